@@ -1,0 +1,1 @@
+"""What every verb promises: the envelope, codes, paging and suggestions."""

@@ -1,0 +1,110 @@
+"""The registry of exit codes, error codes and warning codes."""
+
+from enum import IntEnum, StrEnum
+from typing import Literal, Self
+
+ExitStyle = Literal["default", "grep"]
+
+
+class Exit(IntEnum):
+    """A process exit code, with what it means and whether the same command may work later."""
+
+    meaning: str
+    retryable: bool | None
+
+    def __new__(cls, number: int, meaning: str = "", retryable: bool | None = None) -> Self:
+        member = int.__new__(cls, number)
+        member._value_, member.meaning, member.retryable = number, meaning, retryable
+        return member
+
+    OK = 0, "success", None
+    INPUT = 1, "bad input", False
+    SAFETY = 2, "refused until the invoker acknowledges a risk", False
+    ENVIRONMENT = 3, "something on this machine or network does not work", None
+    TRANSIENT = 4, "busy or incomplete: try again or resume", True
+    CONFLICT = 5, "conflicts with what is already there", False
+    GATE = 6, "a gate failed", False
+    SIGINT = 130, "interrupted by SIGINT", True
+    CLOSED_PIPE = 141, "standard output was closed", None
+    SIGTERM = 143, "interrupted by SIGTERM", True
+
+    def styled(self, style: ExitStyle) -> int:
+        """In grep's style, 1 is a negative verdict and 2 is any failure to reach one."""
+        if style == "default" or self is Exit.OK or self > 128:
+            return int(self)
+        return 1 if self is Exit.GATE else 2
+
+
+_CLASSES = {
+    Exit.INPUT: "user-input",
+    Exit.SAFETY: "safety",
+    Exit.TRANSIENT: "transient",
+    Exit.CONFLICT: "conflict",
+    Exit.SIGINT: "transient",
+}
+
+
+class Code(StrEnum):
+    """An error or warning code. `surface` says where it shows: in an envelope, or in a stored trial."""
+
+    meaning: str
+    exit: Exit | None
+    surface: str
+
+    def __new__(
+        cls, name: str, meaning: str = "", exit: Exit | None = None, surface: str = "envelope"
+    ) -> Self:
+        member = str.__new__(cls, name)
+        member._value_, member.meaning, member.exit, member.surface = name, meaning, exit, surface
+        return member
+
+    @property
+    def category(self) -> str:
+        if self.startswith("W_"):
+            return "warning"
+        return _CLASSES.get(self.exit or Exit.ENVIRONMENT, "tool-env")
+
+    CASE_INVALID = "E_CASE_INVALID", "A flag, an argument or a case cannot be used.", Exit.INPUT
+    SCHEMA_VIOLATION = "E_SCHEMA_VIOLATION", "A file is unreadable or invalid.", Exit.INPUT
+    SUITE_NOT_FOUND = "E_SUITE_NOT_FOUND", "No suite is at that path or has that name.", Exit.INPUT
+    RUN_NOT_FOUND = "E_RUN_NOT_FOUND", "No run is at that path or has that id.", Exit.INPUT
+    RUN_CORRUPT = "E_RUN_CORRUPT", "A run's own files are damaged or in an unknown format.", Exit.INPUT
+    UNKNOWN_COMMAND = "E_UNKNOWN_COMMAND", "There is no such verb.", Exit.INPUT
+    UNKNOWN_SUBCOMMAND = "E_UNKNOWN_SUBCOMMAND", "The verb has no such subcommand.", Exit.INPUT
+    UNKNOWN_FLAG = "E_UNKNOWN_FLAG", "The verb has no such flag.", Exit.INPUT
+    UNKNOWN_COMPONENT = "E_UNKNOWN_COMPONENT", "The doctor checks no such component.", Exit.INPUT
+    UNACKNOWLEDGED = (
+        "E_UNSANDBOXED_RUNNER_UNACK",
+        "Code or an address from a suite or a stored run needs the invoker's acknowledgment.",
+        Exit.SAFETY,
+    )
+    AGENT_UNAVAILABLE = "E_AGENT_UNAVAILABLE", "The agent cannot start.", Exit.ENVIRONMENT
+    CALLER_UNAVAILABLE = "E_CALLER_UNAVAILABLE", "The simulated caller cannot start.", Exit.ENVIRONMENT
+    INIT_UNWRITABLE = "E_INIT_UNWRITABLE", "A new suite cannot be written.", Exit.ENVIRONMENT
+    STORAGE_FAILED = (
+        "E_STORAGE_FAILED",
+        "A run or an output cannot be read or written: a full disk, say. Finished trials are kept.",
+        Exit.ENVIRONMENT,
+    )
+    INTERNAL = "E_INTERNAL", "A fault in evalctl. EVALCTL_DEBUG=1 prints the traceback.", Exit.ENVIRONMENT
+    RUN_BUSY = "E_RUN_BUSY", "Another process holds the run.", Exit.TRANSIENT
+    RUN_IN_FLIGHT = "E_RUN_IN_FLIGHT", "The run has not finished.", Exit.TRANSIENT
+    RUN_CONFLICT = "E_RUN_CONFLICT", "The id or the name stands for something else.", Exit.CONFLICT
+    INTERRUPTED = "E_INTERRUPTED", "Stopped by SIGINT (exit 130) or SIGTERM (exit 143).", Exit.SIGINT
+
+    AGENT_FAILED = "E_AGENT_FAILED", "The agent raised, was unreachable or broke the protocol.", None, "trial"
+    AGENT_TIMEOUT = "E_AGENT_TIMEOUT", "One turn of the agent outlasted --timeout.", None, "trial"
+    TOOL_FAILED = "E_TOOL_FAILED", "A Python tool of the domain is broken.", None, "trial"
+
+    UNSANDBOXED_RUNNER = "W_UNSANDBOXED_RUNNER", "The suite's own code runs with the invoker's rights."
+    SUITE_SUSPECT = "W_SUITE_SUSPECT", "The suite is valid, but part of it does less than it seems to."
+    REVIEW_PENDING = "W_REVIEW_PENDING", "Parts of the suite await review, so scores are provisional."
+    JUDGED_NOT_GRADED = "W_JUDGED_NOT_GRADED", "The suite lists `judged` criteria, which nothing grades."
+    RUN_INCOMPLETE = "W_RUN_INCOMPLETE", "Some trials were not graded. Resuming attempts just those."
+    PARTIAL_RUN = "W_PARTIAL_RUN", "Some cases have the status `error`."
+    RUN_REUSED = "W_RUN_REUSED", "A finished run was returned, and nothing was run."
+    RESERVATION_RECLAIMED = "W_RESERVATION_RECLAIMED", "The run was taken over from a process that died."
+    RESUME_NOTHING_PENDING = "W_RESUME_NOTHING_PENDING", "The resumed run had no trial left to attempt."
+    NOTHING_TO_REPLAY = "W_NOTHING_TO_REPLAY", "The source run has no failed case to replay."
+    REPLAY_CASE_ABSENT = "W_REPLAY_CASE_ABSENT", "A failed case is no longer in the suite."
+    PLAN_BLOCKED = "W_PLAN_BLOCKED", "The planned run would be refused."

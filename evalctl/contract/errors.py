@@ -1,0 +1,93 @@
+"""Errors and warnings, as raised inside evalctl and as written in an envelope."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+from msgspec import Struct, structs
+
+from evalctl.contract.codes import Code, Exit
+
+
+class Problem(Struct, frozen=True):
+    """One fault in a file. `path` leads to the value, as in `tasks[3].expect.called[0]`."""
+
+    file: str
+    line: int | None
+    path: str
+    message: str
+
+    def __str__(self) -> str:
+        place = self.file if self.line is None else f"{self.file}:{self.line}"
+        return ": ".join(part for part in (place, self.path, self.message) if part)
+
+
+class Notice(Struct, frozen=True, omit_defaults=True):
+    """A warning."""
+
+    code: str
+    message: str
+    detail: Any = None
+
+
+class Failure(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """The one error of a failed command."""
+
+    code: str
+    message: str
+    hint: str
+    exit_code: int
+    flag: str | None = None
+    requires_value: bool | None = None
+    given: str | None = None
+    valid_values: tuple[str, ...] | None = None
+    valid_values_total: int | None = None
+    did_you_mean: str | None = None
+    corrected_command: str | None = None
+    resume_command: str | None = None
+    problems: tuple[Problem, ...] = ()
+
+
+class EvalctlError(Exception):
+    """Any failure that evalctl can name.
+
+    `code`, `message`, `hint` and `problems` are those of the command line's envelope, and `failure`
+    holds every field of it.
+    """
+
+    def __init__(self, code: Code, message: str, hint: str, **details: Any) -> None:
+        super().__init__(message)
+        exit_code = int(code.exit or Exit.ENVIRONMENT)
+        self.failure = Failure(code=code.value, message=message, hint=hint, exit_code=exit_code, **details)
+
+    @property
+    def code(self) -> str:
+        return self.failure.code
+
+    @property
+    def message(self) -> str:
+        return self.failure.message
+
+    @property
+    def hint(self) -> str:
+        return self.failure.hint
+
+    @property
+    def problems(self) -> tuple[Problem, ...]:
+        return self.failure.problems
+
+    def amend(self, **details: Any) -> Self:
+        """Add what only a caller further up knows, such as the command that resumes the run."""
+        self.failure = structs.replace(self.failure, **details)
+        return self
+
+    def __str__(self) -> str:
+        return self.failure.message
+
+
+def invalid(problems: Sequence[Problem], code: Code = Code.SCHEMA_VIOLATION) -> EvalctlError:
+    """One error that lists every problem found, each once."""
+    found = tuple(dict.fromkeys(problems))
+    if len(found) == 1:
+        return EvalctlError(code, str(found[0]), "Correct the file and try again.", problems=found)
+    message = f"{found[0]} (and {len(found) - 1} more)"
+    return EvalctlError(code, message, f"Correct all {len(found)} problems and try again.", problems=found)

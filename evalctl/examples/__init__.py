@@ -1,0 +1,1 @@
+"""Bundled suites and their demo agents."""

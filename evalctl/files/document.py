@@ -1,0 +1,60 @@
+"""A parsed file that remembers where each value was written."""
+
+import json
+import re
+from typing import Any
+
+from evalctl.contract.errors import Problem
+
+# The way to a value inside a document: map keys and list indexes.
+Keys = tuple[str | int, ...]
+
+_PLAIN_KEY = re.compile(r"[\w$@-]+")
+
+
+def spell_path(keys: Keys) -> str:
+    """`("tasks", 3, "expect")` as `tasks[3].expect`."""
+    steps = (
+        f".{key}"
+        if isinstance(key, str) and _PLAIN_KEY.fullmatch(key)
+        else f"[{json.dumps(key, ensure_ascii=False)}]"
+        for key in keys
+    )
+    return "".join(steps).removeprefix(".")
+
+
+class Document:
+    """Plain data (maps with text keys, lists, text, finite numbers, booleans, None) and its places.
+
+    Places are kept by the identity of each container, so `value` must not be changed.
+    """
+
+    def __init__(self, file: str, value: Any = None) -> None:
+        self.file = file
+        self.value = value
+        self.lines: dict[tuple[int, str | int], int] = {}
+        self.spellings: dict[tuple[int, str | int], str] = {}
+
+    def line(self, keys: Keys) -> int:
+        """The line of the value at `keys`, or of its nearest parent that exists."""
+        known = [self.lines[slot] for slot in self._slots(keys) if slot in self.lines]
+        return known[-1] if known else 1
+
+    def spelling(self, keys: Keys) -> str | None:
+        """How a number was written, if reading it lost digits: `0123` or `1.10`."""
+        slots = self._slots(keys)
+        return self.spellings.get(slots[-1]) if slots and len(slots) == len(keys) else None
+
+    def problem(self, keys: Keys, message: str, *, under: Keys = ()) -> Problem:
+        """A problem at `keys`. `under` is where this document is included in another."""
+        return Problem(self.file, self.line(keys), spell_path(under + keys), message)
+
+    def _slots(self, keys: Keys) -> list[tuple[int, str | int]]:
+        slots, node = [], self.value
+        for key in keys:
+            in_list = isinstance(node, list) and isinstance(key, int) and 0 <= key < len(node)
+            if not in_list and not (isinstance(node, dict) and key in node):
+                break
+            slots.append((id(node), key))
+            node = node[key]
+        return slots

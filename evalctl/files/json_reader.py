@@ -1,0 +1,73 @@
+"""JSON and JSON Lines that people or other programs wrote, as plain data."""
+
+import json
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from evalctl.contract.errors import EvalctlError, Problem, invalid
+from evalctl.files.limits import MAX_DEPTH
+from evalctl.files.text import unusable
+
+_TOO_DEEP = f"values nest past the limit of {MAX_DEPTH} levels"
+
+
+def loads(text: str | bytes) -> Any:
+    """Strict JSON within the nesting limit: no NaN and no infinity. Raises ValueError otherwise."""
+    return _load(text, dict)
+
+
+def parse_json(text: str, file: str, first_line: int = 1) -> Any:
+    """As `loads`, but a repeated key is refused too, and the error names the place."""
+    try:
+        return _load(text, _without_repeats)
+    except json.JSONDecodeError as error:
+        message = f"This is not JSON: {error.msg} (column {error.colno})."
+        raise unusable(file, message, first_line + error.lineno - 1) from None
+    except ValueError as error:
+        line = None if "\n" in text.strip() else first_line
+        raise unusable(file, f"This JSON cannot be used: {error}.", line) from None
+
+
+def parse_json_lines(text: str, file: str) -> Iterator[tuple[int, Any]]:
+    """Each line's number and value. Blank lines are passed over, and bad ones raise together at the end."""
+    problems: list[Problem] = []
+    # Not splitlines(), which also splits at U+2028 inside a string.
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip():
+            try:
+                yield number, parse_json(line, file, number)
+            except EvalctlError as error:
+                problems += error.problems
+    if problems:
+        raise invalid(problems)
+
+
+def _load(text: str | bytes, make_object: Any) -> Any:
+    try:
+        value = json.loads(text, parse_float=_finite, parse_constant=_finite, object_pairs_hook=make_object)
+    except RecursionError:
+        raise ValueError(_TOO_DEEP) from None
+    level = [value]
+    for _ in range(MAX_DEPTH + 1):
+        nested = [item for item in level if isinstance(item, dict | list)]
+        if not nested:
+            return value
+        level = [child for item in nested for child in (item.values() if isinstance(item, dict) else item)]
+    raise ValueError(_TOO_DEEP)
+
+
+def _finite(text: str) -> float:
+    number = float(text)
+    if not math.isfinite(number):
+        raise ValueError(f"{text[:40]} is not a finite number")
+    return number
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            raise ValueError(f'the key "{key}" appears twice in one object')
+        found[key] = value
+    return found

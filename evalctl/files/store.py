@@ -1,0 +1,66 @@
+"""Files that evalctl writes for itself: atomic, indented JSON with sorted keys."""
+
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+T = TypeVar("T")
+
+# What reading a stored file raises when it is missing, torn or of another shape.
+UNREADABLE = (OSError, ValueError, RecursionError, msgspec.MsgspecError)
+
+
+def encode_json(value: Any) -> bytes:
+    try:
+        return msgspec.json.format(msgspec.json.encode(value, order="sorted"), indent=2) + b"\n"
+    except UnicodeEncodeError:  # msgspec refuses lone surrogates, which agents do send.
+        return json.dumps(msgspec.to_builtins(value), sort_keys=True, indent=2).encode() + b"\n"
+
+
+def decode_json(content: bytes, shape: type[T]) -> T:
+    try:
+        return msgspec.json.decode(content, type=shape)
+    except msgspec.ValidationError:
+        raise
+    except msgspec.DecodeError:  # Possibly an escaped lone surrogate; a torn file fails again.
+        return msgspec.convert(json.loads(content), shape)
+
+
+def write_bytes(path: Path, content: bytes, *, durable: bool = False) -> None:
+    """Replace a file in one step. `durable` also carries it through a power cut, at the price of a flush."""
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
+    try:
+        with draft.open("xb") as file:
+            file.write(content)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        draft.replace(path)
+    except BaseException:
+        with suppress(OSError):
+            draft.unlink()
+        raise
+
+
+def write_json(path: Path, value: Any, *, durable: bool = False) -> None:
+    write_bytes(path, encode_json(value), durable=durable)
+
+
+def read_json(path: Path, shape: type[T]) -> T:
+    return decode_json(path.read_bytes(), shape)
+
+
+def read_if_whole(path: Path, shape: type[T]) -> T | None:
+    """The file's content, or None when it is missing or torn. A file that cannot be opened raises."""
+    try:
+        content = path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        return None
+    try:
+        return decode_json(content, shape)
+    except UNREADABLE:
+        return None

@@ -1,0 +1,1 @@
+"""The `data` of each verb's envelope. These types are the source of `evalctl schema`."""

@@ -1,0 +1,1 @@
+"""From graded trials to scores and gates. Pure functions."""

@@ -1,0 +1,1 @@
+"""What each verb and the public API do, put together from the layers below."""
