@@ -8,6 +8,8 @@ from msgspec import Struct
 Outcome = Literal["passed", "failed", "skipped"]
 Status = Literal["error", "fail", "pass"]
 
+_STATUSES: dict[Outcome, Status] = {"passed": "pass", "failed": "fail", "skipped": "error"}
+
 
 class Check(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """One thing that was checked.
@@ -50,6 +52,10 @@ class Grade(Struct, frozen=True, kw_only=True, omit_defaults=True):
     checks: tuple[Check, ...] = ()
     error: TrialError | None = None
     turn_ms: tuple[int, ...] = ()
+
+    @property
+    def status(self) -> Status:
+        return _STATUSES[self.outcome]
 
 
 def outcome_of(checks: Iterable[Check]) -> Outcome:

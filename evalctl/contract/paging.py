@@ -1,0 +1,62 @@
+"""One page of a collection. A cursor is the id of the last item seen."""
+
+from collections.abc import Callable, Sequence
+from typing import Generic, TypeVar
+
+from msgspec import Struct
+
+from evalctl.contract.codes import Code
+from evalctl.contract.errors import EvalctlError
+
+T = TypeVar("T")
+
+DEFAULT_LIMIT = 50
+MAX_LIMIT = 1000
+
+
+class Pagination(Struct, frozen=True):
+    limit: int
+    cursor: str | None
+    next_cursor: str | None
+    has_more: bool
+
+
+class Truncated(Struct, frozen=True):
+    """`omitted` counts the items after this page."""
+
+    by_limit: bool
+    omitted: int
+
+
+class Page(Struct, Generic[T], frozen=True):
+    """`stated` is false when everything fitted and nobody asked: the envelope then says nothing of paging."""
+
+    items: tuple[T, ...]
+    pagination: Pagination
+    truncated: Truncated
+    stated: bool
+
+
+def paginate(items: Sequence[T], id_of: Callable[[T], str], limit: int | None, cursor: str | None) -> Page[T]:
+    start = 0 if cursor is None else _after(items, id_of, cursor)
+    size = limit or DEFAULT_LIMIT
+    shown = tuple(items[start : start + size])
+    omitted = len(items) - start - len(shown)
+    return Page(
+        shown,
+        Pagination(size, cursor, id_of(shown[-1]) if omitted else None, omitted > 0),
+        Truncated(omitted > 0, omitted),
+        stated=omitted > 0 or limit is not None or cursor is not None,
+    )
+
+
+def _after(items: Sequence[T], id_of: Callable[[T], str], cursor: str) -> int:
+    for index, item in enumerate(items):
+        if id_of(item) == cursor:
+            return index + 1
+    raise EvalctlError(
+        Code.CASE_INVALID,
+        f'--cursor: "{cursor}" is not the id of an item in this list.',
+        "Pass meta.pagination.next_cursor from the page before, or leave --cursor out to start again.",
+        flag="--cursor",
+    )

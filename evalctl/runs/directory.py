@@ -1,0 +1,115 @@
+"""Where runs are, and where things are in a run."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+
+from msgspec import Struct
+
+from evalctl.contract.codes import Code
+from evalctl.contract.errors import EvalctlError
+from evalctl.contract.suggest import unknown
+from evalctl.files.store import UNREADABLE, read_if_whole, read_json
+from evalctl.runs.names import case_folders, is_safe_id
+from evalctl.runs.record import FORMAT_VERSION, RunRecord
+
+RUNS_ROOT = Path("evals/runs")
+
+
+class _Versioned(Struct):
+    format_version: int
+
+
+class RunDir:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.record_file = path / "run.json"
+        self.snapshot = path / "suite-snapshot"
+        self.cases = path / "cases"
+        self.attempts = path / "attempts"
+        self.ledger = path / "usage.jsonl"
+        self.results = path / "results.json"
+        self.report = path / "report.md"
+        self.manifest = path / "manifest.json"
+        self.reservation = path / ".reservation.json"
+        self.lock = path / ".lock"
+
+    @classmethod
+    def planned(cls, path: Path, record: RunRecord) -> "RunDir":
+        """A run that is not on disk yet."""
+        run = cls(path)
+        run.record = record
+        return run
+
+    @property
+    def id(self) -> str:
+        return Path(os.path.normpath(self.path.absolute())).name
+
+    @property
+    def reference(self) -> str:
+        """How a command names this run: its id where that finds it, else its path."""
+        if self.path.parent == RUNS_ROOT and is_safe_id(self.id):
+            return self.id
+        return str(self.path) if self.path.is_absolute() else f"./{self.path}"
+
+    @property
+    def finished(self) -> bool:
+        """The manifest is written last, and removed first when the run is reopened."""
+        return self.manifest.is_file()
+
+    @cached_property
+    def record(self) -> RunRecord:
+        require_known_format(self.record_file)
+        try:
+            return read_json(self.record_file, RunRecord)
+        except UNREADABLE as error:
+            raise corrupt(self.record_file, error, "Restore the file, or use another run id.") from None
+
+    @cached_property
+    def _folders(self) -> dict[str, str]:
+        return case_folders(case.id for case in self.record.cases)
+
+    def trial_folder(self, case: str, trial: int) -> Path:
+        return self.cases / (self._folders[case] + (f"@{trial}" if trial else ""))
+
+    def earlier_attempts(self, case: str, trial: int) -> Path:
+        """Holds one numbered folder for each attempt at a trial that was skipped or cut short."""
+        return self.attempts / self.trial_folder(case, trial).name
+
+
+def corrupt(file: Path, cause: object, hint: str) -> EvalctlError:
+    return EvalctlError(
+        Code.RUN_CORRUPT, f"{file} cannot be used: {getattr(cause, 'strerror', cause)}.", hint
+    )
+
+
+def require_known_format(file: Path) -> None:
+    stored = read_if_whole(file, _Versioned)
+    if stored is not None and stored.format_version > FORMAT_VERSION:
+        cause = f"it is in format {stored.format_version}, and this evalctl reads up to {FORMAT_VERSION}"
+        raise corrupt(file, cause, "Upgrade evalctl.")
+
+
+def run_ids(root: Path = RUNS_ROOT) -> list[str]:
+    try:
+        with os.scandir(root) as entries:
+            return sorted(
+                entry.name for entry in entries if entry.is_dir() and not entry.name.startswith(".")
+            )
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def find_run(reference: str, flag: str | None = None) -> RunDir:
+    """The run with this id, or at this path: its directory or its `results.json`."""
+    if is_safe_id(reference) and flag != "--run-dir" and (RUNS_ROOT / reference).is_dir():
+        return RunDir(RUNS_ROOT / reference)
+    path = Path(reference)
+    run = RunDir(path.parent if path.name == "results.json" else path)
+    if any(os.path.isfile(file) for file in (run.record_file, run.manifest)):  # noqa: PTH113 (never raises)
+        return run
+    message = f'{flag + ": " if flag else ""}No run has the id or the path "{reference}".'
+    ids = run_ids()
+    valid = [str(RUNS_ROOT / id) for id in ids] if flag == "--run-dir" else ids
+    hint = "" if ids else f"There are no runs in {RUNS_ROOT}. Start one with `evalctl run SUITE`."
+    raise unknown(Code.RUN_NOT_FOUND, message, reference, valid, hint, flag=flag)

@@ -1,0 +1,167 @@
+"""Takes a run from wherever it stands to finished: starts it, resumes it, or finds it already done."""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+from msgspec import Struct, structs
+
+from evalctl.contract.codes import Code
+from evalctl.contract.errors import EvalctlError
+from evalctl.files.store import write_bytes, write_json
+from evalctl.runs.directory import RunDir
+from evalctl.runs.finish import sum_up
+from evalctl.runs.ledger import Ledger
+from evalctl.runs.lifecycle import create_run, delete_run
+from evalctl.runs.loop import Loop
+from evalctl.runs.record import RunRecord
+from evalctl.runs.reservation import DEFAULT_TTL_SECONDS, Reservation
+from evalctl.runs.results import Results, judged, read_results
+from evalctl.runs.suite import Suite
+from evalctl.runs.survey import all_trials, owed_trials
+from evalctl.runs.trials import Owed, Trials, Watcher, salvage
+
+_CLOSE_SECONDS = 0.5
+
+
+class Job(Struct, frozen=True, kw_only=True):
+    """`record` is the run as this call wants it, and `run` is where it goes.
+
+    With `id_is_default`, a taken id gets a number added. With `rebuild`, a run already there is deleted.
+    """
+
+    suite: Suite
+    record: RunRecord
+    run: RunDir
+    render_report: Callable[[Results], str]
+    id_is_default: bool = False
+    rebuild: bool = False
+    reservation_ttl: int = DEFAULT_TTL_SECONDS
+    watcher: Watcher | None = None
+
+
+class Conducted(Struct, frozen=True, kw_only=True):
+    run: RunDir
+    results: Results
+    attempted: int = 0
+    reused: bool = False
+    reclaimed: bool = False
+
+
+def is_taken(run: RunDir) -> bool:
+    return run.path.exists() and (not run.path.is_dir() or any(run.path.iterdir()))
+
+
+def require_same_identity(run: RunDir, wanted: RunRecord) -> None:
+    if differences := run.record.differences(wanted):
+        raise EvalctlError(
+            Code.RUN_CONFLICT,
+            f'Run "{run.id}" stands for something else. What differs: {", ".join(differences)}.',
+            "Start a new run with another --run-id, or put back what changed.",
+        )
+
+
+def reusable_results(run: RunDir) -> Results | None:
+    """The results of a finished run that owes no trial."""
+    if run.finished and next(owed_trials(run), None) is None:
+        with suppress(EvalctlError):  # Damaged results are rebuilt from the markers.
+            return read_results(run.results, "")
+    return None
+
+
+class Engine:
+    """Conducts one job. `run` is its directory, from the moment that there is something to resume."""
+
+    def __init__(self, job: Job) -> None:
+        self.run: RunDir | None = None
+        self._job = job
+        self._ledger = Ledger()
+        self._loop = Loop("evalctl-engine")
+        self._loaded = False
+
+    def conduct(self) -> Conducted:
+        job = self._job
+        try:
+            is_new = job.id_is_default or job.rebuild or not is_taken(job.run)
+            if is_new and (reservation := self._create()):
+                return self._start(reservation)
+            return self._continue(RunDir(job.run.path))
+        finally:
+            with suppress(TimeoutError):
+                self._loop.run(job.suite.close(), patience=_CLOSE_SECONDS)
+            self._loop.stop()
+
+    def _create(self) -> Reservation | None:
+        job = self._job
+        candidates = self._numbered() if job.id_is_default else iter([job.run.path])
+        for path in candidates:
+            record = structs.replace(job.record, run_id=path.name)
+            self._check(RunDir.planned(path, record), (record.cases[0], 0))
+            if job.rebuild and is_taken(job.run):
+                delete_run(job.run)
+            if reservation := create_run(path.parent, record, job.suite.snapshot, job.reservation_ttl):
+                return reservation
+        return None
+
+    def _numbered(self) -> Iterable[Path]:
+        first = self._job.run.path
+        paths = (first if n == 1 else first.with_name(f"{first.name}-{n}") for n in count(1))
+        return (path for path in paths if not path.exists())
+
+    def _start(self, reservation: Reservation) -> Conducted:
+        with reservation:
+            run = self.run = reservation.run
+            total = len(run.record.cases) * run.record.trials
+            self._attempt(run, all_trials(run.record.cases, run.record.trials), total)
+            return Conducted(run=run, results=self._finish(run, run.record), attempted=total)
+
+    def _continue(self, run: RunDir) -> Conducted:
+        job = self._job
+        require_same_identity(run, job.record)
+        self.run = run
+        if results := reusable_results(run):
+            return Conducted(run=run, results=judged(results, job.record.gates), reused=True)
+        with Reservation(run, run.record.run_id, job.reservation_ttl) as reservation:
+            if results := reusable_results(run):  # Its holder finished it while we waited.
+                return Conducted(run=run, results=judged(results, job.record.gates), reused=True)
+            self._load()
+            owed = salvage(run, job.suite)
+            if owed:
+                self._check(run, owed[0])
+            record = structs.replace(run.record, gates=job.record.gates, execution=job.record.execution)
+            for stale in (run.manifest, run.results, run.report):
+                stale.unlink(missing_ok=True)
+            write_json(run.record_file, record, durable=True)
+            self._attempt(run, owed, len(owed))
+            results = self._finish(run, record)
+            return Conducted(run=run, results=results, attempted=len(owed), reclaimed=reservation.reclaimed)
+
+    def _load(self) -> None:
+        if not self._loaded:
+            self._job.suite.load()
+            self._loaded = True
+
+    def _check(self, run: RunDir, first: Owed) -> None:
+        self._load()
+        self._loop.run(self._job.suite.check(self._trials(run).next_attempt(*first)))
+
+    def _trials(self, run: RunDir) -> Trials:
+        return Trials(run, self._job.suite, self._ledger, self._job.watcher)
+
+    def _attempt(self, run: RunDir, owed: Iterable[Owed], how_many: int) -> None:
+        job = self._job
+        if job.watcher is not None:
+            job.watcher.begin(run.record, how_many)
+        try:
+            self._loop.run(self._trials(run).attempt_all(owed, min(job.record.execution.jobs, how_many)))
+        finally:
+            if job.watcher is not None:
+                job.watcher.end()
+
+    def _finish(self, run: RunDir, record: RunRecord) -> Results:
+        results, manifest = sum_up(run, record, self._job.suite)
+        write_json(run.results, results, durable=True)
+        write_bytes(run.report, self._job.render_report(results).encode(errors="replace"))
+        write_json(run.manifest, manifest)
+        return results

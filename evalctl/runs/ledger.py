@@ -1,0 +1,52 @@
+"""`usage.jsonl`: spending, appended as it happens, so that a killed attempt's cost still counts."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+from evalctl.files.canon import canon
+from evalctl.files.store import UNREADABLE, decode_json
+from evalctl.scores.usage import Spend
+
+
+class _Entry(Struct, frozen=True):
+    case: str
+    trial: int
+    attempt: int
+    spend: Spend
+
+
+class Ledger:
+    """Entries wait in memory until `flush` first names the file, and again while it cannot be written."""
+
+    def __init__(self) -> None:
+        self._file: Path | None = None
+        self._waiting: list[bytes] = []
+        self._lock = threading.Lock()
+
+    def record(self, case: str, trial: int, attempt: int, spend: Spend) -> None:
+        # Each entry starts its own line, so that one torn by a crash cannot damage the next.
+        with self._lock:
+            self._waiting.append(b"\n" + canon(_Entry(case, trial, attempt, spend)))
+        if self._file is not None:
+            # This may be the agent's thread. A full disk is not its failure: the engine's flush raises it.
+            with suppress(OSError):
+                self.flush(self._file)
+
+    def flush(self, file: Path) -> None:
+        with self._lock:
+            self._file = file
+            while self._waiting:
+                with file.open("ab") as out:
+                    out.write(self._waiting[0])
+                self._waiting.pop(0)
+
+
+def read_spending(file: Path) -> Iterator[Spend]:
+    with suppress(FileNotFoundError), file.open("rb") as lines:
+        for line in lines:
+            with suppress(*UNREADABLE):
+                yield decode_json(line, _Entry).spend

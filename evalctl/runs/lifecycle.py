@@ -1,0 +1,69 @@
+"""Making and deleting a run directory, each in one step that no crash can leave half done."""
+
+import errno
+import os
+import shutil
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from evalctl.files.store import write_json
+from evalctl.runs.directory import RunDir
+from evalctl.runs.record import RunRecord
+from evalctl.runs.reservation import Reservation, RunLock
+
+_SCRATCH = ".scratch-"
+_ABANDONED_AFTER_SECONDS = 3600
+
+
+def create_run(
+    root: Path, record: RunRecord, snapshot: Callable[[Path], None], ttl: int
+) -> Reservation | None:
+    """A new run, already reserved. None if another process took the id first."""
+    root.mkdir(parents=True, exist_ok=True)
+    _sweep(root)
+    draft, run = RunDir(_scratch(root)), RunDir(root / record.run_id)
+    reservation = None
+    try:
+        draft.cases.mkdir(parents=True)
+        draft.snapshot.mkdir()
+        snapshot(draft.snapshot)
+        write_json(draft.record_file, record, durable=True)
+        reservation = Reservation(draft, record.run_id, ttl)
+        draft.path.rename(run.path)
+    except BaseException as error:
+        if reservation is not None:
+            reservation.release()
+        shutil.rmtree(draft.path, ignore_errors=True)
+        if isinstance(error, OSError) and error.errno in (errno.ENOTEMPTY, errno.EEXIST):
+            return None
+        raise
+    reservation.run = run
+    return reservation
+
+
+def delete_run(run: RunDir, *, only_if: Callable[[RunDir], bool] = lambda _: True) -> bool:
+    """Raises E_RUN_BUSY for a run that is in use. `only_if` is asked once nobody else can write the run."""
+    trash = _scratch(run.path.parent)
+    with RunLock(run):
+        if not only_if(run):
+            return False
+        run.path.rename(trash)
+    if trash.is_symlink():
+        trash.unlink()
+    else:
+        shutil.rmtree(trash)
+    return True
+
+
+def _scratch(root: Path) -> Path:
+    return root / f"{_SCRATCH}{os.urandom(6).hex()}"
+
+
+def _sweep(root: Path) -> None:
+    """Remove what a crash left of a run that was being made or deleted. It holds no trial worth keeping."""
+    for leftover in root.glob(f"{_SCRATCH}*"):
+        with suppress(OSError):
+            if time.time() - leftover.lstat().st_ctime > _ABANDONED_AFTER_SECONDS:
+                shutil.rmtree(leftover)

@@ -1,0 +1,68 @@
+"""An event loop on a thread of its own.
+
+The invoker's thread stays free to take Ctrl-C whatever the loop is doing, and may itself be running a
+loop, as a notebook's is.
+"""
+
+import asyncio
+import threading
+from collections.abc import Coroutine
+from concurrent import futures
+from contextlib import suppress
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+_GRACE_SECONDS = 0.7
+_WAKE_SECONDS = 0.1
+
+
+class Loop:
+    def __init__(self, name: str) -> None:
+        self._loop = asyncio.new_event_loop()
+        self._stopping = False
+        self._thread = threading.Thread(target=self._turn, name=name, daemon=True)
+        self._thread.start()
+
+    def submit(self, work: Coroutine[Any, Any, T]) -> "futures.Future[T]":
+        return asyncio.run_coroutine_threadsafe(work, self._loop)
+
+    def run(self, work: Coroutine[Any, Any, T], patience: float | None = None) -> T:
+        """Wait for `work`. If the wait is interrupted, cancel it and give it a moment to clean up."""
+        ended = threading.Event()
+
+        async def watched() -> T:
+            try:
+                return await work
+            finally:
+                ended.set()
+
+        future = self.submit(watched())
+        try:
+            # A signal can land on any thread, and Python only handles it when this one wakes.
+            while patience is None and not futures.wait([future], _WAKE_SECONDS).done:
+                pass
+            return future.result(patience)
+        except BaseException:
+            future.cancel()
+            ended.wait(_GRACE_SECONDS)
+            raise
+
+    def stop(self) -> None:
+        if not self._stopping:
+            self._stopping = True
+            self._loop.call_soon_threadsafe(self._loop.stop)
+
+    def _turn(self) -> None:
+        asyncio.set_event_loop(self._loop)
+        while True:
+            # `sys.exit` in any task unwinds the loop itself. It must end that task alone.
+            with suppress(SystemExit, KeyboardInterrupt):
+                self._loop.run_forever()
+                if self._stopping:
+                    break
+        for task in (tasks := asyncio.all_tasks(self._loop)):
+            task.cancel()
+        if tasks:
+            self._loop.run_until_complete(asyncio.wait(tasks, timeout=_GRACE_SECONDS))
+        self._loop.close()

@@ -1,0 +1,54 @@
+"""`state.json`: written last in a trial's folder, it vouches for the trial."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from evalctl.contract.clock import iso, recorded_now
+from evalctl.files.canon import hash_bytes
+from evalctl.files.store import read_if_whole, write_json
+from evalctl.runs.suite import Graded
+from evalctl.scores.trial import Grade, Status
+
+MARKER = "state.json"
+
+
+class Artifact(Struct, frozen=True):
+    file: str
+    sha256: str
+
+
+class Marker(Struct, frozen=True, kw_only=True):
+    id: str
+    trial: int
+    status: Status
+    completed_ts: str
+    grade: Grade
+    artifacts: dict[str, Artifact]
+
+    def vouches_for(self, folder: Path) -> bool:
+        """Whether the evidence is still what was graded."""
+        try:
+            return all(_artifact(folder, artifact.file) == artifact for artifact in self.artifacts.values())
+        except (FileNotFoundError, IsADirectoryError):
+            return False
+
+
+def read_marker(folder: Path) -> Marker | None:
+    return read_if_whole(folder / MARKER, Marker)
+
+
+def write_marker(folder: Path, case: str, trial: int, graded: Graded) -> None:
+    marker = Marker(
+        id=case,
+        trial=trial,
+        status=graded.grade.status,
+        completed_ts=iso(recorded_now()),
+        grade=graded.grade,
+        artifacts={name: _artifact(folder, file) for name, file in graded.artifacts.items()},
+    )
+    write_json(folder / MARKER, marker)
+
+
+def _artifact(folder: Path, file: str) -> Artifact:
+    return Artifact(file, hash_bytes((folder / file).read_bytes()))

@@ -1,0 +1,39 @@
+"""Run ids, and the folder that a case's id becomes."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from evalctl.files.canon import short_hash
+
+SAFE_ID_RULE = "letters, digits, '.', '_' and '-', with no leading '-' or '.' and no '..'"
+MAX_NAME = 200
+
+_SAFE_ID = re.compile(r"(?![-.])(?!.*\.\.)[A-Za-z0-9._-]+")
+_UNSAFE = re.compile(r"^-|^\.$|\.(?=\.)|(?<=\.)\.|[^A-Za-z0-9._-]")
+_UNSAFE_OR_CAPITAL = re.compile(_UNSAFE.pattern + "|[A-Z]")
+
+
+def is_safe_id(text: str) -> bool:
+    return len(text) <= MAX_NAME and _SAFE_ID.fullmatch(text) is not None
+
+
+def slug(text: str) -> str:
+    """Any text as the end of a safe id."""
+    return re.sub(r"(?:[^A-Za-z0-9._-]|\.{2,})+", "-", text)[:80].strip("-.") or "suite"
+
+
+def case_folders(ids: Iterable[str]) -> dict[str, str]:
+    """Each id's folder: itself when that is safe, else percent-encoded.
+
+    Ids that differ only in case would share a folder on macOS and Windows, so their capitals are encoded.
+    A name too long for a file system ends in `~` and a hash; the trial's marker holds the whole id.
+    """
+    ids = list(ids)
+    alike = Counter(id.lower() for id in ids)
+    return {id: _folder(id, _UNSAFE if alike[id.lower()] == 1 else _UNSAFE_OR_CAPITAL) for id in ids}
+
+
+def _folder(id: str, unsafe: re.Pattern[str]) -> str:
+    name = unsafe.sub(lambda m: "".join(f"%{byte:02X}" for byte in m[0].encode(errors="surrogatepass")), id)
+    return name if len(name) <= MAX_NAME else f"{name[: MAX_NAME - 13]}~{short_hash(id)}"

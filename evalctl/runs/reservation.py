@@ -1,0 +1,164 @@
+"""One process at a time writes a run.
+
+On the holder's host an OS lock is the truth, so a killed run can be resumed at once. Other hosts cannot
+rely on that lock, and go by the heartbeat in `.reservation.json`.
+"""
+
+import os
+import threading
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Self
+
+from msgspec import Struct, structs
+
+from evalctl.contract.clock import iso
+from evalctl.contract.codes import Code
+from evalctl.contract.commands import command_line
+from evalctl.contract.errors import EvalctlError
+from evalctl.files.store import read_if_whole, write_json
+from evalctl.runs.directory import RunDir
+
+DEFAULT_TTL_SECONDS = 3600
+
+# A process that only looks at a run holds its lock for an instant, so one refusal proves nothing.
+_CLAIM_SECONDS = 0.5
+_LOOK_SECONDS = 0.05
+
+
+class Holder(Struct, frozen=True, kw_only=True):
+    """`os_lock` is false in a file that upstream evalctl wrote, which takes no lock."""
+
+    run_id: str = ""
+    pid: int = 0
+    host: str = ""
+    started_ts: str = ""
+    heartbeat_ts: str
+    ttl_seconds: float
+    os_lock: bool = False
+
+    @property
+    def lock_decides(self) -> bool:
+        return self.os_lock and self.host == _host()
+
+    @property
+    def beating(self) -> bool:
+        try:
+            age = datetime.now(UTC) - datetime.fromisoformat(self.heartbeat_ts)
+        except (ValueError, TypeError):
+            return False
+        return age.total_seconds() < self.ttl_seconds
+
+
+def holder_of(run: RunDir) -> Holder | None:
+    return read_if_whole(run.reservation, Holder)
+
+
+def is_live(run: RunDir) -> bool:
+    """Whether some process holds the run. Writes nothing."""
+    holder = holder_of(run)
+    if holder is None:
+        return False
+    if not holder.lock_decides:
+        return holder.beating
+    if not run.lock.exists():
+        return False
+    from filelock import FileLock, Timeout
+
+    try:
+        with FileLock(run.lock).acquire(timeout=_LOOK_SECONDS, poll_interval=0.01):
+            return False
+    except Timeout:
+        return True
+    except OSError:  # Someone else's run, or a read-only disk.
+        return holder.beating
+
+
+def busy(run: RunDir) -> EvalctlError:
+    holder = holder_of(run)
+    who = f"process {holder.pid} on {holder.host}" if holder else "another process"
+    return EvalctlError(
+        Code.RUN_BUSY,
+        f'Run "{run.id}" is held by {who}.',
+        f"Wait for it to end, and watch it with `{command_line('status', run.reference)}`.",
+    )
+
+
+class RunLock:
+    """Excludes every other writer, or raises E_RUN_BUSY. It follows its directory through a rename."""
+
+    def __init__(self, run: RunDir) -> None:
+        from filelock import FileLock, Timeout
+
+        self._lock = FileLock(run.lock, thread_local=False)
+        try:
+            self._lock.acquire(timeout=_CLAIM_SECONDS, poll_interval=0.02)
+        except Timeout:
+            raise busy(run) from None
+        holder = holder_of(run)
+        if holder is not None and not holder.lock_decides and holder.beating:
+            self.release()
+            raise busy(run)
+
+    def release(self) -> None:
+        self._lock.release()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.release()
+
+
+class Reservation:
+    """The lock and the heartbeat. `reclaimed` says that a dead process had left its reservation behind."""
+
+    def __init__(self, run: RunDir, run_id: str, ttl_seconds: int) -> None:
+        self.run = run
+        self._lock = RunLock(run)
+        self.reclaimed = run.reservation.exists()
+        now = iso(datetime.now(UTC))
+        self._holder = Holder(
+            run_id=run_id,
+            pid=os.getpid(),
+            host=_host(),
+            started_ts=now,
+            heartbeat_ts=now,
+            ttl_seconds=ttl_seconds,
+            os_lock=True,
+        )
+        self._released = threading.Event()
+        self._heart = threading.Thread(target=self._beat, name="evalctl-heartbeat", daemon=True)
+        try:
+            write_json(run.reservation, self._holder)
+        except BaseException:
+            self._lock.release()
+            raise
+
+    def __enter__(self) -> Self:
+        self._heart.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.release()
+
+    def release(self) -> None:
+        self._released.set()
+        if self._heart.is_alive():
+            self._heart.join()
+        with suppress(OSError):
+            self.run.reservation.unlink()
+        self._lock.release()
+
+    def _beat(self) -> None:
+        while not self._released.wait(min(max(self._holder.ttl_seconds / 4, 0.1), 5)):
+            beat = structs.replace(self._holder, heartbeat_ts=iso(datetime.now(UTC)))
+            # On a full disk, the next trial's own write reports the fault.
+            with suppress(OSError):
+                write_json(self.run.reservation, beat)
+
+
+def _host() -> str:
+    import platform
+
+    return platform.node()

@@ -1,0 +1,122 @@
+"""`results.json`: a finished run's scores and verdicts. It holds no transcript, and stands on its own."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from msgspec import Struct, field, structs
+
+from evalctl.files.canon import hash_value
+from evalctl.files.store import UNREADABLE, read_if_whole, read_json
+from evalctl.runs.directory import corrupt, require_known_format
+from evalctl.runs.record import Participant, SuiteRef
+from evalctl.scores.cases import CaseResult
+from evalctl.scores.gates import Gate, GateRules, judge_gates
+from evalctl.scores.patterns import ErrorGroup, FailureMode, Latency, SoftRule
+from evalctl.scores.totals import NoopScore, Scores, TagScore
+from evalctl.scores.usage import Usage
+
+RunOutcome = Literal["complete", "gate_failed", "incomplete"]
+IncompleteReason = Literal["skipped_trials", "max_cost", "provider"]
+
+
+class StatusCounts(Struct, frozen=True):
+    passed: int = field(name="pass")
+    fail: int
+    error: int
+
+
+class RunTally(Struct, frozen=True, kw_only=True):
+    """`ok` is true when every case has the status `pass`."""
+
+    ok: bool
+    suite: str
+    case_count: int
+    status_counts: StatusCounts
+
+
+class Summary(Struct, frozen=True, kw_only=True):
+    """What a run came to, without its cases."""
+
+    run_id: str
+    run: RunTally
+    report_hash: str
+    suite: SuiteRef
+    participants: dict[str, Participant]
+    outcome: RunOutcome
+    incomplete_reason: IncompleteReason | None
+    gates: tuple[Gate, ...]
+    scores: Scores
+    noop: NoopScore | None
+    usage: Usage
+    provisional: bool
+    latency: Latency | None
+    tags: tuple[TagScore, ...]
+    soft_rules: tuple[SoftRule, ...]
+    failure_modes: tuple[FailureMode, ...]
+    trial_errors: tuple[ErrorGroup, ...]
+
+
+class Results(Summary, frozen=True, kw_only=True):
+    """A finished run: its outcome, gates and scores, and one `CaseResult` per case, ordered by id."""
+
+    format_version: int
+    tool_version: str
+    created_ts: str
+    replayed_from: str | None
+    cases: tuple[CaseResult, ...]
+
+
+def tally(suite: str, cases: tuple[CaseResult, ...]) -> RunTally:
+    statuses = [case.status for case in cases]
+    counts = StatusCounts(statuses.count("pass"), statuses.count("fail"), statuses.count("error"))
+    return RunTally(
+        ok=0 < counts.passed == len(cases), suite=suite, case_count=len(cases), status_counts=counts
+    )
+
+
+def report_hash(run: RunTally, cases: tuple[CaseResult, ...]) -> str:
+    """Covers each trial's outcome and failed checks, and never a time, a path, a cost or the run's id."""
+    projected = [
+        {
+            "id": case.id,
+            "status": case.status,
+            "ok": case.status == "pass",
+            "trials": [{"outcome": trial.outcome, "failed": trial.failed} for trial in case.trials],
+        }
+        for case in cases
+    ]
+    return hash_value({"run": run, "cases": projected})
+
+
+def judged(results: Results, rules: GateRules) -> Results:
+    """The same results under these gates."""
+    gates = judge_gates(rules, results.cases, results.scores.k)
+    if results.scores.skipped_trials:
+        return structs.replace(results, gates=gates, outcome="incomplete", incomplete_reason="skipped_trials")
+    outcome = "complete" if all(gate.ok for gate in gates) else "gate_failed"
+    return structs.replace(results, gates=gates, outcome=outcome, incomplete_reason=None)
+
+
+def critical_failures(results: Results) -> list[str]:
+    """The ids of the critical cases that failed a graded trial."""
+    return [case.id for case in results.cases if case.critical and case.passes < case.graded]
+
+
+def read_results(file: Path, hint: str) -> Results:
+    try:
+        results = read_json(file, Results)
+    except UNREADABLE as error:
+        require_known_format(file)
+        if _is_sandtables(read_if_whole(file, dict[str, Any]) or {}):
+            cause = "it is a sandtable results.json, which evalctl does not read"
+            raise corrupt(file, cause, "Run the domain again with `evalctl run`.") from None
+        raise corrupt(file, error, hint) from None
+    require_known_format(file)
+    if report_hash(results.run, results.cases) != results.report_hash:
+        raise corrupt(file, "its cases do not match its report_hash, so it was edited", hint)
+    return results
+
+
+def _is_sandtables(document: dict[str, Any]) -> bool:
+    """Its keys are camelCase, where ours and upstream evalctl's are snake_case."""
+    return "format_version" not in document and any(key != key.lower() for key in document)

@@ -1,0 +1,56 @@
+"""The seam between the engine and a kind of suite. The engine knows nothing else about either kind."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Protocol
+
+from msgspec import Struct
+
+from evalctl.scores.cases import Case
+from evalctl.scores.trial import Grade
+from evalctl.scores.usage import Spend
+
+
+class Attempt(Struct, frozen=True, kw_only=True):
+    """One go at one trial. `number` counts earlier goes, and `spend` may be called from any thread."""
+
+    run_id: str
+    case: Case
+    trial: int
+    number: int
+    folder: Path
+    spend: Callable[[Spend], None]
+
+
+class Graded(Struct, frozen=True):
+    """A grade and its evidence: by name, the files in the trial's folder that its marker vouches for."""
+
+    grade: Grade
+    artifacts: dict[str, str]
+
+
+class Suite(Protocol):
+    """A suite's cases, with whoever is to attempt them."""
+
+    @property
+    def cases(self) -> Sequence[Case]: ...
+
+    def snapshot(self, into: Path) -> None:
+        """Write all that a resumed run needs of the suite."""
+
+    def load(self) -> None:
+        """Import code, on the invoker's thread. Called once, and only if there is something to do."""
+
+    async def check(self, first: Attempt) -> None:
+        """Raise if the first attempt could not start. Its folder does not exist yet."""
+
+    async def attempt(self, attempt: Attempt) -> Graded:
+        """Do one trial into its empty folder. A trial that cannot be graded is skipped, not raised."""
+
+    def grade(self, case: Case, folder: Path) -> Graded | None:
+        """Grade a trial from its folder, at no cost. None if the folder holds no whole attempt."""
+
+    def noop_passes(self, case: Case) -> bool | None:
+        """Whether doing nothing passes the case. None if that cannot be known for free."""
+
+    async def close(self) -> None: ...

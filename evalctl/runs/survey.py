@@ -1,0 +1,75 @@
+"""How far a run has got. Reads only."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from msgspec import Struct
+
+from evalctl.runs.directory import RunDir
+from evalctl.runs.markers import read_marker
+from evalctl.runs.reservation import is_live
+from evalctl.scores.cases import Case
+
+RunState = Literal["completed", "orphaned", "running", "stale"]
+
+
+class Progress(Struct, frozen=True, kw_only=True):
+    """A case is terminal once all its trials have ended, graded or skipped."""
+
+    case_count: int
+    terminal: int
+    pending: int
+
+
+class TrialProgress(Struct, frozen=True, kw_only=True):
+    total: int
+    graded: int
+    skipped: int
+    pending: int
+
+
+def state_of(run: RunDir) -> RunState:
+    if run.finished:
+        return "completed"
+    if is_live(run):
+        return "running"
+    if run.finished:  # It ended between the two looks.
+        return "completed"
+    return "stale" if run.reservation.exists() or holds_work(run) else "orphaned"
+
+
+def holds_work(run: RunDir) -> bool:
+    """Whether deleting the run could lose something that was paid for."""
+    if any(path.exists() for path in (run.manifest, run.results, run.attempts, run.ledger)):
+        return True
+    return next(run.cases.glob("*/[!.]*"), None) is not None
+
+
+def measure(run: RunDir) -> tuple[Progress, TrialProgress]:
+    record = run.record
+    terminal = graded = skipped = 0
+    for case in record.cases:
+        markers = (read_marker(run.trial_folder(case.id, trial)) for trial in range(record.trials))
+        outcomes = [marker.grade.outcome for marker in markers if marker]
+        terminal += len(outcomes) == record.trials
+        skipped += outcomes.count("skipped")
+        graded += len(outcomes) - outcomes.count("skipped")
+    cases, total = len(record.cases), len(record.cases) * record.trials
+    return (
+        Progress(case_count=cases, terminal=terminal, pending=cases - terminal),
+        TrialProgress(total=total, graded=graded, skipped=skipped, pending=total - graded - skipped),
+    )
+
+
+def all_trials(cases: tuple[Case, ...], k: int) -> Iterator[tuple[Case, int]]:
+    """Every case once before any case twice, so that a run cut short still covers the suite."""
+    return ((case, trial) for trial in range(k) for case in cases)
+
+
+def owed_trials(run: RunDir) -> Iterator[tuple[Case, int]]:
+    """The trials with no grade that can be trusted: skipped, unfinished, or with damaged evidence."""
+    for case, trial in all_trials(run.record.cases, run.record.trials):
+        folder = run.trial_folder(case.id, trial)
+        marker = read_marker(folder)
+        if marker is None or marker.grade.outcome == "skipped" or not marker.vouches_for(folder):
+            yield case, trial

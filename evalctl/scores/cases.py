@@ -1,0 +1,108 @@
+"""A case, and what its trials add up to."""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+from msgspec import Struct, structs
+
+from evalctl.scores.rates import Counts, Interval, wilson_interval
+from evalctl.scores.trial import Check, Grade, Outcome, Status, TrialError
+
+Verdict = Literal["passed", "failed", "flaky", "skipped"]
+
+
+class Case(Struct, frozen=True, kw_only=True):
+    """`inputs` hashes what the agent is given, and `grading` what it is held to."""
+
+    id: str
+    description: str = ""
+    tags: tuple[str, ...] = ()
+    critical: bool = False
+    inputs: str
+    grading: str
+
+
+class TrialResult(Struct, frozen=True, omit_defaults=True):
+    """`failed` names the required checks that the trial failed."""
+
+    trial: int
+    outcome: Outcome
+    failed: tuple[str, ...] = ()
+    error: TrialError | None = None
+
+
+class CaseResult(Case, frozen=True, kw_only=True):
+    """For a case that did not pass, `checks` holds each check as it stood in the first trial to fail it."""
+
+    status: Status
+    verdict: Verdict
+    passes: int
+    graded: int
+    skipped: int
+    interval: Interval | None
+    noop_passes: bool | None
+    trials: tuple[TrialResult, ...]
+    checks: tuple[Check, ...]
+
+    @property
+    def counts(self) -> Counts:
+        return self.graded, self.passes
+
+    @property
+    def why(self) -> str:
+        """The first reason that the case did not pass."""
+        reasons = [f"{check.name}: {check.why}" if check.why else check.name for check in self.failed_checks]
+        return next(iter(reasons + [trial.error.message for trial in self.trials if trial.error]), "")
+
+    @property
+    def failed_checks(self) -> list[Check]:
+        return [check for check in self.checks if check.fails]
+
+
+def trial_status(trial: TrialResult) -> Outcome:
+    """`passed`, `failed`, or `skipped` for a trial that could not be graded."""
+    return trial.outcome
+
+
+def judge_case(case: Case, grades: Sequence[Grade], noop_passes: bool | None = None) -> CaseResult:
+    outcomes = [grade.outcome for grade in grades]
+    passes, failures, skipped = (outcomes.count(outcome) for outcome in ("passed", "failed", "skipped"))
+    status = case_status(grade.status for grade in grades)
+    return CaseResult(
+        **structs.asdict(case),
+        status=status,
+        verdict=_verdict(passes, failures),
+        passes=passes,
+        graded=passes + failures,
+        skipped=skipped,
+        interval=wilson_interval(passes, passes + failures),
+        noop_passes=noop_passes,
+        trials=tuple(
+            TrialResult(n, grade.outcome, tuple(c.name for c in grade.checks if c.fails), grade.error)
+            for n, grade in enumerate(grades)
+        ),
+        checks=() if status == "pass" else _worst_checks(grades),
+    )
+
+
+def case_status(statuses: Iterable[Status]) -> Status:
+    seen = set(statuses)
+    return "fail" if "fail" in seen else "pass" if seen == {"pass"} else "error"
+
+
+def _verdict(passes: int, failures: int) -> Verdict:
+    if failures:
+        return "flaky" if passes else "failed"
+    return "passed" if passes else "skipped"
+
+
+def _worst_checks(grades: Sequence[Grade]) -> tuple[Check, ...]:
+    worst: dict[tuple[str, str | None, int], Check] = {}
+    for grade in grades:
+        repeats: dict[tuple[str, str | None], int] = {}
+        for check in grade.checks:
+            repeat = repeats[check.scorer, check.id] = repeats.get((check.scorer, check.id), 0) + 1
+            key = (check.scorer, check.id, repeat)
+            if key not in worst or (worst[key].ok and not check.ok):
+                worst[key] = check
+    return tuple(worst.values())

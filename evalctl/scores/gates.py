@@ -1,0 +1,73 @@
+"""The conditions that turn a finished run into exit 6. None passes for want of evidence."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+from msgspec import Struct
+
+from evalctl.scores.cases import CaseResult
+from evalctl.scores.rates import all_pass, mean_chance, percent
+
+_CASES_NAMED = 10
+
+
+class GateRules(Struct, frozen=True, kw_only=True):
+    """The gates that the invoker asked for. Thresholds are percentages."""
+
+    fail_on_fail: bool = False
+    fail_under: float | None = None
+    floors: dict[str, float] = {}
+
+
+class Gate(Struct, frozen=True):
+    name: str
+    ok: bool
+    detail: str
+
+
+def judge_gates(rules: GateRules, cases: Sequence[CaseResult], k: int) -> tuple[Gate, ...]:
+    gates = []
+    if critical := [case for case in cases if case.critical]:
+        gates.append(_critical(critical))
+    if rules.fail_on_fail:
+        gates.append(_every_case(cases))
+    if rules.fail_under is not None:
+        gates.append(_threshold("fail_under", rules.fail_under, cases, k))
+    for tag, floor in sorted(rules.floors.items()):
+        gates.append(_threshold(f"floor:{tag}", floor, [case for case in cases if tag in case.tags], k))
+    return tuple(gates)
+
+
+def _critical(cases: Sequence[CaseResult]) -> Gate:
+    if failed := [case for case in cases if case.passes < case.graded]:
+        return Gate("critical", False, f"{len(failed)} of {len(cases)} critical cases failed: {_ids(failed)}")
+    if unknown := [case for case in cases if not case.graded]:
+        detail = f"{len(unknown)} of {len(cases)} critical cases have no graded trial: {_ids(unknown)}"
+        return Gate("critical", False, detail)
+    return Gate("critical", True, f"{len(cases)} of {len(cases)} critical cases passed every graded trial")
+
+
+def _every_case(cases: Sequence[CaseResult]) -> Gate:
+    if failed := [case for case in cases if case.status != "pass"]:
+        return Gate(
+            "fail_on_fail", False, f"{len(failed)} of {len(cases)} cases did not pass: {_ids(failed)}"
+        )
+    return Gate("fail_on_fail", bool(cases), f"{len(cases)} of {len(cases)} cases passed")
+
+
+def _threshold(name: str, least: float, cases: Sequence[CaseResult], k: int) -> Gate:
+    rate = mean_chance(all_pass, (case.counts for case in cases), k)
+    if rate is None:
+        return Gate(name, False, f"pass^{k} is unknown, because no case had all its trials graded")
+    ok = rate * 100 >= Fraction(str(least))
+    shown = percent(rate)
+    if (float(shown[:-1]) >= least) != ok:  # Rounding would contradict the verdict.
+        shown = f"{float(rate * 100):.6g}%"
+    counted = sum(case.graded >= k for case in cases)
+    scope = "" if counted == len(cases) else f" on the {counted} of {len(cases)} cases fully graded"
+    return Gate(name, ok, f"pass^{k} is {shown}{scope}, {'at or above' if ok else 'below'} {least:g}%")
+
+
+def _ids(cases: Sequence[CaseResult]) -> str:
+    named = ", ".join(case.id for case in cases[:_CASES_NAMED])
+    return named if len(cases) <= _CASES_NAMED else f"{named} and {len(cases) - _CASES_NAMED} more"
