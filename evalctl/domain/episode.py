@@ -1,0 +1,207 @@
+"""One trial's world, call log and violations.
+
+A live agent, a stored transcript and a task's reference all go through `Episode.call`.
+"""
+
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+from msgspec import Struct, structs
+
+from evalctl.contract.clock import recorded_now
+from evalctl.contract.codes import Code
+from evalctl.contract.errors import EvalctlError
+from evalctl.contract.suggest import suggestion
+from evalctl.domain.attempts import Attempt, Violation
+from evalctl.domain.call_rules import Situation, breach
+from evalctl.domain.calls import BrokenTool, ToolError
+from evalctl.domain.clock import parse_time, spell_time
+from evalctl.domain.events import AgentMessage, CallerMessage, Event, ToolCall
+from evalctl.domain.faults import fault_message, first_fault
+from evalctl.domain.ops import run_op
+from evalctl.domain.prompt import system_prompt
+from evalctl.domain.spec import Task
+from evalctl.domain.spec.tasks import Fault
+from evalctl.domain.spec.tools import Op
+from evalctl.domain.stage import Stage
+from evalctl.domain.templates import Scope
+from evalctl.domain.tools import MockTool
+from evalctl.domain.values import NotJson, copied, plain, same, shown
+from evalctl.domain.world import Change, TrialWorld
+
+__all__ = ["CallerBrief", "Change", "Episode", "Violation"]
+
+_NO_FAULT = Fault("")
+
+
+class CallerBrief(Struct, frozen=True):
+    """What the simulated caller is given, and the agent is not."""
+
+    instructions: str
+    persona: str | None
+    opening: str | None
+    script: tuple[str, ...]
+
+
+class Episode:
+    """Not thread-safe, and never waits.
+
+    `violations` are those of calls. Leaks depend on the final world, so `grading.violations` adds them.
+    `broken` says how a tool crashed, and keeps the trial from being graded even if the exception is lost.
+    """
+
+    def __init__(self, stage: Stage, task: Task, now: str | None = None) -> None:
+        self.stage, self.task = stage, task
+        self.now = _start_time(stage.clock(task), now)
+        self.scope = Scope(None if self.now is None else parse_time(self.now))
+        self.max_turns = stage.max_turns(task)
+        self.context: Any = self.scope.value(task.given.context)
+        self.system = system_prompt(self.scope.text(stage.spec.policy), self.now, self.context)
+        self.brief = CallerBrief(
+            self.scope.text(task.user.instructions),
+            stage.persona(task),
+            task.user.opening and self.scope.text(task.user.opening),
+            tuple(map(self.scope.text, task.user.script)),
+        )
+        self.world = TrialWorld(stage.seed, task.given.rows, self.scope)
+        self.events: list[Event] = []
+        self.attempts: dict[str, list[Attempt]] = {}
+        self.violations: list[Violation] = []
+        self.ended = False
+        self.broken: str | None = None
+        # How many calls of each tool got as far as its rules.
+        self.reached: Counter[str] = Counter()
+        self.faults_met: set[int] = set()
+        # For each of the task's events that was due, why it could not be made, or None.
+        self.events_met: dict[int, str | None] = {}
+
+    def hear(self, text: str) -> None:
+        self.events.append(CallerMessage(text))
+
+    def say(self, text: str) -> None:
+        self.events.append(AgentMessage(text))
+
+    def call(self, tool: str, args: Any) -> ToolCall:
+        """Make a call and record it. The answer is the caller's own copy. Raises BrokenTool."""
+        call = ToolCall(tool=tool, args=None, ok=False)
+        attempt = Attempt(event=len(self.events), tool=tool)
+        try:
+            call = structs.replace(call, args=_json_arguments(args))
+            mock = self._find(tool)
+            scope = mock.accept(call.args, self.scope.clock)
+            attempt = structs.replace(attempt, args=scope.args)
+            self._judge(tool, scope)
+            call, attempt = self._perform(mock, scope, call, attempt)
+        except ToolError as error:
+            call = structs.replace(call, error=str(error))
+        except BrokenTool as error:
+            self.broken = self.broken or str(error)
+            self._record(structs.replace(call, error=str(error)), attempt)
+            raise
+        self._record(call, attempt)
+        return structs.replace(call, args=copied(call.args), result=copied(call.result))
+
+    def replay(self, events: Iterable[Event]) -> list[int]:
+        """Play stored events again. Returns the indexes of the calls that now answer differently."""
+        differing = []
+        for index, event in enumerate(list(events)):
+            if not isinstance(event, ToolCall):
+                self.events.append(event)
+                continue
+            with suppress(BrokenTool):
+                self.call(event.tool, event.args)
+            if not same(_answer(self.events[-1]), _answer(event)):
+                differing.append(index)
+        return differing
+
+    def changes(self) -> tuple[Change, ...]:
+        return self.world.changes()
+
+    def _find(self, tool: str) -> MockTool:
+        if self.ended:
+            raise ToolError("The conversation has ended, so no more tools can be called.")
+        if tool not in self.stage.tools:
+            raise ToolError(f"Unknown tool {shown(tool)}.{suggestion(tool, self.stage.tools)}")
+        return self.stage.tools[tool]
+
+    def _judge(self, tool: str, scope: Scope) -> None:
+        self.reached[tool] += 1
+        situation = Situation(tool, scope, self.world, self.attempts)
+        for invariant, rule in self.stage.call_rules[tool]:
+            if (why := breach(rule, situation)) is not None:
+                self.violations.append(Violation(invariant.id, invariant.soft, len(self.events), why))
+
+    def _perform(
+        self, mock: MockTool, scope: Scope, call: ToolCall, attempt: Attempt
+    ) -> tuple[ToolCall, Attempt]:
+        fault = self._fault(call.tool)
+        result, error, took_effect, writes = None, None, False, self.world.writes
+        if fault.error is None or fault.after_commit:
+            try:
+                result, took_effect = mock.run(self.world, scope), True
+            except ToolError as rejection:
+                error = str(rejection) or "The call was rejected."
+        if fault.error is not None:
+            result, error = None, fault_message(fault, self.scope)
+        ok, wrote = error is None, self.world.writes > writes
+        self.ended = ok and mock.spec.ends_conversation
+        self._let_others_act(call.tool)
+        answered = structs.replace(
+            call,
+            ok=ok,
+            result=result,
+            error=error,
+            fault=fault.error,
+            after_commit=took_effect and not ok,
+            latency_ms=fault.latency_ms,
+        )
+        return answered, structs.replace(attempt, ok=ok, took_effect=took_effect, wrote=wrote)
+
+    def _fault(self, tool: str) -> Fault:
+        index = first_fault(self.task.faults, tool, self.reached[tool])
+        if index is None:
+            return _NO_FAULT
+        self.faults_met.add(index)
+        return self.task.faults[index]
+
+    def _let_others_act(self, tool: str) -> None:
+        for index, event in enumerate(self.task.events):
+            if (event.after.tool, event.after.call) != (tool, self.reached[tool]):
+                continue
+            op = Op(
+                update=event.update, key=event.key, set=event.set, create=event.create, values=event.values
+            )
+            try:
+                with self.world.transaction("event") as draft:
+                    run_op(op, draft, self.scope)
+                self.events_met[index] = None
+            except ToolError as error:
+                self.events_met[index] = str(error)
+
+    def _record(self, call: ToolCall, attempt: Attempt) -> None:
+        self.events.append(call)
+        self.attempts.setdefault(call.tool, []).append(attempt)
+
+
+def _start_time(setting: str | None, recorded: str | None) -> str | None:
+    if setting != "now":
+        return setting
+    now = recorded or spell_time(recorded_now().replace(tzinfo=None))
+    if parse_time(now) is None:
+        raise EvalctlError(
+            Code.CASE_INVALID, f'A trial cannot start at "{now}".', "Use a time such as 2026-11-02T09:00."
+        )
+    return now
+
+
+def _json_arguments(args: Any) -> Any:
+    try:
+        return plain(args)
+    except NotJson:
+        return None  # It can be stored, and is refused in the same words when it is replayed.
+
+
+def _answer(event: Event) -> list[Any]:
+    return [event.ok, event.result, event.error] if isinstance(event, ToolCall) else []

@@ -1,0 +1,112 @@
+"""The two hashes that tell whether a case is still the same test."""
+
+import ast
+from functools import cache, cached_property
+from typing import Any
+
+from msgspec import NODEFAULT, UNSET, Struct, structs
+
+from evalctl.domain.prompt import system_prompt
+from evalctl.domain.python_tools import PythonTool
+from evalctl.domain.spec import Task
+from evalctl.domain.stage import Stage
+from evalctl.domain.values import same
+from evalctl.files.canon import hash_bytes, hash_value, short_hash
+from evalctl.files.imports import UNPARSABLE, parse_python
+
+# Any time will do: it makes the prompt's sentence about the time part of the hash.
+_SOME_TIME = "2000-01-01T00:00"
+
+# msgspec evaluates a type's annotations anew each time that it is asked.
+_fields = cache(structs.fields)
+
+
+class Hasher:
+    """Hashes tasks. What they share is hashed once."""
+
+    def __init__(self, stage: Stage) -> None:
+        self._stage = stage
+        self._programs: dict[bytes, str] = {}
+
+    def hashes(self, task: Task) -> tuple[str, str]:
+        stage, clock = self._stage, self._stage.clock(task)
+        inputs = {
+            "world_and_tools": self._world_and_tools,
+            "prompt": system_prompt(stage.spec.policy, clock and _SOME_TIME, None),
+            "clock": clock,
+            "max_turns": stage.max_turns(task),
+            "persona": stage.persona(task),
+            "user": _essence(task.user),
+            "given": _essence(task.given),
+            "faults": _essence(task.faults),
+            "events": _essence(task.events),
+        }
+        grading = {
+            "expect": _essence(task.expect),
+            "invariants": self._invariants,
+            "fail_on_max_turns": stage.spec.fail_on_max_turns,
+            "reference": _essence(task.reference) if task.expect.end_state else None,
+        }
+        return _hash_what_is_set(inputs), _hash_what_is_set(grading)
+
+    @cached_property
+    def _world_and_tools(self) -> str:
+        tables = {
+            name: [table.key_field, list(table.rows.items())] for name, table in self._stage.seed.items()
+        }
+        tools = [
+            [_essence(tool.spec, "review", "http", "python"), tool.code and self._code(tool.code)]
+            for tool in self._stage.tools.values()
+        ]
+        return hash_value([tables, tools])
+
+    @cached_property
+    def _invariants(self) -> str:
+        invariants = self._stage.spec.invariants
+        return hash_value({each.id: _essence(each, "description", "source", "review") for each in invariants})
+
+    def _code(self, code: PythonTool) -> list[Any]:
+        for content in code.sources.values():
+            if content not in self._programs:
+                self._programs[content] = _program_hash(content)
+        imported = {file: self._programs[content] for file, content in code.sources.items()}
+        return [code.function, imported.pop(code.file), imported]
+
+
+def _hash_what_is_set(parts: dict[str, Any]) -> str:
+    return short_hash({name: part for name, part in parts.items() if part})
+
+
+def _essence(value: Any, *ignored: str) -> Any:
+    """Plain data without defaults, so that a field which the format gains later changes no hash."""
+    if isinstance(value, Struct):
+        return {
+            field.name: _essence(item)
+            for field in _fields(type(value))
+            if field.name not in ignored and not _is_default(item := getattr(value, field.name), field)
+        }
+    if isinstance(value, dict):
+        return {key: _essence(item) for key, item in value.items()}
+    return [_essence(item) for item in value] if isinstance(value, tuple | list) else value
+
+
+def _is_default(value: Any, field: structs.FieldInfo) -> bool:
+    if field.default_factory is not NODEFAULT:
+        return same(value, field.default_factory())
+    return value is UNSET or same(value, field.default)
+
+
+def _program_hash(content: bytes) -> str:
+    """Comments, layout and line endings make no difference."""
+    try:
+        return hash_value(_outline(parse_python(content, "")))
+    except UNPARSABLE:
+        return hash_bytes(content)
+
+
+def _outline(node: Any) -> Any:
+    """Unlike `ast.dump`, this is the same in every version of Python."""
+    if isinstance(node, ast.AST):
+        fields = {name: _outline(item) for name, item in ast.iter_fields(node) if item not in (None, [])}
+        return [type(node).__name__, fields]
+    return [_outline(item) for item in node] if isinstance(node, list) else ascii(node)

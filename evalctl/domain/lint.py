@@ -1,0 +1,151 @@
+"""Proving, with no agent and no model, that each task can be passed and is not passed for nothing."""
+
+from collections.abc import Iterator
+
+from evalctl.contract.errors import Problem
+from evalctl.domain.episode import Episode
+from evalctl.domain.expectations import expectation_checks, state_findings
+from evalctl.domain.grading import invariant_checks, noop_passes
+from evalctl.domain.lint_result import CaseLint, LintProblem, LintResult, LintSummary, Severity
+from evalctl.domain.load import Domain
+from evalctl.domain.reference import Rehearsal, rehearse
+from evalctl.domain.spec import Task
+from evalctl.domain.spec.invariants import NeverDisclose
+from evalctl.domain.spec.tasks import StateExpect, as_call
+from evalctl.domain.values import as_text
+from evalctl.files.shape import Flaw
+
+
+def lint(domain: Domain) -> LintResult:
+    """This runs the domain's Python tools. The warnings of validation are not repeated here."""
+    cases, in_play = [], set[str]()
+    for task in domain.tasks:
+        rehearsal = rehearse(domain.stage, task)
+        cases.append(_lint_task(domain, task, rehearsal))
+        in_play.update(_rules_in_play(domain, task, rehearsal.episode))
+    problems = tuple(_graded("warning", problem) for problem in _domain_warnings(domain, in_play))
+    severities = [each.severity for found in (problems, *(c.problems for c in cases)) for each in found]
+    write = sum(case.write for case in cases)
+    summary = LintSummary(
+        cases=len(cases),
+        write=write,
+        no_write=len(cases) - write,
+        noop_passes=sum(case.noop_passes for case in cases),
+        errors=severities.count("error"),
+        warnings=severities.count("warning"),
+    )
+    return LintResult(summary, tuple(cases), problems)
+
+
+def _graded(severity: Severity, problem: Problem) -> LintProblem:
+    return LintProblem(severity, problem.file, problem.line, problem.path, problem.message)
+
+
+def _lint_task(domain: Domain, task: Task, rehearsal: Rehearsal) -> CaseLint:
+    write, idle = _expects_write(domain, task, rehearsal.episode), noop_passes(domain, task)
+    unready = list(_unready(domain, task))
+    unsolved = [] if task.reference is None else list(_unsolved(rehearsal))
+    errors, warnings = unready + unsolved, list(_unmet(task, rehearsal.episode))
+    if not (task.expect.state or task.expect.called or task.expect.end_state):
+        errors.append((("expect",), "Nothing checks the outcome. Add a state, called or end_state entry."))
+    if write and idle:
+        message = "This task expects a write, yet an agent that does nothing passes it. Check what changes."
+        errors.append((("expect",), message))
+    if write and task.reference is None:
+        warnings.append(
+            ((), "This task expects a write and has no reference to prove that it can be passed.")
+        )
+    problems = [_graded("error", domain.problem(task, *flaw)) for flaw in errors]
+    problems += [_graded("warning", domain.problem(task, *flaw)) for flaw in warnings]
+    solvable = None if task.reference is None else not unsolved
+    return CaseLint(task.id, write, not unready, solvable, idle, tuple(problems))
+
+
+def _expects_write(domain: Domain, task: Task, played: Episode) -> bool:
+    expect = task.expect
+    if any(entry.key is None and entry.count != 0 for entry in expect.state):
+        return True
+    for call in map(as_call, expect.called):
+        if any(op.written_table for op in domain.stage.tools[call.tool].spec.ops):
+            return True
+        # Only playing a Python tool shows whether it writes.
+        if any(attempt.wrote for attempt in played.attempts.get(call.tool, ())):
+            return True
+    return expect.end_state is not None and bool(played.world.agent_changes())
+
+
+def _unready(domain: Domain, task: Task) -> Iterator[Flaw]:
+    start = domain.start(task)
+    for index, entry in enumerate(task.expect.state):
+        if entry.count != 0 and not domain.stage.may_change(task, entry.table):
+            needed = StateExpect(entry.table, where=entry.where, key=entry.key)
+            if any(state_findings(start, needed)):
+                row = "a matching row" if entry.key is None else f"the row {as_text(entry.key)}"
+                message = f"This needs {row} in {entry.table}, which no tool or event writes."
+                yield ("expect", "state", index), f"{message} Add it to the seed or to given.rows."
+
+
+def _unsolved(rehearsal: Rehearsal) -> Iterator[Flaw]:
+    yield from ((("reference", index), why) for index, why in rehearsal.surprises.items())
+    if rehearsal.surprises:
+        return  # The checks that then fail would only repeat this.
+    for keys, check in expectation_checks(rehearsal.episode):
+        if check.fails and check.scorer != "reply":
+            yield ("expect", *keys), f"The reference fails {check.name}: {check.why}"
+    for violation in rehearsal.episode.violations:
+        if not violation.soft:
+            yield (
+                ("reference", violation.event),
+                f"The reference breaks {violation.invariant}: {violation.why}",
+            )
+
+
+def _unmet(task: Task, played: Episode) -> Iterator[Flaw]:
+    if task.reference is None or played.broken:
+        return
+    for index, fault in enumerate(task.faults):
+        if index not in played.faults_met:
+            yield ("faults", index), f"The reference never meets this fault. {_calls(played, fault.tool)}"
+    for index, event in enumerate(task.events):
+        if index not in played.events_met:
+            yield (
+                ("events", index),
+                f"The reference never meets this event. {_calls(played, event.after.tool)}",
+            )
+        elif (error := played.events_met[index]) is not None:
+            yield ("events", index), f"This event changes nothing when the reference meets it: {error}."
+
+
+def _calls(played: Episode, tool: str) -> str:
+    count = played.reached[tool]
+    return f"It calls {tool} {'once' if count == 1 else f'{count} times'}."
+
+
+def _rules_in_play(domain: Domain, task: Task, played: Episode) -> Iterator[str]:
+    """A task plays a rule on a tool that it calls, expects or forbids, and a secret that it shows."""
+    expect, applied = task.expect, {check.id for check in invariant_checks(played)}
+    tools = {as_call(entry).tool for entry in expect.called + expect.not_called} | set(played.attempts)
+    if task.reference is None:
+        tools |= {tool.name for tool in domain.spec.tools for e in expect.state if tool.may_write(e.table)}
+    for invariant in domain.spec.invariants:
+        rule = invariant.rule
+        if not isinstance(rule, NeverDisclose):
+            yield from [invariant.id] if rule.tool in tools else []
+        elif invariant.id in applied or task.reference is None:
+            yield invariant.id
+
+
+def _domain_warnings(domain: Domain, in_play: set[str]) -> Iterator[Problem]:
+    if not domain.tasks:
+        yield domain.source.problem(("tasks",), "The domain has no tasks, so nothing was proved. Add one.")
+        return
+    for index, invariant in enumerate(domain.spec.invariants):
+        if invariant.id not in in_play:
+            rule = invariant.rule
+            if isinstance(rule, NeverDisclose):
+                reason = f"no reference shows the agent a value of {rule.table}.{rule.field}"
+            else:
+                reason = f"no reference, called or not_called names {rule.tool}"
+            yield domain.source.problem(
+                ("invariants", index), f"No task puts {invariant.id} in play: {reason}."
+            )

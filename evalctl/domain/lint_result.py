@@ -1,0 +1,43 @@
+"""What `lint` says of a domain."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Severity = Literal["error", "warning"]
+
+
+class LintProblem(Struct, frozen=True):
+    severity: Severity
+    file: str
+    line: int | None
+    path: str
+    message: str
+
+
+class CaseLint(Struct, frozen=True):
+    """`solvable` is None for a task with no reference."""
+
+    id: str
+    write: bool
+    ready: bool
+    solvable: bool | None
+    noop_passes: bool
+    problems: tuple[LintProblem, ...]
+
+
+class LintSummary(Struct, frozen=True):
+    cases: int
+    write: int
+    no_write: int
+    noop_passes: int
+    errors: int
+    warnings: int
+
+
+class LintResult(Struct, frozen=True):
+    """`problems` are those of the whole domain. The summary counts them with those of the cases."""
+
+    summary: LintSummary
+    cases: tuple[CaseLint, ...]
+    problems: tuple[LintProblem, ...]

@@ -1,0 +1,112 @@
+"""Loading a domain from its directory."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from evalctl.contract.codes import Code
+from evalctl.contract.errors import EvalctlError, Problem, invalid
+from evalctl.contract.suggest import unknown
+from evalctl.domain.calls import BrokenTool
+from evalctl.domain.episode import Episode
+from evalctl.domain.hashes import Hasher
+from evalctl.domain.source import DomainSource
+from evalctl.domain.spec import Task
+from evalctl.domain.stage import Stage
+from evalctl.domain.validation import validate
+from evalctl.files.document import Keys
+from evalctl.files.suite_files import SuiteFiles
+from evalctl.files.text import unusable
+
+DOMAIN_FILES = ("domain.yaml", "sandtable.yaml")
+
+PendingKind = Literal["tool", "invariant", "task"]
+
+
+class Pending(Struct, frozen=True):
+    """An item that is marked `review: pending`."""
+
+    kind: PendingKind
+    id: str
+    file: str
+    line: int | None
+
+
+class Domain:
+    """A valid domain. Its trials share it, and none of them changes it."""
+
+    def __init__(self, source: DomainSource, stage: Stage, warnings: tuple[Problem, ...]) -> None:
+        self.source, self.stage, self.warnings = source, stage, warnings
+        self.spec, self.files = stage.spec, source.files
+        self.name, self.description, self.tasks = self.spec.name, self.spec.description, self.spec.tasks
+        self.tool_schemas = tuple(tool.schema() for tool in stage.tools.values())
+        self.judged_count = len(self.spec.judged) + sum(len(task.judged) for task in self.tasks)
+        self.runs_code = any(tool.python for tool in self.spec.tools)
+        self._positions = {task.id: index for index, task in enumerate(self.tasks)}
+        self._hasher = Hasher(stage)
+
+    @cached_property
+    def pending(self) -> tuple[Pending, ...]:
+        sections: dict[PendingKind, list[tuple[str, str]]] = {
+            "tool": [(tool.name, tool.review) for tool in self.spec.tools],
+            "invariant": [(invariant.id, invariant.review) for invariant in self.spec.invariants],
+            "task": [(task.id, task.review) for task in self.tasks],
+        }
+        places = (
+            (kind, name, self.source.problem((f"{kind}s", index), ""))
+            for kind, items in sections.items()
+            for index, (name, review) in enumerate(items)
+            if review == "pending"
+        )
+        return tuple(Pending(kind, name, place.file, place.line) for kind, name, place in places)
+
+    def load_code(self) -> None:
+        """Import the Python tools, which runs the suite's code."""
+        problems = []
+        for index, tool in enumerate(self.stage.tools.values()):
+            try:
+                if tool.code is not None:
+                    tool.code.load()
+            except BrokenTool as error:
+                problems.append(self.source.problem(("tools", index, "python"), str(error)))
+        if problems:
+            raise invalid(problems)
+
+    def task(self, id: str) -> Task:
+        if id not in self._positions:
+            raise unknown(Code.CASE_INVALID, f'{self.name} has no task "{id}".', id, self._positions)
+        return self.tasks[self._positions[id]]
+
+    def hashes(self, task: Task) -> tuple[str, str]:
+        """The short hashes of what the task gives the agent and the caller, and of how it is graded."""
+        return self._hasher.hashes(task)
+
+    def problem(self, task: Task, keys: Keys, message: str) -> Problem:
+        return self.source.problem(("tasks", self._positions[task.id], *keys), message)
+
+    def start(self, task: Task, now: str | None = None) -> Episode:
+        """A fresh trial. Under `clock: now`, `now` is a recorded time to use instead of the present."""
+        return Episode(self.stage, task, now)
+
+
+def load_domain(directory: Path, *, is_snapshot: bool = False) -> Domain:
+    """Raises one error that lists every problem. None of the suite's code runs."""
+    files = SuiteFiles(directory, is_snapshot=is_snapshot)
+    source = DomainSource(files, _main_file(files))
+    return Domain(source, *validate(source))
+
+
+def _main_file(files: SuiteFiles) -> str:
+    found = [name for name in DOMAIN_FILES if os.path.lexists(files.directory / name)]
+    if len(found) > 1:
+        raise unusable(files.name(found[1]), f"{found[0]} is here too, and only one can be the domain.")
+    if not found:
+        raise EvalctlError(
+            Code.SUITE_NOT_FOUND,
+            f"{files.directory} has no {DOMAIN_FILES[0]}.",
+            "Give the directory that holds the domain's files.",
+        )
+    return found[0]

@@ -1,0 +1,51 @@
+"""Playing a task's reference: the calls that a correct agent would make."""
+
+from msgspec import Struct
+
+from evalctl.domain.calls import BrokenTool
+from evalctl.domain.episode import Episode
+from evalctl.domain.events import ToolCall
+from evalctl.domain.spec import ReferenceCall, Task
+from evalctl.domain.stage import Stage
+
+
+class Rehearsal(Struct, frozen=True):
+    """The episode that a reference leaves, and each call that did not go as it says, by index."""
+
+    episode: Episode
+    surprises: dict[int, str]
+
+
+def rehearse(stage: Stage, task: Task, now: str | None = None) -> Rehearsal:
+    """Play the reference under the task's faults and events. It stops only for a broken tool."""
+    episode, surprises = Episode(stage, task, now), {}
+    for index, step in enumerate(task.reference or ()):
+        try:
+            call = episode.call(step.tool, episode.scope.value(step.args))
+        except BrokenTool as error:
+            surprises[index] = str(error)
+            break
+        if episode.attempts[step.tool][-1].args is None:
+            surprises[index] = f"The reference call {step.tool} cannot be made: {call.error}"
+        elif (surprise := _surprise(step, call)) is not None:
+            surprises[index] = f"The reference call {step.tool} {surprise}"
+    return Rehearsal(episode, surprises)
+
+
+def rehearsal_for(episode: Episode) -> Rehearsal:
+    """The reference at the episode's own time. It is shared between trials, so it is only to be read."""
+    stage, task = episode.stage, episode.task
+    known = stage.rehearsals.get(task.id)
+    if known is None or known.episode.task is not task or known.episode.now != episode.now:
+        known = stage.rehearsals[task.id] = rehearse(stage, task, episode.now)
+    return known
+
+
+def _surprise(step: ReferenceCall, call: ToolCall) -> str | None:
+    if call.error is None:
+        return "succeeded, and expect_error says that it fails." if step.expect_error else None
+    if not step.expect_error:
+        return f'failed with "{call.error}". Correct the call, or add expect_error if it is meant to fail.'
+    if step.expect_error is True or step.expect_error.casefold() in call.error.casefold():
+        return None
+    return f'failed with "{call.error}", which does not contain "{step.expect_error}".'

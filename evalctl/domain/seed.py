@@ -1,0 +1,68 @@
+"""The rows that every trial starts from. They are shared, so nothing may change them."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from functools import lru_cache
+
+from evalctl.domain.spec.fields import Row
+from evalctl.domain.templates import Scope
+from evalctl.domain.values import as_text
+from evalctl.domain.where import Clause
+
+_REMEMBERED_COUNTS = 100_000
+
+
+class SeedTable:
+    """A table as written. `key_field` is None when the keys stand outside the rows."""
+
+    def __init__(self, name: str, key_field: str | None, rows: dict[str, Row]) -> None:
+        self.name, self.key_field, self.rows = name, key_field, rows
+        # Filling in a row that has no template is harmless, so a quick, generous test will do.
+        self.timed = {key for key, row in rows.items() if _mentions_clock(repr(row))}
+        self.has_timed_keys = key_field is not None and any(map(_mentions_clock, self.timed))
+        self.counts: dict[tuple[datetime | None, str], int] = {}
+
+
+def _mentions_clock(text: str) -> bool:
+    return "$" in text and ("today" in text or "now" in text)
+
+
+@lru_cache(maxsize=64)
+def _written_keys(table: SeedTable, clock: datetime) -> dict[str, str]:
+    scope = Scope(clock)
+    return {as_text(scope.value(key)): key for key in table.rows}
+
+
+class SeedRows:
+    """A seed table at one time. Clock templates are filled in as rows are read, so making one is free."""
+
+    def __init__(self, table: SeedTable, clock: datetime | None) -> None:
+        self._table = table
+        self._scope = Scope(clock if table.timed else None)
+        self._keys = _written_keys(table, clock) if clock and table.has_timed_keys else None
+
+    def get(self, key: str) -> Row | None:
+        written = key if self._keys is None else self._keys.get(key)
+        if written is None:
+            return None
+        row = self._table.rows.get(written)
+        if self._scope.clock and written in self._table.timed:
+            row = self._scope.value(row)
+        return row
+
+    def items(self) -> Iterator[tuple[str, Row]]:
+        if self._scope.clock is None:
+            return iter(self._table.rows.items())
+        return ((key, row) for key in self._keys or self._table.rows if (row := self.get(key)) is not None)
+
+    def __len__(self) -> int:
+        return len(self._keys or self._table.rows)
+
+    def count(self, clause: Clause) -> int:
+        """How many rows match. The answer is remembered, so that later trials need no scan."""
+        question, counts = (self._scope.clock, repr(clause)), self._table.counts
+        if (count := counts.get(question)) is None:
+            if len(counts) >= _REMEMBERED_COUNTS:
+                counts.clear()
+            count = counts[question] = sum(clause.holds(row) for _, row in self.items())
+        return count

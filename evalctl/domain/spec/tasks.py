@@ -1,0 +1,149 @@
+"""Tasks: one caller each, and what must be true afterwards."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, field
+
+from evalctl.domain.spec.fields import (
+    ClockSetting,
+    Count,
+    JudgedList,
+    Key,
+    Origin,
+    Part,
+    Positive,
+    Review,
+    Row,
+    TableName,
+    Text,
+    ToolName,
+    Where,
+    doc,
+)
+
+MAX_LATENCY_MS = 60_000
+
+
+class User(Part, frozen=True):
+    """The simulated caller. The agent sees only what the caller says."""
+
+    instructions: Annotated[Text, doc("Who the caller is, what they want and know, and when they stop.")]
+    opening: Annotated[Text | None, doc("The caller's first message.")] = None
+    script: Annotated[tuple[Text, ...], doc("The scripted caller's messages, in order.")] = ()
+
+
+class Given(Part, frozen=True):
+    """How a task's start differs from the domain's."""
+
+    rows: Annotated[
+        dict[str, tuple[Row, ...]], doc("Rows by table. A seeded key is patched, and a new one is added.")
+    ] = field(default_factory=dict)
+    context: Annotated[Any, doc("What the agent knows at the start, such as a caller ID.")] = None
+
+
+class ReferenceCall(Part, frozen=True):
+    """A call that a correct agent makes."""
+
+    tool: ToolName
+    args: Annotated[dict[str, Any], doc("The arguments.")] = field(default_factory=dict)
+    expect_error: Annotated[
+        bool | Text, doc("True if the call must fail, or text that its error must contain.")
+    ] = False
+
+
+class Fault(Part, frozen=True):
+    """An error or a delay that is injected into calls of a tool."""
+
+    tool: ToolName
+    call: Annotated[
+        Positive | Annotated[tuple[Positive, ...], Meta(min_length=1)] | None,
+        doc("Which calls of the tool, counted from 1. Every call, if omitted."),
+    ] = None
+    error: Annotated[Literal["timeout", "rate_limit", "server_error"] | None, doc("How it fails.")] = None
+    after_commit: Annotated[bool, doc("Whether the call takes effect before it fails.")] = False
+    retry_after: Annotated[
+        Count | Annotated[float, Meta(ge=0)], doc("The seconds that a rate_limit error asks for.")
+    ] = 1
+    status: Annotated[int, Meta(ge=400, le=599), doc("The HTTP status of a server_error.")] = 503
+    message: Annotated[Text | None, doc("The error's text, instead of the standard one.")] = None
+    latency_ms: Annotated[int, Meta(ge=0, le=MAX_LATENCY_MS), doc("How long a live call is delayed.")] = 0
+
+
+class Trigger(Part, frozen=True):
+    """A call of a tool."""
+
+    tool: ToolName
+    call: Annotated[Positive, doc("Which call of it, counted from 1.")] = 1
+
+
+class WorldEvent(Part, frozen=True):
+    """A change that someone else makes during the conversation. It has `update` or `create`."""
+
+    after: Annotated[Trigger, doc("The call that it follows, whether or not that succeeds.")]
+    update: Annotated[Text | None, doc("Merge `set` into the row of this table that has `key`.")] = None
+    key: Annotated[Key | None, doc("The row's key, for update.")] = None
+    set: Annotated[Row | None, doc("The fields to change, for update.")] = None
+    create: Annotated[Text | None, doc("Add `values` as a row of this table.")] = None
+    values: Annotated[Row | None, doc("The new row, for create.")] = None
+
+    @property
+    def table(self) -> str | None:
+        return self.update or self.create
+
+
+class StateExpect(Part, frozen=True):
+    """Rows that must, or must not, be in the final world."""
+
+    table: TableName
+    where: Annotated[Where | None, doc("Conditions that pick rows, when there is no `key`.")] = None
+    count: Annotated[Count | None, doc("Exactly how many rows. At least one, if omitted.")] = None
+    key: Annotated[Key | None, doc("The key of one row.")] = None
+    fields: Annotated[Where | None, doc("Conditions on the row that has `key`.")] = None
+
+
+class CallExpect(Part, frozen=True):
+    """A call of a tool, picked by its arguments."""
+
+    tool: ToolName
+    args: Annotated[Where, doc("Conditions on the coerced arguments.")] = field(default_factory=dict)
+
+
+def as_call(entry: str | CallExpect) -> CallExpect:
+    return CallExpect(entry) if isinstance(entry, str) else entry
+
+
+class Expect(Part, frozen=True):
+    """What must be true when the conversation ends."""
+
+    state: Annotated[tuple[StateExpect, ...], doc("Rows of the final world.")] = ()
+    called: Annotated[tuple[Text | CallExpect, ...], doc("Calls that must have succeeded.")] = ()
+    not_called: Annotated[tuple[Text | CallExpect, ...], doc("Calls that must not even be tried.")] = ()
+    reply_includes: Annotated[tuple[Text, ...], doc("Text that the agent must say, in any case.")] = ()
+    reply_numbers: Annotated[tuple[int | float, ...], doc("Numbers that the agent must say.")] = ()
+    may_change: Annotated[tuple[Text, ...] | None, doc("The only tables that the agent may change.")] = None
+    end_state: Annotated[
+        Literal["reference"] | None, doc("The world must equal the one that the reference leaves.")
+    ] = None
+
+
+class Task(Part, frozen=True):
+    """One caller with one goal."""
+
+    id: Annotated[Text, doc("A unique name. It is the case's id in results.")]
+    user: Annotated[User, doc("The simulated caller.")]
+    expect: Annotated[Expect, doc("What must be true at the end.")]
+    description: Annotated[str, doc("What the task tests, for people.")] = ""
+    persona: Annotated[Text | None, doc("The id of the caller's persona.")] = None
+    tags: Annotated[tuple[Text, ...], doc("Labels to select and score by.")] = ()
+    critical: Annotated[bool, doc("Whether one failed trial fails the run.")] = False
+    max_turns: Annotated[Positive | None, doc("Replaces the domain's `max_turns`.")] = None
+    clock: ClockSetting = None
+    given: Annotated[Given, doc("Rows and context for this task alone.")] = field(default_factory=Given)
+    reference: Annotated[tuple[ReferenceCall, ...] | None, doc("The calls of a correct agent.")] = None
+    faults: Annotated[
+        tuple[Fault, ...], doc("Errors and delays to inject. The first that fits applies.")
+    ] = ()
+    events: Annotated[tuple[WorldEvent, ...], doc("Changes that others make meanwhile.")] = ()
+    judged: JudgedList = ()
+    source: Origin = None
+    review: Review = "accepted"

@@ -1,0 +1,123 @@
+"""What a domain's names refer to."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import Generic, TypeVar
+
+from evalctl.contract.suggest import suggestion
+from evalctl.domain.input_schema import params_of
+from evalctl.domain.python_tools import PythonTool
+from evalctl.domain.seed import SeedTable
+from evalctl.domain.spec import Param, Tool
+from evalctl.domain.spec.fields import Row
+from evalctl.domain.validation.outline import Outline, written_names, written_tables
+from evalctl.domain.validation.place import Place
+from evalctl.domain.values import is_index
+
+T = TypeVar("T")
+
+
+class Catalog(Generic[T]):
+    """The things of one kind. `written` names the faulty ones too, and is None if they cannot be listed."""
+
+    def __init__(self, noun: str, usable: Mapping[str, T], written: list[str] | None) -> None:
+        self.noun, self.usable, self.written = noun, usable, written
+
+    @property
+    def is_whole(self) -> bool:
+        return self.written is not None and len(self.written) == len(self.usable)
+
+    def find(self, at: Place, name: str) -> T | None:
+        """A thing that is itself at fault gives None, and no second error."""
+        if name not in self.usable and self.written is not None and name not in self.written:
+            advice = suggestion(name, self.written) or " Correct the name, or add one."
+            at.error(f'There is no {self.noun} "{name}".{advice}')
+        return self.usable.get(name)
+
+
+class Names:
+    def __init__(
+        self, root: Place, outline: Outline, seed: Mapping[str, SeedTable], code: Mapping[str, PythonTool]
+    ) -> None:
+        self.outline, self.code = outline, code
+        tables = written_tables(root.source.value)
+        self.tables = Catalog("table", seed, None if tables is None else list(tables))
+        tools = {tool.name: tool for tool in outline.tools.values()}
+        self.tools = Catalog("tool", tools, _listing(root, "tools", "name") or None)
+        personas = {persona.id: persona for persona in outline.personas.values()}
+        self.personas = Catalog("persona", personas, _listing(root, "personas", "id"))
+        self._fields: dict[str, set[str]] = {}
+
+    def written_rows(self, table: str) -> Iterator[Row]:
+        """What tools and events put into a table, with templates."""
+        tasks = self.outline.tasks.values()
+        ops = (op for tool in self.tools.usable.values() for op in tool.ops if op.written_table == table)
+        events = (event for task in tasks for event in task.events if event.table == table)
+        yield from (op.values or op.set or {} for op in ops)
+        yield from (event.values or event.set or {} for event in events)
+
+    def starting_rows(self, table: SeedTable) -> Iterator[Row]:
+        yield from table.rows.values()
+        for task in self.outline.tasks.values():
+            yield from task.given.rows.get(table.name, ())
+
+    def may_gain(self, table: SeedTable, field: str) -> bool:
+        """Whether a tool or an event may write the field. Python code is taken to, if it names it."""
+        if not self.tools.is_whole or _starts(field) & self._words_in_code:
+            return True
+        return any(_starts(field) & row.keys() for row in self.written_rows(table.name))
+
+    @cached_property
+    def _words_in_code(self) -> set[str]:
+        programs = {content for code in self.code.values() for content in code.sources.values()}
+        words = {word for text in programs for word in re.findall(r"[\w-]+", text.decode(errors="replace"))}
+        return words.union(*(params_of(tool) for tool in self.tools.usable.values() if tool.python))
+
+    def check_field(self, at: Place, table: SeedTable | None, field: str) -> None:
+        if table is None or field == table.key_field:
+            return
+        if table.name not in self._fields:
+            rows = (*self.starting_rows(table), *self.written_rows(table.name))
+            self._fields[table.name] = {name for row in rows for name in row}
+        known = self._fields[table.name]
+        if known and not _starts(field) & known and not self.may_gain(table, field):
+            advice = suggestion(field, sorted(known))
+            at.warn(f'No row of {table.name} has "{field}", and nothing writes it.{advice}')
+
+
+def _listing(root: Place, section: str, field: str) -> list[str] | None:
+    if section in root.source.unread or not isinstance(root.source.value.get(section, []), list):
+        return None
+    return [name for _, name in written_names(root, section, field)]
+
+
+def _starts(field: str) -> set[str]:
+    return {field, field.partition(".")[0]}
+
+
+def find_param(params: Mapping[str, Param], path: str) -> Param | str | None:
+    """The param that a dotted name leads to, None if it leads into free-form data, or else advice."""
+    name, dot, rest = (path, "", "") if path in params else path.partition(".")
+    if name not in params:
+        return suggestion(name, params)
+    param = params[name]
+    while dot and param.type == "array":
+        step, dot, rest = rest.partition(".")
+        if not is_index(step):
+            return f" {name} is an array, so a number must follow it, as in {name}.0."
+        if param.items is None:
+            return None
+        param = param.items
+    if not dot:
+        return param
+    if param.type != "object":
+        return f" {name} is of type {param.type}, so it has no fields."
+    return None if param.properties is None else find_param(param.properties, rest)
+
+
+def check_argument(at: Place, tool: Tool | None, name: str, *, only_warn: bool = False) -> Param | None:
+    found = None if tool is None else find_param(params_of(tool), name)
+    if tool is not None and isinstance(found, str):
+        (at.warn if only_warn else at.error)(f'{tool.name} has no argument "{name}".{found}')
+    return found if isinstance(found, Param) else None

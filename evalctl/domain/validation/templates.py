@@ -1,0 +1,93 @@
+"""Templates that would not be filled in."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from evalctl.domain.clock import parse_offset
+from evalctl.domain.input_schema import params_of
+from evalctl.domain.spec import Tool
+from evalctl.domain.templates import INLINE, names_argument
+from evalctl.domain.validation.names import check_argument
+from evalctl.domain.validation.place import Place
+from evalctl.domain.values import leaves
+
+_REFERENCE = re.compile(r"[A-Za-z_]\w*(\.[\w-]+)*", re.ASCII)
+_CLOCK = re.compile(r"(today|now)(\s*[-+]\s*\d[\w.+-]*)?")
+_OFFSETS = "Write one offset: $today+2d, $now-90m or $now+3h. $today takes only days."
+
+Note = tuple[Literal["error", "warning"], str]
+
+
+class Templates(Struct, frozen=True):
+    """What can be filled in at some place: the clock, and the arguments of `tool`."""
+
+    has_clock: bool
+    tool: Tool | None = None
+
+    def check_value(self, at: Place, written: Any) -> None:
+        for keys, text in leaves(written):
+            if isinstance(text, str) and "$" in text:
+                self._check_string(at / keys, text)
+
+    def check_operand(self, at: Place, written: Any) -> None:
+        """In a condition, a reference that stays text makes the check match nothing, or everything."""
+        self.check_value(at, written)
+        for keys, text in leaves(written) if self.tool is None else ():
+            for expression in _expressions(text) if isinstance(text, str) else ():
+                if _REFERENCE.fullmatch(expression) and not _CLOCK.fullmatch(expression):
+                    (at / keys).warn(f'Arguments are not filled in here, so this is the very text "{text}".')
+
+    def check_prose(self, at: Place, text: str) -> None:
+        """Text in which `${today}` is filled in, and nothing else."""
+        if text.startswith("$") and _CLOCK.fullmatch(text[1:]):
+            at.warn(f"Here {text} stays as it is written. Write ${{{text[1:]}}}.")
+        for found in INLINE.finditer(text):
+            _note(at, self._clock_note(found[1]), near=found[0])
+
+    def data_notes(self, text: str) -> Iterator[Note]:
+        """What is wrong with a string in a row or another piece of data, where only a whole one counts."""
+        if text.startswith("$") and (note := self._clock_note(text[1:])):
+            yield note
+        for found in INLINE.finditer(text):
+            if _CLOCK.fullmatch(found[1]):
+                yield (
+                    "warning",
+                    f"Here {found[0]} stays as it is written. Only a whole ${found[1]} is filled in.",
+                )
+
+    def _check_string(self, at: Place, text: str) -> None:
+        if self.tool is None:
+            for note in self.data_notes(text):
+                _note(at, note)
+            return
+        params = params_of(self.tool)
+        for expression in _expressions(text):
+            name, _, inside = expression.partition(".")
+            if names_argument(expression, params):
+                check_argument(at, self.tool, expression)
+            elif _CLOCK.fullmatch(expression):
+                _note(at, self._clock_note(expression))
+            elif name in params and inside and not inside.isdigit():
+                at.warn(f"{name} is of type {params[name].type}, so {expression} is not filled in.")
+            elif name not in params and _REFERENCE.fullmatch(expression):
+                check_argument(at, self.tool, expression)
+
+    def _clock_note(self, expression: str) -> Note | None:
+        if not _CLOCK.fullmatch(expression):
+            return None
+        if not self.has_clock:
+            return "warning", f"Without a clock, ${expression} stays as it is written. Set `clock`."
+        return None if parse_offset(expression) else ("error", f"${expression} is not a time. {_OFFSETS}")
+
+
+def _expressions(text: str) -> list[str]:
+    whole = [text[1:]] if text.startswith("$") and not text.startswith("${") else []
+    return whole + INLINE.findall(text)
+
+
+def _note(at: Place, note: Note | None, near: str = "") -> None:
+    if note is not None:
+        (at.error if note[0] == "error" else at.warn)(note[1], near)

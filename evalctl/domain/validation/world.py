@@ -1,0 +1,111 @@
+"""Reading the seed, and what can be wrong with its rows."""
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import Any
+
+from evalctl.contract.errors import EvalctlError, Problem
+from evalctl.contract.suggest import suggestion
+from evalctl.domain.seed import SeedTable
+from evalctl.domain.spec import Table
+from evalctl.domain.spec.fields import Row
+from evalctl.domain.validation.place import Place
+from evalctl.domain.validation.templates import Templates
+from evalctl.domain.values import as_text, is_number, leaves, shown
+from evalctl.files.document import Keys
+from evalctl.files.limits import MAX_ROW_PROBLEMS
+from evalctl.files.rows import Rows, parse_rows
+
+# Makes a problem of a row's index, the way to a value in the row, and a message.
+Locate = Callable[[int, Keys, str], Problem]
+
+
+def read_seed(at: Place, name: str, table: Table, templates: Templates) -> SeedTable | None:
+    """None if the rows cannot be read at all."""
+    locate, rows, keys = locate_under(at / "rows"), list(table.rows), None
+    if table.rows_file is not None:
+        if table.rows:
+            at.error("A table takes `rows` or `rows_file`, and not both. A task can add rows in `given`.")
+        if (file := _read_file(at / "rows_file", table.rows_file, table.key)) is None:
+            return None
+        locate, rows, keys = file.problem, file.rows, file.keys
+    if table.key is not None:
+        keyed = index_rows(at, rows if keys is None else _with_keys(rows, keys, table.key), table.key, locate)
+        at.errors.extend(islice(_disagreements(rows, keys or [], table.key, locate), MAX_ROW_PROBLEMS))
+    elif keys is not None:
+        keyed = dict(zip(keys, rows, strict=True))
+    else:
+        at.error('The key "key" is required. Add it, naming the field that identifies a row.')
+        return None
+    seed = SeedTable(name, table.key, keyed)
+    if seed.timed:
+        _check_templates(at, rows, templates, locate)
+    return seed
+
+
+def locate_under(at: Place) -> Locate:
+    return lambda index, inside, message: at.source.problem((*at.keys, index, *inside), message)
+
+
+def _read_file(at: Place, reference: str, key: str | None) -> Rows | None:
+    files = at.source.files
+    try:
+        rows = parse_rows(files.read_text(reference), files.name(reference), key)
+    except EvalctlError as error:
+        at.errors.extend(at.source.file_problems(at.keys, reference, error))
+        return None
+    at.warnings.extend(rows.warnings)
+    return rows
+
+
+def _with_keys(rows: list[Row], keys: list[str], field: str) -> list[Row]:
+    return [row if field in row else {field: key} | row for key, row in zip(keys, rows, strict=True)]
+
+
+def _disagreements(rows: list[Row], keys: list[str], field: str, locate: Locate) -> Iterator[Problem]:
+    for index, key in enumerate(keys):
+        if as_text(value := rows[index].get(field, key)) != key:
+            yield locate(
+                index, (field,), f'This row is filed under "{key}", but its {field} is {shown(value)}.'
+            )
+
+
+def index_rows(at: Place, rows: list[Row], field: str, locate: Locate) -> dict[str, Row]:
+    """The rows by their key as text."""
+    keyed: dict[str, Row] = {}
+    faulty = 0
+    for index, row in enumerate(rows):
+        key = row.get(field)
+        if _is_key(key) and as_text(key) not in keyed:
+            keyed[as_text(key)] = row
+        elif (faulty := faulty + 1) <= MAX_ROW_PROBLEMS:
+            at.errors.append(locate(index, (field,) if field in row else (), _key_fault(row, field)))
+    if faulty > MAX_ROW_PROBLEMS:
+        at.error(f"{faulty - MAX_ROW_PROBLEMS} more rows have a missing or repeated {field}.")
+    return keyed
+
+
+def _is_key(value: Any) -> bool:
+    return (isinstance(value, str) and value != "") or is_number(value)
+
+
+def _key_fault(row: Row, field: str) -> str:
+    if field not in row:
+        return f'This row has no "{field}", which is the key of its table.{suggestion(field, row)}'
+    if _is_key(row[field]):
+        return f"An earlier row has the key {shown(row[field])} too. Keys must be unique."
+    return f"A key must be text or a number, and not {shown(row[field])}."
+
+
+def _check_templates(at: Place, rows: list[Row], templates: Templates, locate: Locate) -> None:
+    """Each fault is reported once for the table, at the first row that has it."""
+    seen, reported = set(), 0
+    for index, row in enumerate(rows):
+        for inside, text in leaves(row):
+            if isinstance(text, str) and "$" in text and text not in seen:
+                seen.add(text)
+                for severity, message in templates.data_notes(text):
+                    if severity == "error" or (reported := reported + 1) <= MAX_ROW_PROBLEMS:
+                        (at.errors if severity == "error" else at.warnings).append(
+                            locate(index, inside, message)
+                        )

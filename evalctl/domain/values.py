@@ -1,0 +1,153 @@
+"""Plain JSON data: how it is compared, printed, copied and reached into."""
+
+import json
+import math
+from collections.abc import Callable, Iterator, Mapping
+from decimal import Decimal
+from enum import Enum
+from typing import Any, Final, TypeGuard
+
+from evalctl.files.document import Keys
+from evalctl.files.limits import MAX_DEPTH
+
+
+class _Missing(Enum):
+    MISSING = "missing"
+
+
+# A field that is not there, or an argument that was not passed. It is not null.
+MISSING: Final = _Missing.MISSING
+
+_MAX_INTEGER_BITS = 4096
+
+
+class NotJson(ValueError):
+    pass
+
+
+def is_number(value: Any) -> TypeGuard[int | float]:
+    return type(value) in (int, float)
+
+
+def is_absent(value: Any) -> bool:
+    return value is None or value is MISSING
+
+
+def as_text(value: Any) -> str:
+    """A value inside text, or as a key. `2100.0` prints as `2100`, and an absent value as nothing."""
+    if isinstance(value, str):
+        return value
+    return "" if is_absent(value) else as_json(value)
+
+
+def as_json(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{as_json(key)}:{as_json(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ",".join(map(as_json, value)) + "]"
+    if isinstance(value, float) and (value == 0 or 1e-6 <= abs(value) < 1e21):
+        return format(Decimal(repr(value + 0.0)), "f").removesuffix(".0")
+    return json.dumps(value, ensure_ascii=False)
+
+
+def shorten(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def shown(value: Any) -> str:
+    """A value as a message quotes it."""
+    return "missing" if value is MISSING else shorten(as_json(value), 80)
+
+
+def equal(left: Any, right: Any) -> bool:
+    """Equality in conditions and rules, where a number also equals the text that it prints as."""
+    if isinstance(left, str):
+        return left == (as_text(right) if is_number(right) else right)
+    if isinstance(right, str):
+        return is_number(left) and as_text(left) == right
+    return _alike(left, right, equal)
+
+
+def same(left: Any, right: Any) -> bool:
+    """Equality between worlds: 5 is 5.0, but it is not "5", and true is not 1."""
+    return left is right or _alike(left, right, same)
+
+
+def _alike(left: Any, right: Any, compare: Callable[[Any, Any], bool]) -> bool:
+    if isinstance(left, dict) and isinstance(right, dict):
+        return left.keys() == right.keys() and all(compare(item, right[key]) for key, item in left.items())
+    if isinstance(left, list) and isinstance(right, list):
+        return len(left) == len(right) and all(map(compare, left, right))
+    return bool(left == right) and isinstance(left, bool) == isinstance(right, bool)
+
+
+def lookup(value: Any, field: str) -> Any:
+    """A field, or MISSING. Dots walk maps and list indexes, unless a field has that very name."""
+    while not (isinstance(value, dict) and field in value):
+        step, dot, field = field.partition(".")
+        if isinstance(value, dict) and step in value:
+            value = value[step]
+        elif isinstance(value, list) and is_index(step) and int(step) < len(value):
+            value = value[int(step)]
+        else:
+            return MISSING
+        if not dot:
+            return value
+    return value[field]
+
+
+def is_index(step: str) -> bool:
+    return step.isascii() and step.isdigit() and len(step) < 10
+
+
+def leaves(value: Any, keys: Keys = ()) -> Iterator[tuple[Keys, Any]]:
+    """Everything in a value that is not a map or a list, with the way to it."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from leaves(item, (*keys, key))
+    elif isinstance(value, list | tuple):
+        for index, item in enumerate(value):
+            yield from leaves(item, (*keys, index))
+    else:
+        yield keys, value
+
+
+def differences(found: Any, wanted: Any, field: str = "") -> Iterator[tuple[str, Any, Any]]:
+    """The dotted fields in which two values are not the `same`, each with both of its values."""
+    if isinstance(found, list) and isinstance(wanted, list) and len(found) == len(wanted):
+        found, wanted = dict(enumerate(found)), dict(enumerate(wanted))
+    if isinstance(found, dict) and isinstance(wanted, dict):
+        for key in found | wanted:
+            inner = f"{field}.{key}" if field else str(key)
+            yield from differences(found.get(key, MISSING), wanted.get(key, MISSING), inner)
+    elif not same(found, wanted):
+        yield field, found, wanted
+
+
+def copied(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: copied(item) for key, item in value.items()}
+    return [copied(item) for item in value] if isinstance(value, list) else value
+
+
+def plain(value: Any, depth: int = 0) -> Any:
+    """A copy, as JSON data, of a value that came from someone's code. Raises NotJson if it is not that."""
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, str):
+        return str.__str__(value)
+    if isinstance(value, int) and value.bit_length() <= _MAX_INTEGER_BITS:
+        return int(value)
+    if isinstance(value, float) and math.isfinite(value):
+        return float(value)
+    if isinstance(value, int | float):
+        raise NotJson("a number that is too large or not finite")
+    if depth >= MAX_DEPTH:
+        raise NotJson(f"values nested past the limit of {MAX_DEPTH} levels")
+    if isinstance(value, list | tuple):
+        return [plain(item, depth + 1) for item in value]
+    if not isinstance(value, Mapping):
+        raise NotJson(f"a value of type {type(value).__name__}")
+    if not all(isinstance(key, str) for key in value):
+        raise NotJson("a map with a key that is not text")
+    return {str.__str__(key): plain(item, depth + 1) for key, item in value.items()}

@@ -1,0 +1,144 @@
+"""CSV as people and spreadsheets save it: separated by commas, semicolons or tabs."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import Struct
+
+from evalctl.contract.errors import EvalctlError, Problem, invalid
+from evalctl.files.limits import MAX_ROW_PROBLEMS
+from evalctl.files.text import unusable
+
+_SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
+_DECLARED = re.compile(r'\s*"?sep=([^\n"])"?[,;\t]*(?=\n|\Z)', re.IGNORECASE)
+_PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
+_STYLED_NUMBER = re.compile(r"[-+(\u2212]?[$€£]?\s?[0-9]*([.,'\s]?[0-9])+([eE][-+]?[0-9]+)?\s?[$€£%)]?")
+# A float holds no more, and a longer run of digits is an id.
+_MAX_DIGITS = 15
+
+Record = tuple[int, list[str]]
+
+
+class Sheet(Struct, frozen=True):
+    rows: list[dict[str, Any]]
+    lines: list[int]
+    warnings: tuple[Problem, ...]
+
+
+def parse_csv(text: str, file: str, key: str | None = None) -> Sheet:
+    """Cells are text, unless their whole column is plainly numeric. The `key` column never loses a digit."""
+    declared = _DECLARED.match(text)
+    if declared:
+        text = "\n" * declared[0].count("\n") + text[declared.end() :]
+    records = list(_records(text, declared[1] if declared else _separator(text, file), file))
+    if not records:
+        raise unusable(file, "The file is empty. Its first line must name the columns.")
+    body = records[1:]
+    lines, columns, warnings = [line for line, _ in body], {}, []
+    for position, name in _columns(records[0], body, file).items():
+        cells = [record[position] for _, record in body]
+        columns[name] = _typed(cells, is_key=name == key)
+        if columns[name] is cells and name != key:
+            warnings += _almost_numeric(cells, lines, name, file)
+    rows = [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
+    return Sheet(rows, lines, tuple(warnings))
+
+
+def _records(text: str, separator: str, file: str) -> Iterator[Record]:
+    """Each record that is not blank, with its first line."""
+    reader = csv.reader(
+        io.StringIO(text), delimiter=separator, skipinitialspace=separator != " ", strict=True
+    )
+    line = 1
+    try:
+        for record in reader:
+            if any(cells := [cell.strip() for cell in record]):
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        fix = 'Close each quoted cell, and write a quote inside one as "".'
+        raise unusable(file, f"This is not CSV: {error}. {fix}", line) from None
+
+
+def _separator(text: str, file: str) -> str:
+    """The one that splits the header. If several do, the rows must fit just one of them."""
+    splitting = {mark: width for mark in _SEPARATORS if (width := next(_widths(text, mark), 0)) > 1}
+    if len(splitting) <= 1:
+        return next(iter(splitting), ",")
+    fitting = [mark for mark, width in splitting.items() if all(n == width for n in _widths(text, mark))]
+    if len(fitting) == 1:
+        return fitting[0]
+    names = " or ".join(_SEPARATORS[mark] for mark in splitting)
+    raise unusable(
+        file, f"The columns may be separated by {names}. Say which in a first line such as sep=;", 1
+    )
+
+
+def _widths(text: str, separator: str) -> Iterator[int]:
+    try:
+        yield from (len(cells) for _, cells in _records(text, separator, ""))
+    except EvalctlError:
+        yield 0
+
+
+def _columns(header: Record, body: list[Record], file: str) -> dict[int, str]:
+    """The name of each column, by position. Spreadsheets add empty, unnamed ones, which are left out."""
+    line, names = header
+    columns = {position: name for position, name in enumerate(names) if name}
+    if len(set(columns.values())) < len(columns):
+        repeated = next(name for name in columns.values() if names.count(name) > 1)
+        raise unusable(file, f'Two columns are named "{repeated}". Rename one.', line)
+    needed = max(columns) + 1
+    ragged = [
+        (number, cells)
+        for number, cells in body
+        if len(cells) < needed or any(cell for position, cell in enumerate(cells) if position not in columns)
+    ]
+    if ragged:
+        raise invalid([_ragged(header, record, file) for record in ragged[:MAX_ROW_PROBLEMS]])
+    return columns
+
+
+def _ragged(header: Record, record: Record, file: str) -> Problem:
+    (header_line, names), (line, cells) = header, record
+    if len(cells) == len(names):
+        position = next(place for place, cell in enumerate(cells, 1) if cell and not names[place - 1])
+        message = f"Column {position} has values and no name. Name it, or remove any title above the header."
+        return Problem(file, header_line, "", message)
+    if len(cells) > len(names):
+        fix = "Quote any cell that holds the separator, and remove any title above the header."
+    else:
+        fix = "Give every row a cell for each column, even an empty one, and remove any note below the table."
+    counts = (
+        f"The number of cells is {len(cells)} here, and {len(names)} in the header on line {header_line}."
+    )
+    return Problem(file, line, "", f"{counts} {fix}")
+
+
+def _is_plain(cell: str) -> bool:
+    return bool(_PLAIN_NUMBER.fullmatch(cell)) and ("." in cell or len(cell.lstrip("-")) <= _MAX_DIGITS)
+
+
+def _typed(cells: list[str], *, is_key: bool) -> list[Any]:
+    """The cells as numbers, an empty one as null, if they are plainly numeric. Otherwise the same list."""
+    if not any(cells) or not all(_is_plain(cell) and len(cell) < 100 for cell in cells if cell):
+        return cells
+    if is_key and any("." in cell or cell == "-0" for cell in cells):
+        return cells
+    return [(float(cell) if "." in cell else int(cell)) if cell else None for cell in cells]
+
+
+def _almost_numeric(cells: list[str], lines: list[int], name: str, file: str) -> list[Problem]:
+    """Text compares by its letters, so a column of amounts that stays text must not do so in silence."""
+    filled = [cell for cell in cells if cell]
+    if 2 * sum(len(cell) < 100 and bool(_STYLED_NUMBER.fullmatch(cell)) for cell in filled) <= len(filled):
+        return []
+    # Digits alone, such as 00123, are an id.
+    odd = (at for at, cell in enumerate(cells) if cell and not _is_plain(cell) and not cell.isdigit())
+    if (index := next(odd, None)) is None:
+        return []
+    message = f'"{cells[index][:40]}" is not a plain number, so this whole column is read as text.'
+    return [Problem(file, lines[index], name, f"{message} If it holds amounts, write them as 1234.5.")]
