@@ -1,0 +1,1 @@
+"""The freight example: a brokerage's carrier desk."""

@@ -1,0 +1,9 @@
+import pytest
+
+from evalctl.domain.load import load_domain
+from tests.examples.freight_calls import FREIGHT
+
+
+@pytest.fixture(scope="session")
+def freight():
+    return load_domain(FREIGHT)

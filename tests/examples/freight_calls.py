@@ -1,0 +1,51 @@
+"""Plays an agent or a list of steps against a freight task, with nothing between them but the episode."""
+
+from pathlib import Path
+from types import SimpleNamespace
+
+import evalctl.examples
+from evalctl.domain.grading import grade
+from evalctl.files.yaml_reader import parse_yaml
+
+FREIGHT = Path(evalctl.examples.__file__).parent / "freight"
+
+
+def read(name):
+    return parse_yaml((FREIGHT / name).read_text(encoding="utf-8"), name).value
+
+
+TASK_IDS = [task["id"] for task in read("tasks.yaml")]
+
+
+def task_named(domain, task_id):
+    return next(task for task in domain.tasks if task.id == task_id)
+
+
+def converse(domain, task_id, agent_class, script=None):
+    episode = domain.start(task_named(domain, task_id))
+    # No `id`, so an agent that looked there for the task's name would raise.
+    agent = agent_class(SimpleNamespace(call=episode.call, context=episode.context, now=episode.now))
+    for line in script or episode.brief.script:
+        episode.hear(line)
+        episode.say(agent.reply(line))
+        if episode.ended:
+            break
+    return episode
+
+
+def act(domain, task_id, steps):
+    """A step is a `(tool, args)` to call, or text for the agent to say."""
+    episode = domain.start(task_named(domain, task_id))
+    for step in steps:
+        if isinstance(step, str):
+            episode.say(step)
+        else:
+            episode.call(*step)
+    return episode
+
+
+def broken(episode):
+    """The names of the checks that did not hold, soft rules included."""
+    result = grade(episode)
+    assert result.error is None
+    return {check.name for check in result.checks if not check.ok}
