@@ -5,21 +5,56 @@ on first use, so that the command line starts quickly.
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from evalctl.contract.errors import EvalctlError
+    from evalctl.conversation.session import Session
+    from evalctl.domain.calls import ToolError, ToolResult
+    from evalctl.domain.spec import CallExpect, ReferenceCall
+    from evalctl.runs.results import Results, critical_failures
+    from evalctl.scores.cases import Verdict, trial_status
+    from evalctl.scores.rates import pass_at_k, pass_hat_k, wilson_interval
+    from evalctl.workflows.api import load_results, load_suite, run
+
+__all__ = [
+    "CallExpect",
+    "EvalctlError",
+    "ReferenceCall",
+    "Results",
+    "Session",
+    "ToolError",
+    "ToolResult",
+    "Verdict",
+    "critical_failures",
+    "load_results",
+    "load_suite",
+    "pass_at_k",
+    "pass_hat_k",
+    "run",
+    "trial_status",
+    "wilson_interval",
+]
 
 _HOMES = {
-    "EvalctlError": "contract.errors",
-    "ToolError": "domain.calls",
-    "ToolResult": "domain.calls",
+    "contract.errors": ("EvalctlError",),
+    "conversation.session": ("Session",),
+    "domain.calls": ("ToolError", "ToolResult"),
+    "domain.spec": ("CallExpect", "ReferenceCall"),
+    "runs.results": ("Results", "critical_failures"),
+    "scores.cases": ("Verdict", "trial_status"),
+    "scores.rates": ("pass_at_k", "pass_hat_k", "wilson_interval"),
+    "workflows.api": ("load_results", "load_suite", "run"),
 }
 
-__all__ = ["EvalctlError"]
+if not TYPE_CHECKING:  # Hidden from type checkers, so that they still catch a misspelt name.
 
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    def __getattr__(name):
+        for module, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(f"evalctl.{module}"), name)
         raise AttributeError(f"module 'evalctl' has no attribute {name!r}")
-    return getattr(import_module(f"evalctl.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -91,3 +91,25 @@ def invalid(problems: Sequence[Problem], code: Code = Code.SCHEMA_VIOLATION) -> 
         return EvalctlError(code, str(found[0]), "Correct the file and try again.", problems=found)
     message = f"{found[0]} (and {len(found) - 1} more)"
     return EvalctlError(code, message, f"Correct all {len(found)} problems and try again.", problems=found)
+
+
+class Interrupted(KeyboardInterrupt):
+    """SIGINT or SIGTERM, on its way up to the command line."""
+
+    def __init__(self, exit: Exit) -> None:
+        super().__init__()
+        self.exit = exit
+        self.resume_command: str | None = None
+
+
+def storage_failed(error: OSError) -> EvalctlError:
+    place = f" at {error.filename}" if error.filename else ""
+    return EvalctlError(
+        Code.STORAGE_FAILED,
+        f"The file system refused{place}: {error.strerror or error}.",
+        "Free some space, or correct the path or its permissions. Finished trials are kept.",
+    )
+
+
+def bad_value(flag: str, message: str, hint: str) -> EvalctlError:
+    return EvalctlError(Code.CASE_INVALID, f"{flag}: {message}", hint, flag=flag)

@@ -1,5 +1,10 @@
 """Small pieces of message wording."""
 
+import re
+
+# Control characters, lone surrogates, and the marks that reorder text around them.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+
 
 def count(number: int, noun: str) -> str:
     """`1 case`, `1,200 cases`."""
@@ -8,3 +13,8 @@ def count(number: int, noun: str) -> str:
 
 def clip(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def printable(text: str) -> str:
+    """One line that a terminal or a page shows as it is, with anything that could act on it spelled out."""
+    return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)

@@ -1,1 +1,12 @@
 """Bundled suites and their demo agents."""
+
+from pathlib import Path
+
+EXAMPLES_ROOT = Path(__file__).parent
+EXAMPLES = ("freight",)
+
+# The module behind each `--agent scripted:*`.
+DEMO_AGENTS = {
+    "scripted:careful": "evalctl.examples.freight.agents.careful",
+    "scripted:naive": "evalctl.examples.freight.agents.naive",
+}

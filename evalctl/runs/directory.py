@@ -106,7 +106,7 @@ def find_run(reference: str, flag: str | None = None) -> RunDir:
         return RunDir(RUNS_ROOT / reference)
     path = Path(reference)
     run = RunDir(path.parent if path.name == "results.json" else path)
-    if any(os.path.isfile(file) for file in (run.record_file, run.manifest)):  # noqa: PTH113 (never raises)
+    if any(os.path.isfile(file) for file in (run.record_file, run.manifest)):
         return run
     message = f'{flag + ": " if flag else ""}No run has the id or the path "{reference}".'
     ids = run_ids()

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
+from evalctl.contract.errors import bad_value
 from evalctl.files.canon import short_hash
 
-SAFE_ID_RULE = "letters, digits, '.', '_' and '-', with no leading '-' or '.' and no '..'"
 MAX_NAME = 200
 
 _SAFE_ID = re.compile(r"(?![-.])(?!.*\.\.)[A-Za-z0-9._-]+")
@@ -16,6 +16,15 @@ _UNSAFE_OR_CAPITAL = re.compile(_UNSAFE.pattern + "|[A-Z]")
 
 def is_safe_id(text: str) -> bool:
     return len(text) <= MAX_NAME and _SAFE_ID.fullmatch(text) is not None
+
+
+def safe_id(flag: str, text: str) -> str:
+    if not is_safe_id(text):
+        rule = (
+            f"Use up to {MAX_NAME} letters, digits, '.', '_' and '-', with no '..' and no leading '-' or '.'."
+        )
+        raise bad_value(flag, f'"{text}" is not a safe id.', rule)
+    return text
 
 
 def slug(text: str) -> str:

@@ -16,6 +16,7 @@ class SuiteRef(Struct, frozen=True, kw_only=True):
     kind: str
     source: str
     hash: str
+    runs_code: bool
 
 
 class Participant(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -1,0 +1,5 @@
+"""`python -m evalctl`."""
+
+from evalctl.cli.main import main
+
+main()

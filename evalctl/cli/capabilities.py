@@ -1,0 +1,103 @@
+"""The machine-readable contract, derived from the verbs' declarations."""
+
+from msgspec import UNSET
+
+from evalctl.cli.dispatch import DEBUG_VARIABLE, EXIT_STYLE_VARIABLE
+from evalctl.cli.flags import GLOBAL
+from evalctl.cli.registry import TOP_LEVEL, family, subcommands
+from evalctl.cli.verb import UNIVERSAL_CODES, Param, Verb
+from evalctl.contract.codes import Code, Exit
+from evalctl.contract.version import CONTRACT_VERSION
+from evalctl.payloads.discovery import Capabilities, CodeInfo, ExitInfo, OptionInfo, VerbInfo
+from evalctl.workflows.options import ACKNOWLEDGE_FLAG, ACKNOWLEDGE_VARIABLE
+
+FEATURES = (
+    "universal_envelope",
+    "deterministic_output",
+    "artifact_replay",
+    "execution_replay",
+    "durable_runs",
+    "resumable",
+    "run_state_jobs",
+    "bounded_jobs_list",
+    "bounded_case_collections",
+    "doctor",
+    "plan",
+    "domains",
+    "python_tools",
+    "python_agents",
+    "http_agents",
+    "repeated_trials",
+    "gates",
+    "lint",
+    "exit_style_grep",
+)
+
+ENV_VARS = {
+    ACKNOWLEDGE_VARIABLE: f"1, true, yes or on stands for {ACKNOWLEDGE_FLAG}.",
+    EXIT_STYLE_VARIABLE: "The default of --exit-style.",
+    DEBUG_VARIABLE: "1 prints the traceback of an E_INTERNAL.",
+    "NO_COLOR": "Any value turns colour off.",
+    "SOURCE_DATE_EPOCH": "Fixes recorded times, in seconds since 1970. Heartbeats keep to the real clock.",
+}
+
+_DISPATCH_CODES = (Code.UNKNOWN_COMMAND, Code.UNKNOWN_SUBCOMMAND)
+
+
+def capabilities() -> Capabilities:
+    families = {top: family(top) for top in TOP_LEVEL}
+    return Capabilities(
+        tool_name="evalctl",
+        contract_version=CONTRACT_VERSION,
+        features=FEATURES,
+        verbs={top: _verb_info(top, verbs) for top, verbs in families.items()},
+        global_flags={flag.label: flag.help for flag in GLOBAL},
+        exit_codes={str(int(exit)): ExitInfo(exit.meaning, exit.retryable) for exit in Exit},
+        error_codes={code.value: _code_info(code, families) for code in Code},
+        env_vars=ENV_VARS,
+        integrations={},
+        schemas_uri="evalctl schema <verb> --json",
+        robot_docs_uri="evalctl --help",
+    )
+
+
+def _verb_info(top: str, verbs: list[Verb]) -> VerbInfo:
+    params = list({param.label: param for verb in verbs for param in verb.params}.values())
+    subs = tuple(subcommands(top))
+    return VerbInfo(
+        description=" ".join(f"{verb.name}: {verb.summary}" if subs else verb.summary for verb in verbs),
+        json=True,
+        mutates=any(verb.mutates for verb in verbs),
+        paid=any(verb.paid for verb in verbs),
+        exit_codes=tuple(sorted({int(exit) for verb in verbs for exit in verb.exits})),
+        args=subs or tuple(param.label.lower() for param in params if not param.names),
+        flags=("--json", *(name for param in params for name in param.names)),
+        options=tuple(_option_info(param) for param in params if param.names),
+        mega_command=verbs[0].mega_command or UNSET,
+        subcommands=subs or UNSET,
+    )
+
+
+def _option_info(param: Param) -> OptionInfo:
+    return OptionInfo(
+        name=param.label,
+        description=param.help,
+        aliases=param.names[1:],
+        value=param.value,
+        choices=param.choices,
+        repeatable=param.repeats,
+    )
+
+
+def _code_info(code: Code, families: dict[str, list[Verb]]) -> CodeInfo:
+    where = [
+        top for top, verbs in families.items() if any(code in verb.codes + UNIVERSAL_CODES for verb in verbs)
+    ]
+    return CodeInfo(
+        category=code.category,
+        meaning=code.meaning,
+        where=(*(["dispatch"] if code in _DISPATCH_CODES else []), *where),
+        surface=code.surface,
+        exit=UNSET if code.exit is None else int(code.exit),
+        retryable=UNSET if code.exit is None else code.exit.retryable,
+    )

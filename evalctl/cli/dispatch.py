@@ -1,0 +1,100 @@
+"""One invocation, from its words to its exit code. Every way that it can end is declared."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import TextIO
+
+from evalctl.cli import grammar, parse
+from evalctl.cli.correct import corrected_command
+from evalctl.cli.overview import family_overview, overview
+from evalctl.cli.registry import subcommands
+from evalctl.cli.respond import Responder
+from evalctl.cli.verb import Call, Verb
+from evalctl.contract.codes import Code, Exit, ExitStyle
+from evalctl.contract.errors import EvalctlError, Interrupted, storage_failed
+from evalctl.contract.suggest import unknown
+from evalctl.contract.version import TOOL_VERSION
+
+EXIT_STYLE_VARIABLE = "EVALCTL_EXIT_STYLE"
+DEBUG_VARIABLE = "EVALCTL_DEBUG"
+
+
+class _Invocation:
+    def __init__(self, argv: Sequence[str], out: TextIO) -> None:
+        self.words = parse.verb_first(argv)
+        self.verb: Verb | None = None
+        with suppress(EvalctlError):
+            self.verb = parse.find_verb(self.words)[0]
+        self.flags = dict(parse.flag_items(self.verb, self.words))
+        self.style_name = self.flags.get("--exit-style") or os.environ.get(EXIT_STYLE_VARIABLE) or "default"
+        self.style: ExitStyle = "grep" if self.style_name == "grep" else "default"
+        self.color = "--no-color" not in self.flags and not os.environ.get("NO_COLOR")
+        asked_for_json = "--json" in self.flags or self.flags.get("--format") == "json"
+        as_json = asked_for_json or not ("--text" in self.flags or out.isatty())
+        self.responder = Responder(out, as_json=as_json, color=self.color)
+
+    def answer(self) -> int:
+        if (text := self._plain_text()) is not None:
+            self.responder.print(text)
+            return 0
+        verb, words = parse.find_verb(self.words)
+        given, values = parse.read_params(verb, words)
+        if self.style_name != self.style:
+            message = f'{EXIT_STYLE_VARIABLE} is "{self.style_name}", which is not an exit style.'
+            raise unknown(Code.CASE_INVALID, message, self.style_name, ["default", "grep"])
+        call = Call(verb=verb, given=given, json="--json" in self.flags, color=self.color)
+        try:
+            answer = verb.handle(call, **values)
+        except OSError as error:
+            raise storage_failed(error) from error
+        self.responder.answer(call, answer)
+        return answer.exit.styled(self.style)
+
+    def fail(self, error: EvalctlError, exit: Exit | None = None) -> int:
+        failure = error.failure
+        exit = exit or Exit(failure.exit_code)
+        # For the verbs that judge a suite, an invalid one is their verdict, not a failure to reach one.
+        is_verdict = self.verb is not None and self.verb.judges_suite and bool(failure.problems)
+        number = int(exit) if is_verdict else exit.styled(self.style)
+        param = parse.flags_of(self.verb).get(failure.flag or "")
+        corrected = failure.corrected_command or corrected_command(
+            failure, self.words, param.names if param else ()
+        )
+        self.responder.fail(error.amend(exit_code=number, corrected_command=corrected).failure)
+        return number
+
+    def _plain_text(self) -> str | None:
+        wants_help = any(flag in self.flags for flag in parse.HELP)
+        if self.verb is not None:
+            return grammar.verb_help(self.verb) if wants_help else None
+        if self.words and subcommands(self.words[0]):
+            return family_overview(self.words[0]) if wants_help else None
+        if self.words[:1] == ["help"] or (wants_help and self.words[0].startswith("-")):
+            return overview()
+        if "--version" in self.flags and self.words[0].startswith("-"):
+            return TOOL_VERSION
+        return overview() if not self.words and self.style == "default" else None
+
+
+def dispatch(argv: Sequence[str], out: TextIO) -> int:
+    invocation = _Invocation(argv, out)
+    try:
+        return invocation.answer()
+    except BrokenPipeError:
+        raise
+    except EvalctlError as error:
+        return invocation.fail(error)
+    except Interrupted as stop:
+        hint = "Finished trials are kept." if stop.resume_command else "Run the command again."
+        interrupted = EvalctlError(
+            Code.INTERRUPTED, f"Stopped by {stop.exit.name}.", hint, resume_command=stop.resume_command
+        )
+        return invocation.fail(interrupted, stop.exit)
+    except Exception as fault:  # noqa: BLE001 (a script must get an envelope, whatever went wrong)
+        if os.environ.get(DEBUG_VARIABLE, "") not in ("", "0"):
+            import traceback
+
+            traceback.print_exception(fault)
+        hint = f"This is a fault in evalctl. Set {DEBUG_VARIABLE}=1 for the traceback, and report it."
+        return invocation.fail(EvalctlError(Code.INTERNAL, f"{type(fault).__name__}: {fault}", hint))

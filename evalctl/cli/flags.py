@@ -1,0 +1,181 @@
+"""Flags that several verbs share."""
+
+from functools import partial
+
+from evalctl.cli.verb import Param
+from evalctl.contract.credentials import MASK, mask_header, mask_url
+from evalctl.contract.errors import bad_value
+from evalctl.contract.paging import DEFAULT_LIMIT, MAX_LIMIT
+from evalctl.runs.names import safe_id
+from evalctl.workflows.options import ACKNOWLEDGE_FLAG, MAX_JOBS, MAX_TRIALS, percentage, whole_number
+
+
+def _floor(flag: str, text: str) -> tuple[str, float]:
+    tag, _, least = text.rpartition("=")
+    if not tag:
+        raise bad_value(flag, f'"{text}" is not TAG=PCT.', f"Write, say, {flag} refunds=90.")
+    return tag, percentage(flag, least)
+
+
+def _header_reference(header: str) -> str | None:
+    return None if MASK in mask_header(header) else header
+
+
+GLOBAL = (
+    Param(field="json", names=("--json",), help="Answer in the JSON envelope, as is the default in a pipe."),
+    Param(field="text", names=("--text",), help="Answer in text, as is the default on a terminal."),
+    Param(field="no_color", names=("--no-color",), help="Use no colour. NO_COLOR does the same."),
+    Param(
+        field="exit_style",
+        names=("--exit-style",),
+        value="STYLE",
+        choices=("default", "grep"),
+        help="With grep, a failed gate exits 1 and any error exits 2.",
+    ),
+    Param(field="version", names=("--version",), help="Print the version. After a verb it does nothing."),
+    Param(field="help", names=("--help", "-h"), help="Show help, and change nothing."),
+)
+
+PAGING = (
+    Param(
+        field="limit",
+        names=("--limit",),
+        value="N",
+        parse=partial(whole_number, most=MAX_LIMIT),
+        help=f"Items on a page (default {DEFAULT_LIMIT}, at most {MAX_LIMIT}).",
+    ),
+    Param(field="cursor", names=("--cursor",), value="ID", help="Go on after the item with this id."),
+)
+
+SUITE = Param(
+    field="suite", value="SUITE", help="A suite's path, its name under evals/suites/, or examples/NAME."
+)
+RUN = Param(field="run", value="RUN", help="A run's id, its directory, or its results.json.")
+RUN_DIR = Param(
+    field="run_dir", names=("--run-dir",), value="PATH", help="A run's directory, in place of RUN."
+)
+RUN_ID = Param(
+    field="run_id",
+    names=("--run-id",),
+    value="ID",
+    parse=safe_id,
+    help="Name the run. Repeating the command resumes it, or returns it if it is finished.",
+)
+RESUME = Param(
+    field="resume",
+    names=("--resume",),
+    value="RUN",
+    help="Attempt just what a stored run skipped or never finished.",
+)
+ACKNOWLEDGE = Param(
+    field="acknowledge",
+    names=(ACKNOWLEDGE_FLAG,),
+    help="Allow code from the suite, or named by a stored run, to run with your rights.",
+)
+
+CAST = (
+    Param(
+        field="agent",
+        names=("--agent", "-a"),
+        value="AGENT",
+        echo=mask_url,
+        help="agent.py[:Name], package.module:Name, a URL, noop, scripted:careful or scripted:naive.",
+    ),
+    Param(
+        field="user",
+        names=("--user", "-u"),
+        value="CALLER",
+        help="Who plays the caller: scripted. That is the default for noop and scripted:* agents.",
+    ),
+    Param(
+        field="agent_headers",
+        names=("--agent-header",),
+        value="HEADER",
+        repeats=True,
+        echo=_header_reference,
+        help="A header for an HTTP agent, as 'Name: value' or 'Name: env:VARIABLE'.",
+    ),
+)
+
+SELECTION = (
+    Param(
+        field="trials",
+        names=("--trials", "-k"),
+        value="K",
+        parse=partial(whole_number, most=MAX_TRIALS),
+        help="Trials of each case (default 1).",
+    ),
+    Param(
+        field="tasks",
+        names=("--tasks", "-t"),
+        value="IDS",
+        repeats=True,
+        help="Only these cases, with commas between.",
+    ),
+    Param(
+        field="tags",
+        names=("--tag",),
+        value="TAG",
+        repeats=True,
+        help="Only cases that have one of these tags.",
+    ),
+)
+
+EXECUTION = (
+    Param(
+        field="jobs",
+        names=("--jobs", "--concurrency", "-c"),
+        value="N",
+        parse=partial(whole_number, most=MAX_JOBS),
+        help="Trials at a time (default: one per CPU, up to 4).",
+    ),
+    Param(
+        field="timeout",
+        names=("--timeout",),
+        value="SECONDS",
+        parse=whole_number,
+        help="The longest that one turn of the agent may take (default 120).",
+    ),
+)
+
+GATES = (
+    Param(field="fail_on_fail", names=("--fail-on-fail",), help="Gate: every case must pass."),
+    Param(
+        field="fail_under",
+        names=("--fail-under",),
+        value="PCT",
+        parse=percentage,
+        help="Gate: pass^k must be at least this percentage.",
+    ),
+    Param(
+        field="floors",
+        names=("--floor",),
+        value="TAG=PCT",
+        parse=_floor,
+        repeats=True,
+        help="Gate: pass^k over the cases with this tag must be at least this percentage.",
+    ),
+)
+
+OUT = Param(field="out", names=("--out", "-o"), value="DIR", help="Copy results.json into this directory.")
+RESERVATION_TTL = Param(
+    field="reservation_ttl",
+    names=("--reservation-ttl",),
+    value="SECONDS",
+    parse=whole_number,
+    help="How long after its last heartbeat another host may take the run over (default 3600).",
+)
+
+# `plan` takes all of these too, so that any `run` command can be planned by changing its verb.
+RUN_PARAMS = (SUITE, *CAST, *SELECTION, *GATES, *EXECUTION, RUN_ID, RESUME, OUT, RESERVATION_TTL, ACKNOWLEDGE)
+
+
+def named_run(run: str | None, run_dir: str | None) -> tuple[str, str | None]:
+    """The one reference to a run that was given, and the flag that it came from."""
+    if run is not None and run_dir is None:
+        return run, None
+    if run_dir is not None and run is None:
+        return run_dir, RUN_DIR.label
+    raise bad_value(
+        "RUN", "name exactly one run, by RUN or by --run-dir.", "`evalctl jobs list` shows their ids."
+    )

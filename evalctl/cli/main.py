@@ -1,0 +1,58 @@
+"""The process around one invocation: its streams, its signals and its end."""
+
+import atexit
+import os
+import signal
+import sys
+import threading
+from contextlib import suppress
+from typing import NoReturn, TextIO
+
+from evalctl.contract.codes import Exit
+from evalctl.contract.errors import Interrupted
+
+_SIGNALS = {signal.SIGINT: Exit.SIGINT, signal.SIGTERM: Exit.SIGTERM}
+
+
+def main() -> NoReturn:
+    for number in _SIGNALS:
+        signal.signal(number, _interrupt)
+    try:
+        from evalctl.cli.dispatch import dispatch
+
+        code = dispatch(sys.argv[1:], _claim_stdout())
+    except Interrupted as stop:
+        code = stop.exit
+    except OSError as error:  # Writing the answer is all that can still fail.
+        code = (
+            Exit.CLOSED_PIPE if isinstance(error, BrokenPipeError) or sys.stdout is None else Exit.ENVIRONMENT
+        )
+    _leave(code)
+
+
+def _interrupt(number: int, _: object) -> None:
+    for each in _SIGNALS:  # A second signal ends the process at once, which a run survives.
+        signal.signal(each, signal.SIG_DFL)
+    raise Interrupted(_SIGNALS[signal.Signals(number)])
+
+
+def _claim_stdout() -> TextIO:
+    """Keep stdout for the answer alone. Whatever else writes to it, even a child process, gets stderr."""
+    if sys.stderr is None:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+    out = os.fdopen(os.dup(1), "w", encoding="utf-8", errors="replace", newline="\n")
+    os.dup2(2, 1)
+    return out
+
+
+def _leave(code: int) -> NoReturn:
+    """Exit without waiting for threads, since an agent that timed out may have left one running for ever."""
+    for number in _SIGNALS:
+        signal.signal(number, signal.SIG_DFL)
+    handlers = threading.Thread(target=atexit._run_exitfuncs, daemon=True)
+    handlers.start()
+    handlers.join(0.2 if code > 128 else 10)
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError, ValueError, AttributeError):
+            stream.flush()
+    os._exit(code)

@@ -1,0 +1,70 @@
+"""What the verbs that run a suite share: their codes, their progress bar and their answer."""
+
+import sys
+from typing import TYPE_CHECKING, Any
+
+from evalctl.cli.drawing import drawn_by
+from evalctl.cli.verb import Answer, Call
+from evalctl.contract.codes import Code, Exit
+
+if TYPE_CHECKING:
+    from evalctl.runs.trials import Watcher
+    from evalctl.workflows.run import Ran
+
+OPENING_CODES = (Code.SUITE_NOT_FOUND, Code.SCHEMA_VIOLATION, Code.SUITE_SUSPECT, Code.REVIEW_PENDING)
+FINDING_CODES = (Code.RUN_NOT_FOUND, Code.RUN_CORRUPT)
+RUNNING_CODES = (
+    *OPENING_CODES,
+    *FINDING_CODES,
+    Code.UNACKNOWLEDGED,
+    Code.AGENT_UNAVAILABLE,
+    Code.CALLER_UNAVAILABLE,
+    Code.RUN_BUSY,
+    Code.RUN_CONFLICT,
+    Code.AGENT_FAILED,
+    Code.AGENT_TIMEOUT,
+    Code.TOOL_FAILED,
+    Code.UNSANDBOXED_RUNNER,
+    Code.JUDGED_NOT_GRADED,
+    Code.RUN_INCOMPLETE,
+    Code.PARTIAL_RUN,
+    Code.RUN_REUSED,
+    Code.RESERVATION_RECLAIMED,
+)
+
+_EXITS = {"complete": Exit.OK, "gate_failed": Exit.GATE, "incomplete": Exit.TRANSIENT}
+
+
+def progress_bar(call: Call) -> "Watcher | None":
+    if sys.stderr is None or not sys.stderr.isatty():
+        return None
+    from evalctl.reports.progress import ProgressBar
+
+    return ProgressBar(sys.stderr, call.color)
+
+
+def run_fields(ran: "Ran") -> dict[str, Any]:
+    """The fields of `RunData`."""
+    from evalctl.workflows.report import summary_fields
+
+    triggered = any(gate.name == "fail_on_fail" and not gate.ok for gate in ran.results.gates)
+    fields = {
+        **summary_fields(ran.results),
+        "run_dir": str(ran.run.path),
+        "fail_on_fail_triggered": triggered,
+    }
+    return fields | ({"existing": True} if ran.reused else {})
+
+
+def run_answer(ran: "Ran", data: Any) -> Answer:
+    from evalctl.workflows.report import rest_of_lists
+
+    failed = "; ".join(f"{gate.name}: {gate.detail}" for gate in ran.results.gates if not gate.ok)
+    return Answer(
+        data=data,
+        notices=ran.notices,
+        commands=[*ran.commands, *rest_of_lists(ran.results, [ran.run.reference])],
+        exit=_EXITS[ran.results.outcome],
+        complaint=f"eval failure: {failed}" if ran.results.outcome == "gate_failed" else None,
+        show=drawn_by("summary:show_results", ran.results),
+    )

@@ -1,0 +1,127 @@
+"""From the words after `evalctl` to a verb and its values, or to an error that says what was meant."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from evalctl.cli import grammar
+from evalctl.cli.flags import GLOBAL
+from evalctl.cli.registry import TOP_LEVEL, load_verb, subcommands
+from evalctl.cli.verb import Param, Verb
+from evalctl.contract.codes import Code
+from evalctl.contract.commands import command_line
+from evalctl.contract.credentials import mask_url
+from evalctl.contract.errors import EvalctlError, bad_value
+from evalctl.contract.suggest import unknown
+
+HELP = ("--help", "-h")
+
+
+def flags_of(verb: Verb | None) -> dict[str, Param]:
+    return {name: param for param in (*(verb.params if verb else ()), *GLOBAL) for name in param.names}
+
+
+def flag_items(verb: Verb | None, words: Sequence[str]) -> Iterator[tuple[str, str | None]]:
+    """Each flag with its value, read leniently, so that even a bad command is answered in the right style."""
+    known, index = flags_of(verb), 0
+    while index < len(words) and words[index] != "--":
+        word, index = words[index], index + 1
+        if word.startswith("-") and word != "-":
+            name, equals, value = word.partition("=")
+            param, following = known.get(name), words[index] if index < len(words) else None
+            if equals or param is None or param.value is None or following is None:
+                yield name, value if equals else None
+            elif param.free_text or not (following.startswith("--") or following in known):
+                index += 1
+                yield name, following
+            else:
+                yield name, None
+
+
+def verb_first(words: Sequence[str]) -> list[str]:
+    """Global flags may also come before the verb. This moves them behind it."""
+    known, index = flags_of(None), 0
+    while index < len(words) and (param := known.get(words[index].partition("=")[0])):
+        index += 2 if param.value and "=" not in words[index] else 1
+    leading, rest = list(words[:index]), list(words[index:])
+    length = 2 if len(rest) > 1 and rest[1] in subcommands(rest[0]) else 1
+    return rest[:length] + leading + rest[length:]
+
+
+def find_verb(words: Sequence[str]) -> tuple[Verb, Sequence[str]]:
+    top = words[0] if words else ""
+    if top not in TOP_LEVEL:
+        message = f'There is no verb "{top}".' if top and top not in flags_of(None) else "No verb was given."
+        error = unknown(Code.UNKNOWN_COMMAND, message, top, TOP_LEVEL)
+        raise error if error.failure.did_you_mean else error.amend(hint="`evalctl --help` lists the verbs.")
+    if not (subs := subcommands(top)):
+        return load_verb(top), words[1:]
+    if len(words) == 1 or words[1].startswith("-"):
+        hint = f"Follow it with one of: {', '.join(subs)}."
+        raise EvalctlError(
+            Code.CASE_INVALID, f"`{top}` needs a subcommand.", hint, valid_values=tuple(sorted(subs))
+        )
+    if words[1] not in subs:
+        raise unknown(Code.UNKNOWN_SUBCOMMAND, f'`{top}` has no subcommand "{words[1]}".', words[1], subs)
+    return load_verb(f"{top} {words[1]}"), words[2:]
+
+
+def read_params(verb: Verb, words: Sequence[str]) -> tuple[dict[str, Sequence[str]], dict[str, Any]]:
+    """The verb's own parameters, as typed and as parsed. Unless a flag accumulates, its last value wins."""
+    known = flags_of(verb)
+    for name, value in flag_items(verb, words):
+        if name not in known and name.startswith("--"):
+            raise _unknown_flag(verb, name)
+        if name in known and known[name].value and value is None:
+            raise _misused(name, known[name])
+    try:
+        typed, surplus = grammar.read_words(verb, words)
+    except grammar.UnknownFlag as flag:
+        raise _unknown_flag(verb, str(flag)) from None
+    except grammar.MisusedFlag as flag:
+        raise _misused(str(flag), known[str(flag)]) from None
+    given, values = {}, {}
+    for param in (*verb.params, *GLOBAL):
+        if texts := typed.get(param.field):
+            parsed = [_value(param, text) for text in texts]
+            if param not in GLOBAL:
+                given[param.field] = texts if param.repeats else texts[-1:]
+                values[param.field] = tuple(parsed) if param.repeats else parsed[-1]
+        elif param.required:
+            raise bad_value(param.label, f"`{verb.name}` needs this.", param.help)
+    if surplus:
+        message = f'`{verb.name}` has no use for the argument "{mask_url(surplus[0])}".'
+        raise EvalctlError(
+            Code.CASE_INVALID,
+            message,
+            f"Remove it. `{command_line(*verb.name.split(), '--help')}` shows the usage.",
+        )
+    return given, values
+
+
+def _value(param: Param, text: str) -> Any:
+    if param.value is None:
+        return True
+    if not text.strip():
+        raise bad_value(param.label, "the value is empty.", param.help)
+    if param.choices and text not in param.choices:
+        message = f'{param.label}: "{text}" is not one of its values.'
+        raise unknown(Code.CASE_INVALID, message, text, param.choices, flag=param.label)
+    return param.parse(param.label, text) if param.parse else text
+
+
+def _misused(name: str, param: Param) -> EvalctlError:
+    if param.value is None:
+        return bad_value(
+            name, "this is a switch, and takes no value.", f"Write just {name}, or leave it out."
+        )
+    hint = f"Write {name} {'|'.join(param.choices) or param.value}."
+    return bad_value(name, "a value is needed.", hint).amend(requires_value=True)
+
+
+def _unknown_flag(verb: Verb, name: str) -> EvalctlError:
+    known = flags_of(verb)
+    long = [flag for flag in known if flag.startswith("--")]
+    error = unknown(Code.UNKNOWN_FLAG, f"`{verb.name}` has no flag {name}.", name, long, flag=name)
+    if (close := error.failure.did_you_mean) is None:
+        return error.amend(hint=f"`{command_line(*verb.name.split(), '--help')}` lists its flags.")
+    return error.amend(requires_value=known[close].value is not None)

@@ -1,0 +1,120 @@
+"""Writes an answer or a failure: as an envelope, or as text."""
+
+import os
+import sys
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any, TextIO
+
+import msgspec
+
+from evalctl.cli.verb import Answer, Call
+from evalctl.contract.clock import iso, recorded_now
+from evalctl.contract.commands import Command
+from evalctl.contract.envelope import Envelope, Meta
+from evalctl.contract.errors import EvalctlError, Failure, Notice
+from evalctl.contract.version import CONTRACT_VERSION, TOOL_VERSION
+from evalctl.contract.words import printable
+from evalctl.files.canon import canon, hash_value
+
+_PROBLEMS_SHOWN = 50
+
+
+class Responder:
+    def __init__(self, out: TextIO, *, as_json: bool, color: bool) -> None:
+        self._out, self._as_json, self._color = out, as_json, color
+        self._began = time.monotonic()
+
+    def answer(self, call: Call, answer: Answer) -> None:
+        notices = tuple({canon(notice): notice for notice in answer.notices}.values())
+        commands = (*answer.commands, *_next_page(call, answer))
+        if answer.raw is not None:
+            self.print(answer.raw)
+        elif self._as_json or answer.show is None:
+            data = msgspec.to_builtins(answer.data)
+            paging = answer.page if answer.page and answer.page.stated else None
+            meta = self._meta(
+                hash_value(data),
+                pagination=paging and paging.pagination,
+                truncated=paging and paging.truncated,
+            )
+            self._envelope(data, meta, notices, commands, ())
+        else:
+            from evalctl.reports.screen import Screen
+
+            _tell(f"warning: {notice.message}" for notice in notices)
+            screen = Screen(self._out, self._color)
+            answer.show(screen)
+            screen.commands(commands)
+            self._out.flush()
+        if answer.complaint is not None:
+            _tell([answer.complaint])
+
+    def fail(self, failure: Failure) -> None:
+        problems = [f"  {problem}" for problem in failure.problems] if len(failure.problems) > 1 else []
+        lines = [
+            f"error: {len(problems)} problems." if problems else f"error: {failure.message}",
+            *problems[:_PROBLEMS_SHOWN],
+        ]
+        if len(problems) > _PROBLEMS_SHOWN:
+            lines.append(f"  and {len(problems) - _PROBLEMS_SHOWN} more, which --json lists")
+        lines.append(failure.hint)
+        for label, command in (("Try", failure.corrected_command), ("Resume with", failure.resume_command)):
+            if command is not None:
+                lines.append(f"{label}: {command if self._as_json else command.removesuffix(' --json')}")
+        _tell(lines)
+        if self._as_json:
+            self._envelope(None, self._meta(None), (), (), (failure,))
+
+    def print(self, text: str) -> None:
+        self._out.write(text if text.endswith("\n") else text + "\n")
+        self._out.flush()
+
+    def _meta(self, data_hash: str | None, **extra: Any) -> Meta:
+        now = datetime.now(UTC)
+        with suppress(EvalctlError):  # A bad SOURCE_DATE_EPOCH may be the very failure being reported.
+            now = recorded_now()
+        return Meta(
+            request_id=f"req_{os.urandom(10).hex()}",
+            ts_iso=iso(now),
+            data_hash=data_hash,
+            contract_version=CONTRACT_VERSION,
+            elapsed_ms=round((time.monotonic() - self._began) * 1000),
+            **extra,
+        )
+
+    def _envelope(
+        self,
+        data: Any,
+        meta: Meta,
+        warnings: tuple[Notice, ...],
+        commands: tuple[Command, ...],
+        errors: tuple[Failure, ...],
+    ) -> None:
+        envelope = Envelope(
+            ok=not errors,
+            tool_version=TOOL_VERSION,
+            data=data,
+            meta=meta,
+            warnings=warnings,
+            commands=commands,
+            errors=errors,
+        )
+        self.print(canon(envelope).decode())
+
+
+def _next_page(call: Call, answer: Answer) -> list[Command]:
+    if answer.page is None or not answer.page.pagination.has_more:
+        return []
+    paging = answer.page.pagination
+    line = call.again(limit=str(paging.limit), cursor=paging.next_cursor)
+    return [Command(line, f"Fetch the next page; {answer.page.truncated.omitted:,} more to come.")]
+
+
+def _tell(lines: Iterable[str]) -> None:
+    """On stderr, whose being closed must not cost the caller the envelope."""
+    with suppress(OSError, ValueError, AttributeError):
+        sys.stderr.write("".join(f"{printable(line)}\n" for line in lines))
+        sys.stderr.flush()

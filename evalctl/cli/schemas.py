@@ -1,0 +1,83 @@
+"""JSON Schemas, generated from the types that evalctl really reads and writes."""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any, get_args
+
+import msgspec
+
+from evalctl.cli.registry import family
+from evalctl.contract.envelope import Envelope
+from evalctl.payloads.plan import PlanAction
+from evalctl.runs.results import RunOutcome
+from evalctl.runs.survey import RunState
+from evalctl.scores.cases import Verdict
+from evalctl.scores.trial import Outcome, Status
+
+Schema = dict[str, Any]
+
+_DIALECT = "https://json-schema.org/draft/2020-12/schema"
+_VOCABULARIES = {
+    "case_status": Status,
+    "case_verdict": Verdict,
+    "trial_outcome": Outcome,
+    "run_state": RunState,
+    "run_outcome": RunOutcome,
+    "plan_action": PlanAction,
+}
+
+
+def _file(module: str, name: str, *, many: bool = False) -> Callable[[], Schema]:
+    def build() -> Schema:
+        shape = getattr(import_module(f"evalctl.{module}"), name)
+        return {"$schema": _DIALECT, **msgspec.json.schema(list[shape] if many else shape)}  # type: ignore[valid-type]
+
+    return build
+
+
+FILE_SCHEMAS = {
+    "domain.yaml": _file("domain.spec", "DomainFile"),
+    "world.yaml": _file("domain.spec", "World"),
+    "tools.yaml": _file("domain.spec", "Tool", many=True),
+    "invariants.yaml": _file("domain.spec", "Invariant", many=True),
+    "tasks.yaml": _file("domain.spec", "Task", many=True),
+    "results.json": _file("runs.results", "Results"),
+    "transcript.json": _file("conversation.transcript", "Transcript"),
+}
+
+
+def definitions() -> dict[str, Schema]:
+    return {
+        name: {"type": "string", "enum": sorted(get_args(words))} for name, words in _VOCABULARIES.items()
+    }
+
+
+def envelope_schema() -> Schema:
+    return _output_schema([Envelope])
+
+
+def verb_schema(top: str) -> Schema:
+    return _output_schema([shape for verb in family(top) for shape in verb.data_types()])
+
+
+def _output_schema(shapes: list[type]) -> Schema:
+    """Self-contained, with every object written in place and every vocabulary referred to by its name."""
+    roots, components = msgspec.json.schema_components(shapes, ref_template="{name}")
+    vocabularies, used = definitions(), {}
+
+    def inline(node: Any) -> Any:
+        if isinstance(node, list):
+            return [inline(item) for item in node]
+        if not isinstance(node, dict):
+            return node
+        if "$ref" in node:
+            return inline(components[node["$ref"]])
+        for name, vocabulary in vocabularies.items():
+            if node.get("enum") == vocabulary["enum"]:
+                used[name] = vocabulary
+                return {"$ref": f"#/definitions/{name}"}
+        return {key: inline(value) for key, value in node.items()}
+
+    choices = inline(list(roots))
+    schema = choices[0] if len(choices) == 1 else {"type": "object", "anyOf": choices}
+    return {"$schema": _DIALECT, **schema, **({"definitions": used} if used else {})}

@@ -1,0 +1,114 @@
+"""How a verb is declared. Parsing, help, `capabilities`, `schema` and the reference all derive from this."""
+
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
+
+from evalctl.contract.codes import Code, Exit
+from evalctl.contract.commands import Command, command_line, flag_words
+from evalctl.contract.errors import Notice
+from evalctl.contract.paging import Page
+
+if TYPE_CHECKING:
+    from evalctl.reports.screen import Screen
+
+# Any verb can end in these.
+UNIVERSAL_CODES = (Code.CASE_INVALID, Code.UNKNOWN_FLAG, Code.STORAGE_FAILED, Code.INTERNAL, Code.INTERRUPTED)
+
+
+class Param(Struct, frozen=True, kw_only=True):
+    """A flag, or with no `names` an argument. It reaches the verb's handler as the keyword `field`.
+
+    A flag with no `value` is a switch. `parse` takes the flag's name and its text. `echo` gives the text
+    to repeat in an offered command, or None to leave the flag out.
+    """
+
+    field: str
+    names: tuple[str, ...] = ()
+    value: str | None = None
+    help: str
+    parse: Callable[[str, str], Any] | None = None
+    echo: Callable[[str], str | None] | None = None
+    choices: tuple[str, ...] = ()
+    repeats: bool = False
+    required: bool = False
+    free_text: bool = False
+
+    @property
+    def label(self) -> str:
+        return self.names[0] if self.names else self.value or ""
+
+
+class Answer(Struct, frozen=True, kw_only=True):
+    """`show` draws the answer for a person. `raw` is printed as it is, in place of either form."""
+
+    data: Any
+    notices: Sequence[Notice] = ()
+    commands: Sequence[Command] = ()
+    page: Page[Any] | None = None
+    exit: Exit = Exit.OK
+    complaint: str | None = None
+    show: Callable[["Screen"], None] | None = None
+    raw: str | None = None
+
+
+class Verb(Struct, frozen=True, kw_only=True):
+    """`data` names the types of the envelope's data, as `module:Type`; they are imported only for `schema`.
+
+    `codes` are those beyond UNIVERSAL_CODES, and `verdicts` the exits that come with `ok` true.
+    """
+
+    name: str
+    summary: str
+    details: str = ""
+    params: tuple[Param, ...] = ()
+    handle: Callable[..., Answer]
+    data: tuple[str, ...]
+    codes: tuple[Code, ...] = ()
+    verdicts: tuple[Exit, ...] = ()
+    mutates: bool = False
+    paid: bool = False
+    judges_suite: bool = False
+    mega_command: str | None = None
+
+    @property
+    def exits(self) -> list[Exit]:
+        return sorted({Exit.OK, Exit.INPUT, *self.verdicts, *(code.exit for code in self.codes if code.exit)})
+
+    def data_types(self) -> list[type]:
+        homes = (name.split(":") for name in self.data)
+        return [getattr(import_module(f"evalctl.{module}"), name) for module, name in homes]
+
+
+class Call(Struct, frozen=True, kw_only=True):
+    """One invocation. `given` holds each parameter's text as it was typed."""
+
+    verb: Verb
+    given: dict[str, Sequence[str]]
+    json: bool
+    color: bool
+
+    def again(self, *, verb: str | None = None, **changes: str | bool | None) -> str:
+        """This command with some parameters changed. None or False drops one, and True sets a switch."""
+        arguments: list[str] = []
+        flags: list[str] = []
+        for param in self.verb.params:
+            change = changes.get(param.field)
+            texts = (
+                self.given.get(param.field, ())
+                if param.field not in changes
+                else [str(change)]
+                if change
+                else []
+            )
+            for text in filter(None, map(param.echo or str, texts)):
+                if not param.names:
+                    arguments.append(text)
+                else:
+                    flags += flag_words(param.label, text) if param.value else [param.label]
+        name = (verb or self.verb.name).split()
+        if any(argument.startswith("-") for argument in arguments):
+            return command_line(*name, *flags, "--json", "--", *arguments)
+        return command_line(*name, *arguments, *flags, "--json")

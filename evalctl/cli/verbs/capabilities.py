@@ -1,0 +1,15 @@
+from evalctl.cli.verb import Answer, Call, Verb
+
+
+def _handle(call: Call) -> Answer:
+    from evalctl.cli.capabilities import capabilities
+
+    return Answer(data=capabilities())
+
+
+VERB = Verb(
+    name="capabilities",
+    summary="Describe every verb, flag, code and exit, for a program to read.",
+    handle=_handle,
+    data=("payloads.discovery:Capabilities",),
+)

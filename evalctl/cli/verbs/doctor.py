@@ -1,0 +1,30 @@
+from evalctl.cli.drawing import drawn_by
+from evalctl.cli.verb import Answer, Call, Param, Verb
+from evalctl.contract.codes import Code
+from evalctl.contract.commands import Command
+
+
+def _handle(call: Call, component: str | None = None, fast: bool = False) -> Answer:
+    from evalctl.workflows.doctor import diagnose
+
+    data = diagnose(component, fast)
+    action = data.recommended_action
+    return Answer(
+        data=data,
+        commands=[Command(action.command, action.rationale)],
+        show=drawn_by("listings:show_doctor", data),
+    )
+
+
+VERB = Verb(
+    name="doctor",
+    summary="Check this installation, the suites and the runs, and say what to do next.",
+    params=(
+        Param(field="component", names=("--component",), value="NAME", help="Check only this component."),
+        Param(field="fast", names=("--fast",), help="Skip the checks that read every suite."),
+    ),
+    handle=_handle,
+    data=("payloads.doctor:DoctorData",),
+    codes=(Code.UNKNOWN_COMPONENT,),
+    mega_command="DIAGNOSE",
+)

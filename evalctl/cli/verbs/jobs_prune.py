@@ -1,0 +1,32 @@
+from evalctl.cli.drawing import drawn_by
+from evalctl.cli.verb import Answer, Call, Param, Verb
+from evalctl.contract.codes import Code
+from evalctl.contract.commands import Command
+
+
+def _handle(call: Call, runs: tuple[str, ...] = (), yes: bool = False) -> Answer:
+    from evalctl.workflows.jobs import prune
+
+    data = prune(runs, yes)
+    found = data.candidates
+    undone = not yes and (found.stale_reservations or found.orphaned_runs or found.named_runs)
+    return Answer(
+        data=data,
+        commands=[Command(call.again(yes=True), "Remove them. This cannot be undone.")] if undone else [],
+        show=drawn_by("listings:show_prune", data),
+    )
+
+
+VERB = Verb(
+    name="jobs prune",
+    summary="Clear dead reservations and runs that hold no trial, or delete the runs that you name.",
+    details="Without --yes it only says what it would do. A run that holds a trial goes only if named.",
+    params=(
+        Param(field="runs", value="RUN", repeats=True, help="Runs to delete, finished or not."),
+        Param(field="yes", names=("--yes", "--force"), help="Really remove them."),
+    ),
+    handle=_handle,
+    data=("payloads.state:PruneData",),
+    codes=(Code.RUN_NOT_FOUND,),
+    mutates=True,
+)

@@ -1,0 +1,37 @@
+from msgspec import structs
+
+from evalctl.cli import flags
+from evalctl.cli.drawing import drawn_by
+from evalctl.cli.outcome import OPENING_CODES
+from evalctl.cli.verb import Answer, Call, Verb
+from evalctl.contract.codes import Code, Exit
+from evalctl.contract.paging import paginate
+
+
+def _handle(
+    call: Call, suite: str, acknowledge: bool = False, limit: int | None = None, cursor: str | None = None
+) -> Answer:
+    from evalctl.workflows.prove import lint_suite
+
+    result, notices = lint_suite(suite, acknowledge)
+    page = paginate(result.cases, lambda case: case.id, limit, cursor)
+    return Answer(
+        data=structs.replace(result, cases=page.items),
+        notices=notices,
+        page=page,
+        exit=Exit.GATE if result.summary.errors else Exit.OK,
+        show=drawn_by("listings:show_lint", (result, page.items)),
+    )
+
+
+VERB = Verb(
+    name="lint",
+    summary="Prove that each case can be passed, and find those that doing nothing passes.",
+    details="Errors exit 6. No model is called.",
+    params=(structs.replace(flags.SUITE, required=True), flags.ACKNOWLEDGE, *flags.PAGING),
+    handle=_handle,
+    data=("domain.lint_result:LintResult",),
+    codes=(*OPENING_CODES, Code.UNACKNOWLEDGED, Code.UNSANDBOXED_RUNNER),
+    verdicts=(Exit.GATE,),
+    judges_suite=True,
+)

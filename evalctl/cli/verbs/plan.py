@@ -1,0 +1,41 @@
+from typing import Any
+
+from evalctl.cli import flags
+from evalctl.cli.drawing import drawn_by
+from evalctl.cli.outcome import FINDING_CODES, OPENING_CODES
+from evalctl.cli.verb import Answer, Call, Verb
+from evalctl.contract.codes import Code
+from evalctl.workflows.options import RunOptions
+
+
+def _handle(call: Call, limit: int | None = None, cursor: str | None = None, **options: Any) -> Answer:
+    from evalctl.workflows.plan import make_plan, next_step
+    from evalctl.workflows.prepare import prepare
+
+    prepared = prepare(RunOptions(**options), will_run=False)
+    plan, page = make_plan(prepared, limit, cursor)
+    return Answer(
+        data=plan,
+        notices=plan.warnings,
+        commands=[next_step(prepared, plan, call.again(verb="run", limit=None, cursor=None))],
+        page=page,
+        show=drawn_by("listings:show_plan", plan),
+    )
+
+
+VERB = Verb(
+    name="plan",
+    summary="Show what `run` would do with the same flags. Nothing is written, and no code runs.",
+    params=(*flags.RUN_PARAMS, *flags.PAGING),
+    handle=_handle,
+    data=("payloads.plan:PlanData",),
+    codes=(
+        *OPENING_CODES,
+        *FINDING_CODES,
+        Code.AGENT_UNAVAILABLE,
+        Code.RUN_CONFLICT,
+        Code.JUDGED_NOT_GRADED,
+        Code.PLAN_BLOCKED,
+    ),
+    mega_command="PLAN",
+)

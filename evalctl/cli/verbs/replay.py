@@ -1,0 +1,63 @@
+from typing import Any
+
+from msgspec import structs
+
+from evalctl.cli import flags
+from evalctl.cli.outcome import RUNNING_CODES, progress_bar, run_answer, run_fields
+from evalctl.cli.verb import Answer, Call, Param, Verb
+from evalctl.contract.codes import Code, Exit
+from evalctl.workflows.options import RunOptions
+
+
+def _handle(
+    call: Call,
+    failed: bool,
+    run: str | None = None,
+    run_dir: str | None = None,
+    force: bool = False,
+    **options: Any,
+) -> Answer:
+    from evalctl.payloads.outcome import NothingToReplay, ReplayData
+    from evalctl.runs.directory import find_run
+    from evalctl.workflows.replay import replay_failed
+
+    source = find_run(*flags.named_run(run, run_dir))
+    replayed = replay_failed(source, RunOptions(**options), force, progress_bar(call))
+    if (ran := replayed.ran) is None:
+        nothing = NothingToReplay(replayed_from=replayed.source_id, cases_replayed=0)
+        return Answer(
+            data=nothing, notices=replayed.notices, show=lambda screen: screen.line("Nothing was run.")
+        )
+    data = ReplayData(
+        **run_fields(ran), replayed_from=replayed.source_id, cases_replayed=len(ran.results.cases)
+    )
+    return structs.replace(run_answer(ran, data), notices=[*replayed.notices, *ran.notices])
+
+
+VERB = Verb(
+    name="replay",
+    summary="Run again the cases that a run did not pass, against the suite as it is now.",
+    details=(
+        "The replay is a new run with the source's agent, caller and k, and no gate but `critical` unless "
+        "you add one. Its default id comes from what it runs, so repeating the command returns the same run."
+    ),
+    params=(
+        flags.RUN,
+        Param(field="failed", names=("--failed",), required=True, help="Replay the cases that did not pass."),
+        flags.RUN_DIR,
+        Param(field="suite", names=("--suite",), value="SUITE", help="Where the suite is, if it has moved."),
+        *flags.CAST,
+        *flags.GATES,
+        *flags.EXECUTION,
+        flags.RUN_ID,
+        Param(field="force", names=("--force",), help="Delete a replay that has this id, and run it afresh."),
+        flags.OUT,
+        flags.ACKNOWLEDGE,
+    ),
+    handle=_handle,
+    data=("payloads.outcome:ReplayData", "payloads.outcome:NothingToReplay"),
+    codes=(*RUNNING_CODES, Code.RUN_IN_FLIGHT, Code.NOTHING_TO_REPLAY, Code.REPLAY_CASE_ABSENT),
+    verdicts=(Exit.TRANSIENT, Exit.GATE),
+    mutates=True,
+    paid=True,
+)

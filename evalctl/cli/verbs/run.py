@@ -1,0 +1,32 @@
+from typing import Any
+
+from evalctl.cli import flags
+from evalctl.cli.outcome import RUNNING_CODES, progress_bar, run_answer, run_fields
+from evalctl.cli.verb import Answer, Call, Verb
+from evalctl.contract.codes import Code, Exit
+from evalctl.workflows.options import RunOptions
+
+
+def _handle(call: Call, **options: Any) -> Answer:
+    from evalctl.payloads.outcome import RunData
+    from evalctl.workflows.run import run_suite
+
+    ran = run_suite(RunOptions(**options), progress_bar(call))
+    return run_answer(ran, RunData(**run_fields(ran)))
+
+
+VERB = Verb(
+    name="run",
+    summary="Run a suite against an agent, and grade every trial.",
+    details=(
+        "A failed gate exits 6, and a failed critical case is always one. A run with trials that could not "
+        "be graded exits 4, and offers the command that attempts just those."
+    ),
+    params=flags.RUN_PARAMS,
+    handle=_handle,
+    data=("payloads.outcome:RunData",),
+    codes=(*RUNNING_CODES, Code.RESUME_NOTHING_PENDING),
+    verdicts=(Exit.TRANSIENT, Exit.GATE),
+    mutates=True,
+    paid=True,
+)

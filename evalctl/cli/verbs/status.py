@@ -1,0 +1,35 @@
+from evalctl.cli import flags
+from evalctl.cli.drawing import drawn_by
+from evalctl.cli.outcome import FINDING_CODES
+from evalctl.cli.verb import Answer, Call, Verb
+from evalctl.contract.commands import Command
+
+
+def _handle(
+    call: Call,
+    run: str | None = None,
+    run_dir: str | None = None,
+    limit: int | None = None,
+    cursor: str | None = None,
+) -> Answer:
+    from evalctl.runs.directory import find_run
+    from evalctl.workflows.jobs import run_status
+
+    status, page = run_status(find_run(*flags.named_run(run, run_dir)), limit, cursor)
+    action = status.recommended_action
+    return Answer(
+        data=status,
+        commands=[Command(action.command, action.rationale)],
+        page=page,
+        show=drawn_by("listings:show_status", status),
+    )
+
+
+VERB = Verb(
+    name="status",
+    summary="Show where a run stands, finished or not, and what to do next.",
+    params=(flags.RUN, flags.RUN_DIR, *flags.PAGING),
+    handle=_handle,
+    data=("payloads.state:StatusData",),
+    codes=FINDING_CODES,
+)

@@ -1,0 +1,38 @@
+from msgspec import structs
+
+from evalctl.cli import flags
+from evalctl.cli.drawing import drawn_by
+from evalctl.cli.outcome import OPENING_CODES
+from evalctl.cli.verb import Answer, Call, Param, Verb
+from evalctl.contract.codes import Exit
+
+
+def _handle(
+    call: Call, suite: str, strict: bool = False, limit: int | None = None, cursor: str | None = None
+) -> Answer:
+    from evalctl.workflows.prove import validate_suite
+
+    data, page, notices = validate_suite(suite, strict, limit, cursor)
+    return Answer(
+        data=data,
+        notices=notices,
+        page=page,
+        exit=Exit.OK if all(gate.ok for gate in data.gates) else Exit.GATE,
+        show=drawn_by("listings:show_validate", data),
+    )
+
+
+VERB = Verb(
+    name="validate",
+    summary="Check a suite's files, and list every problem with its file, line and path.",
+    params=(
+        structs.replace(flags.SUITE, required=True),
+        Param(field="strict", names=("--strict",), help="Gate: nothing may be `review: pending`."),
+        *flags.PAGING,
+    ),
+    handle=_handle,
+    data=("payloads.authoring:ValidateData",),
+    codes=OPENING_CODES,
+    verdicts=(Exit.GATE,),
+    judges_suite=True,
+)

@@ -1,0 +1,166 @@
+"""The connection to an HTTP agent: one POST per step, retried only if it was never accepted."""
+
+import asyncio
+import ipaddress
+import random
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+from urllib.parse import unquote
+from urllib.request import getproxies, proxy_bypass
+
+import httpx
+
+from evalctl.contract.codes import Code
+from evalctl.contract.credentials import SECRET_NAME, mask_url, scrub, url_secrets
+from evalctl.contract.errors import EvalctlError
+from evalctl.contract.words import clip
+from evalctl.conversation.agents.headers import Header
+from evalctl.conversation.sides import MAX_REPLY_BYTES, SideFailed
+from evalctl.files import json_reader
+
+_BACKOFF_SECONDS = (0.25, 0.5, 1.0, 2.0)
+_MAX_RETRY_AFTER_SECONDS = 30
+_CONNECT_SECONDS = 10
+# A step cannot be sent twice, so it must not race a server that is closing an idle connection.
+_KEEPALIVE_SECONDS = 1
+# Shorter values are left in replies, where masking them could change a grade.
+_SHORTEST_SECRET = 8
+
+
+class _NotAccepted(Exception):
+    def __init__(self, cause: str, retry_after: float = 0) -> None:
+        super().__init__(cause)
+        self.retry_after = retry_after
+
+
+class Endpoint:
+    def __init__(self, url: str, headers: Sequence[Header]) -> None:
+        self.shown = mask_url(url)
+        self._url = _parse(url, self.shown)
+        self._given = headers
+        self._headers = [("Content-Type", "application/json")]
+        self._secrets = [form for secret in url_secrets(url) for form in (secret, unquote(secret))]
+        self._literals: list[str] = []
+        self._idle: list[httpx.AsyncClient] = []
+        self._clients: list[httpx.AsyncClient] = []
+        self._tls: Any = False
+        # Once one step has waited in vain, the others fail fast until the service answers again.
+        self._down = False
+
+    async def check(self) -> None:
+        """Resolve the headers and open a connection. No request is sent."""
+        for header in self._given:
+            self._headers.append((header.name, value := header.resolve()))
+            private = header.variable is not None or SECRET_NAME.search(header.name)
+            (self._secrets if private else self._literals).extend({value, value.split()[-1]})
+        proxy = self._proxy()
+        target = httpx.URL(proxy) if proxy else self._url
+        if "https" in (self._url.scheme, target.scheme):
+            self._tls = httpx.create_ssl_context()
+        try:
+            async with asyncio.timeout(_CONNECT_SECONDS):
+                port = target.port or (443 if target.scheme == "https" else 80)
+                tls = self._tls if target.scheme == "https" else None
+                _, writer = await asyncio.open_connection(target.host, port, ssl=tls)
+        except (OSError, UnicodeError) as error:
+            via = f" through the proxy {mask_url(proxy)}" if proxy else ""
+            cause = "connection refused" if isinstance(error, ConnectionRefusedError) else str(error)
+            raise EvalctlError(
+                Code.AGENT_UNAVAILABLE,
+                f'The agent "{self.shown}" cannot start. Connecting{via} failed: {cause or "timed out"}.',
+                "Start the service, or correct the URL, and run the command again.",
+                flag="--agent",
+            ) from None
+        writer.close()
+
+    async def post(self, body: bytes) -> Any:
+        """The JSON answer to one step."""
+        # A client each: one shared by hundreds of trials costs twenty times the CPU per request.
+        client = self._idle.pop() if self._idle else self._new_client()
+        try:
+            return self._decode(await self._post_until_accepted(client, body))
+        finally:
+            self._idle.append(client)
+
+    async def close(self) -> None:
+        for client in self._clients:
+            await client.aclose()
+
+    def failure(self, cause: str, quoted: str = "") -> SideFailed:
+        quoted = clip(scrub(quoted, self._secrets + self._literals).strip(), 300)
+        return SideFailed(Code.AGENT_FAILED, f"{self.shown} {cause}" + (f": {quoted}" if quoted else "."))
+
+    async def _post_until_accepted(self, client: httpx.AsyncClient, body: bytes) -> str:
+        waits = iter(_BACKOFF_SECONDS)
+        while True:
+            try:
+                text = await self._post_once(client, body)
+            except _NotAccepted as refusal:
+                wait = next(waits, None)
+                if wait is None or (self._down and not refusal.retry_after):
+                    self._down = True
+                    raise self.failure(str(refusal)) from None
+                await asyncio.sleep(max(wait * random.uniform(0.5, 1), refusal.retry_after))
+            else:
+                self._down = False
+                return text
+
+    async def _post_once(self, client: httpx.AsyncClient, body: bytes) -> str:
+        content = bytearray()
+        try:
+            async with client.stream("POST", self._url, content=body) as response:
+                async for chunk in response.aiter_bytes():
+                    content += chunk
+                    if len(content) > MAX_REPLY_BYTES:
+                        raise self.failure(f"answered with over {MAX_REPLY_BYTES >> 20} MiB")
+        except (httpx.ConnectError, httpx.ConnectTimeout):
+            raise _NotAccepted("accepts no connection") from None
+        except httpx.HTTPError as error:
+            raise self.failure("broke off the step", str(error) or type(error).__name__) from None
+        text = content.decode("utf-8-sig", "replace")
+        if response.status_code in (429, 503):
+            raise _NotAccepted(f"keeps answering HTTP {response.status_code}", _retry_after(response))
+        if not response.is_success:
+            raise self.failure(f"answered HTTP {response.status_code}", text)
+        return text
+
+    def _decode(self, text: str) -> Any:
+        try:
+            return json_reader.loads(scrub(text, (s for s in self._secrets if len(s) >= _SHORTEST_SECRET)))
+        except ValueError:
+            raise self.failure("answered with something other than JSON", text) from None
+
+    def _new_client(self) -> httpx.AsyncClient:
+        client = httpx.AsyncClient(
+            headers=self._headers,
+            verify=self._tls,  # False only where no TLS is spoken; building a context costs 50 ms.
+            proxy=self._proxy(),
+            trust_env=False,
+            timeout=httpx.Timeout(None, connect=_CONNECT_SECONDS),
+            limits=httpx.Limits(keepalive_expiry=_KEEPALIVE_SECONDS),
+        )
+        self._clients.append(client)
+        return client
+
+    def _proxy(self) -> str | None:
+        host = self._url.host
+        with suppress(ValueError):
+            if host == "localhost" or ipaddress.ip_address(host).is_loopback:
+                return None
+        proxy = None if proxy_bypass(host) else getproxies().get(self._url.scheme)
+        return proxy if proxy is None or "://" in proxy else f"http://{proxy}"
+
+
+def _parse(url: str, shown: str) -> httpx.URL:
+    with suppress(httpx.InvalidURL, ValueError):
+        parsed = httpx.URL(url)
+        if parsed.host and 0 < (parsed.port or 1) < 2**16 and not any(c.isspace() for c in url):
+            return parsed
+    hint = "Write it as http://HOST:PORT/PATH."
+    raise EvalctlError(Code.CASE_INVALID, f'--agent: "{shown}" is not a valid URL.', hint, flag="--agent")
+
+
+def _retry_after(response: httpx.Response) -> float:
+    seconds = response.headers.get("Retry-After", "")
+    return min(float(seconds), _MAX_RETRY_AFTER_SECONDS) if seconds.isascii() and seconds.isdigit() else 0

@@ -1,0 +1,1 @@
+"""The simulated customer: one file for each way to play one."""

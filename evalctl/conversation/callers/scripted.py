@@ -1,0 +1,32 @@
+"""A caller that says the task's lines, whatever the agent replies."""
+
+from collections.abc import Sequence
+
+from evalctl.conversation.sides import Line
+from evalctl.conversation.stage import Stage
+from evalctl.runs.record import Participant
+
+
+class ScriptedCaller:
+    def __init__(self, lines: Sequence[str]) -> None:
+        self._lines = (Line(text, last=number == len(lines)) for number, text in enumerate(lines, 1))
+
+    async def speak(self, heard: str | None) -> Line | None:
+        return next(self._lines, None)
+
+
+class ScriptedCallers:
+    participant = Participant(spec="scripted")
+
+    def load(self) -> None:
+        pass
+
+    async def check(self) -> None:
+        pass
+
+    def open(self, stage: Stage) -> ScriptedCaller:
+        brief = stage.episode.brief
+        return ScriptedCaller(brief.script or ([brief.opening] if brief.opening else []))
+
+    async def close(self) -> None:
+        pass

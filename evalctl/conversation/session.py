@@ -1,0 +1,83 @@
+"""What a Python agent is given."""
+
+import asyncio
+import copy
+import json
+import time
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+from evalctl.conversation.stage import Stage
+from evalctl.domain.calls import ToolResult
+from evalctl.scores.usage import Spend
+
+
+class Session:
+    """One trial, as the agent sees it.
+
+    `id` is unique to the attempt. `system` is the domain's prompt. `context` is the task's `given.context`
+    and `now` its clock, such as "2026-11-02T09:00"; either may be None.
+    """
+
+    id: str
+    system: str
+    context: Any
+    now: str | None
+
+    def __init__(self, stage: Stage) -> None:
+        self.id, self.system, self.now = stage.id, stage.episode.system, stage.episode.now
+        self.context = copy.deepcopy(stage.episode.context)
+        self._tools_json = stage.tools_json
+
+        # Closures, so that an agent which logs or serialises its session cannot stumble on the task.
+        def call(name: str, args: Any) -> tuple[ToolResult, float]:
+            return stage.call(str(name), dict(args or {}) if isinstance(args, Mapping | None) else args)
+
+        def spend(spent: Spend) -> None:
+            stage.spend(spent)
+
+        self._call, self._spend = call, spend
+
+    @cached_property
+    def tools(self) -> list[dict[str, Any]]:
+        """Each tool's `name`, `description` and `input_schema`."""
+        return json.loads(self._tools_json)  # type: ignore[no-any-return]
+
+    def call(self, name: str, args: Mapping[str, Any] | None = None) -> ToolResult:
+        """Call a tool. A call that fails is a result with `ok` false, not an exception."""
+        result, latency = self._call(name, args)
+        if latency:
+            time.sleep(latency)
+        return result
+
+    async def acall(self, name: str, args: Mapping[str, Any] | None = None) -> ToolResult:
+        """`call`, for an async agent."""
+        result, latency = self._call(name, args)
+        await asyncio.sleep(latency)
+        return result
+
+    def record_usage(
+        self,
+        model: str,
+        input_tokens: int = 0,
+        output_tokens: int = 0,
+        *,
+        cache_read_tokens: int = 0,
+        cache_write_tokens: int = 0,
+    ) -> None:
+        """Count one model call towards the run's usage. `input_tokens` leaves out cached tokens."""
+        tokens = {
+            "input_tokens": input_tokens,
+            "output_tokens": output_tokens,
+            "cache_read_tokens": cache_read_tokens,
+            "cache_write_tokens": cache_write_tokens,
+        }
+        tokens = {name: 0 if number is None else number for name, number in tokens.items()}  # As SDKs do.
+        for name, number in tokens.items():
+            if type(number) is not int or number < 0:
+                raise ValueError(f"record_usage: {name} must be a whole number, 0 or more, not {number!r}.")
+        self._spend(Spend(role="agent", model=str(model), **tokens))
+
+    def __repr__(self) -> str:
+        return f"Session(id={self.id!r})"

@@ -1,0 +1,71 @@
+"""The two sides of a conversation."""
+
+from typing import TYPE_CHECKING, Protocol
+
+from msgspec import Struct
+
+from evalctl.contract.codes import Code
+from evalctl.contract.words import clip
+from evalctl.runs.record import Participant
+from evalctl.scores.trial import TrialError
+
+if TYPE_CHECKING:
+    from evalctl.conversation.stage import Stage
+
+MAX_REPLY_BYTES = 8 * 2**20
+
+
+class SideFailed(Exception):
+    """One side cannot go on, so the trial cannot be graded to its end."""
+
+    def __init__(self, code: Code, message: str) -> None:
+        super().__init__(message)
+        self.error = TrialError(code.value, clip(message, 1000))
+
+
+class Agent(Protocol):
+    """An agent in one trial."""
+
+    async def start(self) -> None: ...
+
+    async def reply(self, message: str) -> str | None:
+        """One turn: any tool calls, then what the agent says. None if it says nothing."""
+
+    def close(self) -> None: ...
+
+
+class Line(Struct, frozen=True):
+    """What the caller says. After its `last` line, the agent has one more turn."""
+
+    text: str
+    last: bool = False
+
+
+class Caller(Protocol):
+    """A caller in one trial."""
+
+    async def speak(self, heard: str | None) -> Line | None:
+        """Answer the agent's last turn, or open the conversation. None hangs up."""
+
+
+class Side(Protocol):
+    """One side for a whole run. Making one runs no code and opens no connection."""
+
+    @property
+    def participant(self) -> Participant: ...
+
+    def load(self) -> None:
+        """Import code, on the invoker's thread."""
+
+    async def check(self) -> None:
+        """Raise EvalctlError if no trial could start. Costs nothing."""
+
+    async def close(self) -> None: ...
+
+
+class Agents(Side, Protocol):
+    def open(self, stage: "Stage") -> Agent: ...
+
+
+class Callers(Side, Protocol):
+    def open(self, stage: "Stage") -> Caller: ...

@@ -1,0 +1,95 @@
+"""One trial's episode, shared safely between the trial loop and the thread of an agent."""
+
+import json
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from evalctl.contract.codes import Code
+from evalctl.contract.words import clip
+from evalctl.conversation.sides import SideFailed
+from evalctl.domain.calls import BrokenTool, ToolResult
+from evalctl.domain.episode import Episode
+from evalctl.files import json_reader
+from evalctl.runs.suite import Attempt
+from evalctl.scores.usage import Spend
+
+MAX_CALLS_PER_TURN = 1000
+
+
+class TrialOver(BaseException):
+    """Unwinds an agent whose trial has ended. `except Exception` in a retry loop cannot swallow it."""
+
+
+def session_id(attempt: Attempt) -> str:
+    """A redone attempt has an id of its own, so that a service never meets its own old state."""
+    suffix = f".{attempt.number}" if attempt.number else ""
+    return f"{attempt.run_id}/{attempt.case.id}#{attempt.trial}{suffix}"
+
+
+class Stage:
+    """`fault` is set when a tool call ended the trial, whatever the agent then made of that."""
+
+    def __init__(self, attempt: Attempt, episode: Episode, tools_json: bytes) -> None:
+        self.id = session_id(attempt)
+        self.episode = episode
+        self.tools_json = tools_json
+        self.spent: list[Spend] = []
+        self.fault: SideFailed | None = None
+        self._spend: Callable[[Spend], None] = attempt.spend
+        self._lock = threading.Lock()
+        self._calls = 0
+        self._closed = False
+
+    def hear(self, text: str) -> None:
+        with self._lock:
+            self._calls = 0
+            self.episode.hear(text)
+
+    def say(self, text: str) -> None:
+        with self._lock:
+            if not self.episode.ended:
+                self.episode.say(text)
+
+    def call(self, tool: str, args: Any) -> tuple[ToolResult, float]:
+        """The result, and the seconds of injected latency that the agent has yet to wait."""
+        args = _plain(args)
+        with self._lock:
+            self._calls += 1
+            if self._calls > MAX_CALLS_PER_TURN:
+                self._fail(Code.AGENT_FAILED, f"The agent made over {MAX_CALLS_PER_TURN} calls in one turn.")
+            if self._closed:
+                raise TrialOver
+            if self.episode.ended:
+                return ToolResult(ok=False, error="The conversation has ended."), 0
+            try:
+                event = self.episode.call(tool, args)
+            except BrokenTool as broken:
+                self._fail(Code.TOOL_FAILED, str(broken))
+                raise TrialOver from None
+        # The agent gets a copy: the event is the evidence.
+        result = ToolResult(ok=event.ok, result=_plain(event.result), error=event.error)
+        return result, (event.latency_ms or 0) / 1000
+
+    def spend(self, spend: Spend) -> None:
+        self.spent.append(spend)
+        self._spend(spend)
+
+    def close(self) -> None:
+        """From here on, an agent that is still running can change nothing."""
+        with self._lock:
+            self._closed = True
+
+    def _fail(self, code: Code, message: str) -> None:
+        if not self._closed:
+            self.fault, self._closed = SideFailed(code, message), True
+
+
+def _plain(value: Any) -> Any:
+    """A copy as JSON data. What JSON cannot hold becomes text, which no tool takes for its arguments."""
+    try:
+        return json_reader.loads(json.dumps(value, default=msgspec.to_builtins))
+    except (TypeError, ValueError, RecursionError) as error:
+        return clip(f"<not JSON: {error}>", 200)

@@ -1,0 +1,94 @@
+"""A domain, an agent and a caller, as the engine's Suite."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec import structs
+
+from evalctl.contract.codes import Code
+from evalctl.contract.errors import EvalctlError
+from evalctl.conversation.sides import Agents, Callers, SideFailed
+from evalctl.conversation.stage import Stage, session_id
+from evalctl.conversation.talk import Talk
+from evalctl.conversation.transcript import TRANSCRIPT, Transcript
+from evalctl.domain import grading
+from evalctl.domain.calls import BrokenTool
+from evalctl.domain.episode import Episode
+from evalctl.domain.load import Domain
+from evalctl.files.canon import canon
+from evalctl.files.store import read_if_whole, write_json
+from evalctl.runs.suite import Attempt, Graded
+from evalctl.scores.cases import Case
+
+# A trial that spent nothing and took less than this is cheaper to redo after a power cut than to flush.
+_WORTH_FLUSHING_MS = 1000
+
+
+class ConversationSuite:
+    def __init__(
+        self, domain: Domain, cases: Sequence[Case], agents: Agents, callers: Callers, timeout: float
+    ) -> None:
+        self.cases = cases
+        self._domain, self._agents, self._callers, self._timeout = domain, agents, callers, timeout
+        self._tools_json = canon(domain.tool_schemas)
+        # The agent that `check` started goes on to play its trial, so no instance is ever made in vain.
+        self._checked: dict[str, Talk] = {}
+
+    def snapshot(self, into: Path) -> None:
+        self._domain.files.snapshot(into)
+
+    def load(self) -> None:
+        self._domain.load_code()
+        self._agents.load()
+        self._callers.load()
+
+    async def check(self, first: Attempt) -> None:
+        await self._agents.check()
+        await self._callers.check()
+        talk = self._checked[session_id(first)] = self._open(first)
+        try:
+            await talk.start()
+        except SideFailed as failure:
+            raise EvalctlError(
+                Code.AGENT_UNAVAILABLE,
+                f'The agent "{self._agents.participant.spec}" cannot start. {failure}',
+                "Fix the agent and run the command again. No trial was attempted.",
+                flag="--agent",
+            ) from None
+
+    async def attempt(self, attempt: Attempt) -> Graded:
+        talk = self._checked.pop(session_id(attempt), None) or self._open(attempt)
+        transcript = await talk.play(attempt)
+        paid = bool(transcript.usage) or sum(transcript.turn_ms) >= _WORTH_FLUSHING_MS
+        write_json(attempt.folder / TRANSCRIPT, transcript, durable=paid)
+        return _graded(talk.stage.episode, transcript)
+
+    def grade(self, case: Case, folder: Path) -> Graded | None:
+        transcript = read_if_whole(folder / TRANSCRIPT, Transcript)
+        if transcript is None or transcript.case != case.id:
+            return None
+        episode = self._domain.start(self._domain.task(case.id), transcript.now)
+        try:
+            differing = episode.replay(transcript.events)
+        except BrokenTool:
+            differing = [] if transcript.error else [0]
+        # A replay that goes otherwise would grade a conversation that never took place.
+        return None if differing else _graded(episode, transcript)
+
+    def noop_passes(self, case: Case) -> bool | None:
+        return grading.noop_passes(self._domain, self._domain.task(case.id))
+
+    async def close(self) -> None:
+        for talk in self._checked.values():
+            talk.close()
+        await self._agents.close()
+        await self._callers.close()
+
+    def _open(self, attempt: Attempt) -> Talk:
+        stage = Stage(attempt, self._domain.start(self._domain.task(attempt.case.id)), self._tools_json)
+        return Talk(stage, self._agents.open(stage), self._callers.open(stage), self._timeout)
+
+
+def _graded(episode: Episode, transcript: Transcript) -> Graded:
+    grade = grading.grade(episode, error=transcript.error, hit_max_turns=transcript.ended_by == "max_turns")
+    return Graded(structs.replace(grade, turn_ms=transcript.turn_ms), {"transcript": TRANSCRIPT})

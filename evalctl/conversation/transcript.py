@@ -1,0 +1,30 @@
+"""`transcript.json`: all that happened in one conversation. It is on disk before the trial is graded."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from evalctl.domain.episode import Change
+from evalctl.domain.events import Event
+from evalctl.scores.trial import TrialError
+from evalctl.scores.usage import Spend
+
+TRANSCRIPT = "transcript.json"
+
+Ending = Literal["caller", "tool", "max_turns", "error"]
+
+
+class Transcript(Struct, frozen=True, kw_only=True):
+    """`ended_by` is `tool` after a call to a tool with `ends_conversation`."""
+
+    case: str
+    trial: int
+    session_id: str
+    now: str | None
+    context: Any
+    events: tuple[Event, ...]
+    ended_by: Ending
+    error: TrialError | None
+    turn_ms: tuple[int, ...]
+    usage: tuple[Spend, ...]
+    changes: tuple[Change, ...]

@@ -1,0 +1,67 @@
+"""The data of `capabilities` and `schema`."""
+
+from typing import Annotated, Any
+
+from msgspec import UNSET, Meta, Struct, UnsetType, field
+
+
+class OptionInfo(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """`value` names what follows the flag, and is absent for a switch."""
+
+    name: str
+    description: str
+    aliases: tuple[str, ...] = ()
+    value: str | None = None
+    choices: tuple[str, ...] = ()
+    repeatable: bool = False
+
+
+class VerbInfo(Struct, frozen=True, kw_only=True):
+    """`paid` says that the verb can cost money. A verb with `subcommands` shows their union."""
+
+    description: str
+    json: bool
+    mutates: bool
+    paid: bool
+    exit_codes: tuple[int, ...]
+    args: tuple[str, ...]
+    flags: tuple[str, ...]
+    options: tuple[OptionInfo, ...]
+    mega_command: str | UnsetType = UNSET
+    subcommands: tuple[str, ...] | UnsetType = UNSET
+
+
+class ExitInfo(Struct, frozen=True):
+    meaning: str
+    retryable: bool | None
+
+
+class CodeInfo(Struct, frozen=True, kw_only=True):
+    category: str = field(name="class")
+    meaning: str
+    where: tuple[str, ...]
+    surface: str
+    exit: int | UnsetType = UNSET
+    retryable: bool | UnsetType | None = UNSET
+
+
+class Capabilities(Struct, frozen=True, kw_only=True):
+    tool_name: str
+    contract_version: Annotated[str, Meta(pattern=r"^\d+\.\d+$")]
+    features: tuple[str, ...]
+    verbs: dict[str, VerbInfo]
+    global_flags: dict[str, str]
+    exit_codes: dict[str, ExitInfo]
+    error_codes: dict[str, CodeInfo]
+    env_vars: dict[str, str]
+    integrations: dict[str, dict[str, Any]]
+    schemas_uri: str
+    robot_docs_uri: str
+
+
+class SchemaData(Struct, frozen=True, kw_only=True):
+    """`definitions` holds the vocabularies to branch on. Each schema repeats those that it uses."""
+
+    envelope_schema: dict[str, Any]
+    schemas: dict[str, dict[str, Any]]
+    definitions: dict[str, dict[str, Any]]

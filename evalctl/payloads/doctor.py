@@ -1,0 +1,38 @@
+"""The data of `doctor`."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from evalctl.contract.errors import Notice
+from evalctl.payloads.state import Action
+
+Health = Literal["healthy", "degraded", "unhealthy", "not_configured", "unknown"]
+
+
+class Remedy(Action, frozen=True, kw_only=True):
+    is_destructive: bool
+
+
+class Component(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    state: Health
+    details: str
+    observed: dict[str, Any] | None = None
+    errors: tuple[Notice, ...] = ()
+    warnings: tuple[Notice, ...] = ()
+    recommended_action: Remedy | None = None
+
+
+class DoctorOutcome(Struct, frozen=True):
+    """`doctor` reports and never fails, so `exit_code_kind` is always `success`."""
+
+    kind: Literal["healthy", "degraded", "unhealthy"]
+    exit_code_kind: Literal["success"]
+
+
+class DoctorData(Struct, frozen=True, kw_only=True):
+    operation_outcome: DoctorOutcome
+    components: dict[str, Component]
+    recommended_action: Remedy
+    fallbacks_active: tuple[str, ...]
+    next_check_after_seconds: int

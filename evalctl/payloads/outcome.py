@@ -1,0 +1,82 @@
+"""The data of the verbs that run a suite, and of `report`."""
+
+from typing import Any, Literal
+
+from msgspec import UNSET, Struct, UnsetType
+
+from evalctl.runs.results import Summary
+from evalctl.scores.cases import TrialResult, Verdict
+from evalctl.scores.rates import Interval
+from evalctl.scores.trial import Status
+
+
+class Totals(Struct, frozen=True):
+    """The whole length of each list that may be cut. `report --list` pages them."""
+
+    tags: int
+    soft_rules: int
+    failure_modes: int
+
+
+class RunData(Summary, frozen=True, kw_only=True):
+    """`existing` is present, and true, when a finished run was returned and nothing was run."""
+
+    run_dir: str
+    totals: Totals
+    fail_on_fail_triggered: bool
+    existing: bool | UnsetType = UNSET
+
+
+class ReplayData(RunData, frozen=True, kw_only=True):
+    replayed_from: str
+    cases_replayed: int
+
+
+class NothingToReplay(Struct, frozen=True, kw_only=True):
+    replayed_from: str
+    cases_replayed: Literal[0]
+
+
+class DemoData(Struct, frozen=True, kw_only=True):
+    """The careful agent's run, then the naive agent's."""
+
+    suite: str
+    runs: tuple[RunData, ...]
+
+
+class CaseRow(Struct, frozen=True, kw_only=True):
+    id: str
+    status: Status
+    ok: bool
+    verdict: Verdict
+    passes: int
+    graded: int
+    skipped: int
+    interval: Interval | None
+    critical: bool
+
+
+class ScoreRow(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    scorer: str
+    id: str | None = None
+    ok: bool
+    label: str
+    findings: tuple[dict[str, Any], ...]
+
+
+class FailureRow(Struct, frozen=True, kw_only=True):
+    """A case that did not pass. Each score is as it stood in the first trial that failed it."""
+
+    id: str
+    status: Status
+    scores: tuple[ScoreRow, ...]
+    trials: tuple[TrialResult, ...]
+
+
+class ReportData(Summary, frozen=True, kw_only=True):
+    """`partial` marks an incomplete run. `failures` and `report_hash` cover every case, on every page."""
+
+    partial: bool
+    totals: Totals
+    failures: tuple[FailureRow, ...]
+    cases: tuple[CaseRow, ...]

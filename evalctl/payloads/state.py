@@ -1,0 +1,80 @@
+"""The data of `status` and `jobs`."""
+
+from typing import Any
+
+from msgspec import UNSET, Struct, UnsetType
+
+from evalctl.payloads.outcome import CaseRow
+from evalctl.runs.results import RunOutcome, RunTally
+from evalctl.runs.survey import Progress, RunState, TrialProgress
+
+
+class Action(Struct, frozen=True, kw_only=True):
+    command: str
+    rationale: str
+    alternatives: tuple[str, ...]
+
+
+class ReservationState(Struct, frozen=True):
+    present: bool
+    live: bool
+
+
+class StatusData(Struct, frozen=True, kw_only=True):
+    """A completed run has `outcome`, `run` and `cases`. Any other has `reservation` and `queue_jobs`."""
+
+    run_id: str
+    run_dir: str
+    state: RunState
+    progress: Progress
+    trials: TrialProgress
+    recommended_action: Action
+    outcome: RunOutcome | UnsetType = UNSET
+    run: RunTally | UnsetType = UNSET
+    cases: tuple[CaseRow, ...] | UnsetType = UNSET
+    reservation: ReservationState | UnsetType = UNSET
+    queue_jobs: tuple[dict[str, Any], ...] | UnsetType = UNSET
+
+
+class JobData(Struct, frozen=True, kw_only=True):
+    """A completed run has `outcome`, `run` and `report_hash`. One whose files are damaged has `problem`."""
+
+    run_id: str
+    run_dir: str
+    state: RunState
+    reservation: ReservationState
+    cases: Progress
+    queue_jobs: tuple[dict[str, Any], ...]
+    outcome: RunOutcome | UnsetType = UNSET
+    run: RunTally | UnsetType = UNSET
+    report_hash: str | UnsetType = UNSET
+    problem: str | UnsetType = UNSET
+
+
+class JobList(Struct, frozen=True, kw_only=True):
+    runs: tuple[JobData, ...]
+    count: int
+    total_count: int
+
+
+class PruneCandidates(Struct, frozen=True, kw_only=True):
+    stale_reservations: tuple[str, ...]
+    orphaned_runs: tuple[str, ...]
+    named_runs: tuple[str, ...]
+
+
+class Pruned(Struct, frozen=True, kw_only=True):
+    reservations: tuple[str, ...]
+    runs: tuple[str, ...]
+
+
+class Refusal(Struct, frozen=True):
+    run_id: str
+    state: RunState
+
+
+class PruneData(Struct, frozen=True, kw_only=True):
+    confirmed: bool
+    candidates: PruneCandidates
+    removed: Pruned
+    refused: tuple[Refusal, ...]

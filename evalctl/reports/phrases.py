@@ -1,0 +1,79 @@
+"""Sentences about results that read the same in every format."""
+
+from evalctl.contract.words import count
+from evalctl.runs.results import Results
+from evalctl.scores.cases import CaseResult
+from evalctl.scores.patterns import ErrorGroup, FailureMode
+from evalctl.scores.rates import percent
+
+PROVISIONAL = "Provisional: parts of the suite still need review."
+
+
+def headline(results: Results) -> str:
+    scores = results.scores
+    if results.outcome == "incomplete":
+        total = count(len(results.cases) * scores.k, "trial")
+        return f"Incomplete: {scores.skipped_trials:,} of {total} were not graded, so the scores are partial"
+    passed = f"{scores.verdicts.passed:,} of {count(len(results.cases), 'case')} passed"
+    if results.outcome == "gate_failed":
+        return f"Gate failed ({', '.join(gate.name for gate in results.gates if not gate.ok)}): {passed}"
+    return f"Complete: {passed}"
+
+
+def size(results: Results) -> str:
+    return f"{count(len(results.cases), 'case')}, {count(results.scores.k, 'trial')} each"
+
+
+def score_rows(results: Results) -> list[tuple[str, str, str]]:
+    """A name, a rate and what to make of it."""
+    scores, k, noop = results.scores, results.scores.k, results.noop
+    notes = ["graded trials only"] if results.outcome == "incomplete" else []
+    if scores.interval:
+        notes.append(f"95% interval {percent(scores.interval.low)} to {percent(scores.interval.high)}")
+    if noop:
+        notes.append(f"doing nothing passes {percent(noop.rate)}")
+    rows = [("pass^1", percent(scores.pass_hat["1"]), "; ".join(notes))]
+    if k > 1:
+        rows += [
+            (f"pass^{k}", percent(scores.pass_hat[str(k)]), f"all {k} trials pass"),
+            (f"pass@{k}", percent(scores.pass_at[str(k)]), f"at least one of {k} passes"),
+            (
+                "flip rate",
+                percent(scores.flip_rate),
+                f"{count(scores.verdicts.flaky, 'case')} both passed and failed",
+            ),
+        ]
+    return rows
+
+
+def footnotes(results: Results) -> list[str]:
+    notes = []
+    if retried := results.scores.retried_trials:
+        notes.append(f"{count(retried, 'trial')} had to be attempted again. The earlier attempts are kept.")
+    if (latency := results.latency) is not None:
+        times = f"p50 {latency.p50_ms:,} ms, p95 {latency.p95_ms:,} ms, slowest {latency.max_ms:,} ms"
+        notes.append(f"Turn latency: {times}, over {count(latency.turns, 'turn')}.")
+    for spend in results.usage.models:
+        tokens = f"{spend.input_tokens:,} tokens in, {spend.output_tokens:,} out"
+        notes.append(f"Usage: {spend.role} on {spend.model}, {count(spend.calls, 'call')}, {tokens}.")
+    return notes
+
+
+def worst_first(cases: tuple[CaseResult, ...]) -> list[CaseResult]:
+    order = ("failed", "flaky", "skipped", "passed")
+    return sorted(
+        cases, key=lambda case: (not case.critical, order.index(case.verdict), case.status == "pass")
+    )
+
+
+def record(case: CaseResult) -> str:
+    """`flaky 2/4`, `passed 1/1, 3 skipped`."""
+    if not case.graded:
+        return "skipped"
+    return f"{case.verdict} {case.passes}/{case.graded}" + (
+        f", {case.skipped} skipped" if case.skipped else ""
+    )
+
+
+def spread(group: FailureMode | ErrorGroup) -> str:
+    return f"in {count(group.case_count, 'case')}"

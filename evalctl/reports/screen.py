@@ -1,0 +1,87 @@
+"""Text for a terminal. All of it passes through here, so that a user's text can never act as markup."""
+
+from collections.abc import Iterable, Sequence
+from typing import TextIO
+
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from evalctl.contract.commands import Command
+from evalctl.contract.words import printable
+
+# Plain text, or text and its style.
+Part = str | tuple[str, str]
+Cell = Part | list[Part]
+
+GOOD, BAD, DOUBT, QUIET, STRONG = "green", "red", "yellow", "dim", "bold"
+
+_WIDTH_IN_A_PIPE = 110
+
+
+def make_console(file: TextIO, color: bool) -> Console:
+    console = Console(
+        file=file, color_system="auto" if color else None, highlight=False, markup=False, emoji=False
+    )
+    if not file.isatty():
+        console.width = _WIDTH_IN_A_PIPE
+    return console
+
+
+def mark(ok: bool | None) -> tuple[str, str]:
+    return ("?", DOUBT) if ok is None else ("✓", GOOD) if ok else ("✗", BAD)
+
+
+class Screen:
+    def __init__(self, file: TextIO, color: bool) -> None:
+        self._file = file
+        self._console = make_console(file, color)
+
+    def line(self, *parts: Part, indent: int = 0) -> None:
+        self._print(Padding(_text(list(parts)), (0, 0, 0, indent), expand=False))
+
+    def heading(self, title: str, note: str = "") -> None:
+        self.line()
+        self.line((title, STRONG), (f"  {note}", QUIET))
+
+    def table(self, rows: Iterable[Sequence[Cell]], *, right: Sequence[int] = ()) -> None:
+        """Aligned columns, of which the last wraps. `right` lists those that hold numbers."""
+        rows = list(rows)
+        table = Table.grid(padding=(0, 2))
+        columns = max(map(len, rows), default=0)
+        for column in range(columns):
+            justify = "right" if column in right else "left"
+            widest = None if column == columns - 1 else max(self._console.width // 2, 20)
+            narrowest = (
+                None
+                if widest is None
+                else min(widest, max(_text(r[column]).cell_len for r in rows if len(r) > column))
+            )
+            table.add_column(justify=justify, overflow="fold", width=narrowest)  # type: ignore[arg-type]
+        for row in rows:
+            table.add_row(*map(_text, row))
+        if rows:
+            self._print(Padding(table, (0, 0, 0, 2), expand=False))
+
+    def commands(self, commands: Sequence[Command]) -> None:
+        """Never wrapped, so that each can be copied whole."""
+        if commands:
+            self.heading("Next")
+        for offer in commands:
+            self.line((offer.rationale, QUIET), indent=2)
+            line = offer.command.removesuffix(" --json").removesuffix(" --format json")
+            self._console.print(_text(["    ", (line, "cyan")]), soft_wrap=True)
+
+    def _print(self, renderable: Padding) -> None:
+        with self._console.capture() as captured:
+            self._console.print(renderable)
+        # rich pads every line to the full width, which a narrower window would wrap.
+        self._file.write("".join(line.rstrip(" ") + "\n" for line in captured.get().splitlines()) or "\n")
+
+
+def _text(cell: Cell) -> Text:
+    parts = cell if isinstance(cell, list) else [cell]
+    return Text.assemble(
+        *((printable(p), "") if isinstance(p, str) else (printable(p[0]), p[1]) for p in parts)
+    )

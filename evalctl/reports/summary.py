@@ -1,0 +1,128 @@
+"""A finished run in a terminal, to be taken in at a glance."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from evalctl.contract.words import clip
+from evalctl.reports import phrases
+from evalctl.reports.screen import BAD, DOUBT, GOOD, QUIET, STRONG, Cell, Screen, mark
+from evalctl.runs.results import Results
+from evalctl.scores.cases import CaseResult
+from evalctl.scores.patterns import ErrorGroup, FailureMode
+from evalctl.scores.rates import percent
+
+_MODES, _CASES, _TAGS = 5, 10, 10
+_REASON_LENGTH = 220
+
+
+def show_results(screen: Screen, results: Results) -> None:
+    cast = [f"{role} {who.spec}" for role, who in results.participants.items()]
+    screen.line((results.suite.name, STRONG), (" · ".join(["", *cast, phrases.size(results)]), QUIET))
+    _outcome(screen, results)
+    _cases(screen, "Critical cases", [case for case in phrases.worst_first(results.cases) if case.critical])
+    screen.heading("Scores", _verdicts(results))
+    screen.table(
+        [(name, (rate, STRONG), (note, QUIET)) for name, rate, note in phrases.score_rows(results)], right=[1]
+    )
+    _groups(screen, "Skipped trials", results.trial_errors, DOUBT)
+    _groups(screen, "Failure modes", results.failure_modes, BAD)
+    _cases(
+        screen,
+        "Flaky cases",
+        [case for case in results.cases if case.verdict == "flaky" and not case.critical],
+    )
+    _tags(screen, results)
+    _soft_rules(screen, results)
+    screen.line()
+    for note in [*phrases.footnotes(results), f"Run id: {results.run_id}"]:
+        screen.line((note, QUIET))
+
+
+def _outcome(screen: Screen, results: Results) -> None:
+    ok = {"complete": True, "gate_failed": False, "incomplete": None}[results.outcome]
+    # A run with no gate is complete however badly it went, which must not look like a pass.
+    symbol, style = ("•", "") if ok and not results.run.ok and not results.gates else mark(ok)
+    screen.line()
+    screen.line((f"{symbol} {phrases.headline(results)}", f"{STRONG} {style}"))
+    screen.table((mark(gate.ok), gate.name, gate.detail) for gate in results.gates)
+    if results.provisional:
+        screen.line((phrases.PROVISIONAL, DOUBT), indent=2)
+
+
+def _verdicts(results: Results) -> str:
+    verdicts = results.scores.verdicts
+    return ", ".join(
+        f"{getattr(verdicts, name):,} {name}"
+        for name in verdicts.__struct_fields__
+        if getattr(verdicts, name)
+    )
+
+
+def _cases(screen: Screen, title: str, cases: Sequence[CaseResult]) -> None:
+    if cases:
+        screen.heading(title, _shown(cases, _CASES))
+    for case in cases[:_CASES]:
+        ok = None if case.status == "error" else case.status == "pass"
+        screen.line(mark(ok), f" {case.id}  ", (phrases.record(case), QUIET), indent=2)
+        if case.why:
+            screen.line((clip(case.why, _REASON_LENGTH), QUIET), indent=4)
+
+
+def _groups(screen: Screen, title: str, groups: Sequence[FailureMode | ErrorGroup], style: str) -> None:
+    rows: list[Sequence[Cell]] = []
+    for group in groups[:_MODES]:
+        name = group.id if isinstance(group, FailureMode) else group.code
+        example = f"e.g. {group.example.case}: {clip(group.example.why, _REASON_LENGTH)}".removesuffix(": ")
+        rows += [
+            ((f"{group.trials:,}×", style), [name, (f"  {phrases.spread(group)}", QUIET)]),
+            ("", (example, QUIET)),
+        ]
+    if rows:
+        screen.heading(title, _shown(groups, _MODES))
+        screen.table(rows, right=[0])
+
+
+def _tags(screen: Screen, results: Results) -> None:
+    if results.tags and not results.run.ok:
+        screen.heading(f"pass^{results.scores.k} by tag", _shown(results.tags, _TAGS))
+        screen.table(
+            [
+                (
+                    tag.tag,
+                    (percent(tag.pass_hat_k), GOOD if tag.pass_hat_k == 1 else ""),
+                    (f"of {tag.cases}", QUIET),
+                )
+                for tag in results.tags[:_TAGS]
+            ],
+            right=[1],
+        )
+
+
+def _soft_rules(screen: Screen, results: Results) -> None:
+    broken = [rule for rule in results.soft_rules if rule.broken]
+    if broken:
+        screen.heading("Soft rules broken", _shown(broken, _MODES))
+        screen.table(
+            [
+                (
+                    rule.id,
+                    (percent(rule.rate), DOUBT),
+                    (f"{rule.broken:,} of {rule.applied:,} trials where it applied", QUIET),
+                )
+                for rule in broken[:_MODES]
+            ],
+            right=[1],
+        )
+
+
+def _shown(items: Sequence[Any], most: int) -> str:
+    return f"{most} of {len(items):,}" if len(items) > most else ""
+
+
+def show_demo(screen: Screen, runs: tuple[Results, Results]) -> None:
+    intros = ("An agent that follows the policy", "An agent that does whatever the caller asks")
+    for number, (intro, results) in enumerate(zip(intros, runs, strict=True), 1):
+        screen.line((f"── {number} of 2: {intro} ", "cyan"), ("─" * 20, "cyan"))
+        show_results(screen, results)
+        if number == 1:
+            screen.line()

@@ -1,0 +1,181 @@
+"""`status` and `jobs`: where runs stand, and clearing away dead ones."""
+
+from collections.abc import Sequence
+
+from msgspec import structs
+
+from evalctl.contract.codes import Code
+from evalctl.contract.commands import Command
+from evalctl.contract.errors import EvalctlError, bad_value
+from evalctl.contract.paging import Page, paginate
+from evalctl.files.store import read_if_whole
+from evalctl.payloads.state import (
+    Action,
+    JobData,
+    PruneCandidates,
+    Pruned,
+    PruneData,
+    Refusal,
+    ReservationState,
+    StatusData,
+)
+from evalctl.runs.directory import RUNS_ROOT, RunDir, find_run, run_ids
+from evalctl.runs.lifecycle import delete_run
+from evalctl.runs.reservation import RunLock
+from evalctl.runs.results import Results, Summary
+from evalctl.runs.survey import Progress, RunState, TrialProgress, holds_work, measure, state_of
+from evalctl.scores.cases import CaseResult
+from evalctl.workflows import offers
+from evalctl.workflows.options import RunOptions
+from evalctl.workflows.report import case_row, finished_results
+
+_NO_PROGRESS = Progress(case_count=0, terminal=0, pending=0)
+_NO_TRIALS = TrialProgress(total=0, graded=0, skipped=0, pending=0)
+
+
+def run_status(
+    run: RunDir, limit: int | None, cursor: str | None
+) -> tuple[StatusData, Page[CaseResult] | None]:
+    state = state_of(run)
+    if state == "completed":
+        results = finished_results(run)
+        page = paginate(results.cases, lambda case: case.id, limit, cursor)
+        return structs.replace(_finished_status(run, results), cases=tuple(map(case_row, page.items))), page
+    progress, trials = measure(run) if run.record_file.exists() else (_NO_PROGRESS, _NO_TRIALS)
+    status = StatusData(
+        run_id=run.id,
+        run_dir=str(run.path),
+        state=state,
+        progress=progress,
+        trials=trials,
+        recommended_action=_action(_way_on(run, state)),
+        reservation=_reservation(run, state),
+        queue_jobs=(),
+    )
+    return status, None
+
+
+def _finished_status(run: RunDir, results: Results) -> StatusData:
+    total, skipped = len(results.cases) * results.scores.k, results.scores.skipped_trials
+    steps = [offers.report_command(run)]
+    if results.outcome == "incomplete":
+        steps.insert(0, offers.resume_command(run, run.record, RunOptions()))
+    return StatusData(
+        run_id=results.run_id,
+        run_dir=str(run.path),
+        state="completed",
+        progress=_all_done(results),
+        trials=TrialProgress(total=total, graded=total - skipped, skipped=skipped, pending=0),
+        recommended_action=_action(*steps),
+        outcome=results.outcome,
+        run=results.run,
+    )
+
+
+def _way_on(run: RunDir, state: RunState) -> Command:
+    if state == "running":
+        return Command(offers.status_command(run).command, "The run is in progress. Look again in a while.")
+    if run.record_file.exists():
+        return offers.resume_command(run, run.record, RunOptions())
+    return Command(
+        "evalctl jobs prune --json", "There is no run.json to resume from. See what pruning would do."
+    )
+
+
+def _action(step: Command, *others: Command) -> Action:
+    return Action(
+        command=step.command, rationale=step.rationale, alternatives=tuple(o.command for o in others)
+    )
+
+
+def _reservation(run: RunDir, state: RunState) -> ReservationState:
+    return ReservationState(present=run.reservation.exists(), live=state == "running")
+
+
+def _all_done(summary: Summary) -> Progress:
+    return Progress(case_count=summary.run.case_count, terminal=summary.run.case_count, pending=0)
+
+
+def describe_job(run: RunDir) -> JobData:
+    """Never raises for damage: one bad run must not hide the others."""
+    state = state_of(run)
+    job = JobData(
+        run_id=run.id,
+        run_dir=str(run.path),
+        state=state,
+        reservation=_reservation(run, state),
+        cases=_NO_PROGRESS,
+        queue_jobs=(),
+    )
+    try:
+        if state != "completed":
+            return structs.replace(job, cases=measure(run)[0])
+        summary = read_if_whole(run.results, Summary) or finished_results(run)
+    except (EvalctlError, OSError) as error:
+        return structs.replace(job, problem=str(error))
+    return structs.replace(
+        job,
+        cases=_all_done(summary),
+        outcome=summary.outcome,
+        run=summary.run,
+        report_hash=summary.report_hash,
+    )
+
+
+def prune(named: Sequence[str], confirmed: bool) -> PruneData:
+    """Named runs go unless they are running. With none named, dead reservations and empty runs go."""
+    runs = [_named(name) for name in dict.fromkeys(named)] or [RunDir(RUNS_ROOT / id) for id in run_ids()]
+    states = {run: state_of(run) for run in runs}
+    doomed = [run for run, state in states.items() if (state != "running" if named else state == "orphaned")]
+    stale = [
+        run for run, state in states.items() if not named and state == "stale" and run.reservation.exists()
+    ]
+    deleted = [run for run in doomed if confirmed and _delete(run, bool(named))]
+    released = [run for run in stale if confirmed and _release(run)]
+    handled = deleted + released if confirmed else doomed + stale
+    return PruneData(
+        confirmed=confirmed,
+        candidates=PruneCandidates(
+            stale_reservations=_ids(stale),
+            orphaned_runs=() if named else _ids(doomed),
+            named_runs=_ids(doomed) if named else (),
+        ),
+        removed=Pruned(reservations=_ids(released), runs=_ids(deleted)),
+        refused=tuple(Refusal(run.id, state) for run, state in states.items() if run not in handled),
+    )
+
+
+def _named(name: str) -> RunDir:
+    run = find_run(name)
+    if run.path.absolute().parent.resolve() != RUNS_ROOT.resolve() or run.path.name in ("", ".."):
+        raise bad_value(
+            "RUN", f"{run.path} is not in {RUNS_ROOT}, the one place that is pruned.", "Name a run by id."
+        )
+    return run
+
+
+def _delete(run: RunDir, named: bool) -> bool:
+    try:
+        return delete_run(run, only_if=lambda held: named or not holds_work(held))
+    except EvalctlError as error:
+        return _not_if_busy(error)
+
+
+def _release(run: RunDir) -> bool:
+    try:
+        with RunLock(run):
+            run.reservation.unlink(missing_ok=True)
+    except EvalctlError as error:
+        return _not_if_busy(error)
+    return True
+
+
+def _not_if_busy(error: EvalctlError) -> bool:
+    """A run that someone resumed since we looked is left alone."""
+    if error.code != Code.RUN_BUSY:
+        raise error
+    return False
+
+
+def _ids(runs: Sequence[RunDir]) -> tuple[str, ...]:
+    return tuple(run.id for run in runs)

@@ -1,0 +1,56 @@
+"""The commands offered for a run. Each runs as pasted, or its rationale says what to add."""
+
+from collections.abc import Iterator, Sequence
+
+from evalctl.contract.commands import Command, command_line, flag_words
+from evalctl.contract.credentials import MASK
+from evalctl.runs.directory import RunDir
+from evalctl.runs.record import RunRecord
+from evalctl.workflows.options import ACKNOWLEDGE_FLAG, RunOptions, is_acknowledged
+
+_ROLE_FLAGS = {"agent": "--agent", "caller": "--user"}
+
+
+def report_command(run: RunDir) -> Command:
+    line = command_line("report", run.reference, "--format", "json")
+    return Command(line, "Read the scores, and each failure with its cause.")
+
+
+def status_command(run: RunDir) -> Command:
+    return Command(command_line("status", run.reference, "--json"), "See how far the run has got.")
+
+
+def resume_command(run: RunDir, record: RunRecord, options: RunOptions) -> Command:
+    words = ["run", "--resume", run.reference, *(flag_words("--out", options.out) if options.out else ())]
+    return _with_cast(words, "Attempt just the trials that were skipped or never finished.", record, options)
+
+
+def replay_command(run: RunDir, record: RunRecord, options: RunOptions) -> Command:
+    rationale = "After a fix, run just the cases that did not pass."
+    return _with_cast(["replay", "--failed", run.reference], rationale, record, options)
+
+
+def left_to_add(record: RunRecord, options: RunOptions) -> str:
+    """Sentences on what an offered command lacks: secrets, and an acknowledgment that was not given."""
+    missing = [
+        f"{flag} '{value}' with its secret, which is never stored"
+        for flag, value in _cast(record)
+        if MASK in value
+    ]
+    if record.suite.runs_code and not is_acknowledged(options.acknowledge):
+        missing.append(f"{ACKNOWLEDGE_FLAG}, if you trust the suite's code")
+    return "".join(f" Add {part}." for part in missing)
+
+
+def _with_cast(words: Sequence[str], rationale: str, record: RunRecord, options: RunOptions) -> Command:
+    cast = [word for flag, value in _cast(record) if MASK not in value for word in flag_words(flag, value)]
+    acknowledged = [ACKNOWLEDGE_FLAG] if options.acknowledge else []
+    return Command(
+        command_line(*words, *cast, *acknowledged, "--json"), rationale + left_to_add(record, options)
+    )
+
+
+def _cast(record: RunRecord) -> Iterator[tuple[str, str]]:
+    for role, who in record.participants.items():
+        yield _ROLE_FLAGS[role], who.spec
+        yield from (("--agent-header", header) for header in who.headers)

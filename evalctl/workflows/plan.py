@@ -1,0 +1,135 @@
+"""`plan`: what `run` would do with the same flags. Writes nothing and runs no code."""
+
+from collections import Counter
+
+from msgspec import UNSET
+
+from evalctl.contract.codes import Code
+from evalctl.contract.commands import Command
+from evalctl.contract.errors import Notice
+from evalctl.contract.paging import Page, paginate
+from evalctl.payloads import plan as data
+from evalctl.runs.directory import RunDir
+from evalctl.runs.engine import is_taken
+from evalctl.runs.reservation import busy, holder_of
+from evalctl.runs.survey import owed_trials, state_of
+from evalctl.scores.cases import Case
+from evalctl.workflows import offers
+from evalctl.workflows.prepare import Prepared
+
+_REASONS: dict[data.PlanAction, str] = {
+    "run": "pending case",
+    "skip_terminal": "every trial already has a grade",
+    "blocked": "the run would be refused",
+}
+
+
+def make_plan(
+    prepared: Prepared, limit: int | None, cursor: str | None
+) -> tuple[data.PlanData, Page[data.PlannedCase]]:
+    record, run = prepared.record, prepared.run
+    mode, owed, refusal = _outlook(prepared)
+    selected = {case.id for case in record.cases}
+    cases = [_planned(case, mode, owed[case.id]) for case in prepared.definition.cases if case.id in selected]
+    page = paginate(cases, lambda case: case.id, limit, cursor)
+    named = not prepared.id_is_default
+    plan = data.PlanData(
+        suite=data.PlannedSuite(
+            name=record.suite.name,
+            kind=record.suite.kind,
+            suite_dir=str(prepared.definition.directory),
+            case_count=len(cases),
+        ),
+        run=data.PlannedRun(
+            run_id=record.run_id if named else None,
+            run_id_strategy="explicit" if named else "generated_at_run_time",
+            run_dir=str(run.path) if named else None,
+            mode=mode,
+        ),
+        execution=data.PlannedExecution(
+            mode=record.execution.mode,
+            jobs=record.execution.jobs,
+            slots=None,
+            timeout_seconds=record.execution.timeout_seconds,
+        ),
+        participants=record.participants,
+        trials=data.PlannedTrials(k=record.trials, total=len(cases) * record.trials, will_run=owed.total()),
+        dependency_graph=data.DependencyGraph("independent_cases", ()),
+        plan=_schedule(cases, page, record.execution.jobs),
+        cases=page.items,
+        warnings=(*prepared.notices, *([Notice(Code.PLAN_BLOCKED, refusal)] if refusal else [])),
+        blocked_by_external=_blocker(run) if mode == "blocked" and state_of(run) == "running" else UNSET,
+    )
+    return plan, page
+
+
+def next_step(prepared: Prepared, plan: data.PlanData, run_command: str) -> Command:
+    """`run_command` is the planned command, as it was typed."""
+    if plan.run.mode == "blocked":
+        return offers.status_command(prepared.run)
+    if prepared.options.resume is not None:
+        return offers.resume_command(prepared.run, prepared.record, prepared.options)
+    return Command(
+        run_command, "Carry out this plan." + offers.left_to_add(prepared.record, prepared.options)
+    )
+
+
+def _outlook(prepared: Prepared) -> tuple[data.PlanMode, Counter[str], str]:
+    """The mode, the trials to attempt per case, and why the run would be refused."""
+    record, run = prepared.record, prepared.run
+    if prepared.id_is_default or not is_taken(run):
+        return "fresh", Counter({case.id: record.trials for case in record.cases}), ""
+    if state_of(run) == "running":
+        return "blocked", Counter(), busy(run).message
+    if differences := run.record.differences(record):
+        return (
+            "blocked",
+            Counter(),
+            f'Run "{run.id}" stands for something else. What differs: {", ".join(differences)}.',
+        )
+    owed = Counter(case.id for case, _ in owed_trials(run))
+    return "existing_completed" if run.finished and not owed else "resume", owed, ""
+
+
+def _planned(case: Case, mode: data.PlanMode, trials: int) -> data.PlannedCase:
+    action: data.PlanAction = "blocked" if mode == "blocked" else "run" if trials else "skip_terminal"
+    return data.PlannedCase(
+        id=case.id,
+        action=action,
+        reason=_REASONS[action],
+        trials=trials,
+        critical=case.critical,
+        tags=case.tags,
+    )
+
+
+def _schedule(cases: list[data.PlannedCase], page: Page[data.PlannedCase], jobs: int) -> data.Schedule:
+    actions = Counter(case.action for case in cases)
+    to_run = [case.id for case in cases if case.action == "run"]
+    slot_of = {id: index % jobs for index, id in enumerate(to_run)}
+    slots: dict[int, list[data.TrackItem]] = {}
+    for case in page.items:
+        if case.id in slot_of:
+            slots.setdefault(slot_of[case.id], []).append(data.TrackItem(case.id, case.action))
+    summary = data.PlanSummary(
+        total_items=len(cases),
+        will_run=actions["run"],
+        will_skip=actions["skip_terminal"],
+        blocked=actions["blocked"],
+        parallel_tracks=min(jobs, len(to_run)),
+    )
+    return data.Schedule(summary, tuple(data.Track(f"slot-{n + 1}", tuple(slots[n])) for n in sorted(slots)))
+
+
+def _blocker(run: RunDir) -> data.Blocker:
+    holder = holder_of(run)
+    expiry = (
+        "" if holder is None or holder.lock_decides else f", or after {holder.ttl_seconds:g} s of silence"
+    )
+    return data.Blocker(
+        kind="reservation",
+        run_id=run.id,
+        reason=busy(run).message,
+        clears_when=f"When the process that holds the run ends{expiry}.",
+        recommended_command=offers.status_command(run).command,
+    )

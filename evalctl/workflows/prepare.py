@@ -1,0 +1,152 @@
+"""From what the invoker asked for to the run that it stands for. Writes nothing and runs no code."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec import Struct, structs
+
+from evalctl.contract.clock import iso, recorded_now
+from evalctl.contract.codes import Code
+from evalctl.contract.errors import EvalctlError, Notice, bad_value
+from evalctl.contract.suggest import unknown
+from evalctl.contract.version import TOOL_VERSION
+from evalctl.files.canon import hash_value
+from evalctl.runs.directory import RUNS_ROOT, RunDir, corrupt, find_run
+from evalctl.runs.names import slug
+from evalctl.runs.record import FORMAT_VERSION, Execution, RunRecord, SuiteIdentity, SuiteRef
+from evalctl.runs.suite import Suite
+from evalctl.scores.cases import Case
+from evalctl.scores.gates import GateRules
+from evalctl.workflows.options import RunOptions
+from evalctl.workflows.selection import select_cases
+from evalctl.workflows.suites import Definition, locate, open_suite, require_acknowledgment, suite_notices
+
+
+class Prepared(Struct, frozen=True, kw_only=True):
+    definition: Definition
+    suite: Suite
+    record: RunRecord
+    run: RunDir
+    options: RunOptions
+    id_is_default: bool
+    notices: Sequence[Notice]
+
+
+def prepare(options: RunOptions, *, will_run: bool) -> Prepared:
+    """A run of a suite, or with `options.resume` the rest of a stored one."""
+    if options.resume is not None:
+        return _prepare_resume(options, options.resume, will_run)
+    if options.suite is None:
+        hint = "Name a suite, such as examples/freight, or pass --resume RUN."
+        raise EvalctlError(Code.CASE_INVALID, "There is nothing to run.", hint)
+    definition = open_suite(locate(options.suite))
+    cases = select_cases(definition, options.tasks, options.tags)
+    return assemble(definition, options.suite, cases, options, will_run=will_run)
+
+
+def assemble(
+    definition: Definition, source: str, cases: Sequence[Case], options: RunOptions, *, will_run: bool
+) -> Prepared:
+    cases = tuple(sorted(cases, key=lambda case: case.id))
+    timeout = options.timeout or definition.default_timeout
+    gates = _gate_rules(options, cases)
+    cast = definition.cast(options, cases, timeout)
+    notices = [*suite_notices(definition), *cast.notices]
+    if will_run:
+        notices += require_acknowledgment(definition, options.acknowledge)
+    now = recorded_now()
+    record = RunRecord(
+        format_version=FORMAT_VERSION,
+        tool_version=TOOL_VERSION,
+        run_id=options.run_id or f"{now:%Y-%m-%dT%H%M%SZ}-{slug(definition.name)}",
+        created_ts=iso(now),
+        suite=SuiteRef(
+            name=definition.name,
+            kind=definition.kind,
+            source=source,
+            hash=definition.hash,
+            runs_code=definition.runs_code,
+        ),
+        suite_identity=SuiteIdentity(
+            definition.name, definition.hash, tuple((c.id, hash_value([c.inputs, c.grading])) for c in cases)
+        ),
+        provisional=bool(definition.pending),
+        trials=options.trials or 1,
+        participants=cast.participants,
+        gates=gates,
+        execution=Execution(jobs=options.jobs or min(os.cpu_count() or 1, 4), timeout_seconds=timeout),
+        replayed_from=None,
+        cases=cases,
+    )
+    return Prepared(
+        definition=definition,
+        suite=cast.suite,
+        record=record,
+        run=RunDir(Path(options.runs_dir or RUNS_ROOT) / record.run_id),
+        options=options,
+        id_is_default=options.run_id is None,
+        notices=notices,
+    )
+
+
+def _gate_rules(options: RunOptions, cases: Sequence[Case]) -> GateRules:
+    tags = {tag for case in cases for tag in case.tags}
+    for tag, _ in options.floors:
+        if tag not in tags:
+            message = f'--floor: no selected case has the tag "{tag}", so its floor would test nothing.'
+            hint = "" if tags else "Tag some cases, or remove the floor."
+            raise unknown(Code.CASE_INVALID, message, tag, tags, hint, flag="--floor")
+    return GateRules(
+        fail_on_fail=options.fail_on_fail, fail_under=options.fail_under, floors=dict(options.floors)
+    )
+
+
+def _prepare_resume(options: RunOptions, reference: str, will_run: bool) -> Prepared:
+    run = find_run(reference, "--resume")
+    stored = run.record
+    _require_unchanged(options, stored)
+    definition = _open_snapshot(run)
+    inherited = structs.replace(
+        definition.inherit(options, stored, will_run=will_run),
+        run_id=stored.run_id,
+        trials=options.trials or stored.trials,
+        jobs=options.jobs or stored.execution.jobs,
+        timeout=stored.execution.timeout_seconds,
+        fail_on_fail=options.fail_on_fail or stored.gates.fail_on_fail,
+        fail_under=stored.gates.fail_under,
+        floors=tuple(stored.gates.floors.items()),
+    )
+    wanted = {case.id for case in stored.cases}
+    filtered = options.tasks or options.tags
+    cases = select_cases(definition, options.tasks, options.tags) if filtered else definition.cases
+    cases = tuple(case for case in cases if filtered or case.id in wanted)
+    prepared = assemble(definition, stored.suite.source, cases, inherited, will_run=will_run)
+    notices = [notice for notice in prepared.notices if notice.code != Code.UNSANDBOXED_RUNNER]
+    return structs.replace(prepared, run=run, notices=notices)
+
+
+def _open_snapshot(run: RunDir) -> Definition:
+    hint = "Restore it, or start a new run."
+    try:
+        definition = open_suite(run.snapshot, is_snapshot=True)
+    except EvalctlError as error:
+        raise corrupt(run.snapshot, error.message.rstrip("."), hint) from None
+    if (definition.kind, definition.hash) != (run.record.suite.kind, run.record.suite.hash):
+        raise EvalctlError(Code.RUN_CONFLICT, f"{run.snapshot} has changed since the run began.", hint)
+    return definition
+
+
+def _require_unchanged(options: RunOptions, stored: RunRecord) -> None:
+    """Flags may be repeated on a resume, so that `--resume` can be added to the first command."""
+    floors = stored.gates.floors
+    for flag, changed in (
+        ("SUITE", options.suite not in (None, stored.suite.source, stored.suite.name)),
+        ("--run-id", options.run_id not in (None, stored.run_id)),
+        ("--timeout", options.timeout not in (None, stored.execution.timeout_seconds)),
+        ("--fail-under", options.fail_under not in (None, stored.gates.fail_under)),
+        ("--floor", any(floors.get(tag) != least for tag, least in options.floors)),
+    ):
+        if changed:
+            hint = f"Leave {flag} out, or repeat the first command with --run-id {stored.run_id} instead."
+            raise bad_value(flag, "A resumed run keeps what it began with, and this differs.", hint)

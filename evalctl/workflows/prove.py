@@ -1,0 +1,40 @@
+"""`validate` and `lint`."""
+
+import sys
+from contextlib import redirect_stdout
+
+from evalctl.contract.errors import Notice
+from evalctl.contract.paging import Page, paginate
+from evalctl.contract.words import count
+from evalctl.domain.lint_result import LintResult
+from evalctl.payloads.authoring import PendingItem, ValidateData
+from evalctl.scores.gates import Gate
+from evalctl.workflows.suites import locate, open_suite, require_acknowledgment, suite_notices
+
+
+def validate_suite(
+    reference: str, strict: bool, limit: int | None, cursor: str | None
+) -> tuple[ValidateData, Page[PendingItem], list[Notice]]:
+    definition = open_suite(locate(reference))
+    pending = definition.pending
+    page = paginate(pending, lambda item: f"{item.kind}:{item.id}", limit, cursor)
+    data = ValidateData(
+        suite=definition.name,
+        kind=definition.kind,
+        case_count=len(definition.cases),
+        valid=True,
+        provisional=bool(pending),
+        pending=page.items,
+        pending_count=len(pending),
+        gates=(Gate("strict", not pending, f"{count(len(pending), 'item')} pending review"),)
+        if strict
+        else (),
+    )
+    return data, page, suite_notices(definition)
+
+
+def lint_suite(reference: str, acknowledge: bool) -> tuple[LintResult, list[Notice]]:
+    definition = open_suite(locate(reference))
+    notices = suite_notices(definition) + require_acknowledgment(definition, acknowledge)
+    with redirect_stdout(sys.stderr):
+        return definition.lint(), notices

@@ -1,0 +1,136 @@
+"""Reads a finished run, and shapes its results for an envelope."""
+
+import os
+from collections.abc import Callable, Sequence
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+from evalctl.contract.codes import Code
+from evalctl.contract.commands import Command, command_line, flag_words
+from evalctl.contract.errors import EvalctlError, Notice
+from evalctl.contract.paging import Page, paginate
+from evalctl.contract.words import count
+from evalctl.payloads.outcome import CaseRow, FailureRow, ReportData, ScoreRow, Totals
+from evalctl.runs.directory import RunDir, find_run
+from evalctl.runs.results import Results, Summary, read_results
+from evalctl.runs.survey import state_of
+from evalctl.scores.cases import CaseResult
+from evalctl.workflows import offers
+from evalctl.workflows.options import RunOptions
+
+# The lists of a summary that grow with the suite, and what identifies an item of each.
+SIDE_LISTS: dict[str, Callable[[Any], str]] = {
+    "tags": attrgetter("tag"),
+    "soft_rules": attrgetter("id"),
+    "failure_modes": attrgetter("id"),
+}
+_SIDE_LIST_LENGTH = 20
+
+
+def load_results(reference: str, flag: str | None = None) -> Results:
+    """A run's results, by id or path. A results file that was copied out of its run will do."""
+    try:
+        run = find_run(reference, flag)
+    except EvalctlError:
+        for file in (Path(reference), Path(reference) / "results.json"):
+            if os.path.isfile(file):
+                return read_results(file, "Name a run, or the results.json that one wrote.")
+        raise
+    return finished_results(run)
+
+
+def finished_results(run: RunDir) -> Results:
+    if not run.finished:
+        raise _in_flight(run)
+    try:
+        return read_results(run.results, "Resuming the run rebuilds it from the trials, at no cost.")
+    except EvalctlError as error:
+        raise error.amend(
+            resume_command=offers.resume_command(run, run.record, RunOptions()).command
+        ) from None
+
+
+def _in_flight(run: RunDir) -> EvalctlError:
+    state = state_of(run)
+    message = f'Run "{run.id}" is {state}, and has no results until it finishes.'
+    if state == "running":
+        return EvalctlError(
+            Code.RUN_IN_FLIGHT, message, f"Watch it with `{offers.status_command(run).command}`."
+        )
+    resume = offers.resume_command(run, run.record, RunOptions())
+    return EvalctlError(
+        Code.RUN_IN_FLIGHT, message, f"Resume it. {resume.rationale}", resume_command=resume.command
+    )
+
+
+def result_notices(results: Results) -> list[Notice]:
+    notices = []
+    if results.outcome == "incomplete":
+        total = len(results.cases) * results.scores.k
+        cause = f" The commonest cause: {results.trial_errors[0].example.why}" if results.trial_errors else ""
+        message = f"{results.scores.skipped_trials:,} of {count(total, 'trial')} were not graded.{cause}"
+        notices.append(Notice(Code.RUN_INCOMPLETE, message))
+    if errors := results.run.status_counts.error:
+        notices.append(
+            Notice(Code.PARTIAL_RUN, f"{errors:,} of {count(len(results.cases), 'case')} ended in error.")
+        )
+    return notices
+
+
+def summary_fields(results: Results) -> dict[str, Any]:
+    """The fields that `run` and `report` share, with the lists that grow cut short."""
+    fields = {name: getattr(results, name) for name in Summary.__struct_fields__}
+    totals = Totals(**{name: len(fields[name]) for name in SIDE_LISTS})
+    return fields | {name: fields[name][:_SIDE_LIST_LENGTH] for name in SIDE_LISTS} | {"totals": totals}
+
+
+def report_data(
+    results: Results, listed: str, limit: int | None, cursor: str | None
+) -> tuple[ReportData, Page[Any]]:
+    """`listed` is the one list that is paged. With any other than `cases`, those are left out."""
+    page = paginate(getattr(results, listed), SIDE_LISTS.get(listed, attrgetter("id")), limit, cursor)
+    paged = tuple(map(case_row, page.items)) if listed == "cases" else page.items
+    fields: dict[str, Any] = summary_fields(results) | {"cases": (), listed: paged}
+    return ReportData(**fields, partial=results.outcome == "incomplete", failures=failure_rows(results)), page
+
+
+def rest_of_lists(results: Results, run: Sequence[str], but: str = "") -> list[Command]:
+    """For each list that `summary_fields` cut, the command that goes on with it. `run` names the run."""
+    commands = []
+    for name, id_of in SIDE_LISTS.items():
+        items = getattr(results, name)
+        if name != but and len(items) > _SIDE_LIST_LENGTH:
+            cursor = flag_words("--cursor", id_of(items[_SIDE_LIST_LENGTH - 1]))
+            line = command_line("report", *run, "--list", name, *cursor, "--json")
+            commands.append(Command(line, f"Fetch the rest of {name}."))
+    return commands
+
+
+def case_row(case: CaseResult) -> CaseRow:
+    fields = {name: getattr(case, name) for name in CaseRow.__struct_fields__ if name != "ok"}
+    return CaseRow(ok=case.status == "pass", **fields)
+
+
+def failure_rows(results: Results) -> tuple[FailureRow, ...]:
+    """Errors first, then the lowest mean score, then by id."""
+    failures = sorted((case for case in results.cases if case.status != "pass"), key=_rank)
+    return tuple(
+        FailureRow(
+            id=case.id,
+            status=case.status,
+            scores=tuple(
+                ScoreRow(
+                    scorer=c.scorer, id=c.id, ok=c.ok, label="pass" if c.ok else "fail", findings=c.findings
+                )
+                for c in case.checks
+            ),
+            trials=case.trials,
+        )
+        for case in failures
+    )
+
+
+def _rank(case: CaseResult) -> tuple[bool, float, str]:
+    mean = sum(check.ok for check in case.checks) / len(case.checks) if case.checks else 0
+    return case.status != "error", mean, case.id

@@ -1,0 +1,118 @@
+"""`run`: a suite attempted to its end, with what to tell the invoker."""
+
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from pathlib import Path
+
+from msgspec import Struct
+
+from evalctl.contract.codes import Code
+from evalctl.contract.commands import Command
+from evalctl.contract.errors import EvalctlError, Interrupted, Notice, bad_value, storage_failed
+from evalctl.contract.words import count
+from evalctl.files.store import write_json
+from evalctl.reports.markdown import render_markdown
+from evalctl.runs.directory import RunDir
+from evalctl.runs.engine import Conducted, Engine, Job
+from evalctl.runs.reservation import DEFAULT_TTL_SECONDS
+from evalctl.runs.results import Results
+from evalctl.runs.trials import Watcher
+from evalctl.workflows import offers
+from evalctl.workflows.options import RunOptions
+from evalctl.workflows.prepare import Prepared, prepare
+from evalctl.workflows.report import result_notices
+
+
+class Ran(Struct, frozen=True, kw_only=True):
+    run: RunDir
+    results: Results
+    reused: bool
+    notices: Sequence[Notice]
+    commands: Sequence[Command]
+
+
+def run_suite(options: RunOptions, watcher: Watcher | None = None) -> Ran:
+    return carry_out(prepare(options, will_run=True), watcher)
+
+
+def carry_out(prepared: Prepared, watcher: Watcher | None, *, rebuild: bool = False) -> Ran:
+    options = prepared.options
+    if options.out is not None:
+        _require_writable(Path(options.out))
+    engine = Engine(
+        Job(
+            suite=prepared.suite,
+            record=prepared.record,
+            run=prepared.run,
+            render_report=render_markdown,
+            id_is_default=prepared.id_is_default,
+            rebuild=rebuild,
+            reservation_ttl=options.reservation_ttl or DEFAULT_TTL_SECONDS,
+            watcher=watcher,
+        )
+    )
+
+    def resume() -> str | None:
+        return offers.resume_command(engine.run, prepared.record, options).command if engine.run else None
+
+    try:
+        with redirect_stdout(sys.stderr):  # What an agent or a tool prints is not part of the answer.
+            done = engine.conduct()
+        if options.out is not None:
+            Path(options.out).mkdir(parents=True, exist_ok=True)
+            write_json(Path(options.out) / done.run.results.name, done.results)
+    except OSError as error:
+        raise storage_failed(error).amend(resume_command=resume()) from error
+    except EvalctlError as error:
+        error.amend(resume_command=resume())
+        raise
+    except Interrupted as interrupted:
+        interrupted.resume_command = resume()
+        raise
+    return Ran(
+        run=done.run,
+        results=done.results,
+        reused=done.reused,
+        notices=[*prepared.notices, *_notices(done, options), *result_notices(done.results)],
+        commands=_next_steps(done, prepared),
+    )
+
+
+def _require_writable(out: Path) -> None:
+    """Find out before the trials are paid for."""
+    existing = next(folder for folder in (out, *out.absolute().parents) if os.path.lexists(folder))
+    if not existing.is_dir():
+        raise bad_value(
+            "--out", f"{existing} is not a directory.", "Name a directory. It is created if need be."
+        )
+    if not os.access(existing, os.W_OK | os.X_OK):
+        raise bad_value("--out", f"{existing} is not writable.", "Name a directory that you can write to.")
+
+
+def _notices(done: Conducted, options: RunOptions) -> list[Notice]:
+    notices = []
+    if done.reclaimed:
+        notices.append(
+            Notice(Code.RESERVATION_RECLAIMED, f'Run "{done.run.id}" was taken over from a dead process.')
+        )
+    if options.resume is not None and not done.attempted:
+        notices.append(Notice(Code.RESUME_NOTHING_PENDING, "Every trial already had a grade."))
+    if done.reused:
+        message = (
+            f'Nothing was run: "{done.run.id}" finished earlier, and its '
+            f"{count(len(done.results.cases), 'case')} were only judged against the gates again. "
+            "If the agent may have changed since, use a new run id."
+        )
+        notices.append(Notice(Code.RUN_REUSED, message))
+    return notices
+
+
+def _next_steps(done: Conducted, prepared: Prepared) -> list[Command]:
+    report = offers.report_command(done.run)
+    if done.results.outcome == "incomplete":
+        return [offers.resume_command(done.run, prepared.record, prepared.options), report]
+    if done.results.run.ok:
+        return [report]
+    return [report, offers.replay_command(done.run, prepared.record, prepared.options)]
