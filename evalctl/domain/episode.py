@@ -3,6 +3,7 @@
 A live agent, a stored transcript and a task's reference all go through `Episode.call`.
 """
 
+import json
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
@@ -85,10 +86,9 @@ class Episode:
 
     def call(self, tool: str, args: Any) -> ToolCall:
         """Make a call and record it. The answer is the caller's own copy. Raises BrokenTool."""
-        call = ToolCall(tool=tool, args=None, ok=False)
+        call = ToolCall(tool=tool, args=_storable(args), ok=False)
         attempt = Attempt(event=len(self.events), tool=tool)
         try:
-            call = structs.replace(call, args=_json_arguments(args))
             mock = self._find(tool)
             scope = mock.accept(call.args, self.scope.clock)
             attempt = structs.replace(attempt, args=scope.args)
@@ -196,11 +196,15 @@ def _start_time(setting: str | None, recorded: str | None) -> str | None:
     return now
 
 
-def _json_arguments(args: Any) -> Any:
+def _storable(args: Any) -> Any:
+    """The arguments as a transcript gives them back, so that a replay gets the very same answer.
+
+    Their keys are sorted, and what JSON cannot hold becomes null, which every tool refuses.
+    """
     try:
-        return plain(args)
+        return json.loads(json.dumps(plain(args), sort_keys=True))
     except NotJson:
-        return None  # It can be stored, and is refused in the same words when it is replayed.
+        return None
 
 
 def _answer(event: Event) -> list[Any]:

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from msgspec import Struct
@@ -66,8 +67,13 @@ def _records(text: str, separator: str, file: str) -> Iterator[Record]:
 def _separator(text: str, file: str) -> str:
     """The one that splits the header. If several do, the rows must fit just one of them."""
     splitting = {mark: width for mark in _SEPARATORS if (width := next(_widths(text, mark), 0)) > 1}
-    if len(splitting) <= 1:
-        return next(iter(splitting), ",")
+    if not splitting:
+        # A title above the header must not pass for the name of a single column.
+        return next(
+            (mark for mark in _SEPARATORS if min(islice(_widths(text, mark), 1, None), default=0) > 1), ","
+        )
+    if len(splitting) == 1:
+        return next(iter(splitting))
     fitting = [mark for mark, width in splitting.items() if all(n == width for n in _widths(text, mark))]
     if len(fitting) == 1:
         return fitting[0]

@@ -23,6 +23,8 @@ def parse_json(text: str, file: str, first_line: int = 1) -> Any:
         return _load(text, _without_repeats)
     except json.JSONDecodeError as error:
         message = f"This is not JSON: {error.msg} (column {error.colno})."
+        if error.msg == "Extra data" and error.colno == 1:
+            message += " A file with a value on each line is JSON Lines, and its name ends in .jsonl."
         raise unusable(file, message, first_line + error.lineno - 1) from None
     except ValueError as error:
         line = None if "\n" in text.strip() else first_line

@@ -28,7 +28,10 @@ class SuiteFiles:
         if "\0" in reference or Path(reference).is_absolute():
             raise unusable(reference, "A path in a suite must be relative to the suite's directory.")
         path = self.directory / self._stored(reference)
-        real = Path(os.path.realpath(path))
+        try:
+            real = Path(os.path.realpath(path))
+        except UnicodeEncodeError:
+            raise unusable(ascii(reference), "This is not a file name that this system can hold.") from None
         roots = [self.directory] if self.is_snapshot else [self.directory, Path.cwd()]
         if not any(real.is_relative_to(root.resolve()) for root in roots):
             raise unusable(

@@ -117,10 +117,10 @@ class _Builder:
         return self.document
 
     def _scalar(self, event: Any, line: int) -> None:
-        text, tag = event.value, self._tag(event, line)
+        text, tag = self._text(event.value, line), self._tag(event, line)
         plain = not event.style and tag not in _TEXT_TAGS
         if self.stack and self.stack[-1].wants_key:
-            value = text
+            value: Any = text
             self.stack[-1].merging = plain and text == _MERGE
         else:
             value = _plain_scalar(text) if plain or tag in _VALUE_TAGS else text
@@ -130,6 +130,17 @@ class _Builder:
             self.anchors[event.anchor] = (value, 1, 0)
         lossy = type(value) in (int, float) and str(value).removesuffix(".0") != text
         self._place(value, line, 1, 0, text if lossy else None)
+
+    def _text(self, text: str, line: int) -> str:
+        """JSON escapes an emoji as two halves, which the parser leaves apart."""
+        if text.isascii():
+            return text
+        halves = text.encode("utf-16", "surrogatepass")
+        try:
+            return halves.decode("utf-16")
+        except UnicodeDecodeError:
+            self._note("An escape here is half of a character. Write the character itself.", line)
+            return halves.decode("utf-16", "replace")
 
     def _tag(self, event: Any, line: int) -> str | None:
         tag = None if event.ctag is None else str(event.ctag)

@@ -1,0 +1,84 @@
+import pytest
+
+from evalctl.contract.errors import EvalctlError
+from evalctl.files.rows import parse_rows
+
+ROWS = [{"id": "007", "name": "Ana, Inc", "rate": 19.9}, {"id": "12", "name": "Bo", "rate": -3}]
+
+
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [
+        ("a.csv", 'id,name,rate\n007,"Ana, Inc",19.90\n12,Bo,-3'),
+        ("a.CSV", "id;name;rate\n007;Ana, Inc;19.9\n12;Bo;-3\n"),
+        ("a.tsv", "id\tname\trate\n007\tAna, Inc\t19.9\n12\tBo\t-3\n"),
+        ("a.csv", "sep=;\nid;name;rate\n007;Ana, Inc;19.9\n12;Bo;-3\n"),
+        ("a.csv", '\n\nid , name, rate\n\n007, "Ana, Inc", 19.9 \n , ,\n12,Bo,-3\n\n'),
+        ("a.csv", ',id,name,rate,,\n,007,"Ana, Inc",19.9,,\n,12,Bo,-3\n'),
+        ("a.csv", '"id";"name";"rate"\n"007";"Ana, Inc";"19.9"\n"12";"Bo";"-3"\n'),
+        ("a.json", '[{"id":"007","name":"Ana, Inc","rate":19.9},{"id":"12","name":"Bo","rate":-3}]'),
+        ("a.jsonl", '{"id":"007","name":"Ana, Inc","rate":19.9}\n\n{"id":"12","name":"Bo","rate":-3}\n'),
+    ],
+)
+def test_the_same_rows_are_read_however_they_were_saved(file, text):
+    found = parse_rows(text, file)
+    assert (found.rows, found.warnings) == (ROWS, ())
+
+
+@pytest.mark.parametrize(
+    ("cells", "values", "warned"),
+    [
+        (["1", "", "2.5"], [1, None, 2.5], False),
+        (["00123", "5"], ["00123", "5"], False),
+        (["4111111111111111"], ["4111111111111111"], False),
+        (["true", ""], ["true", ""], False),
+        (["555-0100", "2026-11-02"], ["555-0100", "2026-11-02"], False),
+        (["19,90", "5"], ["19,90", "5"], True),
+        (["$1,200.50"], ["$1,200.50"], True),
+        (["1", "2", "N/A"], ["1", "2", "N/A"], True),
+    ],
+)
+def test_a_column_is_numbers_only_if_all_of_it_plainly_is(cells, values, warned):
+    found = parse_rows("id;v\n" + "".join(f"k;{cell}\n" for cell in cells), "a.csv")
+    assert [row["v"] for row in found.rows] == values
+    assert bool(found.warnings) is warned
+
+
+def test_a_key_column_loses_no_digits():
+    assert parse_rows("id\n1.10\n1.1\n", "a.csv", "id").rows == [{"id": "1.10"}, {"id": "1.1"}]
+
+
+def test_the_rows_settle_which_separator_is_meant():
+    assert parse_rows("id;last, first\n1;Bo\n", "a.csv").rows == [{"id": 1, "last, first": "Bo"}]
+
+
+def test_a_row_knows_its_line_after_a_cell_that_spans_lines():
+    found = parse_rows('sep=,\nid,note\n1,"a\n""b"""\n2,c\n', "a.csv")
+    assert (found.rows[0]["note"], found.lines()) == ('a\n"b"', [3, 5])
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "line", "words"),
+    [
+        ("a.csv", "\n", None, "empty"),
+        ("a.csv", "a,b;c\n1,2;3\n", 1, "commas or semicolons"),
+        ("a.csv", "a,b\n1,2\n1,2,3\n", 3, "is 3 here, and 2 in the header"),
+        ("a.csv", "a,b\n1\n", 2, "is 1 here, and 2 in the header"),
+        ("a.csv", "Carriers,,\na,b,c\n", 1, "title"),
+        ("a.csv", "Carriers\na;b\n1;2\n", 2, "title"),
+        ("a.csv", "a,a\n1,2\n", 1, 'named "a"'),
+        ("a.csv", 'a,b\n1,2\n3,"open\n4,5\n', 3, "Close each quoted cell"),
+        ("a.json", "5", None, "list of rows"),
+        ("a.json", "[{},\n5]", 2, "must be a JSON object"),
+        ("a.json", '{"rows": [{}]}', 1, "maps each key to its row"),
+        ("a.json", '{"a": 1}\n{"a": 2}\n', 2, ".jsonl"),
+        ("a.jsonl", "{}\n[]\n", 2, "must be a JSON object"),
+        ("a.xlsx", "", None, "must end in"),
+    ],
+)
+def test_a_file_that_cannot_be_read_for_sure_names_the_cause(file, text, line, words):
+    with pytest.raises(EvalctlError) as raised:
+        parse_rows(text, file)
+    problem = raised.value.problems[0]
+    assert (problem.file, problem.line) == (file, line)
+    assert words in problem.message

@@ -1,0 +1,64 @@
+import pytest
+
+from evalctl.contract.errors import EvalctlError
+from evalctl.files.suite_files import SuiteFiles
+from evalctl.files.text import decode
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_encodings_and_line_endings_give_the_same_text(encoding, ending):
+    assert decode(f"Á{ending}b{ending}".encode(encoding), "f") == "Á\nb\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "line", "words"),
+    [
+        ("a\nÁ".encode("cp1252"), 2, "0xC1 is not UTF-8"),
+        ("ab".encode("utf-16-le"), None, "without a byte order mark"),
+        ("ab".encode("utf-32"), None, "UTF-32"),
+        ("ab".encode("utf-16")[:-1], None, "damaged"),
+    ],
+)
+def test_another_encoding_is_named(content, line, words):
+    with pytest.raises(EvalctlError, match=words) as raised:
+        decode(content, "f")
+    assert raised.value.problems[0].line == line
+
+
+@pytest.fixture
+def files(tmp_path, monkeypatch):
+    suite = tmp_path / "project" / "suite"
+    suite.mkdir(parents=True)
+    monkeypatch.chdir(suite.parent)
+    (tmp_path / "outside.md").write_text("outside")
+    (suite / "link.md").symlink_to(tmp_path / "outside.md")
+    return SuiteFiles(suite)
+
+
+@pytest.mark.parametrize(
+    ("reference", "words"),
+    [
+        ("../../outside.md", "leads outside"),
+        ("link.md", "leads outside"),
+        ("/absolute.md", "must be relative"),
+        ("a\0.md", "must be relative"),
+        ("gone.md", "suite/gone.md: There is no such file"),
+        (".", "directory"),
+        ("x" * 5000, "cannot be read"),
+        ("\ud83d.md", "not a file name"),
+    ],
+    ids=lambda value: ascii(value)[:20],
+)
+def test_a_path_that_a_suite_cannot_use_is_refused(files, reference, words):
+    with pytest.raises(EvalctlError, match=words):
+        files.read_text(reference)
+
+
+def test_a_snapshot_holds_the_bytes_that_were_read(files, tmp_path):
+    above = files.directory.parent / "above.md"
+    above.write_text("first")
+    files.read_text("./../above.md")
+    above.write_text("second")
+    files.snapshot(tmp_path / "copy")
+    assert SuiteFiles(tmp_path / "copy", is_snapshot=True).read_text("../above.md") == "first"
