@@ -2,13 +2,15 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
+# The tool of the same name on PyPI, which is the oracle of the differential tests.
+UPSTREAM := $(VENV)/upstream/bin/evalctl
 
 .PHONY: demo test check format generate
 
 demo: $(READY)
 	@$(BIN)/evalctl demo --text
 
-test: $(READY)
+test: $(READY) $(UPSTREAM)
 	$(BIN)/pytest -q -n auto
 
 check: $(READY)
@@ -29,3 +31,7 @@ $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
 	@touch $@
+
+$(UPSTREAM): | $(READY)
+	$(PYTHON) -m venv $(VENV)/upstream
+	$(VENV)/upstream/bin/pip install --quiet --disable-pip-version-check 'evalctl==0.4.5'

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from evalctl.conversation.session import Session
     from evalctl.domain.calls import ToolError, ToolResult
     from evalctl.domain.spec import CallExpect, ReferenceCall
-    from evalctl.runs.results import Results, critical_failures
+    from evalctl.runs.results import Results, caller_notes, critical_failures
     from evalctl.scores.cases import Verdict, trial_status
     from evalctl.scores.rates import pass_at_k, pass_hat_k, wilson_interval
     from evalctl.workflows.api import load_results, load_suite, run
@@ -26,6 +26,7 @@ __all__ = [
     "ToolError",
     "ToolResult",
     "Verdict",
+    "caller_notes",
     "critical_failures",
     "load_results",
     "load_suite",
@@ -41,7 +42,7 @@ _HOMES = {
     "conversation.session": ("Session",),
     "domain.calls": ("ToolError", "ToolResult"),
     "domain.spec": ("CallExpect", "ReferenceCall"),
-    "runs.results": ("Results", "critical_failures"),
+    "runs.results": ("Results", "caller_notes", "critical_failures"),
     "scores.cases": ("Verdict", "trial_status"),
     "scores.rates": ("pass_at_k", "pass_hat_k", "wilson_interval"),
     "workflows.api": ("load_results", "load_suite", "run"),

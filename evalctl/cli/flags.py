@@ -7,7 +7,7 @@ from evalctl.contract.credentials import MASK, mask_header, mask_url
 from evalctl.contract.errors import bad_value
 from evalctl.contract.paging import DEFAULT_LIMIT, MAX_LIMIT
 from evalctl.runs.names import safe_id
-from evalctl.workflows.options import ACKNOWLEDGE_FLAG, MAX_JOBS, MAX_TRIALS, percentage, whole_number
+from evalctl.workflows.options import ACKNOWLEDGE_FLAG, MAX_JOBS, MAX_TRIALS, amount, percentage, whole_number
 
 
 def _floor(flag: str, text: str) -> tuple[str, float]:
@@ -79,13 +79,16 @@ CAST = (
         names=("--agent", "-a"),
         value="AGENT",
         echo=mask_url,
-        help="agent.py[:Name], package.module:Name, a URL, noop, scripted:careful or scripted:naive.",
+        help=(
+            "claude[:MODEL] (the default), openai:MODEL, bedrock:ID, agent.py[:Name], package.module:Name, "
+            "agent.mjs, a URL, noop, scripted:careful or scripted:naive."
+        ),
     ),
     Param(
         field="user",
         names=("--user", "-u"),
         value="CALLER",
-        help="Who plays the caller: scripted. That is the default for noop and scripted:* agents.",
+        help="claude[:MODEL] (the default), openai:MODEL, or scripted (the default for noop and scripted:*).",
     ),
     Param(
         field="agent_headers",
@@ -94,6 +97,68 @@ CAST = (
         repeats=True,
         echo=_header_reference,
         help="A header for an HTTP agent, as 'Name: value' or 'Name: env:VARIABLE'.",
+    ),
+    Param(
+        field="runner_argv",
+        names=("--runner-argv",),
+        value="ARGV",
+        free_text=True,
+        help="Run this command line in place of a workspace suite's runner.",
+    ),
+)
+
+MODELS = (
+    Param(field="model", names=("--model", "-m"), value="MODEL", help="The Claude model of the agent."),
+    Param(field="user_model", names=("--user-model",), value="MODEL", help="The Claude model of the caller."),
+    Param(
+        field="provider",
+        names=("--provider",),
+        value="NAME",
+        choices=("anthropic", "bedrock"),
+        help="Where Claude runs (default anthropic).",
+    ),
+    Param(field="region", names=("--region",), value="REGION", help="The AWS region, for Bedrock."),
+    Param(field="aws_profile", names=("--aws-profile",), value="NAME", help="The AWS profile, for Bedrock."),
+    Param(
+        field="openai_base_url",
+        names=("--openai-base-url",),
+        value="URL",
+        echo=mask_url,
+        help="The server of openai: models (default $OPENAI_BASE_URL, else OpenAI's).",
+    ),
+    Param(
+        field="prices", names=("--prices",), value="FILE", help="A JSON file that adds to the price table."
+    ),
+    Param(
+        field="max_cost",
+        names=("--max-cost",),
+        value="USD",
+        parse=amount,
+        help="Start no more trials once the run has cost this much, earlier attempts included.",
+    ),
+)
+
+INTEGRATIONS = (
+    Param(
+        field="queue",
+        names=("--queue",),
+        value="QUEUE",
+        choices=("local", "spoolctl"),
+        help="What launches a workspace suite's runners (default local).",
+    ),
+    Param(
+        field="slots",
+        names=("--slots",),
+        value="N",
+        parse=partial(whole_number, most=MAX_JOBS),
+        help="The queue's worker slots (default: --jobs).",
+    ),
+    Param(
+        field="inferctl_task",
+        names=("--inferctl-task",),
+        value="TASK",
+        parse=safe_id,
+        help="Record inferctl's preflight of this task before each runner.",
     ),
 )
 
@@ -134,7 +199,7 @@ EXECUTION = (
         names=("--timeout",),
         value="SECONDS",
         parse=whole_number,
-        help="The longest that one turn of the agent may take (default 120).",
+        help="The limit on one turn of a domain's agent (default 120), or on a workspace suite's runner.",
     ),
 )
 
@@ -167,7 +232,20 @@ RESERVATION_TTL = Param(
 )
 
 # `plan` takes all of these too, so that any `run` command can be planned by changing its verb.
-RUN_PARAMS = (SUITE, *CAST, *SELECTION, *GATES, *EXECUTION, RUN_ID, RESUME, OUT, RESERVATION_TTL, ACKNOWLEDGE)
+RUN_PARAMS = (
+    SUITE,
+    *CAST,
+    *SELECTION,
+    *GATES,
+    *MODELS,
+    *EXECUTION,
+    *INTEGRATIONS,
+    RUN_ID,
+    RESUME,
+    OUT,
+    RESERVATION_TTL,
+    ACKNOWLEDGE,
+)
 
 
 def named_run(run: str | None, run_dir: str | None) -> tuple[str, str | None]:

@@ -13,6 +13,19 @@ if TYPE_CHECKING:
 
 OPENING_CODES = (Code.SUITE_NOT_FOUND, Code.SCHEMA_VIOLATION, Code.SUITE_SUSPECT, Code.REVIEW_PENDING)
 FINDING_CODES = (Code.RUN_NOT_FOUND, Code.RUN_CORRUPT)
+TRIAL_WARNINGS = (
+    Code.OUTPUT_TRUNCATED,
+    Code.PATH_UNREADABLE,
+    Code.RUNNER_EXIT_UNCHECKED,
+    Code.INFERCTL_CAPTURE_FAILED,
+    Code.INFERCTL_PREFLIGHT_BLOCKED,
+)
+INTEGRATION_CODES = (
+    Code.SPOOLCTL_UNAVAILABLE,
+    Code.SPOOLCTL_INCOMPATIBLE,
+    Code.INFERCTL_ABSENT,
+    Code.INFERCTL_UNUSABLE,
+)
 RUNNING_CODES = (
     *OPENING_CODES,
     *FINDING_CODES,
@@ -30,6 +43,13 @@ RUNNING_CODES = (
     Code.PARTIAL_RUN,
     Code.RUN_REUSED,
     Code.RESERVATION_RECLAIMED,
+    Code.CALLER_FAILED,
+    Code.PROVIDER_FAILED,
+    Code.SCORER_FAILED,
+    Code.RUNNER_TIMEOUT,
+    Code.RUNNER_FAILED,
+    Code.SCORER_CASE_FAILED,
+    *TRIAL_WARNINGS,
 )
 
 _EXITS = {"complete": Exit.OK, "gate_failed": Exit.GATE, "incomplete": Exit.TRANSIENT}
@@ -63,6 +83,7 @@ def run_answer(ran: "Ran", data: Any) -> Answer:
     return Answer(
         data=data,
         notices=ran.notices,
+        meta=ran.meta,
         commands=[*ran.commands, *rest_of_lists(ran.results, [ran.run.reference])],
         exit=_EXITS[ran.results.outcome],
         complaint=f"eval failure: {failed}" if ran.results.outcome == "gate_failed" else None,

@@ -39,6 +39,7 @@ class Responder:
                 hash_value(data),
                 pagination=paging and paging.pagination,
                 truncated=paging and paging.truncated,
+                **answer.meta,
             )
             self._envelope(data, meta, notices, commands, ())
         else:

@@ -52,6 +52,7 @@ class Answer(Struct, frozen=True, kw_only=True):
     complaint: str | None = None
     show: Callable[["Screen"], None] | None = None
     raw: str | None = None
+    meta: dict[str, Any] = {}
 
 
 class Verb(Struct, frozen=True, kw_only=True):

@@ -80,6 +80,23 @@ class Code(StrEnum):
     )
     AGENT_UNAVAILABLE = "E_AGENT_UNAVAILABLE", "The agent cannot start.", Exit.ENVIRONMENT
     CALLER_UNAVAILABLE = "E_CALLER_UNAVAILABLE", "The simulated caller cannot start.", Exit.ENVIRONMENT
+    SPOOLCTL_UNAVAILABLE = "E_SPOOLCTL_UNAVAILABLE", "spoolctl is not on PATH.", Exit.ENVIRONMENT
+    SPOOLCTL_INCOMPATIBLE = (
+        "E_SPOOLCTL_INCOMPATIBLE",
+        "spoolctl is too old or answers oddly.",
+        Exit.ENVIRONMENT,
+    )
+    INFERCTL_UNAVAILABLE = (
+        "E_INFERCTL_UNAVAILABLE",
+        "inferctl does not answer (doctor only).",
+        Exit.ENVIRONMENT,
+    )
+    INFERCTL_INCOMPATIBLE = (
+        "E_INFERCTL_INCOMPATIBLE",
+        "inferctl lacks preflight (doctor only).",
+        Exit.ENVIRONMENT,
+    )
+    SCORER_FAILED = "E_SCORER_FAILED", "A workspace trial's artifacts cannot be written.", Exit.ENVIRONMENT
     INIT_UNWRITABLE = "E_INIT_UNWRITABLE", "A new suite cannot be written.", Exit.ENVIRONMENT
     STORAGE_FAILED = (
         "E_STORAGE_FAILED",
@@ -89,12 +106,18 @@ class Code(StrEnum):
     INTERNAL = "E_INTERNAL", "A fault in evalctl. EVALCTL_DEBUG=1 prints the traceback.", Exit.ENVIRONMENT
     RUN_BUSY = "E_RUN_BUSY", "Another process holds the run.", Exit.TRANSIENT
     RUN_IN_FLIGHT = "E_RUN_IN_FLIGHT", "The run has not finished.", Exit.TRANSIENT
+    JOB_TRANSIENT = "E_JOB_TRANSIENT", "The queue is busy for the moment.", Exit.TRANSIENT
     RUN_CONFLICT = "E_RUN_CONFLICT", "The id or the name stands for something else.", Exit.CONFLICT
     INTERRUPTED = "E_INTERRUPTED", "Stopped by SIGINT (exit 130) or SIGTERM (exit 143).", Exit.SIGINT
 
     AGENT_FAILED = "E_AGENT_FAILED", "The agent raised, was unreachable or broke the protocol.", None, "trial"
     AGENT_TIMEOUT = "E_AGENT_TIMEOUT", "One turn of the agent outlasted --timeout.", None, "trial"
     TOOL_FAILED = "E_TOOL_FAILED", "A Python tool of the domain is broken.", None, "trial"
+    CALLER_FAILED = "E_CALLER_FAILED", "The simulated caller had nothing usable to say.", None, "trial"
+    PROVIDER_FAILED = "E_PROVIDER_FAILED", "A model's provider refused or stayed down.", None, "trial"
+    RUNNER_TIMEOUT = "E_RUNNER_TIMEOUT", "The runner outlasted its timeout.", Exit.ENVIRONMENT, "runner_json"
+    RUNNER_FAILED = "E_RUNNER_FAILED", "The runner could not start.", Exit.ENVIRONMENT, "runner_json"
+    SCORER_CASE_FAILED = "E_SCORER_CASE_FAILED", "A scorer gave no usable verdict.", None, "score_json"
 
     UNSANDBOXED_RUNNER = "W_UNSANDBOXED_RUNNER", "The suite's own code runs with the invoker's rights."
     SUITE_SUSPECT = "W_SUITE_SUSPECT", "The suite is valid, but part of it does less than it seems to."
@@ -107,4 +130,16 @@ class Code(StrEnum):
     RESUME_NOTHING_PENDING = "W_RESUME_NOTHING_PENDING", "The resumed run had no trial left to attempt."
     NOTHING_TO_REPLAY = "W_NOTHING_TO_REPLAY", "The source run has no failed case to replay."
     REPLAY_CASE_ABSENT = "W_REPLAY_CASE_ABSENT", "A failed case is no longer in the suite."
+    OUTPUT_TRUNCATED = "W_OUTPUT_TRUNCATED", "A runner's output was cut at max_output_bytes."
+    PATH_UNREADABLE = "W_PATH_UNREADABLE", "A path in a workspace could not be read, and was left out."
+    RUNNER_UNRESOLVED = "W_RUNNER_UNRESOLVED", "The runner's program was not found here."
+    RUNNER_EXIT_UNCHECKED = (
+        "W_RUNNER_EXIT_UNCHECKED",
+        "A runner exited non-zero, and no scorer looks at that.",
+    )
+    CASE_ADD_REJECTED = "W_CASE_ADD_REJECTED", "Some records were not added."
+    INFERCTL_ABSENT = "W_INFERCTL_ABSENT", "inferctl is not on PATH, so nothing was captured."
+    INFERCTL_UNUSABLE = "W_INFERCTL_INCOMPATIBLE", "inferctl offers no preflight, so nothing was captured."
+    INFERCTL_CAPTURE_FAILED = "W_INFERCTL_CAPTURE_FAILED", "An inferctl preflight gave no usable answer."
+    INFERCTL_PREFLIGHT_BLOCKED = "W_INFERCTL_PREFLIGHT_BLOCKED", "inferctl found a task not runnable."
     PLAN_BLOCKED = "W_PLAN_BLOCKED", "The planned run would be refused."

@@ -19,6 +19,7 @@ class Meta(Struct, frozen=True, kw_only=True, omit_defaults=True):
     elapsed_ms: int
     pagination: Pagination | None = None
     truncated: Truncated | None = None
+    inferctl: dict[str, Any] | None = None
 
 
 class Envelope(Struct, frozen=True, kw_only=True):

@@ -27,6 +27,7 @@ class Notice(Struct, frozen=True, omit_defaults=True):
     code: str
     message: str
     detail: Any = None
+    requested_queue: str | None = None
 
 
 class Failure(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -45,6 +46,12 @@ class Failure(Struct, frozen=True, kw_only=True, omit_defaults=True):
     corrected_command: str | None = None
     resume_command: str | None = None
     problems: tuple[Problem, ...] = ()
+    timeout_seconds: float | None = None
+    observed_version: str | None = None
+    minimum_version: str | None = None
+    observed_contract: int | str | None = None
+    minimum_contract: int | None = None
+    missing_flags: tuple[str, ...] = ()
 
 
 class EvalctlError(Exception):

@@ -1,11 +1,12 @@
 """The data of the verbs that run a suite, and of `report`."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from msgspec import UNSET, Struct, UnsetType
 
 from evalctl.runs.results import Summary
 from evalctl.scores.cases import TrialResult, Verdict
+from evalctl.scores.projection import ScoreRow
 from evalctl.scores.rates import Interval
 from evalctl.scores.trial import Status
 
@@ -54,14 +55,6 @@ class CaseRow(Struct, frozen=True, kw_only=True):
     skipped: int
     interval: Interval | None
     critical: bool
-
-
-class ScoreRow(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    scorer: str
-    id: str | None = None
-    ok: bool
-    label: str
-    findings: tuple[dict[str, Any], ...]
 
 
 class FailureRow(Struct, frozen=True, kw_only=True):

@@ -1,6 +1,6 @@
 """The data of `plan`."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import UNSET, Struct, UnsetType
 
@@ -29,13 +29,33 @@ class PlannedExecution(Struct, frozen=True, kw_only=True):
     mode: str
     jobs: int
     slots: int | None
-    timeout_seconds: int
+    timeout_seconds: int | float
 
 
 class PlannedTrials(Struct, frozen=True, kw_only=True):
     k: int
     total: int
     will_run: int
+
+
+class ModelUse(Struct, frozen=True, kw_only=True):
+    """The most that one trial can ask of a model. `bound_usd` is null when the model has no price."""
+
+    role: str
+    model: str
+    provider: str
+    region: str | None
+    max_calls: int
+    bound_usd: float | None
+
+
+class PlannedCost(Struct, frozen=True, kw_only=True):
+    """`bound_usd` covers the model calls that evalctl itself would make, at the prices of `prices_date`."""
+
+    models: tuple[ModelUse, ...]
+    bound_usd: float | None
+    max_cost: float | None
+    prices_date: str | None
 
 
 class DependencyGraph(Struct, frozen=True):
@@ -69,7 +89,7 @@ class Schedule(Struct, frozen=True):
 
 
 class PlannedCase(Struct, frozen=True, kw_only=True):
-    """`trials` counts those that would be attempted."""
+    """`trials` counts those that would be attempted. A workspace case adds the last four fields."""
 
     id: str
     action: PlanAction
@@ -77,6 +97,10 @@ class PlannedCase(Struct, frozen=True, kw_only=True):
     trials: int
     critical: bool
     tags: tuple[str, ...]
+    runner: dict[str, Any] | UnsetType = UNSET
+    workspace: dict[str, Any] | UnsetType = UNSET
+    scorers: tuple[dict[str, Any], ...] | UnsetType = UNSET
+    provenance: dict[str, Any] | UnsetType = UNSET
 
 
 class Blocker(Struct, frozen=True, kw_only=True):
@@ -93,6 +117,7 @@ class PlanData(Struct, frozen=True, kw_only=True):
     execution: PlannedExecution
     participants: dict[str, Participant]
     trials: PlannedTrials
+    cost: PlannedCost
     dependency_graph: DependencyGraph
     plan: Schedule
     cases: tuple[PlannedCase, ...]

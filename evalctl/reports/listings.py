@@ -12,6 +12,7 @@ from evalctl.payloads.doctor import DoctorData
 from evalctl.payloads.outcome import CaseRow
 from evalctl.payloads.plan import PlanData
 from evalctl.payloads.state import JobData, PruneData, StatusData
+from evalctl.reports.phrases import plan_line
 from evalctl.reports.screen import BAD, DOUBT, GOOD, QUIET, STRONG, Screen, mark
 
 
@@ -73,6 +74,8 @@ def show_plan(screen: Screen, data: PlanData) -> None:
             ("execution", f"{execution.jobs} at a time, with a timeout of {execution.timeout_seconds} s"),
         ]
     )
+    if data.cost.models:
+        screen.line(plan_line(data.cost, data.trials.will_run))
 
 
 def show_status(screen: Screen, data: StatusData) -> None:

@@ -1,19 +1,41 @@
 """Sentences about results that read the same in every format."""
 
 from evalctl.contract.words import count
+from evalctl.payloads.plan import PlannedCost
 from evalctl.runs.results import Results
 from evalctl.scores.cases import CaseResult
 from evalctl.scores.patterns import ErrorGroup, FailureMode
 from evalctl.scores.rates import percent
+from evalctl.scores.usage import dollars
 
 PROVISIONAL = "Provisional: parts of the suite still need review."
+
+_STOPS = {"max_cost": " (stopped by --max-cost)", "provider": " (stopped by a model's provider)"}
+
+
+def plan_line(cost: PlannedCost, trials: int) -> str:
+    models = [
+        f"{use.role} {use.model} ({', '.join(filter(None, (use.provider, use.region)))}), "
+        f"up to {count(use.max_calls * trials, 'call')}"
+        for use in cost.models
+    ]
+    bound = (
+        "cost unknown, as a model has no price"
+        if cost.bound_usd is None
+        else f"at most {dollars(cost.bound_usd)}"
+    )
+    cap = [] if cost.max_cost is None else [f"no trial starts after {dollars(cost.max_cost)}"]
+    return "; ".join([f"Plan: {count(trials, 'trial')}", *models, bound, *cap]) + "."
 
 
 def headline(results: Results) -> str:
     scores = results.scores
     if results.outcome == "incomplete":
         total = count(len(results.cases) * scores.k, "trial")
-        return f"Incomplete: {scores.skipped_trials:,} of {total} were not graded, so the scores are partial"
+        cause = _STOPS.get(results.incomplete_reason or "", "")
+        return (
+            f"Incomplete{cause}: {scores.skipped_trials:,} of {total} were not graded, so scores are partial"
+        )
     passed = f"{scores.verdicts.passed:,} of {count(len(results.cases), 'case')} passed"
     if results.outcome == "gate_failed":
         return f"Gate failed ({', '.join(gate.name for gate in results.gates if not gate.ok)}): {passed}"
@@ -55,7 +77,20 @@ def footnotes(results: Results) -> list[str]:
         notes.append(f"Turn latency: {times}, over {count(latency.turns, 'turn')}.")
     for spend in results.usage.models:
         tokens = f"{spend.input_tokens:,} tokens in, {spend.output_tokens:,} out"
+        if cached := spend.cache_read_tokens + spend.cache_write_tokens:
+            tokens += f", {cached:,} cached"
+        if spend.reasoning_stripped:
+            tokens += f", reasoning stripped from {spend.reasoning_stripped:,} of them"
         notes.append(f"Usage: {spend.role} on {spend.model}, {count(spend.calls, 'call')}, {tokens}.")
+    if results.usage.models:
+        unpriced = ", ".join(
+            sorted({spend.model for spend in results.usage.models if spend.cost_usd is None})
+        )
+        notes.append(
+            f"Cost: unknown, with no price for {unpriced}."
+            if unpriced
+            else f"Cost: {dollars(results.usage.cost_usd)}."
+        )
     return notes
 
 

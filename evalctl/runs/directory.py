@@ -10,7 +10,8 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
 from evalctl.contract.suggest import unknown
 from evalctl.files.store import UNREADABLE, read_if_whole, read_json
-from evalctl.runs.names import case_folders, is_safe_id
+from evalctl.runs import upstream
+from evalctl.runs.names import case_folders, is_safe_id, upstream_folder
 from evalctl.runs.record import FORMAT_VERSION, RunRecord
 
 RUNS_ROOT = Path("evals/runs")
@@ -59,14 +60,20 @@ class RunDir:
 
     @cached_property
     def record(self) -> RunRecord:
-        require_known_format(self.record_file)
+        stored = require_known_format(self.record_file)
         try:
-            return read_json(self.record_file, RunRecord)
+            if stored is not None:
+                return read_json(self.record_file, RunRecord)
+            if self.finished and not self.record_file.exists() and not self.results.exists():
+                return upstream.from_manifest(self.manifest)
+            return upstream.from_run_file(self.record_file)
         except UNREADABLE as error:
             raise corrupt(self.record_file, error, "Restore the file, or use another run id.") from None
 
     @cached_property
     def _folders(self) -> dict[str, str]:
+        if self.record.format_version == upstream.UPSTREAM_FORMAT:
+            return {case.id: upstream_folder(case.id) for case in self.record.cases}
         return case_folders(case.id for case in self.record.cases)
 
     def trial_folder(self, case: str, trial: int) -> Path:
@@ -83,11 +90,13 @@ def corrupt(file: Path, cause: object, hint: str) -> EvalctlError:
     )
 
 
-def require_known_format(file: Path) -> None:
+def require_known_format(file: Path) -> int | None:
+    """The version of our format that a file is in. None if it names none."""
     stored = read_if_whole(file, _Versioned)
     if stored is not None and stored.format_version > FORMAT_VERSION:
         cause = f"it is in format {stored.format_version}, and this evalctl reads up to {FORMAT_VERSION}"
         raise corrupt(file, cause, "Upgrade evalctl.")
+    return None if stored is None else stored.format_version
 
 
 def run_ids(root: Path = RUNS_ROOT) -> list[str]:

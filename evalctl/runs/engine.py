@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -11,22 +12,26 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
 from evalctl.files.store import write_bytes, write_json
 from evalctl.runs.directory import RunDir
-from evalctl.runs.finish import sum_up
+from evalctl.runs.finish import stored_grade, sum_up
 from evalctl.runs.ledger import Ledger
 from evalctl.runs.lifecycle import create_run, delete_run
 from evalctl.runs.loop import Loop
 from evalctl.runs.record import RunRecord
 from evalctl.runs.reservation import DEFAULT_TTL_SECONDS, Reservation
-from evalctl.runs.results import Results, judged, read_results
+from evalctl.runs.results import IncompleteReason, Results, judged, read_results
 from evalctl.runs.suite import Suite
 from evalctl.runs.survey import all_trials, owed_trials
 from evalctl.runs.trials import Owed, Trials, Watcher, salvage
 
-_CLOSE_SECONDS = 0.5
+_CLOSE_SECONDS = 1
+# What each call on a run decides anew. Participants keep their identity, but may get new credentials.
+_FREE_TO_CHANGE = ("gates", "execution", "participants", "queue", "provenance")
 
 
 class Job(Struct, frozen=True, kw_only=True):
     """`record` is the run as this call wants it, and `run` is where it goes.
+
+    `announce` hears how many trials are about to be attempted.
 
     With `id_is_default`, a taken id gets a number added. With `rebuild`, a run already there is deleted.
     """
@@ -35,6 +40,7 @@ class Job(Struct, frozen=True, kw_only=True):
     record: RunRecord
     run: RunDir
     render_report: Callable[[Results], str]
+    announce: Callable[[int], None] = lambda trials: None
     id_is_default: bool = False
     rebuild: bool = False
     reservation_ttl: int = DEFAULT_TTL_SECONDS
@@ -62,11 +68,11 @@ def require_same_identity(run: RunDir, wanted: RunRecord) -> None:
         )
 
 
-def reusable_results(run: RunDir) -> Results | None:
-    """The results of a finished run that owes no trial."""
-    if run.finished and next(owed_trials(run), None) is None:
+def _reusable_results(run: RunDir, wanted: RunRecord) -> Results | None:
+    """The results of a finished run that owes no trial, under the gates of this call."""
+    if run.finished and next(owed_trials(run, wanted.owes_skipped), None) is None:
         with suppress(EvalctlError):  # Damaged results are rebuilt from the markers.
-            return read_results(run.results, "")
+            return judged(read_results(run.results, ""), wanted.gates)
     return None
 
 
@@ -76,7 +82,7 @@ class Engine:
     def __init__(self, job: Job) -> None:
         self.run: RunDir | None = None
         self._job = job
-        self._ledger = Ledger()
+        self._ledger = Ledger(None)
         self._loop = Loop("evalctl-engine")
         self._loaded = False
 
@@ -86,7 +92,7 @@ class Engine:
             is_new = job.id_is_default or job.rebuild or not is_taken(job.run)
             if is_new and (reservation := self._create()):
                 return self._start(reservation)
-            return self._continue(RunDir(job.run.path))
+            return self._continue(job.run)
         finally:
             with suppress(TimeoutError):
                 self._loop.run(job.suite.close(), patience=_CLOSE_SECONDS)
@@ -112,30 +118,35 @@ class Engine:
     def _start(self, reservation: Reservation) -> Conducted:
         with reservation:
             run = self.run = reservation.run
-            total = len(run.record.cases) * run.record.trials
-            self._attempt(run, all_trials(run.record.cases, run.record.trials), total)
-            return Conducted(run=run, results=self._finish(run, run.record), attempted=total)
+            record = run.record
+            total = len(record.cases) * record.trials
+            results = self._complete(run, record, all_trials(record.cases, record.trials), total)
+            return Conducted(run=run, results=results, attempted=total)
 
     def _continue(self, run: RunDir) -> Conducted:
-        job = self._job
-        require_same_identity(run, job.record)
+        job, wanted = self._job, self._job.record
+        require_same_identity(run, wanted)
         self.run = run
-        if results := reusable_results(run):
-            return Conducted(run=run, results=judged(results, job.record.gates), reused=True)
+        if results := _reusable_results(run, wanted):
+            return Conducted(run=run, results=results, reused=True)
         with Reservation(run, run.record.run_id, job.reservation_ttl) as reservation:
-            if results := reusable_results(run):  # Its holder finished it while we waited.
-                return Conducted(run=run, results=judged(results, job.record.gates), reused=True)
+            if results := _reusable_results(run, wanted):  # Its holder finished it while we waited.
+                return Conducted(run=run, results=results, reused=True)
+            self._ledger, was_finished = Ledger(run.ledger), run.finished
             self._load()
-            owed = salvage(run, job.suite)
-            if owed:
+            if owed := salvage(run, job.suite, wanted.owes_skipped):
                 self._check(run, owed[0])
-            record = structs.replace(run.record, gates=job.record.gates, execution=job.record.execution)
+            record = structs.replace(run.record, **{name: getattr(wanted, name) for name in _FREE_TO_CHANGE})
             for stale in (run.manifest, run.results, run.report):
                 stale.unlink(missing_ok=True)
             write_json(run.record_file, record, durable=True)
-            self._attempt(run, owed, len(owed))
-            results = self._finish(run, record)
-            return Conducted(run=run, results=results, attempted=len(owed), reclaimed=reservation.reclaimed)
+            return Conducted(
+                run=run,
+                results=self._complete(run, record, owed, len(owed)),
+                attempted=len(owed),
+                reused=was_finished and not owed,
+                reclaimed=reservation.reclaimed,
+            )
 
     def _load(self) -> None:
         if not self._loaded:
@@ -149,18 +160,21 @@ class Engine:
     def _trials(self, run: RunDir) -> Trials:
         return Trials(run, self._job.suite, self._ledger, self._job.watcher)
 
-    def _attempt(self, run: RunDir, owed: Iterable[Owed], how_many: int) -> None:
-        job = self._job
-        if job.watcher is not None:
-            job.watcher.begin(run.record, how_many)
+    def _complete(self, run: RunDir, record: RunRecord, owed: Iterable[Owed], how_many: int) -> Results:
+        watcher, trials, execution = self._job.watcher, self._trials(run), record.execution
+        self._job.announce(how_many)
+        if watcher is not None:
+            watcher.begin(record, how_many)
         try:
-            self._loop.run(self._trials(run).attempt_all(owed, min(job.record.execution.jobs, how_many)))
+            self._loop.run(trials.attempt_all(owed, min(execution.jobs, how_many), execution.max_cost))
         finally:
-            if job.watcher is not None:
-                job.watcher.end()
+            if watcher is not None:
+                watcher.end()
+        return self._finish(run, record, trials.stopped)
 
-    def _finish(self, run: RunDir, record: RunRecord) -> Results:
-        results, manifest = sum_up(run, record, self._job.suite)
+    def _finish(self, run: RunDir, record: RunRecord, stopped: IncompleteReason | None) -> Results:
+        grade_of = partial(stored_grade, run, may_be_missing=stopped is not None)
+        results, manifest = sum_up(run, record, grade_of, self._job.suite.noop_passes, stopped)
         write_json(run.results, results, durable=True)
         write_bytes(run.report, self._job.render_report(results).encode(errors="replace"))
         write_json(run.manifest, manifest)

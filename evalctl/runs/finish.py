@@ -1,41 +1,62 @@
-"""From a run's markers to its results and manifest."""
+"""From a run's trials to its results and manifest."""
 
+from collections.abc import Callable
 from typing import Any
+
+from msgspec import structs
 
 from evalctl.contract.version import TOOL_VERSION
 from evalctl.runs.directory import RunDir, corrupt
 from evalctl.runs.ledger import read_spending
-from evalctl.runs.markers import MARKER, Marker, read_marker
+from evalctl.runs.markers import MARKER, read_marker
 from evalctl.runs.record import FORMAT_VERSION, RunRecord
-from evalctl.runs.results import Results, judged, report_hash, tally
-from evalctl.runs.suite import Suite
-from evalctl.scores.cases import CaseResult, judge_case
+from evalctl.runs.results import IncompleteReason, Results, caller_notes, judged
+from evalctl.runs.suite import Graded
+from evalctl.scores.cases import Case, CaseResult, judge_case
 from evalctl.scores.patterns import Patterns
+from evalctl.scores.projection import report_hash, tally
 from evalctl.scores.totals import score_cases, score_noop, score_tags
+from evalctl.scores.trial import Grade
 from evalctl.scores.usage import total_usage
 
+_NEVER_STARTED = Graded(Grade(outcome="skipped"), {})
 
-def sum_up(run: RunDir, record: RunRecord, suite: Suite) -> tuple[Results, dict[str, Any]]:
-    """The results and the manifest. Markers are read in a fixed order, one case at a time."""
+
+def stored_grade(run: RunDir, case: Case, trial: int, *, may_be_missing: bool) -> Graded:
+    folder = run.trial_folder(case.id, trial)
+    if marker := read_marker(folder):
+        files = {name: artifact.file for name, artifact in marker.artifacts.items()}
+        return Graded(marker.grade, files, provenance=marker.provenance)
+    if may_be_missing:
+        return _NEVER_STARTED
+    raise corrupt(folder / MARKER, "it was removed or damaged during the run", "Resume the run.")
+
+
+def sum_up(
+    run: RunDir,
+    record: RunRecord,
+    grade_of: Callable[[Case, int], Graded],
+    noop_passes: Callable[[Case], bool | None],
+    stopped: IncompleteReason | None = None,
+) -> tuple[Results, dict[str, Any]]:
+    """The results and the manifest. Grades are taken in a fixed order, one case at a time."""
     patterns, cases, entries = Patterns(), [], []
     for case, (_, input_hash) in zip(record.cases, record.suite_identity.cases, strict=True):
-        markers = [_marker(run, case.id, trial) for trial in range(record.trials)]
-        for marker in markers:
-            patterns.add(case.id, marker.trial, marker.grade)
-        cases.append(judge_case(case, [marker.grade for marker in markers], suite.noop_passes(case)))
-        entries.append(_manifest_entry(run, cases[-1], input_hash, markers[0]))
-    return _results(run, record, tuple(cases), patterns), _manifest(record, entries)
+        trials = [grade_of(case, trial) for trial in range(record.trials)]
+        for trial, graded in enumerate(trials):
+            patterns.add(case.id, trial, graded.grade)
+        cases.append(judge_case(case, [graded.grade for graded in trials], noop_passes(case)))
+        entries.append(_manifest_entry(run, cases[-1], input_hash, trials[0]))
+    return _results(run, record, tuple(cases), patterns, stopped), _manifest(record, entries)
 
 
-def _marker(run: RunDir, case: str, trial: int) -> Marker:
-    folder = run.trial_folder(case, trial)
-    marker = read_marker(folder)
-    if marker is None:
-        raise corrupt(folder / MARKER, "it was removed or damaged during the run", "Resume the run.")
-    return marker
-
-
-def _results(run: RunDir, record: RunRecord, cases: tuple[CaseResult, ...], patterns: Patterns) -> Results:
+def _results(
+    run: RunDir,
+    record: RunRecord,
+    cases: tuple[CaseResult, ...],
+    patterns: Patterns,
+    stopped: IncompleteReason | None,
+) -> Results:
     counts = tally(record.suite.name, cases)
     results = Results(
         format_version=FORMAT_VERSION,
@@ -44,24 +65,27 @@ def _results(run: RunDir, record: RunRecord, cases: tuple[CaseResult, ...], patt
         created_ts=record.created_ts,
         replayed_from=record.replayed_from,
         suite=record.suite,
+        conventions=record.conventions,
         participants=record.participants,
         provisional=record.provisional,
         run=counts,
-        report_hash=report_hash(counts, cases),
+        report_hash=report_hash(counts, cases, with_findings=record.conventions.hashes_findings),
         outcome="incomplete",
-        incomplete_reason=None,
+        incomplete_reason=stopped,
         gates=(),
         scores=score_cases(cases, record.trials, _retried_trials(run)),
         noop=score_noop(cases),
         usage=total_usage(read_spending(run.ledger)),
         latency=patterns.latency(),
+        caller_notes=0,
         tags=score_tags(cases, record.trials),
         soft_rules=patterns.soft_rules(),
         failure_modes=patterns.failure_modes(),
         trial_errors=patterns.errors(),
+        warnings=patterns.warnings(),
         cases=cases,
     )
-    return judged(results, record.gates)
+    return judged(structs.replace(results, caller_notes=len(caller_notes(results))), record.gates)
 
 
 def _retried_trials(run: RunDir) -> int:
@@ -69,18 +93,18 @@ def _retried_trials(run: RunDir) -> int:
     return len({marker.parent.parent for marker in run.attempts.glob(f"*/*/{MARKER}")})
 
 
-def _manifest_entry(run: RunDir, case: CaseResult, input_hash: str, first: Marker) -> dict[str, Any]:
-    folder = f"{run.cases.name}/{run.trial_folder(case.id, 0).name}"
+def _manifest_entry(run: RunDir, case: CaseResult, input_hash: str, first: Graded) -> dict[str, Any]:
+    folder = run.trial_folder(case.id, 0).relative_to(run.path).as_posix()
     return {
         "id": case.id,
         "input_hash": input_hash,
         "status": case.status,
         "scores": [
-            {"scorer": check.scorer, "ok": check.ok, "score": float(check.ok)}
-            | ({} if check.id is None else {"id": check.id})
-            for check in first.grade.checks
+            {"scorer": c.scorer, "ok": c.ok, "score": c.points, **_present(id=c.id)}
+            for c in first.grade.checks
         ],
-        "artifacts": {name: f"{folder}/{artifact.file}" for name, artifact in first.artifacts.items()},
+        "artifacts": {name: f"{folder}/{file}" for name, file in first.artifacts.items()},
+        **_present(provenance=first.provenance),
     }
 
 
@@ -97,4 +121,9 @@ def _manifest(record: RunRecord, cases: list[dict[str, Any]]) -> dict[str, Any]:
         "execution": record.execution,
         "replayed_from": record.replayed_from,
         "cases": cases,
+        **_present(queue=record.queue, provenance=record.provenance),
     }
+
+
+def _present(**fields: Any) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from evalctl.files.canon import canon
 from evalctl.files.store import UNREADABLE, decode_json
-from evalctl.scores.usage import Spend
+from evalctl.scores.usage import Spend, add_costs
 
 
 class _Entry(Struct, frozen=True):
@@ -20,9 +20,13 @@ class _Entry(Struct, frozen=True):
 
 
 class Ledger:
-    """Entries wait in memory until `flush` first names the file, and again while it cannot be written."""
+    """Entries wait in memory until `flush` first names the file, and again while it cannot be written.
 
-    def __init__(self) -> None:
+    `cost_usd` is all that the run has cost, earlier attempts included. None once a call had no price.
+    """
+
+    def __init__(self, file: Path | None) -> None:
+        self.cost_usd = add_costs(spend.cost_usd for spend in read_spending(file)) if file else 0.0
         self._file: Path | None = None
         self._waiting: list[bytes] = []
         self._lock = threading.Lock()
@@ -30,6 +34,7 @@ class Ledger:
     def record(self, case: str, trial: int, attempt: int, spend: Spend) -> None:
         # Each entry starts its own line, so that one torn by a crash cannot damage the next.
         with self._lock:
+            self.cost_usd = add_costs((self.cost_usd, spend.cost_usd))
             self._waiting.append(b"\n" + canon(_Entry(case, trial, attempt, spend)))
         if self._file is not None:
             # This may be the agent's thread. A full disk is not its failure: the engine's flush raises it.

@@ -1,6 +1,7 @@
 """`state.json`: written last in a trial's folder, it vouches for the trial."""
 
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
 
@@ -8,7 +9,7 @@ from evalctl.contract.clock import iso, recorded_now
 from evalctl.files.canon import hash_bytes
 from evalctl.files.store import read_if_whole, write_json
 from evalctl.runs.suite import Graded
-from evalctl.scores.trial import Grade, Status
+from evalctl.scores.trial import Grade, Outcome, Status
 
 MARKER = "state.json"
 
@@ -18,13 +19,14 @@ class Artifact(Struct, frozen=True):
     sha256: str
 
 
-class Marker(Struct, frozen=True, kw_only=True):
+class Marker(Struct, frozen=True, kw_only=True, omit_defaults=True):
     id: str
     trial: int
     status: Status
     completed_ts: str
     grade: Grade
     artifacts: dict[str, Artifact]
+    provenance: dict[str, Any] | None = None
 
     def vouches_for(self, folder: Path) -> bool:
         """Whether the evidence is still what was graded."""
@@ -38,6 +40,18 @@ def read_marker(folder: Path) -> Marker | None:
     return read_if_whole(folder / MARKER, Marker)
 
 
+class _UpstreamMarker(Struct):
+    status: Status
+
+
+def marked_outcome(folder: Path) -> Outcome | None:
+    """How a trial ended, if it has. Upstream evalctl's markers hold a status and no grade."""
+    if marker := read_marker(folder):
+        return marker.grade.outcome
+    theirs = read_if_whole(folder / MARKER, _UpstreamMarker)
+    return None if theirs is None else "passed" if theirs.status == "pass" else "failed"
+
+
 def write_marker(folder: Path, case: str, trial: int, graded: Graded) -> None:
     marker = Marker(
         id=case,
@@ -46,6 +60,7 @@ def write_marker(folder: Path, case: str, trial: int, graded: Graded) -> None:
         completed_ts=iso(recorded_now()),
         grade=graded.grade,
         artifacts={name: _artifact(folder, file) for name, file in graded.artifacts.items()},
+        provenance=graded.provenance,
     )
     write_json(folder / MARKER, marker)
 

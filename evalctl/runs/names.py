@@ -43,6 +43,12 @@ def case_folders(ids: Iterable[str]) -> dict[str, str]:
     return {id: _folder(id, _UNSAFE if alike[id.lower()] == 1 else _UNSAFE_OR_CAPITAL) for id in ids}
 
 
+def upstream_folder(id: str) -> str:
+    """Upstream evalctl uses an id as it is, nesting at each slash. One that escapes is encoded."""
+    stays_inside = "\0" not in id and all(step not in ("", ".", "..") for step in id.split("/"))
+    return id if stays_inside else _folder(id, _UNSAFE)
+
+
 def _folder(id: str, unsafe: re.Pattern[str]) -> str:
     name = unsafe.sub(lambda m: "".join(f"%{byte:02X}" for byte in m[0].encode(errors="surrogatepass")), id)
     return name if len(name) <= MAX_NAME else f"{name[: MAX_NAME - 13]}~{short_hash(id)}"

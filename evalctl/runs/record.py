@@ -1,5 +1,8 @@
 """`run.json`: what a run is, fixed before its first trial."""
 
+from collections.abc import Iterable
+from typing import Any
+
 from msgspec import Struct
 
 from evalctl.scores.cases import Case
@@ -19,13 +22,33 @@ class SuiteRef(Struct, frozen=True, kw_only=True):
     runs_code: bool
 
 
+class Conventions(Struct, frozen=True, kw_only=True):
+    """Where kinds of suite differ once a trial is graded. Upstream evalctl's runs follow all three.
+
+    `hashes_findings`: findings are free of times and paths, and `report_hash` covers them.
+    `rescored`: `report` grades the stored artifacts again instead of reading stored grades.
+    `tolerates_skips`: a skipped trial is just a case in error, unless a gate weighs the scores.
+    """
+
+    hashes_findings: bool = False
+    rescored: bool = False
+    tolerates_skips: bool = False
+
+    def owes_skipped(self, gates: GateRules, cases: Iterable[Case]) -> bool:
+        """Whether a skipped trial leaves the run incomplete, to be attempted again."""
+        return not self.tolerates_skips or gates.weigh_scores(cases)
+
+
 class Participant(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """An agent, a caller or a runner. `digest` covers its code. Credentials are masked."""
+    """An agent, a caller or a runner. `digest` covers its code.
+
+    `flags` are the flags and values that name it again on a command line. Credentials are masked.
+    """
 
     spec: str
     model: str | None = None
     digest: str | None = None
-    headers: tuple[str, ...] = ()
+    flags: tuple[tuple[str, str], ...] = ()
 
     @property
     def identity(self) -> tuple[str, str | None, str | None]:
@@ -41,7 +64,9 @@ class SuiteIdentity(Struct, frozen=True):
 class Execution(Struct, frozen=True, kw_only=True):
     mode: str = "synchronous"
     jobs: int
-    timeout_seconds: int
+    timeout_seconds: int | float
+    slots: int | None = None
+    max_cost: float | None = None
 
 
 class RunRecord(Struct, frozen=True, kw_only=True):
@@ -60,8 +85,14 @@ class RunRecord(Struct, frozen=True, kw_only=True):
     gates: GateRules
     execution: Execution
     replayed_from: str | None
-    queue: None = None
+    conventions: Conventions
+    queue: dict[str, Any] | None = None
+    provenance: dict[str, Any] | None = None
     cases: tuple[Case, ...]
+
+    @property
+    def owes_skipped(self) -> bool:
+        return self.conventions.owes_skipped(self.gates, self.cases)
 
     def identity(self) -> dict[str, object]:
         """What a run id stands for, each part under the words that a conflict uses for it."""

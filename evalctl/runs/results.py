@@ -3,35 +3,22 @@
 from pathlib import Path
 from typing import Any, Literal
 
-from msgspec import Struct, field, structs
+from msgspec import Struct, structs
 
-from evalctl.files.canon import hash_value
+from evalctl.contract.errors import Notice
 from evalctl.files.store import UNREADABLE, read_if_whole, read_json
 from evalctl.runs.directory import corrupt, require_known_format
-from evalctl.runs.record import Participant, SuiteRef
+from evalctl.runs.record import Conventions, Participant, SuiteRef
 from evalctl.scores.cases import CaseResult
 from evalctl.scores.gates import Gate, GateRules, judge_gates
 from evalctl.scores.patterns import ErrorGroup, FailureMode, Latency, SoftRule
+from evalctl.scores.projection import RunTally, report_hash
 from evalctl.scores.totals import NoopScore, Scores, TagScore
+from evalctl.scores.trial import Note
 from evalctl.scores.usage import Usage
 
 RunOutcome = Literal["complete", "gate_failed", "incomplete"]
 IncompleteReason = Literal["skipped_trials", "max_cost", "provider"]
-
-
-class StatusCounts(Struct, frozen=True):
-    passed: int = field(name="pass")
-    fail: int
-    error: int
-
-
-class RunTally(Struct, frozen=True, kw_only=True):
-    """`ok` is true when every case has the status `pass`."""
-
-    ok: bool
-    suite: str
-    case_count: int
-    status_counts: StatusCounts
 
 
 class Summary(Struct, frozen=True, kw_only=True):
@@ -50,6 +37,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     usage: Usage
     provisional: bool
     latency: Latency | None
+    caller_notes: int
     tags: tuple[TagScore, ...]
     soft_rules: tuple[SoftRule, ...]
     failure_modes: tuple[FailureMode, ...]
@@ -63,38 +51,30 @@ class Results(Summary, frozen=True, kw_only=True):
     tool_version: str
     created_ts: str
     replayed_from: str | None
+    conventions: Conventions
+    warnings: tuple[Notice, ...]
     cases: tuple[CaseResult, ...]
-
-
-def tally(suite: str, cases: tuple[CaseResult, ...]) -> RunTally:
-    statuses = [case.status for case in cases]
-    counts = StatusCounts(statuses.count("pass"), statuses.count("fail"), statuses.count("error"))
-    return RunTally(
-        ok=0 < counts.passed == len(cases), suite=suite, case_count=len(cases), status_counts=counts
-    )
-
-
-def report_hash(run: RunTally, cases: tuple[CaseResult, ...]) -> str:
-    """Covers each trial's outcome and failed checks, and never a time, a path, a cost or the run's id."""
-    projected = [
-        {
-            "id": case.id,
-            "status": case.status,
-            "ok": case.status == "pass",
-            "trials": [{"outcome": trial.outcome, "failed": trial.failed} for trial in case.trials],
-        }
-        for case in cases
-    ]
-    return hash_value({"run": run, "cases": projected})
 
 
 def judged(results: Results, rules: GateRules) -> Results:
     """The same results under these gates."""
     gates = judge_gates(rules, results.cases, results.scores.k)
-    if results.scores.skipped_trials:
-        return structs.replace(results, gates=gates, outcome="incomplete", incomplete_reason="skipped_trials")
+    if results.scores.skipped_trials and results.conventions.owes_skipped(rules, results.cases):
+        reason = results.incomplete_reason or "skipped_trials"
+        return structs.replace(results, gates=gates, outcome="incomplete", incomplete_reason=reason)
     outcome = "complete" if all(gate.ok for gate in gates) else "gate_failed"
     return structs.replace(results, gates=gates, outcome=outcome, incomplete_reason=None)
+
+
+def caller_notes(results: Results) -> list[tuple[str, int, Note]]:
+    """Each time that the simulated caller stepped out of its role: the case, the trial and the note."""
+    return [
+        (case.id, trial.trial, note)
+        for case in results.cases
+        for trial in case.trials
+        for note in trial.notes
+        if note.about == "caller"
+    ]
 
 
 def critical_failures(results: Results) -> list[str]:
@@ -112,7 +92,10 @@ def read_results(file: Path, hint: str) -> Results:
             raise corrupt(file, cause, "Run the domain again with `evalctl run`.") from None
         raise corrupt(file, error, hint) from None
     require_known_format(file)
-    if report_hash(results.run, results.cases) != results.report_hash:
+    if (
+        report_hash(results.run, results.cases, with_findings=results.conventions.hashes_findings)
+        != results.report_hash
+    ):
         raise corrupt(file, "its cases do not match its report_hash, so it was edited", hint)
     return results
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from msgspec import Struct
 
@@ -19,14 +19,22 @@ class Attempt(Struct, frozen=True, kw_only=True):
     trial: int
     number: int
     folder: Path
+    run_dir: Path
+    snapshot: Path
     spend: Callable[[Spend], None]
 
 
 class Graded(Struct, frozen=True):
-    """A grade and its evidence: by name, the files in the trial's folder that its marker vouches for."""
+    """A grade and its evidence: by name, the files in the trial's folder that its marker vouches for.
+
+    `halt` says that later trials would fail in the same way, so none should start. `provenance` goes
+    into the case's entry in the manifest.
+    """
 
     grade: Grade
     artifacts: dict[str, str]
+    halt: bool = False
+    provenance: dict[str, Any] | None = None
 
 
 class Suite(Protocol):

@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from evalctl.runs.directory import RunDir
-from evalctl.runs.markers import read_marker
+from evalctl.runs.markers import marked_outcome, read_marker
 from evalctl.runs.reservation import is_live
 from evalctl.scores.cases import Case
 
@@ -49,8 +49,8 @@ def measure(run: RunDir) -> tuple[Progress, TrialProgress]:
     record = run.record
     terminal = graded = skipped = 0
     for case in record.cases:
-        markers = (read_marker(run.trial_folder(case.id, trial)) for trial in range(record.trials))
-        outcomes = [marker.grade.outcome for marker in markers if marker]
+        marked = (marked_outcome(run.trial_folder(case.id, trial)) for trial in range(record.trials))
+        outcomes = [outcome for outcome in marked if outcome]
         terminal += len(outcomes) == record.trials
         skipped += outcomes.count("skipped")
         graded += len(outcomes) - outcomes.count("skipped")
@@ -66,10 +66,14 @@ def all_trials(cases: tuple[Case, ...], k: int) -> Iterator[tuple[Case, int]]:
     return ((case, trial) for trial in range(k) for case in cases)
 
 
-def owed_trials(run: RunDir) -> Iterator[tuple[Case, int]]:
-    """The trials with no grade that can be trusted: skipped, unfinished, or with damaged evidence."""
+def owed_trials(run: RunDir, with_skipped: bool) -> Iterator[tuple[Case, int]]:
+    """The trials with no outcome that can be trusted, and `with_skipped` those that were skipped too."""
     for case, trial in all_trials(run.record.cases, run.record.trials):
         folder = run.trial_folder(case.id, trial)
         marker = read_marker(folder)
-        if marker is None or marker.grade.outcome == "skipped" or not marker.vouches_for(folder):
+        if (
+            marker is None
+            or (with_skipped and marker.grade.outcome == "skipped")
+            or not marker.vouches_for(folder)
+        ):
             yield case, trial

@@ -9,6 +9,7 @@ from evalctl.runs.directory import RunDir
 from evalctl.runs.ledger import Ledger
 from evalctl.runs.markers import read_marker, write_marker
 from evalctl.runs.record import RunRecord
+from evalctl.runs.results import IncompleteReason
 from evalctl.runs.suite import Attempt, Suite
 from evalctl.runs.survey import owed_trials
 from evalctl.scores.cases import Case
@@ -27,49 +28,75 @@ class Watcher(Protocol):
     def end(self) -> None: ...
 
 
-def salvage(run: RunDir, suite: Suite) -> list[Owed]:
+def salvage(run: RunDir, suite: Suite, with_skipped: bool) -> list[Owed]:
     """Grade each attempt that was whole but unmarked when its process died. Returns what is still owed."""
     owed = []
-    for case, trial in owed_trials(run):
+    for case, trial in owed_trials(run, with_skipped):
         folder = run.trial_folder(case.id, trial)
-        graded = suite.grade(case, folder) if folder.is_dir() and read_marker(folder) is None else None
+        marker = read_marker(folder)
+        graded = suite.grade(case, folder) if marker is None and folder.is_dir() else None
         if graded is not None:
             write_marker(folder, case.id, trial, graded)
-        if graded is None or graded.grade.outcome == "skipped":
+        elif marker is not None and marker.grade.outcome != "skipped":
+            _set_aside(
+                run, case, trial
+            )  # Its evidence is damaged, so it must not count even if never redone.
+        if graded is None or (with_skipped and graded.grade.outcome == "skipped"):
             owed.append((case, trial))
     return owed
 
 
+def _earlier_attempts(run: RunDir, case: Case, trial: int) -> int:
+    folders = run.earlier_attempts(case.id, trial).glob("[0-9]*")
+    return max((int(folder.name) + 1 for folder in folders if folder.name.isdecimal()), default=0)
+
+
+def _set_aside(run: RunDir, case: Case, trial: int) -> None:
+    earlier = run.earlier_attempts(case.id, trial)
+    earlier.mkdir(parents=True, exist_ok=True)
+    run.trial_folder(case.id, trial).rename(earlier / str(_earlier_attempts(run, case, trial)))
+
+
 class Trials:
+    """`stopped` says why trials were left unstarted."""
+
     def __init__(self, run: RunDir, suite: Suite, ledger: Ledger, watcher: Watcher | None) -> None:
+        self.stopped: IncompleteReason | None = None
         self._run, self._suite, self._ledger, self._watcher = run, suite, ledger, watcher
         self._fault: Exception | None = None
 
     def next_attempt(self, case: Case, trial: int) -> Attempt:
-        folder = self._run.trial_folder(case.id, trial)
-        earlier = self._run.earlier_attempts(case.id, trial)
-        number = max(
-            (int(path.name) + 1 for path in earlier.glob("[0-9]*") if path.name.isdigit()), default=0
-        )
-        number += folder.exists()
-        spend = partial(self._ledger.record, case.id, trial, number)
+        run = self._run
+        folder = run.trial_folder(case.id, trial)
+        number = _earlier_attempts(run, case, trial) + folder.exists()
         return Attempt(
-            run_id=self._run.record.run_id, case=case, trial=trial, number=number, folder=folder, spend=spend
+            run_id=run.record.run_id,
+            case=case,
+            trial=trial,
+            number=number,
+            folder=folder,
+            run_dir=run.path,
+            snapshot=run.snapshot,
+            spend=partial(self._ledger.record, case.id, trial, number),
         )
 
-    async def attempt_all(self, owed: Iterable[Owed], workers: int) -> None:
-        """After a fault, such as a full disk, no trial starts, but those being paid for may finish."""
+    async def attempt_all(self, owed: Iterable[Owed], workers: int, max_cost: float | None) -> None:
+        """After a halt or a fault, such as a full disk, no trial starts, but those being paid for finish."""
         self._ledger.flush(self._run.ledger)
         queue = iter(owed)
         async with asyncio.TaskGroup() as group:
             for _ in range(workers):
-                group.create_task(self._work(queue))
+                group.create_task(self._work(queue, max_cost))
         if self._fault is not None:
             raise self._fault
 
-    async def _work(self, queue: Iterator[Owed]) -> None:
+    async def _work(self, queue: Iterator[Owed], max_cost: float | None) -> None:
         try:
-            while self._fault is None and (owed := next(queue, None)):
+            while self._fault is None and self.stopped is None and (owed := next(queue, None)):
+                cost = self._ledger.cost_usd
+                if max_cost is not None and (cost is None or cost >= max_cost):
+                    self.stopped = "max_cost"
+                    return
                 await self._attempt(self.next_attempt(*owed))
                 await asyncio.sleep(0)  # A trial that never waits must not keep out a cancellation.
         except Exception as fault:  # noqa: BLE001 (raised by attempt_all)
@@ -77,12 +104,12 @@ class Trials:
 
     async def _attempt(self, attempt: Attempt) -> None:
         if attempt.folder.exists():
-            earlier = self._run.earlier_attempts(attempt.case.id, attempt.trial)
-            earlier.mkdir(parents=True, exist_ok=True)
-            attempt.folder.rename(earlier / str(attempt.number - 1))
+            _set_aside(self._run, attempt.case, attempt.trial)
         attempt.folder.mkdir(parents=True)
         graded = await self._suite.attempt(attempt)
         write_marker(attempt.folder, attempt.case.id, attempt.trial, graded)
         self._ledger.flush(self._run.ledger)
+        if graded.halt:
+            self.stopped = "provider"
         if self._watcher is not None:
             self._watcher.advance(graded.grade.outcome)

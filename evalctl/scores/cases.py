@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct, structs
 
 from evalctl.scores.rates import Counts, Interval, wilson_interval
-from evalctl.scores.trial import Check, Grade, Outcome, Status, TrialError
+from evalctl.scores.trial import Check, Grade, Note, Outcome, Status, TrialError
 
 Verdict = Literal["passed", "failed", "flaky", "skipped"]
 
@@ -29,6 +29,7 @@ class TrialResult(Struct, frozen=True, omit_defaults=True):
     outcome: Outcome
     failed: tuple[str, ...] = ()
     error: TrialError | None = None
+    notes: tuple[Note, ...] = ()
 
 
 class CaseResult(Case, frozen=True, kw_only=True):
@@ -52,11 +53,12 @@ class CaseResult(Case, frozen=True, kw_only=True):
     def why(self) -> str:
         """The first reason that the case did not pass."""
         reasons = [f"{check.name}: {check.why}" if check.why else check.name for check in self.failed_checks]
-        return next(iter(reasons + [trial.error.message for trial in self.trials if trial.error]), "")
+        errors = [trial.error.message for trial in self.trials if trial.error]
+        return next(iter(errors + reasons if self.status == "error" else reasons + errors), "")
 
     @property
     def failed_checks(self) -> list[Check]:
-        return [check for check in self.checks if check.fails]
+        return [check for check in self.checks if check.fails or check.error]
 
 
 def trial_status(trial: TrialResult) -> Outcome:
@@ -78,7 +80,9 @@ def judge_case(case: Case, grades: Sequence[Grade], noop_passes: bool | None = N
         interval=wilson_interval(passes, passes + failures),
         noop_passes=noop_passes,
         trials=tuple(
-            TrialResult(n, grade.outcome, tuple(c.name for c in grade.checks if c.fails), grade.error)
+            TrialResult(
+                n, grade.outcome, tuple(c.name for c in grade.checks if c.fails), grade.error, grade.notes
+            )
             for n, grade in enumerate(grades)
         ),
         checks=() if status == "pass" else _worst_checks(grades),

@@ -1,11 +1,11 @@
 """The conditions that turn a finished run into exit 6. None passes for want of evidence."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
 from msgspec import Struct
 
-from evalctl.scores.cases import CaseResult
+from evalctl.scores.cases import Case, CaseResult
 from evalctl.scores.rates import all_pass, mean_chance, percent
 
 _CASES_NAMED = 10
@@ -17,6 +17,10 @@ class GateRules(Struct, frozen=True, kw_only=True):
     fail_on_fail: bool = False
     fail_under: float | None = None
     floors: dict[str, float] = {}
+
+    def weigh_scores(self, cases: Iterable[Case]) -> bool:
+        """Whether any gate but `fail_on_fail` is in force. Such a gate could pass by leaving trials out."""
+        return self.fail_under is not None or bool(self.floors) or any(case.critical for case in cases)
 
 
 class Gate(Struct, frozen=True):

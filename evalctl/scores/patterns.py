@@ -8,6 +8,8 @@ from math import ceil
 
 from msgspec import Struct
 
+from evalctl.contract.errors import Notice
+from evalctl.contract.words import count
 from evalctl.scores.trial import Grade
 
 _CASES_SHOWN = 5
@@ -83,11 +85,14 @@ class Patterns:
         self._broken: Counter[str] = Counter()
         self._turns: Counter[int] = Counter()
         self._slowest = 0
+        self._warnings: dict[str, _Group] = {}
 
     def add(self, case: str, trial: int, grade: Grade) -> None:
         for milliseconds in grade.turn_ms:
             self._turns[round(milliseconds, 3 - len(str(milliseconds)))] += 1
             self._slowest = max(self._slowest, milliseconds)
+        for code, notice in {notice.code: notice for notice in reversed(grade.warnings)}.items():
+            self._warnings.setdefault(code, _Group(Example(case, trial, notice.message))).add(case)
         if grade.outcome == "skipped":
             if grade.error:
                 example = Example(case, trial, grade.error.message)
@@ -95,6 +100,9 @@ class Patterns:
             return
         for key, check in {(c.scorer, c.name): c for c in reversed(grade.checks) if c.fails}.items():
             self._modes.setdefault(key, _Group(Example(case, trial, check.why))).add(case)
+        if grade.error and grade.outcome == "failed" and not any(check.fails for check in grade.checks):
+            example = Example(case, trial, grade.error.message)
+            self._modes.setdefault(("error", grade.error.code), _Group(example)).add(case)
         self._applied.update({check.name for check in grade.checks if not check.required})
         self._broken.update({check.name for check in grade.checks if not check.required and not check.ok})
 
@@ -116,6 +124,18 @@ class Patterns:
         return tuple(
             ErrorGroup(code=code, trials=g.trials, case_count=g.case_count, cases=g.cases, example=g.example)
             for code, g in sorted(self._errors.items(), key=lambda error: (-error[1].trials, error[0]))
+        )
+
+    def warnings(self) -> tuple[Notice, ...]:
+        """One for each code, however many trials raised it."""
+        return tuple(
+            Notice(
+                code,
+                f"{group.example.case}: {group.example.why}"
+                + (f" (And {count(group.trials - 1, 'more trial')}.)" if group.trials > 1 else ""),
+                {"trials": group.trials, "case_count": group.case_count, "cases": list(group.cases)},
+            )
+            for code, group in sorted(self._warnings.items())
         )
 
     def soft_rules(self) -> tuple[SoftRule, ...]:

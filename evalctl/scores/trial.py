@@ -5,6 +5,8 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from evalctl.contract.errors import Notice
+
 Outcome = Literal["passed", "failed", "skipped"]
 Status = Literal["error", "fail", "pass"]
 
@@ -16,7 +18,8 @@ class Check(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     `scorer` is the kind of check and `id` tells it from others of that kind; neither may hold a time or
     a path, because they feed `report_hash`. A check that is not `required` never fails a trial. Each
-    finding has a `why`.
+    finding has a `why`. `score` and `label` are set only where `ok` does not imply them, and `error` where
+    the check reached no verdict.
     """
 
     scorer: str
@@ -24,6 +27,19 @@ class Check(Struct, frozen=True, kw_only=True, omit_defaults=True):
     ok: bool
     required: bool = True
     findings: tuple[dict[str, Any], ...] = ()
+    score: float | None = None
+    label: str | None = None
+    error: bool = False
+
+    @property
+    def points(self) -> float:
+        return float(self.ok) if self.score is None else self.score
+
+    @property
+    def verdict(self) -> str:
+        return (
+            self.label if self.label is not None else "error" if self.error else "pass" if self.ok else "fail"
+        )
 
     @property
     def name(self) -> str:
@@ -35,7 +51,12 @@ class Check(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def why(self) -> str:
-        return str(self.findings[0].get("why", "")) if self.findings else ""
+        """The first finding, in one line."""
+        if not self.findings:
+            return ""
+        found = self.findings[0]
+        facts = ", ".join(f"{key} {value!r}" for key, value in found.items() if key not in ("why", "event"))
+        return ": ".join(filter(None, (str(found.get("why", "")), facts)))
 
 
 class TrialError(Struct, frozen=True):
@@ -45,17 +66,35 @@ class TrialError(Struct, frozen=True):
     message: str
 
 
+class Note(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Something that a reader should know of a trial. It changes no verdict and no hash.
+
+    `about` is `caller`, `agent`, `runner` or a scorer's name. `turn` counts from 1.
+    """
+
+    about: str
+    kind: str
+    text: str
+    turn: int | None = None
+
+
 class Grade(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """A skipped trial has an `error`. A failed one has too, if the agent broke a rule before the error."""
+    """A skipped trial has an `error`. A failed one has too, if the agent broke a rule before the error.
+
+    `errored` gives a graded trial the status `error`, as upstream evalctl does for a timeout.
+    """
 
     outcome: Outcome
     checks: tuple[Check, ...] = ()
     error: TrialError | None = None
+    errored: bool = False
     turn_ms: tuple[int, ...] = ()
+    notes: tuple[Note, ...] = ()
+    warnings: tuple[Notice, ...] = ()
 
     @property
     def status(self) -> Status:
-        return _STATUSES[self.outcome]
+        return "error" if self.errored else _STATUSES[self.outcome]
 
 
 def outcome_of(checks: Iterable[Check]) -> Outcome:

@@ -6,7 +6,9 @@ from msgspec import Struct, structs
 
 
 class Spend(Struct, frozen=True, kw_only=True):
-    """One model call, or a sum of them. `input_tokens` leaves out cached tokens."""
+    """One model call, or a sum of them. `input_tokens` leaves out cached tokens, and `cost_usd` is null
+    for a model with no price.
+    """
 
     role: str
     model: str
@@ -15,10 +17,12 @@ class Spend(Struct, frozen=True, kw_only=True):
     output_tokens: int = 0
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
+    reasoning_stripped: int = 0
+    cost_usd: float | None = None
 
     def __add__(self, other: "Spend") -> "Spend":
-        sums = {name: getattr(self, name) + getattr(other, name) for name in self.__struct_fields__[2:]}
-        return structs.replace(self, **sums)
+        sums = {name: getattr(self, name) + getattr(other, name) for name in self.__struct_fields__[2:-1]}
+        return structs.replace(self, **sums, cost_usd=add_costs((self.cost_usd, other.cost_usd)))
 
 
 class Usage(Struct, frozen=True):
@@ -33,4 +37,21 @@ def total_usage(spends: Iterable[Spend]) -> Usage:
     for spend in spends:
         key = (spend.role, spend.model)
         totals[key] = totals[key] + spend if key in totals else spend
-    return Usage(tuple(totals[key] for key in sorted(totals)), None if totals else 0.0)
+    models = tuple(totals[key] for key in sorted(totals))
+    return Usage(models, add_costs(spend.cost_usd for spend in models))
+
+
+def add_costs(costs: Iterable[float | None]) -> float | None:
+    """One unknown cost makes the sum unknown: it is never taken as 0."""
+    total = 0.0
+    for cost in costs:
+        if cost is None:
+            return None
+        total += cost
+    return round(total, 12)
+
+
+def dollars(cost: float | None) -> str:
+    if cost is None:
+        return "unknown"
+    return f"${cost:,.2f}" if cost >= 1 or cost == 0 else f"${max(cost, 0.0001):.4f}"

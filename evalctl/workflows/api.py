@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -12,7 +12,7 @@ from evalctl.runs.names import safe_id
 from evalctl.runs.results import Results
 from evalctl.scores.cases import Case
 from evalctl.workflows import report
-from evalctl.workflows.options import MAX_JOBS, MAX_TRIALS, RunOptions, percentage, whole_number
+from evalctl.workflows.options import MAX_JOBS, MAX_TRIALS, RunOptions, amount, percentage, whole_number
 from evalctl.workflows.run import run_suite
 from evalctl.workflows.suites import locate, open_suite
 
@@ -44,6 +44,15 @@ def run(
     fail_under: float | str | None = None,
     floors: Mapping[str, float | str] | None = None,
     fail_on_fail: bool = False,
+    model: str | None = None,
+    user_model: str | None = None,
+    provider: Literal["anthropic", "bedrock"] | None = None,
+    region: str | None = None,
+    aws_profile: str | None = None,
+    openai_base_url: str | None = None,
+    prices: StrPath | None = None,
+    max_cost: float | None = None,
+    runner_argv: str | None = None,
     jobs: int | None = None,
     timeout: int | None = None,
     agent_headers: Mapping[str, str] | None = None,
@@ -66,6 +75,15 @@ def run(
         fail_under=None if fail_under is None else percentage("fail_under", fail_under),
         floors=tuple((tag, percentage("floors", least)) for tag, least in (floors or {}).items()),
         fail_on_fail=fail_on_fail,
+        model=model,
+        user_model=user_model,
+        provider=provider,
+        region=region,
+        aws_profile=aws_profile,
+        openai_base_url=openai_base_url,
+        prices=None if prices is None else os.fspath(prices),
+        max_cost=None if max_cost is None else amount("max_cost", max_cost),
+        runner_argv=runner_argv,
         jobs=None if jobs is None else whole_number("jobs", jobs, MAX_JOBS),
         timeout=None if timeout is None else whole_number("timeout", timeout),
         agent_headers=tuple(f"{name}: {value}" for name, value in (agent_headers or {}).items()),

@@ -16,7 +16,7 @@ from evalctl.domain.load import Domain, load_domain
 from evalctl.domain.spec import Task
 from evalctl.files.canon import hash_value
 from evalctl.payloads.authoring import PendingItem
-from evalctl.runs.record import Participant, RunRecord
+from evalctl.runs.record import Conventions, Participant, RunRecord, SuiteIdentity
 from evalctl.scores.cases import Case
 from evalctl.workflows.options import ACKNOWLEDGE_FLAG, RunOptions, is_acknowledged
 from evalctl.workflows.suites import Cast
@@ -24,7 +24,8 @@ from evalctl.workflows.suites import Cast
 
 class DomainDefinition:
     kind = "domain"
-    default_timeout = 120
+    default_timeout: float = 120
+    conventions = Conventions()
 
     def __init__(self, domain: Domain, directory: Path) -> None:
         self.domain, self.directory = domain, directory
@@ -35,6 +36,14 @@ class DomainDefinition:
         )
         self.pending = tuple(PendingItem(item.kind, item.id, item.file, item.line) for item in domain.pending)
         self.notices = tuple(_suspect(problem) for problem in domain.warnings)
+
+    def identity(self, cases: Sequence[Case]) -> SuiteIdentity:
+        return SuiteIdentity(
+            self.name, self.hash, tuple((c.id, hash_value([c.inputs, c.grading])) for c in cases)
+        )
+
+    def advice(self) -> list[Notice]:
+        return []
 
     def inherit(self, options: RunOptions, stored: RunRecord, *, will_run: bool) -> RunOptions:
         from evalctl.conversation.casting import is_built_in
@@ -55,7 +64,7 @@ class DomainDefinition:
             agent_headers=options.agent_headers + _stored_headers(options, agent, trusted, will_run),
         )
 
-    def cast(self, options: RunOptions, cases: Sequence[Case], timeout: int) -> Cast:
+    def cast(self, options: RunOptions, cases: Sequence[Case], timeout: float) -> Cast:
         from evalctl.conversation import casting
         from evalctl.conversation.suite import ConversationSuite
 
@@ -70,8 +79,15 @@ class DomainDefinition:
                 f"The suite has {count(self.domain.judged_count, '`judged` item')}. Nothing grades them."
             )
             notices.append(Notice(Code.JUDGED_NOT_GRADED, message))
-        participants = {"agent": agents.participant, "caller": callers.participant}
-        return Cast(ConversationSuite(self.domain, cases, agents, callers, timeout), participants, notices)
+        participants = {
+            "agent": _named("--agent", agents.participant),
+            "caller": _named("--user", callers.participant),
+        }
+        return Cast(
+            suite=ConversationSuite(self.domain, cases, agents, callers, timeout),
+            participants=participants,
+            notices=notices,
+        )
 
     def lint(self) -> LintResult:
         self.domain.load_code()
@@ -106,6 +122,10 @@ def _case(domain: Domain, task: Task) -> Case:
     )
 
 
+def _named(flag: str, who: Participant) -> Participant:
+    return structs.replace(who, flags=((flag, who.spec), *who.flags))
+
+
 def _suspect(problem: Problem) -> Notice:
     return Notice(Code.SUITE_SUSPECT, str(problem), problem)
 
@@ -117,7 +137,11 @@ def _stored_headers(
     if options.agent is not None and mask_url(str(options.agent)) != agent.spec:
         return ()
     given = {_header_name(header) for header in options.agent_headers}
-    missing = tuple(header for header in agent.headers if _header_name(header) not in given)
+    missing = tuple(
+        header
+        for flag, header in agent.flags
+        if flag == "--agent-header" and _header_name(header) not in given
+    )
     for header in missing if will_run else ():
         if header.endswith(MASK):
             name = header.partition(":")[0]

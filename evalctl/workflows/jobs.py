@@ -28,6 +28,7 @@ from evalctl.scores.cases import CaseResult
 from evalctl.workflows import offers
 from evalctl.workflows.options import RunOptions
 from evalctl.workflows.report import case_row, finished_results
+from evalctl.workspace.queue_state import queue_jobs
 
 _NO_PROGRESS = Progress(case_count=0, terminal=0, pending=0)
 _NO_TRIALS = TrialProgress(total=0, graded=0, skipped=0, pending=0)
@@ -38,7 +39,7 @@ def run_status(
 ) -> tuple[StatusData, Page[CaseResult] | None]:
     state = state_of(run)
     if state == "completed":
-        results = finished_results(run)
+        results = finished_results(run, as_stored=True)
         page = paginate(results.cases, lambda case: case.id, limit, cursor)
         return structs.replace(_finished_status(run, results), cases=tuple(map(case_row, page.items))), page
     progress, trials = measure(run) if run.record_file.exists() else (_NO_PROGRESS, _NO_TRIALS)
@@ -50,7 +51,7 @@ def run_status(
         trials=trials,
         recommended_action=_action(_way_on(run, state)),
         reservation=_reservation(run, state),
-        queue_jobs=(),
+        queue_jobs=queue_jobs(run),
     )
     return status, None
 
@@ -59,7 +60,7 @@ def _finished_status(run: RunDir, results: Results) -> StatusData:
     total, skipped = len(results.cases) * results.scores.k, results.scores.skipped_trials
     steps = [offers.report_command(run)]
     if results.outcome == "incomplete":
-        steps.insert(0, offers.resume_command(run, run.record, RunOptions()))
+        steps.insert(0, offers.resume_command(run, run.record, RunOptions(), results.usage.cost_usd))
     return StatusData(
         run_id=results.run_id,
         run_dir=str(run.path),
@@ -105,7 +106,7 @@ def describe_job(run: RunDir) -> JobData:
         state=state,
         reservation=_reservation(run, state),
         cases=_NO_PROGRESS,
-        queue_jobs=(),
+        queue_jobs=queue_jobs(run),
     )
     try:
         if state != "completed":

@@ -1,14 +1,13 @@
 """The commands offered for a run. Each runs as pasted, or its rationale says what to add."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from evalctl.contract.commands import Command, command_line, flag_words
 from evalctl.contract.credentials import MASK
 from evalctl.runs.directory import RunDir
 from evalctl.runs.record import RunRecord
+from evalctl.scores.usage import dollars
 from evalctl.workflows.options import ACKNOWLEDGE_FLAG, RunOptions, is_acknowledged
-
-_ROLE_FLAGS = {"agent": "--agent", "caller": "--user"}
 
 
 def report_command(run: RunDir) -> Command:
@@ -20,9 +19,13 @@ def status_command(run: RunDir) -> Command:
     return Command(command_line("status", run.reference, "--json"), "See how far the run has got.")
 
 
-def resume_command(run: RunDir, record: RunRecord, options: RunOptions) -> Command:
+def resume_command(run: RunDir, record: RunRecord, options: RunOptions, spent: float | None = 0) -> Command:
     words = ["run", "--resume", run.reference, *(flag_words("--out", options.out) if options.out else ())]
-    return _with_cast(words, "Attempt just the trials that were skipped or never finished.", record, options)
+    rationale = "Attempt just the trials that were skipped or never finished."
+    if (cap := record.execution.max_cost) is not None and spent is not None and spent >= cap:
+        words += ["--max-cost", f"{spent + cap:.6f}".rstrip("0").removesuffix(".")]
+        rationale += f" This raises the cap, to allow another {dollars(cap)}."
+    return _with_cast(words, rationale, record, options)
 
 
 def replay_command(run: RunDir, record: RunRecord, options: RunOptions) -> Command:
@@ -50,7 +53,5 @@ def _with_cast(words: Sequence[str], rationale: str, record: RunRecord, options:
     )
 
 
-def _cast(record: RunRecord) -> Iterator[tuple[str, str]]:
-    for role, who in record.participants.items():
-        yield _ROLE_FLAGS[role], who.spec
-        yield from (("--agent-header", header) for header in who.headers)
+def _cast(record: RunRecord) -> list[tuple[str, str]]:
+    return list(dict.fromkeys(pair for who in record.participants.values() for pair in who.flags))

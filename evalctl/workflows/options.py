@@ -13,6 +13,29 @@ ACKNOWLEDGE_VARIABLE = "EVALCTL_ACKNOWLEDGE_UNSANDBOXED_RUNNER"
 MAX_TRIALS = 1000
 MAX_JOBS = 4096
 
+# The options that fit one kind of suite only, and their flags.
+KIND_FLAGS = {
+    "domain": {
+        "agent": "--agent",
+        "user": "--user",
+        "model": "--model",
+        "user_model": "--user-model",
+        "provider": "--provider",
+        "region": "--region",
+        "aws_profile": "--aws-profile",
+        "openai_base_url": "--openai-base-url",
+        "prices": "--prices",
+        "max_cost": "--max-cost",
+        "agent_headers": "--agent-header",
+    },
+    "workspace": {
+        "runner_argv": "--runner-argv",
+        "queue": "--queue",
+        "slots": "--slots",
+        "inferctl_task": "--inferctl-task",
+    },
+}
+
 
 class RunOptions(Struct, frozen=True, kw_only=True):
     suite: str | None = None
@@ -21,12 +44,24 @@ class RunOptions(Struct, frozen=True, kw_only=True):
     runs_dir: str | None = None
     agent: Any = None
     user: str | None = None
+    model: str | None = None
+    user_model: str | None = None
+    provider: str | None = None
+    region: str | None = None
+    aws_profile: str | None = None
+    openai_base_url: str | None = None
+    prices: str | None = None
+    max_cost: float | None = None
+    runner_argv: str | None = None
+    queue: str | None = None
+    slots: int | None = None
+    inferctl_task: str | None = None
     agent_headers: tuple[str, ...] = ()
     trials: int | None = None
     tasks: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
     jobs: int | None = None
-    timeout: int | None = None
+    timeout: float | None = None
     reservation_ttl: int | None = None
     fail_on_fail: bool = False
     fail_under: float | None = None
@@ -44,6 +79,22 @@ def whole_number(flag: str, given: object, most: int = 10**9) -> int:
     if text.isascii() and text.isdigit() and len(text) < 20 and 1 <= int(text) <= most:
         return int(text)
     raise bad_value(flag, f'"{text}" is not a whole number from 1 to {most:,}.', f"Write, say, {flag} 4.")
+
+
+def require_fit(options: RunOptions, kind: str) -> None:
+    for owner, flags in KIND_FLAGS.items():
+        for field, flag in flags.items():
+            if owner != kind and getattr(options, field) not in (None, ()):
+                raise bad_value(
+                    flag, f"this is for {owner} suites, and this is a {kind} suite.", f"Remove {flag}."
+                )
+
+
+def amount(flag: str, given: object) -> float:
+    text = f"{given:f}" if isinstance(given, float) else str(given).strip().removeprefix("$")
+    if text.isascii() and text.replace(".", "", 1).isdigit() and 0 < float(text) < 10**9:
+        return float(text)
+    raise bad_value(flag, f'"{given}" is not an amount above 0, in US dollars.', f"Write, say, {flag} 2.50.")
 
 
 def percentage(flag: str, given: object) -> float:

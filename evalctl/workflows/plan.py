@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from msgspec import UNSET
+from msgspec import UNSET, structs
 
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import Command
@@ -14,6 +14,7 @@ from evalctl.runs.engine import is_taken
 from evalctl.runs.reservation import busy, holder_of
 from evalctl.runs.survey import owed_trials, state_of
 from evalctl.scores.cases import Case
+from evalctl.scores.usage import add_costs
 from evalctl.workflows import offers
 from evalctl.workflows.prepare import Prepared
 
@@ -31,7 +32,7 @@ def make_plan(
     mode, owed, refusal = _outlook(prepared)
     selected = {case.id for case in record.cases}
     cases = [_planned(case, mode, owed[case.id]) for case in prepared.definition.cases if case.id in selected]
-    page = paginate(cases, lambda case: case.id, limit, cursor)
+    page = _detailed(paginate(cases, lambda case: case.id, limit, cursor), prepared)
     named = not prepared.id_is_default
     plan = data.PlanData(
         suite=data.PlannedSuite(
@@ -49,22 +50,57 @@ def make_plan(
         execution=data.PlannedExecution(
             mode=record.execution.mode,
             jobs=record.execution.jobs,
-            slots=None,
+            slots=record.execution.slots,
             timeout_seconds=record.execution.timeout_seconds,
         ),
         participants=record.participants,
         trials=data.PlannedTrials(k=record.trials, total=len(cases) * record.trials, will_run=owed.total()),
+        cost=planned_cost(prepared, owed.total()),
         dependency_graph=data.DependencyGraph("independent_cases", ()),
         plan=_schedule(cases, page, record.execution.jobs),
         cases=page.items,
-        warnings=(*prepared.notices, *([Notice(Code.PLAN_BLOCKED, refusal)] if refusal else [])),
+        warnings=(
+            *_refusal_notices(prepared),
+            *prepared.notices,
+            *([Notice(Code.PLAN_BLOCKED, refusal)] if refusal else []),
+        ),
         blocked_by_external=_blocker(run) if mode == "blocked" and state_of(run) == "running" else UNSET,
     )
     return plan, page
 
 
+def planned_cost(prepared: Prepared, trials: int) -> data.PlannedCost:
+    per_trial = add_costs(use.bound_usd for use in prepared.cast.models)
+    return data.PlannedCost(
+        models=prepared.cast.models,
+        bound_usd=None if per_trial is None else round(per_trial * trials, 6),
+        max_cost=prepared.record.execution.max_cost,
+        prices_date=prepared.cast.prices_date,
+    )
+
+
+def _refusal_notices(prepared: Prepared) -> list[Notice]:
+    refusal = prepared.cast.refusal
+    return (
+        []
+        if refusal is None
+        else [Notice(refusal.code, refusal.message, requested_queue=prepared.options.queue)]
+    )
+
+
+def _detailed(page: Page[data.PlannedCase], prepared: Prepared) -> Page[data.PlannedCase]:
+    fields_of, cases = prepared.cast.plan_fields, {case.id: case for case in prepared.record.cases}
+    if fields_of is None:
+        return page
+    return structs.replace(
+        page, items=tuple(structs.replace(item, **fields_of(cases[item.id])) for item in page.items)
+    )
+
+
 def next_step(prepared: Prepared, plan: data.PlanData, run_command: str) -> Command:
     """`run_command` is the planned command, as it was typed."""
+    if prepared.cast.refusal is not None:
+        return Command("evalctl doctor --json", prepared.cast.refusal.hint)
     if plan.run.mode == "blocked":
         return offers.status_command(prepared.run)
     if prepared.options.resume is not None:
@@ -77,6 +113,8 @@ def next_step(prepared: Prepared, plan: data.PlanData, run_command: str) -> Comm
 def _outlook(prepared: Prepared) -> tuple[data.PlanMode, Counter[str], str]:
     """The mode, the trials to attempt per case, and why the run would be refused."""
     record, run = prepared.record, prepared.run
+    if prepared.cast.refusal is not None:
+        return "blocked", Counter(), prepared.cast.refusal.message
     if prepared.id_is_default or not is_taken(run):
         return "fresh", Counter({case.id: record.trials for case in record.cases}), ""
     if state_of(run) == "running":
@@ -87,7 +125,7 @@ def _outlook(prepared: Prepared) -> tuple[data.PlanMode, Counter[str], str]:
             Counter(),
             f'Run "{run.id}" stands for something else. What differs: {", ".join(differences)}.',
         )
-    owed = Counter(case.id for case, _ in owed_trials(run))
+    owed = Counter(case.id for case, _ in owed_trials(run, record.owes_skipped))
     return "existing_completed" if run.finished and not owed else "resume", owed, ""
 
 

@@ -11,21 +11,30 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Notice, bad_value
 from evalctl.contract.suggest import unknown
 from evalctl.contract.version import TOOL_VERSION
-from evalctl.files.canon import hash_value
 from evalctl.runs.directory import RUNS_ROOT, RunDir, corrupt, find_run
+from evalctl.runs.engine import is_taken
 from evalctl.runs.names import slug
-from evalctl.runs.record import FORMAT_VERSION, Execution, RunRecord, SuiteIdentity, SuiteRef
-from evalctl.runs.suite import Suite
+from evalctl.runs.record import FORMAT_VERSION, Execution, RunRecord, SuiteRef
+from evalctl.runs.upstream import UPSTREAM_FORMAT
 from evalctl.scores.cases import Case
 from evalctl.scores.gates import GateRules
-from evalctl.workflows.options import RunOptions
+from evalctl.workflows.options import RunOptions, require_fit
 from evalctl.workflows.selection import select_cases
-from evalctl.workflows.suites import Definition, locate, open_suite, require_acknowledgment, suite_notices
+from evalctl.workflows.suites import (
+    Cast,
+    Definition,
+    locate,
+    open_suite,
+    require_acknowledgment,
+    suite_notices,
+)
+
+_RESTORE = "Restore it, or start a new run."
 
 
 class Prepared(Struct, frozen=True, kw_only=True):
     definition: Definition
-    suite: Suite
+    cast: Cast
     record: RunRecord
     run: RunDir
     options: RunOptions
@@ -42,19 +51,23 @@ def prepare(options: RunOptions, *, will_run: bool) -> Prepared:
         raise EvalctlError(Code.CASE_INVALID, "There is nothing to run.", hint)
     definition = open_suite(locate(options.suite))
     cases = select_cases(definition, options.tasks, options.tags)
-    return assemble(definition, options.suite, cases, options, will_run=will_run)
+    prepared = assemble(definition, options.suite, cases, options, will_run=will_run)
+    if not prepared.id_is_default:
+        adopt(prepared.run)
+    return prepared
 
 
 def assemble(
     definition: Definition, source: str, cases: Sequence[Case], options: RunOptions, *, will_run: bool
 ) -> Prepared:
+    require_fit(options, definition.kind)
     cases = tuple(sorted(cases, key=lambda case: case.id))
     timeout = options.timeout or definition.default_timeout
     gates = _gate_rules(options, cases)
+    standing = require_acknowledgment(definition, options.acknowledge) if will_run else []
     cast = definition.cast(options, cases, timeout)
-    notices = [*suite_notices(definition), *cast.notices]
-    if will_run:
-        notices += require_acknowledgment(definition, options.acknowledge)
+    if will_run and cast.refusal is not None:
+        raise cast.refusal
     now = recorded_now()
     record = RunRecord(
         format_version=FORMAT_VERSION,
@@ -68,25 +81,56 @@ def assemble(
             hash=definition.hash,
             runs_code=definition.runs_code,
         ),
-        suite_identity=SuiteIdentity(
-            definition.name, definition.hash, tuple((c.id, hash_value([c.inputs, c.grading])) for c in cases)
-        ),
+        suite_identity=definition.identity(cases),
         provisional=bool(definition.pending),
         trials=options.trials or 1,
         participants=cast.participants,
         gates=gates,
-        execution=Execution(jobs=options.jobs or min(os.cpu_count() or 1, 4), timeout_seconds=timeout),
+        execution=_execution(options, timeout, queued=cast.queue is not None),
         replayed_from=None,
+        conventions=definition.conventions,
+        queue=cast.queue,
+        provenance=cast.provenance,
         cases=cases,
     )
     return Prepared(
         definition=definition,
-        suite=cast.suite,
+        cast=cast,
         record=record,
         run=RunDir(Path(options.runs_dir or RUNS_ROOT) / record.run_id),
         options=options,
         id_is_default=options.run_id is None,
-        notices=notices,
+        notices=[*suite_notices(definition), *cast.notices, *standing],
+    )
+
+
+def adopt(run: RunDir) -> None:
+    """Give a run that upstream evalctl wrote a whole record, in memory, from its snapshot.
+
+    Its identity then covers fixtures like any other run's, and it can be resumed or reused.
+    """
+    if not is_taken(run) or (stored := run.record).format_version != UPSTREAM_FORMAT:
+        return
+    definition = _open_snapshot(run)
+    wanted = {case.id for case in stored.cases}
+    cases = [case for case in definition.cases if case.id in wanted]
+    whole = assemble(definition, stored.suite.source, cases, RunOptions(), will_run=False).record
+    if whole.suite_identity != stored.suite_identity:
+        raise _snapshot_changed(run)
+    kept = ("run_id", "created_ts", "replayed_from", "queue", "provenance", "execution")
+    run.record = structs.replace(whole, **{name: getattr(stored, name) for name in kept})
+
+
+def _execution(options: RunOptions, timeout: float, *, queued: bool) -> Execution:
+    if options.slots is not None and not queued:
+        raise bad_value("--slots", "this is for a queue.", "Add --queue spoolctl, or use --jobs.")
+    jobs = options.jobs or min(os.cpu_count() or 1, 4)
+    return Execution(
+        mode="queued" if queued else "synchronous",
+        jobs=jobs,
+        timeout_seconds=timeout,
+        slots=(options.slots or jobs) if queued else None,
+        max_cost=options.max_cost,
     )
 
 
@@ -104,9 +148,13 @@ def _gate_rules(options: RunOptions, cases: Sequence[Case]) -> GateRules:
 
 def _prepare_resume(options: RunOptions, reference: str, will_run: bool) -> Prepared:
     run = find_run(reference, "--resume")
+    adopt(run)
     stored = run.record
     _require_unchanged(options, stored)
     definition = _open_snapshot(run)
+    if (definition.kind, definition.hash) != (stored.suite.kind, stored.suite.hash):
+        raise _snapshot_changed(run)
+    queue = options.queue or (stored.queue or {}).get("backend")
     inherited = structs.replace(
         definition.inherit(options, stored, will_run=will_run),
         run_id=stored.run_id,
@@ -114,6 +162,10 @@ def _prepare_resume(options: RunOptions, reference: str, will_run: bool) -> Prep
         jobs=options.jobs or stored.execution.jobs,
         timeout=stored.execution.timeout_seconds,
         fail_on_fail=options.fail_on_fail or stored.gates.fail_on_fail,
+        max_cost=options.max_cost or stored.execution.max_cost,
+        queue=queue,
+        slots=options.slots or (None if queue in (None, "local") else stored.execution.slots),
+        inferctl_task=options.inferctl_task or (stored.provenance or {}).get("inferctl", {}).get("task"),
         fail_under=stored.gates.fail_under,
         floors=tuple(stored.gates.floors.items()),
     )
@@ -127,14 +179,14 @@ def _prepare_resume(options: RunOptions, reference: str, will_run: bool) -> Prep
 
 
 def _open_snapshot(run: RunDir) -> Definition:
-    hint = "Restore it, or start a new run."
     try:
-        definition = open_suite(run.snapshot, is_snapshot=True)
+        return open_suite(run.snapshot, is_snapshot=True)
     except EvalctlError as error:
-        raise corrupt(run.snapshot, error.message.rstrip("."), hint) from None
-    if (definition.kind, definition.hash) != (run.record.suite.kind, run.record.suite.hash):
-        raise EvalctlError(Code.RUN_CONFLICT, f"{run.snapshot} has changed since the run began.", hint)
-    return definition
+        raise corrupt(run.snapshot, error.message.rstrip("."), _RESTORE) from None
+
+
+def _snapshot_changed(run: RunDir) -> EvalctlError:
+    return EvalctlError(Code.RUN_CONFLICT, f"{run.snapshot} has changed since the run began.", _RESTORE)
 
 
 def _require_unchanged(options: RunOptions, stored: RunRecord) -> None:

@@ -30,7 +30,7 @@ def validate_suite(
         if strict
         else (),
     )
-    return data, page, suite_notices(definition)
+    return data, page, suite_notices(definition) + definition.advice()
 
 
 def lint_suite(reference: str, acknowledge: bool) -> tuple[LintResult, list[Notice]]:

@@ -10,7 +10,7 @@ from evalctl.runs.directory import RunDir
 from evalctl.runs.names import MAX_NAME
 from evalctl.runs.trials import Watcher
 from evalctl.workflows.options import RunOptions
-from evalctl.workflows.prepare import assemble
+from evalctl.workflows.prepare import adopt, assemble
 from evalctl.workflows.report import finished_results
 from evalctl.workflows.run import Ran, carry_out
 from evalctl.workflows.suites import locate, open_suite
@@ -52,6 +52,8 @@ def replay_failed(source: RunDir, options: RunOptions, force: bool, watcher: Wat
     if run.path.resolve() == source.path.resolve():
         message = f'A replay cannot be written over its source, "{source.id}".'
         raise EvalctlError(Code.RUN_CONFLICT, message, "Choose another --run-id.", flag="--run-id")
+    if not force:
+        adopt(run)
     record = structs.replace(prepared.record, run_id=run_id, replayed_from=stored.run_id)
     ran = carry_out(
         structs.replace(prepared, record=record, run=run, id_is_default=False), watcher, rebuild=force

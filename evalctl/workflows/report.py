@@ -11,11 +11,13 @@ from evalctl.contract.commands import Command, command_line, flag_words
 from evalctl.contract.errors import EvalctlError, Notice
 from evalctl.contract.paging import Page, paginate
 from evalctl.contract.words import count
-from evalctl.payloads.outcome import CaseRow, FailureRow, ReportData, ScoreRow, Totals
-from evalctl.runs.directory import RunDir, find_run
+from evalctl.payloads.outcome import CaseRow, FailureRow, ReportData, Totals
+from evalctl.runs.directory import RunDir, corrupt, find_run
 from evalctl.runs.results import Results, Summary, read_results
+from evalctl.runs.suite import Graded
 from evalctl.runs.survey import state_of
-from evalctl.scores.cases import CaseResult
+from evalctl.scores.cases import Case, CaseResult
+from evalctl.scores.projection import ranked_failures, score_rows
 from evalctl.workflows import offers
 from evalctl.workflows.options import RunOptions
 
@@ -40,15 +42,35 @@ def load_results(reference: str, flag: str | None = None) -> Results:
     return finished_results(run)
 
 
-def finished_results(run: RunDir) -> Results:
+def finished_results(run: RunDir, *, as_stored: bool = False) -> Results:
+    """`as_stored` takes results.json at its word, which is quick, even for a kind of run that is rescored."""
     if not run.finished:
         raise _in_flight(run)
+    if not (as_stored and run.results.exists()) and run.record.conventions.rescored:
+        return _rescored(run)
     try:
         return read_results(run.results, "Resuming the run rebuilds it from the trials, at no cost.")
     except EvalctlError as error:
         raise error.amend(
             resume_command=offers.resume_command(run, run.record, RunOptions()).command
         ) from None
+
+
+def _rescored(run: RunDir) -> Results:
+    from evalctl.runs.finish import sum_up
+    from evalctl.workflows.suites import open_grader
+
+    grade = open_grader(run.snapshot)
+
+    def grade_of(case: Case, trial: int) -> Graded:
+        folder = run.trial_folder(case.id, trial)
+        if graded := grade(case, folder):
+            return graded
+        raise corrupt(
+            folder, "an artifact in it is missing or damaged", "Resuming the run redoes that trial."
+        )
+
+    return sum_up(run, run.record, grade_of, lambda _: None)[0]
 
 
 def _in_flight(run: RunDir) -> EvalctlError:
@@ -65,7 +87,7 @@ def _in_flight(run: RunDir) -> EvalctlError:
 
 
 def result_notices(results: Results) -> list[Notice]:
-    notices = []
+    notices = list(results.warnings)
     if results.outcome == "incomplete":
         total = len(results.cases) * results.scores.k
         cause = f" The commonest cause: {results.trial_errors[0].example.why}" if results.trial_errors else ""
@@ -113,24 +135,7 @@ def case_row(case: CaseResult) -> CaseRow:
 
 
 def failure_rows(results: Results) -> tuple[FailureRow, ...]:
-    """Errors first, then the lowest mean score, then by id."""
-    failures = sorted((case for case in results.cases if case.status != "pass"), key=_rank)
     return tuple(
-        FailureRow(
-            id=case.id,
-            status=case.status,
-            scores=tuple(
-                ScoreRow(
-                    scorer=c.scorer, id=c.id, ok=c.ok, label="pass" if c.ok else "fail", findings=c.findings
-                )
-                for c in case.checks
-            ),
-            trials=case.trials,
-        )
-        for case in failures
+        FailureRow(id=case.id, status=case.status, scores=score_rows(case), trials=case.trials)
+        for case in ranked_failures(results.cases)
     )
-
-
-def _rank(case: CaseResult) -> tuple[bool, float, str]:
-    mean = sum(check.ok for check in case.checks) / len(case.checks) if case.checks else 0
-    return case.status != "error", mean, case.id

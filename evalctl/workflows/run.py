@@ -4,16 +4,19 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
 
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import Command
 from evalctl.contract.errors import EvalctlError, Interrupted, Notice, bad_value, storage_failed
-from evalctl.contract.words import count
+from evalctl.contract.words import count, printable
 from evalctl.files.store import write_json
 from evalctl.reports.markdown import render_markdown
+from evalctl.reports.phrases import plan_line
 from evalctl.runs.directory import RunDir
 from evalctl.runs.engine import Conducted, Engine, Job
 from evalctl.runs.reservation import DEFAULT_TTL_SECONDS
@@ -21,6 +24,7 @@ from evalctl.runs.results import Results
 from evalctl.runs.trials import Watcher
 from evalctl.workflows import offers
 from evalctl.workflows.options import RunOptions
+from evalctl.workflows.plan import planned_cost
 from evalctl.workflows.prepare import Prepared, prepare
 from evalctl.workflows.report import result_notices
 
@@ -29,6 +33,7 @@ class Ran(Struct, frozen=True, kw_only=True):
     run: RunDir
     results: Results
     reused: bool
+    meta: dict[str, Any]
     notices: Sequence[Notice]
     commands: Sequence[Command]
 
@@ -43,7 +48,7 @@ def carry_out(prepared: Prepared, watcher: Watcher | None, *, rebuild: bool = Fa
         _require_writable(Path(options.out))
     engine = Engine(
         Job(
-            suite=prepared.suite,
+            suite=prepared.cast.suite,
             record=prepared.record,
             run=prepared.run,
             render_report=render_markdown,
@@ -51,6 +56,7 @@ def carry_out(prepared: Prepared, watcher: Watcher | None, *, rebuild: bool = Fa
             rebuild=rebuild,
             reservation_ttl=options.reservation_ttl or DEFAULT_TTL_SECONDS,
             watcher=watcher,
+            announce=partial(_announce, prepared),
         )
     )
 
@@ -75,9 +81,16 @@ def carry_out(prepared: Prepared, watcher: Watcher | None, *, rebuild: bool = Fa
         run=done.run,
         results=done.results,
         reused=done.reused,
+        meta=prepared.cast.meta,
         notices=[*prepared.notices, *_notices(done, options), *result_notices(done.results)],
         commands=_next_steps(done, prepared),
     )
+
+
+def _announce(prepared: Prepared, trials: int) -> None:
+    """Before the first model call, say what the run may cost."""
+    if trials and prepared.cast.models:
+        print(printable(plan_line(planned_cost(prepared, trials), trials)), file=sys.stderr, flush=True)
 
 
 def _require_writable(out: Path) -> None:
@@ -112,7 +125,10 @@ def _notices(done: Conducted, options: RunOptions) -> list[Notice]:
 def _next_steps(done: Conducted, prepared: Prepared) -> list[Command]:
     report = offers.report_command(done.run)
     if done.results.outcome == "incomplete":
-        return [offers.resume_command(done.run, prepared.record, prepared.options), report]
+        return [
+            offers.resume_command(done.run, prepared.record, prepared.options, done.results.usage.cost_usd),
+            report,
+        ]
     if done.results.run.ok:
         return [report]
     return [report, offers.replay_command(done.run, prepared.record, prepared.options)]

@@ -1,10 +1,11 @@
 """Finds a suite, and opens it as whatever kind it is."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, Protocol
 
 from msgspec import Struct
 
@@ -14,8 +15,9 @@ from evalctl.contract.suggest import unknown
 from evalctl.contract.words import count
 from evalctl.examples import EXAMPLES, EXAMPLES_ROOT
 from evalctl.payloads.authoring import PendingItem
-from evalctl.runs.record import Participant, RunRecord
-from evalctl.runs.suite import Suite
+from evalctl.payloads.plan import ModelUse
+from evalctl.runs.record import Conventions, Participant, RunRecord, SuiteIdentity
+from evalctl.runs.suite import Graded, Suite
 from evalctl.scores.cases import Case
 from evalctl.workflows.options import ACKNOWLEDGE_FLAG, ACKNOWLEDGE_VARIABLE, RunOptions, is_acknowledged
 
@@ -28,15 +30,27 @@ SUITES_ROOT = Path("evals/suites")
 _KINDS = {
     "domain.yaml": "evalctl.workflows.domain_kind",
     "sandtable.yaml": "evalctl.workflows.domain_kind",
+    "suite.json": "evalctl.workflows.workspace_kind",
 }
 
 
-class Cast(Struct, frozen=True):
-    """A suite with whoever is to attempt it."""
+class Cast(Struct, frozen=True, kw_only=True):
+    """A suite with whoever is to attempt it.
+
+    `queue` and `provenance` go into the run's record, and `meta` into the envelope's. `refusal` is why the
+    run could not start here: `run` raises it, and `plan` shows it.
+    """
 
     suite: Suite
     participants: dict[str, Participant]
-    notices: Sequence[Notice]
+    notices: Sequence[Notice] = ()
+    models: tuple[ModelUse, ...] = ()
+    prices_date: str | None = None
+    queue: dict[str, Any] | None = None
+    provenance: dict[str, Any] | None = None
+    meta: dict[str, Any] = {}
+    refusal: EvalctlError | None = None
+    plan_fields: Callable[[Case], dict[str, Any]] | None = None
 
 
 class Definition(Protocol):
@@ -50,13 +64,20 @@ class Definition(Protocol):
     pending: tuple[PendingItem, ...]
     notices: tuple[Notice, ...]
     runs_code: bool
-    default_timeout: int
+    default_timeout: float
+    conventions: Conventions
+
+    def identity(self, cases: Sequence[Case]) -> SuiteIdentity:
+        """The hashes that `run.json` and the manifest give for the suite and these cases."""
+
+    def advice(self) -> list[Notice]:
+        """Warnings for `validate` alone."""
 
     def inherit(self, options: RunOptions, stored: RunRecord, *, will_run: bool) -> RunOptions:
         """Fill in who took part in a stored run, as far as that is safe without the invoker's word."""
 
-    def cast(self, options: RunOptions, cases: Sequence[Case], timeout: int) -> Cast:
-        """Runs no code, and refuses cases that cannot be run."""
+    def cast(self, options: RunOptions, cases: Sequence[Case], timeout: float) -> Cast:
+        """Runs none of the suite's or the agent's code, and refuses cases that cannot be run."""
 
     def lint(self) -> "LintResult": ...
 
@@ -86,11 +107,14 @@ def suite_names() -> list[str]:
 
 
 def open_suite(directory: Path, *, is_snapshot: bool = False) -> Definition:
-    marker = _marker(directory)
-    if marker is None:
-        raise EvalctlError(Code.SUITE_NOT_FOUND, f"{directory} holds no suite.", "Restore its files.")
-    definition: Definition = import_module(_KINDS[marker]).open_suite(directory, is_snapshot)
+    definition: Definition = _kind_of(directory).open_suite(directory, is_snapshot)
     return definition
+
+
+def open_grader(snapshot: Path) -> Callable[[Case, Path], Graded | None]:
+    """For a rescored report: grades a trial's folder by the snapshot's rules, and runs no code."""
+    grader: Callable[[Case, Path], Graded | None] = _kind_of(snapshot).open_grader(snapshot)
+    return grader
 
 
 def suite_notices(definition: Definition) -> list[Notice]:
@@ -115,3 +139,10 @@ def require_acknowledgment(definition: Definition, by_flag: bool) -> list[Notice
 
 def _marker(directory: Path) -> str | None:
     return next((name for name in _KINDS if os.path.isfile(directory / name)), None)
+
+
+def _kind_of(directory: Path) -> ModuleType:
+    marker = _marker(directory)
+    if marker is None:
+        raise EvalctlError(Code.SUITE_NOT_FOUND, f"{directory} holds no suite.", "Restore its files.")
+    return import_module(_KINDS[marker])

@@ -2,7 +2,7 @@ from typing import Any
 
 from evalctl.cli import flags
 from evalctl.cli.drawing import drawn_by
-from evalctl.cli.outcome import FINDING_CODES, OPENING_CODES
+from evalctl.cli.outcome import FINDING_CODES, INTEGRATION_CODES, OPENING_CODES
 from evalctl.cli.verb import Answer, Call, Verb
 from evalctl.contract.codes import Code
 from evalctl.workflows.options import RunOptions
@@ -32,6 +32,7 @@ VERB = Verb(
     codes=(
         *OPENING_CODES,
         *FINDING_CODES,
+        *INTEGRATION_CODES,
         Code.AGENT_UNAVAILABLE,
         Code.RUN_CONFLICT,
         Code.JUDGED_NOT_GRADED,

@@ -48,6 +48,7 @@ VERB = Verb(
         Param(field="suite", names=("--suite",), value="SUITE", help="Where the suite is, if it has moved."),
         *flags.CAST,
         *flags.GATES,
+        *flags.MODELS,
         *flags.EXECUTION,
         flags.RUN_ID,
         Param(field="force", names=("--force",), help="Delete a replay that has this id, and run it afresh."),

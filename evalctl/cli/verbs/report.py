@@ -1,6 +1,6 @@
 from evalctl.cli import flags
 from evalctl.cli.drawing import drawn_by
-from evalctl.cli.outcome import FINDING_CODES
+from evalctl.cli.outcome import FINDING_CODES, TRIAL_WARNINGS
 from evalctl.cli.verb import Answer, Call, Param, Verb
 from evalctl.contract.codes import Code
 
@@ -54,5 +54,13 @@ VERB = Verb(
     ),
     handle=_handle,
     data=("payloads.outcome:ReportData",),
-    codes=(*FINDING_CODES, Code.RUN_IN_FLIGHT, Code.RUN_INCOMPLETE, Code.PARTIAL_RUN),
+    codes=(
+        *FINDING_CODES,
+        *TRIAL_WARNINGS,
+        Code.SUITE_NOT_FOUND,
+        Code.SCHEMA_VIOLATION,
+        Code.RUN_IN_FLIGHT,
+        Code.RUN_INCOMPLETE,
+        Code.PARTIAL_RUN,
+    ),
 )

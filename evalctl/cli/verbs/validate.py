@@ -4,11 +4,15 @@ from evalctl.cli import flags
 from evalctl.cli.drawing import drawn_by
 from evalctl.cli.outcome import OPENING_CODES
 from evalctl.cli.verb import Answer, Call, Param, Verb
-from evalctl.contract.codes import Exit
+from evalctl.contract.codes import Code, Exit
 
 
 def _handle(
-    call: Call, suite: str, strict: bool = False, limit: int | None = None, cursor: str | None = None
+    call: Call,
+    suite: str = "code-review",
+    strict: bool = False,
+    limit: int | None = None,
+    cursor: str | None = None,
 ) -> Answer:
     from evalctl.workflows.prove import validate_suite
 
@@ -26,13 +30,13 @@ VERB = Verb(
     name="validate",
     summary="Check a suite's files, and list every problem with its file, line and path.",
     params=(
-        structs.replace(flags.SUITE, required=True),
+        structs.replace(flags.SUITE, help=f"{flags.SUITE.help} The default is code-review."),
         Param(field="strict", names=("--strict",), help="Gate: nothing may be `review: pending`."),
         *flags.PAGING,
     ),
     handle=_handle,
     data=("payloads.authoring:ValidateData",),
-    codes=OPENING_CODES,
+    codes=(*OPENING_CODES, Code.RUNNER_UNRESOLVED),
     verdicts=(Exit.GATE,),
     judges_suite=True,
 )

@@ -110,7 +110,10 @@ class HttpAgent:
 class HttpAgents:
     def __init__(self, url: str, headers: Sequence[str]) -> None:
         self._endpoint = Endpoint(url, [parse_header(header) for header in headers])
-        self.participant = Participant(spec=self._endpoint.shown, headers=tuple(map(mask_header, headers)))
+        self.participant = Participant(
+            spec=self._endpoint.shown,
+            flags=tuple(("--agent-header", mask_header(header)) for header in headers),
+        )
         self._checked = False
 
     def load(self) -> None:

@@ -1,0 +1,1 @@
+"""Model calls: one chat protocol, its providers, and their prices."""

@@ -1,0 +1,51 @@
+"""The seam between a workspace trial and whatever launches its runner."""
+
+from pathlib import Path
+from typing import Any, Protocol
+
+from msgspec import Struct
+
+from evalctl.runs.suite import Attempt
+
+
+class Launch(Struct, frozen=True, kw_only=True):
+    """One process. `env` is its whole environment, and `stdin` a file to read from, or None for nothing.
+
+    At most `keep_bytes` of each stream are kept.
+    """
+
+    argv: tuple[str, ...]
+    cwd: Path
+    env: dict[str, str]
+    stdin: Path | None
+    timeout_seconds: float
+    keep_bytes: int
+
+
+class Stream(Struct, frozen=True):
+    """The start of what a process wrote, not yet redacted. `cut` says that there was more."""
+
+    content: bytes = b""
+    cut: bool = False
+
+
+class Ended(Struct, frozen=True, kw_only=True):
+    """`exit_code` is negative after a signal, and None after a timeout or when `spawn_error` is set.
+
+    `files` are JSON documents to store in the trial's folder, by name.
+    """
+
+    exit_code: int | None
+    timed_out: bool = False
+    spawn_error: str | None = None
+    duration_ms: int = 0
+    stdout: Stream = Stream()
+    stderr: Stream = Stream()
+    files: dict[str, Any] = {}
+
+
+class Launcher(Protocol):
+    async def launch(self, launch: Launch, attempt: Attempt) -> Ended:
+        """Returns once the process and all of its group are gone. Cancelling it ends them too."""
+
+    async def close(self) -> None: ...

@@ -1,0 +1,44 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.cli import Cli
+from tests.support.offline import sitecustomize  # noqa: F401 (importing it installs the guard)
+
+_INHERITED = ("EVALCTL_", "ANTHROPIC_", "OPENAI_", "AWS_", "SOURCE_DATE_EPOCH", "NO_COLOR", "FORCE_COLOR")
+_OFFLINE = Path(__file__).parent / "support" / "offline"
+
+
+@pytest.fixture(autouse=True)
+def isolated(monkeypatch, tmp_path_factory):
+    """No test sees the developer's settings or credentials, and none reaches past loopback."""
+    for name in list(os.environ):
+        if name.startswith(_INHERITED) or name.lower().endswith("_proxy"):
+            monkeypatch.delenv(name)
+    home = tmp_path_factory.getbasetemp()
+    for name, value in {
+        "AWS_ACCESS_KEY_ID": "dummy",
+        "AWS_SECRET_ACCESS_KEY": "dummy",
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_CONFIG_FILE": str(home / "no-aws-config"),
+        "AWS_SHARED_CREDENTIALS_FILE": str(home / "no-aws-credentials"),
+        "XDG_CONFIG_HOME": str(home / "config"),
+        "XDG_CACHE_HOME": str(home / "cache"),
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        # Child processes load the guard as their sitecustomize, and keep bytecode so that they start quickly.
+        "PYTHONPATH": str(_OFFLINE),
+        "PYTHONPYCACHEPREFIX": str(Path(sys.prefix) / "pycache"),
+        "PYTHONDONTWRITEBYTECODE": "",
+    }.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch):
+    """The command line, in an empty project directory."""
+    monkeypatch.chdir(tmp_path)
+    with Cli(tmp_path) as command_line:
+        yield command_line
