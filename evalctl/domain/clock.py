@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from msgspec import Struct
 
-_TIME = re.compile(r"[1-8]\d{3}-\d\d-\d\dT\d\d:\d\d", re.ASCII)
+_TIME = re.compile(r"[1-8]\d{3}-\d\d-\d\d[T ]\d\d:\d\d", re.ASCII)
 _OFFSET = re.compile(r"(today)(?:([-+]\d{1,9})(d))?|(now)(?:([-+]\d{1,9})([dhm]))?", re.ASCII)
 _MINUTES = {"d": 24 * 60, "h": 60, "m": 1}
 # With years from 1000 to 8999, no offset within this can leave the calendar.

@@ -7,6 +7,7 @@ from datetime import date, datetime
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
+from unicodedata import normalize
 
 from evalctl.domain.clock import parse_offset
 from evalctl.domain.templates import INLINE
@@ -22,11 +23,13 @@ _JOINED_BEFORE = re.compile(r"[a-z0-9][-_]?\Z")
 _JOINED_AFTER = re.compile(r"_?[a-z0-9]")
 _BARE_POINT = re.compile(r"(?<![\w.])\.\Z")
 _SENTENCE_END = re.compile(r"[.!?](?=\s)|\n")
+_LOOKALIKES = str.maketrans("\u2010\u2011\u00a0\u202f", "--  ")
 _MONTHS = "january february march april may june july august september october november december"
 
 
 def fold(text: str) -> str:
-    return text.casefold().replace("\u2010", "-").replace("\u2011", "-")
+    """Text without the differences that a reader cannot see, or that are only of case."""
+    return text.lower() if text.isascii() else normalize("NFC", text.casefold()).translate(_LOOKALIKES)
 
 
 def as_mention(value: str | float) -> Mention:

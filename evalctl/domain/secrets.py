@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from evalctl.domain.clock import parse_offset
-from evalctl.domain.mentions import Mention, Passage, as_mention
+from evalctl.domain.mentions import Mention, Passage, as_mention, fold
 from evalctl.domain.seed import SeedTable
 from evalctl.domain.spec.fields import Row
 from evalctl.domain.templates import Scope
@@ -18,7 +18,7 @@ SHORTEST_TEXT = 3
 def protected(row: Row | None, field: str) -> Iterator[Any]:
     """The numbers, and the texts that are long enough, in a field of a row."""
     for _, value in leaves(lookup(row, field)):
-        if is_number(value) or (isinstance(value, str) and len(value.strip()) >= SHORTEST_TEXT):
+        if is_number(value) or (isinstance(value, str) and len(fold(value).strip()) >= SHORTEST_TEXT):
             yield value
 
 

@@ -33,7 +33,8 @@ class Stage:
         return self._secrets[table, field]
 
     def clock(self, task: Task) -> str | None:
-        return task.clock or self.spec.clock
+        setting = task.clock or self.spec.clock
+        return setting and setting.replace(" ", "T")
 
     def max_turns(self, task: Task) -> int:
         return task.max_turns or self.spec.max_turns

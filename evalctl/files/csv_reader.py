@@ -16,7 +16,9 @@ from evalctl.files.text import unusable
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 _DECLARED = re.compile(r'\s*"?sep=([^\n"])"?[,;\t]*(?=\n|\Z)', re.IGNORECASE)
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
-_STYLED_NUMBER = re.compile(r"[-+(\u2212]?[$€£]?\s?[0-9]*([.,'\s]?[0-9])+([eE][-+]?[0-9]+)?\s?[$€£%)]?")
+_STYLED_NUMBER = re.compile(r"[-+(\u2212]?[$€£]?\s?\d+([.,'\s]\d{3})*([.,]\d+)?([eE][-+]?\d+)?\s?[$€£%)]?")
+_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
+_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 # A float holds no more, and a longer run of digits is an id.
 _MAX_DIGITS = 15
 
@@ -34,7 +36,8 @@ def parse_csv(text: str, file: str, key: str | None = None) -> Sheet:
     declared = _DECLARED.match(text)
     if declared:
         text = "\n" * declared[0].count("\n") + text[declared.end() :]
-    records = list(_records(text, declared[1] if declared else _separator(text, file), file))
+    separator = declared[1] if declared else _separator(text, file)
+    records = list(_records(text, separator, file))
     if not records:
         raise unusable(file, "The file is empty. Its first line must name the columns.")
     body = records[1:]
@@ -44,6 +47,12 @@ def parse_csv(text: str, file: str, key: str | None = None) -> Sheet:
         columns[name] = _typed(cells, is_key=name == key)
         if columns[name] is cells and name != key:
             warnings += _almost_numeric(cells, lines, name, file)
+        elif columns[name] is not cells and separator == ";":
+            warnings += _maybe_thousands(cells, lines, name, file)
+    if body and _TOTAL.fullmatch(next(cell for cell in body[-1][1] if cell)):
+        warnings.append(
+            Problem(file, lines[-1], "", "This looks like a total, and is read as a row. Remove it.")
+        )
     rows = [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
     return Sheet(rows, lines, tuple(warnings))
 
@@ -148,3 +157,12 @@ def _almost_numeric(cells: list[str], lines: list[int], name: str, file: str) ->
         return []
     message = f'"{cells[index][:40]}" is not a plain number, so this whole column is read as text.'
     return [Problem(file, lines[index], name, f"{message} If it holds amounts, write them as 1234.5.")]
+
+
+def _maybe_thousands(cells: list[str], lines: list[int], name: str, file: str) -> list[Problem]:
+    """Where spreadsheets separate columns with semicolons, they often write a thousand as 1.000."""
+    dotted = [index for index, cell in enumerate(cells) if "." in cell]
+    if not dotted or not all(_THOUSANDS.fullmatch(cells[index]) for index in dotted):
+        return []
+    message = f"The point in {cells[dotted[0]]} is read as a decimal point. If it marks thousands, remove it."
+    return [Problem(file, lines[dotted[0]], name, message)]

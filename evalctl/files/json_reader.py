@@ -22,13 +22,24 @@ def parse_json(text: str, file: str, first_line: int = 1) -> Any:
     try:
         return _load(text, _without_repeats)
     except json.JSONDecodeError as error:
-        message = f"This is not JSON: {error.msg} (column {error.colno})."
-        if error.msg == "Extra data" and error.colno == 1:
-            message += " A file with a value on each line is JSON Lines, and its name ends in .jsonl."
+        message = f"This is not JSON: {error.msg} (column {error.colno}).{_likely_cause(error)}"
         raise unusable(file, message, first_line + error.lineno - 1) from None
     except ValueError as error:
         line = None if "\n" in text.strip() else first_line
         raise unusable(file, f"This JSON cannot be used: {error}.", line) from None
+
+
+def _likely_cause(error: json.JSONDecodeError) -> str:
+    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if after.startswith("```"):
+        return " Remove the Markdown fence."
+    if after.startswith(("//", "/*", "#")):
+        return " JSON has no comments."
+    if (before.endswith(",") and after.startswith(("]", "}"))) or "trailing comma" in error.msg:
+        return " Remove the comma after the last item."
+    if error.msg == "Extra data" and error.colno == 1:
+        return " A file with a value on each line is JSON Lines, and its name ends in .jsonl."
+    return "" if before or after else " It is empty."
 
 
 def parse_json_lines(text: str, file: str) -> Iterator[tuple[int, Any]]:

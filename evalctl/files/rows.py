@@ -38,6 +38,8 @@ def parse_rows(text: str, file: str, key: str | None = None) -> Rows:
     match posixpath.splitext(file)[1].lower():
         case ".json":
             found = _from_json(text, file)
+        case ".jsonl" | ".ndjson" if text.lstrip().startswith("["):
+            raise unusable(file, "This is a JSON list, and not a row on each line. Name the file .json.", 1)
         case ".jsonl" | ".ndjson":
             numbered = list(parse_json_lines(text, file))
             found = Rows(file, [row for _, row in numbered], cache(lambda: [line for line, _ in numbered]))

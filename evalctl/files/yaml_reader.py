@@ -54,8 +54,18 @@ def _syntax_error(error: Exception, text: str, file: str) -> EvalctlError:
     message = f"This is not YAML: {getattr(error, 'problem', error)}"
     if opened is not None and opened.line != mark.line:
         message += f", {getattr(error, 'context', '')} that starts on line {opened.line + 1}"
-    fix = "Indent with spaces." if "\\t" in message else "Check the indentation, brackets and quotes."
-    return unusable(file, f"{message}. {fix}", mark.line + 1)
+    nearby = "\n".join(text.split("\n")[max(0, mark.line - 1) : mark.line + 1])
+    return unusable(file, f"{message}. {_likely_fix(message, nearby)}", mark.line + 1)
+
+
+def _likely_fix(message: str, nearby: str) -> str:
+    if "\\t" in message:
+        return "Indent with spaces."
+    if "```" in nearby:
+        return "Remove the Markdown fence."
+    if "\u00a0" in nearby:
+        return "Replace the no-break space on this line or the one above with a plain one."
+    return "Check the indentation, brackets and quotes."
 
 
 def _plain_scalar(text: str) -> Any:

@@ -158,6 +158,12 @@ def test_a_phrase_matches_in_any_case_and_a_date_as_it_is_spoken(desk, reply, ok
     assert graded(desk, {"reply_includes": ["due ${today+2d} (L-1)"]}, says(reply)).checks[0].ok is ok
 
 
+def test_a_phrase_matches_whatever_its_spaces_and_accents_are_made_of(desk):
+    assert (
+        graded(desk, {"reply_includes": ["Pe\u00f1a Inc"]}, says("PEN\u0303A\u202fINC")).outcome == "passed"
+    )
+
+
 def test_what_the_caller_says_is_no_reply(desk):
     assert graded(desk, {"reply_includes": ["done"]}, ("hear", "done")).outcome == "failed"
 

@@ -142,6 +142,12 @@ def test_a_bad_row_is_placed_in_its_own_file(desk, name, content, place):
     assert places(desk.problems(tables={"carriers": {"key": "mc", "rows_file": name}})) == [place]
 
 
+def test_a_file_with_no_rows_is_warned_about(desk):
+    desk.write("c.jsonl", "")
+    [warning] = desk.load(tables={"carriers": {"key": "mc", "rows_file": "c.jsonl"}}).warnings
+    assert "holds no rows" in warning.message
+
+
 def test_a_slip_in_every_row_is_not_listed_for_every_row(desk):
     desk.write("c.csv", "MC\n" + "1\n" * 1000)
     problems = desk.problems(tables={"carriers": {"key": "mc", "rows_file": "c.csv"}})

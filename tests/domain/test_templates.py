@@ -113,7 +113,7 @@ def test_each_task_reads_the_shared_rows_at_its_own_time(desk):
 
 def test_a_clock_of_now_is_the_start_to_the_minute_unless_one_was_recorded(desk, monkeypatch):
     monkeypatch.setenv("SOURCE_DATE_EPOCH", str(86_400 + 3_600 + 59))
-    domain = desk.load(clock="now", tasks=[task(), task(id="fixed", clock=CLOCK)])
+    domain = desk.load(clock="now", tasks=[task(), task(id="fixed", clock="2026-11-02 09:00")])
     moving, fixed = domain.tasks
     assert domain.start(moving).now == "1970-01-02T01:00"
     assert domain.start(moving, "2024-02-29T23:59").now == "2024-02-29T23:59"

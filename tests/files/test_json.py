@@ -9,6 +9,10 @@ from evalctl.files.json_reader import loads, parse_json, parse_json_lines
     [
         ('{\n"a": 1,\n}', "f:3: This is not JSON"),
         ('{"a": 1, "a": 2}', "appears twice"),
+        ("[1,]", "Remove the comma"),
+        ("// rows\n[]", "no comments"),
+        ("```json\n[]\n```", "Markdown fence"),
+        (" ", "It is empty"),
         ("[NaN]", "not a finite number"),
         ("1e999", "not a finite number"),
         ("[" * 101 + "]" * 101, "100 levels"),

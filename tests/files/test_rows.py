@@ -33,6 +33,9 @@ def test_the_same_rows_are_read_however_they_were_saved(file, text):
         (["4111111111111111"], ["4111111111111111"], False),
         (["true", ""], ["true", ""], False),
         (["555-0100", "2026-11-02"], ["555-0100", "2026-11-02"], False),
+        (["02.11.2026"], ["02.11.2026"], False),
+        (["1.800", "950"], [1.8, 950], True),
+        (["1.800", "2.5"], [1.8, 2.5], False),
         (["19,90", "5"], ["19,90", "5"], True),
         (["$1,200.50"], ["$1,200.50"], True),
         (["1", "2", "N/A"], ["1", "2", "N/A"], True),
@@ -42,6 +45,10 @@ def test_a_column_is_numbers_only_if_all_of_it_plainly_is(cells, values, warned)
     found = parse_rows("id;v\n" + "".join(f"k;{cell}\n" for cell in cells), "a.csv")
     assert [row["v"] for row in found.rows] == values
     assert bool(found.warnings) is warned
+
+
+def test_a_total_below_the_rows_is_warned_about():
+    assert [warning.line for warning in parse_rows("id,n\na,1\nTotal,1\n", "a.csv").warnings] == [3]
 
 
 def test_a_key_column_loses_no_digits():
@@ -73,6 +80,7 @@ def test_a_row_knows_its_line_after_a_cell_that_spans_lines():
         ("a.json", '{"rows": [{}]}', 1, "maps each key to its row"),
         ("a.json", '{"a": 1}\n{"a": 2}\n', 2, ".jsonl"),
         ("a.jsonl", "{}\n[]\n", 2, "must be a JSON object"),
+        ("a.jsonl", "[\n{}\n]", 1, "Name the file .json"),
         ("a.xlsx", "", None, "must end in"),
     ],
 )

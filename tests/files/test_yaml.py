@@ -38,6 +38,8 @@ def test_yaml_is_read_as_plain_data(text, value):
         ("a:\n\t- b", 2, "Indent with spaces"),
         ("a: [1\nb: 2", 2, "starts on line 1"),
         ("a: 1\n---\nb: 2", 2, "second YAML document"),
+        ("```yaml\na: 1\n```", 1, "Markdown fence"),
+        ("a:\u00a01\nb: 2", 2, "no-break space"),
         ("a: .inf", 1, "not a finite number"),
         ("a: !!python/name:x y", 1, "not supported"),
         ("a: &a [*a]", 1, "contains it"),

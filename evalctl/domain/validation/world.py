@@ -55,6 +55,8 @@ def _read_file(at: Place, reference: str, key: str | None) -> Rows | None:
         at.errors.extend(at.source.file_problems(at.keys, reference, error))
         return None
     at.warnings.extend(rows.warnings)
+    if not rows.rows:
+        at.warn(f"{rows.file} holds no rows, so the table starts empty.")
     return rows
 
 
