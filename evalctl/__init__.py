@@ -12,10 +12,11 @@ if TYPE_CHECKING:
     from evalctl.conversation.session import Session
     from evalctl.domain.calls import ToolError, ToolResult
     from evalctl.domain.spec import CallExpect, ReferenceCall
-    from evalctl.runs.results import Results, caller_notes, critical_failures
+    from evalctl.runs.results import Results, baseline_snapshot, caller_notes, critical_failures
     from evalctl.scores.cases import Verdict, trial_status
     from evalctl.scores.rates import pass_at_k, pass_hat_k, wilson_interval
     from evalctl.workflows.api import load_results, load_suite, run
+    from evalctl.workflows.baseline import compare_runs
 
 __all__ = [
     "CallExpect",
@@ -26,7 +27,9 @@ __all__ = [
     "ToolError",
     "ToolResult",
     "Verdict",
+    "baseline_snapshot",
     "caller_notes",
+    "compare_runs",
     "critical_failures",
     "load_results",
     "load_suite",
@@ -42,9 +45,10 @@ _HOMES = {
     "conversation.session": ("Session",),
     "domain.calls": ("ToolError", "ToolResult"),
     "domain.spec": ("CallExpect", "ReferenceCall"),
-    "runs.results": ("Results", "caller_notes", "critical_failures"),
+    "runs.results": ("Results", "baseline_snapshot", "caller_notes", "critical_failures"),
     "scores.cases": ("Verdict", "trial_status"),
     "scores.rates": ("pass_at_k", "pass_hat_k", "wilson_interval"),
+    "workflows.baseline": ("compare_runs",),
     "workflows.api": ("load_results", "load_suite", "run"),
 }
 

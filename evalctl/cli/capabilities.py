@@ -29,6 +29,7 @@ FEATURES = (
     "http_agents",
     "repeated_trials",
     "gates",
+    "baselines",
     "lint",
     "exit_style_grep",
 )

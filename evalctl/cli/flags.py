@@ -222,6 +222,33 @@ GATES = (
     ),
 )
 
+BASELINE_GATES = (
+    Param(
+        field="fail_on_regression",
+        names=("--fail-on-regression",),
+        help="Gate: no case that passed every trial of the baseline may fail one now.",
+    ),
+    Param(
+        field="allow_changed",
+        names=("--allow-changed",),
+        help="Let an edited case fail without tripping --fail-on-regression.",
+    ),
+    Param(
+        field="fail_on_significant_drop",
+        names=("--fail-on-significant-drop",),
+        help="Gate: pass^1 may not drop by more than chance explains, at 5%.",
+    ),
+)
+BASELINE = (
+    Param(
+        field="baseline",
+        names=("--baseline",),
+        value="RUN",
+        help="Compare with this earlier run of the suite: its id, directory or results.json.",
+    ),
+    *BASELINE_GATES,
+)
+
 OUT = Param(field="out", names=("--out", "-o"), value="DIR", help="Copy results.json into this directory.")
 RESERVATION_TTL = Param(
     field="reservation_ttl",
@@ -237,6 +264,7 @@ RUN_PARAMS = (
     *CAST,
     *SELECTION,
     *GATES,
+    *BASELINE,
     *MODELS,
     *EXECUTION,
     *INTEGRATIONS,

@@ -8,12 +8,17 @@ from evalctl.cli.verb import Answer, Call
 from evalctl.contract.codes import Code, Exit
 
 if TYPE_CHECKING:
+    from evalctl.runs.results import Results
     from evalctl.runs.trials import Watcher
     from evalctl.workflows.run import Ran
 
 OPENING_CODES = (Code.SUITE_NOT_FOUND, Code.SCHEMA_VIOLATION, Code.SUITE_SUSPECT, Code.REVIEW_PENDING)
 FINDING_CODES = (Code.RUN_NOT_FOUND, Code.RUN_CORRUPT)
-TRIAL_WARNINGS = (
+# What any verb that answers with a run's results may warn of.
+RESULT_CODES = (
+    Code.RUN_INCOMPLETE,
+    Code.PARTIAL_RUN,
+    Code.BASELINE_UNHASHED,
     Code.OUTPUT_TRUNCATED,
     Code.PATH_UNREADABLE,
     Code.RUNNER_EXIT_UNCHECKED,
@@ -39,8 +44,7 @@ RUNNING_CODES = (
     Code.TOOL_FAILED,
     Code.UNSANDBOXED_RUNNER,
     Code.JUDGED_NOT_GRADED,
-    Code.RUN_INCOMPLETE,
-    Code.PARTIAL_RUN,
+    Code.RUN_IN_FLIGHT,
     Code.RUN_REUSED,
     Code.RESERVATION_RECLAIMED,
     Code.CALLER_FAILED,
@@ -49,7 +53,7 @@ RUNNING_CODES = (
     Code.RUNNER_TIMEOUT,
     Code.RUNNER_FAILED,
     Code.SCORER_CASE_FAILED,
-    *TRIAL_WARNINGS,
+    *RESULT_CODES,
 )
 
 _EXITS = {"complete": Exit.OK, "gate_failed": Exit.GATE, "incomplete": Exit.TRANSIENT}
@@ -76,16 +80,19 @@ def run_fields(ran: "Ran") -> dict[str, Any]:
     return fields | ({"existing": True} if ran.reused else {})
 
 
-def run_answer(ran: "Ran", data: Any) -> Answer:
-    from evalctl.workflows.report import rest_of_lists
+def verdict_of(results: "Results") -> dict[str, Any]:
+    """The fields of an Answer that say how a run came out."""
+    failed = "; ".join(f"{gate.name}: {gate.detail}" for gate in results.gates if not gate.ok)
+    complaint = f"eval failure: {failed}" if results.outcome == "gate_failed" else None
+    return {"exit": _EXITS[results.outcome], "complaint": complaint}
 
-    failed = "; ".join(f"{gate.name}: {gate.detail}" for gate in ran.results.gates if not gate.ok)
+
+def run_answer(ran: "Ran", data: Any) -> Answer:
     return Answer(
         data=data,
         notices=ran.notices,
         meta=ran.meta,
-        commands=[*ran.commands, *rest_of_lists(ran.results, [ran.run.reference])],
-        exit=_EXITS[ran.results.outcome],
-        complaint=f"eval failure: {failed}" if ran.results.outcome == "gate_failed" else None,
+        commands=ran.commands,
         show=drawn_by("summary:show_results", ran.results),
+        **verdict_of(ran.results),
     )

@@ -142,4 +142,5 @@ class Code(StrEnum):
     INFERCTL_UNUSABLE = "W_INFERCTL_INCOMPATIBLE", "inferctl offers no preflight, so nothing was captured."
     INFERCTL_CAPTURE_FAILED = "W_INFERCTL_CAPTURE_FAILED", "An inferctl preflight gave no usable answer."
     INFERCTL_PREFLIGHT_BLOCKED = "W_INFERCTL_PREFLIGHT_BLOCKED", "inferctl found a task not runnable."
+    BASELINE_UNHASHED = "W_BASELINE_UNHASHED", "Edited cases cannot be told apart, for want of hashes."
     PLAN_BLOCKED = "W_PLAN_BLOCKED", "The planned run would be refused."

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable, Sequence
 
 from evalctl.contract.words import clip, printable
-from evalctl.reports import phrases
+from evalctl.reports import changes, phrases
 from evalctl.runs.results import Results
 from evalctl.scores.cases import CaseResult
+from evalctl.scores.comparison import Comparison
 from evalctl.scores.rates import percent
 
 _ROWS = 25
@@ -36,9 +37,19 @@ def _outcome(results: Results) -> Iterable[str]:
         for gate in results.gates
     ]
     yield _section("Gates", ("Gate", "Result", "Detail"), gates)
+    yield _since_baseline(results.baseline) if results.baseline else ""
     yield _cases("Critical cases", [case for case in cases if case.critical])
     yield _section("Scores", ("Score", "Rate", "Note"), phrases.score_rows(results))
     yield _cases("Failures", [case for case in cases if case.status != "pass"])
+
+
+def _since_baseline(since: Comparison) -> str:
+    lines = "\n".join(f"- {_text(line)}" for line in (changes.tally_line(since), *changes.shift_lines(since)))
+    rows = [
+        (_code(case.id), case.change, changes.before_and_after(case)) for case in changes.moved(since.cases)
+    ]
+    table = _table(("Case", "Change", "Passes"), rows)
+    return "\n\n".join(filter(None, (f"## Since {_code(since.run_id)}", lines, table)))
 
 
 def _cases(title: str, cases: Sequence[CaseResult]) -> str:
@@ -64,13 +75,17 @@ def _breakdown(results: Results) -> Iterable[str]:
 
 
 def _section(title: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    return f"## {title}\n\n{_table(header, rows)}" if rows else ""
+
+
+def _table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     if not rows:
         return ""
     lines = [
         "| " + " | ".join(map(str, row)) + " |" for row in (header, ["---"] * len(header), *rows[:_ROWS])
     ]
     more = f"\n\nAnd {len(rows) - _ROWS:,} more, in the JSON report." if len(rows) > _ROWS else ""
-    return f"## {title}\n\n" + "\n".join(lines) + more
+    return "\n".join(lines) + more
 
 
 def _example(case: str, why: str) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 
 from evalctl.contract.words import clip
 from evalctl.reports import phrases
+from evalctl.reports.changes import moved, show_changes
 from evalctl.reports.screen import BAD, DOUBT, GOOD, QUIET, STRONG, Cell, Screen, mark
 from evalctl.runs.results import Results
 from evalctl.scores.cases import CaseResult
@@ -18,8 +19,10 @@ _REASON_LENGTH = 220
 def show_results(screen: Screen, results: Results) -> None:
     cast = [f"{role} {who.spec}" for role, who in results.participants.items()]
     screen.line((results.suite.name, STRONG), (" · ".join(["", *cast, phrases.size(results)]), QUIET))
-    _outcome(screen, results)
+    show_outcome(screen, results)
     _cases(screen, "Critical cases", [case for case in phrases.worst_first(results.cases) if case.critical])
+    if results.baseline is not None:
+        show_changes(screen, results.baseline, moved(results.baseline.cases)[:_CASES])
     screen.heading("Scores", _verdicts(results))
     screen.table(
         [(name, (rate, STRONG), (note, QUIET)) for name, rate, note in phrases.score_rows(results)], right=[1]
@@ -38,7 +41,7 @@ def show_results(screen: Screen, results: Results) -> None:
         screen.line((note, QUIET))
 
 
-def _outcome(screen: Screen, results: Results) -> None:
+def show_outcome(screen: Screen, results: Results) -> None:
     ok = {"complete": True, "gate_failed": False, "incomplete": None}[results.outcome]
     # A run with no gate is complete however badly it went, which must not look like a pass.
     symbol, style = ("•", "") if ok and not results.run.ok and not results.gates else mark(ok)

@@ -31,6 +31,7 @@ class RunDir:
         self.ledger = path / "usage.jsonl"
         self.results = path / "results.json"
         self.report = path / "report.md"
+        self.html = path / "report.html"
         self.manifest = path / "manifest.json"
         self.reservation = path / ".reservation.json"
         self.lock = path / ".lock"

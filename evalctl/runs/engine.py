@@ -10,10 +10,10 @@ from msgspec import Struct, structs
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
-from evalctl.files.store import write_bytes, write_json
+from evalctl.files.store import write_json
 from evalctl.runs.directory import RunDir
 from evalctl.runs.finish import stored_grade, sum_up
-from evalctl.runs.ledger import Ledger
+from evalctl.runs.ledger import Ledger, price_unpriced
 from evalctl.runs.lifecycle import create_run, delete_run
 from evalctl.runs.loop import Loop
 from evalctl.runs.record import RunRecord
@@ -22,16 +22,17 @@ from evalctl.runs.results import IncompleteReason, Results, judged, read_results
 from evalctl.runs.suite import Suite
 from evalctl.runs.survey import all_trials, owed_trials
 from evalctl.runs.trials import Owed, Trials, Watcher, salvage
+from evalctl.scores.usage import Spend
 
 _CLOSE_SECONDS = 1
 # What each call on a run decides anew. Participants keep their identity, but may get new credentials.
-_FREE_TO_CHANGE = ("gates", "execution", "participants", "queue", "provenance")
+_FREE_TO_CHANGE = ("gates", "baseline", "execution", "participants", "queue", "provenance")
 
 
 class Job(Struct, frozen=True, kw_only=True):
     """`record` is the run as this call wants it, and `run` is where it goes.
 
-    `announce` hears how many trials are about to be attempted.
+    `announce` hears how many trials are about to be attempted. `priced` adds a call's cost, if known.
 
     With `id_is_default`, a taken id gets a number added. With `rebuild`, a run already there is deleted.
     """
@@ -39,12 +40,13 @@ class Job(Struct, frozen=True, kw_only=True):
     suite: Suite
     record: RunRecord
     run: RunDir
-    render_report: Callable[[Results], str]
+    write_reports: Callable[[RunDir, Results], None]
     announce: Callable[[int], None] = lambda trials: None
     id_is_default: bool = False
     rebuild: bool = False
     reservation_ttl: int = DEFAULT_TTL_SECONDS
     watcher: Watcher | None = None
+    priced: Callable[[Spend], Spend] | None = None
 
 
 class Conducted(Struct, frozen=True, kw_only=True):
@@ -70,9 +72,10 @@ def require_same_identity(run: RunDir, wanted: RunRecord) -> None:
 
 def _reusable_results(run: RunDir, wanted: RunRecord) -> Results | None:
     """The results of a finished run that owes no trial, under the gates of this call."""
-    if run.finished and next(owed_trials(run, wanted.owes_skipped), None) is None:
+    has_baseline = wanted.baseline in (None, run.record.baseline)  # A new one has to be stored.
+    if run.finished and has_baseline and next(owed_trials(run, wanted.owes_skipped), None) is None:
         with suppress(EvalctlError):  # Damaged results are rebuilt from the markers.
-            return judged(read_results(run.results, ""), wanted.gates)
+            return judged(read_results(run.results, ""), wanted.gates, None)
     return None
 
 
@@ -132,12 +135,14 @@ class Engine:
         with Reservation(run, run.record.run_id, job.reservation_ttl) as reservation:
             if results := _reusable_results(run, wanted):  # Its holder finished it while we waited.
                 return Conducted(run=run, results=results, reused=True)
+            if job.priced is not None:
+                price_unpriced(run.ledger, job.priced)
             self._ledger, was_finished = Ledger(run.ledger), run.finished
             self._load()
             if owed := salvage(run, job.suite, wanted.owes_skipped):
                 self._check(run, owed[0])
             record = structs.replace(run.record, **{name: getattr(wanted, name) for name in _FREE_TO_CHANGE})
-            for stale in (run.manifest, run.results, run.report):
+            for stale in (run.manifest, run.results, run.report, run.html):
                 stale.unlink(missing_ok=True)
             write_json(run.record_file, record, durable=True)
             return Conducted(
@@ -176,6 +181,6 @@ class Engine:
         grade_of = partial(stored_grade, run, may_be_missing=stopped is not None)
         results, manifest = sum_up(run, record, grade_of, self._job.suite.noop_passes, stopped)
         write_json(run.results, results, durable=True)
-        write_bytes(run.report, self._job.render_report(results).encode(errors="replace"))
+        self._job.write_reports(run, results)
         write_json(run.manifest, manifest)
         return results

@@ -64,6 +64,8 @@ def _results(
         run_id=record.run_id,
         created_ts=record.created_ts,
         replayed_from=record.replayed_from,
+        regraded_from=record.regraded_from,
+        baseline=None,
         suite=record.suite,
         conventions=record.conventions,
         participants=record.participants,
@@ -85,7 +87,9 @@ def _results(
         warnings=patterns.warnings(),
         cases=cases,
     )
-    return judged(structs.replace(results, caller_notes=len(caller_notes(results))), record.gates)
+    return judged(
+        structs.replace(results, caller_notes=len(caller_notes(results))), record.gates, record.baseline
+    )
 
 
 def _retried_trials(run: RunDir) -> int:

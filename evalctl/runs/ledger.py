@@ -1,14 +1,14 @@
 """`usage.jsonl`: spending, appended as it happens, so that a killed attempt's cost still counts."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from evalctl.files.canon import canon
-from evalctl.files.store import UNREADABLE, decode_json
+from evalctl.files.store import UNREADABLE, decode_json, write_bytes
 from evalctl.scores.usage import Spend, add_costs
 
 
@@ -50,8 +50,19 @@ class Ledger:
                 self._waiting.pop(0)
 
 
+def price_unpriced(file: Path, priced: Callable[[Spend], Spend]) -> None:
+    """A price that is given late must reach the earlier calls too, or no cap could ever be kept again."""
+    if any(priced(spend) != spend for spend in read_spending(file)):
+        entries = (structs.replace(entry, spend=priced(entry.spend)) for entry in _entries(file))
+        write_bytes(file, b"".join(b"\n" + canon(entry) for entry in entries), durable=True)
+
+
 def read_spending(file: Path) -> Iterator[Spend]:
+    return (entry.spend for entry in _entries(file))
+
+
+def _entries(file: Path) -> Iterator[_Entry]:
     with suppress(FileNotFoundError), file.open("rb") as lines:
         for line in lines:
             with suppress(*UNREADABLE):
-                yield decode_json(line, _Entry).spend
+                yield decode_json(line, _Entry)

@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from evalctl.scores.cases import Case
+from evalctl.scores.comparison import Baseline
 from evalctl.scores.gates import GateRules
 
 # The version of the run directory's format, results.json included.
@@ -13,13 +14,17 @@ FORMAT_VERSION = 1
 
 
 class SuiteRef(Struct, frozen=True, kw_only=True):
-    """`source` is how the invoker named the suite, and `hash` covers its content."""
+    """`source` is how the invoker named the suite, and `hash` covers its content.
+
+    `prompts` hashes what every case's agent and caller are told, where a suite has such prompts.
+    """
 
     name: str
     kind: str
     source: str
     hash: str
     runs_code: bool
+    prompts: str | None = None
 
 
 class Conventions(Struct, frozen=True, kw_only=True):
@@ -54,6 +59,13 @@ class Participant(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def identity(self) -> tuple[str, str | None, str | None]:
         return self.spec, self.model, self.digest
 
+    @property
+    def description(self) -> str:
+        """`agent.py (code 1f2e3d4c5b6a)`."""
+        model = self.model if self.model and self.model not in self.spec else None
+        facts = ", ".join(filter(None, (model, self.digest and f"code {self.digest}")))
+        return f"{self.spec} ({facts})" if facts else self.spec
+
 
 class SuiteIdentity(Struct, frozen=True):
     suite_name: str
@@ -85,6 +97,8 @@ class RunRecord(Struct, frozen=True, kw_only=True):
     gates: GateRules
     execution: Execution
     replayed_from: str | None
+    regraded_from: str | None = None
+    baseline: Baseline | None = None
     conventions: Conventions
     queue: dict[str, Any] | None = None
     provenance: dict[str, Any] | None = None
@@ -100,6 +114,7 @@ class RunRecord(Struct, frozen=True, kw_only=True):
             "the suite's content": (self.suite.name, self.suite.hash),
             "the selected cases": [case.id for case in self.cases],
             "the number of trials": self.trials,
+            "the run that it regrades": self.regraded_from,
             **{f"the {role}": who.identity for role, who in self.participants.items()},
         }
 

@@ -10,6 +10,7 @@ from evalctl.files.store import UNREADABLE, read_if_whole, read_json
 from evalctl.runs.directory import corrupt, require_known_format
 from evalctl.runs.record import Conventions, Participant, SuiteRef
 from evalctl.scores.cases import CaseResult
+from evalctl.scores.comparison import Baseline, BaselineCase, Comparison, Standing, compare
 from evalctl.scores.gates import Gate, GateRules, judge_gates
 from evalctl.scores.patterns import ErrorGroup, FailureMode, Latency, SoftRule
 from evalctl.scores.projection import RunTally, report_hash
@@ -42,6 +43,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     soft_rules: tuple[SoftRule, ...]
     failure_modes: tuple[FailureMode, ...]
     trial_errors: tuple[ErrorGroup, ...]
+    baseline: Comparison | None
 
 
 class Results(Summary, frozen=True, kw_only=True):
@@ -51,14 +53,33 @@ class Results(Summary, frozen=True, kw_only=True):
     tool_version: str
     created_ts: str
     replayed_from: str | None
+    regraded_from: str | None
     conventions: Conventions
     warnings: tuple[Notice, ...]
     cases: tuple[CaseResult, ...]
 
 
-def judged(results: Results, rules: GateRules) -> Results:
-    """The same results under these gates."""
-    gates = judge_gates(rules, results.cases, results.scores.k)
+def baseline_snapshot(results: Results) -> Baseline:
+    """The little of a run that `compare_runs` needs: each case's hashes and passes, and who took part."""
+    setting = {role: who.description for role, who in results.participants.items()}
+    return Baseline(
+        run_id=results.run_id,
+        suite=results.suite.name,
+        kind=results.suite.kind,
+        k=results.scores.k,
+        setting=setting | ({"prompts": results.suite.prompts} if results.suite.prompts else {}),
+        cases=tuple(
+            BaselineCase(id=c.id, inputs=c.inputs, grading=c.grading, standing=Standing(c.passes, c.graded))
+            for c in results.cases
+        ),
+    )
+
+
+def judged(results: Results, rules: GateRules, baseline: Baseline | None) -> Results:
+    """The same results under these gates, and against this baseline in place of any that they had."""
+    if baseline is not None:
+        results = structs.replace(results, baseline=compare(baseline, baseline_snapshot(results)))
+    gates = judge_gates(rules, results.cases, results.scores.k, results.baseline)
     if results.scores.skipped_trials and results.conventions.owes_skipped(rules, results.cases):
         reason = results.incomplete_reason or "skipped_trials"
         return structs.replace(results, gates=gates, outcome="incomplete", incomplete_reason=reason)

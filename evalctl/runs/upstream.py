@@ -81,5 +81,5 @@ def _record(run: _Shared, identity: SuiteIdentity) -> RunRecord:
         conventions=UPSTREAM_CONVENTIONS,
         queue=run.queue,
         provenance=run.provenance,
-        cases=tuple(Case(id=id, inputs="", grading="") for id, _ in identity.cases),
+        cases=tuple(Case(id=id) for id, _ in identity.cases),
     )

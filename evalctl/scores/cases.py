@@ -12,14 +12,14 @@ Verdict = Literal["passed", "failed", "flaky", "skipped"]
 
 
 class Case(Struct, frozen=True, kw_only=True):
-    """`inputs` hashes what the agent is given, and `grading` what it is held to."""
+    """`inputs` hashes what the agent is given, and `grading` what it is held to. Both may be unknown."""
 
     id: str
     description: str = ""
     tags: tuple[str, ...] = ()
     critical: bool = False
-    inputs: str
-    grading: str
+    inputs: str = ""
+    grading: str = ""
 
 
 class TrialResult(Struct, frozen=True, omit_defaults=True):

@@ -5,7 +5,10 @@ from fractions import Fraction
 
 from msgspec import Struct
 
+from evalctl.contract.words import count
 from evalctl.scores.cases import Case, CaseResult
+from evalctl.scores.comparison import CaseChange, Comparison
+from evalctl.scores.permutation import SIGNIFICANCE
 from evalctl.scores.rates import all_pass, mean_chance, percent
 
 _CASES_NAMED = 10
@@ -17,10 +20,15 @@ class GateRules(Struct, frozen=True, kw_only=True):
     fail_on_fail: bool = False
     fail_under: float | None = None
     floors: dict[str, float] = {}
+    fail_on_regression: bool = False
+    fail_on_significant_drop: bool = False
+    allow_changed: bool = False
 
     def weigh_scores(self, cases: Iterable[Case]) -> bool:
         """Whether any gate but `fail_on_fail` is in force. Such a gate could pass by leaving trials out."""
-        return self.fail_under is not None or bool(self.floors) or any(case.critical for case in cases)
+        on_baseline = self.fail_on_regression or self.fail_on_significant_drop
+        on_rates = self.fail_under is not None or bool(self.floors)
+        return on_baseline or on_rates or any(case.critical for case in cases)
 
 
 class Gate(Struct, frozen=True):
@@ -29,7 +37,9 @@ class Gate(Struct, frozen=True):
     detail: str
 
 
-def judge_gates(rules: GateRules, cases: Sequence[CaseResult], k: int) -> tuple[Gate, ...]:
+def judge_gates(
+    rules: GateRules, cases: Sequence[CaseResult], k: int, since: Comparison | None = None
+) -> tuple[Gate, ...]:
     gates = []
     if critical := [case for case in cases if case.critical]:
         gates.append(_critical(critical))
@@ -39,6 +49,10 @@ def judge_gates(rules: GateRules, cases: Sequence[CaseResult], k: int) -> tuple[
         gates.append(_threshold("fail_under", rules.fail_under, cases, k))
     for tag, floor in sorted(rules.floors.items()):
         gates.append(_threshold(f"floor:{tag}", floor, [case for case in cases if tag in case.tags], k))
+    if rules.fail_on_regression:
+        gates.append(_regression(since, rules.allow_changed))
+    if rules.fail_on_significant_drop:
+        gates.append(_significant_drop(since))
     return tuple(gates)
 
 
@@ -72,6 +86,36 @@ def _threshold(name: str, least: float, cases: Sequence[CaseResult], k: int) -> 
     return Gate(name, ok, f"pass^{k} is {shown}{scope}, {'at or above' if ok else 'below'} {least:g}%")
 
 
-def _ids(cases: Sequence[CaseResult]) -> str:
+def _regression(since: Comparison | None, allow_changed: bool) -> Gate:
+    regressed = [case for case in since.cases if case.regressed] if since else []
+    broken = [case for case in regressed if case.change == "broken"]
+    edited = [] if allow_changed else [case for case in regressed if case.change == "changed"]
+    faults = [f"{count(len(broken), 'case')} broke: {_ids(broken)}"] if broken else []
+    if edited:
+        faults.append(f"{count(len(edited), 'changed case')} passed before and not now: {_ids(edited)}")
+    ok = not faults and since is not None and since.compared > 0
+    return Gate("regression", ok, "; ".join([*(faults or ["no case broke"] * ok), _scope(since)]))
+
+
+def _significant_drop(since: Comparison | None) -> Gate:
+    if since is None or since.p_value is None:
+        return Gate("significant_drop", False, _scope(since))
+    ok = since.p_value > SIGNIFICANCE
+    shift = f"pass^1 went from {percent(since.before.pass_hat_1)} to {percent(since.after.pass_hat_1)}"
+    verdict = f"{'no' if ok else 'a'} significant drop (p = {since.p_value:.3g})"
+    too_few = (
+        ", too few for any drop to be significant" if 0.5 ** min(since.compared, 64) > SIGNIFICANCE else ""
+    )
+    return Gate("significant_drop", ok, f"{shift}, {verdict}; {_scope(since)}{too_few}")
+
+
+def _scope(since: Comparison | None) -> str:
+    if since is not None and since.compared:
+        return f"{count(since.compared, 'case')} compared"
+    why = f", as {count(since.counts.changed, 'case')} changed" if since and since.counts.changed else ""
+    return f"0 cases could be compared{why}, so a new baseline is needed"
+
+
+def _ids(cases: Sequence[CaseResult] | Sequence[CaseChange]) -> str:
     named = ", ".join(case.id for case in cases[:_CASES_NAMED])
     return named if len(cases) <= _CASES_NAMED else f"{named} and {len(cases) - _CASES_NAMED} more"

@@ -7,7 +7,8 @@ from msgspec import Struct, structs
 
 class Spend(Struct, frozen=True, kw_only=True):
     """One model call, or a sum of them. `input_tokens` leaves out cached tokens, and `cost_usd` is null
-    for a model with no price.
+    for a model with no price. `broken_off` counts the calls that were sent and never answered: their tokens
+    are unknown, and a provider may still bill them.
     """
 
     role: str
@@ -18,6 +19,7 @@ class Spend(Struct, frozen=True, kw_only=True):
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
     reasoning_stripped: int = 0
+    broken_off: int = 0
     cost_usd: float | None = None
 
     def __add__(self, other: "Spend") -> "Spend":

@@ -66,7 +66,13 @@ class RunOptions(Struct, frozen=True, kw_only=True):
     fail_on_fail: bool = False
     fail_under: float | None = None
     floors: tuple[tuple[str, float], ...] = ()
+    baseline: str | None = None
+    fail_on_regression: bool = False
+    fail_on_significant_drop: bool = False
+    allow_changed: bool = False
     out: str | None = None
+    no_html: bool = False
+    open: bool = False
     acknowledge: bool = False
 
 

@@ -9,7 +9,6 @@ from msgspec import Struct, structs
 from evalctl.contract.clock import iso, recorded_now
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Notice, bad_value
-from evalctl.contract.suggest import unknown
 from evalctl.contract.version import TOOL_VERSION
 from evalctl.runs.directory import RUNS_ROOT, RunDir, corrupt, find_run
 from evalctl.runs.engine import is_taken
@@ -17,7 +16,9 @@ from evalctl.runs.names import slug
 from evalctl.runs.record import FORMAT_VERSION, Execution, RunRecord, SuiteRef
 from evalctl.runs.upstream import UPSTREAM_FORMAT
 from evalctl.scores.cases import Case
-from evalctl.scores.gates import GateRules
+from evalctl.scores.comparison import Baseline
+from evalctl.workflows.baseline import baseline_for
+from evalctl.workflows.gates import gate_rules, with_gates
 from evalctl.workflows.options import RunOptions, require_fit
 from evalctl.workflows.selection import select_cases
 from evalctl.workflows.suites import (
@@ -58,12 +59,19 @@ def prepare(options: RunOptions, *, will_run: bool) -> Prepared:
 
 
 def assemble(
-    definition: Definition, source: str, cases: Sequence[Case], options: RunOptions, *, will_run: bool
+    definition: Definition,
+    source: str,
+    cases: Sequence[Case],
+    options: RunOptions,
+    *,
+    will_run: bool,
+    stored_baseline: Baseline | None = None,
 ) -> Prepared:
     require_fit(options, definition.kind)
     cases = tuple(sorted(cases, key=lambda case: case.id))
     timeout = options.timeout or definition.default_timeout
-    gates = _gate_rules(options, cases)
+    baseline = baseline_for(options, definition.name, definition.kind, stored_baseline)
+    gates = gate_rules(options, cases, has_baseline=baseline is not None)
     standing = require_acknowledgment(definition, options.acknowledge) if will_run else []
     cast = definition.cast(options, cases, timeout)
     if will_run and cast.refusal is not None:
@@ -88,6 +96,7 @@ def assemble(
         gates=gates,
         execution=_execution(options, timeout, queued=cast.queue is not None),
         replayed_from=None,
+        baseline=baseline,
         conventions=definition.conventions,
         queue=cast.queue,
         provenance=cast.provenance,
@@ -134,18 +143,6 @@ def _execution(options: RunOptions, timeout: float, *, queued: bool) -> Executio
     )
 
 
-def _gate_rules(options: RunOptions, cases: Sequence[Case]) -> GateRules:
-    tags = {tag for case in cases for tag in case.tags}
-    for tag, _ in options.floors:
-        if tag not in tags:
-            message = f'--floor: no selected case has the tag "{tag}", so its floor would test nothing.'
-            hint = "" if tags else "Tag some cases, or remove the floor."
-            raise unknown(Code.CASE_INVALID, message, tag, tags, hint, flag="--floor")
-    return GateRules(
-        fail_on_fail=options.fail_on_fail, fail_under=options.fail_under, floors=dict(options.floors)
-    )
-
-
 def _prepare_resume(options: RunOptions, reference: str, will_run: bool) -> Prepared:
     run = find_run(reference, "--resume")
     adopt(run)
@@ -156,26 +153,28 @@ def _prepare_resume(options: RunOptions, reference: str, will_run: bool) -> Prep
         raise _snapshot_changed(run)
     queue = options.queue or (stored.queue or {}).get("backend")
     inherited = structs.replace(
-        definition.inherit(options, stored, will_run=will_run),
+        with_gates(definition.inherit(options, stored, will_run=will_run), stored.gates),
         run_id=stored.run_id,
         trials=options.trials or stored.trials,
         jobs=options.jobs or stored.execution.jobs,
         timeout=stored.execution.timeout_seconds,
-        fail_on_fail=options.fail_on_fail or stored.gates.fail_on_fail,
         max_cost=options.max_cost or stored.execution.max_cost,
         queue=queue,
         slots=options.slots or (None if queue in (None, "local") else stored.execution.slots),
         inferctl_task=options.inferctl_task or (stored.provenance or {}).get("inferctl", {}).get("task"),
-        fail_under=stored.gates.fail_under,
-        floors=tuple(stored.gates.floors.items()),
     )
     wanted = {case.id for case in stored.cases}
     filtered = options.tasks or options.tags
     cases = select_cases(definition, options.tasks, options.tags) if filtered else definition.cases
     cases = tuple(case for case in cases if filtered or case.id in wanted)
-    prepared = assemble(definition, stored.suite.source, cases, inherited, will_run=will_run)
+    prepared = assemble(
+        definition, stored.suite.source, cases, inherited, will_run=will_run, stored_baseline=stored.baseline
+    )
+    if stored.baseline not in (None, prepared.record.baseline):
+        raise _differs("--baseline", stored)
+    record = structs.replace(prepared.record, regraded_from=stored.regraded_from)
     notices = [notice for notice in prepared.notices if notice.code != Code.UNSANDBOXED_RUNNER]
-    return structs.replace(prepared, run=run, notices=notices)
+    return structs.replace(prepared, run=run, record=record, notices=notices)
 
 
 def _open_snapshot(run: RunDir) -> Definition:
@@ -197,8 +196,13 @@ def _require_unchanged(options: RunOptions, stored: RunRecord) -> None:
         ("--run-id", options.run_id not in (None, stored.run_id)),
         ("--timeout", options.timeout not in (None, stored.execution.timeout_seconds)),
         ("--fail-under", options.fail_under not in (None, stored.gates.fail_under)),
+        ("--allow-changed", options.allow_changed and not stored.gates.allow_changed),
         ("--floor", any(floors.get(tag) != least for tag, least in options.floors)),
     ):
         if changed:
-            hint = f"Leave {flag} out, or repeat the first command with --run-id {stored.run_id} instead."
-            raise bad_value(flag, "A resumed run keeps what it began with, and this differs.", hint)
+            raise _differs(flag, stored)
+
+
+def _differs(flag: str, stored: RunRecord) -> EvalctlError:
+    hint = f"Leave {flag} out, or repeat the first command with --run-id {stored.run_id} instead."
+    return bad_value(flag, "a resumed run keeps what it began with, and this differs.", hint)

@@ -6,12 +6,15 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
+from msgspec import structs
+
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import Command, command_line, flag_words
 from evalctl.contract.errors import EvalctlError, Notice
-from evalctl.contract.paging import Page, paginate
+from evalctl.contract.paging import DEFAULT_LIMIT, Page, paginate
 from evalctl.contract.words import count
 from evalctl.payloads.outcome import CaseRow, FailureRow, ReportData, Totals
+from evalctl.reports.changes import UNHASHED
 from evalctl.runs.directory import RunDir, corrupt, find_run
 from evalctl.runs.results import Results, Summary, read_results
 from evalctl.runs.suite import Graded
@@ -88,6 +91,8 @@ def _in_flight(run: RunDir) -> EvalctlError:
 
 def result_notices(results: Results) -> list[Notice]:
     notices = list(results.warnings)
+    if results.baseline is not None and not results.baseline.hashes_known:
+        notices.append(Notice(Code.BASELINE_UNHASHED, UNHASHED))
     if results.outcome == "incomplete":
         total = len(results.cases) * results.scores.k
         cause = f" The commonest cause: {results.trial_errors[0].example.why}" if results.trial_errors else ""
@@ -103,6 +108,8 @@ def result_notices(results: Results) -> list[Notice]:
 def summary_fields(results: Results) -> dict[str, Any]:
     """The fields that `run` and `report` share, with the lists that grow cut short."""
     fields = {name: getattr(results, name) for name in Summary.__struct_fields__}
+    if results.baseline is not None:
+        fields["baseline"] = structs.replace(results.baseline, cases=results.baseline.cases[:DEFAULT_LIMIT])
     totals = Totals(**{name: len(fields[name]) for name in SIDE_LISTS})
     return fields | {name: fields[name][:_SIDE_LIST_LENGTH] for name in SIDE_LISTS} | {"totals": totals}
 
@@ -126,6 +133,11 @@ def rest_of_lists(results: Results, run: Sequence[str], but: str = "") -> list[C
             cursor = flag_words("--cursor", id_of(items[_SIDE_LIST_LENGTH - 1]))
             line = command_line("report", *run, "--list", name, *cursor, "--json")
             commands.append(Command(line, f"Fetch the rest of {name}."))
+    if results.baseline is not None and results.baseline.case_count > DEFAULT_LIMIT:
+        cursor = flag_words("--cursor", results.baseline.cases[DEFAULT_LIMIT - 1].id)
+        commands.append(
+            Command(command_line("compare", run[-1], *cursor, "--json"), "Fetch the rest of baseline.cases.")
+        )
     return commands
 
 

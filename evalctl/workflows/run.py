@@ -1,32 +1,28 @@
 """`run`: a suite attempted to its end, with what to tell the invoker."""
 
-import os
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import Command
-from evalctl.contract.errors import EvalctlError, Interrupted, Notice, bad_value, storage_failed
+from evalctl.contract.errors import EvalctlError, Interrupted, Notice, storage_failed
 from evalctl.contract.words import count, printable
-from evalctl.files.store import write_json
-from evalctl.reports.markdown import render_markdown
 from evalctl.reports.phrases import plan_line
 from evalctl.runs.directory import RunDir
 from evalctl.runs.engine import Conducted, Engine, Job
 from evalctl.runs.reservation import DEFAULT_TTL_SECONDS
 from evalctl.runs.results import Results
 from evalctl.runs.trials import Watcher
-from evalctl.workflows import offers
+from evalctl.workflows import offers, publish
 from evalctl.workflows.options import RunOptions
 from evalctl.workflows.plan import planned_cost
 from evalctl.workflows.prepare import Prepared, prepare
-from evalctl.workflows.report import result_notices
+from evalctl.workflows.report import rest_of_lists, result_notices
 
 
 class Ran(Struct, frozen=True, kw_only=True):
@@ -44,18 +40,18 @@ def run_suite(options: RunOptions, watcher: Watcher | None = None) -> Ran:
 
 def carry_out(prepared: Prepared, watcher: Watcher | None, *, rebuild: bool = False) -> Ran:
     options = prepared.options
-    if options.out is not None:
-        _require_writable(Path(options.out))
+    publish.require_writable(options)
     engine = Engine(
         Job(
             suite=prepared.cast.suite,
             record=prepared.record,
             run=prepared.run,
-            render_report=render_markdown,
+            write_reports=partial(publish.write_reports, options=options),
             id_is_default=prepared.id_is_default,
             rebuild=rebuild,
             reservation_ttl=options.reservation_ttl or DEFAULT_TTL_SECONDS,
             watcher=watcher,
+            priced=prepared.cast.priced,
             announce=partial(_announce, prepared),
         )
     )
@@ -66,9 +62,7 @@ def carry_out(prepared: Prepared, watcher: Watcher | None, *, rebuild: bool = Fa
     try:
         with redirect_stdout(sys.stderr):  # What an agent or a tool prints is not part of the answer.
             done = engine.conduct()
-        if options.out is not None:
-            Path(options.out).mkdir(parents=True, exist_ok=True)
-            write_json(Path(options.out) / done.run.results.name, done.results)
+        publish.hand_over(done.run, done.results, options)
     except OSError as error:
         raise storage_failed(error).amend(resume_command=resume()) from error
     except EvalctlError as error:
@@ -83,7 +77,7 @@ def carry_out(prepared: Prepared, watcher: Watcher | None, *, rebuild: bool = Fa
         reused=done.reused,
         meta=prepared.cast.meta,
         notices=[*prepared.notices, *_notices(done, options), *result_notices(done.results)],
-        commands=_next_steps(done, prepared),
+        commands=[*_next_steps(done, prepared), *rest_of_lists(done.results, [done.run.reference])],
     )
 
 
@@ -91,17 +85,6 @@ def _announce(prepared: Prepared, trials: int) -> None:
     """Before the first model call, say what the run may cost."""
     if trials and prepared.cast.models:
         print(printable(plan_line(planned_cost(prepared, trials), trials)), file=sys.stderr, flush=True)
-
-
-def _require_writable(out: Path) -> None:
-    """Find out before the trials are paid for."""
-    existing = next(folder for folder in (out, *out.absolute().parents) if os.path.lexists(folder))
-    if not existing.is_dir():
-        raise bad_value(
-            "--out", f"{existing} is not a directory.", "Name a directory. It is created if need be."
-        )
-    if not os.access(existing, os.W_OK | os.X_OK):
-        raise bad_value("--out", f"{existing} is not writable.", "Name a directory that you can write to.")
 
 
 def _notices(done: Conducted, options: RunOptions) -> list[Notice]:

@@ -161,8 +161,6 @@ def hold_to_contract(reply):
     if verb is not None:
         codes = {item["code"] for item in envelope["errors"] + envelope["warnings"]}
         assert codes <= {*verb.codes, *UNIVERSAL_CODES}, f"`{verb.name}` does not declare all of {codes}"
-        if not codes.intersection(UNIVERSAL_CODES) and "grep" not in [
-            *reply.argv,
-            os.environ.get("EVALCTL_EXIT_STYLE"),
-        ]:
+        in_grep_style = "grep" in " ".join([*reply.argv, os.environ.get("EVALCTL_EXIT_STYLE", "")])
+        if not codes.intersection(UNIVERSAL_CODES) and not in_grep_style:
             assert reply.exit in verb.exits

@@ -33,6 +33,7 @@ VERB = Verb(
         *OPENING_CODES,
         *FINDING_CODES,
         *INTEGRATION_CODES,
+        Code.RUN_IN_FLIGHT,
         Code.AGENT_UNAVAILABLE,
         Code.RUN_CONFLICT,
         Code.JUDGED_NOT_GRADED,

@@ -57,7 +57,7 @@ VERB = Verb(
     ),
     handle=_handle,
     data=("payloads.outcome:ReplayData", "payloads.outcome:NothingToReplay"),
-    codes=(*RUNNING_CODES, Code.RUN_IN_FLIGHT, Code.NOTHING_TO_REPLAY, Code.REPLAY_CASE_ABSENT),
+    codes=(*RUNNING_CODES, Code.NOTHING_TO_REPLAY, Code.REPLAY_CASE_ABSENT),
     verdicts=(Exit.TRANSIENT, Exit.GATE),
     mutates=True,
     paid=True,

@@ -1,6 +1,6 @@
 from evalctl.cli import flags
 from evalctl.cli.drawing import drawn_by
-from evalctl.cli.outcome import FINDING_CODES, TRIAL_WARNINGS
+from evalctl.cli.outcome import FINDING_CODES, RESULT_CODES
 from evalctl.cli.verb import Answer, Call, Param, Verb
 from evalctl.contract.codes import Code
 
@@ -56,11 +56,9 @@ VERB = Verb(
     data=("payloads.outcome:ReportData",),
     codes=(
         *FINDING_CODES,
-        *TRIAL_WARNINGS,
+        *RESULT_CODES,
         Code.SUITE_NOT_FOUND,
         Code.SCHEMA_VIOLATION,
         Code.RUN_IN_FLIGHT,
-        Code.RUN_INCOMPLETE,
-        Code.PARTIAL_RUN,
     ),
 )

@@ -1,0 +1,59 @@
+from typing import Any
+
+from msgspec import structs
+
+from evalctl.cli import flags
+from evalctl.cli.drawing import drawn_by
+from evalctl.cli.outcome import FINDING_CODES, RESULT_CODES, verdict_of
+from evalctl.cli.verb import Answer, Call, Param, Verb
+from evalctl.contract.codes import Code, Exit
+from evalctl.contract.paging import paginate
+from evalctl.workflows.options import RunOptions
+
+
+def _handle(
+    call: Call,
+    old: str,
+    new: str | None = None,
+    limit: int | None = None,
+    cursor: str | None = None,
+    **gates: Any,
+) -> Answer:
+    from evalctl.payloads.comparison import CompareData
+    from evalctl.workflows.baseline import compare_stored
+    from evalctl.workflows.report import result_notices
+
+    results, comparison = compare_stored([old] if new is None else [old, new], RunOptions(**gates))
+    page = paginate(comparison.cases, lambda case: case.id, limit, cursor)
+    fields = {name: getattr(results, name) for name in CompareData.__struct_fields__}
+    fields |= {"suite": results.suite.name, "baseline": structs.replace(comparison, cases=page.items)}
+    return Answer(
+        data=CompareData(**fields),
+        notices=result_notices(results),
+        page=page,
+        show=drawn_by("changes:show_compare", (results, page.items)),
+        **verdict_of(results),
+    )
+
+
+VERB = Verb(
+    name="compare",
+    summary="List the cases that broke, were fixed or changed between two runs of a suite.",
+    details="A run named alone is compared with its stored baseline. The gates are this call's.",
+    params=(
+        Param(
+            field="old",
+            value="OLD",
+            required=True,
+            help="The baseline: a run's id, directory or results.json.",
+        ),
+        Param(field="new", value="NEW", help="The later run."),
+        *flags.GATES,
+        *flags.BASELINE_GATES,
+        *flags.PAGING,
+    ),
+    handle=_handle,
+    data=("payloads.comparison:CompareData",),
+    codes=(*FINDING_CODES, *RESULT_CODES, Code.RUN_IN_FLIGHT, Code.SUITE_NOT_FOUND, Code.SCHEMA_VIOLATION),
+    verdicts=(Exit.TRANSIENT, Exit.GATE),
+)

@@ -1,0 +1,78 @@
+"""What changed since a baseline: its sentences, and its section in a terminal."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from evalctl.contract.words import count
+from evalctl.runs.results import Results
+from evalctl.scores.comparison import CaseChange, Comparison, Standing
+from evalctl.scores.rates import percent
+
+if TYPE_CHECKING:
+    from evalctl.reports.screen import Screen
+
+UNHASHED = "One of the runs has no case hashes, so evalctl cannot tell which cases were edited in between."
+
+_STYLES = {"broken": "red", "worse": "red", "fixed": "green", "better": "green", "changed": "yellow"}
+
+
+def tally_line(comparison: Comparison) -> str:
+    """`2 broken, 1 fixed, 47 unchanged`."""
+    counts = {name: getattr(comparison.counts, name) for name in comparison.counts.__struct_fields__}
+    return ", ".join(f"{n:,} {'unchanged' if name == 'same' else name}" for name, n in counts.items() if n)
+
+
+def shift_lines(comparison: Comparison) -> list[str]:
+    """The scores before and after, and whatever else differs."""
+    was, now, lines = comparison.before, comparison.after, []
+    if comparison.p_value is None:
+        lines.append("No case can be compared: none was graded in both runs and left unchanged.")
+    else:
+        shifts = [f"pass^1 {percent(was.pass_hat_1)} → {percent(now.pass_hat_1)}"]
+        if comparison.k > 1:
+            shifts.append(f"pass^{comparison.k} {percent(was.pass_hat_k)} → {percent(now.pass_hat_k)}")
+        dropped = (now.pass_hat_1 or 0) < (was.pass_hat_1 or 0)
+        chance = f" (p = {comparison.p_value:.2g} for a drop by chance)" if dropped else ""
+        lines.append(f"{', '.join(shifts)} over the {count(comparison.compared, 'case')} compared{chance}.")
+    lines += [f"Also differs: {each.what}, {each.before} → {each.after}." for each in comparison.differences]
+    return lines if comparison.hashes_known else [*lines, UNHASHED]
+
+
+def moved(cases: Sequence[CaseChange]) -> list[CaseChange]:
+    """The cases worth a line each. The rest are only counted."""
+    return [case for case in cases if case.change not in ("same", "added", "removed")]
+
+
+def before_and_after(case: CaseChange) -> str:
+    """`4/4 → 1/4`."""
+    return f"{_standing(case.before)} → {_standing(case.after)}"
+
+
+def _standing(standing: Standing | None) -> str:
+    if standing is None:
+        return "absent"
+    return f"{standing.passes}/{standing.graded}" if standing.graded else "not graded"
+
+
+def show_changes(screen: "Screen", comparison: Comparison, cases: Sequence[CaseChange]) -> None:
+    screen.heading(f"Since {comparison.run_id}", tally_line(comparison))
+    for line in shift_lines(comparison):
+        screen.line(line, indent=2)
+    screen.table(
+        (
+            (case.change, "red" if case.regressed else _STYLES.get(case.change, "dim")),
+            case.id,
+            (before_and_after(case), "dim"),
+        )
+        for case in cases
+    )
+
+
+def show_compare(screen: "Screen", compared: tuple[Results, Sequence[CaseChange]]) -> None:
+    from evalctl.reports.summary import show_outcome
+
+    results, page = compared
+    screen.line((results.suite.name, "bold"), (f" · {results.run_id}", "dim"))
+    show_outcome(screen, results)
+    if results.baseline is not None:
+        show_changes(screen, results.baseline, [case for case in page if case.change != "same"])

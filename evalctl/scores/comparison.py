@@ -1,0 +1,160 @@
+"""What changed between a baseline and a later run, case by case."""
+
+from collections import Counter
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Literal, get_args
+
+from msgspec import Struct
+
+from evalctl.scores.permutation import drop_p_value
+from evalctl.scores.rates import all_pass, as_rate, mean_chance
+
+# In the order that a reader needs them.
+Change = Literal["broken", "worse", "changed", "skipped", "fixed", "better", "added", "removed", "same"]
+
+_COMPARED: tuple[Change, ...] = ("broken", "worse", "fixed", "better", "same")
+
+
+class Standing(Struct, frozen=True):
+    passes: int
+    graded: int
+
+    @property
+    def rate(self) -> Fraction:
+        return Fraction(self.passes, self.graded)
+
+    @property
+    def perfect(self) -> bool:
+        return 0 < self.graded == self.passes
+
+
+class BaselineCase(Struct, frozen=True, kw_only=True):
+    """The hashes are empty for a run that has none, such as one of upstream evalctl's."""
+
+    id: str
+    inputs: str
+    grading: str
+    standing: Standing
+
+
+class Baseline(Struct, frozen=True, kw_only=True):
+    """As much of a run as a comparison needs. `setting` holds what it ran under: agent, caller, prompts."""
+
+    run_id: str
+    suite: str
+    kind: str
+    k: int
+    setting: dict[str, str]
+    cases: tuple[BaselineCase, ...]
+
+
+class CaseChange(Struct, frozen=True, kw_only=True):
+    """`regressed` is true for a case that passed every trial and now fails one, even if it also changed."""
+
+    id: str
+    change: Change
+    regressed: bool
+    before: Standing | None
+    after: Standing | None
+
+
+class ChangeCounts(Struct, frozen=True, kw_only=True):
+    broken: int = 0
+    worse: int = 0
+    changed: int = 0
+    skipped: int = 0
+    fixed: int = 0
+    better: int = 0
+    added: int = 0
+    removed: int = 0
+    same: int = 0
+
+
+class Difference(Struct, frozen=True):
+    what: str
+    before: str
+    after: str
+
+
+class ComparedScores(Struct, frozen=True):
+    pass_hat_1: float | None
+    pass_hat_k: float | None
+
+
+class Comparison(Struct, frozen=True, kw_only=True):
+    """Scores and `p_value` cover the `compared` cases: those that both runs graded and that did not change.
+
+    `k` is the smaller of the two runs'. Without `hashes_known`, an edited case cannot be told from a broken
+    or a fixed one. `cases` has new failures first, and `case_count` is its whole length.
+    """
+
+    run_id: str
+    counts: ChangeCounts
+    compared: int
+    hashes_known: bool
+    k: int
+    before: ComparedScores
+    after: ComparedScores
+    p_value: float | None
+    differences: tuple[Difference, ...]
+    case_count: int
+    cases: tuple[CaseChange, ...]
+
+
+def compare(old: Baseline, new: Baseline) -> Comparison:
+    before, after = ({case.id: case for case in run.cases} for run in (old, new))
+    changes = sorted(
+        (_case_change(id, before.get(id), after.get(id)) for id in before | after),
+        key=lambda case: (not case.regressed, get_args(Change).index(case.change), case.id),
+    )
+    pairs = [(c.before, c.after) for c in changes if c.change in _COMPARED and c.before and c.after]
+    k = min(old.k, new.k)
+    return Comparison(
+        run_id=old.run_id,
+        counts=ChangeCounts(**Counter[str](case.change for case in changes)),
+        compared=len(pairs),
+        hashes_known=all(_hashed(case) for case in old.cases + new.cases),
+        k=k,
+        before=_scores([was for was, _ in pairs], k),
+        after=_scores([now for _, now in pairs], k),
+        p_value=drop_p_value(now.rate - was.rate for was, now in pairs) if pairs else None,
+        differences=_differences(old, new),
+        case_count=len(changes),
+        cases=tuple(changes),
+    )
+
+
+def _case_change(id: str, old: BaselineCase | None, new: BaselineCase | None) -> CaseChange:
+    before, after = (None if case is None else case.standing for case in (old, new))
+    regressed = before is not None and after is not None and before.perfect and after.passes < after.graded
+    return CaseChange(id=id, change=_change(old, new), regressed=regressed, before=before, after=after)
+
+
+def _change(old: BaselineCase | None, new: BaselineCase | None) -> Change:
+    if old is None or new is None:
+        return "added" if old is None else "removed"
+    if _hashed(old) and _hashed(new) and (old.inputs, old.grading) != (new.inputs, new.grading):
+        return "changed"
+    was, now = old.standing, new.standing
+    if not was.graded or not now.graded:
+        return "skipped"
+    if was.perfect != now.perfect:
+        return "broken" if was.perfect else "fixed"
+    return "same" if now.rate == was.rate else "worse" if now.rate < was.rate else "better"
+
+
+def _hashed(case: BaselineCase) -> bool:
+    return bool(case.inputs and case.grading)
+
+
+def _scores(standings: Sequence[Standing], k: int) -> ComparedScores:
+    counts = [(standing.graded, standing.passes) for standing in standings]
+    return ComparedScores(*(as_rate(mean_chance(all_pass, counts, j)) for j in (1, k)))
+
+
+def _differences(old: Baseline, new: Baseline) -> tuple[Difference, ...]:
+    was, now = ({**run.setting, "k": str(run.k)} for run in (old, new))
+    return tuple(
+        Difference(what, was[what], now[what]) for what in was if was[what] != now.get(what, was[what])
+    )

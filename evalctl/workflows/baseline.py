@@ -1,0 +1,53 @@
+"""Baselines: reading one, and comparing two finished runs."""
+
+from collections.abc import Sequence
+
+from evalctl.contract.codes import Code
+from evalctl.contract.errors import EvalctlError, bad_value
+from evalctl.runs.results import Results, baseline_snapshot, judged
+from evalctl.scores.comparison import Baseline, Comparison, compare
+from evalctl.workflows.gates import gate_rules
+from evalctl.workflows.options import RunOptions
+from evalctl.workflows.report import load_results
+
+
+def read_baseline(reference: str, flag: str, suite: str, kind: str) -> Baseline:
+    try:
+        baseline = baseline_snapshot(load_results(reference, flag))
+    except EvalctlError as error:
+        message = error.message if error.message.startswith(flag) else f"{flag}: {error.message}"
+        raise error.amend(flag=flag, message=message) from None
+    _require_same_suite(baseline, flag, suite, kind)
+    return baseline
+
+
+def baseline_for(options: RunOptions, suite: str, kind: str, stored: Baseline | None) -> Baseline | None:
+    """The one that the invoker names, or else the one that an earlier call stored."""
+    return stored if options.baseline is None else read_baseline(options.baseline, "--baseline", suite, kind)
+
+
+def compare_runs(baseline: Results | Baseline, results: Results) -> Comparison:
+    """What broke, was fixed or changed since `baseline`, a run of the same suite or its snapshot."""
+    old = baseline_snapshot(baseline) if isinstance(baseline, Results) else baseline
+    _require_same_suite(old, "baseline", results.suite.name, results.suite.kind)
+    return compare(old, baseline_snapshot(results))
+
+
+def compare_stored(runs: Sequence[str], options: RunOptions) -> tuple[Results, Comparison]:
+    """The last of `runs`, against the one before it or else its own stored baseline, under these gates."""
+    results = load_results(runs[-1], "NEW")
+    suite = results.suite
+    old = read_baseline(runs[0], "OLD", suite.name, suite.kind) if len(runs) > 1 else None
+    results = judged(results, gate_rules(options, results.cases, has_baseline=True), old)
+    if results.baseline is None:
+        raise bad_value(
+            "OLD", f'Run "{results.run_id}" had no --baseline.', "Name two runs: the older first."
+        )
+    return results, results.baseline
+
+
+def _require_same_suite(baseline: Baseline, flag: str, suite: str, kind: str) -> None:
+    if (baseline.suite, baseline.kind) != (suite, kind):
+        theirs = f'the {baseline.kind} suite "{baseline.suite}"'
+        message = f'{flag}: run "{baseline.run_id}" is of {theirs}, and not of "{suite}".'
+        raise EvalctlError(Code.CASE_INVALID, message, "Name a run of the same suite.", flag=flag)

@@ -1,0 +1,49 @@
+"""From the invoker's flags to gates. A gate that could test nothing is refused."""
+
+from collections.abc import Sequence
+
+from msgspec import structs
+
+from evalctl.contract.codes import Code
+from evalctl.contract.errors import bad_value
+from evalctl.contract.suggest import unknown
+from evalctl.scores.cases import Case
+from evalctl.scores.gates import GateRules
+from evalctl.workflows.options import RunOptions
+
+
+def gate_rules(options: RunOptions, cases: Sequence[Case], *, has_baseline: bool) -> GateRules:
+    tags = {tag for case in cases for tag in case.tags}
+    for tag, _ in options.floors:
+        if tag not in tags:
+            message = f'--floor: no selected case has the tag "{tag}", so its floor would test nothing.'
+            hint = "" if tags else "Tag some cases, or remove the floor."
+            raise unknown(Code.CASE_INVALID, message, tag, tags, hint, flag="--floor")
+    if not has_baseline and (options.fail_on_regression or options.fail_on_significant_drop):
+        flag = "--fail-on-regression" if options.fail_on_regression else "--fail-on-significant-drop"
+        raise bad_value(flag, "there is nothing to compare with.", "Add --baseline RUN.")
+    if options.allow_changed and not options.fail_on_regression:
+        raise bad_value(
+            "--allow-changed", "this relaxes --fail-on-regression, which is not given.", "Add it."
+        )
+    return GateRules(
+        fail_on_fail=options.fail_on_fail,
+        fail_under=options.fail_under,
+        floors=dict(options.floors),
+        fail_on_regression=options.fail_on_regression,
+        fail_on_significant_drop=options.fail_on_significant_drop,
+        allow_changed=options.allow_changed,
+    )
+
+
+def with_gates(options: RunOptions, stored: GateRules) -> RunOptions:
+    """The options under a stored run's gates, with any that they add or replace."""
+    return structs.replace(
+        options,
+        fail_on_fail=options.fail_on_fail or stored.fail_on_fail,
+        fail_under=stored.fail_under if options.fail_under is None else options.fail_under,
+        floors=(*stored.floors.items(), *options.floors),
+        fail_on_regression=options.fail_on_regression or stored.fail_on_regression,
+        fail_on_significant_drop=options.fail_on_significant_drop or stored.fail_on_significant_drop,
+        allow_changed=options.allow_changed or stored.allow_changed,
+    )
