@@ -81,6 +81,8 @@ def footnotes(results: Results) -> list[str]:
             tokens += f", {cached:,} cached"
         if spend.reasoning_stripped:
             tokens += f", reasoning stripped from {spend.reasoning_stripped:,} of them"
+        if spend.broken_off:
+            tokens += f", and unknown tokens for {spend.broken_off:,} broken off, which may be billed too"
         notes.append(f"Usage: {spend.role} on {spend.model}, {count(spend.calls, 'call')}, {tokens}.")
     if results.usage.models:
         unpriced = ", ".join(

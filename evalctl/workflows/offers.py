@@ -25,6 +25,8 @@ def resume_command(run: RunDir, record: RunRecord, options: RunOptions, spent: f
     if (cap := record.execution.max_cost) is not None and spent is not None and spent >= cap:
         words += ["--max-cost", f"{spent + cap:.6f}".rstrip("0").removesuffix(".")]
         rationale += f" This raises the cap, to allow another {dollars(cap)}."
+    if cap is not None and spent is None:
+        rationale += " Add --prices FILE: no trial starts under a cap while a model's cost is unknown."
     return _with_cast(words, rationale, record, options)
 
 

@@ -19,6 +19,7 @@ from evalctl.payloads.plan import ModelUse
 from evalctl.runs.record import Conventions, Participant, RunRecord, SuiteIdentity
 from evalctl.runs.suite import Graded, Suite
 from evalctl.scores.cases import Case
+from evalctl.scores.usage import Spend
 from evalctl.workflows.options import ACKNOWLEDGE_FLAG, ACKNOWLEDGE_VARIABLE, RunOptions, is_acknowledged
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ class Cast(Struct, frozen=True, kw_only=True):
     """A suite with whoever is to attempt it.
 
     `queue` and `provenance` go into the run's record, and `meta` into the envelope's. `refusal` is why the
-    run could not start here: `run` raises it, and `plan` shows it.
+    run could not start here: `run` raises it, and `plan` shows it. `priced` adds a call's cost.
     """
 
     suite: Suite
@@ -46,6 +47,7 @@ class Cast(Struct, frozen=True, kw_only=True):
     notices: Sequence[Notice] = ()
     models: tuple[ModelUse, ...] = ()
     prices_date: str | None = None
+    priced: Callable[[Spend], Spend] | None = None
     queue: dict[str, Any] | None = None
     provenance: dict[str, Any] | None = None
     meta: dict[str, Any] = {}
