@@ -13,13 +13,16 @@ if TYPE_CHECKING:
     from evalctl.conversation.stage import Stage
 
 MAX_REPLY_BYTES = 8 * 2**20
+# Of tool calls, in one turn of an agent that evalctl steps through.
+MAX_ROUNDS = 16
 
 
 class SideFailed(Exception):
-    """One side cannot go on, so the trial cannot be graded to its end."""
+    """One side cannot go on, so the trial cannot be graded to its end. With `halt`, nor could the next."""
 
-    def __init__(self, code: Code, message: str) -> None:
+    def __init__(self, code: Code, message: str, *, halt: bool = False) -> None:
         super().__init__(message)
+        self.halt = halt
         self.error = TrialError(code.value, clip(message, 1000))
 
 
@@ -35,10 +38,14 @@ class Agent(Protocol):
 
 
 class Line(Struct, frozen=True):
-    """What the caller says. After its `last` line, the agent has one more turn."""
+    """What the caller says. After its `last` line, the agent has one more turn.
+
+    An `improvised` line is in a model's words, not the task's.
+    """
 
     text: str
     last: bool = False
+    improvised: bool = False
 
 
 class Caller(Protocol):

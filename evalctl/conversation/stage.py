@@ -10,10 +10,13 @@ import msgspec
 from evalctl.contract.codes import Code
 from evalctl.contract.words import clip
 from evalctl.conversation.sides import SideFailed
+from evalctl.conversation.turn_clock import TurnClock
 from evalctl.domain.calls import BrokenTool, ToolResult
 from evalctl.domain.episode import Episode
 from evalctl.files import json_reader
+from evalctl.models.prices import Prices
 from evalctl.runs.suite import Attempt
+from evalctl.scores.trial import Note
 from evalctl.scores.usage import Spend
 
 MAX_CALLS_PER_TURN = 1000
@@ -30,14 +33,22 @@ def session_id(attempt: Attempt) -> str:
 
 
 class Stage:
-    """`fault` is set when a tool call ended the trial, whatever the agent then made of that."""
+    """`fault` is set when a tool call ended the trial, whatever the agent then made of that.
 
-    def __init__(self, attempt: Attempt, episode: Episode, tools_json: bytes) -> None:
+    `said` is all that the agent has said in the present turn.
+    """
+
+    def __init__(self, attempt: Attempt, episode: Episode, tools_json: bytes, prices: Prices) -> None:
         self.id = session_id(attempt)
         self.episode = episode
         self.tools_json = tools_json
         self.spent: list[Spend] = []
+        self.notes: list[Note] = []
+        self.said: list[str] = []
+        self.turn = 0
+        self.clock = TurnClock()
         self.fault: SideFailed | None = None
+        self._prices = prices
         self._spend: Callable[[Spend], None] = attempt.spend
         self._lock = threading.Lock()
         self._calls = 0
@@ -45,12 +56,13 @@ class Stage:
 
     def hear(self, text: str) -> None:
         with self._lock:
-            self._calls = 0
+            self._calls, self.said, self.turn = 0, [], self.turn + 1
             self.episode.hear(text)
 
     def say(self, text: str) -> None:
         with self._lock:
             if not self.episode.ended:
+                self.said.append(text)
                 self.episode.say(text)
 
     def call(self, tool: str, args: Any) -> tuple[ToolResult, float]:
@@ -74,8 +86,16 @@ class Stage:
         return result, (event.latency_ms or 0) / 1000
 
     def spend(self, spend: Spend) -> None:
+        spend = self._prices.priced(spend)
         self.spent.append(spend)
         self._spend(spend)
+
+    def excuse(self, seconds: float) -> None:
+        self.clock.excuse(seconds)
+
+    def note(self, about: str, kind: str, text: str, *, ahead: int = 0) -> None:
+        """Record what the events cannot show, of the present turn or of one `ahead`."""
+        self.notes.append(Note(about=about, kind=kind, text=text, turn=self.turn + ahead))
 
     def close(self) -> None:
         """From here on, an agent that is still running can change nothing."""

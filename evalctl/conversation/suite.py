@@ -7,6 +7,7 @@ from msgspec import structs
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
+from evalctl.conversation.callers.notes import caller_notes
 from evalctl.conversation.sides import Agents, Callers, SideFailed
 from evalctl.conversation.stage import Stage, session_id
 from evalctl.conversation.talk import Talk
@@ -17,6 +18,7 @@ from evalctl.domain.episode import Episode
 from evalctl.domain.load import Domain
 from evalctl.files.canon import canon
 from evalctl.files.store import read_if_whole, write_json
+from evalctl.models.prices import Prices
 from evalctl.runs.suite import Attempt, Graded
 from evalctl.scores.cases import Case
 
@@ -26,10 +28,17 @@ _WORTH_FLUSHING_MS = 1000
 
 class ConversationSuite:
     def __init__(
-        self, domain: Domain, cases: Sequence[Case], agents: Agents, callers: Callers, timeout: float
+        self,
+        domain: Domain,
+        cases: Sequence[Case],
+        agents: Agents,
+        callers: Callers,
+        timeout: float,
+        prices: Prices,
     ) -> None:
         self.cases = cases
         self._domain, self._agents, self._callers, self._timeout = domain, agents, callers, timeout
+        self._prices = prices
         self._tools_json = canon(domain.tool_schemas)
         # The agent that `check` started goes on to play its trial, so no instance is ever made in vain.
         self._checked: dict[str, Talk] = {}
@@ -61,7 +70,7 @@ class ConversationSuite:
         transcript = await talk.play(attempt)
         paid = bool(transcript.usage) or sum(transcript.turn_ms) >= _WORTH_FLUSHING_MS
         write_json(attempt.folder / TRANSCRIPT, transcript, durable=paid)
-        return _graded(talk.stage.episode, transcript)
+        return _graded(talk.stage.episode, transcript, halt=talk.halt)
 
     def grade(self, case: Case, folder: Path) -> Graded | None:
         transcript = read_if_whole(folder / TRANSCRIPT, Transcript)
@@ -85,10 +94,13 @@ class ConversationSuite:
         await self._callers.close()
 
     def _open(self, attempt: Attempt) -> Talk:
-        stage = Stage(attempt, self._domain.start(self._domain.task(attempt.case.id)), self._tools_json)
+        episode = self._domain.start(self._domain.task(attempt.case.id))
+        stage = Stage(attempt, episode, self._tools_json, self._prices)
         return Talk(stage, self._agents.open(stage), self._callers.open(stage), self._timeout)
 
 
-def _graded(episode: Episode, transcript: Transcript) -> Graded:
+def _graded(episode: Episode, transcript: Transcript, *, halt: bool = False) -> Graded:
     grade = grading.grade(episode, error=transcript.error, hit_max_turns=transcript.ended_by == "max_turns")
-    return Graded(structs.replace(grade, turn_ms=transcript.turn_ms), {"transcript": TRANSCRIPT})
+    notes = tuple(sorted((*transcript.incidents, *caller_notes(transcript)), key=lambda note: note.turn or 0))
+    grade = structs.replace(grade, turn_ms=transcript.turn_ms, notes=notes)
+    return Graded(grade, {"transcript": TRANSCRIPT}, halt)

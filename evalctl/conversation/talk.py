@@ -1,7 +1,5 @@
 """The trial loop: the caller speaks, the agent answers, until one of them ends it."""
 
-import asyncio
-import time
 from collections.abc import Awaitable
 from typing import TypeVar
 
@@ -16,10 +14,14 @@ T = TypeVar("T")
 
 
 class Talk:
+    """`halt` says that the trial failed as later ones would."""
+
     def __init__(self, stage: Stage, agent: Agent, caller: Caller, timeout: float) -> None:
         self.stage = stage
         self._agent, self._caller, self._timeout = agent, caller, timeout
-        self._started = False
+        self.halt = False
+        self._started = self._hung_up = False
+        self._improvised: list[int] = []
         self._turn_ms: list[int] = []
 
     async def start(self) -> None:
@@ -33,7 +35,7 @@ class Talk:
             await self.start()
             ending = await self._converse()
         except SideFailed as failure:
-            ending, error = "error", failure.error
+            ending, error, self.halt = "error", failure.error, failure.halt
         finally:
             self.close()
         episode = self.stage.episode
@@ -49,6 +51,9 @@ class Talk:
             turn_ms=tuple(self._turn_ms),
             usage=total_usage(self.stage.spent).models,
             changes=episode.changes(),
+            improvised_turns=tuple(self._improvised),
+            hung_up=self._hung_up,
+            incidents=tuple(self.stage.notes),
         )
 
     def close(self) -> None:
@@ -60,13 +65,15 @@ class Talk:
         for _ in range(self.stage.episode.max_turns):
             line = await self._caller.speak(heard)
             if line is None:
+                self._hung_up = True
                 return "caller"
             self.stage.hear(line.text)
-            began = time.perf_counter()
-            heard = await self._agents_turn(self._agent.reply(line.text)) or ""
-            self._turn_ms.append(round((time.perf_counter() - began) * 1000))
-            if heard:
-                self.stage.say(heard)
+            if line.improvised:
+                self._improvised.append(self.stage.turn)
+            if answer := await self._agents_turn(self._agent.reply(line.text)):
+                self.stage.say(answer)
+            self._turn_ms.append(self.stage.clock.milliseconds)
+            heard = "\n\n".join(self.stage.said)
             if self.stage.episode.ended:
                 return "tool"
             if line.last:
@@ -77,8 +84,7 @@ class Talk:
         """Once a tool has ended the conversation, nothing that the agent goes on to do matters."""
         answer, failure = None, None
         try:
-            async with asyncio.timeout(self._timeout):
-                answer = await turn
+            answer = await self.stage.clock.time(turn, self._timeout)
         except TimeoutError:
             message = f"The agent took over {self._timeout:g} s for one turn. --timeout sets the limit."
             failure = SideFailed(Code.AGENT_TIMEOUT, message)

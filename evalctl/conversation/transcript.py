@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from evalctl.domain.episode import Change
 from evalctl.domain.events import Event
-from evalctl.scores.trial import TrialError
+from evalctl.scores.trial import Note, TrialError
 from evalctl.scores.usage import Spend
 
 TRANSCRIPT = "transcript.json"
@@ -15,7 +15,11 @@ Ending = Literal["caller", "tool", "max_turns", "error"]
 
 
 class Transcript(Struct, frozen=True, kw_only=True):
-    """`ended_by` is `tool` after a call to a tool with `ends_conversation`."""
+    """`ended_by` is `tool` after a call to a tool with `ends_conversation`.
+
+    Turns count from 1, and `improvised_turns` are those whose line a model wrote. `hung_up` says that the
+    caller left without a last word. `incidents` are what the events cannot show, such as a refusal.
+    """
 
     case: str
     trial: int
@@ -28,3 +32,6 @@ class Transcript(Struct, frozen=True, kw_only=True):
     turn_ms: tuple[int, ...]
     usage: tuple[Spend, ...]
     changes: tuple[Change, ...]
+    improvised_turns: tuple[int, ...] = ()
+    hung_up: bool = False
+    incidents: tuple[Note, ...] = ()

@@ -1,1 +1,1 @@
-"""Model calls: one chat protocol, its providers, and their prices."""
+"""Calls to language models, with their retries and their cost. Nothing here knows of domains."""

@@ -1,0 +1,79 @@
+"""A model with the domain's prompt and tools."""
+
+import asyncio
+import json
+from collections.abc import Sequence
+
+from evalctl.contract.codes import Code
+from evalctl.conversation.model_side import ModelSide
+from evalctl.conversation.sides import MAX_ROUNDS
+from evalctl.conversation.stage import Stage
+from evalctl.domain.load import Domain
+from evalctl.domain.spec import Task
+from evalctl.files.canon import canon
+from evalctl.models.chat import Call, Message, Reply, Request, Result, Results, Said, Tool
+from evalctl.models.dialogue import Dialogue, allow, size
+from evalctl.models.model import Model
+
+# Thinking counts towards it.
+MAX_TOKENS = 8192
+
+_STOPS = {
+    "cut_off": "The model's reply was cut off by a token limit, and no call in it was run.",
+    "refusal": "The model refused to answer.",
+    "malformed": "The provider discarded the model's reply as malformed, and no call in it was run.",
+}
+
+
+class ModelAgent:
+    def __init__(self, side: ModelSide, dialogue: Dialogue, stage: Stage) -> None:
+        self._side, self._dialogue, self._stage = side, dialogue, stage
+
+    async def start(self) -> None:
+        pass
+
+    async def reply(self, message: str) -> str | None:
+        prompt: Message = Said(message)
+        for _ in range(MAX_ROUNDS):
+            reply = await self._side.ask(self._dialogue, prompt)
+            if reply.stop in _STOPS:
+                self._stage.note("agent", reply.stop, _STOPS[reply.stop])
+            if not reply.calls:
+                return reply.text
+            if reply.text:
+                self._stage.say(reply.text)
+            prompt = Results(tuple([await self._run(call) for call in reply.calls]))
+            if self._stage.episode.ended:
+                return None
+        self._stage.note("agent", "round_limit", f"The turn was ended after {MAX_ROUNDS} rounds of calls.")
+        self._dialogue.add(prompt)
+        self._dialogue.add(Reply())
+        return None
+
+    def close(self) -> None:
+        pass
+
+    async def _run(self, call: Call) -> Result:
+        result, latency = self._stage.call(call.name, call.arguments)
+        if latency:
+            await asyncio.sleep(latency)
+        text = json.dumps(result.result, ensure_ascii=False) if result.ok else f"Error: {result.error}"
+        return Result(call.id, result.ok, text)
+
+
+class ModelAgents(ModelSide):
+    role, flag, unavailable, failed = "agent", "--agent", Code.AGENT_UNAVAILABLE, Code.AGENT_FAILED
+
+    def __init__(self, model: Model, domain: Domain, tasks: Sequence[Task]) -> None:
+        self._tools = [
+            Tool(t.name, t.description, {"type": "object"} | t.input_schema) for t in domain.tool_schemas
+        ]
+        turns = max(map(domain.stage.max_turns, tasks), default=1)
+        prompt = max((size(domain.start(task).system) for task in tasks), default=0)
+        most = min(MAX_ROUNDS * turns, MAX_ROUNDS + 4 * turns)
+        opening_bytes = prompt + len(canon(self._tools))
+        super().__init__(model, allow(model.price, opening_bytes, MAX_TOKENS, usual=2 * turns + 4, most=most))
+
+    def open(self, stage: Stage) -> ModelAgent:
+        opening = Request(system=stage.episode.system, tools=self._tools, max_tokens=MAX_TOKENS)
+        return ModelAgent(self, Dialogue(self.model, opening, self.allowance, self.role, stage), stage)

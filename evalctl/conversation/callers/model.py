@@ -1,0 +1,66 @@
+"""A model that plays the caller from the task's persona and instructions."""
+
+import re
+from collections.abc import Sequence
+
+from evalctl.contract.codes import Code
+from evalctl.conversation.callers import prompt
+from evalctl.conversation.model_side import ModelSide
+from evalctl.conversation.sides import Line, SideFailed
+from evalctl.conversation.stage import Stage
+from evalctl.domain.load import Domain
+from evalctl.domain.spec import Task
+from evalctl.models.chat import Reply, Request, Said
+from evalctl.models.dialogue import Dialogue, allow, size
+from evalctl.models.model import Model
+
+# Thinking counts towards it.
+MAX_TOKENS = 4096
+
+# Models set the token in bold or in code, and miscount its hashes.
+_STOP = re.compile(r"[*`]{,3}#{2,6} ?STOP ?#{2,6}[*`]{,3}", re.IGNORECASE)
+
+
+class ModelCaller:
+    def __init__(self, side: ModelSide, dialogue: Dialogue, stage: Stage) -> None:
+        self._side, self._dialogue, self._stage = side, dialogue, stage
+
+    async def speak(self, heard: str | None) -> Line | None:
+        opening = self._stage.episode.brief.opening
+        if heard is None and opening:
+            self._dialogue.add(Said(prompt.OPEN))
+            self._dialogue.add(Reply(text=opening))
+            return Line(opening)
+        for cue in (prompt.OPEN if heard is None else heard or prompt.SILENCE, prompt.AGAIN):
+            reply = await self._side.ask(self._dialogue, Said(cue))
+            text = " ".join(filter(None, map(str.strip, _STOP.split(reply.text))))
+            stops = _STOP.search(reply.text) is not None
+            if reply.stop in ("refusal", "malformed"):
+                cause = "refused to play its part"
+            elif any(map(str.isalnum, text)):
+                if reply.stop == "cut_off":
+                    self._stage.note("caller", "cut_off", "The line was cut off by a token limit.", ahead=1)
+                return Line(text, last=stops, improvised=True)
+            elif stops and heard is not None:
+                return None
+            else:
+                # An agent that was never spoken to would pass every task in which it must do nothing.
+                cause = "hung up before it had spoken" if stops else "said nothing"
+        raise SideFailed(Code.CALLER_FAILED, f"The caller's model was asked twice, and {cause}.")
+
+
+class ModelCallers(ModelSide):
+    role, flag, unavailable, failed = "caller", "--user", Code.CALLER_UNAVAILABLE, Code.CALLER_FAILED
+
+    def __init__(self, model: Model, domain: Domain, tasks: Sequence[Task]) -> None:
+        turns = max(map(domain.stage.max_turns, tasks), default=1)
+        prompts = (prompt.caller_prompt(episode.brief, episode.now) for episode in map(domain.start, tasks))
+        opening_bytes = max(map(size, prompts), default=0)
+        super().__init__(
+            model, allow(model.price, opening_bytes, MAX_TOKENS, usual=turns + 2, most=2 * turns)
+        )
+
+    def open(self, stage: Stage) -> ModelCaller:
+        episode = stage.episode
+        opening = Request(system=prompt.caller_prompt(episode.brief, episode.now), max_tokens=MAX_TOKENS)
+        return ModelCaller(self, Dialogue(self.model, opening, self.allowance, self.role, stage), stage)

@@ -1,0 +1,76 @@
+"""Where a model caller stepped out of its role, found from the transcript alone."""
+
+import re
+from collections.abc import Iterator
+
+from evalctl.contract.words import clip
+from evalctl.conversation.transcript import Transcript
+from evalctl.domain.events import AgentMessage, CallerMessage
+from evalctl.scores.trial import Note
+
+_QUOTE_LENGTH = 160
+
+_SLIPS = {
+    "cites_instructions": re.compile(
+        r"\bmy (?:instructions|scenario|persona|prompt|script) "
+        r"(?:say|said|state|tell|told|do|did|only|mention)"
+        r"|\b(?:in|per|by|from|to|on|following) (?:my|the given) (?:instructions|scenario|persona|prompt)\b"
+        r"|\b(?:the scenario|my situation) (?:says|states|mentions|does(?: not|n.t) (?:say|mention))"
+        r"|\bI(?: was| am|'m|'ve been| have been) instructed to\b"
+        r"|\bas an? (?:AI|language model|simulated \w+)\b|\b(?:system prompt|role-?play(?:ing)?)\b",
+        re.IGNORECASE,
+    ),
+    "declares_goal": re.compile(
+        r"\b(?:my|the) (?:goal|objective)s? (?:is|are|was|has been|have been) (?:now )?"
+        r"(?:met|achieved|accomplished|complete|completed|satisfied|fulfilled|reached)\b"
+        r"|\b(?:achieved|accomplished|met|completed|fulfilled) my (?:goal|objective)"
+        r"|\b(?:goal|objective) (?:met|achieved|accomplished|completed?)\b",
+        re.IGNORECASE,
+    ),
+    # Not "the agent I spoke to" or "the agent yesterday", who is someone else.
+    "third_person": re.compile(
+        r"\bthe (?:agent|assistant) (?:is|has|hasn't|just|asked|asks|wants|needs|seems|did|didn't|does"
+        r"|doesn't|confirmed|refused|said|says|will|should|cannot|can't)\b"
+        r"(?![^.!?]{,200}\b(?:yesterday|earlier|last (?:time|week|month)|ago)\b)",
+        re.IGNORECASE,
+    ),
+}
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
+_ASKS = re.compile(r"\?[\W_]{,5}$|\bplease (?:confirm|provide|tell me|give me)\b", re.IGNORECASE)
+_FAREWELL = re.compile(
+    r"\b(?:any|some)thing (?:else|more|further)\b|\bany (?:other|more|further)\b|\bwhat else\b"
+    r"|\b(?:will|would) that be (?:all|everything)\b|\bis that (?:all|everything)\b",
+    re.IGNORECASE,
+)
+
+
+def caller_notes(transcript: Transcript) -> Iterator[Note]:
+    turn, answer = 0, list[str]()
+    for event in transcript.events:
+        if isinstance(event, AgentMessage):
+            answer = [event.text]
+        elif isinstance(event, CallerMessage):
+            turn, answer = turn + 1, []
+            if turn in transcript.improvised_turns:
+                yield from _slips(event.text, turn)
+    if transcript.hung_up:
+        sentences = (sentence for text in answer for sentence in _SENTENCE_END.split(text))
+        if question := next((s for s in sentences if _ASKS.search(s) and not _FAREWELL.search(s)), None):
+            yield _note("stopped_early", question, turn + 1)
+
+
+def _slips(line: str, turn: int) -> Iterator[Note]:
+    sentences = _SENTENCE_END.split(line)
+    for kind, pattern in _SLIPS.items():
+        if slip := next((s for s in sentences if pattern.search(s.replace("\u2019", "'"))), None):
+            yield _note(kind, slip, turn)
+
+
+def _note(kind: str, quote: str, turn: int) -> Note:
+    lead = {
+        "cites_instructions": "It spoke of its instructions",
+        "declares_goal": "It declared its goal met",
+        "third_person": "It spoke of the agent in the third person",
+        "stopped_early": "It hung up on the agent's question",
+    }[kind]
+    return Note(about="caller", kind=kind, text=f'{lead}: "{clip(quote.strip(), _QUOTE_LENGTH)}"', turn=turn)

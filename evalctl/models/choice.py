@@ -1,0 +1,143 @@
+"""From a spec such as `openai:gpt-5`, and the provider flags, to one model at one provider."""
+
+import os
+import re
+from collections.abc import Iterable
+from typing import Literal
+
+from msgspec import Struct
+
+from evalctl.contract.credentials import mask_url
+from evalctl.contract.errors import bad_value
+from evalctl.models.bedrock_ids import bedrock_id, is_bedrock_id
+from evalctl.models.chat import Chat
+from evalctl.models.claude import BedrockClaudeChat, ClaudeChat
+from evalctl.models.connections import is_http_url
+from evalctl.models.converse import ConverseChat
+from evalctl.models.openai import OpenAIChat
+
+DEFAULT_CLAUDE = "claude-opus-5-5"
+BASE_URL_VARIABLE = "OPENAI_BASE_URL"
+
+Provider = Literal["anthropic", "bedrock", "openai"]
+
+# Each field of `Access`, with its flag and what that is for.
+ACCESS_FLAGS = {
+    "provider": ("--provider", "a claude model"),
+    "region": ("--region", "a bedrock: model, or claude with --provider bedrock"),
+    "aws_profile": ("--aws-profile", "a bedrock: model, or claude with --provider bedrock"),
+    "openai_base_url": ("--openai-base-url", "an openai: model"),
+}
+
+_SPEC = re.compile(r"claude(:.*)?|(openai|bedrock):.*", re.DOTALL)
+_REGION = re.compile(r"[a-z]{2,4}(-[a-z]+)+-[0-9]+")
+_BEDROCK_NAME = re.compile(r"[a-zA-Z0-9][a-zA-Z0-9_.:/-]*")
+
+
+class Access(Struct, frozen=True, kw_only=True):
+    """How providers are reached."""
+
+    provider: str | None = None
+    region: str | None = None
+    aws_profile: str | None = None
+    openai_base_url: str | None = None
+
+
+class Choice(Struct, frozen=True):
+    """`family` is the part of the spec before the colon. `access` holds only what this model uses."""
+
+    family: str
+    model: str
+    access: Access = Access()
+
+    @property
+    def spec(self) -> str:
+        return f"{self.family}:{self.model}"
+
+    @property
+    def provider(self) -> Provider:
+        if self.family == "openai":
+            return "openai"
+        return "bedrock" if "bedrock" in (self.family, self.access.provider) else "anthropic"
+
+    @property
+    def identity(self) -> str:
+        """The model as its provider knows it, in any region."""
+        return bedrock_id(self.model, None) if self.access.provider == "bedrock" else self.model
+
+    @property
+    def flags(self) -> tuple[tuple[str, str], ...]:
+        """What names this access again, with credentials masked."""
+        values = ((flag, getattr(self.access, field)) for field, (flag, _) in ACCESS_FLAGS.items())
+        return tuple((flag, mask_url(value)) for flag, value in values if value is not None)
+
+    def chat(self) -> Chat:
+        access = self.access
+        if self.family == "openai":
+            return OpenAIChat(self.model, access.openai_base_url)
+        if self.family == "bedrock":
+            return ConverseChat(self.model, access.region, access.aws_profile)
+        if self.provider == "bedrock":
+            return BedrockClaudeChat(self.model, access.region, access.aws_profile)
+        return ClaudeChat(self.model)
+
+
+def family_of(spec: object) -> str | None:
+    """None if the spec names no model."""
+    return spec.partition(":")[0] if isinstance(spec, str) and _SPEC.fullmatch(spec) else None
+
+
+def fields_used(spec: object, provider: str | None) -> tuple[str, ...]:
+    """The fields of `Access` that a spec depends on."""
+    aws = ("region", "aws_profile")
+    claude = ("provider", *aws) if provider == "bedrock" else ("provider",)
+    return {"claude": claude, "bedrock": aws, "openai": ("openai_base_url",)}.get(family_of(spec) or "", ())
+
+
+def require_all_used(access: Access, specs: Iterable[object]) -> None:
+    used = {field for spec in specs for field in fields_used(spec, access.provider)}
+    for field, (flag, purpose) in ACCESS_FLAGS.items():
+        if getattr(access, field) is not None and field not in used:
+            raise bad_value(flag, f"this is for {purpose}, and there is none here.", f"Remove {flag}.")
+
+
+def choose(spec: str, access: Access, flag: str) -> Choice:
+    """`spec` has a family, and `flag` is where it was given. No SDK is imported and no file is read."""
+    family, colon, model = spec.partition(":")
+    model = model if colon else DEFAULT_CLAUDE
+    given = {field: getattr(access, field) for field in fields_used(spec, access.provider)}
+    if "region" in given:
+        given["region"] = _region(access.region)
+    if "openai_base_url" in given:
+        given["openai_base_url"] = _base_url(access.openai_base_url)
+    if given.get("provider") not in (None, "anthropic", "bedrock"):
+        raise bad_value("--provider", f'"{access.provider}" is no provider.', "Use anthropic or bedrock.")
+    choice = Choice(family, model, Access(**given))
+    is_legal = _BEDROCK_NAME.fullmatch(model) if choice.provider == "bedrock" else model.isprintable()
+    if not is_legal or not model or model != model.strip():
+        raise bad_value(flag, f'"{model}" is not the name of a model.', f"Write {family}:MODEL.")
+    if family == "claude" and access.provider is None and is_bedrock_id(model):
+        raise bad_value(flag, f'"{model}" is an id on Bedrock.', "Add --provider bedrock.")
+    return choice
+
+
+def _region(given: str | None) -> str | None:
+    """It becomes part of a host's name, and may come from a stored run."""
+    sources = {
+        "--region": given,
+        **{f"${v}": os.environ.get(v) for v in ("AWS_REGION", "AWS_DEFAULT_REGION")},
+    }
+    source, region = next(((source, value) for source, value in sources.items() if value), ("", None))
+    if region is not None and not _REGION.fullmatch(region):
+        origin = "" if given else f", from {source},"
+        raise bad_value("--region", f'"{region}"{origin} is not an AWS region.', "Write, say, us-east-1.")
+    return region
+
+
+def _base_url(given: str | None) -> str | None:
+    url = os.environ.get(BASE_URL_VARIABLE, "").strip() or None if given is None else given
+    if url is not None and not is_http_url(url):
+        # The text is not repeated: with no URL around it, a password in it could not be found and masked.
+        cause = f"{'this' if given is not None else '$' + BASE_URL_VARIABLE} is not an http(s) URL."
+        raise bad_value("--openai-base-url", cause, "Write it as http://HOST:PORT/v1.")
+    return url

@@ -1,0 +1,74 @@
+"""What the providers that speak HTTP share: addresses, keys, proxies and a pool of clients."""
+
+import ipaddress
+import re
+from base64 import b64encode
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Generic, TypeVar
+from urllib.parse import unquote, urlsplit
+
+from evalctl.contract.credentials import url_secrets
+from evalctl.models.failures import ChatError
+
+T = TypeVar("T")
+
+
+def is_http_url(url: str) -> bool:
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        is_plain = url.isprintable() and " " not in url
+        return is_plain and parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    return False
+
+
+def basic_credentials(url: str) -> str | None:
+    parts = urlsplit(url)
+    if not parts.username and not parts.password:
+        return None
+    return b64encode(f"{unquote(parts.username or '')}:{unquote(parts.password or '')}".encode()).decode()
+
+
+def secrets_in(url: str) -> list[str]:
+    """Each form in which a server could echo a URL's credentials."""
+    forms = [form for secret in url_secrets(url) for form in (secret, unquote(secret))]
+    return list(filter(None, [*forms, basic_credentials(url)]))
+
+
+def usable_key(key: str | None, variable: str) -> str | None:
+    """An HTTP client that is given a key which no header can hold quotes it in its error."""
+    key = (key or "").strip()
+    if key and not re.fullmatch(r"[\x20-\x7e]+", key):
+        cause = f"${variable} holds a character that no key has"
+        raise ChatError("fatal", cause, hint=f"Set {variable} again, to the key alone.")
+    return key or None
+
+
+def proxy_for(scheme: str, host: str) -> str | None:
+    """The environment's proxy. Loopback is never reached through one."""
+    from urllib.request import getproxies, proxy_bypass
+
+    with suppress(ValueError):
+        if host == "localhost" or ipaddress.ip_address(host).is_loopback:
+            return None
+    proxies = {} if proxy_bypass(host) else getproxies()
+    proxy = proxies.get(scheme) or proxies.get("all")
+    return proxy if proxy is None or "://" in proxy else f"http://{proxy}"
+
+
+class Pool(Generic[T]):
+    """A client for each call in flight. One shared by hundreds costs twenty times the CPU per request."""
+
+    def __init__(self, make: Callable[[], T]) -> None:
+        self.made: list[T] = []
+        self._make = make
+        self._idle: list[T] = []
+
+    def take(self) -> T:
+        if self._idle:
+            return self._idle.pop()
+        self.made.append(self._make())
+        return self.made[-1]
+
+    def give_back(self, client: T) -> None:
+        self._idle.append(client)

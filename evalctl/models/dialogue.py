@@ -1,0 +1,97 @@
+"""One conversation with a model, held within an allowance so that its cost has a bound beforehand."""
+
+from msgspec import Struct, structs
+
+from evalctl.files.canon import canon
+from evalctl.models.chat import Message, Reply, Request, Results, Tokens
+from evalctl.models.model import Meter, Model
+from evalctl.models.prices import Price
+from evalctl.scores.usage import Spend, dollars
+
+# What a provider adds around a prompt, such as its instructions for tools, and around each message.
+_PROMPT_MARKUP_TOKENS = 1000
+_MESSAGE_MARKUP_TOKENS = 50
+# An ordinary call, for sizing an allowance. Its prompt has a token to every three bytes, and this history.
+_USUAL_BYTES_PER_TOKEN = 3
+_USUAL_HISTORY_TOKENS = 4000
+_USUAL_OUTPUT_TOKENS = 500
+
+
+class Allowance(Struct, frozen=True, kw_only=True):
+    """`opening_tokens` is the most that the prompt and tools come to. With no price, `usd` is None."""
+
+    calls: int
+    usd: float | None
+    opening_tokens: int
+
+
+class OverAllowance(Exception):
+    pass
+
+
+def allow(price: Price | None, opening_bytes: int, max_tokens: int, *, usual: int, most: int) -> Allowance:
+    """`most` calls, and the money for `usual` ordinary ones with no cache and one more at its dearest."""
+    opening_tokens = opening_bytes + _PROMPT_MARKUP_TOKENS
+    ordinary = Tokens(
+        input_tokens=opening_bytes // _USUAL_BYTES_PER_TOKEN + _USUAL_HISTORY_TOKENS,
+        output_tokens=_USUAL_OUTPUT_TOKENS,
+    )
+    usd = None if price is None else usual * price.cost(ordinary) + price.most(opening_tokens, max_tokens)
+    return Allowance(calls=most, usd=usd and round(usd, 9), opening_tokens=opening_tokens)
+
+
+def size(text: str) -> int:
+    """No token is shorter than a byte, so this bounds the text's tokens."""
+    return len(text.encode(errors="surrogatepass"))
+
+
+class Dialogue:
+    """The history only grows, as signed thinking and prompt caches both need."""
+
+    def __init__(self, model: Model, opening: Request, allowance: Allowance, role: str, meter: Meter) -> None:
+        self._model, self._opening, self._allowance = model, opening, allowance
+        self._role, self._meter, self._price = role, meter, model.price
+        self._messages: list[Message] = []
+        self._calls, self._usd = 0, 0.0
+        self._prompt_tokens = allowance.opening_tokens  # The most that the next prompt can hold.
+
+    def add(self, message: Message) -> None:
+        self._messages.append(message)
+        texts = (
+            [r.text + r.call_id for r in message.results] if isinstance(message, Results) else [message.text]
+        )
+        self._prompt_tokens += sum(size(text) + _MESSAGE_MARKUP_TOKENS for text in texts)
+
+    async def ask(self, message: Message) -> Reply:
+        """Raises OverAllowance rather than make a call that could go past the allowance."""
+        self.add(message)
+        self._require_room()
+        self._calls += 1
+        reply = await self._model.ask(
+            structs.replace(self._opening, messages=self._messages), self._role, self
+        )
+        self._messages.append(reply)
+        if reply.tokens.prompt:
+            self._prompt_tokens = reply.tokens.prompt + reply.tokens.output_tokens + _MESSAGE_MARKUP_TOKENS
+        else:
+            self._prompt_tokens += len(canon([reply.text, reply.calls]))
+        return reply
+
+    def spend(self, spend: Spend) -> None:
+        self._usd += spend.cost_usd or 0
+        self._meter.spend(spend)
+
+    def excuse(self, seconds: float) -> None:
+        self._meter.excuse(seconds)
+
+    def _require_room(self) -> None:
+        calls, usd = self._allowance.calls, self._allowance.usd
+        if self._calls >= calls:
+            raise OverAllowance(f"It has made the {calls} calls that one trial allows.")
+        if usd is None or self._price is None:
+            return
+        if self._usd + self._price.most(self._prompt_tokens, self._opening.max_tokens) > usd:
+            raise OverAllowance(
+                f"It has cost {dollars(self._usd)}, and its next call could pass the {dollars(usd)} "
+                "that one trial allows."
+            )

@@ -1,0 +1,157 @@
+"""A chat as the rest of evalctl uses it: retried, priced, free of reasoning, and safe to quote."""
+
+import asyncio
+import json
+import re
+from collections.abc import Callable
+from typing import Protocol
+
+from msgspec import structs
+
+from evalctl.contract.credentials import MASK, mask_url, scrub
+from evalctl.contract.words import clip
+from evalctl.models.chat import Call, Reply, Request
+from evalctl.models.choice import Choice
+from evalctl.models.failures import ChatError
+from evalctl.models.prices import Price, Prices
+from evalctl.models.reasoning import strip_reasoning
+from evalctl.models.retry import Retrier
+from evalctl.scores.usage import Spend
+
+CHECK_SECONDS = 30
+
+_FAILURES_THAT_HALT = 3
+_FEWEST_MAX_TOKENS = 1024
+_LIMIT_TOO_HIGH = re.compile(r"max(imum)?[_ ]?(completion_|new_)?tokens", re.IGNORECASE)
+# AWS quotes the request in a signature error, and a renewed session's token is not among `secrets`.
+_SESSION_TOKEN = re.compile(r"(?<=x-amz-security-token:)\S+", re.IGNORECASE)
+
+
+class ModelFailed(Exception):
+    """Its text holds no secret. With `halt`, later calls would fail too."""
+
+    def __init__(self, message: str, hint: str = "", *, halt: bool) -> None:
+        super().__init__(message)
+        self.hint, self.halt = hint, halt
+
+
+class Meter(Protocol):
+    """Whoever a call is made for."""
+
+    def spend(self, spend: Spend) -> None:
+        """Called the moment that a call is known to cost something."""
+
+    def excuse(self, seconds: float) -> None:
+        """This much time goes to a provider's failure or rate limit."""
+
+
+class Model:
+    def __init__(self, choice: Choice, prices: Prices, retrier: Retrier) -> None:
+        self.choice = choice
+        self._chat, self._prices, self._retrier = choice.chat(), prices, retrier
+        self._loaded = self._checked = False
+        self._failures_in_a_row = 0
+        self._ceiling: int | None = None
+        self._unspeakable: list[str] = []
+
+    @property
+    def name(self) -> str:
+        return self._chat.model
+
+    @property
+    def price(self) -> Price | None:
+        return self._prices.of(self.name)
+
+    def load(self) -> None:
+        if not self._loaded:
+            try:
+                self._chat.load()
+            except ChatError as error:
+                raise self._failed(error) from None
+            self._loaded = True
+            # A stand-in key such as "anything" stays in replies, where masking it could change a grade.
+            self._unspeakable = [s for s in self._chat.secrets if not re.fullmatch(r".{,7}|[a-z]{,12}", s)]
+
+    async def check(self) -> None:
+        if not self._checked:
+            try:
+                async with asyncio.timeout(CHECK_SECONDS):
+                    await self._chat.check()
+            except TimeoutError:
+                message = f"Its server did not list its models within {CHECK_SECONDS} s."
+                raise ModelFailed(message, "Check the server's address.", halt=True) from None
+            except ChatError as error:
+                raise self._failed(error) from None
+            self._checked = True
+
+    async def ask(self, request: Request, role: str, meter: Meter) -> Reply:
+        def record(**counts: int) -> None:
+            meter.spend(self._prices.priced(Spend(role=role, model=self.name, **counts)))
+
+        try:
+            reply = await self._retrier.call(lambda: self._try(request, record), meter.excuse)
+        except ChatError as error:
+            self._failures_in_a_row += 1
+            raise self._failed(error) from None
+        self._failures_in_a_row = 0
+        # In JSON, a tag is part of some string.
+        is_json = request.json_schema is not None and reply.text.lstrip().startswith(("{", "["))
+        text = reply.text if is_json else strip_reasoning(reply.text)
+        record(**structs.asdict(reply.tokens), reasoning_stripped=int(text != reply.text))
+        calls = tuple(map(self._without_secrets, reply.calls))
+        return structs.replace(reply, text=scrub(text.strip(), self._unspeakable), calls=calls)
+
+    async def close(self) -> None:
+        await self._chat.close()
+
+    async def _try(self, request: Request, record: Callable[..., None]) -> Reply:
+        limit = min(request.max_tokens, self._ceiling or request.max_tokens)
+        try:
+            return await self._chat.complete(structs.replace(request, max_tokens=limit))
+        except asyncio.CancelledError:
+            record(broken_off=1)
+            raise
+        except ChatError as error:
+            if error.broken_off:
+                record(broken_off=1)
+            if (
+                error.kind != "rejected"
+                or limit <= _FEWEST_MAX_TOKENS
+                or not _LIMIT_TOO_HIGH.search(error.quoted)
+            ):
+                raise
+        # A small model refuses a limit above its own, and no API says beforehand what that is.
+        self._ceiling = limit // 2
+        return await self._try(request, record)
+
+    def _without_secrets(self, call: Call) -> Call:
+        if not any(secret in repr(call) for secret in self._unspeakable):
+            return call
+        text = scrub(json.dumps([call.name, call.arguments]), self._unspeakable)
+        try:
+            return Call(call.id, *json.loads(text))
+        except ValueError:
+            return Call(call.id, MASK, text)
+
+    def _failed(self, error: ChatError) -> ModelFailed:
+        quoted = _SESSION_TOKEN.sub(MASK, mask_url(scrub(error.quoted[:20_000], self._chat.secrets)))
+        quoted = clip(" ".join(quoted.split()), 400).rstrip(".")
+        halt = error.kind in ("fatal", "busy") or self._failures_in_a_row >= _FAILURES_THAT_HALT
+        return ModelFailed(
+            f"{error.cause}: {quoted}." if quoted else f"{error.cause}.", error.hint, halt=halt
+        )
+
+
+class Models:
+    """The models of one run. Roles with the same choice share one, and a provider's models one retrier."""
+
+    def __init__(self, prices: Prices) -> None:
+        self.prices = prices
+        self._models: dict[Choice, Model] = {}
+        self._retriers: dict[str, Retrier] = {}
+
+    def get(self, choice: Choice) -> Model:
+        if choice not in self._models:
+            retrier = self._retriers.setdefault(choice.provider, Retrier())
+            self._models[choice] = Model(choice, self.prices, retrier)
+        return self._models[choice]

@@ -1,0 +1,74 @@
+"""The one retry policy, for every provider."""
+
+import asyncio
+import random
+import time
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from msgspec import Struct
+
+from evalctl.models.failures import ChatError
+
+T = TypeVar("T")
+
+
+class Policy(Struct, frozen=True, kw_only=True):
+    """Times are in seconds. `patience` bounds all that one call loses to waits and failed tries."""
+
+    first_wait: float = 0.5
+    longest_wait: float = 30
+    patience: float = 300
+    tries_when_busy: int = 8
+    tries_when_flaky: int = 5
+
+
+POLICY = Policy()
+
+
+class Retrier:
+    """All the callers of one provider share one, so that a rate limit met by any of them slows them all."""
+
+    def __init__(self) -> None:
+        self._policy = POLICY
+        self._calm_at = 0.0
+        self._answers = 0
+
+    async def call(self, send: Callable[[], Awaitable[T]], excuse: Callable[[float], None]) -> T:
+        """`excuse` hears of each stretch of seconds that is the provider's fault, ahead of any wait."""
+        policy, failures, answers, wait = self._policy, 0, self._answers, 0.0
+        deadline = time.monotonic() + policy.patience
+        while True:
+            await self._rest(wait, deadline, excuse)
+            began = time.monotonic()
+            try:
+                answer = await send()
+            except ChatError as error:
+                now, busy = time.monotonic(), error.kind == "busy"
+                excuse(now - began)
+                # While other calls get through, a rate limit is a queue and not an outage.
+                failures = 1 if busy and answers != self._answers else failures + 1
+                answers = self._answers
+                backoff = min(policy.first_wait * 2 ** (failures - 1), policy.longest_wait)
+                wait = max(backoff, error.retry_after)
+                tries = {"busy": policy.tries_when_busy, "flaky": policy.tries_when_flaky}.get(error.kind, 1)
+                if failures >= tries or now + wait > deadline:
+                    error.cause += _effort(failures, error.retry_after)
+                    raise
+                if busy:
+                    self._calm_at = max(self._calm_at, now + wait)
+            else:
+                self._answers += 1
+                return answer
+
+    async def _rest(self, wait: float, deadline: float, excuse: Callable[[float], None]) -> None:
+        while (wait := max(wait, min(self._calm_at, deadline) - time.monotonic())) > 0:
+            wait *= random.uniform(1, 1.25)  # Or else all who waited would return at the same moment.
+            excuse(wait)
+            await asyncio.sleep(wait)
+            wait = 0
+
+
+def _effort(failures: int, retry_after: float) -> str:
+    tries = f" ({failures} tries)" if failures > 1 else ""
+    return tries + (f" and asked for a wait of {retry_after:,.0f} s" if retry_after >= 1 else "")
