@@ -8,6 +8,7 @@ from evalctl.domain.calls import BrokenTool, ToolError
 from evalctl.domain.spec import Param, Tool
 from evalctl.domain.spec.tools import ParamType
 from evalctl.domain.values import shorten
+from evalctl.files import json_schema
 from evalctl.files.shape import Flaw
 
 
@@ -35,23 +36,9 @@ def _type_of(schema: Any) -> Any:
     return kinds[0] if len(kinds) == 1 and kinds[0] in get_args(ParamType) else "object"
 
 
-def _dialect(schema: dict[str, Any]) -> Any:
-    from jsonschema import Draft202012Validator, validators
-
-    if not isinstance(schema.get("$schema"), str):
-        return Draft202012Validator
-    try:
-        return validators.validator_for(schema, default=Draft202012Validator)
-    except ValueError:
-        return Draft202012Validator
-
-
 class SchemaChecker:
     def __init__(self, schema: dict[str, Any]) -> None:
-        from referencing import Registry
-
-        # Without a registry of its own, jsonschema downloads whatever a `$ref` points at.
-        self._validator = _dialect(schema)(schema, registry=Registry())
+        self._validator = json_schema.validator_of(schema)
 
     def check(self, args: dict[str, Any]) -> None:
         from jsonschema.exceptions import best_match
@@ -73,45 +60,11 @@ class SchemaChecker:
 
 
 def schema_flaws(schema: dict[str, Any]) -> list[Flaw]:
-    from jsonschema.exceptions import best_match
-
-    dialect = _dialect(schema)
-    meta = dialect(dialect.META_SCHEMA, format_checker=dialect.FORMAT_CHECKER)
-    try:
-        errors = [best_match([error]) for error in meta.iter_errors(schema)]
-    except (RecursionError, OverflowError):
-        return [((), "This schema is too deep, or has a pattern that is too large, to be checked.")]
-    if errors:
-        return [
-            (tuple(e.absolute_path), f"This is not JSON Schema: {shorten(e.message, 200)}.") for e in errors
-        ]
+    if found := json_schema.schema_flaws(schema):
+        return found
     if schema.get("type") != "object":
         return [((), "A tool's arguments are an object. Add `type: object` at the top.")]
-    return list(_unresolved(schema)) or _unusable(schema)
-
-
-def _unresolved(schema: dict[str, Any]) -> Iterator[Flaw]:
-    from referencing import Registry, Resource
-    from referencing.exceptions import Unresolvable
-    from referencing.jsonschema import DRAFT202012
-
-    root = Resource.from_contents(schema, default_specification=DRAFT202012)
-    empty: Registry[Any] = Registry()
-    pending = [(root, empty.resolver_with_root(root))]
-    while pending:
-        resource, resolver = pending.pop()
-        keywords = resource.contents if isinstance(resource.contents, dict) else {}
-        for target in (keywords[name] for name in ("$ref", "$dynamicRef") if name in keywords):
-            try:
-                found = resolver.lookup(target).contents
-            except (Unresolvable, AttributeError, TypeError, ValueError):
-                found = None
-            if not isinstance(found, dict | bool):
-                yield (
-                    (),
-                    f'The $ref "{target}" is no schema inside this one. Nothing is fetched, so copy it in.',
-                )
-        pending += [(inner, resolver.in_subresource(inner)) for inner in resource.subresources()]
+    return _unusable(schema)
 
 
 def _unusable(schema: dict[str, Any]) -> list[Flaw]:

@@ -52,13 +52,13 @@ class SuiteFiles:
     def snapshot(self, into: Path) -> None:
         """Write every file that was read. Nothing else is copied: a suite's folder may hold secrets."""
         for reference, content in self._read.items():
-            target = into / _in_snapshot(reference)
+            target = into / in_snapshot(reference)
             target.parent.mkdir(parents=True, exist_ok=True)
             target.write_bytes(content)
 
     def _stored(self, reference: str) -> str:
-        return _in_snapshot(reference) if self.is_snapshot else posixpath.normpath(reference)
+        return in_snapshot(reference) if self.is_snapshot else posixpath.normpath(reference)
 
 
-def _in_snapshot(reference: str) -> str:
+def in_snapshot(reference: str) -> str:
     return "/".join(_PARENT if part == ".." else part for part in posixpath.normpath(reference).split("/"))
