@@ -15,8 +15,10 @@ MARKER = "state.json"
 
 
 class Artifact(Struct, frozen=True):
+    """One that is derived from the others has no hash."""
+
     file: str
-    sha256: str
+    sha256: str | None
 
 
 class Marker(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -31,7 +33,7 @@ class Marker(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def vouches_for(self, folder: Path) -> bool:
         """Whether the evidence is still what was graded."""
         try:
-            return all(_artifact(folder, artifact.file) == artifact for artifact in self.artifacts.values())
+            return all(_artifact(folder, a.file) == a for a in self.artifacts.values() if a.sha256)
         except (FileNotFoundError, IsADirectoryError):
             return False
 
@@ -59,7 +61,10 @@ def write_marker(folder: Path, case: str, trial: int, graded: Graded) -> None:
         status=graded.grade.status,
         completed_ts=iso(recorded_now()),
         grade=graded.grade,
-        artifacts={name: _artifact(folder, file) for name, file in graded.artifacts.items()},
+        artifacts={
+            name: Artifact(file, None) if name in graded.derived else _artifact(folder, file)
+            for name, file in graded.artifacts.items()
+        },
         provenance=graded.provenance,
     )
     write_json(folder / MARKER, marker)

@@ -28,13 +28,15 @@ class Graded(Struct, frozen=True):
     """A grade and its evidence: by name, the files in the trial's folder that its marker vouches for.
 
     `halt` says that later trials would fail in the same way, so none should start. `provenance` goes
-    into the case's entry in the manifest.
+    into the case's entry in the manifest. `derived` names the artifacts that no grade rests on, so that
+    damage to one never costs a trial.
     """
 
     grade: Grade
     artifacts: dict[str, str]
     halt: bool = False
     provenance: dict[str, Any] | None = None
+    derived: tuple[str, ...] = ()
 
 
 class Suite(Protocol):
