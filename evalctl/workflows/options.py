@@ -76,6 +76,10 @@ class RunOptions(Struct, frozen=True, kw_only=True):
     acknowledge: bool = False
 
 
+def default_jobs() -> int:
+    return min(os.cpu_count() or 1, 4)
+
+
 def is_acknowledged(by_flag: bool) -> bool:
     return by_flag or os.environ.get(ACKNOWLEDGE_VARIABLE, "").strip().lower() in ("1", "true", "yes", "on")
 

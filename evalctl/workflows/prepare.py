@@ -1,6 +1,5 @@
 """From what the invoker asked for to the run that it stands for. Writes nothing and runs no code."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -19,7 +18,7 @@ from evalctl.scores.cases import Case
 from evalctl.scores.comparison import Baseline
 from evalctl.workflows.baseline import baseline_for
 from evalctl.workflows.gates import gate_rules, with_gates
-from evalctl.workflows.options import RunOptions, require_fit
+from evalctl.workflows.options import RunOptions, default_jobs, require_fit
 from evalctl.workflows.selection import select_cases
 from evalctl.workflows.suites import (
     Cast,
@@ -133,7 +132,7 @@ def adopt(run: RunDir) -> None:
 def _execution(options: RunOptions, timeout: float, *, queued: bool) -> Execution:
     if options.slots is not None and not queued:
         raise bad_value("--slots", "this is for a queue.", "Add --queue spoolctl, or use --jobs.")
-    jobs = options.jobs or min(os.cpu_count() or 1, 4)
+    jobs = options.jobs or default_jobs()
     return Execution(
         mode="queued" if queued else "synchronous",
         jobs=jobs,

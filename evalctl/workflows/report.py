@@ -13,6 +13,7 @@ from evalctl.contract.commands import Command, command_line, flag_words
 from evalctl.contract.errors import EvalctlError, Notice
 from evalctl.contract.paging import DEFAULT_LIMIT, Page, paginate
 from evalctl.contract.words import count
+from evalctl.files.store import read_if_whole
 from evalctl.payloads.outcome import CaseRow, FailureRow, ReportData, Totals
 from evalctl.reports.changes import UNHASHED
 from evalctl.runs.directory import RunDir, corrupt, find_run
@@ -73,7 +74,9 @@ def _rescored(run: RunDir) -> Results:
             folder, "an artifact in it is missing or damaged", "Resuming the run redoes that trial."
         )
 
-    return sum_up(run, run.record, grade_of, lambda _: None)[0]
+    stored = read_if_whole(run.results, Results)
+    noop = {case.id: case.noop_passes for case in stored.cases} if stored else {}
+    return sum_up(run, run.record, grade_of, lambda case: noop.get(case.id))[0]
 
 
 def _in_flight(run: RunDir) -> EvalctlError:
