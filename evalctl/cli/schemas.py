@@ -41,6 +41,8 @@ FILE_SCHEMAS = {
     "tools.yaml": _file("domain.spec", "Tool", many=True),
     "invariants.yaml": _file("domain.spec", "Invariant", many=True),
     "tasks.yaml": _file("domain.spec", "Task", many=True),
+    "suite.json": _file("workspace.spec", "SuiteFile"),
+    "cases.jsonl": _file("workspace.spec", "CaseRecord"),
     "results.json": _file("runs.results", "Results"),
     "transcript.json": _file("conversation.transcript", "Transcript"),
 }

@@ -1,0 +1,97 @@
+"""Checks one line of `cases.jsonl` against its suite."""
+
+import os
+import posixpath
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from evalctl.contract.errors import EvalctlError
+from evalctl.contract.suggest import nearest, suggestion
+from evalctl.files.canon import short_hash
+from evalctl.files.shape import Flaw, flaws
+from evalctl.workspace.config import Config, near_misses
+from evalctl.workspace.scorers import EXPECT_KEYS, SCORERS
+from evalctl.workspace.spec import CaseRecord, without_nulls
+
+CHECKS_NOTHING = "No required scorer checks anything here, so any runner passes. Add an expectation."
+
+
+class Checked(Struct, frozen=True, kw_only=True):
+    """`flaws` make the record invalid, and then `spec` is None. `doubts` are warnings.
+
+    `did_you_mean` is the key of `expect` that a misspelt one resembles.
+    """
+
+    id: str
+    spec: CaseRecord | None = None
+    flaws: tuple[Flaw, ...] = ()
+    doubts: tuple[Flaw, ...] = ()
+    did_you_mean: str | None = None
+
+
+def case_id(record: Any) -> str:
+    given = record.get("id") if isinstance(record, dict) else None
+    return short_hash(record) if given in (None, "") else str(given)
+
+
+def check_case(record: Any, config: Config) -> Checked:
+    id, plain = case_id(record), without_nulls(record)
+    if not isinstance(plain, dict):
+        return Checked(id=id, flaws=(((), 'A case must be a JSON object, with "task" and "workspace".'),))
+    if found := flaws(plain, CaseRecord):
+        return Checked(id=id, flaws=(*found, *near_misses(plain, CaseRecord)))
+    spec = msgspec.convert(plain, CaseRecord)
+    if found := [*_expect_flaws(spec.expect, config), *_path_flaws(spec, config)]:
+        close = (nearest(key, EXPECT_KEYS) for key in spec.expect if key not in EXPECT_KEYS)
+        return Checked(id=id, flaws=tuple(found), did_you_mean=next(filter(None, close), None))
+    return Checked(id=id, spec=spec, doubts=(*near_misses(plain, CaseRecord), *_doubts(spec, config)))
+
+
+def checks_something(spec: CaseRecord, config: Config) -> bool:
+    return any(entry.required and SCORERS[entry.name].can_fail(spec.expect) for entry in config.scorers)
+
+
+def _expect_flaws(expect: dict[str, Any], config: Config) -> list[Flaw]:
+    found: list[Flaw] = []
+    for key, value in expect.items():
+        if scorer := EXPECT_KEYS.get(key):
+            found += flaws(value, scorer.keys[key], ("expect", key))
+        elif nearest(key, EXPECT_KEYS) or not config.has_scorer("command"):
+            found.append((("expect", key), f'No scorer reads "{key}".{suggestion(key, EXPECT_KEYS)}'))
+    applied = (
+        () if found else (s for s in SCORERS.values() if config.has_scorer(s.name) and s.applies(expect))
+    )
+    return found + [(("expect", *keys), message) for s in applied for keys, message in s.expect_flaws(expect)]
+
+
+def _path_flaws(spec: CaseRecord, config: Config) -> Iterator[Flaw]:
+    for key in ("workspace", "diff", "hidden", "solution"):
+        if not (reference := getattr(spec, key)):
+            continue
+        try:
+            path = config.files.locate(reference)
+        except EvalctlError as error:
+            yield (key,), f'"{reference}": {error.problems[0].message}'
+            continue
+        noun, exists = ("file", os.path.isfile) if key == "diff" else ("directory", os.path.isdir)
+        if not exists(path):
+            advice = "Write paths with /." if "\\" in reference else "Paths start at the suite's directory."
+            yield (key,), f'There is no {noun} "{reference}". {advice}'
+        elif key != "workspace" and posixpath.normpath(reference) == posixpath.normpath(spec.workspace):
+            yield (key,), "This is the workspace itself, which the runner sees. Use another directory."
+
+
+def _doubts(spec: CaseRecord, config: Config) -> Iterator[Flaw]:
+    for key in spec.expect:
+        if (scorer := EXPECT_KEYS.get(key)) and not config.has_scorer(scorer.name):
+            yield ("expect", key), f'Nothing checks this, as the suite has no "{scorer.name}" scorer. Add it.'
+    for scorer in SCORERS.values():
+        if config.has_scorer(scorer.name) and scorer.applies(spec.expect):
+            yield from ((("expect", *keys), message) for keys, message in scorer.doubts(spec.expect))
+    if spec.hidden and not config.has_scorer("tests"):
+        yield ("hidden",), 'Nothing runs these files, as the suite has no "tests" scorer. Add it.'
+    if not checks_something(spec, config):
+        yield ("expect",), CHECKS_NOTHING

@@ -1,0 +1,113 @@
+"""The files of a trial's folder from which it is graded. Upstream evalctl writes the same ones."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from msgspec import UNSET, Struct, UnsetType
+
+from evalctl.files.store import encode_json, read_if_whole
+from evalctl.workspace.tree import Change, Entries, changes
+
+INPUT, TASK, DIFF, OUTPUT = "input.json", "task.txt", "input.diff", "output.txt"
+RUNNER, STDOUT, STDERR = "runner.json", "runner.stdout.txt", "runner.stderr.txt"
+BEFORE, AFTER = "workspace-before.json", "workspace-after.json"
+CHANGES, CHANGE_LIST, PATCH = "workspace-diff.json", "workspace.diff", "workspace.patch"
+SCORE, WORKSPACE, VERDICTS = "score.json", "workspace", "scorers"
+
+
+class RunnerReport(Struct, frozen=True, kw_only=True):
+    exit_code: int | None
+    signal: int | None = None
+    timed_out: bool = False
+    timeout_seconds: float | UnsetType = UNSET
+    spawn_failed: bool = False
+    error_code: str | None = None
+    duration_ms: int = 0
+    stdout_truncated: bool = False
+    stdout_redacted: bool = False
+    stderr_truncated: bool = False
+    stderr_redacted: bool = False
+    output_truncated: bool = False
+    output_redacted: bool = False
+
+
+class Manifest(Struct, frozen=True, omit_defaults=True):
+    root: str
+    entries: Entries
+    unreadable: tuple[str, ...] = ()
+
+
+class NotWhole(Exception):
+    """A file that grading needs is missing or torn."""
+
+
+class Evidence:
+    """What the scorers see of a trial. `folder` is None for one that was only imagined."""
+
+    def __init__(
+        self,
+        record: dict[str, Any],
+        output: str,
+        runner: RunnerReport,
+        manifests: tuple[Manifest, Manifest],
+        folder: Path | None = None,
+    ) -> None:
+        self.record, self.output, self.runner, self.folder = record, output, runner, folder
+        self.before, self.after = manifests
+        self.expect: dict[str, Any] = record.get("expect") or {}
+
+    @cached_property
+    def changes(self) -> tuple[Change, ...]:
+        before, after = self.before.entries, self.after.entries
+        return () if before == after else changes(before, after)
+
+    def document(self, name: str, shape: Any) -> Any:
+        return _document(self.folder, name, shape)
+
+    def text(self, name: str) -> str:
+        """A file that only explains a grade, and so may be missing."""
+        return _text(self.folder, name) or ""
+
+
+def read_evidence(folder: Path) -> Evidence:
+    runner, output = _document(folder, RUNNER, RunnerReport), _text(folder, OUTPUT)
+    if output is None:
+        raise NotWhole
+    manifests = _document(folder, BEFORE, Manifest), _document(folder, AFTER, Manifest)
+    return Evidence(_document(folder, INPUT, dict[str, Any]), output, runner, manifests, folder)
+
+
+def manifest_of(entries: Entries, unreadable: list[str]) -> Manifest:
+    """A name that is not UTF-8 cannot be held in JSON, so it counts as unreadable."""
+    odd = {entry.path for entry in entries if not entry.path.isascii() and _shown(entry.path) != entry.path}
+    listed = tuple(entry for entry in entries if entry.path not in odd) if odd else entries
+    return Manifest(".", listed, tuple(sorted(map(_shown, [*odd, *unreadable]))))
+
+
+def store(file: Path, content: Any) -> None:
+    """Bytes and text as they are, and anything else as JSON.
+
+    No write here is atomic: until `runner.json` is whole, and it comes last, the folder counts for nothing.
+    """
+    if isinstance(content, str):
+        content = content.encode(errors="replace")
+    file.write_bytes(content if isinstance(content, bytes) else encode_json(content))
+
+
+def _shown(path: str) -> str:
+    return path.encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
+def _document(folder: Path | None, name: str, shape: Any) -> Any:
+    document = None if folder is None else read_if_whole(folder / name, shape)
+    if document is None:
+        raise NotWhole
+    return document
+
+
+def _text(folder: Path | None, name: str) -> str | None:
+    try:
+        return None if folder is None else (folder / name).read_bytes().decode(errors="replace")
+    except (FileNotFoundError, IsADirectoryError):
+        return None

@@ -1,0 +1,125 @@
+"""A trial's grade, from its stored files alone. `run`, `report` and `lint` all come through here."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from evalctl.contract.codes import Code
+from evalctl.contract.errors import Notice
+from evalctl.contract.words import count
+from evalctl.runs.suite import Graded
+from evalctl.scores.trial import Check, Grade, Note, Outcome, TrialError
+from evalctl.workspace import evidence as files
+from evalctl.workspace.evidence import Evidence, NotWhole, read_evidence, store
+from evalctl.workspace.inferctl import read_capture
+from evalctl.workspace.scorers import SCORERS
+from evalctl.workspace.scorers.program import check_of, score_row, tail, verdict_file
+from evalctl.workspace.scorers.protocol import Verdict, no_verdict
+from evalctl.workspace.spec import ScorerEntry
+
+_ARTIFACTS = {
+    "input": files.INPUT,
+    "output": files.OUTPUT,
+    "runner": files.RUNNER,
+    "workspace_before": files.BEFORE,
+    "workspace_after": files.AFTER,
+    "diff_manifest": files.CHANGES,
+    "diff": files.CHANGE_LIST,
+    "score": files.SCORE,
+}
+_DERIVED = ("diff_manifest", "diff", "score")
+
+Judged = list[tuple[Check, Verdict]]
+
+
+def grade_folder(scorers: Sequence[ScorerEntry], folder: Path) -> Graded | None:
+    """None if the folder holds no whole attempt."""
+    capture = read_capture(folder)
+    try:
+        grade = grade_evidence(scorers, read_evidence(folder), capture.warnings)
+    except NotWhole:
+        return None
+    verdicts = {f"verdict:{e.id or e.name}": verdict_file(e) for e in scorers if SCORERS[e.name].runs_program}
+    return Graded(
+        grade,
+        _ARTIFACTS | verdicts | capture.artifacts,
+        provenance=capture.provenance,
+        derived=(*_DERIVED, *capture.artifacts),
+    )
+
+
+def store_score(folder: Path, case: str, grade: Grade) -> None:
+    scores = list(map(score_row, grade.checks))
+    store(
+        folder / files.SCORE,
+        {"case_id": case, "status": grade.status, "ok": grade.status == "pass", "scores": scores},
+    )
+
+
+def grade_evidence(
+    scorers: Sequence[ScorerEntry], evidence: Evidence, warnings: Sequence[Notice] = ()
+) -> Grade:
+    judged = [(check_of(e, verdict), verdict) for e in scorers if (verdict := _judge(e, evidence))]
+    outcome = _outcome(evidence, judged)
+    error = _error(evidence, judged)
+    checks = tuple(check for check, _ in judged)
+    return Grade(
+        outcome=outcome,
+        checks=checks,
+        error=error,
+        errored=outcome == "failed" and (error is not None or any(check.error for check in checks)),
+        notes=() if outcome == "passed" else tuple(_notes(evidence, judged)),
+        warnings=(*_warnings(evidence, checks), *warnings),
+    )
+
+
+def _judge(entry: ScorerEntry, evidence: Evidence) -> Verdict | None:
+    scorer = SCORERS[entry.name]
+    try:
+        return scorer.judge(entry, evidence) if scorer.applies(evidence.expect) else None
+    except (TypeError, AttributeError, KeyError):  # Upstream evalctl stored cases that it had not checked.
+        return no_verdict("scorer", f"expect has a value that {entry.name} cannot use")
+
+
+def _outcome(evidence: Evidence, judged: Judged) -> Outcome:
+    """A broken scorer excuses only a trial that nothing else failed, or a resume would reroll a failure."""
+    if evidence.runner.spawn_failed:
+        return "skipped"
+    if evidence.runner.timed_out or any(v.fault == "output" or (c.fails and not v.fault) for c, v in judged):
+        return "failed"
+    return "skipped" if any(verdict.fault for _, verdict in judged) else "passed"
+
+
+def _error(evidence: Evidence, judged: Judged) -> TrialError | None:
+    runner = evidence.runner
+    if runner.spawn_failed:
+        cause = tail(evidence.text(files.STDERR)).rstrip(".")
+        return TrialError(Code.RUNNER_FAILED, f"The runner could not start{': ' if cause else ''}{cause}.")
+    if runner.timed_out:
+        limit = f" after {runner.timeout_seconds:g} s" if runner.timeout_seconds else ""
+        return TrialError(Code.RUNNER_TIMEOUT, f"The runner timed out{limit}.")
+    for check, verdict in judged:
+        if verdict.fault == "scorer":
+            return TrialError(
+                Code.SCORER_CASE_FAILED, f'The scorer "{check.name}" gave no verdict: {check.why}'
+            )
+    return None
+
+
+def _notes(evidence: Evidence, judged: Judged) -> Iterator[Note]:
+    if not evidence.runner.spawn_failed and (stderr := tail(evidence.text(files.STDERR))):
+        yield Note(about="runner", kind="stderr", text=stderr)
+    for check, verdict in judged:
+        if verdict.note:
+            yield Note(about=check.scorer, kind="output", text=verdict.note)
+
+
+def _warnings(evidence: Evidence, checks: Sequence[Check]) -> Iterator[Notice]:
+    runner = evidence.runner
+    if cut := [name for name in ("stdout", "stderr", "output") if getattr(runner, f"{name}_truncated")]:
+        yield Notice(Code.OUTPUT_TRUNCATED, f"The runner's {' and '.join(cut)} went past max_output_bytes.")
+    if paths := sorted({*evidence.before.unreadable, *evidence.after.unreadable}):
+        message = f"{count(len(paths), 'path')} could not be read, such as {paths[0]}."
+        yield Notice(Code.PATH_UNREADABLE, message)
+    if runner.exit_code and not any(check.scorer == "exit-code" for check in checks):
+        message = f"The runner exited {runner.exit_code}, and nothing checks that. Expect an exit_code."
+        yield Notice(Code.RUNNER_EXIT_UNCHECKED, message)

@@ -1,0 +1,72 @@
+"""The command line and the environment of a runner or a scorer."""
+
+import os
+import posixpath
+import re
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec import Struct
+
+from evalctl.files.shape import Flaw
+from evalctl.workspace.spec import Program, Runner
+
+_IN_SUITE = re.compile(r"""\$\{?EVALCTL_SUITE_DIR\}?["']?/([^\s"';|&<>():]+)""")
+
+
+class Places(Struct, frozen=True, kw_only=True):
+    """Where a program finds things. Each is the variable `EVALCTL_<NAME>`."""
+
+    case_file: Path
+    workspace: Path
+    output_file: Path
+    task_file: Path
+    diff_file: Path | None
+    suite_dir: Path
+
+    def variables(self) -> dict[str, str]:
+        return {f"EVALCTL_{name.upper()}": str(getattr(self, name) or "") for name in self.__struct_fields__}
+
+    def expand(self, text: str) -> str:
+        variables = self.variables()
+        return re.sub(rf"\$({'|'.join(variables)})", lambda match: variables[match[1]], text)
+
+    def argv(self, program: Program) -> tuple[str, ...]:
+        words = ("/bin/sh", "-c", program.command) if program.shell else program.argv
+        return tuple(self.expand(str(word)) for word in words)
+
+    def environment(self, runner: Runner) -> dict[str, str]:
+        allowed = {name: os.environ[name] for name in runner.env_allowlist if name in os.environ}
+        return allowed | self.variables() | {"GIT_CEILING_DIRECTORIES": str(self.workspace.parent)}
+
+
+def program_flaws(program: Program) -> Iterator[Flaw]:
+    if program.argv and program.command:
+        yield (), 'Give either "argv" or "command", not both.'
+    elif program.shell and not program.command.strip():
+        yield (), 'With "shell": true, give the command line as "command".'
+    elif not program.shell and not program.argv:
+        yield (), 'Give "argv", a list of words, or else "command" with "shell": true.'
+
+
+def spelled(program: Program) -> str:
+    return program.command if program.shell else shlex.join(map(str, program.argv))
+
+
+def words_of(program: Program) -> list[str]:
+    """For a shell command this is a best guess."""
+    try:
+        return shlex.split(program.command) if program.shell else list(map(str, program.argv))
+    except ValueError:
+        return program.command.split()
+
+
+def suite_paths(program: Program) -> set[str]:
+    """The paths that a program names under `$EVALCTL_SUITE_DIR`."""
+    words = [*words_of(program), program.cwd if isinstance(program, Runner) else ""]
+    named: set[str] = set()
+    for word in words:
+        whole = word.removeprefix("$EVALCTL_SUITE_DIR/")
+        named.update([whole] if whole != word else _IN_SUITE.findall(word))
+    return {posixpath.normpath(path) for path in named}

@@ -1,0 +1,89 @@
+"""Who the agent is: the suite's runner, or the command line that `--runner-argv` puts in its place."""
+
+import os
+import shlex
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import structs
+
+from evalctl.contract.credentials import MASK
+from evalctl.contract.errors import bad_value
+from evalctl.files.canon import hash_bytes, short_hash
+from evalctl.runs.record import Participant
+from evalctl.workspace.load import LoadedSuite
+from evalctl.workspace.program import spelled, suite_paths, words_of
+from evalctl.workspace.redaction import Redactor
+from evalctl.workspace.spec import Runner
+
+FLAG = "--runner-argv"
+_SCRIPT_SUFFIXES = (".py", ".sh", ".bash", ".js", ".mjs", ".cjs", ".ts", ".mts", ".rb", ".pl")
+
+
+def choose_runner(suite: LoadedSuite, override: str | None) -> tuple[Runner, Participant]:
+    """An override changes the command alone. The environment, limits and redaction stay the suite's."""
+    runner = suite.config.spec.runner
+    if override is None:
+        return runner, Participant(spec=spelled(runner), digest=_digest(runner, suite.agent_files.digest))
+    words = _split(override)
+    spec = Redactor(runner).text(shlex.join(words), MASK)
+    argv = tuple(_from_here(word, index, suite) for index, word in enumerate(words))
+    runner = structs.replace(runner, argv=argv, command="", shell=False)
+    return runner, Participant(spec=spec, digest=_digest(runner, ""), flags=((FLAG, spec),))
+
+
+def unresolved(suite: LoadedSuite) -> Iterator[str]:
+    """Why the suite's runner would not start on this machine."""
+    runner = suite.config.spec.runner
+    program = "" if runner.shell else str(runner.argv[0])
+    search = os.environ.get("PATH") if "PATH" in runner.env_allowlist else os.defpath
+    if program and "$" not in program and not runner.cwd:
+        if "/" in program and not program.startswith("/"):
+            if not all(os.path.isfile(case.fixture.origin / program) for case in suite.cases.values()):
+                yield f'"{program}" is not in every workspace. A shared script is $EVALCTL_SUITE_DIR/NAME.'
+        elif not shutil.which(program, path=search):
+            remedy = (
+                'Add "PATH" to env_allowlist.' if shutil.which(program) else "Install it, or correct argv."
+            )
+            yield f'The runner "{program}" was not found. {remedy}'
+    visible = {".", *(entry.path for entry in suite.view.entries)}
+    for path in sorted(suite_paths(runner) - visible):
+        if not set(path).intersection("$*?"):
+            yield f'The runner names "{path}", which is not among its files in $EVALCTL_SUITE_DIR.'
+
+
+def _split(override: str) -> list[str]:
+    example = f"Write it as in a shell: {FLAG} 'python3 agent.py --fast'."
+    if override.lstrip().startswith('["'):
+        raise bad_value(FLAG, "this is a JSON list, and not a command line.", example)
+    try:
+        words = shlex.split(override)
+    except ValueError as error:
+        raise bad_value(FLAG, f"{str(error).lower()}.", example) from None
+    if not words:
+        raise bad_value(FLAG, "this names no program.", example)
+    return words
+
+
+def _from_here(word: str, index: int, suite: LoadedSuite) -> str:
+    """The runner starts in the workspace, but a script on the command line is named from where we are."""
+    is_program = index == 0 and "/" in word and os.path.isfile(word)
+    if not (is_program or (index > 0 and _is_script(word))):
+        return word
+    fixtures = {case.fixture.origin for case in suite.cases.values()}
+    return word if any(os.path.lexists(root / word) for root in fixtures) else str(Path(word).absolute())
+
+
+def _is_script(word: str) -> bool:
+    with suppress(OSError):
+        if os.path.isfile(word):
+            with Path(word).open("rb") as file:
+                return word.endswith(_SCRIPT_SUFFIXES) or file.read(2) == b"#!"
+    return False
+
+
+def _digest(runner: Runner, in_suite: str) -> str:
+    scripts = [word for word in words_of(runner) if word.startswith("/") and _is_script(word)]
+    return short_hash([in_suite, *(hash_bytes(Path(script).read_bytes()) for script in scripts)])

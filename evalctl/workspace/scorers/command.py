@@ -1,0 +1,86 @@
+"""`command`: a program of the suite's that prints its own verdict."""
+
+import json
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated, Any
+
+from msgspec import Meta, Struct
+
+from evalctl.files.document import spell_path
+from evalctl.files.json_reader import loads
+from evalctl.files.shape import Flaw, flaws
+from evalctl.workspace.launch import Ended
+from evalctl.workspace.redaction import Redactor
+from evalctl.workspace.scorers.program import ProgramScorer, store_verdict
+from evalctl.workspace.scorers.protocol import Verdict, no_verdict
+from evalctl.workspace.spec import ScorerEntry
+
+if TYPE_CHECKING:
+    from evalctl.workspace.scene import Scene
+
+MAX_VERDICT_BYTES = 2**20
+MAX_VERDICT_DEPTH = 32
+
+
+class _Printed(Struct):
+    ok: bool
+    score: Annotated[float, Meta(ge=0, le=1)]
+    findings: list[dict[str, Any] | str]
+    label: str | None = None
+
+
+class Command(ProgramScorer):
+    name = "command"
+    default_timeout = 30
+    telling = ("stderr",)
+
+    def entry_flaws(self, entry: ScorerEntry) -> Iterator[Flaw]:
+        if entry.id is None:
+            yield (), 'A command scorer needs an "id". Add one.'
+        yield from super().entry_flaws(entry)
+
+    async def execute(self, entry: ScorerEntry, scene: "Scene") -> None:
+        ended, stdout, stderr = await scene.run(entry, await scene.trusted_places(), self.default_timeout)
+        try:
+            verdict = _verdict(_printed(ended, stdout.truncated), scene.redactor)
+        except ValueError as cause:
+            verdict = no_verdict("scorer", scene.redactor.text(str(cause)))
+        store_verdict(scene.folder, entry, verdict, stdout, stderr)
+
+
+def _printed(ended: Ended, truncated: bool) -> Any:
+    """Parsed before it is redacted, since a pattern could match across the JSON's quotes."""
+    if ended.timed_out:
+        raise ValueError("the scorer timed out")
+    if ended.exit_code is None:
+        raise ValueError("the scorer could not start")
+    if ended.exit_code:
+        raise ValueError(f"the scorer exited {ended.exit_code}")
+    if truncated or len(ended.stdout.content) > MAX_VERDICT_BYTES:
+        raise ValueError("the scorer's verdict is longer than max_output_bytes or 1 MiB")
+    try:
+        printed = loads(ended.stdout.content.decode(errors="replace"))
+    except json.JSONDecodeError:
+        raise ValueError("the scorer did not print one JSON object") from None
+    if _depth(printed) > MAX_VERDICT_DEPTH:
+        raise ValueError(f"the scorer's verdict nests deeper than {MAX_VERDICT_DEPTH} levels")
+    return printed
+
+
+def _verdict(printed: Any, redactor: Redactor) -> Verdict:
+    # Its flaws quote values, cut short, so they are taken from a redacted copy.
+    if flaws(printed, _Printed):
+        keys, message = flaws(redactor.value(printed), _Printed)[0]
+        raise ValueError(f"the scorer's {spell_path(('verdict', *keys))} is unusable. {message}")
+    findings = tuple({"why": f} if isinstance(f, str) else f for f in redactor.value(printed["findings"]))
+    if error := printed.get("error"):
+        said = {"why": f"the scorer reported an error: {redactor.value(error)}"}
+        return Verdict(ok=False, findings=findings or (said,), fault="scorer")
+    label = redactor.value(printed.get("label"))
+    return Verdict(ok=printed["ok"], score=float(printed["score"]), findings=findings, label=label)
+
+
+def _depth(value: Any) -> int:
+    if not isinstance(value, dict | list):
+        return 0
+    return 1 + max(map(_depth, value.values() if isinstance(value, dict) else value), default=0)

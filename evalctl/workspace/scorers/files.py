@@ -1,0 +1,60 @@
+"""The scorers of what a runner left in its workspace."""
+
+from collections.abc import Iterator, Mapping
+from fnmatch import fnmatchcase
+from typing import Any, ClassVar
+
+from evalctl.files.shape import Flaw
+from evalctl.workspace.evidence import Evidence
+from evalctl.workspace.scorers.protocol import Scorer, Verdict, unless
+from evalctl.workspace.spec import ScorerEntry
+
+
+class _PathScorer(Scorer):
+    def doubts(self, expect: dict[str, Any]) -> Iterator[Flaw]:
+        for key in self.keys:
+            for index, path in enumerate(expect.get(key) or ()):
+                if {"", ".", ".."}.intersection(path.split("/")):
+                    message = f'"{path}" can never match. Write a path as src/app.py, or a folder as src/*.'
+                    yield (key, index), message
+
+
+class FileExists(_PathScorer):
+    name = "file-exists"
+    keys: ClassVar[Mapping[str, Any]] = {"files_exist": list[str] | None}
+
+    def judge(self, entry: ScorerEntry, evidence: Evidence) -> Verdict:
+        present = {found.path for found in evidence.after.entries}
+        wanted = evidence.expect["files_exist"]
+        return unless(
+            {"path": path, "why": "expected file missing"} for path in wanted if path not in present
+        )
+
+
+class WorkspaceDiff(_PathScorer):
+    name = "workspace-diff"
+    keys: ClassVar[Mapping[str, Any]] = {
+        "files_changed": list[str] | None,
+        "files_forbidden": list[str] | None,
+    }
+
+    def applies(self, expect: dict[str, Any]) -> bool:
+        return True
+
+    def can_fail(self, expect: dict[str, Any]) -> bool:
+        return super().applies(expect)
+
+    def judge(self, entry: ScorerEntry, evidence: Evidence) -> Verdict:
+        paths = [change.path for change in evidence.changes]
+        missing = [
+            {"path": glob, "why": "expected change missing"}
+            for glob in evidence.expect.get("files_changed") or ()
+            if not any(fnmatchcase(path, glob) for path in paths)
+        ]
+        forbidden = [
+            {"path": glob, "why": "forbidden path modified"}
+            for glob in evidence.expect.get("files_forbidden") or ()
+            for path in paths
+            if fnmatchcase(path, glob)
+        ]
+        return unless(missing + forbidden)

@@ -1,0 +1,111 @@
+"""The scorers that read a runner's output as JSON."""
+
+import json
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from itertools import islice
+from typing import Any, ClassVar
+
+from msgspec import Struct
+
+from evalctl.contract.words import clip
+from evalctl.files import json_schema
+from evalctl.files.canon import canon
+from evalctl.files.document import spell_path
+from evalctl.files.json_reader import loads
+from evalctl.files.shape import Flaw
+from evalctl.workspace.evidence import Evidence
+from evalctl.workspace.scorers.protocol import Scorer, Verdict, no_verdict, unless
+from evalctl.workspace.spec import ScorerEntry
+
+_MAX_FINDINGS = 20
+
+
+class JsonSchema(Scorer):
+    name = "json-schema"
+    keys: ClassVar[Mapping[str, Any]] = {"json_schema": dict[str, Any] | bool | None}
+    reads_runner = True
+
+    def applies(self, expect: dict[str, Any]) -> bool:
+        return "json_schema" in expect
+
+    def expect_flaws(self, expect: dict[str, Any]) -> Iterator[Flaw]:
+        if isinstance(schema := expect["json_schema"], dict) and schema:
+            for keys, message in _schema_flaws(canon(schema)):
+                yield ("json_schema", *keys), message
+
+    def judge(self, entry: ScorerEntry, evidence: Evidence) -> Verdict:
+        schema = evidence.expect["json_schema"]
+        accepts_all = schema is None or schema is True or schema == {}
+        try:
+            # NaN is within every bound that a schema can set, so a real schema gets strict JSON.
+            value = json.loads(evidence.output) if accepts_all else loads(evidence.output)
+        except (ValueError, RecursionError) as error:
+            return unless([{"why": f"output is not JSON: {getattr(error, 'msg', error)}"}])
+        return Verdict(ok=True) if accepts_all else _validated(value, schema or {"not": {}})
+
+
+@lru_cache(maxsize=64)
+def _schema_flaws(schema: bytes) -> list[Flaw]:
+    return json_schema.schema_flaws(json.loads(schema))
+
+
+def _validated(value: Any, schema: dict[str, Any]) -> Verdict:
+    if found := _schema_flaws(canon(schema)):
+        return no_verdict("scorer", f"json_schema cannot be used: {found[0][1]}")
+    try:
+        errors = list(islice(json_schema.validator_of(schema).iter_errors(value), _MAX_FINDINGS))
+    except OverflowError:
+        return no_verdict("output", "a number in the output is too large")
+    except RecursionError:
+        return no_verdict("scorer", "json_schema refers to itself without end")
+    # The library's wording changes between its releases, so only the note holds it.
+    broken = sorted({(spell_path(tuple(e.absolute_path)), str(e.validator)) for e in errors})
+    return Verdict(
+        ok=not errors,
+        findings=tuple(
+            {"why": "output breaks the schema", "path": at, "keyword": rule} for at, rule in broken
+        ),
+        note="\n".join(clip(f"{error.json_path}: {error.message}", 200) for error in errors),
+    )
+
+
+class Threshold(Struct, frozen=True, forbid_unknown_fields=True):
+    path: str = ""
+    gte: float | None = None
+    lte: float | None = None
+
+
+class NumericThreshold(Scorer):
+    name = "numeric-threshold"
+    keys: ClassVar[Mapping[str, Any]] = {"numeric_threshold": Threshold | None}
+    reads_runner = True
+
+    def expect_flaws(self, expect: dict[str, Any]) -> Iterator[Flaw]:
+        if "path" not in expect["numeric_threshold"]:
+            yield ("numeric_threshold",), 'The key "path" is required. Add it.'
+
+    def doubts(self, expect: dict[str, Any]) -> Iterator[Flaw]:
+        if _bounds(expect) == (None, None):
+            yield ("numeric_threshold",), 'With neither "gte" nor "lte", any value passes.'
+
+    def judge(self, entry: ScorerEntry, evidence: Evidence) -> Verdict:
+        path = evidence.expect["numeric_threshold"]["path"]
+        least, most = _bounds(evidence.expect)
+        try:
+            value = json.loads(evidence.output)
+        except (ValueError, RecursionError):
+            return no_verdict("output", "output is not JSON")
+        for key in path.split("."):
+            if not isinstance(value, dict) or key not in value:
+                return no_verdict("output", f"output has no value at {path}")
+            value = value[key]
+        if (least, most) != (None, None) and not isinstance(value, int | float):
+            return no_verdict("output", f"the value at {path} is not a number")
+        ok = (least is None or value >= least) and (most is None or value <= most)
+        bounds = [f"{word} {n}" for word, n in (("at least", least), ("at most", most)) if n is not None]
+        return Verdict(ok=ok, note="" if ok else f"{path} is {value}, and must be {' and '.join(bounds)}.")
+
+
+def _bounds(expect: dict[str, Any]) -> tuple[Any, Any]:
+    return expect["numeric_threshold"].get("gte"), expect["numeric_threshold"].get("lte")

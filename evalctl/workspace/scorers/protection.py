@@ -1,0 +1,88 @@
+"""The files of a workspace on which an agent gets no say when its work is tested."""
+
+import fnmatch
+import posixpath
+import re
+import sys
+
+from evalctl.workspace.program import words_of
+from evalctl.workspace.spec import ScorerEntry
+from evalctl.workspace.tree import Entries, lineage
+
+# fmt: off
+DEFAULT_GLOBS = (
+    # Tests.
+    "test", "tests", "spec", "__tests__", "__mocks__", "__snapshots__", "testdata",
+    "test.*", "tests.*", "test_*", "test-*", "*_test.*", "*_tests.*", "*.test.*", "*.spec.*", "*_spec.*",
+    "run_tests*", "run-tests*", "runtests*",
+    # What a Python test runner reads or imports by itself.
+    "conftest*", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "pyproject.toml", "setup.cfg",
+    "tox.ini", "noxfile.py", "sitecustomize*", "usercustomize*", "*.pth", "*.pyc", "__pycache__",
+    ".pytest_cache", "*.dist-info", "*.egg-info", ".venv", "venv",
+    # The same for JavaScript, and for make, Cargo and RSpec.
+    "package.json", "node_modules", ".npmrc", ".yarnrc*", "jest.config.*", "jest.setup.*", "vitest.*",
+    "vite.config.*", ".mocharc*", "babel.config.*", ".babelrc*",
+    "Makefile", "makefile", "GNUmakefile", ".cargo", ".rspec",
+)
+# `python -m` looks in the current directory first, so a new module of such a name would take over.
+_IMPORTED_BY_RUNNERS = sys.stdlib_module_names | {
+    "pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments", "exceptiongroup", "tomli",
+    "typing_extensions", "colorama", "attr", "anyio", "hypothesis", "xdist", "execnet", "coverage", "nose2",
+    "tox", "nox",
+}
+# fmt: on
+_INTERPRETER = re.compile(r"(?:ba|z|da)?sh|python[\d.]*|node|ruby|perl")
+_MODULE = re.compile(r"(\w+)(?:\.py|(?:\.[\w-]+)?\.so)?")
+
+
+class Protection:
+    """A glob with no slash matches a name at any depth. A protected directory protects all that it holds."""
+
+    def __init__(self, entry: ScorerEntry, fixture: Entries, hidden: Entries) -> None:
+        self._fixture, self._by_default = fixture, entry.protect is None
+        given = (*(DEFAULT_GLOBS if entry.protect is None else entry.protect), *entry.also_protect)
+        globs = [glob.removeprefix("./").strip("/") for glob in given]
+        globs += [glob.replace("**/", "") for glob in globs]
+        self._names = _any_of([glob for glob in globs if "/" not in glob])
+        self._paths = _any_of([glob for glob in globs if "/" in glob])
+        self._original = {found.path for found in fixture}
+        self._script = _script(entry)
+        self._hidden_modules = {found.path.removesuffix(".py") for found in hidden if found.kind == "file"}
+        folders = {posixpath.dirname(path) for path in (*self._hidden_modules, self._script)}
+        self._import_roots = {"", *(name for name in folders if f"{name}/__init__.py" not in self._original)}
+
+    def covers(self, path: str) -> bool:
+        return any(map(self._matches, lineage(path)))
+
+    def to_restore(self) -> Entries:
+        """The fixture's protected entries, with the directories that lead to them."""
+        needed = {step for found in self._fixture if self.covers(found.path) for step in lineage(found.path)}
+        return tuple(found for found in self._fixture if found.path in needed)
+
+    def _matches(self, path: str) -> bool:
+        folder, _, name = path.rpartition("/")
+        if self._names.match(name) or self._paths.match(path):
+            return True
+        if not self._by_default:
+            return False
+        return path == self._script if path in self._original else self._shadows(folder, name)
+
+    def _shadows(self, folder: str, name: str) -> bool:
+        if not (module := _MODULE.fullmatch(name)):
+            return False
+        if posixpath.join(folder, module[1]) in self._hidden_modules:
+            return True
+        is_imported = module[1] in _IMPORTED_BY_RUNNERS or module[1].startswith("pytest_")
+        return is_imported and folder in self._import_roots
+
+
+def _any_of(globs: list[str]) -> re.Pattern[str]:
+    return re.compile("|".join(map(fnmatch.translate, globs)) or "(?!)")
+
+
+def _script(entry: ScorerEntry) -> str:
+    """The file that the test command runs, as in `./check.sh` or `python check.py`."""
+    program, *arguments = words_of(entry) or [""]
+    if _INTERPRETER.fullmatch(posixpath.basename(program)):
+        program = next((word for word in arguments if word in ("-m", "-c") or word[:1] != "-"), "")
+    return posixpath.normpath(program.removeprefix("$EVALCTL_WORKSPACE/"))

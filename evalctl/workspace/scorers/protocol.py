@@ -1,0 +1,76 @@
+"""What a scorer is."""
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol
+
+from msgspec import Struct
+
+from evalctl.files.shape import Flaw
+from evalctl.workspace.evidence import Evidence
+from evalctl.workspace.spec import ScorerEntry
+
+if TYPE_CHECKING:
+    from evalctl.workspace.scene import Scene
+
+Finding = dict[str, Any]
+
+
+class Verdict(Struct, frozen=True, kw_only=True):
+    """Findings feed `report_hash`, so they hold no time and no absolute path. `note` may hold anything.
+
+    `fault` says why there is no real verdict: the agent's output cannot be read, or the scorer is broken.
+    """
+
+    ok: bool
+    findings: tuple[Finding, ...] = ()
+    score: float | None = None
+    label: str | None = None
+    fault: Literal["output", "scorer"] | None = None
+    note: str = ""
+
+
+def unless(findings: Iterable[Finding]) -> Verdict:
+    """A pass, unless there are findings."""
+    found = tuple(findings)
+    return Verdict(ok=not found, findings=found)
+
+
+def no_verdict(fault: Literal["output", "scorer"], why: str) -> Verdict:
+    return Verdict(ok=False, findings=({"why": why},), fault=fault)
+
+
+class Scorer(Protocol):
+    """Subclass this, name the scorer and its keys, and write `judge`."""
+
+    name: ClassVar[str]
+    # The keys of `expect` that it reads, and the type of each.
+    keys: ClassVar[Mapping[str, Any]] = {}
+    # Whether it judges what the runner said, which a case's solution cannot stand in for.
+    reads_runner: ClassVar[bool] = False
+    runs_program: ClassVar[bool] = False
+
+    def applies(self, expect: dict[str, Any]) -> bool:
+        """Whether a case gets a result from this scorer."""
+        return any(expect.get(key) for key in self.keys)
+
+    def can_fail(self, expect: dict[str, Any]) -> bool:
+        return self.applies(expect)
+
+    def judge(self, entry: ScorerEntry, evidence: Evidence) -> Verdict:
+        """From stored files alone, since `report` calls this again."""
+
+    async def execute(self, entry: ScorerEntry, scene: "Scene") -> None:
+        """With `runs_program`: called once per trial, to store what `judge` reads."""
+        return
+
+    def entry_flaws(self, entry: ScorerEntry) -> Iterable[Flaw]:
+        """What makes its entry in `suite.json` invalid."""
+        return ()
+
+    def expect_flaws(self, expect: dict[str, Any]) -> Iterable[Flaw]:
+        """What makes a case invalid, beyond the types of `keys`."""
+        return ()
+
+    def doubts(self, expect: dict[str, Any]) -> Iterable[Flaw]:
+        """What a valid case should be warned of."""
+        return ()

@@ -1,0 +1,78 @@
+"""The scorers of what a runner said: its output as text, and its exit code."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, ClassVar
+
+from evalctl.files.shape import Flaw
+from evalctl.workspace.evidence import Evidence
+from evalctl.workspace.redaction import pattern_fault
+from evalctl.workspace.scorers.protocol import Scorer, Verdict, no_verdict, unless
+from evalctl.workspace.spec import ScorerEntry
+
+
+class Contains(Scorer):
+    name = "contains"
+    keys: ClassVar[Mapping[str, Any]] = {"text_contains": list[str] | None}
+    reads_runner = True
+
+    def can_fail(self, expect: dict[str, Any]) -> bool:
+        return any(expect.get("text_contains") or ())
+
+    def judge(self, entry: ScorerEntry, evidence: Evidence) -> Verdict:
+        wanted = evidence.expect["text_contains"]
+        return unless(
+            {"why": "missing text", "value": text} for text in wanted if text not in evidence.output
+        )
+
+
+class Regex(Scorer):
+    name = "regex"
+    keys: ClassVar[Mapping[str, Any]] = {"text_regex": list[str] | None}
+    reads_runner = True
+
+    def doubts(self, expect: dict[str, Any]) -> Iterator[Flaw]:
+        for index, pattern in enumerate(expect["text_regex"]):
+            if fault := pattern_fault(pattern):
+                yield ("text_regex", index), fault
+
+    def judge(self, entry: ScorerEntry, evidence: Evidence) -> Verdict:
+        patterns = evidence.expect["text_regex"]
+        if broken := [pattern for pattern in patterns if pattern_fault(pattern)]:
+            return no_verdict("scorer", f"not a regular expression: {broken[0]}")
+        return unless(
+            {"why": "regex did not match", "value": pattern}
+            for pattern in patterns
+            if not re.search(pattern, evidence.output, re.MULTILINE)
+        )
+
+
+class Exact(Scorer):
+    name = "exact"
+    keys: ClassVar[Mapping[str, Any]] = {"exact": str}
+    reads_runner = True
+
+    def applies(self, expect: dict[str, Any]) -> bool:
+        return "exact" in expect
+
+    def judge(self, entry: ScorerEntry, evidence: Evidence) -> Verdict:
+        wanted = evidence.expect["exact"]
+        if evidence.output == wanted:
+            return Verdict(ok=True)
+        return Verdict(
+            ok=False, note=f"Expected {wanted!r:.300}, and the output is {evidence.output[:300]!r}."
+        )
+
+
+class ExitCode(Scorer):
+    name = "exit-code"
+    keys: ClassVar[Mapping[str, Any]] = {"exit_code": int | None}
+    reads_runner = True
+
+    def applies(self, expect: dict[str, Any]) -> bool:
+        return "exit_code" in expect
+
+    def judge(self, entry: ScorerEntry, evidence: Evidence) -> Verdict:
+        expected, actual = evidence.expect["exit_code"], evidence.runner.exit_code
+        mismatch = {"why": "exit code mismatch", "expected": expected, "actual": actual}
+        return unless([] if expected == actual else [mismatch])

@@ -1,0 +1,100 @@
+"""`tests`: any command, run on a copy of the finished workspace. Exit 0 passes."""
+
+import asyncio
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec import structs
+
+from evalctl.files.shape import Flaw
+from evalctl.workspace.copying import Changed, lay
+from evalctl.workspace.evidence import Evidence, store
+from evalctl.workspace.launch import Ended
+from evalctl.workspace.redaction import Kept, pattern_fault
+from evalctl.workspace.scorers.program import ProgramScorer, store_verdict, verdict_file
+from evalctl.workspace.scorers.protection import Protection
+from evalctl.workspace.scorers.protocol import Verdict, no_verdict, unless
+from evalctl.workspace.scratch import remove
+from evalctl.workspace.spec import ScorerEntry
+from evalctl.workspace.tree import Entry, changes, real
+
+if TYPE_CHECKING:
+    from evalctl.workspace.scene import Scene
+
+_UNDONE, _UNDONE_NAMED = "undone.txt", 10
+
+
+class Tests(ProgramScorer):
+    name = "tests"
+    default_timeout = 300
+    telling = ("stdout", "stderr")
+
+    def entry_flaws(self, entry: ScorerEntry) -> Iterator[Flaw]:
+        yield from super().entry_flaws(entry)
+        if fault := pattern_fault(entry.output_regex):
+            yield ("output_regex",), fault
+
+    async def execute(self, entry: ScorerEntry, scene: "Scene") -> None:
+        places = await scene.untrusted_places()
+        try:
+            undone = await asyncio.to_thread(_assemble, entry, scene, places.workspace)
+            ended, stdout, stderr = await scene.run(entry, places, self.default_timeout)
+        except Changed as changed:
+            if not Path(changed.file).is_relative_to(scene.workspace):
+                raise
+            verdict = unless([{"why": "the workspace changed after the runner ended"}])
+            store_verdict(scene.folder, entry, verdict, Kept(), Kept())
+        else:
+            store_verdict(scene.folder, entry, _verdict(entry, ended, stdout, stderr), stdout, stderr)
+            if undone:
+                store(scene.folder / verdict_file(entry, _UNDONE), scene.redactor.text("\n".join(undone)))
+        await asyncio.to_thread(remove, places.workspace.parent)
+
+    def judge(self, entry: ScorerEntry, evidence: Evidence) -> Verdict:
+        verdict = super().judge(entry, evidence)
+        if verdict.ok or not (undone := evidence.text(verdict_file(entry, _UNDONE)).splitlines()):
+            return verdict
+        more = f" and {len(undone) - _UNDONE_NAMED} more" if len(undone) > _UNDONE_NAMED else ""
+        preface = (
+            f"Protected, so tested without the agent's changes: {', '.join(undone[:_UNDONE_NAMED])}{more}."
+        )
+        return structs.replace(verdict, note=f"{preface}\n{verdict.note}".strip())
+
+
+def _assemble(entry: ScorerEntry, scene: "Scene", target: Path) -> list[str]:
+    """The agent's work, then what is protected from it, then the hidden files. Returns what was undone."""
+    fixture, hidden = scene.case.fixture, scene.case.hidden
+    protection = Protection(entry, fixture.entries, hidden.entries if hidden else ())
+    original = set(fixture.entries)
+    kept = tuple(
+        found
+        for found in scene.after
+        if not protection.covers(found.path) and (found in original or not _leads_out(found, scene.workspace))
+    )
+    lay(kept, scene.workspace, target)
+    lay(protection.to_restore(), fixture.within(scene.snapshot), target)
+    if hidden:
+        lay(hidden.entries, hidden.within(scene.snapshot), target)
+    return [
+        change.path
+        for change in changes(fixture.entries, scene.after)
+        if change.kind != "directory" and protection.covers(change.path) and "__pycache__" not in change.path
+    ]
+
+
+def _leads_out(found: Entry, workspace: Path) -> bool:
+    return found.target is not None and not real(workspace / found.path).is_relative_to(workspace)
+
+
+def _verdict(entry: ScorerEntry, ended: Ended, stdout: Kept, stderr: Kept) -> Verdict:
+    if ended.timed_out:
+        return unless([{"why": "tests timed out"}])
+    if ended.exit_code is None:
+        return no_verdict("scorer", "the test command could not start")
+    if ended.exit_code:
+        return unless([{"why": "tests failed", "exit_code": ended.exit_code}])
+    if not any(re.search(entry.output_regex, stream.text, re.MULTILINE) for stream in (stdout, stderr)):
+        return unless([{"why": "test output did not match", "value": entry.output_regex}])
+    return Verdict(ok=True)

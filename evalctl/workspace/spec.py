@@ -1,0 +1,76 @@
+"""`suite.json` and a line of `cases.jsonl`. Keys that are not listed here are kept, and hashed."""
+
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+SUITE_FILE = "suite.json"
+
+Text = Annotated[str, Meta(min_length=1)]
+Seconds = Annotated[int, Meta(gt=0, le=10**9)] | Annotated[float, Meta(gt=0, le=10**9)]
+Bytes = Annotated[int, Meta(ge=1)]
+
+
+class Program(Struct, frozen=True, kw_only=True):
+    """Either `argv`, or `command` with `shell: true`."""
+
+    argv: tuple[str | int | float, ...] = ()
+    command: str = ""
+    shell: bool = False
+
+
+class Runner(Program, frozen=True, kw_only=True):
+    """The agent: either `argv`, or `command` with `shell: true`. `stdin: "task"` pipes the task to it."""
+
+    cwd: str = ""
+    timeout_seconds: Seconds = 300
+    max_output_bytes: Bytes = 5 * 2**20
+    env_allowlist: tuple[str, ...] = ()
+    redact_env_values: tuple[str, ...] = ()
+    redact_patterns: tuple[str, ...] = ()
+    stdin: str = ""
+
+
+class ScorerEntry(Program, frozen=True, kw_only=True):
+    """Only `command` and `tests` run a program. The last three keys are for `tests` alone."""
+
+    name: str
+    id: str | None = None
+    required: bool = True
+    timeout_seconds: Seconds | None = None
+    max_output_bytes: Bytes | None = None
+    protect: tuple[Text, ...] | None = None
+    also_protect: tuple[Text, ...] = ()
+    output_regex: str = ""
+
+
+class SuiteFile(Struct, frozen=True, kw_only=True):
+    """`name` defaults to the directory's. With no `scorers`, the eight that read `expect` apply."""
+
+    name: str = ""
+    cases: Text = "cases.jsonl"
+    runner: Runner
+    scorers: tuple[ScorerEntry, ...] = ()
+    hide_expect: bool = False
+
+
+class CaseRecord(Struct, frozen=True, kw_only=True):
+    """`workspace`, `hidden` and `solution` are directories and `diff` a file, relative to the suite."""
+
+    id: str | int = ""
+    task: str
+    workspace: Text
+    diff: str = ""
+    expect: dict[str, Any] = {}
+    hidden: str = ""
+    solution: str = ""
+    description: Any = ""
+    tags: tuple[Text, ...] = ()
+    critical: bool = False
+
+
+def without_nulls(value: Any) -> Any:
+    """In these files a key that is null counts as absent."""
+    return (
+        {key: item for key, item in value.items() if item is not None} if isinstance(value, dict) else value
+    )

@@ -1,0 +1,109 @@
+"""A workspace suite with its runner, as the engine sees any suite."""
+
+import asyncio
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from msgspec import Struct
+
+from evalctl.contract.codes import Code
+from evalctl.contract.errors import EvalctlError
+from evalctl.runs.suite import Attempt, Graded
+from evalctl.scores.cases import Case
+from evalctl.workspace import evidence as files
+from evalctl.workspace.copying import Changed
+from evalctl.workspace.evidence import Evidence, Manifest, RunnerReport
+from evalctl.workspace.grading import grade_evidence, grade_folder, store_score
+from evalctl.workspace.inferctl import Inferctl
+from evalctl.workspace.launch import Ended, Launch, Launcher
+from evalctl.workspace.load import LoadedSuite
+from evalctl.workspace.program import Places
+from evalctl.workspace.scratch import sweep
+from evalctl.workspace.spec import Runner
+from evalctl.workspace.stage import Stage
+from evalctl.workspace.trial import Trial
+
+
+class Setup(Struct, frozen=True, kw_only=True):
+    """How runners are launched."""
+
+    runner: Runner
+    timeout: float
+    launcher: Launcher
+    inferctl: Inferctl
+
+
+class WorkspaceSuite:
+    def __init__(self, suite: LoadedSuite, cases: Sequence[Case], setup: Setup) -> None:
+        self.cases = cases
+        self._suite, self._setup = suite, setup
+        self._stage: Stage | None = None
+
+    def snapshot(self, into: Path) -> None:
+        with unchanged("Start again once the suite is no longer being written."):
+            self._suite.copy(into)
+
+    def load(self) -> None:
+        sweep()
+
+    async def check(self, first: Attempt) -> None:
+        """A runner that cannot start is an error of its case, as in upstream evalctl."""
+
+    async def attempt(self, attempt: Attempt) -> Graded:
+        try:
+            with unchanged("Restore it, or start a new run."):
+                stage = self._stage = self._stage or Stage(self._suite, attempt.snapshot.absolute())
+                trial = Trial(stage, self._suite.cases[attempt.case.id], attempt.folder, self._setup.timeout)
+                return await trial.play(partial(self._launch, stage, attempt))
+        except OSError as error:
+            place = f" at {error.filename}" if error.filename else ""
+            raise EvalctlError(
+                Code.SCORER_FAILED,
+                f'The files of case "{attempt.case.id}" cannot be written{place}: {error.strerror or error}.',
+                "Free some space, here and in TMPDIR, or correct the permissions. Finished trials are kept.",
+            ) from error
+
+    async def _launch(self, stage: Stage, attempt: Attempt, places: Places) -> Ended:
+        runner, folder = self._setup.runner, attempt.folder.absolute()
+        await self._setup.inferctl.capture(folder / files.TASK, folder)
+        launch = Launch(
+            argv=places.argv(runner),
+            cwd=Path(places.expand(runner.cwd)).absolute() if runner.cwd else places.workspace,
+            env=places.environment(runner),
+            stdin=places.task_file if runner.stdin == "task" else None,
+            timeout_seconds=self._setup.timeout,
+            keep_bytes=stage.redactor.bytes_to_read(runner.max_output_bytes),
+        )
+        return await self._setup.launcher.launch(launch, attempt)
+
+    def grade(self, case: Case, folder: Path) -> Graded | None:
+        if graded := grade_folder(self._suite.config.scorers, folder):
+            store_score(folder, case.id, graded.grade)
+        return graded
+
+    def noop_passes(self, case: Case) -> bool | None:
+        if self._suite.runs_scorers:
+            return None
+        loaded = self._suite.cases[case.id]
+        untouched = Manifest(".", loaded.fixture.entries)
+        evidence = Evidence(loaded.record, "", RunnerReport(exit_code=0), (untouched, untouched))
+        return grade_evidence(self._suite.config.scorers, evidence).status == "pass"
+
+    async def close(self) -> None:
+        try:
+            await self._setup.launcher.close()
+        finally:
+            if stage := self._stage:
+                self._stage = None
+                await asyncio.to_thread(stage.close)
+
+
+@contextmanager
+def unchanged(hint: str) -> Iterator[None]:
+    try:
+        yield
+    except Changed as changed:
+        message = f"{changed.file} has changed since the suite was read."
+        raise EvalctlError(Code.RUN_CONFLICT, message, hint) from None

@@ -1,0 +1,142 @@
+"""One trial: a copy of the fixture, whoever works in it, and the files that say what came of it."""
+
+import asyncio
+import errno
+import os
+import stat
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import UNSET
+
+from evalctl.contract.codes import Code
+from evalctl.runs.suite import Graded
+from evalctl.workspace import evidence as files
+from evalctl.workspace.copying import lay
+from evalctl.workspace.evidence import RunnerReport, manifest_of, store
+from evalctl.workspace.grading import grade_folder, store_score
+from evalctl.workspace.launch import Ended, Stream
+from evalctl.workspace.load import LoadedCase
+from evalctl.workspace.patch import make_patch
+from evalctl.workspace.program import Places
+from evalctl.workspace.redaction import Kept
+from evalctl.workspace.scene import Scene, kept_streams, places_in, store_inputs
+from evalctl.workspace.scorers import SCORERS
+from evalctl.workspace.scratch import remove
+from evalctl.workspace.stage import Stage
+from evalctl.workspace.tree import Entries, changes, real, restore_access, scan
+
+# Does the agent's part, in the places that it is given.
+Actor = Callable[[Places], Awaitable[Ended]]
+
+
+class Trial:
+    def __init__(self, stage: Stage, case: LoadedCase, folder: Path, timeout: float) -> None:
+        self._stage, self._case, self._folder, self._timeout = stage, case, folder.absolute(), timeout
+        self._config = stage.suite.config
+        self._fixture = case.fixture.within(stage.snapshot)
+        self._home = stage.runners.folder()
+        self._workspace = self._home / files.WORKSPACE
+
+    async def play(self, actor: Actor) -> Graded:
+        places = places_in(self._home, self._case, await self._stage.runner_view())
+        await asyncio.to_thread(self._set_up)
+        ended = await actor(places)
+        after, report = await asyncio.to_thread(self._record, ended)
+        scene = Scene(
+            stage=self._stage, case=self._case, folder=self._folder, workspace=self._workspace, after=after
+        )
+        # In the registry's order, so that tests copy the workspace before a command scorer can alter it.
+        for scorer in (scorer for scorer in SCORERS.values() if scorer.runs_program):
+            for entry in self._config.scorers:
+                if entry.name == scorer.name:
+                    await scorer.execute(entry, scene)
+        return await asyncio.to_thread(self._conclude, after, report)
+
+    def _set_up(self) -> None:
+        store_inputs(self._folder, self._case)
+        store_inputs(self._home, self._case, self._stage.suite)
+        lay(self._case.fixture.entries, self._fixture, self._workspace)
+
+    def _record(self, ended: Ended) -> tuple[Entries, RunnerReport]:
+        redactor, cap = self._stage.redactor, self._config.spec.runner.max_output_bytes
+        lost = self._reclaim()
+        stdout, stderr = kept_streams(ended, redactor, cap)
+        output = Kept(stdout.text, redacted=stdout.redacted)
+        if (written := self._written_output(redactor.bytes_to_read(cap), lost)) is not None:
+            output = redactor.stream(written, cap)
+        after, unreadable = scan(self._workspace, unlock=True)
+        before = self._case.fixture.entries
+        old, new = manifest_of(before, []), manifest_of(after, lost + unreadable)
+        changed = changes(old.entries, new.entries)
+        stored = {
+            files.STDOUT: stdout.text,
+            files.STDERR: stderr.text,
+            files.OUTPUT: output.text,
+            files.BEFORE: old,
+            files.AFTER: new,
+            files.CHANGES: {"changed_paths": changed},
+            files.CHANGE_LIST: "".join(f"{change.status}\t{change.path}\n" for change in changed),
+            files.PATCH: make_patch(before, self._fixture, after, self._workspace, redactor),
+        }
+        for name, content in (stored | ended.files).items():
+            store(self._folder / name, content)
+        return after, self._report(ended, stdout, stderr, output)
+
+    def _reclaim(self) -> list[str]:
+        """A runner that removed its workspace, or put a link in its place, leaves an empty one."""
+        lost = []
+        for folder in (self._home, self._workspace):
+            if real(folder) != folder or not os.path.isdir(folder):
+                remove(folder)
+                folder.mkdir(parents=True)
+                lost = ["$EVALCTL_WORKSPACE"]
+            restore_access(folder, folder.lstat().st_mode)
+        return lost
+
+    def _written_output(self, most: int, lost: list[str]) -> Stream | None:
+        """None if the runner made no output file. Anything there but a plain file counts as no output."""
+        file = self._home / files.OUTPUT
+        if not os.path.lexists(file):
+            return None
+        with suppress(OSError):
+            facts = file.lstat()
+            if stat.S_ISREG(facts.st_mode):
+                restore_access(file, facts.st_mode)
+                with os.fdopen(os.open(file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as opened:
+                    return Stream(opened.read(min(most, facts.st_size)), facts.st_size > most)
+        lost.append("$EVALCTL_OUTPUT_FILE")
+        return Stream()
+
+    def _report(self, ended: Ended, stdout: Kept, stderr: Kept, output: Kept) -> RunnerReport:
+        code, unstarted = ended.exit_code, ended.exit_code is None and not ended.timed_out
+        return RunnerReport(
+            exit_code=code,
+            signal=-code if code is not None and code < 0 else None,
+            timed_out=ended.timed_out,
+            timeout_seconds=self._timeout if ended.timed_out else UNSET,
+            spawn_failed=unstarted,
+            error_code=Code.RUNNER_TIMEOUT if ended.timed_out else Code.RUNNER_FAILED if unstarted else None,
+            duration_ms=ended.duration_ms,
+            stdout_truncated=stdout.truncated,
+            stdout_redacted=stdout.redacted,
+            stderr_truncated=stderr.truncated,
+            stderr_redacted=stderr.redacted,
+            output_truncated=output.truncated,
+            output_redacted=output.redacted,
+        )
+
+    def _conclude(self, after: Entries, report: RunnerReport) -> Graded:
+        store(self._folder / files.RUNNER, report)
+        graded = grade_folder(self._config.scorers, self._folder)
+        if graded is None:
+            raise OSError(errno.EIO, "a file that was just written is gone or damaged", str(self._folder))
+        store_score(self._folder, self._case.id, graded.grade)
+        kept = self._folder / files.WORKSPACE
+        try:
+            self._workspace.rename(kept)
+        except OSError:  # It is on another file system.
+            lay(after, self._workspace, kept, verify=False)
+        remove(self._home)
+        return graded
