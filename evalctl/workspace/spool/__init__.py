@@ -1,0 +1,20 @@
+"""`--queue spoolctl`: a runner's process as a job of the spoolctl queue."""
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from evalctl.workspace.launch import Launcher
+
+DATABASE = ".spoolctl.db"
+JOB_FILE = "job.json"
+
+
+def open_queue(queue: str | None, slots: int) -> "tuple[Launcher | None, dict[str, Any] | None]":
+    """The queue's launcher and the `queue` of run.json, or two Nones for a local run. Starts no worker."""
+    if queue in (None, "local"):
+        return None, None
+    from evalctl.workspace.spool.gate import require_spoolctl
+    from evalctl.workspace.spool.launcher import SpoolLauncher
+
+    launcher = SpoolLauncher(require_spoolctl().binary, slots)
+    return launcher, {"backend": "spoolctl", "db": DATABASE, "jobs": {}}
