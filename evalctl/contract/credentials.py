@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 MASK = "***"
 ENV_PREFIX = "env:"
@@ -34,5 +35,18 @@ def mask_header(header: str) -> str:
 
 def scrub(text: str, secrets: Iterable[str]) -> str:
     for secret in sorted(filter(None, secrets), key=len, reverse=True):
-        text = text.replace(secret, MASK)
+        text = _spellings(secret).sub(MASK, text)
     return text
+
+
+@lru_cache(maxsize=64)
+def _spellings(secret: str) -> re.Pattern[str]:
+    """A server that echoes a secret may escape any of its characters, as in JSON or in a URL."""
+    return re.compile(
+        "".join(
+            re.escape(c)
+            if c.isascii() and c.isalnum()
+            else rf"(?:\\?{re.escape(c)}|(?i:\\u{ord(c):04x}|%{ord(c):02x}))"
+            for c in secret
+        )
+    )
