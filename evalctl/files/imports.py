@@ -22,8 +22,15 @@ def local_imports(source_path: str, read: Callable[[str], bytes | None]) -> dict
     is taken to import nothing.
     """
     root, entry = posixpath.split(source_path)
+    return imports_from_root([entry], read, root)
+
+
+def imports_from_root(
+    entries: list[str], read: Callable[[str], bytes | None], root: str = ""
+) -> dict[str, bytes]:
+    """As `local_imports`, for files that may lie in packages below the folder that imports start from."""
     found: dict[str, bytes] = {}
-    pending, tried = [entry], {entry}
+    pending, tried = list(entries), set(entries)
     while pending:
         relative = pending.pop()
         path = posixpath.join(root, relative)
