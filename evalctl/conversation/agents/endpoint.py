@@ -3,8 +3,11 @@
 import asyncio
 import ipaddress
 import random
+import re
+from base64 import b64encode
 from collections.abc import Sequence
 from contextlib import suppress
+from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import Any
 from urllib.parse import unquote
 from urllib.request import getproxies, proxy_bypass
@@ -12,9 +15,10 @@ from urllib.request import getproxies, proxy_bypass
 import httpx
 
 from evalctl.contract.codes import Code
-from evalctl.contract.credentials import SECRET_NAME, mask_url, scrub, url_secrets
+from evalctl.contract.credentials import MASK, SECRET_NAME, mask_url, scrub, url_secrets
 from evalctl.contract.errors import EvalctlError
 from evalctl.contract.words import clip
+from evalctl.conversation.agents.exchange import SHORTEST_SECRET, cannot_start
 from evalctl.conversation.agents.headers import Header
 from evalctl.conversation.sides import MAX_REPLY_BYTES, SideFailed
 from evalctl.files import json_reader
@@ -24,8 +28,6 @@ _MAX_RETRY_AFTER_SECONDS = 30
 _CONNECT_SECONDS = 10
 # A step cannot be sent twice, so it must not race a server that is closing an idle connection.
 _KEEPALIVE_SECONDS = 1
-# Shorter values are left in replies, where masking them could change a grade.
-_SHORTEST_SECRET = 8
 
 
 class _NotAccepted(Exception):
@@ -37,10 +39,12 @@ class _NotAccepted(Exception):
 class Endpoint:
     def __init__(self, url: str, headers: Sequence[Header]) -> None:
         self.shown = mask_url(url)
-        self._url = _parse(url, self.shown)
+        self._url = _parse(url)
         self._given = headers
-        self._headers = [("Content-Type", "application/json")]
+        self._headers = httpx.Headers({"Content-Type": "application/json"})
         self._secrets = [form for secret in url_secrets(url) for form in (secret, unquote(secret))]
+        if self._url.userinfo:  # As it travels, in an Authorization header.
+            self._secrets.append(b64encode(f"{self._url.username}:{self._url.password}".encode()).decode())
         self._literals: list[str] = []
         self._idle: list[httpx.AsyncClient] = []
         self._clients: list[httpx.AsyncClient] = []
@@ -50,29 +54,19 @@ class Endpoint:
 
     async def check(self) -> None:
         """Resolve the headers and open a connection. No request is sent."""
-        for header in self._given:
-            self._headers.append((header.name, value := header.resolve()))
-            private = header.variable is not None or SECRET_NAME.search(header.name)
+        resolved = [(header.name, header.resolve()) for header in self._given]
+        self._headers.update(resolved)
+        for header, (name, value) in zip(self._given, resolved, strict=True):
+            private = header.variable is not None or SECRET_NAME.search(name)
             (self._secrets if private else self._literals).extend({value, value.split()[-1]})
         proxy = self._proxy()
-        target = httpx.URL(proxy) if proxy else self._url
-        if "https" in (self._url.scheme, target.scheme):
-            self._tls = httpx.create_ssl_context()
         try:
-            async with asyncio.timeout(_CONNECT_SECONDS):
-                port = target.port or (443 if target.scheme == "https" else 80)
-                tls = self._tls if target.scheme == "https" else None
-                _, writer = await asyncio.open_connection(target.host, port, ssl=tls)
-        except (OSError, UnicodeError) as error:
+            await self._connect(httpx.URL(proxy) if proxy else self._url)
+            self._idle.append(self._new_client())
+        except (OSError, ValueError, ImportError, httpx.InvalidURL) as error:  # The last three: a bad proxy.
             via = f" through the proxy {mask_url(proxy)}" if proxy else ""
-            cause = "connection refused" if isinstance(error, ConnectionRefusedError) else str(error)
-            raise EvalctlError(
-                Code.AGENT_UNAVAILABLE,
-                f'The agent "{self.shown}" cannot start. Connecting{via} failed: {cause or "timed out"}.',
-                "Start the service, or correct the URL, and run the command again.",
-                flag="--agent",
-            ) from None
-        writer.close()
+            hint = "Start the service, or correct the URL, and run the command again."
+            raise cannot_start(self.shown, f"Connecting{via} failed: {_cause(error)}.", hint) from None
 
     async def post(self, body: bytes) -> Any:
         """The JSON answer to one step."""
@@ -90,6 +84,19 @@ class Endpoint:
     def failure(self, cause: str, quoted: str = "") -> SideFailed:
         quoted = clip(scrub(quoted, self._secrets + self._literals).strip(), 300)
         return SideFailed(Code.AGENT_FAILED, f"{self.shown} {cause}" + (f": {quoted}" if quoted else "."))
+
+    async def _connect(self, target: httpx.URL) -> None:
+        secure = target.scheme == "https"
+        if secure or self._url.scheme == "https":
+            try:
+                self._tls = httpx.create_ssl_context()
+            except OSError as error:
+                cause = f"The trusted certificates cannot be read: {error.strerror}."
+                raise cannot_start(self.shown, cause, "Check SSL_CERT_FILE and SSL_CERT_DIR.") from None
+        async with asyncio.timeout(_CONNECT_SECONDS):
+            port = target.port or (443 if secure else 80)
+            _, writer = await asyncio.open_connection(target.host, port, ssl=self._tls if secure else None)
+        writer.close()
 
     async def _post_until_accepted(self, client: httpx.AsyncClient, body: bytes) -> str:
         waits = iter(_BACKOFF_SECONDS)
@@ -122,18 +129,23 @@ class Endpoint:
         if response.status_code in (429, 503):
             raise _NotAccepted(f"keeps answering HTTP {response.status_code}", _retry_after(response))
         if not response.is_success:
-            raise self.failure(f"answered HTTP {response.status_code}", text)
+            raise self.failure(
+                f"answered HTTP {response.status_code}", response.headers.get("Location", text)
+            )
         return text
 
     def _decode(self, text: str) -> Any:
+        # Masking can change a grade, so an answer keeps short values and those of ordinary headers.
         try:
-            return json_reader.loads(scrub(text, (s for s in self._secrets if len(s) >= _SHORTEST_SECRET)))
+            return json_reader.loads(scrub(text, (s for s in self._secrets if len(s) >= SHORTEST_SECRET)))
         except ValueError:
             raise self.failure("answered with something other than JSON", text) from None
 
     def _new_client(self) -> httpx.AsyncClient:
         client = httpx.AsyncClient(
             headers=self._headers,
+            # A client serves one session after another, so it must remember nothing of any.
+            cookies=CookieJar(DefaultCookiePolicy(allowed_domains=())),
             verify=self._tls,  # False only where no TLS is spoken; building a context costs 50 ms.
             proxy=self._proxy(),
             trust_env=False,
@@ -152,12 +164,20 @@ class Endpoint:
         return proxy if proxy is None or "://" in proxy else f"http://{proxy}"
 
 
-def _parse(url: str, shown: str) -> httpx.URL:
+def _cause(error: Exception) -> str:
+    if isinstance(error, ConnectionRefusedError):
+        return "connection refused"
+    return str(error) or ("timed out" if isinstance(error, TimeoutError) else "the connection was closed")
+
+
+def _parse(url: str) -> httpx.URL:
     with suppress(httpx.InvalidURL, ValueError):
         parsed = httpx.URL(url)
         if parsed.host and 0 < (parsed.port or 1) < 2**16 and not any(c.isspace() for c in url):
             return parsed
-    hint = "Write it as http://HOST:PORT/PATH."
+    # What broke the URL may be a character in its password, which then cannot be told from the rest.
+    shown = mask_url(re.sub(r"(?s)(?<=://).*@", f"{MASK}@", url))
+    hint = "Write it as http://HOST:PORT/PATH, with any password percent-encoded."
     raise EvalctlError(Code.CASE_INVALID, f'--agent: "{shown}" is not a valid URL.', hint, flag="--agent")
 
 

@@ -12,6 +12,7 @@ from evalctl.contract.errors import EvalctlError
 _NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _VALUE = re.compile(r"[\t\x20-\x7e]+")
 _FLAG = "--agent-header"
+_FRAMING = ("content-length", "transfer-encoding")
 
 
 class Header(Struct, frozen=True):
@@ -47,6 +48,9 @@ def parse_header(text: str) -> Header:
             f"Write {_FLAG} 'Authorization: env:TOKEN' to take the value from $TOKEN.",
             flag=_FLAG,
         )
+    if name.lower() in _FRAMING:
+        message = f"{_FLAG}: {name} depends on each request's body."
+        raise EvalctlError(Code.CASE_INVALID, message, "Leave it out.", flag=_FLAG)
     if ENV_PREFIX in value.split(" ", 1)[-1][:4] and not value.startswith(ENV_PREFIX):
         raise EvalctlError(
             Code.CASE_INVALID,

@@ -4,25 +4,21 @@ import asyncio
 import json
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Annotated, Any
+from typing import Any
 
-import msgspec
-from msgspec import Meta, Struct
+from msgspec import Struct
 
 from evalctl.contract.credentials import mask_header
 from evalctl.conversation.agents.endpoint import Endpoint
+from evalctl.conversation.agents.exchange import answer_of, read_usage
 from evalctl.conversation.agents.headers import parse_header
+from evalctl.conversation.sides import MAX_ROUNDS
 from evalctl.conversation.stage import Stage
 from evalctl.files import json_reader
 from evalctl.files.canon import canon
 from evalctl.files.document import spell_path
 from evalctl.files.shape import flaws
 from evalctl.runs.record import Participant
-from evalctl.scores.usage import Spend
-
-MAX_ROUNDS = 16
-
-Tokens = Annotated[int, Meta(ge=0)]
 
 
 class _Call(Struct, frozen=True, kw_only=True):
@@ -31,18 +27,9 @@ class _Call(Struct, frozen=True, kw_only=True):
     arguments: Any = None
 
 
-class _Usage(Struct, frozen=True, kw_only=True):
-    model: str = "unknown"
-    input_tokens: Tokens = 0
-    output_tokens: Tokens = 0
-    cache_read_tokens: Tokens = 0
-    cache_write_tokens: Tokens = 0
-
-
 class _Step(Struct, frozen=True, kw_only=True):
     reply: str | None = None
     tool_calls: list[_Call] | None = None
-    usage: _Usage | None = None
 
 
 class HttpAgent:
@@ -78,21 +65,28 @@ class HttpAgent:
 
     async def _step(self, request: dict[str, Any]) -> _Step:
         answer = await self._endpoint.post(self._prefix + canon(request)[1:])
-        if isinstance(answer, dict):
-            if answer.get("reply") is not None:
-                answer.pop("tool_calls", None)
-            if answer.get("usage") is not None and not flaws(answer["usage"], _Usage):
-                self._stage.spend(
-                    Spend(role="agent", **msgspec.structs.asdict(msgspec.convert(answer["usage"], _Usage)))
-                )
-        if found := flaws(answer, _Step):
-            raise self._endpoint.failure(
-                "broke the step protocol", f"{spell_path(found[0][0]) or 'body'}: {found[0][1]}"
-            )
-        step = msgspec.convert(answer, _Step)
+        try:
+            step = self._read(answer)
+        except ValueError as error:
+            raise self._endpoint.failure("broke the step protocol", str(error)) from None
         if step.reply is None and not step.tool_calls:
             raise self._endpoint.failure("answered with neither `reply` nor `tool_calls`", json.dumps(answer))
         return step
+
+    def _read(self, answer: Any) -> _Step:
+        if isinstance(answer, dict):
+            if answer.get("usage") is not None:
+                self._stage.spend(read_usage(answer["usage"]))
+            if answer.get("reply") is not None:
+                answer.pop("tool_calls", None)
+        for keys, message in flaws(answer, _Step):
+            raise ValueError(f"{spell_path(keys) or 'body'}: {message}")
+        # Not msgspec.convert, which raises on a lone surrogate in a key that it would ignore.
+        calls = [
+            _Call(id=call.get("id"), name=call["name"], arguments=call.get("arguments"))
+            for call in answer.get("tool_calls") or ()
+        ]
+        return _Step(reply=answer.get("reply"), tool_calls=calls)
 
     async def _answer(self, call: _Call) -> dict[str, Any]:
         arguments = {} if call.arguments in (None, "") else call.arguments
@@ -102,9 +96,7 @@ class HttpAgent:
         result, latency = self._stage.call(call.name, arguments)
         if latency:
             await asyncio.sleep(latency)
-        return {"id": call.id, "ok": result.ok} | (
-            {"result": result.result} if result.ok else {"error": result.error}
-        )
+        return {"id": call.id} | answer_of(result)
 
 
 class HttpAgents:

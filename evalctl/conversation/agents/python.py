@@ -2,21 +2,23 @@
 
 import asyncio
 import inspect
+import os
 import queue
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from pathlib import Path
 from typing import Any
 
-from evalctl.contract.codes import Code
-from evalctl.contract.words import clip
-from evalctl.conversation.agents.python_source import PythonSource, cannot_start, describe, import_agent
+from evalctl.conversation.agents.exchange import cannot_start, checked_reply, failed
+from evalctl.conversation.agents.python_source import PythonSource, describe, import_agent
 from evalctl.conversation.session import Session
-from evalctl.conversation.sides import MAX_REPLY_BYTES, SideFailed
+from evalctl.conversation.sides import SideFailed
 from evalctl.conversation.stage import Stage
 from evalctl.runs.loop import Loop
 from evalctl.runs.record import Participant
 
+_STUCK_SECONDS = 0.5
 _SHAPE = "An agent is a class whose __init__ takes a session, with a method reply(self, message)."
 
 
@@ -48,38 +50,76 @@ class _OwnThread:
                     future.set_exception(_raised(error))
 
 
+class _SharedLoop:
+    """Async agents share one loop, so that clients made at import time work in every trial.
+
+    An agent that hangs without awaiting takes that loop with it, so later trials get another.
+    """
+
+    def __init__(self) -> None:
+        self._loop: Loop | None = None
+        self._made: list[Loop] = []
+        self._probe: threading.Event | None = None
+
+    async def get(self) -> Loop:
+        if (probe := self._probe) is not None:
+            await asyncio.to_thread(probe.wait, _STUCK_SECONDS)
+            if probe is self._probe:
+                self._probe = None
+                self._loop = self._loop if probe.is_set() else None
+        if self._loop is None:
+            self._loop = Loop("evalctl-agents")
+            self._made.append(self._loop)
+        return self._loop
+
+    def doubt(self, loop: Loop) -> None:
+        if loop is self._loop and self._probe is None:
+            self._probe = threading.Event()
+            loop.submit(_awaited(self._probe.set))
+
+    def stop(self) -> None:
+        for loop in self._made:
+            loop.stop()
+
+
 class PythonAgent:
-    def __init__(self, make: Callable[[Session], Any], stage: Stage, loop: Callable[[], Loop]) -> None:
-        self._make, self._session, self._loop = make, Session(stage), loop
+    def __init__(self, make: Callable[[Session], Any], stage: Stage, loops: _SharedLoop, home: Path) -> None:
+        self._make, self._session, self._loops, self._home = make, Session(stage), loops, home
         is_async = inspect.iscoroutinefunction(getattr(make, "reply", None))
         self._thread = None if is_async else _OwnThread()
+        self._loop: Loop | None = None
         self._instance: Any = None
 
     async def start(self) -> None:
         self._instance = await self._run(lambda: self._make(self._session))
         if not callable(getattr(self._instance, "reply", None)):
-            raise SideFailed(Code.AGENT_FAILED, f"The agent has no reply method. {_SHAPE}")
+            raise failed(f"The agent has no reply method. {_SHAPE}")
 
     async def reply(self, message: str) -> str:
         text = await self._run(lambda: self._instance.reply(message))
-        if not isinstance(text, str):
-            kind = type(text).__name__
-            raise SideFailed(Code.AGENT_FAILED, f"The agent's reply() returned {kind}, where text is needed.")
-        if len(text) > MAX_REPLY_BYTES:
-            raise SideFailed(Code.AGENT_FAILED, f"The agent's reply is over {MAX_REPLY_BYTES >> 20} MiB.")
-        return str.__str__(text)
+        return checked_reply(text, type(text).__name__)
 
     def close(self) -> None:
         if self._thread is not None:
             self._thread.stop()
 
     async def _run(self, call: Callable[[], Any]) -> Any:
-        if self._thread is None:
-            return await asyncio.wrap_future(self._loop().submit(_awaited(call)))
-        value = await asyncio.wrap_future(self._thread.submit(call))
-        if inspect.isawaitable(value):  # An async reply behind a decorator or a factory function.
-            return await asyncio.wrap_future(self._loop().submit(_awaited(lambda: value)))
-        return value
+        try:
+            if self._thread is None:
+                return await self._on_loop(call)
+            value = await asyncio.wrap_future(self._thread.submit(call))
+            # An async reply may be behind a decorator or a factory function.
+            return await self._on_loop(lambda: value) if inspect.isawaitable(value) else value
+        finally:
+            os.chdir(self._home)
+
+    async def _on_loop(self, call: Callable[[], Any]) -> Any:
+        loop = self._loop = self._loop or await self._loops.get()
+        try:
+            return await asyncio.wrap_future(loop.submit(_awaited(call)))
+        except asyncio.CancelledError:
+            self._loops.doubt(loop)
+            raise
 
 
 async def _awaited(call: Callable[[], Any]) -> Any:
@@ -91,32 +131,30 @@ async def _awaited(call: Callable[[], Any]) -> Any:
 
 
 def _raised(error: BaseException) -> SideFailed:
-    return SideFailed(Code.AGENT_FAILED, f"The agent raised {clip(describe(error), 900)}")
+    return failed(f"The agent raised {describe(error)}")
 
 
 class PythonAgents:
-    """Async agents share one loop, so that clients made at import time work in every trial."""
+    """The run's paths are relative, so an agent that changes the working directory is brought back."""
 
     def __init__(self, source: PythonSource, participant: Participant, make: Any = None) -> None:
         self.participant = participant
         self._source, self._make = source, make
-        self._loop: Loop | None = None
+        self._loops, self._home = _SharedLoop(), Path.cwd()
 
     def load(self) -> None:
-        self._make = self._make or import_agent(self._source)
+        try:
+            self._make = self._make or import_agent(self._source)
+        finally:
+            os.chdir(self._home)
         if not callable(self._make):
-            raise cannot_start(self._source, f'"{self._source.name}" is not a class.', _SHAPE)
+            raise cannot_start(self._source.spec, f'"{self._source.name}" is not a class.', _SHAPE)
 
     async def check(self) -> None:
         pass
 
     def open(self, stage: Stage) -> PythonAgent:
-        return PythonAgent(self._make, stage, self._shared_loop)
+        return PythonAgent(self._make, stage, self._loops, self._home)
 
     async def close(self) -> None:
-        if self._loop is not None:
-            self._loop.stop()
-
-    def _shared_loop(self) -> Loop:
-        self._loop = self._loop or Loop("evalctl-agents")
-        return self._loop
+        self._loops.stop()

@@ -3,8 +3,8 @@
 import importlib
 import importlib.util
 import inspect
-import os
 import sys
+import sysconfig
 import traceback
 from importlib.machinery import PathFinder
 from pathlib import Path
@@ -13,11 +13,13 @@ from typing import Any
 
 from msgspec import Struct
 
-from evalctl.contract.codes import Code
-from evalctl.contract.errors import EvalctlError
 from evalctl.contract.suggest import suggestion
-from evalctl.files.canon import hash_bytes, short_hash
-from evalctl.files.imports import local_imports
+from evalctl.conversation.agents.exchange import cannot_start
+from evalctl.conversation.agents.files import digest_of, locate, read_code
+from evalctl.files.canon import short_hash
+from evalctl.files.imports import imports_from_root
+
+_LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 
 
 class PythonSource(Struct, frozen=True, kw_only=True):
@@ -30,71 +32,72 @@ class PythonSource(Struct, frozen=True, kw_only=True):
 
 
 def from_file(path: str, name: str) -> PythonSource:
-    file = Path(os.path.normpath(Path(path).absolute()))
-    shown = str(file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file)
-    source = PythonSource(spec=shown if name == "Agent" else f"{shown}:{name}", name=name, file=file)
-    if not os.path.isfile(file):
-        near = suggestion(file.name, [other.name for other in file.parent.glob("*.py")])
-        raise cannot_start(
-            source, f"There is no file at {path}.{near}", "Give --agent the path of a .py file."
-        )
-    return source
+    file, shown = locate(path)
+    return PythonSource(spec=shown if name == "Agent" else f"{shown}:{name}", name=name, file=file)
 
 
 def from_module(module: str, name: str) -> PythonSource:
     source = PythonSource(spec=f"{module}:{name}", name=name, file=_find(module), module=module)
     if source.file is None:
         hint = "Run from the project's root, or install the package into the environment that evalctl is in."
-        raise cannot_start(source, f'There is no module named "{module}".', hint)
+        raise cannot_start(source.spec, f'There is no module named "{module}".', hint)
     return source
 
 
 def digest(source: PythonSource) -> str | None:
-    """Covers the agent's file and the modules beside it that it imports, whatever their line endings."""
+    """Covers the agent's file and what it imports from its own package, its folder or the project."""
     if source.file is None:
         return None
-    folder = source.file.parent
+    root, parts = _package_of(source.file, source.module)
+    entry = source.file.relative_to(root).as_posix()
 
     def read(name: str) -> bytes | None:
-        try:
-            return (folder / name).read_bytes().replace(b"\r\n", b"\n")
-        except OSError:
-            return None
+        is_library = root.name in _LIBRARY_FOLDERS and name != entry and not name.startswith(f"{parts[0]}/")
+        found = None if is_library else read_code(root / name)
+        return read_code(Path(name)) if found is None else found
 
-    return short_hash(
-        {name: hash_bytes(code) for name, code in local_imports(source.file.name, read).items()}
-    )
+    # Importing a module of a package runs each __init__.py on the way to it.
+    packages = [f"{'/'.join(parts[:depth])}/__init__.py" for depth in range(1, len(parts))]
+    return digest_of(imports_from_root([entry, *packages], read))
 
 
 def import_agent(source: PythonSource) -> Any:
     try:
         module = _import(source)
-    except (Exception, SystemExit) as error:  # noqa: BLE001 (the user's code can raise anything)
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:  # noqa: BLE001 (the user's code can raise anything)
         hint = "Fix the import. The agent's dependencies must be installed where evalctl is."
-        raise cannot_start(source, f"Importing it raised {describe(error)}", hint) from None
+        raise cannot_start(source.spec, f"Importing it raised {describe(error)}", hint) from None
     if not hasattr(module, source.name):
         classes = [name for name, value in vars(module).items() if inspect.isclass(value)]
         agents = [name for name in classes if hasattr(getattr(module, name), "reply")]
         cause = f'It defines no "{source.name}".{suggestion(source.name, agents)}'
-        raise cannot_start(source, cause, "Name the class after a colon, as in agent.py:MyAgent.")
+        raise cannot_start(source.spec, cause, "Name the class after a colon, as in agent.py:MyAgent.")
     return getattr(module, source.name)
-
-
-def cannot_start(source: PythonSource, cause: str, hint: str) -> EvalctlError:
-    message = f'The agent "{source.spec}" cannot start. {cause}'
-    return EvalctlError(Code.AGENT_UNAVAILABLE, message, hint, flag="--agent")
 
 
 def describe(error: BaseException) -> str:
     """An exception with the last line of the user's own code that it passed through."""
-    ours = (str(Path(__file__).parents[1]), sys.base_prefix, sys.prefix, "<frozen")
+    ours = (str(Path(__file__).parents[1]), sysconfig.get_path("stdlib"), "<frozen")
     frames = [
-        frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(ours)
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if not frame.filename.startswith(ours) and _LIBRARY_FOLDERS.isdisjoint(Path(frame.filename).parts)
     ]
     place = f" ({Path(frames[-1].filename).name}:{frames[-1].lineno})" if frames else ""
     said = traceback.format_exception_only(error)
     text = said[0] if not isinstance(error, SyntaxError) else f"SyntaxError: {error}"
     return text.strip() + place
+
+
+def _package_of(file: Path, module: str | None = None) -> tuple[Path, list[str]]:
+    """The folder that a file's absolute imports start from, and the steps of its name from there."""
+    root, parts = file.parent, [] if file.stem == "__init__" else [file.stem]
+    steps = module.count(".") + 1 if module else 1
+    while root != root.parent and (len(parts) < steps or (not module and (root / "__init__.py").is_file())):
+        root, parts = root.parent, [root.name, *parts]
+    return root, parts
 
 
 def _find(module: str) -> Path | None:
@@ -117,12 +120,10 @@ def _import(source: PythonSource) -> ModuleType:
     if source.module is not None or source.file is None:
         _search_first(Path.cwd())
         return importlib.import_module(source.module or "")
-    root, parts = source.file.parent, [source.file.stem]
-    while (root / "__init__.py").is_file():
-        root, parts = root.parent, [root.name, *parts]
+    root, parts = _package_of(source.file)
     _search_first(Path.cwd())
     _search_first(root)
-    if len(parts) > 1 and _find(".".join(parts)) == source.file:
+    if root != source.file.parent and _find(".".join(parts)) == source.file:
         return importlib.import_module(".".join(parts))
     # A name of its own, so that `agent.py` or `openai.py` shadows no other module. Compiling the source
     # here means that a file edited within the second is never run from stale bytecode.

@@ -1,0 +1,55 @@
+"""A module agent's files, and what to do when Node cannot load them."""
+
+import os
+import re
+from pathlib import Path
+
+from evalctl.conversation.agents.files import digest_of, read_code
+from evalctl.conversation.agents.node_host import Death
+
+_SHAPE = (
+    "Its default export must be { name, createSession(ctx) }, or a function that returns that. "
+    "A session is { async reply(message, callTool) }."
+)
+_RELATIVE_IMPORT = re.compile(rb"""\b(?:from|import|require)\s*\(?\s*["'](\.\.?/[^"'\n\0]+)["']""")
+# What Node says of module syntax in a CommonJS file, and of CommonJS names in a module.
+_MIXED_UP = re.compile(
+    r"Unexpected token 'export'|import statement outside a module|not defined in ES module scope"
+)
+# Node prints a syntax error's place above the line and its carets.
+_SYNTAX_PLACE = re.compile(r"([^/\n]+\.[cm]?[jt]s:\d+)\n.*\n[ \t^]*\n")
+_TYPESCRIPT = (".ts", ".mts", ".cts")
+
+
+def digest(file: Path) -> str:
+    """Covers the agent's file and, at any remove, the files that it imports by a relative path."""
+    found: dict[str, bytes] = {}
+    pending = [file.resolve()]
+    root = pending[0].parent
+    while pending:
+        name = os.path.relpath(path := pending.pop(), root)
+        if name not in found and (code := read_code(path)) is not None:
+            found[name] = code
+            imported = (path.parent / os.fsdecode(relative) for relative in _RELATIVE_IMPORT.findall(code))
+            pending += (Path(os.path.realpath(other)) for other in imported)
+    return digest_of(found)
+
+
+def diagnose(file: Path, death: Death) -> tuple[str, str]:
+    """Why the module did not load, and what to do about it."""
+    is_typescript = file.suffix in _TYPESCRIPT
+    if death.code == "export":
+        return "It exports no agent.", _SHAPE
+    if death.code == "commonjs" or _MIXED_UP.search(death.cause):
+        rename = f"Rename it to {file.stem}{'.mts' if is_typescript else '.mjs'}"
+        setting = ', or set "type": "module" in package.json' if file.suffix in (".js", ".ts") else ""
+        where = "" if file.suffix.startswith(".m") else f"{rename}{setting}. "
+        cause = "It is CommonJS, or Node loads it as CommonJS, and a module agent must be an ES module."
+        return cause, f"{where}Use `import` and `export default`, not `require` and `module.exports`."
+    if death.code == "ERR_UNKNOWN_FILE_EXTENSION" and re.search(r'"\.m?ts"', death.cause):
+        version = re.search(r"Node\.js (v\S+)", death.output)
+        cause = f"{f'Node {version[1]}' if version else 'This Node'} cannot load TypeScript."
+        return cause, "Use Node 22.18 or later, or compile the agent to a .mjs file."
+    places = _SYNTAX_PLACE.findall(death.output) if "SyntaxError" in death.cause else []
+    place = f" ({places[-1]})" if places and not death.cause.endswith(f"({places[-1]})") else ""
+    return death.cause + place, "Fix the module, and install the packages that it imports."
