@@ -40,7 +40,9 @@ def check(body, thoughts):
     for tool in body.get("tools", []):
         _fits(tool, "ToolParam")
         require(_NAME.fullmatch(tool["name"]) and tool["input_schema"]["type"] == "object", "Illegal tool")
-    blocks = [*body.get("system", []), *(b for message in body["messages"] for b in message["content"])]
+    system = body.get("system", [])
+    system = [{"type": "text", "text": system}] if isinstance(system, str) else system
+    blocks = [*system, *(b for message in body["messages"] for b in message["content"])]
     require(sum("cache_control" in block for block in blocks) <= 4, "At most 4 blocks with cache_control")
     for block in blocks:
         _check_block(block)
