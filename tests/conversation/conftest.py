@@ -11,7 +11,7 @@ def forget_agents(tmp_path):
     """Modules that an agent imported must not stand in for the next test's modules of the same name."""
     before = set(sys.modules)
     yield
-    added = {name: vars(sys.modules[name]) for name in set(sys.modules) - before}
+    added = {name: getattr(sys.modules[name], "__dict__", {}) for name in set(sys.modules) - before}
     ours = [
         name
         for name, module in added.items()

@@ -109,6 +109,10 @@ def test_a_turn_ends_after_16_rounds_of_calls(cli, service, answering):
     assert answering(CANCEL, domain=with_script("one", "two")).exit == 0
     assert [step.get("message") for step in service.steps] == ["one", *[None] * 15, "two", *[None] * 15]
     assert (len(calls(cli)), said(cli)) == (32, [])
+    assert [(note["kind"], note["turn"]) for note in transcript(cli)["incidents"]] == [
+        ("round_limit", 1),
+        ("round_limit", 2),
+    ]
 
 
 def test_no_step_follows_a_call_that_ends_the_conversation(cli, service, answering):

@@ -57,7 +57,8 @@ class HttpAgent:
                 return step.reply
             request = {"tool_results": [await self._answer(call) for call in step.tool_calls or ()]}
             if self._stage.episode.ended:
-                break
+                return None
+        self._stage.note("agent", "round_limit", f"The turn was ended after {MAX_ROUNDS} rounds of calls.")
         return None
 
     def close(self) -> None:
