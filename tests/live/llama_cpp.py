@@ -1,0 +1,111 @@
+"""Trials against a real llama.cpp server. docs/real-server.md says how to run them.
+
+The name does not begin with `test_`, so pytest collects this file only when it is named.
+"""
+
+import os
+import socket
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+
+import httpx
+import pytest
+
+from tests.conversation.runs import calls, events, everything_written, said, transcript, verdicts
+from tests.support.cli import wait_until
+
+KEY = "dummy-MARKER-key"
+DOMAIN = """\
+name: orders
+policy: You tell customers where their orders are. Look the order up first.
+max_turns: 2
+world: {tables: {orders: {key: id, rows: [{id: A1, status: shipped}]}}}
+tools:
+  - name: get_order
+    description: Look an order up.
+    params: {id: {type: string}}
+    ops: [{get: orders, key: $id}]
+tasks:
+  - id: where
+    user: {instructions: Find out where your order A1 is., opening: "Where is order A1?"}
+    expect: {called: [{tool: get_order, args: {id: A1}}], reply_includes: [shipped]}
+"""
+
+both_endpoints = pytest.mark.parametrize("family", ["openai", "claude"])
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    program, model = os.environ.get("LLAMA_SERVER"), os.environ.get("LLAMA_MODEL")
+    if not (program and model):
+        pytest.fail("Set LLAMA_SERVER and LLAMA_MODEL, as docs/real-server.md describes.", pytrace=False)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    url, log = f"http://127.0.0.1:{port}", tmp_path_factory.mktemp("llama") / "server.log"
+    argv = [
+        *(program, "--model", model, "--host", "127.0.0.1", "--port", str(port), "--api-key", KEY),
+        *("--jinja", "--chat-template-file", Path(__file__).with_name("smollm2.jinja"), "--offline"),
+        *("--temp", "0", "--n-predict", "48", "--ctx-size", "4096", "--parallel", "2", "--threads", "1"),
+    ]
+    with log.open("w") as out, subprocess.Popen(argv, stdout=out, stderr=out) as process:
+
+        def is_up():
+            assert process.poll() is None, log.read_text()
+            with suppress(httpx.TransportError):
+                return httpx.get(f"{url}/health", trust_env=False, verify=False).is_success
+
+        try:
+            wait_until(is_up, "llama-server")
+            yield url
+        finally:
+            process.kill()
+
+
+@pytest.fixture
+def run(cli, server, monkeypatch):
+    def with_model(family, key=KEY, domain=DOMAIN):
+        cli.write("evals/suites/orders/domain.yaml", domain)
+        vendor, url = ("OPENAI", f"{server}/v1") if family == "openai" else ("ANTHROPIC", server)
+        monkeypatch.setenv(f"{vendor}_BASE_URL", url)
+        monkeypatch.setenv(f"{vendor}_API_KEY", key)
+        model = f"{family}:smollm2"
+        return cli.process("run", "orders", "--agent", model, "--user", model, "--run-id", "r")
+
+    return with_model
+
+
+@both_endpoints
+def test_a_real_model_plays_both_sides_and_calls_a_tool(cli, run, family):
+    reply = run(family)
+    print(reply.stderr, *transcript(cli, "where")["events"], reply.data["usage"], sep="\n")
+    assert (reply.exit, verdicts(cli)) == (0, {"where": "passed"})
+    assert calls(cli, "where")[0]["result"] == {"id": "A1", "status": "shipped"}
+    assert "shipped" in said(cli, "where")[0]  # Only the tool's result could have told it so.
+    assert len(events(cli, "caller", "where")) == 2
+    spent = {spend["role"]: spend for spend in reply.data["usage"]["models"]}
+    assert set(spent) == {"agent", "caller"}
+    assert all(spend["input_tokens"] > 0 and spend["output_tokens"] > 0 for spend in spent.values())
+    assert spent["agent"]["cache_read_tokens"] > 0
+    assert reply.data["usage"]["cost_usd"] is None
+    assert KEY not in everything_written(cli)
+
+
+@both_endpoints
+def test_a_wrong_key_stops_the_run_at_the_first_call(cli, run, family):
+    # llama.cpp lists its models to anyone, so the check before the run cannot tell.
+    reply = run(family, key="wrong-MARKER-key")
+    error = transcript(cli, "where")["error"]
+    print(error)
+    assert (reply.exit, reply.data["incomplete_reason"]) == (4, "provider")
+    assert "401" in error["message"]
+    assert "MARKER" not in everything_written(cli)
+
+
+@both_endpoints
+def test_a_prompt_that_overflows_the_context_skips_the_trial(cli, run, family):
+    reply = run(family, domain=DOMAIN.replace("Look the order up first.", "Be brief. " * 2000))
+    error = transcript(cli, "where")["error"]
+    print(error)
+    assert (reply.exit, verdicts(cli)) == (4, {"where": "skipped"})
+    assert "context size" in error["message"]
