@@ -50,6 +50,9 @@ PAGING = (
 SUITE = Param(
     field="suite", value="SUITE", help="A suite's path, its name under evals/suites/, or examples/NAME."
 )
+MOVED_SUITE = Param(
+    field="suite", names=("--suite",), value="SUITE", help="Where the suite is, if it has moved."
+)
 RUN = Param(field="run", value="RUN", help="A run's id, its directory, or its results.json.")
 RUN_DIR = Param(
     field="run_dir", names=("--run-dir",), value="PATH", help="A run's directory, in place of RUN."
@@ -111,6 +114,13 @@ MODELS = (
     Param(field="model", names=("--model", "-m"), value="MODEL", help="The Claude model of the agent."),
     Param(field="user_model", names=("--user-model",), value="MODEL", help="The Claude model of the caller."),
     Param(
+        field="effort",
+        names=("--effort",),
+        value="LEVEL",
+        choices=("low", "medium", "high", "xhigh", "max"),
+        help="How hard the agent's model thinks (default: its provider's choice).",
+    ),
+    Param(
         field="provider",
         names=("--provider",),
         value="NAME",
@@ -162,14 +172,14 @@ INTEGRATIONS = (
     ),
 )
 
-SELECTION = (
-    Param(
-        field="trials",
-        names=("--trials", "-k"),
-        value="K",
-        parse=partial(whole_number, most=MAX_TRIALS),
-        help="Trials of each case (default 1).",
-    ),
+TRIALS = Param(
+    field="trials",
+    names=("--trials", "-k"),
+    value="K",
+    parse=partial(whole_number, most=MAX_TRIALS),
+    help="Trials of each case (default 1).",
+)
+FILTERS = (
     Param(
         field="tasks",
         names=("--tasks", "-t"),
@@ -185,15 +195,17 @@ SELECTION = (
         help="Only cases that have one of these tags.",
     ),
 )
+SELECTION = (TRIALS, *FILTERS)
 
+JOBS = Param(
+    field="jobs",
+    names=("--jobs", "--concurrency", "-c"),
+    value="N",
+    parse=partial(whole_number, most=MAX_JOBS),
+    help="Trials at a time (default: one per CPU, up to 4).",
+)
 EXECUTION = (
-    Param(
-        field="jobs",
-        names=("--jobs", "--concurrency", "-c"),
-        value="N",
-        parse=partial(whole_number, most=MAX_JOBS),
-        help="Trials at a time (default: one per CPU, up to 4).",
-    ),
+    JOBS,
     Param(
         field="timeout",
         names=("--timeout",),

@@ -15,7 +15,7 @@ from evalctl.conversation.agents import python_source
 from evalctl.conversation.agents.noop import NoopAgents
 from evalctl.conversation.agents.python import PythonAgents
 from evalctl.conversation.agents.python_source import PythonSource
-from evalctl.conversation.callers.scripted import ScriptedCallers
+from evalctl.conversation.callers.scripted import ScriptedCallers, SilentCallers
 from evalctl.conversation.sides import Agents, Callers
 from evalctl.examples import DEMO_AGENTS
 from evalctl.models.choice import family_of
@@ -88,6 +88,8 @@ def choose_agents(spec: Any, headers: Sequence[str]) -> Agents:
 def choose_callers(spec: str) -> Callers:
     if spec == "scripted":
         return ScriptedCallers()
+    if spec == "silent":
+        return SilentCallers()
     message, hint = f'--user: "{mask_url(spec)}" names no caller.', f"Use {_MODEL_FORMS} or scripted."
     raise unknown(Code.CASE_INVALID, message, mask_url(spec), _near(spec, "scripted"), hint, flag="--user")
 

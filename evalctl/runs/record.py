@@ -53,17 +53,19 @@ class Participant(Struct, frozen=True, kw_only=True, omit_defaults=True):
     spec: str
     model: str | None = None
     digest: str | None = None
+    effort: str | None = None
     flags: tuple[tuple[str, str], ...] = ()
 
     @property
-    def identity(self) -> tuple[str, str | None, str | None]:
-        return self.spec, self.model, self.digest
+    def identity(self) -> tuple[str | None, ...]:
+        return self.spec, self.model, self.digest, *([self.effort] if self.effort else [])
 
     @property
     def description(self) -> str:
         """`agent.py (code 1f2e3d4c5b6a)`."""
         model = self.model if self.model and self.model not in self.spec else None
-        facts = ", ".join(filter(None, (model, self.digest and f"code {self.digest}")))
+        effort = self.effort and f"effort {self.effort}"
+        facts = ", ".join(filter(None, (model, effort, self.digest and f"code {self.digest}")))
         return f"{self.spec} ({facts})" if facts else self.spec
 
 
@@ -98,6 +100,7 @@ class RunRecord(Struct, frozen=True, kw_only=True):
     execution: Execution
     replayed_from: str | None
     regraded_from: str | None = None
+    regraded_trials: str | None = None
     baseline: Baseline | None = None
     conventions: Conventions
     queue: dict[str, Any] | None = None
@@ -114,7 +117,7 @@ class RunRecord(Struct, frozen=True, kw_only=True):
             "the suite's content": (self.suite.name, self.suite.hash),
             "the selected cases": [case.id for case in self.cases],
             "the number of trials": self.trials,
-            "the run that it regrades": self.regraded_from,
+            "the trials that it regrades": (self.regraded_from, self.regraded_trials),
             **{f"the {role}": who.identity for role, who in self.participants.items()},
         }
 

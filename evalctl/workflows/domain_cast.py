@@ -1,6 +1,7 @@
 """Who plays a domain: from the invoker's flags to the two sides, their models and their prices."""
 
 from collections.abc import Sequence
+from typing import get_args
 
 from msgspec import structs
 
@@ -17,6 +18,7 @@ from evalctl.conversation.suite import ConversationSuite
 from evalctl.domain.grading import can_fail
 from evalctl.domain.load import Domain
 from evalctl.domain.spec import Task
+from evalctl.models.chat import Effort
 from evalctl.models.choice import ACCESS_FLAGS, Access, Choice, choose, family_of, require_all_used
 from evalctl.models.model import Models
 from evalctl.models.prices import PRICES_DATE, load_prices
@@ -55,10 +57,15 @@ def _sides(
     caller = options.user or casting.default_caller(agent)
     access = Access(**{field: getattr(options, field) for field in ACCESS_FLAGS})
     casting.require_http(agent, options.agent_headers)
+    if caller == "silent" and agent != "noop":
+        cause = "an agent that is never spoken to proves nothing, so the silent caller is for noop alone."
+        raise bad_value("--user", cause, "Use scripted, or a model.")
     agents: Agents
     callers: Callers
     if choice := _choice(agent, "--agent", options.model, "--model", access):
-        agents = ModelAgents(models.get(choice), domain, tasks)
+        agents = ModelAgents(models.get(choice), domain, tasks, _effort(options.effort))
+    elif options.effort is not None:
+        raise bad_value("--effort", "this is for an agent that is a model.", "Remove it.")
     else:
         agents = casting.choose_agents(agent, options.agent_headers)
     if choice := _choice(caller, "--user", options.user_model, "--user-model", access):
@@ -67,6 +74,14 @@ def _sides(
         callers = casting.choose_callers(caller)
     require_all_used(access, (agent, caller))
     return agents, callers
+
+
+def _effort(given: str | None) -> Effort | None:
+    """It may come from a stored run."""
+    levels: tuple[Effort, ...] = get_args(Effort)
+    if given is not None and given not in levels:
+        raise bad_value("--effort", f'"{given}" is not a level.', f"Use one of: {', '.join(levels)}.")
+    return next((level for level in levels if level == given), None)
 
 
 def _choice(spec: object, flag: str, model: str | None, model_flag: str, access: Access) -> Choice | None:

@@ -28,6 +28,7 @@ def inherit_cast(options: RunOptions, stored: RunRecord, *, will_run: bool) -> R
         agent=_spec(agent, options.model) if options.agent is None else options.agent,
         user=options.user or _spec(caller, options.user_model),
         agent_headers=options.agent_headers + _stored_headers(options, agent, trusted, will_run),
+        effort=options.effort or (agent.effort if family_of(options.agent or agent.spec) else None),
         prices=options.prices or flags.get("--prices"),
     )
     return structs.replace(cast, **_stored_access(cast, flags, trusted, will_run))

@@ -20,6 +20,7 @@ KIND_FLAGS = {
         "user": "--user",
         "model": "--model",
         "user_model": "--user-model",
+        "effort": "--effort",
         "provider": "--provider",
         "region": "--region",
         "aws_profile": "--aws-profile",
@@ -46,6 +47,7 @@ class RunOptions(Struct, frozen=True, kw_only=True):
     user: str | None = None
     model: str | None = None
     user_model: str | None = None
+    effort: str | None = None
     provider: str | None = None
     region: str | None = None
     aws_profile: str | None = None

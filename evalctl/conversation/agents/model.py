@@ -4,6 +4,8 @@ import asyncio
 import json
 from collections.abc import Sequence
 
+from msgspec import structs
+
 from evalctl.contract.codes import Code
 from evalctl.conversation.model_side import ModelSide
 from evalctl.conversation.sides import MAX_ROUNDS
@@ -11,7 +13,7 @@ from evalctl.conversation.stage import Stage
 from evalctl.domain.load import Domain
 from evalctl.domain.spec import Task
 from evalctl.files.canon import canon
-from evalctl.models.chat import Call, Message, Reply, Request, Result, Results, Said, Tool
+from evalctl.models.chat import Call, Effort, Message, Reply, Request, Result, Results, Said, Tool
 from evalctl.models.dialogue import Dialogue, allow, size
 from evalctl.models.model import Model
 
@@ -64,7 +66,7 @@ class ModelAgent:
 class ModelAgents(ModelSide):
     role, flag, unavailable, failed = "agent", "--agent", Code.AGENT_UNAVAILABLE, Code.AGENT_FAILED
 
-    def __init__(self, model: Model, domain: Domain, tasks: Sequence[Task]) -> None:
+    def __init__(self, model: Model, domain: Domain, tasks: Sequence[Task], effort: Effort | None) -> None:
         self._tools = [
             Tool(t.name, t.description, {"type": "object"} | t.input_schema) for t in domain.tool_schemas
         ]
@@ -73,7 +75,13 @@ class ModelAgents(ModelSide):
         most = min(MAX_ROUNDS * turns, MAX_ROUNDS + 4 * turns)
         opening_bytes = prompt + len(canon(self._tools))
         super().__init__(model, allow(model.price, opening_bytes, MAX_TOKENS, usual=2 * turns + 4, most=most))
+        self._effort = effort
+        if effort is not None:
+            flags = (*self.participant.flags, ("--effort", effort))
+            self.participant = structs.replace(self.participant, effort=effort, flags=flags)
 
     def open(self, stage: Stage) -> ModelAgent:
-        opening = Request(system=stage.episode.system, tools=self._tools, max_tokens=MAX_TOKENS)
+        opening = Request(
+            system=stage.episode.system, tools=self._tools, max_tokens=MAX_TOKENS, effort=self._effort
+        )
         return ModelAgent(self, Dialogue(self.model, opening, self.allowance, self.role, stage), stage)

@@ -30,3 +30,12 @@ class ScriptedCallers:
 
     async def close(self) -> None:
         pass
+
+
+class SilentCallers(ScriptedCallers):
+    """Hangs up at once, so that doing nothing can be measured for free on tasks that have no script."""
+
+    participant = Participant(spec="silent")
+
+    def open(self, stage: Stage) -> ScriptedCaller:
+        return ScriptedCaller(())
