@@ -44,8 +44,12 @@ def default_caller(agent: object) -> str:
     return "scripted" if agent in ("noop", *DEMO_AGENTS) else DEFAULT_MODEL
 
 
+def is_url(spec: object) -> bool:
+    return isinstance(spec, str) and _URL.match(spec) is not None
+
+
 def require_http(spec: object, headers: Sequence[str]) -> None:
-    if headers and not (isinstance(spec, str) and _URL.match(spec)):
+    if headers and not is_url(spec):
         message = "--agent-header is for an HTTP agent, and this agent is not one."
         raise EvalctlError(
             Code.CASE_INVALID, message, "Remove it, or give --agent a URL.", flag="--agent-header"
