@@ -1,0 +1,24 @@
+"""A user's words in Markdown, where they must stay text."""
+
+import re
+
+from evalctl.contract.words import clip, printable
+
+_CELL_LENGTH = 200
+_ACTIVE = re.compile(r"[\\`*\[\]<>|&~#$]|(?<![^\W_])_|_(?![^\W_])")
+
+
+def prose(text: str) -> str:
+    """Prose that may hold a user's words. A word joiner keeps `@name` and URLs from becoming links."""
+    escaped = _ACTIVE.sub(r"\\\g<0>", printable(clip(text, 2 * _CELL_LENGTH)))
+    return re.sub(r"@(?=[^\W\d])|:(?=//)|www(?=\.)", "\\g<0>\u2060", escaped)
+
+
+def code(text: str) -> str:
+    """A user's words, as a code span that is safe in a table cell."""
+    if not text:
+        return ""
+    # A backslash before a pipe would undo the pipe's escape, so a word joiner parts them.
+    text = printable(clip(text, _CELL_LENGTH)).replace("\\|", "\\\u2060|").replace("|", "\\|")
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
