@@ -70,7 +70,7 @@ class ConversationSuite:
         transcript = await talk.play(attempt)
         paid = bool(transcript.usage) or sum(transcript.turn_ms) >= _WORTH_FLUSHING_MS
         write_json(attempt.folder / TRANSCRIPT, transcript, durable=paid)
-        return _graded(talk.stage.episode, transcript, halt=talk.halt)
+        return graded_transcript(talk.stage.episode, transcript, halt=talk.halt)
 
     def grade(self, case: Case, folder: Path) -> Graded | None:
         transcript = read_if_whole(folder / TRANSCRIPT, Transcript)
@@ -82,7 +82,7 @@ class ConversationSuite:
         except BrokenTool:
             differing = [] if transcript.error else [0]
         # A replay that goes otherwise would grade a conversation that never took place.
-        return None if differing else _graded(episode, transcript)
+        return None if differing else graded_transcript(episode, transcript)
 
     def noop_passes(self, case: Case) -> bool | None:
         return grading.noop_passes(self._domain, self._domain.task(case.id))
@@ -99,7 +99,7 @@ class ConversationSuite:
         return Talk(stage, self._agents.open(stage), self._callers.open(stage), self._timeout)
 
 
-def _graded(episode: Episode, transcript: Transcript, *, halt: bool = False) -> Graded:
+def graded_transcript(episode: Episode, transcript: Transcript, *, halt: bool = False) -> Graded:
     grade = grading.grade(episode, error=transcript.error, hit_max_turns=transcript.ended_by == "max_turns")
     notes = tuple(sorted((*transcript.incidents, *caller_notes(transcript)), key=lambda note: note.turn or 0))
     grade = structs.replace(grade, turn_ms=transcript.turn_ms, notes=notes)

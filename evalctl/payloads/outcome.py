@@ -33,13 +33,17 @@ class ReplayData(RunData, frozen=True, kw_only=True):
     cases_replayed: int
 
 
+class RegradeData(RunData, frozen=True, kw_only=True):
+    regraded_from: str
+
+
 class NothingToReplay(Struct, frozen=True, kw_only=True):
     replayed_from: str
     cases_replayed: Literal[0]
 
 
 class DemoData(Struct, frozen=True, kw_only=True):
-    """The careful agent's run, then the naive agent's."""
+    """The careful agent's run, then the naive agent's. With `--live`, the one run."""
 
     suite: str
     runs: tuple[RunData, ...]

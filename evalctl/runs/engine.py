@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -12,13 +11,13 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
 from evalctl.files.store import write_json
 from evalctl.runs.directory import RunDir
-from evalctl.runs.finish import stored_grade, sum_up
+from evalctl.runs.finish import finish_run
 from evalctl.runs.ledger import Ledger, price_unpriced
 from evalctl.runs.lifecycle import create_run, delete_run
 from evalctl.runs.loop import Loop
 from evalctl.runs.record import RunRecord
 from evalctl.runs.reservation import DEFAULT_TTL_SECONDS, Reservation
-from evalctl.runs.results import IncompleteReason, Results, judged, read_results
+from evalctl.runs.results import Results, judged, read_results
 from evalctl.runs.suite import Suite
 from evalctl.runs.survey import all_trials, owed_trials
 from evalctl.runs.trials import Owed, Trials, Watcher, salvage
@@ -109,9 +108,12 @@ class Engine:
             self._check(RunDir.planned(path, record), (record.cases[0], 0))
             if job.rebuild and is_taken(job.run):
                 delete_run(job.run)
-            if reservation := create_run(path.parent, record, job.suite.snapshot, job.reservation_ttl):
+            if reservation := create_run(path.parent, record, self._snapshot, job.reservation_ttl):
                 return reservation
         return None
+
+    def _snapshot(self, draft: RunDir) -> None:
+        self._job.suite.snapshot(draft.snapshot)
 
     def _numbered(self) -> Iterable[Path]:
         first = self._job.run.path
@@ -175,12 +177,4 @@ class Engine:
         finally:
             if watcher is not None:
                 watcher.end()
-        return self._finish(run, record, trials.stopped)
-
-    def _finish(self, run: RunDir, record: RunRecord, stopped: IncompleteReason | None) -> Results:
-        grade_of = partial(stored_grade, run, may_be_missing=stopped is not None)
-        results, manifest = sum_up(run, record, grade_of, self._job.suite.noop_passes, stopped)
-        write_json(run.results, results, durable=True)
-        self._job.write_reports(run, results)
-        write_json(run.manifest, manifest)
-        return results
+        return finish_run(run, record, self._job.suite.noop_passes, self._job.write_reports, trials.stopped)

@@ -1,11 +1,13 @@
 """From a run's trials to its results and manifest."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from msgspec import structs
 
 from evalctl.contract.version import TOOL_VERSION
+from evalctl.files.store import write_json
 from evalctl.runs.directory import RunDir, corrupt
 from evalctl.runs.ledger import read_spending
 from evalctl.runs.markers import MARKER, read_marker
@@ -22,7 +24,23 @@ from evalctl.scores.usage import total_usage
 _NEVER_STARTED = Graded(Grade(outcome="skipped"), {})
 
 
-def stored_grade(run: RunDir, case: Case, trial: int, *, may_be_missing: bool) -> Graded:
+def finish_run(
+    run: RunDir,
+    record: RunRecord,
+    noop_passes: Callable[[Case], bool | None],
+    write_reports: Callable[[RunDir, Results], None],
+    stopped: IncompleteReason | None,
+) -> Results:
+    """`stopped` is why some trials may never have started. The manifest comes last: it means finished."""
+    grade_of = partial(_stored_grade, run, may_be_missing=stopped is not None)
+    results, manifest = sum_up(run, record, grade_of, noop_passes, stopped)
+    write_json(run.results, results, durable=True)
+    write_reports(run, results)
+    write_json(run.manifest, manifest)
+    return results
+
+
+def _stored_grade(run: RunDir, case: Case, trial: int, *, may_be_missing: bool) -> Graded:
     folder = run.trial_folder(case.id, trial)
     if marker := read_marker(folder):
         files = {name: artifact.file for name, artifact in marker.artifacts.items()}

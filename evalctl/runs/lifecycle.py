@@ -17,18 +17,16 @@ _SCRATCH = ".scratch-"
 _ABANDONED_AFTER_SECONDS = 3600
 
 
-def create_run(
-    root: Path, record: RunRecord, snapshot: Callable[[Path], None], ttl: int
-) -> Reservation | None:
-    """A new run, already reserved. None if another process took the id first."""
+def create_run(root: Path, record: RunRecord, fill: Callable[[RunDir], None], ttl: int) -> Reservation | None:
+    """A new run, already reserved, with what `fill` put in it. None if another process took the id first."""
     root.mkdir(parents=True, exist_ok=True)
     _sweep(root)
-    draft, run = RunDir(_scratch(root)), RunDir(root / record.run_id)
+    draft, run = RunDir.planned(_scratch(root), record), RunDir(root / record.run_id)
     reservation = None
     try:
         draft.cases.mkdir(parents=True)
         draft.snapshot.mkdir()
-        snapshot(draft.snapshot)
+        fill(draft)
         write_json(draft.record_file, record, durable=True)
         reservation = Reservation(draft, record.run_id, ttl)
         draft.path.rename(run.path)

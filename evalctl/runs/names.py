@@ -27,6 +27,12 @@ def safe_id(flag: str, text: str) -> str:
     return text
 
 
+def derived_id(source: str, verb: str, identity: object) -> str:
+    """`<source>-replay-<hash>`. The source's id comes from a file, so it may be anything."""
+    start = source[: MAX_NAME - 30] if is_safe_id(source) else slug(source)
+    return f"{start}-{verb}-{short_hash(identity)}"
+
+
 def slug(text: str) -> str:
     """Any text as the end of a safe id."""
     return re.sub(r"(?:[^A-Za-z0-9._-]|\.{2,})+", "-", text)[:80].strip("-.") or "suite"

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import Notice, Problem
@@ -9,13 +10,17 @@ from evalctl.conversation.callers.prompt import wording_hash
 from evalctl.domain.lint import lint
 from evalctl.domain.lint_result import LintResult
 from evalctl.domain.load import Domain, load_domain
+from evalctl.domain.prompt import system_prompt
 from evalctl.domain.spec import Task
 from evalctl.files.canon import hash_value, short_hash
 from evalctl.payloads.authoring import PendingItem
 from evalctl.runs.record import Conventions, RunRecord, SuiteIdentity
 from evalctl.scores.cases import Case
 from evalctl.workflows.options import RunOptions
-from evalctl.workflows.suites import Cast
+from evalctl.workflows.suites import Cast, Definition
+
+if TYPE_CHECKING:
+    from evalctl.runs.regrade import Regrader
 
 
 class DomainDefinition:
@@ -28,6 +33,7 @@ class DomainDefinition:
         self.name, self.runs_code = domain.name, domain.runs_code
         wording = wording_hash()
         self.cases = tuple(_case(domain, task, wording) for task in domain.tasks)
+        self.prompts: str | None = short_hash([system_prompt(domain.spec.policy, None, None), wording])
         self.hash = hash_value(
             sorted((c.id, c.inputs, c.grading, sorted(c.tags), c.critical) for c in self.cases)
         )
@@ -51,6 +57,12 @@ class DomainDefinition:
         from evalctl.workflows.domain_cast import cast_domain
 
         return cast_domain(self.domain, options, cases, timeout)
+
+    def regrader(self, then: Definition, stored: RunRecord) -> "Regrader":
+        from evalctl.conversation.regrade import ConversationRegrader
+
+        assert isinstance(then, DomainDefinition)
+        return ConversationRegrader(self.domain, then.domain, same_wording=then.hash == stored.suite.hash)
 
     def lint(self) -> LintResult:
         self.domain.load_code()

@@ -81,13 +81,7 @@ def assemble(
         tool_version=TOOL_VERSION,
         run_id=options.run_id or f"{now:%Y-%m-%dT%H%M%SZ}-{slug(definition.name)}",
         created_ts=iso(now),
-        suite=SuiteRef(
-            name=definition.name,
-            kind=definition.kind,
-            source=source,
-            hash=definition.hash,
-            runs_code=definition.runs_code,
-        ),
+        suite=suite_ref(definition, source),
         suite_identity=definition.identity(cases),
         provisional=bool(definition.pending),
         trials=options.trials or 1,
@@ -112,6 +106,17 @@ def assemble(
     )
 
 
+def suite_ref(definition: Definition, source: str) -> SuiteRef:
+    return SuiteRef(
+        name=definition.name,
+        kind=definition.kind,
+        source=source,
+        hash=definition.hash,
+        runs_code=definition.runs_code,
+        prompts=definition.prompts,
+    )
+
+
 def adopt(run: RunDir) -> None:
     """Give a run that upstream evalctl wrote a whole record, in memory, from its snapshot.
 
@@ -119,7 +124,7 @@ def adopt(run: RunDir) -> None:
     """
     if not is_taken(run) or (stored := run.record).format_version != UPSTREAM_FORMAT:
         return
-    definition = _open_snapshot(run)
+    definition = open_snapshot(run)
     wanted = {case.id for case in stored.cases}
     cases = [case for case in definition.cases if case.id in wanted]
     whole = assemble(definition, stored.suite.source, cases, RunOptions(), will_run=False).record
@@ -147,8 +152,8 @@ def _prepare_resume(options: RunOptions, reference: str, will_run: bool) -> Prep
     adopt(run)
     stored = run.record
     _require_unchanged(options, stored)
-    definition = _open_snapshot(run)
-    if (definition.kind, definition.hash) != (stored.suite.kind, stored.suite.hash):
+    definition = open_snapshot(run)
+    if definition.hash != stored.suite.hash:
         raise _snapshot_changed(run)
     queue = options.queue or (stored.queue or {}).get("backend")
     inherited = structs.replace(
@@ -171,16 +176,21 @@ def _prepare_resume(options: RunOptions, reference: str, will_run: bool) -> Prep
     )
     if stored.baseline not in (None, prepared.record.baseline):
         raise _differs("--baseline", stored)
-    record = structs.replace(prepared.record, regraded_from=stored.regraded_from)
+    record = structs.replace(
+        prepared.record, regraded_from=stored.regraded_from, regraded_trials=stored.regraded_trials
+    )
     notices = [notice for notice in prepared.notices if notice.code != Code.UNSANDBOXED_RUNNER]
     return structs.replace(prepared, run=run, record=record, notices=notices)
 
 
-def _open_snapshot(run: RunDir) -> Definition:
+def open_snapshot(run: RunDir) -> Definition:
     try:
-        return open_suite(run.snapshot, is_snapshot=True)
+        definition = open_suite(run.snapshot, is_snapshot=True)
     except EvalctlError as error:
         raise corrupt(run.snapshot, error.message.rstrip("."), _RESTORE) from None
+    if definition.kind != run.record.suite.kind:
+        raise _snapshot_changed(run)
+    return definition
 
 
 def _snapshot_changed(run: RunDir) -> EvalctlError:

@@ -5,15 +5,15 @@ from msgspec import Struct, structs
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Notice
 from evalctl.contract.words import count
-from evalctl.files.canon import short_hash
 from evalctl.runs.directory import RunDir
-from evalctl.runs.names import MAX_NAME
+from evalctl.runs.names import derived_id
+from evalctl.runs.record import RunRecord
 from evalctl.runs.trials import Watcher
 from evalctl.workflows.options import RunOptions
 from evalctl.workflows.prepare import adopt, assemble
 from evalctl.workflows.report import finished_results
 from evalctl.workflows.run import Ran, carry_out
-from evalctl.workflows.suites import locate, open_suite
+from evalctl.workflows.suites import Definition, locate, open_suite
 
 _ABSENT_NAMED = 20
 
@@ -32,22 +32,14 @@ def replay_failed(source: RunDir, options: RunOptions, force: bool, watcher: Wat
     nothing = Notice(Code.NOTHING_TO_REPLAY, f'Run "{stored.run_id}" has no failed case to replay.')
     if not failed:
         return Replayed(stored.run_id, None, [nothing])
-    reference = options.suite or stored.suite.source
-    definition = open_suite(locate(reference, "--suite"))
-    if definition.kind != stored.suite.kind:
-        message = f'--suite: "{reference}" is not of the run\'s kind, {stored.suite.kind}.'
-        raise EvalctlError(
-            Code.CASE_INVALID, message, "Name the suite that the run came from.", flag="--suite"
-        )
+    reference, definition = suite_of(stored, options)
     cases = [case for case in definition.cases if case.id in failed]
-    notices = _absent(sorted(failed - {case.id for case in cases}))
+    notices = absent_cases(sorted(failed - {case.id for case in cases}))
     if not cases:
         return Replayed(stored.run_id, None, [*notices, nothing])
     inherited = structs.replace(definition.inherit(options, stored, will_run=True), trials=stored.trials)
     prepared = assemble(definition, reference, cases, inherited, will_run=True)
-    run_id = (
-        options.run_id or f"{stored.run_id[: MAX_NAME - 20]}-replay-{short_hash(prepared.record.identity())}"
-    )
+    run_id = options.run_id or derived_id(stored.run_id, "replay", prepared.record.identity())
     run = RunDir(prepared.run.path.with_name(run_id))
     if run.path.resolve() == source.path.resolve():
         message = f'A replay cannot be written over its source, "{source.id}".'
@@ -61,8 +53,22 @@ def replay_failed(source: RunDir, options: RunOptions, force: bool, watcher: Wat
     return Replayed(stored.run_id, ran, notices)
 
 
-def _absent(ids: list[str]) -> list[Notice]:
+def suite_of(stored: RunRecord, options: RunOptions) -> tuple[str, Definition]:
+    """The suite that a run came from, as it is now."""
+    reference = options.suite or stored.suite.source
+    definition = open_suite(locate(reference, "--suite"))
+    if definition.kind != stored.suite.kind:
+        message = f'--suite: "{reference}" is not of the run\'s kind, {stored.suite.kind}.'
+        raise EvalctlError(
+            Code.CASE_INVALID, message, "Name the suite that the run came from.", flag="--suite"
+        )
+    return reference, definition
+
+
+def absent_cases(ids: list[str]) -> list[Notice]:
     if not ids:
         return []
-    message = f"The suite no longer has {count(len(ids), 'failed case')}: {', '.join(ids[:_ABSENT_NAMED])}."
+    message = (
+        f"The suite no longer has {count(len(ids), 'case')} of the run: {', '.join(ids[:_ABSENT_NAMED])}."
+    )
     return [Notice(Code.REPLAY_CASE_ABSENT, message, {"cases": ids[:_ABSENT_NAMED], "total": len(ids)})]

@@ -24,6 +24,7 @@ from evalctl.workflows.options import ACKNOWLEDGE_FLAG, ACKNOWLEDGE_VARIABLE, Ru
 
 if TYPE_CHECKING:
     from evalctl.domain.lint_result import LintResult
+    from evalctl.runs.regrade import Regrader
 
 SUITES_ROOT = Path("evals/suites")
 
@@ -66,6 +67,7 @@ class Definition(Protocol):
     pending: tuple[PendingItem, ...]
     notices: tuple[Notice, ...]
     runs_code: bool
+    prompts: str | None
     default_timeout: float
     conventions: Conventions
 
@@ -80,6 +82,9 @@ class Definition(Protocol):
 
     def cast(self, options: RunOptions, cases: Sequence[Case], timeout: float) -> Cast:
         """Runs none of the suite's or the agent's code, and refuses cases that cannot be run."""
+
+    def regrader(self, then: "Definition", stored: RunRecord) -> "Regrader":
+        """`then` is the snapshot of the stored run, and so of the same kind."""
 
     def lint(self) -> "LintResult": ...
 

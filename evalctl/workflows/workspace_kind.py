@@ -19,7 +19,7 @@ from evalctl.runs.suite import Graded
 from evalctl.runs.upstream import UPSTREAM_CONVENTIONS
 from evalctl.scores.cases import Case
 from evalctl.workflows.options import RunOptions, default_jobs
-from evalctl.workflows.suites import Cast
+from evalctl.workflows.suites import Cast, Definition
 from evalctl.workspace.config import read_scorers
 from evalctl.workspace.load import LoadedCase, LoadedSuite, load_suite
 from evalctl.workspace.runner import FLAG, choose_runner, unresolved
@@ -27,6 +27,7 @@ from evalctl.workspace.spec import SUITE_FILE
 
 if TYPE_CHECKING:
     from evalctl.domain.lint_result import LintResult
+    from evalctl.runs.regrade import Regrader
 
 _MAX_WARNINGS = 20
 
@@ -34,6 +35,7 @@ _MAX_WARNINGS = 20
 class WorkspaceDefinition:
     kind = "workspace"
     runs_code = True
+    prompts: str | None = None
     conventions = UPSTREAM_CONVENTIONS
     pending: tuple[PendingItem, ...] = ()
 
@@ -91,6 +93,11 @@ class WorkspaceDefinition:
             refusal=refusal,
             plan_fields=partial(self._plan_fields, override, inferctl.plan_provenance),
         )
+
+    def regrader(self, then: Definition, stored: RunRecord) -> "Regrader":
+        from evalctl.workspace.regrade import WorkspaceRegrader
+
+        return WorkspaceRegrader(self.suite)
 
     def lint(self) -> "LintResult":
         from evalctl.workspace.lint import lint

@@ -84,12 +84,7 @@ class WorkspaceSuite:
         return graded
 
     def noop_passes(self, case: Case) -> bool | None:
-        if self._suite.runs_scorers:
-            return None
-        loaded = self._suite.cases[case.id]
-        untouched = Manifest(".", loaded.fixture.entries)
-        evidence = Evidence(loaded.record, "", RunnerReport(exit_code=0), (untouched, untouched))
-        return grade_evidence(self._suite.config.scorers, evidence).status == "pass"
+        return noop_passes(self._suite, case)
 
     async def close(self) -> None:
         try:
@@ -98,6 +93,15 @@ class WorkspaceSuite:
             if stage := self._stage:
                 self._stage = None
                 await asyncio.to_thread(stage.close)
+
+
+def noop_passes(suite: LoadedSuite, case: Case) -> bool | None:
+    if suite.runs_scorers:
+        return None
+    loaded = suite.cases[case.id]
+    untouched = Manifest(".", loaded.fixture.entries)
+    evidence = Evidence(loaded.record, "", RunnerReport(exit_code=0), (untouched, untouched))
+    return grade_evidence(suite.config.scorers, evidence).status == "pass"
 
 
 @contextmanager

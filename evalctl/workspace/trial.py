@@ -25,10 +25,18 @@ from evalctl.workspace.scene import Scene, kept_streams, places_in, store_inputs
 from evalctl.workspace.scorers import SCORERS
 from evalctl.workspace.scratch import remove
 from evalctl.workspace.stage import Stage
-from evalctl.workspace.tree import Entries, changes, real, restore_access, scan
+from evalctl.workspace.tree import Entries, changes, restore_access, scan
 
 # Does the agent's part, in the places that it is given.
 Actor = Callable[[Places], Awaitable[Ended]]
+
+
+async def run_scorers(scene: Scene) -> None:
+    """In the registry's order, so that tests copy the workspace before a command scorer can alter it."""
+    for scorer in (scorer for scorer in SCORERS.values() if scorer.runs_program):
+        for entry in scene.stage.suite.config.scorers:
+            if entry.name == scorer.name:
+                await scorer.execute(entry, scene)
 
 
 class Trial:
@@ -47,11 +55,7 @@ class Trial:
         scene = Scene(
             stage=self._stage, case=self._case, folder=self._folder, workspace=self._workspace, after=after
         )
-        # In the registry's order, so that tests copy the workspace before a command scorer can alter it.
-        for scorer in (scorer for scorer in SCORERS.values() if scorer.runs_program):
-            for entry in self._config.scorers:
-                if entry.name == scorer.name:
-                    await scorer.execute(entry, scene)
+        await run_scorers(scene)
         return await asyncio.to_thread(self._conclude, after, report)
 
     def _set_up(self) -> None:
@@ -81,18 +85,20 @@ class Trial:
             files.PATCH: make_patch(before, self._fixture, after, self._workspace, redactor),
         }
         for name, content in (stored | ended.files).items():
-            store(self._folder / name, content)
+            store(self._folder, name, content)
         return after, self._report(ended, stdout, stderr, output)
 
     def _reclaim(self) -> list[str]:
         """A runner that removed its workspace, or put a link in its place, leaves an empty one."""
         lost = []
         for folder in (self._home, self._workspace):
-            if real(folder) != folder or not os.path.isdir(folder):
-                remove(folder)
-                folder.mkdir(parents=True)
-                lost = ["$EVALCTL_WORKSPACE"]
-            restore_access(folder, folder.lstat().st_mode)
+            with suppress(FileNotFoundError):
+                if stat.S_ISDIR(mode := folder.lstat().st_mode):
+                    restore_access(folder, mode)
+                    continue
+                folder.unlink()
+            folder.mkdir(parents=True)
+            lost = ["$EVALCTL_WORKSPACE"]
         return lost
 
     def _written_output(self, most: int, lost: list[str]) -> Stream | None:
@@ -128,7 +134,7 @@ class Trial:
         )
 
     def _conclude(self, after: Entries, report: RunnerReport) -> Graded:
-        store(self._folder / files.RUNNER, report)
+        store(self._folder, files.RUNNER, report)
         graded = grade_folder(self._config.scorers, self._folder)
         if graded is None:
             raise OSError(errno.EIO, "a file that was just written is gone or damaged", str(self._folder))

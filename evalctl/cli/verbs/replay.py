@@ -45,7 +45,7 @@ VERB = Verb(
         flags.RUN,
         Param(field="failed", names=("--failed",), required=True, help="Replay the cases that did not pass."),
         flags.RUN_DIR,
-        Param(field="suite", names=("--suite",), value="SUITE", help="Where the suite is, if it has moved."),
+        flags.MOVED_SUITE,
         *flags.CAST,
         *flags.GATES,
         *flags.MODELS,

@@ -1,0 +1,52 @@
+from typing import Any
+
+from evalctl.cli import flags
+from evalctl.cli.outcome import FINDING_CODES, OPENING_CODES, RESULT_CODES, run_answer, run_fields
+from evalctl.cli.verb import Answer, Call, Verb
+from evalctl.contract.codes import Code, Exit
+from evalctl.workflows.options import RunOptions
+
+
+def _handle(call: Call, run: str | None = None, run_dir: str | None = None, **options: Any) -> Answer:
+    from evalctl.payloads.outcome import RegradeData
+    from evalctl.runs.directory import find_run
+    from evalctl.workflows.regrade import regrade_run
+
+    source = find_run(*flags.named_run(run, run_dir))
+    ran = regrade_run(source, RunOptions(**options))
+    return run_answer(ran, RegradeData(**run_fields(ran), regraded_from=source.record.run_id))
+
+
+VERB = Verb(
+    name="regrade",
+    summary="Grade a run's stored trials by the suite as it is now, into a new run. No agent is called.",
+    details="It refuses a case whose agent or caller would now be given something else.",
+    params=(
+        flags.RUN,
+        flags.RUN_DIR,
+        flags.MOVED_SUITE,
+        *flags.FILTERS,
+        *flags.GATES,
+        *flags.BASELINE,
+        flags.JOBS,
+        flags.RUN_ID,
+        flags.OUT,
+        flags.ACKNOWLEDGE,
+    ),
+    handle=_handle,
+    data=("payloads.outcome:RegradeData",),
+    codes=(
+        *OPENING_CODES,
+        *FINDING_CODES,
+        *RESULT_CODES,
+        Code.UNACKNOWLEDGED,
+        Code.UNSANDBOXED_RUNNER,
+        Code.RUN_IN_FLIGHT,
+        Code.RUN_BUSY,
+        Code.RUN_CONFLICT,
+        Code.RUN_REUSED,
+        Code.REPLAY_CASE_ABSENT,
+    ),
+    verdicts=(Exit.TRANSIENT, Exit.GATE),
+    mutates=True,
+)

@@ -1,0 +1,95 @@
+"""Grades stored conversations by a domain as it is now."""
+
+from pathlib import Path
+
+from msgspec import structs
+
+from evalctl.conversation.suite import graded_transcript
+from evalctl.conversation.transcript import TRANSCRIPT, Transcript
+from evalctl.domain import grading
+from evalctl.domain.episode import Episode
+from evalctl.domain.events import ToolCall
+from evalctl.domain.load import Domain
+from evalctl.domain.values import shown
+from evalctl.files.store import read_if_whole, write_json
+from evalctl.runs.markers import read_marker
+from evalctl.runs.regrade import CannotRegrade
+from evalctl.runs.suite import Graded
+from evalctl.scores.cases import Case
+
+# For `clock: now`. Any time will do, as long as both domains get the same.
+_SOME_TIME = "2000-01-01T00:00"
+
+
+class ConversationRegrader:
+    """The world and the tools' workings may have changed, as long as every stored call gets the same answer.
+
+    `then` is the run's snapshot, whose code never runs. `same_wording` says that evalctl's own prompts are
+    still those that the run used.
+    """
+
+    def __init__(self, domain: Domain, then: Domain, *, same_wording: bool) -> None:
+        self.runs_code = domain.runs_code
+        self._domain, self._then, self._same_wording = domain, then, same_wording
+
+    def snapshot(self, into: Path) -> None:
+        self._domain.files.snapshot(into)
+
+    def load(self) -> None:
+        self._domain.load_code()
+
+    def changed_input(self, case: Case, stored: Case) -> str | None:
+        if case.inputs == stored.inputs:
+            return None
+        if not self._same_wording:
+            return "Its snapshot was edited, or it ran under the prompts of another version of evalctl."
+        now, then = (_given(domain, case.id) for domain in (self._domain, self._then))
+        return next((f"{what} changed since the run." for what in now if now[what] != then[what]), None)
+
+    async def regrade(self, case: Case, source: Path, folder: Path, snapshot: Path) -> Graded:
+        transcript, marker = read_if_whole(source / TRANSCRIPT, Transcript), read_marker(source)
+        if transcript is None or marker is None:
+            raise CannotRegrade("the transcript is damaged.")
+        episode = self._domain.start(self._domain.task(case.id), transcript.now)
+        difference = _difference(episode, transcript)
+        if difference is None:
+            write_json(folder / TRANSCRIPT, structs.replace(transcript, changes=episode.changes()))
+            return graded_transcript(episode, transcript)
+        if marker.grade.outcome != "skipped":
+            raise CannotRegrade(difference)
+        # A tool that crashed and has been mended, say. The trial had no grade, and still has none.
+        write_json(folder / TRANSCRIPT, transcript)
+        return Graded(marker.grade, {name: artifact.file for name, artifact in marker.artifacts.items()})
+
+    def noop_passes(self, case: Case) -> bool | None:
+        return grading.noop_passes(self._domain, self._domain.task(case.id))
+
+    async def close(self) -> None:
+        pass
+
+
+def _given(domain: Domain, task: str) -> dict[str, object]:
+    episode = domain.start(domain.task(task), _SOME_TIME)
+    return {
+        "The clock has": episode.now,
+        "The agent's context has": episode.context,
+        "The policy has": episode.system,
+        "The tools' names, descriptions or params have": domain.tool_schemas,
+        "The caller's instructions, persona or lines have": episode.brief,
+        "The limit on turns has": episode.max_turns,
+    }
+
+
+def _difference(episode: Episode, transcript: Transcript) -> str | None:
+    """Replays the conversation, and says where it would now have gone otherwise."""
+    for index in episode.replay(transcript.events)[:1]:
+        was, now = transcript.events[index], episode.events[index]
+        if isinstance(was, ToolCall) and isinstance(now, ToolCall):
+            return f"{was.tool} (event {index}) answered {_answer(was)}, and now answers {_answer(now)}."
+    if episode.ended != (transcript.ended_by == "tool"):
+        return f"a call {'now ends' if episode.ended else 'no longer ends'} the conversation."
+    return None
+
+
+def _answer(call: ToolCall) -> str:
+    return shown(call.result) if call.ok else f"with the error {shown(call.error)}"

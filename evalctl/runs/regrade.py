@@ -1,0 +1,159 @@
+"""A new run from another's trials, graded by other rules.
+
+It is built whole before it gets its name. A refusal then leaves nothing, and no crash can leave a run
+whose resume would pay again for trials that the source holds.
+"""
+
+import asyncio
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Protocol
+
+from msgspec import structs
+
+from evalctl.contract.codes import Code
+from evalctl.contract.errors import EvalctlError, Problem
+from evalctl.contract.words import count
+from evalctl.files.store import write_json
+from evalctl.runs.directory import RunDir
+from evalctl.runs.engine import Conducted, is_taken, require_same_identity
+from evalctl.runs.finish import finish_run
+from evalctl.runs.lifecycle import create_run
+from evalctl.runs.loop import Loop
+from evalctl.runs.markers import MARKER, marked_outcome, read_marker, write_marker
+from evalctl.runs.record import RunRecord
+from evalctl.runs.reservation import DEFAULT_TTL_SECONDS, Reservation
+from evalctl.runs.results import Results, judged, read_results
+from evalctl.runs.suite import Graded
+from evalctl.runs.survey import all_trials
+from evalctl.scores.cases import Case
+
+_CLOSE_SECONDS = 1
+_REASONS_LISTED = 200
+
+
+class CannotRegrade(Exception):
+    """Holds why a stored trial is no fair test under the new rules."""
+
+
+class Regrader(Protocol):
+    """A suite as it is now, facing the trials of one stored run. With `runs_code`, grading runs its code."""
+
+    runs_code: bool
+
+    def snapshot(self, into: Path) -> None: ...
+
+    def load(self) -> None: ...
+
+    def changed_input(self, case: Case, stored: Case) -> str | None:
+        """What the agent or the caller would now be given differently, if anything."""
+
+    async def regrade(self, case: Case, source: Path, folder: Path, snapshot: Path) -> Graded:
+        """Copy a trial into its new, empty folder and grade it there. Raises CannotRegrade."""
+
+    def noop_passes(self, case: Case) -> bool | None: ...
+
+    async def close(self) -> None: ...
+
+
+class Regrading:
+    def __init__(
+        self,
+        source: RunDir,
+        record: RunRecord,
+        regrader: Regrader,
+        write_reports: Callable[[RunDir, Results], None],
+    ) -> None:
+        self._source, self._record, self._regrader, self._write_reports = (
+            source,
+            record,
+            regrader,
+            write_reports,
+        )
+        self._reasons: dict[str, str] = {}
+
+    def conduct(self, run: RunDir) -> Conducted:
+        record = self._record
+        if not is_taken(run) and (
+            created := create_run(run.path.parent, record, self._fill, DEFAULT_TTL_SECONDS)
+        ):
+            with created:
+                return Conducted(run=run, results=self._finish(run, record))
+        require_same_identity(run, record)
+        if run.finished and record.baseline in (None, run.record.baseline):
+            with suppress(EvalctlError):  # Damaged results are rebuilt from the markers.
+                return Conducted(
+                    run=run, results=judged(read_results(run.results, ""), record.gates, None), reused=True
+                )
+        with Reservation(run, record.run_id, DEFAULT_TTL_SECONDS):
+            self._regrader.load()
+            record = structs.replace(run.record, gates=record.gates, baseline=record.baseline)
+            write_json(run.record_file, record, durable=True)
+            return Conducted(run=run, results=self._finish(run, record), reused=True)
+
+    def _finish(self, run: RunDir, record: RunRecord) -> Results:
+        return finish_run(run, record, self._regrader.noop_passes, self._write_reports, "skipped_trials")
+
+    def _fill(self, draft: RunDir) -> None:
+        stored = {case.id: case for case in self._source.record.cases}
+        for case in self._record.cases:
+            if change := self._regrader.changed_input(case, stored[case.id]):
+                self._reasons[case.id] = change
+        self._require_no_refusal()
+        self._regrader.snapshot(draft.snapshot)
+        self._regrader.load()
+        loop = Loop("evalctl-regrade")
+        try:
+            loop.run(self._regrade_all(draft))
+        finally:
+            with suppress(TimeoutError):
+                loop.run(self._regrader.close(), patience=_CLOSE_SECONDS)
+            loop.stop()
+        self._require_no_refusal()
+        if self._source.ledger.exists():
+            shutil.copyfile(self._source.ledger, draft.ledger)
+
+    async def _regrade_all(self, draft: RunDir) -> None:
+        trials = all_trials(self._record.cases, self._record.trials)
+        await asyncio.gather(*(self._work(draft, trials) for _ in range(self._record.execution.jobs)))
+
+    async def _work(self, draft: RunDir, trials: Iterator[tuple[Case, int]]) -> None:
+        for case, trial in trials:
+            try:
+                await self._regrade(draft, case, trial)
+            except CannotRegrade as reason:
+                self._reasons.setdefault(case.id, f"In trial {trial}, {reason}")
+            await asyncio.sleep(0)
+
+    async def _regrade(self, draft: RunDir, case: Case, trial: int) -> None:
+        source, folder = self._source.trial_folder(case.id, trial), draft.trial_folder(case.id, trial)
+        # The markers of earlier attempts come along, so that a regrade cannot hide a retry.
+        for earlier in self._source.earlier_attempts(case.id, trial).glob(f"*/{MARKER}"):
+            (kept := draft.earlier_attempts(case.id, trial) / earlier.parent.name).mkdir(parents=True)
+            shutil.copyfile(earlier, kept / MARKER)
+        if not source.exists():  # It never started.
+            return
+        marker = read_marker(source)
+        if marked_outcome(source) is None or (marker is not None and not marker.vouches_for(source)):
+            raise CannotRegrade("the stored files are damaged, or were edited after grading.")
+        folder.mkdir()
+        write_marker(
+            folder, case.id, trial, await self._regrader.regrade(case, source, folder, draft.snapshot)
+        )
+
+    def _require_no_refusal(self) -> None:
+        if not self._reasons:
+            return
+        reasons = sorted(self._reasons.items())
+        problems = tuple(
+            Problem(str(self._source.path), None, id, why) for id, why in reasons[:_REASONS_LISTED]
+        )
+        more = f" (And {count(len(reasons) - 1, 'more case')}.)" if len(reasons) > 1 else ""
+        raise EvalctlError(
+            Code.RUN_CONFLICT,
+            f'The case "{reasons[0][0]}" cannot be regraded. {reasons[0][1]}{more}',
+            "Undo that edit, regrade the other cases with --tasks, or run these again.",
+            problems=problems,
+        )

@@ -1,0 +1,87 @@
+"""Grades stored workspace trials by a suite as it is now. Scorers run again, and the runner does not."""
+
+import asyncio
+import shutil
+from pathlib import Path
+
+from evalctl.runs.markers import MARKER
+from evalctl.runs.regrade import CannotRegrade
+from evalctl.runs.suite import Graded
+from evalctl.scores.cases import Case
+from evalctl.workspace import evidence as files
+from evalctl.workspace.copying import Changed, lay
+from evalctl.workspace.evidence import NotWhole, read_evidence
+from evalctl.workspace.grading import grade_folder, store_score
+from evalctl.workspace.load import LoadedSuite
+from evalctl.workspace.scene import Scene, store_inputs
+from evalctl.workspace.scratch import remove, sweep
+from evalctl.workspace.stage import Stage
+from evalctl.workspace.suite import noop_passes, unchanged
+from evalctl.workspace.tree import Entries
+from evalctl.workspace.trial import run_scorers
+
+
+class WorkspaceRegrader:
+    def __init__(self, suite: LoadedSuite) -> None:
+        self.runs_code = suite.runs_scorers
+        self._suite = suite
+        self._stage: Stage | None = None
+
+    def snapshot(self, into: Path) -> None:
+        with unchanged("Start again once the suite is no longer being written."):
+            self._suite.copy(into)
+
+    def load(self) -> None:
+        sweep()
+
+    def changed_input(self, case: Case, stored: Case) -> str | None:
+        if case.inputs == stored.inputs:
+            return None
+        return "Its task, diff or fixture, or a file that the runner sees, has changed since the run."
+
+    async def regrade(self, case: Case, source: Path, folder: Path, snapshot: Path) -> Graded:
+        folder, loaded = folder.absolute(), self._suite.cases[case.id]
+        try:
+            after = read_evidence(source).after.entries
+        except NotWhole:
+            raise CannotRegrade("a stored file is missing or damaged.") from None
+        await asyncio.to_thread(_copy_trial, source, folder, after)
+        store_inputs(folder, loaded)
+        if self.runs_code:
+            stage = self._stage = self._stage or Stage(self._suite, snapshot.absolute())
+            home = stage.runners.folder()
+            await asyncio.to_thread(_restore, after, source, home / files.WORKSPACE)
+            await run_scorers(
+                Scene(stage=stage, case=loaded, folder=folder, workspace=home / files.WORKSPACE, after=after)
+            )
+            await asyncio.to_thread(remove, home)
+        graded = grade_folder(self._suite.config.scorers, folder)
+        if graded is None:
+            raise CannotRegrade("a stored file is missing or damaged.")
+        store_score(folder, case.id, graded.grade)
+        return graded
+
+    def noop_passes(self, case: Case) -> bool | None:
+        return noop_passes(self._suite, case)
+
+    async def close(self) -> None:
+        if self._stage is not None:
+            await asyncio.to_thread(self._stage.close)
+
+
+def _copy_trial(source: Path, folder: Path, after: Entries) -> None:
+    """All but the grade and the scorers' verdicts."""
+    for file in source.iterdir():
+        if file.is_file() and not file.is_symlink() and file.name not in (MARKER, files.SCORE):
+            shutil.copyfile(file, folder / file.name)
+    lay(after, source / files.WORKSPACE, folder / files.WORKSPACE, verify=False)
+
+
+def _restore(after: Entries, source: Path, workspace: Path) -> None:
+    try:
+        lay(after, source / files.WORKSPACE, workspace)
+    except Changed as changed:
+        path = Path(changed.file).relative_to(source)
+        raise CannotRegrade(
+            f"{path} is no longer as the runner left it. A scorer may have altered it."
+        ) from None

@@ -1,0 +1,61 @@
+"""The figures in docs/baselines.md come from `simulate`."""
+
+import random
+from fractions import Fraction
+from itertools import product
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from evalctl.scores import permutation
+from evalctl.scores.comparison import Baseline, BaselineCase, Standing, compare
+from evalctl.scores.gates import GateRules, judge_gates
+from evalctl.scores.permutation import drop_p_value
+
+GATES = GateRules(fail_on_regression=True, fail_on_significant_drop=True)
+PAIRS = 1000
+
+differences = st.lists(st.builds(Fraction, st.integers(-3, 3), st.sampled_from([3, 4])), max_size=9)
+
+
+@settings(derandomize=True, deadline=None)
+@given(differences)
+def test_the_p_value_equals_an_enumeration_of_every_signing(moves):
+    signings = list(product(*((move, -move) for move in moves)))
+    assert drop_p_value(moves) == sum(sum(signing) <= sum(moves) for signing in signings) / len(signings)
+
+
+def test_resampling_is_repeatable_and_agrees_with_the_exact_value(monkeypatch):
+    moves = [Fraction(-1, 4)] * 30 + [Fraction(1, 4)] * 22 + [Fraction(-1, 2)] * 5 + [Fraction(1, 2)] * 3
+    exact = drop_p_value(moves)
+    monkeypatch.setattr(permutation, "_EXACT_STEPS", 0)
+    assert drop_p_value(moves) == drop_p_value(reversed(moves)) == pytest.approx(exact, abs=0.01)
+
+
+def simulate(cases, k, drop):
+    """How many of the pairs trip each gate. Each case has its own chance to pass, from 60% to 100%."""
+    chance, alarms = random.Random(1), {"regression": 0, "significant_drop": 0}
+
+    def run(rates):
+        passes = [sum(chance.random() < rate for _ in range(k)) for rate in rates]
+        rows = (
+            BaselineCase(id=str(n), inputs="i", grading="g", standing=Standing(c, k))
+            for n, c in enumerate(passes)
+        )
+        return Baseline(run_id="r", suite="s", kind="toy", k=k, setting={}, cases=tuple(rows))
+
+    for _ in range(PAIRS):
+        rates = [chance.uniform(0.6, 1) for _ in range(cases)]
+        for gate in judge_gates(GATES, [], k, compare(run(rates), run([rate - drop for rate in rates]))):
+            alarms[gate.name] += not gate.ok
+    return alarms
+
+
+@pytest.mark.parametrize(("cases", "k"), [(50, 1), (50, 4), (100, 4)])
+def test_identical_flaky_agents_seldom_trip_the_gate_and_the_manual_has_the_figures(cases, k, request):
+    same, worse = simulate(cases, k, 0), simulate(cases, k, 0.1)
+    assert same["significant_drop"] <= 0.05 * PAIRS < worse["significant_drop"]
+    counts = (same["significant_drop"], worse["significant_drop"], same["regression"])
+    row = f"| {cases} | {k} | " + " | ".join(f"{count / PAIRS:.1%}" for count in counts) + " |"
+    assert row in (request.config.rootpath / "docs/baselines.md").read_text(encoding="utf-8")
