@@ -2,8 +2,10 @@
 
 import re
 
-# Control characters, lone surrogates, and the marks that reorder text around them.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+# Control characters, lone surrogates, what XML forbids, and the marks that reorder text around them.
+_UNPRINTABLE = re.compile(
+    "[\x00-\x1f\x7f-\x9f\ud800-\udfff\u2028\u2029\u202a-\u202e\u2066-\u2069\ufffe\uffff]"
+)
 
 
 def count(number: int, noun: str) -> str:
@@ -18,3 +20,12 @@ def clip(text: str, length: int) -> str:
 def printable(text: str) -> str:
     """One line that a terminal or a page shows as it is, with anything that could act on it spelled out."""
     return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def legible(text: str) -> str:
+    """As `printable`, for a place that can show several lines: line breaks and tabs are kept."""
+    if _UNPRINTABLE.search(text) is None:
+        return text
+    return "".join(
+        part if part in "\n\t" else printable(part) for part in re.split(r"\r?(\n)|(\t)", text) if part
+    )
