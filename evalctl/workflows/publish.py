@@ -1,6 +1,7 @@
 """The files for people that a finished run leaves, in its own directory and in `--out`."""
 
 import os
+from functools import partial
 from pathlib import Path
 
 from evalctl.contract.errors import bad_value
@@ -34,3 +35,15 @@ def hand_over(run: RunDir, results: Results, options: RunOptions) -> None:
     if options.out is not None:
         Path(options.out).mkdir(parents=True, exist_ok=True)
         write_json(Path(options.out) / run.results.name, results)
+
+
+def report_html(run: RunDir | None, results: Results) -> str:
+    """Without a run, as for a results file that was copied out of one, the page holds no trials."""
+    from evalctl.reports.html.report import render_report
+    from evalctl.workflows.coverage import rule_coverage
+    from evalctl.workflows.trial_view import read_trial
+
+    rules = rule_coverage(run, results)
+    if run is None:
+        return render_report(results, None, rules)
+    return render_report(results, partial(read_trial, run), rules, [run.path.absolute()])

@@ -1,0 +1,34 @@
+"""Keeps the folders of the machine that ran the suite out of a page that is sent on."""
+
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from pathlib import Path
+
+_HOMES = r"/(?:home|Users)/[\w.-]+"
+_PACKAGE = Path(__file__).parents[2]
+
+_hidden: ContextVar[re.Pattern[str] | None] = ContextVar("hidden folders", default=None)
+
+
+@contextmanager
+def concealing(folders: Iterable[str | Path] = ()) -> Iterator[None]:
+    """Within this, `concealed` hides these folders, the project's, the home and the installation's."""
+    own = (Path.cwd(), os.path.expanduser("~"), sys.prefix, _PACKAGE)  # noqa: PTH111 (pathlib may raise)
+    names = {str(folder).rstrip("/") for folder in (*folders, *own)} - {"", "/usr"}
+    longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+    pattern = re.compile(rf"(?:(?<=file://)|(?<![\w./~-]))(?:{longest_first}|{_HOMES})(?![\w-]|\.\w)")
+    token = _hidden.set(_hidden.get() or pattern)
+    try:
+        yield
+    finally:
+        _hidden.reset(token)
+
+
+def concealed(text: str) -> str:
+    """`/home/ana/shop/agent.py` becomes `…/agent.py`."""
+    pattern = _hidden.get()
+    return pattern.sub("…", text) if pattern is not None and "/" in text else text

@@ -1,0 +1,79 @@
+"""Renders a template. Every value passes through here, so that a user's text can never act as markup."""
+
+import base64
+import hashlib
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from evalctl.contract.version import TOOL_VERSION
+from evalctl.contract.words import clip, count, legible
+from evalctl.reports import changes, phrases
+from evalctl.reports.html.local_paths import concealed, concealing
+from evalctl.scores.rates import percent
+from evalctl.scores.usage import dollars
+
+_TEMPLATES = Path(__file__).with_name("templates")
+
+
+def render_page(template: str, **context: Any) -> str:
+    """`NAME.html` extends `base.html`. `NAME.css` and `NAME.js` are inlined, where they lie beside it."""
+    name = Path(template).stem
+    style, script = _asset("base.css") + _asset(f"{name}.css"), _asset(f"{name}.js")
+    # Only these very texts may act, so markup that slipped through could neither run nor fetch.
+    policy = (
+        f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; "
+        "img-src data:; base-uri 'none'; form-action 'none'"
+    )
+    with concealing():
+        return render_part(
+            template, style=Markup(style), script=Markup(script), policy=Markup(policy), **context
+        )
+
+
+def render_part(template: str, **context: Any) -> str:
+    return _environment().get_template(template).render(**context)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        finalize=_shown,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters.update(
+        percent=percent, dollars=dollars, counted=count, number="{:,}".format, clip=_clip, anchor=_anchor
+    )
+    environment.globals.update(phrases=phrases, changes=changes, tool_version=TOOL_VERSION)
+    return environment
+
+
+def _shown(value: Any) -> Any:
+    return legible(concealed(value)) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _clip(text: str, length: int) -> str:
+    """Paths go first, as half of one would no longer be recognised."""
+    return clip(concealed(text[: 2 * length + 1000]), length)
+
+
+def _anchor(case: str) -> str:
+    """The same in every run's report, so that a link to a case can be passed on."""
+    return "case-" + hashlib.sha256(case.encode(errors="surrogatepass")).hexdigest()[:12]
+
+
+def _asset(name: str) -> str:
+    file = _TEMPLATES / name
+    return file.read_text(encoding="utf-8") if file.is_file() else ""
+
+
+def _digest(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"

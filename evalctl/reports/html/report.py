@@ -1,0 +1,105 @@
+"""A finished run as one page."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path, PurePosixPath
+
+from markupsafe import Markup
+from msgspec import Struct
+
+from evalctl.contract.commands import command_line
+from evalctl.payloads.trial import RuleCoverage
+from evalctl.reports import phrases
+from evalctl.reports.html.charts import reliability_chart, verdict_shares
+from evalctl.reports.html.local_paths import concealing
+from evalctl.reports.html.page import render_page
+from evalctl.reports.html.trials import TrialReader, embed_trials
+from evalctl.reports.trial_words import show_command
+from evalctl.runs.results import Results, caller_notes
+from evalctl.scores.cases import CaseResult
+from evalctl.scores.comparison import CaseChange
+
+MOST_CASES = 2000
+_MOST_TAGS = 200
+_FLAGS = ("not-passed", "failed", "flaky", "skipped", "passed", "critical", "regressed")
+_ABSOLUTE_PATH = re.compile(r"(?<![^\s='\"])/[^\s'\"]+")
+
+
+class _Entry(Struct, frozen=True, kw_only=True):
+    """`flags` are what the list can be filtered by, and `read_more` shows a trial that was left out."""
+
+    case: CaseResult
+    change: str | None
+    flags: list[str]
+    trials: list[Markup]
+    read_more: str | None
+
+
+def render_report(
+    results: Results, read: TrialReader | None, rules: Sequence[RuleCoverage], private: Iterable[Path] = ()
+) -> str:
+    """Without `read`, the page has no trials. `private` are more folders whose names it must not give."""
+    moves = {case.id: case for case in results.baseline.cases} if results.baseline else {}
+    ranked = _ranked(results, moves)
+    listed, run = ranked[:MOST_CASES], results.run_id
+    with concealing([*private, *_named_folders(results)]):
+        pieces = embed_trials(run, listed, read) if read else None
+        entries = [_entry(run, c, moves.get(c.id), None if pieces is None else pieces[c.id]) for c in listed]
+        flagged = Counter(flag for entry in entries for flag in entry.flags)
+        tags = sorted({tag for case in listed for tag in case.tags})[:_MOST_TAGS]
+        return render_page(
+            "report.html",
+            results=results,
+            shares=list(verdict_shares(results.scores.verdicts)),
+            chart=reliability_chart(results.scores),
+            critical=[case for case in ranked if case.critical],
+            rules=rules,
+            notes=caller_notes(results),
+            entries=entries,
+            listed={case.id for case in listed},
+            flags={flag: flagged[flag] for flag in _FLAGS if flagged[flag]},
+            tags={tag: number for number, tag in enumerate(tags)},
+            has_trials=read is not None,
+            trials_shown=sum(len(entry.trials) for entry in entries),
+            trial_count=len(ranked) * results.scores.k,
+            unlisted_failures=sum(case.status != "pass" for case in ranked[MOST_CASES:]),
+            any_trial=command_line("show", run, "CASE", "--trial", "N"),
+            all_cases=command_line("report", run, "--format", "json"),
+        )
+
+
+def _ranked(results: Results, moves: dict[str, CaseChange]) -> list[CaseResult]:
+    """Critical cases, then regressions, then the worst. On a huge run, no pass takes a failure's place."""
+    cases = sorted(
+        phrases.worst_first(results.cases),
+        key=lambda case: (not case.critical, not (case.id in moves and moves[case.id].regressed)),
+    )
+    return cases if len(cases) <= MOST_CASES else sorted(cases, key=lambda case: case.status == "pass")
+
+
+def _entry(run: str, case: CaseResult, move: CaseChange | None, pieces: dict[int, Markup] | None) -> _Entry:
+    traits = {
+        case.verdict: True,
+        "not-passed": case.status != "pass",
+        "critical": case.critical,
+        "regressed": move is not None and move.regressed,
+    }
+    missing = [] if pieces is None else [trial for trial in case.trials if trial.trial not in pieces]
+    worst = min(missing, key=lambda trial: trial.outcome == "passed", default=None)
+    return _Entry(
+        case=case,
+        change=move.change if move else None,
+        flags=[flag for flag, holds in traits.items() if holds],
+        trials=[piece for _, piece in sorted((pieces or {}).items())],
+        read_more=None if worst is None else show_command(run, case.id, worst.trial),
+    )
+
+
+def _named_folders(results: Results) -> Iterator[str]:
+    """Those that hold the suite, the agent and the runner, which may be on another machine."""
+    specs = [results.suite.source, *(who.spec for who in results.participants.values())]
+    specs += [each.before for each in results.baseline.differences] if results.baseline else []
+    for path in _ABSOLUTE_PATH.findall(" ".join(specs)):
+        if not path.startswith(("/bin/", "/usr/", "/dev/")):
+            yield str(PurePosixPath(path).parent)

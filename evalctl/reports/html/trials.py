@@ -1,0 +1,84 @@
+"""Which trials a page holds, and each one as a piece of it. The work done does not grow with the run."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+
+from markupsafe import Markup
+from msgspec import Struct
+
+from evalctl.contract.errors import EvalctlError
+from evalctl.payloads.trial import EventRow, TrialView
+from evalctl.reports import trial_words
+from evalctl.reports.html.page import render_part
+from evalctl.scores.cases import CaseResult
+
+TrialReader = Callable[[str, int], TrialView]
+
+BUDGET_BYTES = 5_000_000
+# So that a few giants cannot crowd out every other failure.
+_SHARE_OF_ONE_TRIAL = 0.1
+
+
+class _Most(Struct, frozen=True):
+    """How much of one trial is shown. `text` and `line` are in characters, and `patch` in lines."""
+
+    events: int = 200
+    text: int = 8000
+    line: int = 1000
+    patch: int = 1000
+    rows: int = 60
+    findings: int = 10
+
+
+_MOST = _Most()
+
+
+def embed_trials(run: str, cases: Sequence[CaseResult], read: TrialReader) -> dict[str, dict[int, Markup]]:
+    """By case and trial, until the budget is spent."""
+    pieces: dict[str, dict[int, Markup]] = defaultdict(dict)
+    left, largest = BUDGET_BYTES, int(BUDGET_BYTES * _SHARE_OF_ONE_TRIAL)
+    for case, trial in _by_interest(cases):
+        piece = _render(run, case, trial, read, is_first=not pieces[case])
+        size = len(piece.encode())
+        # A giant is charged though it is left out, which bounds the reading too.
+        if (left := left - min(size, largest)) < 0:
+            break
+        if size <= largest:
+            pieces[case][trial] = Markup(piece)
+    return pieces
+
+
+def _by_interest(cases: Sequence[CaseResult]) -> Iterator[tuple[str, int]]:
+    """Failures, then skipped trials, then passes. Of each, one for every case before a second for any."""
+    for outcome in ("failed", "skipped", "passed"):
+        queues = [(case.id, [t.trial for t in case.trials if t.outcome == outcome]) for case in cases]
+        for round in range(max((len(trials) for _, trials in queues), default=0)):
+            yield from ((case, trials[round]) for case, trials in queues if round < len(trials))
+
+
+def _render(run: str, case: str, trial: int, read: TrialReader, *, is_first: bool) -> str:
+    command = trial_words.show_command(run, case, trial)
+    try:
+        view = read(case, trial)
+    except (EvalctlError, OSError):
+        return render_part("report/damaged.html", trial=trial, command=command)
+    events = _telling_events(view.events)
+    placed, loose = trial_words.place_notes(view.notes, events)
+    return render_part(
+        "report/trial.html",
+        view=view,
+        events=events,
+        placed=placed,
+        loose=loose,
+        patch=list(trial_words.patch_lines(view.patch)),
+        open=is_first,
+        command=command,
+        most=_MOST,
+        words=trial_words,
+    )
+
+
+def _telling_events(events: Sequence[EventRow]) -> list[EventRow]:
+    """Of a very long conversation: every violation, and then its start and its end."""
+    kept = sorted(events, key=lambda e: (not e.findings, min(e.index, len(events) - e.index)))[: _MOST.events]
+    return sorted(kept, key=lambda event: event.index)

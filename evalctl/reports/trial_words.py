@@ -1,0 +1,131 @@
+"""The parts of one trial, worded the same for a page and for a terminal."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from evalctl.contract.commands import command_line
+from evalctl.contract.words import count
+from evalctl.domain.world import Change
+from evalctl.payloads.trial import ChangedPath, EarlierAttempt, EventRow, LineKind, TrialFacts, TrialView
+from evalctl.scores.trial import Note
+from evalctl.scores.usage import dollars
+
+_STATES = {"unfinished": "it never finished", "not_started": "it never started"}
+_ENDINGS = {
+    "caller": "ended by the caller",
+    "tool": "ended by a tool",
+    "max_turns": "ended at the limit of turns",
+    "error": "ended by an error",
+}
+_HUNK = re.compile(r"@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@")
+_SIGNS: dict[str, LineKind] = {"+": "added", "-": "removed"}
+
+
+class ChangeRow(Struct, frozen=True):
+    status: str
+    what: str
+    details: tuple[str, ...] = ()
+
+
+def show_command(run: str, case: str, trial: int, *flags: str) -> str:
+    if run.startswith("-") or case.startswith("-"):
+        return command_line("show", "--trial", trial, *flags, "--", run, case)
+    return command_line("show", run, case, "--trial", trial, *flags)
+
+
+def circumstances(trial: TrialFacts) -> str:
+    """`ended by the caller · $0.0123`, `exit code 1 · 2.4 s`."""
+    facts = [_STATES.get(trial.state), _ENDINGS.get(trial.ended_by or "")]
+    if (runner := trial.runner) is not None:
+        ending = "timed out" if runner.timed_out else f"exit code {runner.exit_code}"
+        facts += ["did not start"] if runner.spawn_failed else [ending, f"{runner.duration_ms / 1000:.1f} s"]
+    if trial.usage.models:
+        cost = trial.usage.cost_usd
+        facts += [count(sum(spend.calls for spend in trial.usage.models), "model call")]
+        facts += [None if cost is None else dollars(cost)]
+    return " · ".join(filter(None, facts))
+
+
+def earlier(attempt: EarlierAttempt) -> str:
+    cause = f" {attempt.error.code}: {attempt.error.message}" if attempt.error else ""
+    ending = {None: "was cut short", "skipped": "was skipped"}.get(attempt.outcome, "was set aside")
+    return f"An earlier attempt {ending}.{cause}"
+
+
+def value(data: Any, indent: int | None = None) -> str:
+    return json.dumps(data, ensure_ascii=False, indent=indent)
+
+
+def arguments(call: EventRow) -> str:
+    if not isinstance(call.args, dict):
+        return value(call.args)
+    return ", ".join(f"{name}={value(given)}" for name, given in call.args.items())
+
+
+def refusal(call: EventRow) -> str:
+    if call.fault is None:
+        return "rejected"
+    return "injected fault, but it took effect" if call.after_commit else "injected fault"
+
+
+def finding(found: dict[str, Any]) -> str:
+    facts = ", ".join(f"{key} {value(fact)}" for key, fact in found.items() if key not in ("why", "event"))
+    return ": ".join(filter(None, (str(found.get("why", "")), facts)))
+
+
+def place_notes(
+    notes: Sequence[Note], events: Sequence[EventRow]
+) -> tuple[dict[int, list[Note]], list[Note]]:
+    """The notes that belong at each of these events, by its index, and those that belong at none."""
+    openings = {event.turn: event.index for event in events if event.type == "caller"}
+    endings = {event.turn: event.index for event in events}
+    placed: dict[int, list[Note]] = {}
+    loose: list[Note] = []
+    for note in notes:
+        index = (openings if note.about == "caller" else endings).get(note.turn or -1)
+        (loose if index is None else placed.setdefault(index, [])).append(note)
+    return placed, loose
+
+
+def change_rows(view: TrialView) -> list[ChangeRow]:
+    return [*map(change_row, view.changes), *map(change_row, view.changed_paths)]
+
+
+def change_row(change: Change | ChangedPath) -> ChangeRow:
+    if isinstance(change, ChangedPath):
+        return ChangeRow(change.status, change.path)
+    what = f"{change.table} {change.key}" + ("" if change.by == "agent" else " (not by the agent)")
+    before, after = change.before, change.after
+    if before is None or after is None:
+        fields = ", ".join(f"{name}: {value(held)}" for name, held in (after or before or {}).items())
+        return ChangeRow("added" if before is None else "removed", what, (fields,))
+    was, now = ({name: value(held) for name, held in row.items()} for row in (before, after))
+    differing = (name for name in was | now if was.get(name) != now.get(name))
+    return ChangeRow(
+        "changed",
+        what,
+        tuple(f"{name}: {was.get(name, 'unset')} → {now.get(name, 'unset')}" for name in differing),
+    )
+
+
+def lines_of(text: str | None) -> list[str]:
+    """Only a line feed ends a line, as in a patch."""
+    return text.removesuffix("\n").split("\n") if text else []
+
+
+def patch_lines(patch: str | None) -> Iterator[tuple[LineKind, str]]:
+    """A hunk's header says how long it is, which tells a removed `-- x` from the heading of a file."""
+    owed = 0
+    for line in lines_of(patch):
+        if owed > 0:
+            owed -= {"+": 1, "-": 1, "\\": 0}.get(line[:1], 2)
+            yield _SIGNS.get(line[:1], "context"), line
+        elif hunk := _HUNK.match(line):
+            owed = int(hunk[1] or 1) + int(hunk[2] or 1)
+            yield "hunk", line
+        else:
+            yield "context" if line.startswith("\\") else "file", line
