@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct, structs
 
 from evalctl.scores.rates import Counts, Interval, wilson_interval
-from evalctl.scores.trial import Check, Grade, Note, Outcome, Status, TrialError
+from evalctl.scores.trial import Check, Grade, Note, Outcome, Status, TrialError, with_last_words
 
 Verdict = Literal["passed", "failed", "flaky", "skipped"]
 
@@ -54,7 +54,8 @@ class CaseResult(Case, frozen=True, kw_only=True):
         """The first reason that the case did not pass."""
         reasons = [f"{check.name}: {check.why}" if check.why else check.name for check in self.failed_checks]
         errors = [trial.error.message for trial in self.trials if trial.error]
-        return next(iter(errors + reasons if self.status == "error" else reasons + errors), "")
+        first = next(iter(errors + reasons if self.status == "error" else reasons + errors), "")
+        return with_last_words(first, (note for trial in self.trials for note in trial.notes))
 
     @property
     def failed_checks(self) -> list[Check]:

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from evalctl.contract.errors import Notice
 from evalctl.contract.words import count
-from evalctl.scores.trial import Grade
+from evalctl.scores.trial import Grade, with_last_words
 
 _CASES_SHOWN = 5
 
@@ -99,7 +99,8 @@ class Patterns:
                 self._errors.setdefault(grade.error.code, _Group(example)).add(case)
             return
         for key, check in {(c.scorer, c.name): c for c in reversed(grade.checks) if c.fails}.items():
-            self._modes.setdefault(key, _Group(Example(case, trial, check.why))).add(case)
+            example = Example(case, trial, with_last_words(check.why, grade.notes))
+            self._modes.setdefault(key, _Group(example)).add(case)
         if grade.error and grade.outcome == "failed" and not any(check.fails for check in grade.checks):
             example = Example(case, trial, grade.error.message)
             self._modes.setdefault(("error", grade.error.code), _Group(example)).add(case)
