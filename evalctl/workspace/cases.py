@@ -3,6 +3,7 @@
 import os
 import posixpath
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -12,6 +13,7 @@ from evalctl.contract.errors import EvalctlError
 from evalctl.contract.suggest import nearest, suggestion
 from evalctl.files.canon import short_hash
 from evalctl.files.shape import Flaw, flaws
+from evalctl.files.suite_files import SuiteFiles
 from evalctl.workspace.config import Config, near_misses
 from evalctl.workspace.scorers import EXPECT_KEYS, SCORERS
 from evalctl.workspace.spec import CaseRecord, without_nulls
@@ -71,17 +73,23 @@ def _path_flaws(spec: CaseRecord, config: Config) -> Iterator[Flaw]:
     for key in ("workspace", "diff", "hidden", "solution"):
         if not (reference := getattr(spec, key)):
             continue
-        try:
-            path = config.files.locate(reference)
-        except EvalctlError as error:
-            yield (key,), f'"{reference}": {error.problems[0].message}'
-            continue
-        noun, exists = ("file", os.path.isfile) if key == "diff" else ("directory", os.path.isdir)
-        if not exists(path):
-            advice = "Write paths with /." if "\\" in reference else "Paths start at the suite's directory."
-            yield (key,), f'There is no {noun} "{reference}". {advice}'
+        if fault := _path_fault(config.files, reference, "file" if key == "diff" else "directory"):
+            yield (key,), fault
         elif key != "workspace" and posixpath.normpath(reference) == posixpath.normpath(spec.workspace):
             yield (key,), "This is the workspace itself, which the runner sees. Use another directory."
+
+
+@lru_cache(maxsize=256)
+def _path_fault(files: SuiteFiles, reference: str, noun: str) -> str | None:
+    """Remembered for one reading of a suite, whose cases often share a fixture."""
+    try:
+        path = files.locate(reference)
+    except EvalctlError as error:
+        return f'"{reference}": {error.problems[0].message}'
+    if os.path.isfile(path) if noun == "file" else os.path.isdir(path):
+        return None
+    advice = "Write paths with /." if "\\" in reference else "Paths start at the suite's directory."
+    return f'There is no {noun} "{reference}". {advice}'
 
 
 def _doubts(spec: CaseRecord, config: Config) -> Iterator[Flaw]:

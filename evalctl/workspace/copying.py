@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
-from evalctl.workspace.tree import Entry, chunks
+from evalctl.workspace.tree import Entry, chunks, write_all
 
 _CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL
 
@@ -65,8 +65,7 @@ def _pour(origin: str, descriptor: int) -> str:
     try:
         for chunk in chunks(origin):
             content.update(chunk)
-            while chunk:
-                chunk = chunk[os.write(descriptor, chunk) :]
+            write_all(descriptor, chunk)
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
         raise Changed(origin) from None
     return f"sha256:{content.hexdigest()}"

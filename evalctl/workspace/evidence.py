@@ -1,13 +1,15 @@
 """The files of a trial's folder from which it is graded. Upstream evalctl writes the same ones."""
 
+import os
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from msgspec import UNSET, Struct, UnsetType
+from msgspec import UNSET, MsgspecError, Struct, UnsetType
 
-from evalctl.files.store import encode_json, read_if_whole
-from evalctl.workspace.tree import Change, Entries, changes
+from evalctl.files.store import decode_json, encode_json
+from evalctl.workspace.tree import Change, Entries, changes, chunks, write_all
 
 INPUT, TASK, DIFF, OUTPUT = "input.json", "task.txt", "input.diff", "output.txt"
 RUNNER, STDOUT, STDERR = "runner.json", "runner.stdout.txt", "runner.stderr.txt"
@@ -67,13 +69,17 @@ class Evidence:
 
     def text(self, name: str) -> str:
         """A file that only explains a grade, and so may be missing."""
-        return _text(self.folder, name) or ""
+        try:
+            return _content(self.folder, name).decode(errors="replace")
+        except NotWhole:
+            return ""
 
 
 def read_evidence(folder: Path) -> Evidence:
-    runner, output = _document(folder, RUNNER, RunnerReport), _text(folder, OUTPUT)
-    if output is None:
-        raise NotWhole
+    runner, output = (
+        _document(folder, RUNNER, RunnerReport),
+        _content(folder, OUTPUT).decode(errors="replace"),
+    )
     manifests = _document(folder, BEFORE, Manifest), _document(folder, AFTER, Manifest)
     return Evidence(_document(folder, INPUT, dict[str, Any]), output, runner, manifests, folder)
 
@@ -85,14 +91,19 @@ def manifest_of(entries: Entries, unreadable: list[str]) -> Manifest:
     return Manifest(".", listed, tuple(sorted(map(_shown, [*odd, *unreadable]))))
 
 
-def store(file: Path, content: Any) -> None:
+def store(folder: Path, name: str, content: Any) -> None:
     """Bytes and text as they are, and anything else as JSON.
 
     No write here is atomic: until `runner.json` is whole, and it comes last, the folder counts for nothing.
     """
     if isinstance(content, str):
         content = content.encode(errors="replace")
-    file.write_bytes(content if isinstance(content, bytes) else encode_json(content))
+    # A trial writes a dozen small files, and pathlib would double what each costs.
+    descriptor = os.open(f"{folder}/{name}", os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o666)
+    try:
+        write_all(descriptor, content if isinstance(content, bytes) else encode_json(content))
+    finally:
+        os.close(descriptor)
 
 
 def _shown(path: str) -> str:
@@ -100,14 +111,14 @@ def _shown(path: str) -> str:
 
 
 def _document(folder: Path | None, name: str, shape: Any) -> Any:
-    document = None if folder is None else read_if_whole(folder / name, shape)
-    if document is None:
-        raise NotWhole
-    return document
-
-
-def _text(folder: Path | None, name: str) -> str | None:
     try:
-        return None if folder is None else (folder / name).read_bytes().decode(errors="replace")
-    except (FileNotFoundError, IsADirectoryError):
-        return None
+        return decode_json(_content(folder, name), shape)
+    except (ValueError, RecursionError, MsgspecError):
+        raise NotWhole from None
+
+
+def _content(folder: Path | None, name: str) -> bytes:
+    if folder is not None:
+        with suppress(FileNotFoundError, NotADirectoryError, IsADirectoryError):
+            return b"".join(chunks(f"{folder}/{name}"))
+    raise NotWhole

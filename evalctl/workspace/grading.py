@@ -50,7 +50,8 @@ def grade_folder(scorers: Sequence[ScorerEntry], folder: Path) -> Graded | None:
 def store_score(folder: Path, case: str, grade: Grade) -> None:
     scores = list(map(score_row, grade.checks))
     store(
-        folder / files.SCORE,
+        folder,
+        files.SCORE,
         {"case_id": case, "status": grade.status, "ok": grade.status == "pass", "scores": scores},
     )
 

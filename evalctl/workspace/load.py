@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +16,8 @@ from evalctl.files.canon import hash_bytes, hash_value, short_hash
 from evalctl.files.document import spell_path
 from evalctl.files.json_reader import parse_json_lines
 from evalctl.files.shape import Flaw
+from evalctl.files.suite_files import SuiteFiles
+from evalctl.runs.directory import RunDir
 from evalctl.workspace.cases import Checked, check_case
 from evalctl.workspace.config import Config, read_config
 from evalctl.workspace.copying import lay
@@ -27,6 +30,8 @@ from evalctl.workspace.tree import lineage, real
 __all__ = ["Checked", "Config", "LoadedCase", "LoadedSuite", "check_case", "load_suite", "read_config"]
 
 MAX_PROBLEMS = 200
+# How JSON starts when it was indented over several lines.
+_SPREAD_OUT = re.compile(r'\s*(?:\[\s*\{|\{ *\n\s*")')
 _ANSWERS = ("expect", "hidden", "solution")
 _NOT_INPUTS = (*_ANSWERS, "id", "workspace", "diff", "tags", "critical", "description")
 
@@ -53,7 +58,7 @@ class LoadedSuite:
 
     def __init__(self, config: Config, lines: list[Line]) -> None:
         self.config, spec, files = config, config.spec, config.files
-        self.name = spec.name or real(files.directory).name
+        self.name = spec.name or _default_name(files)
         answers = [path for line in lines for path in (line.spec.hidden, line.spec.solution) if path]
         sources = Sources(files, [*answers, *([spec.cases] if spec.hide_expect else [])])
         self.cases = {line.id: self._with_files(line, sources) for line in lines}
@@ -129,6 +134,13 @@ def load_suite(directory: Path, *, is_snapshot: bool = False) -> LoadedSuite:
     return LoadedSuite(config, _read_lines(config))
 
 
+def _default_name(files: SuiteFiles) -> str:
+    """Its directory's. A snapshot is in another directory, so its run remembers the name."""
+    if files.is_snapshot:
+        return RunDir(files.directory.parent).record.suite.name
+    return real(files.directory).name
+
+
 def _read_lines(config: Config) -> list[Line]:
     reference, problems = config.spec.cases, list[Problem]()
     name, lines, misspelt = config.files.name(reference), dict[str, Line](), None
@@ -161,7 +173,7 @@ def _records(config: Config, problems: list[Problem]) -> Iterable[tuple[int, Any
     files, reference = config.files, config.spec.cases
     try:
         text = files.read_text(reference)
-        if text.lstrip().split("\n", 1)[0].strip() in ("[", "{"):
+        if _SPREAD_OUT.match(text):
             message = "Each case must be one JSON object on one line, with no list around them."
             problems.append(Problem(files.name(reference), 1, "", message))
         else:

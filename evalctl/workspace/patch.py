@@ -50,7 +50,7 @@ def _side(entry: Entry | None, root: Path, redactor: Redactor) -> _Side | None:
         return None
     if entry.target is not None:
         return _Side("120000", redactor.content(os.fsencode(entry.target)))
-    content = redactor.content(b"".join(chunks(root / entry.path)))
+    content = redactor.content(b"".join(chunks(f"{root}/{entry.path}")))
     return _Side("100755" if entry.executable else "100644", content)
 
 

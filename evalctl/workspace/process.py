@@ -67,7 +67,8 @@ async def run_process(launch: Launch) -> Ended:
         await asyncio.wait([exited], timeout=launch.timeout_seconds)
         timed_out, duration = not exited.done(), time.monotonic() - started
         _kill(process.pid, with_strays=timed_out)
-        await asyncio.wait([exited])
+        if timed_out:
+            await asyncio.wait([exited])
         await _drain(process.pid, pipes)
     except BaseException:
         _kill(process.pid, with_strays=True)
@@ -107,7 +108,18 @@ def _exit_of(process: "subprocess.Popen[bytes]") -> "asyncio.Future[None]":
         with suppress(RuntimeError):  # The loop has closed.
             loop.call_soon_threadsafe(exited.set_result, None)
 
-    threading.Thread(target=wait, daemon=True).start()
+    def reap() -> None:
+        loop.remove_reader(descriptor)
+        os.close(descriptor)
+        process.wait()
+        exited.set_result(None)
+
+    try:
+        descriptor = os.pidfd_open(process.pid)
+    except (AttributeError, OSError):  # Only Linux has this, which saves a thread per process.
+        threading.Thread(target=wait, daemon=True).start()
+    else:
+        loop.add_reader(descriptor, reap)
     return exited
 
 

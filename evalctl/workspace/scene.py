@@ -29,10 +29,10 @@ def places_in(folder: Path, case: LoadedCase, suite_dir: Path, workspace: Path |
 
 def store_inputs(folder: Path, case: LoadedCase, suite: LoadedSuite | None = None) -> None:
     """With `suite`, they are for a program that the agent controls, and may lack the answers."""
-    store(folder / files.INPUT, suite.runner_record(case) if suite else case.record)
-    store(folder / files.TASK, case.spec.task)
+    store(folder, files.INPUT, suite.runner_record(case) if suite else case.record)
+    store(folder, files.TASK, case.spec.task)
     if case.diff is not None:
-        store(folder / files.DIFF, case.diff)
+        store(folder, files.DIFF, case.diff)
 
 
 class Scene(Struct, frozen=True, kw_only=True):
@@ -60,7 +60,7 @@ class Scene(Struct, frozen=True, kw_only=True):
         """For a program that runs the agent's code: no answers, and a workspace that is yet to be made."""
         folder = self.stage.scorers.folder()
         store_inputs(folder, self.case, self.stage.suite)
-        store(folder / files.OUTPUT, (self.folder / files.OUTPUT).read_bytes())
+        store(folder, files.OUTPUT, (self.folder / files.OUTPUT).read_bytes())
         return places_in(folder, self.case, await self.stage.scripts())
 
     async def run(

@@ -14,6 +14,8 @@ from msgspec import Struct
 from evalctl.files.canon import hash_bytes, hash_value
 
 _CHUNK_BYTES = 2**18
+# Handling one entry costs about as much as reading `_ENTRY_BYTES`.
+_SMALL_BYTES, _ENTRY_BYTES = 2**17, 2**12
 _SUBTYPES = {stat.S_IFIFO: "fifo", stat.S_IFSOCK: "socket", stat.S_IFCHR: "char", stat.S_IFBLK: "block"}
 
 
@@ -85,6 +87,11 @@ def chunks(file: str | Path) -> Iterator[bytes]:
         os.close(descriptor)
 
 
+def write_all(descriptor: int, content: bytes) -> None:
+    while content:
+        content = content[os.write(descriptor, content) :]
+
+
 def link_entry(path: str, target: str, broken: bool) -> Entry:
     return Entry(path, "symlink", hash_bytes(os.fsencode(target)), target=target, broken=broken)
 
@@ -133,6 +140,23 @@ def scan(
                 if stat.S_ISDIR(mode):
                     pending.append((item.path, f"{path}/"))
     return in_order(entries), sorted(unreadable)
+
+
+def is_small(root: str | Path) -> bool:
+    """Whether a directory can be read or copied in a few milliseconds. Finding out takes less."""
+    budget, pending = _SMALL_BYTES, [str(root)]
+    try:
+        while pending:
+            with os.scandir(pending.pop()) as listing:
+                for item in listing:
+                    budget -= _ENTRY_BYTES + item.stat(follow_symlinks=False).st_size
+                    if budget < 0:
+                        return False
+                    if item.is_dir(follow_symlinks=False):
+                        pending.append(item.path)
+    except OSError:
+        return False
+    return True
 
 
 def restore_access(file: str | Path, mode: int) -> None:

@@ -6,7 +6,9 @@ import os
 import stat
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from msgspec import UNSET
 
@@ -25,7 +27,7 @@ from evalctl.workspace.scene import Scene, kept_streams, places_in, store_inputs
 from evalctl.workspace.scorers import SCORERS
 from evalctl.workspace.scratch import remove
 from evalctl.workspace.stage import Stage
-from evalctl.workspace.tree import Entries, changes, restore_access, scan
+from evalctl.workspace.tree import Entries, changes, is_small, restore_access, scan
 
 # Does the agent's part, in the places that it is given.
 Actor = Callable[[Places], Awaitable[Ended]]
@@ -39,6 +41,14 @@ async def run_scorers(scene: Scene) -> None:
                 await scorer.execute(entry, scene)
 
 
+T = TypeVar("T")
+
+
+async def _handle(folder: Path, work: Callable[[], T]) -> T:
+    """Work on a large folder must not hold up other trials. For a small one a thread costs too much."""
+    return work() if is_small(folder) else await asyncio.to_thread(work)
+
+
 class Trial:
     def __init__(self, stage: Stage, case: LoadedCase, folder: Path, timeout: float) -> None:
         self._stage, self._case, self._folder, self._timeout = stage, case, folder.absolute(), timeout
@@ -49,14 +59,14 @@ class Trial:
 
     async def play(self, actor: Actor) -> Graded:
         places = places_in(self._home, self._case, await self._stage.runner_view())
-        await asyncio.to_thread(self._set_up)
+        await _handle(self._fixture, self._set_up)
         ended = await actor(places)
-        after, report = await asyncio.to_thread(self._record, ended)
+        after, report = await _handle(self._home, partial(self._record, ended))
         scene = Scene(
             stage=self._stage, case=self._case, folder=self._folder, workspace=self._workspace, after=after
         )
         await run_scorers(scene)
-        return await asyncio.to_thread(self._conclude, after, report)
+        return await _handle(self._home, partial(self._conclude, after, report))
 
     def _set_up(self) -> None:
         store_inputs(self._folder, self._case)
@@ -67,7 +77,7 @@ class Trial:
         redactor, cap = self._stage.redactor, self._config.spec.runner.max_output_bytes
         lost = self._reclaim()
         stdout, stderr = kept_streams(ended, redactor, cap)
-        output = Kept(stdout.text, redacted=stdout.redacted)
+        output = Kept(stdout.text)
         if (written := self._written_output(redactor.bytes_to_read(cap), lost)) is not None:
             output = redactor.stream(written, cap)
         after, unreadable = scan(self._workspace, unlock=True)

@@ -39,7 +39,7 @@ class ProgramScorer(Scorer):
     def entry_flaws(self, entry: ScorerEntry) -> Iterator[Flaw]:
         yield from program_flaws(entry)
         if entry.id is not None and not is_safe_id(entry.id):
-            yield ("id",), "This names a file. Start with a letter, and use letters, digits, '.', '_', '-'."
+            yield ("id",), "This names a file. Use letters, digits, '_', and after those '.' or '-'."
 
     def judge(self, entry: ScorerEntry, evidence: Evidence) -> Verdict:
         stored = evidence.document(verdict_file(entry), _Stored)
@@ -61,9 +61,9 @@ def verdict_file(entry: ScorerEntry, suffix: str = "json") -> str:
 
 def store_verdict(folder: Path, entry: ScorerEntry, verdict: Verdict, stdout: Kept, stderr: Kept) -> None:
     (folder / VERDICTS).mkdir(exist_ok=True)
-    store(folder / verdict_file(entry, "stdout.txt"), stdout.text)
-    store(folder / verdict_file(entry, "stderr.txt"), stderr.text)
-    store(folder / verdict_file(entry), score_row(check_of(entry, verdict)))
+    store(folder, verdict_file(entry, "stdout.txt"), stdout.text)
+    store(folder, verdict_file(entry, "stderr.txt"), stderr.text)
+    store(folder, verdict_file(entry), score_row(check_of(entry, verdict)))
 
 
 def check_of(entry: ScorerEntry, verdict: Verdict) -> Check:

@@ -49,7 +49,7 @@ class Tests(ProgramScorer):
         else:
             store_verdict(scene.folder, entry, _verdict(entry, ended, stdout, stderr), stdout, stderr)
             if undone:
-                store(scene.folder / verdict_file(entry, _UNDONE), scene.redactor.text("\n".join(undone)))
+                store(scene.folder, verdict_file(entry, _UNDONE), scene.redactor.text("\n".join(undone)))
         await asyncio.to_thread(remove, places.workspace.parent)
 
     def judge(self, entry: ScorerEntry, evidence: Evidence) -> Verdict:

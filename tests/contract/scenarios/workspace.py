@@ -1,0 +1,46 @@
+import errno
+
+from evalctl.workspace import trial
+from tests.support.cli import ACK
+from tests.support.workspace import case, command_scorer, play, run, write_suite
+
+
+def _run_and_reread(cli, *cases, **suite):
+    play(cli, *cases, **suite)
+    cli("replay", "--failed", "r", ACK)
+    cli("report", "r", "--json")
+
+
+def a_workspace_suite_that_is_not_acknowledged(cli, monkeypatch):
+    write_suite(cli, case(exact="x"))
+    cli("run", "s")
+    cli("lint", "s")
+    cli("lint", "s", ACK)
+
+
+def a_runner_that_is_loud_odd_and_failing(cli, monkeypatch):
+    task = 'echo 0123456789; mkfifo "$EVALCTL_OUTPUT_FILE"; exit 3'
+    _run_and_reread(cli, case(task, exact="x"), runner={"max_output_bytes": 4})
+
+
+def a_runner_that_hangs(cli, monkeypatch):
+    _run_and_reread(cli, case("sleep 60"), runner={"timeout_seconds": 0.05})
+
+
+def a_runner_that_is_missing(cli, monkeypatch):
+    _run_and_reread(cli, case(), runner={"argv": ["no-such-agent"]})
+    cli("validate", "s")
+
+
+def a_scorer_that_says_nothing(cli, monkeypatch):
+    _run_and_reread(cli, case(), scorers=[command_scorer("true")])
+
+
+def a_full_disk_under_a_workspace_trial(cli, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    play(cli, case(exact="x"))
+    monkeypatch.setattr(trial, "store", full)
+    run(cli, id="again")
+    cli("replay", "--failed", "r", ACK)
