@@ -1,5 +1,6 @@
 """Claude through the anthropic SDK, on Anthropic's API or on Bedrock."""
 
+import asyncio
 import os
 from collections.abc import Awaitable, Callable
 from typing import Any
@@ -29,14 +30,12 @@ class ClaudeChat:
         self.model, self.base_url = model, ""
         self.secrets: list[str] = []
         self._pool = Pool(self._new_client)
-        self._credential_errors: tuple[type[Exception], ...] = ()
         self._root: Any = None
 
     def load(self) -> None:
         import anthropic
         import httpx2
 
-        self._credential_errors = (anthropic.AnthropicError,)
         url = os.environ.get(self.url_variable)
         if url is not None and not is_http_url(url):
             raise ChatError(
@@ -97,6 +96,9 @@ class ClaudeChat:
         url = self._root.base_url
         return self._root.with_options(http_client=self._http_client(proxy_for(url.scheme, url.host)))
 
+    async def _authorize(self, client: Any) -> None:
+        """The SDK sees to Anthropic's own credentials."""
+
     def _http_client(self, proxy: str | None) -> Any:
         import anthropic
 
@@ -110,6 +112,7 @@ class ClaudeChat:
 
         client = self._pool.take()
         try:
+            await self._authorize(client)
             return await send(client)
         except anthropic.APIStatusError as error:
             response = error.response
@@ -118,7 +121,7 @@ class ClaudeChat:
             cause = error.__cause__ or error
             sent = isinstance(cause, httpx2.ReadError | httpx2.ReadTimeout | httpx2.RemoteProtocolError)
             raise unreachable(self.base_url, cause, broken_off=sent) from None
-        except self._credential_errors as error:
+        except anthropic.AnthropicError as error:
             raise ChatError("fatal", "The credentials do not resolve", str(error)) from None
         finally:
             self._pool.give_back(client)
@@ -137,20 +140,21 @@ class BedrockClaudeChat(ClaudeChat):
     def _connect(self, **settings: Any) -> Any:
         import anthropic
 
-        account = aws.open_account(self._region, self._profile)
-        from botocore.exceptions import BotoCoreError, ClientError
-
-        self.model = bedrock_id(self._name, account.region)
-        self.secrets += account.secrets
-        self._credential_errors += (BotoCoreError, ClientError, RuntimeError)
-        self._token = account.token
-        return anthropic.AsyncAnthropicBedrock(aws_region=account.region, **settings)
+        self._account = aws.Account(self._region, self._profile)
+        self.model = bedrock_id(self._name, self._account.region)
+        self.secrets += self._account.secrets
+        return anthropic.AsyncAnthropicBedrock(aws_region=self._account.region, **settings)
 
     def _new_client(self) -> Any:
         client = super()._new_client()
-        # Its constructor refuses a profile whenever the environment also holds a Bedrock API key.
-        client.api_key, client.aws_profile = self._token, self._profile
+        client.api_key = self._account.token
         return client
+
+    async def _authorize(self, client: Any) -> None:
+        # Left to itself, the SDK keeps the first credentials that it finds for the life of the process.
+        credentials = await asyncio.to_thread(self._account.credentials)
+        client.aws_access_key, client.aws_secret_key, client.aws_session_token = credentials
+        self.secrets += self._account.secrets.difference(self.secrets)
 
 
 def _body(model: str, request: Request) -> dict[str, Any]:

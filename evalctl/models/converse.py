@@ -26,14 +26,18 @@ _STOPS: dict[str, Stop] = {
 class ConverseChat:
     def __init__(self, model: str, region: str | None, profile: str | None) -> None:
         self.model, self.base_url = model, ""
-        self.secrets: list[str] = []
         self._region, self._profile = region, profile
         self._threads = ThreadPoolExecutor(_MOST_CALLS_AT_ONCE, "evalctl-bedrock")
         self._client: Any = None
+        self._account: aws.Account | None = None
+
+    @property
+    def secrets(self) -> list[str]:
+        url = self._client.meta.endpoint_url if self._client else ""
+        return [*secrets_in(url), *(self._account.secrets if self._account else ())]
 
     def load(self) -> None:
-        account = aws.open_account(self._region, self._profile)
-        self.secrets += account.secrets
+        account = self._account = aws.Account(self._region, self._profile)
         from botocore.config import Config
         from botocore.exceptions import BotoCoreError
 
@@ -49,7 +53,6 @@ class ConverseChat:
         except (BotoCoreError, ValueError) as error:
             hint = "Check the region and the AWS_ENDPOINT_URL variables."
             raise ChatError("fatal", "boto3 cannot be set up", mask_url(str(error)), hint=hint) from None
-        self.secrets += secrets_in(self._client.meta.endpoint_url)
         self.base_url = mask_url(self._client.meta.endpoint_url)
 
     async def check(self) -> None:
@@ -74,6 +77,8 @@ class ConverseChat:
         try:
             return self._client.converse(**body)
         except exceptions.ClientError as error:
+            if self._account is not None:
+                self._account.credentials()  # If they were renewed, the error may quote the new ones.
             facts, fault = error.response["ResponseMetadata"], error.response.get("Error", {})
             said = f"{fault.get('Code')}: {fault.get('Message')}"
             raise refused(self.base_url, facts["HTTPStatusCode"], facts["HTTPHeaders"], said) from None
@@ -83,7 +88,7 @@ class ConverseChat:
         except exceptions.ParamValidationError as error:
             raise ChatError("rejected", "boto3 refused the request", str(error)) from None
         except exceptions.BotoCoreError as error:
-            raise ChatError("fatal", "The AWS credentials do not resolve", str(error)) from None
+            raise ChatError("fatal", "boto3 cannot make the call", str(error)) from None
         except (ResponseParserError, ValueError, TypeError, AttributeError) as error:
             # botocore's parser trusts an answer to have the shapes of its service model.
             raise refused(self.base_url, 200, {}, str(error)) from None

@@ -12,9 +12,10 @@ from evalctl.scores.usage import Spend, dollars
 _PROMPT_MARKUP_TOKENS = 1000
 _MESSAGE_MARKUP_TOKENS = 50
 # An ordinary call, for sizing an allowance. Its prompt has a token to every three bytes, and this history.
+# Its reply is a sixteenth of the limit, so a model that is given more room to think is given more money.
 _USUAL_BYTES_PER_TOKEN = 3
 _USUAL_HISTORY_TOKENS = 4000
-_USUAL_OUTPUT_TOKENS = 500
+_USUAL_REPLIES_PER_LIMIT = 16
 
 
 class Allowance(Struct, frozen=True, kw_only=True):
@@ -34,7 +35,7 @@ def allow(price: Price | None, opening_bytes: int, max_tokens: int, *, usual: in
     opening_tokens = opening_bytes + _PROMPT_MARKUP_TOKENS
     ordinary = Tokens(
         input_tokens=opening_bytes // _USUAL_BYTES_PER_TOKEN + _USUAL_HISTORY_TOKENS,
-        output_tokens=_USUAL_OUTPUT_TOKENS,
+        output_tokens=max_tokens // _USUAL_REPLIES_PER_LIMIT,
     )
     usd = None if price is None else usual * price.cost(ordinary) + price.most(opening_tokens, max_tokens)
     return Allowance(calls=most, usd=usd and round(usd, 9), opening_tokens=opening_tokens)

@@ -4,13 +4,13 @@ import asyncio
 import json
 import re
 from collections.abc import Callable
-from typing import Protocol
+from typing import Any, Protocol
 
 from msgspec import structs
 
 from evalctl.contract.credentials import MASK, mask_url, scrub
 from evalctl.contract.words import clip
-from evalctl.models.chat import Call, Reply, Request
+from evalctl.models.chat import Call, Reply, Request, Tokens
 from evalctl.models.choice import Choice
 from evalctl.models.failures import ChatError
 from evalctl.models.prices import Price, Prices
@@ -23,8 +23,6 @@ CHECK_SECONDS = 30
 _FAILURES_THAT_HALT = 3
 _FEWEST_MAX_TOKENS = 1024
 _LIMIT_TOO_HIGH = re.compile(r"max(imum)?[_ ]?(completion_|new_)?tokens", re.IGNORECASE)
-# AWS quotes the request in a signature error, and a renewed session's token is not among `secrets`.
-_SESSION_TOKEN = re.compile(r"(?<=x-amz-security-token:)\S+", re.IGNORECASE)
 
 
 class ModelFailed(Exception):
@@ -85,7 +83,7 @@ class Model:
             self._checked = True
 
     async def ask(self, request: Request, role: str, meter: Meter) -> Reply:
-        def record(**counts: int) -> None:
+        def record(**counts: Any) -> None:
             meter.spend(self._prices.priced(Spend(role=role, model=self.name, **counts)))
 
         try:
@@ -97,7 +95,10 @@ class Model:
         # In JSON, a tag is part of some string.
         is_json = request.json_schema is not None and reply.text.lstrip().startswith(("{", "["))
         text = reply.text if is_json else strip_reasoning(reply.text)
-        record(**structs.asdict(reply.tokens), reasoning_stripped=int(text != reply.text))
+        # A guardrail that stops a prompt before the model sees it rightly counts no tokens.
+        is_free = reply.stop == "refusal" and reply.tokens == Tokens() and self.price is not None
+        tokens, stripped = structs.asdict(reply.tokens), int(text != reply.text)
+        record(**tokens, reasoning_stripped=stripped, cost_usd=0.0 if is_free else None)
         calls = tuple(map(self._without_secrets, reply.calls))
         return structs.replace(reply, text=scrub(text.strip(), self._unspeakable), calls=calls)
 
@@ -114,15 +115,16 @@ class Model:
         except ChatError as error:
             if error.broken_off:
                 record(broken_off=1)
-            if (
-                error.kind != "rejected"
-                or limit <= _FEWEST_MAX_TOKENS
-                or not _LIMIT_TOO_HIGH.search(error.quoted)
-            ):
+            too_high = error.kind == "rejected" and _LIMIT_TOO_HIGH.search(error.quoted)
+            if not too_high or limit <= _FEWEST_MAX_TOKENS:
                 raise
+            # One conversation that nearly fills the context must not shorten the replies of the others.
+            holds_for_all = "context" not in error.quoted.lower()
         # A small model refuses a limit above its own, and no API says beforehand what that is.
-        self._ceiling = limit // 2
-        return await self._try(request, record)
+        reply = await self._try(structs.replace(request, max_tokens=limit // 2), record)
+        if holds_for_all:
+            self._ceiling = min(limit // 2, self._ceiling or limit)
+        return reply
 
     def _without_secrets(self, call: Call) -> Call:
         if not any(secret in repr(call) for secret in self._unspeakable):
@@ -134,7 +136,7 @@ class Model:
             return Call(call.id, MASK, text)
 
     def _failed(self, error: ChatError) -> ModelFailed:
-        quoted = _SESSION_TOKEN.sub(MASK, mask_url(scrub(error.quoted[:20_000], self._chat.secrets)))
+        quoted = mask_url(scrub(error.quoted, self._chat.secrets)[:2000])
         quoted = clip(" ".join(quoted.split()), 400).rstrip(".")
         halt = error.kind in ("fatal", "busy") or self._failures_in_a_row >= _FAILURES_THAT_HALT
         return ModelFailed(

@@ -1,11 +1,13 @@
 """A finished run in a terminal, to be taken in at a glance."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from evalctl.contract.words import clip
 from evalctl.reports import phrases
 from evalctl.reports.changes import moved, show_changes
+from evalctl.reports.notes import SIDES, note_rows
 from evalctl.reports.screen import BAD, DOUBT, GOOD, QUIET, STRONG, Cell, Screen, mark
 from evalctl.runs.results import Results
 from evalctl.scores.cases import CaseResult
@@ -36,9 +38,17 @@ def show_results(screen: Screen, results: Results) -> None:
     )
     _tags(screen, results)
     _soft_rules(screen, results)
+    _notes(screen, results)
     screen.line()
     for note in [*phrases.footnotes(results), f"Run id: {results.run_id}"]:
         screen.line((note, QUIET))
+
+
+def show_run(screen: Screen, ran: tuple[Results, Path | None]) -> None:
+    results, page = ran
+    show_results(screen, results)
+    if page is not None:
+        screen.line(("Report: ", QUIET), str(page))
 
 
 def show_outcome(screen: Screen, results: Results) -> None:
@@ -116,6 +126,13 @@ def _soft_rules(screen: Screen, results: Results) -> None:
             ],
             right=[1],
         )
+
+
+def _notes(screen: Screen, results: Results) -> None:
+    for side, title in SIDES.items():
+        if rows := note_rows(results, side):
+            screen.heading(title, _shown(rows, _MODES))
+            screen.table((case, (place, QUIET), text) for case, place, text in rows[:_MODES])
 
 
 def _shown(items: Sequence[Any], most: int) -> str:

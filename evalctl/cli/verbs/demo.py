@@ -1,39 +1,97 @@
+from typing import Any
+
+from evalctl.cli import flags
 from evalctl.cli.drawing import drawn_by
 from evalctl.cli.outcome import progress_bar, run_fields
-from evalctl.cli.verb import Answer, Call, Verb
+from evalctl.cli.verb import Answer, Call, Param, Verb
+from evalctl.contract.codes import Code, Exit
 from evalctl.contract.commands import Command
+from evalctl.contract.errors import bad_value
 from evalctl.examples import EXAMPLES_ROOT
 from evalctl.workflows.options import RunOptions
 
+_SUITE = str(EXAMPLES_ROOT / "freight")
+_LIVE_CALLER = "claude-haiku-5-5"
+_LIVE_PARAMS = (
+    *(param for param in flags.MODELS if param.field != "openai_base_url"),
+    *flags.SELECTION,
+    *flags.EXECUTION,
+)
+_MAKE_IT_YOURS = Command(
+    "evalctl init --example freight --json", "Copy the example, to read it and make it yours."
+)
 
-def _handle(call: Call) -> Answer:
+
+def _handle(call: Call, live: bool = False, **options: Any) -> Answer:
+    if live:
+        return _live(call, options)
+    if flag := next((param.label for param in _LIVE_PARAMS if param.field in options), None):
+        raise bad_value(
+            flag, "this is for the live demo.", f"Add --live, which costs money, or remove {flag}."
+        )
+    return _offline(call)
+
+
+def _offline(call: Call) -> Answer:
     from evalctl.payloads.outcome import DemoData, RunData
     from evalctl.workflows.run import run_suite
 
-    bar, suite = progress_bar(call), str(EXAMPLES_ROOT / "freight")
+    bar = progress_bar(call)
     careful, naive = (
-        run_suite(RunOptions(suite=suite, agent=f"scripted:{name}"), bar) for name in ("careful", "naive")
+        run_suite(RunOptions(suite=_SUITE, agent=f"scripted:{name}"), bar) for name in ("careful", "naive")
     )
     return Answer(
         data=DemoData(
             suite=careful.results.suite.name,
             runs=tuple(RunData(**run_fields(ran)) for ran in (careful, naive)),
         ),
-        commands=[
-            naive.commands[0],
-            Command(
-                "evalctl init --example freight --json", "Copy the example, to read it and make it yours."
-            ),
-        ],
+        commands=[naive.commands[0], _MAKE_IT_YOURS],
         show=drawn_by("summary:show_demo", (careful.results, naive.results)),
+    )
+
+
+def _live(call: Call, options: dict[str, Any]) -> Answer:
+    from evalctl.payloads.outcome import DemoData, RunData
+    from evalctl.workflows.run import run_suite
+
+    options.setdefault("user_model", _LIVE_CALLER)
+    ran = run_suite(RunOptions(suite=_SUITE, **options), progress_bar(call))
+    return Answer(
+        data=DemoData(suite=ran.results.suite.name, runs=(RunData(**run_fields(ran)),)),
+        notices=ran.notices,
+        commands=[*ran.commands, _MAKE_IT_YOURS],
+        exit=Exit.TRANSIENT if ran.results.outcome == "incomplete" else Exit.OK,
+        show=drawn_by("summary:show_results", ran.results),
     )
 
 
 VERB = Verb(
     name="demo",
-    summary="Run a careful and a naive agent on the freight example, offline.",
-    details="The naive agent is meant to fail, so the demo exits 0 whatever the gates say.",
+    summary="Run a careful and a naive agent on the freight example, offline. With --live, run Claude on it.",
+    details=(
+        "The demo exits 0 whatever the gates say, since the naive agent is meant to fail. Only --live costs "
+        "money: it prints its plan before the first call, and exits 4 if the run is incomplete."
+    ),
+    params=(
+        Param(
+            field="live", names=("--live",), help="Make Claude Opus the agent and Claude Haiku the caller."
+        ),
+        *_LIVE_PARAMS,
+    ),
     handle=_handle,
     data=("payloads.outcome:DemoData",),
+    codes=(
+        Code.SCHEMA_VIOLATION,
+        Code.AGENT_UNAVAILABLE,
+        Code.CALLER_UNAVAILABLE,
+        Code.AGENT_FAILED,
+        Code.AGENT_TIMEOUT,
+        Code.CALLER_FAILED,
+        Code.PROVIDER_FAILED,
+        Code.RUN_INCOMPLETE,
+        Code.PARTIAL_RUN,
+    ),
+    verdicts=(Exit.TRANSIENT,),
     mutates=True,
+    paid=True,
 )

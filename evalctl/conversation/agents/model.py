@@ -19,6 +19,7 @@ from evalctl.models.model import Model
 
 # Thinking counts towards it.
 MAX_TOKENS = 8192
+_MAX_TOKENS_AT = {"high": 16_384, "xhigh": 32_000, "max": 32_000}
 
 _STOPS = {
     "cut_off": "The model's reply was cut off by a token limit, and no call in it was run.",
@@ -67,21 +68,20 @@ class ModelAgents(ModelSide):
     role, flag, unavailable, failed = "agent", "--agent", Code.AGENT_UNAVAILABLE, Code.AGENT_FAILED
 
     def __init__(self, model: Model, domain: Domain, tasks: Sequence[Task], effort: Effort | None) -> None:
-        self._tools = [
+        tools = [
             Tool(t.name, t.description, {"type": "object"} | t.input_schema) for t in domain.tool_schemas
         ]
         turns = max(map(domain.stage.max_turns, tasks), default=1)
         prompt = max((size(domain.start(task).system) for task in tasks), default=0)
         most = min(MAX_ROUNDS * turns, MAX_ROUNDS + 4 * turns)
-        opening_bytes = prompt + len(canon(self._tools))
-        super().__init__(model, allow(model.price, opening_bytes, MAX_TOKENS, usual=2 * turns + 4, most=most))
-        self._effort = effort
+        opening_bytes = prompt + len(canon(tools))
+        limit = _MAX_TOKENS_AT.get(effort or "", MAX_TOKENS)
+        super().__init__(model, allow(model.price, opening_bytes, limit, usual=2 * turns + 4, most=most))
+        self._request = Request(tools=tools, max_tokens=limit, effort=effort)
         if effort is not None:
             flags = (*self.participant.flags, ("--effort", effort))
             self.participant = structs.replace(self.participant, effort=effort, flags=flags)
 
     def open(self, stage: Stage) -> ModelAgent:
-        opening = Request(
-            system=stage.episode.system, tools=self._tools, max_tokens=MAX_TOKENS, effort=self._effort
-        )
+        opening = structs.replace(self._request, system=stage.episode.system)
         return ModelAgent(self, Dialogue(self.model, opening, self.allowance, self.role, stage), stage)

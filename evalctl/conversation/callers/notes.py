@@ -35,7 +35,7 @@ _SLIPS = {
         re.IGNORECASE,
     ),
 }
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
+_SENTENCE_END = re.compile(r"(?<=[.!?])[*_]{,3}\s+|\n")
 _ASKS = re.compile(r"\?[\W_]{,5}$|\bplease (?:confirm|provide|tell me|give me)\b", re.IGNORECASE)
 _FAREWELL = re.compile(
     r"\b(?:any|some)thing (?:else|more|further)\b|\bany (?:other|more|further)\b|\bwhat else\b"

@@ -145,6 +145,15 @@ def test_a_cut_off_or_a_refusal_is_graded_and_recorded_and_its_call_never_runs(c
     assert (trial(cli)["outcome"], notes(cli)) == ("failed", [("agent", stop, 1)])
 
 
+@pytest.mark.parametrize(("effort", "limit"), [("low", 8192), ("high", 16_384), ("max", 32_000)])
+def test_more_effort_leaves_more_room_to_think(cli, fake, effort, limit):
+    run_one(cli, "--effort", effort)
+    assert (fake.seen[0].body["output_config"], fake.seen[0].body["max_tokens"]) == (
+        {"effort": effort},
+        limit,
+    )
+
+
 def test_the_refusal_field_of_a_completion_is_what_the_agent_said(cli, fake):
     fake.agent = [completion({"content": None, "refusal": "I can't help with that."})]
     run_one(cli, *OPENAI)
