@@ -59,6 +59,7 @@ class Verb(Struct, frozen=True, kw_only=True):
     """`data` names the types of the envelope's data, as `module:Type`; they are imported only for `schema`.
 
     `codes` are those beyond UNIVERSAL_CODES, and `verdicts` the exits that come with `ok` true.
+    `reported_codes` show only inside the data, and bring no exit.
     """
 
     name: str
@@ -69,6 +70,7 @@ class Verb(Struct, frozen=True, kw_only=True):
     data: tuple[str, ...]
     codes: tuple[Code, ...] = ()
     verdicts: tuple[Exit, ...] = ()
+    reported_codes: tuple[Code, ...] = ()
     mutates: bool = False
     paid: bool = False
     judges_suite: bool = False

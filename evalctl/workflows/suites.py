@@ -95,7 +95,7 @@ def locate(reference: str, flag: str | None = None) -> Path:
     if path.name in _KINDS and os.path.isfile(path):
         return path.parent
     for directory in (path, SUITES_ROOT / path):
-        if _marker(directory) is not None:
+        if marker_of(directory) is not None:
             return directory
     is_directory = os.path.isdir(path)
     if path.parent == Path("examples") and path.name in EXAMPLES and not is_directory:
@@ -110,7 +110,7 @@ def locate(reference: str, flag: str | None = None) -> Path:
 
 
 def suite_names() -> list[str]:
-    return sorted(path.name for path in SUITES_ROOT.glob("*") if _marker(path) is not None)
+    return sorted(path.name for path in SUITES_ROOT.glob("*") if marker_of(path) is not None)
 
 
 def open_suite(directory: Path, *, is_snapshot: bool = False) -> Definition:
@@ -144,12 +144,12 @@ def require_acknowledgment(definition: Definition, by_flag: bool) -> list[Notice
     return [Notice(Code.UNSANDBOXED_RUNNER, risk)]
 
 
-def _marker(directory: Path) -> str | None:
+def marker_of(directory: Path) -> str | None:
     return next((name for name in _KINDS if os.path.isfile(directory / name)), None)
 
 
 def _kind_of(directory: Path) -> ModuleType:
-    marker = _marker(directory)
+    marker = marker_of(directory)
     if marker is None:
         raise EvalctlError(Code.SUITE_NOT_FOUND, f"{directory} holds no suite.", "Restore its files.")
     return import_module(_KINDS[marker])
