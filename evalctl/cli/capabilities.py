@@ -10,6 +10,8 @@ from evalctl.contract.codes import Code, Exit
 from evalctl.contract.version import CONTRACT_VERSION
 from evalctl.payloads.discovery import Capabilities, CodeInfo, ExitInfo, OptionInfo, VerbInfo
 from evalctl.workflows.options import ACKNOWLEDGE_FLAG, ACKNOWLEDGE_VARIABLE
+from evalctl.workspace.inferctl.probe import describe_inferctl
+from evalctl.workspace.spool.gate import describe_spoolctl
 
 FEATURES = (
     "universal_envelope",
@@ -21,6 +23,9 @@ FEATURES = (
     "run_state_jobs",
     "bounded_jobs_list",
     "bounded_case_collections",
+    "authoring",
+    "queue_spoolctl",
+    "inferctl_preflight_provenance",
     "doctor",
     "plan",
     "domains",
@@ -36,6 +41,9 @@ FEATURES = (
     "regrade",
     "lint",
     "exit_style_grep",
+    "html_report",
+    "junit_report",
+    "show",
 )
 
 ENV_VARS = {
@@ -47,6 +55,8 @@ ENV_VARS = {
     "OPENAI_API_KEY": "The key for openai: models. A local server needs none.",
     "OPENAI_BASE_URL": "The default of --openai-base-url.",
     "AWS_REGION": "The default of --region. AWS credentials are found as the AWS command line finds them.",
+    "XDG_CACHE_HOME": "Where the answers of spoolctl and inferctl to `capabilities` are cached.",
+    "BROWSER": "The browser that --open starts.",
     "NO_COLOR": "Any value turns colour off.",
     "SOURCE_DATE_EPOCH": "Fixes recorded times, in seconds since 1970. Heartbeats keep to the real clock.",
 }
@@ -65,7 +75,7 @@ def capabilities() -> Capabilities:
         exit_codes={str(int(exit)): ExitInfo(exit.meaning, exit.retryable) for exit in Exit},
         error_codes={code.value: _code_info(code, families) for code in Code},
         env_vars=ENV_VARS,
-        integrations={},
+        integrations={"spoolctl": describe_spoolctl(), "inferctl": describe_inferctl()},
         schemas_uri="evalctl schema <verb> --json",
         robot_docs_uri="evalctl --help",
     )
@@ -101,7 +111,9 @@ def _option_info(param: Param) -> OptionInfo:
 
 def _code_info(code: Code, families: dict[str, list[Verb]]) -> CodeInfo:
     where = [
-        top for top, verbs in families.items() if any(code in verb.codes + UNIVERSAL_CODES for verb in verbs)
+        top
+        for top, verbs in families.items()
+        if any(code in verb.codes + verb.reported_codes + UNIVERSAL_CODES for verb in verbs)
     ]
     return CodeInfo(
         category=code.category,

@@ -3,7 +3,9 @@
 from pathlib import Path
 
 EXAMPLES_ROOT = Path(__file__).parent
-EXAMPLES = ("freight",)
+EXAMPLES = ("bugfix", "code-review", "freight")
+# What a plain `init` writes.
+SAMPLE = "code-review"
 
 # The module behind each `--agent scripted:*`.
 DEMO_AGENTS = {

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from evalctl.contract.errors import Notice
+from evalctl.contract.errors import Failure, Notice
 from evalctl.payloads.state import Action
 
 Health = Literal["healthy", "degraded", "unhealthy", "not_configured", "unknown"]
@@ -18,7 +18,7 @@ class Component(Struct, frozen=True, kw_only=True, omit_defaults=True):
     state: Health
     details: str
     observed: dict[str, Any] | None = None
-    errors: tuple[Notice, ...] = ()
+    errors: tuple[Failure, ...] = ()
     warnings: tuple[Notice, ...] = ()
     recommended_action: Remedy | None = None
 

@@ -2,8 +2,16 @@
 
 import os
 import platform
+import shlex
+import shutil
+import sys
 from collections.abc import Callable
+from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
+
+from msgspec import Struct, structs
 
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import command_line
@@ -11,12 +19,19 @@ from evalctl.contract.errors import EvalctlError, Notice
 from evalctl.contract.suggest import unknown
 from evalctl.contract.version import TOOL_VERSION
 from evalctl.contract.words import count
+from evalctl.examples import SAMPLE
+from evalctl.files.store import read_if_whole
 from evalctl.payloads.doctor import Component, DoctorData, DoctorOutcome, Remedy
 from evalctl.runs.directory import RUNS_ROOT, RunDir, run_ids
 from evalctl.runs.survey import state_of
 from evalctl.workflows import offers
+from evalctl.workflows.init import is_initialised
 from evalctl.workflows.options import ACKNOWLEDGE_FLAG, ACKNOWLEDGE_VARIABLE, is_acknowledged
 from evalctl.workflows.suites import SUITES_ROOT, open_suite, suite_names
+from evalctl.workspace.inferctl.probe import probe
+from evalctl.workspace.queue_state import was_queued
+from evalctl.workspace.spool import gate
+from evalctl.workspace.spool.tool import find
 
 _NAMED = 20
 _LOW_DISK_BYTES = 100 * 2**20
@@ -41,11 +56,16 @@ def _runtime(fast: bool) -> Component:
 def _suite_root(fast: bool) -> Component:
     names = suite_names()
     if not names:
-        start = remedy("evalctl init --example freight --json", "Copy an example suite to start from.")
+        flags = ["--example", SAMPLE] if is_initialised() else []
+        start = remedy(command_line("init", *flags, "--json"), "Write a sample suite to start from.")
         return Component(
             state="not_configured", details=f"{SUITES_ROOT} holds no suite.", recommended_action=start
         )
-    observed = {"suites": names[:_NAMED], "suite_count": len(names)}
+    observed = {
+        "suite": SAMPLE if SAMPLE in names else names[0],
+        "suites": names[:_NAMED],
+        "suite_count": len(names),
+    }
     if fast:
         return Component(
             state="unknown", details=f"{count(len(names), 'suite')}, not validated.", observed=observed
@@ -55,7 +75,7 @@ def _suite_root(fast: bool) -> Component:
         try:
             open_suite(SUITES_ROOT / name)
         except EvalctlError as error:
-            broken[name] = Notice(error.code, error.message)
+            broken[name] = structs.replace(error.failure, problems=())
     if not broken:
         return Component(
             state="healthy", details=f"{count(len(names), 'suite')}, all valid.", observed=observed
@@ -72,9 +92,6 @@ def _suite_root(fast: bool) -> Component:
 
 
 def _runs_root(fast: bool) -> Component:
-    import shlex
-    import shutil
-
     nearest = next(path for path in (RUNS_ROOT, *RUNS_ROOT.parents, Path.cwd()) if os.path.lexists(path))
     observed = {"runs_root": str(RUNS_ROOT)}
     look = remedy(shlex.join(["ls", "-ld", str(nearest)]), "See what it is and who owns it.")
@@ -101,6 +118,83 @@ def _reservations(fast: bool) -> Component:
     return Component(state="degraded", details=details, observed=observed, recommended_action=look)
 
 
+def _spoolctl(fast: bool) -> Component:
+    binary, queued = find("spoolctl"), _runs_where(was_queued)
+    observed = {"binary": binary, "queued_runs": queued, "minimum_contract": gate.MINIMUM_CONTRACT}
+    if binary is None and not queued:
+        details = "spoolctl is not on PATH. Only --queue spoolctl needs it."
+        return Component(state="not_configured", details=details, observed=observed)
+    if binary is None:
+        details = "spoolctl is not on PATH, and runs here were queued with it."
+        return Component(state="degraded", details=details, observed=observed, recommended_action=_install())
+    if fast:
+        return Component(state="unknown", details=f"{binary} was not asked anything.", observed=observed)
+    try:
+        found = gate.require_spoolctl(fresh=True)
+    except EvalctlError as error:
+        return Component(
+            state="unhealthy",
+            details=error.message,
+            observed={**observed, "contract_version": error.failure.observed_contract},
+            errors=(error.failure,),
+            recommended_action=_install(),
+        )
+    facts = {**observed, "version": found.version, "contract_version": found.contract_version}
+    return Component(state="healthy", details=f"spoolctl {found.version} can queue runs.", observed=facts)
+
+
+def _install() -> Remedy:
+    """Beside evalctl if its environment has pip, which one that uv or pipx made has not."""
+    if find_spec("pip") or not find("uv"):
+        python = sys.executable if find_spec("pip") else "python3"
+        words = [python, "-m", "pip", "install", "--upgrade"]
+    else:
+        words = ["uv", "tool", "install", "--upgrade"]
+    rationale = "Install a spoolctl that can queue runs. Its directory must come first on PATH."
+    return remedy(shlex.join([*words, gate.REQUIREMENT]), rationale)
+
+
+def _inferctl(fast: bool) -> Component:
+    binary = find("inferctl")
+    observed = {"binary": binary, "provenance_runs": _runs_where(_has_preflights)}
+    if binary is None:
+        details = "inferctl is not on PATH. Only --inferctl-task uses it."
+        return Component(state="not_configured", details=details, observed=observed)
+    if fast:
+        return Component(state="unknown", details=f"{binary} was not asked anything.", observed=observed)
+    look = remedy("inferctl capabilities --json", "See what inferctl answers. Runs work without it.")
+    try:
+        offer = probe(binary)
+    except EvalctlError as error:
+        return Component(
+            state="degraded",
+            details=error.message,
+            observed=observed,
+            errors=(error.failure,),
+            recommended_action=look,
+        )
+    facts = observed | offer.facts()
+    if offer.preflight:
+        return Component(state="healthy", details="inferctl offers preflights.", observed=facts)
+    details = "inferctl has no `preflight` verb, so --inferctl-task records nothing."
+    return Component(state="degraded", details=details, observed=facts, recommended_action=look)
+
+
+class _Provenance(Struct):
+    provenance: dict[str, dict[str, Any]] | None = None
+
+
+def _has_preflights(run: RunDir) -> bool:
+    with suppress(OSError):
+        if (stored := read_if_whole(run.record_file, _Provenance)) and stored.provenance:
+            return stored.provenance.get("inferctl", {}).get("actual_mode") == "preflight"
+    return False
+
+
+def _runs_where(holds: Callable[[RunDir], bool]) -> list[str]:
+    return [id for id in run_ids() if holds(RunDir(RUNS_ROOT / id))][:_NAMED]
+
+
 def _runner_safety(fast: bool) -> Component:
     standing = is_acknowledged(False)
     consent = (
@@ -123,6 +217,8 @@ COMPONENTS: dict[str, Callable[[bool], Component]] = {
     "suite_root": _suite_root,
     "runs_root": _runs_root,
     "reservations": _reservations,
+    "spoolctl": _spoolctl,
+    "inferctl": _inferctl,
     "runner_safety": _runner_safety,
 }
 

@@ -21,10 +21,16 @@ VERB = Verb(
     summary="Check this installation, the suites and the runs, and say what to do next.",
     params=(
         Param(field="component", names=("--component",), value="NAME", help="Check only this component."),
-        Param(field="fast", names=("--fast",), help="Skip the checks that read every suite."),
+        Param(field="fast", names=("--fast",), help="Read no suite, and only look for other tools on PATH."),
     ),
     handle=_handle,
     data=("payloads.doctor:DoctorData",),
     codes=(Code.UNKNOWN_COMPONENT,),
+    reported_codes=(
+        Code.SPOOLCTL_INCOMPATIBLE,
+        Code.INFERCTL_UNAVAILABLE,
+        Code.INFERCTL_INCOMPATIBLE,
+        Code.UNSANDBOXED_RUNNER,
+    ),
     mega_command="DIAGNOSE",
 )

@@ -1,0 +1,118 @@
+import sys
+from typing import Any
+
+from evalctl.cli.drawing import drawn_by
+from evalctl.cli.verb import Answer, Call, Param, Verb
+from evalctl.contract.codes import Code, Exit
+from evalctl.contract.commands import Command, command_line
+from evalctl.contract.errors import EvalctlError, bad_value
+from evalctl.files.limits import MAX_FILE_BYTES
+from evalctl.runs.names import safe_id
+
+OWN_SUITE = Param(
+    field="suite",
+    value="SUITE",
+    required=True,
+    help="A workspace suite's path, or its name under evals/suites/.",
+)
+EDITING_CODES = (Code.SUITE_NOT_FOUND, Code.SCHEMA_VIOLATION, Code.RUN_CONFLICT, Code.SUITE_SUSPECT)
+
+
+def validate_command(suite: str) -> Command:
+    words = ("--json", "--", suite) if suite.startswith("-") else (suite, "--json")
+    return Command(command_line("validate", *words), "Check the whole suite.")
+
+
+def _handle(call: Call, suite: str, stdin: bool = False, **record: Any) -> Answer:
+    from evalctl.workflows.authoring import add_case
+
+    for param in _ONE_CASE:
+        if stdin and param.field in record:
+            raise bad_value(param.label, "this cannot go with --stdin.", "Put it in the records instead.")
+        if not stdin and param.field in ("task", "workspace") and param.field not in record:
+            raise bad_value(param.label, "`case add` needs this, or else --stdin.", param.help)
+    if stdin:
+        return _add_piped(suite)
+    data, notices = add_case(suite, {k: list(v) if isinstance(v, tuple) else v for k, v in record.items()})
+    show = drawn_by("authoring:show_case", data)
+    return Answer(data=data, notices=notices, commands=[validate_command(suite)], show=show)
+
+
+def _add_piped(suite: str) -> Answer:
+    from evalctl.workflows.authoring import add_cases, editable
+
+    data, notices = add_cases(editable(suite), _piped_text())
+    return Answer(
+        data=data,
+        notices=notices,
+        commands=[validate_command(suite)],
+        exit=Exit.INPUT if data.rejected else Exit.OK,
+        show=drawn_by("authoring:show_cases", data),
+    )
+
+
+def _piped_text() -> str:
+    from evalctl.files.text import decode
+
+    if sys.stdin is None or sys.stdin.isatty():
+        raise bad_value("--stdin", "nothing is piped in.", "End the command with `< cases.jsonl`.")
+    content = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
+    if len(content) > MAX_FILE_BYTES:
+        raise bad_value(
+            "--stdin", f"this is over the limit of {MAX_FILE_BYTES >> 20} MiB.", "Send fewer cases."
+        )
+    return decode(content, "standard input")
+
+
+def _json_object(flag: str, text: str) -> dict[str, Any]:
+    from evalctl.files.json_reader import parse_json
+
+    hint = f"""Write, say, {flag} '{{"exit_code": 0}}'."""
+    try:
+        value = parse_json(text, flag)
+    except EvalctlError as error:
+        raise bad_value(flag, error.problems[0].message, hint) from None
+    if not isinstance(value, dict):
+        raise bad_value(flag, "this must be a JSON object.", hint)
+    return value
+
+
+# Each field is the key of the case that the flag sets.
+_ONE_CASE = (
+    Param(field="task", names=("--task",), value="TEXT", free_text=True, help="What the agent is to do."),
+    Param(
+        field="workspace",
+        names=("--workspace",),
+        value="DIR",
+        help="The fixture that the agent gets a copy of. Paths start at the suite's directory.",
+    ),
+    Param(field="id", names=("--id",), value="ID", parse=safe_id, help="The default is a hash of the case."),
+    Param(field="diff", names=("--diff",), value="FILE", help="A diff for the runner to read."),
+    Param(
+        field="expect",
+        names=("--expect-json",),
+        value="JSON",
+        parse=_json_object,
+        help="What the scorers look for, as a JSON object.",
+    ),
+    Param(field="hidden", names=("--hidden",), value="DIR", help="Tests that the agent never sees."),
+    Param(field="solution", names=("--solution",), value="DIR", help="Files that solve the case, for lint."),
+    Param(field="tags", names=("--tag",), value="TAG", repeats=True, help="A tag for filters and floors."),
+    Param(field="critical", names=("--critical",), help="Fail any run in which this case fails."),
+)
+
+VERB = Verb(
+    name="case add",
+    summary="Add a case to a workspace suite, or many from standard input.",
+    details="With --stdin the good records are kept, and any rejected one makes the exit 1.",
+    params=(
+        OWN_SUITE,
+        *_ONE_CASE,
+        Param(field="stdin", names=("--stdin",), help="Read cases, one JSON object to a line."),
+    ),
+    handle=_handle,
+    data=("payloads.authoring:CaseAddData", "payloads.authoring:CasesAddData"),
+    codes=(*EDITING_CODES, Code.CASE_ADD_REJECTED),
+    verdicts=(Exit.INPUT,),
+    mutates=True,
+)

@@ -1,0 +1,83 @@
+from typing import Any
+
+from evalctl.cli.drawing import drawn_by
+from evalctl.cli.verb import Answer, Call, Param, Verb
+from evalctl.cli.verbs.case_add import EDITING_CODES, OWN_SUITE, validate_command
+from evalctl.runs.names import safe_id
+from evalctl.workflows.options import whole_number
+
+
+def _handle(call: Call, suite: str, **flags: Any) -> Answer:
+    from evalctl.workflows.authoring import add_scorer
+    from evalctl.workspace.authoring.scorers import ScorerFlags
+
+    data, notices = add_scorer(suite, ScorerFlags(**flags))
+    show = drawn_by("authoring:show_scorer", data)
+    return Answer(data=data, notices=notices, commands=[validate_command(suite)], show=show)
+
+
+VERB = Verb(
+    name="scorer add",
+    summary="Add a scorer to a workspace suite.",
+    details="A suite that lists no scorer has every one that reads `expect`. Otherwise, just those listed.",
+    params=(
+        OWN_SUITE,
+        Param(
+            field="name",
+            names=("--name",),
+            value="NAME",
+            required=True,
+            help="tests, command, or a scorer that reads `expect`, such as contains or exit-code.",
+        ),
+        Param(field="required", names=("--required",), help="A case must pass it. This is the default."),
+        Param(field="advisory", names=("--advisory",), help="Record its verdict, and fail no case on it."),
+        Param(field="id", names=("--id",), value="ID", parse=safe_id, help="Its name. `command` needs one."),
+        Param(
+            field="argv",
+            names=("--argv",),
+            value="ARGV",
+            free_text=True,
+            help="For tests and command: the command line, run without a shell.",
+        ),
+        Param(
+            field="command",
+            names=("--command",),
+            value="COMMAND",
+            free_text=True,
+            help="For tests and command: a shell command. Needs --shell.",
+        ),
+        Param(field="shell", names=("--shell",), help="Run --command with /bin/sh."),
+        Param(
+            field="timeout",
+            names=("--timeout",),
+            value="SECONDS",
+            parse=whole_number,
+            help="For tests and command: how long the program may take.",
+        ),
+        Param(
+            field="protect",
+            names=("--protect",),
+            value="GLOB",
+            repeats=True,
+            help="For tests: files that the agent may not change, in place of the default list.",
+        ),
+        Param(
+            field="also_protect",
+            names=("--also-protect",),
+            value="GLOB",
+            repeats=True,
+            help="For tests: the same, on top of the default list.",
+        ),
+        Param(
+            field="output_regex",
+            names=("--output-regex",),
+            value="REGEX",
+            free_text=True,
+            help="For tests: what their output must hold, besides exit 0.",
+        ),
+    ),
+    handle=_handle,
+    data=("payloads.authoring:ScorerAddData",),
+    codes=EDITING_CODES,
+    mutates=True,
+)

@@ -1,0 +1,123 @@
+"""`suite add`, `case add` and `scorer add`. Repeating one changes nothing."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from evalctl.contract.codes import Code
+from evalctl.contract.commands import command_line
+from evalctl.contract.errors import EvalctlError, Notice, bad_value
+from evalctl.contract.words import count
+from evalctl.examples import EXAMPLES_ROOT
+from evalctl.files.json_reader import parse_json
+from evalctl.payloads.authoring import (
+    CaseAddData,
+    CaseCounts,
+    CaseRef,
+    CasesAddData,
+    RejectedCase,
+    ScorerAddData,
+    SuiteAddData,
+)
+from evalctl.workflows.init import unwritable
+from evalctl.workflows.suites import SUITES_ROOT, locate, marker_of
+from evalctl.workspace.authoring import scorers, suites
+from evalctl.workspace.authoring.cases import Admitted, CaseBook, adding_cases, spell_flaw
+from evalctl.workspace.authoring.programs import program_keys
+from evalctl.workspace.config import Config
+from evalctl.workspace.scorers import EXPECT_KEYS
+from evalctl.workspace.spec import SUITE_FILE
+
+_DOUBTS_SHOWN = 20
+
+
+def add_suite(name: str, argv: str | None, command: str | None, shell: bool, hide: bool) -> SuiteAddData:
+    directory, program = SUITES_ROOT / name, program_keys(argv, command, shell, "--runner-")
+    try:
+        created = suites.add_suite(directory, program, hide)
+    except OSError as error:
+        raise unwritable(directory, error) from None
+    names = (SUITE_FILE, suites.CASES_FILE, *([suites.FIXTURES] if created else []))
+    files = tuple(str(directory / each) for each in names)
+    return SuiteAddData(suite=name, suite_dir=str(directory), created=created, files=files)
+
+
+def add_case(suite: str, record: dict[str, Any]) -> tuple[CaseAddData, list[Notice]]:
+    with adding_cases(editable(suite)) as book:
+        case = book.admit(record)
+    data = CaseAddData(suite=_name(book.config), id=case.record["id"], created=case.created, case=case.record)
+    return data, _doubts([case])
+
+
+def add_cases(directory: Path, text: str) -> tuple[CasesAddData, list[Notice]]:
+    """Each line stands alone: the good ones are added whatever is wrong with the others."""
+    with adding_cases(directory) as book:
+        lines = enumerate(text.split("\n"), 1)
+        fates = [_admit_line(book, number, line) for number, line in lines if line.strip()]
+    admitted = [fate for fate in fates if isinstance(fate, Admitted)]
+    rejected = tuple(fate for fate in fates if isinstance(fate, RejectedCase))
+    added = tuple(CaseRef(case.record["id"]) for case in admitted if case.created)
+    skipped = tuple(CaseRef(case.record["id"]) for case in admitted if not case.created)
+    counts = CaseCounts(added=len(added), skipped=len(skipped), rejected=len(rejected), total=len(fates))
+    data = CasesAddData(
+        suite=_name(book.config), added=added, skipped=skipped, rejected=rejected, counts=counts
+    )
+    refusal = Notice(Code.CASE_ADD_REJECTED, f"{count(len(rejected), 'record')} could not be added.")
+    return data, [*([refusal] if rejected else []), *_doubts(admitted)]
+
+
+def add_scorer(suite: str, flags: scorers.ScorerFlags) -> tuple[ScorerAddData, list[Notice]]:
+    entry = scorers.entry_of(flags)
+    before, created = scorers.add_scorer(editable(suite), entry)
+    data = ScorerAddData(suite=_name(before), scorer=flags.name, id=flags.id, created=created)
+    return data, _switched_off(before, flags.name)
+
+
+def editable(reference: str) -> Path:
+    """The directory of a workspace suite that is the invoker's own."""
+    directory = locate(reference)
+    if (marker := marker_of(directory)) != SUITE_FILE:
+        message = f'"{reference}" is a domain, and this is for workspace suites.'
+        raise bad_value("SUITE", message, f"Edit {directory / str(marker)} and the files that it names.")
+    if directory.parent == EXAMPLES_ROOT:
+        copy = command_line("init", "--example", directory.name)
+        raise bad_value("SUITE", f'"{reference}" is part of evalctl.', f"Edit the copy that `{copy}` makes.")
+    return directory
+
+
+def _admit_line(book: CaseBook, number: int, line: str) -> Admitted | RejectedCase:
+    record = None
+    try:
+        return book.admit(record := parse_json(line, "", number))
+    except EvalctlError as error:
+        id = record.get("id") if isinstance(record, dict) else None
+        return RejectedCase(
+            line=number,
+            id=str(id) if type(id) in (str, int) else None,
+            reason=Code.RUN_CONFLICT if error.code == Code.RUN_CONFLICT else Code.CASE_INVALID,
+            message=error.problems[0].message if error.problems else error.message,
+        )
+
+
+def _name(config: Config) -> str:
+    return config.spec.name or config.files.directory.resolve().name
+
+
+def _doubts(cases: list[Admitted]) -> list[Notice]:
+    found = [f'Case "{case.record["id"]}": {spell_flaw(doubt)}' for case in cases for doubt in case.doubts]
+    if len(found) > _DOUBTS_SHOWN:
+        found[_DOUBTS_SHOWN:] = [f"And {count(len(found) - _DOUBTS_SHOWN, 'more warning')}."]
+    return [Notice(Code.SUITE_SUSPECT, message) for message in found]
+
+
+def _switched_off(before: Config, added: str) -> list[Notice]:
+    """A suite that lists no scorer has all the built-in ones, so its first can leave cases unchecked."""
+    lost: set[str] = set()
+    with suppress(EvalctlError):  # A damaged cases file is for `validate` to report.
+        for record in () if before.spec.scorers else CaseBook(before).known.values():
+            expect = record["expect"] if isinstance(record.get("expect"), dict) else {}
+            lost.update(EXPECT_KEYS[key].name for key in expect if key in EXPECT_KEYS)
+    if not (names := ", ".join(sorted(lost - {added}))):
+        return []
+    message = f"Only listed scorers apply from now on. Add these too, which the cases rely on: {names}."
+    return [Notice(Code.SUITE_SUSPECT, message)]
