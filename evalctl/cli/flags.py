@@ -261,7 +261,20 @@ BASELINE = (
     *BASELINE_GATES,
 )
 
-OUT = Param(field="out", names=("--out", "-o"), value="DIR", help="Copy results.json into this directory.")
+OUT = Param(
+    field="out",
+    names=("--out", "-o"),
+    value="DIR",
+    help="Copy results.json and report.html into this directory.",
+)
+PAGE = (
+    Param(
+        field="no_html",
+        names=("--no-html",),
+        help="Write no report.html, which a domain's run otherwise gets.",
+    ),
+    Param(field="open", names=("--open",), help="Open the HTML report in a browser when the run ends."),
+)
 RESERVATION_TTL = Param(
     field="reservation_ttl",
     names=("--reservation-ttl",),
@@ -283,6 +296,7 @@ RUN_PARAMS = (
     RUN_ID,
     RESUME,
     OUT,
+    *PAGE,
     RESERVATION_TTL,
     ACKNOWLEDGE,
 )

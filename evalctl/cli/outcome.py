@@ -19,6 +19,7 @@ RESULT_CODES = (
     Code.RUN_INCOMPLETE,
     Code.PARTIAL_RUN,
     Code.BASELINE_UNHASHED,
+    Code.REFERENCE_REJECTED,
     Code.OUTPUT_TRUNCATED,
     Code.PATH_UNREADABLE,
     Code.RUNNER_EXIT_UNCHECKED,
@@ -31,7 +32,9 @@ INTEGRATION_CODES = (
     Code.INFERCTL_ABSENT,
     Code.INFERCTL_UNUSABLE,
 )
+PAGE_CODES = (Code.REPORT_FAILED, Code.BROWSER_UNAVAILABLE)
 RUNNING_CODES = (
+    *PAGE_CODES,
     *OPENING_CODES,
     *FINDING_CODES,
     Code.UNACKNOWLEDGED,
@@ -75,6 +78,7 @@ def run_fields(ran: "Ran") -> dict[str, Any]:
     fields = {
         **summary_fields(ran.results),
         "run_dir": str(ran.run.path),
+        "report_html": ran.page and str(ran.page),
         "fail_on_fail_triggered": triggered,
     }
     return fields | ({"existing": True} if ran.reused else {})
@@ -93,6 +97,6 @@ def run_answer(ran: "Ran", data: Any) -> Answer:
         notices=ran.notices,
         meta=ran.meta,
         commands=ran.commands,
-        show=drawn_by("summary:show_results", ran.results),
+        show=drawn_by("summary:show_run", (ran.results, ran.page)),
         **verdict_of(ran.results),
     )

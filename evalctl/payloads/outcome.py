@@ -23,6 +23,7 @@ class RunData(Summary, frozen=True, kw_only=True):
     """`existing` is present, and true, when a finished run was returned and nothing was run."""
 
     run_dir: str
+    report_html: str | None
     totals: Totals
     fail_on_fail_triggered: bool
     existing: bool | UnsetType = UNSET

@@ -106,3 +106,42 @@ class RuleCoverage(Struct, frozen=True, kw_only=True):
     soft: bool
     applied: int
     broken: int
+
+
+class Line(Struct, frozen=True, omit_defaults=True):
+    """`number` counts from 1. Only the lines of a patch have a `kind`."""
+
+    number: int
+    text: str
+    kind: LineKind | None = None
+
+
+class ShowTotals(Struct, frozen=True, kw_only=True):
+    """The whole length of each list. `show --list` pages them."""
+
+    events: int
+    patch: int
+    output: int
+    stderr: int
+    task: int
+    changes: int
+
+
+class ShowData(TrialFacts, frozen=True, kw_only=True):
+    """`listed` is the list that is paged, and the others are cut short. `k` is how many trials the case has.
+
+    `--list changes` pages `changes` in a domain, and `changed_paths` in a workspace suite.
+    """
+
+    run_id: str
+    k: int
+    description: str
+    listed: str
+    totals: ShowTotals
+    events: tuple[EventRow, ...]
+    patch: tuple[Line, ...]
+    output: tuple[Line, ...]
+    stderr: tuple[Line, ...]
+    task: tuple[Line, ...]
+    changes: tuple[Change, ...]
+    changed_paths: tuple[ChangedPath, ...]

@@ -9,6 +9,7 @@ from evalctl.contract.words import count
 from evalctl.domain.lint_result import CaseLint, LintResult
 from evalctl.payloads.authoring import InitData, ValidateData
 from evalctl.payloads.doctor import DoctorData
+from evalctl.payloads.export import WrittenReport
 from evalctl.payloads.outcome import CaseRow
 from evalctl.payloads.plan import PlanData
 from evalctl.payloads.state import JobData, PruneData, StatusData
@@ -89,6 +90,12 @@ def show_status(screen: Screen, data: StatusData) -> None:
     if data.cases:
         screen.line()
         show_cases(screen, data.cases)
+
+
+def show_written(screen: Screen, data: WrittenReport) -> None:
+    alone = data.format == "html" and not data.with_trials
+    caveat = " It holds no trials, as it was made from a results file alone." if alone else ""
+    screen.line(f"Wrote {data.path} ({count(data.bytes, 'byte')}).{caveat}")
 
 
 def show_cases(screen: Screen, cases: Sequence[CaseRow]) -> None:

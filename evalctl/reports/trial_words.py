@@ -10,7 +10,15 @@ from msgspec import Struct
 from evalctl.contract.commands import command_line
 from evalctl.contract.words import count
 from evalctl.domain.world import Change
-from evalctl.payloads.trial import ChangedPath, EarlierAttempt, EventRow, LineKind, TrialFacts, TrialView
+from evalctl.payloads.trial import (
+    ChangedPath,
+    EarlierAttempt,
+    EventRow,
+    LineKind,
+    ShowData,
+    TrialFacts,
+    TrialView,
+)
 from evalctl.scores.trial import Note
 from evalctl.scores.usage import dollars
 
@@ -91,7 +99,16 @@ def place_notes(
     return placed, loose
 
 
-def change_rows(view: TrialView) -> list[ChangeRow]:
+def note_title(note: Note) -> str:
+    return f"Output of {note.about}" if note.kind == "output" else f"Note on the {note.about}"
+
+
+def unrepeated(notes: Sequence[Note], *, has_stderr: bool) -> list[Note]:
+    """Without the note that only quotes the runner's standard error, where that is shown."""
+    return [note for note in notes if not (has_stderr and (note.about, note.kind) == ("runner", "stderr"))]
+
+
+def change_rows(view: TrialView | ShowData) -> list[ChangeRow]:
     return [*map(change_row, view.changes), *map(change_row, view.changed_paths)]
 
 

@@ -77,6 +77,10 @@ class RunOptions(Struct, frozen=True, kw_only=True):
     open: bool = False
     acknowledge: bool = False
 
+    def __post_init__(self) -> None:
+        if self.open and self.no_html:
+            raise bad_value("--open", "--no-html leaves no report to open.", "Remove one of the two.")
+
 
 def default_jobs() -> int:
     return min(os.cpu_count() or 1, 4)

@@ -53,7 +53,7 @@ def regrade_run(source: RunDir, options: RunOptions) -> Ran:
     regrading = Regrading(source, record, regrader, partial(publish.write_reports, options=options))
     with redirect_stdout(sys.stderr):
         done = regrading.conduct(RunDir(RUNS_ROOT / record.run_id))
-    publish.hand_over(done.run, done.results, options)
+    handed = publish.hand_over(done.run, done.results, options)
     if done.reused:
         notices.append(
             Notice(Code.RUN_REUSED, f'"{done.run.id}" already holds these trials under these rules.')
@@ -61,9 +61,15 @@ def regrade_run(source: RunDir, options: RunOptions) -> Ran:
     steps = [offers.report_command(done.run), *rest_of_lists(done.results, [done.run.reference])]
     if done.results.outcome == "incomplete":
         steps.insert(0, offers.resume_command(done.run, record, options))
-    notices += result_notices(done.results)
+    notices += [*result_notices(done.results), *handed.notices]
     return Ran(
-        run=done.run, results=done.results, reused=done.reused, meta={}, notices=notices, commands=steps
+        run=done.run,
+        results=done.results,
+        reused=done.reused,
+        meta={},
+        notices=notices,
+        commands=steps,
+        page=handed.page,
     )
 
 

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
@@ -32,6 +33,7 @@ class Ran(Struct, frozen=True, kw_only=True):
     meta: dict[str, Any]
     notices: Sequence[Notice]
     commands: Sequence[Command]
+    page: Path | None = None
 
 
 def run_suite(options: RunOptions, watcher: Watcher | None = None) -> Ran:
@@ -62,7 +64,7 @@ def carry_out(prepared: Prepared, watcher: Watcher | None, *, rebuild: bool = Fa
     try:
         with redirect_stdout(sys.stderr):  # What an agent or a tool prints is not part of the answer.
             done = engine.conduct()
-        publish.hand_over(done.run, done.results, options)
+        handed = publish.hand_over(done.run, done.results, options)
     except OSError as error:
         raise storage_failed(error).amend(resume_command=resume()) from error
     except EvalctlError as error:
@@ -76,7 +78,8 @@ def carry_out(prepared: Prepared, watcher: Watcher | None, *, rebuild: bool = Fa
         results=done.results,
         reused=done.reused,
         meta=prepared.cast.meta,
-        notices=[*prepared.notices, *_notices(done, options), *result_notices(done.results)],
+        notices=[*prepared.notices, *_notices(done, options), *result_notices(done.results), *handed.notices],
+        page=handed.page,
         commands=[*_next_steps(done, prepared), *rest_of_lists(done.results, [done.run.reference])],
     )
 

@@ -1,7 +1,7 @@
 from typing import Any
 
 from evalctl.cli import flags
-from evalctl.cli.outcome import FINDING_CODES, OPENING_CODES, RESULT_CODES, run_answer, run_fields
+from evalctl.cli.outcome import FINDING_CODES, OPENING_CODES, PAGE_CODES, RESULT_CODES, run_answer, run_fields
 from evalctl.cli.verb import Answer, Call, Verb
 from evalctl.contract.codes import Code, Exit
 from evalctl.workflows.options import RunOptions
@@ -31,6 +31,7 @@ VERB = Verb(
         flags.JOBS,
         flags.RUN_ID,
         flags.OUT,
+        *flags.PAGE,
         flags.ACKNOWLEDGE,
     ),
     handle=_handle,
@@ -39,6 +40,7 @@ VERB = Verb(
         *OPENING_CODES,
         *FINDING_CODES,
         *RESULT_CODES,
+        *PAGE_CODES,
         Code.UNACKNOWLEDGED,
         Code.UNSANDBOXED_RUNNER,
         Code.RUN_IN_FLIGHT,

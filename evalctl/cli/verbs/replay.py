@@ -53,6 +53,7 @@ VERB = Verb(
         flags.RUN_ID,
         Param(field="force", names=("--force",), help="Delete a replay that has this id, and run it afresh."),
         flags.OUT,
+        *flags.PAGE,
         flags.ACKNOWLEDGE,
     ),
     handle=_handle,

@@ -3,6 +3,7 @@ from evalctl.cli.drawing import drawn_by
 from evalctl.cli.outcome import FINDING_CODES, RESULT_CODES
 from evalctl.cli.verb import Answer, Call, Param, Verb
 from evalctl.contract.codes import Code
+from evalctl.contract.errors import bad_value
 
 
 def _handle(
@@ -10,15 +11,26 @@ def _handle(
     run: str | None = None,
     run_dir: str | None = None,
     format: str | None = None,
-    listed: str = "cases",
+    out: str | None = None,
+    listed: str | None = None,
     limit: int | None = None,
     cursor: str | None = None,
 ) -> Answer:
-    from evalctl.reports.markdown import render_markdown
+    from evalctl.workflows.export import render, run_behind, write_report
     from evalctl.workflows.report import load_results, report_data, rest_of_lists, result_notices
 
     reference, flag = flags.named_run(run, run_dir)
     results = load_results(reference, flag)
+    if out is not None:
+        if (listed, limit, cursor) != (None, None, None):
+            raise bad_value("--out", "a report's file is not paged.", "Remove --list, --limit and --cursor.")
+        written = write_report(format, out, reference, run_behind(reference, flag), results)
+        return Answer(
+            data=written, notices=result_notices(results), show=drawn_by("listings:show_written", written)
+        )
+    if format is not None and format != "json" and not call.json:
+        return Answer(data=None, raw=render(format, run_behind(reference, flag), results))
+    listed = listed or "cases"
     data, page = report_data(results, listed, limit, cursor)
     return Answer(
         data=data,
@@ -26,13 +38,13 @@ def _handle(
         commands=rest_of_lists(results, [flag, reference] if flag else [reference], but=listed),
         page=page,
         show=drawn_by("summary:show_results", results),
-        raw=render_markdown(results) if format == "markdown" and not call.json else None,
     )
 
 
 VERB = Verb(
     name="report",
     summary="Report a finished run: its outcome, its scores and every failure.",
+    details="It writes nothing without --out.",
     params=(
         flags.RUN,
         flags.RUN_DIR,
@@ -40,8 +52,17 @@ VERB = Verb(
             field="format",
             names=("--format",),
             value="FORMAT",
-            choices=("json", "markdown"),
-            help="markdown is printed as it is, also in a pipe, unless --json is given.",
+            choices=("html", "json", "junit", "markdown"),
+            help="html, junit and markdown are printed as they are, also in a pipe, unless --json is given.",
+        ),
+        Param(
+            field="out",
+            names=("--out", "-o"),
+            value="PATH",
+            help=(
+                "Write the report to this file, if it ends in the format's extension, or else into this "
+                "folder. The format defaults to the extension's, else html."
+            ),
         ),
         Param(
             field="listed",
@@ -53,7 +74,8 @@ VERB = Verb(
         *flags.PAGING,
     ),
     handle=_handle,
-    data=("payloads.outcome:ReportData",),
+    data=("payloads.outcome:ReportData", "payloads.export:WrittenReport"),
+    mutates=True,
     codes=(
         *FINDING_CODES,
         *RESULT_CODES,

@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 
-_HOMES = r"/(?:home|Users)/[\w.-]+"
+_ANY_HOME = r"/(?:home|Users)/[\w.-]+"
+_RUNNERS_SCRATCH = r"(?:/[\w.-]+){1,12}/evalctl-scratch-\w+(?:/[0-9a-f]{12})?"
 _PACKAGE = Path(__file__).parents[2]
 
 _hidden: ContextVar[re.Pattern[str] | None] = ContextVar("hidden folders", default=None)
@@ -20,7 +21,8 @@ def concealing(folders: Iterable[str | Path] = ()) -> Iterator[None]:
     own = (Path.cwd(), os.path.expanduser("~"), sys.prefix, _PACKAGE)  # noqa: PTH111 (pathlib may raise)
     names = {str(folder).rstrip("/") for folder in (*folders, *own)} - {"", "/usr"}
     longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-    pattern = re.compile(rf"(?:(?<=file://)|(?<![\w./~-]))(?:{longest_first}|{_HOMES})(?![\w-]|\.\w)")
+    folder = f"{_RUNNERS_SCRATCH}|{longest_first}|{_ANY_HOME}"
+    pattern = re.compile(rf"(?:(?<=file://)|(?<![\w./~-]))(?:{folder})(?![\w-]|\.\w)")
     token = _hidden.set(_hidden.get() or pattern)
     try:
         yield

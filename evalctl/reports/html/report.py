@@ -15,8 +15,9 @@ from evalctl.reports.html.charts import reliability_chart, verdict_shares
 from evalctl.reports.html.local_paths import concealing
 from evalctl.reports.html.page import render_page
 from evalctl.reports.html.trials import TrialReader, embed_trials
+from evalctl.reports.notes import SIDES, note_rows
 from evalctl.reports.trial_words import show_command
-from evalctl.runs.results import Results, caller_notes
+from evalctl.runs.results import Results
 from evalctl.scores.cases import CaseResult
 from evalctl.scores.comparison import CaseChange
 
@@ -55,7 +56,7 @@ def render_report(
             chart=reliability_chart(results.scores),
             critical=[case for case in ranked if case.critical],
             rules=rules,
-            notes=caller_notes(results),
+            notes={side: rows for side in SIDES if (rows := note_rows(results, side))},
             entries=entries,
             listed={case.id for case in listed},
             flags={flag: flagged[flag] for flag in _FLAGS if flagged[flag]},

@@ -69,7 +69,7 @@ def _render(run: str, case: str, trial: int, read: TrialReader, *, is_first: boo
         view=view,
         events=events,
         placed=placed,
-        loose=loose,
+        loose=trial_words.unrepeated(loose, has_stderr=len(view.stderr or "") <= _MOST.text),
         patch=list(trial_words.patch_lines(view.patch)),
         open=is_first,
         command=command,

@@ -1,0 +1,96 @@
+"""One trial in a terminal."""
+
+from collections.abc import Iterator, Sequence
+
+from evalctl.contract.words import clip
+from evalctl.payloads.trial import EventRow, Line, ShowData
+from evalctl.reports import trial_words as words
+from evalctl.reports.screen import BAD, DOUBT, GOOD, QUIET, STRONG, Cell, Screen, mark
+from evalctl.scores.trial import Note
+
+_RESULT_LENGTH = 600
+_LINE_STYLES = {"file": STRONG, "hunk": "cyan", "added": GOOD, "removed": BAD}
+_TEXTS = {"task": "Task", "patch": "Patch", "output": "Output", "stderr": "Standard error"}
+
+
+def show_trial(screen: Screen, data: ShowData) -> None:
+    placed, loose = words.place_notes(data.notes, data.events)
+    _header(screen, data)
+    if data.events:
+        screen.heading("Conversation", _part(data.events, data.totals.events))
+        screen.table([row for e in data.events for row in _event(e, placed.get(e.index, ()))], right=[0])
+    for name, title in _TEXTS.items():
+        _lines(screen, title, getattr(data, name), getattr(data.totals, name))
+    _checks(screen, data)
+    _changes(screen, data)
+    for note in words.unrepeated(loose, has_stderr=len(data.stderr) == data.totals.stderr):
+        screen.heading(words.note_title(note), f"turn {note.turn}" if note.turn else "")
+        for line in words.lines_of(note.text):
+            screen.line(line.expandtabs(4), indent=2)
+
+
+def _header(screen: Screen, data: ShowData) -> None:
+    symbol, style = mark({"passed": True, "failed": False, "skipped": None}[data.outcome])
+    others = f" (of 0 to {data.k - 1})" if data.k > 1 else ""
+    screen.line((data.case, STRONG), (f" · trial {data.trial}{others} · {data.run_id}", QUIET))
+    if data.description:
+        screen.line((data.description, QUIET))
+    screen.line()
+    screen.line(
+        (f"{symbol} {data.outcome.capitalize()}", f"{STRONG} {style}"),
+        (f"  {words.circumstances(data)}", QUIET),
+    )
+    if data.error:
+        screen.line((f"{data.error.code}: ", DOUBT), data.error.message, indent=2)
+    for attempt in data.earlier_attempts:
+        screen.line((words.earlier(attempt), QUIET), indent=2)
+
+
+def _event(event: EventRow, notes: Sequence[Note]) -> Iterator[Sequence[Cell]]:
+    lines: list[Cell] = [line.expandtabs(4) for line in words.lines_of(event.text)] or [("(nothing)", QUIET)]
+    if event.type == "call":
+        answer = words.value(event.result) if event.ok else f"{words.refusal(event)}: {event.error}"
+        lines = [
+            [(event.tool or "", "cyan"), f"({words.arguments(event)})"],
+            (f"→ {clip(answer, _RESULT_LENGTH)}", QUIET if event.ok else DOUBT),
+        ]
+    for found in event.findings:
+        name = found.check if found.required else f"{found.check} (soft)"
+        lines.append([(f"✗ {name}: ", BAD if found.required else DOUBT), found.why])
+    lines += [[(f"! {words.note_title(note)}: ", DOUBT), note.text] for note in notes]
+    yield (str(event.index), QUIET), (event.type, QUIET if event.type == "call" else STRONG), lines[0]
+    yield from (("", "", line) for line in lines[1:])
+
+
+def _lines(screen: Screen, title: str, lines: Sequence[Line], total: int) -> None:
+    if lines:
+        screen.heading(
+            title, f"lines {lines[0].number:,} to {lines[-1].number:,} of {total:,}" * (len(lines) < total)
+        )
+    for line in lines:
+        screen.line((line.text.expandtabs(4), _LINE_STYLES.get(line.kind or "", "")), indent=2)
+
+
+def _checks(screen: Screen, data: ShowData) -> None:
+    if data.checks:
+        screen.heading("Checks", f"{sum(check.ok for check in data.checks):,} of {len(data.checks):,} passed")
+    for check in sorted(data.checks, key=lambda check: check.ok):
+        soft = "" if check.required else " (soft)"
+        screen.line(mark(None if check.error else check.ok), f" {check.name}", (soft, QUIET), indent=2)
+        for found in check.findings:
+            screen.line((words.finding(found), QUIET), indent=4)
+
+
+def _changes(screen: Screen, data: ShowData) -> None:
+    rows = words.change_rows(data)
+    if data.ended_by or data.runner:
+        screen.heading("Changes", _part(rows, data.totals.changes) if data.totals.changes else "none")
+    cells: list[Sequence[Cell]] = []
+    for row in rows:
+        cells.append(((row.status, QUIET), row.what))
+        cells += [("", (detail, QUIET)) for detail in row.details]
+    screen.table(cells)
+
+
+def _part(shown: Sequence[object], total: int) -> str:
+    return f"{len(shown):,} of {total:,}" if len(shown) < total else ""

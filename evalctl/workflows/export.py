@@ -1,0 +1,82 @@
+"""`report --format` and `--out`: a finished run as one document, and the file that it goes to."""
+
+import os
+from pathlib import Path
+
+from msgspec import structs
+
+from evalctl.contract.errors import EvalctlError, bad_value
+from evalctl.files.store import encode_json, write_bytes
+from evalctl.payloads.export import WrittenReport
+from evalctl.reports.markdown import render_markdown
+from evalctl.runs.directory import RunDir, find_run
+from evalctl.runs.results import Results
+from evalctl.workflows import publish
+from evalctl.workflows.report import SIDE_LISTS, case_row, report_data
+
+# What each format's file is called in a folder.
+FILES = {"html": "report.html", "junit": "junit.xml", "markdown": "report.md", "json": "report.json"}
+_FORMATS = {Path(file).suffix: format for format, file in FILES.items()}
+
+
+def run_behind(reference: str, flag: str | None) -> RunDir | None:
+    """None for a results file that was copied out of its run."""
+    try:
+        return find_run(reference, flag)
+    except EvalctlError:
+        return None
+
+
+def render(format: str, run: RunDir | None, results: Results) -> str:
+    if format == "html":
+        return publish.report_html(run, results)
+    if format == "junit":
+        from evalctl.reports.junit import render_junit
+
+        return render_junit(results)
+    return render_markdown(results) if format == "markdown" else _whole_json(results)
+
+
+def write_report(
+    format: str | None, out: str, reference: str, run: RunDir | None, results: Results
+) -> WrittenReport:
+    """Without a format, the extension of `out` chooses one, and a folder gets HTML."""
+    named = None if out.endswith(("/", os.sep)) else _FORMATS.get(Path(out).suffix.lower())
+    format = format or named or "html"
+    file = Path(out) if named == format else Path(out, FILES[format])
+    _require_replaceable(file, reference)
+    content = render(format, run, results).encode(errors="replace")
+    file.parent.mkdir(parents=True, exist_ok=True)
+    write_bytes(file, content)
+    return WrittenReport(
+        run_id=results.run_id,
+        outcome=results.outcome,
+        report_hash=results.report_hash,
+        format=format,
+        path=str(file),
+        bytes=len(content),
+        with_trials=format == "html" and run is not None,
+    )
+
+
+def _require_replaceable(file: Path, reference: str) -> None:
+    publish.require_folder(file.parent)
+    if os.path.isdir(file):
+        raise bad_value(
+            "--out", f"{file} is a directory.", "Name a file, or end a folder's name with a slash."
+        )
+    if not os.path.isfile(file) or file.name in FILES.values():
+        return
+    is_source = os.path.isfile(reference) and file.samefile(reference)
+    in_a_run = any(RunDir(folder).snapshot.is_dir() for folder in file.resolve().parents)
+    if is_source or file.name == "results.json" or (in_a_run and file.suffix == ".json"):
+        raise bad_value(
+            "--out", f"{file} holds a run's data, which a report cannot replace.", "Name another file."
+        )
+
+
+def _whole_json(results: Results) -> str:
+    """The data of `report`, with no list cut or paged."""
+    whole = {name: getattr(results, name) for name in (*SIDE_LISTS, "baseline")}
+    data, _ = report_data(results, "cases", None, None)
+    return encode_json(structs.replace(data, cases=tuple(map(case_row, results.cases)), **whole)).decode()

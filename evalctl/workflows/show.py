@@ -1,0 +1,90 @@
+"""`show`: one trial, with one of its lists paged and the others cut short."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct, structs
+
+from evalctl.contract.commands import Command
+from evalctl.contract.errors import EvalctlError
+from evalctl.contract.paging import Page, paginate
+from evalctl.contract.words import clip
+from evalctl.payloads.trial import Line, ShowData, ShowTotals, TrialFacts, TrialView
+from evalctl.reports.trial_words import lines_of, patch_lines, show_command
+from evalctl.runs.directory import RunDir, find_run
+from evalctl.runs.markers import marked_outcome
+from evalctl.workflows.trial_view import read_trial, trial_folder
+
+_SIDE_LIST_LENGTH, _SIDE_LINE_LENGTH = 20, 2000
+
+
+class Shown(Struct, frozen=True):
+    data: ShowData
+    page: Page[Any]
+    commands: Sequence[Command]
+
+
+def show_trial(
+    reference: str, case: str, trial: int | None, listed: str | None, limit: int | None, cursor: str | None
+) -> Shown:
+    run = _run_with_trials(reference)
+    view = read_trial(run, case, _first_unpassed(run, case) if trial is None else trial)
+    lists, is_domain = _lists(view), run.record.suite.kind == "domain"
+    listed = listed or ("events" if is_domain else "patch" if view.patch else "output")
+    # A cursor is an event's index, a line's number or a change's position.
+    first = 0 if listed == "events" else 1
+    page = paginate(range(len(lists[listed])), lambda place: str(place + first), limit, cursor)
+    shown: dict[str, Any] = {
+        name: tuple(map(_short, items[:_SIDE_LIST_LENGTH])) for name, items in lists.items()
+    }
+    shown[listed] = tuple(lists[listed][place] for place in page.items)
+    cut = [name for name in lists if name != listed and shown[name] != lists[name]]
+    changes = shown.pop("changes")
+    data = ShowData(
+        **{name: getattr(view, name) for name in TrialFacts.__struct_fields__},
+        run_id=run.record.run_id,
+        k=run.record.trials,
+        description=next(each.description for each in run.record.cases if each.id == case),
+        listed=listed,
+        totals=ShowTotals(**{name: len(items) for name, items in lists.items()}),
+        changes=changes if is_domain else (),
+        changed_paths=() if is_domain else changes,
+        **shown,
+    )
+    offers = [
+        Command(
+            show_command(run.reference, case, view.trial, "--list", name, "--json"), f"Read all of {name}."
+        )
+        for name in cut
+    ]
+    return Shown(data, page, offers)
+
+
+def _run_with_trials(reference: str) -> RunDir:
+    try:
+        return find_run(reference)
+    except EvalctlError as error:
+        if os.path.isfile(reference) or os.path.isfile(Path(reference) / "results.json"):
+            error.amend(hint="A results file alone holds no trials. Name the run by its id or its directory.")
+        raise
+
+
+def _first_unpassed(run: RunDir, case: str) -> int:
+    outcomes = (marked_outcome(trial_folder(run, case, trial)) for trial in range(run.record.trials))
+    return next((trial for trial, outcome in enumerate(outcomes) if outcome in ("failed", "skipped")), 0)
+
+
+def _lists(view: TrialView) -> dict[str, tuple[Any, ...]]:
+    texts = {"output": view.output, "stderr": view.stderr, "task": view.task}
+    return {
+        "events": view.events,
+        "patch": tuple(Line(n, text, kind) for n, (kind, text) in enumerate(patch_lines(view.patch), 1)),
+        **{name: tuple(Line(*line) for line in enumerate(lines_of(text), 1)) for name, text in texts.items()},
+        "changes": view.changes or view.changed_paths,
+    }
+
+
+def _short(item: Any) -> Any:
+    return structs.replace(item, text=clip(item.text, _SIDE_LINE_LENGTH)) if isinstance(item, Line) else item
