@@ -69,9 +69,12 @@ class Screen:
         if commands:
             self.heading("Next")
         for offer in commands:
-            self.line((offer.rationale, QUIET), indent=2)
-            line = offer.command.removesuffix(" --json").removesuffix(" --format json")
-            self._console.print(_text(["    ", (line, "cyan")]), soft_wrap=True)
+            self.command(offer)
+
+    def command(self, offer: Command) -> None:
+        self.line((offer.rationale, QUIET), indent=2)
+        line = offer.command.removesuffix(" --json").removesuffix(" --format json")
+        self._console.print(_text(["    ", (line, "cyan")]), soft_wrap=True)
 
     def _print(self, renderable: Padding) -> None:
         with self._console.capture() as captured:

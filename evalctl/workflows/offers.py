@@ -27,12 +27,12 @@ def resume_command(run: RunDir, record: RunRecord, options: RunOptions, spent: f
         rationale += f" This raises the cap, to allow another {dollars(cap)}."
     if cap is not None and spent is None:
         rationale += " Add --prices FILE: no trial starts under a cap while a model's cost is unknown."
-    return _with_cast(words, rationale, record, options)
+    return with_cast(words, rationale, record, options)
 
 
 def replay_command(run: RunDir, record: RunRecord, options: RunOptions) -> Command:
     rationale = "After a fix, run just the cases that did not pass."
-    return _with_cast(["replay", "--failed", run.reference], rationale, record, options)
+    return with_cast(["replay", "--failed", run.reference], rationale, record, options)
 
 
 def left_to_add(record: RunRecord, options: RunOptions) -> str:
@@ -47,7 +47,7 @@ def left_to_add(record: RunRecord, options: RunOptions) -> str:
     return "".join(f" Add {part}." for part in missing)
 
 
-def _with_cast(words: Sequence[str], rationale: str, record: RunRecord, options: RunOptions) -> Command:
+def with_cast(words: Sequence[str], rationale: str, record: RunRecord, options: RunOptions) -> Command:
     cast = [word for flag, value in _cast(record) if MASK not in value for word in flag_words(flag, value)]
     acknowledged = [ACKNOWLEDGE_FLAG] if options.acknowledge else []
     return Command(
