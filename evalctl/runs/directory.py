@@ -112,7 +112,8 @@ def run_ids(root: Path = RUNS_ROOT) -> list[str]:
 
 def find_run(reference: str, flag: str | None = None) -> RunDir:
     """The run with this id, or at this path: its directory or its `results.json`."""
-    if is_safe_id(reference) and flag != "--run-dir" and (RUNS_ROOT / reference).is_dir():
+    is_id = is_safe_id(reference.replace("-sha256:", "-"))  # Upstream evalctl's replay ids hold a colon.
+    if is_id and flag != "--run-dir" and (RUNS_ROOT / reference).is_dir():
         return RunDir(RUNS_ROOT / reference)
     path = Path(reference)
     run = RunDir(path.parent if path.name == "results.json" else path)
