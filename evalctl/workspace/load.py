@@ -25,7 +25,7 @@ from evalctl.workspace.program import suite_paths
 from evalctl.workspace.scorers import EXPECT_KEYS, SCORERS
 from evalctl.workspace.sources import Source, Sources
 from evalctl.workspace.spec import SUITE_FILE, CaseRecord
-from evalctl.workspace.tree import lineage, real
+from evalctl.workspace.tree import lineage
 
 __all__ = ["Checked", "Config", "LoadedCase", "LoadedSuite", "check_case", "load_suite", "read_config"]
 
@@ -138,7 +138,7 @@ def _default_name(files: SuiteFiles) -> str:
     """Its directory's. A snapshot is in another directory, so its run remembers the name."""
     if files.is_snapshot:
         return RunDir(files.directory.parent).record.suite.name
-    return real(files.directory).name
+    return Path(os.path.normpath(files.directory.absolute())).name
 
 
 def _read_lines(config: Config) -> list[Line]:

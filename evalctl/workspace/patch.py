@@ -40,8 +40,11 @@ def make_patch(before: Entries, old_root: Path, after: Entries, new_root: Path, 
         size = max(entry.size or 0 for entry in (was, now) if entry)
         if size > min(MAX_FILE_BYTES, MAX_PATCH_BYTES - len(patch)):
             omitted.append(f"# Too large for this patch: {_quoted(name)}\n".encode())
-        else:
+            continue
+        try:
             patch += _file_patch(name, _side(was, old_root, redactor), _side(now, new_root, redactor))
+        except OSError:  # A daemon that the runner left can still remove files, which must not stop the run.
+            omitted.append(f"# Could not be read: {_quoted(name)}\n".encode())
     return b"".join(omitted) + patch
 
 

@@ -203,3 +203,13 @@ def test_a_run_that_upstream_left_unfinished_is_resumed_without_repeating_a_case
         cli("run", "--resume", "r", ACK).data["report_hash"] == json.loads(done.stdout)["data"]["report_hash"]
     )
     assert sorted(log.read_text().split()) == ["a", "b", "b"]
+
+
+def test_a_replay_that_upstream_named_is_read_by_its_id(cli):
+    write_suite(cli, case(exact="x"))
+    subprocess.run([UPSTREAM, "run", "s", "--run-id", "r", ACK], check=True, capture_output=True)
+    done = subprocess.run([UPSTREAM, "replay", "--failed", "r", ACK], check=True, capture_output=True)
+    theirs = json.loads(done.stdout)["data"]
+    assert ":" in theirs["run_id"]
+    assert cli("report", theirs["run_id"], "--json").data["report_hash"] == theirs["report_hash"]
+    assert cli("run", "--resume", theirs["run_id"], ACK).data["report_hash"] == theirs["report_hash"]

@@ -58,6 +58,13 @@ def test_every_bad_line_is_listed_at_once(cli):
     assert [line for _, line, _ in places(cli("validate", "s"))] == [1, 3, 5]
 
 
+@pytest.mark.parametrize(("value", "indent"), [([case()], None), ([case()], 2), (case(), 2)])
+def test_cases_saved_as_ordinary_json_get_one_problem_that_says_so(cli, value, indent):
+    (write_suite(cli) / "cases.jsonl").write_text(json.dumps(value, indent=indent))
+    (problem,) = cli("validate", "s").error["problems"]
+    assert "on one line" in problem["message"]
+
+
 def test_faults_in_suite_json_name_their_lines(cli):
     (write_suite(cli, case()) / "suite.json").write_text(
         '{"runner": {\n"argv": ["a"],\n"redact_patterns": ["a",\n"("]},\n"scorers": [\n'

@@ -66,7 +66,7 @@ class Exact(Scorer):
 
 class ExitCode(Scorer):
     name = "exit-code"
-    keys: ClassVar[Mapping[str, Any]] = {"exit_code": int | None}
+    keys: ClassVar[Mapping[str, Any]] = {"exit_code": float | None}
     reads_runner = True
 
     def applies(self, expect: dict[str, Any]) -> bool:
