@@ -95,11 +95,11 @@ class Domain:
 def load_domain(directory: Path, *, is_snapshot: bool = False) -> Domain:
     """Raises one error that lists every problem. None of the suite's code runs."""
     files = SuiteFiles(directory, is_snapshot=is_snapshot)
-    source = DomainSource(files, _main_file(files))
+    source = DomainSource(files, main_file(files))
     return Domain(source, *validate(source))
 
 
-def _main_file(files: SuiteFiles) -> str:
+def main_file(files: SuiteFiles) -> str:
     found = [name for name in DOMAIN_FILES if os.path.lexists(files.directory / name)]
     if len(found) > 1:
         raise unusable(files.name(found[1]), f"{found[0]} is here too, and only one can be the domain.")
