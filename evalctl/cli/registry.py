@@ -6,10 +6,20 @@ from evalctl.cli.verb import Verb
 
 JOBS = {
     "Discover": ("capabilities", "schema", "doctor"),
-    "Author": ("init", "suite add", "case add", "scorer add"),
+    "Author": ("init", "suite add", "case add", "scorer add", "review"),
     "Prove the suite, at no cost": ("validate", "lint", "plan"),
-    "Run": ("demo", "run", "replay"),
-    "Read": ("status", "report", "show", "compare", "regrade", "jobs list", "jobs get", "jobs prune"),
+    "Run": ("demo", "run", "replay", "leaderboard"),
+    "Read": (
+        "status",
+        "report",
+        "show",
+        "triage",
+        "compare",
+        "regrade",
+        "jobs list",
+        "jobs get",
+        "jobs prune",
+    ),
 }
 VERB_NAMES = tuple(name for names in JOBS.values() for name in names)
 TOP_LEVEL = tuple(dict.fromkeys(name.split()[0] for name in VERB_NAMES))

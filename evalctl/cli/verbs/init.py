@@ -1,14 +1,36 @@
 from pathlib import Path
+from typing import Any
 
 from evalctl.cli.drawing import drawn_by
 from evalctl.cli.verb import Answer, Call, Param, Verb
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import Command, command_line
+from evalctl.contract.errors import bad_value
 from evalctl.examples import EXAMPLES, SAMPLE
 from evalctl.workflows.options import ACKNOWLEDGE_FLAG, is_acknowledged
 
 
-def _handle(call: Call, example: str | None = None, force: bool = False) -> Answer:
+def _handle(call: Call, example: str | None = None, force: bool = False, **drafting: Any) -> Answer:
+    if drafting and example is not None:
+        hint = "Leave out --example to draft a domain, or the other flags to copy the example."
+        raise bad_value("--example", "an example is copied as it is, into evals/suites.", hint)
+    return _draft(call, force=force, **drafting) if drafting else _copy(example, force)
+
+
+def _draft(call: Call, **given: Any) -> Answer:
+    from evalctl.workflows.draft import DraftOptions, draft_domain
+
+    data, notices = draft_domain(DraftOptions(**given))
+    folder = f"./{data.suite_dir}" if data.suite_dir.startswith("-") else data.suite_dir
+    commands = [Command(command_line("validate", folder, "--strict", "--json"), "Check that it is ready.")]
+    if data.pending_count:
+        commands.insert(0, Command(command_line("review", folder, "--json"), "List what awaits review."))
+    if data.dry_run:
+        commands = [Command(call.again(dry_run=False), "Write the draft.")]
+    return Answer(data=data, notices=notices, commands=commands, show=drawn_by("drafting:show_draft", data))
+
+
+def _copy(example: str | None, force: bool) -> Answer:
     from evalctl.workflows.init import initialise
 
     data = initialise(example, force)
@@ -37,16 +59,54 @@ def _for_workspace(suite: str) -> list[Command]:
 
 VERB = Verb(
     name="init",
-    summary="Write a sample suite, or any bundled example, into evals/suites.",
-    details=f"With no --example it writes {SAMPLE}, and refuses an evals/ that holds more than runs.",
+    summary="Write a sample suite or a bundled example, or draft a domain from your own documents.",
+    details=(
+        f"With no flag it writes {SAMPLE}, and refuses an evals/ that holds more than runs. "
+        "--openapi starts a domain, and --sop and --transcripts add to one, in that order."
+    ),
     params=(
         Param(
             field="example", names=("--example",), value="NAME", choices=EXAMPLES, help="The example to copy."
         ),
+        Param(
+            field="openapi",
+            names=("--openapi",),
+            value="FILE",
+            help="Draft tables and tools from an OpenAPI 3 or Swagger 2 file. No model is called.",
+        ),
+        Param(
+            field="include",
+            names=("--include",),
+            value="PATTERN",
+            repeats=True,
+            help="Draft only the operations with this tag, path or operation id. * stands for any text.",
+        ),
+        Param(field="sop", names=("--sop",), value="FILE", help="Draft invariants from a written procedure."),
+        Param(
+            field="transcripts",
+            names=("--transcripts",),
+            value="PATH",
+            help="Draft a task from this transcript, or from each one in this directory.",
+        ),
+        Param(
+            field="out",
+            names=("--out", "-o"),
+            value="DIR",
+            help="The draft's folder. The default is evals/suites/<name>, or the project's only domain.",
+        ),
         Param(field="force", names=("--force",), help="Replace the suite of that name, and nothing else."),
+        Param(field="dry_run", names=("--dry-run",), help="Say what a draft would write, and stop."),
     ),
     handle=_handle,
-    data=("payloads.authoring:InitData",),
-    codes=(Code.RUN_CONFLICT, Code.INIT_UNWRITABLE),
+    data=("payloads.authoring:InitData", "payloads.drafting:DraftData"),
+    codes=(
+        Code.RUN_CONFLICT,
+        Code.INIT_UNWRITABLE,
+        Code.SUITE_NOT_FOUND,
+        Code.SCHEMA_VIOLATION,
+        Code.SUITE_SUSPECT,
+        Code.DRAFT_PARTIAL,
+        Code.DRAFT_LARGE,
+    ),
     mutates=True,
 )

@@ -1,0 +1,235 @@
+"""A domain's folder as it would be after some edits."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache, partial, reduce
+from pathlib import Path
+from typing import Any, Self
+
+from evalctl.contract.codes import Code
+from evalctl.contract.errors import EvalctlError
+from evalctl.domain.load import DOMAIN_FILES, Domain, main_file
+from evalctl.domain.source import DomainSource
+from evalctl.domain.validation import validate
+from evalctl.domain.values import copied
+from evalctl.drafting.edit import splicing
+from evalctl.drafting.edit.encoding import spliced
+from evalctl.drafting.edit.inert import Trusted, inert
+from evalctl.drafting.edit.layout import Layout, Node, Span
+from evalctl.drafting.edit.overlay import Overlay
+from evalctl.drafting.edit.rendering import TODO, Entry, block_entry, comment
+from evalctl.drafting.edit.splicing import Splice
+from evalctl.files.document import Keys, spell_path
+from evalctl.files.text import decode, unusable
+from evalctl.files.yaml_reader import parse_yaml
+
+_NEW_FILES = {
+    "policy.md": "",
+    "tasks.yaml": "# The tasks. Write them here, or draft them with `evalctl init --transcripts`.\n",
+}
+_SKELETON = """
+# A path stands for that file's content.
+policy: policy.md
+tasks: tasks.yaml
+
+world:
+  tables: {}
+
+tools: []
+"""
+
+_layout = lru_cache(maxsize=4)(Layout)
+
+
+class Draft:
+    """Nothing reaches the folder before `commit`.
+
+    `keys` lead through the domain as if it were one file, as in `("world", "tables", "orders", "rows")`.
+    Values are plain data, and no text in them acts as a template or a path unless it is `Trusted`.
+    """
+
+    def __init__(self, files: Overlay, main: str) -> None:
+        self.directory, self._files, self._main = files.directory, files, main
+        self._parsed: tuple[dict[str, bytes], DomainSource] | None = None
+
+    @classmethod
+    def open(cls, directory: Path) -> Self:
+        files = Overlay(directory)
+        return cls(files, main_file(files))
+
+    @classmethod
+    def create(cls, directory: Path, name: str, description: str = "", *, replace: bool = False) -> Self:
+        """A domain that is valid once it has a policy and a tool. `replace` lets it overwrite its files."""
+        if os.path.lexists(directory / "suite.json"):
+            message = f"{directory} holds a workspace suite."
+            raise EvalctlError(Code.RUN_CONFLICT, message, "Name another folder with --out.")
+        taken = [file for file in (*DOMAIN_FILES, *_NEW_FILES) if os.path.lexists(directory / file)]
+        if taken and not replace:
+            hint = "Name another folder with --out, or add --force, which deletes your edits to these files."
+            raise EvalctlError(Code.RUN_CONFLICT, f"{directory} already has {', '.join(taken)}.", hint)
+        files = Overlay(directory)
+        draft = cls(files, main_file(files) if set(taken) & set(DOMAIN_FILES) else DOMAIN_FILES[0])
+        facts = {"name": name} | ({"description": description} if description else {})
+        head = [Entry(inert(text, (key,)), key=key) for key, text in facts.items()]
+        lines = [line for entry in head for line in block_entry(entry, 0)]
+        for reference, text in {draft._main: "\n".join([*lines, _SKELETON]), **_NEW_FILES}.items():
+            files.write(reference, text.encode())
+        return draft
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        """The paths that `commit` would write."""
+        return tuple(map(self._files.name, self._files.changed()))
+
+    def file_of(self, section: str) -> str:
+        """The path of the file that an edit to this section changes."""
+        return self._files.name(self._locate((section,))[0])
+
+    def load(self) -> Domain:
+        """The domain as it stands. Raises one error that lists every problem."""
+        source = self._source()
+        return Domain(source, *validate(source))
+
+    def append(self, section: str | Keys, item: Any, notes: Sequence[str] = ()) -> None:
+        """Add a tool, an invariant, a persona or a task, or an item of any list further in."""
+        self.extend((section,) if isinstance(section, str) else section, [Entry(item, notes)])
+
+    def add_table(self, name: str, table: dict[str, Any], notes: Sequence[str] = ()) -> None:
+        self.extend(("world", "tables"), [Entry(table, notes, name)])
+
+    def extend(self, keys: Keys, entries: Sequence[Entry]) -> None:
+        """Add to a list or a map, which is made if it is missing. A file is parsed once for them all."""
+        if not entries:
+            return
+        entries = [Entry(inert(e.value, (*keys, e.key or 0)), e.notes, e.key) for e in entries]
+        is_list = entries[0].key is None
+        with self.attempt():
+            self._ensure(keys, [] if is_list else {})
+            self._splice(keys, splicing.adding(*self._find(keys), entries), partial(_with, entries))
+
+    def comment(self, section: str, *texts: str) -> None:
+        """End a list with comments of one line each, but for those that its file has already."""
+        with self.attempt():
+            self._ensure((section,), [])
+            layout, node = self._find((section,))
+            present = {line.strip() for line in layout.text.split("\n")}
+            if lines := [line for line in dict.fromkeys(map(comment, texts)) if line not in present]:
+                self._splice((section,), splicing.commenting(layout, node, lines))
+
+    def set(self, keys: Keys, value: Any) -> None:
+        """Replace a value or add a key to a map. A section that is a Markdown file is replaced whole."""
+        reference, inner = self._locate(keys)
+        if reference.endswith(".md"):
+            self.write(reference, inert(value, (*keys, "")))
+        elif (node := (layout := self._layout(reference)).find(inner)) is None:
+            self.extend(keys[:-1], [Entry(value, key=str(keys[-1]))])
+        else:
+            value = inert(value, keys)
+            self._splice(keys, splicing.replacing(layout, node, value), lambda _: value)
+
+    def write(self, reference: str, text: str) -> None:
+        """Give a file this very text. One that is there keeps its encoding and its kind of line ending."""
+        exists = reference in self._files.edits or os.path.lexists(self._files.locate(reference))
+        content = self._files.read_bytes(reference) if exists else b""
+        whole = Splice(0, len(decode(content, self._files.name(reference))), text.replace("\r\n", "\n"))
+        self._files.write(reference, spliced(content, [whole]))
+
+    def notes(self, keys: Keys) -> list[str]:
+        """The TODO notes above an item and within it."""
+        layout, spans = self._note_spans(keys)
+        return [layout.text[start:end].partition(TODO)[2].strip() for start, end in spans]
+
+    def accept(self, keys: Keys) -> None:
+        """Mark an item as reviewed, and remove its notes."""
+        with self.attempt():
+            self.set((*keys, "review"), Trusted("accepted"))
+            layout, spans = self._note_spans(keys)
+            self._splice(keys, splicing.removing(layout, spans))
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """Takes back the edits made inside if it ends in an error, as it does when `load` rejects them."""
+        edits = dict(self._files.edits)
+        try:
+            yield
+        except BaseException:
+            self._files.edits = edits
+            raise
+
+    def commit(self) -> None:
+        """Write every changed file, or none. The draft can then be edited and committed again."""
+        self._files.commit()
+        self._parsed = None
+
+    def _source(self) -> DomainSource:
+        if self._parsed is None or self._parsed[0] != self._files.edits:
+            self._parsed = dict(self._files.edits), DomainSource(self._files, self._main)
+        return self._parsed[1]
+
+    def _locate(self, keys: Keys) -> tuple[str, Keys]:
+        """The file that holds a place, and the way there inside it."""
+        source = self._source()
+        if keys and keys[0] in source.included:
+            return source.root.value[keys[0]], keys[1:]
+        return self._main, keys
+
+    def _layout(self, reference: str) -> Layout:
+        return _layout(self._files.read_text(reference))
+
+    def _find(self, keys: Keys) -> tuple[Layout, Node | None]:
+        reference, inner = self._locate(keys)
+        layout = self._layout(reference)
+        node = layout.find(inner)
+        if (node is None and inner) or (node is not None and node.kind == "alias"):
+            raise self._not_editable(keys)
+        return layout, node
+
+    def _ensure(self, keys: Keys, empty: Any) -> None:
+        reference, inner = self._locate(keys)
+        is_missing = reduce(_step, keys, self._source().value) is None
+        if inner and is_missing and self._layout(reference).find(inner) is None:
+            self.set(keys, empty)
+
+    def _note_spans(self, keys: Keys) -> tuple[Layout, list[Span]]:
+        reference, inner = self._locate(keys)
+        layout = self._layout(reference)
+        spans = [] if (node := layout.find(inner)) is None else layout.comments(node)
+        return layout, [span for span in spans if layout.text[slice(*span)].lstrip("# ").startswith(TODO)]
+
+    def _splice(self, keys: Keys, splices: Sequence[Splice], change: Callable[[Any], Any] = copied) -> None:
+        """Keeps the splices only if the file then reads as before, but for that change at `keys`."""
+        reference, inner = self._locate(keys)
+        name, content = self._files.name(reference), spliced(self._files.read_bytes(reference), splices)
+        holder = [copied(_data(self._files.read_text(reference), name))]
+        *way, last = (0, *inner)
+        parent: Any = reduce(_step, way, holder)
+        parent[last] = change(parent[last])
+        try:
+            is_faithful = _data(decode(content, name), name) == holder[0]
+        except EvalctlError:
+            is_faithful = False
+        if not is_faithful:
+            raise self._not_editable(keys)
+        self._files.write(reference, content)
+
+    def _not_editable(self, keys: Keys) -> EvalctlError:
+        place = self._source().problem(keys, "")
+        message = "This cannot be changed without changing something else, as a YAML anchor or alias would."
+        error = unusable(place.file, message, place.line, spell_path(keys))
+        return error.amend(hint="Make the change by hand, or write the shared value out in full.")
+
+
+def _with(entries: Sequence[Entry], before: Any) -> Any:
+    if entries[0].key is None:
+        return [*(before or []), *(entry.value for entry in entries)]
+    return (before or {}) | {entry.key: entry.value for entry in entries}
+
+
+def _step(value: Any, key: str | int) -> Any:
+    return value.get(key) if isinstance(value, dict) else value and value[key]
+
+
+def _data(text: str, name: str) -> Any:
+    """Text that ends a file reads as if its line were ended, since anything added after it ends it."""
+    return parse_yaml(text if text.endswith("\n") else text + "\n", name).value

@@ -1,0 +1,44 @@
+"""Keeps drafted text from acting as a template or as the path of a file to include.
+
+The format has no escape for either, so the text changes by one visible character: `$today` becomes
+`$ today`, and a description that ends in `notes.md` gains a full stop.
+"""
+
+import re
+from typing import Any
+
+from evalctl.files.document import Keys
+
+_CLOCK = re.compile(r"(\A\$(?=(today|now)\b)|\$(?=\{(today|now)\b))")
+_ARGUMENT = re.compile(r"\A\$(?=[^\s\d$])|\$(?=\{)")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_NEVER_FILLED = ("description", "source", "http")
+
+
+class Trusted(str):
+    """Text that evalctl itself composed, and means as a template or a path: `Trusted("$order_id")`."""
+
+    __slots__ = ()
+
+
+def inert(value: Any, keys: Keys) -> Any:
+    """Plain data that means only itself when it is written at `keys` in a domain."""
+    if isinstance(value, dict):
+        return {_whole(str(key)): inert(item, (*keys, key)) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [inert(item, (*keys, index)) for index, item in enumerate(value)]
+    if not isinstance(value, str) or isinstance(value, Trusted):
+        return value
+    text = _whole(value)
+    if len(keys) == 1 and text.endswith((".md", ".yaml", ".yml")):
+        text += "."
+    section, field = keys[0], keys[2] if len(keys) > 2 else None
+    if section != "world" and field in _NEVER_FILLED:
+        return text
+    takes_arguments = section == "invariants" or (section == "tools" and field != "params")
+    return (_ARGUMENT if takes_arguments else _CLOCK).sub("$ ", text)
+
+
+def _whole(text: str) -> str:
+    """Half a character cannot be written in any encoding."""
+    return _SURROGATE.sub("\ufffd", text)

@@ -1,0 +1,110 @@
+"""Plain data as YAML that a person can read, and that reads back as exactly that data."""
+
+import re
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from evalctl.contract.words import printable
+
+TODO = "TODO(review):"
+
+_WIDTH = 110
+_MOST_NESTED_ON_A_LINE = 2
+# YAML 1.1 readers, which editors still use, take more words for booleans than evalctl does.
+_RESERVED = {"null", "true", "false", "yes", "no", "on", "off", "y", "n"}
+_PLAIN = re.compile(r"(?!.*(: | #))([^\W\d]|[$/]).*(?<![: ])")
+_FLOW_MARKS = re.compile(r"[][{},:?]")
+_ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t"}
+
+
+class Entry(Struct, frozen=True):
+    """An item of a list or, with a `key`, of a map. Each note becomes a TODO comment above it."""
+
+    value: Any
+    notes: Sequence[str] = ()
+    key: str | None = None
+
+
+def comment(text: str) -> str:
+    return f"# {printable(' '.join(text.split()))}".replace("\ufeff", "").rstrip()
+
+
+def block_entry(entry: Entry, indent: int) -> list[str]:
+    lead = "-" if entry.key is None else f"{flow(entry.key)}:"
+    return [*_notes(entry, indent), *_lines(lead, entry.value, indent, may_inline=False)]
+
+
+def flow_entry(entry: Entry, indent: int) -> list[str]:
+    lead = "" if entry.key is None else f"{flow(entry.key)}: "
+    return [*_notes(entry, indent), " " * indent + lead + flow(entry.value)]
+
+
+def flow(value: Any) -> str:
+    """On one line, and safe inside brackets."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{flow(key)}: {flow(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(flow, value)) + "]"
+    if isinstance(value, str):
+        return value if _is_plain(value) and not _FLOW_MARKS.search(value) else _quoted(value)
+    return "null" if value is None else repr(value).lower()
+
+
+def _notes(entry: Entry, indent: int) -> list[str]:
+    return [" " * indent + comment(f"{TODO} {note}") for note in entry.notes]
+
+
+def _lines(lead: str, value: Any, indent: int, *, may_inline: bool = True) -> list[str]:
+    start = " " * indent + lead
+    if isinstance(value, str):
+        return _text(start, value, indent + 2)
+    if not value or not isinstance(value, dict | list):
+        return [f"{start} {flow(value)}"]
+    if may_inline and _height(value) <= _MOST_NESTED_ON_A_LINE:
+        line = f"{start} {flow(value)}"
+        if len(line) <= _WIDTH:
+            return [line]
+    if isinstance(value, dict):
+        inner = [line for key, item in value.items() for line in _lines(f"{flow(key)}:", item, indent + 2)]
+    else:
+        inner = [line for item in value for line in _lines("-", item, indent + 2)]
+    return [f"{start} {inner[0].lstrip()}", *inner[1:]] if lead == "-" else [start, *inner]
+
+
+def _height(value: Any) -> int:
+    if not isinstance(value, dict | list):
+        return 0
+    return 1 + max(map(_height, value.values() if isinstance(value, dict) else value), default=0)
+
+
+def _text(start: str, text: str, indent: int) -> list[str]:
+    line, margin, parts = (
+        f"{start} {text if _is_plain(text) else _quoted(text)}",
+        " " * indent,
+        text.split("\n"),
+    )
+    if text != text.strip() or not all(part.isprintable() and part == part.rstrip() for part in parts):
+        return [line]
+    if len(parts) > 1:
+        return [f"{start} |-", *(part and margin + part for part in parts)]
+    if len(line) <= _WIDTH or "  " in text or " " not in text:
+        return [line]
+    folded = textwrap.wrap(text, max(_WIDTH - indent, 40), break_long_words=False, break_on_hyphens=False)
+    return [f"{start} >-", *(margin + part for part in folded)]
+
+
+def _is_plain(text: str) -> bool:
+    return text.isprintable() and _PLAIN.fullmatch(text) is not None and text.lower() not in _RESERVED
+
+
+def _quoted(text: str) -> str:
+    return '"' + "".join(_ESCAPES.get(char) or _spelled(char) for char in text) + '"'
+
+
+def _spelled(char: str) -> str:
+    if char.isprintable():
+        return char
+    return f"\\u{ord(char):04x}" if ord(char) <= 0xFFFF else f"\\U{ord(char):08x}"

@@ -1,0 +1,91 @@
+"""Works out the least change to a YAML text that adds, replaces or removes something."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from evalctl.drafting.edit.layout import Layout, Node, Span
+from evalctl.drafting.edit.rendering import Entry, block_entry, flow, flow_entry
+
+
+class Splice(Struct, frozen=True):
+    start: int
+    end: int
+    text: str = ""
+
+
+def adding(layout: Layout, node: Node | None, entries: Sequence[Entry]) -> list[Splice]:
+    """Entries at the end of a list or a map. It may be empty, null, or a file that holds only comments."""
+    if node is not None and (node.in_flow or (node.is_flow and node.children)):
+        return _adding_in_brackets(layout, node, entries)
+    at, indent = _end(layout, node)
+    lines: list[str] = []
+    previous = layout.text[layout.line_start(at - 1) : at].strip() if at else ""
+    for entry in entries:
+        written = block_entry(entry, indent)
+        # The gap also keeps a comment above from passing for one of this entry's notes.
+        is_first = not lines and not (node and node.children) and not previous.startswith("#")
+        lines += (
+            written if is_first or (len(written) == 1 and not previous.startswith("#")) else ["", *written]
+        )
+        previous = ""
+    emptied = [] if node is None or node.children else [_without(layout, (node.start, node.end))]
+    return [*emptied, _lines_at(layout, at, lines)]
+
+
+def commenting(layout: Layout, node: Node | None, lines: Sequence[str]) -> list[Splice]:
+    at, indent = _end(layout, node)
+    follows_value = node and node.children and at == layout.line_end(node.end - 1)
+    return [_lines_at(layout, at, [""] * bool(follows_value) + [" " * indent + line for line in lines])]
+
+
+def replacing(layout: Layout, node: Node, value: Any) -> list[Splice]:
+    if node.kind in ("map", "list") and not node.is_flow and node.key_end is not None:
+        return [Splice(node.key_end, node.end, f": {flow(value)}")]
+    return [Splice(node.start, node.end, " " * (node.start == node.end) + flow(value))]
+
+
+def removing(layout: Layout, spans: Sequence[Span]) -> list[Splice]:
+    return [_without(layout, span) for span in spans]
+
+
+def _without(layout: Layout, span: Span) -> Splice:
+    """With the spaces before it, and with its line if it has one to itself."""
+    start, end = span
+    line_start, line_end = layout.line_start(start), layout.line_end(end)
+    before = layout.text[line_start:start].rstrip()
+    if start < end and not before and not layout.text[end:line_end].strip():
+        return Splice(line_start, line_end)
+    return Splice(line_start + len(before) if start < end else start, end)
+
+
+def _end(layout: Layout, node: Node | None) -> tuple[int, int]:
+    """Where the next line of a collection goes, and its indentation."""
+    if node is None:
+        return len(layout.text), 0
+    owner = -1 if node is layout.root else layout.column(node.lead)
+    if node.children and not node.is_flow:
+        indent = layout.column(next(iter(node.children.values())).lead)
+    else:
+        indent = 0 if node is layout.root else owner + 2
+    at = layout.after(node.end, owner + 1)
+    # Comments that nothing follows belong to no later key, however little they are indented.
+    last = layout.after(node.end, max(owner, 0))
+    return (at if layout.text[last:].strip() else last), indent
+
+
+def _lines_at(layout: Layout, at: int, lines: Sequence[str]) -> Splice:
+    unended = at > 0 and layout.text[at - 1] != "\n"
+    return Splice(at, at, "\n" * unended + "".join(f"{line}\n" for line in lines))
+
+
+def _adding_in_brackets(layout: Layout, node: Node, entries: Sequence[Entry]) -> list[Splice]:
+    line = layout.text[layout.line_start(node.lead) : node.lead]
+    indent = len(line) - len(line.lstrip(" -")) + 2
+    text = ",".join("\n" + "\n".join(flow_entry(entry, indent)) for entry in entries)
+    if node.children:
+        end = next(reversed(node.children.values())).end
+        return [Splice(end, end, f",{text}")]
+    opening, closing = "[]" if entries[0].key is None else "{}"
+    return [Splice(node.start, node.end, opening + text + closing)]
