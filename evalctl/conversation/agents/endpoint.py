@@ -1,7 +1,6 @@
 """The connection to an HTTP agent: one POST per step, retried only if it was never accepted."""
 
 import asyncio
-import ipaddress
 import random
 import re
 from base64 import b64encode
@@ -10,7 +9,6 @@ from contextlib import suppress
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import Any
 from urllib.parse import unquote
-from urllib.request import getproxies, proxy_bypass
 
 import httpx
 
@@ -22,6 +20,7 @@ from evalctl.conversation.agents.exchange import SHORTEST_SECRET, cannot_start
 from evalctl.conversation.agents.headers import Header
 from evalctl.conversation.sides import MAX_REPLY_BYTES, SideFailed
 from evalctl.files import json_reader
+from evalctl.models.connections import proxy_for
 
 _BACKOFF_SECONDS = (0.25, 0.5, 1.0, 2.0)
 _MAX_RETRY_AFTER_SECONDS = 30
@@ -156,18 +155,7 @@ class Endpoint:
         return client
 
     def _proxy(self) -> str | None:
-        host = self._url.host
-        with suppress(ValueError):
-            if host == "localhost" or ipaddress.ip_address(host).is_loopback:
-                return None
-        proxy = None if proxy_bypass(host) else getproxies().get(self._url.scheme)
-        return proxy if proxy is None or "://" in proxy else f"http://{proxy}"
-
-
-def _cause(error: Exception) -> str:
-    if isinstance(error, ConnectionRefusedError):
-        return "connection refused"
-    return str(error) or ("timed out" if isinstance(error, TimeoutError) else "the connection was closed")
+        return proxy_for(self._url.scheme, self._url.host)
 
 
 def _parse(url: str) -> httpx.URL:
