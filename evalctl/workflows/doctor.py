@@ -133,7 +133,7 @@ def _spoolctl(fast: bool) -> Component:
         found = gate.require_spoolctl(fresh=True)
     except EvalctlError as error:
         return Component(
-            state="unhealthy",
+            state="unhealthy" if queued else "degraded",
             details=error.message,
             observed={**observed, "contract_version": error.failure.observed_contract},
             errors=(error.failure,),
