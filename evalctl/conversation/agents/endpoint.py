@@ -158,6 +158,12 @@ class Endpoint:
         return proxy_for(self._url.scheme, self._url.host)
 
 
+def _cause(error: Exception) -> str:
+    if isinstance(error, ConnectionRefusedError):
+        return "connection refused"
+    return str(error) or ("timed out" if isinstance(error, TimeoutError) else "the connection was closed")
+
+
 def _parse(url: str) -> httpx.URL:
     with suppress(httpx.InvalidURL, ValueError):
         parsed = httpx.URL(url)
