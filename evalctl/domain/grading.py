@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from evalctl.contract.codes import Code
+from evalctl.contract.errors import Notice
 from evalctl.domain.attempts import Violation
 from evalctl.domain.disclosure import Disclosure, Exchange
 from evalctl.domain.episode import Episode
@@ -28,7 +29,12 @@ def grade(episode: Episode, *, error: TrialError | None = None, hit_max_turns: b
     if episode.stage.spec.fail_on_max_turns:
         why = f"The conversation reached its limit of {episode.max_turns} turns."
         checks.append(make_check("max_turns", "max_turns", [(why, None)] if hit_max_turns else []))
-    return Grade(outcome=outcome_of(checks), checks=tuple(checks))
+    return Grade(outcome=outcome_of(checks), checks=tuple(checks), warnings=_doubts(episode))
+
+
+def _doubts(episode: Episode) -> tuple[Notice, ...]:
+    rejections = rehearsal_for(episode).rejections if episode.task.expect.end_state else {}
+    return tuple(Notice(Code.REFERENCE_REJECTED, why) for why in rejections.values())
 
 
 def _unusable_reference(episode: Episode) -> TrialError | None:

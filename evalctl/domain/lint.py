@@ -86,7 +86,8 @@ def _unready(domain: Domain, task: Task) -> Iterator[Flaw]:
 
 
 def _unsolved(rehearsal: Rehearsal) -> Iterator[Flaw]:
-    yield from ((("reference", index), why) for index, why in rehearsal.surprises.items())
+    for index, why in sorted((rehearsal.surprises | rehearsal.rejections).items()):
+        yield ("reference", index), why
     if rehearsal.surprises:
         return  # The checks that then fail would only repeat this.
     for keys, check in expectation_checks(rehearsal.episode):

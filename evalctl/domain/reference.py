@@ -10,15 +10,19 @@ from evalctl.domain.stage import Stage
 
 
 class Rehearsal(Struct, frozen=True):
-    """The episode that a reference leaves, and each call that did not go as it says, by index."""
+    """The episode that a reference leaves, and each call that did not go as it says, by index.
+
+    `rejections` are the calls that failed under `on_error: report`. Unlike surprises, they stop no grading.
+    """
 
     episode: Episode
     surprises: dict[int, str]
+    rejections: dict[int, str]
 
 
 def rehearse(stage: Stage, task: Task, now: str | None = None) -> Rehearsal:
     """Play the reference under the task's faults and events. It stops only for a broken tool."""
-    episode, surprises = Episode(stage, task, now), {}
+    episode, surprises, rejections = Episode(stage, task, now), {}, {}
     for index, step in enumerate(task.reference or ()):
         try:
             call = episode.call(step.tool, episode.scope.value(step.args))
@@ -27,9 +31,14 @@ def rehearse(stage: Stage, task: Task, now: str | None = None) -> Rehearsal:
             break
         if episode.attempts[step.tool][-1].args is None:
             surprises[index] = f"The reference call {step.tool} cannot be made: {call.error}"
-        elif (surprise := _surprise(step, call)) is not None:
+        elif step.on_error == "report" and not call.ok:
+            rejections[index] = (
+                f'The reference call {step.tool} failed with "{call.error}", '
+                "so the task expects a world without its change."
+            )
+        elif step.on_error is None and (surprise := _surprise(step, call)) is not None:
             surprises[index] = f"The reference call {step.tool} {surprise}"
-    return Rehearsal(episode, surprises)
+    return Rehearsal(episode, surprises, rejections)
 
 
 def rehearsal_for(episode: Episode) -> Rehearsal:

@@ -49,6 +49,10 @@ class ReferenceCall(Part, frozen=True):
     expect_error: Annotated[
         bool | Text, doc("True if the call must fail, or text that its error must contain.")
     ] = False
+    on_error: Annotated[
+        Literal["ignore", "report"] | None,
+        doc("Trials are graded even if the tool rejects the call. `report` makes that a lint error."),
+    ] = None
 
 
 class Fault(Part, frozen=True):

@@ -35,6 +35,8 @@ def check_task(at: Place, task: Task, names: Names) -> None:
     _check_given(at / "given", task, names, templates)
     for index, call in enumerate(task.reference or ()):
         templates.check_value(at / "reference" / index / "args", call.args)
+        if call.on_error is not None and call.expect_error:
+            (at / "reference" / index).error("A call takes `expect_error` or `on_error`, and not both.")
     for index, fault in enumerate(task.faults):
         _check_fault(at / "faults" / index, fault, names, templates)
     for index, event in enumerate(task.events):
