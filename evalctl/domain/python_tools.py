@@ -1,7 +1,9 @@
 """Tools that are written in Python."""
 
+import marshal
 import traceback
 from collections.abc import Callable, Iterator, Mapping, MutableMapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -71,7 +73,7 @@ class _Rows(MutableMapping[str, Row]):
         if key not in self:
             raise KeyError(key)
         if key not in self._held:
-            self._held[key] = copied(self._table.get(key))
+            self._held[key] = marshal.loads(_packed(self._table.get(key)))
         return self._held[key]
 
     def __contains__(self, key: object) -> bool:
@@ -100,8 +102,20 @@ class _Rows(MutableMapping[str, Row]):
     def settle(self) -> None:
         """Write the rows that the tool changed, as copies that it no longer holds."""
         for key, row in self._held.items():
-            if not same(row, self._table.get(key)):
+            if not _is_unchanged(row, self._table.get(key)):
                 self._table.put(key, plain(row))
+
+
+def _packed(row: Row | None) -> bytes:
+    """A tool that scans a table copies and compares every row, which marshal does many times faster."""
+    return marshal.dumps(row, 2)  # Later versions keep two references to one list as one list.
+
+
+def _is_unchanged(row: Row, stored: Row | None) -> bool:
+    with suppress(ValueError):  # The tool stored something that marshal does not know.
+        if _packed(row) == _packed(stored):
+            return True
+    return same(row, stored)
 
 
 def _key(key: Any) -> Any:
