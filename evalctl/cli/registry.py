@@ -6,7 +6,15 @@ from evalctl.cli.verb import Verb
 
 JOBS = {
     "Discover": ("capabilities", "schema", "doctor"),
-    "Author": ("init", "suite add", "case add", "scorer add", "review"),
+    "Author": (
+        "init",
+        "import tau-bench",
+        "import trajectories",
+        "suite add",
+        "case add",
+        "scorer add",
+        "review",
+    ),
     "Prove the suite, at no cost": ("validate", "lint", "plan"),
     "Run": ("demo", "run", "replay", "leaderboard"),
     "Read": (

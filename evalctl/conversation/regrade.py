@@ -51,7 +51,7 @@ class ConversationRegrader:
         if transcript is None or marker is None:
             raise CannotRegrade("the transcript is damaged.")
         episode = self._domain.start(self._domain.task(case.id), transcript.now)
-        difference = _difference(episode, transcript)
+        difference = _difference(episode, transcript, self._then)
         if difference is None:
             write_json(folder / TRANSCRIPT, structs.replace(transcript, changes=episode.changes()))
             return graded_transcript(episode, transcript)
@@ -80,13 +80,15 @@ def _given(domain: Domain, task: str) -> dict[str, object]:
     }
 
 
-def _difference(episode: Episode, transcript: Transcript) -> str | None:
+def _difference(episode: Episode, transcript: Transcript, then: Domain) -> str | None:
     """Replays the conversation, and says where it would now have gone otherwise."""
     for index in episode.replay(transcript.events)[:1]:
         was, now = transcript.events[index], episode.events[index]
         if isinstance(was, ToolCall) and isinstance(now, ToolCall):
             return f"{was.tool} (event {index}) answered {_answer(was)}, and now answers {_answer(now)}."
-    if episode.ended != (transcript.ended_by == "tool"):
+    # Not `ended_by`: an imported conversation may have gone on past such a call, and run out of turns.
+    final = {tool.name for tool in then.spec.tools if tool.ends_conversation}
+    if episode.ended != any(isinstance(e, ToolCall) and e.ok and e.tool in final for e in transcript.events):
         return f"a call {'now ends' if episode.ended else 'no longer ends'} the conversation."
     return None
 

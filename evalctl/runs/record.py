@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from evalctl.scores.cases import Case
 from evalctl.scores.comparison import Baseline
@@ -83,6 +83,14 @@ class Execution(Struct, frozen=True, kw_only=True):
     max_cost: float | None = None
 
 
+class Recorded(Struct, frozen=True, kw_only=True):
+    """The file that a run's conversations were imported from, and the filters that were given."""
+
+    file: str
+    tasks: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+
+
 class RunRecord(Struct, frozen=True, kw_only=True):
     """`cases` are the selected ones, ordered by id. `schema_version` is upstream evalctl's layout."""
 
@@ -101,6 +109,7 @@ class RunRecord(Struct, frozen=True, kw_only=True):
     replayed_from: str | None
     regraded_from: str | None = None
     regraded_trials: str | None = None
+    recorded: Recorded | UnsetType = UNSET
     baseline: Baseline | None = None
     conventions: Conventions
     queue: dict[str, Any] | None = None

@@ -1,31 +1,19 @@
-"""A new run from another's trials, graded by other rules.
-
-It is built whole before it gets its name. A refusal then leaves nothing, and no crash can leave a run
-whose resume would pay again for trials that the source holds.
-"""
+"""The trials of another run, graded by other rules."""
 
 import asyncio
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
-from msgspec import structs
-
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Problem
 from evalctl.contract.words import count
-from evalctl.files.store import write_json
 from evalctl.runs.directory import RunDir
-from evalctl.runs.engine import Conducted, is_taken, require_same_identity
-from evalctl.runs.finish import finish_run
-from evalctl.runs.lifecycle import create_run
 from evalctl.runs.loop import Loop
 from evalctl.runs.markers import MARKER, marked_outcome, read_marker, write_marker
 from evalctl.runs.record import RunRecord
-from evalctl.runs.reservation import DEFAULT_TTL_SECONDS, Reservation
-from evalctl.runs.results import Results, judged, read_results
 from evalctl.runs.suite import Graded
 from evalctl.runs.survey import all_trials
 from evalctl.scores.cases import Case
@@ -59,44 +47,19 @@ class Regrader(Protocol):
 
 
 class Regrading:
-    def __init__(
-        self,
-        source: RunDir,
-        record: RunRecord,
-        regrader: Regrader,
-        write_reports: Callable[[RunDir, Results], None],
-    ) -> None:
-        self._source, self._record, self._regrader, self._write_reports = (
-            source,
-            record,
-            regrader,
-            write_reports,
-        )
+    """The source of a regraded run's trials."""
+
+    def __init__(self, source: RunDir, record: RunRecord, regrader: Regrader) -> None:
+        self._source, self._record, self._regrader = source, record, regrader
         self._reasons: dict[str, str] = {}
 
-    def conduct(self, run: RunDir) -> Conducted:
-        record = self._record
-        if not is_taken(run) and (
-            created := create_run(run.path.parent, record, self._fill, DEFAULT_TTL_SECONDS)
-        ):
-            with created:
-                return Conducted(run=run, results=self._finish(run, record))
-        require_same_identity(run, record)
-        if run.finished and record.baseline in (None, run.record.baseline):
-            with suppress(EvalctlError):  # Damaged results are rebuilt from the markers.
-                return Conducted(
-                    run=run, results=judged(read_results(run.results, ""), record.gates, None), reused=True
-                )
-        with Reservation(run, record.run_id, DEFAULT_TTL_SECONDS):
-            self._regrader.load()
-            record = structs.replace(run.record, gates=record.gates, baseline=record.baseline)
-            write_json(run.record_file, record, durable=True)
-            return Conducted(run=run, results=self._finish(run, record), reused=True)
+    def load(self) -> None:
+        self._regrader.load()
 
-    def _finish(self, run: RunDir, record: RunRecord) -> Results:
-        return finish_run(run, record, self._regrader.noop_passes, self._write_reports, "skipped_trials")
+    def noop_passes(self, case: Case) -> bool | None:
+        return self._regrader.noop_passes(case)
 
-    def _fill(self, draft: RunDir) -> None:
+    def fill(self, draft: RunDir) -> None:
         stored = {case.id: case for case in self._source.record.cases}
         for case in self._record.cases:
             if change := self._regrader.changed_input(case, stored[case.id]):

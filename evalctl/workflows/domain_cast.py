@@ -33,21 +33,25 @@ def cast_domain(domain: Domain, options: RunOptions, cases: Sequence[Case], time
     tasks = [domain.task(case.id) for case in cases]
     models = Models(load_prices(options.prices))
     agents, callers = _sides(domain, tasks, options, models)
-    _require_runnable(domain, tasks, scripted=callers.participant.spec == "scripted")
+    require_runnable(domain, tasks, scripted=callers.participant.spec == "scripted")
     uses = tuple(_use(side) for side in (agents, callers) if isinstance(side, ModelSide))
     _require_prices(uses, options.max_cost)
-    judged = f"The suite has {count(domain.judged_count, '`judged` item')}. Nothing grades them."
     return Cast(
         suite=ConversationSuite(domain, cases, agents, callers, timeout, models.prices),
         participants={
             "agent": _named("--agent", agents.participant, options.prices),
             "caller": _named("--user", callers.participant),
         },
-        notices=[Notice(Code.JUDGED_NOT_GRADED, judged)] if domain.judged_count else [],
+        notices=judged_notices(domain),
         models=uses,
         prices_date=PRICES_DATE if uses else None,
         priced=models.prices.priced,
     )
+
+
+def judged_notices(domain: Domain) -> list[Notice]:
+    judged = f"The suite has {count(domain.judged_count, '`judged` item')}. Nothing grades them."
+    return [Notice(Code.JUDGED_NOT_GRADED, judged)] if domain.judged_count else []
 
 
 def _sides(
@@ -120,7 +124,7 @@ def _require_prices(uses: Sequence[ModelUse], max_cost: float | None) -> None:
         )
 
 
-def _require_runnable(domain: Domain, tasks: Sequence[Task], *, scripted: bool) -> None:
+def require_runnable(domain: Domain, tasks: Sequence[Task], *, scripted: bool) -> None:
     problems = []
     for task in tasks:
         if not can_fail(domain, task):

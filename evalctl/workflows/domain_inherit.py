@@ -15,6 +15,8 @@ from evalctl.workflows.options import ACKNOWLEDGE_FLAG, RunOptions, is_acknowled
 
 
 def inherit_cast(options: RunOptions, stored: RunRecord, *, will_run: bool) -> RunOptions:
+    if stored.recorded:
+        return _live_cast(options, stored)
     agent, caller = stored.participants["agent"], stored.participants["caller"]
     trusted = not will_run or is_acknowledged(options.acknowledge)
     if options.agent is None and will_run:
@@ -32,6 +34,16 @@ def inherit_cast(options: RunOptions, stored: RunRecord, *, will_run: bool) -> R
         prices=options.prices or flags.get("--prices"),
     )
     return structs.replace(cast, **_stored_access(cast, flags, trusted, will_run))
+
+
+def _live_cast(options: RunOptions, stored: RunRecord) -> RunOptions:
+    """Recorded conversations have no one to inherit, but their cases can be put to a live agent."""
+    cause = f'run "{stored.run_id}" holds imported conversations, and has no agent to call.'
+    if options.resume is not None:
+        raise bad_value("--resume", cause, "Complete the file, and give it to `evalctl import trajectories`.")
+    if options.agent is None:
+        raise bad_value("--agent", cause, "Name an agent to attempt the cases that did not pass.")
+    return options
 
 
 def _spec(who: Participant, new_model: str | None) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from evalctl.contract.commands import Command, command_line, flag_words
 from evalctl.contract.credentials import MASK
 from evalctl.runs.directory import RunDir
-from evalctl.runs.record import RunRecord
+from evalctl.runs.record import Recorded, RunRecord
 from evalctl.scores.usage import dollars
 from evalctl.workflows.options import ACKNOWLEDGE_FLAG, RunOptions, is_acknowledged
 
@@ -20,6 +20,8 @@ def status_command(run: RunDir) -> Command:
 
 
 def resume_command(run: RunDir, record: RunRecord, options: RunOptions, spent: float | None = 0) -> Command:
+    if record.recorded:
+        return _import_command(run, record, record.recorded, options)
     words = ["run", "--resume", run.reference, *(flag_words("--out", options.out) if options.out else ())]
     rationale = "Attempt just the trials that were skipped or never finished."
     if (cap := record.execution.max_cost) is not None and spent is not None and spent >= cap:
@@ -30,8 +32,20 @@ def resume_command(run: RunDir, record: RunRecord, options: RunOptions, spent: f
     return with_cast(words, rationale, record, options)
 
 
+def _import_command(run: RunDir, record: RunRecord, recorded: Recorded, options: RunOptions) -> Command:
+    """More records make another run, so the id is kept only to finish one that was cut short."""
+    words = ["import", "trajectories", record.suite.source, recorded.file]
+    for flag, values in (("--tasks", recorded.tasks), ("--tag", recorded.tags)):
+        words += [word for value in values for word in flag_words(flag, value)]
+    if not run.finished and record.regraded_from is None:
+        words += ["--run-id", run.id]
+    return with_cast(words, "Import the conversations again, with any that were missing.", record, options)
+
+
 def replay_command(run: RunDir, record: RunRecord, options: RunOptions) -> Command:
     rationale = "After a fix, run just the cases that did not pass."
+    if record.recorded:
+        rationale += " Add --agent, as the run's conversations were imported."
     return with_cast(["replay", "--failed", run.reference], rationale, record, options)
 
 

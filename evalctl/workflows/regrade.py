@@ -16,6 +16,7 @@ from evalctl.runs.names import derived_id
 from evalctl.runs.record import RunRecord
 from evalctl.runs.regrade import Regrading
 from evalctl.runs.results import Results
+from evalctl.runs.whole import build_run
 from evalctl.scores.cases import Case
 from evalctl.workflows import offers, publish
 from evalctl.workflows.baseline import baseline_for
@@ -50,9 +51,10 @@ def regrade_run(source: RunDir, options: RunOptions) -> Ran:
         notices += require_acknowledgment(definition, options.acknowledge)
     record = _record(source.record, before, definition, reference, cases, options)
     publish.require_writable(options)
-    regrading = Regrading(source, record, regrader, partial(publish.write_reports, options=options))
+    regrading = Regrading(source, record, regrader)
+    write_reports = partial(publish.write_reports, options=options)
     with redirect_stdout(sys.stderr):
-        done = regrading.conduct(RunDir(RUNS_ROOT / record.run_id))
+        done = build_run(RunDir(RUNS_ROOT / record.run_id), record, regrading, write_reports)
     handed = publish.hand_over(done.run, done.results, options)
     if done.reused:
         notices.append(

@@ -1,0 +1,55 @@
+from pathlib import Path
+
+from msgspec import structs
+
+from evalctl.cli import flags
+from evalctl.cli.drawing import drawn_by
+from evalctl.cli.verb import Answer, Call, Param, Verb
+from evalctl.contract.codes import Code
+from evalctl.contract.commands import Command, command_line
+from evalctl.workflows.options import ACKNOWLEDGE_FLAG, is_acknowledged
+
+
+def _handle(
+    call: Call, checkout: str, env: str, out: str, split: str = "test", force: bool = False
+) -> Answer:
+    from evalctl.workflows.imports_tau_bench import import_tau_bench
+
+    data = import_tau_bench(Path(checkout), env, split, Path(out), force)
+    suite = f"./{out}" if out.startswith("-") else out
+    consent = "" if is_acknowledged(False) else f" Add {ACKNOWLEDGE_FLAG}, if you trust the checkout's code."
+    commands = [
+        Command(command_line("validate", suite, "--json"), "Check its files."),
+        Command(command_line("lint", suite, "--json"), f"Play each task's reference.{consent}"),
+    ]
+    return Answer(data=data, commands=commands, show=drawn_by("imports:show_tau_bench", data))
+
+
+VERB = Verb(
+    name="import tau-bench",
+    summary="Turn an environment of a tau-bench checkout into a domain.",
+    details="It runs none of the checkout's code. The domain holds a copy of its tools, with their licence.",
+    params=(
+        Param(
+            field="checkout",
+            value="CHECKOUT",
+            required=True,
+            help="A checkout of sierra-research/tau-bench (version 1).",
+        ),
+        Param(
+            field="env",
+            names=("--env",),
+            value="ENV",
+            choices=("airline", "retail"),
+            required=True,
+            help="The environment: airline or retail.",
+        ),
+        Param(field="split", names=("--split",), value="SPLIT", help="Which list of tasks (default test)."),
+        structs.replace(flags.OUT, required=True, help="The domain's directory."),
+        Param(field="force", names=("--force",), help="Replace a domain that is in that directory."),
+    ),
+    handle=_handle,
+    data=("payloads.imports:TauBenchData",),
+    codes=(Code.SCHEMA_VIOLATION, Code.RUN_CONFLICT),
+    mutates=True,
+)

@@ -1,0 +1,120 @@
+"""OpenAI-style messages, as the steps of a conversation."""
+
+import json
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from msgspec import Struct, structs
+
+from evalctl.contract.suggest import suggestion
+from evalctl.conversation.callers.prompt import STOP
+from evalctl.domain.events import AgentMessage, CallerMessage
+from evalctl.files.document import Keys
+from evalctl.models.wire import make_call
+
+# The kinds of content part, and where each has its text. Any other kind might hide a call.
+_PARTS = {"text": "text", "input_text": "text", "output_text": "text", "refusal": "refusal"}
+_UNREAD_PARTS = ("image_url", "input_audio", "file", "thinking", "reasoning")
+
+
+class Malformed(Exception):
+    def __init__(self, keys: Keys, message: str) -> None:
+        self.keys, self.message = keys, message
+
+
+class _Function(Struct, frozen=True):
+    name: str
+    arguments: Any = None
+
+
+class _ToolCall(Struct, frozen=True):
+    function: _Function
+    id: str | int | None = None
+
+
+class Message(Struct, frozen=True):
+    role: Literal["system", "developer", "user", "assistant", "tool", "function"]
+    content: Any = None
+    refusal: str | None = None
+    tool_calls: list[_ToolCall] | None = None
+    function_call: _Function | None = None
+    tool_call_id: str | int | None = None
+
+    @property
+    def calls(self) -> list[_ToolCall]:
+        return self.tool_calls or ([] if self.function_call is None else [_ToolCall(self.function_call)])
+
+
+class RecordedCall(Struct, frozen=True, tag="call"):
+    """Arguments that are not JSON stay text, which no tool takes. `answer` is the recorded result, if any."""
+
+    tool: str
+    args: Any
+    answer: str | None = None
+
+
+Step = CallerMessage | AgentMessage | RecordedCall
+
+
+def read_steps(messages: list[Message], *, delivers_beside_calls: bool) -> tuple[Step, ...]:
+    """Raises Malformed, with the way to the fault from the list."""
+    steps: list[Step] = []
+    # Each call that has no result yet: its id, and where it is in `steps`. Real logs reuse ids.
+    waiting: list[tuple[str | int | None, RecordedCall, int]] = []
+    for index, message in enumerate(messages):
+        if message.calls and message.role != "assistant":
+            raise Malformed((index, "role"), "Only an assistant's message can call tools.")
+        if message.role == "user":
+            if text := _text(message.content, index).replace(STOP, "").strip():
+                steps.append(CallerMessage(text))
+        elif message.role == "assistant":
+            text = _text(message.content, index) or message.refusal or ""
+            if text and (delivers_beside_calls or not message.calls):
+                steps.append(AgentMessage(text))
+            fresh = []
+            for call in message.calls:
+                made = make_call(call.id, call.function.name, call.function.arguments)
+                fresh.append((call.id, RecordedCall(made.name, made.arguments), len(steps)))
+                steps.append(fresh[-1][1])
+            waiting = fresh + waiting
+        elif message.role in ("tool", "function"):
+            found = next((each for each in waiting if _answers(message, each[0])), None)
+            if found is None:
+                raise Malformed((index,), "This result answers no earlier call. Check its tool_call_id.")
+            waiting.remove(found)
+            steps[found[2]] = structs.replace(found[1], answer=_answer(message.content))
+    return tuple(steps)
+
+
+def _answers(result: Message, call_id: str | int | None) -> bool:
+    return None in (result.tool_call_id, call_id) or result.tool_call_id == call_id
+
+
+def _answer(content: Any) -> str:
+    match content:
+        case str():
+            return content
+        case [{"type": "text", "text": str()}, *_]:
+            return "".join(str(part.get("text", "")) for part in content if isinstance(part, dict))
+    return json.dumps(content, ensure_ascii=False)
+
+
+def _text(content: Any, index: int) -> str:
+    if isinstance(content, list):
+        return "\n".join(_texts(content, (index, "content")))
+    if content is not None and not isinstance(content, str):
+        raise Malformed((index, "content"), "This must be text, a list of parts, or null.")
+    return content or ""
+
+
+def _texts(parts: list[Any], keys: Keys) -> Iterator[str]:
+    for index, part in enumerate(parts):
+        kind = str(part.get("type")) if isinstance(part, dict) else None
+        if kind in _UNREAD_PARTS:
+            continue
+        if kind not in _PARTS:
+            hint = " Calls go in tool_calls." if kind and "tool" in kind else suggestion(kind or "", _PARTS)
+            raise Malformed((*keys, index), f"This is not an OpenAI-style part with a known type.{hint}")
+        if not isinstance(text := part.get(_PARTS[kind]), str):
+            raise Malformed((*keys, index, _PARTS[kind]), "This must be text.")
+        yield text

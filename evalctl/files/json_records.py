@@ -1,0 +1,49 @@
+"""A file of records, read one at a time: a JSON list, JSON Lines or a single value, whatever its name."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import Struct
+
+from evalctl.files.document import Keys
+from evalctl.files.json_reader import parse_json, parse_json_lines
+
+_LIST_START = re.compile(r"\s*\[\s*")
+_LIST_END = re.compile(r"\s*\]\s*\Z")
+_COMMA = re.compile(r"\s*,\s*")
+_OBJECT_ON_MANY_LINES = re.compile(r"\s*\{[ \t]*\n")
+
+
+class Record(Struct, frozen=True):
+    """`line` is where it starts, and `keys` holds its index if it is in a list."""
+
+    line: int
+    keys: Keys
+    value: Any
+
+
+def parse_records(text: str, file: str) -> Iterator[Record]:
+    if start := _LIST_START.match(text):
+        return _items(text, file, start.end())
+    if _OBJECT_ON_MANY_LINES.match(text):
+        return iter([Record(1, (), parse_json(text, file))])
+    return (Record(line, (), value) for line, value in parse_json_lines(text, file))
+
+
+def _items(text: str, file: str, start: int) -> Iterator[Record]:
+    decoder, index, line, counted = json.JSONDecoder(), 0, 1, 0
+    while True:
+        try:
+            _, end = decoder.raw_decode(text, start)
+        except (ValueError, RecursionError):
+            break
+        line, counted = line + text.count("\n", counted, start), start
+        yield Record(line, (index,), parse_json(text[start:end], file, line))
+        if _LIST_END.match(text, end):
+            return
+        if not (comma := _COMMA.match(text, end)):
+            break
+        index, start = index + 1, comma.end()
+    parse_json(text, file)  # The list is empty, or this says what is wrong with it.

@@ -1,0 +1,33 @@
+"""The data of `import`."""
+
+from msgspec import Struct
+
+from evalctl.payloads.outcome import RunData
+
+
+class TauBenchData(Struct, frozen=True, kw_only=True):
+    """`replaced` says that an earlier domain in `suite_dir` had to go."""
+
+    suite: str
+    suite_dir: str
+    env: str
+    split: str
+    cases: int
+    tools: int
+    tables: tuple[str, ...]
+    replaced: bool
+
+
+class RecordingTally(Struct, frozen=True, kw_only=True):
+    """`compared` counts the calls that have a recorded result, and `differing` those that differ, by tool."""
+
+    records: int
+    missing_trials: int
+    calls: int
+    compared: int
+    differing: dict[str, int]
+
+
+class TrajectoriesData(RunData, frozen=True, kw_only=True):
+    imported_from: str
+    recording: RecordingTally

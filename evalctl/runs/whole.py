@@ -1,0 +1,57 @@
+"""A run whose trials already exist elsewhere, and need only be graded.
+
+It is built whole before it gets its name. A refusal then leaves nothing, and no crash can leave a run
+whose resume would pay again for trials that have been played.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Protocol
+
+from msgspec import structs
+
+from evalctl.contract.errors import EvalctlError
+from evalctl.files.store import write_json
+from evalctl.runs.directory import RunDir
+from evalctl.runs.engine import Conducted, is_taken, require_same_identity
+from evalctl.runs.finish import finish_run
+from evalctl.runs.lifecycle import create_run
+from evalctl.runs.record import RunRecord
+from evalctl.runs.reservation import DEFAULT_TTL_SECONDS, Reservation
+from evalctl.runs.results import Results, judged, read_results
+from evalctl.scores.cases import Case
+
+
+class TrialSource(Protocol):
+    def load(self) -> None:
+        """Import the suite's code."""
+
+    def fill(self, draft: RunDir) -> None:
+        """Write the snapshot, and each trial with its marker. A trial that is left out is not graded."""
+
+    def noop_passes(self, case: Case) -> bool | None: ...
+
+
+def build_run(
+    run: RunDir, record: RunRecord, source: TrialSource, write_reports: Callable[[RunDir, Results], None]
+) -> Conducted:
+    """A run that is there already is judged again under the gates of `record`."""
+
+    def finish(final: RunRecord) -> Results:
+        return finish_run(run, final, source.noop_passes, write_reports, "skipped_trials")
+
+    if not is_taken(run) and (
+        created := create_run(run.path.parent, record, source.fill, DEFAULT_TTL_SECONDS)
+    ):
+        with created:
+            return Conducted(run=run, results=finish(record))
+    require_same_identity(run, record)
+    if run.finished and record.baseline in (None, run.record.baseline):
+        with suppress(EvalctlError):  # Damaged results are rebuilt from the markers.
+            results = judged(read_results(run.results, ""), record.gates, None)
+            return Conducted(run=run, results=results, reused=True)
+    with Reservation(run, record.run_id, DEFAULT_TTL_SECONDS):
+        source.load()
+        record = structs.replace(run.record, gates=record.gates, baseline=record.baseline)
+        write_json(run.record_file, record, durable=True)
+        return Conducted(run=run, results=finish(record), reused=True)

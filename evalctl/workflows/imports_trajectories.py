@@ -1,0 +1,143 @@
+"""`import trajectories`: conversations that were recorded elsewhere, graded into a new run."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import redirect_stdout
+from functools import partial
+from itertools import islice
+
+from msgspec import structs
+
+from evalctl.contract.clock import iso, recorded_now
+from evalctl.contract.codes import Code
+from evalctl.contract.errors import EvalctlError, Notice, bad_value
+from evalctl.contract.version import TOOL_VERSION
+from evalctl.contract.words import count
+from evalctl.conversation.recorded import Recording
+from evalctl.conversation.recorded_replay import TALLY, Replayer
+from evalctl.files.canon import short_hash
+from evalctl.files.store import UNREADABLE, read_json
+from evalctl.payloads.imports import RecordingTally
+from evalctl.runs.directory import RUNS_ROOT, RunDir, corrupt
+from evalctl.runs.names import derived_id, slug
+from evalctl.runs.record import FORMAT_VERSION, Execution, Participant, Recorded, RunRecord
+from evalctl.runs.survey import all_trials
+from evalctl.runs.whole import build_run
+from evalctl.scores.cases import Case
+from evalctl.workflows import offers, publish
+from evalctl.workflows.baseline import baseline_for
+from evalctl.workflows.domain_cast import judged_notices, require_runnable
+from evalctl.workflows.domain_kind import DomainDefinition
+from evalctl.workflows.gates import gate_rules
+from evalctl.workflows.options import MAX_TRIALS, RunOptions, default_jobs
+from evalctl.workflows.prepare import suite_ref
+from evalctl.workflows.report import rest_of_lists, result_notices
+from evalctl.workflows.run import Ran
+from evalctl.workflows.selection import select_cases
+from evalctl.workflows.suites import locate, open_suite, require_acknowledgment, suite_notices
+
+_NAMED = 5
+
+
+def import_trajectories(suite: str, file: str, options: RunOptions) -> tuple[Ran, RecordingTally]:
+    definition = open_suite(locate(suite))
+    if not isinstance(definition, DomainDefinition):
+        raise bad_value(
+            "SUITE", f'"{suite}" is a workspace suite, and has no conversations.', "Name a domain."
+        )
+    domain = definition.domain
+    cases = tuple(sorted(select_cases(definition, options.tasks, options.tags), key=lambda case: case.id))
+    require_runnable(domain, [domain.task(case.id) for case in cases], scripted=False)
+    notices = [*suite_notices(definition), *judged_notices(domain)]
+    notices += require_acknowledgment(definition, options.acknowledge)
+    recording = Recording(file, domain, MAX_TRIALS)
+    record = _record(definition, suite, cases, recording, options)
+    publish.require_writable(options)
+    replayer = Replayer(domain, recording, cases, record.run_id)
+    with redirect_stdout(sys.stderr):
+        done = build_run(
+            RunDir(RUNS_ROOT / record.run_id),
+            record,
+            replayer,
+            partial(publish.write_reports, options=options),
+        )
+    tally = _tally(done.run)
+    handed = publish.hand_over(done.run, done.results, options)
+    if done.reused:
+        notices.append(Notice(Code.RUN_REUSED, f'"{done.run.id}" already holds these conversations.'))
+    notices += [*_notices(tally, record, recording), *result_notices(done.results), *handed.notices]
+    steps = [offers.report_command(done.run), *rest_of_lists(done.results, [done.run.reference])]
+    ran = Ran(
+        run=done.run,
+        results=done.results,
+        reused=done.reused,
+        meta={},
+        notices=notices,
+        commands=steps,
+        page=handed.page,
+    )
+    return ran, tally
+
+
+def _record(
+    definition: DomainDefinition,
+    suite: str,
+    cases: tuple[Case, ...],
+    recording: Recording,
+    options: RunOptions,
+) -> RunRecord:
+    selected = {case.id for case in cases}
+    hashes = sorted((*key, digest) for key, digest in recording.hashes.items() if key[0] in selected)
+    if not hashes:
+        message = f"{recording.file} has no record of any selected case."
+        raise EvalctlError(Code.CASE_INVALID, message, "Select cases that it holds.")
+    baseline = baseline_for(options, definition.name, definition.kind, None)
+    record = RunRecord(
+        format_version=FORMAT_VERSION,
+        tool_version=TOOL_VERSION,
+        run_id="",
+        created_ts=iso(recorded_now()),
+        suite=suite_ref(definition, suite),
+        suite_identity=definition.identity(cases),
+        provisional=bool(definition.pending),
+        trials=1 + max(trial for _, trial, _ in hashes),
+        participants={
+            "agent": Participant(spec=f"recorded:{short_hash(hashes)}"),
+            "caller": Participant(spec="recorded"),
+        },
+        gates=gate_rules(options, cases, has_baseline=baseline is not None),
+        execution=Execution(jobs=default_jobs(), timeout_seconds=definition.default_timeout),
+        replayed_from=None,
+        recorded=Recorded(file=recording.file, tasks=options.tasks, tags=options.tags),
+        baseline=baseline,
+        conventions=definition.conventions,
+        cases=cases,
+    )
+    default = derived_id(slug(definition.name), "import", [record.identity(), record.provisional])
+    return structs.replace(record, run_id=options.run_id or default)
+
+
+def _tally(run: RunDir) -> RecordingTally:
+    try:
+        return read_json(run.path / TALLY, RecordingTally)
+    except UNREADABLE as error:
+        raise corrupt(run.path / TALLY, error, "Import the file again, with another --run-id.") from None
+
+
+def _notices(tally: RecordingTally, record: RunRecord, recording: Recording) -> Iterator[Notice]:
+    if differing := sum(tally.differing.values()):
+        worst = sorted(tally.differing.items(), key=lambda each: (-each[1], each[0]))[:_NAMED]
+        message = (
+            f"{differing:,} of {count(tally.compared, 'recorded result')} differ from the replay "
+            f"({', '.join(f'{tool}: {number:,}' for tool, number in worst)}). The grades rest on the replay."
+        )
+        yield Notice(Code.RECORDING_DIFFERS, message, {"differing": differing, "compared": tally.compared})
+    if tally.missing_trials:
+        wanted = ((case.id, trial) for case, trial in all_trials(record.cases, record.trials))
+        absent = islice((key for key in wanted if key not in recording.hashes), _NAMED)
+        message = (
+            f"{recording.file} lacks {count(tally.missing_trials, 'trial')}, such as "
+            f"{', '.join(f'{case}#{trial}' for case, trial in absent)}. Trials count from 0. "
+            "Add the records, or select the recorded cases with --tasks or --tag."
+        )
+        yield Notice(Code.RECORDING_PARTIAL, message, {"missing_trials": tally.missing_trials})
