@@ -133,6 +133,7 @@ def _runs_folders() -> set[str]:
 
 
 def _is_foreign(folder: os.DirEntry[str]) -> bool:
-    """A virtual environment, or a run that was written somewhere unusual."""
+    """A virtual environment, a leaderboard, or a run that was written somewhere unusual."""
     path = Path(folder.path)
-    return os.path.isfile(path / "pyvenv.cfg") or os.path.isdir(RunDir(path).snapshot)
+    is_marked = any(os.path.isfile(path / name) for name in ("pyvenv.cfg", "leaderboard.json"))
+    return is_marked or os.path.isdir(RunDir(path).snapshot)
