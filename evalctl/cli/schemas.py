@@ -43,6 +43,8 @@ FILE_SCHEMAS = {
     "tasks.yaml": _file("domain.spec", "Task", many=True),
     "suite.json": _file("workspace.spec", "SuiteFile"),
     "cases.jsonl": _file("workspace.spec", "CaseRecord"),
+    "models.yaml": _file("workflows.leaderboard.models_file", "ModelsFile"),
+    "leaderboard.json": _file("payloads.leaderboard", "Board"),
     "results.json": _file("runs.results", "Results"),
     "transcript.json": _file("conversation.transcript", "Transcript"),
 }

@@ -1,0 +1,164 @@
+from typing import TYPE_CHECKING, Any
+
+from msgspec import structs
+
+from evalctl.cli import flags
+from evalctl.cli.drawing import drawn_by
+from evalctl.cli.outcome import OPENING_CODES, progress_bar
+from evalctl.cli.verb import Answer, Call, Param, Verb
+from evalctl.contract.codes import Code, Exit
+from evalctl.contract.commands import Command, command_line
+from evalctl.contract.errors import EvalctlError, Interrupted, Notice, storage_failed
+from evalctl.workflows.options import RunOptions
+
+if TYPE_CHECKING:
+    from evalctl.workflows.leaderboard.board import Finished
+    from evalctl.workflows.leaderboard.lineup import Lineup
+
+_LEADERS = 3
+_SHARED = (*flags.SELECTION, *flags.MODELS, *flags.CAST, *flags.EXECUTION)
+# The models file says who plays.
+_IN_THE_FILE = ("agent", "model", "user_model", "effort", "runner_argv")
+_HELP = {
+    "user": "The caller of every agent, in place of the models file's.",
+    "trials": "Trials of each case (default: the models file's k, else 4).",
+    "max_cost": "Start no more trials once the whole board has cost this much, earlier attempts included.",
+    "agent_headers": "A header for every row whose agent is a URL, as 'Name: value' or 'Name: env:VARIABLE'.",
+}
+
+
+def _handle(
+    call: Call, suite: str, models: str, dry_run: bool = False, no_resume: bool = False, **given: Any
+) -> Answer:
+    from evalctl.workflows.leaderboard.lineup import line_up
+
+    options = RunOptions(**given)
+    lineup = line_up(suite, models, options)
+    return _plan(call, lineup, no_resume) if dry_run else _run(call, lineup, options, no_resume)
+
+
+def _plan(call: Call, lineup: "Lineup", afresh: bool) -> Answer:
+    from evalctl.workflows.leaderboard.forecast import forecast
+
+    plan = forecast(lineup, afresh=afresh)
+    blocked = [Notice(Code.PLAN_BLOCKED, f"{row.label}: {row.reason}") for row in plan.rows if row.reason]
+    return Answer(
+        data=plan,
+        notices=[*lineup.runs[0].notices, *blocked],
+        commands=[Command(call.again(dry_run=None), "Carry out this plan." + _to_add(lineup))],
+        show=drawn_by("leaderboard:show_board_plan", plan),
+    )
+
+
+def _run(call: Call, lineup: "Lineup", options: RunOptions, afresh: bool) -> Answer:
+    from evalctl.payloads.leaderboard import LeaderboardData
+    from evalctl.workflows.leaderboard import board
+    from evalctl.workflows.suites import require_acknowledgment
+
+    standing = require_acknowledgment(lineup.definition, options.acknowledge)
+    board.require_ready(lineup, afresh=afresh)
+    resume = call.again(no_resume=None)
+    try:
+        finished = board.run_board(lineup, progress_bar(call), afresh=afresh)
+    except OSError as error:
+        raise storage_failed(error).amend(resume_command=resume) from error
+    except EvalctlError as error:
+        raise error.amend(resume_command=resume) from None
+    except Interrupted as interrupted:
+        interrupted.resume_command = resume
+        raise
+    data = LeaderboardData(**structs.asdict(finished.board), files=finished.files)
+    return Answer(
+        data=data,
+        notices=[*lineup.runs[0].notices, *standing, *finished.notices],
+        commands=[*_resume(call, lineup, finished), *_triage(finished)],
+        exit=Exit.OK if data.outcome == "complete" else Exit.TRANSIENT,
+        show=drawn_by("leaderboard:show_board", data),
+    )
+
+
+def _resume(call: Call, lineup: "Lineup", finished: "Finished") -> list[Command]:
+    from evalctl.scores.usage import dollars
+
+    if finished.board.outcome == "complete":
+        return []
+    changes, rationale = {}, "Attempt just the trials that have no grade."
+    spent, cap = finished.board.cost_usd, lineup.max_cost
+    if cap is not None and spent is None:
+        rationale += " Add --prices FILE: no trial starts under a cap while a model's cost is unknown."
+    elif cap is not None and spent is not None and spent >= cap:
+        changes["max_cost"] = f"{spent + cap:.6f}".rstrip("0").removesuffix(".")
+        rationale += f" This raises the cap, to allow another {dollars(cap)}."
+    return [Command(call.again(no_resume=None, **changes), rationale + _to_add(lineup))]
+
+
+def _to_add(lineup: "Lineup") -> str:
+    from evalctl.workflows.offers import left_to_add
+
+    return max((left_to_add(each.record, each.options) for each in lineup.runs), key=len)
+
+
+def _triage(finished: "Finished") -> list[Command]:
+    leaders = [row for row in finished.board.rows if row.rank][:_LEADERS]
+    return [
+        Command(
+            command_line("triage", row.run_id, "--json"),
+            f'Before you choose, see whether the failures of "{row.label}" are its own.',
+        )
+        for row in leaders
+        if row.scores and row.scores.failed_trials
+    ]
+
+
+VERB = Verb(
+    name="leaderboard",
+    summary="Run several agents on one suite, and rank them beside an agent that does nothing.",
+    details=(
+        "Each row is an ordinary run, so repeating the command reuses finished rows and resumes the rest. "
+        "A board with a row that could not be finished exits 4."
+    ),
+    params=(
+        structs.replace(flags.SUITE, required=True),
+        Param(
+            field="models",
+            names=("--models", "-m"),
+            value="FILE",
+            required=True,
+            help="A YAML file: {user?, k?, models: [{label, agent, effort?} or {label, runner_argv}]}.",
+        ),
+        structs.replace(flags.OUT, help="Where the board goes (default evals/leaderboards/SUITE)."),
+        Param(field="dry_run", names=("--dry-run",), help="Show the plan and its cost, and change nothing."),
+        Param(
+            field="no_resume",
+            names=("--no-resume",),
+            help="Run every row again. The stored runs are kept under other ids.",
+        ),
+        *(
+            structs.replace(param, help=_HELP.get(param.field, param.help))
+            for param in _SHARED
+            if param.field not in _IN_THE_FILE
+        ),
+        flags.ACKNOWLEDGE,
+    ),
+    handle=_handle,
+    data=("payloads.leaderboard:LeaderboardData", "payloads.leaderboard:BoardPlan"),
+    codes=(
+        *OPENING_CODES,
+        Code.RUN_CORRUPT,
+        Code.UNACKNOWLEDGED,
+        Code.AGENT_UNAVAILABLE,
+        Code.CALLER_UNAVAILABLE,
+        Code.SCORER_FAILED,
+        Code.RUN_BUSY,
+        Code.RUN_CONFLICT,
+        Code.UNSANDBOXED_RUNNER,
+        Code.JUDGED_NOT_GRADED,
+        Code.RUN_INCOMPLETE,
+        Code.RUN_REUSED,
+        Code.RUNS_SET_ASIDE,
+        Code.PLAN_BLOCKED,
+    ),
+    verdicts=(Exit.TRANSIENT,),
+    mutates=True,
+    paid=True,
+)

@@ -1,0 +1,71 @@
+"""The data of `triage`."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from evalctl.contract.commands import Command
+
+Owner = Literal["harness", "task_spec", "simulated_user", "agent"]
+
+
+class Evidence(Struct, frozen=True, kw_only=True):
+    """The first thing that went wrong in a group's first trial.
+
+    `event` is its index in the conversation, and is null where no one event shows it. `quote` is what was
+    said, called or printed, and `why` is what is wrong with it.
+    """
+
+    case: str
+    trial: int
+    event: int | None
+    quote: str
+    why: str
+    command: str
+
+
+class Group(Struct, frozen=True, kw_only=True):
+    """Trials that went wrong in the same way. `id` is the same in every run that has this cause.
+
+    A group that is not `certain` is a first guess, and `doubt` says why. `cases` holds the first few of
+    `case_count`. `confirm` is the cheapest command that shows whether a fix worked.
+    """
+
+    id: str
+    owner: Owner
+    cause: str
+    certain: bool
+    doubt: str | None
+    trials: int
+    case_count: int
+    cases: tuple[str, ...]
+    evidence: Evidence
+    confirm: Command
+
+
+class Share(Struct, frozen=True, kw_only=True):
+    """`guessed` counts the trials among `trials` that are this owner's only by a first guess."""
+
+    groups: int
+    trials: int
+    guessed: int
+
+
+class Owners(Struct, frozen=True, kw_only=True):
+    harness: Share
+    task_spec: Share
+    simulated_user: Share
+    agent: Share
+
+
+class TriageData(Struct, frozen=True, kw_only=True):
+    """Every failed or skipped trial is in exactly one group. `groups` is paged, the largest first."""
+
+    run_id: str
+    suite: str
+    trials: int
+    failed: int
+    skipped: int
+    owners: Owners
+    group_count: int
+    groups: tuple[Group, ...]

@@ -1,0 +1,70 @@
+"""A leaderboard, or its plan, in a terminal."""
+
+from evalctl.contract.words import clip, count
+from evalctl.payloads.leaderboard import BoardPlan, LeaderboardData, Row
+from evalctl.reports import leaderboard_words as words
+from evalctl.reports.phrases import PROVISIONAL, plan_line
+from evalctl.reports.screen import BAD, DOUBT, QUIET, STRONG, Cell, Screen, mark
+from evalctl.scores.usage import dollars
+
+_LABEL_LENGTH = 22
+_MODES = {"fresh": "new", "resume": "resumed", "existing_completed": "reused", "blocked": "blocked"}
+
+
+def show_board(screen: Screen, board: LeaderboardData) -> None:
+    caller = f" · caller {board.caller.spec}" if board.caller else ""
+    screen.line((board.suite, STRONG), (f"{caller} · {words.size(board)}", QUIET))
+    ok, sentence = words.verdict(board)
+    symbol, style = mark(ok)
+    screen.line()
+    screen.line((f"{symbol} {sentence}", f"{STRONG} {style}"))
+    if board.provisional:
+        screen.line((PROVISIONAL, DOUBT), indent=2)
+    header: list[Cell] = [
+        (name, QUIET) for name in ("#", "", *words.rate_names(board), *words.figure_names(board))
+    ]
+    rows = [header, *(_cells(board, row) for row in board.rows)]
+    # In two parts, each of which fits 80 columns: what the ranking rests on, then the rest.
+    cut = 2 + len(words.rate_names(board)) + bool(board.critical_cases)
+    for part in ([row[:cut] for row in rows], [[*row[:2], *row[cut:]] for row in rows]):
+        screen.line()
+        screen.table(part, right=[0, *range(2, len(header))])
+    remarks = [((row.label, STRONG), remark) for row in board.rows if (remark := words.remark(row))]
+    if remarks:
+        screen.line()
+        screen.table(remarks)
+    screen.line()
+    cost = [f"Cost of the whole board: {dollars(board.cost_usd)}."] if board.cost_usd != 0 else []
+    for line in (*words.legend(board), *cost, f"Wrote {board.files.html}, with .md and .json beside it."):
+        screen.line((line, QUIET))
+
+
+def _cells(board: LeaderboardData, row: Row) -> list[Cell]:
+    style = "" if row.rank else QUIET
+    unsafe = row.scores is not None and row.scores.critical_failures > 0
+    return [
+        (words.rank(row), style),
+        (clip(row.label, _LABEL_LENGTH), style or STRONG),
+        *((words.rate_cell(*rate), style) for rate in words.rates(board, row)),
+        *(
+            (cell, BAD if unsafe and name == words.CRITICAL else style)
+            for name, cell in words.figures(board, row).items()
+        ),
+    ]
+
+
+def show_board_plan(screen: Screen, plan: BoardPlan) -> None:
+    screen.line(words.board_plan_line(plan))
+    screen.line()
+    screen.table(
+        (
+            (clip(row.label, _LABEL_LENGTH), STRONG),
+            (_MODES[row.mode], BAD if row.reason else ""),
+            plan_line(row.cost, row.trials).removeprefix("Plan: ")
+            if row.cost and row.cost.models and row.trials
+            else row.reason or f"{count(row.trials, 'trial')}.",
+        )
+        for row in plan.rows
+    )
+    screen.line()
+    screen.line((f"Nothing was run. The board would go to {plan.out}.", QUIET))

@@ -1,0 +1,9 @@
+"""A leaderboard as one page that needs no network."""
+
+from evalctl.payloads.leaderboard import Board
+from evalctl.reports import leaderboard_words
+from evalctl.reports.html.page import render_page
+
+
+def render_board_html(board: Board) -> str:
+    return render_page("leaderboard.html", board=board, words=leaderboard_words)

@@ -1,0 +1,125 @@
+"""A leaderboard's cells and sentences, which read the same in every format."""
+
+from evalctl.contract.words import count
+from evalctl.payloads.leaderboard import Board, BoardPlan, Row
+from evalctl.scores.rates import Interval, percent
+from evalctl.scores.usage import dollars
+
+ABSENT = "–"  # noqa: RUF001 (an empty cell)
+CRITICAL = "Critical fails"
+
+
+def board_plan_line(plan: BoardPlan) -> str:
+    rows = [row for row in plan.rows if row.trials]
+    if not rows:
+        return "Plan: no trial to attempt."
+    calls = sum(use.max_calls * row.trials for row in rows if row.cost for use in row.cost.models)
+    parts = [f"Plan: {count(plan.trials, 'trial')} in {count(len(rows), 'row')}"]
+    if not calls:
+        parts.append("evalctl itself calls no model")
+    elif plan.bound_usd is None:
+        parts += [f"up to {count(calls, 'model call')}", "cost unknown, as a model has no price"]
+    else:
+        parts += [f"up to {count(calls, 'model call')}", f"at most {dollars(plan.bound_usd)}"]
+    if plan.max_cost is not None:
+        spent = f", of which {dollars(plan.spent_usd)} is spent" if plan.spent_usd else ""
+        parts.append(f"no trial starts after {dollars(plan.max_cost)}{spent}")
+    return "; ".join(parts) + "."
+
+
+def size(board: Board) -> str:
+    return f"{count(board.case_count, 'case')}, {count(board.k, 'trial')} each"
+
+
+def verdict(board: Board) -> tuple[bool | None, str]:
+    """Whether the board shows a winner (None if that is in doubt), and what it shows."""
+    first = [row for row in board.rows if row.rank == 1]
+    if board.outcome == "incomplete":
+        unfinished = sum(row.state != "complete" for row in board.rows)
+        return None, f"Incomplete: {unfinished} of {count(len(board.rows), 'row')} could not be ranked."
+    if not first:
+        return None, "No agent is on the board."
+    leader = first[0]
+    if leader.scores and leader.scores.critical_failures:
+        return False, "Every agent fails a critical case."
+    if board.rows[0].does_nothing:
+        return False, "No agent does better than doing nothing."
+    if len(first) > 1:
+        return None, f"{', '.join(row.label for row in first)} share the lead."
+    if leader.level_with:
+        return None, f"{leader.label} leads, but cannot be told apart from {', '.join(leader.level_with)}."
+    return True, f"{leader.label} leads, by more than chance explains."
+
+
+def rank(row: Row) -> str:
+    return ABSENT if row.rank is None else str(row.rank)
+
+
+def span(interval: Interval | None) -> str:
+    return "" if interval is None else f"{interval.low * 100:.0f}-{interval.high * 100:.0f}"
+
+
+def rates(board: Board, row: Row) -> list[tuple[float | None, Interval | None]]:
+    """One for each of `rate_names`."""
+    scores, columns = row.scores, len(rate_names(board))
+    if scores is None:
+        return [(None, None)] * columns
+    both = [(scores.pass_hat_k, scores.pass_hat_k_interval), (scores.pass_hat_1, scores.pass_hat_1_interval)]
+    return both[:columns]
+
+
+def rate_names(board: Board) -> list[str]:
+    return [f"pass^{j}" for j in dict.fromkeys((board.k, 1))]
+
+
+def rate_cell(rate: float | None, interval: Interval | None) -> str:
+    return ABSENT if rate is None else f"{percent(rate)} ({span(interval)})"
+
+
+def figure_names(board: Board) -> list[str]:
+    return list(figures(board, board.rows[0]))
+
+
+def figures(board: Board, row: Row) -> dict[str, str]:
+    """The cells after the rates, by their headings. A column that the suite has no use for is left out."""
+    scores = row.scores if row.scores and row.scores.graded_trials else None
+    cells: dict[str, str | None] = {}
+    if board.critical_cases:
+        cells[CRITICAL] = f"{scores.critical_failures:,} of {board.critical_cases:,}" if scores else None
+    if board.kind == "domain":
+        cells["Violations"] = f"{scores.violations:,}" if scores else None
+        cells["Cost/trial"] = dollars(scores.cost_per_trial_usd) if scores else None
+    times = scores.latency if scores else None
+    cells["p50 / p95"] = f"{_duration(times.p50_ms)} / {_duration(times.p95_ms)}" if times else None
+    return {name: cell or ABSENT for name, cell in cells.items()}
+
+
+def remark(row: Row) -> str:
+    """Why a row is not ranked, or which rows it cannot be told from."""
+    scores = row.scores
+    if row.setback is not None:
+        if scores is None or not scores.graded_trials:
+            return f"Not ranked. {row.setback.message}"
+        total = count(scores.graded_trials + scores.skipped_trials, "trial")
+        return f"Not ranked, with {scores.graded_trials:,} of {total} graded. {row.setback.message}"
+    remarks = [f"Cannot be told apart from {', '.join(row.level_with)}."] if row.level_with else []
+    if scores and scores.retried_trials:
+        remarks.append(f"{count(scores.retried_trials, 'trial')} had to be attempted again.")
+    return " ".join(remarks)
+
+
+def legend(board: Board) -> list[str]:
+    order = [*(["no critical failure"] if board.critical_cases else []), *rate_names(board)]
+    repeats = f" pass^{board.k} is the share of cases that pass all {board.k} trials." if board.k > 1 else ""
+    return [
+        f"Ranked by {', then '.join(order)}.{repeats} Beside each rate is its 95% interval.",
+        "Two rows cannot be told apart when a paired test over the cases finds no difference at 5%.",
+        "Violations are trials that broke a hard rule. Cost per trial leaves out the caller. "
+        "p50 and p95 time one turn of the agent."
+        if board.kind == "domain"
+        else "p50 and p95 time one trial of the runner.",
+    ]
+
+
+def _duration(milliseconds: int) -> str:
+    return f"{milliseconds} ms" if milliseconds < 1000 else f"{milliseconds / 1000:,.1f} s"

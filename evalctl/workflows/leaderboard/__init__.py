@@ -1,0 +1,1 @@
+"""`leaderboard`: several agents on one suite, each as an ordinary run, ranked."""

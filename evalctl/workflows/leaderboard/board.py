@@ -1,0 +1,119 @@
+"""A whole board: checked, planned, played, ranked and written."""
+
+import sys
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from evalctl.contract.codes import Code
+from evalctl.contract.errors import EvalctlError, Notice
+from evalctl.contract.words import count, printable
+from evalctl.files.store import write_bytes, write_json
+from evalctl.payloads.leaderboard import Board, BoardFiles, Row
+from evalctl.reports.leaderboard_html import render_board_html
+from evalctl.reports.leaderboard_markdown import render_board_markdown
+from evalctl.reports.leaderboard_words import board_plan_line
+from evalctl.runs.trials import Watcher
+from evalctl.workflows import publish
+from evalctl.workflows.leaderboard import stored
+from evalctl.workflows.leaderboard.forecast import forecast
+from evalctl.workflows.leaderboard.lineup import Lineup
+from evalctl.workflows.leaderboard.play import Played, play
+from evalctl.workflows.leaderboard.ranking import ranked
+from evalctl.workflows.leaderboard.rows import REPORTS, unranked_row
+from evalctl.workflows.options import RunOptions
+
+
+class Finished(Struct, frozen=True, kw_only=True):
+    board: Board
+    files: BoardFiles
+    notices: Sequence[Notice]
+
+
+def require_ready(lineup: Lineup, *, afresh: bool) -> None:
+    """All that can be found wrong before anything is spent."""
+    publish.require_writable(RunOptions(out=str(lineup.out / REPORTS)))
+    stored.require_usable(lineup, afresh=afresh)
+
+
+def run_board(lineup: Lineup, watcher: Watcher | None, *, afresh: bool) -> Finished:
+    """With `afresh`, every row is run again."""
+    _tell(board_plan_line(forecast(lineup, afresh=afresh)))
+    notices = stored.set_aside(lineup) if afresh else []
+    played = []
+    for number, entrant in enumerate(lineup.entrants, 1):
+        _tell(f"Row {number} of {len(lineup.entrants)}: {entrant.label}")
+        played.append(play(entrant, lineup, watcher))
+    rows = list(map(unranked_row, played))
+    _require_an_agent(rows)
+    counts = {p.entrant.label: [case.counts for case in p.results.cases] for p in played if p.results}
+    board = _board(lineup, ranked(rows, counts, lineup.k))
+    return Finished(
+        board=board,
+        files=_write(lineup, board, list(zip(rows, played, strict=True))),
+        notices=[*notices, *_notices(board)],
+    )
+
+
+def _tell(line: str) -> None:
+    print(printable(line), file=sys.stderr, flush=True)
+
+
+def _require_an_agent(rows: Sequence[Row]) -> None:
+    """A board that holds nothing but the do-nothing row is no result, and must not replace one."""
+    agents = [row for row in rows if not row.does_nothing]
+    failed = [(row.label, row.setback) for row in agents if row.state == "failed" and row.setback]
+    if not agents or len(failed) < len(agents):
+        return
+    by_caller = all(setback.code in (Code.CALLER_UNAVAILABLE, Code.CALLER_FAILED) for _, setback in failed)
+    causes = " ".join(f"{label}: {setback.message}" for label, setback in failed)
+    raise EvalctlError(
+        Code.CALLER_UNAVAILABLE if by_caller else Code.AGENT_UNAVAILABLE,
+        f"No agent had a trial graded, so there is no board. {causes}",
+        failed[0][1].hint,
+    )
+
+
+def _board(lineup: Lineup, rows: tuple[Row, ...]) -> Board:
+    return Board(
+        suite=lineup.definition.name,
+        kind=lineup.definition.kind,
+        case_count=len(lineup.cases),
+        critical_cases=sum(case.critical for case in lineup.cases),
+        k=lineup.k,
+        caller=lineup.runs[-1].record.participants.get("caller"),
+        outcome="complete" if all(row.state == "complete" for row in rows) else "incomplete",
+        provisional=bool(lineup.definition.pending),
+        cost_usd=stored.spent_on_all(lineup),
+        rows=rows,
+    )
+
+
+def _write(lineup: Lineup, board: Board, rows: Sequence[tuple[Row, Played]]) -> BoardFiles:
+    """Each report is copied in, so that the folder can be moved or sent on."""
+    out = lineup.out
+    (out / REPORTS).mkdir(parents=True, exist_ok=True)
+    for row, played in rows:
+        if row.report and played.run and played.results:
+            page = publish.report_html(played.run, played.results)
+            write_bytes(out / row.report, page.encode(errors="replace"))
+    json, markdown, html = (out / f"leaderboard.{suffix}" for suffix in ("json", "md", "html"))
+    write_json(json, board)
+    write_bytes(markdown, render_board_markdown(board).encode(errors="replace"))
+    write_bytes(html, render_board_html(board).encode(errors="replace"))
+    return BoardFiles(json=str(json), markdown=str(markdown), html=str(html))
+
+
+def _notices(board: Board) -> list[Notice]:
+    notices = [
+        Notice(Code.RUN_INCOMPLETE, f'"{row.label}" is not ranked. {row.setback.message} {row.setback.hint}')
+        for row in board.rows
+        if row.setback
+    ]
+    if reused := [row.label for row in board.rows if row.reused and not row.does_nothing]:
+        message = (
+            f"Nothing was run for {count(len(reused), 'row')} that finished earlier: {', '.join(reused)}. "
+            "If an agent may have changed since, give it a new label, or add --no-resume."
+        )
+        notices.append(Notice(Code.RUN_REUSED, message))
+    return notices

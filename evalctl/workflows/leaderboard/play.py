@@ -1,0 +1,117 @@
+"""Takes each row's run as far as it will go, under the board's one cap."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from msgspec import Struct, structs
+
+from evalctl.contract.codes import Code
+from evalctl.contract.errors import EvalctlError
+from evalctl.payloads.leaderboard import Setback
+from evalctl.runs.directory import RunDir
+from evalctl.runs.results import Results
+from evalctl.runs.trials import Watcher
+from evalctl.scores.usage import dollars
+from evalctl.workflows.leaderboard import stored
+from evalctl.workflows.leaderboard.lineup import Entrant, Lineup
+from evalctl.workflows.prepare import Prepared
+from evalctl.workflows.report import finished_results
+from evalctl.workflows.run import carry_out
+
+# What stops one row and says nothing of the next.
+_OWN_FAULTS = (Code.AGENT_UNAVAILABLE, Code.CALLER_UNAVAILABLE)
+
+
+class Played(Struct, frozen=True, kw_only=True):
+    """`capped` says that the board's cap, and no fault, left trials unstarted."""
+
+    entrant: Entrant
+    run: RunDir | None = None
+    results: Results | None = None
+    setback: Setback | None = None
+    capped: bool = False
+    reused: bool = False
+
+
+def play(entrant: Entrant, lineup: Lineup, watcher: Watcher | None) -> Played:
+    prepared = entrant.prepared
+    if isinstance(prepared, EvalctlError):
+        return Played(entrant=entrant, setback=_setback(prepared))
+    if (cap := prepared.record.execution.max_cost) is not None and stored.trials_owed(prepared):
+        spent = stored.spent_on_all(lineup)
+        if spent is None or spent >= cap:
+            return _as_stored(entrant, prepared, _cap_reached(lineup), capped=True)
+        prepared = _capped(prepared, (stored.spent_on(entrant) or 0) + cap - spent)
+    try:
+        with _own_modules():
+            ran = carry_out(prepared, watcher)
+    except EvalctlError as error:
+        if error.code not in _OWN_FAULTS:
+            raise
+        return _as_stored(entrant, prepared, _setback(error), capped=False)
+    capped = ran.results.incomplete_reason == "max_cost"
+    setback = _cap_reached(lineup) if capped else _commonest_error(ran.results)
+    return Played(
+        entrant=entrant, run=ran.run, results=ran.results, setback=setback, capped=capped, reused=ran.reused
+    )
+
+
+def _capped(prepared: Prepared, share: float) -> Prepared:
+    execution = structs.replace(prepared.record.execution, max_cost=round(share, 12))
+    return structs.replace(prepared, record=structs.replace(prepared.record, execution=execution))
+
+
+def _as_stored(entrant: Entrant, prepared: Prepared, setback: Setback, *, capped: bool) -> Played:
+    """A row that cannot go on still shows what it has."""
+    run = prepared.run if prepared.run.record_file.exists() else None
+    results = finished_results(run, as_stored=True) if run and run.finished else None
+    return Played(entrant=entrant, run=run, results=results, setback=setback, capped=capped)
+
+
+def _setback(error: EvalctlError) -> Setback:
+    return Setback(error.code, error.message, error.hint)
+
+
+def _cap_reached(lineup: Lineup) -> Setback:
+    if stored.spent_on_all(lineup) is None:
+        message = "A model on the board has no price, so --max-cost could not be kept."
+        return Setback(Code.RUN_INCOMPLETE, message, "Add its price with --prices FILE.")
+    message = f"The board reached its --max-cost of {dollars(lineup.max_cost)}."
+    return Setback(Code.RUN_INCOMPLETE, message, "Repeat the command with a higher --max-cost.")
+
+
+def _commonest_error(results: Results) -> Setback | None:
+    if not results.scores.skipped_trials:
+        return None
+    hint = "Repeat the command to attempt the rest. An agent whose code you change needs a new label."
+    if not results.trial_errors:  # The trial that stopped the run had already broken a rule, and failed.
+        return Setback(Code.PROVIDER_FAILED, Code.PROVIDER_FAILED.meaning, hint)
+    return Setback(results.trial_errors[0].code, results.trial_errors[0].example.why, hint)
+
+
+@contextmanager
+def _own_modules() -> Iterator[None]:
+    """Forgets the project's modules that a row imported.
+
+    Otherwise `v2/agent.py` would get the `prompts` that `v1/agent.py` had imported from beside itself.
+    """
+    path, known = list(sys.path), set(sys.modules)
+    try:
+        yield
+    finally:
+        roots = {Path.cwd(), *(Path(folder) for folder in sys.path if folder not in path)}
+        tops = {name for name in sys.modules.keys() - known if _is_in(roots, name)}
+        for name in [name for name in sys.modules if name.partition(".")[0] in tops]:
+            del sys.modules[name]
+        sys.path[:] = path
+
+
+def _is_in(roots: set[Path], name: str) -> bool:
+    """Whether this is a top-level Python module or package of one of these folders."""
+    spec = getattr(sys.modules[name], "__spec__", None)
+    if spec is None or "." in name:
+        return False
+    places = map(Path, spec.submodule_search_locations or [spec.origin or ""])
+    return any(place.parent in roots and place.name in (name, f"{name}.py") for place in places)

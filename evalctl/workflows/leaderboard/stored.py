@@ -1,0 +1,64 @@
+"""What earlier calls left for a board's rows: what it cost, and whether it can be used."""
+
+from itertools import count
+
+from evalctl.contract.codes import Code
+from evalctl.contract.errors import EvalctlError, Notice
+from evalctl.runs.engine import is_taken
+from evalctl.runs.ledger import read_spending
+from evalctl.runs.reservation import RunLock, busy
+from evalctl.runs.survey import owed_trials, state_of
+from evalctl.scores.usage import add_costs
+from evalctl.workflows.leaderboard.lineup import Entrant, Lineup
+from evalctl.workflows.prepare import Prepared
+
+
+def spent_on(entrant: Entrant) -> float | None:
+    """Every attempt so far, with any prices that have been given since."""
+    priced = entrant.prepared.cast.priced if isinstance(entrant.prepared, Prepared) else None
+    spending = read_spending(entrant.run.ledger)
+    return add_costs(spend.cost_usd for spend in (map(priced, spending) if priced else spending))
+
+
+def spent_on_all(lineup: Lineup) -> float | None:
+    return add_costs(map(spent_on, lineup.entrants))
+
+
+def trials_owed(prepared: Prepared, *, afresh: bool = False) -> int:
+    if afresh or not is_taken(prepared.run):
+        return len(prepared.record.cases) * prepared.record.trials
+    return sum(1 for _ in owed_trials(prepared.run, with_skipped=True))
+
+
+def obstacle(prepared: Prepared, *, afresh: bool) -> EvalctlError | None:
+    """Why the row's stored run stops the board."""
+    run = prepared.run
+    if not is_taken(run):
+        return None
+    if state_of(run) == "running":
+        return busy(run)
+    if afresh or not (differences := run.record.differences(prepared.record)):
+        return None
+    return EvalctlError(
+        Code.RUN_CONFLICT,
+        f'Run "{run.id}" came from other inputs ({", ".join(differences)}).',
+        "Nothing was run. To run just such a row again, give it a new label. --no-resume runs every row "
+        "again, and keeps the old runs under other ids.",
+    )
+
+
+def require_usable(lineup: Lineup, *, afresh: bool) -> None:
+    """Every row is looked at before any is run, and the error names all that are in the way."""
+    if found := [error for each in lineup.runs if (error := obstacle(each, afresh=afresh))]:
+        raise found[0].amend(message=" ".join(error.message for error in found))
+
+
+def set_aside(lineup: Lineup) -> list[Notice]:
+    """Free every row's id at once, so that a board that is cut short never mixes old runs with new."""
+    kept = []
+    for run in (each.run for each in lineup.entrants if is_taken(each.run)):
+        places = (run.path.with_name(f"{run.id}.old{number}") for number in count(1))
+        with RunLock(run):
+            kept.append(run.path.rename(next(path for path in places if not path.exists())).name)
+    message = f"The board's earlier runs are kept as {', '.join(kept)}."
+    return [Notice(Code.RUNS_SET_ASIDE, message, {"runs": kept})] if kept else []

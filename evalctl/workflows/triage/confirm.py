@@ -1,0 +1,54 @@
+"""The cheapest command that shows whether a fix worked."""
+
+from collections.abc import Sequence
+
+from evalctl.contract.commands import Command, command_line, flag_words
+from evalctl.runs.directory import RunDir
+from evalctl.runs.ledger import Ledger
+from evalctl.runs.names import is_safe_id
+from evalctl.workflows import offers
+from evalctl.workflows.options import ACKNOWLEDGE_FLAG, RunOptions, is_acknowledged
+from evalctl.workflows.suites import Definition
+from evalctl.workflows.triage.diagnosis import Diagnosis
+
+MAX_TASKS = 50
+
+
+def confirmation(
+    run: RunDir, definition: Definition, diagnosis: Diagnosis, cases: Sequence[str], case_count: int
+) -> Command:
+    if diagnosis.remedy == "regrade":
+        offer = _regrade(run)
+    elif diagnosis.remedy == "resume" and run.record.owes_skipped:
+        offer = offers.resume_command(run, run.record, RunOptions(), Ledger(run.ledger).cost_usd)
+    else:
+        offer = _rerun(run, definition, cases, case_count)
+    return Command(offer.command, f"{diagnosis.fix} {offer.rationale}".strip())
+
+
+def _regrade(run: RunDir) -> Command:
+    rationale = "Then grade the stored trials again, which calls no agent."
+    if run.record.suite.runs_code and not is_acknowledged(False):
+        rationale += f" If that would run the suite's code and you trust it, add {ACKNOWLEDGE_FLAG}."
+    return Command(command_line("regrade", run.reference, "--json"), rationale)
+
+
+def _rerun(run: RunDir, definition: Definition, cases: Sequence[str], case_count: int) -> Command:
+    record, execution = run.record, run.record.execution
+    source = record.suite.source
+    words = ["run", f"./{source}" if source.startswith("-") else source, *_tasks(cases, definition)]
+    words += ["-k", str(record.trials)]
+    if execution.timeout_seconds != definition.default_timeout:
+        words += ["--timeout", f"{execution.timeout_seconds:.0f}"]
+    which = "this case" if case_count == 1 else "these cases"
+    if case_count > len(cases):
+        which = f"the first {len(cases)} of these {case_count:,} cases"
+    return offers.with_cast(words, f"Then run {which} again.", record, RunOptions())
+
+
+def _tasks(cases: Sequence[str], definition: Definition) -> list[str]:
+    """An id that a list with commas would garble gets a flag of its own."""
+    joined = ",".join(cases)
+    if all(map(is_safe_id, cases)) and not any(case.id == joined for case in definition.cases):
+        return ["--tasks", joined]
+    return [word for case in cases for word in flag_words("--tasks", case)]
