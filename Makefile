@@ -11,7 +11,7 @@ demo: $(READY)
 	@$(BIN)/evalctl demo --text
 
 test: $(READY) $(UPSTREAM)
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto -rfEs
 
 check: $(READY)
 	$(BIN)/ruff check .

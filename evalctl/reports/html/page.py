@@ -12,7 +12,7 @@ from markupsafe import Markup
 from evalctl.contract.version import TOOL_VERSION
 from evalctl.contract.words import clip, count, legible
 from evalctl.reports import changes, phrases
-from evalctl.reports.html.local_paths import concealed, concealing
+from evalctl.reports.html.concealment import concealed, concealing
 from evalctl.scores.rates import percent
 from evalctl.scores.usage import dollars
 
@@ -47,6 +47,7 @@ def _environment() -> Environment:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        keep_trailing_newline=True,
         auto_reload=False,
     )
     environment.filters.update(

@@ -12,7 +12,7 @@ from evalctl.contract.commands import command_line
 from evalctl.payloads.trial import RuleCoverage
 from evalctl.reports import phrases
 from evalctl.reports.html.charts import reliability_chart, verdict_shares
-from evalctl.reports.html.local_paths import concealing
+from evalctl.reports.html.concealment import concealing
 from evalctl.reports.html.page import render_page
 from evalctl.reports.html.trials import TrialReader, embed_trials
 from evalctl.reports.notes import SIDES, note_rows
@@ -25,6 +25,8 @@ MOST_CASES = 2000
 _MOST_TAGS = 200
 _FLAGS = ("not-passed", "failed", "flaky", "skipped", "passed", "critical", "regressed")
 _ABSOLUTE_PATH = re.compile(r"(?<![^\s='\"])/[^\s'\"]+")
+# As in a runner's `--api-key VALUE` or `TOKEN=VALUE`, which a suite need not have asked to redact.
+_SECRET_ARGUMENT = re.compile(r"(?i)(?:key|token|secret|password|bearer)[= ]['\"]?([\w+][\w+/.=~-]{11,})")
 
 
 class _Entry(Struct, frozen=True, kw_only=True):
@@ -44,7 +46,8 @@ def render_report(
     moves = {case.id: case for case in results.baseline.cases} if results.baseline else {}
     ranked = _ranked(results, moves)
     listed, run = ranked[:MOST_CASES], results.run_id
-    with concealing([*private, *_named_folders(results)]):
+    setting = _setting(results)
+    with concealing([*private, *_folders_in(setting)], _SECRET_ARGUMENT.findall(setting)):
         pieces = embed_trials(run, listed, read) if read else None
         entries = [_entry(run, c, moves.get(c.id), None if pieces is None else pieces[c.id]) for c in listed]
         flagged = Counter(flag for entry in entries for flag in entry.flags)
@@ -97,10 +100,14 @@ def _entry(run: str, case: CaseResult, move: CaseChange | None, pieces: dict[int
     )
 
 
-def _named_folders(results: Results) -> Iterator[str]:
-    """Those that hold the suite, the agent and the runner, which may be on another machine."""
+def _setting(results: Results) -> str:
+    """How the suite, the agent and the runner were named, perhaps on another machine."""
     specs = [results.suite.source, *(who.spec for who in results.participants.values())]
     specs += [each.before for each in results.baseline.differences] if results.baseline else []
-    for path in _ABSOLUTE_PATH.findall(" ".join(specs)):
+    return " ".join(specs)
+
+
+def _folders_in(setting: str) -> Iterator[str]:
+    for path in _ABSOLUTE_PATH.findall(setting):
         if not path.startswith(("/bin/", "/usr/", "/dev/")):
             yield str(PurePosixPath(path).parent)

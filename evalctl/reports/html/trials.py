@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 
 from markupsafe import Markup
 from msgspec import Struct
@@ -17,6 +18,7 @@ TrialReader = Callable[[str, int], TrialView]
 BUDGET_BYTES = 5_000_000
 # So that a few giants cannot crowd out every other failure.
 _SHARE_OF_ONE_TRIAL = 0.1
+_MOST_TRIALS = 2500
 
 
 class _Most(Struct, frozen=True):
@@ -37,7 +39,7 @@ def embed_trials(run: str, cases: Sequence[CaseResult], read: TrialReader) -> di
     """By case and trial, until the budget is spent."""
     pieces: dict[str, dict[int, Markup]] = defaultdict(dict)
     left, largest = BUDGET_BYTES, int(BUDGET_BYTES * _SHARE_OF_ONE_TRIAL)
-    for case, trial in _by_interest(cases):
+    for case, trial in islice(_by_interest(cases), _MOST_TRIALS):
         piece = _render(run, case, trial, read, is_first=not pieces[case])
         size = len(piece.encode())
         # A giant is charged though it is left out, which bounds the reading too.

@@ -1,4 +1,4 @@
-"""Keeps the folders of the machine that ran the suite out of a page that is sent on."""
+"""Keeps secrets, and the folders of the machine that ran the suite, out of a page that is sent on."""
 
 import os
 import re
@@ -12,17 +12,18 @@ _ANY_HOME = r"/(?:home|Users)/[\w.-]+"
 _RUNNERS_SCRATCH = r"(?:/[\w.-]+){1,12}/evalctl-scratch-\w+(?:/[0-9a-f]{12})?"
 _PACKAGE = Path(__file__).parents[2]
 
-_hidden: ContextVar[re.Pattern[str] | None] = ContextVar("hidden folders", default=None)
+_hidden: ContextVar[re.Pattern[str] | None] = ContextVar("hidden", default=None)
 
 
 @contextmanager
-def concealing(folders: Iterable[str | Path] = ()) -> Iterator[None]:
-    """Within this, `concealed` hides these folders, the project's, the home and the installation's."""
+def concealing(folders: Iterable[str | Path] = (), secrets: Iterable[str] = ()) -> Iterator[None]:
+    """Within this, `concealed` hides these, and the project's folder, the home and the installation."""
     own = (Path.cwd(), os.path.expanduser("~"), sys.prefix, _PACKAGE)  # noqa: PTH111 (pathlib may raise)
     names = {str(folder).rstrip("/") for folder in (*folders, *own)} - {"", "/usr"}
     longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
     folder = f"{_RUNNERS_SCRATCH}|{longest_first}|{_ANY_HOME}"
-    pattern = re.compile(rf"(?:(?<=file://)|(?<![\w./~-]))(?:{folder})(?![\w-]|\.\w)")
+    whole_folder = rf"(?:(?<=file://)|(?<![\w./~-]))(?:{folder})(?![\w-]|\.\w)"
+    pattern = re.compile("|".join([*map(re.escape, secrets), whole_folder]))
     token = _hidden.set(_hidden.get() or pattern)
     try:
         yield
@@ -33,4 +34,4 @@ def concealing(folders: Iterable[str | Path] = ()) -> Iterator[None]:
 def concealed(text: str) -> str:
     """`/home/ana/shop/agent.py` becomes `…/agent.py`."""
     pattern = _hidden.get()
-    return pattern.sub("…", text) if pattern is not None and "/" in text else text
+    return text if pattern is None else pattern.sub("…", text)
