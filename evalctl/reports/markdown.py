@@ -1,6 +1,7 @@
 """A finished run as Markdown, short enough for a pull-request comment."""
 
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 
 from evalctl.reports import changes, phrases
 from evalctl.reports.markdown_text import code, prose
@@ -11,6 +12,8 @@ from evalctl.scores.comparison import Comparison
 from evalctl.scores.rates import percent
 
 _ROWS = 25
+# With every table and list this long, the whole still fits the 65,536 characters of a GitHub comment.
+_CHARACTERS = 4800
 
 
 def render_markdown(results: Results) -> str:
@@ -22,7 +25,7 @@ def render_markdown(results: Results) -> str:
         f"> {phrases.PROVISIONAL}" if results.provisional else "",
         *_outcome(results),
         *_breakdown(results),
-        "\n".join(f"- {prose(note)}" for note in phrases.footnotes(results)),
+        _fitted([f"- {prose(note)}" for note in phrases.footnotes(results)]),
         f"Status: {'pass' if results.run.ok else 'fail'}\nReport hash: `{results.report_hash}`",
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
@@ -81,11 +84,14 @@ def _section(title: str, header: Sequence[str], rows: Sequence[Sequence[object]]
 def _table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     if not rows:
         return ""
-    lines = [
-        "| " + " | ".join(map(str, row)) + " |" for row in (header, ["---"] * len(header), *rows[:_ROWS])
-    ]
-    more = f"\n\nAnd {len(rows) - _ROWS:,} more, in the JSON report." if len(rows) > _ROWS else ""
-    return "\n".join(lines) + more
+    lines = ["| " + " | ".join(map(str, row)) + " |" for row in (header, ["---"] * len(header), *rows)]
+    return "\n".join([*lines[:2], _fitted(lines[2:])])
+
+
+def _fitted(lines: Sequence[str]) -> str:
+    kept = sum(length <= _CHARACTERS for length in accumulate(len(line) + 1 for line in lines[:_ROWS]))
+    more = f"\n\nAnd {len(lines) - kept:,} more, in the JSON report." if len(lines) > kept else ""
+    return "\n".join(lines[:kept]) + more
 
 
 def _example(case: str, why: str) -> str:

@@ -8,9 +8,14 @@ _CELL_LENGTH = 200
 _ACTIVE = re.compile(r"[\\`*\[\]<>|&~#$]|(?<![^\W_])_|_(?![^\W_])")
 
 
+def _short(text: str, length: int) -> str:
+    """The limit holds for the text as it is shown, with its control characters spelled out."""
+    return clip(printable(text[: length + 1]), length)
+
+
 def prose(text: str) -> str:
     """Prose that may hold a user's words. A word joiner keeps `@name` and URLs from becoming links."""
-    escaped = _ACTIVE.sub(r"\\\g<0>", printable(clip(text, 2 * _CELL_LENGTH)))
+    escaped = _ACTIVE.sub(r"\\\g<0>", _short(text, 2 * _CELL_LENGTH))
     return re.sub(r"@(?=[^\W\d])|:(?=//)|www(?=\.)", "\\g<0>\u2060", escaped)
 
 
@@ -19,6 +24,6 @@ def code(text: str) -> str:
     if not text:
         return ""
     # A backslash before a pipe would undo the pipe's escape, so a word joiner parts them.
-    text = printable(clip(text, _CELL_LENGTH)).replace("\\|", "\\\u2060|").replace("|", "\\|")
+    text = _short(text, _CELL_LENGTH).replace("\\|", "\\\u2060|").replace("|", "\\|")
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
