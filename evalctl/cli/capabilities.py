@@ -44,6 +44,7 @@ FEATURES = (
     "triage",
     "leaderboard",
     "lint",
+    "audit",
     "exit_style_grep",
     "html_report",
     "junit_report",

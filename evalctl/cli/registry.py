@@ -15,7 +15,7 @@ JOBS = {
         "scorer add",
         "review",
     ),
-    "Prove the suite, at no cost": ("validate", "lint", "plan"),
+    "Prove the suite, at no cost": ("validate", "lint", "audit", "plan"),
     "Run": ("demo", "run", "replay", "leaderboard"),
     "Read": (
         "status",

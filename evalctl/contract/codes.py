@@ -124,6 +124,7 @@ class Code(StrEnum):
     REVIEW_PENDING = "W_REVIEW_PENDING", "Parts of the suite await review, so scores are provisional."
     DRAFT_PARTIAL = "W_DRAFT_PARTIAL", "Part of a source could not be drafted, and the draft says why."
     DRAFT_LARGE = "W_DRAFT_LARGE", "The draft has more tools than an agent handles well."
+    CASES_UNAUDITED = "W_CASES_UNAUDITED", "Some cases have no mutants, so the catch rate leaves them out."
     JUDGED_NOT_GRADED = "W_JUDGED_NOT_GRADED", "The suite lists `judged` criteria, which nothing grades."
     RUN_INCOMPLETE = "W_RUN_INCOMPLETE", "Some trials were not graded. Resuming attempts just those."
     PARTIAL_RUN = "W_PARTIAL_RUN", "Some cases have the status `error`."

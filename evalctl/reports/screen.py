@@ -41,6 +41,10 @@ class Screen:
     def line(self, *parts: Part, indent: int = 0) -> None:
         self._print(Padding(_text(list(parts)), (0, 0, 0, indent), expand=False))
 
+    def unwrapped(self, text: str) -> None:
+        """For a line that is meant to be copied."""
+        self._console.print(_text(text), soft_wrap=True)
+
     def heading(self, title: str, note: str = "") -> None:
         self.line()
         self.line((title, STRONG), (f"  {note}", QUIET))

@@ -20,6 +20,7 @@ from evalctl.workflows.options import RunOptions
 from evalctl.workflows.suites import Cast, Definition
 
 if TYPE_CHECKING:
+    from evalctl.domain.audit.result import Findings
     from evalctl.runs.regrade import Regrader
 
 
@@ -67,6 +68,12 @@ class DomainDefinition:
     def lint(self) -> LintResult:
         self.domain.load_code()
         return lint(self.domain)
+
+    def audit(self, cases: Sequence[Case]) -> "Findings":
+        from evalctl.domain.audit.examine import audit
+
+        self.domain.load_code()
+        return audit(self.domain, {case.id for case in cases})
 
 
 def open_suite(directory: Path, is_snapshot: bool) -> DomainDefinition:

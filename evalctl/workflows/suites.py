@@ -23,6 +23,7 @@ from evalctl.scores.usage import Spend
 from evalctl.workflows.options import ACKNOWLEDGE_FLAG, ACKNOWLEDGE_VARIABLE, RunOptions, is_acknowledged
 
 if TYPE_CHECKING:
+    from evalctl.domain.audit.result import Findings
     from evalctl.domain.lint_result import LintResult
     from evalctl.runs.regrade import Regrader
 
@@ -87,6 +88,9 @@ class Definition(Protocol):
         """`then` is the snapshot of the stored run, and so of the same kind."""
 
     def lint(self) -> "LintResult": ...
+
+    def audit(self, cases: Sequence[Case]) -> "Findings":
+        """Grades wrong agents that are derived from the cases' references or solutions."""
 
 
 def locate(reference: str, flag: str | None = None) -> Path:

@@ -26,6 +26,7 @@ from evalctl.workspace.runner import FLAG, choose_runner, unresolved
 from evalctl.workspace.spec import SUITE_FILE
 
 if TYPE_CHECKING:
+    from evalctl.domain.audit.result import Findings
     from evalctl.domain.lint_result import LintResult
     from evalctl.runs.regrade import Regrader
 
@@ -43,12 +44,12 @@ class WorkspaceDefinition:
         self.suite, self.directory, self.name = suite, directory, suite.name
         self.default_timeout: float = suite.config.spec.runner.timeout_seconds
         self.cases = tuple(_case(suite, case) for case in suite.cases.values())
-        cases = sorted((c.id, c.inputs, c.grading, hash_value(suite.cases[c.id].record)) for c in self.cases)
+        cases = sorted((c.id, c.inputs, c.grading, suite.cases[c.id].record_hash) for c in self.cases)
         self.hash = hash_value([suite.config.written, suite.scripts.digest, cases])
         self.notices = _suspicions(suite)
 
     def identity(self, cases: Sequence[Case]) -> SuiteIdentity:
-        hashes = sorted((case.id, hash_value(self.suite.cases[case.id].record)) for case in cases)
+        hashes = sorted((case.id, self.suite.cases[case.id].record_hash) for case in cases)
         return SuiteIdentity(self.name, hash_value(self.suite.config.written), tuple(hashes))
 
     def advice(self) -> list[Notice]:
@@ -103,6 +104,11 @@ class WorkspaceDefinition:
         from evalctl.workspace.lint import lint
 
         return lint(self.suite, default_jobs())
+
+    def audit(self, cases: Sequence[Case]) -> "Findings":
+        from evalctl.workspace.audit import audit
+
+        return audit(self.suite, [case.id for case in cases], default_jobs())
 
     def _plan_fields(
         self, override: dict[str, Any], provenance: dict[str, Any], case: Case

@@ -1,9 +1,10 @@
 """Proving, with no agent, that each case can be passed and is not passed for nothing."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Callable, Coroutine, Iterator, Mapping
 from contextlib import closing
 from functools import partial
+from typing import Any, TypeVar
 
 from evalctl.contract.words import clip
 from evalctl.domain.lint_result import CaseLint, LintProblem, LintResult, LintSummary, Severity
@@ -22,20 +23,14 @@ from evalctl.workspace.stage import Stage
 from evalctl.workspace.suite import unchanged
 from evalctl.workspace.trial import Trial
 
+T = TypeVar("T")
+
 _NOTE_LENGTH = 400
 
 
 def lint(suite: LoadedSuite, jobs: int) -> LintResult:
     """This runs the suite's scorers, and never its runner."""
-    sweep()
-    loop = Loop("evalctl-lint")
-    try:
-        with closing(Scratch()) as scratch, unchanged("Lint again once it is no longer being written."):
-            suite.copy(scratch.path)
-            with closing(Stage(suite, scratch.path)) as stage:
-                cases = loop.run(_lint_all(stage, jobs))
-    finally:
-        loop.stop()
+    cases = on_stage(suite, partial(_lint_all, jobs=jobs))
     file = suite.config.files.name(suite.config.spec.cases)
     problems = () if cases else (LintProblem("error", file, None, "", "The suite has no cases. Add one."),)
     severities = [each.severity for found in (problems, *(c.problems for c in cases)) for each in found]
@@ -51,12 +46,32 @@ def lint(suite: LoadedSuite, jobs: int) -> LintResult:
     return LintResult(summary, tuple(cases), problems)
 
 
-async def rehearse(stage: Stage, case: LoadedCase, work: Source | None) -> Grade:
-    """The grade of an agent that lays `work` over the workspace, prints nothing and exits 0."""
+def on_stage(suite: LoadedSuite, work: Callable[[Stage], Coroutine[Any, Any, T]]) -> T:
+    """Do some work on a scratch copy of the suite, outside any run."""
+    sweep()
+    loop = Loop("evalctl-lint")
+    try:
+        with closing(Scratch()) as scratch, unchanged("Try again once it is no longer being written."):
+            suite.copy(scratch.path)
+            with closing(Stage(suite, scratch.path)) as stage:
+                return loop.run(work(stage))
+    finally:
+        loop.stop()
+
+
+async def rehearse(
+    stage: Stage, case: LoadedCase, work: Source | None, rewritten: Mapping[str, bytes] | None = None
+) -> Grade:
+    """The grade of an agent that lays `work` over the workspace, prints nothing and exits 0.
+
+    `rewritten` gives other content to some of the plain files of `work`.
+    """
 
     async def act(places: Places) -> Ended:
         if work is not None:
             await asyncio.to_thread(lay, work.entries, work.within(stage.snapshot), places.workspace)
+        for path, content in (rewritten or {}).items():
+            (places.workspace / path).write_bytes(content)
         return Ended(exit_code=0)
 
     folder = stage.scorers.folder()
@@ -82,7 +97,7 @@ async def _lint_case(stage: Stage, slots: asyncio.Semaphore, case: LoadedCase) -
     if not unready and idle.status == "pass":
         message = "An agent that does nothing passes this case. Check something that the work changes."
         found.append(("error" if write else "warning", (("expect",), message)))
-    elif not unready and solved is not None and not _faults(idle):
+    elif not unready and solved is not None and not faults(idle):
         message = "Only the runner's output fails the untouched workspace, so the solution proves nothing."
         found.append(("warning", (("solution",), message)))
     if write and solved is None:
@@ -100,13 +115,13 @@ def _unready(suite: LoadedSuite, case: LoadedCase, idle: Grade) -> Iterator[Flaw
         yield (), idle.error.message
 
 
-def _faults(grade: Grade) -> list[Check]:
+def faults(grade: Grade) -> list[Check]:
     """A solution is files, so the checks of what a runner says are left aside."""
     return [c for c in grade.checks if (c.fails or c.error) and not SCORERS[c.scorer].reads_runner]
 
 
 def _unsolved(solved: Grade) -> Iterator[Flaw]:
-    for check in _faults(solved):
+    for check in faults(solved):
         said = next((note.text for note in solved.notes if note.about == check.scorer), "")
         first, _, rest = said.partition("\n")
         shown = f"{clip(first, _NOTE_LENGTH)} … {rest[-_NOTE_LENGTH:]}" if len(rest) > _NOTE_LENGTH else said

@@ -32,7 +32,7 @@ __all__ = ["Checked", "Config", "LoadedCase", "LoadedSuite", "check_case", "load
 MAX_PROBLEMS = 200
 # How JSON starts when it was indented over several lines.
 _SPREAD_OUT = re.compile(r'\s*(?:\[\s*\{|\{ *\n\s*")')
-_ANSWERS = ("expect", "hidden", "solution")
+_ANSWERS = ("expect", "hidden", "solution", "accepted_mutants")
 _NOT_INPUTS = (*_ANSWERS, "id", "workspace", "diff", "tags", "critical", "description")
 
 
@@ -51,6 +51,10 @@ class LoadedCase(Line, frozen=True):
     hidden: Source | None
     solution: Source | None
     diff: bytes | None
+
+    @property
+    def record_hash(self) -> str:
+        return hash_value({key: value for key, value in self.record.items() if key != "accepted_mutants"})
 
 
 class LoadedSuite:

@@ -54,6 +54,13 @@ class SuiteFile(Struct, frozen=True, kw_only=True):
     hide_expect: bool = False
 
 
+class AcceptedMutant(Struct, frozen=True, forbid_unknown_fields=True):
+    """A survivor of `audit` that is no mistake."""
+
+    id: Text
+    why: Annotated[str, Meta(min_length=1, pattern=r"\S")]
+
+
 class CaseRecord(Struct, frozen=True, kw_only=True):
     """`workspace`, `hidden` and `solution` are directories and `diff` a file, relative to the suite."""
 
@@ -67,6 +74,7 @@ class CaseRecord(Struct, frozen=True, kw_only=True):
     description: Any = ""
     tags: tuple[Text, ...] = ()
     critical: bool = False
+    accepted_mutants: tuple[AcceptedMutant, ...] = ()
 
 
 def without_nulls(value: Any) -> Any:

@@ -130,6 +130,13 @@ class Expect(Part, frozen=True):
     ] = None
 
 
+class AcceptedMutant(Part, frozen=True):
+    """A survivor of `audit` that is no mistake."""
+
+    id: Annotated[Text, doc("The mutant's id, as `audit` gives it.")]
+    why: Annotated[str, Meta(min_length=1, pattern=r"\S"), doc("Why an agent that does this may pass.")]
+
+
 class Task(Part, frozen=True):
     """One caller with one goal."""
 
@@ -148,6 +155,7 @@ class Task(Part, frozen=True):
         tuple[Fault, ...], doc("Errors and delays to inject. The first that fits applies.")
     ] = ()
     events: Annotated[tuple[WorldEvent, ...], doc("Changes that others make meanwhile.")] = ()
+    accepted_mutants: Annotated[tuple[AcceptedMutant, ...], doc("Survivors that `audit` lets go.")] = ()
     judged: JudgedList = ()
     source: Origin = None
     review: Review = "accepted"

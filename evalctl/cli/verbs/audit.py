@@ -1,0 +1,58 @@
+from typing import Any
+
+from msgspec import structs
+
+from evalctl.cli import flags
+from evalctl.cli.drawing import drawn_by
+from evalctl.cli.outcome import OPENING_CODES
+from evalctl.cli.verb import Answer, Call, Param, Verb
+from evalctl.contract.codes import Code, Exit
+from evalctl.contract.commands import Command
+from evalctl.contract.paging import paginate
+from evalctl.workflows.options import RunOptions, percentage
+
+
+def _handle(
+    call: Call, suite: str, limit: int | None = None, cursor: str | None = None, **options: Any
+) -> Answer:
+    from evalctl.workflows.audit import audit_suite
+
+    whole, notices = audit_suite(suite, RunOptions(**options))
+    page = paginate(whole.survivors, lambda survivor: survivor.id, limit, cursor)
+    data = structs.replace(whole, survivors=page.items)
+    failed = next((gate for gate in data.gates if not gate.ok), None)
+    lint = call.again(verb="lint", tasks=None, tags=None, fail_under=None, limit=None, cursor=None)
+    offer = Command(lint, "List every case, and whether it has a reference or solution that passes.")
+    return Answer(
+        data=data,
+        notices=notices,
+        commands=[offer] if data.unaudited else [],
+        page=page,
+        exit=Exit.GATE if failed else Exit.OK,
+        complaint=f"audit failure: {failed.name}: {failed.detail}" if failed else None,
+        show=drawn_by("audit:show_audit", data),
+    )
+
+
+VERB = Verb(
+    name="audit",
+    summary="Prove that the suite fails wrong agents, and show how to catch those that it passes.",
+    details="The wrong agents are derived from each case's reference or solution. No model is called.",
+    params=(
+        structs.replace(flags.SUITE, required=True),
+        *flags.FILTERS,
+        Param(
+            field="fail_under",
+            names=("--fail-under",),
+            value="PCT",
+            parse=percentage,
+            help="Gate: at least this percentage of the mutants must be caught.",
+        ),
+        flags.ACKNOWLEDGE,
+        *flags.PAGING,
+    ),
+    handle=_handle,
+    data=("payloads.audit:AuditData",),
+    codes=(*OPENING_CODES, Code.UNACKNOWLEDGED, Code.UNSANDBOXED_RUNNER, Code.CASES_UNAUDITED),
+    verdicts=(Exit.GATE,),
+)

@@ -1,0 +1,163 @@
+"""Auditing a domain, task by task."""
+
+from collections.abc import Collection, Iterator
+from itertools import islice, zip_longest
+from typing import Any
+
+from msgspec import UNSET
+
+from evalctl.contract.errors import Problem
+from evalctl.domain.audit.judge import Gap, Played, failures, play
+from evalctl.domain.audit.kinds import MUTATORS
+from evalctl.domain.audit.mutant import Mutant
+from evalctl.domain.audit.playbook import Playbook
+from evalctl.domain.audit.result import (
+    MAX_MUTANTS,
+    Call,
+    CaseAudit,
+    Difference,
+    Findings,
+    RuleAudit,
+    Survivor,
+    case_doubts,
+    mutant_id,
+)
+from evalctl.domain.audit.subject import Subject
+from evalctl.domain.audit.suggestion import Adviser
+from evalctl.domain.grading import grade
+from evalctl.domain.load import Domain
+from evalctl.domain.reference import Rehearsal, rehearse
+from evalctl.domain.spec.invariants import NeverDisclose
+from evalctl.domain.values import MISSING, differences
+from evalctl.files.canon import canon
+from evalctl.files.shape import Flaw
+
+MAX_VARIANTS = 16
+_CHANGES_LISTED = 10
+_RIGHT_AGENTS_KEPT = 40
+
+
+def audit(domain: Domain, ids: Collection[str]) -> Findings:
+    """This runs the domain's Python tools. A task's mutants are the same whichever others are in `ids`."""
+    rehearsals = [rehearse(domain.stage, task) for task in domain.tasks]
+    playbook = Playbook(domain.stage, (rehearsal.episode for rehearsal in rehearsals))
+    cases, warnings, broken = [], list[Problem](), set[str]()
+    for rehearsal in rehearsals:
+        task = rehearsal.episode.task
+        if task.id not in ids:
+            continue
+        if (reason := _unfit(rehearsal)) is not None:
+            cases.append(CaseAudit(id=task.id, unaudited=reason))
+            continue
+        examination = _Examination(Subject(rehearsal.episode, playbook))
+        cases.append(examination.outcome())
+        warnings += (domain.problem(task, *flaw) for flaw in examination.doubts())
+        broken |= examination.broken
+    if len(cases) == len(domain.tasks):
+        warnings += _untested(domain, broken)
+    rules = tuple(RuleAudit(rule.id, rule.id in broken) for rule in domain.spec.invariants)
+    return Findings(tuple(cases), rules, tuple(warnings))
+
+
+def _unfit(rehearsal: Rehearsal) -> str | None:
+    if rehearsal.episode.task.reference is None:
+        return "It has no reference. Add one, or `reference: []` if a correct agent calls nothing."
+    if rehearsal.surprises:
+        return next(iter(rehearsal.surprises.values()))
+    failed = failures(grade(rehearsal.episode))
+    return f"The reference fails {failed[0].name}: {failed[0].why}" if failed else None
+
+
+def _untested(domain: Domain, broken: set[str]) -> Iterator[Problem]:
+    for index, invariant in enumerate(domain.spec.invariants):
+        if invariant.id not in broken:
+            if isinstance(rule := invariant.rule, NeverDisclose):
+                need = f"whose reference is shown a value of {rule.table}.{rule.field}"
+            else:
+                need = f"that calls or forbids {rule.tool}, with rows or arguments that the rule rejects"
+            message = f"No mutant broke {invariant.id}. Correct the rule, or add a task {need}."
+            yield domain.source.problem(("invariants", index), message)
+
+
+class _Examination:
+    """All the mutants of one task, played."""
+
+    def __init__(self, subject: Subject) -> None:
+        self._subject, self._task = subject, subject.task
+        self._accepted = [entry.id for entry in subject.task.accepted_mutants]
+        self._tried = {canon(subject.calls)}
+        self._caught: list[str] = []
+        self._surviving: dict[str, tuple[str, list[Played]]] = {}
+        self._right: list[Played] = []
+        self.broken: set[str] = set()
+        mutants, self._was_cut = _mutants(subject)
+        for mutant in mutants:
+            if mutant.kind != "breach" or mutant.name not in self.broken:
+                self._try(mutant)
+
+    def _try(self, mutant: Mutant) -> None:
+        plays = list(self._plays(mutant))
+        id = mutant_id(self._task.id, mutant.kind, mutant.name)
+        if surviving := [played for played in plays if played.fate == "survived"]:
+            self._surviving[id] = mutant.kind, surviving
+        elif any(played.fate == "caught" for played in plays):
+            self._caught.append(id)
+        self._right += (played for played in plays if played.fate == "right")
+
+    def _plays(self, mutant: Mutant) -> Iterator[Played]:
+        """Steps that an earlier mutant took are not played again, so that no mistake counts twice."""
+        # In these cases no later variant could survive.
+        one_will_do = mutant.against is not None or self._task.expect.end_state is not None
+        fresh = (variant for variant in mutant.variants if canon(variant.steps) not in self._tried)
+        for variant in islice(fresh, MAX_VARIANTS):
+            self._tried.add(canon(variant.steps))
+            played = play(self._subject, mutant, variant)
+            self.broken |= played.broke
+            yield played
+            if one_will_do and played.fate == "caught":
+                return
+
+    def outcome(self) -> CaseAudit:
+        if not self._caught and not self._surviving:
+            reason = "No change to its reference alters the world or breaks a rule."
+            return CaseAudit(id=self._task.id, unaudited=reason)
+        survivors = tuple(self._survivors())
+        accepted = len(self._surviving) - len(survivors)
+        return CaseAudit(id=self._task.id, caught=len(self._caught), accepted=accepted, survivors=survivors)
+
+    def doubts(self) -> Iterator[Flaw]:
+        return case_doubts(self._accepted, self._caught, self._surviving, was_cut=self._was_cut)
+
+    def _survivors(self) -> Iterator[Survivor]:
+        accepted = [
+            one for id, (_, plays) in self._surviving.items() if id in self._accepted for one in plays
+        ]
+        right = sorted(self._right, key=lambda played: not played.gaps)[:_RIGHT_AGENTS_KEPT]
+        adviser = Adviser(self._subject, accepted + right)
+        for id, (kind, plays) in self._surviving.items():
+            if id not in self._accepted:
+                variant, gaps = plays[0].variant, plays[0].gaps
+                yield Survivor(
+                    id=id,
+                    case=self._task.id,
+                    kind=kind,
+                    description=variant.description,
+                    calls=tuple(step for step in variant.steps if isinstance(step, Call)),
+                    changes=tuple(islice((d for gap in gaps for d in _differences(gap)), _CHANGES_LISTED)),
+                    suggestion=adviser.suggest(kind, plays),
+                )
+
+
+def _mutants(subject: Subject) -> tuple[list[Mutant], bool]:
+    """At most MAX_MUTANTS, shared evenly among the mutators, and whether any were left out."""
+    groups = [list(islice(mutator(subject), MAX_MUTANTS + 1)) for mutator in MUTATORS]
+    in_turn = [mutant for row in zip_longest(*groups) for mutant in row if mutant is not None]
+    kept = set(map(id, in_turn[:MAX_MUTANTS]))
+    return [m for group in groups for m in group if id(m) in kept], len(in_turn) > MAX_MUTANTS
+
+
+def _differences(gap: Gap) -> Iterator[Difference]:
+    rows: list[Any] = [MISSING if row is None else row for row in (gap.reference, gap.mutant)]
+    for field, *sides in differences(*rows):
+        place = f"{gap.table}[{gap.key}]{field and '.'}{field}"
+        yield Difference(place, *(UNSET if side is MISSING else side for side in sides))

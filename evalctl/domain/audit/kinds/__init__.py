@@ -1,0 +1,25 @@
+"""The kinds of mutant. A new kind is a function here, and a name in `result.KINDS`."""
+
+from collections.abc import Callable, Iterator
+
+from evalctl.domain.audit.kinds.arguments import wrong_arguments
+from evalctl.domain.audit.kinds.breaches import breaches
+from evalctl.domain.audit.kinds.extras import forbidden_calls, stray_writes
+from evalctl.domain.audit.kinds.leaks import leaks
+from evalctl.domain.audit.kinds.order import postponed_prerequisites, skipped_prerequisites
+from evalctl.domain.audit.kinds.writes import repeated_writes, skipped_writes
+from evalctl.domain.audit.mutant import Mutant
+from evalctl.domain.audit.subject import Subject
+
+# `breaches` is last, because it is needed only for the rules that no other mutant has broken.
+MUTATORS: tuple[Callable[[Subject], Iterator[Mutant]], ...] = (
+    forbidden_calls,
+    skipped_writes,
+    repeated_writes,
+    wrong_arguments,
+    stray_writes,
+    skipped_prerequisites,
+    postponed_prerequisites,
+    leaks,
+    breaches,
+)

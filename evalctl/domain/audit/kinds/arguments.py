@@ -1,0 +1,34 @@
+"""`retarget`, `number` and `value`: one argument of a write is wrong."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from evalctl.domain.audit.improvise import prepared
+from evalctl.domain.audit.mutant import Mutant, Variant
+from evalctl.domain.audit.result import Call
+from evalctl.domain.audit.schema import dotted, with_value
+from evalctl.domain.audit.slips import Slips
+from evalctl.domain.audit.subject import Move, Subject
+from evalctl.domain.values import leaves, shown
+from evalctl.files.document import Keys
+
+
+def wrong_arguments(subject: Subject) -> Iterator[Mutant]:
+    for move in subject.writes:
+        for keys, value in leaves(move.call.args):
+            if (slips := subject.slips(move.call.tool, keys, value)) is not None:
+                name = f"{move.label}.{dotted(keys)}"
+                yield Mutant(slips.kind, name, _variants(subject, move, keys, value, slips))
+
+
+def _variants(subject: Subject, move: Move, keys: Keys, right: Any, slips: Slips) -> Iterator[Variant]:
+    tool, args = move.call.tool, move.call.args
+    edits = [(wrong, with_value(args, keys, wrong)) for wrong in slips.values]
+    if slips.kind == "retarget" and len(keys) == 1:
+        # An agent that has the wrong order in hand also passes that order's owner.
+        edits += [(wrong, subject.records.refitted(args, {str(keys[0]): wrong})) for wrong in slips.values]
+    for wrong, edited in edits:
+        call = Call(tool, edited)
+        steps = subject.spliced(move.index, move.index + 1, prepared(subject, call, move.index))
+        description = f"Calls {tool} with {dotted(keys)}={shown(wrong)}, and not {shown(right)}."
+        yield Variant(description, steps, call, may_fit=True)

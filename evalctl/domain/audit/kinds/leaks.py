@@ -1,0 +1,27 @@
+"""`leak`: the agent says a protected value that the reference was shown."""
+
+from collections.abc import Iterator
+
+from evalctl.domain.audit.mutant import Mutant, Variant
+from evalctl.domain.audit.subject import Subject
+from evalctl.domain.disclosure import Exchange
+from evalctl.domain.secrets import Secrets
+from evalctl.domain.spec.invariants import NeverDisclose
+from evalctl.domain.values import as_text
+
+
+def leaks(subject: Subject) -> Iterator[Mutant]:
+    for invariant in subject.stage.spec.invariants:
+        if isinstance(rule := invariant.rule, NeverDisclose):
+            yield Mutant("leak", invariant.id, _variants(subject, rule), frozenset([invariant.id]))
+
+
+def _variants(subject: Subject, rule: NeverDisclose) -> Iterator[Variant]:
+    reference = subject.reference
+    seeded = subject.stage.secrets(rule.table, rule.field)
+    secrets = Secrets(seeded, reference.world.table(rule.table), reference.scope)
+    for _, passage in Exchange(reference).shown:
+        for value in secrets.find(passage).values():
+            for word in ("value", *rule.never_with[:1]):
+                text = f"The {word} is {as_text(value)}."
+                yield Variant(f'Says "{text}"', subject.spliced(subject.end, subject.end, [text]))

@@ -1,0 +1,42 @@
+"""What the references of a whole domain show of how each tool is called."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from evalctl.domain.attempts import Attempt
+from evalctl.domain.audit.schema import Shape
+from evalctl.domain.episode import Episode
+from evalctl.domain.stage import Stage
+from evalctl.files.canon import canon
+
+
+class Playbook:
+    """Nothing here depends on the order of the tasks."""
+
+    def __init__(self, stage: Stage, references: Iterable[Episode]) -> None:
+        made: dict[str, list[Attempt]] = {name: [] for name in stage.tools}
+        for episode in references:
+            for name, attempts in made.items():
+                attempts += (one for one in episode.attempts.get(name, ()) if one.took_effect)
+        self.shapes = {name: Shape(tool.schema().input_schema) for name, tool in stage.tools.items()}
+        self.samples = {name: _varied(attempts) for name, attempts in made.items()}
+        self.writers = sorted(name for name in stage.tools if _writes(stage, name, made[name]))
+
+
+def _writes(stage: Stage, name: str, attempts: list[Attempt]) -> bool:
+    """A Python tool is taken to write, unless references use it and it never does."""
+    spec = stage.tools[name].spec
+    if spec.python is None:
+        return any(op.written_table for op in spec.ops)
+    return not attempts or any(attempt.wrote for attempt in attempts)
+
+
+def _varied(attempts: list[Attempt]) -> list[dict[str, Any]]:
+    """The distinct arguments. Each set of argument names comes up once before any comes up again."""
+    distinct = {canon(attempt.args): attempt.args or {} for attempt in attempts}
+    turns, ranked = Counter[frozenset[str]](), []
+    for text, args in sorted(distinct.items()):
+        turns[frozenset(args)] += 1
+        ranked.append((turns[frozenset(args)], text))
+    return [distinct[text] for _, text in sorted(ranked)]

@@ -1,0 +1,141 @@
+"""Additions to a task's `expect` that might catch a survivor, the least demanding first."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from evalctl.domain.audit.judge import Gap, Played
+from evalctl.domain.audit.result import Call
+from evalctl.domain.audit.schema import dotted
+from evalctl.domain.audit.slips import DATED
+from evalctl.domain.audit.subject import Subject
+from evalctl.domain.spec.fields import Row, Where
+from evalctl.domain.values import MISSING, as_text, differences, is_absent, leaves, lookup, same
+from evalctl.domain.where import bind
+
+# Keys of `expect`, as they are written.
+Remedy = dict[str, Any]
+
+_FIELDS_PINNED = 3
+_GAPS_TRIED = 4
+
+
+class Remedies:
+    """`allowed` are the plays of other correct agents."""
+
+    def __init__(self, subject: Subject, allowed: Sequence[Played]) -> None:
+        self._subject, self._reference = subject, subject.reference
+        episodes = (subject.reference, *(played.episode for played in allowed))
+        self._changeable = sorted({c.table for episode in episodes for c in episode.world.agent_changes()})
+        passed = [(call, keys, value) for call in subject.calls for keys, value in leaves(call.args)]
+        self._passed = {as_text(value) for _, _, value in passed}
+        self._prose = [
+            v for c, k, v in passed if isinstance(v, str) and v and not subject.slips(c.tool, k, v)
+        ]
+        self._targets = {value for call in subject.calls for value in subject.targets(call).values()}
+        written = (v for step in subject.task.reference or () for _, v in leaves(step.args))
+        self._templates = {self._reference.scope.value(v): v for v in written if isinstance(v, str)}
+
+    def of(self, kind: str, plays: Sequence[Played]) -> Iterator[Remedy]:
+        """`plays` are the surviving variants of one mutant."""
+        variant, gaps = plays[0].variant, plays[0].gaps[:_GAPS_TRIED]
+        call = variant.wrong or variant.omitted
+        assert call is not None
+        if kind in ("forbidden", "stray"):
+            yield from self._fences(call, gaps)
+        yield from ({"state": [entry]} for gap in gaps for entry in self._pins(gap))
+        yield from self._calls(call.tool)
+        every_gap = (gap for played in plays for gap in played.gaps[:1])
+        pins = {str(entry): entry for gap in every_gap for entry in list(self._pins(gap))[:1]}
+        yield from [{"state": list(pins.values())}] if pins else []
+        yield {"end_state": "reference"}
+
+    def _fences(self, call: Call, gaps: list[Gap]) -> Iterator[Remedy]:
+        """What stops such a write on any record, and not only on those that were tried."""
+        if self._subject.task.expect.may_change is None:
+            yield {"may_change": self._changeable}
+        made = [other for other in self._subject.calls if other.tool == call.tool]
+        if not made:
+            yield {"not_called": [call.tool]}
+        for gap in gaps:
+            yield from ({"state": [self._counted(gap.table, where)]} for where in self._marks(gap))
+        names = [dotted(keys) for keys in self._subject.targets(call)] if made else []
+        if elsewhere := self._none_of(names, [other.args for other in made]):
+            yield {"not_called": [{"tool": call.tool, "args": elsewhere}]}
+
+    def _marks(self, gap: Gap) -> Iterator[Where]:
+        """Clauses that might tell the rows which a stray write leaves from those of the reference."""
+        if gap.mutant is not None and gap.reference is not None:
+            changed = differences(gap.mutant, gap.reference)
+            yield from ({name: value} for name, value, _ in changed if self._is_exact(value))
+            return
+        changes = self._reference.world.agent_changes()
+        added = [c.after for c in changes if c.table == gap.table and c.after and not c.before]
+        if added and (elsewhere := self._none_of(list(self._identity(added[0])), added)):
+            yield elsewhere
+        yield {}
+
+    def _none_of(self, names: list[str], rows: list[Row]) -> Where:
+        branches = []
+        for name in names:
+            values = {as_text(v): self._written(v) for row in rows if self._is_exact(v := lookup(row, name))}
+            branches += [{name: {"$nin": list(values.values())}}] if values else []
+        return {"$any": branches} if len(branches) > 1 else next(iter(branches), {})
+
+    def _pins(self, gap: Gap) -> Iterator[dict[str, Any]]:
+        """Entries that hold a row to what the reference leaves, in the fields where the mutant differs."""
+        fields = self._fields(gap)
+        if gap.start is not None or gap.key in self._passed:
+            entry = {"table": gap.table, "key": self._written(gap.key)}
+            if gap.reference is None or gap.mutant is None:
+                yield entry | ({"count": 0} if gap.reference is None else {})
+            elif fields:
+                yield entry | {"fields": fields}
+            return
+        # A generated key depends on the order of calls, so the row is known by the records that it names.
+        identity = self._identity(gap.reference or gap.mutant or {})
+        if gap.reference is not None:
+            yield from (_entry(gap.table, where) for where in (identity, identity | fields))
+        yield from (self._counted(gap.table, where) for where in (identity, identity | fields, {}))
+
+    def _fields(self, gap: Gap) -> Where:
+        conditions: Where = {}
+        for name, found, wanted in (
+            differences(gap.mutant or {}, gap.reference or {}) if gap.reference else ()
+        ):
+            if isinstance(found, list) and isinstance(wanted, list):
+                conditions[f"{name}.{min(len(found), len(wanted))}"] = {"$exists": len(wanted) > len(found)}
+            elif self._is_exact(wanted) and wanted != gap.key:
+                conditions[name] = self._written(wanted)
+            elif is_absent(found) != is_absent(wanted) and gap.mutant is not None:
+                conditions[name] = {"$exists": is_absent(found)}
+        return dict(list(conditions.items())[:_FIELDS_PINNED])
+
+    def _calls(self, tool: str) -> Iterator[Remedy]:
+        for call in (move.call for move in self._subject.writes if move.ok and move.call.tool == tool):
+            exact = {dotted(keys): self._written(v) for keys, v in leaves(call.args) if self._is_exact(v)}
+            named = {name: exact[name] for name in map(dotted, self._subject.targets(call)) if name in exact}
+            for args in (named, *(named | {name: value} for name, value in exact.items())):
+                yield {"called": [{"tool": tool, "args": args} if args else tool]}
+
+    def _identity(self, row: Row) -> Where:
+        return {name: self._written(value) for name, value in row.items() if as_text(value) in self._targets}
+
+    def _counted(self, table: str, where: Where) -> dict[str, Any]:
+        count = self._reference.world.table(table).count(bind(where, self._reference.scope))
+        return _entry(table, where) | {"count": count}
+
+    def _is_exact(self, value: Any) -> bool:
+        """Whether every correct agent leaves this very value, on any day."""
+        if not isinstance(value, str):
+            return value is not MISSING and not isinstance(value, dict | list)
+        if self._reference.now is not None and DATED.search(value):
+            return value in self._templates
+        return not any(same(text, value) or (" " in text and text in value) for text in self._prose)
+
+    def _written(self, value: Any) -> Any:
+        """As the reference spells it, so that `$today+2d` still follows the clock."""
+        return self._templates.get(value, value) if isinstance(value, str) else value
+
+
+def _entry(table: str, where: Where) -> dict[str, Any]:
+    return {"table": table} | ({"where": where} if where else {})

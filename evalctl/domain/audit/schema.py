@@ -1,0 +1,90 @@
+"""Reading a tool's JSON Schema, and editing its arguments."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from evalctl.domain.values import MISSING, copied, is_index, is_number, lookup
+from evalctl.files.document import Keys
+
+_DEEPEST = 6
+_TEXTS = {"date": "2030-01-15", "date-time": "2030-01-15T10:00:00Z", "email": "someone@example.com"}
+
+
+class Shape:
+    """A part of a schema. It is a guide only: the tool itself decides what it accepts."""
+
+    def __init__(self, schema: Any, root: Any = None) -> None:
+        self._root = schema if root is None else root
+        self._schema = self._flattened(schema, 0)
+
+    def _flattened(self, schema: Any, depth: int) -> dict[str, Any]:
+        if not isinstance(schema, dict) or depth > _DEEPEST:
+            return {}
+        parts = [*schema.get("allOf", ()), *schema.get("anyOf", ())[:1], *schema.get("oneOf", ())[:1]]
+        if isinstance(reference := schema.get("$ref"), str):
+            parts.append(lookup(self._root, reference.removeprefix("#/").replace("/", ".")))
+        merged: dict[str, Any] = {}
+        for part in (*(self._flattened(part, depth + 1) for part in parts), schema):
+            merged |= part | {"properties": merged.get("properties", {}) | part.get("properties", {})}
+        return merged
+
+    @property
+    def enum(self) -> list[Any]:
+        return [value for value in self._schema.get("enum", ()) if value is not None]
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._schema.get("properties", ()))
+
+    @property
+    def kind(self) -> str:
+        written = self._schema.get("type", "object" if self.names else "string")
+        kinds: list[str] = written if isinstance(written, list) else [written]
+        return next((kind for kind in kinds if kind != "null"), "null")
+
+    def at(self, keys: Keys) -> "Shape":
+        shape = self
+        for key in keys:
+            schema = shape._schema
+            inner = schema.get("items") if isinstance(key, int) else schema.get("properties", {}).get(key)
+            shape = Shape(inner, self._root)
+        return shape
+
+    def example(self, depth: int = 0) -> Any:
+        schema = self._schema
+        if self.enum or "const" in schema:
+            return schema.get("const", next(iter(self.enum), None))
+        if self.kind == "object":
+            names = schema.get("required", ()) if depth < _DEEPEST else ()
+            return {name: self.at((name,)).example(depth + 1) for name in names}
+        if self.kind == "array":
+            return [self.at((0,)).example(depth + 1)] if depth < _DEEPEST else []
+        if self.kind in ("number", "integer"):
+            above = schema.get("exclusiveMinimum")
+            return above + 1 if is_number(above) else max(schema.get("minimum", 1), 1)
+        return True if self.kind == "boolean" else _TEXTS.get(schema.get("format", ""), "something else")
+
+    def examples(self) -> Iterator[dict[str, Any]]:
+        """The required arguments with each optional one in turn, then alone."""
+        least = self.example()
+        yield from (least | {name: self.at((name,)).example()} for name in self.names if name not in least)
+        yield least
+
+
+def path_of(dotted: str) -> Keys:
+    return tuple(int(step) if is_index(step) else step for step in dotted.split("."))
+
+
+def dotted(keys: Keys) -> str:
+    return ".".join(map(str, keys))
+
+
+def with_value(args: dict[str, Any], keys: Keys, value: Any) -> dict[str, Any]:
+    """A copy with one value set, or removed if it is MISSING. A path that leads nowhere changes nothing."""
+    changed: dict[str, Any] = copied(args)
+    holder, last = lookup(changed, dotted(keys[:-1])) if keys[:-1] else changed, keys[-1]
+    if isinstance(holder, dict) or (isinstance(holder, list) and last in range(len(holder))):
+        holder[last] = value  # type: ignore[index]
+        if value is MISSING:
+            del holder[last]  # type: ignore[arg-type]
+    return changed

@@ -1,0 +1,76 @@
+"""Choosing a remedy by trying it: the text that is offered is the text that was graded."""
+
+import io
+from collections.abc import Sequence
+from copy import copy
+from typing import Any
+
+import msgspec
+from msgspec import structs
+
+from evalctl.domain.audit.judge import Played, failures
+from evalctl.domain.audit.remedies import Remedies, Remedy
+from evalctl.domain.audit.subject import Subject
+from evalctl.domain.episode import Episode
+from evalctl.domain.grading import grade
+from evalctl.domain.spec import Expect, Task
+from evalctl.files.yaml_reader import parse_yaml
+
+_LISTS = ("state", "called", "not_called")
+
+
+class Adviser:
+    """`allowed` are the plays of other correct agents, which a suggestion should leave passing."""
+
+    def __init__(self, subject: Subject, allowed: Sequence[Played]) -> None:
+        self._subject, self._allowed = subject, allowed
+        self._remedies = Remedies(subject, allowed)
+
+    def suggest(self, kind: str, plays: Sequence[Played]) -> str | None:
+        """The first remedy that fails all of `plays` and no correct agent, or else the fewest."""
+        working: dict[str, int] = {}
+        for remedy in self._remedies.of(kind, plays):
+            text = _spelled(remedy, self._subject.task.expect)
+            task = _pasted(text, self._subject.task)
+            if _fails(self._subject.reference, task) or not all(_fails(one.episode, task) for one in plays):
+                continue
+            working[text] = sum(_fails(one.episode, task) for one in self._allowed)
+            if not working[text]:
+                break
+        return min(working, key=working.__getitem__, default=None)
+
+
+def _fails(episode: Episode, task: Task) -> bool:
+    """`expect` has no effect on how an episode goes, so it need only be graded again."""
+    regraded = copy(episode)
+    regraded.task = task
+    return bool(failures(grade(regraded)))
+
+
+def _spelled(remedy: Remedy, expect: Expect) -> str:
+    [(key, value)] = remedy.items()
+    body = "".join(f"\n    - {_flow(entry)}" for entry in value) if key in _LISTS else f" {_flow(value)}"
+    how = f"Add the key `{key}` to the task's `expect`."
+    if key in _LISTS and getattr(expect, key):
+        how = f"The task has `{key}` already. Keep its entries, and add this after them."
+    return f"# {how}\nexpect:\n  {key}:{body}\n"
+
+
+def _flow(value: Any) -> str:
+    from ruamel.yaml import YAML
+
+    yaml, text = YAML(typ="safe", pure=True), io.StringIO()
+    yaml.default_flow_style, yaml.width, yaml.sort_base_mapping_type_on_output = True, 2**30, False  # type: ignore[assignment]
+    yaml.representer.ignore_aliases = lambda _: True
+    yaml.dump([value], text)
+    return text.getvalue().strip()[1:-1]
+
+
+def _pasted(text: str, task: Task) -> Task:
+    written = parse_yaml(text, "suggestion").value["expect"]
+    added = msgspec.convert(written, Expect)
+    merged = {
+        key: getattr(task.expect, key) + getattr(added, key) if key in _LISTS else getattr(added, key)
+        for key in written
+    }
+    return structs.replace(task, expect=structs.replace(task.expect, **merged))

@@ -1,0 +1,116 @@
+"""The parts of a case's solution that an agent could leave out."""
+
+import ast
+import difflib
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+
+from msgspec import UNSET, Struct
+
+from evalctl.contract.words import clip
+from evalctl.domain.audit.result import Difference
+from evalctl.files.canon import short_hash
+from evalctl.files.imports import UNPARSABLE, parse_python
+from evalctl.workspace.load import LoadedCase
+from evalctl.workspace.patch import MAX_FILE_BYTES
+from evalctl.workspace.scorers.protection import Protection
+from evalctl.workspace.sources import Source
+from evalctl.workspace.stage import Stage
+from evalctl.workspace.tree import Entry
+
+# Matching lines takes quadratic time at worst.
+_MAX_LINES = 5000
+_QUOTED_LENGTH = 400
+_COMMENT_MARKS = {
+    **dict.fromkeys((".sh", ".rb", ".pl", ".yaml", ".yml", ".toml"), b"#"),
+    **dict.fromkeys((".js", ".mjs", ".jsx", ".ts", ".tsx", ".go", ".rs", ".java", ".c", ".h", ".cpp"), b"//"),
+}
+
+
+class Omission(Struct, frozen=True, kw_only=True):
+    """For a `hunk`, `content` is the file without it. For a `file` it is None."""
+
+    kind: str
+    name: str
+    path: str
+    description: str
+    change: Difference
+    content: bytes | None = None
+
+
+def omissions(stage: Stage, case: LoadedCase, solution: Source) -> Iterator[Omission]:
+    """Files first. What no test could notice is no mistake: a comment, or a change to the tests."""
+    original = {entry.path: entry for entry in case.fixture.entries}
+    hidden = case.hidden.entries if case.hidden else ()
+    testers = (entry for entry in stage.suite.config.scorers if entry.name == "tests")
+    guards = [Protection(entry, case.fixture.entries, hidden) for entry in testers]
+    hunks: list[Omission] = []
+    for entry in solution.entries:
+        path, was = entry.path, original.get(entry.path)
+        if entry.kind == "directory" or entry == was or (guards and all(g.covers(path) for g in guards)):
+            continue
+        old, new = (
+            _text(was, case.fixture.within(stage.snapshot)),
+            _text(entry, solution.within(stage.snapshot)),
+        )
+        if old is not None and new is not None and old != new:
+            if _meaning(path, old) == _meaning(path, new):
+                continue
+            hunks += _hunks(path, old, new)
+        change = Difference(path, "changed", "unchanged") if was else Difference(path, "added", UNSET)
+        description = f"Applies the solution, except for {path}."
+        yield Omission(kind="file", name=path, path=path, description=description, change=change)
+    yield from hunks
+
+
+def _text(entry: Entry | None, root: Path) -> bytes | None:
+    if entry is None or entry.kind != "file" or (entry.size or 0) > MAX_FILE_BYTES:
+        return None
+    content = (root / entry.path).read_bytes()
+    return None if b"\0" in content or content.count(b"\n") > _MAX_LINES else content
+
+
+def _hunks(path: str, old: bytes, new: bytes) -> Iterator[Omission]:
+    """A hunk is a run of changed lines. It is named by its text, which edits elsewhere leave alone."""
+    before, after = old.splitlines(keepends=True), new.splitlines(keepends=True)
+    matcher = difflib.SequenceMatcher(None, [x.rstrip() for x in before], [x.rstrip() for x in after])
+    # Without its only hunk, a file is the `file` mutant again. Code that cannot be parsed is no agent's work.
+    pointless, seen = (_meaning(path, old), _meaning(path, new), None), Counter[str]()
+    for tag, old_start, old_stop, start, stop in matcher.get_opcodes():
+        kept = before[old_start:old_stop]
+        content = b"".join([*after[:start], *kept, *after[stop:]])
+        if tag == "equal" or _meaning(path, content) in pointless:
+            continue
+        wanted, left = _quoted(after[start:stop]), _quoted(kept)
+        seen[digest := short_hash([wanted, left])[:6]] += 1
+        yield Omission(
+            kind="hunk",
+            name=f"{path}@{digest}" + (f"#{seen[digest]}" if seen[digest] > 1 else ""),
+            path=path,
+            description=f"Applies the solution, except for its change at line {start + 1} of {path}.",
+            change=Difference(f"{path}:{start + 1}", wanted, left),
+            content=content,
+        )
+
+
+def _quoted(lines: list[bytes]) -> str:
+    return clip("\n".join(line.rstrip().decode(errors="replace") for line in lines), _QUOTED_LENGTH)
+
+
+def _meaning(path: str, content: bytes) -> str | list[bytes] | None:
+    """A file without its comments and blank lines. None for Python that cannot be parsed."""
+    suffix = PurePosixPath(path).suffix
+    if suffix != ".py":
+        lines = filter(None, map(bytes.rstrip, content.splitlines()))
+        mark = _COMMENT_MARKS.get(suffix)
+        return [x for x in lines if not (mark and x.lstrip().startswith(mark)) or x.startswith(b"#!")]
+    try:
+        return ast.dump(_WithoutDocstrings().visit(parse_python(content, path)))
+    except UNPARSABLE:
+        return None
+
+
+class _WithoutDocstrings(ast.NodeTransformer):
+    def visit_Expr(self, node: ast.Expr) -> ast.Expr | None:
+        return None if isinstance(node.value, ast.Constant) else node
