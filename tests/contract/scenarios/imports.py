@@ -1,0 +1,15 @@
+from tests.imports.checkout import IMPORT, calls, episode, json_lines, result, write_checkout
+from tests.support.cli import ACK
+
+
+def importing(cli, monkeypatch):
+    write_checkout(cli)
+    for split in ("dev", "dev", "none"):
+        cli(*IMPORT, "--split", split)
+    look = calls("find_ride", {"ride": "007"}), result("something else")
+    grade = ("import", "trajectories", "balloons", "t.jsonl")
+    cli.write("t.jsonl", json_lines([episode(0, 0, *look)]))
+    cli(*grade)
+    cli(*grade, ACK, "--fail-on-fail")
+    cli.write("t.jsonl", json_lines([episode(0, 1, *look)]))
+    cli(*grade, ACK)
