@@ -24,8 +24,13 @@ from evalctl.files.document import Keys, spell_path
 from evalctl.files.text import decode, unusable
 from evalctl.files.yaml_reader import parse_yaml
 
+STARTER_POLICY = """\
+<!-- TODO(review): Replace this whole file with the rules that the agent must follow. -->
+Help the caller with the tools that you have, and tell them only what those tools confirm.
+"""
+
 _NEW_FILES = {
-    "policy.md": "",
+    "policy.md": STARTER_POLICY,
     "tasks.yaml": "# The tasks. Write them here, or draft them with `evalctl init --transcripts`.\n",
 }
 _SKELETON = """
@@ -60,7 +65,7 @@ class Draft:
 
     @classmethod
     def create(cls, directory: Path, name: str, description: str = "", *, replace: bool = False) -> Self:
-        """A domain that is valid once it has a policy and a tool. `replace` lets it overwrite its files."""
+        """A domain that is valid once it has a tool. `replace` lets it overwrite its files."""
         if os.path.lexists(directory / "suite.json"):
             message = f"{directory} holds a workspace suite."
             raise EvalctlError(Code.RUN_CONFLICT, message, "Name another folder with --out.")
@@ -116,6 +121,11 @@ class Draft:
             present = {line.strip() for line in layout.text.split("\n")}
             if lines := [line for line in dict.fromkeys(map(comment, texts)) if line not in present]:
                 self._splice((section,), splicing.commenting(layout, node, lines))
+
+    def comments(self, section: str) -> list[str]:
+        """The text of each line that is a comment, in the file that holds a section."""
+        lines = map(str.strip, self._files.read_text(self._locate((section,))[0]).split("\n"))
+        return [line.lstrip("# ") for line in lines if line.startswith("#")]
 
     def set(self, keys: Keys, value: Any) -> None:
         """Replace a value or add a key to a map. A section that is a Markdown file is replaced whole."""

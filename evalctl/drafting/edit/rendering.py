@@ -67,11 +67,23 @@ def _lines(lead: str, value: Any, indent: int, *, may_inline: bool = True) -> li
         line = f"{start} {flow(value)}"
         if len(line) <= _WIDTH:
             return [line]
+    if may_inline and isinstance(value, list) and _height(value) == 1:
+        return _packed(start, [flow(item) for item in value], indent + 2)
     if isinstance(value, dict):
         inner = [line for key, item in value.items() for line in _lines(f"{flow(key)}:", item, indent + 2)]
     else:
         inner = [line for item in value for line in _lines("-", item, indent + 2)]
     return [f"{start} {inner[0].lstrip()}", *inner[1:]] if lead == "-" else [start, *inner]
+
+
+def _packed(start: str, items: list[str], indent: int) -> list[str]:
+    lines = [f"{start} [{items[0]}"]
+    for item in items[1:]:
+        if len(lines[-1]) + len(item) + len(", ]") <= _WIDTH:
+            lines[-1] += f", {item}"
+        else:
+            lines[-1:] = [f"{lines[-1]},", " " * indent + item]
+    return [*lines[:-1], f"{lines[-1]}]"]
 
 
 def _height(value: Any) -> int:

@@ -1,0 +1,47 @@
+"""What an operation's words imply and no op encodes."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from http import HTTPStatus
+
+from evalctl.contract.words import clip
+from evalctl.drafting.openapi.operations import Operation
+from evalctl.drafting.openapi.prose import plain, sentences
+
+# The statuses that turn down a well-formed request for a reason of the business.
+_REFUSALS = ("400", "402", "403", "409", "410", "412", "422", "423")
+_FORM_ONLY = re.compile(r"\b(invalid|malformed|validation|bad request|missing|syntax)\b", re.IGNORECASE)
+_SIDE_EFFECT = re.compile(
+    r"(?<!can )(?<!response )(?<!see )\balso\b|\b(becomes?|triggers|notifies|emails|sends (an?|the)"
+    r"|automatically|cascad\w+|side.effect|(sets?|moves?|changes) .{1,60} to|mark(s|ed) .{0,40}as"
+    r"|(is|are|will be) (deleted|removed|charged|refunded|released|cancell?ed|notified|emailed|closed))\b",
+    re.IGNORECASE,
+)
+_FEWEST_FOR_BOILERPLATE = 4
+
+
+class Hints:
+    def __init__(self, operations: Sequence[Operation]) -> None:
+        uses = Counter(refusal for operation in operations for refusal in operation.refusals.items())
+        least = max(_FEWEST_FOR_BOILERPLATE, len(operations) / 3)
+        self._boilerplate = {refusal for refusal, times in uses.items() if times >= least}
+
+    def notes(self, operation: Operation, writes: bool) -> Iterator[str]:
+        yield from operation.doubts
+        if operation.deprecated:
+            yield "The spec marks this operation as deprecated. Delete the tool if agents must not use it."
+        for status, description in operation.refusals.items():
+            if status == "409" or (status in _REFUSALS and self._is_specific(status, description)):
+                reason = plain(description, 200).rstrip(".") or HTTPStatus(int(status)).phrase
+                yield f"The API can refuse with {status} ({reason}). Add a check whose `where` says when."
+        said = (
+            dict.fromkeys(sentences(operation.summary) + sentences(operation.description)) if writes else ()
+        )
+        for sentence in list(filter(_SIDE_EFFECT.search, said))[:2]:
+            yield f'This reads like a side effect: "{clip(sentence, 240)}" Add ops for whatever else changes.'
+
+    def _is_specific(self, status: str, description: str) -> bool:
+        text = plain(description, 200).rstrip(".").lower()
+        is_stock = text in ("", "error", HTTPStatus(int(status)).phrase.lower(), "unprocessable content")
+        return not (is_stock or _FORM_ONLY.search(text) or (status, description) in self._boilerplate)

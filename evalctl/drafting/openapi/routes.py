@@ -1,0 +1,127 @@
+"""What an operation does, as far as its method, path and response tell."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+from msgspec import Struct, structs
+
+from evalctl.drafting.openapi.names import Words, has_key, is_plural, same_name, singular, words
+from evalctl.drafting.openapi.operations import PLACEHOLDER, Operation
+from evalctl.drafting.openapi.shapes import Shapes
+from evalctl.drafting.openapi.wrappers import Payload, unwrap
+
+Kind = Literal["get", "list", "create", "update", "delete", "action", "lookup"]
+# A path's segments, with ANY for each param.
+Pattern = tuple[str, ...]
+
+ANY = "{}"
+
+_FORMAT = re.compile(r"\.(json|xml|ya?ml|\{(format|ext)\w*\})$")
+_LISTS = {"list", "search", "find", "query"}
+_READS = {"get", "fetch", "retrieve", "lookup", "read", *_LISTS}
+# A segment such as `cancelOrders` is plural, and no collection.
+_VERBS = {
+    "update",
+    "delete",
+    "remove",
+    "cancel",
+    "close",
+    "suspend",
+    "validate",
+    "verify",
+    "calculate",
+    "set",
+}
+
+
+class Route(Struct, frozen=True, kw_only=True):
+    """`home` is the path of the collection or the single thing that the operation concerns.
+
+    `params` are the path's params, each with the path before it. `is_item` says that the last names a row.
+    """
+
+    operation: Operation
+    kind: Kind
+    home: Pattern
+    params: tuple[tuple[Pattern, str], ...]
+    is_item: bool
+    payload: Payload
+
+    @property
+    def noun(self) -> Words:
+        return noun_of(self.home)
+
+
+def noun_of(pattern: Pattern) -> Words:
+    return next((words(segment) for segment in reversed(pattern) if words(segment)), ("items",))
+
+
+def read_routes(operations: Sequence[Operation], shapes: Shapes) -> list[Route]:
+    """What is read at a path tells whether it is a collection, and so what a write to it means."""
+    collections = {home_of(before) for each in operations for before, _ in _split(each.path)[1]}
+    routes = [_alone(operation, shapes, collections) for operation in operations]
+    collections |= {route.home for route in routes if route.kind == "list"}
+    singles = {route.home for route in routes if route.kind == "get"} - collections
+    return [structs.replace(route, kind=_in_context(route, collections, singles)) for route in routes]
+
+
+def home_of(pattern: Pattern) -> Pattern:
+    return home_of(pattern[:-1]) if pattern[-1:] == (ANY,) else pattern
+
+
+def _alone(operation: Operation, shapes: Shapes, collections: set[Pattern]) -> Route:
+    pattern, params = _split(operation.path)
+    home, is_item = home_of(pattern), pattern[-1:] == (ANY,)
+    noun = noun_of(home)
+    verbs = {*words(operation.id)[:1], noun[0]}
+    reads = operation.method == "get" or (operation.method == "post" and bool(verbs & _READS))
+    wants_list = reads and not is_item and (home in collections or is_plural(noun) or bool(verbs & _LISTS))
+    payload = unwrap(shapes, operation.result, noun, wants_list)
+    if wants_list and operation.result.type is None:
+        payload = Payload(payload.row, True)
+    write: Kind = "delete" if operation.method == "delete" else "update"
+    kind = _reading(operation, payload, is_item) if reads else write
+    return Route(operation=operation, kind=kind, home=home, params=params, is_item=is_item, payload=payload)
+
+
+def _reading(operation: Operation, payload: Payload, is_item: bool) -> Kind:
+    if payload.row.type not in ("object", None):
+        return "lookup"
+    if payload.is_list:
+        return "list"
+    return "get" if operation.method == "get" and (is_item or payload.row.type) else "lookup"
+
+
+def _in_context(route: Route, collections: set[Pattern], singles: set[Pattern]) -> Kind:
+    if route.is_item or route.kind in ("list", "lookup") or route.home in singles:
+        return route.kind
+    if route.kind == "get":
+        return "lookup"
+    is_many = route.home in collections or (is_plural(route.noun) and _answers_with_a_row(route))
+    return "create" if is_many and route.operation.method == "post" else "action"
+
+
+def _answers_with_a_row(route: Route) -> bool:
+    """A plural path may also ask a question. What is created comes back with a key, or much as it was sent."""
+    fields, noun = route.payload.row.fields, singular(route.noun)
+    if route.noun[0] in _VERBS or route.payload.is_list:
+        return False
+    sent = [each.name for each in route.operation.inputs]
+    echoed = [field for field in fields if same_name(words(field), sent)]
+    return has_key(fields, noun) or len(echoed) * 4 >= len(fields)
+
+
+def _split(path: str) -> tuple[Pattern, tuple[tuple[Pattern, str], ...]]:
+    """`/Calls/{Sid}.json` is an item, and `/calls/{id}:end` an action on one."""
+    pattern: list[str] = []
+    params = []
+    for segment in filter(None, re.split(r"[/:](?![^{]*\})", _FORMAT.sub("", re.split("[?#]", path)[0]))):
+        names = PLACEHOLDER.findall(segment)
+        if names and words(lead := segment.partition("{")[0]) and not lead.endswith(("v", "V")):
+            pattern.append(lead)  # As in `/Orders({id})`.
+        for name in names:
+            params.append((tuple(pattern), name))
+            pattern.append(ANY)
+        pattern += [] if names else [segment]
+    return tuple(pattern), tuple(params)

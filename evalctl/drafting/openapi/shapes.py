@@ -1,0 +1,162 @@
+"""A schema as one plain shape, with its references followed and its allOf, oneOf and anyOf merged."""
+
+from typing import Any
+
+from msgspec import UNSET, Struct, structs
+
+from evalctl.drafting.openapi.spec import UNRESOLVED, Map, Spec, as_list, as_map
+
+_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", dict: "object", list: "array"}
+_MOST_NESTED = 40
+
+
+class Shape(Struct, frozen=True, kw_only=True):
+    """`fields` and `items` are still schemas, since a shape may hold itself.
+
+    `origin` is the same for every use of one named schema. `doubt` says what the merging lost.
+    """
+
+    type: str | None = None
+    description: str = ""
+    fields: Map = {}
+    required: frozenset[str] = frozenset()
+    items: Any = None
+    enum: tuple[Any, ...] = ()
+    default: Any = UNSET
+    examples: tuple[Any, ...] = ()
+    nullable: bool = False
+    read_only: bool = False
+    write_only: bool = False
+    is_file: bool = False
+    origin: int | None = None
+    doubt: str = ""
+
+
+class Shapes:
+    def __init__(self, spec: Spec) -> None:
+        self._spec = spec
+        # A schema is kept beside its shape, so that its id is never reused.
+        self._known: dict[int, tuple[Map, Shape]] = {}
+        self._depth = 0
+
+    def of(self, schema: Any) -> Shape:
+        if not isinstance(schema, dict):
+            return Shape()
+        if id(schema) not in self._known:
+            if self._depth > _MOST_NESTED:
+                return Shape(doubt="Its schema is composed too deeply to be read.")
+            self._known[id(schema)] = schema, _own(schema)  # What a schema that is made of itself finds.
+            self._depth += 1
+            self._known[id(schema)] = schema, self._build(schema)
+            self._depth -= 1
+        return self._known[id(schema)][1]
+
+    def field(self, shape: Shape, name: str) -> Shape:
+        return self.of(shape.fields.get(name))
+
+    def _build(self, schema: Map) -> Shape:
+        parts = [self.of(part) for part in as_list(schema.get("allOf"))]
+        if isinstance(schema.get("$ref"), str):
+            target = self._spec.target(schema)
+            parts.append(structs.replace(named := self.of(target), origin=named.origin or id(target)))
+        if variants := as_list(schema.get("oneOf")) + as_list(schema.get("anyOf")):
+            parts.append(_either([self.of(variant) for variant in variants]))
+        shape = own = _own(schema)
+        for part in parts:
+            shape = _both(shape, part)
+        is_alias = len(parts) == 1 and not own.fields
+        return structs.replace(shape, origin=parts[0].origin if is_alias else None)
+
+
+def _own(schema: Map) -> Shape:
+    written = schema.get("type")
+    types = [each for each in (as_list(written) or [written]) if each in _TYPES.values()]
+    enum = as_list(schema.get("enum")) or ([schema["const"]] if "const" in schema else [])
+    values = tuple(value for value in enum if value is not None)
+    examples = ([schema["example"]] if "example" in schema else []) + as_list(schema.get("examples"))
+    implied = (
+        "object"
+        if as_map(schema.get("properties")) or schema.get("additionalProperties")
+        else "array"
+        if "items" in schema
+        else next((_TYPES[type(value)] for value in values), None)
+    )
+    return Shape(
+        type=_widest(types) or implied,
+        description=text if isinstance(text := schema.get("description"), str) else "",
+        fields=as_map(schema.get("properties")),
+        required=frozenset(name for name in as_list(schema.get("required")) if isinstance(name, str)),
+        items=schema.get("items"),
+        enum=values,
+        default=UNSET if schema.get("default") is None else schema["default"],
+        examples=tuple(examples),
+        nullable="null" in (as_list(written) or [written])
+        or True in map(schema.get, ("nullable", "x-nullable")),
+        read_only=schema.get("readOnly") is True,
+        write_only=schema.get("writeOnly") is True,
+        is_file=written == "file" or schema.get("format") == "binary",
+        doubt=str(schema.get(UNRESOLVED, "")) or _mixed(types),
+    )
+
+
+def _widest(types: list[str]) -> str | None:
+    """A string param takes numbers too."""
+    if set(types) <= {"string", "number", "integer"}:
+        return next((each for each in ("string", "number", "integer") if each in types), None)
+    return types[0]
+
+
+def _mixed(types: list[str]) -> str:
+    kinds = list(dict.fromkeys(types))
+    if len(kinds) < 2 or set(kinds) <= {"string", "number", "integer"}:
+        return ""
+    return f"The API takes any of {', '.join(kinds)}, and the draft only the first."
+
+
+def _both(first: Shape, second: Shape) -> Shape:
+    shared = {
+        name: {"allOf": [first.fields[name], s]} for name, s in second.fields.items() if name in first.fields
+    }
+    return Shape(
+        type=first.type or second.type,
+        description=first.description or second.description,
+        fields=first.fields | second.fields | shared,
+        required=first.required | second.required,
+        items=first.items or second.items,
+        enum=first.enum or second.enum,
+        default=second.default if first.default is UNSET else first.default,
+        examples=first.examples or second.examples,
+        nullable=first.nullable or second.nullable,
+        read_only=first.read_only or second.read_only,
+        write_only=first.write_only or second.write_only,
+        is_file=first.is_file or second.is_file,
+        doubt=first.doubt or second.doubt,
+    )
+
+
+def _either(variants: list[Shape]) -> Shape:
+    """A shape that takes any variant of one type: every field, and required only if all require it."""
+    nullable = any(variant.nullable for variant in variants)
+    variants = [variant for variant in variants if variant.type or not variant.nullable] or variants
+    if len(variants) == 1:
+        return structs.replace(variants[0], nullable=nullable)
+    types = [variant.type for variant in variants if variant.type]
+    kind = _widest(types)
+    fields: dict[str, list[Any]] = {}
+    for variant in variants:
+        for name, schema in variant.fields.items():
+            fields.setdefault(name, []).append(schema)
+    items = [variant.items for variant in variants if variant.items]
+    values = {repr(value): value for variant in variants for value in variant.enum}
+    return Shape(
+        type=kind,
+        description=next((each.description for each in variants if not each.fields), ""),
+        fields={name: each[0] if len(each) == 1 else {"anyOf": each} for name, each in fields.items()},
+        required=frozenset.intersection(*(variant.required for variant in variants)),
+        items={"anyOf": items} if items else None,
+        enum=tuple(values.values()) if all(variant.enum for variant in variants) else (),
+        examples=tuple(example for variant in variants for example in variant.examples[:1])[:3],
+        nullable=nullable,
+        read_only=all(variant.read_only for variant in variants),
+        doubt=_mixed(types) or next((variant.doubt for variant in variants if variant.doubt), ""),
+    )

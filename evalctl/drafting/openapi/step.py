@@ -1,0 +1,188 @@
+"""The OpenAPI step: reads a spec, picks its operations, and writes their tables and tools into a draft."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from evalctl.contract.codes import Code
+from evalctl.contract.errors import Notice
+from evalctl.contract.suggest import MAX_VALID_VALUES, unknown
+from evalctl.contract.words import count
+from evalctl.domain.values import as_text
+from evalctl.drafting.edit import Draft, Entry
+from evalctl.drafting.openapi.hints import Hints
+from evalctl.drafting.openapi.names import legal, singular, words
+from evalctl.drafting.openapi.operations import Operation, OperationReader
+from evalctl.drafting.openapi.prose import listing, plain
+from evalctl.drafting.openapi.routes import Route, read_routes
+from evalctl.drafting.openapi.rows import Seed
+from evalctl.drafting.openapi.shapes import Shapes
+from evalctl.drafting.openapi.spec import Map, Spec, as_map
+from evalctl.drafting.openapi.tables import Tables
+from evalctl.drafting.openapi.tools import ToolDraft
+from evalctl.files.text import unusable
+from evalctl.payloads.drafting import LeftOut, OpenApiData
+
+LARGE_DRAFT = 40
+
+_NOT_PICKED = "--include did not pick it."
+_READS = ("get", "list", "lookup")
+_NEED_ROWS = ("table", "get", "list", "update", "delete")
+
+
+class Api(Struct, frozen=True, kw_only=True):
+    """`routes` are all of the spec's, since those not `picked` still tell what the tables are."""
+
+    file: str
+    name: str
+    description: str
+    spec: Spec
+    shapes: Shapes
+    routes: list[Route]
+    picked: set[str]
+    left_out: list[LeftOut]
+
+
+def read_api(path: Path, include: Sequence[str]) -> Api:
+    spec = Spec(path)
+    reader = OperationReader(spec, shapes := Shapes(spec))
+    operations = list(reader.read())
+    if not operations:
+        cause = "".join(f" {each.operation}: {each.reason}" for each in reader.left_out[:1])
+        raise unusable(str(path), f"Nothing under `paths` can be a tool, and a domain needs one.{cause}")
+    picked = _pick(operations, include)
+    info = as_map(spec.root.get("info"))
+    title = re.findall(r"[^\W_]+", plain(as_text(info.get("title")), 200).lower()) or words(path.stem)
+    return Api(
+        file=str(path),
+        name="-".join(title)[:64].rstrip("-") or "api",
+        description=plain(info.get("description"), 300),
+        spec=spec,
+        shapes=shapes,
+        routes=read_routes(operations, shapes),
+        picked=picked,
+        left_out=reader.left_out
+        + [LeftOut(o.route, _NOT_PICKED) for o in operations if o.route not in picked],
+    )
+
+
+def _pick(operations: Sequence[Operation], include: Sequence[str]) -> set[str]:
+    """A path also picks what lies under it."""
+    picked = set() if include else {operation.route for operation in operations}
+    for pattern in include:
+        parts = map(re.escape, re.split(r"\*+", pattern.rstrip("/") or pattern))
+        matches = re.compile(".*".join(parts) + r"([/.:].*)?" * ("/" in pattern), re.IGNORECASE).fullmatch
+        found = {
+            o.route for o in operations if any(map(matches, (*o.tags, o.id, o.path, o.route, _snake(o.id))))
+        }
+        if not found:
+            names = [
+                name
+                for o in operations
+                for name in ((o.path,) if "/" in pattern else (*o.tags, o.id))
+                if name
+            ]
+            message = f'--include: no operation has the tag, path or id "{pattern}".'
+            raise unknown(Code.CASE_INVALID, message, pattern, names, flag="--include")
+        picked |= found
+    return picked
+
+
+def draft_api(draft: Draft, api: Api) -> tuple[OpenApiData, list[Notice]]:
+    tables, hints = Tables(api.routes), Hints([route.operation for route in api.routes])
+    log = legal("actions", {table.name for table in tables.all}, "table")
+    tools = [
+        ToolDraft(name, route, tables, api.shapes, log)
+        for name, route in _named(api.routes)
+        if route.operation.route in api.picked
+    ]
+    for tool in tools:
+        tool.notes += hints.notes(tool.route.operation, writes=tool.route.kind not in _READS)
+    world = _world(tools, tables, Seed(tables, api.shapes))
+    if any(op.get("create") == log for tool in tools for op in tool.ops):
+        world[log] = {"key": "id"}
+    entries = [Entry(tool.written(), list(dict.fromkeys(tool.notes))) for tool in tools]
+    draft.extend(("world", "tables"), [Entry(table, key=name) for name, table in world.items()])
+    draft.extend(("tools",), entries)
+    if api.left_out:
+        draft.comment("tools", *(f"Left out: {each.operation}: {each.reason}" for each in api.left_out))
+    data = OpenApiData(
+        file=api.file,
+        operations=len(tools) + len(api.left_out),
+        tools=len(tools),
+        tables=len(world),
+        rows=sum(len(table.get("rows", ())) for table in world.values()),
+        notes=sum(len(entry.notes) for entry in entries),
+        left_out=tuple(api.left_out[:MAX_VALID_VALUES]),
+        left_out_count=len(api.left_out),
+    )
+    return data, list(_notices(api, len(tools)))
+
+
+def _snake(name: str) -> str:
+    return "_".join(words(name))
+
+
+def _named(routes: Sequence[Route]) -> Iterator[tuple[str, Route]]:
+    """Names do not depend on --include. An operation with no id is named for what it does."""
+    taken: set[str] = set()
+    for route in routes:
+        nouns = [singular(words(segment)) for segment in route.home if words(segment)][-2:]
+        if route.kind in ("action", "lookup"):
+            described = (route.operation.method, *(word for noun in nouns[:-1] for word in noun), *route.noun)
+        else:
+            described = (route.kind, *(route.noun if route.kind == "list" else singular(route.noun)))
+        name, spare = _snake(route.operation.id), "_".join(described)
+        if not name.isascii() or not name or name in taken:
+            name = spare if spare not in taken else "_".join((route.kind, *words(route.operation.path)))
+        taken.add(name := legal(name, taken, route.operation.method))
+        yield name, route
+
+
+def _world(tools: Sequence[ToolDraft], tables: Tables, seed: Seed) -> dict[str, Map]:
+    """The tables that the tools use. A doubt about one goes on the first such tool, where `review` sees it."""
+    users: dict[str, list[ToolDraft]] = {}
+    steps = [(tool, step) for tool in tools for step in tool.ops] + [(t, c) for t in tools for c in t.checks]
+    needed = {step[key] for _, step in steps for key in _NEED_ROWS if key in step}
+    for tool, step in steps:
+        users.setdefault(next((step[key] for key in (*_NEED_ROWS, "create") if key in step), ""), []).append(
+            tool
+        )
+    used = [table for table in tables.all if table.name in users]
+    for table in used:
+        seed.rows(table, needed=table.name in needed)
+    world = {}
+    for table in used:
+        rows = seed.rows(table, needed=False)
+        if table in seed.invented:
+            table.doubts.append(f"The spec has no example for {table.name}, so its row is made up.")
+        users[table.name][0].notes += table.doubts
+        tested = (
+            field for _, step in steps if step.get("list") == table.name for field in step.get("where", ())
+        )
+        # Validation suspects a filter on a field that no row has, and examples leave fields out.
+        for field in tested:
+            if not any(field in row for row in rows):
+                rows[0][field] = None
+        world[table.name] = {"key": table.key} | ({"rows": rows} if rows else {})
+    return world
+
+
+def _notices(api: Api, tools: int) -> Iterator[Notice]:
+    if unresolved := list(api.spec.unresolved):
+        more = f" The same goes for {len(unresolved) - 1} more." if len(unresolved) > 1 else ""
+        yield Notice(Code.DRAFT_PARTIAL, f"{api.file}: {unresolved[0]}{more}", unresolved[:MAX_VALID_VALUES])
+    if lost := [each.operation for each in api.left_out if each.reason != _NOT_PICKED]:
+        yield Notice(
+            Code.DRAFT_PARTIAL, f"{count(len(lost), 'operation')} can be no tool: {listing(lost, 3)}."
+        )
+    if tools > LARGE_DRAFT:
+        tags = list(dict.fromkeys(tag for route in api.routes for tag in route.operation.tags))
+        yield Notice(
+            Code.DRAFT_LARGE,
+            f"The draft has {tools:,} tools. Every model call pays for them all, and some providers refuse more "
+            "than 128. Pick the ones that the agent needs with --include"
+            + (f", by path, id or tag: {listing(tags, 5)}." if tags else "."),
+        )

@@ -1,0 +1,240 @@
+"""One operation as a tool: its checks, its ops, and a note for each guess."""
+
+from collections.abc import Callable
+from typing import Any
+
+from msgspec import UNSET
+
+from evalctl.drafting.edit import Trusted
+from evalctl.drafting.openapi.filters import Filters
+from evalctl.drafting.openapi.names import ID_WORDS, words
+from evalctl.drafting.openapi.params import Argument, Arguments
+from evalctl.drafting.openapi.prose import listing, plain
+from evalctl.drafting.openapi.routes import Route, noun_of
+from evalctl.drafting.openapi.rows import bounded, sample
+from evalctl.drafting.openapi.shapes import Shapes
+from evalctl.drafting.openapi.spec import Map
+from evalctl.drafting.openapi.tables import ONLY_ROW, Table, Tables
+from evalctl.drafting.openapi.wrappers import is_wrapper
+
+_DESCRIPTION = 400
+_UPDATES = {"update", "updates", "edit", "modify", "change", "replace"}
+_STATES = (("status",), ("state",))
+
+
+class ToolDraft:
+    """`log` names the table that records the calls whose effect the spec does not give."""
+
+    def __init__(self, name: str, route: Route, tables: Tables, shapes: Shapes, log: str) -> None:
+        self.name, self.route = name, route
+        self._tables, self._shapes, self._log = tables, shapes, log
+        self._arguments = Arguments(route.operation, shapes, defaults=route.kind != "update")
+        self._sent = [each for each in self._arguments.all if each.input.place not in ("path", "header")]
+        self.notes = list(self._arguments.notes)
+        self.checks: list[Map] = []
+        kinds: dict[str, Callable[[], list[Map]]] = {
+            "get": self._get,
+            "list": self._list,
+            "create": self._create,
+            "update": self._update,
+            "delete": self._delete,
+            "action": self._action,
+            "lookup": self._lookup,
+        }
+        for param, parent in tables.parents(route):
+            if parent is not None and (
+                parent is not tables.at(route.home) or route.kind in ("action", "lookup")
+            ):
+                self._require(parent, self._arguments.from_path(param))
+        self.ops = kinds[route.kind]()
+
+    def written(self) -> Map:
+        operation = self.route.operation
+        summary, more = plain(operation.summary, _DESCRIPTION), plain(operation.description, _DESCRIPTION)
+        if summary and more and not more.startswith(summary.rstrip(".")):
+            more = plain(f"{summary.rstrip('.')}. {more}", _DESCRIPTION)
+        tool = {
+            "name": self.name,
+            "description": more or summary or operation.route,
+            "review": "pending" if self.notes else None,
+            "http": {"method": operation.method.upper(), "path": operation.path},
+            "params": {each.name: each.param for each in self._arguments.all},
+            "checks": self.checks,
+            "ops": self.ops,
+            "returns": len(self.ops) - 1,
+        }
+        return {key: value for key, value in tool.items() if value}
+
+    @property
+    def _table(self) -> Table:
+        return self._tables.of(self.route)
+
+    def _get(self) -> list[Map]:
+        if ignored := [each.name for each in self._sent if each.input.required]:
+            self.notes.append(
+                f"The row is found by its key alone, whatever is passed for {listing(ignored)}."
+            )
+        return [{"get": self._table.name, "key": self._row_key()}]
+
+    def _delete(self) -> list[Map]:
+        return [{"delete": self._table.name, "key": self._row_key()}]
+
+    def _list(self) -> list[Map]:
+        table, route = self._table, self.route
+        filters = Filters(table, self._shapes, self._sent, self._scope())
+        self.notes += filters.notes
+        where = filters.operands.get("where", {})
+        if route.noun != noun_of(table.home) or route.operation.method != "get":
+            self.notes.append(f"This is taken for a search of {table.name}. Check which rows it gives.")
+        field, states = self._states(table)
+        named = [state for state in states if state.lower() in words(route.operation.summary)]
+        if len(named) == 1 and field not in where:
+            self.notes.append(
+                f'The summary says "{named[0]}". If only such rows are listed, add that to `where`.'
+            )
+        return [{"list": table.name} | filters.operands]
+
+    def _create(self) -> list[Map]:
+        table = self._table
+        values = self._values(table) | self._scope()
+        unset = {name: self._shapes.field(table.row, name) for name in table.row.fields if name not in values}
+        values |= {
+            name: bounded(field.default) for name, field in unset.items() if field.default is not UNSET
+        }
+        missed = [name for name in unset if name in table.row.required or words(name) in _STATES]
+        if missed := [name for name in missed if name not in values and name != table.key]:
+            self.notes.append(
+                f"The API's answer also has {listing(missed)}. Add to `values` what a new row gets."
+            )
+        return [{"create": table.name, "values": values}]
+
+    def _update(self) -> list[Map]:
+        table, operation = self._table, self.route.operation
+        key, values = self._row_key(), self._values(table)
+        changes = {field: value for field, value in values.items() if field != table.key}
+        if not changes:
+            self.notes.append("The spec names nothing that this changes. Put that in `set`.")
+        verbs = {*words(operation.id), *words(operation.summary)[:1]}
+        can_create = operation.method == "post" or not any(route.kind == "create" for route in table.routes)
+        if operation.method != "patch" and can_create and not verbs & _UPDATES:
+            self.notes.append("This is taken to change a row that exists. The API may create one instead.")
+        return [{"update": table.name, "key": key, "set": changes}]
+
+    def _action(self) -> list[Map]:
+        """The call is recorded, so that a task can expect it. What else it does is a guess."""
+        self._require_references(None)
+        sent = {each.name: _value(each) for each in self._arguments.all if not each.input.shape.write_only}
+        ops: list[Map] = [{"create": self._log, "values": {"tool": self.name, "args": sent}}]
+        table, key = self._subject()
+        changes = self._changes(table) if table else {}
+        if table and changes:
+            ops.append({"update": table.name, "key": key, "set": changes})
+        guess = f", and sets {listing(list(changes))} in {table.name}" if table and changes else ""
+        self.notes.append(
+            f"The spec does not say what this action changes. The draft records the call in the table "
+            f"{self._log}{guess}. Write the ops for what it really does."
+        )
+        row = self.route.payload.row
+        if table and row.origin is not None and row.origin == table.row.origin:
+            return ops if changes else [*ops, {"get": table.name, "key": key}]
+        return [*ops, {"respond": self._answer()}]
+
+    def _lookup(self) -> list[Map]:
+        self.notes.append("No table holds this answer, so the draft always gives the same one. Check it.")
+        return [{"respond": self._answer()}]
+
+    def _answer(self) -> Any:
+        operation = self.route.operation
+        example = next(iter(operation.examples), None) or sample(self._shapes, operation.result, "answer")
+        return {"ok": True} if operation.result.type is None and not operation.examples else bounded(example)
+
+    def _subject(self) -> tuple[Table | None, Trusted | None]:
+        """The row that an action is on: the one in its path, or the one whose key it sends to a collection."""
+        table, key = self._tables.at(self.route.home), None
+        if table is not None and not table.is_single:
+            sent = (each for each in self._sent if table.field(each.input.name) == table.key)
+            key = next(map(_value, sent), None)
+        elif self.route.params:
+            param, table = list(self._tables.parents(self.route))[-1]
+            key = _value(self._arguments.from_path(param))
+        return (table, key) if key else (None, None)
+
+    def _changes(self, table: Table) -> Map:
+        """`cancel` leads to a status such as `cancelled`. A PUT or a PATCH sets the fields it names."""
+        field, states = self._states(table)
+        verb = self.route.noun[0].rstrip("ey")
+        reached = [
+            state for state in states if state.lower().startswith(verb) and state.lower().endswith("ed")
+        ]
+        changes: Map = {field: reached[0]} if len(reached) == 1 and len(verb) > 2 else {}
+        for each in self._sent if self.route.operation.method in ("put", "patch") else ():
+            name = table.field(self.route.noun[-1] if each.input.place == "whole" else each.input.name)
+            if name not in (None, table.key) and not each.input.shape.write_only:
+                each.param.pop("default", None)
+                changes[name] = _value(each)
+        return changes
+
+    def _states(self, table: Table) -> tuple[str, list[str]]:
+        field = next((name for name in table.row.fields if words(name)[-1:] in _STATES), "")
+        return field, [state for state in self._shapes.field(table.row, field).enum if isinstance(state, str)]
+
+    def _scope(self) -> Map:
+        links = self._tables.links(self.route)
+        return {link.field: _value(self._arguments.from_path(link.param)) for link in links}
+
+    def _row_key(self) -> Any:
+        """Also checks that the row belongs to the parents in the path."""
+        table, scope = self._table, self._scope()
+        if not scope:
+            return ONLY_ROW
+        argument = self._arguments.from_path(self.route.params[-1][1])
+        key = scope.pop(table.key)
+        self._take_any_key(table, argument)
+        if scope:
+            self._require(table, argument, scope)
+        return key
+
+    def _values(self, table: Table) -> Map:
+        self._require_references(table)
+        values: Map = {}
+        for each in self._sent:
+            name, inner = each.input.name, each.param.get("properties")
+            if each.input.shape.write_only:
+                self.notes.append(
+                    f"{each.name} is write-only, so it is not stored. Add a check if it must match."
+                )
+            elif (
+                inner and is_wrapper(name, table.noun) and table.field(name) is None and len(self._sent) == 1
+            ):
+                values |= {table.field(field) or field: Trusted(f"${each.name}.{field}") for field in inner}
+            else:
+                field = table.field(name) or name
+                values[each.name if field in values or not field else field] = _value(each)
+            if each.input.place == "whole":
+                self.notes.append(
+                    f"The body has no named fields, so one row holds all of it in `{each.name}`."
+                )
+        return values
+
+    def _require_references(self, own: Table | None) -> None:
+        for each in self._sent:
+            is_scalar = each.param["type"] in ("string", "integer", "number")
+            if is_scalar and (table := self._tables.named_by(each.input.name, own)):
+                self._require(table, each)
+
+    def _require(self, table: Table, argument: Argument, where: Map | None = None) -> None:
+        self._take_any_key(table, argument)
+        noun = " ".join(word for word in table.noun if word not in ID_WORDS).capitalize() or "Row"
+        check = {"table": table.name, "key": _value(argument), "where": where}
+        check["error"] = Trusted(f"{noun} ${{{argument.name}}} was not found.")
+        self.checks.append({key: value for key, value in check.items() if value})
+
+    def _take_any_key(self, table: Table, argument: Argument) -> None:
+        """A new row's key is text, such as `orders-3`, even where the API's keys are numbers."""
+        is_number = argument.param["type"] in ("integer", "number") and "enum" not in argument.param
+        if is_number and any(route.kind == "create" for route in table.routes):
+            argument.param["type"] = "string"
+
+
+def _value(argument: Argument) -> Trusted:
+    return Trusted(f"${argument.name}")
