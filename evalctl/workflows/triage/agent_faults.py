@@ -83,6 +83,7 @@ def model_stopped(talk: Conversation) -> Diagnosis | None:
 def went_astray(talk: Conversation) -> Diagnosis | None:
     if (step := talk.misstep) is None:
         return None
+    step = (talk.failed_lookup(step) if step.kind == "missed" else None) or step
     made = [[call.tool, call.args] for call in talk.calls.values() if call.ok]
     unmade = (s for s in talk.facts.reference if s[0] == step.tool and [*s] not in made)
     instead = next((f" The reference calls {spell_call(*s)}." for s in unmade), "")

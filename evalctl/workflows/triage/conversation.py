@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import takewhile
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -104,6 +105,14 @@ class Conversation:
         """The first line in which the caller left its role, if the trial was still sound by then."""
         lines = ((self.opening_of(note.turn), note) for note in self.grade.notes if note.about == "caller")
         return next(((at, note) for at, note in lines if at is not None and at < self.went_wrong_at), None)
+
+    def failed_lookup(self, missed: Misstep) -> Misstep | None:
+        """An earlier step of the reference that the agent tried in vain, and so never got to `missed`."""
+        for step in takewhile(lambda step: step.tool != missed.tool, self.task.reference or ()):
+            tries = [index for index, call in self.calls.items() if call.tool == step.tool]
+            if tries and not step.expect_error and not any(self.calls[index].ok for index in tries):
+                return Misstep("rejected", step.tool, tries[0], missed.check)
+        return None
 
     def quote(self, index: int | None) -> str:
         if index is None:

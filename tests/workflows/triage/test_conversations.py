@@ -75,6 +75,7 @@ class TestTheAgent:
             ("return 'No.'", edited(REFERENCE_A, ""), "agent/missed_call/cancel_order/guess", 1),
             ("return 'Is there anything else?'", SHOP, "agent/missed_call/cancel_order", 1),
             ("return 'Which order is it?'", SHOP, "agent/missed_call/cancel_order", 1),
+            ("self.session.call('get_order', {}); return 'No.'", SHOP, "agent/rejected_call/get_order", 1),
             ("order = {'id': 'B2'}", SHOP, "agent/wrong_call/cancel_order", 2),
             (
                 "self.session.call('cancel_order', {}); return 'No.'",
