@@ -1,7 +1,7 @@
 """One invocation, from its words to its exit code. Every way that it can end is declared."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TextIO
 
@@ -64,6 +64,13 @@ class _Invocation:
         self.responder.fail(error.amend(exit_code=number, corrected_command=corrected).failure)
         return number
 
+    def stop(self, stop: Interrupted) -> int:
+        hint = "Finished trials are kept." if stop.resume_command else "Run the command again."
+        message = f"Stopped by {stop.exit.name}."
+        return self.fail(
+            EvalctlError(Code.INTERRUPTED, message, hint, resume_command=stop.resume_command), stop.exit
+        )
+
     def _plain_text(self) -> str | None:
         wants_help = any(flag in self.flags for flag in parse.HELP)
         if self.verb is not None:
@@ -77,21 +84,21 @@ class _Invocation:
         return overview() if not self.words and self.style == "default" else None
 
 
-def dispatch(argv: Sequence[str], out: TextIO) -> int:
+def dispatch(argv: Sequence[str], out: TextIO, ready: Callable[[], None] = lambda: None) -> int:
+    """`ready` is called as soon as an interruption can be answered."""
     invocation = _Invocation(argv, out)
     try:
+        ready()
         return invocation.answer()
     except BrokenPipeError:
         raise
     except EvalctlError as error:
         return invocation.fail(error)
     except Interrupted as stop:
-        hint = "Finished trials are kept." if stop.resume_command else "Run the command again."
-        interrupted = EvalctlError(
-            Code.INTERRUPTED, f"Stopped by {stop.exit.name}.", hint, resume_command=stop.resume_command
-        )
-        return invocation.fail(interrupted, stop.exit)
+        return invocation.stop(stop)
     except Exception as fault:  # noqa: BLE001 (a script must get an envelope, whatever went wrong)
+        if isinstance(fault.__cause__, Interrupted):  # Python wraps what is raised while it builds a class.
+            return invocation.stop(fault.__cause__)
         if os.environ.get(DEBUG_VARIABLE, "") not in ("", "0"):
             import traceback
 

@@ -2,25 +2,22 @@
 
 import atexit
 import os
-import signal
 import sys
 import threading
 from contextlib import suppress
 from typing import NoReturn, TextIO
 
-from evalctl.contract.codes import Exit
-from evalctl.contract.errors import Interrupted
-
-_SIGNALS = {signal.SIGINT: Exit.SIGINT, signal.SIGTERM: Exit.SIGTERM}
+from evalctl.cli import signals
 
 
 def main() -> NoReturn:
-    for number in _SIGNALS:
-        signal.signal(number, _interrupt)
-    try:
-        from evalctl.cli.dispatch import dispatch
+    signals.hold()
+    from evalctl.cli.dispatch import dispatch
+    from evalctl.contract.codes import Exit
+    from evalctl.contract.errors import Interrupted
 
-        code = dispatch(sys.argv[1:], _claim_stdout())
+    try:
+        code = dispatch(sys.argv[1:], _claim_stdout(), signals.listen)
     except Interrupted as stop:
         code = stop.exit
     except OSError as error:  # Writing the answer is all that can still fail.
@@ -28,12 +25,6 @@ def main() -> NoReturn:
             Exit.CLOSED_PIPE if isinstance(error, BrokenPipeError) or sys.stdout is None else Exit.ENVIRONMENT
         )
     _leave(code)
-
-
-def _interrupt(number: int, _: object) -> None:
-    for each in _SIGNALS:  # A second signal ends the process at once, which a run survives.
-        signal.signal(each, signal.SIG_DFL)
-    raise Interrupted(_SIGNALS[signal.Signals(number)])
 
 
 def _claim_stdout() -> TextIO:
@@ -47,8 +38,7 @@ def _claim_stdout() -> TextIO:
 
 def _leave(code: int) -> NoReturn:
     """Exit without waiting for threads, since an agent that timed out may have left one running for ever."""
-    for number in _SIGNALS:
-        signal.signal(number, signal.SIG_DFL)
+    signals.stop_listening()
     handlers = threading.Thread(target=atexit._run_exitfuncs, daemon=True)
     handlers.start()
     handlers.join(0.2 if code > 128 else 10)

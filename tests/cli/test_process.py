@@ -2,6 +2,7 @@
 
 import os
 import pty
+import signal
 import subprocess
 from contextlib import suppress
 
@@ -90,3 +91,42 @@ def test_a_fault_of_our_own_is_an_envelope_with_a_traceback_only_on_request(cli,
     assert (quiet.exit, quiet.error["code"], "Traceback" in quiet.stderr) == (3, "E_INTERNAL", False)
     monkeypatch.setenv("EVALCTL_DEBUG", "1")
     assert "Traceback" in cli("jobs", "list").stderr
+
+
+SIGNAL_ON_IMPORT = """\
+import os, sys
+
+def signal(*_):
+    os.kill(os.getpid(), {number})
+    for _ in range(1000): pass
+
+class Field:
+    __set_name__ = signal
+
+class Doomed:
+    __del__ = signal
+
+def watch(event, args):
+    if event == "import" and args[0] == "{module}":
+        {action}
+
+sys.addaudithook(watch)
+"""
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=lambda number: number.name)
+@pytest.mark.parametrize(
+    ("module", "action"),
+    [
+        ("evalctl.contract.errors", "signal()"),
+        ("evalctl.runs.engine", "Doomed()"),
+        ("evalctl.runs.engine", "type('Built', (), {'field': Field()})"),
+    ],
+    ids=["first imports", "in a finalizer", "while a class is built"],
+)
+def test_a_signal_during_start_up_gets_an_envelope_and_no_traceback(cli, number, module, action):
+    run = set_up_shop(cli, rash_agent("time.sleep(5)"))
+    cli.write("hook/sitecustomize.py", SIGNAL_ON_IMPORT.format(number=number, module=module, action=action))
+    reply = cli.process(*run, env=os.environ | {"PYTHONPATH": "hook"})
+    assert (reply.exit, reply.error["code"]) == (128 + number, "E_INTERRUPTED")
+    assert "Traceback" not in reply.stderr
