@@ -28,8 +28,9 @@ class TrialOver(BaseException):
 
 def session_id(attempt: Attempt) -> str:
     """A redone attempt has an id of its own, so that a service never meets its own old state."""
-    suffix = f".{attempt.number}" if attempt.number else ""
-    return f"{attempt.run_id}/{attempt.case.id}#{attempt.trial}{suffix}"
+    rebuilt = f".r{attempt.rebuilds}" if attempt.rebuilds else ""
+    redone = f".{attempt.number}" if attempt.number else ""
+    return f"{attempt.run_id}/{attempt.case.id}#{attempt.trial}{rebuilt}{redone}"
 
 
 class Stage:

@@ -104,13 +104,21 @@ class Engine:
         job = self._job
         candidates = self._numbered() if job.id_is_default else iter([job.run.path])
         for path in candidates:
-            record = structs.replace(job.record, run_id=path.name)
+            record = structs.replace(job.record, run_id=path.name, rebuilds=self._rebuilds())
             self._check(RunDir.planned(path, record), (record.cases[0], 0))
             if job.rebuild and is_taken(job.run):
                 delete_run(job.run)
             if reservation := create_run(path.parent, record, self._snapshot, job.reservation_ttl):
                 return reservation
         return None
+
+    def _rebuilds(self) -> int:
+        job = self._job
+        if not (job.rebuild and is_taken(job.run)):
+            return 0
+        with suppress(EvalctlError):  # A damaged run can be rebuilt too.
+            return job.run.record.rebuilds + 1
+        return 1
 
     def _snapshot(self, draft: RunDir) -> None:
         self._job.suite.snapshot(draft.snapshot)
@@ -165,7 +173,9 @@ class Engine:
         self._loop.run(self._job.suite.check(self._trials(run).next_attempt(*first)))
 
     def _trials(self, run: RunDir) -> Trials:
-        return Trials(run, self._job.suite, self._ledger, self._job.watcher)
+        # An agent in this process may change the working directory while other trials are being written.
+        anchored = RunDir.planned(run.path.absolute(), run.record)
+        return Trials(anchored, self._job.suite, self._ledger, self._job.watcher)
 
     def _complete(self, run: RunDir, record: RunRecord, owed: Iterable[Owed], how_many: int) -> Results:
         watcher, trials, execution = self._job.watcher, self._trials(run), record.execution

@@ -74,6 +74,7 @@ class Trials:
             case=case,
             trial=trial,
             number=number,
+            rebuilds=run.record.rebuilds,
             folder=folder,
             run_dir=run.path,
             snapshot=run.snapshot,

@@ -26,6 +26,14 @@ def test_repeating_a_replay_returns_it_and_force_rebuilds_it(cli, replay):
     assert (cli.paste(f"{replay} --force").data["run_id"], len(sessions(cli))) == (first["run_id"], 10)
 
 
+def test_a_forced_replay_never_repeats_a_session_id(cli, replay):
+    run_id = cli.paste(f"{replay} --force").data["run_id"]
+    cli.paste(f"{replay} --force")
+    cli.paste(f"{replay} --force")
+    ends = ["#0", "#0.r1", "#0.r2", "#1", "#1.r1", "#1.r2"]
+    assert sorted(sessions(cli)[6:]) == [f"{run_id}/shipped{end}" for end in ends]
+
+
 def test_a_fixed_agent_gets_a_replay_of_its_own(cli, replay):
     before = cli.paste(replay).data
     cli.write("agent.py", good_agent())
