@@ -47,7 +47,8 @@ class ConversationSuite:
         self._domain.files.snapshot(into)
 
     def load(self) -> None:
-        self._domain.load_code()
+        # Less than a turn, so that a tool that hangs is blamed before the agent that waits for it.
+        self._domain.load_code(self._timeout / 2)
         self._agents.load()
         self._callers.load()
 

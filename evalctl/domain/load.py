@@ -13,6 +13,7 @@ from evalctl.contract.suggest import unknown
 from evalctl.domain.calls import BrokenTool
 from evalctl.domain.episode import Episode
 from evalctl.domain.hashes import Hasher
+from evalctl.domain.python_tools import DEFAULT_SECONDS
 from evalctl.domain.source import DomainSource
 from evalctl.domain.spec import Task
 from evalctl.domain.stage import Stage
@@ -63,12 +64,13 @@ class Domain:
         )
         return tuple(Pending(kind, name, place.file, place.line) for kind, name, place in places)
 
-    def load_code(self) -> None:
-        """Import the Python tools, which runs the suite's code."""
+    def load_code(self, seconds: float = DEFAULT_SECONDS) -> None:
+        """Import the Python tools, which runs the suite's code. `seconds` is the limit on a call of one."""
         problems = []
         for index, tool in enumerate(self.stage.tools.values()):
             try:
                 if tool.code is not None:
+                    tool.code.seconds = seconds
                     tool.code.load()
             except BrokenTool as error:
                 problems.append(self.source.problem(("tools", index, "python"), str(error)))

@@ -1,8 +1,10 @@
 """Tools that are written in Python."""
 
 import marshal
+import threading
 import traceback
 from collections.abc import Callable, Iterator, Mapping, MutableMapping
+from concurrent import futures
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -13,14 +15,20 @@ from evalctl.domain.spec.fields import Row
 from evalctl.domain.values import NotJson, as_text, copied, is_number, plain, same, shorten
 from evalctl.domain.world import Draft, DraftTable
 
+DEFAULT_SECONDS = 60
+
 
 class PythonTool:
-    """A function of a suite. `sources` are its file and what that imports, by path from its folder."""
+    """A function of a suite. `sources` are its file and what that imports, by path from its folder.
+
+    One call may take `seconds`.
+    """
 
     def __init__(
         self, name: str, modules: SuiteModules, file: str, function: str, sources: dict[str, bytes]
     ) -> None:
         self.name, self.file, self.function, self.sources = name, file, function, sources
+        self.seconds: float = DEFAULT_SECONDS
         self._modules = modules
         modules.sources.update(sources)
 
@@ -34,7 +42,23 @@ class PythonTool:
         return function
 
     def run(self, draft: Draft, args: dict[str, Any]) -> Any:
-        function, tables = self.load(), _Tables(draft)
+        """A thread cannot be killed, so one that hangs is left behind with a draft that never lands."""
+        function = self.load()
+        answer: futures.Future[Any] = futures.Future()
+
+        def call() -> None:
+            try:
+                answer.set_result(self._call(function, _Tables(draft), args))
+            except BaseException as error:  # noqa: BLE001 (raised below, on the thread that waits)
+                answer.set_exception(error)
+
+        threading.Thread(target=call, name="evalctl-tool", daemon=True).start()
+        try:
+            return answer.result(min(self.seconds, threading.TIMEOUT_MAX))
+        except TimeoutError:
+            raise self._broken(f"did not return within {self.seconds:g} s") from None
+
+    def _call(self, function: Callable[..., Any], tables: "_Tables", args: dict[str, Any]) -> Any:
         try:
             result = plain(function(tables, copied(args)))
             for table in tables.opened.values():

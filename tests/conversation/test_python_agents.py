@@ -6,8 +6,10 @@ from types import SimpleNamespace
 
 import pytest
 
+from evalctl.domain import grading
 from tests.conversation.runs import (
     ALL_PASS,
+    BROKEN_TOOL,
     ONLY_A,
     agent_that,
     calls,
@@ -218,3 +220,43 @@ def test_an_agent_that_changes_directory_does_not_move_the_run(cli, when):
     assert list((cli.cwd / "elsewhere").iterdir()) == []
     assert reply.exit == 0
     assert verdicts(cli) == ALL_PASS
+
+
+def test_a_trial_that_ends_while_another_agent_is_elsewhere_is_written_to_the_run(cli, wire, monkeypatch):
+    (cli.cwd / "elsewhere").mkdir()
+    home = f"import pathlib, time, wire\nhome = pathlib.Path({str(cli.cwd)!r})"
+    wander = """
+    if "cancel-b" in session.id:
+        while not wire.release.is_set():
+            os.chdir(home / "elsewhere")
+            wire.seen.append(1)
+            time.sleep(0.001)
+    while not wire.seen:
+        time.sleep(0.001)
+    """
+    grade = grading.grade
+
+    def grade_from_elsewhere(*args, **options):
+        if wire.seen and not wire.release.is_set():
+            moves = len(wire.seen)
+            wait_until(lambda: len(wire.seen) > moves + 1)
+            wire.release.set()
+        return grade(*args, **options)
+
+    monkeypatch.setattr(grading, "grade", grade_from_elsewhere)
+    reply = play(cli, agent_that(wander + CANCELS, top=home), "-c", 2)
+    assert (reply.exit, verdicts(cli), list((cli.cwd / "elsewhere").iterdir())) == (0, ALL_PASS, [])
+
+
+@both_kinds
+def test_a_python_tool_that_hangs_skips_its_trial_and_changes_nothing(cli, wire, prefix):
+    tool = (
+        "import wire\ndef get_order(world, args):\n    order = world['orders'][args['id']]\n"
+        "    if args['id'] == 'A1':\n        order['status'] = 'lost'\n        wire.release.wait()\n"
+        "    return order"
+    )
+    cli.write("evals/suites/shop/tools.py", tool)
+    flags = ("--timeout", 2, "-c", 1, "--acknowledge-unsandboxed-runner")
+    assert play(cli, agent_that(CANCELS, prefix=prefix), *flags, domain=BROKEN_TOOL).exit == 4
+    assert why_skipped(cli) == "E_TOOL_FAILED: The Python tool get_order did not return within 1 s."
+    assert (verdicts(cli), transcript(cli)["changes"]) == (ALL_PASS | {"cancel-a": "skipped"}, [])
