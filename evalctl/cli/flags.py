@@ -84,7 +84,8 @@ CAST = (
         echo=mask_url,
         help=(
             "claude[:MODEL] (the default), openai:MODEL, bedrock:ID, agent.py[:Name], package.module:Name, "
-            "agent.mjs, a URL, noop, scripted:careful or scripted:naive."
+            "agent.mjs, a URL, noop, scripted:careful or scripted:naive (for the freight example), "
+            "scripted:clinic-careful or scripted:clinic-naive."
         ),
     ),
     Param(

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 EXAMPLES_ROOT = Path(__file__).parent
-EXAMPLES = ("bugfix", "code-review", "freight")
+EXAMPLES = ("bugfix", "clinic", "code-review", "freight")
 # What a plain `init` writes.
 SAMPLE = "code-review"
 
@@ -11,4 +11,6 @@ SAMPLE = "code-review"
 DEMO_AGENTS = {
     "scripted:careful": "evalctl.examples.freight.agents.careful",
     "scripted:naive": "evalctl.examples.freight.agents.naive",
+    "scripted:clinic-careful": "evalctl.examples.clinic.agents.careful",
+    "scripted:clinic-naive": "evalctl.examples.clinic.agents.naive",
 }

@@ -1,0 +1,1 @@
+"""The clinic example: a family practice's front desk."""

@@ -1,0 +1,1 @@
+"""Two agents for the front desk, which need no model: one careful, one naive."""
