@@ -52,6 +52,13 @@ def test_pruning_twice_still_keeps_a_run_that_holds_a_trial(cli, runs):
     assert cli.paste(cli("status", "killed").commands[0]).data["outcome"] == "complete"
 
 
+def test_prune_leaves_a_folder_of_someone_elses_files(cli):
+    notes = cli.write("evals/runs/notes/todo.md", "Ask about Friday's run.")
+    Path("evals/runs/bare/suite-snapshot").mkdir(parents=True)
+    assert cli("jobs", "prune", "--yes").data["removed"]["runs"] == ["bare"]
+    assert notes.read_text() == "Ask about Friday's run."
+
+
 def test_a_named_run_is_deleted_whatever_it_holds(cli, runs):
     assert cli("jobs", "prune", "done", "killed", "--yes").data["removed"]["runs"] == ["done", "killed"]
     assert [path.name for path in Path("evals/runs").iterdir()] == ["empty"]
