@@ -37,6 +37,11 @@ def lint(domain: Domain) -> LintResult:
     return LintResult(summary, tuple(cases), problems)
 
 
+def lint_task(domain: Domain, task: Task) -> CaseLint:
+    """This runs the Python tools that the task's reference calls."""
+    return _lint_task(domain, task, rehearse(domain.stage, task))
+
+
 def _graded(severity: Severity, problem: Problem) -> LintProblem:
     return LintProblem(severity, problem.file, problem.line, problem.path, problem.message)
 

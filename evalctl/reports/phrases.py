@@ -6,7 +6,7 @@ from evalctl.runs.results import Results
 from evalctl.scores.cases import CaseResult
 from evalctl.scores.patterns import ErrorGroup, FailureMode
 from evalctl.scores.rates import percent
-from evalctl.scores.usage import dollars
+from evalctl.scores.usage import Usage, dollars
 
 PROVISIONAL = "Provisional: parts of the suite still need review."
 
@@ -75,7 +75,12 @@ def footnotes(results: Results) -> list[str]:
     if (latency := results.latency) is not None:
         times = f"p50 {latency.p50_ms:,} ms, p95 {latency.p95_ms:,} ms, slowest {latency.max_ms:,} ms"
         notes.append(f"Turn latency: {times}, over {count(latency.turns, 'turn')}.")
-    for spend in results.usage.models:
+    return notes + usage_lines(results.usage)
+
+
+def usage_lines(usage: Usage) -> list[str]:
+    notes = []
+    for spend in usage.models:
         tokens = f"{spend.input_tokens:,} tokens in, {spend.output_tokens:,} out"
         if cached := spend.cache_read_tokens + spend.cache_write_tokens:
             tokens += f", {cached:,} cached"
@@ -84,15 +89,10 @@ def footnotes(results: Results) -> list[str]:
         if spend.broken_off:
             tokens += f", and unknown tokens for {spend.broken_off:,} broken off, which may be billed too"
         notes.append(f"Usage: {spend.role} on {spend.model}, {count(spend.calls, 'call')}, {tokens}.")
-    if results.usage.models:
-        unpriced = ", ".join(
-            sorted({spend.model for spend in results.usage.models if spend.cost_usd is None})
-        )
-        notes.append(
-            f"Cost: unknown, with no price for {unpriced}."
-            if unpriced
-            else f"Cost: {dollars(results.usage.cost_usd)}."
-        )
+    if usage.models:
+        unpriced = ", ".join(sorted({spend.model for spend in usage.models if spend.cost_usd is None}))
+        cost = f"unknown, with no price for {unpriced}" if unpriced else dollars(usage.cost_usd)
+        notes.append(f"Cost: {cost}.")
     return notes
 
 
