@@ -80,6 +80,7 @@ class Code(StrEnum):
     )
     AGENT_UNAVAILABLE = "E_AGENT_UNAVAILABLE", "The agent cannot start.", Exit.ENVIRONMENT
     CALLER_UNAVAILABLE = "E_CALLER_UNAVAILABLE", "The simulated caller cannot start.", Exit.ENVIRONMENT
+    DRAFTER_UNAVAILABLE = "E_DRAFTER_UNAVAILABLE", "The drafting model cannot start.", Exit.ENVIRONMENT
     SPOOLCTL_UNAVAILABLE = "E_SPOOLCTL_UNAVAILABLE", "spoolctl is not on PATH.", Exit.ENVIRONMENT
     SPOOLCTL_INCOMPATIBLE = (
         "E_SPOOLCTL_INCOMPATIBLE",
@@ -123,6 +124,8 @@ class Code(StrEnum):
     SUITE_SUSPECT = "W_SUITE_SUSPECT", "The suite is valid, but part of it does less than it seems to."
     REVIEW_PENDING = "W_REVIEW_PENDING", "Parts of the suite await review, so scores are provisional."
     DRAFT_PARTIAL = "W_DRAFT_PARTIAL", "Part of a source could not be drafted, and the draft says why."
+    DRAFT_DOUBTFUL = "W_DRAFT_DOUBTFUL", "Something that a model drafted was corrected, dropped or doubted."
+    DRAFT_INCOMPLETE = "W_DRAFT_INCOMPLETE", "Some sources got no usable answer. A rerun asks for just those."
     DRAFT_LARGE = "W_DRAFT_LARGE", "The draft has more tools than an agent handles well."
     CASES_UNAUDITED = "W_CASES_UNAUDITED", "Some cases have no mutants, so the catch rate leaves them out."
     JUDGED_NOT_GRADED = "W_JUDGED_NOT_GRADED", "The suite lists `judged` criteria, which nothing grades."

@@ -1,6 +1,14 @@
 """The data of a drafting `init`, and of `review`."""
 
+from typing import Literal
+
 from msgspec import Struct
+
+from evalctl.scores.usage import Usage
+
+StepName = Literal["sop", "transcripts"]
+
+NOT_PICKED = "--include did not pick it."
 
 
 class LeftOut(Struct, frozen=True):
@@ -23,8 +31,52 @@ class OpenApiData(Struct, frozen=True, kw_only=True):
     left_out_count: int
 
 
+class Scrubbed(Struct, frozen=True):
+    """How many values were replaced. One that recurs counts once for each conversation."""
+
+    emails: int
+    phones: int
+    cards: int
+
+
+class DraftPlan(Struct, frozen=True, kw_only=True):
+    """A source needs no call if it is in the domain already, or if its answer was kept.
+
+    `bound_usd` is null when the model has no price, and `scrubbed` when there are no transcripts.
+    """
+
+    calls: int
+    already_drafted: int
+    already_answered: int
+    model: str
+    provider: str
+    region: str | None
+    bound_usd: float | None
+    prices_date: str
+    scrubbed: Scrubbed | None
+
+
+class Undrafted(Struct, frozen=True):
+    source: str
+    reason: str
+
+
+class StepData(Struct, frozen=True, kw_only=True):
+    """`added` has the ids of the first 50 new invariants or tasks, and `failed` the first 50 failures."""
+
+    step: StepName
+    sources: int
+    already_drafted: int
+    added: tuple[str, ...]
+    added_count: int
+    soft_rules: int
+    failed: tuple[Undrafted, ...]
+    failed_count: int
+    usage: Usage
+
+
 class DraftData(Struct, frozen=True, kw_only=True):
-    """`files` were written, or with `dry_run` would be. A step that was not asked for is null."""
+    """`files` were written, or with `dry_run` would be. A step that did not run is null."""
 
     suite: str
     suite_dir: str
@@ -32,6 +84,9 @@ class DraftData(Struct, frozen=True, kw_only=True):
     files: tuple[str, ...]
     pending_count: int
     openapi: OpenApiData | None
+    plan: DraftPlan | None
+    sop: StepData | None
+    transcripts: StepData | None
 
 
 class ReviewItem(Struct, frozen=True, kw_only=True):

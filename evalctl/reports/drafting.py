@@ -1,8 +1,18 @@
 """A draft and its review, in a terminal."""
 
 from evalctl.contract.words import clip, count
-from evalctl.payloads.drafting import AcceptData, DraftData, OpenApiData, ReviewData, ReviewItem
-from evalctl.reports.screen import DOUBT, QUIET, STRONG, Screen, mark
+from evalctl.payloads.drafting import (
+    NOT_PICKED,
+    AcceptData,
+    DraftData,
+    DraftPlan,
+    OpenApiData,
+    ReviewData,
+    ReviewItem,
+    StepData,
+)
+from evalctl.reports.screen import BAD, DOUBT, QUIET, STRONG, Screen, mark
+from evalctl.scores.usage import dollars
 
 _LEFT_OUT_SHOWN = 10
 
@@ -12,6 +22,8 @@ def show_draft(screen: Screen, data: DraftData) -> None:
     screen.line(verb, (data.suite, STRONG), f", with {count(data.pending_count, 'item')} pending review.")
     if data.openapi is not None:
         _show_openapi(screen, data.openapi)
+    for step in filter(None, (data.sop, data.transcripts)):
+        _show_step(screen, step)
     screen.line()
     screen.table(("would write" if data.dry_run else "wrote", file) for file in data.files)
 
@@ -21,11 +33,41 @@ def _show_openapi(screen: Screen, data: OpenApiData) -> None:
     tables = f"{count(data.tables, 'table')} with {count(data.rows, 'row')}"
     tools = f"{count(data.tools, 'tool')} from {count(data.operations, 'operation')}"
     screen.line(f"{tools}, {tables}, {count(data.notes, 'note')}.", indent=2)
-    screen.table(
-        ("left out", each.operation, (each.reason, QUIET)) for each in data.left_out[:_LEFT_OUT_SHOWN]
+    unusable = [each for each in data.left_out if each.reason != NOT_PICKED]
+    screen.table((each.operation, (each.reason, QUIET)) for each in unusable[:_LEFT_OUT_SHOWN])
+    if data.left_out_count:
+        where = "The end of the domain's file gives the reason for each."
+        screen.line(f"{count(data.left_out_count, 'operation')} left out. ", (where, QUIET), indent=2)
+
+
+def draft_plan_line(plan: DraftPlan) -> str:
+    place = ", ".join(filter(None, (plan.provider, plan.region)))
+    parts = [f"Plan: {count(plan.calls, 'call')} to {plan.model} ({place})"]
+    parts += [f"{count(plan.already_drafted, 'source')} drafted before"] * bool(plan.already_drafted)
+    parts += [f"{count(plan.already_answered, 'answer')} kept from before"] * bool(plan.already_answered)
+    if plan.calls and (found := plan.scrubbed) is not None:
+        kinds = (
+            f"{count(found.emails, 'email')}, {count(found.phones, 'phone')} and {count(found.cards, 'card')}"
+        )
+        parts.append(f"{kinds} scrubbed")
+    is_priced = plan.bound_usd is not None
+    parts.append(
+        f"at most {dollars(plan.bound_usd)}" if is_priced else "cost unknown, as the model has no price"
     )
-    if (more := data.left_out_count - _LEFT_OUT_SHOWN) > 0:
-        screen.line((f"and {more:,} more, which the end of the domain's file lists", QUIET), indent=2)
+    return "; ".join(parts) + "."
+
+
+def _show_step(screen: Screen, step: StepData) -> None:
+    if step.step == "sop":
+        screen.heading("SOP")
+        added = f"{count(step.added_count, 'invariant')} and {count(step.soft_rules, 'soft rule')}"
+    else:
+        screen.heading("Transcripts", count(step.sources, "conversation"))
+        added = count(step.added_count, "task")
+    before = f" {count(step.already_drafted, 'source')} had been drafted before." * bool(step.already_drafted)
+    screen.line(f"Added {added}.{before}", indent=2)
+    screen.table(("added", name) for name in step.added)
+    screen.table((("failed", BAD), each.source, each.reason) for each in step.failed)
 
 
 def show_review(screen: Screen, data: ReviewData) -> None:

@@ -1,19 +1,28 @@
 """`init --openapi`, `--sop` and `--transcripts`: reads every input, and then runs the steps in order."""
 
 import os
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from evalctl.contract.codes import Code
-from evalctl.contract.errors import EvalctlError, Notice, bad_value
+from evalctl.contract.errors import EvalctlError, Interrupted, Notice, bad_value
 from evalctl.contract.suggest import unknown
 from evalctl.domain.load import DOMAIN_FILES
 from evalctl.drafting.edit import Draft
 from evalctl.drafting.openapi import Api, draft_api, read_api
-from evalctl.payloads.drafting import DraftData
+from evalctl.payloads.drafting import DraftData, DraftPlan, StepData
 from evalctl.workflows.init import unwritable
 from evalctl.workflows.suites import SUITES_ROOT, suite_names
+
+if TYPE_CHECKING:
+    from evalctl.workflows.drafter import Material
+
+_MODEL_OPTIONS = ("model", "provider", "region", "aws_profile", "openai_base_url", "prices")
 
 
 class DraftOptions(Struct, frozen=True, kw_only=True):
@@ -24,28 +33,73 @@ class DraftOptions(Struct, frozen=True, kw_only=True):
     out: str | None = None
     force: bool = False
     dry_run: bool = False
+    model: str | None = None
+    provider: str | None = None
+    region: str | None = None
+    aws_profile: str | None = None
+    openai_base_url: str | None = None
+    prices: str | None = None
 
 
 class _Inputs(Struct, frozen=True, kw_only=True):
     api: Api | None
+    material: "Material | None"
 
 
-def draft_domain(options: DraftOptions) -> tuple[DraftData, list[Notice]]:
+class _Progress(Struct):
+    """What has been written, or in a dry run would be."""
+
+    files: list[str]
+    plan: DraftPlan | None = None
+    steps: dict[str, StepData] = {}
+    notices: list[Notice] = []
+
+
+def draft_domain(options: DraftOptions, rerun: Callable[[str], str]) -> tuple[DraftData, list[Notice]]:
+    """`rerun` gives the command that goes on with the model's steps in a folder."""
     inputs = _read_inputs(options)
     draft = _open_draft(options, inputs.api)
     openapi, notices = (None, []) if inputs.api is None else draft_api(draft, inputs.api)
-    domain, files = draft.load(), draft.files
-    if not options.dry_run:
-        _save(draft)
+    draft.load()
+    progress = _Progress(list(draft.files))
+    if inputs.material is not None:
+        _ask_model(draft, inputs.material, progress, None if options.dry_run else rerun(str(draft.directory)))
+    elif not options.dry_run:
+        _save(draft, progress)
+    domain, notices = draft.load(), notices + progress.notices
     data = DraftData(
         suite=domain.name,
         suite_dir=str(draft.directory),
         dry_run=options.dry_run,
-        files=files,
+        files=tuple(dict.fromkeys(progress.files)),
         pending_count=len(domain.pending),
         openapi=openapi,
+        plan=progress.plan,
+        sop=progress.steps.get("sop"),
+        transcripts=progress.steps.get("transcripts"),
     )
     return data, notices + [Notice(Code.SUITE_SUSPECT, str(problem)) for problem in domain.warnings]
+
+
+def _ask_model(draft: Draft, material: "Material", progress: _Progress, rerun: str | None) -> None:
+    """With no `rerun`, this is a dry run."""
+    from evalctl.workflows.drafter import Drafter
+
+    with closing(Drafter(draft, material)) as drafter:
+        if rerun is None:
+            progress.files += [*draft.files, *drafter.files]
+        else:
+            drafter.start()
+            _save(draft, progress)
+            try:
+                drafter.run(partial(_save, draft, progress))
+            except EvalctlError as error:
+                raise error.amend(resume_command=rerun) from None
+            except Interrupted as stop:
+                stop.resume_command = rerun
+                raise
+    progress.plan, progress.notices = drafter.plan, drafter.notices
+    progress.steps = {step.step: step for step in drafter.done}
 
 
 def _read_inputs(options: DraftOptions) -> _Inputs:
@@ -57,12 +111,24 @@ def _read_inputs(options: DraftOptions) -> _Inputs:
         raise bad_value(
             "--include", "this picks operations of a spec.", "Add --openapi FILE, or leave it out."
         )
-    if options.sop or options.transcripts:
-        raise bad_value(
-            "--sop" if options.sop else "--transcripts", "no drafter reads this.", "Use --openapi."
-        )
     api = read_api(_file("--openapi", options.openapi), options.include) if options.openapi else None
-    return _Inputs(api=api)
+    return _Inputs(api=api, material=_read_material(options))
+
+
+def _read_material(options: DraftOptions) -> "Material | None":
+    if options.sop is None and options.transcripts is None:
+        if field := next((name for name in _MODEL_OPTIONS if getattr(options, name) is not None), None):
+            flag = "--" + field.replace("_", "-")
+            raise bad_value(
+                flag, "this is for --sop and --transcripts.", f"Add one of them, or remove {flag}."
+            )
+        return None
+    from evalctl.models.choice import ACCESS_FLAGS, Access
+    from evalctl.workflows.drafter import read_material
+
+    access = Access(**{field: getattr(options, field) for field in ACCESS_FLAGS})
+    sop = None if options.sop is None else _file("--sop", options.sop)
+    return read_material(sop, options.transcripts, options.model, access, options.prices)
 
 
 def _file(flag: str, given: str) -> Path:
@@ -100,7 +166,8 @@ def _is_domain(directory: Path) -> bool:
     return any(os.path.isfile(directory / name) for name in DOMAIN_FILES)
 
 
-def _save(draft: Draft) -> None:
+def _save(draft: Draft, progress: _Progress) -> None:
+    progress.files += draft.files
     try:
         draft.commit()
     except OSError as error:

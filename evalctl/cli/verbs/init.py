@@ -1,13 +1,16 @@
 from pathlib import Path
 from typing import Any
 
+from evalctl.cli import flags
 from evalctl.cli.drawing import drawn_by
 from evalctl.cli.verb import Answer, Call, Param, Verb
-from evalctl.contract.codes import Code
+from evalctl.contract.codes import Code, Exit
 from evalctl.contract.commands import Command, command_line
 from evalctl.contract.errors import bad_value
 from evalctl.examples import EXAMPLES, SAMPLE
 from evalctl.workflows.options import ACKNOWLEDGE_FLAG, is_acknowledged
+
+_ACCESS = ("provider", "region", "aws_profile", "openai_base_url", "prices")
 
 
 def _handle(call: Call, example: str | None = None, force: bool = False, **drafting: Any) -> Answer:
@@ -20,14 +23,25 @@ def _handle(call: Call, example: str | None = None, force: bool = False, **draft
 def _draft(call: Call, **given: Any) -> Answer:
     from evalctl.workflows.draft import DraftOptions, draft_domain
 
-    data, notices = draft_domain(DraftOptions(**given))
+    def rerun(folder: str) -> str:
+        return call.again(openapi=None, include=None, force=None, out=folder)
+
+    data, notices = draft_domain(DraftOptions(**given), rerun)
     folder = f"./{data.suite_dir}" if data.suite_dir.startswith("-") else data.suite_dir
     commands = [Command(command_line("validate", folder, "--strict", "--json"), "Check that it is ready.")]
     if data.pending_count:
         commands.insert(0, Command(command_line("review", folder, "--json"), "List what awaits review."))
     if data.dry_run:
         commands = [Command(call.again(dry_run=False), "Write the draft.")]
-    return Answer(data=data, notices=notices, commands=commands, show=drawn_by("drafting:show_draft", data))
+    if is_partial := any(step and step.failed_count for step in (data.sop, data.transcripts)):
+        commands.insert(0, Command(rerun(data.suite_dir), "Draft what is missing, and pay only for that."))
+    return Answer(
+        data=data,
+        notices=notices,
+        commands=commands,
+        exit=Exit.TRANSIENT if is_partial else Exit.OK,
+        show=drawn_by("drafting:show_draft", data),
+    )
 
 
 def _copy(example: str | None, force: bool) -> Answer:
@@ -62,7 +76,8 @@ VERB = Verb(
     summary="Write a sample suite or a bundled example, or draft a domain from your own documents.",
     details=(
         f"With no flag it writes {SAMPLE}, and refuses an evals/ that holds more than runs. "
-        "--openapi starts a domain, and --sop and --transcripts add to one, in that order."
+        "--openapi starts a domain, and --sop and --transcripts add to one, in that order. "
+        "Only those two call a model and cost money. They exit 4 if a source got no usable answer."
     ),
     params=(
         Param(
@@ -95,7 +110,14 @@ VERB = Verb(
             help="The draft's folder. The default is evals/suites/<name>, or the project's only domain.",
         ),
         Param(field="force", names=("--force",), help="Replace the suite of that name, and nothing else."),
-        Param(field="dry_run", names=("--dry-run",), help="Say what a draft would write, and stop."),
+        Param(field="dry_run", names=("--dry-run",), help="Say what a draft would cost and write, and stop."),
+        Param(
+            field="model",
+            names=("--model", "-m"),
+            value="MODEL",
+            help="The drafter: a Claude model's name (default claude-opus-5-5), openai:MODEL or bedrock:ID.",
+        ),
+        *(param for param in flags.MODELS if param.field in _ACCESS),
     ),
     handle=_handle,
     data=("payloads.authoring:InitData", "payloads.drafting:DraftData"),
@@ -107,6 +129,11 @@ VERB = Verb(
         Code.SUITE_SUSPECT,
         Code.DRAFT_PARTIAL,
         Code.DRAFT_LARGE,
+        Code.DRAFTER_UNAVAILABLE,
+        Code.DRAFT_DOUBTFUL,
+        Code.DRAFT_INCOMPLETE,
     ),
+    verdicts=(Exit.TRANSIENT,),
     mutates=True,
+    paid=True,
 )

@@ -1,0 +1,63 @@
+"""A step that drafts from documents, with one model call for each."""
+
+import re
+import unicodedata
+from collections.abc import Container, Sequence
+from itertools import count
+from typing import Protocol, TypeVar
+
+from msgspec import Struct
+
+from evalctl.drafting.drafter.briefing import Briefing
+from evalctl.drafting.edit import Draft
+from evalctl.files.canon import short_hash
+from evalctl.models.chat import Request
+from evalctl.payloads.drafting import StepName
+
+A = TypeVar("A")
+
+_LONGEST_ID = 60
+
+
+class Source(Struct, frozen=True):
+    """A document. `name` may be written into the domain, and `text` may be sent."""
+
+    name: str
+    text: str
+    fingerprint: str
+
+
+class Added(Struct):
+    """What a step did to the draft. `finished` are the sources that need no further call."""
+
+    ids: list[str] = []
+    soft_rules: int = 0
+    warnings: list[str] = []
+    finished: list[Source] = []
+
+
+class Step(Protocol[A]):
+    """`section` is the list that it adds to, and `A` is one answer."""
+
+    name: StepName
+    section: str
+    sources: Sequence[Source]
+
+    def request(self, briefing: Briefing, source: Source) -> Request: ...
+
+    def parse(self, text: str) -> A:
+        """Raises Unusable."""
+
+    def add(self, draft: Draft, answers: Sequence[tuple[Source, A]]) -> Added:
+        """Leaves the draft valid, whatever the answers hold."""
+
+
+def fingerprint(text: str) -> str:
+    """The same for a file that was only renamed, re-encoded or re-wrapped."""
+    return short_hash(unicodedata.normalize("NFC", text).split())
+
+
+def fresh_id(wanted: str, taken: Container[str], fallback: str) -> str:
+    """An id that needs no quoting in a shell and is no path."""
+    stem = "-".join(re.findall(r"[^\W_]+", wanted.lower()))[:_LONGEST_ID].strip("-") or fallback
+    return next(name for n in count(1) if (name := stem if n == 1 else f"{stem}-{n}") not in taken)

@@ -1,0 +1,29 @@
+"""Trying an item in a domain before it is written there."""
+
+from copy import copy
+from typing import Any
+
+from evalctl.contract.errors import EvalctlError
+from evalctl.domain.load import Domain
+from evalctl.domain.validation import validate
+from evalctl.drafting.edit.inert import inert
+
+
+class Rejected(ValueError):
+    """Why part of an answer cannot go into the domain."""
+
+
+def with_item(domain: Domain, section: str, item: dict[str, Any]) -> tuple[Domain, list[str]]:
+    """The domain with one more item at the end of a section, and the warnings about that item.
+
+    No file is parsed again, so this is quick enough to do for each part of each answer.
+    """
+    source = copy(domain.source)
+    items = source.value.get(section) or []
+    source.value = source.value | {section: [*items, inert(item, (section, len(items)))]}
+    try:
+        stage, warnings = validate(source)
+    except EvalctlError as error:
+        raise Rejected(" ".join(dict.fromkeys(problem.message for problem in error.problems))) from None
+    own = f"{section}[{len(items)}]"
+    return Domain(source, stage, warnings), [each.message for each in warnings if each.path.startswith(own)]

@@ -1,0 +1,110 @@
+"""Finding transcripts, and reading each into scrubbed text."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec import Struct
+
+from evalctl.contract.errors import EvalctlError, Problem, bad_value, invalid
+from evalctl.contract.words import count, printable
+from evalctl.drafting.drafter.step import Source, fingerprint
+from evalctl.drafting.transcripts.chat_logs import conversations
+from evalctl.drafting.transcripts.scrubbing import Scrubber
+from evalctl.files.json_reader import parse_json, parse_json_lines
+from evalctl.files.text import decode, read_bytes, unusable
+from evalctl.models.dialogue import size
+
+SUFFIXES = (".txt", ".md", ".json", ".jsonl", ".ndjson")
+MAX_TRANSCRIPT_BYTES = 200_000
+
+# Many exports of JSON Lines are named .json.
+_SECOND_RECORD = re.compile(r"\s*\{.*\} *\n\s*\{")
+_FORMS = ", ".join(SUFFIXES)
+
+
+class Transcripts(Struct, frozen=True):
+    """`scrubbed` counts the values of each kind that were replaced."""
+
+    sources: tuple[Source, ...]
+    scrubbed: Counter[str]
+    warnings: list[str]
+
+
+def read_transcripts(given: str) -> Transcripts:
+    """Raises one error that lists every file that cannot be used."""
+    files, warnings = _files(given)
+    sources: dict[str, Source] = {}
+    scrubbed: Counter[str] = Counter()
+    problems: list[Problem] = []
+    for path, name in files:
+        try:
+            texts = _texts(path)
+        except EvalctlError as error:
+            problems += error.problems
+            continue
+        for number, text in enumerate(texts, 1):
+            scrubber = Scrubber()
+            clean, stem = scrubber.scrub(text), scrubber.scrub(name.removesuffix(path.suffix))
+            label = printable(stem + path.suffix) + (f"#{number}" if len(texts) > 1 else "")
+            source = Source(label, clean, fingerprint(text))
+            if (first := sources.setdefault(source.fingerprint, source)) is source:
+                scrubbed += scrubber.counts
+            else:
+                warnings.append(f"{label} repeats {first.name}, so it was passed over.")
+    if problems:
+        raise invalid(problems)
+    return Transcripts(tuple(sources.values()), scrubbed, warnings)
+
+
+def _files(given: str) -> tuple[list[tuple[Path, str]], list[str]]:
+    """Each file with its name, which leaves out where the folder is on this machine."""
+    root = Path(given)
+    if not os.path.exists(given):  # noqa: PTH110 (Path.exists raises for a name that is too long)
+        raise bad_value("--transcripts", f"no file or directory at {given}.", "Give the path of either.")
+    found = sorted(_walk(root)) if os.path.isdir(given) else [root]
+    usable = [path for path in found if path.suffix.lower() in SUFFIXES]
+    if not usable:
+        cause = "holds no transcript" if os.path.isdir(given) else "is not a kind of file that can be read"
+        raise bad_value("--transcripts", f"{given} {cause}.", f"A transcript's name ends in one of {_FORMS}.")
+    others = [path.suffix or "none" for path in found if path.suffix.lower() not in SUFFIXES]
+    kinds = ", ".join(sorted(set(others)))
+    warning = (
+        f"Passed over {count(len(others), 'file')} in {given} (endings: {kinds}). Only {_FORMS} are read."
+    )
+    names = [path.name if path == root else path.relative_to(root).as_posix() for path in usable]
+    return list(zip(usable, names, strict=True)), [warning] if others else []
+
+
+def _walk(root: Path) -> Iterator[Path]:
+    def refuse(error: OSError) -> None:
+        raise unusable(str(error.filename), f"The directory cannot be read: {error.strerror}.")
+
+    for folder, folders, files in os.walk(root, onerror=refuse):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        yield from (Path(folder, name) for name in files if not name.startswith("."))
+
+
+def _texts(path: Path) -> list[str]:
+    name = str(path)
+    text = decode(read_bytes(path, name), name)
+    if not text.strip():
+        raise unusable(name, "The file is empty. Delete it, or move it away.")
+    match path.suffix.lower():
+        case ".json" if not _SECOND_RECORD.match(text):
+            texts = list(conversations(parse_json(text, name)))
+        case ".json" | ".jsonl" | ".ndjson":
+            texts = list(conversations([value for _, value in parse_json_lines(text, name)]))
+        case _:
+            texts = [text.strip()]
+    if not texts:
+        example = '[{"role": "customer", "content": "Hello"}]'
+        raise unusable(
+            name, f"No conversation was found. A chat log holds a list of messages, as in {example}."
+        )
+    if any(size(each) > MAX_TRANSCRIPT_BYTES for each in texts):
+        limit = f"A conversation may have {MAX_TRANSCRIPT_BYTES:,} bytes."
+        raise unusable(name, f"{limit} If this file holds several, give each a file of its own.")
+    return texts

@@ -1,0 +1,1 @@
+from tests.drafting.drafter.fixtures import fake  # noqa: F401
