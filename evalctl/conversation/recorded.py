@@ -15,6 +15,7 @@ from evalctl.domain.clock import parse_time
 from evalctl.domain.events import AgentMessage
 from evalctl.domain.load import Domain
 from evalctl.domain.spec.fields import Count
+from evalctl.domain.values import is_index
 from evalctl.files.canon import short_hash
 from evalctl.files.document import Keys, spell_path
 from evalctl.files.json_records import Record, parse_records
@@ -71,11 +72,17 @@ class Recording:
         self._check_all()
 
     def __iter__(self) -> Iterator[Conversation]:
-        return (_conversation(record.value) for record in parse_records(self._text, self.file))
+        return (_conversation(record.value) for record in self._records())
+
+    def _records(self) -> Iterator[Record]:
+        for record in parse_records(self._text, self.file):
+            if isinstance(record.value, dict):
+                _restore_whole_numbers(record.value)
+            yield record
 
     def _check_all(self) -> None:
         try:
-            for record in parse_records(self._text, self.file):
+            for record in self._records():
                 self._check(record)
                 if len(self._problems) >= MAX_ROW_PROBLEMS:
                     break
@@ -83,8 +90,8 @@ class Recording:
             self._problems += error.problems
         if self._problems:
             problems = sorted(self._problems, key=lambda problem: problem.line or 0)
-            error_ = invalid(problems[:MAX_ROW_PROBLEMS])
-            raise error_.amend(given=self._unknown, did_you_mean=nearest(self._unknown or "", self._tasks))
+            close = self._unknown and nearest(self._unknown, self._tasks)
+            raise invalid(problems[:MAX_ROW_PROBLEMS]).amend(did_you_mean=close)
         if not self.hashes:
             raise unusable(self.file, "The file holds no records, so there is nothing to grade.")
 
@@ -115,6 +122,15 @@ class Recording:
             raise Malformed(("now",), message)
         self._places[case, trial] = Record(record.line, record.keys, None)
         self.hashes[case, trial] = short_hash(conversation)
+
+
+def _restore_whole_numbers(record: dict[str, Any]) -> None:
+    """A data frame writes 3 as 3.0, and a spreadsheet as "3"."""
+    for key in ("task_id", "trial"):
+        if isinstance(number := record.get(key), float) and number.is_integer():
+            record[key] = int(number)
+    if isinstance(trial := record.get("trial"), str) and is_index(trial):
+        record["trial"] = int(trial)
 
 
 def _shape(value: Any) -> type[_Plain] | type[_TauBench]:

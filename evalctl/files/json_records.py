@@ -13,7 +13,7 @@ from evalctl.files.json_reader import parse_json, parse_json_lines
 _LIST_START = re.compile(r"\s*\[\s*")
 _LIST_END = re.compile(r"\s*\]\s*\Z")
 _COMMA = re.compile(r"\s*,\s*")
-_OBJECT_ON_MANY_LINES = re.compile(r"\s*\{[ \t]*\n")
+_FIRST_LINE = re.compile(r"\S.*")
 
 
 class Record(Struct, frozen=True):
@@ -27,9 +27,17 @@ class Record(Struct, frozen=True):
 def parse_records(text: str, file: str) -> Iterator[Record]:
     if start := _LIST_START.match(text):
         return _items(text, file, start.end())
-    if _OBJECT_ON_MANY_LINES.match(text):
+    if (first := _FIRST_LINE.search(text)) and not _is_json(first[0]):
         return iter([Record(1, (), parse_json(text, file))])
     return (Record(line, (), value) for line, value in parse_json_lines(text, file))
+
+
+def _is_json(line: str) -> bool:
+    try:
+        json.loads(line)
+    except (ValueError, RecursionError):
+        return False
+    return True
 
 
 def _items(text: str, file: str, start: int) -> Iterator[Record]:

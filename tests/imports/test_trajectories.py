@@ -62,6 +62,13 @@ def test_the_same_conversations_in_any_form_are_the_same_run_under_this_calls_ga
     assert grade(cli, json.dumps(GOOD, indent=2), "-t", "cancel-a").data["run"]["ok"]
 
 
+def test_whole_numbers_and_a_lone_record_are_read_however_they_were_written(cli):
+    texts = [json.dumps(GOOD | {"trial": trial}).replace("[", "[\n", 1) for trial in (0, 0.0, "0")]
+    assert len({grade(cli, text, "-t", "cancel-a").data["run_id"] for text in texts}) == 1
+    (problem,) = grade(cli, f"```json\n{json.dumps(ALL, indent=2)}\n```").error["problems"]
+    assert "Markdown fence" in problem["message"]
+
+
 def test_a_trial_with_no_record_is_not_graded_even_where_doing_nothing_passes(cli):
     reply = grade(cli, [GOOD, GOOD | {"trial": 2}], "--run-id", "r", "--fail-under", "50")
     assert (reply.exit, reply.data["recording"]["missing_trials"]) == (4, 7)
