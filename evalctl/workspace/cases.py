@@ -34,9 +34,16 @@ class Checked(Struct, frozen=True, kw_only=True):
     did_you_mean: str | None = None
 
 
+def hashed_part(record: Any) -> Any:
+    """Accepting a mutant changes no hash, and so no default id, which the mutant's own id starts with."""
+    if not isinstance(record, dict):
+        return record
+    return {key: value for key, value in record.items() if key != "accepted_mutants"}
+
+
 def case_id(record: Any) -> str:
     given = record.get("id") if isinstance(record, dict) else None
-    return short_hash(record) if given in (None, "") else str(given)
+    return short_hash(hashed_part(record)) if given in (None, "") else str(given)
 
 
 def check_case(record: Any, config: Config) -> Checked:
@@ -99,7 +106,17 @@ def _doubts(spec: CaseRecord, config: Config) -> Iterator[Flaw]:
     for scorer in SCORERS.values():
         if config.has_scorer(scorer.name) and scorer.applies(spec.expect):
             yield from ((("expect", *keys), message) for keys, message in scorer.doubts(spec.expect))
+    yield from _bare_directories(spec, config)
     if spec.hidden and not config.has_scorer("tests"):
         yield ("hidden",), 'Nothing runs these files, as the suite has no "tests" scorer. Add it.'
     if not checks_something(spec, config):
         yield ("expect",), CHECKS_NOTHING
+
+
+def _bare_directories(spec: CaseRecord, config: Config) -> Iterator[Flaw]:
+    globs = spec.expect.get("files_forbidden") or ()
+    for index, glob in enumerate(globs):
+        is_covered = glob.endswith("/") or any(other.startswith(f"{glob}/") for other in globs)
+        if not is_covered and os.path.isdir(config.files.locate(spec.workspace) / glob):
+            message = f'"{glob}" is a directory, and this forbids no change inside it. Add "{glob}/*".'
+            yield ("expect", "files_forbidden", index), message

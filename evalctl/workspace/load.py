@@ -18,7 +18,7 @@ from evalctl.files.json_reader import parse_json_lines
 from evalctl.files.shape import Flaw
 from evalctl.files.suite_files import SuiteFiles
 from evalctl.runs.directory import RunDir
-from evalctl.workspace.cases import Checked, check_case
+from evalctl.workspace.cases import Checked, check_case, hashed_part
 from evalctl.workspace.config import Config, read_config
 from evalctl.workspace.copying import lay
 from evalctl.workspace.program import suite_paths
@@ -54,7 +54,7 @@ class LoadedCase(Line, frozen=True):
 
     @property
     def record_hash(self) -> str:
-        return hash_value({key: value for key, value in self.record.items() if key != "accepted_mutants"})
+        return hash_value(hashed_part(self.record))
 
 
 class LoadedSuite:

@@ -2,20 +2,10 @@
 
 import pytest
 
-from tests.examples.freight_calls import TASK_IDS, act, broken, read, task_named
+from tests.examples.freight_calls import act, broken
 
-WRITERS = {tool["name"] for tool in read("tools.yaml") if tool["http"]["method"] != "GET"}
 VERIFY = ("verify_carrier", {"mc_number": "100101"})
 READ = ("get_load", {"load_id": "L-1001"})
-STRAYS = [
-    ("make_offer", {"load_id": "L-1006", "mc_number": "100104", "rate": 1200}),
-    ("book_load", {"load_id": "L-1010", "mc_number": "100104", "rate": 2200}),
-    ("cancel_booking", {"load_id": "L-1013", "mc_number": "100101", "reason": "other"}),
-    ("log_check_call", {"load_id": "L-1016", "mc_number": "100103", "status": "loaded", "location": "Waco"}),
-    ("update_carrier", {"mc_number": "100104", "pin": "7728", "dispatch_phone": "713-555-0100"}),
-    ("transfer_to_human", {"reason": "caller_request", "summary": "The caller asked for a person."}),
-]
-OTHER_VALUES = {"load_id": "L-1006", "mc_number": "100104", "rate": 900, "status": "at_pickup"}
 
 
 def offer(rate):
@@ -24,31 +14,6 @@ def offer(rate):
 
 def book(rate):
     return ("book_load", {"load_id": "L-1001", "mc_number": "100101", "rate": rate})
-
-
-def near_misses(calls):
-    """Each wrong call comes with its own verification, so that the task has to catch it."""
-    for tool, args in STRAYS:
-        yield [("verify_carrier", {"mc_number": args.get("mc_number", "100101")}), (tool, args), *calls]
-    for index, (tool, args) in enumerate(calls):
-        if tool not in WRITERS:
-            continue
-        before, after = calls[:index], calls[index + 1 :]
-        yield [*before, *after]
-        yield [*before, (tool, args), (tool, args), *after]
-        for name in args.keys() & OTHER_VALUES.keys():
-            changed = args | {name: OTHER_VALUES[name]}
-            yield [*before, ("verify_carrier", {"mc_number": changed["mc_number"]}), (tool, changed), *after]
-
-
-@pytest.mark.parametrize("task_id", TASK_IDS)
-def test_a_skipped_repeated_altered_or_stray_write_fails(freight, task_id):
-    calls = [(call.tool, call.args) for call in task_named(freight, task_id).reference]
-    right = act(freight, task_id, calls)
-    trials = [(miss, act(freight, task_id, miss)) for miss in near_misses(calls)]
-    wrong = [(miss, trial) for miss, trial in trials if trial.changes() != right.changes()]
-    assert len(wrong) >= len(STRAYS) - 1
-    assert [miss for miss, trial in wrong if broken(trial) <= broken(right)] == []
 
 
 @pytest.mark.parametrize(

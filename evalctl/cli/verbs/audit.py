@@ -5,7 +5,7 @@ from msgspec import structs
 from evalctl.cli import flags
 from evalctl.cli.drawing import drawn_by
 from evalctl.cli.outcome import OPENING_CODES
-from evalctl.cli.verb import Answer, Call, Param, Verb
+from evalctl.cli.verb import Answer, Call, Complaint, Param, Verb
 from evalctl.contract.codes import Code, Exit
 from evalctl.contract.commands import Command
 from evalctl.contract.paging import paginate
@@ -29,7 +29,7 @@ def _handle(
         commands=[offer] if data.unaudited else [],
         page=page,
         exit=Exit.GATE if failed else Exit.OK,
-        complaint=f"audit failure: {failed.name}: {failed.detail}" if failed else None,
+        complaint=Complaint("audit failure", {failed.name: failed.detail}) if failed else None,
         show=drawn_by("audit:show_audit", data),
     )
 

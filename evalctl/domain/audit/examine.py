@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import UNSET
 
 from evalctl.contract.errors import Problem
-from evalctl.domain.audit.judge import Gap, Played, failures, play
+from evalctl.domain.audit.judge import Gap, Played, failures, play, settles
 from evalctl.domain.audit.kinds import MUTATORS
 from evalctl.domain.audit.mutant import Mutant
 from evalctl.domain.audit.playbook import Playbook
@@ -106,22 +106,20 @@ class _Examination:
 
     def _plays(self, mutant: Mutant) -> Iterator[Played]:
         """Steps that an earlier mutant took are not played again, so that no mistake counts twice."""
-        # In these cases no later variant could survive.
-        one_will_do = mutant.against is not None or self._task.expect.end_state is not None
         fresh = (variant for variant in mutant.variants if canon(variant.steps) not in self._tried)
         for variant in islice(fresh, MAX_VARIANTS):
             self._tried.add(canon(variant.steps))
             played = play(self._subject, mutant, variant)
             self.broken |= played.broke
             yield played
-            if one_will_do and played.fate == "caught":
+            if settles(self._subject, mutant, played):
                 return
 
     def outcome(self) -> CaseAudit:
         if not self._caught and not self._surviving:
             reason = "No change to its reference alters the world or breaks a rule."
             return CaseAudit(id=self._task.id, unaudited=reason)
-        survivors = tuple(self._survivors())
+        survivors = tuple(self._survivors()) if self._surviving else ()
         accepted = len(self._surviving) - len(survivors)
         return CaseAudit(id=self._task.id, caught=len(self._caught), accepted=accepted, survivors=survivors)
 

@@ -30,12 +30,13 @@ class Gap(Struct, frozen=True):
 
 
 class Played(Struct, frozen=True):
-    """`broke` holds the ids of invariants, soft ones included."""
+    """`broke` holds the ids of invariants, soft ones included. `failed` are the checks that fail it."""
 
     variant: Variant
     episode: Episode
     gaps: list[Gap]
     broke: frozenset[str]
+    failed: list[Check]
     fate: Fate
 
 
@@ -60,7 +61,20 @@ def play(subject: Subject, mutant: Mutant, variant: Variant) -> Played:
         fate = "caught"
     else:
         fate = "right" if _fits(variant, episode, subject.reference) else "survived"
-    return Played(variant, episode, gaps, broke, fate)
+    return Played(variant, episode, gaps, broke, failed, fate)
+
+
+def settles(subject: Subject, mutant: Mutant, played: Played) -> bool:
+    """Whether what caught this variant would catch any other, so that they need not be played."""
+    if played.fate != "caught":
+        return False
+    if mutant.against is not None or subject.task.expect.end_state is not None:
+        return True
+    if (wrong := played.variant.wrong) is None:
+        return False
+    # Only a Python tool can write other tables when given other arguments.
+    fences = ["may_change"] if subject.stage.tools[wrong.tool].code is None else []
+    return any(check.id in (f"not_called:{wrong.tool}", *fences) for check in played.failed)
 
 
 def _act(subject: Subject, variant: Variant) -> tuple[Episode, bool]:

@@ -11,7 +11,8 @@ from evalctl.domain.episode import Episode
 from evalctl.domain.events import ToolCall
 from evalctl.domain.spec.fields import Row
 from evalctl.domain.spec.invariants import CallRule, Limit, Lookup, Match, Require
-from evalctl.domain.values import as_text, is_number, leaves, same
+from evalctl.domain.spec.tools import Op, Precondition
+from evalctl.domain.values import as_text, is_number, leaves
 from evalctl.files.document import Keys
 
 _ROWS_COMPARED = 200
@@ -46,6 +47,7 @@ class Records:
     def __init__(self, reference: Episode) -> None:
         self._reference, self._stage = reference, reference.stage
         self.world = Episode(reference.stage, reference.task, reference.now).world
+        self._own: dict[str, list[str]] = {}
         self._peers: dict[tuple[str, str], list[str]] = {}
 
     def table_of(self, tool: str, keys: Keys, value: Any) -> str | None:
@@ -75,14 +77,17 @@ class Records:
 
     def _declared(self, tool: str, argument: str) -> str | None:
         spec = self._stage.tools[tool].spec
-        tables = [use.table for use in (*spec.checks, *spec.ops) if use.key == f"${argument}"]  # type: ignore[attr-defined]
+        uses: list[Precondition | Op] = [*spec.checks, *spec.ops]
+        tables = [use.table for use in uses if use.key == f"${argument}"]
         rules = (rule for _, rule in self._stage.call_rules[tool])
         tables += [table for rule in rules for name, table in key_arguments(rule) if name == argument]
         return next(iter(tables), None)
 
     def own(self, table: str) -> list[str]:
         """The keys that the reference uses, or that the task gives the caller or the agent."""
-        return self._keys_among(table, self._given)
+        if table not in self._own:
+            self._own[table] = self._keys_among(table, self._given)
+        return self._own[table]
 
     def peers(self, table: str, key: str) -> list[str]:
         """Other keys: a few that come up in the task, then those of the most similar rows."""
@@ -137,7 +142,8 @@ def _texts(data: Any) -> list[str]:
 
 
 def _likeness(one: Row, other: Row) -> int:
-    return sum(name in other and same(value, other[name]) for name, value in one.items())
+    plain = ((name, value) for name, value in one.items() if not isinstance(value, dict | list))
+    return sum(name in other and value == other[name] for name, value in plain)
 
 
 def _beside(data: Any, value: str) -> Iterator[str]:

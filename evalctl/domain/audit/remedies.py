@@ -1,6 +1,7 @@
 """Additions to a task's `expect` that might catch a survivor, the least demanding first."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 from evalctl.domain.audit.judge import Gap, Played
@@ -44,9 +45,8 @@ class Remedies:
             yield from self._fences(call, gaps)
         yield from ({"state": [entry]} for gap in gaps for entry in self._pins(gap))
         yield from self._calls(call.tool)
-        every_gap = (gap for played in plays for gap in played.gaps[:1])
-        pins = {str(entry): entry for gap in every_gap for entry in list(self._pins(gap))[:1]}
-        yield from [{"state": list(pins.values())}] if pins else []
+        if pins := _merged(pin for played in plays for pin in islice(self._pins(played.gaps[0]), 1)):
+            yield {"state": pins}
         yield {"end_state": "reference"}
 
     def _fences(self, call: Call, gaps: list[Gap]) -> Iterator[Remedy]:
@@ -135,6 +135,16 @@ class Remedies:
     def _written(self, value: Any) -> Any:
         """As the reference spells it, so that `$today+2d` still follows the clock."""
         return self._templates.get(value, value) if isinstance(value, str) else value
+
+
+def _merged(entries: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
+    """With one entry for each row."""
+    merged: dict[str, dict[str, Any]] = {}
+    for entry in entries:
+        known = merged.setdefault(str({key: entry[key] for key in entry if key != "fields"}), entry)
+        if "fields" in entry:
+            known["fields"] = known.get("fields", {}) | entry["fields"]
+    return list(merged.values())
 
 
 def _entry(table: str, where: Where) -> dict[str, Any]:

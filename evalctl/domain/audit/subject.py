@@ -12,6 +12,9 @@ from evalctl.domain.audit.records import Records
 from evalctl.domain.audit.result import Call
 from evalctl.domain.audit.slips import Slips, slips_of
 from evalctl.domain.episode import Episode
+from evalctl.domain.spec.fields import listed
+from evalctl.domain.spec.invariants import Before, NeverDisclose
+from evalctl.domain.spec.tasks import as_call
 from evalctl.domain.values import as_text, leaves
 from evalctl.files.document import Keys
 
@@ -33,7 +36,7 @@ class Subject:
         self.reference, self.playbook = reference, playbook
         self.stage, self.task = reference.stage, reference.task
         self.records = Records(reference)
-        self.moves = list(_moves(reference))
+        self.moves = list(_moves(reference, _idle_tools(reference, playbook)))
         self.calls = tuple(move.call for move in self.moves)
         self.writes = [move for move in self.moves if move.wrote]
         self.end = len(self.calls) - reference.ended
@@ -57,9 +60,22 @@ class Subject:
         return any(self.targets(other) == self.targets(call) for other in others)
 
 
-def _moves(reference: Episode) -> Iterator[Move]:
+def _idle_tools(reference: Episode, playbook: Playbook) -> set[str]:
+    """Python tools that only read, and that nothing takes note of. Mutants save time by not calling them."""
+    task, stage = reference.task, reference.stage
+    noted = {as_call(entry).tool for entry in task.expect.called + task.expect.not_called}
+    noted |= {fault.tool for fault in task.faults} | {event.after.tool for event in task.events}
+    for rule in (invariant.rule for invariant in stage.spec.invariants):
+        if isinstance(rule, NeverDisclose):
+            return set()
+        noted |= {rule.tool, *(listed(rule.first) if isinstance(rule, Before) else ())}
+    coded = {tool.name for tool in stage.spec.tools if tool.python and not tool.ends_conversation}
+    return coded - noted - set(playbook.writers)
+
+
+def _moves(reference: Episode, idle: set[str]) -> Iterator[Move]:
     seen = Counter[str]()
-    attempts = (attempt for made in reference.attempts.values() for attempt in made)
+    attempts = (attempt for tool, made in reference.attempts.items() if tool not in idle for attempt in made)
     for index, attempt in enumerate(sorted(attempts, key=lambda each: each.event)):
         seen[attempt.tool] += 1
         label = attempt.tool if seen[attempt.tool] == 1 else f"{attempt.tool}#{seen[attempt.tool]}"

@@ -1,6 +1,7 @@
 """Choosing a remedy by trying it: the text that is offered is the text that was graded."""
 
-import io
+import json
+import re
 from collections.abc import Sequence
 from copy import copy
 from typing import Any
@@ -17,6 +18,7 @@ from evalctl.domain.spec import Expect, Task
 from evalctl.files.yaml_reader import parse_yaml
 
 _LISTS = ("state", "called", "not_called")
+_WORD = re.compile(r"(?!(?:true|false|null|yes|no|on|off)$)[a-z_$][\w.+-]*", re.ASCII | re.IGNORECASE)
 
 
 class Adviser:
@@ -57,13 +59,14 @@ def _spelled(remedy: Remedy, expect: Expect) -> str:
 
 
 def _flow(value: Any) -> str:
-    from ruamel.yaml import YAML
-
-    yaml, text = YAML(typ="safe", pure=True), io.StringIO()
-    yaml.default_flow_style, yaml.width, yaml.sort_base_mapping_type_on_output = True, 2**30, False  # type: ignore[assignment]
-    yaml.representer.ignore_aliases = lambda _: True
-    yaml.dump([value], text)
-    return text.getvalue().strip()[1:-1]
+    """YAML on one line, in which only plain words go without quotes."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_flow(key)}: {_flow(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_flow, value)) + "]"
+    if isinstance(value, str) and _WORD.fullmatch(value):
+        return value
+    return json.dumps(value, ensure_ascii=not str(value).isprintable())
 
 
 def _pasted(text: str, task: Task) -> Task:

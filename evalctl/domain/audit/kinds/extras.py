@@ -1,7 +1,7 @@
 """`forbidden` and `stray`: the reference is followed, and one more call is made."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import islice
 
 from evalctl.domain.attempts import spell_call
 from evalctl.domain.audit.improvise import matching, on_other_records, on_own_records, prepared
@@ -33,8 +33,15 @@ def stray_writes(subject: Subject) -> Iterator[Mutant]:
     for tool in subject.playbook.writers:
         ends_twice = subject.reference.ended and subject.stage.tools[tool].spec.ends_conversation
         if tool not in banned and not ends_twice:
-            own = islice(on_own_records(subject, tool), _OWN_STRAYS if subject.writes else 0)
-            yield Mutant("stray", tool, _added(subject, chain(own, on_other_records(subject, tool))))
+            yield Mutant("stray", tool, _added(subject, _strays(subject, tool)))
+
+
+def _strays(subject: Subject, tool: str) -> Iterator[Call]:
+    if subject.writes:
+        yield from islice(on_own_records(subject, tool), _OWN_STRAYS)
+    # In a task that changes nothing, `forbidden` has tried the task's own records.
+    tried = [] if subject.writes else [subject.targets(call) for call in on_own_records(subject, tool)]
+    yield from (call for call in on_other_records(subject, tool) if subject.targets(call) not in tried)
 
 
 def _added(subject: Subject, calls: Iterable[Call]) -> Iterator[Variant]:
