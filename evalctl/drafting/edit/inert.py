@@ -7,11 +7,14 @@ The format has no escape for either, so the text changes by one visible characte
 import re
 from typing import Any
 
+from evalctl.contract.words import clip
 from evalctl.files.document import Keys
 
 _CLOCK = re.compile(r"(\A\$(?=(today|now)\b)|\$(?=\{(today|now)\b))")
 _ARGUMENT = re.compile(r"\A\$(?=[^\s\d$])|\$(?=\{)")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+# YAML reads no key of over 1,024 characters.
+_LONGEST_KEY = 500
 _NEVER_FILLED = ("description", "source", "http")
 
 
@@ -24,7 +27,9 @@ class Trusted(str):
 def inert(value: Any, keys: Keys) -> Any:
     """Plain data that means only itself when it is written at `keys` in a domain."""
     if isinstance(value, dict):
-        return {_whole(str(key)): inert(item, (*keys, key)) for key, item in value.items()}
+        return {
+            clip(_whole(str(key)), _LONGEST_KEY): inert(item, (*keys, key)) for key, item in value.items()
+        }
     if isinstance(value, list | tuple):
         return [inert(item, (*keys, index)) for index, item in enumerate(value)]
     if not isinstance(value, str) or isinstance(value, Trusted):

@@ -21,18 +21,8 @@ _FORMAT = re.compile(r"\.(json|xml|ya?ml|\{(format|ext)\w*\})$")
 _LISTS = {"list", "search", "find", "query"}
 _READS = {"get", "fetch", "retrieve", "lookup", "read", *_LISTS}
 # A segment such as `cancelOrders` is plural, and no collection.
-_VERBS = {
-    "update",
-    "delete",
-    "remove",
-    "cancel",
-    "close",
-    "suspend",
-    "validate",
-    "verify",
-    "calculate",
-    "set",
-}
+_VERBS = {"update", "delete", "remove", "cancel", "close", "suspend", "set", "sign", "generate", "calculate"}
+_VERBS |= {"validate", "verify", "confirm", "approve", "reject", "send", "sync", "merge", "move", "reset"}
 
 
 class Route(Struct, frozen=True, kw_only=True):
@@ -59,9 +49,9 @@ def noun_of(pattern: Pattern) -> Words:
 
 def read_routes(operations: Sequence[Operation], shapes: Shapes) -> list[Route]:
     """What is read at a path tells whether it is a collection, and so what a write to it means."""
-    collections = {home_of(before) for each in operations for before, _ in _split(each.path)[1]}
-    routes = [_alone(operation, shapes, collections) for operation in operations]
-    collections |= {route.home for route in routes if route.kind == "list"}
+    prefixes = {before for each in operations for before, _ in _split(each.path)[1]}
+    routes = [_alone(operation, shapes, prefixes) for operation in operations]
+    collections = {*map(home_of, prefixes), *(route.home for route in routes if route.kind == "list")}
     singles = {route.home for route in routes if route.kind == "get"} - collections
     return [structs.replace(route, kind=_in_context(route, collections, singles)) for route in routes]
 
@@ -70,15 +60,18 @@ def home_of(pattern: Pattern) -> Pattern:
     return home_of(pattern[:-1]) if pattern[-1:] == (ANY,) else pattern
 
 
-def _alone(operation: Operation, shapes: Shapes, collections: set[Pattern]) -> Route:
+def _alone(operation: Operation, shapes: Shapes, prefixes: set[Pattern]) -> Route:
+    """`prefixes` are the paths that a param follows in some other path."""
     pattern, params = _split(operation.path)
     home, is_item = home_of(pattern), pattern[-1:] == (ANY,)
     noun = noun_of(home)
     verbs = {*words(operation.id)[:1], noun[0]}
     reads = operation.method == "get" or (operation.method == "post" and bool(verbs & _READS))
-    wants_list = reads and not is_item and (home in collections or is_plural(noun) or bool(verbs & _LISTS))
+    wants_list = reads and (
+        pattern in prefixes or (not is_item and (is_plural(noun) or bool(verbs & _LISTS)))
+    )
     payload = unwrap(shapes, operation.result, noun, wants_list)
-    if wants_list and operation.result.type is None:
+    if wants_list and not is_item and operation.result.type is None:
         payload = Payload(payload.row, True)
     write: Kind = "delete" if operation.method == "delete" else "update"
     kind = _reading(operation, payload, is_item) if reads else write
@@ -103,7 +96,7 @@ def _in_context(route: Route, collections: set[Pattern], singles: set[Pattern]) 
 
 
 def _answers_with_a_row(route: Route) -> bool:
-    """A plural path may also ask a question. What is created comes back with a key, or much as it was sent."""
+    """A plural path may ask a question. What is created comes back with a key, or much as it was sent."""
     fields, noun = route.payload.row.fields, singular(route.noun)
     if route.noun[0] in _VERBS or route.payload.is_list:
         return False

@@ -1,6 +1,7 @@
 """The OpenAPI step: reads a spec, picks its operations, and writes their tables and tools into a draft."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -23,11 +24,10 @@ from evalctl.drafting.openapi.spec import Map, Spec, as_map
 from evalctl.drafting.openapi.tables import Tables
 from evalctl.drafting.openapi.tools import ToolDraft
 from evalctl.files.text import unusable
-from evalctl.payloads.drafting import LeftOut, OpenApiData
+from evalctl.payloads.drafting import NOT_PICKED, LeftOut, OpenApiData
 
 LARGE_DRAFT = 40
 
-_NOT_PICKED = "--include did not pick it."
 _READS = ("get", "list", "lookup")
 _NEED_ROWS = ("table", "get", "list", "update", "delete")
 
@@ -54,17 +54,17 @@ def read_api(path: Path, include: Sequence[str]) -> Api:
         raise unusable(str(path), f"Nothing under `paths` can be a tool, and a domain needs one.{cause}")
     picked = _pick(operations, include)
     info = as_map(spec.root.get("info"))
-    title = re.findall(r"[^\W_]+", plain(as_text(info.get("title")), 200).lower()) or words(path.stem)
+    title = unicodedata.normalize("NFC", plain(as_text(info.get("title")), 200)).lower()
     return Api(
         file=str(path),
-        name="-".join(title)[:64].rstrip("-") or "api",
+        name="-".join(re.findall(r"[^\W_]+", title) or words(path.stem))[:64].rstrip("-") or "api",
         description=plain(info.get("description"), 300),
         spec=spec,
         shapes=shapes,
         routes=read_routes(operations, shapes),
         picked=picked,
         left_out=reader.left_out
-        + [LeftOut(o.route, _NOT_PICKED) for o in operations if o.route not in picked],
+        + [LeftOut(o.route, NOT_PICKED) for o in operations if o.route not in picked],
     )
 
 
@@ -142,7 +142,7 @@ def _named(routes: Sequence[Route]) -> Iterator[tuple[str, Route]]:
 
 
 def _world(tools: Sequence[ToolDraft], tables: Tables, seed: Seed) -> dict[str, Map]:
-    """The tables that the tools use. A doubt about one goes on the first such tool, where `review` sees it."""
+    """The tables in use. A doubt about one goes on the first tool that uses it, where `review` sees it."""
     users: dict[str, list[ToolDraft]] = {}
     steps = [(tool, step) for tool in tools for step in tool.ops] + [(t, c) for t in tools for c in t.checks]
     needed = {step[key] for _, step in steps for key in _NEED_ROWS if key in step}
@@ -174,7 +174,7 @@ def _notices(api: Api, tools: int) -> Iterator[Notice]:
     if unresolved := list(api.spec.unresolved):
         more = f" The same goes for {len(unresolved) - 1} more." if len(unresolved) > 1 else ""
         yield Notice(Code.DRAFT_PARTIAL, f"{api.file}: {unresolved[0]}{more}", unresolved[:MAX_VALID_VALUES])
-    if lost := [each.operation for each in api.left_out if each.reason != _NOT_PICKED]:
+    if lost := [each.operation for each in api.left_out if each.reason != NOT_PICKED]:
         yield Notice(
             Code.DRAFT_PARTIAL, f"{count(len(lost), 'operation')} can be no tool: {listing(lost, 3)}."
         )
@@ -182,7 +182,7 @@ def _notices(api: Api, tools: int) -> Iterator[Notice]:
         tags = list(dict.fromkeys(tag for route in api.routes for tag in route.operation.tags))
         yield Notice(
             Code.DRAFT_LARGE,
-            f"The draft has {tools:,} tools. Every model call pays for them all, and some providers refuse more "
-            "than 128. Pick the ones that the agent needs with --include"
+            f"The draft has {tools:,} tools. Every model call pays for them all, and some providers refuse "
+            "more than 128. Pick the ones that the agent needs with --include"
             + (f", by path, id or tag: {listing(tags, 5)}." if tags else "."),
         )

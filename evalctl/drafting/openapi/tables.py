@@ -59,7 +59,7 @@ class Link(Struct, frozen=True):
 class Tables:
     def __init__(self, routes: Sequence[Route]) -> None:
         self._item_params: dict[Pattern, str] = {}
-        for route in sorted(routes, key=lambda route: not route.is_item):
+        for route in sorted(routes, key=lambda route: not route.is_item or route.kind == "list"):
             # In `/repos/{owner}/{repo}` it is the last param that names the row.
             self._item_params = {home_of(before): name for before, name in route.params} | self._item_params
         self._by_home: dict[Pattern, Table] = {}

@@ -106,6 +106,8 @@ class ToolDraft:
             self.notes.append(
                 f"The API's answer also has {listing(missed)}. Add to `values` what a new row gets."
             )
+        if table.key not in (*table.row.fields, *values) and all(r.kind == "create" for r in table.routes):
+            self.notes.append(f"This is taken to add a row to {table.name}, though no key comes back.")
         return [{"create": table.name, "values": values}]
 
     def _update(self) -> list[Map]:
@@ -149,7 +151,7 @@ class ToolDraft:
         return {"ok": True} if operation.result.type is None and not operation.examples else bounded(example)
 
     def _subject(self) -> tuple[Table | None, Trusted | None]:
-        """The row that an action is on: the one in its path, or the one whose key it sends to a collection."""
+        """The row that an action is on: the one in its path, or one whose key it sends to a collection."""
         table, key = self._tables.at(self.route.home), None
         if table is not None and not table.is_single:
             sent = (each for each in self._sent if table.field(each.input.name) == table.key)

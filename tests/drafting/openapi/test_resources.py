@@ -1,0 +1,170 @@
+"""Resources become tables, and operations become tools that behave as a reader of the spec would expect."""
+
+import pytest
+
+from evalctl.examples import EXAMPLES_ROOT
+from tests.drafting.openapi.drafted import Drafted, answering, json_of
+
+FREIGHT = EXAMPLES_ROOT / "freight/source/openapi.yaml"
+ORDER = "{$ref: '#/components/schemas/Order'}"
+ORDERS = f"{{type: array, items: {ORDER}}}"
+COMPONENTS = """
+components:
+  schemas:
+    Order:
+      properties:
+        id: {type: integer}
+        status: {type: string, enum: [open, cancelled], default: open}
+        total: {type: number}
+        tags: {type: array, items: {type: string}}
+"""
+ROWS = "[{id: 1, status: open, total: 5, tags: [gift]}, {id: 2, status: cancelled, total: 9}]"
+
+
+def orders(*query):
+    params = ", ".join(f"{{in: query, name: '{name}', schema: {schema}}}" for name, schema in query)
+    return f"""
+paths:
+  /orders:
+    get: {{parameters: [{params}], {answering(ORDERS, f"example: {ROWS}")}}}
+    post: {{requestBody: {json_of("{properties: {total: {type: number}}}")}, {answering(ORDER)}}}
+  /orders/{{orderId}}:
+    parameters: [{{in: path, name: orderId, schema: {{type: integer}}}}]
+    get: {{{answering(ORDER)}}}
+    patch: {{requestBody: {json_of(ORDER)}}}
+    delete: {{}}
+  /orders/{{orderId}}:cancel:
+    post: {{{answering(ORDER)}}}
+{COMPONENTS}"""
+
+
+def test_the_freight_spec_drafts_a_domain_whose_every_tool_can_be_called(cli):
+    drafted = Drafted(cli, FREIGHT)
+    terms = {"load_id": "L-1001", "mc_number": "100101"}
+    assert drafted.call("verify_carrier", mc_number="100101")["name"] == "Juniper Gap Trucking"
+    carrier = drafted.call("update_carrier", mc_number="100101", pin="4417", equipment="reefer")
+    assert (carrier["equipment"], "pin" in carrier) == ("reefer", False)
+    assert [row["load_id"] for row in drafted.call("search_loads", origin="fresno")] == ["L-1002", "L-1011"]
+    assert drafted.call("get_load", load_id="L-1001")["max_rate"] == 2375
+    assert drafted.call("make_offer", **terms, rate=2100)["offer_id"] == "offers-2"
+    assert drafted.call("book_load", **terms, rate="$2,200") == terms | {"rate": 2200}
+    assert drafted.call("log_check_call", **terms, status="loaded", location="Waco")["location"] == "Waco"
+    assert drafted.call("cancel_booking", **terms, reason="other")
+    assert drafted.call("transfer_to_human", reason="claim", summary="x")["handoff_id"] == "handoffs-2"
+    assert drafted.refusal("book_load", **terms | {"mc_number": "9"}, rate=1) == "Carrier 9 was not found."
+    assert (drafted.data["operations"], drafted.data["tools"], cli("validate", "d").exit) == (9, 9, 0)
+
+
+def test_what_the_freight_spec_says_in_prose_becomes_notes(cli):
+    drafted = Drafted(cli, FREIGHT)
+    assert [name for name in drafted.tools if not drafted.notes(name)] == ["verify_carrier", "get_load"]
+    assert "409 (The load is already booked)" in drafted.notes("book_load")
+    assert "Booking also sets the load's status to booked" in drafted.notes("book_load")
+    assert "does not say what this action changes" in drafted.notes("cancel_booking")
+
+
+def test_a_created_row_can_be_read_changed_and_deleted_though_the_apis_keys_are_numbers(cli):
+    drafted = Drafted(cli, orders())
+    assert drafted.call("create_order", total=3) == {"id": "orders-3", "total": 3, "status": "open"}
+    assert drafted.call("get_order", orderId="orders-3")["total"] == 3
+    assert drafted.call("update_order", orderId=2, total=4) == {"id": 2, "status": "cancelled", "total": 4}
+    drafted.call("delete_order", orderId=1)
+    assert [row["id"] for row in drafted.call("list_orders")] == [2, "orders-3"]
+
+
+def test_an_action_is_recorded_and_its_status_is_a_pending_guess(cli):
+    drafted = Drafted(cli, orders())
+    assert drafted.call("post_order_cancel", orderId="1")["status"] == "cancelled"
+    assert drafted.refusal("post_order_cancel", orderId="8") == "Order 8 was not found."
+    assert "records the call in the table actions, and sets status" in drafted.notes("post_order_cancel")
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "value", "found", "is_pending"),
+    [
+        ("status", "string", "open", [1], False),
+        ("filter[status]", "string", "cancelled", [2], False),
+        ("statuses", "array", ["lost", "cancelled"], [2], True),
+        ("tags", "string", "gift", [1], True),
+        ("min_total", "number", 9, [2], True),
+        ("total<", "number", 9, [1], True),
+        ("PageSize", "integer", 1, [1], False),
+        ("page", "integer", 1, [1, 2], False),
+        ("NextToken", "string", "x", [1, 2], False),
+        ("sort", "string", "total", [1, 2], False),
+        ("colour", "string", "red", [1, 2], True),
+    ],
+)
+def test_a_query_param_filters_limits_or_is_noted(cli, name, kind, value, found, is_pending):
+    drafted = Drafted(cli, orders((name, f"{{type: {kind}}}")))
+    [param] = drafted.tools["list_orders"].params
+    assert [row["id"] for row in drafted.call("list_orders", **{param: value})] == found
+    assert (len(drafted.call("list_orders")), bool(drafted.notes("list_orders"))) == (2, is_pending)
+
+
+@pytest.mark.parametrize(
+    ("schema", "example"),
+    [
+        ("{properties: {data: LIST, has_more: {type: boolean}}}", "{data: ROWS}"),
+        ("{properties: {orders: LIST, next_page_uri: {type: string}}}", "{orders: ROWS}"),
+        ("{properties: {payload: {properties: {Hits: LIST}}, errors: LIST}}", "{payload: {Hits: ROWS}}"),
+    ],
+)
+def test_rows_are_found_inside_a_wrapper(cli, schema, example):
+    answer = answering(schema.replace("LIST", ORDERS), "example: " + example.replace("ROWS", ROWS))
+    drafted = Drafted(cli, f"paths:\n  /orders: {{get: {{{answer}}}}}\n{COMPONENTS}")
+    assert [row["total"] for row in drafted.call("list_orders")] == [5, 9]
+
+
+@pytest.mark.parametrize(
+    ("path", "fields", "key"),
+    [
+        ("/Calls/{Sid}.json", ["account_sid", "sid"], "sid"),
+        ("/orders/{orderId}", ["SellerOrderId2", "AmazonOrderId"], "AmazonOrderId"),
+        ("/orders/{id}", ["user_id", "order_id"], "order_id"),
+        ("/paymentLinks/{linkId}", ["id", "url"], "id"),
+        ("/users/{login}", ["id", "login"], "login"),
+        ("/repos/{owner}/{repo}", ["owner", "repo"], "repo"),
+    ],
+)
+def test_the_key_is_the_field_that_the_path_names(cli, path, fields, key):
+    row = "{properties: {" + ", ".join(f"{name}: {{type: string}}" for name in fields) + "}}"
+    wrapped = f"{{properties: {{data: {row}}}}}"
+    [table] = Drafted(cli, f"paths:\n  '{path}': {{get: {{{answering(wrapped)}}}}}\n").tables.values()
+    assert (table.key, set(table.rows[0])) == (key, set(fields))
+
+
+def test_a_nested_row_is_reached_only_through_its_own_parent(cli):
+    thing = "{properties: {id: {type: string}}}"
+    users = answering(f"{{type: array, items: {thing}}}", "example: [{id: ann}, {id: bob}]")
+    spec = f"""
+paths:
+  /users: {{get: {{{users}}}}}
+  /users/{{id}}/cards: {{get: {{}}, post: {{}}}}
+  /users/{{id}}/cards/{{cardId}}: {{get: {{{answering(thing, "example: {id: c1}")}}}}}
+  /users/{{id}}/profile:
+    get: {{{answering("{properties: {bio: {type: string}}}", "example: {bio: Hi}")}}}
+    put: {{operationId: editProfile, requestBody: {json_of("{properties: {bio: {type: string}}}")}}}
+  /transfers: {{post: {{requestBody: {json_of("{properties: {card_id: {type: string}}}")}}}}}
+"""
+    drafted = Drafted(cli, spec)
+    assert drafted.call("get_card", id="ann", cardId="c1") == {"id": "c1", "user_id": "ann"}
+    assert drafted.refusal("get_card", id="bob", cardId="c1") == "Card c1 was not found."
+    assert drafted.refusal("create_card", id="eve") == "User eve was not found."
+    drafted.call("create_card", id="bob")
+    assert drafted.call("list_cards", id="bob") == [{"id": "cards-2", "user_id": "bob"}]
+    assert drafted.call("edit_profile", id="ann", bio="Yo") == {"user_id": "ann", "bio": "Yo"}
+    assert drafted.refusal("create_transfer", card_id="c9") == "Card c9 was not found."
+
+
+def test_a_table_with_no_example_gets_a_row_that_is_noted_as_made_up(cli):
+    drafted = Drafted(cli, f"paths:\n  /orders/{{id}}: {{get: {{{answering(ORDER)}}}}}\n{COMPONENTS}")
+    assert drafted.call("get_order", id=1)["status"] == "open"
+    assert "made up" in drafted.notes("get_order")
+
+
+def test_a_post_that_only_asks_a_question_answers_with_its_example(cli):
+    answer = answering("{properties: {rate: {type: number}}}", "example: {rate: 4}")
+    body = json_of("{properties: {zip: {type: string}}}")
+    drafted = Drafted(cli, f"paths:\n  /rates: {{post: {{requestBody: {body}, {answer}}}}}\n")
+    assert (drafted.call("post_rates", zip="1"), list(drafted.tables)) == ({"rate": 4}, ["actions"])
