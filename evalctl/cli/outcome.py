@@ -4,7 +4,7 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 from evalctl.cli.drawing import drawn_by
-from evalctl.cli.verb import Answer, Call
+from evalctl.cli.verb import Answer, Call, Complaint
 from evalctl.contract.codes import Code, Exit
 
 if TYPE_CHECKING:
@@ -86,8 +86,8 @@ def run_fields(ran: "Ran") -> dict[str, Any]:
 
 def verdict_of(results: "Results") -> dict[str, Any]:
     """The fields of an Answer that say how a run came out."""
-    failed = "; ".join(f"{gate.name}: {gate.detail}" for gate in results.gates if not gate.ok)
-    complaint = f"eval failure: {failed}" if results.outcome == "gate_failed" else None
+    failed = {gate.name: gate.detail for gate in results.gates if not gate.ok}
+    complaint = Complaint("eval failure", failed) if results.outcome == "gate_failed" else None
     return {"exit": _EXITS[results.outcome], "complaint": complaint}
 
 

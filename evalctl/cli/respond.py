@@ -12,7 +12,8 @@ import msgspec
 
 from evalctl.cli.verb import Answer, Call
 from evalctl.contract.clock import iso, recorded_now
-from evalctl.contract.commands import Command
+from evalctl.contract.codes import Code
+from evalctl.contract.commands import Command, for_a_person
 from evalctl.contract.envelope import Envelope, Meta
 from evalctl.contract.errors import EvalctlError, Failure, Notice
 from evalctl.contract.version import CONTRACT_VERSION, TOOL_VERSION
@@ -20,6 +21,11 @@ from evalctl.contract.words import printable
 from evalctl.files.canon import canon, hash_value
 
 _PROBLEMS_SHOWN = 50
+# A program may branch on either code of a pair. A person who has read the second needs no more.
+_SAID_BY: dict[str, str] = {
+    Code.RESUME_NOTHING_PENDING: Code.RUN_REUSED,
+    Code.PARTIAL_RUN: Code.RUN_INCOMPLETE,
+}
 
 
 class Responder:
@@ -45,13 +51,14 @@ class Responder:
         else:
             from evalctl.reports.screen import Screen
 
-            _tell(f"warning: {notice.message}" for notice in notices)
+            codes = {notice.code for notice in notices}
+            _tell(f"warning: {each.message}" for each in notices if _SAID_BY.get(each.code) not in codes)
             screen = Screen(self._out, self._color)
             answer.show(screen)
             screen.commands(commands)
             self._out.flush()
         if answer.complaint is not None:
-            _tell([answer.complaint])
+            _tell([answer.complaint.line(in_full=self._as_json or answer.show is None)])
 
     def fail(self, failure: Failure) -> None:
         problems = [f"  {problem}" for problem in failure.problems] if len(failure.problems) > 1 else []
@@ -64,7 +71,7 @@ class Responder:
         lines.append(failure.hint)
         for label, command in (("Try", failure.corrected_command), ("Resume with", failure.resume_command)):
             if command is not None:
-                lines.append(f"{label}: {command if self._as_json else command.removesuffix(' --json')}")
+                lines.append(f"{label}: {command if self._as_json else for_a_person(command)}")
         _tell(lines)
         if self._as_json:
             self._envelope(None, self._meta(None), (), (), (failure,))

@@ -41,6 +41,17 @@ class Param(Struct, frozen=True, kw_only=True):
         return self.names[0] if self.names else self.value or ""
 
 
+class Complaint(Struct, frozen=True):
+    """Why the exit is 6: the detail of each failed gate, by its name."""
+
+    lead: str
+    gates: dict[str, str]
+
+    def line(self, *, in_full: bool) -> str:
+        details = "; ".join(f"{name}: {detail}" for name, detail in self.gates.items())
+        return f"{self.lead}: {details if in_full else ', '.join(self.gates)}"
+
+
 class Answer(Struct, frozen=True, kw_only=True):
     """`show` draws the answer for a person. `raw` is printed as it is, in place of either form."""
 
@@ -49,7 +60,7 @@ class Answer(Struct, frozen=True, kw_only=True):
     commands: Sequence[Command] = ()
     page: Page[Any] | None = None
     exit: Exit = Exit.OK
-    complaint: str | None = None
+    complaint: Complaint | None = None
     show: Callable[["Screen"], None] | None = None
     raw: str | None = None
     meta: dict[str, Any] = {}

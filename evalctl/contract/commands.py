@@ -14,6 +14,14 @@ def command_line(*words: object) -> str:
     return shlex.join(["evalctl", *map(str, words)])
 
 
+def for_a_person(command: str) -> str:
+    """Without the closing request for JSON, which stands before `--` if an argument begins with a dash."""
+    if " --json -- " in command and "--" in (words := shlex.split(command)):
+        end = words.index("--")
+        return f"{for_a_person(shlex.join(words[:end]))} {shlex.join(words[end:])}"
+    return command.removesuffix(" --json").removesuffix(" --format json")
+
+
 def flag_words(flag: str, value: object) -> tuple[str, ...]:
     """A flag with its value, joined by `=` where the value would otherwise read as a flag."""
     text = str(value)

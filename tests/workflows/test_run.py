@@ -39,6 +39,21 @@ def test_a_failed_gate_exits_6_with_ok_true_and_names_itself(cli, flags, gate):
     assert reply.stderr.startswith(f"eval failure: {gate}")
 
 
+def test_text_gives_a_gates_detail_and_each_warning_once(cli):
+    cli(*set_up_shop(cli, rash_agent()), "--run-id", "r", "--fail-under", "67")
+    again = ("run", "--resume", "r", "--agent", "agent.py")
+    assert cli(*again).stderr == "eval failure: fail_under: pass^1 is 66.7%, below 67%\n"
+    reply = cli(*again, "--text")
+    warning, complaint = reply.stderr.splitlines()
+    assert (warning.startswith("warning: Nothing was run"), complaint) == (True, "eval failure: fail_under")
+    assert "pass^1 is 66.7%, below 67%" in reply.stdout
+
+
+def test_text_warns_once_of_a_skipped_trial(cli):
+    reply = cli(*set_up_shop(cli, good_agent(DOWN_ON_B2)), "--text")
+    assert [line[:39] for line in reply.stderr.splitlines()] == ["warning: 1 of 3 trials were not graded."]
+
+
 def test_a_critical_case_is_a_gate_only_when_it_is_selected(cli):
     run = set_up_shop(cli, rash_agent(), CRITICAL)
     assert (cli(*run).exit, cli(*run, "--tag", "cancel").exit) == (6, 0)
