@@ -4,6 +4,7 @@ import inspect
 import pytest
 
 import evalctl
+from evalctl.workflows.options import KIND_FLAGS
 from tests.support.shop import SHOP, rash_agent, set_up_shop
 
 
@@ -14,6 +15,10 @@ class Refuser:
     async def reply(self, message):
         print("thinking")
         return "No."
+
+
+def test_run_has_a_keyword_for_every_flag_that_casts_a_domain():
+    assert KIND_FLAGS["domain"].keys() - inspect.signature(evalctl.run).parameters.keys() == set()
 
 
 def test_run_gives_what_the_command_line_gives(cli):

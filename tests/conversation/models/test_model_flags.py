@@ -110,8 +110,9 @@ def test_a_stored_base_url_gets_the_key_only_with_the_invokers_word(cli, fake, m
 def test_the_python_api_runs_models(cli, fake):
     fake.agent = careful
     suite = cli.write("shop/domain.yaml", SHOP).parent
-    results = evalctl.run(suite, model="claude-sonnet-5-5", user="scripted", max_cost=1)
+    results = evalctl.run(suite, model="claude-sonnet-5-5", user="scripted", max_cost=1, effort="low")
     assert (results.outcome, results.usage.cost_usd) == ("complete", 0.024)
+    assert {seen.body["output_config"]["effort"] for seen in fake.seen} == {"low"}
     with pytest.raises(evalctl.EvalctlError, match="is no provider"):
         evalctl.run(suite, provider="vertex")
 
