@@ -177,7 +177,10 @@ def _prepare_resume(options: RunOptions, reference: str, will_run: bool) -> Prep
     if stored.baseline not in (None, prepared.record.baseline):
         raise _differs("--baseline", stored)
     record = structs.replace(
-        prepared.record, regraded_from=stored.regraded_from, regraded_trials=stored.regraded_trials
+        prepared.record,
+        regraded_from=stored.regraded_from,
+        regraded_trials=stored.regraded_trials,
+        conventions=stored.conventions,
     )
     notices = [notice for notice in prepared.notices if notice.code != Code.UNSANDBOXED_RUNNER]
     return structs.replace(prepared, run=run, record=record, notices=notices)

@@ -58,9 +58,6 @@ def line_up(suite: str, models: str, options: RunOptions) -> Lineup:
     shared = structs.replace(options, suite=suite, trials=k, out=None)
     if definition.kind == "domain":
         shared = _with_caller(shared, roster)
-    else:
-        # Only under a gate does a workspace run owe its skipped trials, and a ranking needs them all.
-        shared = structs.replace(shared, fail_under=0.0)
     entrants: list[Entrant] = []
     for index, entry in _entries(roster, definition.kind):
         try:
@@ -103,7 +100,7 @@ def _entrant(
     options = structs.replace(_own_options(shared, entry, does_nothing), run_id=run_id)
     prepared: Prepared | EvalctlError
     try:
-        prepared = assemble(definition, shared.suite or "", cases, options, will_run=False)
+        prepared = _owing_skips(assemble(definition, shared.suite or "", cases, options, will_run=False))
     except EvalctlError as error:
         if error.code != Code.AGENT_UNAVAILABLE:
             raise
@@ -115,6 +112,12 @@ def _entrant(
         prepared = structs.replace(prepared, record=record, run=RunDir(RUNS_ROOT / run_id))
     run = RunDir(RUNS_ROOT / run_id)
     return Entrant(label=entry.label, key=key, does_nothing=does_nothing, run=run, prepared=prepared)
+
+
+def _owing_skips(prepared: Prepared) -> Prepared:
+    """A ranking needs every trial, also of a kind of suite that would let a skipped one stand."""
+    conventions = structs.replace(prepared.record.conventions, tolerates_skips=False)
+    return structs.replace(prepared, record=structs.replace(prepared.record, conventions=conventions))
 
 
 def _own_options(shared: RunOptions, entry: Entry, does_nothing: bool) -> RunOptions:

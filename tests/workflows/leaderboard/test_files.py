@@ -138,6 +138,17 @@ def test_a_runner_that_cannot_start_is_attempted_again_by_the_next_call(cli):
     assert order(cli.paste(first.commands[0])) == [(1, "present"), (None, "do nothing"), (2, "late")]
 
 
+def test_a_runners_row_has_no_gate_that_nobody_asked_for_and_resumes_as_a_run(cli):
+    workspace.write_suite(cli, workspace.case(files_exist=["a"]))
+    runners(cli, present="touch a", late=cli.cwd / "late")
+    cli("leaderboard", "s", "-m", "models.yaml", ACK)
+    reports = [cli("report", f"board-s-{label}", "--format", "json").data for label in ("present", "late")]
+    assert [(each["outcome"], each["gates"]) for each in reports] == [("complete", []), ("incomplete", [])]
+    (cli.cwd / "late").symlink_to(shutil.which("true"))
+    resumed = cli("run", "--resume", "board-s-late", ACK).data
+    assert (resumed["outcome"], resumed["scores"]["skipped_trials"]) == ("complete", 0)
+
+
 def test_a_workspace_suite_refuses_the_keys_and_flags_of_a_domain(cli):
     workspace.write_suite(cli, workspace.case(exit_code=0))
     cli.write("models.yaml", "user: scripted\nmodels: [{label: a, agent: claude}]")
