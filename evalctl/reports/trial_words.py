@@ -29,6 +29,8 @@ _ENDINGS = {
     "max_turns": "ended at the limit of turns",
     "error": "ended by an error",
 }
+# Nobody can read the encoded bytes, and they would crowd out the lines that someone can.
+_BINARY = re.compile(r"^index \S+\nGIT binary patch\nliteral (\d+)\n(?:.+\n)*", re.MULTILINE)
 _HUNK = re.compile(r"@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@")
 _SIGNS: dict[str, LineKind] = {"+": "added", "-": "removed"}
 
@@ -137,7 +139,7 @@ def lines_of(text: str | None) -> list[str]:
 def patch_lines(patch: str | None) -> Iterator[tuple[LineKind, str]]:
     """A hunk's header says how long it is, which tells a removed `-- x` from the heading of a file."""
     owed = 0
-    for line in lines_of(patch):
+    for line in lines_of(_BINARY.sub(r"Binary file of length \1", patch or "")):
         if owed > 0:
             owed -= {"+": 1, "-": 1, "\\": 0}.get(line[:1], 2)
             yield _SIGNS.get(line[:1], "context"), line

@@ -103,6 +103,7 @@ def _results(
         failure_modes=patterns.failure_modes(),
         trial_errors=patterns.errors(),
         warnings=patterns.warnings(),
+        invariants=patterns.invariants(),
         cases=cases,
     )
     return judged(

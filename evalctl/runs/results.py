@@ -12,7 +12,7 @@ from evalctl.runs.record import Conventions, Participant, SuiteRef
 from evalctl.scores.cases import CaseResult
 from evalctl.scores.comparison import Baseline, BaselineCase, Comparison, Standing, compare
 from evalctl.scores.gates import Gate, GateRules, judge_gates
-from evalctl.scores.patterns import ErrorGroup, FailureMode, Latency, SoftRule
+from evalctl.scores.patterns import ErrorGroup, FailureMode, InvariantCount, Latency, SoftRule
 from evalctl.scores.projection import RunTally, report_hash
 from evalctl.scores.totals import NoopScore, Scores, TagScore
 from evalctl.scores.trial import Note
@@ -56,6 +56,7 @@ class Results(Summary, frozen=True, kw_only=True):
     regraded_from: str | None
     conventions: Conventions
     warnings: tuple[Notice, ...]
+    invariants: tuple[InvariantCount, ...] = ()
     cases: tuple[CaseResult, ...]
 
 

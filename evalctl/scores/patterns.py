@@ -1,4 +1,4 @@
-"""What trials have in common: failure modes, errors, soft-rule rates and latency.
+"""What trials have in common: failure modes, errors, how often rules were broken, and latency.
 
 Trials are added one by one, and none is kept, so a run of any size is summed in little memory.
 """
@@ -52,6 +52,15 @@ class SoftRule(Struct, frozen=True):
     rate: float
 
 
+class InvariantCount(Struct, frozen=True, kw_only=True):
+    """How many graded trials broke an invariant, of those in which it was in play."""
+
+    id: str
+    soft: bool
+    applied: int
+    broken: int
+
+
 class Latency(Struct, frozen=True):
     """How long the agent's turns took. Percentiles are to three significant digits."""
 
@@ -83,6 +92,8 @@ class Patterns:
         self._errors: dict[str, _Group] = {}
         self._applied: Counter[str] = Counter()
         self._broken: Counter[str] = Counter()
+        self._in_play: Counter[tuple[str, bool]] = Counter()
+        self._violated: Counter[str] = Counter()
         self._turns: Counter[int] = Counter()
         self._slowest = 0
         self._warnings: dict[str, _Group] = {}
@@ -106,6 +117,9 @@ class Patterns:
             self._modes.setdefault(("error", grade.error.code), _Group(example)).add(case)
         self._applied.update({check.name for check in grade.checks if not check.required})
         self._broken.update({check.name for check in grade.checks if not check.required and not check.ok})
+        invariants = [check for check in grade.checks if check.scorer == "invariant"]
+        self._in_play.update((check.name, not check.required) for check in invariants)
+        self._violated.update(check.name for check in invariants if not check.ok)
 
     def failure_modes(self) -> tuple[FailureMode, ...]:
         return tuple(
@@ -142,6 +156,12 @@ class Patterns:
     def soft_rules(self) -> tuple[SoftRule, ...]:
         rules = (SoftRule(id, self._broken[id], n, self._broken[id] / n) for id, n in self._applied.items())
         return tuple(sorted(rules, key=lambda rule: (-rule.rate, rule.id)))
+
+    def invariants(self) -> tuple[InvariantCount, ...]:
+        return tuple(
+            InvariantCount(id=id, soft=soft, applied=trials, broken=self._violated[id])
+            for (id, soft), trials in sorted(self._in_play.items())
+        )
 
     def latency(self) -> Latency | None:
         if not self._turns:

@@ -62,6 +62,7 @@ def test_a_results_file_alone_gives_a_page_that_says_what_it_lacks(cli):
     text = text_of(page(cli, "out/results.json"))
     assert "This report holds no conversations or patches." in text
     assert ("1 broken, 2 unchanged" in text, "Please cancel" in text) == (True, False)
+    assert "only-open broken in 2 of 10" in text
     assert cli("report", "out/results.json", "-o", "again").data["with_trials"] is False
 
 

@@ -1,3 +1,4 @@
+import random
 import re
 import shutil
 import subprocess
@@ -58,6 +59,16 @@ def test_following_the_offered_pages_gives_every_event_once(cli):
         reply = cli.paste(reply.commands[-1])
         events += reply.data["events"]
     assert [(event["index"], event["turn"]) for event in events] == list(enumerate([1, 1, 1, 1, 2, 2, 2]))
+
+
+def test_a_binary_files_bytes_do_not_crowd_out_the_rest_of_a_patch(cli):
+    (cli.cwd / "noise").write_bytes(b"\0" + random.Random(0).randbytes(9999))
+    case = workspace.case(f"cp {cli.cwd}/noise a.bin; echo hello > z.txt", text_contains=["done"])
+    workspace.write_suite(cli, case)
+    workspace.run(cli, id="w")
+    lines = [line["text"] for line in cli("show", "w", "a").data["patch"]]
+    assert lines[:3] == ["diff --git a/a.bin b/a.bin", "new file mode 100644", "Binary file of length 10000"]
+    assert (lines[3], lines[-1]) == ("diff --git a/z.txt b/z.txt", "+hello")
 
 
 def test_a_workspace_trial_pages_its_patch(cli):
