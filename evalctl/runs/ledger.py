@@ -1,7 +1,7 @@
 """`usage.jsonl`: spending, appended as it happens, so that a killed attempt's cost still counts."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -54,7 +54,15 @@ def price_unpriced(file: Path, priced: Callable[[Spend], Spend]) -> None:
     """A price that is given late must reach the earlier calls too, or no cap could ever be kept again."""
     if any(priced(spend) != spend for spend in read_spending(file)):
         entries = (structs.replace(entry, spend=priced(entry.spend)) for entry in _entries(file))
-        write_bytes(file, b"".join(b"\n" + canon(entry) for entry in entries), durable=True)
+        _write(file, entries)
+
+
+def copy_spending(source: Path, file: Path, cases: Container[str]) -> None:
+    _write(file, (entry for entry in _entries(source) if entry.case in cases))
+
+
+def _write(file: Path, entries: Iterable[_Entry]) -> None:
+    write_bytes(file, b"".join(b"\n" + canon(entry) for entry in entries), durable=True)
 
 
 def read_spending(file: Path) -> Iterator[Spend]:

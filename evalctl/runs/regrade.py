@@ -11,6 +11,7 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Problem
 from evalctl.contract.words import count
 from evalctl.runs.directory import RunDir
+from evalctl.runs.ledger import copy_spending
 from evalctl.runs.loop import Loop
 from evalctl.runs.markers import MARKER, marked_outcome, read_marker, write_marker
 from evalctl.runs.record import RunRecord
@@ -76,7 +77,7 @@ class Regrading:
             loop.stop()
         self._require_no_refusal()
         if self._source.ledger.exists():
-            shutil.copyfile(self._source.ledger, draft.ledger)
+            copy_spending(self._source.ledger, draft.ledger, {case.id for case in self._record.cases})
 
     async def _regrade_all(self, draft: RunDir) -> None:
         trials = all_trials(self._record.cases, self._record.trials)

@@ -44,6 +44,13 @@ def test_fresh_read_and_written_tokens_are_each_priced_once(cli, fake, provider)
     assert transcript(cli)["usage"] == [spend]
 
 
+def test_a_regrade_of_some_cases_has_the_usage_of_just_those(cli, fake):
+    fake.agent = careful
+    whole = run_shop(cli, "--agent", "claude").data["usage"]
+    part = cli("regrade", "r", "--tasks", "shipped").data["usage"]
+    assert [(u["models"][0]["calls"], u["cost_usd"]) for u in (whole, part)] == [(8, 0.048), (2, 0.012)]
+
+
 def test_usage_is_kept_by_role_and_model(cli, fake):
     usage = run_one(cli, "--user", "claude", "--user-model", "claude-haiku-5-5").data["usage"]
     assert [(spend["role"], spend["model"], spend["cost_usd"]) for spend in usage["models"]] == [
