@@ -78,17 +78,27 @@ def refused(place: str, status: int, headers: Mapping[str, str], content: bytes 
 async def check_access(
     list_models: Callable[[], Awaitable[object]], send_nothing: Callable[[], Awaitable[object]]
 ) -> None:
-    """Some gateways and keys list no models. An empty request, which is free, tells those from a mistake."""
+    """Some servers list no models, and some list them to any key. An empty request, which is free, tells."""
+    listing = await _failure_of(list_models)
+    if listing and listing.status not in (403, 404, 405) and _is_an_obstacle(listing):
+        raise listing
+    empty = await _failure_of(send_nothing)
+    # A server that lists its models is the right one, however badly it takes a request for nothing.
+    in_doubt = listing is not None and _is_an_obstacle(listing)
+    if empty and (empty.status == 401 or (in_doubt and _is_an_obstacle(empty))):
+        raise empty
+
+
+async def _failure_of(send: Callable[[], Awaitable[object]]) -> ChatError | None:
     try:
-        try:
-            await list_models()
-        except ChatError as error:
-            if error.status not in (403, 404, 405):
-                raise
-            await send_nothing()
+        await send()
     except ChatError as error:
-        if error.kind != "rejected" and error.status not in (429, 501, 529):
-            raise
+        return error
+    return None
+
+
+def _is_an_obstacle(error: ChatError) -> bool:
+    return error.kind != "rejected" and error.status not in (429, 501, 529)
 
 
 def _error_in(text: str) -> dict[str, Any]:

@@ -76,7 +76,7 @@ class Model:
                 async with asyncio.timeout(CHECK_SECONDS):
                     await self._chat.check()
             except TimeoutError:
-                message = f"Its server did not list its models within {CHECK_SECONDS} s."
+                message = f"Its server did not answer within {CHECK_SECONDS} s."
                 raise ModelFailed(message, "Check the server's address.", halt=True) from None
             except ChatError as error:
                 raise self._failed(error) from None

@@ -92,13 +92,13 @@ def test_a_real_model_plays_both_sides_and_calls_a_tool(cli, run, family):
 
 
 @both_endpoints
-def test_a_wrong_key_stops_the_run_at_the_first_call(cli, run, family):
-    # llama.cpp lists its models to anyone, so the check before the run cannot tell.
+def test_a_wrong_key_stops_the_run_before_it_starts(cli, run, family):
+    # llama.cpp lists its models to anyone, so only the empty request can tell.
     reply = run(family, key="wrong-MARKER-key")
-    error = transcript(cli, "where")["error"]
-    print(error)
-    assert (reply.exit, reply.data["incomplete_reason"]) == (4, "provider")
-    assert "401" in error["message"]
+    print(reply.error)
+    assert (reply.exit, reply.error["code"]) == (3, "E_AGENT_UNAVAILABLE")
+    assert "401" in reply.error["message"]
+    assert not (cli.cwd / "evals/runs").exists()
     assert "MARKER" not in everything_written(cli)
 
 

@@ -167,6 +167,20 @@ def test_a_key_that_cannot_list_models_stops_the_run_before_it_starts(cli, fake,
 
 
 @pytest.mark.parametrize("provider", [OPENAI, PROVIDERS["anthropic"]])
+def test_a_wrong_key_is_caught_on_a_server_that_lists_its_models_to_anyone(cli, fake, provider):
+    fake.to_nothing = Fail(401, "invalid key")
+    code, text = refusal(cli, *provider)
+    assert (code, fake.seen) == ("E_AGENT_UNAVAILABLE", [])
+    assert "answered HTTP 401: invalid key." in text
+
+
+@pytest.mark.parametrize("status", [403, 404, 422, 500])
+def test_a_server_that_lists_its_models_may_take_an_empty_request_badly(cli, fake, status):
+    fake.to_nothing, fake.agent = Fail(status), careful
+    assert run_one(cli, *OPENAI).data["outcome"] == "complete"
+
+
+@pytest.mark.parametrize("provider", [OPENAI, PROVIDERS["anthropic"]])
 def test_a_server_that_lists_no_models_is_told_from_a_wrong_address(cli, fake, monkeypatch, provider):
     fake.listing, fake.agent = Fail(404), careful
     for url, cause in ((closed_port(), "accepts no connection"), (f"{fake.url}/wrong", "HTTP 404")):

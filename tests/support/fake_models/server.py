@@ -53,6 +53,7 @@ class FakeModels(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.agent, self.caller = ["Goodbye."], ["Hello. ###STOP###"]
         self.listing = Raw({"data": [{"id": "some-model", "type": "model"}], "has_more": False})
+        self.to_nothing = Fail(400, "model: Field required")
         self.seen, self.listings, self.rejections = [], [], []
         self._thoughts, self._ids = {}, count(1)
 
@@ -72,7 +73,7 @@ class FakeModels(ThreadingHTTPServer):
             return api, Fail(404, "No such path.")
         api = {"invoke": anthropic_api, "converse": converse_api}[bedrock[2]] if bedrock else _APIS[path]
         if content == b"{}":
-            return api, Fail(400, "model: Field required")
+            return api, self.to_nothing
         try:
             body = self._checked(api, json.loads(content), bedrock, headers)
         except (Rejected, KeyError, TypeError, UnicodeError) as error:
