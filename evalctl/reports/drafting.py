@@ -19,7 +19,9 @@ _LEFT_OUT_SHOWN = 10
 
 def show_draft(screen: Screen, data: DraftData) -> None:
     verb = "Would draft " if data.dry_run else "Drafted "
-    screen.line(verb, (data.suite, STRONG), f", with {count(data.pending_count, 'item')} pending review.")
+    pending = f", with {count(data.pending_count, 'item')} pending review."
+    # What a model would add is not known until it is asked.
+    screen.line(verb, (data.suite, STRONG), "." if data.dry_run and data.plan else pending)
     if data.openapi is not None:
         _show_openapi(screen, data.openapi)
     for step in filter(None, (data.sop, data.transcripts)):

@@ -32,12 +32,14 @@ _CUES = re.compile(
 _LINK = re.compile(r"(?:[\s:#=.\"'*-]|number|num|nr|no|id|is|was)*", re.IGNORECASE)
 _LIST = re.compile(r"\W*\d(?:[\d\W]|and|or)*")
 _ID_PREFIX = re.compile(r"(?:#|\b[A-Z]{1,5}-?)\Z")
-_START, _END = r"(?<!\d)(?<!\d[.-])", r"(?![^\Wx]|[.-]\d)"
+# A Latin letter right after a number makes it part of a code, unless it starts an extension.
+_ALONE = r"(?!\d|(?!x|ext)[A-Za-z])"
+_START, _END = r"(?<!\d)(?<!\d[.-])", rf"{_ALONE}(?![.-]\d)"
 _NEITHER = re.compile(
     rf"""{_START}(?:(?:19|20)\d\d[-/.][01]?\d[-/.][0-3]?\d|[0-3]?\d[-/.][0-3]?\d[-/.](?:19|20)\d\d)(?!\d)
       |\b\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?!\d)|\b\d\d?/\d\d(?:/\d\d)?\b
       |[$€£¥₹]\ ?\d+(?:[,.]\d+)*|{_START}\d+(?:,\d{{3}})*\.\d\d{_END}|{_START}\d{{1,3}}(?:,\d{{3}})+{_END}
-      |{_START}\d{{1,3}}(?:[ .]\d{{3}})*(?:,\d\d)?\ ?(?:[€£]|(?:USD|EUR|GBP|dollars|euros)\b)
+      |{_START}\d{{1,3}}(?:[ .]\d{{3}}){{0,4}}(?:,\d\d)?\ ?(?:[€£]|(?:USD|EUR|GBP|dollars|euros)\b)
       |\b[0-9a-fA-F]{{8}}(?:-[0-9a-fA-F]{{4}}){{3}}-[0-9a-fA-F]{{12}}\b""",
     re.VERBOSE,
 )
@@ -53,7 +55,7 @@ _NORTH_AMERICAN = re.compile(
 _INTERNATIONAL = re.compile(r"(?<!\d)\(?(?:\+ ?|(?<![\w-])00(?=[1-9]\d{0,2} ))\d(?:[ .()/-]{0,3}\d){7,}")
 # Ten digits in a row are a number of their own.
 _RUN = re.compile(
-    r"(?<!\d)(?:\((?=\d+\)))?" r"\d(?:(?:(?<!\d{10})(?:[ ./-]| [/-] |\) ?| ?\()(?!\d{10}))?\d){6,}(?![^\Wx])"
+    r"(?<!\d)(?:\((?=\d+\)))?" r"\d(?:(?:(?<!\d{10})(?:[ ./-]| [/-] |\) ?| ?\()(?!\d{10}))?\d){6,}" + _ALONE
 )
 
 

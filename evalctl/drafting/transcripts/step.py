@@ -12,7 +12,7 @@ from evalctl.drafting.drafter.vetting import Rejected, with_item
 from evalctl.drafting.drafter.vocabulary import Vocabulary
 from evalctl.drafting.edit import Draft, Entry
 from evalctl.drafting.transcripts.answer import INSTRUCTIONS, Persona, Story
-from evalctl.drafting.transcripts.task import LISTS, TaskBuilder
+from evalctl.drafting.transcripts.task import LISTS, REFUSAL, build_task
 from evalctl.models.chat import Request
 from evalctl.payloads.drafting import StepName
 
@@ -77,7 +77,7 @@ class _Batch:
 
     def _add_task(self, source: Source, telling: Telling) -> None:
         story, domain = telling.story, self._domain
-        name = fresh_id(story.id, {task.id for task in domain.tasks}, "task")
+        name = fresh_id(story.id, {*(task.id for task in domain.tasks), *self.added.ids}, "task")
         persona, new_persona = self._persona(story.persona)
         if new_persona is not None:
             domain, _ = with_item(domain, "personas", new_persona)
@@ -86,16 +86,15 @@ class _Batch:
             "id": name,
             "description": story.description,
             "persona": persona,
-            "tags": ["refusal"] if story.outcome == "refuse" else [],
+            "tags": [REFUSAL] if story.outcome == "refuse" else [],
             "user": {"instructions": story.instructions} | ({"script": script} if script else {}),
             "source": {"file": source.name},
             "review": "pending",
         }
-        builder = TaskBuilder(
-            domain, self._vocabulary, {key: value for key, value in fields.items() if value}
-        )
-        self._domain = builder.build(telling.lists, is_refusal=story.outcome == "refuse")
-        doubts = list(dict.fromkeys(builder.notes))
+        base = {key: value for key, value in fields.items() if value}
+        built = build_task(domain, self._vocabulary, base, telling.lists)
+        # Tasks do not depend on each other, so the next is tried without this one.
+        self._domain, doubts = domain, list(built.notes)
         doubts += [] if script else ["It has no script, so only a model can play its caller."]
         doubts += [f"The model doubts that this is a task: {story.not_a_task}"] if story.not_a_task else []
         if source.name in self._earlier:
@@ -105,7 +104,7 @@ class _Batch:
             )
         deviation = [f"This follows the policy, and the human did not: {story.human_deviation}"]
         self.personas += [] if new_persona is None else [Entry(new_persona)]
-        self.tasks.append(Entry(builder.task, doubts + deviation * bool(story.human_deviation.strip())))
+        self.tasks.append(Entry(built.value, doubts + deviation * bool(story.human_deviation.strip())))
         self.added.ids.append(name)
         self.added.warnings += [f"Task {name}: {doubt}" for doubt in doubts]
 

@@ -11,6 +11,7 @@ from evalctl.drafting.drafter.answers import Unusable, shaped
 from evalctl.drafting.drafter.values import Reader
 from evalctl.drafting.drafter.vetting import Rejected, with_item
 from evalctl.drafting.drafter.vocabulary import Vocabulary
+from evalctl.drafting.edit import Entry
 from evalctl.drafting.transcripts import parts
 from evalctl.drafting.transcripts.answer import Call, CallPattern, Record, State
 
@@ -20,21 +21,29 @@ _EXPECTATIONS: dict[str, tuple[type, Callable[[Any, Reader], Any]]] = {
     "called": (CallPattern, parts.call_entry),
     "not_called": (CallPattern, parts.call_entry),
 }
+REFUSAL = "refusal"
 LISTS = ("rows", "reference", *_EXPECTATIONS)
 
 _ORDER = ("id", "description", "persona", "tags", "user", "given", "reference", "expect", "source", "review")
 
 
-class TaskBuilder:
-    """`task` starts with the fields that need no checking, and is valid after every step."""
+def build_task(
+    domain: Domain, vocabulary: Vocabulary, base: dict[str, Any], lists: dict[str, list[Any]]
+) -> Entry:
+    """`base` has the fields that need no checking. Validation is slow, so parts are tried only at need."""
+    try:
+        return _Builder(domain, vocabulary, base, tries_parts=False).build(lists)
+    except Rejected:
+        return _Builder(domain, vocabulary, base, tries_parts=True).build(lists)
 
-    def __init__(self, domain: Domain, vocabulary: Vocabulary, task: dict[str, Any]) -> None:
-        self.task: dict[str, Any] = task | {"reference": [], "expect": {}}
-        self._domain, self._reader = domain, Reader(vocabulary)
+
+class _Builder:
+    def __init__(self, domain: Domain, vocabulary: Vocabulary, base: dict[str, Any], *, tries_parts: bool):
+        self.task: dict[str, Any] = base | {"reference": [], "expect": {}}
+        self._domain, self._reader, self._tries_parts = domain, Reader(vocabulary), tries_parts
         self.notes = self._reader.notes
 
-    def build(self, lists: dict[str, list[Any]], *, is_refusal: bool) -> Domain:
-        """Returns the domain with the finished task in it."""
+    def build(self, lists: dict[str, list[Any]]) -> Entry:
         for item in lists["rows"]:
             with self._part("rows", item) as task:
                 record = shaped(item, Record)
@@ -47,19 +56,19 @@ class TaskBuilder:
             for item in lists[key]:
                 with self._part(key, item) as task:
                     task["expect"].setdefault(key, []).append(entry(shaped(item, shape), self._reader))
-        if is_refusal:
+        if REFUSAL in self.task.get("tags", ()):
             self._guard_refusal()
         self.task = {key: self.task[key] for key in _ORDER if key in self.task}
         domain, doubts = with_item(self._domain, "tasks", self.task)
-        self.notes += [*doubts, *self._lint(domain)]
-        return domain
+        return Entry(self.task, list(dict.fromkeys([*self.notes, *doubts, *self._lint(domain)])))
 
     @contextmanager
     def _part(self, key: str, item: Any) -> Iterator[dict[str, Any]]:
         task = copied(self.task)
         try:
             yield task
-            with_item(self._domain, "tasks", task)
+            if self._tries_parts:
+                with_item(self._domain, "tasks", task)
         except (Rejected, Unusable) as error:
             self.notes.append(f"An entry of {key} was dropped. {error} It was {shorten(as_json(item), 300)}")
         else:

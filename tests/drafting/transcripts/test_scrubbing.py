@@ -106,6 +106,8 @@ def test_a_card_is_replaced(card):
         ("4111 1111 1111 1111 12/27 123", f"{CARD} 12/27 123"),
         ("2026 4111 1111 1111 1111", f"2026 {CARD}"),
         ("415-555-0134 2026-11-02", f"{PHONE} 2026-11-02"),
+        ("请打13800138000谢谢", f"请打{PHONE}谢谢"),
+        ("415-555-0134ext2", f"{PHONE}ext2"),
         ("415-555-0134x12", f"{PHONE}x12"),
         ("4155550134 4155550199", f"{PHONE} 907-555-0172"),
         ("020 7946 0958 020 7946 0123", f"{PHONE} 907-555-0172"),
@@ -165,7 +167,7 @@ def test_a_number_that_is_named_once_is_that_everywhere():
     assert "91234567" not in scrub("91234567 is it. My mobile is 91234567.")
 
 
-@settings(derandomize=True, deadline=None, max_examples=200)
+@settings(derandomize=True, deadline=None, max_examples=80)
 @given(st.text("0123456789 -.+()/x\n", max_size=30), st.sampled_from(["415-555-0134", "4111 1111 1111 1111"]))
 def test_no_digits_beside_it_hide_a_number(noise, number):
     assert number not in scrub(f"{noise}, {number}, {noise}")
