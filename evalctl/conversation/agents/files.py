@@ -16,7 +16,7 @@ def locate(path: str) -> tuple[Path, str]:
     if not os.path.isfile(file):
         others = file.parent.glob(f"*{file.suffix}") if os.path.isdir(file.parent) else ()
         cause = f"There is no file at {path}.{suggestion(file.name, [other.name for other in others])}"
-        raise cannot_start(shown, cause, f"Give --agent the path of a {file.suffix} file.")
+        raise cannot_start(shown, cause, f"Name the agent by the path of a {file.suffix} file.")
     return file, shown
 
 
