@@ -46,6 +46,7 @@ class JobData(Struct, frozen=True, kw_only=True):
     reservation: ReservationState
     cases: Progress
     queue_jobs: tuple[dict[str, Any], ...]
+    queue_jobs_truncated: bool
     outcome: RunOutcome | UnsetType = UNSET
     run: RunTally | UnsetType = UNSET
     report_hash: str | UnsetType = UNSET

@@ -29,9 +29,9 @@ from evalctl.workflows.init import is_initialised
 from evalctl.workflows.options import ACKNOWLEDGE_FLAG, ACKNOWLEDGE_VARIABLE, is_acknowledged
 from evalctl.workflows.suites import SUITES_ROOT, open_suite, suite_names
 from evalctl.workspace.inferctl.probe import probe
+from evalctl.workspace.outside_tool import find
 from evalctl.workspace.queue_state import was_queued
 from evalctl.workspace.spool import gate
-from evalctl.workspace.spool.tool import find
 
 _NAMED = 20
 _LOW_DISK_BYTES = 100 * 2**20

@@ -28,7 +28,7 @@ from evalctl.scores.cases import CaseResult
 from evalctl.workflows import offers
 from evalctl.workflows.options import RunOptions
 from evalctl.workflows.report import case_row, finished_results
-from evalctl.workspace.queue_state import queue_jobs
+from evalctl.workspace.queue_state import queue_jobs, queued_cases, was_queued
 
 _NO_PROGRESS = Progress(case_count=0, terminal=0, pending=0)
 _NO_TRIALS = TrialProgress(total=0, graded=0, skipped=0, pending=0)
@@ -36,13 +36,14 @@ _NO_TRIALS = TrialProgress(total=0, graded=0, skipped=0, pending=0)
 
 def run_status(
     run: RunDir, limit: int | None, cursor: str | None
-) -> tuple[StatusData, Page[CaseResult] | None]:
+) -> tuple[StatusData, Page[CaseResult] | Page[str] | None]:
     state = state_of(run)
     if state == "completed":
         results = finished_results(run, as_stored=True)
         page = paginate(results.cases, lambda case: case.id, limit, cursor)
         return structs.replace(_finished_status(run, results), cases=tuple(map(case_row, page.items))), page
     progress, trials = measure(run) if run.record_file.exists() else (_NO_PROGRESS, _NO_TRIALS)
+    queued = queued_cases(run, limit, cursor) if was_queued(run) else None
     status = StatusData(
         run_id=run.id,
         run_dir=str(run.path),
@@ -51,9 +52,9 @@ def run_status(
         trials=trials,
         recommended_action=_action(_way_on(run, state)),
         reservation=_reservation(run, state),
-        queue_jobs=queue_jobs(run),
+        queue_jobs=queue_jobs(run, queued.items if queued else ()),
     )
-    return status, None
+    return status, queued
 
 
 def _finished_status(run: RunDir, results: Results) -> StatusData:
@@ -97,8 +98,9 @@ def _all_done(summary: Summary) -> Progress:
     return Progress(case_count=summary.run.case_count, terminal=summary.run.case_count, pending=0)
 
 
-def describe_job(run: RunDir) -> JobData:
-    """Never raises for damage: one bad run must not hide the others."""
+def describe_job(run: RunDir, queued: Page[str] | None = None) -> JobData:
+    """Never raises for damage: one bad run must not hide the others. `queued` defaults to the first page."""
+    queued = queued or queued_cases(run, None, None)
     state = state_of(run)
     job = JobData(
         run_id=run.id,
@@ -106,7 +108,8 @@ def describe_job(run: RunDir) -> JobData:
         state=state,
         reservation=_reservation(run, state),
         cases=_NO_PROGRESS,
-        queue_jobs=queue_jobs(run),
+        queue_jobs=queue_jobs(run, queued.items),
+        queue_jobs_truncated=queued.pagination.has_more,
     )
     try:
         if state != "completed":

@@ -2,16 +2,14 @@
 
 import asyncio
 import os
-import signal
 import subprocess
 import threading
 import time
-from collections.abc import Iterator
 from contextlib import ExitStack, suppress
-from pathlib import Path
 from typing import IO
 
 from evalctl.runs.suite import Attempt
+from evalctl.workspace.killing import kill_group, kill_session
 from evalctl.workspace.launch import Ended, Launch, Stream
 
 _READ_BYTES = 2**18
@@ -66,12 +64,14 @@ async def run_process(launch: Launch) -> Ended:
     try:
         await asyncio.wait([exited], timeout=launch.timeout_seconds)
         timed_out, duration = not exited.done(), time.monotonic() - started
-        _kill(process.pid, with_strays=timed_out)
         if timed_out:
+            kill_session(process.pid)
             await asyncio.wait([exited])
+        else:
+            kill_group(process.pid)
         await _drain(process.pid, pipes)
     except BaseException:
-        _kill(process.pid, with_strays=True)
+        kill_session(process.pid)
         raise
     finally:
         stdout, stderr = (pipe.close() for pipe in pipes)
@@ -129,30 +129,4 @@ async def _drain(leader: int, pipes: list[_Pipe]) -> None:
         if held := [pipe.ended for pipe in pipes if not pipe.ended.done()]:
             _, still_held = await asyncio.wait(held, timeout=_DYING_SECONDS)
             if still_held:
-                _kill(leader, with_strays=True)
-
-
-def _kill(leader: int, *, with_strays: bool) -> None:
-    for group in {leader, *(_stray_groups(leader) if with_strays else ())}:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(group, signal.SIGKILL)
-
-
-def _stray_groups(leader: int) -> set[int]:
-    """The other groups that a session's processes and their descendants made, as `timeout` does."""
-    others = list(_processes())
-    family, groups = {leader}, set[int]()
-    while kin := [row for row in others if row[0] not in family and (row[1] in family or row[3] == leader)]:
-        family.update(pid for pid, *_ in kin)
-        groups.update(group for _, _, group, _ in kin)
-    return groups
-
-
-def _processes() -> Iterator[tuple[int, int, int, int]]:
-    """Each process with its parent, group and session. There are none on a system without /proc."""
-    with suppress(OSError):
-        for folder in Path("/proc").iterdir():
-            if folder.name.isdecimal():
-                with suppress(OSError, ValueError):
-                    parent, group, session = (folder / "stat").read_bytes().rpartition(b")")[2].split()[1:4]
-                    yield int(folder.name), int(parent), int(group), int(session)
+                kill_session(leader)

@@ -6,18 +6,21 @@ from evalctl.cli.verb import Answer, Call, Verb
 from evalctl.contract.codes import Code
 
 
-def _handle(call: Call, run: str) -> Answer:
+def _handle(call: Call, run: str, limit: int | None = None, cursor: str | None = None) -> Answer:
     from evalctl.runs.directory import find_run
     from evalctl.workflows.jobs import describe_job
+    from evalctl.workspace.queue_state import queued_cases
 
-    job = describe_job(find_run(run))
-    return Answer(data=job, show=drawn_by("listings:show_jobs", [job]))
+    found = find_run(run)
+    page = queued_cases(found, limit, cursor)
+    job = describe_job(found, page)
+    return Answer(data=job, page=page, show=drawn_by("listings:show_jobs", [job]))
 
 
 VERB = Verb(
     name="jobs get",
     summary="Show one run's state, reservation and progress.",
-    params=(structs.replace(flags.RUN, required=True),),
+    params=(structs.replace(flags.RUN, required=True), *flags.PAGING),
     handle=_handle,
     data=("payloads.state:JobData",),
     codes=(Code.RUN_NOT_FOUND,),

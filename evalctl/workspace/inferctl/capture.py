@@ -11,7 +11,7 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import Notice
 from evalctl.contract.words import clip
 from evalctl.files.store import read_if_whole, write_json
-from evalctl.workspace.spool.tool import Reply, ask_async, data_of, names_in, object_at
+from evalctl.workspace.outside_tool import Reply, ask_async, data_of, names_in, object_at
 
 PREFLIGHT_SECONDS = 10
 

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
-from evalctl.workspace.spool.tool import ask, data_of, find, names_in, remembered
+from evalctl.workspace.outside_tool import ask, data_of, find, names_in, remembered
 
 _PROBE_SECONDS = 3
 # inferctl also lists its verbs when it has a complaint about its own configuration.

@@ -9,7 +9,7 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Notice
 from evalctl.workspace.inferctl.capture import capture_preflight, stance
 from evalctl.workspace.inferctl.probe import Offer, probe
-from evalctl.workspace.spool.tool import find
+from evalctl.workspace.outside_tool import find
 
 
 class Inferctl(Struct, frozen=True, kw_only=True):

@@ -13,9 +13,9 @@ from evalctl.contract.words import clip, printable
 from evalctl.files.canon import short_hash
 from evalctl.runs.suite import Attempt
 from evalctl.workspace.launch import Ended, Launch
+from evalctl.workspace.outside_tool import ask_async, data_of, object_at
 from evalctl.workspace.spool import JOB_FILE
 from evalctl.workspace.spool.gate import incompatible
-from evalctl.workspace.spool.tool import ask_async, data_of, object_at
 
 LANE = "evalctl"
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
-from evalctl.workspace.spool.tool import ask, data_of, find, names_in, object_at, remembered
+from evalctl.workspace.outside_tool import ask, data_of, find, names_in, object_at, remembered
 
 MINIMUM_VERSION = "0.4.11"
 MINIMUM_CONTRACT = 2

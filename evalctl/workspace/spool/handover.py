@@ -9,8 +9,8 @@ import tempfile
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+from evalctl.workspace.killing import kill_session
 from evalctl.workspace.launch import Launch, Stream
-from evalctl.workspace.process import _kill as kill_session
 
 _JOB_SCRIPT = Path(__file__).with_name("job.py")
 # A socket's whole path must fit in about 100 bytes.
@@ -96,7 +96,7 @@ class Handover:
 
     def end(self) -> None:
         if self._pid is not None and not self._gone:
-            kill_session(self._pid, with_strays=True)
+            kill_session(self._pid)
 
     def _expire(self) -> None:
         """spoolctl counts whole seconds and grants a grace period, where a local runner gets neither."""

@@ -4,9 +4,9 @@ import asyncio
 import subprocess
 import time
 
+from evalctl.workspace.killing import kill_group
 from evalctl.workspace.spool.client import LANE, Client
 from evalctl.workspace.spool.gate import incompatible
-from evalctl.workspace.spool.tool import kill_group
 
 # Ends a worker when its stdin closes, which even a SIGKILL of evalctl brings about. spoolctl takes the
 # first signal as "stop after this job" and the second as "kill the job".

@@ -15,6 +15,7 @@ from evalctl.contract.words import clip
 from evalctl.files.canon import short_hash
 from evalctl.files.json_reader import loads
 from evalctl.files.store import read_if_whole, write_json
+from evalctl.workspace.killing import kill_group
 
 if TYPE_CHECKING:
     from subprocess import Popen
@@ -94,13 +95,6 @@ async def ask_async(argv: Sequence[str], seconds: float) -> Reply:
         while (reply := answer()) is None:
             await asyncio.sleep(_POLL_SECONDS)
         return reply
-
-
-def kill_group(leader: int) -> None:
-    import signal
-
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(leader, signal.SIGKILL)
 
 
 @contextmanager

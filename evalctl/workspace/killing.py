@@ -1,0 +1,38 @@
+"""Ends the processes that a program started."""
+
+import os
+import signal
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+
+def kill_group(leader: int) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(leader, signal.SIGKILL)
+
+
+def kill_session(leader: int) -> None:
+    """The leader's group, and the groups of those that left it."""
+    for group in {leader, *_stray_groups(leader)}:
+        kill_group(group)
+
+
+def _stray_groups(leader: int) -> set[int]:
+    """The other groups that a session's processes and their descendants made, as `timeout` does."""
+    others = list(_processes())
+    family, groups = {leader}, set[int]()
+    while kin := [row for row in others if row[0] not in family and (row[1] in family or row[3] == leader)]:
+        family.update(pid for pid, *_ in kin)
+        groups.update(group for _, _, group, _ in kin)
+    return groups
+
+
+def _processes() -> Iterator[tuple[int, int, int, int]]:
+    """Each process with its parent, group and session. There are none on a system without /proc."""
+    with suppress(OSError):
+        for folder in Path("/proc").iterdir():
+            if folder.name.isdecimal():
+                with suppress(OSError, ValueError):
+                    parent, group, session = (folder / "stat").read_bytes().rpartition(b")")[2].split()[1:4]
+                    yield int(folder.name), int(parent), int(group), int(session)
