@@ -24,6 +24,9 @@ FEATURES = (
     "bounded_jobs_list",
     "bounded_case_collections",
     "authoring",
+    "workspace_diff",
+    "command_scorer",
+    "tests_scorer",
     "queue_spoolctl",
     "inferctl_preflight_provenance",
     "doctor",
@@ -64,9 +67,22 @@ ENV_VARS = {
     "BROWSER": "The browser that --open starts.",
     "NO_COLOR": "Any value turns colour off.",
     "SOURCE_DATE_EPOCH": "Fixes recorded times, in seconds since 1970. Heartbeats keep to the real clock.",
+    "EVALCTL_CASE_FILE": "Set for a runner or a scorer: the case, as JSON.",
+    "EVALCTL_WORKSPACE": "Set for a runner or a scorer: its copy of the fixture.",
+    "EVALCTL_OUTPUT_FILE": "Set for a runner or a scorer: a file that is scored in place of stdout.",
+    "EVALCTL_TASK_FILE": "Set for a runner or a scorer: the task.",
+    "EVALCTL_DIFF_FILE": "Set for a runner or a scorer: the case's diff, or empty.",
+    "EVALCTL_SUITE_DIR": "Set for a runner or a scorer: a copy of the suite's files that it may see.",
 }
 
 _DISPATCH_CODES = (Code.UNKNOWN_COMMAND, Code.UNKNOWN_SUBCOMMAND)
+# Their exit code leaves open whether a retry can help, but these last until something is installed.
+_LASTING_CODES = (
+    Code.SPOOLCTL_UNAVAILABLE,
+    Code.SPOOLCTL_INCOMPATIBLE,
+    Code.INFERCTL_UNAVAILABLE,
+    Code.INFERCTL_INCOMPATIBLE,
+)
 
 
 def capabilities() -> Capabilities:
@@ -89,13 +105,14 @@ def capabilities() -> Capabilities:
 def _verb_info(top: str, verbs: list[Verb]) -> VerbInfo:
     params = list({param.label: param for verb in verbs for param in verb.params}.values())
     subs = tuple(subcommands(top))
+    positionals = tuple(param.label.lower() for param in params if not param.names)
     return VerbInfo(
         description=" ".join(f"{verb.name}: {verb.summary}" if subs else verb.summary for verb in verbs),
         json=True,
         mutates=any(verb.mutates for verb in verbs),
         paid=any(verb.paid for verb in verbs),
         exit_codes=tuple(sorted({int(exit) for verb in verbs for exit in verb.exits})),
-        args=subs or tuple(param.label.lower() for param in params if not param.names),
+        args=subs if len(subs) > 1 else subs + positionals,
         flags=("--json", *(name for param in params for name in param.names)),
         options=tuple(_option_info(param) for param in params if param.names),
         mega_command=verbs[0].mega_command or UNSET,
@@ -126,5 +143,5 @@ def _code_info(code: Code, families: dict[str, list[Verb]]) -> CodeInfo:
         where=(*(["dispatch"] if code in _DISPATCH_CODES else []), *where),
         surface=code.surface,
         exit=UNSET if code.exit is None else int(code.exit),
-        retryable=UNSET if code.exit is None else code.exit.retryable,
+        retryable=UNSET if code.exit is None else code not in _LASTING_CODES and code.exit.retryable,
     )
