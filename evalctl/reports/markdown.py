@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
 from evalctl.reports import changes, phrases
-from evalctl.reports.markdown_text import code, prose
-from evalctl.reports.notes import SIDES, note_rows
+from evalctl.reports.markdown_text import block, code, prose
+from evalctl.reports.notes import SCORER_OUTPUT, SIDES, note_rows, scorer_output
 from evalctl.runs.results import Results
 from evalctl.scores.cases import CaseResult
 from evalctl.scores.comparison import Comparison
@@ -41,6 +41,10 @@ def _outcome(results: Results) -> Iterable[str]:
     yield _cases("Critical cases", [case for case in cases if case.critical])
     yield _section("Scores", ("Score", "Rate", "Note"), phrases.score_rows(results))
     yield _cases("Failures", [case for case in cases if case.status != "pass"])
+    outputs = [
+        f"{code(case)}, {code(name)}:\n\n{block(said)}\n" for case, name, said in scorer_output(results)
+    ]
+    yield f"## {SCORER_OUTPUT}\n\n{_fitted(outputs).rstrip()}" if outputs else ""
 
 
 def _since_baseline(since: Comparison) -> str:

@@ -1,6 +1,7 @@
 """A user's words in Markdown, where they must stay text."""
 
 import re
+from collections.abc import Sequence
 
 from evalctl.contract.words import clip, printable
 
@@ -25,5 +26,16 @@ def code(text: str) -> str:
         return ""
     # A backslash before a pipe would undo the pipe's escape, so a word joiner parts them.
     text = _short(text, _CELL_LENGTH).replace("\\|", "\\\u2060|").replace("|", "\\|")
-    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    fence = _fence(text)
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
+
+
+def block(lines: Sequence[str]) -> str:
+    """Printable lines, as a code block that none of them can close."""
+    text = "\n".join(lines)
+    fence = _fence(text).ljust(3, "`")
+    return f"{fence}\n{text}\n{fence}"
+
+
+def _fence(text: str) -> str:
+    return "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)

@@ -7,7 +7,7 @@ from typing import Any
 from evalctl.contract.words import clip
 from evalctl.reports import phrases
 from evalctl.reports.changes import moved, show_changes
-from evalctl.reports.notes import SIDES, note_rows
+from evalctl.reports.notes import SCORER_OUTPUT, SIDES, note_rows, scorer_output
 from evalctl.reports.screen import BAD, DOUBT, GOOD, QUIET, STRONG, Cell, Screen, mark
 from evalctl.runs.results import Results
 from evalctl.scores.cases import CaseResult
@@ -15,6 +15,7 @@ from evalctl.scores.patterns import ErrorGroup, FailureMode
 from evalctl.scores.rates import percent
 
 _MODES, _CASES, _TAGS = 5, 10, 10
+_OUTPUTS = 3
 _REASON_LENGTH = 220
 
 
@@ -36,6 +37,7 @@ def show_results(screen: Screen, results: Results) -> None:
         "Flaky cases",
         [case for case in results.cases if case.verdict == "flaky" and not case.critical],
     )
+    _scorer_output(screen, results)
     _tags(screen, results)
     _soft_rules(screen, results)
     _notes(screen, results)
@@ -93,6 +95,15 @@ def _groups(screen: Screen, title: str, groups: Sequence[FailureMode | ErrorGrou
     if rows:
         screen.heading(title, _shown(groups, _MODES))
         screen.table(rows, right=[0])
+
+
+def _scorer_output(screen: Screen, results: Results) -> None:
+    if outputs := scorer_output(results):
+        screen.heading(SCORER_OUTPUT, _shown(outputs, _OUTPUTS))
+    for case, scorer, lines in outputs[:_OUTPUTS]:
+        screen.line(case, (f"  {scorer}", QUIET), indent=2)
+        for line in lines:
+            screen.line((line, QUIET), indent=4)
 
 
 def _tags(screen: Screen, results: Results) -> None:

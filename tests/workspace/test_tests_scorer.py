@@ -173,3 +173,24 @@ def test_lint_fails_a_case_that_checks_nothing_and_only_warns_of_one_that_asks_f
     write_suite(cli, record)
     reply = cli("lint", "s", ACK)
     assert (reply.exit, len(reply.data["cases"][0]["problems"])) == (exit, 1)
+
+
+def test_pytest_cannot_be_steered_past_hidden_tests_or_given_a_plugin_in_capitals(cli):
+    task = (
+        "mkdir -p checks/conda-meta checks/bin B.EGG-INFO b.Dist-Info; for f in checks/pyvenv.cfg checks/own "
+        "checks/conda-meta/history checks/bin/activate B.EGG-INFO/entry b.Dist-Info/entry; "
+        "do echo x > $f; done"
+    )
+    found = files_under_test(cli, task, {"calc.py": "a"}, {"checks/test_calc.py": "b"})
+    assert found == {"calc.py": "a", "checks/test_calc.py": "b", "checks/own": "x"}
+
+
+def test_the_terminal_and_markdown_show_the_end_of_failing_tests(cli):
+    check = "seq 100 130; echo '```'; echo 'wanted 5, got -1'; echo 1 failed >&2; test -e fixed"
+    play(cli, case(), case("touch fixed", "b"), files={"fixture/check.sh": check}, scorers=[SHELL])
+    text, markdown = cli("report", "r", "--text").stdout, cli("report", "r", "--format", "markdown").stdout
+    for shown in (text, markdown):
+        assert shown.count("wanted 5, got -1") == 1
+        assert "121" not in shown.split()
+    assert "`a`, `tests`:\n\n````\n122\n" in markdown
+    assert "130\n```\nwanted 5, got -1\n1 failed\n````\n" in markdown

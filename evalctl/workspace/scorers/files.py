@@ -44,6 +44,13 @@ class WorkspaceDiff(_PathScorer):
     def can_fail(self, expect: dict[str, Any]) -> bool:
         return super().applies(expect)
 
+    def doubts(self, expect: dict[str, Any]) -> Iterator[Flaw]:
+        yield from super().doubts(expect)
+        globs = expect.get("files_forbidden") or ()
+        for index, glob in enumerate(globs):
+            if glob.startswith("**/") and (top := glob.removeprefix("**/")) not in globs:
+                yield ("files_forbidden", index), f'"{glob}" misses the top of the workspace. Add "{top}".'
+
     def judge(self, entry: ScorerEntry, evidence: Evidence) -> Verdict:
         paths = [change.path for change in evidence.changes]
         missing = [
@@ -51,6 +58,8 @@ class WorkspaceDiff(_PathScorer):
             for glob in evidence.expect.get("files_changed") or ()
             if not any(fnmatchcase(path, glob) for path in paths)
         ]
+        # A path that could not be listed may hold any change.
+        paths += sorted(set(evidence.after.unreadable) - {*evidence.before.unreadable, *paths})
         forbidden = [
             {"path": glob, "why": "forbidden path modified"}
             for glob in evidence.expect.get("files_forbidden") or ()

@@ -18,7 +18,11 @@ DEFAULT_GLOBS = (
     # What a Python test runner reads or imports by itself.
     "conftest*", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "pyproject.toml", "setup.cfg",
     "tox.ini", "noxfile.py", "sitecustomize*", "usercustomize*", "*.pth", "*.pyc", "__pycache__",
-    ".pytest_cache", "*.dist-info", "*.egg-info", ".venv", "venv",
+    ".pytest_cache", ".venv", "venv",
+    # Plugins are found through package metadata, in either letter case.
+    "*.[dD][iI][sS][tT]-[iI][nN][fF][oO]", "*.[eE][gG][gG]-[iI][nN][fF][oO]",
+    # pytest collects nothing from a directory that looks like a virtual environment.
+    "pyvenv.cfg", "conda-meta", "*/bin/[aA]ctivate", "*/bin/[aA]ctivate.*",
     # The same for JavaScript, and for make, Cargo and RSpec.
     "package.json", "node_modules", ".npmrc", ".yarnrc*", "jest.config.*", "jest.setup.*", "vitest.*",
     "vite.config.*", ".mocharc*", "babel.config.*", ".babelrc*",
