@@ -68,6 +68,7 @@ def damaged_and_unfinished_runs(cli, monkeypatch):
     cli(*NOOP, "--run-id", "r")
     Path("evals/runs/r/manifest.json").unlink()
     cli("report", "r")
+    cli("plan", "shop", "--baseline", "r")
     with Reservation(RunDir(Path("evals/runs/r")), "r", 60):
         cli("run", "--resume", "r")
         cli("plan", "--resume", "r")
