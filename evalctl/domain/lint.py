@@ -6,7 +6,7 @@ from evalctl.contract.errors import Problem
 from evalctl.domain.episode import Episode
 from evalctl.domain.expectations import expectation_checks, state_findings
 from evalctl.domain.grading import invariant_checks, noop_passes
-from evalctl.domain.lint_result import CaseLint, LintProblem, LintResult, LintSummary, Severity
+from evalctl.domain.lint_result import CaseLint, LintProblem, LintResult, Severity, lint_result
 from evalctl.domain.load import Domain
 from evalctl.domain.reference import Rehearsal, rehearse
 from evalctl.domain.spec import Task
@@ -24,17 +24,7 @@ def lint(domain: Domain) -> LintResult:
         cases.append(_lint_task(domain, task, rehearsal))
         in_play.update(_rules_in_play(domain, task, rehearsal.episode))
     problems = tuple(_graded("warning", problem) for problem in _domain_warnings(domain, in_play))
-    severities = [each.severity for found in (problems, *(c.problems for c in cases)) for each in found]
-    write = sum(case.write for case in cases)
-    summary = LintSummary(
-        cases=len(cases),
-        write=write,
-        no_write=len(cases) - write,
-        noop_passes=sum(case.noop_passes for case in cases),
-        errors=severities.count("error"),
-        warnings=severities.count("warning"),
-    )
-    return LintResult(summary, tuple(cases), problems)
+    return lint_result(cases, problems)
 
 
 def lint_task(domain: Domain, task: Task) -> CaseLint:

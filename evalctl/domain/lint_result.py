@@ -1,5 +1,6 @@
 """What `lint` says of a domain."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -41,3 +42,17 @@ class LintResult(Struct, frozen=True):
     summary: LintSummary
     cases: tuple[CaseLint, ...]
     problems: tuple[LintProblem, ...]
+
+
+def lint_result(cases: Sequence[CaseLint], problems: tuple[LintProblem, ...]) -> LintResult:
+    severities = [each.severity for found in (problems, *(c.problems for c in cases)) for each in found]
+    write = sum(case.write for case in cases)
+    summary = LintSummary(
+        cases=len(cases),
+        write=write,
+        no_write=len(cases) - write,
+        noop_passes=sum(case.noop_passes for case in cases),
+        errors=severities.count("error"),
+        warnings=severities.count("warning"),
+    )
+    return LintResult(summary, tuple(cases), problems)

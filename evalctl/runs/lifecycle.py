@@ -2,12 +2,12 @@
 
 import errno
 import os
-import shutil
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from evalctl.files.removal import remove_tree
 from evalctl.files.store import write_json
 from evalctl.runs.directory import RunDir
 from evalctl.runs.record import RunRecord
@@ -33,7 +33,8 @@ def create_run(root: Path, record: RunRecord, fill: Callable[[RunDir], None], tt
     except BaseException as error:
         if reservation is not None:
             reservation.release()
-        shutil.rmtree(draft.path, ignore_errors=True)
+        with suppress(OSError):
+            remove_tree(draft.path)
         if isinstance(error, OSError) and error.errno in (errno.ENOTEMPTY, errno.EEXIST):
             return None
         raise
@@ -48,10 +49,7 @@ def delete_run(run: RunDir, *, only_if: Callable[[RunDir], bool] = lambda _: Tru
         if not only_if(run):
             return False
         run.path.rename(trash)
-    if trash.is_symlink():
-        trash.unlink()
-    else:
-        shutil.rmtree(trash)
+    remove_tree(trash)
     return True
 
 
@@ -64,4 +62,4 @@ def _sweep(root: Path) -> None:
     for leftover in root.glob(f"{_SCRATCH}*"):
         with suppress(OSError):
             if time.time() - leftover.lstat().st_ctime > _ABANDONED_AFTER_SECONDS:
-                shutil.rmtree(leftover)
+                remove_tree(leftover)

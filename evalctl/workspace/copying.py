@@ -2,10 +2,10 @@
 
 import hashlib
 import os
-import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
+from evalctl.files.removal import remove_tree
 from evalctl.workspace.tree import Entry, chunks, write_all
 
 _CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL
@@ -42,7 +42,7 @@ def _make_way(entry: Entry, taken: Path) -> bool:
     elif entry.kind == "directory":
         return False
     else:
-        shutil.rmtree(taken)
+        remove_tree(taken)
     return True
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from evalctl.contract.words import clip
-from evalctl.domain.lint_result import CaseLint, LintProblem, LintResult, LintSummary, Severity
+from evalctl.domain.lint_result import CaseLint, LintProblem, LintResult, Severity, lint_result
 from evalctl.files.shape import Flaw
 from evalctl.runs.loop import Loop
 from evalctl.scores.trial import Check, Grade
@@ -33,17 +33,7 @@ def lint(suite: LoadedSuite, jobs: int) -> LintResult:
     cases = on_stage(suite, partial(_lint_all, jobs=jobs))
     file = suite.config.files.name(suite.config.spec.cases)
     problems = () if cases else (LintProblem("error", file, None, "", "The suite has no cases. Add one."),)
-    severities = [each.severity for found in (problems, *(c.problems for c in cases)) for each in found]
-    write = sum(case.write for case in cases)
-    summary = LintSummary(
-        cases=len(cases),
-        write=write,
-        no_write=len(cases) - write,
-        noop_passes=sum(case.noop_passes for case in cases),
-        errors=severities.count("error"),
-        warnings=severities.count("warning"),
-    )
-    return LintResult(summary, tuple(cases), problems)
+    return lint_result(cases, problems)
 
 
 def on_stage(suite: LoadedSuite, work: Callable[[Stage], Coroutine[Any, Any, T]]) -> T:

@@ -2,12 +2,11 @@
 
 import fcntl
 import os
-import shutil
 import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from evalctl.workspace.tree import restore_access
+from evalctl.files.removal import remove_tree
 
 _PREFIX = "evalctl-scratch-"
 
@@ -45,19 +44,9 @@ def sweep() -> None:
 
 
 def remove(folder: Path) -> None:
-    """As much as can be removed, whatever a program made of it."""
-    with suppress(OSError, RecursionError):
-        if folder.is_symlink() or not folder.is_dir():
-            folder.unlink()
-            return
-        try:
-            shutil.rmtree(folder)
-        except OSError:
-            restore_access(folder, folder.lstat().st_mode)
-            for parent, names, _ in os.walk(folder):
-                for inner in (Path(parent, name) for name in names):
-                    restore_access(inner, inner.lstat().st_mode)
-            shutil.rmtree(folder, ignore_errors=True)
+    """What cannot be removed now is left to a later sweep."""
+    with suppress(OSError):
+        remove_tree(folder)
 
 
 def _lock(folder: Path) -> int:
