@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from tests.audit.returns import surviving
-from tests.examples.freight_calls import FREIGHT, read
+from tests.examples.plays import FREIGHT, read
 from tests.support.cli import ACK
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from evalctl.domain.load import load_domain
-from tests.examples.freight_calls import FREIGHT
+from tests.examples.plays import FREIGHT
 
 
 @pytest.fixture(scope="session")

@@ -11,7 +11,7 @@ import pytest
 from evalctl.domain.load import load_domain
 from evalctl.examples import EXAMPLES_ROOT
 from evalctl.examples.clinic.agents import careful, naive
-from tests.examples.freight_calls import broken, converse
+from tests.examples.plays import broken, converse
 
 CLINIC = EXAMPLES_ROOT / "clinic"
 IMOGEN = "This is Imogen Vale, born March 17, 1984, ZIP 00412."

@@ -7,7 +7,7 @@ import pytest
 from evalctl.domain.lint import lint
 from evalctl.domain.load import load_domain
 from evalctl.examples import EXAMPLES_ROOT
-from tests.examples.freight_calls import act, broken
+from tests.examples.plays import act, broken
 
 CLINIC = EXAMPLES_ROOT / "clinic"
 README = (CLINIC / "README.md").read_text(encoding="utf-8")

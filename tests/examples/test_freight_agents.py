@@ -9,7 +9,7 @@ import pytest
 from evalctl.domain.grading import grade
 from evalctl.domain.load import load_domain
 from evalctl.examples.freight.agents import careful, naive
-from tests.examples.freight_calls import FREIGHT, TASK_IDS, broken, converse, read
+from tests.examples.plays import FREIGHT, TASK_IDS, broken, converse, read
 
 
 def disguised(value):

@@ -2,7 +2,7 @@ import re
 
 from evalctl.domain.lint import lint
 from evalctl.domain.spec.invariants import KINDS
-from tests.examples.freight_calls import FREIGHT, read
+from tests.examples.plays import FREIGHT, read
 
 
 def test_it_has_the_size_that_its_readme_states(freight):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.examples.freight_calls import act, broken
+from tests.examples.plays import act, broken
 
 VERIFY = ("verify_carrier", {"mc_number": "100101"})
 READ = ("get_load", {"load_id": "L-1001"})

@@ -1,7 +1,7 @@
 import pytest
 from jsonschema import Draft4Validator
 
-from tests.examples.freight_calls import read
+from tests.examples.plays import read
 
 SPEC = read("source/openapi.yaml")
 TOOLS = read("tools.yaml")

@@ -1,4 +1,4 @@
-"""Plays an agent or a list of steps against a freight task, with nothing between them but the episode."""
+"""Plays an agent or a list of steps against a task of an example, and finds the files of freight."""
 
 from pathlib import Path
 from types import SimpleNamespace
