@@ -22,6 +22,11 @@ def for_a_person(command: str) -> str:
     return command.removesuffix(" --json").removesuffix(" --format json")
 
 
+def path_word(path: str) -> str:
+    """A path that cannot be read as a flag."""
+    return f"./{path}" if path.startswith("-") else path
+
+
 def flag_words(flag: str, value: object) -> tuple[str, ...]:
     """A flag with its value, joined by `=` where the value would otherwise read as a flag."""
     text = str(value)

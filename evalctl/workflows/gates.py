@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec import structs
 
 from evalctl.contract.codes import Code
+from evalctl.contract.commands import flag_words
 from evalctl.contract.errors import bad_value
 from evalctl.contract.suggest import unknown
 from evalctl.scores.cases import Case
@@ -34,6 +35,22 @@ def gate_rules(options: RunOptions, cases: Sequence[Case], *, has_baseline: bool
         fail_on_significant_drop=options.fail_on_significant_drop,
         allow_changed=options.allow_changed,
     )
+
+
+def gate_words(rules: GateRules) -> list[str]:
+    """The flags that ask for these gates."""
+    switches = {
+        "--fail-on-fail": rules.fail_on_fail,
+        "--fail-on-regression": rules.fail_on_regression,
+        "--fail-on-significant-drop": rules.fail_on_significant_drop,
+        "--allow-changed": rules.allow_changed,
+    }
+    words = [flag for flag, is_on in switches.items() if is_on]
+    if rules.fail_under is not None:
+        words += ["--fail-under", str(rules.fail_under).removesuffix(".0")]
+    for tag, least in rules.floors.items():
+        words += flag_words("--floor", f"{tag}={least}".removesuffix(".0"))
+    return words
 
 
 def with_gates(options: RunOptions, stored: GateRules) -> RunOptions:

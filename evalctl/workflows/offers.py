@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from evalctl.contract.commands import Command, command_line, flag_words
+from evalctl.contract.commands import Command, command_line, flag_words, path_word
 from evalctl.contract.credentials import MASK
-from evalctl.runs.directory import RunDir
+from evalctl.runs.directory import RUNS_ROOT, RunDir
 from evalctl.runs.record import Recorded, RunRecord
 from evalctl.scores.usage import dollars
+from evalctl.workflows.gates import gate_words
 from evalctl.workflows.options import ACKNOWLEDGE_FLAG, RunOptions, is_acknowledged
 
 
@@ -34,12 +35,22 @@ def resume_command(run: RunDir, record: RunRecord, options: RunOptions, spent: f
 
 def _import_command(run: RunDir, record: RunRecord, recorded: Recorded, options: RunOptions) -> Command:
     """More records make another run, so the id is kept only to finish one that was cut short."""
-    words = ["import", "trajectories", record.suite.source, recorded.file]
+    words = import_words(record, recorded)
     for flag, values in (("--tasks", recorded.tasks), ("--tag", recorded.tags)):
         words += [word for value in values for word in flag_words(flag, value)]
     if not run.finished and record.regraded_from is None:
         words += ["--run-id", run.id]
-    return with_cast(words, "Import the conversations again, with any that were missing.", record, options)
+    words += gate_words(record.gates)  # An import takes its gates from the call alone.
+    rationale = "Import the conversations again, with any that were missing."
+    if record.baseline is not None:
+        words += flag_words("--baseline", record.baseline.run_id)
+        if not (RUNS_ROOT / record.baseline.run_id).is_dir():
+            rationale += " Give --baseline the path of that run, which is not in this project."
+    return with_cast(words, rationale, record, options)
+
+
+def import_words(record: RunRecord, recorded: Recorded) -> list[str]:
+    return ["import", "trajectories", path_word(record.suite.source), path_word(recorded.file)]
 
 
 def replay_command(run: RunDir, record: RunRecord, options: RunOptions) -> Command:

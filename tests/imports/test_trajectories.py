@@ -93,6 +93,33 @@ def test_there_is_no_agent_to_resume_but_failed_cases_can_go_to_a_live_one(cli):
     assert (replayed["cases_replayed"], replayed["run"]["ok"]) == (1, True)
 
 
+def test_triage_confirms_a_fix_by_importing_again_and_never_starts_an_agent(cli):
+    grade(cli, ALL[:2], "--run-id", "r")
+    groups = {group["cases"][0]: group for group in cli("triage", "r").data["groups"]}
+    assert groups["shipped"]["id"] == "harness/not_recorded"
+    offer = groups["cancel-b"]["confirm"]["command"]
+    assert offer == "evalctl import trajectories shop t.jsonl --tasks cancel-b --json"
+    cli.write("t.jsonl", json_lines([plain("cancel-b", 0, calls("cancel_order", {"id": "B2"}))]))
+    assert cli.paste(offer).data["scores"]["verdicts"]["passed"] == 1
+
+
+@pytest.mark.parametrize(
+    "gate",
+    [
+        ["--fail-on-fail"],
+        ["--fail-under", "66.7"],
+        ["--floor", "cancel=100"],
+        ["--baseline", "live", "--fail-on-regression"],
+    ],
+    ids=" ".join,
+)
+def test_the_import_that_is_offered_to_complete_a_run_keeps_its_gates(cli, gate):
+    cli(*set_up_shop(cli), "--run-id", "live")
+    grade(cli, [GOOD], "--run-id", "r", *gate)
+    cli.write("t.jsonl", json_lines(ALL))
+    assert cli.paste(cli("status", "r").data["recommended_action"]["command"]).exit == 6
+
+
 def test_an_import_that_was_cut_short_is_finished_by_the_command_that_status_offers(cli):
     whole = grade(cli, ALL, "--run-id", "r", "--tag", "cancel").data
     for name in ("manifest.json", "results.json"):

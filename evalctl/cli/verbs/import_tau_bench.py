@@ -6,7 +6,7 @@ from evalctl.cli import flags
 from evalctl.cli.drawing import drawn_by
 from evalctl.cli.verb import Answer, Call, Param, Verb
 from evalctl.contract.codes import Code
-from evalctl.contract.commands import Command, command_line
+from evalctl.contract.commands import Command, command_line, path_word
 from evalctl.workflows.options import ACKNOWLEDGE_FLAG, is_acknowledged
 
 
@@ -16,7 +16,7 @@ def _handle(
     from evalctl.workflows.imports_tau_bench import import_tau_bench
 
     data = import_tau_bench(Path(checkout), env, split, Path(out), force)
-    suite = f"./{out}" if out.startswith("-") else out
+    suite = path_word(out)
     consent = "" if is_acknowledged(False) else f" Add {ACKNOWLEDGE_FLAG}, if you trust the checkout's code."
     commands = [
         Command(command_line("validate", suite, "--json"), "Check its files."),

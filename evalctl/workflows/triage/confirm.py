@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from evalctl.contract.commands import Command, command_line, flag_words
+from evalctl.contract.commands import Command, command_line, flag_words, path_word
 from evalctl.runs.directory import RunDir
 from evalctl.runs.ledger import Ledger
 from evalctl.runs.names import is_safe_id
@@ -35,14 +35,16 @@ def _regrade(run: RunDir) -> Command:
 
 def _rerun(run: RunDir, definition: Definition, cases: Sequence[str], case_count: int) -> Command:
     record, execution = run.record, run.record.execution
-    source = record.suite.source
-    words = ["run", f"./{source}" if source.startswith("-") else source, *_tasks(cases, definition)]
-    words += ["-k", str(record.trials)]
-    if execution.timeout_seconds != definition.default_timeout:
-        words += ["--timeout", f"{execution.timeout_seconds:.0f}"]
     which = "this case" if case_count == 1 else "these cases"
     if case_count > len(cases):
         which = f"the first {len(cases)} of these {case_count:,} cases"
+    if record.recorded:  # It has no agent to name, and `run` without one would pay for the default model.
+        words = [*offers.import_words(record, record.recorded), *_tasks(cases, definition)]
+        rationale = f"Then import {which} again, recorded anew if the fix changes what is said or done."
+        return offers.with_cast(words, rationale, record, RunOptions())
+    words = ["run", path_word(record.suite.source), *_tasks(cases, definition), "-k", str(record.trials)]
+    if execution.timeout_seconds != definition.default_timeout:
+        words += ["--timeout", f"{execution.timeout_seconds:.0f}"]
     return offers.with_cast(words, f"Then run {which} again.", record, RunOptions())
 
 

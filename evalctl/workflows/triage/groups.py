@@ -62,7 +62,7 @@ def _diagnoses(run: RunDir, results: Results, definition: Definition) -> Iterato
             raise corrupt(run.snapshot, f'it lacks the case "{case.id}"', "Restore it.")
         for each in case.trials:
             if each.outcome == "skipped" and each.error is None and not _has_marker(run, case, each.trial):
-                yield case.id, each.trial, _never_started(results)
+                yield case.id, each.trial, _NOT_RECORDED if run.record.recorded else _never_started(results)
             elif each.outcome != "passed":
                 yield case.id, each.trial, diagnose(case, each.trial)
 
@@ -77,6 +77,15 @@ def _examiner(run: RunDir, definition: Definition) -> Callable[[CaseResult, int]
     else:
         from evalctl.workflows.triage.workspace_rules import examiner
     return examiner(run, definition)
+
+
+_NOT_RECORDED = Diagnosis(
+    rule="not_recorded",
+    owner="harness",
+    cause="The imported file has no record of these trials.",
+    fix="Add their records to it.",
+    remedy="resume",
+)
 
 
 def _never_started(results: Results) -> Diagnosis:
