@@ -61,7 +61,7 @@ def _finished_status(run: RunDir, results: Results) -> StatusData:
     total, skipped = len(results.cases) * results.scores.k, results.scores.skipped_trials
     steps = [offers.report_command(run)]
     if results.outcome == "incomplete":
-        steps.insert(0, offers.resume_command(run, run.record, RunOptions(), results.usage.cost_usd))
+        steps[:0] = offers.completing_commands(run, run.record, RunOptions(), results)
     return StatusData(
         run_id=results.run_id,
         run_dir=str(run.path),

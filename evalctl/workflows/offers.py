@@ -2,13 +2,17 @@
 
 from collections.abc import Sequence
 
+from evalctl.contract.codes import Code
 from evalctl.contract.commands import Command, command_line, flag_words, path_word
 from evalctl.contract.credentials import MASK
 from evalctl.runs.directory import RUNS_ROOT, RunDir
 from evalctl.runs.record import Recorded, RunRecord
+from evalctl.runs.results import Results
 from evalctl.scores.usage import dollars
 from evalctl.workflows.gates import gate_words
 from evalctl.workflows.options import ACKNOWLEDGE_FLAG, RunOptions, is_acknowledged
+
+_SUITE_FAULTS = (Code.TOOL_FAILED, Code.CASE_INVALID, Code.SCORER_CASE_FAILED)
 
 
 def report_command(run: RunDir) -> Command:
@@ -31,6 +35,19 @@ def resume_command(run: RunDir, record: RunRecord, options: RunOptions, spent: f
     if cap is not None and spent is None:
         rationale += " Add --prices FILE: no trial starts under a cap while a model's cost is unknown."
     return with_cast(words, rationale, record, options)
+
+
+def completing_commands(
+    run: RunDir, record: RunRecord, options: RunOptions, results: Results
+) -> list[Command]:
+    """For an incomplete run. A resume reads the snapshot, so it would pay to meet a broken suite again."""
+    resume = resume_command(run, record, options, results.usage.cost_usd)
+    if record.recorded or not any(group.code in _SUITE_FAULTS for group in results.trial_errors):
+        return [resume]
+    caution = " This uses the suite as it was, and a fault of the suite skipped some trials."
+    rationale = "After mending the suite, run the cases that did not pass."
+    replay = with_cast(["replay", "--failed", run.reference], rationale, record, options)
+    return [Command(resume.command, resume.rationale + caution), replay]
 
 
 def _import_command(run: RunDir, record: RunRecord, recorded: Recorded, options: RunOptions) -> Command:

@@ -112,7 +112,7 @@ def _next_steps(done: Conducted, prepared: Prepared) -> list[Command]:
     report = offers.report_command(done.run)
     if done.results.outcome == "incomplete":
         return [
-            offers.resume_command(done.run, prepared.record, prepared.options, done.results.usage.cost_usd),
+            *offers.completing_commands(done.run, prepared.record, prepared.options, done.results),
             report,
         ]
     if done.results.run.ok:

@@ -209,6 +209,15 @@ def test_python_tools_run_only_once_acknowledged_and_no_offer_adds_the_flag(cli,
     assert cli(*run).data["run"]["ok"]
 
 
+def test_a_run_stopped_by_a_broken_tool_offers_the_replay_that_uses_the_mended_one(cli):
+    run = set_up_shop(cli, domain=PYTHON_TOOL)
+    cli.write("evals/suites/shop/tools.py", TOOLS.replace('"orders"', '"ordres"'))
+    broken = cli(*run, ACK)
+    cli.write("evals/suites/shop/tools.py", TOOLS)
+    assert "fault of the suite" in broken.envelope["commands"][0]["rationale"]
+    assert [cli.paste(command).exit for command in broken.commands[:2]] == [4, 0]
+
+
 def test_pending_items_make_a_run_provisional_and_fail_strict_validation(cli):
     run = set_up_shop(cli, domain=SHOP.replace("    soft: true\n", "    soft: true\n    review: pending\n"))
     assert (cli(*run).data["provisional"], cli("validate", "shop").exit) == (True, 0)
