@@ -33,6 +33,13 @@ def _written_keys(table: SeedTable, clock: datetime) -> dict[str, str]:
     return {as_text(scope.value(key)): key for key in table.rows}
 
 
+@lru_cache(maxsize=4096)
+def _filled(table: SeedTable, clock: datetime, key: str) -> Row:
+    """Shared like any other row of the seed, among the trials that have the same clock."""
+    row: Row = Scope(clock).value(table.rows[key])
+    return row
+
+
 class SeedRows:
     """A seed table at one time. Clock templates are filled in as rows are read, so making one is free."""
 
@@ -45,10 +52,9 @@ class SeedRows:
         written = key if self._keys is None else self._keys.get(key)
         if written is None:
             return None
-        row = self._table.rows.get(written)
         if self._scope.clock and written in self._table.timed:
-            row = self._scope.value(row)
-        return row
+            return _filled(self._table, self._scope.clock, written)
+        return self._table.rows.get(written)
 
     def items(self) -> Iterator[tuple[str, Row]]:
         if self._scope.clock is None:
