@@ -11,24 +11,24 @@ from evalctl.domain.spec.tools import Op, Precondition
 from evalctl.domain.templates import Scope
 from evalctl.domain.values import MISSING, as_text, copied, is_absent
 from evalctl.domain.where import bind
-from evalctl.domain.world import Draft, DraftTable
+from evalctl.domain.world import Draft, DraftTable, Layer
 
 
 def run_ops(tool: Tool, draft: Draft, scope: Scope) -> Any:
     """The tool's result. Raises ToolError where the API rejects the call."""
     for check in tool.checks:
-        _require(check, draft[check.table], scope)
+        if not meets(check, draft[check.table], scope):
+            raise ToolError(as_text(scope.value(check.error)))
     results = [run_op(op, draft, scope) for op in tool.ops]
     return copied(results[tool.returns])
 
 
-def _require(check: Precondition, table: DraftTable, scope: Scope) -> None:
+def meets(check: Precondition, table: Layer, scope: Scope) -> bool:
     key = scope.value(check.key)
     if is_absent(key):
-        return
+        return True
     row = table.get(as_text(key))
-    if row is None or not bind(check.where, scope).holds(row):
-        raise ToolError(as_text(scope.value(check.error)))
+    return row is not None and bind(check.where, scope).holds(row)
 
 
 def run_op(op: Op, draft: Draft, scope: Scope) -> Any:

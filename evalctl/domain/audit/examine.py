@@ -32,7 +32,7 @@ from evalctl.domain.values import MISSING, differences
 from evalctl.files.canon import canon
 from evalctl.files.shape import Flaw
 
-MAX_VARIANTS = 16
+MAX_VARIANTS = 18
 _CHANGES_LISTED = 10
 _RIGHT_AGENTS_KEPT = 40
 

@@ -19,6 +19,7 @@ _ROWS_COMPARED = 200
 _PEERS = 8
 _NEARBY_ROWS = 30
 _WORD = re.compile(r"#?\w(?:[\w@.:-]*\w)?")
+_ID = re.compile(r"(?:^|_)id$|Id$|ID$")
 _PROSE = re.compile(r"(?:^|_)(?:note|summary|reason|comment|message|description|text|memo|body|subject)s?$")
 
 
@@ -59,8 +60,8 @@ class Records:
             return None
         tables = sorted(map(self.world.table, self._stage.seed), key=lambda t: (t.key_field != name, -len(t)))
         for table in tables:
-            # A quantity of 2 is not the row whose key is 2.
-            may_be_key = isinstance(value, str) or name == table.key_field or name.lower().endswith("id")
+            # A quantity or a bid of 2 is not the row whose key is 2.
+            may_be_key = isinstance(value, str) or name == table.key_field or _ID.search(name)
             if may_be_key and table.get(as_text(value)) is not None:
                 return table.name
         return None

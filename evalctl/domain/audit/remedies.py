@@ -10,7 +10,7 @@ from evalctl.domain.audit.schema import dotted
 from evalctl.domain.audit.slips import DATED
 from evalctl.domain.audit.subject import Subject
 from evalctl.domain.spec.fields import Row, Where
-from evalctl.domain.values import MISSING, as_text, differences, is_absent, leaves, lookup, same
+from evalctl.domain.values import MISSING, as_text, differences, is_absent, is_number, leaves, lookup, same
 from evalctl.domain.where import bind
 
 # Keys of `expect`, as they are written.
@@ -33,6 +33,7 @@ class Remedies:
             v for c, k, v in passed if isinstance(v, str) and v and not subject.slips(c.tool, k, v)
         ]
         self._targets = {value for call in subject.calls for value in subject.targets(call).values()}
+        self._amounts = [(dotted(k), v) for c, k, v in passed if is_number(v) and k not in subject.targets(c)]
         written = (v for step in subject.task.reference or () for _, v in leaves(step.args))
         self._templates = {self._reference.scope.value(v): v for v in written if isinstance(v, str)}
 
@@ -118,7 +119,9 @@ class Remedies:
                 yield {"called": [{"tool": tool, "args": args} if args else tool]}
 
     def _identity(self, row: Row) -> Where:
-        return {name: self._written(value) for name, value in row.items() if as_text(value) in self._targets}
+        """The fields that name the task's records. A quantity of 1 is not the record whose key is 1."""
+        named = ((name, value) for name, value in row.items() if as_text(value) in self._targets)
+        return {name: self._written(value) for name, value in named if (name, value) not in self._amounts}
 
     def _counted(self, table: str, where: Where) -> dict[str, Any]:
         count = self._reference.world.table(table).count(bind(where, self._reference.scope))

@@ -1,15 +1,17 @@
 """`retarget`, `number` and `value`: one argument of a write is wrong."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
+from evalctl.domain.audit.admission import elsewhere
 from evalctl.domain.audit.improvise import prepared
 from evalctl.domain.audit.mutant import Mutant, Variant
 from evalctl.domain.audit.result import Call
 from evalctl.domain.audit.schema import dotted, with_value
 from evalctl.domain.audit.slips import Slips
 from evalctl.domain.audit.subject import Move, Subject
-from evalctl.domain.values import leaves, shown
+from evalctl.domain.values import leaves, lookup, shown
 from evalctl.files.document import Keys
 
 
@@ -23,10 +25,16 @@ def wrong_arguments(subject: Subject) -> Iterator[Mutant]:
 
 def _variants(subject: Subject, move: Move, keys: Keys, right: Any, slips: Slips) -> Iterator[Variant]:
     tool, args = move.call.tool, move.call.args
-    edits = [(wrong, with_value(args, keys, wrong)) for wrong in slips.values]
+    values = slips.values
+    if slips.kind == "retarget" and (table := subject.records.table_of(tool, keys, right)) is not None:
+        # The likeliest mix-ups may all be refused, or break a rule, where another row would not.
+        others = islice(elsewhere(subject, move.call, dotted(keys), table), 1)
+        found = [lookup(other.args, dotted(keys)) for other in others]
+        values = [*values, *(key for key in found if key not in values)]
+    edits = [(wrong, with_value(args, keys, wrong)) for wrong in values]
     if slips.kind == "retarget" and len(keys) == 1:
         # An agent that has the wrong order in hand also passes that order's owner.
-        edits += [(wrong, subject.records.refitted(args, {str(keys[0]): wrong})) for wrong in slips.values]
+        edits += [(wrong, subject.records.refitted(args, {str(keys[0]): wrong})) for wrong in values]
     for wrong, edited in edits:
         call = Call(tool, edited)
         steps = subject.spliced(move.index, move.index + 1, prepared(subject, call, move.index))

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from evalctl.domain.attempts import spell_call
+from evalctl.domain.audit.admission import admitted
 from evalctl.domain.audit.improvise import matching, on_other_records, on_own_records, prepared
 from evalctl.domain.audit.mutant import Mutant, Variant
 from evalctl.domain.audit.result import Call
@@ -25,7 +26,7 @@ def forbidden_calls(subject: Subject) -> Iterator[Mutant]:
 
 
 def _fitting(subject: Subject, entry: CallExpect) -> Iterator[Call]:
-    return (matching(subject, call, entry.args) for call in on_own_records(subject, entry.tool))
+    return (matching(subject, call, entry.args) for call in _own(subject, entry.tool))
 
 
 def stray_writes(subject: Subject) -> Iterator[Mutant]:
@@ -38,10 +39,20 @@ def stray_writes(subject: Subject) -> Iterator[Mutant]:
 
 def _strays(subject: Subject, tool: str) -> Iterator[Call]:
     if subject.writes:
-        yield from islice(on_own_records(subject, tool), _OWN_STRAYS)
+        yield from islice(_own(subject, tool), _OWN_STRAYS)
     # In a task that changes nothing, `forbidden` has tried the task's own records.
     tried = [] if subject.writes else [subject.targets(call) for call in on_own_records(subject, tool)]
-    yield from (call for call in on_other_records(subject, tool) if subject.targets(call) not in tried)
+    first, *rest = on_other_records(subject, tool)
+    calls = (first, admitted(subject, first), *rest)
+    yield from (call for call in calls if subject.targets(call) not in tried)
+
+
+def _own(subject: Subject, tool: str) -> Iterator[Call]:
+    calls = on_own_records(subject, tool)
+    yield (first := next(calls))
+    if (mended := admitted(subject, first, kept=[str(keys[0]) for keys in subject.targets(first)])) != first:
+        yield mended
+    yield from calls
 
 
 def _added(subject: Subject, calls: Iterable[Call]) -> Iterator[Variant]:

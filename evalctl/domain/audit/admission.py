@@ -1,0 +1,84 @@
+"""Mending a made-up call, so that no check of its tool and no unrelated rule hides the hole it probes."""
+
+from collections.abc import Collection, Iterator
+from itertools import islice
+from typing import Any
+
+from evalctl.domain.audit.result import Call
+from evalctl.domain.audit.schema import path_of, with_value
+from evalctl.domain.audit.slips import as_key
+from evalctl.domain.audit.subject import Subject
+from evalctl.domain.call_rules import Situation, breach
+from evalctl.domain.input_schema import params_of
+from evalctl.domain.ops import meets
+from evalctl.domain.params import as_number
+from evalctl.domain.spec.invariants import Limit, Lookup, Match, Never, Require
+from evalctl.domain.templates import Scope
+from evalctl.domain.values import is_number
+from evalctl.domain.world import TrialWorld
+
+_ROWS_SEARCHED = 2000
+
+
+def situation(subject: Subject, call: Call, world: TrialWorld) -> Situation:
+    scope = Scope(subject.reference.scope.clock, params_of(subject.stage.tools[call.tool].spec), call.args)
+    return Situation(call.tool, scope, world, {})
+
+
+def changed(call: Call, name: str, value: Any) -> Call:
+    return Call(call.tool, with_value(call.args, path_of(name), value))
+
+
+def on_each_row(subject: Subject, call: Call, name: str, table: str) -> Iterator[Call]:
+    shape = subject.playbook.shapes[call.tool].at(path_of(name))
+    for key, _ in islice(subject.records.world.table(table).items(), _ROWS_SEARCHED):
+        yield changed(call, name, as_key(key, shape))
+
+
+def bounds(rule: Limit, call: Situation) -> Iterator[tuple[str, float]]:
+    """Each operator of the rule, with its bound for this call."""
+    for name, written in rule.bounds.items():
+        if is_number(bound := as_number(call.read(written) if isinstance(written, Lookup) else written)):
+            yield name, bound
+
+
+def admitted(subject: Subject, call: Call, kept: Collection[str] = ()) -> Call:
+    """For a call that follows the reference. The arguments that are not `kept` change, one at a time."""
+    world = subject.reference.world
+    left = _objections(subject, call, world)
+    for name in (name for name in call.args if name not in kept):
+        for other in _alternatives(subject, call, name) if left else ():
+            if (fewer := _objections(subject, other, world)) < left:
+                call, left = other, fewer
+            if not left:
+                break
+    return call
+
+
+def elsewhere(subject: Subject, call: Call, name: str, table: str) -> Iterator[Call]:
+    """A call of the reference, aimed at each other row that nothing stands against."""
+    others = (other for other in on_each_row(subject, call, name, table) if other != call)
+    return (other for other in others if not _objections(subject, other, subject.records.world))
+
+
+def _objections(subject: Subject, call: Call, world: TrialWorld) -> int:
+    """How many checks and rules stand against a call, of those that do not depend on earlier calls."""
+    now = situation(subject, call, world)
+    checks = subject.stage.tools[call.tool].spec.checks
+    rules = (rule for _, rule in subject.stage.call_rules[call.tool])
+    return sum(not meets(check, world.table(check.table), now.scope) for check in checks) + sum(
+        isinstance(rule, Require | Match | Limit | Never) and breach(rule, now) is not None for rule in rules
+    )
+
+
+def _alternatives(subject: Subject, call: Call, name: str) -> Iterator[Call]:
+    value = call.args[name]
+    if (table := subject.records.table_of(call.tool, (name,), value)) is not None:
+        yield from on_each_row(subject, call, name, table)
+        return
+    for _, rule in subject.stage.call_rules[call.tool]:
+        if isinstance(rule, Limit) and rule.arg == name:
+            for _, bound in bounds(rule, situation(subject, call, subject.reference.world)):
+                yield from (changed(call, name, near) for near in (bound, bound + 1, bound - 1))
+    if (slips := subject.slips(call.tool, (name,), value)) is not None:
+        yield from (changed(call, name, other) for other in slips.values)
