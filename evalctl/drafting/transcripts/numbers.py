@@ -19,17 +19,24 @@ _DASHES_AND_SPACES = str.maketrans(
 )
 _CUES = re.compile(
     r"""(?:(?<![^\W\d])|(?<=[a-z])(?=[A-Z]))(?i:
-      (?P<phone>(?:tele|cell)?phones?|tel|mobile|cell|fax|whatsapp|sms|callback|msisdn|caller\ ?id|ani
+      (?P<phone>(?:tele|cell)?phones?|tel|ph|mob|mobile|cell|fax|whatsapp|wa\.me|sms|callback
+        |msisdn|caller\ ?id|ani
         |(?:call|ring|text|reach|contact)\ (?:me|us|you|him|her|them|back)
         |(?:my|best|contact|home|work)\ number)
-      |(?P<card>cards?|visa|mastercard|amex|cc|pan)
+      |(?P<card>cards?|visa|mastercard|amex|cc|mc|pan)
       |(?P<id>(?:(?:order|invoice|tracking|ticket|case|booking|reservation|confirmation|serial|shipment|load)s?
-        |ref|reference|sku|isbn|po|mc|dot|zip)(?P<numbered>\ ?(?:numbers?|no|id|code|\#))?)
+        |ref|reference|sku|isbn|po|dot|zip)(?P<numbered>\ ?(?:numbers?|no|id|code|\#))?)
       |(?P<account>(?:account|policy|member)(?:\ ?(?:number|no|id))?|id)
     )(?![a-z])""",
     re.VERBOSE,
 )
-_LINK = re.compile(r"(?:[\s:#=.\"'*-]|number|num|nr|no|id|is|was)*", re.IGNORECASE)
+_LINK = re.compile(r"(?:[\s:#=\"'*-]|\.(?!\s)|(?:num|nr|no)\.?|number|id|is|was)*", re.IGNORECASE)
+_ABBREVIATION = re.compile(r"(?:no|ref)\Z", re.IGNORECASE)
+# The rest of the sentence that names or asks for an id, and then an answer that says nothing else.
+_ANSWER = re.compile(
+    r"[^.!?\n]*(?:[.!?\n](?:[^:]*:)*(?:\W|\b(?:it|that|s|is|was|should|be|sure|yes|yeah|ok|okay|um|uh)\b)*)?",
+    re.IGNORECASE,
+)
 _LIST = re.compile(r"\W*\d(?:[\d\W]|and|or)*")
 _ID_PREFIX = re.compile(r"(?:#|\b[A-Z]{1,5}-?)\Z")
 # A Latin letter right after a number makes it part of a code, unless it starts an extension.
@@ -53,6 +60,8 @@ _NORTH_AMERICAN = re.compile(
     rf"|\+ ?1[ .-]?\d{{10}}{_END}"
 )
 _INTERNATIONAL = re.compile(r"(?<!\d)\(?(?:\+ ?|(?<![\w-])00(?=[1-9]\d{0,2} ))\d(?:[ .()/-]{0,3}\d){7,}")
+# Speech to text puts a comma at each pause.
+_DICTATED = re.compile(r"(?<!\d)\d{1,6}(?:, \d{1,6}){2,}(?!\d)")
 # Ten digits in a row are a number of their own.
 _RUN = re.compile(
     r"(?<!\d)(?:\((?=\d+\)))?" r"\d(?:(?:(?<!\d{10})(?:[ ./-]| [/-] |\) ?| ?\()(?!\d{10}))?\d){6,}" + _ALONE
@@ -88,6 +97,8 @@ class _Search:
                 self._take("phone", *match.span())
         for match in self._matches(_INTERNATIONAL):
             self._take("phone", *next(self._parts(*match.span(), longest=15)))
+        for match in self._matches(_DICTATED):
+            self._dictated(match)
         runs = self._matches(_RUN)
         self._loose_numbers([part for run in runs for part in self._parts(*run.span(), longest=13)])
         return sorted(self._found, key=lambda found: found.start)
@@ -104,6 +115,14 @@ class _Search:
         # A mistyped card, unless the real one starts a group later.
         elif is_grouped and not is_id and not _is_card(self._text[start + 5 : match.end(1) + 5]):
             self._take("card", start, match.end(1))
+
+    def _dictated(self, match: re.Match[str]) -> None:
+        """A list of amounts looks the same, so a word must say what this is."""
+        cue = self._cue(match.start())
+        if cue == "card" and _is_card(match[0]):
+            self._take("card", *match.span())
+        elif cue == "phone" and len(_digits(match[0])) in (_FULL_DIGITS, _FULL_DIGITS + 1):
+            self._take("phone", *match.span())
 
     def _loose_numbers(self, spans: list[Span]) -> None:
         """A number that is named once, as a phone or as an order, is that wherever it stands."""
@@ -142,13 +161,15 @@ class _Search:
         before = self._text[max(at - _CUE_REACH, 0) : at]
         last = next(reversed(list(_CUES.finditer(before))), None)
         after = before[last.end() :] if last else ""
-        if last and _LINK.fullmatch(after):
+        if last and _LINK.fullmatch(after.removeprefix(".") if _ABBREVIATION.search(last[0]) else after):
             return last.lastgroup
         if _ID_PREFIX.search(before):
             return "id"
         if last is None or last.lastgroup in ("phone", "card") or _LIST.fullmatch(after):
             return None if last is None else last.lastgroup
-        return "id" if last["numbered"] and not re.search(r"\d{3}", after) else None
+        return (
+            "id" if last["numbered"] and _ANSWER.fullmatch(after) and not re.search(r"\d{3}", after) else None
+        )
 
     def _matches(self, pattern: re.Pattern[str]) -> list[re.Match[str]]:
         return list(pattern.finditer("".join(self._left)))
