@@ -12,6 +12,8 @@ _BINDING = re.compile(
     r"\b(must|never|always|only|shall|cannot|required|forbidden|(do|may|should) not|(don|can)'t|at most)\b",
     re.IGNORECASE,
 )
+# A procedure's steps are often bare orders, as in "3. Waive the fee for gold members."
+_STEP = re.compile(r"^[ \t]*(?:[-*+]|\d+[.)])[ \t]+(?=(?:\S+[ \t]+){3}\S)", re.MULTILINE)
 _INSIDE_A_WORD = re.compile(r"(?<=[A-Za-z0-9])[A-Za-z0-9]|(?<=\d)[,.]\d|(?<=\d[,.])\d")
 _HEADING = re.compile(r"^#+ .*", re.MULTILINE)
 
@@ -36,8 +38,10 @@ class Quotes:
 
     def unquoted_rules(self) -> Iterator[str]:
         prose = _HEADING.sub(lambda heading: " " * len(heading[0]), self._plain)
+        steps = {step.end() for step in _STEP.finditer(prose)}
         for sentence in _SENTENCE.finditer(prose):
-            if _BINDING.search(sentence[0]) and self._quoted.isdisjoint(range(*sentence.span())):
+            span = range(*sentence.span())
+            if (_BINDING.search(sentence[0]) or not steps.isdisjoint(span)) and self._quoted.isdisjoint(span):
                 yield self._text[slice(*sentence.span())].lstrip("-*+ ")
 
     def _splits_a_word(self, at: int) -> bool:

@@ -233,3 +233,10 @@ def test_an_answer_that_is_cut_off_keeps_its_whole_rules_and_the_rerun_adds_the_
 def test_an_unusable_sop_costs_nothing(cli, fake, content, cause):
     cli.write("sop.md", content)
     assert (cause in draft(cli, "--sop", "sop.md").error["message"], fake.seen) == (True, [])
+
+
+def test_a_step_of_a_list_that_the_model_skipped_is_listed_with_no_telling_word(cli, fake):
+    cli.write("sop.md", SOP + "\nWe sell plants of all kinds.\n\n1. Waive the fee for members.\n2. Ferns\n")
+    warnings = warned(draft(cli, "--sop", "sop.md"))
+    assert warnings.count("Nothing checks this rule") == 1
+    assert '# Soft rule: "Waive the fee for members."' in text_of("domain.yaml")
