@@ -144,6 +144,9 @@ def _open_draft(options: DraftOptions, api: Api | None) -> Draft:
     if api is None:
         return Draft.open(_existing_domain(options.out))
     directory = Path(options.out) if options.out else SUITES_ROOT / api.name
+    if file := next(filter(os.path.isfile, (directory, *directory.parents)), None):
+        message = f"{directory} cannot be written, as {file} is a file."
+        raise EvalctlError(Code.INIT_UNWRITABLE, message, "Name a folder with --out.")
     return Draft.create(directory, api.name, api.description, replace=options.force)
 
 

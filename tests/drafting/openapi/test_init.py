@@ -143,6 +143,7 @@ def test_only_force_overwrites_and_it_gives_the_same_bytes_again(cli):
         ("--openapi spec.yaml --include ordrs", 'no operation has the tag, path or id "ordrs"'),
         ("--openapi spec.yaml --example freight", "--example"),
         ("--openapi spec.yaml -o spec.yaml/d", "cannot be written"),
+        ("--openapi spec.yaml -o spec.yaml --dry-run", "spec.yaml is a file"),
         ("--dry-run", "nothing to draft from"),
     ],
 )
