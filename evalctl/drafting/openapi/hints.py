@@ -10,12 +10,17 @@ from evalctl.drafting.openapi.operations import Operation
 from evalctl.drafting.openapi.prose import plain, sentences
 
 # The statuses that turn down a well-formed request for a reason of the business.
-_REFUSALS = ("400", "402", "403", "409", "410", "412", "422", "423")
+_REFUSALS = {
+    code: HTTPStatus(int(code)).phrase for code in ("400", "402", "403", "409", "410", "412", "422", "423")
+}
+_REFUSALS["4XX"] = "Client Error"
 _FORM_ONLY = re.compile(r"\b(invalid|malformed|validation|bad request|missing|syntax)\b", re.IGNORECASE)
 _SIDE_EFFECT = re.compile(
     r"(?<!can )(?<!response )(?<!see )\balso\b|\b(becomes?|triggers|notifies|emails|sends (an?|the)"
     r"|automatically|cascad\w+|side.effect|(sets?|moves?|changes) .{1,60} to|mark(s|ed) .{0,40}as"
-    r"|(is|are|will be) (deleted|removed|charged|refunded|released|cancell?ed|notified|emailed|closed))\b",
+    r"|(is|are|will be) (deleted|removed|charged|refunded|released|cancell?ed|notified|emailed|closed"
+    r"|freed|voided|revoked|credited|debited|billed|archived|deactivated|restocked)"
+    r"|(fee|penalty) .{0,40}applies)\b",
     re.IGNORECASE,
 )
 _FEWEST_FOR_BOILERPLATE = 4
@@ -33,7 +38,7 @@ class Hints:
             yield "The spec marks this operation as deprecated. Delete the tool if agents must not use it."
         for status, description in operation.refusals.items():
             if status == "409" or (status in _REFUSALS and self._is_specific(status, description)):
-                reason = plain(description, 200).rstrip(".") or HTTPStatus(int(status)).phrase
+                reason = plain(description, 200).rstrip(".") or _REFUSALS[status]
                 yield f"The API can refuse with {status} ({reason}). Add a check whose `where` says when."
         said = (
             dict.fromkeys(sentences(operation.summary) + sentences(operation.description)) if writes else ()
@@ -43,5 +48,5 @@ class Hints:
 
     def _is_specific(self, status: str, description: str) -> bool:
         text = plain(description, 200).rstrip(".").lower()
-        is_stock = text in ("", "error", HTTPStatus(int(status)).phrase.lower(), "unprocessable content")
+        is_stock = text in ("", "error", _REFUSALS[status].lower(), "unprocessable content")
         return not (is_stock or _FORM_ONLY.search(text) or (status, description) in self._boilerplate)

@@ -14,6 +14,13 @@ _LONGEST = 64
 _WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+\d*(?![a-z])|[A-Z]?[a-z]+\d*|\d+|[^\W\d_A-Za-z]+")
 _SIGNS = {"<=": "_lte", ">=": "_gte", "!=": "_ne", "<": "_lt", ">": "_gt"}
 _IRREGULAR = {"people": "person", "children": "child", "media": "media", "indices": "index"}
+# Plurals whose ending misleads.
+_IRREGULAR |= {
+    f"{word}s": word for word in ("movie", "cookie", "calorie", "cache", "menu", "sku", "taxi", "api")
+}
+_IRREGULAR |= {f"{word}es": word for word in ("bus", "bonus", "campus", "virus", "cargo", "hero")}
+_IRREGULAR |= {"analyses": "analysis", "diagnoses": "diagnosis", "quizzes": "quiz", "shelves": "shelf"}
+_IRREGULAR |= {"series": "series", "species": "species"}
 _ENDINGS = re.compile(
     r"(?<=ss)es$|(?<=tus)es$|(?<=[cs]h)es$|(?<=x)es$|(?<=lias)es$|(?<![su])(?<!si)(?<!lia)s$"
 )

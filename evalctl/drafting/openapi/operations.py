@@ -90,6 +90,8 @@ class OperationReader:
         responses = self._spec.resolve(written.get("responses"))
         answers = {status: self._spec.resolve(responses[status]) for status in sorted(responses)}
         successes = [answer for status, answer in answers.items() if status.startswith("2")]
+        # Some generators describe the only answer as `default`. Beside a 2xx, that is the error.
+        successes = successes or [answers[status] for status in answers if status == "default"]
         success = next((each for each in successes if _media(each).get("schema")), (successes or [{}])[0])
         return Operation(
             method=method,

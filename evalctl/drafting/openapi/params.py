@@ -1,5 +1,6 @@
 """An operation's inputs as a tool's params, within a size that a model can read."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from msgspec import UNSET, Struct, structs
@@ -27,6 +28,14 @@ class Argument(Struct, frozen=True):
     name: str
     input: Input
     param: Map
+
+    def parts(self, in_list: bool = False) -> Iterator[tuple["Argument", bool]]:
+        """Itself and each field inside it, named by its path, and whether that path leads through a list."""
+        yield self, in_list
+        holder = self.param.get("items", self.param)
+        for name, param in holder.get("properties", {}).items():
+            part = Argument(f"{self.name}.{name}", structs.replace(self.input, name=name), param)
+            yield from part.parts(in_list or holder is not self.param)
 
 
 class _Waiting(Struct, frozen=True):
@@ -81,8 +90,8 @@ class Arguments:
                     param["default"] = default
         if shape.nullable:
             param["nullable"] = True
-        if shape.doubt or shape.is_file:
-            self.notes.append(f"{path}: {shape.doubt or 'The API takes a file, and the draft takes text.'}")
+        if doubt := _doubt(shape):
+            self.notes.append(f"{path}: {doubt}")
         if (
             param["type"] == "array"
             and (items := self._shapes.of(shape.items)).type
@@ -125,6 +134,14 @@ class Arguments:
             path, required = f"{outer.path}.{name}", was in outer.shape.required
             properties[name] = self._param(field, path, required, within, "" if name == was else was)
         return properties
+
+
+def _doubt(shape: Shape) -> str:
+    if shape.doubt:
+        return shape.doubt
+    if shape.is_file:
+        return "The API takes a file, and the draft takes text."
+    return "" if shape.type else "The spec gives no type, and the draft takes text."
 
 
 def _legal_names(names: list[tuple[str, str]]) -> list[str]:

@@ -1,6 +1,6 @@
 """Seed rows, from a spec's examples."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -8,6 +8,7 @@ from msgspec import UNSET
 
 from evalctl.contract.words import clip
 from evalctl.domain.values import as_text, is_number
+from evalctl.drafting.openapi.prose import listing
 from evalctl.drafting.openapi.routes import Route
 from evalctl.drafting.openapi.shapes import Shape, Shapes
 from evalctl.drafting.openapi.spec import Map
@@ -75,6 +76,16 @@ class Seed:
                 del row[table.key]
             self._add(table, table.routes[0], row)
         return list(self._rows[table].values())
+
+    def loose_ends(self, table: Table, used: Sequence[Table]) -> Iterator[str]:
+        """A spec's examples are written one by one, so one may name a row that no other gives."""
+        rows = self.rows(table, needed=False)
+        for field in dict.fromkeys(field for row in rows for field in row if field != table.key):
+            if (other := self._tables.named_by(field, table)) and other in used:
+                keys = {as_text(row[other.key]) for row in self.rows(other, needed=False)}
+                named = dict.fromkeys(as_text(row[field]) for row in rows if _is_key(row.get(field)))
+                if missing := [key for key in named if key not in keys]:
+                    yield f"Rows of {table.name} have {field} {listing(missing)}, which {other.name} lacks."
 
     def _examples(self, table: Table) -> Iterator[tuple[Route, Map]]:
         for route in table.routes:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -104,4 +105,18 @@ def _parse(text: str, name: str) -> Any:
             return loads(text)  # Generated specs do repeat keys, which `parse_json` refuses.
         if name.lower().endswith(".json"):
             return parse_json(text, name)
-    return parse_yaml(text, name).value
+    document = parse_yaml(text, name)
+    _respell(document.value, document.spellings, is_text=False)
+    return document.value
+
+
+def _respell(node: Any, spellings: Mapping[tuple[int, str | int], str], *, is_text: bool) -> None:
+    """A bare `01234` is a code, and a bare `1.10` is text where the schema says string."""
+    is_text = as_map(node).get("type") == "string" if isinstance(node, dict) else is_text
+    slots: Iterable[Any] = node if isinstance(node, dict) else range(len(as_list(node)))
+    for slot in slots:
+        spelling = spellings.get((id(node), slot))
+        if spelling is None:
+            _respell(node[slot], spellings, is_text=is_text)
+        elif is_text or re.match(r"0\d", spelling):
+            node[slot] = spelling

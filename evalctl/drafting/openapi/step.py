@@ -158,7 +158,7 @@ def _world(tools: Sequence[ToolDraft], tables: Tables, seed: Seed) -> dict[str, 
         rows = seed.rows(table, needed=False)
         if table in seed.invented:
             table.doubts.append(f"The spec has no example for {table.name}, so its row is made up.")
-        users[table.name][0].notes += table.doubts
+        users[table.name][0].notes += [*table.doubts, *seed.loose_ends(table, used)]
         tested = (
             field for _, step in steps if step.get("list") == table.name for field in step.get("where", ())
         )

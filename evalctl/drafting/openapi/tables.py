@@ -109,9 +109,16 @@ class Tables:
             and (wanted == words(table.key) or wanted[len(table.noun) :] in _key_endings(table))
         ]
         by_key = [table for table in others if len(wanted) > 1 and words(table.key) == wanted]
-        found = by_noun or by_key
+        by_path = [t for t in others if len(wanted) > 1 and words(self._item_params[t.home]) == wanted]
+        found = by_noun or by_key or by_path
         nearest = [table for table in found if len(table.home) == len(found[0].home)]
         return nearest[0] if len(nearest) == 1 and own not in found else None
+
+    def hinted_by(self, name: str) -> Table | None:
+        """The table that a name such as `primaryGuestId` or `guestIds` may hold keys of."""
+        wanted = singular(words(name))
+        endings = ("_".join(wanted[start:]) for start in range(len(wanted) - 1))
+        return next(filter(None, (self.named_by(ending, None) for ending in endings)), None)
 
     def _add(self, home: Pattern, routes: list[Route]) -> None:
         row = next((route.payload.row for route in routes if route.payload.row.fields), Shape())

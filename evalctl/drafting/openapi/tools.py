@@ -77,6 +77,10 @@ class ToolDraft:
         return [{"get": self._table.name, "key": self._row_key()}]
 
     def _delete(self) -> list[Map]:
+        operation = self.route.operation
+        for verb in (*words(operation.id)[:1], *words(operation.summary)[:1]):
+            for field, state in self._reached(self._table, verb).items():
+                self.notes.append(f"This removes the row. If the API sets {field} to {state}, use `update`.")
         return [{"delete": self._table.name, "key": self._row_key()}]
 
     def _list(self) -> list[Map]:
@@ -154,27 +158,30 @@ class ToolDraft:
         """The row that an action is on: the one in its path, or one whose key it sends to a collection."""
         table, key = self._tables.at(self.route.home), None
         if table is not None and not table.is_single:
-            sent = (each for each in self._sent if table.field(each.input.name) == table.key)
-            key = next(map(_value, sent), None)
+            if sent := next((each for each in self._sent if table.field(each.input.name) == table.key), None):
+                self._take_any_key(table, sent)
+                key = _value(sent)
         elif self.route.params:
             param, table = list(self._tables.parents(self.route))[-1]
             key = _value(self._arguments.from_path(param))
         return (table, key) if key else (None, None)
 
     def _changes(self, table: Table) -> Map:
-        """`cancel` leads to a status such as `cancelled`. A PUT or a PATCH sets the fields it names."""
-        field, states = self._states(table)
-        verb = self.route.noun[0].rstrip("ey")
-        reached = [
-            state for state in states if state.lower().startswith(verb) and state.lower().endswith("ed")
-        ]
-        changes: Map = {field: reached[0]} if len(reached) == 1 and len(verb) > 2 else {}
+        """A PUT or a PATCH also sets the fields that it names."""
+        changes = self._reached(table, self.route.noun[0])
         for each in self._sent if self.route.operation.method in ("put", "patch") else ():
             name = table.field(self.route.noun[-1] if each.input.place == "whole" else each.input.name)
             if name not in (None, table.key) and not each.input.shape.write_only:
                 each.param.pop("default", None)
                 changes[name] = _value(each)
         return changes
+
+    def _reached(self, table: Table, verb: str) -> Map:
+        """`cancel` leads to a status such as `cancelled`."""
+        field, states = self._states(table)
+        stem = verb.rstrip("ey")
+        reached = [each for each in states if each.lower().startswith(stem) and each.lower().endswith("ed")]
+        return {field: reached[0]} if len(reached) == 1 and len(stem) > 2 else {}
 
     def _states(self, table: Table) -> tuple[str, list[str]]:
         field = next((name for name in table.row.fields if words(name)[-1:] in _STATES), "")
@@ -219,10 +226,16 @@ class ToolDraft:
         return values
 
     def _require_references(self, own: Table | None) -> None:
-        for each in self._sent:
-            is_scalar = each.param["type"] in ("string", "integer", "number")
-            if is_scalar and (table := self._tables.named_by(each.input.name, own)):
+        for each, in_list in (part for argument in self._sent for part in argument.parts()):
+            is_scalar = not in_list and each.param["type"] in ("string", "integer", "number")
+            table = self._tables.named_by(each.input.name, own) if is_scalar else None
+            # Inside an object, a key that does not name its table may be that object's own.
+            if table and ("." not in each.name or words(each.input.name)[: len(table.noun)] == table.noun):
                 self._require(table, each)
+            elif (table := self._tables.hinted_by(each.input.name)) and table is not own:
+                self.notes.append(
+                    f"{each.name} may refer to {table.name}. Nothing checks that such a row exists."
+                )
 
     def _require(self, table: Table, argument: Argument, where: Map | None = None) -> None:
         self._take_any_key(table, argument)

@@ -3,7 +3,7 @@
 import pytest
 
 from evalctl.examples import EXAMPLES_ROOT
-from tests.drafting.openapi.drafted import Drafted, answering, json_of
+from tests.drafting.openapi.drafted import Drafted, answering, json_of, posting
 
 FREIGHT = EXAMPLES_ROOT / "freight/source/openapi.yaml"
 ORDER = "{$ref: '#/components/schemas/Order'}"
@@ -168,3 +168,91 @@ def test_a_post_that_only_asks_a_question_answers_with_its_example(cli):
     body = json_of("{properties: {zip: {type: string}}}")
     drafted = Drafted(cli, f"paths:\n  /rates: {{post: {{requestBody: {body}, {answer}}}}}\n")
     assert (drafted.call("post_rates", zip="1"), list(drafted.tables)) == ({"rate": 4}, ["actions"])
+
+
+def _item(path, example):
+    return (
+        f"  {path}: {{get: {{{answering('{properties: {id: {type: string}}}', f'example: {example}')}}}}}\n"
+    )
+
+
+def test_a_param_that_may_name_a_row_gets_a_check_or_else_a_note(cli):
+    names = ("movieId", "busId", "filmId", "primaryGuestId")
+    fields = ", ".join(f"{name}: {{type: string}}" for name in names) + ", guestIds: {type: array}"
+    paths = ("/movies/{id}", "/buses/{id}", "/catalog/{filmId}", "/guests/{id}")
+    spec = "paths:\n" + "".join(_item(path, "{id: a}") for path in paths)
+    drafted = Drafted(
+        cli, spec + f"  /rentals: {{post: {{requestBody: {json_of(f'{{properties: {{{fields}}}}}')}}}}}"
+    )
+    assert {"get_movie", "get_bus"} <= drafted.tools.keys()
+    for name in names[:3]:
+        assert drafted.refusal("create_rental", **{name: "b"}).endswith(" b was not found.")
+    assert "primaryGuestId may refer to guests" in drafted.notes("create_rental")
+    assert "guestIds may refer to guests" in drafted.notes("create_rental")
+
+
+@pytest.mark.parametrize(
+    ("operation", "note"),
+    [
+        ("summary: Cancel an order", "If the API sets status to cancelled"),
+        ("responses: {4XX: {description: It has shipped}}", "refuse with 4XX (It has shipped)"),
+        ("description: A fee of $5 applies.", "side effect"),
+        ("description: The stock is freed.", "side effect"),
+    ],
+)
+def test_a_delete_that_may_do_something_else_is_pending(cli, operation, note):
+    drafted = Drafted(cli, orders().replace("delete: {}", f"delete: {{{operation}}}"))
+    assert note in drafted.notes("delete_order")
+
+
+def test_an_only_response_named_default_is_the_answer(cli):
+    drafted = Drafted(cli, "paths:\n" + _item("/rooms/{id}", "{id: r1}").replace("200", "default"))
+    assert drafted.call("get_room", id="r1") == {"id": "r1"}
+
+
+def test_a_bare_code_keeps_its_spelling(cli):
+    drafted = Drafted(cli, "paths:\n" + _item("/zips/{id}", "{id: 01234, fee: 1.10}"))
+    assert drafted.call("get_zip", id="01234") == {"id": "01234", "fee": 1.1}
+
+
+def test_bare_values_of_a_string_keep_their_spelling_and_a_param_with_no_type_is_noted(cli):
+    drafted = Drafted(cli, posting("{properties: {release: {type: string, enum: [1.10, 1.1]}, extra: {}}}"))
+    assert drafted.tools["create_note"].params["release"].enum == ("1.10", "1.1")
+    assert "extra: The spec gives no type" in drafted.notes("create_note")
+
+
+def test_a_key_inside_an_object_is_checked_and_one_inside_a_list_is_noted(cli):
+    line = "{properties: {petId: {type: string}}}"
+    body = json_of(f"{{properties: {{visit: {line}, lines: {{items: {line}}}}}}}")
+    spec = "paths:\n" + _item("/pets/{id}", "{id: a}") + f"  /bills: {{post: {{requestBody: {body}}}}}"
+    drafted = Drafted(cli, spec)
+    assert drafted.refusal("create_bill", visit={"petId": "b"}) == "Pet b was not found."
+    assert drafted.call("create_bill", visit={"petId": "a"})["visit"] == {"petId": "a"}
+    assert drafted.call("create_bill")["id"] == "bills-2"
+    assert "lines.petId may refer to pets" in drafted.notes("create_bill")
+
+
+@pytest.mark.parametrize(
+    ("owner", "note"), [("a", ""), ("b", "Rows of pets have ownerId b, which owners lacks.")]
+)
+def test_an_example_that_names_a_missing_row_is_noted(cli, owner, note):
+    spec = "paths:\n" + _item("/owners/{id}", "{id: a}") + _item("/pets/{id}", f"{{id: p, ownerId: {owner}}}")
+    assert Drafted(cli, spec).notes("get_pet") == note
+
+
+def test_an_action_that_takes_its_key_in_the_body_reaches_a_new_row(cli):
+    put = f"  /orders:\n    put: {{operationId: saveOrder, requestBody: {json_of(ORDER)}}}\n"
+    drafted = Drafted(cli, orders().replace("  /orders:\n", put))
+    key = drafted.call("create_order", total=1)["id"]
+    drafted.call("save_order", id=key, total=7)
+    assert drafted.call("get_order", orderId=key)["total"] == 7
+
+
+def test_a_key_inside_an_object_gets_no_check_unless_it_names_its_table(cli):
+    body = json_of("{properties: {order: {properties: {bankRef: {type: string}}}}}")
+    spec = (
+        "paths:\n" + _item("/payments/{bankRef}", "{id: a}") + f"  /bills: {{post: {{requestBody: {body}}}}}"
+    )
+    drafted = Drafted(cli, spec)
+    assert drafted.call("create_bill", order={"bankRef": "b"})["order"] == {"bankRef": "b"}
+    assert "order.bankRef may refer to payments" in drafted.notes("create_bill")
