@@ -17,7 +17,9 @@ def main() -> NoReturn:
     from evalctl.contract.errors import Interrupted
 
     try:
-        code = dispatch(sys.argv[1:], _claim_stdout(), signals.listen)
+        # Held until we leave: dropping it would flush it again, and complain of a closed pipe.
+        out = _claim_stdout()
+        code = dispatch(sys.argv[1:], out, signals.listen)
     except Interrupted as stop:
         code = stop.exit
     except OSError as error:  # Writing the answer is all that can still fail.

@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from evalctl.contract.errors import EvalctlError
@@ -7,7 +9,8 @@ from evalctl.files.json_reader import loads, parse_json, parse_json_lines
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ('{\n"a": 1,\n}', "f:3: This is not JSON"),
+        # From 3.13, Python points at the comma rather than at what follows it.
+        ('{\n"a": 1,\n}', f"f:{2 if sys.version_info >= (3, 13) else 3}: This is not JSON"),
         ('{"a": 1, "a": 2}', "appears twice"),
         ("[1,]", "Remove the comma"),
         ("// rows\n[]", "no comments"),
