@@ -4,7 +4,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from evalctl.domain.values import shorten, shown
+from evalctl.contract.words import clip
+from evalctl.domain.values import shown
 
 
 class Attempt(Struct, frozen=True, kw_only=True):
@@ -32,4 +33,4 @@ class Violation(Struct, frozen=True):
 
 def spell_call(tool: str, args: dict[str, Any] | None) -> str:
     listing = ", ".join(f"{name}={shown(value)}" for name, value in (args or {}).items())
-    return f"{tool}({shorten(listing, 160)})"
+    return f"{tool}({clip(listing, 160)})"

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
+from evalctl.contract.words import clip
 from evalctl.domain.attempts import spell_call
 from evalctl.domain.episode import Episode
 from evalctl.domain.events import AgentMessage, ToolCall
@@ -16,7 +17,7 @@ from evalctl.domain.reference import rehearsal_for
 from evalctl.domain.spec import CallExpect
 from evalctl.domain.spec.fields import Row
 from evalctl.domain.spec.tasks import StateExpect, as_call
-from evalctl.domain.values import as_json, as_text, differences, shorten, shown
+from evalctl.domain.values import as_json, as_text, differences, shown
 from evalctl.domain.where import Clause, bind
 from evalctl.domain.world import Table
 from evalctl.files.document import Keys
@@ -39,7 +40,7 @@ def make_check(scorer: str, id: str, found: Iterable[Finding], *, required: bool
 
 
 def _finding(why: str, event: int | None) -> dict[str, Any]:
-    return {"why": shorten(why, MAX_WHY)} | ({} if event is None else {"event": event})
+    return {"why": clip(why, MAX_WHY)} | ({} if event is None else {"event": event})
 
 
 def expectation_checks(episode: Episode) -> Iterator[tuple[Keys, Check]]:

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Any, get_args
 
+from evalctl.contract.words import clip
 from evalctl.domain.calls import BrokenTool, ToolError
 from evalctl.domain.spec import Param, Tool
 from evalctl.domain.spec.tools import ParamType
-from evalctl.domain.values import shorten
 from evalctl.files import json_schema
 from evalctl.files.shape import Flaw
 
@@ -56,7 +56,7 @@ class SchemaChecker:
         if error is not None:
             path = ".".join(map(str, error.absolute_path))
             subject = f'argument "{path}"' if path else "arguments"
-            raise ToolError(shorten(f"Invalid {subject}: {error.message}.", 500))
+            raise ToolError(clip(f"Invalid {subject}: {error.message}.", 500))
 
 
 def schema_flaws(schema: dict[str, Any]) -> list[Flaw]:

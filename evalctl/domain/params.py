@@ -8,11 +8,12 @@ from typing import Any
 from msgspec import UNSET
 
 from evalctl.contract.suggest import suggestion
+from evalctl.contract.words import clip
 from evalctl.domain.calls import ToolError
 from evalctl.domain.clock import parse_offset
 from evalctl.domain.spec import Param
 from evalctl.domain.templates import Scope
-from evalctl.domain.values import MISSING, as_text, equal, is_number, leaves, shorten, shown
+from evalctl.domain.values import MISSING, as_text, equal, is_number, leaves, shown
 from evalctl.files.json_reader import loads
 
 _AMOUNT = re.compile(r"([-+]?\$?|\$-)((\d{1,3}(,\d{3})+|\d+)(\.\d*)?|\.\d+)([eE][-+]?\d+)?", re.ASCII)
@@ -56,7 +57,7 @@ def coerce_all(
     """The arguments as the tool takes them. Raises ToolError, naming the argument, if they do not fit."""
     for name in sent:
         if name not in params:
-            raise ToolError(f'Unknown argument "{shorten(prefix + name, 80)}".{suggestion(name, params)}')
+            raise ToolError(f'Unknown argument "{clip(prefix + name, 80)}".{suggestion(name, params)}')
     args: dict[str, Any] = {}
     for name, param in params.items():
         value = _unless_blank(param, sent.get(name, MISSING))

@@ -9,10 +9,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from evalctl.contract.words import clip
 from evalctl.domain.calls import BrokenTool, ToolError
 from evalctl.domain.modules import SuiteModules
 from evalctl.domain.spec.fields import Row
-from evalctl.domain.values import NotJson, as_text, copied, is_number, plain, same, shorten
+from evalctl.domain.values import NotJson, as_text, copied, is_number, plain, same
 from evalctl.domain.world import Draft, DraftTable
 
 DEFAULT_SECONDS = 60
@@ -76,7 +77,7 @@ class PythonTool:
 
     def _account(self, error: BaseException) -> str:
         """The exception, and the last line of the suite's own code that it passed through."""
-        account = shorten(traceback.format_exception_only(error)[-1].strip(), 300)
+        account = clip(traceback.format_exception_only(error)[-1].strip(), 300)
         folder = self._modules.folder
         for frame in reversed(traceback.extract_tb(error.__traceback__)):
             path = Path(frame.filename)

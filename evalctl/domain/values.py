@@ -7,6 +7,7 @@ from decimal import Decimal
 from enum import Enum
 from typing import Any, Final, TypeGuard
 
+from evalctl.contract.words import clip
 from evalctl.files.document import Keys
 from evalctl.files.limits import MAX_DEPTH
 
@@ -50,13 +51,9 @@ def as_json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def shorten(text: str, length: int) -> str:
-    return text if len(text) <= length else text[: length - 1] + "…"
-
-
 def shown(value: Any) -> str:
     """A value as a message quotes it."""
-    return "missing" if value is MISSING else shorten(as_json(value), 80)
+    return "missing" if value is MISSING else clip(as_json(value), 80)
 
 
 def equal(left: Any, right: Any) -> bool:

@@ -16,7 +16,7 @@ from evalctl.workspace.load import LoadedSuite
 from evalctl.workspace.scene import Scene, store_inputs
 from evalctl.workspace.scratch import remove, sweep
 from evalctl.workspace.stage import Stage
-from evalctl.workspace.suite import noop_passes, unchanged
+from evalctl.workspace.suite import noop_passes, take_snapshot
 from evalctl.workspace.tree import Entries
 from evalctl.workspace.trial import run_scorers
 
@@ -28,8 +28,7 @@ class WorkspaceRegrader:
         self._stage: Stage | None = None
 
     def snapshot(self, into: Path) -> None:
-        with unchanged("Start again once the suite is no longer being written."):
-            self._suite.copy(into)
+        take_snapshot(self._suite, into)
 
     def load(self) -> None:
         sweep()

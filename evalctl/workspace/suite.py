@@ -42,8 +42,7 @@ class WorkspaceSuite:
         self._stage: Stage | None = None
 
     def snapshot(self, into: Path) -> None:
-        with unchanged("Start again once the suite is no longer being written."):
-            self._suite.copy(into)
+        take_snapshot(self._suite, into)
 
     def load(self) -> None:
         sweep()
@@ -93,6 +92,11 @@ class WorkspaceSuite:
             if stage := self._stage:
                 self._stage = None
                 await asyncio.to_thread(stage.close)
+
+
+def take_snapshot(suite: LoadedSuite, into: Path) -> None:
+    with unchanged("Start again once the suite is no longer being written."):
+        suite.copy(into)
 
 
 def noop_passes(suite: LoadedSuite, case: Case) -> bool | None:

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from evalctl.contract.words import clip
 from evalctl.domain.lint import lint_task
 from evalctl.domain.load import Domain
-from evalctl.domain.values import as_json, copied, shorten
+from evalctl.domain.values import as_json, copied
 from evalctl.drafting.drafter.answers import Unusable, shaped
 from evalctl.drafting.drafter.values import Reader
 from evalctl.drafting.drafter.vetting import Rejected, with_item
@@ -70,7 +71,7 @@ class _Builder:
             if self._tries_parts:
                 with_item(self._domain, "tasks", task)
         except (Rejected, Unusable) as error:
-            self.notes.append(f"An entry of {key} was dropped. {error} It was {shorten(as_json(item), 300)}")
+            self.notes.append(f"An entry of {key} was dropped. {error} It was {clip(as_json(item), 300)}")
         else:
             self.task = task
 
