@@ -5,13 +5,17 @@ READY := $(VENV)/.ready
 # The tool of the same name on PyPI, which is the oracle of the differential tests.
 UPSTREAM := $(VENV)/upstream/bin/evalctl
 
-.PHONY: demo test check format generate
+.PHONY: demo test bench check format generate
 
 demo: $(READY)
 	@$(BIN)/evalctl demo --text
 
 test: $(READY) $(UPSTREAM)
 	$(BIN)/pytest -q -n auto -rfEs
+
+# For some rows, or small sizes: make bench ARGS='startup --quick'
+bench: $(READY)
+	$(BIN)/python -m tests.bench $(ARGS)
 
 check: $(READY)
 	$(BIN)/ruff check .
