@@ -1,0 +1,38 @@
+from evalctl.cli.verb import Answer, Call, Param, Verb
+
+
+def _handle(call: Call, shell: str, line: str | None = None) -> Answer:
+    from evalctl.cli import completion
+    from evalctl.payloads.completion import Candidates, CompletionScript
+
+    if line is None:
+        script = completion.script(shell)
+        return Answer(data=CompletionScript(shell, script), raw=None if call.json else script)
+    offers = tuple(completion.candidates(line))
+    text = None if call.json else completion.as_lines(shell, line, offers)
+    return Answer(data=Candidates(shell, offers), raw=text)
+
+
+VERB = Verb(
+    name="completion",
+    summary="Print the script that gives a shell tab completion.",
+    details="The script is printed as it is, also in a pipe, unless --json is given. No file is changed.",
+    params=(
+        Param(
+            field="shell",
+            value="SHELL",
+            choices=("bash", "fish", "zsh"),
+            required=True,
+            help="bash, fish or zsh.",
+        ),
+        Param(
+            field="line",
+            names=("--line",),
+            value="TEXT",
+            free_text=True,
+            help="Print what the end of this command line may become. The script asks this at each Tab.",
+        ),
+    ),
+    handle=_handle,
+    data=("payloads.completion:CompletionScript", "payloads.completion:Candidates"),
+)
