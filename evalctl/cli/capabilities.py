@@ -3,7 +3,7 @@
 from msgspec import UNSET
 
 from evalctl.cli.dispatch import DEBUG_VARIABLE, EXIT_STYLE_VARIABLE
-from evalctl.cli.flags import GLOBAL
+from evalctl.cli.flags import GLOBAL, RUN
 from evalctl.cli.registry import TOP_LEVEL, family, subcommands
 from evalctl.cli.verb import UNIVERSAL_CODES, Param, Verb
 from evalctl.contract.codes import Code, Exit
@@ -52,6 +52,8 @@ FEATURES = (
     "html_report",
     "junit_report",
     "show",
+    "robot_docs_pages",
+    "robot_docs_install",
 )
 
 ENV_VARS = {
@@ -75,6 +77,8 @@ ENV_VARS = {
     "EVALCTL_SUITE_DIR": "Set for a runner or a scorer: a copy of the suite's files that it may see.",
 }
 
+# The name that scripts written for upstream evalctl look for.
+_ARGUMENTS = {RUN.label: "run-id"}
 _DISPATCH_CODES = (Code.UNKNOWN_COMMAND, Code.UNKNOWN_SUBCOMMAND)
 # Their exit code leaves open whether a retry can help, but these last until something is installed.
 _LASTING_CODES = (
@@ -98,17 +102,17 @@ def capabilities() -> Capabilities:
         env_vars=ENV_VARS,
         integrations={"spoolctl": describe_spoolctl(), "inferctl": describe_inferctl()},
         schemas_uri="evalctl schema <verb> --json",
-        robot_docs_uri="evalctl --help",
+        robot_docs_uri="evalctl robot-docs guide",
     )
 
 
 def _verb_info(top: str, verbs: list[Verb]) -> VerbInfo:
     params = list({param.label: param for verb in verbs for param in verb.params}.values())
     subs = tuple(subcommands(top))
-    positionals = tuple(param.label.lower() for param in params if not param.names)
+    positionals = tuple(_ARGUMENTS.get(each.label, each.label.lower()) for each in params if not each.names)
     return VerbInfo(
         description=" ".join(f"{verb.name}: {verb.summary}" if subs else verb.summary for verb in verbs),
-        json=True,
+        json=all(verb.data for verb in verbs),
         mutates=any(verb.mutates for verb in verbs),
         paid=any(verb.paid for verb in verbs),
         exit_codes=tuple(sorted({int(exit) for verb in verbs for exit in verb.exits})),

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from evalctl.cli.verb import Param
+from evalctl.cli.verb import Param, Verb
 from evalctl.contract.credentials import MASK, mask_header, mask_url
 from evalctl.contract.errors import bad_value
 from evalctl.contract.paging import DEFAULT_LIMIT, MAX_LIMIT
@@ -35,6 +35,12 @@ GLOBAL = (
     Param(field="version", names=("--version",), help="Print the version. After a verb it does nothing."),
     Param(field="help", names=("--help", "-h"), help="Show help, and change nothing."),
 )
+
+
+def global_flags(verb: Verb | None) -> tuple[Param, ...]:
+    """A verb that has no envelope refuses --json, so that no script takes its text for one."""
+    return tuple(flag for flag in GLOBAL if flag.field != "json" or verb is None or verb.data)
+
 
 PAGING = (
     Param(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typer._click.exceptions import BadOptionUsage, NoSuchOption
 from typer.core import TyperArgument, TyperCommand, TyperOption
 
-from evalctl.cli.flags import GLOBAL
+from evalctl.cli.flags import global_flags
 from evalctl.cli.verb import Param, Verb
 
 
@@ -43,7 +43,7 @@ def verb_help(verb: Verb) -> str:
 def _command(verb: Verb) -> TyperCommand:
     return TyperCommand(
         verb.name,
-        params=[_parameter(param) for param in (*verb.params, *GLOBAL)],
+        params=[_parameter(param) for param in (*verb.params, *global_flags(verb))],
         help=f"{verb.summary}\n\n{verb.details}".strip(),
         epilog="Exits: " + "; ".join(f"{int(exit)} {exit.meaning}" for exit in verb.exits) + ".",
         options_metavar="[FLAGS]",

@@ -14,7 +14,8 @@ def overview() -> str:
         *(_section(job, ((name, load_verb(name).summary) for name in names)) for job, names in JOBS.items()),
         _section("Flags of every verb", ((", ".join(flag.names), flag.help) for flag in GLOBAL)),
         _section("Exits", ((str(int(exit)), exit.meaning) for exit in Exit)),
-        "For scripts: `evalctl capabilities` and `evalctl schema VERB`.",
+        "For scripts: `evalctl capabilities` and `evalctl schema VERB`.\n"
+        "For coding agents: `evalctl robot-docs guide`.",
     ]
     return "\n\n".join(sections)
 
@@ -25,4 +26,6 @@ def family_overview(top: str) -> str:
 
 
 def _section(title: str, rows: Iterable[tuple[str, str]]) -> str:
-    return "\n".join([f"{title}:", *(f"  {name:<14}{text}" for name, text in rows)])
+    texts = dict(rows)
+    width = max(12, *map(len, texts))
+    return "\n".join([f"{title}:", *(f"  {name:<{width}}  {text}" for name, text in texts.items())])

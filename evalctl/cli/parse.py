@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from evalctl.cli import grammar
-from evalctl.cli.flags import GLOBAL
+from evalctl.cli.flags import GLOBAL, global_flags
 from evalctl.cli.registry import TOP_LEVEL, load_verb, subcommands
 from evalctl.cli.verb import Param, Verb
 from evalctl.contract.codes import Code
@@ -17,7 +17,8 @@ HELP = ("--help", "-h")
 
 
 def flags_of(verb: Verb | None) -> dict[str, Param]:
-    return {name: param for param in (*(verb.params if verb else ()), *GLOBAL) for name in param.names}
+    params = (*(verb.params if verb else ()), *global_flags(verb))
+    return {name: param for param in params for name in param.names}
 
 
 def flag_items(verb: Verb | None, words: Sequence[str]) -> Iterator[tuple[str, str | None]]:
@@ -122,6 +123,8 @@ def _unknown_flag(verb: Verb, name: str) -> EvalctlError:
     known = flags_of(verb)
     long = [flag for flag in known if flag.startswith("--")]
     error = unknown(Code.UNKNOWN_FLAG, f"`{verb.name}` has no flag {name}.", name, long, flag=name)
+    if name in flags_of(None):
+        return error.amend(did_you_mean=None, hint=f"It only prints text, so leave {name} out.")
     if (close := error.failure.did_you_mean) is None:
         return error.amend(hint=f"`{command_line(*verb.name.split(), '--help')}` lists its flags.")
     return error.amend(requires_value=known[close].value is not None)

@@ -5,7 +5,16 @@ from importlib import import_module
 from evalctl.cli.verb import Verb
 
 JOBS = {
-    "Discover": ("capabilities", "schema", "doctor"),
+    "Discover": (
+        "capabilities",
+        "schema",
+        "robot-docs guide",
+        "robot-docs page",
+        "robot-docs all",
+        "robot-docs install",
+        "doctor",
+        "completion",
+    ),
     "Author": (
         "init",
         "import tau-bench",

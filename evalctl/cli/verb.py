@@ -70,7 +70,7 @@ class Verb(Struct, frozen=True, kw_only=True):
     """`data` names the types of the envelope's data, as `module:Type`; they are imported only for `schema`.
 
     `codes` are those beyond UNIVERSAL_CODES, and `verdicts` the exits that come with `ok` true.
-    `reported_codes` show only inside the data, and bring no exit.
+    `reported_codes` show only inside the data, and bring no exit. A verb with no `data` only prints text.
     """
 
     name: str

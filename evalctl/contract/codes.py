@@ -155,4 +155,5 @@ class Code(StrEnum):
     RECORDING_DIFFERS = "W_RECORDING_DIFFERS", "Recorded tool results are not what the suite's tools give."
     RECORDING_PARTIAL = "W_RECORDING_PARTIAL", "Some trials have no record, and are not graded."
     RUNS_SET_ASIDE = "W_RUNS_SET_ASIDE", "A leaderboard's earlier runs were kept under other ids."
+    FILE_KEPT = "W_FILE_KEPT", "An edited file was left alone, and may describe another version."
     PLAN_BLOCKED = "W_PLAN_BLOCKED", "The planned run would be refused."

@@ -17,7 +17,7 @@ class OptionInfo(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class VerbInfo(Struct, frozen=True, kw_only=True):
-    """`paid` says that the verb can cost money. A verb with `subcommands` shows their union."""
+    """`paid`: the verb can cost money. With `subcommands` this is their union, and `json` needs them all."""
 
     description: str
     json: bool

@@ -1,0 +1,16 @@
+from evalctl.cli.verb import Answer, Call, Verb
+
+
+def _handle(call: Call) -> Answer:
+    from evalctl.workflows.robot_docs.manual import whole_manual
+
+    return Answer(data=None, raw=whole_manual())
+
+
+VERB = Verb(
+    name="robot-docs all",
+    summary="Print the guide, the whole manual and the skills, as one Markdown text.",
+    details="Each page starts with a line such as `<!-- page: audit -->`.",
+    handle=_handle,
+    data=(),
+)

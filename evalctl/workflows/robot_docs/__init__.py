@@ -1,0 +1,1 @@
+"""`robot-docs`: the manual and the skills that came with this version."""
