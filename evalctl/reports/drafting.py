@@ -18,7 +18,10 @@ _LEFT_OUT_SHOWN = 10
 
 
 def show_draft(screen: Screen, data: DraftData) -> None:
-    verb = "Would draft " if data.dry_run else "Drafted "
+    if data.files:
+        verb = "Would draft " if data.dry_run else "Drafted "
+    else:
+        verb = "Nothing would change in " if data.dry_run else "Nothing changed in "
     pending = f", with {count(data.pending_count, 'item')} pending review."
     # What a model would add is not known until it is asked.
     screen.line(verb, (data.suite, STRONG), "." if data.dry_run and data.plan else pending)
@@ -26,8 +29,9 @@ def show_draft(screen: Screen, data: DraftData) -> None:
         _show_openapi(screen, data.openapi)
     for step in filter(None, (data.sop, data.transcripts)):
         _show_step(screen, step)
-    screen.line()
-    screen.table(("would write" if data.dry_run else "wrote", file) for file in data.files)
+    if data.files:
+        screen.line()
+        screen.table(("would write" if data.dry_run else "wrote", file) for file in data.files)
 
 
 def _show_openapi(screen: Screen, data: OpenApiData) -> None:

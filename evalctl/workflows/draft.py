@@ -111,6 +111,12 @@ def _read_inputs(options: DraftOptions) -> _Inputs:
         raise bad_value(
             "--include", "this picks operations of a spec.", "Add --openapi FILE, or leave it out."
         )
+    if options.force and not options.openapi:
+        hint = (
+            "Leave it out, since --sop and --transcripts only add. To draft a source afresh, delete its "
+            "items, its `Drafted from` comment and its answer in the domain's .drafts/."
+        )
+        raise bad_value("--force", "this lets --openapi replace a domain.", hint)
     api = read_api(_file("--openapi", options.openapi), options.include) if options.openapi else None
     return _Inputs(api=api, material=_read_material(options))
 

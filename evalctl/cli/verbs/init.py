@@ -31,7 +31,7 @@ def _draft(call: Call, **given: Any) -> Answer:
     commands = [Command(command_line("validate", folder, "--strict", "--json"), "Check that it is ready.")]
     if data.pending_count:
         commands.insert(0, Command(command_line("review", folder, "--json"), "List what awaits review."))
-    if data.dry_run:
+    if data.dry_run and data.files:
         commands = [Command(call.again(dry_run=False), "Write the draft.")]
     if is_partial := any(step and step.failed_count for step in (data.sop, data.transcripts)):
         commands.insert(0, Command(rerun(data.suite_dir), "Draft what is missing, and pay only for that."))
@@ -109,7 +109,11 @@ VERB = Verb(
             value="DIR",
             help="The draft's folder. The default is evals/suites/<name>, or the project's only domain.",
         ),
-        Param(field="force", names=("--force",), help="Replace the suite of that name, and nothing else."),
+        Param(
+            field="force",
+            names=("--force",),
+            help="Let an example or --openapi replace the suite of that name, and nothing else.",
+        ),
         Param(field="dry_run", names=("--dry-run",), help="Say what a draft would cost and write, and stop."),
         Param(
             field="model",

@@ -128,6 +128,22 @@ def test_a_model_flag_that_nothing_uses_is_refused(cli, fake, flags):
     assert cli("init", *flags).error["flag"] in ("--model", "--region")
 
 
+@pytest.mark.parametrize("flags", [BOTH[:2], BOTH[2:]])
+def test_force_is_refused_where_it_would_replace_nothing(cli, fake, flags):
+    write_chats(cli, 1)
+    assert (draft(cli, *flags, "--force").error["flag"], fake.seen) == ("--force", [])
+
+
+def test_a_rerun_that_writes_nothing_does_not_say_that_it_drafted(cli, fake):
+    said = [draft(cli, "--sop", "sop.md", "--text", *more).stdout for more in ((), (), ("--dry-run",))]
+    assert [text.partition(" nursery")[0] for text in said] == [
+        "Drafted",
+        "Nothing changed in",
+        "Nothing would change in",
+    ]
+    assert "Write the draft" not in said[2]
+
+
 def test_a_500_on_the_third_of_five_loses_no_other_and_the_rerun_asks_for_it_alone(cli, fake):
     write_chats(cli, 5)
     fake.caller = lambda seen: Fail(500) if chat_number(seen) == 3 else sensible(seen)
