@@ -20,6 +20,7 @@ def render_board_markdown(board: Board) -> str:
         " · ".join([words.size(board), *([f"caller {code(board.caller.spec)}"] if board.caller else [])]),
         f"> {PROVISIONAL}" if board.provisional else "",
         "\n".join(f"| {' | '.join(cells)} |" for cells in table),
+        *map(prose, words.not_ranked(board).values()),
         "\n".join(f"- {code(label)}: {prose(remark)}" for label, remark in remarks if remark),
         " ".join(words.legend(board)),
     ]

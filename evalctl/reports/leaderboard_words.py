@@ -1,7 +1,9 @@
 """A leaderboard's cells and sentences, which read the same in every format."""
 
+from collections.abc import Sequence
+
 from evalctl.contract.words import count
-from evalctl.payloads.leaderboard import Board, BoardPlan, Row
+from evalctl.payloads.leaderboard import Board, BoardPlan, Row, Setback
 from evalctl.scores.rates import Interval, percent
 from evalctl.scores.usage import dollars
 
@@ -94,14 +96,28 @@ def figures(board: Board, row: Row) -> dict[str, str]:
     return {name: cell or ABSENT for name, cell in cells.items()}
 
 
+def setbacks(rows: Sequence[Row]) -> dict[Setback, str]:
+    """Each cause once, with the rows that it kept from a rank."""
+    stopped: dict[Setback, list[str]] = {}
+    for row in rows:
+        if row.setback is not None:
+            stopped.setdefault(row.setback, []).append(_with_progress(row))
+    return {setback: f"{', '.join(labels)}: {setback.message}" for setback, labels in stopped.items()}
+
+
+def not_ranked(board: Board) -> dict[Setback, str]:
+    return {setback: f"No rank for {text}" for setback, text in setbacks(board.rows).items()}
+
+
+def _with_progress(row: Row) -> str:
+    if row.scores is None or not (graded := row.scores.graded_trials):
+        return row.label
+    return f"{row.label} ({graded:,} of {count(graded + row.scores.skipped_trials, 'trial')} graded)"
+
+
 def remark(row: Row) -> str:
-    """Why a row is not ranked, or which rows it cannot be told from."""
+    """Which rows it cannot be told from, and whether it needed second attempts."""
     scores = row.scores
-    if row.setback is not None:
-        if scores is None or not scores.graded_trials:
-            return f"Not ranked. {row.setback.message}"
-        total = count(scores.graded_trials + scores.skipped_trials, "trial")
-        return f"Not ranked, with {scores.graded_trials:,} of {total} graded. {row.setback.message}"
     remarks = [f"Cannot be told apart from {', '.join(row.level_with)}."] if row.level_with else []
     if scores and scores.retried_trials:
         remarks.append(f"{count(scores.retried_trials, 'trial')} had to be attempted again.")

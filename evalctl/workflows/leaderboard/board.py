@@ -12,7 +12,7 @@ from evalctl.files.store import write_bytes, write_json
 from evalctl.payloads.leaderboard import Board, BoardFiles, Row
 from evalctl.reports.leaderboard_html import render_board_html
 from evalctl.reports.leaderboard_markdown import render_board_markdown
-from evalctl.reports.leaderboard_words import board_plan_line
+from evalctl.reports.leaderboard_words import board_plan_line, not_ranked, setbacks
 from evalctl.runs.trials import Watcher
 from evalctl.workflows import publish
 from evalctl.workflows.leaderboard import stored
@@ -62,15 +62,14 @@ def _tell(line: str) -> None:
 def _require_an_agent(rows: Sequence[Row]) -> None:
     """A board that holds nothing but the do-nothing row is no result, and must not replace one."""
     agents = [row for row in rows if not row.does_nothing]
-    failed = [(row.label, row.setback) for row in agents if row.state == "failed" and row.setback]
-    if not agents or len(failed) < len(agents):
+    if not agents or any(row.state != "failed" for row in agents):
         return
-    by_caller = all(setback.code in (Code.CALLER_UNAVAILABLE, Code.CALLER_FAILED) for _, setback in failed)
-    causes = " ".join(f"{label}: {setback.message}" for label, setback in failed)
+    causes = setbacks(agents)
+    by_caller = all(setback.code in (Code.CALLER_UNAVAILABLE, Code.CALLER_FAILED) for setback in causes)
     raise EvalctlError(
         Code.CALLER_UNAVAILABLE if by_caller else Code.AGENT_UNAVAILABLE,
-        f"No agent had a trial graded, so there is no board. {causes}",
-        failed[0][1].hint,
+        f"No agent had a trial graded, so there is no board. {' '.join(causes.values())}",
+        next(iter(causes)).hint,
     )
 
 
@@ -106,9 +105,7 @@ def _write(lineup: Lineup, board: Board, rows: Sequence[tuple[Row, Played]]) -> 
 
 def _notices(board: Board) -> list[Notice]:
     notices = [
-        Notice(Code.RUN_INCOMPLETE, f'"{row.label}" is not ranked. {row.setback.message} {row.setback.hint}')
-        for row in board.rows
-        if row.setback
+        Notice(Code.RUN_INCOMPLETE, f"{text} {setback.hint}") for setback, text in not_ranked(board).items()
     ]
     if reused := [row.label for row in board.rows if row.reused and not row.does_nothing]:
         message = (

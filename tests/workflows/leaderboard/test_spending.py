@@ -6,7 +6,7 @@ from tests.support.cli import tree
 from tests.support.fake_models.answers import Fail
 from tests.support.fake_models.shop import careful
 from tests.support.shop import SHOP
-from tests.workflows.leaderboard.boards import GOOD, board, list_models, order, rows, set_up
+from tests.workflows.leaderboard.boards import GOOD, OUT, RASH, board, list_models, order, rows, set_up
 
 A, B = ({"label": name, "agent": f"openai:{name}"} for name in "ab")
 # Each fake call has 1,000 tokens in and 100 out, so at these prices it costs one cent.
@@ -47,6 +47,24 @@ def test_the_cap_holds_for_the_whole_board_and_counts_earlier_calls(cli, models)
     assert (again.exit, len(models.seen), rows(again)["b"]["scores"]["graded_trials"]) == (4, 11, 1)
     assert "--max-cost 0.21 " in again.commands[0]
     assert cli.paste(again.commands[0]).data["cost_usd"] == 0.22
+
+
+def test_a_cause_that_stops_several_rows_is_given_once(cli, models):
+    set_up(cli, A, B, {"label": "c", "agent": "openai:a"})
+    reply = board(cli, *priced(cli, "a", "b"), "--max-cost", "0.10", "--text")
+    files = [
+        (cli.cwd / OUT / f"leaderboard.{suffix}").read_text(encoding="utf-8") for suffix in ("md", "html")
+    ]
+    assert [text.count("The board reached") for text in (reply.stderr + reply.stdout, *files)] == [1, 1, 1]
+    assert "No rank for b (1 of 3 trials graded), c: The board reached" in reply.stderr
+
+
+def test_a_caller_that_cannot_start_is_named_once(cli, models):
+    set_up(cli, GOOD, RASH, user="openai:caller")
+    models.listing = Fail(401, "Wrong key.")
+    error = board(cli).error
+    assert (error["code"], error["message"].count("401")) == ("E_CALLER_UNAVAILABLE", 1)
+    assert "good, rash: " in error["message"]
 
 
 def test_a_cap_with_an_unpriced_row_is_refused_before_any_row_is_run(cli, models):
