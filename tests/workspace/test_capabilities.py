@@ -15,5 +15,8 @@ def test_upstreams_features_variables_and_codes_are_declared_alike(cli):
     for code, info in theirs["error_codes"].items():
         facts = info.keys() - {"where"}
         assert {key: ours["error_codes"][code][key] for key in facts} == {key: info[key] for key in facts}
-    for verb in ("suite", "case", "scorer"):
-        assert ours["verbs"][verb]["args"] == theirs["verbs"][verb]["args"]
+    for verb, info in theirs["verbs"].items():
+        args = info.get("args", [])
+        assert ours["verbs"][verb]["args"][: len(args)] == args, verb
+        for key in ("exit_codes", "flags"):
+            assert set(info.get(key, ())) <= set(ours["verbs"][verb][key]), verb

@@ -82,5 +82,6 @@ VERB = Verb(
         Code.SUITE_NOT_FOUND,
         Code.SCHEMA_VIOLATION,
         Code.RUN_IN_FLIGHT,
+        Code.STORAGE_FAILED,
     ),
 )

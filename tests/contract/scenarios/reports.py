@@ -7,6 +7,7 @@ def showing_a_trial(cli, monkeypatch):
     cli("show", "r", "shipped")
     cli("show", "r", "shiped")
     cli("report", "r", "-o", "out")
+    cli("report", "r", "-o", "too-long-a-name" * 20)
 
 
 def a_page_that_cannot_be_opened_or_written(cli, monkeypatch):
