@@ -27,10 +27,9 @@ class TrialOver(BaseException):
 
 
 def session_id(attempt: Attempt) -> str:
-    """A redone attempt has an id of its own, so that a service never meets its own old state."""
-    rebuilt = f".r{attempt.rebuilds}" if attempt.rebuilds else ""
+    """No two attempts share an id, so that a service never meets its own old state."""
     redone = f".{attempt.number}" if attempt.number else ""
-    return f"{attempt.run_id}/{attempt.case.id}#{attempt.trial}{rebuilt}{redone}"
+    return f"{attempt.run_id}~{attempt.nonce}/{attempt.case.id}#{attempt.trial}{redone}"
 
 
 class Stage:

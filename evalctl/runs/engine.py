@@ -1,5 +1,6 @@
 """Takes a run from wherever it stands to finished: starts it, resumes it, or finds it already done."""
 
+import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from itertools import count
@@ -104,21 +105,13 @@ class Engine:
         job = self._job
         candidates = self._numbered() if job.id_is_default else iter([job.run.path])
         for path in candidates:
-            record = structs.replace(job.record, run_id=path.name, rebuilds=self._rebuilds())
+            record = structs.replace(job.record, run_id=path.name, nonce=os.urandom(4).hex())
             self._check(RunDir.planned(path, record), (record.cases[0], 0))
             if job.rebuild and is_taken(job.run):
                 delete_run(job.run)
             if reservation := create_run(path.parent, record, self._snapshot, job.reservation_ttl):
                 return reservation
         return None
-
-    def _rebuilds(self) -> int:
-        job = self._job
-        if not (job.rebuild and is_taken(job.run)):
-            return 0
-        with suppress(EvalctlError):  # A damaged run can be rebuilt too.
-            return job.run.record.rebuilds + 1
-        return 1
 
     def _snapshot(self, draft: RunDir) -> None:
         self._job.suite.snapshot(draft.snapshot)

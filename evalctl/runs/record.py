@@ -94,7 +94,7 @@ class Recorded(Struct, frozen=True, kw_only=True):
 class RunRecord(Struct, frozen=True, kw_only=True):
     """`cases` are the selected ones, ordered by id. `schema_version` is upstream evalctl's layout.
 
-    `rebuilds` counts the runs of this id that were deleted to make way for it.
+    `nonce` is random. It tells the run from others of its id: deleted, set aside, or on other machines.
     """
 
     schema_version: int = 1
@@ -110,7 +110,7 @@ class RunRecord(Struct, frozen=True, kw_only=True):
     gates: GateRules
     execution: Execution
     replayed_from: str | None
-    rebuilds: int = 0
+    nonce: str = ""
     regraded_from: str | None = None
     regraded_trials: str | None = None
     recorded: Recorded | UnsetType = UNSET

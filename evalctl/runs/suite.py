@@ -14,14 +14,14 @@ from evalctl.scores.usage import Spend
 class Attempt(Struct, frozen=True, kw_only=True):
     """One go at one trial. `number` counts earlier goes, and `spend` may be called from any thread.
 
-    `rebuilds` counts earlier runs of the same id.
+    `nonce` tells the run from others of the same id.
     """
 
     run_id: str
     case: Case
     trial: int
     number: int
-    rebuilds: int = 0
+    nonce: str = ""
     folder: Path
     run_dir: Path
     snapshot: Path

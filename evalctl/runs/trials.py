@@ -74,7 +74,7 @@ class Trials:
             case=case,
             trial=trial,
             number=number,
-            rebuilds=run.record.rebuilds,
+            nonce=run.record.nonce,
             folder=folder,
             run_dir=run.path,
             snapshot=run.snapshot,

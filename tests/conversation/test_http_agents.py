@@ -25,7 +25,7 @@ from tests.conversation.runs import (
     with_script,
 )
 from tests.support import step_service
-from tests.support.shop import SHOP, sessions
+from tests.support.shop import SHOP, sessions, without_nonce
 from tests.support.step_service import Raw, StepService, call, careful, in_turn
 
 DONE = {"reply": "Done."}
@@ -48,7 +48,7 @@ def test_every_step_carries_the_session_and_one_new_thing(cli, service):
     assert verdicts(cli) == ALL_PASS
     first, second, _, other = service.steps[:4]
     always = {name: first[name] for name in ("system", "tools")} | {
-        "session_id": "r/cancel-a#0",
+        "session_id": f"r~{cli.read_json('evals/runs/r/run.json')['nonce']}/cancel-a#0",
         "context": {"caller_id": "555-0100"},
         "now": "2026-11-02T09:00",
     }
@@ -191,7 +191,7 @@ def test_a_step_that_times_out_is_not_sent_again_and_its_late_answer_reaches_no_
     cli(*shop_run(cli, service.url, "-c", 1, "--timeout", 1))
     assert why_skipped(cli).startswith("E_AGENT_TIMEOUT")
     assert verdicts(cli) == ALL_PASS | {"cancel-a": "skipped"}
-    assert [step["session_id"] for step in service.steps].count("r/cancel-a#0") == 1
+    assert [without_nonce(step["session_id"]) for step in service.steps].count("r/cancel-a#0") == 1
 
 
 @pytest.mark.parametrize("status", [429, 503])
@@ -239,7 +239,7 @@ def test_a_redone_attempt_has_a_session_id_of_its_own(cli, service, answering):
     first = answering(Raw(500), Raw(500), DONE)
     last = cli.paste(cli.paste(first.commands[0]).commands[0])
     ids = ["r/cancel-a#0", "r/cancel-a#0.1", "r/cancel-a#0.2"]
-    assert [step["session_id"] for step in service.steps] == ids
+    assert [without_nonce(step["session_id"]) for step in service.steps] == ids
     assert (last.exit, last.data["scores"]["retried_trials"]) == (0, 1)
 
 

@@ -25,7 +25,7 @@ from tests.conversation.runs import (
     with_script,
 )
 from tests.support.cli import ACK, wait_until
-from tests.support.shop import SHOP
+from tests.support.shop import SHOP, without_nonce
 
 _MODULE = """\
 import fs from "node:fs"; import child from "node:child_process"; {top}
@@ -69,7 +69,7 @@ def test_a_module_agent_changes_the_world_and_each_session_is_closed(cli):
     closing = 'await new Promise(setImmediate); fs.appendFileSync("closed", ctx.sessionId + " "); throw 1'
     assert play(cli, module(closing=closing), "-c", 1).exit == 0
     assert verdicts(cli) == ALL_PASS
-    assert (cli.cwd / "closed").read_text().split() == [f"r/{case}#0" for case in ALL_PASS]
+    assert without_nonce((cli.cwd / "closed").read_text()).split() == [f"r/{case}#0" for case in ALL_PASS]
 
 
 def test_the_export_may_be_a_function_in_a_js_file_of_a_module_package(cli):
@@ -82,7 +82,7 @@ def test_the_export_may_be_a_function_in_a_js_file_of_a_module_package(cli):
 def test_a_session_has_its_context_and_its_own_state(cli):
     source = module("return JSON.stringify({ ...ctx, turns: ++this.turns })")
     play(cli, source, "-c", 1, domain=with_script("one", "two", domain=CONTEXT))
-    given, plain = json.loads(said(cli)[1]), json.loads(said(cli, "cancel-b")[0])
+    given, plain = json.loads(without_nonce(said(cli)[1])), json.loads(said(cli, "cancel-b")[0])
     assert "Never cancel one" in given.pop("system")
     assert [tool["name"] for tool in given.pop("tools")] == ["get_order", "cancel_order"]
     assert given == {

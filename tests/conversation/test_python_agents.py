@@ -22,7 +22,7 @@ from tests.conversation.runs import (
     with_script,
 )
 from tests.support.cli import wait_until
-from tests.support.shop import good_agent, set_up_shop
+from tests.support.shop import good_agent, set_up_shop, without_nonce
 
 both_kinds = pytest.mark.parametrize("prefix", ["", "async "], ids=["blocking", "async"])
 
@@ -71,8 +71,8 @@ def test_each_trial_has_one_instance_of_its_own(cli, wire, prefix):
         "self.turns += 1\nreturn f'{session.id} {self.turns}'", prefix=prefix, top="import wire"
     ).replace("self.session = session", "self.session, self.turns = session, 0; wire.seen.append(session.id)")
     play(cli, source, *ONLY_A, "-k", 2, domain=with_script("one", "two"))
-    assert sorted(wire.seen) == ["r/cancel-a#0", "r/cancel-a#1"]
-    assert said(cli, "cancel-a@1") == ["r/cancel-a#1 1", "r/cancel-a#1 2"]
+    assert sorted(map(without_nonce, wire.seen)) == ["r/cancel-a#0", "r/cancel-a#1"]
+    assert list(map(without_nonce, said(cli, "cancel-a@1"))) == ["r/cancel-a#1 1", "r/cancel-a#1 2"]
 
 
 def test_a_blocking_agent_keeps_to_one_thread(cli):

@@ -24,7 +24,7 @@ from tests.conversation.runs import (
     with_script,
 )
 from tests.support.cli import ACK, tree
-from tests.support.shop import SHOP, good_agent
+from tests.support.shop import SHOP, good_agent, without_nonce
 
 ECHO = agent_that("return message")
 DESCRIBES = "return json.dumps({n: getattr(session, n) for n in ('id', 'system', 'tools', 'context', 'now')})"
@@ -33,7 +33,7 @@ DESCRIBES = "return json.dumps({n: getattr(session, n) for n in ('id', 'system',
 def test_the_session_has_the_prompt_the_tools_the_context_and_the_time(cli):
     play(cli, agent_that(DESCRIBES), domain=CONTEXT)
     given, plain = (json.loads(said(cli, case)[0]) for case in ("cancel-a", "cancel-b"))
-    assert given["id"] == "r/cancel-a#0"
+    assert without_nonce(given["id"]) == "r/cancel-a#0"
     assert (given["context"], given["now"]) == ({"caller_id": "555-0100"}, "2026-11-02T09:00")
     assert given["system"].index("Never cancel one") < given["system"].index("555-0100")
     assert (plain["context"], plain["now"]) == (None, None)

@@ -1,5 +1,7 @@
 """A small domain, and agents for it."""
 
+import re
+
 SHOP = """\
 name: shop
 policy: Look an order up before you cancel it. Never cancel one that has shipped.
@@ -85,6 +87,10 @@ def set_up_shop(cli, agent=None, domain=SHOP):
     return "run", "shop", "--agent", "agent.py", "--user", "scripted"
 
 
-def sessions(cli):
+def without_nonce(text):
+    return re.sub(r"~[0-9a-f]{8}/", "/", text)
+
+
+def sessions(cli, spelled=without_nonce):
     log = cli.cwd / "sessions.log"
-    return log.read_text().split() if log.exists() else []
+    return spelled(log.read_text()).split() if log.exists() else []

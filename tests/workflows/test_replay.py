@@ -27,11 +27,17 @@ def test_repeating_a_replay_returns_it_and_force_rebuilds_it(cli, replay):
 
 
 def test_a_forced_replay_never_repeats_a_session_id(cli, replay):
-    run_id = cli.paste(f"{replay} --force").data["run_id"]
     cli.paste(f"{replay} --force")
     cli.paste(f"{replay} --force")
-    ends = ["#0", "#0.r1", "#0.r2", "#1", "#1.r1", "#1.r2"]
-    assert sorted(sessions(cli)[6:]) == [f"{run_id}/shipped{end}" for end in ends]
+    assert (len(set(sessions(cli)[6:])), len(set(sessions(cli, spelled=str)[6:]))) == (2, 4)
+
+
+def test_a_run_with_the_id_of_one_that_is_gone_never_repeats_a_session_id(cli, monkeypatch):
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "1")
+    for _ in range(2):
+        cli(*set_up_shop(cli), "--run-id", "ci")
+        shutil.rmtree("evals/runs")
+    assert (len(set(sessions(cli))), len(set(sessions(cli, spelled=str)))) == (3, 6)
 
 
 def test_a_fixed_agent_gets_a_replay_of_its_own(cli, replay):
