@@ -10,6 +10,7 @@ from unittest import mock
 from evalctl.cli import schemas
 from evalctl.cli.flags import GLOBAL
 from evalctl.cli.registry import TOP_LEVEL, VERB_NAMES, load_verb
+from tests.package import promise
 from tests.support.cli import Cli
 from tests.support.shop import SHOP, rash_agent, set_up_shop
 
@@ -39,6 +40,7 @@ def generate():
     files |= {
         f"schemas/files/{name}.schema.json": pretty(build()) for name, build in schemas.FILE_SCHEMAS.items()
     }
+    files["goldens/promise.json"] = promise.as_text(promise.extended(promise.pinned(), promise.today()))
     with (
         tempfile.TemporaryDirectory() as folder,
         chdir(folder),

@@ -61,6 +61,8 @@ class EvalctlError(Exception):
     holds every field of it.
     """
 
+    failure: Failure
+
     def __init__(self, code: Code, message: str, hint: str, **details: Any) -> None:
         super().__init__(message)
         exit_code = int(code.exit or Exit.ENVIRONMENT)

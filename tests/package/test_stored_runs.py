@@ -1,0 +1,119 @@
+"""Whatever a release stored opens in every later one. The values follow from stored_runs.py."""
+
+import shutil
+from xml.etree import ElementTree
+
+import pytest
+
+import evalctl
+from evalctl.runs.record import FORMAT_VERSION
+from tests.package import stored_runs
+from tests.package.stored_runs import STORED
+from tests.support.cli import ACK, tree
+
+# The case that passes, the one that is flaky, the one that fails, and the one with a skipped trial.
+CASES = {
+    "domain": ("cancel-a", "cancel-b", "shipped", "cancel/late"),
+    "workspace": ("edits", "wavers", "refuses", "is/late"),
+}
+CAST = {"domain": ("--agent", "agent.py", "--user", "scripted"), "workspace": (ACK,)}
+PASS_HAT = {"1": (1 + 1 / 2 + 0 + 1) / 4, "2": (1 + 0 + 0) / 3}
+VERSIONS = range(1, FORMAT_VERSION + 1)
+
+
+@pytest.fixture(params=[(version, id) for version in VERSIONS for id in CASES], ids=str)
+def run(request, cli):
+    """A stored run's id, in a project that holds it, its suite and its agent."""
+    version, id = request.param
+    stored = shutil.copytree(STORED / str(version) / id, cli.cwd / "evals/runs" / id)
+    suite = cli.read_json(stored / "run.json")["suite"]["name"]
+    shutil.copytree(stored / "suite-snapshot", cli.cwd / "evals/suites" / suite)
+    shutil.copy(STORED / str(version) / "agent.py", cli.cwd)
+    return id
+
+
+def mend(cli, monkeypatch):
+    cli.write("mended", "")
+    monkeypatch.setenv("MENDED", "1")
+    monkeypatch.setenv("TALLY", str(cli.cwd))
+
+
+def standings(cli, id):
+    return {case["id"]: (case["passes"], case["graded"]) for case in cli("status", id).data["cases"]}
+
+
+def expected(run, late):
+    return dict(zip(CASES[run], [(2, 2), (1, 2), (0, 2), late], strict=True))
+
+
+def test_every_reader_gives_what_was_stored_and_changes_nothing(cli, run):
+    before, (passing, flaky, failing, late) = tree(cli.cwd), CASES[run]
+    stored = cli.read_json(f"evals/runs/{run}/results.json")
+    assert standings(cli, run) == expected(run, late=(1, 1))
+    assert [job["state"] for job in cli("jobs", "list").data["runs"]] == ["completed"]
+
+    report = cli("report", run).data
+    assert (report["outcome"], report["report_hash"]) == ("incomplete", stored["report_hash"])
+    assert report["scores"]["pass_hat"] == pytest.approx(PASS_HAT)
+    # Eight turns of 1,000 tokens in at $1 a million, and 100 out at $5.
+    assert report["usage"]["cost_usd"] == pytest.approx(0.012 if run == "domain" else 0)
+    for words in (["--text"], ["--format", "markdown"], ["--format", "html"]):
+        page = cli("report", run, *words).stdout
+        assert (flaky in page, failing in page, "62.5%" in page) == (True, True, True), words
+    junit = ElementTree.fromstring(cli("report", run, "--format", "junit").stdout)
+    failures = {case.get("name") for case in junit.iterfind(".//failure/..")}
+    assert failures - {"critical"} == {flaky, failing, "fail_under"}
+
+    shown = [[cli("show", run, case, "--trial", trial).data for trial in (0, 1)] for case in CASES[run]]
+    assert [[trial["outcome"] for trial in trials] for trials in shown] == [
+        ["passed", "passed"],
+        ["passed", "failed"],
+        ["failed", "failed"],
+        ["passed", "skipped"],
+    ]
+    evidence = "Please cancel A1" if run == "domain" else "+two"
+    assert evidence in cli("show", run, passing, "--text").stdout
+    groups = cli("triage", run).data["groups"]
+    assert {case: group["trials"] for group in groups for case in group["cases"]} == {
+        failing: 2,
+        flaky: 1,
+        late: 1,
+    }
+
+    for reference in (run, f"evals/runs/{run}/results.json"):
+        results = evalctl.load_results(reference)
+        assert (results.report_hash, results.scores.skipped_trials) == (stored["report_hash"], 1)
+    assert evalctl.critical_failures(results) == ([failing] if run == "domain" else [])
+    assert tree(cli.cwd) == before
+
+
+def test_a_regrade_agrees_with_the_stored_grades(cli, run):
+    regraded = cli("regrade", run, "--run-id", "again", ACK).data
+    assert standings(cli, "again") == expected(run, late=(1, 1))
+    assert regraded["report_hash"] == cli.read_json(f"evals/runs/{run}/results.json")["report_hash"]
+
+
+def test_a_resume_attempts_just_the_skipped_trial(cli, run, monkeypatch):
+    mend(cli, monkeypatch)
+    resumed = cli("run", "--resume", run, *CAST[run])
+    assert (resumed.exit, resumed.data["scores"]["retried_trials"]) == (6, 1)
+    assert standings(cli, run) == expected(run, late=(2, 2))
+
+
+def test_a_replay_of_today_compares_with_it_as_a_baseline(cli, run, monkeypatch):
+    mend(cli, monkeypatch)
+    cli("replay", "--failed", run, "--run-id", "today", "--jobs", 1, *CAST[run])
+    shutil.copy(f"evals/runs/{run}/results.json", "kept.json")
+    compared = cli("compare", "kept.json", "today").data["baseline"]
+    # A hash that is computed differently today would make every case `changed`.
+    changes = {case["id"]: case["change"] for case in compared["cases"]}
+    assert changes == dict(zip(CASES[run], ["removed", "same", "same", "same"], strict=True))
+
+
+def test_the_runs_of_a_format_are_written_once(tmp_path):
+    stored_runs.main([], tmp_path)
+    written = tree(tmp_path)
+    assert f"{FORMAT_VERSION}/workspace/results.json" in written
+    with pytest.raises(SystemExit, match="--force"):
+        stored_runs.main([], tmp_path)
+    assert tree(tmp_path) == written
