@@ -9,6 +9,8 @@ from typing import NoReturn, TextIO
 
 from evalctl.cli import signals
 
+_exit = os._exit
+
 
 def main() -> NoReturn:
     signals.hold()
@@ -19,6 +21,7 @@ def main() -> NoReturn:
     try:
         # Held until we leave: dropping it would flush it again, and complain of a closed pipe.
         out = _claim_stdout()
+        _claim_exit()
         code = dispatch(sys.argv[1:], out, signals.listen)
     except Interrupted as stop:
         code = stop.exit
@@ -38,6 +41,18 @@ def _claim_stdout() -> TextIO:
     return out
 
 
+def _claim_exit() -> None:
+    """An agent or a tool that calls `os._exit(0)` must not turn a run with no results green."""
+    process = os.getpid()
+
+    def exit_trial(status: int) -> NoReturn:
+        if os.getpid() != process:  # This is how a forked child ends.
+            _exit(status)
+        raise SystemExit(status)
+
+    os._exit = exit_trial
+
+
 def _leave(code: int) -> NoReturn:
     """Exit without waiting for threads, since an agent that timed out may have left one running for ever."""
     signals.stop_listening()
@@ -47,4 +62,4 @@ def _leave(code: int) -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError, ValueError, AttributeError):
             stream.flush()
-    os._exit(code)
+    _exit(code)

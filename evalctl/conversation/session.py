@@ -8,9 +8,12 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
-from evalctl.conversation.stage import Stage
+from evalctl.conversation.stage import Stage, TrialOver
 from evalctl.domain.calls import ToolResult
 from evalctl.scores.usage import Spend
+
+# An agent that swallows TrialOver and calls again for ever must leave time for the other trials.
+_OVER_SECONDS = 0.05
 
 
 class Session:
@@ -46,14 +49,22 @@ class Session:
 
     def call(self, name: str, args: Mapping[str, Any] | None = None) -> ToolResult:
         """Call a tool. A call that fails is a result with `ok` false, not an exception."""
-        result, latency = self._call(name, args)
+        try:
+            result, latency = self._call(name, args)
+        except TrialOver:
+            time.sleep(_OVER_SECONDS)
+            raise
         if latency:
             time.sleep(latency)
         return result
 
     async def acall(self, name: str, args: Mapping[str, Any] | None = None) -> ToolResult:
         """`call`, for an async agent."""
-        result, latency = self._call(name, args)
+        try:
+            result, latency = self._call(name, args)
+        except TrialOver:
+            await asyncio.sleep(_OVER_SECONDS)
+            raise
         await asyncio.sleep(latency)
         return result
 

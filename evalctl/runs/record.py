@@ -1,5 +1,6 @@
 """`run.json`: what a run is, fixed before its first trial."""
 
+import os
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,6 +12,10 @@ from evalctl.scores.gates import GateRules
 
 # The version of the run directory's format, results.json included.
 FORMAT_VERSION = 1
+
+
+def new_nonce() -> str:
+    return os.urandom(4).hex()
 
 
 class SuiteRef(Struct, frozen=True, kw_only=True):

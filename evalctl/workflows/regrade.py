@@ -13,7 +13,7 @@ from evalctl.contract.version import TOOL_VERSION
 from evalctl.files.canon import short_hash
 from evalctl.runs.directory import RUNS_ROOT, RunDir
 from evalctl.runs.names import derived_id
-from evalctl.runs.record import RunRecord
+from evalctl.runs.record import RunRecord, new_nonce
 from evalctl.runs.regrade import Regrading
 from evalctl.runs.results import Results
 from evalctl.runs.whole import build_run
@@ -100,4 +100,4 @@ def _record(
         cases=tuple(cases),
     )
     run_id = options.run_id or derived_id(stored.run_id, "regrade", [record.identity(), record.provisional])
-    return structs.replace(record, run_id=run_id)
+    return structs.replace(record, run_id=run_id, nonce=new_nonce())
