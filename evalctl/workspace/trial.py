@@ -15,6 +15,7 @@ from msgspec import UNSET
 from evalctl.contract.codes import Code
 from evalctl.runs.suite import Graded
 from evalctl.workspace import evidence as files
+from evalctl.workspace import unscored
 from evalctl.workspace.copying import lay
 from evalctl.workspace.evidence import RunnerReport, manifest_of, store
 from evalctl.workspace.grading import grade_folder, store_score
@@ -62,6 +63,25 @@ class Trial:
         await _handle(self._fixture, self._set_up)
         ended = await actor(places)
         after, report = await _handle(self._home, partial(self._record, ended))
+        if self._stage.suite.runs_scorers and report.duration_ms >= unscored.WORTH_KEEPING_MS:
+            before = self._case.fixture.entries
+            await _handle(
+                self._home, partial(unscored.keep, self._folder, self._workspace, before, after, report)
+            )
+            return await self._score_kept(after, report)
+        return await self._score(after, report)
+
+    async def rescue(self) -> Graded | None:
+        """Score the work that an earlier process kept. None if it is not whole."""
+        kept = unscored.restore(self._folder, self._fixture, self._case.fixture.entries, self._workspace)
+        return kept and await self._score_kept(*kept)
+
+    async def _score_kept(self, after: Entries, report: RunnerReport) -> Graded:
+        graded = await self._score(after, report)
+        await asyncio.to_thread(unscored.discard, self._folder)
+        return graded
+
+    async def _score(self, after: Entries, report: RunnerReport) -> Graded:
         scene = Scene(
             stage=self._stage, case=self._case, folder=self._folder, workspace=self._workspace, after=after
         )

@@ -95,6 +95,9 @@ def _become_evalctl(stdout, argv, cwd, env, stderr, fault):
 def _serve():
     for name in _SLOW_TO_IMPORT:
         import_module(name)
+    templates = import_module("evalctl.reports.html.page")._environment()
+    for name in templates.list_templates(["html"]):
+        templates.get_template(name)
     for line in sys.stdin:
         ours, theirs = os.pipe()
         if (pid := os.fork()) == 0:

@@ -7,9 +7,12 @@ mixed up unseen. `mishap` is code that runs in case c1, for as long as the file 
 """
 
 import json
+import re
+from zlib import crc32
 
 from tests.support.cli import ACK
 from tests.support.shop import SHOP
+from tests.support.step_service import call
 from tests.support.workspace import case, command_scorer, write_suite
 
 _TASK = """\
@@ -113,6 +116,29 @@ def _is_json(file):
         return bool(json.loads(file.read_bytes()))
     except (FileNotFoundError, ValueError):
         return False
+
+
+class Service(Domain):
+    """The domain's agent behind HTTP. `mishap` maps a step of c1 to its answer."""
+
+    def __init__(self, server):
+        self._server, self.cast = server, ("--agent", server.url, "--user", "scripted")
+
+    def write(self, cli, cases, seconds, mishap):
+        Domain.write(cli, cases, seconds)
+
+        def answer(step):
+            case = re.search(r"/(c\d+)#", step["session_id"])[1]
+            token = f"-{case}-{crc32(step['session_id'].encode())}"
+            (cli.cwd / f"log/{token}.start").touch()
+            if case == "c1" and (cli.cwd / "trouble").exists():
+                return mishap(step)
+            if "message" in step:
+                return {"tool_calls": [call("cancel_order", step["message"].split()[1])]}
+            (cli.cwd / f"log/{token}.end").touch()
+            return {"reply": f"token={token}"}
+
+        self._server.answer = answer
 
 
 KINDS = (Domain, Workspace)
