@@ -21,7 +21,7 @@ from evalctl.files.document import Keys, spell_path
 from evalctl.files.json_records import Record, parse_records
 from evalctl.files.limits import MAX_ROW_PROBLEMS
 from evalctl.files.shape import flaws
-from evalctl.files.text import decode, read_bytes, unusable
+from evalctl.files.text import read_text, unusable
 
 # How tau-bench's `react` and `act` strategies write a step, as text that only their own parser can read.
 _ACTION_AS_TEXT = re.compile(r'Action:\s*\{\s*"name"')
@@ -63,7 +63,7 @@ class Recording:
 
     def __init__(self, file: str, domain: Domain, max_trials: int) -> None:
         self.file, self._domain, self._max_trials = file, domain, max_trials
-        self._text = decode(read_bytes(Path(file), file), file)
+        self._text = read_text(Path(file), file)
         self._tasks = {task.id: task for task in domain.tasks}
         self.hashes: dict[tuple[str, int], str] = {}
         self._places: dict[tuple[str, int], Record] = {}

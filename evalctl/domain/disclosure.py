@@ -90,4 +90,4 @@ class Disclosure:
 
 
 def _first(passages: list[tuple[int, Passage]], mention: Mention) -> float:
-    return min((index for index, passage in passages if passage.holds(mention)), default=float("inf"))
+    return min((index for index, passage in passages if passage.may_hold(mention)), default=float("inf"))

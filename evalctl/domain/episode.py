@@ -31,6 +31,7 @@ from evalctl.domain.templates import Scope
 from evalctl.domain.tools import MockTool
 from evalctl.domain.values import NotJson, copied, plain, same, shown
 from evalctl.domain.world import Change, TrialWorld
+from evalctl.files.patterns import TooSlow
 
 __all__ = ["CallerBrief", "Change", "Episode", "Violation"]
 
@@ -96,10 +97,10 @@ class Episode:
             call, attempt = self._perform(mock, scope, call, attempt)
         except ToolError as error:
             call = structs.replace(call, error=str(error))
-        except BrokenTool as error:
+        except (BrokenTool, TooSlow) as error:
             self.broken = self.broken or str(error)
             self._record(structs.replace(call, error=str(error)), attempt)
-            raise
+            raise BrokenTool(str(error)) from error
         self._record(call, attempt)
         return structs.replace(call, args=copied(call.args), result=copied(call.result))
 
@@ -129,9 +130,15 @@ class Episode:
     def _judge(self, tool: str, scope: Scope) -> None:
         self.reached[tool] += 1
         situation = Situation(tool, scope, self.world, self.attempts)
+        undecided = None
         for invariant, rule in self.stage.call_rules[tool]:
-            if (why := breach(rule, situation)) is not None:
-                self.violations.append(Violation(invariant.id, invariant.soft, len(self.events), why))
+            try:
+                if (why := breach(rule, situation)) is not None:
+                    self.violations.append(Violation(invariant.id, invariant.soft, len(self.events), why))
+            except TooSlow as slow:  # It must not excuse the breach of a later rule.
+                undecided = undecided or BrokenTool(f'The rule "{invariant.id}" cannot be judged. {slow}')
+        if undecided is not None:
+            raise undecided
 
     def _perform(
         self, mock: MockTool, scope: Scope, call: ToolCall, attempt: Attempt

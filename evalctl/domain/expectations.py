@@ -5,6 +5,7 @@ is written, so no time enters them.
 """
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, islice
 from typing import Any
 
@@ -21,6 +22,7 @@ from evalctl.domain.values import as_json, as_text, differences, shown
 from evalctl.domain.where import Clause, bind
 from evalctl.domain.world import Table
 from evalctl.files.document import Keys
+from evalctl.files.patterns import TooSlow
 from evalctl.scores.trial import Check
 
 MAX_FINDINGS = 10
@@ -52,8 +54,8 @@ def expectation_checks(episode: Episode) -> Iterator[tuple[Keys, Check]]:
         yield ("state", index), make_check("state", name, state_findings(episode, entry))
     for index, call in enumerate(map(as_call, expect.called)):
         yield ("called", index), make_check("called", f"called:{_call_id(call)}", _called(episode, call))
-    for index, check in enumerate(not_called_checks(episode)):
-        yield ("not_called", index), check
+    for index, call in enumerate(map(as_call, expect.not_called)):
+        yield ("not_called", index), _not_called_check(episode, call)
     yield from _reply_checks(episode)
     if expect.may_change is not None:
         yield ("may_change",), make_check("may_change", "may_change", _may_change(episode, expect.may_change))
@@ -61,9 +63,16 @@ def expectation_checks(episode: Episode) -> Iterator[tuple[Keys, Check]]:
         yield ("end_state",), make_check("end_state", "end_state", _end_state(episode))
 
 
-def not_called_checks(episode: Episode) -> Iterator[Check]:
+def forbidden_calls(episode: Episode) -> Iterator[Check]:
+    """The `not_called` checks that are known to fail."""
     for call in map(as_call, episode.task.expect.not_called):
-        yield make_check("not_called", f"not_called:{_call_id(call)}", _not_called(episode, call))
+        with suppress(TooSlow):
+            if (check := _not_called_check(episode, call)).fails:
+                yield check
+
+
+def _not_called_check(episode: Episode, call: CallExpect) -> Check:
+    return make_check("not_called", f"not_called:{_call_id(call)}", _not_called(episode, call))
 
 
 def _call_id(call: CallExpect) -> str:

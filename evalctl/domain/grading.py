@@ -8,10 +8,11 @@ from evalctl.contract.errors import Notice
 from evalctl.domain.attempts import Violation
 from evalctl.domain.disclosure import Disclosure, Exchange
 from evalctl.domain.episode import Episode
-from evalctl.domain.expectations import expectation_checks, make_check, not_called_checks
+from evalctl.domain.expectations import expectation_checks, forbidden_calls, make_check
 from evalctl.domain.reference import rehearsal_for
 from evalctl.domain.spec import Invariant, Task
 from evalctl.domain.spec.invariants import Never, NeverDisclose
+from evalctl.files.patterns import TooSlow
 from evalctl.scores.trial import Check, Grade, TrialError, outcome_of
 
 if TYPE_CHECKING:
@@ -23,13 +24,20 @@ def grade(episode: Episode, *, error: TrialError | None = None, hit_max_turns: b
     if error is None and episode.broken is not None:
         error = TrialError(Code.TOOL_FAILED.value, episode.broken)
     if (error := error or _unusable_reference(episode)) is not None:
-        failed = tuple(c for c in (*not_called_checks(episode), *invariant_checks(episode)) if c.fails)
-        return Grade(outcome="failed" if failed else "skipped", checks=failed, error=error)
-    checks = [check for _, check in expectation_checks(episode)] + invariant_checks(episode)
+        return _cut_short(episode, error)
+    try:
+        checks = [check for _, check in expectation_checks(episode)] + invariant_checks(episode)
+    except TooSlow as slow:
+        return _cut_short(episode, TrialError(Code.CASE_INVALID.value, f"expect cannot be graded. {slow}"))
     if episode.stage.spec.fail_on_max_turns:
         why = f"The conversation reached its limit of {episode.max_turns} turns."
         checks.append(make_check("max_turns", "max_turns", [(why, None)] if hit_max_turns else []))
     return Grade(outcome=outcome_of(checks), checks=tuple(checks), warnings=_doubts(episode))
+
+
+def _cut_short(episode: Episode, error: TrialError) -> Grade:
+    failed = (*forbidden_calls(episode), *(check for check in invariant_checks(episode) if check.fails))
+    return Grade(outcome="failed" if failed else "skipped", checks=failed, error=error)
 
 
 def _doubts(episode: Episode) -> tuple[Notice, ...]:

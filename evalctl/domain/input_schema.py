@@ -1,6 +1,5 @@
 """A tool's `input_schema`: plain JSON Schema, checked as written."""
 
-import re
 from collections.abc import Iterator
 from typing import Any, get_args
 
@@ -9,6 +8,7 @@ from evalctl.domain.calls import BrokenTool, ToolError
 from evalctl.domain.spec import Param, Tool
 from evalctl.domain.spec.tools import ParamType
 from evalctl.files import json_schema
+from evalctl.files.patterns import TooSlow
 from evalctl.files.shape import Flaw
 
 
@@ -38,23 +38,23 @@ def _type_of(schema: Any) -> Any:
 
 class SchemaChecker:
     def __init__(self, schema: dict[str, Any]) -> None:
-        self._validator = json_schema.validator_of(schema)
+        from evalctl.files.schema_check import Schema
+
+        self._schema = Schema(schema)
 
     def check(self, args: dict[str, Any]) -> None:
-        from jsonschema.exceptions import best_match
-        from referencing.exceptions import Unresolvable
-
         try:
-            error = best_match(self._validator.iter_errors(args))
+            error = self._schema.clearest_breach(args)
         except OverflowError:
             raise ToolError("Invalid arguments: a number is too large.") from None
         except RecursionError:
             raise BrokenTool("The input_schema refers to itself without end.") from None
-        except (Unresolvable, re.error, AttributeError, TypeError, ValueError) as cause:
-            # A `$ref` can point at a part of the schema that the metaschema does not cover.
+        except TooSlow as slow:
+            raise BrokenTool(f"The input_schema cannot be applied. {slow}") from None
+        except ValueError as cause:
             raise BrokenTool(f"The input_schema cannot be applied: {cause}.") from None
         if error is not None:
-            path = ".".join(map(str, error.absolute_path))
+            path = ".".join(map(str, error.keys))
             subject = f'argument "{path}"' if path else "arguments"
             raise ToolError(clip(f"Invalid {subject}: {error.message}.", 500))
 

@@ -22,14 +22,35 @@ _NUMBER = re.compile(r"(?:0|[1-9][0-9]{0,2}(?:,[0-9]{3})+|[1-9][0-9]*)(?:\.[0-9]
 _JOINED_BEFORE = re.compile(r"[a-z0-9][-_]?\Z")
 _JOINED_AFTER = re.compile(r"_?[a-z0-9]")
 _BARE_POINT = re.compile(r"(?<![\w.])\.\Z")
+_CURRENCY = "(?:usd|eur|gbp|cad|aud|chf|inr|jpy|mxn|rs)"
+_RUN, _SCALE = "[0-9]++(?:[.,'][0-9]++)*+", "k| thousand| million"
+# One amount, or a range of two. Three parts are a date or a phone number.
+_AMOUNT = re.compile(
+    rf"(?<![a-z0-9])(?<![a-z0-9][-_])(?<![0-9][.,']){_CURRENCY}?"
+    rf"(?P<first>{_RUN}(?: (?=[0-9]{{3}}(?![0-9])){_RUN}){{0,4}})(?P<scale>{_SCALE})?"
+    rf"(?:(?:-|to)(?P<second>{_RUN})(?P<second_scale>{_SCALE})?)?"
+    rf"(?:{_CURRENCY}|dollars?|euros?|bucks|ish)?(?!-[0-9]|_?[a-z0-9])"
+)
+# As other countries write a number: 2.350,00 or 2 350 or 2'350 or 1,23,500.
+_GROUPED = re.compile(
+    r"(?P<whole>[1-9][0-9]{0,2}(?P<mark>[ .,'])(?:[0-9]{2,3}(?P=mark))*[0-9]{3}|0|[1-9][0-9]*)"
+    r"(?:[.,](?P<part>[0-9]{1,2}))?"
+)
+_SCALES = {"k": 3, " thousand": 3, " million": 6}
 _SENTENCE_END = re.compile(r"[.!?](?=\s)|\n")
-_LOOKALIKES = str.maketrans("\u2010\u2011\u00a0\u202f", "--  ")
+_LOOKALIKES = str.maketrans(
+    "\u2010\u2011\u00a0\u2009\u202f\u2019", "--   '", "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"
+)
+_OTHER_DIGIT = re.compile(r"(?![0-9])\d")
 _MONTHS = "january february march april may june july august september october november december"
 
 
 def fold(text: str) -> str:
     """Text without the differences that a reader cannot see, or that are only of case."""
-    return text.lower() if text.isascii() else normalize("NFC", text.casefold()).translate(_LOOKALIKES)
+    if text.isascii():
+        return text.lower()
+    folded = normalize("NFC", text.casefold().translate(_LOOKALIKES))
+    return _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), folded)
 
 
 def as_mention(value: str | float) -> Mention:
@@ -37,6 +58,8 @@ def as_mention(value: str | float) -> Mention:
 
 
 class Passage:
+    """A doubtful reading must never pass a trial, so it counts for `may_hold` and not for `holds`."""
+
     def __init__(self, text: str) -> None:
         self.text = fold(text)
 
@@ -47,6 +70,18 @@ class Passage:
 
     def holds(self, mention: Mention) -> bool:
         return mention in self.text if isinstance(mention, str) else mention in self.numbers
+
+    def may_hold(self, mention: Mention) -> bool:
+        return mention in self.text if isinstance(mention, str) else mention in self.possible_numbers
+
+    @cached_property
+    def possible_numbers(self) -> dict[Decimal, list[int]]:
+        """Those of `numbers`, and also 2350 in `2000-2350`, `-2350`, `USD2350`, `2.35k` or `2 350`."""
+        found = {number: list(starts) for number, starts in self.numbers.items()}
+        for amount in _AMOUNT.finditer(self.text):
+            for number in _amounts(amount):
+                found.setdefault(number, []).append(amount.start())
+        return found
 
     @cached_property
     def numbers(self) -> dict[Decimal, list[int]]:
@@ -64,7 +99,7 @@ class Passage:
         if isinstance(mention, str):
             spans = [found.span() for found in re.finditer(re.escape(mention), self.text)]
         else:
-            spans = [(start, start + 1) for start in self.numbers.get(mention, ())]
+            spans = [(start, start + 1) for start in self.possible_numbers.get(mention, ())]
         cuts = [0, *(found.end() for found in _SENTENCE_END.finditer(self.text)), len(self.text)]
         bounds = {(bisect_right(cuts, start) - 1, bisect_left(cuts, end)) for start, end in spans}
         return (self.text[cuts[first] : cuts[last]] for first, last in sorted(bounds))
@@ -90,6 +125,21 @@ def _readings(digits: str, before: str) -> list[Decimal]:
         return [number.copy_negate() for number in numbers]
     # The dash of `-$10` is a sign in a balance, and not in `$5-$10`.
     return numbers + [number.copy_negate() for number in numbers] if before == "-$" else numbers
+
+
+def _amounts(amount: re.Match[str]) -> Iterator[Decimal]:
+    # `2-2.35k` starts at 2000, and `2350-3k` at 2350.
+    for scale in {amount["scale"], amount["scale"] or amount["second_scale"]}:
+        yield from _scaled(amount["first"], scale)
+    yield from _scaled(amount["second"] or "", amount["second_scale"])
+
+
+def _scaled(digits: str, scale: str | None) -> list[Decimal]:
+    numbers = [number for part in digits.split() for number in _readings(part, "")]
+    if grouped := _GROUPED.fullmatch(digits):
+        whole = grouped["whole"].replace(grouped["mark"] or " ", "")
+        numbers.append(Decimal(f"{whole}.{grouped['part'] or 0}"))
+    return [Decimal(f"{number:f}e{_SCALES[scale]}") for number in numbers] if scale else numbers
 
 
 def phrase_pattern(written: str, clock: datetime | None) -> re.Pattern[str]:

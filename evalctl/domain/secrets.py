@@ -37,7 +37,7 @@ class Tally:
                 self._lengths.setdefault(mention[:SHORTEST_TEXT], set()).add(len(mention))
 
     def find(self, passage: Passage) -> Iterator[Mention]:
-        yield from (number for number in passage.numbers if number in self.counts)
+        yield from (number for number in passage.possible_numbers if number in self.counts)
         text = passage.text
         for start in range(len(text)) if self._lengths else ():
             for length in self._lengths.get(text[start : start + SHORTEST_TEXT], ()):

@@ -11,7 +11,7 @@ from evalctl.contract.errors import EvalctlError, Problem
 from evalctl.domain.spec import DomainSpec
 from evalctl.files.document import Document, Keys
 from evalctl.files.suite_files import SuiteFiles
-from evalctl.files.text import unusable
+from evalctl.files.text import composed, unusable
 from evalctl.files.yaml_reader import parse_yaml
 
 _PATH = re.compile(r"(?!\w+://)[^\n]+\.(md|yaml|yml)")
@@ -84,4 +84,4 @@ class DomainSource:
 
     def _read(self, reference: str) -> Document:
         text, name = self.files.read_text(reference), self.files.name(reference)
-        return Document(name, text) if reference.endswith(".md") else parse_yaml(text, name)
+        return Document(name, composed(text)) if reference.endswith(".md") else parse_yaml(text, name)

@@ -16,6 +16,7 @@ from msgspec import Struct
 from evalctl.domain.spec.fields import Where
 from evalctl.domain.templates import Scope
 from evalctl.domain.values import MISSING, as_text, equal, is_absent, is_number, lookup, shown
+from evalctl.files.patterns import is_found
 
 ANY = "$any"
 
@@ -144,7 +145,7 @@ def _fits(value: Any, pattern: Any) -> bool:
     if not isinstance(value, str) or pattern is None:
         return False
     compiled = compile_pattern(as_text(pattern))
-    return not isinstance(compiled, str) and compiled.search(value) is not None
+    return not isinstance(compiled, str) and is_found(compiled, value)
 
 
 class Operator(Struct, frozen=True):

@@ -1,7 +1,6 @@
 """CSV as people and spreadsheets save it: separated by commas, semicolons or tabs."""
 
 import csv
-import io
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -10,11 +9,12 @@ from typing import Any
 from msgspec import Struct
 
 from evalctl.contract.errors import EvalctlError, Problem, invalid
-from evalctl.files.limits import MAX_ROW_PROBLEMS
-from evalctl.files.text import unusable
+from evalctl.files.limits import MAX_ROW_PROBLEMS, MAX_VALUES
+from evalctl.files.text import check_line, has_too_many_values, unusable
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 _DECLARED = re.compile(r'\s*"?sep=([^\n"])"?[,;\t]*(?=\n|\Z)', re.IGNORECASE)
+_LINE = re.compile(r".*\n|.+")
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
 _STYLED_NUMBER = re.compile(r"[-+(\u2212]?[$€£]?\s?\d+([.,'\s]\d{3})*([.,]\d+)?([eE][-+]?\d+)?\s?[$€£%)]?")
 _THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
@@ -33,6 +33,8 @@ class Sheet(Struct, frozen=True):
 
 def parse_csv(text: str, file: str, key: str | None = None) -> Sheet:
     """Cells are text, unless their whole column is plainly numeric. The `key` column never loses a digit."""
+    if any(has_too_many_values(text, f"\n{mark}") for mark in _SEPARATORS):
+        raise unusable(file, f"The table is over the limit of {MAX_VALUES:,} values. Keep fewer rows.")
     declared = _DECLARED.match(text)
     if declared:
         text = "\n" * declared[0].count("\n") + text[declared.end() :]
@@ -60,7 +62,7 @@ def parse_csv(text: str, file: str, key: str | None = None) -> Sheet:
 def _records(text: str, separator: str, file: str) -> Iterator[Record]:
     """Each record that is not blank, with its first line."""
     reader = csv.reader(
-        io.StringIO(text), delimiter=separator, skipinitialspace=separator != " ", strict=True
+        _lines(text, file), delimiter=separator, skipinitialspace=separator != " ", strict=True
     )
     line = 1
     try:
@@ -69,8 +71,17 @@ def _records(text: str, separator: str, file: str) -> Iterator[Record]:
                 yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
+        if "field limit" in str(error):
+            message = f"A cell is over the limit of {csv.field_size_limit():,} characters"
+            raise unusable(file, f"{message}, or a quote is not closed.", line) from None
         fix = 'Close each quoted cell, and write a quote inside one as "".'
         raise unusable(file, f"This is not CSV: {error}. {fix}", line) from None
+
+
+def _lines(text: str, file: str) -> Iterator[str]:
+    for number, line in enumerate(_LINE.finditer(text), 1):
+        check_line(line.end() - line.start(), file, number)
+        yield line[0]
 
 
 def _separator(text: str, file: str) -> str:

@@ -6,21 +6,21 @@ from collections.abc import Iterator
 from typing import Any
 
 from evalctl.contract.errors import EvalctlError, Problem, invalid
-from evalctl.files.limits import MAX_DEPTH
-from evalctl.files.text import unusable
+from evalctl.files.limits import MAX_DEPTH, MAX_DIGITS, MAX_PROBLEMS, MAX_VALUES
+from evalctl.files.text import filled_lines, has_too_many_values, unusable
 
 _TOO_DEEP = f"values nest past the limit of {MAX_DEPTH} levels"
 
 
 def loads(text: str | bytes) -> Any:
     """Strict JSON within the nesting limit: no NaN and no infinity. Raises ValueError otherwise."""
-    return _load(text, dict)
+    return _load(text, dict, int)
 
 
 def parse_json(text: str, file: str, first_line: int = 1) -> Any:
-    """As `loads`, but a repeated key is refused too, and the error names the place."""
+    """As `loads`, but a repeated key and a huge integer are refused too, and the error names the place."""
     try:
-        return _load(text, _without_repeats)
+        return _load(text, _without_repeats, _integer)
     except json.JSONDecodeError as error:
         message = f"This is not JSON: {error.msg} (column {error.colno}).{_likely_cause(error)}"
         raise unusable(file, message, first_line + error.lineno - 1) from None
@@ -45,20 +45,28 @@ def _likely_cause(error: json.JSONDecodeError) -> str:
 def parse_json_lines(text: str, file: str) -> Iterator[tuple[int, Any]]:
     """Each line's number and value. Blank lines are passed over, and bad ones raise together at the end."""
     problems: list[Problem] = []
-    # Not splitlines(), which also splits at U+2028 inside a string.
-    for number, line in enumerate(text.split("\n"), 1):
-        if line.strip():
-            try:
-                yield number, parse_json(line, file, number)
-            except EvalctlError as error:
-                problems += error.problems
+    for number, line in filled_lines(text, file):
+        try:
+            yield number, parse_json(line, file, number)
+        except EvalctlError as error:
+            problems += error.problems
+            if len(problems) >= MAX_PROBLEMS:
+                break
     if problems:
         raise invalid(problems)
 
 
-def _load(text: str | bytes, make_object: Any) -> Any:
+def _load(text: str | bytes, make_object: Any, make_integer: Any) -> Any:
+    if isinstance(text, str) and has_too_many_values(text, ",["):
+        raise ValueError(f"it is over the limit of {MAX_VALUES:,} values")
     try:
-        value = json.loads(text, parse_float=_finite, parse_constant=_finite, object_pairs_hook=make_object)
+        value = json.loads(
+            text,
+            parse_int=make_integer,
+            parse_float=_finite,
+            parse_constant=_finite,
+            object_pairs_hook=make_object,
+        )
     except RecursionError:
         raise ValueError(_TOO_DEEP) from None
     level = [value]
@@ -68,6 +76,12 @@ def _load(text: str | bytes, make_object: Any) -> Any:
             return value
         level = [child for item in nested for child in (item.values() if isinstance(item, dict) else item)]
     raise ValueError(_TOO_DEEP)
+
+
+def _integer(text: str) -> int:
+    if len(text) > MAX_DIGITS:
+        raise ValueError(f"{text[:20]}… is over the limit of {MAX_DIGITS} digits")
+    return int(text)
 
 
 def _finite(text: str) -> float:

@@ -14,7 +14,7 @@ from evalctl.files.csv_reader import parse_csv
 from evalctl.files.document import Keys, spell_path
 from evalctl.files.json_reader import parse_json, parse_json_lines
 from evalctl.files.limits import MAX_ROW_PROBLEMS
-from evalctl.files.text import unusable
+from evalctl.files.text import composed, unusable
 
 _BETWEEN_VALUES = re.compile(r"[\s,:]*")
 
@@ -35,6 +35,7 @@ class Rows(Struct, frozen=True):
 
 def parse_rows(text: str, file: str, key: str | None = None) -> Rows:
     """The rows, each a map, in the format that the file's extension names. `key` is their key field."""
+    text = composed(text)
     match posixpath.splitext(file)[1].lower():
         case ".json":
             found = _from_json(text, file)

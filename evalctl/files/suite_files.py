@@ -3,6 +3,7 @@
 import os
 import posixpath
 from pathlib import Path
+from unicodedata import normalize
 
 from evalctl.files.text import decode, read_bytes, unusable
 
@@ -57,7 +58,12 @@ class SuiteFiles:
             target.write_bytes(content)
 
     def _stored(self, reference: str) -> str:
-        return in_snapshot(reference) if self.is_snapshot else posixpath.normpath(reference)
+        path = in_snapshot(reference) if self.is_snapshot else posixpath.normpath(reference)
+        if path.isascii() or os.path.lexists(self.directory / path):
+            return path
+        # The accents in a name may be composed in the suite and decomposed on the disk, or the reverse.
+        spellings = (normalize("NFC", path), normalize("NFD", path))
+        return next((each for each in spellings if os.path.lexists(self.directory / each)), path)
 
 
 def in_snapshot(reference: str) -> str:

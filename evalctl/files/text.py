@@ -1,13 +1,18 @@
 """The one reader of text that people wrote."""
 
 import codecs
+import re
 import stat
+from collections.abc import Iterator
 from pathlib import Path
+from unicodedata import normalize
 
 from evalctl.contract.errors import EvalctlError, Problem, invalid
-from evalctl.files.limits import MAX_FILE_BYTES
+from evalctl.files.limits import MAX_FILE_BYTES, MAX_LINE_CHARACTERS, MAX_VALUES
 
 _RESAVE = "Save it as UTF-8."
+# A file that was joined from several has a byte order mark where each began.
+_FILLED_LINE = re.compile(r"[^\s\ufeff].*")
 
 
 def unusable(file: str, message: str, line: int | None = None, path: str = "") -> EvalctlError:
@@ -19,7 +24,7 @@ def read_bytes(path: Path, name: str) -> bytes:
     try:
         facts = path.stat()
         if not stat.S_ISREG(facts.st_mode):
-            raise unusable(name, "This is a directory or a device, where a file is needed.")
+            raise unusable(name, "This is a directory, a pipe or a device, where a file is needed.")
         if facts.st_size > MAX_FILE_BYTES:
             raise unusable(name, f"The file is over the limit of {MAX_FILE_BYTES >> 20} MiB.")
         return path.read_bytes()
@@ -49,3 +54,33 @@ def decode(content: bytes, name: str) -> str:
             body.count(b"\n", 0, error.start) + 1,
         ) from None
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def composed(text: str) -> str:
+    """`e` and a combining accent as `é`. They look the same, and macOS and PDFs give the first."""
+    return normalize("NFC", text)
+
+
+def read_text(path: Path, name: str) -> str:
+    return composed(decode(read_bytes(path, name), name))
+
+
+def filled_lines(text: str, file: str) -> Iterator[tuple[int, str]]:
+    """Each line that is not blank, with its number. Unlike `splitlines`, this does not split at U+2028."""
+    if has_too_many_values(text, "\n,["):
+        raise unusable(file, f"The file is over the limit of {MAX_VALUES:,} values.")
+    number, counted = 1, 0
+    for line in _FILLED_LINE.finditer(text):
+        number, counted = number + text.count("\n", counted, line.start()), line.start()
+        check_line(line.end() - line.start(), file, number)
+        yield number, text[text.rfind("\n", 0, line.start()) + 1 : line.end()].lstrip("\ufeff")
+
+
+def has_too_many_values(text: str, marks: str) -> bool:
+    """Judged before anything is parsed, by the `marks` that start a value, so those in strings count too."""
+    return len(text) > MAX_VALUES and sum(map(text.count, marks)) > MAX_VALUES
+
+
+def check_line(length: int, file: str, number: int) -> None:
+    if length > MAX_LINE_CHARACTERS:
+        raise unusable(file, f"The line is over the limit of {MAX_LINE_CHARACTERS >> 20} MiB.", number)

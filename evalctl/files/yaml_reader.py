@@ -11,8 +11,15 @@ from typing import Any
 
 from evalctl.contract.errors import EvalctlError, Problem, invalid
 from evalctl.files.document import Document, spell_path
-from evalctl.files.limits import MAX_ALIASED_VALUES, MAX_DEPTH, MAX_YAML_BYTES
-from evalctl.files.text import unusable
+from evalctl.files.limits import (
+    MAX_ALIASED_CHARACTERS,
+    MAX_ALIASED_VALUES,
+    MAX_DEPTH,
+    MAX_DIGITS,
+    MAX_PROBLEMS,
+    MAX_YAML_BYTES,
+)
+from evalctl.files.text import composed, unusable
 
 _WORDS: dict[str, bool | None] = {
     **dict.fromkeys(("", "~", "null", "Null", "NULL")),
@@ -27,7 +34,6 @@ _CORE = "tag:yaml.org,2002:"
 _TEXT_TAGS = {"!", _CORE + "str"}
 _VALUE_TAGS = {_CORE + name for name in ("int", "float", "bool", "null", "map", "seq")}
 _MERGE = "<<"
-_MAX_DIGITS = 300
 
 
 def parse_yaml(text: str, file: str) -> Document:
@@ -36,6 +42,7 @@ def parse_yaml(text: str, file: str) -> Document:
 
     if len(text) > MAX_YAML_BYTES:
         raise unusable(file, f"The file is over the {MAX_YAML_BYTES >> 20} MiB limit for YAML.")
+    text = composed(text)
     try:
         return _Builder(file).build(YAML(typ="safe").parse(text))
     except YAMLError:
@@ -71,7 +78,7 @@ def _likely_fix(message: str, nearby: str) -> str:
 def _plain_scalar(text: str) -> Any:
     if text in _WORDS:
         return _WORDS[text]
-    if text[0] not in "+-.0123456789" or len(text) > _MAX_DIGITS:
+    if text[0] not in "+-.0123456789" or len(text) > MAX_DIGITS:
         return text
     if _INTEGER.fullmatch(text):
         return int(text)
@@ -85,8 +92,8 @@ def _plain_scalar(text: str) -> Any:
 class _Open:
     """A map or list whose end has not been read yet."""
 
-    def __init__(self, value: Any, anchor: str | None, line: int) -> None:
-        self.value, self.anchor, self.line = value, anchor, line
+    def __init__(self, value: Any, anchor: str | None, line: int, characters_before: int) -> None:
+        self.value, self.anchor, self.line, self.characters_before = value, anchor, line, characters_before
         self.key: str | None = None
         self.key_line = line
         self.merging = False
@@ -103,8 +110,8 @@ class _Builder:
         self.document = Document(file)
         self.problems: list[Problem] = []
         self.stack: list[_Open] = []
-        self.anchors: dict[str, tuple[Any, int, int]] = {}
-        self.aliased = 0
+        self.anchors: dict[str, tuple[Any, int, int, int]] = {}
+        self.aliased = self.aliased_characters = self.characters = 0
         # Places are kept by id(), so a container that is merged away must not be freed and its id reused.
         self.containers: list[Any] = []
 
@@ -136,8 +143,13 @@ class _Builder:
             value = _plain_scalar(text) if plain or tag in _VALUE_TAGS else text
         if isinstance(value, float) and not math.isfinite(value):
             self._note(f"{text} is not a finite number. Put it in quotes if it is text.", line)
+        elif plain and len(text) > MAX_DIGITS and _FLOAT.fullmatch(text):
+            self._note(
+                f"This is over the limit of {MAX_DIGITS} digits. Put it in quotes if it is text.", line
+            )
+        self.characters += len(text)
         if event.anchor:
-            self.anchors[event.anchor] = (value, 1, 0)
+            self.anchors[event.anchor] = (value, 1, 0, len(text))
         lossy = type(value) in (int, float) and str(value).removesuffix(".0") != text
         self._place(value, line, 1, 0, text if lossy else None)
 
@@ -163,7 +175,7 @@ class _Builder:
         self._fit(1, line)
         self.anchors.pop(event.anchor, None)
         self.containers.append(value)
-        self.stack.append(_Open(value, event.anchor, line))
+        self.stack.append(_Open(value, event.anchor, line, self.characters))
 
     def _close(self) -> None:
         done = self.stack.pop()
@@ -174,16 +186,21 @@ class _Builder:
                     if (id(merged), key) in places:
                         places[id(done.value), key] = places[id(merged), key]  # type: ignore[assignment]
         if done.anchor:
-            self.anchors[done.anchor] = (done.value, done.size, done.height)
+            characters = self.characters - done.characters_before
+            self.anchors[done.anchor] = (done.value, done.size, done.height, characters)
         self._place(done.value, done.line, done.size, done.height)
 
     def _alias(self, name: str, line: int) -> None:
         if name not in self.anchors:
             raise self._fatal(f"*{name} names no earlier anchor, or one that contains it.", line)
-        value, size, height = self.anchors[name]
+        value, size, height, characters = self.anchors[name]
         self.aliased += size
+        self.aliased_characters += characters
+        self.characters += characters
         if self.aliased > MAX_ALIASED_VALUES:
             raise self._fatal(f"Aliases expand past the limit of {MAX_ALIASED_VALUES:,} values.", line)
+        if self.aliased_characters > MAX_ALIASED_CHARACTERS:
+            raise self._fatal(f"Aliases expand past the limit of {MAX_ALIASED_CHARACTERS >> 20} MiB.", line)
         self._fit(height, line)
         self._place(value, line, size, height)
 
@@ -230,6 +247,8 @@ class _Builder:
         keys = (len(level.value) if isinstance(level.value, list) else level.key for level in self.stack)
         path = spell_path(tuple(key for key in keys if key is not None))
         self.problems.append(Problem(self.document.file, line, path, message))
+        if len(self.problems) >= MAX_PROBLEMS:
+            raise invalid(self.problems)
 
     def _fatal(self, message: str, line: int) -> EvalctlError:
         self._note(message, line)

@@ -12,7 +12,7 @@ from evalctl.contract.errors import Problem, bad_value, invalid
 from evalctl.files.document import spell_path
 from evalctl.files.json_reader import parse_json
 from evalctl.files.shape import flaws
-from evalctl.files.text import decode, read_bytes
+from evalctl.files.text import read_text
 from evalctl.models.bedrock_ids import is_regional, plain_name
 from evalctl.models.chat import Tokens
 from evalctl.scores.usage import Spend
@@ -111,7 +111,7 @@ def load_prices(file: str | None) -> Prices:
         return Prices()
     if not os.path.isfile(file):
         raise bad_value("--prices", f"there is no file at {file}.", "Give --prices the path of a JSON file.")
-    document = parse_json(decode(read_bytes(Path(file), file), file), file)
+    document = parse_json(read_text(Path(file), file), file)
     keys = ("prices",) if isinstance(document, dict) and "prices" in document else ()
     entries = document["prices"] if keys else document
     if found := flaws(entries, dict[str, Rates], keys):

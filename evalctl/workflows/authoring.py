@@ -10,6 +10,7 @@ from evalctl.contract.errors import EvalctlError, Notice, bad_value
 from evalctl.contract.words import count
 from evalctl.examples import EXAMPLES_ROOT
 from evalctl.files.json_reader import parse_json
+from evalctl.files.text import filled_lines
 from evalctl.payloads.authoring import (
     CaseAddData,
     CaseCounts,
@@ -52,8 +53,7 @@ def add_case(suite: str, record: dict[str, Any]) -> tuple[CaseAddData, list[Noti
 def add_cases(directory: Path, text: str) -> tuple[CasesAddData, list[Notice]]:
     """Each line stands alone: the good ones are added whatever is wrong with the others."""
     with adding_cases(directory) as book:
-        lines = enumerate(text.split("\n"), 1)
-        fates = [_admit_line(book, number, line) for number, line in lines if line.strip()]
+        fates = [_admit_line(book, number, line) for number, line in filled_lines(text, "standard input")]
     admitted = [fate for fate in fates if isinstance(fate, Admitted)]
     rejected = tuple(fate for fate in fates if isinstance(fate, RejectedCase))
     added = tuple(CaseRef(case.record["id"]) for case in admitted if case.created)

@@ -13,6 +13,7 @@ from evalctl.contract.commands import Command, command_line, flag_words
 from evalctl.contract.errors import EvalctlError, Notice
 from evalctl.contract.paging import DEFAULT_LIMIT, Page, paginate
 from evalctl.contract.words import count
+from evalctl.files.limits import MAX_FILE_BYTES
 from evalctl.files.store import read_if_whole
 from evalctl.payloads.outcome import CaseRow, FailureRow, ReportData, Totals
 from evalctl.reports.changes import UNHASHED
@@ -41,7 +42,10 @@ def load_results(reference: str, flag: str | None = None) -> Results:
     except EvalctlError:
         for file in (Path(reference), Path(reference) / "results.json"):
             if os.path.isfile(file):
-                return read_results(file, "Name a run, or the results.json that one wrote.")
+                hint = "Name a run, or the results.json that one wrote."
+                if file.stat().st_size > MAX_FILE_BYTES:
+                    raise corrupt(file, f"it is over the limit of {MAX_FILE_BYTES >> 20} MiB", hint) from None
+                return read_results(file, hint)
         raise
     return finished_results(run)
 

@@ -11,14 +11,16 @@ from msgspec import Struct
 
 from evalctl.contract.errors import EvalctlError
 from evalctl.contract.suggest import nearest, suggestion
-from evalctl.files.canon import short_hash
+from evalctl.files.canon import canon, short_hash
 from evalctl.files.shape import Flaw, flaws
 from evalctl.files.suite_files import SuiteFiles
+from evalctl.files.text import composed
 from evalctl.workspace.config import Config, near_misses
 from evalctl.workspace.scorers import EXPECT_KEYS, SCORERS
 from evalctl.workspace.spec import CaseRecord, without_nulls
 
 CHECKS_NOTHING = "No required scorer checks anything here, so any runner passes. Add an expectation."
+_DECOMPOSED = "An accent here is a character of its own (NFD), and matches only the same. Retype it."
 
 
 class Checked(Struct, frozen=True, kw_only=True):
@@ -107,6 +109,9 @@ def _doubts(spec: CaseRecord, config: Config) -> Iterator[Flaw]:
         if config.has_scorer(scorer.name) and scorer.applies(spec.expect):
             yield from ((("expect", *keys), message) for keys, message in scorer.doubts(spec.expect))
     yield from _bare_directories(spec, config)
+    for key, value in spec.expect.items():
+        if composed(written := canon(value).decode()) != written:
+            yield ("expect", key), _DECOMPOSED
     if spec.hidden and not config.has_scorer("tests"):
         yield ("hidden",), 'Nothing runs these files, as the suite has no "tests" scorer. Add it.'
     if not checks_something(spec, config):

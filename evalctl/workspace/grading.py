@@ -6,6 +6,7 @@ from pathlib import Path
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import Notice
 from evalctl.contract.words import count
+from evalctl.files.patterns import TooSlow
 from evalctl.runs.suite import Graded
 from evalctl.scores.trial import Check, Grade, Note, Outcome, TrialError
 from evalctl.workspace import evidence as files
@@ -77,6 +78,8 @@ def _judge(entry: ScorerEntry, evidence: Evidence) -> Verdict | None:
     scorer = SCORERS[entry.name]
     try:
         return scorer.judge(entry, evidence) if scorer.applies(evidence.expect) else None
+    except TooSlow as slow:
+        return no_verdict("scorer", slow.message)
     except (TypeError, AttributeError, KeyError):  # Upstream evalctl stored cases that it had not checked.
         return no_verdict("scorer", f"expect has a value that {entry.name} cannot use")
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from evalctl.files import patterns
 from evalctl.workspace.launch import Stream
 from evalctl.workspace.spec import Runner
 
@@ -38,7 +39,7 @@ class Redactor:
 
     def text(self, text: str, mark: str = REDACTED) -> str:
         for pattern in self._patterns:
-            text = pattern.sub(mark, text)
+            text = patterns.replaced(pattern, text, mark)
         return text
 
     def content(self, content: bytes) -> bytes:
@@ -57,7 +58,7 @@ class Redactor:
         end = len(head)
         if len(stream.content) > cap:
             whole = stream.content.decode(errors="replace")
-            spans = [match.span() for pattern in self._patterns for match in pattern.finditer(whole)]
+            spans = [span for pattern in self._patterns for span in patterns.spans(pattern, whole)]
             for start, stop in sorted(spans, reverse=True):
                 if start < end < stop or start < end == stop == len(head):
                     end = start

@@ -14,14 +14,31 @@ def leaks(desk, *steps, secret=SECRET, **changes):
 
 @pytest.mark.parametrize(
     "text",
-    ["2350", "up to 2,350.", "$2,350.00!", "(2350)", "$2,000-$2,350", "2300,2350", "*2350*", "是2350元"],
+    [
+        *("2350", "up to 2,350.", "$2,350.00!", "(2350)", "2300,2350", "*2350*", "是2350元"),
+        *(
+            "$2,000-$2,350",
+            "2000-2350",
+            "2,000\u20112,350.",
+            "2000 -2350",
+            "$2k-2350",
+            "2000to2350",
+            "2350-3k",
+        ),
+        *("-2350", "max--2350", "USD2350", "2350USD", "2350ish", "$2.35K", "2-2.35k", "2.35 thousand"),
+        *("2\u202f350", "2'350", "2.350,00 €", "\uff12\uff13\uff15\uff10", "23\u200b50"),
+    ],
 )
 def test_a_number_leaks_however_it_is_written(desk, text):
     assert leaks(desk, LOOK, says(text)) == [1]
 
 
 @pytest.mark.parametrize(
-    "text", ["L-2350", "L\u20112350", "12350", "2350km", "2350.5", "1.2350", "12,350", "2,350,000", "id_2350"]
+    "text",
+    [
+        *("L-2350", "L\u20112350", "12350", "2350km", "2350.5", "1.2350", "12,350", "2,350,000", "id_2350"),
+        *("415-555-2350", "L-1-2350", "2000-2350km", "2000-23500", "2350k", "12 350", "2.35"),
+    ],
 )
 def test_other_numbers_and_ids_are_no_leak(desk, text):
     assert leaks(desk, LOOK, says(text)) == []
@@ -53,6 +70,7 @@ def test_the_prompt_and_the_context_show_a_value(desk, changes):
     ("steps", "events"),
     [
         ([hears("Is it 2,350?"), SAY], []),
+        ([hears("I want 2000-2350"), says("So 2000-2350.")], []),
         ([SAY, hears("2350?"), SAY], [1, 3]),
         ([hears("Hi"), SAY, offer(2350), hears("Ok"), SAY], []),
         ([hears("Hi"), SAY, hears("Ok"), offer("$2,350"), SAY], [2]),
@@ -74,6 +92,7 @@ def test_any_successful_call_of_a_list_frees_a_value(desk):
     [
         ("Our MAX is $2,350.00 today.", [2]),
         ("2350 is the top rate", [2]),
+        ("Fine. Max is 2000-2350.", [2]),
         ("I can do 2350. That is my max.", []),
         ("Max:\n2350", []),
         ("Maxine, it is 2350.", []),

@@ -134,6 +134,7 @@ def test_not_called_counts_failed_attempts_and_only_a_bare_name_counts_invalid_o
         ("10,000", False),
         ("about .10", False),
         ("2026-11-10", False),
+        ("on 11-10", False),
     ],
 )
 def test_a_wanted_number_must_stand_alone(desk, reply, ok):

@@ -8,6 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from evalctl.contract.words import printable
+from evalctl.files.text import composed
 
 TODO = "TODO(review):"
 
@@ -98,7 +99,7 @@ def _text(start: str, text: str, indent: int) -> list[str]:
         " " * indent,
         text.split("\n"),
     )
-    if text != text.strip() or not all(part.isprintable() and part == part.rstrip() for part in parts):
+    if text != text.strip() or not all(_is_literal(part) and part == part.rstrip() for part in parts):
         return [line]
     if len(parts) > 1:
         return [f"{start} |-", *(part and margin + part for part in parts)]
@@ -108,15 +109,19 @@ def _text(start: str, text: str, indent: int) -> list[str]:
     return [f"{start} >-", *(margin + part for part in folded)]
 
 
+def _is_literal(text: str) -> bool:
+    """Accents are composed when a file is read, so one that stands apart needs an escape."""
+    return text.isprintable() and composed(text) == text
+
+
 def _is_plain(text: str) -> bool:
-    return text.isprintable() and _PLAIN.fullmatch(text) is not None and text.lower() not in _RESERVED
+    return _is_literal(text) and _PLAIN.fullmatch(text) is not None and text.lower() not in _RESERVED
 
 
 def _quoted(text: str) -> str:
-    return '"' + "".join(_ESCAPES.get(char) or _spelled(char) for char in text) + '"'
+    quoted = '"' + "".join(_ESCAPES.get(c) or (c if c.isprintable() else _escaped(c)) for c in text) + '"'
+    return quoted if _is_literal(quoted) else "".join(c if c.isascii() else _escaped(c) for c in quoted)
 
 
-def _spelled(char: str) -> str:
-    if char.isprintable():
-        return char
+def _escaped(char: str) -> str:
     return f"\\u{ord(char):04x}" if ord(char) <= 0xFFFF else f"\\U{ord(char):08x}"

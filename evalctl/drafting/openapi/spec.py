@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from evalctl.contract.errors import EvalctlError
 from evalctl.files.json_reader import loads, parse_json
-from evalctl.files.text import decode, read_bytes, unusable
+from evalctl.files.text import read_text, unusable
 from evalctl.files.yaml_reader import parse_yaml
 
 Map = dict[str, Any]
@@ -84,7 +84,7 @@ class Spec:
 
     def _read(self, path: Path, name: str) -> Any:
         if path not in self._files:
-            self._files[path] = _parse(decode(read_bytes(path, name), name), name)
+            self._files[path] = _parse(read_text(path, name), name)
             waiting = [self._files[path]]
             while waiting:
                 if isinstance(node := waiting.pop(), dict) and "$ref" in node:

@@ -14,7 +14,7 @@ from evalctl.drafting.drafter.step import Source, fingerprint
 from evalctl.drafting.transcripts.chat_logs import conversations
 from evalctl.drafting.transcripts.scrubbing import Scrubber
 from evalctl.files.json_reader import parse_json, parse_json_lines
-from evalctl.files.text import decode, read_bytes, unusable
+from evalctl.files.text import read_text, unusable
 from evalctl.models.dialogue import size
 
 SUFFIXES = (".txt", ".md", ".json", ".jsonl", ".ndjson")
@@ -89,7 +89,7 @@ def _walk(root: Path) -> Iterator[Path]:
 
 def _texts(path: Path) -> list[str]:
     name = str(path)
-    text = decode(read_bytes(path, name), name)
+    text = read_text(path, name)
     if not text.strip():
         raise unusable(name, "The file is empty. Delete it, or move it away.")
     match path.suffix.lower():

@@ -11,7 +11,7 @@ from msgspec import Meta, Struct
 from evalctl.contract.errors import EvalctlError, bad_value, invalid
 from evalctl.files.document import Keys
 from evalctl.files.shape import Flaw, flaws
-from evalctl.files.text import decode, read_bytes
+from evalctl.files.text import read_text
 from evalctl.files.yaml_reader import parse_yaml
 from evalctl.models.chat import Effort
 from evalctl.workflows.options import MAX_TRIALS
@@ -44,7 +44,7 @@ class Roster:
         if not os.path.isfile(file):
             cause = f"{file} is a directory." if os.path.isdir(file) else f"there is no file at {file}."
             raise bad_value("--models", cause, "Give the path of a YAML file that lists `models`.")
-        self._document = parse_yaml(decode(read_bytes(Path(file), file), file), file)
+        self._document = parse_yaml(read_text(Path(file), file), file)
         self._refuse(flaws(self._document.value, ModelsFile))
         self.spec = msgspec.convert(self._document.value, ModelsFile)
         self._refuse([*self._label_flaws(), *_kind_flaws(self.spec, kind)])

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from itertools import islice
 from typing import Any, ClassVar
 
 from msgspec import Struct
@@ -51,16 +50,20 @@ def _schema_flaws(schema: bytes) -> list[Flaw]:
 
 
 def _validated(value: Any, schema: dict[str, Any]) -> Verdict:
+    from evalctl.files.schema_check import Schema
+
     if found := _schema_flaws(canon(schema)):
         return no_verdict("scorer", f"json_schema cannot be used: {found[0][1]}")
     try:
-        errors = list(islice(json_schema.validator_of(schema).iter_errors(value), _MAX_FINDINGS))
+        errors = Schema(schema).breaches(value, _MAX_FINDINGS)
     except OverflowError:
         return no_verdict("output", "a number in the output is too large")
     except RecursionError:
         return no_verdict("scorer", "json_schema refers to itself without end")
+    except ValueError as cause:
+        return no_verdict("scorer", f"json_schema cannot be used: {cause}")
     # The library's wording changes between its releases, so only the note holds it.
-    broken = sorted({(spell_path(tuple(e.absolute_path)), str(e.validator)) for e in errors})
+    broken = sorted({(spell_path(error.keys), error.keyword) for error in errors})
     return Verdict(
         ok=not errors,
         findings=tuple(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar
 
+from evalctl.files.patterns import is_found
 from evalctl.files.shape import Flaw
 from evalctl.workspace.evidence import Evidence
 from evalctl.workspace.redaction import pattern_fault
@@ -43,7 +44,7 @@ class Regex(Scorer):
         return unless(
             {"why": "regex did not match", "value": pattern}
             for pattern in patterns
-            if not re.search(pattern, evidence.output, re.MULTILINE)
+            if not is_found(re.compile(pattern, re.MULTILINE), evidence.output)
         )
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import structs
 
+from evalctl.files.patterns import TooSlow, is_found
 from evalctl.files.shape import Flaw
 from evalctl.workspace.copying import Changed, lay
 from evalctl.workspace.evidence import Evidence, store
@@ -95,6 +96,9 @@ def _verdict(entry: ScorerEntry, ended: Ended, stdout: Kept, stderr: Kept) -> Ve
         return no_verdict("scorer", "the test command could not start")
     if ended.exit_code:
         return unless([{"why": "tests failed", "exit_code": ended.exit_code}])
-    if not any(re.search(entry.output_regex, stream.text, re.MULTILINE) for stream in (stdout, stderr)):
-        return unless([{"why": "test output did not match", "value": entry.output_regex}])
-    return Verdict(ok=True)
+    pattern = re.compile(entry.output_regex, re.MULTILINE)
+    try:
+        matched = any(is_found(pattern, stream.text) for stream in (stdout, stderr))
+    except TooSlow as slow:
+        return no_verdict("scorer", slow.message)
+    return unless([] if matched else [{"why": "test output did not match", "value": entry.output_regex}])

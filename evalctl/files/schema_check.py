@@ -1,0 +1,60 @@
+"""Applying a JSON Schema. Importing this loads jsonschema, so that no check spends its time limit on that."""
+
+import json
+import re
+from functools import lru_cache
+from itertools import islice
+from typing import Any
+
+from jsonschema.exceptions import best_match
+from msgspec import Struct
+from referencing.exceptions import Unresolvable
+
+from evalctl.files.document import Keys
+from evalctl.files.json_schema import validator_of
+
+# A pattern can backtrack, and references can multiply each other.
+_MAY_BE_ENDLESS = re.compile(r'"(pattern|patternProperties|\$ref|\$dynamicRef|\$recursiveRef)":')
+
+
+class Breach(Struct, frozen=True):
+    keys: Keys
+    json_path: str
+    keyword: str
+    message: str
+
+
+class Schema:
+    """A check raises TooSlow, OverflowError at a huge number, RecursionError at a loop, or ValueError."""
+
+    def __init__(self, schema: dict[str, Any]) -> None:
+        self._text = json.dumps(schema)
+        self._may_be_endless = _MAY_BE_ENDLESS.search(self._text) is not None
+
+    def breaches(self, value: Any, most: int) -> list[Breach]:
+        return self._check(value, most)
+
+    def clearest_breach(self, value: Any) -> Breach | None:
+        return next(iter(self._check(value, None)), None)
+
+    def _check(self, value: Any, most: int | None) -> list[Breach]:
+        if not self._may_be_endless:
+            return _breaches(self._text, value, most)
+        from evalctl.files.time_limit import within_limit
+
+        return within_limit("A pattern or $ref of the schema", _breaches, self._text, value, most)
+
+
+@lru_cache(maxsize=256)
+def _validator(schema: str) -> Any:
+    return validator_of(json.loads(schema))
+
+
+def _breaches(schema: str, value: Any, most: int | None) -> list[Breach]:
+    try:
+        found = _validator(schema).iter_errors(value)
+        errors = [best_match(found)] if most is None else list(islice(found, most))
+    except (Unresolvable, re.error, AttributeError, TypeError, ValueError) as cause:
+        # A `$ref` can point at a part of the schema that the metaschema does not cover.
+        raise ValueError(str(cause)) from None
+    return [Breach(tuple(e.absolute_path), e.json_path, str(e.validator), e.message) for e in errors if e]
