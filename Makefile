@@ -5,13 +5,17 @@ READY := $(VENV)/.ready
 # The tool of the same name on PyPI, which is the oracle of the differential tests.
 UPSTREAM := $(VENV)/upstream/bin/evalctl
 
-.PHONY: demo test bench check format generate
+.PHONY: demo test drills bench check format generate
 
 demo: $(READY)
 	@$(BIN)/evalctl demo --text
 
 test: $(READY) $(UPSTREAM)
 	$(BIN)/pytest -q -n auto -rfEs
+
+# The fault drills in full: 200 random kills, and each fault at every step. For other kills: make drills SEED=1
+drills: $(READY)
+	DRILL_KILLS=$(or $(KILLS),200) DRILL_SEED=$(or $(SEED),0) $(BIN)/pytest -q -s tests/drills
 
 # For some rows, or small sizes: make bench ARGS='startup --quick'
 bench: $(READY)

@@ -36,7 +36,7 @@ def finish_run(
     results, manifest = sum_up(run, record, grade_of, noop_passes, stopped)
     write_json(run.results, results, durable=True)
     write_reports(run, results)
-    write_json(run.manifest, manifest)
+    write_json(run.manifest, manifest, durable=True)
     return results
 
 

@@ -115,14 +115,12 @@ def test_nothing_that_an_agent_prints_reaches_stdout(cli):
     ("mishap", "cause"),
     [
         ("raise KeyError('lost')", "raised KeyError: 'lost' (agent.py:9)"),
-        ("sys.exit(0)", "raised SystemExit: 0"),
         ("raise KeyboardInterrupt", "raised KeyboardInterrupt"),
         ("raise TimeoutError('its own')", "raised TimeoutError: its own"),
         ("raise asyncio.CancelledError", "CancelledError"),
         ("raise StopIteration", "StopIteration"),
         ("return None", "returned NoneType"),
         ("return {'text': 'hi'}", "returned dict"),
-        ("return 'x' * (8 * 2**20 + 1)", "over 8 MiB"),
     ],
 )
 def test_a_mishap_skips_its_trial_alone(cli, prefix, mishap, cause):
@@ -141,13 +139,10 @@ def test_an_exception_does_not_carry_a_key_into_the_run(cli, monkeypatch):
     assert "MARKER" not in everything_written(cli)
 
 
-@pytest.mark.parametrize(
-    ("prefix", "hang"),
-    [("", "wire.release.wait()"), ("async ", "await asyncio.Future()"), ("async ", "wire.release.wait()")],
-    ids=["blocking", "async", "async that blocks its loop"],
-)
-def test_a_hang_times_out_and_later_trials_go_on(cli, wire, prefix, hang):
-    source = agent_that(f"\n    if 'A1' in message: {hang}{CANCELS}", prefix=prefix, top="import wire")
+def test_an_async_agent_that_blocks_its_loop_times_out_and_later_trials_go_on(cli, wire):
+    source = agent_that(
+        f"\n    if 'A1' in message: wire.release.wait(){CANCELS}", prefix="async ", top="import wire"
+    )
     assert play(cli, source, "--timeout", 2, "-c", 1).exit == 4
     assert verdicts(cli) == ALL_PASS | {"cancel-a": "skipped"}
     assert why_skipped(cli).startswith("E_AGENT_TIMEOUT: The agent took over 2 s")

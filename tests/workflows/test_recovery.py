@@ -1,12 +1,8 @@
-"""Real processes that are killed, interrupted or raced."""
+"""Real processes that are interrupted or raced. Those that are killed are in tests/drills/."""
 
 import os
-import random
-import resource
 import shutil
 import signal
-import time
-from collections import Counter
 
 import pytest
 
@@ -21,30 +17,6 @@ def marked(cli, run):
     return {
         file.parent.name: file.read_bytes() for file in cli.cwd.glob(f"evals/runs/{run}/cases/*/state.json")
     }
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_a_run_killed_at_random_and_its_resumes_end_as_an_undisturbed_run_does(cli, seed):
-    run = (*set_up_shop(cli, rash_agent("time.sleep(0.003)")), "-k", 25, "--jobs", 3)
-    expected = cli(*run, "--run-id", "calm").data
-    chance, kept, command = random.Random(seed), {}, (*run, "--run-id", "storm")
-    for _ in range(3):
-        goal = len(sessions(cli)) + chance.randint(1, 25)
-        child = cli.spawn(*command)
-        wait_until(lambda: len(sessions(cli)) >= goal or child.poll() is not None)  # noqa: B023
-        time.sleep(chance.random() / 100)
-        child.kill()
-        child.wait()
-        now = marked(cli, "storm")
-        assert kept.items() <= now.items()
-        kept, command = now, ("run", "--resume", "storm", *run[2:6])
-        assert cli("status", "storm").data["state"] in ("stale", "completed")
-    turns_so_far = len(sessions(cli))
-    resumed = cli(*command).data
-    assert (resumed["report_hash"], resumed["scores"]) == (expected["report_hash"], expected["scores"])
-    assert kept.items() <= marked(cli, "storm").items()
-    assert len(sessions(cli)) - turns_so_far <= 75 - len(kept)
-    assert max(Counter(sessions(cli)).values()) == 1
 
 
 def test_of_two_processes_racing_for_one_id_exactly_one_runs(cli):
@@ -90,30 +62,6 @@ def test_a_signal_stops_a_run_whose_agent_hangs_and_offers_the_resume(cli, numbe
     cli.write("go", "")
     assert cli.paste(stopped.error["resume_command"]).data["outcome"] == "complete"
     assert sum("cancel-a" in session for session in sessions(cli)) == 1
-
-
-def test_a_write_that_fails_midway_is_a_declared_error_and_the_resume_finishes(cli):
-    run = (*set_up_shop(cli, rash_agent('if "B2" in message: return "x" * 50_000')), "--jobs", 1)
-
-    def small_files_only():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000))
-
-    full = cli.process(
-        *run, "--run-id", "r", preexec_fn=small_files_only, env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
-    )
-    assert (full.exit, full.error["code"], list(marked(cli, "r"))) == (3, "E_STORAGE_FAILED", ["cancel-a"])
-    assert list(cli.cwd.glob("evals/runs/r/cases/cancel-b/*")) == []
-    assert cli.paste(full.error["resume_command"]).data["report_hash"] == cli(*run).data["report_hash"]
-
-
-def test_a_whole_transcript_is_graded_on_resume_instead_of_being_paid_for_again(cli):
-    run = (*set_up_shop(cli, rash_agent()), "--run-id", "r")
-    expected = cli(*run).data["report_hash"]
-    for name in ("manifest.json", "results.json", "cases/shipped/state.json"):
-        (cli.cwd / "evals/runs/r" / name).unlink()
-    os.truncate("evals/runs/r/cases/cancel-a/transcript.json", 100)
-    assert cli(*run).data["report_hash"] == expected
-    assert sessions(cli)[3:] == ["r/cancel-a#0.1"]
 
 
 def test_a_copied_run_gives_the_same_report_somewhere_else(cli, tmp_path_factory, monkeypatch):

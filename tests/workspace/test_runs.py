@@ -1,6 +1,5 @@
 """Workspace suites on the engine: gates, trials, crashes and signals."""
 
-import errno
 import os
 import re
 import signal
@@ -8,7 +7,6 @@ from contextlib import suppress
 
 import pytest
 
-from evalctl.workspace import trial
 from tests.support.cli import ACK, wait_until
 from tests.support.workspace import case, is_running, play, printing, run, statuses, stored, write_suite
 
@@ -67,22 +65,6 @@ def test_a_snapshot_that_was_edited_is_never_run(cli):
     snapshot = cli.cwd / "evals/runs/r/suite-snapshot/fixture/notes.txt"
     write_suite(cli, case(f"echo two > {snapshot}"), case(id="b", files_changed=["notes.txt"]))
     assert run(cli, "--jobs", 1).error["code"] == "E_RUN_CONFLICT"
-
-
-def test_a_full_disk_is_a_declared_error_and_a_resume_finishes(cli, monkeypatch, scratch):
-    def store_until_full(folder, name, content):
-        if (folder.name, name) == ("b", "output.txt"):
-            raise OSError(errno.ENOSPC, "No space left on device")
-        store(folder, name, content)
-
-    log, store = cli.cwd / "log", trial.store
-    write_suite(cli, *(case(f"echo {id} >> {log}", id) for id in "abc"))
-    with monkeypatch.context() as patch:
-        patch.setattr(trial, "store", store_until_full)
-        error = run(cli, "--jobs", 1).error
-    assert (error["code"], error["exit_code"], list(scratch.iterdir())) == ("E_SCORER_FAILED", 3, [])
-    assert cli.paste(error["resume_command"]).data["run"]["ok"]
-    assert lines(log) == ["a", "b", "b", "c"]
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
