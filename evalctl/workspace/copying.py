@@ -1,12 +1,15 @@
 """Copies listed entries from one directory to another, and proves that they are still what was listed."""
 
+# pathlib would cost more than the system calls that it makes here.
+# ruff: noqa: PTH102, PTH103, PTH211
+
 import hashlib
 import os
 from collections.abc import Iterable
 from pathlib import Path
 
 from evalctl.files.removal import remove_tree
-from evalctl.workspace.tree import Entry, chunks, write_all
+from evalctl.workspace.tree import Entry, read_through, write_all
 
 _CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL
 
@@ -19,9 +22,12 @@ class Changed(Exception):
         self.file = file
 
 
-def lay(entries: Iterable[Entry], source: Path, target: Path, *, verify: bool = True) -> None:
+def lay(entries: Iterable[Entry], source: str | Path, target: str | Path, *, verify: bool = True) -> None:
     """Whatever is in an entry's way is replaced, so nothing is ever written through a link."""
-    target.mkdir(parents=True, exist_ok=True)
+    try:
+        os.mkdir(target)
+    except (FileExistsError, FileNotFoundError):
+        os.makedirs(target, exist_ok=True)
     origins, copies = f"{source}/", f"{target}/"
     for entry in entries:
         origin, copy = origins + entry.path, copies + entry.path
@@ -47,25 +53,27 @@ def _make_way(entry: Entry, taken: Path) -> bool:
 
 
 def _create(entry: Entry, origin: str, copy: str, verify: bool) -> None:
-    if entry.kind == "directory":
-        Path(copy).mkdir()
+    if entry.kind == "file":
+        if _copy_file(entry, origin, copy) != entry.sha256 and verify:
+            raise Changed(origin)
+    elif entry.kind == "directory":
+        os.mkdir(copy)
     elif entry.target is not None:
-        Path(copy).symlink_to(entry.target)
-    elif entry.kind == "file":
-        descriptor = os.open(copy, _CREATE, 0o777 if entry.executable else 0o666)
-        try:
-            if _pour(origin, descriptor) != entry.sha256 and verify:
-                raise Changed(origin)
-        finally:
-            os.close(descriptor)
+        os.symlink(entry.target, copy)
 
 
-def _pour(origin: str, descriptor: int) -> str:
-    content = hashlib.sha256()
+def _copy_file(entry: Entry, origin: str, copy: str) -> str:
+    """Returns the hash of what was copied."""
+    content, descriptor = hashlib.sha256(), os.open(copy, _CREATE, 0o777 if entry.executable else 0o666)
+
+    def pour(chunk: bytes) -> None:
+        content.update(chunk)
+        write_all(descriptor, chunk)
+
     try:
-        for chunk in chunks(origin):
-            content.update(chunk)
-            write_all(descriptor, chunk)
+        read_through(origin, entry.size, pour)
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
         raise Changed(origin) from None
+    finally:
+        os.close(descriptor)
     return f"sha256:{content.hexdigest()}"

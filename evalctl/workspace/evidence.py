@@ -1,7 +1,6 @@
 """The files of a trial's folder from which it is graded. Upstream evalctl writes the same ones."""
 
 import os
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 from msgspec import UNSET, MsgspecError, Struct, UnsetType
 
 from evalctl.files.store import decode_json, encode_json
-from evalctl.workspace.tree import Change, Entries, changes, chunks, write_all
+from evalctl.workspace.tree import Change, Entries, changes, content_of, write_all
 
 INPUT, TASK, DIFF, OUTPUT = "input.json", "task.txt", "input.diff", "output.txt"
 RUNNER, STDOUT, STDERR = "runner.json", "runner.stdout.txt", "runner.stderr.txt"
@@ -91,7 +90,7 @@ def manifest_of(entries: Entries, unreadable: list[str]) -> Manifest:
     return Manifest(".", listed, tuple(sorted(map(_shown, [*odd, *unreadable]))))
 
 
-def store(folder: Path, name: str, content: Any) -> None:
+def store(folder: str | Path, name: str, content: Any) -> None:
     """Bytes and text as they are, and anything else as JSON.
 
     No write here is atomic: until `runner.json` is whole, and it comes last, the folder counts for nothing.
@@ -119,6 +118,8 @@ def _document(folder: Path | None, name: str, shape: Any) -> Any:
 
 def _content(folder: Path | None, name: str) -> bytes:
     if folder is not None:
-        with suppress(FileNotFoundError, NotADirectoryError, IsADirectoryError):
-            return b"".join(chunks(f"{folder}/{name}"))
+        try:
+            return content_of(f"{folder}/{name}")
+        except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+            pass
     raise NotWhole

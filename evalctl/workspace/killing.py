@@ -1,10 +1,18 @@
-"""Ends the processes that a program started."""
+"""Ends the processes that a program started.
+
+The watchdog runs this file as a script, on the standard library alone.
+"""
 
 import os
 import signal
+import struct
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+
+# A row of the watchdog's table: a session's leader, or else the inode of the pipe that is its stdout.
+ROW = struct.Struct("QQ")
 
 
 def kill_group(leader: int) -> None:
@@ -36,3 +44,18 @@ def _processes() -> Iterator[tuple[int, int, int, int]]:
                 with suppress(OSError, ValueError):
                     parent, group, session = (folder / "stat").read_bytes().rpartition(b")")[2].split()[1:4]
                     yield int(folder.name), int(parent), int(group), int(session)
+
+
+def _kill_listed(table: int) -> None:
+    rows = list(ROW.iter_unpack(os.pread(table, os.fstat(table).st_size // ROW.size * ROW.size, 0)))
+    leaders, pipes = {leader for leader, _ in rows if leader}, {f"pipe:[{pipe}]" for _, pipe in rows if pipe}
+    for pid, _, _, session in _processes() if pipes else ():
+        with suppress(OSError):
+            if pid == session and str(Path(f"/proc/{pid}/fd/1").readlink()) in pipes:
+                leaders.add(pid)
+    for leader in leaders:
+        kill_session(leader)
+
+
+if __name__ == "__main__":
+    _kill_listed(int(sys.argv[1]))

@@ -1,6 +1,5 @@
 """The seam between a workspace trial and whatever launches its runner."""
 
-from pathlib import Path
 from typing import Any, Protocol
 
 from msgspec import Struct
@@ -11,13 +10,13 @@ from evalctl.runs.suite import Attempt
 class Launch(Struct, frozen=True, kw_only=True):
     """One process. `env` is its whole environment, and `stdin` a file to read from, or None for nothing.
 
-    At most `keep_bytes` of each stream are kept.
+    Paths are absolute. At most `keep_bytes` of each stream are kept.
     """
 
     argv: tuple[str, ...]
-    cwd: Path
+    cwd: str
     env: dict[str, str]
-    stdin: Path | None
+    stdin: str | None
     timeout_seconds: float
     keep_bytes: int
 

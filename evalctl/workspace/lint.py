@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Coroutine, Iterator, Mapping
 from contextlib import closing
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 from evalctl.contract.words import clip
@@ -61,10 +62,10 @@ async def rehearse(
         if work is not None:
             await asyncio.to_thread(lay, work.entries, work.within(stage.snapshot), places.workspace)
         for path, content in (rewritten or {}).items():
-            (places.workspace / path).write_bytes(content)
+            Path(places.workspace, path).write_bytes(content)
         return Ended(exit_code=0)
 
-    folder = stage.scorers.folder()
+    folder = Path(stage.scorers.folder())
     graded = await Trial(stage, case, folder, stage.suite.config.spec.runner.timeout_seconds).play(act)
     await asyncio.to_thread(remove, folder)
     return graded.grade

@@ -16,7 +16,7 @@ from evalctl.files.canon import hash_bytes, hash_value, short_hash
 from evalctl.files.document import spell_path
 from evalctl.files.json_reader import parse_json_lines
 from evalctl.files.shape import Flaw
-from evalctl.files.suite_files import SuiteFiles
+from evalctl.files.suite_files import SuiteFiles, in_snapshot
 from evalctl.runs.directory import RunDir
 from evalctl.workspace.cases import Checked, check_case, hashed_part
 from evalctl.workspace.config import Config, read_config
@@ -85,7 +85,7 @@ class LoadedSuite:
             diff=self.config.files.read_bytes(spec.diff) if spec.diff else None,
         )
 
-    @property
+    @cached_property
     def runs_scorers(self) -> bool:
         return any(SCORERS[entry.name].runs_program for entry in self.config.scorers)
 
@@ -126,11 +126,30 @@ class LoadedSuite:
             self.config.files.name(self.config.spec.cases), case.number, spell_path(flaw[0]), flaw[1]
         )
 
-    def copy(self, into: Path, snapshot: Path | None = None) -> None:
-        """All of the suite, from a snapshot or else from where it was read. Raises `Changed`."""
+    def copy(self, into: Path) -> None:
+        """All of the suite, from where it was read. Raises `Changed`."""
         for source in (self.scripts, *self._directories):
-            lay(source.entries, source.within(snapshot) if snapshot else source.origin, source.within(into))
+            lay(source.entries, source.origin, source.within(into))
         self.config.files.snapshot(into)
+
+    def copy_for_judge(self, case: LoadedCase, snapshot: Path, into: str) -> None:
+        """The suite less other cases' files, so that a trial's cost does not grow with the suite."""
+        for source in filter(None, (self.scripts, case.fixture, case.hidden, case.solution, *self._named)):
+            lay(source.entries, source.within(snapshot), source.within(into))
+        for reference in filter(None, (SUITE_FILE, self.config.spec.cases, case.spec.diff)):
+            file = Path(into, in_snapshot(reference))
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(self.config.files.read_bytes(reference))
+
+    @cached_property
+    def _named(self) -> list[Source]:
+        """The directories of cases that a scorer's command names, or names something inside or above."""
+        above = {step for path in self._scorers for step in lineage(path)}
+        return [
+            source
+            for source in self._directories
+            if source.reference in above or not self._scorers.isdisjoint(lineage(source.reference))
+        ]
 
 
 def load_suite(directory: Path, *, is_snapshot: bool = False) -> LoadedSuite:

@@ -64,10 +64,10 @@ def omissions(stage: Stage, case: LoadedCase, solution: Source) -> Iterator[Omis
     yield from hunks
 
 
-def _text(entry: Entry | None, root: Path) -> bytes | None:
+def _text(entry: Entry | None, root: str) -> bytes | None:
     if entry is None or entry.kind != "file" or (entry.size or 0) > MAX_FILE_BYTES:
         return None
-    content = (root / entry.path).read_bytes()
+    content = Path(root, entry.path).read_bytes()
     return None if b"\0" in content or content.count(b"\n") > _MAX_LINES else content
 
 

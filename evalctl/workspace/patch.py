@@ -7,12 +7,11 @@ import os
 import re
 import zlib
 from collections.abc import Iterator
-from pathlib import Path
 
 from msgspec import Struct
 
 from evalctl.workspace.redaction import Redactor
-from evalctl.workspace.tree import Entries, Entry, chunks
+from evalctl.workspace.tree import Entries, Entry, content_of, differing
 
 MAX_FILE_BYTES = 4 * 2**20
 MAX_PATCH_BYTES = 16 * 2**20
@@ -29,11 +28,13 @@ class _Side(Struct, frozen=True):
     content: bytes
 
 
-def make_patch(before: Entries, old_root: Path, after: Entries, new_root: Path, redactor: Redactor) -> bytes:
+def make_patch(before: Entries, old_root: str, after: Entries, new_root: str, redactor: Redactor) -> bytes:
     """Both sides are redacted before they are compared, so a secret of several lines is caught too."""
-    old, new = ({e.path: e for e in side if e.kind in ("file", "symlink")} for side in (before, after))
+    old, new = (
+        {e.path: e for e in side if e.kind in ("file", "symlink")} for side in differing(before, after)
+    )
     omitted, patch = [], bytearray()
-    for path in sorted(path for path in old.keys() | new.keys() if old.get(path) != new.get(path)):
+    for path in sorted(old.keys() | new.keys()):
         if _IGNORED.search(path):
             continue
         was, now, name = old.get(path), new.get(path), redactor.text(path)
@@ -48,12 +49,12 @@ def make_patch(before: Entries, old_root: Path, after: Entries, new_root: Path, 
     return b"".join(omitted) + patch
 
 
-def _side(entry: Entry | None, root: Path, redactor: Redactor) -> _Side | None:
+def _side(entry: Entry | None, root: str, redactor: Redactor) -> _Side | None:
     if entry is None:
         return None
     if entry.target is not None:
         return _Side("120000", redactor.content(os.fsencode(entry.target)))
-    content = redactor.content(b"".join(chunks(f"{root}/{entry.path}")))
+    content = redactor.content(content_of(f"{root}/{entry.path}"))
     return _Side("100755" if entry.executable else "100644", content)
 
 

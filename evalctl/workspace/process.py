@@ -5,114 +5,170 @@ import os
 import subprocess
 import threading
 import time
-from contextlib import ExitStack, suppress
-from typing import IO
+from contextlib import suppress
 
 from evalctl.runs.suite import Attempt
 from evalctl.workspace.killing import kill_group, kill_session
 from evalctl.workspace.launch import Ended, Launch, Stream
+from evalctl.workspace.watchdog import Watchdog
 
-_READ_BYTES = 2**18
+_READ_BYTES = 2**16
 # How long killed processes get to let go of the pipes.
 _DYING_SECONDS = 0.15
+# A process that ends this soon leaves its output in the pipes, which then never need to be watched.
+_BRIEF_SECONDS = 0.02
 
 
 class LocalLauncher:
+    def __init__(self) -> None:
+        self._watchdog = Watchdog()
+
     async def launch(self, launch: Launch, attempt: Attempt) -> Ended:
-        return await run_process(launch)
+        return await run_process(launch, self._watchdog)
 
     async def close(self) -> None:
-        """Each launch ends its own processes."""
+        self._watchdog.close()
+
+
+class _Event:
+    """An `asyncio.Event` for one waiter, whose timeout costs no task and no exception."""
+
+    def __init__(self) -> None:
+        self.happened = False
+        self._waiter: asyncio.Future[None] | None = None
+
+    def set(self) -> None:
+        self.happened = True
+        self._wake()
+
+    async def within(self, seconds: float) -> bool:
+        if not self.happened:
+            loop = asyncio.get_running_loop()
+            self._waiter, timer = loop.create_future(), loop.call_later(seconds, self._wake)
+            try:
+                await self._waiter
+            finally:
+                timer.cancel()
+        return self.happened
+
+    def _wake(self) -> None:
+        if self._waiter is not None and not self._waiter.done():
+            self._waiter.set_result(None)
 
 
 class _Pipe:
-    """Keeps the start of a stream and drops the rest, so that the writer never blocks."""
+    """Keeps the start of a stream and drops the rest, so that the writer never blocks for long."""
 
-    def __init__(self, file: IO[bytes] | None, keep: int) -> None:
-        assert file is not None
-        self._file, self._keep = file, keep
-        self._content, self._cut = bytearray(), False
-        self._loop = asyncio.get_running_loop()
-        self.ended = self._loop.create_future()
-        self._loop.add_reader(file, self._read)
+    def __init__(self, keep: int) -> None:
+        self._outlet, self.inlet = os.pipe()
+        os.set_blocking(self._outlet, False)
+        self._keep, self._content, self._cut = keep, bytearray(), False
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self.ended = _Event()
 
-    def _read(self) -> None:
-        chunk = os.read(self._file.fileno(), _READ_BYTES)
-        room = self._keep - len(self._content)
-        self._content += chunk[:room]
-        self._cut |= len(chunk) > room
-        if not chunk:
-            self.close()
-            self.ended.set_result(None)
+    def watch(self) -> None:
+        if self._loop is None and not self.ended.happened:
+            self._loop = asyncio.get_running_loop()
+            self._loop.add_reader(self._outlet, self.read)
 
-    def close(self) -> Stream:
-        if not self._file.closed:
-            self._loop.remove_reader(self._file)
-            self._file.close()
+    def read(self) -> None:
+        """Twice at most: for what is there, and to learn whether that was all."""
+        for _ in range(2):
+            try:
+                chunk = os.read(self._outlet, _READ_BYTES)
+            except BlockingIOError:
+                return
+            if not chunk:
+                self._unwatch()
+                self.ended.set()
+                return
+            room = self._keep - len(self._content)
+            self._content += chunk[:room]
+            self._cut |= len(chunk) > room
+
+    def stream(self) -> Stream:
         return Stream(bytes(self._content), self._cut)
 
+    def close(self) -> None:
+        self._unwatch()
+        os.close(self._outlet)
 
-async def run_process(launch: Launch) -> Ended:
+    def _unwatch(self) -> None:
+        if self._loop is not None:
+            self._loop.remove_reader(self._outlet)
+            self._loop = None
+
+
+async def run_process(launch: Launch, watchdog: Watchdog) -> Ended:
     """The process's own exit ends it, whatever it left running. Cancelling this kills them all."""
-    started = time.monotonic()
+    pipes, row = list[_Pipe](), None
     try:
-        process = _spawn(launch)
-    except (OSError, ValueError) as error:
-        return Ended(exit_code=None, spawn_error=str(error))
-    pipes = [_Pipe(file, launch.keep_bytes) for file in (process.stdout, process.stderr)]
-    exited = _exit_of(process)
-    try:
-        await asyncio.wait([exited], timeout=launch.timeout_seconds)
-        timed_out, duration = not exited.done(), time.monotonic() - started
-        if timed_out:
+        try:
+            pipes.extend(_Pipe(launch.keep_bytes) for _ in ("stdout", "stderr"))
+            row, started = watchdog.expect(pipes[0].inlet), time.monotonic()
+            try:
+                process = _spawn(launch, *pipes)
+            except (OSError, ValueError) as error:
+                return Ended(exit_code=None, spawn_error=str(error))
+        finally:
+            for pipe in pipes:
+                os.close(pipe.inlet)
+        try:
+            exited = _exit_of(process)
+            watchdog.watch(row, process.pid)
+            timed_out = not await _ends_in_time(exited, pipes, launch.timeout_seconds)
+            duration = time.monotonic() - started
+            (kill_session if timed_out else kill_group)(process.pid)
+            while not await exited.within(_DYING_SECONDS):
+                kill_group(process.pid)
+            await _drain(process.pid, pipes)
+        except BaseException:
             kill_session(process.pid)
-            await asyncio.wait([exited])
-        else:
-            kill_group(process.pid)
-        await _drain(process.pid, pipes)
-    except BaseException:
-        kill_session(process.pid)
-        raise
+            raise
     finally:
-        stdout, stderr = (pipe.close() for pipe in pipes)
+        for pipe in pipes:
+            pipe.close()
+        if row is not None:
+            watchdog.forget(row)
     return Ended(
         exit_code=None if timed_out else process.returncode,
         timed_out=timed_out,
         duration_ms=round(duration * 1000),
-        stdout=stdout,
-        stderr=stderr,
+        stdout=pipes[0].stream(),
+        stderr=pipes[1].stream(),
     )
 
 
-def _spawn(launch: Launch) -> "subprocess.Popen[bytes]":
-    with ExitStack() as files:
+def _spawn(launch: Launch, stdout: _Pipe, stderr: _Pipe) -> "subprocess.Popen[bytes]":
+    stdin = os.open(launch.stdin or os.devnull, os.O_RDONLY)
+    try:
         return subprocess.Popen(
             launch.argv,
             cwd=launch.cwd,
             env=launch.env,
-            stdin=files.enter_context(launch.stdin.open("rb")) if launch.stdin else subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            bufsize=0,
+            stdin=stdin,
+            stdout=stdout.inlet,
+            stderr=stderr.inlet,
             start_new_session=True,
         )
+    finally:
+        os.close(stdin)
 
 
-def _exit_of(process: "subprocess.Popen[bytes]") -> "asyncio.Future[None]":
+def _exit_of(process: "subprocess.Popen[bytes]") -> _Event:
     """asyncio's own subprocesses can be cancelled while they start, before their group is known."""
-    loop = asyncio.get_running_loop()
-    exited: asyncio.Future[None] = loop.create_future()
+    loop, exited = asyncio.get_running_loop(), _Event()
 
     def wait() -> None:
         process.wait()
         with suppress(RuntimeError):  # The loop has closed.
-            loop.call_soon_threadsafe(exited.set_result, None)
+            loop.call_soon_threadsafe(exited.set)
 
     def reap() -> None:
         loop.remove_reader(descriptor)
         os.close(descriptor)
         process.wait()
-        exited.set_result(None)
+        exited.set()
 
     try:
         descriptor = os.pidfd_open(process.pid)
@@ -123,10 +179,21 @@ def _exit_of(process: "subprocess.Popen[bytes]") -> "asyncio.Future[None]":
     return exited
 
 
+async def _ends_in_time(exited: _Event, pipes: list[_Pipe], seconds: float) -> bool:
+    if await exited.within(min(seconds, _BRIEF_SECONDS)):
+        return True
+    for pipe in pipes:
+        pipe.watch()
+    return await exited.within(max(seconds - _BRIEF_SECONDS, 0))
+
+
 async def _drain(leader: int, pipes: list[_Pipe]) -> None:
     """A pipe that stays open is held by a process that left the group."""
+    for pipe in pipes:
+        pipe.read()
+        pipe.watch()
     for _ in range(2):
-        if held := [pipe.ended for pipe in pipes if not pipe.ended.done()]:
-            _, still_held = await asyncio.wait(held, timeout=_DYING_SECONDS)
-            if still_held:
-                kill_session(leader)
+        deadline = time.monotonic() + _DYING_SECONDS
+        if all([await pipe.ended.within(deadline - time.monotonic()) for pipe in pipes]):
+            return
+        kill_session(leader)

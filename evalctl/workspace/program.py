@@ -5,9 +5,8 @@ import posixpath
 import re
 import shlex
 from collections.abc import Iterator
-from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from evalctl.files.shape import Flaw
 from evalctl.workspace.spec import Program, Runner
@@ -18,19 +17,15 @@ _IN_SUITE = re.compile(r"""\$\{?EVALCTL_SUITE_DIR\}?["']?/([^\s"';|&<>():]+)""")
 class Places(Struct, frozen=True, kw_only=True):
     """Where a program finds things. Each is the variable `EVALCTL_<NAME>`."""
 
-    case_file: Path
-    workspace: Path
-    output_file: Path
-    task_file: Path
-    diff_file: Path | None
-    suite_dir: Path
-
-    def variables(self) -> dict[str, str]:
-        return {f"EVALCTL_{name.upper()}": str(getattr(self, name) or "") for name in self.__struct_fields__}
+    case_file: str
+    workspace: str
+    output_file: str
+    task_file: str
+    diff_file: str
+    suite_dir: str
 
     def expand(self, text: str) -> str:
-        variables = self.variables()
-        return re.sub(rf"\$({'|'.join(variables)})", lambda match: variables[match[1]], text)
+        return _VARIABLE.sub(lambda match: getattr(self, match[1].lower()), text)
 
     def argv(self, program: Program) -> tuple[str, ...]:
         words = ("/bin/sh", "-c", program.command) if program.shell else program.argv
@@ -38,7 +33,12 @@ class Places(Struct, frozen=True, kw_only=True):
 
     def environment(self, runner: Runner) -> dict[str, str]:
         allowed = {name: os.environ[name] for name in runner.env_allowlist if name in os.environ}
-        return allowed | self.variables() | {"GIT_CEILING_DIRECTORIES": str(self.workspace.parent)}
+        ours = dict(zip(_VARIABLES, structs.astuple(self), strict=True))
+        return allowed | ours | {"GIT_CEILING_DIRECTORIES": self.workspace.rpartition("/")[0]}
+
+
+_VARIABLES = [f"EVALCTL_{name.upper()}" for name in Places.__struct_fields__]
+_VARIABLE = re.compile(rf"\$EVALCTL_({'|'.join(Places.__struct_fields__).upper()})")
 
 
 def program_flaws(program: Program) -> Iterator[Flaw]:

@@ -49,9 +49,10 @@ class WorkspaceRegrader:
         if self.runs_code:
             stage = self._stage = self._stage or Stage(self._suite, snapshot.absolute())
             home = stage.runners.folder()
-            await asyncio.to_thread(_restore, after, source, home / files.WORKSPACE)
+            workspace = f"{home}/{files.WORKSPACE}"
+            await asyncio.to_thread(_restore, after, source, workspace)
             await run_scorers(
-                Scene(stage=stage, case=loaded, folder=folder, workspace=home / files.WORKSPACE, after=after)
+                Scene(stage=stage, case=loaded, folder=folder, workspace=workspace, after=after)
             )
             await asyncio.to_thread(remove, home)
         graded = grade_folder(self._suite.config.scorers, folder)
@@ -76,7 +77,7 @@ def _copy_trial(source: Path, folder: Path, after: Entries) -> None:
     lay(after, source / files.WORKSPACE, folder / files.WORKSPACE, verify=False)
 
 
-def _restore(after: Entries, source: Path, workspace: Path) -> None:
+def _restore(after: Entries, source: Path, workspace: str) -> None:
     try:
         lay(after, source / files.WORKSPACE, workspace)
     except Changed as changed:

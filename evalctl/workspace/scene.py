@@ -1,33 +1,40 @@
 """A finished workspace, as the scorers that run a program see it."""
 
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from evalctl.workspace import evidence as files
+from evalctl.workspace.copying import lay
 from evalctl.workspace.evidence import store
 from evalctl.workspace.launch import Ended, Launch, Stream
 from evalctl.workspace.load import LoadedCase, LoadedSuite
 from evalctl.workspace.process import run_process
 from evalctl.workspace.program import Places
 from evalctl.workspace.redaction import Kept, Redactor
+from evalctl.workspace.scratch import remove
 from evalctl.workspace.spec import ScorerEntry
 from evalctl.workspace.stage import Stage
 from evalctl.workspace.tree import Entries
 
+SUITE_COPY = "suite"
 
-def places_in(folder: Path, case: LoadedCase, suite_dir: Path, workspace: Path | None = None) -> Places:
+
+def places_in(folder: str | Path, case: LoadedCase) -> Places:
     return Places(
-        case_file=folder / files.INPUT,
-        workspace=workspace or folder / files.WORKSPACE,
-        output_file=folder / files.OUTPUT,
-        task_file=folder / files.TASK,
-        diff_file=None if case.diff is None else folder / files.DIFF,
-        suite_dir=suite_dir,
+        case_file=f"{folder}/{files.INPUT}",
+        workspace=f"{folder}/{files.WORKSPACE}",
+        output_file=f"{folder}/{files.OUTPUT}",
+        task_file=f"{folder}/{files.TASK}",
+        diff_file="" if case.diff is None else f"{folder}/{files.DIFF}",
+        suite_dir=f"{folder}/{SUITE_COPY}",
     )
 
 
-def store_inputs(folder: Path, case: LoadedCase, suite: LoadedSuite | None = None) -> None:
+def store_inputs(folder: str | Path, case: LoadedCase, suite: LoadedSuite | None = None) -> None:
     """With `suite`, they are for a program that the agent controls, and may lack the answers."""
     store(folder, files.INPUT, suite.runner_record(case) if suite else case.record)
     store(folder, files.TASK, case.spec.task)
@@ -41,7 +48,7 @@ class Scene(Struct, frozen=True, kw_only=True):
     stage: Stage
     case: LoadedCase
     folder: Path
-    workspace: Path
+    workspace: str
     after: Entries
 
     @property
@@ -52,16 +59,24 @@ class Scene(Struct, frozen=True, kw_only=True):
     def redactor(self) -> Redactor:
         return self.stage.redactor
 
-    async def trusted_places(self) -> Places:
-        """For the suite's own code: the workspace itself, the whole case and the whole suite."""
-        return places_in(self.folder, self.case, await self.stage.whole_suite(), self.workspace)
+    @asynccontextmanager
+    async def trusted_places(self) -> AsyncIterator[Places]:
+        """For the suite's own code: the workspace itself, the whole case, and its answers."""
+        copy = self.stage.scorers.folder()
+        await asyncio.to_thread(self.stage.suite.copy_for_judge, self.case, self.snapshot, copy)
+        yield structs.replace(places_in(self.folder, self.case), workspace=self.workspace, suite_dir=copy)
+        await asyncio.to_thread(remove, copy)
 
-    async def untrusted_places(self) -> Places:
+    @asynccontextmanager
+    async def untrusted_places(self) -> AsyncIterator[Places]:
         """For a program that runs the agent's code: no answers, and a workspace that is yet to be made."""
-        folder = self.stage.scorers.folder()
+        folder, scripts = self.stage.scorers.folder(), self.stage.suite.scripts
+        places = places_in(folder, self.case)
         store_inputs(folder, self.case, self.stage.suite)
         store(folder, files.OUTPUT, (self.folder / files.OUTPUT).read_bytes())
-        return places_in(folder, self.case, await self.stage.scripts())
+        await asyncio.to_thread(lay, scripts.entries, scripts.within(self.snapshot), places.suite_dir)
+        yield places
+        await asyncio.to_thread(remove, folder)
 
     async def run(
         self, entry: ScorerEntry, places: Places, default_timeout: float
@@ -77,7 +92,8 @@ class Scene(Struct, frozen=True, kw_only=True):
                 stdin=None,
                 timeout_seconds=entry.timeout_seconds or default_timeout,
                 keep_bytes=self.redactor.bytes_to_read(cap),
-            )
+            ),
+            self.stage.watchdog,
         )
         return ended, *kept_streams(ended, self.redactor, cap)
 

@@ -1,20 +1,28 @@
 """Directories outside the project, in which programs work. One that a crash left is removed later."""
 
+# pathlib would cost more than the system calls that it makes here.
+# ruff: noqa: PTH102, PTH103, PTH106
+
 import fcntl
 import os
 import tempfile
+import threading
 from contextlib import suppress
 from pathlib import Path
+from queue import SimpleQueue
 
 from evalctl.files.removal import remove_tree
 
 _PREFIX = "evalctl-scratch-"
+_MAX_DISCARDED = 64
 
 
 class Scratch:
     """Its owner holds a lock on it, which the system drops when the owner dies."""
 
     def __init__(self) -> None:
+        self._discarded: SimpleQueue[str | None] = SimpleQueue()
+        self._remover: threading.Thread | None = None
         while True:  # A sweep may take a new directory before its lock is held.
             self.path = Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve()
             with suppress(FileNotFoundError, BlockingIOError):
@@ -23,15 +31,35 @@ class Scratch:
                     return
                 os.close(self._lock)
 
-    def folder(self) -> Path:
+    def folder(self) -> str:
         """A new directory, whose name no earlier process can know."""
-        folder = self.path / os.urandom(6).hex()
-        folder.mkdir(parents=True)
+        folder = f"{self.path}/{os.urandom(6).hex()}"
+        try:
+            os.mkdir(folder)
+        except FileNotFoundError:  # A runner removed more than its own.
+            os.makedirs(folder)
         return folder
 
+    def discard(self, folder: str) -> None:
+        """Removes a directory soon. Even an empty one can take a millisecond, if the disk trims its block."""
+        if self._discarded.qsize() >= _MAX_DISCARDED:
+            remove(folder)
+            return
+        if self._remover is None:
+            self._remover = threading.Thread(target=self._remove_all, name="evalctl-scratch", daemon=True)
+            self._remover.start()
+        self._discarded.put(folder)
+
     def close(self) -> None:
+        if self._remover is not None:
+            self._discarded.put(None)
+            self._remover.join()
         remove(self.path)
         os.close(self._lock)
+
+    def _remove_all(self) -> None:
+        for folder in iter(self._discarded.get, None):
+            remove(folder)
 
 
 def sweep() -> None:
@@ -43,10 +71,13 @@ def sweep() -> None:
                 os.close(lock)
 
 
-def remove(folder: Path) -> None:
+def remove(folder: str | Path) -> None:
     """What cannot be removed now is left to a later sweep."""
-    with suppress(OSError):
-        remove_tree(folder)
+    try:
+        os.rmdir(folder)
+    except OSError:
+        with suppress(OSError):
+            remove_tree(Path(folder))
 
 
 def _lock(folder: Path) -> int:

@@ -11,7 +11,18 @@ from msgspec import structs
 from evalctl.contract.errors import Problem
 from evalctl.files.suite_files import SuiteFiles, in_snapshot
 from evalctl.runs.directory import RUNS_ROOT, RunDir
-from evalctl.workspace.tree import Entries, Entry, describe, digest, in_order, lineage, link_entry, real, scan
+from evalctl.workspace.tree import (
+    Entries,
+    Entry,
+    describe,
+    digest,
+    in_order,
+    lineage,
+    link_entry,
+    lists_little,
+    real,
+    scan,
+)
 
 Skip = Callable[[os.DirEntry[str]], bool]
 
@@ -26,8 +37,16 @@ class Source:
     def digest(self) -> str:
         return digest(self.entries)
 
-    def within(self, snapshot: Path) -> Path:
-        return snapshot / in_snapshot(self.reference)
+    @cached_property
+    def is_small(self) -> bool:
+        return lists_little(self.entries)
+
+    @cached_property
+    def _stored_as(self) -> str:
+        return in_snapshot(self.reference)
+
+    def within(self, snapshot: str | Path) -> str:
+        return f"{snapshot}/{self._stored_as}"
 
     def narrowed(self, keep: Callable[[str], bool]) -> "Source":
         """The files and links that `keep` accepts, and the directories that lead to them."""
@@ -116,7 +135,7 @@ class Sources:
         elif any(each.is_relative_to(target) for each in roots):
             self._fault(place, "This link leads to a directory that holds it. Remove it.")
         else:
-            yield describe(str(target), link.path, target.stat().st_mode)
+            yield describe(str(target), link.path, target.stat())
             for entry in self._list(target, withheld, skip, roots) if target.is_dir() else ():
                 yield structs.replace(entry, path=f"{link.path}/{entry.path}")
 

@@ -12,7 +12,6 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
 from evalctl.runs.suite import Attempt, Graded
 from evalctl.scores.cases import Case
-from evalctl.workspace import evidence as files
 from evalctl.workspace.copying import Changed
 from evalctl.workspace.evidence import Evidence, Manifest, RunnerReport
 from evalctl.workspace.grading import grade_evidence, grade_folder, store_score
@@ -47,6 +46,9 @@ class WorkspaceSuite:
     def load(self) -> None:
         sweep()
 
+    def load_grader(self) -> None:
+        """Grading reads files, and imports nothing."""
+
     async def check(self, first: Attempt) -> None:
         """A runner that cannot start is an error of its case, as in upstream evalctl."""
 
@@ -65,11 +67,11 @@ class WorkspaceSuite:
             ) from error
 
     async def _launch(self, stage: Stage, attempt: Attempt, places: Places) -> Ended:
-        runner, folder = self._setup.runner, attempt.folder.absolute()
-        await self._setup.inferctl.capture(folder / files.TASK, folder)
+        runner = self._setup.runner
+        await self._setup.inferctl.capture(attempt.folder.absolute())
         launch = Launch(
             argv=places.argv(runner),
-            cwd=Path(places.expand(runner.cwd)).absolute() if runner.cwd else places.workspace,
+            cwd=str(Path(places.expand(runner.cwd)).absolute()) if runner.cwd else places.workspace,
             env=places.environment(runner),
             stdin=places.task_file if runner.stdin == "task" else None,
             timeout_seconds=self._setup.timeout,

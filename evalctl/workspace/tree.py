@@ -5,6 +5,7 @@ import os
 import stat
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from itertools import filterfalse
 from operator import attrgetter
 from pathlib import Path
 from typing import Literal
@@ -13,9 +14,11 @@ from msgspec import Struct
 
 from evalctl.files.canon import hash_bytes, hash_value
 
-_CHUNK_BYTES = 2**18
+_CHUNK_BYTES = 2**16
 # Handling one entry costs about as much as reading `_ENTRY_BYTES`.
 _SMALL_BYTES, _ENTRY_BYTES = 2**17, 2**12
+# Without O_NONBLOCK, a file that has just become a FIFO would never open.
+_READ = os.O_RDONLY | os.O_NONBLOCK
 _SUBTYPES = {stat.S_IFIFO: "fifo", stat.S_IFSOCK: "socket", stat.S_IFCHR: "char", stat.S_IFBLK: "block"}
 
 
@@ -59,8 +62,14 @@ def lineage(path: str) -> Iterator[str]:
         path = path.rpartition("/")[0]
 
 
+def differing(before: Entries, after: Entries) -> tuple[Entries, Entries]:
+    """Both listings, less the entries that they share."""
+    shared = set(before).intersection(after)
+    return tuple(filterfalse(shared.__contains__, before)), tuple(filterfalse(shared.__contains__, after))
+
+
 def changes(before: Entries, after: Entries) -> tuple[Change, ...]:
-    old, new = {entry.path: entry for entry in before}, {entry.path: entry for entry in after}
+    old, new = ({entry.path: entry for entry in side} for side in differing(before, after))
     found = []
     for path in sorted(old.keys() | new.keys()):
         was, now = old.get(path), new.get(path)
@@ -77,14 +86,24 @@ def changes(before: Entries, after: Entries) -> tuple[Change, ...]:
     return tuple(found)
 
 
-def chunks(file: str | Path) -> Iterator[bytes]:
-    # Without O_NONBLOCK, a file that has just become a FIFO would never open.
-    descriptor = os.open(file, os.O_RDONLY | os.O_NONBLOCK)
+def read_through(file: str, size: int | None, sink: Callable[[bytes], object]) -> int:
+    """Hands on all of a file, whatever `size` was expected, and says how much that was."""
+    descriptor, total = os.open(file, _READ), 0
     try:
         while chunk := os.read(descriptor, _CHUNK_BYTES):
-            yield chunk
+            sink(chunk)
+            total += len(chunk)
+            if total == size and len(chunk) < _CHUNK_BYTES:  # A short read has met the end.
+                break
     finally:
         os.close(descriptor)
+    return total
+
+
+def content_of(file: str) -> bytes:
+    chunks: list[bytes] = []
+    read_through(file, None, chunks.append)
+    return b"".join(chunks)
 
 
 def write_all(descriptor: int, content: bytes) -> None:
@@ -96,19 +115,22 @@ def link_entry(path: str, target: str, broken: bool) -> Entry:
     return Entry(path, "symlink", hash_bytes(os.fsencode(target)), target=target, broken=broken)
 
 
-def describe(file: str, path: str, mode: int) -> Entry:
-    """The entry for `file`, under the name `path`. Content is always read: times and sizes can be forged."""
+def describe(file: str, path: str, facts: os.stat_result) -> Entry:
+    """The entry for `file`, under the name `path`.
+
+    Content is always read. Sizes and times can be forged, a clock has ticks, and a write through a mapping
+    may touch no time at all.
+    """
+    mode = facts.st_mode
+    if stat.S_ISREG(mode):
+        content = hashlib.sha256()
+        size = read_through(file, facts.st_size, content.update)
+        return Entry(path, "file", f"sha256:{content.hexdigest()}", size, mode & stat.S_IXUSR != 0)
     if stat.S_ISDIR(mode):
         return Entry(path, "directory")
     if stat.S_ISLNK(mode):
         return link_entry(path, str(os.readlink(file)), not os.access(file, os.F_OK))  # noqa: PTH115 (as written)
-    if not stat.S_ISREG(mode):
-        return Entry(path, "other", subtype=_SUBTYPES.get(stat.S_IFMT(mode), "unknown"))
-    content, size = hashlib.sha256(), 0
-    for chunk in chunks(file):
-        content.update(chunk)
-        size += len(chunk)
-    return Entry(path, "file", f"sha256:{content.hexdigest()}", size, bool(mode & stat.S_IXUSR))
+    return Entry(path, "other", subtype=_SUBTYPES.get(stat.S_IFMT(mode), "unknown"))
 
 
 def scan(
@@ -130,16 +152,22 @@ def scan(
         for item in items:
             path = prefix + item.name
             try:
-                mode = item.stat(follow_symlinks=False).st_mode
+                facts = item.stat(follow_symlinks=False)
                 if unlock:
-                    restore_access(item.path, mode)
-                entries.append(describe(item.path, path, mode))
+                    restore_access(item.path, facts.st_mode)
+                entries.append(entry := describe(item.path, path, facts))
             except OSError:
                 unreadable.append(path)
             else:
-                if stat.S_ISDIR(mode):
+                if entry.kind == "directory":
                     pending.append((item.path, f"{path}/"))
     return in_order(entries), sorted(unreadable)
+
+
+def lists_little(entries: Entries) -> bool:
+    """What `is_small` would say of a directory that holds these."""
+    room = _SMALL_BYTES - _ENTRY_BYTES * len(entries)
+    return room >= 0 and sum(entry.size or 0 for entry in entries) <= room
 
 
 def is_small(root: str | Path) -> bool:

@@ -1,5 +1,8 @@
 """One trial: a copy of the fixture, whoever works in it, and the files that say what came of it."""
 
+# pathlib would cost more than the system calls that it makes here.
+# ruff: noqa: PTH103, PTH104, PTH108
+
 import asyncio
 import errno
 import os
@@ -26,7 +29,6 @@ from evalctl.workspace.program import Places
 from evalctl.workspace.redaction import Kept
 from evalctl.workspace.scene import Scene, kept_streams, places_in, store_inputs
 from evalctl.workspace.scorers import SCORERS
-from evalctl.workspace.scratch import remove
 from evalctl.workspace.stage import Stage
 from evalctl.workspace.tree import Entries, changes, is_small, restore_access, scan
 
@@ -45,9 +47,9 @@ async def run_scorers(scene: Scene) -> None:
 T = TypeVar("T")
 
 
-async def _handle(folder: Path, work: Callable[[], T]) -> T:
+async def _handle(is_little: bool, work: Callable[[], T]) -> T:
     """Work on a large folder must not hold up other trials. For a small one a thread costs too much."""
-    return work() if is_small(folder) else await asyncio.to_thread(work)
+    return work() if is_little else await asyncio.to_thread(work)
 
 
 class Trial:
@@ -56,20 +58,20 @@ class Trial:
         self._config = stage.suite.config
         self._fixture = case.fixture.within(stage.snapshot)
         self._home = stage.runners.folder()
-        self._workspace = self._home / files.WORKSPACE
+        self._places = places_in(self._home, case)
+        self._workspace = self._places.workspace
 
     async def play(self, actor: Actor) -> Graded:
-        places = places_in(self._home, self._case, await self._stage.runner_view())
-        await _handle(self._fixture, self._set_up)
-        ended = await actor(places)
-        after, report = await _handle(self._home, partial(self._record, ended))
-        if self._stage.suite.runs_scorers and report.duration_ms >= unscored.WORTH_KEEPING_MS:
-            before = self._case.fixture.entries
-            await _handle(
-                self._home, partial(unscored.keep, self._folder, self._workspace, before, after, report)
-            )
+        fixture, suite = self._case.fixture, self._stage.suite
+        await _handle(fixture.is_small and suite.view.is_small, self._set_up)
+        ended = await actor(self._places)
+        is_little = fixture.is_small and is_small(self._home)
+        after, report = await _handle(is_little, partial(self._record, ended))
+        if suite.runs_scorers and report.duration_ms >= unscored.WORTH_KEEPING_MS:
+            keep = partial(unscored.keep, self._folder, self._workspace, fixture.entries, after, report)
+            await _handle(is_little, keep)
             return await self._score_kept(after, report)
-        return await self._score(after, report)
+        return await self._score(after, report, is_little)
 
     async def rescue(self) -> Graded | None:
         """Score the work that an earlier process kept. None if it is not whole."""
@@ -77,20 +79,22 @@ class Trial:
         return kept and await self._score_kept(*kept)
 
     async def _score_kept(self, after: Entries, report: RunnerReport) -> Graded:
-        graded = await self._score(after, report)
+        graded = await self._score(after, report, is_little=False)
         await asyncio.to_thread(unscored.discard, self._folder)
         return graded
 
-    async def _score(self, after: Entries, report: RunnerReport) -> Graded:
-        scene = Scene(
-            stage=self._stage, case=self._case, folder=self._folder, workspace=self._workspace, after=after
-        )
-        await run_scorers(scene)
-        return await _handle(self._home, partial(self._conclude, after, report))
+    async def _score(self, after: Entries, report: RunnerReport, is_little: bool) -> Graded:
+        stage, case = self._stage, self._case
+        if stage.suite.runs_scorers:
+            scene = Scene(stage=stage, case=case, folder=self._folder, workspace=self._workspace, after=after)
+            await run_scorers(scene)
+        return await _handle(is_little, partial(self._conclude, after, report))
 
     def _set_up(self) -> None:
+        view = self._stage.suite.view
         store_inputs(self._folder, self._case)
         store_inputs(self._home, self._case, self._stage.suite)
+        lay(view.entries, view.within(self._stage.snapshot), self._places.suite_dir)
         lay(self._case.fixture.entries, self._fixture, self._workspace)
 
     def _record(self, ended: Ended) -> tuple[Entries, RunnerReport]:
@@ -123,21 +127,21 @@ class Trial:
         lost = []
         for folder in (self._home, self._workspace):
             with suppress(FileNotFoundError):
-                if stat.S_ISDIR(mode := folder.lstat().st_mode):
+                if stat.S_ISDIR(mode := os.lstat(folder).st_mode):
                     restore_access(folder, mode)
                     continue
-                folder.unlink()
-            folder.mkdir(parents=True)
+                os.unlink(folder)
+            os.makedirs(folder)
             lost = ["$EVALCTL_WORKSPACE"]
         return lost
 
     def _written_output(self, most: int, lost: list[str]) -> Stream | None:
         """None if the runner made no output file. Anything there but a plain file counts as no output."""
-        file = self._home / files.OUTPUT
+        file = self._places.output_file
         if not os.path.lexists(file):
             return None
         with suppress(OSError):
-            facts = file.lstat()
+            facts = os.lstat(file)
             if stat.S_ISREG(facts.st_mode):
                 restore_access(file, facts.st_mode)
                 with os.fdopen(os.open(file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as opened:
@@ -169,10 +173,20 @@ class Trial:
         if graded is None:
             raise OSError(errno.EIO, "a file that was just written is gone or damaged", str(self._folder))
         store_score(self._folder, self._case.id, graded.grade)
-        kept = self._folder / files.WORKSPACE
+        kept = f"{self._folder}/{files.WORKSPACE}"
         try:
-            self._workspace.rename(kept)
+            os.rename(self._workspace, kept)
         except OSError:  # It is on another file system.
             lay(after, self._workspace, kept, verify=False)
-        remove(self._home)
+        self._clear_away()
         return graded
+
+    def _clear_away(self) -> None:
+        """What we put there goes first, since an empty directory is far cheaper to remove than a tree."""
+        places, scratch = self._places, self._stage.runners
+        given = (places.case_file, places.task_file, places.diff_file, places.output_file)
+        with suppress(OSError):
+            for file in filter(None, given):
+                os.unlink(file)
+        scratch.discard(places.suite_dir)
+        scratch.discard(self._home)

@@ -18,7 +18,7 @@ _FOLDER = "unscored"
 WORTH_KEEPING_MS = 1000
 
 
-def keep(folder: Path, workspace: Path, before: Entries, after: Entries, report: RunnerReport) -> None:
+def keep(folder: Path, workspace: str, before: Entries, after: Entries, report: RunnerReport) -> None:
     """The runner's report comes last, and says that the rest is whole."""
     lay(_own(before, after), workspace, folder / _FOLDER / files.WORKSPACE, verify=False)
     store(folder / _FOLDER, files.RUNNER, report)
@@ -29,7 +29,7 @@ def is_kept(folder: Path) -> bool:
 
 
 def restore(
-    folder: Path, fixture: Path, before: Entries, workspace: Path
+    folder: Path, fixture: str, before: Entries, workspace: str
 ) -> tuple[Entries, RunnerReport] | None:
     """Build the workspace as the runner left it. None if what was kept is not whole."""
     report = read_if_whole(folder / _FOLDER / files.RUNNER, RunnerReport)

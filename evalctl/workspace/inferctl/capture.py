@@ -63,7 +63,8 @@ async def capture_preflight(binary: str, task: str, prompt_file: Path, folder: P
 
 
 def read_capture(folder: Path) -> Capture:
-    facts = read_if_whole(folder / _PROVENANCE, dict[str, Any])
+    is_there = os.access(f"{folder}/{_PROVENANCE}", os.F_OK)
+    facts = read_if_whole(folder / _PROVENANCE, dict[str, Any]) if is_there else None
     if facts is None:
         return Capture()
     artifacts = {name: file for name, file in _ARTIFACTS.items() if os.path.isfile(folder / file)}

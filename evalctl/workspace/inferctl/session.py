@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Notice
+from evalctl.workspace.evidence import TASK
 from evalctl.workspace.inferctl.capture import capture_preflight, stance
 from evalctl.workspace.inferctl.probe import Offer, probe
 from evalctl.workspace.outside_tool import find
@@ -41,10 +42,10 @@ class Inferctl(Struct, frozen=True, kw_only=True):
         requested, available = self.task is not None, self.binary is not None
         return {"inferctl": {"requested": requested, "task": self.task, "available": available}}
 
-    async def capture(self, prompt_file: Path, folder: Path) -> None:
+    async def capture(self, folder: Path) -> None:
         """Write the preflight's files into a trial's folder, where `read_capture` finds them."""
         if self._captures and self.binary and self.task:
-            await capture_preflight(self.binary, self.task, prompt_file, folder)
+            await capture_preflight(self.binary, self.task, folder / TASK, folder)
 
     @property
     def _captures(self) -> bool:

@@ -40,7 +40,8 @@ class Command(ProgramScorer):
         yield from super().entry_flaws(entry)
 
     async def execute(self, entry: ScorerEntry, scene: "Scene") -> None:
-        ended, stdout, stderr = await scene.run(entry, await scene.trusted_places(), self.default_timeout)
+        async with scene.trusted_places() as places:
+            ended, stdout, stderr = await scene.run(entry, places, self.default_timeout)
         try:
             verdict = _verdict(_printed(ended, stdout.truncated), scene.redactor)
         except ValueError as cause:

@@ -13,11 +13,11 @@ from evalctl.files.shape import Flaw
 from evalctl.workspace.copying import Changed, lay
 from evalctl.workspace.evidence import Evidence, store
 from evalctl.workspace.launch import Ended
+from evalctl.workspace.program import Places
 from evalctl.workspace.redaction import Kept, pattern_fault
 from evalctl.workspace.scorers.program import ProgramScorer, store_verdict, verdict_file
 from evalctl.workspace.scorers.protection import Protection
 from evalctl.workspace.scorers.protocol import Verdict, no_verdict, unless
-from evalctl.workspace.scratch import remove
 from evalctl.workspace.spec import ScorerEntry
 from evalctl.workspace.tree import Entry, changes, real
 
@@ -38,7 +38,10 @@ class Tests(ProgramScorer):
             yield ("output_regex",), fault
 
     async def execute(self, entry: ScorerEntry, scene: "Scene") -> None:
-        places = await scene.untrusted_places()
+        async with scene.untrusted_places() as places:
+            await self._test(entry, scene, places)
+
+    async def _test(self, entry: ScorerEntry, scene: "Scene", places: Places) -> None:
         try:
             undone = await asyncio.to_thread(_assemble, entry, scene, places.workspace)
             ended, stdout, stderr = await scene.run(entry, places, self.default_timeout)
@@ -51,7 +54,6 @@ class Tests(ProgramScorer):
             store_verdict(scene.folder, entry, _verdict(entry, ended, stdout, stderr), stdout, stderr)
             if undone:
                 store(scene.folder, verdict_file(entry, _UNDONE), scene.redactor.text("\n".join(undone)))
-        await asyncio.to_thread(remove, places.workspace.parent)
 
     def judge(self, entry: ScorerEntry, evidence: Evidence) -> Verdict:
         verdict = super().judge(entry, evidence)
@@ -64,7 +66,7 @@ class Tests(ProgramScorer):
         return structs.replace(verdict, note=f"{preface}\n{verdict.note}".strip())
 
 
-def _assemble(entry: ScorerEntry, scene: "Scene", target: Path) -> list[str]:
+def _assemble(entry: ScorerEntry, scene: "Scene", target: str) -> list[str]:
     """The agent's work, then what is protected from it, then the hidden files. Returns what was undone."""
     fixture, hidden = scene.case.fixture, scene.case.hidden
     protection = Protection(entry, fixture.entries, hidden.entries if hidden else ())
@@ -85,8 +87,8 @@ def _assemble(entry: ScorerEntry, scene: "Scene", target: Path) -> list[str]:
     ]
 
 
-def _leads_out(found: Entry, workspace: Path) -> bool:
-    return found.target is not None and not real(workspace / found.path).is_relative_to(workspace)
+def _leads_out(found: Entry, workspace: str) -> bool:
+    return found.target is not None and not real(f"{workspace}/{found.path}").is_relative_to(workspace)
 
 
 def _verdict(entry: ScorerEntry, ended: Ended, stdout: Kept, stderr: Kept) -> Verdict:

@@ -80,7 +80,7 @@ class Client:
             *("--queue", LANE, f"--key={_key(attempt)}"),
             *("--tag", f"evalctl_run={printable(attempt.run_id)}"),
             *("--tag", f"evalctl_case={clip(printable(attempt.case.id), _MAX_TAG)}"),
-            *("--cwd", str(launch.cwd.absolute()), "--timeout", str(math.ceil(launch.timeout_seconds))),
+            *("--cwd", launch.cwd, "--timeout", str(math.ceil(launch.timeout_seconds))),
             *("--max-retries", "0", "--max-crashes", "0", "--", *argv),
         )
         return _job_id("add", added)

@@ -77,7 +77,7 @@ class Handover:
             self._pid = int(greeting)
             self._held.callback(loop.call_later(launch.timeout_seconds, self._expire).cancel)
             socket.send_fds(line, [b"\0"], [self.stdout.inlet, self.stderr.inlet])
-            stdin = str(launch.stdin.absolute()) if launch.stdin else os.devnull
+            stdin = launch.stdin or os.devnull
             await loop.sock_sendall(line, marshal.dumps((list(launch.argv), launch.env, stdin)))
             line.shutdown(socket.SHUT_WR)
             # A successful exec closes the line with nothing said.
