@@ -28,6 +28,7 @@ FEATURES = (
     "command_scorer",
     "tests_scorer",
     "queue_spoolctl",
+    "queue_dask",
     "inferctl_preflight_provenance",
     "doctor",
     "plan",
@@ -84,6 +85,7 @@ _DISPATCH_CODES = (Code.UNKNOWN_COMMAND, Code.UNKNOWN_SUBCOMMAND)
 _LASTING_CODES = (
     Code.SPOOLCTL_UNAVAILABLE,
     Code.SPOOLCTL_INCOMPATIBLE,
+    Code.DASK_INCOMPATIBLE,
     Code.INFERCTL_UNAVAILABLE,
     Code.INFERCTL_INCOMPATIBLE,
 )

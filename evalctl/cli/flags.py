@@ -2,6 +2,8 @@
 
 from functools import partial
 
+from msgspec import structs
+
 from evalctl.cli.verb import Param, Verb
 from evalctl.contract.credentials import MASK, mask_header, mask_url
 from evalctl.contract.errors import bad_value
@@ -155,20 +157,35 @@ MODELS = (
     ),
 )
 
+_QUEUE = Param(
+    field="queue",
+    names=("--queue",),
+    value="QUEUE",
+    choices=("local", "dask"),
+    help="Where trials run: in this process (the default), or on a Dask cluster.",
+)
+SCHEDULER = Param(
+    field="scheduler",
+    names=("--scheduler",),
+    value="ADDRESS",
+    echo=mask_url,
+    help="The scheduler of --queue dask, as tcp://HOST:PORT (default: start a cluster on loopback).",
+)
+CLUSTER = (_QUEUE, SCHEDULER)
+
 INTEGRATIONS = (
-    Param(
-        field="queue",
-        names=("--queue",),
-        value="QUEUE",
-        choices=("local", "spoolctl"),
-        help="What launches a workspace suite's runners (default local).",
+    structs.replace(
+        _QUEUE,
+        choices=("local", "dask", "spoolctl"),
+        help=f"{_QUEUE.help} spoolctl launches a workspace suite's runners.",
     ),
+    SCHEDULER,
     Param(
         field="slots",
         names=("--slots",),
         value="N",
         parse=partial(whole_number, most=MAX_JOBS),
-        help="The queue's worker slots (default: --jobs).",
+        help="spoolctl's worker slots (default: --jobs).",
     ),
     Param(
         field="inferctl_task",

@@ -87,6 +87,16 @@ class Code(StrEnum):
         "spoolctl is too old or answers oddly.",
         Exit.ENVIRONMENT,
     )
+    DASK_UNAVAILABLE = (
+        "E_DASK_UNAVAILABLE",
+        "Dask is not installed, or its scheduler or workers cannot be reached.",
+        Exit.ENVIRONMENT,
+    )
+    DASK_INCOMPATIBLE = (
+        "E_DASK_INCOMPATIBLE",
+        "A member of the Dask cluster has another evalctl, or other code for the agent.",
+        Exit.ENVIRONMENT,
+    )
     INFERCTL_UNAVAILABLE = (
         "E_INFERCTL_UNAVAILABLE",
         "inferctl does not answer (doctor only).",
@@ -108,6 +118,11 @@ class Code(StrEnum):
     RUN_BUSY = "E_RUN_BUSY", "Another process holds the run.", Exit.TRANSIENT
     RUN_IN_FLIGHT = "E_RUN_IN_FLIGHT", "The run has not finished.", Exit.TRANSIENT
     JOB_TRANSIENT = "E_JOB_TRANSIENT", "The queue is busy for the moment.", Exit.TRANSIENT
+    DASK_LOST = (
+        "E_DASK_LOST",
+        "The Dask cluster went away, or lost a trial three times. Finished trials are kept.",
+        Exit.TRANSIENT,
+    )
     RUN_CONFLICT = "E_RUN_CONFLICT", "The id or the name stands for something else.", Exit.CONFLICT
     INTERRUPTED = "E_INTERRUPTED", "Stopped by SIGINT (exit 130) or SIGTERM (exit 143).", Exit.SIGINT
 

@@ -1,6 +1,8 @@
 """The two sides of a conversation."""
 
-from typing import TYPE_CHECKING, Protocol
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 from msgspec import Struct
 
@@ -72,6 +74,13 @@ class Side(Protocol):
 
 class Agents(Side, Protocol):
     def open(self, stage: "Stage") -> Agent: ...
+
+
+@runtime_checkable
+class HasCode(Protocol):
+    """Agents whose code is in files, which another machine would need."""
+
+    def code_files(self) -> Iterable[Path]: ...
 
 
 class Callers(Side, Protocol):

@@ -19,11 +19,8 @@ from evalctl.domain.load import Domain
 from evalctl.files.canon import canon
 from evalctl.files.store import read_if_whole, write_json
 from evalctl.models.prices import Prices
-from evalctl.runs.suite import Attempt, Graded
+from evalctl.runs.suite import WORTH_FLUSHING_SECONDS, Attempt, Graded
 from evalctl.scores.cases import Case
-
-# A trial that spent nothing and took less than this is cheaper to redo after a power cut than to flush.
-_WORTH_FLUSHING_MS = 1000
 
 
 class ConversationSuite:
@@ -47,10 +44,13 @@ class ConversationSuite:
         self._domain.files.snapshot(into)
 
     def load(self) -> None:
-        # Less than a turn, so that a tool that hangs is blamed before the agent that waits for it.
-        self._domain.load_code(self._timeout / 2)
+        self.load_grader()
         self._agents.load()
         self._callers.load()
+
+    def load_grader(self) -> None:
+        # Less than a turn, so that a tool that hangs is blamed before the agent that waits for it.
+        self._domain.load_code(self._timeout / 2)
 
     async def check(self, first: Attempt) -> None:
         await self._agents.check()
@@ -69,7 +69,7 @@ class ConversationSuite:
     async def attempt(self, attempt: Attempt) -> Graded:
         talk = self._checked.pop(session_id(attempt), None) or self._open(attempt)
         transcript = await talk.play(attempt)
-        paid = bool(transcript.usage) or sum(transcript.turn_ms) >= _WORTH_FLUSHING_MS
+        paid = bool(transcript.usage) or sum(transcript.turn_ms) >= WORTH_FLUSHING_SECONDS * 1000
         write_json(attempt.folder / TRANSCRIPT, transcript, durable=paid)
         return graded_transcript(talk.stage.episode, transcript, halt=talk.halt)
 

@@ -27,6 +27,8 @@ class PlannedRun(Struct, frozen=True, kw_only=True):
 
 class PlannedExecution(Struct, frozen=True, kw_only=True):
     mode: str
+    queue: str
+    scheduler: str | None
     jobs: int
     slots: int | None
     timeout_seconds: int | float

@@ -67,12 +67,14 @@ def show_plan(screen: Screen, data: PlanData) -> None:
         f": {count(data.suite.case_count, 'case')}, {count(data.trials.k, 'trial')} each",
     )
     execution = data.execution
+    where = f" at {execution.scheduler}" if execution.scheduler else " on this machine"
     screen.table(
         [
             *((role, who.spec) for role, who in data.participants.items()),
             ("run", f"{data.run.run_id or 'named when it starts'} ({data.run.mode})"),
             ("to attempt", f"{data.trials.will_run:,} of {count(data.trials.total, 'trial')}"),
             ("execution", f"{execution.jobs} at a time, with a timeout of {execution.timeout_seconds} s"),
+            *([] if execution.queue == "local" else [("queue", f"{execution.queue}{where}")]),
         ]
     )
     if data.cost.models:

@@ -1,7 +1,6 @@
 """Takes a run from wherever it stands to finished: starts it, resumes it, or finds it already done."""
 
-import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -12,19 +11,21 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
 from evalctl.files.store import write_json
 from evalctl.runs.directory import RunDir
+from evalctl.runs.executor import Executor
 from evalctl.runs.finish import finish_run
 from evalctl.runs.ledger import Ledger, price_unpriced
 from evalctl.runs.lifecycle import create_run, delete_run
 from evalctl.runs.loop import Loop
-from evalctl.runs.record import RunRecord
+from evalctl.runs.record import RunRecord, new_nonce
 from evalctl.runs.reservation import DEFAULT_TTL_SECONDS, Reservation
 from evalctl.runs.results import Results, judged, read_results
 from evalctl.runs.suite import Suite
 from evalctl.runs.survey import all_trials, owed_trials
+from evalctl.runs.suspects import after_a_crash
 from evalctl.runs.trials import Owed, Trials, Watcher, salvage
 from evalctl.scores.usage import Spend
 
-_CLOSE_SECONDS = 1
+_CLOSE_SECONDS, _INTERRUPTED_CLOSE_SECONDS = 10, 1
 # What each call on a run decides anew. Participants keep their identity, but may get new credentials.
 _FREE_TO_CHANGE = ("gates", "baseline", "execution", "participants", "queue", "provenance")
 
@@ -38,6 +39,7 @@ class Job(Struct, frozen=True, kw_only=True):
     """
 
     suite: Suite
+    executor: Executor
     record: RunRecord
     run: RunDir
     write_reports: Callable[[RunDir, Results], None]
@@ -90,22 +92,25 @@ class Engine:
         self._loaded = False
 
     def conduct(self) -> Conducted:
-        job = self._job
+        job, patience = self._job, _CLOSE_SECONDS
         try:
             is_new = job.id_is_default or job.rebuild or not is_taken(job.run)
             if is_new and (reservation := self._create()):
                 return self._start(reservation)
             return self._continue(job.run)
+        except KeyboardInterrupt:
+            patience = _INTERRUPTED_CLOSE_SECONDS
+            raise
         finally:
             with suppress(TimeoutError):
-                self._loop.run(job.suite.close(), patience=_CLOSE_SECONDS)
+                self._loop.run(job.executor.close(), patience)
             self._loop.stop()
 
     def _create(self) -> Reservation | None:
         job = self._job
         candidates = self._numbered() if job.id_is_default else iter([job.run.path])
         for path in candidates:
-            record = structs.replace(job.record, run_id=path.name, nonce=os.urandom(4).hex())
+            record = structs.replace(job.record, run_id=path.name, nonce=new_nonce())
             self._check(RunDir.planned(path, record), (record.cases[0], 0))
             if job.rebuild and is_taken(job.run):
                 delete_run(job.run)
@@ -142,41 +147,48 @@ class Engine:
                 price_unpriced(run.ledger, job.priced)
             self._ledger, was_finished = Ledger(run.ledger), run.finished
             self._load()
-            if owed := salvage(run, job.suite, wanted.owes_skipped):
-                self._check(run, owed[0])
+            owed, alone = salvage(run, job.suite, wanted.owes_skipped), list[Owed]()
+            if reservation.reclaimed:
+                owed, alone = after_a_crash(run, owed, may_skip=not wanted.conventions.tolerates_skips)
+            if attempted := len(owed) + len(alone):
+                self._check(run, (owed or alone)[0])
             record = structs.replace(run.record, **{name: getattr(wanted, name) for name in _FREE_TO_CHANGE})
             for stale in (run.manifest, run.results, run.report, run.html):
                 stale.unlink(missing_ok=True)
             write_json(run.record_file, record, durable=True)
             return Conducted(
                 run=run,
-                results=self._complete(run, record, owed, len(owed)),
-                attempted=len(owed),
-                reused=was_finished and not owed,
+                results=self._complete(run, record, owed, attempted, alone),
+                attempted=attempted,
+                reused=was_finished and not attempted,
                 reclaimed=reservation.reclaimed,
             )
 
     def _load(self) -> None:
         if not self._loaded:
-            self._job.suite.load()
+            self._job.executor.load()
             self._loaded = True
 
     def _check(self, run: RunDir, first: Owed) -> None:
         self._load()
-        self._loop.run(self._job.suite.check(self._trials(run).next_attempt(*first)))
+        self._loop.run(self._job.executor.check(self._trials(run).next_attempt(*first)))
 
     def _trials(self, run: RunDir) -> Trials:
         # An agent in this process may change the working directory while other trials are being written.
         anchored = RunDir.planned(run.path.absolute(), run.record)
-        return Trials(anchored, self._job.suite, self._ledger, self._job.watcher)
+        return Trials(anchored, self._job.executor, self._ledger, self._job.watcher)
 
-    def _complete(self, run: RunDir, record: RunRecord, owed: Iterable[Owed], how_many: int) -> Results:
+    def _complete(
+        self, run: RunDir, record: RunRecord, owed: Iterable[Owed], how_many: int, alone: Sequence[Owed] = ()
+    ) -> Results:
         watcher, trials, execution = self._job.watcher, self._trials(run), record.execution
         self._job.announce(how_many)
         if watcher is not None:
             watcher.begin(record, how_many)
         try:
             self._loop.run(trials.attempt_all(owed, min(execution.jobs, how_many), execution.max_cost))
+            if alone:
+                self._loop.run(trials.attempt_all(alone, 1, execution.max_cost))
         finally:
             if watcher is not None:
                 watcher.end()

@@ -10,6 +10,9 @@ from evalctl.scores.cases import Case
 from evalctl.scores.trial import Grade
 from evalctl.scores.usage import Spend
 
+# A trial that spent nothing and took less than this is cheaper to redo after a power cut than to flush.
+WORTH_FLUSHING_SECONDS = 1
+
 
 class Attempt(Struct, frozen=True, kw_only=True):
     """One go at one trial. `number` counts earlier goes, and `spend` may be called from any thread.
@@ -54,6 +57,9 @@ class Suite(Protocol):
 
     def load(self) -> None:
         """Import code, on the invoker's thread. Called once, and only if there is something to do."""
+
+    def load_grader(self) -> None:
+        """In place of `load` when trials run elsewhere: import only what `grade` and `noop_passes` need."""
 
     async def check(self, first: Attempt) -> None:
         """Raise if the first attempt could not start. Its folder does not exist yet."""

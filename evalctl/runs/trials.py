@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Protocol
 
+from evalctl.contract.errors import EvalctlError
 from evalctl.runs.directory import RunDir
+from evalctl.runs.executor import AttemptLost, Executor
 from evalctl.runs.ledger import Ledger
 from evalctl.runs.markers import read_marker, write_marker
 from evalctl.runs.record import RunRecord
@@ -60,10 +62,12 @@ def _set_aside(run: RunDir, case: Case, trial: int) -> None:
 class Trials:
     """`stopped` says why trials were left unstarted."""
 
-    def __init__(self, run: RunDir, suite: Suite, ledger: Ledger, watcher: Watcher | None) -> None:
+    def __init__(self, run: RunDir, executor: Executor, ledger: Ledger, watcher: Watcher | None) -> None:
         self.stopped: IncompleteReason | None = None
-        self._run, self._suite, self._ledger, self._watcher = run, suite, ledger, watcher
+        self._run, self._executor, self._ledger, self._watcher = run, executor, ledger, watcher
         self._fault: Exception | None = None
+        self._lost: list[Owed] = []
+        self._abandoned: EvalctlError | None = None
 
     def next_attempt(self, case: Case, trial: int) -> Attempt:
         run = self._run
@@ -88,12 +92,12 @@ class Trials:
         async with asyncio.TaskGroup() as group:
             for _ in range(workers):
                 group.create_task(self._work(queue, max_cost))
-        if self._fault is not None:
-            raise self._fault
+        if fault := self._fault or self._abandoned:
+            raise fault
 
     async def _work(self, queue: Iterator[Owed], max_cost: float | None) -> None:
         try:
-            while self._fault is None and self.stopped is None and (owed := next(queue, None)):
+            while self._fault is None and self.stopped is None and (owed := self._next(queue)):
                 cost = self._ledger.cost_usd
                 if max_cost is not None and (cost is None or cost >= max_cost):
                     self.stopped = "max_cost"
@@ -103,11 +107,20 @@ class Trials:
         except Exception as fault:  # noqa: BLE001 (raised by attempt_all)
             self._fault = self._fault or fault
 
+    def _next(self, queue: Iterator[Owed]) -> Owed | None:
+        return self._lost.pop() if self._lost else next(queue, None)
+
     async def _attempt(self, attempt: Attempt) -> None:
         if attempt.folder.exists():
             _set_aside(self._run, attempt.case, attempt.trial)
         attempt.folder.mkdir(parents=True)
-        graded = await self._suite.attempt(attempt)
+        try:
+            graded = await self._executor.attempt(attempt)
+        except AttemptLost as lost:
+            if lost.final is None:
+                self._lost.append((attempt.case, attempt.trial))
+            self._abandoned = self._abandoned or lost.final
+            return
         write_marker(attempt.folder, attempt.case.id, attempt.trial, graded)
         self._ledger.flush(self._run.ledger)
         if graded.halt:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from evalctl.contract.errors import storage_failed
+from evalctl.contract.errors import bad_value, storage_failed
 from evalctl.runs.names import safe_id
 from evalctl.runs.results import Results
 from evalctl.scores.cases import Case
@@ -59,6 +59,8 @@ def run(
     max_cost: float | None = None,
     runner_argv: str | None = None,
     jobs: int | None = None,
+    queue: Literal["local", "dask"] = "local",
+    scheduler: str | None = None,
     timeout: int | None = None,
     agent_headers: Mapping[str, str] | None = None,
     run_id: str | None = None,
@@ -70,6 +72,8 @@ def run(
     A failed gate or a skipped trial raises nothing: assert that `results.outcome == "complete"`. Calling
     again with the same `run_id` resumes the run. Whatever stops it from running raises `EvalctlError`.
     """
+    if queue not in ("local", "dask"):
+        raise bad_value("queue", f'"{queue}" is not a queue.', 'Use "local" or "dask".')
     options = RunOptions(
         suite=os.fspath(suite),
         agent=os.fspath(agent) if isinstance(agent, os.PathLike) else agent,
@@ -95,6 +99,8 @@ def run(
         max_cost=None if max_cost is None else amount("max_cost", max_cost),
         runner_argv=runner_argv,
         jobs=None if jobs is None else whole_number("jobs", jobs, MAX_JOBS),
+        queue=queue,
+        scheduler=scheduler,
         timeout=None if timeout is None else whole_number("timeout", timeout),
         agent_headers=tuple(f"{name}: {value}" for name, value in (agent_headers or {}).items()),
         run_id=None if run_id is None else safe_id("run_id", run_id),

@@ -13,7 +13,7 @@ from evalctl.conversation import casting
 from evalctl.conversation.agents.model import ModelAgents
 from evalctl.conversation.callers.model import ModelCallers
 from evalctl.conversation.model_side import ModelSide
-from evalctl.conversation.sides import Agents, Callers
+from evalctl.conversation.sides import Agents, Callers, HasCode
 from evalctl.conversation.suite import ConversationSuite
 from evalctl.domain.grading import can_fail
 from evalctl.domain.load import Domain
@@ -46,6 +46,7 @@ def cast_domain(domain: Domain, options: RunOptions, cases: Sequence[Case], time
         models=uses,
         prices_date=PRICES_DATE if uses else None,
         priced=models.prices.priced,
+        code_files=agents.code_files if isinstance(agents, HasCode) else tuple,
     )
 
 

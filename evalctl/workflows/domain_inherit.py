@@ -5,13 +5,12 @@ from typing import Any
 
 from msgspec import structs
 
-from evalctl.contract.codes import Code
 from evalctl.contract.credentials import MASK, mask_url
 from evalctl.contract.errors import EvalctlError, bad_value
 from evalctl.conversation.casting import is_built_in
 from evalctl.models.choice import ACCESS_FLAGS, BASE_URL_VARIABLE, family_of, fields_used
 from evalctl.runs.record import Participant, RunRecord
-from evalctl.workflows.options import ACKNOWLEDGE_FLAG, RunOptions, is_acknowledged
+from evalctl.workflows.options import RunOptions, is_acknowledged, untrusted
 
 
 def inherit_cast(options: RunOptions, stored: RunRecord, *, will_run: bool) -> RunOptions:
@@ -23,7 +22,7 @@ def inherit_cast(options: RunOptions, stored: RunRecord, *, will_run: bool) -> R
         if MASK in agent.spec:
             raise _not_stored("--agent", agent.spec)
         if not trusted and not is_built_in(agent.spec):
-            raise _untrusted("--agent", agent.spec)
+            raise untrusted("--agent", agent.spec)
     flags = dict((*agent.flags, *caller.flags))
     cast = structs.replace(
         options,
@@ -64,7 +63,7 @@ def _stored_access(
         elif MASK in url:
             raise _not_stored("--openai-base-url", url)
         elif not trusted:  # The invoker's key would be sent there.
-            raise _untrusted("--openai-base-url", url)
+            raise untrusted("--openai-base-url", url)
     return access
 
 
@@ -88,21 +87,12 @@ def _stored_headers(
                 "--agent-header", f"The run sent a header {name}, whose value was not stored.", hint
             )
         if not trusted:
-            raise _untrusted("--agent-header", header)
+            raise untrusted("--agent-header", header)
     return tuple(header for header in missing if not header.endswith(MASK))
 
 
 def _header_name(header: str) -> str:
     return header.partition(":")[0].strip().lower()
-
-
-def _untrusted(flag: str, value: str) -> EvalctlError:
-    return EvalctlError(
-        Code.UNACKNOWLEDGED,
-        f'The stored run names "{value}", and anyone could have written that run.',
-        f"If it is what you mean, give it again with {flag}, or add {ACKNOWLEDGE_FLAG}.",
-        flag=flag,
-    )
 
 
 def _not_stored(flag: str, url: str) -> EvalctlError:

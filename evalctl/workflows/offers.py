@@ -92,9 +92,14 @@ def left_to_add(record: RunRecord, options: RunOptions) -> str:
 def with_cast(words: Sequence[str], rationale: str, record: RunRecord, options: RunOptions) -> Command:
     cast = [word for flag, value in _cast(record) if MASK not in value for word in flag_words(flag, value)]
     acknowledged = [ACKNOWLEDGE_FLAG] if options.acknowledge else []
-    return Command(
-        command_line(*words, *cast, *acknowledged, "--json"), rationale + left_to_add(record, options)
-    )
+    line = command_line(*words, *cast, *_cluster(record), *acknowledged, "--json")
+    return Command(line, rationale + left_to_add(record, options))
+
+
+def _cluster(record: RunRecord) -> list[str]:
+    """The agent and its credentials may be on the workers alone."""
+    scheduler = (record.queue or {}).get("scheduler")
+    return [] if scheduler is None else ["--queue", "dask", *flag_words("--scheduler", str(scheduler))]
 
 
 def _cast(record: RunRecord) -> list[tuple[str, str]]:

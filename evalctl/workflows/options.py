@@ -5,7 +5,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from evalctl.contract.errors import bad_value
+from evalctl.contract.codes import Code
+from evalctl.contract.errors import EvalctlError, bad_value
 
 ACKNOWLEDGE_FLAG = "--acknowledge-unsandboxed-runner"
 ACKNOWLEDGE_VARIABLE = "EVALCTL_ACKNOWLEDGE_UNSANDBOXED_RUNNER"
@@ -31,7 +32,6 @@ KIND_FLAGS = {
     },
     "workspace": {
         "runner_argv": "--runner-argv",
-        "queue": "--queue",
         "slots": "--slots",
         "inferctl_task": "--inferctl-task",
     },
@@ -56,6 +56,7 @@ class RunOptions(Struct, frozen=True, kw_only=True):
     max_cost: float | None = None
     runner_argv: str | None = None
     queue: str | None = None
+    scheduler: str | None = None
     slots: int | None = None
     inferctl_task: str | None = None
     agent_headers: tuple[str, ...] = ()
@@ -90,6 +91,15 @@ def is_acknowledged(by_flag: bool) -> bool:
     return by_flag or os.environ.get(ACKNOWLEDGE_VARIABLE, "").strip().lower() in ("1", "true", "yes", "on")
 
 
+def untrusted(flag: str, value: str) -> EvalctlError:
+    return EvalctlError(
+        Code.UNACKNOWLEDGED,
+        f'The stored run names "{value}", and anyone could have written that run.',
+        f"If it is what you mean, give it again with {flag}, or add {ACKNOWLEDGE_FLAG}.",
+        flag=flag,
+    )
+
+
 def whole_number(flag: str, given: object, most: int = 10**9) -> int:
     text = str(given)
     if text.isascii() and text.isdigit() and len(text) < 20 and 1 <= int(text) <= most:
@@ -98,6 +108,10 @@ def whole_number(flag: str, given: object, most: int = 10**9) -> int:
 
 
 def require_fit(options: RunOptions, kind: str) -> None:
+    if options.queue == "spoolctl" and kind != "workspace":
+        raise bad_value(
+            "--queue", f"spoolctl is for workspace suites, and this is a {kind} suite.", "Use dask."
+        )
     for owner, flags in KIND_FLAGS.items():
         for field, flag in flags.items():
             if owner != kind and getattr(options, field) not in (None, ()):

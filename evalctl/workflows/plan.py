@@ -49,6 +49,8 @@ def make_plan(
         ),
         execution=data.PlannedExecution(
             mode=record.execution.mode,
+            queue=prepared.options.queue or "local",
+            scheduler=(record.queue or {}).get("scheduler"),
             jobs=record.execution.jobs,
             slots=record.execution.slots,
             timeout_seconds=record.execution.timeout_seconds,

@@ -17,6 +17,7 @@ from evalctl.runs.upstream import UPSTREAM_FORMAT
 from evalctl.scores.cases import Case
 from evalctl.scores.comparison import Baseline
 from evalctl.workflows.baseline import baseline_for
+from evalctl.workflows.dask_queue import queued, stored_scheduler
 from evalctl.workflows.gates import gate_rules, with_gates
 from evalctl.workflows.options import RunOptions, default_jobs, require_fit
 from evalctl.workflows.selection import select_cases
@@ -72,7 +73,7 @@ def assemble(
     baseline = baseline_for(options, definition.name, definition.kind, stored_baseline)
     gates = gate_rules(options, cases, has_baseline=baseline is not None)
     standing = require_acknowledgment(definition, options.acknowledge) if will_run else []
-    cast = definition.cast(options, cases, timeout)
+    cast = queued(definition.cast(options, cases, timeout), options)
     if will_run and cast.refusal is not None:
         raise cast.refusal
     now = recorded_now()
@@ -87,7 +88,7 @@ def assemble(
         trials=options.trials or 1,
         participants=cast.participants,
         gates=gates,
-        execution=_execution(options, timeout, queued=cast.queue is not None),
+        execution=_execution(options, timeout),
         replayed_from=None,
         baseline=baseline,
         conventions=definition.conventions,
@@ -134,15 +135,16 @@ def adopt(run: RunDir) -> None:
     run.record = structs.replace(whole, **{name: getattr(stored, name) for name in kept})
 
 
-def _execution(options: RunOptions, timeout: float, *, queued: bool) -> Execution:
-    if options.slots is not None and not queued:
-        raise bad_value("--slots", "this is for a queue.", "Add --queue spoolctl, or use --jobs.")
+def _execution(options: RunOptions, timeout: float) -> Execution:
+    has_slots = options.queue == "spoolctl"
+    if options.slots is not None and not has_slots:
+        raise bad_value("--slots", "this is for spoolctl.", "Add --queue spoolctl, or use --jobs.")
     jobs = options.jobs or default_jobs()
     return Execution(
-        mode="queued" if queued else "synchronous",
+        mode="synchronous" if options.queue in (None, "local") else "queued",
         jobs=jobs,
         timeout_seconds=timeout,
-        slots=(options.slots or jobs) if queued else None,
+        slots=(options.slots or jobs) if has_slots else None,
         max_cost=options.max_cost,
     )
 
@@ -164,7 +166,8 @@ def _prepare_resume(options: RunOptions, reference: str, will_run: bool) -> Prep
         timeout=stored.execution.timeout_seconds,
         max_cost=options.max_cost or stored.execution.max_cost,
         queue=queue,
-        slots=options.slots or (None if queue in (None, "local") else stored.execution.slots),
+        scheduler=stored_scheduler(options, stored, will_run=will_run),
+        slots=options.slots or (stored.execution.slots if queue == "spoolctl" else None),
         inferctl_task=options.inferctl_task or (stored.provenance or {}).get("inferctl", {}).get("task"),
     )
     wanted = {case.id for case in stored.cases}

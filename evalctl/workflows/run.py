@@ -20,6 +20,7 @@ from evalctl.runs.reservation import DEFAULT_TTL_SECONDS
 from evalctl.runs.results import Results
 from evalctl.runs.trials import Watcher
 from evalctl.workflows import offers, publish
+from evalctl.workflows.dask_queue import open_executor
 from evalctl.workflows.options import RunOptions
 from evalctl.workflows.plan import planned_cost
 from evalctl.workflows.prepare import Prepared, prepare
@@ -46,6 +47,7 @@ def carry_out(prepared: Prepared, watcher: Watcher | None, *, rebuild: bool = Fa
     engine = Engine(
         Job(
             suite=prepared.cast.suite,
+            executor=open_executor(prepared.cast, prepared.record, options),
             record=prepared.record,
             run=prepared.run,
             write_reports=partial(publish.write_reports, options=options),

@@ -1,7 +1,7 @@
 """Finds a suite, and opens it as whatever kind it is."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -42,6 +42,7 @@ class Cast(Struct, frozen=True, kw_only=True):
 
     `queue` and `provenance` go into the run's record, and `meta` into the envelope's. `refusal` is why the
     run could not start here: `run` raises it, and `plan` shows it. `priced` adds a call's cost.
+    `code_files` lists the agent's own code, which is not in the suite's snapshot.
     """
 
     suite: Suite
@@ -54,6 +55,7 @@ class Cast(Struct, frozen=True, kw_only=True):
     provenance: dict[str, Any] | None = None
     meta: dict[str, Any] = {}
     refusal: EvalctlError | None = None
+    code_files: Callable[[], Iterable[Path]] = tuple
     plan_fields: Callable[[Case], dict[str, Any]] | None = None
 
 

@@ -22,7 +22,7 @@ from evalctl.workflows.options import RunOptions, default_jobs
 from evalctl.workflows.suites import Cast, Definition
 from evalctl.workspace.config import read_scorers
 from evalctl.workspace.load import LoadedCase, LoadedSuite, load_suite
-from evalctl.workspace.runner import FLAG, choose_runner, unresolved
+from evalctl.workspace.runner import FLAG, choose_runner, code_files, unresolved
 from evalctl.workspace.spec import SUITE_FILE
 
 if TYPE_CHECKING:
@@ -92,6 +92,7 @@ class WorkspaceDefinition:
             provenance=inferctl.provenance,
             meta=inferctl.meta,
             refusal=refusal,
+            code_files=partial(code_files, runner),
             plan_fields=partial(self._plan_fields, override, inferctl.plan_provenance),
         )
 

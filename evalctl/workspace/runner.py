@@ -12,6 +12,7 @@ from msgspec import structs
 from evalctl.contract.credentials import MASK
 from evalctl.contract.errors import bad_value
 from evalctl.files.canon import hash_bytes, short_hash
+from evalctl.files.imports import local_imports
 from evalctl.runs.record import Participant
 from evalctl.workspace.load import LoadedSuite
 from evalctl.workspace.program import spelled, suite_paths, words_of
@@ -84,6 +85,18 @@ def _is_script(word: str) -> bool:
     return False
 
 
+def _scripts(runner: Runner) -> list[str]:
+    return [word for word in words_of(runner) if word.startswith("/") and _is_script(word)]
+
+
 def _digest(runner: Runner, in_suite: str) -> str:
-    scripts = [word for word in words_of(runner) if word.startswith("/") and _is_script(word)]
-    return short_hash([in_suite, *(hash_bytes(Path(script).read_bytes()) for script in scripts)])
+    return short_hash([in_suite, *(hash_bytes(Path(script).read_bytes()) for script in _scripts(runner))])
+
+
+def code_files(runner: Runner) -> list[Path]:
+    """The scripts outside the suite that a runner names, and the modules beside them that they import."""
+
+    def read(path: str) -> bytes | None:
+        return Path(path).read_bytes() if os.path.isfile(path) else None
+
+    return [Path(file) for script in _scripts(runner) for file in local_imports(script, read)]

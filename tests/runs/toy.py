@@ -80,6 +80,7 @@ def conduct(path, toy, k=1, jobs=2, gates=None, max_cost=None, conventions=None,
     )
     job = Job(
         suite=toy,
+        executor=toy,
         record=record,
         run=RunDir(path),
         write_reports=lambda run, results: run.report.write_text("report"),

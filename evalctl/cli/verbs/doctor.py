@@ -1,13 +1,18 @@
+from msgspec import structs
+
+from evalctl.cli import flags
 from evalctl.cli.drawing import drawn_by
 from evalctl.cli.verb import Answer, Call, Param, Verb
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import Command
 
 
-def _handle(call: Call, component: str | None = None, fast: bool = False) -> Answer:
-    from evalctl.workflows.doctor import diagnose
+def _handle(
+    call: Call, component: str | None = None, fast: bool = False, scheduler: str | None = None
+) -> Answer:
+    from evalctl.workflows.doctor.diagnosis import diagnose
 
-    data = diagnose(component, fast)
+    data = diagnose(component, fast, scheduler)
     action = data.recommended_action
     return Answer(
         data=data,
@@ -22,12 +27,15 @@ VERB = Verb(
     params=(
         Param(field="component", names=("--component",), value="NAME", help="Check only this component."),
         Param(field="fast", names=("--fast",), help="Read no suite, and only look for other tools on PATH."),
+        structs.replace(flags.SCHEDULER, help="Check the Dask cluster of this scheduler too."),
     ),
     handle=_handle,
     data=("payloads.doctor:DoctorData",),
     codes=(Code.UNKNOWN_COMPONENT,),
     reported_codes=(
         Code.SPOOLCTL_INCOMPATIBLE,
+        Code.DASK_UNAVAILABLE,
+        Code.DASK_INCOMPATIBLE,
         Code.INFERCTL_UNAVAILABLE,
         Code.INFERCTL_INCOMPATIBLE,
         Code.UNSANDBOXED_RUNNER,

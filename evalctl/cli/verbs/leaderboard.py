@@ -4,7 +4,7 @@ from msgspec import structs
 
 from evalctl.cli import flags
 from evalctl.cli.drawing import drawn_by
-from evalctl.cli.outcome import OPENING_CODES, progress_bar
+from evalctl.cli.outcome import DASK_CODES, OPENING_CODES, progress_bar
 from evalctl.cli.verb import Answer, Call, Param, Verb
 from evalctl.contract.codes import Code, Exit
 from evalctl.contract.commands import Command, command_line
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from evalctl.workflows.leaderboard.lineup import Lineup
 
 _LEADERS = 3
-_SHARED = (*flags.SELECTION, *flags.MODELS, *flags.CAST, *flags.EXECUTION)
+_SHARED = (*flags.SELECTION, *flags.MODELS, *flags.CAST, *flags.EXECUTION, *flags.CLUSTER)
 # The models file says who plays.
 _IN_THE_FILE = ("agent", "model", "user_model", "effort", "runner_argv")
 _HELP = {
@@ -144,6 +144,7 @@ VERB = Verb(
     data=("payloads.leaderboard:LeaderboardData", "payloads.leaderboard:BoardPlan"),
     codes=(
         *OPENING_CODES,
+        *DASK_CODES,
         Code.RUN_CORRUPT,
         Code.UNACKNOWLEDGED,
         Code.AGENT_UNAVAILABLE,

@@ -33,6 +33,7 @@ VERB = Verb(
         *OPENING_CODES,
         *FINDING_CODES,
         *INTEGRATION_CODES,
+        Code.DASK_UNAVAILABLE,
         Code.RUN_IN_FLIGHT,
         Code.AGENT_UNAVAILABLE,
         Code.RUN_CONFLICT,

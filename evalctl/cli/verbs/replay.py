@@ -3,7 +3,7 @@ from typing import Any
 from msgspec import structs
 
 from evalctl.cli import flags
-from evalctl.cli.outcome import RUNNING_CODES, progress_bar, run_answer, run_fields
+from evalctl.cli.outcome import DASK_CODES, RUNNING_CODES, progress_bar, run_answer, run_fields
 from evalctl.cli.verb import Answer, Call, Param, Verb
 from evalctl.contract.codes import Code, Exit
 from evalctl.workflows.options import RunOptions
@@ -50,6 +50,7 @@ VERB = Verb(
         *flags.GATES,
         *flags.MODELS,
         *flags.EXECUTION,
+        *flags.CLUSTER,
         flags.RUN_ID,
         Param(field="force", names=("--force",), help="Delete a replay that has this id, and run it afresh."),
         flags.OUT,
@@ -58,7 +59,7 @@ VERB = Verb(
     ),
     handle=_handle,
     data=("payloads.outcome:ReplayData", "payloads.outcome:NothingToReplay"),
-    codes=(*RUNNING_CODES, Code.NOTHING_TO_REPLAY, Code.REPLAY_CASE_ABSENT),
+    codes=(*RUNNING_CODES, *DASK_CODES, Code.NOTHING_TO_REPLAY, Code.REPLAY_CASE_ABSENT),
     verdicts=(Exit.TRANSIENT, Exit.GATE),
     mutates=True,
     paid=True,

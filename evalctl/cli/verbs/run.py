@@ -1,7 +1,14 @@
 from typing import Any
 
 from evalctl.cli import flags
-from evalctl.cli.outcome import INTEGRATION_CODES, RUNNING_CODES, progress_bar, run_answer, run_fields
+from evalctl.cli.outcome import (
+    DASK_CODES,
+    INTEGRATION_CODES,
+    RUNNING_CODES,
+    progress_bar,
+    run_answer,
+    run_fields,
+)
 from evalctl.cli.verb import Answer, Call, Verb
 from evalctl.contract.codes import Code, Exit
 from evalctl.workflows.options import RunOptions
@@ -25,7 +32,7 @@ VERB = Verb(
     params=flags.RUN_PARAMS,
     handle=_handle,
     data=("payloads.outcome:RunData",),
-    codes=(*RUNNING_CODES, *INTEGRATION_CODES, Code.JOB_TRANSIENT, Code.RESUME_NOTHING_PENDING),
+    codes=(*RUNNING_CODES, *INTEGRATION_CODES, *DASK_CODES, Code.JOB_TRANSIENT, Code.RESUME_NOTHING_PENDING),
     verdicts=(Exit.TRANSIENT, Exit.GATE),
     mutates=True,
     paid=True,

@@ -6,6 +6,7 @@ import shutil
 from contextlib import suppress
 from functools import partial
 from itertools import count
+from pathlib import Path
 from typing import Any
 
 from evalctl.conversation.agents import node_source
@@ -101,6 +102,9 @@ class NodeAgents:
         self._node = shutil.which("node")
         self._hosts: list[Host] = []
         self._numbers = count()
+
+    def code_files(self) -> list[Path]:
+        return node_source.code_files(self._file)
 
     def load(self) -> None:
         pass

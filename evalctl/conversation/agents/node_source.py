@@ -22,7 +22,18 @@ _TYPESCRIPT = (".ts", ".mts", ".cts")
 
 
 def digest(file: Path) -> str:
-    """Covers the agent's file and, at any remove, the files that it imports by a relative path."""
+    return digest_of(_code(file))
+
+
+def code_files(file: Path) -> list[Path]:
+    """With each package.json above them, which says whether a .js file is a module."""
+    modules = [Path(os.path.normpath(file.resolve().parent / name)) for name in _code(file)]
+    settings = {folder / "package.json" for module in modules for folder in module.parents}
+    return [*modules, *filter(os.path.isfile, settings)]
+
+
+def _code(file: Path) -> dict[str, bytes]:
+    """The agent's file and, at any remove, the files that it imports by a relative path."""
     found: dict[str, bytes] = {}
     pending = [file.resolve()]
     root = pending[0].parent
@@ -32,7 +43,7 @@ def digest(file: Path) -> str:
             found[name] = code
             imported = (path.parent / os.fsdecode(relative) for relative in _RELATIVE_IMPORT.findall(code))
             pending += (Path(os.path.realpath(other)) for other in imported)
-    return digest_of(found)
+    return found
 
 
 def diagnose(file: Path, death: Death) -> tuple[str, str]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from evalctl.conversation.agents.exchange import cannot_start, checked_reply, failed
-from evalctl.conversation.agents.python_source import PythonSource, describe, import_agent
+from evalctl.conversation.agents.python_source import PythonSource, code_files, describe, import_agent
 from evalctl.conversation.session import Session
 from evalctl.conversation.sides import SideFailed
 from evalctl.conversation.stage import Stage
@@ -141,6 +141,9 @@ class PythonAgents:
         self.participant = participant
         self._source, self._make = source, make
         self._loops, self._home = _SharedLoop(), Path.cwd()
+
+    def code_files(self) -> list[Path]:
+        return code_files(self._source)
 
     def load(self) -> None:
         try:

@@ -45,20 +45,33 @@ def from_module(module: str, name: str) -> PythonSource:
 
 
 def digest(source: PythonSource) -> str | None:
-    """Covers the agent's file and what it imports from its own package, its folder or the project."""
     if source.file is None:
         return None
-    root, parts = _package_of(source.file, source.module)
-    entry = source.file.relative_to(root).as_posix()
+    return digest_of({name: code for name, (_, code) in _code(source.file, source.module).items()})
+
+
+def code_files(source: PythonSource) -> list[Path]:
+    return [] if source.file is None else [file for file, _ in _code(source.file, source.module).values()]
+
+
+def _code(file: Path, module: str | None) -> dict[str, tuple[Path, bytes]]:
+    """The agent's file and what it imports from its own package, its folder or the project."""
+    root, parts = _package_of(file, module)
+    entry = file.relative_to(root).as_posix()
+    found = {}
 
     def read(name: str) -> bytes | None:
         is_library = root.name in _LIBRARY_FOLDERS and name != entry and not name.startswith(f"{parts[0]}/")
-        found = None if is_library else read_code(root / name)
-        return read_code(Path(name)) if found is None else found
+        for path in (Path(name),) if is_library else (root / name, Path(name)):
+            if (code := read_code(path)) is not None:
+                found[name] = path, code
+                return code
+        return None
 
     # Importing a module of a package runs each __init__.py on the way to it.
     packages = [f"{'/'.join(parts[:depth])}/__init__.py" for depth in range(1, len(parts))]
-    return digest_of(imports_from_root([entry, *packages], read))
+    imports_from_root([entry, *packages], read)
+    return found
 
 
 def import_agent(source: PythonSource) -> Any:

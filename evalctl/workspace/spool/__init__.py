@@ -10,8 +10,8 @@ JOB_FILE = "job.json"
 
 
 def open_queue(queue: str | None, slots: int) -> "tuple[Launcher | None, dict[str, Any] | None]":
-    """The queue's launcher and the `queue` of run.json, or two Nones for a local run. Starts no worker."""
-    if queue in (None, "local"):
+    """The queue's launcher and the `queue` of run.json, or two Nones for another queue. Starts no worker."""
+    if queue != "spoolctl":
         return None, None
     from evalctl.workspace.spool.gate import require_spoolctl
     from evalctl.workspace.spool.launcher import SpoolLauncher

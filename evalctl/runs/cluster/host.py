@@ -1,0 +1,148 @@
+"""The process in which one worker attempts one run's trials. It ends when its pipe closes."""
+
+import asyncio
+import os
+import queue
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from evalctl.contract.codes import Code
+from evalctl.contract.errors import EvalctlError, Failure, storage_failed
+from evalctl.files.removal import remove_tree
+from evalctl.files.store import decode_json, encode_json
+from evalctl.runs.cluster.packing import pack, unpack
+from evalctl.runs.cluster.wire import LENGTH, Frame, Order, Outcome, decode_frame, encode_frame
+from evalctl.runs.directory import RunDir
+from evalctl.runs.loop import Loop
+from evalctl.runs.suite import Attempt, Graded, Suite
+from evalctl.scores.usage import Spend
+
+MAX_TRIAL_BYTES = 512 * 2**20
+
+_CLOSE_SECONDS = 2
+_LAST_SECONDS = 4
+
+
+class Host:
+    """`open_suite` is given the parcel's files. `home` is an empty folder, which the caller removes."""
+
+    def __init__(self, open_suite: Callable[[RunDir], Suite], home: Path) -> None:
+        self._open_suite, self._home = open_suite, home
+        self._run = RunDir(home / "run")
+        self._suite: Suite | None = None
+        self._loop = Loop("evalctl-host")
+        self._attempts: set[asyncio.Task[None]] = set()
+        self._frames: queue.SimpleQueue[Frame | None] = queue.SimpleQueue()
+        self._sending = threading.Lock()
+        # An agent that reads its input or prints must not meet the frames.
+        self._input, self._output = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+        sys.stdout = sys.stderr
+
+    def serve(self) -> None:
+        threading.Thread(target=self._listen, name="evalctl-pipe", daemon=True).start()
+        while frame := self._frames.get():
+            if frame.kind == "open":
+                self._open(frame)
+            else:
+                self._loop.submit(self._attempt(frame))
+        with suppress(TimeoutError):
+            self._loop.run(self._close(), patience=_CLOSE_SECONDS)
+
+    def _listen(self) -> None:
+        while len(head := self._input.read(LENGTH.size)) == LENGTH.size:
+            (length,) = LENGTH.unpack(head)
+            if len(content := self._input.read(length)) < length:
+                break
+            self._frames.put(decode_frame(content))
+        self._frames.put(None)
+        time.sleep(_LAST_SECONDS)  # An agent's import may hold the main thread for ever.
+        os._exit(1)
+
+    def _open(self, frame: Frame) -> None:
+        spends: list[Spend] = []
+        failure = None
+        try:
+            unpack(frame.files, self._run.path)
+            suite = self._suite = self._open_suite(self._run)
+            suite.load()
+            self._loop.run(suite.check(self._as_attempt(frame, spends)))
+        except Exception as error:  # noqa: BLE001 (the coordinator raises it)
+            failure = _failure(error)
+        self._send(Frame("done", frame.ticket, encode_json(Outcome(spends=tuple(spends), failure=failure))))
+
+    async def _attempt(self, frame: Frame) -> None:
+        task = asyncio.current_task()
+        assert self._suite is not None and task is not None
+        self._attempts.add(task)
+        task.add_done_callback(self._attempts.discard)
+        spends: list[Spend] = []
+        graded, failure, files = None, None, b""
+        try:
+            attempt = self._as_attempt(frame, spends)
+            attempt.folder.mkdir()
+            graded = await self._suite.attempt(attempt)
+            files = await asyncio.to_thread(_take, attempt, graded)
+        except Exception as error:  # noqa: BLE001 (the coordinator raises it)
+            failure = _failure(error)
+        outcome = Outcome(spends=tuple(spends), graded=graded, failure=failure)
+        self._send(Frame("done", frame.ticket, encode_json(outcome), files))
+
+    async def _close(self) -> None:
+        for task in self._attempts:
+            task.cancel()
+        await asyncio.gather(*self._attempts, return_exceptions=True)
+        if self._suite is not None:
+            await self._suite.close()
+
+    def _as_attempt(self, frame: Frame, spends: list[Spend]) -> Attempt:
+        order = decode_json(frame.body, Order)
+        return Attempt(
+            **{name: getattr(order, name) for name in order.__struct_fields__},
+            folder=self._home / frame.ticket,
+            run_dir=self._run.path,
+            snapshot=self._run.snapshot,
+            spend=partial(self._spend, frame.ticket, spends),
+        )
+
+    def _spend(self, ticket: str, spends: list[Spend], spend: Spend) -> None:
+        with self._sending:  # The list and the pipe must agree on the order.
+            spends.append(spend)
+            self._write(Frame("spent", ticket, encode_json(spend), number=len(spends)))
+
+    def _send(self, frame: Frame) -> None:
+        with self._sending:
+            self._write(frame)
+
+    def _write(self, frame: Frame) -> None:
+        with suppress(BrokenPipeError):  # The worker is gone, as `_listen` is about to find.
+            self._output.write(encode_frame(frame))
+            self._output.flush()
+
+
+def _take(attempt: Attempt, graded: Graded) -> bytes:
+    """The trial's folder, or just its evidence if the rest cannot travel."""
+    try:
+        return pack(attempt.folder, MAX_TRIAL_BYTES)
+    except OSError as error:
+        cause = error.strerror or error
+        print(f"evalctl: only the evidence of {attempt.case.id!r} is kept: {cause}.", file=sys.stderr)
+        evidence = {file.partition("/")[0] for file in graded.artifacts.values()}
+        return pack(attempt.folder, 4 * MAX_TRIAL_BYTES, evidence)
+    finally:
+        with suppress(OSError):
+            remove_tree(attempt.folder)
+
+
+def _failure(error: Exception) -> Failure:
+    if isinstance(error, EvalctlError):
+        return error.failure
+    if isinstance(error, OSError):
+        return storage_failed(error).failure
+    return EvalctlError(Code.INTERNAL, f"{error!r}.", "Run it without --queue dask, to see more.").failure

@@ -1,0 +1,80 @@
+"""A folder as bytes, and back.
+
+`tarfile` can be trusted with another machine's archive only from Python 3.11.4, and takes several times as
+long over a trial's small files.
+"""
+
+import errno
+import os
+import stat
+import zlib
+from collections.abc import Container, Iterator
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+
+class _Entry(Struct, frozen=True, array_like=True):
+    """`content` is a link's target, or a file's bytes. A folder comes before what it holds."""
+
+    path: bytes
+    mode: int
+    content: bytes
+
+
+def pack(folder: Path, most_bytes: int, only: Container[str] | None = None) -> bytes:
+    """Links stay links, and sockets and devices are left out. `only` names what to take from the top."""
+    entries, size = [], 0
+    for path, found in _walk(os.fsencode(folder), only):
+        facts, content = found.stat(follow_symlinks=False), b""
+        if (size := size + facts.st_size) > most_bytes:
+            raise OSError(errno.EFBIG, f"over {most_bytes >> 20} MiB would have to travel", str(folder))
+        if found.is_symlink():
+            content = os.readlink(found.path)  # noqa: PTH115 (a Path would tidy the target)
+        elif found.is_file():
+            content = Path(os.fsdecode(found.path)).read_bytes()
+        elif not found.is_dir():
+            continue
+        entries.append(_Entry(path, facts.st_mode, content))
+    return zlib.compress(msgspec.msgpack.encode(entries), 1)
+
+
+def unpack(packed: bytes, into: Path, durable: Container[str] = ()) -> None:
+    """Makes `into`. Nothing is written outside it, or through a link. `durable` names the files to flush."""
+    into.mkdir()
+    folders = {"": 0}
+    for entry in msgspec.msgpack.decode(zlib.decompress(packed), type=list[_Entry]):
+        path = os.fsdecode(entry.path)
+        parent, _, name = path.rpartition("/")
+        if parent not in folders or name in ("", ".", "..") or path.startswith("/"):
+            raise OSError(errno.EINVAL, "a packed file lies outside its folder", path)
+        if stat.S_ISDIR(entry.mode):
+            (into / path).mkdir()
+            folders[path] = entry.mode
+        elif stat.S_ISLNK(entry.mode):
+            (into / path).symlink_to(os.fsdecode(entry.content))
+        else:
+            _write(into / path, entry, path in durable)
+    for path, mode in folders.items():
+        if path:
+            (into / path).chmod(mode & 0o777 | stat.S_IRWXU)
+
+
+def _walk(root: bytes, only: Container[str] | None) -> Iterator[tuple[bytes, os.DirEntry[bytes]]]:
+    folders = [b""]
+    for folder in folders:
+        for found in list(os.scandir(root + b"/" + folder)):
+            if folder or only is None or os.fsdecode(found.name) in only:
+                yield folder + found.name, found
+                if found.is_dir(follow_symlinks=False):
+                    folders.append(folder + found.name + b"/")
+
+
+def _write(path: Path, entry: _Entry, durable: bool) -> None:
+    with path.open("xb") as file:
+        file.write(entry.content)
+        os.fchmod(file.fileno(), entry.mode & 0o777)
+        if durable:
+            file.flush()
+            os.fsync(file.fileno())

@@ -1,0 +1,110 @@
+"""The part that runs inside a Dask worker. It starts a run's host, and passes frames to and from it.
+
+No code of a suite or an agent runs in the worker itself. One run's modules and working directory would
+outlast it there, and a crash would take other people's tasks along.
+"""
+
+import asyncio
+import os
+import signal
+import sys
+from contextlib import suppress
+from typing import Any
+
+from evalctl.runs.cluster.wire import LENGTH, SPENDING_TOPIC, Frame, decode_frame, encode_frame
+
+# An answer is a `done` frame's body and files, or else words for how the host was lost.
+Answer = tuple[bytes, bytes] | str
+
+_WATCH_SECONDS = 0.1
+_GRACE_SECONDS = 5
+
+_relays: dict[str, "_Relay"] = {}
+
+
+async def open_host(
+    lease: str, module: str, ticket: str, order: bytes, files: bytes, dask_worker: Any
+) -> Answer:
+    """`lease` is the key of a result that this worker holds for the coordinator.
+
+    Dask drops it when the coordinator lets go or dies, and the host then stops.
+    """
+    pipe = asyncio.subprocess.PIPE
+    # -P keeps the worker's directory, which may hold anything, off the host's import path.
+    command = (sys.executable, "-P", "-m", module)
+    host = await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=pipe, start_new_session=True)
+    relay = _relays[lease] = _Relay(dask_worker, lease, host)
+    return await relay.ask(Frame("open", ticket, order, files))
+
+
+async def attempt(lease: str, ticket: str, order: bytes) -> Answer:
+    if (relay := _relays.get(lease)) is None:
+        return "it no longer had the suite"
+    return await relay.ask(Frame("attempt", ticket, order))
+
+
+async def close_host(lease: str) -> None:
+    if relay := _relays.get(lease):
+        await relay.close()
+
+
+class _Relay:
+    def __init__(self, worker: Any, lease: str, host: asyncio.subprocess.Process) -> None:
+        assert host.stdin is not None and host.stdout is not None
+        self._worker, self._lease, self._host = worker, lease, host
+        self._to_host, self._from_host = host.stdin, host.stdout
+        self._waiting: dict[str, asyncio.Future[Answer]] = {}
+        self._answered: set[str] = set()
+        self._life = asyncio.create_task(self._live())
+
+    async def ask(self, frame: Frame) -> Answer:
+        """Dask may run a task twice. The host hears of each ticket once."""
+        if frame.ticket in self._answered:
+            return "Dask mislaid its answer"
+        if frame.ticket not in self._waiting:
+            self._waiting[frame.ticket] = asyncio.get_running_loop().create_future()
+            if not self._to_host.is_closing():
+                self._to_host.write(encode_frame(frame))
+        return await asyncio.shield(self._waiting[frame.ticket])
+
+    async def close(self) -> None:
+        self._to_host.close()
+        await asyncio.shield(self._life)
+
+    async def _live(self) -> None:
+        listening = asyncio.create_task(self._listen())
+        try:
+            while not listening.done() and self._is_wanted():
+                await asyncio.wait([listening], timeout=_WATCH_SECONDS)
+            self._to_host.close()  # The host takes this as the word to stop.
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._host.wait(), _GRACE_SECONDS)
+        finally:
+            listening.cancel()
+            del _relays[self._lease]
+            if (code := self._host.returncode) is None:
+                with suppress(ProcessLookupError):
+                    os.killpg(self._host.pid, signal.SIGKILL)
+            for answer in self._waiting.values():
+                answer.set_result(f"the process that ran the agent {_ending(code)}")
+
+    def _is_wanted(self) -> bool:
+        is_running = self._host.returncode is None and not self._to_host.is_closing()
+        return is_running and self._lease in self._worker.data
+
+    async def _listen(self) -> None:
+        with suppress(asyncio.IncompleteReadError):
+            while True:
+                (length,) = LENGTH.unpack(await self._from_host.readexactly(LENGTH.size))
+                frame = decode_frame(await self._from_host.readexactly(length))
+                if frame.kind == "spent":
+                    self._worker.log_event(SPENDING_TOPIC, [frame.ticket, frame.number, frame.body])
+                else:
+                    self._answered.add(frame.ticket)
+                    self._waiting.pop(frame.ticket).set_result((frame.body, frame.files))
+
+
+def _ending(code: int | None) -> str:
+    if code is None:
+        return "stopped answering"
+    return f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"

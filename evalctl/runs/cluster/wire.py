@@ -1,0 +1,63 @@
+"""What the coordinator and a host say to each other. It is JSON, so their Pythons may differ."""
+
+import struct
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from evalctl.contract.errors import Failure
+from evalctl.runs.suite import Graded
+from evalctl.scores.cases import Case
+from evalctl.scores.usage import Spend
+
+# One topic serves every run, because a scheduler never forgets a topic.
+SPENDING_TOPIC = "evalctl-spending"
+LENGTH = struct.Struct("!Q")
+
+
+class Parcel(Struct, frozen=True, kw_only=True):
+    """All that a worker gets of a run. `module` is run as its host, and finds `files` unpacked."""
+
+    module: str
+    files: bytes
+
+
+class Order(Struct, frozen=True, kw_only=True):
+    """An `Attempt`, less what only means something on one machine."""
+
+    run_id: str
+    case: Case
+    trial: int
+    number: int
+    nonce: str
+
+
+class Outcome(Struct, frozen=True, kw_only=True):
+    """A host's answer to an order. `spends` repeats what it reported on the way."""
+
+    spends: tuple[Spend, ...]
+    graded: Graded | None = None
+    failure: Failure | None = None
+
+
+class Frame(Struct, frozen=True):
+    """`body` is an Order for `open` and `attempt`, a Spend for `spent`, and an Outcome for `done`.
+
+    `ticket` names the order, and is never used twice. `number` counts an order's spends from 1.
+    """
+
+    kind: Literal["open", "attempt", "spent", "done"]
+    ticket: str
+    body: bytes
+    files: bytes = b""
+    number: int = 0
+
+
+def encode_frame(frame: Frame) -> bytes:
+    content = msgspec.msgpack.encode(frame)
+    return LENGTH.pack(len(content)) + content
+
+
+def decode_frame(content: bytes) -> Frame:
+    return msgspec.msgpack.decode(content, type=Frame)

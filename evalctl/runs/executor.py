@@ -1,0 +1,30 @@
+"""The seam between the engine and the place where trials are attempted."""
+
+from typing import Protocol
+
+from evalctl.contract.errors import EvalctlError
+from evalctl.runs.suite import Attempt, Graded
+
+
+class AttemptLost(Exception):
+    """An attempt vanished with the process that made it, and left nothing in its folder.
+
+    The trial gets a new attempt, unless `final` says why it will get no more in this call.
+    """
+
+    def __init__(self, final: EvalctlError | None = None) -> None:
+        super().__init__()
+        self.final = final
+
+
+class Executor(Protocol):
+    """Each method is as in `Suite`, which is itself the executor that works in this process."""
+
+    def load(self) -> None: ...
+
+    async def check(self, first: Attempt) -> None: ...
+
+    async def attempt(self, attempt: Attempt) -> Graded:
+        """When it returns, the trial's files are in its folder on this machine. May raise AttemptLost."""
+
+    async def close(self) -> None: ...

@@ -1,0 +1,49 @@
+"""The program that a Dask worker starts for a run. It opens the parcel as a resume opens a stored run."""
+
+import os
+
+from msgspec import structs
+
+from evalctl.contract.codes import Code
+from evalctl.contract.errors import EvalctlError
+from evalctl.files.store import read_json
+from evalctl.runs.cluster.host import Host
+from evalctl.runs.directory import RunDir
+from evalctl.runs.suite import Suite
+from evalctl.workflows.dask_queue import OPTIONS_FILE, PROJECT
+from evalctl.workflows.options import RunOptions
+from evalctl.workflows.prepare import open_snapshot
+from evalctl.workspace.scratch import Scratch, sweep
+
+
+def open_parcel(run: RunDir) -> Suite:
+    record = run.record
+    if (project := run.path / PROJECT).is_dir():
+        os.chdir(project)
+    # The invoker has already accepted whatever needed that.
+    sent = structs.replace(read_json(run.path / OPTIONS_FILE, RunOptions), acknowledge=True, queue=None)
+    definition = open_snapshot(run)
+    options = definition.inherit(sent, record, will_run=True)
+    cast = definition.cast(options, record.cases, record.execution.timeout_seconds)
+    for role, who in record.participants.items():
+        if (here := cast.participants[role]).identity != who.identity:
+            raise EvalctlError(
+                Code.DASK_INCOMPATIBLE,
+                f"The {role} is {here.description} there, and the run's is {who.description}.",
+                "Install the same code on every worker, or move it into the project, from where it travels.",
+            )
+    return cast.suite
+
+
+def main() -> None:
+    sweep()
+    scratch = Scratch()
+    try:
+        Host(open_parcel, scratch.path).serve()
+    finally:
+        scratch.close()
+    os._exit(0)  # An agent that timed out may have left a thread running for ever.
+
+
+if __name__ == "__main__":
+    main()

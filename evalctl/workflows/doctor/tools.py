@@ -1,0 +1,94 @@
+"""Checks of the optional programs that a workspace suite can use."""
+
+import shlex
+from collections.abc import Callable
+from contextlib import suppress
+from importlib.util import find_spec
+from typing import Any
+
+from msgspec import Struct
+
+from evalctl.contract.errors import EvalctlError
+from evalctl.files.store import read_if_whole
+from evalctl.payloads.doctor import Component, Remedy
+from evalctl.runs.directory import RUNS_ROOT, RunDir, run_ids
+from evalctl.workflows.doctor.project import NAMED
+from evalctl.workflows.doctor.remedies import pip_install, remedy
+from evalctl.workspace.inferctl.probe import probe
+from evalctl.workspace.outside_tool import find
+from evalctl.workspace.queue_state import was_queued
+from evalctl.workspace.spool import gate
+
+
+def spoolctl(fast: bool) -> Component:
+    binary, queued = find("spoolctl"), _runs_where(was_queued)
+    observed = {"binary": binary, "queued_runs": queued, "minimum_contract": gate.MINIMUM_CONTRACT}
+    if binary is None and not queued:
+        details = "spoolctl is not on PATH. Only --queue spoolctl needs it."
+        return Component(state="not_configured", details=details, observed=observed)
+    if binary is None:
+        details = "spoolctl is not on PATH, and runs here were queued with it."
+        return Component(state="degraded", details=details, observed=observed, recommended_action=_install())
+    if fast:
+        return Component(state="unknown", details=f"{binary} was not asked anything.", observed=observed)
+    try:
+        found = gate.require_spoolctl(fresh=True)
+    except EvalctlError as error:
+        return Component(
+            state="unhealthy" if queued else "degraded",
+            details=error.message,
+            observed={**observed, "contract_version": error.failure.observed_contract},
+            errors=(error.failure,),
+            recommended_action=_install(),
+        )
+    facts = {**observed, "version": found.version, "contract_version": found.contract_version}
+    return Component(state="healthy", details=f"spoolctl {found.version} can queue runs.", observed=facts)
+
+
+def _install() -> Remedy:
+    """Beside evalctl if its environment has pip, which one that uv or pipx made has not."""
+    with_uv = ["uv", "tool", "install", "--upgrade", gate.REQUIREMENT]
+    words = pip_install(gate.REQUIREMENT) if find_spec("pip") or not find("uv") else with_uv
+    rationale = "Install a spoolctl that can queue runs. Its directory must come first on PATH."
+    return remedy(shlex.join(words), rationale)
+
+
+def inferctl(fast: bool) -> Component:
+    binary = find("inferctl")
+    observed = {"binary": binary, "provenance_runs": _runs_where(_has_preflights)}
+    if binary is None:
+        details = "inferctl is not on PATH. Only --inferctl-task uses it."
+        return Component(state="not_configured", details=details, observed=observed)
+    if fast:
+        return Component(state="unknown", details=f"{binary} was not asked anything.", observed=observed)
+    look = remedy("inferctl capabilities --json", "See what inferctl answers. Runs work without it.")
+    try:
+        offer = probe(binary)
+    except EvalctlError as error:
+        return Component(
+            state="degraded",
+            details=error.message,
+            observed=observed,
+            errors=(error.failure,),
+            recommended_action=look,
+        )
+    facts = observed | offer.facts()
+    if offer.preflight:
+        return Component(state="healthy", details="inferctl offers preflights.", observed=facts)
+    details = "inferctl has no `preflight` verb, so --inferctl-task records nothing."
+    return Component(state="degraded", details=details, observed=facts, recommended_action=look)
+
+
+class _Provenance(Struct):
+    provenance: dict[str, dict[str, Any]] | None = None
+
+
+def _has_preflights(run: RunDir) -> bool:
+    with suppress(OSError):
+        if (stored := read_if_whole(run.record_file, _Provenance)) and stored.provenance:
+            return stored.provenance.get("inferctl", {}).get("actual_mode") == "preflight"
+    return False
+
+
+def _runs_where(holds: Callable[[RunDir], bool]) -> list[str]:
+    return [id for id in run_ids() if holds(RunDir(RUNS_ROOT / id))][:NAMED]
