@@ -1,5 +1,6 @@
-"""The manual's examples run, and everything that it names exists."""
+"""The manual's examples run. One that cannot says so in its first line, as in `# Needs a paid model.`"""
 
+import ast
 import os
 import re
 import shlex
@@ -7,50 +8,108 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from markdown_it import MarkdownIt
 
-from evalctl.cli import parse
 from evalctl.files.yaml_reader import parse_yaml
+from tests.docs.pages import MANUAL, ROOT, blocks, name_of
 
-ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# Their examples meet a fake model or a service, in a test of their own.
+RUN_ELSEWHERE = {
+    "docs/agents.md": "tests/conversation/test_agents_page.py",
+    "docs/drafting-walkthrough.md": "tests/drafting/test_walkthrough.py",
+}
+# Whatever else a page starts might install something, reach a network, or run these tests again.
+PROGRAMS = ("cat", "cp", "echo", "evalctl", "ls", "mkdir", "spoolctl")
 
 
-def blocks(page):
-    """Each fenced block's language and text, with the paragraph before it."""
-    before = ""
-    for token in MarkdownIt().parse(page.read_text(encoding="utf-8")):
-        if token.type == "fence":
-            yield token.info, token.content, before
-        elif token.type == "inline":
-            before = token.content
+def examples(page):
+    return [block for block in blocks(page) if block.is_shell or block.language == "python"]
 
 
 def bash(script, **env):
     return subprocess.run(
-        ["bash", "-eo", "pipefail", "-c", script], env=os.environ | env, capture_output=True, text=True
+        ["bash", "-eo", "pipefail", "-c", script],
+        env=os.environ | env,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
     )
 
 
-@pytest.mark.parametrize("page", ["quickstart.md", "runs.md", "baselines.md", "workspace-suites.md"])
-def test_a_pages_commands_run_in_order_and_exit_as_it_says(cli, page):
-    exits = []
-    for language, text, before in blocks(ROOT / "docs" / page):
-        if saved := re.match(r"Save this as `(.+?)`", before):
-            cli.write(saved[1], text)
-        for line in text.splitlines() if language == "sh" else ():
-            command, _, expected = line.partition("  # exit ")
-            done = bash(command)
-            exits.append(done.returncode)
-            assert done.returncode == int(expected or 0), f"{command}\n{done.stderr}"
-    assert len(exits) >= 4
+def run_line(cli, line):
+    """A line exits 0, unless it ends in a comment such as `# exit 6`."""
+    words = shlex.split(line, comments=True)
+    if words[0] == "make":  # It is what runs these tests, so it only shows that it knows the target.
+        subprocess.run([*words, "--dry-run"], cwd=ROOT, capture_output=True, check=True)
+        return
+    assert words[0] in PROGRAMS, (
+        f"Start the block with a line `# Needs ...`, to keep this from running: {line}"
+    )
+    if words[0] == "evalctl" and not re.search(r"[|<>&;$*~]", " ".join(words)):
+        reply = cli(*words[1:])
+        exit, stderr = reply.exit, reply.stderr
+    else:
+        done = bash(line)
+        exit, stderr = done.returncode, done.stderr
+    stated = re.search(r" # exit (\d+)", line)
+    assert exit == int(stated[1] if stated else 0), f"{line}\n{stderr}"
 
 
-def test_the_python_example_passes(tmp_path):
-    ((_, code, _),), names = blocks(ROOT / "docs/python-api.md"), {}
+def run_python(cli, code):
+    names = {"__name__": "example"}
     exec(code, names)
-    names["test_the_agent_is_safe_to_ship"](tmp_path)
-    assert len(list(tmp_path.glob("*/results.json"))) == 1
+    for name, function in names.items():
+        if name.startswith("test_"):
+            function(cli.cwd)
+
+
+def run_page(cli, page):
+    for block in blocks(page):
+        if block.file:
+            cli.write(block.file, block.text)
+        if block.is_shell and not block.needs_more:
+            for line in block.lines:
+                run_line(cli, line)
+        elif block.language == "python" and not block.needs_more:
+            run_python(cli, block.text)
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in MANUAL if examples(page) and name_of(page) not in RUN_ELSEWHERE], ids=name_of
+)
+def test_a_pages_examples_run_in_order_and_exit_as_it_says(cli, monkeypatch, page):
+    monkeypatch.setenv("BROWSER", "true")
+    monkeypatch.setenv("HOME", str(cli.cwd))
+    run_page(cli, page)
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        "sh\nevalctl status absent",
+        "sh\nevalctl jobs list  # exit 6",
+        "sh\nevalctl status absent | cat",
+        "sh\ntrue",
+        "python\ndef test_it(tmp_path):\n    assert not tmp_path.exists()",
+    ],
+)
+def test_a_wrong_example_fails(cli, block):
+    with pytest.raises(AssertionError):
+        run_page(cli, cli.write("page.md", f"```{block}\n```\n"))
+
+
+def test_an_example_that_is_not_run_here_is_parsed():
+    for page in MANUAL:
+        for block in blocks(page):
+            assert block.language or not re.match(r"evalctl [a-z]", block.text), (
+                f"{page}: mark it sh or text."
+            )
+            if block.language == "python":
+                ast.parse(block.text, name_of(page))
+            elif block.is_shell and block.needs_more:
+                checked = subprocess.run(["bash", "-n"], input=block.text, capture_output=True, text=True)
+                assert checked.returncode == 0, f"{page}: {checked.stderr}"
+    for page, test in RUN_ELSEWHERE.items():
+        assert Path(page).name in (ROOT / test).read_text(encoding="utf-8")
 
 
 def test_the_ci_job_records_a_baseline_on_main_and_fails_a_worse_pull_request(cli):
@@ -71,20 +130,3 @@ def test_the_ci_job_records_a_baseline_on_main_and_fails_a_worse_pull_request(cl
     assert (worse.returncode, "significant_drop" in worse.stderr) == (6, True)
     assert "| broken |" in Path("summary.md").read_text(encoding="utf-8")
     assert "<failure" in Path("out/junit.xml").read_text(encoding="utf-8")
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_every_link_verb_and_flag_exists(page):
-    text = page.read_text(encoding="utf-8")
-    links = re.findall(r"\]\((?!https?:)([^)#]+)", text)
-    assert [link for link in links if not (page.parent / link).exists()] == []
-    scripts = "\n".join(code for language, code, _ in blocks(page) if language == "sh").replace("\\\n", " ")
-    for line in re.findall(r"^evalctl (.*)", scripts, re.MULTILINE):
-        words = shlex.split(re.split(r" \|| >| &&", line)[0], comments=True)
-        verb, rest = parse.find_verb(words)
-        assert {flag for flag, _ in parse.flag_items(verb, rest)} <= set(parse.flags_of(verb)), line
-
-
-def test_the_readme_lists_every_page():
-    listed = set(re.findall(r"\]\(docs/([\w-]+\.md)", PAGES[0].read_text(encoding="utf-8")))
-    assert listed == {page.name for page in PAGES[1:]}

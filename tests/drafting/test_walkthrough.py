@@ -2,7 +2,7 @@
 
 import re
 
-from tests.docs.test_manual import ROOT, blocks
+from tests.docs.pages import ROOT, blocks
 from tests.drafting.drafter.nursery import refusal, rules, story
 from tests.support.fake_models.server import serving
 

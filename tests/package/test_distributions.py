@@ -11,6 +11,7 @@ import zipfile
 from contextlib import chdir
 from pathlib import Path
 
+import pytest
 from hatchling import build
 
 from evalctl.contract.version import TOOL_VERSION
@@ -73,11 +74,7 @@ def installed(wheel, site):
     scripts.read(site / f"evalctl-{TOOL_VERSION}.dist-info/entry_points.txt")
     module, function = scripts["console_scripts"]["evalctl"].split(":")
     script = f"import {module} as m; assert m.__file__.startswith({str(site)!r}); m.{function}()"
-    env = os.environ | {
-        "PYTHONPATH": f"{site}{os.pathsep}{os.environ['PYTHONPATH']}",
-        # Bytecode of a temporary folder is not worth keeping in the shared cache.
-        "PYTHONDONTWRITEBYTECODE": "1",
-    }
+    env = os.environ | {"PYTHONPATH": f"{site}{os.pathsep}{os.environ['PYTHONPATH']}"}
 
     def evalctl(*words):
         done = subprocess.run([sys.executable, "-c", script, *words], env=env, capture_output=True, text=True)
@@ -87,9 +84,15 @@ def installed(wheel, site):
     return evalctl
 
 
-def test_both_hold_the_sources_and_nothing_else_and_the_wheel_works_alone(cli, tmp_path_factory):
+@pytest.fixture
+def work(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("build")
+    yield folder
+    shutil.rmtree(f"{os.environ['PYTHONPYCACHEPREFIX']}{folder}", ignore_errors=True)
+
+
+def test_both_hold_the_sources_and_nothing_else_and_the_wheel_works_alone(cli, work):
     # One test, so that parallel workers do not each build the same files.
-    work = tmp_path_factory.mktemp("build")
     sources = working_copy(work / "copy")
     wheel = built(build.build_wheel, work / "copy", work / "dist")
     with tarfile.open(built(build.build_sdist, work / "copy", work / "dist")) as sdist:
