@@ -46,10 +46,10 @@ def page(link: str, section: str | None) -> str:
 
 
 def _pages() -> dict[str, Path]:
-    """In reading order, which for the manual is that of the README's table."""
+    """In reading order, which for the manual is that of the table which ends the README."""
     readme = ROOT / "README.md"
-    table = _read(readme).partition("## The manual")[2]
-    docs = sorted(ROOT.glob("docs/*.md"), key=lambda file: (table.find(f"(docs/{file.name}"), file))
+    links = _read(readme)
+    docs = sorted(ROOT.glob("docs/*.md"), key=lambda file: links.rfind(f"(docs/{file.name}"))
     return {_name(file): file for file in (PLUGIN / "guide.md", readme, *docs, *plugin_files())}
 
 
