@@ -1,20 +1,18 @@
 """`show`: one trial, with one of its lists paged and the others cut short."""
 
-import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from msgspec import Struct, structs
 
 from evalctl.contract.commands import Command
-from evalctl.contract.errors import EvalctlError
 from evalctl.contract.paging import Page, paginate
 from evalctl.contract.words import clip
 from evalctl.payloads.trial import Line, ShowData, ShowTotals, TrialFacts, TrialView
 from evalctl.reports.trial_words import lines_of, patch_lines, show_command
-from evalctl.runs.directory import RunDir, find_run
+from evalctl.runs.directory import RunDir
 from evalctl.runs.markers import marked_outcome
+from evalctl.workflows.copies import run_with_trials
 from evalctl.workflows.trial_view import read_trial, trial_folder
 
 _SIDE_LIST_LENGTH, _SIDE_LINE_LENGTH = 20, 2000
@@ -29,7 +27,7 @@ class Shown(Struct, frozen=True):
 def show_trial(
     reference: str, case: str, trial: int | None, listed: str | None, limit: int | None, cursor: str | None
 ) -> Shown:
-    run = _run_with_trials(reference)
+    run = run_with_trials(reference)
     view = read_trial(run, case, _first_unpassed(run, case) if trial is None else trial)
     lists, is_domain = _lists(view), run.record.suite.kind == "domain"
     listed = listed or ("events" if is_domain else "patch" if view.patch else "output")
@@ -60,15 +58,6 @@ def show_trial(
         for name in cut
     ]
     return Shown(data, page, offers)
-
-
-def _run_with_trials(reference: str) -> RunDir:
-    try:
-        return find_run(reference)
-    except EvalctlError as error:
-        if os.path.isfile(reference) or os.path.isfile(Path(reference) / "results.json"):
-            error.amend(hint="A results file alone holds no trials. Name the run by its id or its directory.")
-        raise
 
 
 def _first_unpassed(run: RunDir, case: str) -> int:

@@ -110,9 +110,17 @@ def test_a_bad_value_names_its_flag(cli, flags):
     assert cli("show", "r", "shipped", *flags.split()).error["flag"] == re.split("[ =]", flags)[0]
 
 
-def test_a_results_file_alone_is_refused_with_the_reason(cli):
-    cli(*set_up_shop(cli), "-o", "out", "--no-html")
-    assert "holds no trials" in cli("show", "out/results.json", "shipped").error["hint"]
+def test_a_copy_of_the_results_leads_to_its_run_and_never_to_another_with_that_id(cli):
+    run = (*set_up_shop(cli), "--run-id", "r", "--no-html")
+    cli(*run, "-o", "out")
+    copy = "out/results.json"
+    readers = [("show", copy, "shipped"), ("triage", "out"), ("regrade", copy), ("replay", "--failed", copy)]
+    assert [cli(*words).exit for words in readers] == [0] * 4
+    cli("jobs", "prune", "r", "--yes")
+    cli(*run)
+    assert ["holds no trials" in cli(*words).error["hint"] for words in readers] == [True] * 4
+    cli.write(copy, '{"passAt": {}}')
+    assert "sandtable" in cli("regrade", copy).error["message"]
 
 
 @pytest.mark.parametrize(

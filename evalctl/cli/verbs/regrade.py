@@ -9,10 +9,10 @@ from evalctl.workflows.options import RunOptions
 
 def _handle(call: Call, run: str | None = None, run_dir: str | None = None, **options: Any) -> Answer:
     from evalctl.payloads.outcome import RegradeData
-    from evalctl.runs.directory import find_run
+    from evalctl.workflows.copies import run_with_trials
     from evalctl.workflows.regrade import regrade_run
 
-    source = find_run(*flags.named_run(run, run_dir))
+    source = run_with_trials(*flags.named_run(run, run_dir))
     ran = regrade_run(source, RunOptions(**options))
     return run_answer(ran, RegradeData(**run_fields(ran), regraded_from=source.record.run_id))
 

@@ -18,10 +18,10 @@ def _handle(
     **options: Any,
 ) -> Answer:
     from evalctl.payloads.outcome import NothingToReplay, ReplayData
-    from evalctl.runs.directory import find_run
+    from evalctl.workflows.copies import run_with_trials
     from evalctl.workflows.replay import replay_failed
 
-    source = find_run(*flags.named_run(run, run_dir))
+    source = run_with_trials(*flags.named_run(run, run_dir))
     replayed = replay_failed(source, RunOptions(**options), force, progress_bar(call))
     if (ran := replayed.ran) is None:
         nothing = NothingToReplay(replayed_from=replayed.source_id, cases_replayed=0)

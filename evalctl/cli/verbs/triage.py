@@ -12,10 +12,10 @@ def _handle(
     limit: int | None = None,
     cursor: str | None = None,
 ) -> Answer:
-    from evalctl.runs.directory import find_run
+    from evalctl.workflows.copies import run_with_trials
     from evalctl.workflows.triage.groups import triage
 
-    data, page = triage(find_run(*flags.named_run(run, run_dir)), limit, cursor)
+    data, page = triage(run_with_trials(*flags.named_run(run, run_dir)), limit, cursor)
     return Answer(data=data, page=page, show=drawn_by("triage:show_triage", data))
 
 
