@@ -61,7 +61,7 @@ def _find(table: DraftTable, key: Any) -> tuple[str, Row]:
 def _list(table: DraftTable, op: Op, scope: Scope) -> list[Row]:
     clause, limit = bind(op.where, scope), as_number(scope.value(op.limit))
     most = None if limit is MISSING else min(max(int(limit), 0), len(table))
-    return list(islice((row for _, row in table.items() if clause.holds(row)), most))
+    return list(islice((row for _, row in table.candidates(clause) if clause.holds(row)), most))
 
 
 def _create(table: DraftTable, row: Row) -> Row:

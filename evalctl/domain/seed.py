@@ -1,9 +1,10 @@
 """The rows that every trial starts from. They are shared, so nothing may change them."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import datetime
 from functools import lru_cache
 
+from evalctl.domain.row_index import RowIndex
 from evalctl.domain.spec.fields import Row
 from evalctl.domain.templates import Scope
 from evalctl.domain.values import as_text
@@ -21,6 +22,7 @@ class SeedTable:
         self.timed = {key for key, row in rows.items() if _mentions_clock(repr(row))}
         self.has_timed_keys = key_field is not None and any(map(_mentions_clock, self.timed))
         self.counts: dict[tuple[datetime | None, str], int] = {}
+        self.index = RowIndex(rows, self.timed)
 
 
 def _mentions_clock(text: str) -> bool:
@@ -61,6 +63,13 @@ class SeedRows:
             return iter(self._table.rows.items())
         return ((key, row) for key in self._keys or self._table.rows if (row := self.get(key)) is not None)
 
+    def candidates(self, clause: Clause, also: Collection[str] = ()) -> Iterator[tuple[str, Row]]:
+        """Of `items`, at least those that match the clause and those that `also` names."""
+        keys = self._table.index.narrow(clause, also) if self._keys is None else None
+        if keys is None:
+            return self.items()
+        return ((key, row) for key in keys if (row := self.get(key)) is not None)
+
     def __len__(self) -> int:
         return len(self._keys or self._table.rows)
 
@@ -70,5 +79,5 @@ class SeedRows:
         if (count := counts.get(question)) is None:
             if len(counts) >= _REMEMBERED_COUNTS:
                 counts.clear()
-            count = counts[question] = sum(clause.holds(row) for _, row in self.items())
+            count = counts[question] = sum(clause.holds(row) for _, row in self.candidates(clause))
         return count

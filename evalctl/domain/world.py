@@ -4,7 +4,7 @@ A row that is in a layer is never changed in place. A write replaces it, so rows
 inside this package, and are copied only on their way out.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Literal
 
@@ -49,11 +49,17 @@ class Layer:
         return None if key in self.removed else self.base.get(key)
 
     def items(self) -> Iterator[tuple[str, Row]]:
+        return self._over(self.base.items())
+
+    def candidates(self, clause: Clause, also: Collection[str] = ()) -> Iterator[tuple[str, Row]]:
+        """Of `items`, at least those that match the clause and those that `also` names."""
+        return self._over(self.base.candidates(clause, [*also, *self.replaced]))
+
+    def _over(self, beneath: Iterator[tuple[str, Row]]) -> Iterator[tuple[str, Row]]:
         if self.removed or self.replaced:
-            kept = ((key, row) for key, row in self.base.items() if key not in self.removed)
-            yield from ((key, self.replaced.get(key, row)) for key, row in kept)
+            yield from ((key, self.replaced.get(key, row)) for key, row in beneath if key not in self.removed)
         else:
-            yield from self.base.items()
+            yield from beneath
         yield from self.added.items()
 
     def __len__(self) -> int:
