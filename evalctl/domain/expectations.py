@@ -14,7 +14,7 @@ from evalctl.domain.attempts import spell_call
 from evalctl.domain.episode import Episode
 from evalctl.domain.events import AgentMessage, ToolCall
 from evalctl.domain.mentions import Passage, as_mention, phrase_pattern
-from evalctl.domain.reference import rehearsal_for
+from evalctl.domain.reference import ending_for
 from evalctl.domain.spec import CallExpect
 from evalctl.domain.spec.fields import Row
 from evalctl.domain.spec.tasks import StateExpect, as_call
@@ -114,11 +114,13 @@ def _closest_row(table: Table, clause: Clause) -> str:
     """Only a few rows are looked at, and those that the trial wrote come first."""
     keys = chain(table.touched(), (key for key, _ in table.items()))
     rows = ((key, row) for key in islice(keys, _NEAR_ROWS) if (row := table.get(key)) is not None)
-    near = [(key, misses) for key, row in rows if 0 < len(misses := clause.misses(row)) < len(clause.parts)]
-    if not near:
-        return ""
-    key, misses = min(near, key=lambda each: len(each[1]))
-    return f" The closest is {key}: {'; '.join(misses)}."
+    closest, fewest = "", len(clause.parts)
+    for key, row in rows:
+        if fewest <= 1:
+            break
+        if 0 < (missed := sum(not part.holds(row) for part in clause.parts)) < fewest:
+            closest, fewest = f" The closest is {key}: {'; '.join(clause.misses(row))}.", missed
+    return closest
 
 
 def _called(episode: Episode, expected: CallExpect) -> Iterator[Finding]:
@@ -172,10 +174,11 @@ def _may_change(episode: Episode, allowed: tuple[str, ...]) -> Iterator[Finding]
 
 
 def _end_state(episode: Episode) -> Iterator[Finding]:
-    found, wanted = episode.world, rehearsal_for(episode).episode.world
-    for table, key in dict.fromkeys(wanted.written_rows() + found.written_rows()):
-        for why in _row_differences(found.table(table).get(key), wanted.table(table).get(key)):
-            yield f"{table} {key}{why}.", None
+    world, written = episode.world, ending_for(episode).rows
+    for name, key in dict.fromkeys([*written, *world.written_rows()]):
+        table = world.table(name)
+        for why in _row_differences(table.get(key), written.get((name, key), table.start.get(key))):
+            yield f"{name} {key}{why}.", None
 
 
 def _row_differences(found: Row | None, wanted: Row | None) -> Iterator[str]:

@@ -9,7 +9,7 @@ from evalctl.domain.attempts import Violation
 from evalctl.domain.disclosure import Disclosure, Exchange
 from evalctl.domain.episode import Episode
 from evalctl.domain.expectations import expectation_checks, forbidden_calls, make_check
-from evalctl.domain.reference import rehearsal_for
+from evalctl.domain.reference import ending_for
 from evalctl.domain.spec import Invariant, Task
 from evalctl.domain.spec.invariants import Never, NeverDisclose
 from evalctl.files.patterns import TooSlow
@@ -41,21 +41,19 @@ def _cut_short(episode: Episode, error: TrialError) -> Grade:
 
 
 def _doubts(episode: Episode) -> tuple[Notice, ...]:
-    rejections = rehearsal_for(episode).rejections if episode.task.expect.end_state else {}
-    return tuple(Notice(Code.REFERENCE_REJECTED, why) for why in rejections.values())
+    rejections = ending_for(episode).rejections if episode.task.expect.end_state else ()
+    return tuple(Notice(Code.REFERENCE_REJECTED, why) for why in rejections)
 
 
 def _unusable_reference(episode: Episode) -> TrialError | None:
     """A reference that goes wrong leaves a world that proves nothing, even if the agent leaves the same."""
     if episode.task.expect.end_state is None:
         return None
-    rehearsal = rehearsal_for(episode)
-    if rehearsal.episode.broken is not None:
-        return TrialError(Code.TOOL_FAILED.value, f"end_state cannot be graded. {rehearsal.episode.broken}")
-    surprise = next(iter(rehearsal.surprises.values()), None)
-    if surprise is None:
+    ending = ending_for(episode)
+    if ending.fault is None:
         return None
-    return TrialError(Code.CASE_INVALID.value, f"end_state cannot be graded. {surprise}")
+    code = Code.TOOL_FAILED if ending.tool_broke else Code.CASE_INVALID
+    return TrialError(code.value, f"end_state cannot be graded. {ending.fault}")
 
 
 def invariant_checks(episode: Episode) -> list[Check]:

@@ -6,6 +6,7 @@ from evalctl.domain.calls import BrokenTool
 from evalctl.domain.episode import Episode
 from evalctl.domain.events import ToolCall
 from evalctl.domain.spec import ReferenceCall, Task
+from evalctl.domain.spec.fields import Row
 from evalctl.domain.stage import Stage
 
 
@@ -18,6 +19,20 @@ class Rehearsal(Struct, frozen=True):
     episode: Episode
     surprises: dict[int, str]
     rejections: dict[int, str]
+
+
+class Ending(Struct, frozen=True, kw_only=True):
+    """The little of a rehearsal that grading needs, since one is kept for every task.
+
+    `rows` are those that the reference wrote, by table and key. `fault` says why they prove nothing.
+    """
+
+    task: Task
+    now: str | None
+    rows: dict[tuple[str, str], Row | None]
+    fault: str | None
+    tool_broke: bool
+    rejections: tuple[str, ...]
 
 
 def rehearse(stage: Stage, task: Task, now: str | None = None) -> Rehearsal:
@@ -41,12 +56,21 @@ def rehearse(stage: Stage, task: Task, now: str | None = None) -> Rehearsal:
     return Rehearsal(episode, surprises, rejections)
 
 
-def rehearsal_for(episode: Episode) -> Rehearsal:
+def ending_for(episode: Episode) -> Ending:
     """The reference at the episode's own time. It is shared between trials, so it is only to be read."""
     stage, task = episode.stage, episode.task
-    known = stage.rehearsals.get(task.id)
-    if known is None or known.episode.task is not task or known.episode.now != episode.now:
-        known = stage.rehearsals[task.id] = rehearse(stage, task, episode.now)
+    known = stage.endings.get(task.id)
+    if known is None or known.task is not task or known.now != episode.now:
+        played = rehearse(stage, task, episode.now)
+        world = played.episode.world
+        known = stage.endings[task.id] = Ending(
+            task=task,
+            now=episode.now,
+            rows={(table, key): world.table(table).get(key) for table, key in world.written_rows()},
+            fault=played.episode.broken or next(iter(played.surprises.values()), None),
+            tool_broke=played.episode.broken is not None,
+            rejections=tuple(played.rejections.values()),
+        )
     return known
 
 

@@ -2,6 +2,8 @@
 
 import json
 import re
+from array import array
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from evalctl.contract.errors import Problem
@@ -32,29 +34,40 @@ class Document:
     def __init__(self, file: str, value: Any = None) -> None:
         self.file = file
         self.value = value
-        self.lines: dict[tuple[int, str | int], int] = {}
+        # One flat array, since a map from each place to its line would outweigh the data.
+        self._lines = array("I")
+        self._starts: dict[int, int] = {}
         self.spellings: dict[tuple[int, str | int], str] = {}
+
+    def set_lines(self, container: Any, lines: Sequence[int]) -> None:
+        """The line of each item of a map or a list, in order."""
+        self._starts[id(container)] = len(self._lines)
+        self._lines.extend(lines)
+
+    def line_at(self, container: Any, position: int) -> int:
+        return self._lines[self._starts[id(container)] + position]
 
     def line(self, keys: Keys) -> int:
         """The line of the value at `keys`, or of its nearest parent that exists."""
-        known = [self.lines[slot] for slot in self._slots(keys) if slot in self.lines]
-        return known[-1] if known else 1
+        for node, key in reversed(list(self._slots(keys))):
+            if id(node) in self._starts:
+                return self.line_at(node, key if isinstance(key, int) else list(node).index(key))
+        return 1
 
     def spelling(self, keys: Keys) -> str | None:
         """How a number was written, if reading it lost digits: `0123` or `1.10`."""
-        slots = self._slots(keys)
+        slots = [(id(node), key) for node, key in self._slots(keys)]
         return self.spellings.get(slots[-1]) if slots and len(slots) == len(keys) else None
 
     def problem(self, keys: Keys, message: str, *, under: Keys = ()) -> Problem:
         """A problem at `keys`. `under` is where this document is included in another."""
         return Problem(self.file, self.line(keys), spell_path(under + keys), message)
 
-    def _slots(self, keys: Keys) -> list[tuple[int, str | int]]:
-        slots, node = [], self.value
+    def _slots(self, keys: Keys) -> Iterator[tuple[Any, str | int]]:
+        node = self.value
         for key in keys:
             in_list = isinstance(node, list) and isinstance(key, int) and 0 <= key < len(node)
             if not in_list and not (isinstance(node, dict) and key in node):
                 break
-            slots.append((id(node), key))
+            yield node, key
             node = node[key]
-        return slots

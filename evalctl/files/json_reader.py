@@ -2,14 +2,25 @@
 
 import json
 import math
+import re
 from collections.abc import Iterator
+from functools import cache
+from sys import intern
 from typing import Any
 
 from evalctl.contract.errors import EvalctlError, Problem, invalid
+from evalctl.contract.words import clip
 from evalctl.files.limits import MAX_DEPTH, MAX_DIGITS, MAX_PROBLEMS, MAX_VALUES
 from evalctl.files.text import filled_lines, has_too_many_values, unusable
 
 _TOO_DEEP = f"values nest past the limit of {MAX_DEPTH} levels"
+_STRING_OR_WORD = re.compile(r'"(?:[^"\\]++|\\.)*+"|[-+.\w]++')
+
+
+class _BadNumber(ValueError):
+    def __init__(self, written: str, fault: str) -> None:
+        super().__init__(f"{clip(written, 40)} {fault}")
+        self.written = written
 
 
 def loads(text: str | bytes) -> Any:
@@ -26,6 +37,9 @@ def parse_json(text: str, file: str, first_line: int = 1) -> Any:
         raise unusable(file, message, first_line + error.lineno - 1) from None
     except ValueError as error:
         line = None if "\n" in text.strip() else first_line
+        if isinstance(error, _BadNumber):
+            words = (word for word in _STRING_OR_WORD.finditer(text) if word[0].startswith(error.written))
+            line = next((first_line + text.count("\n", 0, word.start()) for word in words), line)
         raise unusable(file, f"This JSON cannot be used: {error}.", line) from None
 
 
@@ -39,6 +53,8 @@ def _likely_cause(error: json.JSONDecodeError) -> str:
         return " Remove the comma after the last item."
     if error.msg == "Extra data" and error.colno == 1:
         return " A file with a value on each line is JSON Lines, and its name ends in .jsonl."
+    if before in ("[", "{") and not after:
+        return " In JSON Lines each value is whole on one line, with no list around them."
     return "" if before or after else " It is empty."
 
 
@@ -60,15 +76,11 @@ def _load(text: str | bytes, make_object: Any, make_integer: Any) -> Any:
     if isinstance(text, str) and has_too_many_values(text, ",["):
         raise ValueError(f"it is over the limit of {MAX_VALUES:,} values")
     try:
-        value = json.loads(
-            text,
-            parse_int=make_integer,
-            parse_float=_finite,
-            parse_constant=_finite,
-            object_pairs_hook=make_object,
-        )
+        value = json.loads(text, cls=_decoder, make_object=make_object, make_integer=make_integer)  # type: ignore[arg-type]
     except RecursionError:
         raise ValueError(_TOO_DEEP) from None
+    if isinstance(text, str) and text.count("{") + text.count("[") <= MAX_DEPTH:
+        return value
     level = [value]
     for _ in range(MAX_DEPTH + 1):
         nested = [item for item in level if isinstance(item, dict | list)]
@@ -78,16 +90,24 @@ def _load(text: str | bytes, make_object: Any, make_integer: Any) -> Any:
     raise ValueError(_TOO_DEEP)
 
 
+@cache
+def _decoder(make_object: Any, make_integer: Any) -> json.JSONDecoder:
+    """Making one takes longer than reading a line of a file of rows."""
+    return json.JSONDecoder(
+        parse_int=make_integer, parse_float=_finite, parse_constant=_finite, object_pairs_hook=make_object
+    )
+
+
 def _integer(text: str) -> int:
     if len(text) > MAX_DIGITS:
-        raise ValueError(f"{text[:20]}… is over the limit of {MAX_DIGITS} digits")
+        raise _BadNumber(text, f"is over the limit of {MAX_DIGITS} digits")
     return int(text)
 
 
 def _finite(text: str) -> float:
     number = float(text)
     if not math.isfinite(number):
-        raise ValueError(f"{text[:40]} is not a finite number")
+        raise _BadNumber(text, "is not a finite number")
     return number
 
 
@@ -96,5 +116,5 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     for key, value in pairs:
         if key in found:
             raise ValueError(f'the key "{key}" appears twice in one object')
-        found[key] = value
+        found[intern(key)] = value  # Every line of a file of rows repeats the keys.
     return found

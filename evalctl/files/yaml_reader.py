@@ -96,6 +96,7 @@ class _Open:
         self.value, self.anchor, self.line, self.characters_before = value, anchor, line, characters_before
         self.key: str | None = None
         self.key_line = line
+        self.lines: list[int] = []
         self.merging = False
         self.merges: list[dict[str, Any]] = []
         self.size = self.height = 1
@@ -114,6 +115,8 @@ class _Builder:
         self.aliased = self.aliased_characters = self.characters = 0
         # Places are kept by id(), so a container that is merged away must not be freed and its id reused.
         self.containers: list[Any] = []
+        # A text that is written many times, as keys are, is kept once.
+        self.texts: dict[str, str] = {}
 
     def build(self, events: Iterable[Any]) -> Document:
         documents = 0
@@ -135,6 +138,7 @@ class _Builder:
 
     def _scalar(self, event: Any, line: int) -> None:
         text, tag = self._text(event.value, line), self._tag(event, line)
+        text = self.texts.setdefault(text, text)
         plain = not event.style and tag not in _TEXT_TAGS
         if self.stack and self.stack[-1].wants_key:
             value: Any = text
@@ -180,11 +184,13 @@ class _Builder:
     def _close(self) -> None:
         done = self.stack.pop()
         for merged in done.merges:
-            for key in [key for key in merged if key not in done.value]:
-                done.value[key] = merged[key]
-                for places in (self.document.lines, self.document.spellings):
-                    if (id(merged), key) in places:
-                        places[id(done.value), key] = places[id(merged), key]  # type: ignore[assignment]
+            for position, key in enumerate(merged):
+                if key not in done.value:
+                    done.value[key] = merged[key]
+                    done.lines.append(self.document.line_at(merged, position))
+                    if spelling := self.document.spellings.get((id(merged), key)):
+                        self.document.spellings[id(done.value), key] = spelling
+        self.document.set_lines(done.value, done.lines)
         if done.anchor:
             characters = self.characters - done.characters_before
             self.anchors[done.anchor] = (done.value, done.size, done.height, characters)
@@ -225,13 +231,13 @@ class _Builder:
             self._merge(parent, value, line)
         elif parent.key is None:
             parent.value.append(value)
+            parent.lines.append(line)
+        elif slot in parent.value:
+            first = parent.lines[list(parent.value).index(slot)]
+            self._note(f'"{slot}" is already set on line {first}. Keep one of the two.', parent.key_line)
         else:
-            line = parent.key_line
-            if slot in parent.value:
-                first = self.document.lines[id(parent.value), slot]
-                self._note(f'"{slot}" is already set on line {first}. Keep one of the two.', line)
             parent.value[slot] = value
-        self.document.lines[id(parent.value), slot] = line
+            parent.lines.append(parent.key_line)
         if spelling is not None:
             self.document.spellings[id(parent.value), slot] = spelling
         parent.key, parent.merging = None, False

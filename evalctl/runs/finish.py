@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from functools import partial
+from sys import intern
 from typing import Any
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from evalctl.contract.version import TOOL_VERSION
 from evalctl.files.store import write_json
@@ -18,10 +19,28 @@ from evalctl.scores.cases import Case, CaseResult, judge_case
 from evalctl.scores.patterns import Patterns
 from evalctl.scores.projection import report_hash, tally
 from evalctl.scores.totals import score_cases, score_noop, score_tags
-from evalctl.scores.trial import Grade
+from evalctl.scores.trial import Grade, Status
 from evalctl.scores.usage import total_usage
 
 _NEVER_STARTED = Graded(Grade(outcome="skipped"), {})
+
+
+class _Score(Struct, frozen=True, omit_defaults=True):
+    scorer: str
+    ok: bool
+    score: float
+    id: str | None = None
+
+
+class _Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A case in the manifest, with the scores and the files of its first trial."""
+
+    id: str
+    input_hash: str
+    status: Status
+    scores: tuple[_Score, ...]
+    artifacts: dict[str, str]
+    provenance: dict[str, Any] | None = None
 
 
 def finish_run(
@@ -116,22 +135,19 @@ def _retried_trials(run: RunDir) -> int:
     return len({marker.parent.parent for marker in run.attempts.glob(f"*/*/{MARKER}")})
 
 
-def _manifest_entry(run: RunDir, case: CaseResult, input_hash: str, first: Graded) -> dict[str, Any]:
+def _manifest_entry(run: RunDir, case: CaseResult, input_hash: str, first: Graded) -> _Entry:
     folder = run.trial_folder(case.id, 0).relative_to(run.path).as_posix()
-    return {
-        "id": case.id,
-        "input_hash": input_hash,
-        "status": case.status,
-        "scores": [
-            {"scorer": c.scorer, "ok": c.ok, "score": c.points, **_present(id=c.id)}
-            for c in first.grade.checks
-        ],
-        "artifacts": {name: f"{folder}/{file}" for name, file in first.artifacts.items()},
-        **_present(provenance=first.provenance),
-    }
+    return _Entry(
+        id=case.id,
+        input_hash=input_hash,
+        status=case.status,
+        scores=tuple(_Score(intern(c.scorer), c.ok, c.points, c.id) for c in first.grade.checks),
+        artifacts={name: f"{folder}/{file}" for name, file in first.artifacts.items()},
+        provenance=first.provenance,
+    )
 
 
-def _manifest(record: RunRecord, cases: list[dict[str, Any]]) -> dict[str, Any]:
+def _manifest(record: RunRecord, cases: list[_Entry]) -> dict[str, Any]:
     return {
         "schema_version": record.schema_version,
         "run_id": record.run_id,

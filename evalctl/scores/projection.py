@@ -1,6 +1,7 @@
 """The view of a run's cases that `report` shows and `report_hash` is taken of."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 from msgspec import Struct, field
@@ -68,7 +69,9 @@ def report_hash(run: RunTally, cases: Sequence[CaseResult], *, with_findings: bo
         projection["failures"] = [
             {"id": c.id, "status": c.status, "scores": score_rows(c)} for c in ranked_failures(cases)
         ]
+    # Trials end in few ways, so they share their rows.
+    trial_row = cache(lambda outcome, failed: {"outcome": outcome, "failed": failed})
     for row, case in zip(rows, cases, strict=True):
         if not with_findings or len(case.trials) > 1:
-            row["trials"] = [{"outcome": trial.outcome, "failed": trial.failed} for trial in case.trials]
+            row["trials"] = [trial_row(trial.outcome, trial.failed) for trial in case.trials]
     return hash_value(projection)
