@@ -55,6 +55,16 @@ class RunDir:
         return str(self.path) if self.path.is_absolute() else f"./{self.path}"
 
     @property
+    def is_run(self) -> bool:
+        """False for a folder of someone's own, even if it is empty or a file in it has one of our names."""
+        if os.path.isdir(self.snapshot) or os.path.isfile(self.reservation):
+            return True
+        try:
+            return bool(self.record.run_id)
+        except (EvalctlError, OSError):
+            return False
+
+    @property
     def finished(self) -> bool:
         """The manifest is written last, and removed first when the run is reopened."""
         return self.manifest.is_file()
@@ -103,18 +113,17 @@ def require_known_format(file: Path) -> int | None:
 def run_ids(root: Path = RUNS_ROOT) -> list[str]:
     try:
         with os.scandir(root) as entries:
-            return sorted(
-                entry.name for entry in entries if entry.is_dir() and not entry.name.startswith(".")
-            )
+            names = [entry.name for entry in entries if not entry.name.startswith(".")]
     except (FileNotFoundError, NotADirectoryError):
         return []
+    return sorted(name for name in names if RunDir(root / name).is_run)
 
 
 def find_run(reference: str, flag: str | None = None) -> RunDir:
     """The run with this id, or at this path: its directory or its `results.json`."""
     is_id = is_safe_id(reference.replace("-sha256:", "-"))  # Upstream evalctl's replay ids hold a colon.
-    if is_id and flag != "--run-dir" and (RUNS_ROOT / reference).is_dir():
-        return RunDir(RUNS_ROOT / reference)
+    if is_id and flag != "--run-dir" and (run := RunDir(RUNS_ROOT / reference)).is_run:
+        return run
     path = Path(reference)
     run = RunDir(path.parent if path.name == "results.json" else path)
     if any(os.path.isfile(file) for file in (run.record_file, run.manifest)):

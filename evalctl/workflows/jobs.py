@@ -155,6 +155,8 @@ def _named(name: str) -> RunDir:
         raise bad_value(
             "RUN", f"{run.path} is not in {RUNS_ROOT}, the one place that is pruned.", "Name a run by id."
         )
+    if not run.is_run:
+        raise bad_value("RUN", f"{run.path} is not a run.", "`evalctl jobs list` shows the runs.")
     return run
 
 

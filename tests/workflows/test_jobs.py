@@ -52,8 +52,32 @@ def test_pruning_twice_still_keeps_a_run_that_holds_a_trial(cli, runs):
     assert cli.paste(cli("status", "killed").commands[0]).data["outcome"] == "complete"
 
 
-def test_prune_leaves_a_folder_of_someone_elses_files(cli):
+@pytest.mark.parametrize("file", ["todo.md", ".gitkeep", "results.json", "run.json", "manifest.json", None])
+def test_a_folder_of_ones_own_is_no_run_and_is_not_pruned_even_by_name(cli, file):
+    Path("evals/runs/notes").mkdir(parents=True)
+    if file:
+        cli.write(f"evals/runs/notes/{file}", '{"mine": true}')
+    before = tree(cli.cwd)
+    assert cli("jobs", "list").data == {"runs": [], "count": 0, "total_count": 0}
+    assert cli("status", "notes").error["code"] == "E_RUN_NOT_FOUND"
+    assert cli("jobs", "prune", "--yes").data["refused"] == []
+    assert [cli("jobs", "prune", name, "--yes").exit for name in ("notes", "evals/runs/notes")] == [1, 1]
+    assert tree(cli.cwd) == before
+    assert Path("evals/runs/notes").is_dir()
+
+
+def test_a_finished_run_is_listed_without_opening_its_trials(cli, runs):
+    def answers():
+        return cli("status", "done").data, cli("jobs", "get", "done").data
+
+    before = answers()
+    shutil.rmtree("evals/runs/done/cases")
+    assert answers() == before
+
+
+def test_prune_leaves_an_empty_run_that_someone_put_files_in(cli):
     notes = cli.write("evals/runs/notes/todo.md", "Ask about Friday's run.")
+    Path("evals/runs/notes/suite-snapshot").mkdir()
     Path("evals/runs/bare/suite-snapshot").mkdir(parents=True)
     assert cli("jobs", "prune", "--yes").data["removed"]["runs"] == ["bare"]
     assert notes.read_text() == "Ask about Friday's run."
