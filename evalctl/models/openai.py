@@ -145,10 +145,10 @@ class OpenAIChat:
             await response.aclose()
         return bytes(content)
 
-    def _new_transport(self) -> "httpx.AsyncHTTPTransport":
-        import httpx
+    def _new_transport(self) -> "httpx.AsyncBaseTransport":
+        from evalctl.models.transport import new_transport
 
-        return httpx.AsyncHTTPTransport(verify=self._tls, proxy=self._proxy)
+        return new_transport(self._tls, self._proxy)
 
 
 def _messages(message: Message) -> list[dict[str, Any]]:

@@ -21,6 +21,7 @@ from evalctl.conversation.agents.headers import Header
 from evalctl.conversation.sides import MAX_REPLY_BYTES, SideFailed
 from evalctl.files import json_reader
 from evalctl.models.connections import proxy_for
+from evalctl.models.transport import new_transport
 
 _BACKOFF_SECONDS = (0.25, 0.5, 1.0, 2.0)
 _MAX_RETRY_AFTER_SECONDS = 30
@@ -47,7 +48,7 @@ class Endpoint:
         self._literals: list[str] = []
         self._idle: list[httpx.AsyncClient] = []
         self._clients: list[httpx.AsyncClient] = []
-        self._tls: Any = False
+        self._tls: Any = False  # Until TLS is known to be spoken; building a context costs 50 ms.
         # Once one step has waited in vain, the others fail fast until the service answers again.
         self._down = False
 
@@ -145,11 +146,9 @@ class Endpoint:
             headers=self._headers,
             # A client serves one session after another, so it must remember nothing of any.
             cookies=CookieJar(DefaultCookiePolicy(allowed_domains=())),
-            verify=self._tls,  # False only where no TLS is spoken; building a context costs 50 ms.
-            proxy=self._proxy(),
+            transport=new_transport(self._tls, self._proxy(), keepalive=_KEEPALIVE_SECONDS),
             trust_env=False,
             timeout=httpx.Timeout(None, connect=_CONNECT_SECONDS),
-            limits=httpx.Limits(keepalive_expiry=_KEEPALIVE_SECONDS),
         )
         self._clients.append(client)
         return client
