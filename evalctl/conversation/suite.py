@@ -17,6 +17,7 @@ from evalctl.domain.calls import BrokenTool
 from evalctl.domain.episode import Episode
 from evalctl.domain.load import Domain
 from evalctl.files.canon import canon
+from evalctl.files.flushing import flush
 from evalctl.files.store import read_if_whole, write_json
 from evalctl.models.prices import Prices
 from evalctl.runs.suite import WORTH_FLUSHING_SECONDS, Attempt, Graded
@@ -69,8 +70,10 @@ class ConversationSuite:
     async def attempt(self, attempt: Attempt) -> Graded:
         talk = self._checked.pop(session_id(attempt), None) or self._open(attempt)
         transcript = await talk.play(attempt)
-        paid = bool(transcript.usage) or sum(transcript.turn_ms) >= WORTH_FLUSHING_SECONDS * 1000
-        write_json(attempt.folder / TRANSCRIPT, transcript, durable=paid)
+        file = attempt.folder / TRANSCRIPT
+        write_json(file, transcript)  # Before any wait, so that an interrupt cannot lose it.
+        if transcript.usage or sum(transcript.turn_ms) >= WORTH_FLUSHING_SECONDS * 1000:
+            await flush(file)
         return graded_transcript(talk.stage.episode, transcript, halt=talk.halt)
 
     def grade(self, case: Case, folder: Path) -> Graded | None:

@@ -1,6 +1,7 @@
 """Usage, prices, the plan's bound and `--max-cost`."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -208,3 +209,19 @@ def test_a_bad_prices_file_is_refused_with_the_place_and_the_cause(cli, text, wo
     if text is not None:
         cli.write("prices.json", text)
     assert words in cli(*set_up_shop(cli), "--prices", "prices.json").error["message"]
+
+
+def test_a_paid_transcript_is_flushed_before_its_marker_while_other_trials_go_on(cli, fake, monkeypatch):
+    fake.agent, flushed = careful, []
+    all_at_once = threading.Barrier(3, timeout=60)
+
+    def fsync(descriptor):
+        for file in cli.cwd.glob("evals/runs/r/cases/*/transcript.json"):
+            if os.path.samestat(file.stat(), os.fstat(descriptor)):
+                all_at_once.wait()
+                flushed.append((file.parent.name, file.with_name("state.json").exists()))
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    cli.write("evals/suites/shop/domain.yaml", SHOP)
+    cli("run", "shop", "--run-id", "r", "--jobs", "3", "--user", "scripted", *OPENAI)
+    assert sorted(flushed) == [("cancel-a", False), ("cancel-b", False), ("shipped", False)]
