@@ -1,5 +1,6 @@
 """Files that evalctl writes for itself: atomic, indented JSON with sorted keys."""
 
+import io
 import json
 import os
 from contextlib import suppress
@@ -50,14 +51,20 @@ def write_json(path: Path, value: Any, *, durable: bool = False) -> None:
     write_bytes(path, encode_json(value), durable=durable)
 
 
+def read_stored(path: str | Path) -> bytes:
+    """A trial has several small files, and pathlib would triple what each costs."""
+    with io.FileIO(path) as file:
+        return file.readall()
+
+
 def read_json(path: Path, shape: type[T]) -> T:
-    return decode_json(path.read_bytes(), shape)
+    return decode_json(read_stored(path), shape)
 
 
 def read_if_whole(path: Path, shape: type[T]) -> T | None:
     """The file's content, or None when it is missing or torn. A file that cannot be opened raises."""
     try:
-        content = path.read_bytes()
+        content = read_stored(path)
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
         return None
     try:

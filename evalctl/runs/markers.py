@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from evalctl.contract.clock import iso, recorded_now
 from evalctl.files.canon import hash_bytes
-from evalctl.files.store import read_if_whole, write_json
+from evalctl.files.store import read_if_whole, read_stored, write_json
 from evalctl.runs.suite import Graded
 from evalctl.scores.trial import Grade, Outcome, Status
 
@@ -71,4 +71,4 @@ def write_marker(folder: Path, case: str, trial: int, graded: Graded) -> None:
 
 
 def _artifact(folder: Path, file: str) -> Artifact:
-    return Artifact(file, hash_bytes((folder / file).read_bytes()))
+    return Artifact(file, hash_bytes(read_stored(f"{folder}/{file}")))

@@ -1,6 +1,7 @@
 """Attempts a run's trials, a bounded number at a time. This process alone writes the run."""
 
 import asyncio
+import os
 from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Protocol
@@ -49,6 +50,8 @@ def salvage(run: RunDir, suite: Suite, with_skipped: bool) -> list[Owed]:
 
 
 def _earlier_attempts(run: RunDir, case: Case, trial: int) -> int:
+    if not os.access(run.attempts, os.F_OK):
+        return 0
     folders = run.earlier_attempts(case.id, trial).glob("[0-9]*")
     return max((int(folder.name) + 1 for folder in folders if folder.name.isdecimal()), default=0)
 

@@ -21,6 +21,8 @@ _MAX_MATCHED_LINES = 5000
 _NO_BLOB = "0" * 40
 # git refuses to write inside .git, and bytecode is noise.
 _IGNORED = re.compile(r"(?:^|/)(?:\.git|__pycache__)(?:/|$)", re.IGNORECASE)
+_PLAIN_NAME = re.compile(r"[!#-\[\]-~]+")
+_LINE = re.compile(rb"[^\n]*\n|[^\n]+")
 
 
 class _Side(Struct, frozen=True):
@@ -83,9 +85,9 @@ def _mode_lines(old: _Side | None, new: _Side | None) -> list[str]:
 
 
 def _quoted(path: str) -> str:
-    name = os.fsencode(path)
-    if re.fullmatch(rb"[!#-\[\]-~]+", name):
+    if _PLAIN_NAME.fullmatch(path):
         return path
+    name = os.fsencode(path)
     return '"' + re.sub(rb"[^ !#-\[\]-~]", lambda match: b"\\%03o" % match[0][0], name).decode() + '"'
 
 
@@ -104,7 +106,7 @@ def _base85_lines(content: bytes) -> Iterator[bytes]:
 
 
 def _lines(content: bytes) -> list[bytes]:
-    return re.findall(rb"[^\n]*\n|[^\n]+", content)
+    return _LINE.findall(content)
 
 
 def _hunks(old: list[bytes], new: list[bytes]) -> Iterator[bytes]:
@@ -127,7 +129,7 @@ def _groups(
     """The edits, in hunks. The first `head` and the last `tail` lines stay context, as git requires."""
     old_end, new_end = len(old) - tail, len(new) - tail
     groups: list[list[tuple[str, int, int, int, int]]] = [[("replace", head, old_end, head, new_end)]]
-    if max(old_end, new_end) <= _MAX_MATCHED_LINES:
+    if head < min(old_end, new_end) and max(old_end, new_end) <= _MAX_MATCHED_LINES:
         matcher = difflib.SequenceMatcher(None, old[head:old_end], new[head:new_end])
         groups = [
             [(tag, a + head, b + head, c + head, d + head) for tag, a, b, c, d in group]

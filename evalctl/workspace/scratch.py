@@ -7,6 +7,7 @@ import fcntl
 import os
 import tempfile
 import threading
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
@@ -14,15 +15,15 @@ from queue import SimpleQueue
 from evalctl.files.removal import remove_tree
 
 _PREFIX = "evalctl-scratch-"
-_MAX_DISCARDED = 64
+_MAX_DISCARDED, _MAX_REMOVERS = 64, 4
 
 
 class Scratch:
     """Its owner holds a lock on it, which the system drops when the owner dies."""
 
     def __init__(self) -> None:
-        self._discarded: SimpleQueue[str | None] = SimpleQueue()
-        self._remover: threading.Thread | None = None
+        self._discarded: SimpleQueue[Sequence[str] | None] = SimpleQueue()
+        self._removers: list[threading.Thread] = []
         while True:  # A sweep may take a new directory before its lock is held.
             self.path = Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve()
             with suppress(FileNotFoundError, BlockingIOError):
@@ -40,26 +41,34 @@ class Scratch:
             os.makedirs(folder)
         return folder
 
-    def discard(self, folder: str) -> None:
-        """Removes a directory soon. Even an empty one can take a millisecond, if the disk trims its block."""
-        if self._discarded.qsize() >= _MAX_DISCARDED:
-            remove(folder)
+    def discard(self, folders: Sequence[str]) -> None:
+        """Removes them soon, in order. Even an empty one takes a millisecond if the disk trims its block."""
+        waiting, removers = self._discarded.qsize(), self._removers
+        if waiting >= _MAX_DISCARDED:
+            _remove_each(folders)
             return
-        if self._remover is None:
-            self._remover = threading.Thread(target=self._remove_all, name="evalctl-scratch", daemon=True)
-            self._remover.start()
-        self._discarded.put(folder)
+        if len(removers) <= waiting and len(removers) < _MAX_REMOVERS:
+            remover = threading.Thread(target=self._remove_discarded, name="evalctl-scratch", daemon=True)
+            remover.start()
+            removers.append(remover)
+        self._discarded.put(folders)
 
     def close(self) -> None:
-        if self._remover is not None:
+        for _ in self._removers:
             self._discarded.put(None)
-            self._remover.join()
+        for remover in self._removers:
+            remover.join()
         remove(self.path)
         os.close(self._lock)
 
-    def _remove_all(self) -> None:
-        for folder in iter(self._discarded.get, None):
-            remove(folder)
+    def _remove_discarded(self) -> None:
+        for folders in iter(self._discarded.get, None):
+            _remove_each(folders)
+
+
+def _remove_each(folders: Sequence[str]) -> None:
+    for folder in folders:
+        remove(folder)
 
 
 def sweep() -> None:

@@ -138,7 +138,7 @@ class Trial:
     def _written_output(self, most: int, lost: list[str]) -> Stream | None:
         """None if the runner made no output file. Anything there but a plain file counts as no output."""
         file = self._places.output_file
-        if not os.path.lexists(file):
+        if not os.access(file, os.F_OK, follow_symlinks=False):
             return None
         with suppress(OSError):
             facts = os.lstat(file)
@@ -182,11 +182,14 @@ class Trial:
         return graded
 
     def _clear_away(self) -> None:
-        """What we put there goes first, since an empty directory is far cheaper to remove than a tree."""
-        places, scratch = self._places, self._stage.runners
+        """Our own few files go first, since an empty directory is far cheaper to remove than a tree."""
+        places, view = self._places, self._stage.suite.view
+        if any(map(os.path.islink, (self._home, places.suite_dir))):
+            self._stage.runners.discard([self._home])
+            return
         given = (places.case_file, places.task_file, places.diff_file, places.output_file)
-        with suppress(OSError):
-            for file in filter(None, given):
+        on_top = [entry.path for entry in view.entries if "/" not in entry.path] if view.is_small else []
+        for file in filter(None, (*given, *(f"{places.suite_dir}/{name}" for name in on_top))):
+            with suppress(OSError):
                 os.unlink(file)
-        scratch.discard(places.suite_dir)
-        scratch.discard(self._home)
+        self._stage.runners.discard([places.suite_dir, self._home])
