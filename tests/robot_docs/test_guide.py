@@ -1,14 +1,14 @@
 """The guide works when it is followed to the letter, and so do the examples that build on it."""
 
-import re
 import shutil
 import subprocess
 
 import pytest
-from markdown_it import MarkdownIt
 
-from tests.generated import ROOT
+from tests.docs.pages import ROOT, blocks
 
+GUIDE = ROOT / "robot-docs/guide.md"
+SKILLS = ROOT / "robot-docs/skills"
 SPEC = """\
 openapi: 3.1.0
 info: {title: Library, version: "1"}
@@ -20,23 +20,14 @@ paths:
 """
 
 
-def fences(name):
-    """Each fenced block's language and text, with the file that the paragraph before it names last."""
-    tokens = MarkdownIt().parse((ROOT / "robot-docs" / name).read_text(encoding="utf-8"))
-    for index, token in enumerate(tokens):
-        if token.type == "fence":
-            named = re.search(r"(?:Save this as|Change this in) `(.+)`:$", tokens[index - 2].content)
-            yield token.info, token.content, named and named[1]
-
-
-def follow(cli, steps):
-    for language, text, file in steps:
-        if language == "diff":
-            old, new = (line[1:] for line in text.splitlines())
-            cli.write(file, (cli.cwd / file).read_text().replace(old, new))
-        elif file:
-            cli.write(file, text)
-        for line in text.splitlines() if language == "sh" else ():
+def follow(cli):
+    for block in blocks(GUIDE):
+        if block.language == "diff":
+            old, new = (line[1:] for line in block.text.splitlines())
+            cli.write("agent.py", (cli.cwd / "agent.py").read_text().replace(old, new))
+        elif block.file:
+            cli.write(block.file, block.text)
+        for line in block.lines if block.is_shell else ():
             command, _, expected = line.partition("  # exit ")
             if not command.startswith("evalctl "):
                 subprocess.run(command, shell=True, check=True)
@@ -48,7 +39,7 @@ def follow(cli, steps):
 
 def test_the_guide_leads_from_a_spec_to_a_gate_for_both_kinds(cli):
     cli.write("openapi.yaml", SPEC)
-    replies = dict(follow(cli, fences("guide.md")))
+    replies = dict(follow(cli))
     assert [item["id"] for item in replies["evalctl review library"].data["pending"]] == ["create_loan"]
     (cause,) = replies["evalctl triage first"].data["groups"]
     assert (cause["id"], cause["certain"]) == ("agent/broke_rule/good-standing", True)
@@ -57,13 +48,13 @@ def test_the_guide_leads_from_a_spec_to_a_gate_for_both_kinds(cli):
 
 @pytest.fixture
 def library(cli):
-    for language, text, file in fences("guide.md"):
-        if file and language != "diff":
-            cli.write(file, text)
+    for block in blocks(GUIDE):
+        if block.file:
+            cli.write(block.file, block.text)
 
 
 def test_the_task_patterns_pass_lint_and_leave_no_hole(cli, library):
-    patterns = [text for _, text, _ in fences("skills/writing-good-tasks/references/task-patterns.md")]
+    patterns = [block.text for block in blocks(SKILLS / "writing-good-tasks/references/task-patterns.md")]
     cli.write("evals/suites/library/tasks.yaml", "".join(patterns))
     assert cli("lint", "library").exit == 0
     assert cli("run", "library", "--agent", "noop").data["noop"] == {"cases": 7, "passes": 0, "rate": 0}
@@ -73,7 +64,7 @@ def test_the_task_patterns_pass_lint_and_leave_no_hole(cli, library):
 @pytest.mark.skipif(not shutil.which("jq"), reason="jq is not installed.")
 def test_the_queries_find_the_failure(cli, library):
     cli("run", "library", "--agent", "agent.py", "--user", "scripted", "--run-id", "RUN")
-    ((_, script, _),) = fences("skills/running-and-reading-results/references/reading-results.md")
+    ((_, script, _),) = blocks(SKILLS / "running-and-reading-results/references/reading-results.md")
     printed = subprocess.run(["sh", "-ec", script], capture_output=True, text=True, check=True).stdout
     assert ('"outcome": "gate_failed"' in printed, '"cost": 0' in printed) == (True, True)
     assert printed.splitlines()[-4:] == [
