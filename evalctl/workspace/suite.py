@@ -10,8 +10,11 @@ from msgspec import Struct
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
+from evalctl.runs.directory import RunDir
+from evalctl.runs.loop import Loop
 from evalctl.runs.suite import Attempt, Graded
 from evalctl.scores.cases import Case
+from evalctl.workspace import unscored
 from evalctl.workspace.copying import Changed
 from evalctl.workspace.evidence import Evidence, Manifest, RunnerReport
 from evalctl.workspace.grading import grade_evidence, grade_folder, store_score
@@ -23,6 +26,8 @@ from evalctl.workspace.scratch import sweep
 from evalctl.workspace.spec import Runner
 from evalctl.workspace.stage import Stage
 from evalctl.workspace.trial import Trial
+
+_RESTORE = "Restore it, or start a new run."
 
 
 class Setup(Struct, frozen=True, kw_only=True):
@@ -54,7 +59,7 @@ class WorkspaceSuite:
 
     async def attempt(self, attempt: Attempt) -> Graded:
         try:
-            with unchanged("Restore it, or start a new run."):
+            with unchanged(_RESTORE):
                 stage = self._stage = self._stage or Stage(self._suite, attempt.snapshot.absolute())
                 trial = Trial(stage, self._suite.cases[attempt.case.id], attempt.folder, self._setup.timeout)
                 return await trial.play(partial(self._launch, stage, attempt))
@@ -80,9 +85,23 @@ class WorkspaceSuite:
         return await self._setup.launcher.launch(launch, attempt)
 
     def grade(self, case: Case, folder: Path) -> Graded | None:
+        if unscored.is_kept(folder) and (rescued := self._rescue(case, folder)):
+            return rescued
         if graded := grade_folder(self._suite.config.scorers, folder):
             store_score(folder, case.id, graded.grade)
         return graded
+
+    def _rescue(self, case: Case, folder: Path) -> Graded | None:
+        snapshot = RunDir(folder.absolute().parents[1]).snapshot
+        stage, loop = Stage(self._suite, snapshot), Loop("evalctl-scorers")
+        try:
+            with unchanged(_RESTORE):
+                return loop.run(
+                    Trial(stage, self._suite.cases[case.id], folder, self._setup.timeout).rescue()
+                )
+        finally:
+            loop.stop()
+            stage.close()
 
     def noop_passes(self, case: Case) -> bool | None:
         return noop_passes(self._suite, case)

@@ -8,6 +8,7 @@ import pytest
 
 from tests.drills.rig import KILLS, SEED, some_steps
 from tests.drills.suites import KINDS, Workspace
+from tests.support.cli import tree
 
 PHASES = ("start-up", "snapshot", "in a trial", "between end and marker", "between trials", "finishing")
 
@@ -97,3 +98,36 @@ def test_the_drill_can_fail(rig_for, sabotage, complaint):
         (rig.cli.cwd / f"log/{token}.end").unlink()
     with pytest.raises(AssertionError, match=complaint):
         rig.finish()
+
+
+def test_a_paid_runner_is_not_repeated_after_a_kill_during_scoring_unless_its_work_is_damaged(cli, rig_for):
+    rig = rig_for(Workspace, cases=2, k=2, jobs=4, mishap="sleep 1; mkdir d; echo x > d/f; ln -s d/f link")
+    rig.trouble.touch()
+    slow = cli.write("slow-scorer", "")
+    rig.start()
+    try:
+        rig.wait_for(lambda: len(rig.logged("scoring")) == 4)
+        rig.kill()
+    finally:
+        slow.unlink()
+    paid = (rig.path / "cases/c1/output.txt").read_text()
+    cli.write("evals/runs/r/cases/c1@1/unscored/workspace/answer.txt", "wrong\n")
+    rig.finish()
+    assert (rig.path / "cases/c1/output.txt").read_text() == paid
+    assert sorted(token.split("-")[1] for token in rig.logged("start", rig.life)) == ["c0", "c0", "c1"]
+    work = {"answer.txt": b"right\n", "notes.txt": b"one\n", "d": False, "d/f": b"x\n", "link": b"x\n"}
+    assert (tree(rig.path / "cases/c1/workspace"), list(rig.path.glob("cases/*/unscored"))) == (work, [])
+
+
+@pytest.mark.skipif(not KILLS, reason="It takes a second for each step. `make drills` runs it.")
+@pytest.mark.parametrize("fault", ["kill", "no_room_to_write"])
+def test_no_fault_at_any_step_costs_a_paid_runner_whose_scoring_has_begun(rig_for, fault):
+    rig, rescued = rig_for(Workspace, cases=1, seconds=1), 0
+    for step in range(rig.steps // 2, rig.steps):
+        rig.reset()
+        rig.run(fault=(fault, step))
+        scoring = rig.logged("scoring")
+        rescued += len(scoring - rig.stored())
+        rig.finish()
+        assert scoring <= rig.stored()
+    assert rescued
