@@ -1,6 +1,7 @@
 """The process around one invocation: its streams, its signals and its end."""
 
 import atexit
+import gc
 import os
 import sys
 import threading
@@ -14,6 +15,8 @@ _exit = os._exit
 
 def main() -> NoReturn:
     signals.hold()
+    # Imports, suites and results make objects that last, which the default of 700 would go over many times.
+    gc.set_threshold(50_000)
     from evalctl.cli.dispatch import dispatch
     from evalctl.contract.codes import Exit
     from evalctl.contract.errors import Interrupted

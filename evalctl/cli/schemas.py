@@ -1,6 +1,6 @@
 """JSON Schemas, generated from the types that evalctl really reads and writes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from importlib import import_module
 from typing import Any, get_args
 
@@ -57,31 +57,52 @@ def definitions() -> dict[str, Schema]:
 
 
 def envelope_schema() -> Schema:
-    return _output_schema([Envelope])
+    return _Outputs([Envelope]).schema([Envelope])
 
 
 def verb_schema(top: str) -> Schema:
-    return _output_schema([shape for verb in family(top) for shape in verb.data_types()])
+    return verb_schemas([top])[top]
 
 
-def _output_schema(shapes: list[type]) -> Schema:
-    """Self-contained, with every object written in place and every vocabulary referred to by its name."""
-    roots, components = msgspec.json.schema_components(shapes, ref_template="{name}")
-    vocabularies, used = definitions(), {}
+def verb_schemas(tops: Iterable[str]) -> dict[str, Schema]:
+    shapes = {top: [shape for verb in family(top) for shape in verb.data_types()] for top in tops}
+    outputs = _Outputs([shape for each in shapes.values() for shape in each])
+    return {top: outputs.schema(each) for top, each in shapes.items()}
 
-    def inline(node: Any) -> Any:
+
+class _Outputs:
+    """Verbs share most of their types, so each type is described once, and its schema is shared."""
+
+    def __init__(self, shapes: Sequence[type]) -> None:
+        roots, self._components = msgspec.json.schema_components(shapes, ref_template="{name}")
+        self._roots = dict(zip(shapes, roots, strict=True))
+        self._vocabularies = definitions()
+        self._done: dict[str, tuple[Schema, dict[str, Schema]]] = {}
+
+    def schema(self, shapes: Sequence[type]) -> Schema:
+        """Self-contained, with every object written in place and every vocabulary referred to by its name."""
+        used: dict[str, Schema] = {}
+        choices = [self._inline(self._roots[shape], used) for shape in shapes]
+        schema = choices[0] if len(choices) == 1 else {"type": "object", "anyOf": choices}
+        return {"$schema": _DIALECT, **schema, **({"definitions": used} if used else {})}
+
+    def _inline(self, node: Any, used: dict[str, Schema]) -> Any:
         if isinstance(node, list):
-            return [inline(item) for item in node]
+            return [self._inline(item, used) for item in node]
         if not isinstance(node, dict):
             return node
         if "$ref" in node:
-            return inline(components[node["$ref"]])
-        for name, vocabulary in vocabularies.items():
-            if node.get("enum") == vocabulary["enum"]:
+            return self._component(node["$ref"], used)
+        for name, vocabulary in self._vocabularies.items() if "enum" in node else ():
+            if node["enum"] == vocabulary["enum"]:
                 used[name] = vocabulary
                 return {"$ref": f"#/definitions/{name}"}
-        return {key: inline(value) for key, value in node.items()}
+        return {key: self._inline(value, used) for key, value in node.items()}
 
-    choices = inline(list(roots))
-    schema = choices[0] if len(choices) == 1 else {"type": "object", "anyOf": choices}
-    return {"$schema": _DIALECT, **schema, **({"definitions": used} if used else {})}
+    def _component(self, name: str, used: dict[str, Schema]) -> Schema:
+        if name not in self._done:
+            inside: dict[str, Schema] = {}
+            self._done[name] = self._inline(self._components[name], inside), inside
+        schema, inside = self._done[name]
+        used.update(inside)
+        return schema

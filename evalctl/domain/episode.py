@@ -18,6 +18,7 @@ from evalctl.contract.suggest import suggestion
 from evalctl.domain.attempts import Attempt, Violation
 from evalctl.domain.call_rules import Situation, breach
 from evalctl.domain.calls import BrokenTool, ToolError
+from evalctl.domain.change import Change
 from evalctl.domain.clock import parse_time, spell_time
 from evalctl.domain.events import AgentMessage, CallerMessage, Event, ToolCall
 from evalctl.domain.faults import fault_message, first_fault
@@ -30,7 +31,7 @@ from evalctl.domain.stage import Stage
 from evalctl.domain.templates import Scope
 from evalctl.domain.tools import MockTool
 from evalctl.domain.values import NotJson, copied, plain, same, shown
-from evalctl.domain.world import Change, TrialWorld
+from evalctl.domain.world import TrialWorld
 from evalctl.files.patterns import TooSlow
 
 __all__ = ["CallerBrief", "Change", "Episode", "Violation"]

@@ -6,30 +6,13 @@ inside this package, and are copied only on their way out.
 
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Literal
 
-from msgspec import Struct
-
+from evalctl.domain.change import Author, Change
 from evalctl.domain.seed import SeedRows, SeedTable
 from evalctl.domain.spec.fields import Row
 from evalctl.domain.templates import Scope
 from evalctl.domain.values import as_text, copied, same
 from evalctl.domain.where import Clause
-
-Author = Literal["agent", "event"]
-
-
-class Change(Struct, frozen=True):
-    """A row against the task's starting world. `before` is None if it was added, and `after` if removed.
-
-    A row that both the agent and an event changed is the agent's.
-    """
-
-    table: str
-    key: str
-    before: Row | None
-    after: Row | None
-    by: Author
 
 
 class Layer:

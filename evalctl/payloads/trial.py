@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from evalctl.domain.world import Change
+from evalctl.domain.change import Change
 from evalctl.scores.trial import Check, Note, Outcome, Status, TrialError
 from evalctl.scores.usage import Usage
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from evalctl.contract.commands import command_line
 from evalctl.contract.words import count
-from evalctl.domain.world import Change
+from evalctl.domain.change import Change
 from evalctl.payloads.trial import (
     ChangedPath,
     EarlierAttempt,

@@ -1,11 +1,11 @@
+import os
+import random
 import subprocess
 import sys
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from evalctl.cli import grammar
+from evalctl.cli import grammar, schema_cache
 from evalctl.cli.parse import flags_of
 from evalctl.cli.plain_words import read_plain_words
 from evalctl.cli.registry import VERB_NAMES, load_verb
@@ -22,24 +22,40 @@ def test_cheap_verbs_import_nothing_slow(cli):
     cli(*set_up_shop(cli), "--run-id", "done")
     for words in ("capabilities --json", "schema", "status done --limit 1", "jobs list"):
         command = [sys.executable, "-c", LIST_MODULES, *words.split()]
-        exit, *modules = subprocess.check_output(command, env={"PATH": ""}, text=True).split()
+        exit, *modules = subprocess.check_output(command, env=os.environ | {"PATH": ""}, text=True).split()
         assert (words, exit, set(modules) & set(SLOW.split())) == (words, "0", set())
+
+
+def test_kept_schemas_are_derived_again_after_any_edit_or_damage(cli, monkeypatch):
+    module = cli.write("package/payloads/state.py", "one")
+    monkeypatch.setattr(schema_cache, "PACKAGE", str(cli.cwd / "package"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(cli.cwd / "cache"))
+    derived = cli("schema").data
+    assert derived["schemas"]["status"] == cli("schema", "status").data["schemas"]["status"]
+    [kept] = (cli.cwd / "cache/evalctl").iterdir()
+    kept.write_text(kept.read_text().replace("orphaned", "outdated"))
+    assert "outdated" in cli("schema").data["definitions"]["run_state"]["enum"]
+
+    before = module.stat()
+    module.write_text("two")
+    os.utime(module, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert cli("schema").data == derived
+    kept.write_text("{")
+    assert cli("schema").data == derived
+    monkeypatch.setenv("XDG_CACHE_HOME", str(module.absolute()))
+    assert cli("schema").data == derived
 
 
 @pytest.mark.parametrize("name", VERB_NAMES)
 def test_a_plain_line_is_read_as_typer_reads_it(name):
     verb = load_verb(name)
     flags = flags_of(verb)
-    plain = []
-
-    @settings(derandomize=True, deadline=None, database=None, max_examples=15)
-    @given(
-        st.lists(st.sampled_from(list(flags)) | st.sampled_from(["a", "b c", "", "x=y", "--"]), max_size=6)
-    )
-    def check(words):
-        if (read := read_plain_words(verb, flags, words)) is not None:
-            plain.append(words)
-            assert read == grammar.read_words(verb, words)
-
-    check()
-    assert any(plain)
+    chance, others = random.Random(name), ["a", "b c", "", "x=y", "-", "--", "--json=1", "-k3"]
+    lines = [
+        [chance.choice(chance.choice([list(flags), others[:4], others])) for _ in range(n % 6)]
+        for n in range(40)
+    ]
+    plain = [(words, read) for words in lines if (read := read_plain_words(verb, flags, words))]
+    assert len(plain) > 10
+    for words, read in plain:
+        assert read == grammar.read_words(verb, words), words
