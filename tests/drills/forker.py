@@ -25,10 +25,14 @@ _SLOW_TO_IMPORT = (
     "evalctl.cli.verbs.run",
     "evalctl.conversation.agents.python",
     "evalctl.reports.html.report",
+    "evalctl.workflows.domain_cast",
     "evalctl.workflows.domain_kind",
     "evalctl.workflows.run",
     "evalctl.workflows.workspace_kind",
+    "evalctl.workspace.process",
+    "evalctl.workspace.suite",
     "filelock",
+    "ruamel.yaml",
 )
 
 

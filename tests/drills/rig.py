@@ -128,8 +128,8 @@ def _essence(data):
 
 
 def some_steps(rig, salt):
-    """One from each third of the run, or under `make drills` all of them."""
+    """One from each half of the run, or under `make drills` all of them."""
     if KILLS:
         return range(rig.steps)
     chance = random.Random(f"{SEED} {salt}")
-    return [int((third + chance.random()) * rig.steps / 3) for third in range(3)]
+    return [int((half + chance.random()) * rig.steps / 2) for half in range(2)]

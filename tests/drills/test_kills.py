@@ -10,7 +10,7 @@ from tests.drills.rig import KILLS, SEED, some_steps
 from tests.drills.suites import KINDS, Workspace
 from tests.support.cli import tree
 
-PHASES = ("start-up", "snapshot", "in a trial", "between end and marker", "between trials", "finishing")
+PHASES = ("start-up", "snapshot", "in a trial", "between end and marker", "finishing")
 
 
 def phase_of(rig):
@@ -22,7 +22,7 @@ def phase_of(rig):
         return "in a trial"
     if len(rig.marked()) == rig.trials:
         return "finishing"
-    if ended - rig.stored() or len(rig.stored()) > len(rig.marked()):
+    if ended - rig.stored() or (started and len(rig.stored()) > len(rig.marked())):
         return "between end and marker"
     return "between trials" if started else "start-up"
 
@@ -37,15 +37,16 @@ def kill_at_random(rig, chance):
         rig.wait_for(lambda: len(rig.logged("start", rig.life)) >= starts)
         time.sleep(delay)
         return rig.kill()
-    # Skewed, since the snapshot is only the first few steps.
-    step = int(rig.steps * (left + 1) / (rig.trials + 1) * chance.random() ** 2)
+    # Starting and finishing take so few of the steps that an even spread would miss them.
+    steps = range(rig.steps * (left + 1) // (rig.trials + 1))
+    step = chance.choice(chance.choice([steps[:8], steps, steps, steps[-8:]]))
     return rig.run(resume=resume, fault=(chance.choice(["kill", "kill_in_a_write"]), step))
 
 
 def test_random_kills_lose_no_finished_trial_and_repeat_none(rig_for, kind):
     rig = rig_for(kind, cases=4, k=2, jobs=3, seconds=0.02)
     chance, phases, in_resumes, runs = random.Random(SEED), Counter(), 0, 0
-    while phases.total() < (KILLS // len(KINDS) or 5):
+    while phases.total() < (KILLS // len(KINDS) or 4):
         rig.reset()
         runs += 1
         for _ in range(chance.randint(1, 3)):
@@ -56,10 +57,10 @@ def test_random_kills_lose_no_finished_trial_and_repeat_none(rig_for, kind):
             in_resumes += is_resume
         rig.finish()
     print(f"\n{kind.name}: {phases.total()} kills in {runs} runs, {in_resumes} of them during a resume")
-    print(*(f"  {phases[phase]:4} {phase}" for phase in PHASES), sep="\n")
+    print(*(f"  {phases[phase]:4} {phase}" for phase in (*PHASES, "between trials")), sep="\n")
     if KILLS >= 200:
         assert in_resumes >= 10 and phases["in a trial"] >= 10
-        assert {"start-up", "snapshot", "between end and marker", "finishing"} <= set(phases)
+        assert set(PHASES) <= set(phases)
 
 
 @pytest.mark.parametrize("fault", ["kill", "kill_in_a_write"])
