@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.cli import Cli
+from tests.support.cluster import Cluster
 from tests.support.offline import sitecustomize  # noqa: F401 (importing it installs the guard)
 
 _INHERITED = ("EVALCTL_", "ANTHROPIC_", "OPENAI_", "AWS_", "SOURCE_DATE_EPOCH", "NO_COLOR", "FORCE_COLOR")
@@ -42,3 +43,10 @@ def cli(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with Cli(tmp_path) as command_line:
         yield command_line
+
+
+@pytest.fixture(scope="session")
+def cluster(tmp_path_factory):
+    """Two Dask workers of two threads each. A test that adds another takes it away again."""
+    with Cluster(tmp_path_factory) as shared:
+        yield shared.add("one", "two", SHOP_TOKEN="the-workers-token")

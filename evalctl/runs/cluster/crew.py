@@ -40,7 +40,8 @@ class Member:
     async def answer(self, asked: Awaitable[Answer]) -> Answer:
         waiting = asyncio.ensure_future(asked)
         try:
-            await asyncio.wait([waiting, self.left], return_when=asyncio.FIRST_COMPLETED)
+            either: list[asyncio.Future[Any]] = [waiting, self.left]
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
             return waiting.result() if waiting.done() else _LEFT
         except (CancelledError, KilledWorker, OSError):
             return _LEFT
@@ -66,7 +67,7 @@ class Crew:
 
     async def muster(self) -> None:
         """Wait until every worker that is there has been checked. If one is refused, so is the run."""
-        while self._admitting or not (self._members or self._refused):
+        while not self._refused and (self._admitting or not self._members):
             await self._change()
         if self._refused:
             raise self._refused[min(self._refused)]
@@ -149,9 +150,11 @@ class Crew:
             left = self._present[address]
             with suppress(OSError):  # It has gone, or else the next poll tries again.
                 await require_worker_version(self._client, address)
-                lease = self._client.submit(str, key=f"evalctl-lease-{uuid4().hex}", workers=[address])
+                # Data, and not a task, which would wait for a thread on a worker that is busy with others.
+                key = f"evalctl-lease-{uuid4().hex}"
+                lease = (await self._client.scatter({key: key}, workers=[address], direct=False))[key]
                 member = Member(address=address, threads=threads, lease=lease, left=left)
-                if await member.answer(lease) != _LEFT and await self._prepare(member) and not left.done():
+                if await self._prepare(member) and not left.done():
                     self._members[address] = member
         except Exception as error:  # noqa: BLE001 (raised by muster, or shown)
             self._refused[address] = error

@@ -25,7 +25,7 @@ _relays: dict[str, "_Relay"] = {}
 async def open_host(
     lease: str, module: str, ticket: str, order: bytes, files: bytes, dask_worker: Any
 ) -> Answer:
-    """`lease` is the key of a result that this worker holds for the coordinator.
+    """`lease` is the key of a value that this worker holds for the coordinator.
 
     Dask drops it when the coordinator lets go or dies, and the host then stops.
     """

@@ -1,0 +1,47 @@
+import os
+import stat
+import zlib
+
+import msgspec
+import pytest
+
+from evalctl.runs.cluster.packing import pack, unpack
+from tests.support.cli import tree
+
+
+def test_odd_names_survive_and_a_pipe_is_left_out(tmp_path):
+    source = tmp_path / "source"
+    (source / "é d").mkdir(parents=True)
+    (source / "é d" / os.fsdecode(b"\xff\n")).write_bytes(b"x")
+    expected = tree(source)
+    os.mkfifo(source / "pipe")
+
+    unpack(pack(source, 10**6), tmp_path / "copy")
+
+    assert tree(tmp_path / "copy") == expected
+
+
+def test_a_folder_past_the_limit_is_refused_but_its_named_files_can_travel(tmp_path):
+    source = tmp_path / "source"
+    (source / "workspace").mkdir(parents=True)
+    (source / "workspace/large").write_bytes(bytes(20_000))
+    (source / "output.txt").write_text("kept")
+
+    with pytest.raises(OSError, match="would have to travel"):
+        pack(source, 10_000)
+    unpack(pack(source, 10_000, only={"output.txt"}), tmp_path / "copy")
+
+    assert tree(tmp_path / "copy") == {"output.txt": b"kept"}
+
+
+@pytest.mark.parametrize("path", ["../escaped", "link/escaped", "link", "{}/escaped"])
+def test_nothing_is_unpacked_outside_the_folder(tmp_path, path):
+    entries = [
+        (b"link", stat.S_IFLNK, os.fsencode(tmp_path / "escaped" if path == "link" else tmp_path)),
+        (os.fsencode(path.format(tmp_path)), stat.S_IFREG | 0o644, b"x"),
+    ]
+
+    with pytest.raises(OSError):
+        unpack(zlib.compress(msgspec.msgpack.encode(entries)), tmp_path / "copy")
+
+    assert [entry.name for entry in tmp_path.iterdir()] == ["copy"]
