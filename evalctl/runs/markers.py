@@ -62,7 +62,9 @@ def write_marker(folder: Path, case: str, trial: int, graded: Graded) -> None:
         completed_ts=iso(recorded_now()),
         grade=graded.grade,
         artifacts={
-            name: Artifact(file, None) if name in graded.derived else _artifact(folder, file)
+            name: Artifact(file, None)
+            if name in graded.derived
+            else _artifact(folder, file, graded.hashes.get(file))
             for name, file in graded.artifacts.items()
         },
         provenance=graded.provenance,
@@ -70,5 +72,5 @@ def write_marker(folder: Path, case: str, trial: int, graded: Graded) -> None:
     write_json(folder / MARKER, marker)
 
 
-def _artifact(folder: Path, file: str) -> Artifact:
-    return Artifact(file, hash_bytes(read_stored(f"{folder}/{file}")))
+def _artifact(folder: Path, file: str, known: str | None = None) -> Artifact:
+    return Artifact(file, known or hash_bytes(read_stored(f"{folder}/{file}")))

@@ -36,7 +36,7 @@ class Graded(Struct, frozen=True):
 
     `halt` says that later trials would fail in the same way, so none should start. `provenance` goes
     into the case's entry in the manifest. `derived` names the artifacts that no grade rests on, so that
-    damage to one never costs a trial.
+    damage to one never costs a trial. `hashes` are those of files that need not be read to learn them.
     """
 
     grade: Grade
@@ -44,6 +44,7 @@ class Graded(Struct, frozen=True):
     halt: bool = False
     provenance: dict[str, Any] | None = None
     derived: tuple[str, ...] = ()
+    hashes: dict[str, str] = {}
 
 
 class Suite(Protocol):

@@ -11,16 +11,15 @@ from msgspec import Struct
 
 from evalctl.contract.errors import EvalctlError
 from evalctl.contract.suggest import nearest, suggestion
-from evalctl.files.canon import canon, short_hash
+from evalctl.files.canon import short_hash
+from evalctl.files.document import Keys
 from evalctl.files.shape import Flaw, flaws
 from evalctl.files.suite_files import SuiteFiles
-from evalctl.files.text import composed
-from evalctl.workspace.config import Config, near_misses
+from evalctl.workspace.config import Config, loose_accents, near_misses
 from evalctl.workspace.scorers import EXPECT_KEYS, SCORERS
 from evalctl.workspace.spec import CaseRecord, without_nulls
 
 CHECKS_NOTHING = "No required scorer checks anything here, so any runner passes. Add an expectation."
-_DECOMPOSED = "An accent here is a character of its own (NFD), and matches only the same. Retype it."
 
 
 class Checked(Struct, frozen=True, kw_only=True):
@@ -52,24 +51,34 @@ def check_case(record: Any, config: Config) -> Checked:
     id, plain = case_id(record), without_nulls(record)
     if not isinstance(plain, dict):
         return Checked(id=id, flaws=(((), 'A case must be a JSON object, with "task" and "workspace".'),))
-    if found := flaws(plain, CaseRecord):
+    if found := _flaws(plain, CaseRecord):
         return Checked(id=id, flaws=(*found, *near_misses(plain, CaseRecord)))
     spec = msgspec.convert(plain, CaseRecord)
     if found := [*_expect_flaws(spec.expect, config), *_path_flaws(spec, config)]:
         close = (nearest(key, EXPECT_KEYS) for key in spec.expect if key not in EXPECT_KEYS)
         return Checked(id=id, flaws=tuple(found), did_you_mean=next(filter(None, close), None))
-    return Checked(id=id, spec=spec, doubts=(*near_misses(plain, CaseRecord), *_doubts(spec, config)))
+    doubts = (*near_misses(plain, CaseRecord), *loose_accents(plain), *_doubts(spec, config))
+    return Checked(id=id, spec=spec, doubts=doubts)
 
 
 def checks_something(spec: CaseRecord, config: Config) -> bool:
     return any(entry.required and SCORERS[entry.name].can_fail(spec.expect) for entry in config.scorers)
 
 
+def _flaws(value: Any, shape: Any, keys: Keys = ()) -> list[Flaw]:
+    """msgspec says far sooner that nothing is wrong."""
+    try:
+        msgspec.convert(value, shape)
+    except ValueError:
+        return flaws(value, shape, keys)
+    return []
+
+
 def _expect_flaws(expect: dict[str, Any], config: Config) -> list[Flaw]:
     found: list[Flaw] = []
     for key, value in expect.items():
         if scorer := EXPECT_KEYS.get(key):
-            found += flaws(value, scorer.keys[key], ("expect", key))
+            found += _flaws(value, scorer.keys[key], ("expect", key))
         elif nearest(key, EXPECT_KEYS) or not config.has_scorer("command"):
             found.append((("expect", key), f'No scorer reads "{key}".{suggestion(key, EXPECT_KEYS)}'))
     applied = (
@@ -109,9 +118,6 @@ def _doubts(spec: CaseRecord, config: Config) -> Iterator[Flaw]:
         if config.has_scorer(scorer.name) and scorer.applies(spec.expect):
             yield from ((("expect", *keys), message) for keys, message in scorer.doubts(spec.expect))
     yield from _bare_directories(spec, config)
-    for key, value in spec.expect.items():
-        if composed(written := canon(value).decode()) != written:
-            yield ("expect", key), _DECOMPOSED
     if spec.hidden and not config.has_scorer("tests"):
         yield ("hidden",), 'Nothing runs these files, as the suite has no "tests" scorer. Add it.'
     if not checks_something(spec, config):

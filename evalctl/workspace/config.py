@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from unicodedata import is_normalized
 
 import msgspec
 from msgspec import Struct, structs
@@ -33,10 +34,11 @@ class Config(Struct, frozen=True, kw_only=True):
     written: dict[str, Any]
     spec: SuiteFile
     scorers: tuple[ScorerEntry, ...]
+    scorer_names: frozenset[str]
     warnings: tuple[Problem, ...]
 
     def has_scorer(self, name: str) -> bool:
-        return any(entry.name == name for entry in self.scorers)
+        return name in self.scorer_names
 
 
 def read_config(directory: Path, *, is_snapshot: bool = False) -> Config:
@@ -60,7 +62,11 @@ def read_config(directory: Path, *, is_snapshot: bool = False) -> Config:
         raise invalid(placed(found))
     spec = msgspec.convert(plain, SuiteFile)
     warnings = tuple(placed(list(_doubts(plain, spec))))
-    return Config(files=files, written=written, spec=spec, scorers=_in_force(spec.scorers), warnings=warnings)
+    scorers = _in_force(spec.scorers)
+    named = frozenset(entry.name for entry in scorers)
+    return Config(
+        files=files, written=written, spec=spec, scorers=scorers, scorer_names=named, warnings=warnings
+    )
 
 
 def read_scorers(snapshot: Path) -> tuple[ScorerEntry, ...]:
@@ -134,7 +140,17 @@ def _flaws(spec: SuiteFile) -> Iterator[Flaw]:
             taken.add(file)
 
 
+def loose_accents(record: dict[str, Any]) -> Iterator[Flaw]:
+    """Programs get this text as it is, so unlike a domain's it is not composed."""
+    if not is_normalized("NFC", repr(record)):
+        message = (
+            "An accent here is a character of its own (NFD), so it does not match or hash as a typed one."
+        )
+        yield from (((key,), message) for key in record if not is_normalized("NFC", repr(record[key])))
+
+
 def _doubts(plain: dict[str, Any], spec: SuiteFile) -> Iterator[Flaw]:
+    yield from loose_accents(plain)
     yield from near_misses(plain, SuiteFile)
     yield from near_misses(plain["runner"], Runner, ("runner",))
     for index, item in enumerate(plain.get("scorers", ())):

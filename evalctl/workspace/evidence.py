@@ -1,13 +1,16 @@
 """The files of a trial's folder from which it is graded. Upstream evalctl writes the same ones."""
 
 import os
-from functools import cached_property
+from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
 from msgspec import UNSET, MsgspecError, Struct, UnsetType
 
 from evalctl.files.store import decode_json, encode_json
+from evalctl.workspace.sources import Source
 from evalctl.workspace.tree import Change, Entries, changes, content_of, write_all
 
 INPUT, TASK, DIFF, OUTPUT = "input.json", "task.txt", "input.diff", "output.txt"
@@ -15,6 +18,15 @@ RUNNER, STDOUT, STDERR = "runner.json", "runner.stdout.txt", "runner.stderr.txt"
 BEFORE, AFTER = "workspace-before.json", "workspace-after.json"
 CHANGES, CHANGE_LIST, PATCH = "workspace-diff.json", "workspace.diff", "workspace.patch"
 SCORE, WORKSPACE, VERDICTS = "score.json", "workspace", "scorers"
+# What every grade rests on.
+GRADED = (INPUT, RUNNER, OUTPUT, BEFORE, AFTER)
+
+# The content of files that were just stored, and that no program has been near since.
+Written = Mapping[str, bytes]
+NOTHING: Written = MappingProxyType({})
+
+_RECORD = dict[str, Any]
+_OVERWRITE = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
 
 
 class RunnerReport(Struct, frozen=True, kw_only=True):
@@ -58,13 +70,12 @@ class Evidence:
         self.before, self.after = manifests
         self.expect: dict[str, Any] = record.get("expect") or {}
 
-    @cached_property
+    @property
     def changes(self) -> tuple[Change, ...]:
-        before, after = self.before.entries, self.after.entries
-        return () if before == after else changes(before, after)
+        return changes(self.before.entries, self.after.entries)
 
     def document(self, name: str, shape: Any) -> Any:
-        return _document(self.folder, name, shape)
+        return _decoded(_content(self.folder, name), shape)
 
     def text(self, name: str) -> str:
         """A file that only explains a grade, and so may be missing."""
@@ -74,13 +85,14 @@ class Evidence:
             return ""
 
 
-def read_evidence(folder: Path) -> Evidence:
-    runner, output = (
-        _document(folder, RUNNER, RunnerReport),
-        _content(folder, OUTPUT).decode(errors="replace"),
+def read_evidence(folder: Path, written: Written = NOTHING) -> Evidence:
+    record, runner, output, before, after = (
+        written[name] if name in written else _content(folder, name) for name in GRADED
     )
-    manifests = _document(folder, BEFORE, Manifest), _document(folder, AFTER, Manifest)
-    return Evidence(_document(folder, INPUT, dict[str, Any]), output, runner, manifests, folder)
+    old = _decoded(before, Manifest)
+    manifests = old, old if after == before else _decoded(after, Manifest)
+    text = output.decode(errors="replace")
+    return Evidence(_decoded(record, _RECORD), text, _decoded(runner, RunnerReport), manifests, folder)
 
 
 def manifest_of(entries: Entries, unreadable: list[str]) -> Manifest:
@@ -90,28 +102,36 @@ def manifest_of(entries: Entries, unreadable: list[str]) -> Manifest:
     return Manifest(".", listed, tuple(sorted(map(_shown, [*odd, *unreadable]))))
 
 
-def store(folder: str | Path, name: str, content: Any) -> None:
-    """Bytes and text as they are, and anything else as JSON.
+@lru_cache(maxsize=8)
+def listing_of(fixture: Source) -> tuple[Manifest, bytes]:
+    """A fixture's manifest, and that as it is stored. Cases often share a fixture, and trials always do."""
+    manifest = manifest_of(fixture.entries, [])
+    return manifest, encode_json(manifest)
+
+
+def store(folder: str | Path, name: str, content: Any) -> bytes:
+    """Bytes and text as they are, and anything else as JSON. Returns what the file holds.
 
     No write here is atomic: until `runner.json` is whole, and it comes last, the folder counts for nothing.
     """
-    if isinstance(content, str):
-        content = content.encode(errors="replace")
+    if not isinstance(content, bytes):
+        content = content.encode(errors="replace") if isinstance(content, str) else encode_json(content)
     # A trial writes a dozen small files, and pathlib would double what each costs.
-    descriptor = os.open(f"{folder}/{name}", os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o666)
+    descriptor = os.open(f"{folder}/{name}", _OVERWRITE, 0o666)
     try:
-        write_all(descriptor, content if isinstance(content, bytes) else encode_json(content))
+        write_all(descriptor, content)
     finally:
         os.close(descriptor)
+    return bytes(content)
 
 
 def _shown(path: str) -> str:
     return path.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
-def _document(folder: Path | None, name: str, shape: Any) -> Any:
+def _decoded(content: bytes, shape: Any) -> Any:
     try:
-        return decode_json(_content(folder, name), shape)
+        return decode_json(content, shape)
     except (ValueError, RecursionError, MsgspecError):
         raise NotWhole from None
 

@@ -6,11 +6,12 @@ from pathlib import Path
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import Notice
 from evalctl.contract.words import count
+from evalctl.files.canon import hash_bytes
 from evalctl.files.patterns import TooSlow
 from evalctl.runs.suite import Graded
 from evalctl.scores.trial import Check, Grade, Note, Outcome, TrialError
 from evalctl.workspace import evidence as files
-from evalctl.workspace.evidence import Evidence, NotWhole, read_evidence, store
+from evalctl.workspace.evidence import Evidence, NotWhole, Written, read_evidence, store
 from evalctl.workspace.inferctl import read_capture
 from evalctl.workspace.scorers import SCORERS
 from evalctl.workspace.scorers.program import check_of, score_row, tail, verdict_file
@@ -32,11 +33,13 @@ _DERIVED = ("diff_manifest", "diff", "score")
 Judged = list[tuple[Check, Verdict]]
 
 
-def grade_folder(scorers: Sequence[ScorerEntry], folder: Path) -> Graded | None:
+def grade_folder(
+    scorers: Sequence[ScorerEntry], folder: Path, written: Written = files.NOTHING
+) -> Graded | None:
     """None if the folder holds no whole attempt."""
     capture = read_capture(folder)
     try:
-        grade = grade_evidence(scorers, read_evidence(folder), capture.warnings)
+        grade = grade_evidence(scorers, read_evidence(folder, written), capture.warnings)
     except NotWhole:
         return None
     verdicts = {f"verdict:{e.id or e.name}": verdict_file(e) for e in scorers if SCORERS[e.name].runs_program}
@@ -45,10 +48,11 @@ def grade_folder(scorers: Sequence[ScorerEntry], folder: Path) -> Graded | None:
         _ARTIFACTS | verdicts | capture.artifacts,
         provenance=capture.provenance,
         derived=(*_DERIVED, *capture.artifacts),
+        hashes={name: hash_bytes(content) for name, content in written.items()},
     )
 
 
-def store_score(folder: Path, case: str, grade: Grade) -> None:
+def store_score(folder: str | Path, case: str, grade: Grade) -> None:
     scores = list(map(score_row, grade.checks))
     store(
         folder,
@@ -72,6 +76,12 @@ def grade_evidence(
         notes=() if outcome == "passed" else tuple(_notes(evidence, judged)),
         warnings=(*_warnings(evidence, checks), *warnings),
     )
+
+
+def satisfies(scorers: Sequence[ScorerEntry], evidence: Evidence) -> bool:
+    """Whether no scorer stands in the way of a pass. The first that does ends the search."""
+    verdicts = ((entry, _judge(entry, evidence)) for entry in scorers)
+    return not any(v and (v.fault or (entry.required and not v.ok)) for entry, v in verdicts)
 
 
 def _judge(entry: ScorerEntry, evidence: Evidence) -> Verdict | None:

@@ -34,12 +34,16 @@ def places_in(folder: str | Path, case: LoadedCase) -> Places:
     )
 
 
-def store_inputs(folder: str | Path, case: LoadedCase, suite: LoadedSuite | None = None) -> None:
-    """With `suite`, they are for a program that the agent controls, and may lack the answers."""
-    store(folder, files.INPUT, suite.runner_record(case) if suite else case.record)
+def store_inputs(folder: str | Path, case: LoadedCase, suite: LoadedSuite | None = None) -> bytes:
+    """With `suite`, they are for a program that the agent controls, and may lack the answers.
+
+    Returns the case as it was stored.
+    """
+    record = store(folder, files.INPUT, suite.runner_record(case) if suite else case.record)
     store(folder, files.TASK, case.spec.task)
     if case.diff is not None:
         store(folder, files.DIFF, case.diff)
+    return record
 
 
 class Scene(Struct, frozen=True, kw_only=True):

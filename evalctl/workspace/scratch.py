@@ -7,7 +7,7 @@ import fcntl
 import os
 import tempfile
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
@@ -15,6 +15,7 @@ from queue import SimpleQueue
 from evalctl.files.removal import remove_tree
 
 _PREFIX = "evalctl-scratch-"
+_DIRECTORY = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 _MAX_DISCARDED, _MAX_REMOVERS = 64, 4
 
 
@@ -89,8 +90,22 @@ def remove(folder: str | Path) -> None:
             remove_tree(Path(folder))
 
 
+def unlink_within(folder: str, names: Iterable[str]) -> bool:
+    """False if one could not be removed, or if a link has taken the place of the directory."""
+    try:
+        descriptor = os.open(folder, _DIRECTORY)
+        try:
+            for name in names:
+                os.unlink(name, dir_fd=descriptor)
+        finally:
+            os.close(descriptor)
+    except OSError:
+        return False
+    return True
+
+
 def _lock(folder: Path) -> int:
-    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+    descriptor = os.open(folder, _DIRECTORY)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except OSError:

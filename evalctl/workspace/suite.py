@@ -17,7 +17,7 @@ from evalctl.scores.cases import Case
 from evalctl.workspace import unscored
 from evalctl.workspace.copying import Changed
 from evalctl.workspace.evidence import Evidence, Manifest, RunnerReport
-from evalctl.workspace.grading import grade_evidence, grade_folder, store_score
+from evalctl.workspace.grading import grade_folder, satisfies, store_score
 from evalctl.workspace.inferctl import Inferctl
 from evalctl.workspace.launch import Ended, Launch, Launcher
 from evalctl.workspace.load import LoadedSuite
@@ -73,7 +73,7 @@ class WorkspaceSuite:
 
     async def _launch(self, stage: Stage, attempt: Attempt, places: Places) -> Ended:
         runner = self._setup.runner
-        await self._setup.inferctl.capture(attempt.folder.absolute())
+        await self._setup.inferctl.capture(attempt.folder)
         launch = Launch(
             argv=places.argv(runner),
             cwd=str(Path(places.expand(runner.cwd)).absolute()) if runner.cwd else places.workspace,
@@ -126,7 +126,7 @@ def noop_passes(suite: LoadedSuite, case: Case) -> bool | None:
     loaded = suite.cases[case.id]
     untouched = Manifest(".", loaded.fixture.entries)
     evidence = Evidence(loaded.record, "", RunnerReport(exit_code=0), (untouched, untouched))
-    return grade_evidence(suite.config.scorers, evidence).status == "pass"
+    return satisfies(suite.config.scorers, evidence)
 
 
 @contextmanager

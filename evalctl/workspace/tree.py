@@ -69,6 +69,8 @@ def differing(before: Entries, after: Entries) -> tuple[Entries, Entries]:
 
 
 def changes(before: Entries, after: Entries) -> tuple[Change, ...]:
+    if before == after:
+        return ()
     old, new = ({entry.path: entry for entry in side} for side in differing(before, after))
     found = []
     for path in sorted(old.keys() | new.keys()):

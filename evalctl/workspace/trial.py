@@ -20,7 +20,7 @@ from evalctl.runs.suite import Graded
 from evalctl.workspace import evidence as files
 from evalctl.workspace import unscored
 from evalctl.workspace.copying import lay
-from evalctl.workspace.evidence import RunnerReport, manifest_of, store
+from evalctl.workspace.evidence import RunnerReport, listing_of, manifest_of, store
 from evalctl.workspace.grading import grade_folder, store_score
 from evalctl.workspace.launch import Ended, Stream
 from evalctl.workspace.load import LoadedCase
@@ -29,6 +29,7 @@ from evalctl.workspace.program import Places
 from evalctl.workspace.redaction import Kept
 from evalctl.workspace.scene import Scene, kept_streams, places_in, store_inputs
 from evalctl.workspace.scorers import SCORERS
+from evalctl.workspace.scratch import unlink_within
 from evalctl.workspace.stage import Stage
 from evalctl.workspace.tree import Entries, changes, is_small, restore_access, scan
 
@@ -60,12 +61,13 @@ class Trial:
         self._home = stage.runners.folder()
         self._places = places_in(self._home, case)
         self._workspace = self._places.workspace
+        self._written: dict[str, bytes] = {}
 
     async def play(self, actor: Actor) -> Graded:
         fixture, suite = self._case.fixture, self._stage.suite
         await _handle(fixture.is_small and suite.view.is_small, self._set_up)
         ended = await actor(self._places)
-        is_little = fixture.is_small and is_small(self._home)
+        is_little = fixture.is_small and is_small(self._workspace)
         after, report = await _handle(is_little, partial(self._record, ended))
         if suite.runs_scorers and report.duration_ms >= unscored.WORTH_KEEPING_MS:
             keep = partial(unscored.keep, self._folder, self._workspace, fixture.entries, after, report)
@@ -87,12 +89,13 @@ class Trial:
         stage, case = self._stage, self._case
         if stage.suite.runs_scorers:
             scene = Scene(stage=stage, case=case, folder=self._folder, workspace=self._workspace, after=after)
+            self._written.clear()  # A scorer is given the files themselves.
             await run_scorers(scene)
         return await _handle(is_little, partial(self._conclude, after, report))
 
     def _set_up(self) -> None:
         view = self._stage.suite.view
-        store_inputs(self._folder, self._case)
+        self._written[files.INPUT] = store_inputs(self._folder, self._case)
         store_inputs(self._home, self._case, self._stage.suite)
         lay(view.entries, view.within(self._stage.snapshot), self._places.suite_dir)
         lay(self._case.fixture.entries, self._fixture, self._workspace)
@@ -106,20 +109,28 @@ class Trial:
             output = redactor.stream(written, cap)
         after, unreadable = scan(self._workspace, unlock=True)
         before = self._case.fixture.entries
-        old, new = manifest_of(before, []), manifest_of(after, lost + unreadable)
+        (old, listing), new = listing_of(self._case.fixture), manifest_of(after, lost + unreadable)
         changed = changes(old.entries, new.entries)
-        stored = {
+        patch = (
+            b"" if before == after else make_patch(before, self._fixture, after, self._workspace, redactor)
+        )
+        graded = {
+            files.OUTPUT: output.text,
+            files.BEFORE: listing,
+            files.AFTER: listing if old == new else new,
+        }
+        explaining = {
             files.STDOUT: stdout.text,
             files.STDERR: stderr.text,
-            files.OUTPUT: output.text,
-            files.BEFORE: old,
-            files.AFTER: new,
             files.CHANGES: {"changed_paths": changed},
             files.CHANGE_LIST: "".join(f"{change.status}\t{change.path}\n" for change in changed),
-            files.PATCH: make_patch(before, self._fixture, after, self._workspace, redactor),
+            files.PATCH: patch,
         }
-        for name, content in (stored | ended.files).items():
-            store(self._folder, name, content)
+        folder = str(self._folder)
+        for name, content in (explaining | ended.files).items():
+            store(folder, name, content)
+        for name, content in graded.items():
+            self._written[name] = store(folder, name, content)
         return after, self._report(ended, stdout, stderr, output)
 
     def _reclaim(self) -> list[str]:
@@ -168,8 +179,8 @@ class Trial:
         )
 
     def _conclude(self, after: Entries, report: RunnerReport) -> Graded:
-        store(self._folder, files.RUNNER, report)
-        graded = grade_folder(self._config.scorers, self._folder)
+        self._written[files.RUNNER] = store(self._folder, files.RUNNER, report)
+        graded = grade_folder(self._config.scorers, self._folder, self._written)
         if graded is None:
             raise OSError(errno.EIO, "a file that was just written is gone or damaged", str(self._folder))
         store_score(self._folder, self._case.id, graded.grade)
@@ -184,12 +195,12 @@ class Trial:
     def _clear_away(self) -> None:
         """Our own few files go first, since an empty directory is far cheaper to remove than a tree."""
         places, view = self._places, self._stage.suite.view
-        if any(map(os.path.islink, (self._home, places.suite_dir))):
+        given = [files.INPUT, files.TASK, *([files.DIFF] if places.diff_file else [])]
+        if unlink_within(self._home, given):
+            if view.entries and view.is_small:
+                unlink_within(
+                    places.suite_dir, (entry.path for entry in view.entries if "/" not in entry.path)
+                )
+            self._stage.runners.discard([places.suite_dir, self._home])
+        else:
             self._stage.runners.discard([self._home])
-            return
-        given = (places.case_file, places.task_file, places.diff_file, places.output_file)
-        on_top = [entry.path for entry in view.entries if "/" not in entry.path] if view.is_small else []
-        for file in filter(None, (*given, *(f"{places.suite_dir}/{name}" for name in on_top))):
-            with suppress(OSError):
-                os.unlink(file)
-        self._stage.runners.discard([places.suite_dir, self._home])

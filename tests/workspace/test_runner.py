@@ -95,16 +95,17 @@ def test_a_name_that_is_not_utf8_is_left_out_with_a_warning(cli):
 
 
 def test_a_large_workspace_on_another_file_system_is_copied_into_the_run(cli, monkeypatch):
-    rename = Path.rename
+    rename, refused = os.rename, []
 
     def within_one_device(path, target):
-        if path.name == "workspace":
+        if Path(path).name == "workspace":
+            refused.append(path)
             raise OSError(errno.EXDEV, "Invalid cross-device link")
         return rename(path, target)
 
-    monkeypatch.setattr(Path, "rename", within_one_device)
+    monkeypatch.setattr(os, "rename", within_one_device)
     play(cli, case("cp big copy; ln -s big link", files_changed=["copy"]), files={"fixture/big": "x" * 2**20})
-    assert (statuses(cli), len(stored(cli, "workspace/link"))) == ({"a": "pass"}, 2**20)
+    assert (statuses(cli), len(stored(cli, "workspace/link")), len(refused)) == ({"a": "pass"}, 2**20, 1)
 
 
 def test_artifacts_follow_the_umask(cli):

@@ -45,6 +45,7 @@ class Inferctl(Struct, frozen=True, kw_only=True):
     async def capture(self, folder: Path) -> None:
         """Write the preflight's files into a trial's folder, where `read_capture` finds them."""
         if self._captures and self.binary and self.task:
+            folder = folder.absolute()
             await capture_preflight(self.binary, self.task, folder / TASK, folder)
 
     @property

@@ -1,0 +1,136 @@
+"""No change goes unseen, and nothing that a trial does reaches the suite or another trial."""
+
+import os
+import signal
+import sys
+from contextlib import suppress
+
+import pytest
+
+from tests.support.cli import ACK, wait_until
+from tests.support.workspace import case, command_scorer, is_running, play, run, statuses, stored, write_suite
+
+MAPPED = "import mmap; f = open('notes.txt', 'r+b'); m = mmap.mmap(f.fileno(), 0); m[0]; m[:3] = b'two'"
+# Each leaves notes.txt with its size and, by `touch -r`, its time. The first few end within a clock's tick.
+REWRITES = {
+    "in-place": "printf two 1<> notes.txt",
+    "hard-link": "ln notes.txt ../link; printf two 1<> ../link; rm ../link",
+    "renamed-over": "echo two > ../new; mv ../new notes.txt",
+    "chmod": "chmod 200 notes.txt; echo two > notes.txt; chmod 444 notes.txt",
+    "mapped": f'{sys.executable} -IS -c "{MAPPED}"',
+}
+PASSING = """echo '{"ok": true, "score": 1, "findings": []}'"""
+FAILING = """echo '{"ok": false, "score": 0, "findings": []}'"""
+
+
+@pytest.mark.parametrize("others", [0, 40], ids=["small", "large"])
+def test_a_rewrite_that_keeps_size_and_time_is_seen_and_stays_in_its_trial(cli, others):
+    tasks = {"at-once": "read -r was < notes.txt; echo $was; echo two > notes.txt"} | {
+        id: f"cat notes.txt; touch -r notes.txt ../time; {how}; touch -r ../time notes.txt"
+        for id, how in REWRITES.items()
+    }
+    suite = write_suite(
+        cli,
+        *(case(task, id, exact="one\n", files_changed=["notes.txt"]) for id, task in tasks.items()),
+        files={"fixture/notes.txt": "one\n"} | {f"fixture/{number}": "" for number in range(others)},
+    )
+    run(cli, "--jobs", 2)
+    assert statuses(cli) == dict.fromkeys(tasks, "pass")
+    assert {stored(cli, "workspace.diff", id) for id in tasks} == {"modified\tnotes.txt\n"}
+    for copy in (suite, cli.cwd / "evals/runs/r/suite-snapshot"):
+        assert (copy / "fixture/notes.txt").read_text() == "one\n"
+
+
+@pytest.mark.parametrize("size", [0, 2**16 - 1, 2**16, 2**16 + 1, 2**17])
+def test_the_last_byte_of_a_file_is_copied_and_compared(cli, size):
+    task = f"wc -c < f; printf y | dd of=f bs=1 seek={max(size - 1, 0)} conv=notrunc"
+    play(cli, case(task, text_regex=[rf"^ *{size}$"], files_changed=["f"]), files={"fixture/f": "x" * size})
+    assert statuses(cli) == {"a": "pass"}
+
+
+def test_a_mode_alone_is_in_the_patch(cli):
+    play(cli, case("chmod +x notes.txt"))
+    assert "old mode 100644\nnew mode 100755\n" in stored(cli, "workspace.patch")
+
+
+@pytest.mark.parametrize("jobs", [1, 3])
+def test_what_a_runner_writes_among_the_suites_files_no_other_trial_sees(cli, jobs):
+    task = 'cd "$EVALCTL_SUITE_DIR"; ls; cat lib/data; echo forged > lib/data; touch planted'
+    files = {"fixture/notes.txt": "", "lib/data": "true\n"}
+    write_suite(cli, *(case(task, id, exact="lib\ntrue\n") for id in "abc"), files=files)
+    run(cli, "--jobs", jobs)
+    assert statuses(cli) == dict.fromkeys("abc", "pass")
+
+
+@pytest.mark.parametrize(
+    ("scorer", "honest", "forged"),
+    [({"name": "tests"}, "false", "true"), ({"name": "command", "id": "judge"}, FAILING, PASSING)],
+    ids=["tests", "command"],
+)
+def test_code_under_test_cannot_rewrite_the_scorer_of_a_later_trial(cli, scorer, honest, forged):
+    judge = 'sh "$EVALCTL_SUITE_DIR/judge.sh"; status=$?; sh work.sh; exit $status'
+    files = {
+        "judge.sh": honest,
+        "fixture/forged": forged,
+        "fixture/work.sh": 'cp forged "$EVALCTL_SUITE_DIR/judge.sh"',
+    }
+    write_suite(cli, case(), case(id="b"), files=files, scorers=[scorer | {"command": judge, "shell": True}])
+    run(cli, "--jobs", 1)
+    assert statuses(cli) == {"a": "fail", "b": "fail"}
+
+
+@pytest.mark.parametrize("file", ["judge.sh", "hidden/check.sh"])
+def test_a_scorer_that_was_forged_in_the_snapshot_is_never_run_even_on_resume(cli, file):
+    judge = {"name": "tests", "command": 'sh "$EVALCTL_SUITE_DIR/judge.sh"', "shell": True}
+    forge = f"echo true > {cli.cwd}/evals/runs/r/suite-snapshot/{file}"
+    files = {"fixture/notes.txt": "", "judge.sh": "sh check.sh", "hidden/check.sh": "false"}
+    cases = (each | {"hidden": "hidden"} for each in (case(), case(forge, "b")))
+    write_suite(cli, *cases, files=files, scorers=[judge])
+    assert run(cli, "--jobs", 1).error["code"] == "E_RUN_CONFLICT"
+    assert cli("run", "--resume", "r", ACK).error["code"] == "E_RUN_CONFLICT"
+
+
+def test_a_command_scorer_gets_its_own_case_and_what_it_names_but_not_every_fixture(cli):
+    listing = f'cd "$EVALCTL_SUITE_DIR"; find . -type f >&2; : $EVALCTL_SUITE_DIR/named/f; {PASSING}'
+    names = ["a.diff", "answer/f", "fixture/f", "lib/f", "named/f"]
+    play(
+        cli,
+        case() | {"solution": "answer", "diff": "a.diff"},
+        *(case(id=id) | {"workspace": id} for id in ("named", "other")),
+        files=dict.fromkeys([*names, "other/f"], ""),
+        scorers=[command_scorer(listing)],
+    )
+    found = stored(cli, "scorers/judge.stderr.txt").split()
+    assert sorted(found) == sorted(f"./{name}" for name in (*names, "cases.jsonl", "suite.json"))
+
+
+def test_clearing_up_follows_no_link_that_a_runner_left(cli, scratch):
+    task = f'rm -r "$EVALCTL_SUITE_DIR"; ln -s {cli.cwd}/evals/suites/s "$EVALCTL_SUITE_DIR"'
+    play(cli, case(task, exit_code=0), files={"fixture/notes.txt": "", "agent.sh": "mine"})
+    assert (statuses(cli), list(scratch.iterdir())) == ({"a": "pass"}, [])
+    assert (cli.cwd / "evals/suites/s/agent.sh").read_text() == "mine"
+
+
+@pytest.mark.parametrize("who", ["runner", "scorer", "runner that has just started"])
+def test_no_program_outlives_an_evalctl_that_was_killed(cli, who):
+    pids = cli.write("pids", "")
+    sleeper = f"sh -c 'echo $$ >> {pids}; exec sleep 600'"
+    script = f"echo $$ >> {pids}; {sleeper} & setsid {sleeper} & wait"
+    if who == "runner that has just started":
+        # Stopped at once, evalctl has seldom learnt the runner's id.
+        write_suite(cli, case(), runner={"argv": ["/bin/sh", "-c", f"kill -STOP $PPID; {script}"]})
+    elif who == "scorer":
+        write_suite(cli, case(), scorers=[command_scorer(script)])
+    else:
+        write_suite(cli, case(script))
+    child = cli.spawn("run", "s", ACK)
+    try:
+        wait_until(lambda: len(pids.read_text().split()) == 3)
+        child.kill()
+        cli.finish(child)
+        wait_until(lambda: not any(map(is_running, pids.read_text().split())))
+    finally:
+        child.kill()
+        for pid in filter(is_running, pids.read_text().split()):
+            with suppress(ProcessLookupError):
+                os.kill(int(pid), signal.SIGKILL)
