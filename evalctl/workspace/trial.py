@@ -179,15 +179,16 @@ class Trial:
         )
 
     def _conclude(self, after: Entries, report: RunnerReport) -> Graded:
+        kept, is_moved = f"{self._folder}/{files.WORKSPACE}", False
+        with suppress(OSError):  # First, so that no crash leaves a whole trial without its workspace.
+            os.rename(self._workspace, kept)
+            is_moved = True
         self._written[files.RUNNER] = store(self._folder, files.RUNNER, report)
         graded = grade_folder(self._config.scorers, self._folder, self._written)
         if graded is None:
             raise OSError(errno.EIO, "a file that was just written is gone or damaged", str(self._folder))
         store_score(self._folder, self._case.id, graded.grade)
-        kept = f"{self._folder}/{files.WORKSPACE}"
-        try:
-            os.rename(self._workspace, kept)
-        except OSError:  # It is on another file system.
+        if not is_moved:  # It is on another file system, and a crash while copying must not cost the grade.
             lay(after, self._workspace, kept, verify=False)
         self._clear_away()
         return graded

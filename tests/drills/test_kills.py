@@ -70,6 +70,7 @@ def test_a_kill_at_any_step_costs_at_most_the_trial_in_progress(rig_for, kind, f
         rig.reset()
         killed += rig.run(fault=(fault, step)).exit < 0
         rig.finish()
+        assert kind is not Workspace or len(list(rig.path.glob("cases/*/workspace/answer.txt"))) == 2
     assert killed
 
 
