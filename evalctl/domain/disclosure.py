@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from evalctl.domain.episode import Episode
 from evalctl.domain.events import AgentMessage, CallerMessage, ToolCall
-from evalctl.domain.mentions import Mention, Passage, fold
+from evalctl.domain.mentions import Mention, Passage, fold, text_of
 from evalctl.domain.secrets import Secrets
 from evalctl.domain.spec.fields import listed
 from evalctl.domain.spec.invariants import NeverDisclose
 from evalctl.domain.values import lookup, shown
+
+# The prompt is by far the longest text of a trial, and most trials have the same one.
+_shared_passage = lru_cache(maxsize=64)(Passage)
 
 
 class Exchange:
@@ -34,7 +37,8 @@ class Exchange:
             for index, event in enumerate(episode.events)
             if isinstance(event, ToolCall) and event.ok
         ]
-        return [*results, (-1, Passage.of([episode.system, episode.scope.value(episode.task.given.context)]))]
+        prompt = text_of([episode.system, episode.scope.value(episode.task.given.context)])
+        return [*results, (-1, _shared_passage(prompt))]
 
     def turn_start(self, event: int) -> int:
         return max((index for index, _ in self.caller if index < event), default=-1)

@@ -65,8 +65,7 @@ class Passage:
 
     @classmethod
     def of(cls, data: Any) -> "Passage":
-        """Everything that someone can read in a piece of data."""
-        return cls("\n".join(_words(data)))
+        return cls(text_of(data))
 
     def holds(self, mention: Mention) -> bool:
         return mention in self.text if isinstance(mention, str) else mention in self.numbers
@@ -79,8 +78,10 @@ class Passage:
         """Those of `numbers`, and also 2350 in `2000-2350`, `-2350`, `USD2350`, `2.35k` or `2 350`."""
         found = {number: list(starts) for number, starts in self.numbers.items()}
         for amount in _AMOUNT.finditer(self.text):
-            for number in _amounts(amount):
-                found.setdefault(number, []).append(amount.start())
+            start = amount.start()
+            is_plain = amount[0].isdigit() and not self.text.endswith(("-", "\u2212", "."), 0, start)
+            for number in () if is_plain else _amounts(amount):
+                found.setdefault(number, []).append(start)
         return found
 
     @cached_property
@@ -103,6 +104,11 @@ class Passage:
         cuts = [0, *(found.end() for found in _SENTENCE_END.finditer(self.text)), len(self.text)]
         bounds = {(bisect_right(cuts, start) - 1, bisect_left(cuts, end)) for start, end in spans}
         return (self.text[cuts[first] : cuts[last]] for first, last in sorted(bounds))
+
+
+def text_of(data: Any) -> str:
+    """Everything that someone can read in a piece of data."""
+    return "\n".join(_words(data))
 
 
 def _words(data: Any) -> Iterator[str]:

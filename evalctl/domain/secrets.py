@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from evalctl.domain.clock import parse_offset
 from evalctl.domain.mentions import Mention, Passage, as_mention, fold
@@ -29,15 +30,28 @@ class Tally:
         self.counts: Counter[Mention] = Counter()
         self.spellings: dict[Mention, Any] = {}
         self._lengths: dict[str, set[int]] = {}
+        self._has_numbers = False
+        self._found: WeakKeyDictionary[Passage, list[Mention]] = WeakKeyDictionary()
         for value, count in counted:
             mention = as_mention(value)
             self.counts[mention] += count
             self.spellings.setdefault(mention, value)
             if isinstance(mention, str):
                 self._lengths.setdefault(mention[:SHORTEST_TEXT], set()).add(len(mention))
+            else:
+                self._has_numbers = True
 
-    def find(self, passage: Passage) -> Iterator[Mention]:
-        yield from (number for number in passage.possible_numbers if number in self.counts)
+    def find(self, passage: Passage) -> list[Mention]:
+        """A passage that trials share, as they do the prompt, is searched once."""
+        if not self.counts:
+            return []
+        if (found := self._found.get(passage)) is None:
+            found = self._found[passage] = list(self._search(passage))
+        return found
+
+    def _search(self, passage: Passage) -> Iterator[Mention]:
+        if self._has_numbers:
+            yield from (number for number in passage.possible_numbers if number in self.counts)
         text = passage.text
         for start in range(len(text)) if self._lengths else ():
             for length in self._lengths.get(text[start : start + SHORTEST_TEXT], ()):
