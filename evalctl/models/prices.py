@@ -1,16 +1,15 @@
 """What tokens cost: a dated table of list prices, which a file can add to or overrule."""
 
-import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Annotated
 
 import msgspec
 from msgspec import Meta, Struct, structs
 
-from evalctl.contract.errors import Problem, bad_value, invalid
+from evalctl.contract.errors import Problem, invalid
 from evalctl.files.document import spell_path
 from evalctl.files.json_reader import parse_json
+from evalctl.files.named import named_file
 from evalctl.files.shape import flaws
 from evalctl.files.text import read_text
 from evalctl.models.bedrock_ids import is_regional, plain_name
@@ -109,9 +108,7 @@ def load_prices(file: str | None) -> Prices:
     """The table, with the file that `--prices` names."""
     if file is None:
         return Prices()
-    if not os.path.isfile(file):
-        raise bad_value("--prices", f"there is no file at {file}.", "Give --prices the path of a JSON file.")
-    document = parse_json(read_text(Path(file), file), file)
+    document = parse_json(read_text(named_file("--prices", file, "a JSON file"), file), file)
     keys = ("prices",) if isinstance(document, dict) and "prices" in document else ()
     entries = document["prices"] if keys else document
     if found := flaws(entries, dict[str, Rates], keys):

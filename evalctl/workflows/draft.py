@@ -15,6 +15,7 @@ from evalctl.contract.suggest import unknown
 from evalctl.domain.load import DOMAIN_FILES
 from evalctl.drafting.edit import Draft
 from evalctl.drafting.openapi import Api, draft_api, read_api
+from evalctl.files.named import named_file
 from evalctl.payloads.drafting import DraftData, DraftPlan, StepData
 from evalctl.workflows.init import unwritable
 from evalctl.workflows.suites import SUITES_ROOT, suite_names
@@ -117,7 +118,8 @@ def _read_inputs(options: DraftOptions) -> _Inputs:
             "items, its `Drafted from` comment and its answer in the domain's .drafts/."
         )
         raise bad_value("--force", "this lets --openapi replace a domain.", hint)
-    api = read_api(_file("--openapi", options.openapi), options.include) if options.openapi else None
+    spec = named_file("--openapi", options.openapi, "an OpenAPI file") if options.openapi else None
+    api = None if spec is None else read_api(spec, options.include)
     return _Inputs(api=api, material=_read_material(options))
 
 
@@ -133,17 +135,8 @@ def _read_material(options: DraftOptions) -> "Material | None":
     from evalctl.workflows.drafter import read_material
 
     access = Access(**{field: getattr(options, field) for field in ACCESS_FLAGS})
-    sop = None if options.sop is None else _file("--sop", options.sop)
+    sop = None if options.sop is None else named_file("--sop", options.sop, "a text or Markdown file")
     return read_material(sop, options.transcripts, options.model, access, options.prices)
-
-
-def _file(flag: str, given: str) -> Path:
-    if os.path.isfile(given):
-        return Path(given)
-    if "://" in given:
-        raise bad_value(flag, "this takes a file, and nothing is downloaded.", "Save it, and give its path.")
-    cause = f"{given} is a directory" if os.path.isdir(given) else f"no file at {given}"
-    raise bad_value(flag, f"{cause}.", "Give the path of a file.")
 
 
 def _open_draft(options: DraftOptions, api: Api | None) -> Draft:

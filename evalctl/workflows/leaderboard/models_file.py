@@ -1,15 +1,14 @@
 """The models file: who is on the board."""
 
-import os
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Annotated
 
 import msgspec
 from msgspec import Meta, Struct
 
-from evalctl.contract.errors import EvalctlError, bad_value, invalid
+from evalctl.contract.errors import EvalctlError, invalid
 from evalctl.files.document import Keys
+from evalctl.files.named import named_file
 from evalctl.files.shape import Flaw, flaws
 from evalctl.files.text import read_text
 from evalctl.files.yaml_reader import parse_yaml
@@ -41,10 +40,8 @@ class Roster:
     """A models file that is valid for one kind of suite."""
 
     def __init__(self, file: str, kind: str) -> None:
-        if not os.path.isfile(file):
-            cause = f"{file} is a directory." if os.path.isdir(file) else f"there is no file at {file}."
-            raise bad_value("--models", cause, "Give the path of a YAML file that lists `models`.")
-        self._document = parse_yaml(read_text(Path(file), file), file)
+        path = named_file("--models", file, "a YAML file that lists `models`")
+        self._document = parse_yaml(read_text(path, file), file)
         self._refuse(flaws(self._document.value, ModelsFile))
         self.spec = msgspec.convert(self._document.value, ModelsFile)
         self._refuse([*self._label_flaws(), *_kind_flaws(self.spec, kind)])

@@ -134,7 +134,7 @@ def test_only_force_overwrites_and_it_gives_the_same_bytes_again(cli):
 @pytest.mark.parametrize(
     ("words", "said"),
     [
-        ("--openapi nope.yaml", "--openapi: no file at nope.yaml"),
+        ("--openapi nope.yaml", "--openapi: there is no file at nope.yaml"),
         ("--openapi .", "is a directory"),
         ("--openapi https://specs.invalid/a.yaml", "nothing is downloaded"),
         ("--openapi other.yaml", "not an OpenAPI or Swagger file"),
