@@ -63,7 +63,7 @@ def test_a_caller_that_cannot_start_is_named_once(cli, models):
     set_up(cli, GOOD, RASH, user="openai:caller")
     models.listing = Fail(401, "Wrong key.")
     error = board(cli).error
-    assert (error["code"], error["message"].count("401")) == ("E_CALLER_UNAVAILABLE", 1)
+    assert (error["code"], error["message"].count("Wrong key")) == ("E_CALLER_UNAVAILABLE", 1)
     assert "good, rash: " in error["message"]
 
 
