@@ -60,6 +60,9 @@ def _expects_write(domain: Domain, task: Task, played: Episode) -> bool:
     expect = task.expect
     if any(entry.key is None and entry.count != 0 for entry in expect.state):
         return True
+    start, written = domain.start(task), {change.table for change in played.world.agent_changes()}
+    if any(entry.table in written and any(state_findings(start, entry)) for entry in expect.state):
+        return True
     for call in map(as_call, expect.called):
         if any(op.written_table for op in domain.stage.tools[call.tool].spec.ops):
             return True

@@ -19,7 +19,11 @@ def run_ops(tool: Tool, draft: Draft, scope: Scope) -> Any:
     for check in tool.checks:
         if not meets(check, draft[check.table], scope):
             raise ToolError(as_text(scope.value(check.error)))
-    results = [run_op(op, draft, scope) for op in tool.ops]
+    results = []
+    for op in tool.ops:
+        results.append(run_op(op, draft, scope))
+        if op.name is not None:
+            scope = scope.with_result(op.name, results[-1])
     return copied(results[tool.returns])
 
 

@@ -15,6 +15,8 @@ from evalctl.domain.spec import Param
 from evalctl.domain.values import MISSING, as_text, copied, lookup
 
 INLINE = re.compile(r"\$\{([^${}]+)\}")
+# An op's result may be of any shape, and a template may lead into it as into an object.
+RESULT = Param("object")
 
 
 def names_argument(expression: str, params: Mapping[str, Param]) -> bool:
@@ -31,6 +33,9 @@ class Scope(Struct, frozen=True):
     clock: datetime | None = None
     params: Mapping[str, Param] | None = None
     args: dict[str, Any] = field(default_factory=dict)
+
+    def with_result(self, name: str, result: Any) -> "Scope":
+        return Scope(self.clock, {**(self.params or {}), name: RESULT}, self.args | {name: result})
 
     def value(self, written: Any) -> Any:
         """A new value with its templates filled in. It is MISSING if it is an argument that was not passed.

@@ -36,6 +36,12 @@ def test_lint_classifies_tasks_and_counts_them(desk):
     assert "no reference" in result.cases[2].problems[0].message
 
 
+@pytest.mark.parametrize(("load", "status", "write"), [("L-1", "booked", True), ("L-2", "open", False)])
+def test_a_named_row_is_a_write_if_the_reference_has_to_change_it(desk, load, status, write):
+    expect = {"state": [{"table": "loads", "key": load, "fields": {"status": status}}]}
+    assert linted(desk, expect=expect, reference=reference(book("L-1"))).write is write
+
+
 @pytest.mark.parametrize(
     ("fields", "path", "words"),
     [

@@ -1,7 +1,18 @@
 import pytest
 
 from evalctl.contract.errors import EvalctlError
-from tests.domain.desk import NUMBER, OPTIONAL_TEXT, TEXT, failed_checks, play, reference, rule, task, tool
+from tests.domain.desk import (
+    NUMBER,
+    OPTIONAL_TEXT,
+    TABLES,
+    TEXT,
+    failed_checks,
+    play,
+    reference,
+    rule,
+    task,
+    tool,
+)
 
 CLOCK = "2026-11-02T09:00"
 PARAMS = {
@@ -45,6 +56,46 @@ def test_what_an_argument_holds_is_not_filled_in_again(desk, text):
     )
     row = desk.start(clock=CLOCK, more_tools=[keep]).call("keep", {"note": text, "other": "x"}).result
     assert row == {"id": "k", "whole": text, "inside": f"<{text}>"}
+
+
+def test_a_later_op_reads_a_named_result(desk):
+    cancel = tool(
+        "cancel",
+        {"delete": "bookings", "key": "$id", "as": "gone"},
+        {"update": "loads", "key": "$gone.load", "set": {"status": "open", "note": "$gone.rate.absent"}},
+        {"list": "carriers", "where": {"mc": "$gone.mc"}, "as": "found"},
+        {"respond": "${gone.rate} for a ${found.0.equipment}"},
+        params={"id": TEXT},
+        returns=3,
+    )
+    episode = desk.start(more_tools=[cancel])
+    booking = episode.call("book", {"load": "L-2", "mc": "200", "rate": 1700}).result
+
+    assert episode.call("cancel", {"id": booking["id"]}).result == "1700 for a reefer"
+    assert episode.call("get_load", {"load": "L-2"}).result == TABLES["loads"]["rows"][1]
+
+
+@pytest.mark.parametrize(
+    ("ops", "words"),
+    [
+        (
+            [{"respond": "$row.id"}, {"get": "loads", "key": "L-1", "as": "row"}],
+            "no earlier op has `as: row`",
+        ),
+        ([{"get": "loads", "key": "$id", "as": "id"}], "already means something"),
+        ([{"get": "loads", "key": "$id", "as": "the row"}], "letters, digits and underscores"),
+        ([{"list": "loads", "as": "rows"}, {"respond": "$rows.id"}], "as in $rows.0.id"),
+    ],
+)
+def test_a_result_that_could_not_be_read_is_refused(desk, ops, words):
+    (problem,) = desk.problems(more_tools=[tool("t", *ops, params={"id": TEXT})])
+    assert words in problem.message
+
+
+def test_a_field_that_no_row_of_a_result_has_is_suspect(desk):
+    ops = {"get": "loads", "key": "L-1", "as": "row"}, {"respond": "$row.stauts"}
+    (warning,) = desk.load(more_tools=[tool("t", *ops)]).warnings
+    assert 'Did you mean "status"' in warning.message
 
 
 def test_a_param_named_today_wins_over_the_clock(desk):

@@ -47,6 +47,9 @@ class Op(Part, frozen=True):
     limit: Annotated[Count | str | None, doc("The most rows that list gives: a number or `$arg`.")] = None
     values: Annotated[Row | None, doc("The new row, for create. Without a key it is given one.")] = None
     set: Annotated[Row | None, doc("The fields to change, for update.")] = None
+    name: Annotated[
+        Text | None, doc("A name by which later ops read this one's result, as `$name.field`.")
+    ] = field(default=None, name="as")
 
     @property
     def table(self) -> str | None:

@@ -1,11 +1,12 @@
 """Templates that would not be filled in."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, Literal
 
 from msgspec import Struct
 
+from evalctl.contract.suggest import suggestion
 from evalctl.domain.clock import parse_offset
 from evalctl.domain.input_schema import params_of
 from evalctl.domain.spec import Tool
@@ -22,10 +23,14 @@ Note = tuple[Literal["error", "warning"], str]
 
 
 class Templates(Struct, frozen=True):
-    """What can be filled in at some place: the clock, and the arguments of `tool`."""
+    """What can be filled in at some place: the clock, the arguments of `tool`, and its named results.
+
+    Each of `results` checks a field that is read from it.
+    """
 
     has_clock: bool
     tool: Tool | None = None
+    results: dict[str, Callable[[Place, str], None]] = {}
 
     def check_value(self, at: Place, written: Any) -> None:
         for keys, text in leaves(written):
@@ -66,12 +71,19 @@ class Templates(Struct, frozen=True):
         params = params_of(self.tool)
         for expression in _expressions(text):
             name, _, inside = expression.partition(".")
-            if names_argument(expression, params):
+            if name in self.results:
+                self.results[name](at, inside)
+            elif names_argument(expression, params):
                 check_argument(at, self.tool, expression)
             elif _CLOCK.fullmatch(expression):
                 _note(at, self._clock_note(expression))
             elif name in params and inside and not inside.isdigit():
                 at.warn(f"{name} is of type {params[name].type}, so {expression} is not filled in.")
+            elif name not in params and inside and _REFERENCE.fullmatch(expression):
+                near = suggestion(name, [*self.results, *params])
+                at.error(
+                    f'{self.tool.name} has no argument "{name}", and no earlier op has `as: {name}`.{near}'
+                )
             elif name not in params and _REFERENCE.fullmatch(expression):
                 check_argument(at, self.tool, expression)
 

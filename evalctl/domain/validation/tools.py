@@ -2,11 +2,12 @@
 
 import re
 from datetime import datetime
+from functools import partial
 
 from msgspec import UNSET, Struct, structs
 
 from evalctl.domain.calls import ToolError
-from evalctl.domain.input_schema import schema_flaws
+from evalctl.domain.input_schema import params_of, schema_flaws
 from evalctl.domain.params import coerce
 from evalctl.domain.spec import Param, Tool
 from evalctl.domain.spec.tools import TOOL_NAME, Op
@@ -15,7 +16,7 @@ from evalctl.domain.validation.clauses import check_row_clause
 from evalctl.domain.validation.names import Names
 from evalctl.domain.validation.place import Place, check_one_of
 from evalctl.domain.validation.templates import Templates
-from evalctl.domain.values import as_text
+from evalctl.domain.values import as_text, is_index
 
 # For each kind of step, the keys that it needs and those that it may also have.
 STEPS = {
@@ -55,6 +56,25 @@ def check_tool(at: Place, tool: Tool, names: Names, has_clock: bool) -> None:
         check_row_clause(place / "where", check.where, templates, names, table)
     for index, op in enumerate(tool.ops):
         _check_op(at / "ops" / index, op, names, templates)
+        if op.name is not None:
+            _check_result_name(at / "ops" / index / "as", op.name, [*params_of(tool), *templates.results])
+            results = templates.results | {op.name: partial(_check_result_field, names, op)}
+            templates = structs.replace(templates, results=results)
+
+
+def _check_result_name(at: Place, name: str, taken: list[str]) -> None:
+    if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
+        at.error("A result's name is a letter, then letters, digits and underscores.")
+    elif name in (*taken, "today", "now"):
+        at.error(f"${name} already means something in this tool. Choose another name.")
+
+
+def _check_result_field(names: Names, op: Op, at: Place, path: str) -> None:
+    index, _, field = path.partition(".") if op.list else ("0", "", path)
+    if index and not is_index(index):
+        at.error(f"{op.name} is a list of rows, so a number must follow it, as in ${op.name}.0.{path}.")
+    elif field and op.table:
+        names.check_field(at, names.tables.usable.get(op.table), field)
 
 
 def _check_param(at: Place, name: str, param: Param, templates: Templates) -> None:

@@ -74,8 +74,15 @@ class Seed:
             row = bounded(row) if isinstance(row, dict) else {}
             if as_text(row.get(table.key)).startswith("example "):
                 del row[table.key]
+            row |= dict(self._references(table, row))
             self._add(table, table.routes[0], row)
         return list(self._rows[table].values())
+
+    def _references(self, table: Table, row: Map) -> Iterator[tuple[str, Any]]:
+        """A made-up row names rows that exist."""
+        for field, value in row.items():
+            if value == f"example {field}" and (other := self._tables.named_by(field, table)):
+                yield from ((field, first[other.key]) for first in self.rows(other, needed=True)[:1])
 
     def loose_ends(self, table: Table, used: Sequence[Table]) -> Iterator[str]:
         """A spec's examples are written one by one, so one may name a row that no other gives."""

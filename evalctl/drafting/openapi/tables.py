@@ -101,7 +101,7 @@ class Tables:
     def named_by(self, name: str, own: Table | None) -> Table | None:
         """The table that an argument with this name holds a key of."""
         wanted = words(name)
-        others = [table for table in self.all if not table.is_single and table.home in self._item_params]
+        others = [table for table in self.all if not table.is_single and self._has_known_key(table)]
         by_noun = [
             table
             for table in others
@@ -109,10 +109,16 @@ class Tables:
             and (wanted == words(table.key) or wanted[len(table.noun) :] in _key_endings(table))
         ]
         by_key = [table for table in others if len(wanted) > 1 and words(table.key) == wanted]
-        by_path = [t for t in others if len(wanted) > 1 and words(self._item_params[t.home]) == wanted]
+        by_path = [
+            t for t in others if len(wanted) > 1 and words(self._item_params.get(t.home, "")) == wanted
+        ]
         found = by_noun or by_key or by_path
         nearest = [table for table in found if len(table.home) == len(found[0].home)]
         return nearest[0] if len(nearest) == 1 and own not in found else None
+
+    def _has_known_key(self, table: Table) -> bool:
+        is_listed = any(route.kind == "list" for route in table.routes)
+        return table.home in self._item_params or (is_listed and table.key in table.row.fields)
 
     def hinted_by(self, name: str) -> Table | None:
         """The table that a name such as `primaryGuestId` or `guestIds` may hold keys of."""

@@ -256,3 +256,17 @@ def test_a_key_inside_an_object_gets_no_check_unless_it_names_its_table(cli):
     drafted = Drafted(cli, spec)
     assert drafted.call("create_bill", order={"bankRef": "b"})["order"] == {"bankRef": "b"}
     assert "order.bankRef may refer to payments" in drafted.notes("create_bill")
+
+
+def test_a_made_up_row_names_rows_that_exist_and_a_listed_table_can_be_referred_to(cli):
+    berth, stay = (f"{{properties: {{{fields}}}}}" for fields in ("berthId: {}", "stayId: {}, berthId: {}"))
+    drafted = Drafted(
+        cli,
+        "paths:\n"
+        f"  /berths: {{get: {{{answering(f'{{type: array, items: {berth}}}')}}}}}\n"
+        f"  /stays: {{post: {{requestBody: {json_of(berth)}, {answering(stay)}}}}}\n"
+        f"  '/stays/{{stayId}}': {{get: {{{answering(stay)}}}}}\n",
+    )
+
+    assert drafted.call("get_stay", stayId="stays-1")["berthId"] == "berths-1"
+    assert drafted.refusal("create_stay", berthId="none") == "Berth none was not found."
