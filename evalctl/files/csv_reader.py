@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -9,14 +10,15 @@ from typing import Any
 from msgspec import Struct
 
 from evalctl.contract.errors import EvalctlError, Problem, invalid
-from evalctl.files.limits import MAX_ROW_PROBLEMS, MAX_VALUES
-from evalctl.files.text import check_line, has_too_many_values, unusable
+from evalctl.files.limits import MAX_ROW_PROBLEMS
+from evalctl.files.text import check_line, check_values, unusable
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 _DECLARED = re.compile(r'\s*"?sep=([^\n"])"?[,;\t]*(?=\n|\Z)', re.IGNORECASE)
-_LINE = re.compile(r".*\n|.+")
+_LINE = re.compile(r".+\n?|\n")
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
 _STYLED_NUMBER = re.compile(r"[-+(\u2212]?[$€£]?\s?\d+([.,'\s]\d{3})*([.,]\d+)?([eE][-+]?\d+)?\s?[$€£%)]?")
+_ID = re.compile(r"[0-9]+")
 _THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 # A float holds no more, and a longer run of digits is an id.
@@ -33,8 +35,7 @@ class Sheet(Struct, frozen=True):
 
 def parse_csv(text: str, file: str, key: str | None = None) -> Sheet:
     """Cells are text, unless their whole column is plainly numeric. The `key` column never loses a digit."""
-    if any(has_too_many_values(text, f"\n{mark}") for mark in _SEPARATORS):
-        raise unusable(file, f"The table is over the limit of {MAX_VALUES:,} values. Keep fewer rows.")
+    check_values(text, file, "\n" + "".join(_SEPARATORS))
     declared = _DECLARED.match(text)
     if declared:
         text = "\n" * declared[0].count("\n") + text[declared.end() :]
@@ -115,7 +116,7 @@ def _columns(header: Record, body: list[Record], file: str) -> dict[int, str]:
     line, names = header
     columns = {position: name for position, name in enumerate(names) if name}
     if len(set(columns.values())) < len(columns):
-        repeated = next(name for name in columns.values() if names.count(name) > 1)
+        repeated = Counter(columns.values()).most_common(1)[0][0]
         raise unusable(file, f'Two columns are named "{repeated}". Rename one.', line)
     needed = max(columns) + 1
     ragged = [
@@ -160,10 +161,10 @@ def _typed(cells: list[str], *, is_key: bool) -> list[Any]:
 def _almost_numeric(cells: list[str], lines: list[int], name: str, file: str) -> list[Problem]:
     """Text compares by its letters, so a column of amounts that stays text must not do so in silence."""
     filled = [cell for cell in cells if cell]
-    if 2 * sum(len(cell) < 100 and bool(_STYLED_NUMBER.fullmatch(cell)) for cell in filled) <= len(filled):
+    if 2 * sum(len(cell) < 100 and bool(_STYLED_NUMBER.fullmatch(cell)) for cell in filled) < len(filled):
         return []
     # Digits alone, such as 00123, are an id.
-    odd = (at for at, cell in enumerate(cells) if cell and not _is_plain(cell) and not cell.isdigit())
+    odd = (at for at, cell in enumerate(cells) if cell and not _is_plain(cell) and not _ID.fullmatch(cell))
     if (index := next(odd, None)) is None:
         return []
     message = f'"{cells[index][:40]}" is not a plain number, so this whole column is read as text.'

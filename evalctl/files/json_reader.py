@@ -10,8 +10,8 @@ from typing import Any
 
 from evalctl.contract.errors import EvalctlError, Problem, invalid
 from evalctl.contract.words import clip
-from evalctl.files.limits import MAX_DEPTH, MAX_DIGITS, MAX_PROBLEMS, MAX_VALUES
-from evalctl.files.text import filled_lines, has_too_many_values, unusable
+from evalctl.files.limits import MAX_DEPTH, MAX_DIGITS, MAX_PROBLEMS
+from evalctl.files.text import check_values, filled_lines, unusable
 
 _TOO_DEEP = f"values nest past the limit of {MAX_DEPTH} levels"
 _STRING_OR_WORD = re.compile(r'"(?:[^"\\]++|\\.)*+"|[-+.\w]++')
@@ -28,10 +28,11 @@ def loads(text: str | bytes) -> Any:
     return _load(text, dict, int)
 
 
-def parse_json(text: str, file: str, first_line: int = 1) -> Any:
+def parse_json(text: str, file: str, first_line: int = 1, *, keys_may_repeat: bool = False) -> Any:
     """As `loads`, but a repeated key and a huge integer are refused too, and the error names the place."""
+    check_values(text, file, ",[")
     try:
-        return _load(text, _without_repeats, _integer)
+        return _load(text, dict if keys_may_repeat else _without_repeats, _integer)
     except json.JSONDecodeError as error:
         message = f"This is not JSON: {error.msg} (column {error.colno}).{_likely_cause(error)}"
         raise unusable(file, message, first_line + error.lineno - 1) from None
@@ -73,8 +74,6 @@ def parse_json_lines(text: str, file: str) -> Iterator[tuple[int, Any]]:
 
 
 def _load(text: str | bytes, make_object: Any, make_integer: Any) -> Any:
-    if isinstance(text, str) and has_too_many_values(text, ",["):
-        raise ValueError(f"it is over the limit of {MAX_VALUES:,} values")
     try:
         value = json.loads(text, cls=_decoder, make_object=make_object, make_integer=make_integer)  # type: ignore[arg-type]
     except RecursionError:

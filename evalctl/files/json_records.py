@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from evalctl.files.document import Keys
 from evalctl.files.json_reader import parse_json, parse_json_lines
-from evalctl.files.text import has_too_many_values
+from evalctl.files.text import check_values
 
 _LIST_START = re.compile(r"\s*\[\s*")
 _LIST_END = re.compile(r"\s*\]\s*\Z")
@@ -26,8 +26,7 @@ class Record(Struct, frozen=True):
 
 
 def parse_records(text: str, file: str) -> Iterator[Record]:
-    if has_too_many_values(text, ",["):
-        return iter([Record(1, (), parse_json(text, file))])
+    check_values(text, file, ",[")
     if start := _LIST_START.match(text):
         return _items(text, file, start.end())
     if (first := _FIRST_LINE.search(text)) and not _is_json(first[0]):

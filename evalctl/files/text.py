@@ -67,8 +67,7 @@ def read_text(path: Path, name: str) -> str:
 
 def filled_lines(text: str, file: str) -> Iterator[tuple[int, str]]:
     """Each line that is not blank, with its number. Unlike `splitlines`, this does not split at U+2028."""
-    if has_too_many_values(text, "\n,["):
-        raise unusable(file, f"The file is over the limit of {MAX_VALUES:,} values.")
+    check_values(text, file)
     number, counted = 1, 0
     for line in _FILLED_LINE.finditer(text):
         number, counted = number + text.count("\n", counted, line.start()), line.start()
@@ -76,9 +75,10 @@ def filled_lines(text: str, file: str) -> Iterator[tuple[int, str]]:
         yield number, text[text.rfind("\n", 0, line.start()) + 1 : line.end()].lstrip("\ufeff")
 
 
-def has_too_many_values(text: str, marks: str) -> bool:
+def check_values(text: str, file: str, marks: str = "\n,[") -> None:
     """Judged before anything is parsed, by the `marks` that start a value, so those in strings count too."""
-    return len(text) > MAX_VALUES and sum(map(text.count, marks)) > MAX_VALUES
+    if len(text) > MAX_VALUES and sum(map(text.count, marks)) > MAX_VALUES:
+        raise unusable(file, f"The file is over the limit of {MAX_VALUES:,} values.")
 
 
 def check_line(length: int, file: str, number: int) -> None:

@@ -19,7 +19,7 @@ from evalctl.files.limits import (
     MAX_PROBLEMS,
     MAX_YAML_BYTES,
 )
-from evalctl.files.text import composed, unusable
+from evalctl.files.text import check_values, composed, unusable
 
 _WORDS: dict[str, bool | None] = {
     **dict.fromkeys(("", "~", "null", "Null", "NULL")),
@@ -42,6 +42,7 @@ def parse_yaml(text: str, file: str) -> Document:
 
     if len(text) > MAX_YAML_BYTES:
         raise unusable(file, f"The file is over the {MAX_YAML_BYTES >> 20} MiB limit for YAML.")
+    check_values(text, file)
     text = composed(text)
     try:
         return _Builder(file).build(YAML(typ="safe").parse(text))

@@ -13,8 +13,8 @@ from evalctl.contract.commands import Command, command_line, flag_words
 from evalctl.contract.errors import EvalctlError, Notice
 from evalctl.contract.paging import DEFAULT_LIMIT, Page, paginate
 from evalctl.contract.words import count
-from evalctl.files.limits import MAX_FILE_BYTES
 from evalctl.files.store import read_if_whole
+from evalctl.files.text import check_values, read_text
 from evalctl.payloads.outcome import CaseRow, FailureRow, ReportData, Totals
 from evalctl.reports.changes import UNHASHED
 from evalctl.runs.directory import RunDir, corrupt, find_run
@@ -42,12 +42,19 @@ def load_results(reference: str, flag: str | None = None) -> Results:
     except EvalctlError:
         for file in (Path(reference), Path(reference) / "results.json"):
             if os.path.isfile(file):
-                hint = "Name a run, or the results.json that one wrote."
-                if file.stat().st_size > MAX_FILE_BYTES:
-                    raise corrupt(file, f"it is over the limit of {MAX_FILE_BYTES >> 20} MiB", hint) from None
-                return read_results(file, hint)
+                return _copied_results(file)
         raise
     return finished_results(run)
+
+
+def _copied_results(file: Path) -> Results:
+    """Outside a run it is a file that a person saved, and has the limits of one."""
+    hint = "Name a run, or the results.json that one wrote."
+    try:
+        check_values(read_text(file, str(file)), str(file), ",[")
+    except EvalctlError as error:
+        raise EvalctlError(Code.RUN_CORRUPT, error.message, hint) from None
+    return read_results(file, hint)
 
 
 def finished_results(run: RunDir, *, as_stored: bool = False) -> Results:

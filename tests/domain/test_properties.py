@@ -1,11 +1,10 @@
 import copy
 import json
-import os
 from contextlib import suppress
 from datetime import datetime
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from evalctl.contract.errors import EvalctlError
@@ -19,14 +18,9 @@ from evalctl.domain.templates import Scope
 from evalctl.domain.where import OPERATORS, bind
 from evalctl.files.store import decode_json, encode_json
 from tests.domain.desk import LOOK, NUMBER, TEXT, VERIFY, Desk, book, offer, reference, rule, spec, tool
+from tests.support.seeded import seeded
 
-steady = settings(
-    derandomize=True,
-    deadline=None,
-    database=None,
-    max_examples=int(os.environ.get("EVALCTL_TEST_EXAMPLES", "150")),
-    suppress_health_check=list(HealthCheck),
-)
+steady = seeded(150)
 
 WORDS = [
     "",

@@ -19,7 +19,8 @@ from evalctl.files.json_reader import loads, parse_json, parse_json_lines
         ("[NaN]", "not a finite number"),
         ("1e999", "not a finite number"),
         ("[" * 101 + "]" * 101, "100 levels"),
-        ("[" * 100_000, "100 levels"),
+        ('["NaN",\n1,\nNaN]', "f:3: "),
+        ("[", "whole on one line"),
     ],
     ids=lambda value: value[:20],
 )

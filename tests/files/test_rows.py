@@ -38,7 +38,8 @@ def test_the_same_rows_are_read_however_they_were_saved(file, text):
         (["1.800", "2.5"], [1.8, 2.5], False),
         (["19,90", "5"], ["19,90", "5"], True),
         (["$1,200.50"], ["$1,200.50"], True),
-        (["1", "2", "N/A"], ["1", "2", "N/A"], True),
+        (["1", "N/A"], ["1", "N/A"], True),
+        (["\uff11\uff12", "5"], ["\uff11\uff12", "5"], True),
     ],
 )
 def test_a_column_is_numbers_only_if_all_of_it_plainly_is(cells, values, warned):

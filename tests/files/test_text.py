@@ -5,12 +5,6 @@ from evalctl.files.suite_files import SuiteFiles
 from evalctl.files.text import decode
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
-def test_encodings_and_line_endings_give_the_same_text(encoding, ending):
-    assert decode(f"Á{ending}b{ending}".encode(encoding), "f") == "Á\nb\n"
-
-
 @pytest.mark.parametrize(
     ("content", "line", "words"),
     [

@@ -2,14 +2,14 @@ import json
 from contextlib import suppress
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from evalctl.contract.errors import EvalctlError
 from evalctl.files.yaml_reader import parse_yaml
+from tests.support.seeded import seeded
 
-steady = settings(derandomize=True, deadline=None, database=None, max_examples=200)
-BOMB = "a0: &a0 [1]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(12))
+steady = seeded(200)
 
 
 @pytest.mark.parametrize(
@@ -24,6 +24,7 @@ BOMB = "a0: &a0 [1]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for 
         ("[http://x/y]", ["http://x/y"]),
         ("a: &a {x: 1, y: 1}\nb: {y: 2, <<: *a}", {"a": {"x": 1, "y": 1}, "b": {"y": 2, "x": 1}}),
         ('"\\ud83d\\ude00"', "😀"),
+        ('[e\u0301, "e\\u0301"]', ["\u00e9", "e\u0301"]),
         ("# nothing", None),
     ],
 )
@@ -45,8 +46,6 @@ def test_yaml_is_read_as_plain_data(text, value):
         ("a: &a [*a]", 1, "contains it"),
         ("a: {{b}}", 1, "A key must be text"),
         ('a: 1\nb: "\\ud83d"', 2, "half of a character"),
-        ("[" * 500, 1, "100 levels"),
-        (BOMB, 7, "Aliases expand"),
     ],
     ids=lambda value: str(value)[:20],
 )

@@ -3,13 +3,12 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
 from evalctl.contract.errors import EvalctlError
-from evalctl.files.json_reader import loads, parse_json
+from evalctl.files.json_reader import parse_json
 from evalctl.files.text import read_text, unusable
 from evalctl.files.yaml_reader import parse_yaml
 
@@ -101,10 +100,11 @@ def _child(node: Any, step: str) -> Any:
 
 def _parse(text: str, name: str) -> Any:
     if text.lstrip().startswith("{"):
-        with suppress(ValueError):
-            return loads(text)  # Generated specs do repeat keys, which `parse_json` refuses.
-        if name.lower().endswith(".json"):
-            return parse_json(text, name)
+        try:
+            return parse_json(text, name, keys_may_repeat=True)  # Those of generated specs do.
+        except EvalctlError:
+            if name.lower().endswith(".json"):
+                raise
     document = parse_yaml(text, name)
     _respell(document.value, document.spellings, is_text=False)
     return document.value
