@@ -18,7 +18,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 HOME = ROOT / ".venv" / "bench"
 UPSTREAM = ("evalctl==0.4.5",)
-INSPECT_AI = ("inspect-ai==0.3.298", "openai")
+INSPECT_AI = ("inspect-ai==0.3.298", "openai==3.76.1")
 
 _in_use = []
 

@@ -63,7 +63,7 @@ class Mock:
         expect(f"The calls of {side}, by step", asked, dict.fromkeys(range(CALLS), how_many))
 
     async def serve(self, reader, writer):
-        with suppress(asyncio.IncompleteReadError, ConnectionError):
+        with suppress(asyncio.IncompleteReadError, asyncio.CancelledError, ConnectionError):
             while True:
                 head = (await reader.readuntil(b"\r\n\r\n")).decode()
                 length = re.search(r"(?i)\ncontent-length: *(\d+)", head)
@@ -93,15 +93,16 @@ class Mock:
 
 @contextmanager
 def serving(latency=0.0):
-    mock, loop = Mock(latency), asyncio.new_event_loop()
-    server = loop.run_until_complete(asyncio.start_server(mock.serve, "127.0.0.1", 0, backlog=1024))
-    mock.origin = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
-    thread = threading.Thread(target=loop.run_forever, daemon=True)
-    thread.start()
-    try:
-        yield mock
-    finally:
-        loop.call_soon_threadsafe(loop.stop)
-        thread.join()
-        server.close()
-        loop.close()
+    mock = Mock(latency)
+    with asyncio.Runner() as runner:
+        loop = runner.get_loop()
+        server = runner.run(asyncio.start_server(mock.serve, "127.0.0.1", 0, backlog=1024))
+        mock.origin = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+        thread = threading.Thread(target=loop.run_forever, daemon=True)
+        thread.start()
+        try:
+            yield mock
+        finally:
+            loop.call_soon_threadsafe(loop.stop)
+            thread.join()
+            server.close()

@@ -54,7 +54,9 @@ def inspect_ai(bench, mock, trials, jobs, *, guarded=False):
         env["PYTHONPATH"] = str(ROOT / "tests" / "support" / "offline")
     usage = run(
         *(bench.inspect_ai, "eval", "inspect_task.py", "--model", f"openai-api/mock/{MODEL}"),
-        *("--epochs", trials, "--max-connections", jobs, "--display", "none"),
+        *("--epochs", trials, "--max-connections", jobs),
+        # Live viewing takes a third of its time, and evalctl has nothing to set against it.
+        *("--display", "none", "--no-log-realtime", "--ctl-server", "false"),
         cwd=folder,
         env=env,
     )
