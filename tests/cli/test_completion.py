@@ -7,6 +7,7 @@ import pytest
 
 from evalctl.cli import parse
 from evalctl.cli.registry import TOP_LEVEL, VERB_NAMES, load_verb
+from tests.package.stored_runs import STORED
 from tests.support.cli import tree
 from tests.support.shop import SHOP
 
@@ -16,7 +17,7 @@ def project(cli):
     for name in ("shop", "my desk", "line\nbreak"):
         cli.write(f"evals/suites/{name}/domain.yaml", SHOP)
     for name in ("nightly", "r-sha256:1f"):
-        cli.write(f"evals/runs/{name}/run.json", "{}")
+        cli.write(f"evals/runs/{name}/run.json", (STORED / "1/domain/run.json").read_text(encoding="utf-8"))
     cli.write("agent.py", "")
 
 
