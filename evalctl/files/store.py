@@ -31,23 +31,24 @@ def decode_json(content: bytes, shape: type[T]) -> T:
         return msgspec.convert(json.loads(content), shape)
 
 
-def write_bytes(path: Path, content: bytes, *, durable: bool = False) -> None:
+def write_bytes(path: str | Path, content: bytes, *, durable: bool = False) -> None:
     """Replace a file in one step. `durable` also carries it through a power cut, at the price of a flush."""
-    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
+    folder, slash, name = os.fspath(path).rpartition("/")
+    draft = f"{folder}{slash}.{name}.{os.urandom(4).hex()}.tmp"
     try:
-        with draft.open("xb") as file:
+        with io.BufferedWriter(io.FileIO(draft, "x")) as file:
             file.write(content)
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        draft.replace(path)
+        os.replace(draft, path)  # noqa: PTH105 (every trial pays for this)
     except BaseException:
         with suppress(OSError):
-            draft.unlink()
+            Path(draft).unlink()
         raise
 
 
-def write_json(path: Path, value: Any, *, durable: bool = False) -> None:
+def write_json(path: str | Path, value: Any, *, durable: bool = False) -> None:
     write_bytes(path, encode_json(value), durable=durable)
 
 
@@ -61,7 +62,7 @@ def read_json(path: Path, shape: type[T]) -> T:
     return decode_json(read_stored(path), shape)
 
 
-def read_if_whole(path: Path, shape: type[T]) -> T | None:
+def read_if_whole(path: str | Path, shape: type[T]) -> T | None:
     """The file's content, or None when it is missing or torn. A file that cannot be opened raises."""
     try:
         content = read_stored(path)

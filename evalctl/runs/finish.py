@@ -136,7 +136,7 @@ def _retried_trials(run: RunDir) -> int:
 
 
 def _manifest_entry(run: RunDir, case: CaseResult, input_hash: str, first: Graded) -> _Entry:
-    folder = run.trial_folder(case.id, 0).relative_to(run.path).as_posix()
+    folder = f"{run.cases.name}/{run.trial_folder(case.id, 0).name}"
     return _Entry(
         id=case.id,
         input_hash=input_hash,

@@ -39,7 +39,7 @@ class Marker(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 def read_marker(folder: Path) -> Marker | None:
-    return read_if_whole(folder / MARKER, Marker)
+    return read_if_whole(f"{folder}/{MARKER}", Marker)
 
 
 class _UpstreamMarker(Struct):
@@ -69,7 +69,7 @@ def write_marker(folder: Path, case: str, trial: int, graded: Graded) -> None:
         },
         provenance=graded.provenance,
     )
-    write_json(folder / MARKER, marker)
+    write_json(f"{folder}/{MARKER}", marker)
 
 
 def _artifact(folder: Path, file: str, known: str | None = None) -> Artifact:

@@ -75,7 +75,7 @@ class Trials:
     def next_attempt(self, case: Case, trial: int) -> Attempt:
         run = self._run
         folder = run.trial_folder(case.id, trial)
-        number = _earlier_attempts(run, case, trial) + folder.exists()
+        number = _earlier_attempts(run, case, trial) + os.access(folder, os.F_OK)
         return Attempt(
             run_id=run.record.run_id,
             case=case,
@@ -114,7 +114,7 @@ class Trials:
         return self._lost.pop() if self._lost else next(queue, None)
 
     async def _attempt(self, attempt: Attempt) -> None:
-        if attempt.folder.exists():
+        if attempt.number and attempt.folder.exists():
             _set_aside(self._run, attempt.case, attempt.trial)
         attempt.folder.mkdir(parents=True)
         try:

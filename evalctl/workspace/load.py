@@ -51,10 +51,7 @@ class LoadedCase(Line, frozen=True):
     hidden: Source | None
     solution: Source | None
     diff: bytes | None
-
-    @property
-    def record_hash(self) -> str:
-        return hash_value(hashed_part(self.record))
+    record_hash: str
 
 
 class LoadedSuite:
@@ -83,6 +80,7 @@ class LoadedSuite:
             hidden=sources.directory(spec.hidden) if spec.hidden else None,
             solution=sources.directory(spec.solution) if spec.solution else None,
             diff=self.config.files.read_bytes(spec.diff) if spec.diff else None,
+            record_hash=hash_value(hashed_part(line.record)),
         )
 
     @cached_property

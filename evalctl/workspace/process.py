@@ -114,8 +114,11 @@ async def run_process(launch: Launch, watchdog: Watchdog) -> Ended:
             for pipe in pipes:
                 os.close(pipe.inlet)
         try:
-            exited = _exit_of(process)
-            watchdog.watch(row, process.pid)
+            try:
+                watchdog.watch(row, process.pid)
+                await asyncio.sleep(0)  # While other trials take their turn, a brief process ends.
+            finally:
+                exited = _exit_of(process)
             timed_out = not await _ends_in_time(exited, pipes, launch.timeout_seconds)
             duration = time.monotonic() - started
             (kill_session if timed_out else kill_group)(process.pid)
@@ -158,6 +161,9 @@ def _spawn(launch: Launch, stdout: _Pipe, stderr: _Pipe) -> "subprocess.Popen[by
 def _exit_of(process: "subprocess.Popen[bytes]") -> _Event:
     """asyncio's own subprocesses can be cancelled while they start, before their group is known."""
     loop, exited = asyncio.get_running_loop(), _Event()
+    if process.poll() is not None:
+        exited.set()
+        return exited
 
     def wait() -> None:
         process.wait()

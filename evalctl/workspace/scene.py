@@ -23,14 +23,14 @@ from evalctl.workspace.tree import Entries
 SUITE_COPY = "suite"
 
 
-def places_in(folder: str | Path, case: LoadedCase) -> Places:
+def places_in(folder: str | Path, case: LoadedCase, suite_dir: str) -> Places:
     return Places(
         case_file=f"{folder}/{files.INPUT}",
         workspace=f"{folder}/{files.WORKSPACE}",
         output_file=f"{folder}/{files.OUTPUT}",
         task_file=f"{folder}/{files.TASK}",
         diff_file="" if case.diff is None else f"{folder}/{files.DIFF}",
-        suite_dir=f"{folder}/{SUITE_COPY}",
+        suite_dir=suite_dir,
     )
 
 
@@ -68,14 +68,14 @@ class Scene(Struct, frozen=True, kw_only=True):
         """For the suite's own code: the workspace itself, the whole case, and its answers."""
         copy = self.stage.scorers.folder()
         await asyncio.to_thread(self.stage.suite.copy_for_judge, self.case, self.snapshot, copy)
-        yield structs.replace(places_in(self.folder, self.case), workspace=self.workspace, suite_dir=copy)
+        yield structs.replace(places_in(self.folder, self.case, copy), workspace=self.workspace)
         await asyncio.to_thread(remove, copy)
 
     @asynccontextmanager
     async def untrusted_places(self) -> AsyncIterator[Places]:
         """For a program that runs the agent's code: no answers, and a workspace that is yet to be made."""
         folder, scripts = self.stage.scorers.folder(), self.stage.suite.scripts
-        places = places_in(folder, self.case)
+        places = places_in(folder, self.case, f"{folder}/{SUITE_COPY}")
         store_inputs(folder, self.case, self.stage.suite)
         store(folder, files.OUTPUT, (self.folder / files.OUTPUT).read_bytes())
         await asyncio.to_thread(lay, scripts.entries, scripts.within(self.snapshot), places.suite_dir)

@@ -24,6 +24,8 @@ from evalctl.workspace.tree import (
     scan,
 )
 
+_CRUMB_BYTES, _FEW = 2**16, 256
+
 Skip = Callable[[os.DirEntry[str]], bool]
 
 
@@ -40,6 +42,11 @@ class Source:
     @cached_property
     def is_small(self) -> bool:
         return lists_little(self.entries)
+
+    @cached_property
+    def is_crumbs(self) -> bool:
+        """Whether its cost lies in the number of its files rather than in their bytes."""
+        return sum(entry.size or 0 for entry in self.entries) < _CRUMB_BYTES * (len(self.entries) - _FEW)
 
     @cached_property
     def _stored_as(self) -> str:

@@ -1,11 +1,18 @@
 """What a run's trials share."""
 
+import asyncio
+from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
+from typing import TypeVar
 
 from evalctl.workspace.load import LoadedSuite
 from evalctl.workspace.redaction import Redactor
 from evalctl.workspace.scratch import Scratch
+from evalctl.workspace.sources import Source
 from evalctl.workspace.watchdog import Watchdog
+
+T = TypeVar("T")
 
 
 class Stage:
@@ -20,6 +27,16 @@ class Stage:
         self.redactor = Redactor(suite.config.spec.runner)
         self.runners, self.scorers = Scratch(), Scratch()
         self.watchdog = Watchdog()
+        self._turn = asyncio.Lock()
+
+    async def aside(self, fixture: Source, work: Callable[[], T]) -> T:
+        """Does work on a copy of the fixture in a thread, so that it holds up no other trial's program.
+
+        Threads that go through small files pass the interpreter's lock back and forth at every system call,
+        so such work takes turns.
+        """
+        async with self._turn if fixture.is_crumbs else nullcontext():
+            return await asyncio.to_thread(work)
 
     def close(self) -> None:
         self.watchdog.close()

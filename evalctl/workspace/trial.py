@@ -27,7 +27,7 @@ from evalctl.workspace.load import LoadedCase
 from evalctl.workspace.patch import make_patch
 from evalctl.workspace.program import Places
 from evalctl.workspace.redaction import Kept
-from evalctl.workspace.scene import Scene, kept_streams, places_in, store_inputs
+from evalctl.workspace.scene import SUITE_COPY, Scene, kept_streams, places_in, store_inputs
 from evalctl.workspace.scorers import SCORERS
 from evalctl.workspace.scratch import unlink_within
 from evalctl.workspace.stage import Stage
@@ -48,30 +48,27 @@ async def run_scorers(scene: Scene) -> None:
 T = TypeVar("T")
 
 
-async def _handle(is_little: bool, work: Callable[[], T]) -> T:
-    """Work on a large folder must not hold up other trials. For a small one a thread costs too much."""
-    return work() if is_little else await asyncio.to_thread(work)
-
-
 class Trial:
     def __init__(self, stage: Stage, case: LoadedCase, folder: Path, timeout: float) -> None:
         self._stage, self._case, self._folder, self._timeout = stage, case, folder.absolute(), timeout
         self._config = stage.suite.config
         self._fixture = case.fixture.within(stage.snapshot)
         self._home = stage.runners.folder()
-        self._places = places_in(self._home, case)
+        # With no scripts to copy, the trial's own directory saves making and removing an empty one.
+        suite_dir = f"{self._home}/{SUITE_COPY}" if stage.suite.view.entries else self._home
+        self._places = places_in(self._home, case, suite_dir)
         self._workspace = self._places.workspace
         self._written: dict[str, bytes] = {}
 
     async def play(self, actor: Actor) -> Graded:
         fixture, suite = self._case.fixture, self._stage.suite
-        await _handle(fixture.is_small and suite.view.is_small, self._set_up)
+        await self._handle(fixture.is_small and suite.view.is_small, self._set_up)
         ended = await actor(self._places)
         is_little = fixture.is_small and is_small(self._workspace)
-        after, report = await _handle(is_little, partial(self._record, ended))
+        after, report = await self._handle(is_little, partial(self._record, ended))
         if suite.runs_scorers and report.duration_ms >= unscored.WORTH_KEEPING_MS:
             keep = partial(unscored.keep, self._folder, self._workspace, fixture.entries, after, report)
-            await _handle(is_little, keep)
+            await self._handle(is_little, keep)
             return await self._score_kept(after, report)
         return await self._score(after, report, is_little)
 
@@ -91,13 +88,18 @@ class Trial:
             scene = Scene(stage=stage, case=case, folder=self._folder, workspace=self._workspace, after=after)
             self._written.clear()  # A scorer is given the files themselves.
             await run_scorers(scene)
-        return await _handle(is_little, partial(self._conclude, after, report))
+        return await self._handle(is_little, partial(self._conclude, after, report))
+
+    async def _handle(self, is_little: bool, work: Callable[[], T]) -> T:
+        """For a small folder, a thread costs more than the work."""
+        return work() if is_little else await self._stage.aside(self._case.fixture, work)
 
     def _set_up(self) -> None:
         view = self._stage.suite.view
         self._written[files.INPUT] = store_inputs(self._folder, self._case)
         store_inputs(self._home, self._case, self._stage.suite)
-        lay(view.entries, view.within(self._stage.snapshot), self._places.suite_dir)
+        if view.entries:
+            lay(view.entries, view.within(self._stage.snapshot), self._places.suite_dir)
         lay(self._case.fixture.entries, self._fixture, self._workspace)
 
     def _record(self, ended: Ended) -> tuple[Entries, RunnerReport]:
@@ -197,11 +199,8 @@ class Trial:
         """Our own few files go first, since an empty directory is far cheaper to remove than a tree."""
         places, view = self._places, self._stage.suite.view
         given = [files.INPUT, files.TASK, *([files.DIFF] if places.diff_file else [])]
-        if unlink_within(self._home, given):
-            if view.entries and view.is_small:
-                unlink_within(
-                    places.suite_dir, (entry.path for entry in view.entries if "/" not in entry.path)
-                )
-            self._stage.runners.discard([places.suite_dir, self._home])
-        else:
-            self._stage.runners.discard([self._home])
+        folders = [self._home]
+        if unlink_within(self._home, given) and view.entries and view.is_small:
+            unlink_within(places.suite_dir, (entry.path for entry in view.entries if "/" not in entry.path))
+            folders.insert(0, places.suite_dir)
+        self._stage.runners.discard(folders)

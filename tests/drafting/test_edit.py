@@ -1,6 +1,7 @@
 """A draft changes the place that it was asked to, and no other byte."""
 
 import codecs
+import os
 from pathlib import Path
 
 import pytest
@@ -189,15 +190,15 @@ def test_a_file_that_changed_meanwhile_stops_the_whole_commit(folder):
 def test_a_failure_halfway_through_a_commit_puts_every_file_back(cli, folder, monkeypatch, is_new):
     if not is_new:
         opened(folder, HEAD, tasks_yaml="# Mine\n")
-    draft, before, replace = Draft.create(folder, "new", replace=True), tree(cli.cwd), Path.replace
+    draft, before, replace = Draft.create(folder, "new", replace=True), tree(cli.cwd), os.replace
     failures = [OSError(5, "Input/output error")]
 
     def failing(path, target):
-        if target.name == "tasks.yaml" and failures:
+        if Path(target).name == "tasks.yaml" and failures:
             raise failures.pop()
         return replace(path, target)
 
-    monkeypatch.setattr(Path, "replace", failing)
+    monkeypatch.setattr(os, "replace", failing)
     with pytest.raises(OSError, match="Input/output"):
         draft.commit()
     assert tree(cli.cwd) == before

@@ -1,5 +1,6 @@
 import errno
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -123,12 +124,12 @@ def test_something_of_the_wrong_kind_in_the_way_stops_the_whole_install(cli, blo
 
 
 def test_a_write_that_fails_midway_leaves_the_older_install_whole(cli, older, monkeypatch):
-    replace, before = Path.replace, tree(cli.cwd)
+    replace, before = os.replace, tree(cli.cwd)
 
     def fail_on_the_receipt(path, target):
-        if Path(target).name == "evalctl-skills.json" and b"0.4.9" not in path.read_bytes():
+        if Path(target).name == "evalctl-skills.json" and b"0.4.9" not in Path(path).read_bytes():
             raise OSError(errno.ENOSPC, "No space left on device")
         return replace(path, target)
 
-    monkeypatch.setattr(Path, "replace", fail_on_the_receipt)
+    monkeypatch.setattr(os, "replace", fail_on_the_receipt)
     assert (cli("robot-docs", "install").error["code"], tree(cli.cwd)) == ("E_STORAGE_FAILED", before)

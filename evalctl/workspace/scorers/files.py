@@ -52,6 +52,8 @@ class WorkspaceDiff(_PathScorer):
                 yield ("files_forbidden", index), f'"{glob}" misses the top of the workspace. Add "{top}".'
 
     def judge(self, entry: ScorerEntry, evidence: Evidence) -> Verdict:
+        if not self.can_fail(evidence.expect):
+            return Verdict(ok=True)
         paths = [change.path for change in evidence.changes]
         missing = [
             {"path": glob, "why": "expected change missing"}

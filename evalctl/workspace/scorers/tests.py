@@ -1,8 +1,8 @@
 """`tests`: any command, run on a copy of the finished workspace. Exit 0 passes."""
 
-import asyncio
 import re
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -43,7 +43,9 @@ class Tests(ProgramScorer):
 
     async def _test(self, entry: ScorerEntry, scene: "Scene", places: Places) -> None:
         try:
-            undone = await asyncio.to_thread(_assemble, entry, scene, places.workspace)
+            undone = await scene.stage.aside(
+                scene.case.fixture, partial(_assemble, entry, scene, places.workspace)
+            )
             ended, stdout, stderr = await scene.run(entry, places, self.default_timeout)
         except Changed as changed:
             if not Path(changed.file).is_relative_to(scene.workspace):
