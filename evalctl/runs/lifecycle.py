@@ -7,6 +7,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from evalctl.contract.codes import Code
+from evalctl.contract.errors import EvalctlError
 from evalctl.files.removal import remove_tree
 from evalctl.files.store import write_json
 from evalctl.runs.directory import RunDir
@@ -44,6 +46,10 @@ def create_run(root: Path, record: RunRecord, fill: Callable[[RunDir], None], tt
 
 def delete_run(run: RunDir, *, only_if: Callable[[RunDir], bool] = lambda _: True) -> bool:
     """Raises E_RUN_BUSY for a run that is in use. `only_if` is asked once nobody else can write the run."""
+    if run.path.exists() and not run.is_run:
+        raise EvalctlError(
+            Code.RUN_CONFLICT, f"{run.path} is not a run, so it is not deleted.", "Use another run id."
+        )
     trash = _scratch(run.path.parent)
     with RunLock(run):
         if not only_if(run):

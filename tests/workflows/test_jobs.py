@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.cli import tree
-from tests.support.shop import set_up_shop
+from tests.support.shop import rash_agent, set_up_shop
 
 
 @pytest.fixture
@@ -64,6 +64,13 @@ def test_a_folder_of_ones_own_is_no_run_and_is_not_pruned_even_by_name(cli, file
     assert [cli("jobs", "prune", name, "--yes").exit for name in ("notes", "evals/runs/notes")] == [1, 1]
     assert tree(cli.cwd) == before
     assert Path("evals/runs/notes").is_dir()
+
+
+def test_a_forced_replay_does_not_take_the_place_of_a_folder_of_ones_own(cli):
+    cli(*set_up_shop(cli, rash_agent()), "--run-id", "first")
+    notes = cli.write("evals/runs/notes/todo.md", "Ask about Friday's run.")
+    reply = cli("replay", "--failed", "first", "--agent", "noop", "--run-id", "notes", "--force")
+    assert (reply.error["code"], list(notes.parent.iterdir())) == ("E_RUN_CONFLICT", [notes])
 
 
 def test_a_finished_run_is_listed_without_opening_its_trials(cli, runs):
