@@ -1,6 +1,6 @@
 """A case, and what its trials add up to."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 from msgspec import Struct, structs
@@ -80,14 +80,18 @@ def judge_case(case: Case, grades: Sequence[Grade], noop_passes: bool | None = N
         skipped=skipped,
         interval=wilson_interval(passes, passes + failures),
         noop_passes=noop_passes,
-        trials=tuple(
-            TrialResult(
-                n, grade.outcome, tuple(c.name for c in grade.checks if c.fails), grade.error, grade.notes
-            )
-            for n, grade in enumerate(grades)
-        ),
+        trials=tuple(_trial_results(grades)),
         checks=() if status == "pass" else _worst_checks(grades),
     )
+
+
+def _trial_results(grades: Sequence[Grade]) -> Iterator[TrialResult]:
+    """These are all that a run keeps of each trial in memory, so those that ended alike share their texts."""
+    alike: dict[TrialResult, TrialResult] = {}
+    for number, grade in enumerate(grades):
+        failed = tuple(check.name for check in grade.checks if check.fails)
+        ending = TrialResult(0, grade.outcome, failed, grade.error, grade.notes)
+        yield structs.replace(alike.setdefault(ending, ending), trial=number)
 
 
 def case_status(statuses: Iterable[Status]) -> Status:
