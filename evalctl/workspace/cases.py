@@ -53,6 +53,8 @@ def check_case(record: Any, config: Config) -> Checked:
         return Checked(id=id, flaws=(((), 'A case must be a JSON object, with "task" and "workspace".'),))
     if found := _flaws(plain, CaseRecord):
         return Checked(id=id, flaws=(*found, *near_misses(plain, CaseRecord)))
+    if id.isspace() or "\0" in id:
+        return Checked(id=id, flaws=((("id",), "No command line can name this id. Use visible text."),))
     spec = msgspec.convert(plain, CaseRecord)
     if found := [*_expect_flaws(spec.expect, config), *_path_flaws(spec, config)]:
         close = (nearest(key, EXPECT_KEYS) for key in spec.expect if key not in EXPECT_KEYS)

@@ -4,7 +4,6 @@ import calendar
 import csv
 import io
 import json
-import shlex
 import sqlite3
 import string
 import time
@@ -114,16 +113,20 @@ ids = (joined([*"aA.-/%@~ =é\u212ak'\n", "%2F", "..", "@1", "--", "x" * 120]) |
 
 @seeded(12)
 @example(["-a", "--json", "a b", "0"], 1)
+@example([" ", "a"], 1)
+@example(["\0", "a"], 1)
 @given(st.lists(ids, min_size=1, max_size=4, unique=True), st.integers(1, 3))
 def test_the_offered_commands_page_through_every_case_once(cli, names, limit):
     workspace.write_suite(cli, *(workspace.case(id=id, exit_code=0) for id in names))
     reply, seen = cli("plan", "s", "--limit", limit, "--json"), []
+    if any(not id.strip() or "\0" in id for id in names):
+        assert "No command line can name this id" in reply.error["message"]
+        return
     for _ in names:
         seen += [case["id"] for case in reply.data["cases"]]
         if not reply.envelope["meta"]["pagination"]["has_more"]:
             break
         (onward,) = [command for command in reply.commands if "--cursor" in command]
-        assert "\0" not in "".join(shlex.split(onward))
         reply = cli.paste(onward)
     assert sorted(seen) == sorted(names)
 
