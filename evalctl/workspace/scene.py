@@ -15,7 +15,6 @@ from evalctl.workspace.load import LoadedCase, LoadedSuite
 from evalctl.workspace.process import run_process
 from evalctl.workspace.program import Places
 from evalctl.workspace.redaction import Kept, Redactor
-from evalctl.workspace.scratch import remove
 from evalctl.workspace.spec import ScorerEntry
 from evalctl.workspace.stage import Stage
 from evalctl.workspace.tree import Entries
@@ -69,7 +68,7 @@ class Scene(Struct, frozen=True, kw_only=True):
         copy = self.stage.scorers.folder()
         await asyncio.to_thread(self.stage.suite.copy_for_judge, self.case, self.snapshot, copy)
         yield structs.replace(places_in(self.folder, self.case, copy), workspace=self.workspace)
-        await asyncio.to_thread(remove, copy)
+        await self.stage.scorers.discard(copy)
 
     @asynccontextmanager
     async def untrusted_places(self) -> AsyncIterator[Places]:
@@ -80,7 +79,7 @@ class Scene(Struct, frozen=True, kw_only=True):
         store(folder, files.OUTPUT, (self.folder / files.OUTPUT).read_bytes())
         await asyncio.to_thread(lay, scripts.entries, scripts.within(self.snapshot), places.suite_dir)
         yield places
-        await asyncio.to_thread(remove, folder)
+        await self.stage.scorers.discard(folder)
 
     async def run(
         self, entry: ScorerEntry, places: Places, default_timeout: float

@@ -1,30 +1,28 @@
 """Directories outside the project, in which programs work. One that a crash left is removed later."""
 
 # pathlib would cost more than the system calls that it makes here.
-# ruff: noqa: PTH102, PTH103, PTH106
+# ruff: noqa: PTH102, PTH103, PTH108, PTH114
 
+import asyncio
 import fcntl
 import os
+import subprocess
 import tempfile
-import threading
-from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from queue import SimpleQueue
 
 from evalctl.files.removal import remove_tree
 
 _PREFIX = "evalctl-scratch-"
-_DIRECTORY = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
-_MAX_DISCARDED, _MAX_REMOVERS = 64, 4
+_FEW_ENTRIES, _BATCH = 32, 32
 
 
 class Scratch:
     """Its owner holds a lock on it, which the system drops when the owner dies."""
 
     def __init__(self) -> None:
-        self._discarded: SimpleQueue[Sequence[str] | None] = SimpleQueue()
-        self._removers: list[threading.Thread] = []
+        self._emptied: list[str] = []
+        self._removers: list[subprocess.Popen[bytes]] = []
         while True:  # A sweep may take a new directory before its lock is held.
             self.path = Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve()
             with suppress(FileNotFoundError, BlockingIOError):
@@ -42,34 +40,30 @@ class Scratch:
             os.makedirs(folder)
         return folder
 
-    def discard(self, folders: Sequence[str]) -> None:
-        """Removes them soon, in order. Even an empty one takes a millisecond if the disk trims its block."""
-        waiting, removers = self._discarded.qsize(), self._removers
-        if waiting >= _MAX_DISCARDED:
-            _remove_each(folders)
+    async def discard(self, folder: str) -> None:
+        """Removes a directory's files now, and the directory soon."""
+        if (emptied := _empty_out(folder)) is None:
+            await asyncio.to_thread(remove, folder)
             return
-        if len(removers) <= waiting and len(removers) < _MAX_REMOVERS:
-            remover = threading.Thread(target=self._remove_discarded, name="evalctl-scratch", daemon=True)
-            remover.start()
-            removers.append(remover)
-        self._discarded.put(folders)
+        self._emptied += emptied
+        if len(self._emptied) >= _BATCH:
+            self._remove_emptied()
 
     def close(self) -> None:
-        for _ in self._removers:
-            self._discarded.put(None)
         for remover in self._removers:
-            remover.join()
+            remover.wait()
         remove(self.path)
         os.close(self._lock)
 
-    def _remove_discarded(self) -> None:
-        for folders in iter(self._discarded.get, None):
-            _remove_each(folders)
-
-
-def _remove_each(folders: Sequence[str]) -> None:
-    for folder in folders:
-        remove(folder)
+    def _remove_emptied(self) -> None:
+        """A disk that trims takes a millisecond for each, and a thread would hold up the event loop."""
+        batch, self._emptied = self._emptied, []
+        self._removers = [remover for remover in self._removers if remover.poll() is None]
+        nothing = subprocess.DEVNULL
+        with suppress(OSError):  # They are left to `close`.
+            self._removers.append(
+                subprocess.Popen(["rmdir", *batch], env={}, stdin=nothing, stdout=nothing, stderr=nothing)
+            )
 
 
 def sweep() -> None:
@@ -83,29 +77,32 @@ def sweep() -> None:
 
 def remove(folder: str | Path) -> None:
     """What cannot be removed now is left to a later sweep."""
-    try:
-        os.rmdir(folder)
-    except OSError:
-        with suppress(OSError):
-            remove_tree(Path(folder))
+    with suppress(OSError):
+        remove_tree(Path(folder))
 
 
-def unlink_within(folder: str, names: Iterable[str]) -> bool:
-    """False if one could not be removed, or if a link has taken the place of the directory."""
+def _empty_out(root: str) -> list[str] | None:
+    """Deletes the files of a small tree, and returns its directories, inner ones first. Else None."""
+    if os.path.islink(root):
+        return None
+    folders, room = [root], _FEW_ENTRIES
     try:
-        descriptor = os.open(folder, _DIRECTORY)
-        try:
-            for name in names:
-                os.unlink(name, dir_fd=descriptor)
-        finally:
-            os.close(descriptor)
+        for folder in folders:
+            with os.scandir(folder) as listing:
+                for item in listing:
+                    if (room := room - 1) < 0:
+                        return None
+                    if item.is_dir(follow_symlinks=False):
+                        folders.append(item.path)
+                    else:
+                        os.unlink(item.path)
     except OSError:
-        return False
-    return True
+        return None
+    return folders[::-1]
 
 
 def _lock(folder: Path) -> int:
-    descriptor = os.open(folder, _DIRECTORY)
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except OSError:

@@ -29,7 +29,6 @@ from evalctl.workspace.program import Places
 from evalctl.workspace.redaction import Kept
 from evalctl.workspace.scene import SUITE_COPY, Scene, kept_streams, places_in, store_inputs
 from evalctl.workspace.scorers import SCORERS
-from evalctl.workspace.scratch import unlink_within
 from evalctl.workspace.stage import Stage
 from evalctl.workspace.tree import Entries, changes, is_small, restore_access, scan
 
@@ -88,7 +87,9 @@ class Trial:
             scene = Scene(stage=stage, case=case, folder=self._folder, workspace=self._workspace, after=after)
             self._written.clear()  # A scorer is given the files themselves.
             await run_scorers(scene)
-        return await self._handle(is_little, partial(self._conclude, after, report))
+        graded = await self._handle(is_little, partial(self._conclude, after, report))
+        await stage.runners.discard(self._home)
+        return graded
 
     async def _handle(self, is_little: bool, work: Callable[[], T]) -> T:
         """For a small folder, a thread costs more than the work."""
@@ -192,15 +193,4 @@ class Trial:
         store_score(self._folder, self._case.id, graded.grade)
         if not is_moved:  # It is on another file system, and a crash while copying must not cost the grade.
             lay(after, self._workspace, kept, verify=False)
-        self._clear_away()
         return graded
-
-    def _clear_away(self) -> None:
-        """Our own few files go first, since an empty directory is far cheaper to remove than a tree."""
-        places, view = self._places, self._stage.suite.view
-        given = [files.INPUT, files.TASK, *([files.DIFF] if places.diff_file else [])]
-        folders = [self._home]
-        if unlink_within(self._home, given) and view.entries and view.is_small:
-            unlink_within(places.suite_dir, (entry.path for entry in view.entries if "/" not in entry.path))
-            folders.insert(0, places.suite_dir)
-        self._stage.runners.discard(folders)
