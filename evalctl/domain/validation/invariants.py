@@ -143,4 +143,4 @@ def _may_be_shown(values: set[Any], table: SeedTable, names: Names) -> bool:
     for name in {op.table for op in returned}:
         if name is not None and name in names.tables.usable:
             shown += [*names.starting_rows(names.tables.usable[name]), *names.written_rows(name)]
-    return next(Tally((value, 1) for value in values).find(Passage.of(shown)), None) is not None
+    return bool(Tally((value, 1) for value in values).find(Passage.of(shown)))
