@@ -10,7 +10,7 @@ LATENCY_SECONDS = 1
 
 
 def measure(bench):
-    trials = JOBS * bench.size(4, quick=1)
+    trials = JOBS * bench.size(3, quick=1)
     with serving(LATENCY_SECONDS) as mock:
         [usage] = bench.repeat(lambda: sides.evalctl(bench, mock, trials, JOBS))
     work = f"{JOBS} trials at a time, {LATENCY_SECONDS} s of model latency"

@@ -11,7 +11,7 @@ JOBS = 16
 
 
 def measure(bench):
-    few, many = JOBS, bench.size(JOBS + 1000, quick=JOBS + 200)
+    few, many = JOBS, bench.size(JOBS + 960, quick=JOBS + 200)
     many_slow = bench.size(JOBS + 200, quick=JOBS + 40)
     # Bare httpx follows evalctl, whose requests it repeats.
     plan = ((sides.evalctl, many), (sides.bare_httpx, many), (sides.inspect_ai, many_slow))
