@@ -86,8 +86,12 @@ def serve() -> None:
     signal.signal(signal.SIGPROF, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGPROF])
     questions, answers = sys.stdin.buffer, sys.stdout.buffer
-    while questions.peek(1):
-        seconds, (work, args) = pickle.load(questions), pickle.load(questions)
+    answer: tuple[Any, Exception | None]
+    while True:
+        try:
+            seconds, (work, args) = pickle.load(questions), pickle.load(questions)
+        except EOFError:
+            return
         signal.setitimer(signal.ITIMER_PROF, seconds)
         try:
             answer = work(*args), None
