@@ -1,7 +1,7 @@
 """pass^k, pass@k and Wilson intervals."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from math import comb, sqrt
 
@@ -36,6 +36,22 @@ def mean_chance(
     if not kinds:
         return None
     return sum((chance(*counts, k) * cases for counts, cases in kinds.items()), Fraction()) / kinds.total()
+
+
+def all_pass_up_to(cases: Iterable[Counts], k: int) -> Iterator[Fraction | None]:
+    """`mean_chance(all_pass, cases, j)` for j from 1 to k. Each binomial is made from the one before it."""
+    kinds = Counter(cases)
+    ways = {number: 1 for counts in kinds for number in counts}
+    for j in range(1, k + 1):
+        ways = {number: before * (number - j + 1) // j for number, before in ways.items()}
+        passing: Counter[int] = Counter()
+        counted = 0
+        for (graded, passes), alike in kinds.items():
+            if graded >= j:
+                passing[graded] += ways[passes] * alike
+                counted += alike
+        chances = (Fraction(total, ways[graded]) for graded, total in passing.items())
+        yield sum(chances, Fraction()) / counted if counted else None
 
 
 def as_rate(exact: Fraction | None) -> float | None:

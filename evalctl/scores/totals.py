@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from evalctl.scores.cases import CaseResult
-from evalctl.scores.rates import Interval, all_pass, any_pass, as_rate, mean_chance, wilson_interval
+from evalctl.scores.rates import Interval, all_pass, all_pass_up_to, as_rate, mean_chance, wilson_interval
 
 
 class Verdicts(Struct, frozen=True):
@@ -50,10 +50,13 @@ def score_cases(cases: Sequence[CaseResult], k: int, retried_trials: int = 0) ->
     graded = sum(case.graded >= 1 for case in cases)
     repeated = sum(case.graded >= 2 for case in cases)
     pass_1 = mean_chance(all_pass, counts, 1)
+    all_fail = all_pass_up_to(((trials, trials - passes) for trials, passes in counts), k)
     return Scores(
         k=k,
-        pass_hat={str(j): as_rate(mean_chance(all_pass, counts, j)) for j in range(1, k + 1)},
-        pass_at={str(j): as_rate(mean_chance(any_pass, counts, j)) for j in range(1, k + 1)},
+        pass_hat={str(j): as_rate(chance) for j, chance in enumerate(all_pass_up_to(counts, k), 1)},
+        pass_at={
+            str(j): None if chance is None else float(1 - chance) for j, chance in enumerate(all_fail, 1)
+        },
         # n is cases, not trials, because the trials of one case are not independent.
         interval=None if pass_1 is None else wilson_interval(float(pass_1 * graded), graded),
         flip_rate=verdicts.flaky / repeated if repeated else None,
