@@ -5,13 +5,16 @@
 
 import hashlib
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
+from evalctl.files.canon import hash_bytes
 from evalctl.files.removal import remove_tree
-from evalctl.workspace.tree import Entry, read_through, write_all
+from evalctl.workspace.tree import Entry, content_of, read_through, write_all
 
 _CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+_REMEMBERED_BYTES, _REMEMBERED_FILE_BYTES, _ENTRY_BYTES = 2**25, 2**16, 2**7
 
 
 class Changed(Exception):
@@ -42,6 +45,47 @@ def lay(entries: Iterable[Entry], source: str | Path, target: str | Path, *, ver
                 raise
 
 
+class Copier:
+    """Lays the same files again and again. It remembers the small ones by their hash, up to a limit."""
+
+    def __init__(self) -> None:
+        self._known: dict[str | None, bytes] = {}
+        self._room = _REMEMBERED_BYTES
+
+    def lay(self, entries: Sequence[Entry], source: str, target: str) -> None:
+        """`target` is new. Raises `Changed`."""
+        lay((entry for entry in entries if entry.kind != "file"), source, target)
+        folder = os.open(target, os.O_RDONLY | os.O_DIRECTORY)
+        try:
+            for entry in entries:
+                if entry.kind != "file":
+                    continue
+                if (content := self._known.get(entry.sha256) or self._learn(entry, source)) is None:
+                    _create(entry, f"{source}/{entry.path}", f"{target}/{entry.path}", verify=True)
+                    continue
+                descriptor = os.open(entry.path, _CREATE, _mode(entry), dir_fd=folder)
+                try:
+                    write_all(descriptor, content)
+                finally:
+                    os.close(descriptor)
+        finally:
+            os.close(folder)
+
+    def _learn(self, entry: Entry, source: str) -> bytes | None:
+        """None leaves the file to an ordinary copy, which also says what is wrong with it."""
+        if (entry.size or 0) <= min(self._room, _REMEMBERED_FILE_BYTES):
+            with suppress(OSError):
+                if hash_bytes(content := content_of(f"{source}/{entry.path}")) == entry.sha256:
+                    self._known[entry.sha256] = content
+                    self._room -= len(content) + _ENTRY_BYTES
+                    return content
+        return None
+
+
+def _mode(entry: Entry) -> int:
+    return 0o777 if entry.executable else 0o666
+
+
 def _make_way(entry: Entry, taken: Path) -> bool:
     if taken.is_symlink() or not taken.is_dir():
         taken.unlink()
@@ -64,7 +108,7 @@ def _create(entry: Entry, origin: str, copy: str, verify: bool) -> None:
 
 def _copy_file(entry: Entry, origin: str, copy: str) -> str:
     """Returns the hash of what was copied."""
-    content, descriptor = hashlib.sha256(), os.open(copy, _CREATE, 0o777 if entry.executable else 0o666)
+    content, descriptor = hashlib.sha256(), os.open(copy, _CREATE, _mode(entry))
 
     def pour(chunk: bytes) -> None:
         content.update(chunk)

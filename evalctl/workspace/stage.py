@@ -6,6 +6,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import TypeVar
 
+from evalctl.workspace.copying import Copier
 from evalctl.workspace.load import LoadedSuite
 from evalctl.workspace.redaction import Redactor
 from evalctl.workspace.scratch import Scratch
@@ -27,6 +28,7 @@ class Stage:
         self.redactor = Redactor(suite.config.spec.runner)
         self.runners, self.scorers = Scratch(), Scratch()
         self.watchdog = Watchdog()
+        self.copier = Copier()
         self._turn = asyncio.Lock()
 
     async def aside(self, fixture: Source, work: Callable[[], T]) -> T:

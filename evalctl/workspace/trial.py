@@ -101,7 +101,10 @@ class Trial:
         store_inputs(self._home, self._case, self._stage.suite)
         if view.entries:
             lay(view.entries, view.within(self._stage.snapshot), self._places.suite_dir)
-        lay(self._case.fixture.entries, self._fixture, self._workspace)
+        fixture = self._case.fixture
+        (self._stage.copier.lay if fixture.is_crumbs else lay)(
+            fixture.entries, self._fixture, self._workspace
+        )
 
     def _record(self, ended: Ended) -> tuple[Entries, RunnerReport]:
         redactor, cap = self._stage.redactor, self._config.spec.runner.max_output_bytes

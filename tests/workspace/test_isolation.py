@@ -41,6 +41,18 @@ def test_a_rewrite_that_keeps_size_and_time_is_seen_and_stays_in_its_trial(cli, 
         assert (copy / "fixture/notes.txt").read_text() == "one\n"
 
 
+def test_a_fixture_of_many_small_files_is_whole_in_every_trial_whatever_the_last_one_did(cli):
+    files = {f"fixture/d{n % 3}/{n}": str(n % 7 or "") for n in range(300)} | {"fixture/big": "x" * 70_000}
+    task = "cat big d*/* | wc -c; ./tool; cat link; echo spoilt | tee d1/1 big tool > /dev/null"
+    cases = (case(task, id, text_regex=[r"^ *70257\nran\n1$"]) for id in "ab")
+    fixture = write_suite(cli, *cases, files=files | {"fixture/tool": "echo ran"}) / "fixture"
+    (fixture / "tool").chmod(0o755)
+    (fixture / "link").symlink_to("d1/1")
+    run(cli, "--jobs", 1)
+    assert statuses(cli) == {"a": "pass", "b": "pass"}
+    assert stored(cli, "workspace.diff", "b") == "modified\tbig\nmodified\td1/1\nmodified\ttool\n"
+
+
 @pytest.mark.parametrize("size", [0, 2**16 - 1, 2**16, 2**16 + 1, 2**17])
 def test_the_last_byte_of_a_file_is_copied_and_compared(cli, size):
     task = f"wc -c < f; printf y | dd of=f bs=1 seek={max(size - 1, 0)} conv=notrunc"
