@@ -53,9 +53,7 @@ class Trial:
         self._config = stage.suite.config
         self._fixture = case.fixture.within(stage.snapshot)
         self._home = stage.runners.folder()
-        # With no scripts to copy, the trial's own directory saves making and removing an empty one.
-        suite_dir = f"{self._home}/{SUITE_COPY}" if stage.suite.view.entries else self._home
-        self._places = places_in(self._home, case, suite_dir)
+        self._places = places_in(self._home, case, f"{self._home}/{SUITE_COPY}")
         self._workspace = self._places.workspace
         self._written: dict[str, bytes] = {}
 
@@ -97,10 +95,9 @@ class Trial:
 
     def _set_up(self) -> None:
         view = self._stage.suite.view
-        self._written[files.INPUT] = store_inputs(self._folder, self._case)
+        self._written[files.INPUT] = store_inputs(str(self._folder), self._case)
         store_inputs(self._home, self._case, self._stage.suite)
-        if view.entries:
-            lay(view.entries, view.within(self._stage.snapshot), self._places.suite_dir)
+        lay(view.entries, view.within(self._stage.snapshot), self._places.suite_dir)
         fixture = self._case.fixture
         (self._stage.copier.lay if fixture.is_crumbs else lay)(
             fixture.entries, self._fixture, self._workspace
