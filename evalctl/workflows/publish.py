@@ -10,10 +10,10 @@ from msgspec import Struct
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import command_line
 from evalctl.contract.errors import Notice, bad_value
-from evalctl.files.store import encode_json, write_bytes, write_json
+from evalctl.files.store import encode_json, read_if_whole, write_bytes, write_json
 from evalctl.reports.markdown import render_markdown
 from evalctl.runs.directory import RunDir
-from evalctl.runs.results import Results
+from evalctl.runs.results import Results, Summary
 from evalctl.workflows.options import RunOptions
 
 # A reused run's own page stays true to its results.json, so one under other gates goes beside it.
@@ -98,7 +98,9 @@ def _write_markdown(run: RunDir, results: Results) -> None:
 
 
 def _is_as_stored(run: RunDir, results: Results) -> bool:
-    return run.results.read_bytes() == encode_json(results)
+    """Gates and a baseline change only the summary, and encoding every case again would double the memory."""
+    summary = Summary(**{name: getattr(results, name) for name in Summary.__struct_fields__})
+    return encode_json(read_if_whole(run.results, Summary)) == encode_json(summary)
 
 
 def _page(run: RunDir, results: Results, out: Path | None) -> Path:

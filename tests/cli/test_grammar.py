@@ -136,7 +136,7 @@ def test_an_error_never_repeats_a_secret_from_the_command_line(cli, words):
 
 def test_valid_values_are_cut_but_keep_the_suggestion(cli):
     for number in range(80):
-        (cli.cwd / f"evals/runs/run-{number:02}").mkdir(parents=True)
+        (cli.cwd / f"evals/runs/run-{number:02}/suite-snapshot").mkdir(parents=True)
     error = cli("status", "rnu-79").error
     assert (len(error["valid_values"]), error["valid_values_total"], error["valid_values"][-1]) == (
         50,
