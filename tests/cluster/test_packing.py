@@ -5,7 +5,7 @@ import zlib
 import msgspec
 import pytest
 
-from evalctl.runs.cluster.packing import pack, unpack
+from evalctl.runs.cluster.packing import pack, pack_trial, unpack
 from tests.support.cli import tree
 
 
@@ -21,17 +21,19 @@ def test_odd_names_survive_and_a_pipe_is_left_out(tmp_path):
     assert tree(tmp_path / "copy") == expected
 
 
-def test_a_folder_past_the_limit_is_refused_but_its_named_files_can_travel(tmp_path):
+def test_a_trial_past_the_limit_travels_without_its_workspace(tmp_path, capsys):
     source = tmp_path / "source"
-    (source / "workspace").mkdir(parents=True)
-    (source / "workspace/large").write_bytes(bytes(20_000))
-    (source / "output.txt").write_text("kept")
+    for name in ("output.txt", "runner.stderr.txt", "scorers/tests.json", "scorers/tests.stdout.txt"):
+        (source / name).parent.mkdir(parents=True, exist_ok=True)
+        (source / name).write_text(name)
+    expected = tree(source)
+    (source / "workspace").mkdir()
+    (source / "workspace/large").write_bytes(bytes(200_000))
 
-    with pytest.raises(OSError, match="would have to travel"):
-        pack(source, 10_000)
-    unpack(pack(source, 10_000, only={"output.txt"}), tmp_path / "copy")
+    unpack(pack_trial(source, ["output.txt", "scorers/tests.json"], 100_000), tmp_path / "copy")
 
-    assert tree(tmp_path / "copy") == {"output.txt": b"kept"}
+    assert tree(tmp_path / "copy") == expected
+    assert "would have to travel" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("path", ["../escaped", "link/escaped", "link", "{}/escaped"])

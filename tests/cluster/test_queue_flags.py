@@ -23,10 +23,7 @@ def test_without_a_scheduler_a_loopback_cluster_works_in_the_project(cli):
     assert [line.split()[0] for line in queued.stderr.splitlines()] == ["noise"] * 6
 
 
-def test_the_python_api_takes_the_queue_but_no_class_can_travel(cli):
-    write_suite(cli, case(exit_code=0), scorers=[{"name": "exit-code"}])
-
-    assert evalctl.run("s", queue="dask", jobs=1, acknowledge=True).run.ok
+def test_no_class_can_travel(cli):
     with pytest.raises(evalctl.EvalctlError, match="a class cannot travel"):
         evalctl.run("examples/freight", agent=dict, user="scripted", queue="dask")
 

@@ -6,6 +6,7 @@ from itertools import accumulate
 
 import pytest
 
+import evalctl
 from evalctl.runs.cluster import relay
 from tests.support.cli import ACK, wait_until
 from tests.support.shop import good_agent, rash_agent, set_up_shop
@@ -69,7 +70,7 @@ def test_a_workspace_suite_gives_the_local_hash_and_each_folder_comes_back_whole
     assert str((made / "link").readlink()) == "/no/such"
 
 
-def test_a_module_agent_travels_with_what_it_imports(cli, cluster):
+def test_a_module_agent_travels_with_what_it_imports_also_from_the_python_api(cli, cluster):
     set_up_shop(cli)
     cli.write("package.json", '{"type": "module"}')
     cli.write("lib/words.js", "export const order = (message) => ({ id: message.split(' ').at(-1) });")
@@ -80,9 +81,12 @@ def test_a_module_agent_travels_with_what_it_imports(cli, cluster):
         "  await call('cancel_order', order(message)); return 'Done.'; } }) };",
     )
 
-    reply = cli("run", "shop", "--agent", "js/agent.js", "--user", "scripted", *cluster.flags)
+    evalctl.run("shop", agent="js/agent.js", user="scripted", queue="dask", scheduler=cluster.address)
 
-    assert reply.data["scores"]["verdicts"] == {"passed": 2, "failed": 1, "flaky": 0, "skipped": 0}
+    (run,) = (cli.cwd / "evals/runs").glob("*-shop")
+    assert cli.read_json(run / "manifest.json")["queue"]["scheduler"] == cluster.address
+    verdicts = cli.read_json(run / "results.json")["scores"]["verdicts"]
+    assert verdicts == {"passed": 2, "failed": 1, "flaky": 0, "skipped": 0}
 
 
 def test_jobs_and_the_cost_cap_hold_for_the_whole_cluster(cli, cluster):
@@ -181,6 +185,7 @@ def test_an_agent_that_cannot_start_on_a_worker_starts_no_run(cli, cluster, agen
     assert error["code"] == code and cause in error["message"]
     assert error["message"].startswith("On the Dask worker tcp://127.0.0.1:")
     assert not (cli.cwd / "evals/runs").exists()
+    wait_until(lambda: not cluster.scratch_folders(), "the workers to remove the suite")
 
 
 def test_code_outside_the_project_must_be_the_same_on_the_workers(cli, cluster, tmp_path_factory):

@@ -60,11 +60,14 @@ def test_a_cluster_that_goes_away_leaves_a_run_that_resumes_without_it(rig_for, 
             rig.wait_for(lambda: waiting(rig) & rig.logged("start", rig.life))
             cluster.kill(victim)
 
-            error = rig.wait().error
+            reply = rig.wait()
 
+            error = reply.error
+            assert "Traceback" not in reply.stderr
             assert (error["code"], error["exit_code"]) == ("E_DASK_LOST", 4)
             assert words in error["message"] and cluster.address in error["resume_command"]
             if victim == "only":
                 cluster.add("next")
+        wait_until(lambda: not cluster.scratch_folders(), "the orphaned worker to remove the suite")
     rig.flags = ("--queue", "local")
     rig.finish()

@@ -11,6 +11,7 @@ from typing import Any
 import dask
 from dask.utils import parse_timedelta
 from distributed import Client, LocalCluster
+from distributed.utils import silence_logging_cmgr
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
@@ -31,6 +32,10 @@ def patience() -> float:
 async def connect(scheduler: str | None, jobs: int, seconds: float) -> AsyncIterator[Any]:
     """A client of the scheduler, or without one of a new cluster that has room for `jobs` trials."""
     async with AsyncExitStack() as stack:
+        # Dask logs a traceback for each failure that it also raises.
+        stack.enter_context(silence_logging_cmgr(logging.CRITICAL))
+        # A closed client leaves a timer of 10 ms, which asyncio complains of if the loop stops as it fires.
+        stack.push_async_callback(asyncio.sleep, 0.02)
         try:
             target = scheduler or await stack.enter_async_context(_loopback(jobs))
             client = Client(target, asynchronous=True, set_as_default=False, timeout=seconds, name="evalctl")
@@ -65,14 +70,17 @@ async def require_worker_version(client: Any, address: str) -> None:
 
 async def list_workers(client: Any, seconds: float) -> dict[str, int]:
     """Each worker's address, with the number of tasks that it runs at a time."""
-    if client.scheduler is None:  # Dask is trying to connect again.
+    # Dask would try to connect again, but the scheduler has by then dropped all that the run had there.
+    if client.status != "running":
         raise ConnectionError("it closed the connection")
     threads: dict[str, int] = await asyncio.wait_for(client.scheduler.ncores(), seconds)
     return threads
 
 
-def unreachable(code: Code, scheduler: str | None, error: Exception) -> EvalctlError:
-    cause = clip(str(error.__cause__ or error).rpartition(">: ")[2].rstrip("."), 200) or "it did not answer"
+def unreachable(code: Code, scheduler: str | None, error: BaseException) -> EvalctlError:
+    while error.__cause__ is not None:
+        error = error.__cause__
+    cause = clip(str(error).rpartition(">: ")[2].rstrip("."), 200) or "it did not answer"
     if scheduler is None:
         return EvalctlError(code, f"The loopback Dask cluster failed: {cause}.", "Try --queue local.")
     hint = "Start the scheduler or correct its address, or use --queue local. Finished trials are kept."

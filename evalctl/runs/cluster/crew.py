@@ -42,7 +42,8 @@ class Member:
         try:
             either: list[asyncio.Future[Any]] = [waiting, self.left]
             await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
-            return waiting.result() if waiting.done() else _LEFT
+            # A worker that shuts down cancels its tasks. That must not pass for our own cancellation.
+            return waiting.result() if waiting.done() and not waiting.cancelled() else _LEFT
         except (CancelledError, KilledWorker, OSError):
             return _LEFT
         finally:
@@ -97,7 +98,9 @@ class Crew:
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
-        await asyncio.gather(*(m.answer(self._stop(m)) for m in self._members.values()))
+        await asyncio.gather(
+            *(m.answer(self._stop(m)) for m in self._members.values()), return_exceptions=True
+        )
 
     async def _stop(self, member: Member) -> Answer:
         if self._client.status == "running":
@@ -149,7 +152,8 @@ class Crew:
         try:
             left = self._present[address]
             with suppress(OSError):  # It has gone, or else the next poll tries again.
-                await require_worker_version(self._client, address)
+                # A worker that hangs must not keep the run from starting on the others.
+                await asyncio.wait_for(require_worker_version(self._client, address), self._seconds)
                 # Data, and not a task, which would wait for a thread on a worker that is busy with others.
                 key = f"evalctl-lease-{uuid4().hex}"
                 lease = (await self._client.scatter({key: key}, workers=[address], direct=False))[key]

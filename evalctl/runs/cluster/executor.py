@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections import Counter
 from collections.abc import Callable
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -145,8 +145,13 @@ def _bring_home(files: bytes, attempt: Attempt, durable: set[str]) -> None:
     arriving = attempt.run_dir / f".arriving-{short_hash(attempt.folder.name)}"
     if arriving.exists():
         remove_tree(arriving)
-    unpack(files, arriving, durable)
-    arriving.rename(attempt.folder)
+    try:
+        unpack(files, arriving, durable)
+        arriving.rename(attempt.folder)
+    except OSError:
+        with suppress(OSError):
+            remove_tree(arriving)
+        raise
 
 
 def _on_worker(failure: Failure, member: Member) -> EvalctlError:

@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -15,7 +16,7 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Failure, storage_failed
 from evalctl.files.removal import remove_tree
 from evalctl.files.store import decode_json, encode_json
-from evalctl.runs.cluster.packing import pack, unpack
+from evalctl.runs.cluster.packing import pack_trial, unpack
 from evalctl.runs.cluster.wire import LENGTH, Frame, Order, Outcome, decode_frame, encode_frame
 from evalctl.runs.directory import RunDir
 from evalctl.runs.loop import Loop
@@ -35,6 +36,7 @@ class Host:
         self._open_suite, self._home = open_suite, home
         self._run = RunDir(home / "run")
         self._suite: Suite | None = None
+        self._is_importing = False
         self._loop = Loop("evalctl-host")
         self._attempts: set[asyncio.Task[None]] = set()
         self._frames: queue.SimpleQueue[Frame | None] = queue.SimpleQueue()
@@ -51,7 +53,7 @@ class Host:
             if frame.kind == "open":
                 self._open(frame)
             else:
-                self._loop.submit(self._attempt(frame))
+                self._loop.submit(self._attempt(frame)).add_done_callback(self._require_answer)
         with suppress(TimeoutError):
             self._loop.run(self._close(), patience=_CLOSE_SECONDS)
 
@@ -62,7 +64,10 @@ class Host:
                 break
             self._frames.put(decode_frame(content))
         self._frames.put(None)
-        time.sleep(_LAST_SECONDS)  # An agent's import may hold the main thread for ever.
+        # An agent may hold the main thread for ever. While it is being imported there is nothing to close.
+        time.sleep(0 if self._is_importing else _LAST_SECONDS)
+        with suppress(OSError):
+            remove_tree(self._home)
         os._exit(1)
 
     def _open(self, frame: Frame) -> None:
@@ -71,7 +76,11 @@ class Host:
         try:
             unpack(frame.files, self._run.path)
             suite = self._suite = self._open_suite(self._run)
-            suite.load()
+            self._is_importing = True
+            try:
+                suite.load()
+            finally:
+                self._is_importing = False
             self._loop.run(suite.check(self._as_attempt(frame, spends)))
         except Exception as error:  # noqa: BLE001 (the coordinator raises it)
             failure = _failure(error)
@@ -93,6 +102,13 @@ class Host:
             failure = _failure(error)
         outcome = Outcome(spends=tuple(spends), graded=graded, failure=failure)
         self._send(Frame("done", frame.ticket, encode_json(outcome), files))
+
+    def _require_answer(self, attempt: Future[None]) -> None:
+        """If none was sent, as for want of memory, only this process's end frees the coordinator."""
+        if attempt.cancelled() or attempt.exception() is not None:
+            self._frames.put(None)
+            if not attempt.cancelled():
+                print(f"evalctl: a trial could not be sent back: {attempt.exception()!r}.", file=sys.stderr)
 
     async def _close(self) -> None:
         for task in self._attempts:
@@ -127,14 +143,8 @@ class Host:
 
 
 def _take(attempt: Attempt, graded: Graded) -> bytes:
-    """The trial's folder, or just its evidence if the rest cannot travel."""
     try:
-        return pack(attempt.folder, MAX_TRIAL_BYTES)
-    except OSError as error:
-        cause = error.strerror or error
-        print(f"evalctl: only the evidence of {attempt.case.id!r} is kept: {cause}.", file=sys.stderr)
-        evidence = {file.partition("/")[0] for file in graded.artifacts.values()}
-        return pack(attempt.folder, 4 * MAX_TRIAL_BYTES, evidence)
+        return pack_trial(attempt.folder, graded.artifacts.values(), MAX_TRIAL_BYTES)
     finally:
         with suppress(OSError):
             remove_tree(attempt.folder)

@@ -7,8 +7,9 @@ long over a trial's small files.
 import errno
 import os
 import stat
+import sys
 import zlib
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from pathlib import Path
 
 import msgspec
@@ -38,6 +39,16 @@ def pack(folder: Path, most_bytes: int, only: Container[str] | None = None) -> b
             continue
         entries.append(_Entry(path, facts.st_mode, content))
     return zlib.compress(msgspec.msgpack.encode(entries), 1)
+
+
+def pack_trial(folder: Path, evidence: Iterable[str], most_bytes: int) -> bytes:
+    """If the trial cannot travel whole, its folders that hold no evidence stay behind."""
+    try:
+        return pack(folder, most_bytes)
+    except OSError as error:
+        print(f"evalctl: a trial's workspace is not kept: {error.strerror or error}.", file=sys.stderr)
+        files = {entry.name for entry in folder.iterdir() if entry.is_file()}
+        return pack(folder, 4 * most_bytes, files | {file.partition("/")[0] for file in evidence})
 
 
 def unpack(packed: bytes, into: Path, durable: Container[str] = ()) -> None:

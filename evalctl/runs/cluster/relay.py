@@ -8,6 +8,7 @@ import asyncio
 import os
 import signal
 import sys
+from asyncio.subprocess import DEVNULL, PIPE, Process
 from contextlib import suppress
 from typing import Any
 
@@ -29,11 +30,7 @@ async def open_host(
 
     Dask drops it when the coordinator lets go or dies, and the host then stops.
     """
-    pipe = asyncio.subprocess.PIPE
-    # -P keeps the worker's directory, which may hold anything, off the host's import path.
-    command = (sys.executable, "-P", "-m", module)
-    host = await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=pipe, start_new_session=True)
-    relay = _relays[lease] = _Relay(dask_worker, lease, host)
+    relay = _relays[lease] = _Relay(dask_worker, lease, module, await _start(module, PIPE))
     return await relay.ask(Frame("open", ticket, order, files))
 
 
@@ -48,10 +45,16 @@ async def close_host(lease: str) -> None:
         await relay.close()
 
 
+async def _start(module: str, pipe: int) -> Process:
+    # -P keeps the worker's directory, which may hold anything, off the host's import path.
+    command = (sys.executable, "-P", "-m", module)
+    return await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=pipe, start_new_session=True)
+
+
 class _Relay:
-    def __init__(self, worker: Any, lease: str, host: asyncio.subprocess.Process) -> None:
+    def __init__(self, worker: Any, lease: str, module: str, host: Process) -> None:
         assert host.stdin is not None and host.stdout is not None
-        self._worker, self._lease, self._host = worker, lease, host
+        self._worker, self._lease, self._module, self._host = worker, lease, module, host
         self._to_host, self._from_host = host.stdin, host.stdout
         self._waiting: dict[str, asyncio.Future[Answer]] = {}
         self._answered: set[str] = set()
@@ -76,17 +79,23 @@ class _Relay:
         try:
             while not listening.done() and self._is_wanted():
                 await asyncio.wait([listening], timeout=_WATCH_SECONDS)
-            self._to_host.close()  # The host takes this as the word to stop.
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._host.wait(), _GRACE_SECONDS)
-        finally:
-            listening.cancel()
-            del _relays[self._lease]
-            if (code := self._host.returncode) is None:
-                with suppress(ProcessLookupError):
-                    os.killpg(self._host.pid, signal.SIGKILL)
-            for answer in self._waiting.values():
-                answer.set_result(f"the process that ran the agent {_ending(code)}")
+        finally:  # Also when the worker shuts down, which cancels this task.
+            await self._end(listening)
+
+    async def _end(self, listening: asyncio.Task[None]) -> None:
+        self._to_host.close()  # The host takes this as the word to stop.
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._host.wait(), _GRACE_SECONDS)
+        code = self._host.returncode
+        with suppress(ProcessLookupError, PermissionError):  # With whatever the agent left running.
+            os.killpg(self._host.pid, signal.SIGKILL)
+        await asyncio.wait([listening], timeout=_WATCH_SECONDS)  # The pipe may still hold a finished trial.
+        listening.cancel()
+        del _relays[self._lease]
+        for answer in self._waiting.values():
+            answer.set_result(f"the process that ran the agent {_ending(code)}")
+        if code != 0:  # It left the suite behind. A host that is asked nothing only sweeps up.
+            await (await _start(self._module, DEVNULL)).wait()
 
     def _is_wanted(self) -> bool:
         is_running = self._host.returncode is None and not self._to_host.is_closing()
