@@ -48,6 +48,7 @@ def test_without_dask_a_run_is_refused_a_plan_is_blocked_and_doctor_says_what_to
 
 def test_a_scheduler_that_does_not_answer_is_named_and_no_run_is_made(cli):
     import dask
+    import distributed  # noqa: F401 (first, or undoing the setting would remove all its defaults too)
 
     with socket.socket() as closed, dask.config.set({"distributed.comm.timeouts.connect": "0.2s"}):
         closed.bind(("127.0.0.1", 0))
