@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from evalctl.scores.cases import Verdict, trial_status
     from evalctl.scores.rates import pass_at_k, pass_hat_k, wilson_interval
     from evalctl.workflows.api import load_results, load_suite, run
-    from evalctl.workflows.baseline import compare_runs
+    from evalctl.workflows.running.baseline import compare_runs
 
 __all__ = [
     "CallExpect",
@@ -48,7 +48,7 @@ _HOMES = {
     "runs.results": ("Results", "baseline_snapshot", "caller_notes", "critical_failures"),
     "scores.cases": ("Verdict", "trial_status"),
     "scores.rates": ("pass_at_k", "pass_hat_k", "wilson_interval"),
-    "workflows.baseline": ("compare_runs",),
+    "workflows.running.baseline": ("compare_runs",),
     "workflows.api": ("load_results", "load_suite", "run"),
 }
 

@@ -10,7 +10,7 @@ from evalctl.contract.codes import Code, Exit
 if TYPE_CHECKING:
     from evalctl.runs.results import Results
     from evalctl.runs.trials import Watcher
-    from evalctl.workflows.run import Ran
+    from evalctl.workflows.running.run import Ran
 
 OPENING_CODES = (Code.SUITE_NOT_FOUND, Code.SCHEMA_VIOLATION, Code.SUITE_SUSPECT, Code.REVIEW_PENDING)
 FINDING_CODES = (Code.RUN_NOT_FOUND, Code.RUN_CORRUPT)
@@ -73,7 +73,7 @@ def progress_bar(call: Call) -> "Watcher | None":
 
 def run_fields(ran: "Ran") -> dict[str, Any]:
     """The fields of `RunData`."""
-    from evalctl.workflows.report import summary_fields
+    from evalctl.workflows.reading.report import summary_fields
 
     triggered = any(gate.name == "fail_on_fail" and not gate.ok for gate in ran.results.gates)
     fields = {

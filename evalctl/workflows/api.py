@@ -11,10 +11,11 @@ from evalctl.contract.errors import bad_value, storage_failed
 from evalctl.runs.names import safe_id
 from evalctl.runs.results import Results
 from evalctl.scores.cases import Case
-from evalctl.workflows import report
-from evalctl.workflows.options import MAX_JOBS, MAX_TRIALS, RunOptions, amount, percentage, whole_number
-from evalctl.workflows.run import run_suite
-from evalctl.workflows.suites import locate, open_suite
+from evalctl.workflows.numbers import amount, percentage, whole_number
+from evalctl.workflows.options import MAX_JOBS, MAX_TRIALS, RunOptions
+from evalctl.workflows.reading import results
+from evalctl.workflows.running.run import run_suite
+from evalctl.workflows.suites.opening import locate, open_suite
 
 StrPath = str | os.PathLike[str]
 
@@ -128,7 +129,7 @@ def load_suite(suite: StrPath) -> LoadedSuite:
 def load_results(run: StrPath) -> Results:
     """The results of a finished run, named by id, by its directory or by a `results.json`."""
     with _typed_errors():
-        return report.load_results(os.fspath(run))
+        return results.load_results(os.fspath(run))
 
 
 @contextmanager

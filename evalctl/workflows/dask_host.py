@@ -12,7 +12,7 @@ from evalctl.runs.directory import RunDir
 from evalctl.runs.suite import Suite
 from evalctl.workflows.dask_queue import OPTIONS_FILE, PROJECT
 from evalctl.workflows.options import RunOptions
-from evalctl.workflows.prepare import open_snapshot
+from evalctl.workflows.running.prepare import open_snapshot
 from evalctl.workspace.scratch import Scratch, sweep
 
 

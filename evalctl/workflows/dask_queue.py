@@ -18,7 +18,7 @@ from evalctl.runs.directory import RunDir
 from evalctl.runs.executor import Executor
 from evalctl.runs.record import RunRecord
 from evalctl.workflows.options import RunOptions, is_acknowledged, untrusted
-from evalctl.workflows.suites import Cast
+from evalctl.workflows.suites.definition import Cast
 
 if TYPE_CHECKING:
     from evalctl.runs.cluster.wire import Parcel

@@ -3,7 +3,7 @@
 import pytest
 
 from evalctl.domain.audit import examine
-from evalctl.workflows.suites import open_suite
+from evalctl.workflows.suites.opening import open_suite
 from tests.audit.returns import LOOK, ONE_REFUND, REFUND, RIGHT_REFUND, SOUND, audit, domain, surviving, task
 
 UNGUARDED = {"state": SOUND["state"]}

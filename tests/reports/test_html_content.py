@@ -10,8 +10,8 @@ from evalctl.reports.html.concealment import concealed, concealing
 from evalctl.runs.directory import find_run
 from evalctl.scores.totals import score_cases
 from evalctl.scores.trial import Note
-from evalctl.workflows.report import load_results
-from evalctl.workflows.trial_view import read_trial
+from evalctl.workflows.reading.results import load_results
+from evalctl.workflows.reading.trial_view import read_trial
 from tests.reports.html_reading import text_of
 from tests.support import workspace
 from tests.support.grades import case_result
@@ -97,6 +97,13 @@ def test_past_the_budget_failures_are_kept_and_the_rest_is_offered(cli, monkeypa
     assert "This page holds 2 of 12 trials, failures first." in html
     offer = re.search("4 trials left out: (evalctl show r cancel-a --trial 0)", text_of(html))[1]
     assert cli.paste(offer).data["outcome"] == "passed"
+
+
+def test_every_failure_and_each_cases_first_pass_are_held_but_not_every_further_pass(cli, monkeypatch):
+    flaky_shop(cli)
+    monkeypatch.setattr(trials, "_MOST_FURTHER_PASSES", 1)
+    held = {case: sorted(numbers) for case, numbers in embedded(page(cli)).items()}
+    assert held == {"shipped": ["0", "1", "3"], "cancel-a": ["0", "1"], "cancel-b": ["0"]}
 
 
 def test_a_run_of_50_000_trials_reads_few_of_them_and_makes_a_page_of_bounded_size(cli):

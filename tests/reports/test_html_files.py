@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from evalctl.workflows import publish
+from evalctl.workflows.running import publish
 from tests.reports.html_reading import text_of
 from tests.support import workspace
 from tests.support.cli import tree

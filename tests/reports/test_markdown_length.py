@@ -10,7 +10,7 @@ from evalctl.scores.patterns import ErrorGroup, Example, SoftRule
 from evalctl.scores.totals import TagScore
 from evalctl.scores.trial import Check, Grade, Note
 from evalctl.scores.usage import Spend, Usage
-from evalctl.workflows.report import load_results
+from evalctl.workflows.reading.results import load_results
 from tests.support.stored_runs import flaky_shop
 
 

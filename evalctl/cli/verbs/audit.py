@@ -9,13 +9,14 @@ from evalctl.cli.verb import Answer, Call, Complaint, Param, Verb
 from evalctl.contract.codes import Code, Exit
 from evalctl.contract.commands import Command
 from evalctl.contract.paging import paginate
-from evalctl.workflows.options import RunOptions, percentage
+from evalctl.workflows.numbers import percentage
+from evalctl.workflows.options import RunOptions
 
 
 def _handle(
     call: Call, suite: str, limit: int | None = None, cursor: str | None = None, **options: Any
 ) -> Answer:
-    from evalctl.workflows.audit import audit_suite
+    from evalctl.workflows.proving.audit import audit_suite
 
     whole, notices = audit_suite(suite, RunOptions(**options))
     page = paginate(whole.survivors, lambda survivor: survivor.id, limit, cursor)

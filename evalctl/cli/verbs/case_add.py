@@ -24,7 +24,7 @@ def validate_command(suite: str) -> Command:
 
 
 def _handle(call: Call, suite: str, stdin: bool = False, **record: Any) -> Answer:
-    from evalctl.workflows.authoring import add_case
+    from evalctl.workflows.authoring.add import add_case
 
     for param in _ONE_CASE:
         if stdin and param.field in record:
@@ -39,7 +39,7 @@ def _handle(call: Call, suite: str, stdin: bool = False, **record: Any) -> Answe
 
 
 def _add_piped(suite: str) -> Answer:
-    from evalctl.workflows.authoring import add_cases, editable
+    from evalctl.workflows.authoring.add import add_cases, editable
 
     data, notices = add_cases(editable(suite), _piped_text())
     return Answer(

@@ -20,8 +20,8 @@ def _handle(
     **gates: Any,
 ) -> Answer:
     from evalctl.payloads.comparison import CompareData
-    from evalctl.workflows.baseline import compare_stored
-    from evalctl.workflows.report import result_notices
+    from evalctl.workflows.reading.report import result_notices
+    from evalctl.workflows.running.baseline import compare_stored
 
     results, comparison = compare_stored([old] if new is None else [old, new], RunOptions(**gates))
     page = paginate(comparison.cases, lambda case: case.id, limit, cursor)

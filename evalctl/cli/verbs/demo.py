@@ -34,7 +34,7 @@ def _handle(call: Call, live: bool = False, **options: Any) -> Answer:
 
 def _offline(call: Call) -> Answer:
     from evalctl.payloads.outcome import DemoData, RunData
-    from evalctl.workflows.run import run_suite
+    from evalctl.workflows.running.run import run_suite
 
     bar = progress_bar(call)
     careful, naive = (
@@ -52,7 +52,7 @@ def _offline(call: Call) -> Answer:
 
 def _live(call: Call, options: dict[str, Any]) -> Answer:
     from evalctl.payloads.outcome import DemoData, RunData
-    from evalctl.workflows.run import run_suite
+    from evalctl.workflows.running.run import run_suite
 
     options.setdefault("user_model", _LIVE_CALLER)
     ran = run_suite(RunOptions(suite=_SUITE, **options), progress_bar(call))

@@ -13,7 +13,7 @@ from evalctl.workflows.options import ACKNOWLEDGE_FLAG, is_acknowledged
 def _handle(
     call: Call, checkout: str, env: str, out: str, split: str = "test", force: bool = False
 ) -> Answer:
-    from evalctl.workflows.imports_tau_bench import import_tau_bench
+    from evalctl.workflows.authoring.tau_bench import import_tau_bench
 
     data = import_tau_bench(Path(checkout), env, split, Path(out), force)
     suite = path_word(out)

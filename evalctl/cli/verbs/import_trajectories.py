@@ -11,7 +11,7 @@ from evalctl.workflows.options import RunOptions
 
 def _handle(call: Call, suite: str, file: str, **options: Any) -> Answer:
     from evalctl.payloads.imports import TrajectoriesData
-    from evalctl.workflows.imports_trajectories import import_trajectories
+    from evalctl.workflows.running.trajectories import import_trajectories
 
     ran, tally = import_trajectories(suite, file, RunOptions(**options))
     return run_answer(ran, TrajectoriesData(**run_fields(ran), imported_from=file, recording=tally))

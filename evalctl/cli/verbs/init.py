@@ -21,7 +21,7 @@ def _handle(call: Call, example: str | None = None, force: bool = False, **draft
 
 
 def _draft(call: Call, **given: Any) -> Answer:
-    from evalctl.workflows.draft import DraftOptions, draft_domain
+    from evalctl.workflows.authoring.draft import DraftOptions, draft_domain
 
     def rerun(folder: str) -> str:
         return call.again(openapi=None, include=None, force=None, out=folder)
@@ -45,7 +45,7 @@ def _draft(call: Call, **given: Any) -> Answer:
 
 
 def _copy(example: str | None, force: bool) -> Answer:
-    from evalctl.workflows.init import initialise
+    from evalctl.workflows.authoring.init import initialise
 
     data = initialise(example, force)
     # A suite is looked for as a path first, so a directory of the same name would win.

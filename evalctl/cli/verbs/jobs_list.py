@@ -9,7 +9,7 @@ from evalctl.contract.paging import paginate
 def _handle(call: Call, limit: int | None = None, cursor: str | None = None) -> Answer:
     from evalctl.payloads.state import JobList
     from evalctl.runs.directory import RUNS_ROOT, RunDir, run_ids
-    from evalctl.workflows.jobs import describe_job
+    from evalctl.workflows.reading.jobs import describe_job
 
     ids = run_ids()
     page = paginate(ids, str, limit, cursor)

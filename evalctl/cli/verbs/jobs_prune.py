@@ -5,7 +5,7 @@ from evalctl.contract.commands import Command
 
 
 def _handle(call: Call, runs: tuple[str, ...] = (), yes: bool = False) -> Answer:
-    from evalctl.workflows.jobs import prune
+    from evalctl.workflows.reading.jobs import prune
 
     data = prune(runs, yes)
     found = data.candidates

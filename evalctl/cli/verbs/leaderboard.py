@@ -53,7 +53,7 @@ def _plan(call: Call, lineup: "Lineup", afresh: bool) -> Answer:
 def _run(call: Call, lineup: "Lineup", options: RunOptions, afresh: bool) -> Answer:
     from evalctl.payloads.leaderboard import LeaderboardData
     from evalctl.workflows.leaderboard import board
-    from evalctl.workflows.suites import require_acknowledgment
+    from evalctl.workflows.suites.definition import require_acknowledgment
 
     standing = require_acknowledgment(lineup.definition, options.acknowledge)
     board.require_ready(lineup, afresh=afresh)

@@ -11,7 +11,7 @@ from evalctl.contract.paging import paginate
 def _handle(
     call: Call, suite: str, acknowledge: bool = False, limit: int | None = None, cursor: str | None = None
 ) -> Answer:
-    from evalctl.workflows.prove import lint_suite
+    from evalctl.workflows.proving.checks import lint_suite
 
     result, notices = lint_suite(suite, acknowledge)
     page = paginate(result.cases, lambda case: case.id, limit, cursor)

@@ -9,8 +9,8 @@ from evalctl.workflows.options import RunOptions
 
 
 def _handle(call: Call, limit: int | None = None, cursor: str | None = None, **options: Any) -> Answer:
-    from evalctl.workflows.plan import make_plan, next_step
-    from evalctl.workflows.prepare import prepare
+    from evalctl.workflows.running.plan import make_plan, next_step
+    from evalctl.workflows.running.prepare import prepare
 
     prepared = prepare(RunOptions(**options), will_run=False)
     plan, page = make_plan(prepared, limit, cursor)

@@ -9,8 +9,8 @@ from evalctl.workflows.options import RunOptions
 
 def _handle(call: Call, run: str | None = None, run_dir: str | None = None, **options: Any) -> Answer:
     from evalctl.payloads.outcome import RegradeData
-    from evalctl.workflows.copies import run_with_trials
-    from evalctl.workflows.regrade import regrade_run
+    from evalctl.workflows.reading.results import run_with_trials
+    from evalctl.workflows.running.regrade import regrade_run
 
     source = run_with_trials(*flags.named_run(run, run_dir))
     ran = regrade_run(source, RunOptions(**options))

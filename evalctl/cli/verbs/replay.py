@@ -18,8 +18,8 @@ def _handle(
     **options: Any,
 ) -> Answer:
     from evalctl.payloads.outcome import NothingToReplay, ReplayData
-    from evalctl.workflows.copies import run_with_trials
-    from evalctl.workflows.replay import replay_failed
+    from evalctl.workflows.reading.results import run_with_trials
+    from evalctl.workflows.running.replay import replay_failed
 
     source = run_with_trials(*flags.named_run(run, run_dir))
     replayed = replay_failed(source, RunOptions(**options), force, progress_bar(call))

@@ -16,8 +16,9 @@ def _handle(
     limit: int | None = None,
     cursor: str | None = None,
 ) -> Answer:
-    from evalctl.workflows.export import render, run_behind, write_report
-    from evalctl.workflows.report import load_results, report_data, rest_of_lists, result_notices
+    from evalctl.workflows.reading.export import render, write_report
+    from evalctl.workflows.reading.report import report_data, rest_of_lists, result_notices
+    from evalctl.workflows.reading.results import load_results, run_behind
 
     reference, flag = flags.named_run(run, run_dir)
     results = load_results(reference, flag)

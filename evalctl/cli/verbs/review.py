@@ -11,7 +11,7 @@ from evalctl.contract.errors import bad_value
 def _handle(
     call: Call, suite: str, accept: tuple[str, ...] = (), limit: int | None = None, cursor: str | None = None
 ) -> Answer:
-    from evalctl.workflows.review import accept_item, list_pending
+    from evalctl.workflows.authoring.review import accept_item, list_pending
 
     if not accept:
         data, page = list_pending(suite, limit, cursor)

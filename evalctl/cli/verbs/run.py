@@ -16,7 +16,7 @@ from evalctl.workflows.options import RunOptions
 
 def _handle(call: Call, **options: Any) -> Answer:
     from evalctl.payloads.outcome import RunData
-    from evalctl.workflows.run import run_suite
+    from evalctl.workflows.running.run import run_suite
 
     ran = run_suite(RunOptions(**options), progress_bar(call))
     return run_answer(ran, RunData(**run_fields(ran)))

@@ -4,11 +4,11 @@ from evalctl.cli.drawing import drawn_by
 from evalctl.cli.verb import Answer, Call, Param, Verb
 from evalctl.cli.verbs.case_add import EDITING_CODES, OWN_SUITE, validate_command
 from evalctl.runs.names import safe_id
-from evalctl.workflows.options import whole_number
+from evalctl.workflows.numbers import whole_number
 
 
 def _handle(call: Call, suite: str, **flags: Any) -> Answer:
-    from evalctl.workflows.authoring import add_scorer
+    from evalctl.workflows.authoring.add import add_scorer
     from evalctl.workspace.authoring.scorers import ScorerFlags
 
     data, notices = add_scorer(suite, ScorerFlags(**flags))

@@ -22,7 +22,7 @@ def _handle(
     limit: int | None = None,
     cursor: str | None = None,
 ) -> Answer:
-    from evalctl.workflows.show import show_trial
+    from evalctl.workflows.reading.show import show_trial
 
     shown = show_trial(run, case, trial, listed, limit, cursor)
     return Answer(

@@ -13,7 +13,7 @@ def _handle(
     cursor: str | None = None,
 ) -> Answer:
     from evalctl.runs.directory import find_run
-    from evalctl.workflows.jobs import run_status
+    from evalctl.workflows.reading.jobs import run_status
 
     status, page = run_status(find_run(*flags.named_run(run, run_dir)), limit, cursor)
     action = status.recommended_action

@@ -13,7 +13,7 @@ def _handle(
     shell: bool = False,
     hide_expect: bool = False,
 ) -> Answer:
-    from evalctl.workflows.authoring import add_suite
+    from evalctl.workflows.authoring.add import add_suite
 
     data = add_suite(name, runner_argv, runner_command, shell, hide_expect)
     rationale = f"Put a fixture in {data.suite_dir}/fixtures, and see how to add a case for it."

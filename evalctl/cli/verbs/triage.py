@@ -12,7 +12,7 @@ def _handle(
     limit: int | None = None,
     cursor: str | None = None,
 ) -> Answer:
-    from evalctl.workflows.copies import run_with_trials
+    from evalctl.workflows.reading.results import run_with_trials
     from evalctl.workflows.triage.groups import triage
 
     data, page = triage(run_with_trials(*flags.named_run(run, run_dir)), limit, cursor)

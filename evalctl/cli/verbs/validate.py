@@ -14,7 +14,7 @@ def _handle(
     limit: int | None = None,
     cursor: str | None = None,
 ) -> Answer:
-    from evalctl.workflows.prove import validate_suite
+    from evalctl.workflows.proving.checks import validate_suite
 
     data, page, notices = validate_suite(suite, strict, limit, cursor)
     return Answer(

@@ -7,7 +7,7 @@ from evalctl.runs.engine import is_taken
 from evalctl.scores.usage import add_costs
 from evalctl.workflows.leaderboard import stored
 from evalctl.workflows.leaderboard.lineup import Entrant, Lineup
-from evalctl.workflows.plan import planned_cost
+from evalctl.workflows.running.plan import planned_cost
 
 
 def forecast(lineup: Lineup, *, afresh: bool) -> BoardPlan:

@@ -15,9 +15,10 @@ from evalctl.runs.names import slug
 from evalctl.scores.cases import Case
 from evalctl.workflows.leaderboard.models_file import DO_NOTHING, Entry, Roster
 from evalctl.workflows.options import RunOptions, require_fit
-from evalctl.workflows.prepare import Prepared, assemble
-from evalctl.workflows.selection import select_cases
-from evalctl.workflows.suites import Definition, locate, open_suite
+from evalctl.workflows.running.prepare import Prepared, assemble
+from evalctl.workflows.suites.definition import Definition
+from evalctl.workflows.suites.opening import locate, open_suite
+from evalctl.workflows.suites.selection import select_cases
 
 BOARDS_ROOT = Path("evals/leaderboards")
 

@@ -16,9 +16,9 @@ from evalctl.runs.trials import Watcher
 from evalctl.scores.usage import dollars
 from evalctl.workflows.leaderboard import stored
 from evalctl.workflows.leaderboard.lineup import Entrant, Lineup
-from evalctl.workflows.prepare import Prepared
-from evalctl.workflows.report import finished_results
-from evalctl.workflows.run import carry_out
+from evalctl.workflows.reading.results import finished_results
+from evalctl.workflows.running.prepare import Prepared
+from evalctl.workflows.running.run import carry_out
 
 # What stops one row and says nothing of the next.
 _OWN_FAULTS = (Code.AGENT_UNAVAILABLE, Code.CALLER_UNAVAILABLE)

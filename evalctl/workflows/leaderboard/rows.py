@@ -11,7 +11,7 @@ from evalctl.scores.trial import Grade
 from evalctl.scores.usage import add_costs
 from evalctl.workflows.leaderboard.play import Played
 from evalctl.workflows.leaderboard.stored import spent_on
-from evalctl.workflows.prepare import Prepared
+from evalctl.workflows.running.prepare import Prepared
 
 REPORTS = "reports"
 

@@ -10,7 +10,7 @@ from evalctl.runs.reservation import RunLock, busy
 from evalctl.runs.survey import owed_trials, state_of
 from evalctl.scores.usage import add_costs
 from evalctl.workflows.leaderboard.lineup import Entrant, Lineup
-from evalctl.workflows.prepare import Prepared
+from evalctl.workflows.running.prepare import Prepared
 
 
 def spent_on(entrant: Entrant) -> float | None:

@@ -8,7 +8,7 @@ from evalctl.runs.ledger import Ledger
 from evalctl.runs.names import is_safe_id
 from evalctl.workflows import offers
 from evalctl.workflows.options import ACKNOWLEDGE_FLAG, RunOptions, is_acknowledged
-from evalctl.workflows.suites import Definition
+from evalctl.workflows.suites.definition import Definition
 from evalctl.workflows.triage.diagnosis import Diagnosis
 
 MAX_TASKS = 50

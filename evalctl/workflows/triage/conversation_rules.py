@@ -7,8 +7,8 @@ from evalctl.files.store import read_if_whole
 from evalctl.runs.directory import RunDir, corrupt
 from evalctl.runs.markers import read_marker
 from evalctl.scores.cases import CaseResult
-from evalctl.workflows.domain_kind import DomainDefinition
-from evalctl.workflows.suites import Definition
+from evalctl.workflows.suites.definition import Definition
+from evalctl.workflows.suites.domain import DomainDefinition
 from evalctl.workflows.triage import agent_faults, caller_faults, stoppages, task_faults
 from evalctl.workflows.triage.conversation import Conversation
 from evalctl.workflows.triage.diagnosis import Diagnosis

@@ -10,9 +10,9 @@ from evalctl.runs.directory import RunDir, corrupt
 from evalctl.runs.markers import MARKER
 from evalctl.runs.results import Results
 from evalctl.scores.cases import CaseResult
-from evalctl.workflows.prepare import open_snapshot
-from evalctl.workflows.report import finished_results
-from evalctl.workflows.suites import Definition
+from evalctl.workflows.reading.results import finished_results
+from evalctl.workflows.running.prepare import open_snapshot
+from evalctl.workflows.suites.definition import Definition
 from evalctl.workflows.triage.confirm import MAX_TASKS, confirmation
 from evalctl.workflows.triage.diagnosis import Diagnosis
 

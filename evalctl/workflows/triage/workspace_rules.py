@@ -4,11 +4,12 @@ from collections.abc import Callable
 
 from evalctl.runs.directory import RunDir, corrupt
 from evalctl.scores.cases import CaseResult
-from evalctl.workflows.suites import Definition, open_grader
+from evalctl.workflows.suites.definition import Definition
+from evalctl.workflows.suites.opening import open_grader
+from evalctl.workflows.suites.workspace import WorkspaceDefinition
 from evalctl.workflows.triage import case_faults, runner_faults
 from evalctl.workflows.triage.diagnosis import Diagnosis
 from evalctl.workflows.triage.workspace_trial import WorkspaceTrial
-from evalctl.workflows.workspace_kind import WorkspaceDefinition
 from evalctl.workspace.evidence import read_evidence
 
 RULES: tuple[Callable[[WorkspaceTrial], Diagnosis | None], ...] = (

@@ -1,4 +1,4 @@
-from evalctl.workflows import publish
+from evalctl.workflows.running import publish
 from tests.support.shop import set_up_shop
 
 

@@ -17,7 +17,7 @@ from evalctl.payloads.authoring import PendingItem
 from evalctl.runs.record import Conventions, RunRecord, SuiteIdentity
 from evalctl.scores.cases import Case
 from evalctl.workflows.options import RunOptions
-from evalctl.workflows.suites import Cast, Definition
+from evalctl.workflows.suites.definition import Cast, Definition
 
 if TYPE_CHECKING:
     from evalctl.domain.audit.result import Findings
@@ -50,12 +50,12 @@ class DomainDefinition:
         return []
 
     def inherit(self, options: RunOptions, stored: RunRecord, *, will_run: bool) -> RunOptions:
-        from evalctl.workflows.domain_inherit import inherit_cast
+        from evalctl.workflows.suites.domain_inherit import inherit_cast
 
         return inherit_cast(options, stored, will_run=will_run)
 
     def cast(self, options: RunOptions, cases: Sequence[Case], timeout: float) -> Cast:
-        from evalctl.workflows.domain_cast import cast_domain
+        from evalctl.workflows.suites.domain_cast import cast_domain
 
         return cast_domain(self.domain, options, cases, timeout)
 

@@ -1,23 +1,18 @@
-"""Finds a suite, and opens it as whatever kind it is."""
+"""What the workflows need of a suite, whatever its kind."""
 
-import os
 from collections.abc import Callable, Iterable, Sequence
-from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 from typing import TYPE_CHECKING, Any, Protocol
 
 from msgspec import Struct
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Notice
-from evalctl.contract.suggest import unknown
 from evalctl.contract.words import count
-from evalctl.examples import EXAMPLES, EXAMPLES_ROOT
 from evalctl.payloads.authoring import PendingItem
 from evalctl.payloads.plan import ModelUse
 from evalctl.runs.record import Conventions, Participant, RunRecord, SuiteIdentity
-from evalctl.runs.suite import Graded, Suite
+from evalctl.runs.suite import Suite
 from evalctl.scores.cases import Case
 from evalctl.scores.usage import Spend
 from evalctl.workflows.options import ACKNOWLEDGE_FLAG, ACKNOWLEDGE_VARIABLE, RunOptions, is_acknowledged
@@ -26,15 +21,6 @@ if TYPE_CHECKING:
     from evalctl.domain.audit.result import Findings
     from evalctl.domain.lint_result import LintResult
     from evalctl.runs.regrade import Regrader
-
-SUITES_ROOT = Path("evals/suites")
-
-# The file that marks each kind of suite, and the module whose `open_suite` reads it.
-_KINDS = {
-    "domain.yaml": "evalctl.workflows.domain_kind",
-    "sandtable.yaml": "evalctl.workflows.domain_kind",
-    "suite.json": "evalctl.workflows.workspace_kind",
-}
 
 
 class Cast(Struct, frozen=True, kw_only=True):
@@ -95,41 +81,6 @@ class Definition(Protocol):
         """Grades wrong agents that are derived from the cases' references or solutions."""
 
 
-def locate(reference: str, flag: str | None = None) -> Path:
-    """A suite's directory: by path, by name under `evals/suites/`, or a bundled `examples/<name>`."""
-    path = Path(reference)
-    if path.name in _KINDS and os.path.isfile(path):
-        return path.parent
-    for directory in (path, SUITES_ROOT / path):
-        if marker_of(directory) is not None:
-            return directory
-    is_directory = os.path.isdir(path)
-    if path.parent == Path("examples") and path.name in EXAMPLES and not is_directory:
-        return EXAMPLES_ROOT / path.name
-    known = [*suite_names(), *(f"examples/{name}" for name in EXAMPLES)]
-    cause = f"holds none of {', '.join(_KINDS)}" if is_directory else "is neither a suite's path nor its name"
-    message = f'{flag + ": " if flag else ""}"{reference}" {cause}.'
-    error = unknown(Code.SUITE_NOT_FOUND, message, reference, known, flag=flag)
-    if reference in EXAMPLES:
-        error.amend(did_you_mean=f"examples/{reference}", hint=f'The bundled one is "examples/{reference}".')
-    raise error
-
-
-def suite_names() -> list[str]:
-    return sorted(path.name for path in SUITES_ROOT.glob("*") if marker_of(path) is not None)
-
-
-def open_suite(directory: Path, *, is_snapshot: bool = False) -> Definition:
-    definition: Definition = _kind_of(directory).open_suite(directory, is_snapshot)
-    return definition
-
-
-def open_grader(snapshot: Path) -> Callable[[Case, Path], Graded | None]:
-    """For a rescored report: grades a trial's folder by the snapshot's rules, and runs no code."""
-    grader: Callable[[Case, Path], Graded | None] = _kind_of(snapshot).open_grader(snapshot)
-    return grader
-
-
 def suite_notices(definition: Definition) -> list[Notice]:
     if not definition.pending:
         return list(definition.notices)
@@ -148,14 +99,3 @@ def require_acknowledgment(definition: Definition, by_flag: bool) -> list[Notice
         hint = f"Read that code, then add {ACKNOWLEDGE_FLAG} or set {ACKNOWLEDGE_VARIABLE}=1."
         raise EvalctlError(Code.UNACKNOWLEDGED, risk, hint)
     return [Notice(Code.UNSANDBOXED_RUNNER, risk)]
-
-
-def marker_of(directory: Path) -> str | None:
-    return next((name for name in _KINDS if os.path.isfile(directory / name)), None)
-
-
-def _kind_of(directory: Path) -> ModuleType:
-    marker = marker_of(directory)
-    if marker is None:
-        raise EvalctlError(Code.SUITE_NOT_FOUND, f"{directory} holds no suite.", "Restore its files.")
-    return import_module(_KINDS[marker])

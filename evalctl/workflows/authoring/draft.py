@@ -17,11 +17,11 @@ from evalctl.drafting.edit import Draft
 from evalctl.drafting.openapi import Api, draft_api, read_api
 from evalctl.files.named import named_file
 from evalctl.payloads.drafting import DraftData, DraftPlan, StepData
-from evalctl.workflows.init import unwritable
-from evalctl.workflows.suites import SUITES_ROOT, suite_names
+from evalctl.workflows.authoring.init import unwritable
+from evalctl.workflows.suites.opening import SUITES_ROOT, suite_names
 
 if TYPE_CHECKING:
-    from evalctl.workflows.drafter import Material
+    from evalctl.workflows.authoring.drafter import Material
 
 _MODEL_OPTIONS = ("model", "provider", "region", "aws_profile", "openai_base_url", "prices")
 
@@ -84,7 +84,7 @@ def draft_domain(options: DraftOptions, rerun: Callable[[str], str]) -> tuple[Dr
 
 def _ask_model(draft: Draft, material: "Material", progress: _Progress, rerun: str | None) -> None:
     """With no `rerun`, this is a dry run."""
-    from evalctl.workflows.drafter import Drafter
+    from evalctl.workflows.authoring.drafter import Drafter
 
     with closing(Drafter(draft, material)) as drafter:
         if rerun is None:
@@ -132,7 +132,7 @@ def _read_material(options: DraftOptions) -> "Material | None":
             )
         return None
     from evalctl.models.choice import ACCESS_FLAGS, Access
-    from evalctl.workflows.drafter import read_material
+    from evalctl.workflows.authoring.drafter import read_material
 
     access = Access(**{field: getattr(options, field) for field in ACCESS_FLAGS})
     sop = None if options.sop is None else named_file("--sop", options.sop, "a text or Markdown file")

@@ -28,7 +28,7 @@ from evalctl.reports.drafting import draft_plan_line
 from evalctl.reports.phrases import usage_lines
 from evalctl.runs.loop import Loop
 from evalctl.scores.usage import add_costs, total_usage
-from evalctl.workflows.init import unwritable
+from evalctl.workflows.authoring.init import unwritable
 
 _LISTED = 50
 

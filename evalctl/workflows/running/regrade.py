@@ -18,16 +18,18 @@ from evalctl.runs.regrade import Regrading
 from evalctl.runs.results import Results
 from evalctl.runs.whole import build_run
 from evalctl.scores.cases import Case
-from evalctl.workflows import offers, publish
-from evalctl.workflows.baseline import baseline_for
-from evalctl.workflows.gates import gate_rules
+from evalctl.workflows import offers
 from evalctl.workflows.options import RunOptions, default_jobs
-from evalctl.workflows.prepare import adopt, open_snapshot, suite_ref
-from evalctl.workflows.replay import absent_cases, suite_of
-from evalctl.workflows.report import finished_results, rest_of_lists, result_notices
-from evalctl.workflows.run import Ran
-from evalctl.workflows.selection import select_cases
-from evalctl.workflows.suites import Definition, require_acknowledgment, suite_notices
+from evalctl.workflows.reading.report import rest_of_lists, result_notices
+from evalctl.workflows.reading.results import finished_results
+from evalctl.workflows.running import publish
+from evalctl.workflows.running.baseline import baseline_for
+from evalctl.workflows.running.gates import gate_rules
+from evalctl.workflows.running.prepare import adopt, open_snapshot, suite_ref
+from evalctl.workflows.running.replay import absent_cases, suite_of
+from evalctl.workflows.running.run import Ran
+from evalctl.workflows.suites.definition import Definition, require_acknowledgment, suite_notices
+from evalctl.workflows.suites.selection import select_cases
 
 
 def regrade_run(source: RunDir, options: RunOptions) -> Ran:

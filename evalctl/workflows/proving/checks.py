@@ -9,7 +9,8 @@ from evalctl.contract.words import count
 from evalctl.domain.lint_result import LintResult
 from evalctl.payloads.authoring import PendingItem, ValidateData
 from evalctl.scores.gates import Gate
-from evalctl.workflows.suites import locate, open_suite, require_acknowledgment, suite_notices
+from evalctl.workflows.suites.definition import require_acknowledgment, suite_notices
+from evalctl.workflows.suites.opening import locate, open_suite
 
 
 def validate_suite(

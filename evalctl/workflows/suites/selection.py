@@ -6,7 +6,7 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, bad_value
 from evalctl.contract.suggest import unknown
 from evalctl.scores.cases import Case
-from evalctl.workflows.suites import Definition
+from evalctl.workflows.suites.definition import Definition
 
 
 def select_cases(definition: Definition, tasks: Sequence[str], tags: Sequence[str]) -> tuple[Case, ...]:

@@ -12,8 +12,8 @@ from evalctl.payloads.trial import Line, ShowData, ShowTotals, TrialFacts, Trial
 from evalctl.reports.trial_words import lines_of, patch_lines, show_command
 from evalctl.runs.directory import RunDir
 from evalctl.runs.markers import marked_outcome
-from evalctl.workflows.copies import run_with_trials
-from evalctl.workflows.trial_view import read_trial, trial_folder
+from evalctl.workflows.reading.results import run_with_trials
+from evalctl.workflows.reading.trial_view import read_trial, trial_folder
 
 _SIDE_LIST_LENGTH, _SIDE_LINE_LENGTH = 20, 2000
 

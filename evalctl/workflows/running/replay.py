@@ -10,10 +10,11 @@ from evalctl.runs.names import derived_id
 from evalctl.runs.record import RunRecord
 from evalctl.runs.trials import Watcher
 from evalctl.workflows.options import RunOptions
-from evalctl.workflows.prepare import adopt, assemble
-from evalctl.workflows.report import finished_results
-from evalctl.workflows.run import Ran, carry_out
-from evalctl.workflows.suites import Definition, locate, open_suite
+from evalctl.workflows.reading.results import finished_results
+from evalctl.workflows.running.prepare import adopt, assemble
+from evalctl.workflows.running.run import Ran, carry_out
+from evalctl.workflows.suites.definition import Definition
+from evalctl.workflows.suites.opening import locate, open_suite
 
 _ABSENT_NAMED = 20
 

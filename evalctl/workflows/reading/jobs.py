@@ -27,7 +27,8 @@ from evalctl.runs.survey import Progress, RunState, TrialProgress, holds_work, m
 from evalctl.scores.cases import CaseResult
 from evalctl.workflows import offers
 from evalctl.workflows.options import RunOptions
-from evalctl.workflows.report import case_row, finished_results
+from evalctl.workflows.reading.report import case_row
+from evalctl.workflows.reading.results import finished_results
 from evalctl.workspace.queue_state import queue_jobs, queued_cases, was_queued
 
 _NO_PROGRESS = Progress(case_count=0, terminal=0, pending=0)

@@ -45,8 +45,8 @@ def require_folder(out: Path) -> None:
 def report_html(run: RunDir | None, results: Results) -> str:
     """Without a run, as for a results file that was copied out of one, the page holds no trials."""
     from evalctl.reports.html.report import render_report
-    from evalctl.workflows.coverage import rule_coverage
-    from evalctl.workflows.trial_view import read_trial
+    from evalctl.workflows.reading.coverage import rule_coverage
+    from evalctl.workflows.reading.trial_view import read_trial
 
     rules = rule_coverage(run, results)
     if run is None:
@@ -84,7 +84,7 @@ def hand_over(run: RunDir, results: Results, options: RunOptions) -> HandedOver:
         return HandedOver(None, (Notice(Code.REPORT_FAILED, message),))
     if page is None or not options.open:
         return HandedOver(page)
-    from evalctl.workflows.browser import open_page
+    from evalctl.workflows.running.browser import open_page
 
     return HandedOver(page, open_page(page))
 

@@ -5,26 +5,18 @@ from pathlib import Path
 
 from msgspec import structs
 
-from evalctl.contract.errors import EvalctlError, bad_value
+from evalctl.contract.errors import bad_value
 from evalctl.files.store import encode_json, write_bytes
 from evalctl.payloads.export import WrittenReport
 from evalctl.reports.markdown import render_markdown
-from evalctl.runs.directory import RunDir, find_run
+from evalctl.runs.directory import RunDir
 from evalctl.runs.results import Results
-from evalctl.workflows import publish
-from evalctl.workflows.report import SIDE_LISTS, case_row, report_data
+from evalctl.workflows.reading.report import SIDE_LISTS, case_row, report_data
+from evalctl.workflows.running import publish
 
 # What each format's file is called in a folder.
 FILES = {"html": "report.html", "junit": "junit.xml", "markdown": "report.md", "json": "report.json"}
 _FORMATS = {Path(file).suffix: format for format, file in FILES.items()}
-
-
-def run_behind(reference: str, flag: str | None) -> RunDir | None:
-    """None for a results file that was copied out of its run."""
-    try:
-        return find_run(reference, flag)
-    except EvalctlError:
-        return None
 
 
 def render(format: str, run: RunDir | None, results: Results) -> str:

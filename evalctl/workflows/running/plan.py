@@ -16,7 +16,7 @@ from evalctl.runs.survey import owed_trials, state_of
 from evalctl.scores.cases import Case
 from evalctl.scores.usage import add_costs
 from evalctl.workflows import offers
-from evalctl.workflows.prepare import Prepared
+from evalctl.workflows.running.prepare import Prepared
 
 _REASONS: dict[data.PlanAction, str] = {
     "run": "pending case",

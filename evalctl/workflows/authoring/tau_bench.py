@@ -10,7 +10,7 @@ from evalctl.domain.load import DOMAIN_FILES, load_domain
 from evalctl.drafting.tau_bench.checkout import Checkout
 from evalctl.drafting.tau_bench.domain import convert
 from evalctl.payloads.imports import TauBenchData
-from evalctl.workflows.publish import require_folder
+from evalctl.workflows.running.publish import require_folder
 from evalctl.workspace.authoring.editing import create_directory, exclusively
 
 

@@ -6,9 +6,9 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, bad_value
 from evalctl.runs.results import Results, baseline_snapshot, judged
 from evalctl.scores.comparison import Baseline, Comparison, compare
-from evalctl.workflows.gates import gate_rules
 from evalctl.workflows.options import RunOptions
-from evalctl.workflows.report import load_results
+from evalctl.workflows.reading.results import load_results
+from evalctl.workflows.running.gates import gate_rules
 
 
 def read_baseline(reference: str, flag: str, suite: str, kind: str) -> Baseline:

@@ -19,7 +19,7 @@ from evalctl.runs.suite import Graded
 from evalctl.runs.upstream import UPSTREAM_CONVENTIONS
 from evalctl.scores.cases import Case
 from evalctl.workflows.options import RunOptions, default_jobs
-from evalctl.workflows.suites import Cast, Definition
+from evalctl.workflows.suites.definition import Cast, Definition
 from evalctl.workspace.config import read_scorers
 from evalctl.workspace.load import LoadedCase, LoadedSuite, load_suite
 from evalctl.workspace.runner import FLAG, choose_runner, code_files, unresolved

@@ -16,8 +16,9 @@ from evalctl.payloads.audit import AuditData, AuditSummary, Unaudited
 from evalctl.scores.gates import Gate
 from evalctl.scores.rates import percent
 from evalctl.workflows.options import RunOptions
-from evalctl.workflows.selection import select_cases
-from evalctl.workflows.suites import locate, open_suite, require_acknowledgment, suite_notices
+from evalctl.workflows.suites.definition import require_acknowledgment, suite_notices
+from evalctl.workflows.suites.opening import locate, open_suite
+from evalctl.workflows.suites.selection import select_cases
 
 _MAX_WARNINGS = 50
 

@@ -1,30 +1,21 @@
-"""Reads a finished run, and shapes its results for an envelope."""
+"""Shapes the results of a run for an envelope."""
 
-import os
 from collections.abc import Callable, Sequence
 from operator import attrgetter
-from pathlib import Path
 from typing import Any
 
 from msgspec import structs
 
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import Command, command_line, flag_words
-from evalctl.contract.errors import EvalctlError, Notice
+from evalctl.contract.errors import Notice
 from evalctl.contract.paging import DEFAULT_LIMIT, Page, paginate
 from evalctl.contract.words import count
-from evalctl.files.store import read_if_whole
-from evalctl.files.text import check_values, read_text
 from evalctl.payloads.outcome import CaseRow, FailureRow, ReportData, Totals
 from evalctl.reports.changes import UNHASHED
-from evalctl.runs.directory import RunDir, corrupt, find_run
-from evalctl.runs.results import Results, Summary, read_results
-from evalctl.runs.suite import Graded
-from evalctl.runs.survey import state_of
-from evalctl.scores.cases import Case, CaseResult
+from evalctl.runs.results import Results, Summary
+from evalctl.scores.cases import CaseResult
 from evalctl.scores.projection import ranked_failures, score_rows
-from evalctl.workflows import offers
-from evalctl.workflows.options import RunOptions
 
 # The lists of a summary that grow with the suite, and what identifies an item of each.
 SIDE_LISTS: dict[str, Callable[[Any], str]] = {
@@ -33,74 +24,6 @@ SIDE_LISTS: dict[str, Callable[[Any], str]] = {
     "failure_modes": attrgetter("id"),
 }
 _SIDE_LIST_LENGTH = 20
-
-
-def load_results(reference: str, flag: str | None = None) -> Results:
-    """A run's results, by id or path. A results file that was copied out of its run will do."""
-    try:
-        run = find_run(reference, flag)
-    except EvalctlError:
-        for file in (Path(reference), Path(reference) / "results.json"):
-            if os.path.isfile(file):
-                return _copied_results(file)
-        raise
-    return finished_results(run)
-
-
-def _copied_results(file: Path) -> Results:
-    """Outside a run it is a file that a person saved, and has the limits of one."""
-    hint = "Name a run, or the results.json that one wrote."
-    try:
-        check_values(read_text(file, str(file)), str(file), ",[")
-    except EvalctlError as error:
-        raise EvalctlError(Code.RUN_CORRUPT, error.message, hint) from None
-    return read_results(file, hint)
-
-
-def finished_results(run: RunDir, *, as_stored: bool = False) -> Results:
-    """`as_stored` takes results.json at its word, which is quick, even for a kind of run that is rescored."""
-    if not run.finished:
-        raise _in_flight(run)
-    if not (as_stored and run.results.exists()) and run.record.conventions.rescored:
-        return _rescored(run)
-    try:
-        return read_results(run.results, "Resuming the run rebuilds it from the trials, at no cost.")
-    except EvalctlError as error:
-        raise error.amend(
-            resume_command=offers.resume_command(run, run.record, RunOptions()).command
-        ) from None
-
-
-def _rescored(run: RunDir) -> Results:
-    from evalctl.runs.finish import sum_up
-    from evalctl.workflows.suites import open_grader
-
-    grade = open_grader(run.snapshot)
-
-    def grade_of(case: Case, trial: int) -> Graded:
-        folder = run.trial_folder(case.id, trial)
-        if graded := grade(case, folder):
-            return graded
-        raise corrupt(
-            folder, "an artifact in it is missing or damaged", "Resuming the run redoes that trial."
-        )
-
-    stored = read_if_whole(run.results, Results)
-    noop = {case.id: case.noop_passes for case in stored.cases} if stored else {}
-    return sum_up(run, run.record, grade_of, lambda case: noop.get(case.id))[0]
-
-
-def _in_flight(run: RunDir) -> EvalctlError:
-    state = state_of(run)
-    message = f'Run "{run.id}" is {state}, and has no results until it finishes.'
-    if state == "running":
-        return EvalctlError(
-            Code.RUN_IN_FLIGHT, message, f"Watch it with `{offers.status_command(run).command}`."
-        )
-    resume = offers.resume_command(run, run.record, RunOptions())
-    return EvalctlError(
-        Code.RUN_IN_FLIGHT, message, f"Resume it. {resume.rationale}", resume_command=resume.command
-    )
 
 
 def result_notices(results: Results) -> list[Notice]:

@@ -26,7 +26,7 @@ from evalctl.payloads.plan import ModelUse
 from evalctl.runs.record import Participant
 from evalctl.scores.cases import Case
 from evalctl.workflows.options import RunOptions
-from evalctl.workflows.suites import Cast
+from evalctl.workflows.suites.definition import Cast
 
 
 def cast_domain(domain: Domain, options: RunOptions, cases: Sequence[Case], timeout: float) -> Cast:

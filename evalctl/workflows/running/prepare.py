@@ -16,19 +16,13 @@ from evalctl.runs.record import FORMAT_VERSION, Execution, RunRecord, SuiteRef
 from evalctl.runs.upstream import UPSTREAM_FORMAT
 from evalctl.scores.cases import Case
 from evalctl.scores.comparison import Baseline
-from evalctl.workflows.baseline import baseline_for
 from evalctl.workflows.dask_queue import queued, stored_scheduler
-from evalctl.workflows.gates import gate_rules, with_gates
 from evalctl.workflows.options import RunOptions, default_jobs, require_fit
-from evalctl.workflows.selection import select_cases
-from evalctl.workflows.suites import (
-    Cast,
-    Definition,
-    locate,
-    open_suite,
-    require_acknowledgment,
-    suite_notices,
-)
+from evalctl.workflows.running.baseline import baseline_for
+from evalctl.workflows.running.gates import gate_rules, with_gates
+from evalctl.workflows.suites.definition import Cast, Definition, require_acknowledgment, suite_notices
+from evalctl.workflows.suites.opening import locate, open_suite
+from evalctl.workflows.suites.selection import select_cases
 
 _RESTORE = "Restore it, or start a new run."
 

@@ -20,8 +20,8 @@ from evalctl.payloads.authoring import (
     ScorerAddData,
     SuiteAddData,
 )
-from evalctl.workflows.init import unwritable
-from evalctl.workflows.suites import SUITES_ROOT, locate, marker_of
+from evalctl.workflows.authoring.init import unwritable
+from evalctl.workflows.suites.opening import SUITES_ROOT, locate, marker_of
 from evalctl.workspace.authoring import scorers, suites
 from evalctl.workspace.authoring.cases import Admitted, CaseBook, adding_cases, spell_flaw
 from evalctl.workspace.authoring.programs import program_keys

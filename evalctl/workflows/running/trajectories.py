@@ -24,17 +24,19 @@ from evalctl.runs.record import FORMAT_VERSION, Execution, Participant, Recorded
 from evalctl.runs.survey import all_trials
 from evalctl.runs.whole import build_run
 from evalctl.scores.cases import Case
-from evalctl.workflows import offers, publish
-from evalctl.workflows.baseline import baseline_for
-from evalctl.workflows.domain_cast import judged_notices, require_runnable
-from evalctl.workflows.domain_kind import DomainDefinition
-from evalctl.workflows.gates import gate_rules
+from evalctl.workflows import offers
 from evalctl.workflows.options import MAX_TRIALS, RunOptions, default_jobs
-from evalctl.workflows.prepare import suite_ref
-from evalctl.workflows.report import rest_of_lists, result_notices
-from evalctl.workflows.run import Ran
-from evalctl.workflows.selection import select_cases
-from evalctl.workflows.suites import locate, open_suite, require_acknowledgment, suite_notices
+from evalctl.workflows.reading.report import rest_of_lists, result_notices
+from evalctl.workflows.running import publish
+from evalctl.workflows.running.baseline import baseline_for
+from evalctl.workflows.running.gates import gate_rules
+from evalctl.workflows.running.prepare import suite_ref
+from evalctl.workflows.running.run import Ran
+from evalctl.workflows.suites.definition import require_acknowledgment, suite_notices
+from evalctl.workflows.suites.domain import DomainDefinition
+from evalctl.workflows.suites.domain_cast import judged_notices, require_runnable
+from evalctl.workflows.suites.opening import locate, open_suite
+from evalctl.workflows.suites.selection import select_cases
 
 _NAMED = 5
 

@@ -1,0 +1,1 @@
+"""The verbs that prove a suite at no cost: `validate`, `lint` and `audit`."""

@@ -1,0 +1,1 @@
+"""The verbs that read stored runs: `report`, `show`, `status` and `jobs`."""
