@@ -7,9 +7,9 @@ from contextlib import chdir
 from pathlib import Path
 from unittest import mock
 
-from evalctl.cli import schemas
 from evalctl.cli.flags import GLOBAL
 from evalctl.cli.registry import TOP_LEVEL, VERB_NAMES, load_verb
+from tests import schemas
 from tests.package import promise
 from tests.support.cli import Cli
 from tests.support.shop import SHOP, rash_agent, set_up_shop
@@ -36,6 +36,7 @@ ERRORS = {
 def generate():
     """Each file's text, by its path from the root of the repository."""
     files = {"schemas/envelope.schema.json": pretty(schemas.envelope_schema())}
+    files["schemas/vocabularies.schema.json"] = pretty(schemas.vocabularies_schema())
     files |= {f"schemas/verbs/{top}.schema.json": pretty(schemas.verb_schema(top)) for top in TOP_LEVEL}
     files |= {
         f"schemas/files/{name}.schema.json": pretty(build()) for name, build in schemas.FILE_SCHEMAS.items()

@@ -66,7 +66,7 @@ ENV_VARS = {
     "OPENAI_API_KEY": "The key for openai: models. A local server needs none.",
     "OPENAI_BASE_URL": "The default of --openai-base-url.",
     "AWS_REGION": "The default of --region. AWS credentials are found as the AWS command line finds them.",
-    "XDG_CACHE_HOME": "Where the schemas, and the `capabilities` of spoolctl and inferctl, are cached.",
+    "XDG_CACHE_HOME": "Where the answers of spoolctl and inferctl to `capabilities` are cached.",
     "BROWSER": "The browser that --open starts.",
     "NO_COLOR": "Any value turns colour off.",
     "SOURCE_DATE_EPOCH": "Fixes recorded times, in seconds since 1970. Heartbeats keep to the real clock.",

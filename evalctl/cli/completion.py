@@ -105,7 +105,7 @@ def _argument(verb: Verb, position: int) -> list[Candidate]:
 def _values(param: Param) -> list[Candidate]:
     """A parameter's choices, or what exists here of the kind that its placeholder names."""
     if param.value == "SUITE":
-        from evalctl.workflows.suites import suite_names
+        from evalctl.workflows.suites.opening import suite_names
 
         return [Candidate(name) for name in (*suite_names(), *(f"examples/{name}" for name in EXAMPLES))]
     if param.value in ("RUN", "OLD", "NEW"):
@@ -113,7 +113,7 @@ def _values(param: Param) -> list[Candidate]:
 
         return [Candidate(id) for id in run_ids()]
     if param.value == "VERB":
-        from evalctl.cli.schemas import FILE_SCHEMAS
+        from evalctl.cli.schemas import schema_names
 
-        return [Candidate(name) for name in (*TOP_LEVEL, *FILE_SCHEMAS)]
+        return [Candidate(name) for name in schema_names()]
     return [Candidate(choice) for choice in param.choices]

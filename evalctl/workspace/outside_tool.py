@@ -15,7 +15,6 @@ from evalctl.contract.words import clip
 from evalctl.files.canon import short_hash
 from evalctl.files.json_reader import loads
 from evalctl.files.store import read_if_whole, write_json
-from evalctl.files.user_cache import cache_folder
 from evalctl.workspace.killing import kill_group
 
 if TYPE_CHECKING:
@@ -152,4 +151,7 @@ def remembered(binary: str, shape: type[T], probe: Callable[[str], T], *, fresh:
 def _cache_file(binary: str) -> Path:
     facts = Path(binary).stat()
     key = short_hash([TOOL_VERSION, binary, facts.st_ino, facts.st_size, facts.st_ctime_ns])
-    return cache_folder() / f"{Path(binary).name}-{key}.json"
+    root = Path(os.environ.get("XDG_CACHE_HOME", ""))
+    return (
+        root if root.is_absolute() else Path.home() / ".cache"
+    ) / f"evalctl/{Path(binary).name}-{key}.json"

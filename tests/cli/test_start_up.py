@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from evalctl.cli import grammar, schema_cache
+from evalctl.cli import grammar
 from evalctl.cli.parse import flags_of
 from evalctl.cli.plain_words import read_plain_words
 from evalctl.cli.registry import VERB_NAMES, load_verb
@@ -24,26 +24,6 @@ def test_cheap_verbs_import_nothing_slow(cli):
         command = [sys.executable, "-c", LIST_MODULES, *words.split()]
         exit, *modules = subprocess.check_output(command, env=os.environ | {"PATH": ""}, text=True).split()
         assert (words, exit, set(modules) & set(SLOW.split())) == (words, "0", set())
-
-
-def test_kept_schemas_are_derived_again_after_any_edit_or_damage(cli, monkeypatch):
-    module = cli.write("package/payloads/state.py", "one")
-    monkeypatch.setattr(schema_cache, "PACKAGE", str(cli.cwd / "package"))
-    monkeypatch.setenv("XDG_CACHE_HOME", str(cli.cwd / "cache"))
-    derived = cli("schema").data
-    assert derived["schemas"]["status"] == cli("schema", "status").data["schemas"]["status"]
-    [kept] = (cli.cwd / "cache/evalctl").iterdir()
-    kept.write_text(kept.read_text().replace("orphaned", "outdated"))
-    assert "outdated" in cli("schema").data["definitions"]["run_state"]["enum"]
-
-    before = module.stat()
-    module.write_text("two")
-    os.utime(module, ns=(before.st_atime_ns, before.st_mtime_ns))
-    assert cli("schema").data == derived
-    kept.write_text("{")
-    assert cli("schema").data == derived
-    monkeypatch.setenv("XDG_CACHE_HOME", str(module.absolute()))
-    assert cli("schema").data == derived
 
 
 @pytest.mark.parametrize("name", VERB_NAMES)

@@ -15,11 +15,12 @@ from types import NoneType, UnionType
 import msgspec
 
 import evalctl
-from evalctl.cli import parse, schemas
+from evalctl.cli import parse
 from evalctl.cli.capabilities import ENV_VARS, FEATURES
 from evalctl.cli.registry import VERB_NAMES, load_verb
 from evalctl.contract.codes import Code, Exit
 from evalctl.contract.envelope import Envelope
+from tests import schemas
 
 PINNED = Path(__file__).parents[2] / "goldens/promise.json"
 # Only evalctl calls these.

@@ -16,10 +16,11 @@ from pathlib import Path
 
 from jsonschema import Draft202012Validator
 
-from evalctl.cli import parse, schemas
+from evalctl.cli import parse
 from evalctl.cli.dispatch import dispatch
 from evalctl.cli.verb import UNIVERSAL_CODES
 from evalctl.contract.errors import EvalctlError
+from tests import schemas
 
 EVALCTL = str(Path(sys.executable).with_name("evalctl"))
 ACK = "--acknowledge-unsandboxed-runner"

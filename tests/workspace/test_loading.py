@@ -5,7 +5,7 @@ import shutil
 import pytest
 from jsonschema import Draft202012Validator
 
-from evalctl.cli.schemas import FILE_SCHEMAS
+from tests.schemas import FILE_SCHEMAS
 from tests.support.cli import ACK
 from tests.support.workspace import SUITE, case, command_scorer, play, run, statuses, stored, write_suite
 

@@ -13,7 +13,7 @@ from evalctl.drafting.edit.overlay import Overlay
 from evalctl.files.canon import hash_bytes
 from evalctl.files.store import UNREADABLE, decode_json, encode_json
 from evalctl.payloads.skills import FileAction, InstallData, InstalledFile
-from evalctl.workflows.robot_docs.shipped import PLUGIN, PLUGIN_FOLDERS, plugin_files
+from evalctl.workflows.robot_docs.plugin import PLUGIN, PLUGIN_FOLDERS, plugin_files
 
 RECEIPT = "evalctl-skills.json"
 

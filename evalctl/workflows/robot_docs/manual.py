@@ -7,7 +7,8 @@ from pathlib import Path, PurePosixPath
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import command_line
 from evalctl.contract.suggest import unknown
-from evalctl.workflows.robot_docs.shipped import PLUGIN, ROOT, plugin_files
+from evalctl.files.shipped import SHIPPED
+from evalctl.workflows.robot_docs.plugin import PLUGIN, plugin_files
 
 _FENCE_OR_HEADING = re.compile(r"^(`{3,}).*?^\1|^(?P<level>#+) (?P<title>[^\n]+)", re.MULTILINE | re.DOTALL)
 
@@ -47,9 +48,9 @@ def page(link: str, section: str | None) -> str:
 
 def _pages() -> dict[str, Path]:
     """In reading order, which for the manual is that of the table which ends the README."""
-    readme = ROOT / "README.md"
+    readme = SHIPPED / "README.md"
     links = _read(readme)
-    docs = sorted(ROOT.glob("docs/*.md"), key=lambda file: links.rfind(f"(docs/{file.name}"))
+    docs = sorted(SHIPPED.glob("docs/*.md"), key=lambda file: links.rfind(f"(docs/{file.name}"))
     return {_name(file): file for file in (PLUGIN / "guide.md", readme, *docs, *plugin_files())}
 
 
