@@ -37,7 +37,8 @@ def ours():
         (_site_packages(at) / "dependencies.pth").write_text(f"{_site_packages(dependencies)}\n")
         _pip(at, "--no-deps", "--no-build-isolation", "--no-index", ROOT)
 
-    source = sorted(p for p in (ROOT / "evalctl").rglob("*") if p.is_file() and p.suffix != ".pyc")
+    files = (file for folder in ("evalctl", "schemas") for file in (ROOT / folder).rglob("*"))
+    source = sorted(file for file in files if file.is_file() and file.suffix != ".pyc")
     return _environment("evalctl", (dependencies, project, [(p, p.read_bytes()) for p in source]), install)
 
 

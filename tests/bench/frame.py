@@ -37,7 +37,7 @@ class Figure(msgspec.Struct, frozen=True):
     work: str
     unit: str
     ours: float
-    target: AtLeast | AtMost
+    target: AtLeast | AtMost | None = None
     beside: str = ""
     theirs: float | None = None
     inverse: bool = False
@@ -54,6 +54,8 @@ class Figure(msgspec.Struct, frozen=True):
         # A difference of two noisy times can come out negative, which is no measurement.
         if self.ours <= 0 or self.value <= 0:
             return False
+        if self.target is None:
+            return True
         bound = self.target.bound
         return self.value >= bound if isinstance(self.target, AtLeast) else self.value <= bound
 

@@ -22,8 +22,8 @@ def _cells(figure, judged):
         _amount(figure.ours, figure.unit),
         f"{figure.beside}: {_amount(figure.theirs, figure.unit)}" if compared else "",
         f"{figure.value:.2f}×{' less' if figure.inverse else ''}" if compared else "",
-        f"{side} {figure.target.bound:g}{'×' if compared else f' {figure.unit}'}",
-        ("yes" if figure.met else "NO") if judged else "not judged",
+        f"{side} {figure.target.bound:g}{'×' if compared else f' {figure.unit}'}" if figure.target else "",
+        "" if figure.target is None else ("yes" if figure.met else "NO") if judged else "not judged",
     )
 
 

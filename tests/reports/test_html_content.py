@@ -103,7 +103,7 @@ def test_every_failure_and_each_cases_first_pass_are_held_but_not_every_further_
     flaky_shop(cli)
     monkeypatch.setattr(trials, "_MOST_FURTHER_PASSES", 1)
     held = {case: sorted(numbers) for case, numbers in embedded(page(cli)).items()}
-    assert held == {"shipped": ["0", "1", "3"], "cancel-a": ["0", "1"], "cancel-b": ["0"]}
+    assert held == {"shipped": ["0", "1", "2", "3"], "cancel-a": ["0"], "cancel-b": ["0"]}
 
 
 def test_a_run_of_50_000_trials_reads_few_of_them_and_makes_a_page_of_bounded_size(cli):

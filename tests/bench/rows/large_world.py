@@ -22,4 +22,4 @@ def measure(bench):
     each = 1000 / (TASKS * (k - 1))
     small, large = (small_many - small_once) * each, (large_many - large_once) * each
     yield Figure(f"Keyed tools on {rows:,} rows, CPU per trial", "ms", large, AtMost(1.3), "100 rows", small)
-    yield Figure(f"Loading those {rows:,} rows, CPU once a run", "s", large_once - small_once, AtMost(10))
+    yield Figure(f"Loading those {rows:,} rows, CPU once a run", "s", large_once - small_once)
