@@ -151,7 +151,7 @@ class Code(StrEnum):
     RESUME_NOTHING_PENDING = "W_RESUME_NOTHING_PENDING", "The resumed run had no trial left to attempt."
     NOTHING_TO_REPLAY = "W_NOTHING_TO_REPLAY", "The source run has no failed case to replay."
     REPLAY_CASE_ABSENT = "W_REPLAY_CASE_ABSENT", "A case of the source run is no longer in the suite."
-    OUTPUT_TRUNCATED = "W_OUTPUT_TRUNCATED", "A runner's output was cut at max_output_bytes."
+    OUTPUT_TRUNCATED = "W_OUTPUT_TRUNCATED", "A runner's output was cut, or could not be redacted."
     PATH_UNREADABLE = "W_PATH_UNREADABLE", "A path in a workspace could not be read, and was left out."
     RUNNER_UNRESOLVED = "W_RUNNER_UNRESOLVED", "The runner's program was not found here."
     RUNNER_EXIT_UNCHECKED = (

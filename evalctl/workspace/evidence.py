@@ -30,6 +30,8 @@ _OVERWRITE = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
 
 
 class RunnerReport(Struct, frozen=True, kw_only=True):
+    """`withheld` names each stream that could not be redacted, and so is not stored, with the cause."""
+
     exit_code: int | None
     signal: int | None = None
     timed_out: bool = False
@@ -43,6 +45,7 @@ class RunnerReport(Struct, frozen=True, kw_only=True):
     stderr_redacted: bool = False
     output_truncated: bool = False
     output_redacted: bool = False
+    withheld: dict[str, str] | UnsetType = UNSET
 
 
 class Manifest(Struct, frozen=True, omit_defaults=True):

@@ -87,7 +87,11 @@ def satisfies(scorers: Sequence[ScorerEntry], evidence: Evidence) -> bool:
 def _judge(entry: ScorerEntry, evidence: Evidence) -> Verdict | None:
     scorer = SCORERS[entry.name]
     try:
-        return scorer.judge(entry, evidence) if scorer.applies(evidence.expect) else None
+        if not scorer.applies(evidence.expect):
+            return None
+        if scorer.needs_output and (cause := (evidence.runner.withheld or {}).get("output")):
+            return no_verdict("scorer", f"the output could not be redacted. {cause}")
+        return scorer.judge(entry, evidence)
     except TooSlow as slow:
         return no_verdict("scorer", slow.message)
     except (TypeError, AttributeError, KeyError):  # Upstream evalctl stored cases that it had not checked.
@@ -131,6 +135,9 @@ def _warnings(evidence: Evidence, checks: Sequence[Check]) -> Iterator[Notice]:
     runner = evidence.runner
     if cut := [name for name in ("stdout", "stderr", "output") if getattr(runner, f"{name}_truncated")]:
         yield Notice(Code.OUTPUT_TRUNCATED, f"The runner's {' and '.join(cut)} went past max_output_bytes.")
+    if withheld := runner.withheld:
+        message = f"None of the runner's {' and '.join(sorted(withheld))} is kept. {min(withheld.values())}"
+        yield Notice(Code.OUTPUT_TRUNCATED, message)
     if paths := sorted({*evidence.before.unreadable, *evidence.after.unreadable}):
         message = f"{count(len(paths), 'path')} could not be read, such as {paths[0]}."
         yield Notice(Code.PATH_UNREADABLE, message)

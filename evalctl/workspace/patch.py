@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from evalctl.files.patterns import TooSlow
 from evalctl.workspace.redaction import Redactor
 from evalctl.workspace.tree import Entries, Entry, content_of, differing
 
@@ -48,6 +49,8 @@ def make_patch(before: Entries, old_root: str, after: Entries, new_root: str, re
             patch += _file_patch(name, _side(was, old_root, redactor), _side(now, new_root, redactor))
         except OSError:  # A daemon that the runner left can still remove files, which must not stop the run.
             omitted.append(f"# Could not be read: {_quoted(name)}\n".encode())
+        except TooSlow:
+            omitted.append(f"# Could not be redacted: {_quoted(name)}\n".encode())
     return b"".join(omitted) + patch
 
 

@@ -16,11 +16,12 @@ _LOOKAHEAD_BYTES = 2**16
 
 
 class Kept(Struct, frozen=True):
-    """A stream as it is stored."""
+    """A stream as it is stored. `withheld` says why none of it is: a pattern gave no answer."""
 
     text: str = ""
     truncated: bool = False
     redacted: bool = False
+    withheld: str = ""
 
 
 class Redactor:
@@ -37,13 +38,22 @@ class Redactor:
         """More than the cap, so that a secret which the cap cuts in two is still recognised."""
         return cap + self._lookahead
 
-    def text(self, text: str, mark: str = REDACTED) -> str:
+    def replaced(self, text: str, mark: str = REDACTED) -> str:
+        """Raises TooSlow."""
         for pattern in self._patterns:
             text = patterns.replaced(pattern, text, mark)
         return text
 
     def content(self, content: bytes) -> bytes:
-        return self.text(content.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+        """Raises TooSlow."""
+        return self.replaced(content.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+
+    def text(self, text: str) -> str:
+        """For text that only explains. If a pattern gives no answer, all of it counts as secret."""
+        try:
+            return self.replaced(text)
+        except patterns.TooSlow:
+            return REDACTED
 
     def value(self, value: Any) -> Any:
         """Parsed JSON, with every string in it redacted."""
@@ -55,15 +65,23 @@ class Redactor:
 
     def stream(self, stream: Stream, cap: int) -> Kept:
         head = stream.content[:cap].decode(errors="replace")
+        truncated = stream.cut or len(stream.content) > cap
+        try:
+            text = self._head(head, stream.content if len(stream.content) > cap else b"")
+        except patterns.TooSlow as slow:
+            return Kept(REDACTED, truncated, redacted=True, withheld=slow.message)
+        return Kept(text, truncated, text != head)
+
+    def _head(self, head: str, longer: bytes) -> str:
+        """`longer`, if given, starts with `head`, and shows whether that ends inside a secret."""
         end = len(head)
-        if len(stream.content) > cap:
-            whole = stream.content.decode(errors="replace")
+        if longer:
+            whole = longer.decode(errors="replace")
             spans = [span for pattern in self._patterns for span in patterns.spans(pattern, whole)]
             for start, stop in sorted(spans, reverse=True):
                 if start < end < stop or start < end == stop == len(head):
                     end = start
-        text = self.text(head[:end]) + (REDACTED if end < len(head) else "")
-        return Kept(text, stream.cut or len(stream.content) > cap, text != head)
+        return self.replaced(head[:end]) + (REDACTED if end < len(head) else "")
 
 
 def pattern_fault(pattern: str) -> str | None:

@@ -29,7 +29,7 @@ def choose_runner(suite: LoadedSuite, override: str | None) -> tuple[Runner, Par
     if override is None:
         return runner, Participant(spec=spelled(runner), digest=_digest(runner, suite.agent_files.digest))
     words = _split(override)
-    spec = Redactor(runner).text(shlex.join(words), MASK)
+    spec = Redactor(runner).replaced(shlex.join(words), MASK)
     argv = tuple(_from_here(word, index, suite) for index, word in enumerate(words))
     runner = structs.replace(runner, argv=argv, command="", shell=False)
     return runner, Participant(spec=spec, digest=_digest(runner, ""), flags=((FLAG, spec),))

@@ -32,6 +32,7 @@ from evalctl.workspace.scorers import SCORERS
 from evalctl.workspace.stage import Stage
 from evalctl.workspace.tree import Entries, changes, is_small, restore_access, scan
 
+T = TypeVar("T")
 # Does the agent's part, in the places that it is given.
 Actor = Callable[[Places], Awaitable[Ended]]
 
@@ -42,9 +43,6 @@ async def run_scorers(scene: Scene) -> None:
         for entry in scene.stage.suite.config.scorers:
             if entry.name == scorer.name:
                 await scorer.execute(entry, scene)
-
-
-T = TypeVar("T")
 
 
 class Trial:
@@ -107,7 +105,7 @@ class Trial:
         redactor, cap = self._stage.redactor, self._config.spec.runner.max_output_bytes
         lost = self._reclaim()
         stdout, stderr = kept_streams(ended, redactor, cap)
-        output = Kept(stdout.text)
+        output = Kept(stdout.text, withheld=stdout.withheld)
         if (written := self._written_output(redactor.bytes_to_read(cap), lost)) is not None:
             output = redactor.stream(written, cap)
         after, unreadable = scan(self._workspace, unlock=True)
@@ -165,6 +163,7 @@ class Trial:
 
     def _report(self, ended: Ended, stdout: Kept, stderr: Kept, output: Kept) -> RunnerReport:
         code, unstarted = ended.exit_code, ended.exit_code is None and not ended.timed_out
+        streams = {"stdout": stdout, "stderr": stderr, "output": output}
         return RunnerReport(
             exit_code=code,
             signal=-code if code is not None and code < 0 else None,
@@ -179,6 +178,7 @@ class Trial:
             stderr_redacted=stderr.redacted,
             output_truncated=output.truncated,
             output_redacted=output.redacted,
+            withheld={name: kept.withheld for name, kept in streams.items() if kept.withheld} or UNSET,
         )
 
     def _conclude(self, after: Entries, report: RunnerReport) -> Graded:

@@ -32,9 +32,8 @@ def short_limit(monkeypatch):
     monkeypatch.setattr(limits, "MATCH_SECONDS", 0.05)
 
 
-def only_trial(cli, id="r"):
-    (case,) = cli.read_json(f"evals/runs/{id}/results.json")["cases"]
-    return case["trials"][0]
+def first_trial(cli, id="r"):
+    return cli.read_json(f"evals/runs/{id}/results.json")["cases"][0]["trials"][0]
 
 
 @pytest.mark.parametrize(
@@ -61,7 +60,7 @@ def only_trial(cli, id="r"):
 )
 def test_in_a_domain_the_trial_is_skipped_unless_it_broke_a_rule(cli, domain, old, new, outcome, code):
     reply = cli(*set_up_shop(cli, AGENT, domain.replace(old, new)), "-t", "shipped", "--run-id", "r")
-    trial = only_trial(cli)
+    trial = first_trial(cli)
     assert (trial["outcome"], trial["error"]["code"]) == (outcome, code)
     assert "limit of CPU time" in trial["error"]["message"]
     assert reply.data["outcome"] == ("incomplete" if outcome == "skipped" else "complete")
@@ -80,16 +79,31 @@ def test_in_a_domain_the_trial_is_skipped_unless_it_broke_a_rule(cli, domain, ol
 def test_a_scorer_gives_no_verdict(cli, expect, scorer):
     output = f'{{"{TEXT}": 1}}' if "json_schema" in expect else TEXT
     workspace.play(cli, workspace.case(f"echo '{output}'", **expect), scorers=[scorer])
-    trial = only_trial(cli)
+    trial = first_trial(cli)
     assert (trial["outcome"], trial["error"]["code"]) == ("skipped", "E_SCORER_CASE_FAILED")
     assert "limit of CPU time" in trial["error"]["message"]
 
 
-def test_text_that_cannot_be_redacted_is_not_stored(cli):
-    task = workspace.case(f"printf {TEXT[:-1]}; echo !", exit_code=0)
-    reply = workspace.play(cli, task, runner={"redact_patterns": [SLOW]})
-    assert (reply.error["code"], SLOW in reply.error["message"]) == ("E_CASE_INVALID", True)
-    assert not any(TEXT.encode() in content for content in tree(cli.cwd).values() if content)
+def test_text_that_cannot_be_redacted_is_not_stored_and_costs_only_the_verdicts_that_need_it(cli):
+    say = f"printf %s%s {TEXT[:-1]} !"
+    reply = workspace.play(
+        cli,
+        workspace.case(f"{say} | tee new", "unread", exit_code=0, files_changed=["new"]),
+        workspace.case(say, "read", exact="[REDACTED]"),
+        runner={"redact_patterns": [SLOW]},
+    )
+    assert workspace.statuses(cli) == {"unread": "pass", "read": "error"}
+    assert (first_trial(cli)["outcome"], "W_OUTPUT_TRUNCATED" in reply.warnings) == ("skipped", True)
+    assert workspace.stored(cli, "workspace.patch", "unread") == "# Could not be redacted: new\n"
+    holders = [name for name, content in tree(cli.cwd).items() if content and TEXT.encode() in content]
+    assert holders == ["evals/runs/r/cases/unread/workspace/new"]
+
+
+@pytest.mark.parametrize(("wanted", "outcome"), [("", "passed"), ("RED", "skipped")])
+def test_a_test_commands_output_that_cannot_be_redacted_matches_nothing(cli, wanted, outcome):
+    scorer = {"name": "tests", "argv": ["echo", TEXT], "output_regex": wanted}
+    workspace.play(cli, workspace.case(), scorers=[scorer], runner={"redact_patterns": [SLOW]})
+    assert first_trial(cli)["outcome"] == outcome
 
 
 @pytest.mark.parametrize("slow", [SLOW, "^(a|aa)*$", "a*" * 30 + "$", "^" + "a?" * 60 + "a" * 60 + "$"])

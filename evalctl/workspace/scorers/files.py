@@ -11,6 +11,8 @@ from evalctl.workspace.spec import ScorerEntry
 
 
 class _PathScorer(Scorer):
+    needs_output = False
+
     def doubts(self, expect: dict[str, Any]) -> Iterator[Flaw]:
         for key in self.keys:
             for index, path in enumerate(expect.get(key) or ()):

@@ -47,6 +47,8 @@ class Scorer(Protocol):
     keys: ClassVar[Mapping[str, Any]] = {}
     # Whether it judges what the runner said, which a case's solution cannot stand in for.
     reads_runner: ClassVar[bool] = False
+    # Whether it is given the runner's output, and so has no verdict when that was withheld.
+    needs_output: ClassVar[bool] = True
     runs_program: ClassVar[bool] = False
 
     def applies(self, expect: dict[str, Any]) -> bool:

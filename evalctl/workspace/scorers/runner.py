@@ -69,6 +69,7 @@ class ExitCode(Scorer):
     name = "exit-code"
     keys: ClassVar[Mapping[str, Any]] = {"exit_code": float | None}
     reads_runner = True
+    needs_output = False
 
     def applies(self, expect: dict[str, Any]) -> bool:
         return "exit_code" in expect

@@ -100,9 +100,13 @@ def _verdict(entry: ScorerEntry, ended: Ended, stdout: Kept, stderr: Kept) -> Ve
         return no_verdict("scorer", "the test command could not start")
     if ended.exit_code:
         return unless([{"why": "tests failed", "exit_code": ended.exit_code}])
+    if not entry.output_regex:
+        return Verdict(ok=True)
     pattern = re.compile(entry.output_regex, re.MULTILINE)
     try:
-        matched = any(is_found(pattern, stream.text) for stream in (stdout, stderr))
+        matched = any(is_found(pattern, stream.text) for stream in (stdout, stderr) if not stream.withheld)
     except TooSlow as slow:
         return no_verdict("scorer", slow.message)
+    if not matched and (cause := stdout.withheld or stderr.withheld):
+        return no_verdict("scorer", f"the tests' output could not be redacted. {cause}")
     return unless([] if matched else [{"why": "test output did not match", "value": entry.output_regex}])
