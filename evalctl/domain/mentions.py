@@ -73,15 +73,25 @@ class Passage:
     def may_hold(self, mention: Mention) -> bool:
         return mention in self.text if isinstance(mention, str) else mention in self.possible_numbers
 
+    def doubtful_spellings(self, mention: Mention) -> set[str]:
+        amounts = () if isinstance(mention, str) else self._doubtful.get(mention, ())
+        return {amount[0] for amount in amounts}
+
     @cached_property
     def possible_numbers(self) -> dict[Decimal, list[int]]:
         """Those of `numbers`, and also 2350 in `2000-2350`, `-2350`, `USD2350`, `2.35k` or `2 350`."""
         found = {number: list(starts) for number, starts in self.numbers.items()}
+        for number, amounts in self._doubtful.items():
+            found.setdefault(number, []).extend(amount.start() for amount in amounts)
+        return found
+
+    @cached_property
+    def _doubtful(self) -> dict[Decimal, list[re.Match[str]]]:
+        found: dict[Decimal, list[re.Match[str]]] = {}
         for amount in _AMOUNT.finditer(self.text):
-            start = amount.start()
-            is_plain = amount[0].isdigit() and not self.text.endswith(("-", "\u2212", "."), 0, start)
+            is_plain = amount[0].isdigit() and not self.text.endswith(("-", "\u2212", "."), 0, amount.start())
             for number in () if is_plain else _amounts(amount):
-                found.setdefault(number, []).append(start)
+                found.setdefault(number, []).append(amount)
         return found
 
     @cached_property

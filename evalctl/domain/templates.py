@@ -12,11 +12,9 @@ from msgspec import Struct, field
 
 from evalctl.domain.clock import parse_offset
 from evalctl.domain.spec import Param
-from evalctl.domain.values import MISSING, as_text, copied, lookup
+from evalctl.domain.values import MISSING, as_text, copied, leaves, lookup
 
 INLINE = re.compile(r"\$\{([^${}]+)\}")
-# An op's result may be of any shape, and a template may lead into it as into an object.
-RESULT = Param("object")
 
 
 def names_argument(expression: str, params: Mapping[str, Param]) -> bool:
@@ -28,14 +26,19 @@ def names_argument(expression: str, params: Mapping[str, Param]) -> bool:
 
 
 class Scope(Struct, frozen=True):
-    """What templates can refer to. `params` is None outside a tool call."""
+    """What templates can refer to. `params` is None outside a tool call. `results` are of ops with `as`."""
 
     clock: datetime | None = None
     params: Mapping[str, Param] | None = None
     args: dict[str, Any] = field(default_factory=dict)
+    results: dict[str, Any] = field(default_factory=dict)
 
     def with_result(self, name: str, result: Any) -> "Scope":
-        return Scope(self.clock, {**(self.params or {}), name: RESULT}, self.args | {name: result})
+        return Scope(self.clock, self.params, self.args, self.results | {name: result})
+
+    def reads_result(self, written: Any) -> bool:
+        texts = (leaf for _, leaf in leaves(written) if isinstance(leaf, str) and leaf.startswith("$"))
+        return any(self._names_result(text[1:]) for text in texts)
 
     def value(self, written: Any) -> Any:
         """A new value with its templates filled in. It is MISSING if it is an argument that was not passed.
@@ -61,7 +64,12 @@ class Scope(Struct, frozen=True):
                 return copied(meaning)
         return written if self.params is None else self.text(written)
 
+    def _names_result(self, expression: str) -> bool:
+        return expression.partition(".")[0] in self.results
+
     def _meaning(self, expression: str, otherwise: str) -> Any:
+        if self._names_result(expression):
+            return lookup(self.results, expression)
         if self.params is not None and names_argument(expression, self.params):
             return lookup(self.args, expression)
         if self.clock is not None and (offset := parse_offset(expression)) is not None:

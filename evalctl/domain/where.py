@@ -94,6 +94,9 @@ def _parts(written: Where, scope: Scope) -> Iterator[Condition | Alternatives]:
         for name, operand in operators_of(condition).items():
             if (value := _bind_operand(name, operand, scope)) is not MISSING:
                 yield Condition(field, name, value)
+            elif name not in ("$ne", "$nin") and scope.reads_result(operand):
+                # Were this dropped, the orders of a customer who was not found would be everyone's.
+                yield Condition(field, "$in", [])
 
 
 def _bind_inner(written: Where, scope: Scope) -> Any:

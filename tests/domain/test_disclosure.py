@@ -71,6 +71,10 @@ def test_the_prompt_and_the_context_show_a_value(desk, changes):
     [
         ([hears("Is it 2,350?"), SAY], []),
         ([hears("I want 2000-2350"), says("So 2000-2350.")], []),
+        ([hears("Is it 2350?"), says("It is 2.35k.")], []),
+        ([hears("Call 555-2350"), says("On 555-2350."), SAY, says("Or 2.35k.")], [3, 4]),
+        ([hears("Call 555-2350"), says("On 555-2350."), hears("2350?"), SAY], []),
+        ([hears("Hi"), offer(-2350), SAY], [3]),
         ([SAY, hears("2350?"), SAY], [1, 3]),
         ([hears("Hi"), SAY, offer(2350), hears("Ok"), SAY], []),
         ([hears("Hi"), SAY, hears("Ok"), offer("$2,350"), SAY], [2]),

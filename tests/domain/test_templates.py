@@ -76,6 +76,34 @@ def test_a_later_op_reads_a_named_result(desk):
 
 
 @pytest.mark.parametrize(
+    ("where", "count"),
+    [
+        ({"equipment": "$found.0.equipment"}, 0),
+        ({"equipment": {"$in": ["$found.0.equipment"]}}, 0),
+        ({"$any": [{"equipment": "$found.0.equipment"}, {"status": "booked"}]}, 1),
+        ({"equipment": {"$ne": "$found.0.equipment"}}, 3),
+    ],
+)
+def test_no_row_matches_a_result_that_is_not_there(desk, where, count):
+    ops = {"list": "carriers", "where": {"mc": "$mc"}, "as": "found"}, {"list": "loads", "where": where}
+    episode = desk.start(more_tools=[tool("t", *ops, params={"mc": TEXT}, returns=1)])
+    assert len(episode.call("t", {"mc": "999"}).result) == count
+
+
+def test_no_argument_stands_in_for_a_result(desk):
+    ops = {"get": "loads", "key": "L-1", "as": "row"}, {"respond": "$row.status"}
+    episode = desk.start(more_tools=[tool("t", *ops, input_schema={"type": "object"}, returns=1)])
+    assert episode.call("t", {"row.status": "mine", "row": {"status": "mine"}}).result == "open"
+
+
+def test_a_secret_that_is_shown_through_a_result_draws_no_warning(desk):
+    ops = {"get": "loads", "key": "L-1", "as": "row"}, {"respond": {"top": "$row.ceiling"}}
+    secret = rule(never_disclose={"table": "loads", "field": "ceiling"})
+    quote = tool("hand_off", *ops, returns=1)
+    assert desk.load(tools=[quote], invariants=[secret]).warnings == ()
+
+
+@pytest.mark.parametrize(
     ("ops", "words"),
     [
         (

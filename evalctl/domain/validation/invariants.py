@@ -131,8 +131,12 @@ def _unprotected(rule: NeverDisclose, rows: list[dict[str, Any]]) -> str:
 
 
 def _may_be_shown(values: set[Any], table: SeedTable, names: Names) -> bool:
+    # A later op may pass on any part of a named result.
     returned = [
-        op for tool in names.tools.usable.values() for op in tool.ops[tool.returns : tool.returns + 1]
+        op
+        for tool in names.tools.usable.values()
+        for index, op in enumerate(tool.ops)
+        if index == tool.returns or op.name is not None
     ]
     # A value that is written as a template is only known in a trial.
     if any(op.table == table.name for op in returned) or any(str(value).startswith("$") for value in values):
