@@ -9,7 +9,7 @@ import msgspec
 
 from evalctl.contract.codes import Code
 from evalctl.contract.words import clip
-from evalctl.conversation.sides import SideFailed
+from evalctl.conversation.sides import MAX_REPLY_BYTES, SideFailed
 from evalctl.conversation.turn_clock import TurnClock
 from evalctl.domain.calls import BrokenTool, ToolResult
 from evalctl.domain.episode import Episode
@@ -51,12 +51,13 @@ class Stage:
         self._prices = prices
         self._spend: Callable[[Spend], None] = attempt.spend
         self._lock = threading.Lock()
-        self._calls = 0
+        self._calls = self._sent = 0
         self._closed = False
 
     def hear(self, text: str) -> None:
         with self._lock:
-            self._calls, self.said, self.turn = 0, [], self.turn + 1
+            self._calls = self._sent = 0
+            self.said, self.turn = [], self.turn + 1
             self.episode.hear(text)
 
     def say(self, text: str) -> None:
@@ -67,11 +68,9 @@ class Stage:
 
     def call(self, tool: str, args: Any) -> tuple[ToolResult, float]:
         """The result, and the seconds of injected latency that the agent has yet to wait."""
-        args = _plain(args)
+        args, size = _plain(args)
         with self._lock:
-            self._calls += 1
-            if self._calls > MAX_CALLS_PER_TURN:
-                self._fail(Code.AGENT_FAILED, f"The agent made over {MAX_CALLS_PER_TURN} calls in one turn.")
+            self._count_call(len(tool) + size)
             if self._closed:
                 raise TrialOver
             if self.episode.ended:
@@ -81,9 +80,7 @@ class Stage:
             except BrokenTool as broken:
                 self._fail(Code.TOOL_FAILED, str(broken))
                 raise TrialOver from None
-        # The agent gets a copy: the event is the evidence.
-        result = ToolResult(ok=event.ok, result=_plain(event.result), error=event.error)
-        return result, (event.latency_ms or 0) / 1000
+        return ToolResult(ok=event.ok, result=event.result, error=event.error), event.latency_ms / 1000
 
     def spend(self, spend: Spend) -> None:
         spend = self._prices.priced(spend)
@@ -102,14 +99,24 @@ class Stage:
         with self._lock:
             self._closed = True
 
+    def _count_call(self, size: int) -> None:
+        """A call past a limit ends the trial. Were it only refused, it would escape the rules."""
+        self._calls, self._sent = self._calls + 1, self._sent + size
+        if self._calls > MAX_CALLS_PER_TURN:
+            self._fail(Code.AGENT_FAILED, f"The agent made over {MAX_CALLS_PER_TURN} calls in one turn.")
+        if self._sent > MAX_REPLY_BYTES:
+            limit = f"{MAX_REPLY_BYTES >> 20} MiB"
+            self._fail(Code.AGENT_FAILED, f"The agent's calls in one turn come to over {limit}.")
+
     def _fail(self, code: Code, message: str) -> None:
         if not self._closed:
             self.fault, self._closed = SideFailed(code, message), True
 
 
-def _plain(value: Any) -> Any:
-    """A copy as JSON data. What JSON cannot hold becomes text, which no tool takes for its arguments."""
+def _plain(args: Any) -> tuple[Any, int]:
+    """A copy as JSON data, and its length. What JSON cannot hold becomes text, which no tool takes."""
     try:
-        return json_reader.loads(json.dumps(value, default=msgspec.to_builtins))
+        text = json.dumps(args, ensure_ascii=False, default=msgspec.to_builtins)
+        return json_reader.loads(text) if len(text) <= MAX_REPLY_BYTES else None, len(text)
     except (TypeError, ValueError, RecursionError) as error:
-        return clip(f"<not JSON: {error}>", 200)
+        return clip(f"<not JSON: {error}>", 200), 0

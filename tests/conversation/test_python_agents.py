@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from evalctl.conversation import stage
 from evalctl.domain import grading
 from tests.conversation.runs import (
     ALL_PASS,
@@ -180,6 +181,21 @@ def test_endless_calls_end_the_trial_even_if_the_agent_catches_exceptions(cli, p
     play(cli, agent_that(endless, prefix=prefix), *ONLY_A)
     assert why_skipped(cli) == "E_AGENT_FAILED: The agent made over 1000 calls in one turn."
     assert len(calls(cli)) == 1000
+
+
+@pytest.mark.parametrize(
+    ("call", "kept"),
+    [
+        ("'get_order', {'id': 'x' * 1000}", 0),
+        ("'x' * 1001", 0),
+        ("'get_order', {'id': 'é' * 400}", 2),
+    ],
+)
+def test_the_calls_of_a_turn_are_limited_in_size(cli, monkeypatch, call, kept):
+    monkeypatch.setattr(stage, "MAX_REPLY_BYTES", 1000)
+    play(cli, agent_that(f"for _ in range(3):\n    session.call({call})\nreturn 'Done.'"), *ONLY_A)
+    assert why_skipped(cli).startswith("E_AGENT_FAILED: The agent's calls in one turn come to over")
+    assert len(calls(cli)) == kept
 
 
 def test_an_error_after_a_broken_rule_is_a_failure(cli):
