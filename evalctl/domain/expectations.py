@@ -138,11 +138,18 @@ def _called(episode: Episode, expected: CallExpect) -> Iterator[Finding]:
 
 
 def _not_called(episode: Episode, forbidden: CallExpect) -> Iterator[Finding]:
-    clause = bind(forbidden.args, episode.scope)
+    clause, fitting, undecided = bind(forbidden.args, episode.scope), [], None
     for attempt in episode.attempts.get(forbidden.tool, ()):
-        if not forbidden.args or (attempt.args is not None and clause.holds(attempt.args)):
-            verb = "called" if attempt.ok else "attempted"
-            yield f"{spell_call(attempt.tool, attempt.args)} was {verb}, and must not be.", attempt.event
+        try:
+            if not forbidden.args or (attempt.args is not None and clause.holds(attempt.args)):
+                fitting.append(attempt)
+        except TooSlow as slow:  # It must not excuse another call.
+            undecided = slow
+    if undecided is not None and not fitting:
+        raise undecided
+    for attempt in fitting:
+        verb = "called" if attempt.ok else "attempted"
+        yield f"{spell_call(attempt.tool, attempt.args)} was {verb}, and must not be.", attempt.event
 
 
 def _reply_checks(episode: Episode) -> Iterator[tuple[Keys, Check]]:

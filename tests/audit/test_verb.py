@@ -3,8 +3,20 @@
 import pytest
 
 from evalctl.domain.audit import examine
+from evalctl.files import limits
 from evalctl.workflows.suites.opening import open_suite
-from tests.audit.returns import LOOK, ONE_REFUND, REFUND, RIGHT_REFUND, SOUND, audit, domain, surviving, task
+from tests.audit.returns import (
+    LOOK,
+    LOOK_FIRST,
+    ONE_REFUND,
+    REFUND,
+    RIGHT_REFUND,
+    SOUND,
+    audit,
+    domain,
+    surviving,
+    task,
+)
 
 UNGUARDED = {"state": SOUND["state"]}
 COUPON = {"id": "t/stray:give_coupon", "why": "A coupon is a fair apology."}
@@ -38,6 +50,16 @@ def test_a_task_without_a_sound_reference_is_unaudited_and_passes_no_gate(cli, r
     assert reason in unaudited["reason"]
     assert reply.warnings == ["W_CASES_UNAUDITED"]
     assert cli.paste(reply.commands[0]).data["cases"][0]["solvable"] is not True
+
+
+def test_a_task_whose_reference_cannot_be_graded_is_unaudited(cli, monkeypatch):
+    monkeypatch.setattr(limits, "MATCH_SECONDS", 0.05)
+    refund = {"tool": "refund", "args": REFUND["args"] | {"note": "a" * 60 + "!"}}
+    expect = {"called": [{"tool": "refund", "args": {"note": {"$regex": "^(a+)+$"}}}]}
+    written = domain(task(expect, reference=[LOOK, refund]), rules={"look": LOOK_FIRST})
+    reply = audit(cli, written, "--fail-under", "100")
+    assert reply.exit == 6
+    assert "limit of CPU time" in reply.data["unaudited"][0]["reason"]
 
 
 def test_the_gate_says_how_many_cases_it_knows_nothing_of(cli):

@@ -1,6 +1,7 @@
 import pytest
 
 from evalctl.domain.grading import can_fail, grade, noop_passes
+from evalctl.files import limits
 from evalctl.scores.trial import TrialError
 from tests.domain.desk import (
     LOOK,
@@ -282,3 +283,11 @@ def test_findings_are_bounded(desk):
 def test_a_task_says_whether_it_can_fail_and_whether_idleness_passes(desk, expect, top, fails, idle_passes):
     domain = desk.load(task_fields={"expect": expect, "reference": []}, **top)
     assert (can_fail(domain, domain.tasks[0]), noop_passes(domain, domain.tasks[0])) == (fails, idle_passes)
+
+
+def test_a_slow_pattern_does_not_excuse_another_call_that_it_forbids(desk, monkeypatch):
+    monkeypatch.setattr(limits, "MATCH_SECONDS", 0.05)
+    forbidden = {"tool": "verify", "args": {"mc": {"$regex": "^(a+)+$"}}}
+    episode = desk.start(task_fields={"expect": {"not_called": [forbidden]}})
+    graded = grade(play(episode, ("verify", {"mc": "a" * 60 + "!"}), ("verify", {"mc": "aa"})))
+    assert (graded.outcome, [finding["event"] for finding in graded.checks[0].findings]) == ("failed", [1])

@@ -64,7 +64,10 @@ def _unfit(rehearsal: Rehearsal) -> str | None:
         return "It has no reference. Add one, or `reference: []` if a correct agent calls nothing."
     if rehearsal.surprises:
         return next(iter(rehearsal.surprises.values()))
-    failed = failures(grade(rehearsal.episode))
+    graded = grade(rehearsal.episode)
+    if graded.error is not None:
+        return graded.error.message
+    failed = failures(graded)
     return f"The reference fails {failed[0].name}: {failed[0].why}" if failed else None
 
 
