@@ -13,8 +13,9 @@ from evalctl.contract.words import clip
 
 T = TypeVar("T")
 
-# A repeated group or a reference to one. Escapes are not told apart, which errs on the safe side.
-_TANGLED = re.compile(r"\)[*+{]|\\[1-9]|\(\?P=")
+# A repeated group, a reference to one, or the flag x, under which a space can part a group from its repeat.
+# Escapes are not told apart, which errs on the safe side.
+_TANGLED = re.compile(r"\)[*+{]|\\[1-9]|\(\?P=|\(\?[a-zA-Z]*x")
 _QUICK_STEPS = 20_000_000
 
 

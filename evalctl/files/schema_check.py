@@ -13,8 +13,11 @@ from referencing.exceptions import Unresolvable
 from evalctl.files.document import Keys
 from evalctl.files.json_schema import validator_of
 
-# A pattern can backtrack, and references can multiply each other.
-_MAY_BE_ENDLESS = re.compile(r'"(pattern|patternProperties|\$ref|\$dynamicRef|\$recursiveRef)":')
+# A pattern can backtrack, and references can multiply each other. `uniqueItems` compares each pair of
+# objects, and each `unevaluated` keyword applies the schemas beside it a second time.
+_MAY_BE_ENDLESS = re.compile(
+    r'"(pattern(Properties)?|\$(ref|dynamicRef|recursiveRef)|uniqueItems|unevaluated(Items|Properties))":'
+)
 
 
 class Breach(Struct, frozen=True):
@@ -29,7 +32,7 @@ class Schema:
 
     def __init__(self, schema: dict[str, Any]) -> None:
         self._text = json.dumps(schema)
-        self._may_be_endless = _MAY_BE_ENDLESS.search(self._text) is not None
+        self._slow_keywords = sorted({found[1] for found in _MAY_BE_ENDLESS.finditer(self._text)})
 
     def breaches(self, value: Any, most: int) -> list[Breach]:
         return self._check(value, most)
@@ -38,11 +41,12 @@ class Schema:
         return next(iter(self._check(value, None)), None)
 
     def _check(self, value: Any, most: int | None) -> list[Breach]:
-        if not self._may_be_endless:
+        if not self._slow_keywords:
             return _breaches(self._text, value, most)
         from evalctl.files.time_limit import within_limit
 
-        return within_limit("A pattern or $ref of the schema", _breaches, self._text, value, most)
+        subject = f"The schema's {' or '.join(self._slow_keywords)}"
+        return within_limit(subject, _breaches, self._text, value, most)
 
 
 @lru_cache(maxsize=256)

@@ -1,10 +1,12 @@
 """No pattern or schema holds a run up, and one that gives no answer passes nothing."""
 
 import re
+from functools import reduce
 
 import pytest
 
 from evalctl.files import limits, patterns
+from evalctl.files.schema_check import Schema
 from tests.support import workspace
 from tests.support.cli import tree
 from tests.support.shop import SHOP, set_up_shop
@@ -30,6 +32,10 @@ DOUBLING = {f"d{n}": {"allOf": [{"$ref": f"#/$defs/d{n + 1}"}] * 2} for n in ran
 @pytest.fixture(autouse=True)
 def short_limit(monkeypatch):
     monkeypatch.setattr(limits, "MATCH_SECONDS", 0.05)
+
+
+def closed(schema, _):
+    return {"allOf": [schema], "unevaluatedProperties": False}
 
 
 def first_trial(cli, id="r"):
@@ -106,7 +112,22 @@ def test_a_test_commands_output_that_cannot_be_redacted_matches_nothing(cli, wan
     assert first_trial(cli)["outcome"] == outcome
 
 
-@pytest.mark.parametrize("slow", [SLOW, "^(a|aa)*$", "a*" * 30 + "$", "^" + "a?" * 60 + "a" * 60 + "$"])
+@pytest.mark.parametrize(
+    ("keyword", "schema", "value"),
+    [
+        ("uniqueItems", {"uniqueItems": True}, [{"id": n} for n in range(5000)]),
+        ("unevaluatedProperties", reduce(closed, range(30), {}), {}),
+    ],
+    ids=["uniqueItems", "unevaluatedProperties"],
+)
+def test_a_schema_can_be_slow_with_no_pattern_and_no_reference(keyword, schema, value):
+    with pytest.raises(patterns.TooSlow, match=f"The schema's {keyword} went past"):
+        Schema(schema).breaches(value, 1)
+
+
+@pytest.mark.parametrize(
+    "slow", [SLOW, "(?x:^(a+) +$)", "^(a|aa)*$", "a*" * 30 + "$", "^" + "a?" * 60 + "a" * 60 + "$"]
+)
 def test_a_match_is_right_after_one_that_was_given_up(slow):
     with pytest.raises(patterns.TooSlow):
         patterns.is_found(re.compile(f"{slow}(?<!!)"), TEXT)
