@@ -5,7 +5,7 @@ import re
 import stat
 from collections.abc import Iterator
 from pathlib import Path
-from unicodedata import normalize
+from unicodedata import is_normalized, normalize
 
 from evalctl.contract.errors import EvalctlError, Problem, invalid
 from evalctl.files.limits import MAX_FILE_BYTES, MAX_LINE_CHARACTERS, MAX_VALUES
@@ -13,6 +13,7 @@ from evalctl.files.limits import MAX_FILE_BYTES, MAX_LINE_CHARACTERS, MAX_VALUES
 _RESAVE = "Save it as UTF-8."
 # A file that was joined from several has a byte order mark where each began.
 _FILLED_LINE = re.compile(r"[^\s\ufeff].*")
+_JSON_ESCAPE = r"\\[\\bfnrt]|\\u[0-9a-fA-F]{4}"
 
 
 def unusable(file: str, message: str, line: int | None = None, path: str = "") -> EvalctlError:
@@ -57,8 +58,17 @@ def decode(content: bytes, name: str) -> str:
 
 
 def composed(text: str) -> str:
-    """`e` and a combining accent as `é`. They look the same, and macOS and PDFs give the first."""
-    return normalize("NFC", text)
+    """`e` and a combining accent as `é`. They look the same, and macOS and PDFs give the first.
+
+    The text may not be parsed yet, so two things that NFC would change stay: an escape that an accent
+    follows, and a character that it swaps for another, as a Greek question mark for a CSV file's semicolon.
+    """
+    if is_normalized("NFC", text):
+        return text
+    swapped = sorted(char for char in set(text) if not is_normalized("NFC", char))
+    parts = re.split(f"({'|'.join([_JSON_ESCAPE, *swapped])})", text)
+    parts[::2] = [normalize("NFC", part) for part in parts[::2]]
+    return "".join(parts)
 
 
 def read_text(path: Path, name: str) -> str:

@@ -1,6 +1,7 @@
 import pytest
 
 from evalctl.contract.errors import EvalctlError
+from evalctl.files.rows import parse_rows
 from evalctl.files.suite_files import SuiteFiles
 from evalctl.files.text import decode
 
@@ -18,6 +19,17 @@ def test_another_encoding_is_named(content, line, words):
     with pytest.raises(EvalctlError, match=words) as raised:
         decode(content, "f")
     assert raised.value.problems[0].line == line
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "said"),
+    [
+        ("r.csv", "said;more\ne\u0301\u037e\ufa19;\n", "\u00e9\u037e\ufa19"),
+        ("r.json", '[{"said": "\\n\u0303 \\u001e\u0301 \\\\n\u0303"}]', "\n\u0303 \x1e\u0301 \\\u00f1"),
+    ],
+)
+def test_composing_accents_changes_no_other_character_and_no_syntax(file, text, said):
+    assert [row["said"] for row in parse_rows(text, file).rows] == [said]
 
 
 @pytest.fixture
