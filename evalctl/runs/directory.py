@@ -9,6 +9,7 @@ from msgspec import Struct
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
 from evalctl.contract.suggest import unknown
+from evalctl.files.named import SAVE_IT, is_pipe
 from evalctl.files.store import UNREADABLE, read_if_whole, read_json
 from evalctl.runs import upstream
 from evalctl.runs.names import case_folders, is_safe_id, upstream_folder
@@ -128,7 +129,12 @@ def find_run(reference: str, flag: str | None = None) -> RunDir:
     run = RunDir(path.parent if path.name == "results.json" else path)
     if any(os.path.isfile(file) for file in (run.record_file, run.manifest)):
         return run
-    message = f'{flag + ": " if flag else ""}No run has the id or the path "{reference}".'
+    lead = f"{flag}: " if flag else ""
+    if is_pipe(reference):
+        raise EvalctlError(
+            Code.RUN_NOT_FOUND, f"{lead}{reference} is a pipe or a device.", SAVE_IT, flag=flag
+        )
+    message = f'{lead}No run has the id or the path "{reference}".'
     ids = run_ids()
     valid = [str(RUNS_ROOT / id) for id in ids] if flag == "--run-dir" else ids
     hint = "" if ids else f"There are no runs in {RUNS_ROOT}. Start one with `evalctl run SUITE`."

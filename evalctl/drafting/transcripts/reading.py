@@ -14,6 +14,7 @@ from evalctl.drafting.drafter.step import Source, fingerprint
 from evalctl.drafting.transcripts.chat_logs import conversations
 from evalctl.drafting.transcripts.scrubbing import Scrubber
 from evalctl.files.json_reader import parse_json, parse_json_lines
+from evalctl.files.named import refuse_pipe
 from evalctl.files.text import read_text, unusable
 from evalctl.models.dialogue import size
 
@@ -64,6 +65,7 @@ def _files(given: str) -> tuple[list[tuple[Path, str]], list[str]]:
     root = Path(given)
     if not os.path.exists(given):  # noqa: PTH110 (Path.exists raises for a name that is too long)
         raise bad_value("--transcripts", f"no file or directory at {given}.", "Give the path of either.")
+    refuse_pipe("--transcripts", given)
     found = sorted(_walk(root)) if os.path.isdir(given) else [root]
     usable = [path for path in found if path.suffix.lower() in SUFFIXES]
     if not usable:
