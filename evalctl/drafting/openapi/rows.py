@@ -59,7 +59,7 @@ class Seed:
     def __init__(self, tables: Tables, shapes: Shapes) -> None:
         self._tables, self._shapes = tables, shapes
         self._rows: dict[Table, dict[str, Map]] = {}
-        self.invented: set[Table] = set()
+        self.invented: list[Table] = []
 
     def rows(self, table: Table, *, needed: bool) -> list[Map]:
         """A table that is `needed` and has no example gets one row of placeholders."""
@@ -69,20 +69,21 @@ class Seed:
                 if len(self._rows[table]) < MAX_ROWS:
                     self._add(table, route, bounded(example))
         if needed and not self._rows[table] and table not in self.invented:
-            self.invented.add(table)
+            self.invented.append(table)
             row = sample(self._shapes, table.row, table.name) if table.row.fields else {}
             row = bounded(row) if isinstance(row, dict) else {}
             if as_text(row.get(table.key)).startswith("example "):
                 del row[table.key]
-            row |= dict(self._references(table, row))
             self._add(table, table.routes[0], row)
         return list(self._rows[table].values())
 
-    def _references(self, table: Table, row: Map) -> Iterator[tuple[str, Any]]:
-        """A made-up row names rows that exist."""
-        for field, value in row.items():
-            if value == f"example {field}" and (other := self._tables.named_by(field, table)):
-                yield from ((field, first[other.key]) for first in self.rows(other, needed=True)[:1])
+    def link_invented(self) -> None:
+        """Makes each made-up row name rows that exist. This comes last, as two tables may name each other."""
+        for table in self.invented:  # The list grows meanwhile.
+            for row in self._rows[table].values():
+                for field, value in row.items():
+                    if value == f"example {field}" and (other := self._tables.named_by(field, table)):
+                        row[field] = self.rows(other, needed=True)[0][other.key]
 
     def loose_ends(self, table: Table, used: Sequence[Table]) -> Iterator[str]:
         """A spec's examples are written one by one, so one may name a row that no other gives."""

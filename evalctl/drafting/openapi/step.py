@@ -1,7 +1,6 @@
 """The OpenAPI step: reads a spec, picks its operations, and writes their tables and tools into a draft."""
 
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -23,7 +22,7 @@ from evalctl.drafting.openapi.shapes import Shapes
 from evalctl.drafting.openapi.spec import Map, Spec, as_map
 from evalctl.drafting.openapi.tables import Tables
 from evalctl.drafting.openapi.tools import ToolDraft
-from evalctl.files.text import unusable
+from evalctl.files.text import composed, unusable
 from evalctl.payloads.drafting import NOT_PICKED, LeftOut, OpenApiData
 
 LARGE_DRAFT = 40
@@ -54,7 +53,7 @@ def read_api(path: Path, include: Sequence[str]) -> Api:
         raise unusable(str(path), f"Nothing under `paths` can be a tool, and a domain needs one.{cause}")
     picked = _pick(operations, include)
     info = as_map(spec.root.get("info"))
-    title = unicodedata.normalize("NFC", plain(as_text(info.get("title")), 200)).lower()
+    title = composed(plain(as_text(info.get("title")), 200)).lower()
     return Api(
         file=str(path),
         name="-".join(re.findall(r"[^\W_]+", title) or words(path.stem))[:64].rstrip("-") or "api",
@@ -147,12 +146,12 @@ def _world(tools: Sequence[ToolDraft], tables: Tables, seed: Seed) -> dict[str, 
     steps = [(tool, step) for tool in tools for step in tool.ops] + [(t, c) for t in tools for c in t.checks]
     needed = {step[key] for _, step in steps for key in _NEED_ROWS if key in step}
     for tool, step in steps:
-        users.setdefault(next((step[key] for key in (*_NEED_ROWS, "create") if key in step), ""), []).append(
-            tool
-        )
+        name = next((step[key] for key in (*_NEED_ROWS, "create") if key in step), "")
+        users.setdefault(name, []).append(tool)
     used = [table for table in tables.all if table.name in users]
     for table in used:
         seed.rows(table, needed=table.name in needed)
+    seed.link_invented()
     world = {}
     for table in used:
         rows = seed.rows(table, needed=False)

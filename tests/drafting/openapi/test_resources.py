@@ -270,3 +270,16 @@ def test_a_made_up_row_names_rows_that_exist_and_a_listed_table_can_be_referred_
 
     assert drafted.call("get_stay", stayId="stays-1")["berthId"] == "berths-1"
     assert drafted.refusal("create_stay", berthId="none") == "Berth none was not found."
+
+
+def test_a_made_up_row_belongs_to_its_parent_though_the_parent_names_it(cli):
+    guest, card = (f"{{properties: {{{fields}}}}}" for fields in ("guestId: {}, cardId: {}", "cardId: {}"))
+    drafted = Drafted(
+        cli,
+        "paths:\n"
+        f"  '/guests/{{guestId}}': {{get: {{{answering(guest)}}}}}\n"
+        f"  '/guests/{{guestId}}/cards/{{cardId}}': {{get: {{{answering(card)}}}}}\n",
+    )
+
+    named = drafted.call("get_guest", guestId="guests-1")
+    assert drafted.call("get_card", **named) == {"guestId": "guests-1", "cardId": "cards-1"}
