@@ -16,7 +16,7 @@ from evalctl.files.yaml_reader import parse_yaml
 from tests.support.cli import tree
 
 HEAD = """\
-# Café ☕ 🚚
+# Cafe\u0301 ☕ 🚚
 name:   shop   # spaced out
 policy: Be kind.
 world: {tables: {orders: {key: id}}}
@@ -81,7 +81,7 @@ def written(draft, name="domain.yaml"):
 )
 def test_an_item_is_appended_in_the_style_of_its_list(folder, before, after):
     draft = opened(folder, HEAD + before)
-    draft.append("personas", PERSONA, ["Why?"])
+    draft.extend(("personas",), [Entry(PERSONA, ["Why?"])])
     last = len(draft.load().spec.personas) - 1
     assert (draft.notes(("personas", last)), written(draft)) == (["Why?"], HEAD + after)
 
@@ -95,9 +95,9 @@ def test_the_encoding_and_even_mixed_line_endings_are_kept(folder, mark, encodin
     def encoded(text):
         return mark + (text.replace("\n", ending) + "max_turns: 3\r\n# end\n").encode(encoding)
 
-    draft = opened(folder, encoded(HEAD + "  # TODO(review): é\n  review: pending\n"))
+    draft = opened(folder, encoded(HEAD + "  # TODO(review): e\u0301\n  review: pending\n"))
     draft.accept(("tools", 0))
-    draft.append("tools", {"name": "ping", "description": "é", "ops": [{"respond": 1}]})
+    draft.extend(("tools",), [Entry({"name": "ping", "description": "é", "ops": [{"respond": 1}]})])
     draft.commit()
     added = "  review: accepted\n\n- name: ping\n  description: é\n  ops: [{respond: 1}]\n"
     assert (folder / "domain.yaml").read_bytes() == encoded(HEAD + added)
@@ -109,7 +109,7 @@ def test_edits_follow_includes_and_touch_nothing_until_the_commit(folder, empty)
     draft = opened(folder, main, cases_yaml=empty, rules_md="Old.")
     before = tree(folder)
     draft.comment("tasks", "TODO(review): of no task")
-    draft.append("tasks", TASK)
+    draft.extend(("tasks",), [Entry(TASK)])
     draft.set(("policy",), "See notes.md")
     domain = draft.load()
     assert ([task.id for task in domain.tasks], domain.spec.policy) == (["t"], "See notes.md")
@@ -120,8 +120,8 @@ def test_edits_follow_includes_and_touch_nothing_until_the_commit(folder, empty)
 
 def test_tables_and_rows_are_added_inside_brackets_too(folder):
     draft = opened(folder, HEAD)
-    draft.add_table("users", {"key": "id"}, ["A guess."])
-    draft.append(("world", "tables", "orders", "rows"), {"id": "007"})
+    draft.extend(("world", "tables"), [Entry({"key": "id"}, ["A guess."], "users")])
+    draft.extend(("world", "tables", "orders", "rows"), [Entry({"id": "007"})])
     tables = draft.load().spec.world.tables
     assert {name: table.rows for name, table in tables.items()} == {"orders": ({"id": "007"},), "users": ()}
 
@@ -138,10 +138,9 @@ def test_drafted_text_becomes_neither_a_template_nor_an_include(folder):
     draft.set(("description",), "secret.md")
     response = [Trusted("$id"), "$id", "a ${id}", "$today", "$5"]
     params = {"id": {"type": "string", "enum": ["x", "$LATEST"]}}
-    draft.append(
-        "tools", {"name": "t", "description": "${id}", "params": params, "ops": [{"respond": response}]}
-    )
-    draft.append("tasks", TASK | {"source": {"file": "f", "quote": "${today}"}})
+    tool = {"name": "t", "description": "${id}", "params": params, "ops": [{"respond": response}]}
+    draft.extend(("tools",), [Entry(tool)])
+    draft.extend(("tasks",), [Entry(TASK | {"source": {"file": "f", "quote": "${today}"}})])
     domain = draft.load()
     tool, task = domain.spec.tools[1], domain.tasks[0]
     assert domain.start(task).call("t", {"id": "x"}).result == ["x", "$ id", "a $ {id}", "$ today", "$5"]
@@ -149,7 +148,9 @@ def test_drafted_text_becomes_neither_a_template_nor_an_include(folder):
     assert (tool.description, tool.params["id"].enum) == ("${id}", ("x", "$LATEST"))
 
 
-TEXT = st.text(" \n\t\r#:-'\"\\[]{},&*!|>%@`?$<a1é.\x85\u2028\ufeff\x00🚚", max_size=8) | st.sampled_from(
+TEXT = st.text(
+    " \n\t\r#:-'\"\\[]{},&*!|>%@`?$<a1é\u0303\u037en.\x85\u2028\ufeff\x00🚚", max_size=8
+) | st.sampled_from(
     ["null", "NO", "1e3", "0x1F", "<<", "---", "a # b " * 30 + "c", "a\n  b\n\n# c", "2026-01-01"]
 )
 DATA = st.recursive(
@@ -170,15 +171,15 @@ def test_any_value_and_any_note_read_back_as_just_that_value(value, note):
 def test_a_failed_attempt_leaves_the_draft_as_it_was(folder):
     draft = opened(folder, HEAD)
     with pytest.raises(EvalctlError, match="no persona"), draft.attempt():
-        draft.append("tasks", TASK | {"persona": "nobody"})
+        draft.extend(("tasks",), [Entry(TASK | {"persona": "nobody"})])
         draft.load()
     assert (draft.files, draft.load().tasks) == ((), ())
 
 
 def test_a_file_that_changed_meanwhile_stops_the_whole_commit(folder):
     draft = opened(folder, HEAD + "tasks: tasks.yaml\n", tasks_yaml="")
-    draft.append("personas", PERSONA)
-    draft.append("tasks", TASK)
+    draft.extend(("personas",), [Entry(PERSONA)])
+    draft.extend(("tasks",), [Entry(TASK)])
     (folder / "tasks.yaml").write_text("# Mine\n")
     before = tree(folder)
     with pytest.raises(EvalctlError, match=r"tasks\.yaml changed"):
@@ -208,7 +209,7 @@ def test_a_link_stays_a_link_and_a_mode_is_kept(folder):
     draft = opened(folder, HEAD + "tasks: tasks.yaml\n", real_yaml="")
     (folder / "tasks.yaml").symlink_to("real.yaml")
     (folder / "real.yaml").chmod(0o640)
-    draft.append("tasks", TASK)
+    draft.extend(("tasks",), [Entry(TASK)])
     assert written(draft, "real.yaml").startswith("- id: t\n")
     assert ((folder / "tasks.yaml").is_symlink(), (folder / "real.yaml").stat().st_mode & 0o777) == (
         True,

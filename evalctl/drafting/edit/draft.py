@@ -96,13 +96,6 @@ class Draft:
         source = self._source()
         return Domain(source, *validate(source))
 
-    def append(self, section: str | Keys, item: Any, notes: Sequence[str] = ()) -> None:
-        """Add a tool, an invariant, a persona or a task, or an item of any list further in."""
-        self.extend((section,) if isinstance(section, str) else section, [Entry(item, notes)])
-
-    def add_table(self, name: str, table: dict[str, Any], notes: Sequence[str] = ()) -> None:
-        self.extend(("world", "tables"), [Entry(table, notes, name)])
-
     def extend(self, keys: Keys, entries: Sequence[Entry]) -> None:
         """Add to a list or a map, which is made if it is missing. A file is parsed once for them all."""
         if not entries:

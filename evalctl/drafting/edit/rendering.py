@@ -94,11 +94,8 @@ def _height(value: Any) -> int:
 
 
 def _text(start: str, text: str, indent: int) -> list[str]:
-    line, margin, parts = (
-        f"{start} {text if _is_plain(text) else _quoted(text)}",
-        " " * indent,
-        text.split("\n"),
-    )
+    line = f"{start} {text if _is_plain(text) else _quoted(text)}"
+    margin, parts = " " * indent, text.split("\n")
     if text != text.strip() or not all(_is_literal(part) and part == part.rstrip() for part in parts):
         return [line]
     if len(parts) > 1:

@@ -87,13 +87,7 @@ class Filters:
             operator = "$contains" if in_part or self._type(field) == "array" else "$eq"
             return None if self._type(field) == "object" else (field, operator, value)
         for operator, marks in _BOUNDS.items():
-            rest = (
-                name[:-1]
-                if name[-1:] and name[-1] in marks
-                else name[1:]
-                if name[:1] and name[0] in marks
-                else ()
-            )
+            rest = _without_mark(name, marks)
             stems = [rest, (*rest, "at"), (*rest, "date"), ("date", *rest)] if rest else []
             if field := next(filter(None, map(self._field, stems)), None):
                 return field, operator, value
@@ -104,3 +98,10 @@ class Filters:
 
     def _type(self, field: str) -> str | None:
         return self._shapes.field(self._table.row, field).type
+
+
+def _without_mark(name: Words, marks: Words) -> Words:
+    """`price` for `min_price` or `price_min`, and nothing for a name with no such word at either end."""
+    if name and name[-1] in marks:
+        return name[:-1]
+    return name[1:] if name and name[0] in marks else ()

@@ -110,10 +110,8 @@ class _Batch:
 
     def _persona(self, wanted: Persona) -> tuple[str | None, dict[str, str] | None]:
         """The id to use, and the persona to add if it is new."""
-        known, description = (
-            {each.description: each.id for each in self._domain.spec.personas},
-            wanted.description,
-        )
+        description = wanted.description
+        known = {each.description: each.id for each in self._domain.spec.personas}
         taken = {each.id for each in self._domain.spec.personas}
         if not description.strip():
             return (wanted.id if wanted.id in taken else None), None
