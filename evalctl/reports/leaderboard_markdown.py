@@ -5,6 +5,9 @@ from evalctl.reports import leaderboard_words as words
 from evalctl.reports.markdown_text import code, prose
 from evalctl.reports.phrases import PROVISIONAL
 
+# The cause comes after the labels of all the rows that it stopped.
+_SETBACK_LENGTH = 2000
+
 
 def render_board_markdown(board: Board) -> str:
     numbers = [*words.rate_names(board), *words.figure_names(board)]
@@ -20,7 +23,7 @@ def render_board_markdown(board: Board) -> str:
         " · ".join([words.size(board), *([f"caller {code(board.caller.spec)}"] if board.caller else [])]),
         f"> {PROVISIONAL}" if board.provisional else "",
         "\n".join(f"| {' | '.join(cells)} |" for cells in table),
-        *map(prose, words.not_ranked(board).values()),
+        *(prose(line, _SETBACK_LENGTH) for line in words.not_ranked(board).values()),
         "\n".join(f"- {code(label)}: {prose(remark)}" for label, remark in remarks if remark),
         " ".join(words.legend(board)),
     ]

@@ -14,9 +14,9 @@ def _short(text: str, length: int) -> str:
     return clip(printable(text[: length + 1]), length)
 
 
-def prose(text: str) -> str:
+def prose(text: str, length: int = 2 * _CELL_LENGTH) -> str:
     """Prose that may hold a user's words. A word joiner keeps `@name` and URLs from becoming links."""
-    escaped = _ACTIVE.sub(r"\\\g<0>", _short(text, 2 * _CELL_LENGTH))
+    escaped = _ACTIVE.sub(r"\\\g<0>", _short(text, length))
     return re.sub(r"@(?=[^\W\d])|:(?=//)|www(?=\.)", "\\g<0>\u2060", escaped)
 
 
