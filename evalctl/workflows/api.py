@@ -1,23 +1,28 @@
 """The functions of the public API that put a workflow behind plain arguments."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal
 
 from msgspec import Struct
 
-from evalctl.contract.errors import bad_value, storage_failed
-from evalctl.runs.names import safe_id
+from evalctl.contract.codes import Code
+from evalctl.contract.errors import storage_failed
 from evalctl.runs.results import Results
 from evalctl.scores.cases import Case
-from evalctl.workflows.numbers import amount, percentage, whole_number
-from evalctl.workflows.options import MAX_JOBS, MAX_TRIALS, RunOptions
+from evalctl.scores.comparison import Baseline
+from evalctl.workflows.keywords import Queue, read_keywords
 from evalctl.workflows.reading import results
+from evalctl.workflows.reading.report import result_notices
 from evalctl.workflows.running.run import run_suite
 from evalctl.workflows.suites.opening import locate, open_suite
 
 StrPath = str | os.PathLike[str]
+
+# The caller has acknowledged the one, and `Results.provisional` says the other.
+_KNOWN_TO_THE_CALLER = (Code.UNSANDBOXED_RUNNER, Code.REVIEW_PENDING)
 
 
 class LoadedSuite(Struct, frozen=True, kw_only=True):
@@ -35,17 +40,17 @@ class LoadedSuite(Struct, frozen=True, kw_only=True):
 
 
 def run(
-    suite: StrPath,
+    suite: StrPath | None = None,
     *,
-    agent: str | Callable[..., Any] | None = None,
+    agent: StrPath | Callable[..., Any] | None = None,
     user: str | None = None,
-    k: int = 1,
-    tasks: Sequence[str] = (),
-    tags: Sequence[str] = (),
+    k: int | None = None,
+    tasks: Sequence[str] | None = None,
+    tags: Sequence[str] | None = None,
     fail_under: float | str | None = None,
     floors: Mapping[str, float | str] | None = None,
     fail_on_fail: bool = False,
-    baseline: StrPath | None = None,
+    baseline: StrPath | Results | Baseline | None = None,
     fail_on_regression: bool = False,
     fail_on_significant_drop: bool = False,
     allow_changed: bool = False,
@@ -58,58 +63,37 @@ def run(
     openai_base_url: str | None = None,
     prices: StrPath | None = None,
     max_cost: float | None = None,
-    runner_argv: str | None = None,
+    runner_argv: str | Sequence[str] | None = None,
     jobs: int | None = None,
-    queue: Literal["local", "dask"] = "local",
+    queue: Queue | None = None,
     scheduler: str | None = None,
+    slots: int | None = None,
+    inferctl_task: str | None = None,
     timeout: int | None = None,
     agent_headers: Mapping[str, str] | None = None,
     run_id: str | None = None,
+    resume: StrPath | None = None,
     runs_dir: StrPath | None = None,
+    out: StrPath | None = None,
+    no_html: bool = False,
+    open: bool = False,
+    reservation_ttl: int | None = None,
     acknowledge: bool = False,
 ) -> Results:
     """Run a suite as `evalctl run` does, and return its results. `agent` may also be the class itself.
 
     A failed gate or a skipped trial raises nothing: assert that `results.outcome == "complete"`. Calling
     again with the same `run_id` resumes the run. Whatever stops it from running raises `EvalctlError`.
+    A warning that the results do not show, as that a finished run was reused, is a `UserWarning`.
     """
-    if queue not in ("local", "dask"):
-        raise bad_value("queue", f'"{queue}" is not a queue.', 'Use "local" or "dask".')
-    options = RunOptions(
-        suite=os.fspath(suite),
-        agent=os.fspath(agent) if isinstance(agent, os.PathLike) else agent,
-        user=user,
-        trials=whole_number("k", k, MAX_TRIALS),
-        tasks=(tasks,) if isinstance(tasks, str) else tuple(tasks),
-        tags=(tags,) if isinstance(tags, str) else tuple(tags),
-        fail_under=None if fail_under is None else percentage("fail_under", fail_under),
-        floors=tuple((tag, percentage("floors", least)) for tag, least in (floors or {}).items()),
-        fail_on_fail=fail_on_fail,
-        baseline=None if baseline is None else os.fspath(baseline),
-        fail_on_regression=fail_on_regression,
-        fail_on_significant_drop=fail_on_significant_drop,
-        allow_changed=allow_changed,
-        model=model,
-        user_model=user_model,
-        effort=effort,
-        provider=provider,
-        region=region,
-        aws_profile=aws_profile,
-        openai_base_url=openai_base_url,
-        prices=None if prices is None else os.fspath(prices),
-        max_cost=None if max_cost is None else amount("max_cost", max_cost),
-        runner_argv=runner_argv,
-        jobs=None if jobs is None else whole_number("jobs", jobs, MAX_JOBS),
-        queue=queue,
-        scheduler=scheduler,
-        timeout=None if timeout is None else whole_number("timeout", timeout),
-        agent_headers=tuple(f"{name}: {value}" for name, value in (agent_headers or {}).items()),
-        run_id=None if run_id is None else safe_id("run_id", run_id),
-        runs_dir=None if runs_dir is None else os.fspath(runs_dir),
-        acknowledge=acknowledge,
-    )
+    options = read_keywords(locals())
     with _typed_errors():
-        return run_suite(options).results
+        ran = run_suite(options)
+    shown = result_notices(ran.results)
+    for notice in ran.notices:
+        if notice not in shown and notice.code not in _KNOWN_TO_THE_CALLER:
+            warnings.warn(f"{notice.code}: {notice.message}", stacklevel=2)
+    return ran.results
 
 
 def load_suite(suite: StrPath) -> LoadedSuite:

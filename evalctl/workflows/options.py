@@ -43,7 +43,7 @@ class RunOptions(Struct, frozen=True, kw_only=True):
     resume: str | None = None
     run_id: str | None = None
     runs_dir: str | None = None
-    agent: Any = None
+    agent: Any = None  # A spec, or from the API a class.
     user: str | None = None
     model: str | None = None
     user_model: str | None = None
@@ -69,7 +69,7 @@ class RunOptions(Struct, frozen=True, kw_only=True):
     fail_on_fail: bool = False
     fail_under: float | None = None
     floors: tuple[tuple[str, float], ...] = ()
-    baseline: str | None = None
+    baseline: Any = None  # A run's name, or from the API its `Baseline`.
     fail_on_regression: bool = False
     fail_on_significant_drop: bool = False
     allow_changed: bool = False

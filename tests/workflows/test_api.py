@@ -4,7 +4,7 @@ import inspect
 import pytest
 
 import evalctl
-from evalctl.workflows.options import KIND_FLAGS
+from evalctl.cli.flags import RUN_PARAMS
 from tests.support.shop import SHOP, rash_agent, set_up_shop
 
 
@@ -17,8 +17,9 @@ class Refuser:
         return "No."
 
 
-def test_run_has_a_keyword_for_every_flag_that_casts_a_domain():
-    assert KIND_FLAGS["domain"].keys() - inspect.signature(evalctl.run).parameters.keys() == set()
+def test_run_has_a_keyword_for_every_flag():
+    keywords = set(inspect.signature(evalctl.run).parameters)
+    assert keywords ^ {param.field for param in RUN_PARAMS} == {"k", "trials", "runs_dir"}
 
 
 def test_run_gives_what_the_command_line_gives(cli):
@@ -40,6 +41,28 @@ def test_run_takes_a_class_works_inside_a_running_loop_and_keeps_stdout_clean(cl
     assert (capsys.readouterr().out, (cli.cwd / "elsewhere" / results.run_id).is_dir()) == ("", True)
 
 
+def test_a_reused_run_warns_and_an_id_is_looked_for_in_runs_dir(cli):
+    set_up_shop(cli)
+    shop = {"agent": "agent.py", "user": "scripted", "runs_dir": "elsewhere"}
+    first = evalctl.run("shop", k=2, run_id="r", out="site", no_html=True, **shop)
+    assert [file.name for file in (cli.cwd / "site").iterdir()] == ["results.json"]
+    for again in ({"suite": "shop", "k": 2, "run_id": "r"}, {"resume": "r"}):
+        with pytest.warns(UserWarning) as caught:
+            assert evalctl.run(**again, **shop) == first
+        assert str(caught[-1].message).startswith("W_RUN_REUSED: Nothing was run")
+
+    for baseline in ("r", first, evalctl.baseline_snapshot(first)):
+        results = evalctl.run("shop", baseline=baseline, fail_on_regression=True, **shop | {"agent": Refuser})
+        assert (results.outcome, results.baseline.run_id) == ("gate_failed", "r")
+    with pytest.raises(evalctl.EvalctlError, match='is of the domain suite "shop"'):
+        evalctl.run("examples/code-review", baseline=first)
+
+
+def test_a_runner_may_be_given_as_a_list(cli):
+    results = evalctl.run("examples/code-review", runner_argv=["echo", "a b"], acknowledge=True)
+    assert (cli.cwd / "evals/runs" / results.run_id / "cases/cr-pass/output.txt").read_text() == "a b\n"
+
+
 def test_load_suite_lists_the_cases_or_every_problem(cli):
     assert len(evalctl.load_suite("examples/freight").cases) == 50
     cli.write("bad/domain.yaml", SHOP.replace("tags:", "tagz:"))
@@ -49,13 +72,29 @@ def test_load_suite_lists_the_cases_or_every_problem(cli):
 
 
 @pytest.mark.parametrize(
-    "bad",
-    [{"k": 0}, {"k": 1.5}, {"fail_under": 0.9}, {"run_id": "../up"}, {"jobs": -1}, {"floors": {"x": 90}}],
+    ("keyword", "values"),
+    {
+        "k": [0, 1.5, True],
+        "fail_under": [0.9],
+        "run_id": ["../up", 3],
+        "jobs": [-1],
+        "floors": [{"x": 0.9}, [("x", 90)]],
+        "tasks": [[], [1]],
+        "user": ["", Refuser],
+        "queue": ["celery"],
+        "baseline": [3],
+        "runs_dir": ["a\0"],
+        "agent_headers": [["A: b"]],
+        "fail_on_fail": ["no"],
+        "acknowledge": ["no"],
+    }.items(),
 )
-def test_bad_arguments_raise_the_typed_error(cli, bad):
-    with pytest.raises(evalctl.EvalctlError) as raised:
-        evalctl.run("examples/freight", agent="noop", **bad)
-    assert raised.value.code == "E_CASE_INVALID"
+def test_a_bad_keyword_is_named_in_the_typed_error_and_nothing_is_written(cli, keyword, values):
+    for value in values:
+        with pytest.raises(evalctl.EvalctlError) as raised:
+            evalctl.run("examples/freight", agent="noop", **{keyword: value})
+        assert (raised.value.code, raised.value.failure.flag) == ("E_CASE_INVALID", keyword)
+    assert list(cli.cwd.iterdir()) == []
 
 
 @pytest.mark.parametrize("name", sorted(set(evalctl.__all__) - {"Verdict"}))

@@ -23,6 +23,9 @@ def read_baseline(reference: str, flag: str, suite: str, kind: str) -> Baseline:
 
 def baseline_for(options: RunOptions, suite: str, kind: str, stored: Baseline | None) -> Baseline | None:
     """The one that the invoker names, or else the one that an earlier call stored."""
+    if isinstance(options.baseline, Baseline):
+        _require_same_suite(options.baseline, "baseline", suite, kind)
+        return options.baseline
     return stored if options.baseline is None else read_baseline(options.baseline, "--baseline", suite, kind)
 
 
