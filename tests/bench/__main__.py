@@ -24,16 +24,17 @@ def main():
 
     rows = {name: importlib.import_module(f"tests.bench.rows.{name}") for name in options.rows or ROWS}
     figures, undone = [], []
-    for name in sorted(rows, key=lambda name: rows[name].POSITION):
-        print(f"Measuring {name}", file=sys.stderr)
-        with tempfile.TemporaryDirectory(prefix="evalctl-bench-") as scratch:
+    # Nothing is deleted until the end, since some disks are slow for minutes after a large deletion.
+    with tempfile.TemporaryDirectory(prefix="evalctl-bench-") as scratch:
+        for name in sorted(rows, key=lambda name: rows[name].POSITION):
+            print(f"Measuring {name}", file=sys.stderr)
             try:
                 figures += list(rows[name].measure(Bench(Path(scratch), options.quick)))
             except WorkNotDone as failure:
                 print(failure, file=sys.stderr)
                 undone.append(name)
-
-    print(table(figures, judged=not options.quick, markdown=options.markdown))
+        print(table(figures, judged=not options.quick, markdown=options.markdown), flush=True)
+        print(f"Removing {scratch}", file=sys.stderr)
     if undone:
         return f"Not measured, because work was left undone: {', '.join(undone)}"
     return 0 if options.quick or all(figure.met for figure in figures) else 1

@@ -85,7 +85,7 @@ class Bench(msgspec.Struct, frozen=True):
         return quick if self.quick else full
 
     def folder(self):
-        """A new empty folder, which is removed when the row ends."""
+        """A new empty folder, which is removed when the last row ends."""
         return Path(tempfile.mkdtemp(dir=self.scratch))
 
     def repeat(self, *sides, times=3):
