@@ -43,7 +43,9 @@ def parse_rows(text: str, file: str, key: str | None = None) -> Rows:
             raise unusable(file, "This is a JSON list, and not a row on each line. Name the file .json.", 1)
         case ".jsonl" | ".ndjson":
             numbered = list(parse_json_lines(text, file))
-            found = Rows(file, [row for _, row in numbered], cache(lambda: [line for line, _ in numbered]))
+            rows, lines = [row for _, row in numbered], cache(lambda: [line for line, _ in numbered])
+            empty = Problem(file, 1, "", "The file is empty. If the table has no rows, remove its rows_file.")
+            found = Rows(file, rows, lines, warnings=() if rows else (empty,))
         case ".csv" | ".tsv":
             sheet = parse_csv(text, file, key)
             found = Rows(file, sheet.rows, lambda: sheet.lines, warnings=sheet.warnings)
