@@ -1,6 +1,7 @@
 """The figures in docs/baselines.md come from `simulate`."""
 
 import random
+from collections import Counter
 from fractions import Fraction
 from itertools import product
 
@@ -33,22 +34,35 @@ def test_resampling_is_repeatable_and_agrees_with_the_exact_value(monkeypatch):
     assert drop_p_value(moves) == drop_p_value(reversed(moves)) == pytest.approx(exact, abs=0.01)
 
 
+def run_of(passes, k):
+    rows = (
+        BaselineCase(id=str(n), inputs="i", grading="g", standing=Standing(c, k))
+        for n, c in enumerate(passes)
+    )
+    return Baseline(run_id="r", suite="s", kind="toy", k=k, setting={}, cases=tuple(rows))
+
+
 def simulate(cases, k, drop):
-    """How many of the pairs trip each gate. Each case has its own chance to pass, from 60% to 100%."""
-    chance, alarms = random.Random(1), {"regression": 0, "significant_drop": 0}
+    """How many of the pairs trip each gate. Each case has its own chance to pass, from 60% to 100%.
 
-    def run(rates):
-        passes = [sum(chance.random() < rate for _ in range(k)) for rate in rates]
-        rows = (
-            BaselineCase(id=str(n), inputs="i", grading="g", standing=Standing(c, k))
-            for n, c in enumerate(passes)
-        )
-        return Baseline(run_id="r", suite="s", kind="toy", k=k, setting={}, cases=tuple(rows))
-
-    for _ in range(PAIRS):
+    A whole comparison is slow, so the gates themselves judge only the first pairs, and must agree.
+    """
+    chance, alarms = random.Random(1), Counter()
+    steps = {step: Fraction(step, k) for step in range(-k, k + 1)}
+    for pair in range(PAIRS):
         rates = [chance.uniform(0.6, 1) for _ in range(cases)]
-        for gate in judge_gates(GATES, [], k, compare(run(rates), run([rate - drop for rate in rates]))):
-            alarms[gate.name] += not gate.ok
+        old, new = (
+            [sum([chance.random() < r - less for _ in range(k)]) for r in rates] for less in (0, drop)
+        )
+        moved = [(was, now) for was, now in zip(old, new, strict=True) if was != now]
+        tripped = {
+            "regression": any(was == k for was, _ in moved),
+            "significant_drop": drop_p_value(steps[now - was] for was, now in moved) <= 0.05,
+        }
+        if pair < 30:
+            gates = judge_gates(GATES, [], k, compare(run_of(old, k), run_of(new, k)))
+            assert {gate.name: not gate.ok for gate in gates} == tripped
+        alarms.update(tripped)
     return alarms
 
 

@@ -273,13 +273,10 @@ def test_a_made_up_row_names_rows_that_exist_and_a_listed_table_can_be_referred_
 
 
 def test_a_made_up_row_belongs_to_its_parent_though_the_parent_names_it(cli):
-    guest, card = (f"{{properties: {{{fields}}}}}" for fields in ("guestId: {}, cardId: {}", "cardId: {}"))
-    drafted = Drafted(
-        cli,
-        "paths:\n"
-        f"  '/guests/{{guestId}}': {{get: {{{answering(guest)}}}}}\n"
-        f"  '/guests/{{guestId}}/cards/{{cardId}}': {{get: {{{answering(card)}}}}}\n",
-    )
+    guest = answering("{properties: {guestId: {}, cardId: {}}}")
+    card = answering("{properties: {cardId: {}}}")
+    paths = {"/guests/{guestId}": guest, "/guests/{guestId}/cards/{cardId}": card}
+    drafted = Drafted(cli, "paths:" + "".join(f"\n  '{at}': {{get: {{{got}}}}}" for at, got in paths.items()))
 
     named = drafted.call("get_guest", guestId="guests-1")
     assert drafted.call("get_card", **named) == {"guestId": "guests-1", "cardId": "cards-1"}
