@@ -21,7 +21,7 @@ from evalctl.runs.reservation import DEFAULT_TTL_SECONDS, Reservation
 from evalctl.runs.results import Results, judged, read_results
 from evalctl.runs.suite import Suite
 from evalctl.runs.survey import all_trials, owed_trials
-from evalctl.runs.suspects import after_a_crash
+from evalctl.runs.suspects import line_up
 from evalctl.runs.trials import Owed, Trials, Watcher, salvage
 from evalctl.scores.usage import Spend
 
@@ -147,9 +147,12 @@ class Engine:
                 price_unpriced(run.ledger, job.priced)
             self._ledger, was_finished = Ledger(run.ledger), run.finished
             self._load()
-            owed, alone = salvage(run, job.suite, wanted.owes_skipped), list[Owed]()
-            if reservation.reclaimed:
-                owed, alone = after_a_crash(run, owed, may_skip=not wanted.conventions.tolerates_skips)
+            owed, alone = line_up(
+                run,
+                salvage(run, job.suite, wanted.owes_skipped),
+                has_died=reservation.reclaimed,
+                may_skip=not wanted.conventions.tolerates_skips,
+            )
             if attempted := len(owed) + len(alone):
                 self._check(run, (owed or alone)[0])
             record = structs.replace(run.record, **{name: getattr(wanted, name) for name in _FREE_TO_CHANGE})

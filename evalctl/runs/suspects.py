@@ -2,46 +2,59 @@
 
 An agent that runs in this process can take it down, as by a segmentation fault. Were its trial always the
 first to be resumed, it would take its neighbours with it for ever. So a suspect goes last, then alone, and
-at last is skipped, which lets the run end.
+at last is skipped, which lets the run end. An orderly stop, as after Ctrl-C, counts against no trial.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 
 from evalctl.contract.codes import Code
 from evalctl.runs.directory import RunDir
 from evalctl.runs.markers import MARKER, write_marker
 from evalctl.runs.suite import Graded
-from evalctl.scores.cases import Case
+from evalctl.runs.trials import Owed, set_aside
 from evalctl.scores.trial import Grade, TrialError
 
-# By how many of a trial's attempts were cut short.
+# An empty file, in the folder of an attempt during which the process died.
+_DIED = ".died"
+# By how many of a trial's attempts have one.
 _LAST, _ALONE, _SKIPPED = 2, 3, 4
 
 
-def after_a_crash(
-    run: RunDir, owed: Sequence[tuple[Case, int]], may_skip: bool
-) -> tuple[list[tuple[Case, int]], list[tuple[Case, int]]]:
+def line_up(
+    run: RunDir, owed: Sequence[Owed], *, has_died: bool, may_skip: bool
+) -> tuple[list[Owed], list[Owed]]:
     """The trials to attempt together, and those to attempt after them, one at a time.
 
-    `may_skip` says that the next resume attempts a skipped trial again.
+    `has_died` is of the run's last process. `may_skip` says that a resume attempts a skipped trial again.
     """
-    together, alone = [], []
-    counted = ((_times_cut_short(run, *each), each) for each in owed)
-    for times, (case, trial) in sorted(counted, key=lambda pair: max(pair[0], _LAST - 1)):
+    cut_short = _clear_away(run, owed, has_died)
+    deaths = Counter(note.parents[1].name for note in run.attempts.glob(f"*/*/{_DIED}"))
+    together, last, alone = list[Owed](), list[Owed](), list[Owed]()
+    for case, trial in owed:
         folder = run.trial_folder(case.id, trial)
-        if times < _ALONE:
-            together.append((case, trial))
-        elif times < _SKIPPED or not may_skip or not folder.is_dir() or (folder / MARKER).exists():
-            alone.append((case, trial))
+        times = deaths[folder.name]
+        if times >= _SKIPPED and may_skip and has_died and folder.name in cut_short:
+            folder.mkdir()
+            write_marker(folder, case.id, trial, _skipped(times))
         else:
-            message = (
-                f"evalctl's process ended {times} times during this trial. The agent may be crashing it."
-            )
-            grade = Grade(outcome="skipped", error=TrialError(Code.AGENT_FAILED, message))
-            write_marker(folder, case.id, trial, Graded(grade, {}))
-    return together, alone
+            (together if times < _LAST else last if times < _ALONE else alone).append((case, trial))
+    return together + last, alone
 
 
-def _times_cut_short(run: RunDir, case: Case, trial: int) -> int:
-    folders = (run.trial_folder(case.id, trial), *run.earlier_attempts(case.id, trial).glob("[0-9]*"))
-    return sum(folder.is_dir() and not (folder / MARKER).exists() for folder in folders)
+def _clear_away(run: RunDir, owed: Sequence[Owed], has_died: bool) -> set[str]:
+    """Sets aside what the last process cut short, or a later death would be held against it too."""
+    names = set()
+    for case, trial in owed:
+        folder = run.trial_folder(case.id, trial)
+        if folder.is_dir() and not (folder / MARKER).exists():
+            if has_died:
+                (folder / _DIED).touch()
+            set_aside(run, case, trial)
+            names.add(folder.name)
+    return names
+
+
+def _skipped(times: int) -> Graded:
+    message = f"evalctl's process ended {times} times during this trial. The agent may be crashing it."
+    return Graded(Grade(outcome="skipped", error=TrialError(Code.AGENT_FAILED, message)), {})

@@ -41,9 +41,7 @@ def salvage(run: RunDir, suite: Suite, with_skipped: bool) -> list[Owed]:
         if graded is not None:
             write_marker(folder, case.id, trial, graded)
         elif marker is not None and marker.grade.outcome != "skipped":
-            _set_aside(
-                run, case, trial
-            )  # Its evidence is damaged, so it must not count even if never redone.
+            set_aside(run, case, trial)  # Its evidence is damaged, so it must not count even if never redone.
         if graded is None or (with_skipped and graded.grade.outcome == "skipped"):
             owed.append((case, trial))
     return owed
@@ -56,7 +54,7 @@ def _earlier_attempts(run: RunDir, case: Case, trial: int) -> int:
     return max((int(folder.name) + 1 for folder in folders if folder.name.isdecimal()), default=0)
 
 
-def _set_aside(run: RunDir, case: Case, trial: int) -> None:
+def set_aside(run: RunDir, case: Case, trial: int) -> None:
     earlier = run.earlier_attempts(case.id, trial)
     earlier.mkdir(parents=True, exist_ok=True)
     run.trial_folder(case.id, trial).rename(earlier / str(_earlier_attempts(run, case, trial)))
@@ -115,7 +113,7 @@ class Trials:
 
     async def _attempt(self, attempt: Attempt) -> None:
         if attempt.number and attempt.folder.exists():
-            _set_aside(self._run, attempt.case, attempt.trial)
+            set_aside(self._run, attempt.case, attempt.trial)
         attempt.folder.mkdir(parents=True)
         try:
             graded = await self._executor.attempt(attempt)

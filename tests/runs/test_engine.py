@@ -170,6 +170,36 @@ def test_when_the_disk_fills_trials_in_flight_finish_and_a_resume_does_the_rest(
     assert (results.outcome, results.scores.retried_trials) == ("complete", 0)
 
 
+def stop_in(path, word, *, dying):
+    """A process that dies leaves its reservation, and one that stops in good order does not."""
+
+    async def answer(attempt):
+        if attempt.case.id == word:
+            raise InterruptedError
+        return await right(attempt)
+
+    with pytest.raises(InterruptedError):
+        conduct(path, Toy(answer=answer), jobs=1)
+    if dying:
+        RunDir(path).reservation.touch()
+
+
+def test_orderly_stops_make_no_trial_a_suspect(path):
+    for dying in (False, False, False, False, True):
+        stop_in(path, "a", dying=dying)
+    assert conduct(path, toy := Toy(), jobs=1).results.outcome == "complete"
+    assert toy.attempts == [("a", 0, 5), ("bb", 0, 0), ("ccc", 0, 0)]
+
+
+def test_a_trial_in_which_the_process_keeps_dying_leaves_the_run_incomplete_until_it_is_done(path):
+    for dying in (True, True, False, True, True):
+        stop_in(path, "a", dying=dying)
+    results = conduct(path, toy := Toy()).results
+    assert (results.outcome, results.scores.skipped_trials, toy.attempts) == ("incomplete", 1, [])
+    stop_in(path, "a", dying=False)
+    assert conduct(path, Toy()).results.outcome == "complete"
+
+
 def test_a_halt_starts_no_more_trials_and_leaves_the_run_resumable(path):
     results = conduct(path, toy := Toy(answer=answering({("bb", 0): "revoked"})), jobs=1).results
     assert (len(toy.attempts), results.incomplete_reason, results.scores.skipped_trials) == (2, "provider", 2)
