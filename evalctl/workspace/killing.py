@@ -7,12 +7,19 @@ import os
 import signal
 import struct
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-# A row of the watchdog's table: a session's leader, or else the inode of the pipe that is its stdout.
-ROW = struct.Struct("QQ")
+# A row of the watchdog's table: a session's leader and an `uptime` by which it had started, or else the
+# inode of the pipe that is its stdout.
+ROW = struct.Struct("QdQ")
+
+
+def uptime() -> float:
+    """On Linux, by the clock that /proc counts a process's start on."""
+    return time.clock_gettime(getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC))
 
 
 def kill_group(leader: int) -> None:
@@ -42,13 +49,27 @@ def _processes() -> Iterator[tuple[int, int, int, int]]:
         for folder in Path("/proc").iterdir():
             if folder.name.isdecimal():
                 with suppress(OSError, ValueError):
-                    parent, group, session = (folder / "stat").read_bytes().rpartition(b")")[2].split()[1:4]
+                    parent, group, session = _status(int(folder.name))[1:4]
                     yield int(folder.name), int(parent), int(group), int(session)
+
+
+def _status(pid: int) -> list[bytes]:
+    """The fields that follow a process's name."""
+    return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
+
+
+def _is_reused(pid: int, started_by: float) -> bool:
+    """Whether the id has passed to a younger process, which no id does while its session has a member."""
+    try:
+        return int(_status(pid)[19]) / os.sysconf("SC_CLK_TCK") > started_by
+    except (OSError, IndexError):
+        return False
 
 
 def _kill_listed(table: int) -> None:
     rows = list(ROW.iter_unpack(os.pread(table, os.fstat(table).st_size // ROW.size * ROW.size, 0)))
-    leaders, pipes = {leader for leader, _ in rows if leader}, {f"pipe:[{pipe}]" for _, pipe in rows if pipe}
+    leaders = {leader for leader, started_by, _ in rows if leader and not _is_reused(leader, started_by)}
+    pipes = {f"pipe:[{pipe}]" for *_, pipe in rows if pipe}
     for pid, _, _, session in _processes() if pipes else ():
         with suppress(OSError):
             if pid == session and str(Path(f"/proc/{pid}/fd/1").readlink()) in pipes:

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from typing import IO
 
 from evalctl.workspace import killing
-from evalctl.workspace.killing import ROW
+from evalctl.workspace.killing import ROW, uptime
 
 # Until its stdin closes, which the death of evalctl brings about, it is only a sleeping shell.
 _WAIT_THEN_RUN = 'read -r _; exec "$@"'
@@ -61,4 +61,4 @@ class Watchdog:
 
     def _write(self, row: int, leader: int, pipe: int) -> None:
         if self._table is not None:
-            os.pwrite(self._table.fileno(), ROW.pack(leader, pipe), row * ROW.size)
+            os.pwrite(self._table.fileno(), ROW.pack(leader, uptime(), pipe), row * ROW.size)

@@ -2,11 +2,14 @@
 
 import os
 import signal
+import subprocess
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
+from evalctl.workspace import watchdog
 from tests.support.cli import ACK, wait_until
 from tests.support.workspace import case, command_scorer, is_running, play, run, statuses, stored, write_suite
 
@@ -121,6 +124,22 @@ def test_clearing_up_follows_no_link_that_a_runner_left(cli, scratch):
     play(cli, case(task, exit_code=0), files={"fixture/notes.txt": "", "agent.sh": "mine"})
     assert (statuses(cli), list(scratch.iterdir())) == ({"a": "pass"}, [])
     assert (cli.cwd / "evals/suites/s/agent.sh").read_text() == "mine"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It takes /proc to tell a process's age.")
+def test_the_watchdog_spares_a_process_that_only_has_the_id_of_an_older_program(monkeypatch):
+    before, dog = watchdog.uptime() - 1, watchdog.Watchdog()
+    ours, other = (subprocess.Popen(["sleep", "600"], start_new_session=True) for _ in range(2))
+    with ours, other, Path(os.devnull).open() as stdout:
+        try:
+            dog.watch(dog.expect(stdout.fileno()), ours.pid)
+            monkeypatch.setattr(watchdog, "uptime", lambda: before)
+            dog.watch(dog.expect(stdout.fileno()), other.pid)
+            dog.close()
+        finally:
+            ours.terminate()
+            other.terminate()
+    assert (ours.returncode, other.returncode) == (-signal.SIGKILL, -signal.SIGTERM)
 
 
 @pytest.mark.parametrize("who", ["runner", "scorer", "runner that has just started"])
