@@ -1,7 +1,7 @@
 """Copies listed entries from one directory to another, and proves that they are still what was listed."""
 
 # pathlib would cost more than the system calls that it makes here.
-# ruff: noqa: PTH102, PTH103, PTH211
+# ruff: noqa: PTH102, PTH103, PTH108, PTH211
 
 import hashlib
 import os
@@ -60,7 +60,7 @@ class Copier:
             for entry in entries:
                 if entry.kind != "file":
                     continue
-                if (content := self._known.get(entry.sha256) or self._learn(entry, source)) is None:
+                if (content := self._content(entry, source)) is None:
                     _create(entry, f"{source}/{entry.path}", f"{target}/{entry.path}", verify=True)
                     continue
                 descriptor = os.open(entry.path, _CREATE, _mode(entry), dir_fd=folder)
@@ -71,8 +71,10 @@ class Copier:
         finally:
             os.close(folder)
 
-    def _learn(self, entry: Entry, source: str) -> bytes | None:
+    def _content(self, entry: Entry, source: str) -> bytes | None:
         """None leaves the file to an ordinary copy, which also says what is wrong with it."""
+        if entry.sha256 in self._known:
+            return self._known[entry.sha256]
         if (entry.size or 0) <= min(self._room, _REMEMBERED_FILE_BYTES):
             with suppress(OSError):
                 if hash_bytes(content := content_of(f"{source}/{entry.path}")) == entry.sha256:
@@ -117,6 +119,7 @@ def _copy_file(entry: Entry, origin: str, copy: str) -> str:
     try:
         read_through(origin, entry.size, pour)
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        os.unlink(copy)
         raise Changed(origin) from None
     finally:
         os.close(descriptor)

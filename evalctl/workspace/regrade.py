@@ -14,7 +14,7 @@ from evalctl.workspace.evidence import NotWhole, read_evidence
 from evalctl.workspace.grading import grade_folder, store_score
 from evalctl.workspace.load import LoadedSuite
 from evalctl.workspace.scene import Scene, store_inputs
-from evalctl.workspace.scratch import remove, sweep
+from evalctl.workspace.scratch import sweep
 from evalctl.workspace.stage import Stage
 from evalctl.workspace.suite import noop_passes, take_snapshot
 from evalctl.workspace.tree import Entries
@@ -54,7 +54,7 @@ class WorkspaceRegrader:
             await run_scorers(
                 Scene(stage=stage, case=loaded, folder=folder, workspace=workspace, after=after)
             )
-            await asyncio.to_thread(remove, home)
+            await stage.runners.discard(home)
         graded = grade_folder(self._suite.config.scorers, folder)
         if graded is None:
             raise CannotRegrade("a stored file is missing or damaged.")
@@ -74,14 +74,19 @@ def _copy_trial(source: Path, folder: Path, after: Entries) -> None:
     for file in source.iterdir():
         if file.is_file() and not file.is_symlink() and file.name not in (MARKER, files.SCORE):
             shutil.copyfile(file, folder / file.name)
-    lay(after, source / files.WORKSPACE, folder / files.WORKSPACE, verify=False)
+    if (source / files.WORKSPACE).is_dir():
+        lay(after, source / files.WORKSPACE, folder / files.WORKSPACE, verify=False)
 
 
 def _restore(after: Entries, source: Path, workspace: str) -> None:
+    if after and not (source / files.WORKSPACE).is_dir():
+        raise CannotRegrade(
+            f"the scorers need {files.WORKSPACE}/, which was deleted, or could not leave its Dask worker."
+        )
     try:
         lay(after, source / files.WORKSPACE, workspace)
     except Changed as changed:
         path = Path(changed.file).relative_to(source)
         raise CannotRegrade(
-            f"{path} is no longer as the runner left it. A scorer may have altered it."
+            f"{path} is no longer as the runner left it: a scorer or a later edit changed or removed it."
         ) from None

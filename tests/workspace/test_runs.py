@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 from contextlib import suppress
 
@@ -59,6 +60,15 @@ def test_a_trial_is_redone_only_if_its_evidence_is_damaged(cli, file, runs):
     assert cli("report", "r", "--json").exit == runs - 1
     assert cli("run", "--resume", "r", ACK).data["report_hash"] == first.data["report_hash"]
     assert len(lines(log)) == runs
+
+
+def test_a_workspace_that_is_gone_is_not_made_up_and_stops_only_a_regrade_that_needs_it(cli):
+    play(cli, case(exit_code=0))
+    shutil.rmtree(cli.cwd / "evals/runs/r/cases/a/workspace")
+    assert cli("regrade", "r", "--run-id", "again").data["run"]["ok"]
+    assert not (cli.cwd / "evals/runs/again/cases/a/workspace").exists()
+    write_suite(cli, case(exit_code=0), scorers=[{"name": "tests", "argv": ["true"]}])
+    assert "workspace/, which was deleted" in cli("regrade", "r", ACK).error["message"]
 
 
 def test_a_snapshot_that_was_edited_is_never_run(cli):
