@@ -5,9 +5,12 @@ import posixpath
 import re
 import shlex
 from collections.abc import Iterator
+from contextlib import suppress
 
 from msgspec import Struct, structs
 
+from evalctl.contract.errors import bad_value
+from evalctl.files.json_reader import loads
 from evalctl.files.shape import Flaw
 from evalctl.workspace.spec import Program, Runner
 
@@ -48,6 +51,20 @@ def program_flaws(program: Program) -> Iterator[Flaw]:
         yield (), 'With "shell": true, give the command line as "command".'
     elif not program.shell and not program.argv:
         yield (), 'Give "argv", a list of words, or else "command" with "shell": true.'
+
+
+def split_command(flag: str, text: str, usage: str) -> list[str]:
+    """The words of a command line that was given as the value of a flag."""
+    with suppress(ValueError):
+        if isinstance(loads(text), list):
+            raise bad_value(flag, "this is a JSON list, and not a command line.", usage)
+    try:
+        words = shlex.split(text)
+    except ValueError as error:
+        raise bad_value(flag, f"{str(error).lower()}.", usage) from None
+    if not words or not words[0]:
+        raise bad_value(flag, "this names no program.", usage)
+    return words
 
 
 def spelled(program: Program) -> str:

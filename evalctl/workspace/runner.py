@@ -10,16 +10,16 @@ from pathlib import Path
 from msgspec import structs
 
 from evalctl.contract.credentials import MASK
-from evalctl.contract.errors import bad_value
 from evalctl.files.canon import hash_bytes, short_hash
 from evalctl.files.imports import local_imports
 from evalctl.runs.record import Participant
 from evalctl.workspace.load import LoadedSuite
-from evalctl.workspace.program import spelled, suite_paths, words_of
+from evalctl.workspace.program import spelled, split_command, suite_paths, words_of
 from evalctl.workspace.redaction import Redactor
 from evalctl.workspace.spec import Runner
 
 FLAG = "--runner-argv"
+_USAGE = f"Write it as in a shell: {FLAG} 'python3 agent.py --fast'."
 _SCRIPT_SUFFIXES = (".py", ".sh", ".bash", ".js", ".mjs", ".cjs", ".ts", ".mts", ".rb", ".pl")
 
 
@@ -28,7 +28,7 @@ def choose_runner(suite: LoadedSuite, override: str | None) -> tuple[Runner, Par
     runner = suite.config.spec.runner
     if override is None:
         return runner, Participant(spec=spelled(runner), digest=_digest(runner, suite.agent_files.digest))
-    words = _split(override)
+    words = split_command(FLAG, override, _USAGE)
     spec = Redactor(runner).replaced(shlex.join(words), MASK)
     argv = tuple(_from_here(word, index, suite) for index, word in enumerate(words))
     runner = structs.replace(runner, argv=argv, command="", shell=False)
@@ -53,19 +53,6 @@ def unresolved(suite: LoadedSuite) -> Iterator[str]:
     for path in sorted(suite_paths(runner) - visible):
         if not set(path).intersection("$*?"):
             yield f'The runner names "{path}", which is not among its files in $EVALCTL_SUITE_DIR.'
-
-
-def _split(override: str) -> list[str]:
-    example = f"Write it as in a shell: {FLAG} 'python3 agent.py --fast'."
-    if override.lstrip().startswith('["'):
-        raise bad_value(FLAG, "this is a JSON list, and not a command line.", example)
-    try:
-        words = shlex.split(override)
-    except ValueError as error:
-        raise bad_value(FLAG, f"{str(error).lower()}.", example) from None
-    if not words:
-        raise bad_value(FLAG, "this names no program.", example)
-    return words
 
 
 def _from_here(word: str, index: int, suite: LoadedSuite) -> str:

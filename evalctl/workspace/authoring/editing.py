@@ -3,12 +3,12 @@
 import codecs
 import fcntl
 import os
-import shutil
 import stat
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from evalctl.files.removal import remove_tree
 from evalctl.files.store import write_bytes
 from evalctl.files.suite_files import SuiteFiles
 
@@ -36,7 +36,8 @@ def create_directory(target: Path, fill: Callable[[Path], None], *, replace: boo
             target.rename(scratch / "old")
         (scratch / "new").rename(target)
     finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+        with suppress(OSError):
+            remove_tree(scratch)
 
 
 class EditedFile:
