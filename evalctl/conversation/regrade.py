@@ -7,6 +7,7 @@ from msgspec import structs
 from evalctl.conversation.suite import graded_transcript
 from evalctl.conversation.transcript import TRANSCRIPT, Transcript
 from evalctl.domain import grading
+from evalctl.domain.clock import SOME_TIME
 from evalctl.domain.episode import Episode
 from evalctl.domain.events import ToolCall
 from evalctl.domain.load import Domain
@@ -16,9 +17,6 @@ from evalctl.runs.markers import read_marker
 from evalctl.runs.regrade import CannotRegrade
 from evalctl.runs.suite import Graded
 from evalctl.scores.cases import Case
-
-# For `clock: now`. Any time will do, as long as both domains get the same.
-_SOME_TIME = "2000-01-01T00:00"
 
 
 class ConversationRegrader:
@@ -69,7 +67,7 @@ class ConversationRegrader:
 
 
 def _given(domain: Domain, task: str) -> dict[str, object]:
-    episode = domain.start(domain.task(task), _SOME_TIME)
+    episode = domain.start(domain.task(task), SOME_TIME)  # Under `clock: now`, both domains get the same.
     return {
         "The clock has": episode.now,
         "The agent's context has": episode.context,

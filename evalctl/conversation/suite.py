@@ -13,7 +13,6 @@ from evalctl.conversation.stage import Stage, session_id
 from evalctl.conversation.talk import Talk
 from evalctl.conversation.transcript import TRANSCRIPT, Transcript
 from evalctl.domain import grading
-from evalctl.domain.calls import BrokenTool
 from evalctl.domain.episode import Episode
 from evalctl.domain.load import Domain
 from evalctl.files.canon import canon
@@ -81,10 +80,7 @@ class ConversationSuite:
         if transcript is None or transcript.case != case.id:
             return None
         episode = self._domain.start(self._domain.task(case.id), transcript.now)
-        try:
-            differing = episode.replay(transcript.events)
-        except BrokenTool:
-            differing = [] if transcript.error else [0]
+        differing = episode.replay(transcript.events)
         # A replay that goes otherwise would grade a conversation that never took place.
         return None if differing else graded_transcript(episode, transcript)
 

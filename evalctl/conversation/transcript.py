@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from evalctl.domain.episode import Change
+from evalctl.domain.change import Change
 from evalctl.domain.events import Event
 from evalctl.scores.trial import Note, TrialError
 from evalctl.scores.usage import Spend

@@ -5,6 +5,9 @@ from datetime import datetime, timedelta
 
 from msgspec import Struct
 
+# Stands in where any time will do. The `inputs` hashes depend on it.
+SOME_TIME = "2000-01-01T00:00"
+
 _TIME = re.compile(r"[1-8]\d{3}-\d\d-\d\d[T ]\d\d:\d\d", re.ASCII)
 _OFFSET = re.compile(r"(today)(?:([-+]\d{1,9})(d))?|(now)(?:([-+]\d{1,9})([dhm]))?", re.ASCII)
 _MINUTES = {"d": 24 * 60, "h": 60, "m": 1}

@@ -34,8 +34,6 @@ from evalctl.domain.values import NotJson, copied, plain, same, shown
 from evalctl.domain.world import TrialWorld
 from evalctl.files.patterns import TooSlow
 
-__all__ = ["CallerBrief", "Change", "Episode", "Violation"]
-
 _NO_FAULT = Fault("")
 
 

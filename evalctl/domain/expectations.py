@@ -14,7 +14,7 @@ from evalctl.domain.attempts import spell_call
 from evalctl.domain.episode import Episode
 from evalctl.domain.events import AgentMessage, ToolCall
 from evalctl.domain.mentions import Passage, as_mention, phrase_pattern
-from evalctl.domain.reference import ending_for
+from evalctl.domain.reference import end_state_for
 from evalctl.domain.spec import CallExpect
 from evalctl.domain.spec.fields import Row
 from evalctl.domain.spec.tasks import StateExpect, as_call
@@ -63,7 +63,7 @@ def expectation_checks(episode: Episode) -> Iterator[tuple[Keys, Check]]:
         yield ("end_state",), make_check("end_state", "end_state", _end_state(episode))
 
 
-def forbidden_calls(episode: Episode) -> Iterator[Check]:
+def failed_not_called(episode: Episode) -> Iterator[Check]:
     """The `not_called` checks that are known to fail."""
     for call in map(as_call, episode.task.expect.not_called):
         with suppress(TooSlow):
@@ -181,7 +181,7 @@ def _may_change(episode: Episode, allowed: tuple[str, ...]) -> Iterator[Finding]
 
 
 def _end_state(episode: Episode) -> Iterator[Finding]:
-    world, written = episode.world, ending_for(episode).rows
+    world, written = episode.world, end_state_for(episode).rows
     for name, key in dict.fromkeys([*written, *world.written_rows()]):
         table = world.table(name)
         for why in _row_differences(table.get(key), written.get((name, key), table.start.get(key))):

@@ -8,8 +8,8 @@ from evalctl.contract.errors import Notice
 from evalctl.domain.attempts import Violation
 from evalctl.domain.disclosure import Disclosure, Exchange
 from evalctl.domain.episode import Episode
-from evalctl.domain.expectations import expectation_checks, forbidden_calls, make_check
-from evalctl.domain.reference import ending_for
+from evalctl.domain.expectations import expectation_checks, failed_not_called, make_check
+from evalctl.domain.reference import end_state_for
 from evalctl.domain.spec import Invariant, Task
 from evalctl.domain.spec.invariants import Never, NeverDisclose
 from evalctl.files.patterns import TooSlow
@@ -36,12 +36,12 @@ def grade(episode: Episode, *, error: TrialError | None = None, hit_max_turns: b
 
 
 def _cut_short(episode: Episode, error: TrialError) -> Grade:
-    failed = (*forbidden_calls(episode), *(check for check in invariant_checks(episode) if check.fails))
+    failed = (*failed_not_called(episode), *(check for check in invariant_checks(episode) if check.fails))
     return Grade(outcome="failed" if failed else "skipped", checks=failed, error=error)
 
 
 def _doubts(episode: Episode) -> tuple[Notice, ...]:
-    rejections = ending_for(episode).rejections if episode.task.expect.end_state else ()
+    rejections = end_state_for(episode).rejections if episode.task.expect.end_state else ()
     return tuple(Notice(Code.REFERENCE_REJECTED, why) for why in rejections)
 
 
@@ -49,11 +49,11 @@ def _unusable_reference(episode: Episode) -> TrialError | None:
     """A reference that goes wrong leaves a world that proves nothing, even if the agent leaves the same."""
     if episode.task.expect.end_state is None:
         return None
-    ending = ending_for(episode)
-    if ending.fault is None:
+    end_state = end_state_for(episode)
+    if end_state.fault is None:
         return None
-    code = Code.TOOL_FAILED if ending.tool_broke else Code.CASE_INVALID
-    return TrialError(code.value, f"end_state cannot be graded. {ending.fault}")
+    code = Code.TOOL_FAILED if end_state.tool_broke else Code.CASE_INVALID
+    return TrialError(code.value, f"end_state cannot be graded. {end_state.fault}")
 
 
 def invariant_checks(episode: Episode) -> list[Check]:

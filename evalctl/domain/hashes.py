@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec import NODEFAULT, UNSET, Struct, structs
 
+from evalctl.domain.clock import SOME_TIME
 from evalctl.domain.prompt import system_prompt
 from evalctl.domain.python_tools import PythonTool
 from evalctl.domain.spec import Task
@@ -13,9 +14,6 @@ from evalctl.domain.stage import Stage
 from evalctl.domain.values import same
 from evalctl.files.canon import hash_bytes, hash_value, short_hash
 from evalctl.files.imports import UNPARSABLE, parse_python
-
-# Any time will do: it makes the prompt's sentence about the time part of the hash.
-_SOME_TIME = "2000-01-01T00:00"
 
 # msgspec evaluates a type's annotations anew each time that it is asked.
 _fields = cache(structs.fields)
@@ -32,7 +30,7 @@ class Hasher:
         stage, clock = self._stage, self._stage.clock(task)
         inputs = {
             "world_and_tools": self._world_and_tools,
-            "prompt": system_prompt(stage.spec.policy, clock and _SOME_TIME, None),
+            "prompt": system_prompt(stage.spec.policy, clock and SOME_TIME, None),
             "clock": clock,
             "max_turns": stage.max_turns(task),
             "persona": stage.persona(task),

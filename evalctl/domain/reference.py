@@ -21,7 +21,7 @@ class Rehearsal(Struct, frozen=True):
     rejections: dict[int, str]
 
 
-class Ending(Struct, frozen=True, kw_only=True):
+class EndState(Struct, frozen=True, kw_only=True):
     """The little of a rehearsal that grading needs, since one is kept for every task.
 
     `rows` are those that the reference wrote, by table and key. `fault` says why they prove nothing.
@@ -56,14 +56,14 @@ def rehearse(stage: Stage, task: Task, now: str | None = None) -> Rehearsal:
     return Rehearsal(episode, surprises, rejections)
 
 
-def ending_for(episode: Episode) -> Ending:
+def end_state_for(episode: Episode) -> EndState:
     """The reference at the episode's own time. It is shared between trials, so it is only to be read."""
     stage, task = episode.stage, episode.task
-    known = stage.endings.get(task.id)
+    known = stage.end_states.get(task.id)
     if known is None or known.task is not task or known.now != episode.now:
         played = rehearse(stage, task, episode.now)
         world = played.episode.world
-        known = stage.endings[task.id] = Ending(
+        known = stage.end_states[task.id] = EndState(
             task=task,
             now=episode.now,
             rows={(table, key): world.table(table).get(key) for table, key in world.written_rows()},

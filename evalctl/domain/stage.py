@@ -11,7 +11,7 @@ from evalctl.domain.spec.invariants import CallRule, NeverDisclose
 from evalctl.domain.tools import MockTool
 
 if TYPE_CHECKING:
-    from evalctl.domain.reference import Ending
+    from evalctl.domain.reference import EndState
 
 
 class Stage:
@@ -23,7 +23,7 @@ class Stage:
             if not isinstance(rule := invariant.rule, NeverDisclose):
                 self.call_rules[rule.tool].append((invariant, rule))
         # The latest playing of each task's reference, which `end_state` would otherwise repeat per trial.
-        self.endings: dict[str, Ending] = {}
+        self.end_states: dict[str, EndState] = {}
         self._personas = {persona.id: persona.description for persona in spec.personas}
         self._secrets: dict[tuple[str, str], SeedSecrets] = {}
 

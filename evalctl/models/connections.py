@@ -1,4 +1,4 @@
-"""What the providers that speak HTTP share: addresses, keys, proxies and a pool of clients."""
+"""What all that speaks HTTP shares: addresses, keys, proxies and a pool of clients."""
 
 import ipaddress
 import re

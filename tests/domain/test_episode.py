@@ -1,7 +1,7 @@
 import msgspec
 import pytest
 
-from evalctl.domain.episode import Change
+from evalctl.domain.change import Change
 from evalctl.domain.events import Event
 from evalctl.files.store import decode_json, encode_json
 from tests.domain.desk import (

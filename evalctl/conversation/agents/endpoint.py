@@ -20,7 +20,7 @@ from evalctl.conversation.agents.exchange import SHORTEST_SECRET, cannot_start
 from evalctl.conversation.agents.headers import Header
 from evalctl.conversation.sides import MAX_REPLY_BYTES, SideFailed
 from evalctl.files import json_reader
-from evalctl.models.connections import proxy_for
+from evalctl.models.connections import Pool, proxy_for
 from evalctl.models.transport import new_transport
 
 _BACKOFF_SECONDS = (0.25, 0.5, 1.0, 2.0)
@@ -46,8 +46,7 @@ class Endpoint:
         if self._url.userinfo:  # As it travels, in an Authorization header.
             self._secrets.append(b64encode(f"{self._url.username}:{self._url.password}".encode()).decode())
         self._literals: list[str] = []
-        self._idle: list[httpx.AsyncClient] = []
-        self._clients: list[httpx.AsyncClient] = []
+        self._pool = Pool(self._new_client)
         self._tls: Any = False  # Until TLS is known to be spoken; building a context costs 50 ms.
         # Once one step has waited in vain, the others fail fast until the service answers again.
         self._down = False
@@ -62,7 +61,7 @@ class Endpoint:
         proxy = self._proxy()
         try:
             await self._connect(httpx.URL(proxy) if proxy else self._url)
-            self._idle.append(self._new_client())
+            self._pool.give_back(self._pool.take())
         except (OSError, ValueError, ImportError, httpx.InvalidURL) as error:  # The last three: a bad proxy.
             via = f" through the proxy {mask_url(proxy)}" if proxy else ""
             hint = "Start the service, or correct the URL, and run the command again."
@@ -70,15 +69,14 @@ class Endpoint:
 
     async def post(self, body: bytes) -> Any:
         """The JSON answer to one step."""
-        # A client each: one shared by hundreds of trials costs twenty times the CPU per request.
-        client = self._idle.pop() if self._idle else self._new_client()
+        client = self._pool.take()
         try:
             return self._decode(await self._post_until_accepted(client, body))
         finally:
-            self._idle.append(client)
+            self._pool.give_back(client)
 
     async def close(self) -> None:
-        for client in self._clients:
+        for client in self._pool.made:
             await client.aclose()
 
     def failure(self, cause: str, quoted: str = "") -> SideFailed:
@@ -142,7 +140,7 @@ class Endpoint:
             raise self.failure("answered with something other than JSON", text) from None
 
     def _new_client(self) -> httpx.AsyncClient:
-        client = httpx.AsyncClient(
+        return httpx.AsyncClient(
             headers=self._headers,
             # A client serves one session after another, so it must remember nothing of any.
             cookies=CookieJar(DefaultCookiePolicy(allowed_domains=())),
@@ -150,8 +148,6 @@ class Endpoint:
             trust_env=False,
             timeout=httpx.Timeout(None, connect=_CONNECT_SECONDS),
         )
-        self._clients.append(client)
-        return client
 
     def _proxy(self) -> str | None:
         return proxy_for(self._url.scheme, self._url.host)

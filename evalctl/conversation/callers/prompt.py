@@ -1,6 +1,6 @@
 """All that evalctl says to a model caller. Its wording is part of every case's `inputs` hash."""
 
-from evalctl.domain.clock import time_sentence
+from evalctl.domain.clock import SOME_TIME, time_sentence
 from evalctl.domain.episode import CallerBrief
 from evalctl.files.canon import short_hash
 
@@ -55,5 +55,5 @@ def caller_prompt(brief: CallerBrief, now: str | None) -> str:
 
 
 def wording_hash() -> str:
-    every_part = caller_prompt(CallerBrief("-", "-", None, ()), "2000-01-01T00:00")
+    every_part = caller_prompt(CallerBrief("-", "-", None, ()), SOME_TIME)
     return short_hash([every_part, OPEN, SILENCE, AGAIN])
