@@ -36,6 +36,7 @@ FEATURES = (
     "python_tools",
     "python_agents",
     "http_agents",
+    "node_agents",
     "model_agents",
     "model_callers",
     "max_cost",
@@ -43,6 +44,10 @@ FEATURES = (
     "gates",
     "baselines",
     "regrade",
+    "draft_openapi",
+    "draft_sop",
+    "draft_transcripts",
+    "review",
     "import_tau_bench",
     "import_trajectories",
     "triage",
@@ -55,6 +60,7 @@ FEATURES = (
     "show",
     "robot_docs_pages",
     "robot_docs_install",
+    "completion",
 )
 
 ENV_VARS = {
@@ -66,6 +72,8 @@ ENV_VARS = {
     "OPENAI_API_KEY": "The key for openai: models. A local server needs none.",
     "OPENAI_BASE_URL": "The default of --openai-base-url.",
     "AWS_REGION": "The default of --region. AWS credentials are found as the AWS command line finds them.",
+    "AWS_BEARER_TOKEN_BEDROCK": "A Bedrock API key, which --aws-profile overrides.",
+    "ANTHROPIC_BEDROCK_BASE_URL": "Another server for claude models on Bedrock.",
     "XDG_CACHE_HOME": "Where the answers of spoolctl and inferctl to `capabilities` are cached.",
     "BROWSER": "The browser that --open starts.",
     "NO_COLOR": "Any value turns colour off.",

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from importlib.resources import files
+from pathlib import Path
 
 from evalctl.cli import parse
 from evalctl.cli.registry import TOP_LEVEL, family, subcommands
@@ -107,7 +108,8 @@ def _values(param: Param) -> list[Candidate]:
     if param.value == "SUITE":
         from evalctl.workflows.suites.opening import suite_names
 
-        return [Candidate(name) for name in (*suite_names(), *(f"examples/{name}" for name in EXAMPLES))]
+        names = (*suite_names(), *suite_names(Path()), *(f"examples/{name}" for name in EXAMPLES))
+        return [Candidate(name) for name in dict.fromkeys(names)]
     if param.value in ("RUN", "OLD", "NEW"):
         from evalctl.runs.directory import run_ids
 

@@ -1,64 +1,16 @@
-"""What the verbs that run a suite share: their codes, their progress bar and their answer."""
+"""What the verbs that run a suite share: their progress bar and their answer."""
 
 import sys
 from typing import TYPE_CHECKING, Any
 
 from evalctl.cli.drawing import drawn_by
 from evalctl.cli.verb import Answer, Call, Complaint
-from evalctl.contract.codes import Code, Exit
+from evalctl.contract.codes import Exit
 
 if TYPE_CHECKING:
     from evalctl.runs.results import Results
     from evalctl.runs.trials import Watcher
     from evalctl.workflows.running.run import Ran
-
-OPENING_CODES = (Code.SUITE_NOT_FOUND, Code.SCHEMA_VIOLATION, Code.SUITE_SUSPECT, Code.REVIEW_PENDING)
-FINDING_CODES = (Code.RUN_NOT_FOUND, Code.RUN_CORRUPT)
-# What any verb that answers with a run's results may warn of.
-RESULT_CODES = (
-    Code.RUN_INCOMPLETE,
-    Code.PARTIAL_RUN,
-    Code.BASELINE_UNHASHED,
-    Code.REFERENCE_REJECTED,
-    Code.OUTPUT_TRUNCATED,
-    Code.PATH_UNREADABLE,
-    Code.RUNNER_EXIT_UNCHECKED,
-    Code.INFERCTL_CAPTURE_FAILED,
-    Code.INFERCTL_PREFLIGHT_BLOCKED,
-)
-INTEGRATION_CODES = (
-    Code.SPOOLCTL_UNAVAILABLE,
-    Code.SPOOLCTL_INCOMPATIBLE,
-    Code.INFERCTL_ABSENT,
-    Code.INFERCTL_UNUSABLE,
-)
-DASK_CODES = (Code.DASK_UNAVAILABLE, Code.DASK_INCOMPATIBLE, Code.DASK_LOST)
-PAGE_CODES = (Code.REPORT_FAILED, Code.BROWSER_UNAVAILABLE)
-RUNNING_CODES = (
-    *PAGE_CODES,
-    *OPENING_CODES,
-    *FINDING_CODES,
-    Code.UNACKNOWLEDGED,
-    Code.AGENT_UNAVAILABLE,
-    Code.CALLER_UNAVAILABLE,
-    Code.RUN_BUSY,
-    Code.RUN_CONFLICT,
-    Code.AGENT_FAILED,
-    Code.AGENT_TIMEOUT,
-    Code.TOOL_FAILED,
-    Code.UNSANDBOXED_RUNNER,
-    Code.JUDGED_NOT_GRADED,
-    Code.RUN_IN_FLIGHT,
-    Code.RUN_REUSED,
-    Code.RESERVATION_RECLAIMED,
-    Code.CALLER_FAILED,
-    Code.PROVIDER_FAILED,
-    Code.SCORER_FAILED,
-    Code.RUNNER_TIMEOUT,
-    Code.RUNNER_FAILED,
-    Code.SCORER_CASE_FAILED,
-    *RESULT_CODES,
-)
 
 _EXITS = {"complete": Exit.OK, "gate_failed": Exit.GATE, "incomplete": Exit.TRANSIENT}
 

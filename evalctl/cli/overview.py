@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from evalctl.cli.flags import GLOBAL
-from evalctl.cli.registry import JOBS, family, load_verb
+from evalctl.cli.registry import SECTIONS, family, load_verb
 from evalctl.contract.codes import Exit
 
 
@@ -11,7 +11,7 @@ def overview() -> str:
     sections = [
         "Usage: evalctl VERB [FLAGS]",
         "  Tells you whether your AI agent is safe to ship. Start with `evalctl demo`.",
-        *(_section(job, ((name, load_verb(name).summary) for name in names)) for job, names in JOBS.items()),
+        *(_section(job, ((name, load_verb(name).summary) for name in SECTIONS[job])) for job in SECTIONS),
         _section("Flags of every verb", ((", ".join(flag.names), flag.help) for flag in GLOBAL)),
         _section("Exits", ((str(int(exit)), exit.meaning) for exit in Exit)),
         "For scripts: `evalctl capabilities` and `evalctl schema VERB`.\n"

@@ -4,7 +4,7 @@ from importlib import import_module
 
 from evalctl.cli.verb import Verb
 
-JOBS = {
+SECTIONS = {
     "Discover": (
         "capabilities",
         "schema",
@@ -38,7 +38,7 @@ JOBS = {
         "jobs prune",
     ),
 }
-VERB_NAMES = tuple(name for names in JOBS.values() for name in names)
+VERB_NAMES = tuple(name for names in SECTIONS.values() for name in names)
 TOP_LEVEL = tuple(dict.fromkeys(name.split()[0] for name in VERB_NAMES))
 
 

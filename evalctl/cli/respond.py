@@ -1,9 +1,7 @@
 """Writes an answer or a failure: as an envelope, or as text."""
 
 import os
-import sys
 import time
-from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, TextIO
@@ -16,8 +14,8 @@ from evalctl.contract.codes import Code
 from evalctl.contract.commands import Command, for_a_person
 from evalctl.contract.envelope import Envelope, Meta
 from evalctl.contract.errors import EvalctlError, Failure, Notice
+from evalctl.contract.stderr import tell
 from evalctl.contract.version import CONTRACT_VERSION, TOOL_VERSION
-from evalctl.contract.words import printable
 from evalctl.files.canon import canon, hash_value
 
 _PROBLEMS_SHOWN = 50
@@ -52,13 +50,13 @@ class Responder:
             from evalctl.reports.screen import Screen
 
             codes = {notice.code for notice in notices}
-            _tell(f"warning: {each.message}" for each in notices if _SAID_BY.get(each.code) not in codes)
+            tell(*(f"warning: {each.message}" for each in notices if _SAID_BY.get(each.code) not in codes))
             screen = Screen(self._out, self._color)
             answer.show(screen)
             screen.commands(commands)
             self._out.flush()
         if answer.complaint is not None:
-            _tell([answer.complaint.line(in_full=self._as_json or answer.show is None)])
+            tell(answer.complaint.line(in_full=self._as_json or answer.show is None))
 
     def fail(self, failure: Failure) -> None:
         problems = [f"  {problem}" for problem in failure.problems] if len(failure.problems) > 1 else []
@@ -72,7 +70,7 @@ class Responder:
         for label, command in (("Try", failure.corrected_command), ("Resume with", failure.resume_command)):
             if command is not None:
                 lines.append(f"{label}: {command if self._as_json else for_a_person(command)}")
-        _tell(lines)
+        tell(*lines)
         if self._as_json:
             self._envelope(None, self._meta(None), (), (), (failure,))
 
@@ -119,10 +117,3 @@ def _next_page(call: Call, answer: Answer) -> list[Command]:
     paging = answer.page.pagination
     line = call.again(limit=str(paging.limit), cursor=paging.next_cursor)
     return [Command(line, f"Fetch the next page; {answer.page.truncated.omitted:,} more to come.")]
-
-
-def _tell(lines: Iterable[str]) -> None:
-    """On stderr, whose being closed must not cost the caller the envelope."""
-    with suppress(OSError, ValueError, AttributeError):
-        sys.stderr.write("".join(f"{printable(line)}\n" for line in lines))
-        sys.stderr.flush()

@@ -1,6 +1,7 @@
 """Errors and warnings, as raised inside evalctl and as written in an envelope."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, Self
 
 from msgspec import Struct, structs
@@ -118,6 +119,21 @@ def storage_failed(error: OSError) -> EvalctlError:
         f"The file system refused{place}: {error.strerror or error}.",
         "Free some space, or correct the path or its permissions. Finished trials are kept.",
     )
+
+
+@contextmanager
+def resumed_by(command: Callable[[], str | None]) -> Iterator[None]:
+    """Whatever stops the work inside carries the command that goes on with it."""
+    try:
+        yield
+    except OSError as error:
+        raise storage_failed(error).amend(resume_command=command()) from error
+    except EvalctlError as error:
+        error.amend(resume_command=command())
+        raise
+    except Interrupted as stop:
+        stop.resume_command = command()
+        raise
 
 
 def bad_value(flag: str, message: str, hint: str) -> EvalctlError:

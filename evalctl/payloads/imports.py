@@ -12,8 +12,8 @@ class TauBenchData(Struct, frozen=True, kw_only=True):
     suite_dir: str
     env: str
     split: str
-    cases: int
-    tools: int
+    case_count: int
+    tool_count: int
     tables: tuple[str, ...]
     replaced: bool
 

@@ -15,9 +15,9 @@ class InstalledFile(Struct, frozen=True):
 
 
 class InstallData(Struct, frozen=True, kw_only=True):
-    """`previous_version` is that of the last install into `dir`. `receipt` records what this one wrote."""
+    """`previous_version` is that of the last install into `install_dir`. `receipt` lists what was written."""
 
-    dir: str
+    install_dir: str
     version: str
     previous_version: str | None
     receipt: str

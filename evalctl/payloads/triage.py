@@ -64,8 +64,8 @@ class TriageData(Struct, frozen=True, kw_only=True):
     run_id: str
     suite: str
     trials: int
-    failed: int
-    skipped: int
+    failed_trials: int
+    skipped_trials: int
     owners: Owners
     group_count: int
     groups: tuple[Group, ...]

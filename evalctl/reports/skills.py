@@ -8,7 +8,11 @@ _STYLES = {"kept": DOUBT, "unchanged": QUIET}
 
 def show_install(screen: Screen, data: InstallData) -> None:
     if kept := sum(file.action == "kept" for file in data.files):
-        screen.line(mark(None), f" {data.dir} has the skills of evalctl {data.version}, but for {kept} kept.")
+        screen.line(
+            mark(None), f" {data.install_dir} has the skills of evalctl {data.version}, but for {kept} kept."
+        )
     else:
-        screen.line(mark(True), f" {data.dir} has the skills and the triager of evalctl {data.version}.")
+        screen.line(
+            mark(True), f" {data.install_dir} has the skills and the triager of evalctl {data.version}."
+        )
     screen.table(((file.action, _STYLES.get(file.action, GOOD)), file.path) for file in data.files)

@@ -12,8 +12,8 @@ def show_triage(screen: Screen, data: TriageData) -> None:
     if not data.group_count:
         screen.line(mark(True), f" Every trial passed, of {data.trials:,}.")
         return
-    skipped = f" and {data.skipped:,} had no grade" if data.skipped else ""
-    outcome = f"Of {count(data.trials, 'trial')}, {data.failed:,} failed{skipped}"
+    skipped = f" and {data.skipped_trials:,} had no grade" if data.skipped_trials else ""
+    outcome = f"Of {count(data.trials, 'trial')}, {data.failed_trials:,} failed{skipped}"
     screen.line((f"{outcome}, from {count(data.group_count, 'cause')}.", STRONG))
     shares = [(owner, getattr(data.owners, owner)) for owner in data.owners.__struct_fields__]
     screen.table(

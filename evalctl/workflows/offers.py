@@ -28,13 +28,21 @@ def resume_command(run: RunDir, record: RunRecord, options: RunOptions, spent: f
     if record.recorded:
         return _import_command(run, record, record.recorded, options)
     words = ["run", "--resume", run.reference, *(flag_words("--out", options.out) if options.out else ())]
-    rationale = "Attempt just the trials that were skipped or never finished."
-    if (cap := record.execution.max_cost) is not None and spent is not None and spent >= cap:
-        words += ["--max-cost", f"{spent + cap:.6f}".rstrip("0").removesuffix(".")]
-        rationale += f" This raises the cap, to allow another {dollars(cap)}."
+    cap, advice = raised_cap(record.execution.max_cost, spent)
+    words += ["--max-cost", cap] if cap else []
+    return with_cast(
+        words, f"Attempt just the trials that were skipped or never finished.{advice}", record, options
+    )
+
+
+def raised_cap(cap: float | None, spent: float | None) -> tuple[str | None, str]:
+    """The --max-cost that a resume needs if the old one is used up, and a sentence for its rationale."""
     if cap is not None and spent is None:
-        rationale += " Add --prices FILE: no trial starts under a cap while a model's cost is unknown."
-    return with_cast(words, rationale, record, options)
+        return None, " Add --prices FILE: no trial starts under a cap while a model's cost is unknown."
+    if cap is None or spent is None or spent < cap:
+        return None, ""
+    raised = f"{spent + cap:.6f}".rstrip("0").removesuffix(".")
+    return raised, f" This raises the cap, to allow another {dollars(cap)}."
 
 
 def completing_commands(

@@ -19,6 +19,7 @@ def project(cli):
     for name in ("nightly", "r-sha256:1f"):
         cli.write(f"evals/runs/{name}/run.json", (STORED / "1/domain/run.json").read_text(encoding="utf-8"))
     cli.write("agent.py", "")
+    cli.write("store/domain.yaml", SHOP)
 
 
 def offered(cli, line):
@@ -38,7 +39,7 @@ def offered(cli, line):
         ("run --fail-u", ["--fail-under"]),
         ("report --format j", ["json", "junit"]),
         ("report --format=h", ["--format=html"]),
-        ("run -k 2 --no-html s", ["shop"]),
+        ("run -k 2 --no-html s", ["shop", "store"]),
         ("lint examples/f", ["examples/freight"]),
         ("lint 'my d", ["my desk"]),
         ("lint my\\", ["my desk"]),

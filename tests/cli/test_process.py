@@ -1,4 +1,4 @@
-"""What only a real process shows: its streams, its terminal and what it imports."""
+"""What only a real process shows: its streams, its terminal and its signals."""
 
 import os
 import pty
@@ -9,19 +9,7 @@ from contextlib import suppress
 import pytest
 
 from tests.support.shop import SHOP, rash_agent, set_up_shop
-
-HEAVY = {
-    "anthropic",
-    "asyncio",
-    "boto3",
-    "filelock",
-    "httpx",
-    "jinja2",
-    "jsonschema",
-    "pydantic",
-    "rich",
-    "ruamel",
-}
+from tests.workflows.leaderboard.boards import GOOD, set_up
 
 
 def on_a_terminal(cli, *words, **env):
@@ -37,16 +25,6 @@ def on_a_terminal(cli, *words, **env):
     return shown.decode()
 
 
-@pytest.mark.parametrize(
-    "words", [["capabilities"], ["schema"], ["status", "r"], ["jobs", "list"], ["report", "r"]]
-)
-def test_the_cheap_verbs_import_nothing_heavy(cli, words):
-    cli(*set_up_shop(cli), "--run-id", "r")
-    reply = cli.process(*words, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
-    imported = {line.split("|")[-1].strip().split(".")[0] for line in reply.stderr.splitlines()}
-    assert (reply.exit, "msgspec" in imported, imported & HEAVY) == (0, True, set())
-
-
 def test_a_closed_pipe_exits_141_in_silence(cli):
     reader, writer = os.pipe()
     os.close(reader)
@@ -56,10 +34,14 @@ def test_a_closed_pipe_exits_141_in_silence(cli):
     os.close(writer)
 
 
-def test_a_closed_stderr_does_not_cost_the_envelope(cli):
+def test_a_closed_stderr_costs_neither_the_envelope_nor_the_work(cli):
+    set_up(cli, GOOD)
     reader, writer = os.pipe()
     os.close(reader)
     assert cli.process("bogus", stderr=writer).error["code"] == "E_UNKNOWN_COMMAND"
+    assert (
+        cli.process("leaderboard", "shop", "-m", "models.yaml", stderr=writer).data["outcome"] == "complete"
+    )
     os.close(writer)
 
 

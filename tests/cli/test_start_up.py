@@ -11,7 +11,9 @@ from evalctl.cli.plain_words import read_plain_words
 from evalctl.cli.registry import VERB_NAMES, load_verb
 from tests.support.shop import set_up_shop
 
-SLOW = "typer rich jinja2 ruamel httpx anthropic jsonschema filelock distributed asyncio subprocess"
+SLOW = """
+typer rich jinja2 ruamel httpx anthropic boto3 pydantic jsonschema filelock distributed asyncio subprocess
+"""
 LIST_MODULES = (
     "import io, sys; from evalctl.cli.dispatch import dispatch; "
     "print(dispatch(sys.argv[1:], io.StringIO()), *sys.modules)"
@@ -20,7 +22,7 @@ LIST_MODULES = (
 
 def test_cheap_verbs_import_nothing_slow(cli):
     cli(*set_up_shop(cli), "--run-id", "done")
-    for words in ("capabilities --json", "schema", "status done --limit 1", "jobs list"):
+    for words in ("capabilities --json", "schema", "status done --limit 1", "jobs list", "report done"):
         command = [sys.executable, "-c", LIST_MODULES, *words.split()]
         exit, *modules = subprocess.check_output(command, env=os.environ | {"PATH": ""}, text=True).split()
         assert (words, exit, set(modules) & set(SLOW.split())) == (words, "0", set())

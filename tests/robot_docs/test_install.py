@@ -19,7 +19,7 @@ def install(cli, *words):
     """What became of each file, but for those that were left unchanged."""
     data = cli("robot-docs", "install", *words).data
     return {
-        str(Path(file["path"]).relative_to(data["dir"])): file["action"]
+        str(Path(file["path"]).relative_to(data["install_dir"])): file["action"]
         for file in data["files"]
         if file["action"] != "unchanged"
     }
@@ -34,7 +34,7 @@ def older(cli, monkeypatch, tmp_path_factory):
         (plugin / name).write_text("Older\ntext.\n")
     with monkeypatch.context() as patch:
         patch.setattr("evalctl.workflows.robot_docs.install.PLUGIN", plugin)
-        patch.setattr("evalctl.workflows.robot_docs.shipped.PLUGIN", plugin)
+        patch.setattr("evalctl.workflows.robot_docs.plugin.PLUGIN", plugin)
         patch.setattr("evalctl.workflows.robot_docs.install.TOOL_VERSION", "0.4.9")
         install(cli)
     return cli.cwd / ".claude"
@@ -121,6 +121,12 @@ def test_something_of_the_wrong_kind_in_the_way_stops_the_whole_install(cli, blo
     reply = cli("robot-docs", "install")
     assert (reply.error["code"], tree(cli.cwd)) == ("E_RUN_CONFLICT", before)
     assert reply.error["message"].startswith(f"{blocker.removesuffix('/inside')} is in the way")
+
+
+def test_a_file_above_the_folder_is_named_as_the_cause(cli):
+    cli.write("notes", "Mine.")
+    reply = cli("robot-docs", "install", "notes/deep/er")
+    assert (reply.exit, reply.error["message"].startswith("notes is in the way of a folder")) == (5, True)
 
 
 def test_a_write_that_fails_midway_leaves_the_older_install_whole(cli, older, monkeypatch):

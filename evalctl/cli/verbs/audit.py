@@ -3,8 +3,8 @@ from typing import Any
 from msgspec import structs
 
 from evalctl.cli import flags
+from evalctl.cli.code_groups import OPENING_CODES
 from evalctl.cli.drawing import drawn_by
-from evalctl.cli.outcome import OPENING_CODES
 from evalctl.cli.verb import Answer, Call, Complaint, Param, Verb
 from evalctl.contract.codes import Code, Exit
 from evalctl.contract.commands import Command

@@ -3,8 +3,9 @@ from typing import Any
 from msgspec import structs
 
 from evalctl.cli import flags
+from evalctl.cli.code_groups import FINDING_CODES, RESULT_CODES
 from evalctl.cli.drawing import drawn_by
-from evalctl.cli.outcome import FINDING_CODES, RESULT_CODES, verdict_of
+from evalctl.cli.outcome import verdict_of
 from evalctl.cli.verb import Answer, Call, Param, Verb
 from evalctl.contract.codes import Code, Exit
 from evalctl.contract.paging import paginate

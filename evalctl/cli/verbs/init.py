@@ -5,7 +5,7 @@ from evalctl.cli import flags
 from evalctl.cli.drawing import drawn_by
 from evalctl.cli.verb import Answer, Call, Param, Verb
 from evalctl.contract.codes import Code, Exit
-from evalctl.contract.commands import Command, command_line
+from evalctl.contract.commands import Command, command_line, path_word
 from evalctl.contract.errors import bad_value
 from evalctl.examples import EXAMPLES, SAMPLE
 from evalctl.workflows.options import ACKNOWLEDGE_FLAG, is_acknowledged
@@ -27,7 +27,7 @@ def _draft(call: Call, **given: Any) -> Answer:
         return call.again(openapi=None, include=None, force=None, out=folder)
 
     data, notices = draft_domain(DraftOptions(**given), rerun)
-    folder = f"./{data.suite_dir}" if data.suite_dir.startswith("-") else data.suite_dir
+    folder = path_word(data.suite_dir)
     commands = [Command(command_line("validate", folder, "--strict", "--json"), "Check that it is ready.")]
     if data.pending_count:
         commands.insert(0, Command(command_line("review", folder, "--json"), "List what awaits review."))

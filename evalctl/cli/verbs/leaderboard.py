@@ -3,12 +3,13 @@ from typing import TYPE_CHECKING, Any
 from msgspec import structs
 
 from evalctl.cli import flags
+from evalctl.cli.code_groups import DASK_CODES, OPENING_CODES
 from evalctl.cli.drawing import drawn_by
-from evalctl.cli.outcome import DASK_CODES, OPENING_CODES, progress_bar
+from evalctl.cli.outcome import progress_bar
 from evalctl.cli.verb import Answer, Call, Param, Verb
 from evalctl.contract.codes import Code, Exit
 from evalctl.contract.commands import Command, command_line
-from evalctl.contract.errors import EvalctlError, Interrupted, Notice, storage_failed
+from evalctl.contract.errors import Notice, resumed_by
 from evalctl.workflows.options import RunOptions
 
 if TYPE_CHECKING:
@@ -57,16 +58,8 @@ def _run(call: Call, lineup: "Lineup", options: RunOptions, afresh: bool) -> Ans
 
     standing = require_acknowledgment(lineup.definition, options.acknowledge)
     board.require_ready(lineup, afresh=afresh)
-    resume = call.again(no_resume=None)
-    try:
+    with resumed_by(lambda: call.again(no_resume=None)):
         finished = board.run_board(lineup, progress_bar(call), afresh=afresh)
-    except OSError as error:
-        raise storage_failed(error).amend(resume_command=resume) from error
-    except EvalctlError as error:
-        raise error.amend(resume_command=resume) from None
-    except Interrupted as interrupted:
-        interrupted.resume_command = resume
-        raise
     data = LeaderboardData(**structs.asdict(finished.board), files=finished.files)
     return Answer(
         data=data,
@@ -78,18 +71,13 @@ def _run(call: Call, lineup: "Lineup", options: RunOptions, afresh: bool) -> Ans
 
 
 def _resume(call: Call, lineup: "Lineup", finished: "Finished") -> list[Command]:
-    from evalctl.scores.usage import dollars
+    from evalctl.workflows.offers import raised_cap
 
     if finished.board.outcome == "complete":
         return []
-    changes, rationale = {}, "Attempt just the trials that have no grade."
-    spent, cap = finished.board.cost_usd, lineup.max_cost
-    if cap is not None and spent is None:
-        rationale += " Add --prices FILE: no trial starts under a cap while a model's cost is unknown."
-    elif cap is not None and spent is not None and spent >= cap:
-        changes["max_cost"] = f"{spent + cap:.6f}".rstrip("0").removesuffix(".")
-        rationale += f" This raises the cap, to allow another {dollars(cap)}."
-    return [Command(call.again(no_resume=None, **changes), rationale + _to_add(lineup))]
+    cap, advice = raised_cap(lineup.max_cost, finished.board.cost_usd)
+    line = call.again(no_resume=None, **({"max_cost": cap} if cap else {}))
+    return [Command(line, f"Attempt just the trials that have no grade.{advice}{_to_add(lineup)}")]
 
 
 def _to_add(lineup: "Lineup") -> str:

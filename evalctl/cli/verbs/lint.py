@@ -1,8 +1,8 @@
 from msgspec import structs
 
 from evalctl.cli import flags
+from evalctl.cli.code_groups import OPENING_CODES
 from evalctl.cli.drawing import drawn_by
-from evalctl.cli.outcome import OPENING_CODES
 from evalctl.cli.verb import Answer, Call, Verb
 from evalctl.contract.codes import Code, Exit
 from evalctl.contract.paging import paginate
@@ -30,7 +30,7 @@ VERB = Verb(
     details="Errors exit 6. No model is called.",
     params=(structs.replace(flags.SUITE, required=True), flags.ACKNOWLEDGE, *flags.PAGING),
     handle=_handle,
-    data=("domain.lint_result:LintResult",),
+    data=("payloads.lint:LintData",),
     codes=(*OPENING_CODES, Code.UNACKNOWLEDGED, Code.UNSANDBOXED_RUNNER),
     verdicts=(Exit.GATE,),
     judges_suite=True,

@@ -1,8 +1,8 @@
 from typing import Any
 
 from evalctl.cli import flags
+from evalctl.cli.code_groups import FINDING_CODES, INTEGRATION_CODES, OPENING_CODES
 from evalctl.cli.drawing import drawn_by
-from evalctl.cli.outcome import FINDING_CODES, INTEGRATION_CODES, OPENING_CODES
 from evalctl.cli.verb import Answer, Call, Verb
 from evalctl.contract.codes import Code
 from evalctl.workflows.options import RunOptions

@@ -1,7 +1,8 @@
 from typing import Any
 
 from evalctl.cli import flags
-from evalctl.cli.outcome import FINDING_CODES, OPENING_CODES, PAGE_CODES, RESULT_CODES, run_answer, run_fields
+from evalctl.cli.code_groups import FINDING_CODES, OPENING_CODES, PAGE_CODES, RESULT_CODES
+from evalctl.cli.outcome import run_answer, run_fields
 from evalctl.cli.verb import Answer, Call, Verb
 from evalctl.contract.codes import Code, Exit
 from evalctl.workflows.options import RunOptions

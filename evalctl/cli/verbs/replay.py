@@ -3,7 +3,8 @@ from typing import Any
 from msgspec import structs
 
 from evalctl.cli import flags
-from evalctl.cli.outcome import DASK_CODES, RUNNING_CODES, progress_bar, run_answer, run_fields
+from evalctl.cli.code_groups import DASK_CODES, RUNNING_CODES
+from evalctl.cli.outcome import progress_bar, run_answer, run_fields
 from evalctl.cli.verb import Answer, Call, Param, Verb
 from evalctl.contract.codes import Code, Exit
 from evalctl.workflows.options import RunOptions

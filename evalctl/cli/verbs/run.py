@@ -1,14 +1,8 @@
 from typing import Any
 
 from evalctl.cli import flags
-from evalctl.cli.outcome import (
-    DASK_CODES,
-    INTEGRATION_CODES,
-    RUNNING_CODES,
-    progress_bar,
-    run_answer,
-    run_fields,
-)
+from evalctl.cli.code_groups import DASK_CODES, INTEGRATION_CODES, RUNNING_CODES
+from evalctl.cli.outcome import progress_bar, run_answer, run_fields
 from evalctl.cli.verb import Answer, Call, Verb
 from evalctl.contract.codes import Code, Exit
 from evalctl.workflows.options import RunOptions

@@ -1,6 +1,6 @@
 from evalctl.cli import flags
+from evalctl.cli.code_groups import FINDING_CODES
 from evalctl.cli.drawing import drawn_by
-from evalctl.cli.outcome import FINDING_CODES
 from evalctl.cli.verb import Answer, Call, Verb
 from evalctl.contract.codes import Code
 

@@ -1,8 +1,8 @@
 from msgspec import structs
 
 from evalctl.cli import flags
+from evalctl.cli.code_groups import OPENING_CODES
 from evalctl.cli.drawing import drawn_by
-from evalctl.cli.outcome import OPENING_CODES
 from evalctl.cli.verb import Answer, Call, Param, Verb
 from evalctl.contract.codes import Code, Exit
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from evalctl.contract.codes import Code
-from evalctl.contract.errors import EvalctlError, Interrupted, Notice, bad_value
+from evalctl.contract.errors import EvalctlError, Notice, bad_value, resumed_by
 from evalctl.contract.suggest import unknown
 from evalctl.domain.load import DOMAIN_FILES
 from evalctl.drafting.edit import Draft
@@ -92,13 +92,8 @@ def _ask_model(draft: Draft, material: "Material", progress: _Progress, rerun: s
         else:
             drafter.start()
             _save(draft, progress)
-            try:
+            with resumed_by(lambda: rerun):
                 drafter.run(partial(_save, draft, progress))
-            except EvalctlError as error:
-                raise error.amend(resume_command=rerun) from None
-            except Interrupted as stop:
-                stop.resume_command = rerun
-                raise
     progress.plan, progress.notices = drafter.plan, drafter.notices
     progress.steps = {step.step: step for step in drafter.done}
 

@@ -1,6 +1,5 @@
 """The steps of `init` that ask a model: their plan, their calls, and the writing of what came back."""
 
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -11,7 +10,8 @@ from msgspec import Struct
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import Notice
-from evalctl.contract.words import count, printable
+from evalctl.contract.stderr import tell
+from evalctl.contract.words import count
 from evalctl.drafting.drafter import receipts
 from evalctl.drafting.drafter.asking import Asking, check, most_cost
 from evalctl.drafting.drafter.briefing import RULES_BUDGET, Briefing
@@ -79,7 +79,7 @@ class Drafter:
         ]
         self.plan = self._plan(briefing)
         self._warnings += briefing.warnings if self.plan.calls else []
-        _say(draft_plan_line(self.plan))
+        tell(draft_plan_line(self.plan))
 
     @property
     def files(self) -> list[str]:
@@ -134,7 +134,7 @@ class Drafter:
             self._loop.run(asking.ask(self._model, partial(asking.step.request, self._briefing())))
         finally:
             spent = usage_lines(total_usage(asking.spends)) or ["No call was answered."]
-            _say(f"--{asking.step.name}: {' '.join(spent)}")
+            tell(f"--{asking.step.name}: {' '.join(spent)}")
 
     def _briefing(self) -> Briefing:
         comments = self._draft.comments("invariants")
@@ -147,10 +147,8 @@ class Drafter:
             for position, asking in enumerate(self._askings)
             for source in asking.unasked
         ]
-        choice, scrubbed = (
-            self._model.choice,
-            None if self._transcripts is None else self._transcripts.scrubbed,
-        )
+        choice = self._model.choice
+        found = None if self._transcripts is None else self._transcripts.scrubbed
         return DraftPlan(
             calls=len(bounds),
             already_drafted=sum(len(each.step.sources) - len(each.sources) for each in self._askings),
@@ -160,9 +158,7 @@ class Drafter:
             region=choice.access.region,
             bound_usd=add_costs(bounds),
             prices_date=PRICES_DATE,
-            scrubbed=None
-            if scrubbed is None
-            else Scrubbed(*(scrubbed[k] for k in ("email", "phone", "card"))),
+            scrubbed=None if found is None else Scrubbed(found["email"], found["phone"], found["card"]),
         )
 
 
@@ -181,9 +177,3 @@ def _step_data(asking: Asking, added: Added) -> StepData:
         failed_count=len(failed),
         usage=total_usage(asking.spends),
     )
-
-
-def _say(line: str) -> None:
-    """A closed stderr must not cost a paid answer its place in the draft."""
-    with suppress(OSError, ValueError):
-        print(printable(line), file=sys.stderr, flush=True)

@@ -29,8 +29,8 @@ def import_tau_bench(checkout: Path, env: str, split: str, out: Path, force: boo
         suite_dir=str(out),
         env=env,
         split=split,
-        cases=converted.tasks,
-        tools=converted.tools,
+        case_count=converted.tasks,
+        tool_count=converted.tools,
         tables=converted.tables,
         replaced=replaced,
     )

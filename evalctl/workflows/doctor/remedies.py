@@ -1,5 +1,6 @@
 """The commands that `doctor` recommends."""
 
+import shutil
 import sys
 from importlib.util import find_spec
 
@@ -11,11 +12,9 @@ def remedy(command: str, rationale: str) -> Remedy:
 
 
 def pip_install(requirement: str) -> list[str]:
-    return [
-        sys.executable if find_spec("pip") else "python3",
-        "-m",
-        "pip",
-        "install",
-        "--upgrade",
-        requirement,
-    ]
+    """Into evalctl's own environment, which has no pip if uv or pipx made it."""
+    if find_spec("pip"):
+        return [sys.executable, "-m", "pip", "install", "--upgrade", requirement]
+    if shutil.which("uv"):
+        return ["uv", "pip", "install", "--python", sys.executable, "--upgrade", requirement]
+    return ["python3", "-m", "pip", "--python", sys.executable, "install", "--upgrade", requirement]

@@ -1,13 +1,13 @@
 """A whole board: checked, planned, played, ranked and written."""
 
-import sys
 from collections.abc import Sequence
 
 from msgspec import Struct
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Notice
-from evalctl.contract.words import count, printable
+from evalctl.contract.stderr import tell
+from evalctl.contract.words import count
 from evalctl.files.store import write_bytes, write_json
 from evalctl.payloads.leaderboard import Board, BoardFiles, Row
 from evalctl.reports.leaderboard_html import render_board_html
@@ -38,11 +38,11 @@ def require_ready(lineup: Lineup, *, afresh: bool) -> None:
 
 def run_board(lineup: Lineup, watcher: Watcher | None, *, afresh: bool) -> Finished:
     """With `afresh`, every row is run again."""
-    _tell(board_plan_line(forecast(lineup, afresh=afresh)))
+    tell(board_plan_line(forecast(lineup, afresh=afresh)))
     notices = stored.set_aside(lineup) if afresh else []
     played = []
     for number, entrant in enumerate(lineup.entrants, 1):
-        _tell(f"Row {number} of {len(lineup.entrants)}: {entrant.label}")
+        tell(f"Row {number} of {len(lineup.entrants)}: {entrant.label}")
         played.append(play(entrant, lineup, watcher))
     rows = list(map(unranked_row, played))
     _require_an_agent(rows)
@@ -53,10 +53,6 @@ def run_board(lineup: Lineup, watcher: Watcher | None, *, afresh: bool) -> Finis
         files=_write(lineup, board, list(zip(rows, played, strict=True))),
         notices=[*notices, *_notices(board)],
     )
-
-
-def _tell(line: str) -> None:
-    print(printable(line), file=sys.stderr, flush=True)
 
 
 def _require_an_agent(rows: Sequence[Row]) -> None:

@@ -3,11 +3,13 @@
 import sys
 from contextlib import redirect_stdout
 
+from msgspec import structs
+
 from evalctl.contract.errors import Notice
 from evalctl.contract.paging import Page, paginate
 from evalctl.contract.words import count
-from evalctl.domain.lint_result import LintResult
 from evalctl.payloads.authoring import PendingItem, ValidateData
+from evalctl.payloads.lint import LintData
 from evalctl.scores.gates import Gate
 from evalctl.workflows.suites.definition import require_acknowledgment, suite_notices
 from evalctl.workflows.suites.opening import locate, open_suite
@@ -19,6 +21,7 @@ def validate_suite(
     definition = open_suite(locate(reference))
     pending = definition.pending
     page = paginate(pending, lambda item: f"{item.kind}:{item.id}", limit, cursor)
+    gate = Gate("strict", not pending, f"{count(len(pending), 'item')} pending review")
     data = ValidateData(
         suite=definition.name,
         kind=definition.kind,
@@ -27,15 +30,13 @@ def validate_suite(
         provisional=bool(pending),
         pending=page.items,
         pending_count=len(pending),
-        gates=(Gate("strict", not pending, f"{count(len(pending), 'item')} pending review"),)
-        if strict
-        else (),
+        gates=(gate,) if strict else (),
     )
     return data, page, suite_notices(definition) + definition.advice()
 
 
-def lint_suite(reference: str, acknowledge: bool) -> tuple[LintResult, list[Notice]]:
+def lint_suite(reference: str, acknowledge: bool) -> tuple[LintData, list[Notice]]:
     definition = open_suite(locate(reference))
     notices = suite_notices(definition) + require_acknowledgment(definition, acknowledge)
     with redirect_stdout(sys.stderr):
-        return definition.lint(), notices
+        return LintData(**structs.asdict(definition.lint()), suite=definition.name), notices

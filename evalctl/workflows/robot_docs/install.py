@@ -48,7 +48,7 @@ def install(directory: Path) -> tuple[InstallData, list[Notice]]:
         hint = "Correct its permissions or free some space, or name another folder."
         raise EvalctlError(Code.STORAGE_FAILED, message, hint, flag="DIR") from None
     data = InstallData(
-        dir=str(directory),
+        install_dir=str(directory),
         version=TOOL_VERSION,
         previous_version=before.version or None,
         receipt=str(directory / RECEIPT),
@@ -112,9 +112,9 @@ def _is_inside(directory: Path, path: Path) -> bool:
 
 def _require_room(directory: Path, name: str) -> None:
     target = directory / name
-    for path in (*(directory / folder for folder in reversed(Path(name).parents)), target):
+    for path in (*reversed(target.parents), target):
         kind, is_kind = ("file", os.path.isfile) if path == target else ("folder", os.path.isdir)
-        if not _is_inside(directory, path):
+        if path not in directory.parents and not _is_inside(directory, path):
             fault = f"is a link that leads out of {directory}"
         elif os.path.lexists(path) and not is_kind(path):
             fault = f"is in the way of a {kind}"

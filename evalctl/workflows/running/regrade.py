@@ -1,33 +1,27 @@
 """`regrade`: a run's stored trials, graded by the suite as it is now, as a new run."""
 
-import sys
-from contextlib import redirect_stdout
-from functools import partial
-
 from msgspec import structs
 
 from evalctl.contract.clock import iso, recorded_now
 from evalctl.contract.codes import Code
-from evalctl.contract.errors import EvalctlError, Notice
+from evalctl.contract.errors import EvalctlError
 from evalctl.contract.version import TOOL_VERSION
 from evalctl.files.canon import short_hash
-from evalctl.runs.directory import RUNS_ROOT, RunDir
+from evalctl.runs.directory import RunDir
 from evalctl.runs.names import derived_id
 from evalctl.runs.record import RunRecord, new_nonce
 from evalctl.runs.regrade import Regrading
 from evalctl.runs.results import Results
-from evalctl.runs.whole import build_run
 from evalctl.scores.cases import Case
 from evalctl.workflows import offers
 from evalctl.workflows.options import RunOptions, default_jobs
-from evalctl.workflows.reading.report import rest_of_lists, result_notices
 from evalctl.workflows.reading.results import finished_results
-from evalctl.workflows.running import publish
 from evalctl.workflows.running.baseline import baseline_for
 from evalctl.workflows.running.gates import gate_rules
 from evalctl.workflows.running.prepare import adopt, open_snapshot, suite_ref
 from evalctl.workflows.running.replay import absent_cases, suite_of
 from evalctl.workflows.running.run import Ran
+from evalctl.workflows.running.whole import grade_into_run
 from evalctl.workflows.suites.definition import Definition, require_acknowledgment, suite_notices
 from evalctl.workflows.suites.selection import select_cases
 
@@ -52,29 +46,11 @@ def regrade_run(source: RunDir, options: RunOptions) -> Ran:
     if regrader.runs_code:
         notices += require_acknowledgment(definition, options.acknowledge)
     record = _record(source.record, before, definition, reference, cases, options)
-    publish.require_writable(options)
     regrading = Regrading(source, record, regrader)
-    write_reports = partial(publish.write_reports, options=options)
-    with redirect_stdout(sys.stderr):
-        done = build_run(RunDir(RUNS_ROOT / record.run_id), record, regrading, write_reports)
-    handed = publish.hand_over(done.run, done.results, options)
-    if done.reused:
-        notices.append(
-            Notice(Code.RUN_REUSED, f'"{done.run.id}" already holds these trials under these rules.')
-        )
-    steps = [offers.report_command(done.run), *rest_of_lists(done.results, [done.run.reference])]
-    if done.results.outcome == "incomplete":
-        steps.insert(0, offers.resume_command(done.run, record, options))
-    notices += [*result_notices(done.results), *handed.notices]
-    return Ran(
-        run=done.run,
-        results=done.results,
-        reused=done.reused,
-        meta={},
-        notices=notices,
-        commands=steps,
-        page=handed.page,
-    )
+    ran = grade_into_run(regrading, record, options, notices, holds="these trials under these rules")
+    if ran.results.outcome != "incomplete":
+        return ran
+    return structs.replace(ran, commands=[offers.resume_command(ran.run, record, options), *ran.commands])
 
 
 def _record(

@@ -11,8 +11,9 @@ from msgspec import Struct
 
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import Command
-from evalctl.contract.errors import EvalctlError, Interrupted, Notice, storage_failed
-from evalctl.contract.words import count, printable
+from evalctl.contract.errors import Notice, resumed_by
+from evalctl.contract.stderr import tell
+from evalctl.contract.words import count
 from evalctl.reports.phrases import plan_line
 from evalctl.runs.directory import RunDir
 from evalctl.runs.engine import Conducted, Engine, Job
@@ -32,7 +33,7 @@ class Ran(Struct, frozen=True, kw_only=True):
     run: RunDir
     results: Results
     reused: bool
-    meta: dict[str, Any]
+    meta: dict[str, Any] = {}
     notices: Sequence[Notice]
     commands: Sequence[Command]
     page: Path | None = None
@@ -64,18 +65,10 @@ def carry_out(prepared: Prepared, watcher: Watcher | None, *, rebuild: bool = Fa
     def resume() -> str | None:
         return offers.resume_command(engine.run, prepared.record, options).command if engine.run else None
 
-    try:
+    with resumed_by(resume):
         with redirect_stdout(sys.stderr):  # What an agent or a tool prints is not part of the answer.
             done = engine.conduct()
         handed = publish.hand_over(done.run, done.results, options)
-    except OSError as error:
-        raise storage_failed(error).amend(resume_command=resume()) from error
-    except EvalctlError as error:
-        error.amend(resume_command=resume())
-        raise
-    except Interrupted as interrupted:
-        interrupted.resume_command = resume()
-        raise
     return Ran(
         run=done.run,
         results=done.results,
@@ -90,7 +83,7 @@ def carry_out(prepared: Prepared, watcher: Watcher | None, *, rebuild: bool = Fa
 def _announce(prepared: Prepared, trials: int) -> None:
     """Before the first model call, say what the run may cost."""
     if trials and prepared.cast.models:
-        print(printable(plan_line(planned_cost(prepared, trials), trials)), file=sys.stderr, flush=True)
+        tell(plan_line(planned_cost(prepared, trials), trials))
 
 
 def _notices(done: Conducted, options: RunOptions) -> list[Notice]:

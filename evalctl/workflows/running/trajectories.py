@@ -1,9 +1,6 @@
 """`import trajectories`: conversations that were recorded elsewhere, graded into a new run."""
 
-import sys
 from collections.abc import Iterator
-from contextlib import redirect_stdout
-from functools import partial
 from itertools import islice
 
 from msgspec import structs
@@ -18,20 +15,17 @@ from evalctl.conversation.recorded_replay import TALLY, Replayer
 from evalctl.files.canon import short_hash
 from evalctl.files.store import UNREADABLE, read_json
 from evalctl.payloads.imports import RecordingTally
-from evalctl.runs.directory import RUNS_ROOT, RunDir, corrupt
+from evalctl.runs.directory import RunDir, corrupt
 from evalctl.runs.names import derived_id, slug
 from evalctl.runs.record import FORMAT_VERSION, Execution, Participant, Recorded, RunRecord
 from evalctl.runs.survey import all_trials
-from evalctl.runs.whole import build_run
 from evalctl.scores.cases import Case
-from evalctl.workflows import offers
 from evalctl.workflows.options import MAX_TRIALS, RunOptions, default_jobs
-from evalctl.workflows.reading.report import rest_of_lists, result_notices
-from evalctl.workflows.running import publish
 from evalctl.workflows.running.baseline import baseline_for
 from evalctl.workflows.running.gates import gate_rules
 from evalctl.workflows.running.prepare import suite_ref
 from evalctl.workflows.running.run import Ran
+from evalctl.workflows.running.whole import grade_into_run
 from evalctl.workflows.suites.definition import require_acknowledgment, suite_notices
 from evalctl.workflows.suites.domain import DomainDefinition
 from evalctl.workflows.suites.domain_cast import judged_notices, require_runnable
@@ -54,31 +48,10 @@ def import_trajectories(suite: str, file: str, options: RunOptions) -> tuple[Ran
     notices += require_acknowledgment(definition, options.acknowledge)
     recording = Recording(file, domain, MAX_TRIALS)
     record = _record(definition, suite, cases, recording, options)
-    publish.require_writable(options)
     replayer = Replayer(domain, recording, cases, record.run_id)
-    with redirect_stdout(sys.stderr):
-        done = build_run(
-            RunDir(RUNS_ROOT / record.run_id),
-            record,
-            replayer,
-            partial(publish.write_reports, options=options),
-        )
-    tally = _tally(done.run)
-    handed = publish.hand_over(done.run, done.results, options)
-    if done.reused:
-        notices.append(Notice(Code.RUN_REUSED, f'"{done.run.id}" already holds these conversations.'))
-    notices += [*_notices(tally, record, recording), *result_notices(done.results), *handed.notices]
-    steps = [offers.report_command(done.run), *rest_of_lists(done.results, [done.run.reference])]
-    ran = Ran(
-        run=done.run,
-        results=done.results,
-        reused=done.reused,
-        meta={},
-        notices=notices,
-        commands=steps,
-        page=handed.page,
-    )
-    return ran, tally
+    ran = grade_into_run(replayer, record, options, notices, holds="these conversations")
+    tally = _tally(ran.run)
+    return structs.replace(ran, notices=[*_notices(tally, record, recording), *ran.notices]), tally
 
 
 def _record(

@@ -44,8 +44,8 @@ def locate(reference: str, flag: str | None = None) -> Path:
     raise error
 
 
-def suite_names() -> list[str]:
-    return sorted(path.name for path in SUITES_ROOT.glob("*") if marker_of(path) is not None)
+def suite_names(folder: Path = SUITES_ROOT) -> list[str]:
+    return sorted(path.name for path in folder.glob("*") if marker_of(path) is not None)
 
 
 def open_suite(directory: Path, *, is_snapshot: bool = False) -> Definition:

@@ -21,7 +21,7 @@ def many_tasks(names):
 def test_each_trial_counts_once_under_one_owner(cli):
     triaged(cli, MIXED, "-k", 2, tasks=None)
     data = cli("triage", "r").data
-    assert (data["trials"], data["failed"], data["skipped"], data["group_count"]) == (6, 4, 2, 3)
+    assert [data[key] for key in ("trials", "failed_trials", "skipped_trials", "group_count")] == [6, 4, 2, 3]
     assert data["owners"] == {
         "agent": {"groups": 2, "trials": 4, "guessed": 0},
         "simulated_user": {"groups": 1, "trials": 2, "guessed": 2},
