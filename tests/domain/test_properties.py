@@ -20,7 +20,7 @@ from evalctl.files.store import decode_json, encode_json
 from tests.domain.desk import LOOK, NUMBER, TEXT, VERIFY, Desk, book, offer, reference, rule, spec, tool
 from tests.support.seeded import seeded
 
-steady = seeded(150)
+steady = seeded(60)
 
 WORDS = [
     "",

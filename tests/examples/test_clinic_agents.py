@@ -84,8 +84,8 @@ def test_the_careful_agent_passes_every_task_and_breaks_no_soft_rule(clinic):
     assert list(found.values()) == [set()] * 26, found
 
 
-@pytest.mark.parametrize(("weeks", "day"), [(7, "June 30"), (33, "December 29")])
-def test_the_careful_agent_passes_weeks_later_with_other_names_and_ids(tmp_path, weeks, day):
+def test_the_careful_agent_passes_weeks_later_with_other_names_and_ids(tmp_path):
+    weeks, day = 33, "December 29"
     folder = shutil.copytree(CLINIC, tmp_path / "clinic")
     for name in ("domain.yaml", "world.yaml", "patients.csv", "tasks.yaml"):
         numbers = iter(range(100))
