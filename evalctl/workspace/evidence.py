@@ -1,7 +1,9 @@
 """The files of a trial's folder from which it is graded. Upstream evalctl writes the same ones."""
 
 import os
-from collections.abc import Mapping
+import stat
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from types import MappingProxyType
@@ -9,6 +11,7 @@ from typing import Any
 
 from msgspec import UNSET, MsgspecError, Struct, UnsetType
 
+from evalctl.files.removal import remove_tree
 from evalctl.files.store import decode_json, encode_json
 from evalctl.workspace.sources import Source
 from evalctl.workspace.tree import Change, Entries, changes, content_of, write_all
@@ -126,6 +129,29 @@ def store(folder: str | Path, name: str, content: Any) -> bytes:
     finally:
         os.close(descriptor)
     return bytes(content)
+
+
+@contextmanager
+def preserved(folder: Path) -> Iterator[None]:
+    """Afterwards the files that a grade rests on are as they were, whatever was done to them meanwhile."""
+    paths = [*(folder / name for name in GRADED), *folder.glob(f"{VERDICTS}/*.json")]
+    before = {path: _plain_content(path) for path in paths}
+    try:
+        yield
+    finally:
+        for path, content in before.items():
+            if content is not None and _plain_content(path) != content:
+                with suppress(FileNotFoundError):
+                    remove_tree(path)
+                path.parent.mkdir(exist_ok=True)
+                store(path.parent, path.name, content)
+
+
+def _plain_content(file: Path) -> bytes | None:
+    with suppress(OSError):
+        if stat.S_ISREG(file.lstat().st_mode):
+            return content_of(str(file))
+    return None
 
 
 def _shown(path: str) -> str:

@@ -64,10 +64,14 @@ class Scene(Struct, frozen=True, kw_only=True):
 
     @asynccontextmanager
     async def trusted_places(self) -> AsyncIterator[Places]:
-        """For the suite's own code: the workspace itself, the whole case, and its answers."""
+        """For the suite's own code: the workspace itself, the whole case, and its answers.
+
+        It may run the agent's code, which then knows these places too. So the evidence is put back.
+        """
         copy = self.stage.scorers.folder()
         await asyncio.to_thread(self.stage.suite.copy_for_judge, self.case, self.snapshot, copy)
-        yield structs.replace(places_in(self.folder, self.case, copy), workspace=self.workspace)
+        with files.preserved(self.folder):
+            yield structs.replace(places_in(self.folder, self.case, copy), workspace=self.workspace)
         await self.stage.scorers.discard(copy)
 
     @asynccontextmanager
