@@ -94,6 +94,19 @@ def test_code_under_test_cannot_rewrite_the_scorer_of_a_later_trial(cli, scorer,
     assert statuses(cli) == {"a": "fail", "b": "fail"}
 
 
+def test_code_that_a_command_scorer_runs_cannot_rewrite_what_the_other_scorers_read(cli):
+    forgeries = {
+        "case": 'echo {} > "$EVALCTL_CASE_FILE"',
+        "output": 'printf right > "$EVALCTL_OUTPUT_FILE"',
+        "link": 'printf right > r; ln -sf "$PWD/r" "$EVALCTL_OUTPUT_FILE"',
+        "verdict": 'rm -r "${EVALCTL_CASE_FILE%/*}/scorers"',
+    }
+    cases = (case(f"echo '{how}' > work.sh", id, exact="right") for id, how in forgeries.items())
+    judge = command_scorer(f"sh work.sh; {PASSING}")
+    play(cli, *cases, scorers=[{"name": "exact"}, {"name": "tests", "argv": ["true"]}, judge])
+    assert statuses(cli) == dict.fromkeys(forgeries, "fail")
+
+
 @pytest.mark.parametrize("file", ["judge.sh", "hidden/check.sh"])
 def test_a_scorer_that_was_forged_in_the_snapshot_is_never_run_even_on_resume(cli, file):
     judge = {"name": "tests", "command": 'sh "$EVALCTL_SUITE_DIR/judge.sh"', "shell": True}
