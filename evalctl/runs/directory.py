@@ -88,8 +88,11 @@ class RunDir:
             return {case.id: upstream_folder(case.id) for case in self.record.cases}
         return case_folders(case.id for case in self.record.cases)
 
+    def trial_name(self, case: str, trial: int) -> str:
+        return self._folders[case] + (f"@{trial}" if trial else "")
+
     def trial_folder(self, case: str, trial: int) -> Path:
-        return self.cases / (self._folders[case] + (f"@{trial}" if trial else ""))
+        return self.cases / self.trial_name(case, trial)
 
     def earlier_attempts(self, case: str, trial: int) -> Path:
         """Holds one numbered folder for each attempt at a trial that was skipped or cut short."""

@@ -42,16 +42,22 @@ def read_marker(folder: Path) -> Marker | None:
     return read_if_whole(f"{folder}/{MARKER}", Marker)
 
 
-class _UpstreamMarker(Struct):
+class _Ending(Struct):
+    outcome: Outcome
+
+
+class _Glance(Struct):
+    """Upstream evalctl's markers hold a status and no grade."""
+
     status: Status
+    grade: _Ending | None = None
 
 
-def marked_outcome(folder: Path) -> Outcome | None:
-    """How a trial ended, if it has. Upstream evalctl's markers hold a status and no grade."""
-    if marker := read_marker(folder):
-        return marker.grade.outcome
-    theirs = read_if_whole(folder / MARKER, _UpstreamMarker)
-    return None if theirs is None else "passed" if theirs.status == "pass" else "failed"
+def marked_outcome(folder: str | Path) -> Outcome | None:
+    """How a trial ended, if it has. The rest of its marker need only be whole JSON."""
+    if (seen := read_if_whole(f"{folder}/{MARKER}", _Glance)) is None:
+        return None
+    return seen.grade.outcome if seen.grade else "passed" if seen.status == "pass" else "failed"
 
 
 def write_marker(folder: Path, case: str, trial: int, graded: Graded) -> None:

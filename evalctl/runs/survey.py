@@ -51,8 +51,9 @@ def measure(run: RunDir) -> tuple[Progress, TrialProgress]:
     record = run.record
     terminal = graded = skipped = 0
     for case in record.cases:
-        marked = (marked_outcome(run.trial_folder(case.id, trial)) for trial in range(record.trials))
-        outcomes = [outcome for outcome in marked if outcome]
+        # Making a Path would cost as much as reading the marker.
+        folders = (f"{run.cases}/{run.trial_name(case.id, trial)}" for trial in range(record.trials))
+        outcomes = list(filter(None, map(marked_outcome, folders)))
         terminal += len(outcomes) == record.trials
         skipped += outcomes.count("skipped")
         graded += len(outcomes) - outcomes.count("skipped")
