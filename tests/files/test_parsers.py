@@ -111,7 +111,7 @@ ids = (joined([*"aA.-/%@~ =é\u212ak'\n", "%2F", "..", "@1", "--", "x" * 120]) |
 )
 
 
-@seeded(12)
+@seeded(5)
 @example(["-a", "--json", "a b", "0"], 1)
 @example([" ", "a"], 1)
 @example(["\0", "a"], 1)
