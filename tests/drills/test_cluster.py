@@ -1,6 +1,9 @@
 """A worker, the coordinator or the scheduler of a Dask cluster is killed in the middle of a run."""
 
-from tests.drills.suites import Domain
+import pytest
+
+from tests.drills.rig import KILLS
+from tests.drills.suites import KINDS, Domain
 from tests.support.cli import wait_until
 from tests.support.cluster import Cluster
 
@@ -22,6 +25,8 @@ def waiting(rig):
     return {token for token in rig.logged("start") - rig.logged("end") if "-c1-" in token}
 
 
+# The executor treats the kinds alike, so only `make drills` pays for both.
+@pytest.mark.parametrize("kind", KINDS if KILLS else [Domain], ids=lambda kind: kind.name)
 def test_the_trials_of_a_killed_worker_go_to_the_others(rig_for, cli, kind, cluster):
     rig = troubled(rig_for, cli, kind, cluster, jobs=6)
     cluster.add("doomed", threads=64)  # Each worker gets a trial, and this one the other three too.

@@ -130,10 +130,11 @@ def pair(cli, tmp_path_factory, monkeypatch):
 def test_a_generated_suite_gives_the_same_answers_hash_and_files(cli, pair, seed):
     generated_suite(cli, seed)
     both = pair()
-    both.agree("plan", "s", "--jobs", "3")
     ran = both.agree("run", "s", "--run-id", "r", "--fail-on-fail", ACK)
     both.agree("report", "r")
-    both.agree("replay", "--failed", "r", "--suite", "s", "--run-id", "again", ACK)
+    if seed < 2:  # The later suites differ in their judge, which neither verb treats in its own way.
+        both.agree("plan", "s", "--jobs", "3")
+        both.agree("replay", "--failed", "r", "--suite", "s", "--run-id", "again", ACK)
 
     theirs = both.theirs / "evals/runs/r"
     for file in [theirs / "run.json", theirs / "manifest.json", *theirs.glob("cases/*/*.*")]:

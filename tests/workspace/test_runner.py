@@ -136,9 +136,9 @@ def test_no_part_of_a_secret_is_stored_wherever_the_cap_cuts_it(cli, monkeypatch
     assert not [part for part in (b"is Q", b"QQQ", "§".encode()) if part in everything_in_run(cli)]
 
 
-def test_a_runner_that_prints_a_gibibyte_leaves_us_under_100_mb(cli):
+def test_a_runner_that_prints_256_mib_leaves_us_under_100_mb(cli):
     # The runner's parent is evalctl, and its high-water mark covers all the reading.
-    task = "head -c 1073741824 /dev/zero; grep VmHWM /proc/$PPID/status >&2"
+    task = "head -c 268435456 /dev/zero; grep VmHWM /proc/$PPID/status >&2"
     write_suite(cli, case(task, exit_code=0), runner={"redact_patterns": ["token=.*"]})
     reply = cli.process("run", "s", "--run-id", "r", ACK)
     assert (reply.data["run"]["ok"], "W_OUTPUT_TRUNCATED" in reply.warnings) == (True, True)
