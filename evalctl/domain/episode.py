@@ -1,6 +1,6 @@
-"""One trial's world, call log and violations.
+"""What has happened so far in one trial, and what it did to the world.
 
-A live agent, a stored transcript and a task's reference all go through `Episode.call`.
+`Episode.call` is the only way to use a tool, whether live, from a transcript or from a task's reference.
 """
 
 import json

@@ -1,4 +1,4 @@
-"""A tool's `input_schema`: plain JSON Schema, checked as written."""
+"""Holds a call's arguments to a tool's `input_schema`, with no coercion."""
 
 from collections.abc import Iterator
 from typing import Any, get_args

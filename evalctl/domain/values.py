@@ -79,7 +79,7 @@ def _alike(left: Any, right: Any, compare: Callable[[Any, Any], bool]) -> bool:
 
 
 def lookup(value: Any, field: str) -> Any:
-    """A field, or MISSING. Dots walk maps and list indexes, unless a field has that very name."""
+    """A field, or MISSING. `a.0` leads into `a`, but a field that is itself called `a.0` comes first."""
     while not (isinstance(value, dict) and field in value):
         step, dot, field = field.partition(".")
         if isinstance(value, dict) and step in value:

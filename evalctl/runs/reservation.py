@@ -1,6 +1,6 @@
 """One process at a time writes a run.
 
-On the holder's host an OS lock is the truth, so a killed run can be resumed at once. Other hosts cannot
+An OS lock dies with its holder, so on that host a resume need not wait after a kill. Other hosts cannot
 rely on that lock, and go by the heartbeat in `.reservation.json`.
 """
 

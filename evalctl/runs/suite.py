@@ -1,4 +1,4 @@
-"""The seam between the engine and a kind of suite. The engine knows nothing else about either kind."""
+"""All that the engine asks of a kind of suite."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path

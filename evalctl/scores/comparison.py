@@ -83,7 +83,7 @@ class ComparedScores(Struct, frozen=True):
 
 
 class Comparison(Struct, frozen=True, kw_only=True):
-    """Scores and `p_value` cover the `compared` cases: those that both runs graded and that did not change.
+    """Scores and `p_value` cover the `compared` cases: the unedited ones with a grade on both sides.
 
     `k` is the smaller of the two runs'. Without `hashes_known`, an edited case cannot be told from a broken
     or a fixed one. `cases` has new failures first, and `case_count` is its whole length.

@@ -97,15 +97,18 @@ def _regression(since: Comparison | None, allow_changed: bool) -> Gate:
     return Gate("regression", ok, "; ".join([*(faults or ["no case broke"] * ok), _scope(since)]))
 
 
+def is_too_few(compared: int) -> bool:
+    """Whether even a drop in every compared case could be put down to chance."""
+    return 0.5 ** min(compared, 64) > SIGNIFICANCE
+
+
 def _significant_drop(since: Comparison | None) -> Gate:
     if since is None or since.p_value is None:
         return Gate("significant_drop", False, _scope(since))
     ok = since.p_value > SIGNIFICANCE
     shift = f"pass^1 went from {percent(since.before.pass_hat_1)} to {percent(since.after.pass_hat_1)}"
     verdict = f"{'no' if ok else 'a'} significant drop (p = {since.p_value:.3g})"
-    too_few = (
-        ", too few for any drop to be significant" if 0.5 ** min(since.compared, 64) > SIGNIFICANCE else ""
-    )
+    too_few = ", too few for any drop to be significant" if is_too_few(since.compared) else ""
     return Gate("significant_drop", ok, f"{shift}, {verdict}; {_scope(since)}{too_few}")
 
 

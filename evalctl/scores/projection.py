@@ -58,7 +58,7 @@ def score_rows(case: CaseResult) -> tuple[ScoreRow, ...]:
 
 
 def report_hash(run: RunTally, cases: Sequence[CaseResult], *, with_findings: bool) -> str:
-    """Never covers a time, a path, a cost or the run's id.
+    """The same wherever and whenever the trials ran, and whatever they cost.
 
     With findings and one trial per case, this is upstream evalctl's hash. Any other run's covers each
     trial's outcome and failed checks.

@@ -79,9 +79,11 @@ def test_the_naive_agent_against_the_careful_one_lists_what_broke_and_fails_both
     assert evalctl.compare_runs(*map(evalctl.load_results, ("main", "pr"))).counts.broken == len(failed)
 
 
-def test_the_same_agent_passes_the_gate_which_says_how_many_cases_it_compared(cli, freight):
-    reply = cli(*CAREFUL, *REGRESSION)
-    assert (reply.exit, gate(reply.data, "regression")["detail"]) == (0, "no case broke; 50 cases compared")
+def test_the_same_agent_passes_the_gate_which_says_how_many_cases_it_compared(cli):
+    run = set_up_shop(cli)
+    cli(*run, "--run-id", "main")
+    reply = cli(*run, *REGRESSION)
+    assert (reply.exit, gate(reply.data, "regression")["detail"]) == (0, "no case broke; 3 cases compared")
 
 
 def test_editing_one_expectation_changes_that_case_and_no_other(cli):
@@ -101,11 +103,15 @@ def test_editing_one_expectation_changes_that_case_and_no_other(cli):
     assert cli(*run, *REGRESSION, "--allow-changed").exit == 0
 
 
-@pytest.mark.parametrize("run", [NAIVE, (*NAIVE, "--allow-changed"), CAREFUL])
-def test_editing_the_policy_cannot_turn_the_gate_green(cli, freight, run):
-    (freight / "policy.md").write_text((freight / "policy.md").read_text() + "\nSmile.\n")
-    data = cli(*run, *REGRESSION).data
-    assert (gate(data, "regression")["ok"], data["baseline"]["counts"]["changed"]) == (False, 50)
+@pytest.mark.parametrize(
+    ("agent", "flags"), [(rash_agent, []), (rash_agent, ["--allow-changed"]), (good_agent, [])]
+)
+def test_editing_the_policy_cannot_turn_the_gate_green(cli, agent, flags):
+    cli(*set_up_shop(cli), "--run-id", "main")
+    data = cli(
+        *set_up_shop(cli, agent(), SHOP.replace("Never cancel", "Do not cancel")), *REGRESSION, *flags
+    ).data
+    assert (gate(data, "regression")["ok"], data["baseline"]["counts"]["changed"]) == (False, 3)
     assert "prompts" in [difference["what"] for difference in data["baseline"]["differences"]]
 
 
@@ -168,3 +174,13 @@ def test_compare_pages_the_cases_and_judges_its_own_gates(cli, freight):
     assert (first.exit, second.exit, len(set(ids))) == (6, 6, 50)
     assert cli("compare", "main", "main").exit == 0
     assert cli("compare", "main").error["flag"] == "OLD"
+
+
+def test_a_significance_gate_that_could_not_have_failed_says_so(cli):
+    cli(*set_up_shop(cli), "--run-id", "good")
+    cli(*set_up_shop(cli, rash_agent()), "--run-id", "bad")
+
+    gated = cli("compare", "good", "bad", "--fail-on-significant-drop")
+
+    assert (gated.exit, gated.warnings) == (0, ["W_GATE_POWERLESS"])
+    assert cli("compare", "good", "bad").warnings == []

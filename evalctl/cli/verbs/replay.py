@@ -39,8 +39,9 @@ VERB = Verb(
     name="replay",
     summary="Run again the cases that a run did not pass, against the suite as it is now.",
     details=(
-        "The replay is a new run with the source's agent, caller and k, and no gate but `critical` unless "
-        "you add one. Its default id comes from what it runs, so repeating the command returns the same run."
+        "The replay is a new run that keeps the source's agent, caller and k. Gates other than `critical` "
+        "must be given again. Its default id comes from what it runs, so repeating the command returns the "
+        "same run."
     ),
     params=(
         flags.RUN,

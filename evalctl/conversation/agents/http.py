@@ -1,4 +1,4 @@
-"""A service that speaks the step protocol."""
+"""The agent behind a URL, which evalctl drives one step at a time."""
 
 import asyncio
 import json

@@ -1,4 +1,4 @@
-"""A model with the domain's prompt and tools."""
+"""The agent that is a bare model, for which evalctl runs the tool loop."""
 
 import asyncio
 import json

@@ -8,7 +8,7 @@ from evalctl.conversation.agents.files import digest_of, read_code
 from evalctl.conversation.agents.node_host import Death
 
 _SHAPE = (
-    "Its default export must be { name, createSession(ctx) }, or a function that returns that. "
+    "Its default export must be { name, createSession(ctx) }, or a factory of such an object. "
     "A session is { async reply(message, callTool) }."
 )
 _RELATIVE_IMPORT = re.compile(rb"""\b(?:from|import|require)\s*\(?\s*["'](\.\.?/[^"'\n\0]+)["']""")
@@ -55,7 +55,7 @@ def diagnose(file: Path, death: Death) -> tuple[str, str]:
         rename = f"Rename it to {file.stem}{'.mts' if is_typescript else '.mjs'}"
         setting = ', or set "type": "module" in package.json' if file.suffix in (".js", ".ts") else ""
         where = "" if file.suffix.startswith(".m") else f"{rename}{setting}. "
-        cause = "It is CommonJS, or Node loads it as CommonJS, and a module agent must be an ES module."
+        cause = "It is CommonJS, or Node loads it as CommonJS, and evalctl loads only ES modules."
         return cause, f"{where}Use `import` and `export default`, not `require` and `module.exports`."
     if death.code == "ERR_UNKNOWN_FILE_EXTENSION" and re.search(r'"\.m?ts"', death.cause):
         version = re.search(r"Node\.js (v\S+)", death.output)

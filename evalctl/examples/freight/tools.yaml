@@ -18,7 +18,7 @@
     origin: {type: string, required: false, description: "The pickup city, without its state."}
     destination: {type: string, required: false, description: "The delivery city, without its state."}
     equipment: {type: string, required: false, enum: [dry_van, reefer, flatbed]}
-  # A condition whose argument was not passed is dropped.
+  # Each filter applies only if the agent gives it.
   ops:
     - list: loads
       where:
@@ -42,7 +42,7 @@
     load_id: {type: string}
     mc_number: {type: string}
     rate: {type: number, description: "The total that you offer, in dollars."}
-  # Checks run first. The row must exist and match, or the call fails with that error.
+  # What the real API would refuse, with the error that the agent then gets.
   checks:
     - {table: carriers, key: $mc_number, error: "No carrier has MC number ${mc_number}."}
     - {table: loads, key: $load_id, where: {status: open}, error: "Load ${load_id} is not available."}
@@ -64,7 +64,7 @@
   checks:
     - {table: carriers, key: $mc_number, error: "No carrier has MC number ${mc_number}."}
     - {table: loads, key: $load_id, where: {status: open}, error: "Load ${load_id} is not available."}
-  # Ops run in order, all or nothing. The agent gets the first one's result.
+  # If one op fails, the others are undone. The agent gets the first one's result.
   ops:
     - create: bookings
       values: {load_id: $load_id, mc_number: $mc_number, rate: $rate, booked_on: $today}

@@ -140,7 +140,7 @@ tables:
       - {load_id: L-1015, mc_number: "100109", rate: 1300, booked_on: $today-5d}
       - {load_id: L-1016, mc_number: "100103", rate: 3200, booked_on: $today-4d}
 
-  # These start empty. A row created without a key gets one, such as offers-1.
+  # These start empty. New rows are numbered, as in offers-1.
   offers: {key: offer_id}
   cancellations: {key: cancellation_id}
   check_calls: {key: check_call_id}

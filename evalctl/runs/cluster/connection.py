@@ -112,8 +112,8 @@ def _loopback(jobs: int) -> Any:
         asynchronous=True,
         memory_limit=0,
         silence_logs=logging.CRITICAL,
-        # Wherever it is given no host, Dask listens on every interface, and opens a socket towards a public
-        # address to learn its own.
+        # Wherever it is given no host, Dask listens on every interface, and picks its address by asking
+        # for the route to the internet.
         protocol="tcp://",
         host="127.0.0.1",
         dashboard_address=None,

@@ -15,6 +15,7 @@ from evalctl.payloads.outcome import CaseRow, FailureRow, ReportData, Totals
 from evalctl.reports.changes import UNHASHED
 from evalctl.runs.results import Results, Summary
 from evalctl.scores.cases import CaseResult
+from evalctl.scores.gates import is_too_few
 from evalctl.scores.projection import ranked_failures, score_rows
 
 # The lists of a summary that grow with the suite, and what identifies an item of each.
@@ -30,6 +31,10 @@ def result_notices(results: Results) -> list[Notice]:
     notices = list(results.warnings)
     if results.baseline is not None and not results.baseline.hashes_known:
         notices.append(Notice(Code.BASELINE_UNHASHED, UNHASHED))
+    compared = results.baseline.compared if results.baseline else 0
+    if any(gate.name == "significant_drop" and gate.ok for gate in results.gates) and is_too_few(compared):
+        message = f"--fail-on-significant-drop cannot fail on {count(compared, 'case')}. Add --fail-under."
+        notices.append(Notice(Code.GATE_POWERLESS, message))
     if results.outcome == "incomplete":
         total = len(results.cases) * results.scores.k
         cause = f" The commonest cause: {results.trial_errors[0].example.why}" if results.trial_errors else ""

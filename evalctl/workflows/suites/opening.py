@@ -25,7 +25,7 @@ _KINDS = {
 
 
 def locate(reference: str, flag: str | None = None) -> Path:
-    """A suite's directory: by path, by name under `evals/suites/`, or a bundled `examples/<name>`."""
+    """A suite's directory. A path is tried first, then `evals/suites/`, and last the bundled examples."""
     path = Path(reference)
     if path.name in _KINDS and os.path.isfile(path):
         return path.parent

@@ -11,6 +11,7 @@ def comparing(cli, monkeypatch):
     cli.write("old.json", json.dumps(stored | {"cases": [case | {"inputs": ""} for case in stored["cases"]]}))
     for run in ("good", "bad", "down"):
         cli("compare", "old.json", run, "--fail-on-regression")
+    cli("compare", "good", "bad", "--fail-on-significant-drop")
 
 
 def regrading(cli, monkeypatch):
