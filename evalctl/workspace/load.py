@@ -104,15 +104,20 @@ class LoadedSuite:
         agent = {entry.path for entry in self.agent_files.entries}
         view, scripts = (each.narrowed(lambda path: path not in agent) for each in (self.view, self.scripts))
         grading = [self.config.scorers, scripts.digest if self.runs_scorers else None]
+        if self.config.has_scorer("command"):
+            grading += sorted(source.digest for source in self._named)
         return hash_value([view.digest, self.config.spec.hide_expect]), hash_value(grading)
 
     def hashes(self, case: LoadedCase) -> tuple[str, str]:
         """Of what the runner is given, and of what it is held to. Neither depends on where a file is."""
         given = {key: value for key, value in case.record.items() if key not in _NOT_INPUTS}
         diff = None if case.diff is None else hash_bytes(case.diff)
+        held_to = [case.spec.expect, case.hidden and case.hidden.digest, self._shared[1]]
+        if self.config.has_scorer("command") and case.solution:  # That scorer is given the solution.
+            held_to.append(case.solution.digest)
         return (
             short_hash([given, case.fixture.digest, diff, self._shared[0]]),
-            short_hash([case.spec.expect, case.hidden and case.hidden.digest, self._shared[1]]),
+            short_hash(held_to),
         )
 
     def runner_record(self, case: LoadedCase) -> dict[str, Any]:

@@ -184,6 +184,17 @@ def test_editing_any_file_is_a_conflict_and_changes_the_hash_of_its_part(cli, fi
     assert [key for key, value in hashes("new").items() if value != before[key]] in (differs, differs[::-1])
 
 
+@pytest.mark.parametrize("file", ["answer/f", "other/f"])
+def test_a_solution_or_another_cases_file_that_a_command_scorer_gets_is_part_of_the_grading(cli, file):
+    judge = command_scorer(f"cat $EVALCTL_SUITE_DIR/{'other/f' if file == 'other/f' else '*/f'}")
+    files = {"fixture/notes.txt": "", file: '{"ok": true, "score": 1, "findings": []}', "other/g": ""}
+    cases = case() | {"solution": "answer"}, case(id="b") | {"solution": "other"}
+    write_suite(cli, *cases, files=files | {"answer/g": ""}, scorers=[judge])
+    assert run(cli, "--tasks", "a").data["run"]["ok"]
+    cli.write(f"{SUITE}/{file}", '{"ok": false, "score": 0, "findings": []}')
+    assert run(cli, "--tasks", "a").error["code"] == "E_RUN_CONFLICT"
+
+
 def test_times_bytecode_and_the_suites_place_make_no_difference(cli):
     suite = full_suite(cli)
     run(cli)
