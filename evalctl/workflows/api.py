@@ -16,6 +16,7 @@ from evalctl.scores.comparison import Baseline
 from evalctl.workflows.keywords import Queue, read_keywords
 from evalctl.workflows.reading import results
 from evalctl.workflows.reading.report import result_notices
+from evalctl.workflows.running.own_modules import own_modules
 from evalctl.workflows.running.run import run_suite
 from evalctl.workflows.suites.opening import locate, open_suite
 
@@ -87,7 +88,7 @@ def run(
     A warning that the results do not show, as that a finished run was reused, is a `UserWarning`.
     """
     options = read_keywords(locals())
-    with _typed_errors():
+    with _typed_errors(), own_modules():
         ran = run_suite(options)
     shown = result_notices(ran.results)
     for notice in ran.notices:

@@ -28,7 +28,8 @@ def test_after_two_dashes_help_is_an_argument(cli):
     assert cli("status", "--", "--help").error["code"] == "E_RUN_NOT_FOUND"
 
 
-def test_a_value_may_follow_an_equals_sign_and_the_last_repeat_wins(cli, shop):
+def test_a_value_may_follow_an_equals_sign_and_the_last_repeat_wins(cli):
+    set_up_shop(cli)
     assert cli(*NOOP, "--trials=5", "-k3", "--trials", "2").data["scores"]["k"] == 2
 
 

@@ -28,18 +28,11 @@ def every_page(cli, reply, name):
     return items
 
 
-@pytest.mark.parametrize(
-    "words",
-    [
-        ["report", "r"],
-        ["status", "--run-dir", "evals/runs/r"],
-        ["lint", "shop"],
-        ["plan", "shop", "-a", "noop"],
-    ],
-)
-@pytest.mark.parametrize("limit", [[], ["--limit", "25"]])
-def test_following_the_next_page_command_gives_every_case_once(cli, run, words, limit):
-    assert [case["id"] for case in every_page(cli, cli(*words, *limit), "cases")] == IDS
+def test_following_the_next_page_command_gives_every_case_once(cli, run):
+    for line in ("report r", "status --run-dir evals/runs/r", "lint shop", "plan shop -a noop"):
+        for limit in ([], ["--limit", "25"]):
+            cases = every_page(cli, cli(*line.split(), *limit), "cases")
+            assert [case["id"] for case in cases] == IDS, (line, limit)
 
 
 def test_the_failures_and_the_hash_are_whole_on_every_page(cli, run):

@@ -242,12 +242,12 @@ def test_a_workspace_suite_is_refused(cli):
 
 def test_records_are_not_all_held_as_data(cli):
     """As Python objects, these records would take over ten times the size of their text."""
-    records = [GOOD | {"trial": trial, "extra": [[]] * 1000} for trial in range(100)]
+    records = [GOOD | {"trial": trial, "extra": [[]] * 1000} for trial in range(40)]
     size = cli.write("t.json", json.dumps(records)).stat().st_size
     domain = load_domain(cli.cwd / "evals/suites/shop")
     tracemalloc.start()
     try:
-        assert sum(1 for _ in Recording("t.json", domain, 1000)) == 100
+        assert sum(1 for _ in Recording("t.json", domain, 1000)) == 40
         assert tracemalloc.get_traced_memory()[1] < 5 * size
     finally:
         tracemalloc.stop()

@@ -5,7 +5,7 @@ import pytest
 
 import evalctl
 from evalctl.cli.flags import RUN_PARAMS
-from tests.support.shop import SHOP, rash_agent, set_up_shop
+from tests.support.shop import SHOP, good_agent, rash_agent, set_up_shop
 
 
 class Refuser:
@@ -56,6 +56,14 @@ def test_a_reused_run_warns_and_an_id_is_looked_for_in_runs_dir(cli):
         assert (results.outcome, results.baseline.run_id) == ("gate_failed", "r")
     with pytest.raises(evalctl.EvalctlError, match='is of the domain suite "shop"'):
         evalctl.run("examples/code-review", baseline=first)
+
+
+@pytest.mark.parametrize("agent", ["agent.py", "agent:Agent"])
+def test_a_later_run_in_the_same_process_grades_the_code_as_it_is_then(cli, agent):
+    set_up_shop(cli, "import mood\n" + good_agent("if not mood.HELPS: return 'No.'"))
+    for helps, passed in ((True, 3), (False, 1)):
+        cli.write("mood.py", f"HELPS = {helps}")
+        assert evalctl.run("shop", agent=agent, user="scripted").scores.verdicts.passed == passed
 
 
 def test_a_runner_may_be_given_as_a_list(cli):

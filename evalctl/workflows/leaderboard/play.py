@@ -1,10 +1,5 @@
 """Takes each row's run as far as it will go, under the board's one cap."""
 
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
-
 from msgspec import Struct, structs
 
 from evalctl.contract.codes import Code
@@ -17,6 +12,7 @@ from evalctl.scores.usage import dollars
 from evalctl.workflows.leaderboard import stored
 from evalctl.workflows.leaderboard.lineup import Entrant, Lineup
 from evalctl.workflows.reading.results import finished_results
+from evalctl.workflows.running.own_modules import own_modules
 from evalctl.workflows.running.prepare import Prepared
 from evalctl.workflows.running.run import carry_out
 
@@ -45,7 +41,7 @@ def play(entrant: Entrant, lineup: Lineup, watcher: Watcher | None) -> Played:
             return _as_stored(entrant, prepared, _cap_reached(lineup), capped=True)
         prepared = _capped(prepared, (stored.spent_on(entrant) or 0) + cap - spent)
     try:
-        with _own_modules():
+        with own_modules():
             ran = carry_out(prepared, watcher)
     except EvalctlError as error:
         if error.code not in _OWN_FAULTS:
@@ -89,29 +85,3 @@ def _commonest_error(results: Results) -> Setback | None:
     if not results.trial_errors:  # The trial that stopped the run had already broken a rule, and failed.
         return Setback(Code.PROVIDER_FAILED, Code.PROVIDER_FAILED.meaning, hint)
     return Setback(results.trial_errors[0].code, results.trial_errors[0].example.why, hint)
-
-
-@contextmanager
-def _own_modules() -> Iterator[None]:
-    """Forgets the project's modules that a row imported.
-
-    Otherwise `v2/agent.py` would get the `prompts` that `v1/agent.py` had imported from beside itself.
-    """
-    path, known = list(sys.path), set(sys.modules)
-    try:
-        yield
-    finally:
-        roots = {Path.cwd(), *(Path(folder) for folder in sys.path if folder not in path)}
-        tops = {name for name in sys.modules.keys() - known if _is_in(roots, name)}
-        for name in [name for name in sys.modules if name.partition(".")[0] in tops]:
-            del sys.modules[name]
-        sys.path[:] = path
-
-
-def _is_in(roots: set[Path], name: str) -> bool:
-    """Whether this is a top-level Python module or package of one of these folders."""
-    spec = getattr(sys.modules[name], "__spec__", None)
-    if spec is None or "." in name:
-        return False
-    places = map(Path, spec.submodule_search_locations or [spec.origin or ""])
-    return any(place.parent in roots and place.name in (name, f"{name}.py") for place in places)

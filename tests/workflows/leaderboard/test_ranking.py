@@ -25,7 +25,7 @@ def test_agents_are_ranked_beside_a_row_that_does_nothing(cli):
     assert scores["good"]["latency"]["turns"] == 6
     assert [each["cost_per_trial_usd"] for each in scores.values()] == [None, None, 0]
     assert reply.commands == ["evalctl triage board-shop-rash --json"]
-    assert cli.paste(reply.commands[0]).data["failed"] == 2
+    assert cli.paste(reply.commands[0]).data["failed_trials"] == 2
 
 
 def test_a_critical_failure_outweighs_any_pass_rate(cli):
