@@ -61,7 +61,9 @@ def test_a_breach_is_named_and_outlasts_regenerating_while_an_addition_is_kept(m
 
 
 @pytest.mark.parametrize(
-    "new", [{"a": {"+x", "!y"}, "b": {"!z"}}, {"a": {"+x", "+w", "!y"}}, {"a": {"+x"}}], ids=str
+    "new",
+    [{"a": {"+x", "!y"}, "b": {"!z"}}, {"a": {"+x", "+w", "!y"}}, {"a": {"+x"}}],
+    ids=["a new name", "gives more", "asks less"],
 )
 def test_giving_more_or_asking_less_is_no_breach_and_cannot_be_taken_back(new):
     old = {"a": {"+x", "!y"}}
