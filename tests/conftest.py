@@ -1,15 +1,25 @@
+import importlib
 import os
+import pkgutil
 import sys
 from pathlib import Path
 
 import pytest
 
+from evalctl import workflows
 from tests.support.cli import Cli
 from tests.support.cluster import Cluster
 from tests.support.offline import sitecustomize  # noqa: F401 (importing it installs the guard)
 
 _INHERITED = ("EVALCTL_", "ANTHROPIC_", "OPENAI_", "AWS_", "SOURCE_DATE_EPOCH", "NO_COLOR", "FORCE_COLOR")
 _OFFLINE = Path(__file__).parent / "support" / "offline"
+
+
+@pytest.fixture(autouse=True, scope="session")
+def imported():
+    """A verb imports its workflow on first use. Imported under a test's patch, it would keep the patch."""
+    for module in pkgutil.walk_packages(workflows.__path__, f"{workflows.__name__}."):
+        importlib.import_module(module.name)
 
 
 @pytest.fixture(autouse=True)

@@ -44,8 +44,7 @@ def parse_rows(text: str, file: str, key: str | None = None) -> Rows:
         case ".jsonl" | ".ndjson":
             numbered = list(parse_json_lines(text, file))
             rows, lines = [row for _, row in numbered], cache(lambda: [line for line, _ in numbered])
-            empty = Problem(file, 1, "", "The file is empty. If the table has no rows, remove its rows_file.")
-            found = Rows(file, rows, lines, warnings=() if rows else (empty,))
+            found = Rows(file, rows, lines)
         case ".csv" | ".tsv":
             sheet = parse_csv(text, file, key)
             found = Rows(file, sheet.rows, lambda: sheet.lines, warnings=sheet.warnings)

@@ -91,8 +91,3 @@ def test_a_file_that_cannot_be_read_for_sure_names_the_cause(file, text, line, w
     problem = raised.value.problems[0]
     assert (problem.file, problem.line) == (file, line)
     assert words in problem.message
-
-
-def test_json_lines_that_an_export_left_empty_get_a_warning():
-    warned = [[each.message[:18] for each in parse_rows(text, "a.jsonl").warnings] for text in ("\n", "{}\n")]
-    assert warned == [["The file is empty."], []]
