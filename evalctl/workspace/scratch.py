@@ -14,7 +14,7 @@ from pathlib import Path
 from evalctl.files.removal import remove_tree
 
 _PREFIX = "evalctl-scratch-"
-_FEW_ENTRIES, _BATCH = 32, 32
+_FEW_ENTRIES, _BATCH = 32, 256
 
 
 class Scratch:
