@@ -15,8 +15,7 @@ if TYPE_CHECKING:
     from evalctl.runs.results import Results, baseline_snapshot, caller_notes, critical_failures
     from evalctl.scores.cases import Verdict, trial_status
     from evalctl.scores.rates import pass_at_k, pass_hat_k, wilson_interval
-    from evalctl.workflows.api import load_results, load_suite, run
-    from evalctl.workflows.running.baseline import compare_runs
+    from evalctl.workflows.api import compare_runs, load_results, load_suite, run
 
 __all__ = [
     "CallExpect",
@@ -48,8 +47,7 @@ _HOMES = {
     "runs.results": ("Results", "baseline_snapshot", "caller_notes", "critical_failures"),
     "scores.cases": ("Verdict", "trial_status"),
     "scores.rates": ("pass_at_k", "pass_hat_k", "wilson_interval"),
-    "workflows.running.baseline": ("compare_runs",),
-    "workflows.api": ("load_results", "load_suite", "run"),
+    "workflows.api": ("compare_runs", "load_results", "load_suite", "run"),
 }
 
 if not TYPE_CHECKING:  # Hidden from type checkers, so that they still catch a misspelt name.

@@ -67,7 +67,7 @@ def find_verb(words: Sequence[str]) -> tuple[Verb, Sequence[str]]:
 
 
 def read_params(verb: Verb, words: Sequence[str]) -> tuple[dict[str, Sequence[str]], dict[str, Any]]:
-    """The verb's own parameters, as typed and as parsed. Unless a flag accumulates, its last value wins."""
+    """The verb's own parameters, as typed and as parsed."""
     known = flags_of(verb)
     for name, value in flag_items(verb, words):
         if name not in known and name.startswith("--"):
@@ -78,6 +78,8 @@ def read_params(verb: Verb, words: Sequence[str]) -> tuple[dict[str, Sequence[st
     given, values = {}, {}
     for param in (*verb.params, *GLOBAL):
         if texts := typed.get(param.field):
+            if param.once and len(texts) > 1:
+                raise bad_value(param.label, "this is given one at a time.", "Run the command once for each.")
             parsed = [_value(param, text) for text in texts]
             if param not in GLOBAL:
                 given[param.field] = texts if param.repeats else texts[-1:]

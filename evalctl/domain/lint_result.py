@@ -28,7 +28,7 @@ class CaseLint(Struct, frozen=True):
 
 
 class LintSummary(Struct, frozen=True):
-    cases: int
+    case_count: int
     write: int
     no_write: int
     noop_passes: int
@@ -48,7 +48,7 @@ def lint_result(cases: Sequence[CaseLint], problems: tuple[LintProblem, ...]) ->
     severities = [each.severity for found in (problems, *(c.problems for c in cases)) for each in found]
     write = sum(case.write for case in cases)
     summary = LintSummary(
-        cases=len(cases),
+        case_count=len(cases),
         write=write,
         no_write=len(cases) - write,
         noop_passes=sum(case.noop_passes for case in cases),

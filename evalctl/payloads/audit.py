@@ -9,7 +9,7 @@ from evalctl.scores.gates import Gate
 class AuditSummary(Struct, frozen=True, kw_only=True):
     """`mutants` is `caught` plus `survived`, and leaves out the `accepted`. With none, the rate is null."""
 
-    cases: int
+    case_count: int
     mutants: int
     caught: int
     survived: int

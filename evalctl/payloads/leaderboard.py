@@ -60,7 +60,7 @@ class Row(Struct, frozen=True, kw_only=True):
     level_with: tuple[str, ...]
     cost_usd: float | None
     run_id: str | None
-    reused: bool
+    existing: bool
     report: str | None
 
 
@@ -107,7 +107,7 @@ class BoardPlan(Struct, frozen=True, kw_only=True):
     suite: str
     case_count: int
     k: int
-    out: str
+    out_dir: str
     trials: int
     spent_usd: float | None
     bound_usd: float | None

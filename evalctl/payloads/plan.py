@@ -41,14 +41,14 @@ class PlannedTrials(Struct, frozen=True, kw_only=True):
 
 
 class ModelUse(Struct, frozen=True, kw_only=True):
-    """The most that one trial can ask of a model. `bound_usd` is null when the model has no price."""
+    """The most that one trial can ask of a model. The bound is null when the model has no price."""
 
     role: str
     model: str
     provider: str
     region: str | None
-    max_calls: int
-    bound_usd: float | None
+    max_calls_per_trial: int
+    bound_usd_per_trial: float | None
 
 
 class PlannedCost(Struct, frozen=True, kw_only=True):

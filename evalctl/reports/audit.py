@@ -26,7 +26,7 @@ def show_audit(screen: Screen, data: AuditData) -> None:
     screen.line(
         (data.suite, STRONG),
         f": {totals.caught:,} of {count(totals.mutants, 'mutant')} caught ",
-        f"in {count(totals.cases - totals.unaudited, 'case')}, ",
+        f"in {count(totals.case_count - totals.unaudited, 'case')}, ",
         f"{totals.survived:,} survived, {totals.accepted:,} accepted. Catch rate ",
         (percent(totals.catch_rate), GOOD if totals.catch_rate == 1 else BAD),
     )

@@ -67,4 +67,4 @@ def show_board_plan(screen: Screen, plan: BoardPlan) -> None:
         for row in plan.rows
     )
     screen.line()
-    screen.line((f"Nothing was run. The board would go to {plan.out}.", QUIET))
+    screen.line((f"Nothing was run. The board would go to {plan.out_dir}.", QUIET))

@@ -15,7 +15,7 @@ def board_plan_line(plan: BoardPlan) -> str:
     rows = [row for row in plan.rows if row.trials]
     if not rows:
         return "Plan: no trial to attempt."
-    calls = sum(use.max_calls * row.trials for row in rows if row.cost for use in row.cost.models)
+    calls = sum(use.max_calls_per_trial * row.trials for row in rows if row.cost for use in row.cost.models)
     parts = [f"Plan: {count(plan.trials, 'trial')} in {count(len(rows), 'row')}"]
     if not calls:
         parts.append("evalctl itself calls no model")

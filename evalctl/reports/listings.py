@@ -43,7 +43,7 @@ def show_lint(screen: Screen, linted: tuple[LintResult, Sequence[CaseLint]]) -> 
     totals = result.summary
     screen.line()
     screen.line(
-        f"{count(totals.cases, 'case')}: {totals.write} with a write, {totals.no_write} without. ",
+        f"{count(totals.case_count, 'case')}: {totals.write} with a write, {totals.no_write} without. ",
         f"Doing nothing passes {totals.noop_passes}.",
     )
     style = BAD if totals.errors else DOUBT if totals.warnings else GOOD

@@ -72,7 +72,7 @@ def _breakdown(results: Results) -> Iterable[str]:
         for e in results.trial_errors
     ]
     yield _section("Skipped trials", ("Error", "Trials", "Cases", "Example"), errors)
-    tags = [(code(tag.tag), tag.cases, percent(tag.pass_hat_k)) for tag in results.tags]
+    tags = [(code(tag.tag), tag.case_count, percent(tag.pass_hat_k)) for tag in results.tags]
     yield _section("Tags", ("Tag", "Cases", f"pass^{results.scores.k}"), tags)
     rules = [(code(rule.id), rule.broken, rule.applied, percent(rule.rate)) for rule in results.soft_rules]
     yield _section("Soft rules", ("Rule", "Broken", "Applied", "Rate"), rules)

@@ -16,7 +16,7 @@ _STOPS = {"max_cost": " (stopped by --max-cost)", "provider": " (stopped by a mo
 def plan_line(cost: PlannedCost, trials: int) -> str:
     models = [
         f"{use.role} {use.model} ({', '.join(filter(None, (use.provider, use.region)))}), "
-        f"up to {count(use.max_calls * trials, 'call')}"
+        f"up to {count(use.max_calls_per_trial * trials, 'call')}"
         for use in cost.models
     ]
     bound = (

@@ -114,7 +114,7 @@ def _tags(screen: Screen, results: Results) -> None:
                 (
                     tag.tag,
                     (percent(tag.pass_hat_k), GOOD if tag.pass_hat_k == 1 else ""),
-                    (f"of {tag.cases}", QUIET),
+                    (f"of {tag.case_count}", QUIET),
                 )
                 for tag in results.tags[:_TAGS]
             ],

@@ -31,7 +31,7 @@ class Scores(Struct, frozen=True, kw_only=True):
 
 class TagScore(Struct, frozen=True):
     tag: str
-    cases: int
+    case_count: int
     pass_hat_1: float | None
     pass_hat_k: float | None
 
@@ -40,7 +40,7 @@ class NoopScore(Struct, frozen=True):
     """How many of the cases an agent that does nothing passes."""
 
     passes: int
-    cases: int
+    case_count: int
     rate: float
 
 

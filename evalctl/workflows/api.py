@@ -12,10 +12,11 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import storage_failed
 from evalctl.runs.results import Results
 from evalctl.scores.cases import Case
-from evalctl.scores.comparison import Baseline
+from evalctl.scores.comparison import Baseline, Comparison
 from evalctl.workflows.keywords import Queue, read_keywords
 from evalctl.workflows.reading import results
 from evalctl.workflows.reading.report import result_notices
+from evalctl.workflows.running.baseline import compare_results
 from evalctl.workflows.running.own_modules import own_modules
 from evalctl.workflows.running.run import run_suite
 from evalctl.workflows.suites.opening import locate, open_suite
@@ -115,6 +116,14 @@ def load_results(run: StrPath) -> Results:
     """The results of a finished run, named by id, by its directory or by a `results.json`."""
     with _typed_errors():
         return results.load_results(os.fspath(run))
+
+
+def compare_runs(baseline: Results | Baseline | StrPath, results: Results | StrPath) -> Comparison:
+    """What broke, was fixed or changed since `baseline`. Each run may be named as for `load_results`."""
+    return compare_results(
+        baseline if isinstance(baseline, Results | Baseline) else load_results(baseline),
+        results if isinstance(results, Results) else load_results(results),
+    )
 
 
 @contextmanager

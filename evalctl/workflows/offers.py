@@ -48,12 +48,17 @@ def raised_cap(cap: float | None, spent: float | None) -> tuple[str | None, str]
 def completing_commands(
     run: RunDir, record: RunRecord, options: RunOptions, results: Results
 ) -> list[Command]:
-    """For an incomplete run. A resume reads the snapshot, so it would pay to meet a broken suite again."""
+    """For an incomplete run. A resume cannot take up a mended suite or an edited agent, and a replay can."""
     resume = resume_command(run, record, options, results.usage.cost_usd)
-    if record.recorded or not any(group.code in _SUITE_FAULTS for group in results.trial_errors):
+    causes = set() if record.recorded else {group.code for group in results.trial_errors}
+    if causes.intersection(_SUITE_FAULTS):
+        caution = " This uses the suite as it was, and a fault of the suite skipped some trials."
+        rationale = "After mending the suite, run the cases that did not pass."
+    elif Code.AGENT_FAILED in causes and any(who.digest for who in record.participants.values()):
+        caution = " This needs the agent's code as it was."
+        rationale = "After editing the agent, run the cases that did not pass."
+    else:
         return [resume]
-    caution = " This uses the suite as it was, and a fault of the suite skipped some trials."
-    rationale = "After mending the suite, run the cases that did not pass."
     replay = with_cast(["replay", "--failed", run.reference], rationale, record, options)
     return [Command(resume.command, resume.rationale + caution), replay]
 

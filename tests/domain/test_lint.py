@@ -32,7 +32,9 @@ def test_lint_classifies_tasks_and_counts_them(desk):
         ("same", False, True, True, True),
         ("differs", True, True, True, False),
     ]
-    assert result.summary == LintSummary(cases=6, write=3, no_write=3, noop_passes=2, errors=0, warnings=1)
+    assert result.summary == LintSummary(
+        case_count=6, write=3, no_write=3, noop_passes=2, errors=0, warnings=1
+    )
     assert "no reference" in result.cases[2].problems[0].message
 
 

@@ -170,4 +170,4 @@ def test_the_manuals_example_is_valid_and_lints_clean(desk):
     desk.write("domain.yaml", manual.split("```yaml\n")[1].split("```")[0])
     domain = load_domain(desk.folder)
     summary = lint(domain).summary
-    assert (domain.warnings, summary.cases, summary.errors, summary.warnings) == ((), 2, 0, 0)
+    assert (domain.warnings, summary.case_count, summary.errors, summary.warnings) == ((), 2, 0, 0)

@@ -27,7 +27,7 @@ def test_a_spec_an_sop_and_two_chats_become_a_domain_that_tells_agents_apart(cli
     assert listing["pending_count"] == 5
     *_, linted, careful, idle = (reply.data for reply in cli.replies)
     assert linted["summary"] == {
-        "cases": 2,
+        "case_count": 2,
         "write": 1,
         "no_write": 1,
         "noop_passes": 0,

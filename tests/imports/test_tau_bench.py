@@ -48,7 +48,14 @@ def test_the_domain_works_without_the_checkout_whose_code_never_ran(cli):
     assert cli.paste(imported.commands[1]).exit == 2
     summary = cli("lint", "balloons", ACK).data["summary"]
     assert cli.replies[-1].data["suite"] == imported.data["suite"]
-    assert summary == {"cases": 3, "write": 1, "no_write": 2, "noop_passes": 1, "errors": 0, "warnings": 0}
+    assert summary == {
+        "case_count": 3,
+        "write": 1,
+        "no_write": 2,
+        "noop_passes": 1,
+        "errors": 0,
+        "warnings": 0,
+    }
     assert not (cli.cwd / "ran").exists()
     assert (cli.cwd / "balloons/LICENSE").read_text() == "The balloon licence.\n"
 

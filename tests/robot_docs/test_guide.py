@@ -57,7 +57,7 @@ def test_the_task_patterns_pass_lint_and_leave_no_hole(cli, library):
     patterns = [block.text for block in blocks(SKILLS / "writing-good-tasks/references/task-patterns.md")]
     cli.write("evals/suites/library/tasks.yaml", "".join(patterns))
     assert cli("lint", "library").exit == 0
-    assert cli("run", "library", "--agent", "noop").data["noop"] == {"cases": 7, "passes": 0, "rate": 0}
+    assert cli("run", "library", "--agent", "noop").data["noop"] == {"case_count": 7, "passes": 0, "rate": 0}
     assert cli("audit", "library", "--fail-under", 100).exit == 0
 
 

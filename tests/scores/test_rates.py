@@ -63,7 +63,7 @@ def test_a_tag_is_scored_over_its_own_cases(run):
     k, cases = run
     results = [case_result(trials, tags=["odd" if n % 2 else "even"]) for n, trials in enumerate(cases)]
     even = next(score for score in score_tags(results, k) if score.tag == "even")
-    assert (even.cases, even.pass_hat_k) == (len(cases[::2]), enumerated(cases[::2], k, all))
+    assert (even.case_count, even.pass_hat_k) == (len(cases[::2]), enumerated(cases[::2], k, all))
 
 
 @seeded

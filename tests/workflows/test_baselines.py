@@ -77,6 +77,7 @@ def test_the_naive_agent_against_the_careful_one_lists_what_broke_and_fails_both
     ]
     assert cli("compare", "main", "pr").data["baseline"] == reply.data["baseline"]
     assert evalctl.compare_runs(*map(evalctl.load_results, ("main", "pr"))).counts.broken == len(failed)
+    assert evalctl.compare_runs("main", "pr").counts.broken == len(failed)
 
 
 def test_the_same_agent_passes_the_gate_which_says_how_many_cases_it_compared(cli):

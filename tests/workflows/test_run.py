@@ -19,7 +19,7 @@ def test_failing_cases_exit_0_when_no_gate_is_in_force(cli):
     reply = cli(*set_up_shop(cli, rash_agent()))
     assert (reply.exit, reply.data["outcome"], reply.data["gates"]) == (0, "complete", [])
     assert reply.data["run"]["status_counts"] == {"pass": 2, "fail": 1, "error": 0}
-    assert reply.data["noop"] == {"passes": 1, "cases": 3, "rate": 1 / 3}
+    assert reply.data["noop"] == {"passes": 1, "case_count": 3, "rate": 1 / 3}
     assert reply.data["soft_rules"] == [{"id": "look-first", "broken": 3, "applied": 3, "rate": 1.0}]
 
 
@@ -216,6 +216,13 @@ def test_a_run_stopped_by_a_broken_tool_offers_the_replay_that_uses_the_mended_o
     cli.write("evals/suites/shop/tools.py", TOOLS)
     assert "fault of the suite" in broken.envelope["commands"][0]["rationale"]
     assert [cli.paste(command).exit for command in broken.commands[:2]] == [4, 0]
+
+
+def test_a_run_stopped_by_a_crashing_agent_offers_the_replay_that_uses_the_edited_one(cli):
+    crashed = cli(*set_up_shop(cli, good_agent("1 / 0")))
+    set_up_shop(cli, good_agent())
+    assert "code as it was" in crashed.envelope["commands"][0]["rationale"]
+    assert [cli.paste(command).exit for command in crashed.commands[:2]] == [5, 0]
 
 
 def test_pending_items_make_a_run_provisional_and_fail_strict_validation(cli):

@@ -45,7 +45,12 @@ VERB = Verb(
     ),
     params=(
         flags.RUN,
-        Param(field="failed", names=("--failed",), required=True, help="Replay the cases that did not pass."),
+        Param(
+            field="failed",
+            names=("--failed",),
+            required=True,
+            help="Add this to replay the cases that did not pass.",
+        ),
         flags.RUN_DIR,
         flags.MOVED_SUITE,
         *flags.CAST,

@@ -9,21 +9,19 @@ from evalctl.contract.errors import bad_value
 
 
 def _handle(
-    call: Call, suite: str, accept: tuple[str, ...] = (), limit: int | None = None, cursor: str | None = None
+    call: Call, suite: str, accept: str | None = None, limit: int | None = None, cursor: str | None = None
 ) -> Answer:
     from evalctl.workflows.authoring.review import accept_item, list_pending
 
-    if not accept:
+    if accept is None:
         data, page = list_pending(suite, limit, cursor)
         commands = [] if data.pending_count else [_lint(call)]
         return Answer(data=data, page=page, commands=commands, show=drawn_by("drafting:show_review", data))
-    if len(accept) > 1:
-        raise bad_value("--accept", "items are accepted one at a time.", "Run the command once for each.")
     if limit or cursor:
         raise bad_value(
             "--limit" if limit else "--cursor", "--accept lists nothing.", "Leave one of them out."
         )
-    done = accept_item(suite, accept[0])
+    done = accept_item(suite, accept)
     offer = Command(call.again(accept=None), "List what is left.") if done.pending_count else _lint(call)
     return Answer(data=done, commands=[offer], show=drawn_by("drafting:show_accepted", done))
 
@@ -43,8 +41,7 @@ VERB = Verb(
             field="accept",
             names=("--accept",),
             value="ID",
-            # It is collected only to be refused: otherwise the last would win and the rest be ignored.
-            repeats=True,
+            once=True,
             help="Accept one item, and remove its notes. tool:ID, invariant:ID or task:ID tells two apart.",
         ),
         *flags.PAGING,

@@ -103,7 +103,7 @@ def _notices(board: Board) -> list[Notice]:
     notices = [
         Notice(Code.RUN_INCOMPLETE, f"{text} {setback.hint}") for setback, text in not_ranked(board).items()
     ]
-    if reused := [row.label for row in board.rows if row.reused and not row.does_nothing]:
+    if reused := [row.label for row in board.rows if row.existing and not row.does_nothing]:
         message = (
             f"Nothing was run for {count(len(reused), 'row')} that finished earlier: {', '.join(reused)}. "
             "If an agent may have changed since, give it a new label, or add --no-resume."

@@ -17,7 +17,7 @@ def forecast(lineup: Lineup, *, afresh: bool) -> BoardPlan:
         suite=lineup.definition.name,
         case_count=len(lineup.cases),
         k=lineup.k,
-        out=str(lineup.out),
+        out_dir=str(lineup.out),
         trials=sum(row.trials for row in rows),
         spent_usd=0.0 if afresh else stored.spent_on_all(lineup),
         bound_usd=add_costs(row.cost.bound_usd for row in rows if row.cost and row.trials),

@@ -31,7 +31,7 @@ def unranked_row(played: Played) -> Row:
         level_with=(),
         cost_usd=spent_on(entrant),
         run_id=run.id if run else None,
-        reused=played.reused,
+        existing=played.reused,
         report=f"{REPORTS}/{entrant.key}.html" if results else None,
     )
 

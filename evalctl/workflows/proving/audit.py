@@ -53,7 +53,7 @@ def audit_suite(reference: str, options: RunOptions) -> tuple[AuditData, list[No
 def _summary(cases: Sequence[CaseAudit]) -> AuditSummary:
     caught, survived = sum(case.caught for case in cases), sum(len(case.survivors) for case in cases)
     return AuditSummary(
-        cases=len(cases),
+        case_count=len(cases),
         mutants=caught + survived,
         caught=caught,
         survived=survived,

@@ -29,8 +29,7 @@ def baseline_for(options: RunOptions, suite: str, kind: str, stored: Baseline | 
     return stored if options.baseline is None else read_baseline(options.baseline, "--baseline", suite, kind)
 
 
-def compare_runs(baseline: Results | Baseline, results: Results) -> Comparison:
-    """What broke, was fixed or changed since `baseline`, a run of the same suite or its snapshot."""
+def compare_results(baseline: Results | Baseline, results: Results) -> Comparison:
     old = baseline_snapshot(baseline) if isinstance(baseline, Results) else baseline
     _require_same_suite(old, "baseline", results.suite.name, results.suite.kind)
     return compare(old, baseline_snapshot(results))

@@ -72,7 +72,7 @@ def make_plan(
 
 
 def planned_cost(prepared: Prepared, trials: int) -> data.PlannedCost:
-    per_trial = add_costs(use.bound_usd for use in prepared.cast.models)
+    per_trial = add_costs(use.bound_usd_per_trial for use in prepared.cast.models)
     return data.PlannedCost(
         models=prepared.cast.models,
         bound_usd=None if per_trial is None else round(per_trial * trials, 6),

@@ -96,8 +96,8 @@ def _notices(done: Conducted, options: RunOptions) -> list[Notice]:
         notices.append(Notice(Code.RESUME_NOTHING_PENDING, "Every trial already had a grade."))
     if done.reused:
         message = (
-            f'Nothing was run: "{done.run.id}" finished earlier, and its '
-            f"{count(len(done.results.cases), 'case')} were only judged against the gates again. "
+            f'Nothing was run: "{done.run.id}" finished earlier, so the gates were judged '
+            f"on its {count(len(done.results.cases), 'stored case')}. "
             "If the agent may have changed since, use a new run id."
         )
         notices.append(Notice(Code.RUN_REUSED, message))

@@ -109,13 +109,13 @@ def _use(side: ModelSide) -> ModelUse:
         model=side.model.name,
         provider=choice.provider,
         region=choice.access.region,
-        max_calls=side.allowance.calls,
-        bound_usd=side.allowance.usd,
+        max_calls_per_trial=side.allowance.calls,
+        bound_usd_per_trial=side.allowance.usd,
     )
 
 
 def _require_prices(uses: Sequence[ModelUse], max_cost: float | None) -> None:
-    unpriced = next((use for use in uses if use.bound_usd is None), None)
+    unpriced = next((use for use in uses if use.bound_usd_per_trial is None), None)
     if max_cost is not None and unpriced is not None:
         example = f'{{"{unpriced.model}": {{"input": 2, "output": 10}}}}'
         raise bad_value(

@@ -87,7 +87,7 @@ def test_the_bound_is_worked_out_as_the_manual_says(cli, fake):
     size = len(body["messages"][0]["content"]) + len(json.dumps(tools, separators=(",", ":")))
     ordinary = (size / 3 + 4000) * 4 + 8192 / 16 * 20
     dearest = (size + 1000) * 5 + 8192 * 20
-    assert use["bound_usd"] == pytest.approx(((2 * 20 + 4) * ordinary + dearest) / 10**6, rel=0.001)
+    assert use["bound_usd_per_trial"] == pytest.approx(((2 * 20 + 4) * ordinary + dearest) / 10**6, rel=0.001)
 
 
 def test_a_cap_stops_the_run_counts_earlier_attempts_and_can_be_raised(cli, fake):
@@ -157,11 +157,15 @@ def test_plan_needs_no_credentials_and_imports_no_sdk(cli, fake, monkeypatch):
     )
     assert (done.returncode, done.stderr) == (0, b"")
     cost = json.loads(done.stdout)["data"]["cost"]
-    assert [(use["model"], use["provider"], use["region"], use["max_calls"]) for use in cost["models"]] == [
+    assert [
+        (use["model"], use["provider"], use["region"], use["max_calls_per_trial"]) for use in cost["models"]
+    ] == [
         ("eu.anthropic.claude-opus-5-5", "bedrock", "eu-west-1", 96),
         ("anthropic.claude-haiku-5-5", "bedrock", "eu-west-1", 40),
     ]
-    assert cost["bound_usd"] == pytest.approx(6 * sum(use["bound_usd"] for use in cost["models"]), abs=1e-6)
+    assert cost["bound_usd"] == pytest.approx(
+        6 * sum(use["bound_usd_per_trial"] for use in cost["models"]), abs=1e-6
+    )
     assert (cost["prices_date"], fake.listings) == ("2026-12-25", [])
 
 
@@ -182,8 +186,8 @@ def test_no_conversation_outspends_the_plan_even_at_one_token_a_byte(cli, fake, 
     assert "that one trial allows" in trial(cli)["error"]["message"]
     assert planned["bound_usd"] / 10 < usage["cost_usd"] <= planned["bound_usd"]
     for use, spend in zip(planned["models"], usage["models"], strict=True):
-        assert spend["calls"] <= use["max_calls"]
-        assert spend["cost_usd"] <= use["bound_usd"]
+        assert spend["calls"] <= use["max_calls_per_trial"]
+        assert spend["cost_usd"] <= use["bound_usd_per_trial"]
 
 
 def test_a_conversation_of_ordinary_calls_has_room_for_every_turn(cli, fake):

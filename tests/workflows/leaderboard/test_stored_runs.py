@@ -17,7 +17,7 @@ def test_a_finished_row_is_reused_and_only_a_new_one_is_run(cli):
     assert [session.partition("/")[0] for session in sessions(cli)] == (
         ["board-shop-good"] * 3 + ["board-shop-rash"] * 3
     )
-    assert (reply.warnings, rows(reply)["good"]["reused"]) == (["W_RUN_REUSED"], True)
+    assert (reply.warnings, rows(reply)["good"]["existing"]) == (["W_RUN_REUSED"], True)
     assert cli("report", "board-shop-rash").data["scores"]["verdicts"]["failed"] == 1
 
 
