@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
-from evalctl.conversation.stage import Stage, TrialOver
+from evalctl.conversation.live import LiveTrial, TrialOver
 from evalctl.domain.calls import ToolResult
 from evalctl.scores.usage import Spend
 
@@ -28,17 +28,17 @@ class Session:
     context: Any
     now: str | None
 
-    def __init__(self, stage: Stage) -> None:
-        self.id, self.system, self.now = stage.id, stage.episode.system, stage.episode.now
-        self.context = copy.deepcopy(stage.episode.context)
-        self._tools_json = stage.tools_json
+    def __init__(self, live: LiveTrial) -> None:
+        self.id, self.system, self.now = live.id, live.episode.system, live.episode.now
+        self.context = copy.deepcopy(live.episode.context)
+        self._tools_json = live.tools_json
 
         # Closures, so that an agent which logs or serialises its session cannot stumble on the task.
         def call(name: str, args: Any) -> tuple[ToolResult, float]:
-            return stage.call(str(name), dict(args or {}) if isinstance(args, Mapping | None) else args)
+            return live.call(str(name), dict(args or {}) if isinstance(args, Mapping | None) else args)
 
         def spend(spent: Spend) -> None:
-            stage.spend(spent)
+            live.spend(spent)
 
         self._call, self._spend = call, spend
 

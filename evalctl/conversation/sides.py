@@ -12,7 +12,7 @@ from evalctl.runs.record import Participant
 from evalctl.scores.trial import TrialError
 
 if TYPE_CHECKING:
-    from evalctl.conversation.stage import Stage
+    from evalctl.conversation.live import LiveTrial
 
 MAX_REPLY_BYTES = 8 * 2**20
 # Of tool calls, in one turn of an agent that evalctl steps through.
@@ -73,7 +73,7 @@ class Side(Protocol):
 
 
 class Agents(Side, Protocol):
-    def open(self, stage: "Stage") -> Agent: ...
+    def open(self, live: "LiveTrial") -> Agent: ...
 
 
 @runtime_checkable
@@ -84,4 +84,4 @@ class HasCode(Protocol):
 
 
 class Callers(Side, Protocol):
-    def open(self, stage: "Stage") -> Caller: ...
+    def open(self, live: "LiveTrial") -> Caller: ...

@@ -8,8 +8,8 @@ from msgspec import structs
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
 from evalctl.conversation.callers.notes import caller_notes
+from evalctl.conversation.live import LiveTrial, session_id
 from evalctl.conversation.sides import Agents, Callers, SideFailed
-from evalctl.conversation.stage import Stage, session_id
 from evalctl.conversation.talk import Talk
 from evalctl.conversation.transcript import TRANSCRIPT, Transcript
 from evalctl.domain import grading
@@ -73,7 +73,7 @@ class ConversationSuite:
         write_json(file, transcript)  # Before any wait, so that an interrupt cannot lose it.
         if transcript.usage or sum(transcript.turn_ms) >= WORTH_FLUSHING_SECONDS * 1000:
             await flush(file)
-        return graded_transcript(talk.stage.episode, transcript, halt=talk.halt)
+        return graded_transcript(talk.live.episode, transcript, halt=talk.halt)
 
     def grade(self, case: Case, folder: Path) -> Graded | None:
         transcript = read_if_whole(folder / TRANSCRIPT, Transcript)
@@ -95,8 +95,8 @@ class ConversationSuite:
 
     def _open(self, attempt: Attempt) -> Talk:
         episode = self._domain.start(self._domain.task(attempt.case.id))
-        stage = Stage(attempt, episode, self._tools_json, self._prices)
-        return Talk(stage, self._agents.open(stage), self._callers.open(stage), self._timeout)
+        live = LiveTrial(attempt, episode, self._tools_json, self._prices)
+        return Talk(live, self._agents.open(live), self._callers.open(live), self._timeout)
 
 
 def graded_transcript(episode: Episode, transcript: Transcript, *, halt: bool = False) -> Graded:

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from evalctl.conversation import stage
+from evalctl.conversation import live
 from evalctl.domain import grading
 from tests.conversation.runs import (
     ALL_PASS,
@@ -192,7 +192,7 @@ def test_endless_calls_end_the_trial_even_if_the_agent_catches_exceptions(cli, p
     ],
 )
 def test_the_calls_of_a_turn_are_limited_in_size(cli, monkeypatch, call, kept):
-    monkeypatch.setattr(stage, "MAX_REPLY_BYTES", 1000)
+    monkeypatch.setattr(live, "MAX_REPLY_BYTES", 1000)
     play(cli, agent_that(f"for _ in range(3):\n    session.call({call})\nreturn 'Done.'"), *ONLY_A)
     assert why_skipped(cli).startswith("E_AGENT_FAILED: The agent's calls in one turn come to over")
     assert len(calls(cli)) == kept

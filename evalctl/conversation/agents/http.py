@@ -12,8 +12,8 @@ from evalctl.contract.credentials import mask_header
 from evalctl.conversation.agents.endpoint import Endpoint
 from evalctl.conversation.agents.exchange import answer_of, read_usage
 from evalctl.conversation.agents.headers import parse_header
+from evalctl.conversation.live import LiveTrial
 from evalctl.conversation.sides import MAX_ROUNDS
-from evalctl.conversation.stage import Stage
 from evalctl.files import json_reader
 from evalctl.files.canon import canon
 from evalctl.files.document import spell_path
@@ -33,18 +33,18 @@ class _Step(Struct, frozen=True, kw_only=True):
 
 
 class HttpAgent:
-    def __init__(self, endpoint: Endpoint, stage: Stage) -> None:
-        self._endpoint, self._stage = endpoint, stage
-        episode = stage.episode
+    def __init__(self, endpoint: Endpoint, live: LiveTrial) -> None:
+        self._endpoint, self._live = endpoint, live
+        episode = live.episode
         fields = {
-            "session_id": stage.id,
+            "session_id": live.id,
             "system": episode.system,
             "context": episode.context,
             "now": episode.now,
         }
         given = canon({name: value for name, value in fields.items() if value is not None})
         # What every step repeats is encoded once, as an object that is still open.
-        self._prefix = given[:-1] + b',"tools":' + stage.tools_json + b","
+        self._prefix = given[:-1] + b',"tools":' + live.tools_json + b","
 
     async def start(self) -> None:
         pass
@@ -56,9 +56,9 @@ class HttpAgent:
             if step.reply is not None:
                 return step.reply
             request = {"tool_results": [await self._answer(call) for call in step.tool_calls or ()]}
-            if self._stage.episode.ended:
+            if self._live.episode.ended:
                 return None
-        self._stage.note("agent", "round_limit", f"The turn was ended after {MAX_ROUNDS} rounds of calls.")
+        self._live.note("agent", "round_limit", f"The turn was ended after {MAX_ROUNDS} rounds of calls.")
         return None
 
     def close(self) -> None:
@@ -77,7 +77,7 @@ class HttpAgent:
     def _read(self, answer: Any) -> _Step:
         if isinstance(answer, dict):
             if answer.get("usage") is not None:
-                self._stage.spend(read_usage(answer["usage"]))
+                self._live.spend(read_usage(answer["usage"]))
             if answer.get("reply") is not None:
                 answer.pop("tool_calls", None)
         for keys, message in flaws(answer, _Step):
@@ -94,7 +94,7 @@ class HttpAgent:
         if isinstance(arguments, str):  # As a service that passes on an OpenAI-style call sends them.
             with suppress(ValueError):
                 arguments = json_reader.loads(arguments)
-        result, latency = self._stage.call(call.name, arguments)
+        result, latency = self._live.call(call.name, arguments)
         if latency:
             await asyncio.sleep(latency)
         return {"id": call.id} | answer_of(result)
@@ -117,8 +117,8 @@ class HttpAgents:
             self._checked = True
             await self._endpoint.check()
 
-    def open(self, stage: Stage) -> HttpAgent:
-        return HttpAgent(self._endpoint, stage)
+    def open(self, live: LiveTrial) -> HttpAgent:
+        return HttpAgent(self._endpoint, live)
 
     async def close(self) -> None:
         await self._endpoint.close()

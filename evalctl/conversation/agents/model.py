@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from msgspec import structs
 
 from evalctl.contract.codes import Code
+from evalctl.conversation.live import LiveTrial
 from evalctl.conversation.model_side import ModelSide
 from evalctl.conversation.sides import MAX_ROUNDS
-from evalctl.conversation.stage import Stage
 from evalctl.domain.load import Domain
 from evalctl.domain.spec import Task
 from evalctl.files.canon import canon
@@ -29,8 +29,8 @@ _STOPS = {
 
 
 class ModelAgent:
-    def __init__(self, side: ModelSide, dialogue: Dialogue, stage: Stage) -> None:
-        self._side, self._dialogue, self._stage = side, dialogue, stage
+    def __init__(self, side: ModelSide, dialogue: Dialogue, live: LiveTrial) -> None:
+        self._side, self._dialogue, self._live = side, dialogue, live
 
     async def start(self) -> None:
         pass
@@ -40,15 +40,15 @@ class ModelAgent:
         for _ in range(MAX_ROUNDS):
             reply = await self._side.ask(self._dialogue, prompt)
             if reply.stop in _STOPS:
-                self._stage.note("agent", reply.stop, _STOPS[reply.stop])
+                self._live.note("agent", reply.stop, _STOPS[reply.stop])
             if not reply.calls:
                 return reply.text
             if reply.text:
-                self._stage.say(reply.text)
+                self._live.say(reply.text)
             prompt = Results(tuple([await self._run(call) for call in reply.calls]))
-            if self._stage.episode.ended:
+            if self._live.episode.ended:
                 return None
-        self._stage.note("agent", "round_limit", f"The turn was ended after {MAX_ROUNDS} rounds of calls.")
+        self._live.note("agent", "round_limit", f"The turn was ended after {MAX_ROUNDS} rounds of calls.")
         self._dialogue.add(prompt)
         self._dialogue.add(Reply())
         return None
@@ -57,7 +57,7 @@ class ModelAgent:
         pass
 
     async def _run(self, call: Call) -> Result:
-        result, latency = self._stage.call(call.name, call.arguments)
+        result, latency = self._live.call(call.name, call.arguments)
         if latency:
             await asyncio.sleep(latency)
         text = json.dumps(result.result, ensure_ascii=False) if result.ok else f"Error: {result.error}"
@@ -82,6 +82,6 @@ class ModelAgents(ModelSide):
             flags = (*self.participant.flags, ("--effort", effort))
             self.participant = structs.replace(self.participant, effort=effort, flags=flags)
 
-    def open(self, stage: Stage) -> ModelAgent:
-        opening = structs.replace(self._request, system=stage.episode.system)
-        return ModelAgent(self, Dialogue(self.model, opening, self.allowance, self.role, stage), stage)
+    def open(self, live: LiveTrial) -> ModelAgent:
+        opening = structs.replace(self._request, system=live.episode.system)
+        return ModelAgent(self, Dialogue(self.model, opening, self.allowance, self.role, live), live)

@@ -13,8 +13,8 @@ from evalctl.conversation.agents import node_source
 from evalctl.conversation.agents.exchange import answer_of, cannot_start, checked_reply, failed, read_usage
 from evalctl.conversation.agents.files import locate
 from evalctl.conversation.agents.node_host import Death, Host, Message
+from evalctl.conversation.live import LiveTrial, TrialOver
 from evalctl.conversation.sides import SideFailed
-from evalctl.conversation.stage import Stage, TrialOver
 from evalctl.files import json_reader
 from evalctl.runs.record import Participant
 
@@ -27,8 +27,8 @@ LOAD_SECONDS = 60
 class NodeAgent:
     """`_unfinished` is true while the agent's code is at work, or was abandoned and may be for ever."""
 
-    def __init__(self, agents: "NodeAgents", stage: Stage, number: int) -> None:
-        self._agents, self._stage, self._number = agents, stage, number
+    def __init__(self, agents: "NodeAgents", live: LiveTrial, number: int) -> None:
+        self._agents, self._live, self._number = agents, live, number
         self._host: Host | None = None
         self._answers: asyncio.Queue[Message | SideFailed | TrialOver] = asyncio.Queue()
         self._unfinished = False
@@ -38,11 +38,11 @@ class NodeAgent:
         host.sessions[self._number] = partial(self._receive, host)
         self._unfinished = True
         await host.ready()
-        episode = self._stage.episode
+        episode = self._live.episode
         given = {
-            "sessionId": self._stage.id,
+            "sessionId": self._live.id,
             "system": episode.system,
-            "tools": json.loads(self._stage.tools_json),
+            "tools": json.loads(self._live.tools_json),
             "context": episode.context,
             "now": episode.now,
         }
@@ -76,7 +76,7 @@ class NodeAgent:
             self._call(host, message)
         elif message["kind"] == "usage":
             try:
-                self._stage.spend(read_usage(message["usage"]))
+                self._live.spend(read_usage(message["usage"]))
             except ValueError as error:
                 self._answers.put_nowait(failed(f"The agent's recordUsage() was given bad {error}"))
         else:
@@ -87,7 +87,7 @@ class NodeAgent:
         with suppress(ValueError):
             args = json_reader.loads(message["args"])
         try:
-            result, latency = self._stage.call(message["name"], args)
+            result, latency = self._live.call(message["name"], args)
         except TrialOver as over:
             self._answers.put_nowait(over)  # The call is never answered, which stops the agent there.
         else:
@@ -123,8 +123,8 @@ class NodeAgents:
         if host.death is not None:
             raise cannot_start(spec, *node_source.diagnose(self._file, host.death))
 
-    def open(self, stage: Stage) -> NodeAgent:
-        return NodeAgent(self, stage, next(self._numbers))
+    def open(self, live: LiveTrial) -> NodeAgent:
+        return NodeAgent(self, live, next(self._numbers))
 
     async def close(self) -> None:
         await asyncio.gather(*(host.stop() for host in self._hosts))

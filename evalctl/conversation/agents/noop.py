@@ -1,6 +1,6 @@
 """The baseline: an agent that calls nothing and declines."""
 
-from evalctl.conversation.stage import Stage
+from evalctl.conversation.live import LiveTrial
 from evalctl.runs.record import Participant
 
 
@@ -24,7 +24,7 @@ class NoopAgents:
     async def check(self) -> None:
         pass
 
-    def open(self, stage: Stage) -> NoopAgent:
+    def open(self, live: LiveTrial) -> NoopAgent:
         return NoopAgent()
 
     async def close(self) -> None:

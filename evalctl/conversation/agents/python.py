@@ -12,9 +12,9 @@ from typing import Any
 
 from evalctl.conversation.agents.exchange import cannot_start, checked_reply, failed
 from evalctl.conversation.agents.python_source import PythonSource, code_files, describe, import_agent
+from evalctl.conversation.live import LiveTrial
 from evalctl.conversation.session import Session
 from evalctl.conversation.sides import SideFailed
-from evalctl.conversation.stage import Stage
 from evalctl.runs.loop import Loop
 from evalctl.runs.record import Participant
 
@@ -83,8 +83,10 @@ class _SharedLoop:
 
 
 class PythonAgent:
-    def __init__(self, make: Callable[[Session], Any], stage: Stage, loops: _SharedLoop, home: Path) -> None:
-        self._make, self._session, self._loops, self._home = make, Session(stage), loops, home
+    def __init__(
+        self, make: Callable[[Session], Any], live: LiveTrial, loops: _SharedLoop, home: Path
+    ) -> None:
+        self._make, self._session, self._loops, self._home = make, Session(live), loops, home
         is_async = inspect.iscoroutinefunction(getattr(make, "reply", None))
         self._thread = None if is_async else _OwnThread()
         self._loop: Loop | None = None
@@ -156,8 +158,8 @@ class PythonAgents:
     async def check(self) -> None:
         pass
 
-    def open(self, stage: Stage) -> PythonAgent:
-        return PythonAgent(self._make, stage, self._loops, self._home)
+    def open(self, live: LiveTrial) -> PythonAgent:
+        return PythonAgent(self._make, live, self._loops, self._home)
 
     async def close(self) -> None:
         self._loops.stop()

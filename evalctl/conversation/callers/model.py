@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from evalctl.contract.codes import Code
 from evalctl.conversation.callers import prompt
+from evalctl.conversation.live import LiveTrial
 from evalctl.conversation.model_side import ModelSide
 from evalctl.conversation.sides import Line, SideFailed
-from evalctl.conversation.stage import Stage
 from evalctl.domain.load import Domain
 from evalctl.domain.spec import Task
 from evalctl.models.chat import Reply, Request, Said
@@ -22,11 +22,11 @@ _STOP = re.compile(r"[*`]{,3}#{2,6} ?STOP ?#{2,6}[*`]{,3}", re.IGNORECASE)
 
 
 class ModelCaller:
-    def __init__(self, side: ModelSide, dialogue: Dialogue, stage: Stage) -> None:
-        self._side, self._dialogue, self._stage = side, dialogue, stage
+    def __init__(self, side: ModelSide, dialogue: Dialogue, live: LiveTrial) -> None:
+        self._side, self._dialogue, self._live = side, dialogue, live
 
     async def speak(self, heard: str | None) -> Line | None:
-        opening = self._stage.episode.brief.opening
+        opening = self._live.episode.brief.opening
         if heard is None and opening:
             self._dialogue.add(Said(prompt.OPEN))
             self._dialogue.add(Reply(text=opening))
@@ -39,7 +39,7 @@ class ModelCaller:
                 cause = "refused to play its part"
             elif any(map(str.isalnum, text)):
                 if reply.stop == "cut_off":
-                    self._stage.note("caller", "cut_off", "The line was cut off by a token limit.", ahead=1)
+                    self._live.note("caller", "cut_off", "The line was cut off by a token limit.", ahead=1)
                 return Line(text, last=stops, improvised=True)
             elif stops and heard is not None:
                 return None
@@ -60,7 +60,7 @@ class ModelCallers(ModelSide):
             model, allow(model.price, opening_bytes, MAX_TOKENS, usual=turns + 2, most=2 * turns)
         )
 
-    def open(self, stage: Stage) -> ModelCaller:
-        episode = stage.episode
+    def open(self, live: LiveTrial) -> ModelCaller:
+        episode = live.episode
         opening = Request(system=prompt.caller_prompt(episode.brief, episode.now), max_tokens=MAX_TOKENS)
-        return ModelCaller(self, Dialogue(self.model, opening, self.allowance, self.role, stage), stage)
+        return ModelCaller(self, Dialogue(self.model, opening, self.allowance, self.role, live), live)

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from evalctl.conversation.live import LiveTrial
 from evalctl.conversation.sides import Line
-from evalctl.conversation.stage import Stage
 from evalctl.runs.record import Participant
 
 
@@ -24,8 +24,8 @@ class ScriptedCallers:
     async def check(self) -> None:
         pass
 
-    def open(self, stage: Stage) -> ScriptedCaller:
-        brief = stage.episode.brief
+    def open(self, live: LiveTrial) -> ScriptedCaller:
+        brief = live.episode.brief
         return ScriptedCaller(brief.script or ([brief.opening] if brief.opening else []))
 
     async def close(self) -> None:
@@ -37,5 +37,5 @@ class SilentCallers(ScriptedCallers):
 
     participant = Participant(spec="silent")
 
-    def open(self, stage: Stage) -> ScriptedCaller:
+    def open(self, live: LiveTrial) -> ScriptedCaller:
         return ScriptedCaller(())

@@ -32,7 +32,7 @@ def session_id(attempt: Attempt) -> str:
     return f"{attempt.run_id}~{attempt.nonce}/{attempt.case.id}#{attempt.trial}{redone}"
 
 
-class Stage:
+class LiveTrial:
     """`fault` is set when a tool call ended the trial, whatever the agent then made of that.
 
     `said` is all that the agent has said in the present turn.
