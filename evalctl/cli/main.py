@@ -9,8 +9,7 @@ from contextlib import suppress
 from typing import NoReturn, TextIO
 
 from evalctl.cli import signals
-
-_exit = os._exit
+from evalctl.runs.exit_guard import claim_exit, real_exit
 
 
 def main() -> NoReturn:
@@ -24,7 +23,7 @@ def main() -> NoReturn:
     try:
         # Held until we leave: dropping it would flush it again, and complain of a closed pipe.
         out = _claim_stdout()
-        _claim_exit()
+        claim_exit()
         code = dispatch(sys.argv[1:], out, signals.listen)
     except Interrupted as stop:
         code = stop.exit
@@ -44,18 +43,6 @@ def _claim_stdout() -> TextIO:
     return out
 
 
-def _claim_exit() -> None:
-    """An agent or a tool that calls `os._exit(0)` must not turn a run with no results green."""
-    process = os.getpid()
-
-    def exit_trial(status: int) -> NoReturn:
-        if os.getpid() != process:  # This is how a forked child ends.
-            _exit(status)
-        raise SystemExit(status)
-
-    os._exit = exit_trial
-
-
 def _leave(code: int) -> NoReturn:
     """Exit without waiting for threads, since an agent that timed out may have left one running for ever."""
     signals.stop_listening()
@@ -65,4 +52,4 @@ def _leave(code: int) -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError, ValueError, AttributeError):
             stream.flush()
-    _exit(code)
+    real_exit(code)

@@ -4,17 +4,18 @@ from typing import Protocol
 
 from evalctl.contract.errors import EvalctlError
 from evalctl.runs.suite import Attempt, Graded
+from evalctl.scores.trial import TrialError
 
 
 class AttemptLost(Exception):
     """An attempt vanished with the process that made it, and left nothing in its folder.
 
-    The trial gets a new attempt, unless `final` says why it will get no more in this call.
+    `cause` says how. The trial gets a new attempt, unless `final` says why it will get no more in this call.
     """
 
-    def __init__(self, final: EvalctlError | None = None) -> None:
+    def __init__(self, cause: TrialError, final: EvalctlError | None = None) -> None:
         super().__init__()
-        self.final = final
+        self.cause, self.final = cause, final
 
 
 class Executor(Protocol):

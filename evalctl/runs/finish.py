@@ -131,7 +131,7 @@ def _results(
 
 
 def _retried_trials(run: RunDir) -> int:
-    """Trials with an earlier attempt that reached an outcome. One cut short by a crash is not a reroll."""
+    """Trials with a marked earlier attempt. One cut short by evalctl's own end is not a reroll."""
     return len({marker.parent.parent for marker in run.attempts.glob(f"*/*/{MARKER}")})
 
 

@@ -4,6 +4,7 @@ import asyncio
 import os
 from collections.abc import Iterable, Iterator
 from functools import partial
+from pathlib import Path
 from typing import Protocol
 
 from evalctl.contract.errors import EvalctlError
@@ -13,10 +14,10 @@ from evalctl.runs.ledger import Ledger
 from evalctl.runs.markers import read_marker, write_marker
 from evalctl.runs.record import RunRecord
 from evalctl.runs.results import IncompleteReason
-from evalctl.runs.suite import Attempt, Suite
+from evalctl.runs.suite import Attempt, Graded, Suite
 from evalctl.runs.survey import owed_trials
 from evalctl.scores.cases import Case
-from evalctl.scores.trial import Outcome
+from evalctl.scores.trial import Grade, Outcome
 
 Owed = tuple[Case, int]
 
@@ -54,10 +55,10 @@ def _earlier_attempts(run: RunDir, case: Case, trial: int) -> int:
     return max((int(folder.name) + 1 for folder in folders if folder.name.isdecimal()), default=0)
 
 
-def set_aside(run: RunDir, case: Case, trial: int) -> None:
+def set_aside(run: RunDir, case: Case, trial: int) -> Path:
     earlier = run.earlier_attempts(case.id, trial)
     earlier.mkdir(parents=True, exist_ok=True)
-    run.trial_folder(case.id, trial).rename(earlier / str(_earlier_attempts(run, case, trial)))
+    return run.trial_folder(case.id, trial).rename(earlier / str(_earlier_attempts(run, case, trial)))
 
 
 class Trials:
@@ -118,6 +119,11 @@ class Trials:
         try:
             graded = await self._executor.attempt(attempt)
         except AttemptLost as lost:
+            # The agent may have crashed its process, so the next attempt must count as a retry.
+            folder = set_aside(self._run, attempt.case, attempt.trial)
+            write_marker(
+                folder, attempt.case.id, attempt.trial, Graded(Grade(outcome="skipped", error=lost.cause), {})
+            )
             if lost.final is None:
                 self._lost.append((attempt.case, attempt.trial))
             self._abandoned = self._abandoned or lost.final

@@ -9,6 +9,7 @@ from evalctl.contract.errors import EvalctlError
 from evalctl.files.store import read_json
 from evalctl.runs.cluster.host import Host
 from evalctl.runs.directory import RunDir
+from evalctl.runs.exit_guard import claim_exit, real_exit
 from evalctl.runs.suite import Suite
 from evalctl.workflows.dask_queue import OPTIONS_FILE, PROJECT
 from evalctl.workflows.options import RunOptions
@@ -30,19 +31,21 @@ def open_parcel(run: RunDir) -> Suite:
             raise EvalctlError(
                 Code.DASK_INCOMPATIBLE,
                 f"The {role} is {here.description} there, and the run's is {who.description}.",
-                "Install the same code on every worker, or move it into the project, from where it travels.",
+                "Install the same code on every worker, or name it by a relative path inside the project, "
+                "from where it travels.",
             )
     return cast.suite
 
 
 def main() -> None:
+    claim_exit()
     sweep()
     scratch = Scratch()
     try:
         Host(open_parcel, scratch.path).serve()
     finally:
         scratch.close()
-    os._exit(0)  # An agent that timed out may have left a thread running for ever.
+    real_exit(0)  # An agent that timed out may have left a thread running for ever.
 
 
 if __name__ == "__main__":

@@ -9,10 +9,11 @@ from evalctl.runs.regrade import CannotRegrade
 from evalctl.runs.suite import Graded
 from evalctl.scores.cases import Case
 from evalctl.workspace import evidence as files
-from evalctl.workspace.copying import Changed, lay
+from evalctl.workspace.copying import Changed
 from evalctl.workspace.evidence import NotWhole, read_evidence
 from evalctl.workspace.grading import grade_folder, store_score
 from evalctl.workspace.load import LoadedSuite
+from evalctl.workspace.replicas import relinked, replicate
 from evalctl.workspace.scene import Scene, store_inputs
 from evalctl.workspace.scratch import sweep
 from evalctl.workspace.stage import Stage
@@ -75,7 +76,7 @@ def _copy_trial(source: Path, folder: Path, after: Entries) -> None:
         if file.is_file() and not file.is_symlink() and file.name not in (MARKER, files.SCORE):
             shutil.copyfile(file, folder / file.name)
     if (source / files.WORKSPACE).is_dir():
-        lay(after, source / files.WORKSPACE, folder / files.WORKSPACE, verify=False)
+        replicate(after, source / files.WORKSPACE, folder / files.WORKSPACE, verify=False)
 
 
 def _restore(after: Entries, source: Path, workspace: str) -> None:
@@ -84,7 +85,7 @@ def _restore(after: Entries, source: Path, workspace: str) -> None:
             f"the scorers need {files.WORKSPACE}/, which was deleted, or could not leave its Dask worker."
         )
     try:
-        lay(after, source / files.WORKSPACE, workspace)
+        replicate(relinked(after, workspace), source / files.WORKSPACE, workspace)
     except Changed as changed:
         path = Path(changed.file).relative_to(source)
         raise CannotRegrade(

@@ -102,7 +102,9 @@ class Scene(Struct, frozen=True, kw_only=True):
             ),
             self.stage.watchdog,
         )
-        return ended, *kept_streams(ended, self.redactor, cap)
+        if ended.exit_code != 0 and (no_room := self.stage.scorers.lack_of_room()):
+            raise no_room
+        return ended, *await asyncio.to_thread(kept_streams, ended, self.redactor, cap)
 
 
 def kept_streams(ended: Ended, redactor: Redactor, cap: int) -> tuple[Kept, Kept]:

@@ -4,8 +4,10 @@
 # ruff: noqa: PTH102, PTH103, PTH108, PTH114
 
 import asyncio
+import errno
 import fcntl
 import os
+import re
 import subprocess
 import tempfile
 from contextlib import suppress
@@ -14,7 +16,10 @@ from pathlib import Path
 from evalctl.files.removal import remove_tree
 
 _PREFIX = "evalctl-scratch-"
+_FOLDER = re.compile(rf"/(?:.*/)?{_PREFIX}[^/]+/[0-9a-f]+/")
 _FEW_ENTRIES, _BATCH = 32, 256
+# A write can be refused while the last few blocks are still free.
+_LEAST_ROOM_BYTES = 2**18
 
 
 class Scratch:
@@ -40,6 +45,16 @@ class Scratch:
             os.makedirs(folder)
         return folder
 
+    def lack_of_room(self) -> OSError | None:
+        """What to raise if the disk is full, so that a program's failure may not be its own."""
+        disk = os.fstatvfs(self._lock)
+        blocks = disk.f_bfree if os.geteuid() == 0 else disk.f_bavail
+        # A file system that has no such limit gives a total of 0.
+        has_bytes = not disk.f_blocks or blocks * disk.f_frsize >= _LEAST_ROOM_BYTES
+        if has_bytes and (not disk.f_files or disk.f_favail):
+            return None
+        return OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(self.path.parent))
+
     async def discard(self, folder: str) -> None:
         """Removes a directory's files now, and the directory soon."""
         if (emptied := _empty_out(folder)) is None:
@@ -64,6 +79,11 @@ class Scratch:
             self._removers.append(
                 subprocess.Popen(["rmdir", *batch], env={}, stdin=nothing, stdout=nothing, stderr=nothing)
             )
+
+
+def within_folder(path: str) -> str | None:
+    """The rest of an absolute path that leads into a `Scratch.folder`, of any process on any machine."""
+    return path[found.end() :] if (found := _FOLDER.match(path)) else None
 
 
 def sweep() -> None:

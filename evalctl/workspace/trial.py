@@ -27,14 +27,17 @@ from evalctl.workspace.load import LoadedCase
 from evalctl.workspace.patch import make_patch
 from evalctl.workspace.program import Places
 from evalctl.workspace.redaction import Kept
+from evalctl.workspace.replicas import replicate
 from evalctl.workspace.scene import SUITE_COPY, Scene, kept_streams, places_in, store_inputs
 from evalctl.workspace.scorers import SCORERS
+from evalctl.workspace.scratch import remove
 from evalctl.workspace.stage import Stage
 from evalctl.workspace.tree import Entries, changes, is_small, restore_access, scan
 
 T = TypeVar("T")
 # Does the agent's part, in the places that it is given.
 Actor = Callable[[Places], Awaitable[Ended]]
+_PATTERN_KEYS = frozenset(("text_regex", "json_schema"))
 
 
 async def run_scorers(scene: Scene) -> None:
@@ -54,14 +57,16 @@ class Trial:
         self._places = places_in(self._home, case, f"{self._home}/{SUITE_COPY}")
         self._workspace = self._places.workspace
         self._written: dict[str, bytes] = {}
+        self._no_room: OSError | None = None
 
     async def play(self, actor: Actor) -> Graded:
         fixture, suite = self._case.fixture, self._stage.suite
         await self._handle(fixture.is_small and suite.view.is_small, self._set_up)
         ended = await actor(self._places)
-        is_little = fixture.is_small and is_small(self._workspace)
+        self._no_room = self._stage.runners.lack_of_room()
+        is_little = fixture.is_small and not self._applies_patterns() and is_small(self._workspace)
         after, report = await self._handle(is_little, partial(self._record, ended))
-        if suite.runs_scorers and report.duration_ms >= unscored.WORTH_KEEPING_MS:
+        if suite.runs_scorers and report.duration_ms >= unscored.WORTH_KEEPING_MS and not self._no_room:
             keep = partial(unscored.keep, self._folder, self._workspace, fixture.entries, after, report)
             await self._handle(is_little, keep)
             return await self._score_kept(after, report)
@@ -90,6 +95,11 @@ class Trial:
     async def _handle(self, is_little: bool, work: Callable[[], T]) -> T:
         """For a small folder, a thread costs more than the work."""
         return work() if is_little else await self._stage.aside(self._case.fixture, work)
+
+    def _applies_patterns(self) -> bool:
+        """One can take seconds, in which the event loop would read no runner's pipe and keep no deadline."""
+        keys = self._case.record.get("expect") or ()
+        return bool(self._config.spec.runner.redact_patterns) or not _PATTERN_KEYS.isdisjoint(keys)
 
     def _set_up(self) -> None:
         view = self._stage.suite.view
@@ -190,7 +200,22 @@ class Trial:
         graded = grade_folder(self._config.scorers, self._folder, self._written)
         if graded is None:
             raise OSError(errno.EIO, "a file that was just written is gone or damaged", str(self._folder))
+        if self._no_room and graded.grade.outcome != "passed":
+            os.unlink(f"{self._folder}/{files.RUNNER}")  # Or a resume would take the attempt for whole.
+            raise self._no_room
         store_score(self._folder, self._case.id, graded.grade)
         if not is_moved:  # It is on another file system, and a crash while copying must not cost the grade.
-            lay(after, self._workspace, kept, verify=False)
+            _keep_copy(after, self._workspace, kept)
         return graded
+
+
+def _keep_copy(after: Entries, workspace: str, kept: str) -> None:
+    """All of the workspace or none, so that nobody takes a part of it for the runner's work."""
+    part = f"{kept}.part"
+    try:
+        replicate(after, workspace, part, verify=False)
+        remove(kept)  # Whatever a scorer left there.
+        os.rename(part, kept)
+    except OSError:
+        remove(part)
+        raise

@@ -39,8 +39,8 @@ def test_a_trial_past_the_limit_travels_without_its_workspace(tmp_path, capsys):
 @pytest.mark.parametrize("path", ["../escaped", "link/escaped", "link", "{}/escaped"])
 def test_nothing_is_unpacked_outside_the_folder(tmp_path, path):
     entries = [
-        (b"link", stat.S_IFLNK, os.fsencode(tmp_path / "escaped" if path == "link" else tmp_path)),
-        (os.fsencode(path.format(tmp_path)), stat.S_IFREG | 0o644, b"x"),
+        (b"link", stat.S_IFLNK, 0, os.fsencode(tmp_path / "escaped" if path == "link" else tmp_path)),
+        (os.fsencode(path.format(tmp_path)), stat.S_IFREG | 0o644, 0, b"x"),
     ]
 
     with pytest.raises(OSError):

@@ -1,5 +1,6 @@
 """Runs on workers that cannot open the project."""
 
+import errno
 import json
 from collections import Counter
 from itertools import accumulate
@@ -7,7 +8,7 @@ from itertools import accumulate
 import pytest
 
 import evalctl
-from evalctl.runs.cluster import relay
+from evalctl.runs.cluster import packing, relay
 from tests.support.cli import ACK, wait_until
 from tests.support.shop import good_agent, rash_agent, set_up_shop
 from tests.support.workspace import case, write_suite
@@ -51,7 +52,8 @@ def test_a_domain_gives_the_local_hash_and_its_agent_gets_the_workers_credential
 
 
 def test_a_workspace_suite_gives_the_local_hash_and_each_folder_comes_back_whole(cli, cluster):
-    makes = "mkdir -p d/empty; printf '\\377' > d/tool; chmod 750 d/tool; ln -s /no/such d/link; echo done"
+    makes = "mkdir -p d/empty; printf '\\377' > d/tool; chmod 750 d/tool; ln -s /no/such d/link; "
+    makes += "TZ=UTC touch -t 197001020000 d/tool"
     cases = case(makes, "makes", exit_code=0), case("exit 3", "Fails/1", exit_code=0)
     write_suite(cli, *cases, scorers=[{"name": "exit-code"}])
     cli.write("tools/agent.py", "import subprocess, sys, words\nsys.exit(subprocess.call(words.ARGV))\n")
@@ -67,7 +69,24 @@ def test_a_workspace_suite_gives_the_local_hash_and_each_folder_comes_back_whole
     assert names[0] == names[1]
     made = far / "cases/makes@1/workspace/d"
     assert ((made / "tool").read_bytes(), (made / "tool").stat().st_mode & 0o777) == (b"\xff", 0o750)
-    assert str((made / "link").readlink()) == "/no/such"
+    assert (str((made / "link").readlink()), (made / "tool").stat().st_mtime) == ("/no/such", 86400)
+
+
+def test_a_trial_whose_workspace_does_not_fit_in_the_run_is_not_repeated(cli, cluster, monkeypatch):
+    def write(path, *rest, real=packing._write):
+        if path.name == "large":
+            raise OSError(errno.ENOSPC, "No space left on device")
+        real(path, *rest)
+
+    cli.write("log/lines", "")
+    task = f"echo ran >> {cli.cwd}/log/lines; touch large"
+    write_suite(cli, case(task, exit_code=0), scorers=[{"name": "exit-code"}])
+    monkeypatch.setattr(packing, "_write", write)
+    run = ("run", "s", "--run-id", "r", "--fail-on-fail", ACK, *cluster.flags)
+
+    assert cli(*run).error["code"] == "E_STORAGE_FAILED"
+
+    assert (cli(*run).exit, logged(cli)) == (0, ["ran"])
 
 
 def test_a_module_agent_travels_with_what_it_imports_also_from_the_python_api(cli, cluster):
@@ -132,18 +151,30 @@ def test_a_task_that_dask_runs_twice_is_attempted_and_recorded_once(cli, cluster
 
 
 def test_a_trial_that_ends_its_process_is_given_up_and_its_neighbours_are_not(cli, cluster):
-    then = "self.session.record_usage('own', 1); time.sleep(0.1); 'C3' in message and os._exit(9)"
+    then = "self.session.record_usage('own', 1); time.sleep(0.1); 'C3' in message and os.kill(os.getpid(), 9)"
     run = set_up_shop(cli, good_agent(logging(cli, "message[-2:], self.session.id", then)))
 
     error = cli(*run, "--jobs", 3, "--run-id", "r", *cluster.flags).error
 
     assert (error["code"], error["exit_code"]) == ("E_DASK_LOST", 4)
-    assert '"shipped" was lost 3 times' in error["message"] and "exited with code 9" in error["message"]
+    assert '"shipped" was lost 3 times' in error["message"] and "signal 9" in error["message"]
     assert len(set(logged(cli))) == len(logged(cli)), "A session id was used twice."
     assert Counter(line[:2] for line in logged(cli))["C3"] == 3
     ledger = (cli.cwd / "evals/runs/r/usage.jsonl").read_text().split("\n")[1:]
     assert [entry["attempt"] for entry in map(json.loads, ledger) if entry["case"] == "shipped"] == [0, 1, 2]
     assert cli("status", "r").data["trials"]["graded"] == 2
+
+
+@pytest.mark.parametrize(
+    ("ending", "exit", "retried"), [("os._exit(0)", 4, 0), ("os.kill(os.getpid(), 9)", 0, 1)]
+)
+def test_an_agent_that_ends_its_process_once_is_not_quietly_tried_again(cli, cluster, ending, exit, retried):
+    then = f"'.' in self.session.id.rpartition('#')[2] or {ending}"
+    run = set_up_shop(cli, good_agent(then))
+
+    reply = cli(*run, "--tasks", "shipped", *cluster.flags)
+
+    assert (reply.exit, reply.data["scores"]["retried_trials"]) == (exit, retried)
 
 
 def test_a_worker_with_another_version_is_refused_before_any_trial_and_gets_none_later(cli, cluster):
@@ -173,7 +204,7 @@ def test_a_worker_with_another_version_is_refused_before_any_trial_and_gets_none
     ("agent", "code", "cause"),
     [
         ("open('prompt.md')\n" + good_agent(), "E_AGENT_UNAVAILABLE", "FileNotFoundError"),
-        ("import os; os._exit(7)", "E_DASK_UNAVAILABLE", "exited with code 7"),
+        ("import ctypes; ctypes.CDLL(None)._exit(7)", "E_DASK_UNAVAILABLE", "exited with code 7"),
     ],
     ids=["raises", "dies"],
 )

@@ -47,8 +47,8 @@ def test_a_python_agents_mishap_skips_its_trial_alone_and_a_resume_makes_it_good
     mishaps = {
         hang: TIMED_OUT,
         ENDLESS.format(tool): "E_AGENT_FAILED: The agent made over 5 calls in one turn.",
-        "sys.exit(0)": "E_AGENT_FAILED: The agent raised SystemExit: 0",
-        "os._exit(0)": "E_AGENT_FAILED: The agent raised SystemExit: 0",
+        "sys.exit(0)": "E_AGENT_FAILED: The agent raised SystemExit: 0 (agent.py:",
+        "os._exit(0)": "E_AGENT_FAILED: The agent raised SystemExit: 0 (agent.py:",
         "return 'x' * (8 * 2**20 + 1)": "E_AGENT_FAILED: The agent's reply is over 8 MiB.",
     }
     count = len(mishaps)

@@ -98,7 +98,7 @@ def test_a_large_workspace_on_another_file_system_is_copied_into_the_run(cli, mo
     rename, refused = os.rename, []
 
     def within_one_device(path, target):
-        if Path(target).name == "workspace":
+        if Path(target).name == "workspace" and Path(path).parent != Path(target).parent:
             refused.append(path)
             raise OSError(errno.EXDEV, "Invalid cross-device link")
         return rename(path, target)

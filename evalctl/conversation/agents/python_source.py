@@ -18,6 +18,7 @@ from evalctl.conversation.agents.exchange import cannot_start
 from evalctl.conversation.agents.files import digest_of, locate, read_code
 from evalctl.files.canon import short_hash
 from evalctl.files.imports import imports_from_root
+from evalctl.runs import exit_guard
 
 _LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 
@@ -92,7 +93,7 @@ def import_agent(source: PythonSource) -> Any:
 
 def describe(error: BaseException) -> str:
     """An exception with the last line of the user's own code that it passed through."""
-    ours = (str(Path(__file__).parents[1]), sysconfig.get_path("stdlib"), "<frozen")
+    ours = (str(Path(__file__).parents[1]), exit_guard.__file__, sysconfig.get_path("stdlib"), "<frozen")
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)

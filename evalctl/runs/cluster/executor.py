@@ -20,10 +20,11 @@ from evalctl.files.store import decode_json, encode_json
 from evalctl.runs.cluster import relay
 from evalctl.runs.cluster.connection import connect, patience
 from evalctl.runs.cluster.crew import Crew, Member
-from evalctl.runs.cluster.packing import unpack
+from evalctl.runs.cluster.packing import slimmed, unpack
 from evalctl.runs.cluster.wire import SPENDING_TOPIC, Order, Outcome, Parcel
 from evalctl.runs.executor import AttemptLost
 from evalctl.runs.suite import WORTH_FLUSHING_SECONDS, Attempt, Graded, Suite
+from evalctl.scores.trial import TrialError
 from evalctl.scores.usage import Spend
 
 MAX_LOSSES = 3
@@ -82,13 +83,14 @@ class DaskExecutor:
                 self._crew.retire(member)
                 self._losses[trial] += 1
                 raise AttemptLost(
-                    _gave_up(attempt, member, answer) if self._losses[trial] == MAX_LOSSES else None
+                    TrialError(Code.DASK_LOST, f"The attempt was lost: {answer}."),
+                    _gave_up(attempt, member, answer) if self._losses[trial] == MAX_LOSSES else None,
                 )
         outcome = self._settle(ticket, answer[0], member)
         assert outcome.graded is not None
         is_dear = bool(outcome.spends) or time.monotonic() - began >= WORTH_FLUSHING_SECONDS
-        durable = set(outcome.graded.artifacts.values()) if is_dear else set()
-        await asyncio.to_thread(_bring_home, answer[1], attempt, durable)
+        evidence = set(outcome.graded.artifacts.values())
+        await asyncio.to_thread(_bring_home, answer[1], attempt, evidence, evidence if is_dear else set())
         return outcome.graded
 
     async def close(self) -> None:
@@ -140,7 +142,17 @@ class DaskExecutor:
         return outcome
 
 
-def _bring_home(files: bytes, attempt: Attempt, durable: set[str]) -> None:
+def _bring_home(files: bytes, attempt: Attempt, evidence: set[str], durable: set[str]) -> None:
+    """A disk with no room for a trial's workspace may have room for what a resume needs to grade it."""
+    try:
+        _land(files, attempt, durable)
+    except OSError:
+        with suppress(OSError):
+            _land(slimmed(files, evidence), attempt, durable)
+        raise
+
+
+def _land(files: bytes, attempt: Attempt, durable: set[str]) -> None:
     """In one step, since a resume would grade whatever half a folder held."""
     arriving = attempt.run_dir / f".arriving-{short_hash(attempt.folder.name)}"
     if arriving.exists():

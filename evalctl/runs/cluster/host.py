@@ -19,6 +19,7 @@ from evalctl.files.store import decode_json, encode_json
 from evalctl.runs.cluster.packing import pack_trial, unpack
 from evalctl.runs.cluster.wire import LENGTH, Frame, Order, Outcome, decode_frame, encode_frame
 from evalctl.runs.directory import RunDir
+from evalctl.runs.exit_guard import real_exit
 from evalctl.runs.loop import Loop
 from evalctl.runs.suite import Attempt, Graded, Suite
 from evalctl.scores.usage import Spend
@@ -68,7 +69,7 @@ class Host:
         time.sleep(0 if self._is_importing else _LAST_SECONDS)
         with suppress(OSError):
             remove_tree(self._home)
-        os._exit(1)
+        real_exit(1)
 
     def _open(self, frame: Frame) -> None:
         spends: list[Spend] = []

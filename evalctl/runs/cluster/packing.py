@@ -15,12 +15,15 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+_LATEST_NS = 2**63 - 1
+
 
 class _Entry(Struct, frozen=True, array_like=True):
     """`content` is a link's target, or a file's bytes. A folder comes before what it holds."""
 
     path: bytes
     mode: int
+    modified_ns: int
     content: bytes
 
 
@@ -37,8 +40,8 @@ def pack(folder: Path, most_bytes: int, only: Container[str] | None = None) -> b
             content = Path(os.fsdecode(found.path)).read_bytes()
         elif not found.is_dir():
             continue
-        entries.append(_Entry(path, facts.st_mode, content))
-    return zlib.compress(msgspec.msgpack.encode(entries), 1)
+        entries.append(_Entry(path, facts.st_mode, min(max(facts.st_mtime_ns, 0), _LATEST_NS), content))
+    return _encode(entries)
 
 
 def pack_trial(folder: Path, evidence: Iterable[str], most_bytes: int) -> bytes:
@@ -51,11 +54,19 @@ def pack_trial(folder: Path, evidence: Iterable[str], most_bytes: int) -> bytes:
         return pack(folder, 4 * most_bytes, files | {file.partition("/")[0] for file in evidence})
 
 
+def slimmed(packed: bytes, evidence: Iterable[str]) -> bytes:
+    """A packed trial without its folders that hold no evidence."""
+    wanted = {os.fsencode(file.partition("/")[0]) for file in evidence}
+    entries = _decode(packed)
+    left_out = {entry.path for entry in entries if stat.S_ISDIR(entry.mode)} - wanted
+    return _encode([entry for entry in entries if entry.path.partition(b"/")[0] not in left_out])
+
+
 def unpack(packed: bytes, into: Path, durable: Container[str] = ()) -> None:
     """Makes `into`. Nothing is written outside it, or through a link. `durable` names the files to flush."""
     into.mkdir()
-    folders = {"": 0}
-    for entry in msgspec.msgpack.decode(zlib.decompress(packed), type=list[_Entry]):
+    folders, entries = {"": 0}, _decode(packed)
+    for entry in entries:
         path = os.fsdecode(entry.path)
         parent, _, name = path.rpartition("/")
         if parent not in folders or name in ("", ".", "..") or path.startswith("/"):
@@ -70,6 +81,16 @@ def unpack(packed: bytes, into: Path, durable: Container[str] = ()) -> None:
     for path, mode in folders.items():
         if path:
             (into / path).chmod(mode & 0o777 | stat.S_IRWXU)
+    for entry in entries:  # Build tools go by these, when a workspace is graded again.
+        os.utime(into / os.fsdecode(entry.path), ns=(entry.modified_ns,) * 2, follow_symlinks=False)
+
+
+def _encode(entries: list[_Entry]) -> bytes:
+    return zlib.compress(msgspec.msgpack.encode(entries), 1)
+
+
+def _decode(packed: bytes) -> list[_Entry]:
+    return msgspec.msgpack.decode(zlib.decompress(packed), type=list[_Entry])
 
 
 def _walk(root: bytes, only: Container[str] | None) -> Iterator[tuple[bytes, os.DirEntry[bytes]]]:

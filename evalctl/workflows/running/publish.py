@@ -60,7 +60,7 @@ def write_reports(run: RunDir, results: Results, options: RunOptions) -> None:
         _write_markdown(run, results)
     if _wants_page(results, options):
         with suppress(Exception):
-            write_bytes(run.html, report_html(run, results).encode())
+            write_bytes(run.html, report_html(run, results).encode(), durable=True)
 
 
 def hand_over(run: RunDir, results: Results, options: RunOptions) -> HandedOver:

@@ -93,7 +93,7 @@ def _notices(done: Conducted, options: RunOptions) -> list[Notice]:
             Notice(Code.RESERVATION_RECLAIMED, f'Run "{done.run.id}" was taken over from a dead process.')
         )
     if options.resume is not None and not done.attempted:
-        notices.append(Notice(Code.RESUME_NOTHING_PENDING, "Every trial already had a grade."))
+        notices.append(Notice(Code.RESUME_NOTHING_PENDING, "No trial had to be attempted."))
     if done.reused:
         message = (
             f'Nothing was run: "{done.run.id}" finished earlier, so the gates were judged '

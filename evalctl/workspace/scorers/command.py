@@ -1,5 +1,6 @@
 """`command`: a program of the suite's that prints its own verdict."""
 
+import asyncio
 import json
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Any
@@ -42,11 +43,15 @@ class Command(ProgramScorer):
     async def execute(self, entry: ScorerEntry, scene: "Scene") -> None:
         async with scene.trusted_places() as places:
             ended, stdout, stderr = await scene.run(entry, places, self.default_timeout)
-        try:
-            verdict = _verdict(_printed(ended, stdout.truncated), scene.redactor)
-        except ValueError as cause:
-            verdict = no_verdict("scorer", scene.redactor.text(str(cause)))
+        verdict = await asyncio.to_thread(_heard, ended, stdout.truncated, scene.redactor)
         store_verdict(scene.folder, entry, verdict, stdout, stderr)
+
+
+def _heard(ended: Ended, truncated: bool, redactor: Redactor) -> Verdict:
+    try:
+        return _verdict(_printed(ended, truncated), redactor)
+    except ValueError as cause:
+        return no_verdict("scorer", redactor.text(str(cause)))
 
 
 def _printed(ended: Ended, truncated: bool) -> Any:

@@ -1,5 +1,6 @@
 """`tests`: any command, run on a copy of the finished workspace. Exit 0 passes."""
 
+import asyncio
 import re
 from collections.abc import Iterator
 from functools import partial
@@ -15,6 +16,7 @@ from evalctl.workspace.evidence import Evidence, store
 from evalctl.workspace.launch import Ended
 from evalctl.workspace.program import Places
 from evalctl.workspace.redaction import Kept, pattern_fault
+from evalctl.workspace.replicas import make_newest, relinked, replicate
 from evalctl.workspace.scorers.program import ProgramScorer, store_verdict, verdict_file
 from evalctl.workspace.scorers.protection import Protection
 from evalctl.workspace.scorers.protocol import Verdict, no_verdict, unless
@@ -53,9 +55,10 @@ class Tests(ProgramScorer):
             verdict = unless([{"why": "the workspace changed after the runner ended"}])
             store_verdict(scene.folder, entry, verdict, Kept(), Kept())
         else:
-            store_verdict(scene.folder, entry, _verdict(entry, ended, stdout, stderr), stdout, stderr)
+            verdict = await asyncio.to_thread(_verdict, entry, ended, stdout, stderr)
+            store_verdict(scene.folder, entry, verdict, stdout, stderr)
             if undone:
-                store(scene.folder, verdict_file(entry, _UNDONE), scene.redactor.text("\n".join(undone)))
+                store(scene.folder, verdict_file(entry, _UNDONE), undone)
 
     def judge(self, entry: ScorerEntry, evidence: Evidence) -> Verdict:
         verdict = super().judge(entry, evidence)
@@ -68,7 +71,7 @@ class Tests(ProgramScorer):
         return structs.replace(verdict, note=f"{preface}\n{verdict.note}".strip())
 
 
-def _assemble(entry: ScorerEntry, scene: "Scene", target: str) -> list[str]:
+def _assemble(entry: ScorerEntry, scene: "Scene", target: str) -> str:
     """The agent's work, then what is protected from it, then the hidden files. Returns what was undone."""
     fixture, hidden = scene.case.fixture, scene.case.hidden
     protection = Protection(entry, fixture.entries, hidden.entries if hidden else ())
@@ -78,15 +81,18 @@ def _assemble(entry: ScorerEntry, scene: "Scene", target: str) -> list[str]:
         for found in scene.after
         if not protection.covers(found.path) and (found in original or not _leads_out(found, scene.workspace))
     )
-    lay(kept, scene.workspace, target)
-    lay(protection.to_restore(), fixture.within(scene.snapshot), target)
+    replicate(relinked(kept, target), scene.workspace, target)
+    lay(restored := protection.to_restore(), fixture.within(scene.snapshot), target)
+    make_newest(restored, target)
     if hidden:
         lay(hidden.entries, hidden.within(scene.snapshot), target)
-    return [
+        make_newest(hidden.entries, target)
+    undone = "\n".join(
         change.path
         for change in changes(fixture.entries, scene.after)
         if change.kind != "directory" and protection.covers(change.path) and "__pycache__" not in change.path
-    ]
+    )
+    return undone and scene.redactor.text(undone)
 
 
 def _leads_out(found: Entry, workspace: str) -> bool:

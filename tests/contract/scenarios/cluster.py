@@ -2,7 +2,15 @@ from tests.support.shop import good_agent, set_up_shop
 
 
 def a_dask_cluster_that_does_not_work(cli, monkeypatch):
-    run = (*set_up_shop(cli, good_agent("os._exit(9)")), "--tasks", "shipped", "--queue", "dask", "--jobs", 1)
+    run = (
+        *set_up_shop(cli, good_agent("os.kill(os.getpid(), 9)")),
+        "--tasks",
+        "shipped",
+        "--queue",
+        "dask",
+        "--jobs",
+        1,
+    )
     monkeypatch.setattr("evalctl.runs.cluster.executor.MAX_LOSSES", 1)
     cli(*run)
     monkeypatch.setattr("evalctl.runs.cluster.connection.TOOL_VERSION", "0.0.1")

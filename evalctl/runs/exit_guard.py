@@ -1,0 +1,20 @@
+"""An agent or a tool that calls `os._exit` ends its trial, and not the process that attempts the others.
+
+Otherwise `os._exit(0)` would turn a run with no results green.
+"""
+
+import os
+from typing import NoReturn
+
+real_exit = os._exit
+
+
+def claim_exit() -> None:
+    process = os.getpid()
+
+    def exit_trial(status: int) -> NoReturn:
+        if os.getpid() != process:  # This is how a forked child ends.
+            real_exit(status)
+        raise SystemExit(status)
+
+    os._exit = exit_trial

@@ -1,0 +1,54 @@
+"""A disk that fills under a runner or a scorer is no failure of the agent's."""
+
+import errno
+import os
+from types import SimpleNamespace
+
+import pytest
+
+from tests.support.workspace import case, play, run, statuses
+
+
+@pytest.fixture
+def full(cli, monkeypatch):
+    """Every disk is full while this file exists."""
+
+    def fstatvfs(_):
+        free = 0 if flag.exists() else 10**6
+        return SimpleNamespace(f_frsize=4096, f_blocks=10**7, f_bfree=free, f_bavail=free, f_files=0)
+
+    flag = cli.cwd / "full"
+    monkeypatch.setattr(os, "fstatvfs", fstatvfs)
+    return flag
+
+
+@pytest.mark.parametrize("who", ["runner", "scorer"])
+def test_a_program_that_fails_on_a_full_disk_is_not_graded_until_there_is_room(cli, full, who):
+    script = f"[ -e {full}.freed ] || {{ touch {full}; exit 1; }}"
+    scorer = {"name": "exit-code"} if who == "runner" else {"name": "tests", "command": script, "shell": True}
+
+    error = play(cli, case(script if who == "runner" else "true", exit_code=0), scorers=[scorer]).error
+
+    assert (error["code"], error["exit_code"]) == ("E_SCORER_FAILED", 3)
+    assert "No space left" in error["message"]
+    full.rename(f"{full}.freed")
+    assert (run(cli).exit, statuses(cli)) == (0, {"a": "pass"})
+
+
+def test_a_trial_that_passes_on_a_full_disk_is_kept(cli, full):
+    assert play(cli, case(f"touch {full}", exit_code=0), scorers=[{"name": "exit-code"}]).exit == 0
+    assert statuses(cli) == {"a": "pass"}
+
+
+def test_a_workspace_that_does_not_fit_in_the_run_is_left_out_whole_and_its_grade_is_kept(cli, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    log = cli.cwd / "log"
+    with monkeypatch.context() as patch:
+        patch.setattr("evalctl.workspace.trial.os", SimpleNamespace(**vars(os) | {"rename": refuse}))
+        patch.setattr("evalctl.workspace.replicas.restamp", refuse)
+        assert play(cli, case(f"echo ran >> {log}", exit_code=0), scorers=[{"name": "exit-code"}]).exit == 3
+
+    assert (run(cli).exit, statuses(cli), log.read_text()) == (0, {"a": "pass"}, "ran\n")
+    assert not [path for path in (cli.cwd / "evals/runs/r/cases/a").iterdir() if path.is_dir()]
