@@ -55,16 +55,28 @@ class ConversationSuite:
     async def check(self, first: Attempt) -> None:
         await self._agents.check()
         await self._callers.check()
-        talk = self._checked[session_id(first)] = self._open(first)
-        try:
-            await talk.start()
-        except SideFailed as failure:
+        failure = await self._start(first)
+        # A resume must get past a case on which the agent cannot start. The run began with the first case.
+        if failure and first.case.id != self.cases[0].id:
+            failure = await self._start(
+                structs.replace(first, case=self.cases[0], nonce=f"{first.nonce}-check")
+            )
+        if failure:
             raise EvalctlError(
                 Code.AGENT_UNAVAILABLE,
                 f'The agent "{self._agents.participant.spec}" cannot start. {failure}',
                 "Fix the agent and run the command again. No trial was attempted.",
                 flag="--agent",
-            ) from None
+            )
+
+    async def _start(self, attempt: Attempt) -> SideFailed | None:
+        talk = self._checked[session_id(attempt)] = self._open(attempt)
+        try:
+            await talk.start()
+        except SideFailed as failure:
+            self._checked.pop(session_id(attempt)).close()
+            return failure
+        return None
 
     async def attempt(self, attempt: Attempt) -> Graded:
         talk = self._checked.pop(session_id(attempt), None) or self._open(attempt)

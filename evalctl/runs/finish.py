@@ -15,6 +15,7 @@ from evalctl.runs.markers import MARKER, read_marker
 from evalctl.runs.record import FORMAT_VERSION, RunRecord
 from evalctl.runs.results import IncompleteReason, Results, caller_notes, judged
 from evalctl.runs.suite import Graded
+from evalctl.runs.suspects import DIED
 from evalctl.scores.cases import Case, CaseResult, judge_case
 from evalctl.scores.patterns import Patterns
 from evalctl.scores.projection import report_hash, tally
@@ -131,8 +132,8 @@ def _results(
 
 
 def _retried_trials(run: RunDir) -> int:
-    """Trials with a marked earlier attempt. One cut short by evalctl's own end is not a reroll."""
-    return len({marker.parent.parent for marker in run.attempts.glob(f"*/*/{MARKER}")})
+    """Trials with an earlier attempt that ended, or that may have crashed its process."""
+    return len({file.parent.parent for name in (MARKER, DIED) for file in run.attempts.glob(f"*/*/{name}")})
 
 
 def _manifest_entry(run: RunDir, case: CaseResult, input_hash: str, first: Graded) -> _Entry:

@@ -16,7 +16,7 @@ from evalctl.runs.trials import Owed, set_aside
 from evalctl.scores.trial import Grade, TrialError
 
 # An empty file, in the folder of an attempt during which the process died.
-_DIED = ".died"
+DIED = ".died"
 # By how many of a trial's attempts have one.
 _LAST, _ALONE, _SKIPPED = 2, 3, 4
 
@@ -29,7 +29,7 @@ def line_up(
     `has_died` is of the run's last process. `may_skip` says that a resume attempts a skipped trial again.
     """
     cut_short = _clear_away(run, owed, has_died)
-    deaths = Counter(note.parents[1].name for note in run.attempts.glob(f"*/*/{_DIED}"))
+    deaths = Counter(note.parents[1].name for note in run.attempts.glob(f"*/*/{DIED}"))
     together, last, alone = list[Owed](), list[Owed](), list[Owed]()
     for case, trial in owed:
         folder = run.trial_folder(case.id, trial)
@@ -49,7 +49,7 @@ def _clear_away(run: RunDir, owed: Sequence[Owed], has_died: bool) -> set[str]:
         folder = run.trial_folder(case.id, trial)
         if folder.is_dir() and not (folder / MARKER).exists():
             if has_died:
-                (folder / _DIED).touch()
+                (folder / DIED).touch()
             set_aside(run, case, trial)
             names.add(folder.name)
     return names

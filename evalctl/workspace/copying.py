@@ -15,6 +15,8 @@ from evalctl.workspace.tree import Entry, content_of, read_through, write_all
 
 _CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL
 _REMEMBERED_BYTES, _REMEMBERED_FILE_BYTES, _ENTRY_BYTES = 2**25, 2**16, 2**7
+# 2000-01-01, which every file system and archive format can hold.
+_AGED = (946_684_800, 946_684_800)
 
 
 class Changed(Exception):
@@ -25,8 +27,19 @@ class Changed(Exception):
         self.file = file
 
 
-def lay(entries: Iterable[Entry], source: str | Path, target: str | Path, *, verify: bool = True) -> None:
-    """Whatever is in an entry's way is replaced, so nothing is ever written through a link."""
+def lay(
+    entries: Iterable[Entry],
+    source: str | Path,
+    target: str | Path,
+    *,
+    verify: bool = True,
+    aged: bool = False,
+) -> None:
+    """Whatever is in an entry's way is replaced, so nothing is ever written through a link.
+
+    `aged` gives every file the same old time. With the time of copying, the clock's ticks would decide what a
+    build tool takes to be current.
+    """
     try:
         os.mkdir(target)
     except (FileExistsError, FileNotFoundError):
@@ -40,6 +53,8 @@ def lay(entries: Iterable[Entry], source: str | Path, target: str | Path, *, ver
             except FileExistsError:
                 if _make_way(entry, Path(copy)):
                     _create(entry, origin, copy, verify)
+            if aged and entry.kind == "file":
+                os.utime(copy, _AGED)
         except Changed:
             if verify:
                 raise
@@ -53,7 +68,7 @@ class Copier:
         self._room = _REMEMBERED_BYTES
 
     def lay(self, entries: Sequence[Entry], source: str, target: str) -> None:
-        """`target` is new. Raises `Changed`."""
+        """`target` is new, and the files are aged. Raises `Changed`."""
         lay((entry for entry in entries if entry.kind != "file"), source, target)
         folder = os.open(target, os.O_RDONLY | os.O_DIRECTORY)
         try:
@@ -61,11 +76,12 @@ class Copier:
                 if entry.kind != "file":
                     continue
                 if (content := self._content(entry, source)) is None:
-                    _create(entry, f"{source}/{entry.path}", f"{target}/{entry.path}", verify=True)
+                    lay([entry], source, target, aged=True)
                     continue
                 descriptor = os.open(entry.path, _CREATE, _mode(entry), dir_fd=folder)
                 try:
                     write_all(descriptor, content)
+                    os.utime(descriptor, _AGED)
                 finally:
                     os.close(descriptor)
         finally:

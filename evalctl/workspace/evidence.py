@@ -20,7 +20,7 @@ INPUT, TASK, DIFF, OUTPUT = "input.json", "task.txt", "input.diff", "output.txt"
 RUNNER, STDOUT, STDERR = "runner.json", "runner.stdout.txt", "runner.stderr.txt"
 BEFORE, AFTER = "workspace-before.json", "workspace-after.json"
 CHANGES, CHANGE_LIST, PATCH = "workspace-diff.json", "workspace.diff", "workspace.patch"
-SCORE, WORKSPACE, VERDICTS = "score.json", "workspace", "scorers"
+SCORE, WORKSPACE, VERDICTS, STAMPS = "score.json", "workspace", "scorers", "workspace-stamps.json"
 # What every grade rests on.
 GRADED = (INPUT, RUNNER, OUTPUT, BEFORE, AFTER)
 
@@ -33,7 +33,10 @@ _OVERWRITE = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
 
 
 class RunnerReport(Struct, frozen=True, kw_only=True):
-    """`withheld` names each stream that could not be redacted, and so is not stored, with the cause."""
+    """`withheld` names each stream that could not be redacted, and so is not stored, with the cause.
+
+    `disk_full` is of the scratch directory's disk, as the runner ended.
+    """
 
     exit_code: int | None
     signal: int | None = None
@@ -49,6 +52,7 @@ class RunnerReport(Struct, frozen=True, kw_only=True):
     output_truncated: bool = False
     output_redacted: bool = False
     withheld: dict[str, str] | UnsetType = UNSET
+    disk_full: bool | UnsetType = UNSET
 
 
 class Manifest(Struct, frozen=True, omit_defaults=True):

@@ -29,6 +29,7 @@ _ARTIFACTS = {
     "score": files.SCORE,
 }
 _DERIVED = ("diff_manifest", "diff", "score")
+_DISK_FULL = TrialError(Code.SCORER_CASE_FAILED, "TMPDIR was full when the runner ended. Free some space.")
 
 Judged = list[tuple[Check, Verdict]]
 
@@ -66,7 +67,7 @@ def grade_evidence(
 ) -> Grade:
     judged = [(check_of(e, verdict), verdict) for e in scorers if (verdict := _judge(e, evidence))]
     outcome = _outcome(evidence, judged)
-    error = _error(evidence, judged)
+    error = _DISK_FULL if evidence.runner.disk_full and outcome == "skipped" else _error(evidence, judged)
     checks = tuple(check for check, _ in judged)
     return Grade(
         outcome=outcome,
@@ -103,7 +104,7 @@ def _outcome(evidence: Evidence, judged: Judged) -> Outcome:
     if evidence.runner.spawn_failed:
         return "skipped"
     if evidence.runner.timed_out or any(v.fault == "output" or (c.fails and not v.fault) for c, v in judged):
-        return "failed"
+        return "skipped" if evidence.runner.disk_full else "failed"
     return "skipped" if any(verdict.fault for _, verdict in judged) else "passed"
 
 

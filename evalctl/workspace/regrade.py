@@ -9,11 +9,11 @@ from evalctl.runs.regrade import CannotRegrade
 from evalctl.runs.suite import Graded
 from evalctl.scores.cases import Case
 from evalctl.workspace import evidence as files
-from evalctl.workspace.copying import Changed
+from evalctl.workspace.copying import Changed, lay
 from evalctl.workspace.evidence import NotWhole, read_evidence
 from evalctl.workspace.grading import grade_folder, store_score
 from evalctl.workspace.load import LoadedSuite
-from evalctl.workspace.replicas import relinked, replicate
+from evalctl.workspace.replicas import relinked, replicate, restamp, stamps_of, stored_stamps
 from evalctl.workspace.scene import Scene, store_inputs
 from evalctl.workspace.scratch import sweep
 from evalctl.workspace.stage import Stage
@@ -56,7 +56,7 @@ class WorkspaceRegrader:
                 Scene(stage=stage, case=loaded, folder=folder, workspace=workspace, after=after)
             )
             await stage.runners.discard(home)
-        graded = grade_folder(self._suite.config.scorers, folder)
+        graded = await asyncio.to_thread(grade_folder, self._suite.config.scorers, folder)
         if graded is None:
             raise CannotRegrade("a stored file is missing or damaged.")
         store_score(folder, case.id, graded.grade)
@@ -85,9 +85,10 @@ def _restore(after: Entries, source: Path, workspace: str) -> None:
             f"the scorers need {files.WORKSPACE}/, which was deleted, or could not leave its Dask worker."
         )
     try:
-        replicate(relinked(after, workspace), source / files.WORKSPACE, workspace)
+        lay(relinked(after, workspace), source / files.WORKSPACE, workspace)
     except Changed as changed:
         path = Path(changed.file).relative_to(source)
         raise CannotRegrade(
             f"{path} is no longer as the runner left it: a scorer or a later edit changed or removed it."
         ) from None
+    restamp(after, stored_stamps(after, source) or stamps_of(after, source / files.WORKSPACE), workspace)

@@ -16,12 +16,14 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
+from evalctl.files.store import read_if_whole
 from evalctl.workspace.copying import lay
-from evalctl.workspace.evidence import WORKSPACE
+from evalctl.workspace.evidence import STAMPS, WORKSPACE
 from evalctl.workspace.scratch import within_folder
 from evalctl.workspace.tree import Entries, Entry
 
 _OWNER_NEEDS = {"file": stat.S_IRUSR, "directory": stat.S_IRWXU}
+_SNIFFED_BYTES = 8000
 
 
 class Stamp(Struct, frozen=True, array_like=True):
@@ -53,6 +55,12 @@ def stamps_of(entries: Entries, root: str | Path) -> Stamps:
     return [_stamp(f"{root}/{entry.path}") for entry in entries]
 
 
+def stored_stamps(entries: Entries, folder: Path) -> Stamps | None:
+    """From a trial's folder, as the runner left them. A suite with no program scorer stores none."""
+    stamps = read_if_whole(folder / STAMPS, list[Stamp | None])
+    return stamps if stamps is not None and len(stamps) == len(entries) else None
+
+
 def restamp(entries: Entries, stamps: Stamps, root: str | Path) -> None:
     """A time in the future becomes the present, so that `make_newest` can outdo it."""
     now = time.time_ns()
@@ -67,11 +75,16 @@ def restamp(entries: Entries, stamps: Stamps, root: str | Path) -> None:
 
 
 def make_newest(entries: Iterable[Entry], root: str) -> None:
-    """The time that a new file gets is too coarse to be sure of that."""
+    """So that a build tool builds from them again. Binary files are left alone: they are what it builds."""
     now = time.time_ns()
     for entry in entries:
-        if entry.kind == "file":
-            os.utime(f"{root}/{entry.path}", ns=(now, now), follow_symlinks=False)
+        if entry.kind == "file" and not _is_binary(file := Path(root, entry.path)):
+            os.utime(file, ns=(now, now))
+
+
+def _is_binary(file: Path) -> bool:
+    with file.open("rb") as opened:
+        return b"\0" in opened.read(_SNIFFED_BYTES)
 
 
 def _stamp(path: str) -> Stamp | None:

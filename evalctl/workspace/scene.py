@@ -102,8 +102,6 @@ class Scene(Struct, frozen=True, kw_only=True):
             ),
             self.stage.watchdog,
         )
-        if ended.exit_code != 0 and (no_room := self.stage.scorers.lack_of_room()):
-            raise no_room
         return ended, *await asyncio.to_thread(kept_streams, ended, self.redactor, cap)
 
 

@@ -4,7 +4,6 @@
 # ruff: noqa: PTH102, PTH103, PTH108, PTH114
 
 import asyncio
-import errno
 import fcntl
 import os
 import re
@@ -45,15 +44,12 @@ class Scratch:
             os.makedirs(folder)
         return folder
 
-    def lack_of_room(self) -> OSError | None:
-        """What to raise if the disk is full, so that a program's failure may not be its own."""
+    def is_full(self) -> bool:
         disk = os.fstatvfs(self._lock)
         blocks = disk.f_bfree if os.geteuid() == 0 else disk.f_bavail
         # A file system that has no such limit gives a total of 0.
-        has_bytes = not disk.f_blocks or blocks * disk.f_frsize >= _LEAST_ROOM_BYTES
-        if has_bytes and (not disk.f_files or disk.f_favail):
-            return None
-        return OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(self.path.parent))
+        lacks_bytes = disk.f_blocks > 0 and blocks * disk.f_frsize < _LEAST_ROOM_BYTES
+        return lacks_bytes or (disk.f_files > 0 and not disk.f_favail)
 
     async def discard(self, folder: str) -> None:
         """Removes a directory's files now, and the directory soon."""

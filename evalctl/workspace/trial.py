@@ -27,9 +27,10 @@ from evalctl.workspace.load import LoadedCase
 from evalctl.workspace.patch import make_patch
 from evalctl.workspace.program import Places
 from evalctl.workspace.redaction import Kept
-from evalctl.workspace.replicas import replicate
+from evalctl.workspace.replicas import replicate, stamps_of
 from evalctl.workspace.scene import SUITE_COPY, Scene, kept_streams, places_in, store_inputs
 from evalctl.workspace.scorers import SCORERS
+from evalctl.workspace.scorers.program import NO_ROOM, store_verdict
 from evalctl.workspace.scratch import remove
 from evalctl.workspace.stage import Stage
 from evalctl.workspace.tree import Entries, changes, is_small, restore_access, scan
@@ -40,12 +41,14 @@ Actor = Callable[[Places], Awaitable[Ended]]
 _PATTERN_KEYS = frozenset(("text_regex", "json_schema"))
 
 
-async def run_scorers(scene: Scene) -> None:
+async def run_scorers(scene: Scene, *, has_room: bool = True) -> None:
     """In the registry's order, so that tests copy the workspace before a command scorer can alter it."""
     for scorer in (scorer for scorer in SCORERS.values() if scorer.runs_program):
         for entry in scene.stage.suite.config.scorers:
-            if entry.name == scorer.name:
+            if entry.name == scorer.name and has_room:
                 await scorer.execute(entry, scene)
+            elif entry.name == scorer.name:
+                store_verdict(scene.folder, entry, NO_ROOM, Kept(), Kept())
 
 
 class Trial:
@@ -57,16 +60,14 @@ class Trial:
         self._places = places_in(self._home, case, f"{self._home}/{SUITE_COPY}")
         self._workspace = self._places.workspace
         self._written: dict[str, bytes] = {}
-        self._no_room: OSError | None = None
 
     async def play(self, actor: Actor) -> Graded:
         fixture, suite = self._case.fixture, self._stage.suite
         await self._handle(fixture.is_small and suite.view.is_small, self._set_up)
         ended = await actor(self._places)
-        self._no_room = self._stage.runners.lack_of_room()
         is_little = fixture.is_small and not self._applies_patterns() and is_small(self._workspace)
         after, report = await self._handle(is_little, partial(self._record, ended))
-        if suite.runs_scorers and report.duration_ms >= unscored.WORTH_KEEPING_MS and not self._no_room:
+        if suite.runs_scorers and report.duration_ms >= unscored.WORTH_KEEPING_MS and not report.disk_full:
             keep = partial(unscored.keep, self._folder, self._workspace, fixture.entries, after, report)
             await self._handle(is_little, keep)
             return await self._score_kept(after, report)
@@ -87,7 +88,7 @@ class Trial:
         if stage.suite.runs_scorers:
             scene = Scene(stage=stage, case=case, folder=self._folder, workspace=self._workspace, after=after)
             self._written.clear()  # A scorer is given the files themselves.
-            await run_scorers(scene)
+            await run_scorers(scene, has_room=not report.disk_full)
         graded = await self._handle(is_little, partial(self._conclude, after, report))
         await stage.runners.discard(self._home)
         return graded
@@ -107,9 +108,10 @@ class Trial:
         store_inputs(self._home, self._case, self._stage.suite)
         lay(view.entries, view.within(self._stage.snapshot), self._places.suite_dir)
         fixture = self._case.fixture
-        (self._stage.copier.lay if fixture.is_crumbs else lay)(
-            fixture.entries, self._fixture, self._workspace
-        )
+        if fixture.is_crumbs:
+            self._stage.copier.lay(fixture.entries, self._fixture, self._workspace)
+        else:
+            lay(fixture.entries, self._fixture, self._workspace, aged=True)
 
     def _record(self, ended: Ended) -> tuple[Entries, RunnerReport]:
         redactor, cap = self._stage.redactor, self._config.spec.runner.max_output_bytes
@@ -137,6 +139,10 @@ class Trial:
             files.CHANGE_LIST: "".join(f"{change.status}\t{change.path}\n" for change in changed),
             files.PATCH: patch,
         }
+        if (
+            self._stage.suite.runs_scorers
+        ):  # They may alter the workspace, which is then kept as they left it.
+            explaining[files.STAMPS] = stamps_of(new.entries, self._workspace)
         folder = str(self._folder)
         for name, content in (explaining | ended.files).items():
             store(folder, name, content)
@@ -189,6 +195,7 @@ class Trial:
             output_truncated=output.truncated,
             output_redacted=output.redacted,
             withheld={name: kept.withheld for name, kept in streams.items() if kept.withheld} or UNSET,
+            disk_full=self._stage.runners.is_full() or UNSET,
         )
 
     def _conclude(self, after: Entries, report: RunnerReport) -> Graded:
@@ -200,9 +207,6 @@ class Trial:
         graded = grade_folder(self._config.scorers, self._folder, self._written)
         if graded is None:
             raise OSError(errno.EIO, "a file that was just written is gone or damaged", str(self._folder))
-        if self._no_room and graded.grade.outcome != "passed":
-            os.unlink(f"{self._folder}/{files.RUNNER}")  # Or a resume would take the attempt for whole.
-            raise self._no_room
         store_score(self._folder, self._case.id, graded.grade)
         if not is_moved:  # It is on another file system, and a crash while copying must not cost the grade.
             _keep_copy(after, self._workspace, kept)

@@ -1,7 +1,7 @@
 """A runner's work, kept in its trial's folder while scorers run, so that a crash does not cost it.
 
 The workspace itself stays in the scratch directory, which does not outlive a crash. What differs from
-the fixture, with every mode and time, is enough to build it again.
+the fixture, with the trial's stamps, is enough to build it again.
 """
 
 from pathlib import Path
@@ -10,11 +10,11 @@ from evalctl.files.store import read_if_whole
 from evalctl.workspace import evidence as files
 from evalctl.workspace.copying import Changed, lay
 from evalctl.workspace.evidence import Manifest, RunnerReport, store
-from evalctl.workspace.replicas import Stamp, relinked, restamp, stamps_of
+from evalctl.workspace.replicas import relinked, restamp, stored_stamps
 from evalctl.workspace.scratch import remove
 from evalctl.workspace.tree import Entries
 
-_FOLDER, _STAMPS = "unscored", "stamps.json"
+_FOLDER = "unscored"
 # A quicker runner called no model, and is cheaper to repeat than to keep.
 WORTH_KEEPING_MS = 1000
 
@@ -22,7 +22,6 @@ WORTH_KEEPING_MS = 1000
 def keep(folder: Path, workspace: str, before: Entries, after: Entries, report: RunnerReport) -> None:
     """The runner's report comes last, and says that the rest is whole."""
     lay(_own(before, after), workspace, folder / _FOLDER / files.WORKSPACE, verify=False)
-    store(folder / _FOLDER, _STAMPS, stamps_of(after, workspace))
     store(folder / _FOLDER, files.RUNNER, report)
 
 
@@ -36,8 +35,9 @@ def restore(
     """Build the workspace as the runner left it. None if what was kept is not whole."""
     report = read_if_whole(folder / _FOLDER / files.RUNNER, RunnerReport)
     after = read_if_whole(folder / files.AFTER, Manifest)
-    stamps = read_if_whole(folder / _FOLDER / _STAMPS, list[Stamp | None])
-    if report is None or after is None or after.unreadable or len(stamps or ()) != len(after.entries):
+    if report is None or after is None or after.unreadable:
+        return None
+    if (stamps := stored_stamps(after.entries, folder)) is None:
         return None
     own = _own(before, after.entries)
     try:
@@ -45,7 +45,7 @@ def restore(
         lay(set(after.entries).difference(own), fixture, workspace)
     except Changed:
         return None
-    restamp(after.entries, stamps or (), workspace)
+    restamp(after.entries, stamps, workspace)
     for stale in (files.VERDICTS, files.WORKSPACE):
         remove(folder / stale)
     return after.entries, report

@@ -15,12 +15,12 @@ NOWHERE = "tcp://127.0.0.1:9"
 
 def test_without_a_scheduler_a_loopback_cluster_works_in_the_project(cli):
     cli.write("prompt.md", "An agent on this machine can read the project.")
-    run = set_up_shop(cli, "open('prompt.md').close()\n" + rash_agent("print('noise', os.getpid())"))
+    run = set_up_shop(cli, "open('prompt.md').close()\n" + rash_agent("print('noise')"))
 
     queued = cli.process(*run, "-k", 2, "--jobs", 2, "--queue", "dask")
 
     assert queued.data["report_hash"] == cli(*run, "-k", 2).data["report_hash"]
-    assert [line.split()[0] for line in queued.stderr.splitlines()] == ["noise"] * 6
+    assert queued.stderr.replace("\n", "") == "noise" * 6
 
 
 def test_no_class_can_travel(cli):

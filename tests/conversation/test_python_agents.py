@@ -271,3 +271,25 @@ def test_a_python_tool_that_hangs_skips_its_trial_and_changes_nothing(cli, wire,
     assert play(cli, agent_that(CANCELS, prefix=prefix), *flags, domain=BROKEN_TOOL).exit == 4
     assert why_skipped(cli) == "E_TOOL_FAILED: The Python tool get_order did not return within 1 s."
     assert (verdicts(cli), transcript(cli)["changes"]) == (ALL_PASS | {"cancel-a": "skipped"}, [])
+
+
+def test_a_case_on_which_the_agent_cannot_start_does_not_block_a_resume(cli):
+    picky = "self.session = session; assert 'cancel-b' not in session.id and not os.path.exists('down')"
+    run = *set_up_shop(cli, good_agent().replace("self.session = session", picky)), "--run-id", "r"
+    assert cli(*run).data["scores"]["skipped_trials"] == 1
+    (cli.cwd / "evals/runs/r/manifest.json").unlink()
+    down = cli.write("down", "")
+    assert cli(*run).error["code"] == "E_AGENT_UNAVAILABLE"
+    down.unlink()
+
+    resumed = cli(*run)
+
+    assert (resumed.exit, resumed.data["scores"]["verdicts"]["passed"]) == (4, 2)
+
+
+def test_a_trial_during_which_the_agent_crashed_the_process_counts_as_retried(cli):
+    once = "os.path.exists('crashed') or (open('crashed', 'w'), os.kill(os.getpid(), 9))"
+    run = *set_up_shop(cli, good_agent(once)), "--run-id", "r", "--jobs", 1
+    assert cli.spawn(*run).wait() == -9
+
+    assert cli(*run).data["scores"]["retried_trials"] == 1

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.support.workspace import case, play, run, statuses
+from tests.support.workspace import case, command_scorer, play, run, statuses, write_suite
 
 
 @pytest.fixture
@@ -22,17 +22,24 @@ def full(cli, monkeypatch):
     return flag
 
 
-@pytest.mark.parametrize("who", ["runner", "scorer"])
-def test_a_program_that_fails_on_a_full_disk_is_not_graded_until_there_is_room(cli, full, who):
-    script = f"[ -e {full}.freed ] || {{ touch {full}; exit 1; }}"
-    scorer = {"name": "exit-code"} if who == "runner" else {"name": "tests", "command": script, "shell": True}
+@pytest.mark.parametrize("who", ["runner", "runner before tests", "tests", "command"])
+def test_a_failure_on_a_full_disk_skips_the_trial_and_its_next_attempt_counts_as_a_retry(cli, full, who):
+    works = f"[ -e {full}.freed ] || ! touch {full}"
+    verdict = """echo '{"ok": '$ok', "score": 0, "findings": []}'"""
+    scorer = {
+        "runner": {"name": "exit-code"},
+        "runner before tests": {"name": "tests", "argv": ["true"]},
+        "tests": {"name": "tests", "command": works, "shell": True},
+        "command": command_scorer(f"ok=false; {works} && ok=true; {verdict}"),
+    }[who]
+    write_suite(cli, case(works if "runner" in who else "true", exit_code=0), scorers=[scorer])
 
-    error = play(cli, case(script if who == "runner" else "true", exit_code=0), scorers=[scorer]).error
+    stopped = run(cli, "--fail-under", 100)
 
-    assert (error["code"], error["exit_code"]) == ("E_SCORER_FAILED", 3)
-    assert "No space left" in error["message"]
+    assert (stopped.exit, statuses(cli), "TMPDIR was full" in stopped.stdout) == (4, {"a": "error"}, True)
     full.rename(f"{full}.freed")
-    assert (run(cli).exit, statuses(cli)) == (0, {"a": "pass"})
+    resumed = run(cli, "--fail-under", 100)
+    assert (resumed.exit, resumed.data["scores"]["retried_trials"]) == (0, 1)
 
 
 def test_a_trial_that_passes_on_a_full_disk_is_kept(cli, full):

@@ -11,7 +11,7 @@ from tests.support.workspace import case, command_scorer, play, statuses, write_
 # What `make` does: a product is built again only if its source is newer.
 BUILD_AND_TEST = "for f in calc check; do [ $f.c -nt $f.o ] && cp $f.c $f.o; done; cmp calc.o check.o"
 SOURCES = {"fixture/calc.c": "right\n", "fixture/calc.o": "right\n", "hidden/check.c": "right\n"}
-WORK = 'chmod 666 notes.txt; mkdir -m 770 d; touch -t 200101010000 z; ln -s "$PWD/notes.txt" current'
+WORK = 'chmod 666 notes.txt; mkdir -m 770 d; touch -t 199901010000 z; ln -s "$PWD/notes.txt" current'
 AS_LEFT = (
     '[ -n "$(find notes.txt -perm 666)" ] && [ -n "$(find d -perm 770)" ] '
     "&& [ notes.txt -nt z ] && [ current -ef notes.txt ]"
@@ -72,3 +72,26 @@ def test_an_interrupt_during_scoring_does_not_change_the_grade(cli, scorer):
     resumed = cli("run", "--resume", "r", "--fail-on-fail", ACK)
 
     assert (resumed.exit, runs.read_text()) == (0, "ran\n")
+
+
+def test_a_fixtures_files_are_all_as_old_as_each_other_and_older_than_any_edit(cli):
+    same = "! [ a -nt big ] && ! [ big -nt a ] && touch -t 200101010000 later && [ later -nt a ]"
+    for id, size in ("crumbs", 1), ("large", 2**22):
+        write_suite(cli, case(same, exit_code=0), files={"fixture/a": "", "fixture/big": "x" * size})
+        assert cli("run", "s", "--run-id", id, "--fail-on-fail", ACK).exit == 0
+
+
+def test_a_protected_file_is_newest_only_if_it_is_a_source_that_the_agent_changed(cli):
+    files = {"fixture/test_kept.c": "", "fixture/test_edited.c": "", "fixture/test_rebuilt": "\0"}
+    task = "echo x | tee test_edited.c test_rebuilt > calc.c"
+    order = "[ calc.c -nt test_kept.c ] && [ calc.c -nt test_rebuilt ] && [ test_edited.c -nt calc.c ]"
+
+    play(cli, case(task), files=files, scorers=[as_tests(order)])
+
+    assert statuses(cli) == {"a": "pass"}
+
+
+def test_a_mode_that_a_scorer_set_is_not_taken_for_the_agents_work_by_a_regrade(cli):
+    play(cli, case(), scorers=[as_tests("test -x notes.txt"), as_command("chmod +x notes.txt")])
+
+    assert cli("regrade", "r", "--fail-on-fail", ACK).exit == 6

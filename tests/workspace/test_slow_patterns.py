@@ -5,6 +5,7 @@ import threading
 import pytest
 
 from evalctl.files import time_limit
+from tests.support.cli import ACK
 from tests.support.workspace import case, play, printing, statuses
 
 TANGLED = "(a+)+"
@@ -33,6 +34,7 @@ def test_no_pattern_is_awaited_on_the_event_loop(cli, monkeypatch, expect, score
     monkeypatch.setattr(time_limit._child, "ask", ask)
 
     play(cli, case("""echo '"aa"'""", **expect), scorers=[scorer], runner=runner)
+    cli("regrade", "r", ACK)
 
     assert statuses(cli) == {"a": "pass"}
-    assert threads and "evalctl-engine" not in threads
+    assert threads and not [name for name in threads if name.startswith("evalctl-")]

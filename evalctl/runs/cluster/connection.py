@@ -11,6 +11,7 @@ from typing import Any
 import dask
 from dask.utils import parse_timedelta
 from distributed import Client, LocalCluster
+from distributed.client import AllExit
 from distributed.utils import silence_logging_cmgr
 
 from evalctl.contract.codes import Code
@@ -31,6 +32,7 @@ def patience() -> float:
 @asynccontextmanager
 async def connect(scheduler: str | None, jobs: int, seconds: float) -> AsyncIterator[Any]:
     """A client of the scheduler, or without one of a new cluster that has room for `jobs` trials."""
+    asyncio.get_running_loop().set_exception_handler(_report_stray_error)
     async with AsyncExitStack() as stack:
         # Dask logs a traceback for each failure that it also raises.
         stack.enter_context(silence_logging_cmgr(logging.CRITICAL))
@@ -44,6 +46,12 @@ async def connect(scheduler: str | None, jobs: int, seconds: float) -> AsyncIter
             raise unreachable(Code.DASK_UNAVAILABLE, scheduler, error) from error
         await _require_version("The Dask scheduler", client.run_on_scheduler(pkgutil.resolve_name, _VERSION))
         yield client
+
+
+def _report_stray_error(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """When a wait for a lost worker is cancelled, Dask leaves a task of its own to fail unheard."""
+    if not isinstance(context.get("exception"), AllExit):
+        loop.default_exception_handler(context)
 
 
 async def inspect_cluster(scheduler: str, seconds: float) -> dict[str, int]:

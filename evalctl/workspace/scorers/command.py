@@ -12,7 +12,7 @@ from evalctl.files.json_reader import loads
 from evalctl.files.shape import Flaw, flaws
 from evalctl.workspace.launch import Ended
 from evalctl.workspace.redaction import Redactor
-from evalctl.workspace.scorers.program import ProgramScorer, store_verdict
+from evalctl.workspace.scorers.program import NO_ROOM, ProgramScorer, store_verdict
 from evalctl.workspace.scorers.protocol import Verdict, no_verdict
 from evalctl.workspace.spec import ScorerEntry
 
@@ -43,8 +43,11 @@ class Command(ProgramScorer):
     async def execute(self, entry: ScorerEntry, scene: "Scene") -> None:
         async with scene.trusted_places() as places:
             ended, stdout, stderr = await scene.run(entry, places, self.default_timeout)
+            was_full = scene.stage.scorers.is_full()
         verdict = await asyncio.to_thread(_heard, ended, stdout.truncated, scene.redactor)
-        store_verdict(scene.folder, entry, verdict, stdout, stderr)
+        store_verdict(
+            scene.folder, entry, NO_ROOM if was_full and not verdict.ok else verdict, stdout, stderr
+        )
 
 
 def _heard(ended: Ended, truncated: bool, redactor: Redactor) -> Verdict:

@@ -13,10 +13,12 @@ from evalctl.scores.trial import Check
 from evalctl.workspace.evidence import VERDICTS, Evidence, store
 from evalctl.workspace.program import program_flaws
 from evalctl.workspace.redaction import Kept
-from evalctl.workspace.scorers.protocol import Finding, Scorer, Verdict
+from evalctl.workspace.scorers.protocol import Finding, Scorer, Verdict, no_verdict
 from evalctl.workspace.spec import ScorerEntry
 
 _TAIL_LENGTH = 1500
+# A program that fails for want of room says nothing about the agent.
+NO_ROOM = no_verdict("scorer", "TMPDIR was full")
 
 
 class _Stored(Struct, frozen=True):

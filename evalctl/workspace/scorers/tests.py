@@ -17,7 +17,7 @@ from evalctl.workspace.launch import Ended
 from evalctl.workspace.program import Places
 from evalctl.workspace.redaction import Kept, pattern_fault
 from evalctl.workspace.replicas import make_newest, relinked, replicate
-from evalctl.workspace.scorers.program import ProgramScorer, store_verdict, verdict_file
+from evalctl.workspace.scorers.program import NO_ROOM, ProgramScorer, store_verdict, verdict_file
 from evalctl.workspace.scorers.protection import Protection
 from evalctl.workspace.scorers.protocol import Verdict, no_verdict, unless
 from evalctl.workspace.spec import ScorerEntry
@@ -56,6 +56,8 @@ class Tests(ProgramScorer):
             store_verdict(scene.folder, entry, verdict, Kept(), Kept())
         else:
             verdict = await asyncio.to_thread(_verdict, entry, ended, stdout, stderr)
+            if not verdict.ok and scene.stage.scorers.is_full():
+                verdict = NO_ROOM
             store_verdict(scene.folder, entry, verdict, stdout, stderr)
             if undone:
                 store(scene.folder, verdict_file(entry, _UNDONE), undone)
@@ -82,8 +84,8 @@ def _assemble(entry: ScorerEntry, scene: "Scene", target: str) -> str:
         if not protection.covers(found.path) and (found in original or not _leads_out(found, scene.workspace))
     )
     replicate(relinked(kept, target), scene.workspace, target)
-    lay(restored := protection.to_restore(), fixture.within(scene.snapshot), target)
-    make_newest(restored, target)
+    lay(restored := protection.to_restore(), fixture.within(scene.snapshot), target, aged=True)
+    make_newest(set(restored).difference(scene.after), target)
     if hidden:
         lay(hidden.entries, hidden.within(scene.snapshot), target)
         make_newest(hidden.entries, target)
