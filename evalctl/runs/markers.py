@@ -9,7 +9,7 @@ from evalctl.contract.clock import iso, recorded_now
 from evalctl.files.canon import hash_bytes
 from evalctl.files.store import read_if_whole, read_stored, write_json
 from evalctl.runs.suite import Graded
-from evalctl.scores.trial import Grade, Outcome, Status
+from evalctl.scores.trial import Grade, Outcome, Status, TrialError
 
 MARKER = "state.json"
 
@@ -76,6 +76,11 @@ def write_marker(folder: Path, case: str, trial: int, graded: Graded) -> None:
         provenance=graded.provenance,
     )
     write_json(f"{folder}/{MARKER}", marker)
+
+
+def mark_skipped(folder: Path, case: str, trial: int, cause: TrialError) -> None:
+    """For an attempt that left no evidence."""
+    write_marker(folder, case, trial, Graded(Grade(outcome="skipped", error=cause), {}))
 
 
 def _artifact(folder: Path, file: str, known: str | None = None) -> Artifact:

@@ -10,10 +10,9 @@ from collections.abc import Sequence
 
 from evalctl.contract.codes import Code
 from evalctl.runs.directory import RunDir
-from evalctl.runs.markers import MARKER, write_marker
-from evalctl.runs.suite import Graded
+from evalctl.runs.markers import MARKER, mark_skipped
 from evalctl.runs.trials import Owed, set_aside
-from evalctl.scores.trial import Grade, TrialError
+from evalctl.scores.trial import TrialError
 
 # An empty file, in the folder of an attempt during which the process died.
 DIED = ".died"
@@ -36,7 +35,7 @@ def line_up(
         times = deaths[folder.name]
         if times >= _SKIPPED and may_skip and has_died and folder.name in cut_short:
             folder.mkdir()
-            write_marker(folder, case.id, trial, _skipped(times))
+            mark_skipped(folder, case.id, trial, _crashes(times))
         else:
             (together if times < _LAST else last if times < _ALONE else alone).append((case, trial))
     return together + last, alone
@@ -55,6 +54,6 @@ def _clear_away(run: RunDir, owed: Sequence[Owed], has_died: bool) -> set[str]:
     return names
 
 
-def _skipped(times: int) -> Graded:
+def _crashes(times: int) -> TrialError:
     message = f"evalctl's process ended {times} times during this trial. The agent may be crashing it."
-    return Graded(Grade(outcome="skipped", error=TrialError(Code.AGENT_FAILED, message)), {})
+    return TrialError(Code.AGENT_FAILED, message)

@@ -11,13 +11,13 @@ from evalctl.contract.errors import EvalctlError
 from evalctl.runs.directory import RunDir
 from evalctl.runs.executor import AttemptLost, Executor
 from evalctl.runs.ledger import Ledger
-from evalctl.runs.markers import read_marker, write_marker
+from evalctl.runs.markers import mark_skipped, read_marker, write_marker
 from evalctl.runs.record import RunRecord
 from evalctl.runs.results import IncompleteReason
-from evalctl.runs.suite import Attempt, Graded, Suite
+from evalctl.runs.suite import Attempt, Suite
 from evalctl.runs.survey import owed_trials
 from evalctl.scores.cases import Case
-from evalctl.scores.trial import Grade, Outcome
+from evalctl.scores.trial import Outcome
 
 Owed = tuple[Case, int]
 
@@ -121,9 +121,7 @@ class Trials:
         except AttemptLost as lost:
             # The agent may have crashed its process, so the next attempt must count as a retry.
             folder = set_aside(self._run, attempt.case, attempt.trial)
-            write_marker(
-                folder, attempt.case.id, attempt.trial, Graded(Grade(outcome="skipped", error=lost.cause), {})
-            )
+            mark_skipped(folder, attempt.case.id, attempt.trial, lost.cause)
             if lost.final is None:
                 self._lost.append((attempt.case, attempt.trial))
             self._abandoned = self._abandoned or lost.final

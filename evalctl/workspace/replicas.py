@@ -1,4 +1,4 @@
-"""Copies of a runner's work that a scorer cannot tell from the original.
+"""Copies of a runner's work with its modes, times and links.
 
 A listing holds content alone. But build tools go by times, a check may read modes, and a link may name the
 workspace by its absolute path.

@@ -38,16 +38,16 @@ from evalctl.workspace.tree import Entries, changes, is_small, restore_access, s
 T = TypeVar("T")
 # Does the agent's part, in the places that it is given.
 Actor = Callable[[Places], Awaitable[Ended]]
-_PATTERN_KEYS = frozenset(("text_regex", "json_schema"))
+_PATTERN_KEYS = frozenset(key for each in SCORERS.values() if each.applies_patterns for key in each.keys)
 
 
 async def run_scorers(scene: Scene, *, has_room: bool = True) -> None:
     """In the registry's order, so that tests copy the workspace before a command scorer can alter it."""
     for scorer in (scorer for scorer in SCORERS.values() if scorer.runs_program):
-        for entry in scene.stage.suite.config.scorers:
-            if entry.name == scorer.name and has_room:
+        for entry in (entry for entry in scene.stage.suite.config.scorers if entry.name == scorer.name):
+            if has_room:
                 await scorer.execute(entry, scene)
-            elif entry.name == scorer.name:
+            else:
                 store_verdict(scene.folder, entry, NO_ROOM, Kept(), Kept())
 
 
@@ -139,9 +139,8 @@ class Trial:
             files.CHANGE_LIST: "".join(f"{change.status}\t{change.path}\n" for change in changed),
             files.PATCH: patch,
         }
-        if (
-            self._stage.suite.runs_scorers
-        ):  # They may alter the workspace, which is then kept as they left it.
+        # A scorer's program may alter the workspace, which is then kept as that left it.
+        if self._stage.suite.runs_scorers:
             explaining[files.STAMPS] = stamps_of(new.entries, self._workspace)
         folder = str(self._folder)
         for name, content in (explaining | ended.files).items():

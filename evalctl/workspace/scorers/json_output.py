@@ -22,6 +22,7 @@ _MAX_FINDINGS = 20
 
 class JsonSchema(Scorer):
     name = "json-schema"
+    applies_patterns = True
     keys: ClassVar[Mapping[str, Any]] = {"json_schema": dict[str, Any] | bool | None}
     reads_runner = True
 

@@ -49,6 +49,8 @@ class Scorer(Protocol):
     reads_runner: ClassVar[bool] = False
     # Whether it is given the runner's output, and so has no verdict when that was withheld.
     needs_output: ClassVar[bool] = True
+    # Whether `judge` applies a suite's pattern or schema, which can take seconds.
+    applies_patterns: ClassVar[bool] = False
     runs_program: ClassVar[bool] = False
 
     def applies(self, expect: dict[str, Any]) -> bool:

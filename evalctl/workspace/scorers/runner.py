@@ -29,6 +29,7 @@ class Contains(Scorer):
 
 class Regex(Scorer):
     name = "regex"
+    applies_patterns = True
     keys: ClassVar[Mapping[str, Any]] = {"text_regex": list[str] | None}
     reads_runner = True
 
