@@ -7,6 +7,7 @@ from typing import TextIO
 
 from evalctl.cli import parse
 from evalctl.cli.correct import corrected_command
+from evalctl.cli.grammar import verb_help
 from evalctl.cli.overview import family_overview, overview
 from evalctl.cli.registry import subcommands
 from evalctl.cli.respond import Responder
@@ -74,11 +75,7 @@ class _Invocation:
     def _plain_text(self) -> str | None:
         wants_help = any(flag in self.flags for flag in parse.HELP)
         if self.verb is not None:
-            if not wants_help:
-                return None
-            from evalctl.cli.grammar import verb_help
-
-            return verb_help(self.verb)
+            return verb_help(self.verb) if wants_help else None
         if self.words and subcommands(self.words[0]):
             return family_overview(self.words[0]) if wants_help else None
         if self.words[:1] == ["help"] or (wants_help and self.words[0].startswith("-")):

@@ -9,28 +9,22 @@ from evalctl.cli.flags import global_flags
 from evalctl.cli.verb import Param, Verb
 
 
-class UnknownFlag(Exception):
-    """Holds the flag as it was typed, without any `=value`."""
-
-
-class MisusedFlag(Exception):
-    """Holds a flag that lacks its value, or a switch that was given one."""
+class BadFlag(Exception):
+    """A flag that is unknown, lacks its value, or is a switch with a value. Its text is the flag's name."""
 
 
 def read_words(verb: Verb, words: Sequence[str]) -> tuple[dict[str, Sequence[str]], list[str]]:
     """Every text given for each parameter, and the arguments that were left over."""
     try:
         context = _command(verb).make_context(f"evalctl {verb.name}", list(words))
-    except NoSuchOption as error:
-        raise UnknownFlag(error.option_name) from None
-    except BadOptionUsage as error:
-        raise MisusedFlag(error.option_name) from None
-    given = {
+    except (NoSuchOption, BadOptionUsage) as error:
+        raise BadFlag(error.option_name) from None
+    given: dict[str, Sequence[str]] = {
         field: list(value) if isinstance(value, tuple | list) else [str(value)]
         for field, value in context.params.items()
         if value not in (None, False, (), [])
     }
-    return dict(given), context.args
+    return given, context.args
 
 
 def verb_help(verb: Verb) -> str:

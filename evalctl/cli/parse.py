@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from evalctl.cli.flags import GLOBAL, global_flags
-from evalctl.cli.plain_words import read_plain_words
+from evalctl.cli.grammar import BadFlag, read_words
 from evalctl.cli.registry import TOP_LEVEL, load_verb, subcommands
 from evalctl.cli.verb import Param, Verb
 from evalctl.contract.codes import Code
@@ -74,7 +74,11 @@ def read_params(verb: Verb, words: Sequence[str]) -> tuple[dict[str, Sequence[st
             raise _unknown_flag(verb, name)
         if name in known and known[name].value and value is None:
             raise _misused(name, known[name])
-    typed, surplus = read_plain_words(verb, known, words) or _read_any_words(verb, words)
+    try:
+        typed, surplus = read_words(verb, words)
+    except BadFlag as bad:
+        name = str(bad)
+        raise _misused(name, known[name]) if name in known else _unknown_flag(verb, name) from None
     given, values = {}, {}
     for param in (*verb.params, *GLOBAL):
         if texts := typed.get(param.field):
@@ -94,17 +98,6 @@ def read_params(verb: Verb, words: Sequence[str]) -> tuple[dict[str, Sequence[st
             f"Remove it. `{command_line(*verb.name.split(), '--help')}` shows the usage.",
         )
     return given, values
-
-
-def _read_any_words(verb: Verb, words: Sequence[str]) -> tuple[dict[str, Sequence[str]], list[str]]:
-    from evalctl.cli import grammar
-
-    try:
-        return grammar.read_words(verb, words)
-    except grammar.UnknownFlag as flag:
-        raise _unknown_flag(verb, str(flag)) from None
-    except grammar.MisusedFlag as flag:
-        raise _misused(str(flag), flags_of(verb)[str(flag)]) from None
 
 
 def _value(param: Param, text: str) -> Any:
