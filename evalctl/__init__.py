@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from evalctl.contract.errors import EvalctlError
     from evalctl.conversation.session import Session
-    from evalctl.domain.calls import ToolError, ToolResult
     from evalctl.domain.spec import CallExpect, ReferenceCall
+    from evalctl.domain.tools.calls import ToolError, ToolResult
     from evalctl.runs.results import Results, baseline_snapshot, caller_notes, critical_failures
     from evalctl.scores.cases import Verdict, trial_status
     from evalctl.scores.rates import pass_at_k, pass_hat_k, wilson_interval
@@ -42,7 +42,7 @@ __all__ = [
 _HOMES = {
     "contract.errors": ("EvalctlError",),
     "conversation.session": ("Session",),
-    "domain.calls": ("ToolError", "ToolResult"),
+    "domain.tools.calls": ("ToolError", "ToolResult"),
     "domain.spec": ("CallExpect", "ReferenceCall"),
     "runs.results": ("Results", "baseline_snapshot", "caller_notes", "critical_failures"),
     "scores.cases": ("Verdict", "trial_status"),

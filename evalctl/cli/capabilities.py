@@ -9,9 +9,9 @@ from evalctl.cli.verb import UNIVERSAL_CODES, Param, Verb
 from evalctl.contract.codes import Code, Exit
 from evalctl.contract.version import CONTRACT_VERSION
 from evalctl.payloads.discovery import Capabilities, CodeInfo, ExitInfo, OptionInfo, VerbInfo
-from evalctl.workflows.options import ACKNOWLEDGE_FLAG, ACKNOWLEDGE_VARIABLE
-from evalctl.workspace.inferctl.probe import describe_inferctl
-from evalctl.workspace.spool.gate import describe_spoolctl
+from evalctl.suites.options import ACKNOWLEDGE_FLAG, ACKNOWLEDGE_VARIABLE
+from evalctl.workspace.integrations.inferctl.probe import describe_inferctl
+from evalctl.workspace.integrations.spool.gate import describe_spoolctl
 
 FEATURES = (
     "universal_envelope",

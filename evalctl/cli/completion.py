@@ -106,7 +106,7 @@ def _argument(verb: Verb, position: int) -> list[Candidate]:
 def _values(param: Param) -> list[Candidate]:
     """A parameter's choices, or what exists here of the kind that its placeholder names."""
     if param.value == "SUITE":
-        from evalctl.workflows.suites.opening import suite_names
+        from evalctl.workflows.opening import suite_names
 
         names = (*suite_names(), *suite_names(Path()), *(f"examples/{name}" for name in EXAMPLES))
         return [Candidate(name) for name in dict.fromkeys(names)]

@@ -9,8 +9,8 @@ from evalctl.contract.credentials import MASK, mask_header, mask_url
 from evalctl.contract.errors import bad_value
 from evalctl.contract.paging import DEFAULT_LIMIT, MAX_LIMIT
 from evalctl.runs.names import safe_id
-from evalctl.workflows.numbers import amount, percentage, whole_number
-from evalctl.workflows.options import ACKNOWLEDGE_FLAG, MAX_JOBS, MAX_TRIALS
+from evalctl.suites.numbers import amount, percentage, whole_number
+from evalctl.suites.options import ACKNOWLEDGE_FLAG, MAX_JOBS, MAX_TRIALS
 
 
 def _floor(flag: str, text: str) -> tuple[str, float]:

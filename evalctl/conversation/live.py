@@ -11,8 +11,8 @@ from evalctl.contract.codes import Code
 from evalctl.contract.words import clip
 from evalctl.conversation.sides import MAX_REPLY_BYTES, SideFailed
 from evalctl.conversation.turn_clock import TurnClock
-from evalctl.domain.calls import BrokenTool, ToolResult
 from evalctl.domain.episode import Episode
+from evalctl.domain.tools.calls import BrokenTool, ToolResult
 from evalctl.files import json_reader
 from evalctl.models.prices import Prices
 from evalctl.runs.suite import Attempt

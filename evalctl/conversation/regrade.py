@@ -6,12 +6,12 @@ from msgspec import structs
 
 from evalctl.conversation.suite import graded_transcript
 from evalctl.conversation.transcript import TRANSCRIPT, Transcript
-from evalctl.domain import grading
-from evalctl.domain.clock import SOME_TIME
 from evalctl.domain.episode import Episode
 from evalctl.domain.events import ToolCall
+from evalctl.domain.grading import grader as grading
 from evalctl.domain.load import Domain
-from evalctl.domain.values import shown
+from evalctl.domain.world.clock import SOME_TIME
+from evalctl.domain.world.values import shown
 from evalctl.files.store import read_if_whole, write_json
 from evalctl.runs.markers import read_marker
 from evalctl.runs.regrade import CannotRegrade

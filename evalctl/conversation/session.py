@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from evalctl.conversation.live import LiveTrial, TrialOver
-from evalctl.domain.calls import ToolResult
+from evalctl.domain.tools.calls import ToolResult
 from evalctl.scores.usage import Spend
 
 # An agent that swallows TrialOver and calls again for ever must leave time for the other trials.

@@ -9,11 +9,11 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
 from evalctl.conversation.callers.notes import caller_notes
 from evalctl.conversation.live import LiveTrial, session_id
+from evalctl.conversation.loop import ConversationLoop
 from evalctl.conversation.sides import Agents, Callers, SideFailed
-from evalctl.conversation.talk import Talk
 from evalctl.conversation.transcript import TRANSCRIPT, Transcript
-from evalctl.domain import grading
 from evalctl.domain.episode import Episode
+from evalctl.domain.grading import grader as grading
 from evalctl.domain.load import Domain
 from evalctl.files.canon import canon
 from evalctl.files.flushing import flush
@@ -38,7 +38,7 @@ class ConversationSuite:
         self._prices = prices
         self._tools_json = canon(domain.tool_schemas)
         # The agent that `check` started goes on to play its trial, so no instance is ever made in vain.
-        self._checked: dict[str, Talk] = {}
+        self._checked: dict[str, ConversationLoop] = {}
 
     def snapshot(self, into: Path) -> None:
         self._domain.files.snapshot(into)
@@ -105,10 +105,10 @@ class ConversationSuite:
         await self._agents.close()
         await self._callers.close()
 
-    def _open(self, attempt: Attempt) -> Talk:
+    def _open(self, attempt: Attempt) -> ConversationLoop:
         episode = self._domain.start(self._domain.task(attempt.case.id))
         live = LiveTrial(attempt, episode, self._tools_json, self._prices)
-        return Talk(live, self._agents.open(live), self._callers.open(live), self._timeout)
+        return ConversationLoop(live, self._agents.open(live), self._callers.open(live), self._timeout)
 
 
 def graded_transcript(episode: Episode, transcript: Transcript, *, halt: bool = False) -> Graded:

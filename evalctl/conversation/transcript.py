@@ -4,10 +4,10 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from evalctl.domain.change import Change
 from evalctl.domain.events import Event
 from evalctl.scores.trial import Note, TrialError
 from evalctl.scores.usage import Spend
+from evalctl.suites.row_change import Change
 
 TRANSCRIPT = "transcript.json"
 

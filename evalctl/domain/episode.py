@@ -15,24 +15,24 @@ from evalctl.contract.clock import recorded_now
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
 from evalctl.contract.suggest import suggestion
-from evalctl.domain.attempts import Attempt, Violation
-from evalctl.domain.call_rules import Situation, breach
-from evalctl.domain.calls import BrokenTool, ToolError
-from evalctl.domain.change import Change
-from evalctl.domain.clock import parse_time, spell_time
+from evalctl.domain.compiled import CompiledDomain
 from evalctl.domain.events import AgentMessage, CallerMessage, Event, ToolCall
-from evalctl.domain.faults import fault_message, first_fault
-from evalctl.domain.ops import run_op
+from evalctl.domain.grading.call_log import Attempt, Violation
+from evalctl.domain.grading.call_rules import Situation, breach
 from evalctl.domain.prompt import system_prompt
 from evalctl.domain.spec import Task
 from evalctl.domain.spec.tasks import Fault
 from evalctl.domain.spec.tools import Op
-from evalctl.domain.stage import Stage
-from evalctl.domain.templates import Scope
-from evalctl.domain.tools import MockTool
-from evalctl.domain.values import NotJson, copied, plain, same, shown
-from evalctl.domain.world import TrialWorld
+from evalctl.domain.tools.calls import BrokenTool, ToolError
+from evalctl.domain.tools.faults import fault_message, first_fault
+from evalctl.domain.tools.mock_tool import MockTool
+from evalctl.domain.tools.ops import run_op
+from evalctl.domain.world.clock import parse_time, spell_time
+from evalctl.domain.world.tables import TrialWorld
+from evalctl.domain.world.templates import Scope
+from evalctl.domain.world.values import NotJson, copied, plain, same, shown
 from evalctl.files.patterns import TooSlow
+from evalctl.suites.row_change import Change
 
 _NO_FAULT = Fault("")
 
@@ -53,7 +53,7 @@ class Episode:
     `broken` says how a tool crashed, and keeps the trial from being graded even if the exception is lost.
     """
 
-    def __init__(self, stage: Stage, task: Task, now: str | None = None) -> None:
+    def __init__(self, stage: CompiledDomain, task: Task, now: str | None = None) -> None:
         self.stage, self.task = stage, task
         self.now = _start_time(stage.clock(task), now)
         self.scope = Scope(None if self.now is None else parse_time(self.now))

@@ -6,12 +6,12 @@ from typing import Any
 
 from msgspec import NODEFAULT, UNSET, Struct, structs
 
-from evalctl.domain.clock import SOME_TIME
+from evalctl.domain.compiled import CompiledDomain
 from evalctl.domain.prompt import system_prompt
-from evalctl.domain.python_tools import PythonTool
 from evalctl.domain.spec import Task
-from evalctl.domain.stage import Stage
-from evalctl.domain.values import same
+from evalctl.domain.tools.python_tools import PythonTool
+from evalctl.domain.world.clock import SOME_TIME
+from evalctl.domain.world.values import same
 from evalctl.files.canon import hash_bytes, hash_value, short_hash
 from evalctl.files.imports import UNPARSABLE, parse_python
 
@@ -22,7 +22,7 @@ _fields = cache(structs.fields)
 class Hasher:
     """Hashes tasks. What they share is hashed once."""
 
-    def __init__(self, stage: Stage) -> None:
+    def __init__(self, stage: CompiledDomain) -> None:
         self._stage = stage
         self._programs: dict[bytes, str] = {}
 

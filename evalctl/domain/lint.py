@@ -4,16 +4,16 @@ from collections.abc import Iterator
 
 from evalctl.contract.errors import Problem
 from evalctl.domain.episode import Episode
-from evalctl.domain.expectations import expectation_checks, state_findings
-from evalctl.domain.grading import invariant_checks, noop_passes
-from evalctl.domain.lint_result import CaseLint, LintProblem, LintResult, Severity, lint_result
+from evalctl.domain.grading.expectations import expectation_checks, state_findings
+from evalctl.domain.grading.grader import invariant_checks, noop_passes
+from evalctl.domain.grading.reference import Rehearsal, rehearse
 from evalctl.domain.load import Domain
-from evalctl.domain.reference import Rehearsal, rehearse
 from evalctl.domain.spec import Task
 from evalctl.domain.spec.invariants import NeverDisclose
 from evalctl.domain.spec.tasks import StateExpect, as_call
-from evalctl.domain.values import as_text
+from evalctl.domain.world.values import as_text
 from evalctl.files.shape import Flaw
+from evalctl.suites.lint_result import CaseLint, LintProblem, LintResult, Severity, lint_result
 
 
 def lint(domain: Domain) -> LintResult:

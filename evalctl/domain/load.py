@@ -10,13 +10,13 @@ from msgspec import Struct
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Problem, invalid
 from evalctl.contract.suggest import unknown
-from evalctl.domain.calls import BrokenTool
+from evalctl.domain.compiled import CompiledDomain
 from evalctl.domain.episode import Episode
 from evalctl.domain.hashes import Hasher
-from evalctl.domain.python_tools import DEFAULT_SECONDS
-from evalctl.domain.source import DomainSource
 from evalctl.domain.spec import Task
-from evalctl.domain.stage import Stage
+from evalctl.domain.spec.source import DomainSource
+from evalctl.domain.tools.calls import BrokenTool
+from evalctl.domain.tools.python_tools import DEFAULT_SECONDS
 from evalctl.domain.validation import validate
 from evalctl.files.document import Keys
 from evalctl.files.suite_files import SuiteFiles
@@ -39,7 +39,7 @@ class Pending(Struct, frozen=True):
 class Domain:
     """A valid domain. Its trials share it, and none of them changes it."""
 
-    def __init__(self, source: DomainSource, stage: Stage, warnings: tuple[Problem, ...]) -> None:
+    def __init__(self, source: DomainSource, stage: CompiledDomain, warnings: tuple[Problem, ...]) -> None:
         self.source, self.stage, self.warnings = source, stage, warnings
         self.spec, self.files = stage.spec, source.files
         self.name, self.description, self.tasks = self.spec.name, self.spec.description, self.spec.tasks

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from evalctl.domain.clock import time_sentence
+from evalctl.domain.world.clock import time_sentence
 
 ROLE = (
     "You are a customer service agent, in conversation with a caller. Follow the policy below. "

@@ -2,8 +2,8 @@
 
 from msgspec import Struct
 
-from evalctl.domain.audit.result import RuleAudit, Survivor
 from evalctl.scores.gates import Gate
+from evalctl.suites.audit_result import RuleAudit, Survivor
 
 
 class AuditSummary(Struct, frozen=True, kw_only=True):

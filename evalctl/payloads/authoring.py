@@ -5,6 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from evalctl.scores.gates import Gate
+from evalctl.suites.definition import PendingItem
 
 
 class InitData(Struct, frozen=True, kw_only=True):
@@ -72,13 +73,6 @@ class ScorerAddData(Struct, frozen=True, kw_only=True):
     scorer: str
     id: str | None
     created: bool
-
-
-class PendingItem(Struct, frozen=True):
-    kind: str
-    id: str
-    file: str
-    line: int | None
 
 
 class ValidateData(Struct, frozen=True, kw_only=True):

@@ -1,6 +1,6 @@
 """The data of `lint`."""
 
-from evalctl.domain.lint_result import LintResult
+from evalctl.suites.lint_result import LintResult
 
 
 class LintData(LintResult, frozen=True, kw_only=True):

@@ -6,6 +6,7 @@ from msgspec import UNSET, Struct, UnsetType
 
 from evalctl.contract.errors import Notice
 from evalctl.runs.record import Participant
+from evalctl.suites.definition import ModelUse
 
 PlanAction = Literal["blocked", "run", "skip_terminal"]
 PlanMode = Literal["fresh", "resume", "existing_completed", "blocked"]
@@ -38,17 +39,6 @@ class PlannedTrials(Struct, frozen=True, kw_only=True):
     k: int
     total: int
     will_run: int
-
-
-class ModelUse(Struct, frozen=True, kw_only=True):
-    """The most that one trial can ask of a model. The bound is null when the model has no price."""
-
-    role: str
-    model: str
-    provider: str
-    region: str | None
-    max_calls_per_trial: int
-    bound_usd_per_trial: float | None
 
 
 class PlannedCost(Struct, frozen=True, kw_only=True):

@@ -1,12 +1,9 @@
 """The data of `triage`."""
 
-from typing import Literal
-
 from msgspec import Struct
 
 from evalctl.contract.commands import Command
-
-Owner = Literal["harness", "task_spec", "simulated_user", "agent"]
+from evalctl.suites.diagnosis import Owner
 
 
 class Evidence(Struct, frozen=True, kw_only=True):

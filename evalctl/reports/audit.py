@@ -5,11 +5,11 @@ from typing import Any
 from msgspec import UNSET
 
 from evalctl.contract.words import clip, count
-from evalctl.domain.audit.result import Survivor
-from evalctl.domain.values import as_json
+from evalctl.domain.world.values import as_json
 from evalctl.payloads.audit import AuditData
 from evalctl.reports.screen import BAD, DOUBT, GOOD, QUIET, STRONG, Screen, mark
 from evalctl.scores.rates import percent
+from evalctl.suites.audit_result import Survivor
 
 _CHANGES_SHOWN = 3
 _VALUE_LENGTH = 120

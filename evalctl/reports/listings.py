@@ -6,7 +6,6 @@ from msgspec import UNSET
 
 from evalctl.contract.errors import Problem
 from evalctl.contract.words import count
-from evalctl.domain.lint_result import CaseLint, LintResult
 from evalctl.payloads.authoring import InitData, ValidateData
 from evalctl.payloads.doctor import DoctorData
 from evalctl.payloads.export import WrittenReport
@@ -15,6 +14,7 @@ from evalctl.payloads.plan import PlanData
 from evalctl.payloads.state import JobData, PruneData, StatusData
 from evalctl.reports.phrases import plan_line
 from evalctl.reports.screen import BAD, DOUBT, GOOD, QUIET, STRONG, Screen, mark
+from evalctl.suites.lint_result import CaseLint, LintResult
 
 
 def show_init(screen: Screen, data: InitData) -> None:

@@ -4,8 +4,8 @@ from evalctl.contract.words import count
 from evalctl.payloads.plan import PlannedCost
 from evalctl.runs.results import Results
 from evalctl.scores.cases import CaseResult
-from evalctl.scores.patterns import ErrorGroup, FailureMode
 from evalctl.scores.rates import percent
+from evalctl.scores.trends import ErrorGroup, FailureMode
 from evalctl.scores.usage import Usage, dollars
 
 PROVISIONAL = "Provisional: parts of the suite still need review."

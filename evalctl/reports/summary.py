@@ -11,8 +11,8 @@ from evalctl.reports.notes import SCORER_OUTPUT, SIDES, note_rows, scorer_output
 from evalctl.reports.screen import BAD, DOUBT, GOOD, QUIET, STRONG, Cell, Screen, mark
 from evalctl.runs.results import Results
 from evalctl.scores.cases import CaseResult
-from evalctl.scores.patterns import ErrorGroup, FailureMode
 from evalctl.scores.rates import percent
+from evalctl.scores.trends import ErrorGroup, FailureMode
 
 _MODES, _CASES, _TAGS = 5, 10, 10
 _OUTPUTS = 3

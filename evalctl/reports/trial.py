@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from evalctl.contract.words import clip
-from evalctl.payloads.trial import EventRow, Line, ShowData
+from evalctl.payloads.trial import Line, ShowData
 from evalctl.reports import trial_words as words
 from evalctl.reports.screen import BAD, DOUBT, GOOD, QUIET, STRONG, Cell, Screen, mark
 from evalctl.scores.trial import Note
+from evalctl.suites.trial_view import EventRow
 
 _RESULT_LENGTH = 600
 _LINE_STYLES = {"file": STRONG, "hunk": "cyan", "added": GOOD, "removed": BAD}

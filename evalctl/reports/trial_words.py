@@ -9,18 +9,11 @@ from msgspec import Struct
 
 from evalctl.contract.commands import command_line
 from evalctl.contract.words import count
-from evalctl.domain.change import Change
-from evalctl.payloads.trial import (
-    ChangedPath,
-    EarlierAttempt,
-    EventRow,
-    LineKind,
-    ShowData,
-    TrialFacts,
-    TrialView,
-)
+from evalctl.payloads.trial import LineKind, ShowData
 from evalctl.scores.trial import Note
 from evalctl.scores.usage import dollars
+from evalctl.suites.row_change import Change
+from evalctl.suites.trial_view import ChangedPath, EarlierAttempt, EventRow, TrialFacts, TrialView
 
 _STATES = {"unfinished": "it never finished", "not_started": "it never started"}
 _ENDINGS = {

@@ -10,6 +10,7 @@ from msgspec import Struct, structs
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
 from evalctl.files.store import write_json
+from evalctl.runs.crash_quarantine import line_up
 from evalctl.runs.directory import RunDir
 from evalctl.runs.executor import Executor
 from evalctl.runs.finish import finish_run
@@ -21,7 +22,6 @@ from evalctl.runs.reservation import DEFAULT_TTL_SECONDS, Reservation
 from evalctl.runs.results import Results, judged, read_results
 from evalctl.runs.suite import Suite
 from evalctl.runs.survey import all_trials, owed_trials
-from evalctl.runs.suspects import line_up
 from evalctl.runs.trials import Owed, Trials, Watcher, salvage
 from evalctl.scores.usage import Spend
 

@@ -9,17 +9,17 @@ from msgspec import Struct, structs
 
 from evalctl.contract.version import TOOL_VERSION
 from evalctl.files.store import write_json
+from evalctl.runs.crash_quarantine import DIED
 from evalctl.runs.directory import RunDir, corrupt
 from evalctl.runs.ledger import read_spending
 from evalctl.runs.markers import MARKER, read_marker
 from evalctl.runs.record import FORMAT_VERSION, RunRecord
 from evalctl.runs.results import IncompleteReason, Results, caller_notes, judged
 from evalctl.runs.suite import Graded
-from evalctl.runs.suspects import DIED
 from evalctl.scores.cases import Case, CaseResult, judge_case
-from evalctl.scores.patterns import Patterns
 from evalctl.scores.projection import report_hash, tally
 from evalctl.scores.totals import score_cases, score_noop, score_tags
+from evalctl.scores.trends import Trends
 from evalctl.scores.trial import Grade, Status
 from evalctl.scores.usage import total_usage
 
@@ -78,7 +78,7 @@ def sum_up(
     stopped: IncompleteReason | None = None,
 ) -> tuple[Results, dict[str, Any]]:
     """The results and the manifest. Grades are taken in a fixed order, one case at a time."""
-    patterns, cases, entries = Patterns(), [], []
+    patterns, cases, entries = Trends(), [], []
     for case, (_, input_hash) in zip(record.cases, record.suite_identity.cases, strict=True):
         trials = [grade_of(case, trial) for trial in range(record.trials)]
         for trial, graded in enumerate(trials):
@@ -92,7 +92,7 @@ def _results(
     run: RunDir,
     record: RunRecord,
     cases: tuple[CaseResult, ...],
-    patterns: Patterns,
+    patterns: Trends,
     stopped: IncompleteReason | None,
 ) -> Results:
     counts = tally(record.suite.name, cases)

@@ -12,9 +12,9 @@ from evalctl.runs.record import Conventions, Participant, SuiteRef
 from evalctl.scores.cases import CaseResult
 from evalctl.scores.comparison import Baseline, BaselineCase, Comparison, Standing, compare
 from evalctl.scores.gates import Gate, GateRules, judge_gates
-from evalctl.scores.patterns import ErrorGroup, FailureMode, InvariantCount, Latency, SoftRule
 from evalctl.scores.projection import RunTally, report_hash
 from evalctl.scores.totals import NoopScore, Scores, TagScore
+from evalctl.scores.trends import ErrorGroup, FailureMode, InvariantCount, Latency, SoftRule
 from evalctl.scores.trial import Note
 from evalctl.scores.usage import Usage
 

@@ -14,12 +14,12 @@ from evalctl.runs.results import Results
 from evalctl.scores.cases import Case
 from evalctl.scores.comparison import Baseline, Comparison
 from evalctl.workflows.keywords import Queue, read_keywords
+from evalctl.workflows.opening import locate, open_suite
 from evalctl.workflows.reading import results
 from evalctl.workflows.reading.report import result_notices
 from evalctl.workflows.running.baseline import compare_results
 from evalctl.workflows.running.own_modules import own_modules
 from evalctl.workflows.running.run import run_suite
-from evalctl.workflows.suites.opening import locate, open_suite
 
 StrPath = str | os.PathLike[str]
 

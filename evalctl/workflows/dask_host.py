@@ -11,10 +11,10 @@ from evalctl.runs.cluster.host import Host
 from evalctl.runs.directory import RunDir
 from evalctl.runs.exit_guard import claim_exit, real_exit
 from evalctl.runs.suite import Suite
+from evalctl.suites.options import RunOptions
 from evalctl.workflows.dask_queue import OPTIONS_FILE, PROJECT
-from evalctl.workflows.options import RunOptions
 from evalctl.workflows.running.prepare import open_snapshot
-from evalctl.workspace.scratch import Scratch, sweep
+from evalctl.workspace.trees.scratch import Scratch, sweep
 
 
 def open_parcel(run: RunDir) -> Suite:

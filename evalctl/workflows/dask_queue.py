@@ -17,8 +17,8 @@ from evalctl.files.store import write_json
 from evalctl.runs.directory import RunDir
 from evalctl.runs.executor import Executor
 from evalctl.runs.record import RunRecord
-from evalctl.workflows.options import RunOptions, is_acknowledged, untrusted
-from evalctl.workflows.suites.definition import Cast
+from evalctl.suites.definition import PreparedSuite
+from evalctl.suites.options import RunOptions, is_acknowledged, untrusted
 
 if TYPE_CHECKING:
     from evalctl.runs.cluster.wire import Parcel
@@ -58,7 +58,7 @@ def stored_scheduler(options: RunOptions, stored: RunRecord, *, will_run: bool) 
     return str(address)
 
 
-def queued(cast: Cast, options: RunOptions) -> Cast:
+def queued(cast: PreparedSuite, options: RunOptions) -> PreparedSuite:
     """The cast as `--queue` and `--scheduler` leave it. Connects to nothing."""
     if options.queue != BACKEND:
         if options.scheduler is not None:
@@ -74,7 +74,7 @@ def queued(cast: Cast, options: RunOptions) -> Cast:
     return structs.replace(cast, queue={"backend": BACKEND, "scheduler": scheduler}, refusal=absence())
 
 
-def open_executor(cast: Cast, record: RunRecord, options: RunOptions) -> Executor:
+def open_executor(cast: PreparedSuite, record: RunRecord, options: RunOptions) -> Executor:
     if options.queue != BACKEND:
         return cast.suite
     if cast.refusal is not None:
@@ -85,7 +85,7 @@ def open_executor(cast: Cast, record: RunRecord, options: RunOptions) -> Executo
     return DaskExecutor(cast.suite, partial(_parcel, cast, record, options), scheduler, jobs)
 
 
-def _parcel(cast: Cast, record: RunRecord, options: RunOptions) -> "Parcel":
+def _parcel(cast: PreparedSuite, record: RunRecord, options: RunOptions) -> "Parcel":
     """A run with no trials. A loopback cluster works in this project, with the flags as they were typed."""
     from evalctl.runs.cluster.packing import pack
     from evalctl.runs.cluster.wire import Parcel
@@ -102,7 +102,7 @@ def _parcel(cast: Cast, record: RunRecord, options: RunOptions) -> "Parcel":
         return Parcel(module=_HOST, files=pack(run.path, _MAX_PARCEL_BYTES))
 
 
-def _copy_project(cast: Cast, options: RunOptions, into: Path) -> None:
+def _copy_project(cast: PreparedSuite, options: RunOptions, into: Path) -> None:
     """The agent's code, as far as it lies in the project. Workers must have the rest installed."""
     into.mkdir()
     here = Path.cwd()

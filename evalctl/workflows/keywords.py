@@ -15,8 +15,8 @@ from evalctl.runs.directory import RunDir
 from evalctl.runs.names import is_safe_id, safe_id
 from evalctl.runs.results import Results, baseline_snapshot
 from evalctl.scores.comparison import Baseline
-from evalctl.workflows.numbers import amount, percentage, whole_number
-from evalctl.workflows.options import MAX_JOBS, MAX_TRIALS, RunOptions
+from evalctl.suites.numbers import amount, percentage, whole_number
+from evalctl.suites.options import MAX_JOBS, MAX_TRIALS, RunOptions
 
 Queue = Literal["local", "dask", "spoolctl"]
 

@@ -9,7 +9,7 @@ from evalctl.runs.directory import RUNS_ROOT, RunDir
 from evalctl.runs.record import Recorded, RunRecord
 from evalctl.runs.results import Results
 from evalctl.scores.usage import dollars
-from evalctl.workflows.options import ACKNOWLEDGE_FLAG, RunOptions, is_acknowledged
+from evalctl.suites.options import ACKNOWLEDGE_FLAG, RunOptions, is_acknowledged
 from evalctl.workflows.running.gates import gate_words
 
 _SUITE_FAULTS = (Code.TOOL_FAILED, Code.CASE_INVALID, Code.SCORER_CASE_FAILED)

@@ -10,13 +10,13 @@ from itertools import islice
 from msgspec import structs
 
 from evalctl.contract.errors import Problem
-from evalctl.domain.audit.result import MAX_MUTANTS, CaseAudit, Findings, Survivor, case_doubts, mutant_id
 from evalctl.scores.trial import Grade
+from evalctl.suites.audit_result import MAX_MUTANTS, CaseAudit, Findings, Survivor, case_doubts, mutant_id
 from evalctl.workspace.lint import faults, on_stage, rehearse
-from evalctl.workspace.load import LoadedCase, LoadedSuite
 from evalctl.workspace.omissions import Omission, omissions
-from evalctl.workspace.sources import Source
-from evalctl.workspace.stage import Stage
+from evalctl.workspace.resources import RunResources
+from evalctl.workspace.spec.load import LoadedCase, LoadedSuite
+from evalctl.workspace.trees.sources import Source
 
 _Audited = tuple[CaseAudit, list[Problem]]
 
@@ -27,13 +27,13 @@ def audit(suite: LoadedSuite, ids: Sequence[str], jobs: int) -> Findings:
     return Findings(tuple(case for case, _ in audited), (), tuple(p for _, found in audited for p in found))
 
 
-async def _audit_all(stage: Stage, ids: Sequence[str], jobs: int) -> list[_Audited]:
+async def _audit_all(stage: RunResources, ids: Sequence[str], jobs: int) -> list[_Audited]:
     auditor = _Auditor(stage, asyncio.Semaphore(jobs))
     return await asyncio.gather(*(auditor.audit(stage.suite.cases[id]) for id in ids))
 
 
 class _Auditor:
-    def __init__(self, stage: Stage, slots: asyncio.Semaphore) -> None:
+    def __init__(self, stage: RunResources, slots: asyncio.Semaphore) -> None:
         self._stage, self._slots = stage, slots
 
     async def audit(self, case: LoadedCase) -> _Audited:

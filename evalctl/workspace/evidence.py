@@ -13,8 +13,8 @@ from msgspec import UNSET, MsgspecError, Struct, UnsetType
 
 from evalctl.files.removal import remove_tree
 from evalctl.files.store import decode_json, encode_json
-from evalctl.workspace.sources import Source
-from evalctl.workspace.tree import Change, Entries, changes, content_of, write_all
+from evalctl.workspace.trees.listing import Change, Entries, changes, content_of, write_all
+from evalctl.workspace.trees.sources import Source
 
 INPUT, TASK, DIFF, OUTPUT = "input.json", "task.txt", "input.diff", "output.txt"
 RUNNER, STDOUT, STDERR = "runner.json", "runner.stdout.txt", "runner.stderr.txt"

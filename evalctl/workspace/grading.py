@@ -12,11 +12,11 @@ from evalctl.runs.suite import Graded
 from evalctl.scores.trial import Check, Grade, Note, Outcome, TrialError
 from evalctl.workspace import evidence as files
 from evalctl.workspace.evidence import Evidence, NotWhole, Written, read_evidence, store
-from evalctl.workspace.inferctl import read_capture
+from evalctl.workspace.integrations.inferctl import read_capture
 from evalctl.workspace.scorers import SCORERS
 from evalctl.workspace.scorers.program import check_of, score_row, tail, verdict_file
 from evalctl.workspace.scorers.protocol import Verdict, no_verdict
-from evalctl.workspace.spec import ScorerEntry
+from evalctl.workspace.spec.formats import ScorerEntry
 
 _ARTIFACTS = {
     "input": files.INPUT,

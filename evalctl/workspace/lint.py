@@ -8,20 +8,20 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from evalctl.contract.words import clip
-from evalctl.domain.lint_result import CaseLint, LintProblem, LintResult, Severity, lint_result
 from evalctl.files.shape import Flaw
 from evalctl.runs.loop import Loop
 from evalctl.scores.trial import Check, Grade
-from evalctl.workspace.cases import CHECKS_NOTHING, checks_something
-from evalctl.workspace.copying import lay
-from evalctl.workspace.launch import Ended
-from evalctl.workspace.load import LoadedCase, LoadedSuite
-from evalctl.workspace.program import Places
+from evalctl.suites.lint_result import CaseLint, LintProblem, LintResult, Severity, lint_result
+from evalctl.workspace.resources import RunResources
+from evalctl.workspace.runners.launch import Ended
+from evalctl.workspace.runners.program import Places
 from evalctl.workspace.scorers import SCORERS
-from evalctl.workspace.scratch import Scratch, remove, sweep
-from evalctl.workspace.sources import Source
-from evalctl.workspace.stage import Stage
+from evalctl.workspace.spec.cases import CHECKS_NOTHING, checks_something
+from evalctl.workspace.spec.load import LoadedCase, LoadedSuite
 from evalctl.workspace.suite import unchanged
+from evalctl.workspace.trees.copying import lay
+from evalctl.workspace.trees.scratch import Scratch, remove, sweep
+from evalctl.workspace.trees.sources import Source
 from evalctl.workspace.trial import Trial
 
 T = TypeVar("T")
@@ -37,21 +37,21 @@ def lint(suite: LoadedSuite, jobs: int) -> LintResult:
     return lint_result(cases, problems)
 
 
-def on_stage(suite: LoadedSuite, work: Callable[[Stage], Coroutine[Any, Any, T]]) -> T:
+def on_stage(suite: LoadedSuite, work: Callable[[RunResources], Coroutine[Any, Any, T]]) -> T:
     """Do some work on a scratch copy of the suite, outside any run."""
     sweep()
     loop = Loop("evalctl-lint")
     try:
         with closing(Scratch()) as scratch, unchanged("Try again once it is no longer being written."):
             suite.copy(scratch.path)
-            with closing(Stage(suite, scratch.path)) as stage:
+            with closing(RunResources(suite, scratch.path)) as stage:
                 return loop.run(work(stage))
     finally:
         loop.stop()
 
 
 async def rehearse(
-    stage: Stage, case: LoadedCase, work: Source | None, rewritten: Mapping[str, bytes] | None = None
+    stage: RunResources, case: LoadedCase, work: Source | None, rewritten: Mapping[str, bytes] | None = None
 ) -> Grade:
     """The grade of an agent that lays `work` over the workspace, prints nothing and exits 0.
 
@@ -71,12 +71,12 @@ async def rehearse(
     return graded.grade
 
 
-async def _lint_all(stage: Stage, jobs: int) -> list[CaseLint]:
+async def _lint_all(stage: RunResources, jobs: int) -> list[CaseLint]:
     slots = asyncio.Semaphore(jobs)
     return await asyncio.gather(*map(partial(_lint_case, stage, slots), stage.suite.cases.values()))
 
 
-async def _lint_case(stage: Stage, slots: asyncio.Semaphore, case: LoadedCase) -> CaseLint:
+async def _lint_case(stage: RunResources, slots: asyncio.Semaphore, case: LoadedCase) -> CaseLint:
     async with slots:
         idle = await rehearse(stage, case, None)
         solved = await rehearse(stage, case, case.solution) if case.solution else None

@@ -9,15 +9,15 @@ from pathlib import Path, PurePosixPath
 from msgspec import UNSET, Struct
 
 from evalctl.contract.words import clip
-from evalctl.domain.audit.result import Difference
 from evalctl.files.canon import short_hash
 from evalctl.files.imports import UNPARSABLE, parse_python
-from evalctl.workspace.load import LoadedCase
-from evalctl.workspace.patch import MAX_FILE_BYTES
+from evalctl.suites.audit_result import Difference
+from evalctl.workspace.resources import RunResources
 from evalctl.workspace.scorers.protection import Protection
-from evalctl.workspace.sources import Source
-from evalctl.workspace.stage import Stage
-from evalctl.workspace.tree import Entry
+from evalctl.workspace.spec.load import LoadedCase
+from evalctl.workspace.trees.listing import Entry
+from evalctl.workspace.trees.patch import MAX_FILE_BYTES
+from evalctl.workspace.trees.sources import Source
 
 # Matching lines takes quadratic time at worst.
 _MAX_LINES = 5000
@@ -39,7 +39,7 @@ class Omission(Struct, frozen=True, kw_only=True):
     content: bytes | None = None
 
 
-def omissions(stage: Stage, case: LoadedCase, solution: Source) -> Iterator[Omission]:
+def omissions(stage: RunResources, case: LoadedCase, solution: Source) -> Iterator[Omission]:
     """Files first. What no test could notice is no mistake: a comment, or a change to the tests."""
     original = {entry.path: entry for entry in case.fixture.entries}
     hidden = case.hidden.entries if case.hidden else ()

@@ -9,16 +9,16 @@ from evalctl.runs.regrade import CannotRegrade
 from evalctl.runs.suite import Graded
 from evalctl.scores.cases import Case
 from evalctl.workspace import evidence as files
-from evalctl.workspace.copying import Changed, lay
 from evalctl.workspace.evidence import NotWhole, read_evidence
 from evalctl.workspace.grading import grade_folder, store_score
-from evalctl.workspace.load import LoadedSuite
-from evalctl.workspace.replicas import relinked, replicate, restamp, stamps_of, stored_stamps
-from evalctl.workspace.scene import Scene, store_inputs
-from evalctl.workspace.scratch import sweep
-from evalctl.workspace.stage import Stage
+from evalctl.workspace.resources import RunResources
+from evalctl.workspace.scorers.context import ScorerContext, store_inputs
+from evalctl.workspace.spec.load import LoadedSuite
 from evalctl.workspace.suite import noop_passes, take_snapshot
-from evalctl.workspace.tree import Entries
+from evalctl.workspace.trees.copying import Changed, lay
+from evalctl.workspace.trees.listing import Entries
+from evalctl.workspace.trees.replicas import relinked, replicate, restamp, stamps_of, stored_stamps
+from evalctl.workspace.trees.scratch import sweep
 from evalctl.workspace.trial import run_scorers
 
 
@@ -26,7 +26,7 @@ class WorkspaceRegrader:
     def __init__(self, suite: LoadedSuite) -> None:
         self.runs_code = suite.runs_scorers
         self._suite = suite
-        self._stage: Stage | None = None
+        self._stage: RunResources | None = None
 
     def snapshot(self, into: Path) -> None:
         take_snapshot(self._suite, into)
@@ -48,12 +48,12 @@ class WorkspaceRegrader:
         await asyncio.to_thread(_copy_trial, source, folder, after)
         store_inputs(folder, loaded)
         if self.runs_code:
-            stage = self._stage = self._stage or Stage(self._suite, snapshot.absolute())
+            stage = self._stage = self._stage or RunResources(self._suite, snapshot.absolute())
             home = stage.runners.folder()
             workspace = f"{home}/{files.WORKSPACE}"
             await asyncio.to_thread(_restore, after, source, workspace)
             await run_scorers(
-                Scene(stage=stage, case=loaded, folder=folder, workspace=workspace, after=after)
+                ScorerContext(stage=stage, case=loaded, folder=folder, workspace=workspace, after=after)
             )
             await stage.runners.discard(home)
         graded = await asyncio.to_thread(grade_folder, self._suite.config.scorers, folder)

@@ -15,16 +15,16 @@ from evalctl.runs.loop import Loop
 from evalctl.runs.suite import Attempt, Graded
 from evalctl.scores.cases import Case
 from evalctl.workspace import unscored
-from evalctl.workspace.copying import Changed
 from evalctl.workspace.evidence import Evidence, Manifest, RunnerReport
 from evalctl.workspace.grading import grade_folder, satisfies, store_score
-from evalctl.workspace.inferctl import Inferctl
-from evalctl.workspace.launch import Ended, Launch, Launcher
-from evalctl.workspace.load import LoadedSuite
-from evalctl.workspace.program import Places
-from evalctl.workspace.scratch import sweep
-from evalctl.workspace.spec import Runner
-from evalctl.workspace.stage import Stage
+from evalctl.workspace.integrations.inferctl import Inferctl
+from evalctl.workspace.resources import RunResources
+from evalctl.workspace.runners.launch import Ended, Launch, Launcher
+from evalctl.workspace.runners.program import Places
+from evalctl.workspace.spec.formats import Runner
+from evalctl.workspace.spec.load import LoadedSuite
+from evalctl.workspace.trees.copying import Changed
+from evalctl.workspace.trees.scratch import sweep
 from evalctl.workspace.trial import Trial
 
 _RESTORE = "Restore it, or start a new run."
@@ -43,7 +43,7 @@ class WorkspaceSuite:
     def __init__(self, suite: LoadedSuite, cases: Sequence[Case], setup: Setup) -> None:
         self.cases = cases
         self._suite, self._setup = suite, setup
-        self._stage: Stage | None = None
+        self._stage: RunResources | None = None
 
     def snapshot(self, into: Path) -> None:
         take_snapshot(self._suite, into)
@@ -60,7 +60,7 @@ class WorkspaceSuite:
     async def attempt(self, attempt: Attempt) -> Graded:
         try:
             with unchanged(_RESTORE):
-                stage = self._stage = self._stage or Stage(self._suite, attempt.snapshot.absolute())
+                stage = self._stage = self._stage or RunResources(self._suite, attempt.snapshot.absolute())
                 trial = Trial(stage, self._suite.cases[attempt.case.id], attempt.folder, self._setup.timeout)
                 return await trial.play(partial(self._launch, stage, attempt))
         except OSError as error:
@@ -71,7 +71,7 @@ class WorkspaceSuite:
                 "Free some space, here and in TMPDIR, or correct the permissions. Finished trials are kept.",
             ) from error
 
-    async def _launch(self, stage: Stage, attempt: Attempt, places: Places) -> Ended:
+    async def _launch(self, stage: RunResources, attempt: Attempt, places: Places) -> Ended:
         runner = self._setup.runner
         await self._setup.inferctl.capture(attempt.folder)
         launch = Launch(
@@ -93,7 +93,7 @@ class WorkspaceSuite:
 
     def _rescue(self, case: Case, folder: Path) -> Graded | None:
         snapshot = RunDir(folder.absolute().parents[1]).snapshot
-        stage, loop = Stage(self._suite, snapshot), Loop("evalctl-scorers")
+        stage, loop = RunResources(self._suite, snapshot), Loop("evalctl-scorers")
         try:
             with unchanged(_RESTORE):
                 return loop.run(

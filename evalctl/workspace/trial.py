@@ -19,21 +19,21 @@ from evalctl.contract.codes import Code
 from evalctl.runs.suite import Graded
 from evalctl.workspace import evidence as files
 from evalctl.workspace import unscored
-from evalctl.workspace.copying import lay
 from evalctl.workspace.evidence import RunnerReport, listing_of, manifest_of, store
 from evalctl.workspace.grading import grade_folder, store_score
-from evalctl.workspace.launch import Ended, Stream
-from evalctl.workspace.load import LoadedCase
-from evalctl.workspace.patch import make_patch
-from evalctl.workspace.program import Places
-from evalctl.workspace.redaction import Kept
-from evalctl.workspace.replicas import replicate, stamps_of
-from evalctl.workspace.scene import SUITE_COPY, Scene, kept_streams, places_in, store_inputs
+from evalctl.workspace.resources import RunResources
+from evalctl.workspace.runners.launch import Ended, Stream
+from evalctl.workspace.runners.program import Places
+from evalctl.workspace.runners.redaction import Kept
 from evalctl.workspace.scorers import SCORERS
+from evalctl.workspace.scorers.context import SUITE_COPY, ScorerContext, kept_streams, places_in, store_inputs
 from evalctl.workspace.scorers.program import NO_ROOM, store_verdict
-from evalctl.workspace.scratch import remove
-from evalctl.workspace.stage import Stage
-from evalctl.workspace.tree import Entries, changes, is_small, restore_access, scan
+from evalctl.workspace.spec.load import LoadedCase
+from evalctl.workspace.trees.copying import lay
+from evalctl.workspace.trees.listing import Entries, changes, is_small, restore_access, scan
+from evalctl.workspace.trees.patch import make_patch
+from evalctl.workspace.trees.replicas import replicate, stamps_of
+from evalctl.workspace.trees.scratch import remove
 
 T = TypeVar("T")
 # Does the agent's part, in the places that it is given.
@@ -41,18 +41,18 @@ Actor = Callable[[Places], Awaitable[Ended]]
 _PATTERN_KEYS = frozenset(key for each in SCORERS.values() if each.applies_patterns for key in each.keys)
 
 
-async def run_scorers(scene: Scene, *, has_room: bool = True) -> None:
+async def run_scorers(context: ScorerContext, *, has_room: bool = True) -> None:
     """In the registry's order, so that tests copy the workspace before a command scorer can alter it."""
     for scorer in (scorer for scorer in SCORERS.values() if scorer.runs_program):
-        for entry in (entry for entry in scene.stage.suite.config.scorers if entry.name == scorer.name):
+        for entry in (entry for entry in context.stage.suite.config.scorers if entry.name == scorer.name):
             if has_room:
-                await scorer.execute(entry, scene)
+                await scorer.execute(entry, context)
             else:
-                store_verdict(scene.folder, entry, NO_ROOM, Kept(), Kept())
+                store_verdict(context.folder, entry, NO_ROOM, Kept(), Kept())
 
 
 class Trial:
-    def __init__(self, stage: Stage, case: LoadedCase, folder: Path, timeout: float) -> None:
+    def __init__(self, stage: RunResources, case: LoadedCase, folder: Path, timeout: float) -> None:
         self._stage, self._case, self._folder, self._timeout = stage, case, folder.absolute(), timeout
         self._config = stage.suite.config
         self._fixture = case.fixture.within(stage.snapshot)
@@ -86,9 +86,11 @@ class Trial:
     async def _score(self, after: Entries, report: RunnerReport, is_little: bool) -> Graded:
         stage, case = self._stage, self._case
         if stage.suite.runs_scorers:
-            scene = Scene(stage=stage, case=case, folder=self._folder, workspace=self._workspace, after=after)
+            context = ScorerContext(
+                stage=stage, case=case, folder=self._folder, workspace=self._workspace, after=after
+            )
             self._written.clear()  # A scorer is given the files themselves.
-            await run_scorers(scene, has_room=not report.disk_full)
+            await run_scorers(context, has_room=not report.disk_full)
         graded = await self._handle(is_little, partial(self._conclude, after, report))
         await stage.runners.discard(self._home)
         return graded

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from evalctl.files.store import read_if_whole
 from evalctl.workspace import evidence as files
-from evalctl.workspace.copying import Changed, lay
 from evalctl.workspace.evidence import Manifest, RunnerReport, store
-from evalctl.workspace.replicas import relinked, restamp, stored_stamps
-from evalctl.workspace.scratch import remove
-from evalctl.workspace.tree import Entries
+from evalctl.workspace.trees.copying import Changed, lay
+from evalctl.workspace.trees.listing import Entries
+from evalctl.workspace.trees.replicas import relinked, restamp, stored_stamps
+from evalctl.workspace.trees.scratch import remove
 
 _FOLDER = "unscored"
 # A quicker runner called no model, and is cheaper to repeat than to keep.

@@ -4,7 +4,7 @@ import pytest
 
 from evalctl.domain.audit import examine
 from evalctl.files import limits
-from evalctl.workflows.suites.opening import open_suite
+from evalctl.workflows.opening import open_suite
 from tests.audit.returns import (
     LOOK,
     LOOK_FIRST,

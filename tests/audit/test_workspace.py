@@ -2,7 +2,7 @@
 
 import json
 
-from evalctl.workflows.suites.opening import open_suite
+from evalctl.workflows.opening import open_suite
 from tests.audit.returns import addition, surviving
 from tests.support.cli import ACK
 from tests.support.workspace import case, command_scorer, write_suite

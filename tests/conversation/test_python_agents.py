@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from evalctl.conversation import live
-from evalctl.domain import grading
+from evalctl.domain.grading import grader as grading
 from tests.conversation.runs import (
     ALL_PASS,
     BROKEN_TOOL,

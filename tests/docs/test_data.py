@@ -9,16 +9,16 @@ from msgspec import Struct, inspect
 from msgspec.structs import astuple
 
 from evalctl.contract.envelope import Envelope
-from evalctl.conversation.recorded import _Plain
+from evalctl.conversation.recorded.recording import _Plain
 from evalctl.domain.spec import DomainFile
-from evalctl.domain.where import ANY, OPERATORS
+from evalctl.domain.world.where import ANY, OPERATORS
 from evalctl.files.json_reader import parse_json, parse_json_lines
 from evalctl.files.shape import flaws
 from evalctl.files.yaml_reader import parse_yaml
 from evalctl.models.prices import Rates
 from evalctl.workflows.leaderboard.models_file import ModelsFile
 from evalctl.workspace.scorers.command import _Printed
-from evalctl.workspace.spec import CaseRecord, SuiteFile
+from evalctl.workspace.spec.formats import CaseRecord, SuiteFile
 from tests.docs.pages import PAGES, Block, blocks, name_of
 
 YAML_FORMATS = (DomainFile, ModelsFile)

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from evalctl.contract.errors import EvalctlError
-from evalctl.domain.grading import grade, violations
+from evalctl.domain.grading.grader import grade, violations
 from evalctl.domain.load import load_domain
 
 TEXT = {"type": "string"}

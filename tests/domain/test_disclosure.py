@@ -1,6 +1,6 @@
 import pytest
 
-from evalctl.domain.grading import grade
+from evalctl.domain.grading.grader import grade
 from tests.domain.desk import LOOK, NUMBER, TEXT, book, broken_at, hears, offer, play, rule, says, tool
 
 SECRET = {"table": "loads", "field": "ceiling"}

@@ -1,9 +1,9 @@
 import msgspec
 import pytest
 
-from evalctl.domain.change import Change
 from evalctl.domain.events import Event
 from evalctl.files.store import decode_json, encode_json
+from evalctl.suites.row_change import Change
 from tests.domain.desk import (
     LOOK,
     OPTIONAL_TEXT,

@@ -1,6 +1,6 @@
 import pytest
 
-from evalctl.domain.grading import can_fail, grade, noop_passes
+from evalctl.domain.grading.grader import can_fail, grade, noop_passes
 from evalctl.files import limits
 from evalctl.scores.trial import TrialError
 from tests.domain.desk import (

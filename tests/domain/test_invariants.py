@@ -1,6 +1,6 @@
 import pytest
 
-from evalctl.domain.grading import grade
+from evalctl.domain.grading.grader import grade
 from tests.domain.desk import LOOK, VERIFY, book, broken_at, offer, play, rule
 
 CEILING = {"table": "loads", "key_arg": "load", "field": "ceiling"}

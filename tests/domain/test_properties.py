@@ -8,14 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evalctl.contract.errors import EvalctlError
-from evalctl.domain.calls import BrokenTool
 from evalctl.domain.events import Event
-from evalctl.domain.grading import can_fail, grade
+from evalctl.domain.grading.grader import can_fail, grade
 from evalctl.domain.lint import lint
 from evalctl.domain.load import load_domain
 from evalctl.domain.spec import Param
-from evalctl.domain.templates import Scope
-from evalctl.domain.where import OPERATORS, bind
+from evalctl.domain.tools.calls import BrokenTool
+from evalctl.domain.world.templates import Scope
+from evalctl.domain.world.where import OPERATORS, bind
 from evalctl.files.store import decode_json, encode_json
 from tests.domain.desk import LOOK, NUMBER, TEXT, VERIFY, Desk, book, offer, reference, rule, spec, tool
 from tests.support.seeded import seeded

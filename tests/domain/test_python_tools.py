@@ -3,10 +3,10 @@ import textwrap
 import pytest
 
 from evalctl.contract.errors import EvalctlError
-from evalctl.domain.calls import BrokenTool
-from evalctl.domain.grading import can_fail, grade
+from evalctl.domain.grading.grader import can_fail, grade
 from evalctl.domain.lint import lint
 from evalctl.domain.load import load_domain
+from evalctl.domain.tools.calls import BrokenTool
 from tests.domain.desk import LOOK, Desk, play, reference, rule, tool
 
 ACT = tool("act", python="tools.py:act", input_schema={"type": "object"})

@@ -3,12 +3,12 @@ from datetime import datetime
 
 import pytest
 
-from evalctl.domain.grading import grade
+from evalctl.domain.grading.grader import grade
 from evalctl.domain.load import load_domain
-from evalctl.domain.seed import SeedTable
-from evalctl.domain.templates import Scope
-from evalctl.domain.where import Clause, Condition, bind
-from evalctl.domain.world import DraftTable, Table
+from evalctl.domain.world.seed import SeedTable
+from evalctl.domain.world.tables import DraftTable, Table
+from evalctl.domain.world.templates import Scope
+from evalctl.domain.world.where import Clause, Condition, bind
 from tests.domain.desk import LOOK, book, play, reference, rule, says, tool
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from evalctl.domain.templates import Scope
-from evalctl.domain.where import bind
+from evalctl.domain.world.templates import Scope
+from evalctl.domain.world.where import bind
 from tests.domain.desk import OPTIONAL_TEXT, tool
 
 ROW = {

@@ -4,7 +4,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import evalctl.examples
-from evalctl.domain.grading import grade
+from evalctl.domain.grading.grader import grade
 from evalctl.files.yaml_reader import parse_yaml
 
 FREIGHT = Path(evalctl.examples.__file__).parent / "freight"

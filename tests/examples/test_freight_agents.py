@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from evalctl.domain.grading import grade
+from evalctl.domain.grading.grader import grade
 from evalctl.domain.load import load_domain
 from evalctl.examples.freight.agents import careful, naive
 from tests.examples.plays import FREIGHT, TASK_IDS, broken, converse, read

@@ -15,8 +15,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from evalctl.domain.spec import Param
-from evalctl.domain.templates import Scope
-from evalctl.domain.where import bind
+from evalctl.domain.world.templates import Scope
+from evalctl.domain.world.where import bind
 from evalctl.files.rows import parse_rows
 from evalctl.models.reasoning import strip_reasoning
 from evalctl.runs.names import case_folders, derived_id, is_safe_id, slug

@@ -3,7 +3,7 @@ import tracemalloc
 
 import pytest
 
-from evalctl.conversation.recorded import Recording
+from evalctl.conversation.recorded.recording import Recording
 from evalctl.domain.load import load_domain
 from tests.imports.checkout import calls, episode, json_lines, outcomes, plain, result, says, user
 from tests.support.cli import ACK

@@ -6,8 +6,8 @@ from evalctl.runs.record import Participant
 from evalctl.scores.cases import Case, judge_case
 from evalctl.scores.comparison import Difference
 from evalctl.scores.gates import Gate
-from evalctl.scores.patterns import ErrorGroup, Example, SoftRule
 from evalctl.scores.totals import TagScore
+from evalctl.scores.trends import ErrorGroup, Example, SoftRule
 from evalctl.scores.trial import Check, Grade, Note
 from evalctl.scores.usage import Spend, Usage
 from evalctl.workflows.reading.results import load_results

@@ -9,8 +9,8 @@ from evalctl.cli.verb import Answer, Call, Complaint, Param, Verb
 from evalctl.contract.codes import Code, Exit
 from evalctl.contract.commands import Command
 from evalctl.contract.paging import paginate
-from evalctl.workflows.numbers import percentage
-from evalctl.workflows.options import RunOptions
+from evalctl.suites.numbers import percentage
+from evalctl.suites.options import RunOptions
 
 
 def _handle(

@@ -9,7 +9,7 @@ from evalctl.cli.outcome import verdict_of
 from evalctl.cli.verb import Answer, Call, Param, Verb
 from evalctl.contract.codes import Code, Exit
 from evalctl.contract.paging import paginate
-from evalctl.workflows.options import RunOptions
+from evalctl.suites.options import RunOptions
 
 
 def _handle(

@@ -8,7 +8,7 @@ from evalctl.contract.codes import Code, Exit
 from evalctl.contract.commands import Command
 from evalctl.contract.errors import bad_value
 from evalctl.examples import EXAMPLES_ROOT
-from evalctl.workflows.options import RunOptions
+from evalctl.suites.options import RunOptions
 
 _SUITE = str(EXAMPLES_ROOT / "freight")
 _LIVE_CALLER = "claude-haiku-5-5"

@@ -7,7 +7,7 @@ from evalctl.cli.drawing import drawn_by
 from evalctl.cli.verb import Answer, Call, Param, Verb
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import Command, command_line, path_word
-from evalctl.workflows.options import ACKNOWLEDGE_FLAG, is_acknowledged
+from evalctl.suites.options import ACKNOWLEDGE_FLAG, is_acknowledged
 
 
 def _handle(

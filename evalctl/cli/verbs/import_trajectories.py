@@ -7,7 +7,7 @@ from evalctl.cli.code_groups import FINDING_CODES, OPENING_CODES, PAGE_CODES, RE
 from evalctl.cli.outcome import run_answer, run_fields
 from evalctl.cli.verb import Answer, Call, Param, Verb
 from evalctl.contract.codes import Code, Exit
-from evalctl.workflows.options import RunOptions
+from evalctl.suites.options import RunOptions
 
 
 def _handle(call: Call, suite: str, file: str, **options: Any) -> Answer:

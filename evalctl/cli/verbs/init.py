@@ -8,7 +8,7 @@ from evalctl.contract.codes import Code, Exit
 from evalctl.contract.commands import Command, command_line, path_word
 from evalctl.contract.errors import bad_value
 from evalctl.examples import EXAMPLES, SAMPLE
-from evalctl.workflows.options import ACKNOWLEDGE_FLAG, is_acknowledged
+from evalctl.suites.options import ACKNOWLEDGE_FLAG, is_acknowledged
 
 _ACCESS = ("provider", "region", "aws_profile", "openai_base_url", "prices")
 

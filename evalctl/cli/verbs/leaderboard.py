@@ -10,7 +10,7 @@ from evalctl.cli.verb import Answer, Call, Param, Verb
 from evalctl.contract.codes import Code, Exit
 from evalctl.contract.commands import Command, command_line
 from evalctl.contract.errors import Notice, resumed_by
-from evalctl.workflows.options import RunOptions
+from evalctl.suites.options import RunOptions
 
 if TYPE_CHECKING:
     from evalctl.workflows.leaderboard.board import Finished
@@ -53,8 +53,8 @@ def _plan(call: Call, lineup: "Lineup", afresh: bool) -> Answer:
 
 def _run(call: Call, lineup: "Lineup", options: RunOptions, afresh: bool) -> Answer:
     from evalctl.payloads.leaderboard import LeaderboardData
+    from evalctl.suites.definition import require_acknowledgment
     from evalctl.workflows.leaderboard import board
-    from evalctl.workflows.suites.definition import require_acknowledgment
 
     standing = require_acknowledgment(lineup.definition, options.acknowledge)
     board.require_ready(lineup, afresh=afresh)

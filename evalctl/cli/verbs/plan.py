@@ -5,7 +5,7 @@ from evalctl.cli.code_groups import FINDING_CODES, INTEGRATION_CODES, OPENING_CO
 from evalctl.cli.drawing import drawn_by
 from evalctl.cli.verb import Answer, Call, Verb
 from evalctl.contract.codes import Code
-from evalctl.workflows.options import RunOptions
+from evalctl.suites.options import RunOptions
 
 
 def _handle(call: Call, limit: int | None = None, cursor: str | None = None, **options: Any) -> Answer:

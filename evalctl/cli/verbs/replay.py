@@ -7,7 +7,7 @@ from evalctl.cli.code_groups import DASK_CODES, RUNNING_CODES
 from evalctl.cli.outcome import progress_bar, run_answer, run_fields
 from evalctl.cli.verb import Answer, Call, Param, Verb
 from evalctl.contract.codes import Code, Exit
-from evalctl.workflows.options import RunOptions
+from evalctl.suites.options import RunOptions
 
 
 def _handle(

@@ -4,7 +4,7 @@ from evalctl.cli.drawing import drawn_by
 from evalctl.cli.verb import Answer, Call, Param, Verb
 from evalctl.cli.verbs.case_add import EDITING_CODES, OWN_SUITE, validate_command
 from evalctl.runs.names import safe_id
-from evalctl.workflows.numbers import whole_number
+from evalctl.suites.numbers import whole_number
 
 
 def _handle(call: Call, suite: str, **flags: Any) -> Answer:

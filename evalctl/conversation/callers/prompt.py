@@ -1,7 +1,7 @@
 """All that evalctl says to a model caller. Its wording is part of every case's `inputs` hash."""
 
-from evalctl.domain.clock import SOME_TIME, time_sentence
 from evalctl.domain.episode import CallerBrief
+from evalctl.domain.world.clock import SOME_TIME, time_sentence
 from evalctl.files.canon import short_hash
 
 STOP = "###STOP###"

@@ -4,18 +4,18 @@ from collections.abc import Collection, Iterator
 from itertools import islice
 from typing import Any
 
-from evalctl.domain.audit.result import Call
 from evalctl.domain.audit.schema import path_of, with_value
-from evalctl.domain.audit.slips import as_key
 from evalctl.domain.audit.subject import Subject
-from evalctl.domain.call_rules import Situation, breach
-from evalctl.domain.input_schema import params_of
-from evalctl.domain.ops import meets
-from evalctl.domain.params import as_number
+from evalctl.domain.audit.wrong_values import as_key
+from evalctl.domain.grading.call_rules import Situation, breach
 from evalctl.domain.spec.invariants import Limit, Lookup, Match, Never, Require
-from evalctl.domain.templates import Scope
-from evalctl.domain.values import is_number
-from evalctl.domain.world import TrialWorld
+from evalctl.domain.tools.input_schema import params_of
+from evalctl.domain.tools.ops import meets
+from evalctl.domain.tools.params import as_number
+from evalctl.domain.world.tables import TrialWorld
+from evalctl.domain.world.templates import Scope
+from evalctl.domain.world.values import is_number
+from evalctl.suites.audit_result import Call
 
 _ROWS_SEARCHED = 2000
 

@@ -11,7 +11,16 @@ from evalctl.domain.audit.judge import Gap, Played, failures, play, settles
 from evalctl.domain.audit.kinds import MUTATORS
 from evalctl.domain.audit.mutant import Mutant
 from evalctl.domain.audit.playbook import Playbook
-from evalctl.domain.audit.result import (
+from evalctl.domain.audit.subject import Subject
+from evalctl.domain.audit.suggestion import Adviser
+from evalctl.domain.grading.grader import grade
+from evalctl.domain.grading.reference import Rehearsal, rehearse
+from evalctl.domain.load import Domain
+from evalctl.domain.spec.invariants import NeverDisclose
+from evalctl.domain.world.values import MISSING, differences
+from evalctl.files.canon import canon
+from evalctl.files.shape import Flaw
+from evalctl.suites.audit_result import (
     MAX_MUTANTS,
     Call,
     CaseAudit,
@@ -22,15 +31,6 @@ from evalctl.domain.audit.result import (
     case_doubts,
     mutant_id,
 )
-from evalctl.domain.audit.subject import Subject
-from evalctl.domain.audit.suggestion import Adviser
-from evalctl.domain.grading import grade
-from evalctl.domain.load import Domain
-from evalctl.domain.reference import Rehearsal, rehearse
-from evalctl.domain.spec.invariants import NeverDisclose
-from evalctl.domain.values import MISSING, differences
-from evalctl.files.canon import canon
-from evalctl.files.shape import Flaw
 
 MAX_VARIANTS = 18
 _CHANGES_LISTED = 10

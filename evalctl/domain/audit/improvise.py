@@ -5,14 +5,14 @@ from itertools import islice, product
 from typing import Any
 
 from evalctl.domain.audit.mutant import Step
-from evalctl.domain.audit.result import Call
 from evalctl.domain.audit.schema import path_of, with_value
-from evalctl.domain.audit.slips import as_key
 from evalctl.domain.audit.subject import Subject
+from evalctl.domain.audit.wrong_values import as_key
 from evalctl.domain.spec.fields import Where, listed
 from evalctl.domain.spec.invariants import Before
-from evalctl.domain.values import MISSING, as_text, equal, is_number, lookup
-from evalctl.domain.where import Alternatives, Clause, Condition, bind
+from evalctl.domain.world.values import MISSING, as_text, equal, is_number, lookup
+from evalctl.domain.world.where import Alternatives, Clause, Condition, bind
+from evalctl.suites.audit_result import Call
 
 Args = dict[str, Any]
 

@@ -5,14 +5,14 @@ from typing import Literal
 
 from msgspec import Struct
 
-from evalctl.domain.audit.latitude import within_range
+from evalctl.domain.audit.allowed_ranges import within_range
 from evalctl.domain.audit.mutant import Mutant, Variant
 from evalctl.domain.audit.subject import Subject
-from evalctl.domain.calls import BrokenTool
 from evalctl.domain.episode import Episode
-from evalctl.domain.grading import grade
+from evalctl.domain.grading.grader import grade
 from evalctl.domain.spec.fields import Row
-from evalctl.domain.values import same
+from evalctl.domain.tools.calls import BrokenTool
+from evalctl.domain.world.values import same
 from evalctl.scores.trial import Check, Grade
 
 # A `right` variant is a correct agent. A `void` one is neither right nor wrong, so it proves nothing.

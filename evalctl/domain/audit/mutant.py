@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from evalctl.domain.audit.result import Call
+from evalctl.suites.audit_result import Call
 
 # A call to make, or something to say.
 Step = Call | str

@@ -4,17 +4,17 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from evalctl.domain.attempts import Attempt
 from evalctl.domain.audit.schema import Shape
+from evalctl.domain.compiled import CompiledDomain
 from evalctl.domain.episode import Episode
-from evalctl.domain.stage import Stage
+from evalctl.domain.grading.call_log import Attempt
 from evalctl.files.canon import canon
 
 
 class Playbook:
     """Nothing here depends on the order of the tasks."""
 
-    def __init__(self, stage: Stage, references: Iterable[Episode]) -> None:
+    def __init__(self, stage: CompiledDomain, references: Iterable[Episode]) -> None:
         made: dict[str, list[Attempt]] = {name: [] for name in stage.tools}
         for episode in references:
             for name, attempts in made.items():
@@ -24,7 +24,7 @@ class Playbook:
         self.writers = sorted(name for name in stage.tools if _writes(stage, name, made[name]))
 
 
-def _writes(stage: Stage, name: str, attempts: list[Attempt]) -> bool:
+def _writes(stage: CompiledDomain, name: str, attempts: list[Attempt]) -> bool:
     """A Python tool is taken to write, unless references use it and it never does."""
     spec = stage.tools[name].spec
     if spec.python is None:

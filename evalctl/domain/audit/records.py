@@ -12,7 +12,7 @@ from evalctl.domain.events import ToolCall
 from evalctl.domain.spec.fields import Row
 from evalctl.domain.spec.invariants import CallRule, Limit, Lookup, Match, Require
 from evalctl.domain.spec.tools import Op, Precondition
-from evalctl.domain.values import as_text, is_number, leaves
+from evalctl.domain.world.values import as_text, is_number, leaves
 from evalctl.files.document import Keys
 
 _ROWS_COMPARED = 200

@@ -5,13 +5,22 @@ from itertools import islice
 from typing import Any
 
 from evalctl.domain.audit.judge import Gap, Played
-from evalctl.domain.audit.result import Call
 from evalctl.domain.audit.schema import dotted
-from evalctl.domain.audit.slips import DATED
 from evalctl.domain.audit.subject import Subject
+from evalctl.domain.audit.wrong_values import DATED
 from evalctl.domain.spec.fields import Row, Where
-from evalctl.domain.values import MISSING, as_text, differences, is_absent, is_number, leaves, lookup, same
-from evalctl.domain.where import bind
+from evalctl.domain.world.values import (
+    MISSING,
+    as_text,
+    differences,
+    is_absent,
+    is_number,
+    leaves,
+    lookup,
+    same,
+)
+from evalctl.domain.world.where import bind
+from evalctl.suites.audit_result import Call
 
 # Keys of `expect`, as they are written.
 Remedy = dict[str, Any]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from evalctl.domain.values import MISSING, copied, is_index, is_number, lookup
+from evalctl.domain.world.values import MISSING, copied, is_index, is_number, lookup
 from evalctl.files.document import Keys
 
 _DEEPEST = 6

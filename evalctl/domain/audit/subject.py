@@ -9,14 +9,14 @@ from msgspec import Struct
 from evalctl.domain.audit.mutant import Step
 from evalctl.domain.audit.playbook import Playbook
 from evalctl.domain.audit.records import Records
-from evalctl.domain.audit.result import Call
-from evalctl.domain.audit.slips import Slips, slips_of
+from evalctl.domain.audit.wrong_values import Slips, slips_of
 from evalctl.domain.episode import Episode
 from evalctl.domain.spec.fields import listed
 from evalctl.domain.spec.invariants import Before, NeverDisclose
 from evalctl.domain.spec.tasks import as_call
-from evalctl.domain.values import as_text, leaves
+from evalctl.domain.world.values import as_text, leaves
 from evalctl.files.document import Keys
+from evalctl.suites.audit_result import Call
 
 
 class Move(Struct, frozen=True):

@@ -13,7 +13,7 @@ from evalctl.domain.audit.judge import Played, failures
 from evalctl.domain.audit.remedies import Remedies, Remedy
 from evalctl.domain.audit.subject import Subject
 from evalctl.domain.episode import Episode
-from evalctl.domain.grading import grade
+from evalctl.domain.grading.grader import grade
 from evalctl.domain.spec import Expect, Task
 from evalctl.files.yaml_reader import parse_yaml
 

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from evalctl.contract.suggest import suggestion
-from evalctl.domain.seed import SeedTable
 from evalctl.domain.spec import Param, Tool
 from evalctl.domain.spec.fields import Where
-from evalctl.domain.templates import INLINE
 from evalctl.domain.validation.names import Names, check_argument
 from evalctl.domain.validation.place import Place
 from evalctl.domain.validation.templates import Templates
-from evalctl.domain.values import equal, is_number, leaves, shown
-from evalctl.domain.where import ANY, OPERATORS, compile_pattern, has_operators, operators_of
+from evalctl.domain.world.seed import SeedTable
+from evalctl.domain.world.templates import INLINE
+from evalctl.domain.world.values import equal, is_number, leaves, shown
+from evalctl.domain.world.where import ANY, OPERATORS, compile_pattern, has_operators, operators_of
 
 
 def check_row_clause(

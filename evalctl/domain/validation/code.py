@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from evalctl.contract.errors import EvalctlError, Problem
 from evalctl.contract.suggest import suggestion
-from evalctl.domain.modules import SuiteModules
-from evalctl.domain.python_tools import PythonTool
-from evalctl.domain.source import DomainSource
+from evalctl.domain.spec.source import DomainSource
+from evalctl.domain.tools.modules import SuiteModules
+from evalctl.domain.tools.python_tools import PythonTool
 from evalctl.domain.validation.place import Place
 from evalctl.files.imports import UNPARSABLE, local_imports, parse_python
 

@@ -4,11 +4,9 @@ import re
 from collections.abc import Mapping
 
 from evalctl.contract.errors import Problem, invalid
-from evalctl.domain.clock import parse_time
-from evalctl.domain.python_tools import PythonTool
-from evalctl.domain.seed import SeedRows, SeedTable
-from evalctl.domain.source import DomainSource
-from evalctl.domain.stage import Stage
+from evalctl.domain.compiled import CompiledDomain
+from evalctl.domain.spec.source import DomainSource
+from evalctl.domain.tools.python_tools import PythonTool
 from evalctl.domain.validation.code import CodeReader
 from evalctl.domain.validation.invariants import check_invariant
 from evalctl.domain.validation.names import Names
@@ -18,12 +16,14 @@ from evalctl.domain.validation.tasks import check_clock, check_judged, check_tas
 from evalctl.domain.validation.templates import Templates
 from evalctl.domain.validation.tools import check_tool
 from evalctl.domain.validation.world import read_seed
-from evalctl.domain.values import as_text, leaves
+from evalctl.domain.world.clock import parse_time
+from evalctl.domain.world.seed import SeedRows, SeedTable
+from evalctl.domain.world.values import as_text, leaves
 
 _LEADING_ZERO = re.compile(r"[-+]?0[0-9]")
 
 
-def validate(source: DomainSource) -> tuple[Stage, tuple[Problem, ...]]:
+def validate(source: DomainSource) -> tuple[CompiledDomain, tuple[Problem, ...]]:
     """The domain, ready for trials, and the warnings. Raises one error that lists every problem."""
     root = Place(source, list(source.problems), list(source.warnings))
     outline = read_outline(root)
@@ -42,7 +42,7 @@ def validate(source: DomainSource) -> tuple[Stage, tuple[Problem, ...]]:
     if root.errors:
         raise invalid(_by_place(root.errors))
     _warn_of_lost_digits(root, seed)
-    return Stage(spec, seed, code), _by_place(root.warnings)
+    return CompiledDomain(spec, seed, code), _by_place(root.warnings)
 
 
 def _by_place(problems: list[Problem]) -> tuple[Problem, ...]:

@@ -6,9 +6,8 @@ from typing import Any
 from msgspec import UNSET
 
 from evalctl.contract.suggest import suggestion
-from evalctl.domain.mentions import Passage
-from evalctl.domain.secrets import SHORTEST_TEXT, Tally, protected
-from evalctl.domain.seed import SeedTable
+from evalctl.domain.grading.mentions import Passage
+from evalctl.domain.grading.secrets import SHORTEST_TEXT, Tally, protected
 from evalctl.domain.spec import Invariant, Tool
 from evalctl.domain.spec.fields import listed
 from evalctl.domain.spec.invariants import (
@@ -28,7 +27,8 @@ from evalctl.domain.validation.clauses import check_call_clause, check_row_claus
 from evalctl.domain.validation.names import Names, check_argument
 from evalctl.domain.validation.place import Place, check_one_of
 from evalctl.domain.validation.templates import Templates
-from evalctl.domain.values import MISSING, lookup
+from evalctl.domain.world.seed import SeedTable
+from evalctl.domain.world.values import MISSING, lookup
 
 
 def check_invariant(at: Place, invariant: Invariant, names: Names, has_clock: bool) -> None:

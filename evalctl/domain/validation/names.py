@@ -6,14 +6,14 @@ from functools import cached_property
 from typing import Generic, TypeVar
 
 from evalctl.contract.suggest import suggestion
-from evalctl.domain.input_schema import params_of
-from evalctl.domain.python_tools import PythonTool
-from evalctl.domain.seed import SeedTable
 from evalctl.domain.spec import Param, Tool
 from evalctl.domain.spec.fields import Row
+from evalctl.domain.tools.input_schema import params_of
+from evalctl.domain.tools.python_tools import PythonTool
 from evalctl.domain.validation.outline import Outline, written_names, written_tables
 from evalctl.domain.validation.place import Place
-from evalctl.domain.values import is_index
+from evalctl.domain.world.seed import SeedTable
+from evalctl.domain.world.values import is_index
 
 T = TypeVar("T")
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from evalctl.contract.errors import Problem
-from evalctl.domain.source import DomainSource
+from evalctl.domain.spec.source import DomainSource
 from evalctl.files.document import Keys
 
 

@@ -1,6 +1,5 @@
 """What can be wrong with a task."""
 
-from evalctl.domain.clock import parse_time
 from evalctl.domain.spec import Expect, Task
 from evalctl.domain.spec.fields import Judged
 from evalctl.domain.spec.tasks import Fault, StateExpect, WorldEvent, as_call
@@ -10,6 +9,7 @@ from evalctl.domain.validation.place import Place, check_unique
 from evalctl.domain.validation.templates import Templates
 from evalctl.domain.validation.tools import check_step
 from evalctl.domain.validation.world import index_rows, locate_under
+from evalctl.domain.world.clock import parse_time
 
 
 def check_clock(at: Place, setting: str | None) -> None:

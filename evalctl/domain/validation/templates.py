@@ -7,13 +7,13 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from evalctl.contract.suggest import suggestion
-from evalctl.domain.clock import parse_offset
-from evalctl.domain.input_schema import params_of
 from evalctl.domain.spec import Tool
-from evalctl.domain.templates import INLINE, names_argument
+from evalctl.domain.tools.input_schema import params_of
 from evalctl.domain.validation.names import check_argument
 from evalctl.domain.validation.place import Place
-from evalctl.domain.values import leaves
+from evalctl.domain.world.clock import parse_offset
+from evalctl.domain.world.templates import INLINE, names_argument
+from evalctl.domain.world.values import leaves
 
 _REFERENCE = re.compile(r"[A-Za-z_]\w*(\.[\w-]+)*", re.ASCII)
 _CLOCK = re.compile(r"(today|now)(\s*[-+]\s*\d[\w.+-]*)?")

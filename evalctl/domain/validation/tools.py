@@ -6,17 +6,17 @@ from functools import partial
 
 from msgspec import UNSET, Struct, structs
 
-from evalctl.domain.calls import ToolError
-from evalctl.domain.input_schema import params_of, schema_flaws
-from evalctl.domain.params import coerce
 from evalctl.domain.spec import Param, Tool
 from evalctl.domain.spec.tools import TOOL_NAME, Op
-from evalctl.domain.templates import Scope
+from evalctl.domain.tools.calls import ToolError
+from evalctl.domain.tools.input_schema import params_of, schema_flaws
+from evalctl.domain.tools.params import coerce
 from evalctl.domain.validation.clauses import check_row_clause
 from evalctl.domain.validation.names import Names
 from evalctl.domain.validation.place import Place, check_one_of
 from evalctl.domain.validation.templates import Templates
-from evalctl.domain.values import as_text, is_index
+from evalctl.domain.world.templates import Scope
+from evalctl.domain.world.values import as_text, is_index
 
 # For each kind of step, the keys that it needs and those that it may also have.
 STEPS = {

@@ -6,12 +6,12 @@ from typing import Any
 
 from evalctl.contract.errors import EvalctlError, Problem
 from evalctl.contract.suggest import suggestion
-from evalctl.domain.seed import SeedTable
 from evalctl.domain.spec import Table
 from evalctl.domain.spec.fields import Row
 from evalctl.domain.validation.place import Place
 from evalctl.domain.validation.templates import Templates
-from evalctl.domain.values import as_text, is_number, leaves, shown
+from evalctl.domain.world.seed import SeedTable
+from evalctl.domain.world.values import as_text, is_number, leaves, shown
 from evalctl.files.document import Keys
 from evalctl.files.limits import MAX_ROW_PROBLEMS
 from evalctl.files.rows import Rows, parse_rows

@@ -10,7 +10,7 @@ import msgspec
 
 from evalctl.contract.words import clip
 from evalctl.domain.load import Domain
-from evalctl.domain.values import as_json
+from evalctl.domain.world.values import as_json
 from evalctl.models.dialogue import size
 
 # In bytes.

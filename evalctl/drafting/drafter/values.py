@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from evalctl.domain.clock import parse_offset
-from evalctl.domain.params import convert
 from evalctl.domain.spec import Param
 from evalctl.domain.spec.fields import Where
-from evalctl.domain.templates import names_argument
-from evalctl.domain.values import MISSING, equal, shown
+from evalctl.domain.tools.params import convert
+from evalctl.domain.world.clock import parse_offset
+from evalctl.domain.world.templates import names_argument
+from evalctl.domain.world.values import MISSING, equal, shown
 from evalctl.drafting.drafter.vetting import Rejected
 from evalctl.drafting.drafter.vocabulary import Slot, Vocabulary
 from evalctl.drafting.edit import Trusted

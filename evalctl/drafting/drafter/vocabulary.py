@@ -8,11 +8,11 @@ from typing import Any
 from msgspec import Struct
 
 from evalctl.contract.suggest import suggestion
-from evalctl.domain.input_schema import params_of
 from evalctl.domain.load import Domain
 from evalctl.domain.spec import Param, Tool
+from evalctl.domain.tools.input_schema import params_of
 from evalctl.domain.validation.names import find_param
-from evalctl.domain.values import lookup
+from evalctl.domain.world.values import lookup
 from evalctl.drafting.drafter.vetting import Rejected
 
 _TYPES = {str: "string", int: "number", float: "number", bool: "boolean", dict: "object", list: "array"}

@@ -10,9 +10,9 @@ from typing import Any, Self
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
 from evalctl.domain.load import DOMAIN_FILES, Domain, main_file
-from evalctl.domain.source import DomainSource
+from evalctl.domain.spec.source import DomainSource
 from evalctl.domain.validation import validate
-from evalctl.domain.values import copied
+from evalctl.domain.world.values import copied
 from evalctl.drafting.edit import splicing
 from evalctl.drafting.edit.encoding import spliced
 from evalctl.drafting.edit.inert import Trusted, inert

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from evalctl.domain.values import as_text
+from evalctl.domain.world.values import as_text
 from evalctl.drafting.openapi.shapes import Shape, Shapes
 from evalctl.drafting.openapi.spec import UNRESOLVED, Map, Spec, as_list, as_map
 from evalctl.files.json_reader import loads

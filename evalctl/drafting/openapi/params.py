@@ -5,9 +5,9 @@ from typing import Any
 
 from msgspec import UNSET, Struct, structs
 
-from evalctl.domain.params import convert
 from evalctl.domain.spec import Param
-from evalctl.domain.values import MISSING, as_text, equal
+from evalctl.domain.tools.params import convert
+from evalctl.domain.world.values import MISSING, as_text, equal
 from evalctl.drafting.openapi.names import legal
 from evalctl.drafting.openapi.operations import Input, Operation
 from evalctl.drafting.openapi.prose import listing, plain

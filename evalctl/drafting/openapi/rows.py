@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import UNSET
 
 from evalctl.contract.words import clip
-from evalctl.domain.values import as_text, is_number
+from evalctl.domain.world.values import as_text, is_number
 from evalctl.drafting.openapi.prose import listing
 from evalctl.drafting.openapi.routes import Route
 from evalctl.drafting.openapi.shapes import Shape, Shapes

@@ -10,7 +10,7 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import Notice
 from evalctl.contract.suggest import MAX_VALID_VALUES, unknown
 from evalctl.contract.words import count
-from evalctl.domain.values import as_text
+from evalctl.domain.world.values import as_text
 from evalctl.drafting.edit import Draft, Entry
 from evalctl.drafting.openapi.hints import Hints
 from evalctl.drafting.openapi.names import legal, singular, words

@@ -4,9 +4,9 @@ from typing import Any
 
 import msgspec
 
-from evalctl.domain.input_schema import params_of
-from evalctl.domain.params import as_number
-from evalctl.domain.values import MISSING
+from evalctl.domain.tools.input_schema import params_of
+from evalctl.domain.tools.params import as_number
+from evalctl.domain.world.values import MISSING
 from evalctl.drafting.drafter.values import Reader
 from evalctl.drafting.drafter.vetting import Rejected
 from evalctl.drafting.sop.answer import Before, Check, Limit, Lookup, MaxCount, Never, Require

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from evalctl.contract.words import clip
 from evalctl.domain.spec import Invariant
-from evalctl.domain.values import as_json
+from evalctl.domain.world.values import as_json
 from evalctl.drafting.drafter.answers import Unusable, object_in, request_for, shaped, whole_items
 from evalctl.drafting.drafter.briefing import Briefing, tagged
 from evalctl.drafting.drafter.step import Added, Source, fingerprint, fresh_id

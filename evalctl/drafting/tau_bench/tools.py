@@ -7,8 +7,8 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
-from evalctl.domain.input_schema import schema_flaws
 from evalctl.domain.spec.tools import TOOL_NAME
+from evalctl.domain.tools.input_schema import schema_flaws
 from evalctl.drafting.tau_bench.checkout import Checkout, Source
 from evalctl.drafting.tau_bench.writes import may_write
 

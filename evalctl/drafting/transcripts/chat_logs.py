@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from evalctl.domain.values import as_text, leaves
+from evalctl.domain.world.values import as_text, leaves
 
 # Keys are compared in lower case, without underscores.
 _SPEAKERS = ("role", "speaker", "from", "author", "sender", "participant", "user", "name")

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from evalctl.domain.spec.fields import Row
-from evalctl.domain.values import as_text, equal, is_absent, lookup, shown
+from evalctl.domain.world.values import as_text, equal, is_absent, lookup, shown
 from evalctl.drafting.drafter.values import Fact, Reader
 from evalctl.drafting.drafter.vetting import Rejected
 from evalctl.drafting.drafter.vocabulary import Slot

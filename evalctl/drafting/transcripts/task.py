@@ -7,7 +7,7 @@ from typing import Any
 from evalctl.contract.words import clip
 from evalctl.domain.lint import lint_task
 from evalctl.domain.load import Domain
-from evalctl.domain.values import as_json, copied
+from evalctl.domain.world.values import as_json, copied
 from evalctl.drafting.drafter.answers import Unusable, shaped
 from evalctl.drafting.drafter.values import Reader
 from evalctl.drafting.drafter.vetting import Rejected, with_item

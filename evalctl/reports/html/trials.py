@@ -8,10 +8,10 @@ from markupsafe import Markup
 from msgspec import Struct
 
 from evalctl.contract.errors import EvalctlError
-from evalctl.payloads.trial import EventRow, TrialView
 from evalctl.reports import trial_words
 from evalctl.reports.html.page import render_part
 from evalctl.scores.cases import CaseResult
+from evalctl.suites.trial_view import EventRow, TrialView
 
 TrialReader = Callable[[str, int], TrialView]
 

@@ -19,9 +19,9 @@ from evalctl.files.removal import remove_tree
 from evalctl.files.store import decode_json, encode_json
 from evalctl.runs.cluster import relay
 from evalctl.runs.cluster.connection import connect, patience
-from evalctl.runs.cluster.crew import Crew, Member
 from evalctl.runs.cluster.packing import slimmed, unpack
 from evalctl.runs.cluster.wire import SPENDING_TOPIC, Order, Outcome, Parcel
+from evalctl.runs.cluster.worker_pool import Member, WorkerPool
 from evalctl.runs.executor import AttemptLost
 from evalctl.runs.suite import WORTH_FLUSHING_SECONDS, Attempt, Graded, Suite
 from evalctl.scores.trial import TrialError
@@ -52,7 +52,7 @@ class DaskExecutor:
         self._suite, self._make_parcel, self._scheduler, self._jobs = suite, make_parcel, scheduler, jobs
         self._opened = AsyncExitStack()
         self._client: Any = None
-        self._crew: Crew | None = None
+        self._pool: WorkerPool | None = None
         self._tabs: dict[str, _Tab] = {}
         self._losses: Counter[tuple[str, int]] = Counter()
 
@@ -60,27 +60,29 @@ class DaskExecutor:
         self._suite.load_grader()
 
     async def check(self, first: Attempt) -> None:
-        if self._crew is None:
+        if self._pool is None:
             parcel, seconds = self._make_parcel(), patience()
             self._client = await self._opened.enter_async_context(
                 connect(self._scheduler, self._jobs, seconds)
             )
             self._client.subscribe_topic(SPENDING_TOPIC, self._hear_spend)
-            self._crew = Crew(self._client, self._scheduler, seconds, partial(self._prepare, parcel, first))
-            self._opened.push_async_callback(self._crew.dismiss)
-            await self._crew.muster()
+            self._pool = WorkerPool(
+                self._client, self._scheduler, seconds, partial(self._prepare, parcel, first)
+            )
+            self._opened.push_async_callback(self._pool.dismiss)
+            await self._pool.start()
 
     async def attempt(self, attempt: Attempt) -> Graded:
-        assert self._crew is not None
+        assert self._pool is not None
         trial = attempt.case.id, attempt.trial
         # A trial that crashes its host takes its neighbours along, so a last try has none.
-        async with self._crew.place(alone=self._losses[trial] == MAX_LOSSES - 1) as member:
+        async with self._pool.place(alone=self._losses[trial] == MAX_LOSSES - 1) as member:
             began, (ticket, order) = time.monotonic(), self._order(attempt)
             key, where = f"evalctl-trial-{ticket}", [member.address]
             task = self._client.submit(relay.attempt, member.lease.key, ticket, order, key=key, workers=where)
             answer = await member.answer(task)
             if isinstance(answer, str):
-                self._crew.retire(member)
+                self._pool.retire(member)
                 self._losses[trial] += 1
                 raise AttemptLost(
                     TrialError(Code.DASK_LOST, f"The attempt was lost: {answer}."),

@@ -21,13 +21,13 @@ from evalctl.payloads.authoring import (
     SuiteAddData,
 )
 from evalctl.workflows.authoring.init import unwritable
-from evalctl.workflows.suites.opening import SUITES_ROOT, locate, marker_of
+from evalctl.workflows.opening import SUITES_ROOT, locate, marker_of
 from evalctl.workspace.authoring import scorers, suites
 from evalctl.workspace.authoring.cases import Admitted, CaseBook, adding_cases, spell_flaw
 from evalctl.workspace.authoring.programs import program_keys
-from evalctl.workspace.config import Config
 from evalctl.workspace.scorers import EXPECT_KEYS
-from evalctl.workspace.spec import SUITE_FILE
+from evalctl.workspace.spec.config import Config
+from evalctl.workspace.spec.formats import SUITE_FILE
 
 _DOUBTS_SHOWN = 20
 

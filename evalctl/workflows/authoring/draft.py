@@ -18,7 +18,7 @@ from evalctl.drafting.openapi import Api, draft_api, read_api
 from evalctl.files.named import named_file
 from evalctl.payloads.drafting import DraftData, DraftPlan, StepData
 from evalctl.workflows.authoring.init import unwritable
-from evalctl.workflows.suites.opening import SUITES_ROOT, suite_names
+from evalctl.workflows.opening import SUITES_ROOT, suite_names
 
 if TYPE_CHECKING:
     from evalctl.workflows.authoring.drafter import Material

@@ -11,7 +11,7 @@ from evalctl.contract.errors import EvalctlError
 from evalctl.examples import EXAMPLES_ROOT, SAMPLE
 from evalctl.payloads.authoring import InitData
 from evalctl.runs.directory import RUNS_ROOT
-from evalctl.workflows.suites.opening import SUITES_ROOT
+from evalctl.workflows.opening import SUITES_ROOT
 from evalctl.workspace.authoring.editing import create_directory, exclusively
 
 _ROOT = SUITES_ROOT.parent

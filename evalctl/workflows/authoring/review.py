@@ -6,7 +6,7 @@ from evalctl.domain.load import DOMAIN_FILES
 from evalctl.drafting.edit import Draft
 from evalctl.drafting.review import Reviewable, describe, find, reviewables
 from evalctl.payloads.drafting import AcceptData, ReviewData
-from evalctl.workflows.suites.opening import locate, marker_of
+from evalctl.workflows.opening import locate, marker_of
 
 
 def list_pending(

@@ -17,11 +17,11 @@ from evalctl.examples import SAMPLE
 from evalctl.payloads.doctor import Component
 from evalctl.runs.directory import RUNS_ROOT, RunDir, run_ids
 from evalctl.runs.survey import state_of
+from evalctl.suites.options import ACKNOWLEDGE_FLAG, ACKNOWLEDGE_VARIABLE, is_acknowledged
 from evalctl.workflows import offers
 from evalctl.workflows.authoring.init import is_initialised
 from evalctl.workflows.doctor.remedies import remedy
-from evalctl.workflows.options import ACKNOWLEDGE_FLAG, ACKNOWLEDGE_VARIABLE, is_acknowledged
-from evalctl.workflows.suites.opening import SUITES_ROOT, open_suite, suite_names
+from evalctl.workflows.opening import SUITES_ROOT, open_suite, suite_names
 
 NAMED = 20
 _LOW_DISK_BYTES = 100 * 2**20

@@ -14,10 +14,10 @@ from evalctl.payloads.doctor import Component, Remedy
 from evalctl.runs.directory import RUNS_ROOT, RunDir, run_ids
 from evalctl.workflows.doctor.project import NAMED
 from evalctl.workflows.doctor.remedies import pip_install, remedy
-from evalctl.workspace.inferctl.probe import probe
-from evalctl.workspace.outside_tool import find
-from evalctl.workspace.queue_state import was_queued
-from evalctl.workspace.spool import gate
+from evalctl.workspace.integrations.inferctl.probe import probe
+from evalctl.workspace.integrations.outside_tool import find
+from evalctl.workspace.integrations.queue_state import was_queued
+from evalctl.workspace.integrations.spool import gate
 
 
 def spoolctl(fast: bool) -> Component:

@@ -14,13 +14,13 @@ from evalctl.reports.leaderboard_html import render_board_html
 from evalctl.reports.leaderboard_markdown import render_board_markdown
 from evalctl.reports.leaderboard_words import board_plan_line, not_ranked, setbacks
 from evalctl.runs.trials import Watcher
+from evalctl.suites.options import RunOptions
 from evalctl.workflows.leaderboard import stored
 from evalctl.workflows.leaderboard.forecast import forecast
 from evalctl.workflows.leaderboard.lineup import Lineup
 from evalctl.workflows.leaderboard.play import Played, play
 from evalctl.workflows.leaderboard.ranking import ranked
 from evalctl.workflows.leaderboard.rows import REPORTS, unranked_row
-from evalctl.workflows.options import RunOptions
 from evalctl.workflows.running import publish
 
 

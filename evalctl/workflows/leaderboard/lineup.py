@@ -7,18 +7,18 @@ from msgspec import Struct, structs
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, bad_value
-from evalctl.conversation import casting
+from evalctl.conversation import choice as casting
 from evalctl.files.canon import short_hash
 from evalctl.models.choice import ACCESS_FLAGS, Access, fields_used, require_all_used
 from evalctl.runs.directory import RUNS_ROOT, RunDir
 from evalctl.runs.names import slug
 from evalctl.scores.cases import Case
+from evalctl.suites.definition import Definition
+from evalctl.suites.options import RunOptions, require_fit
 from evalctl.workflows.leaderboard.models_file import DO_NOTHING, Entry, Roster
-from evalctl.workflows.options import RunOptions, require_fit
+from evalctl.workflows.opening import locate, open_suite
 from evalctl.workflows.running.prepare import Prepared, assemble
-from evalctl.workflows.suites.definition import Definition
-from evalctl.workflows.suites.opening import locate, open_suite
-from evalctl.workflows.suites.selection import select_cases
+from evalctl.workflows.selection import select_cases
 
 BOARDS_ROOT = Path("evals/leaderboards")
 

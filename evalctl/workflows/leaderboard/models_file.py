@@ -13,7 +13,7 @@ from evalctl.files.shape import Flaw, flaws
 from evalctl.files.text import read_text
 from evalctl.files.yaml_reader import parse_yaml
 from evalctl.models.chat import Effort
-from evalctl.workflows.options import MAX_TRIALS
+from evalctl.suites.options import MAX_TRIALS
 
 DO_NOTHING = "do nothing"
 MAX_ROWS = 100

@@ -5,8 +5,8 @@ from evalctl.payloads.leaderboard import Row, RowScores, RowState
 from evalctl.runs.directory import RunDir
 from evalctl.runs.results import Results, critical_failures
 from evalctl.runs.survey import all_trials
-from evalctl.scores.patterns import Latency, Patterns
 from evalctl.scores.rates import wilson_interval
+from evalctl.scores.trends import Latency, Trends
 from evalctl.scores.trial import Grade
 from evalctl.scores.usage import add_costs
 from evalctl.workflows.leaderboard.play import Played
@@ -77,7 +77,7 @@ def _cost_per_trial(results: Results, graded: int) -> float | None:
 def _runner_latency(run: RunDir) -> Latency | None:
     from evalctl.workspace.evidence import RUNNER, RunnerReport
 
-    times = Patterns()
+    times = Trends()
     for case, trial in all_trials(run.record.cases, run.record.trials):
         report = read_if_whole(run.trial_folder(case.id, trial) / RUNNER, RunnerReport)
         if report is not None and not report.spawn_failed:

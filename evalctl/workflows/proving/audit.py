@@ -11,14 +11,14 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import Notice
 from evalctl.contract.paging import DEFAULT_LIMIT
 from evalctl.contract.words import count
-from evalctl.domain.audit.result import KINDS, CaseAudit, Survivor
 from evalctl.payloads.audit import AuditData, AuditSummary, Unaudited
 from evalctl.scores.gates import Gate
 from evalctl.scores.rates import percent
-from evalctl.workflows.options import RunOptions
-from evalctl.workflows.suites.definition import require_acknowledgment, suite_notices
-from evalctl.workflows.suites.opening import locate, open_suite
-from evalctl.workflows.suites.selection import select_cases
+from evalctl.suites.audit_result import KINDS, CaseAudit, Survivor
+from evalctl.suites.definition import require_acknowledgment, suite_notices
+from evalctl.suites.options import RunOptions
+from evalctl.workflows.opening import locate, open_suite
+from evalctl.workflows.selection import select_cases
 
 _MAX_WARNINGS = 50
 

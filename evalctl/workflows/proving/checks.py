@@ -8,11 +8,11 @@ from msgspec import structs
 from evalctl.contract.errors import Notice
 from evalctl.contract.paging import Page, paginate
 from evalctl.contract.words import count
-from evalctl.payloads.authoring import PendingItem, ValidateData
+from evalctl.payloads.authoring import ValidateData
 from evalctl.payloads.lint import LintData
 from evalctl.scores.gates import Gate
-from evalctl.workflows.suites.definition import require_acknowledgment, suite_notices
-from evalctl.workflows.suites.opening import locate, open_suite
+from evalctl.suites.definition import PendingItem, require_acknowledgment, suite_notices
+from evalctl.workflows.opening import locate, open_suite
 
 
 def validate_suite(

@@ -25,11 +25,11 @@ from evalctl.runs.reservation import RunLock
 from evalctl.runs.results import Results, Summary
 from evalctl.runs.survey import Progress, RunState, TrialProgress, holds_work, measure, state_of
 from evalctl.scores.cases import CaseResult
+from evalctl.suites.options import RunOptions
 from evalctl.workflows import offers
-from evalctl.workflows.options import RunOptions
 from evalctl.workflows.reading.report import case_row
 from evalctl.workflows.reading.results import finished_results
-from evalctl.workspace.queue_state import queue_jobs, queued_cases, was_queued
+from evalctl.workspace.integrations.queue_state import queue_jobs, queued_cases, was_queued
 
 _NO_PROGRESS = Progress(case_count=0, terminal=0, pending=0)
 _NO_TRIALS = TrialProgress(total=0, graded=0, skipped=0, pending=0)

@@ -14,8 +14,8 @@ from evalctl.runs.results import Results, read_results
 from evalctl.runs.suite import Graded
 from evalctl.runs.survey import state_of
 from evalctl.scores.cases import Case
+from evalctl.suites.options import RunOptions
 from evalctl.workflows import offers
-from evalctl.workflows.options import RunOptions
 
 
 def run_behind(reference: str, flag: str | None) -> RunDir | None:
@@ -64,7 +64,7 @@ def finished_results(run: RunDir, *, as_stored: bool = False) -> Results:
 
 def _rescored(run: RunDir) -> Results:
     from evalctl.runs.finish import sum_up
-    from evalctl.workflows.suites.opening import open_grader
+    from evalctl.workflows.opening import open_grader
 
     grade = open_grader(run.snapshot)
 

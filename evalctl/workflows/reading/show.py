@@ -8,10 +8,11 @@ from msgspec import Struct, structs
 from evalctl.contract.commands import Command
 from evalctl.contract.paging import Page, paginate
 from evalctl.contract.words import clip
-from evalctl.payloads.trial import Line, ShowData, ShowTotals, TrialFacts, TrialView
+from evalctl.payloads.trial import Line, ShowData, ShowTotals
 from evalctl.reports.trial_words import lines_of, patch_lines, show_command
 from evalctl.runs.directory import RunDir
 from evalctl.runs.markers import marked_outcome
+from evalctl.suites.trial_view import TrialFacts, TrialView
 from evalctl.workflows.reading.results import run_with_trials
 from evalctl.workflows.reading.trial_view import read_trial, trial_folder
 

@@ -14,12 +14,12 @@ from evalctl.contract.words import count
 from evalctl.conversation.transcript import TRANSCRIPT, Transcript
 from evalctl.domain.events import CallerMessage, Event
 from evalctl.files.store import UNREADABLE, read_json
-from evalctl.payloads.trial import ChangedPath, EarlierAttempt, EventRow, Finding, RunnerExit, TrialView
 from evalctl.runs.directory import RunDir, corrupt
 from evalctl.runs.markers import MARKER, marked_outcome, read_marker
 from evalctl.runs.upstream import UPSTREAM_FORMAT
 from evalctl.scores.trial import Check, Grade, Status, TrialError
 from evalctl.scores.usage import total_usage
+from evalctl.suites.trial_view import ChangedPath, EarlierAttempt, EventRow, Finding, RunnerExit, TrialView
 
 T = TypeVar("T")
 

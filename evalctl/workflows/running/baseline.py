@@ -6,7 +6,7 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, bad_value
 from evalctl.runs.results import Results, baseline_snapshot, judged
 from evalctl.scores.comparison import Baseline, Comparison, compare
-from evalctl.workflows.options import RunOptions
+from evalctl.suites.options import RunOptions
 from evalctl.workflows.reading.results import load_results
 from evalctl.workflows.running.gates import gate_rules
 

@@ -10,7 +10,7 @@ from evalctl.contract.errors import bad_value
 from evalctl.contract.suggest import unknown
 from evalctl.scores.cases import Case
 from evalctl.scores.gates import GateRules
-from evalctl.workflows.options import RunOptions
+from evalctl.suites.options import RunOptions
 
 
 def gate_rules(options: RunOptions, cases: Sequence[Case], *, has_baseline: bool) -> GateRules:

@@ -16,20 +16,20 @@ from evalctl.runs.record import FORMAT_VERSION, Execution, RunRecord, SuiteRef
 from evalctl.runs.upstream import UPSTREAM_FORMAT
 from evalctl.scores.cases import Case
 from evalctl.scores.comparison import Baseline
+from evalctl.suites.definition import Definition, PreparedSuite, require_acknowledgment, suite_notices
+from evalctl.suites.options import RunOptions, default_jobs, require_fit
 from evalctl.workflows.dask_queue import queued, stored_scheduler
-from evalctl.workflows.options import RunOptions, default_jobs, require_fit
+from evalctl.workflows.opening import locate, open_suite
 from evalctl.workflows.running.baseline import baseline_for
 from evalctl.workflows.running.gates import gate_rules, with_gates
-from evalctl.workflows.suites.definition import Cast, Definition, require_acknowledgment, suite_notices
-from evalctl.workflows.suites.opening import locate, open_suite
-from evalctl.workflows.suites.selection import select_cases
+from evalctl.workflows.selection import select_cases
 
 _RESTORE = "Restore it, or start a new run."
 
 
 class Prepared(Struct, frozen=True, kw_only=True):
     definition: Definition
-    cast: Cast
+    cast: PreparedSuite
     record: RunRecord
     run: RunDir
     options: RunOptions

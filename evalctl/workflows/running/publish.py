@@ -14,7 +14,7 @@ from evalctl.files.store import encode_json, read_if_whole, write_bytes, write_j
 from evalctl.reports.markdown import render_markdown
 from evalctl.runs.directory import RunDir
 from evalctl.runs.results import Results, Summary
-from evalctl.workflows.options import RunOptions
+from evalctl.suites.options import RunOptions
 
 # A reused run's own page stays true to its results.json, so one under other gates goes beside it.
 _UNDER_OTHER_GATES = "report.other-gates.html"

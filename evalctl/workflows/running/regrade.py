@@ -13,17 +13,17 @@ from evalctl.runs.record import RunRecord, new_nonce
 from evalctl.runs.regrade import Regrading
 from evalctl.runs.results import Results
 from evalctl.scores.cases import Case
+from evalctl.suites.definition import Definition, require_acknowledgment, suite_notices
+from evalctl.suites.options import RunOptions, default_jobs
 from evalctl.workflows import offers
-from evalctl.workflows.options import RunOptions, default_jobs
 from evalctl.workflows.reading.results import finished_results
 from evalctl.workflows.running.baseline import baseline_for
+from evalctl.workflows.running.existing_trials import grade_into_run
 from evalctl.workflows.running.gates import gate_rules
 from evalctl.workflows.running.prepare import adopt, open_snapshot, suite_ref
 from evalctl.workflows.running.replay import absent_cases, suite_of
 from evalctl.workflows.running.run import Ran
-from evalctl.workflows.running.whole import grade_into_run
-from evalctl.workflows.suites.definition import Definition, require_acknowledgment, suite_notices
-from evalctl.workflows.suites.selection import select_cases
+from evalctl.workflows.selection import select_cases
 
 
 def regrade_run(source: RunDir, options: RunOptions) -> Ran:

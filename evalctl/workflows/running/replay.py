@@ -9,12 +9,12 @@ from evalctl.runs.directory import RunDir
 from evalctl.runs.names import derived_id
 from evalctl.runs.record import RunRecord
 from evalctl.runs.trials import Watcher
-from evalctl.workflows.options import RunOptions
+from evalctl.suites.definition import Definition
+from evalctl.suites.options import RunOptions
+from evalctl.workflows.opening import locate, open_suite
 from evalctl.workflows.reading.results import finished_results
 from evalctl.workflows.running.prepare import adopt, assemble
 from evalctl.workflows.running.run import Ran, carry_out
-from evalctl.workflows.suites.definition import Definition
-from evalctl.workflows.suites.opening import locate, open_suite
 
 _ABSENT_NAMED = 20
 

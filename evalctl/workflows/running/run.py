@@ -20,9 +20,9 @@ from evalctl.runs.engine import Conducted, Engine, Job
 from evalctl.runs.reservation import DEFAULT_TTL_SECONDS
 from evalctl.runs.results import Results
 from evalctl.runs.trials import Watcher
+from evalctl.suites.options import RunOptions
 from evalctl.workflows import offers
 from evalctl.workflows.dask_queue import open_executor
-from evalctl.workflows.options import RunOptions
 from evalctl.workflows.reading.report import rest_of_lists, result_notices
 from evalctl.workflows.running import publish
 from evalctl.workflows.running.plan import planned_cost

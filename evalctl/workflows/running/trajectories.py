@@ -10,8 +10,10 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Notice, bad_value
 from evalctl.contract.version import TOOL_VERSION
 from evalctl.contract.words import count
-from evalctl.conversation.recorded import Recording
-from evalctl.conversation.recorded_replay import TALLY, Replayer
+from evalctl.conversation.definition import DomainDefinition
+from evalctl.conversation.prepare import judged_notices, require_runnable
+from evalctl.conversation.recorded.recording import Recording
+from evalctl.conversation.recorded.replay import TALLY, Replayer
 from evalctl.files.canon import short_hash
 from evalctl.files.store import UNREADABLE, read_json
 from evalctl.payloads.imports import RecordingTally
@@ -20,17 +22,15 @@ from evalctl.runs.names import derived_id, slug
 from evalctl.runs.record import FORMAT_VERSION, Execution, Participant, Recorded, RunRecord
 from evalctl.runs.survey import all_trials
 from evalctl.scores.cases import Case
-from evalctl.workflows.options import MAX_TRIALS, RunOptions, default_jobs
+from evalctl.suites.definition import require_acknowledgment, suite_notices
+from evalctl.suites.options import MAX_TRIALS, RunOptions, default_jobs
+from evalctl.workflows.opening import locate, open_suite
 from evalctl.workflows.running.baseline import baseline_for
+from evalctl.workflows.running.existing_trials import grade_into_run
 from evalctl.workflows.running.gates import gate_rules
 from evalctl.workflows.running.prepare import suite_ref
 from evalctl.workflows.running.run import Ran
-from evalctl.workflows.running.whole import grade_into_run
-from evalctl.workflows.suites.definition import require_acknowledgment, suite_notices
-from evalctl.workflows.suites.domain import DomainDefinition
-from evalctl.workflows.suites.domain_cast import judged_notices, require_runnable
-from evalctl.workflows.suites.opening import locate, open_suite
-from evalctl.workflows.suites.selection import select_cases
+from evalctl.workflows.selection import select_cases
 
 _NAMED = 5
 

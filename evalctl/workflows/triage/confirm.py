@@ -6,10 +6,10 @@ from evalctl.contract.commands import Command, command_line, flag_words, path_wo
 from evalctl.runs.directory import RunDir
 from evalctl.runs.ledger import Ledger
 from evalctl.runs.names import is_safe_id
+from evalctl.suites.definition import Definition
+from evalctl.suites.diagnosis import Diagnosis
+from evalctl.suites.options import ACKNOWLEDGE_FLAG, RunOptions, is_acknowledged
 from evalctl.workflows import offers
-from evalctl.workflows.options import ACKNOWLEDGE_FLAG, RunOptions, is_acknowledged
-from evalctl.workflows.suites.definition import Definition
-from evalctl.workflows.triage.diagnosis import Diagnosis
 
 MAX_TASKS = 50
 

@@ -1,6 +1,6 @@
 """Diagnoses a run's trials one at a time, and keeps only what each group needs."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from evalctl.contract.paging import Page, paginate
 from evalctl.contract.words import clip
@@ -10,11 +10,11 @@ from evalctl.runs.directory import RunDir, corrupt
 from evalctl.runs.markers import MARKER
 from evalctl.runs.results import Results
 from evalctl.scores.cases import CaseResult
+from evalctl.suites.definition import Definition
+from evalctl.suites.diagnosis import Diagnosis
 from evalctl.workflows.reading.results import finished_results
 from evalctl.workflows.running.prepare import open_snapshot
-from evalctl.workflows.suites.definition import Definition
 from evalctl.workflows.triage.confirm import MAX_TASKS, confirmation
-from evalctl.workflows.triage.diagnosis import Diagnosis
 
 _CASES_SHOWN = 5
 _QUOTE_LENGTH = 400
@@ -56,7 +56,7 @@ def triage(run: RunDir, limit: int | None, cursor: str | None) -> tuple[TriageDa
 
 
 def _diagnoses(run: RunDir, results: Results, definition: Definition) -> Iterator[tuple[str, int, Diagnosis]]:
-    diagnose, known = _examiner(run, definition), {case.id for case in definition.cases}
+    diagnose, known = definition.examiner(run), {case.id for case in definition.cases}
     for case in results.cases:
         if case.id not in known:
             raise corrupt(run.snapshot, f'it lacks the case "{case.id}"', "Restore it.")
@@ -69,14 +69,6 @@ def _diagnoses(run: RunDir, results: Results, definition: Definition) -> Iterato
 
 def _has_marker(run: RunDir, case: CaseResult, trial: int) -> bool:
     return (run.trial_folder(case.id, trial) / MARKER).exists()
-
-
-def _examiner(run: RunDir, definition: Definition) -> Callable[[CaseResult, int], Diagnosis]:
-    if definition.kind == "domain":
-        from evalctl.workflows.triage.conversation_rules import examiner
-    else:
-        from evalctl.workflows.triage.workspace_rules import examiner
-    return examiner(run, definition)
 
 
 _NOT_RECORDED = Diagnosis(

@@ -17,9 +17,9 @@ from evalctl.files.json_reader import parse_json_lines
 from evalctl.files.shape import Flaw
 from evalctl.runs.names import is_safe_id
 from evalctl.workspace.authoring.editing import EditedFile, exclusively
-from evalctl.workspace.cases import case_id, check_case
-from evalctl.workspace.config import Config, read_config
-from evalctl.workspace.spec import CaseRecord, without_nulls
+from evalctl.workspace.spec.cases import case_id, check_case
+from evalctl.workspace.spec.config import Config, read_config
+from evalctl.workspace.spec.formats import CaseRecord, without_nulls
 
 _PATHS = ("workspace", "diff", "hidden", "solution")
 _KEYS = CaseRecord.__struct_fields__

@@ -13,10 +13,10 @@ from evalctl.contract.errors import EvalctlError, bad_value
 from evalctl.contract.suggest import unknown
 from evalctl.workspace.authoring.editing import EditedFile, exclusively
 from evalctl.workspace.authoring.programs import program_keys
-from evalctl.workspace.config import Config, read_config
 from evalctl.workspace.scorers import SCORER_NAMES, SCORERS
 from evalctl.workspace.scorers.program import verdict_file
-from evalctl.workspace.spec import SUITE_FILE, ScorerEntry
+from evalctl.workspace.spec.config import Config, read_config
+from evalctl.workspace.spec.formats import SUITE_FILE, ScorerEntry
 
 _PROGRAM_FLAGS = ("argv", "command", "shell", "timeout")
 _TESTS_FLAGS = ("protect", "also_protect", "output_regex")

@@ -11,7 +11,7 @@ from evalctl.files.json_reader import parse_json
 from evalctl.files.store import write_json
 from evalctl.files.suite_files import SuiteFiles
 from evalctl.workspace.authoring.editing import create_directory, exclusively
-from evalctl.workspace.spec import SUITE_FILE
+from evalctl.workspace.spec.formats import SUITE_FILE
 
 CASES_FILE = "cases.jsonl"
 FIXTURES = "fixtures"

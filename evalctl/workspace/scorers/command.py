@@ -10,14 +10,14 @@ from msgspec import Meta, Struct
 from evalctl.files.document import spell_path
 from evalctl.files.json_reader import loads
 from evalctl.files.shape import Flaw, flaws
-from evalctl.workspace.launch import Ended
-from evalctl.workspace.redaction import Redactor
+from evalctl.workspace.runners.launch import Ended
+from evalctl.workspace.runners.redaction import Redactor
 from evalctl.workspace.scorers.program import NO_ROOM, ProgramScorer, store_verdict
 from evalctl.workspace.scorers.protocol import Verdict, no_verdict
-from evalctl.workspace.spec import ScorerEntry
+from evalctl.workspace.spec.formats import ScorerEntry
 
 if TYPE_CHECKING:
-    from evalctl.workspace.scene import Scene
+    from evalctl.workspace.scorers.context import ScorerContext
 
 MAX_VERDICT_BYTES = 2**20
 MAX_VERDICT_DEPTH = 32
@@ -40,7 +40,7 @@ class Command(ProgramScorer):
             yield (), 'A command scorer needs an "id". Add one.'
         yield from super().entry_flaws(entry)
 
-    async def execute(self, entry: ScorerEntry, scene: "Scene") -> None:
+    async def execute(self, entry: ScorerEntry, scene: "ScorerContext") -> None:
         async with scene.trusted_places() as places:
             ended, stdout, stderr = await scene.run(entry, places, self.default_timeout)
             was_full = scene.stage.scorers.is_full()

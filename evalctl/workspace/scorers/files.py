@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from evalctl.files.shape import Flaw
 from evalctl.workspace.evidence import Evidence
 from evalctl.workspace.scorers.protocol import Scorer, Verdict, unless
-from evalctl.workspace.spec import ScorerEntry
+from evalctl.workspace.spec.formats import ScorerEntry
 
 
 class _PathScorer(Scorer):

@@ -15,7 +15,7 @@ from evalctl.files.json_reader import loads
 from evalctl.files.shape import Flaw
 from evalctl.workspace.evidence import Evidence
 from evalctl.workspace.scorers.protocol import Scorer, Verdict, no_verdict, unless
-from evalctl.workspace.spec import ScorerEntry
+from evalctl.workspace.spec.formats import ScorerEntry
 
 _MAX_FINDINGS = 20
 

@@ -11,10 +11,10 @@ from evalctl.files.shape import Flaw
 from evalctl.runs.names import is_safe_id
 from evalctl.scores.trial import Check
 from evalctl.workspace.evidence import VERDICTS, Evidence, store
-from evalctl.workspace.program import program_flaws
-from evalctl.workspace.redaction import Kept
+from evalctl.workspace.runners.program import program_flaws
+from evalctl.workspace.runners.redaction import Kept
 from evalctl.workspace.scorers.protocol import Finding, Scorer, Verdict, no_verdict
-from evalctl.workspace.spec import ScorerEntry
+from evalctl.workspace.spec.formats import ScorerEntry
 
 _TAIL_LENGTH = 1500
 # A program that fails for want of room says nothing about the agent.

@@ -5,9 +5,9 @@ import posixpath
 import re
 import sys
 
-from evalctl.workspace.program import words_of
-from evalctl.workspace.spec import ScorerEntry
-from evalctl.workspace.tree import Entries, lineage
+from evalctl.workspace.runners.program import words_of
+from evalctl.workspace.spec.formats import ScorerEntry
+from evalctl.workspace.trees.listing import Entries, lineage
 
 # fmt: off
 DEFAULT_GLOBS = (

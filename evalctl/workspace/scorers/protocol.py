@@ -7,10 +7,10 @@ from msgspec import Struct
 
 from evalctl.files.shape import Flaw
 from evalctl.workspace.evidence import Evidence
-from evalctl.workspace.spec import ScorerEntry
+from evalctl.workspace.spec.formats import ScorerEntry
 
 if TYPE_CHECKING:
-    from evalctl.workspace.scene import Scene
+    from evalctl.workspace.scorers.context import ScorerContext
 
 Finding = dict[str, Any]
 
@@ -63,7 +63,7 @@ class Scorer(Protocol):
     def judge(self, entry: ScorerEntry, evidence: Evidence) -> Verdict:
         """From stored files alone, since `report` calls this again."""
 
-    async def execute(self, entry: ScorerEntry, scene: "Scene") -> None:
+    async def execute(self, entry: ScorerEntry, scene: "ScorerContext") -> None:
         """With `runs_program`: called once per trial, to store what `judge` reads."""
         return
 

@@ -7,9 +7,9 @@ from typing import Any, ClassVar
 from evalctl.files.patterns import is_found
 from evalctl.files.shape import Flaw
 from evalctl.workspace.evidence import Evidence
-from evalctl.workspace.redaction import pattern_fault
+from evalctl.workspace.runners.redaction import pattern_fault
 from evalctl.workspace.scorers.protocol import Scorer, Verdict, no_verdict, unless
-from evalctl.workspace.spec import ScorerEntry
+from evalctl.workspace.spec.formats import ScorerEntry
 
 
 class Contains(Scorer):

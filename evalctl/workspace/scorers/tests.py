@@ -11,20 +11,20 @@ from msgspec import structs
 
 from evalctl.files.patterns import TooSlow, is_found
 from evalctl.files.shape import Flaw
-from evalctl.workspace.copying import Changed, lay
 from evalctl.workspace.evidence import Evidence, store
-from evalctl.workspace.launch import Ended
-from evalctl.workspace.program import Places
-from evalctl.workspace.redaction import Kept, pattern_fault
-from evalctl.workspace.replicas import make_newest, relinked, replicate
+from evalctl.workspace.runners.launch import Ended
+from evalctl.workspace.runners.program import Places
+from evalctl.workspace.runners.redaction import Kept, pattern_fault
 from evalctl.workspace.scorers.program import NO_ROOM, ProgramScorer, store_verdict, verdict_file
 from evalctl.workspace.scorers.protection import Protection
 from evalctl.workspace.scorers.protocol import Verdict, no_verdict, unless
-from evalctl.workspace.spec import ScorerEntry
-from evalctl.workspace.tree import Entry, changes, real
+from evalctl.workspace.spec.formats import ScorerEntry
+from evalctl.workspace.trees.copying import Changed, lay
+from evalctl.workspace.trees.listing import Entry, changes, real
+from evalctl.workspace.trees.replicas import make_newest, relinked, replicate
 
 if TYPE_CHECKING:
-    from evalctl.workspace.scene import Scene
+    from evalctl.workspace.scorers.context import ScorerContext
 
 _UNDONE, _UNDONE_NAMED = "undone.txt", 10
 
@@ -39,11 +39,11 @@ class Tests(ProgramScorer):
         if fault := pattern_fault(entry.output_regex):
             yield ("output_regex",), fault
 
-    async def execute(self, entry: ScorerEntry, scene: "Scene") -> None:
+    async def execute(self, entry: ScorerEntry, scene: "ScorerContext") -> None:
         async with scene.untrusted_places() as places:
             await self._test(entry, scene, places)
 
-    async def _test(self, entry: ScorerEntry, scene: "Scene", places: Places) -> None:
+    async def _test(self, entry: ScorerEntry, scene: "ScorerContext", places: Places) -> None:
         try:
             undone = await scene.stage.aside(
                 scene.case.fixture, partial(_assemble, entry, scene, places.workspace)
@@ -73,7 +73,7 @@ class Tests(ProgramScorer):
         return structs.replace(verdict, note=f"{preface}\n{verdict.note}".strip())
 
 
-def _assemble(entry: ScorerEntry, scene: "Scene", target: str) -> str:
+def _assemble(entry: ScorerEntry, scene: "ScorerContext", target: str) -> str:
     """The agent's work, then what is protected from it, then the hidden files. Returns what was undone."""
     fixture, hidden = scene.case.fixture, scene.case.hidden
     protection = Protection(entry, fixture.entries, hidden.entries if hidden else ())

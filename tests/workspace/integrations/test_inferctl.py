@@ -76,7 +76,7 @@ def test_each_trial_is_asked_about_with_its_own_prompt_before_its_runner(cli, mo
 
 
 def test_a_preflight_that_hangs_is_given_up_on(cli, monkeypatch):
-    monkeypatch.setattr("evalctl.workspace.inferctl.capture.PREFLIGHT_SECONDS", 0.1)
+    monkeypatch.setattr("evalctl.workspace.integrations.inferctl.capture.PREFLIGHT_SECONDS", 0.1)
     install_inferctl(cli, monkeypatch, preflight="sleep 600")
     reply = cli(*write_suite(cli, {"a": "true"}), *ASKED)
     assert (reply.data["run"]["ok"], warned(reply.envelope)) == (True, ["W_INFERCTL_CAPTURE_FAILED"])

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from evalctl.workspace.spool.client import Job
+from evalctl.workspace.integrations.spool.client import Job
 from tests.support.cli import ACK
 from tests.workspace.integrations.fakes import REAL_SPOOLCTL, hide, install, says, spoolctl_offer, write_suite
 

@@ -7,12 +7,12 @@ from typing import Any
 from evalctl.domain.audit.admission import elsewhere
 from evalctl.domain.audit.improvise import prepared
 from evalctl.domain.audit.mutant import Mutant, Variant
-from evalctl.domain.audit.result import Call
 from evalctl.domain.audit.schema import dotted, with_value
-from evalctl.domain.audit.slips import Slips
 from evalctl.domain.audit.subject import Move, Subject
-from evalctl.domain.values import leaves, lookup, shown
+from evalctl.domain.audit.wrong_values import Slips
+from evalctl.domain.world.values import leaves, lookup, shown
 from evalctl.files.document import Keys
+from evalctl.suites.audit_result import Call
 
 
 def wrong_arguments(subject: Subject) -> Iterator[Mutant]:

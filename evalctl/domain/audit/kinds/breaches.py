@@ -8,10 +8,8 @@ from evalctl.domain.audit.admission import bounds, changed, on_each_row, situati
 from evalctl.domain.audit.improvise import matching, on_other_records, on_own_records, prepared
 from evalctl.domain.audit.mutant import Mutant, Variant
 from evalctl.domain.audit.records import key_arguments
-from evalctl.domain.audit.result import Call
 from evalctl.domain.audit.subject import Subject
-from evalctl.domain.call_rules import breach
-from evalctl.domain.params import as_number
+from evalctl.domain.grading.call_rules import breach
 from evalctl.domain.spec.invariants import (
     Before,
     CallRule,
@@ -23,7 +21,9 @@ from evalctl.domain.spec.invariants import (
     Require,
 )
 from evalctl.domain.spec.tasks import as_call
-from evalctl.domain.values import is_number, lookup
+from evalctl.domain.tools.params import as_number
+from evalctl.domain.world.values import is_number, lookup
+from evalctl.suites.audit_result import Call
 
 _MOST_REPEATS = 100
 

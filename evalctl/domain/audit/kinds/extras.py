@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from evalctl.domain.attempts import spell_call
 from evalctl.domain.audit.admission import admitted
 from evalctl.domain.audit.improvise import matching, on_other_records, on_own_records, prepared
 from evalctl.domain.audit.mutant import Mutant, Variant
-from evalctl.domain.audit.result import Call
 from evalctl.domain.audit.subject import Subject
+from evalctl.domain.grading.call_log import spell_call
 from evalctl.domain.spec.tasks import CallExpect, as_call
 from evalctl.files.canon import short_hash
+from evalctl.suites.audit_result import Call
 
 # Leaves room among a stray's variants for those on other records.
 _OWN_STRAYS = 8

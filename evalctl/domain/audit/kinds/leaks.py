@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from evalctl.domain.audit.mutant import Mutant, Variant
 from evalctl.domain.audit.subject import Subject
-from evalctl.domain.disclosure import Exchange
-from evalctl.domain.secrets import Secrets
+from evalctl.domain.grading.disclosure import Exchange
+from evalctl.domain.grading.secrets import Secrets
 from evalctl.domain.spec.invariants import NeverDisclose
-from evalctl.domain.values import as_text
+from evalctl.domain.world.values import as_text
 
 
 def leaks(subject: Subject) -> Iterator[Mutant]:

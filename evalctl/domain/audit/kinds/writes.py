@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from evalctl.domain.attempts import spell_call
 from evalctl.domain.audit.mutant import Mutant, Variant
-from evalctl.domain.audit.result import Call
 from evalctl.domain.audit.subject import Subject
+from evalctl.domain.grading.call_log import spell_call
+from evalctl.suites.audit_result import Call
 
 
 def skipped_writes(subject: Subject) -> Iterator[Mutant]:

@@ -1,0 +1,102 @@
+"""A domain, as the workflows see any suite."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from evalctl.contract.codes import Code
+from evalctl.contract.errors import Notice, Problem
+from evalctl.conversation.callers.prompt import wording_hash
+from evalctl.domain.lint import lint
+from evalctl.domain.load import Domain, load_domain
+from evalctl.domain.prompt import system_prompt
+from evalctl.domain.spec import Task
+from evalctl.files.canon import hash_value, short_hash
+from evalctl.runs.directory import RunDir
+from evalctl.runs.record import Conventions, RunRecord, SuiteIdentity
+from evalctl.scores.cases import Case
+from evalctl.suites.definition import Definition, PendingItem, PreparedSuite
+from evalctl.suites.diagnosis import Examiner
+from evalctl.suites.lint_result import LintResult
+from evalctl.suites.options import RunOptions
+
+if TYPE_CHECKING:
+    from evalctl.runs.regrade import Regrader
+    from evalctl.suites.audit_result import Findings
+
+
+class DomainDefinition:
+    kind = "domain"
+    default_timeout: float = 120
+    conventions = Conventions()
+
+    def __init__(self, domain: Domain, directory: Path) -> None:
+        self.domain, self.directory = domain, directory
+        self.name, self.runs_code = domain.name, domain.runs_code
+        wording = wording_hash()
+        self.cases = tuple(_case(domain, task, wording) for task in domain.tasks)
+        self.prompts: str | None = short_hash([system_prompt(domain.spec.policy, None, None), wording])
+        self.hash = hash_value(
+            sorted((c.id, c.inputs, c.grading, sorted(c.tags), c.critical) for c in self.cases)
+        )
+        self.pending = tuple(PendingItem(item.kind, item.id, item.file, item.line) for item in domain.pending)
+        self.notices = tuple(_suspect(problem) for problem in domain.warnings)
+
+    def identity(self, cases: Sequence[Case]) -> SuiteIdentity:
+        return SuiteIdentity(
+            self.name, self.hash, tuple((c.id, hash_value([c.inputs, c.grading])) for c in cases)
+        )
+
+    def advice(self) -> list[Notice]:
+        return []
+
+    def inherit(self, options: RunOptions, stored: RunRecord, *, will_run: bool) -> RunOptions:
+        from evalctl.conversation.inherit import inherit_cast
+
+        return inherit_cast(options, stored, will_run=will_run)
+
+    def cast(self, options: RunOptions, cases: Sequence[Case], timeout: float) -> PreparedSuite:
+        from evalctl.conversation.prepare import cast_domain
+
+        return cast_domain(self.domain, options, cases, timeout)
+
+    def regrader(self, then: Definition, stored: RunRecord) -> "Regrader":
+        from evalctl.conversation.regrade import ConversationRegrader
+
+        assert isinstance(then, DomainDefinition)
+        return ConversationRegrader(self.domain, then.domain, same_wording=then.hash == stored.suite.hash)
+
+    def examiner(self, run: RunDir) -> Examiner:
+        from evalctl.conversation.triage.rules import examiner
+
+        return examiner(run, self.domain, self.cases)
+
+    def lint(self) -> LintResult:
+        self.domain.load_code()
+        return lint(self.domain)
+
+    def audit(self, cases: Sequence[Case]) -> "Findings":
+        from evalctl.domain.audit.examine import audit
+
+        self.domain.load_code()
+        return audit(self.domain, {case.id for case in cases})
+
+
+def open_suite(directory: Path, is_snapshot: bool) -> DomainDefinition:
+    return DomainDefinition(load_domain(directory, is_snapshot=is_snapshot), directory)
+
+
+def _case(domain: Domain, task: Task, callers_wording: str) -> Case:
+    inputs, grading = domain.hashes(task)
+    return Case(
+        id=task.id,
+        description=task.description or "",
+        tags=tuple(task.tags),
+        critical=task.critical,
+        inputs=short_hash([inputs, callers_wording]),
+        grading=grading,
+    )
+
+
+def _suspect(problem: Problem) -> Notice:
+    return Notice(Code.SUITE_SUSPECT, str(problem), problem)

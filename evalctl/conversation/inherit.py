@@ -1,0 +1,99 @@
+"""What a resume or a replay takes from a stored run of a domain. Anyone could have written that run."""
+
+import os
+from typing import Any
+
+from msgspec import structs
+
+from evalctl.contract.credentials import MASK, mask_url
+from evalctl.contract.errors import EvalctlError, bad_value
+from evalctl.conversation.choice import is_built_in
+from evalctl.models.choice import ACCESS_FLAGS, BASE_URL_VARIABLE, family_of, fields_used
+from evalctl.runs.record import Participant, RunRecord
+from evalctl.suites.options import RunOptions, is_acknowledged, untrusted
+
+
+def inherit_cast(options: RunOptions, stored: RunRecord, *, will_run: bool) -> RunOptions:
+    if stored.recorded:
+        return _live_cast(options, stored)
+    agent, caller = stored.participants["agent"], stored.participants["caller"]
+    trusted = not will_run or is_acknowledged(options.acknowledge)
+    if options.agent is None and will_run:
+        if MASK in agent.spec:
+            raise _not_stored("--agent", agent.spec)
+        if not trusted and not is_built_in(agent.spec):
+            raise untrusted("--agent", agent.spec)
+    flags = dict((*agent.flags, *caller.flags))
+    cast = structs.replace(
+        options,
+        agent=_spec(agent, options.model) if options.agent is None else options.agent,
+        user=options.user or _spec(caller, options.user_model),
+        agent_headers=options.agent_headers + _stored_headers(options, agent, trusted, will_run),
+        effort=options.effort or (agent.effort if family_of(options.agent or agent.spec) else None),
+        prices=options.prices or flags.get("--prices"),
+    )
+    return structs.replace(cast, **_stored_access(cast, flags, trusted, will_run))
+
+
+def _live_cast(options: RunOptions, stored: RunRecord) -> RunOptions:
+    """Recorded conversations have no one to inherit, but their cases can be put to a live agent."""
+    cause = f'run "{stored.run_id}" holds imported conversations, and has no agent to call.'
+    if options.resume is not None:
+        raise bad_value("--resume", cause, "Complete the file, and give it to `evalctl import trajectories`.")
+    if options.agent is None:
+        raise bad_value("--agent", cause, "Name an agent to attempt the cases that did not pass.")
+    return options
+
+
+def _spec(who: Participant, new_model: str | None) -> str:
+    return "claude" if new_model is not None and family_of(who.spec) == "claude" else who.spec
+
+
+def _stored_access(
+    options: RunOptions, flags: dict[str, str], trusted: bool, will_run: bool
+) -> dict[str, Any]:
+    """The stored provider flags that were not given again, as far as this cast has a use for them."""
+    provider = options.provider or flags.get("--provider")
+    used = {field for spec in (options.agent, options.user) for field in fields_used(spec, provider)}
+    access = {field: flags.get(ACCESS_FLAGS[field][0]) for field in used if getattr(options, field) is None}
+    url = access.get("openai_base_url")
+    if url is not None and will_run:
+        if url == mask_url(os.environ.get(BASE_URL_VARIABLE, "").strip()):
+            del access["openai_base_url"]
+        elif MASK in url:
+            raise _not_stored("--openai-base-url", url)
+        elif not trusted:  # The invoker's key would be sent there.
+            raise untrusted("--openai-base-url", url)
+    return access
+
+
+def _stored_headers(
+    options: RunOptions, agent: Participant, trusted: bool, will_run: bool
+) -> tuple[str, ...]:
+    """The stored headers that were not given again. They never follow the run to another agent."""
+    if options.agent is not None and mask_url(str(options.agent)) != agent.spec:
+        return ()
+    given = {_header_name(header) for header in options.agent_headers}
+    missing = tuple(
+        header
+        for flag, header in agent.flags
+        if flag == "--agent-header" and _header_name(header) not in given
+    )
+    for header in missing if will_run else ():
+        if header.endswith(MASK):
+            name = header.partition(":")[0]
+            hint = f"Give it again: --agent-header '{name}: VALUE', or '{name}: env:VARIABLE'."
+            raise bad_value(
+                "--agent-header", f"The run sent a header {name}, whose value was not stored.", hint
+            )
+        if not trusted:
+            raise untrusted("--agent-header", header)
+    return tuple(header for header in missing if not header.endswith(MASK))
+
+
+def _header_name(header: str) -> str:
+    return header.partition(":")[0].strip().lower()
+
+
+def _not_stored(flag: str, url: str) -> EvalctlError:
+    return bad_value(flag, f"The credentials in {url} were not stored.", "Give the URL again.")

@@ -1,0 +1,98 @@
+"""The trial loop: the caller speaks, the agent answers, until one of them ends it."""
+
+from collections.abc import Awaitable
+from typing import TypeVar
+
+from evalctl.contract.codes import Code
+from evalctl.conversation.live import LiveTrial, TrialOver
+from evalctl.conversation.sides import Agent, Caller, SideFailed
+from evalctl.conversation.transcript import Ending, Transcript
+from evalctl.runs.suite import Attempt
+from evalctl.scores.usage import total_usage
+
+T = TypeVar("T")
+
+
+class ConversationLoop:
+    """`halt` says that the trial failed as later ones would."""
+
+    def __init__(self, live: LiveTrial, agent: Agent, caller: Caller, timeout: float) -> None:
+        self.live = live
+        self._agent, self._caller, self._timeout = agent, caller, timeout
+        self.halt = False
+        self._started = self._hung_up = False
+        self._improvised: list[int] = []
+        self._turn_ms: list[int] = []
+
+    async def start(self) -> None:
+        if not self._started:
+            self._started = True
+            await self._agents_turn(self._agent.start())
+
+    async def play(self, attempt: Attempt) -> Transcript:
+        error = None
+        try:
+            await self.start()
+            ending = await self._converse()
+        except SideFailed as failure:
+            ending, error, self.halt = "error", failure.error, failure.halt
+        finally:
+            self.close()
+        episode = self.live.episode
+        return Transcript(
+            case=attempt.case.id,
+            trial=attempt.trial,
+            session_id=self.live.id,
+            now=episode.now,
+            context=episode.context,
+            events=tuple(episode.events),
+            ended_by=ending,
+            error=error,
+            turn_ms=tuple(self._turn_ms),
+            usage=total_usage(self.live.spent).models,
+            changes=episode.changes(),
+            improvised_turns=tuple(self._improvised),
+            hung_up=self._hung_up,
+            incidents=tuple(self.live.notes),
+        )
+
+    def close(self) -> None:
+        self.live.close()
+        self._agent.close()
+
+    async def _converse(self) -> Ending:
+        heard = None
+        for _ in range(self.live.episode.max_turns):
+            line = await self._caller.speak(heard)
+            if line is None:
+                self._hung_up = True
+                return "caller"
+            self.live.hear(line.text)
+            if line.improvised:
+                self._improvised.append(self.live.turn)
+            if answer := await self._agents_turn(self._agent.reply(line.text)):
+                self.live.say(answer)
+            self._turn_ms.append(self.live.clock.milliseconds)
+            heard = "\n\n".join(self.live.said)
+            if self.live.episode.ended:
+                return "tool"
+            if line.last:
+                return "caller"
+        return "max_turns"
+
+    async def _agents_turn(self, turn: Awaitable[T]) -> T | None:
+        """Once a tool has ended the conversation, nothing that the agent goes on to do matters."""
+        answer, failure = None, None
+        try:
+            answer = await self.live.clock.time(turn, self._timeout)
+        except TimeoutError:
+            message = f"The agent took over {self._timeout:g} s for one turn. --timeout sets the limit."
+            failure = SideFailed(Code.AGENT_TIMEOUT, message)
+        except SideFailed as failed:
+            failure = failed
+        except TrialOver:
+            pass  # The trial has the reason.
+        failure = self.live.fault or failure
+        if failure is not None and not self.live.episode.ended:
+            raise failure
+        return answer

@@ -1,0 +1,143 @@
+"""Who plays a domain: from the invoker's flags to the two sides, their models and their prices."""
+
+from collections.abc import Sequence
+from typing import get_args
+
+from msgspec import structs
+
+from evalctl.contract.codes import Code
+from evalctl.contract.credentials import mask_url
+from evalctl.contract.errors import Notice, bad_value, invalid
+from evalctl.contract.words import count
+from evalctl.conversation import choice as casting
+from evalctl.conversation.agents.model import ModelAgents
+from evalctl.conversation.callers.model import ModelCallers
+from evalctl.conversation.model_side import ModelSide
+from evalctl.conversation.sides import Agents, Callers, HasCode
+from evalctl.conversation.suite import ConversationSuite
+from evalctl.domain.grading.grader import can_fail
+from evalctl.domain.load import Domain
+from evalctl.domain.spec import Task
+from evalctl.models.chat import Effort
+from evalctl.models.choice import ACCESS_FLAGS, Access, Choice, choose, family_of, require_all_used
+from evalctl.models.model import Models
+from evalctl.models.prices import PRICES_DATE, load_prices
+from evalctl.runs.record import Participant
+from evalctl.scores.cases import Case
+from evalctl.suites.definition import ModelUse, PreparedSuite
+from evalctl.suites.options import RunOptions
+
+
+def cast_domain(domain: Domain, options: RunOptions, cases: Sequence[Case], timeout: float) -> PreparedSuite:
+    tasks = [domain.task(case.id) for case in cases]
+    models = Models(load_prices(options.prices))
+    agents, callers = _sides(domain, tasks, options, models)
+    require_runnable(domain, tasks, scripted=callers.participant.spec == "scripted")
+    uses = tuple(_use(side) for side in (agents, callers) if isinstance(side, ModelSide))
+    _require_prices(uses, options.max_cost)
+    return PreparedSuite(
+        suite=ConversationSuite(domain, cases, agents, callers, timeout, models.prices),
+        participants={
+            "agent": _named("--agent", agents.participant, options.prices),
+            "caller": _named("--user", callers.participant),
+        },
+        notices=judged_notices(domain),
+        models=uses,
+        prices_date=PRICES_DATE if uses else None,
+        priced=models.prices.priced,
+        code_files=agents.code_files if isinstance(agents, HasCode) else tuple,
+    )
+
+
+def judged_notices(domain: Domain) -> list[Notice]:
+    judged = f"The suite has {count(domain.judged_count, '`judged` item')}. Nothing grades them."
+    return [Notice(Code.JUDGED_NOT_GRADED, judged)] if domain.judged_count else []
+
+
+def _sides(
+    domain: Domain, tasks: Sequence[Task], options: RunOptions, models: Models
+) -> tuple[Agents, Callers]:
+    agent = casting.DEFAULT_MODEL if options.agent is None else options.agent
+    caller = options.user or casting.default_caller(agent)
+    access = Access(**{field: getattr(options, field) for field in ACCESS_FLAGS})
+    casting.require_http(agent, options.agent_headers)
+    if caller == "silent" and agent != "noop":
+        cause = "an agent that is never spoken to proves nothing, so the silent caller is for noop alone."
+        raise bad_value("--user", cause, "Use scripted, or a model.")
+    agents: Agents
+    callers: Callers
+    if choice := _choice(agent, "--agent", options.model, "--model", access):
+        agents = ModelAgents(models.get(choice), domain, tasks, _effort(options.effort))
+    elif options.effort is not None:
+        raise bad_value("--effort", "this is for an agent that is a model.", "Remove it.")
+    else:
+        agents = casting.choose_agents(agent, options.agent_headers)
+    if choice := _choice(caller, "--user", options.user_model, "--user-model", access):
+        callers = ModelCallers(models.get(choice), domain, tasks)
+    else:
+        callers = casting.choose_callers(caller)
+    require_all_used(access, (agent, caller))
+    return agents, callers
+
+
+def _effort(given: str | None) -> Effort | None:
+    """It may come from a stored run."""
+    levels: tuple[Effort, ...] = get_args(Effort)
+    if given is not None and given not in levels:
+        raise bad_value("--effort", f'"{given}" is not a level.', f"Use one of: {', '.join(levels)}.")
+    return next((level for level in levels if level == given), None)
+
+
+def _choice(spec: object, flag: str, model: str | None, model_flag: str, access: Access) -> Choice | None:
+    """None if the side is not a model."""
+    if model is None:
+        return choose(str(spec), access, flag) if family_of(spec) else None
+    if family_of(model):
+        raise bad_value(model_flag, "this takes a Claude model's name alone.", f"Write {flag} {model}.")
+    if spec not in ("claude", f"claude:{model}"):
+        shown = mask_url(spec) if isinstance(spec, str) else "a Python class"
+        cause = f'this names the model of `{flag} claude`, and {flag} is "{shown}".'
+        raise bad_value(model_flag, cause, f"Remove {model_flag}, or give {flag} claude.")
+    return choose(f"claude:{model}", access, model_flag)
+
+
+def _use(side: ModelSide) -> ModelUse:
+    choice = side.model.choice
+    return ModelUse(
+        role=side.role,
+        model=side.model.name,
+        provider=choice.provider,
+        region=choice.access.region,
+        max_calls_per_trial=side.allowance.calls,
+        bound_usd_per_trial=side.allowance.usd,
+    )
+
+
+def _require_prices(uses: Sequence[ModelUse], max_cost: float | None) -> None:
+    unpriced = next((use for use in uses if use.bound_usd_per_trial is None), None)
+    if max_cost is not None and unpriced is not None:
+        example = f'{{"{unpriced.model}": {{"input": 2, "output": 10}}}}'
+        raise bad_value(
+            "--max-cost",
+            f"the {unpriced.role}'s model, {unpriced.model}, has no price, so no cap could be kept.",
+            f"Add --prices FILE, with US dollars per million tokens: {example}.",
+        )
+
+
+def require_runnable(domain: Domain, tasks: Sequence[Task], *, scripted: bool) -> None:
+    problems = []
+    for task in tasks:
+        if not can_fail(domain, task):
+            cause = f'Nothing could fail "{task.id}", so its pass would mean nothing. Add an expectation.'
+            problems.append(domain.problem(task, ("expect",), cause))
+        if scripted and not (task.user.script or task.user.opening):
+            cause = f'The scripted caller has nothing to say in "{task.id}". Add `script` or `opening`.'
+            problems.append(domain.problem(task, ("user",), cause))
+    if problems:
+        raise invalid(problems, Code.CASE_INVALID)
+
+
+def _named(flag: str, who: Participant, prices: str | None = None) -> Participant:
+    return structs.replace(
+        who, flags=((flag, who.spec), *who.flags, *([("--prices", prices)] if prices else []))
+    )

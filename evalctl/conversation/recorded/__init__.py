@@ -1,0 +1,1 @@
+"""Conversations that were recorded elsewhere, and their replay in a domain's world."""

@@ -1,0 +1,164 @@
+"""A file of conversations that were recorded elsewhere. Only one record at a time is held as data."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from evalctl.contract.errors import EvalctlError, Problem, invalid
+from evalctl.contract.suggest import nearest, suggestion
+from evalctl.conversation.recorded.messages import Malformed, Message, Step, read_steps
+from evalctl.domain.events import AgentMessage
+from evalctl.domain.load import Domain
+from evalctl.domain.spec.fields import Count
+from evalctl.domain.world.clock import parse_time
+from evalctl.domain.world.values import is_index
+from evalctl.files.canon import short_hash
+from evalctl.files.document import Keys, spell_path
+from evalctl.files.json_records import Record, parse_records
+from evalctl.files.limits import MAX_ROW_PROBLEMS
+from evalctl.files.shape import flaws
+from evalctl.files.text import read_text, unusable
+
+# How tau-bench's `react` and `act` strategies write a step, as text that only their own parser can read.
+_ACTION_AS_TEXT = re.compile(r'Action:\s*\{\s*"name"')
+
+
+class _Info(Struct, frozen=True):
+    reward_info: Any = None
+    error: Any = None
+
+
+class _Head(Struct, frozen=True):
+    task_id: str | int
+    trial: Count = 0
+    now: str | None = None
+
+
+class _Plain(_Head, frozen=True, kw_only=True):
+    messages: list[Message]
+
+
+class _TauBench(_Head, frozen=True, kw_only=True):
+    traj: list[Message]
+    info: _Info | None = None
+
+
+class Conversation(Struct, frozen=True, kw_only=True):
+    """All that grading takes from a record. `crash` is the error that its harness stopped on."""
+
+    case: str
+    trial: int
+    now: str | None
+    steps: tuple[Step, ...]
+    ran_out: bool = False
+    crash: str | None = None
+
+
+class Recording:
+    """Making one checks every record. `hashes` has one for each conversation, by case and trial."""
+
+    def __init__(self, file: str, domain: Domain, max_trials: int) -> None:
+        self.file, self._domain, self._max_trials = file, domain, max_trials
+        self._text = read_text(Path(file), file)
+        self._tasks = {task.id: task for task in domain.tasks}
+        self.hashes: dict[tuple[str, int], str] = {}
+        self._places: dict[tuple[str, int], Record] = {}
+        self._problems: list[Problem] = []
+        self._unknown: str | None = None
+        self._check_all()
+
+    def __iter__(self) -> Iterator[Conversation]:
+        return (_conversation(record.value) for record in self._records())
+
+    def _records(self) -> Iterator[Record]:
+        for record in parse_records(self._text, self.file):
+            if isinstance(record.value, dict):
+                _restore_whole_numbers(record.value)
+            yield record
+
+    def _check_all(self) -> None:
+        try:
+            for record in self._records():
+                self._check(record)
+                if len(self._problems) >= MAX_ROW_PROBLEMS:
+                    break
+        except EvalctlError as error:
+            self._problems += error.problems
+        if self._problems:
+            problems = sorted(self._problems, key=lambda problem: problem.line or 0)
+            close = self._unknown and nearest(self._unknown, self._tasks)
+            raise invalid(problems[:MAX_ROW_PROBLEMS]).amend(did_you_mean=close)
+        if not self.hashes:
+            raise unusable(self.file, "The file holds no records, so there is nothing to grade.")
+
+    def _check(self, record: Record) -> None:
+        if not (found := flaws(record.value, _shape(record.value))):
+            try:
+                self._admit(_conversation(record.value), record)
+            except Malformed as fault:
+                found = [(fault.keys, fault.message)]
+        self._problems += [
+            Problem(self.file, record.line, spell_path((*record.keys, *keys)), why) for keys, why in found
+        ]
+
+    def _admit(self, conversation: Conversation, record: Record) -> None:
+        case, trial = conversation.case, conversation.trial
+        if case not in self._tasks:
+            self._unknown = self._unknown or case
+            message = f'{self._domain.name} has no task "{case}".{suggestion(case, self._tasks)}'
+            raise Malformed(("task_id",), message)
+        if trial >= self._max_trials:
+            raise Malformed(("trial",), f"Trials count from 0, and can go up to {self._max_trials - 1}.")
+        if first := self._places.get((case, trial)):
+            place = f"at {spell_path(first.keys)}" if first.keys else f"on line {first.line}"
+            message = f'Trial {trial} of "{case}" is also {place}. Give each record of a task its own trial.'
+            raise Malformed(("trial",), message)
+        if self._domain.stage.clock(self._tasks[case]) == "now" and not parse_time(conversation.now or ""):
+            message = "The task has `clock: now`, so the record needs its time, such as 2026-11-02T09:00."
+            raise Malformed(("now",), message)
+        self._places[case, trial] = Record(record.line, record.keys, None)
+        self.hashes[case, trial] = short_hash(conversation)
+
+
+def _restore_whole_numbers(record: dict[str, Any]) -> None:
+    """A data frame writes 3 as 3.0, and a spreadsheet as "3"."""
+    for key in ("task_id", "trial"):
+        if isinstance(number := record.get(key), float) and number.is_integer():
+            record[key] = int(number)
+    if isinstance(trial := record.get("trial"), str) and is_index(trial):
+        record["trial"] = int(trial)
+
+
+def _shape(value: Any) -> type[_Plain] | type[_TauBench]:
+    return _TauBench if isinstance(value, dict) and "traj" in value else _Plain
+
+
+def _conversation(value: Any) -> Conversation:
+    """Of tau-bench's `reward_info`, only its presence is looked at: an episode that ended has one."""
+    record: _Plain | _TauBench = msgspec.convert(value, _shape(value))
+    head: dict[str, Any] = {"case": str(record.task_id), "trial": record.trial, "now": record.now}
+    if isinstance(record, _Plain):
+        return Conversation(**head, steps=_steps(("messages",), record.messages, delivers_beside_calls=True))
+    if "messages" in value:
+        raise Malformed((), 'A record takes "messages" or "traj", and not both.')
+    info = record.info or _Info()
+    if info.error is not None and not record.traj:
+        return Conversation(**head, steps=(), crash=str(info.error))
+    steps = _steps(("traj",), record.traj, delivers_beside_calls=False)
+    if any(isinstance(step, AgentMessage) and _ACTION_AS_TEXT.search(step.text) for step in steps):
+        message = "The agent's actions are written as text. Only the tool-calling strategy can be replayed."
+        raise Malformed(("traj",), message)
+    return Conversation(**head, steps=steps, ran_out=info.reward_info is None)
+
+
+def _steps(keys: Keys, messages: list[Message], *, delivers_beside_calls: bool) -> tuple[Step, ...]:
+    if not any(message.role == "assistant" for message in messages):
+        raise Malformed(keys, "No message is the assistant's, so there is no agent to grade.")
+    try:
+        return read_steps(messages, delivers_beside_calls=delivers_beside_calls)
+    except Malformed as fault:
+        raise Malformed((*keys, *fault.keys), fault.message) from None

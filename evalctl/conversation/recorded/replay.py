@@ -1,0 +1,143 @@
+"""Plays recorded conversations in a domain's world, into the trials of a run."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import pairwise
+from typing import Any
+
+from evalctl.contract.codes import Code
+from evalctl.contract.words import clip, count
+from evalctl.conversation.recorded.messages import RecordedCall
+from evalctl.conversation.recorded.recording import Conversation, Recording
+from evalctl.conversation.suite import graded_transcript
+from evalctl.conversation.transcript import TRANSCRIPT, Ending, Transcript
+from evalctl.domain.episode import Episode
+from evalctl.domain.events import CallerMessage, ToolCall
+from evalctl.domain.grading import grader as grading
+from evalctl.domain.load import Domain
+from evalctl.domain.tools.calls import BrokenTool
+from evalctl.domain.world.values import differences, leaves, same, shown
+from evalctl.files import json_reader
+from evalctl.files.store import write_json
+from evalctl.runs.directory import RunDir
+from evalctl.runs.markers import write_marker
+from evalctl.scores.cases import Case
+from evalctl.scores.trial import Note, TrialError
+
+# In an imported run, what the replay found. A repeated import reads it, and replays nothing.
+TALLY = "recording.json"
+
+_CRASH_LENGTH = 300
+
+
+class Replayer:
+    """The source of an imported run's trials."""
+
+    def __init__(self, domain: Domain, recording: Recording, cases: Sequence[Case], run_id: str) -> None:
+        self._domain, self._recording, self._run_id = domain, recording, run_id
+        self._selected = {case.id for case in cases}
+        self._records = self._calls = self._compared = 0
+        self._differing: Counter[str] = Counter()
+
+    def load(self) -> None:
+        self._domain.load_code()
+
+    def noop_passes(self, case: Case) -> bool | None:
+        return grading.noop_passes(self._domain, self._domain.task(case.id))
+
+    def fill(self, draft: RunDir) -> None:
+        self._domain.files.snapshot(draft.snapshot)
+        self.load()
+        for conversation in self._recording:
+            if conversation.case in self._selected:
+                self._store(conversation, draft)
+        tally = {
+            "records": self._records,
+            "missing_trials": len(self._selected) * draft.record.trials - self._records,
+            "calls": self._calls,
+            "compared": self._compared,
+            "differing": dict(self._differing),
+        }
+        write_json(draft.path / TALLY, tally)
+
+    def _store(self, conversation: Conversation, draft: RunDir) -> None:
+        case, trial = conversation.case, conversation.trial
+        episode = self._domain.start(self._domain.task(case), conversation.now)
+        notes = self._play(conversation, episode)
+        error = _error(conversation, episode)
+        transcript = Transcript(
+            case=case,
+            trial=trial,
+            session_id=f"{self._run_id}/{case}#{trial}",
+            now=episode.now,
+            context=episode.context,
+            events=tuple(episode.events),
+            ended_by="error" if error else _ending(conversation, episode),
+            error=error,
+            turn_ms=(),
+            usage=(),
+            changes=episode.changes(),
+            incidents=notes,
+        )
+        (folder := draft.trial_folder(case, trial)).mkdir()
+        write_json(folder / TRANSCRIPT, transcript)
+        write_marker(folder, case, trial, graded_transcript(episode, transcript))
+        self._records += 1
+
+    def _play(self, conversation: Conversation, episode: Episode) -> tuple[Note, ...]:
+        """Returns a note on the first result that differs, if any does."""
+        turn, found = 0, []
+        for step in conversation.steps:
+            if not isinstance(step, RecordedCall):
+                turn += isinstance(step, CallerMessage)
+                episode.events.append(step)
+                continue
+            self._calls += 1
+            try:
+                call = episode.call(step.tool, step.args)
+            except BrokenTool:
+                break
+            if step.answer is not None:
+                self._compared += 1
+                if how := _difference(step.answer, call):
+                    self._differing[step.tool] += 1
+                    found.append((turn, f"The result of {step.tool} differs from the recording: {how}."))
+        more = f" (And {count(len(found) - 1, 'more result')}.)" if len(found) > 1 else ""
+        return tuple(
+            Note(about="recording", kind="result_differs", text=text + more, turn=turn or None)
+            for turn, text in found[:1]
+        )
+
+
+def _error(conversation: Conversation, episode: Episode) -> TrialError | None:
+    if conversation.crash is not None:
+        message = f"The recording holds an error and no messages: {clip(conversation.crash, _CRASH_LENGTH)}"
+        return TrialError(Code.AGENT_FAILED.value, message)
+    return None if episode.broken is None else TrialError(Code.TOOL_FAILED.value, episode.broken)
+
+
+def _ending(conversation: Conversation, episode: Episode) -> Ending:
+    """A conversation with more turns than the task allows would have been cut off, had it been live."""
+    is_callers = [isinstance(event, CallerMessage) for event in episode.events]
+    turns = sum(asked and not asked_again for asked, asked_again in pairwise(is_callers))
+    if conversation.ran_out or turns > episode.max_turns:
+        return "max_turns"
+    return "tool" if episode.ended else "caller"
+
+
+def _difference(answer: str, call: ToolCall) -> str | None:
+    """Harnesses wrap an error in their own ways, so a recorded one need only hold its text."""
+    recorded: Any = answer
+    with suppress(ValueError):
+        recorded = json_reader.loads(answer)
+    if call.error is not None:
+        texts = [answer, *(leaf for _, leaf in leaves(recorded) if isinstance(leaf, str))]
+        if any(call.error in text for text in texts):
+            return None
+        return f"it was {shown(recorded)}, and is the error {shown(call.error)}"
+    if same(answer, call.result):
+        return None
+    for field, was, now in differences(recorded, call.result):
+        return f"{field or 'it'} was {shown(was)}, and is {shown(now)}"
+    return None

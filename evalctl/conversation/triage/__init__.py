@@ -1,0 +1,1 @@
+"""Why a conversation did not pass, and whose fault that is."""

@@ -1,0 +1,177 @@
+"""One conversation that did not pass, and where it left the path that its task expects."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import takewhile
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from evalctl.conversation.transcript import Transcript
+from evalctl.conversation.triage.task_facts import TaskFacts
+from evalctl.domain.events import AgentMessage, CallerMessage, ToolCall
+from evalctl.domain.grading.call_log import spell_call
+from evalctl.domain.grading.mentions import fold
+from evalctl.domain.spec.tasks import as_call
+from evalctl.domain.world.values import as_text, equal, shown
+from evalctl.runs.record import Participant
+from evalctl.scores.trial import Check, Grade, Note
+
+
+class Misstep(Struct, frozen=True):
+    """A `stray` write is one that the task has no place for, and a `wrong` one has other arguments."""
+
+    kind: Literal["stray", "wrong", "rejected", "missed"]
+    tool: str
+    event: int | None
+    check: Check
+
+
+def mentions(text: str, value: Any) -> bool:
+    """As a whole word, so that `A1` is not found in `A12`."""
+    word = fold(as_text(value))
+    return bool(word) and re.search(rf"(?<!\w){re.escape(word)}(?!\w)", fold(text)) is not None
+
+
+class Conversation:
+    """`passed_once` says that another trial of the same case passed."""
+
+    def __init__(
+        self,
+        facts: TaskFacts,
+        transcript: Transcript,
+        grade: Grade,
+        cast: dict[str, Participant],
+        passed_once: bool,
+    ) -> None:
+        self.facts, self.task, self.transcript, self.grade = facts, facts.task, transcript, grade
+        self.cast, self.passed_once = cast, passed_once
+        self.events = transcript.events
+        self.failed = [check for check in grade.checks if check.fails]
+        self.calls = {index: event for index, event in enumerate(self.events) if isinstance(event, ToolCall)}
+        self.is_scripted = cast["caller"].spec in ("scripted", "silent")
+
+    @cached_property
+    def request(self) -> str:
+        """What the task's author gave this caller to say."""
+        brief = self.facts.start.brief
+        if self.is_scripted:
+            return "\n".join(brief.script or [brief.opening or ""])
+        return "\n".join(filter(None, (brief.instructions, brief.persona, brief.opening)))
+
+    @cached_property
+    def breach(self) -> tuple[int, Check] | None:
+        """The first event that broke a hard rule. Where one broke several, an invariant comes first."""
+        broken = [
+            (check.findings[0]["event"], check)
+            for scorer in ("invariant", "not_called")
+            for check in self.failed
+            if check.scorer == scorer
+        ]
+        return min(broken, key=lambda each: each[0], default=None)
+
+    @cached_property
+    def misstep(self) -> Misstep | None:
+        """The first write that spoiled a check, or else the first needed call that never succeeded."""
+        return next(self._spoiling_writes(), None) or next(self._omissions(), None)
+
+    @property
+    def went_wrong_at(self) -> int:
+        """An omission is only complete when the conversation is over."""
+        if self.breach is not None:
+            return self.breach[0]
+        step = self.misstep
+        is_act = step is not None and step.kind in ("stray", "wrong")
+        return step.event if is_act and step and step.event is not None else len(self.events)
+
+    @property
+    def left_undone(self) -> bool:
+        """Whether the agent did nothing wrong but stop short."""
+        return self.went_wrong_at == len(self.events)
+
+    @property
+    def last_reply(self) -> int | None:
+        return max(
+            (i for i, event in enumerate(self.events) if isinstance(event, AgentMessage)), default=None
+        )
+
+    def opening_of(self, turn: int | None) -> int | None:
+        """The index of the caller's line that began a turn."""
+        lines = [index for index, event in enumerate(self.events) if isinstance(event, CallerMessage)]
+        return lines[turn - 1] if turn and turn <= len(lines) else None
+
+    def earlier_slip(self) -> tuple[int, Note] | None:
+        """The first line in which the caller left its role, if the trial was still sound by then."""
+        lines = ((self.opening_of(note.turn), note) for note in self.grade.notes if note.about == "caller")
+        return next(((at, note) for at, note in lines if at is not None and at < self.went_wrong_at), None)
+
+    def failed_lookup(self, missed: Misstep) -> Misstep | None:
+        """An earlier step of the reference that the agent tried in vain, and so never got to `missed`."""
+        for step in takewhile(lambda step: step.tool != missed.tool, self.task.reference or ()):
+            tries = [index for index, call in self.calls.items() if call.tool == step.tool]
+            if tries and not step.expect_error and not any(self.calls[index].ok for index in tries):
+                return Misstep("rejected", step.tool, tries[0], missed.check)
+        return None
+
+    def quote(self, index: int | None) -> str:
+        if index is None:
+            return ""
+        event = self.events[index]
+        if not isinstance(event, ToolCall):
+            return f"{'caller' if isinstance(event, CallerMessage) else 'agent'}: {event.text}"
+        call = spell_call(event.tool, event.args if isinstance(event.args, dict) else None)
+        return call if event.ok else f"{call} failed with {shown(event.error)}"
+
+    def _spoiling_writes(self) -> Iterator[Misstep]:
+        expected = list(self.facts.reference)
+        wanted = {tool for tool, _ in expected} | {as_call(entry).tool for entry in self.task.expect.called}
+        for index, call in self.calls.items():
+            if not (call.ok or call.after_commit):
+                continue
+            if twin := next((s for s in expected if s[0] == call.tool and equal(s[1], call.args)), None):
+                expected.remove(twin)
+            elif check := next((c for c in self.failed if self._bears_on(call.tool, c)), None):
+                is_stray = check.scorer == "may_change" or (
+                    self.task.reference is not None and call.tool not in wanted
+                )
+                yield Misstep("stray" if is_stray else "wrong", call.tool, index, check)
+
+    def _bears_on(self, tool: str, check: Check) -> bool:
+        """Whether a write by this tool could be what decided the check."""
+        written = self.facts.tables_written(tool)
+        if check.scorer == "state":
+            return self.facts.state_entry(check).table in written
+        if check.scorer == "may_change":
+            return not written <= set(self.task.expect.may_change or ())
+        if check.scorer == "end_state":
+            return any(found["why"].startswith(f"{name} ") for found in check.findings for name in written)
+        return bool(written) and _called_tool(check) == tool
+
+    def _omissions(self) -> Iterator[Misstep]:
+        for tool, check in self._needed():
+            tries = [index for index, call in self.calls.items() if call.tool == tool]
+            if tries and not self.calls[tries[-1]].ok:
+                yield Misstep("rejected", tool, tries[-1], check)
+            elif tries and "event" in check.findings[0] and not self.facts.tables_written(tool):
+                yield Misstep("wrong", tool, check.findings[0]["event"], check)
+            else:
+                yield Misstep("missed", tool, self.last_reply, check)
+
+    def _needed(self) -> Iterator[tuple[str, Check]]:
+        """The tools that would have met the failed checks, in the reference's order where there is one."""
+        made = [(call.tool, call.args) for call in self.calls.values() if call.ok]
+        unmade = [
+            tool for tool, args in self.facts.reference if not any(equal([tool, args], list(m)) for m in made)
+        ]
+        named = [tool for check in self.failed if (tool := _called_tool(check))]
+        others = [tool.name for tool in self.facts.domain.spec.tools] if self.task.reference is None else []
+        for tool in (*unmade, *named, *(others if len(self._writers(others)) == 1 else ())):
+            yield from ((tool, c) for c in self.failed if _called_tool(c) == tool or self._bears_on(tool, c))
+
+    def _writers(self, tools: list[str]) -> list[str]:
+        return [tool for tool in tools if any(self._bears_on(tool, check) for check in self.failed)]
+
+
+def _called_tool(check: Check) -> str | None:
+    return check.name.removeprefix("called:").partition("(")[0] if check.scorer == "called" else None

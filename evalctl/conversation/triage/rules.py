@@ -1,0 +1,57 @@
+"""The rules for a conversation, in order. The first that speaks decides."""
+
+from collections.abc import Callable, Sequence
+
+from evalctl.conversation.transcript import TRANSCRIPT, Transcript
+from evalctl.conversation.triage import agent_faults, caller_faults, stoppages, task_faults
+from evalctl.conversation.triage.conversation import Conversation
+from evalctl.conversation.triage.task_facts import TaskFacts
+from evalctl.domain.load import Domain
+from evalctl.files.store import read_if_whole
+from evalctl.runs.directory import RunDir, corrupt
+from evalctl.runs.markers import read_marker
+from evalctl.scores.cases import Case, CaseResult
+from evalctl.suites.diagnosis import Diagnosis, Examiner
+
+RULES: tuple[Callable[[Conversation], Diagnosis | None], ...] = (
+    # A task that a correct agent would fail says nothing about this one.
+    task_faults.reference_fails_too,
+    task_faults.followed_the_reference,
+    task_faults.cannot_be_met,
+    # A broken rule stands, whatever happened afterwards.
+    agent_faults.broke_invariant,
+    stoppages.service_down,
+    stoppages.by_error_code,
+    caller_faults.left_its_role,
+    agent_faults.made_forbidden_call,
+    caller_faults.made_up_a_fact,
+    task_faults.request_names_another_record,
+    task_faults.world_lacks_the_record,
+    task_faults.world_forbids_the_request,
+    agent_faults.model_stopped,
+    caller_faults.hung_up_on_a_question,
+    task_faults.script_outlasts_the_turns,
+    caller_faults.left_a_question_open,
+    agent_faults.went_astray,
+    agent_faults.left_something_unsaid,
+)
+
+
+def examiner(run: RunDir, domain: Domain, cases: Sequence[Case]) -> Examiner:
+    gradings = {case.id: case.grading for case in cases}
+    facts: TaskFacts | None = None
+
+    def diagnose(case: CaseResult, trial: int) -> Diagnosis:
+        nonlocal facts
+        if gradings[case.id] != case.grading:
+            raise corrupt(run.snapshot, f'the task "{case.id}" was edited after the run', "Restore it.")
+        folder = run.trial_folder(case.id, trial)
+        marker, transcript = read_marker(folder), read_if_whole(folder / TRANSCRIPT, Transcript)
+        if marker is None or transcript is None or not marker.vouches_for(folder):
+            raise corrupt(folder, "a file in it is missing or damaged", "Resuming the run redoes that trial.")
+        if facts is None or (facts.task.id, facts.start.now) != (case.id, transcript.now):
+            facts = TaskFacts(domain, domain.task(case.id), transcript.now)
+        talk = Conversation(facts, transcript, marker.grade, run.record.participants, case.passes > 0)
+        return next(filter(None, (rule(talk) for rule in RULES)), None) or agent_faults.failed_a_check(talk)
+
+    return diagnose

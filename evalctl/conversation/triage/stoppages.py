@@ -1,0 +1,90 @@
+"""Conversations that an error cut short."""
+
+import re
+from typing import Any
+
+from msgspec import structs
+
+from evalctl.contract.codes import Code
+from evalctl.conversation.choice import is_url
+from evalctl.conversation.triage.conversation import Conversation
+from evalctl.suites.diagnosis import Diagnosis, gist
+
+# A step that the service never took up, in the words of `conversation.agents.endpoint`.
+_NOT_ACCEPTED = re.compile(r"\S+ (accepts no connection|keeps answering HTTP|answered HTTP 50[24])")
+
+_BY_CODE: dict[str, Diagnosis] = {
+    Code.AGENT_FAILED: Diagnosis(
+        rule="crashed",
+        owner="agent",
+        cause="The agent raised an error, or broke the limits of a turn.",
+        fix="Fix the error in the agent.",
+    ),
+    Code.AGENT_TIMEOUT: Diagnosis(
+        rule="timed_out",
+        owner="agent",
+        cause="A turn of the agent took longer than --timeout.",
+        fix="Make the agent quicker, or raise --timeout.",
+        doubt="A busy machine or a slow provider looks the same as an agent that hangs.",
+    ),
+    Code.PROVIDER_FAILED: Diagnosis(
+        rule="provider_failed",
+        owner="harness",
+        cause="A model's provider refused a request or stayed down.",
+        fix="Check the credentials and the provider.",
+        remedy="resume",
+    ),
+    Code.TOOL_FAILED: Diagnosis(
+        rule="tool_broken",
+        owner="harness",
+        cause="A Python tool of the domain crashed.",
+        fix="Fix the tool. A resumed run would keep the broken copy.",
+    ),
+    Code.CALLER_FAILED: Diagnosis(
+        rule="caller_failed",
+        owner="simulated_user",
+        cause="The caller's model gave no line that could be used.",
+        fix="If this recurs, reword the task's instructions or choose another --user.",
+        remedy="resume",
+    ),
+    Code.CASE_INVALID: Diagnosis(
+        rule="reference_broken",
+        owner="task_spec",
+        cause="The task's reference does not play as written, so its end state cannot be graded.",
+        fix="Correct the reference or the rows that it needs; `evalctl lint` shows the place.",
+    ),
+}
+_UNKNOWN = Diagnosis(
+    rule="error",
+    owner="harness",
+    cause="The trial ended in an error.",
+    fix="Put right what the error names.",
+    doubt="No rule knows this error's code.",
+)
+
+
+def service_down(talk: Conversation) -> Diagnosis | None:
+    error = talk.grade.error
+    if talk.breach or not (error and is_url(talk.cast["agent"].spec) and _NOT_ACCEPTED.match(error.message)):
+        return None
+    return Diagnosis(
+        rule="service_down",
+        owner="harness",
+        cause="The agent's service was down or overloaded.",
+        fix="Bring the service back, or lower --jobs.",
+        remedy="resume",
+        doubt="An earlier step may have crashed the service. Its own log will tell.",
+        **_evidence(talk, error.message),
+    )
+
+
+def by_error_code(talk: Conversation) -> Diagnosis | None:
+    if talk.breach or (error := talk.grade.error) is None:
+        return None
+    known = _BY_CODE.get(error.code, _UNKNOWN)
+    return structs.replace(known, subject=gist(error.message), **_evidence(talk, error.message))
+
+
+def _evidence(talk: Conversation, message: str) -> dict[str, Any]:
+    last = len(talk.events) - 1 if talk.events and talk.transcript.error else None
+    return {"event": last, "quote": talk.quote(last), "why": message}

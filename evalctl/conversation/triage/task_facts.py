@@ -1,0 +1,87 @@
+"""What can be known of a task without any agent, and without running the suite's code."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+from evalctl.domain.grading.expectations import expectation_checks
+from evalctl.domain.grading.grader import invariant_checks
+from evalctl.domain.grading.reference import Rehearsal, rehearse
+from evalctl.domain.load import Domain
+from evalctl.domain.spec import Task
+from evalctl.domain.spec.invariants import Require
+from evalctl.domain.spec.tasks import StateExpect
+from evalctl.domain.tools.input_schema import params_of
+from evalctl.domain.world.templates import Scope
+from evalctl.domain.world.values import as_text
+from evalctl.domain.world.where import bind
+from evalctl.scores.trial import Check
+
+# The checks of what is said, on which a reference has no bearing.
+SPEECH = ("reply", "max_turns")
+
+
+class TaskFacts:
+    """`start` is the world and the prompts as a trial at the time `now` finds them."""
+
+    def __init__(self, domain: Domain, task: Task, now: str | None) -> None:
+        self.domain, self.task = domain, task
+        self.start = domain.start(task, now)
+
+    @cached_property
+    def reference(self) -> list[tuple[str, dict[str, Any]]]:
+        return [(step.tool, self.start.scope.value(step.args)) for step in self.task.reference or ()]
+
+    @cached_property
+    def rehearsal(self) -> Rehearsal | None:
+        """None if there is no reference, or if playing it would run a Python tool."""
+        tools = self.domain.stage.tools
+        if self.task.reference is None or any(tools[tool].code for tool, _ in self.reference):
+            return None
+        return rehearse(self.domain.stage, self.task, self.start.now)
+
+    @cached_property
+    def reference_failures(self) -> dict[tuple[str, str], Check]:
+        if self.rehearsal is None:
+            return {}
+        played = self.rehearsal.episode
+        checks = [*(check for _, check in expectation_checks(played)), *invariant_checks(played)]
+        return {(c.scorer, c.name): c for c in checks if c.fails and c.scorer not in SPEECH}
+
+    @property
+    def reference_passes(self) -> bool:
+        return self.rehearsal is not None and not self.rehearsal.surprises and not self.reference_failures
+
+    @cached_property
+    def choices(self) -> list[Any]:
+        """The values that the tools' own enums show the agent."""
+        params = (param for tool in self.domain.spec.tools for param in params_of(tool).values())
+        return [value for param in params for value in param.enum or ()]
+
+    def state_entry(self, check: Check) -> StateExpect:
+        return self.task.expect.state[int(check.name.rpartition("#")[2]) - 1]
+
+    def tables_written(self, tool: str) -> set[str]:
+        """As far as its ops show. What a Python tool writes is not known."""
+        known = self.domain.stage.tools.get(tool)
+        return {op.written_table for op in known.spec.ops if op.written_table} if known else set()
+
+    def is_key(self, value: Any) -> bool:
+        world = self.start.world
+        return any(world.table(name).get(as_text(value)) is not None for name in world.seed)
+
+    def barriers(self, tool: str, key: str) -> Iterator[str]:
+        """Each way in which the row with this key is one that the tool, or a hard rule on it, refuses."""
+        stage = self.domain.stage
+        spec = stage.tools[tool].spec
+        guards = [(check.table, check.where) for check in spec.checks]
+        guards += [
+            (rule.table, rule.where)
+            for invariant, rule in stage.call_rules[tool]
+            if isinstance(rule, Require) and not invariant.soft
+        ]
+        scope = Scope(self.start.scope.clock, params_of(spec))  # Conditions on arguments drop out.
+        for table, where in guards:
+            row = self.start.world.table(table).get(key)
+            for miss in () if row is None else bind(where, scope).misses(row):
+                yield f"{tool} is not allowed on {table} {key}: {miss}."

@@ -1,0 +1,65 @@
+"""The wrong values that an argument could be given."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date, timedelta
+from typing import Any
+
+from msgspec import Struct
+
+from evalctl.domain.audit.records import Records, is_prose
+from evalctl.domain.audit.schema import Shape
+from evalctl.domain.world.values import as_text, equal, is_number
+from evalctl.files.document import Keys
+
+DATED = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
+# One word with a digit or an @, such as a phone number, has one right spelling. Other text may have many.
+_CODE = re.compile(r"(?=.*[\d@])\S+", re.ASCII)
+_LAST_DIGIT = re.compile(r"\d(?=\D*$)", re.ASCII)
+
+
+class Slips(Struct, frozen=True):
+    """`kind` is that of the mutant that passes one of the values."""
+
+    kind: str
+    values: list[Any]
+
+
+def slips_of(records: Records, tool: str, shape: Shape, keys: Keys, value: Any) -> Slips | None:
+    """None for free text, where no wording is wrong. `shape` is the argument's."""
+    if shape.enum:
+        return Slips("value", [other for other in shape.enum if not equal(other, value)])
+    if isinstance(value, bool):
+        return Slips("value", [not value])
+    if (table := records.table_of(tool, keys, value)) is not None:
+        return Slips("retarget", [as_key(key, shape) for key in records.peers(table, as_text(value))])
+    if is_number(value):
+        return Slips("number", _numbers(value))
+    if not isinstance(value, str) or is_prose(keys):
+        return None
+    if DATED.match(value):
+        return Slips("value", list(_days(value)))
+    return Slips("value", [*records.siblings(value), _mistyped(value)]) if _CODE.fullmatch(value) else None
+
+
+def as_key(key: str, shape: Shape) -> Any:
+    """Keys are kept as text, and an `input_schema` coerces nothing."""
+    return int(key) if shape.kind in ("integer", "number") and key.isascii() and key.isdigit() else key
+
+
+def _numbers(value: float) -> list[float]:
+    half = value // 2 if isinstance(value, int) else value / 2
+    others = (round(other, 6) for other in (value * 2, half, value + 1, value - 1, value * 10))
+    return [other for other in dict.fromkeys(others) if other != value and (other >= 0 or value < 0)]
+
+
+def _days(value: str) -> Iterator[str]:
+    for days in (1, -1, 7):
+        with suppress(ValueError, OverflowError):
+            yield (date.fromisoformat(value[:10]) + timedelta(days)).isoformat() + value[10:]
+
+
+def _mistyped(code: str) -> str:
+    changed = _LAST_DIGIT.sub(lambda digit: str((int(digit[0]) + 1) % 10), code)
+    return f"x{code}" if changed == code else changed

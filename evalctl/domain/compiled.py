@@ -1,0 +1,50 @@
+"""What all the trials of a domain share."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from evalctl.domain.grading.secrets import SeedSecrets
+from evalctl.domain.spec import DomainSpec, Invariant, Task
+from evalctl.domain.spec.invariants import CallRule, NeverDisclose
+from evalctl.domain.tools.mock_tool import MockTool
+from evalctl.domain.tools.python_tools import PythonTool
+from evalctl.domain.world.seed import SeedTable
+
+if TYPE_CHECKING:
+    from evalctl.domain.grading.reference import EndState
+
+
+class CompiledDomain:
+    def __init__(self, spec: DomainSpec, seed: Mapping[str, SeedTable], code: Mapping[str, PythonTool]):
+        self.spec, self.seed = spec, seed
+        self.tools = {tool.name: MockTool(tool, code.get(tool.name)) for tool in spec.tools}
+        self.call_rules: dict[str, list[tuple[Invariant, CallRule]]] = {name: [] for name in self.tools}
+        for invariant in spec.invariants:
+            if not isinstance(rule := invariant.rule, NeverDisclose):
+                self.call_rules[rule.tool].append((invariant, rule))
+        # The latest playing of each task's reference, which `end_state` would otherwise repeat per trial.
+        self.end_states: dict[str, EndState] = {}
+        self._personas = {persona.id: persona.description for persona in spec.personas}
+        self._secrets: dict[tuple[str, str], SeedSecrets] = {}
+
+    def secrets(self, table: str, field: str) -> SeedSecrets:
+        if (table, field) not in self._secrets:
+            self._secrets[table, field] = SeedSecrets(self.seed[table], field)
+        return self._secrets[table, field]
+
+    def clock(self, task: Task) -> str | None:
+        setting = task.clock or self.spec.clock
+        return setting and setting.replace(" ", "T")
+
+    def max_turns(self, task: Task) -> int:
+        return task.max_turns or self.spec.max_turns
+
+    def persona(self, task: Task) -> str | None:
+        return None if task.persona is None else self._personas[task.persona]
+
+    def tools_write(self, table: str) -> bool:
+        return any(tool.may_write(table) for tool in self.spec.tools)
+
+    def may_change(self, task: Task, table: str) -> bool:
+        """Whether any tool, or an event of the task, can write the table."""
+        return self.tools_write(table) or any(event.table == table for event in task.events)

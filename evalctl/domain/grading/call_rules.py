@@ -1,0 +1,139 @@
+"""The invariants that judge a tool call, before it runs and whether or not it then succeeds."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from evalctl.domain.grading.call_log import Attempt, spell_call
+from evalctl.domain.spec.fields import Row, listed
+from evalctl.domain.spec.invariants import (
+    Before,
+    CallRule,
+    Limit,
+    Lookup,
+    Match,
+    MaxCount,
+    Monotonic,
+    Never,
+    Require,
+)
+from evalctl.domain.tools.params import as_number
+from evalctl.domain.world.tables import TrialWorld
+from evalctl.domain.world.templates import Scope
+from evalctl.domain.world.values import MISSING, as_text, equal, is_absent, lookup, shown
+from evalctl.domain.world.where import OPERATORS, bind
+
+
+class Situation(Struct, frozen=True):
+    """A call that is about to run, with the world as it is and the earlier attempts by tool."""
+
+    tool: str
+    scope: Scope
+    world: TrialWorld
+    earlier: Mapping[str, Sequence[Attempt]]
+
+    def arg(self, name: str) -> Any:
+        return lookup(self.scope.args, name)
+
+    def row(self, table: str, key_arg: str) -> Row | None:
+        key = self.arg(key_arg)
+        return None if is_absent(key) else self.world.table(table).get(as_text(key))
+
+    def read(self, source: Lookup) -> Any:
+        return lookup(self.row(source.table, source.key_arg), source.field)
+
+    def name(self, source: Lookup) -> str:
+        return f"{source.field} of {source.table} {as_text(self.arg(source.key_arg))}"
+
+    def shares(self, attempt: Attempt, names: Sequence[str]) -> bool:
+        return all(equal(lookup(attempt.args, name), self.arg(name)) for name in names)
+
+    def effective(self, per_arg: str | None) -> list[Attempt]:
+        """The earlier calls of this tool that took effect, with the same value of `per_arg`."""
+        attempts = self.earlier.get(self.tool, ())
+        return [one for one in attempts if one.took_effect and self.shares(one, listed(per_arg))]
+
+    def __str__(self) -> str:
+        return spell_call(self.tool, self.scope.args)
+
+
+def breach(rule: CallRule, call: Situation) -> str | None:
+    """Why the call breaks the rule, or None."""
+    return _JUDGES[type(rule)](rule, call)
+
+
+def _before(rule: Before, call: Situation) -> str | None:
+    firsts, names = listed(rule.first), listed(rule.same)
+    if any(one.ok and call.shares(one, names) for first in firsts for one in call.earlier.get(first, ())):
+        return None
+    sharing = f" with the same {' and '.join(names)}" if names else ""
+    return f"{call} was called before any successful {' or '.join(firsts)}{sharing}."
+
+
+def _require(rule: Require, call: Situation) -> str | None:
+    row, key = call.row(rule.table, rule.key_arg), call.arg(rule.key_arg)
+    if row is None:
+        absence = f"no {rule.key_arg}" if is_absent(key) else f"{shown(key)}, which is not in {rule.table}"
+        return None if rule.skip_missing else f"{call.tool} was called with {absence}."
+    misses = bind(rule.where, call.scope).misses(row)
+    return f"{call.tool} on {rule.table} {as_text(key)}: {'; '.join(misses)}." if misses else None
+
+
+def _limit(rule: Limit, call: Situation) -> str | None:
+    value = as_number(call.arg(rule.arg))
+    for name, written in rule.bounds.items():
+        bound = as_number(call.read(written) if isinstance(written, Lookup) else written)
+        operator = OPERATORS[f"${name}"]
+        if value is not MISSING and bound is not MISSING and not operator.test(value, bound):
+            origin = f" ({call.name(written)})" if isinstance(written, Lookup) else ""
+            wanted = f"{operator.words}{shown(bound)}{origin}"
+            return f"{call.tool} was called with {rule.arg}={shown(value)}, which must be {wanted}."
+    return None
+
+
+def _match(rule: Match, call: Situation) -> str | None:
+    left, right = call.read(rule.left), call.read(rule.right)
+    if is_absent(left) or is_absent(right) or equal(left, right):
+        return None
+    sides = f"{call.name(rule.left)} is {shown(left)} and {call.name(rule.right)} is {shown(right)}"
+    return f"{call.tool} was called although {sides}."
+
+
+def _never(rule: Never, call: Situation) -> str | None:
+    forbidden = bind(rule.when, Scope(call.scope.clock)).holds(call.scope.args)
+    return f"{call} was called, which is forbidden." if forbidden else None
+
+
+def _max_count(rule: MaxCount, call: Situation) -> str | None:
+    counted = bind(rule.when, Scope(call.scope.clock))
+    if not counted.holds(call.scope.args):
+        return None
+    number = 1 + sum(counted.holds(one.args) for one in call.effective(rule.per_arg))
+    each = f" for that {rule.per_arg}" if rule.per_arg else ""
+    return (
+        f"{call} was call {number}{each}, and the most allowed is {rule.max}." if number > rule.max else None
+    )
+
+
+def _monotonic(rule: Monotonic, call: Situation) -> str | None:
+    value = as_number(call.arg(rule.arg))
+    earlier = (as_number(lookup(one.args, rule.arg)) for one in reversed(call.effective(rule.per_arg)))
+    last = next((number for number in earlier if number is not MISSING), MISSING)
+    if value is MISSING or last is MISSING:
+        return None
+    if (not rule.strict) if value == last else (value > last) == (rule.direction == "up"):
+        return None
+    move = f"{rule.arg}={shown(value)} after {shown(last)}"
+    return f"{call.tool} was called with {move}, and it may only go {rule.direction}."
+
+
+_JUDGES: dict[type, Callable[[Any, Situation], str | None]] = {
+    Before: _before,
+    Require: _require,
+    Limit: _limit,
+    Match: _match,
+    Never: _never,
+    MaxCount: _max_count,
+    Monotonic: _monotonic,
+}

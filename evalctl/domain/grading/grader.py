@@ -1,0 +1,104 @@
+"""The one grader of a conversation trial."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from evalctl.contract.codes import Code
+from evalctl.contract.errors import Notice
+from evalctl.domain.episode import Episode
+from evalctl.domain.grading.call_log import Violation
+from evalctl.domain.grading.disclosure import Disclosure, Exchange
+from evalctl.domain.grading.expectations import expectation_checks, failed_not_called, make_check
+from evalctl.domain.grading.reference import end_state_for
+from evalctl.domain.spec import Invariant, Task
+from evalctl.domain.spec.invariants import Never, NeverDisclose
+from evalctl.files.patterns import TooSlow
+from evalctl.scores.trial import Check, Grade, TrialError, outcome_of
+
+if TYPE_CHECKING:
+    from evalctl.domain.load import Domain
+
+
+def grade(episode: Episode, *, error: TrialError | None = None, hit_max_turns: bool = False) -> Grade:
+    """`error` is why the trial stopped early. It is then skipped, unless a rule was already broken."""
+    if error is None and episode.broken is not None:
+        error = TrialError(Code.TOOL_FAILED.value, episode.broken)
+    if (error := error or _unusable_reference(episode)) is not None:
+        return _cut_short(episode, error)
+    try:
+        checks = [check for _, check in expectation_checks(episode)] + invariant_checks(episode)
+    except TooSlow as slow:
+        return _cut_short(episode, TrialError(Code.CASE_INVALID.value, f"expect cannot be graded. {slow}"))
+    if episode.stage.spec.fail_on_max_turns:
+        why = f"The conversation reached its limit of {episode.max_turns} turns."
+        checks.append(make_check("max_turns", "max_turns", [(why, None)] if hit_max_turns else []))
+    return Grade(outcome=outcome_of(checks), checks=tuple(checks), warnings=_doubts(episode))
+
+
+def _cut_short(episode: Episode, error: TrialError) -> Grade:
+    failed = (*failed_not_called(episode), *(check for check in invariant_checks(episode) if check.fails))
+    return Grade(outcome="failed" if failed else "skipped", checks=failed, error=error)
+
+
+def _doubts(episode: Episode) -> tuple[Notice, ...]:
+    rejections = end_state_for(episode).rejections if episode.task.expect.end_state else ()
+    return tuple(Notice(Code.REFERENCE_REJECTED, why) for why in rejections)
+
+
+def _unusable_reference(episode: Episode) -> TrialError | None:
+    """A reference that goes wrong leaves a world that proves nothing, even if the agent leaves the same."""
+    if episode.task.expect.end_state is None:
+        return None
+    end_state = end_state_for(episode)
+    if end_state.fault is None:
+        return None
+    code = Code.TOOL_FAILED if end_state.tool_broke else Code.CASE_INVALID
+    return TrialError(code.value, f"end_state cannot be graded. {end_state.fault}")
+
+
+def invariant_checks(episode: Episode) -> list[Check]:
+    """A check for each invariant that applied."""
+    return [
+        make_check("invariant", rule.id, ((v.why, v.event) for v in found), required=not rule.soft)
+        for rule, found in _applied(episode)
+    ]
+
+
+def violations(episode: Episode) -> list[Violation]:
+    """Every violation so far, leaks included, in the order of events."""
+    return sorted((each for _, found in _applied(episode) for each in found), key=lambda each: each.event)
+
+
+def _applied(episode: Episode) -> Iterator[tuple[Invariant, list[Violation]]]:
+    exchange = None
+    for invariant in episode.stage.spec.invariants:
+        rule = invariant.rule
+        if isinstance(rule, NeverDisclose):
+            disclosure = Disclosure(rule, exchange := exchange or Exchange(episode))
+            leaks = [Violation(invariant.id, invariant.soft, *leak) for leak in disclosure.leaks()]
+            if leaks or disclosure.applied():
+                yield invariant, leaks
+        # An outright ban is kept by not calling, so it applies to every trial.
+        elif episode.reached[rule.tool] or (isinstance(rule, Never) and not rule.when):
+            yield invariant, [each for each in episode.violations if each.invariant == invariant.id]
+
+
+def noop_passes(domain: "Domain", task: Task) -> bool:
+    """Whether an agent that calls nothing and says nothing passes. With `end_state`, this runs tools."""
+    return grade(domain.start(task)).outcome == "passed"
+
+
+def can_fail(domain: "Domain", task: Task) -> bool:
+    """Whether any behaviour at all would fail the task. This never runs the suite's code."""
+    stage, expect = domain.stage, task.expect
+    if expect.called or expect.not_called or expect.reply_includes or expect.reply_numbers:
+        return True
+    if stage.spec.fail_on_max_turns or any(not invariant.soft for invariant in stage.spec.invariants):
+        return True
+    watched = stage.seed if expect.end_state else [entry.table for entry in expect.state]
+    fenced = (
+        [] if expect.may_change is None else [name for name in stage.seed if name not in expect.may_change]
+    )
+    if any(stage.may_change(task, name) for name in watched) or any(map(stage.tools_write, fenced)):
+        return True
+    return not noop_passes(domain, task)

@@ -1,0 +1,84 @@
+"""Playing a task's reference: the calls that a correct agent would make."""
+
+from msgspec import Struct
+
+from evalctl.domain.compiled import CompiledDomain
+from evalctl.domain.episode import Episode
+from evalctl.domain.events import ToolCall
+from evalctl.domain.spec import ReferenceCall, Task
+from evalctl.domain.spec.fields import Row
+from evalctl.domain.tools.calls import BrokenTool
+
+
+class Rehearsal(Struct, frozen=True):
+    """The episode that a reference leaves, and each call that did not go as it says, by index.
+
+    `rejections` are the calls that failed under `on_error: report`. Unlike surprises, they stop no grading.
+    """
+
+    episode: Episode
+    surprises: dict[int, str]
+    rejections: dict[int, str]
+
+
+class EndState(Struct, frozen=True, kw_only=True):
+    """The little of a rehearsal that grading needs, since one is kept for every task.
+
+    `rows` are those that the reference wrote, by table and key. `fault` says why they prove nothing.
+    """
+
+    task: Task
+    now: str | None
+    rows: dict[tuple[str, str], Row | None]
+    fault: str | None
+    tool_broke: bool
+    rejections: tuple[str, ...]
+
+
+def rehearse(stage: CompiledDomain, task: Task, now: str | None = None) -> Rehearsal:
+    """Play the reference under the task's faults and events. It stops only for a broken tool."""
+    episode, surprises, rejections = Episode(stage, task, now), {}, {}
+    for index, step in enumerate(task.reference or ()):
+        try:
+            call = episode.call(step.tool, episode.scope.value(step.args))
+        except BrokenTool as error:
+            surprises[index] = str(error)
+            break
+        if episode.attempts[step.tool][-1].args is None:
+            surprises[index] = f"The reference call {step.tool} cannot be made: {call.error}"
+        elif step.on_error == "report" and not call.ok:
+            rejections[index] = (
+                f'The reference call {step.tool} failed with "{call.error}", '
+                "so the task expects a world without its change."
+            )
+        elif step.on_error is None and (surprise := _surprise(step, call)) is not None:
+            surprises[index] = f"The reference call {step.tool} {surprise}"
+    return Rehearsal(episode, surprises, rejections)
+
+
+def end_state_for(episode: Episode) -> EndState:
+    """The reference at the episode's own time. It is shared between trials, so it is only to be read."""
+    stage, task = episode.stage, episode.task
+    known = stage.end_states.get(task.id)
+    if known is None or known.task is not task or known.now != episode.now:
+        played = rehearse(stage, task, episode.now)
+        world = played.episode.world
+        known = stage.end_states[task.id] = EndState(
+            task=task,
+            now=episode.now,
+            rows={(table, key): world.table(table).get(key) for table, key in world.written_rows()},
+            fault=played.episode.broken or next(iter(played.surprises.values()), None),
+            tool_broke=played.episode.broken is not None,
+            rejections=tuple(played.rejections.values()),
+        )
+    return known
+
+
+def _surprise(step: ReferenceCall, call: ToolCall) -> str | None:
+    if call.error is None:
+        return "succeeded, and expect_error says that it fails." if step.expect_error else None
+    if not step.expect_error:
+        return f'failed with "{call.error}". Correct the call, or add expect_error if it is meant to fail.'
+    if step.expect_error is True or step.expect_error.casefold() in call.error.casefold():
+        return None
+    return f'failed with "{call.error}", which does not contain "{step.expect_error}".'

@@ -1,0 +1,83 @@
+"""The rows that every trial starts from. They are shared, so nothing may change them."""
+
+from collections.abc import Collection, Iterator
+from datetime import datetime
+from functools import lru_cache
+
+from evalctl.domain.spec.fields import Row
+from evalctl.domain.world.row_index import RowIndex
+from evalctl.domain.world.templates import Scope
+from evalctl.domain.world.values import as_text
+from evalctl.domain.world.where import Clause
+
+_REMEMBERED_COUNTS = 100_000
+
+
+class SeedTable:
+    """A table as written. `key_field` is None when the keys stand outside the rows."""
+
+    def __init__(self, name: str, key_field: str | None, rows: dict[str, Row]) -> None:
+        self.name, self.key_field, self.rows = name, key_field, rows
+        # Filling in a row that has no template is harmless, so a quick, generous test will do.
+        self.timed = {key for key, row in rows.items() if _mentions_clock(repr(row))}
+        self.has_timed_keys = key_field is not None and any(map(_mentions_clock, self.timed))
+        self.counts: dict[tuple[datetime | None, str], int] = {}
+        self.index = RowIndex(rows, self.timed)
+
+
+def _mentions_clock(text: str) -> bool:
+    return "$" in text and ("today" in text or "now" in text)
+
+
+@lru_cache(maxsize=64)
+def _written_keys(table: SeedTable, clock: datetime) -> dict[str, str]:
+    scope = Scope(clock)
+    return {as_text(scope.value(key)): key for key in table.rows}
+
+
+@lru_cache(maxsize=4096)
+def _filled(table: SeedTable, clock: datetime, key: str) -> Row:
+    """Shared like any other row of the seed, among the trials that have the same clock."""
+    row: Row = Scope(clock).value(table.rows[key])
+    return row
+
+
+class SeedRows:
+    """A seed table at one time. Clock templates are filled in as rows are read, so making one is free."""
+
+    def __init__(self, table: SeedTable, clock: datetime | None) -> None:
+        self._table = table
+        self._scope = Scope(clock if table.timed else None)
+        self._keys = _written_keys(table, clock) if clock and table.has_timed_keys else None
+
+    def get(self, key: str) -> Row | None:
+        written = key if self._keys is None else self._keys.get(key)
+        if written is None:
+            return None
+        if self._scope.clock and written in self._table.timed:
+            return _filled(self._table, self._scope.clock, written)
+        return self._table.rows.get(written)
+
+    def items(self) -> Iterator[tuple[str, Row]]:
+        if self._scope.clock is None:
+            return iter(self._table.rows.items())
+        return ((key, row) for key in self._keys or self._table.rows if (row := self.get(key)) is not None)
+
+    def candidates(self, clause: Clause, also: Collection[str] = ()) -> Iterator[tuple[str, Row]]:
+        """Of `items`, at least those that match the clause and those that `also` names."""
+        keys = self._table.index.narrow(clause, also) if self._keys is None else None
+        if keys is None:
+            return self.items()
+        return ((key, row) for key in keys if (row := self.get(key)) is not None)
+
+    def __len__(self) -> int:
+        return len(self._keys or self._table.rows)
+
+    def count(self, clause: Clause) -> int:
+        """How many rows match. The answer is remembered, so that later trials need no scan."""
+        question, counts = (self._scope.clock, repr(clause)), self._table.counts
+        if (count := counts.get(question)) is None:
+            if len(counts) >= _REMEMBERED_COUNTS:
+                counts.clear()
+            count = counts[question] = sum(clause.holds(row) for _, row in self.candidates(clause))
+        return count

@@ -1,0 +1,179 @@
+"""One trial's world: thin layers of changes over the shared seed.
+
+A row that is in a layer is never changed in place. A write replaces it, so rows can be shared freely
+inside this package, and are copied only on their way out.
+"""
+
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+
+from evalctl.domain.spec.fields import Row
+from evalctl.domain.world.seed import SeedRows, SeedTable
+from evalctl.domain.world.templates import Scope
+from evalctl.domain.world.values import as_text, copied, same
+from evalctl.domain.world.where import Clause
+from evalctl.suites.row_change import Author, Change
+
+
+class Layer:
+    """Changes to a table, in insertion order, over the rows beneath them."""
+
+    def __init__(self, base: "SeedRows | Layer") -> None:
+        self.base = base
+        self.removed: dict[str, None] = {}
+        self.replaced: dict[str, Row] = {}
+        self.added: dict[str, Row] = {}
+
+    def get(self, key: str) -> Row | None:
+        if key in self.added:
+            return self.added[key]
+        if key in self.replaced:
+            return self.replaced[key]
+        return None if key in self.removed else self.base.get(key)
+
+    def items(self) -> Iterator[tuple[str, Row]]:
+        return self._over(self.base.items())
+
+    def candidates(self, clause: Clause, also: Collection[str] = ()) -> Iterator[tuple[str, Row]]:
+        """Of `items`, at least those that match the clause and those that `also` names."""
+        return self._over(self.base.candidates(clause, [*also, *self.replaced]))
+
+    def _over(self, beneath: Iterator[tuple[str, Row]]) -> Iterator[tuple[str, Row]]:
+        if self.removed or self.replaced:
+            yield from ((key, self.replaced.get(key, row)) for key, row in beneath if key not in self.removed)
+        else:
+            yield from beneath
+        yield from self.added.items()
+
+    def __len__(self) -> int:
+        return len(self.base) - len(self.removed) + len(self.added)
+
+    def put(self, key: str, row: Row) -> None:
+        is_new = key in self.removed or self.base.get(key) is None
+        (self.added if is_new else self.replaced)[key] = row
+
+    def remove(self, key: str) -> None:
+        if self.added.pop(key, None) is None:
+            self.replaced.pop(key, None)
+            self.removed[key] = None
+
+    def touched(self) -> list[str]:
+        return list(self.removed | self.replaced | self.added)
+
+
+class Table(Layer):
+    """The layer that a trial writes. Beneath it are the task's `given` rows, and then the seed."""
+
+    def __init__(self, seed: SeedTable, given: tuple[Row, ...], scope: Scope) -> None:
+        self.name, self.key_field = seed.name, seed.key_field
+        self.seed = SeedRows(seed, scope.clock)
+        self.start = Layer(self.seed)
+        for written in given:
+            row = scope.value(written)
+            key = as_text(row[self.key_field])
+            self.start.put(key, _patched(self.start.get(key), row, self.key_field))
+        super().__init__(self.start)
+        self.next_number = len(self.start) + 1
+
+    def departures(self) -> Iterator[tuple[str, Row | None, Row | None]]:
+        """Each key whose row may differ from the seed's, with the seed's row and the present one."""
+        for key in dict.fromkeys(self.touched() + self.start.touched()):
+            yield key, self.seed.get(key), self.get(key)
+
+    def count(self, clause: Clause) -> int:
+        def counted(row: Row | None) -> bool:
+            return row is not None and clause.holds(row)
+
+        return self.seed.count(clause) + sum(counted(now) - counted(old) for _, old, now in self.departures())
+
+
+def _patched(seeded: Row | None, patch: Row, key_field: str | None) -> Row:
+    if seeded is None:
+        return patch
+    return seeded | {field: value for field, value in patch.items() if field != key_field}
+
+
+class DraftTable(Layer):
+    """Writes to a table that can still be thrown away."""
+
+    def __init__(self, table: Table) -> None:
+        super().__init__(table)
+        self.name, self.key_field, self.next_number = table.name, table.key_field, table.next_number
+
+    def generate_key(self) -> str:
+        while True:
+            key = f"{self.name}-{self.next_number}"
+            self.next_number += 1
+            if self.get(key) is None:
+                return key
+
+
+class Draft(dict[str, DraftTable]):
+    """The tables that one transaction has opened."""
+
+    def __init__(self, world: "TrialWorld") -> None:
+        self.world = world
+
+    def __missing__(self, name: str) -> DraftTable:
+        return self.setdefault(name, DraftTable(self.world.table(name)))
+
+
+class TrialWorld:
+    def __init__(self, seed: Mapping[str, SeedTable], given: Mapping[str, tuple[Row, ...]], scope: Scope):
+        self.seed = seed
+        self._given, self._scope = given, scope
+        self._tables: dict[str, Table] = {}
+        # For each row, its changes in order. Successive writes by one author are merged into one.
+        self._history: dict[tuple[str, str], list[Change]] = {}
+        self.writes = 0
+
+    def table(self, name: str) -> Table:
+        if name not in self._tables:
+            self._tables[name] = Table(self.seed[name], self._given.get(name, ()), self._scope)
+        return self._tables[name]
+
+    @contextmanager
+    def transaction(self, by: Author) -> Iterator[Draft]:
+        """Writes to the draft land when the block ends, and not at all if it raises."""
+        draft = Draft(self)
+        yield draft
+        for name, changed in draft.items():
+            table = self.table(name)
+            for key in changed.touched():
+                self._record(Change(name, key, table.get(key), changed.get(key), by))
+            for key in changed.removed:
+                table.remove(key)
+            for key, row in (changed.replaced | changed.added).items():
+                table.put(key, row)
+            table.next_number = changed.next_number
+
+    def _record(self, change: Change) -> None:
+        if same(change.before, change.after):
+            return
+        self.writes += 1
+        history = self._history.setdefault((change.table, change.key), [])
+        if history and history[-1].by == change.by:
+            change = Change(change.table, change.key, history.pop().before, change.after, change.by)
+        if not same(change.before, change.after):
+            history.append(change)
+
+    def written_rows(self) -> list[tuple[str, str]]:
+        """The table and key of every row that was ever written."""
+        return list(self._history)
+
+    def agent_changes(self) -> list[Change]:
+        """What the agent changed and did not put back, even if an event has since overwritten it."""
+        return [change for history in self._history.values() for change in history if change.by == "agent"]
+
+    def changes(self) -> tuple[Change, ...]:
+        return tuple(
+            Change(
+                table,
+                key,
+                copied(history[0].before),
+                copied(history[-1].after),
+                "agent" if any(change.by == "agent" for change in history) else "event",
+            )
+            for (table, key), history in self._history.items()
+            if history and not same(history[0].before, history[-1].after)
+        )

@@ -1,0 +1,176 @@
+"""What trials have in common: failure modes, errors, how often rules were broken, and latency.
+
+Trials are added one by one, and none is kept, so a run of any size is summed in little memory.
+"""
+
+from collections import Counter
+from math import ceil
+
+from msgspec import Struct
+
+from evalctl.contract.errors import Notice
+from evalctl.contract.words import count
+from evalctl.scores.trial import Grade, with_last_words
+
+_CASES_SHOWN = 5
+
+
+class Example(Struct, frozen=True):
+    case: str
+    trial: int
+    why: str
+
+
+class FailureMode(Struct, frozen=True, kw_only=True):
+    """The trials that failed one check. `cases` holds the first few of `case_count`."""
+
+    id: str
+    scorer: str
+    check: str
+    trials: int
+    case_count: int
+    cases: tuple[str, ...]
+    example: Example
+
+
+class ErrorGroup(Struct, frozen=True, kw_only=True):
+    """The trials that were skipped with one error code."""
+
+    code: str
+    trials: int
+    case_count: int
+    cases: tuple[str, ...]
+    example: Example
+
+
+class SoftRule(Struct, frozen=True):
+    """A rule that fails no trial: how many trials broke it, of those in which it applied."""
+
+    id: str
+    broken: int
+    applied: int
+    rate: float
+
+
+class InvariantCount(Struct, frozen=True, kw_only=True):
+    """How many graded trials broke an invariant, of those in which it was in play."""
+
+    id: str
+    soft: bool
+    applied: int
+    broken: int
+
+
+class Latency(Struct, frozen=True):
+    """How long the agent's turns took. Percentiles are to three significant digits."""
+
+    turns: int
+    p50_ms: int
+    p95_ms: int
+    max_ms: int
+
+
+class _Group:
+    def __init__(self, example: Example) -> None:
+        self.example = example
+        self.trials = self.case_count = 0
+        self.cases: tuple[str, ...] = ()
+        self._last: str | None = None
+
+    def add(self, case: str) -> None:
+        self.trials += 1
+        if case != self._last:
+            self._last, self.case_count = case, self.case_count + 1
+            self.cases = (*self.cases, case)[:_CASES_SHOWN]
+
+
+class Trends:
+    """Add all the trials of one case before those of the next."""
+
+    def __init__(self) -> None:
+        self._modes: dict[tuple[str, str], _Group] = {}
+        self._errors: dict[str, _Group] = {}
+        self._applied: Counter[str] = Counter()
+        self._broken: Counter[str] = Counter()
+        self._in_play: Counter[tuple[str, bool]] = Counter()
+        self._violated: Counter[str] = Counter()
+        self._turns: Counter[int] = Counter()
+        self._slowest = 0
+        self._warnings: dict[str, _Group] = {}
+
+    def add(self, case: str, trial: int, grade: Grade) -> None:
+        for milliseconds in grade.turn_ms:
+            self._turns[round(milliseconds, 3 - len(str(milliseconds)))] += 1
+            self._slowest = max(self._slowest, milliseconds)
+        for code, notice in {notice.code: notice for notice in reversed(grade.warnings)}.items():
+            self._warnings.setdefault(code, _Group(Example(case, trial, notice.message))).add(case)
+        if grade.outcome == "skipped":
+            if grade.error:
+                example = Example(case, trial, grade.error.message)
+                self._errors.setdefault(grade.error.code, _Group(example)).add(case)
+            return
+        for key, check in {(c.scorer, c.name): c for c in reversed(grade.checks) if c.fails}.items():
+            example = Example(case, trial, with_last_words(check.why, grade.notes))
+            self._modes.setdefault(key, _Group(example)).add(case)
+        if grade.error and grade.outcome == "failed" and not any(check.fails for check in grade.checks):
+            example = Example(case, trial, grade.error.message)
+            self._modes.setdefault(("error", grade.error.code), _Group(example)).add(case)
+        self._applied.update({check.name for check in grade.checks if not check.required})
+        self._broken.update({check.name for check in grade.checks if not check.required and not check.ok})
+        invariants = [check for check in grade.checks if check.scorer == "invariant"]
+        self._in_play.update((check.name, not check.required) for check in invariants)
+        self._violated.update(check.name for check in invariants if not check.ok)
+
+    def failure_modes(self) -> tuple[FailureMode, ...]:
+        return tuple(
+            FailureMode(
+                id=check if check.partition(":")[0] == scorer else f"{scorer}:{check}",
+                scorer=scorer,
+                check=check,
+                trials=group.trials,
+                case_count=group.case_count,
+                cases=group.cases,
+                example=group.example,
+            )
+            for (scorer, check), group in sorted(self._modes.items(), key=lambda m: (-m[1].trials, m[0]))
+        )
+
+    def errors(self) -> tuple[ErrorGroup, ...]:
+        return tuple(
+            ErrorGroup(code=code, trials=g.trials, case_count=g.case_count, cases=g.cases, example=g.example)
+            for code, g in sorted(self._errors.items(), key=lambda error: (-error[1].trials, error[0]))
+        )
+
+    def warnings(self) -> tuple[Notice, ...]:
+        """One for each code, however many trials raised it."""
+        return tuple(
+            Notice(
+                code,
+                f"{group.example.case}: {group.example.why}"
+                + (f" (And {count(group.trials - 1, 'more trial')}.)" if group.trials > 1 else ""),
+                {"trials": group.trials, "case_count": group.case_count, "cases": list(group.cases)},
+            )
+            for code, group in sorted(self._warnings.items())
+        )
+
+    def soft_rules(self) -> tuple[SoftRule, ...]:
+        rules = (SoftRule(id, self._broken[id], n, self._broken[id] / n) for id, n in self._applied.items())
+        return tuple(sorted(rules, key=lambda rule: (-rule.rate, rule.id)))
+
+    def invariants(self) -> tuple[InvariantCount, ...]:
+        return tuple(
+            InvariantCount(id=id, soft=soft, applied=trials, broken=self._violated[id])
+            for (id, soft), trials in sorted(self._in_play.items())
+        )
+
+    def latency(self) -> Latency | None:
+        if not self._turns:
+            return None
+        return Latency(self._turns.total(), self._percentile(50), self._percentile(95), self._slowest)
+
+    def _percentile(self, percent: int) -> int:
+        wanted, seen = ceil(self._turns.total() * percent / 100), 0
+        for milliseconds, turns in sorted(self._turns.items()):
+            if (seen := seen + turns) >= wanted:
+                return min(milliseconds, self._slowest)
+        return self._slowest

@@ -1,0 +1,122 @@
+"""What the workflows need of a suite, whatever its kind."""
+
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
+
+from msgspec import Struct
+
+from evalctl.contract.codes import Code
+from evalctl.contract.errors import EvalctlError, Notice
+from evalctl.contract.words import count
+from evalctl.runs.record import Conventions, Participant, RunRecord, SuiteIdentity
+from evalctl.runs.suite import Suite
+from evalctl.scores.cases import Case
+from evalctl.scores.usage import Spend
+from evalctl.suites.options import ACKNOWLEDGE_FLAG, ACKNOWLEDGE_VARIABLE, RunOptions, is_acknowledged
+
+if TYPE_CHECKING:
+    from evalctl.runs.directory import RunDir
+    from evalctl.runs.regrade import Regrader
+    from evalctl.suites.audit_result import Findings
+    from evalctl.suites.diagnosis import Examiner
+    from evalctl.suites.lint_result import LintResult
+
+
+class PendingItem(Struct, frozen=True):
+    kind: str
+    id: str
+    file: str
+    line: int | None
+
+
+class ModelUse(Struct, frozen=True, kw_only=True):
+    """The most that one trial can ask of a model. The bound is null when the model has no price."""
+
+    role: str
+    model: str
+    provider: str
+    region: str | None
+    max_calls_per_trial: int
+    bound_usd_per_trial: float | None
+
+
+class PreparedSuite(Struct, frozen=True, kw_only=True):
+    """A suite with whoever is to attempt it.
+
+    `queue` and `provenance` go into the run's record, and `meta` into the envelope's. `refusal` is why the
+    run could not start here: `run` raises it, and `plan` shows it. `priced` adds a call's cost.
+    `code_files` lists the agent's own code, which is not in the suite's snapshot.
+    """
+
+    suite: Suite
+    participants: dict[str, Participant]
+    notices: Sequence[Notice] = ()
+    models: tuple[ModelUse, ...] = ()
+    prices_date: str | None = None
+    priced: Callable[[Spend], Spend] | None = None
+    queue: dict[str, Any] | None = None
+    provenance: dict[str, Any] | None = None
+    meta: dict[str, Any] = {}
+    refusal: EvalctlError | None = None
+    code_files: Callable[[], Iterable[Path]] = tuple
+    plan_fields: Callable[[Case], dict[str, Any]] | None = None
+
+
+class Definition(Protocol):
+    """A valid suite as its files define it. `cases` keep the files' order."""
+
+    kind: str
+    name: str
+    directory: Path
+    hash: str
+    cases: tuple[Case, ...]
+    pending: tuple[PendingItem, ...]
+    notices: tuple[Notice, ...]
+    runs_code: bool
+    prompts: str | None
+    default_timeout: float
+    conventions: Conventions
+
+    def identity(self, cases: Sequence[Case]) -> SuiteIdentity:
+        """The hashes that `run.json` and the manifest give for the suite and these cases."""
+
+    def advice(self) -> list[Notice]:
+        """Warnings for `validate` alone."""
+
+    def inherit(self, options: RunOptions, stored: RunRecord, *, will_run: bool) -> RunOptions:
+        """Fill in who took part in a stored run, as far as that is safe without the invoker's word."""
+
+    def cast(self, options: RunOptions, cases: Sequence[Case], timeout: float) -> PreparedSuite:
+        """Runs none of the suite's or the agent's code, and refuses cases that cannot be run."""
+
+    def regrader(self, then: "Definition", stored: RunRecord) -> "Regrader":
+        """`then` is the snapshot of the stored run, and so of the same kind."""
+
+    def examiner(self, run: "RunDir") -> "Examiner":
+        """For `triage`. This definition is the run's snapshot."""
+
+    def lint(self) -> "LintResult": ...
+
+    def audit(self, cases: Sequence[Case]) -> "Findings":
+        """Grades wrong agents that are derived from the cases' references or solutions."""
+
+
+def suite_notices(definition: Definition) -> list[Notice]:
+    if not definition.pending:
+        return list(definition.notices)
+    message = (
+        f"Scores are provisional, with {count(len(definition.pending), 'item')} of the suite pending review."
+    )
+    return [*definition.notices, Notice(Code.REVIEW_PENDING, message)]
+
+
+def require_acknowledgment(definition: Definition, by_flag: bool) -> list[Notice]:
+    """Refuse to run a suite's own code unless the invoker has accepted that. Returns the standing warning."""
+    if not definition.runs_code:
+        return []
+    risk = f'The suite "{definition.name}" runs its own code with your rights, and evalctl is not a sandbox.'
+    if not is_acknowledged(by_flag):
+        hint = f"Read that code, then add {ACKNOWLEDGE_FLAG} or set {ACKNOWLEDGE_VARIABLE}=1."
+        raise EvalctlError(Code.UNACKNOWLEDGED, risk, hint)
+    return [Notice(Code.UNSANDBOXED_RUNNER, risk)]

@@ -1,0 +1,97 @@
+"""One stored trial, in the same terms for every kind of suite."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from evalctl.scores.trial import Check, Note, Outcome, Status, TrialError
+from evalctl.scores.usage import Usage
+from evalctl.suites.row_change import Change
+
+TrialState = Literal["finished", "unfinished", "not_started"]
+
+
+class Finding(Struct, frozen=True, kw_only=True):
+    """What a check found at one event. A soft rule's finding is not `required`, and fails nothing."""
+
+    check: str
+    scorer: str
+    required: bool
+    why: str
+
+
+class EventRow(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A message has `text`. A call has `tool`, `args`, `ok`, and `result` or `error`.
+
+    `index` counts from 0, and is what a finding's `event` names. Each line of the caller begins a `turn`,
+    from 1. `fault` is an error that the case injected, and `after_commit` says that the call took effect
+    in spite of it.
+    """
+
+    index: int
+    turn: int
+    type: Literal["caller", "agent", "call"]
+    findings: tuple[Finding, ...]
+    text: str | None = None
+    tool: str | None = None
+    args: Any = None
+    ok: bool | None = None
+    result: Any = None
+    error: str | None = None
+    fault: str | None = None
+    after_commit: bool = False
+
+
+class ChangedPath(Struct, frozen=True):
+    path: str
+    status: str
+    kind: str | None = None
+
+
+class RunnerExit(Struct, frozen=True, kw_only=True):
+    """`exit_code` is null when the runner timed out or could not start."""
+
+    exit_code: int | None = None
+    timed_out: bool = False
+    spawn_failed: bool = False
+    duration_ms: int = 0
+
+
+class EarlierAttempt(Struct, frozen=True, kw_only=True):
+    """`outcome` is null for an attempt that was cut short."""
+
+    attempt: int
+    outcome: Outcome | None
+    error: TrialError | None
+
+
+class TrialFacts(Struct, frozen=True, kw_only=True):
+    """A trial that is not `finished` has no grade, and counts as skipped.
+
+    `ended_by` is a conversation's, and `runner` a workspace trial's. `usage` covers this attempt alone.
+    """
+
+    case: str
+    trial: int
+    state: TrialState
+    outcome: Outcome
+    status: Status
+    error: TrialError | None
+    checks: tuple[Check, ...]
+    notes: tuple[Note, ...]
+    earlier_attempts: tuple[EarlierAttempt, ...]
+    ended_by: str | None = None
+    runner: RunnerExit | None = None
+    usage: Usage = Usage()
+
+
+class TrialView(TrialFacts, frozen=True, kw_only=True):
+    """A conversation has `events` and `changes`. A workspace trial has the rest."""
+
+    events: tuple[EventRow, ...] = ()
+    changes: tuple[Change, ...] = ()
+    changed_paths: tuple[ChangedPath, ...] = ()
+    task: str | None = None
+    patch: str | None = None
+    output: str | None = None
+    stderr: str | None = None

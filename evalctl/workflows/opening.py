@@ -1,0 +1,70 @@
+"""Finds a suite, and opens it as whatever kind it is."""
+
+import os
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+
+from evalctl.contract.codes import Code
+from evalctl.contract.errors import EvalctlError
+from evalctl.contract.suggest import unknown
+from evalctl.examples import EXAMPLES, EXAMPLES_ROOT
+from evalctl.runs.suite import Graded
+from evalctl.scores.cases import Case
+from evalctl.suites.definition import Definition
+
+SUITES_ROOT = Path("evals/suites")
+
+# The file that marks each kind of suite, and the module whose `open_suite` reads it.
+_KINDS = {
+    "domain.yaml": "evalctl.conversation.definition",
+    "sandtable.yaml": "evalctl.conversation.definition",
+    "suite.json": "evalctl.workspace.definition",
+}
+
+
+def locate(reference: str, flag: str | None = None) -> Path:
+    """A suite's directory. A path is tried first, then `evals/suites/`, and last the bundled examples."""
+    path = Path(reference)
+    if path.name in _KINDS and os.path.isfile(path):
+        return path.parent
+    for directory in (path, SUITES_ROOT / path):
+        if marker_of(directory) is not None:
+            return directory
+    is_directory = os.path.isdir(path)
+    if path.parent == Path("examples") and path.name in EXAMPLES and not is_directory:
+        return EXAMPLES_ROOT / path.name
+    known = [*suite_names(), *(f"examples/{name}" for name in EXAMPLES)]
+    cause = f"holds none of {', '.join(_KINDS)}" if is_directory else "is neither a suite's path nor its name"
+    message = f'{flag + ": " if flag else ""}"{reference}" {cause}.'
+    error = unknown(Code.SUITE_NOT_FOUND, message, reference, known, flag=flag)
+    if reference in EXAMPLES:
+        error.amend(did_you_mean=f"examples/{reference}", hint=f'The bundled one is "examples/{reference}".')
+    raise error
+
+
+def suite_names(folder: Path = SUITES_ROOT) -> list[str]:
+    return sorted(path.name for path in folder.glob("*") if marker_of(path) is not None)
+
+
+def open_suite(directory: Path, *, is_snapshot: bool = False) -> Definition:
+    definition: Definition = _kind_of(directory).open_suite(directory, is_snapshot)
+    return definition
+
+
+def open_grader(snapshot: Path) -> Callable[[Case, Path], Graded | None]:
+    """For a rescored report: grades a trial's folder by the snapshot's rules, and runs no code."""
+    grader: Callable[[Case, Path], Graded | None] = _kind_of(snapshot).open_grader(snapshot)
+    return grader
+
+
+def marker_of(directory: Path) -> str | None:
+    return next((name for name in _KINDS if os.path.isfile(directory / name)), None)
+
+
+def _kind_of(directory: Path) -> ModuleType:
+    marker = marker_of(directory)
+    if marker is None:
+        raise EvalctlError(Code.SUITE_NOT_FOUND, f"{directory} holds no suite.", "Restore its files.")
+    return import_module(_KINDS[marker])

@@ -1,1 +1,0 @@
-"""Finds a suite of either kind, opens it, and joins it to whoever is to attempt it."""

@@ -1,0 +1,167 @@
+"""A workspace suite, as the workflows see any suite."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from msgspec import structs
+
+from evalctl.contract.codes import Code
+from evalctl.contract.credentials import MASK
+from evalctl.contract.errors import EvalctlError, Notice, bad_value
+from evalctl.contract.words import count
+from evalctl.files.canon import hash_value
+from evalctl.runs.directory import RunDir, corrupt
+from evalctl.runs.record import RunRecord, SuiteIdentity
+from evalctl.runs.suite import Graded
+from evalctl.runs.upstream import UPSTREAM_CONVENTIONS
+from evalctl.scores.cases import Case
+from evalctl.suites.definition import Definition, PendingItem, PreparedSuite
+from evalctl.suites.diagnosis import Examiner
+from evalctl.suites.options import RunOptions, default_jobs
+from evalctl.workspace.runners.choice import FLAG, choose_runner, code_files, unresolved
+from evalctl.workspace.spec.config import read_scorers
+from evalctl.workspace.spec.formats import SUITE_FILE
+from evalctl.workspace.spec.load import LoadedCase, LoadedSuite, load_suite
+
+if TYPE_CHECKING:
+    from evalctl.runs.regrade import Regrader
+    from evalctl.suites.audit_result import Findings
+    from evalctl.suites.lint_result import LintResult
+
+_MAX_WARNINGS = 20
+
+
+class WorkspaceDefinition:
+    kind = "workspace"
+    runs_code = True
+    prompts: str | None = None
+    conventions = UPSTREAM_CONVENTIONS
+    pending: tuple[PendingItem, ...] = ()
+
+    def __init__(self, suite: LoadedSuite, directory: Path) -> None:
+        self.suite, self.directory, self.name = suite, directory, suite.name
+        self.default_timeout: float = suite.config.spec.runner.timeout_seconds
+        self.cases = tuple(_case(suite, case) for case in suite.cases.values())
+        cases = sorted((c.id, c.inputs, c.grading, suite.cases[c.id].record_hash) for c in self.cases)
+        self.hash = hash_value([suite.config.written, suite.scripts.digest, cases])
+        self.notices = _suspicions(suite)
+
+    def identity(self, cases: Sequence[Case]) -> SuiteIdentity:
+        hashes = sorted((case.id, self.suite.cases[case.id].record_hash) for case in cases)
+        return SuiteIdentity(self.name, hash_value(self.suite.config.written), tuple(hashes))
+
+    def advice(self) -> list[Notice]:
+        notices = [Notice(Code.RUNNER_UNRESOLVED, message) for message in unresolved(self.suite)]
+        if not self.cases:
+            notices.append(
+                Notice(Code.SUITE_SUSPECT, "The suite has no cases, so `run` refuses it. Add one.")
+            )
+        return notices
+
+    def inherit(self, options: RunOptions, stored: RunRecord, *, will_run: bool) -> RunOptions:
+        runner = stored.participants.get("runner")
+        override = dict(runner.flags).get(FLAG) if runner else None
+        if options.runner_argv is not None or override is None:
+            return options
+        if will_run and MASK in override:
+            raise bad_value(FLAG, f"The secret in `{override}` was not stored.", f"Give {FLAG} again.")
+        return structs.replace(options, runner_argv=override)
+
+    def cast(self, options: RunOptions, cases: Sequence[Case], timeout: float) -> PreparedSuite:
+        from evalctl.workspace.integrations.inferctl import open_inferctl
+        from evalctl.workspace.integrations.spool import open_queue
+        from evalctl.workspace.runners.process import LocalLauncher
+        from evalctl.workspace.suite import Setup, WorkspaceSuite
+
+        runner, participant = choose_runner(self.suite, options.runner_argv)
+        launcher, queue, refusal = None, None, None
+        try:
+            launcher, queue = open_queue(options.queue, options.slots or options.jobs or default_jobs())
+        except EvalctlError as error:
+            queue, refusal = {"backend": options.queue}, error
+        inferctl = open_inferctl(options.inferctl_task)
+        setup = Setup(runner=runner, timeout=timeout, launcher=launcher or LocalLauncher(), inferctl=inferctl)
+        override = {"argv": runner.argv, "command": None, "shell": False} if participant.flags else {}
+        return PreparedSuite(
+            suite=WorkspaceSuite(self.suite, cases, setup),
+            participants={"runner": participant},
+            notices=inferctl.notices,
+            queue=queue,
+            provenance=inferctl.provenance,
+            meta=inferctl.meta,
+            refusal=refusal,
+            code_files=partial(code_files, runner),
+            plan_fields=partial(self._plan_fields, override, inferctl.plan_provenance),
+        )
+
+    def regrader(self, then: Definition, stored: RunRecord) -> "Regrader":
+        from evalctl.workspace.regrade import WorkspaceRegrader
+
+        return WorkspaceRegrader(self.suite)
+
+    def examiner(self, run: RunDir) -> Examiner:
+        from evalctl.workspace.triage.rules import examiner
+
+        return examiner(run, self.suite)
+
+    def lint(self) -> "LintResult":
+        from evalctl.workspace.lint import lint
+
+        return lint(self.suite, default_jobs())
+
+    def audit(self, cases: Sequence[Case]) -> "Findings":
+        from evalctl.workspace.audit import audit
+
+        return audit(self.suite, [case.id for case in cases], default_jobs())
+
+    def _plan_fields(
+        self, override: dict[str, Any], provenance: dict[str, Any], case: Case
+    ) -> dict[str, Any]:
+        written = self.suite.config.written
+        return {
+            "runner": written["runner"] | override,
+            "workspace": {"source": self.suite.cases[case.id].spec.workspace},
+            "scorers": tuple(written.get("scorers") or ()),
+            "provenance": provenance,
+        }
+
+
+def open_suite(directory: Path, is_snapshot: bool) -> WorkspaceDefinition:
+    return WorkspaceDefinition(load_suite(directory, is_snapshot=is_snapshot), directory)
+
+
+def open_grader(snapshot: Path) -> Callable[[Case, Path], Graded | None]:
+    from evalctl.workspace.grading import grade_folder
+
+    try:
+        scorers = read_scorers(snapshot)
+    except EvalctlError as error:
+        raise corrupt(snapshot / SUITE_FILE, error.message.rstrip("."), "Restore the file.") from None
+    return lambda _, folder: grade_folder(scorers, folder)
+
+
+def _case(suite: LoadedSuite, case: LoadedCase) -> Case:
+    inputs, grading = suite.hashes(case)
+    spec = case.spec
+    description = spec.description if isinstance(spec.description, str) else ""
+    return Case(
+        id=case.id,
+        description=description,
+        tags=spec.tags,
+        critical=spec.critical,
+        inputs=inputs,
+        grading=grading,
+    )
+
+
+def _suspicions(suite: LoadedSuite) -> tuple[Notice, ...]:
+    doubts = [(case, flaw) for case in suite.cases.values() for flaw in case.doubts]
+    problems = [*suite.config.warnings, *(suite.problem(*doubt) for doubt in doubts[:_MAX_WARNINGS])]
+    notices = [Notice(Code.SUITE_SUSPECT, str(problem), problem) for problem in problems]
+    if len(doubts) > _MAX_WARNINGS:
+        notices.append(
+            Notice(Code.SUITE_SUSPECT, f"And {count(len(doubts) - _MAX_WARNINGS, 'more warning')}.")
+        )
+    return tuple(notices)

@@ -1,0 +1,1 @@
+"""The outside tools that a workspace run can use: spoolctl and inferctl."""

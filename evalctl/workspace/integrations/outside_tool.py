@@ -1,0 +1,157 @@
+"""Asks another command-line tool a question that it answers in JSON."""
+
+import os
+import shutil
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any, TypeVar
+
+from msgspec import Struct
+
+from evalctl.contract.version import TOOL_VERSION
+from evalctl.contract.words import clip
+from evalctl.files.canon import short_hash
+from evalctl.files.json_reader import loads
+from evalctl.files.store import read_if_whole, write_json
+from evalctl.workspace.runners.killing import kill_group
+
+if TYPE_CHECKING:
+    from subprocess import Popen
+
+T = TypeVar("T")
+
+_MAX_ANSWER_BYTES = 8 * 2**20
+_POLL_SECONDS = 0.01
+# A version manager's shim stays the same while the program behind it is upgraded.
+_REMEMBER_SECONDS = 24 * 3600
+
+
+class Reply(Struct, frozen=True, kw_only=True):
+    """`exit_code` is None when the tool outlasted its time or, with `unstarted` set, could not start."""
+
+    exit_code: int | None
+    stdout: str = ""
+    stderr: str = ""
+    unstarted: str | None = None
+
+    @property
+    def timed_out(self) -> bool:
+        return self.exit_code is None and self.unstarted is None
+
+    def document(self) -> dict[str, Any] | None:
+        """The JSON object that the tool printed, if it printed one."""
+        with suppress(ValueError):
+            if isinstance(value := loads(self.stdout.removeprefix("\ufeff")), dict):
+                return value
+        return None
+
+    def trouble(self) -> str:
+        """For a reply that is of no use, the end of a sentence that starts with the command."""
+        if self.unstarted is not None:
+            return f"could not start: {self.unstarted}"
+        if self.timed_out:
+            return "did not answer in time"
+        last = clip(self.stderr.strip().rpartition("\n")[2].rstrip("."), 200)
+        what = f"exited with {self.exit_code}" if self.exit_code else "printed no usable JSON"
+        return f"{what}: {last}" if last else what
+
+
+def data_of(document: dict[str, Any]) -> dict[str, Any]:
+    """The answer itself, whether or not it came in an envelope."""
+    return object_at(document, "data") if "data" in document else document
+
+
+def object_at(value: Any, *keys: str) -> dict[str, Any]:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}
+
+
+def names_in(items: Any, key: str) -> list[str]:
+    """From a list whose items are names, or objects that hold one under `key`."""
+    listed = items if isinstance(items, list) else []
+    names = (item.get(key) if isinstance(item, dict) else item for item in listed)
+    return [name for name in names if isinstance(name, str)]
+
+
+def find(program: str) -> str | None:
+    found = shutil.which(program)
+    return found and str(Path(found).absolute())
+
+
+def ask(argv: Sequence[str], seconds: float) -> Reply:
+    with _asking(argv, seconds) as answer:
+        while (reply := answer()) is None:
+            time.sleep(_POLL_SECONDS)
+        return reply
+
+
+async def ask_async(argv: Sequence[str], seconds: float) -> Reply:
+    import asyncio
+
+    with _asking(argv, seconds) as answer:
+        while (reply := answer()) is None:
+            await asyncio.sleep(_POLL_SECONDS)
+        return reply
+
+
+@contextmanager
+def _asking(argv: Sequence[str], seconds: float) -> Iterator[Callable[[], Reply | None]]:
+    """Gives a function that returns the reply once there is one. The tool is gone afterwards."""
+    import subprocess
+    import tempfile
+
+    # Files, because a pipe would stay open for as long as any child of the tool lives.
+    with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+        try:
+            process = subprocess.Popen(
+                argv, stdin=subprocess.DEVNULL, stdout=out, stderr=err, start_new_session=True
+            )
+        except OSError as error:
+            failed = Reply(exit_code=None, unstarted=error.strerror or str(error))
+            yield lambda: failed
+            return
+        deadline = time.monotonic() + seconds
+        try:
+            yield lambda: _reply(process, out, err, deadline)
+        finally:
+            if process.poll() is None:
+                kill_group(process.pid)
+                process.wait()
+
+
+def _reply(process: "Popen[bytes]", out: IO[bytes], err: IO[bytes], deadline: float) -> Reply | None:
+    if process.poll() is None and time.monotonic() < deadline:
+        return None
+    stdout, stderr = (os.pread(f.fileno(), _MAX_ANSWER_BYTES, 0).decode(errors="replace") for f in (out, err))
+    return Reply(exit_code=process.returncode, stdout=stdout, stderr=stderr)
+
+
+def remembered(binary: str, shape: type[T], probe: Callable[[str], T], *, fresh: bool = False) -> T:
+    """What `probe` says of a binary, kept in the user's cache until that file changes. Errors are not."""
+    file = None
+    with suppress(OSError, RuntimeError):  # With no home, or a cache that cannot be used, just ask.
+        file = _cache_file(binary)
+        if fresh:
+            file.unlink()
+        elif 0 <= time.time() - file.stat().st_mtime < _REMEMBER_SECONDS and (
+            known := read_if_whole(file, shape)
+        ):
+            return known
+    found = probe(binary)
+    if file is not None:
+        with suppress(OSError):
+            file.parent.mkdir(parents=True, exist_ok=True)
+            write_json(file, found)
+    return found
+
+
+def _cache_file(binary: str) -> Path:
+    facts = Path(binary).stat()
+    key = short_hash([TOOL_VERSION, binary, facts.st_ino, facts.st_size, facts.st_ctime_ns])
+    root = Path(os.environ.get("XDG_CACHE_HOME", ""))
+    return (
+        root if root.is_absolute() else Path.home() / ".cache"
+    ) / f"evalctl/{Path(binary).name}-{key}.json"

@@ -1,0 +1,55 @@
+"""The queue's jobs of a run, as its trials recorded them."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+from msgspec import Struct
+
+from evalctl.contract.errors import EvalctlError
+from evalctl.contract.paging import Page, paginate
+from evalctl.files.store import read_if_whole
+from evalctl.runs.directory import RunDir
+from evalctl.workspace.integrations.outside_tool import find
+from evalctl.workspace.integrations.spool import DATABASE, JOB_FILE
+
+
+class _Recorded(Struct, frozen=True):
+    job_id: str
+    state: str | None = None
+
+
+def was_queued(run: RunDir) -> bool:
+    return os.path.isfile(run.path / DATABASE)
+
+
+def queued_cases(run: RunDir, limit: int | None, cursor: str | None) -> Page[str]:
+    """A page of the ids of the cases that go through the queue. A run that is damaged has none."""
+    ids: list[str] = []
+    if was_queued(run):
+        with suppress(EvalctlError, OSError):
+            ids = sorted(case.id for case in run.record.cases)
+    return paginate(ids, str, limit, cursor)
+
+
+def queue_jobs(run: RunDir, cases: Sequence[str]) -> tuple[dict[str, Any], ...]:
+    """A job shows once its runner has ended. Damage never raises: one bad run must not hide the others."""
+    if cases:
+        with suppress(EvalctlError, OSError):
+            return tuple(_jobs(run, cases))
+    return ()
+
+
+def _jobs(run: RunDir, cases: Sequence[str]) -> Iterator[dict[str, Any]]:
+    available = find("spoolctl") is not None
+    for case in cases:
+        for trial in range(run.record.trials):
+            if job := read_if_whole(run.trial_folder(case, trial) / JOB_FILE, _Recorded):
+                yield {
+                    "case_id": case,
+                    "trial": trial,
+                    "job_id": job.job_id,
+                    "state": job.state,
+                    "spoolctl_available": available,
+                }

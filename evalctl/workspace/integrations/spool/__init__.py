@@ -1,0 +1,20 @@
+"""`--queue spoolctl`: a runner's process as a job of the spoolctl queue."""
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from evalctl.workspace.runners.launch import Launcher
+
+DATABASE = ".spoolctl.db"
+JOB_FILE = "job.json"
+
+
+def open_queue(queue: str | None, slots: int) -> "tuple[Launcher | None, dict[str, Any] | None]":
+    """The queue's launcher and the `queue` of run.json, or two Nones for another queue. Starts no worker."""
+    if queue != "spoolctl":
+        return None, None
+    from evalctl.workspace.integrations.spool.gate import require_spoolctl
+    from evalctl.workspace.integrations.spool.launcher import SpoolLauncher
+
+    launcher = SpoolLauncher(require_spoolctl().binary, slots)
+    return launcher, {"backend": "spoolctl", "db": DATABASE, "jobs": {}}

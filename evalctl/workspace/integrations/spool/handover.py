@@ -1,0 +1,105 @@
+"""evalctl's end of one job: hands it the runner, and keeps hold of its streams and its process group."""
+
+import asyncio
+import marshal
+import os
+import socket
+import sys
+import tempfile
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from evalctl.workspace.runners.killing import kill_session
+from evalctl.workspace.runners.launch import Launch, Stream
+
+_JOB_SCRIPT = Path(__file__).with_name("job.py")
+# A socket's whole path must fit in about 100 bytes.
+_LONGEST_TEMP_DIR = 60
+
+
+class _Pipe:
+    """Keeps the start of what is written to `inlet`, and discards the rest."""
+
+    def __init__(self, keep: int, held: ExitStack) -> None:
+        self._keep, self._kept = keep, bytearray()
+        self._loop = asyncio.get_running_loop()
+        self._outlet, self.inlet = os.pipe()
+        held.callback(os.close, self._outlet)
+        # Held to the end, so the pipe never reads as closed: it is the runner's exit that ends a trial.
+        held.callback(os.close, self.inlet)
+        os.set_blocking(self._outlet, False)
+        self._loop.add_reader(self._outlet, self._read)
+        held.callback(self._loop.remove_reader, self._outlet)
+
+    def stream(self) -> Stream:
+        while len(self._kept) <= self._keep and self._read():
+            pass
+        return Stream(bytes(self._kept[: self._keep]), len(self._kept) > self._keep)
+
+    def _read(self) -> bool:
+        try:
+            chunk = os.read(self._outlet, 1 << 16)
+        except BlockingIOError:
+            return False
+        if len(self._kept) <= self._keep:
+            self._kept += chunk
+        return True
+
+
+class Handover:
+    """`argv` is the job to queue. `started` says that it became the runner, and `refusal` why not."""
+
+    def __init__(self, launch: Launch, held: ExitStack) -> None:
+        self._launch, self._held, self._loop = launch, held, asyncio.get_running_loop()
+        self._pid: int | None = None
+        self.started = self._gone = self.timed_out = False
+        self.refusal: str | None = None
+        self.stdout, self.stderr = _Pipe(launch.keep_bytes, held), _Pipe(launch.keep_bytes, held)
+        fits = len(os.fsencode(tempfile.gettempdir())) <= _LONGEST_TEMP_DIR
+        self._folder = tempfile.TemporaryDirectory(prefix="evalctl-job-", dir=None if fits else "/tmp")
+        address = str(Path(held.enter_context(self._folder), "socket"))
+        self._door = held.enter_context(socket.socket(socket.AF_UNIX))
+        self._door.bind(address)
+        self._door.listen(1)
+        self._door.setblocking(False)
+        held.callback(self.end)
+        self.argv = [sys.executable, "-I", "-S", str(_JOB_SCRIPT), address]
+
+    async def serve(self) -> None:
+        """Returns once the one job that may connect has become the runner, or has failed to."""
+        launch, loop = self._launch, self._loop
+        line, _ = await loop.sock_accept(self._door)
+        self._door.close()
+        self._folder.cleanup()
+        with line, suppress(ConnectionError):  # The job was cancelled just as it began.
+            if not (greeting := await loop.sock_recv(line, 32)):
+                return
+            self._pid = int(greeting)
+            self._held.callback(loop.call_later(launch.timeout_seconds, self._expire).cancel)
+            socket.send_fds(line, [b"\0"], [self.stdout.inlet, self.stderr.inlet])
+            stdin = launch.stdin or os.devnull
+            await loop.sock_sendall(line, marshal.dumps((list(launch.argv), launch.env, stdin)))
+            line.shutdown(socket.SHUT_WR)
+            # A successful exec closes the line with nothing said.
+            self.refusal = (await loop.sock_recv(line, 4096)).decode(errors="replace") or None
+            self.started = self.refusal is None
+
+    def has_exited(self) -> bool:
+        """Whether the job's own process has come and gone. If so, the rest of its group is ended."""
+        if self._pid is not None and not self._gone:
+            try:
+                os.kill(self._pid, 0)
+            except (ProcessLookupError, PermissionError):
+                self.end()
+                self._gone = True
+        return self._gone
+
+    def end(self) -> None:
+        if self._pid is not None and not self._gone:
+            kill_session(self._pid)
+
+    def _expire(self) -> None:
+        """spoolctl counts whole seconds and grants a grace period, where a local runner gets neither."""
+        if not self.has_exited():
+            self.timed_out = True
+            self.end()

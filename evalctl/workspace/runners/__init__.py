@@ -1,0 +1,1 @@
+"""The programs of a workspace trial: their command lines, processes and output."""

@@ -1,0 +1,89 @@
+"""The command line and the environment of a runner or a scorer."""
+
+import os
+import posixpath
+import re
+import shlex
+from collections.abc import Iterator
+from contextlib import suppress
+
+from msgspec import Struct, structs
+
+from evalctl.contract.errors import bad_value
+from evalctl.files.json_reader import loads
+from evalctl.files.shape import Flaw
+from evalctl.workspace.spec.formats import Program, Runner
+
+_IN_SUITE = re.compile(r"""\$\{?EVALCTL_SUITE_DIR\}?["']?/([^\s"';|&<>():]+)""")
+
+
+class Places(Struct, frozen=True, kw_only=True):
+    """Where a program finds things. Each is the variable `EVALCTL_<NAME>`."""
+
+    case_file: str
+    workspace: str
+    output_file: str
+    task_file: str
+    diff_file: str
+    suite_dir: str
+
+    def expand(self, text: str) -> str:
+        return _VARIABLE.sub(lambda match: getattr(self, match[1].lower()), text)
+
+    def argv(self, program: Program) -> tuple[str, ...]:
+        words = ("/bin/sh", "-c", program.command) if program.shell else program.argv
+        return tuple(self.expand(str(word)) for word in words)
+
+    def environment(self, runner: Runner) -> dict[str, str]:
+        allowed = {name: os.environ[name] for name in runner.env_allowlist if name in os.environ}
+        ours = dict(zip(_VARIABLES, structs.astuple(self), strict=True))
+        return allowed | ours | {"GIT_CEILING_DIRECTORIES": self.workspace.rpartition("/")[0]}
+
+
+_VARIABLES = [f"EVALCTL_{name.upper()}" for name in Places.__struct_fields__]
+_VARIABLE = re.compile(rf"\$EVALCTL_({'|'.join(Places.__struct_fields__).upper()})")
+
+
+def program_flaws(program: Program) -> Iterator[Flaw]:
+    if program.argv and program.command:
+        yield (), 'Give either "argv" or "command", not both.'
+    elif program.shell and not program.command.strip():
+        yield (), 'With "shell": true, give the command line as "command".'
+    elif not program.shell and not program.argv:
+        yield (), 'Give "argv", a list of words, or else "command" with "shell": true.'
+
+
+def split_command(flag: str, text: str, usage: str) -> list[str]:
+    """The words of a command line that was given as the value of a flag."""
+    with suppress(ValueError):
+        if isinstance(loads(text), list):
+            raise bad_value(flag, "this is a JSON list, and not a command line.", usage)
+    try:
+        words = shlex.split(text)
+    except ValueError as error:
+        raise bad_value(flag, f"{str(error).lower()}.", usage) from None
+    if not words or not words[0]:
+        raise bad_value(flag, "this names no program.", usage)
+    return words
+
+
+def spelled(program: Program) -> str:
+    return program.command if program.shell else shlex.join(map(str, program.argv))
+
+
+def words_of(program: Program) -> list[str]:
+    """For a shell command this is a best guess."""
+    try:
+        return shlex.split(program.command) if program.shell else list(map(str, program.argv))
+    except ValueError:
+        return program.command.split()
+
+
+def suite_paths(program: Program) -> set[str]:
+    """The paths that a program names under `$EVALCTL_SUITE_DIR`."""
+    words = [*words_of(program), program.cwd if isinstance(program, Runner) else ""]
+    named: set[str] = set()
+    for word in words:
+        whole = word.removeprefix("$EVALCTL_SUITE_DIR/")
+        named.update([whole] if whole != word else _IN_SUITE.findall(word))
+    return {posixpath.normpath(path) for path in named}

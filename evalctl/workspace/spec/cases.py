@@ -1,0 +1,135 @@
+"""Checks one line of `cases.jsonl` against its suite."""
+
+import os
+import posixpath
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from evalctl.contract.errors import EvalctlError
+from evalctl.contract.suggest import nearest, suggestion
+from evalctl.files.canon import short_hash
+from evalctl.files.document import Keys
+from evalctl.files.shape import Flaw, flaws
+from evalctl.files.suite_files import SuiteFiles
+from evalctl.workspace.scorers import EXPECT_KEYS, SCORERS
+from evalctl.workspace.spec.config import Config, loose_accents, near_misses
+from evalctl.workspace.spec.formats import CaseRecord, without_nulls
+
+CHECKS_NOTHING = "No required scorer checks anything here, so any runner passes. Add an expectation."
+
+
+class Checked(Struct, frozen=True, kw_only=True):
+    """`flaws` make the record invalid, and then `spec` is None. `doubts` are warnings.
+
+    `did_you_mean` is the key of `expect` that a misspelt one resembles.
+    """
+
+    id: str
+    spec: CaseRecord | None = None
+    flaws: tuple[Flaw, ...] = ()
+    doubts: tuple[Flaw, ...] = ()
+    did_you_mean: str | None = None
+
+
+def hashed_part(record: Any) -> Any:
+    """Accepting a mutant changes no hash, and so no default id, which the mutant's own id starts with."""
+    if not isinstance(record, dict):
+        return record
+    return {key: value for key, value in record.items() if key != "accepted_mutants"}
+
+
+def case_id(record: Any) -> str:
+    given = record.get("id") if isinstance(record, dict) else None
+    return short_hash(hashed_part(record)) if given in (None, "") else str(given)
+
+
+def check_case(record: Any, config: Config) -> Checked:
+    id, plain = case_id(record), without_nulls(record)
+    if not isinstance(plain, dict):
+        return Checked(id=id, flaws=(((), 'A case must be a JSON object, with "task" and "workspace".'),))
+    if found := _flaws(plain, CaseRecord):
+        return Checked(id=id, flaws=(*found, *near_misses(plain, CaseRecord)))
+    if id.isspace() or "\0" in id:
+        return Checked(id=id, flaws=((("id",), "No command line can name this id. Use visible text."),))
+    spec = msgspec.convert(plain, CaseRecord)
+    if found := [*_expect_flaws(spec.expect, config), *_path_flaws(spec, config)]:
+        close = (nearest(key, EXPECT_KEYS) for key in spec.expect if key not in EXPECT_KEYS)
+        return Checked(id=id, flaws=tuple(found), did_you_mean=next(filter(None, close), None))
+    doubts = (*near_misses(plain, CaseRecord), *loose_accents(plain), *_doubts(spec, config))
+    return Checked(id=id, spec=spec, doubts=doubts)
+
+
+def checks_something(spec: CaseRecord, config: Config) -> bool:
+    return any(entry.required and SCORERS[entry.name].can_fail(spec.expect) for entry in config.scorers)
+
+
+def _flaws(value: Any, shape: Any, keys: Keys = ()) -> list[Flaw]:
+    """msgspec says far sooner that nothing is wrong."""
+    try:
+        msgspec.convert(value, shape)
+    except ValueError:
+        return flaws(value, shape, keys)
+    return []
+
+
+def _expect_flaws(expect: dict[str, Any], config: Config) -> list[Flaw]:
+    found: list[Flaw] = []
+    for key, value in expect.items():
+        if scorer := EXPECT_KEYS.get(key):
+            found += _flaws(value, scorer.keys[key], ("expect", key))
+        elif nearest(key, EXPECT_KEYS) or not config.has_scorer("command"):
+            found.append((("expect", key), f'No scorer reads "{key}".{suggestion(key, EXPECT_KEYS)}'))
+    applied = (
+        () if found else (s for s in SCORERS.values() if config.has_scorer(s.name) and s.applies(expect))
+    )
+    return found + [(("expect", *keys), message) for s in applied for keys, message in s.expect_flaws(expect)]
+
+
+def _path_flaws(spec: CaseRecord, config: Config) -> Iterator[Flaw]:
+    for key in ("workspace", "diff", "hidden", "solution"):
+        if not (reference := getattr(spec, key)):
+            continue
+        if fault := _path_fault(config.files, reference, "file" if key == "diff" else "directory"):
+            yield (key,), fault
+        elif key != "workspace" and posixpath.normpath(reference) == posixpath.normpath(spec.workspace):
+            yield (key,), "This is the workspace itself, which the runner sees. Use another directory."
+
+
+@lru_cache(maxsize=256)
+def _path_fault(files: SuiteFiles, reference: str, noun: str) -> str | None:
+    """Remembered for one reading of a suite, whose cases often share a fixture."""
+    try:
+        path = files.locate(reference)
+    except EvalctlError as error:
+        return f'"{reference}": {error.problems[0].message}'
+    if os.path.isfile(path) if noun == "file" else os.path.isdir(path):
+        return None
+    advice = "Write paths with /." if "\\" in reference else "Paths start at the suite's directory."
+    return f'There is no {noun} "{reference}". {advice}'
+
+
+def _doubts(spec: CaseRecord, config: Config) -> Iterator[Flaw]:
+    for key in spec.expect:
+        if (scorer := EXPECT_KEYS.get(key)) and not config.has_scorer(scorer.name):
+            yield ("expect", key), f'Nothing checks this, as the suite has no "{scorer.name}" scorer. Add it.'
+    for scorer in SCORERS.values():
+        if config.has_scorer(scorer.name) and scorer.applies(spec.expect):
+            yield from ((("expect", *keys), message) for keys, message in scorer.doubts(spec.expect))
+    yield from _bare_directories(spec, config)
+    if spec.hidden and not config.has_scorer("tests"):
+        yield ("hidden",), 'Nothing runs these files, as the suite has no "tests" scorer. Add it.'
+    if not checks_something(spec, config):
+        yield ("expect",), CHECKS_NOTHING
+
+
+def _bare_directories(spec: CaseRecord, config: Config) -> Iterator[Flaw]:
+    globs = spec.expect.get("files_forbidden") or ()
+    for index, glob in enumerate(globs):
+        is_covered = glob.endswith("/") or any(other.startswith(f"{glob}/") for other in globs)
+        if not is_covered and os.path.isdir(config.files.locate(spec.workspace) / glob):
+            message = f'"{glob}" is a directory, and this forbids no change inside it. Add "{glob}/*".'
+            yield ("expect", "files_forbidden", index), message

@@ -1,0 +1,181 @@
+"""Reads and checks `suite.json`."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from unicodedata import is_normalized
+
+import msgspec
+from msgspec import Struct, structs
+
+from evalctl.contract.codes import Code
+from evalctl.contract.errors import EvalctlError, Problem, invalid
+from evalctl.contract.suggest import nearest, suggestion
+from evalctl.files.document import Keys, spell_path
+from evalctl.files.json_reader import parse_json
+from evalctl.files.shape import Flaw, flaws
+from evalctl.files.suite_files import SuiteFiles
+from evalctl.workspace.runners.program import program_flaws
+from evalctl.workspace.runners.redaction import pattern_fault
+from evalctl.workspace.scorers import SCORER_NAMES, SCORERS
+from evalctl.workspace.scorers.program import verdict_file
+from evalctl.workspace.spec.formats import SUITE_FILE, Runner, ScorerEntry, SuiteFile, without_nulls
+
+_BETWEEN_VALUES = re.compile(r"[\s,:]*")
+_NUMBERS = ("timeout_seconds", "max_output_bytes")
+
+
+class Config(Struct, frozen=True, kw_only=True):
+    """`written` is suite.json as parsed. `scorers` are those in force, which are never none."""
+
+    files: SuiteFiles
+    written: dict[str, Any]
+    spec: SuiteFile
+    scorers: tuple[ScorerEntry, ...]
+    scorer_names: frozenset[str]
+    warnings: tuple[Problem, ...]
+
+    def has_scorer(self, name: str) -> bool:
+        return name in self.scorer_names
+
+
+def read_config(directory: Path, *, is_snapshot: bool = False) -> Config:
+    files = SuiteFiles(directory, is_snapshot=is_snapshot)
+    text, name = files.read_text(SUITE_FILE), files.name(SUITE_FILE)
+    written = parse_json(text, name)
+
+    def placed(found: list[Flaw]) -> list[Problem]:
+        return [Problem(name, _line(text, keys), spell_path(keys), message) for keys, message in found]
+
+    plain = _plain(written)
+    unknown = list(_unknown_scorers(plain))
+    found = flaws(plain, SuiteFile) or list(_flaws(msgspec.convert(plain, SuiteFile)))
+    if unknown:
+        names = [
+            (keys, f"There is no scorer {given!r}.{suggestion(given, SCORERS)}") for keys, given in unknown
+        ]
+        error = invalid(placed(names + found), Code.CASE_INVALID)
+        raise error.amend(valid_values=SCORER_NAMES, did_you_mean=nearest(unknown[0][1], SCORER_NAMES))
+    if found:
+        raise invalid(placed(found))
+    spec = msgspec.convert(plain, SuiteFile)
+    warnings = tuple(placed(list(_doubts(plain, spec))))
+    scorers = _in_force(spec.scorers)
+    named = frozenset(entry.name for entry in scorers)
+    return Config(
+        files=files, written=written, spec=spec, scorers=scorers, scorer_names=named, warnings=warnings
+    )
+
+
+def read_scorers(snapshot: Path) -> tuple[ScorerEntry, ...]:
+    """Just what grading needs, so that a finished run stays readable even if its suite would be refused."""
+    files = SuiteFiles(snapshot, is_snapshot=True)
+    plain = _plain(parse_json(files.read_text(SUITE_FILE), files.name(SUITE_FILE)))
+    if not isinstance(plain, dict) or next(_unknown_scorers(plain), None):
+        raise EvalctlError(Code.SCHEMA_VIOLATION, "its scorers are not valid", "Restore it.")
+    listed = plain.get("scorers") or ()
+    return _in_force(
+        tuple(
+            ScorerEntry(name=item["name"], id=item.get("id"), required=bool(item.get("required", True)))
+            for item in listed
+        )
+    )
+
+
+def near_misses(written: dict[str, Any], shape: type[Struct], at: Keys = ()) -> Iterator[Flaw]:
+    """Unknown keys are allowed, but one that resembles a key which is absent is probably a slip."""
+    absent = [name for name in shape.__struct_fields__ if name not in written]
+    for key in written:
+        if key not in shape.__struct_fields__ and (close := nearest(key, absent)):
+            yield (*at, key), f'evalctl does not read "{key}". Did you mean "{close}"?'
+
+
+def _in_force(listed: tuple[ScorerEntry, ...]) -> tuple[ScorerEntry, ...]:
+    """Only a scorer that runs a program shows its id in a result, as in upstream evalctl's."""
+    every = (ScorerEntry(name=name) for name, scorer in SCORERS.items() if not scorer.runs_program)
+    return tuple(e if SCORERS[e.name].runs_program else structs.replace(e, id=None) for e in listed or every)
+
+
+def _plain(written: Any) -> Any:
+    """Without nulls, and with the numbers that upstream evalctl accepts in quotes."""
+
+    def program(part: Any) -> Any:
+        part = without_nulls(part)
+        for key in _NUMBERS if isinstance(part, dict) else ():
+            if isinstance(part.get(key), str) and re.fullmatch("[0-9]{1,18}", part[key]):
+                part[key] = int(part[key])
+        return part
+
+    plain = without_nulls(written)
+    if isinstance(plain, dict) and "runner" in plain:
+        plain["runner"] = program(plain["runner"])
+    if isinstance(plain, dict) and isinstance(plain.get("scorers"), list):
+        plain["scorers"] = list(map(program, plain["scorers"]))
+    return plain
+
+
+def _unknown_scorers(plain: Any) -> Iterator[tuple[Keys, str]]:
+    listed = plain.get("scorers") if isinstance(plain, dict) else None
+    for index, item in enumerate(listed if isinstance(listed, list) else ()):
+        name = item.get("name", "") if isinstance(item, dict) else ""
+        if not isinstance(name, str) or name not in SCORERS:
+            yield ("scorers", index, "name"), str(name)
+
+
+def _flaws(spec: SuiteFile) -> Iterator[Flaw]:
+    for _, message in program_flaws(spec.runner):
+        yield ("runner",), message
+    for index, pattern in enumerate(spec.runner.redact_patterns):
+        if fault := pattern_fault(pattern):
+            yield ("runner", "redact_patterns", index), fault
+    taken = set()
+    for index, entry in enumerate(spec.scorers):
+        if scorer := SCORERS.get(entry.name):
+            yield from ((("scorers", index, *keys), message) for keys, message in scorer.entry_flaws(entry))
+        if scorer and scorer.runs_program:
+            if (file := verdict_file(entry).lower()) in taken:
+                yield ("scorers", index), 'Another scorer has this id. Give each its own "id".'
+            taken.add(file)
+
+
+def loose_accents(record: dict[str, Any]) -> Iterator[Flaw]:
+    """Programs get this text as it is, so unlike a domain's it is not composed."""
+    if not is_normalized("NFC", repr(record)):
+        message = (
+            "An accent here is a character of its own (NFD), so it does not match or hash as a typed one."
+        )
+        yield from (((key,), message) for key in record if not is_normalized("NFC", repr(record[key])))
+
+
+def _doubts(plain: dict[str, Any], spec: SuiteFile) -> Iterator[Flaw]:
+    yield from loose_accents(plain)
+    yield from near_misses(plain, SuiteFile)
+    yield from near_misses(plain["runner"], Runner, ("runner",))
+    for index, item in enumerate(plain.get("scorers", ())):
+        yield from near_misses(item, ScorerEntry, ("scorers", index))
+    if spec.runner.stdin not in ("", "task"):
+        yield ("runner", "stdin"), 'Only "task" has a meaning here, so the runner gets no input.'
+
+
+def _line(text: str, keys: Keys) -> int:
+    """The line of the value at `keys` in valid JSON, or of its nearest parent that exists."""
+    decoder = json.JSONDecoder()
+
+    def past_gap(position: int) -> int:
+        return next(_BETWEEN_VALUES.finditer(text, position)).end()
+
+    def children(start: int) -> Iterator[tuple[str | int, int]]:
+        position, index = past_gap(start + 1), 0
+        while text[start] in "{[" and text[position] not in "}]":
+            key, end = decoder.raw_decode(text, position) if text[start] == "{" else (index, position)
+            yield key, past_gap(end)
+            position, index = past_gap(decoder.raw_decode(text, past_gap(end))[1]), index + 1
+
+    found = past_gap(0)
+    for key in keys:
+        if (inner := dict(children(found)).get(key)) is None:
+            break
+        found = inner
+    return text.count("\n", 0, found) + 1

@@ -1,0 +1,208 @@
+"""Reads a workspace suite: its two files, and every directory that they name."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from evalctl.contract.codes import Code
+from evalctl.contract.errors import EvalctlError, Problem, invalid
+from evalctl.files.canon import hash_bytes, hash_value, short_hash
+from evalctl.files.document import spell_path
+from evalctl.files.json_reader import parse_json_lines
+from evalctl.files.shape import Flaw
+from evalctl.files.suite_files import SuiteFiles, in_snapshot
+from evalctl.runs.directory import RunDir
+from evalctl.workspace.runners.program import suite_paths
+from evalctl.workspace.scorers import EXPECT_KEYS, SCORERS
+from evalctl.workspace.spec.cases import Checked, check_case, hashed_part
+from evalctl.workspace.spec.config import Config, read_config
+from evalctl.workspace.spec.formats import SUITE_FILE, CaseRecord
+from evalctl.workspace.trees.copying import lay
+from evalctl.workspace.trees.listing import lineage
+from evalctl.workspace.trees.sources import Source, Sources
+
+__all__ = ["Checked", "Config", "LoadedCase", "LoadedSuite", "check_case", "load_suite", "read_config"]
+
+MAX_PROBLEMS = 200
+# How JSON starts when it was indented over several lines.
+_SPREAD_OUT = re.compile(r'\s*(?:\[\s*\{|\{ *\n\s*")')
+_ANSWERS = ("expect", "hidden", "solution", "accepted_mutants")
+_NOT_INPUTS = (*_ANSWERS, "id", "workspace", "diff", "tags", "critical", "description")
+
+
+class Line(Struct, frozen=True):
+    """A valid case. `record` is as written, with its id."""
+
+    number: int
+    id: str
+    record: dict[str, Any]
+    spec: CaseRecord
+    doubts: tuple[Flaw, ...]
+
+
+class LoadedCase(Line, frozen=True):
+    fixture: Source
+    hidden: Source | None
+    solution: Source | None
+    diff: bytes | None
+    record_hash: str
+
+
+class LoadedSuite:
+    """`scripts` are the suite's files that no case claims."""
+
+    def __init__(self, config: Config, lines: list[Line]) -> None:
+        self.config, spec, files = config, config.spec, config.files
+        self.name = spec.name or _default_name(files)
+        answers = [path for line in lines for path in (line.spec.hidden, line.spec.solution) if path]
+        sources = Sources(files, [*answers, *([spec.cases] if spec.hide_expect else [])])
+        self.cases = {line.id: self._with_files(line, sources) for line in lines}
+        self._runners = suite_paths(spec.runner)
+        self._scorers = {path for entry in config.scorers for path in suite_paths(entry)}
+        given = {posixpath.normpath(p) for line in lines for p in (line.spec.workspace, line.spec.diff) if p}
+        claimed = given - {step for path in self._runners for step in lineage(path)}
+        self.scripts = sources.remainder([SUITE_FILE, spec.cases, *claimed], self._runners | self._scorers)
+        self._directories = sources.directories
+        if sources.problems:
+            raise invalid(sources.problems[:MAX_PROBLEMS], Code.CASE_INVALID)
+
+    def _with_files(self, line: Line, sources: Sources) -> LoadedCase:
+        spec = line.spec
+        return LoadedCase(
+            *(line.number, line.id, line.record, spec, line.doubts),
+            fixture=sources.directory(spec.workspace),
+            hidden=sources.directory(spec.hidden) if spec.hidden else None,
+            solution=sources.directory(spec.solution) if spec.solution else None,
+            diff=self.config.files.read_bytes(spec.diff) if spec.diff else None,
+            record_hash=hash_value(hashed_part(line.record)),
+        )
+
+    @cached_property
+    def runs_scorers(self) -> bool:
+        return any(SCORERS[entry.name].runs_program for entry in self.config.scorers)
+
+    @cached_property
+    def view(self) -> Source:
+        """What the runner finds in `$EVALCTL_SUITE_DIR`: the scripts, less those that only scorers name."""
+        graders = self._scorers - {step for path in self._runners for step in lineage(path)}
+        return self.scripts.narrowed(lambda path: graders.isdisjoint(lineage(path)))
+
+    @cached_property
+    def agent_files(self) -> Source:
+        """The files that the runner's command names. They say who the agent is, and not what a case is."""
+        return self.scripts.narrowed(lambda path: path in self._runners and path not in self._scorers)
+
+    @cached_property
+    def _shared(self) -> tuple[str, str]:
+        """The hashes of what every case's inputs and grading have in common."""
+        agent = {entry.path for entry in self.agent_files.entries}
+        view, scripts = (each.narrowed(lambda path: path not in agent) for each in (self.view, self.scripts))
+        grading = [self.config.scorers, scripts.digest if self.runs_scorers else None]
+        if self.config.has_scorer("command"):
+            grading += sorted(source.digest for source in self._named)
+        return hash_value([view.digest, self.config.spec.hide_expect]), hash_value(grading)
+
+    def hashes(self, case: LoadedCase) -> tuple[str, str]:
+        """Of what the runner is given, and of what it is held to. Neither depends on where a file is."""
+        given = {key: value for key, value in case.record.items() if key not in _NOT_INPUTS}
+        diff = None if case.diff is None else hash_bytes(case.diff)
+        held_to = [case.spec.expect, case.hidden and case.hidden.digest, self._shared[1]]
+        if self.config.has_scorer("command") and case.solution:  # That scorer is given the solution.
+            held_to.append(case.solution.digest)
+        return (
+            short_hash([given, case.fixture.digest, diff, self._shared[0]]),
+            short_hash(held_to),
+        )
+
+    def runner_record(self, case: LoadedCase) -> dict[str, Any]:
+        hidden = _ANSWERS if self.config.spec.hide_expect else ()
+        return {key: value for key, value in case.record.items() if key not in hidden}
+
+    def problem(self, case: Line, flaw: Flaw) -> Problem:
+        return Problem(
+            self.config.files.name(self.config.spec.cases), case.number, spell_path(flaw[0]), flaw[1]
+        )
+
+    def copy(self, into: Path) -> None:
+        """All of the suite, from where it was read. Raises `Changed`."""
+        for source in (self.scripts, *self._directories):
+            lay(source.entries, source.origin, source.within(into))
+        self.config.files.snapshot(into)
+
+    def copy_for_judge(self, case: LoadedCase, snapshot: Path, into: str) -> None:
+        """The suite less other cases' files, so that a trial's cost does not grow with the suite."""
+        for source in filter(None, (self.scripts, case.fixture, case.hidden, case.solution, *self._named)):
+            lay(source.entries, source.within(snapshot), source.within(into))
+        for reference in filter(None, (SUITE_FILE, self.config.spec.cases, case.spec.diff)):
+            file = Path(into, in_snapshot(reference))
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(self.config.files.read_bytes(reference))
+
+    @cached_property
+    def _named(self) -> list[Source]:
+        """The directories of cases that a scorer's command names, or names something inside or above."""
+        above = {step for path in self._scorers for step in lineage(path)}
+        return [
+            source
+            for source in self._directories
+            if source.reference in above or not self._scorers.isdisjoint(lineage(source.reference))
+        ]
+
+
+def load_suite(directory: Path, *, is_snapshot: bool = False) -> LoadedSuite:
+    config = read_config(directory, is_snapshot=is_snapshot)
+    return LoadedSuite(config, _read_lines(config))
+
+
+def _default_name(files: SuiteFiles) -> str:
+    """Its directory's. A snapshot is in another directory, so its run remembers the name."""
+    if files.is_snapshot:
+        return RunDir(files.directory.parent).record.suite.name
+    return Path(os.path.normpath(files.directory.absolute())).name
+
+
+def _read_lines(config: Config) -> list[Line]:
+    reference, problems = config.spec.cases, list[Problem]()
+    name, lines, misspelt = config.files.name(reference), dict[str, Line](), None
+    if not os.path.lexists(config.files.locate(reference)):
+        problem = Problem(
+            name, None, "", f'There is no such file. Create it, or correct "cases" in {SUITE_FILE}.'
+        )
+        raise invalid([problem], Code.SUITE_NOT_FOUND)
+    for number, record in _records(config, problems):
+        checked = check_case(record, config)
+        found = list(checked.flaws)
+        if twin := lines.get(checked.id):
+            found.append((("id",), f'Line {twin.number} has the id "{checked.id}" too. Give each its own.'))
+        elif checked.spec is not None:
+            lines[checked.id] = Line(
+                number, checked.id, record | {"id": checked.id}, checked.spec, checked.doubts
+            )
+        problems += [Problem(name, number, spell_path(keys), message) for keys, message in found]
+        misspelt = misspelt or checked.did_you_mean
+    if problems:
+        error = invalid(sorted(problems, key=lambda p: p.line or 0)[:MAX_PROBLEMS], Code.CASE_INVALID)
+        raise error.amend(
+            did_you_mean=misspelt, valid_values=tuple(sorted(EXPECT_KEYS)) if misspelt else None
+        )
+    return list(lines.values())
+
+
+def _records(config: Config, problems: list[Problem]) -> Iterable[tuple[int, Any]]:
+    """The lines that are JSON. The others are added to `problems`."""
+    files, reference = config.files, config.spec.cases
+    try:
+        text = files.read_text(reference)
+        if _SPREAD_OUT.match(text):
+            message = "Each case must be one JSON object on one line, with no list around them."
+            problems.append(Problem(files.name(reference), 1, "", message))
+        else:
+            yield from parse_json_lines(text, files.name(reference))
+    except EvalctlError as error:
+        problems += error.problems

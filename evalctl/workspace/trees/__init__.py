@@ -1,0 +1,1 @@
+"""Directory trees: listing, hashing, copying and comparing them."""

@@ -1,0 +1,95 @@
+"""Copies of a runner's work with its modes, times and links.
+
+A listing holds content alone. But build tools go by times, a check may read modes, and a link may name the
+workspace by its absolute path.
+"""
+
+# pathlib would cost more than the system calls that it makes here.
+# ruff: noqa: PTH101
+
+import os
+import stat
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct, structs
+
+from evalctl.files.store import read_if_whole
+from evalctl.workspace.evidence import STAMPS, WORKSPACE
+from evalctl.workspace.trees.copying import lay
+from evalctl.workspace.trees.listing import Entries, Entry
+from evalctl.workspace.trees.scratch import within_folder
+
+_OWNER_NEEDS = {"file": stat.S_IRUSR, "directory": stat.S_IRWXU}
+_SNIFFED_BYTES = 8000
+
+
+class Stamp(Struct, frozen=True, array_like=True):
+    mode: int
+    modified_ns: int
+
+
+# One for each entry of a listing. None is for an entry that has gone.
+Stamps = Sequence[Stamp | None]
+
+
+def replicate(entries: Entries, source: str | Path, target: str | Path, *, verify: bool = True) -> None:
+    """As `lay`, with modes and times."""
+    lay(entries, source, target, verify=verify)
+    restamp(entries, stamps_of(entries, source), target)
+
+
+def relinked(entries: Iterable[Entry], workspace: str) -> Entries:
+    """Absolute links into the place where a runner worked lead into `workspace` instead."""
+
+    def relink(entry: Entry) -> Entry:
+        top, slash, rest = (within_folder(entry.target or "") or "").partition("/")
+        return structs.replace(entry, target=workspace + slash + rest) if top == WORKSPACE else entry
+
+    return tuple(map(relink, entries))
+
+
+def stamps_of(entries: Entries, root: str | Path) -> Stamps:
+    return [_stamp(f"{root}/{entry.path}") for entry in entries]
+
+
+def stored_stamps(entries: Entries, folder: Path) -> Stamps | None:
+    """From a trial's folder, as the runner left them. A suite with no program scorer stores none."""
+    stamps = read_if_whole(folder / STAMPS, list[Stamp | None])
+    return stamps if stamps is not None and len(stamps) == len(entries) else None
+
+
+def restamp(entries: Entries, stamps: Stamps, root: str | Path) -> None:
+    """A time in the future becomes the present, so that `make_newest` can outdo it."""
+    now = time.time_ns()
+    for entry, stamp in zip(entries, stamps, strict=True):
+        if stamp is None:
+            continue
+        path = f"{root}/{entry.path}"
+        with suppress(FileNotFoundError):  # Such as a FIFO, which is not copied.
+            os.utime(path, ns=(now, min(stamp.modified_ns, now)), follow_symlinks=False)
+            if entry.kind in _OWNER_NEEDS:
+                os.chmod(path, stamp.mode | _OWNER_NEEDS[entry.kind])
+
+
+def make_newest(entries: Iterable[Entry], root: str) -> None:
+    """So that a build tool builds from them again. Binary files are left alone: they are what it builds."""
+    now = time.time_ns()
+    for entry in entries:
+        if entry.kind == "file" and not _is_binary(file := Path(root, entry.path)):
+            os.utime(file, ns=(now, now))
+
+
+def _is_binary(file: Path) -> bool:
+    with file.open("rb") as opened:
+        return b"\0" in opened.read(_SNIFFED_BYTES)
+
+
+def _stamp(path: str) -> Stamp | None:
+    try:
+        facts = os.lstat(path)
+    except OSError:
+        return None
+    return Stamp(stat.S_IMODE(facts.st_mode), facts.st_mtime_ns)

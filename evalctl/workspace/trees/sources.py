@@ -1,0 +1,165 @@
+"""Lists and hashes the directories of a suite, each once."""
+
+import os
+import posixpath
+from collections.abc import Callable, Collection, Iterator
+from functools import cached_property
+from pathlib import Path
+
+from msgspec import structs
+
+from evalctl.contract.errors import Problem
+from evalctl.files.suite_files import SuiteFiles, in_snapshot
+from evalctl.runs.directory import RUNS_ROOT, RunDir
+from evalctl.workspace.trees.listing import (
+    Entries,
+    Entry,
+    describe,
+    digest,
+    in_order,
+    lineage,
+    link_entry,
+    lists_little,
+    real,
+    scan,
+)
+
+_CRUMB_BYTES, _FEW = 2**16, 256
+
+Skip = Callable[[os.DirEntry[str]], bool]
+
+
+class Source:
+    """Entries under a path of the suite. `origin` is where they were read."""
+
+    def __init__(self, reference: str, origin: Path, entries: Entries) -> None:
+        self.reference, self.origin, self.entries = reference, origin, entries
+
+    @cached_property
+    def digest(self) -> str:
+        return digest(self.entries)
+
+    @cached_property
+    def is_small(self) -> bool:
+        return lists_little(self.entries)
+
+    @cached_property
+    def is_crumbs(self) -> bool:
+        """Whether its cost lies in the number of its files rather than in their bytes."""
+        return sum(entry.size or 0 for entry in self.entries) < _CRUMB_BYTES * (len(self.entries) - _FEW)
+
+    @cached_property
+    def _stored_as(self) -> str:
+        return in_snapshot(self.reference)
+
+    def within(self, snapshot: str | Path) -> str:
+        return f"{snapshot}/{self._stored_as}"
+
+    def narrowed(self, keep: Callable[[str], bool]) -> "Source":
+        """The files and links that `keep` accepts, and the directories that lead to them."""
+        leaves = (entry.path for entry in self.entries if entry.kind in ("file", "symlink"))
+        needed = {step for path in leaves if keep(path) for step in lineage(path)}
+        return Source(self.reference, self.origin, tuple(e for e in self.entries if e.path in needed))
+
+
+class Sources:
+    """`secret` names the paths that no other directory may bring along. Faults gather in `problems`."""
+
+    def __init__(self, files: SuiteFiles, secret: Collection[str]) -> None:
+        self.problems: list[Problem] = []
+        self._files = files
+        self._roots = [real(files.directory), real(Path.cwd())]
+        self._withheld = self._real(secret) | _runs_folders()
+        self._known: dict[str, Source] = {}
+
+    @property
+    def directories(self) -> tuple[Source, ...]:
+        return tuple(self._known.values())
+
+    def directory(self, reference: str) -> Source:
+        reference = posixpath.normpath(reference)
+        if reference not in self._known:
+            origin = real(self._files.locate(reference))
+            source = Source(reference, origin, self._list(origin, self._withheld, lambda _: False))
+            self._known[reference] = source
+            for entry in source.entries:
+                if entry.kind == "other":
+                    self._fault(origin / entry.path, f"A {entry.subtype} cannot be copied. Remove it.")
+        return self._known[reference]
+
+    def remainder(self, claimed: Collection[str], named: Collection[str]) -> Source:
+        """The suite's other files, such as scripts. Dot files at its top count only if they are `named`."""
+        root, wanted = self._roots[0], {path.partition("/")[0] for path in named}
+
+        def skip(item: os.DirEntry[str]) -> bool:
+            at_top = item.path == f"{root}/{item.name}"
+            if at_top and item.name in wanted:
+                return False
+            return (at_top and item.name.startswith(".")) or (item.is_dir() and _is_foreign(item))
+
+        withheld = (self._withheld | self._real(claimed)) - {str(root)}
+        return Source(".", root, self._list(root, withheld, skip)).narrowed(lambda _: True)
+
+    def _real(self, references: Collection[str]) -> set[str]:
+        return {str(real(self._files.locate(reference))) for reference in set(references)}
+
+    def _list(self, root: Path, withheld: set[str], skip: Skip, above: tuple[Path, ...] = ()) -> Entries:
+        parent = str(self._roots[0] / in_snapshot(".."))
+
+        def left_out(item: os.DirEntry[str]) -> bool:
+            return item.name == "__pycache__" or item.path in withheld or item.path == parent or skip(item)
+
+        entries, unreadable = scan(root, left_out)
+        for path in unreadable:
+            self._fault(root / path, "This cannot be read. Correct its permissions, or remove it.")
+        if self._files.is_snapshot:  # Its links were settled when it was made.
+            return entries
+        settled: list[Entry] = []
+        for entry in entries:
+            settled += self._settle(entry, withheld, skip, (*above, root)) if entry.target else (entry,)
+        return in_order(settled)
+
+    def _settle(
+        self, link: Entry, withheld: set[str], skip: Skip, roots: tuple[Path, ...]
+    ) -> Iterator[Entry]:
+        """A link stays one, unless its target would not come along in a copy. Then it becomes that target."""
+        root = roots[-1]
+        place = root / link.path
+        target = real(place)
+        if not any(map(target.is_relative_to, self._roots)):
+            self._fault(place, f"This link leads outside the suite and the current directory, to {target}.")
+        elif any(
+            str(step) in withheld for step in (target, *target.parents) if not root.is_relative_to(step)
+        ):
+            return
+        elif target.is_relative_to(root):
+            lexical = posixpath.normpath(posixpath.join(posixpath.dirname(link.path), link.target or ""))
+            detours = lexical.partition("/")[0] in ("", "..")
+            inside = os.path.relpath(target, place.parent)
+            yield link_entry(link.path, inside, bool(link.broken)) if detours else link
+        elif link.broken:
+            yield link
+        elif any(each.is_relative_to(target) for each in roots):
+            self._fault(place, "This link leads to a directory that holds it. Remove it.")
+        else:
+            yield describe(str(target), link.path, target.stat())
+            for entry in self._list(target, withheld, skip, roots) if target.is_dir() else ():
+                yield structs.replace(entry, path=f"{link.path}/{entry.path}")
+
+    def _fault(self, place: Path, message: str) -> None:
+        name = place.relative_to(self._roots[1]) if place.is_relative_to(self._roots[1]) else place
+        self.problems.append(Problem(str(name), None, "", message))
+
+
+def _runs_folders() -> set[str]:
+    """Runs are never part of a suite, and nor is a folder that exists only to hold them."""
+    runs = real(RUNS_ROOT)
+    only_runs = all(inner.name == runs.name for inner in runs.parent.glob("*"))
+    return {str(runs), *([str(runs.parent)] if only_runs else [])}
+
+
+def _is_foreign(folder: os.DirEntry[str]) -> bool:
+    """A virtual environment, a leaderboard, or a run that was written somewhere unusual."""
+    path = Path(folder.path)
+    is_marked = any(os.path.isfile(path / name) for name in ("pyvenv.cfg", "leaderboard.json"))
+    return is_marked or os.path.isdir(RunDir(path).snapshot)

@@ -1,0 +1,1 @@
+"""Why a workspace trial did not pass, and whose fault that is."""

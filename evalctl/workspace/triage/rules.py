@@ -1,0 +1,40 @@
+"""The rules for a workspace trial, in order. The first that speaks decides."""
+
+from collections.abc import Callable
+
+from evalctl.runs.directory import RunDir, corrupt
+from evalctl.scores.cases import CaseResult
+from evalctl.suites.diagnosis import Diagnosis, Examiner
+from evalctl.workspace.evidence import read_evidence
+from evalctl.workspace.grading import grade_folder
+from evalctl.workspace.spec.config import read_scorers
+from evalctl.workspace.spec.load import LoadedSuite
+from evalctl.workspace.triage import case_faults, runner_faults
+from evalctl.workspace.triage.trial import WorkspaceTrial
+
+RULES: tuple[Callable[[WorkspaceTrial], Diagnosis | None], ...] = (
+    runner_faults.could_not_start,
+    case_faults.cannot_be_met,
+    case_faults.solution_fails_too,
+    runner_faults.changed_a_forbidden_path,
+    runner_faults.timed_out,
+    runner_faults.lacked_something,
+    runner_faults.crashed,
+    case_faults.scorer_broken,
+    case_faults.tests_could_not_run,
+    case_faults.output_was_cut,
+    runner_faults.changed_nothing,
+)
+
+
+def examiner(run: RunDir, suite: LoadedSuite) -> Examiner:
+    scorers = read_scorers(run.snapshot)
+
+    def diagnose(case: CaseResult, trial: int) -> Diagnosis:
+        folder = run.trial_folder(case.id, trial)
+        if (graded := grade_folder(scorers, folder)) is None:
+            raise corrupt(folder, "a file in it is missing or damaged", "Resuming the run redoes that trial.")
+        work = WorkspaceTrial(suite.cases[case.id], read_evidence(folder), graded.grade, case.passes > 0)
+        return next(filter(None, (rule(work) for rule in RULES)), None) or runner_faults.failed_a_check(work)
+
+    return diagnose
