@@ -7,7 +7,7 @@ from typing import ClassVar
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
 from evalctl.conversation.sides import SideFailed
-from evalctl.models.chat import Message, Reply
+from evalctl.models.chat import ChatMessage, ModelReply
 from evalctl.models.dialogue import Allowance, Dialogue, OverAllowance
 from evalctl.models.model import Model, ModelFailed
 from evalctl.runs.record import Participant
@@ -37,7 +37,7 @@ class ModelSide:
     async def close(self) -> None:
         await self.model.close()
 
-    async def ask(self, dialogue: Dialogue, message: Message) -> Reply:
+    async def ask(self, dialogue: Dialogue, message: ChatMessage) -> ModelReply:
         try:
             return await dialogue.ask(message)
         except ModelFailed as failure:

@@ -19,8 +19,8 @@ from evalctl.domain.grading.grader import can_fail
 from evalctl.domain.load import Domain
 from evalctl.domain.spec import Task
 from evalctl.models.chat import Effort
-from evalctl.models.choice import ACCESS_FLAGS, Access, Choice, choose, family_of, require_all_used
-from evalctl.models.model import Models
+from evalctl.models.choice import ACCESS_FLAGS, Access, ModelChoice, choose, family_of, require_all_used
+from evalctl.models.model import ModelRegistry
 from evalctl.models.prices import PRICES_DATE, load_prices
 from evalctl.runs.record import Participant
 from evalctl.scores.cases import Case
@@ -30,7 +30,7 @@ from evalctl.suites.options import RunOptions
 
 def cast_domain(domain: Domain, options: RunOptions, cases: Sequence[Case], timeout: float) -> PreparedSuite:
     tasks = [domain.task(case.id) for case in cases]
-    models = Models(load_prices(options.prices))
+    models = ModelRegistry(load_prices(options.prices))
     agents, callers = _sides(domain, tasks, options, models)
     require_runnable(domain, tasks, scripted=callers.participant.spec == "scripted")
     uses = tuple(_use(side) for side in (agents, callers) if isinstance(side, ModelSide))
@@ -55,7 +55,7 @@ def judged_notices(domain: Domain) -> list[Notice]:
 
 
 def _sides(
-    domain: Domain, tasks: Sequence[Task], options: RunOptions, models: Models
+    domain: Domain, tasks: Sequence[Task], options: RunOptions, models: ModelRegistry
 ) -> tuple[Agents, Callers]:
     agent = casting.DEFAULT_MODEL if options.agent is None else options.agent
     caller = options.user or casting.default_caller(agent)
@@ -88,7 +88,9 @@ def _effort(given: str | None) -> Effort | None:
     return next((level for level in levels if level == given), None)
 
 
-def _choice(spec: object, flag: str, model: str | None, model_flag: str, access: Access) -> Choice | None:
+def _choice(
+    spec: object, flag: str, model: str | None, model_flag: str, access: Access
+) -> ModelChoice | None:
     """None if the side is not a model."""
     if model is None:
         return choose(str(spec), access, flag) if family_of(spec) else None

@@ -12,9 +12,10 @@ TOKEN_VARIABLE = "AWS_BEARER_TOKEN_BEDROCK"
 _SIGN_IN = f"Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY or {TOKEN_VARIABLE}, or give --aws-profile."
 
 
-class Account:
-    """`token` is a Bedrock API key, which stands in for credentials unless a profile was named.
+class AwsAccount:
+    """The AWS session, region and credentials that calls to Bedrock are made with.
 
+    `token` is a Bedrock API key, which stands in for credentials unless a profile was named.
     `secrets` are all the credentials that have been used so far.
     """
 

@@ -1,4 +1,4 @@
-"""Between Claude's plain names and Bedrock's ids."""
+"""Conversions between Claude's plain model names and Bedrock's model ids."""
 
 import re
 

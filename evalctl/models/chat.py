@@ -1,4 +1,4 @@
-"""One model call in evalctl's own types. A provider is one class that fits `Chat`."""
+"""The `Chat` protocol that each provider implements, and the types of its requests and replies."""
 
 from collections.abc import Sequence
 from typing import Any, Literal, Protocol
@@ -6,25 +6,33 @@ from typing import Any, Literal, Protocol
 from msgspec import Struct
 
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
-Stop = Literal["done", "cut_off", "refusal", "malformed"]
+StopReason = Literal["done", "cut_off", "refusal", "malformed"]
 
 
-class Tool(Struct, frozen=True):
+class ChatTool(Struct, frozen=True):
+    """A tool as it is described to a model."""
+
     name: str
     description: str
     input_schema: dict[str, Any]
 
 
-class Call(Struct, frozen=True):
-    """`arguments` is an object, or else whatever the model wrote in place of one."""
+class ToolUse(Struct, frozen=True):
+    """A model's request to use a tool.
+
+    `arguments` is an object, or else whatever the model wrote in place of one.
+    """
 
     id: str
     name: str
     arguments: Any
 
 
-class Tokens(Struct, frozen=True, kw_only=True):
-    """Each token is counted once: `input_tokens` leaves out those read from or written to a cache."""
+class TokenCounts(Struct, frozen=True, kw_only=True):
+    """The tokens of one model call.
+
+    Each token is counted once: `input_tokens` leaves out those read from or written to a cache.
+    """
 
     input_tokens: int = 0
     output_tokens: int = 0
@@ -36,51 +44,54 @@ class Tokens(Struct, frozen=True, kw_only=True):
         return self.input_tokens + self.cache_read_tokens + self.cache_write_tokens
 
 
-class Said(Struct, frozen=True):
-    """Text for the model to answer."""
+class UserMessage(Struct, frozen=True):
+    """A message of text for the model to answer."""
 
     text: str
 
 
-class Reply(Struct, frozen=True, kw_only=True):
-    """What the model answered. It goes back into the history as it is.
+class ModelReply(Struct, frozen=True, kw_only=True):
+    """A model's answer to one request. It goes back into the history as it is.
 
     It has `calls` only if `stop` is `done`, so a half-written call cannot run. `echo` is what the provider
     needs back, such as signed thinking, and is for that provider alone.
     """
 
     text: str = ""
-    calls: tuple[Call, ...] = ()
-    stop: Stop = "done"
-    tokens: Tokens = Tokens()
+    calls: tuple[ToolUse, ...] = ()
+    stop: StopReason = "done"
+    tokens: TokenCounts = TokenCounts()
     echo: Any = None
 
 
-class Result(Struct, frozen=True):
+class ToolOutput(Struct, frozen=True):
+    """The answer to one `ToolUse`, as text for the model."""
+
     call_id: str
     ok: bool
     text: str
 
 
-class Results(Struct, frozen=True):
-    """One result for each call of the reply before."""
+class ToolMessage(Struct, frozen=True):
+    """A message with one output for each tool use in the reply before it."""
 
-    results: tuple[Result, ...]
-
-
-Message = Said | Reply | Results
+    outputs: tuple[ToolOutput, ...]
 
 
-class Request(Struct, frozen=True, kw_only=True):
-    """In `messages`, replies alternate with the other two kinds, which come first and last.
+ChatMessage = UserMessage | ModelReply | ToolMessage
 
+
+class ChatRequest(Struct, frozen=True, kw_only=True):
+    """All that is sent to a model in one call.
+
+    In `messages`, replies alternate with the other two kinds, which come first and last.
     With `json_schema`, the reply's text is asked to be JSON of that shape; it still needs validating.
     `cache` is for a prompt that will be sent again with more added.
     """
 
     system: str = ""
-    messages: Sequence[Message] = ()
-    tools: Sequence[Tool] = ()
+    messages: Sequence[ChatMessage] = ()
+    tools: Sequence[ChatTool] = ()
     max_tokens: int
     json_schema: dict[str, Any] | None = None
     effort: Effort | None = None
@@ -107,6 +118,6 @@ class Chat(Protocol):
     async def check(self) -> None:
         """Raise if no call could succeed. Costs nothing."""
 
-    async def complete(self, request: Request) -> Reply: ...
+    async def complete(self, request: ChatRequest) -> ModelReply: ...
 
     async def close(self) -> None: ...

@@ -1,4 +1,4 @@
-"""From a spec such as `openai:gpt-5`, and the provider flags, to one model at one provider."""
+"""The choice of a model and its provider, from a spec such as `openai:gpt-5` and the provider flags."""
 
 import os
 import re
@@ -43,8 +43,11 @@ class Access(Struct, frozen=True, kw_only=True):
     openai_base_url: str | None = None
 
 
-class Choice(Struct, frozen=True):
-    """`family` is the part of the spec before the colon. `access` holds only what this model uses."""
+class ModelChoice(Struct, frozen=True):
+    """The model that a spec names, with the settings that reach its provider.
+
+    `family` is the part of the spec before the colon. `access` holds only what this model uses.
+    """
 
     family: str
     model: str
@@ -101,7 +104,7 @@ def require_all_used(access: Access, specs: Iterable[object]) -> None:
             raise bad_value(flag, f"this is for {purpose}, and there is none here.", f"Remove {flag}.")
 
 
-def choose(spec: str, access: Access, flag: str) -> Choice:
+def choose(spec: str, access: Access, flag: str) -> ModelChoice:
     """`spec` has a family, and `flag` is where it was given. No SDK is imported and no file is read."""
     family, colon, model = spec.partition(":")
     model = model if colon else DEFAULT_CLAUDE
@@ -112,7 +115,7 @@ def choose(spec: str, access: Access, flag: str) -> Choice:
         given["openai_base_url"] = _base_url(access.openai_base_url)
     if given.get("provider") not in (None, "anthropic", "bedrock"):
         raise bad_value("--provider", f'"{access.provider}" is no provider.', "Use anthropic or bedrock.")
-    choice = Choice(family, model, Access(**given))
+    choice = ModelChoice(family, model, Access(**given))
     is_legal = _BEDROCK_NAME.fullmatch(model) if choice.provider == "bedrock" else model.isprintable()
     if not is_legal or not model or model != model.strip():
         raise bad_value(flag, f'"{model}" is not the name of a model.', f"Write {family}:MODEL.")

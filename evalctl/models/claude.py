@@ -1,4 +1,4 @@
-"""Claude through the anthropic SDK, on Anthropic's API or on Bedrock."""
+"""The providers of Claude through the anthropic SDK: Anthropic's API and Bedrock."""
 
 import asyncio
 import os
@@ -8,14 +8,14 @@ from typing import Any
 from evalctl.contract.credentials import mask_url
 from evalctl.models import aws, wire
 from evalctl.models.bedrock_ids import bedrock_id
-from evalctl.models.chat import Message, Reply, Request, Said, Stop, Tokens
-from evalctl.models.connections import Pool, is_http_url, proxy_for, secrets_in, usable_key
+from evalctl.models.chat import ChatMessage, ChatRequest, ModelReply, StopReason, TokenCounts, UserMessage
+from evalctl.models.connections import ClientPool, is_http_url, proxy_for, secrets_in, usable_key
 from evalctl.models.failures import ChatError, check_access, refused, unreachable
 
 KEY_VARIABLE = "ANTHROPIC_API_KEY"
 
 _CACHED = {"cache_control": {"type": "ephemeral"}}
-_STOPS: dict[str, Stop] = {
+_STOPS: dict[str, StopReason] = {
     "max_tokens": "cut_off",
     "model_context_window_exceeded": "cut_off",
     "refusal": "refusal",
@@ -24,12 +24,14 @@ _STOPS: dict[str, Stop] = {
 
 
 class ClaudeChat:
+    """A `Chat` with a Claude model on Anthropic's Messages API."""
+
     url_variable = "ANTHROPIC_BASE_URL"
 
     def __init__(self, model: str) -> None:
         self.model, self.base_url = model, ""
         self.secrets: list[str] = []
-        self._pool = Pool(self._new_client)
+        self._pool = ClientPool(self._new_client)
         self._root: Any = None
 
     def load(self) -> None:
@@ -67,7 +69,7 @@ class ClaudeChat:
             error.hint = error.hint or f"Check {KEY_VARIABLE}, and {self.url_variable} if it is set."
             raise
 
-    async def complete(self, request: Request) -> Reply:
+    async def complete(self, request: ChatRequest) -> ModelReply:
         body = wire.well_formed(_body(self.model, request))
         raw = await self._send(lambda client: client.messages.with_raw_response.create(**body))
         response = raw.http_response
@@ -128,6 +130,8 @@ class ClaudeChat:
 
 
 class BedrockClaudeChat(ClaudeChat):
+    """A `Chat` with a Claude model on Bedrock's InvokeModel API."""
+
     url_variable = "ANTHROPIC_BEDROCK_BASE_URL"
 
     def __init__(self, model: str, region: str | None, profile: str | None) -> None:
@@ -140,7 +144,7 @@ class BedrockClaudeChat(ClaudeChat):
     def _connect(self, **settings: Any) -> Any:
         import anthropic
 
-        self._account = aws.Account(self._region, self._profile)
+        self._account = aws.AwsAccount(self._region, self._profile)
         self.model = bedrock_id(self._name, self._account.region)
         self.secrets += self._account.secrets
         return anthropic.AsyncAnthropicBedrock(aws_region=self._account.region, **settings)
@@ -157,7 +161,7 @@ class BedrockClaudeChat(ClaudeChat):
         self.secrets += self._account.secrets.difference(self.secrets)
 
 
-def _body(model: str, request: Request) -> dict[str, Any]:
+def _body(model: str, request: ChatRequest) -> dict[str, Any]:
     messages = [_message(message) for message in request.messages]
     cached = _CACHED if request.cache else {}
     # One breakpoint serves every trial of the run, and one the next call of this conversation.
@@ -180,24 +184,24 @@ def _body(model: str, request: Request) -> dict[str, Any]:
     return body
 
 
-def _message(message: Message) -> dict[str, Any]:
-    if isinstance(message, Said):
+def _message(message: ChatMessage) -> dict[str, Any]:
+    if isinstance(message, UserMessage):
         return {"role": "user", "content": [_text(message.text)]}
-    if isinstance(message, Reply):
+    if isinstance(message, ModelReply):
         return {"role": "assistant", "content": message.echo or [_text(message.text)]}
     results = [
         {"type": "tool_result", "tool_use_id": result.call_id, "content": result.text}
         | ({} if result.ok else {"is_error": True})
-        for result in message.results
+        for result in message.outputs
     ]
     return {"role": "user", "content": results}
 
 
 def _text(text: str) -> dict[str, Any]:
-    return {"type": "text", "text": wire.audible(text)}
+    return {"type": "text", "text": wire.non_empty(text)}
 
 
-def _reply(blocks: list[Any], stop_reason: str, usage: object) -> Reply:
+def _reply(blocks: list[Any], stop_reason: str, usage: object) -> ModelReply:
     stop = _STOPS.get(stop_reason, "done")
     texts, calls, echo = [], [], []
     for block in blocks:
@@ -215,10 +219,10 @@ def _reply(blocks: list[Any], stop_reason: str, usage: object) -> Reply:
                 echo.append(block)
     if not echo or echo[-1]["type"].endswith("thinking"):
         echo.append(_text(""))
-    tokens = Tokens(
+    tokens = TokenCounts(
         input_tokens=wire.token_count(usage, "input_tokens"),
         output_tokens=wire.token_count(usage, "output_tokens"),
         cache_read_tokens=wire.token_count(usage, "cache_read_input_tokens"),
         cache_write_tokens=wire.token_count(usage, "cache_creation_input_tokens"),
     )
-    return Reply(text="\n".join(texts), calls=tuple(calls), stop=stop, tokens=tokens, echo=echo)
+    return ModelReply(text="\n".join(texts), calls=tuple(calls), stop=stop, tokens=tokens, echo=echo)

@@ -1,4 +1,4 @@
-"""What all that speaks HTTP shares: addresses, keys, proxies and a pool of clients."""
+"""The parts that every HTTP client here shares: addresses, keys, proxies and a pool of clients."""
 
 import ipaddress
 import re
@@ -56,8 +56,11 @@ def proxy_for(scheme: str, host: str) -> str | None:
     return proxy if proxy is None or "://" in proxy else f"http://{proxy}"
 
 
-class Pool(Generic[T]):
-    """A client for each call in flight. One shared by hundreds costs twenty times the CPU per request."""
+class ClientPool(Generic[T]):
+    """A pool of HTTP clients, with one for each request in flight.
+
+    A single client that hundreds of jobs share costs twenty times the CPU per request.
+    """
 
     def __init__(self, make: Callable[[], T]) -> None:
         self.made: list[T] = []

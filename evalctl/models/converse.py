@@ -1,4 +1,4 @@
-"""Any model on Bedrock, through the Converse API."""
+"""The provider for any model on Bedrock, through the Converse API."""
 
 import asyncio
 import json
@@ -7,13 +7,21 @@ from typing import Any
 
 from evalctl.contract.credentials import mask_url
 from evalctl.models import aws, wire
-from evalctl.models.chat import Message, Reply, Request, Said, Stop, Tokens, Tool
+from evalctl.models.chat import (
+    ChatMessage,
+    ChatRequest,
+    ChatTool,
+    ModelReply,
+    StopReason,
+    TokenCounts,
+    UserMessage,
+)
 from evalctl.models.connections import secrets_in
 from evalctl.models.failures import ChatError, refused, unreachable
 
 # boto3 blocks, so each call in flight has a thread. They are started only as needed.
 _MOST_CALLS_AT_ONCE = 4096
-_STOPS: dict[str, Stop] = {
+_STOPS: dict[str, StopReason] = {
     "max_tokens": "cut_off",
     "model_context_window_exceeded": "cut_off",
     "guardrail_intervened": "refusal",
@@ -24,12 +32,14 @@ _STOPS: dict[str, Stop] = {
 
 
 class ConverseChat:
+    """A `Chat` with a model on Bedrock's Converse API, through boto3."""
+
     def __init__(self, model: str, region: str | None, profile: str | None) -> None:
         self.model, self.base_url = model, ""
         self._region, self._profile = region, profile
         self._threads = ThreadPoolExecutor(_MOST_CALLS_AT_ONCE, "evalctl-bedrock")
         self._client: Any = None
-        self._account: aws.Account | None = None
+        self._account: aws.AwsAccount | None = None
 
     @property
     def secrets(self) -> list[str]:
@@ -37,7 +47,7 @@ class ConverseChat:
         return [*secrets_in(url), *(self._account.secrets if self._account else ())]
 
     def load(self) -> None:
-        account = self._account = aws.Account(self._region, self._profile)
+        account = self._account = aws.AwsAccount(self._region, self._profile)
         from botocore.config import Config
         from botocore.exceptions import BotoCoreError
 
@@ -58,7 +68,7 @@ class ConverseChat:
     async def check(self) -> None:
         """Bedrock has no free call that a right to invoke models is sure to cover."""
 
-    async def complete(self, request: Request) -> Reply:
+    async def complete(self, request: ChatRequest) -> ModelReply:
         body = wire.well_formed(_body(self.model, request))
         match answer := await asyncio.wrap_future(self._threads.submit(self._converse, body)):
             case {"output": {"message": {"content": list(blocks)}}}:
@@ -94,7 +104,7 @@ class ConverseChat:
             raise refused(self.base_url, 200, {}, str(error)) from None
 
 
-def _body(model: str, request: Request) -> dict[str, Any]:
+def _body(model: str, request: ChatRequest) -> dict[str, Any]:
     body: dict[str, Any] = {
         "modelId": model,
         "messages": [_message(message) for message in request.messages],
@@ -112,31 +122,31 @@ def _body(model: str, request: Request) -> dict[str, Any]:
     return body
 
 
-def _tools_called(request: Request) -> list[Tool]:
+def _tools_called(request: ChatRequest) -> list[ChatTool]:
     """Converse refuses a history with tool blocks unless the request has tools."""
-    replies = (message for message in request.messages if isinstance(message, Reply))
+    replies = (message for message in request.messages if isinstance(message, ModelReply))
     names = {wire.legal_name(call) for reply in replies for call in reply.calls}
-    return [Tool(name, "", {"type": "object"}) for name in sorted(names)]
+    return [ChatTool(name, "", {"type": "object"}) for name in sorted(names)]
 
 
-def _tool_spec(tool: Tool) -> dict[str, Any]:
+def _tool_spec(tool: ChatTool) -> dict[str, Any]:
     spec = {"name": tool.name, "inputSchema": {"json": tool.input_schema}}
     return spec | ({"description": tool.description} if tool.description else {})
 
 
-def _message(message: Message) -> dict[str, Any]:
-    if isinstance(message, Said):
-        return {"role": "user", "content": [{"text": wire.audible(message.text)}]}
-    if isinstance(message, Reply):
-        return {"role": "assistant", "content": message.echo or [{"text": wire.audible(message.text)}]}
+def _message(message: ChatMessage) -> dict[str, Any]:
+    if isinstance(message, UserMessage):
+        return {"role": "user", "content": [{"text": wire.non_empty(message.text)}]}
+    if isinstance(message, ModelReply):
+        return {"role": "assistant", "content": message.echo or [{"text": wire.non_empty(message.text)}]}
     # Always text, since a `json` block must be an object, and no `status`, which some models refuse.
     results = [
-        {"toolUseId": result.call_id, "content": [{"text": result.text}]} for result in message.results
+        {"toolUseId": result.call_id, "content": [{"text": result.text}]} for result in message.outputs
     ]
     return {"role": "user", "content": [{"toolResult": result} for result in results]}
 
 
-def _reply(blocks: list[Any], stop_reason: str, usage: object) -> Reply:
+def _reply(blocks: list[Any], stop_reason: str, usage: object) -> ModelReply:
     stop = _STOPS.get(stop_reason, "done")
     texts, calls, echo = [], [], []
     for block in blocks:
@@ -154,10 +164,10 @@ def _reply(blocks: list[Any], stop_reason: str, usage: object) -> Reply:
                 echo.append(block)
     if not echo or "reasoningContent" in echo[-1]:
         echo.append({"text": wire.SILENCE})
-    tokens = Tokens(
+    tokens = TokenCounts(
         input_tokens=wire.token_count(usage, "inputTokens"),
         output_tokens=wire.token_count(usage, "outputTokens"),
         cache_read_tokens=wire.token_count(usage, "cacheReadInputTokens"),
         cache_write_tokens=wire.token_count(usage, "cacheWriteInputTokens"),
     )
-    return Reply(text="\n".join(texts), calls=tuple(calls), stop=stop, tokens=tokens, echo=echo)
+    return ModelReply(text="\n".join(texts), calls=tuple(calls), stop=stop, tokens=tokens, echo=echo)

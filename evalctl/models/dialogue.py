@@ -3,8 +3,8 @@
 from msgspec import Struct, structs
 
 from evalctl.files.canon import canon
-from evalctl.models.chat import Message, Reply, Request, Results, Tokens
-from evalctl.models.model import Meter, Model
+from evalctl.models.chat import ChatMessage, ChatRequest, ModelReply, TokenCounts, ToolMessage
+from evalctl.models.model import Model, UsageMeter
 from evalctl.models.prices import Price
 from evalctl.scores.usage import Spend, dollars
 
@@ -19,7 +19,10 @@ _USUAL_REPLIES_PER_LIMIT = 16
 
 
 class Allowance(Struct, frozen=True, kw_only=True):
-    """`opening_tokens` is the most that the prompt and tools come to. With no price, `usd` is None."""
+    """The most calls and money that one conversation with a model may use.
+
+    `opening_tokens` is the most that the prompt and tools come to. With no price, `usd` is None.
+    """
 
     calls: int
     usd: float | None
@@ -27,43 +30,52 @@ class Allowance(Struct, frozen=True, kw_only=True):
 
 
 class OverAllowance(Exception):
-    pass
+    """The refusal to make a call that could take a conversation past its allowance."""
 
 
-def allow(price: Price | None, opening_bytes: int, max_tokens: int, *, usual: int, most: int) -> Allowance:
-    """`most` calls, and the money for `usual` ordinary ones with no cache and one more at its dearest."""
+def trial_allowance(
+    price: Price | None, opening_bytes: int, max_tokens: int, *, usual: int, most: int
+) -> Allowance:
+    """`most` calls, and the money for `usual` ordinary ones with no cache and one at its highest cost."""
     opening_tokens = opening_bytes + _PROMPT_MARKUP_TOKENS
-    ordinary = Tokens(
+    ordinary = TokenCounts(
         input_tokens=opening_bytes // _USUAL_BYTES_PER_TOKEN + _USUAL_HISTORY_TOKENS,
         output_tokens=max_tokens // _USUAL_REPLIES_PER_LIMIT,
     )
-    usd = None if price is None else usual * price.cost(ordinary) + price.most(opening_tokens, max_tokens)
+    usd = None if price is None else usual * price.cost(ordinary) + price.max_cost(opening_tokens, max_tokens)
     return Allowance(calls=most, usd=usd and round(usd, 9), opening_tokens=opening_tokens)
 
 
-def size(text: str) -> int:
-    """No token is shorter than a byte, so this bounds the text's tokens."""
+def byte_size(text: str) -> int:
+    """The text's length in UTF-8. No token is shorter than a byte, so this bounds its tokens."""
     return len(text.encode(errors="surrogatepass"))
 
 
 class Dialogue:
-    """The history only grows, as signed thinking and prompt caches both need."""
+    """One conversation with a model: its history, and what it has used of its allowance.
 
-    def __init__(self, model: Model, opening: Request, allowance: Allowance, role: str, meter: Meter) -> None:
+    The history only grows, as signed thinking and prompt caches both need.
+    """
+
+    def __init__(
+        self, model: Model, opening: ChatRequest, allowance: Allowance, role: str, meter: UsageMeter
+    ) -> None:
         self._model, self._opening, self._allowance = model, opening, allowance
         self._role, self._meter, self._price = role, meter, model.price
-        self._messages: list[Message] = []
+        self._messages: list[ChatMessage] = []
         self._calls, self._usd = 0, 0.0
         self._prompt_tokens = allowance.opening_tokens  # The most that the next prompt can hold.
 
-    def add(self, message: Message) -> None:
+    def add(self, message: ChatMessage) -> None:
         self._messages.append(message)
         texts = (
-            [r.text + r.call_id for r in message.results] if isinstance(message, Results) else [message.text]
+            [r.text + r.call_id for r in message.outputs]
+            if isinstance(message, ToolMessage)
+            else [message.text]
         )
-        self._prompt_tokens += sum(size(text) + _MESSAGE_MARKUP_TOKENS for text in texts)
+        self._prompt_tokens += sum(byte_size(text) + _MESSAGE_MARKUP_TOKENS for text in texts)
 
-    async def ask(self, message: Message) -> Reply:
+    async def ask(self, message: ChatMessage) -> ModelReply:
         """Raises OverAllowance rather than make a call that could go past the allowance."""
         self.add(message)
         self._require_room()
@@ -91,7 +103,7 @@ class Dialogue:
             raise OverAllowance(f"It has made the {calls} calls that one trial allows.")
         if usd is None or self._price is None:
             return
-        if self._usd + self._price.most(self._prompt_tokens, self._opening.max_tokens) > usd:
+        if self._usd + self._price.max_cost(self._prompt_tokens, self._opening.max_tokens) > usd:
             raise OverAllowance(
                 f"It has cost {dollars(self._usd)}, and its next call could pass the {dollars(usd)} "
                 "that one trial allows."

@@ -1,4 +1,4 @@
-"""How a model call fails, in terms that decide what to do next."""
+"""The error of a failed model call, and how an HTTP answer is sorted into its kinds."""
 
 import re
 import time
@@ -10,9 +10,9 @@ from evalctl.files import json_reader
 
 # busy: everyone should wait. flaky: this call may work next time. rejected: this request never will.
 # fatal: no request will.
-Kind = Literal["busy", "flaky", "rejected", "fatal"]
+FailureKind = Literal["busy", "flaky", "rejected", "fatal"]
 
-_KINDS: dict[int, Kind] = {
+_KINDS: dict[int, FailureKind] = {
     **dict.fromkeys((429, 503, 529), "busy"),
     **dict.fromkeys((408, 409, 424), "flaky"),
     **dict.fromkeys((401, 402, 403, 404, 405, 501), "fatal"),
@@ -31,14 +31,15 @@ _OUT_OF_MONEY = re.compile(r"insufficient_quota|billing_error|credit balance is 
 
 
 class ChatError(Exception):
-    """`cause` is in our words. `quoted` is in the server's or a library's, and may hold a secret.
+    """One failed attempt at a model call, with a `kind` that decides whether to try again.
 
+    `cause` is in our words. `quoted` is in the server's or a library's, and may hold a secret.
     `broken_off` says that the request may have arrived, and so may be billed.
     """
 
     def __init__(
         self,
-        kind: Kind,
+        kind: FailureKind,
         cause: str,
         quoted: str = "",
         *,

@@ -1,4 +1,4 @@
-"""A chat as the rest of evalctl uses it: retried, priced, free of reasoning, and safe to quote."""
+"""Models as the rest of evalctl calls them, whatever their provider."""
 
 import asyncio
 import json
@@ -10,8 +10,8 @@ from msgspec import structs
 
 from evalctl.contract.credentials import MASK, mask_url, scrub
 from evalctl.contract.words import clip
-from evalctl.models.chat import Call, Reply, Request, Tokens
-from evalctl.models.choice import Choice
+from evalctl.models.chat import ChatRequest, ModelReply, TokenCounts, ToolUse
+from evalctl.models.choice import ModelChoice
 from evalctl.models.failures import ChatError
 from evalctl.models.prices import Price, Prices
 from evalctl.models.reasoning import strip_reasoning
@@ -26,15 +26,18 @@ _LIMIT_TOO_HIGH = re.compile(r"max(imum)?[_ ]?(completion_|new_)?tokens", re.IGN
 
 
 class ModelFailed(Exception):
-    """Its text holds no secret. With `halt`, later calls would fail too."""
+    """A model call that failed for good, after any retries.
+
+    Its text holds no secret. With `halt`, later calls would fail too.
+    """
 
     def __init__(self, message: str, hint: str = "", *, halt: bool) -> None:
         super().__init__(message)
         self.hint, self.halt = hint, halt
 
 
-class Meter(Protocol):
-    """Whoever a call is made for."""
+class UsageMeter(Protocol):
+    """The record of the money and waiting time of model calls, kept by whoever makes them."""
 
     def spend(self, spend: Spend) -> None:
         """Called the moment that a call is known to cost something."""
@@ -44,13 +47,15 @@ class Meter(Protocol):
 
 
 class Model:
-    def __init__(self, choice: Choice, prices: Prices, retrier: Retrier) -> None:
+    """A `Chat` whose calls are retried and priced, and whose replies hold no reasoning and no secret."""
+
+    def __init__(self, choice: ModelChoice, prices: Prices, retrier: Retrier) -> None:
         self.choice = choice
         self._chat, self._prices, self._retrier = choice.chat(), prices, retrier
         self._loaded = self._checked = False
         self._failures_in_a_row = 0
         self._ceiling: int | None = None
-        self._unspeakable: list[str] = []
+        self._secrets_to_mask: list[str] = []
 
     @property
     def name(self) -> str:
@@ -68,7 +73,9 @@ class Model:
                 raise self._failed(error) from None
             self._loaded = True
             # A stand-in key such as "anything" stays in replies, where masking it could change a grade.
-            self._unspeakable = [s for s in self._chat.secrets if not re.fullmatch(r".{,7}|[a-z]{,12}", s)]
+            self._secrets_to_mask = [
+                s for s in self._chat.secrets if not re.fullmatch(r".{,7}|[a-z]{,12}", s)
+            ]
 
     async def check(self) -> None:
         if not self._checked:
@@ -82,7 +89,7 @@ class Model:
                 raise self._failed(error) from None
             self._checked = True
 
-    async def ask(self, request: Request, role: str, meter: Meter) -> Reply:
+    async def ask(self, request: ChatRequest, role: str, meter: UsageMeter) -> ModelReply:
         def record(**counts: Any) -> None:
             meter.spend(self._prices.priced(Spend(role=role, model=self.name, **counts)))
 
@@ -96,16 +103,16 @@ class Model:
         is_json = request.json_schema is not None and reply.text.lstrip().startswith(("{", "["))
         text = reply.text if is_json else strip_reasoning(reply.text)
         # A guardrail that stops a prompt before the model sees it rightly counts no tokens.
-        is_free = reply.stop == "refusal" and reply.tokens == Tokens() and self.price is not None
+        is_free = reply.stop == "refusal" and reply.tokens == TokenCounts() and self.price is not None
         tokens, stripped = structs.asdict(reply.tokens), int(text != reply.text)
         record(**tokens, reasoning_stripped=stripped, cost_usd=0.0 if is_free else None)
         calls = tuple(map(self._without_secrets, reply.calls))
-        return structs.replace(reply, text=scrub(text.strip(), self._unspeakable), calls=calls)
+        return structs.replace(reply, text=scrub(text.strip(), self._secrets_to_mask), calls=calls)
 
     async def close(self) -> None:
         await self._chat.close()
 
-    async def _try(self, request: Request, record: Callable[..., None]) -> Reply:
+    async def _try(self, request: ChatRequest, record: Callable[..., None]) -> ModelReply:
         limit = min(request.max_tokens, self._ceiling or request.max_tokens)
         try:
             return await self._chat.complete(structs.replace(request, max_tokens=limit))
@@ -126,14 +133,14 @@ class Model:
             self._ceiling = min(limit // 2, self._ceiling or limit)
         return reply
 
-    def _without_secrets(self, call: Call) -> Call:
-        if not any(secret in repr(call) for secret in self._unspeakable):
+    def _without_secrets(self, call: ToolUse) -> ToolUse:
+        if not any(secret in repr(call) for secret in self._secrets_to_mask):
             return call
-        text = scrub(json.dumps([call.name, call.arguments]), self._unspeakable)
+        text = scrub(json.dumps([call.name, call.arguments]), self._secrets_to_mask)
         try:
-            return Call(call.id, *json.loads(text))
+            return ToolUse(call.id, *json.loads(text))
         except ValueError:
-            return Call(call.id, MASK, text)
+            return ToolUse(call.id, MASK, text)
 
     def _failed(self, error: ChatError) -> ModelFailed:
         quoted = mask_url(scrub(error.quoted, self._chat.secrets)[:2000])
@@ -144,15 +151,15 @@ class Model:
         )
 
 
-class Models:
+class ModelRegistry:
     """The models of one run. Roles with the same choice share one, and a provider's models one retrier."""
 
     def __init__(self, prices: Prices) -> None:
         self.prices = prices
-        self._models: dict[Choice, Model] = {}
+        self._models: dict[ModelChoice, Model] = {}
         self._retriers: dict[str, Retrier] = {}
 
-    def get(self, choice: Choice) -> Model:
+    def get(self, choice: ModelChoice) -> Model:
         if choice not in self._models:
             retrier = self._retriers.setdefault(choice.provider, Retrier())
             self._models[choice] = Model(choice, self.prices, retrier)

@@ -1,4 +1,4 @@
-"""Any server that speaks OpenAI's chat completions."""
+"""The provider for any server that speaks OpenAI's chat completions."""
 
 import os
 from typing import TYPE_CHECKING, Any
@@ -6,8 +6,16 @@ from urllib.parse import urlsplit
 
 from evalctl.contract.credentials import mask_url
 from evalctl.models import wire
-from evalctl.models.chat import Call, Message, Reply, Request, Said, Stop, Tokens
-from evalctl.models.connections import Pool, basic_credentials, proxy_for, secrets_in, usable_key
+from evalctl.models.chat import (
+    ChatMessage,
+    ChatRequest,
+    ModelReply,
+    StopReason,
+    TokenCounts,
+    ToolUse,
+    UserMessage,
+)
+from evalctl.models.connections import ClientPool, basic_credentials, proxy_for, secrets_in, usable_key
 from evalctl.models.failures import ChatError, check_access, refused, unreachable
 
 if TYPE_CHECKING:
@@ -17,7 +25,7 @@ DEFAULT_URL = "https://api.openai.com/v1"
 KEY_VARIABLE = "OPENAI_API_KEY"
 
 _MAX_BODY_BYTES = 16 * 2**20
-_STOPS: dict[str, Stop] = {"length": "cut_off", "content_filter": "refusal"}
+_STOPS: dict[str, StopReason] = {"length": "cut_off", "content_filter": "refusal"}
 # Where servers put reasoning and its signatures, which the model needs back beside its calls.
 _ECHOED = ("reasoning_content", "reasoning", "reasoning_details", "thinking_blocks", "extra_content")
 _ECHOED_IN_CALL = ("extra_content", "thought_signature", "provider_specific_fields")
@@ -25,6 +33,8 @@ _TIMEOUT = {"connect": wire.CONNECT_SECONDS, "read": wire.REPLY_SECONDS, "write"
 
 
 class OpenAIChat:
+    """A `Chat` with a model on OpenAI's API, or on a server that is compatible with it."""
+
     def __init__(self, model: str, base_url: str | None) -> None:
         self.model, self.base_url = model, base_url or DEFAULT_URL
         self.secrets = secrets_in(self.base_url)
@@ -32,7 +42,7 @@ class OpenAIChat:
         self._is_openai = urlsplit(self.base_url).hostname == urlsplit(DEFAULT_URL).hostname
         # OpenAI's newer models refuse the old name, and many other servers ignore the new one.
         self._limit_name = "max_completion_tokens" if self._is_openai else "max_tokens"
-        self._pool = Pool(self._new_transport)
+        self._pool = ClientPool(self._new_transport)
 
     def load(self) -> None:
         import httpx
@@ -70,7 +80,7 @@ class OpenAIChat:
             error.hint = error.hint or hint
             raise
 
-    async def complete(self, request: Request) -> Reply:
+    async def complete(self, request: ChatRequest) -> ModelReply:
         limit_name = self._limit_name
         try:
             response, content = await self._send("POST", self._chat_url, wire.encode(self._body(request)))
@@ -91,7 +101,7 @@ class OpenAIChat:
         for transport in self._pool.made:
             await transport.aclose()
 
-    def _body(self, request: Request) -> dict[str, Any]:
+    def _body(self, request: ChatRequest) -> dict[str, Any]:
         messages = [{"role": "system", "content": request.system}] if request.system else []
         for message in request.messages:
             messages += _messages(message)
@@ -151,16 +161,16 @@ class OpenAIChat:
         return new_transport(self._tls, self._proxy)
 
 
-def _messages(message: Message) -> list[dict[str, Any]]:
-    if isinstance(message, Said):
-        return [{"role": "user", "content": wire.audible(message.text)}]
-    if isinstance(message, Reply):
-        content = (message.text or None) if message.calls else wire.audible(message.text)
+def _messages(message: ChatMessage) -> list[dict[str, Any]]:
+    if isinstance(message, UserMessage):
+        return [{"role": "user", "content": wire.non_empty(message.text)}]
+    if isinstance(message, ModelReply):
+        content = (message.text or None) if message.calls else wire.non_empty(message.text)
         return [{"role": "assistant", "content": content, **(message.echo or {})}]
-    return [{"role": "tool", "tool_call_id": r.call_id, "content": r.text} for r in message.results]
+    return [{"role": "tool", "tool_call_id": r.call_id, "content": r.text} for r in message.outputs]
 
 
-def _reply(message: dict[str, Any], finish_reason: str, usage: object) -> Reply:
+def _reply(message: dict[str, Any], finish_reason: str, usage: object) -> ModelReply:
     refusal = _text(message.get("refusal"))
     stop = "refusal" if refusal else _STOPS.get(finish_reason, "done")
     echo, calls = _picked(message, _ECHOED), []
@@ -171,14 +181,14 @@ def _reply(message: dict[str, Any], finish_reason: str, usage: object) -> Reply:
         calls.append(wire.make_call(item.get("id"), function.get("name"), function.get("arguments")))
         echo.setdefault("tool_calls", []).append(_picked(item, _ECHOED_IN_CALL) | _tool_call(calls[-1]))
     text = _text(message.get("content")) or refusal
-    return Reply(text=text, calls=tuple(calls), stop=stop, tokens=_tokens(usage), echo=echo)
+    return ModelReply(text=text, calls=tuple(calls), stop=stop, tokens=_tokens(usage), echo=echo)
 
 
 def _picked(fields: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
     return {name: fields[name] for name in names if fields.get(name) is not None}
 
 
-def _tool_call(call: Call) -> dict[str, Any]:
+def _tool_call(call: ToolUse) -> dict[str, Any]:
     function = {"name": wire.legal_name(call), "arguments": wire.encode(wire.legal_arguments(call)).decode()}
     return {"id": call.id, "type": "function", "function": function}
 
@@ -190,13 +200,13 @@ def _text(content: object) -> str:
     return content if isinstance(content, str) else ""
 
 
-def _tokens(usage: object) -> Tokens:
+def _tokens(usage: object) -> TokenCounts:
     """`prompt_tokens` includes the cached ones. Some servers count reasoning only in the total."""
     prompt = wire.token_count(usage, "prompt_tokens")
     read = wire.token_count(usage, "prompt_tokens_details", "cached_tokens")
     written = wire.token_count(usage, "prompt_tokens_details", "cache_write_tokens")
     beyond_prompt = wire.token_count(usage, "total_tokens") - prompt if prompt else 0
-    return Tokens(
+    return TokenCounts(
         input_tokens=max(prompt - read - written, 0),
         output_tokens=max(wire.token_count(usage, "completion_tokens"), beyond_prompt),
         cache_read_tokens=read,

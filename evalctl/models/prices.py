@@ -13,7 +13,7 @@ from evalctl.files.named import named_file
 from evalctl.files.shape import flaws
 from evalctl.files.text import read_text
 from evalctl.models.bedrock_ids import is_regional, plain_name
-from evalctl.models.chat import Tokens
+from evalctl.models.chat import TokenCounts
 from evalctl.scores.usage import Spend
 
 PRICES_DATE = "2026-12-25"
@@ -41,7 +41,7 @@ class Price(Struct, frozen=True):
     long_above: int = 0
     long_factor: float = 1
 
-    def cost(self, tokens: Tokens | Spend) -> float:
+    def cost(self, tokens: TokenCounts | Spend) -> float:
         rates = self.rates
         read = rates.input if rates.cache_read is None else rates.cache_read
         write = rates.input * _CACHE_WRITE_FACTOR if rates.cache_write is None else rates.cache_write
@@ -54,10 +54,10 @@ class Price(Struct, frozen=True):
         is_long = tokens.input_tokens + tokens.cache_read_tokens + tokens.cache_write_tokens > self.long_above
         return round(millionths * self.factor * (self.long_factor if is_long else 1) / 10**6, 12)
 
-    def most(self, prompt_tokens: int, max_tokens: int) -> float:
+    def max_cost(self, prompt_tokens: int, max_tokens: int) -> float:
         """The most that one call can cost, whatever a cache makes of its prompt."""
         ways = ("input_tokens", "cache_read_tokens", "cache_write_tokens")
-        return max(self.cost(Tokens(output_tokens=max_tokens, **{way: prompt_tokens})) for way in ways)
+        return max(self.cost(TokenCounts(output_tokens=max_tokens, **{way: prompt_tokens})) for way in ways)
 
 
 TABLE = {
@@ -100,7 +100,7 @@ class Prices:
         counted = (
             spend.input_tokens + spend.output_tokens + spend.cache_read_tokens + spend.cache_write_tokens
         )
-        is_known = counted or spend.broken_off or not price.most(10**6, 10**6)
+        is_known = counted or spend.broken_off or not price.max_cost(10**6, 10**6)
         return structs.replace(spend, cost_usd=cost) if is_known else spend
 
 

@@ -1,4 +1,4 @@
-"""Removes the reasoning that some models write into the text of a reply."""
+"""A filter for the reasoning that some models write into the text of a reply."""
 
 import re
 

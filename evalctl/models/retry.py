@@ -13,8 +13,11 @@ from evalctl.models.failures import ChatError
 T = TypeVar("T")
 
 
-class Policy(Struct, frozen=True, kw_only=True):
-    """Times are in seconds. `patience` bounds all that one call loses to waits and failed tries."""
+class RetryPolicy(Struct, frozen=True, kw_only=True):
+    """The limits on how often a failed call is tried again, and on the waits between tries.
+
+    Times are in seconds. `patience` bounds all that one call loses to waits and failed tries.
+    """
 
     first_wait: float = 0.5
     longest_wait: float = 30
@@ -23,11 +26,14 @@ class Policy(Struct, frozen=True, kw_only=True):
     tries_when_flaky: int = 5
 
 
-POLICY = Policy()
+POLICY = RetryPolicy()
 
 
 class Retrier:
-    """All the callers of one provider share one, so that a rate limit met by any of them slows them all."""
+    """The retry loop of one provider.
+
+    All its callers share it, so that a rate limit met by any of them slows them all.
+    """
 
     def __init__(self) -> None:
         self._policy = POLICY

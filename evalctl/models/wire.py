@@ -1,4 +1,4 @@
-"""What every provider needs to turn a model's slips into a history that its API still accepts."""
+"""The encoding that providers share. It keeps a history acceptable to an API despite a model's mistakes."""
 
 import json
 import os
@@ -10,7 +10,7 @@ import msgspec
 
 from evalctl.files import json_reader
 from evalctl.files.store import UNREADABLE, decode_json
-from evalctl.models.chat import Call
+from evalctl.models.chat import ToolUse
 
 CONNECT_SECONDS = 10
 REPLY_SECONDS = 600
@@ -21,25 +21,25 @@ _ILLEGAL_IN_NAME = re.compile(r"[^a-zA-Z0-9_-]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def make_call(id: object, name: object, arguments: object) -> Call:
+def make_call(id: object, name: object, arguments: object) -> ToolUse:
     if isinstance(arguments, str):
         with suppress(ValueError):
             arguments = json_reader.loads(arguments) if arguments.strip() else None
     # Nine letters and digits are the one form of id that the strictest servers take.
     known_id = str(id) if id is not None and str(id).strip() else os.urandom(5).hex()[:9]
-    return Call(known_id, str(name or ""), {} if arguments is None else arguments)
+    return ToolUse(known_id, str(name or ""), {} if arguments is None else arguments)
 
 
-def legal_name(call: Call) -> str:
+def legal_name(call: ToolUse) -> str:
     """An API that lets a model invent a name may still refuse that name in the history."""
     return _ILLEGAL_IN_NAME.sub("_", call.name)[:64] or "_"
 
 
-def legal_arguments(call: Call) -> dict[str, Any]:
+def legal_arguments(call: ToolUse) -> dict[str, Any]:
     return call.arguments if isinstance(call.arguments, dict) else {}
 
 
-def audible(text: str) -> str:
+def non_empty(text: str) -> str:
     return text if text.strip() else SILENCE
 
 

@@ -6,9 +6,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from evalctl.models.chat import Call, Reply, Request, Result, Results, Said
+from evalctl.models.chat import ChatRequest, ModelReply, ToolMessage, ToolOutput, ToolUse, UserMessage
 from evalctl.models.choice import Access, choose
-from evalctl.models.model import ModelFailed, Models
+from evalctl.models.model import ModelFailed, ModelRegistry
 from evalctl.models.prices import Prices
 from tests.support.fake_models.server import serving
 
@@ -16,7 +16,7 @@ SCHEMA = {"type": "object", "properties": {"rule": {"type": "string"}}, "require
 
 
 def model(spec, **access):
-    return Models(Prices()).get(choose(spec, Access(**access), "--model"))
+    return ModelRegistry(Prices()).get(choose(spec, Access(**access), "--model"))
 
 
 def ask(spec, request):
@@ -68,8 +68,8 @@ def ask(spec, request):
     ],
 )
 def test_json_and_effort_are_asked_for_in_each_apis_own_way(monkeypatch, spec, fields):
-    request = Request(
-        messages=[Said("List.")], max_tokens=32_000, json_schema=SCHEMA, effort="low", cache=False
+    request = ChatRequest(
+        messages=[UserMessage("List.")], max_tokens=32_000, json_schema=SCHEMA, effort="low", cache=False
     )
     with serving(monkeypatch) as fake:
         fake.caller = ['{"rule": "Write <analysis> first."}']
@@ -82,12 +82,12 @@ def test_json_and_effort_are_asked_for_in_each_apis_own_way(monkeypatch, spec, f
 def test_converse_sends_a_tool_config_whenever_the_history_holds_tool_blocks(monkeypatch):
     use = {"toolUse": {"toolUseId": "c1", "name": "look", "input": {}}}
     history = [
-        Said("Hi"),
-        Reply(calls=(Call("c1", "look", {}),), echo=[use]),
-        Results((Result("c1", True, "1"),)),
+        UserMessage("Hi"),
+        ModelReply(calls=(ToolUse("c1", "look", {}),), echo=[use]),
+        ToolMessage((ToolOutput("c1", True, "1"),)),
     ]
     with serving(monkeypatch) as fake:
-        ask("bedrock:vendor.model", Request(messages=history, max_tokens=10))
+        ask("bedrock:vendor.model", ChatRequest(messages=history, max_tokens=10))
     assert [tool["toolSpec"]["name"] for tool in fake.seen[0].body["toolConfig"]["tools"]] == ["look"]
 
 

@@ -3,7 +3,7 @@ from datetime import datetime
 import pytest
 
 from evalctl.models.bedrock_ids import bedrock_id
-from evalctl.models.chat import Tokens
+from evalctl.models.chat import TokenCounts
 from evalctl.models.prices import PRICES_DATE, TABLE, Prices, Rates
 
 NOT_IN_THE_SOURCE = {"claude-opus-5-6", "claude-sonnet-5-6"}
@@ -14,7 +14,7 @@ def test_the_table_agrees_with_its_source_on_the_api_and_on_bedrock(name):
     from genai_prices import Usage, calc_price
 
     for fresh in (7, 150_000):
-        ours = Tokens(input_tokens=fresh, output_tokens=30, cache_read_tokens=100, cache_write_tokens=10)
+        ours = TokenCounts(input_tokens=fresh, output_tokens=30, cache_read_tokens=100, cache_write_tokens=10)
         theirs = Usage(
             input_tokens=fresh + 110, output_tokens=30, cache_read_tokens=100, cache_write_tokens=10
         )
@@ -39,7 +39,7 @@ def test_the_table_agrees_with_its_source_on_the_api_and_on_bedrock(name):
 )
 def test_a_price_is_found_by_any_id_of_its_model_and_a_files_price_wins(model, dollars):
     price = Prices({"claude-sonnet-5": Rates(7, 9)}).of(model)
-    assert (price and price.cost(Tokens(input_tokens=10**6))) == dollars
+    assert (price and price.cost(TokenCounts(input_tokens=10**6))) == dollars
 
 
 @pytest.mark.parametrize(

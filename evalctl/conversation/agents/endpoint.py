@@ -20,7 +20,7 @@ from evalctl.conversation.agents.exchange import SHORTEST_SECRET, cannot_start
 from evalctl.conversation.agents.headers import Header
 from evalctl.conversation.sides import MAX_REPLY_BYTES, SideFailed
 from evalctl.files import json_reader
-from evalctl.models.connections import Pool, proxy_for
+from evalctl.models.connections import ClientPool, proxy_for
 from evalctl.models.transport import new_transport
 
 _BACKOFF_SECONDS = (0.25, 0.5, 1.0, 2.0)
@@ -46,7 +46,7 @@ class Endpoint:
         if self._url.userinfo:  # As it travels, in an Authorization header.
             self._secrets.append(b64encode(f"{self._url.username}:{self._url.password}".encode()).decode())
         self._literals: list[str] = []
-        self._pool = Pool(self._new_client)
+        self._pool = ClientPool(self._new_client)
         self._tls: Any = False  # Until TLS is known to be spoken; building a context costs 50 ms.
         # Once one step has waited in vain, the others fail fast until the service answers again.
         self._down = False

@@ -13,8 +13,18 @@ from evalctl.conversation.sides import MAX_ROUNDS
 from evalctl.domain.load import Domain
 from evalctl.domain.spec import Task
 from evalctl.files.canon import canon
-from evalctl.models.chat import Call, Effort, Message, Reply, Request, Result, Results, Said, Tool
-from evalctl.models.dialogue import Dialogue, allow, size
+from evalctl.models.chat import (
+    ChatMessage,
+    ChatRequest,
+    ChatTool,
+    Effort,
+    ModelReply,
+    ToolMessage,
+    ToolOutput,
+    ToolUse,
+    UserMessage,
+)
+from evalctl.models.dialogue import Dialogue, byte_size, trial_allowance
 from evalctl.models.model import Model
 
 # Thinking counts towards it.
@@ -36,7 +46,7 @@ class ModelAgent:
         pass
 
     async def reply(self, message: str) -> str | None:
-        prompt: Message = Said(message)
+        prompt: ChatMessage = UserMessage(message)
         for _ in range(MAX_ROUNDS):
             reply = await self._side.ask(self._dialogue, prompt)
             if reply.stop in _STOPS:
@@ -45,23 +55,23 @@ class ModelAgent:
                 return reply.text
             if reply.text:
                 self._live.say(reply.text)
-            prompt = Results(tuple([await self._run(call) for call in reply.calls]))
+            prompt = ToolMessage(tuple([await self._run(call) for call in reply.calls]))
             if self._live.episode.ended:
                 return None
         self._live.note("agent", "round_limit", f"The turn was ended after {MAX_ROUNDS} rounds of calls.")
         self._dialogue.add(prompt)
-        self._dialogue.add(Reply())
+        self._dialogue.add(ModelReply())
         return None
 
     def close(self) -> None:
         pass
 
-    async def _run(self, call: Call) -> Result:
+    async def _run(self, call: ToolUse) -> ToolOutput:
         result, latency = self._live.call(call.name, call.arguments)
         if latency:
             await asyncio.sleep(latency)
         text = json.dumps(result.result, ensure_ascii=False) if result.ok else f"Error: {result.error}"
-        return Result(call.id, result.ok, text)
+        return ToolOutput(call.id, result.ok, text)
 
 
 class ModelAgents(ModelSide):
@@ -69,15 +79,17 @@ class ModelAgents(ModelSide):
 
     def __init__(self, model: Model, domain: Domain, tasks: Sequence[Task], effort: Effort | None) -> None:
         tools = [
-            Tool(t.name, t.description, {"type": "object"} | t.input_schema) for t in domain.tool_schemas
+            ChatTool(t.name, t.description, {"type": "object"} | t.input_schema) for t in domain.tool_schemas
         ]
         turns = max(map(domain.stage.max_turns, tasks), default=1)
-        prompt = max((size(domain.start(task).system) for task in tasks), default=0)
+        prompt = max((byte_size(domain.start(task).system) for task in tasks), default=0)
         most = min(MAX_ROUNDS * turns, MAX_ROUNDS + 4 * turns)
         opening_bytes = prompt + len(canon(tools))
         limit = _MAX_TOKENS_AT.get(effort or "", MAX_TOKENS)
-        super().__init__(model, allow(model.price, opening_bytes, limit, usual=2 * turns + 4, most=most))
-        self._request = Request(tools=tools, max_tokens=limit, effort=effort)
+        super().__init__(
+            model, trial_allowance(model.price, opening_bytes, limit, usual=2 * turns + 4, most=most)
+        )
+        self._request = ChatRequest(tools=tools, max_tokens=limit, effort=effort)
         if effort is not None:
             flags = (*self.participant.flags, ("--effort", effort))
             self.participant = structs.replace(self.participant, effort=effort, flags=flags)

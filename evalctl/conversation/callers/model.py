@@ -10,8 +10,8 @@ from evalctl.conversation.model_side import ModelSide
 from evalctl.conversation.sides import Line, SideFailed
 from evalctl.domain.load import Domain
 from evalctl.domain.spec import Task
-from evalctl.models.chat import Reply, Request, Said
-from evalctl.models.dialogue import Dialogue, allow, size
+from evalctl.models.chat import ChatRequest, ModelReply, UserMessage
+from evalctl.models.dialogue import Dialogue, byte_size, trial_allowance
 from evalctl.models.model import Model
 
 # Thinking counts towards it.
@@ -28,11 +28,11 @@ class ModelCaller:
     async def speak(self, heard: str | None) -> Line | None:
         opening = self._live.episode.brief.opening
         if heard is None and opening:
-            self._dialogue.add(Said(prompt.OPEN))
-            self._dialogue.add(Reply(text=opening))
+            self._dialogue.add(UserMessage(prompt.OPEN))
+            self._dialogue.add(ModelReply(text=opening))
             return Line(opening)
         for cue in (prompt.OPEN if heard is None else heard or prompt.SILENCE, prompt.AGAIN):
-            reply = await self._side.ask(self._dialogue, Said(cue))
+            reply = await self._side.ask(self._dialogue, UserMessage(cue))
             text = " ".join(filter(None, map(str.strip, _STOP.split(reply.text))))
             stops = _STOP.search(reply.text) is not None
             if reply.stop in ("refusal", "malformed"):
@@ -55,12 +55,12 @@ class ModelCallers(ModelSide):
     def __init__(self, model: Model, domain: Domain, tasks: Sequence[Task]) -> None:
         turns = max(map(domain.stage.max_turns, tasks), default=1)
         prompts = (prompt.caller_prompt(episode.brief, episode.now) for episode in map(domain.start, tasks))
-        opening_bytes = max(map(size, prompts), default=0)
+        opening_bytes = max(map(byte_size, prompts), default=0)
         super().__init__(
-            model, allow(model.price, opening_bytes, MAX_TOKENS, usual=turns + 2, most=2 * turns)
+            model, trial_allowance(model.price, opening_bytes, MAX_TOKENS, usual=turns + 2, most=2 * turns)
         )
 
     def open(self, live: LiveTrial) -> ModelCaller:
         episode = live.episode
-        opening = Request(system=prompt.caller_prompt(episode.brief, episode.now), max_tokens=MAX_TOKENS)
+        opening = ChatRequest(system=prompt.caller_prompt(episode.brief, episode.now), max_tokens=MAX_TOKENS)
         return ModelCaller(self, Dialogue(self.model, opening, self.allowance, self.role, live), live)

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from evalctl.files.json_reader import loads
-from evalctl.models.chat import Request, Said
+from evalctl.models.chat import ChatRequest, UserMessage
 
 T = TypeVar("T")
 
@@ -29,12 +29,16 @@ class Unusable(ValueError):
         self.salvage = salvage
 
 
-def request_for(shape: type, instructions: str, material: str) -> Request:
+def request_for(shape: type, instructions: str, material: str) -> ChatRequest:
     """The schema is in the prompt too, since some servers accept one and then ignore it."""
     schema = _schema(shape)
     system = f"{instructions}\nAnswer with one JSON object of this schema:\n{json.dumps(schema)}"
-    return Request(
-        system=system, messages=[Said(material)], json_schema=schema, max_tokens=_MAX_TOKENS, cache=False
+    return ChatRequest(
+        system=system,
+        messages=[UserMessage(material)],
+        json_schema=schema,
+        max_tokens=_MAX_TOKENS,
+        cache=False,
     )
 
 

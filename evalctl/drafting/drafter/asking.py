@@ -10,8 +10,8 @@ from evalctl.contract.errors import EvalctlError
 from evalctl.drafting.drafter.answers import Unusable
 from evalctl.drafting.drafter.shelf import Shelf
 from evalctl.drafting.drafter.step import Source, Step
-from evalctl.models.chat import Request, Said
-from evalctl.models.dialogue import size
+from evalctl.models.chat import ChatRequest, UserMessage
+from evalctl.models.dialogue import byte_size
 from evalctl.models.model import Model, ModelFailed
 from evalctl.scores.usage import Spend
 
@@ -25,12 +25,12 @@ _ENDINGS = {
 }
 
 
-def most_cost(model: Model, request: Request, more_bytes: int) -> float | None:
+def most_cost(model: Model, request: ChatRequest, more_bytes: int) -> float | None:
     """No token is shorter than a byte."""
     texts = [request.system, json.dumps(request.json_schema)]
-    texts += [message.text for message in request.messages if isinstance(message, Said)]
-    tokens = sum(map(size, texts)) + more_bytes + _MARKUP_TOKENS
-    return None if model.price is None else model.price.most(tokens, request.max_tokens)
+    texts += [message.text for message in request.messages if isinstance(message, UserMessage)]
+    tokens = sum(map(byte_size, texts)) + more_bytes + _MARKUP_TOKENS
+    return None if model.price is None else model.price.max_cost(tokens, request.max_tokens)
 
 
 async def check(model: Model) -> None:
@@ -58,7 +58,7 @@ class Asking:
                 self._take(source, text)
         self.unasked = [source for source in sources if source in self.failures or source not in self.answers]
 
-    async def ask(self, model: Model, request: Callable[[Source], Request]) -> None:
+    async def ask(self, model: Model, request: Callable[[Source], ChatRequest]) -> None:
         waiting = iter(self.unasked)
 
         async def work() -> None:
@@ -78,7 +78,7 @@ class Asking:
     def excuse(self, seconds: float) -> None:
         """Nothing here is timed."""
 
-    async def _ask(self, model: Model, source: Source, request: Request) -> None:
+    async def _ask(self, model: Model, source: Source, request: ChatRequest) -> None:
         try:
             reply = await model.ask(request, "drafter", self)
         except ModelFailed as failure:

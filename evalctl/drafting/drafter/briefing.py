@@ -11,7 +11,7 @@ import msgspec
 from evalctl.contract.words import clip
 from evalctl.domain.load import Domain
 from evalctl.domain.world.values import as_json
-from evalctl.models.dialogue import size
+from evalctl.models.dialogue import byte_size
 
 # In bytes.
 POLICY_BUDGET = 100_000
@@ -41,12 +41,12 @@ class Briefing:
     @property
     def warnings(self) -> list[str]:
         cuts = []
-        if sum(size(line) + 1 for line, _ in self._tools) > TOOLS_BUDGET:
+        if sum(byte_size(line) + 1 for line, _ in self._tools) > TOOLS_BUDGET:
             cuts.append(
                 "The tools do not all fit in a prompt, so each call sees those that share most words with "
                 "its document. Draft a smaller domain with --include."
             )
-        if size(self.domain.spec.policy) > POLICY_BUDGET:
+        if byte_size(self.domain.spec.policy) > POLICY_BUDGET:
             cuts.append(f"A transcript's call sees only the first {POLICY_BUDGET:,} bytes of the policy.")
         return cuts
 
@@ -108,9 +108,9 @@ def tagged(tag: str, text: str) -> str:
 def _within(tag: str, lines: Iterable[str], budget: int) -> str:
     kept, left_out = [], 0
     for line in lines:
-        if size(line) < budget:
+        if byte_size(line) < budget:
             kept.append(line)
-            budget -= size(line) + 1
+            budget -= byte_size(line) + 1
         else:
             left_out += 1
     return tagged(tag, "\n".join(kept + [f"({left_out} more are not shown)"] * bool(left_out)))

@@ -11,7 +11,7 @@ from msgspec import Struct
 from evalctl.drafting.drafter.briefing import Briefing
 from evalctl.drafting.edit import Draft
 from evalctl.files.canon import short_hash
-from evalctl.models.chat import Request
+from evalctl.models.chat import ChatRequest
 from evalctl.payloads.drafting import StepName
 
 A = TypeVar("A")
@@ -43,7 +43,7 @@ class Step(Protocol[A]):
     section: str
     sources: Sequence[Source]
 
-    def request(self, briefing: Briefing, source: Source) -> Request: ...
+    def request(self, briefing: Briefing, source: Source) -> ChatRequest: ...
 
     def parse(self, text: str) -> A:
         """Raises Unusable."""

@@ -22,8 +22,8 @@ from evalctl.drafting.sop.answer import INSTRUCTIONS, Drafted, Rule, Rules
 from evalctl.drafting.sop.checks import written
 from evalctl.drafting.sop.quotes import Quotes
 from evalctl.files.text import composed, decode, read_bytes, unusable
-from evalctl.models.chat import Request
-from evalctl.models.dialogue import size
+from evalctl.models.chat import ChatRequest
+from evalctl.models.dialogue import byte_size
 from evalctl.payloads.drafting import StepName
 
 SOFT_RULE = "Soft rule:"
@@ -44,7 +44,7 @@ def read_sop(path: Path) -> Source:
     text = composed(decode(content, str(path)))
     if not text.strip():
         raise unusable(str(path), "The file is empty.")
-    if size(text) > MAX_SOP_BYTES:
+    if byte_size(text) > MAX_SOP_BYTES:
         raise unusable(str(path), f"An SOP may have {MAX_SOP_BYTES:,} bytes. Split it, and draft each part.")
     return Source(path.name, text, fingerprint(text))
 
@@ -69,7 +69,7 @@ class SopStep:
     def __init__(self, sop: Source) -> None:
         self.sources: Sequence[Source] = (sop,)
 
-    def request(self, briefing: Briefing, source: Source) -> Request:
+    def request(self, briefing: Briefing, source: Source) -> ChatRequest:
         material = briefing.api(source.text) + briefing.rules() + tagged("sop", source.text)
         return request_for(Rules, INSTRUCTIONS, material)
 

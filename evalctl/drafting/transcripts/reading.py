@@ -16,7 +16,7 @@ from evalctl.drafting.transcripts.scrubbing import Scrubber
 from evalctl.files.json_reader import parse_json, parse_json_lines
 from evalctl.files.named import refuse_pipe
 from evalctl.files.text import read_text, unusable
-from evalctl.models.dialogue import size
+from evalctl.models.dialogue import byte_size
 
 SUFFIXES = (".txt", ".md", ".json", ".jsonl", ".ndjson")
 MAX_TRANSCRIPT_BYTES = 200_000
@@ -106,7 +106,7 @@ def _texts(path: Path) -> list[str]:
         raise unusable(
             name, f"No conversation was found. A chat log holds a list of messages, as in {example}."
         )
-    if any(size(each) > MAX_TRANSCRIPT_BYTES for each in texts):
+    if any(byte_size(each) > MAX_TRANSCRIPT_BYTES for each in texts):
         limit = f"A conversation may have {MAX_TRANSCRIPT_BYTES:,} bytes."
         raise unusable(name, f"{limit} If this file holds several, give each a file of its own.")
     return texts

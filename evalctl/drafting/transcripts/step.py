@@ -13,7 +13,7 @@ from evalctl.drafting.drafter.vocabulary import Vocabulary
 from evalctl.drafting.edit import Draft, Entry
 from evalctl.drafting.transcripts.answer import INSTRUCTIONS, Persona, Story
 from evalctl.drafting.transcripts.task import LISTS, REFUSAL, build_task
-from evalctl.models.chat import Request
+from evalctl.models.chat import ChatRequest
 from evalctl.payloads.drafting import StepName
 
 _MOST_ENTRIES = 100
@@ -33,7 +33,7 @@ class TranscriptStep:
     def __init__(self, sources: Sequence[Source]) -> None:
         self.sources = sources
 
-    def request(self, briefing: Briefing, source: Source) -> Request:
+    def request(self, briefing: Briefing, source: Source) -> ChatRequest:
         domain = briefing.policy() + briefing.api(source.text) + briefing.rules() + briefing.personas()
         return request_for(Story, INSTRUCTIONS, domain + tagged("transcript", source.text))
 

@@ -21,7 +21,7 @@ from evalctl.drafting.edit import Draft
 from evalctl.drafting.sop import SOFT_RULE, SopStep, adopt_policy, read_sop
 from evalctl.drafting.transcripts import Transcripts, TranscriptStep, read_transcripts
 from evalctl.models.choice import Access, choose, family_of, require_all_used
-from evalctl.models.model import Model, Models
+from evalctl.models.model import Model, ModelRegistry
 from evalctl.models.prices import PRICES_DATE, load_prices
 from evalctl.payloads.drafting import DraftPlan, Scrubbed, StepData, Undrafted
 from evalctl.reports.drafting import draft_plan_line
@@ -47,7 +47,7 @@ def read_material(
     spec = "claude" if model is None else model if family_of(model) else f"claude:{model}"
     require_all_used(access, [spec])
     return Material(
-        Models(load_prices(prices)).get(choose(spec, access, "--model")),
+        ModelRegistry(load_prices(prices)).get(choose(spec, access, "--model")),
         None if sop is None else read_sop(sop),
         None if transcripts is None else read_transcripts(transcripts),
     )
