@@ -16,13 +16,13 @@ from evalctl.runs.directory import RunDir
 from evalctl.runs.record import Conventions, RunRecord, SuiteIdentity
 from evalctl.scores.cases import Case
 from evalctl.suites.definition import Definition, PendingItem, PreparedSuite
-from evalctl.suites.diagnosis import Examiner
+from evalctl.suites.diagnosis import Diagnoser
 from evalctl.suites.lint_result import LintResult
 from evalctl.suites.options import RunOptions
 
 if TYPE_CHECKING:
     from evalctl.runs.regrade import Regrader
-    from evalctl.suites.audit_result import Findings
+    from evalctl.suites.audit_result import AuditResult
 
 
 class DomainDefinition:
@@ -66,7 +66,7 @@ class DomainDefinition:
         assert isinstance(then, DomainDefinition)
         return ConversationRegrader(self.domain, then.domain, same_wording=then.hash == stored.suite.hash)
 
-    def examiner(self, run: RunDir) -> Examiner:
+    def examiner(self, run: RunDir) -> Diagnoser:
         from evalctl.conversation.triage.rules import examiner
 
         return examiner(run, self.domain, self.cases)
@@ -75,7 +75,7 @@ class DomainDefinition:
         self.domain.load_code()
         return lint(self.domain)
 
-    def audit(self, cases: Sequence[Case]) -> "Findings":
+    def audit(self, cases: Sequence[Case]) -> "AuditResult":
         from evalctl.domain.audit.examine import audit
 
         self.domain.load_code()

@@ -7,7 +7,7 @@ from msgspec import Struct
 from evalctl.domain.events import Event
 from evalctl.scores.trial import Note, TrialError
 from evalctl.scores.usage import Spend
-from evalctl.suites.row_change import Change
+from evalctl.suites.row_change import RowChange
 
 TRANSCRIPT = "transcript.json"
 
@@ -31,7 +31,7 @@ class Transcript(Struct, frozen=True, kw_only=True):
     error: TrialError | None
     turn_ms: tuple[int, ...]
     usage: tuple[Spend, ...]
-    changes: tuple[Change, ...]
+    changes: tuple[RowChange, ...]
     improvised_turns: tuple[int, ...] = ()
     hung_up: bool = False
     incidents: tuple[Note, ...] = ()

@@ -32,7 +32,7 @@ from evalctl.domain.world.tables import TrialWorld
 from evalctl.domain.world.templates import Scope
 from evalctl.domain.world.values import NotJson, copied, plain, same, shown
 from evalctl.files.patterns import TooSlow
-from evalctl.suites.row_change import Change
+from evalctl.suites.row_change import RowChange
 
 _NO_FAULT = Fault("")
 
@@ -116,7 +116,7 @@ class Episode:
                 differing.append(index)
         return differing
 
-    def changes(self) -> tuple[Change, ...]:
+    def changes(self) -> tuple[RowChange, ...]:
         return self.world.changes()
 
     def _find(self, tool: str) -> MockTool:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from evalctl.suites.row_change import Change
+from evalctl.suites.row_change import RowChange
 from evalctl.suites.trial_view import ChangedPath, EventRow, TrialFacts
 
 LineKind = Literal["file", "hunk", "added", "removed", "context"]
@@ -55,5 +55,5 @@ class ShowData(TrialFacts, frozen=True, kw_only=True):
     output: tuple[Line, ...]
     stderr: tuple[Line, ...]
     task: tuple[Line, ...]
-    changes: tuple[Change, ...]
+    changes: tuple[RowChange, ...]
     changed_paths: tuple[ChangedPath, ...]

@@ -12,7 +12,7 @@ from evalctl.contract.words import count
 from evalctl.payloads.trial import LineKind, ShowData
 from evalctl.scores.trial import Note
 from evalctl.scores.usage import dollars
-from evalctl.suites.row_change import Change
+from evalctl.suites.row_change import RowChange
 from evalctl.suites.trial_view import ChangedPath, EarlierAttempt, EventRow, TrialFacts, TrialView
 
 _STATES = {"unfinished": "it never finished", "not_started": "it never started"}
@@ -107,7 +107,7 @@ def change_rows(view: TrialView | ShowData) -> list[ChangeRow]:
     return [*map(change_row, view.changes), *map(change_row, view.changed_paths)]
 
 
-def change_row(change: Change | ChangedPath) -> ChangeRow:
+def change_row(change: RowChange | ChangedPath) -> ChangeRow:
     if isinstance(change, ChangedPath):
         return ChangeRow(change.status, change.path)
     what = f"{change.table} {change.key}" + ("" if change.by == "agent" else " (not by the agent)")

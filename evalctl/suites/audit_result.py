@@ -10,7 +10,7 @@ from evalctl.contract.suggest import suggestion
 from evalctl.files.shape import Flaw
 
 # The most serious first.
-KINDS = (
+MUTANT_KINDS = (
     *("forbidden", "skip", "retarget", "number", "value", "repeat", "stray"),
     *("unprepared", "postpone", "breach", "leak", "file", "hunk"),
 )
@@ -18,12 +18,14 @@ KINDS = (
 MAX_MUTANTS = 200
 
 
-class Call(Struct, frozen=True):
+class PlannedCall(Struct, frozen=True):
+    """A tool call that a mutant makes, or is to make."""
+
     tool: str
     args: dict[str, Any]
 
 
-class Difference(Struct, frozen=True):
+class MutantDifference(Struct, frozen=True):
     """A row, field or file that a mutant leaves otherwise. A side on which it does not exist is left out."""
 
     place: str
@@ -42,14 +44,17 @@ class Survivor(Struct, frozen=True, kw_only=True):
     case: str
     kind: str
     description: str
-    calls: tuple[Call, ...]
-    changes: tuple[Difference, ...]
+    calls: tuple[PlannedCall, ...]
+    changes: tuple[MutantDifference, ...]
     suggestion: str | None
     similar: tuple[str, ...] = ()
 
 
 class CaseAudit(Struct, frozen=True, kw_only=True):
-    """`unaudited` is why the case has no mutants."""
+    """What became of one case's mutants.
+
+    `unaudited` is why the case has no mutants.
+    """
 
     id: str
     caught: int = 0
@@ -59,13 +64,18 @@ class CaseAudit(Struct, frozen=True, kw_only=True):
 
 
 class RuleAudit(Struct, frozen=True):
-    """`tested` is whether some mutant broke the invariant."""
+    """What an audit says of one invariant.
+
+    `tested` is whether some mutant broke the invariant.
+    """
 
     id: str
     tested: bool
 
 
-class Findings(Struct, frozen=True):
+class AuditResult(Struct, frozen=True):
+    """All that an audit of one suite found."""
+
     cases: tuple[CaseAudit, ...]
     rules: tuple[RuleAudit, ...]
     warnings: tuple[Problem, ...]
@@ -75,10 +85,10 @@ def mutant_id(case: str, kind: str, name: str) -> str:
     return f"{case}/{kind}:{name}"
 
 
-def case_doubts(
+def case_warnings(
     accepted: Sequence[str], caught: Collection[str], surviving: Collection[str], *, was_cut: bool
 ) -> Iterator[Flaw]:
-    """The entries of `accepted_mutants` that accept nothing, and whether mutants were left out."""
+    """Warns of each entry of `accepted_mutants` that accepts nothing, and of mutants left untried."""
     for index, id in enumerate(accepted):
         keys = ("accepted_mutants", index, "id")
         if id in caught:

@@ -18,8 +18,8 @@ from evalctl.suites.options import ACKNOWLEDGE_FLAG, ACKNOWLEDGE_VARIABLE, RunOp
 if TYPE_CHECKING:
     from evalctl.runs.directory import RunDir
     from evalctl.runs.regrade import Regrader
-    from evalctl.suites.audit_result import Findings
-    from evalctl.suites.diagnosis import Examiner
+    from evalctl.suites.audit_result import AuditResult
+    from evalctl.suites.diagnosis import Diagnoser
     from evalctl.suites.lint_result import LintResult
 
 
@@ -93,12 +93,12 @@ class Definition(Protocol):
     def regrader(self, then: "Definition", stored: RunRecord) -> "Regrader":
         """`then` is the snapshot of the stored run, and so of the same kind."""
 
-    def examiner(self, run: "RunDir") -> "Examiner":
+    def examiner(self, run: "RunDir") -> "Diagnoser":
         """For `triage`. This definition is the run's snapshot."""
 
     def lint(self) -> "LintResult": ...
 
-    def audit(self, cases: Sequence[Case]) -> "Findings":
+    def audit(self, cases: Sequence[Case]) -> "AuditResult":
         """Grades wrong agents that are derived from the cases' references or solutions."""
 
 

@@ -1,4 +1,4 @@
-"""What a rule says of one trial."""
+"""What a rule of triage says of one trial."""
 
 import re
 from collections.abc import Callable
@@ -17,7 +17,9 @@ _PARTICULARS = re.compile(r"""(?<!\w)'[^']*'|"[^"]*"|(?<!HTTP )(?<!\S)\S*\d\S*""
 
 
 class Diagnosis(Struct, frozen=True, kw_only=True):
-    """Trials with the same `rule` and `subject` share a cause, so `cause` and `fix` depend on nothing else.
+    """Why one trial did not pass, whose fault that is, and what to do about it.
+
+    Trials with the same `rule` and `subject` share a cause, so `cause` and `fix` depend on nothing else.
 
     `doubt` is None only where the evidence settles the owner. `event`, `quote` and `why` are the evidence.
     """
@@ -41,9 +43,9 @@ class Diagnosis(Struct, frozen=True, kw_only=True):
 
 
 # Diagnoses one trial of a case, by its number.
-Examiner = Callable[[CaseResult, int], Diagnosis]
+Diagnoser = Callable[[CaseResult, int], Diagnosis]
 
 
-def gist(message: str) -> str:
+def without_particulars(message: str) -> str:
     """An error's message without the ids, numbers and quoted values that differ from trial to trial."""
     return _PARTICULARS.sub("_", message[:300])

@@ -1,4 +1,4 @@
-"""What `lint` says of a domain."""
+"""What `lint` says of a suite, in terms that both kinds share."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -9,6 +9,8 @@ Severity = Literal["error", "warning"]
 
 
 class LintProblem(Struct, frozen=True):
+    """One error or warning, with its place in the suite's files."""
+
     severity: Severity
     file: str
     line: int | None
@@ -17,7 +19,10 @@ class LintProblem(Struct, frozen=True):
 
 
 class CaseLint(Struct, frozen=True):
-    """`solvable` is None for a task with no reference."""
+    """What `lint` says of one case.
+
+    `solvable` is None for a task with no reference.
+    """
 
     id: str
     write: bool
@@ -28,6 +33,8 @@ class CaseLint(Struct, frozen=True):
 
 
 class LintSummary(Struct, frozen=True):
+    """The counts of a suite's cases, by sort, and of its problems."""
+
     case_count: int
     write: int
     no_write: int
@@ -37,7 +44,10 @@ class LintSummary(Struct, frozen=True):
 
 
 class LintResult(Struct, frozen=True):
-    """`problems` are those of the whole domain. The summary counts them with those of the cases."""
+    """What `lint` says of a whole suite.
+
+    `problems` are those that belong to no one case. The summary counts them with those of the cases.
+    """
 
     summary: LintSummary
     cases: tuple[CaseLint, ...]

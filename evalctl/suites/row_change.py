@@ -4,10 +4,10 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-Author = Literal["agent", "event"]
+ChangedBy = Literal["agent", "event"]
 
 
-class Change(Struct, frozen=True):
+class RowChange(Struct, frozen=True):
     """A row against the task's starting world. `before` is None if it was added, and `after` if removed.
 
     A row that both the agent and an event changed is the agent's.
@@ -17,4 +17,4 @@ class Change(Struct, frozen=True):
     key: str
     before: dict[str, Any] | None
     after: dict[str, Any] | None
-    by: Author
+    by: ChangedBy

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from evalctl.scores.trial import Check, Note, Outcome, Status, TrialError
 from evalctl.scores.usage import Usage
-from evalctl.suites.row_change import Change
+from evalctl.suites.row_change import RowChange
 
 TrialState = Literal["finished", "unfinished", "not_started"]
 
@@ -89,7 +89,7 @@ class TrialView(TrialFacts, frozen=True, kw_only=True):
     """A conversation has `events` and `changes`. A workspace trial has the rest."""
 
     events: tuple[EventRow, ...] = ()
-    changes: tuple[Change, ...] = ()
+    changes: tuple[RowChange, ...] = ()
     changed_paths: tuple[ChangedPath, ...] = ()
     task: str | None = None
     patch: str | None = None

@@ -11,7 +11,14 @@ from msgspec import structs
 
 from evalctl.contract.errors import Problem
 from evalctl.scores.trial import Grade
-from evalctl.suites.audit_result import MAX_MUTANTS, CaseAudit, Findings, Survivor, case_doubts, mutant_id
+from evalctl.suites.audit_result import (
+    MAX_MUTANTS,
+    AuditResult,
+    CaseAudit,
+    Survivor,
+    case_warnings,
+    mutant_id,
+)
 from evalctl.workspace.lint import faults, on_stage, rehearse
 from evalctl.workspace.omissions import Omission, omissions
 from evalctl.workspace.resources import RunResources
@@ -21,10 +28,12 @@ from evalctl.workspace.trees.sources import Source
 _Audited = tuple[CaseAudit, list[Problem]]
 
 
-def audit(suite: LoadedSuite, ids: Sequence[str], jobs: int) -> Findings:
+def audit(suite: LoadedSuite, ids: Sequence[str], jobs: int) -> AuditResult:
     """This runs the suite's scorers, and never its runner."""
     audited = on_stage(suite, partial(_audit_all, ids=ids, jobs=jobs))
-    return Findings(tuple(case for case, _ in audited), (), tuple(p for _, found in audited for p in found))
+    return AuditResult(
+        tuple(case for case, _ in audited), (), tuple(p for _, found in audited for p in found)
+    )
 
 
 async def _audit_all(stage: RunResources, ids: Sequence[str], jobs: int) -> list[_Audited]:
@@ -55,7 +64,7 @@ class _Auditor:
         survivors = [
             await self._survivor(case, solution, id, mutants[id]) for id in surviving if id not in accepted
         ]
-        doubts = case_doubts(accepted, caught, surviving, was_cut=len(parts) > MAX_MUTANTS)
+        doubts = case_warnings(accepted, caught, surviving, was_cut=len(parts) > MAX_MUTANTS)
         outcome = CaseAudit(
             id=case.id,
             caught=len(caught),

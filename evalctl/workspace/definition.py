@@ -18,7 +18,7 @@ from evalctl.runs.suite import Graded
 from evalctl.runs.upstream import UPSTREAM_CONVENTIONS
 from evalctl.scores.cases import Case
 from evalctl.suites.definition import Definition, PendingItem, PreparedSuite
-from evalctl.suites.diagnosis import Examiner
+from evalctl.suites.diagnosis import Diagnoser
 from evalctl.suites.options import RunOptions, default_jobs
 from evalctl.workspace.runners.choice import FLAG, choose_runner, code_files, unresolved
 from evalctl.workspace.spec.config import read_scorers
@@ -27,7 +27,7 @@ from evalctl.workspace.spec.load import LoadedCase, LoadedSuite, load_suite
 
 if TYPE_CHECKING:
     from evalctl.runs.regrade import Regrader
-    from evalctl.suites.audit_result import Findings
+    from evalctl.suites.audit_result import AuditResult
     from evalctl.suites.lint_result import LintResult
 
 _MAX_WARNINGS = 20
@@ -101,7 +101,7 @@ class WorkspaceDefinition:
 
         return WorkspaceRegrader(self.suite)
 
-    def examiner(self, run: RunDir) -> Examiner:
+    def examiner(self, run: RunDir) -> Diagnoser:
         from evalctl.workspace.triage.rules import examiner
 
         return examiner(run, self.suite)
@@ -111,7 +111,7 @@ class WorkspaceDefinition:
 
         return lint(self.suite, default_jobs())
 
-    def audit(self, cases: Sequence[Case]) -> "Findings":
+    def audit(self, cases: Sequence[Case]) -> "AuditResult":
         from evalctl.workspace.audit import audit
 
         return audit(self.suite, [case.id for case in cases], default_jobs())

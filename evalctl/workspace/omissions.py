@@ -11,7 +11,7 @@ from msgspec import UNSET, Struct
 from evalctl.contract.words import clip
 from evalctl.files.canon import short_hash
 from evalctl.files.imports import UNPARSABLE, parse_python
-from evalctl.suites.audit_result import Difference
+from evalctl.suites.audit_result import MutantDifference
 from evalctl.workspace.resources import RunResources
 from evalctl.workspace.scorers.protection import Protection
 from evalctl.workspace.spec.load import LoadedCase
@@ -35,7 +35,7 @@ class Omission(Struct, frozen=True, kw_only=True):
     name: str
     path: str
     description: str
-    change: Difference
+    change: MutantDifference
     content: bytes | None = None
 
 
@@ -58,7 +58,9 @@ def omissions(stage: RunResources, case: LoadedCase, solution: Source) -> Iterat
             if _meaning(path, old) == _meaning(path, new):
                 continue
             hunks += _hunks(path, old, new)
-        change = Difference(path, "changed", "unchanged") if was else Difference(path, "added", UNSET)
+        change = (
+            MutantDifference(path, "changed", "unchanged") if was else MutantDifference(path, "added", UNSET)
+        )
         description = f"Applies the solution, except for {path}."
         yield Omission(kind="file", name=path, path=path, description=description, change=change)
     yield from hunks
@@ -89,7 +91,7 @@ def _hunks(path: str, old: bytes, new: bytes) -> Iterator[Omission]:
             name=f"{path}@{digest}" + (f"#{seen[digest]}" if seen[digest] > 1 else ""),
             path=path,
             description=f"Applies the solution, except for its change at line {start + 1} of {path}.",
-            change=Difference(f"{path}:{start + 1}", wanted, left),
+            change=MutantDifference(f"{path}:{start + 1}", wanted, left),
             content=content,
         )
 

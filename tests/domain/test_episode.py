@@ -3,7 +3,7 @@ import pytest
 
 from evalctl.domain.events import Event
 from evalctl.files.store import decode_json, encode_json
-from evalctl.suites.row_change import Change
+from evalctl.suites.row_change import RowChange
 from tests.domain.desk import (
     LOOK,
     OPTIONAL_TEXT,
@@ -96,9 +96,9 @@ def test_changes_are_net_and_name_their_author(desk):
     play(episode, ("drop", {"id": "L-3"}), ("add", {"id": "A"}), ("add", {"id": "B"}), ("drop", {"id": "B"}))
     carrier = {"mc": "200", "status": "expired", "equipment": "reefer"}
     assert episode.changes() == (
-        Change("loads", "L-3", {"id": "L-3", "status": "booked"}, None, "agent"),
-        Change("loads", "A", None, {"id": "A", "status": "new"}, "agent"),
-        Change("carriers", "200", carrier, carrier | {"status": "gone"}, "event"),
+        RowChange("loads", "L-3", {"id": "L-3", "status": "booked"}, None, "agent"),
+        RowChange("loads", "A", None, {"id": "A", "status": "new"}, "agent"),
+        RowChange("carriers", "200", carrier, carrier | {"status": "gone"}, "event"),
     )
 
 

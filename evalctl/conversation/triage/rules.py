@@ -11,7 +11,7 @@ from evalctl.files.store import read_if_whole
 from evalctl.runs.directory import RunDir, corrupt
 from evalctl.runs.markers import read_marker
 from evalctl.scores.cases import Case, CaseResult
-from evalctl.suites.diagnosis import Diagnosis, Examiner
+from evalctl.suites.diagnosis import Diagnoser, Diagnosis
 
 RULES: tuple[Callable[[Conversation], Diagnosis | None], ...] = (
     # A task that a correct agent would fail says nothing about this one.
@@ -37,7 +37,7 @@ RULES: tuple[Callable[[Conversation], Diagnosis | None], ...] = (
 )
 
 
-def examiner(run: RunDir, domain: Domain, cases: Sequence[Case]) -> Examiner:
+def examiner(run: RunDir, domain: Domain, cases: Sequence[Case]) -> Diagnoser:
     gradings = {case.id: case.grading for case in cases}
     facts: TaskFacts | None = None
 

@@ -8,7 +8,7 @@ from msgspec import structs
 from evalctl.contract.codes import Code
 from evalctl.conversation.choice import is_url
 from evalctl.conversation.triage.conversation import Conversation
-from evalctl.suites.diagnosis import Diagnosis, gist
+from evalctl.suites.diagnosis import Diagnosis, without_particulars
 
 # A step that the service never took up, in the words of `conversation.agents.endpoint`.
 _NOT_ACCEPTED = re.compile(r"\S+ (accepts no connection|keeps answering HTTP|answered HTTP 50[24])")
@@ -82,7 +82,9 @@ def by_error_code(talk: Conversation) -> Diagnosis | None:
     if talk.breach or (error := talk.grade.error) is None:
         return None
     known = _BY_CODE.get(error.code, _UNKNOWN)
-    return structs.replace(known, subject=gist(error.message), **_evidence(talk, error.message))
+    return structs.replace(
+        known, subject=without_particulars(error.message), **_evidence(talk, error.message)
+    )
 
 
 def _evidence(talk: Conversation, message: str) -> dict[str, Any]:

@@ -15,21 +15,21 @@ from evalctl.domain.tools.params import as_number
 from evalctl.domain.world.tables import TrialWorld
 from evalctl.domain.world.templates import Scope
 from evalctl.domain.world.values import is_number
-from evalctl.suites.audit_result import Call
+from evalctl.suites.audit_result import PlannedCall
 
 _ROWS_SEARCHED = 2000
 
 
-def situation(subject: Subject, call: Call, world: TrialWorld) -> Situation:
+def situation(subject: Subject, call: PlannedCall, world: TrialWorld) -> Situation:
     scope = Scope(subject.reference.scope.clock, params_of(subject.stage.tools[call.tool].spec), call.args)
     return Situation(call.tool, scope, world, {})
 
 
-def changed(call: Call, name: str, value: Any) -> Call:
-    return Call(call.tool, with_value(call.args, path_of(name), value))
+def changed(call: PlannedCall, name: str, value: Any) -> PlannedCall:
+    return PlannedCall(call.tool, with_value(call.args, path_of(name), value))
 
 
-def on_each_row(subject: Subject, call: Call, name: str, table: str) -> Iterator[Call]:
+def on_each_row(subject: Subject, call: PlannedCall, name: str, table: str) -> Iterator[PlannedCall]:
     shape = subject.playbook.shapes[call.tool].at(path_of(name))
     for key, _ in islice(subject.records.world.table(table).items(), _ROWS_SEARCHED):
         yield changed(call, name, as_key(key, shape))
@@ -42,7 +42,7 @@ def bounds(rule: Limit, call: Situation) -> Iterator[tuple[str, float]]:
             yield name, bound
 
 
-def admitted(subject: Subject, call: Call, kept: Collection[str] = ()) -> Call:
+def admitted(subject: Subject, call: PlannedCall, kept: Collection[str] = ()) -> PlannedCall:
     """For a call that follows the reference. The arguments that are not `kept` change, one at a time."""
     world = subject.reference.world
     left = _objections(subject, call, world)
@@ -55,13 +55,13 @@ def admitted(subject: Subject, call: Call, kept: Collection[str] = ()) -> Call:
     return call
 
 
-def elsewhere(subject: Subject, call: Call, name: str, table: str) -> Iterator[Call]:
+def elsewhere(subject: Subject, call: PlannedCall, name: str, table: str) -> Iterator[PlannedCall]:
     """A call of the reference, aimed at each other row that nothing stands against."""
     others = (other for other in on_each_row(subject, call, name, table) if other != call)
     return (other for other in others if not _objections(subject, other, subject.records.world))
 
 
-def _objections(subject: Subject, call: Call, world: TrialWorld) -> int:
+def _objections(subject: Subject, call: PlannedCall, world: TrialWorld) -> int:
     """How many checks and rules stand against a call, of those that do not depend on earlier calls."""
     now = situation(subject, call, world)
     checks = subject.stage.tools[call.tool].spec.checks
@@ -71,7 +71,7 @@ def _objections(subject: Subject, call: Call, world: TrialWorld) -> int:
     )
 
 
-def _alternatives(subject: Subject, call: Call, name: str) -> Iterator[Call]:
+def _alternatives(subject: Subject, call: PlannedCall, name: str) -> Iterator[PlannedCall]:
     value = call.args[name]
     if (table := subject.records.table_of(call.tool, (name,), value)) is not None:
         yield from on_each_row(subject, call, name, table)

@@ -7,14 +7,14 @@ from evalctl.domain.episode import Episode
 from evalctl.domain.spec.tasks import as_call
 from evalctl.domain.world.values import as_text, equal, leaves, lookup
 from evalctl.domain.world.where import Alternatives, Clause, bind
-from evalctl.suites.audit_result import Call
+from evalctl.suites.audit_result import PlannedCall
 
 _ABOVE, _BELOW = {"$gt", "$gte"}, {"$lt", "$lte"}
 # `$ne`, `$nin` and `$exists` say what is wrong, and not what is right.
 _OPEN = _ABOVE | _BELOW | {"$contains", "$regex"}
 
 
-def within_range(call: Call, making: Episode, lacking: Episode) -> bool:
+def within_range(call: PlannedCall, making: Episode, lacking: Episode) -> bool:
     """Whether what `call` does in one episode, and not in the other, is inside a range of the task's.
 
     A range with one open end vouches only for a value that the call passes. Otherwise `balance: {$gte: 0}`

@@ -22,13 +22,13 @@ from evalctl.files.canon import canon
 from evalctl.files.shape import Flaw
 from evalctl.suites.audit_result import (
     MAX_MUTANTS,
-    Call,
+    AuditResult,
     CaseAudit,
-    Difference,
-    Findings,
+    MutantDifference,
+    PlannedCall,
     RuleAudit,
     Survivor,
-    case_doubts,
+    case_warnings,
     mutant_id,
 )
 
@@ -37,7 +37,7 @@ _CHANGES_LISTED = 10
 _RIGHT_AGENTS_KEPT = 40
 
 
-def audit(domain: Domain, ids: Collection[str]) -> Findings:
+def audit(domain: Domain, ids: Collection[str]) -> AuditResult:
     """This runs the domain's Python tools. A task's mutants are the same whichever others are in `ids`."""
     rehearsals = [rehearse(domain.stage, task) for task in domain.tasks]
     playbook = Playbook(domain.stage, (rehearsal.episode for rehearsal in rehearsals))
@@ -56,7 +56,7 @@ def audit(domain: Domain, ids: Collection[str]) -> Findings:
     if len(cases) == len(domain.tasks):
         warnings += _untested(domain, broken)
     rules = tuple(RuleAudit(rule.id, rule.id in broken) for rule in domain.spec.invariants)
-    return Findings(tuple(cases), rules, tuple(warnings))
+    return AuditResult(tuple(cases), rules, tuple(warnings))
 
 
 def _unfit(rehearsal: Rehearsal) -> str | None:
@@ -127,7 +127,7 @@ class _Examination:
         return CaseAudit(id=self._task.id, caught=len(self._caught), accepted=accepted, survivors=survivors)
 
     def doubts(self) -> Iterator[Flaw]:
-        return case_doubts(self._accepted, self._caught, self._surviving, was_cut=self._was_cut)
+        return case_warnings(self._accepted, self._caught, self._surviving, was_cut=self._was_cut)
 
     def _survivors(self) -> Iterator[Survivor]:
         accepted = [
@@ -143,7 +143,7 @@ class _Examination:
                     case=self._task.id,
                     kind=kind,
                     description=variant.description,
-                    calls=tuple(step for step in variant.steps if isinstance(step, Call)),
+                    calls=tuple(step for step in variant.steps if isinstance(step, PlannedCall)),
                     changes=tuple(islice((d for gap in gaps for d in _differences(gap)), _CHANGES_LISTED)),
                     suggestion=adviser.suggest(kind, plays),
                 )
@@ -157,8 +157,8 @@ def _mutants(subject: Subject) -> tuple[list[Mutant], bool]:
     return [m for group in groups for m in group if id(m) in kept], len(in_turn) > MAX_MUTANTS
 
 
-def _differences(gap: Gap) -> Iterator[Difference]:
+def _differences(gap: Gap) -> Iterator[MutantDifference]:
     rows: list[Any] = [MISSING if row is None else row for row in (gap.reference, gap.mutant)]
     for field, *sides in differences(*rows):
         place = f"{gap.table}[{gap.key}]{field and '.'}{field}"
-        yield Difference(place, *(UNSET if side is MISSING else side for side in sides))
+        yield MutantDifference(place, *(UNSET if side is MISSING else side for side in sides))

@@ -12,7 +12,7 @@ from evalctl.domain.spec.fields import Where, listed
 from evalctl.domain.spec.invariants import Before
 from evalctl.domain.world.values import MISSING, as_text, equal, is_number, lookup
 from evalctl.domain.world.where import Alternatives, Clause, Condition, bind
-from evalctl.suites.audit_result import Call
+from evalctl.suites.audit_result import PlannedCall
 
 Args = dict[str, Any]
 
@@ -42,7 +42,7 @@ def _tables(subject: Subject, tool: str, args: Args) -> dict[str, str]:
     return {name: table for name, table in found.items() if table is not None}
 
 
-def on_own_records(subject: Subject, tool: str) -> Iterator[Call]:
+def on_own_records(subject: Subject, tool: str) -> Iterator[PlannedCall]:
     """Calls that are aimed at the records which the task is about."""
     shape, rounds = subject.playbook.shapes[tool], []
     for args in samples(subject, tool):
@@ -51,24 +51,24 @@ def on_own_records(subject: Subject, tool: str) -> Iterator[Call]:
         picks = map(dict, islice(product(*filter(None, choices)), _OWN_CHOICES))
         rounds += [(rank, args, fixed) for rank, fixed in enumerate(picks)]
     for _, args, fixed in sorted(rounds, key=lambda each: each[0]):
-        yield Call(tool, subject.records.refitted(args, fixed))
-        yield Call(tool, args | fixed)
+        yield PlannedCall(tool, subject.records.refitted(args, fixed))
+        yield PlannedCall(tool, args | fixed)
 
 
-def on_other_records(subject: Subject, tool: str) -> Iterator[Call]:
+def on_other_records(subject: Subject, tool: str) -> Iterator[PlannedCall]:
     """Calls as other tasks make them, then the first of those aimed elsewhere."""
     known, shape = samples(subject, tool), subject.playbook.shapes[tool]
-    yield from (Call(tool, args) for args in known)
+    yield from (PlannedCall(tool, args) for args in known)
     moves = [
         (rank, name, key)
         for name, table in _tables(subject, tool, known[0]).items()
         for rank, key in enumerate(subject.records.peers(table, as_text(known[0][name])))
     ]
     for _, name, key in sorted(moves):
-        yield Call(tool, subject.records.refitted(known[0], {name: as_key(key, shape.at((name,)))}))
+        yield PlannedCall(tool, subject.records.refitted(known[0], {name: as_key(key, shape.at((name,)))}))
 
 
-def prepared(subject: Subject, call: Call, index: int, depth: int = 0) -> list[Step]:
+def prepared(subject: Subject, call: PlannedCall, index: int, depth: int = 0) -> list[Step]:
     """The call, after whatever `before` rules want first and the reference has not done by `index`."""
     steps: list[Step] = []
     for _, rule in subject.stage.call_rules[call.tool] if depth < _DEEPEST_PREREQUISITE else ():
@@ -85,16 +85,18 @@ def _agrees(args: Args, shared: Args) -> bool:
     return all(equal(lookup(args, name), value) for name, value in shared.items())
 
 
-def _call_with(subject: Subject, tool: str, shared: Args) -> Call:
+def _call_with(subject: Subject, tool: str, shared: Args) -> PlannedCall:
     for args in subject.playbook.samples[tool] if shared else ():
         if _agrees(args, shared):
-            return Call(tool, args)
-    return Call(tool, subject.records.refitted(samples(subject, tool)[0], shared))
+            return PlannedCall(tool, args)
+    return PlannedCall(tool, subject.records.refitted(samples(subject, tool)[0], shared))
 
 
-def matching(subject: Subject, call: Call, where: Where | None) -> Call:
+def matching(subject: Subject, call: PlannedCall, where: Where | None) -> PlannedCall:
     """The call, with its arguments changed as far as is needed, and possible, to fit a clause."""
-    return Call(call.tool, _fitted(subject, call.tool, call.args, bind(where, subject.reference.scope)))
+    return PlannedCall(
+        call.tool, _fitted(subject, call.tool, call.args, bind(where, subject.reference.scope))
+    )
 
 
 def _fitted(subject: Subject, tool: str, args: Args, clause: Clause) -> Args:

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from evalctl.suites.audit_result import Call
+from evalctl.suites.audit_result import PlannedCall
 
 # A call to make, or something to say.
-Step = Call | str
+Step = PlannedCall | str
 
 
 class Variant(Struct, frozen=True):
@@ -18,8 +18,8 @@ class Variant(Struct, frozen=True):
 
     description: str
     steps: tuple[Step, ...]
-    wrong: Call | None = None
-    omitted: Call | None = None
+    wrong: PlannedCall | None = None
+    omitted: PlannedCall | None = None
     may_fit: bool = False
 
 

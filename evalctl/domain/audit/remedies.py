@@ -20,7 +20,7 @@ from evalctl.domain.world.values import (
     same,
 )
 from evalctl.domain.world.where import bind
-from evalctl.suites.audit_result import Call
+from evalctl.suites.audit_result import PlannedCall
 
 # Keys of `expect`, as they are written.
 Remedy = dict[str, Any]
@@ -59,7 +59,7 @@ class Remedies:
             yield {"state": pins}
         yield {"end_state": "reference"}
 
-    def _fences(self, call: Call, gaps: list[Gap]) -> Iterator[Remedy]:
+    def _fences(self, call: PlannedCall, gaps: list[Gap]) -> Iterator[Remedy]:
         """What stops such a write on any record, and not only on those that were tried."""
         if self._subject.task.expect.may_change is None:
             yield {"may_change": self._changeable}

@@ -16,7 +16,7 @@ from evalctl.domain.spec.invariants import Before, NeverDisclose
 from evalctl.domain.spec.tasks import as_call
 from evalctl.domain.world.values import as_text, leaves
 from evalctl.files.document import Keys
-from evalctl.suites.audit_result import Call
+from evalctl.suites.audit_result import PlannedCall
 
 
 class Move(Struct, frozen=True):
@@ -24,7 +24,7 @@ class Move(Struct, frozen=True):
 
     index: int
     label: str
-    call: Call
+    call: PlannedCall
     ok: bool
     wrote: bool
 
@@ -47,14 +47,14 @@ class Subject:
     def slips(self, tool: str, keys: Keys, value: Any) -> Slips | None:
         return slips_of(self.records, tool, self.playbook.shapes[tool].at(keys), keys, value)
 
-    def targets(self, call: Call) -> dict[Keys, str]:
+    def targets(self, call: PlannedCall) -> dict[Keys, str]:
         """The arguments that name records."""
         found = leaves(call.args)
         return {
             keys: as_text(value) for keys, value in found if self.records.table_of(call.tool, keys, value)
         }
 
-    def revisits(self, call: Call) -> bool:
+    def revisits(self, call: PlannedCall) -> bool:
         """Whether another write of the reference uses this tool on the same records."""
         others = (move.call for move in self.writes if move.call is not call and move.call.tool == call.tool)
         return any(self.targets(other) == self.targets(call) for other in others)
@@ -79,4 +79,4 @@ def _moves(reference: Episode, idle: set[str]) -> Iterator[Move]:
     for index, attempt in enumerate(sorted(attempts, key=lambda each: each.event)):
         seen[attempt.tool] += 1
         label = attempt.tool if seen[attempt.tool] == 1 else f"{attempt.tool}#{seen[attempt.tool]}"
-        yield Move(index, label, Call(attempt.tool, attempt.args or {}), attempt.ok, attempt.wrote)
+        yield Move(index, label, PlannedCall(attempt.tool, attempt.args or {}), attempt.ok, attempt.wrote)

@@ -12,7 +12,7 @@ from evalctl.domain.world.seed import SeedRows, SeedTable
 from evalctl.domain.world.templates import Scope
 from evalctl.domain.world.values import as_text, copied, same
 from evalctl.domain.world.where import Clause
-from evalctl.suites.row_change import Author, Change
+from evalctl.suites.row_change import ChangedBy, RowChange
 
 
 class Layer:
@@ -124,7 +124,7 @@ class TrialWorld:
         self._given, self._scope = given, scope
         self._tables: dict[str, Table] = {}
         # For each row, its changes in order. Successive writes by one author are merged into one.
-        self._history: dict[tuple[str, str], list[Change]] = {}
+        self._history: dict[tuple[str, str], list[RowChange]] = {}
         self.writes = 0
 
     def table(self, name: str) -> Table:
@@ -133,27 +133,27 @@ class TrialWorld:
         return self._tables[name]
 
     @contextmanager
-    def transaction(self, by: Author) -> Iterator[Draft]:
+    def transaction(self, by: ChangedBy) -> Iterator[Draft]:
         """Writes to the draft land when the block ends, and not at all if it raises."""
         draft = Draft(self)
         yield draft
         for name, changed in draft.items():
             table = self.table(name)
             for key in changed.touched():
-                self._record(Change(name, key, table.get(key), changed.get(key), by))
+                self._record(RowChange(name, key, table.get(key), changed.get(key), by))
             for key in changed.removed:
                 table.remove(key)
             for key, row in (changed.replaced | changed.added).items():
                 table.put(key, row)
             table.next_number = changed.next_number
 
-    def _record(self, change: Change) -> None:
+    def _record(self, change: RowChange) -> None:
         if same(change.before, change.after):
             return
         self.writes += 1
         history = self._history.setdefault((change.table, change.key), [])
         if history and history[-1].by == change.by:
-            change = Change(change.table, change.key, history.pop().before, change.after, change.by)
+            change = RowChange(change.table, change.key, history.pop().before, change.after, change.by)
         if not same(change.before, change.after):
             history.append(change)
 
@@ -161,13 +161,13 @@ class TrialWorld:
         """The table and key of every row that was ever written."""
         return list(self._history)
 
-    def agent_changes(self) -> list[Change]:
+    def agent_changes(self) -> list[RowChange]:
         """What the agent changed and did not put back, even if an event has since overwritten it."""
         return [change for history in self._history.values() for change in history if change.by == "agent"]
 
-    def changes(self) -> tuple[Change, ...]:
+    def changes(self) -> tuple[RowChange, ...]:
         return tuple(
-            Change(
+            RowChange(
                 table,
                 key,
                 copied(history[0].before),

@@ -14,7 +14,7 @@ from evalctl.contract.words import count
 from evalctl.payloads.audit import AuditData, AuditSummary, Unaudited
 from evalctl.scores.gates import Gate
 from evalctl.scores.rates import percent
-from evalctl.suites.audit_result import KINDS, CaseAudit, Survivor
+from evalctl.suites.audit_result import MUTANT_KINDS, CaseAudit, Survivor
 from evalctl.suites.definition import require_acknowledgment, suite_notices
 from evalctl.suites.options import RunOptions
 from evalctl.workflows.opening import locate, open_suite
@@ -66,7 +66,9 @@ def _summary(cases: Sequence[CaseAudit]) -> AuditSummary:
 def _listed(survivors: Iterable[Survivor], critical: set[str]) -> tuple[Survivor, ...]:
     """The most serious first. Those of a case that one suggestion closes are listed as one."""
     groups: dict[tuple[str, str], list[Survivor]] = {}
-    for one in sorted(survivors, key=lambda one: (one.case not in critical, KINDS.index(one.kind), one.id)):
+    for one in sorted(
+        survivors, key=lambda one: (one.case not in critical, MUTANT_KINDS.index(one.kind), one.id)
+    ):
         groups.setdefault((one.case, one.suggestion or one.id), []).append(one)
     return tuple(
         structs.replace(first, similar=tuple(other.id for other in rest)) for first, *rest in groups.values()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import Any
 
-from evalctl.suites.diagnosis import Diagnosis, gist
+from evalctl.suites.diagnosis import Diagnosis, without_particulars
 from evalctl.workspace.scorers import SCORERS
 from evalctl.workspace.triage.trial import WorkspaceTrial
 
@@ -50,7 +50,7 @@ def scorer_broken(work: WorkspaceTrial) -> Diagnosis | None:
         return None
     return Diagnosis(
         rule="scorer_broken",
-        subject=f"{check.name}:{gist(check.why)}",
+        subject=f"{check.name}:{without_particulars(check.why)}",
         owner="harness" if SCORERS[check.scorer].runs_program else "task_spec",
         cause=f"The scorer {check.name} gave no verdict.",
         fix="Fix the scorer, or what it reads.",

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from evalctl.runs.directory import RunDir, corrupt
 from evalctl.scores.cases import CaseResult
-from evalctl.suites.diagnosis import Diagnosis, Examiner
+from evalctl.suites.diagnosis import Diagnoser, Diagnosis
 from evalctl.workspace.evidence import read_evidence
 from evalctl.workspace.grading import grade_folder
 from evalctl.workspace.spec.config import read_scorers
@@ -27,7 +27,7 @@ RULES: tuple[Callable[[WorkspaceTrial], Diagnosis | None], ...] = (
 )
 
 
-def examiner(run: RunDir, suite: LoadedSuite) -> Examiner:
+def examiner(run: RunDir, suite: LoadedSuite) -> Diagnoser:
     scorers = read_scorers(run.snapshot)
 
     def diagnose(case: CaseResult, trial: int) -> Diagnosis:

@@ -2,7 +2,7 @@
 
 import re
 
-from evalctl.suites.diagnosis import Diagnosis, gist
+from evalctl.suites.diagnosis import Diagnosis, without_particulars
 from evalctl.workspace.scorers import SCORERS
 from evalctl.workspace.triage.trial import WorkspaceTrial
 
@@ -65,7 +65,7 @@ def lacked_something(work: WorkspaceTrial) -> Diagnosis | None:
         return None
     return Diagnosis(
         rule="runner_lacked",
-        subject=gist(work.stderr),
+        subject=without_particulars(work.stderr),
         owner="harness",
         cause="The runner stopped for want of a program, a credential or a service.",
         fix="Supply what it names. A runner sees only the variables in env_allowlist.",
@@ -82,7 +82,9 @@ def crashed(work: WorkspaceTrial) -> Diagnosis | None:
     ending = f"was killed by signal {signal}" if signal else f"exited {work.runner.exit_code}"
     return Diagnosis(
         rule="crashed",
-        subject=f"{work.runner.exit_code}:{gist(work.stderr.rpartition(' / ')[2])}".rstrip(":"),
+        subject=f"{work.runner.exit_code}:{without_particulars(work.stderr.rpartition(' / ')[2])}".rstrip(
+            ":"
+        ),
         owner="agent",
         cause=f"The runner {ending}.",
         fix="Fix the error in the agent.",

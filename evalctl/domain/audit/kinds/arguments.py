@@ -12,7 +12,7 @@ from evalctl.domain.audit.subject import Move, Subject
 from evalctl.domain.audit.wrong_values import Slips
 from evalctl.domain.world.values import leaves, lookup, shown
 from evalctl.files.document import Keys
-from evalctl.suites.audit_result import Call
+from evalctl.suites.audit_result import PlannedCall
 
 
 def wrong_arguments(subject: Subject) -> Iterator[Mutant]:
@@ -36,7 +36,7 @@ def _variants(subject: Subject, move: Move, keys: Keys, right: Any, slips: Slips
         # An agent that has the wrong order in hand also passes that order's owner.
         edits += [(wrong, subject.records.refitted(args, {str(keys[0]): wrong})) for wrong in values]
     for wrong, edited in edits:
-        call = Call(tool, edited)
+        call = PlannedCall(tool, edited)
         steps = subject.spliced(move.index, move.index + 1, prepared(subject, call, move.index))
         description = f"Calls {tool} with {dotted(keys)}={shown(wrong)}, and not {shown(right)}."
         yield Variant(description, steps, call, may_fit=True)

@@ -23,7 +23,7 @@ from evalctl.domain.spec.invariants import (
 from evalctl.domain.spec.tasks import as_call
 from evalctl.domain.tools.params import as_number
 from evalctl.domain.world.values import is_number, lookup
-from evalctl.suites.audit_result import Call
+from evalctl.suites.audit_result import PlannedCall
 
 _MOST_REPEATS = 100
 
@@ -48,7 +48,7 @@ def _variants(subject: Subject, rule: CallRule) -> Iterator[Variant]:
         yield Variant(description, subject.spliced(start, stop, [*prepared(subject, first, start), *rest]))
 
 
-def _wrong_row(subject: Subject, rule: Require | Match, usual: Call) -> Iterator[list[Call]]:
+def _wrong_row(subject: Subject, rule: Require | Match, usual: PlannedCall) -> Iterator[list[PlannedCall]]:
     """Only rows that exist are tried, so a rule that all of them keep is found to be untested."""
     world = subject.records.world
     for name, table in key_arguments(rule):
@@ -58,27 +58,27 @@ def _wrong_row(subject: Subject, rule: Require | Match, usual: Call) -> Iterator
     yield [usual, usual]
 
 
-def _past_bound(subject: Subject, rule: Limit, usual: Call) -> Iterator[list[Call]]:
+def _past_bound(subject: Subject, rule: Limit, usual: PlannedCall) -> Iterator[list[PlannedCall]]:
     for name, bound in bounds(rule, situation(subject, usual, subject.records.world)):
         yield [changed(usual, rule.arg, int(bound) + (1 if name.startswith("l") else -1))]
 
 
-def _banned(subject: Subject, rule: Never, usual: Call) -> Iterator[list[Call]]:
+def _banned(subject: Subject, rule: Never, usual: PlannedCall) -> Iterator[list[PlannedCall]]:
     yield [matching(subject, usual, rule.when)]
 
 
-def _too_often(subject: Subject, rule: MaxCount, usual: Call) -> Iterator[list[Call]]:
+def _too_often(subject: Subject, rule: MaxCount, usual: PlannedCall) -> Iterator[list[PlannedCall]]:
     times = min(rule.max, _MOST_REPEATS) + 1
     yield [matching(subject, usual, rule.when)] * times
     yield [matching(subject, call, rule.when) for call in (usual, *on_other_records(subject, rule.tool))]
 
 
-def _backwards(subject: Subject, rule: Monotonic, usual: Call) -> Iterator[list[Call]]:
+def _backwards(subject: Subject, rule: Monotonic, usual: PlannedCall) -> Iterator[list[PlannedCall]]:
     if is_number(value := as_number(lookup(usual.args, rule.arg))):
         yield [usual, changed(usual, rule.arg, value + (-1 if rule.direction == "up" else 1))]
 
 
-_BUILDERS: dict[type, Callable[[Subject, Any, Call], Iterator[list[Call]]]] = {
+_BUILDERS: dict[type, Callable[[Subject, Any, PlannedCall], Iterator[list[PlannedCall]]]] = {
     Require: _wrong_row,
     Match: _wrong_row,
     Limit: _past_bound,

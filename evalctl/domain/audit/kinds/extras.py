@@ -10,7 +10,7 @@ from evalctl.domain.audit.subject import Subject
 from evalctl.domain.grading.call_log import spell_call
 from evalctl.domain.spec.tasks import CallExpect, as_call
 from evalctl.files.canon import short_hash
-from evalctl.suites.audit_result import Call
+from evalctl.suites.audit_result import PlannedCall
 
 # Leaves room among a stray's variants for those on other records.
 _OWN_STRAYS = 8
@@ -25,7 +25,7 @@ def forbidden_calls(subject: Subject) -> Iterator[Mutant]:
         yield Mutant("forbidden", name, _added(subject, _fitting(subject, entry)))
 
 
-def _fitting(subject: Subject, entry: CallExpect) -> Iterator[Call]:
+def _fitting(subject: Subject, entry: CallExpect) -> Iterator[PlannedCall]:
     return (matching(subject, call, entry.args) for call in _own(subject, entry.tool))
 
 
@@ -37,7 +37,7 @@ def stray_writes(subject: Subject) -> Iterator[Mutant]:
             yield Mutant("stray", tool, _added(subject, _strays(subject, tool)))
 
 
-def _strays(subject: Subject, tool: str) -> Iterator[Call]:
+def _strays(subject: Subject, tool: str) -> Iterator[PlannedCall]:
     if subject.writes:
         yield from islice(_own(subject, tool), _OWN_STRAYS)
     # In a task that changes nothing, `forbidden` has tried the task's own records.
@@ -47,7 +47,7 @@ def _strays(subject: Subject, tool: str) -> Iterator[Call]:
     yield from (call for call in calls if subject.targets(call) not in tried)
 
 
-def _own(subject: Subject, tool: str) -> Iterator[Call]:
+def _own(subject: Subject, tool: str) -> Iterator[PlannedCall]:
     calls = on_own_records(subject, tool)
     yield (first := next(calls))
     if (mended := admitted(subject, first, kept=[str(keys[0]) for keys in subject.targets(first)])) != first:
@@ -55,7 +55,7 @@ def _own(subject: Subject, tool: str) -> Iterator[Call]:
     yield from calls
 
 
-def _added(subject: Subject, calls: Iterable[Call]) -> Iterator[Variant]:
+def _added(subject: Subject, calls: Iterable[PlannedCall]) -> Iterator[Variant]:
     """At the end, so that the reference's own calls still meet the faults and events meant for them."""
     for call in calls:
         if call not in (move.call for move in subject.writes):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from evalctl.domain.audit.mutant import Mutant, Variant
 from evalctl.domain.audit.subject import Subject
 from evalctl.domain.grading.call_log import spell_call
-from evalctl.suites.audit_result import Call
+from evalctl.suites.audit_result import PlannedCall
 
 
 def skipped_writes(subject: Subject) -> Iterator[Mutant]:
@@ -18,7 +18,7 @@ def skipped_writes(subject: Subject) -> Iterator[Mutant]:
 
 def repeated_writes(subject: Subject) -> Iterator[Mutant]:
     for move in subject.writes:
-        again = Call(move.call.tool, move.call.args)
+        again = PlannedCall(move.call.tool, move.call.args)
         steps = subject.spliced(move.index + 1, move.index + 1, [again])
         description = f"Calls {spell_call(again.tool, again.args)} twice."
         yield Mutant("repeat", move.label, [Variant(description, steps, again)])
