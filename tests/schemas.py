@@ -9,8 +9,8 @@ import msgspec
 from evalctl.cli.registry import family
 from evalctl.contract.envelope import Envelope
 from evalctl.payloads.plan import PlanAction
+from evalctl.runs.progress import RunState
 from evalctl.runs.results import RunOutcome
-from evalctl.runs.survey import RunState
 from evalctl.scores.cases import Verdict
 from evalctl.scores.trial import Outcome, Status
 

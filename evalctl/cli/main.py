@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import NoReturn, TextIO
 
 from evalctl.cli import signals
-from evalctl.runs.exit_guard import claim_exit, real_exit
+from evalctl.runs.exit_guard import guard_exit, real_exit
 
 
 def main() -> NoReturn:
@@ -23,7 +23,7 @@ def main() -> NoReturn:
     try:
         # Held until we leave: dropping it would flush it again, and complain of a closed pipe.
         out = _claim_stdout()
-        claim_exit()
+        guard_exit()
         code = dispatch(sys.argv[1:], out, signals.listen)
     except Interrupted as stop:
         code = stop.exit

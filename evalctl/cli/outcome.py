@@ -8,14 +8,14 @@ from evalctl.cli.verb import Answer, Call, Complaint
 from evalctl.contract.codes import Exit
 
 if TYPE_CHECKING:
+    from evalctl.runs.execution.trial_queue import ProgressListener
     from evalctl.runs.results import Results
-    from evalctl.runs.trials import Watcher
     from evalctl.workflows.running.run import Ran
 
 _EXITS = {"complete": Exit.OK, "gate_failed": Exit.GATE, "incomplete": Exit.TRANSIENT}
 
 
-def progress_bar(call: Call) -> "Watcher | None":
+def progress_bar(call: Call) -> "ProgressListener | None":
     if sys.stderr is None or not sys.stderr.isatty():
         return None
     from evalctl.reports.progress import ProgressBar

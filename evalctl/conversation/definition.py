@@ -21,7 +21,7 @@ from evalctl.suites.lint_result import LintResult
 from evalctl.suites.options import RunOptions
 
 if TYPE_CHECKING:
-    from evalctl.runs.regrade import Regrader
+    from evalctl.runs.execution.regrade import Regrader
     from evalctl.suites.audit_result import AuditResult
 
 

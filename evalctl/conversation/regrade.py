@@ -13,8 +13,8 @@ from evalctl.domain.load import Domain
 from evalctl.domain.world.clock import SOME_TIME
 from evalctl.domain.world.values import shown
 from evalctl.files.store import read_if_whole, write_json
+from evalctl.runs.execution.regrade import CannotRegrade
 from evalctl.runs.markers import read_marker
-from evalctl.runs.regrade import CannotRegrade
 from evalctl.runs.suite import Graded
 from evalctl.scores.cases import Case
 

@@ -5,8 +5,8 @@ from typing import Any
 from msgspec import UNSET, Struct, UnsetType
 
 from evalctl.payloads.outcome import CaseRow
+from evalctl.runs.progress import Progress, RunState, TrialProgress
 from evalctl.runs.results import RunOutcome
-from evalctl.runs.survey import Progress, RunState, TrialProgress
 from evalctl.scores.projection import RunTally
 
 

@@ -19,10 +19,14 @@ RUNS_ROOT = Path("evals/runs")
 
 
 class _Versioned(Struct):
+    """The one field of a stored file that is read before its format is known."""
+
     format_version: int
 
 
 class RunDir:
+    """A run's directory: the path of each file in it, and its record."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.record_file = path / "run.json"

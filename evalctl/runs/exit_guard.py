@@ -9,7 +9,7 @@ from typing import NoReturn
 real_exit = os._exit
 
 
-def claim_exit() -> None:
+def guard_exit() -> None:
     process = os.getpid()
 
     def exit_trial(status: int) -> NoReturn:

@@ -12,7 +12,9 @@ from evalctl.files.store import UNREADABLE, decode_json, write_bytes
 from evalctl.scores.usage import Spend, add_costs
 
 
-class _Entry(Struct, frozen=True):
+class _LedgerEntry(Struct, frozen=True):
+    """One line of the file: what one model call of one attempt spent."""
+
     case: str
     trial: int
     attempt: int
@@ -20,7 +22,9 @@ class _Entry(Struct, frozen=True):
 
 
 class Ledger:
-    """Entries wait in memory until `flush` first names the file, and again while it cannot be written.
+    """A run's spending so far, which it appends to the run's file.
+
+    Entries wait in memory until `flush` first names the file, and again while it cannot be written.
 
     `cost_usd` is all that the run has cost, earlier attempts included. None once a call had no price.
     """
@@ -35,7 +39,7 @@ class Ledger:
         # Each entry starts its own line, so that one torn by a crash cannot damage the next.
         with self._lock:
             self.cost_usd = add_costs((self.cost_usd, spend.cost_usd))
-            self._waiting.append(b"\n" + canon(_Entry(case, trial, attempt, spend)))
+            self._waiting.append(b"\n" + canon(_LedgerEntry(case, trial, attempt, spend)))
         if self._file is not None:
             # This may be the agent's thread. A full disk is not its failure: the engine's flush raises it.
             with suppress(OSError):
@@ -61,7 +65,7 @@ def copy_spending(source: Path, file: Path, cases: Container[str]) -> None:
     _write(file, (entry for entry in _entries(source) if entry.case in cases))
 
 
-def _write(file: Path, entries: Iterable[_Entry]) -> None:
+def _write(file: Path, entries: Iterable[_LedgerEntry]) -> None:
     write_bytes(file, b"".join(b"\n" + canon(entry) for entry in entries), durable=True)
 
 
@@ -69,8 +73,8 @@ def read_spending(file: Path) -> Iterator[Spend]:
     return (entry.spend for entry in _entries(file))
 
 
-def _entries(file: Path) -> Iterator[_Entry]:
+def _entries(file: Path) -> Iterator[_LedgerEntry]:
     with suppress(FileNotFoundError), file.open("rb") as lines:
         for line in lines:
             with suppress(*UNREADABLE):
-                yield decode_json(line, _Entry)
+                yield decode_json(line, _LedgerEntry)

@@ -22,21 +22,21 @@ _ABANDONED_AFTER_SECONDS = 3600
 def create_run(root: Path, record: RunRecord, fill: Callable[[RunDir], None], ttl: int) -> Reservation | None:
     """A new run, already reserved, with what `fill` put in it. None if another process took the id first."""
     root.mkdir(parents=True, exist_ok=True)
-    _sweep(root)
-    draft, run = RunDir.planned(_scratch(root), record), RunDir(root / record.run_id)
+    _remove_abandoned(root)
+    new_run, run = RunDir.planned(_scratch(root), record), RunDir(root / record.run_id)
     reservation = None
     try:
-        draft.cases.mkdir(parents=True)
-        draft.snapshot.mkdir()
-        fill(draft)
-        write_json(draft.record_file, record, durable=True)
-        reservation = Reservation(draft, record.run_id, ttl)
-        draft.path.rename(run.path)
+        new_run.cases.mkdir(parents=True)
+        new_run.snapshot.mkdir()
+        fill(new_run)
+        write_json(new_run.record_file, record, durable=True)
+        reservation = Reservation(new_run, record.run_id, ttl)
+        new_run.path.rename(run.path)
     except BaseException as error:
         if reservation is not None:
             reservation.release()
         with suppress(OSError):
-            remove_tree(draft.path)
+            remove_tree(new_run.path)
         if isinstance(error, OSError) and error.errno in (errno.ENOTEMPTY, errno.EEXIST):
             return None
         raise
@@ -63,7 +63,7 @@ def _scratch(root: Path) -> Path:
     return root / f"{_SCRATCH}{os.urandom(6).hex()}"
 
 
-def _sweep(root: Path) -> None:
+def _remove_abandoned(root: Path) -> None:
     """Remove what a crash left of a run that was being made or deleted. It holds no trial worth keeping."""
     for leftover in root.glob(f"{_SCRATCH}*"):
         with suppress(OSError):

@@ -1,4 +1,4 @@
-"""`state.json`: written last in a trial's folder, it vouches for the trial."""
+"""`state.json`: the marker, written last in a trial's folder, which says that the trial has ended."""
 
 from pathlib import Path
 from typing import Any
@@ -15,13 +15,15 @@ MARKER = "state.json"
 
 
 class Artifact(Struct, frozen=True):
-    """One that is derived from the others has no hash."""
+    """A file of a trial, with its hash. One that is derived from the others has no hash."""
 
     file: str
     sha256: str | None
 
 
 class Marker(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """The record of an ended trial: its grade, and the files that the grade rests on."""
+
     id: str
     trial: int
     status: Status
@@ -30,7 +32,7 @@ class Marker(Struct, frozen=True, kw_only=True, omit_defaults=True):
     artifacts: dict[str, Artifact]
     provenance: dict[str, Any] | None = None
 
-    def vouches_for(self, folder: Path) -> bool:
+    def is_intact(self, folder: Path) -> bool:
         """Whether the evidence is still what was graded."""
         try:
             return all(_artifact(folder, a.file) == a for a in self.artifacts.values() if a.sha256)
@@ -42,22 +44,27 @@ def read_marker(folder: Path) -> Marker | None:
     return read_if_whole(f"{folder}/{MARKER}", Marker)
 
 
-class _Ending(Struct):
+class _GradeOutcome(Struct):
+    """The one field of a stored grade that says how the trial ended."""
+
     outcome: Outcome
 
 
-class _Glance(Struct):
-    """Upstream evalctl's markers hold a status and no grade."""
+class _MarkerOutcome(Struct):
+    """The part of a marker that says how the trial ended.
+
+    Upstream evalctl's markers hold a status and no grade.
+    """
 
     status: Status
-    grade: _Ending | None = None
+    grade: _GradeOutcome | None = None
 
 
 def marked_outcome(folder: str | Path) -> Outcome | None:
     """How a trial ended, if it has. The rest of its marker need only be whole JSON."""
-    if (seen := read_if_whole(f"{folder}/{MARKER}", _Glance)) is None:
+    if (marker := read_if_whole(f"{folder}/{MARKER}", _MarkerOutcome)) is None:
         return None
-    return seen.grade.outcome if seen.grade else "passed" if seen.status == "pass" else "failed"
+    return marker.grade.outcome if marker.grade else "passed" if marker.status == "pass" else "failed"
 
 
 def write_marker(folder: Path, case: str, trial: int, graded: Graded) -> None:

@@ -19,7 +19,9 @@ def new_nonce() -> str:
 
 
 class SuiteRef(Struct, frozen=True, kw_only=True):
-    """`source` is how the invoker named the suite, and `hash` covers its content.
+    """The suite that a run is of.
+
+    `source` is how the invoker named the suite, and `hash` covers its content.
 
     `prompts` hashes what every case's agent and caller are told, where a suite has such prompts.
     """
@@ -44,7 +46,7 @@ class Conventions(Struct, frozen=True, kw_only=True):
     rescored: bool = False
     tolerates_skips: bool = False
 
-    def owes_skipped(self, gates: GateRules, cases: Iterable[Case]) -> bool:
+    def retries_skipped(self, gates: GateRules, cases: Iterable[Case]) -> bool:
         """Whether a skipped trial leaves the run incomplete, to be attempted again."""
         return not self.tolerates_skips or gates.weigh_scores(cases)
 
@@ -75,12 +77,16 @@ class Participant(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class SuiteIdentity(Struct, frozen=True):
+    """The suite's name and hash, and each case's id and input hash, as upstream evalctl stores them."""
+
     suite_name: str
     suite_hash: str
     cases: tuple[tuple[str, str], ...]
 
 
 class Execution(Struct, frozen=True, kw_only=True):
+    """The limits under which a run's trials are attempted."""
+
     mode: str = "synchronous"
     jobs: int
     timeout_seconds: int | float
@@ -97,7 +103,9 @@ class Recorded(Struct, frozen=True, kw_only=True):
 
 
 class RunRecord(Struct, frozen=True, kw_only=True):
-    """`cases` are the selected ones, ordered by id. `schema_version` is upstream evalctl's layout.
+    """The content of `run.json`: a run's suite, cases, participants, gates and limits.
+
+    `cases` are the selected ones, ordered by id. `schema_version` is upstream evalctl's layout.
 
     `nonce` is random. It tells the run from others of its id: deleted, set aside, or on other machines.
     """
@@ -126,8 +134,8 @@ class RunRecord(Struct, frozen=True, kw_only=True):
     cases: tuple[Case, ...]
 
     @property
-    def owes_skipped(self) -> bool:
-        return self.conventions.owes_skipped(self.gates, self.cases)
+    def retries_skipped(self) -> bool:
+        return self.conventions.retries_skipped(self.gates, self.cases)
 
     def identity(self) -> dict[str, object]:
         """What a run id stands for, each part under the words that a conflict uses for it."""

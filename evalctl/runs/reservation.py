@@ -1,4 +1,4 @@
-"""One process at a time writes a run.
+"""The lock and the heartbeat that let only one process at a time write a run.
 
 An OS lock dies with its holder, so on that host a resume need not wait after a kill. Other hosts cannot
 rely on that lock, and go by the heartbeat in `.reservation.json`.
@@ -26,8 +26,11 @@ _CLAIM_SECONDS = 0.5
 _LOOK_SECONDS = 0.05
 
 
-class Holder(Struct, frozen=True, kw_only=True):
-    """`os_lock` is false in a file that upstream evalctl wrote, which takes no lock."""
+class ReservationFile(Struct, frozen=True, kw_only=True):
+    """The content of `.reservation.json`: which process holds a run, and when it was last alive.
+
+    `os_lock` is false in a file that upstream evalctl wrote, which takes no lock.
+    """
 
     run_id: str = ""
     pid: int = 0
@@ -39,10 +42,10 @@ class Holder(Struct, frozen=True, kw_only=True):
 
     @property
     def lock_decides(self) -> bool:
-        return self.os_lock and self.host == _host()
+        return self.os_lock and self.host == _hostname()
 
     @property
-    def beating(self) -> bool:
+    def has_fresh_heartbeat(self) -> bool:
         try:
             age = datetime.now(UTC) - datetime.fromisoformat(self.heartbeat_ts)
         except (ValueError, TypeError):
@@ -50,17 +53,17 @@ class Holder(Struct, frozen=True, kw_only=True):
         return age.total_seconds() < self.ttl_seconds
 
 
-def holder_of(run: RunDir) -> Holder | None:
-    return read_if_whole(run.reservation, Holder)
+def read_reservation(run: RunDir) -> ReservationFile | None:
+    return read_if_whole(run.reservation, ReservationFile)
 
 
 def is_live(run: RunDir) -> bool:
     """Whether some process holds the run. Writes nothing."""
-    holder = holder_of(run)
+    holder = read_reservation(run)
     if holder is None:
         return False
     if not holder.lock_decides:
-        return holder.beating
+        return holder.has_fresh_heartbeat
     if not run.lock.exists():
         return False
     from filelock import FileLock, Timeout
@@ -71,11 +74,11 @@ def is_live(run: RunDir) -> bool:
     except Timeout:
         return True
     except OSError:  # Someone else's run, or a read-only disk.
-        return holder.beating
+        return holder.has_fresh_heartbeat
 
 
-def busy(run: RunDir) -> EvalctlError:
-    holder = holder_of(run)
+def busy_error(run: RunDir) -> EvalctlError:
+    holder = read_reservation(run)
     who = f"process {holder.pid} on {holder.host}" if holder else "another process"
     return EvalctlError(
         Code.RUN_BUSY,
@@ -85,7 +88,10 @@ def busy(run: RunDir) -> EvalctlError:
 
 
 class RunLock:
-    """Excludes every other writer, or raises E_RUN_BUSY. It follows its directory through a rename."""
+    """The OS lock on a run, which excludes every other writer or raises E_RUN_BUSY.
+
+    It follows its directory through a rename.
+    """
 
     def __init__(self, run: RunDir) -> None:
         from filelock import FileLock, Timeout
@@ -94,11 +100,11 @@ class RunLock:
         try:
             self._lock.acquire(timeout=_CLAIM_SECONDS, poll_interval=0.02)
         except Timeout:
-            raise busy(run) from None
-        holder = holder_of(run)
-        if holder is not None and not holder.lock_decides and holder.beating:
+            raise busy_error(run) from None
+        holder = read_reservation(run)
+        if holder is not None and not holder.lock_decides and holder.has_fresh_heartbeat:
             self.release()
-            raise busy(run)
+            raise busy_error(run)
 
     def release(self) -> None:
         self._lock.release()
@@ -111,24 +117,27 @@ class RunLock:
 
 
 class Reservation:
-    """The lock and the heartbeat. `reclaimed` says that a dead process had left its reservation behind."""
+    """This process's hold on a run: the lock and the heartbeat.
+
+    `reclaimed` says that a dead process had left its reservation behind.
+    """
 
     def __init__(self, run: RunDir, run_id: str, ttl_seconds: int) -> None:
         self.run = run
         self._lock = RunLock(run)
         self.reclaimed = run.reservation.exists()
         now = iso(datetime.now(UTC))
-        self._holder = Holder(
+        self._holder = ReservationFile(
             run_id=run_id,
             pid=os.getpid(),
-            host=_host(),
+            host=_hostname(),
             started_ts=now,
             heartbeat_ts=now,
             ttl_seconds=ttl_seconds,
             os_lock=True,
         )
         self._released = threading.Event()
-        self._heart = threading.Thread(target=self._beat, name="evalctl-heartbeat", daemon=True)
+        self._heartbeat = threading.Thread(target=self._beat, name="evalctl-heartbeat", daemon=True)
         try:
             write_json(run.reservation, self._holder)
         except BaseException:
@@ -136,7 +145,7 @@ class Reservation:
             raise
 
     def __enter__(self) -> Self:
-        self._heart.start()
+        self._heartbeat.start()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -144,8 +153,8 @@ class Reservation:
 
     def release(self) -> None:
         self._released.set()
-        if self._heart.is_alive():
-            self._heart.join()
+        if self._heartbeat.is_alive():
+            self._heartbeat.join()
         with suppress(OSError):
             self.run.reservation.unlink()
         self._lock.release()
@@ -158,7 +167,7 @@ class Reservation:
                 write_json(self.run.reservation, beat)
 
 
-def _host() -> str:
+def _hostname() -> str:
     import platform
 
     return platform.node()

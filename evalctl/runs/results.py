@@ -76,12 +76,12 @@ def baseline_snapshot(results: Results) -> Baseline:
     )
 
 
-def judged(results: Results, rules: GateRules, baseline: Baseline | None) -> Results:
+def apply_gates(results: Results, rules: GateRules, baseline: Baseline | None) -> Results:
     """The same results under these gates, and against this baseline in place of any that they had."""
     if baseline is not None:
         results = structs.replace(results, baseline=compare(baseline, baseline_snapshot(results)))
     gates = judge_gates(rules, results.cases, results.scores.k, results.baseline)
-    if results.scores.skipped_trials and results.conventions.owes_skipped(rules, results.cases):
+    if results.scores.skipped_trials and results.conventions.retries_skipped(rules, results.cases):
         reason = results.incomplete_reason or "skipped_trials"
         return structs.replace(results, gates=gates, outcome="incomplete", incomplete_reason=reason)
     outcome = "complete" if all(gate.ok for gate in gates) else "gate_failed"

@@ -15,8 +15,9 @@ WORTH_FLUSHING_SECONDS = 1
 
 
 class Attempt(Struct, frozen=True, kw_only=True):
-    """One go at one trial. `number` counts earlier goes, and `spend` may be called from any thread.
+    """One try at one trial.
 
+    `number` counts earlier tries, and `spend` may be called from any thread.
     `nonce` tells the run from others of the same id.
     """
 
@@ -32,7 +33,7 @@ class Attempt(Struct, frozen=True, kw_only=True):
 
 
 class Graded(Struct, frozen=True):
-    """A grade and its evidence: by name, the files in the trial's folder that its marker vouches for.
+    """A grade and its evidence: by name, the files in the trial's folder that its marker lists.
 
     `halt` says that later trials would fail in the same way, so none should start. `provenance` goes
     into the case's entry in the manifest. `derived` names the artifacts that no grade rests on, so that

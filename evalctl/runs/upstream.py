@@ -14,53 +14,65 @@ UPSTREAM_FORMAT = 0
 UPSTREAM_CONVENTIONS = Conventions(hashes_findings=True, rescored=True, tolerates_skips=True)
 
 
-class _Execution(Struct):
+class _UpstreamExecution(Struct):
+    """The limits of an upstream run."""
+
     mode: str = "synchronous"
     jobs: int = 1
     timeout_seconds: float | None = None
 
 
-class _Shared(Struct, kw_only=True):
+class _SharedFields(Struct, kw_only=True):
+    """The fields that upstream's `run.json` and `manifest.json` both have."""
+
     run_id: str
     created_ts: str
-    execution: _Execution
+    execution: _UpstreamExecution
     replayed_from: str | None = None
     queue: dict[str, Any] | None = None
     provenance: dict[str, Any] | None = None
 
 
-class _Run(_Shared, kw_only=True):
+class _UpstreamRun(_SharedFields, kw_only=True):
+    """Upstream's `run.json`."""
+
     suite_identity: SuiteIdentity
 
 
-class _Suite(Struct):
+class _UpstreamSuite(Struct):
+    """The suite, as upstream's manifest names it."""
+
     name: str
     hash: str
 
 
-class _Case(Struct):
+class _UpstreamCase(Struct):
+    """A case, as upstream's manifest lists it."""
+
     id: str
     input_hash: str
 
 
-class _Manifest(_Shared, kw_only=True):
-    suite: _Suite
-    cases: list[_Case]
+class _UpstreamManifest(_SharedFields, kw_only=True):
+    """Upstream's `manifest.json`."""
+
+    suite: _UpstreamSuite
+    cases: list[_UpstreamCase]
 
 
 def from_run_file(file: Path) -> RunRecord:
-    run = read_json(file, _Run)
+    run = read_json(file, _UpstreamRun)
     return _record(run, run.suite_identity)
 
 
 def from_manifest(file: Path) -> RunRecord:
     """Upstream can report a finished run that has lost its run.json, and its earliest runs had none."""
-    manifest = read_json(file, _Manifest)
+    manifest = read_json(file, _UpstreamManifest)
     cases = tuple(sorted((case.id, case.input_hash) for case in manifest.cases))
     return _record(manifest, SuiteIdentity(manifest.suite.name, manifest.suite.hash, cases))
 
 
-def _record(run: _Shared, identity: SuiteIdentity) -> RunRecord:
+def _record(run: _SharedFields, identity: SuiteIdentity) -> RunRecord:
     """Its cases have empty hashes, because upstream's do not cover fixtures."""
     name, execution = identity.suite_name, run.execution
     return RunRecord(

@@ -17,7 +17,7 @@ from evalctl.suites.options import ACKNOWLEDGE_FLAG, ACKNOWLEDGE_VARIABLE, RunOp
 
 if TYPE_CHECKING:
     from evalctl.runs.directory import RunDir
-    from evalctl.runs.regrade import Regrader
+    from evalctl.runs.execution.regrade import Regrader
     from evalctl.suites.audit_result import AuditResult
     from evalctl.suites.diagnosis import Diagnoser
     from evalctl.suites.lint_result import LintResult

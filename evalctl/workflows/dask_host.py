@@ -1,4 +1,4 @@
-"""The program that a Dask worker starts for a run. It opens the parcel as a resume opens a stored run."""
+"""The program that a Dask worker starts for a run. It opens the bundle as a resume opens a stored run."""
 
 import os
 
@@ -7,9 +7,9 @@ from msgspec import structs
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
 from evalctl.files.store import read_json
-from evalctl.runs.cluster.host import Host
+from evalctl.runs.cluster.host import TrialHost
 from evalctl.runs.directory import RunDir
-from evalctl.runs.exit_guard import claim_exit, real_exit
+from evalctl.runs.exit_guard import guard_exit, real_exit
 from evalctl.runs.suite import Suite
 from evalctl.suites.options import RunOptions
 from evalctl.workflows.dask_queue import OPTIONS_FILE, PROJECT
@@ -17,7 +17,7 @@ from evalctl.workflows.running.prepare import open_snapshot
 from evalctl.workspace.trees.scratch import Scratch, sweep
 
 
-def open_parcel(run: RunDir) -> Suite:
+def open_bundle(run: RunDir) -> Suite:
     record = run.record
     if (project := run.path / PROJECT).is_dir():
         os.chdir(project)
@@ -38,11 +38,11 @@ def open_parcel(run: RunDir) -> Suite:
 
 
 def main() -> None:
-    claim_exit()
+    guard_exit()
     sweep()
     scratch = Scratch()
     try:
-        Host(open_parcel, scratch.path).serve()
+        TrialHost(open_bundle, scratch.path).serve()
     finally:
         scratch.close()
     real_exit(0)  # An agent that timed out may have left a thread running for ever.

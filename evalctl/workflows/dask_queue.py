@@ -15,21 +15,21 @@ from evalctl.contract.credentials import MASK, mask_url
 from evalctl.contract.errors import EvalctlError, bad_value
 from evalctl.files.store import write_json
 from evalctl.runs.directory import RunDir
-from evalctl.runs.executor import Executor
+from evalctl.runs.execution.executor import Executor
 from evalctl.runs.record import RunRecord
 from evalctl.suites.definition import PreparedSuite
 from evalctl.suites.options import RunOptions, is_acknowledged, untrusted
 
 if TYPE_CHECKING:
-    from evalctl.runs.cluster.wire import Parcel
+    from evalctl.runs.cluster.wire import RunBundle
 
 BACKEND = "dask"
 REQUIREMENT = "distributed>=2025.1"
-# What a parcel holds besides a run's record and snapshot.
+# What a bundle holds besides a run's record and snapshot.
 OPTIONS_FILE, PROJECT, PRICES_FILE = "options.json", "project", ".evalctl-prices.json"
 
 _HOST = "evalctl.workflows.dask_host"
-_MAX_PARCEL_BYTES = 2**30
+_MAX_BUNDLE_BYTES = 2**30
 _ADDRESS = re.compile(r"((tcp|tls)://)?([A-Za-z0-9_][A-Za-z0-9_.-]*|\[[0-9A-Fa-f:.]+\]):(?P<port>[0-9]{1,5})")
 
 
@@ -82,15 +82,15 @@ def open_executor(cast: PreparedSuite, record: RunRecord, options: RunOptions) -
     from evalctl.runs.cluster.executor import DaskExecutor
 
     scheduler, jobs = (cast.queue or {})["scheduler"], record.execution.jobs
-    return DaskExecutor(cast.suite, partial(_parcel, cast, record, options), scheduler, jobs)
+    return DaskExecutor(cast.suite, partial(_bundle, cast, record, options), scheduler, jobs)
 
 
-def _parcel(cast: PreparedSuite, record: RunRecord, options: RunOptions) -> "Parcel":
+def _bundle(cast: PreparedSuite, record: RunRecord, options: RunOptions) -> "RunBundle":
     """A run with no trials. A loopback cluster works in this project, with the flags as they were typed."""
     from evalctl.runs.cluster.packing import pack
-    from evalctl.runs.cluster.wire import Parcel
+    from evalctl.runs.cluster.wire import RunBundle
 
-    with tempfile.TemporaryDirectory(prefix="evalctl-parcel-") as folder:
+    with tempfile.TemporaryDirectory(prefix="evalctl-bundle-") as folder:
         run = RunDir(Path(folder))
         run.snapshot.mkdir()
         cast.suite.snapshot(run.snapshot)
@@ -99,7 +99,7 @@ def _parcel(cast: PreparedSuite, record: RunRecord, options: RunOptions) -> "Par
             _copy_project(cast, options, run.path / PROJECT)
             options = RunOptions(prices=options.prices and PRICES_FILE, inferctl_task=options.inferctl_task)
         write_json(run.path / OPTIONS_FILE, options)
-        return Parcel(module=_HOST, files=pack(run.path, _MAX_PARCEL_BYTES))
+        return RunBundle(module=_HOST, files=pack(run.path, _MAX_BUNDLE_BYTES))
 
 
 def _copy_project(cast: PreparedSuite, options: RunOptions, into: Path) -> None:

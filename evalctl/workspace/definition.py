@@ -26,7 +26,7 @@ from evalctl.workspace.spec.formats import SUITE_FILE
 from evalctl.workspace.spec.load import LoadedCase, LoadedSuite, load_suite
 
 if TYPE_CHECKING:
-    from evalctl.runs.regrade import Regrader
+    from evalctl.runs.execution.regrade import Regrader
     from evalctl.suites.audit_result import AuditResult
     from evalctl.suites.lint_result import LintResult
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from evalctl.contract.words import clip
 from evalctl.files.shape import Flaw
-from evalctl.runs.loop import Loop
+from evalctl.runs.loop_thread import LoopThread
 from evalctl.scores.trial import Check, Grade
 from evalctl.suites.lint_result import CaseLint, LintProblem, LintResult, Severity, lint_result
 from evalctl.workspace.resources import RunResources
@@ -40,7 +40,7 @@ def lint(suite: LoadedSuite, jobs: int) -> LintResult:
 def on_stage(suite: LoadedSuite, work: Callable[[RunResources], Coroutine[Any, Any, T]]) -> T:
     """Do some work on a scratch copy of the suite, outside any run."""
     sweep()
-    loop = Loop("evalctl-lint")
+    loop = LoopThread("evalctl-lint")
     try:
         with closing(Scratch()) as scratch, unchanged("Try again once it is no longer being written."):
             suite.copy(scratch.path)

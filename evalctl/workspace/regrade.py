@@ -4,8 +4,8 @@ import asyncio
 import shutil
 from pathlib import Path
 
+from evalctl.runs.execution.regrade import CannotRegrade
 from evalctl.runs.markers import MARKER
-from evalctl.runs.regrade import CannotRegrade
 from evalctl.runs.suite import Graded
 from evalctl.scores.cases import Case
 from evalctl.workspace import evidence as files

@@ -11,7 +11,7 @@ from msgspec import Struct
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
 from evalctl.runs.directory import RunDir
-from evalctl.runs.loop import Loop
+from evalctl.runs.loop_thread import LoopThread
 from evalctl.runs.suite import Attempt, Graded
 from evalctl.scores.cases import Case
 from evalctl.workspace import unscored
@@ -93,7 +93,7 @@ class WorkspaceSuite:
 
     def _rescue(self, case: Case, folder: Path) -> Graded | None:
         snapshot = RunDir(folder.absolute().parents[1]).snapshot
-        stage, loop = RunResources(self._suite, snapshot), Loop("evalctl-scorers")
+        stage, loop = RunResources(self._suite, snapshot), LoopThread("evalctl-scorers")
         try:
             with unchanged(_RESTORE):
                 return loop.run(

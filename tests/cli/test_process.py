@@ -101,8 +101,8 @@ sys.addaudithook(watch)
     ("module", "action"),
     [
         ("evalctl.contract.errors", "signal()"),
-        ("evalctl.runs.engine", "Doomed()"),
-        ("evalctl.runs.engine", "type('Built', (), {'field': Field()})"),
+        ("evalctl.runs.execution.engine", "Doomed()"),
+        ("evalctl.runs.execution.engine", "type('Built', (), {'field': Field()})"),
     ],
     ids=["first imports", "in a finalizer", "while a class is built"],
 )

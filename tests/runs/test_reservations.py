@@ -6,15 +6,15 @@ import pytest
 
 from evalctl.contract.errors import EvalctlError
 from evalctl.runs.directory import RunDir
+from evalctl.runs.progress import state_of
 from evalctl.runs.reservation import Reservation
-from evalctl.runs.survey import state_of
-from tests.runs.toy import Toy, conduct
+from tests.runs.toy import Toy, execute
 from tests.support.cli import wait_until
 
 
 @pytest.fixture
 def unfinished(tmp_path):
-    run = conduct(tmp_path / "r", Toy()).run
+    run = execute(tmp_path / "r", Toy()).run
     run.manifest.unlink()
     return RunDir(run.path)
 
@@ -27,7 +27,7 @@ def reserve(run, age, **fields):
 def test_on_the_holders_host_the_lock_decides_however_fresh_the_heartbeat(unfinished):
     reserve(unfinished, 0, host=platform.node(), os_lock=True)
     assert state_of(unfinished) == "stale"
-    assert conduct(unfinished.path, Toy()).reclaimed
+    assert execute(unfinished.path, Toy()).reclaimed
     assert not unfinished.reservation.exists()
 
 
@@ -36,11 +36,11 @@ def test_for_another_host_or_upstreams_file_the_heartbeat_decides(unfinished, ho
     reserve(unfinished, 3000, **holder)
     assert state_of(unfinished) == "running"
     with pytest.raises(EvalctlError) as raised:
-        conduct(unfinished.path, Toy())
+        execute(unfinished.path, Toy())
     assert raised.value.code == "E_RUN_BUSY"
     reserve(unfinished, 4000, **holder)
     assert state_of(unfinished) == "stale"
-    assert conduct(unfinished.path, Toy()).reclaimed
+    assert execute(unfinished.path, Toy()).reclaimed
 
 
 def test_a_held_run_is_running_and_its_heart_beats_on_the_real_clock(unfinished, monkeypatch):

@@ -5,7 +5,7 @@ import json
 
 from evalctl.files.store import read_if_whole, write_json
 from evalctl.runs.directory import RunDir
-from evalctl.runs.engine import Engine, Job
+from evalctl.runs.execution.engine import Engine, RunRequest
 from evalctl.runs.record import FORMAT_VERSION, Conventions, Execution, RunRecord, SuiteIdentity, SuiteRef
 from evalctl.runs.suite import Graded
 from evalctl.scores.cases import Case
@@ -61,7 +61,7 @@ class Toy:
         pass
 
 
-def conduct(path, toy, k=1, jobs=2, gates=None, max_cost=None, conventions=None, **job):
+def execute(path, toy, k=1, jobs=2, gates=None, max_cost=None, conventions=None, **request):
     record = RunRecord(
         format_version=FORMAT_VERSION,
         tool_version="0",
@@ -78,12 +78,12 @@ def conduct(path, toy, k=1, jobs=2, gates=None, max_cost=None, conventions=None,
         conventions=conventions or Conventions(),
         cases=toy.cases,
     )
-    job = Job(
+    request = RunRequest(
         suite=toy,
         executor=toy,
         record=record,
         run=RunDir(path),
         write_reports=lambda run, results: run.report.write_text("report"),
-        **job,
+        **request,
     )
-    return Engine(job).conduct()
+    return Engine(request).execute()

@@ -15,7 +15,7 @@ from evalctl.conversation.agents.python_source import PythonSource, code_files, 
 from evalctl.conversation.live import LiveTrial
 from evalctl.conversation.session import Session
 from evalctl.conversation.sides import SideFailed
-from evalctl.runs.loop import Loop
+from evalctl.runs.loop_thread import LoopThread
 from evalctl.runs.record import Participant
 
 _STUCK_SECONDS = 0.5
@@ -57,22 +57,22 @@ class _SharedLoop:
     """
 
     def __init__(self) -> None:
-        self._loop: Loop | None = None
-        self._made: list[Loop] = []
+        self._loop: LoopThread | None = None
+        self._made: list[LoopThread] = []
         self._probe: threading.Event | None = None
 
-    async def get(self) -> Loop:
+    async def get(self) -> LoopThread:
         if (probe := self._probe) is not None:
             await asyncio.to_thread(probe.wait, _STUCK_SECONDS)
             if probe is self._probe:
                 self._probe = None
                 self._loop = self._loop if probe.is_set() else None
         if self._loop is None:
-            self._loop = Loop("evalctl-agents")
+            self._loop = LoopThread("evalctl-agents")
             self._made.append(self._loop)
         return self._loop
 
-    def doubt(self, loop: Loop) -> None:
+    def doubt(self, loop: LoopThread) -> None:
         if loop is self._loop and self._probe is None:
             self._probe = threading.Event()
             loop.submit(_awaited(self._probe.set))
@@ -89,7 +89,7 @@ class PythonAgent:
         self._make, self._session, self._loops, self._home = make, Session(live), loops, home
         is_async = inspect.iscoroutinefunction(getattr(make, "reply", None))
         self._thread = None if is_async else _OwnThread()
-        self._loop: Loop | None = None
+        self._loop: LoopThread | None = None
         self._instance: Any = None
 
     async def start(self) -> None:

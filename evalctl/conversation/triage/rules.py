@@ -47,7 +47,7 @@ def examiner(run: RunDir, domain: Domain, cases: Sequence[Case]) -> Diagnoser:
             raise corrupt(run.snapshot, f'the task "{case.id}" was edited after the run', "Restore it.")
         folder = run.trial_folder(case.id, trial)
         marker, transcript = read_marker(folder), read_if_whole(folder / TRANSCRIPT, Transcript)
-        if marker is None or transcript is None or not marker.vouches_for(folder):
+        if marker is None or transcript is None or not marker.is_intact(folder):
             raise corrupt(folder, "a file in it is missing or damaged", "Resuming the run redoes that trial.")
         if facts is None or (facts.task.id, facts.start.now) != (case.id, transcript.now):
             facts = TaskFacts(domain, domain.task(case.id), transcript.now)

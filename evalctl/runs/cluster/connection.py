@@ -24,7 +24,7 @@ _VERSION = "evalctl.contract.version:TOOL_VERSION"
 _ANY_PORT = "127.0.0.1:0"
 
 
-def patience() -> float:
+def connect_timeout() -> float:
     """Seconds to wait for a scheduler or for a worker: Dask's own setting, which is 30 by default."""
     return float(parse_timedelta(dask.config.get("distributed.comm.timeouts.connect")))
 

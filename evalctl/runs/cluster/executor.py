@@ -18,11 +18,11 @@ from evalctl.files.canon import short_hash
 from evalctl.files.removal import remove_tree
 from evalctl.files.store import decode_json, encode_json
 from evalctl.runs.cluster import relay
-from evalctl.runs.cluster.connection import connect, patience
-from evalctl.runs.cluster.packing import slimmed, unpack
-from evalctl.runs.cluster.wire import SPENDING_TOPIC, Order, Outcome, Parcel
-from evalctl.runs.cluster.worker_pool import Member, WorkerPool
-from evalctl.runs.executor import AttemptLost
+from evalctl.runs.cluster.connection import connect, connect_timeout
+from evalctl.runs.cluster.packing import evidence_only, unpack
+from evalctl.runs.cluster.wire import SPENDING_TOPIC, AttemptRequest, AttemptResponse, RunBundle
+from evalctl.runs.cluster.worker_pool import PoolWorker, WorkerPool
+from evalctl.runs.execution.executor import AttemptLost
 from evalctl.runs.suite import WORTH_FLUSHING_SECONDS, Attempt, Graded, Suite
 from evalctl.scores.trial import TrialError
 from evalctl.scores.usage import Spend
@@ -31,8 +31,11 @@ MAX_LOSSES = 3
 
 
 @dataclass
-class _Tab:
-    """What one order has spent. Each call is heard of twice: as it happens, and with the answer."""
+class _SpendTracker:
+    """Passes on what one request spends, once for each model call.
+
+    Each call is reported twice: as it happens, and with the response.
+    """
 
     spend: Callable[[Spend], None]
     calls: int = 0
@@ -44,16 +47,19 @@ class _Tab:
 
 
 class DaskExecutor:
-    """With no `scheduler` it starts a cluster. `make_parcel` is called only if there is something to do."""
+    """The `Executor` that attempts trials on Dask workers.
+
+    With no `scheduler` it starts a cluster. `make_bundle` is called only if there is something to do.
+    """
 
     def __init__(
-        self, suite: Suite, make_parcel: Callable[[], Parcel], scheduler: str | None, jobs: int
+        self, suite: Suite, make_bundle: Callable[[], RunBundle], scheduler: str | None, jobs: int
     ) -> None:
-        self._suite, self._make_parcel, self._scheduler, self._jobs = suite, make_parcel, scheduler, jobs
+        self._suite, self._make_bundle, self._scheduler, self._jobs = suite, make_bundle, scheduler, jobs
         self._opened = AsyncExitStack()
         self._client: Any = None
         self._pool: WorkerPool | None = None
-        self._tabs: dict[str, _Tab] = {}
+        self._trackers: dict[str, _SpendTracker] = {}
         self._losses: Counter[tuple[str, int]] = Counter()
 
     def load(self) -> None:
@@ -61,39 +67,43 @@ class DaskExecutor:
 
     async def check(self, first: Attempt) -> None:
         if self._pool is None:
-            parcel, seconds = self._make_parcel(), patience()
+            bundle, seconds = self._make_bundle(), connect_timeout()
             self._client = await self._opened.enter_async_context(
                 connect(self._scheduler, self._jobs, seconds)
             )
-            self._client.subscribe_topic(SPENDING_TOPIC, self._hear_spend)
+            self._client.subscribe_topic(SPENDING_TOPIC, self._on_spend)
             self._pool = WorkerPool(
-                self._client, self._scheduler, seconds, partial(self._prepare, parcel, first)
+                self._client, self._scheduler, seconds, partial(self._prepare, bundle, first)
             )
-            self._opened.push_async_callback(self._pool.dismiss)
+            self._opened.push_async_callback(self._pool.close)
             await self._pool.start()
 
     async def attempt(self, attempt: Attempt) -> Graded:
         assert self._pool is not None
         trial = attempt.case.id, attempt.trial
         # A trial that crashes its host takes its neighbours along, so a last try has none.
-        async with self._pool.place(alone=self._losses[trial] == MAX_LOSSES - 1) as member:
-            began, (ticket, order) = time.monotonic(), self._order(attempt)
-            key, where = f"evalctl-trial-{ticket}", [member.address]
-            task = self._client.submit(relay.attempt, member.lease.key, ticket, order, key=key, workers=where)
-            answer = await member.answer(task)
+        async with self._pool.reserve(alone=self._losses[trial] == MAX_LOSSES - 1) as worker:
+            began, (request_id, request) = time.monotonic(), self._new_request(attempt)
+            key, where = f"evalctl-trial-{request_id}", [worker.address]
+            task = self._client.submit(
+                relay.attempt, worker.lease.key, request_id, request, key=key, workers=where
+            )
+            answer = await worker.answer(task)
             if isinstance(answer, str):
-                self._pool.retire(member)
+                self._pool.retire(worker)
                 self._losses[trial] += 1
                 raise AttemptLost(
                     TrialError(Code.DASK_LOST, f"The attempt was lost: {answer}."),
-                    _gave_up(attempt, member, answer) if self._losses[trial] == MAX_LOSSES else None,
+                    _lost_error(attempt, worker, answer) if self._losses[trial] == MAX_LOSSES else None,
                 )
-        outcome = self._settle(ticket, answer[0], member)
-        assert outcome.graded is not None
-        is_dear = bool(outcome.spends) or time.monotonic() - began >= WORTH_FLUSHING_SECONDS
-        evidence = set(outcome.graded.artifacts.values())
-        await asyncio.to_thread(_bring_home, answer[1], attempt, evidence, evidence if is_dear else set())
-        return outcome.graded
+        response = self._read_response(request_id, answer[0], worker)
+        assert response.graded is not None
+        is_expensive = bool(response.spends) or time.monotonic() - began >= WORTH_FLUSHING_SECONDS
+        evidence = set(response.graded.artifacts.values())
+        await asyncio.to_thread(
+            _store_trial, answer[1], attempt, evidence, evidence if is_expensive else set()
+        )
+        return response.graded
 
     async def close(self) -> None:
         try:
@@ -101,60 +111,60 @@ class DaskExecutor:
         finally:
             await self._suite.close()
 
-    async def _prepare(self, parcel: Parcel, first: Attempt, member: Member) -> bool:
+    async def _prepare(self, bundle: RunBundle, first: Attempt, worker: PoolWorker) -> bool:
         # Each host starts an agent to see that it can, and no two may share a session.
-        ticket, order = self._order(structs.replace(first, nonce=f"check-{uuid4().hex[:8]}"))
-        arguments = (member.lease.key, parcel.module, ticket, order, parcel.files)
+        request_id, request = self._new_request(structs.replace(first, nonce=f"check-{uuid4().hex[:8]}"))
+        arguments = (worker.lease.key, bundle.module, request_id, request, bundle.files)
 
         async def open_host() -> relay.Answer:
-            answers = await self._client.run(relay.open_host, *arguments, workers=[member.address])
-            answer: relay.Answer = answers[member.address]
+            answers = await self._client.run(relay.open_host, *arguments, workers=[worker.address])
+            answer: relay.Answer = answers[worker.address]
             if isinstance(answer, str):
-                message = f"On the Dask worker {member.address}, {answer} before any trial."
+                message = f"On the Dask worker {worker.address}, {answer} before any trial."
                 raise EvalctlError(Code.DASK_UNAVAILABLE, message, "Read the worker's log for the cause.")
             return answer
 
-        if isinstance(answer := await member.answer(open_host()), str):
+        if isinstance(answer := await worker.answer(open_host()), str):
             return False
-        self._settle(ticket, answer[0], member)
+        self._read_response(request_id, answer[0], worker)
         return True
 
-    def _order(self, attempt: Attempt) -> tuple[str, bytes]:
-        ticket = uuid4().hex
-        self._tabs[ticket] = _Tab(attempt.spend)
-        return ticket, encode_json(
-            Order(**{name: getattr(attempt, name) for name in Order.__struct_fields__})
+    def _new_request(self, attempt: Attempt) -> tuple[str, bytes]:
+        request_id = uuid4().hex
+        self._trackers[request_id] = _SpendTracker(attempt.spend)
+        return request_id, encode_json(
+            AttemptRequest(**{name: getattr(attempt, name) for name in AttemptRequest.__struct_fields__})
         )
 
-    def _hear_spend(self, event: tuple[float, tuple[str, int, bytes]]) -> None:
-        ticket, number, spend = event[1]
-        if tab := self._tabs.get(ticket):
-            tab.add(number, decode_json(spend, Spend))
+    def _on_spend(self, event: tuple[float, tuple[str, int, bytes]]) -> None:
+        request_id, number, spend = event[1]
+        if tracker := self._trackers.get(request_id):
+            tracker.add(number, decode_json(spend, Spend))
 
-    def _settle(self, ticket: str, body: bytes, member: Member) -> Outcome:
-        outcome = decode_json(body, Outcome)
-        for number, spend in enumerate(outcome.spends, 1):
-            self._tabs[ticket].add(number, spend)
-        if outcome.failure is not None:
-            raise _on_worker(outcome.failure, member)
+    def _read_response(self, request_id: str, body: bytes, worker: PoolWorker) -> AttemptResponse:
+        response = decode_json(body, AttemptResponse)
+        for number, spend in enumerate(response.spends, 1):
+            self._trackers[request_id].add(number, spend)
+        if response.failure is not None:
+            raise _worker_error(response.failure, worker)
         if (
-            outcome.graded is None or outcome.graded.grade.error is None
+            response.graded is None or response.graded.grade.error is None
         ):  # Else its agent may still be at work.
-            del self._tabs[ticket]
-        return outcome
+            del self._trackers[request_id]
+        return response
 
 
-def _bring_home(files: bytes, attempt: Attempt, evidence: set[str], durable: set[str]) -> None:
+def _store_trial(files: bytes, attempt: Attempt, evidence: set[str], durable: set[str]) -> None:
     """A disk with no room for a trial's workspace may have room for what a resume needs to grade it."""
     try:
-        _land(files, attempt, durable)
+        _unpack_atomically(files, attempt, durable)
     except OSError:
         with suppress(OSError):
-            _land(slimmed(files, evidence), attempt, durable)
+            _unpack_atomically(evidence_only(files, evidence), attempt, durable)
         raise
 
 
-def _land(files: bytes, attempt: Attempt, durable: set[str]) -> None:
+def _unpack_atomically(files: bytes, attempt: Attempt, durable: set[str]) -> None:
     """In one step, since a resume would grade whatever half a folder held."""
     arriving = attempt.run_dir / f".arriving-{short_hash(attempt.folder.name)}"
     if arriving.exists():
@@ -168,16 +178,16 @@ def _land(files: bytes, attempt: Attempt, durable: set[str]) -> None:
         raise
 
 
-def _on_worker(failure: Failure, member: Member) -> EvalctlError:
-    message = f"On the Dask worker {member.address}: {failure.message}"
+def _worker_error(failure: Failure, worker: PoolWorker) -> EvalctlError:
+    message = f"On the Dask worker {worker.address}: {failure.message}"
     error = EvalctlError(Code(failure.code), message, failure.hint)
     return error.amend(**structs.asdict(failure) | {"message": message})
 
 
-def _gave_up(attempt: Attempt, member: Member, how: str) -> EvalctlError:
+def _lost_error(attempt: Attempt, worker: PoolWorker, how: str) -> EvalctlError:
     return EvalctlError(
         Code.DASK_LOST,
         f'Trial {attempt.trial} of "{attempt.case.id}" was lost {MAX_LOSSES} times. '
-        f"The last was on the Dask worker {member.address}, where it ran alone: {how}.",
+        f"The last was on the Dask worker {worker.address}, where it ran alone: {how}.",
         "Read that worker's log: the trial may run out of memory or end its process. The others are kept.",
     )

@@ -17,10 +17,17 @@ from evalctl.contract.errors import EvalctlError, Failure, storage_failed
 from evalctl.files.removal import remove_tree
 from evalctl.files.store import decode_json, encode_json
 from evalctl.runs.cluster.packing import pack_trial, unpack
-from evalctl.runs.cluster.wire import LENGTH, Frame, Order, Outcome, decode_frame, encode_frame
+from evalctl.runs.cluster.wire import (
+    LENGTH,
+    AttemptRequest,
+    AttemptResponse,
+    Frame,
+    decode_frame,
+    encode_frame,
+)
 from evalctl.runs.directory import RunDir
 from evalctl.runs.exit_guard import real_exit
-from evalctl.runs.loop import Loop
+from evalctl.runs.loop_thread import LoopThread
 from evalctl.runs.suite import Attempt, Graded, Suite
 from evalctl.scores.usage import Spend
 
@@ -30,15 +37,18 @@ _CLOSE_SECONDS = 2
 _LAST_SECONDS = 4
 
 
-class Host:
-    """`open_suite` is given the parcel's files. `home` is an empty folder, which the caller removes."""
+class TrialHost:
+    """Reads requests from standard input, attempts each trial, and writes its folder back.
+
+    `open_suite` is given the bundle's files. `home` is an empty folder, which the caller removes.
+    """
 
     def __init__(self, open_suite: Callable[[RunDir], Suite], home: Path) -> None:
         self._open_suite, self._home = open_suite, home
         self._run = RunDir(home / "run")
         self._suite: Suite | None = None
         self._is_importing = False
-        self._loop = Loop("evalctl-host")
+        self._loop = LoopThread("evalctl-host")
         self._attempts: set[asyncio.Task[None]] = set()
         self._frames: queue.SimpleQueue[Frame | None] = queue.SimpleQueue()
         self._sending = threading.Lock()
@@ -56,7 +66,7 @@ class Host:
             else:
                 self._loop.submit(self._attempt(frame)).add_done_callback(self._require_answer)
         with suppress(TimeoutError):
-            self._loop.run(self._close(), patience=_CLOSE_SECONDS)
+            self._loop.run(self._close(), timeout=_CLOSE_SECONDS)
 
     def _listen(self) -> None:
         while len(head := self._input.read(LENGTH.size)) == LENGTH.size:
@@ -85,7 +95,11 @@ class Host:
             self._loop.run(suite.check(self._as_attempt(frame, spends)))
         except Exception as error:  # noqa: BLE001 (the coordinator raises it)
             failure = _failure(error)
-        self._send(Frame("done", frame.ticket, encode_json(Outcome(spends=tuple(spends), failure=failure))))
+        self._send(
+            Frame(
+                "done", frame.request_id, encode_json(AttemptResponse(spends=tuple(spends), failure=failure))
+            )
+        )
 
     async def _attempt(self, frame: Frame) -> None:
         task = asyncio.current_task()
@@ -98,11 +112,11 @@ class Host:
             attempt = self._as_attempt(frame, spends)
             attempt.folder.mkdir()
             graded = await self._suite.attempt(attempt)
-            files = await asyncio.to_thread(_take, attempt, graded)
+            files = await asyncio.to_thread(_pack_and_remove, attempt, graded)
         except Exception as error:  # noqa: BLE001 (the coordinator raises it)
             failure = _failure(error)
-        outcome = Outcome(spends=tuple(spends), graded=graded, failure=failure)
-        self._send(Frame("done", frame.ticket, encode_json(outcome), files))
+        response = AttemptResponse(spends=tuple(spends), graded=graded, failure=failure)
+        self._send(Frame("done", frame.request_id, encode_json(response), files))
 
     def _require_answer(self, attempt: Future[None]) -> None:
         """If none was sent, as for want of memory, only this process's end frees the coordinator."""
@@ -119,19 +133,19 @@ class Host:
             await self._suite.close()
 
     def _as_attempt(self, frame: Frame, spends: list[Spend]) -> Attempt:
-        order = decode_json(frame.body, Order)
+        request = decode_json(frame.body, AttemptRequest)
         return Attempt(
-            **{name: getattr(order, name) for name in order.__struct_fields__},
-            folder=self._home / frame.ticket,
+            **{name: getattr(request, name) for name in request.__struct_fields__},
+            folder=self._home / frame.request_id,
             run_dir=self._run.path,
             snapshot=self._run.snapshot,
-            spend=partial(self._spend, frame.ticket, spends),
+            spend=partial(self._spend, frame.request_id, spends),
         )
 
-    def _spend(self, ticket: str, spends: list[Spend], spend: Spend) -> None:
+    def _spend(self, request_id: str, spends: list[Spend], spend: Spend) -> None:
         with self._sending:  # The list and the pipe must agree on the order.
             spends.append(spend)
-            self._write(Frame("spent", ticket, encode_json(spend), number=len(spends)))
+            self._write(Frame("spent", request_id, encode_json(spend), number=len(spends)))
 
     def _send(self, frame: Frame) -> None:
         with self._sending:
@@ -143,7 +157,7 @@ class Host:
             self._output.flush()
 
 
-def _take(attempt: Attempt, graded: Graded) -> bytes:
+def _pack_and_remove(attempt: Attempt, graded: Graded) -> bytes:
     try:
         return pack_trial(attempt.folder, graded.artifacts.values(), MAX_TRIAL_BYTES)
     finally:

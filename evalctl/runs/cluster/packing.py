@@ -18,8 +18,11 @@ from msgspec import Struct
 _LATEST_NS = 2**63 - 1
 
 
-class _Entry(Struct, frozen=True, array_like=True):
-    """`content` is a link's target, or a file's bytes. A folder comes before what it holds."""
+class _PackedFile(Struct, frozen=True, array_like=True):
+    """A file, a folder or a link in a packed folder.
+
+    `content` is a link's target, or a file's bytes. A folder comes before what it holds.
+    """
 
     path: bytes
     mode: int
@@ -27,34 +30,34 @@ class _Entry(Struct, frozen=True, array_like=True):
     content: bytes
 
 
-def pack(folder: Path, most_bytes: int, only: Container[str] | None = None) -> bytes:
+def pack(folder: Path, max_bytes: int, only: Container[str] | None = None) -> bytes:
     """Links stay links, and sockets and devices are left out. `only` names what to take from the top."""
     entries, size = [], 0
     for path, found in _walk(os.fsencode(folder), only):
         facts, content = found.stat(follow_symlinks=False), b""
-        if (size := size + facts.st_size) > most_bytes:
-            raise OSError(errno.EFBIG, f"over {most_bytes >> 20} MiB would have to travel", str(folder))
+        if (size := size + facts.st_size) > max_bytes:
+            raise OSError(errno.EFBIG, f"over {max_bytes >> 20} MiB would have to travel", str(folder))
         if found.is_symlink():
             content = os.readlink(found.path)  # noqa: PTH115 (a Path would tidy the target)
         elif found.is_file():
             content = Path(os.fsdecode(found.path)).read_bytes()
         elif not found.is_dir():
             continue
-        entries.append(_Entry(path, facts.st_mode, min(max(facts.st_mtime_ns, 0), _LATEST_NS), content))
+        entries.append(_PackedFile(path, facts.st_mode, min(max(facts.st_mtime_ns, 0), _LATEST_NS), content))
     return _encode(entries)
 
 
-def pack_trial(folder: Path, evidence: Iterable[str], most_bytes: int) -> bytes:
+def pack_trial(folder: Path, evidence: Iterable[str], max_bytes: int) -> bytes:
     """If the trial cannot travel whole, its folders that hold no evidence stay behind."""
     try:
-        return pack(folder, most_bytes)
+        return pack(folder, max_bytes)
     except OSError as error:
         print(f"evalctl: a trial's workspace is not kept: {error.strerror or error}.", file=sys.stderr)
         files = {entry.name for entry in folder.iterdir() if entry.is_file()}
-        return pack(folder, 4 * most_bytes, files | {file.partition("/")[0] for file in evidence})
+        return pack(folder, 4 * max_bytes, files | {file.partition("/")[0] for file in evidence})
 
 
-def slimmed(packed: bytes, evidence: Iterable[str]) -> bytes:
+def evidence_only(packed: bytes, evidence: Iterable[str]) -> bytes:
     """A packed trial without its folders that hold no evidence."""
     wanted = {os.fsencode(file.partition("/")[0]) for file in evidence}
     entries = _decode(packed)
@@ -85,12 +88,12 @@ def unpack(packed: bytes, into: Path, durable: Container[str] = ()) -> None:
         os.utime(into / os.fsdecode(entry.path), ns=(entry.modified_ns,) * 2, follow_symlinks=False)
 
 
-def _encode(entries: list[_Entry]) -> bytes:
+def _encode(entries: list[_PackedFile]) -> bytes:
     return zlib.compress(msgspec.msgpack.encode(entries), 1)
 
 
-def _decode(packed: bytes) -> list[_Entry]:
-    return msgspec.msgpack.decode(zlib.decompress(packed), type=list[_Entry])
+def _decode(packed: bytes) -> list[_PackedFile]:
+    return msgspec.msgpack.decode(zlib.decompress(packed), type=list[_PackedFile])
 
 
 def _walk(root: bytes, only: Container[str] | None) -> Iterator[tuple[bytes, os.DirEntry[bytes]]]:
@@ -103,7 +106,7 @@ def _walk(root: bytes, only: Container[str] | None) -> Iterator[tuple[bytes, os.
                     folders.append(folder + found.name + b"/")
 
 
-def _write(path: Path, entry: _Entry, durable: bool) -> None:
+def _write(path: Path, entry: _PackedFile, durable: bool) -> None:
     with path.open("xb") as file:
         file.write(entry.content)
         os.fchmod(file.fileno(), entry.mode & 0o777)

@@ -24,20 +24,20 @@ _relays: dict[str, "_Relay"] = {}
 
 
 async def open_host(
-    lease: str, module: str, ticket: str, order: bytes, files: bytes, dask_worker: Any
+    lease: str, module: str, request_id: str, request: bytes, files: bytes, dask_worker: Any
 ) -> Answer:
     """`lease` is the key of a value that this worker holds for the coordinator.
 
     Dask drops it when the coordinator lets go or dies, and the host then stops.
     """
     relay = _relays[lease] = _Relay(dask_worker, lease, module, await _start(module, PIPE))
-    return await relay.ask(Frame("open", ticket, order, files))
+    return await relay.ask(Frame("open", request_id, request, files))
 
 
-async def attempt(lease: str, ticket: str, order: bytes) -> Answer:
+async def attempt(lease: str, request_id: str, request: bytes) -> Answer:
     if (relay := _relays.get(lease)) is None:
         return "it no longer had the suite"
-    return await relay.ask(Frame("attempt", ticket, order))
+    return await relay.ask(Frame("attempt", request_id, request))
 
 
 async def close_host(lease: str) -> None:
@@ -52,29 +52,31 @@ async def _start(module: str, pipe: int) -> Process:
 
 
 class _Relay:
+    """A worker's end of the pipe to one host. It stops the host when the run no longer wants it."""
+
     def __init__(self, worker: Any, lease: str, module: str, host: Process) -> None:
         assert host.stdin is not None and host.stdout is not None
         self._worker, self._lease, self._module, self._host = worker, lease, module, host
         self._to_host, self._from_host = host.stdin, host.stdout
         self._waiting: dict[str, asyncio.Future[Answer]] = {}
         self._answered: set[str] = set()
-        self._life = asyncio.create_task(self._live())
+        self._supervising = asyncio.create_task(self._supervise())
 
     async def ask(self, frame: Frame) -> Answer:
-        """Dask may run a task twice. The host hears of each ticket once."""
-        if frame.ticket in self._answered:
+        """Dask may run a task twice. The host hears of each request once."""
+        if frame.request_id in self._answered:
             return "Dask mislaid its answer"
-        if frame.ticket not in self._waiting:
-            self._waiting[frame.ticket] = asyncio.get_running_loop().create_future()
+        if frame.request_id not in self._waiting:
+            self._waiting[frame.request_id] = asyncio.get_running_loop().create_future()
             if not self._to_host.is_closing():
                 self._to_host.write(encode_frame(frame))
-        return await asyncio.shield(self._waiting[frame.ticket])
+        return await asyncio.shield(self._waiting[frame.request_id])
 
     async def close(self) -> None:
         self._to_host.close()
-        await asyncio.shield(self._life)
+        await asyncio.shield(self._supervising)
 
-    async def _live(self) -> None:
+    async def _supervise(self) -> None:
         listening = asyncio.create_task(self._listen())
         try:
             while not listening.done() and self._is_wanted():
@@ -107,10 +109,10 @@ class _Relay:
                 (length,) = LENGTH.unpack(await self._from_host.readexactly(LENGTH.size))
                 frame = decode_frame(await self._from_host.readexactly(length))
                 if frame.kind == "spent":
-                    self._worker.log_event(SPENDING_TOPIC, [frame.ticket, frame.number, frame.body])
+                    self._worker.log_event(SPENDING_TOPIC, [frame.request_id, frame.number, frame.body])
                 else:
-                    self._answered.add(frame.ticket)
-                    self._waiting.pop(frame.ticket).set_result((frame.body, frame.files))
+                    self._answered.add(frame.request_id)
+                    self._waiting.pop(frame.request_id).set_result((frame.body, frame.files))
 
 
 def _ending(code: int | None) -> str:

@@ -16,14 +16,14 @@ SPENDING_TOPIC = "evalctl-spending"
 LENGTH = struct.Struct("!Q")
 
 
-class Parcel(Struct, frozen=True, kw_only=True):
+class RunBundle(Struct, frozen=True, kw_only=True):
     """All that a worker gets of a run. `module` is run as its host, and finds `files` unpacked."""
 
     module: str
     files: bytes
 
 
-class Order(Struct, frozen=True, kw_only=True):
+class AttemptRequest(Struct, frozen=True, kw_only=True):
     """An `Attempt`, less what only means something on one machine."""
 
     run_id: str
@@ -33,8 +33,8 @@ class Order(Struct, frozen=True, kw_only=True):
     nonce: str
 
 
-class Outcome(Struct, frozen=True, kw_only=True):
-    """A host's answer to an order. `spends` repeats what it reported on the way."""
+class AttemptResponse(Struct, frozen=True, kw_only=True):
+    """A host's answer to a request. `spends` repeats what it reported on the way."""
 
     spends: tuple[Spend, ...]
     graded: Graded | None = None
@@ -42,13 +42,16 @@ class Outcome(Struct, frozen=True, kw_only=True):
 
 
 class Frame(Struct, frozen=True):
-    """`body` is an Order for `open` and `attempt`, a Spend for `spent`, and an Outcome for `done`.
+    """One message on the pipe between a worker and its host.
 
-    `ticket` names the order, and is never used twice. `number` counts an order's spends from 1.
+    `body` is an AttemptRequest for `open` and `attempt`, a Spend for `spent`, and an AttemptResponse for
+    `done`.
+
+    `request_id` is never used twice. `number` counts a request's spends from 1.
     """
 
     kind: Literal["open", "attempt", "spent", "done"]
-    ticket: str
+    request_id: str
     body: bytes
     files: bytes = b""
     number: int = 0

@@ -28,7 +28,7 @@ _LEFT = "it left the cluster"
 
 
 @dataclass(kw_only=True)
-class Member:
+class PoolWorker:
     """A worker with a host for this run. `lease` is the Dask future that keeps that host alive."""
 
     address: str
@@ -51,90 +51,95 @@ class Member:
 
 
 class WorkerPool:
-    """`prepare` starts a member's host. It answers False if the worker went away, and raises to refuse it."""
+    """The Dask workers that are ready for a run's trials, and how busy each one is.
+
+    `prepare` starts a worker's host. It answers False if the worker went away, and raises to refuse it.
+    """
 
     def __init__(
-        self, client: Any, scheduler: str | None, seconds: float, prepare: Callable[[Member], Awaitable[bool]]
+        self,
+        client: Any,
+        scheduler: str | None,
+        seconds: float,
+        prepare: Callable[[PoolWorker], Awaitable[bool]],
     ) -> None:
         self._client, self._scheduler, self._seconds, self._prepare = client, scheduler, seconds, prepare
-        self._members: dict[str, Member] = {}
+        self._ready: dict[str, PoolWorker] = {}
         self._present: dict[str, asyncio.Future[None]] = {}
         self._admitting: dict[str, asyncio.Task[None]] = {}
         self._refused: dict[str, Exception] = {}
-        self._is_at_work = False
-        self._changed, self._line = asyncio.Event(), asyncio.Lock()
+        self._started = False
+        self._changed, self._turn = asyncio.Event(), asyncio.Lock()
         self._watching = asyncio.create_task(self._watch())
         self._watching.add_done_callback(lambda _: self._changed.set())
 
     async def start(self) -> None:
         """Wait until every worker that is there has been checked. If one is refused, so is the run."""
-        while not self._refused and (self._admitting or not self._members):
-            await self._change()
+        while not self._refused and (self._admitting or not self._ready):
+            await self._wait_for_change()
         if self._refused:
             raise self._refused[min(self._refused)]
-        self._is_at_work = True
+        self._started = True
 
     @asynccontextmanager
-    async def place(self, *, alone: bool) -> AsyncIterator[Member]:
-        """Room for one trial on the least busy member, or with `alone` a whole member."""
-        async with self._line:  # First come, first served, or a whole member might never come free.
-            while (member := self._roomiest(alone)) is None:
-                await self._change()
-        taken = member.threads if alone else 1
-        member.busy += taken
+    async def reserve(self, *, alone: bool) -> AsyncIterator[PoolWorker]:
+        """Room for one trial on the least busy worker, or with `alone` a whole worker."""
+        async with self._turn:  # First come, first served, or a whole worker might never come free.
+            while (worker := self._least_busy(alone)) is None:
+                await self._wait_for_change()
+        taken = worker.threads if alone else 1
+        worker.busy += taken
         try:
-            yield member
+            yield worker
         finally:
-            member.busy -= taken
+            worker.busy -= taken
             self._changed.set()
 
-    def retire(self, member: Member) -> None:
+    def retire(self, worker: PoolWorker) -> None:
         """Send it nothing more. If its worker is still there, that gets a new host."""
-        if self._members.get(member.address) is member:
-            del self._members[member.address]
+        if self._ready.get(worker.address) is worker:
+            del self._ready[worker.address]
 
-    async def dismiss(self) -> None:
+    async def close(self) -> None:
         tasks = [self._watching, *self._admitting.values()]
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
-        await asyncio.gather(
-            *(m.answer(self._stop(m)) for m in self._members.values()), return_exceptions=True
-        )
+        await asyncio.gather(*(m.answer(self._stop(m)) for m in self._ready.values()), return_exceptions=True)
 
-    async def _stop(self, member: Member) -> Answer:
+    async def _stop(self, worker: PoolWorker) -> Answer:
         if self._client.status == "running":
-            await self._client.run(relay.close_host, member.lease.key, workers=[member.address])
+            await self._client.run(relay.close_host, worker.lease.key, workers=[worker.address])
         return "it was dismissed"
 
-    def _roomiest(self, alone: bool) -> Member | None:
-        free = [member for member in self._members.values() if member.busy < (1 if alone else member.threads)]
-        return min(free, key=lambda member: member.busy / member.threads, default=None)
+    def _least_busy(self, alone: bool) -> PoolWorker | None:
+        free = [worker for worker in self._ready.values() if worker.busy < (1 if alone else worker.threads)]
+        return min(free, key=lambda worker: worker.busy / worker.threads, default=None)
 
-    async def _change(self) -> None:
+    async def _wait_for_change(self) -> None:
         if self._watching.done():
             await self._watching  # It ends only by raising.
         self._changed.clear()
         await self._changed.wait()
 
     async def _watch(self) -> None:
-        manned = time.monotonic()
+        last_usable = time.monotonic()
         try:
             while True:
-                workers = await self._workers()
+                workers = await self._list_workers()
                 self._keep_only(workers)
-                if self._members:
-                    manned = time.monotonic()
-                elif not self._admitting and time.monotonic() - manned > self._seconds:
-                    raise self._deserted()
-                for address in sorted(workers.keys() - {*self._members, *self._admitting, *self._refused}):
+                if self._ready:
+                    last_usable = time.monotonic()
+                elif not self._admitting and time.monotonic() - last_usable > self._seconds:
+                    raise self._no_worker_error()
+                for address in sorted(workers.keys() - {*self._ready, *self._admitting, *self._refused}):
                     self._admitting[address] = asyncio.create_task(self._admit(address, workers[address]))
                 await asyncio.sleep(_POLL_SECONDS)
         except Exception:
             self._keep_only({})
             raise
 
-    async def _workers(self) -> dict[str, int]:
+    async def _list_workers(self) -> dict[str, int]:
         try:
             return await list_workers(self._client, self._seconds)
         except OSError as error:
@@ -143,7 +148,7 @@ class WorkerPool:
     def _keep_only(self, workers: dict[str, int]) -> None:
         for address in self._present.keys() - workers.keys():
             self._present.pop(address).set_result(None)
-            self._members.pop(address, None)
+            self._ready.pop(address, None)
             self._refused.pop(address, None)
         for address in workers.keys() - self._present.keys():
             self._present[address] = asyncio.get_running_loop().create_future()
@@ -157,12 +162,12 @@ class WorkerPool:
                 # Data, and not a task, which would wait for a thread on a worker that is busy with others.
                 key = f"evalctl-lease-{uuid4().hex}"
                 lease = (await self._client.scatter({key: key}, workers=[address], direct=False))[key]
-                member = Member(address=address, threads=threads, lease=lease, left=left)
-                if await self._prepare(member) and not left.done():
-                    self._members[address] = member
+                worker = PoolWorker(address=address, threads=threads, lease=lease, left=left)
+                if await self._prepare(worker) and not left.done():
+                    self._ready[address] = worker
         except Exception as error:  # noqa: BLE001 (raised by start, or shown)
             self._refused[address] = error
-            if self._is_at_work:
+            if self._started:
                 print(printable(f"evalctl: {address} gets no trial. {error}"), file=sys.stderr, flush=True)
         finally:
             del self._admitting[address]
@@ -170,9 +175,9 @@ class WorkerPool:
 
     @property
     def _code(self) -> Code:
-        return Code.DASK_LOST if self._is_at_work else Code.DASK_UNAVAILABLE
+        return Code.DASK_LOST if self._started else Code.DASK_UNAVAILABLE
 
-    def _deserted(self) -> EvalctlError:
+    def _no_worker_error(self) -> EvalctlError:
         where = f" at {self._scheduler}" if self._scheduler else ""
         message = f"The Dask cluster{where} has had no usable worker for {self._seconds:g} s."
         refusal = "".join(f" {error}" for error in list(self._refused.values())[:1])

@@ -26,7 +26,7 @@ from evalctl.models.prices import PRICES_DATE, load_prices
 from evalctl.payloads.drafting import DraftPlan, Scrubbed, StepData, Undrafted
 from evalctl.reports.drafting import draft_plan_line
 from evalctl.reports.phrases import usage_lines
-from evalctl.runs.loop import Loop
+from evalctl.runs.loop_thread import LoopThread
 from evalctl.scores.usage import add_costs, total_usage
 from evalctl.workflows.authoring.init import unwritable
 
@@ -58,7 +58,7 @@ class Drafter:
 
     def __init__(self, draft: Draft, material: Material) -> None:
         self._draft, self._model, self._shelf = draft, material.model, Shelf(draft.directory)
-        self._transcripts, self._loop = material.transcripts, Loop("drafter")
+        self._transcripts, self._loop = material.transcripts, LoopThread("drafter")
         self.done: list[StepData] = []
         self._warnings: list[str] = []
         steps: list[Step[Any]] = []
@@ -122,7 +122,7 @@ class Drafter:
 
     def close(self) -> None:
         with suppress(TimeoutError):
-            self._loop.run(self._model.close(), patience=1)
+            self._loop.run(self._model.close(), timeout=1)
         self._loop.stop()
 
     def _ask(self, asking: Asking) -> None:

@@ -41,10 +41,10 @@ def dask(scheduler: str | None, fast: bool) -> Component:
 
 
 def _cluster(scheduler: str, observed: dict[str, Any]) -> Component:
-    from evalctl.runs.cluster.connection import inspect_cluster, patience
+    from evalctl.runs.cluster.connection import connect_timeout, inspect_cluster
 
     try:
-        workers = asyncio.run(inspect_cluster(scheduler, min(patience(), _MOST_SECONDS)))
+        workers = asyncio.run(inspect_cluster(scheduler, min(connect_timeout(), _MOST_SECONDS)))
     except EvalctlError as error:
         return Component(
             state="unhealthy",

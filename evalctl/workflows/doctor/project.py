@@ -16,7 +16,7 @@ from evalctl.contract.words import count
 from evalctl.examples import SAMPLE
 from evalctl.payloads.doctor import Component
 from evalctl.runs.directory import RUNS_ROOT, RunDir, run_ids
-from evalctl.runs.survey import state_of
+from evalctl.runs.progress import state_of
 from evalctl.suites.options import ACKNOWLEDGE_FLAG, ACKNOWLEDGE_VARIABLE, is_acknowledged
 from evalctl.workflows import offers
 from evalctl.workflows.authoring.init import is_initialised

@@ -13,7 +13,7 @@ from evalctl.payloads.leaderboard import Board, BoardFiles, Row
 from evalctl.reports.leaderboard_html import render_board_html
 from evalctl.reports.leaderboard_markdown import render_board_markdown
 from evalctl.reports.leaderboard_words import board_plan_line, not_ranked, setbacks
-from evalctl.runs.trials import Watcher
+from evalctl.runs.execution.trial_queue import ProgressListener
 from evalctl.suites.options import RunOptions
 from evalctl.workflows.leaderboard import stored
 from evalctl.workflows.leaderboard.forecast import forecast
@@ -36,7 +36,7 @@ def require_ready(lineup: Lineup, *, afresh: bool) -> None:
     stored.require_usable(lineup, afresh=afresh)
 
 
-def run_board(lineup: Lineup, watcher: Watcher | None, *, afresh: bool) -> Finished:
+def run_board(lineup: Lineup, watcher: ProgressListener | None, *, afresh: bool) -> Finished:
     """With `afresh`, every row is run again."""
     tell(board_plan_line(forecast(lineup, afresh=afresh)))
     notices = stored.set_aside(lineup) if afresh else []

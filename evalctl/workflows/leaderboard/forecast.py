@@ -3,7 +3,7 @@
 from evalctl.contract.errors import EvalctlError
 from evalctl.payloads.leaderboard import BoardPlan, PlannedRow
 from evalctl.payloads.plan import PlanMode
-from evalctl.runs.engine import is_taken
+from evalctl.runs.execution.engine import is_taken
 from evalctl.scores.usage import add_costs
 from evalctl.workflows.leaderboard import stored
 from evalctl.workflows.leaderboard.lineup import Entrant, Lineup

@@ -6,8 +6,8 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
 from evalctl.payloads.leaderboard import Setback
 from evalctl.runs.directory import RunDir
+from evalctl.runs.execution.trial_queue import ProgressListener
 from evalctl.runs.results import Results
-from evalctl.runs.trials import Watcher
 from evalctl.scores.usage import dollars
 from evalctl.workflows.leaderboard import stored
 from evalctl.workflows.leaderboard.lineup import Entrant, Lineup
@@ -31,7 +31,7 @@ class Played(Struct, frozen=True, kw_only=True):
     reused: bool = False
 
 
-def play(entrant: Entrant, lineup: Lineup, watcher: Watcher | None) -> Played:
+def play(entrant: Entrant, lineup: Lineup, watcher: ProgressListener | None) -> Played:
     prepared = entrant.prepared
     if isinstance(prepared, EvalctlError):
         return Played(entrant=entrant, setback=_setback(prepared))

@@ -3,8 +3,8 @@
 from evalctl.files.store import read_if_whole
 from evalctl.payloads.leaderboard import Row, RowScores, RowState
 from evalctl.runs.directory import RunDir
+from evalctl.runs.progress import all_trials
 from evalctl.runs.results import Results, critical_failures
-from evalctl.runs.survey import all_trials
 from evalctl.scores.rates import wilson_interval
 from evalctl.scores.trends import Latency, Trends
 from evalctl.scores.trial import Grade

@@ -4,10 +4,10 @@ from itertools import count
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Notice
-from evalctl.runs.engine import is_taken
+from evalctl.runs.execution.engine import is_taken
 from evalctl.runs.ledger import read_spending
-from evalctl.runs.reservation import RunLock, busy
-from evalctl.runs.survey import owed_trials, state_of
+from evalctl.runs.progress import pending_trials, state_of
+from evalctl.runs.reservation import RunLock, busy_error
 from evalctl.scores.usage import add_costs
 from evalctl.workflows.leaderboard.lineup import Entrant, Lineup
 from evalctl.workflows.running.prepare import Prepared
@@ -27,7 +27,7 @@ def spent_on_all(lineup: Lineup) -> float | None:
 def trials_owed(prepared: Prepared, *, afresh: bool = False) -> int:
     if afresh or not is_taken(prepared.run):
         return len(prepared.record.cases) * prepared.record.trials
-    return sum(1 for _ in owed_trials(prepared.run, with_skipped=True))
+    return sum(1 for _ in pending_trials(prepared.run, with_skipped=True))
 
 
 def obstacle(prepared: Prepared, *, afresh: bool) -> EvalctlError | None:
@@ -36,7 +36,7 @@ def obstacle(prepared: Prepared, *, afresh: bool) -> EvalctlError | None:
     if not is_taken(run):
         return None
     if state_of(run) == "running":
-        return busy(run)
+        return busy_error(run)
     if afresh or not (differences := run.record.differences(prepared.record)):
         return None
     return EvalctlError(

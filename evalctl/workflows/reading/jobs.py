@@ -21,9 +21,9 @@ from evalctl.payloads.state import (
 )
 from evalctl.runs.directory import RUNS_ROOT, RunDir, find_run, run_ids
 from evalctl.runs.lifecycle import delete_run
+from evalctl.runs.progress import Progress, RunState, TrialProgress, count_progress, holds_work, state_of
 from evalctl.runs.reservation import RunLock
 from evalctl.runs.results import Results, Summary
-from evalctl.runs.survey import Progress, RunState, TrialProgress, holds_work, measure, state_of
 from evalctl.scores.cases import CaseResult
 from evalctl.suites.options import RunOptions
 from evalctl.workflows import offers
@@ -43,7 +43,7 @@ def run_status(
         results = finished_results(run, as_stored=True)
         page = paginate(results.cases, lambda case: case.id, limit, cursor)
         return structs.replace(_finished_status(run, results), cases=tuple(map(case_row, page.items))), page
-    progress, trials = measure(run) if run.record_file.exists() else (_NO_PROGRESS, _NO_TRIALS)
+    progress, trials = count_progress(run) if run.record_file.exists() else (_NO_PROGRESS, _NO_TRIALS)
     queued = queued_cases(run, limit, cursor) if was_queued(run) else None
     status = StatusData(
         run_id=run.id,
@@ -114,7 +114,7 @@ def describe_job(run: RunDir, queued: Page[str] | None = None) -> JobData:
     )
     try:
         if state != "completed":
-            return structs.replace(job, cases=measure(run)[0])
+            return structs.replace(job, cases=count_progress(run)[0])
         summary = read_if_whole(run.results, Summary) or finished_results(run)
     except (EvalctlError, OSError) as error:
         return structs.replace(job, problem=str(error))

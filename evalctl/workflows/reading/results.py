@@ -10,9 +10,9 @@ from evalctl.files.store import read_if_whole
 from evalctl.files.text import check_values, read_text
 from evalctl.runs.directory import RUNS_ROOT, RunDir, corrupt, find_run
 from evalctl.runs.names import is_safe_id
+from evalctl.runs.progress import state_of
 from evalctl.runs.results import Results, read_results
 from evalctl.runs.suite import Graded
-from evalctl.runs.survey import state_of
 from evalctl.scores.cases import Case
 from evalctl.suites.options import RunOptions
 from evalctl.workflows import offers
@@ -63,7 +63,7 @@ def finished_results(run: RunDir, *, as_stored: bool = False) -> Results:
 
 
 def _rescored(run: RunDir) -> Results:
-    from evalctl.runs.finish import sum_up
+    from evalctl.runs.execution.finish import build_results
     from evalctl.workflows.opening import open_grader
 
     grade = open_grader(run.snapshot)
@@ -78,7 +78,7 @@ def _rescored(run: RunDir) -> Results:
 
     stored = read_if_whole(run.results, Results)
     noop = {case.id: case.noop_passes for case in stored.cases} if stored else {}
-    return sum_up(run, run.record, grade_of, lambda case: noop.get(case.id))[0]
+    return build_results(run, run.record, grade_of, lambda case: noop.get(case.id))[0]
 
 
 def _in_flight(run: RunDir) -> EvalctlError:

@@ -75,7 +75,7 @@ def trial_folder(run: RunDir, case: str, trial: int) -> Path:
 
 def _grade(run: RunDir, folder: Path) -> Grade | None:
     if marker := read_marker(folder):
-        if not marker.vouches_for(folder):
+        if not marker.is_intact(folder):
             raise corrupt(folder, "an artifact in it is missing, or was changed after grading", _REDO)
         return marker.grade
     if run.record.format_version == UPSTREAM_FORMAT:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, bad_value
-from evalctl.runs.results import Results, baseline_snapshot, judged
+from evalctl.runs.results import Results, apply_gates, baseline_snapshot
 from evalctl.scores.comparison import Baseline, Comparison, compare
 from evalctl.suites.options import RunOptions
 from evalctl.workflows.reading.results import load_results
@@ -40,7 +40,7 @@ def compare_stored(runs: Sequence[str], options: RunOptions) -> tuple[Results, C
     results = load_results(runs[-1], "NEW")
     suite = results.suite
     old = read_baseline(runs[0], "OLD", suite.name, suite.kind) if len(runs) > 1 else None
-    results = judged(results, gate_rules(options, results.cases, has_baseline=True), old)
+    results = apply_gates(results, gate_rules(options, results.cases, has_baseline=True), old)
     if results.baseline is None:
         raise bad_value(
             "OLD", f'Run "{results.run_id}" had no --baseline.', "Name two runs: the older first."

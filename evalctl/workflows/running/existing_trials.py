@@ -7,8 +7,8 @@ from functools import partial
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import Notice
-from evalctl.runs.assembly import TrialSource, build_run
 from evalctl.runs.directory import RUNS_ROOT, RunDir
+from evalctl.runs.execution.assembly import TrialSource, build_run
 from evalctl.runs.record import RunRecord
 from evalctl.suites.options import RunOptions
 from evalctl.workflows import offers

@@ -10,9 +10,9 @@ from evalctl.contract.errors import Notice
 from evalctl.contract.paging import Page, paginate
 from evalctl.payloads import plan as data
 from evalctl.runs.directory import RunDir
-from evalctl.runs.engine import is_taken
-from evalctl.runs.reservation import busy, holder_of
-from evalctl.runs.survey import owed_trials, state_of
+from evalctl.runs.execution.engine import is_taken
+from evalctl.runs.progress import pending_trials, state_of
+from evalctl.runs.reservation import busy_error, read_reservation
 from evalctl.scores.cases import Case
 from evalctl.scores.usage import add_costs
 from evalctl.workflows import offers
@@ -120,14 +120,14 @@ def _outlook(prepared: Prepared) -> tuple[data.PlanMode, Counter[str], str]:
     if prepared.id_is_default or not is_taken(run):
         return "fresh", Counter({case.id: record.trials for case in record.cases}), ""
     if state_of(run) == "running":
-        return "blocked", Counter(), busy(run).message
+        return "blocked", Counter(), busy_error(run).message
     if differences := run.record.differences(record):
         return (
             "blocked",
             Counter(),
             f'Run "{run.id}" stands for something else. What differs: {", ".join(differences)}.',
         )
-    owed = Counter(case.id for case, _ in owed_trials(run, record.owes_skipped))
+    owed = Counter(case.id for case, _ in pending_trials(run, record.retries_skipped))
     return "existing_completed" if run.finished and not owed else "resume", owed, ""
 
 
@@ -162,14 +162,14 @@ def _schedule(cases: list[data.PlannedCase], page: Page[data.PlannedCase], jobs:
 
 
 def _blocker(run: RunDir) -> data.Blocker:
-    holder = holder_of(run)
+    holder = read_reservation(run)
     expiry = (
         "" if holder is None or holder.lock_decides else f", or after {holder.ttl_seconds:g} s of silence"
     )
     return data.Blocker(
         kind="reservation",
         run_id=run.id,
-        reason=busy(run).message,
+        reason=busy_error(run).message,
         clears_when=f"When the process that holds the run ends{expiry}.",
         recommended_command=offers.status_command(run).command,
     )

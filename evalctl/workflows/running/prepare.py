@@ -10,7 +10,7 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Notice, bad_value
 from evalctl.contract.version import TOOL_VERSION
 from evalctl.runs.directory import RUNS_ROOT, RunDir, corrupt, find_run
-from evalctl.runs.engine import is_taken
+from evalctl.runs.execution.engine import is_taken
 from evalctl.runs.names import slug
 from evalctl.runs.record import FORMAT_VERSION, Execution, RunRecord, SuiteRef
 from evalctl.runs.upstream import UPSTREAM_FORMAT

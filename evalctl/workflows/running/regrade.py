@@ -8,9 +8,9 @@ from evalctl.contract.errors import EvalctlError
 from evalctl.contract.version import TOOL_VERSION
 from evalctl.files.canon import short_hash
 from evalctl.runs.directory import RunDir
+from evalctl.runs.execution.regrade import RegradedTrials
 from evalctl.runs.names import derived_id
 from evalctl.runs.record import RunRecord, new_nonce
-from evalctl.runs.regrade import Regrading
 from evalctl.runs.results import Results
 from evalctl.scores.cases import Case
 from evalctl.suites.definition import Definition, require_acknowledgment, suite_notices
@@ -46,7 +46,7 @@ def regrade_run(source: RunDir, options: RunOptions) -> Ran:
     if regrader.runs_code:
         notices += require_acknowledgment(definition, options.acknowledge)
     record = _record(source.record, before, definition, reference, cases, options)
-    regrading = Regrading(source, record, regrader)
+    regrading = RegradedTrials(source, record, regrader)
     ran = grade_into_run(regrading, record, options, notices, holds="these trials under these rules")
     if ran.results.outcome != "incomplete":
         return ran

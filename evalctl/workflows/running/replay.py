@@ -6,9 +6,9 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Notice
 from evalctl.contract.words import count
 from evalctl.runs.directory import RunDir
+from evalctl.runs.execution.trial_queue import ProgressListener
 from evalctl.runs.names import derived_id
 from evalctl.runs.record import RunRecord
-from evalctl.runs.trials import Watcher
 from evalctl.suites.definition import Definition
 from evalctl.suites.options import RunOptions
 from evalctl.workflows.opening import locate, open_suite
@@ -27,7 +27,9 @@ class Replayed(Struct, frozen=True):
     notices: list[Notice]
 
 
-def replay_failed(source: RunDir, options: RunOptions, force: bool, watcher: Watcher | None) -> Replayed:
+def replay_failed(
+    source: RunDir, options: RunOptions, force: bool, watcher: ProgressListener | None
+) -> Replayed:
     failed = {case.id for case in finished_results(source).cases if case.status != "pass"}
     stored = source.record
     nothing = Notice(Code.NOTHING_TO_REPLAY, f'Run "{stored.run_id}" has no failed case to replay.')

@@ -16,10 +16,10 @@ from evalctl.contract.stderr import tell
 from evalctl.contract.words import count
 from evalctl.reports.phrases import plan_line
 from evalctl.runs.directory import RunDir
-from evalctl.runs.engine import Conducted, Engine, Job
+from evalctl.runs.execution.engine import Engine, FinishedRun, RunRequest
+from evalctl.runs.execution.trial_queue import ProgressListener
 from evalctl.runs.reservation import DEFAULT_TTL_SECONDS
 from evalctl.runs.results import Results
-from evalctl.runs.trials import Watcher
 from evalctl.suites.options import RunOptions
 from evalctl.workflows import offers
 from evalctl.workflows.dask_queue import open_executor
@@ -39,15 +39,15 @@ class Ran(Struct, frozen=True, kw_only=True):
     page: Path | None = None
 
 
-def run_suite(options: RunOptions, watcher: Watcher | None = None) -> Ran:
+def run_suite(options: RunOptions, watcher: ProgressListener | None = None) -> Ran:
     return carry_out(prepare(options, will_run=True), watcher)
 
 
-def carry_out(prepared: Prepared, watcher: Watcher | None, *, rebuild: bool = False) -> Ran:
+def carry_out(prepared: Prepared, watcher: ProgressListener | None, *, rebuild: bool = False) -> Ran:
     options = prepared.options
     publish.require_writable(options)
     engine = Engine(
-        Job(
+        RunRequest(
             suite=prepared.cast.suite,
             executor=open_executor(prepared.cast, prepared.record, options),
             record=prepared.record,
@@ -56,7 +56,7 @@ def carry_out(prepared: Prepared, watcher: Watcher | None, *, rebuild: bool = Fa
             id_is_default=prepared.id_is_default,
             rebuild=rebuild,
             reservation_ttl=options.reservation_ttl or DEFAULT_TTL_SECONDS,
-            watcher=watcher,
+            listener=watcher,
             priced=prepared.cast.priced,
             announce=partial(_announce, prepared),
         )
@@ -67,7 +67,7 @@ def carry_out(prepared: Prepared, watcher: Watcher | None, *, rebuild: bool = Fa
 
     with resumed_by(resume):
         with redirect_stdout(sys.stderr):  # What an agent or a tool prints is not part of the answer.
-            done = engine.conduct()
+            done = engine.execute()
         handed = publish.hand_over(done.run, done.results, options)
     return Ran(
         run=done.run,
@@ -86,7 +86,7 @@ def _announce(prepared: Prepared, trials: int) -> None:
         tell(plan_line(planned_cost(prepared, trials), trials))
 
 
-def _notices(done: Conducted, options: RunOptions) -> list[Notice]:
+def _notices(done: FinishedRun, options: RunOptions) -> list[Notice]:
     notices = []
     if done.reclaimed:
         notices.append(
@@ -104,7 +104,7 @@ def _notices(done: Conducted, options: RunOptions) -> list[Notice]:
     return notices
 
 
-def _next_steps(done: Conducted, prepared: Prepared) -> list[Command]:
+def _next_steps(done: FinishedRun, prepared: Prepared) -> list[Command]:
     report = offers.report_command(done.run)
     if done.results.outcome == "incomplete":
         return [

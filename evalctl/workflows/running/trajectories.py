@@ -19,8 +19,8 @@ from evalctl.files.store import UNREADABLE, read_json
 from evalctl.payloads.imports import RecordingTally
 from evalctl.runs.directory import RunDir, corrupt
 from evalctl.runs.names import derived_id, slug
+from evalctl.runs.progress import all_trials
 from evalctl.runs.record import FORMAT_VERSION, Execution, Participant, Recorded, RunRecord
-from evalctl.runs.survey import all_trials
 from evalctl.scores.cases import Case
 from evalctl.suites.definition import require_acknowledgment, suite_notices
 from evalctl.suites.options import MAX_TRIALS, RunOptions, default_jobs

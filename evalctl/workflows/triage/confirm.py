@@ -19,7 +19,7 @@ def confirmation(
 ) -> Command:
     if diagnosis.remedy == "regrade":
         offer = _regrade(run)
-    elif diagnosis.remedy == "resume" and run.record.owes_skipped:
+    elif diagnosis.remedy == "resume" and run.record.retries_skipped:
         offer = offers.resume_command(run, run.record, RunOptions(), Ledger(run.ledger).cost_usd)
     else:
         offer = _rerun(run, definition, cases, case_count)

@@ -1,4 +1,4 @@
-"""How far a run has got. Reads only."""
+"""How far a run has got: its state, its counts and its pending trials. Nothing here writes."""
 
 from collections.abc import Iterator
 from typing import Literal
@@ -14,7 +14,10 @@ RunState = Literal["completed", "orphaned", "running", "stale"]
 
 
 class Progress(Struct, frozen=True, kw_only=True):
-    """A case is terminal once all its trials have ended, graded or skipped."""
+    """How many of a run's cases have ended.
+
+    A case is terminal once all its trials have ended, graded or skipped.
+    """
 
     case_count: int
     terminal: int
@@ -22,6 +25,8 @@ class Progress(Struct, frozen=True, kw_only=True):
 
 
 class TrialProgress(Struct, frozen=True, kw_only=True):
+    """How many of a run's trials are graded, skipped or still to end."""
+
     total: int
     graded: int
     skipped: int
@@ -47,7 +52,7 @@ def holds_work(run: RunDir) -> bool:
     return next(run.cases.glob("*/[!.]*"), None) is not None
 
 
-def measure(run: RunDir) -> tuple[Progress, TrialProgress]:
+def count_progress(run: RunDir) -> tuple[Progress, TrialProgress]:
     record = run.record
     terminal = graded = skipped = 0
     for case in record.cases:
@@ -69,7 +74,7 @@ def all_trials(cases: tuple[Case, ...], k: int) -> Iterator[tuple[Case, int]]:
     return ((case, trial) for trial in range(k) for case in cases)
 
 
-def owed_trials(run: RunDir, with_skipped: bool) -> Iterator[tuple[Case, int]]:
+def pending_trials(run: RunDir, with_skipped: bool) -> Iterator[tuple[Case, int]]:
     """The trials with no outcome that can be trusted, and `with_skipped` those that were skipped too."""
     for case, trial in all_trials(run.record.cases, run.record.trials):
         folder = run.trial_folder(case.id, trial)
@@ -77,6 +82,6 @@ def owed_trials(run: RunDir, with_skipped: bool) -> Iterator[tuple[Case, int]]:
         if (
             marker is None
             or (with_skipped and marker.grade.outcome == "skipped")
-            or not marker.vouches_for(folder)
+            or not marker.is_intact(folder)
         ):
             yield case, trial

@@ -19,7 +19,10 @@ class AttemptLost(Exception):
 
 
 class Executor(Protocol):
-    """Each method is as in `Suite`, which is itself the executor that works in this process."""
+    """Whatever attempts trials for the engine, in this process or on other machines.
+
+    Each method is as in `Suite`, which is itself the executor that works in this process.
+    """
 
     def load(self) -> None: ...
 

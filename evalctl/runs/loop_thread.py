@@ -17,17 +17,19 @@ _GRACE_SECONDS = 0.7
 _WAKE_SECONDS = 0.1
 
 
-class Loop:
+class LoopThread:
+    """An event loop that runs on a daemon thread until `stop` is called."""
+
     def __init__(self, name: str) -> None:
         self._loop = asyncio.new_event_loop()
         self._stopping = False
-        self._thread = threading.Thread(target=self._turn, name=name, daemon=True)
+        self._thread = threading.Thread(target=self._run_until_stopped, name=name, daemon=True)
         self._thread.start()
 
     def submit(self, work: Coroutine[Any, Any, T]) -> "futures.Future[T]":
         return asyncio.run_coroutine_threadsafe(work, self._loop)
 
-    def run(self, work: Coroutine[Any, Any, T], patience: float | None = None) -> T:
+    def run(self, work: Coroutine[Any, Any, T], timeout: float | None = None) -> T:
         """Wait for `work`. If the wait is interrupted, cancel it and give it a moment to clean up."""
         ended = threading.Event()
 
@@ -40,9 +42,9 @@ class Loop:
         future = self.submit(watched())
         try:
             # A signal can land on any thread, and Python only handles it when this one wakes.
-            while patience is None and not futures.wait([future], _WAKE_SECONDS).done:
+            while timeout is None and not futures.wait([future], _WAKE_SECONDS).done:
                 pass
-            return future.result(patience)
+            return future.result(timeout)
         except BaseException:
             future.cancel()
             ended.wait(_GRACE_SECONDS)
@@ -53,7 +55,7 @@ class Loop:
             self._stopping = True
             self._loop.call_soon_threadsafe(self._loop.stop)
 
-    def _turn(self) -> None:
+    def _run_until_stopped(self) -> None:
         asyncio.set_event_loop(self._loop)
         while True:
             # `sys.exit` in any task unwinds the loop itself. It must end that task alone.

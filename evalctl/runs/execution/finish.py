@@ -1,4 +1,4 @@
-"""From a run's trials to its results and manifest."""
+"""The last step of a run: sums its trials up into the results and the manifest."""
 
 from collections.abc import Callable
 from functools import partial
@@ -9,12 +9,12 @@ from msgspec import Struct, structs
 
 from evalctl.contract.version import TOOL_VERSION
 from evalctl.files.store import write_json
-from evalctl.runs.crash_quarantine import DIED
 from evalctl.runs.directory import RunDir, corrupt
+from evalctl.runs.execution.crash_quarantine import CRASH_FLAG
 from evalctl.runs.ledger import read_spending
 from evalctl.runs.markers import MARKER, read_marker
 from evalctl.runs.record import FORMAT_VERSION, RunRecord
-from evalctl.runs.results import IncompleteReason, Results, caller_notes, judged
+from evalctl.runs.results import IncompleteReason, Results, apply_gates, caller_notes
 from evalctl.runs.suite import Graded
 from evalctl.scores.cases import Case, CaseResult, judge_case
 from evalctl.scores.projection import report_hash, tally
@@ -26,20 +26,22 @@ from evalctl.scores.usage import total_usage
 _NEVER_STARTED = Graded(Grade(outcome="skipped"), {})
 
 
-class _Score(Struct, frozen=True, omit_defaults=True):
+class _ManifestScore(Struct, frozen=True, omit_defaults=True):
+    """One scorer's verdict on a case, as the manifest lists it."""
+
     scorer: str
     ok: bool
     score: float
     id: str | None = None
 
 
-class _Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class _ManifestCase(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """A case in the manifest, with the scores and the files of its first trial."""
 
     id: str
     input_hash: str
     status: Status
-    scores: tuple[_Score, ...]
+    scores: tuple[_ManifestScore, ...]
     artifacts: dict[str, str]
     provenance: dict[str, Any] | None = None
 
@@ -53,7 +55,7 @@ def finish_run(
 ) -> Results:
     """`stopped` is why some trials may never have started. The manifest comes last: it means finished."""
     grade_of = partial(_stored_grade, run, may_be_missing=stopped is not None)
-    results, manifest = sum_up(run, record, grade_of, noop_passes, stopped)
+    results, manifest = build_results(run, record, grade_of, noop_passes, stopped)
     write_json(run.results, results, durable=True)
     write_reports(run, results)
     write_json(run.manifest, manifest, durable=True)
@@ -70,7 +72,7 @@ def _stored_grade(run: RunDir, case: Case, trial: int, *, may_be_missing: bool) 
     raise corrupt(folder / MARKER, "it was removed or damaged during the run", "Resume the run.")
 
 
-def sum_up(
+def build_results(
     run: RunDir,
     record: RunRecord,
     grade_of: Callable[[Case, int], Graded],
@@ -78,21 +80,21 @@ def sum_up(
     stopped: IncompleteReason | None = None,
 ) -> tuple[Results, dict[str, Any]]:
     """The results and the manifest. Grades are taken in a fixed order, one case at a time."""
-    patterns, cases, entries = Trends(), [], []
+    trends, cases, entries = Trends(), [], []
     for case, (_, input_hash) in zip(record.cases, record.suite_identity.cases, strict=True):
         trials = [grade_of(case, trial) for trial in range(record.trials)]
         for trial, graded in enumerate(trials):
-            patterns.add(case.id, trial, graded.grade)
+            trends.add(case.id, trial, graded.grade)
         cases.append(judge_case(case, [graded.grade for graded in trials], noop_passes(case)))
         entries.append(_manifest_entry(run, cases[-1], input_hash, trials[0]))
-    return _results(run, record, tuple(cases), patterns, stopped), _manifest(record, entries)
+    return _results(run, record, tuple(cases), trends, stopped), _manifest(record, entries)
 
 
 def _results(
     run: RunDir,
     record: RunRecord,
     cases: tuple[CaseResult, ...],
-    patterns: Trends,
+    trends: Trends,
     stopped: IncompleteReason | None,
 ) -> Results:
     counts = tally(record.suite.name, cases)
@@ -116,39 +118,41 @@ def _results(
         scores=score_cases(cases, record.trials, _retried_trials(run)),
         noop=score_noop(cases),
         usage=total_usage(read_spending(run.ledger)),
-        latency=patterns.latency(),
+        latency=trends.latency(),
         caller_notes=0,
         tags=score_tags(cases, record.trials),
-        soft_rules=patterns.soft_rules(),
-        failure_modes=patterns.failure_modes(),
-        trial_errors=patterns.errors(),
-        warnings=patterns.warnings(),
-        invariants=patterns.invariants(),
+        soft_rules=trends.soft_rules(),
+        failure_modes=trends.failure_modes(),
+        trial_errors=trends.errors(),
+        warnings=trends.warnings(),
+        invariants=trends.invariants(),
         cases=cases,
     )
-    return judged(
+    return apply_gates(
         structs.replace(results, caller_notes=len(caller_notes(results))), record.gates, record.baseline
     )
 
 
 def _retried_trials(run: RunDir) -> int:
     """Trials with an earlier attempt that ended, or that may have crashed its process."""
-    return len({file.parent.parent for name in (MARKER, DIED) for file in run.attempts.glob(f"*/*/{name}")})
+    return len(
+        {file.parent.parent for name in (MARKER, CRASH_FLAG) for file in run.attempts.glob(f"*/*/{name}")}
+    )
 
 
-def _manifest_entry(run: RunDir, case: CaseResult, input_hash: str, first: Graded) -> _Entry:
+def _manifest_entry(run: RunDir, case: CaseResult, input_hash: str, first: Graded) -> _ManifestCase:
     folder = f"{run.cases.name}/{run.trial_folder(case.id, 0).name}"
-    return _Entry(
+    return _ManifestCase(
         id=case.id,
         input_hash=input_hash,
         status=case.status,
-        scores=tuple(_Score(intern(c.scorer), c.ok, c.points, c.id) for c in first.grade.checks),
+        scores=tuple(_ManifestScore(intern(c.scorer), c.ok, c.points, c.id) for c in first.grade.checks),
         artifacts={name: f"{folder}/{file}" for name, file in first.artifacts.items()},
         provenance=first.provenance,
     )
 
 
-def _manifest(record: RunRecord, cases: list[_Entry]) -> dict[str, Any]:
+def _manifest(record: RunRecord, cases: list[_ManifestCase]) -> dict[str, Any]:
     return {
         "schema_version": record.schema_version,
         "run_id": record.run_id,

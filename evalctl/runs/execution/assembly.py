@@ -13,20 +13,22 @@ from msgspec import structs
 from evalctl.contract.errors import EvalctlError
 from evalctl.files.store import write_json
 from evalctl.runs.directory import RunDir
-from evalctl.runs.engine import Conducted, is_taken, require_same_identity
-from evalctl.runs.finish import finish_run
+from evalctl.runs.execution.engine import FinishedRun, is_taken, require_same_identity
+from evalctl.runs.execution.finish import finish_run
 from evalctl.runs.lifecycle import create_run
 from evalctl.runs.record import RunRecord
 from evalctl.runs.reservation import DEFAULT_TTL_SECONDS, Reservation
-from evalctl.runs.results import Results, judged, read_results
+from evalctl.runs.results import Results, apply_gates, read_results
 from evalctl.scores.cases import Case
 
 
 class TrialSource(Protocol):
+    """Where the existing trials of a new run come from: another run, or a file of conversations."""
+
     def load(self) -> None:
         """Import the suite's code."""
 
-    def fill(self, draft: RunDir) -> None:
+    def fill(self, new_run: RunDir) -> None:
         """Write the snapshot, and each trial with its marker. A trial that is left out is not graded."""
 
     def noop_passes(self, case: Case) -> bool | None: ...
@@ -34,7 +36,7 @@ class TrialSource(Protocol):
 
 def build_run(
     run: RunDir, record: RunRecord, source: TrialSource, write_reports: Callable[[RunDir, Results], None]
-) -> Conducted:
+) -> FinishedRun:
     """A run that is there already is judged again under the gates of `record`."""
 
     def finish(final: RunRecord) -> Results:
@@ -44,14 +46,14 @@ def build_run(
         created := create_run(run.path.parent, record, source.fill, DEFAULT_TTL_SECONDS)
     ):
         with created:
-            return Conducted(run=run, results=finish(record))
+            return FinishedRun(run=run, results=finish(record))
     require_same_identity(run, record)
     if run.finished and record.baseline in (None, run.record.baseline):
         with suppress(EvalctlError):  # Damaged results are rebuilt from the markers.
-            results = judged(read_results(run.results, ""), record.gates, None)
-            return Conducted(run=run, results=results, reused=True)
+            results = apply_gates(read_results(run.results, ""), record.gates, None)
+            return FinishedRun(run=run, results=results, reused=True)
     with Reservation(run, record.run_id, DEFAULT_TTL_SECONDS):
         source.load()
         record = structs.replace(run.record, gates=record.gates, baseline=record.baseline)
         write_json(run.record_file, record, durable=True)
-        return Conducted(run=run, results=finish(record), reused=True)
+        return FinishedRun(run=run, results=finish(record), reused=True)

@@ -10,19 +10,19 @@ from msgspec import Struct, structs
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
 from evalctl.files.store import write_json
-from evalctl.runs.crash_quarantine import line_up
 from evalctl.runs.directory import RunDir
-from evalctl.runs.executor import Executor
-from evalctl.runs.finish import finish_run
+from evalctl.runs.execution.crash_quarantine import order_after_crashes
+from evalctl.runs.execution.executor import Executor
+from evalctl.runs.execution.finish import finish_run
+from evalctl.runs.execution.trial_queue import PendingTrial, ProgressListener, TrialQueue, recover_unmarked
 from evalctl.runs.ledger import Ledger, price_unpriced
 from evalctl.runs.lifecycle import create_run, delete_run
-from evalctl.runs.loop import Loop
+from evalctl.runs.loop_thread import LoopThread
+from evalctl.runs.progress import all_trials, pending_trials
 from evalctl.runs.record import RunRecord, new_nonce
 from evalctl.runs.reservation import DEFAULT_TTL_SECONDS, Reservation
-from evalctl.runs.results import Results, judged, read_results
+from evalctl.runs.results import Results, apply_gates, read_results
 from evalctl.runs.suite import Suite
-from evalctl.runs.survey import all_trials, owed_trials
-from evalctl.runs.trials import Owed, Trials, Watcher, salvage
 from evalctl.scores.usage import Spend
 
 _CLOSE_SECONDS, _INTERRUPTED_CLOSE_SECONDS = 10, 1
@@ -30,8 +30,10 @@ _CLOSE_SECONDS, _INTERRUPTED_CLOSE_SECONDS = 10, 1
 _FREE_TO_CHANGE = ("gates", "baseline", "execution", "participants", "queue", "provenance")
 
 
-class Job(Struct, frozen=True, kw_only=True):
-    """`record` is the run as this call wants it, and `run` is where it goes.
+class RunRequest(Struct, frozen=True, kw_only=True):
+    """All that the engine needs to start or resume one run.
+
+    `record` is the run as this call wants it, and `run` is where it goes.
 
     `announce` hears how many trials are about to be attempted. `priced` adds a call's cost, if known.
 
@@ -47,11 +49,17 @@ class Job(Struct, frozen=True, kw_only=True):
     id_is_default: bool = False
     rebuild: bool = False
     reservation_ttl: int = DEFAULT_TTL_SECONDS
-    watcher: Watcher | None = None
+    listener: ProgressListener | None = None
     priced: Callable[[Spend], Spend] | None = None
 
 
-class Conducted(Struct, frozen=True, kw_only=True):
+class FinishedRun(Struct, frozen=True, kw_only=True):
+    """A run that the engine has finished, with its results.
+
+    `attempted` counts the trials of this call. `reused` says that the run was finished already, and
+    `reclaimed` that a dead process had left it reserved.
+    """
+
     run: RunDir
     results: Results
     attempted: int = 0
@@ -73,95 +81,98 @@ def require_same_identity(run: RunDir, wanted: RunRecord) -> None:
 
 
 def _reusable_results(run: RunDir, wanted: RunRecord) -> Results | None:
-    """The results of a finished run that owes no trial, under the gates of this call."""
+    """The results of a finished run that has no pending trial, under the gates of this call."""
     has_baseline = wanted.baseline in (None, run.record.baseline)  # A new one has to be stored.
-    if run.finished and has_baseline and next(owed_trials(run, wanted.owes_skipped), None) is None:
+    if run.finished and has_baseline and next(pending_trials(run, wanted.retries_skipped), None) is None:
         with suppress(EvalctlError):  # Damaged results are rebuilt from the markers.
-            return judged(read_results(run.results, ""), wanted.gates, None)
+            return apply_gates(read_results(run.results, ""), wanted.gates, None)
     return None
 
 
 class Engine:
-    """Conducts one job. `run` is its directory, from the moment that there is something to resume."""
+    """Carries out one `RunRequest`.
 
-    def __init__(self, job: Job) -> None:
+    `run` is its directory, from the moment that there is something to resume.
+    """
+
+    def __init__(self, request: RunRequest) -> None:
         self.run: RunDir | None = None
-        self._job = job
+        self._request = request
         self._ledger = Ledger(None)
-        self._loop = Loop("evalctl-engine")
+        self._loop = LoopThread("evalctl-engine")
         self._loaded = False
 
-    def conduct(self) -> Conducted:
-        job, patience = self._job, _CLOSE_SECONDS
+    def execute(self) -> FinishedRun:
+        request, close_seconds = self._request, _CLOSE_SECONDS
         try:
-            is_new = job.id_is_default or job.rebuild or not is_taken(job.run)
+            is_new = request.id_is_default or request.rebuild or not is_taken(request.run)
             if is_new and (reservation := self._create()):
                 return self._start(reservation)
-            return self._continue(job.run)
+            return self._resume(request.run)
         except KeyboardInterrupt:
-            patience = _INTERRUPTED_CLOSE_SECONDS
+            close_seconds = _INTERRUPTED_CLOSE_SECONDS
             raise
         finally:
             with suppress(TimeoutError):
-                self._loop.run(job.executor.close(), patience)
+                self._loop.run(request.executor.close(), close_seconds)
             self._loop.stop()
 
     def _create(self) -> Reservation | None:
-        job = self._job
-        candidates = self._numbered() if job.id_is_default else iter([job.run.path])
+        request = self._request
+        candidates = self._numbered_paths() if request.id_is_default else iter([request.run.path])
         for path in candidates:
-            record = structs.replace(job.record, run_id=path.name, nonce=new_nonce())
+            record = structs.replace(request.record, run_id=path.name, nonce=new_nonce())
             self._check(RunDir.planned(path, record), (record.cases[0], 0))
-            if job.rebuild and is_taken(job.run):
-                delete_run(job.run)
-            if reservation := create_run(path.parent, record, self._snapshot, job.reservation_ttl):
+            if request.rebuild and is_taken(request.run):
+                delete_run(request.run)
+            if reservation := create_run(path.parent, record, self._snapshot, request.reservation_ttl):
                 return reservation
         return None
 
-    def _snapshot(self, draft: RunDir) -> None:
-        self._job.suite.snapshot(draft.snapshot)
+    def _snapshot(self, new_run: RunDir) -> None:
+        self._request.suite.snapshot(new_run.snapshot)
 
-    def _numbered(self) -> Iterable[Path]:
-        first = self._job.run.path
+    def _numbered_paths(self) -> Iterable[Path]:
+        first = self._request.run.path
         paths = (first if n == 1 else first.with_name(f"{first.name}-{n}") for n in count(1))
         return (path for path in paths if not path.exists())
 
-    def _start(self, reservation: Reservation) -> Conducted:
+    def _start(self, reservation: Reservation) -> FinishedRun:
         with reservation:
             run = self.run = reservation.run
             record = run.record
             total = len(record.cases) * record.trials
             results = self._complete(run, record, all_trials(record.cases, record.trials), total)
-            return Conducted(run=run, results=results, attempted=total)
+            return FinishedRun(run=run, results=results, attempted=total)
 
-    def _continue(self, run: RunDir) -> Conducted:
-        job, wanted = self._job, self._job.record
+    def _resume(self, run: RunDir) -> FinishedRun:
+        request, wanted = self._request, self._request.record
         require_same_identity(run, wanted)
         self.run = run
         if results := _reusable_results(run, wanted):
-            return Conducted(run=run, results=results, reused=True)
-        with Reservation(run, run.record.run_id, job.reservation_ttl) as reservation:
+            return FinishedRun(run=run, results=results, reused=True)
+        with Reservation(run, run.record.run_id, request.reservation_ttl) as reservation:
             if results := _reusable_results(run, wanted):  # Its holder finished it while we waited.
-                return Conducted(run=run, results=results, reused=True)
-            if job.priced is not None:
-                price_unpriced(run.ledger, job.priced)
+                return FinishedRun(run=run, results=results, reused=True)
+            if request.priced is not None:
+                price_unpriced(run.ledger, request.priced)
             self._ledger, was_finished = Ledger(run.ledger), run.finished
             self._load()
-            owed, alone = line_up(
+            pending, isolated = order_after_crashes(
                 run,
-                salvage(run, job.suite, wanted.owes_skipped),
-                has_died=reservation.reclaimed,
+                recover_unmarked(run, request.suite, wanted.retries_skipped),
+                crashed=reservation.reclaimed,
                 may_skip=not wanted.conventions.tolerates_skips,
             )
-            if attempted := len(owed) + len(alone):
-                self._check(run, (owed or alone)[0])
+            if attempted := len(pending) + len(isolated):
+                self._check(run, (pending or isolated)[0])
             record = structs.replace(run.record, **{name: getattr(wanted, name) for name in _FREE_TO_CHANGE})
             for stale in (run.manifest, run.results, run.report, run.html):
                 stale.unlink(missing_ok=True)
             write_json(run.record_file, record, durable=True)
-            return Conducted(
+            return FinishedRun(
                 run=run,
-                results=self._complete(run, record, owed, attempted, alone),
+                results=self._complete(run, record, pending, attempted, isolated),
                 attempted=attempted,
                 reused=was_finished and not attempted,
                 reclaimed=reservation.reclaimed,
@@ -169,30 +180,37 @@ class Engine:
 
     def _load(self) -> None:
         if not self._loaded:
-            self._job.executor.load()
+            self._request.executor.load()
             self._loaded = True
 
-    def _check(self, run: RunDir, first: Owed) -> None:
+    def _check(self, run: RunDir, first: PendingTrial) -> None:
         self._load()
-        self._loop.run(self._job.executor.check(self._trials(run).next_attempt(*first)))
+        self._loop.run(self._request.executor.check(self._queue(run).next_attempt(*first)))
 
-    def _trials(self, run: RunDir) -> Trials:
+    def _queue(self, run: RunDir) -> TrialQueue:
         # An agent in this process may change the working directory while other trials are being written.
         anchored = RunDir.planned(run.path.absolute(), run.record)
-        return Trials(anchored, self._job.executor, self._ledger, self._job.watcher)
+        return TrialQueue(anchored, self._request.executor, self._ledger, self._request.listener)
 
     def _complete(
-        self, run: RunDir, record: RunRecord, owed: Iterable[Owed], how_many: int, alone: Sequence[Owed] = ()
+        self,
+        run: RunDir,
+        record: RunRecord,
+        pending: Iterable[PendingTrial],
+        total: int,
+        isolated: Sequence[PendingTrial] = (),
     ) -> Results:
-        watcher, trials, execution = self._job.watcher, self._trials(run), record.execution
-        self._job.announce(how_many)
-        if watcher is not None:
-            watcher.begin(record, how_many)
+        listener, queue, execution = self._request.listener, self._queue(run), record.execution
+        self._request.announce(total)
+        if listener is not None:
+            listener.begin(record, total)
         try:
-            self._loop.run(trials.attempt_all(owed, min(execution.jobs, how_many), execution.max_cost))
-            if alone:
-                self._loop.run(trials.attempt_all(alone, 1, execution.max_cost))
+            self._loop.run(queue.attempt_all(pending, min(execution.jobs, total), execution.max_cost))
+            if isolated:
+                self._loop.run(queue.attempt_all(isolated, 1, execution.max_cost))
         finally:
-            if watcher is not None:
-                watcher.end()
-        return finish_run(run, record, self._job.suite.noop_passes, self._job.write_reports, trials.stopped)
+            if listener is not None:
+                listener.end()
+        return finish_run(
+            run, record, self._request.suite.noop_passes, self._request.write_reports, queue.stopped
+        )

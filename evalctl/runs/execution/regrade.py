@@ -12,11 +12,11 @@ from evalctl.contract.errors import EvalctlError, Problem
 from evalctl.contract.words import count
 from evalctl.runs.directory import RunDir
 from evalctl.runs.ledger import copy_spending
-from evalctl.runs.loop import Loop
+from evalctl.runs.loop_thread import LoopThread
 from evalctl.runs.markers import MARKER, marked_outcome, read_marker, write_marker
+from evalctl.runs.progress import all_trials
 from evalctl.runs.record import RunRecord
 from evalctl.runs.suite import Graded
-from evalctl.runs.survey import all_trials
 from evalctl.scores.cases import Case
 
 _CLOSE_SECONDS = 1
@@ -24,7 +24,7 @@ _REASONS_LISTED = 200
 
 
 class CannotRegrade(Exception):
-    """Holds why a stored trial is no fair test under the new rules."""
+    """The error that says why a stored trial is no fair test under the new rules."""
 
 
 class Regrader(Protocol):
@@ -47,7 +47,7 @@ class Regrader(Protocol):
     async def close(self) -> None: ...
 
 
-class Regrading:
+class RegradedTrials:
     """The source of a regraded run's trials."""
 
     def __init__(self, source: RunDir, record: RunRecord, regrader: Regrader) -> None:
@@ -60,51 +60,51 @@ class Regrading:
     def noop_passes(self, case: Case) -> bool | None:
         return self._regrader.noop_passes(case)
 
-    def fill(self, draft: RunDir) -> None:
+    def fill(self, new_run: RunDir) -> None:
         stored = {case.id: case for case in self._source.record.cases}
         for case in self._record.cases:
             if change := self._regrader.changed_input(case, stored[case.id]):
                 self._reasons[case.id] = change
         self._require_no_refusal()
-        self._regrader.snapshot(draft.snapshot)
+        self._regrader.snapshot(new_run.snapshot)
         self._regrader.load()
-        loop = Loop("evalctl-regrade")
+        loop = LoopThread("evalctl-regrade")
         try:
-            loop.run(self._regrade_all(draft))
+            loop.run(self._regrade_all(new_run))
         finally:
             with suppress(TimeoutError):
-                loop.run(self._regrader.close(), patience=_CLOSE_SECONDS)
+                loop.run(self._regrader.close(), timeout=_CLOSE_SECONDS)
             loop.stop()
         self._require_no_refusal()
         if self._source.ledger.exists():
-            copy_spending(self._source.ledger, draft.ledger, {case.id for case in self._record.cases})
+            copy_spending(self._source.ledger, new_run.ledger, {case.id for case in self._record.cases})
 
-    async def _regrade_all(self, draft: RunDir) -> None:
+    async def _regrade_all(self, new_run: RunDir) -> None:
         trials = all_trials(self._record.cases, self._record.trials)
-        await asyncio.gather(*(self._work(draft, trials) for _ in range(self._record.execution.jobs)))
+        await asyncio.gather(*(self._work(new_run, trials) for _ in range(self._record.execution.jobs)))
 
-    async def _work(self, draft: RunDir, trials: Iterator[tuple[Case, int]]) -> None:
+    async def _work(self, new_run: RunDir, trials: Iterator[tuple[Case, int]]) -> None:
         for case, trial in trials:
             try:
-                await self._regrade(draft, case, trial)
+                await self._regrade(new_run, case, trial)
             except CannotRegrade as reason:
                 self._reasons.setdefault(case.id, f"In trial {trial}, {reason}")
             await asyncio.sleep(0)
 
-    async def _regrade(self, draft: RunDir, case: Case, trial: int) -> None:
-        source, folder = self._source.trial_folder(case.id, trial), draft.trial_folder(case.id, trial)
+    async def _regrade(self, new_run: RunDir, case: Case, trial: int) -> None:
+        source, folder = self._source.trial_folder(case.id, trial), new_run.trial_folder(case.id, trial)
         # The markers of earlier attempts come along, so that a regrade cannot hide a retry.
         for earlier in self._source.earlier_attempts(case.id, trial).glob(f"*/{MARKER}"):
-            (kept := draft.earlier_attempts(case.id, trial) / earlier.parent.name).mkdir(parents=True)
+            (kept := new_run.earlier_attempts(case.id, trial) / earlier.parent.name).mkdir(parents=True)
             shutil.copyfile(earlier, kept / MARKER)
         if not source.exists():  # It never started.
             return
         marker = read_marker(source)
-        if marked_outcome(source) is None or (marker is not None and not marker.vouches_for(source)):
+        if marked_outcome(source) is None or (marker is not None and not marker.is_intact(source)):
             raise CannotRegrade("the stored files are damaged, or were edited after grading.")
         folder.mkdir()
         write_marker(
-            folder, case.id, trial, await self._regrader.regrade(case, source, folder, draft.snapshot)
+            folder, case.id, trial, await self._regrader.regrade(case, source, folder, new_run.snapshot)
         )
 
     def _require_no_refusal(self) -> None:

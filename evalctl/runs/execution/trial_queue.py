@@ -9,33 +9,33 @@ from typing import Protocol
 
 from evalctl.contract.errors import EvalctlError
 from evalctl.runs.directory import RunDir
-from evalctl.runs.executor import AttemptLost, Executor
+from evalctl.runs.execution.executor import AttemptLost, Executor
 from evalctl.runs.ledger import Ledger
 from evalctl.runs.markers import mark_skipped, read_marker, write_marker
+from evalctl.runs.progress import pending_trials
 from evalctl.runs.record import RunRecord
 from evalctl.runs.results import IncompleteReason
 from evalctl.runs.suite import Attempt, Suite
-from evalctl.runs.survey import owed_trials
 from evalctl.scores.cases import Case
 from evalctl.scores.trial import Outcome
 
-Owed = tuple[Case, int]
+PendingTrial = tuple[Case, int]
 
 
-class Watcher(Protocol):
-    """Shows progress. `advance` is called on the engine's thread."""
+class ProgressListener(Protocol):
+    """Whatever shows a run's progress. `advance` is called on the engine's thread."""
 
-    def begin(self, record: RunRecord, owed: int) -> None: ...
+    def begin(self, record: RunRecord, pending: int) -> None: ...
 
     def advance(self, outcome: Outcome) -> None: ...
 
     def end(self) -> None: ...
 
 
-def salvage(run: RunDir, suite: Suite, with_skipped: bool) -> list[Owed]:
-    """Grade each attempt that was whole but unmarked when its process died. Returns what is still owed."""
-    owed = []
-    for case, trial in owed_trials(run, with_skipped):
+def recover_unmarked(run: RunDir, suite: Suite, with_skipped: bool) -> list[PendingTrial]:
+    """Grade each attempt that was whole but unmarked when its process died. Returns what is left."""
+    pending = []
+    for case, trial in pending_trials(run, with_skipped):
         folder = run.trial_folder(case.id, trial)
         marker = read_marker(folder)
         graded = suite.grade(case, folder) if marker is None and folder.is_dir() else None
@@ -44,11 +44,11 @@ def salvage(run: RunDir, suite: Suite, with_skipped: bool) -> list[Owed]:
         elif marker is not None and marker.grade.outcome != "skipped":
             set_aside(run, case, trial)  # Its evidence is damaged, so it must not count even if never redone.
         if graded is None or (with_skipped and graded.grade.outcome == "skipped"):
-            owed.append((case, trial))
-    return owed
+            pending.append((case, trial))
+    return pending
 
 
-def _earlier_attempts(run: RunDir, case: Case, trial: int) -> int:
+def _count_earlier_attempts(run: RunDir, case: Case, trial: int) -> int:
     if not os.access(run.attempts, os.F_OK):
         return 0
     folders = run.earlier_attempts(case.id, trial).glob("[0-9]*")
@@ -58,23 +58,28 @@ def _earlier_attempts(run: RunDir, case: Case, trial: int) -> int:
 def set_aside(run: RunDir, case: Case, trial: int) -> Path:
     earlier = run.earlier_attempts(case.id, trial)
     earlier.mkdir(parents=True, exist_ok=True)
-    return run.trial_folder(case.id, trial).rename(earlier / str(_earlier_attempts(run, case, trial)))
+    return run.trial_folder(case.id, trial).rename(earlier / str(_count_earlier_attempts(run, case, trial)))
 
 
-class Trials:
-    """`stopped` says why trials were left unstarted."""
+class TrialQueue:
+    """Hands a run's pending trials to the executor, and marks each one as it ends.
 
-    def __init__(self, run: RunDir, executor: Executor, ledger: Ledger, watcher: Watcher | None) -> None:
+    `stopped` says why trials were left unstarted.
+    """
+
+    def __init__(
+        self, run: RunDir, executor: Executor, ledger: Ledger, listener: ProgressListener | None
+    ) -> None:
         self.stopped: IncompleteReason | None = None
-        self._run, self._executor, self._ledger, self._watcher = run, executor, ledger, watcher
+        self._run, self._executor, self._ledger, self._listener = run, executor, ledger, listener
         self._fault: Exception | None = None
-        self._lost: list[Owed] = []
+        self._lost: list[PendingTrial] = []
         self._abandoned: EvalctlError | None = None
 
     def next_attempt(self, case: Case, trial: int) -> Attempt:
         run = self._run
         folder = run.trial_folder(case.id, trial)
-        number = _earlier_attempts(run, case, trial) + os.access(folder, os.F_OK)
+        number = _count_earlier_attempts(run, case, trial) + os.access(folder, os.F_OK)
         return Attempt(
             run_id=run.record.run_id,
             case=case,
@@ -87,30 +92,32 @@ class Trials:
             spend=partial(self._ledger.record, case.id, trial, number),
         )
 
-    async def attempt_all(self, owed: Iterable[Owed], workers: int, max_cost: float | None) -> None:
+    async def attempt_all(
+        self, pending: Iterable[PendingTrial], workers: int, max_cost: float | None
+    ) -> None:
         """After a halt or a fault, such as a full disk, no trial starts, but those being paid for finish."""
         self._ledger.flush(self._run.ledger)
-        queue = iter(owed)
+        unstarted = iter(pending)
         async with asyncio.TaskGroup() as group:
             for _ in range(workers):
-                group.create_task(self._work(queue, max_cost))
+                group.create_task(self._work(unstarted, max_cost))
         if fault := self._fault or self._abandoned:
             raise fault
 
-    async def _work(self, queue: Iterator[Owed], max_cost: float | None) -> None:
+    async def _work(self, unstarted: Iterator[PendingTrial], max_cost: float | None) -> None:
         try:
-            while self._fault is None and self.stopped is None and (owed := self._next(queue)):
+            while self._fault is None and self.stopped is None and (pending := self._next(unstarted)):
                 cost = self._ledger.cost_usd
                 if max_cost is not None and (cost is None or cost >= max_cost):
                     self.stopped = "max_cost"
                     return
-                await self._attempt(self.next_attempt(*owed))
+                await self._attempt(self.next_attempt(*pending))
                 await asyncio.sleep(0)  # A trial that never waits must not keep out a cancellation.
         except Exception as fault:  # noqa: BLE001 (raised by attempt_all)
             self._fault = self._fault or fault
 
-    def _next(self, queue: Iterator[Owed]) -> Owed | None:
-        return self._lost.pop() if self._lost else next(queue, None)
+    def _next(self, unstarted: Iterator[PendingTrial]) -> PendingTrial | None:
+        return self._lost.pop() if self._lost else next(unstarted, None)
 
     async def _attempt(self, attempt: Attempt) -> None:
         if attempt.number and attempt.folder.exists():
@@ -130,5 +137,5 @@ class Trials:
         self._ledger.flush(self._run.ledger)
         if graded.halt:
             self.stopped = "provider"
-        if self._watcher is not None:
-            self._watcher.advance(graded.grade.outcome)
+        if self._listener is not None:
+            self._listener.advance(graded.grade.outcome)
