@@ -60,7 +60,7 @@ class OpenAIChat:
         try:
             base = httpx.URL(self.base_url).copy_with(userinfo=b"")
             self._proxy = proxy_for(base.scheme, base.host)
-            # False only where no TLS is spoken; building a context costs 50 ms.
+            # All transports share one context, which costs 50 ms to build. False where no TLS is spoken.
             self._tls: Any = base.scheme == "https" and httpx.create_ssl_context()
             self._pool.give_back(self._pool.take())
         except (httpx.InvalidURL, ValueError, OSError, ImportError) as error:
@@ -134,7 +134,7 @@ class OpenAIChat:
         try:
             response = await transport.handle_async_request(request)
             content = await self._read(response)
-        except httpx.HTTPError as error:
+        except (httpx.HTTPError, OSError) as error:  # After the handshake, httpx lets an SSLError through.
             never_sent = isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError)
             raise unreachable(self._place, error, broken_off=not never_sent) from None
         finally:
@@ -156,9 +156,9 @@ class OpenAIChat:
         return bytes(content)
 
     def _new_transport(self) -> "httpx.AsyncBaseTransport":
-        from evalctl.models.transport import new_transport
+        import httpx
 
-        return new_transport(self._tls, self._proxy)
+        return httpx.AsyncHTTPTransport(verify=self._tls, proxy=self._proxy)
 
 
 def _messages(message: ChatMessage) -> list[dict[str, Any]]:

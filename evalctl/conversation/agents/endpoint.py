@@ -21,7 +21,6 @@ from evalctl.conversation.agents.headers import Header
 from evalctl.conversation.sides import MAX_REPLY_BYTES, SideFailed
 from evalctl.files import json_reader
 from evalctl.models.connections import ClientPool, proxy_for
-from evalctl.models.transport import new_transport
 
 _BACKOFF_SECONDS = (0.25, 0.5, 1.0, 2.0)
 _MAX_RETRY_AFTER_SECONDS = 30
@@ -121,7 +120,7 @@ class Endpoint:
                         raise self.failure(f"answered with over {MAX_REPLY_BYTES >> 20} MiB")
         except (httpx.ConnectError, httpx.ConnectTimeout):
             raise _NotAccepted("accepts no connection") from None
-        except httpx.HTTPError as error:
+        except (httpx.HTTPError, OSError) as error:  # After the handshake, httpx lets an SSLError through.
             raise self.failure("broke off the step", str(error) or type(error).__name__) from None
         text = content.decode("utf-8-sig", "replace")
         if response.status_code in (429, 503):
@@ -144,7 +143,9 @@ class Endpoint:
             headers=self._headers,
             # A client serves one session after another, so it must remember nothing of any.
             cookies=CookieJar(DefaultCookiePolicy(allowed_domains=())),
-            transport=new_transport(self._tls, self._proxy(), keepalive=_KEEPALIVE_SECONDS),
+            verify=self._tls,
+            proxy=self._proxy(),
+            limits=httpx.Limits(keepalive_expiry=_KEEPALIVE_SECONDS),
             trust_env=False,
             timeout=httpx.Timeout(None, connect=_CONNECT_SECONDS),
         )

@@ -1,0 +1,176 @@
+"""What becomes of a run's HTTP connections, to a model's server and to an HTTP agent alike."""
+
+import gzip
+import json
+import os
+import socket
+import ssl
+import subprocess
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from evalctl.models import openai, retry
+from tests.conversation.runs import ONLY_A, said, shop_run, why_not_started, why_skipped
+from tests.support.fake_models.server import closed_port
+
+
+def body(text):
+    """A reply in the step protocol and in chat completions at once."""
+    return json.dumps({"reply": text, "choices": [{"message": {"content": text}}]}).encode()
+
+
+def ok(content, *headers):
+    return b"\r\n".join([b"HTTP/1.1 200 OK", b"Content-Length: %d" % len(content), *headers, b"", content])
+
+
+DONE = body("Done.")
+
+
+def send(answer, *, hang_up=False):
+    def act(handler):
+        # The answer is held back until the hang-up, so that the client gets both at once.
+        handler.connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_CORK, hang_up)
+        handler.wfile.write(answer)
+        handler.close_connection = hang_up
+
+    return act
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+
+    def do_POST(self):
+        content, script = self.rfile.read(int(self.headers.get("Content-Length", 0))), self.server.script
+        if content in (b"", b"{}"):  # The free checks before a run.
+            return send(ok(DONE))(self)
+        self.server.heard.append((self.client_address[1], self.path))
+        return (script.pop(0) if script else send(ok(DONE)))(self)
+
+    do_GET = do_POST
+
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def serving(certificate=None):
+    """A server that answers by its `script` while that lasts. `heard` has each request's port and path."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.script, server.heard, server.handle_error = [], [], lambda *_: None
+        server.url = f"{'https' if certificate else 'http'}://127.0.0.1:{server.server_port}"
+        if certificate:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(certificate)
+            server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=(0.005,), daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
+
+
+@pytest.fixture(scope="module")
+def certificate(tmp_path_factory):
+    """A file with a key and a certificate for 127.0.0.1."""
+    file = tmp_path_factory.mktemp("tls") / "loopback.pem"
+    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=loopback"
+    names = ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", "-", "-out", "-"]
+    file.write_bytes(subprocess.run([*command.split(), *names], check=True, capture_output=True).stdout)
+    return file
+
+
+@pytest.fixture(params=["http", "https"])
+def server(request, certificate, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    with serving(certificate if request.param == "https" else None) as running:
+        yield running
+
+
+@pytest.fixture(params=["model", "service"])
+def run(request, cli, monkeypatch):
+    """Runs the shop's three trials in turn, with the agent at a URL. Each is one request, tried once."""
+    monkeypatch.setattr(retry, "POLICY", retry.RetryPolicy(tries_when_flaky=1))
+
+    def at(url, *flags):
+        agent = ("openai:local", "--openai-base-url", url) if request.param == "model" else (url,)
+        return cli(*shop_run(cli, *agent, "--jobs", 1, *flags))
+
+    return at
+
+
+def connections(server):
+    return len({port for port, _ in server.heard})
+
+
+def test_a_job_keeps_one_connection_however_an_answer_is_framed(cli, run, server):
+    chunked = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n%x\r\n%b\r\n0\r\n\r\n" % (
+        len(DONE),
+        DONE,
+    )
+    server.script = [
+        send(b"HTTP/1.1 100 Continue\r\n\r\n" + chunked),
+        send(ok(gzip.compress(DONE), b"Content-Encoding: gzip")),
+    ]
+    run(server.url)
+    assert [said(cli, case) for case in ("cancel-a", "cancel-b", "shipped")] == [["Done."]] * 3
+    assert connections(server) < len(server.heard) == 3
+
+
+def test_a_kept_connection_that_the_server_closed_is_replaced(run, server):
+    server.script = [send(ok(DONE), hang_up=True)] * 3
+    assert (run(server.url).data["outcome"], connections(server)) == ("complete", 3)
+
+
+@pytest.mark.parametrize("answer", [b"", ok(DONE)[:-1], b"SSH-2.0\r\n\r\n"], ids=["none", "cut", "not-http"])
+def test_a_broken_answer_skips_its_trial_and_no_other(cli, run, server, answer):
+    server.script = [send(answer, hang_up=True)]
+    run(server.url)
+    assert "broke off the" in why_skipped(cli)
+    assert said(cli, "cancel-b") == ["Done."]
+
+
+@pytest.mark.parametrize("server", ["https"], indirect=True)
+def test_tls_that_breaks_after_the_handshake_skips_its_trial_and_no_other(cli, run, server):
+    server.script = [lambda handler: os.write(handler.connection.fileno(), ok(DONE))]
+    run(server.url)
+    assert "broke off the" in why_skipped(cli)
+    assert said(cli, "cancel-b") == ["Done."]
+
+
+@pytest.mark.parametrize("server", ["http"], indirect=True)
+def test_an_answer_over_the_size_limit_skips_its_trial_and_no_other(cli, run, server):
+    server.script = [send(ok(body("x" * 9 * 2**20)))]
+    run(server.url)
+    assert "answered with over" in why_skipped(cli)
+    assert said(cli, "cancel-b") == ["Done."]
+
+
+def test_a_call_that_times_out_is_made_again_and_its_late_answer_is_not_used(cli, server, monkeypatch):
+    monkeypatch.setitem(openai._TIMEOUT, "read", 0.2)
+    monkeypatch.setattr(retry, "POLICY", retry.RetryPolicy(first_wait=0.001, tries_when_flaky=50))
+    # It answers only once the client has hung up, or has sent its next request on the same connection.
+    server.script = [lambda handler: (handler.rfile.peek(), send(ok(body("Late.")))(handler))]
+    usage = cli(*shop_run(cli, "openai:local", "--openai-base-url", server.url, *ONLY_A)).data["usage"]
+    assert said(cli) == ["Done."]
+    assert usage["models"][0]["broken_off"] >= 1
+
+
+@pytest.mark.parametrize("server", ["https"], indirect=True)
+@pytest.mark.parametrize("flaw", ["untrusted", "of another name"])
+def test_nothing_is_sent_to_a_server_that_cannot_prove_who_it_is(cli, run, server, monkeypatch, flaw):
+    if flaw == "untrusted":
+        monkeypatch.delenv("SSL_CERT_FILE")
+    url = server.url if flaw == "untrusted" else server.url.replace("127.0.0.1", "localhost")
+    assert ("certificate verify failed" in why_not_started(cli, run(url)), server.heard) == (True, [])
+
+
+def test_a_proxy_is_asked_in_the_servers_place(cli, run, monkeypatch):
+    # Loopback is exempt from proxies, but not under this short spelling.
+    url = closed_port().replace("127.0.0.1", "127.1")
+    with serving() as proxy:
+        monkeypatch.setenv("HTTP_PROXY", proxy.url)
+        run(url, *ONLY_A)
+    assert (said(cli), [path.startswith(url) for _, path in proxy.heard]) == (["Done."], [True])
