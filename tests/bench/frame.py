@@ -11,7 +11,7 @@ A row is a file in rows/ with a `POSITION` in the table and a function `measure(
             return usage
 
         ours, theirs = bench.repeat(lambda: side(bench.evalctl), lambda: side(bench.upstream), times=15)
-        yield Figure("Start-up", "ms", ours.wall * 1e3, AtMost(1.3), "upstream", theirs.wall * 1e3)
+        yield Figure("Start-up", "ms", ours.wall * 1e3, AtMost(1.4), "upstream", theirs.wall * 1e3)
 """
 
 import tempfile

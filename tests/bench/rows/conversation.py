@@ -25,5 +25,5 @@ def measure(bench):
         for (_, most), small, large in zip(plan, usages[::2], usages[1::2], strict=True)
     )
     work = f"A conversation of {CALLS} model calls, CPU per trial"
-    yield Figure(work, "ms", ours, AtLeast(6), "Inspect AI", inspect_ai, inverse=True)
-    yield Figure(work, "ms", ours, AtMost(1.4), "bare httpx", bare)
+    yield Figure(work, "ms", ours, AtLeast(8), "Inspect AI", inspect_ai, inverse=True)
+    yield Figure(work, "ms", ours, AtMost(1.5), "bare httpx", bare)

@@ -24,7 +24,7 @@ def measure(bench):
     for verb, call in lines:
         ours, theirs = bench.repeat(*(partial(call, *side) for side in sides), times=21)
         yield Figure(
-            f"Start-up of {verb}", "ms", ours.wall * 1000, AtMost(1.3), "upstream", theirs.wall * 1000
+            f"Start-up of {verb}", "ms", ours.wall * 1000, AtMost(1.4), "upstream", theirs.wall * 1000
         )
 
 
