@@ -11,7 +11,7 @@ from evalctl.contract.version import CONTRACT_VERSION
 from evalctl.payloads.discovery import Capabilities, CodeInfo, ExitInfo, OptionInfo, VerbInfo
 from evalctl.suites.options import ACKNOWLEDGE_FLAG, ACKNOWLEDGE_VARIABLE
 from evalctl.workspace.integrations.inferctl.probe import describe_inferctl
-from evalctl.workspace.integrations.spool.gate import describe_spoolctl
+from evalctl.workspace.integrations.spool.compatibility import describe_spoolctl
 
 FEATURES = (
     "universal_envelope",

@@ -14,7 +14,7 @@ from evalctl.runs.suite import Suite
 from evalctl.suites.options import RunOptions
 from evalctl.workflows.dask_queue import OPTIONS_FILE, PROJECT
 from evalctl.workflows.running.prepare import open_snapshot
-from evalctl.workspace.trees.scratch import Scratch, sweep
+from evalctl.workspace.trees.scratch import ScratchDirectory, remove_abandoned_scratch
 
 
 def open_bundle(run: RunDir) -> Suite:
@@ -39,8 +39,8 @@ def open_bundle(run: RunDir) -> Suite:
 
 def main() -> None:
     guard_exit()
-    sweep()
-    scratch = Scratch()
+    remove_abandoned_scratch()
+    scratch = ScratchDirectory()
     try:
         TrialHost(open_bundle, scratch.path).serve()
     finally:

@@ -23,7 +23,7 @@ from evalctl.suites.options import RunOptions, default_jobs
 from evalctl.workspace.runners.choice import FLAG, choose_runner, code_files, unresolved
 from evalctl.workspace.spec.config import read_scorers
 from evalctl.workspace.spec.formats import SUITE_FILE
-from evalctl.workspace.spec.load import LoadedCase, LoadedSuite, load_suite
+from evalctl.workspace.spec.load import LoadedCase, LoadedWorkspaceSuite, load_suite
 
 if TYPE_CHECKING:
     from evalctl.runs.execution.regrade import Regrader
@@ -40,7 +40,7 @@ class WorkspaceDefinition:
     conventions = UPSTREAM_CONVENTIONS
     pending: tuple[PendingItem, ...] = ()
 
-    def __init__(self, suite: LoadedSuite, directory: Path) -> None:
+    def __init__(self, suite: LoadedWorkspaceSuite, directory: Path) -> None:
         self.suite, self.directory, self.name = suite, directory, suite.name
         self.default_timeout: float = suite.config.spec.runner.timeout_seconds
         self.cases = tuple(_case(suite, case) for case in suite.cases.values())
@@ -73,7 +73,7 @@ class WorkspaceDefinition:
         from evalctl.workspace.integrations.inferctl import open_inferctl
         from evalctl.workspace.integrations.spool import open_queue
         from evalctl.workspace.runners.process import LocalLauncher
-        from evalctl.workspace.suite import Setup, WorkspaceSuite
+        from evalctl.workspace.suite import RunnerSetup, WorkspaceSuite
 
         runner, participant = choose_runner(self.suite, options.runner_argv)
         launcher, queue, refusal = None, None, None
@@ -82,7 +82,9 @@ class WorkspaceDefinition:
         except EvalctlError as error:
             queue, refusal = {"backend": options.queue}, error
         inferctl = open_inferctl(options.inferctl_task)
-        setup = Setup(runner=runner, timeout=timeout, launcher=launcher or LocalLauncher(), inferctl=inferctl)
+        setup = RunnerSetup(
+            runner=runner, timeout=timeout, launcher=launcher or LocalLauncher(), inferctl=inferctl
+        )
         override = {"argv": runner.argv, "command": None, "shell": False} if participant.flags else {}
         return PreparedSuite(
             suite=WorkspaceSuite(self.suite, cases, setup),
@@ -142,7 +144,7 @@ def open_grader(snapshot: Path) -> Callable[[Case, Path], Graded | None]:
     return lambda _, folder: grade_folder(scorers, folder)
 
 
-def _case(suite: LoadedSuite, case: LoadedCase) -> Case:
+def _case(suite: LoadedWorkspaceSuite, case: LoadedCase) -> Case:
     inputs, grading = suite.hashes(case)
     spec = case.spec
     description = spec.description if isinstance(spec.description, str) else ""
@@ -156,8 +158,8 @@ def _case(suite: LoadedSuite, case: LoadedCase) -> Case:
     )
 
 
-def _suspicions(suite: LoadedSuite) -> tuple[Notice, ...]:
-    doubts = [(case, flaw) for case in suite.cases.values() for flaw in case.doubts]
+def _suspicions(suite: LoadedWorkspaceSuite) -> tuple[Notice, ...]:
+    doubts = [(case, flaw) for case in suite.cases.values() for flaw in case.warnings]
     problems = [*suite.config.warnings, *(suite.problem(*doubt) for doubt in doubts[:_MAX_WARNINGS])]
     notices = [Notice(Code.SUITE_SUSPECT, str(problem), problem) for problem in problems]
     if len(doubts) > _MAX_WARNINGS:

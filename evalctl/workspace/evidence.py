@@ -13,8 +13,8 @@ from msgspec import UNSET, MsgspecError, Struct, UnsetType
 
 from evalctl.files.removal import remove_tree
 from evalctl.files.store import decode_json, encode_json
-from evalctl.workspace.trees.listing import Change, Entries, changes, content_of, write_all
-from evalctl.workspace.trees.sources import Source
+from evalctl.workspace.trees.listing import FileChange, TreeEntries, changes, content_of, write_all
+from evalctl.workspace.trees.suite_trees import SuiteTree
 
 INPUT, TASK, DIFF, OUTPUT = "input.json", "task.txt", "input.diff", "output.txt"
 RUNNER, STDOUT, STDERR = "runner.json", "runner.stdout.txt", "runner.stderr.txt"
@@ -25,8 +25,8 @@ SCORE, WORKSPACE, VERDICTS, STAMPS = "score.json", "workspace", "scorers", "work
 GRADED = (INPUT, RUNNER, OUTPUT, BEFORE, AFTER)
 
 # The content of files that were just stored, and that no program has been near since.
-Written = Mapping[str, bytes]
-NOTHING: Written = MappingProxyType({})
+JustWritten = Mapping[str, bytes]
+NOTHING_WRITTEN: JustWritten = MappingProxyType({})
 
 _RECORD = dict[str, Any]
 _OVERWRITE = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
@@ -55,17 +55,17 @@ class RunnerReport(Struct, frozen=True, kw_only=True):
     disk_full: bool | UnsetType = UNSET
 
 
-class Manifest(Struct, frozen=True, omit_defaults=True):
+class TreeManifest(Struct, frozen=True, omit_defaults=True):
     root: str
-    entries: Entries
+    entries: TreeEntries
     unreadable: tuple[str, ...] = ()
 
 
-class NotWhole(Exception):
+class IncompleteTrial(Exception):
     """A file that grading needs is missing or torn."""
 
 
-class Evidence:
+class WorkspaceEvidence:
     """What the scorers see of a trial. `folder` is None for one that was only imagined."""
 
     def __init__(
@@ -73,7 +73,7 @@ class Evidence:
         record: dict[str, Any],
         output: str,
         runner: RunnerReport,
-        manifests: tuple[Manifest, Manifest],
+        manifests: tuple[TreeManifest, TreeManifest],
         folder: Path | None = None,
     ) -> None:
         self.record, self.output, self.runner, self.folder = record, output, runner, folder
@@ -81,7 +81,7 @@ class Evidence:
         self.expect: dict[str, Any] = record.get("expect") or {}
 
     @property
-    def changes(self) -> tuple[Change, ...]:
+    def changes(self) -> tuple[FileChange, ...]:
         return changes(self.before.entries, self.after.entries)
 
     def document(self, name: str, shape: Any) -> Any:
@@ -91,29 +91,33 @@ class Evidence:
         """A file that only explains a grade, and so may be missing."""
         try:
             return _content(self.folder, name).decode(errors="replace")
-        except NotWhole:
+        except IncompleteTrial:
             return ""
 
 
-def read_evidence(folder: Path, written: Written = NOTHING) -> Evidence:
+def read_evidence(folder: Path, written: JustWritten = NOTHING_WRITTEN) -> WorkspaceEvidence:
     record, runner, output, before, after = (
         written[name] if name in written else _content(folder, name) for name in GRADED
     )
-    old = _decoded(before, Manifest)
-    manifests = old, old if after == before else _decoded(after, Manifest)
+    old = _decoded(before, TreeManifest)
+    manifests = old, old if after == before else _decoded(after, TreeManifest)
     text = output.decode(errors="replace")
-    return Evidence(_decoded(record, _RECORD), text, _decoded(runner, RunnerReport), manifests, folder)
+    return WorkspaceEvidence(
+        _decoded(record, _RECORD), text, _decoded(runner, RunnerReport), manifests, folder
+    )
 
 
-def manifest_of(entries: Entries, unreadable: list[str]) -> Manifest:
+def manifest_of(entries: TreeEntries, unreadable: list[str]) -> TreeManifest:
     """A name that is not UTF-8 cannot be held in JSON, so it counts as unreadable."""
-    odd = {entry.path for entry in entries if not entry.path.isascii() and _shown(entry.path) != entry.path}
-    listed = tuple(entry for entry in entries if entry.path not in odd) if odd else entries
-    return Manifest(".", listed, tuple(sorted(map(_shown, [*odd, *unreadable]))))
+    not_utf8 = {
+        entry.path for entry in entries if not entry.path.isascii() and _shown(entry.path) != entry.path
+    }
+    listed = tuple(entry for entry in entries if entry.path not in not_utf8) if not_utf8 else entries
+    return TreeManifest(".", listed, tuple(sorted(map(_shown, [*not_utf8, *unreadable]))))
 
 
 @lru_cache(maxsize=8)
-def listing_of(fixture: Source) -> tuple[Manifest, bytes]:
+def listing_of(fixture: SuiteTree) -> tuple[TreeManifest, bytes]:
     """A fixture's manifest, and that as it is stored. Cases often share a fixture, and trials always do."""
     manifest = manifest_of(fixture.entries, [])
     return manifest, encode_json(manifest)
@@ -166,7 +170,7 @@ def _decoded(content: bytes, shape: Any) -> Any:
     try:
         return decode_json(content, shape)
     except (ValueError, RecursionError, MsgspecError):
-        raise NotWhole from None
+        raise IncompleteTrial from None
 
 
 def _content(folder: Path | None, name: str) -> bytes:
@@ -175,4 +179,4 @@ def _content(folder: Path | None, name: str) -> bytes:
             return content_of(f"{folder}/{name}")
         except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
             pass
-    raise NotWhole
+    raise IncompleteTrial

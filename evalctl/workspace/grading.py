@@ -11,8 +11,8 @@ from evalctl.files.patterns import TooSlow
 from evalctl.runs.suite import Graded
 from evalctl.scores.trial import Check, Grade, Note, Outcome, TrialError
 from evalctl.workspace import evidence as files
-from evalctl.workspace.evidence import Evidence, NotWhole, Written, read_evidence, store
-from evalctl.workspace.integrations.inferctl import read_capture
+from evalctl.workspace.evidence import IncompleteTrial, JustWritten, WorkspaceEvidence, read_evidence, store
+from evalctl.workspace.integrations.inferctl import read_preflight
 from evalctl.workspace.scorers import SCORERS
 from evalctl.workspace.scorers.program import check_of, score_row, tail, verdict_file
 from evalctl.workspace.scorers.protocol import Verdict, no_verdict
@@ -31,24 +31,24 @@ _ARTIFACTS = {
 _DERIVED = ("diff_manifest", "diff", "score")
 _DISK_FULL = TrialError(Code.SCORER_CASE_FAILED, "TMPDIR was full when the runner ended. Free some space.")
 
-Judged = list[tuple[Check, Verdict]]
+_Judged = list[tuple[Check, Verdict]]
 
 
 def grade_folder(
-    scorers: Sequence[ScorerEntry], folder: Path, written: Written = files.NOTHING
+    scorers: Sequence[ScorerEntry], folder: Path, written: JustWritten = files.NOTHING_WRITTEN
 ) -> Graded | None:
     """None if the folder holds no whole attempt."""
-    capture = read_capture(folder)
+    preflight = read_preflight(folder)
     try:
-        grade = grade_evidence(scorers, read_evidence(folder, written), capture.warnings)
-    except NotWhole:
+        grade = grade_evidence(scorers, read_evidence(folder, written), preflight.warnings)
+    except IncompleteTrial:
         return None
     verdicts = {f"verdict:{e.id or e.name}": verdict_file(e) for e in scorers if SCORERS[e.name].runs_program}
     return Graded(
         grade,
-        _ARTIFACTS | verdicts | capture.artifacts,
-        provenance=capture.provenance,
-        derived=(*_DERIVED, *capture.artifacts),
+        _ARTIFACTS | verdicts | preflight.artifacts,
+        provenance=preflight.provenance,
+        derived=(*_DERIVED, *preflight.artifacts),
         hashes={name: hash_bytes(content) for name, content in written.items()},
     )
 
@@ -63,7 +63,7 @@ def store_score(folder: str | Path, case: str, grade: Grade) -> None:
 
 
 def grade_evidence(
-    scorers: Sequence[ScorerEntry], evidence: Evidence, warnings: Sequence[Notice] = ()
+    scorers: Sequence[ScorerEntry], evidence: WorkspaceEvidence, warnings: Sequence[Notice] = ()
 ) -> Grade:
     judged = [(check_of(e, verdict), verdict) for e in scorers if (verdict := _judge(e, evidence))]
     outcome = _outcome(evidence, judged)
@@ -79,13 +79,13 @@ def grade_evidence(
     )
 
 
-def satisfies(scorers: Sequence[ScorerEntry], evidence: Evidence) -> bool:
+def satisfies(scorers: Sequence[ScorerEntry], evidence: WorkspaceEvidence) -> bool:
     """Whether no scorer stands in the way of a pass. The first that does ends the search."""
     verdicts = ((entry, _judge(entry, evidence)) for entry in scorers)
     return not any(v and (v.fault or (entry.required and not v.ok)) for entry, v in verdicts)
 
 
-def _judge(entry: ScorerEntry, evidence: Evidence) -> Verdict | None:
+def _judge(entry: ScorerEntry, evidence: WorkspaceEvidence) -> Verdict | None:
     scorer = SCORERS[entry.name]
     try:
         if not scorer.applies(evidence.expect):
@@ -99,7 +99,7 @@ def _judge(entry: ScorerEntry, evidence: Evidence) -> Verdict | None:
         return no_verdict("scorer", f"expect has a value that {entry.name} cannot use")
 
 
-def _outcome(evidence: Evidence, judged: Judged) -> Outcome:
+def _outcome(evidence: WorkspaceEvidence, judged: _Judged) -> Outcome:
     """A broken scorer excuses only a trial that nothing else failed, or a resume would reroll a failure."""
     if evidence.runner.spawn_failed:
         return "skipped"
@@ -108,7 +108,7 @@ def _outcome(evidence: Evidence, judged: Judged) -> Outcome:
     return "skipped" if any(verdict.fault for _, verdict in judged) else "passed"
 
 
-def _error(evidence: Evidence, judged: Judged) -> TrialError | None:
+def _error(evidence: WorkspaceEvidence, judged: _Judged) -> TrialError | None:
     runner = evidence.runner
     if runner.spawn_failed:
         cause = tail(evidence.text(files.STDERR)).rstrip(".")
@@ -124,7 +124,7 @@ def _error(evidence: Evidence, judged: Judged) -> TrialError | None:
     return None
 
 
-def _notes(evidence: Evidence, judged: Judged) -> Iterator[Note]:
+def _notes(evidence: WorkspaceEvidence, judged: _Judged) -> Iterator[Note]:
     if not evidence.runner.spawn_failed and (stderr := tail(evidence.text(files.STDERR))):
         yield Note(about="runner", kind="stderr", text=stderr)
     for check, verdict in judged:
@@ -132,7 +132,7 @@ def _notes(evidence: Evidence, judged: Judged) -> Iterator[Note]:
             yield Note(about=check.scorer, kind="output", text=verdict.note)
 
 
-def _warnings(evidence: Evidence, checks: Sequence[Check]) -> Iterator[Notice]:
+def _warnings(evidence: WorkspaceEvidence, checks: Sequence[Check]) -> Iterator[Notice]:
     runner = evidence.runner
     if cut := [name for name in ("stdout", "stderr", "output") if getattr(runner, f"{name}_truncated")]:
         yield Notice(Code.OUTPUT_TRUNCATED, f"The runner's {' and '.join(cut)} went past max_output_bytes.")

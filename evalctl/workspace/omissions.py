@@ -12,12 +12,12 @@ from evalctl.contract.words import clip
 from evalctl.files.canon import short_hash
 from evalctl.files.imports import UNPARSABLE, parse_python
 from evalctl.suites.audit_result import MutantDifference
-from evalctl.workspace.resources import RunResources
 from evalctl.workspace.scorers.protection import Protection
 from evalctl.workspace.spec.load import LoadedCase
-from evalctl.workspace.trees.listing import Entry
+from evalctl.workspace.trees.listing import TreeEntry
 from evalctl.workspace.trees.patch import MAX_FILE_BYTES
-from evalctl.workspace.trees.sources import Source
+from evalctl.workspace.trees.suite_trees import SuiteTree
+from evalctl.workspace.trials.resources import RunResources
 
 # Matching lines takes quadratic time at worst.
 _MAX_LINES = 5000
@@ -39,20 +39,24 @@ class Omission(Struct, frozen=True, kw_only=True):
     content: bytes | None = None
 
 
-def omissions(stage: RunResources, case: LoadedCase, solution: Source) -> Iterator[Omission]:
+def omissions(resources: RunResources, case: LoadedCase, solution: SuiteTree) -> Iterator[Omission]:
     """Files first. What no test could notice is no mistake: a comment, or a change to the tests."""
     original = {entry.path: entry for entry in case.fixture.entries}
     hidden = case.hidden.entries if case.hidden else ()
-    testers = (entry for entry in stage.suite.config.scorers if entry.name == "tests")
-    guards = [Protection(entry, case.fixture.entries, hidden) for entry in testers]
+    test_scorers = (entry for entry in resources.suite.config.scorers if entry.name == "tests")
+    protections = [Protection(entry, case.fixture.entries, hidden) for entry in test_scorers]
     hunks: list[Omission] = []
     for entry in solution.entries:
         path, was = entry.path, original.get(entry.path)
-        if entry.kind == "directory" or entry == was or (guards and all(g.covers(path) for g in guards)):
+        if (
+            entry.kind == "directory"
+            or entry == was
+            or (protections and all(g.covers(path) for g in protections))
+        ):
             continue
         old, new = (
-            _text(was, case.fixture.within(stage.snapshot)),
-            _text(entry, solution.within(stage.snapshot)),
+            _text(was, case.fixture.within(resources.snapshot)),
+            _text(entry, solution.within(resources.snapshot)),
         )
         if old is not None and new is not None and old != new:
             if _meaning(path, old) == _meaning(path, new):
@@ -66,7 +70,7 @@ def omissions(stage: RunResources, case: LoadedCase, solution: Source) -> Iterat
     yield from hunks
 
 
-def _text(entry: Entry | None, root: str) -> bytes | None:
+def _text(entry: TreeEntry | None, root: str) -> bytes | None:
     if entry is None or entry.kind != "file" or (entry.size or 0) > MAX_FILE_BYTES:
         return None
     content = Path(root, entry.path).read_bytes()

@@ -9,30 +9,30 @@ from evalctl.runs.markers import MARKER
 from evalctl.runs.suite import Graded
 from evalctl.scores.cases import Case
 from evalctl.workspace import evidence as files
-from evalctl.workspace.evidence import NotWhole, read_evidence
+from evalctl.workspace.evidence import IncompleteTrial, read_evidence
 from evalctl.workspace.grading import grade_folder, store_score
-from evalctl.workspace.resources import RunResources
 from evalctl.workspace.scorers.context import ScorerContext, store_inputs
-from evalctl.workspace.spec.load import LoadedSuite
+from evalctl.workspace.spec.load import LoadedWorkspaceSuite
 from evalctl.workspace.suite import noop_passes, take_snapshot
-from evalctl.workspace.trees.copying import Changed, lay
-from evalctl.workspace.trees.listing import Entries
+from evalctl.workspace.trees.copying import FileChanged, copy_entries
+from evalctl.workspace.trees.listing import TreeEntries
 from evalctl.workspace.trees.replicas import relinked, replicate, restamp, stamps_of, stored_stamps
-from evalctl.workspace.trees.scratch import sweep
-from evalctl.workspace.trial import run_scorers
+from evalctl.workspace.trees.scratch import remove_abandoned_scratch
+from evalctl.workspace.trials.resources import RunResources
+from evalctl.workspace.trials.trial import run_scorers
 
 
 class WorkspaceRegrader:
-    def __init__(self, suite: LoadedSuite) -> None:
+    def __init__(self, suite: LoadedWorkspaceSuite) -> None:
         self.runs_code = suite.runs_scorers
         self._suite = suite
-        self._stage: RunResources | None = None
+        self._resources: RunResources | None = None
 
     def snapshot(self, into: Path) -> None:
         take_snapshot(self._suite, into)
 
     def load(self) -> None:
-        sweep()
+        remove_abandoned_scratch()
 
     def changed_input(self, case: Case, stored: Case) -> str | None:
         if case.inputs == stored.inputs:
@@ -43,19 +43,21 @@ class WorkspaceRegrader:
         folder, loaded = folder.absolute(), self._suite.cases[case.id]
         try:
             after = read_evidence(source).after.entries
-        except NotWhole:
+        except IncompleteTrial:
             raise CannotRegrade("a stored file is missing or damaged.") from None
         await asyncio.to_thread(_copy_trial, source, folder, after)
         store_inputs(folder, loaded)
         if self.runs_code:
-            stage = self._stage = self._stage or RunResources(self._suite, snapshot.absolute())
-            home = stage.runners.folder()
+            resources = self._resources = self._resources or RunResources(self._suite, snapshot.absolute())
+            home = resources.runner_scratch.folder()
             workspace = f"{home}/{files.WORKSPACE}"
             await asyncio.to_thread(_restore, after, source, workspace)
             await run_scorers(
-                ScorerContext(stage=stage, case=loaded, folder=folder, workspace=workspace, after=after)
+                ScorerContext(
+                    resources=resources, case=loaded, folder=folder, workspace=workspace, after=after
+                )
             )
-            await stage.runners.discard(home)
+            await resources.runner_scratch.discard(home)
         graded = await asyncio.to_thread(grade_folder, self._suite.config.scorers, folder)
         if graded is None:
             raise CannotRegrade("a stored file is missing or damaged.")
@@ -66,11 +68,11 @@ class WorkspaceRegrader:
         return noop_passes(self._suite, case)
 
     async def close(self) -> None:
-        if self._stage is not None:
-            await asyncio.to_thread(self._stage.close)
+        if self._resources is not None:
+            await asyncio.to_thread(self._resources.close)
 
 
-def _copy_trial(source: Path, folder: Path, after: Entries) -> None:
+def _copy_trial(source: Path, folder: Path, after: TreeEntries) -> None:
     """All but the grade and the scorers' verdicts."""
     for file in source.iterdir():
         if file.is_file() and not file.is_symlink() and file.name not in (MARKER, files.SCORE):
@@ -79,14 +81,14 @@ def _copy_trial(source: Path, folder: Path, after: Entries) -> None:
         replicate(after, source / files.WORKSPACE, folder / files.WORKSPACE, verify=False)
 
 
-def _restore(after: Entries, source: Path, workspace: str) -> None:
+def _restore(after: TreeEntries, source: Path, workspace: str) -> None:
     if after and not (source / files.WORKSPACE).is_dir():
         raise CannotRegrade(
             f"the scorers need {files.WORKSPACE}/, which was deleted, or could not leave its Dask worker."
         )
     try:
-        lay(relinked(after, workspace), source / files.WORKSPACE, workspace)
-    except Changed as changed:
+        copy_entries(relinked(after, workspace), source / files.WORKSPACE, workspace)
+    except FileChanged as changed:
         path = Path(changed.file).relative_to(source)
         raise CannotRegrade(
             f"{path} is no longer as the runner left it: a scorer or a later edit changed or removed it."

@@ -14,23 +14,23 @@ from evalctl.runs.directory import RunDir
 from evalctl.runs.loop_thread import LoopThread
 from evalctl.runs.suite import Attempt, Graded
 from evalctl.scores.cases import Case
-from evalctl.workspace import unscored
-from evalctl.workspace.evidence import Evidence, Manifest, RunnerReport
+from evalctl.workspace.evidence import RunnerReport, TreeManifest, WorkspaceEvidence
 from evalctl.workspace.grading import grade_folder, satisfies, store_score
 from evalctl.workspace.integrations.inferctl import Inferctl
-from evalctl.workspace.resources import RunResources
-from evalctl.workspace.runners.launch import Ended, Launch, Launcher
-from evalctl.workspace.runners.program import Places
+from evalctl.workspace.runners.command_line import ProgramPaths
+from evalctl.workspace.runners.launch import Launch, Launcher, ProcessResult
 from evalctl.workspace.spec.formats import Runner
-from evalctl.workspace.spec.load import LoadedSuite
-from evalctl.workspace.trees.copying import Changed
-from evalctl.workspace.trees.scratch import sweep
-from evalctl.workspace.trial import Trial
+from evalctl.workspace.spec.load import LoadedWorkspaceSuite
+from evalctl.workspace.trees.copying import FileChanged
+from evalctl.workspace.trees.scratch import remove_abandoned_scratch
+from evalctl.workspace.trials import unscored
+from evalctl.workspace.trials.resources import RunResources
+from evalctl.workspace.trials.trial import WorkspaceTrial
 
 _RESTORE = "Restore it, or start a new run."
 
 
-class Setup(Struct, frozen=True, kw_only=True):
+class RunnerSetup(Struct, frozen=True, kw_only=True):
     """How runners are launched."""
 
     runner: Runner
@@ -40,16 +40,16 @@ class Setup(Struct, frozen=True, kw_only=True):
 
 
 class WorkspaceSuite:
-    def __init__(self, suite: LoadedSuite, cases: Sequence[Case], setup: Setup) -> None:
+    def __init__(self, suite: LoadedWorkspaceSuite, cases: Sequence[Case], setup: RunnerSetup) -> None:
         self.cases = cases
         self._suite, self._setup = suite, setup
-        self._stage: RunResources | None = None
+        self._resources: RunResources | None = None
 
     def snapshot(self, into: Path) -> None:
         take_snapshot(self._suite, into)
 
     def load(self) -> None:
-        sweep()
+        remove_abandoned_scratch()
 
     def load_grader(self) -> None:
         """Grading reads files, and imports nothing."""
@@ -59,10 +59,14 @@ class WorkspaceSuite:
 
     async def attempt(self, attempt: Attempt) -> Graded:
         try:
-            with unchanged(_RESTORE):
-                stage = self._stage = self._stage or RunResources(self._suite, attempt.snapshot.absolute())
-                trial = Trial(stage, self._suite.cases[attempt.case.id], attempt.folder, self._setup.timeout)
-                return await trial.play(partial(self._launch, stage, attempt))
+            with refusing_changed_files(_RESTORE):
+                resources = self._resources = self._resources or RunResources(
+                    self._suite, attempt.snapshot.absolute()
+                )
+                trial = WorkspaceTrial(
+                    resources, self._suite.cases[attempt.case.id], attempt.folder, self._setup.timeout
+                )
+                return await trial.play(partial(self._launch, resources, attempt))
         except OSError as error:
             place = f" at {error.filename}" if error.filename else ""
             raise EvalctlError(
@@ -71,37 +75,39 @@ class WorkspaceSuite:
                 "Free some space, here and in TMPDIR, or correct the permissions. Finished trials are kept.",
             ) from error
 
-    async def _launch(self, stage: RunResources, attempt: Attempt, places: Places) -> Ended:
+    async def _launch(self, resources: RunResources, attempt: Attempt, paths: ProgramPaths) -> ProcessResult:
         runner = self._setup.runner
         await self._setup.inferctl.capture(attempt.folder)
         launch = Launch(
-            argv=places.argv(runner),
-            cwd=str(Path(places.expand(runner.cwd)).absolute()) if runner.cwd else places.workspace,
-            env=places.environment(runner),
-            stdin=places.task_file if runner.stdin == "task" else None,
+            argv=paths.argv(runner),
+            cwd=str(Path(paths.expand(runner.cwd)).absolute()) if runner.cwd else paths.workspace,
+            env=paths.environment(runner),
+            stdin=paths.task_file if runner.stdin == "task" else None,
             timeout_seconds=self._setup.timeout,
-            keep_bytes=stage.redactor.bytes_to_read(runner.max_output_bytes),
+            keep_bytes=resources.redactor.bytes_to_read(runner.max_output_bytes),
         )
         return await self._setup.launcher.launch(launch, attempt)
 
     def grade(self, case: Case, folder: Path) -> Graded | None:
-        if unscored.is_kept(folder) and (rescued := self._rescue(case, folder)):
-            return rescued
+        if unscored.is_saved(folder) and (saved := self._score_saved_work(case, folder)):
+            return saved
         if graded := grade_folder(self._suite.config.scorers, folder):
             store_score(folder, case.id, graded.grade)
         return graded
 
-    def _rescue(self, case: Case, folder: Path) -> Graded | None:
+    def _score_saved_work(self, case: Case, folder: Path) -> Graded | None:
         snapshot = RunDir(folder.absolute().parents[1]).snapshot
-        stage, loop = RunResources(self._suite, snapshot), LoopThread("evalctl-scorers")
+        resources, loop = RunResources(self._suite, snapshot), LoopThread("evalctl-scorers")
         try:
-            with unchanged(_RESTORE):
+            with refusing_changed_files(_RESTORE):
                 return loop.run(
-                    Trial(stage, self._suite.cases[case.id], folder, self._setup.timeout).rescue()
+                    WorkspaceTrial(
+                        resources, self._suite.cases[case.id], folder, self._setup.timeout
+                    ).score_saved_work()
                 )
         finally:
             loop.stop()
-            stage.close()
+            resources.close()
 
     def noop_passes(self, case: Case) -> bool | None:
         return noop_passes(self._suite, case)
@@ -110,29 +116,29 @@ class WorkspaceSuite:
         try:
             await self._setup.launcher.close()
         finally:
-            if stage := self._stage:
-                self._stage = None
-                await asyncio.to_thread(stage.close)
+            if resources := self._resources:
+                self._resources = None
+                await asyncio.to_thread(resources.close)
 
 
-def take_snapshot(suite: LoadedSuite, into: Path) -> None:
-    with unchanged("Start again once the suite is no longer being written."):
+def take_snapshot(suite: LoadedWorkspaceSuite, into: Path) -> None:
+    with refusing_changed_files("Start again once the suite is no longer being written."):
         suite.copy(into)
 
 
-def noop_passes(suite: LoadedSuite, case: Case) -> bool | None:
+def noop_passes(suite: LoadedWorkspaceSuite, case: Case) -> bool | None:
     if suite.runs_scorers:
         return None
     loaded = suite.cases[case.id]
-    untouched = Manifest(".", loaded.fixture.entries)
-    evidence = Evidence(loaded.record, "", RunnerReport(exit_code=0), (untouched, untouched))
+    untouched = TreeManifest(".", loaded.fixture.entries)
+    evidence = WorkspaceEvidence(loaded.record, "", RunnerReport(exit_code=0), (untouched, untouched))
     return satisfies(suite.config.scorers, evidence)
 
 
 @contextmanager
-def unchanged(hint: str) -> Iterator[None]:
+def refusing_changed_files(hint: str) -> Iterator[None]:
     try:
         yield
-    except Changed as changed:
+    except FileChanged as changed:
         message = f"{changed.file} has changed since the suite was read."
         raise EvalctlError(Code.RUN_CONFLICT, message, hint) from None

@@ -17,12 +17,12 @@ from evalctl.files.shape import flaws
 from evalctl.files.yaml_reader import parse_yaml
 from evalctl.models.prices import Rates
 from evalctl.workflows.leaderboard.models_file import ModelsFile
-from evalctl.workspace.scorers.command import _Printed
+from evalctl.workspace.scorers.command import _PrintedVerdict
 from evalctl.workspace.spec.formats import CaseRecord, SuiteFile
 from tests.docs.pages import PAGES, Block, blocks, name_of
 
 YAML_FORMATS = (DomainFile, ModelsFile)
-JSON_FORMATS = (SuiteFile, CaseRecord, _Plain, _Printed, Envelope)
+JSON_FORMATS = (SuiteFile, CaseRecord, _Plain, _PrintedVerdict, Envelope)
 
 
 @cache

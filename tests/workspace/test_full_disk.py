@@ -53,7 +53,7 @@ def test_a_workspace_that_does_not_fit_in_the_run_is_left_out_whole_and_its_grad
 
     log = cli.cwd / "log"
     with monkeypatch.context() as patch:
-        patch.setattr("evalctl.workspace.trial.os", SimpleNamespace(**vars(os) | {"rename": refuse}))
+        patch.setattr("evalctl.workspace.trials.trial.os", SimpleNamespace(**vars(os) | {"rename": refuse}))
         patch.setattr("evalctl.workspace.trees.replicas.restamp", refuse)
         assert play(cli, case(f"echo ran >> {log}", exit_code=0), scorers=[{"name": "exit-code"}]).exit == 3
 

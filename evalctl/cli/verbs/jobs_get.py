@@ -9,7 +9,7 @@ from evalctl.contract.codes import Code
 def _handle(call: Call, run: str, limit: int | None = None, cursor: str | None = None) -> Answer:
     from evalctl.runs.directory import find_run
     from evalctl.workflows.reading.jobs import describe_job
-    from evalctl.workspace.integrations.queue_state import queued_cases
+    from evalctl.workspace.integrations.spool.records import queued_cases
 
     found = find_run(run)
     page = queued_cases(found, limit, cursor)

@@ -23,13 +23,13 @@ from evalctl.payloads.authoring import (
 from evalctl.workflows.authoring.init import unwritable
 from evalctl.workflows.opening import SUITES_ROOT, locate, marker_of
 from evalctl.workspace.authoring import scorers, suites
-from evalctl.workspace.authoring.cases import Admitted, CaseBook, adding_cases, spell_flaw
+from evalctl.workspace.authoring.cases import AddedCase, CasesFile, adding_cases, spell_flaw
 from evalctl.workspace.authoring.programs import program_keys
 from evalctl.workspace.scorers import EXPECT_KEYS
-from evalctl.workspace.spec.config import Config
+from evalctl.workspace.spec.config import SuiteConfig
 from evalctl.workspace.spec.formats import SUITE_FILE
 
-_DOUBTS_SHOWN = 20
+_WARNINGS_SHOWN = 20
 
 
 def add_suite(name: str, argv: str | None, command: str | None, shell: bool, hide: bool) -> SuiteAddData:
@@ -44,26 +44,28 @@ def add_suite(name: str, argv: str | None, command: str | None, shell: bool, hid
 
 
 def add_case(suite: str, record: dict[str, Any]) -> tuple[CaseAddData, list[Notice]]:
-    with adding_cases(editable(suite)) as book:
-        case = book.admit(record)
-    data = CaseAddData(suite=_name(book.config), id=case.record["id"], created=case.created, case=case.record)
-    return data, _doubts([case])
+    with adding_cases(editable(suite)) as cases_file:
+        case = cases_file.add(record)
+    data = CaseAddData(
+        suite=_name(cases_file.config), id=case.record["id"], created=case.created, case=case.record
+    )
+    return data, _warnings([case])
 
 
 def add_cases(directory: Path, text: str) -> tuple[CasesAddData, list[Notice]]:
     """Each line stands alone: the good ones are added whatever is wrong with the others."""
-    with adding_cases(directory) as book:
-        fates = [_admit_line(book, number, line) for number, line in filled_lines(text, "standard input")]
-    admitted = [fate for fate in fates if isinstance(fate, Admitted)]
+    with adding_cases(directory) as cases_file:
+        fates = [_add_line(cases_file, number, line) for number, line in filled_lines(text, "standard input")]
+    admitted = [fate for fate in fates if isinstance(fate, AddedCase)]
     rejected = tuple(fate for fate in fates if isinstance(fate, RejectedCase))
     added = tuple(CaseRef(case.record["id"]) for case in admitted if case.created)
     skipped = tuple(CaseRef(case.record["id"]) for case in admitted if not case.created)
     counts = CaseCounts(added=len(added), skipped=len(skipped), rejected=len(rejected), total=len(fates))
     data = CasesAddData(
-        suite=_name(book.config), added=added, skipped=skipped, rejected=rejected, counts=counts
+        suite=_name(cases_file.config), added=added, skipped=skipped, rejected=rejected, counts=counts
     )
     refusal = Notice(Code.CASE_ADD_REJECTED, f"{count(len(rejected), 'record')} could not be added.")
-    return data, [*([refusal] if rejected else []), *_doubts(admitted)]
+    return data, [*([refusal] if rejected else []), *_warnings(admitted)]
 
 
 def add_scorer(suite: str, flags: scorers.ScorerFlags) -> tuple[ScorerAddData, list[Notice]]:
@@ -85,10 +87,10 @@ def editable(reference: str) -> Path:
     return directory
 
 
-def _admit_line(book: CaseBook, number: int, line: str) -> Admitted | RejectedCase:
+def _add_line(cases_file: CasesFile, number: int, line: str) -> AddedCase | RejectedCase:
     record = None
     try:
-        return book.admit(record := parse_json(line, "", number))
+        return cases_file.add(record := parse_json(line, "", number))
     except EvalctlError as error:
         id = record.get("id") if isinstance(record, dict) else None
         return RejectedCase(
@@ -99,22 +101,24 @@ def _admit_line(book: CaseBook, number: int, line: str) -> Admitted | RejectedCa
         )
 
 
-def _name(config: Config) -> str:
+def _name(config: SuiteConfig) -> str:
     return config.spec.name or config.files.directory.resolve().name
 
 
-def _doubts(cases: list[Admitted]) -> list[Notice]:
-    found = [f'Case "{case.record["id"]}": {spell_flaw(doubt)}' for case in cases for doubt in case.doubts]
-    if len(found) > _DOUBTS_SHOWN:
-        found[_DOUBTS_SHOWN:] = [f"And {count(len(found) - _DOUBTS_SHOWN, 'more warning')}."]
+def _warnings(cases: list[AddedCase]) -> list[Notice]:
+    found = [
+        f'Case "{case.record["id"]}": {spell_flaw(warning)}' for case in cases for warning in case.warnings
+    ]
+    if len(found) > _WARNINGS_SHOWN:
+        found[_WARNINGS_SHOWN:] = [f"And {count(len(found) - _WARNINGS_SHOWN, 'more warning')}."]
     return [Notice(Code.SUITE_SUSPECT, message) for message in found]
 
 
-def _switched_off(before: Config, added: str) -> list[Notice]:
+def _switched_off(before: SuiteConfig, added: str) -> list[Notice]:
     """A suite that lists no scorer has all the built-in ones, so its first can leave cases unchecked."""
     lost: set[str] = set()
     with suppress(EvalctlError):  # A damaged cases file is for `validate` to report.
-        for record in () if before.spec.scorers else CaseBook(before).known.values():
+        for record in () if before.spec.scorers else CasesFile(before).known.values():
             expect = record["expect"] if isinstance(record.get("expect"), dict) else {}
             lost.update(EXPECT_KEYS[key].name for key in expect if key in EXPECT_KEYS)
     if not (names := ", ".join(sorted(lost - {added}))):

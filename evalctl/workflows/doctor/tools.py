@@ -14,15 +14,15 @@ from evalctl.payloads.doctor import Component, Remedy
 from evalctl.runs.directory import RUNS_ROOT, RunDir, run_ids
 from evalctl.workflows.doctor.project import NAMED
 from evalctl.workflows.doctor.remedies import pip_install, remedy
+from evalctl.workspace.integrations.external_tool import find_program
 from evalctl.workspace.integrations.inferctl.probe import probe
-from evalctl.workspace.integrations.outside_tool import find
-from evalctl.workspace.integrations.queue_state import was_queued
-from evalctl.workspace.integrations.spool import gate
+from evalctl.workspace.integrations.spool import compatibility
+from evalctl.workspace.integrations.spool.records import was_queued
 
 
 def spoolctl(fast: bool) -> Component:
-    binary, queued = find("spoolctl"), _runs_where(was_queued)
-    observed = {"binary": binary, "queued_runs": queued, "minimum_contract": gate.MINIMUM_CONTRACT}
+    binary, queued = find_program("spoolctl"), _runs_where(was_queued)
+    observed = {"binary": binary, "queued_runs": queued, "minimum_contract": compatibility.MINIMUM_CONTRACT}
     if binary is None and not queued:
         details = "spoolctl is not on PATH. Only --queue spoolctl needs it."
         return Component(state="not_configured", details=details, observed=observed)
@@ -32,7 +32,7 @@ def spoolctl(fast: bool) -> Component:
     if fast:
         return Component(state="unknown", details=f"{binary} was not asked anything.", observed=observed)
     try:
-        found = gate.require_spoolctl(fresh=True)
+        found = compatibility.require_spoolctl(fresh=True)
     except EvalctlError as error:
         return Component(
             state="unhealthy" if queued else "degraded",
@@ -47,14 +47,14 @@ def spoolctl(fast: bool) -> Component:
 
 def _install() -> Remedy:
     """Beside evalctl if its environment has pip, which one that uv or pipx made has not."""
-    with_uv = ["uv", "tool", "install", "--upgrade", gate.REQUIREMENT]
-    words = pip_install(gate.REQUIREMENT) if find_spec("pip") or not find("uv") else with_uv
+    with_uv = ["uv", "tool", "install", "--upgrade", compatibility.REQUIREMENT]
+    words = pip_install(compatibility.REQUIREMENT) if find_spec("pip") or not find_program("uv") else with_uv
     rationale = "Install a spoolctl that can queue runs. Its directory must come first on PATH."
     return remedy(shlex.join(words), rationale)
 
 
 def inferctl(fast: bool) -> Component:
-    binary = find("inferctl")
+    binary = find_program("inferctl")
     observed = {"binary": binary, "provenance_runs": _runs_where(_has_preflights)}
     if binary is None:
         details = "inferctl is not on PATH. Only --inferctl-task uses it."

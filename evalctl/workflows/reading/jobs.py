@@ -29,7 +29,7 @@ from evalctl.suites.options import RunOptions
 from evalctl.workflows import offers
 from evalctl.workflows.reading.report import case_row
 from evalctl.workflows.reading.results import finished_results
-from evalctl.workspace.integrations.queue_state import queue_jobs, queued_cases, was_queued
+from evalctl.workspace.integrations.spool.records import queue_jobs, queued_cases, was_queued
 
 _NO_PROGRESS = Progress(case_count=0, terminal=0, pending=0)
 _NO_TRIALS = TrialProgress(total=0, graded=0, skipped=0, pending=0)

@@ -18,33 +18,33 @@ from evalctl.files.shape import Flaw
 from evalctl.runs.names import is_safe_id
 from evalctl.workspace.authoring.editing import EditedFile, exclusively
 from evalctl.workspace.spec.cases import case_id, check_case
-from evalctl.workspace.spec.config import Config, read_config
+from evalctl.workspace.spec.config import SuiteConfig, read_config
 from evalctl.workspace.spec.formats import CaseRecord, without_nulls
 
 _PATHS = ("workspace", "diff", "hidden", "solution")
 _KEYS = CaseRecord.__struct_fields__
 
 
-class Admitted(Struct, frozen=True):
+class AddedCase(Struct, frozen=True):
     """`record` has its id. `created` is False when the suite holds that very case already."""
 
     record: dict[str, Any]
     created: bool
-    doubts: tuple[Flaw, ...]
+    warnings: tuple[Flaw, ...]
 
 
-class CaseBook:
+class CasesFile:
     """`known` holds each case of the file by its id, and `new` those that are about to join them."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: SuiteConfig) -> None:
         self.config, self.file = config, EditedFile(config.files, config.spec.cases)
         self.known = dict(self._read())
         self.new: list[dict[str, Any]] = []
 
-    def admit(self, given: Any) -> Admitted:
-        record = _tidy(given)
+    def add(self, given: Any) -> AddedCase:
+        record = _normalized(given)
         checked = check_case(record, self.config)
-        if found := [*checked.flaws, *_too_loose(record)]:
+        if found := [*checked.flaws, *_strict_flaws(record)]:
             message = " ".join(map(spell_flaw, dict(found).items()))  # One for each place.
             hint = "Correct the case, and add it again."
             raise EvalctlError(Code.CASE_INVALID, message, hint, did_you_mean=checked.did_you_mean)
@@ -52,14 +52,14 @@ class CaseBook:
         if checked.id not in self.known:
             self.known[checked.id] = record
             self.new.append(record)
-            return Admitted(record, True, checked.doubts)
+            return AddedCase(record, True, checked.warnings)
         if canon(self.known[checked.id]) != canon(record):
             raise EvalctlError(
                 Code.RUN_CONFLICT,
                 f'The suite has another case with the id "{checked.id}".',
                 f"Choose another id, or edit {self.config.files.name(self.config.spec.cases)}.",
             )
-        return Admitted(record, False, checked.doubts)
+        return AddedCase(record, False, checked.warnings)
 
     def _read(self) -> Iterator[tuple[str, dict[str, Any]]]:
         """A case whose fixture is not there yet is no reason to refuse another, so these are not checked."""
@@ -71,24 +71,24 @@ class CaseBook:
         for number, record in lines:
             if not isinstance(record, dict):
                 raise invalid([Problem(name, number, "", "A case must be a JSON object.")], Code.CASE_INVALID)
-            yield case_id(record), _tidy(record) | {"id": case_id(record)}
+            yield case_id(record), _normalized(record) | {"id": case_id(record)}
 
 
 @contextmanager
-def adding_cases(directory: Path) -> Iterator[CaseBook]:
+def adding_cases(directory: Path) -> Iterator[CasesFile]:
     """All that the book admits is written at the end, in one step."""
     with exclusively(directory):
-        book = CaseBook(read_config(directory))
-        yield book
-        if book.new:
-            book.file.append("".join(f"{canon(record).decode()}\n" for record in book.new))
+        cases_file = CasesFile(read_config(directory))
+        yield cases_file
+        if cases_file.new:
+            cases_file.file.append("".join(f"{canon(record).decode()}\n" for record in cases_file.new))
 
 
 def spell_flaw(flaw: Flaw) -> str:
     return ": ".join(filter(None, (spell_path(flaw[0]), flaw[1])))
 
 
-def _tidy(record: Any) -> Any:
+def _normalized(record: Any) -> Any:
     """One spelling for each case, since its default id is a hash of it."""
     plain = without_nulls(record)
     for key in _PATHS if isinstance(plain, dict) else ():
@@ -97,7 +97,7 @@ def _tidy(record: Any) -> Any:
     return plain
 
 
-def _too_loose(record: Any) -> Iterator[Flaw]:
+def _strict_flaws(record: Any) -> Iterator[Flaw]:
     """What a file that was written by hand may hold, but is most likely a slip in a script."""
     for key, value in record.items() if isinstance(record, dict) else ():
         text = value if isinstance(value, str) else None

@@ -3,7 +3,7 @@
 from typing import Any
 
 from evalctl.contract.errors import bad_value
-from evalctl.workspace.runners.program import split_command
+from evalctl.workspace.runners.command_line import split_command
 
 
 def program_keys(argv: str | None, command: str | None, shell: bool, prefix: str = "--") -> dict[str, Any]:

@@ -15,7 +15,7 @@ from evalctl.workspace.authoring.editing import EditedFile, exclusively
 from evalctl.workspace.authoring.programs import program_keys
 from evalctl.workspace.scorers import SCORER_NAMES, SCORERS
 from evalctl.workspace.scorers.program import verdict_file
-from evalctl.workspace.spec.config import Config, read_config
+from evalctl.workspace.spec.config import SuiteConfig, read_config
 from evalctl.workspace.spec.formats import SUITE_FILE, ScorerEntry
 
 _PROGRAM_FLAGS = ("argv", "command", "shell", "timeout")
@@ -40,7 +40,7 @@ class ScorerFlags(Struct, frozen=True, kw_only=True):
 
 def entry_of(flags: ScorerFlags) -> dict[str, Any]:
     """The entry as suite.json will hold it."""
-    _require_fit(flags)
+    _check_flags(flags)
     scorer = SCORERS[flags.name]
     given = {"id": flags.id, "timeout_seconds": flags.timeout} | {k: getattr(flags, k) for k in _TESTS_FLAGS}
     entry = {"name": flags.name, "required": not flags.advisory} | {k: v for k, v in given.items() if v}
@@ -51,25 +51,25 @@ def entry_of(flags: ScorerFlags) -> dict[str, Any]:
     return dict(sorted(entry.items()))
 
 
-def add_scorer(directory: Path, entry: dict[str, Any]) -> tuple[Config, bool]:
+def add_scorer(directory: Path, entry: dict[str, Any]) -> tuple[SuiteConfig, bool]:
     """The suite as it was before, and whether the scorer is new to it."""
     wanted = msgspec.convert(entry, ScorerEntry)
     with exclusively(directory):
         config = read_config(directory)
-        rivals = [listed for listed in config.spec.scorers if _identity(listed) == _identity(wanted)]
-        if rivals and wanted not in rivals:
+        namesakes = [listed for listed in config.spec.scorers if _identity(listed) == _identity(wanted)]
+        if namesakes and wanted not in namesakes:
             raise EvalctlError(
                 Code.RUN_CONFLICT,
-                f'The suite has the scorer "{rivals[0].id or rivals[0].name}", with other settings.',
+                f'The suite has the scorer "{namesakes[0].id or namesakes[0].name}", with other settings.',
                 f"Edit {config.files.name(SUITE_FILE)}"
                 + (", or choose another --id." if SCORERS[wanted.name].runs_program else "."),
             )
-        if not rivals:
+        if not namesakes:
             _write(config, [*(config.written.get("scorers") or ()), entry])
-        return config, not rivals
+        return config, not namesakes
 
 
-def _write(config: Config, scorers: list[Any]) -> None:
+def _write(config: SuiteConfig, scorers: list[Any]) -> None:
     file = EditedFile(config.files, SUITE_FILE)
     indent = re.search(r"\n([ \t]+)", file.text)
     written = config.written | {"scorers": scorers}
@@ -80,7 +80,7 @@ def _identity(entry: ScorerEntry) -> str:
     return verdict_file(entry).lower() if SCORERS[entry.name].runs_program else entry.name
 
 
-def _require_fit(flags: ScorerFlags) -> None:
+def _check_flags(flags: ScorerFlags) -> None:
     if flags.name not in SCORERS:
         message = f'--name: there is no scorer "{flags.name}".'
         raise unknown(Code.CASE_INVALID, message, flags.name, SCORER_NAMES, flag="--name")
@@ -88,11 +88,11 @@ def _require_fit(flags: ScorerFlags) -> None:
         raise bad_value("--advisory", "this cannot go with --required.", "Remove one of them.")
     if flags.name == "command" and flags.id is None:
         raise bad_value("--id", "a command scorer needs this.", "Name it, as in --id style-check.")
-    misfits = (
+    unusable_flags = (
         *(() if SCORERS[flags.name].runs_program else _PROGRAM_FLAGS),
         *(() if flags.name == "tests" else _TESTS_FLAGS),
     )
-    for field in misfits:
+    for field in unusable_flags:
         if getattr(flags, field):
             owners = "tests" if field in _TESTS_FLAGS else "tests or --name command"
             raise bad_value(

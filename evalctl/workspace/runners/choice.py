@@ -13,21 +13,23 @@ from evalctl.contract.credentials import MASK
 from evalctl.files.canon import hash_bytes, short_hash
 from evalctl.files.imports import local_imports
 from evalctl.runs.record import Participant
-from evalctl.workspace.runners.program import spelled, split_command, suite_paths, words_of
+from evalctl.workspace.runners.command_line import command_line_of, split_command, suite_paths, words_of
 from evalctl.workspace.runners.redaction import Redactor
 from evalctl.workspace.spec.formats import Runner
-from evalctl.workspace.spec.load import LoadedSuite
+from evalctl.workspace.spec.load import LoadedWorkspaceSuite
 
 FLAG = "--runner-argv"
 _USAGE = f"Write it as in a shell: {FLAG} 'python3 agent.py --fast'."
 _SCRIPT_SUFFIXES = (".py", ".sh", ".bash", ".js", ".mjs", ".cjs", ".ts", ".mts", ".rb", ".pl")
 
 
-def choose_runner(suite: LoadedSuite, override: str | None) -> tuple[Runner, Participant]:
+def choose_runner(suite: LoadedWorkspaceSuite, override: str | None) -> tuple[Runner, Participant]:
     """An override changes the command alone. The environment, limits and redaction stay the suite's."""
     runner = suite.config.spec.runner
     if override is None:
-        return runner, Participant(spec=spelled(runner), digest=_digest(runner, suite.agent_files.digest))
+        return runner, Participant(
+            spec=command_line_of(runner), digest=_digest(runner, suite.agent_files.digest)
+        )
     words = split_command(FLAG, override, _USAGE)
     spec = Redactor(runner).replaced(shlex.join(words), MASK)
     argv = tuple(_from_here(word, index, suite) for index, word in enumerate(words))
@@ -35,7 +37,7 @@ def choose_runner(suite: LoadedSuite, override: str | None) -> tuple[Runner, Par
     return runner, Participant(spec=spec, digest=_digest(runner, ""), flags=((FLAG, spec),))
 
 
-def unresolved(suite: LoadedSuite) -> Iterator[str]:
+def unresolved(suite: LoadedWorkspaceSuite) -> Iterator[str]:
     """Why the suite's runner would not start on this machine."""
     runner = suite.config.spec.runner
     program = "" if runner.shell else str(runner.argv[0])
@@ -49,13 +51,13 @@ def unresolved(suite: LoadedSuite) -> Iterator[str]:
                 'Add "PATH" to env_allowlist.' if shutil.which(program) else "Install it, or correct argv."
             )
             yield f'The runner "{program}" was not found. {remedy}'
-    visible = {".", *(entry.path for entry in suite.view.entries)}
+    visible = {".", *(entry.path for entry in suite.runner_view.entries)}
     for path in sorted(suite_paths(runner) - visible):
         if not set(path).intersection("$*?"):
             yield f'The runner names "{path}", which is not among its files in $EVALCTL_SUITE_DIR.'
 
 
-def _from_here(word: str, index: int, suite: LoadedSuite) -> str:
+def _from_here(word: str, index: int, suite: LoadedWorkspaceSuite) -> str:
     """The runner starts in the workspace, but a script on the command line is named from where we are."""
     is_program = index == 0 and "/" in word and os.path.isfile(word)
     if not (is_program or (index > 0 and _is_script(word))):

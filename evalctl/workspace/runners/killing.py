@@ -36,10 +36,12 @@ def kill_session(leader: int) -> None:
 def _stray_groups(leader: int) -> set[int]:
     """The other groups that a session's processes and their descendants made, as `timeout` does."""
     others = list(_processes())
-    family, groups = {leader}, set[int]()
-    while kin := [row for row in others if row[0] not in family and (row[1] in family or row[3] == leader)]:
-        family.update(pid for pid, *_ in kin)
-        groups.update(group for _, _, group, _ in kin)
+    members, groups = {leader}, set[int]()
+    while found := [
+        row for row in others if row[0] not in members and (row[1] in members or row[3] == leader)
+    ]:
+        members.update(pid for pid, *_ in found)
+        groups.update(group for _, _, group, _ in found)
     return groups
 
 

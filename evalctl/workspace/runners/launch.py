@@ -21,14 +21,14 @@ class Launch(Struct, frozen=True, kw_only=True):
     keep_bytes: int
 
 
-class Stream(Struct, frozen=True):
+class RawStream(Struct, frozen=True):
     """The start of what a process wrote, not yet redacted. `cut` says that there was more."""
 
     content: bytes = b""
     cut: bool = False
 
 
-class Ended(Struct, frozen=True, kw_only=True):
+class ProcessResult(Struct, frozen=True, kw_only=True):
     """`exit_code` is negative after a signal, and None after a timeout or when `spawn_error` is set.
 
     `files` are JSON documents to store in the trial's folder, by name.
@@ -38,13 +38,13 @@ class Ended(Struct, frozen=True, kw_only=True):
     timed_out: bool = False
     spawn_error: str | None = None
     duration_ms: int = 0
-    stdout: Stream = Stream()
-    stderr: Stream = Stream()
+    stdout: RawStream = RawStream()
+    stderr: RawStream = RawStream()
     files: dict[str, Any] = {}
 
 
 class Launcher(Protocol):
-    async def launch(self, launch: Launch, attempt: Attempt) -> Ended:
+    async def launch(self, launch: Launch, attempt: Attempt) -> ProcessResult:
         """Returns once the process and all of its group are gone. Cancelling it ends them too."""
 
     async def close(self) -> None: ...

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from evalctl.runs.suite import Attempt
 from evalctl.workspace.runners.killing import kill_group, kill_session
-from evalctl.workspace.runners.launch import Ended, Launch, Stream
+from evalctl.workspace.runners.launch import Launch, ProcessResult, RawStream
 from evalctl.workspace.runners.watchdog import Watchdog
 
 _READ_BYTES = 2**16
@@ -23,7 +23,7 @@ class LocalLauncher:
     def __init__(self) -> None:
         self._watchdog = Watchdog()
 
-    async def launch(self, launch: Launch, attempt: Attempt) -> Ended:
+    async def launch(self, launch: Launch, attempt: Attempt) -> ProcessResult:
         return await run_process(launch, self._watchdog)
 
     async def close(self) -> None:
@@ -86,8 +86,8 @@ class _Pipe:
             self._content += chunk[:room]
             self._cut |= len(chunk) > room
 
-    def stream(self) -> Stream:
-        return Stream(bytes(self._content), self._cut)
+    def stream(self) -> RawStream:
+        return RawStream(bytes(self._content), self._cut)
 
     def close(self) -> None:
         self._unwatch()
@@ -99,7 +99,7 @@ class _Pipe:
             self._loop = None
 
 
-async def run_process(launch: Launch, watchdog: Watchdog) -> Ended:
+async def run_process(launch: Launch, watchdog: Watchdog) -> ProcessResult:
     """The process's own exit ends it, whatever it left running. Cancelling this kills them all."""
     pipes, row = list[_Pipe](), None
     try:
@@ -109,7 +109,7 @@ async def run_process(launch: Launch, watchdog: Watchdog) -> Ended:
             try:
                 process = _spawn(launch, *pipes)
             except (OSError, ValueError) as error:
-                return Ended(exit_code=None, spawn_error=str(error))
+                return ProcessResult(exit_code=None, spawn_error=str(error))
         finally:
             for pipe in pipes:
                 os.close(pipe.inlet)
@@ -133,7 +133,7 @@ async def run_process(launch: Launch, watchdog: Watchdog) -> Ended:
             pipe.close()
         if row is not None:
             watchdog.forget(row)
-    return Ended(
+    return ProcessResult(
         exit_code=None if timed_out else process.returncode,
         timed_out=timed_out,
         duration_ms=round(duration * 1000),

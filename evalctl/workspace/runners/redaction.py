@@ -8,14 +8,14 @@ from typing import Any
 from msgspec import Struct
 
 from evalctl.files import patterns
-from evalctl.workspace.runners.launch import Stream
+from evalctl.workspace.runners.launch import RawStream
 from evalctl.workspace.spec.formats import Runner
 
 REDACTED = "[REDACTED]"
 _LOOKAHEAD_BYTES = 2**16
 
 
-class Kept(Struct, frozen=True):
+class RedactedStream(Struct, frozen=True):
     """A stream as it is stored. `withheld` says why none of it is: a pattern gave no answer."""
 
     text: str = ""
@@ -63,21 +63,21 @@ class Redactor:
             return [self.value(item) for item in value]
         return self.text(value) if isinstance(value, str) else value
 
-    def stream(self, stream: Stream, cap: int) -> Kept:
+    def stream(self, stream: RawStream, cap: int) -> RedactedStream:
         head = stream.content[:cap].decode(errors="replace")
         truncated = stream.cut or len(stream.content) > cap
         try:
             text = self._head(head, stream.content if len(stream.content) > cap else b"")
         except patterns.TooSlow as slow:
-            return Kept(REDACTED, truncated, redacted=True, withheld=slow.message)
-        return Kept(text, truncated, text != head)
+            return RedactedStream(REDACTED, truncated, redacted=True, withheld=slow.message)
+        return RedactedStream(text, truncated, text != head)
 
     def _head(self, head: str, longer: bytes) -> str:
         """`longer`, if given, starts with `head`, and shows whether that ends inside a secret."""
         end = len(head)
         if longer:
-            whole = longer.decode(errors="replace")
-            spans = [span for pattern in self._patterns for span in patterns.spans(pattern, whole)]
+            full_text = longer.decode(errors="replace")
+            spans = [span for pattern in self._patterns for span in patterns.spans(pattern, full_text)]
             for start, stop in sorted(spans, reverse=True):
                 if start < end < stop or start < end == stop == len(head):
                     end = start

@@ -1,24 +1,24 @@
 """Every scorer, by the name that `suite.json` gives it. A new one is a file here and an item below."""
 
-from evalctl.workspace.scorers.command import Command
-from evalctl.workspace.scorers.files import FileExists, WorkspaceDiff
-from evalctl.workspace.scorers.json_output import JsonSchema, NumericThreshold
+from evalctl.workspace.scorers.command import CommandScorer
+from evalctl.workspace.scorers.files import FileExistsScorer, WorkspaceDiffScorer
+from evalctl.workspace.scorers.json_output import JsonSchemaScorer, NumericThresholdScorer
 from evalctl.workspace.scorers.protocol import Scorer
-from evalctl.workspace.scorers.runner import Contains, Exact, ExitCode, Regex
-from evalctl.workspace.scorers.tests import Tests
+from evalctl.workspace.scorers.runner_output import ContainsScorer, ExactScorer, ExitCodeScorer, RegexScorer
+from evalctl.workspace.scorers.tests import TestsScorer
 
 # Those that run no program apply, in this order, to a suite that lists none.
 _ALL: tuple[Scorer, ...] = (
-    Contains(),
-    Regex(),
-    Exact(),
-    JsonSchema(),
-    NumericThreshold(),
-    FileExists(),
-    ExitCode(),
-    WorkspaceDiff(),
-    Tests(),
-    Command(),
+    ContainsScorer(),
+    RegexScorer(),
+    ExactScorer(),
+    JsonSchemaScorer(),
+    NumericThresholdScorer(),
+    FileExistsScorer(),
+    ExitCodeScorer(),
+    WorkspaceDiffScorer(),
+    TestsScorer(),
+    CommandScorer(),
 )
 
 SCORERS = {scorer.name: scorer for scorer in _ALL}

@@ -10,9 +10,9 @@ from msgspec import Meta, Struct
 from evalctl.files.document import spell_path
 from evalctl.files.json_reader import loads
 from evalctl.files.shape import Flaw, flaws
-from evalctl.workspace.runners.launch import Ended
+from evalctl.workspace.runners.launch import ProcessResult
 from evalctl.workspace.runners.redaction import Redactor
-from evalctl.workspace.scorers.program import NO_ROOM, ProgramScorer, store_verdict
+from evalctl.workspace.scorers.program import DISK_FULL_VERDICT, ProgramScorer, store_verdict
 from evalctl.workspace.scorers.protocol import Verdict, no_verdict
 from evalctl.workspace.spec.formats import ScorerEntry
 
@@ -23,41 +23,45 @@ MAX_VERDICT_BYTES = 2**20
 MAX_VERDICT_DEPTH = 32
 
 
-class _Printed(Struct):
+class _PrintedVerdict(Struct):
     ok: bool
     score: Annotated[float, Meta(ge=0, le=1)]
     findings: list[dict[str, Any] | str]
     label: str | None = None
 
 
-class Command(ProgramScorer):
+class CommandScorer(ProgramScorer):
     name = "command"
     default_timeout = 30
-    telling = ("stderr",)
+    explaining_streams = ("stderr",)
 
     def entry_flaws(self, entry: ScorerEntry) -> Iterator[Flaw]:
         if entry.id is None:
             yield (), 'A command scorer needs an "id". Add one.'
         yield from super().entry_flaws(entry)
 
-    async def execute(self, entry: ScorerEntry, scene: "ScorerContext") -> None:
-        async with scene.trusted_places() as places:
-            ended, stdout, stderr = await scene.run(entry, places, self.default_timeout)
-            was_full = scene.stage.scorers.is_full()
-        verdict = await asyncio.to_thread(_heard, ended, stdout.truncated, scene.redactor)
+    async def execute(self, entry: ScorerEntry, context: "ScorerContext") -> None:
+        async with context.trusted_places() as paths:
+            ended, stdout, stderr = await context.run(entry, paths, self.default_timeout)
+            was_full = context.resources.scorer_scratch.is_full()
+        verdict = await asyncio.to_thread(_heard, ended, stdout.truncated, context.redactor)
         store_verdict(
-            scene.folder, entry, NO_ROOM if was_full and not verdict.ok else verdict, stdout, stderr
+            context.folder,
+            entry,
+            DISK_FULL_VERDICT if was_full and not verdict.ok else verdict,
+            stdout,
+            stderr,
         )
 
 
-def _heard(ended: Ended, truncated: bool, redactor: Redactor) -> Verdict:
+def _heard(ended: ProcessResult, truncated: bool, redactor: Redactor) -> Verdict:
     try:
         return _verdict(_printed(ended, truncated), redactor)
     except ValueError as cause:
         return no_verdict("scorer", redactor.text(str(cause)))
 
 
-def _printed(ended: Ended, truncated: bool) -> Any:
+def _printed(ended: ProcessResult, truncated: bool) -> Any:
     """Parsed before it is redacted, since a pattern could match across the JSON's quotes."""
     if ended.timed_out:
         raise ValueError("the scorer timed out")
@@ -78,8 +82,8 @@ def _printed(ended: Ended, truncated: bool) -> Any:
 
 def _verdict(printed: Any, redactor: Redactor) -> Verdict:
     # Its flaws quote values, cut short, so they are taken from a redacted copy.
-    if flaws(printed, _Printed):
-        keys, message = flaws(redactor.value(printed), _Printed)[0]
+    if flaws(printed, _PrintedVerdict):
+        keys, message = flaws(redactor.value(printed), _PrintedVerdict)[0]
         raise ValueError(f"the scorer's {spell_path(('verdict', *keys))} is unusable. {message}")
     findings = tuple({"why": f} if isinstance(f, str) else f for f in redactor.value(printed["findings"]))
     if error := printed.get("error"):

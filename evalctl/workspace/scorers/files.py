@@ -5,15 +5,15 @@ from fnmatch import fnmatchcase
 from typing import Any, ClassVar
 
 from evalctl.files.shape import Flaw
-from evalctl.workspace.evidence import Evidence
-from evalctl.workspace.scorers.protocol import Scorer, Verdict, unless
+from evalctl.workspace.evidence import WorkspaceEvidence
+from evalctl.workspace.scorers.protocol import Scorer, Verdict, pass_unless
 from evalctl.workspace.spec.formats import ScorerEntry
 
 
 class _PathScorer(Scorer):
     needs_output = False
 
-    def doubts(self, expect: dict[str, Any]) -> Iterator[Flaw]:
+    def expect_warnings(self, expect: dict[str, Any]) -> Iterator[Flaw]:
         for key in self.keys:
             for index, path in enumerate(expect.get(key) or ()):
                 if {"", ".", ".."}.intersection(path.split("/")):
@@ -21,19 +21,19 @@ class _PathScorer(Scorer):
                     yield (key, index), message
 
 
-class FileExists(_PathScorer):
+class FileExistsScorer(_PathScorer):
     name = "file-exists"
     keys: ClassVar[Mapping[str, Any]] = {"files_exist": list[str] | None}
 
-    def judge(self, entry: ScorerEntry, evidence: Evidence) -> Verdict:
+    def judge(self, entry: ScorerEntry, evidence: WorkspaceEvidence) -> Verdict:
         present = {found.path for found in evidence.after.entries}
         wanted = evidence.expect["files_exist"]
-        return unless(
+        return pass_unless(
             {"path": path, "why": "expected file missing"} for path in wanted if path not in present
         )
 
 
-class WorkspaceDiff(_PathScorer):
+class WorkspaceDiffScorer(_PathScorer):
     name = "workspace-diff"
     keys: ClassVar[Mapping[str, Any]] = {
         "files_changed": list[str] | None,
@@ -46,14 +46,14 @@ class WorkspaceDiff(_PathScorer):
     def can_fail(self, expect: dict[str, Any]) -> bool:
         return super().applies(expect)
 
-    def doubts(self, expect: dict[str, Any]) -> Iterator[Flaw]:
-        yield from super().doubts(expect)
+    def expect_warnings(self, expect: dict[str, Any]) -> Iterator[Flaw]:
+        yield from super().expect_warnings(expect)
         globs = expect.get("files_forbidden") or ()
         for index, glob in enumerate(globs):
             if glob.startswith("**/") and (top := glob.removeprefix("**/")) not in globs:
                 yield ("files_forbidden", index), f'"{glob}" misses the top of the workspace. Add "{top}".'
 
-    def judge(self, entry: ScorerEntry, evidence: Evidence) -> Verdict:
+    def judge(self, entry: ScorerEntry, evidence: WorkspaceEvidence) -> Verdict:
         if not self.can_fail(evidence.expect):
             return Verdict(ok=True)
         paths = [change.path for change in evidence.changes]
@@ -70,4 +70,4 @@ class WorkspaceDiff(_PathScorer):
             for path in paths
             if fnmatchcase(path, glob)
         ]
-        return unless(missing + forbidden)
+        return pass_unless(missing + forbidden)

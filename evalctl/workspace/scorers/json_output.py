@@ -13,14 +13,14 @@ from evalctl.files.canon import canon
 from evalctl.files.document import spell_path
 from evalctl.files.json_reader import loads
 from evalctl.files.shape import Flaw
-from evalctl.workspace.evidence import Evidence
-from evalctl.workspace.scorers.protocol import Scorer, Verdict, no_verdict, unless
+from evalctl.workspace.evidence import WorkspaceEvidence
+from evalctl.workspace.scorers.protocol import Scorer, Verdict, no_verdict, pass_unless
 from evalctl.workspace.spec.formats import ScorerEntry
 
 _MAX_FINDINGS = 20
 
 
-class JsonSchema(Scorer):
+class JsonSchemaScorer(Scorer):
     name = "json-schema"
     applies_patterns = True
     keys: ClassVar[Mapping[str, Any]] = {"json_schema": dict[str, Any] | bool | None}
@@ -34,14 +34,14 @@ class JsonSchema(Scorer):
             for keys, message in _schema_flaws(canon(schema)):
                 yield ("json_schema", *keys), message
 
-    def judge(self, entry: ScorerEntry, evidence: Evidence) -> Verdict:
+    def judge(self, entry: ScorerEntry, evidence: WorkspaceEvidence) -> Verdict:
         schema = evidence.expect["json_schema"]
         accepts_all = schema is None or schema is True or schema == {}
         try:
             # NaN is within every bound that a schema can set, so a real schema gets strict JSON.
             value = json.loads(evidence.output) if accepts_all else loads(evidence.output)
         except (ValueError, RecursionError) as error:
-            return unless([{"why": f"output is not JSON: {getattr(error, 'msg', error)}"}])
+            return pass_unless([{"why": f"output is not JSON: {getattr(error, 'msg', error)}"}])
         return Verdict(ok=True) if accepts_all else _validated(value, schema or {"not": {}})
 
 
@@ -80,7 +80,7 @@ class Threshold(Struct, frozen=True, forbid_unknown_fields=True):
     lte: float | None = None
 
 
-class NumericThreshold(Scorer):
+class NumericThresholdScorer(Scorer):
     name = "numeric-threshold"
     keys: ClassVar[Mapping[str, Any]] = {"numeric_threshold": Threshold | None}
     reads_runner = True
@@ -89,11 +89,11 @@ class NumericThreshold(Scorer):
         if "path" not in expect["numeric_threshold"]:
             yield ("numeric_threshold",), 'The key "path" is required. Add it.'
 
-    def doubts(self, expect: dict[str, Any]) -> Iterator[Flaw]:
+    def expect_warnings(self, expect: dict[str, Any]) -> Iterator[Flaw]:
         if _bounds(expect) == (None, None):
             yield ("numeric_threshold",), 'With neither "gte" nor "lte", any value passes.'
 
-    def judge(self, entry: ScorerEntry, evidence: Evidence) -> Verdict:
+    def judge(self, entry: ScorerEntry, evidence: WorkspaceEvidence) -> Verdict:
         path = evidence.expect["numeric_threshold"]["path"]
         least, most = _bounds(evidence.expect)
         try:

@@ -10,22 +10,22 @@ from evalctl.contract.codes import Code
 from evalctl.files.shape import Flaw
 from evalctl.runs.names import is_safe_id
 from evalctl.scores.trial import Check
-from evalctl.workspace.evidence import VERDICTS, Evidence, store
-from evalctl.workspace.runners.program import program_flaws
-from evalctl.workspace.runners.redaction import Kept
-from evalctl.workspace.scorers.protocol import Finding, Scorer, Verdict, no_verdict
+from evalctl.workspace.evidence import VERDICTS, WorkspaceEvidence, store
+from evalctl.workspace.runners.command_line import program_flaws
+from evalctl.workspace.runners.redaction import RedactedStream
+from evalctl.workspace.scorers.protocol import Scorer, ScorerFinding, Verdict, no_verdict
 from evalctl.workspace.spec.formats import ScorerEntry
 
 _TAIL_LENGTH = 1500
 # A program that fails for want of room says nothing about the agent.
-NO_ROOM = no_verdict("scorer", "TMPDIR was full")
+DISK_FULL_VERDICT = no_verdict("scorer", "TMPDIR was full")
 
 
-class _Stored(Struct, frozen=True):
+class _StoredVerdict(Struct, frozen=True):
     ok: bool
     score: float
     label: str
-    findings: tuple[Finding, ...]
+    findings: tuple[ScorerFinding, ...]
     error: bool = False
 
 
@@ -33,7 +33,7 @@ class ProgramScorer(Scorer):
     runs_program = True
     default_timeout: ClassVar[float]
     # The streams whose ends explain a failure.
-    telling: ClassVar[tuple[str, ...]]
+    explaining_streams: ClassVar[tuple[str, ...]]
 
     def applies(self, expect: dict[str, Any]) -> bool:
         return True
@@ -43,17 +43,17 @@ class ProgramScorer(Scorer):
         if entry.id is not None and not is_safe_id(entry.id):
             yield ("id",), "This names a file. Use letters, digits, '_', and after those '.' or '-'."
 
-    def judge(self, entry: ScorerEntry, evidence: Evidence) -> Verdict:
-        stored = evidence.document(verdict_file(entry), _Stored)
-        streams = () if stored.ok else self.telling
-        said = (tail(evidence.text(verdict_file(entry, f"{stream}.txt"))) for stream in streams)
+    def judge(self, entry: ScorerEntry, evidence: WorkspaceEvidence) -> Verdict:
+        stored = evidence.document(verdict_file(entry), _StoredVerdict)
+        streams = () if stored.ok else self.explaining_streams
+        tails = (tail(evidence.text(verdict_file(entry, f"{stream}.txt"))) for stream in streams)
         return Verdict(
             ok=stored.ok,
             findings=stored.findings,
             score=stored.score,
             label=stored.label,
             fault="scorer" if stored.error else None,
-            note="\n".join(filter(None, said)),
+            note="\n".join(filter(None, tails)),
         )
 
 
@@ -61,7 +61,9 @@ def verdict_file(entry: ScorerEntry, suffix: str = "json") -> str:
     return f"{VERDICTS}/{entry.id or entry.name}.{suffix}"
 
 
-def store_verdict(folder: Path, entry: ScorerEntry, verdict: Verdict, stdout: Kept, stderr: Kept) -> None:
+def store_verdict(
+    folder: Path, entry: ScorerEntry, verdict: Verdict, stdout: RedactedStream, stderr: RedactedStream
+) -> None:
     (folder / VERDICTS).mkdir(exist_ok=True)
     store(folder, verdict_file(entry, "stdout.txt"), stdout.text)
     store(folder, verdict_file(entry, "stderr.txt"), stderr.text)

@@ -5,9 +5,9 @@ import posixpath
 import re
 import sys
 
-from evalctl.workspace.runners.program import words_of
+from evalctl.workspace.runners.command_line import words_of
 from evalctl.workspace.spec.formats import ScorerEntry
-from evalctl.workspace.trees.listing import Entries, lineage
+from evalctl.workspace.trees.listing import TreeEntries, path_and_parents
 
 # fmt: off
 DEFAULT_GLOBS = (
@@ -42,7 +42,7 @@ _MODULE = re.compile(r"(\w+)(?:\.py|(?:\.[\w-]+)?\.so)?")
 class Protection:
     """A glob with no slash matches a name at any depth. A protected directory protects all that it holds."""
 
-    def __init__(self, entry: ScorerEntry, fixture: Entries, hidden: Entries) -> None:
+    def __init__(self, entry: ScorerEntry, fixture: TreeEntries, hidden: TreeEntries) -> None:
         self._fixture, self._by_default = fixture, entry.protect is None
         given = (*(DEFAULT_GLOBS if entry.protect is None else entry.protect), *entry.also_protect)
         globs = [glob.removeprefix("./").strip("/") for glob in given]
@@ -56,11 +56,16 @@ class Protection:
         self._import_roots = {"", *(name for name in folders if f"{name}/__init__.py" not in self._original)}
 
     def covers(self, path: str) -> bool:
-        return any(map(self._matches, lineage(path)))
+        return any(map(self._matches, path_and_parents(path)))
 
-    def to_restore(self) -> Entries:
+    def to_restore(self) -> TreeEntries:
         """The fixture's protected entries, with the directories that lead to them."""
-        needed = {step for found in self._fixture if self.covers(found.path) for step in lineage(found.path)}
+        needed = {
+            step
+            for found in self._fixture
+            if self.covers(found.path)
+            for step in path_and_parents(found.path)
+        }
         return tuple(found for found in self._fixture if found.path in needed)
 
     def _matches(self, path: str) -> bool:

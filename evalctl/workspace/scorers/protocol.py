@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol
 from msgspec import Struct
 
 from evalctl.files.shape import Flaw
-from evalctl.workspace.evidence import Evidence
+from evalctl.workspace.evidence import WorkspaceEvidence
 from evalctl.workspace.spec.formats import ScorerEntry
 
 if TYPE_CHECKING:
     from evalctl.workspace.scorers.context import ScorerContext
 
-Finding = dict[str, Any]
+ScorerFinding = dict[str, Any]
 
 
 class Verdict(Struct, frozen=True, kw_only=True):
@@ -22,14 +22,14 @@ class Verdict(Struct, frozen=True, kw_only=True):
     """
 
     ok: bool
-    findings: tuple[Finding, ...] = ()
+    findings: tuple[ScorerFinding, ...] = ()
     score: float | None = None
     label: str | None = None
     fault: Literal["output", "scorer"] | None = None
     note: str = ""
 
 
-def unless(findings: Iterable[Finding]) -> Verdict:
+def pass_unless(findings: Iterable[ScorerFinding]) -> Verdict:
     """A pass, unless there are findings."""
     found = tuple(findings)
     return Verdict(ok=not found, findings=found)
@@ -60,10 +60,10 @@ class Scorer(Protocol):
     def can_fail(self, expect: dict[str, Any]) -> bool:
         return self.applies(expect)
 
-    def judge(self, entry: ScorerEntry, evidence: Evidence) -> Verdict:
+    def judge(self, entry: ScorerEntry, evidence: WorkspaceEvidence) -> Verdict:
         """From stored files alone, since `report` calls this again."""
 
-    async def execute(self, entry: ScorerEntry, scene: "ScorerContext") -> None:
+    async def execute(self, entry: ScorerEntry, context: "ScorerContext") -> None:
         """With `runs_program`: called once per trial, to store what `judge` reads."""
         return
 
@@ -75,6 +75,6 @@ class Scorer(Protocol):
         """What makes a case invalid, beyond the types of `keys`."""
         return ()
 
-    def doubts(self, expect: dict[str, Any]) -> Iterable[Flaw]:
+    def expect_warnings(self, expect: dict[str, Any]) -> Iterable[Flaw]:
         """What a valid case should be warned of."""
         return ()

@@ -16,14 +16,14 @@ from evalctl.files.document import Keys
 from evalctl.files.shape import Flaw, flaws
 from evalctl.files.suite_files import SuiteFiles
 from evalctl.workspace.scorers import EXPECT_KEYS, SCORERS
-from evalctl.workspace.spec.config import Config, loose_accents, near_misses
+from evalctl.workspace.spec.config import SuiteConfig, decomposed_accents, misspelt_keys
 from evalctl.workspace.spec.formats import CaseRecord, without_nulls
 
 CHECKS_NOTHING = "No required scorer checks anything here, so any runner passes. Add an expectation."
 
 
-class Checked(Struct, frozen=True, kw_only=True):
-    """`flaws` make the record invalid, and then `spec` is None. `doubts` are warnings.
+class CheckedCase(Struct, frozen=True, kw_only=True):
+    """`flaws` make the record invalid, and then `spec` is None. `warnings` are warnings.
 
     `did_you_mean` is the key of `expect` that a misspelt one resembles.
     """
@@ -31,7 +31,7 @@ class Checked(Struct, frozen=True, kw_only=True):
     id: str
     spec: CaseRecord | None = None
     flaws: tuple[Flaw, ...] = ()
-    doubts: tuple[Flaw, ...] = ()
+    warnings: tuple[Flaw, ...] = ()
     did_you_mean: str | None = None
 
 
@@ -47,23 +47,23 @@ def case_id(record: Any) -> str:
     return short_hash(hashed_part(record)) if given in (None, "") else str(given)
 
 
-def check_case(record: Any, config: Config) -> Checked:
+def check_case(record: Any, config: SuiteConfig) -> CheckedCase:
     id, plain = case_id(record), without_nulls(record)
     if not isinstance(plain, dict):
-        return Checked(id=id, flaws=(((), 'A case must be a JSON object, with "task" and "workspace".'),))
+        return CheckedCase(id=id, flaws=(((), 'A case must be a JSON object, with "task" and "workspace".'),))
     if found := _flaws(plain, CaseRecord):
-        return Checked(id=id, flaws=(*found, *near_misses(plain, CaseRecord)))
+        return CheckedCase(id=id, flaws=(*found, *misspelt_keys(plain, CaseRecord)))
     if id.isspace() or "\0" in id:
-        return Checked(id=id, flaws=((("id",), "No command line can name this id. Use visible text."),))
+        return CheckedCase(id=id, flaws=((("id",), "No command line can name this id. Use visible text."),))
     spec = msgspec.convert(plain, CaseRecord)
     if found := [*_expect_flaws(spec.expect, config), *_path_flaws(spec, config)]:
         close = (nearest(key, EXPECT_KEYS) for key in spec.expect if key not in EXPECT_KEYS)
-        return Checked(id=id, flaws=tuple(found), did_you_mean=next(filter(None, close), None))
-    doubts = (*near_misses(plain, CaseRecord), *loose_accents(plain), *_doubts(spec, config))
-    return Checked(id=id, spec=spec, doubts=doubts)
+        return CheckedCase(id=id, flaws=tuple(found), did_you_mean=next(filter(None, close), None))
+    warnings = (*misspelt_keys(plain, CaseRecord), *decomposed_accents(plain), *_warnings(spec, config))
+    return CheckedCase(id=id, spec=spec, warnings=warnings)
 
 
-def checks_something(spec: CaseRecord, config: Config) -> bool:
+def checks_something(spec: CaseRecord, config: SuiteConfig) -> bool:
     return any(entry.required and SCORERS[entry.name].can_fail(spec.expect) for entry in config.scorers)
 
 
@@ -76,7 +76,7 @@ def _flaws(value: Any, shape: Any, keys: Keys = ()) -> list[Flaw]:
     return []
 
 
-def _expect_flaws(expect: dict[str, Any], config: Config) -> list[Flaw]:
+def _expect_flaws(expect: dict[str, Any], config: SuiteConfig) -> list[Flaw]:
     found: list[Flaw] = []
     for key, value in expect.items():
         if scorer := EXPECT_KEYS.get(key):
@@ -89,7 +89,7 @@ def _expect_flaws(expect: dict[str, Any], config: Config) -> list[Flaw]:
     return found + [(("expect", *keys), message) for s in applied for keys, message in s.expect_flaws(expect)]
 
 
-def _path_flaws(spec: CaseRecord, config: Config) -> Iterator[Flaw]:
+def _path_flaws(spec: CaseRecord, config: SuiteConfig) -> Iterator[Flaw]:
     for key in ("workspace", "diff", "hidden", "solution"):
         if not (reference := getattr(spec, key)):
             continue
@@ -112,13 +112,13 @@ def _path_fault(files: SuiteFiles, reference: str, noun: str) -> str | None:
     return f'There is no {noun} "{reference}". {advice}'
 
 
-def _doubts(spec: CaseRecord, config: Config) -> Iterator[Flaw]:
+def _warnings(spec: CaseRecord, config: SuiteConfig) -> Iterator[Flaw]:
     for key in spec.expect:
         if (scorer := EXPECT_KEYS.get(key)) and not config.has_scorer(scorer.name):
             yield ("expect", key), f'Nothing checks this, as the suite has no "{scorer.name}" scorer. Add it.'
     for scorer in SCORERS.values():
         if config.has_scorer(scorer.name) and scorer.applies(spec.expect):
-            yield from ((("expect", *keys), message) for keys, message in scorer.doubts(spec.expect))
+            yield from ((("expect", *keys), message) for keys, message in scorer.expect_warnings(spec.expect))
     yield from _bare_directories(spec, config)
     if spec.hidden and not config.has_scorer("tests"):
         yield ("hidden",), 'Nothing runs these files, as the suite has no "tests" scorer. Add it.'
@@ -126,7 +126,7 @@ def _doubts(spec: CaseRecord, config: Config) -> Iterator[Flaw]:
         yield ("expect",), CHECKS_NOTHING
 
 
-def _bare_directories(spec: CaseRecord, config: Config) -> Iterator[Flaw]:
+def _bare_directories(spec: CaseRecord, config: SuiteConfig) -> Iterator[Flaw]:
     globs = spec.expect.get("files_forbidden") or ()
     for index, glob in enumerate(globs):
         is_covered = glob.endswith("/") or any(other.startswith(f"{glob}/") for other in globs)

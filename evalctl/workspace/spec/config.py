@@ -17,7 +17,7 @@ from evalctl.files.document import Keys, spell_path
 from evalctl.files.json_reader import parse_json
 from evalctl.files.shape import Flaw, flaws
 from evalctl.files.suite_files import SuiteFiles
-from evalctl.workspace.runners.program import program_flaws
+from evalctl.workspace.runners.command_line import program_flaws
 from evalctl.workspace.runners.redaction import pattern_fault
 from evalctl.workspace.scorers import SCORER_NAMES, SCORERS
 from evalctl.workspace.scorers.program import verdict_file
@@ -27,7 +27,7 @@ _BETWEEN_VALUES = re.compile(r"[\s,:]*")
 _NUMBERS = ("timeout_seconds", "max_output_bytes")
 
 
-class Config(Struct, frozen=True, kw_only=True):
+class SuiteConfig(Struct, frozen=True, kw_only=True):
     """`written` is suite.json as parsed. `scorers` are those in force, which are never none."""
 
     files: SuiteFiles
@@ -41,12 +41,12 @@ class Config(Struct, frozen=True, kw_only=True):
         return name in self.scorer_names
 
 
-def read_config(directory: Path, *, is_snapshot: bool = False) -> Config:
+def read_config(directory: Path, *, is_snapshot: bool = False) -> SuiteConfig:
     files = SuiteFiles(directory, is_snapshot=is_snapshot)
     text, name = files.read_text(SUITE_FILE), files.name(SUITE_FILE)
     written = parse_json(text, name)
 
-    def placed(found: list[Flaw]) -> list[Problem]:
+    def as_problems(found: list[Flaw]) -> list[Problem]:
         return [Problem(name, _line(text, keys), spell_path(keys), message) for keys, message in found]
 
     plain = _plain(written)
@@ -56,15 +56,15 @@ def read_config(directory: Path, *, is_snapshot: bool = False) -> Config:
         names = [
             (keys, f"There is no scorer {given!r}.{suggestion(given, SCORERS)}") for keys, given in unknown
         ]
-        error = invalid(placed(names + found), Code.CASE_INVALID)
+        error = invalid(as_problems(names + found), Code.CASE_INVALID)
         raise error.amend(valid_values=SCORER_NAMES, did_you_mean=nearest(unknown[0][1], SCORER_NAMES))
     if found:
-        raise invalid(placed(found))
+        raise invalid(as_problems(found))
     spec = msgspec.convert(plain, SuiteFile)
-    warnings = tuple(placed(list(_doubts(plain, spec))))
-    scorers = _in_force(spec.scorers)
+    warnings = tuple(as_problems(list(_warnings(plain, spec))))
+    scorers = _active_scorers(spec.scorers)
     named = frozenset(entry.name for entry in scorers)
-    return Config(
+    return SuiteConfig(
         files=files, written=written, spec=spec, scorers=scorers, scorer_names=named, warnings=warnings
     )
 
@@ -76,7 +76,7 @@ def read_scorers(snapshot: Path) -> tuple[ScorerEntry, ...]:
     if not isinstance(plain, dict) or next(_unknown_scorers(plain), None):
         raise EvalctlError(Code.SCHEMA_VIOLATION, "its scorers are not valid", "Restore it.")
     listed = plain.get("scorers") or ()
-    return _in_force(
+    return _active_scorers(
         tuple(
             ScorerEntry(name=item["name"], id=item.get("id"), required=bool(item.get("required", True)))
             for item in listed
@@ -84,7 +84,7 @@ def read_scorers(snapshot: Path) -> tuple[ScorerEntry, ...]:
     )
 
 
-def near_misses(written: dict[str, Any], shape: type[Struct], at: Keys = ()) -> Iterator[Flaw]:
+def misspelt_keys(written: dict[str, Any], shape: type[Struct], at: Keys = ()) -> Iterator[Flaw]:
     """Unknown keys are allowed, but one that resembles a key which is absent is probably a slip."""
     absent = [name for name in shape.__struct_fields__ if name not in written]
     for key in written:
@@ -92,7 +92,7 @@ def near_misses(written: dict[str, Any], shape: type[Struct], at: Keys = ()) -> 
             yield (*at, key), f'evalctl does not read "{key}". Did you mean "{close}"?'
 
 
-def _in_force(listed: tuple[ScorerEntry, ...]) -> tuple[ScorerEntry, ...]:
+def _active_scorers(listed: tuple[ScorerEntry, ...]) -> tuple[ScorerEntry, ...]:
     """Only a scorer that runs a program shows its id in a result, as in upstream evalctl's."""
     every = (ScorerEntry(name=name) for name, scorer in SCORERS.items() if not scorer.runs_program)
     return tuple(e if SCORERS[e.name].runs_program else structs.replace(e, id=None) for e in listed or every)
@@ -140,7 +140,7 @@ def _flaws(spec: SuiteFile) -> Iterator[Flaw]:
             taken.add(file)
 
 
-def loose_accents(record: dict[str, Any]) -> Iterator[Flaw]:
+def decomposed_accents(record: dict[str, Any]) -> Iterator[Flaw]:
     """Programs get this text as it is, so unlike a domain's it is not composed."""
     if not is_normalized("NFC", repr(record)):
         message = (
@@ -149,12 +149,12 @@ def loose_accents(record: dict[str, Any]) -> Iterator[Flaw]:
         yield from (((key,), message) for key in record if not is_normalized("NFC", repr(record[key])))
 
 
-def _doubts(plain: dict[str, Any], spec: SuiteFile) -> Iterator[Flaw]:
-    yield from loose_accents(plain)
-    yield from near_misses(plain, SuiteFile)
-    yield from near_misses(plain["runner"], Runner, ("runner",))
+def _warnings(plain: dict[str, Any], spec: SuiteFile) -> Iterator[Flaw]:
+    yield from decomposed_accents(plain)
+    yield from misspelt_keys(plain, SuiteFile)
+    yield from misspelt_keys(plain["runner"], Runner, ("runner",))
     for index, item in enumerate(plain.get("scorers", ())):
-        yield from near_misses(item, ScorerEntry, ("scorers", index))
+        yield from misspelt_keys(item, ScorerEntry, ("scorers", index))
     if spec.runner.stdin not in ("", "task"):
         yield ("runner", "stdin"), 'Only "task" has a meaning here, so the runner gets no input.'
 

@@ -18,16 +18,24 @@ from evalctl.files.json_reader import parse_json_lines
 from evalctl.files.shape import Flaw
 from evalctl.files.suite_files import SuiteFiles, in_snapshot
 from evalctl.runs.directory import RunDir
-from evalctl.workspace.runners.program import suite_paths
+from evalctl.workspace.runners.command_line import suite_paths
 from evalctl.workspace.scorers import EXPECT_KEYS, SCORERS
-from evalctl.workspace.spec.cases import Checked, check_case, hashed_part
-from evalctl.workspace.spec.config import Config, read_config
+from evalctl.workspace.spec.cases import CheckedCase, check_case, hashed_part
+from evalctl.workspace.spec.config import SuiteConfig, read_config
 from evalctl.workspace.spec.formats import SUITE_FILE, CaseRecord
-from evalctl.workspace.trees.copying import lay
-from evalctl.workspace.trees.listing import lineage
-from evalctl.workspace.trees.sources import Source, Sources
+from evalctl.workspace.trees.copying import copy_entries
+from evalctl.workspace.trees.listing import path_and_parents
+from evalctl.workspace.trees.suite_trees import SuiteTree, SuiteTreeReader
 
-__all__ = ["Checked", "Config", "LoadedCase", "LoadedSuite", "check_case", "load_suite", "read_config"]
+__all__ = [
+    "CheckedCase",
+    "LoadedCase",
+    "LoadedWorkspaceSuite",
+    "SuiteConfig",
+    "check_case",
+    "load_suite",
+    "read_config",
+]
 
 MAX_PROBLEMS = 200
 # How JSON starts when it was indented over several lines.
@@ -36,49 +44,51 @@ _ANSWERS = ("expect", "hidden", "solution", "accepted_mutants")
 _NOT_INPUTS = (*_ANSWERS, "id", "workspace", "diff", "tags", "critical", "description")
 
 
-class Line(Struct, frozen=True):
+class CaseLine(Struct, frozen=True):
     """A valid case. `record` is as written, with its id."""
 
     number: int
     id: str
     record: dict[str, Any]
     spec: CaseRecord
-    doubts: tuple[Flaw, ...]
+    warnings: tuple[Flaw, ...]
 
 
-class LoadedCase(Line, frozen=True):
-    fixture: Source
-    hidden: Source | None
-    solution: Source | None
+class LoadedCase(CaseLine, frozen=True):
+    fixture: SuiteTree
+    hidden: SuiteTree | None
+    solution: SuiteTree | None
     diff: bytes | None
     record_hash: str
 
 
-class LoadedSuite:
+class LoadedWorkspaceSuite:
     """`scripts` are the suite's files that no case claims."""
 
-    def __init__(self, config: Config, lines: list[Line]) -> None:
+    def __init__(self, config: SuiteConfig, lines: list[CaseLine]) -> None:
         self.config, spec, files = config, config.spec, config.files
         self.name = spec.name or _default_name(files)
         answers = [path for line in lines for path in (line.spec.hidden, line.spec.solution) if path]
-        sources = Sources(files, [*answers, *([spec.cases] if spec.hide_expect else [])])
-        self.cases = {line.id: self._with_files(line, sources) for line in lines}
-        self._runners = suite_paths(spec.runner)
-        self._scorers = {path for entry in config.scorers for path in suite_paths(entry)}
+        reader = SuiteTreeReader(files, [*answers, *([spec.cases] if spec.hide_expect else [])])
+        self.cases = {line.id: self._with_files(line, reader) for line in lines}
+        self._runner_paths = suite_paths(spec.runner)
+        self._scorer_paths = {path for entry in config.scorers for path in suite_paths(entry)}
         given = {posixpath.normpath(p) for line in lines for p in (line.spec.workspace, line.spec.diff) if p}
-        claimed = given - {step for path in self._runners for step in lineage(path)}
-        self.scripts = sources.remainder([SUITE_FILE, spec.cases, *claimed], self._runners | self._scorers)
-        self._directories = sources.directories
-        if sources.problems:
-            raise invalid(sources.problems[:MAX_PROBLEMS], Code.CASE_INVALID)
+        claimed = given - {step for path in self._runner_paths for step in path_and_parents(path)}
+        self.scripts = reader.remainder(
+            [SUITE_FILE, spec.cases, *claimed], self._runner_paths | self._scorer_paths
+        )
+        self._directories = reader.directories
+        if reader.problems:
+            raise invalid(reader.problems[:MAX_PROBLEMS], Code.CASE_INVALID)
 
-    def _with_files(self, line: Line, sources: Sources) -> LoadedCase:
+    def _with_files(self, line: CaseLine, reader: SuiteTreeReader) -> LoadedCase:
         spec = line.spec
         return LoadedCase(
-            *(line.number, line.id, line.record, spec, line.doubts),
-            fixture=sources.directory(spec.workspace),
-            hidden=sources.directory(spec.hidden) if spec.hidden else None,
-            solution=sources.directory(spec.solution) if spec.solution else None,
+            *(line.number, line.id, line.record, spec, line.warnings),
+            fixture=reader.directory(spec.workspace),
+            hidden=reader.directory(spec.hidden) if spec.hidden else None,
+            solution=reader.directory(spec.solution) if spec.solution else None,
             diff=self.config.files.read_bytes(spec.diff) if spec.diff else None,
             record_hash=hash_value(hashed_part(line.record)),
         )
@@ -88,35 +98,41 @@ class LoadedSuite:
         return any(SCORERS[entry.name].runs_program for entry in self.config.scorers)
 
     @cached_property
-    def view(self) -> Source:
+    def runner_view(self) -> SuiteTree:
         """What the runner finds in `$EVALCTL_SUITE_DIR`: the scripts, less those that only scorers name."""
-        graders = self._scorers - {step for path in self._runners for step in lineage(path)}
-        return self.scripts.narrowed(lambda path: graders.isdisjoint(lineage(path)))
+        scorers_only = self._scorer_paths - {
+            step for path in self._runner_paths for step in path_and_parents(path)
+        }
+        return self.scripts.filtered(lambda path: scorers_only.isdisjoint(path_and_parents(path)))
 
     @cached_property
-    def agent_files(self) -> Source:
+    def agent_files(self) -> SuiteTree:
         """The files that the runner's command names. They say who the agent is, and not what a case is."""
-        return self.scripts.narrowed(lambda path: path in self._runners and path not in self._scorers)
+        return self.scripts.filtered(
+            lambda path: path in self._runner_paths and path not in self._scorer_paths
+        )
 
     @cached_property
-    def _shared(self) -> tuple[str, str]:
+    def _shared_hashes(self) -> tuple[str, str]:
         """The hashes of what every case's inputs and grading have in common."""
         agent = {entry.path for entry in self.agent_files.entries}
-        view, scripts = (each.narrowed(lambda path: path not in agent) for each in (self.view, self.scripts))
+        runner_view, scripts = (
+            each.filtered(lambda path: path not in agent) for each in (self.runner_view, self.scripts)
+        )
         grading = [self.config.scorers, scripts.digest if self.runs_scorers else None]
         if self.config.has_scorer("command"):
-            grading += sorted(source.digest for source in self._named)
-        return hash_value([view.digest, self.config.spec.hide_expect]), hash_value(grading)
+            grading += sorted(tree.digest for tree in self._trees_named_by_scorers)
+        return hash_value([runner_view.digest, self.config.spec.hide_expect]), hash_value(grading)
 
     def hashes(self, case: LoadedCase) -> tuple[str, str]:
         """Of what the runner is given, and of what it is held to. Neither depends on where a file is."""
         given = {key: value for key, value in case.record.items() if key not in _NOT_INPUTS}
         diff = None if case.diff is None else hash_bytes(case.diff)
-        held_to = [case.spec.expect, case.hidden and case.hidden.digest, self._shared[1]]
+        held_to = [case.spec.expect, case.hidden and case.hidden.digest, self._shared_hashes[1]]
         if self.config.has_scorer("command") and case.solution:  # That scorer is given the solution.
             held_to.append(case.solution.digest)
         return (
-            short_hash([given, case.fixture.digest, diff, self._shared[0]]),
+            short_hash([given, case.fixture.digest, diff, self._shared_hashes[0]]),
             short_hash(held_to),
         )
 
@@ -124,40 +140,42 @@ class LoadedSuite:
         hidden = _ANSWERS if self.config.spec.hide_expect else ()
         return {key: value for key, value in case.record.items() if key not in hidden}
 
-    def problem(self, case: Line, flaw: Flaw) -> Problem:
+    def problem(self, case: CaseLine, flaw: Flaw) -> Problem:
         return Problem(
             self.config.files.name(self.config.spec.cases), case.number, spell_path(flaw[0]), flaw[1]
         )
 
     def copy(self, into: Path) -> None:
-        """All of the suite, from where it was read. Raises `Changed`."""
-        for source in (self.scripts, *self._directories):
-            lay(source.entries, source.origin, source.within(into))
+        """All of the suite, from where it was read. Raises `FileChanged`."""
+        for tree in (self.scripts, *self._directories):
+            copy_entries(tree.entries, tree.origin, tree.within(into))
         self.config.files.snapshot(into)
 
-    def copy_for_judge(self, case: LoadedCase, snapshot: Path, into: str) -> None:
+    def copy_for_scorer(self, case: LoadedCase, snapshot: Path, into: str) -> None:
         """The suite less other cases' files, so that a trial's cost does not grow with the suite."""
-        for source in filter(None, (self.scripts, case.fixture, case.hidden, case.solution, *self._named)):
-            lay(source.entries, source.within(snapshot), source.within(into))
+        for tree in filter(
+            None, (self.scripts, case.fixture, case.hidden, case.solution, *self._trees_named_by_scorers)
+        ):
+            copy_entries(tree.entries, tree.within(snapshot), tree.within(into))
         for reference in filter(None, (SUITE_FILE, self.config.spec.cases, case.spec.diff)):
             file = Path(into, in_snapshot(reference))
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(self.config.files.read_bytes(reference))
 
     @cached_property
-    def _named(self) -> list[Source]:
+    def _trees_named_by_scorers(self) -> list[SuiteTree]:
         """The directories of cases that a scorer's command names, or names something inside or above."""
-        above = {step for path in self._scorers for step in lineage(path)}
+        above = {step for path in self._scorer_paths for step in path_and_parents(path)}
         return [
-            source
-            for source in self._directories
-            if source.reference in above or not self._scorers.isdisjoint(lineage(source.reference))
+            tree
+            for tree in self._directories
+            if tree.reference in above or not self._scorer_paths.isdisjoint(path_and_parents(tree.reference))
         ]
 
 
-def load_suite(directory: Path, *, is_snapshot: bool = False) -> LoadedSuite:
+def load_suite(directory: Path, *, is_snapshot: bool = False) -> LoadedWorkspaceSuite:
     config = read_config(directory, is_snapshot=is_snapshot)
-    return LoadedSuite(config, _read_lines(config))
+    return LoadedWorkspaceSuite(config, _read_lines(config))
 
 
 def _default_name(files: SuiteFiles) -> str:
@@ -167,9 +185,9 @@ def _default_name(files: SuiteFiles) -> str:
     return Path(os.path.normpath(files.directory.absolute())).name
 
 
-def _read_lines(config: Config) -> list[Line]:
+def _read_lines(config: SuiteConfig) -> list[CaseLine]:
     reference, problems = config.spec.cases, list[Problem]()
-    name, lines, misspelt = config.files.name(reference), dict[str, Line](), None
+    name, lines, misspelt = config.files.name(reference), dict[str, CaseLine](), None
     if not os.path.lexists(config.files.locate(reference)):
         problem = Problem(
             name, None, "", f'There is no such file. Create it, or correct "cases" in {SUITE_FILE}.'
@@ -178,11 +196,13 @@ def _read_lines(config: Config) -> list[Line]:
     for number, record in _records(config, problems):
         checked = check_case(record, config)
         found = list(checked.flaws)
-        if twin := lines.get(checked.id):
-            found.append((("id",), f'Line {twin.number} has the id "{checked.id}" too. Give each its own.'))
+        if earlier := lines.get(checked.id):
+            found.append(
+                (("id",), f'Line {earlier.number} has the id "{checked.id}" too. Give each its own.')
+            )
         elif checked.spec is not None:
-            lines[checked.id] = Line(
-                number, checked.id, record | {"id": checked.id}, checked.spec, checked.doubts
+            lines[checked.id] = CaseLine(
+                number, checked.id, record | {"id": checked.id}, checked.spec, checked.warnings
             )
         problems += [Problem(name, number, spell_path(keys), message) for keys, message in found]
         misspelt = misspelt or checked.did_you_mean
@@ -194,7 +214,7 @@ def _read_lines(config: Config) -> list[Line]:
     return list(lines.values())
 
 
-def _records(config: Config, problems: list[Problem]) -> Iterable[tuple[int, Any]]:
+def _records(config: SuiteConfig, problems: list[Problem]) -> Iterable[tuple[int, Any]]:
     """The lines that are JSON. The others are added to `problems`."""
     files, reference = config.files, config.spec.cases
     try:

@@ -11,15 +11,15 @@ from pathlib import Path
 
 from evalctl.files.canon import hash_bytes
 from evalctl.files.removal import remove_tree
-from evalctl.workspace.trees.listing import Entry, content_of, read_through, write_all
+from evalctl.workspace.trees.listing import TreeEntry, content_of, read_through, write_all
 
 _CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL
-_REMEMBERED_BYTES, _REMEMBERED_FILE_BYTES, _ENTRY_BYTES = 2**25, 2**16, 2**7
+_CACHE_BYTES, _CACHED_FILE_BYTES, _ENTRY_BYTES = 2**25, 2**16, 2**7
 # 2000-01-01, which every file system and archive format can hold.
-_AGED = (946_684_800, 946_684_800)
+_OLD_TIMES = (946_684_800, 946_684_800)
 
 
-class Changed(Exception):
+class FileChanged(Exception):
     """A file is gone, or no longer holds what it held when it was listed."""
 
     def __init__(self, file: str) -> None:
@@ -27,18 +27,18 @@ class Changed(Exception):
         self.file = file
 
 
-def lay(
-    entries: Iterable[Entry],
+def copy_entries(
+    entries: Iterable[TreeEntry],
     source: str | Path,
     target: str | Path,
     *,
     verify: bool = True,
-    aged: bool = False,
+    backdate: bool = False,
 ) -> None:
     """Whatever is in an entry's way is replaced, so nothing is ever written through a link.
 
-    `aged` gives every file the same old time. With the time of copying, the clock's ticks would decide what a
-    build tool takes to be current.
+    `backdate` gives every file the same old time. With the time of copying, the clock's ticks would decide
+    what a build tool takes to be current.
     """
     try:
         os.mkdir(target)
@@ -51,60 +51,60 @@ def lay(
             try:
                 _create(entry, origin, copy, verify)
             except FileExistsError:
-                if _make_way(entry, Path(copy)):
+                if _clear_path(entry, Path(copy)):
                     _create(entry, origin, copy, verify)
-            if aged and entry.kind == "file":
-                os.utime(copy, _AGED)
-        except Changed:
+            if backdate and entry.kind == "file":
+                os.utime(copy, _OLD_TIMES)
+        except FileChanged:
             if verify:
                 raise
 
 
-class Copier:
+class CachingCopier:
     """Lays the same files again and again. It remembers the small ones by their hash, up to a limit."""
 
     def __init__(self) -> None:
-        self._known: dict[str | None, bytes] = {}
-        self._room = _REMEMBERED_BYTES
+        self._cache: dict[str | None, bytes] = {}
+        self._room = _CACHE_BYTES
 
-    def lay(self, entries: Sequence[Entry], source: str, target: str) -> None:
-        """`target` is new, and the files are aged. Raises `Changed`."""
-        lay((entry for entry in entries if entry.kind != "file"), source, target)
+    def copy(self, entries: Sequence[TreeEntry], source: str, target: str) -> None:
+        """`target` is new, and the files are aged. Raises `FileChanged`."""
+        copy_entries((entry for entry in entries if entry.kind != "file"), source, target)
         folder = os.open(target, os.O_RDONLY | os.O_DIRECTORY)
         try:
             for entry in entries:
                 if entry.kind != "file":
                     continue
                 if (content := self._content(entry, source)) is None:
-                    lay([entry], source, target, aged=True)
+                    copy_entries([entry], source, target, backdate=True)
                     continue
                 descriptor = os.open(entry.path, _CREATE, _mode(entry), dir_fd=folder)
                 try:
                     write_all(descriptor, content)
-                    os.utime(descriptor, _AGED)
+                    os.utime(descriptor, _OLD_TIMES)
                 finally:
                     os.close(descriptor)
         finally:
             os.close(folder)
 
-    def _content(self, entry: Entry, source: str) -> bytes | None:
+    def _content(self, entry: TreeEntry, source: str) -> bytes | None:
         """None leaves the file to an ordinary copy, which also says what is wrong with it."""
-        if entry.sha256 in self._known:
-            return self._known[entry.sha256]
-        if (entry.size or 0) <= min(self._room, _REMEMBERED_FILE_BYTES):
+        if entry.sha256 in self._cache:
+            return self._cache[entry.sha256]
+        if (entry.size or 0) <= min(self._room, _CACHED_FILE_BYTES):
             with suppress(OSError):
                 if hash_bytes(content := content_of(f"{source}/{entry.path}")) == entry.sha256:
-                    self._known[entry.sha256] = content
+                    self._cache[entry.sha256] = content
                     self._room -= len(content) + _ENTRY_BYTES
                     return content
         return None
 
 
-def _mode(entry: Entry) -> int:
+def _mode(entry: TreeEntry) -> int:
     return 0o777 if entry.executable else 0o666
 
 
-def _make_way(entry: Entry, taken: Path) -> bool:
+def _clear_path(entry: TreeEntry, taken: Path) -> bool:
     if taken.is_symlink() or not taken.is_dir():
         taken.unlink()
     elif entry.kind == "directory":
@@ -114,29 +114,29 @@ def _make_way(entry: Entry, taken: Path) -> bool:
     return True
 
 
-def _create(entry: Entry, origin: str, copy: str, verify: bool) -> None:
+def _create(entry: TreeEntry, origin: str, copy: str, verify: bool) -> None:
     if entry.kind == "file":
         if _copy_file(entry, origin, copy) != entry.sha256 and verify:
-            raise Changed(origin)
+            raise FileChanged(origin)
     elif entry.kind == "directory":
         os.mkdir(copy)
     elif entry.target is not None:
         os.symlink(entry.target, copy)
 
 
-def _copy_file(entry: Entry, origin: str, copy: str) -> str:
+def _copy_file(entry: TreeEntry, origin: str, copy: str) -> str:
     """Returns the hash of what was copied."""
     content, descriptor = hashlib.sha256(), os.open(copy, _CREATE, _mode(entry))
 
-    def pour(chunk: bytes) -> None:
+    def write_chunk(chunk: bytes) -> None:
         content.update(chunk)
         write_all(descriptor, chunk)
 
     try:
-        read_through(origin, entry.size, pour)
+        read_through(origin, entry.size, write_chunk)
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
         os.unlink(copy)
-        raise Changed(origin) from None
+        raise FileChanged(origin) from None
     finally:
         os.close(descriptor)
     return f"sha256:{content.hexdigest()}"

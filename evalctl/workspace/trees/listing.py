@@ -22,7 +22,7 @@ _READ = os.O_RDONLY | os.O_NONBLOCK
 _SUBTYPES = {stat.S_IFIFO: "fifo", stat.S_IFSOCK: "socket", stat.S_IFCHR: "char", stat.S_IFBLK: "block"}
 
 
-class Entry(Struct, frozen=True, omit_defaults=True, gc=False):
+class TreeEntry(Struct, frozen=True, omit_defaults=True, gc=False):
     """A link's `sha256` is that of its `target`."""
 
     path: str
@@ -36,10 +36,10 @@ class Entry(Struct, frozen=True, omit_defaults=True, gc=False):
 
 
 # Ordered by path, so a directory comes before what it holds.
-Entries = tuple[Entry, ...]
+TreeEntries = tuple[TreeEntry, ...]
 
 
-class Change(Struct, frozen=True, kw_only=True):
+class FileChange(Struct, frozen=True, kw_only=True):
     path: str
     status: Literal["added", "deleted", "modified"]
     kind: str
@@ -47,28 +47,28 @@ class Change(Struct, frozen=True, kw_only=True):
     sha256_after: str | None
 
 
-def in_order(entries: Iterable[Entry]) -> Entries:
+def in_order(entries: Iterable[TreeEntry]) -> TreeEntries:
     return tuple(sorted(entries, key=attrgetter("path")))
 
 
-def digest(entries: Entries) -> str:
+def digest(entries: TreeEntries) -> str:
     return hash_value([(entry.path, entry.kind, entry.sha256, entry.executable) for entry in entries])
 
 
-def lineage(path: str) -> Iterator[str]:
+def path_and_parents(path: str) -> Iterator[str]:
     """A relative path, then each directory above it."""
     while path:
         yield path
         path = path.rpartition("/")[0]
 
 
-def differing(before: Entries, after: Entries) -> tuple[Entries, Entries]:
+def differing(before: TreeEntries, after: TreeEntries) -> tuple[TreeEntries, TreeEntries]:
     """Both listings, less the entries that they share."""
     shared = set(before).intersection(after)
     return tuple(filterfalse(shared.__contains__, before)), tuple(filterfalse(shared.__contains__, after))
 
 
-def changes(before: Entries, after: Entries) -> tuple[Change, ...]:
+def changes(before: TreeEntries, after: TreeEntries) -> tuple[FileChange, ...]:
     if before == after:
         return ()
     old, new = ({entry.path: entry for entry in side} for side in differing(before, after))
@@ -77,7 +77,7 @@ def changes(before: Entries, after: Entries) -> tuple[Change, ...]:
         was, now = old.get(path), new.get(path)
         if not (was and now and (was.kind, was.sha256) == (now.kind, now.sha256)):
             found.append(
-                Change(
+                FileChange(
                     path=path,
                     status="modified" if was and now else "added" if now else "deleted",
                     kind=(now or old[path]).kind,
@@ -113,11 +113,11 @@ def write_all(descriptor: int, content: bytes) -> None:
         content = content[os.write(descriptor, content) :]
 
 
-def link_entry(path: str, target: str, broken: bool) -> Entry:
-    return Entry(path, "symlink", hash_bytes(os.fsencode(target)), target=target, broken=broken)
+def link_entry(path: str, target: str, broken: bool) -> TreeEntry:
+    return TreeEntry(path, "symlink", hash_bytes(os.fsencode(target)), target=target, broken=broken)
 
 
-def describe(file: str, path: str, facts: os.stat_result) -> Entry:
+def describe(file: str, path: str, facts: os.stat_result) -> TreeEntry:
     """The entry for `file`, under the name `path`.
 
     Content is always read. Sizes and times can be forged, a clock has ticks, and a write through a mapping
@@ -127,17 +127,17 @@ def describe(file: str, path: str, facts: os.stat_result) -> Entry:
     if stat.S_ISREG(mode):
         content = hashlib.sha256()
         size = read_through(file, facts.st_size, content.update)
-        return Entry(path, "file", f"sha256:{content.hexdigest()}", size, mode & stat.S_IXUSR != 0)
+        return TreeEntry(path, "file", f"sha256:{content.hexdigest()}", size, mode & stat.S_IXUSR != 0)
     if stat.S_ISDIR(mode):
-        return Entry(path, "directory")
+        return TreeEntry(path, "directory")
     if stat.S_ISLNK(mode):
         return link_entry(path, str(os.readlink(file)), not os.access(file, os.F_OK))  # noqa: PTH115 (as written)
-    return Entry(path, "other", subtype=_SUBTYPES.get(stat.S_IFMT(mode), "unknown"))
+    return TreeEntry(path, "other", subtype=_SUBTYPES.get(stat.S_IFMT(mode), "unknown"))
 
 
 def scan(
     root: str | Path, skip: Callable[[os.DirEntry[str]], bool] | None = None, *, unlock: bool = False
-) -> tuple[Entries, list[str]]:
+) -> tuple[TreeEntries, list[str]]:
     """The entries, and the paths that could not be read.
 
     `unlock` gives the owner back any access that was taken away, so that `chmod 0` hides nothing.
@@ -166,7 +166,7 @@ def scan(
     return in_order(entries), sorted(unreadable)
 
 
-def lists_little(entries: Entries) -> bool:
+def is_small_listing(entries: TreeEntries) -> bool:
     """What `is_small` would say of a directory that holds these."""
     room = _SMALL_BYTES - _ENTRY_BYTES * len(entries)
     return room >= 0 and sum(entry.size or 0 for entry in entries) <= room
@@ -196,6 +196,6 @@ def restore_access(file: str | Path, mode: int) -> None:
             Path(file).chmod(stat.S_IMODE(mode) | needed)
 
 
-def real(path: str | Path) -> Path:
+def real_path(path: str | Path) -> Path:
     """Unlike `Path.resolve`, this does not raise at a loop of links."""
     return Path(os.path.realpath(path))

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from evalctl.files.patterns import TooSlow
 from evalctl.workspace.runners.redaction import Redactor
-from evalctl.workspace.trees.listing import Entries, Entry, content_of, differing
+from evalctl.workspace.trees.listing import TreeEntries, TreeEntry, content_of, differing
 
 MAX_FILE_BYTES = 4 * 2**20
 MAX_PATCH_BYTES = 16 * 2**20
@@ -26,12 +26,14 @@ _PLAIN_NAME = re.compile(r"[!#-\[\]-~]+")
 _LINE = re.compile(rb"[^\n]*\n|[^\n]+")
 
 
-class _Side(Struct, frozen=True):
+class _FileVersion(Struct, frozen=True):
     mode: str
     content: bytes
 
 
-def make_patch(before: Entries, old_root: str, after: Entries, new_root: str, redactor: Redactor) -> bytes:
+def make_patch(
+    before: TreeEntries, old_root: str, after: TreeEntries, new_root: str, redactor: Redactor
+) -> bytes:
     """Both sides are redacted before they are compared, so a secret of several lines is caught too."""
     old, new = (
         {e.path: e for e in side if e.kind in ("file", "symlink")} for side in differing(before, after)
@@ -46,7 +48,9 @@ def make_patch(before: Entries, old_root: str, after: Entries, new_root: str, re
             omitted.append(f"# Too large for this patch: {_quoted(name)}\n".encode())
             continue
         try:
-            patch += _file_patch(name, _side(was, old_root, redactor), _side(now, new_root, redactor))
+            patch += _file_patch(
+                name, _file_version(was, old_root, redactor), _file_version(now, new_root, redactor)
+            )
         except OSError:  # A daemon that the runner left can still remove files, which must not stop the run.
             omitted.append(f"# Could not be read: {_quoted(name)}\n".encode())
         except TooSlow:
@@ -54,16 +58,16 @@ def make_patch(before: Entries, old_root: str, after: Entries, new_root: str, re
     return b"".join(omitted) + patch
 
 
-def _side(entry: Entry | None, root: str, redactor: Redactor) -> _Side | None:
+def _file_version(entry: TreeEntry | None, root: str, redactor: Redactor) -> _FileVersion | None:
     if entry is None:
         return None
     if entry.target is not None:
-        return _Side("120000", redactor.content(os.fsencode(entry.target)))
+        return _FileVersion("120000", redactor.content(os.fsencode(entry.target)))
     content = redactor.content(content_of(f"{root}/{entry.path}"))
-    return _Side("100755" if entry.executable else "100644", content)
+    return _FileVersion("100755" if entry.executable else "100644", content)
 
 
-def _file_patch(path: str, old: _Side | None, new: _Side | None) -> bytes:
+def _file_patch(path: str, old: _FileVersion | None, new: _FileVersion | None) -> bytes:
     if old == new:
         return b""
     if old and new and old.mode[:2] != new.mode[:2]:  # git cannot turn a file into a link in one step.
@@ -81,7 +85,7 @@ def _file_patch(path: str, old: _Side | None, new: _Side | None) -> bytes:
     return "".join(f"{line}\n" for line in header).encode() + body
 
 
-def _mode_lines(old: _Side | None, new: _Side | None) -> list[str]:
+def _mode_lines(old: _FileVersion | None, new: _FileVersion | None) -> list[str]:
     if old and new:
         return [] if old.mode == new.mode else [f"old mode {old.mode}", f"new mode {new.mode}"]
     return [f"{verb} file mode {side.mode}" for verb, side in (("deleted", old), ("new", new)) if side]
@@ -94,7 +98,7 @@ def _quoted(path: str) -> str:
     return '"' + re.sub(rb"[^ !#-\[\]-~]", lambda match: b"\\%03o" % match[0][0], name).decode() + '"'
 
 
-def _blob(side: _Side | None) -> str:
+def _blob(side: _FileVersion | None) -> str:
     if side is None:
         return _NO_BLOB
     return hashlib.sha1(b"blob %d\0" % len(side.content) + side.content, usedforsecurity=False).hexdigest()

@@ -18,50 +18,50 @@ from msgspec import Struct, structs
 
 from evalctl.files.store import read_if_whole
 from evalctl.workspace.evidence import STAMPS, WORKSPACE
-from evalctl.workspace.trees.copying import lay
-from evalctl.workspace.trees.listing import Entries, Entry
+from evalctl.workspace.trees.copying import copy_entries
+from evalctl.workspace.trees.listing import TreeEntries, TreeEntry
 from evalctl.workspace.trees.scratch import within_folder
 
 _OWNER_NEEDS = {"file": stat.S_IRUSR, "directory": stat.S_IRWXU}
 _SNIFFED_BYTES = 8000
 
 
-class Stamp(Struct, frozen=True, array_like=True):
+class FileStamp(Struct, frozen=True, array_like=True):
     mode: int
     modified_ns: int
 
 
 # One for each entry of a listing. None is for an entry that has gone.
-Stamps = Sequence[Stamp | None]
+FileStamps = Sequence[FileStamp | None]
 
 
-def replicate(entries: Entries, source: str | Path, target: str | Path, *, verify: bool = True) -> None:
-    """As `lay`, with modes and times."""
-    lay(entries, source, target, verify=verify)
+def replicate(entries: TreeEntries, source: str | Path, target: str | Path, *, verify: bool = True) -> None:
+    """As `copy_entries`, with modes and times."""
+    copy_entries(entries, source, target, verify=verify)
     restamp(entries, stamps_of(entries, source), target)
 
 
-def relinked(entries: Iterable[Entry], workspace: str) -> Entries:
+def relinked(entries: Iterable[TreeEntry], workspace: str) -> TreeEntries:
     """Absolute links into the place where a runner worked lead into `workspace` instead."""
 
-    def relink(entry: Entry) -> Entry:
+    def relink(entry: TreeEntry) -> TreeEntry:
         top, slash, rest = (within_folder(entry.target or "") or "").partition("/")
         return structs.replace(entry, target=workspace + slash + rest) if top == WORKSPACE else entry
 
     return tuple(map(relink, entries))
 
 
-def stamps_of(entries: Entries, root: str | Path) -> Stamps:
+def stamps_of(entries: TreeEntries, root: str | Path) -> FileStamps:
     return [_stamp(f"{root}/{entry.path}") for entry in entries]
 
 
-def stored_stamps(entries: Entries, folder: Path) -> Stamps | None:
+def stored_stamps(entries: TreeEntries, folder: Path) -> FileStamps | None:
     """From a trial's folder, as the runner left them. A suite with no program scorer stores none."""
-    stamps = read_if_whole(folder / STAMPS, list[Stamp | None])
+    stamps = read_if_whole(folder / STAMPS, list[FileStamp | None])
     return stamps if stamps is not None and len(stamps) == len(entries) else None
 
 
-def restamp(entries: Entries, stamps: Stamps, root: str | Path) -> None:
+def restamp(entries: TreeEntries, stamps: FileStamps, root: str | Path) -> None:
     """A time in the future becomes the present, so that `make_newest` can outdo it."""
     now = time.time_ns()
     for entry, stamp in zip(entries, stamps, strict=True):
@@ -74,7 +74,7 @@ def restamp(entries: Entries, stamps: Stamps, root: str | Path) -> None:
                 os.chmod(path, stamp.mode | _OWNER_NEEDS[entry.kind])
 
 
-def make_newest(entries: Iterable[Entry], root: str) -> None:
+def make_newest(entries: Iterable[TreeEntry], root: str) -> None:
     """So that a build tool builds from them again. Binary files are left alone: they are what it builds."""
     now = time.time_ns()
     for entry in entries:
@@ -87,9 +87,9 @@ def _is_binary(file: Path) -> bool:
         return b"\0" in opened.read(_SNIFFED_BYTES)
 
 
-def _stamp(path: str) -> Stamp | None:
+def _stamp(path: str) -> FileStamp | None:
     try:
         facts = os.lstat(path)
     except OSError:
         return None
-    return Stamp(stat.S_IMODE(facts.st_mode), facts.st_mtime_ns)
+    return FileStamp(stat.S_IMODE(facts.st_mode), facts.st_mtime_ns)

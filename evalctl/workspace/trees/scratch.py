@@ -21,7 +21,7 @@ _FEW_ENTRIES, _BATCH = 32, 256
 _LEAST_ROOM_BYTES = 2**18
 
 
-class Scratch:
+class ScratchDirectory:
     """Its owner holds a lock on it, which the system drops when the owner dies."""
 
     def __init__(self) -> None:
@@ -54,7 +54,7 @@ class Scratch:
     async def discard(self, folder: str) -> None:
         """Removes a directory's files now, and the directory soon."""
         if (emptied := _empty_out(folder)) is None:
-            await asyncio.to_thread(remove, folder)
+            await asyncio.to_thread(remove_if_possible, folder)
             return
         self._emptied += emptied
         if len(self._emptied) >= _BATCH:
@@ -63,7 +63,7 @@ class Scratch:
     def close(self) -> None:
         for remover in self._removers:
             remover.wait()
-        remove(self.path)
+        remove_if_possible(self.path)
         os.close(self._lock)
 
     def _remove_emptied(self) -> None:
@@ -78,20 +78,20 @@ class Scratch:
 
 
 def within_folder(path: str) -> str | None:
-    """The rest of an absolute path that leads into a `Scratch.folder`, of any process on any machine."""
+    """The rest of an absolute path that leads into a scratch folder, of any process on any machine."""
     return path[found.end() :] if (found := _FOLDER.match(path)) else None
 
 
-def sweep() -> None:
+def remove_abandoned_scratch() -> None:
     for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
         with suppress(OSError):
             if folder.lstat().st_uid == os.getuid():
                 lock = _lock(folder)
-                remove(folder)
+                remove_if_possible(folder)
                 os.close(lock)
 
 
-def remove(folder: str | Path) -> None:
+def remove_if_possible(folder: str | Path) -> None:
     """What cannot be removed now is left to a later sweep."""
     with suppress(OSError):
         remove_tree(Path(folder))

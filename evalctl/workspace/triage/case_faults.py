@@ -7,18 +7,18 @@ from typing import Any
 
 from evalctl.suites.diagnosis import Diagnosis, without_particulars
 from evalctl.workspace.scorers import SCORERS
-from evalctl.workspace.triage.trial import WorkspaceTrial
+from evalctl.workspace.triage.failed_trial import FailedWorkspaceTrial
 
 _NO_TEST_RUNNER = re.compile(r": No module named \w+$|: (command )?not found$")
 
 
-def cannot_be_met(work: WorkspaceTrial) -> Diagnosis | None:
-    failed = {check.scorer: check for check in work.failed}
-    for scorers, why in () if work.passed_once else _impossibilities(work.expect):
+def cannot_be_met(trial: FailedWorkspaceTrial) -> Diagnosis | None:
+    failed = {check.scorer: check for check in trial.failed}
+    for scorers, why in () if trial.passed_once else _impossibilities(trial.expect):
         if check := next((failed[scorer] for scorer in scorers if scorer in failed), None):
             return Diagnosis(
                 rule="cannot_be_met",
-                subject=f"{work.case.id}:{scorers[0]}",
+                subject=f"{trial.case.id}:{scorers[0]}",
                 owner="task_spec",
                 cause=f"No agent could pass this case. {why}",
                 fix="Correct the case's expect.",
@@ -28,25 +28,25 @@ def cannot_be_met(work: WorkspaceTrial) -> Diagnosis | None:
     return None
 
 
-def solution_fails_too(work: WorkspaceTrial) -> Diagnosis | None:
-    check = next((c for c in work.failed if not c.error and not SCORERS[c.scorer].reads_runner), None)
-    if check is None or not work.is_the_solution():
+def solution_fails_too(trial: FailedWorkspaceTrial) -> Diagnosis | None:
+    check = next((c for c in trial.failed if not c.error and not SCORERS[c.scorer].reads_runner), None)
+    if check is None or not trial.is_the_solution():
         return None
     return Diagnosis(
         rule="solution_fails",
-        subject=f"{work.case.id}:{check.name}",
+        subject=f"{trial.case.id}:{check.name}",
         owner="task_spec",
         cause=f"The agent left exactly the files of the case's solution, and still failed {check.name}.",
         fix="Correct the check or the solution; `evalctl lint` shows whether they agree.",
         remedy="regrade",
-        quote=work.output_of(check),
+        quote=trial.output_of(check),
         why=check.why,
     )
 
 
-def scorer_broken(work: WorkspaceTrial) -> Diagnosis | None:
-    check = next((check for check in work.failed if check.error), None)
-    if check is None or work.grade.outcome != "skipped":
+def scorer_broken(trial: FailedWorkspaceTrial) -> Diagnosis | None:
+    check = next((check for check in trial.failed if check.error), None)
+    if check is None or trial.grade.outcome != "skipped":
         return None
     return Diagnosis(
         rule="scorer_broken",
@@ -55,14 +55,14 @@ def scorer_broken(work: WorkspaceTrial) -> Diagnosis | None:
         cause=f"The scorer {check.name} gave no verdict.",
         fix="Fix the scorer, or what it reads.",
         remedy="regrade",
-        quote=work.output_of(check),
+        quote=trial.output_of(check),
         why=check.why,
     )
 
 
-def tests_could_not_run(work: WorkspaceTrial) -> Diagnosis | None:
-    for check in () if work.passed_once else work.failed:
-        if check.scorer == "tests" and _NO_TEST_RUNNER.search(work.output_of(check)):
+def tests_could_not_run(trial: FailedWorkspaceTrial) -> Diagnosis | None:
+    for check in () if trial.passed_once else trial.failed:
+        if check.scorer == "tests" and _NO_TEST_RUNNER.search(trial.output_of(check)):
             return Diagnosis(
                 rule="tests_cannot_run",
                 subject=check.name,
@@ -71,15 +71,15 @@ def tests_could_not_run(work: WorkspaceTrial) -> Diagnosis | None:
                 fix="Install it, or add PATH to the runner's env_allowlist.",
                 remedy="regrade",
                 doubt="The missing program may be one that the agent was to write.",
-                quote=work.output_of(check),
+                quote=trial.output_of(check),
                 why=check.why,
             )
     return None
 
 
-def output_was_cut(work: WorkspaceTrial) -> Diagnosis | None:
-    is_cut = work.runner.output_truncated or work.runner.stdout_truncated
-    if not is_cut or not all(SCORERS[check.scorer].reads_runner for check in work.failed):
+def output_was_cut(trial: FailedWorkspaceTrial) -> Diagnosis | None:
+    is_cut = trial.runner.output_truncated or trial.runner.stdout_truncated
+    if not is_cut or not all(SCORERS[check.scorer].reads_runner for check in trial.failed):
         return None
     return Diagnosis(
         rule="output_cut",
@@ -87,15 +87,15 @@ def output_was_cut(work: WorkspaceTrial) -> Diagnosis | None:
         cause="The runner's output was cut at max_output_bytes before it was scored.",
         fix="Raise max_output_bytes in suite.json.",
         doubt="The part that was cut may not have held the answer either.",
-        why=f"{work.failed[0].name}: {work.failed[0].why}",
+        why=f"{trial.failed[0].name}: {trial.failed[0].why}",
     )
 
 
 def _impossibilities(expect: dict[str, Any]) -> Iterator[tuple[tuple[str, ...], str]]:
     """The scorers of which one has to fail, and why."""
     for name in ("file-exists", "workspace-diff", "regex"):
-        doubts = SCORERS[name].doubts(expect) if SCORERS[name].applies(expect) else ()
-        yield from (((name,), message) for keys, message in doubts if keys[0] != "files_forbidden")
+        warnings = SCORERS[name].expect_warnings(expect) if SCORERS[name].applies(expect) else ()
+        yield from (((name,), message) for keys, message in warnings if keys[0] != "files_forbidden")
     for path in expect.get("files_changed") or ():
         if any(fnmatchcase(path, glob) for glob in expect.get("files_forbidden") or ()):
             yield ("workspace-diff",), f'"{path}" is both to be changed and forbidden.'

@@ -8,17 +8,17 @@ from evalctl.suites.diagnosis import Diagnoser, Diagnosis
 from evalctl.workspace.evidence import read_evidence
 from evalctl.workspace.grading import grade_folder
 from evalctl.workspace.spec.config import read_scorers
-from evalctl.workspace.spec.load import LoadedSuite
+from evalctl.workspace.spec.load import LoadedWorkspaceSuite
 from evalctl.workspace.triage import case_faults, runner_faults
-from evalctl.workspace.triage.trial import WorkspaceTrial
+from evalctl.workspace.triage.failed_trial import FailedWorkspaceTrial
 
-RULES: tuple[Callable[[WorkspaceTrial], Diagnosis | None], ...] = (
+RULES: tuple[Callable[[FailedWorkspaceTrial], Diagnosis | None], ...] = (
     runner_faults.could_not_start,
     case_faults.cannot_be_met,
     case_faults.solution_fails_too,
     runner_faults.changed_a_forbidden_path,
     runner_faults.timed_out,
-    runner_faults.lacked_something,
+    runner_faults.missing_dependency,
     runner_faults.crashed,
     case_faults.scorer_broken,
     case_faults.tests_could_not_run,
@@ -27,14 +27,18 @@ RULES: tuple[Callable[[WorkspaceTrial], Diagnosis | None], ...] = (
 )
 
 
-def examiner(run: RunDir, suite: LoadedSuite) -> Diagnoser:
+def examiner(run: RunDir, suite: LoadedWorkspaceSuite) -> Diagnoser:
     scorers = read_scorers(run.snapshot)
 
     def diagnose(case: CaseResult, trial: int) -> Diagnosis:
         folder = run.trial_folder(case.id, trial)
         if (graded := grade_folder(scorers, folder)) is None:
             raise corrupt(folder, "a file in it is missing or damaged", "Resuming the run redoes that trial.")
-        work = WorkspaceTrial(suite.cases[case.id], read_evidence(folder), graded.grade, case.passes > 0)
-        return next(filter(None, (rule(work) for rule in RULES)), None) or runner_faults.failed_a_check(work)
+        failed = FailedWorkspaceTrial(
+            suite.cases[case.id], read_evidence(folder), graded.grade, case.passes > 0
+        )
+        return next(filter(None, (rule(failed) for rule in RULES)), None) or runner_faults.failed_a_check(
+            failed
+        )
 
     return diagnose

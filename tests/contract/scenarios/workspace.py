@@ -1,6 +1,6 @@
 import errno
 
-from evalctl.workspace import trial
+from evalctl.workspace.trials import trial
 from tests.support.cli import ACK
 from tests.support.workspace import case, command_scorer, play, run, write_suite
 

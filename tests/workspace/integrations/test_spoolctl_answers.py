@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from evalctl.workspace.integrations.spool.client import Job
+from evalctl.workspace.integrations.spool.client import SpoolJob
 from tests.support.cli import ACK
 from tests.workspace.integrations.fakes import REAL_SPOOLCTL, hide, install, says, spoolctl_offer, write_suite
 
@@ -127,6 +127,8 @@ def test_a_job_that_is_called_done_but_never_ran_the_runner_does_not_pass(cli, m
     ],
 )
 def test_only_a_real_exit_is_scored(reason, code, expected):
-    ended = Job("1", "dead", {"failure_reason": reason, "exit_code": code, "started_at": "soon"}).outcome()
+    ended = SpoolJob(
+        "1", "dead", {"failure_reason": reason, "exit_code": code, "started_at": "soon"}
+    ).outcome()
     assert (ended.exit_code, ended.timed_out, ended.spawn_error is not None) == expected
     assert ended.duration_ms == 0

@@ -11,7 +11,7 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import Notice
 from evalctl.contract.words import clip
 from evalctl.files.store import read_if_whole, write_json
-from evalctl.workspace.integrations.outside_tool import Reply, ask_async, data_of, names_in, object_at
+from evalctl.workspace.integrations.external_tool import CommandReply, ask_async, data_of, names_in, object_at
 
 PREFLIGHT_SECONDS = 10
 
@@ -22,7 +22,7 @@ _ARTIFACTS = {"inferctl_preflight": _PREFLIGHT, "inferctl_provenance": _PROVENAN
 _QUOTED_CHARACTERS = 2000
 
 
-class Capture(Struct, frozen=True):
+class StoredPreflight(Struct, frozen=True):
     """`artifacts` names files in the trial's folder. `provenance` is for the case's entry in the manifest."""
 
     artifacts: dict[str, str] = {}
@@ -30,7 +30,7 @@ class Capture(Struct, frozen=True):
     warnings: tuple[Notice, ...] = ()
 
 
-def stance(task: str, captures: bool, available: bool) -> dict[str, Any]:
+def common_provenance(task: str, captures: bool, available: bool) -> dict[str, Any]:
     """The keys that a run's provenance and a trial's have in common."""
     return {
         "requested": True,
@@ -59,16 +59,16 @@ async def capture_preflight(binary: str, task: str, prompt_file: Path, folder: P
             "preflight_artifact": f"{in_run}/{_PREFLIGHT}",
         }
     facts["provenance_artifact"] = f"{in_run}/{_PROVENANCE}"
-    write_json(folder / _PROVENANCE, stance(task, captures=True, available=True) | facts)
+    write_json(folder / _PROVENANCE, common_provenance(task, captures=True, available=True) | facts)
 
 
-def read_capture(folder: Path) -> Capture:
+def read_preflight(folder: Path) -> StoredPreflight:
     is_there = os.access(f"{folder}/{_PROVENANCE}", os.F_OK)
     facts = read_if_whole(folder / _PROVENANCE, dict[str, Any]) if is_there else None
     if facts is None:
-        return Capture()
+        return StoredPreflight()
     artifacts = {name: file for name, file in _ARTIFACTS.items() if os.path.isfile(folder / file)}
-    return Capture(artifacts, {"inferctl": facts}, _warnings(facts))
+    return StoredPreflight(artifacts, {"inferctl": facts}, _warnings(facts))
 
 
 def _warnings(facts: dict[str, Any]) -> tuple[Notice, ...]:
@@ -82,11 +82,11 @@ def _warnings(facts: dict[str, Any]) -> tuple[Notice, ...]:
     return ()
 
 
-def _failure(reply: Reply) -> dict[str, Any]:
+def _failure(reply: CommandReply) -> dict[str, Any]:
     streams = {"stdout": reply.stdout, "stderr": reply.stderr}
     return {
         "code": Code.INFERCTL_CAPTURE_FAILED.value,
-        "message": f"`inferctl preflight` {reply.trouble()}.",
+        "message": f"`inferctl preflight` {reply.describe_failure()}.",
         **({"timeout_seconds": PREFLIGHT_SECONDS} if reply.timed_out else {}),
         **{name: clip(text, _QUOTED_CHARACTERS) for name, text in streams.items() if text},
     }

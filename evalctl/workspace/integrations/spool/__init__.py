@@ -13,7 +13,7 @@ def open_queue(queue: str | None, slots: int) -> "tuple[Launcher | None, dict[st
     """The queue's launcher and the `queue` of run.json, or two Nones for another queue. Starts no worker."""
     if queue != "spoolctl":
         return None, None
-    from evalctl.workspace.integrations.spool.gate import require_spoolctl
+    from evalctl.workspace.integrations.spool.compatibility import require_spoolctl
     from evalctl.workspace.integrations.spool.launcher import SpoolLauncher
 
     launcher = SpoolLauncher(require_spoolctl().binary, slots)

@@ -12,12 +12,12 @@ from evalctl.contract.errors import EvalctlError
 from evalctl.contract.words import clip, printable
 from evalctl.files.canon import short_hash
 from evalctl.runs.suite import Attempt
-from evalctl.workspace.integrations.outside_tool import ask_async, data_of, object_at
+from evalctl.workspace.integrations.external_tool import ask_async, data_of, object_at
 from evalctl.workspace.integrations.spool import JOB_FILE
-from evalctl.workspace.integrations.spool.gate import incompatible
-from evalctl.workspace.runners.launch import Ended, Launch
+from evalctl.workspace.integrations.spool.compatibility import incompatible
+from evalctl.workspace.runners.launch import Launch, ProcessResult
 
-LANE = "evalctl"
+QUEUE_NAME = "evalctl"
 
 _CALL_SECONDS = 3
 _TRIES = 3
@@ -26,23 +26,23 @@ _MAX_KEY, _MAX_TAG = 256, 1024
 _ACTIVE = ("queued", "running")
 
 
-class Job(Struct, frozen=True):
-    """`last` is the record of its last attempt, and is empty if it had none."""
+class SpoolJob(Struct, frozen=True):
+    """`last_attempt` is the record of its last attempt, and is empty if it had none."""
 
     id: str
     state: str
-    last: dict[str, Any]
+    last_attempt: dict[str, Any]
 
     @property
-    def settled(self) -> bool:
+    def is_finished(self) -> bool:
         return self.state not in _ACTIVE
 
-    def outcome(self) -> Ended:
-        reason, code = self.last.get("failure_reason"), self.last.get("exit_code")
+    def outcome(self) -> ProcessResult:
+        reason, code = self.last_attempt.get("failure_reason"), self.last_attempt.get("exit_code")
         exited = type(code) is int and (reason == "process_exit" or (reason is None and code == 0))
-        cause = self.last.get("error") or reason or "it never ran"
+        cause = self.last_attempt.get("error") or reason or "it never ran"
         failure = f"The queue's job {self.id} is {self.state}: {cause}"
-        return Ended(
+        return ProcessResult(
             exit_code=code if exited else None,
             timed_out=reason == "timeout",
             spawn_error=None if exited or reason == "timeout" else failure,
@@ -51,13 +51,13 @@ class Job(Struct, frozen=True):
         )
 
     def _duration_ms(self) -> int:
-        began, ended = self.last.get("started_at"), self.last.get("finished_at")
+        began, ended = self.last_attempt.get("started_at"), self.last_attempt.get("finished_at")
         if isinstance(began, int | float) and isinstance(ended, int | float):
             return max(0, round((ended - began) * 1000))
         return 0
 
 
-class Client:
+class SpoolClient:
     def __init__(self, binary: str, database: Path) -> None:
         self._binary, self._database = binary, database
         # Each call starts an interpreter. Many at once would all miss their time limit.
@@ -72,12 +72,12 @@ class Client:
         if not isinstance(jobs := listed.get("jobs"), list):
             raise incompatible("`spoolctl list` gave no list of jobs.")
         for job in jobs:
-            await self._call("cancel", "--running", "--yes", _job_id("list", job), also=_CONFLICT)
+            await self._call("cancel", "--running", "--yes", _job_id("list", job), accepted_exit=_CONFLICT)
 
     async def add(self, argv: list[str], launch: Launch, attempt: Attempt) -> str:
         added = await self._call(
             "add",
-            *("--queue", LANE, f"--key={_key(attempt)}"),
+            *("--queue", QUEUE_NAME, f"--key={_key(attempt)}"),
             *("--tag", f"evalctl_run={printable(attempt.run_id)}"),
             *("--tag", f"evalctl_case={clip(printable(attempt.case.id), _MAX_TAG)}"),
             *("--cwd", launch.cwd, "--timeout", str(math.ceil(launch.timeout_seconds))),
@@ -85,25 +85,25 @@ class Client:
         )
         return _job_id("add", added)
 
-    async def show(self, id: str) -> Job:
+    async def show(self, id: str) -> SpoolJob:
         shown = await self._call("show", id)
         attempts, state = shown.get("attempts"), object_at(shown, "job").get("state")
         if not isinstance(attempts, list) or not isinstance(state, str):
             raise incompatible(f"`spoolctl show` gave no state or no list of attempts for job {id}.")
-        return Job(id, state, object_at(attempts[-1]) if attempts else {})
+        return SpoolJob(id, state, object_at(attempts[-1]) if attempts else {})
 
-    async def _call(self, verb: str, *words: str, also: int = 0) -> dict[str, Any]:
+    async def _call(self, verb: str, *words: str, accepted_exit: int = 0) -> dict[str, Any]:
         for _ in range(_TRIES):
             async with self._turns:
                 reply = await ask_async(self.command(verb, "--json", *words), _CALL_SECONDS)
             if reply.timed_out or reply.exit_code == _BUSY:
                 continue
-            if reply.exit_code not in (0, also) or (document := reply.document()) is None:
-                raise incompatible(f"`spoolctl {verb}` {reply.trouble()}.")
+            if reply.exit_code not in (0, accepted_exit) or (document := reply.document()) is None:
+                raise incompatible(f"`spoolctl {verb}` {reply.describe_failure()}.")
             return data_of(document)
         raise EvalctlError(
             Code.JOB_TRANSIENT,
-            f"The queue at {self._database} is busy: `spoolctl {verb}` {reply.trouble()}.",
+            f"The queue at {self._database} is busy: `spoolctl {verb}` {reply.describe_failure()}.",
             "Resume the run in a moment. Finished trials are kept.",
             timeout_seconds=_CALL_SECONDS if reply.timed_out else None,
         )

@@ -10,14 +10,14 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from evalctl.workspace.runners.killing import kill_session
-from evalctl.workspace.runners.launch import Launch, Stream
+from evalctl.workspace.runners.launch import Launch, RawStream
 
 _JOB_SCRIPT = Path(__file__).with_name("job.py")
 # A socket's whole path must fit in about 100 bytes.
 _LONGEST_TEMP_DIR = 60
 
 
-class _Pipe:
+class _HeldPipe:
     """Keeps the start of what is written to `inlet`, and discards the rest."""
 
     def __init__(self, keep: int, held: ExitStack) -> None:
@@ -31,10 +31,10 @@ class _Pipe:
         self._loop.add_reader(self._outlet, self._read)
         held.callback(self._loop.remove_reader, self._outlet)
 
-    def stream(self) -> Stream:
+    def stream(self) -> RawStream:
         while len(self._kept) <= self._keep and self._read():
             pass
-        return Stream(bytes(self._kept[: self._keep]), len(self._kept) > self._keep)
+        return RawStream(bytes(self._kept[: self._keep]), len(self._kept) > self._keep)
 
     def _read(self) -> bool:
         try:
@@ -46,7 +46,7 @@ class _Pipe:
         return True
 
 
-class Handover:
+class JobHandover:
     """`argv` is the job to queue. `started` says that it became the runner, and `refusal` why not."""
 
     def __init__(self, launch: Launch, held: ExitStack) -> None:
@@ -54,34 +54,34 @@ class Handover:
         self._pid: int | None = None
         self.started = self._gone = self.timed_out = False
         self.refusal: str | None = None
-        self.stdout, self.stderr = _Pipe(launch.keep_bytes, held), _Pipe(launch.keep_bytes, held)
+        self.stdout, self.stderr = _HeldPipe(launch.keep_bytes, held), _HeldPipe(launch.keep_bytes, held)
         fits = len(os.fsencode(tempfile.gettempdir())) <= _LONGEST_TEMP_DIR
         self._folder = tempfile.TemporaryDirectory(prefix="evalctl-job-", dir=None if fits else "/tmp")
         address = str(Path(held.enter_context(self._folder), "socket"))
-        self._door = held.enter_context(socket.socket(socket.AF_UNIX))
-        self._door.bind(address)
-        self._door.listen(1)
-        self._door.setblocking(False)
+        self._listener = held.enter_context(socket.socket(socket.AF_UNIX))
+        self._listener.bind(address)
+        self._listener.listen(1)
+        self._listener.setblocking(False)
         held.callback(self.end)
         self.argv = [sys.executable, "-I", "-S", str(_JOB_SCRIPT), address]
 
     async def serve(self) -> None:
         """Returns once the one job that may connect has become the runner, or has failed to."""
         launch, loop = self._launch, self._loop
-        line, _ = await loop.sock_accept(self._door)
-        self._door.close()
+        connection, _ = await loop.sock_accept(self._listener)
+        self._listener.close()
         self._folder.cleanup()
-        with line, suppress(ConnectionError):  # The job was cancelled just as it began.
-            if not (greeting := await loop.sock_recv(line, 32)):
+        with connection, suppress(ConnectionError):  # The job was cancelled just as it began.
+            if not (greeting := await loop.sock_recv(connection, 32)):
                 return
             self._pid = int(greeting)
             self._held.callback(loop.call_later(launch.timeout_seconds, self._expire).cancel)
-            socket.send_fds(line, [b"\0"], [self.stdout.inlet, self.stderr.inlet])
+            socket.send_fds(connection, [b"\0"], [self.stdout.inlet, self.stderr.inlet])
             stdin = launch.stdin or os.devnull
-            await loop.sock_sendall(line, marshal.dumps((list(launch.argv), launch.env, stdin)))
-            line.shutdown(socket.SHUT_WR)
+            await loop.sock_sendall(connection, marshal.dumps((list(launch.argv), launch.env, stdin)))
+            connection.shutdown(socket.SHUT_WR)
             # A successful exec closes the line with nothing said.
-            self.refusal = (await loop.sock_recv(line, 4096)).decode(errors="replace") or None
+            self.refusal = (await loop.sock_recv(connection, 4096)).decode(errors="replace") or None
             self.started = self.refusal is None
 
     def has_exited(self) -> bool:

@@ -13,12 +13,12 @@ import sys
 
 
 def become_runner(address: str) -> None:
-    with socket.socket(socket.AF_UNIX) as line:
+    with socket.socket(socket.AF_UNIX) as connection:
         try:
-            line.connect(address)
-            line.sendall(b"%d\n" % os.getpid())
-            _, pipes, _, _ = socket.recv_fds(line, 1, 2)
-            argv, env, stdin = marshal.loads(line.makefile("rb").read())
+            connection.connect(address)
+            connection.sendall(b"%d\n" % os.getpid())
+            _, pipes, _, _ = socket.recv_fds(connection, 1, 2)
+            argv, env, stdin = marshal.loads(connection.makefile("rb").read())
         except (OSError, EOFError):
             sys.exit("The evalctl that queued this job no longer waits for it, so nothing was run.")
         try:
@@ -29,7 +29,7 @@ def become_runner(address: str) -> None:
                 signal.signal(ignored_by_python, signal.SIG_DFL)
             os.execvpe(argv[0], argv, env)
         except (OSError, ValueError) as error:
-            line.sendall(f"{argv[0]}: {getattr(error, 'strerror', error)}".encode(errors="replace"))
+            connection.sendall(f"{argv[0]}: {getattr(error, 'strerror', error)}".encode(errors="replace"))
             sys.exit(127)
 
 

@@ -9,42 +9,42 @@ from msgspec import structs
 from evalctl.contract.errors import EvalctlError
 from evalctl.runs.suite import Attempt
 from evalctl.workspace.integrations.spool import DATABASE
-from evalctl.workspace.integrations.spool.client import Client, Job
-from evalctl.workspace.integrations.spool.handover import Handover
-from evalctl.workspace.integrations.spool.workers import Workers
-from evalctl.workspace.runners.launch import Ended, Launch
+from evalctl.workspace.integrations.spool.client import SpoolClient, SpoolJob
+from evalctl.workspace.integrations.spool.handover import JobHandover
+from evalctl.workspace.integrations.spool.workers import SpoolWorkers
+from evalctl.workspace.runners.launch import Launch, ProcessResult
 
 _TICK_SECONDS = 0.02
 # Asking spoolctl costs a process, and until a job exits the only news can be that someone cancelled it.
-_FIRST_LOOK_SECONDS, _SLOWEST_LOOK_SECONDS = 1.0, 5.0
+_FIRST_POLL_SECONDS, _SLOWEST_POLL_SECONDS = 1.0, 5.0
 
 
 class SpoolLauncher:
     def __init__(self, binary: str, slots: int) -> None:
         self._binary, self._slots = binary, slots
-        self._queue: tuple[Client, Workers] | None = None
+        self._queue: tuple[SpoolClient, SpoolWorkers] | None = None
         self._opening = asyncio.Lock()
-        self._jobs: set[Handover] = set()
+        self._jobs: set[JobHandover] = set()
 
-    async def launch(self, launch: Launch, attempt: Attempt) -> Ended:
+    async def launch(self, launch: Launch, attempt: Attempt) -> ProcessResult:
         client, workers = await self._open(attempt)
         with ExitStack() as held:
-            handover = Handover(launch, held)
+            handover = JobHandover(launch, held)
             self._jobs.add(handover)
             held.callback(self._jobs.discard, handover)
-            workers.staff(len(self._jobs))
+            workers.scale_to(len(self._jobs))
             id = await client.add(handover.argv, launch, attempt)
             # Only now: until it is served the job stays active, so a repeated `add` finds it by its key.
             serving = asyncio.create_task(handover.serve())
             try:
-                job = await self._settled(id, handover, client, workers)
+                job = await self._wait_for(id, handover, client, workers)
             finally:
                 handover.end()
                 serving.cancel()
                 await asyncio.wait([serving])
             if not serving.cancelled():
                 serving.result()
-            return _ended(job, handover)
+            return _result_of(job, handover)
 
     async def close(self) -> None:
         for handover in self._jobs:
@@ -52,38 +52,40 @@ class SpoolLauncher:
         if self._queue is not None:
             await self._queue[1].close()
 
-    async def _open(self, attempt: Attempt) -> tuple[Client, Workers]:
+    async def _open(self, attempt: Attempt) -> tuple[SpoolClient, SpoolWorkers]:
         async with self._opening:
             if self._queue is None:
-                client = Client(self._binary, (attempt.run_dir / DATABASE).absolute())
+                client = SpoolClient(self._binary, (attempt.run_dir / DATABASE).absolute())
                 await client.prepare()
-                self._queue = client, Workers(client, self._slots)
+                self._queue = client, SpoolWorkers(client, self._slots)
             return self._queue
 
-    async def _settled(self, id: str, handover: Handover, client: Client, workers: Workers) -> Job:
-        pause, looked, exited = _FIRST_LOOK_SECONDS, time.monotonic(), False
+    async def _wait_for(
+        self, id: str, handover: JobHandover, client: SpoolClient, workers: SpoolWorkers
+    ) -> SpoolJob:
+        pause, polled, exited = _FIRST_POLL_SECONDS, time.monotonic(), False
         while True:
             await asyncio.sleep(_TICK_SECONDS)
-            workers.staff(len(self._jobs))
+            workers.scale_to(len(self._jobs))
             if not exited and (exited := handover.has_exited()):
                 pause = _TICK_SECONDS
-            if time.monotonic() - looked < pause:
+            if time.monotonic() - polled < pause:
                 continue
             try:
-                if (job := await client.show(id)).settled:
+                if (job := await client.show(id)).is_finished:
                     return job
             except EvalctlError:
                 # A runner at work is being paid for, and the queue may have recovered by its end.
                 if exited or not handover.started or handover.timed_out:
                     raise
-            pause, looked = min(pause * 2, _SLOWEST_LOOK_SECONDS), time.monotonic()
+            pause, polled = min(pause * 2, _SLOWEST_POLL_SECONDS), time.monotonic()
 
 
-def _ended(job: Job, handover: Handover) -> Ended:
-    ended = structs.replace(job.outcome(), stdout=handover.stdout.stream(), stderr=handover.stderr.stream())
+def _result_of(job: SpoolJob, handover: JobHandover) -> ProcessResult:
+    result = structs.replace(job.outcome(), stdout=handover.stdout.stream(), stderr=handover.stderr.stream())
     if not handover.started:  # Whatever the job's exit was, it was not the runner's.
-        cause = handover.refusal or ended.spawn_error or f"The queue's job {job.id} never reached its runner"
-        return structs.replace(ended, exit_code=None, timed_out=False, spawn_error=cause)
+        cause = handover.refusal or result.spawn_error or f"The queue's job {job.id} never reached its runner"
+        return structs.replace(result, exit_code=None, timed_out=False, spawn_error=cause)
     if handover.timed_out:
-        return structs.replace(ended, exit_code=None, timed_out=True, spawn_error=None)
-    return ended
+        return structs.replace(result, exit_code=None, timed_out=True, spawn_error=None)
+    return result

@@ -4,35 +4,37 @@ import asyncio
 import subprocess
 import time
 
-from evalctl.workspace.integrations.spool.client import LANE, Client
-from evalctl.workspace.integrations.spool.gate import incompatible
+from evalctl.workspace.integrations.spool.client import QUEUE_NAME, SpoolClient
+from evalctl.workspace.integrations.spool.compatibility import incompatible
 from evalctl.workspace.runners.killing import kill_group
 
 # Ends a worker when its stdin closes, which even a SIGKILL of evalctl brings about. spoolctl takes the
 # first signal as "stop after this job" and the second as "kill the job".
-_TETHER = """exec 3<&0
+_STOP_WITH_EVALCTL = """exec 3<&0
 (trap '' TERM; read -r _ <&3; kill -TERM 0; sleep 0.2; kill -TERM 0) &
 exec "$@" 3<&- </dev/null"""
 _CLOSE_SECONDS = 0.5
 _REPLACEMENTS = 3
 
 
-class Workers:
-    def __init__(self, client: Client, slots: int) -> None:
-        self._argv = client.command("work", "--queue", LANE, "--slots", str(slots), "--poll-interval", "0.05")
+class SpoolWorkers:
+    def __init__(self, client: SpoolClient, slots: int) -> None:
+        self._argv = client.command(
+            "work", "--queue", QUEUE_NAME, "--slots", str(slots), "--poll-interval", "0.05"
+        )
         self._slots = slots
         self._alive: list[subprocess.Popen[bytes]] = []
         self._exits: list[int] = []
 
-    def staff(self, jobs: int) -> None:
+    def scale_to(self, jobs: int) -> None:
         """See that there are workers for this many jobs. One that died is replaced, a few times over."""
         for worker in [worker for worker in self._alive if worker.poll() is not None]:
-            self._dismiss(worker)
+            self._stop(worker)
             self._exits.append(worker.returncode)
         while len(self._alive) < min(jobs, self._slots) and len(self._exits) < self._slots + _REPLACEMENTS:
             self._alive.append(
                 subprocess.Popen(
-                    ["/bin/sh", "-c", _TETHER, "sh", *self._argv],
+                    ["/bin/sh", "-c", _STOP_WITH_EVALCTL, "sh", *self._argv],
                     stdin=subprocess.PIPE,
                     stdout=subprocess.DEVNULL,
                     stderr=subprocess.DEVNULL,
@@ -51,9 +53,9 @@ class Workers:
                 await asyncio.sleep(0.01)
         finally:
             for worker in list(self._alive):
-                self._dismiss(worker)
+                self._stop(worker)
 
-    def _dismiss(self, worker: "subprocess.Popen[bytes]") -> None:
+    def _stop(self, worker: "subprocess.Popen[bytes]") -> None:
         self._alive.remove(worker)
         kill_group(worker.pid)
         worker.communicate()

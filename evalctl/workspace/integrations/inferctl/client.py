@@ -8,17 +8,17 @@ from msgspec import Struct
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Notice
 from evalctl.workspace.evidence import TASK
-from evalctl.workspace.integrations.inferctl.capture import capture_preflight, stance
-from evalctl.workspace.integrations.inferctl.probe import Offer, probe
-from evalctl.workspace.integrations.outside_tool import find
+from evalctl.workspace.integrations.external_tool import find_program
+from evalctl.workspace.integrations.inferctl.capture import capture_preflight, common_provenance
+from evalctl.workspace.integrations.inferctl.probe import InferctlCapabilities, probe
 
 
 class Inferctl(Struct, frozen=True, kw_only=True):
-    """With no `task` it does nothing. `offer` is None unless the binary answered."""
+    """With no `task` it does nothing. `capabilities` is None unless the binary answered."""
 
     task: str | None = None
     binary: str | None = None
-    offer: Offer | None = None
+    capabilities: InferctlCapabilities | None = None
     notices: tuple[Notice, ...] = ()
 
     @property
@@ -26,8 +26,10 @@ class Inferctl(Struct, frozen=True, kw_only=True):
         """For run.json and the manifest."""
         if self.task is None:
             return None
-        facts = self.offer.facts() if self.offer else {}
-        return {"inferctl": stance(self.task, self._captures, self.offer is not None) | facts}
+        facts = self.capabilities.facts() if self.capabilities else {}
+        return {
+            "inferctl": common_provenance(self.task, self._captures, self.capabilities is not None) | facts
+        }
 
     @property
     def meta(self) -> dict[str, Any]:
@@ -35,7 +37,9 @@ class Inferctl(Struct, frozen=True, kw_only=True):
         if self.task is None:
             return {}
         modes = {"requested_mode": "preflight", "actual_mode": "preflight" if self._captures else "none"}
-        return {"inferctl": {**modes, "available": self.offer is not None, "degraded": not self._captures}}
+        return {
+            "inferctl": {**modes, "available": self.capabilities is not None, "degraded": not self._captures}
+        }
 
     @property
     def plan_provenance(self) -> dict[str, Any]:
@@ -43,27 +47,29 @@ class Inferctl(Struct, frozen=True, kw_only=True):
         return {"inferctl": {"requested": requested, "task": self.task, "available": available}}
 
     async def capture(self, folder: Path) -> None:
-        """Write the preflight's files into a trial's folder, where `read_capture` finds them."""
+        """Write the preflight's files into a trial's folder, where `read_preflight` finds them."""
         if self._captures and self.binary and self.task:
             folder = folder.absolute()
             await capture_preflight(self.binary, self.task, folder / TASK, folder)
 
     @property
     def _captures(self) -> bool:
-        return self.offer is not None and self.offer.preflight
+        return self.capabilities is not None and self.capabilities.preflight
 
 
 def open_inferctl(task: str | None) -> Inferctl:
     if task is None:
         return Inferctl()
-    if (binary := find("inferctl")) is None:
+    if (binary := find_program("inferctl")) is None:
         return Inferctl(task=task, notices=_uncaptured(Code.INFERCTL_ABSENT, "inferctl is not on PATH."))
     try:
-        offer = probe(binary)
+        capabilities = probe(binary)
     except EvalctlError as error:
         return Inferctl(task=task, binary=binary, notices=_uncaptured(Code.INFERCTL_UNUSABLE, error.message))
     lacking = _uncaptured(Code.INFERCTL_UNUSABLE, f"{binary} has no `preflight` verb.")
-    return Inferctl(task=task, binary=binary, offer=offer, notices=() if offer.preflight else lacking)
+    return Inferctl(
+        task=task, binary=binary, capabilities=capabilities, notices=() if capabilities.preflight else lacking
+    )
 
 
 def _uncaptured(code: Code, cause: str) -> tuple[Notice, ...]:

@@ -18,86 +18,86 @@ from msgspec import UNSET
 from evalctl.contract.codes import Code
 from evalctl.runs.suite import Graded
 from evalctl.workspace import evidence as files
-from evalctl.workspace import unscored
 from evalctl.workspace.evidence import RunnerReport, listing_of, manifest_of, store
 from evalctl.workspace.grading import grade_folder, store_score
-from evalctl.workspace.resources import RunResources
-from evalctl.workspace.runners.launch import Ended, Stream
-from evalctl.workspace.runners.program import Places
-from evalctl.workspace.runners.redaction import Kept
+from evalctl.workspace.runners.command_line import ProgramPaths
+from evalctl.workspace.runners.launch import ProcessResult, RawStream
+from evalctl.workspace.runners.redaction import RedactedStream
 from evalctl.workspace.scorers import SCORERS
-from evalctl.workspace.scorers.context import SUITE_COPY, ScorerContext, kept_streams, places_in, store_inputs
-from evalctl.workspace.scorers.program import NO_ROOM, store_verdict
+from evalctl.workspace.scorers.context import SUITE_COPY, ScorerContext, kept_streams, paths_in, store_inputs
+from evalctl.workspace.scorers.program import DISK_FULL_VERDICT, store_verdict
 from evalctl.workspace.spec.load import LoadedCase
-from evalctl.workspace.trees.copying import lay
-from evalctl.workspace.trees.listing import Entries, changes, is_small, restore_access, scan
+from evalctl.workspace.trees.copying import copy_entries
+from evalctl.workspace.trees.listing import TreeEntries, changes, is_small, restore_access, scan
 from evalctl.workspace.trees.patch import make_patch
 from evalctl.workspace.trees.replicas import replicate, stamps_of
-from evalctl.workspace.trees.scratch import remove
+from evalctl.workspace.trees.scratch import remove_if_possible
+from evalctl.workspace.trials import unscored
+from evalctl.workspace.trials.resources import RunResources
 
 T = TypeVar("T")
 # Does the agent's part, in the places that it is given.
-Actor = Callable[[Places], Awaitable[Ended]]
+Actor = Callable[[ProgramPaths], Awaitable[ProcessResult]]
 _PATTERN_KEYS = frozenset(key for each in SCORERS.values() if each.applies_patterns for key in each.keys)
 
 
 async def run_scorers(context: ScorerContext, *, has_room: bool = True) -> None:
     """In the registry's order, so that tests copy the workspace before a command scorer can alter it."""
     for scorer in (scorer for scorer in SCORERS.values() if scorer.runs_program):
-        for entry in (entry for entry in context.stage.suite.config.scorers if entry.name == scorer.name):
+        for entry in (entry for entry in context.resources.suite.config.scorers if entry.name == scorer.name):
             if has_room:
                 await scorer.execute(entry, context)
             else:
-                store_verdict(context.folder, entry, NO_ROOM, Kept(), Kept())
+                store_verdict(context.folder, entry, DISK_FULL_VERDICT, RedactedStream(), RedactedStream())
 
 
-class Trial:
-    def __init__(self, stage: RunResources, case: LoadedCase, folder: Path, timeout: float) -> None:
-        self._stage, self._case, self._folder, self._timeout = stage, case, folder.absolute(), timeout
-        self._config = stage.suite.config
-        self._fixture = case.fixture.within(stage.snapshot)
-        self._home = stage.runners.folder()
-        self._places = places_in(self._home, case, f"{self._home}/{SUITE_COPY}")
-        self._workspace = self._places.workspace
+class WorkspaceTrial:
+    def __init__(self, resources: RunResources, case: LoadedCase, folder: Path, timeout: float) -> None:
+        self._resources, self._case, self._folder, self._timeout = resources, case, folder.absolute(), timeout
+        self._config = resources.suite.config
+        self._fixture = case.fixture.within(resources.snapshot)
+        self._home = resources.runner_scratch.folder()
+        self._paths = paths_in(self._home, case, f"{self._home}/{SUITE_COPY}")
+        self._workspace = self._paths.workspace
         self._written: dict[str, bytes] = {}
 
     async def play(self, actor: Actor) -> Graded:
-        fixture, suite = self._case.fixture, self._stage.suite
-        await self._handle(fixture.is_small and suite.view.is_small, self._set_up)
-        ended = await actor(self._places)
-        is_little = fixture.is_small and not self._applies_patterns() and is_small(self._workspace)
-        after, report = await self._handle(is_little, partial(self._record, ended))
-        if suite.runs_scorers and report.duration_ms >= unscored.WORTH_KEEPING_MS and not report.disk_full:
-            keep = partial(unscored.keep, self._folder, self._workspace, fixture.entries, after, report)
-            await self._handle(is_little, keep)
-            return await self._score_kept(after, report)
-        return await self._score(after, report, is_little)
+        fixture, suite = self._case.fixture, self._resources.suite
+        await self._do_file_work(fixture.is_small and suite.runner_view.is_small, self._set_up)
+        ended = await actor(self._paths)
+        is_quick = fixture.is_small and not self._applies_patterns() and is_small(self._workspace)
+        after, report = await self._do_file_work(is_quick, partial(self._record, ended))
+        if suite.runs_scorers and report.duration_ms >= unscored.WORTH_SAVING_MS and not report.disk_full:
+            save = partial(unscored.save, self._folder, self._workspace, fixture.entries, after, report)
+            await self._do_file_work(is_quick, save)
+            return await self._score_saved(after, report)
+        return await self._score(after, report, is_quick)
 
-    async def rescue(self) -> Graded | None:
+    async def score_saved_work(self) -> Graded | None:
         """Score the work that an earlier process kept. None if it is not whole."""
         kept = unscored.restore(self._folder, self._fixture, self._case.fixture.entries, self._workspace)
-        return kept and await self._score_kept(*kept)
+        return kept and await self._score_saved(*kept)
 
-    async def _score_kept(self, after: Entries, report: RunnerReport) -> Graded:
-        graded = await self._score(after, report, is_little=False)
+    async def _score_saved(self, after: TreeEntries, report: RunnerReport) -> Graded:
+        graded = await self._score(after, report, is_quick=False)
         await asyncio.to_thread(unscored.discard, self._folder)
         return graded
 
-    async def _score(self, after: Entries, report: RunnerReport, is_little: bool) -> Graded:
-        stage, case = self._stage, self._case
-        if stage.suite.runs_scorers:
+    async def _score(self, after: TreeEntries, report: RunnerReport, is_quick: bool) -> Graded:
+        resources, case = self._resources, self._case
+        if resources.suite.runs_scorers:
             context = ScorerContext(
-                stage=stage, case=case, folder=self._folder, workspace=self._workspace, after=after
+                resources=resources, case=case, folder=self._folder, workspace=self._workspace, after=after
             )
             self._written.clear()  # A scorer is given the files themselves.
             await run_scorers(context, has_room=not report.disk_full)
-        graded = await self._handle(is_little, partial(self._conclude, after, report))
-        await stage.runners.discard(self._home)
+        graded = await self._do_file_work(is_quick, partial(self._finish, after, report))
+        await resources.runner_scratch.discard(self._home)
         return graded
 
-    async def _handle(self, is_little: bool, work: Callable[[], T]) -> T:
+    async def _do_file_work(self, is_quick: bool, work: Callable[[], T]) -> T:
         """For a small folder, a thread costs more than the work."""
-        return work() if is_little else await self._stage.aside(self._case.fixture, work)
+        return work() if is_quick else await self._resources.in_thread(self._case.fixture, work)
 
     def _applies_patterns(self) -> bool:
         """One can take seconds, in which the event loop would read no runner's pipe and keep no deadline."""
@@ -105,21 +105,21 @@ class Trial:
         return bool(self._config.spec.runner.redact_patterns) or not _PATTERN_KEYS.isdisjoint(keys)
 
     def _set_up(self) -> None:
-        view = self._stage.suite.view
+        runner_view = self._resources.suite.runner_view
         self._written[files.INPUT] = store_inputs(str(self._folder), self._case)
-        store_inputs(self._home, self._case, self._stage.suite)
-        lay(view.entries, view.within(self._stage.snapshot), self._places.suite_dir)
+        store_inputs(self._home, self._case, self._resources.suite)
+        copy_entries(runner_view.entries, runner_view.within(self._resources.snapshot), self._paths.suite_dir)
         fixture = self._case.fixture
-        if fixture.is_crumbs:
-            self._stage.copier.lay(fixture.entries, self._fixture, self._workspace)
+        if fixture.has_many_small_files:
+            self._resources.copier.copy(fixture.entries, self._fixture, self._workspace)
         else:
-            lay(fixture.entries, self._fixture, self._workspace, aged=True)
+            copy_entries(fixture.entries, self._fixture, self._workspace, backdate=True)
 
-    def _record(self, ended: Ended) -> tuple[Entries, RunnerReport]:
-        redactor, cap = self._stage.redactor, self._config.spec.runner.max_output_bytes
-        lost = self._reclaim()
+    def _record(self, ended: ProcessResult) -> tuple[TreeEntries, RunnerReport]:
+        redactor, cap = self._resources.redactor, self._config.spec.runner.max_output_bytes
+        lost = self._replace_lost_workspace()
         stdout, stderr = kept_streams(ended, redactor, cap)
-        output = Kept(stdout.text, withheld=stdout.withheld)
+        output = RedactedStream(stdout.text, withheld=stdout.withheld)
         if (written := self._written_output(redactor.bytes_to_read(cap), lost)) is not None:
             output = redactor.stream(written, cap)
         after, unreadable = scan(self._workspace, unlock=True)
@@ -142,7 +142,7 @@ class Trial:
             files.PATCH: patch,
         }
         # A scorer's program may alter the workspace, which is then kept as that left it.
-        if self._stage.suite.runs_scorers:
+        if self._resources.suite.runs_scorers:
             explaining[files.STAMPS] = stamps_of(new.entries, self._workspace)
         folder = str(self._folder)
         for name, content in (explaining | ended.files).items():
@@ -151,7 +151,7 @@ class Trial:
             self._written[name] = store(folder, name, content)
         return after, self._report(ended, stdout, stderr, output)
 
-    def _reclaim(self) -> list[str]:
+    def _replace_lost_workspace(self) -> list[str]:
         """A runner that removed its workspace, or put a link in its place, leaves an empty one."""
         lost = []
         for folder in (self._home, self._workspace):
@@ -164,9 +164,9 @@ class Trial:
             lost = ["$EVALCTL_WORKSPACE"]
         return lost
 
-    def _written_output(self, most: int, lost: list[str]) -> Stream | None:
+    def _written_output(self, most: int, lost: list[str]) -> RawStream | None:
         """None if the runner made no output file. Anything there but a plain file counts as no output."""
-        file = self._places.output_file
+        file = self._paths.output_file
         if not os.access(file, os.F_OK, follow_symlinks=False):
             return None
         with suppress(OSError):
@@ -174,11 +174,13 @@ class Trial:
             if stat.S_ISREG(facts.st_mode):
                 restore_access(file, facts.st_mode)
                 with os.fdopen(os.open(file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as opened:
-                    return Stream(opened.read(min(most, facts.st_size)), facts.st_size > most)
+                    return RawStream(opened.read(min(most, facts.st_size)), facts.st_size > most)
         lost.append("$EVALCTL_OUTPUT_FILE")
-        return Stream()
+        return RawStream()
 
-    def _report(self, ended: Ended, stdout: Kept, stderr: Kept, output: Kept) -> RunnerReport:
+    def _report(
+        self, ended: ProcessResult, stdout: RedactedStream, stderr: RedactedStream, output: RedactedStream
+    ) -> RunnerReport:
         code, unstarted = ended.exit_code, ended.exit_code is None and not ended.timed_out
         streams = {"stdout": stdout, "stderr": stderr, "output": output}
         return RunnerReport(
@@ -196,10 +198,10 @@ class Trial:
             output_truncated=output.truncated,
             output_redacted=output.redacted,
             withheld={name: kept.withheld for name, kept in streams.items() if kept.withheld} or UNSET,
-            disk_full=self._stage.runners.is_full() or UNSET,
+            disk_full=self._resources.runner_scratch.is_full() or UNSET,
         )
 
-    def _conclude(self, after: Entries, report: RunnerReport) -> Graded:
+    def _finish(self, after: TreeEntries, report: RunnerReport) -> Graded:
         kept, is_moved = f"{self._folder}/{files.WORKSPACE}", False
         with suppress(OSError):  # First, so that no crash leaves a whole trial without its workspace.
             os.rename(self._workspace, kept)
@@ -214,13 +216,13 @@ class Trial:
         return graded
 
 
-def _keep_copy(after: Entries, workspace: str, kept: str) -> None:
+def _keep_copy(after: TreeEntries, workspace: str, kept: str) -> None:
     """All of the workspace or none, so that nobody takes a part of it for the runner's work."""
     part = f"{kept}.part"
     try:
         replicate(after, workspace, part, verify=False)
-        remove(kept)  # Whatever a scorer left there.
+        remove_if_possible(kept)  # Whatever a scorer left there.
         os.rename(part, kept)
     except OSError:
-        remove(part)
+        remove_if_possible(part)
         raise

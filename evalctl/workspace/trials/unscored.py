@@ -8,54 +8,54 @@ from pathlib import Path
 
 from evalctl.files.store import read_if_whole
 from evalctl.workspace import evidence as files
-from evalctl.workspace.evidence import Manifest, RunnerReport, store
-from evalctl.workspace.trees.copying import Changed, lay
-from evalctl.workspace.trees.listing import Entries
+from evalctl.workspace.evidence import RunnerReport, TreeManifest, store
+from evalctl.workspace.trees.copying import FileChanged, copy_entries
+from evalctl.workspace.trees.listing import TreeEntries
 from evalctl.workspace.trees.replicas import relinked, restamp, stored_stamps
-from evalctl.workspace.trees.scratch import remove
+from evalctl.workspace.trees.scratch import remove_if_possible
 
 _FOLDER = "unscored"
 # A quicker runner called no model, and is cheaper to repeat than to keep.
-WORTH_KEEPING_MS = 1000
+WORTH_SAVING_MS = 1000
 
 
-def keep(folder: Path, workspace: str, before: Entries, after: Entries, report: RunnerReport) -> None:
+def save(folder: Path, workspace: str, before: TreeEntries, after: TreeEntries, report: RunnerReport) -> None:
     """The runner's report comes last, and says that the rest is whole."""
-    lay(_own(before, after), workspace, folder / _FOLDER / files.WORKSPACE, verify=False)
+    copy_entries(_changed_entries(before, after), workspace, folder / _FOLDER / files.WORKSPACE, verify=False)
     store(folder / _FOLDER, files.RUNNER, report)
 
 
-def is_kept(folder: Path) -> bool:
+def is_saved(folder: Path) -> bool:
     return (folder / _FOLDER).is_dir()
 
 
 def restore(
-    folder: Path, fixture: str, before: Entries, workspace: str
-) -> tuple[Entries, RunnerReport] | None:
+    folder: Path, fixture: str, before: TreeEntries, workspace: str
+) -> tuple[TreeEntries, RunnerReport] | None:
     """Build the workspace as the runner left it. None if what was kept is not whole."""
     report = read_if_whole(folder / _FOLDER / files.RUNNER, RunnerReport)
-    after = read_if_whole(folder / files.AFTER, Manifest)
+    after = read_if_whole(folder / files.AFTER, TreeManifest)
     if report is None or after is None or after.unreadable:
         return None
     if (stamps := stored_stamps(after.entries, folder)) is None:
         return None
-    own = _own(before, after.entries)
+    changed = _changed_entries(before, after.entries)
     try:
-        lay(relinked(own, workspace), folder / _FOLDER / files.WORKSPACE, workspace)
-        lay(set(after.entries).difference(own), fixture, workspace)
-    except Changed:
+        copy_entries(relinked(changed, workspace), folder / _FOLDER / files.WORKSPACE, workspace)
+        copy_entries(set(after.entries).difference(changed), fixture, workspace)
+    except FileChanged:
         return None
     restamp(after.entries, stamps, workspace)
     for stale in (files.VERDICTS, files.WORKSPACE):
-        remove(folder / stale)
+        remove_if_possible(folder / stale)
     return after.entries, report
 
 
 def discard(folder: Path) -> None:
-    remove(folder / _FOLDER)
+    remove_if_possible(folder / _FOLDER)
 
 
-def _own(before: Entries, after: Entries) -> Entries:
+def _changed_entries(before: TreeEntries, after: TreeEntries) -> TreeEntries:
     """With every directory, since a file needs those above it."""
     original = set(before)
     return tuple(entry for entry in after if entry.kind == "directory" or entry not in original)

@@ -17,7 +17,7 @@ from evalctl.workspace.spec.formats import Program, Runner
 _IN_SUITE = re.compile(r"""\$\{?EVALCTL_SUITE_DIR\}?["']?/([^\s"';|&<>():]+)""")
 
 
-class Places(Struct, frozen=True, kw_only=True):
+class ProgramPaths(Struct, frozen=True, kw_only=True):
     """Where a program finds things. Each is the variable `EVALCTL_<NAME>`."""
 
     case_file: str
@@ -40,8 +40,8 @@ class Places(Struct, frozen=True, kw_only=True):
         return allowed | ours | {"GIT_CEILING_DIRECTORIES": self.workspace.rpartition("/")[0]}
 
 
-_VARIABLES = [f"EVALCTL_{name.upper()}" for name in Places.__struct_fields__]
-_VARIABLE = re.compile(rf"\$EVALCTL_({'|'.join(Places.__struct_fields__).upper()})")
+_VARIABLES = [f"EVALCTL_{name.upper()}" for name in ProgramPaths.__struct_fields__]
+_VARIABLE = re.compile(rf"\$EVALCTL_({'|'.join(ProgramPaths.__struct_fields__).upper()})")
 
 
 def program_flaws(program: Program) -> Iterator[Flaw]:
@@ -67,7 +67,7 @@ def split_command(flag: str, text: str, usage: str) -> list[str]:
     return words
 
 
-def spelled(program: Program) -> str:
+def command_line_of(program: Program) -> str:
     return program.command if program.shell else shlex.join(map(str, program.argv))
 
 
@@ -84,6 +84,6 @@ def suite_paths(program: Program) -> set[str]:
     words = [*words_of(program), program.cwd if isinstance(program, Runner) else ""]
     named: set[str] = set()
     for word in words:
-        whole = word.removeprefix("$EVALCTL_SUITE_DIR/")
-        named.update([whole] if whole != word else _IN_SUITE.findall(word))
+        rest = word.removeprefix("$EVALCTL_SUITE_DIR/")
+        named.update([rest] if rest != word else _IN_SUITE.findall(word))
     return {posixpath.normpath(path) for path in named}

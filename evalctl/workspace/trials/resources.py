@@ -8,10 +8,10 @@ from typing import TypeVar
 
 from evalctl.workspace.runners.redaction import Redactor
 from evalctl.workspace.runners.watchdog import Watchdog
-from evalctl.workspace.spec.load import LoadedSuite
-from evalctl.workspace.trees.copying import Copier
-from evalctl.workspace.trees.scratch import Scratch
-from evalctl.workspace.trees.sources import Source
+from evalctl.workspace.spec.load import LoadedWorkspaceSuite
+from evalctl.workspace.trees.copying import CachingCopier
+from evalctl.workspace.trees.scratch import ScratchDirectory
+from evalctl.workspace.trees.suite_trees import SuiteTree
 
 T = TypeVar("T")
 
@@ -23,24 +23,24 @@ class RunResources:
     configuration from the directories above them. `watchdog` is for scorers.
     """
 
-    def __init__(self, suite: LoadedSuite, snapshot: Path) -> None:
+    def __init__(self, suite: LoadedWorkspaceSuite, snapshot: Path) -> None:
         self.suite, self.snapshot = suite, snapshot
         self.redactor = Redactor(suite.config.spec.runner)
-        self.runners, self.scorers = Scratch(), Scratch()
+        self.runner_scratch, self.scorer_scratch = ScratchDirectory(), ScratchDirectory()
         self.watchdog = Watchdog()
-        self.copier = Copier()
+        self.copier = CachingCopier()
         self._turn = asyncio.Lock()
 
-    async def aside(self, fixture: Source, work: Callable[[], T]) -> T:
+    async def in_thread(self, fixture: SuiteTree, work: Callable[[], T]) -> T:
         """Does work on a copy of the fixture in a thread, so that it holds up no other trial's program.
 
         Threads that go through small files pass the interpreter's lock back and forth at every system call,
         so such work takes turns.
         """
-        async with self._turn if fixture.is_crumbs else nullcontext():
+        async with self._turn if fixture.has_many_small_files else nullcontext():
             return await asyncio.to_thread(work)
 
     def close(self) -> None:
         self.watchdog.close()
-        self.runners.close()
-        self.scorers.close()
+        self.runner_scratch.close()
+        self.scorer_scratch.close()

@@ -7,7 +7,14 @@ from msgspec import Struct
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
-from evalctl.workspace.integrations.outside_tool import ask, data_of, find, names_in, object_at, remembered
+from evalctl.workspace.integrations.external_tool import (
+    ask,
+    cached_probe,
+    data_of,
+    find_program,
+    names_in,
+    object_at,
+)
 
 MINIMUM_VERSION = "0.4.11"
 MINIMUM_CONTRACT = 2
@@ -26,10 +33,10 @@ class Spoolctl(Struct, frozen=True):
 
 
 def require_spoolctl(*, fresh: bool = False) -> Spoolctl:
-    binary = find("spoolctl")
+    binary = find_program("spoolctl")
     if binary is None:
         raise EvalctlError(Code.SPOOLCTL_UNAVAILABLE, "spoolctl is not on PATH.", _HINT)
-    return remembered(binary, Spoolctl, _probe, fresh=fresh)
+    return cached_probe(binary, Spoolctl, _probe, fresh=fresh)
 
 
 def describe_spoolctl() -> dict[str, Any]:
@@ -51,7 +58,7 @@ def _probe(binary: str) -> Spoolctl:
     document = reply.document()
     if reply.exit_code != 0 or document is None:
         limit = _PROBE_SECONDS if reply.timed_out else None
-        raise incompatible(f"`{binary} capabilities` {reply.trouble()}.", timeout_seconds=limit)
+        raise incompatible(f"`{binary} capabilities` {reply.describe_failure()}.", timeout_seconds=limit)
     data = data_of(document)
     version = str(data.get("tool_version") or document.get("tool_version") or "")
     if _rank(version) < _rank(MINIMUM_VERSION):

@@ -12,27 +12,27 @@ from evalctl.contract.errors import Problem
 from evalctl.files.suite_files import SuiteFiles, in_snapshot
 from evalctl.runs.directory import RUNS_ROOT, RunDir
 from evalctl.workspace.trees.listing import (
-    Entries,
-    Entry,
+    TreeEntries,
+    TreeEntry,
     describe,
     digest,
     in_order,
-    lineage,
+    is_small_listing,
     link_entry,
-    lists_little,
-    real,
+    path_and_parents,
+    real_path,
     scan,
 )
 
-_CRUMB_BYTES, _FEW = 2**16, 256
+_SMALL_FILE_BYTES, _FEW_FILES = 2**16, 256
 
 Skip = Callable[[os.DirEntry[str]], bool]
 
 
-class Source:
+class SuiteTree:
     """Entries under a path of the suite. `origin` is where they were read."""
 
-    def __init__(self, reference: str, origin: Path, entries: Entries) -> None:
+    def __init__(self, reference: str, origin: Path, entries: TreeEntries) -> None:
         self.reference, self.origin, self.entries = reference, origin, entries
 
     @cached_property
@@ -41,12 +41,14 @@ class Source:
 
     @cached_property
     def is_small(self) -> bool:
-        return lists_little(self.entries)
+        return is_small_listing(self.entries)
 
     @cached_property
-    def is_crumbs(self) -> bool:
+    def has_many_small_files(self) -> bool:
         """Whether its cost lies in the number of its files rather than in their bytes."""
-        return sum(entry.size or 0 for entry in self.entries) < _CRUMB_BYTES * (len(self.entries) - _FEW)
+        return sum(entry.size or 0 for entry in self.entries) < _SMALL_FILE_BYTES * (
+            len(self.entries) - _FEW_FILES
+        )
 
     @cached_property
     def _stored_as(self) -> str:
@@ -55,39 +57,39 @@ class Source:
     def within(self, snapshot: str | Path) -> str:
         return f"{snapshot}/{self._stored_as}"
 
-    def narrowed(self, keep: Callable[[str], bool]) -> "Source":
+    def filtered(self, keep: Callable[[str], bool]) -> "SuiteTree":
         """The files and links that `keep` accepts, and the directories that lead to them."""
         leaves = (entry.path for entry in self.entries if entry.kind in ("file", "symlink"))
-        needed = {step for path in leaves if keep(path) for step in lineage(path)}
-        return Source(self.reference, self.origin, tuple(e for e in self.entries if e.path in needed))
+        needed = {step for path in leaves if keep(path) for step in path_and_parents(path)}
+        return SuiteTree(self.reference, self.origin, tuple(e for e in self.entries if e.path in needed))
 
 
-class Sources:
+class SuiteTreeReader:
     """`secret` names the paths that no other directory may bring along. Faults gather in `problems`."""
 
     def __init__(self, files: SuiteFiles, secret: Collection[str]) -> None:
         self.problems: list[Problem] = []
         self._files = files
-        self._roots = [real(files.directory), real(Path.cwd())]
-        self._withheld = self._real(secret) | _runs_folders()
-        self._known: dict[str, Source] = {}
+        self._roots = [real_path(files.directory), real_path(Path.cwd())]
+        self._withheld = self._real_paths(secret) | _runs_folders()
+        self._known: dict[str, SuiteTree] = {}
 
     @property
-    def directories(self) -> tuple[Source, ...]:
+    def directories(self) -> tuple[SuiteTree, ...]:
         return tuple(self._known.values())
 
-    def directory(self, reference: str) -> Source:
+    def directory(self, reference: str) -> SuiteTree:
         reference = posixpath.normpath(reference)
         if reference not in self._known:
-            origin = real(self._files.locate(reference))
-            source = Source(reference, origin, self._list(origin, self._withheld, lambda _: False))
-            self._known[reference] = source
-            for entry in source.entries:
+            origin = real_path(self._files.locate(reference))
+            tree = SuiteTree(reference, origin, self._list(origin, self._withheld, lambda _: False))
+            self._known[reference] = tree
+            for entry in tree.entries:
                 if entry.kind == "other":
-                    self._fault(origin / entry.path, f"A {entry.subtype} cannot be copied. Remove it.")
+                    self._add_problem(origin / entry.path, f"A {entry.subtype} cannot be copied. Remove it.")
         return self._known[reference]
 
-    def remainder(self, claimed: Collection[str], named: Collection[str]) -> Source:
+    def remainder(self, claimed: Collection[str], named: Collection[str]) -> SuiteTree:
         """The suite's other files, such as scripts. Dot files at its top count only if they are `named`."""
         root, wanted = self._roots[0], {path.partition("/")[0] for path in named}
 
@@ -97,13 +99,13 @@ class Sources:
                 return False
             return (at_top and item.name.startswith(".")) or (item.is_dir() and _is_foreign(item))
 
-        withheld = (self._withheld | self._real(claimed)) - {str(root)}
-        return Source(".", root, self._list(root, withheld, skip)).narrowed(lambda _: True)
+        withheld = (self._withheld | self._real_paths(claimed)) - {str(root)}
+        return SuiteTree(".", root, self._list(root, withheld, skip)).filtered(lambda _: True)
 
-    def _real(self, references: Collection[str]) -> set[str]:
-        return {str(real(self._files.locate(reference))) for reference in set(references)}
+    def _real_paths(self, references: Collection[str]) -> set[str]:
+        return {str(real_path(self._files.locate(reference))) for reference in set(references)}
 
-    def _list(self, root: Path, withheld: set[str], skip: Skip, above: tuple[Path, ...] = ()) -> Entries:
+    def _list(self, root: Path, withheld: set[str], skip: Skip, above: tuple[Path, ...] = ()) -> TreeEntries:
         parent = str(self._roots[0] / in_snapshot(".."))
 
         def left_out(item: os.DirEntry[str]) -> bool:
@@ -111,23 +113,27 @@ class Sources:
 
         entries, unreadable = scan(root, left_out)
         for path in unreadable:
-            self._fault(root / path, "This cannot be read. Correct its permissions, or remove it.")
+            self._add_problem(root / path, "This cannot be read. Correct its permissions, or remove it.")
         if self._files.is_snapshot:  # Its links were settled when it was made.
             return entries
-        settled: list[Entry] = []
+        resolved: list[TreeEntry] = []
         for entry in entries:
-            settled += self._settle(entry, withheld, skip, (*above, root)) if entry.target else (entry,)
-        return in_order(settled)
+            resolved += (
+                self._resolve_link(entry, withheld, skip, (*above, root)) if entry.target else (entry,)
+            )
+        return in_order(resolved)
 
-    def _settle(
-        self, link: Entry, withheld: set[str], skip: Skip, roots: tuple[Path, ...]
-    ) -> Iterator[Entry]:
+    def _resolve_link(
+        self, link: TreeEntry, withheld: set[str], skip: Skip, roots: tuple[Path, ...]
+    ) -> Iterator[TreeEntry]:
         """A link stays one, unless its target would not come along in a copy. Then it becomes that target."""
         root = roots[-1]
         place = root / link.path
-        target = real(place)
+        target = real_path(place)
         if not any(map(target.is_relative_to, self._roots)):
-            self._fault(place, f"This link leads outside the suite and the current directory, to {target}.")
+            self._add_problem(
+                place, f"This link leads outside the suite and the current directory, to {target}."
+            )
         elif any(
             str(step) in withheld for step in (target, *target.parents) if not root.is_relative_to(step)
         ):
@@ -140,20 +146,20 @@ class Sources:
         elif link.broken:
             yield link
         elif any(each.is_relative_to(target) for each in roots):
-            self._fault(place, "This link leads to a directory that holds it. Remove it.")
+            self._add_problem(place, "This link leads to a directory that holds it. Remove it.")
         else:
             yield describe(str(target), link.path, target.stat())
             for entry in self._list(target, withheld, skip, roots) if target.is_dir() else ():
                 yield structs.replace(entry, path=f"{link.path}/{entry.path}")
 
-    def _fault(self, place: Path, message: str) -> None:
+    def _add_problem(self, place: Path, message: str) -> None:
         name = place.relative_to(self._roots[1]) if place.is_relative_to(self._roots[1]) else place
         self.problems.append(Problem(str(name), None, "", message))
 
 
 def _runs_folders() -> set[str]:
     """Runs are never part of a suite, and nor is a folder that exists only to hold them."""
-    runs = real(RUNS_ROOT)
+    runs = real_path(RUNS_ROOT)
     only_runs = all(inner.name == runs.name for inner in runs.parent.glob("*"))
     return {str(runs), *([str(runs.parent)] if only_runs else [])}
 

@@ -3,16 +3,18 @@
 from functools import cached_property
 
 from evalctl.scores.trial import Check, Grade
-from evalctl.workspace.evidence import STDERR, Evidence
+from evalctl.workspace.evidence import STDERR, WorkspaceEvidence
 from evalctl.workspace.spec.load import LoadedCase
 
 _LINES_QUOTED = 3
 
 
-class WorkspaceTrial:
+class FailedWorkspaceTrial:
     """`passed_once` says that another trial of the same case passed."""
 
-    def __init__(self, case: LoadedCase, evidence: Evidence, grade: Grade, passed_once: bool) -> None:
+    def __init__(
+        self, case: LoadedCase, evidence: WorkspaceEvidence, grade: Grade, passed_once: bool
+    ) -> None:
         self.case, self.evidence, self.grade, self.passed_once = case, evidence, grade, passed_once
         self.runner, self.expect = evidence.runner, evidence.expect
         self.failed = [check for check in grade.checks if check.fails or check.error]

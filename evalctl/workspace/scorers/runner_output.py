@@ -6,13 +6,13 @@ from typing import Any, ClassVar
 
 from evalctl.files.patterns import is_found
 from evalctl.files.shape import Flaw
-from evalctl.workspace.evidence import Evidence
+from evalctl.workspace.evidence import WorkspaceEvidence
 from evalctl.workspace.runners.redaction import pattern_fault
-from evalctl.workspace.scorers.protocol import Scorer, Verdict, no_verdict, unless
+from evalctl.workspace.scorers.protocol import Scorer, Verdict, no_verdict, pass_unless
 from evalctl.workspace.spec.formats import ScorerEntry
 
 
-class Contains(Scorer):
+class ContainsScorer(Scorer):
     name = "contains"
     keys: ClassVar[Mapping[str, Any]] = {"text_contains": list[str] | None}
     reads_runner = True
@@ -20,36 +20,36 @@ class Contains(Scorer):
     def can_fail(self, expect: dict[str, Any]) -> bool:
         return any(expect.get("text_contains") or ())
 
-    def judge(self, entry: ScorerEntry, evidence: Evidence) -> Verdict:
+    def judge(self, entry: ScorerEntry, evidence: WorkspaceEvidence) -> Verdict:
         wanted = evidence.expect["text_contains"]
-        return unless(
+        return pass_unless(
             {"why": "missing text", "value": text} for text in wanted if text not in evidence.output
         )
 
 
-class Regex(Scorer):
+class RegexScorer(Scorer):
     name = "regex"
     applies_patterns = True
     keys: ClassVar[Mapping[str, Any]] = {"text_regex": list[str] | None}
     reads_runner = True
 
-    def doubts(self, expect: dict[str, Any]) -> Iterator[Flaw]:
+    def expect_warnings(self, expect: dict[str, Any]) -> Iterator[Flaw]:
         for index, pattern in enumerate(expect["text_regex"]):
             if fault := pattern_fault(pattern):
                 yield ("text_regex", index), fault
 
-    def judge(self, entry: ScorerEntry, evidence: Evidence) -> Verdict:
+    def judge(self, entry: ScorerEntry, evidence: WorkspaceEvidence) -> Verdict:
         patterns = evidence.expect["text_regex"]
         if broken := [pattern for pattern in patterns if pattern_fault(pattern)]:
             return no_verdict("scorer", f"not a regular expression: {broken[0]}")
-        return unless(
+        return pass_unless(
             {"why": "regex did not match", "value": pattern}
             for pattern in patterns
             if not is_found(re.compile(pattern, re.MULTILINE), evidence.output)
         )
 
 
-class Exact(Scorer):
+class ExactScorer(Scorer):
     name = "exact"
     keys: ClassVar[Mapping[str, Any]] = {"exact": str}
     reads_runner = True
@@ -57,7 +57,7 @@ class Exact(Scorer):
     def applies(self, expect: dict[str, Any]) -> bool:
         return "exact" in expect
 
-    def judge(self, entry: ScorerEntry, evidence: Evidence) -> Verdict:
+    def judge(self, entry: ScorerEntry, evidence: WorkspaceEvidence) -> Verdict:
         wanted = evidence.expect["exact"]
         if evidence.output == wanted:
             return Verdict(ok=True)
@@ -66,7 +66,7 @@ class Exact(Scorer):
         )
 
 
-class ExitCode(Scorer):
+class ExitCodeScorer(Scorer):
     name = "exit-code"
     keys: ClassVar[Mapping[str, Any]] = {"exit_code": float | None}
     reads_runner = True
@@ -75,7 +75,7 @@ class ExitCode(Scorer):
     def applies(self, expect: dict[str, Any]) -> bool:
         return "exit_code" in expect
 
-    def judge(self, entry: ScorerEntry, evidence: Evidence) -> Verdict:
+    def judge(self, entry: ScorerEntry, evidence: WorkspaceEvidence) -> Verdict:
         expected, actual = evidence.expect["exit_code"], evidence.runner.exit_code
         mismatch = {"why": "exit code mismatch", "expected": expected, "actual": actual}
-        return unless([] if expected == actual else [mismatch])
+        return pass_unless([] if expected == actual else [mismatch])

@@ -11,11 +11,11 @@ from evalctl.contract.errors import EvalctlError
 from evalctl.contract.paging import Page, paginate
 from evalctl.files.store import read_if_whole
 from evalctl.runs.directory import RunDir
-from evalctl.workspace.integrations.outside_tool import find
+from evalctl.workspace.integrations.external_tool import find_program
 from evalctl.workspace.integrations.spool import DATABASE, JOB_FILE
 
 
-class _Recorded(Struct, frozen=True):
+class _RecordedJob(Struct, frozen=True):
     job_id: str
     state: str | None = None
 
@@ -42,10 +42,10 @@ def queue_jobs(run: RunDir, cases: Sequence[str]) -> tuple[dict[str, Any], ...]:
 
 
 def _jobs(run: RunDir, cases: Sequence[str]) -> Iterator[dict[str, Any]]:
-    available = find("spoolctl") is not None
+    available = find_program("spoolctl") is not None
     for case in cases:
         for trial in range(run.record.trials):
-            if job := read_if_whole(run.trial_folder(case, trial) / JOB_FILE, _Recorded):
+            if job := read_if_whole(run.trial_folder(case, trial) / JOB_FILE, _RecordedJob):
                 yield {
                     "case_id": case,
                     "trial": trial,

@@ -25,20 +25,20 @@ T = TypeVar("T")
 _MAX_ANSWER_BYTES = 8 * 2**20
 _POLL_SECONDS = 0.01
 # A version manager's shim stays the same while the program behind it is upgraded.
-_REMEMBER_SECONDS = 24 * 3600
+_CACHE_SECONDS = 24 * 3600
 
 
-class Reply(Struct, frozen=True, kw_only=True):
-    """`exit_code` is None when the tool outlasted its time or, with `unstarted` set, could not start."""
+class CommandReply(Struct, frozen=True, kw_only=True):
+    """`exit_code` is None when the tool outlasted its time or, with `spawn_error` set, could not start."""
 
     exit_code: int | None
     stdout: str = ""
     stderr: str = ""
-    unstarted: str | None = None
+    spawn_error: str | None = None
 
     @property
     def timed_out(self) -> bool:
-        return self.exit_code is None and self.unstarted is None
+        return self.exit_code is None and self.spawn_error is None
 
     def document(self) -> dict[str, Any] | None:
         """The JSON object that the tool printed, if it printed one."""
@@ -47,10 +47,10 @@ class Reply(Struct, frozen=True, kw_only=True):
                 return value
         return None
 
-    def trouble(self) -> str:
+    def describe_failure(self) -> str:
         """For a reply that is of no use, the end of a sentence that starts with the command."""
-        if self.unstarted is not None:
-            return f"could not start: {self.unstarted}"
+        if self.spawn_error is not None:
+            return f"could not start: {self.spawn_error}"
         if self.timed_out:
             return "did not answer in time"
         last = clip(self.stderr.strip().rpartition("\n")[2].rstrip("."), 200)
@@ -76,19 +76,19 @@ def names_in(items: Any, key: str) -> list[str]:
     return [name for name in names if isinstance(name, str)]
 
 
-def find(program: str) -> str | None:
+def find_program(program: str) -> str | None:
     found = shutil.which(program)
     return found and str(Path(found).absolute())
 
 
-def ask(argv: Sequence[str], seconds: float) -> Reply:
+def ask(argv: Sequence[str], seconds: float) -> CommandReply:
     with _asking(argv, seconds) as answer:
         while (reply := answer()) is None:
             time.sleep(_POLL_SECONDS)
         return reply
 
 
-async def ask_async(argv: Sequence[str], seconds: float) -> Reply:
+async def ask_async(argv: Sequence[str], seconds: float) -> CommandReply:
     import asyncio
 
     with _asking(argv, seconds) as answer:
@@ -98,7 +98,7 @@ async def ask_async(argv: Sequence[str], seconds: float) -> Reply:
 
 
 @contextmanager
-def _asking(argv: Sequence[str], seconds: float) -> Iterator[Callable[[], Reply | None]]:
+def _asking(argv: Sequence[str], seconds: float) -> Iterator[Callable[[], CommandReply | None]]:
     """Gives a function that returns the reply once there is one. The tool is gone afterwards."""
     import subprocess
     import tempfile
@@ -110,7 +110,7 @@ def _asking(argv: Sequence[str], seconds: float) -> Iterator[Callable[[], Reply 
                 argv, stdin=subprocess.DEVNULL, stdout=out, stderr=err, start_new_session=True
             )
         except OSError as error:
-            failed = Reply(exit_code=None, unstarted=error.strerror or str(error))
+            failed = CommandReply(exit_code=None, spawn_error=error.strerror or str(error))
             yield lambda: failed
             return
         deadline = time.monotonic() + seconds
@@ -122,21 +122,21 @@ def _asking(argv: Sequence[str], seconds: float) -> Iterator[Callable[[], Reply 
                 process.wait()
 
 
-def _reply(process: "Popen[bytes]", out: IO[bytes], err: IO[bytes], deadline: float) -> Reply | None:
+def _reply(process: "Popen[bytes]", out: IO[bytes], err: IO[bytes], deadline: float) -> CommandReply | None:
     if process.poll() is None and time.monotonic() < deadline:
         return None
     stdout, stderr = (os.pread(f.fileno(), _MAX_ANSWER_BYTES, 0).decode(errors="replace") for f in (out, err))
-    return Reply(exit_code=process.returncode, stdout=stdout, stderr=stderr)
+    return CommandReply(exit_code=process.returncode, stdout=stdout, stderr=stderr)
 
 
-def remembered(binary: str, shape: type[T], probe: Callable[[str], T], *, fresh: bool = False) -> T:
+def cached_probe(binary: str, shape: type[T], probe: Callable[[str], T], *, fresh: bool = False) -> T:
     """What `probe` says of a binary, kept in the user's cache until that file changes. Errors are not."""
     file = None
     with suppress(OSError, RuntimeError):  # With no home, or a cache that cannot be used, just ask.
         file = _cache_file(binary)
         if fresh:
             file.unlink()
-        elif 0 <= time.time() - file.stat().st_mtime < _REMEMBER_SECONDS and (
+        elif 0 <= time.time() - file.stat().st_mtime < _CACHE_SECONDS and (
             known := read_if_whole(file, shape)
         ):
             return known

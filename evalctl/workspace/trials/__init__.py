@@ -1,0 +1,1 @@
+"""One workspace trial from start to finish, and what the trials of a run share."""
