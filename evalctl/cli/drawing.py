@@ -5,10 +5,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from evalctl.reports.screen import Screen
+    from evalctl.reports.terminal.screen import Screen
 
 
 def drawn_by(function: str, data: Any) -> Callable[["Screen"], None]:
-    """`function` is `module:name` in `evalctl.reports`, and takes a screen and `data`."""
+    """`function` is `module:name` in `evalctl.reports.terminal`, and takes a screen and `data`."""
     module, name = function.split(":")
-    return lambda screen: getattr(import_module(f"evalctl.reports.{module}"), name)(screen, data)
+    return lambda screen: getattr(import_module(f"evalctl.reports.terminal.{module}"), name)(screen, data)

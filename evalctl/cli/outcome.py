@@ -18,7 +18,7 @@ _EXITS = {"complete": Exit.OK, "gate_failed": Exit.GATE, "incomplete": Exit.TRAN
 def progress_bar(call: Call) -> "ProgressListener | None":
     if sys.stderr is None or not sys.stderr.isatty():
         return None
-    from evalctl.reports.progress import ProgressBar
+    from evalctl.reports.terminal.progress import ProgressBar
 
     return ProgressBar(sys.stderr, call.color)
 

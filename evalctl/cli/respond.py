@@ -47,7 +47,7 @@ class Responder:
             )
             self._envelope(data, meta, notices, commands, ())
         else:
-            from evalctl.reports.screen import Screen
+            from evalctl.reports.terminal.screen import Screen
 
             codes = {notice.code for notice in notices}
             tell(*(f"warning: {each.message}" for each in notices if _SAID_BY.get(each.code) not in codes))

@@ -12,7 +12,7 @@ from evalctl.contract.errors import Notice
 from evalctl.contract.paging import Page
 
 if TYPE_CHECKING:
-    from evalctl.reports.screen import Screen
+    from evalctl.reports.terminal.screen import Screen
 
 # Any verb can end in these.
 UNIVERSAL_CODES = (Code.CASE_INVALID, Code.UNKNOWN_FLAG, Code.STORAGE_FAILED, Code.INTERNAL, Code.INTERRUPTED)

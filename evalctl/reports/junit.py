@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from evalctl.contract.words import clip, legible, printable
-from evalctl.reports import phrases, trial_words
-from evalctl.reports.trial_words import show_command
+from evalctl.reports.wording import run_words, trial_words
+from evalctl.reports.wording.trial_words import show_command
 from evalctl.runs.results import Results
 from evalctl.scores.cases import CaseResult
 
@@ -37,7 +37,7 @@ def _properties(results: Results) -> Iterator[Element]:
         "outcome": results.outcome,
         "provisional": str(results.provisional).lower(),
         "report_hash": results.report_hash,
-        **{name: rate for name, rate, _ in phrases.score_rows(results)},
+        **{name: rate for name, rate, _ in run_words.score_rows(results)},
     }
     return (_element("property", name=name, value=value) for name, value in facts.items())
 
@@ -45,7 +45,7 @@ def _properties(results: Results) -> Iterator[Element]:
 def _case(results: Results, case: CaseResult) -> Element:
     test = _element("testcase", name=case.id, classname=results.suite.name)
     if case.status != "pass":
-        message = ": ".join(filter(None, (phrases.record(case), case.why)))
+        message = ": ".join(filter(None, (run_words.record(case), case.why)))
         kind = case.verdict if case.status == "fail" else "error"
         test.append(
             _problem("failure" if case.status == "fail" else "error", kind, message, _story(results, case))
@@ -67,7 +67,9 @@ def _story(results: Results, case: CaseResult) -> Iterator[str]:
 def _verdicts(results: Results, classname: str) -> Iterator[Element]:
     if results.outcome == "incomplete":
         test = _element("testcase", name="every trial is graded", classname=classname)
-        test.append(_problem("error", "incomplete", phrases.headline(results), [phrases.headline(results)]))
+        test.append(
+            _problem("error", "incomplete", run_words.headline(results), [run_words.headline(results)])
+        )
         yield test
     for gate in results.gates:
         test = _element("testcase", name=gate.name, classname=classname)

@@ -32,7 +32,7 @@ def _handle(
         data=CompareData(**fields),
         notices=result_notices(results),
         page=page,
-        show=drawn_by("changes:show_compare", (results, page.items)),
+        show=drawn_by("summary:show_compare", (results, page.items)),
         **verdict_of(results),
     )
 

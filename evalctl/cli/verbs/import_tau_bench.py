@@ -22,7 +22,7 @@ def _handle(
         Command(command_line("validate", suite, "--json"), "Check its files."),
         Command(command_line("lint", suite, "--json"), f"Play each task's reference.{consent}"),
     ]
-    return Answer(data=data, commands=commands, show=drawn_by("imports:show_tau_bench", data))
+    return Answer(data=data, commands=commands, show=drawn_by("authoring:show_tau_bench", data))
 
 
 VERB = Verb(

@@ -9,7 +9,7 @@ def _handle(call: Call, directory: str = ".claude") -> Answer:
     from evalctl.workflows.robot_docs.install import install
 
     data, notices = install(Path(directory))
-    return Answer(data=data, notices=notices, show=drawn_by("skills:show_install", data))
+    return Answer(data=data, notices=notices, show=drawn_by("authoring:show_install", data))
 
 
 VERB = Verb(

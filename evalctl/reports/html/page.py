@@ -11,8 +11,8 @@ from markupsafe import Markup
 
 from evalctl.contract.version import TOOL_VERSION
 from evalctl.contract.words import clip, count, legible
-from evalctl.reports import changes, phrases
 from evalctl.reports.html.concealment import concealed, concealing
+from evalctl.reports.wording import change_words, run_words
 from evalctl.scores.rates import percent
 from evalctl.scores.usage import dollars
 
@@ -53,7 +53,7 @@ def _environment() -> Environment:
     environment.filters.update(
         percent=percent, dollars=dollars, counted=count, number="{:,}".format, clip=_clip, anchor=_anchor
     )
-    environment.globals.update(phrases=phrases, changes=changes, tool_version=TOOL_VERSION)
+    environment.globals.update(run_words=run_words, change_words=change_words, tool_version=TOOL_VERSION)
     return environment
 
 

@@ -10,13 +10,13 @@ from msgspec import Struct
 
 from evalctl.contract.commands import command_line
 from evalctl.payloads.trial import RuleCoverage
-from evalctl.reports import phrases
 from evalctl.reports.html.charts import reliability_chart, verdict_shares
 from evalctl.reports.html.concealment import concealing
 from evalctl.reports.html.page import render_page
 from evalctl.reports.html.trials import TrialReader, embed_trials
-from evalctl.reports.notes import SIDES, note_rows
-from evalctl.reports.trial_words import show_command
+from evalctl.reports.wording import run_words
+from evalctl.reports.wording.notes import SIDES, note_rows
+from evalctl.reports.wording.trial_words import show_command
 from evalctl.runs.results import Results
 from evalctl.scores.cases import CaseResult
 from evalctl.scores.comparison import CaseChange
@@ -76,7 +76,7 @@ def render_report(
 def _ranked(results: Results, moves: dict[str, CaseChange]) -> list[CaseResult]:
     """Critical cases, then regressions, then the worst. On a huge run, no pass takes a failure's place."""
     cases = sorted(
-        phrases.worst_first(results.cases),
+        run_words.worst_first(results.cases),
         key=lambda case: (not case.critical, not (case.id in moves and moves[case.id].regressed)),
     )
     return cases if len(cases) <= MOST_CASES else sorted(cases, key=lambda case: case.status == "pass")

@@ -8,8 +8,8 @@ from markupsafe import Markup
 from msgspec import Struct
 
 from evalctl.contract.errors import EvalctlError
-from evalctl.reports import trial_words
 from evalctl.reports.html.page import render_part
+from evalctl.reports.wording import trial_words
 from evalctl.scores.cases import CaseResult
 from evalctl.suites.trial_view import EventRow, TrialView
 

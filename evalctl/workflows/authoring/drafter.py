@@ -24,8 +24,8 @@ from evalctl.models.choice import Access, choose, family_of, require_all_used
 from evalctl.models.model import Model, ModelRegistry
 from evalctl.models.prices import PRICES_DATE, load_prices
 from evalctl.payloads.drafting import DraftPlan, Scrubbed, StepData, Undrafted
-from evalctl.reports.drafting import draft_plan_line
-from evalctl.reports.phrases import usage_lines
+from evalctl.reports.wording.plan_words import draft_plan_line
+from evalctl.reports.wording.run_words import usage_lines
 from evalctl.runs.loop_thread import LoopThread
 from evalctl.scores.usage import add_costs, total_usage
 from evalctl.workflows.authoring.init import unwritable

@@ -12,7 +12,7 @@ from evalctl.contract.errors import Notice
 from evalctl.contract.paging import DEFAULT_LIMIT, Page, paginate
 from evalctl.contract.words import count
 from evalctl.payloads.outcome import CaseRow, FailureRow, ReportData, Totals
-from evalctl.reports.changes import UNHASHED
+from evalctl.reports.wording.change_words import UNHASHED
 from evalctl.runs.results import Results, Summary
 from evalctl.scores.cases import CaseResult
 from evalctl.scores.gates import is_too_few

@@ -9,7 +9,7 @@ from evalctl.contract.commands import Command
 from evalctl.contract.paging import Page, paginate
 from evalctl.contract.words import clip
 from evalctl.payloads.trial import Line, ShowData, ShowTotals
-from evalctl.reports.trial_words import lines_of, patch_lines, show_command
+from evalctl.reports.wording.trial_words import lines_of, patch_lines, show_command
 from evalctl.runs.directory import RunDir
 from evalctl.runs.markers import marked_outcome
 from evalctl.suites.trial_view import TrialFacts, TrialView

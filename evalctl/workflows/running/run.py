@@ -14,7 +14,7 @@ from evalctl.contract.commands import Command
 from evalctl.contract.errors import Notice, resumed_by
 from evalctl.contract.stderr import tell
 from evalctl.contract.words import count
-from evalctl.reports.phrases import plan_line
+from evalctl.reports.wording.plan_words import plan_line
 from evalctl.runs.directory import RunDir
 from evalctl.runs.execution.engine import Engine, FinishedRun, RunRequest
 from evalctl.runs.execution.trial_queue import ProgressListener

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from evalctl.contract.paging import Page, paginate
 from evalctl.contract.words import clip
 from evalctl.payloads.triage import Evidence, Group, Owners, Share, TriageData
-from evalctl.reports.trial_words import show_command
+from evalctl.reports.wording.trial_words import show_command
 from evalctl.runs.directory import RunDir, corrupt
 from evalctl.runs.markers import MARKER
 from evalctl.runs.results import Results

@@ -1,8 +1,12 @@
-"""The answers of the verbs that add to a suite, in a terminal."""
+"""The answers of the verbs that add to a suite or write files into a project, in a terminal."""
 
 from evalctl.contract.words import count
 from evalctl.payloads.authoring import CaseAddData, CasesAddData, ScorerAddData, SuiteAddData
-from evalctl.reports.screen import QUIET, STRONG, Screen, mark
+from evalctl.payloads.imports import TauBenchData
+from evalctl.payloads.skills import InstallData
+from evalctl.reports.terminal.screen import DOUBT, GOOD, QUIET, STRONG, Screen, mark
+
+_ACTION_STYLES = {"kept": DOUBT, "unchanged": QUIET}
 
 
 def show_suite(screen: Screen, data: SuiteAddData) -> None:
@@ -25,6 +29,24 @@ def show_cases(screen: Screen, data: CasesAddData) -> None:
         f"{counts.skipped:,} there already, {counts.rejected:,} rejected.",
     )
     screen.table(((f"line {row.line}", QUIET), row.id or "", row.message) for row in data.rejected)
+
+
+def show_tau_bench(screen: Screen, data: TauBenchData) -> None:
+    sizes = [count(data.case_count, "task"), count(data.tool_count, "tool"), count(len(data.tables), "table")]
+    place = f"{'over' if data.replaced else 'to'} {data.suite_dir}"
+    screen.line(mark(True), " Wrote ", (data.suite, STRONG), f" {place}: {', '.join(sizes)}.")
+
+
+def show_install(screen: Screen, data: InstallData) -> None:
+    if kept := sum(file.action == "kept" for file in data.files):
+        screen.line(
+            mark(None), f" {data.install_dir} has the skills of evalctl {data.version}, but for {kept} kept."
+        )
+    else:
+        screen.line(
+            mark(True), f" {data.install_dir} has the skills and the triager of evalctl {data.version}."
+        )
+    screen.table(((file.action, _ACTION_STYLES.get(file.action, GOOD)), file.path) for file in data.files)
 
 
 def _show_added(screen: Screen, noun: str, name: str, place: str, created: bool) -> None:

@@ -5,14 +5,12 @@ from evalctl.payloads.drafting import (
     NOT_PICKED,
     AcceptData,
     DraftData,
-    DraftPlan,
     OpenApiData,
     ReviewData,
     ReviewItem,
     StepData,
 )
-from evalctl.reports.screen import BAD, DOUBT, QUIET, STRONG, Screen, mark
-from evalctl.scores.usage import dollars
+from evalctl.reports.terminal.screen import BAD, DOUBT, QUIET, STRONG, Screen, mark
 
 _LEFT_OUT_SHOWN = 10
 
@@ -44,23 +42,6 @@ def _show_openapi(screen: Screen, data: OpenApiData) -> None:
     if data.left_out_count:
         where = "The end of the domain's file gives the reason for each."
         screen.line(f"{count(data.left_out_count, 'operation')} left out. ", (where, QUIET), indent=2)
-
-
-def draft_plan_line(plan: DraftPlan) -> str:
-    place = ", ".join(filter(None, (plan.provider, plan.region)))
-    parts = [f"Plan: {count(plan.calls, 'call')} to {plan.model} ({place})"]
-    parts += [f"{count(plan.already_drafted, 'source')} drafted before"] * bool(plan.already_drafted)
-    parts += [f"{count(plan.already_answered, 'answer')} kept from before"] * bool(plan.already_answered)
-    if plan.calls and (found := plan.scrubbed) is not None:
-        kinds = (
-            f"{count(found.emails, 'email')}, {count(found.phones, 'phone')} and {count(found.cards, 'card')}"
-        )
-        parts.append(f"{kinds} scrubbed")
-    is_priced = plan.bound_usd is not None
-    parts.append(
-        f"at most {dollars(plan.bound_usd)}" if is_priced else "cost unknown, as the model has no price"
-    )
-    return "; ".join(parts) + "."
 
 
 def _show_step(screen: Screen, step: StepData) -> None:

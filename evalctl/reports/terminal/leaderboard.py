@@ -2,9 +2,10 @@
 
 from evalctl.contract.words import clip, count
 from evalctl.payloads.leaderboard import BoardPlan, LeaderboardData, Row
-from evalctl.reports import leaderboard_words as words
-from evalctl.reports.phrases import PROVISIONAL, plan_line
-from evalctl.reports.screen import BAD, DOUBT, QUIET, STRONG, Cell, Screen, mark
+from evalctl.reports.terminal.screen import BAD, DOUBT, QUIET, STRONG, Cell, Screen, mark
+from evalctl.reports.wording import leaderboard_words as words
+from evalctl.reports.wording.plan_words import planned_spending
+from evalctl.reports.wording.run_words import PROVISIONAL
 from evalctl.scores.usage import dollars
 
 _LABEL_LENGTH = 22
@@ -60,7 +61,7 @@ def show_board_plan(screen: Screen, plan: BoardPlan) -> None:
         (
             (clip(row.label, _LABEL_LENGTH), STRONG),
             (_MODES[row.mode], BAD if row.reason else ""),
-            plan_line(row.cost, row.trials).removeprefix("Plan: ")
+            planned_spending(row.cost, row.trials)
             if row.cost and row.cost.models and row.trials
             else row.reason or f"{count(row.trials, 'trial')}.",
         )

@@ -1,8 +1,8 @@
 """A leaderboard as one page that needs no network."""
 
 from evalctl.payloads.leaderboard import Board
-from evalctl.reports import leaderboard_words
 from evalctl.reports.html.page import render_page
+from evalctl.reports.wording import leaderboard_words
 
 
 def render_board_html(board: Board) -> str:

@@ -5,30 +5,32 @@ from pathlib import Path
 from typing import Any
 
 from evalctl.contract.words import clip
-from evalctl.reports import phrases
-from evalctl.reports.changes import moved, show_changes
-from evalctl.reports.notes import SCORER_OUTPUT, SIDES, note_rows, scorer_output
-from evalctl.reports.screen import BAD, DOUBT, GOOD, QUIET, STRONG, Cell, Screen, mark
+from evalctl.reports.terminal.screen import BAD, DOUBT, GOOD, QUIET, STRONG, Cell, Screen, mark
+from evalctl.reports.wording import change_words, run_words
+from evalctl.reports.wording.notes import SCORER_OUTPUT, SIDES, note_rows, scorer_output
 from evalctl.runs.results import Results
 from evalctl.scores.cases import CaseResult
+from evalctl.scores.comparison import CaseChange, Comparison
 from evalctl.scores.rates import percent
 from evalctl.scores.trends import ErrorGroup, FailureMode
 
 _MODES, _CASES, _TAGS = 5, 10, 10
 _OUTPUTS = 3
 _REASON_LENGTH = 220
+_CHANGE_STYLES = {"broken": BAD, "worse": BAD, "fixed": GOOD, "better": GOOD, "changed": DOUBT}
 
 
 def show_results(screen: Screen, results: Results) -> None:
     cast = [f"{role} {who.spec}" for role, who in results.participants.items()]
-    screen.line((results.suite.name, STRONG), (" · ".join(["", *cast, phrases.size(results)]), QUIET))
-    show_outcome(screen, results)
-    _cases(screen, "Critical cases", [case for case in phrases.worst_first(results.cases) if case.critical])
+    screen.line((results.suite.name, STRONG), (" · ".join(["", *cast, run_words.size(results)]), QUIET))
+    _outcome(screen, results)
+    _cases(screen, "Critical cases", [case for case in run_words.worst_first(results.cases) if case.critical])
     if results.baseline is not None:
-        show_changes(screen, results.baseline, moved(results.baseline.cases)[:_CASES])
+        _changes(screen, results.baseline, change_words.moved(results.baseline.cases)[:_CASES])
     screen.heading("Scores", _verdicts(results))
     screen.table(
-        [(name, (rate, STRONG), (note, QUIET)) for name, rate, note in phrases.score_rows(results)], right=[1]
+        [(name, (rate, STRONG), (note, QUIET)) for name, rate, note in run_words.score_rows(results)],
+        right=[1],
     )
     _groups(screen, "Skipped trials", results.trial_errors, DOUBT)
     _groups(screen, "Failure modes", results.failure_modes, BAD)
@@ -42,7 +44,7 @@ def show_results(screen: Screen, results: Results) -> None:
     _soft_rules(screen, results)
     _notes(screen, results)
     screen.line()
-    for note in [*phrases.footnotes(results), f"Run id: {results.run_id}"]:
+    for note in [*run_words.footnotes(results), f"Run id: {results.run_id}"]:
         screen.line((note, QUIET))
 
 
@@ -53,15 +55,46 @@ def show_run(screen: Screen, ran: tuple[Results, Path | None]) -> None:
         screen.line(("Report: ", QUIET), str(page))
 
 
-def show_outcome(screen: Screen, results: Results) -> None:
+def show_demo(screen: Screen, runs: tuple[Results, Results]) -> None:
+    intros = ("An agent that follows the policy", "An agent that does whatever the caller asks")
+    for number, (intro, results) in enumerate(zip(intros, runs, strict=True), 1):
+        screen.line((f"── {number} of 2: {intro} ", "cyan"), ("─" * 20, "cyan"))
+        show_results(screen, results)
+        if number == 1:
+            screen.line()
+
+
+def show_compare(screen: Screen, compared: tuple[Results, Sequence[CaseChange]]) -> None:
+    results, page = compared
+    screen.line((results.suite.name, STRONG), (f" · {results.run_id}", QUIET))
+    _outcome(screen, results)
+    if results.baseline is not None:
+        _changes(screen, results.baseline, [case for case in page if case.change != "same"])
+
+
+def _changes(screen: Screen, comparison: Comparison, cases: Sequence[CaseChange]) -> None:
+    screen.heading(f"Since {comparison.run_id}", change_words.tally_line(comparison))
+    for line in change_words.shift_lines(comparison):
+        screen.line(line, indent=2)
+    screen.table(
+        (
+            (case.change, BAD if case.regressed else _CHANGE_STYLES.get(case.change, QUIET)),
+            case.id,
+            (change_words.before_and_after(case), QUIET),
+        )
+        for case in cases
+    )
+
+
+def _outcome(screen: Screen, results: Results) -> None:
     ok = {"complete": True, "gate_failed": False, "incomplete": None}[results.outcome]
     # A run with no gate is complete however badly it went, which must not look like a pass.
     symbol, style = ("•", "") if ok and not results.run.ok and not results.gates else mark(ok)
     screen.line()
-    screen.line((f"{symbol} {phrases.headline(results)}", f"{STRONG} {style}"))
+    screen.line((f"{symbol} {run_words.headline(results)}", f"{STRONG} {style}"))
     screen.table((mark(gate.ok), gate.name, gate.detail) for gate in results.gates)
     if results.provisional:
-        screen.line((phrases.PROVISIONAL, DOUBT), indent=2)
+        screen.line((run_words.PROVISIONAL, DOUBT), indent=2)
 
 
 def _verdicts(results: Results) -> str:
@@ -78,7 +111,7 @@ def _cases(screen: Screen, title: str, cases: Sequence[CaseResult]) -> None:
         screen.heading(title, _shown(cases, _CASES))
     for case in cases[:_CASES]:
         ok = None if case.status == "error" else case.status == "pass"
-        screen.line(mark(ok), f" {case.id}  ", (phrases.record(case), QUIET), indent=2)
+        screen.line(mark(ok), f" {case.id}  ", (run_words.record(case), QUIET), indent=2)
         if case.why:
             screen.line((clip(case.why, _REASON_LENGTH), QUIET), indent=4)
 
@@ -89,7 +122,7 @@ def _groups(screen: Screen, title: str, groups: Sequence[FailureMode | ErrorGrou
         name = group.id if isinstance(group, FailureMode) else group.code
         example = f"e.g. {group.example.case}: {clip(group.example.why, _REASON_LENGTH)}".removesuffix(": ")
         rows += [
-            ((f"{group.trials:,}×", style), [name, (f"  {phrases.spread(group)}", QUIET)]),
+            ((f"{group.trials:,}×", style), [name, (f"  {run_words.spread(group)}", QUIET)]),
             ("", (example, QUIET)),
         ]
     if rows:
@@ -148,12 +181,3 @@ def _notes(screen: Screen, results: Results) -> None:
 
 def _shown(items: Sequence[Any], most: int) -> str:
     return f"{most} of {len(items):,}" if len(items) > most else ""
-
-
-def show_demo(screen: Screen, runs: tuple[Results, Results]) -> None:
-    intros = ("An agent that follows the policy", "An agent that does whatever the caller asks")
-    for number, (intro, results) in enumerate(zip(intros, runs, strict=True), 1):
-        screen.line((f"── {number} of 2: {intro} ", "cyan"), ("─" * 20, "cyan"))
-        show_results(screen, results)
-        if number == 1:
-            screen.line()

@@ -1,9 +1,9 @@
 """A leaderboard as Markdown."""
 
 from evalctl.payloads.leaderboard import Board, Row
-from evalctl.reports import leaderboard_words as words
-from evalctl.reports.markdown_text import code, prose
-from evalctl.reports.phrases import PROVISIONAL
+from evalctl.reports.markdown.escaping import code, prose
+from evalctl.reports.wording import leaderboard_words as words
+from evalctl.reports.wording.run_words import PROVISIONAL
 
 # The cause comes after the labels of all the rows that it stopped.
 _SETBACK_LENGTH = 2000

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from evalctl.contract.words import clip
 from evalctl.payloads.trial import Line, ShowData
-from evalctl.reports import trial_words as words
-from evalctl.reports.screen import BAD, DOUBT, GOOD, QUIET, STRONG, Cell, Screen, mark
+from evalctl.reports.terminal.screen import BAD, DOUBT, GOOD, QUIET, STRONG, Cell, Screen, mark
+from evalctl.reports.wording import trial_words as words
 from evalctl.scores.trial import Note
 from evalctl.suites.trial_view import EventRow
 

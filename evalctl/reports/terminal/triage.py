@@ -3,7 +3,7 @@
 from evalctl.contract.commands import Command
 from evalctl.contract.words import count
 from evalctl.payloads.triage import Evidence, Group, TriageData
-from evalctl.reports.screen import BAD, DOUBT, QUIET, STRONG, Cell, Screen, mark
+from evalctl.reports.terminal.screen import BAD, DOUBT, QUIET, STRONG, Cell, Screen, mark
 
 
 def show_triage(screen: Screen, data: TriageData) -> None:

@@ -1,7 +1,6 @@
-"""Sentences about results that read the same in every format."""
+"""Sentences about a finished run."""
 
 from evalctl.contract.words import count
-from evalctl.payloads.plan import PlannedCost
 from evalctl.runs.results import Results
 from evalctl.scores.cases import CaseResult
 from evalctl.scores.rates import percent
@@ -11,21 +10,6 @@ from evalctl.scores.usage import Usage, dollars
 PROVISIONAL = "Provisional: parts of the suite still need review."
 
 _STOPS = {"max_cost": " (stopped by --max-cost)", "provider": " (stopped by a model's provider)"}
-
-
-def plan_line(cost: PlannedCost, trials: int) -> str:
-    models = [
-        f"{use.role} {use.model} ({', '.join(filter(None, (use.provider, use.region)))}), "
-        f"up to {count(use.max_calls_per_trial * trials, 'call')}"
-        for use in cost.models
-    ]
-    bound = (
-        "cost unknown, as a model has no price"
-        if cost.bound_usd is None
-        else f"at most {dollars(cost.bound_usd)}"
-    )
-    cap = [] if cost.max_cost is None else [f"no trial starts after {dollars(cost.max_cost)}"]
-    return "; ".join([f"Plan: {count(trials, 'trial')}", *models, bound, *cap]) + "."
 
 
 def headline(results: Results) -> str:

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
-from evalctl.reports import changes, phrases
-from evalctl.reports.markdown_text import block, code, prose
-from evalctl.reports.notes import SCORER_OUTPUT, SIDES, note_rows, scorer_output
+from evalctl.reports.markdown.escaping import block, code, prose
+from evalctl.reports.wording import change_words, run_words
+from evalctl.reports.wording.notes import SCORER_OUTPUT, SIDES, note_rows, scorer_output
 from evalctl.runs.results import Results
 from evalctl.scores.cases import CaseResult
 from evalctl.scores.comparison import Comparison
@@ -20,26 +20,26 @@ def render_markdown(results: Results) -> str:
     cast = [f"{role} {code(who.spec)}" for role, who in results.participants.items()]
     blocks = [
         f"# evalctl report: {prose(results.run_id)}",
-        f"**{prose(phrases.headline(results))}**",
-        " · ".join([f"Suite {code(results.suite.name)}", *cast, phrases.size(results)]),
-        f"> {phrases.PROVISIONAL}" if results.provisional else "",
+        f"**{prose(run_words.headline(results))}**",
+        " · ".join([f"Suite {code(results.suite.name)}", *cast, run_words.size(results)]),
+        f"> {run_words.PROVISIONAL}" if results.provisional else "",
         *_outcome(results),
         *_breakdown(results),
-        _fitted([f"- {prose(note)}" for note in phrases.footnotes(results)]),
+        _fitted([f"- {prose(note)}" for note in run_words.footnotes(results)]),
         f"Status: {'pass' if results.run.ok else 'fail'}\nReport hash: `{results.report_hash}`",
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
 def _outcome(results: Results) -> Iterable[str]:
-    cases = phrases.worst_first(results.cases)
+    cases = run_words.worst_first(results.cases)
     gates = [
         (code(gate.name), "passed" if gate.ok else "**failed**", prose(gate.detail)) for gate in results.gates
     ]
     yield _section("Gates", ("Gate", "Result", "Detail"), gates)
     yield _since_baseline(results.baseline) if results.baseline else ""
     yield _cases("Critical cases", [case for case in cases if case.critical])
-    yield _section("Scores", ("Score", "Rate", "Note"), phrases.score_rows(results))
+    yield _section("Scores", ("Score", "Rate", "Note"), run_words.score_rows(results))
     yield _cases("Failures", [case for case in cases if case.status != "pass"])
     outputs = [
         f"{code(case)}, {code(name)}:\n\n{block(said)}\n" for case, name, said in scorer_output(results)
@@ -48,16 +48,19 @@ def _outcome(results: Results) -> Iterable[str]:
 
 
 def _since_baseline(since: Comparison) -> str:
-    lines = "\n".join(f"- {prose(line)}" for line in (changes.tally_line(since), *changes.shift_lines(since)))
+    lines = "\n".join(
+        f"- {prose(line)}" for line in (change_words.tally_line(since), *change_words.shift_lines(since))
+    )
     rows = [
-        (code(case.id), case.change, changes.before_and_after(case)) for case in changes.moved(since.cases)
+        (code(case.id), case.change, change_words.before_and_after(case))
+        for case in change_words.moved(since.cases)
     ]
     table = _table(("Case", "Change", "Passes"), rows)
     return "\n\n".join(filter(None, (f"## Since {code(since.run_id)}", lines, table)))
 
 
 def _cases(title: str, cases: Sequence[CaseResult]) -> str:
-    rows = [(code(case.id), phrases.record(case), code(case.why)) for case in cases]
+    rows = [(code(case.id), run_words.record(case), code(case.why)) for case in cases]
     return _section(title, ("Case", "Verdict", "Why"), rows)
 
 

@@ -12,8 +12,8 @@ from evalctl.payloads.export import WrittenReport
 from evalctl.payloads.outcome import CaseRow
 from evalctl.payloads.plan import PlanData
 from evalctl.payloads.state import JobData, PruneData, StatusData
-from evalctl.reports.phrases import plan_line
-from evalctl.reports.screen import BAD, DOUBT, GOOD, QUIET, STRONG, Screen, mark
+from evalctl.reports.terminal.screen import BAD, DOUBT, GOOD, QUIET, STRONG, Screen, mark
+from evalctl.reports.wording.plan_words import plan_line
 from evalctl.suites.lint_result import CaseLint, LintResult
 
 

@@ -1,19 +1,12 @@
-"""What changed since a baseline: its sentences, and its section in a terminal."""
+"""Sentences about what changed since a baseline."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from evalctl.contract.words import count
-from evalctl.runs.results import Results
 from evalctl.scores.comparison import CaseChange, Comparison, Standing
 from evalctl.scores.rates import percent
 
-if TYPE_CHECKING:
-    from evalctl.reports.screen import Screen
-
 UNHASHED = "One of the runs has no case hashes, so evalctl cannot tell which cases were edited in between."
-
-_STYLES = {"broken": "red", "worse": "red", "fixed": "green", "better": "green", "changed": "yellow"}
 
 
 def tally_line(comparison: Comparison) -> str:
@@ -52,27 +45,3 @@ def _standing(standing: Standing | None) -> str:
     if standing is None:
         return "absent"
     return f"{standing.passes}/{standing.graded}" if standing.graded else "not graded"
-
-
-def show_changes(screen: "Screen", comparison: Comparison, cases: Sequence[CaseChange]) -> None:
-    screen.heading(f"Since {comparison.run_id}", tally_line(comparison))
-    for line in shift_lines(comparison):
-        screen.line(line, indent=2)
-    screen.table(
-        (
-            (case.change, "red" if case.regressed else _STYLES.get(case.change, "dim")),
-            case.id,
-            (before_and_after(case), "dim"),
-        )
-        for case in cases
-    )
-
-
-def show_compare(screen: "Screen", compared: tuple[Results, Sequence[CaseChange]]) -> None:
-    from evalctl.reports.summary import show_outcome
-
-    results, page = compared
-    screen.line((results.suite.name, "bold"), (f" · {results.run_id}", "dim"))
-    show_outcome(screen, results)
-    if results.baseline is not None:
-        show_changes(screen, results.baseline, [case for case in page if case.change != "same"])

@@ -6,7 +6,7 @@ from typing import TextIO
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
 from evalctl.contract.words import clip, printable
-from evalctl.reports.screen import make_console
+from evalctl.reports.terminal.screen import make_console
 from evalctl.runs.record import RunRecord
 from evalctl.scores.trial import Outcome
 

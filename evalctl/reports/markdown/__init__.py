@@ -1,0 +1,1 @@
+"""Reports as Markdown, for a pull-request comment or a job summary."""

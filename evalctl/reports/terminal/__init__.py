@@ -1,0 +1,1 @@
+"""What each verb shows in a terminal. Every function that a verb names takes a `Screen` and its data."""

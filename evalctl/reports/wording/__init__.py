@@ -1,0 +1,1 @@
+"""The sentences and table cells that read the same in every format."""
