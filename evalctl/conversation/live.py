@@ -9,17 +9,26 @@ import msgspec
 
 from evalctl.contract.codes import Code
 from evalctl.contract.words import clip
-from evalctl.conversation.sides import MAX_REPLY_BYTES, SideFailed
 from evalctl.conversation.turn_clock import TurnClock
 from evalctl.domain.episode import Episode
 from evalctl.domain.tools.calls import BrokenTool, ToolResult
 from evalctl.files import json_reader
 from evalctl.models.prices import Prices
 from evalctl.runs.suite import Attempt
-from evalctl.scores.trial import Note
+from evalctl.scores.trial import Note, TrialError
 from evalctl.scores.usage import Spend
 
 MAX_CALLS_PER_TURN = 1000
+MAX_REPLY_BYTES = 8 * 2**20
+
+
+class SideFailed(Exception):
+    """One side cannot go on, so the trial cannot be graded to its end. With `halt`, nor could the next."""
+
+    def __init__(self, code: Code, message: str, *, halt: bool = False) -> None:
+        super().__init__(message)
+        self.halt = halt
+        self.error = TrialError(code.value, clip(message, 1000))
 
 
 class TrialOver(BaseException):

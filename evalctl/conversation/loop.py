@@ -4,8 +4,8 @@ from collections.abc import Awaitable
 from typing import TypeVar
 
 from evalctl.contract.codes import Code
-from evalctl.conversation.live import LiveTrial, TrialOver
-from evalctl.conversation.sides import Agent, Caller, SideFailed
+from evalctl.conversation.live import LiveTrial, SideFailed, TrialOver
+from evalctl.conversation.sides import Agent, Caller
 from evalctl.conversation.transcript import Ending, Transcript
 from evalctl.runs.suite import Attempt
 from evalctl.scores.usage import total_usage

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
-from evalctl.conversation.sides import SideFailed
+from evalctl.conversation.live import SideFailed
 from evalctl.models.chat import ChatMessage, ModelReply
 from evalctl.models.dialogue import Allowance, Dialogue, OverAllowance
 from evalctl.models.model import Model, ModelFailed

@@ -2,30 +2,15 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, runtime_checkable
+from typing import Protocol, runtime_checkable
 
 from msgspec import Struct
 
-from evalctl.contract.codes import Code
-from evalctl.contract.words import clip
+from evalctl.conversation.live import LiveTrial
 from evalctl.runs.record import Participant
-from evalctl.scores.trial import TrialError
 
-if TYPE_CHECKING:
-    from evalctl.conversation.live import LiveTrial
-
-MAX_REPLY_BYTES = 8 * 2**20
 # Of tool calls, in one turn of an agent that evalctl steps through.
 MAX_ROUNDS = 16
-
-
-class SideFailed(Exception):
-    """One side cannot go on, so the trial cannot be graded to its end. With `halt`, nor could the next."""
-
-    def __init__(self, code: Code, message: str, *, halt: bool = False) -> None:
-        super().__init__(message)
-        self.halt = halt
-        self.error = TrialError(code.value, clip(message, 1000))
 
 
 class Agent(Protocol):
@@ -73,7 +58,7 @@ class Side(Protocol):
 
 
 class Agents(Side, Protocol):
-    def open(self, live: "LiveTrial") -> Agent: ...
+    def open(self, live: LiveTrial) -> Agent: ...
 
 
 @runtime_checkable
@@ -84,4 +69,4 @@ class HasCode(Protocol):
 
 
 class Callers(Side, Protocol):
-    def open(self, live: "LiveTrial") -> Caller: ...
+    def open(self, live: LiveTrial) -> Caller: ...

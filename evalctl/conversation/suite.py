@@ -8,9 +8,9 @@ from msgspec import structs
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
 from evalctl.conversation.callers.notes import caller_notes
-from evalctl.conversation.live import LiveTrial, session_id
+from evalctl.conversation.live import LiveTrial, SideFailed, session_id
 from evalctl.conversation.loop import ConversationLoop
-from evalctl.conversation.sides import Agents, Callers, SideFailed
+from evalctl.conversation.sides import Agents, Callers
 from evalctl.conversation.transcript import TRANSCRIPT, Transcript
 from evalctl.domain.episode import Episode
 from evalctl.domain.grading import grader as grading

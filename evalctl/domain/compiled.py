@@ -1,17 +1,31 @@
 """What all the trials of a domain share."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from evalctl.domain.grading.secrets import SeedSecrets
 from evalctl.domain.spec import DomainSpec, Invariant, Task
+from evalctl.domain.spec.fields import Row
 from evalctl.domain.spec.invariants import CallRule, NeverDisclose
 from evalctl.domain.tools.mock_tool import MockTool
 from evalctl.domain.tools.python_tools import PythonTool
 from evalctl.domain.world.seed import SeedTable
 
-if TYPE_CHECKING:
-    from evalctl.domain.grading.reference import EndState
+
+class EndState(Struct, frozen=True, kw_only=True):
+    """The world that a task's reference leaves.
+
+    One is kept for every task, so it holds only what grading needs.
+    `rows` are those that the reference wrote, by table and key. `fault` says why they prove nothing.
+    """
+
+    task: Task
+    now: str | None
+    rows: dict[tuple[str, str], Row | None]
+    fault: str | None
+    tool_broke: bool
+    rejections: tuple[str, ...]
 
 
 class CompiledDomain:

@@ -53,20 +53,20 @@ class Episode:
     `broken` says how a tool crashed, and keeps the trial from being graded even if the exception is lost.
     """
 
-    def __init__(self, stage: CompiledDomain, task: Task, now: str | None = None) -> None:
-        self.stage, self.task = stage, task
-        self.now = _start_time(stage.clock(task), now)
+    def __init__(self, compiled: CompiledDomain, task: Task, now: str | None = None) -> None:
+        self.compiled, self.task = compiled, task
+        self.now = _start_time(compiled.clock(task), now)
         self.scope = Scope(None if self.now is None else parse_time(self.now))
-        self.max_turns = stage.max_turns(task)
+        self.max_turns = compiled.max_turns(task)
         self.context: Any = self.scope.value(task.given.context)
-        self.system = system_prompt(self.scope.text(stage.spec.policy), self.now, self.context)
+        self.system = system_prompt(self.scope.text(compiled.spec.policy), self.now, self.context)
         self.brief = CallerBrief(
             self.scope.text(task.user.instructions),
-            stage.persona(task),
+            compiled.persona(task),
             task.user.opening and self.scope.text(task.user.opening),
             tuple(map(self.scope.text, task.user.script)),
         )
-        self.world = TrialWorld(stage.seed, task.given.rows, self.scope)
+        self.world = TrialWorld(compiled.seed, task.given.rows, self.scope)
         self.events: list[Event] = []
         self.attempts: dict[str, list[Attempt]] = {}
         self.violations: list[Violation] = []
@@ -122,15 +122,15 @@ class Episode:
     def _find(self, tool: str) -> MockTool:
         if self.ended:
             raise ToolError("The conversation has ended, so no more tools can be called.")
-        if tool not in self.stage.tools:
-            raise ToolError(f"Unknown tool {shown(tool)}.{suggestion(tool, self.stage.tools)}")
-        return self.stage.tools[tool]
+        if tool not in self.compiled.tools:
+            raise ToolError(f"Unknown tool {shown(tool)}.{suggestion(tool, self.compiled.tools)}")
+        return self.compiled.tools[tool]
 
     def _judge(self, tool: str, scope: Scope) -> None:
         self.reached[tool] += 1
         situation = Situation(tool, scope, self.world, self.attempts)
         undecided = None
-        for invariant, rule in self.stage.call_rules[tool]:
+        for invariant, rule in self.compiled.call_rules[tool]:
             try:
                 if (why := breach(rule, situation)) is not None:
                     self.violations.append(Violation(invariant.id, invariant.soft, len(self.events), why))

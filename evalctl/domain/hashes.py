@@ -22,18 +22,18 @@ _fields = cache(structs.fields)
 class Hasher:
     """Hashes tasks. What they share is hashed once."""
 
-    def __init__(self, stage: CompiledDomain) -> None:
-        self._stage = stage
+    def __init__(self, compiled: CompiledDomain) -> None:
+        self._compiled = compiled
         self._programs: dict[bytes, str] = {}
 
     def hashes(self, task: Task) -> tuple[str, str]:
-        stage, clock = self._stage, self._stage.clock(task)
+        compiled, clock = self._compiled, self._compiled.clock(task)
         inputs = {
             "world_and_tools": self._world_and_tools,
-            "prompt": system_prompt(stage.spec.policy, clock and SOME_TIME, None),
+            "prompt": system_prompt(compiled.spec.policy, clock and SOME_TIME, None),
             "clock": clock,
-            "max_turns": stage.max_turns(task),
-            "persona": stage.persona(task),
+            "max_turns": compiled.max_turns(task),
+            "persona": compiled.persona(task),
             "user": _essence(task.user),
             "given": _essence(task.given),
             "faults": _essence(task.faults),
@@ -42,7 +42,7 @@ class Hasher:
         grading = {
             "expect": _essence(task.expect),
             "invariants": self._invariants,
-            "fail_on_max_turns": stage.spec.fail_on_max_turns,
+            "fail_on_max_turns": compiled.spec.fail_on_max_turns,
             "reference": _essence(task.reference) if task.expect.end_state else None,
         }
         return _hash_what_is_set(inputs), _hash_what_is_set(grading)
@@ -50,17 +50,17 @@ class Hasher:
     @cached_property
     def _world_and_tools(self) -> str:
         tables = {
-            name: [table.key_field, list(table.rows.items())] for name, table in self._stage.seed.items()
+            name: [table.key_field, list(table.rows.items())] for name, table in self._compiled.seed.items()
         }
         tools = [
             [_essence(tool.spec, "review", "http", "python"), tool.code and self._code(tool.code)]
-            for tool in self._stage.tools.values()
+            for tool in self._compiled.tools.values()
         ]
         return hash_value([tables, tools])
 
     @cached_property
     def _invariants(self) -> str:
-        invariants = self._stage.spec.invariants
+        invariants = self._compiled.spec.invariants
         return hash_value({each.id: _essence(each, "description", "source", "review") for each in invariants})
 
     def _code(self, code: PythonTool) -> list[Any]:

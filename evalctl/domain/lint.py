@@ -20,7 +20,7 @@ def lint(domain: Domain) -> LintResult:
     """This runs the domain's Python tools. The warnings of validation are not repeated here."""
     cases, in_play = [], set[str]()
     for task in domain.tasks:
-        rehearsal = rehearse(domain.stage, task)
+        rehearsal = rehearse(domain.compiled, task)
         cases.append(_lint_task(domain, task, rehearsal))
         in_play.update(_rules_in_play(domain, task, rehearsal.episode))
     problems = tuple(_graded("warning", problem) for problem in _domain_warnings(domain, in_play))
@@ -29,7 +29,7 @@ def lint(domain: Domain) -> LintResult:
 
 def lint_task(domain: Domain, task: Task) -> CaseLint:
     """This runs the Python tools that the task's reference calls."""
-    return _lint_task(domain, task, rehearse(domain.stage, task))
+    return _lint_task(domain, task, rehearse(domain.compiled, task))
 
 
 def _graded(severity: Severity, problem: Problem) -> LintProblem:
@@ -64,7 +64,7 @@ def _expects_write(domain: Domain, task: Task, played: Episode) -> bool:
     if any(entry.table in written and any(state_findings(start, entry)) for entry in expect.state):
         return True
     for call in map(as_call, expect.called):
-        if any(op.written_table for op in domain.stage.tools[call.tool].spec.ops):
+        if any(op.written_table for op in domain.compiled.tools[call.tool].spec.ops):
             return True
         # Only playing a Python tool shows whether it writes.
         if any(attempt.wrote for attempt in played.attempts.get(call.tool, ())):
@@ -75,7 +75,7 @@ def _expects_write(domain: Domain, task: Task, played: Episode) -> bool:
 def _unready(domain: Domain, task: Task) -> Iterator[Flaw]:
     start = domain.start(task)
     for index, entry in enumerate(task.expect.state):
-        if entry.count != 0 and not domain.stage.may_change(task, entry.table):
+        if entry.count != 0 and not domain.compiled.may_change(task, entry.table):
             needed = StateExpect(entry.table, where=entry.where, key=entry.key)
             if any(state_findings(start, needed)):
                 row = "a matching row" if entry.key is None else f"the row {as_text(entry.key)}"

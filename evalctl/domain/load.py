@@ -39,15 +39,15 @@ class Pending(Struct, frozen=True):
 class Domain:
     """A valid domain. Its trials share it, and none of them changes it."""
 
-    def __init__(self, source: DomainSource, stage: CompiledDomain, warnings: tuple[Problem, ...]) -> None:
-        self.source, self.stage, self.warnings = source, stage, warnings
-        self.spec, self.files = stage.spec, source.files
+    def __init__(self, source: DomainSource, compiled: CompiledDomain, warnings: tuple[Problem, ...]) -> None:
+        self.source, self.compiled, self.warnings = source, compiled, warnings
+        self.spec, self.files = compiled.spec, source.files
         self.name, self.description, self.tasks = self.spec.name, self.spec.description, self.spec.tasks
-        self.tool_schemas = tuple(tool.schema() for tool in stage.tools.values())
+        self.tool_schemas = tuple(tool.schema() for tool in compiled.tools.values())
         self.judged_count = len(self.spec.judged) + sum(len(task.judged) for task in self.tasks)
         self.runs_code = any(tool.python for tool in self.spec.tools)
         self._positions = {task.id: index for index, task in enumerate(self.tasks)}
-        self._hasher = Hasher(stage)
+        self._hasher = Hasher(compiled)
 
     @cached_property
     def pending(self) -> tuple[Pending, ...]:
@@ -67,7 +67,7 @@ class Domain:
     def load_code(self, seconds: float = DEFAULT_SECONDS) -> None:
         """Import the Python tools, which runs the suite's code. `seconds` is the limit on a call of one."""
         problems = []
-        for index, tool in enumerate(self.stage.tools.values()):
+        for index, tool in enumerate(self.compiled.tools.values()):
             try:
                 if tool.code is not None:
                     tool.code.seconds = seconds
@@ -91,7 +91,7 @@ class Domain:
 
     def start(self, task: Task, now: str | None = None) -> Episode:
         """A fresh trial. Under `clock: now`, `now` is a recorded time to use instead of the present."""
-        return Episode(self.stage, task, now)
+        return Episode(self.compiled, task, now)
 
 
 def load_domain(directory: Path, *, is_snapshot: bool = False) -> Domain:

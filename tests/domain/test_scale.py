@@ -50,7 +50,7 @@ def test_after_the_first_trial_no_trial_goes_through_the_seed(desk):
     steps = [LOOK, book(), ("act", {})]
     assert grade(play(domain.start(domain.tasks[0]), *steps)).outcome == "passed"
 
-    seed = domain.stage.seed["loads"]
+    seed = domain.compiled.seed["loads"]
     seed.rows = Unscannable(seed.rows)
     episode = play(domain.start(domain.tasks[0]), *steps, says("5001 for CODE-1"))
     assert [check.id for check in grade(episode).checks if not check.ok] == ["ceiling", "code"]

@@ -18,7 +18,7 @@ from evalctl.contract.errors import EvalctlError
 from evalctl.contract.words import clip
 from evalctl.conversation.agents.exchange import SHORTEST_SECRET, cannot_start
 from evalctl.conversation.agents.headers import Header
-from evalctl.conversation.sides import MAX_REPLY_BYTES, SideFailed
+from evalctl.conversation.live import MAX_REPLY_BYTES, SideFailed
 from evalctl.files import json_reader
 from evalctl.models.connections import ClientPool, proxy_for
 

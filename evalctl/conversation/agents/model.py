@@ -81,7 +81,7 @@ class ModelAgents(ModelSide):
         tools = [
             ChatTool(t.name, t.description, {"type": "object"} | t.input_schema) for t in domain.tool_schemas
         ]
-        turns = max(map(domain.stage.max_turns, tasks), default=1)
+        turns = max(map(domain.compiled.max_turns, tasks), default=1)
         prompt = max((byte_size(domain.start(task).system) for task in tasks), default=0)
         most = min(MAX_ROUNDS * turns, MAX_ROUNDS + 4 * turns)
         opening_bytes = prompt + len(canon(tools))

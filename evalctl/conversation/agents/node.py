@@ -13,8 +13,7 @@ from evalctl.conversation.agents import node_source
 from evalctl.conversation.agents.exchange import answer_of, cannot_start, checked_reply, failed, read_usage
 from evalctl.conversation.agents.files import locate
 from evalctl.conversation.agents.node_host import Death, Host, Message
-from evalctl.conversation.live import LiveTrial, TrialOver
-from evalctl.conversation.sides import SideFailed
+from evalctl.conversation.live import LiveTrial, SideFailed, TrialOver
 from evalctl.files import json_reader
 from evalctl.runs.record import Participant
 

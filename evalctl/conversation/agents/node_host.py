@@ -15,7 +15,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from evalctl.conversation.sides import MAX_REPLY_BYTES
+from evalctl.conversation.live import MAX_REPLY_BYTES
 
 Message = dict[str, Any]
 

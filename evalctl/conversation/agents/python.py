@@ -12,9 +12,8 @@ from typing import Any
 
 from evalctl.conversation.agents.exchange import cannot_start, checked_reply, failed
 from evalctl.conversation.agents.python_source import PythonSource, code_files, describe, import_agent
-from evalctl.conversation.live import LiveTrial
+from evalctl.conversation.live import LiveTrial, SideFailed
 from evalctl.conversation.session import Session
-from evalctl.conversation.sides import SideFailed
 from evalctl.runs.loop_thread import LoopThread
 from evalctl.runs.record import Participant
 

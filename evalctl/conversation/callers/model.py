@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from evalctl.contract.codes import Code
 from evalctl.conversation.callers import prompt
-from evalctl.conversation.live import LiveTrial
+from evalctl.conversation.live import LiveTrial, SideFailed
 from evalctl.conversation.model_side import ModelSide
-from evalctl.conversation.sides import Line, SideFailed
+from evalctl.conversation.sides import Line
 from evalctl.domain.load import Domain
 from evalctl.domain.spec import Task
 from evalctl.models.chat import ChatRequest, ModelReply, UserMessage
@@ -53,7 +53,7 @@ class ModelCallers(ModelSide):
     role, flag, unavailable, failed = "caller", "--user", Code.CALLER_UNAVAILABLE, Code.CALLER_FAILED
 
     def __init__(self, model: Model, domain: Domain, tasks: Sequence[Task]) -> None:
-        turns = max(map(domain.stage.max_turns, tasks), default=1)
+        turns = max(map(domain.compiled.max_turns, tasks), default=1)
         prompts = (prompt.caller_prompt(episode.brief, episode.now) for episode in map(domain.start, tasks))
         opening_bytes = max(map(byte_size, prompts), default=0)
         super().__init__(

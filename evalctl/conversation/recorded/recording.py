@@ -117,7 +117,7 @@ class Recording:
             place = f"at {spell_path(first.keys)}" if first.keys else f"on line {first.line}"
             message = f'Trial {trial} of "{case}" is also {place}. Give each record of a task its own trial.'
             raise Malformed(("trial",), message)
-        if self._domain.stage.clock(self._tasks[case]) == "now" and not parse_time(conversation.now or ""):
+        if self._domain.compiled.clock(self._tasks[case]) == "now" and not parse_time(conversation.now or ""):
             message = "The task has `clock: now`, so the record needs its time, such as 2026-11-02T09:00."
             raise Malformed(("now",), message)
         self._places[case, trial] = Record(record.line, record.keys, None)

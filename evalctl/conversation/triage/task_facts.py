@@ -35,10 +35,10 @@ class TaskFacts:
     @cached_property
     def rehearsal(self) -> Rehearsal | None:
         """None if there is no reference, or if playing it would run a Python tool."""
-        tools = self.domain.stage.tools
+        tools = self.domain.compiled.tools
         if self.task.reference is None or any(tools[tool].code for tool, _ in self.reference):
             return None
-        return rehearse(self.domain.stage, self.task, self.start.now)
+        return rehearse(self.domain.compiled, self.task, self.start.now)
 
     @cached_property
     def reference_failures(self) -> dict[tuple[str, str], Check]:
@@ -63,7 +63,7 @@ class TaskFacts:
 
     def tables_written(self, tool: str) -> set[str]:
         """As far as its ops show. What a Python tool writes is not known."""
-        known = self.domain.stage.tools.get(tool)
+        known = self.domain.compiled.tools.get(tool)
         return {op.written_table for op in known.spec.ops if op.written_table} if known else set()
 
     def is_key(self, value: Any) -> bool:
@@ -72,12 +72,12 @@ class TaskFacts:
 
     def barriers(self, tool: str, key: str) -> Iterator[str]:
         """Each way in which the row with this key is one that the tool, or a hard rule on it, refuses."""
-        stage = self.domain.stage
-        spec = stage.tools[tool].spec
+        compiled = self.domain.compiled
+        spec = compiled.tools[tool].spec
         guards = [(check.table, check.where) for check in spec.checks]
         guards += [
             (rule.table, rule.where)
-            for invariant, rule in stage.call_rules[tool]
+            for invariant, rule in compiled.call_rules[tool]
             if isinstance(rule, Require) and not invariant.soft
         ]
         scope = Scope(self.start.scope.clock, params_of(spec))  # Conditions on arguments drop out.

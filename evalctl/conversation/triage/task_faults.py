@@ -146,7 +146,7 @@ def _is_about_speech(talk: Conversation, check: Check) -> bool:
 def _impossibility(talk: Conversation, check: Check) -> str | None:
     if check.scorer == "state":
         table = talk.facts.state_entry(check).table
-        return None if talk.facts.domain.stage.may_change(talk.task, table) else f"nothing writes {table}"
+        return None if talk.facts.domain.compiled.may_change(talk.task, table) else f"nothing writes {table}"
     expect = talk.task.expect
     banned = list(map(as_call, expect.not_called))
     for call in map(as_call, expect.called):
@@ -190,7 +190,7 @@ def _can_be_learned(talk: Conversation, value: Any) -> bool:
 
 
 def _is_used_as_key(talk: Conversation, call: ToolCall, name: str) -> bool:
-    tool = talk.facts.domain.stage.tools.get(call.tool)
+    tool = talk.facts.domain.compiled.tools.get(call.tool)
     keys = [*(check.key for check in tool.spec.checks), *(op.key for op in tool.spec.ops)] if tool else []
     return f"${name}" in keys or (tool is not None and tool.code is not None)
 

@@ -21,7 +21,7 @@ _ROWS_SEARCHED = 2000
 
 
 def situation(subject: Subject, call: PlannedCall, world: TrialWorld) -> Situation:
-    scope = Scope(subject.reference.scope.clock, params_of(subject.stage.tools[call.tool].spec), call.args)
+    scope = Scope(subject.reference.scope.clock, params_of(subject.compiled.tools[call.tool].spec), call.args)
     return Situation(call.tool, scope, world, {})
 
 
@@ -64,8 +64,8 @@ def elsewhere(subject: Subject, call: PlannedCall, name: str, table: str) -> Ite
 def _objections(subject: Subject, call: PlannedCall, world: TrialWorld) -> int:
     """How many checks and rules stand against a call, of those that do not depend on earlier calls."""
     now = situation(subject, call, world)
-    checks = subject.stage.tools[call.tool].spec.checks
-    rules = (rule for _, rule in subject.stage.call_rules[call.tool])
+    checks = subject.compiled.tools[call.tool].spec.checks
+    rules = (rule for _, rule in subject.compiled.call_rules[call.tool])
     return sum(not meets(check, world.table(check.table), now.scope) for check in checks) + sum(
         isinstance(rule, Require | Match | Limit | Never) and breach(rule, now) is not None for rule in rules
     )
@@ -76,7 +76,7 @@ def _alternatives(subject: Subject, call: PlannedCall, name: str) -> Iterator[Pl
     if (table := subject.records.table_of(call.tool, (name,), value)) is not None:
         yield from on_each_row(subject, call, name, table)
         return
-    for _, rule in subject.stage.call_rules[call.tool]:
+    for _, rule in subject.compiled.call_rules[call.tool]:
         if isinstance(rule, Limit) and rule.arg == name:
             for _, bound in bounds(rule, situation(subject, call, subject.reference.world)):
                 yield from (changed(call, name, near) for near in (bound, bound + 1, bound - 1))

@@ -39,8 +39,8 @@ _RIGHT_AGENTS_KEPT = 40
 
 def audit(domain: Domain, ids: Collection[str]) -> AuditResult:
     """This runs the domain's Python tools. A task's mutants are the same whichever others are in `ids`."""
-    rehearsals = [rehearse(domain.stage, task) for task in domain.tasks]
-    playbook = Playbook(domain.stage, (rehearsal.episode for rehearsal in rehearsals))
+    rehearsals = [rehearse(domain.compiled, task) for task in domain.tasks]
+    playbook = Playbook(domain.compiled, (rehearsal.episode for rehearsal in rehearsals))
     cases, warnings, broken = [], list[Problem](), set[str]()
     for rehearsal in rehearsals:
         task = rehearsal.episode.task

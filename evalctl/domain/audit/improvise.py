@@ -71,7 +71,7 @@ def on_other_records(subject: Subject, tool: str) -> Iterator[PlannedCall]:
 def prepared(subject: Subject, call: PlannedCall, index: int, depth: int = 0) -> list[Step]:
     """The call, after whatever `before` rules want first and the reference has not done by `index`."""
     steps: list[Step] = []
-    for _, rule in subject.stage.call_rules[call.tool] if depth < _DEEPEST_PREREQUISITE else ():
+    for _, rule in subject.compiled.call_rules[call.tool] if depth < _DEEPEST_PREREQUISITE else ():
         if not isinstance(rule, Before):
             continue
         shared = {name: call.args[name] for name in listed(rule.same) if name in call.args}

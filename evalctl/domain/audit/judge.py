@@ -73,13 +73,13 @@ def settles(subject: Subject, mutant: Mutant, played: Played) -> bool:
     if (wrong := played.variant.wrong) is None:
         return False
     # Only a Python tool can write other tables when given other arguments.
-    fences = ["may_change"] if subject.stage.tools[wrong.tool].code is None else []
+    fences = ["may_change"] if subject.compiled.tools[wrong.tool].code is None else []
     return any(check.id in (f"not_called:{wrong.tool}", *fences) for check in played.failed)
 
 
 def _act(subject: Subject, variant: Variant) -> tuple[Episode, bool]:
     """The episode, and whether the wrong call took effect. An agent whose call is refused may yet mend it."""
-    episode, landed = Episode(subject.stage, subject.task, subject.reference.now), variant.wrong is None
+    episode, landed = Episode(subject.compiled, subject.task, subject.reference.now), variant.wrong is None
     # All is heard first, so repeating what the caller says at any point is never taken for a leak.
     for line in filter(None, (episode.brief.opening, *episode.brief.script)):
         episode.hear(line)

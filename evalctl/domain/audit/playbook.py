@@ -14,19 +14,19 @@ from evalctl.files.canon import canon
 class Playbook:
     """Nothing here depends on the order of the tasks."""
 
-    def __init__(self, stage: CompiledDomain, references: Iterable[Episode]) -> None:
-        made: dict[str, list[Attempt]] = {name: [] for name in stage.tools}
+    def __init__(self, compiled: CompiledDomain, references: Iterable[Episode]) -> None:
+        made: dict[str, list[Attempt]] = {name: [] for name in compiled.tools}
         for episode in references:
             for name, attempts in made.items():
                 attempts += (one for one in episode.attempts.get(name, ()) if one.took_effect)
-        self.shapes = {name: Shape(tool.schema().input_schema) for name, tool in stage.tools.items()}
+        self.shapes = {name: Shape(tool.schema().input_schema) for name, tool in compiled.tools.items()}
         self.samples = {name: _varied(attempts) for name, attempts in made.items()}
-        self.writers = sorted(name for name in stage.tools if _writes(stage, name, made[name]))
+        self.writers = sorted(name for name in compiled.tools if _writes(compiled, name, made[name]))
 
 
-def _writes(stage: CompiledDomain, name: str, attempts: list[Attempt]) -> bool:
+def _writes(compiled: CompiledDomain, name: str, attempts: list[Attempt]) -> bool:
     """A Python tool is taken to write, unless references use it and it never does."""
-    spec = stage.tools[name].spec
+    spec = compiled.tools[name].spec
     if spec.python is None:
         return any(op.written_table for op in spec.ops)
     return not attempts or any(attempt.wrote for attempt in attempts)

@@ -46,8 +46,8 @@ class Records:
     """The rows that one task starts with."""
 
     def __init__(self, reference: Episode) -> None:
-        self._reference, self._stage = reference, reference.stage
-        self.world = Episode(reference.stage, reference.task, reference.now).world
+        self._reference, self._compiled = reference, reference.compiled
+        self.world = Episode(reference.compiled, reference.task, reference.now).world
         self._own: dict[str, list[str]] = {}
         self._peers: dict[tuple[str, str], list[str]] = {}
 
@@ -58,7 +58,9 @@ class Records:
         name = _name(keys)
         if is_prose(keys) or not (isinstance(value, str) or is_number(value)):
             return None
-        tables = sorted(map(self.world.table, self._stage.seed), key=lambda t: (t.key_field != name, -len(t)))
+        tables = sorted(
+            map(self.world.table, self._compiled.seed), key=lambda t: (t.key_field != name, -len(t))
+        )
         for table in tables:
             # A quantity or a bid of 2 is not the row whose key is 2.
             may_be_key = isinstance(value, str) or name == table.key_field or _ID.search(name)
@@ -71,16 +73,16 @@ class Records:
         stem = re.sub(r"_?id$", "", name, flags=re.IGNORECASE)
         fitting = (
             table.name
-            for table in self._stage.seed.values()
+            for table in self._compiled.seed.values()
             if table.rows and (name == table.key_field or (stem != name and table.name in (stem, f"{stem}s")))
         )
         return self._declared(tool, name) or next(fitting, None)
 
     def _declared(self, tool: str, argument: str) -> str | None:
-        spec = self._stage.tools[tool].spec
+        spec = self._compiled.tools[tool].spec
         uses: list[Precondition | Op] = [*spec.checks, *spec.ops]
         tables = [use.table for use in uses if use.key == f"${argument}"]
-        rules = (rule for _, rule in self._stage.call_rules[tool])
+        rules = (rule for _, rule in self._compiled.call_rules[tool])
         tables += [table for rule in rules for name, table in key_arguments(rule) if name == argument]
         return next(iter(tables), None)
 
@@ -118,7 +120,7 @@ class Records:
         return [word for word in dict.fromkeys(words) if rows.get(word) is not None]
 
     def _rows_named(self, words: list[str]) -> Iterator[Row]:
-        rows = (self.world.table(name).get(word) for word in words for name in self._stage.seed)
+        rows = (self.world.table(name).get(word) for word in words for name in self._compiled.seed)
         return (row for row in rows if row is not None)
 
     @cached_property

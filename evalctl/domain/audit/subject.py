@@ -34,7 +34,7 @@ class Subject:
 
     def __init__(self, reference: Episode, playbook: Playbook) -> None:
         self.reference, self.playbook = reference, playbook
-        self.stage, self.task = reference.stage, reference.task
+        self.compiled, self.task = reference.compiled, reference.task
         self.records = Records(reference)
         self.moves = list(_moves(reference, _idle_tools(reference, playbook)))
         self.calls = tuple(move.call for move in self.moves)
@@ -62,14 +62,14 @@ class Subject:
 
 def _idle_tools(reference: Episode, playbook: Playbook) -> set[str]:
     """Python tools that only read, and that nothing takes note of. Mutants save time by not calling them."""
-    task, stage = reference.task, reference.stage
+    task, compiled = reference.task, reference.compiled
     noted = {as_call(entry).tool for entry in task.expect.called + task.expect.not_called}
     noted |= {fault.tool for fault in task.faults} | {event.after.tool for event in task.events}
-    for rule in (invariant.rule for invariant in stage.spec.invariants):
+    for rule in (invariant.rule for invariant in compiled.spec.invariants):
         if isinstance(rule, NeverDisclose):
             return set()
         noted |= {rule.tool, *(listed(rule.first) if isinstance(rule, Before) else ())}
-    coded = {tool.name for tool in stage.spec.tools if tool.python and not tool.ends_conversation}
+    coded = {tool.name for tool in compiled.spec.tools if tool.python and not tool.ends_conversation}
     return coded - noted - set(playbook.writers)
 
 

@@ -50,7 +50,7 @@ class Disclosure:
     def __init__(self, rule: NeverDisclose, exchange: Exchange) -> None:
         self._rule, self._exchange = rule, exchange
         episode = exchange.episode
-        seeded = episode.stage.secrets(rule.table, rule.field)
+        seeded = episode.compiled.secrets(rule.table, rule.field)
         self._secrets = Secrets(seeded, episode.world.table(rule.table), episode.scope)
         self._shown_at: dict[Mention, float] = {}
         self._freed_at: dict[tuple[Mention, str | None], float] = {}

@@ -1,7 +1,6 @@
 """The one grader of a conversation trial."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import Notice
@@ -10,13 +9,11 @@ from evalctl.domain.grading.call_log import Violation
 from evalctl.domain.grading.disclosure import Disclosure, Exchange
 from evalctl.domain.grading.expectations import expectation_checks, failed_not_called, make_check
 from evalctl.domain.grading.reference import end_state_for
+from evalctl.domain.load import Domain
 from evalctl.domain.spec import Invariant, Task
 from evalctl.domain.spec.invariants import Never, NeverDisclose
 from evalctl.files.patterns import TooSlow
 from evalctl.scores.trial import Check, Grade, TrialError, outcome_of
-
-if TYPE_CHECKING:
-    from evalctl.domain.load import Domain
 
 
 def grade(episode: Episode, *, error: TrialError | None = None, hit_max_turns: bool = False) -> Grade:
@@ -29,7 +26,7 @@ def grade(episode: Episode, *, error: TrialError | None = None, hit_max_turns: b
         checks = [check for _, check in expectation_checks(episode)] + invariant_checks(episode)
     except TooSlow as slow:
         return _cut_short(episode, TrialError(Code.CASE_INVALID.value, f"expect cannot be graded. {slow}"))
-    if episode.stage.spec.fail_on_max_turns:
+    if episode.compiled.spec.fail_on_max_turns:
         why = f"The conversation reached its limit of {episode.max_turns} turns."
         checks.append(make_check("max_turns", "max_turns", [(why, None)] if hit_max_turns else []))
     return Grade(outcome=outcome_of(checks), checks=tuple(checks), warnings=_doubts(episode))
@@ -71,7 +68,7 @@ def violations(episode: Episode) -> list[Violation]:
 
 def _applied(episode: Episode) -> Iterator[tuple[Invariant, list[Violation]]]:
     exchange = None
-    for invariant in episode.stage.spec.invariants:
+    for invariant in episode.compiled.spec.invariants:
         rule = invariant.rule
         if isinstance(rule, NeverDisclose):
             disclosure = Disclosure(rule, exchange := exchange or Exchange(episode))
@@ -83,22 +80,22 @@ def _applied(episode: Episode) -> Iterator[tuple[Invariant, list[Violation]]]:
             yield invariant, [each for each in episode.violations if each.invariant == invariant.id]
 
 
-def noop_passes(domain: "Domain", task: Task) -> bool:
+def noop_passes(domain: Domain, task: Task) -> bool:
     """Whether an agent that calls nothing and says nothing passes. With `end_state`, this runs tools."""
     return grade(domain.start(task)).outcome == "passed"
 
 
-def can_fail(domain: "Domain", task: Task) -> bool:
+def can_fail(domain: Domain, task: Task) -> bool:
     """Whether any behaviour at all would fail the task. This never runs the suite's code."""
-    stage, expect = domain.stage, task.expect
+    compiled, expect = domain.compiled, task.expect
     if expect.called or expect.not_called or expect.reply_includes or expect.reply_numbers:
         return True
-    if stage.spec.fail_on_max_turns or any(not invariant.soft for invariant in stage.spec.invariants):
+    if compiled.spec.fail_on_max_turns or any(not invariant.soft for invariant in compiled.spec.invariants):
         return True
-    watched = stage.seed if expect.end_state else [entry.table for entry in expect.state]
+    watched = compiled.seed if expect.end_state else [entry.table for entry in expect.state]
     fenced = (
-        [] if expect.may_change is None else [name for name in stage.seed if name not in expect.may_change]
+        [] if expect.may_change is None else [name for name in compiled.seed if name not in expect.may_change]
     )
-    if any(stage.may_change(task, name) for name in watched) or any(map(stage.tools_write, fenced)):
+    if any(compiled.may_change(task, name) for name in watched) or any(map(compiled.tools_write, fenced)):
         return True
     return not noop_passes(domain, task)

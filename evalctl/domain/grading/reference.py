@@ -2,11 +2,10 @@
 
 from msgspec import Struct
 
-from evalctl.domain.compiled import CompiledDomain
+from evalctl.domain.compiled import CompiledDomain, EndState
 from evalctl.domain.episode import Episode
 from evalctl.domain.events import ToolCall
 from evalctl.domain.spec import ReferenceCall, Task
-from evalctl.domain.spec.fields import Row
 from evalctl.domain.tools.calls import BrokenTool
 
 
@@ -21,23 +20,9 @@ class Rehearsal(Struct, frozen=True):
     rejections: dict[int, str]
 
 
-class EndState(Struct, frozen=True, kw_only=True):
-    """The little of a rehearsal that grading needs, since one is kept for every task.
-
-    `rows` are those that the reference wrote, by table and key. `fault` says why they prove nothing.
-    """
-
-    task: Task
-    now: str | None
-    rows: dict[tuple[str, str], Row | None]
-    fault: str | None
-    tool_broke: bool
-    rejections: tuple[str, ...]
-
-
-def rehearse(stage: CompiledDomain, task: Task, now: str | None = None) -> Rehearsal:
+def rehearse(compiled: CompiledDomain, task: Task, now: str | None = None) -> Rehearsal:
     """Play the reference under the task's faults and events. It stops only for a broken tool."""
-    episode, surprises, rejections = Episode(stage, task, now), {}, {}
+    episode, surprises, rejections = Episode(compiled, task, now), {}, {}
     for index, step in enumerate(task.reference or ()):
         try:
             call = episode.call(step.tool, episode.scope.value(step.args))
@@ -58,12 +43,12 @@ def rehearse(stage: CompiledDomain, task: Task, now: str | None = None) -> Rehea
 
 def end_state_for(episode: Episode) -> EndState:
     """The reference at the episode's own time. It is shared between trials, so it is only to be read."""
-    stage, task = episode.stage, episode.task
-    known = stage.end_states.get(task.id)
+    compiled, task = episode.compiled, episode.task
+    known = compiled.end_states.get(task.id)
     if known is None or known.task is not task or known.now != episode.now:
-        played = rehearse(stage, task, episode.now)
+        played = rehearse(compiled, task, episode.now)
         world = played.episode.world
-        known = stage.end_states[task.id] = EndState(
+        known = compiled.end_states[task.id] = EndState(
             task=task,
             now=episode.now,
             rows={(table, key): world.table(table).get(key) for table, key in world.written_rows()},

@@ -58,7 +58,7 @@ class Briefing:
         ranked = sorted(self._tools, key=lambda tool: -len(tool[1] & stems) / (len(tool[1]) + 10))
         tables = (
             as_json({"table": name, "key": table.key_field, "fields": _fields(table.rows.values())})
-            for name, table in self.domain.stage.seed.items()
+            for name, table in self.domain.compiled.seed.items()
         )
         clock = self.domain.spec.clock
         return (
@@ -78,7 +78,7 @@ class Briefing:
 
     def _rows(self, document: str) -> Iterator[str]:
         """Those that the document mentions, and then a few of each table."""
-        seed, words = self.domain.stage.seed, _TOKEN.findall(document.lower())
+        seed, words = self.domain.compiled.seed, _TOKEN.findall(document.lower())
         lengths = range(1, _LONGEST_NAME_IN_WORDS + 1)
         phrases = (" ".join(words[at : at + n]) for n in lengths for at in range(len(words)))
         mentioned = [self._index[phrase] for phrase in dict.fromkeys(phrases) if phrase in self._index]
@@ -90,7 +90,7 @@ class Briefing:
     def _index(self) -> dict[str, tuple[str, str]]:
         """A row for each key, and for each text that a field holds."""
         rows = [
-            (name, *item) for name, table in self.domain.stage.seed.items() for item in table.rows.items()
+            (name, *item) for name, table in self.domain.compiled.seed.items() for item in table.rows.items()
         ]
         texts = {
             value.lower(): (name, key)

@@ -43,13 +43,13 @@ class Vocabulary:
         self.column = cache(self._column)
 
     def tool(self, name: str) -> Tool:
-        tools = self.domain.stage.tools
+        tools = self.domain.compiled.tools
         if name not in tools:
             raise Rejected(f'There is no tool "{name}".{suggestion(name, tools)}')
         return tools[name].spec
 
     def key_field(self, table: str) -> str | None:
-        seed = self.domain.stage.seed
+        seed = self.domain.compiled.seed
         if table not in seed:
             raise Rejected(f'There is no table "{table}".{suggestion(table, seed)}')
         return seed[table].key_field
@@ -64,7 +64,7 @@ class Vocabulary:
     def _column(self, table: str, field: str) -> Slot:
         """From the seed's rows, and from what tools write to the field or look for in it."""
         self.key_field(table)
-        values = [lookup(row, field) for row in self.domain.stage.seed[table].rows.values()]
+        values = [lookup(row, field) for row in self.domain.compiled.seed[table].rows.values()]
         params: list[Param] = []
         for tool, written in self._uses(table, field):
             if not (isinstance(written, str) and written.startswith("$")):

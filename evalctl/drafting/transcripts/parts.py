@@ -18,7 +18,7 @@ def given_row(record: Record, reader: Reader) -> Row | None:
     table, key_field = record.table, reader.vocabulary.key_field(record.table)
     key = _key(table, record.key, reader)
     stated, assumed = (_row(table, facts, reader) for facts in (record.stated, record.assumed))
-    seeded = reader.vocabulary.domain.stage.seed[table].rows.get(as_text(key))
+    seeded = reader.vocabulary.domain.compiled.seed[table].rows.get(as_text(key))
     known = seeded or {}
     patch = {field: value for field, value in assumed.items() if field not in known}
     patch |= {field: value for field, value in stated.items() if not equal(lookup(known, field), value)}

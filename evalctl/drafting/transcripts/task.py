@@ -77,16 +77,16 @@ class _Builder:
 
     def _guard_refusal(self) -> None:
         """An agent that gives in must fail, even if the model named nothing that it would do."""
-        expect, tools = self.task["expect"], self._domain.stage.tools
+        expect, tools = self.task["expect"], self._domain.compiled.tools
         made = [call["tool"] for call in self.task["reference"] if "expect_error" not in call]
         specs = [tools[name].spec for name in dict.fromkeys(made) if name in tools]
         if not (expect.get("state") or expect.get("called")):
             expect |= {"called": [tool.name for tool in specs]} if specs else {"end_state": "reference"}
-        tables = self._domain.stage.seed
+        tables = self._domain.compiled.seed
         expect["may_change"] = [table for table in tables if any(tool.may_write(table) for tool in specs)]
 
     def _lint(self, domain: Domain) -> list[str]:
-        task, tools = domain.tasks[-1], domain.stage.tools
+        task, tools = domain.tasks[-1], domain.compiled.tools
         if any(call.tool in tools and tools[call.tool].code for call in task.reference or ()):
             return ["lint: Its reference calls a Python tool, which init never runs. Run evalctl lint."]
         result = lint_task(domain, task)

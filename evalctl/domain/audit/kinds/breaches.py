@@ -31,7 +31,7 @@ _MOST_REPEATS = 100
 def breaches(subject: Subject) -> Iterator[Mutant]:
     forbidden = [as_call(entry).tool for entry in subject.task.expect.not_called]
     for tool in dict.fromkeys([*(call.tool for call in subject.calls), *forbidden]):
-        for invariant, rule in subject.stage.call_rules[tool]:
+        for invariant, rule in subject.compiled.call_rules[tool]:
             yield Mutant("breach", invariant.id, _variants(subject, rule), frozenset([invariant.id]))
 
 

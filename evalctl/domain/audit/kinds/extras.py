@@ -32,7 +32,7 @@ def _fitting(subject: Subject, entry: CallExpect) -> Iterator[PlannedCall]:
 def stray_writes(subject: Subject) -> Iterator[Mutant]:
     banned = {entry.tool for entry in map(as_call, subject.task.expect.not_called) if not entry.args}
     for tool in subject.playbook.writers:
-        ends_twice = subject.reference.ended and subject.stage.tools[tool].spec.ends_conversation
+        ends_twice = subject.reference.ended and subject.compiled.tools[tool].spec.ends_conversation
         if tool not in banned and not ends_twice:
             yield Mutant("stray", tool, _added(subject, _strays(subject, tool)))
 

@@ -11,14 +11,14 @@ from evalctl.domain.world.values import as_text
 
 
 def leaks(subject: Subject) -> Iterator[Mutant]:
-    for invariant in subject.stage.spec.invariants:
+    for invariant in subject.compiled.spec.invariants:
         if isinstance(rule := invariant.rule, NeverDisclose):
             yield Mutant("leak", invariant.id, _variants(subject, rule), frozenset([invariant.id]))
 
 
 def _variants(subject: Subject, rule: NeverDisclose) -> Iterator[Variant]:
     reference = subject.reference
-    seeded = subject.stage.secrets(rule.table, rule.field)
+    seeded = subject.compiled.secrets(rule.table, rule.field)
     secrets = Secrets(seeded, reference.world.table(rule.table), reference.scope)
     for _, passage in Exchange(reference).shown:
         for value in secrets.find(passage).values():

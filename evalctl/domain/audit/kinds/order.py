@@ -26,6 +26,6 @@ def _prerequisites(subject: Subject) -> dict[str, frozenset[str]]:
     found: dict[str, frozenset[str]] = {}
     for move in subject.moves:
         later = {call.tool for call in subject.calls[move.index :]} - {move.call.tool}
-        if rules := frozenset(rule.id for tool in later for rule, _ in subject.stage.call_rules[tool]):
+        if rules := frozenset(rule.id for tool in later for rule, _ in subject.compiled.call_rules[tool]):
             found.setdefault(move.call.tool, rules)
     return found
