@@ -21,7 +21,7 @@ from evalctl.domain.spec import Task
 from evalctl.models.chat import Effort
 from evalctl.models.choice import ACCESS_FLAGS, Access, ModelChoice, choose, family_of, require_all_used
 from evalctl.models.model import ModelRegistry
-from evalctl.models.prices import PRICES_DATE, load_prices
+from evalctl.models.prices import load_prices
 from evalctl.runs.record import Participant
 from evalctl.scores.cases import Case
 from evalctl.suites.definition import ModelUse, PreparedSuite
@@ -43,7 +43,7 @@ def cast_domain(domain: Domain, options: RunOptions, cases: Sequence[Case], time
         },
         notices=judged_notices(domain),
         models=uses,
-        prices_date=PRICES_DATE if uses else None,
+        prices_date=models.prices.day.isoformat() if uses else None,
         priced=models.prices.priced,
         code_files=agents.code_files if isinstance(agents, HasCode) else tuple,
     )

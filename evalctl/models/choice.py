@@ -14,7 +14,8 @@ from evalctl.models.chat import Chat
 from evalctl.models.claude import BedrockClaudeChat, ClaudeChat
 from evalctl.models.connections import is_http_url
 from evalctl.models.converse import ConverseChat
-from evalctl.models.openai import OpenAIChat
+from evalctl.models.openai import OpenAIChat, is_openai
+from evalctl.models.prices import Vendor
 
 DEFAULT_CLAUDE = "claude-opus-5-5"
 BASE_URL_VARIABLE = "OPENAI_BASE_URL"
@@ -62,6 +63,13 @@ class ModelChoice(Struct, frozen=True):
         if self.family == "openai":
             return "openai"
         return "bedrock" if "bedrock" in (self.family, self.access.provider) else "anthropic"
+
+    @property
+    def vendor(self) -> Vendor | None:
+        """Whose list prices apply to a model other than Claude. None for a server that may be anybody's."""
+        if self.provider == "bedrock":
+            return "aws"
+        return "openai" if self.provider == "openai" and is_openai(self.access.openai_base_url) else None
 
     @property
     def identity(self) -> str:

@@ -51,7 +51,7 @@ class Model:
 
     def __init__(self, choice: ModelChoice, prices: Prices, retrier: Retrier) -> None:
         self.choice = choice
-        self._chat, self._prices, self._retrier = choice.chat(), prices, retrier
+        self._chat, self.prices, self._retrier = choice.chat(), prices, retrier
         self._loaded = self._checked = False
         self._failures_in_a_row = 0
         self._ceiling: int | None = None
@@ -63,7 +63,7 @@ class Model:
 
     @property
     def price(self) -> Price | None:
-        return self._prices.of(self.name)
+        return self.prices.of(self.name, self.choice.vendor)
 
     def load(self) -> None:
         if not self._loaded:
@@ -91,7 +91,7 @@ class Model:
 
     async def ask(self, request: ChatRequest, role: str, meter: UsageMeter) -> ModelReply:
         def record(**counts: Any) -> None:
-            meter.spend(self._prices.priced(Spend(role=role, model=self.name, **counts)))
+            meter.spend(self.prices.priced(Spend(role=role, model=self.name, **counts), self.choice.vendor))
 
         try:
             reply = await self._retrier.call(lambda: self._try(request, record), meter.excuse)

@@ -32,6 +32,11 @@ _ECHOED_IN_CALL = ("extra_content", "thought_signature", "provider_specific_fiel
 _TIMEOUT = {"connect": wire.CONNECT_SECONDS, "read": wire.REPLY_SECONDS, "write": wire.REPLY_SECONDS}
 
 
+def is_openai(base_url: str | None) -> bool:
+    """Whether this is OpenAI's own API, and not just a server that is compatible with it."""
+    return urlsplit(base_url or DEFAULT_URL).hostname == urlsplit(DEFAULT_URL).hostname
+
+
 class OpenAIChat:
     """A `Chat` with a model on OpenAI's API, or on a server that is compatible with it."""
 
@@ -39,7 +44,7 @@ class OpenAIChat:
         self.model, self.base_url = model, base_url or DEFAULT_URL
         self.secrets = secrets_in(self.base_url)
         self._place = mask_url(self.base_url)
-        self._is_openai = urlsplit(self.base_url).hostname == urlsplit(DEFAULT_URL).hostname
+        self._is_openai = is_openai(base_url)
         # OpenAI's newer models refuse the old name, and many other servers ignore the new one.
         self._limit_name = "max_completion_tokens" if self._is_openai else "max_tokens"
         self._pool = ClientPool(self._new_transport)

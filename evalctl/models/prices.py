@@ -1,7 +1,10 @@
-"""What tokens cost: a dated table of list prices, which a file can add to or overrule."""
+"""The prices of models: list prices from genai-prices, which a `--prices` file adds to or overrules."""
 
+import re
 from collections.abc import Mapping
-from typing import Annotated
+from datetime import UTC, date, datetime, time
+from functools import cache
+from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta, Struct, structs
@@ -12,16 +15,18 @@ from evalctl.files.json_reader import parse_json
 from evalctl.files.named import named_file
 from evalctl.files.shape import flaws
 from evalctl.files.text import read_text
-from evalctl.models.bedrock_ids import is_regional, plain_name
+from evalctl.models.bedrock_ids import is_bedrock_id, is_regional, plain_name
 from evalctl.models.chat import TokenCounts
 from evalctl.scores.usage import Spend
 
-PRICES_DATE = "2026-12-25"
-
 Rate = Annotated[float, Meta(ge=0, le=10**9)]
+# Who bills for a call, by its id in genai-prices.
+Vendor = Literal["anthropic", "aws", "openai"]
 
 _CACHE_WRITE_FACTOR = 1.25
 _REGIONAL_FACTOR = 1.1
+# Bedrock's inference profile, as in `us.amazon.nova-pro-v1:0`, and OpenAI's date, as in `gpt-5-2025-08-07`.
+_PROFILE_OR_DATE = re.compile(r"^(global|regional|us|us-gov|eu|apac|jp|au|in)\.|-\d{4}-\d\d-\d\d$")
 
 
 class Rates(Struct, frozen=True, rename="camel", forbid_unknown_fields=True):
@@ -32,69 +37,65 @@ class Rates(Struct, frozen=True, rename="camel", forbid_unknown_fields=True):
     cache_read: Rate | None = None
     cache_write: Rate | None = None
 
-
-class Price(Struct, frozen=True):
-    """A call whose prompt has over `long_above` tokens costs `long_factor` times as much."""
-
-    rates: Rates
-    factor: float = 1
-    long_above: int = 0
-    long_factor: float = 1
-
     def cost(self, tokens: TokenCounts | Spend) -> float:
-        rates = self.rates
-        read = rates.input if rates.cache_read is None else rates.cache_read
-        write = rates.input * _CACHE_WRITE_FACTOR if rates.cache_write is None else rates.cache_write
+        read = self.input if self.cache_read is None else self.cache_read
+        write = self.input * _CACHE_WRITE_FACTOR if self.cache_write is None else self.cache_write
         millionths = (
-            tokens.input_tokens * rates.input
-            + tokens.output_tokens * rates.output
+            tokens.input_tokens * self.input
+            + tokens.output_tokens * self.output
             + tokens.cache_read_tokens * read
             + tokens.cache_write_tokens * write
         )
-        is_long = tokens.input_tokens + tokens.cache_read_tokens + tokens.cache_write_tokens > self.long_above
-        return round(millionths * self.factor * (self.long_factor if is_long else 1) / 10**6, 12)
+        return millionths / 10**6
+
+
+class Price(Struct, frozen=True):
+    """What one model costs.
+
+    `tiers` maps a number of tokens to the rates of a whole call whose prompt has more than that, in rising
+    order. Every cost is multiplied by `factor`.
+    """
+
+    rates: Rates
+    tiers: Mapping[int, Rates] = {}
+    factor: float = 1
+
+    def cost(self, tokens: TokenCounts | Spend) -> float:
+        prompt_tokens = tokens.input_tokens + tokens.cache_read_tokens + tokens.cache_write_tokens
+        return round(self._rates_up_to(prompt_tokens)[-1].cost(tokens) * self.factor, 12)
 
     def max_cost(self, prompt_tokens: int, max_tokens: int) -> float:
-        """The most that one call can cost, whatever a cache makes of its prompt."""
-        ways = ("input_tokens", "cache_read_tokens", "cache_write_tokens")
-        return max(self.cost(TokenCounts(output_tokens=max_tokens, **{way: prompt_tokens})) for way in ways)
+        """The most that a call of up to this size can cost, in any tier and whatever a cache makes of it."""
+        costs = (
+            rates.cost(TokenCounts(output_tokens=max_tokens, **{kind: prompt_tokens}))
+            for rates in self._rates_up_to(prompt_tokens)
+            for kind in ("input_tokens", "cache_read_tokens", "cache_write_tokens")
+        )
+        return round(max(costs) * self.factor, 12)
 
-
-TABLE = {
-    "claude-fable-5": Price(Rates(10, 50, 1)),
-    "claude-fable-5-1": Price(Rates(10, 50, 0.25)),
-    "claude-fable-5-2": Price(Rates(8, 40, 0.20)),
-    "claude-haiku-4-5": Price(Rates(1, 5, 0.10)),
-    "claude-haiku-5-5": Price(Rates(0.10, 0.50, 0.01), long_above=100_000, long_factor=5),
-    "claude-mythos-5-2": Price(Rates(8, 40, 0.20)),
-    "claude-opus-4-5": Price(Rates(5, 25, 0.50)),
-    "claude-opus-4-7": Price(Rates(5, 25, 0.50)),
-    "claude-opus-4-8": Price(Rates(5, 25, 0.50)),
-    "claude-opus-5": Price(Rates(5, 25, 0.50)),
-    "claude-opus-5-5": Price(Rates(4, 20, 0.20)),
-    "claude-sonnet-4-6": Price(Rates(3, 15, 0.30)),
-    "claude-sonnet-5": Price(Rates(2, 10, 0.20)),
-    "claude-sonnet-5-5": Price(Rates(2, 10, 0.10)),
-    # The cache reads of these two are not confirmed, so they get the table's dearest share of `input`.
-    "claude-opus-5-6": Price(Rates(4, 20, 0.40)),
-    "claude-sonnet-5-6": Price(Rates(2, 10, 0.20)),
-}
+    def _rates_up_to(self, prompt_tokens: int) -> list[Rates]:
+        return [self.rates, *(rates for start, rates in self.tiers.items() if prompt_tokens > start)]
 
 
 class Prices:
+    """The prices of one run: those of its `--prices` file, and the list prices in force on `day`."""
+
     def __init__(self, own: Mapping[str, Rates] | None = None) -> None:
         self._own = own or {}
+        self.day = datetime.now(UTC).date()
 
-    def of(self, model: str) -> Price | None:
+    def of(self, model: str, vendor: Vendor | None = None) -> Price | None:
+        """With no vendor, the model may be on anybody's server, so only Claude's names get a list price."""
         name = plain_name(model)
         if rates := self._own.get(model) or self._own.get(name):
             return Price(rates)
-        listed = TABLE.get(name)
-        return structs.replace(listed, factor=_REGIONAL_FACTOR) if listed and is_regional(model) else listed
+        if name.startswith("claude-"):
+            return _claude_price(model, self.day)
+        return _list_price(model, vendor, self.day) if vendor else None
 
-    def priced(self, spend: Spend) -> Spend:
+    def priced(self, spend: Spend, vendor: Vendor | None = None) -> Spend:
         """One call with its cost, if that can be known. An answer that counts no tokens is not free."""
-        if spend.cost_usd is not None or (price := self.of(spend.model)) is None:
+        if spend.cost_usd is not None or (price := self.of(spend.model, vendor)) is None:
             return spend
         cost = price.cost(spend)
         counted = (
@@ -105,7 +106,7 @@ class Prices:
 
 
 def load_prices(file: str | None) -> Prices:
-    """The table, with the file that `--prices` names."""
+    """The list prices, with the file that `--prices` names."""
     if file is None:
         return Prices()
     document = parse_json(read_text(named_file("--prices", file, "a JSON file"), file), file)
@@ -114,3 +115,42 @@ def load_prices(file: str | None) -> Prices:
     if found := flaws(entries, dict[str, Rates], keys):
         raise invalid([Problem(file, None, spell_path(path), message) for path, message in found])
     return Prices(msgspec.convert(entries, dict[str, Rates]))
+
+
+def _claude_price(model: str, day: date) -> Price | None:
+    price = _list_price(plain_name(model), "anthropic", day)
+    if not is_bedrock_id(model):
+        return price
+    # The list for AWS lacks many spellings, such as most ARNs.
+    factor = _REGIONAL_FACTOR if is_regional(model) else 1
+    return _list_price(model, "aws", day) or (price and structs.replace(price, factor=factor))
+
+
+@cache
+def _list_price(model: str, vendor: Vendor, day: date) -> Price | None:
+    """The rates are copied out once, since genai-prices takes a quarter of a millisecond for each cost."""
+    from genai_prices import Usage, calc_price
+    from genai_prices.types import TieredPrices, calc_unit_price
+
+    midnight = datetime.combine(day, time(), UTC)
+    try:
+        found = calc_price(Usage(), model, provider_id=vendor, genai_request_timestamp=midnight)
+    except LookupError:
+        return None
+    listed = found.model_price
+    # genai-prices also matches a name that only contains a listed one, such as a fine-tuned model's.
+    if _bare_name(model) != _bare_name(found.model.id) or None in (listed.input_mtok, listed.output_mtok):
+        return None
+    columns = (listed.input_mtok, listed.output_mtok, listed.cache_read_mtok, listed.cache_write_mtok)
+
+    def rates_at(prompt_tokens: int) -> Rates:
+        # A cached token with no rate of its own is billed as input.
+        rates = (listed.input_mtok if column is None else column for column in columns)
+        return Rates(*(float(calc_unit_price(rate, 1, prompt_tokens, 1)) for rate in rates))
+
+    starts = {tier.start for column in columns if isinstance(column, TieredPrices) for tier in column.tiers}
+    return Price(rates_at(0), {start: rates_at(start + 1) for start in sorted(starts)})
+
+
+def _bare_name(model: str) -> str:
+    return _PROFILE_OR_DATE.sub("", plain_name(model))

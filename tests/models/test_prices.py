@@ -1,45 +1,151 @@
-from datetime import datetime
+import itertools
+import subprocess
+import sys
+from datetime import date
 
 import pytest
 
 from evalctl.models.bedrock_ids import bedrock_id
 from evalctl.models.chat import TokenCounts
-from evalctl.models.prices import PRICES_DATE, TABLE, Prices, Rates
+from evalctl.models.choice import Access, choose
+from evalctl.models.model import ModelRegistry
+from evalctl.models.prices import Price, Prices, Rates
 
-NOT_IN_THE_SOURCE = {"claude-opus-5-6", "claude-sonnet-5-6"}
+# Input, output and cache read in the first release, in dollars per million tokens.
+RELEASED = {
+    "claude-fable-5": (10, 50, 1),
+    "claude-fable-5-1": (10, 50, 0.25),
+    "claude-fable-5-2": (8, 40, 0.20),
+    "claude-haiku-4-5": (1, 5, 0.10),
+    "claude-haiku-5-5": (0.10, 0.50, 0.01),
+    "claude-mythos-5-2": (8, 40, 0.20),
+    "claude-opus-4-5": (5, 25, 0.50),
+    "claude-opus-4-7": (5, 25, 0.50),
+    "claude-opus-4-8": (5, 25, 0.50),
+    "claude-opus-5": (5, 25, 0.50),
+    "claude-opus-5-5": (4, 20, 0.20),
+    "claude-sonnet-4-6": (3, 15, 0.30),
+    "claude-sonnet-5": (2, 10, 0.20),
+    "claude-sonnet-5-5": (2, 10, 0.10),
+    # For the cache reads of these two, the release assumed twice the list price.
+    "claude-opus-5-6": (4, 20, 0.20),
+    "claude-sonnet-5-6": (2, 10, 0.10),
+}
+ARN = "arn:aws:bedrock:us-east-1:123456789012"
 
 
-@pytest.mark.parametrize("name", sorted(TABLE.keys() - NOT_IN_THE_SOURCE))
-def test_the_table_agrees_with_its_source_on_the_api_and_on_bedrock(name):
-    from genai_prices import Usage, calc_price
+def prices_on(day):
+    prices = Prices()
+    prices.day = date.fromisoformat(day)
+    return prices
 
-    for fresh in (7, 150_000):
-        ours = TokenCounts(input_tokens=fresh, output_tokens=30, cache_read_tokens=100, cache_write_tokens=10)
-        theirs = Usage(
-            input_tokens=fresh + 110, output_tokens=30, cache_read_tokens=100, cache_write_tokens=10
+
+def price_of(spec, **access):
+    return ModelRegistry(prices_on("2026-12-25")).get(choose(spec, Access(**access), "--agent")).price
+
+
+@pytest.mark.parametrize("name", RELEASED)
+def test_a_model_that_the_release_priced_costs_the_same_under_each_of_its_ids(name):
+    factors = {
+        name: 1,
+        f"{name}-20261001": 1,
+        bedrock_id(name, "sa-east-1"): 1,
+        bedrock_id(name, None): 1.1,
+        bedrock_id(name, "us-east-1"): 1.1,
+        bedrock_id(name, "us-gov-west-1"): 1.1,
+        f"apac.anthropic.{name}-v1:0": 1.1,
+        f"{ARN}:inference-profile/{bedrock_id(name, 'eu-west-1')}": 1.1,
+    }
+    fresh_rate, output_rate, read_rate = RELEASED[name]
+    for (model, factor), fresh in itertools.product(factors.items(), (7, 99_890, 99_891, 900_000)):
+        tokens = TokenCounts(
+            input_tokens=fresh, output_tokens=30, cache_read_tokens=100, cache_write_tokens=10
         )
-        for provider, model in (
-            ("anthropic", name),
-            ("aws", bedrock_id(name, "us-east-1")),
-            ("aws", bedrock_id(name, "sa-east-1")),
-        ):
-            when = datetime.fromisoformat(f"{PRICES_DATE}T00:00Z")
-            listed = calc_price(theirs, model, provider_id=provider, genai_request_timestamp=when)
-            assert Prices().of(model).cost(ours) == pytest.approx(float(listed.total_price))
+        millionths = fresh * fresh_rate + 30 * output_rate + 100 * read_rate + 10 * 1.25 * fresh_rate
+        long_prompt = 5 if name == "claude-haiku-5-5" and tokens.prompt > 100_000 else 1
+        expected = millionths * factor * long_prompt / 10**6
+        assert prices_on("2026-12-25").of(model).cost(tokens) == pytest.approx(expected), model
 
 
 @pytest.mark.parametrize(
-    ("model", "dollars"),
+    ("spec", "dollars"),
     [
-        ("claude-haiku-4-5-20251001", 1),
-        ("arn:aws:bedrock:us-east-1:123456789012:inference-profile/us.anthropic.claude-opus-5-5", 4.4),
-        ("us.anthropic.claude-sonnet-5", 7),
-        ("claude-opus-5-5-turbo", None),
+        ("claude:claude-opus-4-1", 15),
+        ("bedrock:us.anthropic.claude-opus-4-1-20250805-v1:0", 15),
+        ("bedrock:us.amazon.nova-pro-v1:0", 0.8),
+        ("bedrock:global.amazon.nova-2-lite-v1:0", 0.3),
+        ("bedrock:eu.amazon.nova-2-lite-v1:0", 0.33),
+        ("openai:gpt-5", 1.25),
+        ("openai:gpt-4o-2024-08-06", 2.5),
+        ("openai:gpt-4o-2024-05-13", 5),
     ],
 )
-def test_a_price_is_found_by_any_id_of_its_model_and_a_files_price_wins(model, dollars):
-    price = Prices({"claude-sonnet-5": Rates(7, 9)}).of(model)
-    assert (price and price.cost(TokenCounts(input_tokens=10**6))) == dollars
+def test_a_listed_model_has_the_price_of_the_vendor_that_serves_it(spec, dollars):
+    assert price_of(spec).cost(TokenCounts(input_tokens=10**6)) == dollars
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        "claude:claude-opus-5-5-turbo",
+        "claude:claude-opus-4-50",
+        "claude:claude-haiku-4-5-distilled",
+        "bedrock:us.anthropic.claude-opus-4-7-turbo",
+        "bedrock:amazon.nova-pro-v2:0",
+        f"bedrock:{ARN}:custom-model/amazon.nova-lite-v1:0:300k/abc",
+        "openai:gpt-5-nano-next",
+        "openai:my-moderation-model",
+        "openai:text-embedding-3-small",
+        "openai:local",
+    ],
+)
+def test_a_name_that_only_resembles_a_listed_chat_model_has_no_price(spec):
+    assert price_of(spec) is None
+
+
+@pytest.mark.parametrize("model", ["gpt-5", "gpt-oss-20b", "google.gemma-3-4b-it"])
+def test_a_model_that_may_be_on_anybodys_server_has_no_list_price(model):
+    assert price_of(f"openai:{model}", openai_base_url="http://127.0.0.1:8000/v1") is None
+    assert Prices().of(model) is None
+
+
+def test_the_list_price_is_the_one_in_force_on_the_day():
+    tokens = TokenCounts(input_tokens=10**6)
+    assert [prices_on(day).of("o3", "openai").cost(tokens) for day in ("2025-06-09", "2025-06-10")] == [10, 2]
+
+
+@pytest.mark.parametrize("model", ["claude-sonnet-5", "us.anthropic.claude-sonnet-5"])
+def test_a_files_price_wins_under_any_id_of_its_model(model):
+    assert Prices({"claude-sonnet-5": Rates(7, 9)}).of(model).cost(TokenCounts(input_tokens=10**6)) == 7
+
+
+@pytest.mark.parametrize(
+    "price",
+    [
+        lambda: price_of("claude:claude-haiku-5-5", provider="bedrock", region="us-east-1"),
+        lambda: price_of("claude:claude-sonnet-4-5"),
+        lambda: price_of("openai:gpt-6-sol"),
+        lambda: Price(Rates(3, 9, cache_read=4), tiers={100_000: Rates(1, 1)}),
+    ],
+    ids=["haiku", "sonnet", "gpt", "cheaper-when-long"],
+)
+def test_no_call_costs_more_than_the_bound_for_its_size(price):
+    price, sizes = price(), (0, 50_000, 100_000, 100_001, 300_000)
+    for fresh, read, written in itertools.product(sizes, repeat=3):
+        tokens = TokenCounts(
+            input_tokens=fresh, output_tokens=500, cache_read_tokens=read, cache_write_tokens=written
+        )
+        assert price.cost(tokens) <= price.max_cost(tokens.prompt, 500) <= price.max_cost(900_000, 500)
+
+
+def test_the_list_is_imported_only_for_a_model_that_could_be_on_it():
+    program = (
+        "import sys; from evalctl.models.prices import Prices, Rates;"
+        "prices = Prices({'claude-opus-5': Rates(1, 1)}); prices.of('local'); prices.of('claude-opus-5');"
+        "print('genai_prices' in sys.modules); prices.of('claude-opus-5-5');"
+        "print('genai_prices' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["False", "True"]
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ from evalctl.drafting.sop import SOFT_RULE, SopStep, adopt_policy, read_sop
 from evalctl.drafting.transcripts import Transcripts, TranscriptStep, read_transcripts
 from evalctl.models.choice import Access, choose, family_of, require_all_used
 from evalctl.models.model import Model, ModelRegistry
-from evalctl.models.prices import PRICES_DATE, load_prices
+from evalctl.models.prices import load_prices
 from evalctl.payloads.drafting import DraftPlan, Scrubbed, StepData, Undrafted
 from evalctl.reports.wording.plan_words import draft_plan_line
 from evalctl.reports.wording.run_words import usage_lines
@@ -157,7 +157,7 @@ class Drafter:
             provider=choice.provider,
             region=choice.access.region,
             bound_usd=add_costs(bounds),
-            prices_date=PRICES_DATE,
+            prices_date=self._model.prices.day.isoformat(),
             scrubbed=None if found is None else Scrubbed(found["email"], found["phone"], found["card"]),
         )
 

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+from datetime import UTC, datetime
 
 import pytest
 
@@ -101,6 +102,15 @@ def test_a_cap_stops_the_run_counts_earlier_attempts_and_can_be_raised(cli, fake
     assert (data["outcome"], data["usage"]["cost_usd"]) == ("complete", 0.048)
 
 
+def test_a_new_price_reaches_only_the_calls_that_are_made_after_it(cli, fake):
+    fake.agent = careful
+    assert run_shop(cli, *PRICED, "--max-cost", "0.03").data["usage"]["cost_usd"] == 0.036
+    free = prices(cli, {"claude-opus-5-5": {"input": 0, "output": 0}})
+    data = cli("run", "--resume", "r", "--max-cost", "1", *free).data
+    assert (data["outcome"], data["usage"]["cost_usd"], len(fake.seen)) == ("complete", 0.036, 8)
+    assert cli("report", "r").data["usage"]["cost_usd"] == 0.036
+
+
 def test_a_cap_is_harmless_when_nothing_can_cost(cli):
     reply = cli(*set_up_shop(cli), "--max-cost", "0.01")
     assert (reply.data["outcome"], reply.data["usage"]["cost_usd"], reply.stderr) == ("complete", 0, "")
@@ -152,6 +162,7 @@ def test_plan_needs_no_credentials_and_imports_no_sdk(cli, fake, monkeypatch):
         "import sys; from evalctl.cli.dispatch import dispatch; dispatch(sys.argv[1:], sys.stdout);"
         "sys.exit(sorted({'anthropic', 'boto3', 'botocore', 'httpx'} & set(sys.modules)) or None)"
     )
+    began = datetime.now(UTC)
     done = subprocess.run(
         [sys.executable, "-c", program, "plan", "shop", "-k", "2", *flags], capture_output=True
     )
@@ -166,7 +177,8 @@ def test_plan_needs_no_credentials_and_imports_no_sdk(cli, fake, monkeypatch):
     assert cost["bound_usd"] == pytest.approx(
         6 * sum(use["bound_usd_per_trial"] for use in cost["models"]), abs=1e-6
     )
-    assert (cost["prices_date"], fake.listings) == ("2026-12-25", [])
+    assert cost["prices_date"] in (f"{began:%Y-%m-%d}", f"{datetime.now(UTC):%Y-%m-%d}")
+    assert fake.listings == []
 
 
 @pytest.mark.parametrize("words", [1, 2000], ids=["too-many-calls", "too-dear"])
