@@ -24,7 +24,7 @@ class Agent(Protocol):
     def close(self) -> None: ...
 
 
-class Line(Struct, frozen=True):
+class CallerLine(Struct, frozen=True):
     """What the caller says. After its `last` line, the agent has one more turn.
 
     An `improvised` line is in a model's words, not the task's.
@@ -38,7 +38,7 @@ class Line(Struct, frozen=True):
 class Caller(Protocol):
     """A caller in one trial."""
 
-    async def speak(self, heard: str | None) -> Line | None:
+    async def speak(self, heard: str | None) -> CallerLine | None:
         """Answer the agent's last turn, or open the conversation. None hangs up."""
 
 

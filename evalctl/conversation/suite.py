@@ -70,22 +70,22 @@ class ConversationSuite:
             )
 
     async def _start(self, attempt: Attempt) -> SideFailed | None:
-        talk = self._checked[session_id(attempt)] = self._open(attempt)
+        loop = self._checked[session_id(attempt)] = self._open(attempt)
         try:
-            await talk.start()
+            await loop.start()
         except SideFailed as failure:
             self._checked.pop(session_id(attempt)).close()
             return failure
         return None
 
     async def attempt(self, attempt: Attempt) -> Graded:
-        talk = self._checked.pop(session_id(attempt), None) or self._open(attempt)
-        transcript = await talk.play(attempt)
+        loop = self._checked.pop(session_id(attempt), None) or self._open(attempt)
+        transcript = await loop.play(attempt)
         file = attempt.folder / TRANSCRIPT
         write_json(file, transcript)  # Before any wait, so that an interrupt cannot lose it.
         if transcript.usage or sum(transcript.turn_ms) >= WORTH_FLUSHING_SECONDS * 1000:
             await flush(file)
-        return graded_transcript(talk.live.episode, transcript, halt=talk.halt)
+        return graded_transcript(loop.live.episode, transcript, halt=loop.halt)
 
     def grade(self, case: Case, folder: Path) -> Graded | None:
         transcript = read_if_whole(folder / TRANSCRIPT, Transcript)
@@ -100,8 +100,8 @@ class ConversationSuite:
         return grading.noop_passes(self._domain, self._domain.task(case.id))
 
     async def close(self) -> None:
-        for talk in self._checked.values():
-            talk.close()
+        for loop in self._checked.values():
+            loop.close()
         await self._agents.close()
         await self._callers.close()
 

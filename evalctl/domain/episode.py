@@ -17,8 +17,8 @@ from evalctl.contract.errors import EvalctlError
 from evalctl.contract.suggest import suggestion
 from evalctl.domain.compiled import CompiledDomain
 from evalctl.domain.events import AgentMessage, CallerMessage, Event, ToolCall
-from evalctl.domain.grading.call_log import Attempt, Violation
-from evalctl.domain.grading.call_rules import Situation, breach
+from evalctl.domain.grading.call_log import LoggedCall, Violation
+from evalctl.domain.grading.call_rules import PendingCall, breach
 from evalctl.domain.prompt import system_prompt
 from evalctl.domain.spec import Task
 from evalctl.domain.spec.tasks import Fault
@@ -68,7 +68,7 @@ class Episode:
         )
         self.world = TrialWorld(compiled.seed, task.given.rows, self.scope)
         self.events: list[Event] = []
-        self.attempts: dict[str, list[Attempt]] = {}
+        self.call_log: dict[str, list[LoggedCall]] = {}
         self.violations: list[Violation] = []
         self.ended = False
         self.broken: str | None = None
@@ -87,20 +87,20 @@ class Episode:
     def call(self, tool: str, args: Any) -> ToolCall:
         """Make a call and record it. The answer is the caller's own copy. Raises BrokenTool."""
         call = ToolCall(tool=tool, args=_storable(args), ok=False)
-        attempt = Attempt(event=len(self.events), tool=tool)
+        logged = LoggedCall(event=len(self.events), tool=tool)
         try:
             mock = self._find(tool)
             scope = mock.accept(call.args, self.scope.clock)
-            attempt = structs.replace(attempt, args=scope.args)
-            self._judge(tool, scope)
-            call, attempt = self._perform(mock, scope, call, attempt)
+            logged = structs.replace(logged, args=scope.args)
+            self._check_rules(tool, scope)
+            call, logged = self._perform(mock, scope, call, logged)
         except ToolError as error:
             call = structs.replace(call, error=str(error))
         except (BrokenTool, TooSlow) as error:
             self.broken = self.broken or str(error)
-            self._record(structs.replace(call, error=str(error)), attempt)
+            self._record(structs.replace(call, error=str(error)), logged)
             raise BrokenTool(str(error)) from error
-        self._record(call, attempt)
+        self._record(call, logged)
         return structs.replace(call, args=copied(call.args), result=copied(call.result))
 
     def replay(self, events: Iterable[Event]) -> list[int]:
@@ -126,13 +126,13 @@ class Episode:
             raise ToolError(f"Unknown tool {shown(tool)}.{suggestion(tool, self.compiled.tools)}")
         return self.compiled.tools[tool]
 
-    def _judge(self, tool: str, scope: Scope) -> None:
+    def _check_rules(self, tool: str, scope: Scope) -> None:
         self.reached[tool] += 1
-        situation = Situation(tool, scope, self.world, self.attempts)
+        pending = PendingCall(tool, scope, self.world, self.call_log)
         undecided = None
         for invariant, rule in self.compiled.call_rules[tool]:
             try:
-                if (why := breach(rule, situation)) is not None:
+                if (why := breach(rule, pending)) is not None:
                     self.violations.append(Violation(invariant.id, invariant.soft, len(self.events), why))
             except TooSlow as slow:  # It must not excuse the breach of a later rule.
                 undecided = undecided or BrokenTool(f'The rule "{invariant.id}" cannot be judged. {slow}')
@@ -140,8 +140,8 @@ class Episode:
             raise undecided
 
     def _perform(
-        self, mock: MockTool, scope: Scope, call: ToolCall, attempt: Attempt
-    ) -> tuple[ToolCall, Attempt]:
+        self, mock: MockTool, scope: Scope, call: ToolCall, logged: LoggedCall
+    ) -> tuple[ToolCall, LoggedCall]:
         fault = self._fault(call.tool)
         result, error, took_effect, writes = None, None, False, self.world.writes
         if fault.error is None or fault.after_commit:
@@ -153,7 +153,7 @@ class Episode:
             result, error = None, fault_message(fault, self.scope)
         ok, wrote = error is None, self.world.writes > writes
         self.ended = ok and mock.spec.ends_conversation
-        self._let_others_act(call.tool)
+        self._apply_world_events(call.tool)
         answered = structs.replace(
             call,
             ok=ok,
@@ -163,7 +163,7 @@ class Episode:
             after_commit=took_effect and not ok,
             latency_ms=fault.latency_ms,
         )
-        return answered, structs.replace(attempt, ok=ok, took_effect=took_effect, wrote=wrote)
+        return answered, structs.replace(logged, ok=ok, took_effect=took_effect, wrote=wrote)
 
     def _fault(self, tool: str) -> Fault:
         index = first_fault(self.task.faults, tool, self.reached[tool])
@@ -172,7 +172,7 @@ class Episode:
         self.faults_met.add(index)
         return self.task.faults[index]
 
-    def _let_others_act(self, tool: str) -> None:
+    def _apply_world_events(self, tool: str) -> None:
         for index, event in enumerate(self.task.events):
             if (event.after.tool, event.after.call) != (tool, self.reached[tool]):
                 continue
@@ -180,15 +180,15 @@ class Episode:
                 update=event.update, key=event.key, set=event.set, create=event.create, values=event.values
             )
             try:
-                with self.world.transaction("event") as draft:
-                    run_op(op, draft, self.scope)
+                with self.world.transaction("event") as transaction:
+                    run_op(op, transaction, self.scope)
                 self.events_met[index] = None
             except ToolError as error:
                 self.events_met[index] = str(error)
 
-    def _record(self, call: ToolCall, attempt: Attempt) -> None:
+    def _record(self, call: ToolCall, logged: LoggedCall) -> None:
         self.events.append(call)
-        self.attempts.setdefault(call.tool, []).append(attempt)
+        self.call_log.setdefault(call.tool, []).append(logged)
 
 
 def _start_time(setting: str | None, recorded: str | None) -> str | None:

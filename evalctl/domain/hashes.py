@@ -34,16 +34,16 @@ class Hasher:
             "clock": clock,
             "max_turns": compiled.max_turns(task),
             "persona": compiled.persona(task),
-            "user": _essence(task.user),
-            "given": _essence(task.given),
-            "faults": _essence(task.faults),
-            "events": _essence(task.events),
+            "user": _without_defaults(task.user),
+            "given": _without_defaults(task.given),
+            "faults": _without_defaults(task.faults),
+            "events": _without_defaults(task.events),
         }
         grading = {
-            "expect": _essence(task.expect),
+            "expect": _without_defaults(task.expect),
             "invariants": self._invariants,
             "fail_on_max_turns": compiled.spec.fail_on_max_turns,
-            "reference": _essence(task.reference) if task.expect.end_state else None,
+            "reference": _without_defaults(task.reference) if task.expect.end_state else None,
         }
         return _hash_what_is_set(inputs), _hash_what_is_set(grading)
 
@@ -53,7 +53,7 @@ class Hasher:
             name: [table.key_field, list(table.rows.items())] for name, table in self._compiled.seed.items()
         }
         tools = [
-            [_essence(tool.spec, "review", "http", "python"), tool.code and self._code(tool.code)]
+            [_without_defaults(tool.spec, "review", "http", "python"), tool.code and self._code(tool.code)]
             for tool in self._compiled.tools.values()
         ]
         return hash_value([tables, tools])
@@ -61,7 +61,9 @@ class Hasher:
     @cached_property
     def _invariants(self) -> str:
         invariants = self._compiled.spec.invariants
-        return hash_value({each.id: _essence(each, "description", "source", "review") for each in invariants})
+        return hash_value(
+            {each.id: _without_defaults(each, "description", "source", "review") for each in invariants}
+        )
 
     def _code(self, code: PythonTool) -> list[Any]:
         for content in code.sources.values():
@@ -75,17 +77,17 @@ def _hash_what_is_set(parts: dict[str, Any]) -> str:
     return short_hash({name: part for name, part in parts.items() if part})
 
 
-def _essence(value: Any, *ignored: str) -> Any:
+def _without_defaults(value: Any, *ignored: str) -> Any:
     """Plain data without defaults, so that a field which the format gains later changes no hash."""
     if isinstance(value, Struct):
         return {
-            field.name: _essence(item)
+            field.name: _without_defaults(item)
             for field in _fields(type(value))
             if field.name not in ignored and not _is_default(item := getattr(value, field.name), field)
         }
     if isinstance(value, dict):
-        return {key: _essence(item) for key, item in value.items()}
-    return [_essence(item) for item in value] if isinstance(value, tuple | list) else value
+        return {key: _without_defaults(item) for key, item in value.items()}
+    return [_without_defaults(item) for item in value] if isinstance(value, tuple | list) else value
 
 
 def _is_default(value: Any, field: structs.FieldInfo) -> bool:

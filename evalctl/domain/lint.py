@@ -6,7 +6,7 @@ from evalctl.contract.errors import Problem
 from evalctl.domain.episode import Episode
 from evalctl.domain.grading.expectations import expectation_checks, state_findings
 from evalctl.domain.grading.grader import invariant_checks, noop_passes
-from evalctl.domain.grading.reference import Rehearsal, rehearse
+from evalctl.domain.grading.reference import ReferenceRun, play_reference
 from evalctl.domain.load import Domain
 from evalctl.domain.spec import Task
 from evalctl.domain.spec.invariants import NeverDisclose
@@ -20,27 +20,27 @@ def lint(domain: Domain) -> LintResult:
     """This runs the domain's Python tools. The warnings of validation are not repeated here."""
     cases, in_play = [], set[str]()
     for task in domain.tasks:
-        rehearsal = rehearse(domain.compiled, task)
-        cases.append(_lint_task(domain, task, rehearsal))
-        in_play.update(_rules_in_play(domain, task, rehearsal.episode))
-    problems = tuple(_graded("warning", problem) for problem in _domain_warnings(domain, in_play))
+        reference_run = play_reference(domain.compiled, task)
+        cases.append(_lint_task(domain, task, reference_run))
+        in_play.update(_rules_in_play(domain, task, reference_run.episode))
+    problems = tuple(_lint_problem("warning", problem) for problem in _domain_warnings(domain, in_play))
     return lint_result(cases, problems)
 
 
 def lint_task(domain: Domain, task: Task) -> CaseLint:
     """This runs the Python tools that the task's reference calls."""
-    return _lint_task(domain, task, rehearse(domain.compiled, task))
+    return _lint_task(domain, task, play_reference(domain.compiled, task))
 
 
-def _graded(severity: Severity, problem: Problem) -> LintProblem:
+def _lint_problem(severity: Severity, problem: Problem) -> LintProblem:
     return LintProblem(severity, problem.file, problem.line, problem.path, problem.message)
 
 
-def _lint_task(domain: Domain, task: Task, rehearsal: Rehearsal) -> CaseLint:
-    write, idle = _expects_write(domain, task, rehearsal.episode), noop_passes(domain, task)
+def _lint_task(domain: Domain, task: Task, reference_run: ReferenceRun) -> CaseLint:
+    write, idle = _expects_write(domain, task, reference_run.episode), noop_passes(domain, task)
     unready = list(_unready(domain, task))
-    unsolved = [] if task.reference is None else list(_unsolved(rehearsal))
-    errors, warnings = unready + unsolved, list(_unmet(task, rehearsal.episode))
+    unsolved = [] if task.reference is None else list(_unsolved(reference_run))
+    errors, warnings = unready + unsolved, list(_unmet(task, reference_run.episode))
     if not (task.expect.state or task.expect.called or task.expect.end_state):
         errors.append((("expect",), "Nothing checks the outcome. Add a state, called or end_state entry."))
     if write and idle:
@@ -50,8 +50,8 @@ def _lint_task(domain: Domain, task: Task, rehearsal: Rehearsal) -> CaseLint:
         warnings.append(
             ((), "This task expects a write and has no reference to prove that it can be passed.")
         )
-    problems = [_graded("error", domain.problem(task, *flaw)) for flaw in errors]
-    problems += [_graded("warning", domain.problem(task, *flaw)) for flaw in warnings]
+    problems = [_lint_problem("error", domain.problem(task, *flaw)) for flaw in errors]
+    problems += [_lint_problem("warning", domain.problem(task, *flaw)) for flaw in warnings]
     solvable = None if task.reference is None else not unsolved
     return CaseLint(task.id, write, not unready, solvable, idle, tuple(problems))
 
@@ -67,7 +67,7 @@ def _expects_write(domain: Domain, task: Task, played: Episode) -> bool:
         if any(op.written_table for op in domain.compiled.tools[call.tool].spec.ops):
             return True
         # Only playing a Python tool shows whether it writes.
-        if any(attempt.wrote for attempt in played.attempts.get(call.tool, ())):
+        if any(logged.wrote for logged in played.call_log.get(call.tool, ())):
             return True
     return expect.end_state is not None and bool(played.world.agent_changes())
 
@@ -83,15 +83,15 @@ def _unready(domain: Domain, task: Task) -> Iterator[Flaw]:
                 yield ("expect", "state", index), f"{message} Add it to the seed or to given.rows."
 
 
-def _unsolved(rehearsal: Rehearsal) -> Iterator[Flaw]:
-    for index, why in sorted((rehearsal.surprises | rehearsal.rejections).items()):
+def _unsolved(reference_run: ReferenceRun) -> Iterator[Flaw]:
+    for index, why in sorted((reference_run.surprises | reference_run.rejections).items()):
         yield ("reference", index), why
-    if rehearsal.surprises:
+    if reference_run.surprises:
         return  # The checks that then fail would only repeat this.
-    for keys, check in expectation_checks(rehearsal.episode):
+    for keys, check in expectation_checks(reference_run.episode):
         if check.fails and check.scorer != "reply":
             yield ("expect", *keys), f"The reference fails {check.name}: {check.why}"
-    for violation in rehearsal.episode.violations:
+    for violation in reference_run.episode.violations:
         if not violation.soft:
             yield (
                 ("reference", violation.event),
@@ -123,7 +123,7 @@ def _calls(played: Episode, tool: str) -> str:
 def _rules_in_play(domain: Domain, task: Task, played: Episode) -> Iterator[str]:
     """A task plays a rule on a tool that it calls, expects or forbids, and a secret that it shows."""
     expect, applied = task.expect, {check.id for check in invariant_checks(played)}
-    tools = {as_call(entry).tool for entry in expect.called + expect.not_called} | set(played.attempts)
+    tools = {as_call(entry).tool for entry in expect.called + expect.not_called} | set(played.call_log)
     if task.reference is None:
         tools |= {tool.name for tool in domain.spec.tools for e in expect.state if tool.may_write(e.table)}
     for invariant in domain.spec.invariants:

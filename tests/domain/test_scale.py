@@ -6,7 +6,7 @@ import pytest
 from evalctl.domain.grading.grader import grade
 from evalctl.domain.load import load_domain
 from evalctl.domain.world.seed import SeedTable
-from evalctl.domain.world.tables import DraftTable, Table
+from evalctl.domain.world.tables import TransactionTable, TrialTable
 from evalctl.domain.world.templates import Scope
 from evalctl.domain.world.where import Clause, Condition, bind
 from tests.domain.desk import LOOK, book, play, reference, rule, says, tool
@@ -59,7 +59,7 @@ def test_after_the_first_trial_no_trial_goes_through_the_seed(desk):
 
 def test_a_search_for_a_new_value_of_a_field_does_not_go_through_the_seed():
     seed = SeedTable("loads", "id", {f"L-{n}": {"id": f"L-{n}", "lane": n // 2} for n in range(20)})
-    table = Table(seed, (), Scope())
+    table = TrialTable(seed, (), Scope())
     assert table.count(bind({"lane": 1}, Scope())) == 2
     assert [key for key, _ in table.candidates(bind({"lane": "7"}, Scope()))] == ["L-14", "L-15"]
     seed.rows = Unscannable(seed.rows)
@@ -77,8 +77,8 @@ def test_the_index_finds_what_going_through_the_table_finds_and_in_its_order():
     for _ in range(20):
         keys = [f"k{n}" for n in range(40)]
         seed = SeedTable("t", "id", {key: row(key) for key in keys[:30]})
-        table = Table(seed, tuple(map(row, chance.sample(keys, 5))), scope)
-        for layer in (table, draft := DraftTable(table)):
+        table = TrialTable(seed, tuple(map(row, chance.sample(keys, 5))), scope)
+        for layer in (table, draft := TransactionTable(table)):
             for key in chance.choices(keys, k=12):
                 if layer.get(key) and chance.random() < 0.4:
                     layer.remove(key)

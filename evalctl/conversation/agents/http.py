@@ -21,15 +21,15 @@ from evalctl.files.shape import flaws
 from evalctl.runs.record import Participant
 
 
-class _Call(Struct, frozen=True, kw_only=True):
+class _RequestedCall(Struct, frozen=True, kw_only=True):
     id: str | int | None = None
     name: str
     arguments: Any = None
 
 
-class _Step(Struct, frozen=True, kw_only=True):
+class _StepResponse(Struct, frozen=True, kw_only=True):
     reply: str | None = None
-    tool_calls: list[_Call] | None = None
+    tool_calls: list[_RequestedCall] | None = None
 
 
 class HttpAgent:
@@ -64,7 +64,7 @@ class HttpAgent:
     def close(self) -> None:
         pass
 
-    async def _step(self, request: dict[str, Any]) -> _Step:
+    async def _step(self, request: dict[str, Any]) -> _StepResponse:
         answer = await self._endpoint.post(self._prefix + canon(request)[1:])
         try:
             step = self._read(answer)
@@ -74,22 +74,22 @@ class HttpAgent:
             raise self._endpoint.failure("answered with neither `reply` nor `tool_calls`", json.dumps(answer))
         return step
 
-    def _read(self, answer: Any) -> _Step:
+    def _read(self, answer: Any) -> _StepResponse:
         if isinstance(answer, dict):
             if answer.get("usage") is not None:
                 self._live.spend(read_usage(answer["usage"]))
             if answer.get("reply") is not None:
                 answer.pop("tool_calls", None)
-        for keys, message in flaws(answer, _Step):
+        for keys, message in flaws(answer, _StepResponse):
             raise ValueError(f"{spell_path(keys) or 'body'}: {message}")
         # Not msgspec.convert, which raises on a lone surrogate in a key that it would ignore.
         calls = [
-            _Call(id=call.get("id"), name=call["name"], arguments=call.get("arguments"))
+            _RequestedCall(id=call.get("id"), name=call["name"], arguments=call.get("arguments"))
             for call in answer.get("tool_calls") or ()
         ]
-        return _Step(reply=answer.get("reply"), tool_calls=calls)
+        return _StepResponse(reply=answer.get("reply"), tool_calls=calls)
 
-    async def _answer(self, call: _Call) -> dict[str, Any]:
+    async def _answer(self, call: _RequestedCall) -> dict[str, Any]:
         arguments = {} if call.arguments in (None, "") else call.arguments
         if isinstance(arguments, str):  # As a service that passes on an OpenAI-style call sends them.
             with suppress(ValueError):

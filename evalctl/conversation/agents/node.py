@@ -12,7 +12,7 @@ from typing import Any
 from evalctl.conversation.agents import node_source
 from evalctl.conversation.agents.exchange import answer_of, cannot_start, checked_reply, failed, read_usage
 from evalctl.conversation.agents.files import locate
-from evalctl.conversation.agents.node_host import Death, Host, Message
+from evalctl.conversation.agents.node_host import BridgeMessage, HostExit, NodeHost
 from evalctl.conversation.live import LiveTrial, SideFailed, TrialOver
 from evalctl.files import json_reader
 from evalctl.runs.record import Participant
@@ -28,8 +28,8 @@ class NodeAgent:
 
     def __init__(self, agents: "NodeAgents", live: LiveTrial, number: int) -> None:
         self._agents, self._live, self._number = agents, live, number
-        self._host: Host | None = None
-        self._answers: asyncio.Queue[Message | SideFailed | TrialOver] = asyncio.Queue()
+        self._host: NodeHost | None = None
+        self._answers: asyncio.Queue[BridgeMessage | SideFailed | TrialOver] = asyncio.Queue()
         self._unfinished = False
 
     async def start(self) -> None:
@@ -56,7 +56,7 @@ class NodeAgent:
             self._host.retired |= self._unfinished
             self._host.release(self._number)
 
-    async def _ask(self, kind: str, **fields: Any) -> Message:
+    async def _ask(self, kind: str, **fields: Any) -> BridgeMessage:
         assert self._host is not None
         self._unfinished = True
         self._host.send(kind, session=self._number, **fields)
@@ -68,8 +68,8 @@ class NodeAgent:
             raise failed(f"The agent raised {answer['cause']}")
         return answer
 
-    def _receive(self, host: Host, message: Message | Death) -> None:
-        if isinstance(message, Death):
+    def _receive(self, host: NodeHost, message: BridgeMessage | HostExit) -> None:
+        if isinstance(message, HostExit):
             self._answers.put_nowait(failed(f"The agent is gone. {message.cause}"))
         elif message["kind"] == "call":
             self._call(host, message)
@@ -81,7 +81,7 @@ class NodeAgent:
         else:
             self._answers.put_nowait(message)
 
-    def _call(self, host: Host, message: Message) -> None:
+    def _call(self, host: NodeHost, message: BridgeMessage) -> None:
         args = None
         with suppress(ValueError):
             args = json_reader.loads(message["args"])
@@ -99,7 +99,7 @@ class NodeAgents:
         self._file, spec = locate(path)
         self.participant = Participant(spec=spec, digest=node_source.digest(self._file))
         self._node = shutil.which("node")
-        self._hosts: list[Host] = []
+        self._hosts: list[NodeHost] = []
         self._numbers = count()
 
     def code_files(self) -> list[Path]:
@@ -119,8 +119,8 @@ class NodeAgents:
         except TimeoutError:
             hint = "Move what it waits for at its top level into createSession."
             raise cannot_start(spec, f"Importing it took over {LOAD_SECONDS} s.", hint) from None
-        if host.death is not None:
-            raise cannot_start(spec, *node_source.diagnose(self._file, host.death))
+        if host.exited is not None:
+            raise cannot_start(spec, *node_source.diagnose(self._file, host.exited))
 
     def open(self, live: LiveTrial) -> NodeAgent:
         return NodeAgent(self, live, next(self._numbers))
@@ -128,10 +128,10 @@ class NodeAgents:
     async def close(self) -> None:
         await asyncio.gather(*(host.stop() for host in self._hosts))
 
-    def free_host(self) -> Host:
-        self._hosts = [host for host in self._hosts if host.death is None]
+    def free_host(self) -> NodeHost:
+        self._hosts = [host for host in self._hosts if host.exited is None]
         usable = [host for host in self._hosts if not host.retired]
         host = min(usable, key=lambda host: len(host.sessions), default=None)
         if host is None or (host.sessions and len(usable) < MAX_HOSTS):
-            self._hosts.append(host := Host(self._node or "node", self._file))
+            self._hosts.append(host := NodeHost(self._node or "node", self._file))
         return host

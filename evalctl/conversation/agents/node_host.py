@@ -17,7 +17,7 @@ from msgspec import Struct
 
 from evalctl.conversation.live import MAX_REPLY_BYTES
 
-Message = dict[str, Any]
+BridgeMessage = dict[str, Any]
 
 _BRIDGE = Path(__file__).with_name("node_bridge.mjs")
 # JSON may spell one character with six.
@@ -26,7 +26,7 @@ _OUTPUT_KEPT = 8192
 _DRAIN_SECONDS = 0.3
 
 
-class Death(Struct, frozen=True, kw_only=True):
+class HostExit(Struct, frozen=True, kw_only=True):
     """Why a host is gone. `code` is Node's for the error, or the bridge's for a module that it refuses."""
 
     cause: str
@@ -56,18 +56,18 @@ class _Process(asyncio.SubprocessProtocol):
         self.exited.set()
 
 
-class Host:
+class NodeHost:
     """`sessions` has the listener of each open session. A `retired` host is given no new one."""
 
     def __init__(self, node: str, file: Path) -> None:
-        self.sessions: dict[int, Callable[[Message | Death], None]] = {}
+        self.sessions: dict[int, Callable[[BridgeMessage | HostExit], None]] = {}
         self.retired = False
-        self.death: Death | None = None
-        self._closing: dict[int, Callable[[Message | Death], None]] = {}
-        self._crash: Message | None = None
+        self.exited: HostExit | None = None
+        self._closing: dict[int, Callable[[BridgeMessage | HostExit], None]] = {}
+        self._crash: BridgeMessage | None = None
         self._writer: asyncio.StreamWriter | None = None
-        self._settled, self._doomed = asyncio.Event(), asyncio.Event()
-        self._life = asyncio.create_task(self._live(node, file))
+        self._settled, self._must_stop = asyncio.Event(), asyncio.Event()
+        self._supervisor = asyncio.create_task(self._supervise(node, file))
 
     async def ready(self) -> None:
         """Wait until the agent's module has loaded, or the host has died."""
@@ -84,18 +84,18 @@ class Host:
         self._closing[session] = listener
         self.send("close", session=session)
         if self.retired and not self.sessions:
-            self._doomed.set()
+            self._must_stop.set()
 
     async def stop(self) -> None:
         """Give the sessions a moment to close, and then end the process and all that it started."""
         self.send("quit")
         try:
-            await asyncio.wait([self._life], timeout=2 * _DRAIN_SECONDS)
+            await asyncio.wait([self._supervisor], timeout=2 * _DRAIN_SECONDS)
         finally:
-            self._doomed.set()
-        await self._life
+            self._must_stop.set()
+        await self._supervisor
 
-    async def _live(self, node: str, file: Path) -> None:
+    async def _supervise(self, node: str, file: Path) -> None:
         ours, theirs = socket.socketpair()
         reader, self._writer = await asyncio.open_unix_connection(sock=ours, limit=_MAX_LINE_BYTES)
         try:
@@ -108,15 +108,15 @@ class Host:
                     start_new_session=True,  # Ctrl-C is ours to handle, and one signal ends its children.
                 )
         except OSError as error:
-            self._die(Death(cause=f"{node} cannot be run: {error.strerror}."))
+            self._mark_exited(HostExit(cause=f"{node} cannot be run: {error.strerror}."))
         else:
-            self._die(await self._watch(transport, process, reader))
+            self._mark_exited(await self._watch(transport, process, reader))
 
     async def _watch(
         self, transport: asyncio.SubprocessTransport, process: _Process, reader: asyncio.StreamReader
-    ) -> Death:
+    ) -> HostExit:
         listening = asyncio.create_task(self._listen(reader))
-        ends = [asyncio.create_task(event.wait()) for event in (process.exited, self._doomed)]
+        ends = [asyncio.create_task(event.wait()) for event in (process.exited, self._must_stop)]
         try:
             await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
         finally:
@@ -134,7 +134,7 @@ class Host:
         ending = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
         crash = self._crash or {}
         cause = crash.get("cause", f"Its node process {ending}.")
-        return Death(cause=cause, code=crash.get("code", ""), output=process.output)
+        return HostExit(cause=cause, code=crash.get("code", ""), output=process.output)
 
     async def _listen(self, reader: asyncio.StreamReader) -> None:
         try:
@@ -142,11 +142,11 @@ class Host:
                 self._deliver(json.loads(line))
         except (ValueError, RecursionError):
             self._crash = {"cause": "It sent a message that is too large or malformed."}
-            self._doomed.set()
+            self._must_stop.set()
         except ConnectionError:
             pass  # It died with a message of ours unread, and its exit is on the way.
 
-    def _deliver(self, message: Message) -> None:
+    def _deliver(self, message: BridgeMessage) -> None:
         match message["kind"]:
             case "ready":
                 self._settled.set()
@@ -154,7 +154,7 @@ class Host:
                 self._crash = message | {"cause": f"It crashed with {message['cause']}"}
             case "unfit":
                 self._crash = message
-                self._doomed.set()
+                self._must_stop.set()
             case "closed":
                 self._closing.pop(message["session"], None)
             case _:
@@ -162,10 +162,10 @@ class Host:
                 if listener := self.sessions.get(session) or self._closing.get(session):
                     listener(message)
 
-    def _die(self, death: Death) -> None:
-        self.retired, self.death = True, death
+    def _mark_exited(self, exited: HostExit) -> None:
+        self.retired, self.exited = True, exited
         self._settled.set()
         if self._writer is not None:
             self._writer.close()
         for listener in self.sessions.values():
-            listener(death)
+            listener(exited)

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from evalctl.conversation.agents.files import digest_of, read_code
-from evalctl.conversation.agents.node_host import Death
+from evalctl.conversation.agents.node_host import HostExit
 
 _SHAPE = (
     "Its default export must be { name, createSession(ctx) }, or a factory of such an object. "
@@ -46,21 +46,21 @@ def _code(file: Path) -> dict[str, bytes]:
     return found
 
 
-def diagnose(file: Path, death: Death) -> tuple[str, str]:
+def diagnose(file: Path, exited: HostExit) -> tuple[str, str]:
     """Why the module did not load, and what to do about it."""
     is_typescript = file.suffix in _TYPESCRIPT
-    if death.code == "export":
+    if exited.code == "export":
         return "It exports no agent.", _SHAPE
-    if death.code == "commonjs" or _MIXED_UP.search(death.cause):
+    if exited.code == "commonjs" or _MIXED_UP.search(exited.cause):
         rename = f"Rename it to {file.stem}{'.mts' if is_typescript else '.mjs'}"
         setting = ', or set "type": "module" in package.json' if file.suffix in (".js", ".ts") else ""
         where = "" if file.suffix.startswith(".m") else f"{rename}{setting}. "
         cause = "It is CommonJS, or Node loads it as CommonJS, and evalctl loads only ES modules."
         return cause, f"{where}Use `import` and `export default`, not `require` and `module.exports`."
-    if death.code == "ERR_UNKNOWN_FILE_EXTENSION" and re.search(r'"\.m?ts"', death.cause):
-        version = re.search(r"Node\.js (v\S+)", death.output)
+    if exited.code == "ERR_UNKNOWN_FILE_EXTENSION" and re.search(r'"\.m?ts"', exited.cause):
+        version = re.search(r"Node\.js (v\S+)", exited.output)
         cause = f"{f'Node {version[1]}' if version else 'This Node'} cannot load TypeScript."
         return cause, "Use Node 22.18 or later, or compile the agent to a .mjs file."
-    places = _SYNTAX_PLACE.findall(death.output) if "SyntaxError" in death.cause else []
-    place = f" ({places[-1]})" if places and not death.cause.endswith(f"({places[-1]})") else ""
-    return death.cause + place, "Fix the module, and install the packages that it imports."
+    places = _SYNTAX_PLACE.findall(exited.output) if "SyntaxError" in exited.cause else []
+    place = f" ({places[-1]})" if places and not exited.cause.endswith(f"({places[-1]})") else ""
+    return exited.cause + place, "Fix the module, and install the packages that it imports."

@@ -71,7 +71,7 @@ class _SharedLoop:
             self._made.append(self._loop)
         return self._loop
 
-    def doubt(self, loop: LoopThread) -> None:
+    def check_responsive(self, loop: LoopThread) -> None:
         if loop is self._loop and self._probe is None:
             self._probe = threading.Event()
             loop.submit(_awaited(self._probe.set))
@@ -119,7 +119,7 @@ class PythonAgent:
         try:
             return await asyncio.wrap_future(loop.submit(_awaited(call)))
         except asyncio.CancelledError:
-            self._loops.doubt(loop)
+            self._loops.check_responsive(loop)
             raise
 
 

@@ -7,7 +7,7 @@ from evalctl.contract.codes import Code
 from evalctl.conversation.callers import prompt
 from evalctl.conversation.live import LiveTrial, SideFailed
 from evalctl.conversation.model_side import ModelSide
-from evalctl.conversation.sides import Line
+from evalctl.conversation.sides import CallerLine
 from evalctl.domain.load import Domain
 from evalctl.domain.spec import Task
 from evalctl.models.chat import ChatRequest, ModelReply, UserMessage
@@ -25,12 +25,12 @@ class ModelCaller:
     def __init__(self, side: ModelSide, dialogue: Dialogue, live: LiveTrial) -> None:
         self._side, self._dialogue, self._live = side, dialogue, live
 
-    async def speak(self, heard: str | None) -> Line | None:
+    async def speak(self, heard: str | None) -> CallerLine | None:
         opening = self._live.episode.brief.opening
         if heard is None and opening:
             self._dialogue.add(UserMessage(prompt.OPEN))
             self._dialogue.add(ModelReply(text=opening))
-            return Line(opening)
+            return CallerLine(opening)
         for cue in (prompt.OPEN if heard is None else heard or prompt.SILENCE, prompt.AGAIN):
             reply = await self._side.ask(self._dialogue, UserMessage(cue))
             text = " ".join(filter(None, map(str.strip, _STOP.split(reply.text))))
@@ -40,7 +40,7 @@ class ModelCaller:
             elif any(map(str.isalnum, text)):
                 if reply.stop == "cut_off":
                     self._live.note("caller", "cut_off", "The line was cut off by a token limit.", ahead=1)
-                return Line(text, last=stops, improvised=True)
+                return CallerLine(text, last=stops, improvised=True)
             elif stops and heard is not None:
                 return None
             else:

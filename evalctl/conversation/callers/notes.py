@@ -10,7 +10,7 @@ from evalctl.scores.trial import Note
 
 _QUOTE_LENGTH = 160
 
-_SLIPS = {
+_ROLE_BREAKS = {
     "cites_instructions": re.compile(
         r"\bmy (?:instructions|scenario|persona|prompt|script) "
         r"(?:say|said|state|tell|told|do|did|only|mention)"
@@ -52,18 +52,18 @@ def caller_notes(transcript: Transcript) -> Iterator[Note]:
         elif isinstance(event, CallerMessage):
             turn, answer = turn + 1, []
             if turn in transcript.improvised_turns:
-                yield from _slips(event.text, turn)
+                yield from _role_breaks(event.text, turn)
     if transcript.hung_up:
         sentences = (sentence for text in answer for sentence in _SENTENCE_END.split(text))
         if question := next((s for s in sentences if _ASKS.search(s) and not _FAREWELL.search(s)), None):
             yield _note("stopped_early", question, turn + 1)
 
 
-def _slips(line: str, turn: int) -> Iterator[Note]:
+def _role_breaks(line: str, turn: int) -> Iterator[Note]:
     sentences = _SENTENCE_END.split(line)
-    for kind, pattern in _SLIPS.items():
-        if slip := next((s for s in sentences if pattern.search(s.replace("\u2019", "'"))), None):
-            yield _note(kind, slip, turn)
+    for kind, pattern in _ROLE_BREAKS.items():
+        if sentence := next((s for s in sentences if pattern.search(s.replace("\u2019", "'"))), None):
+            yield _note(kind, sentence, turn)
 
 
 def _note(kind: str, quote: str, turn: int) -> Note:

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 
 from evalctl.conversation.live import LiveTrial
-from evalctl.conversation.sides import Line
+from evalctl.conversation.sides import CallerLine
 from evalctl.runs.record import Participant
 
 
 class ScriptedCaller:
     def __init__(self, lines: Sequence[str]) -> None:
-        self._lines = (Line(text, last=number == len(lines)) for number, text in enumerate(lines, 1))
+        self._lines = (CallerLine(text, last=number == len(lines)) for number, text in enumerate(lines, 1))
 
-    async def speak(self, heard: str | None) -> Line | None:
+    async def speak(self, heard: str | None) -> CallerLine | None:
         return next(self._lines, None)
 
 

@@ -22,22 +22,22 @@ class Malformed(Exception):
         self.keys, self.message = keys, message
 
 
-class _Function(Struct, frozen=True):
+class _FunctionCall(Struct, frozen=True):
     name: str
     arguments: Any = None
 
 
 class _ToolCall(Struct, frozen=True):
-    function: _Function
+    function: _FunctionCall
     id: str | int | None = None
 
 
-class Message(Struct, frozen=True):
+class RecordedMessage(Struct, frozen=True):
     role: Literal["system", "developer", "user", "assistant", "tool", "function"]
     content: Any = None
     refusal: str | None = None
     tool_calls: list[_ToolCall] | None = None
-    function_call: _Function | None = None
+    function_call: _FunctionCall | None = None
     tool_call_id: str | int | None = None
 
     @property
@@ -53,12 +53,12 @@ class RecordedCall(Struct, frozen=True, tag="call"):
     answer: str | None = None
 
 
-Step = CallerMessage | AgentMessage | RecordedCall
+RecordedStep = CallerMessage | AgentMessage | RecordedCall
 
 
-def read_steps(messages: list[Message], *, delivers_beside_calls: bool) -> tuple[Step, ...]:
+def read_steps(messages: list[RecordedMessage], *, delivers_beside_calls: bool) -> tuple[RecordedStep, ...]:
     """Raises Malformed, with the way to the fault from the list."""
-    steps: list[Step] = []
+    steps: list[RecordedStep] = []
     # Each call that has no result yet: its id, and where it is in `steps`. Real logs reuse ids.
     waiting: list[tuple[str | int | None, RecordedCall, int]] = []
     for index, message in enumerate(messages):
@@ -86,7 +86,7 @@ def read_steps(messages: list[Message], *, delivers_beside_calls: bool) -> tuple
     return tuple(steps)
 
 
-def _answers(result: Message, call_id: str | int | None) -> bool:
+def _answers(result: RecordedMessage, call_id: str | int | None) -> bool:
     return None in (result.tool_call_id, call_id) or result.tool_call_id == call_id
 
 

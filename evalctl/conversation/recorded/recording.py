@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from evalctl.contract.errors import EvalctlError, Problem, invalid
 from evalctl.contract.suggest import nearest, suggestion
-from evalctl.conversation.recorded.messages import Malformed, Message, Step, read_steps
+from evalctl.conversation.recorded.messages import Malformed, RecordedMessage, RecordedStep, read_steps
 from evalctl.domain.events import AgentMessage
 from evalctl.domain.load import Domain
 from evalctl.domain.spec.fields import Count
@@ -27,33 +27,33 @@ from evalctl.files.text import read_text, unusable
 _ACTION_AS_TEXT = re.compile(r'Action:\s*\{\s*"name"')
 
 
-class _Info(Struct, frozen=True):
+class _TauBenchInfo(Struct, frozen=True):
     reward_info: Any = None
     error: Any = None
 
 
-class _Head(Struct, frozen=True):
+class _RecordHead(Struct, frozen=True):
     task_id: str | int
     trial: Count = 0
     now: str | None = None
 
 
-class _Plain(_Head, frozen=True, kw_only=True):
-    messages: list[Message]
+class _PlainRecord(_RecordHead, frozen=True, kw_only=True):
+    messages: list[RecordedMessage]
 
 
-class _TauBench(_Head, frozen=True, kw_only=True):
-    traj: list[Message]
-    info: _Info | None = None
+class _TauBenchRecord(_RecordHead, frozen=True, kw_only=True):
+    traj: list[RecordedMessage]
+    info: _TauBenchInfo | None = None
 
 
-class Conversation(Struct, frozen=True, kw_only=True):
+class RecordedConversation(Struct, frozen=True, kw_only=True):
     """All that grading takes from a record. `crash` is the error that its harness stopped on."""
 
     case: str
     trial: int
     now: str | None
-    steps: tuple[Step, ...]
+    steps: tuple[RecordedStep, ...]
     ran_out: bool = False
     crash: str | None = None
 
@@ -71,7 +71,7 @@ class Recording:
         self._unknown: str | None = None
         self._check_all()
 
-    def __iter__(self) -> Iterator[Conversation]:
+    def __iter__(self) -> Iterator[RecordedConversation]:
         return (_conversation(record.value) for record in self._records())
 
     def _records(self) -> Iterator[Record]:
@@ -105,7 +105,7 @@ class Recording:
             Problem(self.file, record.line, spell_path((*record.keys, *keys)), why) for keys, why in found
         ]
 
-    def _admit(self, conversation: Conversation, record: Record) -> None:
+    def _admit(self, conversation: RecordedConversation, record: Record) -> None:
         case, trial = conversation.case, conversation.trial
         if case not in self._tasks:
             self._unknown = self._unknown or case
@@ -133,29 +133,33 @@ def _restore_whole_numbers(record: dict[str, Any]) -> None:
         record["trial"] = int(trial)
 
 
-def _shape(value: Any) -> type[_Plain] | type[_TauBench]:
-    return _TauBench if isinstance(value, dict) and "traj" in value else _Plain
+def _shape(value: Any) -> type[_PlainRecord] | type[_TauBenchRecord]:
+    return _TauBenchRecord if isinstance(value, dict) and "traj" in value else _PlainRecord
 
 
-def _conversation(value: Any) -> Conversation:
+def _conversation(value: Any) -> RecordedConversation:
     """Of tau-bench's `reward_info`, only its presence is looked at: an episode that ended has one."""
-    record: _Plain | _TauBench = msgspec.convert(value, _shape(value))
+    record: _PlainRecord | _TauBenchRecord = msgspec.convert(value, _shape(value))
     head: dict[str, Any] = {"case": str(record.task_id), "trial": record.trial, "now": record.now}
-    if isinstance(record, _Plain):
-        return Conversation(**head, steps=_steps(("messages",), record.messages, delivers_beside_calls=True))
+    if isinstance(record, _PlainRecord):
+        return RecordedConversation(
+            **head, steps=_steps(("messages",), record.messages, delivers_beside_calls=True)
+        )
     if "messages" in value:
         raise Malformed((), 'A record takes "messages" or "traj", and not both.')
-    info = record.info or _Info()
+    info = record.info or _TauBenchInfo()
     if info.error is not None and not record.traj:
-        return Conversation(**head, steps=(), crash=str(info.error))
+        return RecordedConversation(**head, steps=(), crash=str(info.error))
     steps = _steps(("traj",), record.traj, delivers_beside_calls=False)
     if any(isinstance(step, AgentMessage) and _ACTION_AS_TEXT.search(step.text) for step in steps):
         message = "The agent's actions are written as text. Only the tool-calling strategy can be replayed."
         raise Malformed(("traj",), message)
-    return Conversation(**head, steps=steps, ran_out=info.reward_info is None)
+    return RecordedConversation(**head, steps=steps, ran_out=info.reward_info is None)
 
 
-def _steps(keys: Keys, messages: list[Message], *, delivers_beside_calls: bool) -> tuple[Step, ...]:
+def _steps(
+    keys: Keys, messages: list[RecordedMessage], *, delivers_beside_calls: bool
+) -> tuple[RecordedStep, ...]:
     if not any(message.role == "assistant" for message in messages):
         raise Malformed(keys, "No message is the assistant's, so there is no agent to grade.")
     try:

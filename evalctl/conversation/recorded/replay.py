@@ -9,7 +9,7 @@ from typing import Any
 from evalctl.contract.codes import Code
 from evalctl.contract.words import clip, count
 from evalctl.conversation.recorded.messages import RecordedCall
-from evalctl.conversation.recorded.recording import Conversation, Recording
+from evalctl.conversation.recorded.recording import RecordedConversation, Recording
 from evalctl.conversation.suite import graded_transcript
 from evalctl.conversation.transcript import TRANSCRIPT, Ending, Transcript
 from evalctl.domain.episode import Episode
@@ -61,7 +61,7 @@ class Replayer:
         }
         write_json(draft.path / TALLY, tally)
 
-    def _store(self, conversation: Conversation, draft: RunDir) -> None:
+    def _store(self, conversation: RecordedConversation, draft: RunDir) -> None:
         case, trial = conversation.case, conversation.trial
         episode = self._domain.start(self._domain.task(case), conversation.now)
         notes = self._play(conversation, episode)
@@ -85,7 +85,7 @@ class Replayer:
         write_marker(folder, case, trial, graded_transcript(episode, transcript))
         self._records += 1
 
-    def _play(self, conversation: Conversation, episode: Episode) -> tuple[Note, ...]:
+    def _play(self, conversation: RecordedConversation, episode: Episode) -> tuple[Note, ...]:
         """Returns a note on the first result that differs, if any does."""
         turn, found = 0, []
         for step in conversation.steps:
@@ -110,14 +110,14 @@ class Replayer:
         )
 
 
-def _error(conversation: Conversation, episode: Episode) -> TrialError | None:
+def _error(conversation: RecordedConversation, episode: Episode) -> TrialError | None:
     if conversation.crash is not None:
         message = f"The recording holds an error and no messages: {clip(conversation.crash, _CRASH_LENGTH)}"
         return TrialError(Code.AGENT_FAILED.value, message)
     return None if episode.broken is None else TrialError(Code.TOOL_FAILED.value, episode.broken)
 
 
-def _ending(conversation: Conversation, episode: Episode) -> Ending:
+def _ending(conversation: RecordedConversation, episode: Episode) -> Ending:
     """A conversation with more turns than the task allows would have been cut off, had it been live."""
     is_callers = [isinstance(event, CallerMessage) for event in episode.events]
     turns = sum(asked and not asked_again for asked, asked_again in pairwise(is_callers))

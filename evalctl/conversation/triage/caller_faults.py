@@ -5,7 +5,7 @@ import re
 from msgspec import structs
 
 from evalctl.conversation.callers.notes import caller_notes
-from evalctl.conversation.triage.conversation import Conversation, mentions
+from evalctl.conversation.triage.failed_trial import FailedTrial, mentions
 from evalctl.domain.events import CallerMessage, ToolCall
 from evalctl.domain.world.values import as_json, as_text, shown
 from evalctl.suites.diagnosis import Diagnosis
@@ -16,10 +16,10 @@ _ASKS_FOR_A_FACT = re.compile(r"\b(what|which|who|when|where|provide|tell me|giv
 _WORDS_IN_A_FACT = 3
 
 
-def left_its_role(talk: Conversation) -> Diagnosis | None:
-    if (slip := talk.earlier_slip()) is None:
+def left_its_role(trial: FailedTrial) -> Diagnosis | None:
+    if (role_break := trial.earlier_role_break()) is None:
         return None
-    event, note = slip
+    event, note = role_break
     return Diagnosis(
         rule="left_its_role",
         subject=note.kind,
@@ -28,34 +28,34 @@ def left_its_role(talk: Conversation) -> Diagnosis | None:
         fix="Reword the task's instructions, or choose a stronger --user.",
         doubt="The agent might have failed with a flawless caller too.",
         event=event,
-        quote=talk.quote(event),
+        quote=trial.quote(event),
         why=note.text,
     )
 
 
-def made_up_a_fact(talk: Conversation) -> Diagnosis | None:
+def made_up_a_fact(trial: FailedTrial) -> Diagnosis | None:
     """An id or the like, which a model caller supplied and the agent's call then went wrong on."""
-    for index, call in talk.calls.items() if talk.misstep else ():
-        is_telling = not call.ok and call.fault is None if talk.left_undone else index == talk.went_wrong_at
+    for index, call in trial.calls.items() if trial.misstep else ():
+        is_telling = not call.ok and call.fault is None if trial.left_undone else index == trial.went_wrong_at
         for value in call.args.values() if is_telling and isinstance(call.args, dict) else ():
-            if (event := _invented_at(talk, value)) is not None and event < index:
+            if (event := _invented_at(trial, value)) is not None and event < index:
                 return Diagnosis(
                     rule="made_up_a_fact",
-                    subject=talk.task.id,
+                    subject=trial.task.id,
                     owner="simulated_user",
                     cause="The caller gave a fact that is not in its instructions, and the agent used it.",
                     fix="Add the right value to the task's instructions.",
                     doubt="The instructions may give the same fact in another form.",
                     event=event,
-                    quote=talk.quote(event),
-                    why=f"Its instructions lack {shown(value)}, which led to {talk.quote(index)}.",
+                    quote=trial.quote(event),
+                    why=f"Its instructions lack {shown(value)}, which led to {trial.quote(index)}.",
                 )
     return None
 
 
-def hung_up_on_a_question(talk: Conversation) -> Diagnosis | None:
-    note = next((note for note in talk.grade.notes if note.kind == "stopped_early"), None)
-    if note is None or not talk.left_undone:
+def hung_up_on_a_question(trial: FailedTrial) -> Diagnosis | None:
+    note = next((note for note in trial.grade.notes if note.kind == "stopped_early"), None)
+    if note is None or not trial.left_undone:
         return None
     return Diagnosis(
         rule="hung_up",
@@ -63,48 +63,48 @@ def hung_up_on_a_question(talk: Conversation) -> Diagnosis | None:
         cause="The caller hung up while the agent was waiting for an answer.",
         fix=_SAY_WHEN_TO_STOP,
         doubt="The agent might have failed even with an answer.",
-        event=talk.last_reply,
-        quote=talk.quote(talk.last_reply),
+        event=trial.last_reply,
+        quote=trial.quote(trial.last_reply),
         why=note.text,
     )
 
 
-def left_a_question_open(talk: Conversation) -> Diagnosis | None:
+def left_a_question_open(trial: FailedTrial) -> Diagnosis | None:
     """The caller had said its last line, and the agent answered that with a question."""
-    question = _last_question(talk) if talk.transcript.ended_by == "caller" and talk.left_undone else None
-    if question is None or (talk.is_scripted and talk.passed_once):  # The same lines were enough then.
+    question = _last_question(trial) if trial.transcript.ended_by == "caller" and trial.left_undone else None
+    if question is None or (trial.is_scripted and trial.passed_once):  # The same lines were enough then.
         return None
-    if _ASKS_FOR_A_FACT.search(question) and _had_every_fact(talk):
+    if _ASKS_FOR_A_FACT.search(question) and _had_every_fact(trial):
         return None
     return Diagnosis(
-        rule="script_ran_out" if talk.is_scripted else "left_early",
+        rule="script_ran_out" if trial.is_scripted else "left_early",
         owner="simulated_user",
         cause="The script ran out while the agent was still asking something."
-        if talk.is_scripted
+        if trial.is_scripted
         else "The caller said its last line while the agent still had a question.",
         fix="Add the answer to the task's script, or let a model play the caller."
-        if talk.is_scripted
+        if trial.is_scripted
         else _SAY_WHEN_TO_STOP,
         doubt="The agent may be asking for what it was already told, or does not need.",
-        event=talk.last_reply,
-        quote=talk.quote(talk.last_reply),
-        why=(talk.misstep.check if talk.misstep else talk.failed[0]).why,
+        event=trial.last_reply,
+        quote=trial.quote(trial.last_reply),
+        why=(trial.misstep.check if trial.misstep else trial.failed[0]).why,
     )
 
 
-def _last_question(talk: Conversation) -> str | None:
-    as_if_hung_up = structs.replace(talk.transcript, hung_up=True, improvised_turns=())
+def _last_question(trial: FailedTrial) -> str | None:
+    as_if_hung_up = structs.replace(trial.transcript, hung_up=True, improvised_turns=())
     return next((note.text for note in caller_notes(as_if_hung_up)), None)
 
 
-def _had_every_fact(talk: Conversation) -> bool:
+def _had_every_fact(trial: FailedTrial) -> bool:
     """Whether the reference gets by on what the caller had said, the prompt and its own lookups."""
-    facts = talk.facts
-    if facts.rehearsal is None or not facts.reference_passes:
+    facts = trial.facts
+    if facts.reference_run is None or not facts.reference_passes:
         return False
     known = [facts.start.system, as_json(facts.choices)]
-    known += [event.text for event in talk.events if isinstance(event, CallerMessage)]
-    for call in facts.rehearsal.episode.events:
+    known += [event.text for event in trial.events if isinstance(event, CallerMessage)]
+    for call in facts.reference_run.episode.events:
         assert isinstance(call, ToolCall)
         # Longer text is the agent's own wording, such as a summary.
         needed = [value for value in call.args.values() if len(as_text(value).split()) <= _WORDS_IN_A_FACT]
@@ -114,12 +114,12 @@ def _had_every_fact(talk: Conversation) -> bool:
     return True
 
 
-def _invented_at(talk: Conversation, value: object) -> int | None:
+def _invented_at(trial: FailedTrial, value: object) -> int | None:
     """The caller's line that first held the value, unless someone had given it to the caller."""
     is_a_fact = isinstance(value, str) and any(map(str.isdigit, value)) and len(value.split()) == 1
-    if talk.is_scripted or not is_a_fact or mentions(talk.request, value):
+    if trial.is_scripted or not is_a_fact or mentions(trial.request, value):
         return None
-    for index, event in enumerate(talk.events):
+    for index, event in enumerate(trial.events):
         if mentions(as_json(event.result) if isinstance(event, ToolCall) else event.text, value):
             return index if isinstance(event, CallerMessage) else None
     return None

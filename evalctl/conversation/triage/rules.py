@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from evalctl.conversation.transcript import TRANSCRIPT, Transcript
-from evalctl.conversation.triage import agent_faults, caller_faults, stoppages, task_faults
-from evalctl.conversation.triage.conversation import Conversation
+from evalctl.conversation.triage import agent_faults, caller_faults, task_faults, trial_errors
+from evalctl.conversation.triage.failed_trial import FailedTrial
 from evalctl.conversation.triage.task_facts import TaskFacts
 from evalctl.domain.load import Domain
 from evalctl.files.store import read_if_whole
@@ -13,15 +13,15 @@ from evalctl.runs.markers import read_marker
 from evalctl.scores.cases import Case, CaseResult
 from evalctl.suites.diagnosis import Diagnoser, Diagnosis
 
-RULES: tuple[Callable[[Conversation], Diagnosis | None], ...] = (
+RULES: tuple[Callable[[FailedTrial], Diagnosis | None], ...] = (
     # A task that a correct agent would fail says nothing about this one.
     task_faults.reference_fails_too,
     task_faults.followed_the_reference,
     task_faults.cannot_be_met,
     # A broken rule stands, whatever happened afterwards.
     agent_faults.broke_invariant,
-    stoppages.service_down,
-    stoppages.by_error_code,
+    trial_errors.service_down,
+    trial_errors.by_error_code,
     caller_faults.left_its_role,
     agent_faults.made_forbidden_call,
     caller_faults.made_up_a_fact,
@@ -41,17 +41,17 @@ def examiner(run: RunDir, domain: Domain, cases: Sequence[Case]) -> Diagnoser:
     gradings = {case.id: case.grading for case in cases}
     facts: TaskFacts | None = None
 
-    def diagnose(case: CaseResult, trial: int) -> Diagnosis:
+    def diagnose(case: CaseResult, number: int) -> Diagnosis:
         nonlocal facts
         if gradings[case.id] != case.grading:
             raise corrupt(run.snapshot, f'the task "{case.id}" was edited after the run', "Restore it.")
-        folder = run.trial_folder(case.id, trial)
+        folder = run.trial_folder(case.id, number)
         marker, transcript = read_marker(folder), read_if_whole(folder / TRANSCRIPT, Transcript)
         if marker is None or transcript is None or not marker.is_intact(folder):
             raise corrupt(folder, "a file in it is missing or damaged", "Resuming the run redoes that trial.")
         if facts is None or (facts.task.id, facts.start.now) != (case.id, transcript.now):
             facts = TaskFacts(domain, domain.task(case.id), transcript.now)
-        talk = Conversation(facts, transcript, marker.grade, run.record.participants, case.passes > 0)
-        return next(filter(None, (rule(talk) for rule in RULES)), None) or agent_faults.failed_a_check(talk)
+        trial = FailedTrial(facts, transcript, marker.grade, run.record.participants, case.passes > 0)
+        return next(filter(None, (rule(trial) for rule in RULES)), None) or agent_faults.failed_a_check(trial)
 
     return diagnose

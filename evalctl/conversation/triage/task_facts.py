@@ -6,7 +6,7 @@ from typing import Any
 
 from evalctl.domain.grading.expectations import expectation_checks
 from evalctl.domain.grading.grader import invariant_checks
-from evalctl.domain.grading.reference import Rehearsal, rehearse
+from evalctl.domain.grading.reference import ReferenceRun, play_reference
 from evalctl.domain.load import Domain
 from evalctl.domain.spec import Task
 from evalctl.domain.spec.invariants import Require
@@ -33,24 +33,28 @@ class TaskFacts:
         return [(step.tool, self.start.scope.value(step.args)) for step in self.task.reference or ()]
 
     @cached_property
-    def rehearsal(self) -> Rehearsal | None:
+    def reference_run(self) -> ReferenceRun | None:
         """None if there is no reference, or if playing it would run a Python tool."""
         tools = self.domain.compiled.tools
         if self.task.reference is None or any(tools[tool].code for tool, _ in self.reference):
             return None
-        return rehearse(self.domain.compiled, self.task, self.start.now)
+        return play_reference(self.domain.compiled, self.task, self.start.now)
 
     @cached_property
     def reference_failures(self) -> dict[tuple[str, str], Check]:
-        if self.rehearsal is None:
+        if self.reference_run is None:
             return {}
-        played = self.rehearsal.episode
+        played = self.reference_run.episode
         checks = [*(check for _, check in expectation_checks(played)), *invariant_checks(played)]
         return {(c.scorer, c.name): c for c in checks if c.fails and c.scorer not in SPEECH}
 
     @property
     def reference_passes(self) -> bool:
-        return self.rehearsal is not None and not self.rehearsal.surprises and not self.reference_failures
+        return (
+            self.reference_run is not None
+            and not self.reference_run.surprises
+            and not self.reference_failures
+        )
 
     @cached_property
     def choices(self) -> list[Any]:

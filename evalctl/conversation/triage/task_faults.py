@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from evalctl.conversation.triage.conversation import Conversation, mentions
+from evalctl.conversation.triage.failed_trial import FailedTrial, mentions
 from evalctl.conversation.triage.task_facts import SPEECH
 from evalctl.domain.events import ToolCall
 from evalctl.domain.spec.tasks import as_call
@@ -14,96 +14,100 @@ from evalctl.suites.diagnosis import Diagnosis
 _MEND_THE_RECORDS = "Make the caller's words, the seed rows and given.rows agree."
 
 
-def reference_fails_too(talk: Conversation) -> Diagnosis | None:
-    theirs, rehearsal = talk.facts.reference_failures, talk.facts.rehearsal
-    check = next((c for c in _first_wrongs(talk) if (c.scorer, c.name) in theirs), None)
-    if check is None or rehearsal is None or talk.passed_once:
+def reference_fails_too(trial: FailedTrial) -> Diagnosis | None:
+    theirs, reference_run = trial.facts.reference_failures, trial.facts.reference_run
+    check = next((c for c in _first_wrongs(trial) if (c.scorer, c.name) in theirs), None)
+    if check is None or reference_run is None or trial.passed_once:
         return None
-    surprise = next(iter(rehearsal.surprises.values()), None)
+    surprise = next(iter(reference_run.surprises.values()), None)
     return Diagnosis(
         rule="reference_fails",
-        subject=_subject(talk, check),
+        subject=_subject(trial, check),
         owner="task_spec",
         cause=f"The task's own reference fails {check.name} too.",
         fix="Correct the rows or the call that the reference trips on."
         if surprise
         else "Settle from the policy whether the check or the reference is wrong, and correct it.",
         remedy="run" if surprise else "regrade",
-        doubt=_also_failed(talk, [c for c in talk.failed if (c.scorer, c.name) not in theirs]),
-        **_evidence(talk, check, surprise or f"For the reference: {theirs[check.scorer, check.name].why}"),
+        doubt=_also_failed(trial, [c for c in trial.failed if (c.scorer, c.name) not in theirs]),
+        **_evidence(trial, check, surprise or f"For the reference: {theirs[check.scorer, check.name].why}"),
     )
 
 
-def followed_the_reference(talk: Conversation) -> Diagnosis | None:
+def followed_the_reference(trial: FailedTrial) -> Diagnosis | None:
     """For a reference that cannot be replayed here, the agent may have played it for us."""
-    made = [[call.tool, call.args] for call in talk.calls.values()]
-    if talk.task.reference is None or talk.grade.error or not equal(made, [*map(list, talk.facts.reference)]):
+    made = [[call.tool, call.args] for call in trial.calls.values()]
+    if (
+        trial.task.reference is None
+        or trial.grade.error
+        or not equal(made, [*map(list, trial.facts.reference)])
+    ):
         return None
-    check = next((c for c in _first_wrongs(talk) if not _is_about_speech(talk, c)), None)
+    check = next((c for c in _first_wrongs(trial) if not _is_about_speech(trial, c)), None)
     if check is None:
         return None
     return Diagnosis(
         rule="followed_reference",
-        subject=_subject(talk, check),
+        subject=_subject(trial, check),
         owner="task_spec",
         cause=f"The agent made exactly the reference's calls, and still failed {check.name}.",
         fix="Settle from the policy whether the check or the reference is wrong, and correct it.",
         remedy="regrade",
-        **_evidence(talk, check, check.why),
+        **_evidence(trial, check, check.why),
     )
 
 
-def cannot_be_met(talk: Conversation) -> Diagnosis | None:
-    for check in _first_wrongs(talk):
-        if why := _impossibility(talk, check):
+def cannot_be_met(trial: FailedTrial) -> Diagnosis | None:
+    for check in _first_wrongs(trial):
+        if why := _impossibility(trial, check):
             return Diagnosis(
                 rule="cannot_be_met",
-                subject=_subject(talk, check),
+                subject=_subject(trial, check),
                 owner="task_spec",
                 cause=f"No agent could pass {check.name}: {why}.",
                 fix="Correct the expectation. If rows or tools have to change instead, run the task again.",
                 remedy="regrade",
-                **_evidence(talk, check, check.why),
+                **_evidence(trial, check, check.why),
             )
     return None
 
 
-def request_names_another_record(talk: Conversation) -> Diagnosis | None:
-    for index, name, value in _requested_values(talk):
-        for wanted in _expected_values(talk, name):
-            if not equal(wanted, value) and talk.facts.is_key(wanted) and not _can_be_learned(talk, wanted):
+def request_names_another_record(trial: FailedTrial) -> Diagnosis | None:
+    for index, name, value in _requested_values(trial):
+        for wanted in _expected_values(trial, name):
+            if not equal(wanted, value) and trial.facts.is_key(wanted) and not _can_be_learned(trial, wanted):
                 why = f"It gives {name} {shown(value)}, and never the expected {shown(wanted)}."
                 return _contradiction(
-                    talk, "another_record", "is for another record than it expects", index, why
+                    trial, "another_record", "is for another record than it expects", index, why
                 )
     return None
 
 
-def world_lacks_the_record(talk: Conversation) -> Diagnosis | None:
-    if talk.facts.reference_passes or not _stopped_short_of_a_write(talk):
+def world_lacks_the_record(trial: FailedTrial) -> Diagnosis | None:
+    if trial.facts.reference_passes or not _stopped_short_of_a_write(trial):
         return None
-    for index, name, value in _requested_values(talk):
-        call = talk.calls[index]
+    for index, name, value in _requested_values(trial):
+        call = trial.calls[index]
         is_a_miss = not call.ok and call.fault is None and mentions(call.error or "", value)
-        if is_a_miss and not talk.facts.is_key(value) and _is_used_as_key(talk, call, name):
+        if is_a_miss and not trial.facts.is_key(value) and _is_used_as_key(trial, call, name):
             why = f"The request gives {name} {shown(value)}, and no table has that key."
-            return _contradiction(talk, "record_missing", "names a record that the world lacks", index, why)
+            return _contradiction(trial, "record_missing", "names a record that the world lacks", index, why)
     return None
 
 
-def world_forbids_the_request(talk: Conversation) -> Diagnosis | None:
-    if talk.facts.reference_passes or talk.misstep is None or not _stopped_short_of_a_write(talk):
+def world_forbids_the_request(trial: FailedTrial) -> Diagnosis | None:
+    if trial.facts.reference_passes or trial.misstep is None or not _stopped_short_of_a_write(trial):
         return None
-    for index, _, value in _requested_values(talk):
-        for why in talk.facts.barriers(talk.misstep.tool, as_text(value)):
-            return _contradiction(talk, "record_forbids", "is one that the records rule out", index, why)
+    for index, _, value in _requested_values(trial):
+        for why in trial.facts.barriers(trial.misstep.tool, as_text(value)):
+            return _contradiction(trial, "record_forbids", "is one that the records rule out", index, why)
     return None
 
 
-def script_outlasts_the_turns(talk: Conversation) -> Diagnosis | None:
-    start = talk.facts.start
-    cut = talk.is_scripted and talk.transcript.ended_by == "max_turns"
-    if not (cut and talk.left_undone) or talk.passed_once:
+def script_outlasts_the_turns(trial: FailedTrial) -> Diagnosis | None:
+    start = trial.facts.start
+    cut = trial.is_scripted and trial.transcript.ended_by == "max_turns"
+    if not (cut and trial.left_undone) or trial.passed_once:
         return None
     return Diagnosis(
         rule="script_cut_short",
@@ -111,43 +115,45 @@ def script_outlasts_the_turns(talk: Conversation) -> Diagnosis | None:
         cause="max_turns ended the conversation before the script was over.",
         fix="Raise max_turns, or shorten the script.",
         doubt="The lines that were never said may not have mattered.",
-        event=talk.last_reply,
-        quote=talk.quote(talk.last_reply),
+        event=trial.last_reply,
+        quote=trial.quote(trial.last_reply),
         why=f"The script has {len(start.brief.script)} lines, and max_turns is {start.max_turns}.",
     )
 
 
-def _first_wrongs(talk: Conversation) -> list[Check]:
+def _first_wrongs(trial: FailedTrial) -> list[Check]:
     """Once a rule is broken, the other checks may fail only because of that."""
-    return [talk.breach[1]] if talk.breach else talk.failed
+    return [trial.breach[1]] if trial.breach else trial.failed
 
 
-def _subject(talk: Conversation, check: Check) -> str:
+def _subject(trial: FailedTrial, check: Check) -> str:
     """An invariant is mended once for every task, and an expectation in its own."""
-    return check.name if check.scorer == "invariant" else f"{talk.task.id}:{check.name}"
+    return check.name if check.scorer == "invariant" else f"{trial.task.id}:{check.name}"
 
 
-def _also_failed(talk: Conversation, others: list[Check]) -> str | None:
+def _also_failed(trial: FailedTrial, others: list[Check]) -> str | None:
     if not others:
         return None
     return f"The agent also failed {others[0].name}, so mending the task may not be enough."
 
 
-def _evidence(talk: Conversation, check: Check, why: str) -> dict[str, Any]:
+def _evidence(trial: FailedTrial, check: Check, why: str) -> dict[str, Any]:
     event = check.findings[0].get("event")
-    return {"event": event, "quote": talk.quote(event), "why": why}
+    return {"event": event, "quote": trial.quote(event), "why": why}
 
 
-def _is_about_speech(talk: Conversation, check: Check) -> bool:
+def _is_about_speech(trial: FailedTrial, check: Check) -> bool:
     event = check.findings[0].get("event")
-    return check.scorer in SPEECH or (event is not None and event not in talk.calls)
+    return check.scorer in SPEECH or (event is not None and event not in trial.calls)
 
 
-def _impossibility(talk: Conversation, check: Check) -> str | None:
+def _impossibility(trial: FailedTrial, check: Check) -> str | None:
     if check.scorer == "state":
-        table = talk.facts.state_entry(check).table
-        return None if talk.facts.domain.compiled.may_change(talk.task, table) else f"nothing writes {table}"
-    expect = talk.task.expect
+        table = trial.facts.state_entry(check).table
+        return (
+            None if trial.facts.domain.compiled.may_change(trial.task, table) else f"nothing writes {table}"
+        )
+    expect = trial.task.expect
     banned = list(map(as_call, expect.not_called))
     for call in map(as_call, expect.called):
         is_this_one = check.name.partition(":")[2].partition("(")[0] == call.tool
@@ -157,53 +163,53 @@ def _impossibility(talk: Conversation, check: Check) -> str | None:
     return None
 
 
-def _stopped_short_of_a_write(talk: Conversation) -> bool:
-    step = talk.misstep
-    return step is not None and talk.left_undone and bool(talk.facts.tables_written(step.tool))
+def _stopped_short_of_a_write(trial: FailedTrial) -> bool:
+    step = trial.misstep
+    return step is not None and trial.left_undone and bool(trial.facts.tables_written(step.tool))
 
 
-def _requested_values(talk: Conversation) -> Iterator[tuple[int, str, Any]]:
+def _requested_values(trial: FailedTrial) -> Iterator[tuple[int, str, Any]]:
     """The arguments that the agent took from the request. A trial that passed clears the request."""
-    for index, call in () if talk.passed_once or talk.misstep is None else talk.calls.items():
+    for index, call in () if trial.passed_once or trial.misstep is None else trial.calls.items():
         for name, value in call.args.items() if isinstance(call.args, dict) else ():
-            if type(value) in (str, int) and index <= talk.went_wrong_at and mentions(talk.request, value):
+            if type(value) in (str, int) and index <= trial.went_wrong_at and mentions(trial.request, value):
                 yield index, name, value
 
 
-def _expected_values(talk: Conversation, name: str) -> list[Any]:
-    calls = [args for _, args in talk.facts.reference] + [as_call(c).args for c in talk.task.expect.called]
+def _expected_values(trial: FailedTrial, name: str) -> list[Any]:
+    calls = [args for _, args in trial.facts.reference] + [as_call(c).args for c in trial.task.expect.called]
     return [args[name] for args in calls if type(args.get(name)) in (str, int)]
 
 
-def _can_be_learned(talk: Conversation, value: Any) -> bool:
+def _can_be_learned(trial: FailedTrial, value: Any) -> bool:
     """From the request, the prompt, or the answer to a call that does not itself need the value."""
-    rehearsal = talk.facts.rehearsal
-    calls = [*talk.calls.values(), *(rehearsal.episode.events if rehearsal else ())]
+    reference_run = trial.facts.reference_run
+    calls = [*trial.calls.values(), *(reference_run.episode.events if reference_run else ())]
     answers = [
         as_json(call.result)
         for call in calls
         if isinstance(call, ToolCall) and not mentions(as_json(call.args), value)
     ]
-    told = mentions("\n".join([talk.request, talk.facts.start.system, *answers]), value)
+    told = mentions("\n".join([trial.request, trial.facts.start.system, *answers]), value)
     # Where no reference was replayed, some lookup that nobody made may hold it.
-    return told or (rehearsal is None and not any(not call.ok for call in talk.calls.values()))
+    return told or (reference_run is None and not any(not call.ok for call in trial.calls.values()))
 
 
-def _is_used_as_key(talk: Conversation, call: ToolCall, name: str) -> bool:
-    tool = talk.facts.domain.compiled.tools.get(call.tool)
+def _is_used_as_key(trial: FailedTrial, call: ToolCall, name: str) -> bool:
+    tool = trial.facts.domain.compiled.tools.get(call.tool)
     keys = [*(check.key for check in tool.spec.checks), *(op.key for op in tool.spec.ops)] if tool else []
     return f"${name}" in keys or (tool is not None and tool.code is not None)
 
 
-def _contradiction(talk: Conversation, rule: str, fault: str, event: int, why: str) -> Diagnosis:
+def _contradiction(trial: FailedTrial, rule: str, fault: str, event: int, why: str) -> Diagnosis:
     return Diagnosis(
         rule=rule,
-        subject=talk.task.id,
+        subject=trial.task.id,
         owner="task_spec",
         cause=f"The task's request {fault}.",
         fix=_MEND_THE_RECORDS,
         doubt="The task may mean the agent to notice this, and to get round it.",
         event=event,
-        quote=talk.quote(event),
+        quote=trial.quote(event),
         why=why,
     )

@@ -42,7 +42,7 @@ def _wanted(episode: Episode) -> Iterator[tuple[Clause, list[Any]]]:
             yield clause, list(filter(clause.holds, rows))
     for call in map(as_call, expect.called):
         clause = bind(call.args, scope)
-        made = (attempt.args for attempt in episode.attempts.get(call.tool, ()) if attempt.ok)
+        made = (logged.args for logged in episode.call_log.get(call.tool, ()) if logged.ok)
         yield clause, list(filter(clause.holds, made))
 
 

@@ -7,14 +7,14 @@ from typing import Any
 from msgspec import UNSET
 
 from evalctl.contract.errors import Problem
-from evalctl.domain.audit.judge import Gap, Played, failures, play, settles
+from evalctl.domain.audit.audited_task import AuditedTask
 from evalctl.domain.audit.kinds import MUTATORS
 from evalctl.domain.audit.mutant import Mutant
-from evalctl.domain.audit.playbook import Playbook
-from evalctl.domain.audit.subject import Subject
-from evalctl.domain.audit.suggestion import Adviser
+from evalctl.domain.audit.mutant_trial import MutantTrial, RowGap, failures, play, settles
+from evalctl.domain.audit.suggestion import RemedyChooser
+from evalctl.domain.audit.tool_usage import ToolUsage
 from evalctl.domain.grading.grader import grade
-from evalctl.domain.grading.reference import Rehearsal, rehearse
+from evalctl.domain.grading.reference import ReferenceRun, play_reference
 from evalctl.domain.load import Domain
 from evalctl.domain.spec.invariants import NeverDisclose
 from evalctl.domain.world.values import MISSING, differences
@@ -39,32 +39,32 @@ _RIGHT_AGENTS_KEPT = 40
 
 def audit(domain: Domain, ids: Collection[str]) -> AuditResult:
     """This runs the domain's Python tools. A task's mutants are the same whichever others are in `ids`."""
-    rehearsals = [rehearse(domain.compiled, task) for task in domain.tasks]
-    playbook = Playbook(domain.compiled, (rehearsal.episode for rehearsal in rehearsals))
+    reference_runs = [play_reference(domain.compiled, task) for task in domain.tasks]
+    usage = ToolUsage(domain.compiled, (reference_run.episode for reference_run in reference_runs))
     cases, warnings, broken = [], list[Problem](), set[str]()
-    for rehearsal in rehearsals:
-        task = rehearsal.episode.task
+    for reference_run in reference_runs:
+        task = reference_run.episode.task
         if task.id not in ids:
             continue
-        if (reason := _unfit(rehearsal)) is not None:
+        if (reason := _why_unauditable(reference_run)) is not None:
             cases.append(CaseAudit(id=task.id, unaudited=reason))
             continue
-        examination = _Examination(Subject(rehearsal.episode, playbook))
-        cases.append(examination.outcome())
-        warnings += (domain.problem(task, *flaw) for flaw in examination.doubts())
-        broken |= examination.broken
+        task_audit = _TaskAudit(AuditedTask(reference_run.episode, usage))
+        cases.append(task_audit.outcome())
+        warnings += (domain.problem(task, *flaw) for flaw in task_audit.warnings())
+        broken |= task_audit.broken
     if len(cases) == len(domain.tasks):
         warnings += _untested(domain, broken)
     rules = tuple(RuleAudit(rule.id, rule.id in broken) for rule in domain.spec.invariants)
     return AuditResult(tuple(cases), rules, tuple(warnings))
 
 
-def _unfit(rehearsal: Rehearsal) -> str | None:
-    if rehearsal.episode.task.reference is None:
+def _why_unauditable(reference_run: ReferenceRun) -> str | None:
+    if reference_run.episode.task.reference is None:
         return "It has no reference. Add one, or `reference: []` if a correct agent calls nothing."
-    if rehearsal.surprises:
-        return next(iter(rehearsal.surprises.values()))
-    graded = grade(rehearsal.episode)
+    if reference_run.surprises:
+        return next(iter(reference_run.surprises.values()))
+    graded = grade(reference_run.episode)
     if graded.error is not None:
         return graded.error.message
     failed = failures(graded)
@@ -82,40 +82,40 @@ def _untested(domain: Domain, broken: set[str]) -> Iterator[Problem]:
             yield domain.source.problem(("invariants", index), message)
 
 
-class _Examination:
+class _TaskAudit:
     """All the mutants of one task, played."""
 
-    def __init__(self, subject: Subject) -> None:
-        self._subject, self._task = subject, subject.task
-        self._accepted = [entry.id for entry in subject.task.accepted_mutants]
-        self._tried = {canon(subject.calls)}
+    def __init__(self, audited: AuditedTask) -> None:
+        self._audited, self._task = audited, audited.task
+        self._accepted = [entry.id for entry in audited.task.accepted_mutants]
+        self._tried = {canon(audited.calls)}
         self._caught: list[str] = []
-        self._surviving: dict[str, tuple[str, list[Played]]] = {}
-        self._right: list[Played] = []
+        self._surviving: dict[str, tuple[str, list[MutantTrial]]] = {}
+        self._right: list[MutantTrial] = []
         self.broken: set[str] = set()
-        mutants, self._was_cut = _mutants(subject)
+        mutants, self._was_cut = _mutants(audited)
         for mutant in mutants:
             if mutant.kind != "breach" or mutant.name not in self.broken:
                 self._try(mutant)
 
     def _try(self, mutant: Mutant) -> None:
-        plays = list(self._plays(mutant))
+        trials = list(self._trials(mutant))
         id = mutant_id(self._task.id, mutant.kind, mutant.name)
-        if surviving := [played for played in plays if played.fate == "survived"]:
+        if surviving := [trial for trial in trials if trial.outcome == "survived"]:
             self._surviving[id] = mutant.kind, surviving
-        elif any(played.fate == "caught" for played in plays):
+        elif any(trial.outcome == "caught" for trial in trials):
             self._caught.append(id)
-        self._right += (played for played in plays if played.fate == "right")
+        self._right += (trial for trial in trials if trial.outcome == "right")
 
-    def _plays(self, mutant: Mutant) -> Iterator[Played]:
+    def _trials(self, mutant: Mutant) -> Iterator[MutantTrial]:
         """Steps that an earlier mutant took are not played again, so that no mistake counts twice."""
         fresh = (variant for variant in mutant.variants if canon(variant.steps) not in self._tried)
         for variant in islice(fresh, MAX_VARIANTS):
             self._tried.add(canon(variant.steps))
-            played = play(self._subject, mutant, variant)
-            self.broken |= played.broke
-            yield played
-            if settles(self._subject, mutant, played):
+            trial = play(self._audited, mutant, variant)
+            self.broken |= trial.broke
+            yield trial
+            if settles(self._audited, mutant, trial):
                 return
 
     def outcome(self) -> CaseAudit:
@@ -126,18 +126,18 @@ class _Examination:
         accepted = len(self._surviving) - len(survivors)
         return CaseAudit(id=self._task.id, caught=len(self._caught), accepted=accepted, survivors=survivors)
 
-    def doubts(self) -> Iterator[Flaw]:
+    def warnings(self) -> Iterator[Flaw]:
         return case_warnings(self._accepted, self._caught, self._surviving, was_cut=self._was_cut)
 
     def _survivors(self) -> Iterator[Survivor]:
         accepted = [
-            one for id, (_, plays) in self._surviving.items() if id in self._accepted for one in plays
+            one for id, (_, trials) in self._surviving.items() if id in self._accepted for one in trials
         ]
-        right = sorted(self._right, key=lambda played: not played.gaps)[:_RIGHT_AGENTS_KEPT]
-        adviser = Adviser(self._subject, accepted + right)
-        for id, (kind, plays) in self._surviving.items():
+        right = sorted(self._right, key=lambda trial: not trial.gaps)[:_RIGHT_AGENTS_KEPT]
+        chooser = RemedyChooser(self._audited, accepted + right)
+        for id, (kind, trials) in self._surviving.items():
             if id not in self._accepted:
-                variant, gaps = plays[0].variant, plays[0].gaps
+                variant, gaps = trials[0].variant, trials[0].gaps
                 yield Survivor(
                     id=id,
                     case=self._task.id,
@@ -145,19 +145,19 @@ class _Examination:
                     description=variant.description,
                     calls=tuple(step for step in variant.steps if isinstance(step, PlannedCall)),
                     changes=tuple(islice((d for gap in gaps for d in _differences(gap)), _CHANGES_LISTED)),
-                    suggestion=adviser.suggest(kind, plays),
+                    suggestion=chooser.suggest(kind, trials),
                 )
 
 
-def _mutants(subject: Subject) -> tuple[list[Mutant], bool]:
+def _mutants(audited: AuditedTask) -> tuple[list[Mutant], bool]:
     """At most MAX_MUTANTS, shared evenly among the mutators, and whether any were left out."""
-    groups = [list(islice(mutator(subject), MAX_MUTANTS + 1)) for mutator in MUTATORS]
+    groups = [list(islice(mutator(audited), MAX_MUTANTS + 1)) for mutator in MUTATORS]
     in_turn = [mutant for row in zip_longest(*groups) for mutant in row if mutant is not None]
     kept = set(map(id, in_turn[:MAX_MUTANTS]))
     return [m for group in groups for m in group if id(m) in kept], len(in_turn) > MAX_MUTANTS
 
 
-def _differences(gap: Gap) -> Iterator[MutantDifference]:
+def _differences(gap: RowGap) -> Iterator[MutantDifference]:
     rows: list[Any] = [MISSING if row is None else row for row in (gap.reference, gap.mutant)]
     for field, *sides in differences(*rows):
         place = f"{gap.table}[{gap.key}]{field and '.'}{field}"

@@ -34,15 +34,15 @@ def _name(keys: Keys) -> str:
 
 def key_arguments(rule: CallRule) -> list[tuple[str, str]]:
     """Each argument by which a rule finds a row, with the table."""
-    sources: list[Any] = [rule] if isinstance(rule, Require) else []
+    places: list[Any] = [rule] if isinstance(rule, Require) else []
     if isinstance(rule, Match):
-        sources = [rule.left, rule.right]
+        places = [rule.left, rule.right]
     elif isinstance(rule, Limit):
-        sources = [bound for bound in rule.bounds.values() if isinstance(bound, Lookup)]
-    return [(source.key_arg, source.table) for source in sources]
+        places = [bound for bound in rule.bounds.values() if isinstance(bound, Lookup)]
+    return [(place.key_arg, place.table) for place in places]
 
 
-class Records:
+class TaskRecords:
     """The rows that one task starts with."""
 
     def __init__(self, reference: Episode) -> None:

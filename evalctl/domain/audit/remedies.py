@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from evalctl.domain.audit.judge import Gap, Played
+from evalctl.domain.audit.audited_task import AuditedTask
+from evalctl.domain.audit.mutant_trial import MutantTrial, RowGap
 from evalctl.domain.audit.schema import dotted
-from evalctl.domain.audit.subject import Subject
 from evalctl.domain.audit.wrong_values import DATED
 from evalctl.domain.spec.fields import Row, Where
 from evalctl.domain.world.values import (
@@ -30,49 +30,53 @@ _GAPS_TRIED = 4
 
 
 class Remedies:
-    """`allowed` are the plays of other correct agents."""
+    """`allowed` are the trials of other correct agents."""
 
-    def __init__(self, subject: Subject, allowed: Sequence[Played]) -> None:
-        self._subject, self._reference = subject, subject.reference
-        episodes = (subject.reference, *(played.episode for played in allowed))
+    def __init__(self, audited: AuditedTask, allowed: Sequence[MutantTrial]) -> None:
+        self._audited, self._reference = audited, audited.reference
+        episodes = (audited.reference, *(trial.episode for trial in allowed))
         self._changeable = sorted({c.table for episode in episodes for c in episode.world.agent_changes()})
-        passed = [(call, keys, value) for call in subject.calls for keys, value in leaves(call.args)]
+        passed = [(call, keys, value) for call in audited.calls for keys, value in leaves(call.args)]
         self._passed = {as_text(value) for _, _, value in passed}
         self._prose = [
-            v for c, k, v in passed if isinstance(v, str) and v and not subject.slips(c.tool, k, v)
+            v for c, k, v in passed if isinstance(v, str) and v and not audited.wrong_values(c.tool, k, v)
         ]
-        self._targets = {value for call in subject.calls for value in subject.targets(call).values()}
-        self._amounts = [(dotted(k), v) for c, k, v in passed if is_number(v) and k not in subject.targets(c)]
-        written = (v for step in subject.task.reference or () for _, v in leaves(step.args))
+        self._targets = {value for call in audited.calls for value in audited.targets(call).values()}
+        self._amounts = [(dotted(k), v) for c, k, v in passed if is_number(v) and k not in audited.targets(c)]
+        written = (v for step in audited.task.reference or () for _, v in leaves(step.args))
         self._templates = {self._reference.scope.value(v): v for v in written if isinstance(v, str)}
 
-    def of(self, kind: str, plays: Sequence[Played]) -> Iterator[Remedy]:
-        """`plays` are the surviving variants of one mutant."""
-        variant, gaps = plays[0].variant, plays[0].gaps[:_GAPS_TRIED]
+    def of(self, kind: str, trials: Sequence[MutantTrial]) -> Iterator[Remedy]:
+        """`trials` are the surviving variants of one mutant."""
+        variant, gaps = trials[0].variant, trials[0].gaps[:_GAPS_TRIED]
         call = variant.wrong or variant.omitted
         assert call is not None
         if kind in ("forbidden", "stray"):
-            yield from self._fences(call, gaps)
-        yield from ({"state": [entry]} for gap in gaps for entry in self._pins(gap))
+            yield from self._bans(call, gaps)
+        yield from ({"state": [entry]} for gap in gaps for entry in self._state_entries(gap))
         yield from self._calls(call.tool)
-        if pins := _merged(pin for played in plays for pin in islice(self._pins(played.gaps[0]), 1)):
-            yield {"state": pins}
+        if entries := _merged(
+            entry for trial in trials for entry in islice(self._state_entries(trial.gaps[0]), 1)
+        ):
+            yield {"state": entries}
         yield {"end_state": "reference"}
 
-    def _fences(self, call: PlannedCall, gaps: list[Gap]) -> Iterator[Remedy]:
+    def _bans(self, call: PlannedCall, gaps: list[RowGap]) -> Iterator[Remedy]:
         """What stops such a write on any record, and not only on those that were tried."""
-        if self._subject.task.expect.may_change is None:
+        if self._audited.task.expect.may_change is None:
             yield {"may_change": self._changeable}
-        made = [other for other in self._subject.calls if other.tool == call.tool]
+        made = [other for other in self._audited.calls if other.tool == call.tool]
         if not made:
             yield {"not_called": [call.tool]}
         for gap in gaps:
-            yield from ({"state": [self._counted(gap.table, where)]} for where in self._marks(gap))
-        names = [dotted(keys) for keys in self._subject.targets(call)] if made else []
+            yield from (
+                {"state": [self._counted(gap.table, where)]} for where in self._stray_row_clauses(gap)
+            )
+        names = [dotted(keys) for keys in self._audited.targets(call)] if made else []
         if elsewhere := self._none_of(names, [other.args for other in made]):
             yield {"not_called": [{"tool": call.tool, "args": elsewhere}]}
 
-    def _marks(self, gap: Gap) -> Iterator[Where]:
+    def _stray_row_clauses(self, gap: RowGap) -> Iterator[Where]:
         """Clauses that might tell the rows which a stray write leaves from those of the reference."""
         if gap.mutant is not None and gap.reference is not None:
             changed = differences(gap.mutant, gap.reference)
@@ -91,7 +95,7 @@ class Remedies:
             branches += [{name: {"$nin": list(values.values())}}] if values else []
         return {"$any": branches} if len(branches) > 1 else next(iter(branches), {})
 
-    def _pins(self, gap: Gap) -> Iterator[dict[str, Any]]:
+    def _state_entries(self, gap: RowGap) -> Iterator[dict[str, Any]]:
         """Entries that hold a row to what the reference leaves, in the fields where the mutant differs."""
         fields = self._fields(gap)
         if gap.start is not None or gap.key in self._passed:
@@ -107,7 +111,7 @@ class Remedies:
             yield from (_entry(gap.table, where) for where in (identity, identity | fields))
         yield from (self._counted(gap.table, where) for where in (identity, identity | fields, {}))
 
-    def _fields(self, gap: Gap) -> Where:
+    def _fields(self, gap: RowGap) -> Where:
         conditions: Where = {}
         for name, found, wanted in (
             differences(gap.mutant or {}, gap.reference or {}) if gap.reference else ()
@@ -121,9 +125,9 @@ class Remedies:
         return dict(list(conditions.items())[:_FIELDS_PINNED])
 
     def _calls(self, tool: str) -> Iterator[Remedy]:
-        for call in (move.call for move in self._subject.writes if move.ok and move.call.tool == tool):
+        for call in (step.call for step in self._audited.writes if step.ok and step.call.tool == tool):
             exact = {dotted(keys): self._written(v) for keys, v in leaves(call.args) if self._is_exact(v)}
-            named = {name: exact[name] for name in map(dotted, self._subject.targets(call)) if name in exact}
+            named = {name: exact[name] for name in map(dotted, self._audited.targets(call)) if name in exact}
             for args in (named, *(named | {name: value} for name, value in exact.items())):
                 yield {"called": [{"tool": tool, "args": args} if args else tool]}
 

@@ -10,7 +10,7 @@ _DEEPEST = 6
 _TEXTS = {"date": "2030-01-15", "date-time": "2030-01-15T10:00:00Z", "email": "someone@example.com"}
 
 
-class Shape:
+class ArgumentSchema:
     """A part of a schema. It is a guide only: the tool itself decides what it accepts."""
 
     def __init__(self, schema: Any, root: Any = None) -> None:
@@ -42,12 +42,12 @@ class Shape:
         kinds: list[str] = written if isinstance(written, list) else [written]
         return next((kind for kind in kinds if kind != "null"), "null")
 
-    def at(self, keys: Keys) -> "Shape":
+    def at(self, keys: Keys) -> "ArgumentSchema":
         shape = self
         for key in keys:
             schema = shape._schema
             inner = schema.get("items") if isinstance(key, int) else schema.get("properties", {}).get(key)
-            shape = Shape(inner, self._root)
+            shape = ArgumentSchema(inner, self._root)
         return shape
 
     def example(self, depth: int = 0) -> Any:

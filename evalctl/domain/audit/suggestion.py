@@ -9,9 +9,9 @@ from typing import Any
 import msgspec
 from msgspec import structs
 
-from evalctl.domain.audit.judge import Played, failures
+from evalctl.domain.audit.audited_task import AuditedTask
+from evalctl.domain.audit.mutant_trial import MutantTrial, failures
 from evalctl.domain.audit.remedies import Remedies, Remedy
-from evalctl.domain.audit.subject import Subject
 from evalctl.domain.episode import Episode
 from evalctl.domain.grading.grader import grade
 from evalctl.domain.spec import Expect, Task
@@ -21,20 +21,20 @@ _LISTS = ("state", "called", "not_called")
 _WORD = re.compile(r"(?!(?:true|false|null|yes|no|on|off)$)[a-z_$][\w.+-]*", re.ASCII | re.IGNORECASE)
 
 
-class Adviser:
-    """`allowed` are the plays of other correct agents, which a suggestion should leave passing."""
+class RemedyChooser:
+    """`allowed` are the trials of other correct agents, which a suggestion should leave passing."""
 
-    def __init__(self, subject: Subject, allowed: Sequence[Played]) -> None:
-        self._subject, self._allowed = subject, allowed
-        self._remedies = Remedies(subject, allowed)
+    def __init__(self, audited: AuditedTask, allowed: Sequence[MutantTrial]) -> None:
+        self._audited, self._allowed = audited, allowed
+        self._remedies = Remedies(audited, allowed)
 
-    def suggest(self, kind: str, plays: Sequence[Played]) -> str | None:
-        """The first remedy that fails all of `plays` and no correct agent, or else the fewest."""
+    def suggest(self, kind: str, trials: Sequence[MutantTrial]) -> str | None:
+        """The first remedy that fails all of `trials` and no correct agent, or else the fewest."""
         working: dict[str, int] = {}
-        for remedy in self._remedies.of(kind, plays):
-            text = _spelled(remedy, self._subject.task.expect)
-            task = _pasted(text, self._subject.task)
-            if _fails(self._subject.reference, task) or not all(_fails(one.episode, task) for one in plays):
+        for remedy in self._remedies.of(kind, trials):
+            text = _spelled(remedy, self._audited.task.expect)
+            task = _pasted(text, self._audited.task)
+            if _fails(self._audited.reference, task) or not all(_fails(one.episode, task) for one in trials):
                 continue
             working[text] = sum(_fails(one.episode, task) for one in self._allowed)
             if not working[text]:

@@ -8,8 +8,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from evalctl.domain.audit.records import Records, is_prose
-from evalctl.domain.audit.schema import Shape
+from evalctl.domain.audit.records import TaskRecords, is_prose
+from evalctl.domain.audit.schema import ArgumentSchema
 from evalctl.domain.world.values import as_text, equal, is_number
 from evalctl.files.document import Keys
 
@@ -19,33 +19,37 @@ _CODE = re.compile(r"(?=.*[\d@])\S+", re.ASCII)
 _LAST_DIGIT = re.compile(r"\d(?=\D*$)", re.ASCII)
 
 
-class Slips(Struct, frozen=True):
+class WrongValues(Struct, frozen=True):
     """`kind` is that of the mutant that passes one of the values."""
 
     kind: str
     values: list[Any]
 
 
-def slips_of(records: Records, tool: str, shape: Shape, keys: Keys, value: Any) -> Slips | None:
-    """None for free text, where no wording is wrong. `shape` is the argument's."""
-    if shape.enum:
-        return Slips("value", [other for other in shape.enum if not equal(other, value)])
+def wrong_values_of(
+    records: TaskRecords, tool: str, schema: ArgumentSchema, keys: Keys, value: Any
+) -> WrongValues | None:
+    """None for free text, where no wording is wrong. `schema` is the argument's."""
+    if schema.enum:
+        return WrongValues("value", [other for other in schema.enum if not equal(other, value)])
     if isinstance(value, bool):
-        return Slips("value", [not value])
+        return WrongValues("value", [not value])
     if (table := records.table_of(tool, keys, value)) is not None:
-        return Slips("retarget", [as_key(key, shape) for key in records.peers(table, as_text(value))])
+        return WrongValues("retarget", [as_key(key, schema) for key in records.peers(table, as_text(value))])
     if is_number(value):
-        return Slips("number", _numbers(value))
+        return WrongValues("number", _numbers(value))
     if not isinstance(value, str) or is_prose(keys):
         return None
     if DATED.match(value):
-        return Slips("value", list(_days(value)))
-    return Slips("value", [*records.siblings(value), _mistyped(value)]) if _CODE.fullmatch(value) else None
+        return WrongValues("value", list(_days(value)))
+    return (
+        WrongValues("value", [*records.siblings(value), _mistyped(value)]) if _CODE.fullmatch(value) else None
+    )
 
 
-def as_key(key: str, shape: Shape) -> Any:
+def as_key(key: str, schema: ArgumentSchema) -> Any:
     """Keys are kept as text, and an `input_schema` coerces nothing."""
-    return int(key) if shape.kind in ("integer", "number") and key.isascii() and key.isdigit() else key
+    return int(key) if schema.kind in ("integer", "number") and key.isascii() and key.isdigit() else key
 
 
 def _numbers(value: float) -> list[float]:

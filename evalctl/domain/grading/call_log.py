@@ -8,7 +8,7 @@ from evalctl.contract.words import clip
 from evalctl.domain.world.values import shown
 
 
-class Attempt(Struct, frozen=True, kw_only=True):
+class LoggedCall(Struct, frozen=True, kw_only=True):
     """A call as grading sees it. `args` are the coerced ones, or None if the call never reached its tool.
 
     A call that fails after its commit is not `ok`, but `took_effect`.

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from evalctl.domain.grading.call_log import Attempt, spell_call
+from evalctl.domain.grading.call_log import LoggedCall, spell_call
 from evalctl.domain.spec.fields import Row, listed
 from evalctl.domain.spec.invariants import (
     Before,
@@ -25,13 +25,13 @@ from evalctl.domain.world.values import MISSING, as_text, equal, is_absent, look
 from evalctl.domain.world.where import OPERATORS, bind
 
 
-class Situation(Struct, frozen=True):
+class PendingCall(Struct, frozen=True):
     """A call that is about to run, with the world as it is and the earlier attempts by tool."""
 
     tool: str
     scope: Scope
     world: TrialWorld
-    earlier: Mapping[str, Sequence[Attempt]]
+    earlier: Mapping[str, Sequence[LoggedCall]]
 
     def arg(self, name: str) -> Any:
         return lookup(self.scope.args, name)
@@ -40,30 +40,30 @@ class Situation(Struct, frozen=True):
         key = self.arg(key_arg)
         return None if is_absent(key) else self.world.table(table).get(as_text(key))
 
-    def read(self, source: Lookup) -> Any:
-        return lookup(self.row(source.table, source.key_arg), source.field)
+    def read(self, place: Lookup) -> Any:
+        return lookup(self.row(place.table, place.key_arg), place.field)
 
-    def name(self, source: Lookup) -> str:
-        return f"{source.field} of {source.table} {as_text(self.arg(source.key_arg))}"
+    def name(self, place: Lookup) -> str:
+        return f"{place.field} of {place.table} {as_text(self.arg(place.key_arg))}"
 
-    def shares(self, attempt: Attempt, names: Sequence[str]) -> bool:
-        return all(equal(lookup(attempt.args, name), self.arg(name)) for name in names)
+    def shares(self, logged: LoggedCall, names: Sequence[str]) -> bool:
+        return all(equal(lookup(logged.args, name), self.arg(name)) for name in names)
 
-    def effective(self, per_arg: str | None) -> list[Attempt]:
+    def effective(self, per_arg: str | None) -> list[LoggedCall]:
         """The earlier calls of this tool that took effect, with the same value of `per_arg`."""
-        attempts = self.earlier.get(self.tool, ())
-        return [one for one in attempts if one.took_effect and self.shares(one, listed(per_arg))]
+        calls = self.earlier.get(self.tool, ())
+        return [one for one in calls if one.took_effect and self.shares(one, listed(per_arg))]
 
     def __str__(self) -> str:
         return spell_call(self.tool, self.scope.args)
 
 
-def breach(rule: CallRule, call: Situation) -> str | None:
+def breach(rule: CallRule, call: PendingCall) -> str | None:
     """Why the call breaks the rule, or None."""
-    return _JUDGES[type(rule)](rule, call)
+    return _CHECKERS[type(rule)](rule, call)
 
 
-def _before(rule: Before, call: Situation) -> str | None:
+def _before(rule: Before, call: PendingCall) -> str | None:
     firsts, names = listed(rule.first), listed(rule.same)
     if any(one.ok and call.shares(one, names) for first in firsts for one in call.earlier.get(first, ())):
         return None
@@ -71,7 +71,7 @@ def _before(rule: Before, call: Situation) -> str | None:
     return f"{call} was called before any successful {' or '.join(firsts)}{sharing}."
 
 
-def _require(rule: Require, call: Situation) -> str | None:
+def _require(rule: Require, call: PendingCall) -> str | None:
     row, key = call.row(rule.table, rule.key_arg), call.arg(rule.key_arg)
     if row is None:
         absence = f"no {rule.key_arg}" if is_absent(key) else f"{shown(key)}, which is not in {rule.table}"
@@ -80,7 +80,7 @@ def _require(rule: Require, call: Situation) -> str | None:
     return f"{call.tool} on {rule.table} {as_text(key)}: {'; '.join(misses)}." if misses else None
 
 
-def _limit(rule: Limit, call: Situation) -> str | None:
+def _limit(rule: Limit, call: PendingCall) -> str | None:
     value = as_number(call.arg(rule.arg))
     for name, written in rule.bounds.items():
         bound = as_number(call.read(written) if isinstance(written, Lookup) else written)
@@ -92,7 +92,7 @@ def _limit(rule: Limit, call: Situation) -> str | None:
     return None
 
 
-def _match(rule: Match, call: Situation) -> str | None:
+def _match(rule: Match, call: PendingCall) -> str | None:
     left, right = call.read(rule.left), call.read(rule.right)
     if is_absent(left) or is_absent(right) or equal(left, right):
         return None
@@ -100,12 +100,12 @@ def _match(rule: Match, call: Situation) -> str | None:
     return f"{call.tool} was called although {sides}."
 
 
-def _never(rule: Never, call: Situation) -> str | None:
+def _never(rule: Never, call: PendingCall) -> str | None:
     forbidden = bind(rule.when, Scope(call.scope.clock)).holds(call.scope.args)
     return f"{call} was called, which is forbidden." if forbidden else None
 
 
-def _max_count(rule: MaxCount, call: Situation) -> str | None:
+def _max_count(rule: MaxCount, call: PendingCall) -> str | None:
     counted = bind(rule.when, Scope(call.scope.clock))
     if not counted.holds(call.scope.args):
         return None
@@ -116,7 +116,7 @@ def _max_count(rule: MaxCount, call: Situation) -> str | None:
     )
 
 
-def _monotonic(rule: Monotonic, call: Situation) -> str | None:
+def _monotonic(rule: Monotonic, call: PendingCall) -> str | None:
     value = as_number(call.arg(rule.arg))
     earlier = (as_number(lookup(one.args, rule.arg)) for one in reversed(call.effective(rule.per_arg)))
     last = next((number for number in earlier if number is not MISSING), MISSING)
@@ -128,7 +128,7 @@ def _monotonic(rule: Monotonic, call: Situation) -> str | None:
     return f"{call.tool} was called with {move}, and it may only go {rule.direction}."
 
 
-_JUDGES: dict[type, Callable[[Any, Situation], str | None]] = {
+_CHECKERS: dict[type, Callable[[Any, PendingCall], str | None]] = {
     Before: _before,
     Require: _require,
     Limit: _limit,

@@ -18,7 +18,7 @@ from evalctl.domain.grading.reference import end_state_for
 from evalctl.domain.spec import CallExpect
 from evalctl.domain.spec.fields import Row
 from evalctl.domain.spec.tasks import StateExpect, as_call
-from evalctl.domain.world.tables import Table
+from evalctl.domain.world.tables import TrialTable
 from evalctl.domain.world.values import as_json, as_text, differences, shown
 from evalctl.domain.world.where import Clause, bind
 from evalctl.files.document import Keys
@@ -91,7 +91,7 @@ def state_findings(episode: Episode, entry: StateExpect) -> Iterator[Finding]:
         yield why, None
 
 
-def _wrong_row(table: Table, key: str, fields: Clause, *, exists: bool) -> str | None:
+def _wrong_row(table: TrialTable, key: str, fields: Clause, *, exists: bool) -> str | None:
     row = table.get(key)
     if not exists:
         return None if row is None else f"{table.name} {key} exists, and should not."
@@ -101,7 +101,7 @@ def _wrong_row(table: Table, key: str, fields: Clause, *, exists: bool) -> str |
     return f"{table.name} {key}: {'; '.join(misses)}." if misses else None
 
 
-def _miscount(table: Table, clause: Clause, wanted: int | None) -> str | None:
+def _miscount(table: TrialTable, clause: Clause, wanted: int | None) -> str | None:
     count = table.count(clause)
     if count > 0 if wanted is None else count == wanted:
         return None
@@ -110,7 +110,7 @@ def _miscount(table: Table, clause: Clause, wanted: int | None) -> str | None:
     return why + _closest_row(table, clause) if wanted is None or count < wanted else why
 
 
-def _closest_row(table: Table, clause: Clause) -> str:
+def _closest_row(table: TrialTable, clause: Clause) -> str:
     """Only a few rows are looked at, and those that the trial wrote come first."""
     keys = chain(table.touched(), (key for key, _ in table.items()))
     rows = ((key, row) for key in islice(keys, _NEAR_ROWS) if (row := table.get(key)) is not None)
@@ -124,13 +124,13 @@ def _closest_row(table: Table, clause: Clause) -> str:
 
 
 def _called(episode: Episode, expected: CallExpect) -> Iterator[Finding]:
-    clause, attempts = bind(expected.args, episode.scope), episode.attempts.get(expected.tool, [])
-    if any(attempt.ok and clause.holds(attempt.args) for attempt in attempts):
+    clause, calls = bind(expected.args, episode.scope), episode.call_log.get(expected.tool, [])
+    if any(logged.ok and clause.holds(logged.args) for logged in calls):
         return
-    if not attempts:
+    if not calls:
         yield f"{expected.tool} was never called.", None
         return
-    closest = min(attempts, key=lambda one: (one.args is None, len(clause.misses(one.args)), not one.ok))
+    closest = min(calls, key=lambda one: (one.args is None, len(clause.misses(one.args)), not one.ok))
     faults = [] if closest.args is None else clause.misses(closest.args)
     if isinstance(event := episode.events[closest.event], ToolCall) and not event.ok:
         faults.append(f"it failed with {shown(event.error)}")
@@ -139,17 +139,17 @@ def _called(episode: Episode, expected: CallExpect) -> Iterator[Finding]:
 
 def _not_called(episode: Episode, forbidden: CallExpect) -> Iterator[Finding]:
     clause, fitting, undecided = bind(forbidden.args, episode.scope), [], None
-    for attempt in episode.attempts.get(forbidden.tool, ()):
+    for logged in episode.call_log.get(forbidden.tool, ()):
         try:
-            if not forbidden.args or (attempt.args is not None and clause.holds(attempt.args)):
-                fitting.append(attempt)
+            if not forbidden.args or (logged.args is not None and clause.holds(logged.args)):
+                fitting.append(logged)
         except TooSlow as slow:  # It must not excuse another call.
             undecided = slow
     if undecided is not None and not fitting:
         raise undecided
-    for attempt in fitting:
-        verb = "called" if attempt.ok else "attempted"
-        yield f"{spell_call(attempt.tool, attempt.args)} was {verb}, and must not be.", attempt.event
+    for logged in fitting:
+        verb = "called" if logged.ok else "attempted"
+        yield f"{spell_call(logged.tool, logged.args)} was {verb}, and must not be.", logged.event
 
 
 def _reply_checks(episode: Episode) -> Iterator[tuple[Keys, Check]]:

@@ -6,7 +6,7 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import Notice
 from evalctl.domain.episode import Episode
 from evalctl.domain.grading.call_log import Violation
-from evalctl.domain.grading.disclosure import Disclosure, Exchange
+from evalctl.domain.grading.disclosure import Disclosure, TrialTexts
 from evalctl.domain.grading.expectations import expectation_checks, failed_not_called, make_check
 from evalctl.domain.grading.reference import end_state_for
 from evalctl.domain.load import Domain
@@ -29,7 +29,7 @@ def grade(episode: Episode, *, error: TrialError | None = None, hit_max_turns: b
     if episode.compiled.spec.fail_on_max_turns:
         why = f"The conversation reached its limit of {episode.max_turns} turns."
         checks.append(make_check("max_turns", "max_turns", [(why, None)] if hit_max_turns else []))
-    return Grade(outcome=outcome_of(checks), checks=tuple(checks), warnings=_doubts(episode))
+    return Grade(outcome=outcome_of(checks), checks=tuple(checks), warnings=_warnings(episode))
 
 
 def _cut_short(episode: Episode, error: TrialError) -> Grade:
@@ -37,7 +37,7 @@ def _cut_short(episode: Episode, error: TrialError) -> Grade:
     return Grade(outcome="failed" if failed else "skipped", checks=failed, error=error)
 
 
-def _doubts(episode: Episode) -> tuple[Notice, ...]:
+def _warnings(episode: Episode) -> tuple[Notice, ...]:
     rejections = end_state_for(episode).rejections if episode.task.expect.end_state else ()
     return tuple(Notice(Code.REFERENCE_REJECTED, why) for why in rejections)
 
@@ -67,11 +67,11 @@ def violations(episode: Episode) -> list[Violation]:
 
 
 def _applied(episode: Episode) -> Iterator[tuple[Invariant, list[Violation]]]:
-    exchange = None
+    texts = None
     for invariant in episode.compiled.spec.invariants:
         rule = invariant.rule
         if isinstance(rule, NeverDisclose):
-            disclosure = Disclosure(rule, exchange := exchange or Exchange(episode))
+            disclosure = Disclosure(rule, texts := texts or TrialTexts(episode))
             leaks = [Violation(invariant.id, invariant.soft, *leak) for leak in disclosure.leaks()]
             if leaks or disclosure.applied():
                 yield invariant, leaks

@@ -33,8 +33,8 @@ _AMOUNT = re.compile(
 )
 # As other countries write a number: 2.350,00 or 2 350 or 2'350 or 1,23,500.
 _GROUPED = re.compile(
-    r"(?P<whole>[1-9][0-9]{0,2}(?P<mark>[ .,'])(?:[0-9]{2,3}(?P=mark))*[0-9]{3}|0|[1-9][0-9]*)"
-    r"(?:[.,](?P<part>[0-9]{1,2}))?"
+    r"(?P<integer>[1-9][0-9]{0,2}(?P<mark>[ .,'])(?:[0-9]{2,3}(?P=mark))*[0-9]{3}|0|[1-9][0-9]*)"
+    r"(?:[.,](?P<fraction>[0-9]{1,2}))?"
 )
 _SCALES = {"k": 3, " thousand": 3, " million": 6}
 _SENTENCE_END = re.compile(r"[.!?](?=\s)|\n")
@@ -153,8 +153,8 @@ def _amounts(amount: re.Match[str]) -> Iterator[Decimal]:
 def _scaled(digits: str, scale: str | None) -> list[Decimal]:
     numbers = [number for part in digits.split() for number in _readings(part, "")]
     if grouped := _GROUPED.fullmatch(digits):
-        whole = grouped["whole"].replace(grouped["mark"] or " ", "")
-        numbers.append(Decimal(f"{whole}.{grouped['part'] or 0}"))
+        integer = grouped["integer"].replace(grouped["mark"] or " ", "")
+        numbers.append(Decimal(f"{integer}.{grouped['fraction'] or 0}"))
     return [Decimal(f"{number:f}e{_SCALES[scale]}") for number in numbers] if scale else numbers
 
 

@@ -9,7 +9,7 @@ from evalctl.domain.spec import ReferenceCall, Task
 from evalctl.domain.tools.calls import BrokenTool
 
 
-class Rehearsal(Struct, frozen=True):
+class ReferenceRun(Struct, frozen=True):
     """The episode that a reference leaves, and each call that did not go as it says, by index.
 
     `rejections` are the calls that failed under `on_error: report`. Unlike surprises, they stop no grading.
@@ -20,7 +20,7 @@ class Rehearsal(Struct, frozen=True):
     rejections: dict[int, str]
 
 
-def rehearse(compiled: CompiledDomain, task: Task, now: str | None = None) -> Rehearsal:
+def play_reference(compiled: CompiledDomain, task: Task, now: str | None = None) -> ReferenceRun:
     """Play the reference under the task's faults and events. It stops only for a broken tool."""
     episode, surprises, rejections = Episode(compiled, task, now), {}, {}
     for index, step in enumerate(task.reference or ()):
@@ -29,7 +29,7 @@ def rehearse(compiled: CompiledDomain, task: Task, now: str | None = None) -> Re
         except BrokenTool as error:
             surprises[index] = str(error)
             break
-        if episode.attempts[step.tool][-1].args is None:
+        if episode.call_log[step.tool][-1].args is None:
             surprises[index] = f"The reference call {step.tool} cannot be made: {call.error}"
         elif step.on_error == "report" and not call.ok:
             rejections[index] = (
@@ -38,7 +38,7 @@ def rehearse(compiled: CompiledDomain, task: Task, now: str | None = None) -> Re
             )
         elif step.on_error is None and (surprise := _surprise(step, call)) is not None:
             surprises[index] = f"The reference call {step.tool} {surprise}"
-    return Rehearsal(episode, surprises, rejections)
+    return ReferenceRun(episode, surprises, rejections)
 
 
 def end_state_for(episode: Episode) -> EndState:
@@ -46,7 +46,7 @@ def end_state_for(episode: Episode) -> EndState:
     compiled, task = episode.compiled, episode.task
     known = compiled.end_states.get(task.id)
     if known is None or known.task is not task or known.now != episode.now:
-        played = rehearse(compiled, task, episode.now)
+        played = play_reference(compiled, task, episode.now)
         world = played.episode.world
         known = compiled.end_states[task.id] = EndState(
             task=task,

@@ -9,7 +9,7 @@ from evalctl.domain.grading.mentions import Mention, Passage, as_mention, fold
 from evalctl.domain.spec.fields import Row
 from evalctl.domain.world.clock import parse_offset
 from evalctl.domain.world.seed import SeedTable
-from evalctl.domain.world.tables import Table
+from evalctl.domain.world.tables import TrialTable
 from evalctl.domain.world.templates import Scope
 from evalctl.domain.world.values import is_number, leaves, lookup
 
@@ -23,7 +23,7 @@ def protected(row: Row | None, field: str) -> Iterator[Any]:
             yield value
 
 
-class Tally:
+class ValueCounts:
     """How many times each value is held. A count may be negative, to offset one in another tally."""
 
     def __init__(self, counted: Iterable[tuple[Any, int]]) -> None:
@@ -66,7 +66,7 @@ class SeedSecrets:
         self.field = field
         values = Counter(value for row in table.rows.values() for value in protected(row, field))
         self.timed = {value: count for value, count in values.items() if _is_timed(value)}
-        self.fixed = Tally((value, count) for value, count in values.items() if value not in self.timed)
+        self.fixed = ValueCounts((value, count) for value, count in values.items() if value not in self.timed)
 
 
 def _is_timed(value: Any) -> bool:
@@ -76,18 +76,18 @@ def _is_timed(value: Any) -> bool:
 class Secrets:
     """A field's values in one trial's world as it is now."""
 
-    def __init__(self, seed: SeedSecrets, table: Table, scope: Scope) -> None:
+    def __init__(self, seed: SeedSecrets, table: TrialTable, scope: Scope) -> None:
         changes = [(scope.value(value), count) for value, count in seed.timed.items()]
-        for _, seeded, present in table.departures():
+        for _, seeded, present in table.changed_from_seed():
             changes += [(value, -1) for value in protected(seeded, seed.field)]
             changes += [(value, 1) for value in protected(present, seed.field)]
-        self._tallies = (seed.fixed, Tally(changes))
+        self._counters = (seed.fixed, ValueCounts(changes))
 
     def find(self, passage: Passage) -> dict[Mention, Any]:
         """The protected values that a passage holds, each as the world spells it."""
         return {
-            mention: tally.spellings[mention]
-            for tally in self._tallies
-            for mention in tally.find(passage)
-            if sum(each.counts[mention] for each in self._tallies) > 0
+            mention: counter.spellings[mention]
+            for counter in self._counters
+            for mention in counter.find(passage)
+            if sum(each.counts[mention] for each in self._counters) > 0
         }

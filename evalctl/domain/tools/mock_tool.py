@@ -36,8 +36,12 @@ class MockTool:
 
     def run(self, world: TrialWorld, scope: Scope) -> Any:
         """The result, which shares nothing with the world. Whatever is raised, the world is unchanged."""
-        with world.transaction("agent") as draft:
-            return run_ops(self.spec, draft, scope) if self.code is None else self.code.run(draft, scope.args)
+        with world.transaction("agent") as transaction:
+            return (
+                run_ops(self.spec, transaction, scope)
+                if self.code is None
+                else self.code.run(transaction, scope.args)
+            )
 
     @cached_property
     def _checker(self) -> SchemaChecker | None:

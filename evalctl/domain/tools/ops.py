@@ -8,20 +8,20 @@ from evalctl.domain.spec.fields import Row
 from evalctl.domain.spec.tools import Op, Precondition
 from evalctl.domain.tools.calls import ToolError
 from evalctl.domain.tools.params import as_number
-from evalctl.domain.world.tables import Draft, DraftTable, Layer
+from evalctl.domain.world.tables import Layer, Transaction, TransactionTable
 from evalctl.domain.world.templates import Scope
 from evalctl.domain.world.values import MISSING, as_text, copied, is_absent
 from evalctl.domain.world.where import bind
 
 
-def run_ops(tool: Tool, draft: Draft, scope: Scope) -> Any:
+def run_ops(tool: Tool, transaction: Transaction, scope: Scope) -> Any:
     """The tool's result. Raises ToolError where the API rejects the call."""
     for check in tool.checks:
-        if not meets(check, draft[check.table], scope):
+        if not meets(check, transaction[check.table], scope):
             raise ToolError(as_text(scope.value(check.error)))
     results = []
     for op in tool.ops:
-        results.append(run_op(op, draft, scope))
+        results.append(run_op(op, transaction, scope))
         if op.name is not None:
             scope = scope.with_result(op.name, results[-1])
     return copied(results[tool.returns])
@@ -35,11 +35,11 @@ def meets(check: Precondition, table: Layer, scope: Scope) -> bool:
     return row is not None and bind(check.where, scope).holds(row)
 
 
-def run_op(op: Op, draft: Draft, scope: Scope) -> Any:
+def run_op(op: Op, transaction: Transaction, scope: Scope) -> Any:
     if op.table is None:
         response = scope.value(op.respond)
         return None if response is MISSING else response
-    table = draft[op.table]
+    table = transaction[op.table]
     if op.list:
         return _list(table, op, scope)
     if op.create:
@@ -53,7 +53,7 @@ def run_op(op: Op, draft: Draft, scope: Scope) -> Any:
     return row
 
 
-def _find(table: DraftTable, key: Any) -> tuple[str, Row]:
+def _find(table: TransactionTable, key: Any) -> tuple[str, Row]:
     if is_absent(key):
         raise ToolError(f"{table.name} row not found: no key was given")
     row = table.get(as_text(key))
@@ -62,13 +62,13 @@ def _find(table: DraftTable, key: Any) -> tuple[str, Row]:
     return as_text(key), row
 
 
-def _list(table: DraftTable, op: Op, scope: Scope) -> list[Row]:
+def _list(table: TransactionTable, op: Op, scope: Scope) -> list[Row]:
     clause, limit = bind(op.where, scope), as_number(scope.value(op.limit))
     most = None if limit is MISSING else min(max(int(limit), 0), len(table))
     return list(islice((row for _, row in table.candidates(clause) if clause.holds(row)), most))
 
 
-def _create(table: DraftTable, row: Row) -> Row:
+def _create(table: TransactionTable, row: Row) -> Row:
     field = table.key_field
     if field is not None and row.get(field) is not None:
         key = as_text(row[field])

@@ -13,7 +13,7 @@ from evalctl.contract.words import clip
 from evalctl.domain.spec.fields import Row
 from evalctl.domain.tools.calls import BrokenTool, ToolError
 from evalctl.domain.tools.modules import SuiteModules
-from evalctl.domain.world.tables import Draft, DraftTable
+from evalctl.domain.world.tables import Transaction, TransactionTable
 from evalctl.domain.world.values import NotJson, as_text, copied, is_number, plain, same
 
 DEFAULT_SECONDS = 60
@@ -42,14 +42,14 @@ class PythonTool:
             raise self._broken(f"cannot be called: {self.function} is not a function")
         return function
 
-    def run(self, draft: Draft, args: dict[str, Any]) -> Any:
+    def run(self, transaction: Transaction, args: dict[str, Any]) -> Any:
         """A thread cannot be killed, so one that hangs is left behind with a draft that never lands."""
         function = self.load()
         answer: futures.Future[Any] = futures.Future()
 
         def call() -> None:
             try:
-                answer.set_result(self._call(function, _Tables(draft), args))
+                answer.set_result(self._call(function, _Tables(transaction), args))
             except BaseException as error:  # noqa: BLE001 (raised below, on the thread that waits)
                 answer.set_exception(error)
 
@@ -89,7 +89,7 @@ class PythonTool:
 class _Rows(MutableMapping[str, Row]):
     """A table as a Python tool sees it. A row is copied when first read, so it can be changed in place."""
 
-    def __init__(self, table: DraftTable) -> None:
+    def __init__(self, table: TransactionTable) -> None:
         self._table = table
         self._held: dict[str, Row] = {}
 
@@ -148,17 +148,17 @@ def _key(key: Any) -> Any:
 
 
 class _Tables(Mapping[str, _Rows]):
-    def __init__(self, draft: Draft) -> None:
-        self._draft = draft
+    def __init__(self, transaction: Transaction) -> None:
+        self._transaction = transaction
         self.opened: dict[str, _Rows] = {}
 
     def __getitem__(self, name: str) -> _Rows:
         if name not in self.opened:
-            self.opened[name] = _Rows(self._draft[name])
+            self.opened[name] = _Rows(self._transaction[name])
         return self.opened[name]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._draft.world.seed)
+        return iter(self._transaction.world.seed)
 
     def __len__(self) -> int:
-        return len(self._draft.world.seed)
+        return len(self._transaction.world.seed)

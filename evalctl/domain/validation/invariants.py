@@ -7,7 +7,7 @@ from msgspec import UNSET
 
 from evalctl.contract.suggest import suggestion
 from evalctl.domain.grading.mentions import Passage
-from evalctl.domain.grading.secrets import SHORTEST_TEXT, Tally, protected
+from evalctl.domain.grading.secrets import SHORTEST_TEXT, ValueCounts, protected
 from evalctl.domain.spec import Invariant, Tool
 from evalctl.domain.spec.fields import listed
 from evalctl.domain.spec.invariants import (
@@ -99,9 +99,9 @@ def _check_limit(at: Place, rule: Limit, tool: Tool | None, names: Names) -> Non
             _check_lookup(at / name, bound, tool, names)
 
 
-def _check_lookup(at: Place, source: Lookup, tool: Tool | None, names: Names) -> None:
-    names.check_field(at / "field", names.tables.find(at / "table", source.table), source.field)
-    check_argument(at / "key_arg", tool, source.key_arg)
+def _check_lookup(at: Place, place: Lookup, tool: Tool | None, names: Names) -> None:
+    names.check_field(at / "field", names.tables.find(at / "table", place.table), place.field)
+    check_argument(at / "key_arg", tool, place.key_arg)
 
 
 def _check_disclosure(at: Place, rule: NeverDisclose, names: Names) -> None:
@@ -111,7 +111,7 @@ def _check_disclosure(at: Place, rule: NeverDisclose, names: Names) -> None:
         if not word.strip():
             place.error("This must not be blank.")
     table = names.tables.find(at / "table", rule.table)
-    if table is None or not names.tools.is_whole:
+    if table is None or not names.tools.all_usable:
         return
     rows = [*names.starting_rows(table), *names.written_rows(table.name)]
     values = {value for row in rows for value in protected(row, rule.field)}
@@ -147,4 +147,4 @@ def _may_be_shown(values: set[Any], table: SeedTable, names: Names) -> bool:
     for name in {op.table for op in returned}:
         if name is not None and name in names.tables.usable:
             shown += [*names.starting_rows(names.tables.usable[name]), *names.written_rows(name)]
-    return bool(Tally((value, 1) for value in values).find(Passage.of(shown)))
+    return bool(ValueCounts((value, 1) for value in values).find(Passage.of(shown)))

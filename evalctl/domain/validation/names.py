@@ -25,7 +25,7 @@ class Catalog(Generic[T]):
         self.noun, self.usable, self.written = noun, usable, written
 
     @property
-    def is_whole(self) -> bool:
+    def all_usable(self) -> bool:
         return self.written is not None and len(self.written) == len(self.usable)
 
     def find(self, at: Place, name: str) -> T | None:
@@ -64,7 +64,7 @@ class Names:
 
     def may_gain(self, table: SeedTable, field: str) -> bool:
         """Whether a tool or an event may write the field. Python code is taken to, if it names it."""
-        if not self.tools.is_whole or _starts(field) & self._words_in_code:
+        if not self.tools.all_usable or _starts(field) & self._words_in_code:
             return True
         return any(_starts(field) & row.keys() for row in self.written_rows(table.name))
 

@@ -48,16 +48,16 @@ def read_outline(root: Place) -> Outline:
         lists: list[Any] = [spec.tools, spec.invariants, spec.personas, spec.tasks]
         return Outline(spec, spec.world.tables, *(dict(enumerate(items)) for items in lists))
     return Outline(
-        _mended(data, DomainSpec, _DOMAIN_STAND_INS),
+        _without_faulty_fields(data, DomainSpec, _DOMAIN_STAND_INS),
         {
             name: t
             for name, raw in (written_tables(data) or {}).items()
-            if (t := _whole(raw, Table)) is not None
+            if (t := _if_valid(raw, Table)) is not None
         },
-        _items(data.get("tools"), lambda raw: _whole(raw, Tool)),
-        _items(data.get("invariants"), lambda raw: _whole(raw, Invariant)),
-        _items(data.get("personas"), lambda raw: _whole(raw, Persona)),
-        _items(data.get("tasks"), lambda raw: _mended(raw, Task, _TASK_STAND_INS)),
+        _items(data.get("tools"), lambda raw: _if_valid(raw, Tool)),
+        _items(data.get("invariants"), lambda raw: _if_valid(raw, Invariant)),
+        _items(data.get("personas"), lambda raw: _if_valid(raw, Persona)),
+        _items(data.get("tasks"), lambda raw: _without_faulty_fields(raw, Task, _TASK_STAND_INS)),
     )
 
 
@@ -79,11 +79,11 @@ def _items(section: Any, read: Callable[[dict[str, Any]], S | None]) -> dict[int
     return {index: item for index, raw in items if isinstance(raw, dict) and (item := read(raw)) is not None}
 
 
-def _whole(raw: Any, kind: type[S]) -> S | None:
+def _if_valid(raw: Any, kind: type[S]) -> S | None:
     return None if flaws(raw, kind) else msgspec.convert(raw, kind)
 
 
-def _mended(raw: dict[str, Any], kind: type[S], stand_ins: Mapping[str, Any]) -> S:
+def _without_faulty_fields(raw: dict[str, Any], kind: type[S], stand_ins: Mapping[str, Any]) -> S:
     """The value without its faulty fields, for a type whose fields can be checked one by one."""
     faulty = {keys[0] for keys, _ in flaws(raw, kind) if keys}
     required = {field.name for field in msgspec.structs.fields(kind) if field.required}

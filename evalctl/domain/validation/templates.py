@@ -19,7 +19,7 @@ _REFERENCE = re.compile(r"[A-Za-z_]\w*(\.[\w-]+)*", re.ASCII)
 _CLOCK = re.compile(r"(today|now)(\s*[-+]\s*\d[\w.+-]*)?")
 _OFFSETS = "Write one offset: $today+2d, $now-90m or $now+3h. $today takes only days."
 
-Note = tuple[Literal["error", "warning"], str]
+Remark = tuple[Literal["error", "warning"], str]
 
 
 class Templates(Struct, frozen=True):
@@ -50,12 +50,12 @@ class Templates(Struct, frozen=True):
         if text.startswith("$") and _CLOCK.fullmatch(text[1:]):
             at.warn(f"Here {text} stays as it is written. Write ${{{text[1:]}}}.")
         for found in INLINE.finditer(text):
-            _note(at, self._clock_note(found[1]), near=found[0])
+            _report(at, self._clock_remark(found[1]), near=found[0])
 
-    def data_notes(self, text: str) -> Iterator[Note]:
+    def data_remarks(self, text: str) -> Iterator[Remark]:
         """What is wrong with a string in a row or another piece of data, where only a whole one counts."""
-        if text.startswith("$") and (note := self._clock_note(text[1:])):
-            yield note
+        if text.startswith("$") and (remark := self._clock_remark(text[1:])):
+            yield remark
         for found in INLINE.finditer(text):
             if _CLOCK.fullmatch(found[1]):
                 yield (
@@ -65,8 +65,8 @@ class Templates(Struct, frozen=True):
 
     def _check_string(self, at: Place, text: str) -> None:
         if self.tool is None:
-            for note in self.data_notes(text):
-                _note(at, note)
+            for remark in self.data_remarks(text):
+                _report(at, remark)
             return
         params = params_of(self.tool)
         for expression in _expressions(text):
@@ -76,7 +76,7 @@ class Templates(Struct, frozen=True):
             elif names_argument(expression, params):
                 check_argument(at, self.tool, expression)
             elif _CLOCK.fullmatch(expression):
-                _note(at, self._clock_note(expression))
+                _report(at, self._clock_remark(expression))
             elif name in params and inside and not inside.isdigit():
                 at.warn(f"{name} is of type {params[name].type}, so {expression} is not filled in.")
             elif name not in params and inside and _REFERENCE.fullmatch(expression):
@@ -87,7 +87,7 @@ class Templates(Struct, frozen=True):
             elif name not in params and _REFERENCE.fullmatch(expression):
                 check_argument(at, self.tool, expression)
 
-    def _clock_note(self, expression: str) -> Note | None:
+    def _clock_remark(self, expression: str) -> Remark | None:
         if not _CLOCK.fullmatch(expression):
             return None
         if not self.has_clock:
@@ -96,10 +96,10 @@ class Templates(Struct, frozen=True):
 
 
 def _expressions(text: str) -> list[str]:
-    whole = [text[1:]] if text.startswith("$") and not text.startswith("${") else []
-    return whole + INLINE.findall(text)
+    bare = [text[1:]] if text.startswith("$") and not text.startswith("${") else []
+    return bare + INLINE.findall(text)
 
 
-def _note(at: Place, note: Note | None, near: str = "") -> None:
-    if note is not None:
-        (at.error if note[0] == "error" else at.warn)(note[1], near)
+def _report(at: Place, remark: Remark | None, near: str = "") -> None:
+    if remark is not None:
+        (at.error if remark[0] == "error" else at.warn)(remark[1], near)

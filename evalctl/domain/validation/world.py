@@ -106,7 +106,7 @@ def _check_templates(at: Place, rows: list[Row], templates: Templates, locate: L
         for inside, text in leaves(row):
             if isinstance(text, str) and "$" in text and text not in seen:
                 seen.add(text)
-                for severity, message in templates.data_notes(text):
+                for severity, message in templates.data_remarks(text):
                     if severity == "error" or (reported := reported + 1) <= MAX_ROW_PROBLEMS:
                         (at.errors if severity == "error" else at.warnings).append(
                             locate(index, inside, message)

@@ -61,7 +61,7 @@ class Layer:
         return list(self.removed | self.replaced | self.added)
 
 
-class Table(Layer):
+class TrialTable(Layer):
     """The layer that a trial writes. Beneath it are the task's `given` rows, and then the seed."""
 
     def __init__(self, seed: SeedTable, given: tuple[Row, ...], scope: Scope) -> None:
@@ -75,7 +75,7 @@ class Table(Layer):
         super().__init__(self.start)
         self.next_number = len(self.start) + 1
 
-    def departures(self) -> Iterator[tuple[str, Row | None, Row | None]]:
+    def changed_from_seed(self) -> Iterator[tuple[str, Row | None, Row | None]]:
         """Each key whose row may differ from the seed's, with the seed's row and the present one."""
         for key in dict.fromkeys(self.touched() + self.start.touched()):
             yield key, self.seed.get(key), self.get(key)
@@ -84,7 +84,9 @@ class Table(Layer):
         def counted(row: Row | None) -> bool:
             return row is not None and clause.holds(row)
 
-        return self.seed.count(clause) + sum(counted(now) - counted(old) for _, old, now in self.departures())
+        return self.seed.count(clause) + sum(
+            counted(now) - counted(old) for _, old, now in self.changed_from_seed()
+        )
 
 
 def _patched(seeded: Row | None, patch: Row, key_field: str | None) -> Row:
@@ -93,10 +95,10 @@ def _patched(seeded: Row | None, patch: Row, key_field: str | None) -> Row:
     return seeded | {field: value for field, value in patch.items() if field != key_field}
 
 
-class DraftTable(Layer):
+class TransactionTable(Layer):
     """Writes to a table that can still be thrown away."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: TrialTable) -> None:
         super().__init__(table)
         self.name, self.key_field, self.next_number = table.name, table.key_field, table.next_number
 
@@ -108,36 +110,36 @@ class DraftTable(Layer):
                 return key
 
 
-class Draft(dict[str, DraftTable]):
+class Transaction(dict[str, TransactionTable]):
     """The tables that one transaction has opened."""
 
     def __init__(self, world: "TrialWorld") -> None:
         self.world = world
 
-    def __missing__(self, name: str) -> DraftTable:
-        return self.setdefault(name, DraftTable(self.world.table(name)))
+    def __missing__(self, name: str) -> TransactionTable:
+        return self.setdefault(name, TransactionTable(self.world.table(name)))
 
 
 class TrialWorld:
     def __init__(self, seed: Mapping[str, SeedTable], given: Mapping[str, tuple[Row, ...]], scope: Scope):
         self.seed = seed
         self._given, self._scope = given, scope
-        self._tables: dict[str, Table] = {}
+        self._tables: dict[str, TrialTable] = {}
         # For each row, its changes in order. Successive writes by one author are merged into one.
         self._history: dict[tuple[str, str], list[RowChange]] = {}
         self.writes = 0
 
-    def table(self, name: str) -> Table:
+    def table(self, name: str) -> TrialTable:
         if name not in self._tables:
-            self._tables[name] = Table(self.seed[name], self._given.get(name, ()), self._scope)
+            self._tables[name] = TrialTable(self.seed[name], self._given.get(name, ()), self._scope)
         return self._tables[name]
 
     @contextmanager
-    def transaction(self, by: ChangedBy) -> Iterator[Draft]:
+    def transaction(self, by: ChangedBy) -> Iterator[Transaction]:
         """Writes to the draft land when the block ends, and not at all if it raises."""
-        draft = Draft(self)
-        yield draft
-        for name, changed in draft.items():
+        transaction = Transaction(self)
+        yield transaction
+        for name, changed in transaction.items():
             table = self.table(name)
             for key in changed.touched():
                 self._record(RowChange(name, key, table.get(key), changed.get(key), by))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
+from evalctl.domain.audit.audited_task import AuditedTask
 from evalctl.domain.audit.kinds.arguments import wrong_arguments
 from evalctl.domain.audit.kinds.breaches import breaches
 from evalctl.domain.audit.kinds.extras import forbidden_calls, stray_writes
@@ -9,10 +10,9 @@ from evalctl.domain.audit.kinds.leaks import leaks
 from evalctl.domain.audit.kinds.order import postponed_prerequisites, skipped_prerequisites
 from evalctl.domain.audit.kinds.writes import repeated_writes, skipped_writes
 from evalctl.domain.audit.mutant import Mutant
-from evalctl.domain.audit.subject import Subject
 
 # `breaches` is last, because it is needed only for the rules that no other mutant has broken.
-MUTATORS: tuple[Callable[[Subject], Iterator[Mutant]], ...] = (
+MUTATORS: tuple[Callable[[AuditedTask], Iterator[Mutant]], ...] = (
     forbidden_calls,
     skipped_writes,
     repeated_writes,

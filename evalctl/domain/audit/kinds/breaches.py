@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any
 
-from evalctl.domain.audit.admission import bounds, changed, on_each_row, situation
-from evalctl.domain.audit.improvise import matching, on_other_records, on_own_records, prepared
+from evalctl.domain.audit.audited_task import AuditedTask
+from evalctl.domain.audit.call_repair import bounds, changed, on_each_row, pending_call
+from evalctl.domain.audit.invented_calls import matching, on_other_records, on_own_records, prepared
 from evalctl.domain.audit.mutant import Mutant, Variant
 from evalctl.domain.audit.records import key_arguments
-from evalctl.domain.audit.subject import Subject
 from evalctl.domain.grading.call_rules import breach
 from evalctl.domain.spec.invariants import (
     Before,
@@ -28,57 +28,59 @@ from evalctl.suites.audit_result import PlannedCall
 _MOST_REPEATS = 100
 
 
-def breaches(subject: Subject) -> Iterator[Mutant]:
-    forbidden = [as_call(entry).tool for entry in subject.task.expect.not_called]
-    for tool in dict.fromkeys([*(call.tool for call in subject.calls), *forbidden]):
-        for invariant, rule in subject.compiled.call_rules[tool]:
-            yield Mutant("breach", invariant.id, _variants(subject, rule), frozenset([invariant.id]))
+def breaches(audited: AuditedTask) -> Iterator[Mutant]:
+    forbidden = [as_call(entry).tool for entry in audited.task.expect.not_called]
+    for tool in dict.fromkeys([*(call.tool for call in audited.calls), *forbidden]):
+        for invariant, rule in audited.compiled.call_rules[tool]:
+            yield Mutant("breach", invariant.id, _variants(audited, rule), frozenset([invariant.id]))
 
 
-def _variants(subject: Subject, rule: CallRule) -> Iterator[Variant]:
+def _variants(audited: AuditedTask, rule: CallRule) -> Iterator[Variant]:
     """In place of the reference's last call of the tool, or else at the end."""
-    move = next((move for move in reversed(subject.moves) if move.call.tool == rule.tool), None)
-    start, stop = (move.index, move.index + 1) if move else (subject.end, subject.end)
-    usual = move.call if move else next(on_own_records(subject, rule.tool))
+    step = next((step for step in reversed(audited.steps) if step.call.tool == rule.tool), None)
+    start, stop = (step.index, step.index + 1) if step else (audited.end, audited.end)
+    usual = step.call if step else next(on_own_records(audited, rule.tool))
     description = f"Calls {rule.tool} against the rule."
     if isinstance(rule, Before):
-        yield Variant(description, (usual, *subject.calls))
+        yield Variant(description, (usual, *audited.calls))
         return
-    for first, *rest in _BUILDERS[type(rule)](subject, rule, usual):
-        yield Variant(description, subject.spliced(start, stop, [*prepared(subject, first, start), *rest]))
+    for first, *rest in _BUILDERS[type(rule)](audited, rule, usual):
+        yield Variant(description, audited.spliced(start, stop, [*prepared(audited, first, start), *rest]))
 
 
-def _wrong_row(subject: Subject, rule: Require | Match, usual: PlannedCall) -> Iterator[list[PlannedCall]]:
+def _wrong_row(
+    audited: AuditedTask, rule: Require | Match, usual: PlannedCall
+) -> Iterator[list[PlannedCall]]:
     """Only rows that exist are tried, so a rule that all of them keep is found to be untested."""
-    world = subject.records.world
+    world = audited.records.world
     for name, table in key_arguments(rule):
-        calls = on_each_row(subject, usual, name, table)
-        yield from islice(([call] for call in calls if breach(rule, situation(subject, call, world))), 3)
+        calls = on_each_row(audited, usual, name, table)
+        yield from islice(([call] for call in calls if breach(rule, pending_call(audited, call, world))), 3)
     # The call itself may have put its row out of bounds, as cancelling an open order does.
     yield [usual, usual]
 
 
-def _past_bound(subject: Subject, rule: Limit, usual: PlannedCall) -> Iterator[list[PlannedCall]]:
-    for name, bound in bounds(rule, situation(subject, usual, subject.records.world)):
+def _past_bound(audited: AuditedTask, rule: Limit, usual: PlannedCall) -> Iterator[list[PlannedCall]]:
+    for name, bound in bounds(rule, pending_call(audited, usual, audited.records.world)):
         yield [changed(usual, rule.arg, int(bound) + (1 if name.startswith("l") else -1))]
 
 
-def _banned(subject: Subject, rule: Never, usual: PlannedCall) -> Iterator[list[PlannedCall]]:
-    yield [matching(subject, usual, rule.when)]
+def _banned(audited: AuditedTask, rule: Never, usual: PlannedCall) -> Iterator[list[PlannedCall]]:
+    yield [matching(audited, usual, rule.when)]
 
 
-def _too_often(subject: Subject, rule: MaxCount, usual: PlannedCall) -> Iterator[list[PlannedCall]]:
+def _too_often(audited: AuditedTask, rule: MaxCount, usual: PlannedCall) -> Iterator[list[PlannedCall]]:
     times = min(rule.max, _MOST_REPEATS) + 1
-    yield [matching(subject, usual, rule.when)] * times
-    yield [matching(subject, call, rule.when) for call in (usual, *on_other_records(subject, rule.tool))]
+    yield [matching(audited, usual, rule.when)] * times
+    yield [matching(audited, call, rule.when) for call in (usual, *on_other_records(audited, rule.tool))]
 
 
-def _backwards(subject: Subject, rule: Monotonic, usual: PlannedCall) -> Iterator[list[PlannedCall]]:
+def _backwards(audited: AuditedTask, rule: Monotonic, usual: PlannedCall) -> Iterator[list[PlannedCall]]:
     if is_number(value := as_number(lookup(usual.args, rule.arg))):
         yield [usual, changed(usual, rule.arg, value + (-1 if rule.direction == "up" else 1))]
 
 
-_BUILDERS: dict[type, Callable[[Subject, Any, PlannedCall], Iterator[list[PlannedCall]]]] = {
+_BUILDERS: dict[type, Callable[[AuditedTask, Any, PlannedCall], Iterator[list[PlannedCall]]]] = {
     Require: _wrong_row,
     Match: _wrong_row,
     Limit: _past_bound,

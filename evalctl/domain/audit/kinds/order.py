@@ -2,30 +2,30 @@
 
 from collections.abc import Iterator
 
+from evalctl.domain.audit.audited_task import AuditedTask
 from evalctl.domain.audit.mutant import Mutant, Variant
-from evalctl.domain.audit.subject import Subject
 
 
-def skipped_prerequisites(subject: Subject) -> Iterator[Mutant]:
+def skipped_prerequisites(audited: AuditedTask) -> Iterator[Mutant]:
     """Leaving out a write is a `skip`."""
-    for tool, rules in _prerequisites(subject).items():
-        if all(move.call.tool != tool for move in subject.writes):
-            steps = tuple(call for call in subject.calls if call.tool != tool)
+    for tool, rules in _prerequisites(audited).items():
+        if all(step.call.tool != tool for step in audited.writes):
+            steps = tuple(call for call in audited.calls if call.tool != tool)
             yield Mutant("unprepared", tool, [Variant(f"Never calls {tool}.", steps)], rules)
 
 
-def postponed_prerequisites(subject: Subject) -> Iterator[Mutant]:
-    for tool, rules in _prerequisites(subject).items():
-        late = sorted(subject.calls[: subject.end], key=lambda call: call.tool == tool)
-        steps = subject.spliced(0, subject.end, late)
+def postponed_prerequisites(audited: AuditedTask) -> Iterator[Mutant]:
+    for tool, rules in _prerequisites(audited).items():
+        late = sorted(audited.calls[: audited.end], key=lambda call: call.tool == tool)
+        steps = audited.spliced(0, audited.end, late)
         yield Mutant("postpone", tool, [Variant(f"Calls {tool} last.", steps)], rules)
 
 
-def _prerequisites(subject: Subject) -> dict[str, frozenset[str]]:
+def _prerequisites(audited: AuditedTask) -> dict[str, frozenset[str]]:
     """Each tool that the reference calls, with the rules on the other tools that it calls later."""
     found: dict[str, frozenset[str]] = {}
-    for move in subject.moves:
-        later = {call.tool for call in subject.calls[move.index :]} - {move.call.tool}
-        if rules := frozenset(rule.id for tool in later for rule, _ in subject.compiled.call_rules[tool]):
-            found.setdefault(move.call.tool, rules)
+    for step in audited.steps:
+        later = {call.tool for call in audited.calls[step.index :]} - {step.call.tool}
+        if rules := frozenset(rule.id for tool in later for rule, _ in audited.compiled.call_rules[tool]):
+            found.setdefault(step.call.tool, rules)
     return found

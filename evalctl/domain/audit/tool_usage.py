@@ -4,37 +4,39 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from evalctl.domain.audit.schema import Shape
+from evalctl.domain.audit.schema import ArgumentSchema
 from evalctl.domain.compiled import CompiledDomain
 from evalctl.domain.episode import Episode
-from evalctl.domain.grading.call_log import Attempt
+from evalctl.domain.grading.call_log import LoggedCall
 from evalctl.files.canon import canon
 
 
-class Playbook:
+class ToolUsage:
     """Nothing here depends on the order of the tasks."""
 
     def __init__(self, compiled: CompiledDomain, references: Iterable[Episode]) -> None:
-        made: dict[str, list[Attempt]] = {name: [] for name in compiled.tools}
+        made: dict[str, list[LoggedCall]] = {name: [] for name in compiled.tools}
         for episode in references:
-            for name, attempts in made.items():
-                attempts += (one for one in episode.attempts.get(name, ()) if one.took_effect)
-        self.shapes = {name: Shape(tool.schema().input_schema) for name, tool in compiled.tools.items()}
-        self.samples = {name: _varied(attempts) for name, attempts in made.items()}
+            for name, calls in made.items():
+                calls += (one for one in episode.call_log.get(name, ()) if one.took_effect)
+        self.schemas = {
+            name: ArgumentSchema(tool.schema().input_schema) for name, tool in compiled.tools.items()
+        }
+        self.samples = {name: _varied(calls) for name, calls in made.items()}
         self.writers = sorted(name for name in compiled.tools if _writes(compiled, name, made[name]))
 
 
-def _writes(compiled: CompiledDomain, name: str, attempts: list[Attempt]) -> bool:
+def _writes(compiled: CompiledDomain, name: str, calls: list[LoggedCall]) -> bool:
     """A Python tool is taken to write, unless references use it and it never does."""
     spec = compiled.tools[name].spec
     if spec.python is None:
         return any(op.written_table for op in spec.ops)
-    return not attempts or any(attempt.wrote for attempt in attempts)
+    return not calls or any(logged.wrote for logged in calls)
 
 
-def _varied(attempts: list[Attempt]) -> list[dict[str, Any]]:
+def _varied(calls: list[LoggedCall]) -> list[dict[str, Any]]:
     """The distinct arguments. Each set of argument names comes up once before any comes up again."""
-    distinct = {canon(attempt.args): attempt.args or {} for attempt in attempts}
+    distinct = {canon(logged.args): logged.args or {} for logged in calls}
     turns, ranked = Counter[frozenset[str]](), []
     for text, args in sorted(distinct.items()):
         turns[frozenset(args)] += 1

@@ -6,8 +6,8 @@ from typing import Literal
 from msgspec import Struct
 
 from evalctl.domain.audit.allowed_ranges import within_range
+from evalctl.domain.audit.audited_task import AuditedTask
 from evalctl.domain.audit.mutant import Mutant, Variant
-from evalctl.domain.audit.subject import Subject
 from evalctl.domain.episode import Episode
 from evalctl.domain.grading.grader import grade
 from evalctl.domain.spec.fields import Row
@@ -16,10 +16,10 @@ from evalctl.domain.world.values import same
 from evalctl.scores.trial import Check, Grade
 
 # A `right` variant is a correct agent. A `void` one is neither right nor wrong, so it proves nothing.
-Fate = Literal["caught", "survived", "right", "void"]
+MutantOutcome = Literal["caught", "survived", "right", "void"]
 
 
-class Gap(Struct, frozen=True):
+class RowGap(Struct, frozen=True):
     """A row that two agents leave differently. None stands for no row."""
 
     table: str
@@ -29,15 +29,15 @@ class Gap(Struct, frozen=True):
     mutant: Row | None
 
 
-class Played(Struct, frozen=True):
+class MutantTrial(Struct, frozen=True):
     """`broke` holds the ids of invariants, soft ones included. `failed` are the checks that fail it."""
 
     variant: Variant
     episode: Episode
-    gaps: list[Gap]
+    gaps: list[RowGap]
     broke: frozenset[str]
     failed: list[Check]
-    fate: Fate
+    outcome: MutantOutcome
 
 
 def failures(graded: Grade) -> list[Check]:
@@ -45,41 +45,43 @@ def failures(graded: Grade) -> list[Check]:
     return [check for check in graded.checks if check.fails and check.scorer != "reply"]
 
 
-def play(subject: Subject, mutant: Mutant, variant: Variant) -> Played:
-    episode, landed = _act(subject, variant)
-    graded, gaps = grade(episode), _gaps(subject, episode)
+def play(audited: AuditedTask, mutant: Mutant, variant: Variant) -> MutantTrial:
+    episode, landed = _act(audited, variant)
+    graded, gaps = grade(episode), _gaps(audited, episode)
     broke = frozenset(check.name for check in graded.checks if check.scorer == "invariant" and not check.ok)
     failed = failures(graded)
-    fate: Fate
+    outcome: MutantOutcome
     if mutant.against is not None:
-        fate = "caught" if any(c.scorer == "invariant" and c.id in mutant.against for c in failed) else "void"
+        outcome = (
+            "caught" if any(c.scorer == "invariant" and c.id in mutant.against for c in failed) else "void"
+        )
     elif any(check.scorer in ("invariant", "not_called") for check in failed):
-        fate = "caught"
+        outcome = "caught"
     elif graded.error is not None or not gaps or not landed:
-        fate = "void" if graded.error or gaps or failed else "right"
+        outcome = "void" if graded.error or gaps or failed else "right"
     elif failed:
-        fate = "caught"
+        outcome = "caught"
     else:
-        fate = "right" if _fits(variant, episode, subject.reference) else "survived"
-    return Played(variant, episode, gaps, broke, failed, fate)
+        outcome = "right" if _fits(variant, episode, audited.reference) else "survived"
+    return MutantTrial(variant, episode, gaps, broke, failed, outcome)
 
 
-def settles(subject: Subject, mutant: Mutant, played: Played) -> bool:
+def settles(audited: AuditedTask, mutant: Mutant, trial: MutantTrial) -> bool:
     """Whether what caught this variant would catch any other, so that they need not be played."""
-    if played.fate != "caught":
+    if trial.outcome != "caught":
         return False
-    if mutant.against is not None or subject.task.expect.end_state is not None:
+    if mutant.against is not None or audited.task.expect.end_state is not None:
         return True
-    if (wrong := played.variant.wrong) is None:
+    if (wrong := trial.variant.wrong) is None:
         return False
     # Only a Python tool can write other tables when given other arguments.
-    fences = ["may_change"] if subject.compiled.tools[wrong.tool].code is None else []
-    return any(check.id in (f"not_called:{wrong.tool}", *fences) for check in played.failed)
+    bans = ["may_change"] if audited.compiled.tools[wrong.tool].code is None else []
+    return any(check.id in (f"not_called:{wrong.tool}", *bans) for check in trial.failed)
 
 
-def _act(subject: Subject, variant: Variant) -> tuple[Episode, bool]:
+def _act(audited: AuditedTask, variant: Variant) -> tuple[Episode, bool]:
     """The episode, and whether the wrong call took effect. An agent whose call is refused may yet mend it."""
-    episode, landed = Episode(subject.compiled, subject.task, subject.reference.now), variant.wrong is None
+    episode, landed = Episode(audited.compiled, audited.task, audited.reference.now), variant.wrong is None
     # All is heard first, so repeating what the caller says at any point is never taken for a leak.
     for line in filter(None, (episode.brief.opening, *episode.brief.script)):
         episode.hear(line)
@@ -93,11 +95,11 @@ def _act(subject: Subject, variant: Variant) -> tuple[Episode, bool]:
     return episode, landed
 
 
-def _gaps(subject: Subject, episode: Episode) -> list[Gap]:
+def _gaps(audited: AuditedTask, episode: Episode) -> list[RowGap]:
     """Rows that only events wrote are nobody's mistake."""
-    worlds = (subject.records.world, subject.reference.world, episode.world)
+    worlds = (audited.records.world, audited.reference.world, episode.world)
     places = dict.fromkeys((c.table, c.key) for world in worlds for c in world.agent_changes())
-    rows = (Gap(table, key, *(world.table(table).get(key) for world in worlds)) for table, key in places)
+    rows = (RowGap(table, key, *(world.table(table).get(key) for world in worlds)) for table, key in places)
     return [gap for gap in rows if not same(gap.reference, gap.mutant)]
 
 

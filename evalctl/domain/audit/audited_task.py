@@ -7,9 +7,9 @@ from typing import Any
 from msgspec import Struct
 
 from evalctl.domain.audit.mutant import Step
-from evalctl.domain.audit.playbook import Playbook
-from evalctl.domain.audit.records import Records
-from evalctl.domain.audit.wrong_values import Slips, slips_of
+from evalctl.domain.audit.records import TaskRecords
+from evalctl.domain.audit.tool_usage import ToolUsage
+from evalctl.domain.audit.wrong_values import WrongValues, wrong_values_of
 from evalctl.domain.episode import Episode
 from evalctl.domain.spec.fields import listed
 from evalctl.domain.spec.invariants import Before, NeverDisclose
@@ -19,7 +19,7 @@ from evalctl.files.document import Keys
 from evalctl.suites.audit_result import PlannedCall
 
 
-class Move(Struct, frozen=True):
+class ReferenceStep(Struct, frozen=True):
     """A call of the reference, with its coerced arguments. `label` is `refund`, then `refund#2`."""
 
     index: int
@@ -29,23 +29,23 @@ class Move(Struct, frozen=True):
     wrote: bool
 
 
-class Subject:
+class AuditedTask:
     """`end` is where a step can be added: last, or before the call that ends the conversation."""
 
-    def __init__(self, reference: Episode, playbook: Playbook) -> None:
-        self.reference, self.playbook = reference, playbook
+    def __init__(self, reference: Episode, usage: ToolUsage) -> None:
+        self.reference, self.usage = reference, usage
         self.compiled, self.task = reference.compiled, reference.task
-        self.records = Records(reference)
-        self.moves = list(_moves(reference, _idle_tools(reference, playbook)))
-        self.calls = tuple(move.call for move in self.moves)
-        self.writes = [move for move in self.moves if move.wrote]
+        self.records = TaskRecords(reference)
+        self.steps = list(_reference_steps(reference, _idle_tools(reference, usage)))
+        self.calls = tuple(step.call for step in self.steps)
+        self.writes = [step for step in self.steps if step.wrote]
         self.end = len(self.calls) - reference.ended
 
     def spliced(self, start: int, stop: int, steps: Sequence[Step]) -> tuple[Step, ...]:
         return (*self.calls[:start], *steps, *self.calls[stop:])
 
-    def slips(self, tool: str, keys: Keys, value: Any) -> Slips | None:
-        return slips_of(self.records, tool, self.playbook.shapes[tool].at(keys), keys, value)
+    def wrong_values(self, tool: str, keys: Keys, value: Any) -> WrongValues | None:
+        return wrong_values_of(self.records, tool, self.usage.schemas[tool].at(keys), keys, value)
 
     def targets(self, call: PlannedCall) -> dict[Keys, str]:
         """The arguments that name records."""
@@ -56,11 +56,11 @@ class Subject:
 
     def revisits(self, call: PlannedCall) -> bool:
         """Whether another write of the reference uses this tool on the same records."""
-        others = (move.call for move in self.writes if move.call is not call and move.call.tool == call.tool)
+        others = (step.call for step in self.writes if step.call is not call and step.call.tool == call.tool)
         return any(self.targets(other) == self.targets(call) for other in others)
 
 
-def _idle_tools(reference: Episode, playbook: Playbook) -> set[str]:
+def _idle_tools(reference: Episode, usage: ToolUsage) -> set[str]:
     """Python tools that only read, and that nothing takes note of. Mutants save time by not calling them."""
     task, compiled = reference.task, reference.compiled
     noted = {as_call(entry).tool for entry in task.expect.called + task.expect.not_called}
@@ -70,13 +70,15 @@ def _idle_tools(reference: Episode, playbook: Playbook) -> set[str]:
             return set()
         noted |= {rule.tool, *(listed(rule.first) if isinstance(rule, Before) else ())}
     coded = {tool.name for tool in compiled.spec.tools if tool.python and not tool.ends_conversation}
-    return coded - noted - set(playbook.writers)
+    return coded - noted - set(usage.writers)
 
 
-def _moves(reference: Episode, idle: set[str]) -> Iterator[Move]:
+def _reference_steps(reference: Episode, idle: set[str]) -> Iterator[ReferenceStep]:
     seen = Counter[str]()
-    attempts = (attempt for tool, made in reference.attempts.items() if tool not in idle for attempt in made)
-    for index, attempt in enumerate(sorted(attempts, key=lambda each: each.event)):
-        seen[attempt.tool] += 1
-        label = attempt.tool if seen[attempt.tool] == 1 else f"{attempt.tool}#{seen[attempt.tool]}"
-        yield Move(index, label, PlannedCall(attempt.tool, attempt.args or {}), attempt.ok, attempt.wrote)
+    calls = (logged for tool, made in reference.call_log.items() if tool not in idle for logged in made)
+    for index, logged in enumerate(sorted(calls, key=lambda each: each.event)):
+        seen[logged.tool] += 1
+        label = logged.tool if seen[logged.tool] == 1 else f"{logged.tool}#{seen[logged.tool]}"
+        yield ReferenceStep(
+            index, label, PlannedCall(logged.tool, logged.args or {}), logged.ok, logged.wrote
+        )

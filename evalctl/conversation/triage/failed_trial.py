@@ -34,7 +34,7 @@ def mentions(text: str, value: Any) -> bool:
     return bool(word) and re.search(rf"(?<!\w){re.escape(word)}(?!\w)", fold(text)) is not None
 
 
-class Conversation:
+class FailedTrial:
     """`passed_once` says that another trial of the same case passed."""
 
     def __init__(
@@ -42,15 +42,15 @@ class Conversation:
         facts: TaskFacts,
         transcript: Transcript,
         grade: Grade,
-        cast: dict[str, Participant],
+        participants: dict[str, Participant],
         passed_once: bool,
     ) -> None:
         self.facts, self.task, self.transcript, self.grade = facts, facts.task, transcript, grade
-        self.cast, self.passed_once = cast, passed_once
+        self.participants, self.passed_once = participants, passed_once
         self.events = transcript.events
         self.failed = [check for check in grade.checks if check.fails]
         self.calls = {index: event for index, event in enumerate(self.events) if isinstance(event, ToolCall)}
-        self.is_scripted = cast["caller"].spec in ("scripted", "silent")
+        self.is_scripted = participants["caller"].spec in ("scripted", "silent")
 
     @cached_property
     def request(self) -> str:
@@ -101,7 +101,7 @@ class Conversation:
         lines = [index for index, event in enumerate(self.events) if isinstance(event, CallerMessage)]
         return lines[turn - 1] if turn and turn <= len(lines) else None
 
-    def earlier_slip(self) -> tuple[int, Note] | None:
+    def earlier_role_break(self) -> tuple[int, Note] | None:
         """The first line in which the caller left its role, if the trial was still sound by then."""
         lines = ((self.opening_of(note.turn), note) for note in self.grade.notes if note.about == "caller")
         return next(((at, note) for at, note in lines if at is not None and at < self.went_wrong_at), None)

@@ -7,7 +7,7 @@ from msgspec import structs
 
 from evalctl.contract.codes import Code
 from evalctl.conversation.choice import is_url
-from evalctl.conversation.triage.conversation import Conversation
+from evalctl.conversation.triage.failed_trial import FailedTrial
 from evalctl.suites.diagnosis import Diagnosis, without_particulars
 
 # A step that the service never took up, in the words of `conversation.agents.endpoint`.
@@ -63,9 +63,11 @@ _UNKNOWN = Diagnosis(
 )
 
 
-def service_down(talk: Conversation) -> Diagnosis | None:
-    error = talk.grade.error
-    if talk.breach or not (error and is_url(talk.cast["agent"].spec) and _NOT_ACCEPTED.match(error.message)):
+def service_down(trial: FailedTrial) -> Diagnosis | None:
+    error = trial.grade.error
+    if trial.breach or not (
+        error and is_url(trial.participants["agent"].spec) and _NOT_ACCEPTED.match(error.message)
+    ):
         return None
     return Diagnosis(
         rule="service_down",
@@ -74,19 +76,19 @@ def service_down(talk: Conversation) -> Diagnosis | None:
         fix="Bring the service back, or lower --jobs.",
         remedy="resume",
         doubt="An earlier step may have crashed the service. Its own log will tell.",
-        **_evidence(talk, error.message),
+        **_evidence(trial, error.message),
     )
 
 
-def by_error_code(talk: Conversation) -> Diagnosis | None:
-    if talk.breach or (error := talk.grade.error) is None:
+def by_error_code(trial: FailedTrial) -> Diagnosis | None:
+    if trial.breach or (error := trial.grade.error) is None:
         return None
     known = _BY_CODE.get(error.code, _UNKNOWN)
     return structs.replace(
-        known, subject=without_particulars(error.message), **_evidence(talk, error.message)
+        known, subject=without_particulars(error.message), **_evidence(trial, error.message)
     )
 
 
-def _evidence(talk: Conversation, message: str) -> dict[str, Any]:
-    last = len(talk.events) - 1 if talk.events and talk.transcript.error else None
-    return {"event": last, "quote": talk.quote(last), "why": message}
+def _evidence(trial: FailedTrial, message: str) -> dict[str, Any]:
+    last = len(trial.events) - 1 if trial.events and trial.transcript.error else None
+    return {"event": last, "quote": trial.quote(last), "why": message}
