@@ -70,7 +70,7 @@ class WorkspaceDefinition:
         return structs.replace(options, runner_argv=override)
 
     def cast(self, options: RunOptions, cases: Sequence[Case], timeout: float) -> PreparedSuite:
-        from evalctl.workspace.integrations.inferctl import open_inferctl
+        from evalctl.workspace.integrations.inferctl.client import open_inferctl
         from evalctl.workspace.integrations.spool import open_queue
         from evalctl.workspace.runners.process import LocalLauncher
         from evalctl.workspace.suite import RunnerSetup, WorkspaceSuite

@@ -65,20 +65,15 @@ class IncompleteTrial(Exception):
     """A file that grading needs is missing or torn."""
 
 
-class WorkspaceEvidence:
+class WorkspaceEvidence(Struct, frozen=True):
     """What the scorers see of a trial. `folder` is None for one that was only imagined."""
 
-    def __init__(
-        self,
-        record: dict[str, Any],
-        output: str,
-        runner: RunnerReport,
-        manifests: tuple[TreeManifest, TreeManifest],
-        folder: Path | None = None,
-    ) -> None:
-        self.record, self.output, self.runner, self.folder = record, output, runner, folder
-        self.before, self.after = manifests
-        self.expect: dict[str, Any] = record.get("expect") or {}
+    expect: dict[str, Any]
+    output: str
+    runner: RunnerReport
+    before: TreeManifest
+    after: TreeManifest
+    folder: Path | None = None
 
     @property
     def changes(self) -> tuple[FileChange, ...]:
@@ -100,11 +95,9 @@ def read_evidence(folder: Path, written: JustWritten = NOTHING_WRITTEN) -> Works
         written[name] if name in written else _content(folder, name) for name in GRADED
     )
     old = _decoded(before, TreeManifest)
-    manifests = old, old if after == before else _decoded(after, TreeManifest)
-    text = output.decode(errors="replace")
-    return WorkspaceEvidence(
-        _decoded(record, _RECORD), text, _decoded(runner, RunnerReport), manifests, folder
-    )
+    new = old if after == before else _decoded(after, TreeManifest)
+    expect, text = _decoded(record, _RECORD).get("expect") or {}, output.decode(errors="replace")
+    return WorkspaceEvidence(expect, text, _decoded(runner, RunnerReport), old, new, folder)
 
 
 def manifest_of(entries: TreeEntries, unreadable: list[str]) -> TreeManifest:
@@ -126,7 +119,7 @@ def listing_of(fixture: SuiteTree) -> tuple[TreeManifest, bytes]:
 def store(folder: str | Path, name: str, content: Any) -> bytes:
     """Bytes and text as they are, and anything else as JSON. Returns what the file holds.
 
-    No write here is atomic: until `runner.json` is whole, and it comes last, the folder counts for nothing.
+    No write here is atomic: the folder counts for nothing until `runner.json`, the last, is complete.
     """
     if not isinstance(content, bytes):
         content = content.encode(errors="replace") if isinstance(content, str) else encode_json(content)

@@ -12,7 +12,7 @@ from evalctl.runs.suite import Graded
 from evalctl.scores.trial import Check, Grade, Note, Outcome, TrialError
 from evalctl.workspace import evidence as files
 from evalctl.workspace.evidence import IncompleteTrial, JustWritten, WorkspaceEvidence, read_evidence, store
-from evalctl.workspace.integrations.inferctl import read_preflight
+from evalctl.workspace.integrations.inferctl.capture import read_preflight
 from evalctl.workspace.scorers import SCORERS
 from evalctl.workspace.scorers.program import check_of, score_row, tail, verdict_file
 from evalctl.workspace.scorers.protocol import Verdict, no_verdict
@@ -37,7 +37,7 @@ _Judged = list[tuple[Check, Verdict]]
 def grade_folder(
     scorers: Sequence[ScorerEntry], folder: Path, written: JustWritten = files.NOTHING_WRITTEN
 ) -> Graded | None:
-    """None if the folder holds no whole attempt."""
+    """None if the folder holds no complete attempt."""
     preflight = read_preflight(folder)
     try:
         grade = grade_evidence(scorers, read_evidence(folder, written), preflight.warnings)
@@ -53,19 +53,21 @@ def grade_folder(
     )
 
 
-def store_score(folder: str | Path, case: str, grade: Grade) -> None:
-    scores = list(map(score_row, grade.checks))
-    store(
-        folder,
-        files.SCORE,
-        {"case_id": case, "status": grade.status, "ok": grade.status == "pass", "scores": scores},
-    )
+def grade_and_store_score(
+    scorers: Sequence[ScorerEntry], case: str, folder: Path, written: JustWritten = files.NOTHING_WRITTEN
+) -> Graded | None:
+    """As `grade_folder`, and writes `score.json`."""
+    if graded := grade_folder(scorers, folder, written):
+        status, scores = graded.grade.status, list(map(score_row, graded.grade.checks))
+        score = {"case_id": case, "status": status, "ok": status == "pass", "scores": scores}
+        store(folder, files.SCORE, score)
+    return graded
 
 
 def grade_evidence(
     scorers: Sequence[ScorerEntry], evidence: WorkspaceEvidence, warnings: Sequence[Notice] = ()
 ) -> Grade:
-    judged = [(check_of(e, verdict), verdict) for e in scorers if (verdict := _judge(e, evidence))]
+    judged = [(check_of(e, verdict), verdict) for e in scorers if (verdict := apply_scorer(e, evidence))]
     outcome = _outcome(evidence, judged)
     error = _DISK_FULL if evidence.runner.disk_full and outcome == "skipped" else _error(evidence, judged)
     checks = tuple(check for check, _ in judged)
@@ -81,11 +83,11 @@ def grade_evidence(
 
 def satisfies(scorers: Sequence[ScorerEntry], evidence: WorkspaceEvidence) -> bool:
     """Whether no scorer stands in the way of a pass. The first that does ends the search."""
-    verdicts = ((entry, _judge(entry, evidence)) for entry in scorers)
+    verdicts = ((entry, apply_scorer(entry, evidence)) for entry in scorers)
     return not any(v and (v.fault or (entry.required and not v.ok)) for entry, v in verdicts)
 
 
-def _judge(entry: ScorerEntry, evidence: WorkspaceEvidence) -> Verdict | None:
+def apply_scorer(entry: ScorerEntry, evidence: WorkspaceEvidence) -> Verdict | None:
     scorer = SCORERS[entry.name]
     try:
         if not scorer.applies(evidence.expect):

@@ -10,29 +10,22 @@ from evalctl.runs.suite import Graded
 from evalctl.scores.cases import Case
 from evalctl.workspace import evidence as files
 from evalctl.workspace.evidence import IncompleteTrial, read_evidence
-from evalctl.workspace.grading import grade_folder, store_score
-from evalctl.workspace.scorers.context import ScorerContext, store_inputs
+from evalctl.workspace.grading import grade_and_store_score
 from evalctl.workspace.spec.load import LoadedWorkspaceSuite
-from evalctl.workspace.suite import noop_passes, take_snapshot
+from evalctl.workspace.suite import WorkspaceSuiteBase
 from evalctl.workspace.trees.copying import FileChanged, copy_entries
 from evalctl.workspace.trees.listing import TreeEntries
 from evalctl.workspace.trees.replicas import relinked, replicate, restamp, stamps_of, stored_stamps
-from evalctl.workspace.trees.scratch import remove_abandoned_scratch
-from evalctl.workspace.trials.resources import RunResources
-from evalctl.workspace.trials.trial import run_scorers
+from evalctl.workspace.trials.inputs import store_inputs
+from evalctl.workspace.trials.scoring import TrialScoring
 
 
-class WorkspaceRegrader:
+class WorkspaceRegrader(WorkspaceSuiteBase):
+    """Copies each stored trial into a new run, and scores it there."""
+
     def __init__(self, suite: LoadedWorkspaceSuite) -> None:
+        super().__init__(suite)
         self.runs_code = suite.runs_scorers
-        self._suite = suite
-        self._resources: RunResources | None = None
-
-    def snapshot(self, into: Path) -> None:
-        take_snapshot(self._suite, into)
-
-    def load(self) -> None:
-        remove_abandoned_scratch()
 
     def changed_input(self, case: Case, stored: Case) -> str | None:
         if case.inputs == stored.inputs:
@@ -46,30 +39,18 @@ class WorkspaceRegrader:
         except IncompleteTrial:
             raise CannotRegrade("a stored file is missing or damaged.") from None
         await asyncio.to_thread(_copy_trial, source, folder, after)
-        store_inputs(folder, loaded)
+        store_inputs(folder, loaded, loaded.record)
         if self.runs_code:
-            resources = self._resources = self._resources or RunResources(self._suite, snapshot.absolute())
+            resources = self._open_resources(snapshot)
             home = resources.runner_scratch.folder()
             workspace = f"{home}/{files.WORKSPACE}"
             await asyncio.to_thread(_restore, after, source, workspace)
-            await run_scorers(
-                ScorerContext(
-                    resources=resources, case=loaded, folder=folder, workspace=workspace, after=after
-                )
-            )
+            await TrialScoring(resources, loaded, folder, workspace, after).run_scorers()
             await resources.runner_scratch.discard(home)
-        graded = await asyncio.to_thread(grade_folder, self._suite.config.scorers, folder)
+        graded = await asyncio.to_thread(grade_and_store_score, self._suite.config.scorers, case.id, folder)
         if graded is None:
             raise CannotRegrade("a stored file is missing or damaged.")
-        store_score(folder, case.id, graded.grade)
         return graded
-
-    def noop_passes(self, case: Case) -> bool | None:
-        return noop_passes(self._suite, case)
-
-    async def close(self) -> None:
-        if self._resources is not None:
-            await asyncio.to_thread(self._resources.close)
 
 
 def _copy_trial(source: Path, folder: Path, after: TreeEntries) -> None:

@@ -1,8 +1,6 @@
 """A workspace suite with its runner, as the engine sees any suite."""
 
-import asyncio
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -11,27 +9,25 @@ from msgspec import Struct
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
 from evalctl.runs.directory import RunDir
-from evalctl.runs.loop_thread import LoopThread
 from evalctl.runs.suite import Attempt, Graded
 from evalctl.scores.cases import Case
 from evalctl.workspace.evidence import RunnerReport, TreeManifest, WorkspaceEvidence
-from evalctl.workspace.grading import grade_folder, satisfies, store_score
-from evalctl.workspace.integrations.inferctl import Inferctl
+from evalctl.workspace.grading import grade_and_store_score, satisfies
+from evalctl.workspace.integrations.inferctl.client import Inferctl
 from evalctl.workspace.runners.command_line import ProgramPaths
-from evalctl.workspace.runners.launch import Launch, Launcher, ProcessResult
+from evalctl.workspace.runners.launch import Launcher, ProcessResult
 from evalctl.workspace.spec.formats import Runner
 from evalctl.workspace.spec.load import LoadedWorkspaceSuite
-from evalctl.workspace.trees.copying import FileChanged
 from evalctl.workspace.trees.scratch import remove_abandoned_scratch
 from evalctl.workspace.trials import unscored
-from evalctl.workspace.trials.resources import RunResources
+from evalctl.workspace.trials.resources import RunResources, refusing_changed_files, run_and_close
 from evalctl.workspace.trials.trial import WorkspaceTrial
 
 _RESTORE = "Restore it, or start a new run."
 
 
 class RunnerSetup(Struct, frozen=True, kw_only=True):
-    """How runners are launched."""
+    """The runner of one run, with its time limit and what starts it."""
 
     runner: Runner
     timeout: float
@@ -39,17 +35,44 @@ class RunnerSetup(Struct, frozen=True, kw_only=True):
     inferctl: Inferctl
 
 
-class WorkspaceSuite:
-    def __init__(self, suite: LoadedWorkspaceSuite, cases: Sequence[Case], setup: RunnerSetup) -> None:
-        self.cases = cases
-        self._suite, self._setup = suite, setup
+class WorkspaceSuiteBase:
+    """What a run and a regrade of a workspace suite both offer the engine."""
+
+    def __init__(self, suite: LoadedWorkspaceSuite, launcher: Launcher | None = None) -> None:
+        self._suite, self._launcher = suite, launcher
         self._resources: RunResources | None = None
 
     def snapshot(self, into: Path) -> None:
-        take_snapshot(self._suite, into)
+        with refusing_changed_files("Start again once the suite is no longer being written."):
+            self._suite.copy(into)
 
     def load(self) -> None:
         remove_abandoned_scratch()
+
+    def noop_passes(self, case: Case) -> bool | None:
+        if self._suite.runs_scorers:
+            return None
+        loaded = self._suite.cases[case.id]
+        untouched = TreeManifest(".", loaded.fixture.entries)
+        evidence = WorkspaceEvidence(loaded.spec.expect, "", RunnerReport(exit_code=0), untouched, untouched)
+        return satisfies(self._suite.config.scorers, evidence)
+
+    async def close(self) -> None:
+        if resources := self._resources:
+            self._resources = None
+            await resources.close()
+
+    def _open_resources(self, snapshot: Path) -> RunResources:
+        self._resources = self._resources or RunResources(self._suite, snapshot, self._launcher)
+        return self._resources
+
+
+class WorkspaceSuite(WorkspaceSuiteBase):
+    """The cases of a run, each attempted by starting the runner in a copy of its fixture."""
+
+    def __init__(self, suite: LoadedWorkspaceSuite, cases: Sequence[Case], setup: RunnerSetup) -> None:
+        super().__init__(suite, setup.launcher)
+        self.cases, self._setup = cases, setup
 
     def load_grader(self) -> None:
         """Grading reads files, and imports nothing."""
@@ -60,12 +83,8 @@ class WorkspaceSuite:
     async def attempt(self, attempt: Attempt) -> Graded:
         try:
             with refusing_changed_files(_RESTORE):
-                resources = self._resources = self._resources or RunResources(
-                    self._suite, attempt.snapshot.absolute()
-                )
-                trial = WorkspaceTrial(
-                    resources, self._suite.cases[attempt.case.id], attempt.folder, self._setup.timeout
-                )
+                resources = self._open_resources(attempt.snapshot)
+                trial = self._trial(resources, attempt.case, attempt.folder)
                 return await trial.play(partial(self._launch, resources, attempt))
         except OSError as error:
             place = f" at {error.filename}" if error.filename else ""
@@ -75,70 +94,18 @@ class WorkspaceSuite:
                 "Free some space, here and in TMPDIR, or correct the permissions. Finished trials are kept.",
             ) from error
 
-    async def _launch(self, resources: RunResources, attempt: Attempt, paths: ProgramPaths) -> ProcessResult:
-        runner = self._setup.runner
-        await self._setup.inferctl.capture(attempt.folder)
-        launch = Launch(
-            argv=paths.argv(runner),
-            cwd=str(Path(paths.expand(runner.cwd)).absolute()) if runner.cwd else paths.workspace,
-            env=paths.environment(runner),
-            stdin=paths.task_file if runner.stdin == "task" else None,
-            timeout_seconds=self._setup.timeout,
-            keep_bytes=resources.redactor.bytes_to_read(runner.max_output_bytes),
-        )
-        return await self._setup.launcher.launch(launch, attempt)
-
     def grade(self, case: Case, folder: Path) -> Graded | None:
-        if unscored.is_saved(folder) and (saved := self._score_saved_work(case, folder)):
-            return saved
-        if graded := grade_folder(self._suite.config.scorers, folder):
-            store_score(folder, case.id, graded.grade)
-        return graded
-
-    def _score_saved_work(self, case: Case, folder: Path) -> Graded | None:
-        snapshot = RunDir(folder.absolute().parents[1]).snapshot
-        resources, loop = RunResources(self._suite, snapshot), LoopThread("evalctl-scorers")
-        try:
+        if unscored.is_saved(folder):
+            resources = RunResources(self._suite, RunDir(folder.absolute().parents[1]).snapshot)
+            trial = self._trial(resources, case, folder)
             with refusing_changed_files(_RESTORE):
-                return loop.run(
-                    WorkspaceTrial(
-                        resources, self._suite.cases[case.id], folder, self._setup.timeout
-                    ).score_saved_work()
-                )
-        finally:
-            loop.stop()
-            resources.close()
+                if graded := run_and_close(resources, trial.score_saved_work()):
+                    return graded
+        return grade_and_store_score(self._suite.config.scorers, case.id, folder)
 
-    def noop_passes(self, case: Case) -> bool | None:
-        return noop_passes(self._suite, case)
+    def _trial(self, resources: RunResources, case: Case, folder: Path) -> WorkspaceTrial:
+        return WorkspaceTrial(resources, self._suite.cases[case.id], folder, self._setup.timeout)
 
-    async def close(self) -> None:
-        try:
-            await self._setup.launcher.close()
-        finally:
-            if resources := self._resources:
-                self._resources = None
-                await asyncio.to_thread(resources.close)
-
-
-def take_snapshot(suite: LoadedWorkspaceSuite, into: Path) -> None:
-    with refusing_changed_files("Start again once the suite is no longer being written."):
-        suite.copy(into)
-
-
-def noop_passes(suite: LoadedWorkspaceSuite, case: Case) -> bool | None:
-    if suite.runs_scorers:
-        return None
-    loaded = suite.cases[case.id]
-    untouched = TreeManifest(".", loaded.fixture.entries)
-    evidence = WorkspaceEvidence(loaded.record, "", RunnerReport(exit_code=0), (untouched, untouched))
-    return satisfies(suite.config.scorers, evidence)
-
-
-@contextmanager
-def refusing_changed_files(hint: str) -> Iterator[None]:
-    try:
-        yield
-    except FileChanged as changed:
-        message = f"{changed.file} has changed since the suite was read."
-        raise EvalctlError(Code.RUN_CONFLICT, message, hint) from None
+    async def _launch(self, resources: RunResources, attempt: Attempt, paths: ProgramPaths) -> ProcessResult:
+        await self._setup.inferctl.capture(attempt.folder)
+        return await resources.run_program(self._setup.runner, paths, self._setup.timeout, attempt)

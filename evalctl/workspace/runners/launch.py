@@ -1,4 +1,4 @@
-"""The seam between a workspace trial and whatever launches its runner."""
+"""The seam between a workspace trial and whatever starts its programs."""
 
 from typing import Any, Protocol
 
@@ -8,9 +8,10 @@ from evalctl.runs.suite import Attempt
 
 
 class Launch(Struct, frozen=True, kw_only=True):
-    """One process. `env` is its whole environment, and `stdin` a file to read from, or None for nothing.
+    """A request to start one process.
 
-    Paths are absolute. At most `keep_bytes` of each stream are kept.
+    `env` is its whole environment, and `stdin` a file to read from, or None for nothing. Paths are absolute.
+    At most `keep_bytes` of each stream are kept. `attempt` is given for a runner, and not for a scorer.
     """
 
     argv: tuple[str, ...]
@@ -19,6 +20,7 @@ class Launch(Struct, frozen=True, kw_only=True):
     stdin: str | None
     timeout_seconds: float
     keep_bytes: int
+    attempt: Attempt | None = None
 
 
 class RawStream(Struct, frozen=True):
@@ -29,8 +31,9 @@ class RawStream(Struct, frozen=True):
 
 
 class ProcessResult(Struct, frozen=True, kw_only=True):
-    """`exit_code` is negative after a signal, and None after a timeout or when `spawn_error` is set.
+    """How a process ended, and what it wrote.
 
+    `exit_code` is negative after a signal, and None after a timeout or when `spawn_error` is set.
     `files` are JSON documents to store in the trial's folder, by name.
     """
 
@@ -44,7 +47,9 @@ class ProcessResult(Struct, frozen=True, kw_only=True):
 
 
 class Launcher(Protocol):
-    async def launch(self, launch: Launch, attempt: Attempt) -> ProcessResult:
+    """Starts every program of a run's trials, runners and scorers alike. A sandbox would be one of these."""
+
+    async def launch(self, launch: Launch) -> ProcessResult:
         """Returns once the process and all of its group are gone. Cancelling it ends them too."""
 
     async def close(self) -> None: ...

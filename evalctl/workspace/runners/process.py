@@ -7,7 +7,6 @@ import threading
 import time
 from contextlib import suppress
 
-from evalctl.runs.suite import Attempt
 from evalctl.workspace.runners.killing import kill_group, kill_session
 from evalctl.workspace.runners.launch import Launch, ProcessResult, RawStream
 from evalctl.workspace.runners.watchdog import Watchdog
@@ -20,11 +19,13 @@ _BRIEF_SECONDS = 0.02
 
 
 class LocalLauncher:
+    """Starts each program as a child of this process."""
+
     def __init__(self) -> None:
         self._watchdog = Watchdog()
 
-    async def launch(self, launch: Launch, attempt: Attempt) -> ProcessResult:
-        return await run_process(launch, self._watchdog)
+    async def launch(self, launch: Launch) -> ProcessResult:
+        return await _run_process(launch, self._watchdog)
 
     async def close(self) -> None:
         self._watchdog.close()
@@ -56,8 +57,11 @@ class _Event:
             self._waiter.set_result(None)
 
 
-class _Pipe:
-    """Keeps the start of a stream and drops the rest, so that the writer never blocks for long."""
+class OutputPipe:
+    """A pipe that keeps the start of what is written to `inlet`.
+
+    It drops the rest, so that the writer never blocks for long.
+    """
 
     def __init__(self, keep: int) -> None:
         self._outlet, self.inlet = os.pipe()
@@ -71,22 +75,26 @@ class _Pipe:
             self._loop = asyncio.get_running_loop()
             self._loop.add_reader(self._outlet, self.read)
 
-    def read(self) -> None:
-        """Twice at most: for what is there, and to learn whether that was all."""
+    def read(self) -> bool:
+        """Twice at most: for what is there, and to learn whether that was all. True if there may be more."""
         for _ in range(2):
             try:
                 chunk = os.read(self._outlet, _READ_BYTES)
             except BlockingIOError:
-                return
+                return False
             if not chunk:
                 self._unwatch()
                 self.ended.set()
-                return
+                return False
             room = self._keep - len(self._content)
             self._content += chunk[:room]
             self._cut |= len(chunk) > room
+        return True
 
-    def stream(self) -> RawStream:
+    def drain(self) -> RawStream:
+        """All that is kept, with what is waiting in the pipe."""
+        while not (self._cut or self.ended.happened) and self.read():
+            pass
         return RawStream(bytes(self._content), self._cut)
 
     def close(self) -> None:
@@ -99,12 +107,12 @@ class _Pipe:
             self._loop = None
 
 
-async def run_process(launch: Launch, watchdog: Watchdog) -> ProcessResult:
+async def _run_process(launch: Launch, watchdog: Watchdog) -> ProcessResult:
     """The process's own exit ends it, whatever it left running. Cancelling this kills them all."""
-    pipes, row = list[_Pipe](), None
+    pipes, row = list[OutputPipe](), None
     try:
         try:
-            pipes.extend(_Pipe(launch.keep_bytes) for _ in ("stdout", "stderr"))
+            pipes.extend(OutputPipe(launch.keep_bytes) for _ in ("stdout", "stderr"))
             row, started = watchdog.expect(pipes[0].inlet), time.monotonic()
             try:
                 process = _spawn(launch, *pipes)
@@ -124,7 +132,14 @@ async def run_process(launch: Launch, watchdog: Watchdog) -> ProcessResult:
             (kill_session if timed_out else kill_group)(process.pid)
             while not await exited.within(_DYING_SECONDS):
                 kill_group(process.pid)
-            await _drain(process.pid, pipes)
+            await _wait_until_closed(process.pid, pipes)
+            return ProcessResult(
+                exit_code=None if timed_out else process.returncode,
+                timed_out=timed_out,
+                duration_ms=round(duration * 1000),
+                stdout=pipes[0].drain(),
+                stderr=pipes[1].drain(),
+            )
         except BaseException:
             kill_session(process.pid)
             raise
@@ -133,16 +148,9 @@ async def run_process(launch: Launch, watchdog: Watchdog) -> ProcessResult:
             pipe.close()
         if row is not None:
             watchdog.forget(row)
-    return ProcessResult(
-        exit_code=None if timed_out else process.returncode,
-        timed_out=timed_out,
-        duration_ms=round(duration * 1000),
-        stdout=pipes[0].stream(),
-        stderr=pipes[1].stream(),
-    )
 
 
-def _spawn(launch: Launch, stdout: _Pipe, stderr: _Pipe) -> "subprocess.Popen[bytes]":
+def _spawn(launch: Launch, stdout: OutputPipe, stderr: OutputPipe) -> "subprocess.Popen[bytes]":
     stdin = os.open(launch.stdin or os.devnull, os.O_RDONLY)
     try:
         return subprocess.Popen(
@@ -185,7 +193,7 @@ def _exit_of(process: "subprocess.Popen[bytes]") -> _Event:
     return exited
 
 
-async def _ends_in_time(exited: _Event, pipes: list[_Pipe], seconds: float) -> bool:
+async def _ends_in_time(exited: _Event, pipes: list[OutputPipe], seconds: float) -> bool:
     if await exited.within(min(seconds, _BRIEF_SECONDS)):
         return True
     for pipe in pipes:
@@ -193,7 +201,7 @@ async def _ends_in_time(exited: _Event, pipes: list[_Pipe], seconds: float) -> b
     return await exited.within(max(seconds - _BRIEF_SECONDS, 0))
 
 
-async def _drain(leader: int, pipes: list[_Pipe]) -> None:
+async def _wait_until_closed(leader: int, pipes: list[OutputPipe]) -> None:
     """A pipe that stays open is held by a process that left the group."""
     for pipe in pipes:
         pipe.read()

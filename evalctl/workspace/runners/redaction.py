@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from evalctl.files import patterns
-from evalctl.workspace.runners.launch import RawStream
+from evalctl.workspace.runners.launch import ProcessResult, RawStream
 from evalctl.workspace.spec.formats import Runner
 
 REDACTED = "[REDACTED]"
@@ -24,7 +24,17 @@ class RedactedStream(Struct, frozen=True):
     withheld: str = ""
 
 
+class FinishedProgram(Struct, frozen=True):
+    """A program that has ended, with its streams as they are stored. Those in `result` are not redacted."""
+
+    result: ProcessResult
+    stdout: RedactedStream
+    stderr: RedactedStream
+
+
 class Redactor:
+    """Replaces the values and the patterns that a suite's runner lists as secret."""
+
     def __init__(self, runner: Runner) -> None:
         values = {os.environ.get(name, "") for name in runner.redact_env_values} - {""}
         values |= {json.dumps(value)[1:-1] for value in values}
@@ -71,6 +81,12 @@ class Redactor:
         except patterns.TooSlow as slow:
             return RedactedStream(REDACTED, truncated, redacted=True, withheld=slow.message)
         return RedactedStream(text, truncated, text != head)
+
+    def finished(self, result: ProcessResult, cap: int) -> FinishedProgram:
+        """Why a program could not start stands in for its stderr."""
+        cause = result.spawn_error
+        stderr = RawStream(cause.encode(errors="replace")) if cause else result.stderr
+        return FinishedProgram(result, self.stream(result.stdout, cap), self.stream(stderr, cap))
 
     def _head(self, head: str, longer: bytes) -> str:
         """`longer`, if given, starts with `head`, and shows whether that ends inside a secret."""

@@ -1,23 +1,18 @@
 """`command`: a program of the suite's that prints its own verdict."""
 
-import asyncio
 import json
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
 from evalctl.files.document import spell_path
 from evalctl.files.json_reader import loads
 from evalctl.files.shape import Flaw, flaws
-from evalctl.workspace.runners.launch import ProcessResult
-from evalctl.workspace.runners.redaction import Redactor
-from evalctl.workspace.scorers.program import DISK_FULL_VERDICT, ProgramScorer, store_verdict
+from evalctl.workspace.runners.redaction import FinishedProgram, Redactor
+from evalctl.workspace.scorers.program import ProgramScorer, ScorerContext
 from evalctl.workspace.scorers.protocol import Verdict, no_verdict
 from evalctl.workspace.spec.formats import ScorerEntry
-
-if TYPE_CHECKING:
-    from evalctl.workspace.scorers.context import ScorerContext
 
 MAX_VERDICT_BYTES = 2**20
 MAX_VERDICT_DEPTH = 32
@@ -40,36 +35,23 @@ class CommandScorer(ProgramScorer):
             yield (), 'A command scorer needs an "id". Add one.'
         yield from super().entry_flaws(entry)
 
-    async def execute(self, entry: ScorerEntry, context: "ScorerContext") -> None:
-        async with context.trusted_places() as paths:
-            ended, stdout, stderr = await context.run(entry, paths, self.default_timeout)
-            was_full = context.resources.scorer_scratch.is_full()
-        verdict = await asyncio.to_thread(_heard, ended, stdout.truncated, context.redactor)
-        store_verdict(
-            context.folder,
-            entry,
-            DISK_FULL_VERDICT if was_full and not verdict.ok else verdict,
-            stdout,
-            stderr,
-        )
+    def verdict_of(self, entry: ScorerEntry, context: ScorerContext, program: FinishedProgram) -> Verdict:
+        try:
+            return _verdict(_printed(program), context.redactor)
+        except ValueError as cause:
+            return no_verdict("scorer", context.redactor.text(str(cause)))
 
 
-def _heard(ended: ProcessResult, truncated: bool, redactor: Redactor) -> Verdict:
-    try:
-        return _verdict(_printed(ended, truncated), redactor)
-    except ValueError as cause:
-        return no_verdict("scorer", redactor.text(str(cause)))
-
-
-def _printed(ended: ProcessResult, truncated: bool) -> Any:
+def _printed(program: FinishedProgram) -> Any:
     """Parsed before it is redacted, since a pattern could match across the JSON's quotes."""
+    ended = program.result
     if ended.timed_out:
         raise ValueError("the scorer timed out")
     if ended.exit_code is None:
         raise ValueError("the scorer could not start")
     if ended.exit_code:
         raise ValueError(f"the scorer exited {ended.exit_code}")
-    if truncated or len(ended.stdout.content) > MAX_VERDICT_BYTES:
+    if program.stdout.truncated or len(ended.stdout.content) > MAX_VERDICT_BYTES:
         raise ValueError("the scorer's verdict is longer than max_output_bytes or 1 MiB")
     try:
         printed = loads(ended.stdout.content.decode(errors="replace"))

@@ -62,12 +62,14 @@ class WorkspaceDiffScorer(_PathScorer):
             for glob in evidence.expect.get("files_changed") or ()
             if not any(fnmatchcase(path, glob) for path in paths)
         ]
-        # A path that could not be listed may hold any change.
-        paths += sorted(set(evidence.after.unreadable) - {*evidence.before.unreadable, *paths})
-        forbidden = [
-            {"path": glob, "why": "forbidden path modified"}
-            for glob in evidence.expect.get("files_forbidden") or ()
-            for path in paths
-            if fnmatchcase(path, glob)
-        ]
+        forbidden = [{"path": glob, "why": "forbidden path modified"} for glob in violated_globs(evidence)]
         return pass_unless(missing + forbidden)
+
+
+def violated_globs(evidence: WorkspaceEvidence) -> list[str]:
+    """Each glob of `files_forbidden`, once for every changed path that it matches."""
+    # A path that could not be listed may hold any change.
+    unlisted = set(evidence.after.unreadable).difference(evidence.before.unreadable)
+    paths = unlisted.union(change.path for change in evidence.changes)
+    globs = evidence.expect.get("files_forbidden") or ()
+    return [glob for glob in globs for path in paths if fnmatchcase(path, glob)]

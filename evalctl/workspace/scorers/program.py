@@ -1,5 +1,6 @@
 """What the scorers that run a program share. Each runs once, and its verdict is stored."""
 
+from abc import abstractmethod
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, ClassVar
@@ -12,16 +13,32 @@ from evalctl.runs.names import is_safe_id
 from evalctl.scores.trial import Check
 from evalctl.workspace.evidence import VERDICTS, WorkspaceEvidence, store
 from evalctl.workspace.runners.command_line import program_flaws
-from evalctl.workspace.runners.redaction import RedactedStream
-from evalctl.workspace.scorers.protocol import Scorer, ScorerFinding, Verdict, no_verdict
+from evalctl.workspace.runners.redaction import FinishedProgram, Redactor
+from evalctl.workspace.scorers.protocol import Scorer, ScorerFinding, Verdict
 from evalctl.workspace.spec.formats import ScorerEntry
+from evalctl.workspace.trees.listing import TreeEntries
+from evalctl.workspace.trees.suite_trees import SuiteTree
 
 _TAIL_LENGTH = 1500
-# A program that fails for want of room says nothing about the agent.
-DISK_FULL_VERDICT = no_verdict("scorer", "TMPDIR was full")
+
+
+class ScorerContext(Struct, frozen=True):
+    """What a scorer that runs a program is told of a finished trial.
+
+    `after` lists `workspace` as the runner left it. The files of `fixture` and `hidden` are in `snapshot`.
+    """
+
+    workspace: str
+    after: TreeEntries
+    fixture: SuiteTree
+    hidden: SuiteTree | None
+    snapshot: Path
+    redactor: Redactor
 
 
 class _StoredVerdict(Struct, frozen=True):
+    """The part of `scorers/<id>.json` that grading reads back."""
+
     ok: bool
     score: float
     label: str
@@ -30,10 +47,22 @@ class _StoredVerdict(Struct, frozen=True):
 
 
 class ProgramScorer(Scorer):
+    """A scorer whose entry names a program. The trial runs that once, and stores what `verdict_of` says."""
+
     runs_program = True
     default_timeout: ClassVar[float]
     # The streams whose ends explain a failure.
     explaining_streams: ClassVar[tuple[str, ...]]
+    # Whether the program gets a workspace from `fill_copy` and no answers, or the runner's own and the case.
+    works_on_copy: ClassVar[bool] = False
+
+    def fill_copy(self, entry: ScorerEntry, context: ScorerContext, target: str) -> dict[str, str]:
+        """Makes the program's workspace at `target`. Returns texts to store beside the verdict, by name."""
+        raise NotImplementedError
+
+    @abstractmethod
+    def verdict_of(self, entry: ScorerEntry, context: ScorerContext, program: FinishedProgram) -> Verdict:
+        """Called in a thread, once the program has ended."""
 
     def applies(self, expect: dict[str, Any]) -> bool:
         return True
@@ -47,13 +76,15 @@ class ProgramScorer(Scorer):
         stored = evidence.document(verdict_file(entry), _StoredVerdict)
         streams = () if stored.ok else self.explaining_streams
         tails = (tail(evidence.text(verdict_file(entry, f"{stream}.txt"))) for stream in streams)
+        printed = "\n".join(filter(None, tails))
         return Verdict(
             ok=stored.ok,
             findings=stored.findings,
             score=stored.score,
             label=stored.label,
             fault="scorer" if stored.error else None,
-            note="\n".join(filter(None, tails)),
+            note=printed,
+            printed=printed,
         )
 
 
@@ -61,12 +92,11 @@ def verdict_file(entry: ScorerEntry, suffix: str = "json") -> str:
     return f"{VERDICTS}/{entry.id or entry.name}.{suffix}"
 
 
-def store_verdict(
-    folder: Path, entry: ScorerEntry, verdict: Verdict, stdout: RedactedStream, stderr: RedactedStream
-) -> None:
+def store_verdict(folder: Path, entry: ScorerEntry, verdict: Verdict, texts: dict[str, str]) -> None:
+    """Each of `texts` gets a file. The two streams do even for a program that never ran."""
     (folder / VERDICTS).mkdir(exist_ok=True)
-    store(folder, verdict_file(entry, "stdout.txt"), stdout.text)
-    store(folder, verdict_file(entry, "stderr.txt"), stderr.text)
+    for name, text in ({"stdout": "", "stderr": ""} | texts).items():
+        store(folder, verdict_file(entry, f"{name}.txt"), text)
     store(folder, verdict_file(entry), score_row(check_of(entry, verdict)))
 
 

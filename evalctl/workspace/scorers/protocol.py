@@ -1,7 +1,8 @@
 """What a scorer is."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol
+from typing import Any, ClassVar, Literal
 
 from msgspec import Struct
 
@@ -9,16 +10,16 @@ from evalctl.files.shape import Flaw
 from evalctl.workspace.evidence import WorkspaceEvidence
 from evalctl.workspace.spec.formats import ScorerEntry
 
-if TYPE_CHECKING:
-    from evalctl.workspace.scorers.context import ScorerContext
-
 ScorerFinding = dict[str, Any]
 
 
 class Verdict(Struct, frozen=True, kw_only=True):
-    """Findings feed `report_hash`, so they hold no time and no absolute path. `note` may hold anything.
+    """What one scorer says of one trial.
+
+    Findings feed `report_hash`, so they hold no time and no absolute path. `note` may hold anything.
 
     `fault` says why there is no real verdict: the agent's output cannot be read, or the scorer is broken.
+    `printed` is the end of what the scorer's program wrote, with no word of ours.
     """
 
     ok: bool
@@ -27,6 +28,7 @@ class Verdict(Struct, frozen=True, kw_only=True):
     label: str | None = None
     fault: Literal["output", "scorer"] | None = None
     note: str = ""
+    printed: str = ""
 
 
 def pass_unless(findings: Iterable[ScorerFinding]) -> Verdict:
@@ -39,8 +41,8 @@ def no_verdict(fault: Literal["output", "scorer"], why: str) -> Verdict:
     return Verdict(ok=False, findings=({"why": why},), fault=fault)
 
 
-class Scorer(Protocol):
-    """Subclass this, name the scorer and its keys, and write `judge`."""
+class Scorer(ABC):
+    """One kind of check on a trial. Subclass this, name the scorer and its keys, and write `judge`."""
 
     name: ClassVar[str]
     # The keys of `expect` that it reads, and the type of each.
@@ -60,12 +62,9 @@ class Scorer(Protocol):
     def can_fail(self, expect: dict[str, Any]) -> bool:
         return self.applies(expect)
 
+    @abstractmethod
     def judge(self, entry: ScorerEntry, evidence: WorkspaceEvidence) -> Verdict:
         """From stored files alone, since `report` calls this again."""
-
-    async def execute(self, entry: ScorerEntry, context: "ScorerContext") -> None:
-        """With `runs_program`: called once per trial, to store what `judge` reads."""
-        return
 
     def entry_flaws(self, entry: ScorerEntry) -> Iterable[Flaw]:
         """What makes its entry in `suite.json` invalid."""

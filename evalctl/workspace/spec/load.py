@@ -20,22 +20,12 @@ from evalctl.files.suite_files import SuiteFiles, in_snapshot
 from evalctl.runs.directory import RunDir
 from evalctl.workspace.runners.command_line import suite_paths
 from evalctl.workspace.scorers import EXPECT_KEYS, SCORERS
-from evalctl.workspace.spec.cases import CheckedCase, check_case, hashed_part
+from evalctl.workspace.spec.cases import check_case, hashed_part
 from evalctl.workspace.spec.config import SuiteConfig, read_config
 from evalctl.workspace.spec.formats import SUITE_FILE, CaseRecord
 from evalctl.workspace.trees.copying import copy_entries
 from evalctl.workspace.trees.listing import path_and_parents
 from evalctl.workspace.trees.suite_trees import SuiteTree, SuiteTreeReader
-
-__all__ = [
-    "CheckedCase",
-    "LoadedCase",
-    "LoadedWorkspaceSuite",
-    "SuiteConfig",
-    "check_case",
-    "load_suite",
-    "read_config",
-]
 
 MAX_PROBLEMS = 200
 # How JSON starts when it was indented over several lines.
@@ -153,10 +143,9 @@ class LoadedWorkspaceSuite:
 
     def copy_for_scorer(self, case: LoadedCase, snapshot: Path, into: str) -> None:
         """The suite less other cases' files, so that a trial's cost does not grow with the suite."""
-        for tree in filter(
-            None, (self.scripts, case.fixture, case.hidden, case.solution, *self._trees_named_by_scorers)
-        ):
-            copy_entries(tree.entries, tree.within(snapshot), tree.within(into))
+        trees = (self.scripts, case.fixture, case.hidden, case.solution, *self._trees_named_by_scorers)
+        for tree in filter(None, trees):
+            tree.copy(snapshot, tree.within(into))
         for reference in filter(None, (SUITE_FILE, self.config.spec.cases, case.spec.diff)):
             file = Path(into, in_snapshot(reference))
             file.parent.mkdir(parents=True, exist_ok=True)

@@ -11,6 +11,7 @@ from msgspec import structs
 from evalctl.contract.errors import Problem
 from evalctl.files.suite_files import SuiteFiles, in_snapshot
 from evalctl.runs.directory import RUNS_ROOT, RunDir
+from evalctl.workspace.trees.copying import copy_entries
 from evalctl.workspace.trees.listing import (
     TreeEntries,
     TreeEntry,
@@ -56,6 +57,10 @@ class SuiteTree:
 
     def within(self, snapshot: str | Path) -> str:
         return f"{snapshot}/{self._stored_as}"
+
+    def copy(self, snapshot: Path, target: str) -> None:
+        """From a snapshot of the suite. Raises `FileChanged`."""
+        copy_entries(self.entries, self.within(snapshot), target)
 
     def filtered(self, keep: Callable[[str], bool]) -> "SuiteTree":
         """The files and links that `keep` accepts, and the directories that lead to them."""

@@ -62,7 +62,7 @@ def scorer_broken(trial: FailedWorkspaceTrial) -> Diagnosis | None:
 
 def tests_could_not_run(trial: FailedWorkspaceTrial) -> Diagnosis | None:
     for check in () if trial.passed_once else trial.failed:
-        if check.scorer == "tests" and _NO_TEST_RUNNER.search(trial.output_of(check)):
+        if check.scorer == "tests" and _NO_TEST_RUNNER.search(trial.tests_output):
             return Diagnosis(
                 rule="tests_cannot_run",
                 subject=check.name,

@@ -1,23 +1,38 @@
 """One trial of a coding agent that did not pass."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
-from evalctl.scores.trial import Check, Grade
+from evalctl.scores.trial import Check
 from evalctl.workspace.evidence import STDERR, WorkspaceEvidence
+from evalctl.workspace.grading import apply_scorer, grade_evidence
+from evalctl.workspace.spec.formats import ScorerEntry
 from evalctl.workspace.spec.load import LoadedCase
+from evalctl.workspace.trees.listing import TreeEntries
 
 _LINES_QUOTED = 3
 
 
 class FailedWorkspaceTrial:
-    """`passed_once` says that another trial of the same case passed."""
+    """The facts of one trial that the rules of triage read.
+
+    A rule decides by typed fields, and by what the runner or the tests printed. It may quote a sentence of
+    ours, and never looks inside one. `passed_once` says that another trial of the same case passed.
+    """
 
     def __init__(
-        self, case: LoadedCase, evidence: WorkspaceEvidence, grade: Grade, passed_once: bool
+        self, case: LoadedCase, scorers: Sequence[ScorerEntry], evidence: WorkspaceEvidence, passed_once: bool
     ) -> None:
-        self.case, self.evidence, self.grade, self.passed_once = case, evidence, grade, passed_once
+        self.case, self._scorers, self.evidence, self.passed_once = case, scorers, evidence, passed_once
         self.runner, self.expect = evidence.runner, evidence.expect
-        self.failed = [check for check in grade.checks if check.fails or check.error]
+        self.grade = grade_evidence(scorers, evidence)
+        self.failed = [check for check in self.grade.checks if check.fails or check.error]
+
+    @property
+    def tests_output(self) -> str:
+        """The end of what the tests printed, for the first tests scorer that has anything to say."""
+        verdicts = (apply_scorer(entry, self.evidence) for entry in self._scorers if entry.name == "tests")
+        return _last_lines(next((verdict.printed for verdict in verdicts if verdict and verdict.note), ""))
 
     @cached_property
     def stderr(self) -> str:
@@ -39,18 +54,12 @@ class FailedWorkspaceTrial:
         """Whether the agent left the very files that the case's solution does."""
         if self.case.solution is None:
             return False
-        solved, left = (
-            {
-                entry.path: entry.sha256
-                for entry in entries
-                if entry.sha256 and "__pycache__" not in entry.path
-            }
-            for entries in (
-                self.case.fixture.entries + self.case.solution.entries,
-                self.evidence.after.entries,
-            )
-        )
-        return solved == left
+        solved = self.case.fixture.entries + self.case.solution.entries
+        return _file_hashes(solved) == _file_hashes(self.evidence.after.entries)
+
+
+def _file_hashes(entries: TreeEntries) -> dict[str, str]:
+    return {entry.path: entry.sha256 for entry in entries if entry.sha256 and "__pycache__" not in entry.path}
 
 
 def _last_lines(text: str) -> str:

@@ -5,8 +5,7 @@ from collections.abc import Callable
 from evalctl.runs.directory import RunDir, corrupt
 from evalctl.scores.cases import CaseResult
 from evalctl.suites.diagnosis import Diagnoser, Diagnosis
-from evalctl.workspace.evidence import read_evidence
-from evalctl.workspace.grading import grade_folder
+from evalctl.workspace.evidence import IncompleteTrial, read_evidence
 from evalctl.workspace.spec.config import read_scorers
 from evalctl.workspace.spec.load import LoadedWorkspaceSuite
 from evalctl.workspace.triage import case_faults, runner_faults
@@ -24,7 +23,9 @@ RULES: tuple[Callable[[FailedWorkspaceTrial], Diagnosis | None], ...] = (
     case_faults.tests_could_not_run,
     case_faults.output_was_cut,
     runner_faults.changed_nothing,
+    runner_faults.failed_a_check,
 )
+_REDO = "Resuming the run redoes that trial."
 
 
 def examiner(run: RunDir, suite: LoadedWorkspaceSuite) -> Diagnoser:
@@ -32,13 +33,11 @@ def examiner(run: RunDir, suite: LoadedWorkspaceSuite) -> Diagnoser:
 
     def diagnose(case: CaseResult, trial: int) -> Diagnosis:
         folder = run.trial_folder(case.id, trial)
-        if (graded := grade_folder(scorers, folder)) is None:
-            raise corrupt(folder, "a file in it is missing or damaged", "Resuming the run redoes that trial.")
-        failed = FailedWorkspaceTrial(
-            suite.cases[case.id], read_evidence(folder), graded.grade, case.passes > 0
-        )
-        return next(filter(None, (rule(failed) for rule in RULES)), None) or runner_faults.failed_a_check(
-            failed
-        )
+        try:
+            evidence = read_evidence(folder)
+            failed = FailedWorkspaceTrial(suite.cases[case.id], scorers, evidence, case.passes > 0)
+        except IncompleteTrial:
+            raise corrupt(folder, "a file in it is missing or damaged", _REDO) from None
+        return next(filter(None, (rule(failed) for rule in RULES)))
 
     return diagnose

@@ -4,6 +4,7 @@ import re
 
 from evalctl.suites.diagnosis import Diagnosis, without_particulars
 from evalctl.workspace.scorers import SCORERS
+from evalctl.workspace.scorers.files import violated_globs
 from evalctl.workspace.triage.failed_trial import FailedWorkspaceTrial
 
 _FIX = "Change the agent's prompt, model or code."
@@ -29,17 +30,14 @@ def could_not_start(trial: FailedWorkspaceTrial) -> Diagnosis | None:
 
 
 def changed_a_forbidden_path(trial: FailedWorkspaceTrial) -> Diagnosis | None:
-    findings = (
-        found for check in trial.failed if check.scorer == "workspace-diff" for found in check.findings
-    )
-    glob = next((found["path"] for found in findings if found["why"] == "forbidden path modified"), None)
-    if glob is None:
+    is_judged = any(check.scorer == "workspace-diff" and not check.error for check in trial.failed)
+    if not (is_judged and (globs := violated_globs(trial.evidence))):
         return None
     return Diagnosis(
         rule="forbidden_change",
-        subject=glob,
+        subject=globs[0],
         owner="agent",
-        cause=f"The agent changed a path that {glob} forbids.",
+        cause=f"The agent changed a path that {globs[0]} forbids.",
         fix=_FIX,
         quote=_changes(trial),
     )
@@ -80,11 +78,10 @@ def crashed(trial: FailedWorkspaceTrial) -> Diagnosis | None:
         return None
     signal = trial.runner.signal
     ending = f"was killed by signal {signal}" if signal else f"exited {trial.runner.exit_code}"
+    last_line = trial.stderr.rpartition(" / ")[2]
     return Diagnosis(
         rule="crashed",
-        subject=f"{trial.runner.exit_code}:{without_particulars(trial.stderr.rpartition(' / ')[2])}".rstrip(
-            ":"
-        ),
+        subject=f"{trial.runner.exit_code}:{without_particulars(last_line)}".rstrip(":"),
         owner="agent",
         cause=f"The runner {ending}.",
         fix="Fix the error in the agent.",
@@ -98,14 +95,13 @@ def changed_nothing(trial: FailedWorkspaceTrial) -> Diagnosis | None:
     needs_files = [c for c in trial.failed if c.scorer in ("tests", "file-exists", "workspace-diff")]
     if trial.changed or not needs_files:
         return None
+    doubt = "The runner's command may not hand it the task, or leave to edit."
     return Diagnosis(
         rule="changed_nothing",
         owner="agent",
         cause="The agent changed no file.",
         fix="See that the runner is given the task and may write to its workspace.",
-        doubt=None
-        if trial.passed_once
-        else "The runner's command may not hand it the task, or leave to edit.",
+        doubt=None if trial.passed_once else doubt,
         quote=trial.evidence.output[-300:].strip() or trial.stderr,
         why=f"{needs_files[0].name}: {needs_files[0].why}",
     )

@@ -1,15 +1,22 @@
-"""What a run's trials share."""
+"""What the trials of one run share, and the one place where their programs are started."""
 
 import asyncio
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from evalctl.contract.codes import Code
+from evalctl.contract.errors import EvalctlError
+from evalctl.runs.loop_thread import LoopThread
+from evalctl.runs.suite import Attempt
+from evalctl.workspace.runners.command_line import ProgramPaths
+from evalctl.workspace.runners.launch import Launch, Launcher, ProcessResult
+from evalctl.workspace.runners.process import LocalLauncher
 from evalctl.workspace.runners.redaction import Redactor
-from evalctl.workspace.runners.watchdog import Watchdog
+from evalctl.workspace.spec.formats import Runner, ScorerEntry
 from evalctl.workspace.spec.load import LoadedWorkspaceSuite
-from evalctl.workspace.trees.copying import CachingCopier
+from evalctl.workspace.trees.copying import CachingCopier, FileChanged
 from evalctl.workspace.trees.scratch import ScratchDirectory
 from evalctl.workspace.trees.suite_trees import SuiteTree
 
@@ -17,19 +24,43 @@ T = TypeVar("T")
 
 
 class RunResources:
-    """No program is given the snapshot, or anything that another trial will use: each gets its own copies.
+    """What a run's trials share: the suite's snapshot, scratch directories, and the launcher of programs.
 
+    No program is given the snapshot, or anything that another trial will use: each gets its own copies.
     Scorers have a scratch directory apart from the runners', since test runners read their
-    configuration from the directories above them. `watchdog` is for scorers.
+    configuration from the directories above them.
     """
 
-    def __init__(self, suite: LoadedWorkspaceSuite, snapshot: Path) -> None:
-        self.suite, self.snapshot = suite, snapshot
+    def __init__(self, suite: LoadedWorkspaceSuite, snapshot: Path, launcher: Launcher | None = None) -> None:
+        self.suite, self.snapshot = suite, snapshot.absolute()
         self.redactor = Redactor(suite.config.spec.runner)
         self.runner_scratch, self.scorer_scratch = ScratchDirectory(), ScratchDirectory()
-        self.watchdog = Watchdog()
         self.copier = CachingCopier()
+        self._launcher = launcher or LocalLauncher()
         self._turn = asyncio.Lock()
+
+    async def run_program(
+        self,
+        program: Runner | ScorerEntry,
+        paths: ProgramPaths,
+        timeout: float,
+        attempt: Attempt | None = None,
+    ) -> ProcessResult:
+        """Runs a trial's runner, or a scorer's command. Both get the environment that the runner allows."""
+        cwd, stdin = (program.cwd, program.stdin) if isinstance(program, Runner) else ("", "")
+        launch = Launch(
+            argv=paths.argv(program),
+            cwd=str(Path(paths.expand(cwd)).absolute()) if cwd else paths.workspace,
+            env=paths.environment(self.suite.config.spec.runner),
+            stdin=paths.task_file if stdin == "task" else None,
+            timeout_seconds=timeout,
+            keep_bytes=self.redactor.bytes_to_read(self.output_cap(program)),
+            attempt=attempt,
+        )
+        return await self._launcher.launch(launch)
+
+    def output_cap(self, program: Runner | ScorerEntry) -> int:
+        return program.max_output_bytes or self.suite.config.spec.runner.max_output_bytes
 
     async def in_thread(self, fixture: SuiteTree, work: Callable[[], T]) -> T:
         """Does work on a copy of the fixture in a thread, so that it holds up no other trial's program.
@@ -40,7 +71,30 @@ class RunResources:
         async with self._turn if fixture.has_many_small_files else nullcontext():
             return await asyncio.to_thread(work)
 
-    def close(self) -> None:
-        self.watchdog.close()
+    async def close(self) -> None:
+        try:
+            await self._launcher.close()
+        finally:
+            await asyncio.to_thread(self._remove_scratch)
+
+    def _remove_scratch(self) -> None:
         self.runner_scratch.close()
         self.scorer_scratch.close()
+
+
+def run_and_close(resources: RunResources, work: Coroutine[Any, Any, T]) -> T:
+    """For work on trials outside the engine, which needs an event loop of its own."""
+    loop = LoopThread("evalctl-scorers")
+    with ExitStack() as cleanup:
+        cleanup.callback(loop.stop)
+        cleanup.callback(lambda: loop.run(resources.close()))
+        return loop.run(work)
+
+
+@contextmanager
+def refusing_changed_files(hint: str) -> Iterator[None]:
+    try:
+        yield
+    except FileChanged as changed:
+        message = f"{changed.file} has changed since the suite was read."
+        raise EvalctlError(Code.RUN_CONFLICT, message, hint) from None

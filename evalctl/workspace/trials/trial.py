@@ -19,13 +19,11 @@ from evalctl.contract.codes import Code
 from evalctl.runs.suite import Graded
 from evalctl.workspace import evidence as files
 from evalctl.workspace.evidence import RunnerReport, listing_of, manifest_of, store
-from evalctl.workspace.grading import grade_folder, store_score
+from evalctl.workspace.grading import grade_and_store_score
 from evalctl.workspace.runners.command_line import ProgramPaths
 from evalctl.workspace.runners.launch import ProcessResult, RawStream
-from evalctl.workspace.runners.redaction import RedactedStream
+from evalctl.workspace.runners.redaction import FinishedProgram, RedactedStream
 from evalctl.workspace.scorers import SCORERS
-from evalctl.workspace.scorers.context import SUITE_COPY, ScorerContext, kept_streams, paths_in, store_inputs
-from evalctl.workspace.scorers.program import DISK_FULL_VERDICT, store_verdict
 from evalctl.workspace.spec.load import LoadedCase
 from evalctl.workspace.trees.copying import copy_entries
 from evalctl.workspace.trees.listing import TreeEntries, changes, is_small, restore_access, scan
@@ -33,7 +31,9 @@ from evalctl.workspace.trees.patch import make_patch
 from evalctl.workspace.trees.replicas import replicate, stamps_of
 from evalctl.workspace.trees.scratch import remove_if_possible
 from evalctl.workspace.trials import unscored
+from evalctl.workspace.trials.inputs import paths_in, store_inputs
 from evalctl.workspace.trials.resources import RunResources
+from evalctl.workspace.trials.scoring import TrialScoring
 
 T = TypeVar("T")
 # Does the agent's part, in the places that it is given.
@@ -41,23 +41,15 @@ Actor = Callable[[ProgramPaths], Awaitable[ProcessResult]]
 _PATTERN_KEYS = frozenset(key for each in SCORERS.values() if each.applies_patterns for key in each.keys)
 
 
-async def run_scorers(context: ScorerContext, *, has_room: bool = True) -> None:
-    """In the registry's order, so that tests copy the workspace before a command scorer can alter it."""
-    for scorer in (scorer for scorer in SCORERS.values() if scorer.runs_program):
-        for entry in (entry for entry in context.resources.suite.config.scorers if entry.name == scorer.name):
-            if has_room:
-                await scorer.execute(entry, context)
-            else:
-                store_verdict(context.folder, entry, DISK_FULL_VERDICT, RedactedStream(), RedactedStream())
-
-
 class WorkspaceTrial:
+    """Plays one trial: copies the fixture, lets the agent work in it, then records and scores the work."""
+
     def __init__(self, resources: RunResources, case: LoadedCase, folder: Path, timeout: float) -> None:
         self._resources, self._case, self._folder, self._timeout = resources, case, folder.absolute(), timeout
         self._config = resources.suite.config
         self._fixture = case.fixture.within(resources.snapshot)
         self._home = resources.runner_scratch.folder()
-        self._paths = paths_in(self._home, case, f"{self._home}/{SUITE_COPY}")
+        self._paths = paths_in(self._home, case)
         self._workspace = self._paths.workspace
         self._written: dict[str, bytes] = {}
 
@@ -74,7 +66,7 @@ class WorkspaceTrial:
         return await self._score(after, report, is_quick)
 
     async def score_saved_work(self) -> Graded | None:
-        """Score the work that an earlier process kept. None if it is not whole."""
+        """Score the work that an earlier process kept. None if a part of it is missing."""
         kept = unscored.restore(self._folder, self._fixture, self._case.fixture.entries, self._workspace)
         return kept and await self._score_saved(*kept)
 
@@ -84,13 +76,11 @@ class WorkspaceTrial:
         return graded
 
     async def _score(self, after: TreeEntries, report: RunnerReport, is_quick: bool) -> Graded:
-        resources, case = self._resources, self._case
+        resources = self._resources
         if resources.suite.runs_scorers:
-            context = ScorerContext(
-                resources=resources, case=case, folder=self._folder, workspace=self._workspace, after=after
-            )
             self._written.clear()  # A scorer is given the files themselves.
-            await run_scorers(context, has_room=not report.disk_full)
+            scoring = TrialScoring(resources, self._case, self._folder, self._workspace, after)
+            await scoring.run_scorers(has_room=not report.disk_full)
         graded = await self._do_file_work(is_quick, partial(self._finish, after, report))
         await resources.runner_scratch.discard(self._home)
         return graded
@@ -105,11 +95,10 @@ class WorkspaceTrial:
         return bool(self._config.spec.runner.redact_patterns) or not _PATTERN_KEYS.isdisjoint(keys)
 
     def _set_up(self) -> None:
-        runner_view = self._resources.suite.runner_view
-        self._written[files.INPUT] = store_inputs(str(self._folder), self._case)
-        store_inputs(self._home, self._case, self._resources.suite)
-        copy_entries(runner_view.entries, runner_view.within(self._resources.snapshot), self._paths.suite_dir)
-        fixture = self._case.fixture
+        suite, case, fixture = self._resources.suite, self._case, self._case.fixture
+        self._written[files.INPUT] = store_inputs(str(self._folder), case, case.record)
+        store_inputs(self._home, case, suite.runner_record(case))
+        suite.runner_view.copy(self._resources.snapshot, self._paths.suite_dir)
         if fixture.has_many_small_files:
             self._resources.copier.copy(fixture.entries, self._fixture, self._workspace)
         else:
@@ -118,25 +107,25 @@ class WorkspaceTrial:
     def _record(self, ended: ProcessResult) -> tuple[TreeEntries, RunnerReport]:
         redactor, cap = self._resources.redactor, self._config.spec.runner.max_output_bytes
         lost = self._replace_lost_workspace()
-        stdout, stderr = kept_streams(ended, redactor, cap)
-        output = RedactedStream(stdout.text, withheld=stdout.withheld)
+        runner = redactor.finished(ended, cap)
+        output = RedactedStream(runner.stdout.text, withheld=runner.stdout.withheld)
         if (written := self._written_output(redactor.bytes_to_read(cap), lost)) is not None:
             output = redactor.stream(written, cap)
         after, unreadable = scan(self._workspace, unlock=True)
         before = self._case.fixture.entries
         (old, listing), new = listing_of(self._case.fixture), manifest_of(after, lost + unreadable)
         changed = changes(old.entries, new.entries)
-        patch = (
-            b"" if before == after else make_patch(before, self._fixture, after, self._workspace, redactor)
-        )
+        patch = b""
+        if before != after:
+            patch = make_patch(before, self._fixture, after, self._workspace, redactor)
         graded = {
             files.OUTPUT: output.text,
             files.BEFORE: listing,
             files.AFTER: listing if old == new else new,
         }
         explaining = {
-            files.STDOUT: stdout.text,
-            files.STDERR: stderr.text,
+            files.STDOUT: runner.stdout.text,
+            files.STDERR: runner.stderr.text,
             files.CHANGES: {"changed_paths": changed},
             files.CHANGE_LIST: "".join(f"{change.status}\t{change.path}\n" for change in changed),
             files.PATCH: patch,
@@ -149,7 +138,7 @@ class WorkspaceTrial:
             store(folder, name, content)
         for name, content in graded.items():
             self._written[name] = store(folder, name, content)
-        return after, self._report(ended, stdout, stderr, output)
+        return after, self._report(runner, output)
 
     def _replace_lost_workspace(self) -> list[str]:
         """A runner that removed its workspace, or put a link in its place, leaves an empty one."""
@@ -178,9 +167,8 @@ class WorkspaceTrial:
         lost.append("$EVALCTL_OUTPUT_FILE")
         return RawStream()
 
-    def _report(
-        self, ended: ProcessResult, stdout: RedactedStream, stderr: RedactedStream, output: RedactedStream
-    ) -> RunnerReport:
+    def _report(self, runner: FinishedProgram, output: RedactedStream) -> RunnerReport:
+        ended, stdout, stderr = runner.result, runner.stdout, runner.stderr
         code, unstarted = ended.exit_code, ended.exit_code is None and not ended.timed_out
         streams = {"stdout": stdout, "stderr": stderr, "output": output}
         return RunnerReport(
@@ -203,14 +191,13 @@ class WorkspaceTrial:
 
     def _finish(self, after: TreeEntries, report: RunnerReport) -> Graded:
         kept, is_moved = f"{self._folder}/{files.WORKSPACE}", False
-        with suppress(OSError):  # First, so that no crash leaves a whole trial without its workspace.
+        with suppress(OSError):  # First, so that no crash leaves a complete trial without its workspace.
             os.rename(self._workspace, kept)
             is_moved = True
         self._written[files.RUNNER] = store(self._folder, files.RUNNER, report)
-        graded = grade_folder(self._config.scorers, self._folder, self._written)
+        graded = grade_and_store_score(self._config.scorers, self._case.id, self._folder, self._written)
         if graded is None:
             raise OSError(errno.EIO, "a file that was just written is gone or damaged", str(self._folder))
-        store_score(self._folder, self._case.id, graded.grade)
         if not is_moved:  # It is on another file system, and a crash while copying must not cost the grade.
             _keep_copy(after, self._workspace, kept)
         return graded

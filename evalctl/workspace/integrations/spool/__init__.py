@@ -5,9 +5,6 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from evalctl.workspace.runners.launch import Launcher
 
-DATABASE = ".spoolctl.db"
-JOB_FILE = "job.json"
-
 
 def open_queue(queue: str | None, slots: int) -> "tuple[Launcher | None, dict[str, Any] | None]":
     """The queue's launcher and the `queue` of run.json, or two Nones for another queue. Starts no worker."""
@@ -15,6 +12,7 @@ def open_queue(queue: str | None, slots: int) -> "tuple[Launcher | None, dict[st
         return None, None
     from evalctl.workspace.integrations.spool.compatibility import require_spoolctl
     from evalctl.workspace.integrations.spool.launcher import SpoolLauncher
+    from evalctl.workspace.integrations.spool.records import DATABASE
 
     launcher = SpoolLauncher(require_spoolctl().binary, slots)
     return launcher, {"backend": "spoolctl", "db": DATABASE, "jobs": {}}

@@ -13,8 +13,8 @@ from evalctl.contract.words import clip, printable
 from evalctl.files.canon import short_hash
 from evalctl.runs.suite import Attempt
 from evalctl.workspace.integrations.external_tool import ask_async, data_of, object_at
-from evalctl.workspace.integrations.spool import JOB_FILE
 from evalctl.workspace.integrations.spool.compatibility import incompatible
+from evalctl.workspace.integrations.spool.records import JOB_FILE
 from evalctl.workspace.runners.launch import Launch, ProcessResult
 
 QUEUE_NAME = "evalctl"

@@ -6,44 +6,16 @@ import os
 import socket
 import sys
 import tempfile
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 from evalctl.workspace.runners.killing import kill_session
-from evalctl.workspace.runners.launch import Launch, RawStream
+from evalctl.workspace.runners.launch import Launch
+from evalctl.workspace.runners.process import OutputPipe
 
 _JOB_SCRIPT = Path(__file__).with_name("job.py")
 # A socket's whole path must fit in about 100 bytes.
 _LONGEST_TEMP_DIR = 60
-
-
-class _HeldPipe:
-    """Keeps the start of what is written to `inlet`, and discards the rest."""
-
-    def __init__(self, keep: int, held: ExitStack) -> None:
-        self._keep, self._kept = keep, bytearray()
-        self._loop = asyncio.get_running_loop()
-        self._outlet, self.inlet = os.pipe()
-        held.callback(os.close, self._outlet)
-        # Held to the end, so the pipe never reads as closed: it is the runner's exit that ends a trial.
-        held.callback(os.close, self.inlet)
-        os.set_blocking(self._outlet, False)
-        self._loop.add_reader(self._outlet, self._read)
-        held.callback(self._loop.remove_reader, self._outlet)
-
-    def stream(self) -> RawStream:
-        while len(self._kept) <= self._keep and self._read():
-            pass
-        return RawStream(bytes(self._kept[: self._keep]), len(self._kept) > self._keep)
-
-    def _read(self) -> bool:
-        try:
-            chunk = os.read(self._outlet, 1 << 16)
-        except BlockingIOError:
-            return False
-        if len(self._kept) <= self._keep:
-            self._kept += chunk
-        return True
 
 
 class JobHandover:
@@ -54,7 +26,7 @@ class JobHandover:
         self._pid: int | None = None
         self.started = self._gone = self.timed_out = False
         self.refusal: str | None = None
-        self.stdout, self.stderr = _HeldPipe(launch.keep_bytes, held), _HeldPipe(launch.keep_bytes, held)
+        self.stdout, self.stderr = self._open_pipe(), self._open_pipe()
         fits = len(os.fsencode(tempfile.gettempdir())) <= _LONGEST_TEMP_DIR
         self._folder = tempfile.TemporaryDirectory(prefix="evalctl-job-", dir=None if fits else "/tmp")
         address = str(Path(held.enter_context(self._folder), "socket"))
@@ -97,6 +69,13 @@ class JobHandover:
     def end(self) -> None:
         if self._pid is not None and not self._gone:
             kill_session(self._pid)
+
+    def _open_pipe(self) -> OutputPipe:
+        pipe = self._held.enter_context(closing(OutputPipe(self._launch.keep_bytes)))
+        # Held to the end, so the pipe never reads as closed: it is the runner's exit that ends a trial.
+        self._held.callback(os.close, pipe.inlet)
+        pipe.watch()
+        return pipe
 
     def _expire(self) -> None:
         """spoolctl counts whole seconds and grants a grace period, where a local runner gets neither."""

@@ -8,25 +8,31 @@ from msgspec import structs
 
 from evalctl.contract.errors import EvalctlError
 from evalctl.runs.suite import Attempt
-from evalctl.workspace.integrations.spool import DATABASE
 from evalctl.workspace.integrations.spool.client import SpoolClient, SpoolJob
 from evalctl.workspace.integrations.spool.handover import JobHandover
+from evalctl.workspace.integrations.spool.records import DATABASE
 from evalctl.workspace.integrations.spool.workers import SpoolWorkers
 from evalctl.workspace.runners.launch import Launch, ProcessResult
+from evalctl.workspace.runners.process import LocalLauncher
 
 _TICK_SECONDS = 0.02
 # Asking spoolctl costs a process, and until a job exits the only news can be that someone cancelled it.
 _FIRST_POLL_SECONDS, _SLOWEST_POLL_SECONDS = 1.0, 5.0
 
 
-class SpoolLauncher:
+class SpoolLauncher(LocalLauncher):
+    """Starts each runner as a job of the queue, and a scorer's program directly."""
+
     def __init__(self, binary: str, slots: int) -> None:
+        super().__init__()
         self._binary, self._slots = binary, slots
         self._queue: tuple[SpoolClient, SpoolWorkers] | None = None
         self._opening = asyncio.Lock()
         self._jobs: set[JobHandover] = set()
 
-    async def launch(self, launch: Launch, attempt: Attempt) -> ProcessResult:
+    async def launch(self, launch: Launch) -> ProcessResult:
+        if (attempt := launch.attempt) is None:
+            return await super().launch(launch)
         client, workers = await self._open(attempt)
         with ExitStack() as held:
             handover = JobHandover(launch, held)
@@ -47,6 +53,7 @@ class SpoolLauncher:
             return _result_of(job, handover)
 
     async def close(self) -> None:
+        await super().close()
         for handover in self._jobs:
             handover.end()
         if self._queue is not None:
@@ -82,7 +89,7 @@ class SpoolLauncher:
 
 
 def _result_of(job: SpoolJob, handover: JobHandover) -> ProcessResult:
-    result = structs.replace(job.outcome(), stdout=handover.stdout.stream(), stderr=handover.stderr.stream())
+    result = structs.replace(job.outcome(), stdout=handover.stdout.drain(), stderr=handover.stderr.drain())
     if not handover.started:  # Whatever the job's exit was, it was not the runner's.
         cause = handover.refusal or result.spawn_error or f"The queue's job {job.id} never reached its runner"
         return structs.replace(result, exit_code=None, timed_out=False, spawn_error=cause)

@@ -12,7 +12,9 @@ from evalctl.contract.paging import Page, paginate
 from evalctl.files.store import read_if_whole
 from evalctl.runs.directory import RunDir
 from evalctl.workspace.integrations.external_tool import find_program
-from evalctl.workspace.integrations.spool import DATABASE, JOB_FILE
+
+DATABASE = ".spoolctl.db"
+JOB_FILE = "job.json"
 
 
 class _RecordedJob(Struct, frozen=True):
