@@ -96,8 +96,8 @@ class LiveTrial:
         self.spent.append(spend)
         self._spend(spend)
 
-    def excuse(self, seconds: float) -> None:
-        self.clock.excuse(seconds)
+    def exclude_time(self, seconds: float) -> None:
+        self.clock.exclude_time(seconds)
 
     def note(self, about: str, kind: str, text: str, *, ahead: int = 0) -> None:
         """Record what the events cannot show, of the present turn or of one `ahead`."""

@@ -26,7 +26,7 @@ class TurnClock:
             self._timeout = None
             self.milliseconds = max(round((time.perf_counter() - began - self._excused) * 1000), 0)
 
-    def excuse(self, seconds: float) -> None:
+    def exclude_time(self, seconds: float) -> None:
         timeout = self._timeout
         if timeout is not None and not timeout.expired() and (when := timeout.when()) is not None:
             self._excused += seconds

@@ -5,6 +5,8 @@ from typing import Any, Literal, Protocol
 
 from msgspec import Struct
 
+from evalctl.scores.usage import Spend
+
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
 StopReason = Literal["done", "cut_off", "refusal", "malformed"]
 
@@ -39,9 +41,10 @@ class TokenCounts(Struct, frozen=True, kw_only=True):
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
 
-    @property
-    def prompt(self) -> int:
-        return self.input_tokens + self.cache_read_tokens + self.cache_write_tokens
+
+def count_prompt(tokens: TokenCounts | Spend) -> int:
+    """The tokens of the whole prompt, cached or not."""
+    return tokens.input_tokens + tokens.cache_read_tokens + tokens.cache_write_tokens
 
 
 class UserMessage(Struct, frozen=True):

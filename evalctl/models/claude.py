@@ -53,21 +53,18 @@ class ClaudeChat:
                 timeout=httpx2.Timeout(wire.REPLY_SECONDS, connect=wire.CONNECT_SECONDS),
                 http_client=self._http_client(None),
             )
-            self._pool.give_back(self._pool.take())
+            self._pool.add()
         except (anthropic.AnthropicError, httpx2.InvalidURL, ValueError, OSError, ImportError) as error:
             hint = "Check the ANTHROPIC_ variables, and the environment's proxy and certificate settings."
             raise ChatError("fatal", "The anthropic SDK cannot be set up", str(error), hint=hint) from None
         self.base_url = mask_url(str(self._root.base_url)).rstrip("/")
 
     async def check(self) -> None:
-        try:
-            await check_access(
-                lambda: self._send(lambda client: client.models.with_raw_response.list(limit=1)),
-                lambda: self._send(lambda client: client.post("/v1/messages", body={}, cast_to=object)),
-            )
-        except ChatError as error:
-            error.hint = error.hint or f"Check {KEY_VARIABLE}, and {self.url_variable} if it is set."
-            raise
+        await check_access(
+            lambda: self._send(lambda client: client.models.with_raw_response.list(limit=1)),
+            lambda: self._send(lambda client: client.post("/v1/messages", body={}, cast_to=object)),
+            hint=f"Check {KEY_VARIABLE}, and {self.url_variable} if it is set.",
+        )
 
     async def complete(self, request: ChatRequest) -> ModelReply:
         body = wire.well_formed(_body(self.model, request))
@@ -112,10 +109,10 @@ class ClaudeChat:
         import anthropic
         import httpx2
 
-        client = self._pool.take()
         try:
-            await self._authorize(client)
-            return await send(client)
+            with self._pool.borrow() as client:
+                await self._authorize(client)
+                return await send(client)
         except anthropic.APIStatusError as error:
             response = error.response
             raise refused(self.base_url, error.status_code, response.headers, response.content) from None
@@ -125,8 +122,6 @@ class ClaudeChat:
             raise unreachable(self.base_url, cause, broken_off=sent) from None
         except anthropic.AnthropicError as error:
             raise ChatError("fatal", "The credentials do not resolve", str(error)) from None
-        finally:
-            self._pool.give_back(client)
 
 
 class BedrockClaudeChat(ClaudeChat):

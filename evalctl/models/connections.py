@@ -3,8 +3,8 @@
 import ipaddress
 import re
 from base64 import b64encode
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Generic, TypeVar
 from urllib.parse import unquote, urlsplit
 
@@ -67,11 +67,17 @@ class ClientPool(Generic[T]):
         self._make = make
         self._idle: list[T] = []
 
-    def take(self) -> T:
-        if self._idle:
-            return self._idle.pop()
-        self.made.append(self._make())
-        return self.made[-1]
-
-    def give_back(self, client: T) -> None:
+    def add(self) -> None:
+        """Make one more client. Called early, this finds a bad setting before any request does."""
+        self.made.append(client := self._make())
         self._idle.append(client)
+
+    @contextmanager
+    def borrow(self) -> Iterator[T]:
+        if not self._idle:
+            self.add()
+        client = self._idle.pop()
+        try:
+            yield client
+        finally:
+            self._idle.append(client)

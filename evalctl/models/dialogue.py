@@ -3,7 +3,7 @@
 from msgspec import Struct, structs
 
 from evalctl.files.canon import canon
-from evalctl.models.chat import ChatMessage, ChatRequest, ModelReply, TokenCounts, ToolMessage
+from evalctl.models.chat import ChatMessage, ChatRequest, ModelReply, TokenCounts, ToolMessage, count_prompt
 from evalctl.models.model import Model, UsageMeter
 from evalctl.models.prices import Price
 from evalctl.scores.usage import Spend, dollars
@@ -84,8 +84,8 @@ class Dialogue:
             structs.replace(self._opening, messages=self._messages), self._role, self
         )
         self._messages.append(reply)
-        if reply.tokens.prompt:
-            self._prompt_tokens = reply.tokens.prompt + reply.tokens.output_tokens + _MESSAGE_MARKUP_TOKENS
+        if prompt := count_prompt(reply.tokens):
+            self._prompt_tokens = prompt + reply.tokens.output_tokens + _MESSAGE_MARKUP_TOKENS
         else:
             self._prompt_tokens += len(canon([reply.text, reply.calls]))
         return reply
@@ -94,8 +94,8 @@ class Dialogue:
         self._usd += spend.cost_usd or 0
         self._meter.spend(spend)
 
-    def excuse(self, seconds: float) -> None:
-        self._meter.excuse(seconds)
+    def exclude_time(self, seconds: float) -> None:
+        self._meter.exclude_time(seconds)
 
     def _require_room(self) -> None:
         calls, usd = self._allowance.calls, self._allowance.usd

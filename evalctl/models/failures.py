@@ -53,17 +53,17 @@ class ChatError(Exception):
         self.status, self.retry_after, self.broken_off = status, retry_after, broken_off
 
 
-def unreachable(place: str, error: BaseException, *, broken_off: bool) -> ChatError:
-    cause = f"{place} broke off the call" if broken_off else f"{place} accepts no connection"
+def unreachable(masked_url: str, error: BaseException, *, broken_off: bool) -> ChatError:
+    cause = f"{masked_url} broke off the call" if broken_off else f"{masked_url} accepts no connection"
     hint = "Start the server, or correct its address."
     return ChatError("flaky", cause, str(error) or type(error).__name__, hint=hint, broken_off=broken_off)
 
 
-def refused(place: str, status: int, headers: Mapping[str, str], content: bytes | str) -> ChatError:
+def refused(masked_url: str, status: int, headers: Mapping[str, str], content: bytes | str) -> ChatError:
     """The error in an answer that holds no reply, whatever its status."""
     text = content.decode(errors="replace") if isinstance(content, bytes) else content
     error = _error_in(text)
-    cause = f"{place} answered HTTP {status}"
+    cause = f"{masked_url} answered HTTP {status}"
     if 200 <= status < 300:
         cause, status = f"{cause} with no reply in it", _status_meant(error)
     kind = _KINDS.get(status, "flaky" if status >= 500 else "rejected" if status >= 400 else "fatal")
@@ -77,23 +77,27 @@ def refused(place: str, status: int, headers: Mapping[str, str], content: bytes 
 
 
 async def check_access(
-    list_models: Callable[[], Awaitable[object]], send_nothing: Callable[[], Awaitable[object]]
+    list_models: Callable[[], Awaitable[object]], send_nothing: Callable[[], Awaitable[object]], hint: str
 ) -> None:
-    """Some servers list no models, and some list them to any key. An empty request, which is free, tells."""
-    listing = await _failure_of(list_models)
+    """Raise if the address or the key is wrong. `hint` is for an error that has none of its own.
+
+    Some servers list no models, and some list them to any key. An empty request, which is free, tells.
+    """
+    listing = await _failure_of(list_models, hint)
     if listing and listing.status not in (403, 404, 405) and _is_an_obstacle(listing):
         raise listing
-    empty = await _failure_of(send_nothing)
+    empty = await _failure_of(send_nothing, hint)
     # A server that lists its models is the right one, however badly it takes a request for nothing.
     in_doubt = listing is not None and _is_an_obstacle(listing)
     if empty and (empty.status == 401 or (in_doubt and _is_an_obstacle(empty))):
         raise empty
 
 
-async def _failure_of(send: Callable[[], Awaitable[object]]) -> ChatError | None:
+async def _failure_of(send: Callable[[], Awaitable[object]], hint: str) -> ChatError | None:
     try:
         await send()
     except ChatError as error:
+        error.hint = error.hint or hint
         return error
     return None
 

@@ -42,7 +42,7 @@ class UsageMeter(Protocol):
     def spend(self, spend: Spend) -> None:
         """Called the moment that a call is known to cost something."""
 
-    def excuse(self, seconds: float) -> None:
+    def exclude_time(self, seconds: float) -> None:
         """This much time goes to a provider's failure or rate limit."""
 
 
@@ -54,7 +54,7 @@ class Model:
         self._chat, self.prices, self._retrier = choice.chat(), prices, retrier
         self._loaded = self._checked = False
         self._failures_in_a_row = 0
-        self._ceiling: int | None = None
+        self._max_tokens_accepted: int | None = None
         self._secrets_to_mask: list[str] = []
 
     @property
@@ -94,7 +94,7 @@ class Model:
             meter.spend(self.prices.priced(Spend(role=role, model=self.name, **counts), self.choice.vendor))
 
         try:
-            reply = await self._retrier.call(lambda: self._try(request, record), meter.excuse)
+            reply = await self._retrier.call(lambda: self._try(request, record), meter.exclude_time)
         except ChatError as error:
             self._failures_in_a_row += 1
             raise self._failed(error) from None
@@ -113,7 +113,7 @@ class Model:
         await self._chat.close()
 
     async def _try(self, request: ChatRequest, record: Callable[..., None]) -> ModelReply:
-        limit = min(request.max_tokens, self._ceiling or request.max_tokens)
+        limit = min(request.max_tokens, self._max_tokens_accepted or request.max_tokens)
         try:
             return await self._chat.complete(structs.replace(request, max_tokens=limit))
         except asyncio.CancelledError:
@@ -130,7 +130,7 @@ class Model:
         # A small model refuses a limit above its own, and no API says beforehand what that is.
         reply = await self._try(structs.replace(request, max_tokens=limit // 2), record)
         if holds_for_all:
-            self._ceiling = min(limit // 2, self._ceiling or limit)
+            self._max_tokens_accepted = min(limit // 2, self._max_tokens_accepted or limit)
         return reply
 
     def _without_secrets(self, call: ToolUse) -> ToolUse:

@@ -43,7 +43,7 @@ class OpenAIChat:
     def __init__(self, model: str, base_url: str | None) -> None:
         self.model, self.base_url = model, base_url or DEFAULT_URL
         self.secrets = secrets_in(self.base_url)
-        self._place = mask_url(self.base_url)
+        self._masked_url = mask_url(self.base_url)
         self._is_openai = is_openai(base_url)
         # OpenAI's newer models refuse the old name, and many other servers ignore the new one.
         self._limit_name = "max_completion_tokens" if self._is_openai else "max_tokens"
@@ -67,23 +67,20 @@ class OpenAIChat:
             self._proxy = proxy_for(base.scheme, base.host)
             # All transports share one context, which costs 50 ms to build. False where no TLS is spoken.
             self._tls: Any = base.scheme == "https" and httpx.create_ssl_context()
-            self._pool.give_back(self._pool.take())
+            self._pool.add()
         except (httpx.InvalidURL, ValueError, OSError, ImportError) as error:
             hint = "Check the URL, and the environment's proxy and certificate settings."
-            raise ChatError("fatal", f"{self._place} cannot be used", str(error), hint=hint) from None
+            raise ChatError("fatal", f"{self._masked_url} cannot be used", str(error), hint=hint) from None
         root = base.path.rstrip("/").removesuffix("/chat/completions")
         self._models_url = base.copy_with(path=f"{root}/models")
         self._chat_url = base.copy_with(path=f"{root}/chat/completions")
 
     async def check(self) -> None:
-        try:
-            await check_access(
-                lambda: self._send("GET", self._models_url), lambda: self._send("POST", self._chat_url, b"{}")
-            )
-        except ChatError as error:
-            hint = f"Check {KEY_VARIABLE}, and the base URL, which usually ends in /v1."
-            error.hint = error.hint or hint
-            raise
+        await check_access(
+            lambda: self._send("GET", self._models_url),
+            lambda: self._send("POST", self._chat_url, b"{}"),
+            hint=f"Check {KEY_VARIABLE}, and the base URL, which usually ends in /v1.",
+        )
 
     async def complete(self, request: ChatRequest) -> ModelReply:
         limit_name = self._limit_name
@@ -100,7 +97,7 @@ class OpenAIChat:
                 choice.get("finish_reason") != "error"
             ):
                 return _reply(message, str(choice.get("finish_reason")), body.get("usage"))
-        raise refused(self._place, response.status_code, response.headers, content)
+        raise refused(self._masked_url, response.status_code, response.headers, content)
 
     async def close(self) -> None:
         for transport in self._pool.made:
@@ -135,17 +132,15 @@ class OpenAIChat:
         request = httpx.Request(
             method, url, headers=self._headers, content=body, extensions={"timeout": _TIMEOUT}
         )
-        transport = self._pool.take()
         try:
-            response = await transport.handle_async_request(request)
-            content = await self._read(response)
+            with self._pool.borrow() as transport:
+                response = await transport.handle_async_request(request)
+                content = await self._read(response)
         except (httpx.HTTPError, OSError) as error:  # After the handshake, httpx lets an SSLError through.
             never_sent = isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError)
-            raise unreachable(self._place, error, broken_off=not never_sent) from None
-        finally:
-            self._pool.give_back(transport)
+            raise unreachable(self._masked_url, error, broken_off=not never_sent) from None
         if not response.is_success:
-            raise refused(self._place, response.status_code, response.headers, content)
+            raise refused(self._masked_url, response.status_code, response.headers, content)
         return response, content
 
     async def _read(self, response: "httpx.Response") -> bytes:
@@ -154,7 +149,7 @@ class OpenAIChat:
             async for chunk in response.aiter_bytes():
                 content += chunk
                 if len(content) > _MAX_BODY_BYTES:
-                    cause = f"{self._place} answered with over {_MAX_BODY_BYTES >> 20} MiB"
+                    cause = f"{self._masked_url} answered with over {_MAX_BODY_BYTES >> 20} MiB"
                     raise ChatError("rejected", cause, broken_off=True)
         finally:
             await response.aclose()

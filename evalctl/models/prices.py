@@ -16,7 +16,7 @@ from evalctl.files.named import named_file
 from evalctl.files.shape import flaws
 from evalctl.files.text import read_text
 from evalctl.models.bedrock_ids import is_bedrock_id, is_regional, plain_name
-from evalctl.models.chat import TokenCounts
+from evalctl.models.chat import TokenCounts, count_prompt
 from evalctl.scores.usage import Spend
 
 Rate = Annotated[float, Meta(ge=0, le=10**9)]
@@ -61,8 +61,7 @@ class Price(Struct, frozen=True):
     factor: float = 1
 
     def cost(self, tokens: TokenCounts | Spend) -> float:
-        prompt_tokens = tokens.input_tokens + tokens.cache_read_tokens + tokens.cache_write_tokens
-        return round(self._rates_up_to(prompt_tokens)[-1].cost(tokens) * self.factor, 12)
+        return round(self._rates_up_to(count_prompt(tokens))[-1].cost(tokens) * self.factor, 12)
 
     def max_cost(self, prompt_tokens: int, max_tokens: int) -> float:
         """The most that a call of up to this size can cost, in any tier and whatever a cache makes of it."""
@@ -97,12 +96,9 @@ class Prices:
         """One call with its cost, if that can be known. An answer that counts no tokens is not free."""
         if spend.cost_usd is not None or (price := self.of(spend.model, vendor)) is None:
             return spend
-        cost = price.cost(spend)
-        counted = (
-            spend.input_tokens + spend.output_tokens + spend.cache_read_tokens + spend.cache_write_tokens
-        )
+        counted = count_prompt(spend) + spend.output_tokens
         is_known = counted or spend.broken_off or not price.max_cost(10**6, 10**6)
-        return structs.replace(spend, cost_usd=cost) if is_known else spend
+        return structs.replace(spend, cost_usd=price.cost(spend)) if is_known else spend
 
 
 def load_prices(file: str | None) -> Prices:

@@ -16,12 +16,12 @@ T = TypeVar("T")
 class RetryPolicy(Struct, frozen=True, kw_only=True):
     """The limits on how often a failed call is tried again, and on the waits between tries.
 
-    Times are in seconds. `patience` bounds all that one call loses to waits and failed tries.
+    Times are in seconds. `max_lost_time` bounds all that one call loses to waits and failed tries.
     """
 
     first_wait: float = 0.5
     longest_wait: float = 30
-    patience: float = 300
+    max_lost_time: float = 300
     tries_when_busy: int = 8
     tries_when_flaky: int = 5
 
@@ -37,21 +37,21 @@ class Retrier:
 
     def __init__(self) -> None:
         self._policy = POLICY
-        self._calm_at = 0.0
+        self._paused_until = 0.0
         self._answers = 0
 
-    async def call(self, send: Callable[[], Awaitable[T]], excuse: Callable[[float], None]) -> T:
-        """`excuse` hears of each stretch of seconds that is the provider's fault, ahead of any wait."""
+    async def call(self, send: Callable[[], Awaitable[T]], exclude_time: Callable[[float], None]) -> T:
+        """`exclude_time` hears of each stretch of seconds that is the provider's fault, ahead of any wait."""
         policy, failures, answers, wait = self._policy, 0, self._answers, 0.0
-        deadline = time.monotonic() + policy.patience
+        deadline = time.monotonic() + policy.max_lost_time
         while True:
-            await self._rest(wait, deadline, excuse)
+            await self._wait(wait, deadline, exclude_time)
             began = time.monotonic()
             try:
                 answer = await send()
             except ChatError as error:
                 now, busy = time.monotonic(), error.kind == "busy"
-                excuse(now - began)
+                exclude_time(now - began)
                 # While other calls get through, a rate limit is a queue and not an outage.
                 failures = 1 if busy and answers != self._answers else failures + 1
                 answers = self._answers
@@ -59,22 +59,22 @@ class Retrier:
                 wait = max(backoff, error.retry_after)
                 tries = {"busy": policy.tries_when_busy, "flaky": policy.tries_when_flaky}.get(error.kind, 1)
                 if failures >= tries or now + wait > deadline:
-                    error.cause += _effort(failures, error.retry_after)
+                    error.cause += _describe_tries(failures, error.retry_after)
                     raise
                 if busy:
-                    self._calm_at = max(self._calm_at, now + wait)
+                    self._paused_until = max(self._paused_until, now + wait)
             else:
                 self._answers += 1
                 return answer
 
-    async def _rest(self, wait: float, deadline: float, excuse: Callable[[float], None]) -> None:
-        while (wait := max(wait, min(self._calm_at, deadline) - time.monotonic())) > 0:
+    async def _wait(self, wait: float, deadline: float, exclude_time: Callable[[float], None]) -> None:
+        while (wait := max(wait, min(self._paused_until, deadline) - time.monotonic())) > 0:
             wait *= random.uniform(1, 1.25)  # Or else all who waited would return at the same moment.
-            excuse(wait)
+            exclude_time(wait)
             await asyncio.sleep(wait)
             wait = 0
 
 
-def _effort(failures: int, retry_after: float) -> str:
+def _describe_tries(failures: int, retry_after: float) -> str:
     tries = f" ({failures} tries)" if failures > 1 else ""
     return tries + (f" and asked for a wait of {retry_after:,.0f} s" if retry_after >= 1 else "")

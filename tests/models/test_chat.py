@@ -23,7 +23,9 @@ def ask(spec, request):
     async def once(model):
         model.load()
         try:
-            return await model.ask(request, "drafter", SimpleNamespace(spend=spent.append, excuse=float))
+            return await model.ask(
+                request, "drafter", SimpleNamespace(spend=spent.append, exclude_time=float)
+            )
         finally:
             await model.close()
 

@@ -62,7 +62,7 @@ def test_a_model_that_the_release_priced_costs_the_same_under_each_of_its_ids(na
             input_tokens=fresh, output_tokens=30, cache_read_tokens=100, cache_write_tokens=10
         )
         millionths = fresh * fresh_rate + 30 * output_rate + 100 * read_rate + 10 * 1.25 * fresh_rate
-        long_prompt = 5 if name == "claude-haiku-5-5" and tokens.prompt > 100_000 else 1
+        long_prompt = 5 if name == "claude-haiku-5-5" and fresh + 110 > 100_000 else 1
         expected = millionths * factor * long_prompt / 10**6
         assert prices_on("2026-12-25").of(model).cost(tokens) == pytest.approx(expected), model
 
@@ -135,7 +135,9 @@ def test_no_call_costs_more_than_the_bound_for_its_size(price):
         tokens = TokenCounts(
             input_tokens=fresh, output_tokens=500, cache_read_tokens=read, cache_write_tokens=written
         )
-        assert price.cost(tokens) <= price.max_cost(tokens.prompt, 500) <= price.max_cost(900_000, 500)
+        assert (
+            price.cost(tokens) <= price.max_cost(fresh + read + written, 500) <= price.max_cost(900_000, 500)
+        )
 
 
 def test_the_list_is_imported_only_for_a_model_that_could_be_on_it():

@@ -60,7 +60,7 @@ class Endpoint:
         proxy = self._proxy()
         try:
             await self._connect(httpx.URL(proxy) if proxy else self._url)
-            self._pool.give_back(self._pool.take())
+            self._pool.add()
         except (OSError, ValueError, ImportError, httpx.InvalidURL) as error:  # The last three: a bad proxy.
             via = f" through the proxy {mask_url(proxy)}" if proxy else ""
             hint = "Start the service, or correct the URL, and run the command again."
@@ -68,11 +68,8 @@ class Endpoint:
 
     async def post(self, body: bytes) -> Any:
         """The JSON answer to one step."""
-        client = self._pool.take()
-        try:
+        with self._pool.borrow() as client:
             return self._decode(await self._post_until_accepted(client, body))
-        finally:
-            self._pool.give_back(client)
 
     async def close(self) -> None:
         for client in self._pool.made:

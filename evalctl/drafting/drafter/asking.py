@@ -75,7 +75,7 @@ class Asking:
     def spend(self, spend: Spend) -> None:
         self.spends.append(spend)
 
-    def excuse(self, seconds: float) -> None:
+    def exclude_time(self, seconds: float) -> None:
         """Nothing here is timed."""
 
     async def _ask(self, model: Model, source: Source, request: ChatRequest) -> None:
