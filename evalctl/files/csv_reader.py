@@ -15,6 +15,10 @@ from evalctl.files.text import check_line, check_values, unusable
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 _DECLARED = re.compile(r'\s*"?sep=([^\n"])"?[,;\t]*(?=\n|\Z)', re.IGNORECASE)
+_QUOTED_CELL = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")++"')
+_FILLED_LINE = re.compile(r'^(?=.*[^\s,;|"]).+', re.MULTILINE)
+# csv.Sniffer is slow on a long sample.
+_SAMPLE_LENGTH = 2**16
 _LINE = re.compile(r".+\n?|\n")
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
 _STYLED_NUMBER = re.compile(r"[-+(\u2212]?[$€£]?\s?\d+([.,'\s]\d{3})*([.,]\d+)?([eE][-+]?\d+)?\s?[$€£%)]?")
@@ -86,22 +90,29 @@ def _lines(text: str, file: str) -> Iterator[str]:
 
 
 def _separator(text: str, file: str) -> str:
-    """The one that splits the header. If several do, the rows must fit just one of them."""
-    splitting = {mark: width for mark in _SEPARATORS if (width := next(_widths(text, mark), 0)) > 1}
-    if not splitting:
-        # A title above the header must not pass for the name of a single column.
-        return next(
-            (mark for mark in _SEPARATORS if min(islice(_widths(text, mark), 1, None), default=0) > 1), ","
-        )
-    if len(splitting) == 1:
-        return next(iter(splitting))
-    fitting = [mark for mark, width in splitting.items() if all(n == width for n in _widths(text, mark))]
-    if len(fitting) == 1:
-        return fitting[0]
-    names = " or ".join(_SEPARATORS[mark] for mark in splitting)
-    raise unusable(
-        file, f"The columns may be separated by {names}. Say which in a first line such as sep=;", 1
-    )
+    """Found from the header line, less its quoted names, whose content would mislead csv.Sniffer."""
+    filled = _FILLED_LINE.search(_QUOTED_CELL.sub("name", text[:_SAMPLE_LENGTH]))
+    header = filled[0] if filled else ""
+    if len(marks := [mark for mark in _SEPARATORS if mark in header]) > 1:
+        return _separator_of_rows(text, marks, file)
+    try:
+        return csv.Sniffer().sniff(header, "".join(_SEPARATORS)).delimiter
+    except csv.Error:
+        # There is one column, unless the line is a title above a table, which `_columns` will refuse.
+        below = (mark for mark in _SEPARATORS if min(islice(_widths(text, mark), 1, None), default=0) > 1)
+        return next(below, ",")
+
+
+def _separator_of_rows(text: str, marks: list[str], file: str) -> str:
+    """In a header such as `name;price, net`, csv.Sniffer would take the comma. The rows must settle it."""
+    fitting = [mark for mark in marks if next(_widths(text, mark), 0) > 1]
+    if len(fitting) > 1:
+        fitting = [mark for mark in fitting if len(set(_widths(text, mark))) == 1]
+    if len(fitting) != 1:
+        names = " or ".join(_SEPARATORS[mark] for mark in marks)
+        message = f"The columns may be separated by {names}. Say which in a first line such as sep=;"
+        raise unusable(file, message, 1)
+    return fitting[0]
 
 
 def _widths(text: str, separator: str) -> Iterator[int]:

@@ -1,6 +1,6 @@
 """The one reader of text that people wrote."""
 
-import codecs
+import json
 import re
 import stat
 from collections.abc import Iterator
@@ -10,7 +10,10 @@ from unicodedata import is_normalized, normalize
 from evalctl.contract.errors import EvalctlError, Problem, invalid
 from evalctl.files.limits import MAX_FILE_BYTES, MAX_LINE_CHARACTERS, MAX_VALUES
 
-_RESAVE = "Save it as UTF-8."
+# The codec that writes what follows each byte order mark.
+_AFTER_MARK = {
+    "\ufeff".encode(name): name for name in ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
+}
 # A file that was joined from several has a byte order mark where each began.
 _FILLED_LINE = re.compile(r"[^\s\ufeff].*")
 _JSON_ESCAPE = r"\\[\\bfnrt]|\\u[0-9a-fA-F]{4}"
@@ -36,25 +39,31 @@ def read_bytes(path: Path, name: str) -> bytes:
 
 
 def decode(content: bytes, name: str) -> str:
-    """UTF-8, or UTF-16 with a byte order mark, as text whose lines end in `\\n`."""
-    if content.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        raise unusable(name, f"The file is UTF-32. {_RESAVE}")
-    utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    if not utf16 and b"\0" in content:
-        raise unusable(name, f"The file is binary, or UTF-16 without a byte order mark. {_RESAVE}")
-    body = content.removeprefix(codecs.BOM_UTF8)
+    """UTF-8, UTF-16 or UTF-32 as text whose lines end in `\\n`. `name` is what errors call the file."""
     try:
-        text = body.decode("utf-16" if utf16 else "utf-8")
+        text = decode_verbatim(content)
     except UnicodeDecodeError as error:
-        if utf16:
-            raise unusable(name, f"The file starts as UTF-16 but is damaged. {_RESAVE}") from None
-        raise unusable(
-            name,
-            f"Byte 0x{body[error.start]:02X} is not UTF-8, so the file is in another encoding, "
-            f"such as Windows-1252. {_RESAVE}",
-            body.count(b"\n", 0, error.start) + 1,
-        ) from None
+        fault = f"Byte 0x{error.object[error.start]:02X} is not {error.encoding.upper()}"
+        cause = "the file is binary, damaged or in another encoding, such as Windows-1252"
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise unusable(name, f"{fault}, so {cause}. Save it as UTF-8.", line) from None
+    # Databases export UTF-16 with a null character for an empty text.
+    if "\0" in text and json.detect_encoding(content) != "utf-16":
+        raise unusable(name, "The file is binary, since it holds a null character. Save it as UTF-8 text.")
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def decode_verbatim(content: bytes) -> str:
+    """The text with its own line ends, and without the byte order mark."""
+    return content.decode(json.detect_encoding(content))
+
+
+def encode_like(original: bytes, text: str) -> bytes:
+    """New text for a file, in the encoding of its `original` content and with the same byte order mark."""
+    encoding = json.detect_encoding(original)
+    # Python would write a mark in this machine's byte order, so the file's own is copied.
+    mark = original[: len("".encode(encoding))]
+    return mark + text.encode(_AFTER_MARK.get(mark, encoding), "backslashreplace")
 
 
 def composed(text: str) -> str:

@@ -1,16 +1,18 @@
-"""YAML 1.2 as plain data, with dates left as text.
+"""The reader of YAML 1.2 files, which gives plain data and the line of each value.
 
-Values are built from the parser's events, without recursion, so that a limit is enforced as soon as it
-is passed and every value keeps its line.
+ruamel.yaml parses the text into events, and the values are built from those. Its own loader would check no
+limit until the whole file is in memory, stop at the first repeated key, and read dates and `1_000` as more
+than text.
 """
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterator
+from sys import intern
 from typing import Any
 
 from evalctl.contract.errors import EvalctlError, Problem, invalid
-from evalctl.files.document import Document, spell_path
+from evalctl.files.document import Document, Keys, spell_path
 from evalctl.files.limits import (
     MAX_ALIASED_CHARACTERS,
     MAX_ALIASED_VALUES,
@@ -34,6 +36,7 @@ _CORE = "tag:yaml.org,2002:"
 _TEXT_TAGS = {"!", _CORE + "str"}
 _VALUE_TAGS = {_CORE + name for name in ("int", "float", "bool", "null", "map", "seq")}
 _MERGE = "<<"
+_QUOTE_IT = "Put it in quotes if it is text."
 
 
 def parse_yaml(text: str, file: str) -> Document:
@@ -45,11 +48,11 @@ def parse_yaml(text: str, file: str) -> Document:
     check_values(text, file)
     text = composed(text)
     try:
-        return _Builder(file).build(YAML(typ="safe").parse(text))
+        return _DocumentBuilder(file, YAML(typ="safe").parse(text)).build()
     except YAMLError:
         pass  # The C parser is the fast one, but it rejects some valid YAML, such as `[http://x/y]`.
     try:
-        return _Builder(file).build(YAML(typ="safe", pure=True).parse(text))
+        return _DocumentBuilder(file, YAML(typ="safe", pure=True).parse(text)).build()
     except (YAMLError, ValueError, OverflowError, AssertionError) as error:  # Bad escapes, bad %YAML.
         raise _syntax_error(error, text, file) from None
 
@@ -90,173 +93,147 @@ def _plain_scalar(text: str) -> Any:
     return math.inf if _NOT_FINITE.fullmatch(text) else text
 
 
-class _Open:
-    """A map or list whose end has not been read yet."""
-
-    def __init__(self, value: Any, anchor: str | None, line: int, characters_before: int) -> None:
-        self.value, self.anchor, self.line, self.characters_before = value, anchor, line, characters_before
-        self.key: str | None = None
-        self.key_line = line
-        self.lines: list[int] = []
-        self.merging = False
-        self.merges: list[dict[str, Any]] = []
-        self.size = self.height = 1
-
-    @property
-    def wants_key(self) -> bool:
-        return isinstance(self.value, dict) and self.key is None
+def _is_plain(event: Any) -> bool:
+    """Whether this is a scalar with no quotes and no tag that makes it text."""
+    return type(event).__name__ == "ScalarEvent" and not event.style and str(event.ctag) not in _TEXT_TAGS
 
 
-class _Builder:
-    def __init__(self, file: str) -> None:
+def _line(event: Any) -> int:
+    return int(event.start_mark.line) + 1
+
+
+class _DocumentBuilder:
+    """Builds a Document from a parser's events. In each method, `keys` is the path of the value at hand."""
+
+    def __init__(self, file: str, events: Iterator[Any]) -> None:
         self.document = Document(file)
+        self.events = events
         self.problems: list[Problem] = []
-        self.stack: list[_Open] = []
-        self.anchors: dict[str, tuple[Any, int, int, int]] = {}
-        self.aliased = self.aliased_characters = self.characters = 0
-        # Places are kept by id(), so a container that is merged away must not be freed and its id reused.
+        self.anchors: dict[str, Any] = {}
+        self.aliased_values = self.aliased_characters = 0
+        # Lines are kept by id(), so a container that is merged away must not be freed and its id reused.
         self.containers: list[Any] = []
-        # A text that is written many times, as keys are, is kept once.
-        self.texts: dict[str, str] = {}
 
-    def build(self, events: Iterable[Any]) -> Document:
-        documents = 0
-        for event in events:
-            kind, line = type(event).__name__, event.start_mark.line + 1
-            if kind == "ScalarEvent":
-                self._scalar(event, line)
-            elif kind in ("MappingStartEvent", "SequenceStartEvent"):
-                self._open({} if kind == "MappingStartEvent" else [], event, line)
-            elif kind in ("MappingEndEvent", "SequenceEndEvent"):
-                self._close()
-            elif kind == "AliasEvent":
-                self._alias(event.anchor, line)
-            elif kind == "DocumentStartEvent" and (documents := documents + 1) > 1:
-                raise self._fatal("A second YAML document starts here. Keep one per file.", line)
+    def build(self) -> Document:
+        starts = (event for event in self.events if type(event).__name__ == "DocumentStartEvent")
+        if next(starts, None):
+            self.document.value = self._value(next(self.events), ())
+        if second := next(starts, None):
+            raise self._fatal("A second YAML document starts here. Keep one per file.", second, ())
         if self.problems:
             raise invalid(self.problems)
         return self.document
 
-    def _scalar(self, event: Any, line: int) -> None:
-        text, tag = self._text(event.value, line), self._tag(event, line)
-        text = self.texts.setdefault(text, text)
-        plain = not event.style and tag not in _TEXT_TAGS
-        if self.stack and self.stack[-1].wants_key:
-            value: Any = text
-            self.stack[-1].merging = plain and text == _MERGE
-        else:
-            value = _plain_scalar(text) if plain or tag in _VALUE_TAGS else text
-        if isinstance(value, float) and not math.isfinite(value):
-            self._note(f"{text} is not a finite number. Put it in quotes if it is text.", line)
-        elif plain and len(text) > MAX_DIGITS and _FLOAT.fullmatch(text):
-            self._note(
-                f"This is over the limit of {MAX_DIGITS} digits. Put it in quotes if it is text.", line
-            )
-        self.characters += len(text)
-        if event.anchor:
-            self.anchors[event.anchor] = (value, 1, 0, len(text))
-        lossy = type(value) in (int, float) and str(value).removesuffix(".0") != text
-        self._place(value, line, 1, 0, text if lossy else None)
-
-    def _text(self, text: str, line: int) -> str:
-        """JSON escapes an emoji as two halves, which the parser leaves apart."""
-        if text.isascii():
-            return text
-        halves = text.encode("utf-16", "surrogatepass")
-        try:
-            return halves.decode("utf-16")
-        except UnicodeDecodeError:
-            self._note("An escape here is half of a character. Write the character itself.", line)
-            return halves.decode("utf-16", "replace")
-
-    def _tag(self, event: Any, line: int) -> str | None:
-        tag = None if event.ctag is None else str(event.ctag)
-        if tag is not None and tag not in _TEXT_TAGS | _VALUE_TAGS:
-            self._note(f"The tag {tag} is not supported. Remove it, or put the value in quotes.", line)
-        return tag
-
-    def _open(self, value: Any, event: Any, line: int) -> None:
-        self._tag(event, line)
-        self._fit(1, line)
+    def _value(self, event: Any, keys: Keys, *, is_key: bool = False) -> Any:
+        kind = type(event).__name__
+        if kind == "AliasEvent":
+            if event.anchor not in self.anchors:
+                message = f"*{event.anchor} names no earlier anchor, or one that contains it."
+                raise self._fatal(message, event, keys)
+            self._count_aliased(self.anchors[event.anchor], len(keys), event, keys)
+            return self.anchors[event.anchor]
+        if event.ctag is not None and str(event.ctag) not in _TEXT_TAGS | _VALUE_TAGS:
+            message = f"The tag {event.ctag} is not supported. Remove it, or put the value in quotes."
+            self._note(message, event, keys)
         self.anchors.pop(event.anchor, None)
-        self.containers.append(value)
-        self.stack.append(_Open(value, event.anchor, line, self.characters))
-
-    def _close(self) -> None:
-        done = self.stack.pop()
-        for merged in done.merges:
-            for position, key in enumerate(merged):
-                if key not in done.value:
-                    done.value[key] = merged[key]
-                    done.lines.append(self.document.line_at(merged, position))
-                    if spelling := self.document.spellings.get((id(merged), key)):
-                        self.document.spellings[id(done.value), key] = spelling
-        self.document.set_lines(done.value, done.lines)
-        if done.anchor:
-            characters = self.characters - done.characters_before
-            self.anchors[done.anchor] = (done.value, done.size, done.height, characters)
-        self._place(done.value, done.line, done.size, done.height)
-
-    def _alias(self, name: str, line: int) -> None:
-        if name not in self.anchors:
-            raise self._fatal(f"*{name} names no earlier anchor, or one that contains it.", line)
-        value, size, height, characters = self.anchors[name]
-        self.aliased += size
-        self.aliased_characters += characters
-        self.characters += characters
-        if self.aliased > MAX_ALIASED_VALUES:
-            raise self._fatal(f"Aliases expand past the limit of {MAX_ALIASED_VALUES:,} values.", line)
-        if self.aliased_characters > MAX_ALIASED_CHARACTERS:
-            raise self._fatal(f"Aliases expand past the limit of {MAX_ALIASED_CHARACTERS >> 20} MiB.", line)
-        self._fit(height, line)
-        self._place(value, line, size, height)
-
-    def _fit(self, height: int, line: int) -> None:
-        if len(self.stack) + height > MAX_DEPTH:
-            raise unusable(self.document.file, f"Values nest past the limit of {MAX_DEPTH} levels.", line)
-
-    def _place(self, value: Any, line: int, size: int, height: int, spelling: str | None = None) -> None:
-        if not self.stack:
-            self.document.value = value
-            return
-        parent = self.stack[-1]
-        parent.size += size
-        parent.height = max(parent.height, height + 1)
-        if parent.wants_key:
-            if isinstance(value, dict | list):
-                raise self._fatal("A key must be text. If this is a value with braces, quote it.", line)
-            parent.key, parent.key_line = str(value), line
-            return
-        slot: str | int = len(parent.value) if parent.key is None else parent.key
-        if parent.merging:
-            self._merge(parent, value, line)
-        elif parent.key is None:
-            parent.value.append(value)
-            parent.lines.append(line)
-        elif slot in parent.value:
-            first = parent.lines[list(parent.value).index(slot)]
-            self._note(f'"{slot}" is already set on line {first}. Keep one of the two.', parent.key_line)
+        if kind == "ScalarEvent":
+            value = self._scalar(event, keys, is_key)
         else:
-            parent.value[slot] = value
-            parent.lines.append(parent.key_line)
-        if spelling is not None:
-            self.document.spellings[id(parent.value), slot] = spelling
-        parent.key, parent.merging = None, False
+            self._check_depth(len(keys), event)
+            value, lines = self._map(keys) if kind == "MappingStartEvent" else self._list(keys)
+            self.document.set_lines(value, lines)
+            self.containers.append(value)
+        if event.anchor:
+            self.anchors[event.anchor] = value
+        return value
 
-    def _merge(self, parent: _Open, value: Any, line: int) -> None:
+    def _scalar(self, event: Any, keys: Keys, is_key: bool) -> Any:
+        try:
+            # JSON escapes an emoji as two halves, which the parser leaves apart.
+            text = intern(event.value.encode("utf-16", "surrogatepass").decode("utf-16"))
+        except UnicodeDecodeError:
+            self._note("An escape here is half of a character. Write the character itself.", event, keys)
+            return ascii(event.value)
+        is_typed = _is_plain(event) or str(event.ctag) in _VALUE_TAGS
+        value = _plain_scalar(text) if is_typed and not is_key else text
+        if isinstance(value, float) and not math.isfinite(value):
+            self._note(f"{text} is not a finite number. {_QUOTE_IT}", event, keys)
+        elif len(text) > MAX_DIGITS and _is_plain(event) and _FLOAT.fullmatch(text):
+            self._note(f"This is over the limit of {MAX_DIGITS} digits. {_QUOTE_IT}", event, keys)
+        return value
+
+    def _list(self, keys: Keys) -> tuple[list[Any], list[int]]:
+        items: list[Any] = []
+        lines = []
+        while type(event := next(self.events)).__name__ != "SequenceEndEvent":
+            items.append(self._value(event, (*keys, len(items))))
+            lines.append(_line(event))
+            self._keep_spelling(items, len(items) - 1, event)
+        return items, lines
+
+    def _map(self, keys: Keys) -> tuple[dict[str, Any], list[int]]:
+        items: dict[str, Any] = {}
+        lines: dict[str, int] = {}
+        merged = []
+        while type(key_event := next(self.events)).__name__ != "MappingEndEvent":
+            if isinstance(written := self._value(key_event, keys, is_key=True), dict | list):
+                message = "A key must be text. If this is a value with braces, quote it."
+                raise self._fatal(message, key_event, keys)
+            key, event = str(written), next(self.events)
+            value = self._value(event, inner := (*keys, key))
+            if key == _MERGE and _is_plain(key_event):
+                merged += self._maps_to_merge(value, event, inner)
+            elif key in items:
+                message = f'"{key}" is already set on line {lines[key]}. Keep one of the two.'
+                self._note(message, key_event, inner)
+            else:
+                items[key], lines[key] = value, _line(key_event)
+                self._keep_spelling(items, key, event)
+        for source in merged:
+            for position, key in enumerate(source):
+                if key not in items:
+                    items[key], lines[key] = source[key], self.document.line_at(source, position)
+                    if spelling := self.document.spellings.get((id(source), key)):
+                        self.document.spellings[id(items), key] = spelling
+        return items, list(lines.values())
+
+    def _maps_to_merge(self, value: Any, event: Any, keys: Keys) -> list[dict[str, Any]]:
         maps = value if isinstance(value, list) else [value]
         if all(isinstance(item, dict) for item in maps):
-            parent.merges += maps
-        else:
-            self._note(f"{_MERGE} takes a map or a list of maps.", line)
+            return maps
+        self._note(f"{_MERGE} takes a map or a list of maps.", event, keys)
+        return []
 
-    def _note(self, message: str, line: int) -> None:
-        keys = (len(level.value) if isinstance(level.value, list) else level.key for level in self.stack)
-        path = spell_path(tuple(key for key in keys if key is not None))
-        self.problems.append(Problem(self.document.file, line, path, message))
+    def _keep_spelling(self, container: Any, slot: str | int, event: Any) -> None:
+        value, written = container[slot], getattr(event, "value", None)
+        if written and type(value) in (int, float) and str(value).removesuffix(".0") != written:
+            self.document.spellings[id(container), slot] = written
+
+    def _count_aliased(self, value: Any, depth: int, alias: Any, keys: Keys) -> None:
+        """An alias shares its value, but whatever reads the data will meet all of that value again."""
+        self.aliased_values += 1
+        if isinstance(value, dict | list):
+            self._check_depth(depth, alias)
+            for inner in [*value, *value.values()] if isinstance(value, dict) else value:
+                self._count_aliased(inner, depth + 1, alias, keys)
+        else:
+            self.aliased_characters += len(str(value))
+        if self.aliased_values > MAX_ALIASED_VALUES:
+            raise self._fatal(f"Aliases expand past the limit of {MAX_ALIASED_VALUES:,} values.", alias, keys)
+        if self.aliased_characters > MAX_ALIASED_CHARACTERS:
+            message = f"Aliases expand past the limit of {MAX_ALIASED_CHARACTERS >> 20} MiB."
+            raise self._fatal(message, alias, keys)
+
+    def _check_depth(self, depth: int, event: Any) -> None:
+        if depth >= MAX_DEPTH:
+            message = f"Values nest past the limit of {MAX_DEPTH} levels."
+            raise unusable(self.document.file, message, _line(event))
+
+    def _note(self, message: str, event: Any, keys: Keys) -> None:
+        self.problems.append(Problem(self.document.file, _line(event), spell_path(keys), message))
         if len(self.problems) >= MAX_PROBLEMS:
             raise invalid(self.problems)
 
-    def _fatal(self, message: str, line: int) -> EvalctlError:
-        self._note(message, line)
+    def _fatal(self, message: str, event: Any, keys: Keys) -> EvalctlError:
+        self._note(message, event, keys)
         return invalid(self.problems)

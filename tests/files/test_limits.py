@@ -21,7 +21,7 @@ def levels(item, first="[1]"):
 # The files that each fits, its content, and the words of the refusal.
 EXCESSES = {
     "aliases": (YAML, lambda: levels("[{}]".format), "1,000,000 values"),
-    "merge keys": (YAML, lambda: levels("{{<<: [{}]}}".format, "{k: 1}"), "1,000,000 values"),
+    "merge keys": (YAML, lambda: levels("{{<<: {{k: [{}]}}}}".format, "{k: 1}"), "1,000,000 values"),
     "aliased text": (YAML, lambda: levels("[{}]".format, "x" * 100_000), "limit of 32 MiB"),
     "nesting": (YAML + JSON, lambda: '{"k": ' + "[" * 10**6, "100 levels"),
     "integer": (YAML + JSON, lambda: f'{{"k": {"9" * 400}}}', "300 digits"),

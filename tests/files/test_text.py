@@ -3,22 +3,29 @@ import pytest
 from evalctl.contract.errors import EvalctlError
 from evalctl.files.rows import parse_rows
 from evalctl.files.suite_files import SuiteFiles
-from evalctl.files.text import decode
+from evalctl.files.text import decode, encode_like
 
 
 @pytest.mark.parametrize(
     ("content", "line", "words"),
     [
         ("a\nÁ".encode("cp1252"), 2, "0xC1 is not UTF-8"),
-        ("ab".encode("utf-16-le"), None, "without a byte order mark"),
-        ("ab".encode("utf-32"), None, "UTF-32"),
-        ("ab".encode("utf-16")[:-1], None, "damaged"),
+        (b"PK\x03\x04\x14\0\0\0", None, "is binary"),
+        ("a\nb".encode("utf-16")[:-1], 2, "damaged"),
     ],
 )
 def test_another_encoding_is_named(content, line, words):
     with pytest.raises(EvalctlError, match=words) as raised:
         decode(content, "f")
     assert raised.value.problems[0].line == line
+
+
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+def test_a_file_is_written_in_the_encoding_that_it_was_read_in(encoding, mark):
+    content = f"{mark}café\r\n".encode(encoding)
+    assert decode(content, "f") == "café\n"
+    assert encode_like(content, "thé") == f"{mark}thé".encode(encoding)
 
 
 @pytest.mark.parametrize(

@@ -1,24 +1,20 @@
 """Splices a file's bytes, whatever its encoding and its line endings."""
 
-import codecs
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
 
 from evalctl.drafting.edit.splicing import Splice
-
-_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+from evalctl.files.text import decode_verbatim, encode_like
 
 
 def spliced(content: bytes, splices: Sequence[Splice]) -> bytes:
     """The splices count in the text as it is read, where every line ends in `\\n`. They must not overlap."""
-    mark = next(filter(content.startswith, _MARKS), b"")
-    encoding = _MARKS.get(mark, "utf-8")
-    raw = content.removeprefix(mark).decode(encoding)
+    raw = decode_verbatim(content)
     first_ending = re.search(r"\r\n?|\n", raw)
     ending = first_ending[0] if first_ending else "\n"
     pairs = [match.start() - earlier for earlier, match in enumerate(re.finditer("\r\n", raw))]
     for splice in sorted(splices, key=lambda splice: splice.start)[::-1]:
         start, end = (index + bisect_left(pairs, index) for index in (splice.start, splice.end))
         raw = raw[:start] + splice.text.replace("\n", ending) + raw[end:]
-    return mark + raw.encode(encoding)
+    return encode_like(content, raw)

@@ -1,6 +1,5 @@
 """Changes a file that a person also edits: in one step, one writer at a time, and in its own encoding."""
 
-import codecs
 import fcntl
 import os
 import stat
@@ -11,8 +10,7 @@ from pathlib import Path
 from evalctl.files.removal import remove_tree
 from evalctl.files.store import write_bytes
 from evalctl.files.suite_files import SuiteFiles
-
-_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+from evalctl.files.text import decode_verbatim, encode_like
 
 
 @contextmanager
@@ -48,21 +46,18 @@ class EditedFile:
         self._exists = os.path.lexists(self._path)
         self._content = files.read_bytes(reference) if self._exists else b""
         self.text = files.read_text(reference) if self._exists else ""
-        self._mark = next(filter(self._content.startswith, _MARKS), b"")
-        self._encoding = _MARKS.get(self._mark, "utf-8")
-        self._line_end = "\r\n" if "\r\n" in self._content.decode(self._encoding) else "\n"
+        self._verbatim = decode_verbatim(self._content)
+        self._line_end = "\r\n" if "\r\n" in self._verbatim else "\n"
 
     def append(self, lines: str) -> None:
         unended = self.text and not self.text.endswith("\n")
-        self._write(self._content + self._encoded("\n" + lines if unended else lines))
+        self._write(self._verbatim, "\n" + lines if unended else lines)
 
     def rewrite(self, text: str) -> None:
-        self._write(self._mark + self._encoded(text))
+        self._write("", text)
 
-    def _encoded(self, text: str) -> bytes:
-        return text.replace("\n", self._line_end).encode(self._encoding, "backslashreplace")
-
-    def _write(self, content: bytes) -> None:
+    def _write(self, kept: str, added: str) -> None:
+        content = encode_like(self._content, kept + added.replace("\n", self._line_end))
         mode = stat.S_IMODE(self._path.stat().st_mode) if self._exists else None
         write_bytes(self._path, content, durable=True)
         if mode is not None:
