@@ -12,7 +12,7 @@ from evalctl.cli.registry import TOP_LEVEL, family, subcommands
 from evalctl.cli.verb import Param, Verb
 from evalctl.contract.errors import EvalctlError
 from evalctl.examples import EXAMPLES
-from evalctl.payloads.completion import Candidate
+from evalctl.payloads.discovery import Candidate
 
 
 def script(shell: str) -> str:

@@ -11,10 +11,10 @@ import msgspec
 from evalctl.cli.verb import Answer, Call
 from evalctl.contract.clock import iso, recorded_now
 from evalctl.contract.codes import Code
-from evalctl.contract.commands import Command, for_a_person
+from evalctl.contract.commands import Command, without_json_flag
 from evalctl.contract.envelope import Envelope, Meta
 from evalctl.contract.errors import EvalctlError, Failure, Notice
-from evalctl.contract.stderr import tell
+from evalctl.contract.stderr import print_to_stderr
 from evalctl.contract.version import CONTRACT_VERSION, TOOL_VERSION
 from evalctl.files.canon import canon, hash_value
 
@@ -50,13 +50,15 @@ class Responder:
             from evalctl.reports.terminal.screen import Screen
 
             codes = {notice.code for notice in notices}
-            tell(*(f"warning: {each.message}" for each in notices if _SAID_BY.get(each.code) not in codes))
+            print_to_stderr(
+                *(f"warning: {each.message}" for each in notices if _SAID_BY.get(each.code) not in codes)
+            )
             screen = Screen(self._out, self._color)
             answer.show(screen)
             screen.commands(commands)
             self._out.flush()
         if answer.complaint is not None:
-            tell(answer.complaint.line(in_full=self._as_json or answer.show is None))
+            print_to_stderr(answer.complaint.line(in_full=self._as_json or answer.show is None))
 
     def fail(self, failure: Failure) -> None:
         problems = [f"  {problem}" for problem in failure.problems] if len(failure.problems) > 1 else []
@@ -69,8 +71,8 @@ class Responder:
         lines.append(failure.hint)
         for label, command in (("Try", failure.corrected_command), ("Resume with", failure.resume_command)):
             if command is not None:
-                lines.append(f"{label}: {command if self._as_json else for_a_person(command)}")
-        tell(*lines)
+                lines.append(f"{label}: {command if self._as_json else without_json_flag(command)}")
+        print_to_stderr(*lines)
         if self._as_json:
             self._envelope(None, self._meta(None), (), (), (failure,))
 

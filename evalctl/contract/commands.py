@@ -14,11 +14,11 @@ def command_line(*words: object) -> str:
     return shlex.join(["evalctl", *map(str, words)])
 
 
-def for_a_person(command: str) -> str:
+def without_json_flag(command: str) -> str:
     """Without the closing request for JSON, which stands before `--` if an argument begins with a dash."""
     if " --json -- " in command and "--" in (words := shlex.split(command)):
         end = words.index("--")
-        return f"{for_a_person(shlex.join(words[:end]))} {shlex.join(words[end:])}"
+        return f"{without_json_flag(shlex.join(words[:end]))} {shlex.join(words[end:])}"
     return command.removesuffix(" --json").removesuffix(" --format json")
 
 

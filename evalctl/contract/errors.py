@@ -122,7 +122,7 @@ def storage_failed(error: OSError) -> EvalctlError:
 
 
 @contextmanager
-def resumed_by(command: Callable[[], str | None]) -> Iterator[None]:
+def with_resume_command(command: Callable[[], str | None]) -> Iterator[None]:
     """Whatever stops the work inside carries the command that goes on with it."""
     try:
         yield

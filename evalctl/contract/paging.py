@@ -5,8 +5,7 @@ from typing import Generic, TypeVar
 
 from msgspec import Struct
 
-from evalctl.contract.codes import Code
-from evalctl.contract.errors import EvalctlError
+from evalctl.contract.errors import bad_value
 
 T = TypeVar("T")
 
@@ -54,9 +53,5 @@ def _after(items: Sequence[T], id_of: Callable[[T], str], cursor: str) -> int:
     for index, item in enumerate(items):
         if id_of(item) == cursor:
             return index + 1
-    raise EvalctlError(
-        Code.CASE_INVALID,
-        f'--cursor: "{cursor}" is not the id of an item in this list.',
-        "Pass meta.pagination.next_cursor from the page before, or leave --cursor out to start again.",
-        flag="--cursor",
-    )
+    hint = "Pass meta.pagination.next_cursor from the page before, or leave --cursor out to start again."
+    raise bad_value("--cursor", f'"{cursor}" is not the id of an item in this list.', hint)

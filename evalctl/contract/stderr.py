@@ -6,7 +6,7 @@ from contextlib import suppress
 from evalctl.contract.words import printable
 
 
-def tell(*lines: str) -> None:
+def print_to_stderr(*lines: str) -> None:
     """A closed or full stderr must cost the caller neither the envelope nor a paid answer."""
     with suppress(OSError, ValueError, AttributeError):
         sys.stderr.write("".join(f"{printable(line)}\n" for line in lines))

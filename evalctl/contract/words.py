@@ -22,7 +22,7 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
-def legible(text: str) -> str:
+def printable_lines(text: str) -> str:
     """As `printable`, for a place that can show several lines: line breaks and tabs are kept."""
     if _UNPRINTABLE.search(text) is None:
         return text

@@ -12,7 +12,7 @@ from evalctl.domain.grading import grader as grading
 from evalctl.domain.load import Domain
 from evalctl.domain.world.clock import SOME_TIME
 from evalctl.domain.world.values import shown
-from evalctl.files.store import read_if_whole, write_json
+from evalctl.files.store import read_if_intact, write_json
 from evalctl.runs.execution.regrade import CannotRegrade
 from evalctl.runs.markers import read_marker
 from evalctl.runs.suite import Graded
@@ -45,7 +45,7 @@ class ConversationRegrader:
         return next((f"{what} changed since the run." for what in now if now[what] != then[what]), None)
 
     async def regrade(self, case: Case, source: Path, folder: Path, snapshot: Path) -> Graded:
-        transcript, marker = read_if_whole(source / TRANSCRIPT, Transcript), read_marker(source)
+        transcript, marker = read_if_intact(source / TRANSCRIPT, Transcript), read_marker(source)
         if transcript is None or marker is None:
             raise CannotRegrade("the transcript is damaged.")
         episode = self._domain.start(self._domain.task(case.id), transcript.now)

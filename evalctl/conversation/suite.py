@@ -17,7 +17,7 @@ from evalctl.domain.grading import grader as grading
 from evalctl.domain.load import Domain
 from evalctl.files.canon import canon
 from evalctl.files.flushing import flush
-from evalctl.files.store import read_if_whole, write_json
+from evalctl.files.store import read_if_intact, write_json
 from evalctl.models.prices import Prices
 from evalctl.runs.suite import WORTH_FLUSHING_SECONDS, Attempt, Graded
 from evalctl.scores.cases import Case
@@ -88,7 +88,7 @@ class ConversationSuite:
         return graded_transcript(loop.live.episode, transcript, halt=loop.halt)
 
     def grade(self, case: Case, folder: Path) -> Graded | None:
-        transcript = read_if_whole(folder / TRANSCRIPT, Transcript)
+        transcript = read_if_intact(folder / TRANSCRIPT, Transcript)
         if transcript is None or transcript.case != case.id:
             return None
         episode = self._domain.start(self._domain.task(case.id), transcript.now)

@@ -62,7 +62,7 @@ def read_json(path: Path, shape: type[T]) -> T:
     return decode_json(read_stored(path), shape)
 
 
-def read_if_whole(path: str | Path, shape: type[T]) -> T | None:
+def read_if_intact(path: str | Path, shape: type[T]) -> T | None:
     """The file's content, or None when it is missing or torn. A file that cannot be opened raises."""
     try:
         content = read_stored(path)

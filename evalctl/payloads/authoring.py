@@ -1,11 +1,8 @@
-"""The data of the verbs that write or prove a suite."""
+"""The data of `init`, `suite add`, `case add` and `scorer add`."""
 
 from typing import Any
 
 from msgspec import Struct
-
-from evalctl.scores.gates import Gate
-from evalctl.suites.definition import PendingItem
 
 
 class InitData(Struct, frozen=True, kw_only=True):
@@ -73,16 +70,3 @@ class ScorerAddData(Struct, frozen=True, kw_only=True):
     scorer: str
     id: str | None
     created: bool
-
-
-class ValidateData(Struct, frozen=True, kw_only=True):
-    """`pending` is paged, and `pending_count` is its whole length. --strict adds the gate `strict`."""
-
-    suite: str
-    kind: str
-    case_count: int
-    valid: bool
-    provisional: bool
-    pending: tuple[PendingItem, ...]
-    pending_count: int
-    gates: tuple[Gate, ...]

@@ -1,4 +1,4 @@
-"""The data of `capabilities` and `schema`."""
+"""The data of `capabilities`, `schema` and `completion`."""
 
 from typing import Annotated, Any
 
@@ -65,3 +65,20 @@ class SchemaData(Struct, frozen=True, kw_only=True):
     envelope_schema: dict[str, Any]
     schemas: dict[str, dict[str, Any]]
     definitions: dict[str, dict[str, Any]]
+
+
+class CompletionScript(Struct, frozen=True):
+    shell: str
+    script: str
+
+
+class Candidate(Struct, frozen=True):
+    word: str
+    description: str = ""
+
+
+class Candidates(Struct, frozen=True):
+    """The words that the end of a command line may become."""
+
+    shell: str
+    candidates: tuple[Candidate, ...]

@@ -10,17 +10,17 @@ from evalctl.payloads.state import Action
 Health = Literal["healthy", "degraded", "unhealthy", "not_configured", "unknown"]
 
 
-class Remedy(Action, frozen=True, kw_only=True):
+class DoctorAction(Action, frozen=True, kw_only=True):
     is_destructive: bool
 
 
-class Component(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Component(Struct, frozen=True, omit_defaults=True):
     state: Health
     details: str
     observed: dict[str, Any] | None = None
     errors: tuple[Failure, ...] = ()
     warnings: tuple[Notice, ...] = ()
-    recommended_action: Remedy | None = None
+    recommended_action: DoctorAction | None = None
 
 
 class DoctorOutcome(Struct, frozen=True):
@@ -33,6 +33,6 @@ class DoctorOutcome(Struct, frozen=True):
 class DoctorData(Struct, frozen=True, kw_only=True):
     operation_outcome: DoctorOutcome
     components: dict[str, Component]
-    recommended_action: Remedy
+    recommended_action: DoctorAction
     fallbacks_active: tuple[str, ...]
     next_check_after_seconds: int

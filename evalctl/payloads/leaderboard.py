@@ -6,8 +6,8 @@ from msgspec import Struct
 
 from evalctl.payloads.plan import PlanMode, PlannedCost
 from evalctl.runs.record import Participant
+from evalctl.scores.aggregation import Latency
 from evalctl.scores.rates import Interval
-from evalctl.scores.trends import Latency
 
 RowState = Literal["complete", "incomplete", "failed"]
 

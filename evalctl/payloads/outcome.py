@@ -1,14 +1,18 @@
-"""The data of the verbs that run a suite, and of `report`."""
+"""The data of the verbs that run a suite, and of `report` and `compare`."""
 
 from typing import Literal
 
 from msgspec import UNSET, Struct, UnsetType
 
-from evalctl.runs.results import Summary
+from evalctl.runs.results import IncompleteReason, RunOutcome, Summary
 from evalctl.scores.cases import TrialResult, Verdict
+from evalctl.scores.comparison import Comparison
+from evalctl.scores.gates import Gate
 from evalctl.scores.projection import ScoreRow
 from evalctl.scores.rates import Interval
+from evalctl.scores.totals import Scores
 from evalctl.scores.trial import Status
+from evalctl.scores.usage import Usage
 
 
 class Totals(Struct, frozen=True):
@@ -78,3 +82,29 @@ class ReportData(Summary, frozen=True, kw_only=True):
     totals: Totals
     failures: tuple[FailureRow, ...]
     cases: tuple[CaseRow, ...]
+
+
+class WrittenReport(Struct, frozen=True, kw_only=True):
+    """`with_trials` is true for HTML that was made from a run's directory, and so can show its trials."""
+
+    run_id: str
+    outcome: RunOutcome
+    report_hash: str
+    format: str
+    path: str
+    bytes: int
+    with_trials: bool
+
+
+class CompareData(Struct, frozen=True, kw_only=True):
+    """All but `baseline` is the newer run's, under the gates of this call. `baseline.cases` is paged."""
+
+    run_id: str
+    suite: str
+    outcome: RunOutcome
+    incomplete_reason: IncompleteReason | None
+    gates: tuple[Gate, ...]
+    scores: Scores
+    usage: Usage
+    provisional: bool
+    baseline: Comparison

@@ -21,7 +21,7 @@ class Evidence(Struct, frozen=True, kw_only=True):
     command: str
 
 
-class Group(Struct, frozen=True, kw_only=True):
+class CauseGroup(Struct, frozen=True, kw_only=True):
     """Trials that went wrong in the same way. `id` is the same in every run that has this cause.
 
     A group that is not `certain` is a first guess, and `doubt` says why. `cases` holds the first few of
@@ -40,7 +40,7 @@ class Group(Struct, frozen=True, kw_only=True):
     confirm: Command
 
 
-class Share(Struct, frozen=True, kw_only=True):
+class OwnerShare(Struct, frozen=True, kw_only=True):
     """`guessed` counts the trials among `trials` that are this owner's only by a first guess."""
 
     groups: int
@@ -49,10 +49,10 @@ class Share(Struct, frozen=True, kw_only=True):
 
 
 class Owners(Struct, frozen=True, kw_only=True):
-    harness: Share
-    task_spec: Share
-    simulated_user: Share
-    agent: Share
+    harness: OwnerShare
+    task_spec: OwnerShare
+    simulated_user: OwnerShare
+    agent: OwnerShare
 
 
 class TriageData(Struct, frozen=True, kw_only=True):
@@ -65,4 +65,4 @@ class TriageData(Struct, frozen=True, kw_only=True):
     skipped_trials: int
     owners: Owners
     group_count: int
-    groups: tuple[Group, ...]
+    groups: tuple[CauseGroup, ...]

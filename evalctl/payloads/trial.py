@@ -4,23 +4,20 @@ from typing import Literal
 
 from msgspec import Struct
 
+from evalctl.scores.aggregation import InvariantCount
 from evalctl.suites.row_change import RowChange
 from evalctl.suites.trial_view import ChangedPath, EventRow, TrialFacts
 
 LineKind = Literal["file", "hunk", "added", "removed", "context"]
 
 
-class RuleCoverage(Struct, frozen=True, kw_only=True):
-    """In how many trials an invariant was in play, and how many of those broke it."""
+class RuleCoverage(InvariantCount, frozen=True, kw_only=True):
+    """An invariant's counts, with its description."""
 
-    id: str
     description: str = ""
-    soft: bool
-    applied: int
-    broken: int
 
 
-class Line(Struct, frozen=True, omit_defaults=True):
+class NumberedLine(Struct, frozen=True, omit_defaults=True):
     """`number` counts from 1. Only the lines of a patch have a `kind`."""
 
     number: int
@@ -51,9 +48,9 @@ class ShowData(TrialFacts, frozen=True, kw_only=True):
     listed: str
     totals: ShowTotals
     events: tuple[EventRow, ...]
-    patch: tuple[Line, ...]
-    output: tuple[Line, ...]
-    stderr: tuple[Line, ...]
-    task: tuple[Line, ...]
+    patch: tuple[NumberedLine, ...]
+    output: tuple[NumberedLine, ...]
+    stderr: tuple[NumberedLine, ...]
+    task: tuple[NumberedLine, ...]
     changes: tuple[RowChange, ...]
     changed_paths: tuple[ChangedPath, ...]

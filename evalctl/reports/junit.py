@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from evalctl.contract.words import clip, legible, printable
+from evalctl.contract.words import clip, printable, printable_lines
 from evalctl.reports.wording import run_words, trial_words
 from evalctl.reports.wording.trial_words import show_command
 from evalctl.runs.results import Results
@@ -80,7 +80,7 @@ def _verdicts(results: Results, classname: str) -> Iterator[Element]:
 
 def _problem(tag: str, kind: str, message: str, lines: Iterable[str]) -> Element:
     problem = _element(tag, type=kind, message=clip(message, _MESSAGE_LENGTH))
-    problem.text = legible(clip("\n".join(lines), _TEXT_LENGTH))
+    problem.text = printable_lines(clip("\n".join(lines), _TEXT_LENGTH))
     return problem
 
 

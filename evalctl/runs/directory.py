@@ -10,7 +10,7 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
 from evalctl.contract.suggest import unknown
 from evalctl.files.named import SAVE_IT, is_pipe
-from evalctl.files.store import UNREADABLE, read_if_whole, read_json
+from evalctl.files.store import UNREADABLE, read_if_intact, read_json
 from evalctl.runs import upstream
 from evalctl.runs.names import case_folders, is_safe_id, upstream_folder
 from evalctl.runs.record import FORMAT_VERSION, RunRecord
@@ -111,7 +111,7 @@ def corrupt(file: Path, cause: object, hint: str) -> EvalctlError:
 
 def require_known_format(file: Path) -> int | None:
     """The version of our format that a file is in. None if it names none."""
-    stored = read_if_whole(file, _Versioned)
+    stored = read_if_intact(file, _Versioned)
     if stored is not None and stored.format_version > FORMAT_VERSION:
         cause = f"it is in format {stored.format_version}, and this evalctl reads up to {FORMAT_VERSION}"
         raise corrupt(file, cause, "Upgrade evalctl.")

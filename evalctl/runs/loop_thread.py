@@ -50,6 +50,12 @@ class LoopThread:
             ended.wait(_GRACE_SECONDS)
             raise
 
+    def stop_after(self, cleanup: Coroutine[Any, Any, object], seconds: float) -> None:
+        """Give `cleanup` this long to end, and then stop."""
+        with suppress(TimeoutError):
+            self.run(cleanup, seconds)
+        self.stop()
+
     def stop(self) -> None:
         if not self._stopping:
             self._stopping = True

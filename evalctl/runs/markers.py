@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from evalctl.contract.clock import iso, recorded_now
 from evalctl.files.canon import hash_bytes
-from evalctl.files.store import read_if_whole, read_stored, write_json
+from evalctl.files.store import read_if_intact, read_stored, write_json
 from evalctl.runs.suite import Graded
 from evalctl.scores.trial import Grade, Outcome, Status, TrialError
 
@@ -41,7 +41,7 @@ class Marker(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 def read_marker(folder: Path) -> Marker | None:
-    return read_if_whole(f"{folder}/{MARKER}", Marker)
+    return read_if_intact(f"{folder}/{MARKER}", Marker)
 
 
 class _GradeOutcome(Struct):
@@ -61,8 +61,8 @@ class _MarkerOutcome(Struct):
 
 
 def marked_outcome(folder: str | Path) -> Outcome | None:
-    """How a trial ended, if it has. The rest of its marker need only be whole JSON."""
-    if (marker := read_if_whole(f"{folder}/{MARKER}", _MarkerOutcome)) is None:
+    """How a trial ended, if it has. The rest of its marker need only be valid JSON."""
+    if (marker := read_if_intact(f"{folder}/{MARKER}", _MarkerOutcome)) is None:
         return None
     return marker.grade.outcome if marker.grade else "passed" if marker.status == "pass" else "failed"
 

@@ -48,7 +48,7 @@ class Conventions(Struct, frozen=True, kw_only=True):
 
     def retries_skipped(self, gates: GateRules, cases: Iterable[Case]) -> bool:
         """Whether a skipped trial leaves the run incomplete, to be attempted again."""
-        return not self.tolerates_skips or gates.weigh_scores(cases)
+        return not self.tolerates_skips or gates.depend_on_scores(cases)
 
 
 class Participant(Struct, frozen=True, kw_only=True, omit_defaults=True):

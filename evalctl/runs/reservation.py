@@ -16,7 +16,7 @@ from evalctl.contract.clock import iso
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import command_line
 from evalctl.contract.errors import EvalctlError
-from evalctl.files.store import read_if_whole, write_json
+from evalctl.files.store import read_if_intact, write_json
 from evalctl.runs.directory import RunDir
 
 DEFAULT_TTL_SECONDS = 3600
@@ -54,7 +54,7 @@ class ReservationFile(Struct, frozen=True, kw_only=True):
 
 
 def read_reservation(run: RunDir) -> ReservationFile | None:
-    return read_if_whole(run.reservation, ReservationFile)
+    return read_if_intact(run.reservation, ReservationFile)
 
 
 def is_live(run: RunDir) -> bool:

@@ -6,15 +6,15 @@ from typing import Any, Literal
 from msgspec import Struct, structs
 
 from evalctl.contract.errors import Notice
-from evalctl.files.store import UNREADABLE, read_if_whole, read_json
+from evalctl.files.store import UNREADABLE, read_if_intact, read_json
 from evalctl.runs.directory import corrupt, require_known_format
 from evalctl.runs.record import Conventions, Participant, SuiteRef
+from evalctl.scores.aggregation import ErrorGroup, FailureMode, InvariantCount, Latency, SoftRule
 from evalctl.scores.cases import CaseResult
-from evalctl.scores.comparison import Baseline, BaselineCase, Comparison, Standing, compare
-from evalctl.scores.gates import Gate, GateRules, judge_gates
+from evalctl.scores.comparison import Baseline, BaselineCase, Comparison, PassCount, compare
+from evalctl.scores.gates import Gate, GateRules, evaluate_gates
 from evalctl.scores.projection import RunTally, report_hash
 from evalctl.scores.totals import NoopScore, Scores, TagScore
-from evalctl.scores.trends import ErrorGroup, FailureMode, InvariantCount, Latency, SoftRule
 from evalctl.scores.trial import Note
 from evalctl.scores.usage import Usage
 
@@ -70,7 +70,7 @@ def baseline_snapshot(results: Results) -> Baseline:
         k=results.scores.k,
         setting=setting | ({"prompts": results.suite.prompts} if results.suite.prompts else {}),
         cases=tuple(
-            BaselineCase(id=c.id, inputs=c.inputs, grading=c.grading, standing=Standing(c.passes, c.graded))
+            BaselineCase(id=c.id, inputs=c.inputs, grading=c.grading, standing=PassCount(c.passes, c.graded))
             for c in results.cases
         ),
     )
@@ -80,7 +80,7 @@ def apply_gates(results: Results, rules: GateRules, baseline: Baseline | None) -
     """The same results under these gates, and against this baseline in place of any that they had."""
     if baseline is not None:
         results = structs.replace(results, baseline=compare(baseline, baseline_snapshot(results)))
-    gates = judge_gates(rules, results.cases, results.scores.k, results.baseline)
+    gates = evaluate_gates(rules, results.cases, results.scores.k, results.baseline)
     if results.scores.skipped_trials and results.conventions.retries_skipped(rules, results.cases):
         reason = results.incomplete_reason or "skipped_trials"
         return structs.replace(results, gates=gates, outcome="incomplete", incomplete_reason=reason)
@@ -109,15 +109,13 @@ def read_results(file: Path, hint: str) -> Results:
         results = read_json(file, Results)
     except UNREADABLE as error:
         require_known_format(file)
-        if _is_sandtables(read_if_whole(file, dict[str, Any]) or {}):
+        if _is_sandtables(read_if_intact(file, dict[str, Any]) or {}):
             cause = "it is a sandtable results.json, which evalctl does not read"
             raise corrupt(file, cause, "Run the domain again with `evalctl run`.") from None
         raise corrupt(file, error, hint) from None
     require_known_format(file)
-    if (
-        report_hash(results.run, results.cases, with_findings=results.conventions.hashes_findings)
-        != results.report_hash
-    ):
+    actual = report_hash(results.run, results.cases, with_findings=results.conventions.hashes_findings)
+    if actual != results.report_hash:
         raise corrupt(file, "its cases do not match its report_hash, so it was edited", hint)
     return results
 

@@ -70,7 +70,7 @@ class Suite(Protocol):
         """Do one trial into its empty folder. A trial that cannot be graded is skipped, not raised."""
 
     def grade(self, case: Case, folder: Path) -> Graded | None:
-        """Grade a trial from its folder, at no cost. None if the folder holds no whole attempt."""
+        """Grade a trial from its folder, at no cost. None if the folder holds no complete attempt."""
 
     def noop_passes(self, case: Case) -> bool | None:
         """Whether doing nothing passes the case. None if that cannot be known for free."""

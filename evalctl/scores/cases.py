@@ -1,12 +1,13 @@
 """A case, and what its trials add up to."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from msgspec import Struct, structs
 
 from evalctl.scores.rates import Counts, Interval, wilson_interval
-from evalctl.scores.trial import Check, Grade, Note, Outcome, Status, TrialError, with_last_words
+from evalctl.scores.trial import Check, Grade, Note, Outcome, Status, TrialError, with_stderr_tail
 
 Verdict = Literal["passed", "failed", "flaky", "skipped"]
 
@@ -55,7 +56,7 @@ class CaseResult(Case, frozen=True, kw_only=True):
         reasons = [f"{check.name}: {check.why}" if check.why else check.name for check in self.failed_checks]
         errors = [trial.error.message for trial in self.trials if trial.error]
         first = next(iter(errors + reasons if self.status == "error" else reasons + errors), "")
-        return with_last_words(first, (note for trial in self.trials for note in trial.notes))
+        return with_stderr_tail(first, (note for trial in self.trials for note in trial.notes))
 
     @property
     def failed_checks(self) -> list[Check]:
@@ -67,10 +68,11 @@ def trial_status(trial: TrialResult) -> Outcome:
     return trial.outcome
 
 
-def judge_case(case: Case, grades: Sequence[Grade], noop_passes: bool | None = None) -> CaseResult:
+def summarize_case(case: Case, grades: Sequence[Grade], noop_passes: bool | None = None) -> CaseResult:
     outcomes = [grade.outcome for grade in grades]
     passes, failures, skipped = (outcomes.count(outcome) for outcome in ("passed", "failed", "skipped"))
-    status = case_status(grade.status for grade in grades)
+    statuses = {grade.status for grade in grades}
+    status: Status = "fail" if "fail" in statuses else "pass" if statuses == {"pass"} else "error"
     return CaseResult(
         **structs.asdict(case),
         status=status,
@@ -94,11 +96,6 @@ def _trial_results(grades: Sequence[Grade]) -> Iterator[TrialResult]:
         yield structs.replace(alike.setdefault(ending, ending), trial=number)
 
 
-def case_status(statuses: Iterable[Status]) -> Status:
-    seen = set(statuses)
-    return "fail" if "fail" in seen else "pass" if seen == {"pass"} else "error"
-
-
 def _verdict(passes: int, failures: int) -> Verdict:
     if failures:
         return "flaky" if passes else "failed"
@@ -108,10 +105,10 @@ def _verdict(passes: int, failures: int) -> Verdict:
 def _worst_checks(grades: Sequence[Grade]) -> tuple[Check, ...]:
     worst: dict[tuple[str, str | None, int], Check] = {}
     for grade in grades:
-        repeats: dict[tuple[str, str | None], int] = {}
+        repeats: Counter[tuple[str, str | None]] = Counter()
         for check in grade.checks:
-            repeat = repeats[check.scorer, check.id] = repeats.get((check.scorer, check.id), 0) + 1
-            key = (check.scorer, check.id, repeat)
+            repeats[check.scorer, check.id] += 1
+            key = (check.scorer, check.id, repeats[check.scorer, check.id])
             if key not in worst or (worst[key].ok and not check.ok):
                 worst[key] = check
     return tuple(worst.values())

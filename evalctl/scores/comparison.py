@@ -16,7 +16,7 @@ Change = Literal["broken", "worse", "changed", "skipped", "fixed", "better", "ad
 _COMPARED: tuple[Change, ...] = ("broken", "worse", "fixed", "better", "same")
 
 
-class Standing(Struct, frozen=True):
+class PassCount(Struct, frozen=True):
     passes: int
     graded: int
 
@@ -35,7 +35,7 @@ class BaselineCase(Struct, frozen=True, kw_only=True):
     id: str
     inputs: str
     grading: str
-    standing: Standing
+    standing: PassCount
 
 
 class Baseline(Struct, frozen=True, kw_only=True):
@@ -55,8 +55,8 @@ class CaseChange(Struct, frozen=True, kw_only=True):
     id: str
     change: Change
     regressed: bool
-    before: Standing | None
-    after: Standing | None
+    before: PassCount | None
+    after: PassCount | None
 
 
 class ChangeCounts(Struct, frozen=True, kw_only=True):
@@ -148,7 +148,7 @@ def _hashed(case: BaselineCase) -> bool:
     return bool(case.inputs and case.grading)
 
 
-def _scores(standings: Sequence[Standing], k: int) -> ComparedScores:
+def _scores(standings: Sequence[PassCount], k: int) -> ComparedScores:
     counts = [(standing.graded, standing.passes) for standing in standings]
     return ComparedScores(*(as_rate(mean_chance(all_pass, counts, j)) for j in (1, k)))
 

@@ -24,7 +24,7 @@ class GateRules(Struct, frozen=True, kw_only=True):
     fail_on_significant_drop: bool = False
     allow_changed: bool = False
 
-    def weigh_scores(self, cases: Iterable[Case]) -> bool:
+    def depend_on_scores(self, cases: Iterable[Case]) -> bool:
         """Whether any gate but `fail_on_fail` is in force. Such a gate could pass by leaving trials out."""
         on_baseline = self.fail_on_regression or self.fail_on_significant_drop
         on_rates = self.fail_under is not None or bool(self.floors)
@@ -37,7 +37,7 @@ class Gate(Struct, frozen=True):
     detail: str
 
 
-def judge_gates(
+def evaluate_gates(
     rules: GateRules, cases: Sequence[CaseResult], k: int, since: Comparison | None = None
 ) -> tuple[Gate, ...]:
     gates = []

@@ -97,7 +97,7 @@ class Grade(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return "error" if self.errored else _STATUSES[self.outcome]
 
 
-def with_last_words(why: str, notes: Iterable[Note]) -> str:
+def with_stderr_tail(why: str, notes: Iterable[Note]) -> str:
     """A reason, and the last line of a runner's stderr, which is often the real cause."""
     said = next((note.text.rpartition("\n")[2] for note in notes if note.kind == "stderr"), "")
     return f"{why} (stderr: {said[-150:]})".lstrip() if said else why

@@ -30,7 +30,7 @@ def resume_command(run: RunDir, record: RunRecord, options: RunOptions, spent: f
     words = ["run", "--resume", run.reference, *(flag_words("--out", options.out) if options.out else ())]
     cap, advice = raised_cap(record.execution.max_cost, spent)
     words += ["--max-cost", cap] if cap else []
-    return with_cast(
+    return with_participants(
         words, f"Attempt just the trials that were skipped or never finished.{advice}", record, options
     )
 
@@ -59,7 +59,7 @@ def completing_commands(
         rationale = "After editing the agent, run the cases that did not pass."
     else:
         return [resume]
-    replay = with_cast(["replay", "--failed", run.reference], rationale, record, options)
+    replay = with_participants(["replay", "--failed", run.reference], rationale, record, options)
     return [Command(resume.command, resume.rationale + caution), replay]
 
 
@@ -76,7 +76,7 @@ def _import_command(run: RunDir, record: RunRecord, recorded: Recorded, options:
         words += flag_words("--baseline", record.baseline.run_id)
         if not (RUNS_ROOT / record.baseline.run_id).is_dir():
             rationale += " Give --baseline the path of that run, which is not in this project."
-    return with_cast(words, rationale, record, options)
+    return with_participants(words, rationale, record, options)
 
 
 def import_words(record: RunRecord, recorded: Recorded) -> list[str]:
@@ -87,14 +87,14 @@ def replay_command(run: RunDir, record: RunRecord, options: RunOptions) -> Comma
     rationale = "After a fix, run just the cases that did not pass."
     if record.recorded:
         rationale += " Add --agent, as the run's conversations were imported."
-    return with_cast(["replay", "--failed", run.reference], rationale, record, options)
+    return with_participants(["replay", "--failed", run.reference], rationale, record, options)
 
 
-def left_to_add(record: RunRecord, options: RunOptions) -> str:
+def missing_flags_advice(record: RunRecord, options: RunOptions) -> str:
     """Sentences on what an offered command lacks: secrets, and an acknowledgment that was not given."""
     missing = [
         f"{flag} '{value}' with its secret, which is never stored"
-        for flag, value in _cast(record)
+        for flag, value in _participant_flags(record)
         if MASK in value
     ]
     if record.suite.runs_code and not is_acknowledged(options.acknowledge):
@@ -102,18 +102,25 @@ def left_to_add(record: RunRecord, options: RunOptions) -> str:
     return "".join(f" Add {part}." for part in missing)
 
 
-def with_cast(words: Sequence[str], rationale: str, record: RunRecord, options: RunOptions) -> Command:
-    cast = [word for flag, value in _cast(record) if MASK not in value for word in flag_words(flag, value)]
+def with_participants(
+    words: Sequence[str], rationale: str, record: RunRecord, options: RunOptions
+) -> Command:
+    flags = [
+        word
+        for flag, value in _participant_flags(record)
+        if MASK not in value
+        for word in flag_words(flag, value)
+    ]
     acknowledged = [ACKNOWLEDGE_FLAG] if options.acknowledge else []
-    line = command_line(*words, *cast, *_cluster(record), *acknowledged, "--json")
-    return Command(line, rationale + left_to_add(record, options))
+    line = command_line(*words, *flags, *_cluster_flags(record), *acknowledged, "--json")
+    return Command(line, rationale + missing_flags_advice(record, options))
 
 
-def _cluster(record: RunRecord) -> list[str]:
+def _cluster_flags(record: RunRecord) -> list[str]:
     """The agent and its credentials may be on the workers alone."""
     scheduler = (record.queue or {}).get("scheduler")
     return [] if scheduler is None else ["--queue", "dask", *flag_words("--scheduler", str(scheduler))]
 
 
-def _cast(record: RunRecord) -> list[tuple[str, str]]:
+def _participant_flags(record: RunRecord) -> list[tuple[str, str]]:
     return list(dict.fromkeys(pair for who in record.participants.values() for pair in who.flags))

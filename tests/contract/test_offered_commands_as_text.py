@@ -1,6 +1,6 @@
 import pytest
 
-from evalctl.contract.commands import for_a_person
+from evalctl.contract.commands import without_json_flag
 
 
 @pytest.mark.parametrize(
@@ -12,4 +12,4 @@ from evalctl.contract.commands import for_a_person
     ],
 )
 def test_a_person_is_offered_the_command_without_its_request_for_json(offered, shown):
-    assert for_a_person(offered) == shown
+    assert without_json_flag(offered) == shown

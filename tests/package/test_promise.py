@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 import evalctl
 from evalctl.cli.verbs import report
 from evalctl.contract.codes import Code, Exit
-from evalctl.payloads import export
+from evalctl.payloads import outcome
 from evalctl.workflows import api
 from tests.package import promise
 
@@ -33,7 +33,7 @@ def test_a_breach_is_named_and_outlasts_regenerating_while_an_addition_is_kept(m
     monkeypatch.setattr(
         report, "VERB", structs.replace(report.VERB, params=tuple(map(edited, report.VERB.params)))
     )
-    monkeypatch.setattr(export, "WrittenReport", WrittenReport)
+    monkeypatch.setattr(outcome, "WrittenReport", WrittenReport)
     monkeypatch.setattr(api, "load_results", load_results)
     monkeypatch.setattr(evalctl, "__all__", [name for name in evalctl.__all__ if name != "Verdict"])
     monkeypatch.delattr(evalctl.Session, "tools")

@@ -3,11 +3,11 @@ from msgspec import structs
 
 from evalctl.reports.markdown.report import render_markdown
 from evalctl.runs.record import Participant
-from evalctl.scores.cases import Case, judge_case
+from evalctl.scores.aggregation import ErrorGroup, Example, SoftRule
+from evalctl.scores.cases import Case, summarize_case
 from evalctl.scores.comparison import Difference
 from evalctl.scores.gates import Gate
 from evalctl.scores.totals import TagScore
-from evalctl.scores.trends import ErrorGroup, Example, SoftRule
 from evalctl.scores.trial import Check, Grade, Note
 from evalctl.scores.usage import Spend, Usage
 from evalctl.workflows.reading.results import load_results
@@ -24,7 +24,7 @@ def test_the_worst_run_still_fits_a_pull_request_comment(cli, character):
         example, since = Example(word, 0, word), results.baseline
         notes = tuple(Note(about=side, kind="k", text=word, turn=1) for side in ("caller", "agent"))
         check = Check(scorer=word, ok=False, findings=({"why": word},))
-        case = judge_case(
+        case = summarize_case(
             Case(id=word, critical=True), [Grade(outcome="failed", checks=(check,), notes=notes)]
         )
         worst = structs.replace(

@@ -34,7 +34,7 @@ def older(cli, monkeypatch, tmp_path_factory):
         (plugin / name).write_text("Older\ntext.\n")
     with monkeypatch.context() as patch:
         patch.setattr("evalctl.workflows.robot_docs.install.PLUGIN", plugin)
-        patch.setattr("evalctl.workflows.robot_docs.plugin.PLUGIN", plugin)
+        patch.setattr("evalctl.workflows.robot_docs.manual.PLUGIN", plugin)
         patch.setattr("evalctl.workflows.robot_docs.install.TOOL_VERSION", "0.4.9")
         install(cli)
     return cli.cwd / ".claude"

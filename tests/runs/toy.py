@@ -3,7 +3,7 @@
 import asyncio
 import json
 
-from evalctl.files.store import read_if_whole, write_json
+from evalctl.files.store import read_if_intact, write_json
 from evalctl.runs.directory import RunDir
 from evalctl.runs.execution.engine import Engine, RunRequest
 from evalctl.runs.record import FORMAT_VERSION, Conventions, Execution, RunRecord, SuiteIdentity, SuiteRef
@@ -43,7 +43,7 @@ class Toy:
         return self.grade(attempt.case, attempt.folder)
 
     def grade(self, case, folder):
-        if (stored := read_if_whole(folder / "answer.json", dict)) is None:
+        if (stored := read_if_intact(folder / "answer.json", dict)) is None:
             return None
         answer, files = stored["answer"], {"answer": "answer.json"}
         if isinstance(answer, str):

@@ -1,11 +1,11 @@
 import pytest
 
-from evalctl.scores.gates import GateRules, judge_gates
+from evalctl.scores.gates import GateRules, evaluate_gates
 from tests.support.grades import case_result
 
 
 def verdicts(cases, k=1, **rules):
-    return {gate.name: gate.ok for gate in judge_gates(GateRules(**rules), cases, k)}
+    return {gate.name: gate.ok for gate in evaluate_gates(GateRules(**rules), cases, k)}
 
 
 @pytest.mark.parametrize("passing", [7, 29, 57, 58])
@@ -29,7 +29,7 @@ def test_a_floor_tests_only_its_tag():
 
 
 def test_one_failed_trial_of_a_critical_case_fails_its_gate_unasked():
-    (gate,) = judge_gates(GateRules(), [case_result("PPPF", id="refuse", critical=True)], 4)
+    (gate,) = evaluate_gates(GateRules(), [case_result("PPPF", id="refuse", critical=True)], 4)
     assert (gate.name, gate.ok) == ("critical", False)
     assert "refuse" in gate.detail
 
@@ -42,5 +42,5 @@ def test_no_gate_passes_for_want_of_evidence():
 
 def test_a_gates_detail_never_contradicts_it_by_rounding():
     cases = [case_result("P")] * 2 + [case_result("F")]
-    (gate,) = judge_gates(GateRules(fail_under=66.7), cases, 1)
+    (gate,) = evaluate_gates(GateRules(fail_under=66.7), cases, 1)
     assert (gate.ok, gate.detail) == (False, "pass^1 is 66.6667%, below 66.7%")

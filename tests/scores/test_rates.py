@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import evalctl
-from evalctl.scores.cases import Case, judge_case
+from evalctl.scores.cases import Case, summarize_case
 from evalctl.scores.rates import all_pass, any_pass, as_rate, mean_chance, percent
 from evalctl.scores.totals import score_cases, score_tags
 from evalctl.scores.trial import Grade
@@ -102,6 +102,8 @@ def test_a_rate_is_never_rounded_to_all_or_nothing(rate, shown):
 def test_the_scores_of_a_run_are_those_of_the_formula_for_every_j():
     counts = [(0, 0), (1, 1), (3, 0), (7, 4), (7, 4), (7, 7), (40, 33), (40, 2)]
     passed, failed = Grade(outcome="passed"), Grade(outcome="failed")
-    scores = score_cases([judge_case(Case(id="a"), [passed] * c + [failed] * (n - c)) for n, c in counts], 41)
+    scores = score_cases(
+        [summarize_case(Case(id="a"), [passed] * c + [failed] * (n - c)) for n, c in counts], 41
+    )
     for rates, chance in ((scores.pass_hat, all_pass), (scores.pass_at, any_pass)):
         assert rates == {str(j): as_rate(mean_chance(chance, counts, j)) for j in range(1, 42)}

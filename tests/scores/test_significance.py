@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evalctl.scores import permutation
-from evalctl.scores.comparison import Baseline, BaselineCase, Standing, compare
-from evalctl.scores.gates import GateRules, judge_gates
+from evalctl.scores.comparison import Baseline, BaselineCase, PassCount, compare
+from evalctl.scores.gates import GateRules, evaluate_gates
 from evalctl.scores.permutation import drop_p_value
 
 GATES = GateRules(fail_on_regression=True, fail_on_significant_drop=True)
@@ -36,7 +36,7 @@ def test_resampling_is_repeatable_and_agrees_with_the_exact_value(monkeypatch):
 
 def run_of(passes, k):
     rows = (
-        BaselineCase(id=str(n), inputs="i", grading="g", standing=Standing(c, k))
+        BaselineCase(id=str(n), inputs="i", grading="g", standing=PassCount(c, k))
         for n, c in enumerate(passes)
     )
     return Baseline(run_id="r", suite="s", kind="toy", k=k, setting={}, cases=tuple(rows))
@@ -60,7 +60,7 @@ def simulate(cases, k, drop):
             "significant_drop": drop_p_value(steps[now - was] for was, now in moved) <= 0.05,
         }
         if pair < 30:
-            gates = judge_gates(GATES, [], k, compare(run_of(old, k), run_of(new, k)))
+            gates = evaluate_gates(GATES, [], k, compare(run_of(old, k), run_of(new, k)))
             assert {gate.name: not gate.ok for gate in gates} == tripped
         alarms.update(tripped)
     return alarms

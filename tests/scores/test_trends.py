@@ -1,4 +1,4 @@
-from evalctl.scores.trends import Latency, SoftRule, Trends
+from evalctl.scores.aggregation import Latency, SoftRule, TrialAggregator
 from evalctl.scores.trial import Check, Grade, TrialError
 
 
@@ -10,7 +10,7 @@ def failed(*names):
 
 
 def test_failures_are_grouped_by_check_with_the_commonest_first():
-    patterns = Trends()
+    patterns = TrialAggregator()
     for case, trial, grade in [("a", 0, failed("y")), ("a", 1, failed("x", "y", "y")), ("b", 0, failed("y"))]:
         patterns.add(case, trial, grade)
     modes = [(m.check, m.trials, m.cases, m.example.trial, m.example.why) for m in patterns.failure_modes()]
@@ -18,14 +18,14 @@ def test_failures_are_grouped_by_check_with_the_commonest_first():
 
 
 def test_a_skipped_trial_is_an_error_and_not_a_failure_mode():
-    patterns = Trends()
+    patterns = TrialAggregator()
     patterns.add("a", 0, Grade(outcome="skipped", error=TrialError("E_AGENT_FAILED", "down")))
     assert patterns.failure_modes() == ()
     assert [(group.code, group.example.why) for group in patterns.errors()] == [("E_AGENT_FAILED", "down")]
 
 
 def test_a_soft_rule_is_rated_over_the_trials_where_it_applied():
-    patterns = Trends()
+    patterns = TrialAggregator()
     for trial, kept in enumerate([True, False, False, None, True]):
         checks = () if kept is None else (Check(scorer="invariant", id="polite", ok=kept, required=False),)
         patterns.add("a", trial, Grade(outcome="passed", checks=checks))
@@ -34,6 +34,6 @@ def test_a_soft_rule_is_rated_over_the_trials_where_it_applied():
 
 
 def test_latency_is_by_nearest_rank():
-    patterns = Trends()
+    patterns = TrialAggregator()
     patterns.add("a", 0, Grade(outcome="passed", turn_ms=(*range(1, 100), 12345)))
     assert patterns.latency() == Latency(turns=100, p50_ms=50, p95_ms=95, max_ms=12345)

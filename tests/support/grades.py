@@ -1,6 +1,6 @@
 """Case results, written as one letter per trial: passed, failed or skipped."""
 
-from evalctl.scores.cases import Case, judge_case
+from evalctl.scores.cases import Case, summarize_case
 from evalctl.scores.trial import Check, Grade, TrialError
 
 GRADES = {
@@ -12,4 +12,4 @@ GRADES = {
 
 def case_result(trials, id="case", tags=(), critical=False, inputs="i", grading="g"):
     case = Case(id=id, tags=tuple(tags), critical=critical, inputs=inputs, grading=grading)
-    return judge_case(case, [GRADES[letter] for letter in trials])
+    return summarize_case(case, [GRADES[letter] for letter in trials])

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 import evalctl
-from evalctl.scores.comparison import Baseline, BaselineCase, Standing, compare
+from evalctl.scores.comparison import Baseline, BaselineCase, PassCount, compare
 from tests.support.cli import tree
 from tests.support.shop import SHOP, good_agent, rash_agent, sessions, set_up_shop
 
@@ -49,7 +49,7 @@ def test_each_case_gets_the_first_change_that_fits():
     def run(side):
         cases = [
             BaselineCase(
-                id=id, inputs="i", grading=str(side * (id == "changed")), standing=Standing(*pair[side])
+                id=id, inputs="i", grading=str(side * (id == "changed")), standing=PassCount(*pair[side])
             )
             for id, pair in pairs.items()
             if pair[side]

@@ -53,7 +53,7 @@ VERB = Verb(
         *flags.PAGING,
     ),
     handle=_handle,
-    data=("payloads.audit:AuditData",),
+    data=("payloads.proving:AuditData",),
     codes=(*OPENING_CODES, Code.UNACKNOWLEDGED, Code.UNSANDBOXED_RUNNER, Code.CASES_UNAUDITED),
     verdicts=(Exit.GATE,),
 )

@@ -20,7 +20,7 @@ def _handle(
     cursor: str | None = None,
     **gates: Any,
 ) -> Answer:
-    from evalctl.payloads.comparison import CompareData
+    from evalctl.payloads.outcome import CompareData
     from evalctl.workflows.reading.report import result_notices
     from evalctl.workflows.running.baseline import compare_stored
 
@@ -54,7 +54,7 @@ VERB = Verb(
         *flags.PAGING,
     ),
     handle=_handle,
-    data=("payloads.comparison:CompareData",),
+    data=("payloads.outcome:CompareData",),
     codes=(*FINDING_CODES, *RESULT_CODES, Code.RUN_IN_FLIGHT, Code.SUITE_NOT_FOUND, Code.SCHEMA_VIOLATION),
     verdicts=(Exit.TRANSIENT, Exit.GATE),
 )

@@ -3,7 +3,7 @@ from evalctl.cli.verb import Answer, Call, Param, Verb
 
 def _handle(call: Call, shell: str, line: str | None = None) -> Answer:
     from evalctl.cli import completion
-    from evalctl.payloads.completion import Candidates, CompletionScript
+    from evalctl.payloads.discovery import Candidates, CompletionScript
 
     if line is None:
         script = completion.script(shell)
@@ -34,5 +34,5 @@ VERB = Verb(
         ),
     ),
     handle=_handle,
-    data=("payloads.completion:CompletionScript", "payloads.completion:Candidates"),
+    data=("payloads.discovery:CompletionScript", "payloads.discovery:Candidates"),
 )

@@ -9,7 +9,7 @@ from evalctl.cli.outcome import progress_bar
 from evalctl.cli.verb import Answer, Call, Param, Verb
 from evalctl.contract.codes import Code, Exit
 from evalctl.contract.commands import Command, command_line
-from evalctl.contract.errors import Notice, resumed_by
+from evalctl.contract.errors import Notice, with_resume_command
 from evalctl.suites.options import RunOptions
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ def _run(call: Call, lineup: "Lineup", options: RunOptions, afresh: bool) -> Ans
 
     standing = require_acknowledgment(lineup.definition, options.acknowledge)
     board.require_ready(lineup, afresh=afresh)
-    with resumed_by(lambda: call.again(no_resume=None)):
+    with with_resume_command(lambda: call.again(no_resume=None)):
         finished = board.run_board(lineup, progress_bar(call), afresh=afresh)
     data = LeaderboardData(**structs.asdict(finished.board), files=finished.files)
     return Answer(
@@ -81,9 +81,9 @@ def _resume(call: Call, lineup: "Lineup", finished: "Finished") -> list[Command]
 
 
 def _to_add(lineup: "Lineup") -> str:
-    from evalctl.workflows.offers import left_to_add
+    from evalctl.workflows.offers import missing_flags_advice
 
-    return max((left_to_add(each.record, each.options) for each in lineup.runs), key=len)
+    return max((missing_flags_advice(each.record, each.options) for each in lineup.runs), key=len)
 
 
 def _triage(finished: "Finished") -> list[Command]:

@@ -30,7 +30,7 @@ VERB = Verb(
     details="Errors exit 6. No model is called.",
     params=(structs.replace(flags.SUITE, required=True), flags.ACKNOWLEDGE, *flags.PAGING),
     handle=_handle,
-    data=("payloads.lint:LintData",),
+    data=("payloads.proving:LintData",),
     codes=(*OPENING_CODES, Code.UNACKNOWLEDGED, Code.UNSANDBOXED_RUNNER),
     verdicts=(Exit.GATE,),
     judges_suite=True,

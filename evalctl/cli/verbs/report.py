@@ -75,7 +75,7 @@ VERB = Verb(
         *flags.PAGING,
     ),
     handle=_handle,
-    data=("payloads.outcome:ReportData", "payloads.export:WrittenReport"),
+    data=("payloads.outcome:ReportData", "payloads.outcome:WrittenReport"),
     mutates=True,
     codes=(
         *FINDING_CODES,

@@ -2,9 +2,9 @@ from evalctl.cli.verb import Answer, Call, Verb
 
 
 def _handle(call: Call) -> Answer:
-    from evalctl.workflows.robot_docs.manual import whole_manual
+    from evalctl.workflows.robot_docs.manual import full_manual
 
-    return Answer(data=None, raw=whole_manual())
+    return Answer(data=None, raw=full_manual())
 
 
 VERB = Verb(

@@ -35,7 +35,7 @@ VERB = Verb(
         *flags.PAGING,
     ),
     handle=_handle,
-    data=("payloads.authoring:ValidateData",),
+    data=("payloads.proving:ValidateData",),
     codes=(*OPENING_CODES, Code.RUNNER_UNRESOLVED),
     verdicts=(Exit.GATE,),
     judges_suite=True,

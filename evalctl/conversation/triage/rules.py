@@ -7,7 +7,7 @@ from evalctl.conversation.triage import agent_faults, caller_faults, task_faults
 from evalctl.conversation.triage.failed_trial import FailedTrial
 from evalctl.conversation.triage.task_facts import TaskFacts
 from evalctl.domain.load import Domain
-from evalctl.files.store import read_if_whole
+from evalctl.files.store import read_if_intact
 from evalctl.runs.directory import RunDir, corrupt
 from evalctl.runs.markers import read_marker
 from evalctl.scores.cases import Case, CaseResult
@@ -46,7 +46,7 @@ def examiner(run: RunDir, domain: Domain, cases: Sequence[Case]) -> Diagnoser:
         if gradings[case.id] != case.grading:
             raise corrupt(run.snapshot, f'the task "{case.id}" was edited after the run', "Restore it.")
         folder = run.trial_folder(case.id, number)
-        marker, transcript = read_marker(folder), read_if_whole(folder / TRANSCRIPT, Transcript)
+        marker, transcript = read_marker(folder), read_if_intact(folder / TRANSCRIPT, Transcript)
         if marker is None or transcript is None or not marker.is_intact(folder):
             raise corrupt(folder, "a file in it is missing or damaged", "Resuming the run redoes that trial.")
         if facts is None or (facts.task.id, facts.start.now) != (case.id, transcript.now):

@@ -5,7 +5,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from evalctl.drafting.drafter.step import Source
-from evalctl.files.store import read_if_whole, write_bytes, write_json
+from evalctl.files.store import read_if_intact, write_bytes, write_json
 
 FOLDER = ".drafts"
 
@@ -26,7 +26,7 @@ class Shelf:
         write_bytes(self._folder / ".gitignore", b"*\n")
 
     def get(self, step: str, source: Source) -> str | None:
-        kept = read_if_whole(self._path(step, source), _Kept)
+        kept = read_if_intact(self._path(step, source), _Kept)
         return None if kept is None else kept.text
 
     def put(self, step: str, source: Source, model: str, text: str) -> None:

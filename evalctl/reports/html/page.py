@@ -10,7 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from evalctl.contract.version import TOOL_VERSION
-from evalctl.contract.words import clip, count, legible
+from evalctl.contract.words import clip, count, printable_lines
 from evalctl.reports.html.concealment import concealed, concealing
 from evalctl.reports.wording import change_words, run_words
 from evalctl.scores.rates import percent
@@ -58,7 +58,11 @@ def _environment() -> Environment:
 
 
 def _shown(value: Any) -> Any:
-    return legible(concealed(value)) if isinstance(value, str) and not isinstance(value, Markup) else value
+    return (
+        printable_lines(concealed(value))
+        if isinstance(value, str) and not isinstance(value, Markup)
+        else value
+    )
 
 
 def _clip(text: str, length: int) -> str:

@@ -6,7 +6,7 @@ from msgspec import UNSET
 
 from evalctl.contract.words import clip, count
 from evalctl.domain.world.values import as_json
-from evalctl.payloads.audit import AuditData
+from evalctl.payloads.proving import AuditData
 from evalctl.reports.terminal.screen import BAD, DOUBT, GOOD, QUIET, STRONG, Screen, mark
 from evalctl.scores.rates import percent
 from evalctl.suites.audit_result import Survivor

@@ -6,11 +6,11 @@ from msgspec import UNSET
 
 from evalctl.contract.errors import Problem
 from evalctl.contract.words import count
-from evalctl.payloads.authoring import InitData, ValidateData
+from evalctl.payloads.authoring import InitData
 from evalctl.payloads.doctor import DoctorData
-from evalctl.payloads.export import WrittenReport
-from evalctl.payloads.outcome import CaseRow
+from evalctl.payloads.outcome import CaseRow, WrittenReport
 from evalctl.payloads.plan import PlanData
+from evalctl.payloads.proving import ValidateData
 from evalctl.payloads.state import JobData, PruneData, StatusData
 from evalctl.reports.terminal.screen import BAD, DOUBT, GOOD, QUIET, STRONG, Screen, mark
 from evalctl.reports.wording.plan_words import plan_line

@@ -8,7 +8,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from evalctl.contract.commands import Command, for_a_person
+from evalctl.contract.commands import Command, without_json_flag
 from evalctl.contract.words import printable
 
 # Plain text, or text and its style.
@@ -77,7 +77,7 @@ class Screen:
 
     def command(self, offer: Command) -> None:
         self.line((offer.rationale, QUIET), indent=2)
-        line = for_a_person(offer.command)
+        line = without_json_flag(offer.command)
         self._console.print(_text(["    ", (line, "cyan")]), soft_wrap=True)
 
     def _print(self, renderable: Padding) -> None:

@@ -9,10 +9,10 @@ from evalctl.reports.terminal.screen import BAD, DOUBT, GOOD, QUIET, STRONG, Cel
 from evalctl.reports.wording import change_words, run_words
 from evalctl.reports.wording.notes import SCORER_OUTPUT, SIDES, note_rows, scorer_output
 from evalctl.runs.results import Results
+from evalctl.scores.aggregation import ErrorGroup, FailureMode
 from evalctl.scores.cases import CaseResult
 from evalctl.scores.comparison import CaseChange, Comparison
 from evalctl.scores.rates import percent
-from evalctl.scores.trends import ErrorGroup, FailureMode
 
 _MODES, _CASES, _TAGS = 5, 10, 10
 _OUTPUTS = 3

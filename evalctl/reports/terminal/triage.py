@@ -2,7 +2,7 @@
 
 from evalctl.contract.commands import Command
 from evalctl.contract.words import count
-from evalctl.payloads.triage import Evidence, Group, TriageData
+from evalctl.payloads.triage import CauseGroup, Evidence, TriageData
 from evalctl.reports.terminal.screen import BAD, DOUBT, QUIET, STRONG, Cell, Screen, mark
 
 
@@ -32,7 +32,7 @@ def show_triage(screen: Screen, data: TriageData) -> None:
         _show_group(screen, group)
 
 
-def _show_group(screen: Screen, group: Group) -> None:
+def _show_group(screen: Screen, group: CauseGroup) -> None:
     evidence, rest = group.evidence, group.case_count - len(group.cases)
     screen.line()
     screen.line(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from evalctl.contract.words import clip
-from evalctl.payloads.trial import Line, ShowData
+from evalctl.payloads.trial import NumberedLine, ShowData
 from evalctl.reports.terminal.screen import BAD, DOUBT, GOOD, QUIET, STRONG, Cell, Screen, mark
 from evalctl.reports.wording import trial_words as words
 from evalctl.scores.trial import Note
@@ -63,7 +63,7 @@ def _event(event: EventRow, notes: Sequence[Note]) -> Iterator[Sequence[Cell]]:
     yield from (("", "", line) for line in lines[1:])
 
 
-def _lines(screen: Screen, title: str, lines: Sequence[Line], total: int) -> None:
+def _lines(screen: Screen, title: str, lines: Sequence[NumberedLine], total: int) -> None:
     if lines:
         screen.heading(
             title, f"lines {lines[0].number:,} to {lines[-1].number:,} of {total:,}" * (len(lines) < total)

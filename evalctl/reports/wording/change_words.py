@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from evalctl.contract.words import count
-from evalctl.scores.comparison import CaseChange, Comparison, Standing
+from evalctl.scores.comparison import CaseChange, Comparison, PassCount
 from evalctl.scores.rates import percent
 
 UNHASHED = "One of the runs has no case hashes, so evalctl cannot tell which cases were edited in between."
@@ -41,7 +41,7 @@ def before_and_after(case: CaseChange) -> str:
     return f"{_standing(case.before)} → {_standing(case.after)}"
 
 
-def _standing(standing: Standing | None) -> str:
+def _standing(standing: PassCount | None) -> str:
     if standing is None:
         return "absent"
     return f"{standing.passes}/{standing.graded}" if standing.graded else "not graded"

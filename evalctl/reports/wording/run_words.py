@@ -2,9 +2,9 @@
 
 from evalctl.contract.words import count
 from evalctl.runs.results import Results
+from evalctl.scores.aggregation import ErrorGroup, FailureMode
 from evalctl.scores.cases import CaseResult
 from evalctl.scores.rates import percent
-from evalctl.scores.trends import ErrorGroup, FailureMode
 from evalctl.scores.usage import Usage, dollars
 
 PROVISIONAL = "Provisional: parts of the suite still need review."

@@ -116,9 +116,9 @@ class DaskExecutor:
         request_id, request = self._new_request(structs.replace(first, nonce=f"check-{uuid4().hex[:8]}"))
         arguments = (worker.lease.key, bundle.module, request_id, request, bundle.files)
 
-        async def open_host() -> relay.Answer:
+        async def open_host() -> relay.HostAnswer:
             answers = await self._client.run(relay.open_host, *arguments, workers=[worker.address])
-            answer: relay.Answer = answers[worker.address]
+            answer: relay.HostAnswer = answers[worker.address]
             if isinstance(answer, str):
                 message = f"On the Dask worker {worker.address}, {answer} before any trial."
                 raise EvalctlError(Code.DASK_UNAVAILABLE, message, "Read the worker's log for the cause.")
@@ -147,9 +147,8 @@ class DaskExecutor:
             self._trackers[request_id].add(number, spend)
         if response.failure is not None:
             raise _worker_error(response.failure, worker)
-        if (
-            response.graded is None or response.graded.grade.error is None
-        ):  # Else its agent may still be at work.
+        # After an error, the trial's agent may still be at work.
+        if response.graded is None or response.graded.grade.error is None:
             del self._trackers[request_id]
         return response
 

@@ -12,6 +12,8 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from msgspec import structs
+
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Failure, storage_failed
 from evalctl.files.removal import remove_tree
@@ -95,11 +97,8 @@ class TrialHost:
             self._loop.run(suite.check(self._as_attempt(frame, spends)))
         except Exception as error:  # noqa: BLE001 (the coordinator raises it)
             failure = _failure(error)
-        self._send(
-            Frame(
-                "done", frame.request_id, encode_json(AttemptResponse(spends=tuple(spends), failure=failure))
-            )
-        )
+        response = AttemptResponse(spends=tuple(spends), failure=failure)
+        self._send(Frame("done", frame.request_id, encode_json(response)))
 
     async def _attempt(self, frame: Frame) -> None:
         task = asyncio.current_task()
@@ -135,7 +134,7 @@ class TrialHost:
     def _as_attempt(self, frame: Frame, spends: list[Spend]) -> Attempt:
         request = decode_json(frame.body, AttemptRequest)
         return Attempt(
-            **{name: getattr(request, name) for name in request.__struct_fields__},
+            **structs.asdict(request),
             folder=self._home / frame.request_id,
             run_dir=self._run.path,
             snapshot=self._run.snapshot,

@@ -15,7 +15,7 @@ from typing import Any
 from evalctl.runs.cluster.wire import LENGTH, SPENDING_TOPIC, Frame, decode_frame, encode_frame
 
 # An answer is a `done` frame's body and files, or else words for how the host was lost.
-Answer = tuple[bytes, bytes] | str
+HostAnswer = tuple[bytes, bytes] | str
 
 _WATCH_SECONDS = 0.1
 _GRACE_SECONDS = 5
@@ -25,7 +25,7 @@ _relays: dict[str, "_Relay"] = {}
 
 async def open_host(
     lease: str, module: str, request_id: str, request: bytes, files: bytes, dask_worker: Any
-) -> Answer:
+) -> HostAnswer:
     """`lease` is the key of a value that this worker holds for the coordinator.
 
     Dask drops it when the coordinator lets go or dies, and the host then stops.
@@ -34,7 +34,7 @@ async def open_host(
     return await relay.ask(Frame("open", request_id, request, files))
 
 
-async def attempt(lease: str, request_id: str, request: bytes) -> Answer:
+async def attempt(lease: str, request_id: str, request: bytes) -> HostAnswer:
     if (relay := _relays.get(lease)) is None:
         return "it no longer had the suite"
     return await relay.ask(Frame("attempt", request_id, request))
@@ -58,11 +58,11 @@ class _Relay:
         assert host.stdin is not None and host.stdout is not None
         self._worker, self._lease, self._module, self._host = worker, lease, module, host
         self._to_host, self._from_host = host.stdin, host.stdout
-        self._waiting: dict[str, asyncio.Future[Answer]] = {}
+        self._waiting: dict[str, asyncio.Future[HostAnswer]] = {}
         self._answered: set[str] = set()
         self._supervising = asyncio.create_task(self._supervise())
 
-    async def ask(self, frame: Frame) -> Answer:
+    async def ask(self, frame: Frame) -> HostAnswer:
         """Dask may run a task twice. The host hears of each request once."""
         if frame.request_id in self._answered:
             return "Dask mislaid its answer"

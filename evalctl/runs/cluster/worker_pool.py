@@ -21,7 +21,7 @@ from evalctl.contract.errors import EvalctlError
 from evalctl.contract.words import printable
 from evalctl.runs.cluster import relay
 from evalctl.runs.cluster.connection import list_workers, require_worker_version, unreachable
-from evalctl.runs.cluster.relay import Answer
+from evalctl.runs.cluster.relay import HostAnswer
 
 _POLL_SECONDS = 0.2
 _LEFT = "it left the cluster"
@@ -37,7 +37,7 @@ class PoolWorker:
     left: asyncio.Future[None]
     busy: int = 0
 
-    async def answer(self, asked: Awaitable[Answer]) -> Answer:
+    async def answer(self, asked: Awaitable[HostAnswer]) -> HostAnswer:
         waiting = asyncio.ensure_future(asked)
         try:
             either: list[asyncio.Future[Any]] = [waiting, self.left]
@@ -107,7 +107,7 @@ class WorkerPool:
         await asyncio.gather(*tasks, return_exceptions=True)
         await asyncio.gather(*(m.answer(self._stop(m)) for m in self._ready.values()), return_exceptions=True)
 
-    async def _stop(self, worker: PoolWorker) -> Answer:
+    async def _stop(self, worker: PoolWorker) -> HostAnswer:
         if self._client.status == "running":
             await self._client.run(relay.close_host, worker.lease.key, workers=[worker.address])
         return "it was dismissed"

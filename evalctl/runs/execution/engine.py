@@ -113,9 +113,7 @@ class Engine:
             close_seconds = _INTERRUPTED_CLOSE_SECONDS
             raise
         finally:
-            with suppress(TimeoutError):
-                self._loop.run(request.executor.close(), close_seconds)
-            self._loop.stop()
+            self._loop.stop_after(request.executor.close(), close_seconds)
 
     def _create(self) -> Reservation | None:
         request = self._request

@@ -16,10 +16,10 @@ from evalctl.runs.markers import MARKER, read_marker
 from evalctl.runs.record import FORMAT_VERSION, RunRecord
 from evalctl.runs.results import IncompleteReason, Results, apply_gates, caller_notes
 from evalctl.runs.suite import Graded
-from evalctl.scores.cases import Case, CaseResult, judge_case
+from evalctl.scores.aggregation import TrialAggregator
+from evalctl.scores.cases import Case, CaseResult, summarize_case
 from evalctl.scores.projection import report_hash, tally
 from evalctl.scores.totals import score_cases, score_noop, score_tags
-from evalctl.scores.trends import Trends
 from evalctl.scores.trial import Grade, Status
 from evalctl.scores.usage import total_usage
 
@@ -80,21 +80,21 @@ def build_results(
     stopped: IncompleteReason | None = None,
 ) -> tuple[Results, dict[str, Any]]:
     """The results and the manifest. Grades are taken in a fixed order, one case at a time."""
-    trends, cases, entries = Trends(), [], []
+    aggregator, cases, entries = TrialAggregator(), [], []
     for case, (_, input_hash) in zip(record.cases, record.suite_identity.cases, strict=True):
         trials = [grade_of(case, trial) for trial in range(record.trials)]
         for trial, graded in enumerate(trials):
-            trends.add(case.id, trial, graded.grade)
-        cases.append(judge_case(case, [graded.grade for graded in trials], noop_passes(case)))
+            aggregator.add(case.id, trial, graded.grade)
+        cases.append(summarize_case(case, [graded.grade for graded in trials], noop_passes(case)))
         entries.append(_manifest_entry(run, cases[-1], input_hash, trials[0]))
-    return _results(run, record, tuple(cases), trends, stopped), _manifest(record, entries)
+    return _results(run, record, tuple(cases), aggregator, stopped), _manifest(record, entries)
 
 
 def _results(
     run: RunDir,
     record: RunRecord,
     cases: tuple[CaseResult, ...],
-    trends: Trends,
+    aggregator: TrialAggregator,
     stopped: IncompleteReason | None,
 ) -> Results:
     counts = tally(record.suite.name, cases)
@@ -118,14 +118,14 @@ def _results(
         scores=score_cases(cases, record.trials, _retried_trials(run)),
         noop=score_noop(cases),
         usage=total_usage(read_spending(run.ledger)),
-        latency=trends.latency(),
+        latency=aggregator.latency(),
         caller_notes=0,
         tags=score_tags(cases, record.trials),
-        soft_rules=trends.soft_rules(),
-        failure_modes=trends.failure_modes(),
-        trial_errors=trends.errors(),
-        warnings=trends.warnings(),
-        invariants=trends.invariants(),
+        soft_rules=aggregator.soft_rules(),
+        failure_modes=aggregator.failure_modes(),
+        trial_errors=aggregator.errors(),
+        warnings=aggregator.warnings(),
+        invariants=aggregator.invariants(),
         cases=cases,
     )
     return apply_gates(
@@ -153,6 +153,7 @@ def _manifest_entry(run: RunDir, case: CaseResult, input_hash: str, first: Grade
 
 
 def _manifest(record: RunRecord, cases: list[_ManifestCase]) -> dict[str, Any]:
+    optional = {"queue": record.queue, "provenance": record.provenance}
     return {
         "schema_version": record.schema_version,
         "run_id": record.run_id,
@@ -165,9 +166,5 @@ def _manifest(record: RunRecord, cases: list[_ManifestCase]) -> dict[str, Any]:
         "execution": record.execution,
         "replayed_from": record.replayed_from,
         "cases": cases,
-        **_present(queue=record.queue, provenance=record.provenance),
+        **{name: value for name, value in optional.items() if value is not None},
     }
-
-
-def _present(**fields: Any) -> dict[str, Any]:
-    return {name: value for name, value in fields.items() if value is not None}

@@ -3,7 +3,6 @@
 import asyncio
 import shutil
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
@@ -72,9 +71,7 @@ class RegradedTrials:
         try:
             loop.run(self._regrade_all(new_run))
         finally:
-            with suppress(TimeoutError):
-                loop.run(self._regrader.close(), timeout=_CLOSE_SECONDS)
-            loop.stop()
+            loop.stop_after(self._regrader.close(), _CLOSE_SECONDS)
         self._require_no_refusal()
         if self._source.ledger.exists():
             copy_spending(self._source.ledger, new_run.ledger, {case.id for case in self._record.cases})

@@ -33,7 +33,7 @@ class ProgressListener(Protocol):
 
 
 def recover_unmarked(run: RunDir, suite: Suite, with_skipped: bool) -> list[PendingTrial]:
-    """Grade each attempt that was whole but unmarked when its process died. Returns what is left."""
+    """Grade each attempt that was complete but unmarked when its process died. Returns what is left."""
     pending = []
     for case, trial in pending_trials(run, with_skipped):
         folder = run.trial_folder(case.id, trial)

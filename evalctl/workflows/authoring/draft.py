@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from evalctl.contract.codes import Code
-from evalctl.contract.errors import EvalctlError, Notice, bad_value, resumed_by
+from evalctl.contract.errors import EvalctlError, Notice, bad_value, with_resume_command
 from evalctl.contract.suggest import unknown
 from evalctl.domain.load import DOMAIN_FILES
 from evalctl.drafting.edit import Draft
@@ -92,7 +92,7 @@ def _ask_model(draft: Draft, material: "Material", progress: _Progress, rerun: s
         else:
             drafter.start()
             _save(draft, progress)
-            with resumed_by(lambda: rerun):
+            with with_resume_command(lambda: rerun):
                 drafter.run(partial(_save, draft, progress))
     progress.plan, progress.notices = drafter.plan, drafter.notices
     progress.steps = {step.step: step for step in drafter.done}

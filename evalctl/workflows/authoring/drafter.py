@@ -1,7 +1,6 @@
 """The steps of `init` that ask a model: their plan, their calls, and the writing of what came back."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ from msgspec import Struct
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import Notice
-from evalctl.contract.stderr import tell
+from evalctl.contract.stderr import print_to_stderr
 from evalctl.contract.words import count
 from evalctl.drafting.drafter import receipts
 from evalctl.drafting.drafter.asking import Asking, check, most_cost
@@ -79,7 +78,7 @@ class Drafter:
         ]
         self.plan = self._plan(briefing)
         self._warnings += briefing.warnings if self.plan.calls else []
-        tell(draft_plan_line(self.plan))
+        print_to_stderr(draft_plan_line(self.plan))
 
     @property
     def files(self) -> list[str]:
@@ -121,9 +120,7 @@ class Drafter:
             self.done.append(_step_data(asking, added))
 
     def close(self) -> None:
-        with suppress(TimeoutError):
-            self._loop.run(self._model.close(), timeout=1)
-        self._loop.stop()
+        self._loop.stop_after(self._model.close(), 1)
 
     def _ask(self, asking: Asking) -> None:
         try:
@@ -134,7 +131,7 @@ class Drafter:
             self._loop.run(asking.ask(self._model, partial(asking.step.request, self._briefing())))
         finally:
             spent = usage_lines(total_usage(asking.spends)) or ["No call was answered."]
-            tell(f"--{asking.step.name}: {' '.join(spent)}")
+            print_to_stderr(f"--{asking.step.name}: {' '.join(spent)}")
 
     def _briefing(self) -> Briefing:
         comments = self._draft.comments("invariants")

@@ -9,7 +9,7 @@ from evalctl.contract.errors import EvalctlError
 from evalctl.contract.words import count
 from evalctl.payloads.doctor import Component
 from evalctl.workflows.dask_queue import REQUIREMENT, absence
-from evalctl.workflows.doctor.remedies import pip_install, remedy
+from evalctl.workflows.doctor.remedies import failed_check, pip_install, remedy
 
 _MOST_SECONDS = 5
 _MANUAL = remedy("evalctl robot-docs page scaling", "Read how to start a cluster that evalctl can use.")
@@ -23,20 +23,15 @@ def dask(scheduler: str | None, fast: bool) -> Component:
     }
     if missing and scheduler is None:
         details = f"{missing.message} Only --queue dask needs it."
-        return Component(state="not_configured", details=details, observed=observed)
+        return Component("not_configured", details, observed)
     if missing:
-        return Component(
-            state="unhealthy",
-            details=missing.message,
-            observed=observed,
-            errors=(missing.failure,),
-            recommended_action=remedy(shlex.join(pip_install(REQUIREMENT)), "Install Dask beside evalctl."),
-        )
+        install = remedy(shlex.join(pip_install(REQUIREMENT)), "Install Dask beside evalctl.")
+        return failed_check("unhealthy", missing, observed, install)
     if scheduler is None:
         details = f"Dask {observed['version']} is installed. Add --scheduler to check a cluster."
-        return Component(state="healthy", details=details, observed=observed)
+        return Component("healthy", details, observed)
     if fast:
-        return Component(state="unknown", details=f"{scheduler} was not asked anything.", observed=observed)
+        return Component("unknown", f"{scheduler} was not asked anything.", observed)
     return _cluster(scheduler, observed)
 
 
@@ -46,17 +41,11 @@ def _cluster(scheduler: str, observed: dict[str, Any]) -> Component:
     try:
         workers = asyncio.run(inspect_cluster(scheduler, min(connect_timeout(), _MOST_SECONDS)))
     except EvalctlError as error:
-        return Component(
-            state="unhealthy",
-            details=error.message,
-            observed=observed,
-            errors=(error.failure,),
-            recommended_action=_MANUAL,
-        )
+        return failed_check("unhealthy", error, observed, _MANUAL)
     threads = sum(workers.values())
     facts = observed | {"workers": len(workers), "threads": threads}
     if not workers:
         details = f"The scheduler at {scheduler} has no worker."
-        return Component(state="degraded", details=details, observed=facts, recommended_action=_MANUAL)
+        return Component("degraded", details, facts, recommended_action=_MANUAL)
     details = f"{count(len(workers), 'worker')} can attempt {count(threads, 'trial')} at a time."
-    return Component(state="healthy", details=details, observed=facts)
+    return Component("healthy", details, facts)

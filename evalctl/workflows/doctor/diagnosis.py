@@ -51,4 +51,4 @@ def _examine(check: Callable[[bool], Component], fast: bool) -> Component:
     try:
         return check(fast)
     except OSError as error:
-        return Component(state="unhealthy", details=f"This could not be examined: {error}.")
+        return Component("unhealthy", f"This could not be examined: {error}.")

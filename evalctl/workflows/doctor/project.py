@@ -23,7 +23,7 @@ from evalctl.workflows.authoring.init import is_initialised
 from evalctl.workflows.doctor.remedies import remedy
 from evalctl.workflows.opening import SUITES_ROOT, open_suite, suite_names
 
-NAMED = 20
+MOST_LISTED = 20
 _LOW_DISK_BYTES = 100 * 2**20
 
 
@@ -31,12 +31,8 @@ def runtime(fast: bool) -> Component:
     python = platform.python_version()
     observed = {"python": python, "evalctl_version": TOOL_VERSION, "cwd_readable": os.access(".", os.R_OK)}
     if not observed["cwd_readable"]:
-        return Component(
-            state="unhealthy", details="The current directory cannot be read.", observed=observed
-        )
-    return Component(
-        state="healthy", details=f"evalctl {TOOL_VERSION} on Python {python}.", observed=observed
-    )
+        return Component("unhealthy", "The current directory cannot be read.", observed)
+    return Component("healthy", f"evalctl {TOOL_VERSION} on Python {python}.", observed)
 
 
 def suite_root(fast: bool) -> Component:
@@ -44,18 +40,14 @@ def suite_root(fast: bool) -> Component:
     if not names:
         flags = ["--example", SAMPLE] if is_initialised() else []
         start = remedy(command_line("init", *flags, "--json"), "Write a sample suite to start from.")
-        return Component(
-            state="not_configured", details=f"{SUITES_ROOT} holds no suite.", recommended_action=start
-        )
+        return Component("not_configured", f"{SUITES_ROOT} holds no suite.", recommended_action=start)
     observed = {
         "suite": SAMPLE if SAMPLE in names else names[0],
-        "suites": names[:NAMED],
+        "suites": names[:MOST_LISTED],
         "suite_count": len(names),
     }
     if fast:
-        return Component(
-            state="unknown", details=f"{count(len(names), 'suite')}, not validated.", observed=observed
-        )
+        return Component("unknown", f"{count(len(names), 'suite')}, not validated.", observed)
     broken = {}
     for name in names:
         try:
@@ -63,14 +55,12 @@ def suite_root(fast: bool) -> Component:
         except EvalctlError as error:
             broken[name] = structs.replace(error.failure, problems=())
     if not broken:
-        return Component(
-            state="healthy", details=f"{count(len(names), 'suite')}, all valid.", observed=observed
-        )
+        return Component("healthy", f"{count(len(names), 'suite')}, all valid.", observed)
     return Component(
-        state="degraded",
-        details=f"Invalid: {', '.join(list(broken)[:NAMED])}.",
-        observed=observed,
-        errors=tuple(broken.values())[:NAMED],
+        "degraded",
+        f"Invalid: {', '.join(list(broken)[:MOST_LISTED])}.",
+        observed,
+        errors=tuple(broken.values())[:MOST_LISTED],
         recommended_action=remedy(
             command_line("validate", SUITES_ROOT / next(iter(broken)), "--json"), "List its problems."
         ),
@@ -83,25 +73,25 @@ def runs_root(fast: bool) -> Component:
     look = remedy(shlex.join(["ls", "-ld", str(nearest)]), "See what it is and who owns it.")
     if not nearest.is_dir() or not os.access(nearest, os.R_OK | os.W_OK | os.X_OK):
         details = f"{nearest} is not a writable directory, so no run can be stored."
-        return Component(state="unhealthy", details=details, observed=observed, recommended_action=look)
+        return Component("unhealthy", details, observed, recommended_action=look)
     if (free := shutil.disk_usage(nearest).free) < _LOW_DISK_BYTES:
         tidy = remedy("evalctl jobs list --json", "Find runs to delete with `jobs prune RUN --yes`.")
         details = f"Only {free >> 20} MiB are free for runs."
-        return Component(state="degraded", details=details, observed=observed, recommended_action=tidy)
-    return Component(state="healthy", details=f"Runs can be written to {RUNS_ROOT}.", observed=observed)
+        return Component("degraded", details, observed, recommended_action=tidy)
+    return Component("healthy", f"Runs can be written to {RUNS_ROOT}.", observed)
 
 
 def reservations(fast: bool) -> Component:
     states = {id: state_of(RunDir(RUNS_ROOT / id)) for id in run_ids()}
     live, stale = ([id for id, state in states.items() if state == wanted] for wanted in ("running", "stale"))
-    observed = {"live": live[:NAMED], "stale": stale[:NAMED], "stale_count": len(stale)}
+    observed = {"live": live[:MOST_LISTED], "stale": stale[:MOST_LISTED], "stale_count": len(stale)}
     if not stale:
-        return Component(state="healthy", details="No run was left unfinished.", observed=observed)
+        return Component("healthy", "No run was left unfinished.", observed)
     look = remedy(
         offers.status_command(RunDir(RUNS_ROOT / stale[0])).command, "Get the command that resumes it."
     )
     details = f"{count(len(stale), 'run')} stopped before the end."
-    return Component(state="degraded", details=details, observed=observed, recommended_action=look)
+    return Component("degraded", details, observed, recommended_action=look)
 
 
 def runner_safety(fast: bool) -> Component:
@@ -110,8 +100,8 @@ def runner_safety(fast: bool) -> Component:
         f"{ACKNOWLEDGE_VARIABLE} is set, so it runs" if standing else f"It runs only with {ACKNOWLEDGE_FLAG}"
     )
     return Component(
-        state="healthy",
-        details=f"A suite's own code is not sandboxed. {consent}.",
+        "healthy",
+        f"A suite's own code is not sandboxed. {consent}.",
         observed={
             "sandboxed": False,
             "acknowledgment_env": ACKNOWLEDGE_VARIABLE,

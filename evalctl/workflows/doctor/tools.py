@@ -9,11 +9,11 @@ from typing import Any
 from msgspec import Struct
 
 from evalctl.contract.errors import EvalctlError
-from evalctl.files.store import read_if_whole
-from evalctl.payloads.doctor import Component, Remedy
+from evalctl.files.store import read_if_intact
+from evalctl.payloads.doctor import Component, DoctorAction
 from evalctl.runs.directory import RUNS_ROOT, RunDir, run_ids
-from evalctl.workflows.doctor.project import NAMED
-from evalctl.workflows.doctor.remedies import pip_install, remedy
+from evalctl.workflows.doctor.project import MOST_LISTED
+from evalctl.workflows.doctor.remedies import failed_check, pip_install, remedy
 from evalctl.workspace.integrations.external_tool import find_program
 from evalctl.workspace.integrations.inferctl.probe import probe
 from evalctl.workspace.integrations.spool import compatibility
@@ -25,27 +25,22 @@ def spoolctl(fast: bool) -> Component:
     observed = {"binary": binary, "queued_runs": queued, "minimum_contract": compatibility.MINIMUM_CONTRACT}
     if binary is None and not queued:
         details = "spoolctl is not on PATH. Only --queue spoolctl needs it."
-        return Component(state="not_configured", details=details, observed=observed)
+        return Component("not_configured", details, observed)
     if binary is None:
         details = "spoolctl is not on PATH, and runs here were queued with it."
-        return Component(state="degraded", details=details, observed=observed, recommended_action=_install())
+        return Component("degraded", details, observed, recommended_action=_install())
     if fast:
-        return Component(state="unknown", details=f"{binary} was not asked anything.", observed=observed)
+        return Component("unknown", f"{binary} was not asked anything.", observed)
     try:
         found = compatibility.require_spoolctl(fresh=True)
     except EvalctlError as error:
-        return Component(
-            state="unhealthy" if queued else "degraded",
-            details=error.message,
-            observed={**observed, "contract_version": error.failure.observed_contract},
-            errors=(error.failure,),
-            recommended_action=_install(),
-        )
+        facts = {**observed, "contract_version": error.failure.observed_contract}
+        return failed_check("unhealthy" if queued else "degraded", error, facts, _install())
     facts = {**observed, "version": found.version, "contract_version": found.contract_version}
-    return Component(state="healthy", details=f"spoolctl {found.version} can queue runs.", observed=facts)
+    return Component("healthy", f"spoolctl {found.version} can queue runs.", facts)
 
 
-def _install() -> Remedy:
+def _install() -> DoctorAction:
     """Beside evalctl if its environment has pip, which one that uv or pipx made has not."""
     with_uv = ["uv", "tool", "install", "--upgrade", compatibility.REQUIREMENT]
     words = pip_install(compatibility.REQUIREMENT) if find_spec("pip") or not find_program("uv") else with_uv
@@ -58,25 +53,19 @@ def inferctl(fast: bool) -> Component:
     observed = {"binary": binary, "provenance_runs": _runs_where(_has_preflights)}
     if binary is None:
         details = "inferctl is not on PATH. Only --inferctl-task uses it."
-        return Component(state="not_configured", details=details, observed=observed)
+        return Component("not_configured", details, observed)
     if fast:
-        return Component(state="unknown", details=f"{binary} was not asked anything.", observed=observed)
+        return Component("unknown", f"{binary} was not asked anything.", observed)
     look = remedy("inferctl capabilities --json", "See what inferctl answers. Runs work without it.")
     try:
         offer = probe(binary)
     except EvalctlError as error:
-        return Component(
-            state="degraded",
-            details=error.message,
-            observed=observed,
-            errors=(error.failure,),
-            recommended_action=look,
-        )
+        return failed_check("degraded", error, observed, look)
     facts = observed | offer.facts()
     if offer.preflight:
-        return Component(state="healthy", details="inferctl offers preflights.", observed=facts)
+        return Component("healthy", "inferctl offers preflights.", facts)
     details = "inferctl has no `preflight` verb, so --inferctl-task records nothing."
-    return Component(state="degraded", details=details, observed=facts, recommended_action=look)
+    return Component("degraded", details, facts, recommended_action=look)
 
 
 class _Provenance(Struct):
@@ -85,10 +74,10 @@ class _Provenance(Struct):
 
 def _has_preflights(run: RunDir) -> bool:
     with suppress(OSError):
-        if (stored := read_if_whole(run.record_file, _Provenance)) and stored.provenance:
+        if (stored := read_if_intact(run.record_file, _Provenance)) and stored.provenance:
             return stored.provenance.get("inferctl", {}).get("actual_mode") == "preflight"
     return False
 
 
 def _runs_where(holds: Callable[[RunDir], bool]) -> list[str]:
-    return [id for id in run_ids() if holds(RunDir(RUNS_ROOT / id))][:NAMED]
+    return [id for id in run_ids() if holds(RunDir(RUNS_ROOT / id))][:MOST_LISTED]

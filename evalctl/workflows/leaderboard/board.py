@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Notice
-from evalctl.contract.stderr import tell
+from evalctl.contract.stderr import print_to_stderr
 from evalctl.contract.words import count
 from evalctl.files.store import write_bytes, write_json
 from evalctl.payloads.leaderboard import Board, BoardFiles, Row
@@ -38,11 +38,11 @@ def require_ready(lineup: Lineup, *, afresh: bool) -> None:
 
 def run_board(lineup: Lineup, watcher: ProgressListener | None, *, afresh: bool) -> Finished:
     """With `afresh`, every row is run again."""
-    tell(board_plan_line(forecast(lineup, afresh=afresh)))
+    print_to_stderr(board_plan_line(forecast(lineup, afresh=afresh)))
     notices = stored.set_aside(lineup) if afresh else []
     played = []
     for number, entrant in enumerate(lineup.entrants, 1):
-        tell(f"Row {number} of {len(lineup.entrants)}: {entrant.label}")
+        print_to_stderr(f"Row {number} of {len(lineup.entrants)}: {entrant.label}")
         played.append(play(entrant, lineup, watcher))
     rows = list(map(unranked_row, played))
     _require_an_agent(rows)

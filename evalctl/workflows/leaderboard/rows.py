@@ -1,12 +1,12 @@
 """One row's figures, from its run."""
 
-from evalctl.files.store import read_if_whole
+from evalctl.files.store import read_if_intact
 from evalctl.payloads.leaderboard import Row, RowScores, RowState
 from evalctl.runs.directory import RunDir
 from evalctl.runs.progress import all_trials
 from evalctl.runs.results import Results, critical_failures
+from evalctl.scores.aggregation import Latency, TrialAggregator
 from evalctl.scores.rates import wilson_interval
-from evalctl.scores.trends import Latency, Trends
 from evalctl.scores.trial import Grade
 from evalctl.scores.usage import add_costs
 from evalctl.workflows.leaderboard.play import Played
@@ -77,9 +77,9 @@ def _cost_per_trial(results: Results, graded: int) -> float | None:
 def _runner_latency(run: RunDir) -> Latency | None:
     from evalctl.workspace.evidence import RUNNER, RunnerReport
 
-    times = Trends()
+    times = TrialAggregator()
     for case, trial in all_trials(run.record.cases, run.record.trials):
-        report = read_if_whole(run.trial_folder(case.id, trial) / RUNNER, RunnerReport)
+        report = read_if_intact(run.trial_folder(case.id, trial) / RUNNER, RunnerReport)
         if report is not None and not report.spawn_failed:
             times.add(case.id, trial, Grade(outcome="passed", turn_ms=(report.duration_ms,)))
     return times.latency()

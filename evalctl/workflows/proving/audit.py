@@ -11,7 +11,7 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import Notice
 from evalctl.contract.paging import DEFAULT_LIMIT
 from evalctl.contract.words import count
-from evalctl.payloads.audit import AuditData, AuditSummary, Unaudited
+from evalctl.payloads.proving import AuditData, AuditSummary, Unaudited
 from evalctl.scores.gates import Gate
 from evalctl.scores.rates import percent
 from evalctl.suites.audit_result import MUTANT_KINDS, CaseAudit, Survivor

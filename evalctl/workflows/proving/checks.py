@@ -8,8 +8,7 @@ from msgspec import structs
 from evalctl.contract.errors import Notice
 from evalctl.contract.paging import Page, paginate
 from evalctl.contract.words import count
-from evalctl.payloads.authoring import ValidateData
-from evalctl.payloads.lint import LintData
+from evalctl.payloads.proving import LintData, ValidateData
 from evalctl.scores.gates import Gate
 from evalctl.suites.definition import PendingItem, require_acknowledgment, suite_notices
 from evalctl.workflows.opening import locate, open_suite

@@ -7,7 +7,7 @@ from msgspec import structs
 
 from evalctl.contract.errors import bad_value
 from evalctl.files.store import encode_json, write_bytes
-from evalctl.payloads.export import WrittenReport
+from evalctl.payloads.outcome import WrittenReport
 from evalctl.reports.markdown.report import render_markdown
 from evalctl.runs.directory import RunDir
 from evalctl.runs.results import Results

@@ -8,7 +8,7 @@ from evalctl.contract.codes import Code
 from evalctl.contract.commands import Command
 from evalctl.contract.errors import EvalctlError, bad_value
 from evalctl.contract.paging import Page, paginate
-from evalctl.files.store import read_if_whole
+from evalctl.files.store import read_if_intact
 from evalctl.payloads.state import (
     Action,
     JobData,
@@ -115,7 +115,7 @@ def describe_job(run: RunDir, queued: Page[str] | None = None) -> JobData:
     try:
         if state != "completed":
             return structs.replace(job, cases=count_progress(run)[0])
-        summary = read_if_whole(run.results, Summary) or finished_results(run)
+        summary = read_if_intact(run.results, Summary) or finished_results(run)
     except (EvalctlError, OSError) as error:
         return structs.replace(job, problem=str(error))
     return structs.replace(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
-from evalctl.files.store import read_if_whole
+from evalctl.files.store import read_if_intact
 from evalctl.files.text import check_values, read_text
 from evalctl.runs.directory import RUNS_ROOT, RunDir, corrupt, find_run
 from evalctl.runs.names import is_safe_id
@@ -76,7 +76,7 @@ def _rescored(run: RunDir) -> Results:
             folder, "an artifact in it is missing or damaged", "Resuming the run redoes that trial."
         )
 
-    stored = read_if_whole(run.results, Results)
+    stored = read_if_intact(run.results, Results)
     noop = {case.id: case.noop_passes for case in stored.cases} if stored else {}
     return build_results(run, run.record, grade_of, lambda case: noop.get(case.id))[0]
 

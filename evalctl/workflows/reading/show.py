@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 from evalctl.contract.commands import Command
 from evalctl.contract.paging import Page, paginate
 from evalctl.contract.words import clip
-from evalctl.payloads.trial import Line, ShowData, ShowTotals
+from evalctl.payloads.trial import NumberedLine, ShowData, ShowTotals
 from evalctl.reports.wording.trial_words import lines_of, patch_lines, show_command
 from evalctl.runs.directory import RunDir
 from evalctl.runs.markers import marked_outcome
@@ -70,11 +70,20 @@ def _lists(view: TrialView) -> dict[str, tuple[Any, ...]]:
     texts = {"output": view.output, "stderr": view.stderr, "task": view.task}
     return {
         "events": view.events,
-        "patch": tuple(Line(n, text, kind) for n, (kind, text) in enumerate(patch_lines(view.patch), 1)),
-        **{name: tuple(Line(*line) for line in enumerate(lines_of(text), 1)) for name, text in texts.items()},
+        "patch": tuple(
+            NumberedLine(n, text, kind) for n, (kind, text) in enumerate(patch_lines(view.patch), 1)
+        ),
+        **{
+            name: tuple(NumberedLine(*line) for line in enumerate(lines_of(text), 1))
+            for name, text in texts.items()
+        },
         "changes": view.changes or view.changed_paths,
     }
 
 
 def _short(item: Any) -> Any:
-    return structs.replace(item, text=clip(item.text, _SIDE_LINE_LENGTH)) if isinstance(item, Line) else item
+    return (
+        structs.replace(item, text=clip(item.text, _SIDE_LINE_LENGTH))
+        if isinstance(item, NumberedLine)
+        else item
+    )

@@ -13,7 +13,7 @@ from evalctl.drafting.edit.overlay import Overlay
 from evalctl.files.canon import hash_bytes
 from evalctl.files.store import UNREADABLE, decode_json, encode_json
 from evalctl.payloads.skills import FileAction, InstallData, InstalledFile
-from evalctl.workflows.robot_docs.plugin import PLUGIN, PLUGIN_FOLDERS, plugin_files
+from evalctl.workflows.robot_docs.manual import PLUGIN, PLUGIN_FOLDERS, plugin_files
 
 RECEIPT = "evalctl-skills.json"
 
@@ -28,19 +28,19 @@ class _Receipt(Struct, frozen=True):
 def install(directory: Path) -> tuple[InstallData, list[Notice]]:
     shipped = {file.relative_to(PLUGIN).as_posix(): file.read_bytes() for file in plugin_files()}
     for name in (*shipped, RECEIPT):
-        _require_room(directory, name)
+        _require_nothing_in_the_way(directory, name)
     files = Overlay(directory)
     before = _read_receipt(files)
-    written = {name: mark for name, mark in before.files.items() if _could_be_ours(directory, name)}
+    written = {name: digest for name, digest in before.files.items() if _could_be_ours(directory, name)}
     actions = {
-        name: _action(_mark_on_disk(files, name), written.get(name), shipped.get(name))
+        name: _action(_hash_on_disk(files, name), written.get(name), shipped.get(name))
         for name in shipped | written
     }
     for name, action in actions.items():
         if action in ("created", "updated"):
             files.write(name, shipped[name])
         if name in shipped and action != "kept":
-            written[name] = _mark(shipped[name])
+            written[name] = _content_hash(shipped[name])
     try:
         _commit(files, written, [name for name, action in actions.items() if action == "removed"])
     except OSError as error:
@@ -55,13 +55,13 @@ def install(directory: Path) -> tuple[InstallData, list[Notice]]:
         files=tuple(InstalledFile(str(directory / name), action) for name, action in actions.items()),
     )
     kept = [name for name, action in actions.items() if action == "kept"]
-    return data, [_kept(directory / name, name in shipped) for name in kept]
+    return data, [_kept_notice(directory / name, name in shipped) for name in kept]
 
 
 def _action(on_disk: str | None, written: str | None, shipped: bytes | None) -> FileAction:
     if on_disk is None:
         return "created"
-    if shipped is not None and on_disk == _mark(shipped):
+    if shipped is not None and on_disk == _content_hash(shipped):
         return "unchanged"
     if on_disk != written:
         return "kept"
@@ -77,7 +77,7 @@ def _commit(files: Overlay, written: dict[str, str], obsolete: list[str]) -> Non
         with suppress(OSError):  # The folders stop at the first that holds something.
             for folder in Path(name).parents[:-2]:
                 (files.directory / folder).rmdir()
-    remaining = {name: mark for name, mark in written.items() if name not in obsolete}
+    remaining = {name: digest for name, digest in written.items() if name not in obsolete}
     files.write(RECEIPT, encode_json(_Receipt(TOOL_VERSION, remaining)))
     files.commit()
 
@@ -90,11 +90,11 @@ def _read_receipt(files: Overlay) -> _Receipt:
     return _Receipt("", {})
 
 
-def _mark_on_disk(files: Overlay, name: str) -> str | None:
-    return _mark(files.read_bytes(name)) if os.path.isfile(files.directory / name) else None
+def _hash_on_disk(files: Overlay, name: str) -> str | None:
+    return _content_hash(files.read_bytes(name)) if os.path.isfile(files.directory / name) else None
 
 
-def _mark(content: bytes) -> str:
+def _content_hash(content: bytes) -> str:
     """Git may have changed the line endings, which is no edit."""
     return hash_bytes(content.replace(b"\r\n", b"\n"))
 
@@ -110,7 +110,7 @@ def _is_inside(directory: Path, path: Path) -> bool:
     return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(directory))
 
 
-def _require_room(directory: Path, name: str) -> None:
+def _require_nothing_in_the_way(directory: Path, name: str) -> None:
     target = directory / name
     for path in (*reversed(target.parents), target):
         kind, is_kind = ("file", os.path.isfile) if path == target else ("folder", os.path.isdir)
@@ -124,7 +124,7 @@ def _require_room(directory: Path, name: str) -> None:
         raise EvalctlError(Code.RUN_CONFLICT, message, "Move it away, or name another folder.", flag="DIR")
 
 
-def _kept(path: Path, is_shipped: bool) -> Notice:
+def _kept_notice(path: Path, is_shipped: bool) -> Notice:
     advice = (
         f"For the text of {TOOL_VERSION}, move it away and install again."
         if is_shipped

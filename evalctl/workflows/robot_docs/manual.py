@@ -8,8 +8,10 @@ from evalctl.contract.codes import Code
 from evalctl.contract.commands import command_line
 from evalctl.contract.suggest import unknown
 from evalctl.files.shipped import SHIPPED
-from evalctl.workflows.robot_docs.plugin import PLUGIN, plugin_files
 
+# The files of the Claude Code plugin.
+PLUGIN = SHIPPED / "robot-docs"
+PLUGIN_FOLDERS = ("skills", "agents")
 _FENCE_OR_HEADING = re.compile(r"^(`{3,}).*?^\1|^(?P<level>#+) (?P<title>[^\n]+)", re.MULTILINE | re.DOTALL)
 
 
@@ -17,7 +19,7 @@ def guide() -> str:
     return _read(PLUGIN / "guide.md")
 
 
-def whole_manual() -> str:
+def full_manual() -> str:
     return "\n".join(f"<!-- page: {name} -->\n\n{_read(file)}" for name, file in _pages().items())
 
 
@@ -79,3 +81,7 @@ def _sections(text: str) -> dict[str, str]:
 def _anchor(title: str) -> str:
     """As GitHub makes them, so that the manual's own links work."""
     return re.sub(r"[^\w -]", "", title.strip().lower()).replace(" ", "-")
+
+
+def plugin_files() -> list[Path]:
+    return [file for folder in PLUGIN_FOLDERS for file in sorted((PLUGIN / folder).rglob("*.md"))]

@@ -108,7 +108,7 @@ def next_step(prepared: Prepared, plan: data.PlanData, run_command: str) -> Comm
     if prepared.options.resume is not None:
         return offers.resume_command(prepared.run, prepared.record, prepared.options)
     return Command(
-        run_command, "Carry out this plan." + offers.left_to_add(prepared.record, prepared.options)
+        run_command, "Carry out this plan." + offers.missing_flags_advice(prepared.record, prepared.options)
     )
 
 

@@ -10,7 +10,7 @@ from msgspec import Struct
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import command_line
 from evalctl.contract.errors import Notice, bad_value
-from evalctl.files.store import encode_json, read_if_whole, write_bytes, write_json
+from evalctl.files.store import encode_json, read_if_intact, write_bytes, write_json
 from evalctl.reports.markdown.report import render_markdown
 from evalctl.runs.directory import RunDir
 from evalctl.runs.results import Results, Summary
@@ -100,7 +100,7 @@ def _write_markdown(run: RunDir, results: Results) -> None:
 def _is_as_stored(run: RunDir, results: Results) -> bool:
     """Gates and a baseline change only the summary, and encoding every case again would double the memory."""
     summary = Summary(**{name: getattr(results, name) for name in Summary.__struct_fields__})
-    return encode_json(read_if_whole(run.results, Summary)) == encode_json(summary)
+    return encode_json(read_if_intact(run.results, Summary)) == encode_json(summary)
 
 
 def _page(run: RunDir, results: Results, out: Path | None) -> Path:

@@ -11,8 +11,8 @@ from msgspec import Struct
 
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import Command
-from evalctl.contract.errors import Notice, resumed_by
-from evalctl.contract.stderr import tell
+from evalctl.contract.errors import Notice, with_resume_command
+from evalctl.contract.stderr import print_to_stderr
 from evalctl.contract.words import count
 from evalctl.reports.wording.plan_words import plan_line
 from evalctl.runs.directory import RunDir
@@ -65,7 +65,7 @@ def carry_out(prepared: Prepared, watcher: ProgressListener | None, *, rebuild: 
     def resume() -> str | None:
         return offers.resume_command(engine.run, prepared.record, options).command if engine.run else None
 
-    with resumed_by(resume):
+    with with_resume_command(resume):
         with redirect_stdout(sys.stderr):  # What an agent or a tool prints is not part of the answer.
             done = engine.execute()
         handed = publish.hand_over(done.run, done.results, options)
@@ -83,7 +83,7 @@ def carry_out(prepared: Prepared, watcher: ProgressListener | None, *, rebuild: 
 def _announce(prepared: Prepared, trials: int) -> None:
     """Before the first model call, say what the run may cost."""
     if trials and prepared.cast.models:
-        tell(plan_line(planned_cost(prepared, trials), trials))
+        print_to_stderr(plan_line(planned_cost(prepared, trials), trials))
 
 
 def _notices(done: FinishedRun, options: RunOptions) -> list[Notice]:

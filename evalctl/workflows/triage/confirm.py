@@ -41,11 +41,11 @@ def _rerun(run: RunDir, definition: Definition, cases: Sequence[str], case_count
     if record.recorded:  # It has no agent to name, and `run` without one would pay for the default model.
         words = [*offers.import_words(record, record.recorded), *_tasks(cases, definition)]
         rationale = f"Then import {which} again, recorded anew if the fix changes what is said or done."
-        return offers.with_cast(words, rationale, record, RunOptions())
+        return offers.with_participants(words, rationale, record, RunOptions())
     words = ["run", path_word(record.suite.source), *_tasks(cases, definition), "-k", str(record.trials)]
     if execution.timeout_seconds != definition.default_timeout:
         words += ["--timeout", f"{execution.timeout_seconds:.0f}"]
-    return offers.with_cast(words, f"Then run {which} again.", record, RunOptions())
+    return offers.with_participants(words, f"Then run {which} again.", record, RunOptions())
 
 
 def _tasks(cases: Sequence[str], definition: Definition) -> list[str]:

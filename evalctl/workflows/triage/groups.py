@@ -1,14 +1,15 @@
 """Diagnoses a run's trials one at a time, and keeps only what each group needs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from evalctl.contract.paging import Page, paginate
 from evalctl.contract.words import clip
-from evalctl.payloads.triage import Evidence, Group, Owners, Share, TriageData
+from evalctl.payloads.triage import CauseGroup, Evidence, Owners, OwnerShare, TriageData
 from evalctl.reports.wording.trial_words import show_command
 from evalctl.runs.directory import RunDir, corrupt
 from evalctl.runs.markers import MARKER
 from evalctl.runs.results import Results
+from evalctl.scores.aggregation import TrialGroup
 from evalctl.scores.cases import CaseResult
 from evalctl.suites.definition import Definition
 from evalctl.suites.diagnosis import Diagnosis
@@ -20,36 +21,25 @@ _CASES_SHOWN = 5
 _QUOTE_LENGTH = 400
 
 
-class _Pile:
-    """Takes all the trials of one case before those of the next."""
-
-    def __init__(self, first: Diagnosis, case: str, trial: int) -> None:
-        self.first, self.trial = first, trial
-        self.trials, self.case_count, self.cases = 0, 1, [case]
-        self._last = case
-
-    def add(self, case: str) -> None:
-        self.trials += 1
-        if case != self._last:
-            self._last, self.case_count = case, self.case_count + 1
-            self.cases += [case] if len(self.cases) < MAX_TASKS else []
+# Its example is the number of the first trial, and that trial's diagnosis.
+_DiagnosedGroup = TrialGroup[tuple[int, Diagnosis]]
 
 
-def triage(run: RunDir, limit: int | None, cursor: str | None) -> tuple[TriageData, Page[Group]]:
+def triage(run: RunDir, limit: int | None, cursor: str | None) -> tuple[TriageData, Page[CauseGroup]]:
     results, definition = finished_results(run), open_snapshot(run)
-    piles: dict[str, _Pile] = {}
+    found: dict[str, _DiagnosedGroup] = {}
     for case, trial, diagnosis in _diagnoses(run, results, definition):
-        piles.setdefault(diagnosis.group, _Pile(diagnosis, case, trial)).add(case)
-    ids = paginate(sorted(piles, key=lambda id: (-piles[id].trials, id)), str, limit, cursor)
-    groups = tuple(_group(run, definition, piles[id]) for id in ids.items)
+        found.setdefault(diagnosis.group, TrialGroup((trial, diagnosis), MAX_TASKS)).add(case)
+    ids = paginate(sorted(found, key=lambda id: (-found[id].trials, id)), str, limit, cursor)
+    groups = tuple(_cause_group(run, definition, found[id]) for id in ids.items)
     data = TriageData(
         run_id=results.run_id,
         suite=results.suite.name,
         trials=len(results.cases) * results.scores.k,
         failed_trials=sum(case.graded - case.passes for case in results.cases),
         skipped_trials=results.scores.skipped_trials,
-        owners=Owners(**{owner: _share(list(piles.values()), owner) for owner in Owners.__struct_fields__}),
-        group_count=len(piles),
+        owners=Owners(**{owner: _share(found.values(), owner) for owner in Owners.__struct_fields__}),
+        group_count=len(found),
         groups=groups,
     )
     return data, Page(groups, ids.pagination, ids.truncated, ids.stated)
@@ -93,33 +83,34 @@ def _never_started(results: Results) -> Diagnosis:
     )
 
 
-def _group(run: RunDir, definition: Definition, pile: _Pile) -> Group:
-    first, case = pile.first, pile.cases[0]
-    return Group(
+def _cause_group(run: RunDir, definition: Definition, group: _DiagnosedGroup) -> CauseGroup:
+    (trial, first), case = group.example, group.cases[0]
+    return CauseGroup(
         id=first.group,
         owner=first.owner,
         cause=clip(first.cause, _QUOTE_LENGTH),
         certain=first.doubt is None,
         doubt=first.doubt,
-        trials=pile.trials,
-        case_count=pile.case_count,
-        cases=tuple(pile.cases[:_CASES_SHOWN]),
+        trials=group.trials,
+        case_count=group.case_count,
+        cases=group.cases[:_CASES_SHOWN],
         evidence=Evidence(
             case=case,
-            trial=pile.trial,
+            trial=trial,
             event=first.event,
             quote=clip(first.quote, _QUOTE_LENGTH),
             why=clip(first.why, _QUOTE_LENGTH),
-            command=show_command(run.reference, case, pile.trial, "--json"),
+            command=show_command(run.reference, case, trial, "--json"),
         ),
-        confirm=confirmation(run, definition, first, pile.cases, pile.case_count),
+        confirm=confirmation(run, definition, first, group.cases, group.case_count),
     )
 
 
-def _share(piles: Sequence[_Pile], owner: str) -> Share:
-    owned = [pile for pile in piles if pile.first.owner == owner]
-    return Share(
+def _share(found: Iterable[_DiagnosedGroup], owner: str) -> OwnerShare:
+    diagnosed = ((group.example[1], group.trials) for group in found)
+    owned = [(first, trials) for first, trials in diagnosed if first.owner == owner]
+    return OwnerShare(
         groups=len(owned),
-        trials=sum(pile.trials for pile in owned),
-        guessed=sum(pile.trials for pile in owned if pile.first.doubt),
+        trials=sum(trials for _, trials in owned),
+        guessed=sum(trials for first, trials in owned if first.doubt),
     )

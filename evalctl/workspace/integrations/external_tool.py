@@ -14,7 +14,7 @@ from evalctl.contract.version import TOOL_VERSION
 from evalctl.contract.words import clip
 from evalctl.files.canon import short_hash
 from evalctl.files.json_reader import loads
-from evalctl.files.store import read_if_whole, write_json
+from evalctl.files.store import read_if_intact, write_json
 from evalctl.workspace.runners.killing import kill_group
 
 if TYPE_CHECKING:
@@ -137,7 +137,7 @@ def cached_probe(binary: str, shape: type[T], probe: Callable[[str], T], *, fres
         if fresh:
             file.unlink()
         elif 0 <= time.time() - file.stat().st_mtime < _CACHE_SECONDS and (
-            known := read_if_whole(file, shape)
+            known := read_if_intact(file, shape)
         ):
             return known
     found = probe(binary)

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
-from evalctl.files.store import read_if_whole
+from evalctl.files.store import read_if_intact
 from evalctl.workspace.evidence import STAMPS, WORKSPACE
 from evalctl.workspace.trees.copying import copy_entries
 from evalctl.workspace.trees.listing import TreeEntries, TreeEntry
@@ -57,7 +57,7 @@ def stamps_of(entries: TreeEntries, root: str | Path) -> FileStamps:
 
 def stored_stamps(entries: TreeEntries, folder: Path) -> FileStamps | None:
     """From a trial's folder, as the runner left them. A suite with no program scorer stores none."""
-    stamps = read_if_whole(folder / STAMPS, list[FileStamp | None])
+    stamps = read_if_intact(folder / STAMPS, list[FileStamp | None])
     return stamps if stamps is not None and len(stamps) == len(entries) else None
 
 

@@ -6,7 +6,7 @@ the fixture, with the trial's stamps, is enough to build it again.
 
 from pathlib import Path
 
-from evalctl.files.store import read_if_whole
+from evalctl.files.store import read_if_intact
 from evalctl.workspace import evidence as files
 from evalctl.workspace.evidence import RunnerReport, TreeManifest, store
 from evalctl.workspace.trees.copying import FileChanged, copy_entries
@@ -33,8 +33,8 @@ def restore(
     folder: Path, fixture: str, before: TreeEntries, workspace: str
 ) -> tuple[TreeEntries, RunnerReport] | None:
     """Build the workspace as the runner left it. None if what was kept is not whole."""
-    report = read_if_whole(folder / _FOLDER / files.RUNNER, RunnerReport)
-    after = read_if_whole(folder / files.AFTER, TreeManifest)
+    report = read_if_intact(folder / _FOLDER / files.RUNNER, RunnerReport)
+    after = read_if_intact(folder / files.AFTER, TreeManifest)
     if report is None or after is None or after.unreadable:
         return None
     if (stamps := stored_stamps(after.entries, folder)) is None:

@@ -10,7 +10,7 @@ from msgspec import Struct
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import Notice
 from evalctl.contract.words import clip
-from evalctl.files.store import read_if_whole, write_json
+from evalctl.files.store import read_if_intact, write_json
 from evalctl.workspace.integrations.external_tool import CommandReply, ask_async, data_of, names_in, object_at
 
 PREFLIGHT_SECONDS = 10
@@ -64,7 +64,7 @@ async def capture_preflight(binary: str, task: str, prompt_file: Path, folder: P
 
 def read_preflight(folder: Path) -> StoredPreflight:
     is_there = os.access(f"{folder}/{_PROVENANCE}", os.F_OK)
-    facts = read_if_whole(folder / _PROVENANCE, dict[str, Any]) if is_there else None
+    facts = read_if_intact(folder / _PROVENANCE, dict[str, Any]) if is_there else None
     if facts is None:
         return StoredPreflight()
     artifacts = {name: file for name, file in _ARTIFACTS.items() if os.path.isfile(folder / file)}

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from evalctl.contract.errors import EvalctlError
 from evalctl.contract.paging import Page, paginate
-from evalctl.files.store import read_if_whole
+from evalctl.files.store import read_if_intact
 from evalctl.runs.directory import RunDir
 from evalctl.workspace.integrations.external_tool import find_program
 
@@ -47,7 +47,7 @@ def _jobs(run: RunDir, cases: Sequence[str]) -> Iterator[dict[str, Any]]:
     available = find_program("spoolctl") is not None
     for case in cases:
         for trial in range(run.record.trials):
-            if job := read_if_whole(run.trial_folder(case, trial) / JOB_FILE, _RecordedJob):
+            if job := read_if_intact(run.trial_folder(case, trial) / JOB_FILE, _RecordedJob):
                 yield {
                     "case_id": case,
                     "trial": trial,

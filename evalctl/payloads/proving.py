@@ -1,9 +1,11 @@
-"""The data of `audit`."""
+"""The data of `validate`, `lint` and `audit`."""
 
 from msgspec import Struct
 
 from evalctl.scores.gates import Gate
 from evalctl.suites.audit_result import RuleAudit, Survivor
+from evalctl.suites.definition import PendingItem
+from evalctl.suites.lint_result import LintResult
 
 
 class AuditSummary(Struct, frozen=True, kw_only=True):
@@ -31,4 +33,23 @@ class AuditData(Struct, frozen=True, kw_only=True):
     rules: tuple[RuleAudit, ...]
     survivors: tuple[Survivor, ...]
     unaudited: tuple[Unaudited, ...]
+    gates: tuple[Gate, ...]
+
+
+class LintData(LintResult, frozen=True, kw_only=True):
+    """`cases` is paged. `problems` are those of the whole suite, and the summary counts the cases' too."""
+
+    suite: str
+
+
+class ValidateData(Struct, frozen=True, kw_only=True):
+    """`pending` is paged, and `pending_count` is its whole length. --strict adds the gate `strict`."""
+
+    suite: str
+    kind: str
+    case_count: int
+    valid: bool
+    provisional: bool
+    pending: tuple[PendingItem, ...]
+    pending_count: int
     gates: tuple[Gate, ...]

@@ -5,12 +5,15 @@ Trials are added one by one, and none is kept, so a run of any size is summed in
 
 from collections import Counter
 from math import ceil
+from typing import Generic, TypeVar
 
 from msgspec import Struct
 
 from evalctl.contract.errors import Notice
 from evalctl.contract.words import count
-from evalctl.scores.trial import Grade, with_last_words
+from evalctl.scores.trial import Grade, with_stderr_tail
+
+T = TypeVar("T")
 
 _CASES_SHOWN = 5
 
@@ -70,9 +73,14 @@ class Latency(Struct, frozen=True):
     max_ms: int
 
 
-class _Group:
-    def __init__(self, example: Example) -> None:
-        self.example = example
+class TrialGroup(Generic[T]):
+    """A count of the trials that went wrong in one way, with the `example` of the first.
+
+    Add all the trials of one case before those of the next. `cases` keeps the first `most_cases`.
+    """
+
+    def __init__(self, example: T, most_cases: int = _CASES_SHOWN) -> None:
+        self.example, self._most_cases = example, most_cases
         self.trials = self.case_count = 0
         self.cases: tuple[str, ...] = ()
         self._last: str | None = None
@@ -81,40 +89,40 @@ class _Group:
         self.trials += 1
         if case != self._last:
             self._last, self.case_count = case, self.case_count + 1
-            self.cases = (*self.cases, case)[:_CASES_SHOWN]
+            self.cases = (*self.cases, case)[: self._most_cases]
 
 
-class Trends:
+class TrialAggregator:
     """Add all the trials of one case before those of the next."""
 
     def __init__(self) -> None:
-        self._modes: dict[tuple[str, str], _Group] = {}
-        self._errors: dict[str, _Group] = {}
+        self._modes: dict[tuple[str, str], TrialGroup[Example]] = {}
+        self._errors: dict[str, TrialGroup[Example]] = {}
         self._applied: Counter[str] = Counter()
         self._broken: Counter[str] = Counter()
         self._in_play: Counter[tuple[str, bool]] = Counter()
         self._violated: Counter[str] = Counter()
         self._turns: Counter[int] = Counter()
         self._slowest = 0
-        self._warnings: dict[str, _Group] = {}
+        self._warnings: dict[str, TrialGroup[Example]] = {}
 
     def add(self, case: str, trial: int, grade: Grade) -> None:
         for milliseconds in grade.turn_ms:
             self._turns[round(milliseconds, 3 - len(str(milliseconds)))] += 1
             self._slowest = max(self._slowest, milliseconds)
         for code, notice in {notice.code: notice for notice in reversed(grade.warnings)}.items():
-            self._warnings.setdefault(code, _Group(Example(case, trial, notice.message))).add(case)
+            self._warnings.setdefault(code, TrialGroup(Example(case, trial, notice.message))).add(case)
         if grade.outcome == "skipped":
             if grade.error:
                 example = Example(case, trial, grade.error.message)
-                self._errors.setdefault(grade.error.code, _Group(example)).add(case)
+                self._errors.setdefault(grade.error.code, TrialGroup(example)).add(case)
             return
         for key, check in {(c.scorer, c.name): c for c in reversed(grade.checks) if c.fails}.items():
-            example = Example(case, trial, with_last_words(check.why, grade.notes))
-            self._modes.setdefault(key, _Group(example)).add(case)
+            example = Example(case, trial, with_stderr_tail(check.why, grade.notes))
+            self._modes.setdefault(key, TrialGroup(example)).add(case)
         if grade.error and grade.outcome == "failed" and not any(check.fails for check in grade.checks):
             example = Example(case, trial, grade.error.message)
-            self._modes.setdefault(("error", grade.error.code), _Group(example)).add(case)
+            self._modes.setdefault(("error", grade.error.code), TrialGroup(example)).add(case)
         self._applied.update({check.name for check in grade.checks if not check.required})
         self._broken.update({check.name for check in grade.checks if not check.required and not check.ok})
         invariants = [check for check in grade.checks if check.scorer == "invariant"]
