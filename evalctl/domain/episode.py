@@ -31,7 +31,7 @@ from evalctl.domain.world.clock import parse_time, spell_time
 from evalctl.domain.world.tables import TrialWorld
 from evalctl.domain.world.templates import Scope
 from evalctl.domain.world.values import NotJson, copied, plain, same, shown
-from evalctl.files.patterns import TooSlow
+from evalctl.files.regexes import TooSlow
 from evalctl.suites.row_change import RowChange
 
 _NO_FAULT = Fault("")

@@ -19,3 +19,5 @@ MAX_ROW_PROBLEMS = 20
 # CPU time for applying one pattern or JSON Schema to one value, and what each MiB of the value adds.
 MATCH_SECONDS = 2.0
 MATCH_SECONDS_PER_MIB = 4.0
+# Characters in a pattern once its repeats are written out, so that `a{500}` counts as 500.
+MAX_PATTERN_SIZE = 1_000_000

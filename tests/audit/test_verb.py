@@ -55,7 +55,7 @@ def test_a_task_without_a_sound_reference_is_unaudited_and_passes_no_gate(cli, r
 def test_a_task_whose_reference_cannot_be_graded_is_unaudited(cli, monkeypatch):
     monkeypatch.setattr(limits, "MATCH_SECONDS", 0.05)
     refund = {"tool": "refund", "args": REFUND["args"] | {"note": "a" * 60 + "!"}}
-    expect = {"called": [{"tool": "refund", "args": {"note": {"$regex": "^(a+)+$"}}}]}
+    expect = {"called": [{"tool": "refund", "args": {"note": {"$regex": "^(a|aa)+$"}}}]}
     written = domain(task(expect, reference=[LOOK, refund]), rules={"look": LOOK_FIRST})
     reply = audit(cli, written, "--fail-under", "100")
     assert reply.exit == 6

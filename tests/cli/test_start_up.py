@@ -4,7 +4,7 @@ import sys
 
 from tests.support.shop import set_up_shop
 
-SLOW = "rich jinja2 ruamel httpx anthropic boto3 pydantic jsonschema filelock distributed asyncio"
+SLOW = "rich jinja2 ruamel httpx anthropic boto3 pydantic jsonschema filelock regex distributed asyncio"
 LIST_MODULES = (
     "import io, sys; from evalctl.cli.dispatch import dispatch; "
     "print(dispatch(sys.argv[1:], io.StringIO()), *sys.modules)"

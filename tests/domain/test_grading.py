@@ -287,7 +287,7 @@ def test_a_task_says_whether_it_can_fail_and_whether_idleness_passes(desk, expec
 
 def test_a_slow_pattern_does_not_excuse_another_call_that_it_forbids(desk, monkeypatch):
     monkeypatch.setattr(limits, "MATCH_SECONDS", 0.05)
-    forbidden = {"tool": "verify", "args": {"mc": {"$regex": "^(a+)+$"}}}
+    forbidden = {"tool": "verify", "args": {"mc": {"$regex": "^(a|aa)+$"}}}
     episode = desk.start(task_fields={"expect": {"not_called": [forbidden]}})
     graded = grade(play(episode, ("verify", {"mc": "a" * 60 + "!"}), ("verify", {"mc": "aa"})))
     assert (graded.outcome, [finding["event"] for finding in graded.checks[0].findings]) == ("failed", [1])

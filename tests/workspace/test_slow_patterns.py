@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from evalctl.files import time_limit
+from evalctl.files import regexes
 from tests.support.cli import ACK
 from tests.support.workspace import case, play, printing, statuses
 
@@ -26,12 +26,12 @@ PASSED = {"ok": True, "score": 1, "findings": ["aa"]}
     ids=["text_regex", "json_schema", "output_regex", "redacted-tests", "redacted-verdict"],
 )
 def test_no_pattern_is_awaited_on_the_event_loop(cli, monkeypatch, expect, scorer, runner):
-    def ask(request, real=time_limit._child.ask):
+    def apply(*args, real=regexes._apply):
         threads.add(threading.current_thread().name)
-        return real(request)
+        return real(*args)
 
     threads = set()
-    monkeypatch.setattr(time_limit._child, "ask", ask)
+    monkeypatch.setattr(regexes, "_apply", apply)
 
     play(cli, case("""echo '"aa"'""", **expect), scorers=[scorer], runner=runner)
     cli("regrade", "r", ACK)

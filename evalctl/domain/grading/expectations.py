@@ -22,7 +22,7 @@ from evalctl.domain.world.tables import TrialTable
 from evalctl.domain.world.values import as_json, as_text, differences, shown
 from evalctl.domain.world.where import Clause, bind
 from evalctl.files.document import Keys
-from evalctl.files.patterns import TooSlow
+from evalctl.files.regexes import TooSlow
 from evalctl.scores.trial import Check
 
 MAX_FINDINGS = 10

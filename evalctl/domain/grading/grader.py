@@ -12,7 +12,7 @@ from evalctl.domain.grading.reference import end_state_for
 from evalctl.domain.load import Domain
 from evalctl.domain.spec import Invariant, Task
 from evalctl.domain.spec.invariants import Never, NeverDisclose
-from evalctl.files.patterns import TooSlow
+from evalctl.files.regexes import TooSlow
 from evalctl.scores.trial import Check, Grade, TrialError, outcome_of
 
 

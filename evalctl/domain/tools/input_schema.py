@@ -8,7 +8,7 @@ from evalctl.domain.spec import Param, Tool
 from evalctl.domain.spec.tools import ParamType
 from evalctl.domain.tools.calls import BrokenTool, ToolError
 from evalctl.files import json_schema
-from evalctl.files.patterns import TooSlow
+from evalctl.files.regexes import TooSlow
 from evalctl.files.shape import Flaw
 
 
@@ -38,13 +38,13 @@ def _type_of(schema: Any) -> Any:
 
 class SchemaChecker:
     def __init__(self, schema: dict[str, Any]) -> None:
-        from evalctl.files.schema_check import Schema
+        from evalctl.files.schema_check import SchemaValidator
 
-        self._schema = Schema(schema)
+        self._schema = SchemaValidator(schema)
 
     def check(self, args: dict[str, Any]) -> None:
         try:
-            error = self._schema.clearest_breach(args)
+            error = self._schema.clearest_violation(args)
         except OverflowError:
             raise ToolError("Invalid arguments: a number is too large.") from None
         except RecursionError:

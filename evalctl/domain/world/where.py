@@ -16,7 +16,7 @@ from msgspec import Struct
 from evalctl.domain.spec.fields import Where
 from evalctl.domain.world.templates import Scope
 from evalctl.domain.world.values import MISSING, as_text, equal, is_absent, is_number, lookup, shown
-from evalctl.files.patterns import is_found
+from evalctl.files.regexes import is_found
 
 ANY = "$any"
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from evalctl.files import patterns
+from evalctl.files import regexes
 from evalctl.workspace.runners.launch import ProcessResult, RawStream
 from evalctl.workspace.spec.formats import Runner
 
@@ -51,7 +51,7 @@ class Redactor:
     def replaced(self, text: str, mark: str = REDACTED) -> str:
         """Raises TooSlow."""
         for pattern in self._patterns:
-            text = patterns.replaced(pattern, text, mark)
+            text = regexes.replaced(pattern, text, mark)
         return text
 
     def content(self, content: bytes) -> bytes:
@@ -62,7 +62,7 @@ class Redactor:
         """For text that only explains. If a pattern gives no answer, all of it counts as secret."""
         try:
             return self.replaced(text)
-        except patterns.TooSlow:
+        except regexes.TooSlow:
             return REDACTED
 
     def value(self, value: Any) -> Any:
@@ -78,7 +78,7 @@ class Redactor:
         truncated = stream.cut or len(stream.content) > cap
         try:
             text = self._head(head, stream.content if len(stream.content) > cap else b"")
-        except patterns.TooSlow as slow:
+        except regexes.TooSlow as slow:
             return RedactedStream(REDACTED, truncated, redacted=True, withheld=slow.message)
         return RedactedStream(text, truncated, text != head)
 
@@ -93,7 +93,7 @@ class Redactor:
         end = len(head)
         if longer:
             full_text = longer.decode(errors="replace")
-            spans = [span for pattern in self._patterns for span in patterns.spans(pattern, full_text)]
+            spans = [span for pattern in self._patterns for span in regexes.spans(pattern, full_text)]
             for start, stop in sorted(spans, reverse=True):
                 if start < end < stop or start < end == stop == len(head):
                     end = start

@@ -51,12 +51,12 @@ def _schema_flaws(schema: bytes) -> list[Flaw]:
 
 
 def _validated(value: Any, schema: dict[str, Any]) -> Verdict:
-    from evalctl.files.schema_check import Schema
+    from evalctl.files.schema_check import SchemaValidator
 
     if found := _schema_flaws(canon(schema)):
         return no_verdict("scorer", f"json_schema cannot be used: {found[0][1]}")
     try:
-        errors = Schema(schema).breaches(value, _MAX_FINDINGS)
+        errors = SchemaValidator(schema).violations(value, _MAX_FINDINGS)
     except OverflowError:
         return no_verdict("output", "a number in the output is too large")
     except RecursionError:

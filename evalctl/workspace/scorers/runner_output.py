@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar
 
-from evalctl.files.patterns import is_found
+from evalctl.files.regexes import is_found
 from evalctl.files.shape import Flaw
 from evalctl.workspace.evidence import WorkspaceEvidence
 from evalctl.workspace.runners.redaction import pattern_fault

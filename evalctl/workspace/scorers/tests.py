@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec import structs
 
-from evalctl.files.patterns import TooSlow, is_found
+from evalctl.files.regexes import TooSlow, is_found
 from evalctl.files.shape import Flaw
 from evalctl.workspace.evidence import WorkspaceEvidence
 from evalctl.workspace.runners.redaction import FinishedProgram, pattern_fault

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from evalctl.files.patterns import TooSlow
+from evalctl.files.regexes import TooSlow
 from evalctl.workspace.runners.redaction import Redactor
 from evalctl.workspace.trees.listing import TreeEntries, TreeEntry, content_of, differing
 

@@ -5,14 +5,14 @@ from functools import reduce
 
 import pytest
 
-from evalctl.files import limits, patterns
-from evalctl.files.schema_check import Schema
+from evalctl.files import limits, regexes
+from evalctl.files.schema_check import SchemaValidator
 from tests.support import workspace
 from tests.support.cli import tree
 from tests.support.shop import SHOP, set_up_shop
 
-# Each letter doubles the time.
-SLOW, TEXT = "^(a+)+$", "a" * 60 + "!"
+# Each letter multiplies the time.
+SLOW, TEXT = "^(a|aa)+$", "a" * 60 + "!"
 AGENT = f"""\
 class Agent:
     def __init__(self, session):
@@ -26,6 +26,7 @@ NEVER = (
     f"  - {{id: slow, description: x, never: {{tool: cancel_order, when: {{id: {{$regex: '{SLOW}'}}}}}}}}\n"
 )
 LOOSE = re.sub(r"  - id: only-open\n.*\n.*\n", "", SHOP)
+DRAFT_2019 = "https://json-schema.org/draft/2019-09/schema"
 DOUBLING = {f"d{n}": {"allOf": [{"$ref": f"#/$defs/d{n + 1}"}] * 2} for n in range(60)} | {"d60": {}}
 
 
@@ -121,16 +122,50 @@ def test_a_test_commands_output_that_cannot_be_redacted_matches_nothing(cli, wan
     ids=["uniqueItems", "unevaluatedProperties"],
 )
 def test_a_schema_can_be_slow_with_no_pattern_and_no_reference(keyword, schema, value):
-    with pytest.raises(patterns.TooSlow, match=f"The schema's {keyword} went past"):
-        Schema(schema).breaches(value, 1)
+    with pytest.raises(regexes.TooSlow, match=f"The schema's {keyword} went past"):
+        SchemaValidator(schema).violations(value, 1)
 
 
 @pytest.mark.parametrize(
-    "slow", [SLOW, "(?x:^(a+) +$)", "^(a|aa)*$", "a*" * 30 + "$", "^" + "a?" * 60 + "a" * 60 + "$"]
+    "schema",
+    [
+        {"additionalProperties": False, "patternProperties": {SLOW: True}},
+        {"unevaluatedProperties": False, "patternProperties": {SLOW: True}},
+        {"$schema": DRAFT_2019, "unevaluatedProperties": False, "patternProperties": {SLOW: True}},
+        {"propertyNames": {"$schema": DRAFT_2019, "pattern": SLOW}},
+    ],
 )
+def test_every_keyword_that_applies_a_pattern_is_limited(schema):
+    with pytest.raises(regexes.TooSlow, match="limit of CPU time"):
+        SchemaValidator(schema).violations({TEXT: 1}, 1)
+
+
+@pytest.mark.filterwarnings("ignore:Possible nested set")
+@pytest.mark.parametrize("flags", [0, re.ASCII, re.IGNORECASE | re.MULTILINE])
+@pytest.mark.parametrize(
+    "written",
+    [
+        *(r"\bDone\b", r"\B.", r"\w+", r"\W", r"[\W_]+", r"[^\W\d]+", r"[\w-]+", r"[\b]", r"\\w"),
+        *("/users/{id}", "a{1, 2}", "a{,2}b", "x{}", "[[:alpha:]]", "[]{]", r"\N{DIGIT TWO}", "^strasse$"),
+        "(?x) \\w # [ or (\n [b]",
+    ],
+)
+def test_a_pattern_matches_what_it_does_in_re(written, flags):
+    text = "\u2714\ufe0fDone: 2 m², हिन्दी a_b-c\b /users/{id} /users/7 aab a{1, 2} x{} :] \\w\nStraße"
+    pattern = re.compile(written, flags)
+    assert regexes.spans(pattern, text) == [match.span() for match in pattern.finditer(text)]
+
+
+@pytest.mark.parametrize("huge", ["a{2000000}", "(a{2000}|b){2000}", "(" * 21 + "a" + ")+" * 21])
+def test_a_pattern_that_would_fill_the_memory_gives_no_answer(huge):
+    with pytest.raises(regexes.TooSlow, match="limit of size"):
+        regexes.is_found(re.compile(huge), "a")
+
+
+@pytest.mark.parametrize("slow", [SLOW, "(?x:^(a|aa) +$)"])
 def test_a_match_is_right_after_one_that_was_given_up(slow):
-    with pytest.raises(patterns.TooSlow):
-        patterns.is_found(re.compile(f"{slow}(?<!!)"), TEXT)
+    with pytest.raises(regexes.TooSlow):
+        regexes.is_found(re.compile(f"{slow}(?<!!)"), TEXT)
     pairs = re.compile("(?:é.)+", re.DOTALL)
-    assert patterns.spans(pairs, "xé\né\ud83d é") == [(1, 5)]
-    assert patterns.replaced(pairs, "xéaéb é", "#") == "x# é"
+    assert regexes.spans(pairs, "xé\né\ud83d é") == [(1, 5)]
+    assert regexes.replaced(pairs, "xéaéb é", "#") == "x# é"
