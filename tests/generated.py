@@ -1,12 +1,16 @@
 """Everything that is generated from the code. `make generate` writes it, and a test fails when it drifts."""
 
+import inspect
 import json
 import os
+import re
 import tempfile
 from contextlib import chdir
 from pathlib import Path
+from typing import get_args
 from unittest import mock
 
+import evalctl
 from evalctl.cli.flags import GLOBAL
 from evalctl.cli.registry import TOP_LEVEL, VERB_NAMES, load_verb
 from tests import schemas
@@ -33,6 +37,22 @@ ERRORS = {
 }
 
 
+KEYWORDS_HEADER = '''\
+"""For type checkers. `make generate` writes this file from the declarations of the options."""
+
+from collections.abc import Callable, Mapping, Sequence
+from os import PathLike
+from typing import Any, Literal, TypedDict
+
+from evalctl.runs.results import Results
+from evalctl.scores.comparison import Baseline
+
+class RunKeywords(TypedDict, total=False):
+    """The keywords of `evalctl.run`."""
+
+'''
+
+
 def generate():
     """Each file's text, by its path from the root of the repository."""
     files = {"schemas/envelope.schema.json": pretty(schemas.envelope_schema())}
@@ -41,6 +61,7 @@ def generate():
     files |= {
         f"schemas/files/{name}.schema.json": pretty(build()) for name, build in schemas.FILE_SCHEMAS.items()
     }
+    files["evalctl/workflows/run_keywords.pyi"] = run_keywords()
     files["goldens/promise.json"] = promise.as_text(promise.extended(promise.pinned(), promise.today()))
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -52,6 +73,20 @@ def generate():
         capabilities = cli("capabilities").data
         files |= help_pages(cli) | reports(cli) | errors(cli)
     return files | {"goldens/capabilities.json": pretty(capabilities), "docs/cli.md": reference(capabilities)}
+
+
+def run_keywords():
+    """A type checker cannot follow how the keywords of `evalctl.run` are derived, so it gets a stub."""
+
+    def spelled(hint):
+        members = [
+            each.__name__ if isinstance(each, type) else str(each) for each in get_args(hint) or [hint]
+        ]
+        text = re.sub(r"ForwardRef\('(\w+)'\)", r"\1", " | ".join(members))
+        return re.sub(r"[\w.]+\.(?=[A-Z])", "", text).replace("NoneType", "None").replace("'", '"')
+
+    _suite, *keywords = inspect.signature(evalctl.run).parameters.values()
+    return KEYWORDS_HEADER + "".join(f"    {each.name}: {spelled(each.annotation)}\n" for each in keywords)
 
 
 def pretty(value):

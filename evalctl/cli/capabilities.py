@@ -5,8 +5,9 @@ from msgspec import UNSET
 from evalctl.cli.dispatch import DEBUG_VARIABLE, EXIT_STYLE_VARIABLE
 from evalctl.cli.flags import GLOBAL, RUN
 from evalctl.cli.registry import TOP_LEVEL, family, subcommands
-from evalctl.cli.verb import UNIVERSAL_CODES, Param, Verb
+from evalctl.cli.verb import UNIVERSAL_CODES, Verb
 from evalctl.contract.codes import Code, Exit
+from evalctl.contract.param import Param
 from evalctl.contract.version import CONTRACT_VERSION
 from evalctl.payloads.discovery import Capabilities, CodeInfo, ExitInfo, OptionInfo, VerbInfo
 from evalctl.suites.options import ACKNOWLEDGE_FLAG, ACKNOWLEDGE_VARIABLE

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from evalctl.cli import parse
 from evalctl.cli.registry import TOP_LEVEL, family, subcommands
-from evalctl.cli.verb import Param, Verb
+from evalctl.cli.verb import Verb
 from evalctl.contract.errors import EvalctlError
+from evalctl.contract.param import Param
 from evalctl.examples import EXAMPLES
 from evalctl.payloads.discovery import Candidate
 

@@ -6,7 +6,8 @@ from typer._click.exceptions import BadOptionUsage, NoSuchOption
 from typer.core import TyperArgument, TyperCommand, TyperOption
 
 from evalctl.cli.flags import global_flags
-from evalctl.cli.verb import Param, Verb
+from evalctl.cli.verb import Verb
+from evalctl.contract.param import Param
 
 
 class BadFlag(Exception):

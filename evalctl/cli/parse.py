@@ -6,11 +6,12 @@ from typing import Any
 from evalctl.cli.flags import GLOBAL, global_flags
 from evalctl.cli.grammar import BadFlag, read_words
 from evalctl.cli.registry import TOP_LEVEL, load_verb, subcommands
-from evalctl.cli.verb import Param, Verb
+from evalctl.cli.verb import Verb
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import command_line
 from evalctl.contract.credentials import mask_url
 from evalctl.contract.errors import EvalctlError, bad_value
+from evalctl.contract.param import Param
 from evalctl.contract.suggest import unknown
 
 HELP = ("--help", "-h")

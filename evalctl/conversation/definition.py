@@ -2,18 +2,19 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from evalctl.contract.codes import Code
-from evalctl.contract.errors import Notice, Problem
+from evalctl.contract.errors import Notice
 from evalctl.conversation.callers.prompt import wording_hash
+from evalctl.conversation.options import DomainOptions
 from evalctl.domain.lint import lint
 from evalctl.domain.load import Domain, load_domain
 from evalctl.domain.prompt import system_prompt
 from evalctl.domain.spec import Task
 from evalctl.files.canon import hash_value, short_hash
 from evalctl.runs.directory import RunDir
-from evalctl.runs.record import Conventions, RunRecord, SuiteIdentity
+from evalctl.runs.record import RunRecord
 from evalctl.scores.cases import Case
 from evalctl.suites.definition import Definition, PendingItem, PreparedSuite
 from evalctl.suites.diagnosis import Diagnoser
@@ -23,50 +24,44 @@ from evalctl.suites.options import RunOptions
 if TYPE_CHECKING:
     from evalctl.runs.execution.regrade import Regrader
     from evalctl.suites.audit_result import AuditResult
+    from evalctl.suites.recorded import RecordedTrials
 
 
-class DomainDefinition:
+class DomainDefinition(Definition):
+    """A domain that has been read and validated."""
+
     kind = "domain"
-    default_timeout: float = 120
-    conventions = Conventions()
+    default_timeout = 120
 
-    def __init__(self, domain: Domain, directory: Path) -> None:
+    def __init__(self, directory: Path, *, is_snapshot: bool) -> None:
+        domain = load_domain(directory, is_snapshot=is_snapshot)
         self.domain, self.directory = domain, directory
         self.name, self.runs_code = domain.name, domain.runs_code
         wording = wording_hash()
         self.cases = tuple(_case(domain, task, wording) for task in domain.tasks)
-        self.prompts: str | None = short_hash([system_prompt(domain.spec.policy, None, None), wording])
+        self.prompts = short_hash([system_prompt(domain.spec.policy, None, None), wording])
         self.hash = hash_value(
             sorted((c.id, c.inputs, c.grading, sorted(c.tags), c.critical) for c in self.cases)
         )
         self.pending = tuple(PendingItem(item.kind, item.id, item.file, item.line) for item in domain.pending)
-        self.notices = tuple(_suspect(problem) for problem in domain.warnings)
-
-    def identity(self, cases: Sequence[Case]) -> SuiteIdentity:
-        return SuiteIdentity(
-            self.name, self.hash, tuple((c.id, hash_value([c.inputs, c.grading])) for c in cases)
-        )
-
-    def advice(self) -> list[Notice]:
-        return []
+        self.notices = tuple(Notice(Code.SUITE_SUSPECT, str(problem), problem) for problem in domain.warnings)
 
     def inherit(self, options: RunOptions, stored: RunRecord, *, will_run: bool) -> RunOptions:
-        from evalctl.conversation.inherit import inherit_cast
+        from evalctl.conversation.inherit import inherit_sides
 
-        return inherit_cast(options, stored, will_run=will_run)
+        return inherit_sides(options, stored, will_run=will_run)
 
-    def cast(self, options: RunOptions, cases: Sequence[Case], timeout: float) -> PreparedSuite:
-        from evalctl.conversation.prepare import cast_domain
+    def prepare(self, options: RunOptions, cases: Sequence[Case], timeout: float) -> PreparedSuite:
+        from evalctl.conversation.prepare import prepare_domain
 
-        return cast_domain(self.domain, options, cases, timeout)
+        return prepare_domain(self.domain, options.group(DomainOptions), cases, timeout)
 
-    def regrader(self, then: Definition, stored: RunRecord) -> "Regrader":
+    def regrader(self, then: Self, stored: RunRecord) -> "Regrader":
         from evalctl.conversation.regrade import ConversationRegrader
 
-        assert isinstance(then, DomainDefinition)
         return ConversationRegrader(self.domain, then.domain, same_wording=then.hash == stored.suite.hash)
 
-    def examiner(self, run: RunDir) -> Diagnoser:
+    def diagnoser(self, run: RunDir) -> Diagnoser:
         from evalctl.conversation.triage.rules import examiner
 
         return examiner(run, self.domain, self.cases)
@@ -81,9 +76,10 @@ class DomainDefinition:
         self.domain.load_code()
         return audit(self.domain, {case.id for case in cases})
 
+    def recorded_trials(self, file: str, cases: Sequence[Case]) -> "RecordedTrials":
+        from evalctl.conversation.recorded.replay import read_recorded_trials
 
-def open_suite(directory: Path, is_snapshot: bool) -> DomainDefinition:
-    return DomainDefinition(load_domain(directory, is_snapshot=is_snapshot), directory)
+        return read_recorded_trials(self.domain, file, cases)
 
 
 def _case(domain: Domain, task: Task, callers_wording: str) -> Case:
@@ -96,7 +92,3 @@ def _case(domain: Domain, task: Task, callers_wording: str) -> Case:
         inputs=short_hash([inputs, callers_wording]),
         grading=grading,
     )
-
-
-def _suspect(problem: Problem) -> Notice:
-    return Notice(Code.SUITE_SUSPECT, str(problem), problem)

@@ -3,46 +3,47 @@
 import os
 from typing import Any
 
-from msgspec import structs
-
 from evalctl.contract.credentials import MASK, mask_url
 from evalctl.contract.errors import EvalctlError, bad_value
 from evalctl.conversation.choice import is_built_in
-from evalctl.models.choice import ACCESS_FLAGS, BASE_URL_VARIABLE, family_of, fields_used
+from evalctl.conversation.options import DomainOptions
+from evalctl.models.choice import BASE_URL_VARIABLE, family_of, fields_used
+from evalctl.models.options import Access
 from evalctl.runs.record import Participant, RunRecord
+from evalctl.suites.option import declared
 from evalctl.suites.options import RunOptions, is_acknowledged, untrusted
 
 
-def inherit_cast(options: RunOptions, stored: RunRecord, *, will_run: bool) -> RunOptions:
+def inherit_sides(options: RunOptions, stored: RunRecord, *, will_run: bool) -> RunOptions:
+    given = options.group(DomainOptions)
     if stored.recorded:
-        return _live_cast(options, stored)
+        _require_live_agent(stored, given, is_resume=options.resume is not None)
+        return options
     agent, caller = stored.participants["agent"], stored.participants["caller"]
     trusted = not will_run or is_acknowledged(options.acknowledge)
-    if options.agent is None and will_run:
+    if given.agent is None and will_run:
         if MASK in agent.spec:
             raise _not_stored("--agent", agent.spec)
         if not trusted and not is_built_in(agent.spec):
             raise untrusted("--agent", agent.spec)
     flags = dict((*agent.flags, *caller.flags))
-    cast = structs.replace(
-        options,
-        agent=_spec(agent, options.model) if options.agent is None else options.agent,
-        user=options.user or _spec(caller, options.user_model),
-        agent_headers=options.agent_headers + _stored_headers(options, agent, trusted, will_run),
-        effort=options.effort or (agent.effort if family_of(options.agent or agent.spec) else None),
-        prices=options.prices or flags.get("--prices"),
+    options = options.updated(
+        agent=_spec(agent, given.model) if given.agent is None else given.agent,
+        user=given.user or _spec(caller, given.user_model),
+        agent_headers=given.agent_headers + _stored_headers(given, agent, trusted, will_run),
+        effort=given.effort or (agent.effort if family_of(given.agent or agent.spec) else None),
+        prices=given.prices or flags.get("--prices"),
     )
-    return structs.replace(cast, **_stored_access(cast, flags, trusted, will_run))
+    return options.updated(**_stored_access(options.group(DomainOptions), flags, trusted, will_run))
 
 
-def _live_cast(options: RunOptions, stored: RunRecord) -> RunOptions:
+def _require_live_agent(stored: RunRecord, given: DomainOptions, *, is_resume: bool) -> None:
     """Recorded conversations have no one to inherit, but their cases can be put to a live agent."""
     cause = f'run "{stored.run_id}" holds imported conversations, and has no agent to call.'
-    if options.resume is not None:
+    if is_resume:
         raise bad_value("--resume", cause, "Complete the file, and give it to `evalctl import trajectories`.")
-    if options.agent is None:
+    if given.agent is None:
         raise bad_value("--agent", cause, "Name an agent to attempt the cases that did not pass.")
-    return options
 
 
 def _spec(who: Participant, new_model: str | None) -> str:
@@ -50,12 +51,14 @@ def _spec(who: Participant, new_model: str | None) -> str:
 
 
 def _stored_access(
-    options: RunOptions, flags: dict[str, str], trusted: bool, will_run: bool
+    options: DomainOptions, flags: dict[str, str], trusted: bool, will_run: bool
 ) -> dict[str, Any]:
-    """The stored provider flags that were not given again, as far as this cast has a use for them."""
+    """The stored provider flags that were not given again, as far as these sides have a use for them."""
     provider = options.provider or flags.get("--provider")
     used = {field for spec in (options.agent, options.user) for field in fields_used(spec, provider)}
-    access = {field: flags.get(ACCESS_FLAGS[field][0]) for field in used if getattr(options, field) is None}
+    access = {
+        field: flags.get(declared(Access)[field].label) for field in used if getattr(options, field) is None
+    }
     url = access.get("openai_base_url")
     if url is not None and will_run:
         if url == mask_url(os.environ.get(BASE_URL_VARIABLE, "").strip()):
@@ -68,7 +71,7 @@ def _stored_access(
 
 
 def _stored_headers(
-    options: RunOptions, agent: Participant, trusted: bool, will_run: bool
+    options: DomainOptions, agent: Participant, trusted: bool, will_run: bool
 ) -> tuple[str, ...]:
     """The stored headers that were not given again. They never follow the run to another agent."""
     if options.agent is not None and mask_url(str(options.agent)) != agent.spec:

@@ -9,26 +9,35 @@ from evalctl.contract.codes import Code
 from evalctl.contract.credentials import mask_url
 from evalctl.contract.errors import Notice, bad_value, invalid
 from evalctl.contract.words import count
-from evalctl.conversation import choice as casting
 from evalctl.conversation.agents.model import ModelAgents
 from evalctl.conversation.callers.model import ModelCallers
+from evalctl.conversation.choice import (
+    DEFAULT_MODEL,
+    choose_agents,
+    choose_callers,
+    default_caller,
+    require_http,
+)
 from evalctl.conversation.model_side import ModelSide
+from evalctl.conversation.options import DomainOptions
 from evalctl.conversation.sides import Agents, Callers, HasCode
 from evalctl.conversation.suite import ConversationSuite
 from evalctl.domain.grading.grader import can_fail
 from evalctl.domain.load import Domain
 from evalctl.domain.spec import Task
 from evalctl.models.chat import Effort
-from evalctl.models.choice import ACCESS_FLAGS, Access, ModelChoice, choose, family_of, require_all_used
+from evalctl.models.choice import ModelChoice, choose, family_of, require_all_used
 from evalctl.models.model import ModelRegistry
+from evalctl.models.options import Access
 from evalctl.models.prices import load_prices
 from evalctl.runs.record import Participant
 from evalctl.scores.cases import Case
 from evalctl.suites.definition import ModelUse, PreparedSuite
-from evalctl.suites.options import RunOptions
 
 
-def cast_domain(domain: Domain, options: RunOptions, cases: Sequence[Case], timeout: float) -> PreparedSuite:
+def prepare_domain(
+    domain: Domain, options: DomainOptions, cases: Sequence[Case], timeout: float
+) -> PreparedSuite:
     tasks = [domain.task(case.id) for case in cases]
     models = ModelRegistry(load_prices(options.prices))
     agents, callers = _sides(domain, tasks, options, models)
@@ -36,7 +45,7 @@ def cast_domain(domain: Domain, options: RunOptions, cases: Sequence[Case], time
     uses = tuple(_use(side) for side in (agents, callers) if isinstance(side, ModelSide))
     _require_prices(uses, options.max_cost)
     return PreparedSuite(
-        suite=ConversationSuite(domain, cases, agents, callers, timeout, models.prices),
+        runnable=ConversationSuite(domain, cases, agents, callers, timeout, models.prices),
         participants={
             "agent": _named("--agent", agents.participant, options.prices),
             "caller": _named("--user", callers.participant),
@@ -55,28 +64,27 @@ def judged_notices(domain: Domain) -> list[Notice]:
 
 
 def _sides(
-    domain: Domain, tasks: Sequence[Task], options: RunOptions, models: ModelRegistry
+    domain: Domain, tasks: Sequence[Task], options: DomainOptions, models: ModelRegistry
 ) -> tuple[Agents, Callers]:
-    agent = casting.DEFAULT_MODEL if options.agent is None else options.agent
-    caller = options.user or casting.default_caller(agent)
-    access = Access(**{field: getattr(options, field) for field in ACCESS_FLAGS})
-    casting.require_http(agent, options.agent_headers)
+    agent = DEFAULT_MODEL if options.agent is None else options.agent
+    caller = options.user or default_caller(agent)
+    require_http(agent, options.agent_headers)
     if caller == "silent" and agent != "noop":
         cause = "an agent that is never spoken to proves nothing, so the silent caller is for noop alone."
         raise bad_value("--user", cause, "Use scripted, or a model.")
     agents: Agents
     callers: Callers
-    if choice := _choice(agent, "--agent", options.model, "--model", access):
+    if choice := _choice(agent, "--agent", options.model, "--model", options):
         agents = ModelAgents(models.get(choice), domain, tasks, _effort(options.effort))
     elif options.effort is not None:
         raise bad_value("--effort", "this is for an agent that is a model.", "Remove it.")
     else:
-        agents = casting.choose_agents(agent, options.agent_headers)
-    if choice := _choice(caller, "--user", options.user_model, "--user-model", access):
+        agents = choose_agents(agent, options.agent_headers)
+    if choice := _choice(caller, "--user", options.user_model, "--user-model", options):
         callers = ModelCallers(models.get(choice), domain, tasks)
     else:
-        callers = casting.choose_callers(caller)
-    require_all_used(access, (agent, caller))
+        callers = choose_callers(caller)
+    require_all_used(options, (agent, caller))
     return agents, callers
 
 

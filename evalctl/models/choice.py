@@ -15,33 +15,26 @@ from evalctl.models.claude import BedrockClaudeChat, ClaudeChat
 from evalctl.models.connections import is_http_url
 from evalctl.models.converse import ConverseChat
 from evalctl.models.openai import OpenAIChat, is_openai
+from evalctl.models.options import Access
 from evalctl.models.prices import Vendor
+from evalctl.suites.option import declared
 
 DEFAULT_CLAUDE = "claude-opus-5-5"
 BASE_URL_VARIABLE = "OPENAI_BASE_URL"
 
 Provider = Literal["anthropic", "bedrock", "openai"]
 
-# Each field of `Access`, with its flag and what that is for.
-ACCESS_FLAGS = {
-    "provider": ("--provider", "a claude model"),
-    "region": ("--region", "a bedrock: model, or claude with --provider bedrock"),
-    "aws_profile": ("--aws-profile", "a bedrock: model, or claude with --provider bedrock"),
-    "openai_base_url": ("--openai-base-url", "an openai: model"),
+# Who has a use for each field of `Access`, in the words of the error for one that nobody uses.
+_USED_BY = {
+    "provider": "a claude model",
+    "region": "a bedrock: model, or claude with --provider bedrock",
+    "aws_profile": "a bedrock: model, or claude with --provider bedrock",
+    "openai_base_url": "an openai: model",
 }
 
 _SPEC = re.compile(r"claude(:.*)?|(openai|bedrock):.*", re.DOTALL)
 _REGION = re.compile(r"[a-z]{2,4}(-[a-z]+)+-[0-9]+")
 _BEDROCK_NAME = re.compile(r"[a-zA-Z0-9][a-zA-Z0-9_.:/-]*")
-
-
-class Access(Struct, frozen=True, kw_only=True):
-    """How providers are reached."""
-
-    provider: str | None = None
-    region: str | None = None
-    aws_profile: str | None = None
-    openai_base_url: str | None = None
 
 
 class ModelChoice(Struct, frozen=True):
@@ -79,7 +72,7 @@ class ModelChoice(Struct, frozen=True):
     @property
     def flags(self) -> tuple[tuple[str, str], ...]:
         """What names this access again, with credentials masked."""
-        values = ((flag, getattr(self.access, field)) for field, (flag, _) in ACCESS_FLAGS.items())
+        values = ((option.label, getattr(self.access, field)) for field, option in declared(Access).items())
         return tuple((flag, mask_url(value)) for flag, value in values if value is not None)
 
     def chat(self) -> Chat:
@@ -107,9 +100,12 @@ def fields_used(spec: object, provider: str | None) -> tuple[str, ...]:
 
 def require_all_used(access: Access, specs: Iterable[object]) -> None:
     used = {field for spec in specs for field in fields_used(spec, access.provider)}
-    for field, (flag, purpose) in ACCESS_FLAGS.items():
+    for field, option in declared(Access).items():
         if getattr(access, field) is not None and field not in used:
-            raise bad_value(flag, f"this is for {purpose}, and there is none here.", f"Remove {flag}.")
+            flag = option.label
+            raise bad_value(
+                flag, f"this is for {_USED_BY[field]}, and there is none here.", f"Remove {flag}."
+            )
 
 
 def choose(spec: str, access: Access, flag: str) -> ModelChoice:

@@ -108,6 +108,8 @@ class RunRecord(Struct, frozen=True, kw_only=True):
     `cases` are the selected ones, ordered by id. `schema_version` is upstream evalctl's layout.
 
     `nonce` is random. It tells the run from others of its id: deleted, set aside, or on other machines.
+
+    `options` holds, by name, the options that a resume inherits and that have no other place here.
     """
 
     schema_version: int = 1
@@ -131,6 +133,7 @@ class RunRecord(Struct, frozen=True, kw_only=True):
     conventions: Conventions
     queue: dict[str, Any] | None = None
     provenance: dict[str, Any] | None = None
+    options: dict[str, Any] | UnsetType = UNSET
     cases: tuple[Case, ...]
 
     @property

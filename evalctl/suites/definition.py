@@ -1,14 +1,16 @@
 """What the workflows need of a suite, whatever its kind."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Self
 
 from msgspec import Struct
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Notice
 from evalctl.contract.words import count
+from evalctl.files.canon import hash_value
 from evalctl.runs.record import Conventions, Participant, RunRecord, SuiteIdentity
 from evalctl.runs.suite import Suite
 from evalctl.scores.cases import Case
@@ -21,9 +23,12 @@ if TYPE_CHECKING:
     from evalctl.suites.audit_result import AuditResult
     from evalctl.suites.diagnosis import Diagnoser
     from evalctl.suites.lint_result import LintResult
+    from evalctl.suites.recorded import RecordedTrials
 
 
 class PendingItem(Struct, frozen=True):
+    """A drafted part of a suite that awaits review, with its place."""
+
     kind: str
     id: str
     file: str
@@ -44,18 +49,20 @@ class ModelUse(Struct, frozen=True, kw_only=True):
 class PreparedSuite(Struct, frozen=True, kw_only=True):
     """A suite with whoever is to attempt it.
 
-    `queue` and `provenance` go into the run's record, and `meta` into the envelope's. `refusal` is why the
-    run could not start here: `run` raises it, and `plan` shows it. `priced` adds a call's cost.
+    `runnable` is what the engine runs. `participants` are by role, the one under test first. They go into
+    the run's record with `queue`, `slots` and `provenance`, and `meta` into the envelope's. `refusal` is why
+    the run could not start here: `run` raises it, and `plan` shows it. `priced` adds a call's cost.
     `code_files` lists the agent's own code, which is not in the suite's snapshot.
     """
 
-    suite: Suite
+    runnable: Suite
     participants: dict[str, Participant]
     notices: Sequence[Notice] = ()
     models: tuple[ModelUse, ...] = ()
     prices_date: str | None = None
     priced: Callable[[Spend], Spend] | None = None
     queue: dict[str, Any] | None = None
+    slots: int | None = None
     provenance: dict[str, Any] | None = None
     meta: dict[str, Any] = {}
     refusal: EvalctlError | None = None
@@ -63,43 +70,56 @@ class PreparedSuite(Struct, frozen=True, kw_only=True):
     plan_fields: Callable[[Case], dict[str, Any]] | None = None
 
 
-class Definition(Protocol):
-    """A valid suite as its files define it. `cases` keep the files' order."""
+class Definition(ABC):
+    """A valid suite as its files define it. `cases` keep the files' order, and `hash` covers its content."""
 
     kind: str
     name: str
     directory: Path
     hash: str
     cases: tuple[Case, ...]
-    pending: tuple[PendingItem, ...]
-    notices: tuple[Notice, ...]
-    runs_code: bool
-    prompts: str | None
     default_timeout: float
-    conventions: Conventions
+    runs_code: bool
+    pending: tuple[PendingItem, ...] = ()
+    notices: tuple[Notice, ...] = ()
+    prompts: str | None = None
+    conventions = Conventions()
+
+    @abstractmethod
+    def prepare(self, options: RunOptions, cases: Sequence[Case], timeout: float) -> PreparedSuite:
+        """Runs none of the suite's or the agent's code, and refuses cases that cannot be run."""
+
+    @abstractmethod
+    def regrader(self, then: Self, stored: RunRecord) -> "Regrader":
+        """`then` is the snapshot of the stored run."""
+
+    @abstractmethod
+    def diagnoser(self, run: "RunDir") -> "Diagnoser":
+        """For `triage`. This definition is the run's snapshot."""
+
+    @abstractmethod
+    def lint(self) -> "LintResult": ...
+
+    @abstractmethod
+    def audit(self, cases: Sequence[Case]) -> "AuditResult":
+        """Grades wrong agents that are derived from the cases' references or solutions."""
 
     def identity(self, cases: Sequence[Case]) -> SuiteIdentity:
         """The hashes that `run.json` and the manifest give for the suite and these cases."""
+        hashes = tuple((case.id, hash_value([case.inputs, case.grading])) for case in cases)
+        return SuiteIdentity(self.name, self.hash, hashes)
 
     def advice(self) -> list[Notice]:
         """Warnings for `validate` alone."""
+        return []
 
     def inherit(self, options: RunOptions, stored: RunRecord, *, will_run: bool) -> RunOptions:
         """Fill in who took part in a stored run, as far as that is safe without the invoker's word."""
+        return options
 
-    def cast(self, options: RunOptions, cases: Sequence[Case], timeout: float) -> PreparedSuite:
-        """Runs none of the suite's or the agent's code, and refuses cases that cannot be run."""
-
-    def regrader(self, then: "Definition", stored: RunRecord) -> "Regrader":
-        """`then` is the snapshot of the stored run, and so of the same kind."""
-
-    def examiner(self, run: "RunDir") -> "Diagnoser":
-        """For `triage`. This definition is the run's snapshot."""
-
-    def lint(self) -> "LintResult": ...
-
-    def audit(self, cases: Sequence[Case]) -> "AuditResult":
-        """Grades wrong agents that are derived from the cases' references or solutions."""
+    def recorded_trials(self, file: str, cases: Sequence[Case]) -> "RecordedTrials | None":
+        """For `import trajectories`. None if trials of this kind cannot be recorded elsewhere."""
+        return None
 
 
 def suite_notices(definition: Definition) -> list[Notice]:

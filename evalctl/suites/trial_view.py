@@ -1,12 +1,19 @@
 """One stored trial, in the same terms for every kind of suite."""
 
-from typing import Any, Literal
+from pathlib import Path
+from typing import Any, Literal, TypeVar
 
 from msgspec import Struct
 
+from evalctl.files.store import UNREADABLE, read_json
+from evalctl.runs.directory import corrupt
 from evalctl.scores.trial import Check, Note, Outcome, Status, TrialError
 from evalctl.scores.usage import Usage
 from evalctl.suites.row_change import RowChange
+
+T = TypeVar("T")
+
+REDO_HINT = "Resuming the run redoes that trial."
 
 TrialState = Literal["finished", "unfinished", "not_started"]
 
@@ -95,3 +102,21 @@ class TrialView(TrialFacts, frozen=True, kw_only=True):
     patch: str | None = None
     output: str | None = None
     stderr: str | None = None
+
+
+class DeclaredRule(Struct, frozen=True):
+    """A rule that a suite sets for all of its cases. Breaking a `soft` one fails no trial."""
+
+    id: str
+    description: str = ""
+    soft: bool = False
+
+
+def read_artifact(file: Path, shape: type[T]) -> T | None:
+    """A JSON file of a trial's folder. None if it is missing, and E_RUN_CORRUPT if it is damaged."""
+    try:
+        return read_json(file, shape)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except UNREADABLE as error:
+        raise corrupt(file, error, REDO_HINT) from None

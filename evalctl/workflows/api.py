@@ -2,9 +2,9 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Unpack
 
 from msgspec import Struct
 
@@ -13,7 +13,8 @@ from evalctl.contract.errors import storage_failed
 from evalctl.runs.results import Results
 from evalctl.scores.cases import Case
 from evalctl.scores.comparison import Baseline, Comparison
-from evalctl.workflows.keywords import Queue, read_keywords
+from evalctl.suites.option import StrPath
+from evalctl.workflows.keywords import read_keywords, run_signature
 from evalctl.workflows.opening import locate, open_suite
 from evalctl.workflows.reading import results
 from evalctl.workflows.reading.report import result_notices
@@ -21,7 +22,8 @@ from evalctl.workflows.running.baseline import compare_results
 from evalctl.workflows.running.own_modules import own_modules
 from evalctl.workflows.running.run import run_suite
 
-StrPath = str | os.PathLike[str]
+if TYPE_CHECKING:
+    from evalctl.workflows.run_keywords import RunKeywords
 
 # The caller has acknowledged the one, and `Results.provisional` says the other.
 _KNOWN_TO_THE_CALLER = (Code.UNSANDBOXED_RUNNER, Code.REVIEW_PENDING)
@@ -41,54 +43,14 @@ class LoadedSuite(Struct, frozen=True, kw_only=True):
         return self.directory
 
 
-def run(
-    suite: StrPath | None = None,
-    *,
-    agent: StrPath | Callable[..., Any] | None = None,
-    user: str | None = None,
-    k: int | None = None,
-    tasks: Sequence[str] | None = None,
-    tags: Sequence[str] | None = None,
-    fail_under: float | str | None = None,
-    floors: Mapping[str, float | str] | None = None,
-    fail_on_fail: bool = False,
-    baseline: StrPath | Results | Baseline | None = None,
-    fail_on_regression: bool = False,
-    fail_on_significant_drop: bool = False,
-    allow_changed: bool = False,
-    model: str | None = None,
-    user_model: str | None = None,
-    effort: Literal["low", "medium", "high", "xhigh", "max"] | None = None,
-    provider: Literal["anthropic", "bedrock"] | None = None,
-    region: str | None = None,
-    aws_profile: str | None = None,
-    openai_base_url: str | None = None,
-    prices: StrPath | None = None,
-    max_cost: float | None = None,
-    runner_argv: str | Sequence[str] | None = None,
-    jobs: int | None = None,
-    queue: Queue | None = None,
-    scheduler: str | None = None,
-    slots: int | None = None,
-    inferctl_task: str | None = None,
-    timeout: int | None = None,
-    agent_headers: Mapping[str, str] | None = None,
-    run_id: str | None = None,
-    resume: StrPath | None = None,
-    runs_dir: StrPath | None = None,
-    out: StrPath | None = None,
-    no_html: bool = False,
-    open: bool = False,
-    reservation_ttl: int | None = None,
-    acknowledge: bool = False,
-) -> Results:
+def run(suite: StrPath | None = None, **keywords: "Unpack[RunKeywords]") -> Results:
     """Run a suite as `evalctl run` does, and return its results. `agent` may also be the class itself.
 
     A failed gate or a skipped trial raises nothing: assert that `results.outcome == "complete"`. Calling
     again with the same `run_id` resumes the run. Whatever stops it from running raises `EvalctlError`.
     A warning that the results do not show, as that a finished run was reused, is a `UserWarning`.
     """
-    options = read_keywords(locals())
+    options = read_keywords(_RUN_SIGNATURE.bind(suite, **keywords).arguments)
     with _typed_errors(), own_modules():
         ran = run_suite(options)
     shown = result_notices(ran.results)
@@ -96,6 +58,12 @@ def run(
         if notice not in shown and notice.code not in _KNOWN_TO_THE_CALLER:
             warnings.warn(f"{notice.code}: {notice.message}", stacklevel=2)
     return ran.results
+
+
+_RUN_SIGNATURE = run_signature(returns=Results)
+run.__signature__ = _RUN_SIGNATURE  # type: ignore[attr-defined]
+run.__annotations__ = {name: each.annotation for name, each in _RUN_SIGNATURE.parameters.items()}
+run.__annotations__["return"] = Results
 
 
 def load_suite(suite: StrPath) -> LoadedSuite:

@@ -2,7 +2,7 @@
 
 import os
 
-from msgspec import structs
+import msgspec
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
@@ -13,6 +13,7 @@ from evalctl.runs.exit_guard import guard_exit, real_exit
 from evalctl.runs.suite import Suite
 from evalctl.suites.options import RunOptions
 from evalctl.workflows.dask_queue import OPTIONS_FILE, PROJECT
+from evalctl.workflows.kinds import RUN_OPTIONS
 from evalctl.workflows.running.prepare import open_snapshot
 from evalctl.workspace.trees.scratch import ScratchDirectory, remove_abandoned_scratch
 
@@ -21,20 +22,24 @@ def open_bundle(run: RunDir) -> Suite:
     record = run.record
     if (project := run.path / PROJECT).is_dir():
         os.chdir(project)
+    sent = {
+        field: msgspec.convert(value, RUN_OPTIONS[field].type)
+        for field, value in read_json(run.path / OPTIONS_FILE, dict[str, object]).items()
+    }
     # The invoker has already accepted whatever needed that.
-    sent = structs.replace(read_json(run.path / OPTIONS_FILE, RunOptions), acknowledge=True, queue=None)
+    options = RunOptions.from_values(sent | {"acknowledge": True, "queue": None})
     definition = open_snapshot(run)
-    options = definition.inherit(sent, record, will_run=True)
-    cast = definition.cast(options, record.cases, record.execution.timeout_seconds)
+    options = definition.inherit(options, record, will_run=True)
+    suite = definition.prepare(options, record.cases, record.execution.timeout_seconds)
     for role, who in record.participants.items():
-        if (here := cast.participants[role]).identity != who.identity:
+        if (here := suite.participants[role]).identity != who.identity:
             raise EvalctlError(
                 Code.DASK_INCOMPATIBLE,
                 f"The {role} is {here.description} there, and the run's is {who.description}.",
                 "Install the same code on every worker, or name it by a relative path inside the project, "
                 "from where it travels.",
             )
-    return cast.suite
+    return suite.runnable
 
 
 def main() -> None:

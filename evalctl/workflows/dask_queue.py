@@ -6,7 +6,7 @@ import tempfile
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from msgspec import structs
 
@@ -18,7 +18,9 @@ from evalctl.runs.directory import RunDir
 from evalctl.runs.execution.executor import Executor
 from evalctl.runs.record import RunRecord
 from evalctl.suites.definition import PreparedSuite
-from evalctl.suites.options import RunOptions, is_acknowledged, untrusted
+from evalctl.suites.option import Option
+from evalctl.suites.options import RunOptions
+from evalctl.workflows.kinds import RUN_OPTIONS
 
 if TYPE_CHECKING:
     from evalctl.runs.cluster.wire import RunBundle
@@ -26,7 +28,7 @@ if TYPE_CHECKING:
 BACKEND = "dask"
 REQUIREMENT = "distributed>=2025.1"
 # What a bundle holds besides a run's record and snapshot.
-OPTIONS_FILE, PROJECT, PRICES_FILE = "options.json", "project", ".evalctl-prices.json"
+OPTIONS_FILE, PROJECT = "options.json", "project"
 
 _HOST = "evalctl.workflows.dask_host"
 _MAX_BUNDLE_BYTES = 2**30
@@ -48,44 +50,37 @@ def absence() -> EvalctlError | None:
     return EvalctlError(Code.DASK_UNAVAILABLE, "Dask's package `distributed` is not installed.", hint)
 
 
-def stored_scheduler(options: RunOptions, stored: RunRecord, *, will_run: bool) -> str | None:
-    """For a resume. A scheduler can run code in whoever connects to it, so a stored one is not trusted."""
-    address = (stored.queue or {}).get("scheduler")
-    if options.queue is not None or options.scheduler is not None or address is None:
-        return options.scheduler
-    if will_run and not is_acknowledged(options.acknowledge):
-        raise untrusted("--scheduler", str(address))
-    return str(address)
-
-
-def queued(cast: PreparedSuite, options: RunOptions) -> PreparedSuite:
-    """The cast as `--queue` and `--scheduler` leave it. Connects to nothing."""
+def queued(suite: PreparedSuite, options: RunOptions) -> PreparedSuite:
+    """The suite as `--queue` and `--scheduler` leave it. Connects to nothing."""
     if options.queue != BACKEND:
         if options.scheduler is not None:
             raise bad_value("--scheduler", "this is for Dask.", "Add --queue dask.")
-        return cast
-    if not isinstance(options.agent, str | None):
-        raise bad_value("--agent", "a class cannot travel to a Dask worker.", "Name it as agent.py:Name.")
+        return suite
+    for option, value in _lasting(options):
+        if not isinstance(value, str | int | float | tuple):
+            raise bad_value(
+                option.label, "a class cannot travel to a Dask worker.", "Name it as agent.py:Name."
+            )
     scheduler = None if options.scheduler is None else scheduler_address(options.scheduler)
-    for flag, value in (pair for who in cast.participants.values() for pair in who.flags):
+    for flag, value in (pair for who in suite.participants.values() for pair in who.flags):
         if scheduler is not None and MASK in value:
             hint = "Give the workers the secret in their own environment, and name the variable instead."
             raise bad_value(flag, f"'{value}' holds a secret, and no secret is sent to a cluster.", hint)
-    return structs.replace(cast, queue={"backend": BACKEND, "scheduler": scheduler}, refusal=absence())
+    return structs.replace(suite, queue={"backend": BACKEND, "scheduler": scheduler}, refusal=absence())
 
 
-def open_executor(cast: PreparedSuite, record: RunRecord, options: RunOptions) -> Executor:
+def open_executor(suite: PreparedSuite, record: RunRecord, options: RunOptions) -> Executor:
     if options.queue != BACKEND:
-        return cast.suite
-    if cast.refusal is not None:
-        raise cast.refusal
+        return suite.runnable
+    if suite.refusal is not None:
+        raise suite.refusal
     from evalctl.runs.cluster.executor import DaskExecutor
 
-    scheduler, jobs = (cast.queue or {})["scheduler"], record.execution.jobs
-    return DaskExecutor(cast.suite, partial(_bundle, cast, record, options), scheduler, jobs)
+    scheduler, jobs = (suite.queue or {})["scheduler"], record.execution.jobs
+    return DaskExecutor(suite.runnable, partial(_bundle, suite, record, options), scheduler, jobs)
 
 
-def _bundle(cast: PreparedSuite, record: RunRecord, options: RunOptions) -> "RunBundle":
+def _bundle(suite: PreparedSuite, record: RunRecord, options: RunOptions) -> "RunBundle":
     """A run with no trials. A loopback cluster works in this project, with the flags as they were typed."""
     from evalctl.runs.cluster.packing import pack
     from evalctl.runs.cluster.wire import RunBundle
@@ -93,23 +88,42 @@ def _bundle(cast: PreparedSuite, record: RunRecord, options: RunOptions) -> "Run
     with tempfile.TemporaryDirectory(prefix="evalctl-bundle-") as folder:
         run = RunDir(Path(folder))
         run.snapshot.mkdir()
-        cast.suite.snapshot(run.snapshot)
+        suite.runnable.snapshot(run.snapshot)
         write_json(run.record_file, structs.replace(record, baseline=None))
-        if options.scheduler is not None:
-            _copy_project(cast, options, run.path / PROJECT)
-            options = RunOptions(prices=options.prices and PRICES_FILE, inferctl_task=options.inferctl_task)
-        write_json(run.path / OPTIONS_FILE, options)
+        if options.scheduler is None:
+            sent = {option.field: value for option, value in _lasting(options)}
+        else:
+            _copy_project(suite, run.path / PROJECT)
+            sent = _options_for_other_machines(options, run.path / PROJECT)
+        write_json(run.path / OPTIONS_FILE, sent)
         return RunBundle(module=_HOST, files=pack(run.path, _MAX_BUNDLE_BYTES))
 
 
-def _copy_project(cast: PreparedSuite, options: RunOptions, into: Path) -> None:
+def _lasting(options: RunOptions) -> list[tuple[Option, Any]]:
+    """The given options that bear on trials, with their values."""
+    given = ((RUN_OPTIONS[field], value) for field, value in options.values().items())
+    return [(option, value) for option, value in given if option.lifetime != "call"]
+
+
+def _options_for_other_machines(options: RunOptions, project: Path) -> dict[str, Any]:
+    """Who takes part may be a secret, so such workers get that from the run's record, where it is masked."""
+    sent = {}
+    for option, value in _lasting(options):
+        if option.is_file:
+            copy = project / f".evalctl-{option.field}{Path(value).suffix}"
+            shutil.copy(value, copy)
+            sent[option.field] = copy.name
+        elif option.is_stored:
+            sent[option.field] = value
+    return sent
+
+
+def _copy_project(suite: PreparedSuite, into: Path) -> None:
     """The agent's code, as far as it lies in the project. Workers must have the rest installed."""
     into.mkdir()
     here = Path.cwd()
-    for file in (file.absolute() for file in cast.code_files()):
+    for file in (file.absolute() for file in suite.code_files()):
         if file.is_relative_to(here) and {"..", "site-packages"}.isdisjoint(file.relative_to(here).parts):
             copy = into / file.relative_to(here)
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(file, copy)
-    if options.prices is not None:
-        shutil.copy(options.prices, into / PRICES_FILE)

@@ -1,33 +1,24 @@
 """Finds a suite, and opens it as whatever kind it is."""
 
 import os
-from collections.abc import Callable
-from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
 from evalctl.contract.suggest import unknown
 from evalctl.examples import EXAMPLES, EXAMPLES_ROOT
-from evalctl.runs.suite import Graded
-from evalctl.scores.cases import Case
 from evalctl.suites.definition import Definition
+from evalctl.workflows.kinds import KINDS
 
 SUITES_ROOT = Path("evals/suites")
 
-# The file that marks each kind of suite, and the module whose `open_suite` reads it.
-_KINDS = {
-    "domain.yaml": "evalctl.conversation.definition",
-    "sandtable.yaml": "evalctl.conversation.definition",
-    "suite.json": "evalctl.workspace.definition",
-}
+_KIND_BY_MARKER = {marker: kind for kind in KINDS for marker in kind.marker_files}
 
 
 def locate(reference: str, flag: str | None = None) -> Path:
     """A suite's directory. A path is tried first, then `evals/suites/`, and last the bundled examples."""
     path = Path(reference)
-    if path.name in _KINDS and os.path.isfile(path):
+    if path.name in _KIND_BY_MARKER and os.path.isfile(path):
         return path.parent
     for directory in (path, SUITES_ROOT / path):
         if marker_of(directory) is not None:
@@ -36,7 +27,11 @@ def locate(reference: str, flag: str | None = None) -> Path:
     if path.parent == Path("examples") and path.name in EXAMPLES and not is_directory:
         return EXAMPLES_ROOT / path.name
     known = [*suite_names(), *(f"examples/{name}" for name in EXAMPLES)]
-    cause = f"holds none of {', '.join(_KINDS)}" if is_directory else "is neither a suite's path nor its name"
+    cause = (
+        f"holds none of {', '.join(_KIND_BY_MARKER)}"
+        if is_directory
+        else "is neither a suite's path nor its name"
+    )
     message = f'{flag + ": " if flag else ""}"{reference}" {cause}.'
     error = unknown(Code.SUITE_NOT_FOUND, message, reference, known, flag=flag)
     if reference in EXAMPLES:
@@ -49,22 +44,11 @@ def suite_names(folder: Path = SUITES_ROOT) -> list[str]:
 
 
 def open_suite(directory: Path, *, is_snapshot: bool = False) -> Definition:
-    definition: Definition = _kind_of(directory).open_suite(directory, is_snapshot)
-    return definition
-
-
-def open_grader(snapshot: Path) -> Callable[[Case, Path], Graded | None]:
-    """For a rescored report: grades a trial's folder by the snapshot's rules, and runs no code."""
-    grader: Callable[[Case, Path], Graded | None] = _kind_of(snapshot).open_grader(snapshot)
-    return grader
-
-
-def marker_of(directory: Path) -> str | None:
-    return next((name for name in _KINDS if os.path.isfile(directory / name)), None)
-
-
-def _kind_of(directory: Path) -> ModuleType:
     marker = marker_of(directory)
     if marker is None:
         raise EvalctlError(Code.SUITE_NOT_FOUND, f"{directory} holds no suite.", "Restore its files.")
-    return import_module(_KINDS[marker])
+    return _KIND_BY_MARKER[marker].open_suite(directory, is_snapshot=is_snapshot)
+
+
+def marker_of(directory: Path) -> str | None:
+    return next((name for name in _KIND_BY_MARKER if os.path.isfile(directory / name)), None)

@@ -3,9 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-from msgspec import structs
+from typing import TYPE_CHECKING, Any, Self
 
 from evalctl.contract.codes import Code
 from evalctl.contract.credentials import MASK
@@ -17,9 +15,10 @@ from evalctl.runs.record import RunRecord, SuiteIdentity
 from evalctl.runs.suite import Graded
 from evalctl.runs.upstream import UPSTREAM_CONVENTIONS
 from evalctl.scores.cases import Case
-from evalctl.suites.definition import Definition, PendingItem, PreparedSuite
+from evalctl.suites.definition import Definition, PreparedSuite
 from evalctl.suites.diagnosis import Diagnoser
 from evalctl.suites.options import RunOptions, default_jobs
+from evalctl.workspace.options import SPOOLCTL, WorkspaceOptions
 from evalctl.workspace.runners.choice import FLAG, choose_runner, code_files, unresolved
 from evalctl.workspace.spec.config import read_scorers
 from evalctl.workspace.spec.formats import SUITE_FILE
@@ -33,20 +32,21 @@ if TYPE_CHECKING:
 _MAX_WARNINGS = 20
 
 
-class WorkspaceDefinition:
+class WorkspaceDefinition(Definition):
+    """A workspace suite that has been read and validated."""
+
     kind = "workspace"
     runs_code = True
-    prompts: str | None = None
     conventions = UPSTREAM_CONVENTIONS
-    pending: tuple[PendingItem, ...] = ()
 
-    def __init__(self, suite: LoadedWorkspaceSuite, directory: Path) -> None:
+    def __init__(self, directory: Path, *, is_snapshot: bool) -> None:
+        suite = load_suite(directory, is_snapshot=is_snapshot)
         self.suite, self.directory, self.name = suite, directory, suite.name
-        self.default_timeout: float = suite.config.spec.runner.timeout_seconds
+        self.default_timeout = suite.config.spec.runner.timeout_seconds
         self.cases = tuple(_case(suite, case) for case in suite.cases.values())
         cases = sorted((c.id, c.inputs, c.grading, suite.cases[c.id].record_hash) for c in self.cases)
         self.hash = hash_value([suite.config.written, suite.scripts.digest, cases])
-        self.notices = _suspicions(suite)
+        self.notices = _warnings(suite)
 
     def identity(self, cases: Sequence[Case]) -> SuiteIdentity:
         hashes = sorted((case.id, self.suite.cases[case.id].record_hash) for case in cases)
@@ -63,34 +63,40 @@ class WorkspaceDefinition:
     def inherit(self, options: RunOptions, stored: RunRecord, *, will_run: bool) -> RunOptions:
         runner = stored.participants.get("runner")
         override = dict(runner.flags).get(FLAG) if runner else None
-        if options.runner_argv is not None or override is None:
+        if options.group(WorkspaceOptions).runner_argv is not None or override is None:
             return options
         if will_run and MASK in override:
             raise bad_value(FLAG, f"The secret in `{override}` was not stored.", f"Give {FLAG} again.")
-        return structs.replace(options, runner_argv=override)
+        return options.updated(runner_argv=override)
 
-    def cast(self, options: RunOptions, cases: Sequence[Case], timeout: float) -> PreparedSuite:
+    def prepare(self, options: RunOptions, cases: Sequence[Case], timeout: float) -> PreparedSuite:
         from evalctl.workspace.integrations.inferctl.client import open_inferctl
         from evalctl.workspace.integrations.spool import open_queue
         from evalctl.workspace.runners.process import LocalLauncher
         from evalctl.workspace.suite import RunnerSetup, WorkspaceSuite
 
-        runner, participant = choose_runner(self.suite, options.runner_argv)
+        given, slots = options.group(WorkspaceOptions), None
+        runner, participant = choose_runner(self.suite, given.runner_argv)
         launcher, queue, refusal = None, None, None
-        try:
-            launcher, queue = open_queue(options.queue, options.slots or options.jobs or default_jobs())
-        except EvalctlError as error:
-            queue, refusal = {"backend": options.queue}, error
-        inferctl = open_inferctl(options.inferctl_task)
+        if options.queue == SPOOLCTL:
+            slots = given.slots or options.jobs or default_jobs()
+            try:
+                launcher, queue = open_queue(options.queue, slots)
+            except EvalctlError as error:
+                queue, refusal = {"backend": SPOOLCTL}, error
+        elif given.slots is not None:
+            raise bad_value("--slots", "this is for spoolctl.", "Add --queue spoolctl, or use --jobs.")
+        inferctl = open_inferctl(given.inferctl_task)
         setup = RunnerSetup(
             runner=runner, timeout=timeout, launcher=launcher or LocalLauncher(), inferctl=inferctl
         )
         override = {"argv": runner.argv, "command": None, "shell": False} if participant.flags else {}
         return PreparedSuite(
-            suite=WorkspaceSuite(self.suite, cases, setup),
+            runnable=WorkspaceSuite(self.suite, cases, setup),
             participants={"runner": participant},
             notices=inferctl.notices,
             queue=queue,
+            slots=slots,
             provenance=inferctl.provenance,
             meta=inferctl.meta,
             refusal=refusal,
@@ -98,12 +104,12 @@ class WorkspaceDefinition:
             plan_fields=partial(self._plan_fields, override, inferctl.plan_provenance),
         )
 
-    def regrader(self, then: Definition, stored: RunRecord) -> "Regrader":
+    def regrader(self, then: Self, stored: RunRecord) -> "Regrader":
         from evalctl.workspace.regrade import WorkspaceRegrader
 
         return WorkspaceRegrader(self.suite)
 
-    def examiner(self, run: RunDir) -> Diagnoser:
+    def diagnoser(self, run: RunDir) -> Diagnoser:
         from evalctl.workspace.triage.rules import examiner
 
         return examiner(run, self.suite)
@@ -130,10 +136,6 @@ class WorkspaceDefinition:
         }
 
 
-def open_suite(directory: Path, is_snapshot: bool) -> WorkspaceDefinition:
-    return WorkspaceDefinition(load_suite(directory, is_snapshot=is_snapshot), directory)
-
-
 def open_grader(snapshot: Path) -> Callable[[Case, Path], Graded | None]:
     from evalctl.workspace.grading import grade_folder
 
@@ -158,12 +160,12 @@ def _case(suite: LoadedWorkspaceSuite, case: LoadedCase) -> Case:
     )
 
 
-def _suspicions(suite: LoadedWorkspaceSuite) -> tuple[Notice, ...]:
-    doubts = [(case, flaw) for case in suite.cases.values() for flaw in case.warnings]
-    problems = [*suite.config.warnings, *(suite.problem(*doubt) for doubt in doubts[:_MAX_WARNINGS])]
+def _warnings(suite: LoadedWorkspaceSuite) -> tuple[Notice, ...]:
+    flaws = [(case, flaw) for case in suite.cases.values() for flaw in case.warnings]
+    problems = [*suite.config.warnings, *(suite.problem(*each) for each in flaws[:_MAX_WARNINGS])]
     notices = [Notice(Code.SUITE_SUSPECT, str(problem), problem) for problem in problems]
-    if len(doubts) > _MAX_WARNINGS:
+    if len(flaws) > _MAX_WARNINGS:
         notices.append(
-            Notice(Code.SUITE_SUSPECT, f"And {count(len(doubts) - _MAX_WARNINGS, 'more warning')}.")
+            Notice(Code.SUITE_SUSPECT, f"And {count(len(flaws) - _MAX_WARNINGS, 'more warning')}.")
         )
     return tuple(notices)

@@ -4,7 +4,7 @@ import inspect
 import pytest
 
 import evalctl
-from evalctl.cli.flags import RUN_PARAMS
+from evalctl.cli.run_flags import RUN_PARAMS
 from tests.support.shop import SHOP, good_agent, rash_agent, set_up_shop
 
 

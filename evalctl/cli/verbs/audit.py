@@ -2,14 +2,15 @@ from typing import Any
 
 from msgspec import structs
 
-from evalctl.cli import flags
+from evalctl.cli import flags, run_flags
 from evalctl.cli.code_groups import OPENING_CODES
 from evalctl.cli.drawing import drawn_by
-from evalctl.cli.verb import Answer, Call, Complaint, Param, Verb
+from evalctl.cli.verb import Answer, Call, Complaint, Verb
 from evalctl.contract.codes import Code, Exit
 from evalctl.contract.commands import Command
 from evalctl.contract.paging import paginate
-from evalctl.suites.numbers import percentage
+from evalctl.contract.param import Param
+from evalctl.suites.option_values import percentage
 from evalctl.suites.options import RunOptions
 
 
@@ -40,8 +41,8 @@ VERB = Verb(
     summary="Prove that the suite fails wrong agents, and show how to catch those that it passes.",
     details="The wrong agents are derived from each case's reference or solution. No model is called.",
     params=(
-        structs.replace(flags.SUITE, required=True),
-        *flags.FILTERS,
+        structs.replace(run_flags.SUITE, required=True),
+        *run_flags.FILTERS,
         Param(
             field="fail_under",
             names=("--fail-under",),
@@ -49,7 +50,7 @@ VERB = Verb(
             parse=percentage,
             help="Gate: at least this percentage of the mutants must be caught.",
         ),
-        flags.ACKNOWLEDGE,
+        run_flags.ACKNOWLEDGE,
         *flags.PAGING,
     ),
     handle=_handle,

@@ -2,10 +2,11 @@ import sys
 from typing import Any
 
 from evalctl.cli.drawing import drawn_by
-from evalctl.cli.verb import Answer, Call, Param, Verb
+from evalctl.cli.verb import Answer, Call, Verb
 from evalctl.contract.codes import Code, Exit
 from evalctl.contract.commands import Command, command_line
 from evalctl.contract.errors import EvalctlError, bad_value
+from evalctl.contract.param import Param
 from evalctl.files.limits import MAX_FILE_BYTES
 from evalctl.runs.names import safe_id
 

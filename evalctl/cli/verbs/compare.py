@@ -2,14 +2,15 @@ from typing import Any
 
 from msgspec import structs
 
-from evalctl.cli import flags
+from evalctl.cli import flags, run_flags
 from evalctl.cli.code_groups import FINDING_CODES, RESULT_CODES
 from evalctl.cli.drawing import drawn_by
 from evalctl.cli.outcome import verdict_of
-from evalctl.cli.verb import Answer, Call, Param, Verb
+from evalctl.cli.verb import Answer, Call, Verb
 from evalctl.contract.codes import Code, Exit
 from evalctl.contract.paging import paginate
-from evalctl.suites.options import RunOptions
+from evalctl.contract.param import Param
+from evalctl.suites.options import BaselineOptions, GateOptions, RunOptions
 
 
 def _handle(
@@ -49,8 +50,7 @@ VERB = Verb(
             help="The baseline: a run's id, directory or results.json.",
         ),
         Param(field="new", value="NEW", help="The later run."),
-        *flags.GATES,
-        *flags.BASELINE_GATES,
+        *run_flags.of(GateOptions, BaselineOptions, without=("baseline",)),
         *flags.PAGING,
     ),
     handle=_handle,

@@ -1,4 +1,5 @@
-from evalctl.cli.verb import Answer, Call, Param, Verb
+from evalctl.cli.verb import Answer, Call, Verb
+from evalctl.contract.param import Param
 
 
 def _handle(call: Call, shell: str, line: str | None = None) -> Answer:

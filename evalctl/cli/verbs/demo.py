@@ -1,21 +1,28 @@
 from typing import Any
 
-from evalctl.cli import flags
+from evalctl.cli import run_flags
 from evalctl.cli.drawing import drawn_by
 from evalctl.cli.outcome import progress_bar, run_fields
-from evalctl.cli.verb import Answer, Call, Param, Verb
+from evalctl.cli.verb import Answer, Call, Verb
 from evalctl.contract.codes import Code, Exit
 from evalctl.contract.commands import Command
 from evalctl.contract.errors import bad_value
+from evalctl.contract.param import Param
+from evalctl.conversation.options import ModelOptions
 from evalctl.examples import EXAMPLES_ROOT
-from evalctl.suites.options import RunOptions
+from evalctl.models.options import Access, PriceOptions
+from evalctl.suites.options import CostOptions, ExecutionOptions, RunOptions, SelectionOptions
 
 _SUITE = str(EXAMPLES_ROOT / "freight")
 _LIVE_CALLER = "claude-haiku-5-5"
-_LIVE_PARAMS = (
-    *(param for param in flags.MODELS if param.field != "openai_base_url"),
-    *flags.SELECTION,
-    *flags.EXECUTION,
+_LIVE_PARAMS = run_flags.of(
+    ModelOptions,
+    Access,
+    PriceOptions,
+    CostOptions,
+    SelectionOptions,
+    ExecutionOptions,
+    without=("openai_base_url",),
 )
 _MAKE_IT_YOURS = Command(
     "evalctl init --example freight --json", "Copy the example, to read it and make it yours."
@@ -38,7 +45,8 @@ def _offline(call: Call) -> Answer:
 
     bar = progress_bar(call)
     careful, naive = (
-        run_suite(RunOptions(suite=_SUITE, agent=f"scripted:{name}"), bar) for name in ("careful", "naive")
+        run_suite(RunOptions(suite=_SUITE).updated(agent=f"scripted:{name}"), bar)
+        for name in ("careful", "naive")
     )
     return Answer(
         data=DemoData(
@@ -55,7 +63,7 @@ def _live(call: Call, options: dict[str, Any]) -> Answer:
     from evalctl.workflows.running.run import run_suite
 
     options.setdefault("user_model", _LIVE_CALLER)
-    ran = run_suite(RunOptions(suite=_SUITE, **options), progress_bar(call))
+    ran = run_suite(RunOptions(suite=_SUITE).updated(**options), progress_bar(call))
     return Answer(
         data=DemoData(suite=ran.results.suite.name, runs=(RunData(**run_fields(ran)),)),
         notices=ran.notices,

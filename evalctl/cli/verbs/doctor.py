@@ -1,10 +1,11 @@
 from msgspec import structs
 
-from evalctl.cli import flags
+from evalctl.cli import run_flags
 from evalctl.cli.drawing import drawn_by
-from evalctl.cli.verb import Answer, Call, Param, Verb
+from evalctl.cli.verb import Answer, Call, Verb
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import Command
+from evalctl.contract.param import Param
 
 
 def _handle(
@@ -27,7 +28,7 @@ VERB = Verb(
     params=(
         Param(field="component", names=("--component",), value="NAME", help="Check only this component."),
         Param(field="fast", names=("--fast",), help="Read no suite, and only look for other tools on PATH."),
-        structs.replace(flags.SCHEDULER, help="Check the Dask cluster of this scheduler too."),
+        structs.replace(run_flags.SCHEDULER, help="Check the Dask cluster of this scheduler too."),
     ),
     handle=_handle,
     data=("payloads.doctor:DoctorData",),

@@ -2,11 +2,12 @@ from pathlib import Path
 
 from msgspec import structs
 
-from evalctl.cli import flags
+from evalctl.cli import run_flags
 from evalctl.cli.drawing import drawn_by
-from evalctl.cli.verb import Answer, Call, Param, Verb
+from evalctl.cli.verb import Answer, Call, Verb
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import Command, command_line, path_word
+from evalctl.contract.param import Param
 from evalctl.suites.options import ACKNOWLEDGE_FLAG, is_acknowledged
 
 
@@ -45,7 +46,7 @@ VERB = Verb(
             help="The environment: airline or retail.",
         ),
         Param(field="split", names=("--split",), value="SPLIT", help="Which list of tasks (default test)."),
-        structs.replace(flags.OUT, required=True, help="The domain's directory."),
+        structs.replace(run_flags.OUT, required=True, help="The domain's directory."),
         Param(field="force", names=("--force",), help="Replace a domain that is in that directory."),
     ),
     handle=_handle,

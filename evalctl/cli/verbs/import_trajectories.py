@@ -2,12 +2,13 @@ from typing import Any
 
 from msgspec import structs
 
-from evalctl.cli import flags
+from evalctl.cli import run_flags
 from evalctl.cli.code_groups import FINDING_CODES, OPENING_CODES, PAGE_CODES, RESULT_CODES
 from evalctl.cli.outcome import run_answer, run_fields
-from evalctl.cli.verb import Answer, Call, Param, Verb
+from evalctl.cli.verb import Answer, Call, Verb
 from evalctl.contract.codes import Code, Exit
-from evalctl.suites.options import RunOptions
+from evalctl.contract.param import Param
+from evalctl.suites.options import BaselineOptions, GateOptions, OutputOptions, RunOptions
 
 
 def _handle(call: Call, suite: str, file: str, **options: Any) -> Answer:
@@ -23,20 +24,18 @@ VERB = Verb(
     summary="Grade conversations that were recorded elsewhere, into a new run. No agent is called.",
     details="Their calls are replayed in the domain's world. A recorded reward is never read.",
     params=(
-        structs.replace(flags.SUITE, required=True),
+        structs.replace(run_flags.SUITE, required=True),
         Param(
             field="file",
             value="FILE",
             required=True,
             help="JSON or JSON Lines: task_id, trial, and OpenAI-style messages or tau-bench's traj.",
         ),
-        *flags.FILTERS,
-        *flags.GATES,
-        *flags.BASELINE,
-        structs.replace(flags.RUN_ID, help="Name the run. Repeating the command returns it."),
-        flags.OUT,
-        *flags.PAGE,
-        flags.ACKNOWLEDGE,
+        *run_flags.FILTERS,
+        *run_flags.of(GateOptions, BaselineOptions),
+        structs.replace(run_flags.RUN_ID, help="Name the run. Repeating the command returns it."),
+        *run_flags.of(OutputOptions),
+        run_flags.ACKNOWLEDGE,
     ),
     handle=_handle,
     data=("payloads.imports:TrajectoriesData",),

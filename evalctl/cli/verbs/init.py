@@ -1,16 +1,16 @@
 from pathlib import Path
 from typing import Any
 
-from evalctl.cli import flags
+from evalctl.cli import run_flags
 from evalctl.cli.drawing import drawn_by
-from evalctl.cli.verb import Answer, Call, Param, Verb
+from evalctl.cli.verb import Answer, Call, Verb
 from evalctl.contract.codes import Code, Exit
 from evalctl.contract.commands import Command, command_line, path_word
 from evalctl.contract.errors import bad_value
+from evalctl.contract.param import Param
 from evalctl.examples import EXAMPLES, SAMPLE
+from evalctl.models.options import Access, PriceOptions
 from evalctl.suites.options import ACKNOWLEDGE_FLAG, is_acknowledged
-
-_ACCESS = ("provider", "region", "aws_profile", "openai_base_url", "prices")
 
 
 def _handle(call: Call, example: str | None = None, force: bool = False, **drafting: Any) -> Answer:
@@ -121,7 +121,7 @@ VERB = Verb(
             value="MODEL",
             help="The drafter: a Claude model's name (default claude-opus-5-5), openai:MODEL or bedrock:ID.",
         ),
-        *(param for param in flags.MODELS if param.field in _ACCESS),
+        *run_flags.of(Access, PriceOptions),
     ),
     handle=_handle,
     data=("payloads.authoring:InitData", "payloads.drafting:DraftData"),

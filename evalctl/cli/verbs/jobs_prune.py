@@ -1,7 +1,8 @@
 from evalctl.cli.drawing import drawn_by
-from evalctl.cli.verb import Answer, Call, Param, Verb
+from evalctl.cli.verb import Answer, Call, Verb
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import Command
+from evalctl.contract.param import Param
 
 
 def _handle(call: Call, runs: tuple[str, ...] = (), yes: bool = False) -> Answer:

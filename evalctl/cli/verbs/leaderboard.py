@@ -2,24 +2,30 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import structs
 
-from evalctl.cli import flags
+from evalctl.cli import run_flags
 from evalctl.cli.code_groups import DASK_CODES, OPENING_CODES
 from evalctl.cli.drawing import drawn_by
 from evalctl.cli.outcome import progress_bar
-from evalctl.cli.verb import Answer, Call, Param, Verb
+from evalctl.cli.verb import Answer, Call, Verb
 from evalctl.contract.codes import Code, Exit
 from evalctl.contract.commands import Command, command_line
 from evalctl.contract.errors import Notice, with_resume_command
-from evalctl.suites.options import RunOptions
+from evalctl.contract.param import Param
+from evalctl.suites.options import RunOptions, SelectionOptions
+from evalctl.workflows.kinds import KIND_OPTIONS
 
 if TYPE_CHECKING:
     from evalctl.workflows.leaderboard.board import Finished
     from evalctl.workflows.leaderboard.lineup import Lineup
 
 _LEADERS = 3
-_SHARED = (*flags.SELECTION, *flags.MODELS, *flags.CAST, *flags.EXECUTION, *flags.CLUSTER)
-# The models file says who plays.
-_IN_THE_FILE = ("agent", "model", "user_model", "effort", "runner_argv")
+_SHARED = (*run_flags.of(SelectionOptions), *run_flags.ATTEMPTS)
+# The models file says who takes part.
+_IN_THE_FILE = (
+    "model",
+    "user_model",
+    *(field for field, each in KIND_OPTIONS.items() if each.in_models_file),
+)
 _HELP = {
     "user": "The caller of every agent, in place of the models file's.",
     "trials": "Trials of each case (default: the models file's k, else 4).",
@@ -33,7 +39,7 @@ def _handle(
 ) -> Answer:
     from evalctl.workflows.leaderboard.lineup import line_up
 
-    options = RunOptions(**given)
+    options = RunOptions.from_values(given)
     lineup = line_up(suite, models, options)
     return _plan(call, lineup, no_resume) if dry_run else _run(call, lineup, options, no_resume)
 
@@ -106,7 +112,7 @@ VERB = Verb(
         "A board with a row that could not be finished exits 4."
     ),
     params=(
-        structs.replace(flags.SUITE, required=True),
+        structs.replace(run_flags.SUITE, required=True),
         Param(
             field="models",
             names=("--models", "-m"),
@@ -114,7 +120,7 @@ VERB = Verb(
             required=True,
             help="A YAML file: {user?, k?, models: [{label, agent, effort?} or {label, runner_argv}]}.",
         ),
-        structs.replace(flags.OUT, help="Where the board goes (default evals/leaderboards/SUITE)."),
+        structs.replace(run_flags.OUT, help="Where the board goes (default evals/leaderboards/SUITE)."),
         Param(field="dry_run", names=("--dry-run",), help="Show the plan and its cost, and change nothing."),
         Param(
             field="no_resume",
@@ -126,7 +132,7 @@ VERB = Verb(
             for param in _SHARED
             if param.field not in _IN_THE_FILE
         ),
-        flags.ACKNOWLEDGE,
+        run_flags.ACKNOWLEDGE,
     ),
     handle=_handle,
     data=("payloads.leaderboard:LeaderboardData", "payloads.leaderboard:BoardPlan"),

@@ -1,6 +1,6 @@
 from msgspec import structs
 
-from evalctl.cli import flags
+from evalctl.cli import flags, run_flags
 from evalctl.cli.code_groups import OPENING_CODES
 from evalctl.cli.drawing import drawn_by
 from evalctl.cli.verb import Answer, Call, Verb
@@ -28,7 +28,7 @@ VERB = Verb(
     name="lint",
     summary="Prove that each case can be passed, and find those that doing nothing passes.",
     details="Errors exit 6. No model is called.",
-    params=(structs.replace(flags.SUITE, required=True), flags.ACKNOWLEDGE, *flags.PAGING),
+    params=(structs.replace(run_flags.SUITE, required=True), run_flags.ACKNOWLEDGE, *flags.PAGING),
     handle=_handle,
     data=("payloads.proving:LintData",),
     codes=(*OPENING_CODES, Code.UNACKNOWLEDGED, Code.UNSANDBOXED_RUNNER),

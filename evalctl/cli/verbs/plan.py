@@ -1,6 +1,6 @@
 from typing import Any
 
-from evalctl.cli import flags
+from evalctl.cli import flags, run_flags
 from evalctl.cli.code_groups import FINDING_CODES, INTEGRATION_CODES, OPENING_CODES
 from evalctl.cli.drawing import drawn_by
 from evalctl.cli.verb import Answer, Call, Verb
@@ -12,7 +12,7 @@ def _handle(call: Call, limit: int | None = None, cursor: str | None = None, **o
     from evalctl.workflows.running.plan import make_plan, next_step
     from evalctl.workflows.running.prepare import prepare
 
-    prepared = prepare(RunOptions(**options), will_run=False)
+    prepared = prepare(RunOptions.from_values(options), will_run=False)
     plan, page = make_plan(prepared, limit, cursor)
     return Answer(
         data=plan,
@@ -26,7 +26,7 @@ def _handle(call: Call, limit: int | None = None, cursor: str | None = None, **o
 VERB = Verb(
     name="plan",
     summary="Show what `run` would do with the same flags. Nothing is written, and no code runs.",
-    params=(*flags.RUN_PARAMS, *flags.PAGING),
+    params=(*run_flags.RUN_PARAMS, *flags.PAGING),
     handle=_handle,
     data=("payloads.plan:PlanData",),
     codes=(

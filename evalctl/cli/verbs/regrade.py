@@ -1,11 +1,11 @@
 from typing import Any
 
-from evalctl.cli import flags
+from evalctl.cli import flags, run_flags
 from evalctl.cli.code_groups import FINDING_CODES, OPENING_CODES, PAGE_CODES, RESULT_CODES
 from evalctl.cli.outcome import run_answer, run_fields
 from evalctl.cli.verb import Answer, Call, Verb
 from evalctl.contract.codes import Code, Exit
-from evalctl.suites.options import RunOptions
+from evalctl.suites.options import BaselineOptions, GateOptions, OutputOptions, RunOptions
 
 
 def _handle(call: Call, run: str | None = None, run_dir: str | None = None, **options: Any) -> Answer:
@@ -26,14 +26,12 @@ VERB = Verb(
         flags.RUN,
         flags.RUN_DIR,
         flags.MOVED_SUITE,
-        *flags.FILTERS,
-        *flags.GATES,
-        *flags.BASELINE,
-        flags.JOBS,
-        flags.RUN_ID,
-        flags.OUT,
-        *flags.PAGE,
-        flags.ACKNOWLEDGE,
+        *run_flags.FILTERS,
+        *run_flags.of(GateOptions, BaselineOptions),
+        run_flags.JOBS,
+        run_flags.RUN_ID,
+        *run_flags.of(OutputOptions),
+        run_flags.ACKNOWLEDGE,
     ),
     handle=_handle,
     data=("payloads.outcome:RegradeData",),

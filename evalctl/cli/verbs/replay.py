@@ -2,12 +2,13 @@ from typing import Any
 
 from msgspec import structs
 
-from evalctl.cli import flags
+from evalctl.cli import flags, run_flags
 from evalctl.cli.code_groups import DASK_CODES, RUNNING_CODES
 from evalctl.cli.outcome import progress_bar, run_answer, run_fields
-from evalctl.cli.verb import Answer, Call, Param, Verb
+from evalctl.cli.verb import Answer, Call, Verb
 from evalctl.contract.codes import Code, Exit
-from evalctl.suites.options import RunOptions
+from evalctl.contract.param import Param
+from evalctl.suites.options import GateOptions, OutputOptions, RunOptions
 
 
 def _handle(
@@ -23,7 +24,7 @@ def _handle(
     from evalctl.workflows.running.replay import replay_failed
 
     source = run_with_trials(*flags.named_run(run, run_dir))
-    replayed = replay_failed(source, RunOptions(**options), force, progress_bar(call))
+    replayed = replay_failed(source, RunOptions.from_values(options), force, progress_bar(call))
     if (ran := replayed.ran) is None:
         nothing = NothingToReplay(replayed_from=replayed.source_id, cases_replayed=0)
         return Answer(
@@ -53,16 +54,12 @@ VERB = Verb(
         ),
         flags.RUN_DIR,
         flags.MOVED_SUITE,
-        *flags.CAST,
-        *flags.GATES,
-        *flags.MODELS,
-        *flags.EXECUTION,
-        *flags.CLUSTER,
-        flags.RUN_ID,
+        *run_flags.ATTEMPTS,
+        *run_flags.of(GateOptions),
+        run_flags.RUN_ID,
         Param(field="force", names=("--force",), help="Delete a replay that has this id, and run it afresh."),
-        flags.OUT,
-        *flags.PAGE,
-        flags.ACKNOWLEDGE,
+        *run_flags.of(OutputOptions),
+        run_flags.ACKNOWLEDGE,
     ),
     handle=_handle,
     data=("payloads.outcome:ReplayData", "payloads.outcome:NothingToReplay"),

@@ -1,9 +1,10 @@
 from evalctl.cli import flags
 from evalctl.cli.code_groups import FINDING_CODES, RESULT_CODES
 from evalctl.cli.drawing import drawn_by
-from evalctl.cli.verb import Answer, Call, Param, Verb
+from evalctl.cli.verb import Answer, Call, Verb
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import bad_value
+from evalctl.contract.param import Param
 
 
 def _handle(

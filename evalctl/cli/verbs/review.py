@@ -1,11 +1,12 @@
 from msgspec import structs
 
-from evalctl.cli import flags
+from evalctl.cli import flags, run_flags
 from evalctl.cli.drawing import drawn_by
-from evalctl.cli.verb import Answer, Call, Param, Verb
+from evalctl.cli.verb import Answer, Call, Verb
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import Command
 from evalctl.contract.errors import bad_value
+from evalctl.contract.param import Param
 
 
 def _handle(
@@ -36,7 +37,7 @@ VERB = Verb(
     summary="List a domain's pending tools, invariants and tasks with their notes, or accept one.",
     details="Nothing accepts several at once: an accepted item is a claim that somebody has checked it.",
     params=(
-        structs.replace(flags.SUITE, required=True),
+        structs.replace(run_flags.SUITE, required=True),
         Param(
             field="accept",
             names=("--accept",),

@@ -1,8 +1,9 @@
 from pathlib import Path
 
 from evalctl.cli.drawing import drawn_by
-from evalctl.cli.verb import Answer, Call, Param, Verb
+from evalctl.cli.verb import Answer, Call, Verb
 from evalctl.contract.codes import Code
+from evalctl.contract.param import Param
 
 
 def _handle(call: Call, directory: str = ".claude") -> Answer:

@@ -1,6 +1,6 @@
 from typing import Any
 
-from evalctl.cli import flags
+from evalctl.cli import run_flags
 from evalctl.cli.code_groups import DASK_CODES, INTEGRATION_CODES, RUNNING_CODES
 from evalctl.cli.outcome import progress_bar, run_answer, run_fields
 from evalctl.cli.verb import Answer, Call, Verb
@@ -12,7 +12,7 @@ def _handle(call: Call, **options: Any) -> Answer:
     from evalctl.payloads.outcome import RunData
     from evalctl.workflows.running.run import run_suite
 
-    ran = run_suite(RunOptions(**options), progress_bar(call))
+    ran = run_suite(RunOptions.from_values(options), progress_bar(call))
     return run_answer(ran, RunData(**run_fields(ran)))
 
 
@@ -23,7 +23,7 @@ VERB = Verb(
         "A failed gate exits 6, and a failed critical case is always one. A run with trials that could not "
         "be graded exits 4, and offers the command that attempts just those."
     ),
-    params=flags.RUN_PARAMS,
+    params=run_flags.RUN_PARAMS,
     handle=_handle,
     data=("payloads.outcome:RunData",),
     codes=(*RUNNING_CODES, *INTEGRATION_CODES, *DASK_CODES, Code.JOB_TRANSIENT, Code.RESUME_NOTHING_PENDING),

@@ -1,5 +1,6 @@
-from evalctl.cli.verb import Answer, Call, Param, Verb
+from evalctl.cli.verb import Answer, Call, Verb
 from evalctl.contract.codes import Code
+from evalctl.contract.param import Param
 
 
 def _handle(call: Call, name: str | None = None) -> Answer:

@@ -1,10 +1,11 @@
 from typing import Any
 
 from evalctl.cli.drawing import drawn_by
-from evalctl.cli.verb import Answer, Call, Param, Verb
+from evalctl.cli.verb import Answer, Call, Verb
 from evalctl.cli.verbs.case_add import EDITING_CODES, OWN_SUITE, validate_command
+from evalctl.contract.param import Param
 from evalctl.runs.names import safe_id
-from evalctl.suites.numbers import whole_number
+from evalctl.suites.option_values import whole_number
 
 
 def _handle(call: Call, suite: str, **flags: Any) -> Answer:

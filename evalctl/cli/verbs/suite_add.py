@@ -1,7 +1,8 @@
 from evalctl.cli.drawing import drawn_by
-from evalctl.cli.verb import Answer, Call, Param, Verb
+from evalctl.cli.verb import Answer, Call, Verb
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import Command, command_line
+from evalctl.contract.param import Param
 from evalctl.runs.names import safe_id
 
 

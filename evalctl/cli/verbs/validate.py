@@ -1,10 +1,11 @@
 from msgspec import structs
 
-from evalctl.cli import flags
+from evalctl.cli import flags, run_flags
 from evalctl.cli.code_groups import OPENING_CODES
 from evalctl.cli.drawing import drawn_by
-from evalctl.cli.verb import Answer, Call, Param, Verb
+from evalctl.cli.verb import Answer, Call, Verb
 from evalctl.contract.codes import Code, Exit
+from evalctl.contract.param import Param
 
 
 def _handle(
@@ -30,7 +31,7 @@ VERB = Verb(
     name="validate",
     summary="Check a suite's files, and list every problem with its file, line and path.",
     params=(
-        structs.replace(flags.SUITE, help=f"{flags.SUITE.help} The default is code-review."),
+        structs.replace(run_flags.SUITE, help=f"{run_flags.SUITE.help} The default is code-review."),
         Param(field="strict", names=("--strict",), help="Gate: nothing may be `review: pending`."),
         *flags.PAGING,
     ),

@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
 from evalctl.contract.codes import Code
 from evalctl.contract.words import clip, count
+from evalctl.conversation.prepare import judged_notices, require_runnable
 from evalctl.conversation.recorded.messages import RecordedCall
 from evalctl.conversation.recorded.recording import RecordedConversation, Recording
 from evalctl.conversation.suite import graded_transcript
@@ -24,11 +26,20 @@ from evalctl.runs.directory import RunDir
 from evalctl.runs.markers import write_marker
 from evalctl.scores.cases import Case
 from evalctl.scores.trial import Note, TrialError
-
-# In an imported run, what the replay found. A repeated import reads it, and replays nothing.
-TALLY = "recording.json"
+from evalctl.suites.options import MAX_TRIALS
+from evalctl.suites.recorded import TALLY, RecordedTrials
 
 _CRASH_LENGTH = 300
+
+
+def read_recorded_trials(domain: Domain, file: str, cases: Sequence[Case]) -> RecordedTrials:
+    require_runnable(domain, [domain.task(case.id) for case in cases], scripted=False)
+    recording = Recording(file, domain, MAX_TRIALS)
+    return RecordedTrials(
+        hashes=recording.hashes,
+        source=partial(Replayer, domain, recording, cases),
+        notices=judged_notices(domain),
+    )
 
 
 class Replayer:

@@ -88,7 +88,7 @@ def figures(board: Board, row: Row) -> dict[str, str]:
     cells: dict[str, str | None] = {}
     if board.critical_cases:
         cells[CRITICAL] = f"{scores.critical_failures:,} of {board.critical_cases:,}" if scores else None
-    if board.kind == "domain":
+    if _counts_violations(board):
         cells["Violations"] = f"{scores.violations:,}" if scores else None
         cells["Cost/trial"] = dollars(scores.cost_per_trial_usd) if scores else None
     times = scores.latency if scores else None
@@ -132,9 +132,14 @@ def legend(board: Board) -> list[str]:
         "Two rows cannot be told apart when a paired test over the cases finds no difference at 5%.",
         "Violations are trials that broke a hard rule. Cost per trial leaves out the caller. "
         "p50 and p95 time one turn of the agent."
-        if board.kind == "domain"
+        if _counts_violations(board)
         else "p50 and p95 time one trial of the runner.",
     ]
+
+
+def _counts_violations(board: Board) -> bool:
+    """A suite that has hard rules also reports its agent's cost, and times each turn."""
+    return any(row.scores and row.scores.violations is not None for row in board.rows)
 
 
 def _duration(milliseconds: int) -> str:

@@ -27,7 +27,7 @@ from evalctl.scores.usage import Spend
 
 _CLOSE_SECONDS, _INTERRUPTED_CLOSE_SECONDS = 10, 1
 # What each call on a run decides anew. Participants keep their identity, but may get new credentials.
-_FREE_TO_CHANGE = ("gates", "baseline", "execution", "participants", "queue", "provenance")
+_FREE_TO_CHANGE = ("gates", "baseline", "execution", "participants", "queue", "provenance", "options")
 
 
 class RunRequest(Struct, frozen=True, kw_only=True):

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,17 +17,22 @@ from evalctl.domain.load import DOMAIN_FILES
 from evalctl.drafting.edit import Draft
 from evalctl.drafting.openapi import Api, draft_api, read_api
 from evalctl.files.named import named_file
+from evalctl.models.options import Access, PriceOptions
 from evalctl.payloads.drafting import DraftData, DraftPlan, StepData
+from evalctl.suites.option import declared
 from evalctl.workflows.authoring.init import unwritable
 from evalctl.workflows.opening import SUITES_ROOT, suite_names
 
 if TYPE_CHECKING:
     from evalctl.workflows.authoring.drafter import Material
 
-_MODEL_OPTIONS = ("model", "provider", "region", "aws_profile", "openai_base_url", "prices")
+_MODEL_OPTIONS = ("model", *declared(Access, PriceOptions))
 
 
-class DraftOptions(Struct, frozen=True, kw_only=True):
+@dataclass(frozen=True, kw_only=True)
+class DraftOptions(Access, PriceOptions):
+    """What `init` is asked to draft, from which files, and with which model."""
+
     openapi: str | None = None
     include: tuple[str, ...] = ()
     sop: str | None = None
@@ -35,11 +41,6 @@ class DraftOptions(Struct, frozen=True, kw_only=True):
     force: bool = False
     dry_run: bool = False
     model: str | None = None
-    provider: str | None = None
-    region: str | None = None
-    aws_profile: str | None = None
-    openai_base_url: str | None = None
-    prices: str | None = None
 
 
 class _Inputs(Struct, frozen=True, kw_only=True):
@@ -126,12 +127,10 @@ def _read_material(options: DraftOptions) -> "Material | None":
                 flag, "this is for --sop and --transcripts.", f"Add one of them, or remove {flag}."
             )
         return None
-    from evalctl.models.choice import ACCESS_FLAGS, Access
     from evalctl.workflows.authoring.drafter import read_material
 
-    access = Access(**{field: getattr(options, field) for field in ACCESS_FLAGS})
     sop = None if options.sop is None else named_file("--sop", options.sop, "a text or Markdown file")
-    return read_material(sop, options.transcripts, options.model, access, options.prices)
+    return read_material(sop, options.transcripts, options.model, options, options.prices)
 
 
 def _open_draft(options: DraftOptions, api: Api | None) -> Draft:

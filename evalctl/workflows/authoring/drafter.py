@@ -19,8 +19,9 @@ from evalctl.drafting.drafter.step import Added, Source, Step
 from evalctl.drafting.edit import Draft
 from evalctl.drafting.sop import SOFT_RULE, SopStep, adopt_policy, read_sop
 from evalctl.drafting.transcripts import Transcripts, TranscriptStep, read_transcripts
-from evalctl.models.choice import Access, choose, family_of, require_all_used
+from evalctl.models.choice import choose, family_of, require_all_used
 from evalctl.models.model import Model, ModelRegistry
+from evalctl.models.options import Access
 from evalctl.models.prices import load_prices
 from evalctl.payloads.drafting import DraftPlan, Scrubbed, StepData, Undrafted
 from evalctl.reports.wording.plan_words import draft_plan_line

@@ -6,27 +6,28 @@ from pathlib import Path
 from msgspec import Struct, structs
 
 from evalctl.contract.codes import Code
-from evalctl.contract.errors import EvalctlError, bad_value
-from evalctl.conversation import choice as casting
+from evalctl.contract.errors import EvalctlError
 from evalctl.files.canon import short_hash
-from evalctl.models.choice import ACCESS_FLAGS, Access, fields_used, require_all_used
 from evalctl.runs.directory import RUNS_ROOT, RunDir
 from evalctl.runs.names import slug
 from evalctl.scores.cases import Case
 from evalctl.suites.definition import Definition
-from evalctl.suites.options import RunOptions, require_fit
-from evalctl.workflows.leaderboard.models_file import DO_NOTHING, Entry, Roster
+from evalctl.suites.leaderboard import LeaderboardRules, RowValues
+from evalctl.suites.options import RunOptions
+from evalctl.workflows.kinds import kind_named, require_fit
+from evalctl.workflows.leaderboard.models_file import DO_NOTHING, CheckedModelsFile
 from evalctl.workflows.opening import locate, open_suite
 from evalctl.workflows.running.prepare import Prepared, assemble
 from evalctl.workflows.selection import select_cases
 
 BOARDS_ROOT = Path("evals/leaderboards")
 
-_IDLE_RUNNER = Entry(label=DO_NOTHING, runner_argv="true")
-
 
 class Entrant(Struct, frozen=True, kw_only=True):
-    """`key` is the label as a file's name. `prepared` is an error if the agent could not even be found."""
+    """One row of a board, with its run.
+
+    `key` is the label as a file's name. `prepared` is an error if the agent could not even be found.
+    """
 
     label: str
     key: str
@@ -36,7 +37,10 @@ class Entrant(Struct, frozen=True, kw_only=True):
 
 
 class Lineup(Struct, frozen=True, kw_only=True):
-    """The do-nothing row comes first, so that a fault in the suite shows before anything is paid for."""
+    """All the rows of a board, ready to be run.
+
+    The do-nothing row comes first, so that a fault in the suite shows before anything is paid for.
+    """
 
     definition: Definition
     cases: tuple[Case, ...]
@@ -52,56 +56,47 @@ class Lineup(Struct, frozen=True, kw_only=True):
 
 def line_up(suite: str, models: str, options: RunOptions) -> Lineup:
     definition = open_suite(locate(suite))
-    require_fit(options, definition.kind)
-    roster = Roster(models, definition.kind)
+    kind = kind_named(definition.kind)
+    require_fit(options, kind)
+    listed, rules = CheckedModelsFile(models, kind), kind.leaderboard_rules()
     cases = select_cases(definition, options.tasks, options.tags)
-    k = options.trials or roster.spec.k
-    shared = structs.replace(options, suite=suite, trials=k, out=None)
-    if definition.kind == "domain":
-        shared = _with_caller(shared, roster)
+    k = options.trials or listed.spec.k
+    typed_user = options.values().get("user")
+    shared = options.updated(suite=suite, trials=k, out=None, user=typed_user or listed.spec.user)
+    shared = rules.shared_options(shared, listed.rows)
     entrants: list[Entrant] = []
-    for index, entry in _entries(roster, definition.kind):
+    for index, label, row in _rows_to_run(listed, rules):
+        does_nothing = not entrants
+        own = shared.updated(**row, max_cost=None if does_nothing else shared.max_cost)
+        own = rules.row_options(own, does_nothing=does_nothing)
         try:
-            entrants.append(_entrant(definition, cases, shared, entry, does_nothing=not entrants))
+            entrants.append(_entrant(definition, cases, own, label, does_nothing=does_nothing))
         except EvalctlError as error:
-            is_typed = options.user is not None and error.failure.flag == "--user"
-            raise error if is_typed else roster.placed(error, index) from None
+            is_typed = typed_user is not None and error.failure.flag == "--user"
+            raise error if is_typed else listed.placed(error, index) from None
     out = Path(options.out) if options.out else BOARDS_ROOT / slug(definition.name)
     return Lineup(
         definition=definition, cases=cases, k=k, max_cost=options.max_cost, out=out, entrants=tuple(entrants)
     )
 
 
-def _entries(roster: Roster, kind: str) -> list[tuple[int, Entry]]:
-    """Each with its place in the file. A row there whose agent is `noop` is the do-nothing row."""
-    listed = list(enumerate(roster.spec.models))
-    added = Entry(label=DO_NOTHING, agent="noop") if kind == "domain" else _IDLE_RUNNER
-    idle = next((row for row in listed if row[1].agent == "noop"), (0, added))
-    return [idle, *(row for row in listed if row is not idle)]
-
-
-def _with_caller(options: RunOptions, roster: Roster) -> RunOptions:
-    """One caller for all, which is scripted by default only if it would be for every agent."""
-    agents = [entry.agent for entry in roster.spec.models]
-    defaults = set(map(casting.default_caller, agents))
-    user = (
-        options.user or roster.spec.user or (defaults.pop() if len(defaults) == 1 else casting.DEFAULT_MODEL)
-    )
-    require_all_used(Access(**{field: getattr(options, field) for field in ACCESS_FLAGS}), [*agents, user])
-    if options.agent_headers and not any(map(casting.is_url, agents)):
-        raise bad_value("--agent-header", "no row's agent is a URL.", "Remove --agent-header.")
-    return structs.replace(options, user=user)
+def _rows_to_run(listed: CheckedModelsFile, rules: LeaderboardRules) -> list[tuple[int, str, RowValues]]:
+    """Each with its place in the file and its label. The do-nothing row is added if the file has none."""
+    rows = [(index, listed.spec.models[index].label, row) for index, row in enumerate(listed.rows)]
+    added = (0, DO_NOTHING, {rules.agent_option: rules.idle_agent})
+    idle = next((row for row in rows if rules.is_idle(row[2])), added)
+    return [idle, *(row for row in rows if row is not idle)]
 
 
 def _entrant(
-    definition: Definition, cases: Sequence[Case], shared: RunOptions, entry: Entry, *, does_nothing: bool
+    definition: Definition, cases: Sequence[Case], options: RunOptions, label: str, *, does_nothing: bool
 ) -> Entrant:
-    key = "do-nothing" if does_nothing else _key(entry.label)
+    key = "do-nothing" if does_nothing else _key(label)
     run_id = f"board-{slug(definition.name)}-{key}"
-    options = structs.replace(_own_options(shared, entry, does_nothing), run_id=run_id)
+    options = options.updated(run_id=run_id)
     prepared: Prepared | EvalctlError
     try:
-        prepared = _owing_skips(assemble(definition, shared.suite or "", cases, options, will_run=False))
+        prepared = _owing_skips(assemble(definition, options.suite or "", cases, options, will_run=False))
     except EvalctlError as error:
         if error.code != Code.AGENT_UNAVAILABLE:
             raise
@@ -112,29 +107,13 @@ def _entrant(
         record = structs.replace(prepared.record, run_id=run_id)
         prepared = structs.replace(prepared, record=record, run=RunDir(RUNS_ROOT / run_id))
     run = RunDir(RUNS_ROOT / run_id)
-    return Entrant(label=entry.label, key=key, does_nothing=does_nothing, run=run, prepared=prepared)
+    return Entrant(label=label, key=key, does_nothing=does_nothing, run=run, prepared=prepared)
 
 
 def _owing_skips(prepared: Prepared) -> Prepared:
     """A ranking needs every trial, also of a kind of suite that would let a skipped one stand."""
     conventions = structs.replace(prepared.record.conventions, tolerates_skips=False)
     return structs.replace(prepared, record=structs.replace(prepared.record, conventions=conventions))
-
-
-def _own_options(shared: RunOptions, entry: Entry, does_nothing: bool) -> RunOptions:
-    """A run refuses a flag that it has no use for, so each row gets just its own."""
-    user = "silent" if does_nothing and shared.user else shared.user
-    used = {field for spec in (entry.agent, user) for field in fields_used(spec, shared.provider)}
-    return structs.replace(
-        shared,
-        agent=entry.agent,
-        effort=entry.effort,
-        runner_argv=entry.runner_argv,
-        user=user,
-        agent_headers=shared.agent_headers if casting.is_url(entry.agent) else (),
-        max_cost=None if does_nothing else shared.max_cost,
-        **{field: None for field in ACCESS_FLAGS if field not in used},
-    )
 
 
 def _key(label: str) -> str:

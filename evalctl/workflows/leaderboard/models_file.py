@@ -1,10 +1,10 @@
 """The models file: who is on the board."""
 
 from collections.abc import Iterator
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from evalctl.contract.errors import EvalctlError, invalid
 from evalctl.files.document import Keys
@@ -12,20 +12,43 @@ from evalctl.files.named import named_file
 from evalctl.files.shape import Flaw, flaws
 from evalctl.files.text import read_text
 from evalctl.files.yaml_reader import parse_yaml
-from evalctl.models.chat import Effort
+from evalctl.suites.kind import Kind
+from evalctl.suites.leaderboard import RowValues
+from evalctl.suites.option import Option
 from evalctl.suites.options import MAX_TRIALS
+from evalctl.workflows.kinds import KIND_OPTIONS, fits
 
 DO_NOTHING = "do nothing"
 MAX_ROWS = 100
 
+_ROW_OPTIONS = {field: option for field, option in KIND_OPTIONS.items() if option.in_models_file}
 
-class Entry(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """One agent. It has `agent` for a domain, and `runner_argv` for a workspace suite."""
+
+class _Labelled(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """What every row of the file has."""
 
     label: Annotated[str, Meta(max_length=200, description="A unique name. It also names the row's run.")]
-    agent: Annotated[str | None, Meta(description="Anything that `run --agent` takes.")] = None
-    effort: Annotated[Effort | None, Meta(description="How hard the agent's model thinks.")] = None
-    runner_argv: Annotated[str | None, Meta(description="The command line of a coding agent.")] = None
+
+
+def _text_type(option: Option) -> Any:
+    return Literal[option.choices] if option.choices else str
+
+
+if TYPE_CHECKING:
+    ListedAgent = _Labelled
+else:
+    ListedAgent = msgspec.defstruct(
+        "ListedAgent",
+        [
+            (field, Annotated[_text_type(option) | None, Meta(description=option.in_models_file)], None)
+            for field, option in _ROW_OPTIONS.items()
+        ],
+        bases=(_Labelled,),
+        namespace={
+            "__doc__": "One agent. It has `agent` for a domain, and `runner_argv` for a workspace suite."
+        },
+        kw_only=True,
+    )
 
 
 class ModelsFile(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -33,28 +56,28 @@ class ModelsFile(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     user: Annotated[str | None, Meta(description="The caller of every agent, as `run --user`.")] = None
     k: Annotated[int, Meta(ge=1, le=MAX_TRIALS, description="Trials of each case.")] = 4
-    models: Annotated[tuple[Entry, ...], Meta(min_length=1, max_length=MAX_ROWS)]
+    models: Annotated[tuple[ListedAgent, ...], Meta(min_length=1, max_length=MAX_ROWS)]
 
 
-class Roster:
-    """A models file that is valid for one kind of suite."""
+class CheckedModelsFile:
+    """A models file that is valid for one kind of suite. `rows` holds the options that each row sets."""
 
-    def __init__(self, file: str, kind: str) -> None:
+    def __init__(self, file: str, kind: Kind) -> None:
         path = named_file("--models", file, "a YAML file that lists `models`")
         self._document = parse_yaml(read_text(path, file), file)
         self._refuse(flaws(self._document.value, ModelsFile))
         self.spec = msgspec.convert(self._document.value, ModelsFile)
-        self._refuse([*self._label_flaws(), *_kind_flaws(self.spec, kind)])
+        self.rows = [_row_values(listed) for listed in self.spec.models]
+        self._kind, self._rules = kind, kind.leaderboard_rules()
+        self._refuse([*self._label_flaws(), *self._kind_flaws()])
 
     def placed(self, error: EvalctlError, index: int) -> EvalctlError:
         """An error about a flag that a key of this file stands for, as a problem at that key."""
-        keys: Keys | None = {
+        places: dict[str | None, Keys] = {
             "--user": ("user",),
-            "--agent": ("models", index, "agent"),
-            "--effort": ("models", index, "effort"),
-            "--runner-argv": ("models", index, "runner_argv"),
-        }.get(error.failure.flag or "")
-        if keys is None:
+            **{option.label: ("models", index, field) for field, option in _ROW_OPTIONS.items()},
+        }
+        if (keys := places.get(error.failure.flag)) is None:
             return error
         cause = error.message.removeprefix(f"{error.failure.flag}: ")
         meant = error.failure.did_you_mean
@@ -68,26 +91,29 @@ class Roster:
 
     def _label_flaws(self) -> Iterator[Flaw]:
         first: dict[str, Keys] = {}
-        for index, entry in enumerate(self.spec.models):
-            keys, name = ("models", index, "label"), " ".join(entry.label.casefold().split())
+        for index, listed in enumerate(self.spec.models):
+            keys, name = ("models", index, "label"), " ".join(listed.label.casefold().split())
             if not name:
                 yield keys, "This must not be empty."
-            elif name == DO_NOTHING and entry.agent != "noop":
+            elif name == DO_NOTHING and not self._rules.is_idle(self.rows[index]):
                 yield keys, "The board adds a row with this label by itself. Choose another."
             elif first.setdefault(name, keys) != keys:
                 yield keys, f"Line {self._document.line(first[name])} has this label too. Give each its own."
 
+    def _kind_flaws(self) -> Iterator[Flaw]:
+        kind, needed, user = self._kind, self._rules.agent_option, self.spec.user
+        if user is not None and not fits("user", kind):
+            yield ("user",), f"A {kind.name} suite has no caller. Remove this."
+        if user is not None and not user.strip():
+            yield ("user",), "This must not be empty."
+        for index, row in enumerate(self.rows):
+            if not row.get(needed, "").strip():
+                yield ("models", index), f'A row for a {kind.name} suite needs "{needed}". Add it.'
+            for field in row:
+                if not fits(field, kind):
+                    yield ("models", index, field), f"This does not fit a {kind.name} suite. Remove it."
 
-def _kind_flaws(spec: ModelsFile, kind: str) -> Iterator[Flaw]:
-    is_domain = kind == "domain"
-    needed, unfit = ("agent", ["runner_argv"]) if is_domain else ("runner_argv", ["agent", "effort"])
-    if spec.user is not None and not is_domain:
-        yield ("user",), "A workspace suite has no caller. Remove this."
-    if spec.user is not None and not spec.user.strip():
-        yield ("user",), "This must not be empty."
-    for index, entry in enumerate(spec.models):
-        if not (getattr(entry, needed) or "").strip():
-            yield ("models", index), f'A row for a {kind} suite needs "{needed}". Add it.'
-        for key in unfit:
-            if getattr(entry, key) is not None:
-                yield ("models", index, key), f"This does not fit a {kind} suite. Remove it."
+
+def _row_values(listed: ListedAgent) -> RowValues:
+    values = structs.asdict(listed)
+    return {field: values[field] for field in _ROW_OPTIONS if values[field] is not None}

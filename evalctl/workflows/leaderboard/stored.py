@@ -15,7 +15,7 @@ from evalctl.workflows.running.prepare import Prepared
 
 def spent_on(entrant: Entrant) -> float | None:
     """Every attempt so far, with any prices that have been given since."""
-    priced = entrant.prepared.cast.priced if isinstance(entrant.prepared, Prepared) else None
+    priced = entrant.prepared.suite.priced if isinstance(entrant.prepared, Prepared) else None
     spending = read_spending(entrant.run.ledger)
     return add_costs(spend.cost_usd for spend in (map(priced, spending) if priced else spending))
 

@@ -16,6 +16,7 @@ from evalctl.runs.suite import Graded
 from evalctl.scores.cases import Case
 from evalctl.suites.options import RunOptions
 from evalctl.workflows import offers
+from evalctl.workflows.kinds import kind_named
 
 
 def run_behind(reference: str, flag: str | None) -> RunDir | None:
@@ -64,9 +65,8 @@ def finished_results(run: RunDir, *, as_stored: bool = False) -> Results:
 
 def _rescored(run: RunDir) -> Results:
     from evalctl.runs.execution.finish import build_results
-    from evalctl.workflows.opening import open_grader
 
-    grade = open_grader(run.snapshot)
+    grade = kind_named(run.record.suite.kind).open_grader(run.snapshot)
 
     def grade_of(case: Case, trial: int) -> Graded:
         folder = run.trial_folder(case.id, trial)

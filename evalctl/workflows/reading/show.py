@@ -13,6 +13,7 @@ from evalctl.reports.wording.trial_words import lines_of, patch_lines, show_comm
 from evalctl.runs.directory import RunDir
 from evalctl.runs.markers import marked_outcome
 from evalctl.suites.trial_view import TrialFacts, TrialView
+from evalctl.workflows.kinds import kind_named
 from evalctl.workflows.reading.results import run_with_trials
 from evalctl.workflows.reading.trial_view import read_trial, trial_folder
 
@@ -30,8 +31,8 @@ def show_trial(
 ) -> Shown:
     run = run_with_trials(reference)
     view = read_trial(run, case, _first_unpassed(run, case) if trial is None else trial)
-    lists, is_domain = _lists(view), run.record.suite.kind == "domain"
-    listed = listed or ("events" if is_domain else "patch" if view.patch else "output")
+    lists = _lists(view)
+    listed = listed or kind_named(run.record.suite.kind).main_list(view)
     # A cursor is an event's index, a line's number or a change's position.
     first = 0 if listed == "events" else 1
     page = paginate(range(len(lists[listed])), lambda place: str(place + first), limit, cursor)
@@ -48,8 +49,8 @@ def show_trial(
         description=next(each.description for each in run.record.cases if each.id == case),
         listed=listed,
         totals=ShowTotals(**{name: len(items) for name, items in lists.items()}),
-        changes=changes if is_domain else (),
-        changed_paths=() if is_domain else changes,
+        changes=changes if view.changes else (),
+        changed_paths=() if view.changes else changes,
         **shown,
     )
     offers = [

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from msgspec import structs
-
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import flag_words
 from evalctl.contract.errors import bad_value
@@ -51,16 +49,3 @@ def gate_words(rules: GateRules) -> list[str]:
     for tag, least in rules.floors.items():
         words += flag_words("--floor", f"{tag}={least}".removesuffix(".0"))
     return words
-
-
-def with_gates(options: RunOptions, stored: GateRules) -> RunOptions:
-    """The options under a stored run's gates, with any that they add or replace."""
-    return structs.replace(
-        options,
-        fail_on_fail=options.fail_on_fail or stored.fail_on_fail,
-        fail_under=stored.fail_under if options.fail_under is None else options.fail_under,
-        floors=(*stored.floors.items(), *options.floors),
-        fail_on_regression=options.fail_on_regression or stored.fail_on_regression,
-        fail_on_significant_drop=options.fail_on_significant_drop or stored.fail_on_significant_drop,
-        allow_changed=options.allow_changed or stored.allow_changed,
-    )

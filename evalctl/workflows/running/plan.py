@@ -72,17 +72,17 @@ def make_plan(
 
 
 def planned_cost(prepared: Prepared, trials: int) -> data.PlannedCost:
-    per_trial = add_costs(use.bound_usd_per_trial for use in prepared.cast.models)
+    per_trial = add_costs(use.bound_usd_per_trial for use in prepared.suite.models)
     return data.PlannedCost(
-        models=prepared.cast.models,
+        models=prepared.suite.models,
         bound_usd=None if per_trial is None else round(per_trial * trials, 6),
         max_cost=prepared.record.execution.max_cost,
-        prices_date=prepared.cast.prices_date,
+        prices_date=prepared.suite.prices_date,
     )
 
 
 def _refusal_notices(prepared: Prepared) -> list[Notice]:
-    refusal = prepared.cast.refusal
+    refusal = prepared.suite.refusal
     return (
         []
         if refusal is None
@@ -91,7 +91,7 @@ def _refusal_notices(prepared: Prepared) -> list[Notice]:
 
 
 def _detailed(page: Page[data.PlannedCase], prepared: Prepared) -> Page[data.PlannedCase]:
-    fields_of, cases = prepared.cast.plan_fields, {case.id: case for case in prepared.record.cases}
+    fields_of, cases = prepared.suite.plan_fields, {case.id: case for case in prepared.record.cases}
     if fields_of is None:
         return page
     return structs.replace(
@@ -101,8 +101,8 @@ def _detailed(page: Page[data.PlannedCase], prepared: Prepared) -> Page[data.Pla
 
 def next_step(prepared: Prepared, plan: data.PlanData, run_command: str) -> Command:
     """`run_command` is the planned command, as it was typed."""
-    if prepared.cast.refusal is not None:
-        return Command("evalctl doctor --json", prepared.cast.refusal.hint)
+    if prepared.suite.refusal is not None:
+        return Command("evalctl doctor --json", prepared.suite.refusal.hint)
     if plan.run.mode == "blocked":
         return offers.status_command(prepared.run)
     if prepared.options.resume is not None:
@@ -115,8 +115,8 @@ def next_step(prepared: Prepared, plan: data.PlanData, run_command: str) -> Comm
 def _outlook(prepared: Prepared) -> tuple[data.PlanMode, Counter[str], str]:
     """The mode, the trials to attempt per case, and why the run would be refused."""
     record, run = prepared.record, prepared.run
-    if prepared.cast.refusal is not None:
-        return "blocked", Counter(), prepared.cast.refusal.message
+    if prepared.suite.refusal is not None:
+        return "blocked", Counter(), prepared.suite.refusal.message
     if prepared.id_is_default or not is_taken(run):
         return "fresh", Counter({case.id: record.trials for case in record.cases}), ""
     if state_of(run) == "running":

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from msgspec import Struct, structs
+from msgspec import UNSET, Struct, structs
 
 from evalctl.contract.clock import iso, recorded_now
 from evalctl.contract.codes import Code
-from evalctl.contract.errors import EvalctlError, Notice, bad_value
+from evalctl.contract.errors import EvalctlError, Notice
 from evalctl.contract.version import TOOL_VERSION
 from evalctl.runs.directory import RUNS_ROOT, RunDir, corrupt, find_run
 from evalctl.runs.execution.engine import is_taken
@@ -17,19 +17,23 @@ from evalctl.runs.upstream import UPSTREAM_FORMAT
 from evalctl.scores.cases import Case
 from evalctl.scores.comparison import Baseline
 from evalctl.suites.definition import Definition, PreparedSuite, require_acknowledgment, suite_notices
-from evalctl.suites.options import RunOptions, default_jobs, require_fit
-from evalctl.workflows.dask_queue import queued, stored_scheduler
+from evalctl.suites.options import RunOptions, default_jobs
+from evalctl.workflows.dask_queue import queued
+from evalctl.workflows.kinds import kind_named, require_fit
 from evalctl.workflows.opening import locate, open_suite
 from evalctl.workflows.running.baseline import baseline_for
-from evalctl.workflows.running.gates import gate_rules, with_gates
+from evalctl.workflows.running.gates import gate_rules
+from evalctl.workflows.running.stored_options import cannot_change, options_to_store, resumed_options
 from evalctl.workflows.selection import select_cases
 
 _RESTORE = "Restore it, or start a new run."
 
 
 class Prepared(Struct, frozen=True, kw_only=True):
+    """A run that is ready to start: its suite, its record, and where it goes."""
+
     definition: Definition
-    cast: PreparedSuite
+    suite: PreparedSuite
     record: RunRecord
     run: RunDir
     options: RunOptions
@@ -61,15 +65,15 @@ def assemble(
     will_run: bool,
     stored_baseline: Baseline | None = None,
 ) -> Prepared:
-    require_fit(options, definition.kind)
+    require_fit(options, kind_named(definition.kind))
     cases = tuple(sorted(cases, key=lambda case: case.id))
     timeout = options.timeout or definition.default_timeout
     baseline = baseline_for(options, definition.name, definition.kind, stored_baseline)
     gates = gate_rules(options, cases, has_baseline=baseline is not None)
     standing = require_acknowledgment(definition, options.acknowledge) if will_run else []
-    cast = queued(definition.cast(options, cases, timeout), options)
-    if will_run and cast.refusal is not None:
-        raise cast.refusal
+    suite = queued(definition.prepare(options, cases, timeout), options)
+    if will_run and suite.refusal is not None:
+        raise suite.refusal
     now = recorded_now()
     record = RunRecord(
         format_version=FORMAT_VERSION,
@@ -80,24 +84,31 @@ def assemble(
         suite_identity=definition.identity(cases),
         provisional=bool(definition.pending),
         trials=options.trials or 1,
-        participants=cast.participants,
+        participants=suite.participants,
         gates=gates,
-        execution=_execution(options, timeout),
+        execution=Execution(
+            mode="synchronous" if options.queue in (None, "local") else "queued",
+            jobs=options.jobs or default_jobs(),
+            timeout_seconds=timeout,
+            slots=suite.slots,
+            max_cost=options.max_cost,
+        ),
         replayed_from=None,
         baseline=baseline,
         conventions=definition.conventions,
-        queue=cast.queue,
-        provenance=cast.provenance,
+        queue=suite.queue,
+        provenance=suite.provenance,
+        options=options_to_store(options) or UNSET,
         cases=cases,
     )
     return Prepared(
         definition=definition,
-        cast=cast,
+        suite=suite,
         record=record,
         run=RunDir(Path(options.runs_dir or RUNS_ROOT) / record.run_id),
         options=options,
         id_is_default=options.run_id is None,
-        notices=[*suite_notices(definition), *cast.notices, *standing],
+        notices=[*suite_notices(definition), *suite.notices, *standing],
     )
 
 
@@ -113,7 +124,7 @@ def suite_ref(definition: Definition, source: str) -> SuiteRef:
 
 
 def adopt(run: RunDir) -> None:
-    """Give a run that upstream evalctl wrote a whole record, in memory, from its snapshot.
+    """Give a run that upstream evalctl wrote a complete record, in memory, from its snapshot.
 
     Its identity then covers fixtures like any other run's, and it can be resumed or reused.
     """
@@ -122,48 +133,24 @@ def adopt(run: RunDir) -> None:
     definition = open_snapshot(run)
     wanted = {case.id for case in stored.cases}
     cases = [case for case in definition.cases if case.id in wanted]
-    whole = assemble(definition, stored.suite.source, cases, RunOptions(), will_run=False).record
-    if whole.suite_identity != stored.suite_identity:
+    rebuilt = assemble(definition, stored.suite.source, cases, RunOptions(), will_run=False).record
+    if rebuilt.suite_identity != stored.suite_identity:
         raise _snapshot_changed(run)
     kept = ("run_id", "created_ts", "replayed_from", "queue", "provenance", "execution")
-    run.record = structs.replace(whole, **{name: getattr(stored, name) for name in kept})
-
-
-def _execution(options: RunOptions, timeout: float) -> Execution:
-    has_slots = options.queue == "spoolctl"
-    if options.slots is not None and not has_slots:
-        raise bad_value("--slots", "this is for spoolctl.", "Add --queue spoolctl, or use --jobs.")
-    jobs = options.jobs or default_jobs()
-    return Execution(
-        mode="synchronous" if options.queue in (None, "local") else "queued",
-        jobs=jobs,
-        timeout_seconds=timeout,
-        slots=(options.slots or jobs) if has_slots else None,
-        max_cost=options.max_cost,
-    )
+    run.record = structs.replace(rebuilt, **{name: getattr(stored, name) for name in kept})
 
 
 def _prepare_resume(options: RunOptions, reference: str, will_run: bool) -> Prepared:
     run = find_run(reference, "--resume")
     adopt(run)
     stored = run.record
-    _require_unchanged(options, stored)
+    if options.suite not in (None, stored.suite.source, stored.suite.name):
+        raise cannot_change("SUITE", stored)
+    inherited = resumed_options(options, run, will_run=will_run)
     definition = open_snapshot(run)
     if definition.hash != stored.suite.hash:
         raise _snapshot_changed(run)
-    queue = options.queue or (stored.queue or {}).get("backend")
-    inherited = structs.replace(
-        with_gates(definition.inherit(options, stored, will_run=will_run), stored.gates),
-        run_id=stored.run_id,
-        trials=options.trials or stored.trials,
-        jobs=options.jobs or stored.execution.jobs,
-        timeout=stored.execution.timeout_seconds,
-        max_cost=options.max_cost or stored.execution.max_cost,
-        queue=queue,
-        scheduler=stored_scheduler(options, stored, will_run=will_run),
-        slots=options.slots or (stored.execution.slots if queue == "spoolctl" else None),
-        inferctl_task=options.inferctl_task or (stored.provenance or {}).get("inferctl", {}).get("task"),
-    )
+    inherited = definition.inherit(inherited, stored, will_run=will_run)
     wanted = {case.id for case in stored.cases}
     filtered = options.tasks or options.tags
     cases = select_cases(definition, options.tasks, options.tags) if filtered else definition.cases
@@ -172,7 +159,7 @@ def _prepare_resume(options: RunOptions, reference: str, will_run: bool) -> Prep
         definition, stored.suite.source, cases, inherited, will_run=will_run, stored_baseline=stored.baseline
     )
     if stored.baseline not in (None, prepared.record.baseline):
-        raise _differs("--baseline", stored)
+        raise cannot_change("--baseline", stored)
     record = structs.replace(
         prepared.record,
         regraded_from=stored.regraded_from,
@@ -195,23 +182,3 @@ def open_snapshot(run: RunDir) -> Definition:
 
 def _snapshot_changed(run: RunDir) -> EvalctlError:
     return EvalctlError(Code.RUN_CONFLICT, f"{run.snapshot} has changed since the run began.", _RESTORE)
-
-
-def _require_unchanged(options: RunOptions, stored: RunRecord) -> None:
-    """Flags may be repeated on a resume, so that `--resume` can be added to the first command."""
-    floors = stored.gates.floors
-    for flag, changed in (
-        ("SUITE", options.suite not in (None, stored.suite.source, stored.suite.name)),
-        ("--run-id", options.run_id not in (None, stored.run_id)),
-        ("--timeout", options.timeout not in (None, stored.execution.timeout_seconds)),
-        ("--fail-under", options.fail_under not in (None, stored.gates.fail_under)),
-        ("--allow-changed", options.allow_changed and not stored.gates.allow_changed),
-        ("--floor", any(floors.get(tag) != least for tag, least in options.floors)),
-    ):
-        if changed:
-            raise _differs(flag, stored)
-
-
-def _differs(flag: str, stored: RunRecord) -> EvalctlError:
-    hint = f"Leave {flag} out, or repeat the first command with --run-id {stored.run_id} instead."
-    return bad_value(flag, "a resumed run keeps what it began with, and this differs.", hint)

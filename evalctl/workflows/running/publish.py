@@ -15,6 +15,7 @@ from evalctl.reports.markdown.report import render_markdown
 from evalctl.runs.directory import RunDir
 from evalctl.runs.results import Results, Summary
 from evalctl.suites.options import RunOptions
+from evalctl.workflows.kinds import kind_named
 
 # A reused run's own page stays true to its results.json, so one under other gates goes beside it.
 _UNDER_OTHER_GATES = "report.other-gates.html"
@@ -90,7 +91,7 @@ def hand_over(run: RunDir, results: Results, options: RunOptions) -> HandedOver:
 
 
 def _wants_page(results: Results, options: RunOptions) -> bool:
-    return options.open or (results.suite.kind == "domain" and not options.no_html)
+    return options.open or (kind_named(results.suite.kind).writes_html and not options.no_html)
 
 
 def _write_markdown(run: RunDir, results: Results) -> None:

@@ -40,7 +40,7 @@ def replay_failed(
     notices = absent_cases(sorted(failed - {case.id for case in cases}))
     if not cases:
         return Replayed(stored.run_id, None, [*notices, nothing])
-    inherited = structs.replace(definition.inherit(options, stored, will_run=True), trials=stored.trials)
+    inherited = definition.inherit(options, stored, will_run=True).updated(trials=stored.trials)
     prepared = assemble(definition, reference, cases, inherited, will_run=True)
     run_id = options.run_id or derived_id(stored.run_id, "replay", prepared.record.identity())
     run = RunDir(prepared.run.path.with_name(run_id))

@@ -48,8 +48,8 @@ def carry_out(prepared: Prepared, watcher: ProgressListener | None, *, rebuild: 
     publish.require_writable(options)
     engine = Engine(
         RunRequest(
-            suite=prepared.cast.suite,
-            executor=open_executor(prepared.cast, prepared.record, options),
+            suite=prepared.suite.runnable,
+            executor=open_executor(prepared.suite, prepared.record, options),
             record=prepared.record,
             run=prepared.run,
             write_reports=partial(publish.write_reports, options=options),
@@ -57,7 +57,7 @@ def carry_out(prepared: Prepared, watcher: ProgressListener | None, *, rebuild: 
             rebuild=rebuild,
             reservation_ttl=options.reservation_ttl or DEFAULT_TTL_SECONDS,
             listener=watcher,
-            priced=prepared.cast.priced,
+            priced=prepared.suite.priced,
             announce=partial(_announce, prepared),
         )
     )
@@ -73,7 +73,7 @@ def carry_out(prepared: Prepared, watcher: ProgressListener | None, *, rebuild: 
         run=done.run,
         results=done.results,
         reused=done.reused,
-        meta=prepared.cast.meta,
+        meta=prepared.suite.meta,
         notices=[*prepared.notices, *_notices(done, options), *result_notices(done.results), *handed.notices],
         page=handed.page,
         commands=[*_next_steps(done, prepared), *rest_of_lists(done.results, [done.run.reference])],
@@ -82,7 +82,7 @@ def carry_out(prepared: Prepared, watcher: ProgressListener | None, *, rebuild: 
 
 def _announce(prepared: Prepared, trials: int) -> None:
     """Before the first model call, say what the run may cost."""
-    if trials and prepared.cast.models:
+    if trials and prepared.suite.models:
         print_to_stderr(plan_line(planned_cost(prepared, trials), trials))
 
 

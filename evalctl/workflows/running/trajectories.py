@@ -10,10 +10,6 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Notice, bad_value
 from evalctl.contract.version import TOOL_VERSION
 from evalctl.contract.words import count
-from evalctl.conversation.definition import DomainDefinition
-from evalctl.conversation.prepare import judged_notices, require_runnable
-from evalctl.conversation.recorded.recording import Recording
-from evalctl.conversation.recorded.replay import TALLY, Replayer
 from evalctl.files.canon import short_hash
 from evalctl.files.store import UNREADABLE, read_json
 from evalctl.payloads.imports import RecordingTally
@@ -22,8 +18,9 @@ from evalctl.runs.names import derived_id, slug
 from evalctl.runs.progress import all_trials
 from evalctl.runs.record import FORMAT_VERSION, Execution, Participant, Recorded, RunRecord
 from evalctl.scores.cases import Case
-from evalctl.suites.definition import require_acknowledgment, suite_notices
-from evalctl.suites.options import MAX_TRIALS, RunOptions, default_jobs
+from evalctl.suites.definition import Definition, require_acknowledgment, suite_notices
+from evalctl.suites.options import RunOptions, default_jobs
+from evalctl.suites.recorded import TALLY, RecordedTrials
 from evalctl.workflows.opening import locate, open_suite
 from evalctl.workflows.running.baseline import baseline_for
 from evalctl.workflows.running.existing_trials import grade_into_run
@@ -37,34 +34,33 @@ _NAMED = 5
 
 def import_trajectories(suite: str, file: str, options: RunOptions) -> tuple[Ran, RecordingTally]:
     definition = open_suite(locate(suite))
-    if not isinstance(definition, DomainDefinition):
-        raise bad_value(
-            "SUITE", f'"{suite}" is a workspace suite, and has no conversations.', "Name a domain."
-        )
-    domain = definition.domain
     cases = tuple(sorted(select_cases(definition, options.tasks, options.tags), key=lambda case: case.id))
-    require_runnable(domain, [domain.task(case.id) for case in cases], scripted=False)
-    notices = [*suite_notices(definition), *judged_notices(domain)]
+    recorded = definition.recorded_trials(file, cases)
+    if recorded is None:
+        cause = f'"{suite}" is a {definition.kind} suite, and has no conversations.'
+        raise bad_value("SUITE", cause, "Name a domain.")
+    notices = [*suite_notices(definition), *recorded.notices]
     notices += require_acknowledgment(definition, options.acknowledge)
-    recording = Recording(file, domain, MAX_TRIALS)
-    record = _record(definition, suite, cases, recording, options)
-    replayer = Replayer(domain, recording, cases, record.run_id)
-    ran = grade_into_run(replayer, record, options, notices, holds="these conversations")
+    record = _record(definition, suite, file, cases, recorded, options)
+    ran = grade_into_run(
+        recorded.source(record.run_id), record, options, notices, holds="these conversations"
+    )
     tally = _tally(ran.run)
-    return structs.replace(ran, notices=[*_notices(tally, record, recording), *ran.notices]), tally
+    return structs.replace(ran, notices=[*_notices(tally, record, file, recorded), *ran.notices]), tally
 
 
 def _record(
-    definition: DomainDefinition,
+    definition: Definition,
     suite: str,
+    file: str,
     cases: tuple[Case, ...],
-    recording: Recording,
+    recorded: RecordedTrials,
     options: RunOptions,
 ) -> RunRecord:
     selected = {case.id for case in cases}
-    hashes = sorted((*key, digest) for key, digest in recording.hashes.items() if key[0] in selected)
+    hashes = sorted((*key, digest) for key, digest in recorded.hashes.items() if key[0] in selected)
     if not hashes:
-        message = f"{recording.file} has no record of any selected case."
+        message = f"{file} has no record of any selected case."
         raise EvalctlError(Code.CASE_INVALID, message, "Select cases that it holds.")
     baseline = baseline_for(options, definition.name, definition.kind, None)
     record = RunRecord(
@@ -83,7 +79,7 @@ def _record(
         gates=gate_rules(options, cases, has_baseline=baseline is not None),
         execution=Execution(jobs=default_jobs(), timeout_seconds=definition.default_timeout),
         replayed_from=None,
-        recorded=Recorded(file=recording.file, tasks=options.tasks, tags=options.tags),
+        recorded=Recorded(file=file, tasks=options.tasks, tags=options.tags),
         baseline=baseline,
         conventions=definition.conventions,
         cases=cases,
@@ -99,7 +95,9 @@ def _tally(run: RunDir) -> RecordingTally:
         raise corrupt(run.path / TALLY, error, "Import the file again, with another --run-id.") from None
 
 
-def _notices(tally: RecordingTally, record: RunRecord, recording: Recording) -> Iterator[Notice]:
+def _notices(
+    tally: RecordingTally, record: RunRecord, file: str, recorded: RecordedTrials
+) -> Iterator[Notice]:
     if differing := sum(tally.differing.values()):
         worst = sorted(tally.differing.items(), key=lambda each: (-each[1], each[0]))[:_NAMED]
         message = (
@@ -109,9 +107,9 @@ def _notices(tally: RecordingTally, record: RunRecord, recording: Recording) -> 
         yield Notice(Code.RECORDING_DIFFERS, message, {"differing": differing, "compared": tally.compared})
     if tally.missing_trials:
         wanted = ((case.id, trial) for case, trial in all_trials(record.cases, record.trials))
-        absent = islice((key for key in wanted if key not in recording.hashes), _NAMED)
+        absent = islice((key for key in wanted if key not in recorded.hashes), _NAMED)
         message = (
-            f"{recording.file} lacks {count(tally.missing_trials, 'trial')}, such as "
+            f"{file} lacks {count(tally.missing_trials, 'trial')}, such as "
             f"{', '.join(f'{case}#{trial}' for case, trial in absent)}. Trials count from 0. "
             "Add the records, or select the recorded cases with --tasks or --tag."
         )

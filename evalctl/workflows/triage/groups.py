@@ -46,7 +46,7 @@ def triage(run: RunDir, limit: int | None, cursor: str | None) -> tuple[TriageDa
 
 
 def _diagnoses(run: RunDir, results: Results, definition: Definition) -> Iterator[tuple[str, int, Diagnosis]]:
-    diagnose, known = definition.examiner(run), {case.id for case in definition.cases}
+    diagnose, known = definition.diagnoser(run), {case.id for case in definition.cases}
     for case in results.cases:
         if case.id not in known:
             raise corrupt(run.snapshot, f'it lacks the case "{case.id}"', "Restore it.")

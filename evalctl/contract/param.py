@@ -1,0 +1,31 @@
+"""The declaration of one parameter of a verb."""
+
+from collections.abc import Callable
+from typing import Any
+
+from msgspec import Struct
+
+
+class Param(Struct, frozen=True, kw_only=True):
+    """A flag, or with no `names` an argument. It reaches the verb's handler as the keyword `field`.
+
+    A flag with no `value` is a switch. `parse` takes the flag's name and its text. `echo` gives the text
+    to repeat in an offered command, or None to leave the flag out. Given twice, a flag
+    accumulates if it `repeats` and is refused if it is taken `once`; otherwise its last value wins.
+    """
+
+    field: str
+    names: tuple[str, ...] = ()
+    value: str | None = None
+    help: str
+    parse: Callable[[str, str], Any] | None = None
+    echo: Callable[[str], str | None] | None = None
+    choices: tuple[str, ...] = ()
+    repeats: bool = False
+    once: bool = False
+    required: bool = False
+    free_text: bool = False
+
+    @property
+    def label(self) -> str:
+        return self.names[0] if self.names else self.value or ""

@@ -1,0 +1,84 @@
+"""The options that only a domain takes."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, get_args
+
+import msgspec
+
+from evalctl.contract.credentials import MASK, mask_header, mask_url
+from evalctl.models.chat import Effort
+from evalctl.models.options import Access, PriceOptions
+from evalctl.suites.option import StrPath, option
+from evalctl.suites.options import CostOptions
+
+
+def _unless_secret(header: str) -> str | None:
+    return None if MASK in mask_header(header) else header
+
+
+def _header_lines(keyword: str, given: object) -> list[str]:
+    return [f"{name}: {value}" for name, value in msgspec.convert(given, dict[str, str]).items()]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SideOptions:
+    """Who plays the agent and the caller."""
+
+    # A spec, or from the API a class.
+    agent: Any = option(
+        "--agent",
+        "-a",
+        value="AGENT",
+        echo=mask_url,
+        help=(
+            "claude[:MODEL] (the default), openai:MODEL, bedrock:ID, agent.py[:Name], package.module:Name, "
+            "agent.mjs, a URL, noop, scripted:careful or scripted:naive (for the freight example), "
+            "scripted:clinic-careful or scripted:clinic-naive."
+        ),
+        lifetime="participant",
+        in_models_file="Anything that `run --agent` takes.",
+        accepts=StrPath | Callable[..., Any],
+    )
+    user: str | None = option(
+        "--user",
+        "-u",
+        value="CALLER",
+        help="claude[:MODEL] (the default), openai:MODEL, or scripted (the default for noop and scripted:*).",
+        lifetime="participant",
+    )
+    agent_headers: tuple[str, ...] = option(
+        "--agent-header",
+        value="HEADER",
+        repeats=True,
+        echo=_unless_secret,
+        help="A header for an HTTP agent, as 'Name: value' or 'Name: env:VARIABLE'.",
+        lifetime="participant",
+        accepts=Mapping[str, str],
+        read=_header_lines,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelOptions:
+    """The settings of the sides that a model plays."""
+
+    model: str | None = option(
+        "--model", "-m", value="MODEL", help="The Claude model of the agent.", lifetime="participant"
+    )
+    user_model: str | None = option(
+        "--user-model", value="MODEL", help="The Claude model of the caller.", lifetime="participant"
+    )
+    effort: str | None = option(
+        "--effort",
+        value="LEVEL",
+        choices=get_args(Effort),
+        help="How hard the agent's model thinks (default: its provider's choice).",
+        lifetime="participant",
+        in_models_file="How hard the agent's model thinks.",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class DomainOptions(CostOptions, PriceOptions, Access, ModelOptions, SideOptions):
+    """Every option that fits a domain alone."""

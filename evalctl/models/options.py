@@ -1,0 +1,46 @@
+"""The options that say how models are reached and what they cost, for runs and for drafting."""
+
+from dataclasses import dataclass
+
+from evalctl.contract.credentials import mask_url
+from evalctl.suites.option import StrPath, option
+
+
+@dataclass(frozen=True, kw_only=True)
+class Access:
+    """How providers are reached."""
+
+    provider: str | None = option(
+        "--provider",
+        value="NAME",
+        choices=("anthropic", "bedrock"),
+        help="Where Claude runs (default anthropic).",
+        lifetime="participant",
+    )
+    region: str | None = option(
+        "--region", value="REGION", help="The AWS region, for Bedrock.", lifetime="participant"
+    )
+    aws_profile: str | None = option(
+        "--aws-profile", value="NAME", help="The AWS profile, for Bedrock.", lifetime="participant"
+    )
+    openai_base_url: str | None = option(
+        "--openai-base-url",
+        value="URL",
+        echo=mask_url,
+        help="The server of openai: models (default $OPENAI_BASE_URL, else OpenAI's).",
+        lifetime="participant",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class PriceOptions:
+    """The invoker's own prices."""
+
+    prices: str | None = option(
+        "--prices",
+        value="FILE",
+        help="A JSON file that adds to the price table.",
+        lifetime="participant",
+        is_file=True,
+        accepts=StrPath,
+    )

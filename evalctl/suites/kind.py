@@ -1,0 +1,53 @@
+"""What a kind of suite offers before any of its suites is open."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from evalctl.runs.suite import Graded
+    from evalctl.scores.cases import Case
+    from evalctl.suites.definition import Definition
+    from evalctl.suites.leaderboard import LeaderboardRules
+    from evalctl.suites.trial_view import DeclaredRule, TrialView
+
+
+class Kind(ABC):
+    """One kind of suite, such as domains. Together with its `Definition`, this is all that workflows know.
+
+    Every kind is imported to read a command line, so its methods import what they need when they are called.
+    """
+
+    name: str
+    # A directory that holds one of these files is a suite of this kind.
+    marker_files: tuple[str, ...]
+    # The dataclass of the options that other kinds do not take.
+    options: type
+    # Its own values of `--queue`, each with a sentence for the help.
+    queues: Mapping[str, str] = {}
+    # Whether a run gets report.html without being asked.
+    writes_html = False
+
+    @abstractmethod
+    def open_suite(self, directory: Path, *, is_snapshot: bool) -> "Definition":
+        """Read and validate a suite, without running any of its code."""
+
+    @abstractmethod
+    def with_artifacts(self, view: "TrialView", folder: Path) -> "TrialView":
+        """A trial's view, which so far holds its grade, with what its folder holds. No code runs."""
+
+    @abstractmethod
+    def leaderboard_rules(self) -> "LeaderboardRules": ...
+
+    def main_list(self, view: "TrialView") -> str:
+        """The list of a trial that `show` pages by default."""
+        return "patch" if view.patch else "output"
+
+    def declared_rules(self, snapshot: Path) -> "list[DeclaredRule]":
+        """The rules that apply to every case, so that a report can name those that were never in play."""
+        return []
+
+    def open_grader(self, snapshot: Path) -> "Callable[[Case, Path], Graded | None]":
+        """Grades a trial's folder by the snapshot, and runs no code. Only for `Conventions.rescored`."""
+        raise NotImplementedError

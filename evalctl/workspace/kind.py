@@ -1,0 +1,47 @@
+"""Workspace suites as a kind of suite."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from evalctl.suites.kind import Kind
+from evalctl.workspace.options import SPOOLCTL, WorkspaceOptions
+
+if TYPE_CHECKING:
+    from evalctl.runs.suite import Graded
+    from evalctl.scores.cases import Case
+    from evalctl.suites.definition import Definition
+    from evalctl.suites.leaderboard import LeaderboardRules
+    from evalctl.suites.trial_view import TrialView
+
+
+class WorkspaceKind(Kind):
+    """Tasks for a coding agent, which works in a copy of a fixture."""
+
+    name = "workspace"
+    marker_files = ("suite.json",)
+    options = WorkspaceOptions
+    queues: Mapping[str, str] = {SPOOLCTL: "spoolctl launches a workspace suite's runners."}
+
+    def open_suite(self, directory: Path, *, is_snapshot: bool) -> "Definition":
+        from evalctl.workspace.definition import WorkspaceDefinition
+
+        return WorkspaceDefinition(directory, is_snapshot=is_snapshot)
+
+    def with_artifacts(self, view: "TrialView", folder: Path) -> "TrialView":
+        from evalctl.workspace.trial_view import with_runner_files
+
+        return with_runner_files(view, folder)
+
+    def leaderboard_rules(self) -> "LeaderboardRules":
+        from evalctl.workspace.leaderboard import WorkspaceLeaderboard
+
+        return WorkspaceLeaderboard()
+
+    def open_grader(self, snapshot: Path) -> "Callable[[Case, Path], Graded | None]":
+        from evalctl.workspace.definition import open_grader
+
+        return open_grader(snapshot)
+
+
+KIND = WorkspaceKind()

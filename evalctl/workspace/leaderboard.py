@@ -1,0 +1,24 @@
+"""A leaderboard of runners on a workspace suite."""
+
+from evalctl.files.store import read_if_intact
+from evalctl.runs.directory import RunDir
+from evalctl.runs.progress import all_trials
+from evalctl.runs.results import Results
+from evalctl.scores.aggregation import Latency, TrialAggregator
+from evalctl.scores.trial import Grade
+from evalctl.suites.leaderboard import LeaderboardRules
+from evalctl.workspace.evidence import RUNNER, RunnerReport
+
+
+class WorkspaceLeaderboard(LeaderboardRules):
+    """The leaderboard's rules for a workspace suite, whose latency is that of a whole runner."""
+
+    agent_option, idle_agent = "runner_argv", "true"
+
+    def latency(self, run: RunDir, results: Results) -> Latency | None:
+        times = TrialAggregator()
+        for case, trial in all_trials(run.record.cases, run.record.trials):
+            report = read_if_intact(run.trial_folder(case.id, trial) / RUNNER, RunnerReport)
+            if report is not None and not report.spawn_failed:
+                times.add(case.id, trial, Grade(outcome="passed", turn_ms=(report.duration_ms,)))
+        return times.latency()

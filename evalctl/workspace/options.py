@@ -1,0 +1,49 @@
+"""The options that only a workspace suite takes."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from evalctl.suites.option import option
+from evalctl.suites.option_values import identifier, whole_number
+from evalctl.suites.options import MAX_JOBS
+
+SPOOLCTL = "spoolctl"
+
+
+def _command_line(keyword: str, given: object) -> object:
+    return shlex.join(map(str, given)) if isinstance(given, list | tuple) and given else given
+
+
+@dataclass(frozen=True, kw_only=True)
+class WorkspaceOptions:
+    """Which runner is started, and through which outside tools."""
+
+    runner_argv: str | None = option(
+        "--runner-argv",
+        value="ARGV",
+        free_text=True,
+        help="Run this command line in place of a workspace suite's runner.",
+        lifetime="participant",
+        in_models_file="The command line of a coding agent.",
+        accepts=str | Sequence[str],
+        read=_command_line,
+    )
+    slots: int | None = option(
+        "--slots",
+        value="N",
+        parse=partial(whole_number, most=MAX_JOBS),
+        help="spoolctl's worker slots (default: --jobs).",
+        stored_at=("execution", "slots"),
+        inherit_if=lambda given: given.queue in (None, SPOOLCTL),
+        run_only=True,
+    )
+    inferctl_task: str | None = option(
+        "--inferctl-task",
+        value="TASK",
+        parse=identifier,
+        help="Record inferctl's preflight of this task before each runner.",
+        stored_at=("provenance", "inferctl", "task"),
+        run_only=True,
+    )
