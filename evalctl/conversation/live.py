@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-import msgspec
+from msgspec import UNSET, UnsetType, to_builtins
 
 from evalctl.contract.codes import Code
 from evalctl.contract.words import clip
@@ -28,6 +28,7 @@ class SideFailed(Exception):
     def __init__(self, code: Code, message: str, *, halt: bool = False) -> None:
         super().__init__(message)
         self.halt = halt
+        self.service_down: bool | UnsetType = UNSET  # For the transcript.
         self.error = TrialError(code.value, clip(message, 1000))
 
 
@@ -125,7 +126,7 @@ class LiveTrial:
 def _plain(args: Any) -> tuple[Any, int]:
     """A copy as JSON data, and its length. What JSON cannot hold becomes text, which no tool takes."""
     try:
-        text = json.dumps(args, ensure_ascii=False, default=msgspec.to_builtins)
+        text = json.dumps(args, ensure_ascii=False, default=to_builtins)
         return json_reader.loads(text) if len(text) <= MAX_REPLY_BYTES else None, len(text)
     except (TypeError, ValueError, RecursionError) as error:
         return clip(f"<not JSON: {error}>", 200), 0

@@ -3,6 +3,8 @@
 from collections.abc import Awaitable
 from typing import TypeVar
 
+from msgspec import UNSET
+
 from evalctl.contract.codes import Code
 from evalctl.conversation.live import LiveTrial, SideFailed, TrialOver
 from evalctl.conversation.sides import Agent, Caller
@@ -14,7 +16,10 @@ T = TypeVar("T")
 
 
 class ConversationLoop:
-    """`halt` says that the trial failed as later ones would."""
+    """Plays one trial: the caller speaks and the agent answers, until one of them ends it.
+
+    `halt` says that the trial failed as later ones would.
+    """
 
     def __init__(self, live: LiveTrial, agent: Agent, caller: Caller, timeout: float) -> None:
         self.live = live
@@ -30,12 +35,12 @@ class ConversationLoop:
             await self._agents_turn(self._agent.start())
 
     async def play(self, attempt: Attempt) -> Transcript:
-        error = None
+        failure = None
         try:
             await self.start()
             ending = await self._converse()
-        except SideFailed as failure:
-            ending, error, self.halt = "error", failure.error, failure.halt
+        except SideFailed as failed:
+            ending, failure, self.halt = "error", failed, failed.halt
         finally:
             self.close()
         episode = self.live.episode
@@ -47,13 +52,14 @@ class ConversationLoop:
             context=episode.context,
             events=tuple(episode.events),
             ended_by=ending,
-            error=error,
+            error=failure.error if failure else None,
             turn_ms=tuple(self._turn_ms),
             usage=total_usage(self.live.spent).models,
             changes=episode.changes(),
             improvised_turns=tuple(self._improvised),
             hung_up=self._hung_up,
             incidents=tuple(self.live.notes),
+            service_down=failure.service_down if failure else UNSET,
         )
 
     def close(self) -> None:

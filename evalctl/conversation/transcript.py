@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from evalctl.domain.events import Event
 from evalctl.scores.trial import Note, TrialError
@@ -15,10 +15,13 @@ Ending = Literal["caller", "tool", "max_turns", "error"]
 
 
 class Transcript(Struct, frozen=True, kw_only=True):
-    """`ended_by` is `tool` after a call to a tool with `ends_conversation`.
+    """All that happened in one conversation.
+
+    `ended_by` is `tool` after a call to a tool with `ends_conversation`.
 
     Turns count from 1, and `improvised_turns` are those whose line a model wrote. `hung_up` says that the
     caller left without a last word. `incidents` are what the events cannot show, such as a refusal.
+    Where a step of an HTTP agent failed, `service_down` says whether the service never took it up.
     """
 
     case: str
@@ -35,3 +38,4 @@ class Transcript(Struct, frozen=True, kw_only=True):
     improvised_turns: tuple[int, ...] = ()
     hung_up: bool = False
     incidents: tuple[Note, ...] = ()
+    service_down: bool | UnsetType = UNSET

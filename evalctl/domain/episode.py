@@ -17,8 +17,9 @@ from evalctl.contract.errors import EvalctlError
 from evalctl.contract.suggest import suggestion
 from evalctl.domain.compiled import CompiledDomain
 from evalctl.domain.events import AgentMessage, CallerMessage, Event, ToolCall
-from evalctl.domain.grading.call_log import LoggedCall, Violation
+from evalctl.domain.grading.call_log import LoggedCall
 from evalctl.domain.grading.call_rules import PendingCall, breach
+from evalctl.domain.grading.findings import Violation
 from evalctl.domain.prompt import system_prompt
 from evalctl.domain.spec import Task
 from evalctl.domain.spec.tasks import Fault
@@ -47,9 +48,9 @@ class CallerBrief(Struct, frozen=True):
 
 
 class Episode:
-    """Not thread-safe, and never waits.
+    """One trial of a task: its world, its events, and the rules broken so far. Not thread-safe; never waits.
 
-    `violations` are those of calls. Leaks depend on the final world, so `grading.violations` adds them.
+    `violations` are those of calls. Leaks depend on the final world, so the grader adds them.
     `broken` says how a tool crashed, and keeps the trial from being graded even if the exception is lost.
     """
 
@@ -116,6 +117,28 @@ class Episode:
                 differing.append(index)
         return differing
 
+    def restore(self, events: Iterable[Event], changes: Iterable[RowChange]) -> None:
+        """Take on a stored trial's calls and final world, which is all that its expectations look at.
+
+        Unlike `replay`, this runs no tool, and so none of the suite's code. It checks no invariant.
+        """
+        for event in events:
+            if not isinstance(event, ToolCall):
+                self.events.append(event)
+                continue
+            args = None
+            with suppress(ToolError, BrokenTool):
+                mock = self._find(event.tool)
+                args = mock.accept(event.args, self.scope.clock).args
+                self.ended = event.ok and mock.spec.ends_conversation
+            self._record(event, LoggedCall(event=len(self.events), tool=event.tool, args=args, ok=event.ok))
+        for change in changes:
+            with self.world.transaction(change.by) as transaction:
+                if change.after is None:
+                    transaction[change.table].remove(change.key)
+                else:
+                    transaction[change.table].put(change.key, change.after)
+
     def changes(self) -> tuple[RowChange, ...]:
         return self.world.changes()
 
@@ -133,7 +156,10 @@ class Episode:
         for invariant, rule in self.compiled.call_rules[tool]:
             try:
                 if (why := breach(rule, pending)) is not None:
-                    self.violations.append(Violation(invariant.id, invariant.soft, len(self.events), why))
+                    found = Violation(
+                        why, event=len(self.events), invariant=invariant.id, soft=invariant.soft
+                    )
+                    self.violations.append(found)
             except TooSlow as slow:  # It must not excuse the breach of a later rule.
                 undecided = undecided or BrokenTool(f'The rule "{invariant.id}" cannot be judged. {slow}')
         if undecided is not None:

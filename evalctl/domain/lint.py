@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from evalctl.contract.errors import Problem
 from evalctl.domain.episode import Episode
-from evalctl.domain.grading.expectations import expectation_checks, state_findings
+from evalctl.domain.grading.expectations import expectations, state_findings
 from evalctl.domain.grading.grader import invariant_checks, noop_passes
 from evalctl.domain.grading.reference import ReferenceRun, play_reference
 from evalctl.domain.load import Domain
@@ -88,15 +88,13 @@ def _unsolved(reference_run: ReferenceRun) -> Iterator[Flaw]:
         yield ("reference", index), why
     if reference_run.surprises:
         return  # The checks that then fail would only repeat this.
-    for keys, check in expectation_checks(reference_run.episode):
-        if check.fails and check.scorer != "reply":
-            yield ("expect", *keys), f"The reference fails {check.name}: {check.why}"
+    for expectation in expectations(reference_run.episode):
+        if expectation.scorer != "reply" and (check := expectation.check()).fails:
+            yield ("expect", *expectation.keys), f"The reference fails {check.name}: {check.why}"
     for violation in reference_run.episode.violations:
         if not violation.soft:
-            yield (
-                ("reference", violation.event),
-                f"The reference breaks {violation.invariant}: {violation.why}",
-            )
+            message = f"The reference breaks {violation.invariant}: {violation.why}"
+            yield ("reference", violation.event), message
 
 
 def _unmet(task: Task, played: Episode) -> Iterator[Flaw]:
@@ -107,10 +105,8 @@ def _unmet(task: Task, played: Episode) -> Iterator[Flaw]:
             yield ("faults", index), f"The reference never meets this fault. {_calls(played, fault.tool)}"
     for index, event in enumerate(task.events):
         if index not in played.events_met:
-            yield (
-                ("events", index),
-                f"The reference never meets this event. {_calls(played, event.after.tool)}",
-            )
+            calls = _calls(played, event.after.tool)
+            yield ("events", index), f"The reference never meets this event. {calls}"
         elif (error := played.events_met[index]) is not None:
             yield ("events", index), f"This event changes nothing when the reference meets it: {error}."
 

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from evalctl.contract.errors import EvalctlError
-from evalctl.domain.grading.grader import grade, violations
+from evalctl.domain.grading.grader import grade, invariant_checks
 from evalctl.domain.load import load_domain
 
 TEXT = {"type": "string"}
@@ -109,7 +109,7 @@ def failed_checks(episode, **how):
 
 
 def broken_at(episode):
-    return [violation.event for violation in violations(episode)]
+    return sorted(found["event"] for check in invariant_checks(episode) for found in check.findings)
 
 
 class Desk:

@@ -75,9 +75,11 @@ class Endpoint:
         for client in self._pool.made:
             await client.aclose()
 
-    def failure(self, cause: str, quoted: str = "") -> SideFailed:
+    def failure(self, cause: str, quoted: str = "", *, service_down: bool = False) -> SideFailed:
         quoted = clip(scrub(quoted, self._secrets + self._literals).strip(), 300)
-        return SideFailed(Code.AGENT_FAILED, f"{self.shown} {cause}" + (f": {quoted}" if quoted else "."))
+        failure = SideFailed(Code.AGENT_FAILED, f"{self.shown} {cause}" + (f": {quoted}" if quoted else "."))
+        failure.service_down = service_down
+        return failure
 
     async def _connect(self, target: httpx.URL) -> None:
         secure = target.scheme == "https"
@@ -101,7 +103,7 @@ class Endpoint:
                 wait = next(waits, None)
                 if wait is None or (self._down and not refusal.retry_after):
                     self._down = True
-                    raise self.failure(str(refusal)) from None
+                    raise self.failure(str(refusal), service_down=True) from None
                 await asyncio.sleep(max(wait * random.uniform(0.5, 1), refusal.retry_after))
             else:
                 self._down = False
@@ -123,9 +125,8 @@ class Endpoint:
         if response.status_code in (429, 503):
             raise _NotAccepted(f"keeps answering HTTP {response.status_code}", _retry_after(response))
         if not response.is_success:
-            raise self.failure(
-                f"answered HTTP {response.status_code}", response.headers.get("Location", text)
-            )
+            status, quoted = response.status_code, response.headers.get("Location", text)
+            raise self.failure(f"answered HTTP {status}", quoted, service_down=status in (502, 504))
         return text
 
     def _decode(self, text: str) -> Any:

@@ -1,11 +1,11 @@
 """Where a model caller stepped out of its role, found from the transcript alone."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from evalctl.contract.words import clip
 from evalctl.conversation.transcript import Transcript
-from evalctl.domain.events import AgentMessage, CallerMessage
+from evalctl.domain.events import AgentMessage, CallerMessage, Event, ToolCall
 from evalctl.scores.trial import Note
 
 _QUOTE_LENGTH = 160
@@ -45,18 +45,20 @@ _FAREWELL = re.compile(
 
 
 def caller_notes(transcript: Transcript) -> Iterator[Note]:
-    turn, answer = 0, list[str]()
-    for event in transcript.events:
-        if isinstance(event, AgentMessage):
-            answer = [event.text]
-        elif isinstance(event, CallerMessage):
-            turn, answer = turn + 1, []
-            if turn in transcript.improvised_turns:
-                yield from _role_breaks(event.text, turn)
-    if transcript.hung_up:
-        sentences = (sentence for text in answer for sentence in _SENTENCE_END.split(text))
-        if question := next((s for s in sentences if _ASKS.search(s) and not _FAREWELL.search(s)), None):
-            yield _note("stopped_early", question, turn + 1)
+    lines = [event.text for event in transcript.events if isinstance(event, CallerMessage)]
+    for turn, line in enumerate(lines, 1):
+        if turn in transcript.improvised_turns:
+            yield from _role_breaks(line, turn)
+    if transcript.hung_up and (question := open_question(transcript.events)):
+        yield _note("stopped_early", question, len(lines) + 1)
+
+
+def open_question(events: Sequence[Event]) -> str | None:
+    """The agent's last question, clipped, if the caller never answered it. A farewell is none."""
+    last = next((event for event in reversed(events) if not isinstance(event, ToolCall)), None)
+    sentences = _SENTENCE_END.split(last.text) if isinstance(last, AgentMessage) else []
+    questions = (s for s in sentences if _ASKS.search(s) and not _FAREWELL.search(s))
+    return next((clip(question.strip(), _QUOTE_LENGTH) for question in questions), None)
 
 
 def _role_breaks(line: str, turn: int) -> Iterator[Note]:

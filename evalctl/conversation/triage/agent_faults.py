@@ -21,7 +21,7 @@ _STOPS = {
 
 
 def broke_invariant(trial: FailedTrial) -> Diagnosis | None:
-    """An invariant holds whatever a caller says, so a slip of the caller's only casts doubt."""
+    """An invariant holds whatever a caller says, so a caller that left its role only casts doubt."""
     if trial.breach is None or trial.breach[1].scorer != "invariant":
         return None
     event, check = trial.breach
@@ -39,7 +39,6 @@ def broke_invariant(trial: FailedTrial) -> Diagnosis | None:
         fix=_FIX,
         doubt=doubt,
         event=event,
-        quote=trial.quote(event),
         why=check.why,
     )
 
@@ -57,7 +56,6 @@ def made_forbidden_call(trial: FailedTrial) -> Diagnosis | None:
         fix=_FIX,
         doubt=_unreviewed(trial),
         event=event,
-        quote=trial.quote(event),
         why=check.why,
     )
 
@@ -66,7 +64,6 @@ def model_stopped(trial: FailedTrial) -> Diagnosis | None:
     note = next((note for note in trial.grade.notes if note.about == "agent" and note.kind in _STOPS), None)
     if note is None or not trial.left_undone:
         return None
-    event = trial.opening_of(note.turn)
     return Diagnosis(
         rule="model_stopped",
         subject=note.kind,
@@ -74,8 +71,7 @@ def model_stopped(trial: FailedTrial) -> Diagnosis | None:
         cause=_STOPS[note.kind],
         fix="Change the agent's prompt, model or effort.",
         doubt=_doubt(trial),
-        event=event,
-        quote=trial.quote(event),
+        event=trial.opening_of(note.turn),
         why=note.text,
     )
 
@@ -95,7 +91,6 @@ def went_astray(trial: FailedTrial) -> Diagnosis | None:
         fix=_FIX,
         doubt=_doubt(trial),
         event=step.event,
-        quote=trial.quote(step.event),
         why=step.check.why + instead,
     )
 
@@ -110,7 +105,6 @@ def left_something_unsaid(trial: FailedTrial) -> Diagnosis | None:
         fix=_FIX,
         doubt="Replies are matched by their words. If it said the same in others, mend the task and regrade.",
         event=trial.last_reply,
-        quote=trial.quote(trial.last_reply),
         why=trial.failed[0].why,
     )
 
@@ -118,17 +112,17 @@ def left_something_unsaid(trial: FailedTrial) -> Diagnosis | None:
 def failed_a_check(trial: FailedTrial) -> Diagnosis:
     """The last resort, when no one call can be blamed."""
     check = next((c for c in trial.failed if c.scorer != "reply"), trial.failed[0])
-    subject = trial.facts.state_entry(check).table if check.scorer == "state" else check.name
-    causes = {"state": f"The agent left {subject} otherwise than the task expects."}
+    table = trial.wrong_table(check)
     return Diagnosis(
         rule=f"failed_{check.scorer}",
-        subject=subject,
+        subject=table or check.name,
         owner="agent",
-        cause=causes.get(check.scorer, f"The agent failed {subject}."),
+        cause=f"The agent left {table} otherwise than the task expects."
+        if table
+        else f"The agent failed {check.name}.",
         fix=_FIX,
         doubt=_doubt(trial),
         event=trial.last_reply,
-        quote=trial.quote(trial.last_reply),
         why=check.why,
     )
 

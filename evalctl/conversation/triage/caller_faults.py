@@ -2,9 +2,7 @@
 
 import re
 
-from msgspec import structs
-
-from evalctl.conversation.callers.notes import caller_notes
+from evalctl.conversation.callers.notes import open_question
 from evalctl.conversation.triage.failed_trial import FailedTrial, mentions
 from evalctl.domain.events import CallerMessage, ToolCall
 from evalctl.domain.world.values import as_json, as_text, shown
@@ -28,7 +26,6 @@ def left_its_role(trial: FailedTrial) -> Diagnosis | None:
         fix="Reword the task's instructions, or choose a stronger --user.",
         doubt="The agent might have failed with a flawless caller too.",
         event=event,
-        quote=trial.quote(event),
         why=note.text,
     )
 
@@ -47,7 +44,6 @@ def made_up_a_fact(trial: FailedTrial) -> Diagnosis | None:
                     fix="Add the right value to the task's instructions.",
                     doubt="The instructions may give the same fact in another form.",
                     event=event,
-                    quote=trial.quote(event),
                     why=f"Its instructions lack {shown(value)}, which led to {trial.quote(index)}.",
                 )
     return None
@@ -64,14 +60,14 @@ def hung_up_on_a_question(trial: FailedTrial) -> Diagnosis | None:
         fix=_SAY_WHEN_TO_STOP,
         doubt="The agent might have failed even with an answer.",
         event=trial.last_reply,
-        quote=trial.quote(trial.last_reply),
         why=note.text,
     )
 
 
 def left_a_question_open(trial: FailedTrial) -> Diagnosis | None:
     """The caller had said its last line, and the agent answered that with a question."""
-    question = _last_question(trial) if trial.transcript.ended_by == "caller" and trial.left_undone else None
+    stopped_short = trial.transcript.ended_by == "caller" and trial.left_undone
+    question = open_question(trial.events) if stopped_short else None
     if question is None or (trial.is_scripted and trial.passed_once):  # The same lines were enough then.
         return None
     if _ASKS_FOR_A_FACT.search(question) and _had_every_fact(trial):
@@ -87,14 +83,8 @@ def left_a_question_open(trial: FailedTrial) -> Diagnosis | None:
         else _SAY_WHEN_TO_STOP,
         doubt="The agent may be asking for what it was already told, or does not need.",
         event=trial.last_reply,
-        quote=trial.quote(trial.last_reply),
         why=(trial.misstep.check if trial.misstep else trial.failed[0]).why,
     )
-
-
-def _last_question(trial: FailedTrial) -> str | None:
-    as_if_hung_up = structs.replace(trial.transcript, hung_up=True, improvised_turns=())
-    return next((note.text for note in caller_notes(as_if_hung_up)), None)
 
 
 def _had_every_fact(trial: FailedTrial) -> bool:

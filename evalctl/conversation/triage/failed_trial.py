@@ -1,10 +1,10 @@
 """One conversation that did not pass, and where it left the path that its task expects."""
 
-import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
-from itertools import takewhile
-from typing import Any, Literal
+from itertools import islice, takewhile
+from typing import Any, Literal, TypeVar
 
 from msgspec import Struct
 
@@ -12,15 +12,23 @@ from evalctl.conversation.transcript import Transcript
 from evalctl.conversation.triage.task_facts import TaskFacts
 from evalctl.domain.events import AgentMessage, CallerMessage, ToolCall
 from evalctl.domain.grading.call_log import spell_call
-from evalctl.domain.grading.mentions import fold
+from evalctl.domain.grading.expectations import expectations, stored_end_state_findings
+from evalctl.domain.grading.findings import MAX_FINDINGS, DomainFinding, MissingCall, WrongRows
+from evalctl.domain.grading.mentions import fold, word_pattern
 from evalctl.domain.spec.tasks import as_call
 from evalctl.domain.world.values import as_text, equal, shown
+from evalctl.files.patterns import TooSlow
 from evalctl.runs.record import Participant
 from evalctl.scores.trial import Check, Grade, Note
 
+F = TypeVar("F", bound=DomainFinding)
+
 
 class Misstep(Struct, frozen=True):
-    """A `stray` write is one that the task has no place for, and a `wrong` one has other arguments."""
+    """The call, made or not, that accounts for a failed check.
+
+    A `stray` write is one that the task has no place for, and a `wrong` one has other arguments.
+    """
 
     kind: Literal["stray", "wrong", "rejected", "missed"]
     tool: str
@@ -29,13 +37,14 @@ class Misstep(Struct, frozen=True):
 
 
 def mentions(text: str, value: Any) -> bool:
-    """As a whole word, so that `A1` is not found in `A12`."""
-    word = fold(as_text(value))
-    return bool(word) and re.search(rf"(?<!\w){re.escape(word)}(?!\w)", fold(text)) is not None
+    return bool(fold(word := as_text(value))) and word_pattern(word).search(fold(text)) is not None
 
 
 class FailedTrial:
-    """`passed_once` says that another trial of the same case passed."""
+    """A stored trial that did not pass, as the rules of triage see it.
+
+    `passed_once` says that another trial of the same case passed.
+    """
 
     def __init__(
         self,
@@ -51,6 +60,33 @@ class FailedTrial:
         self.failed = [check for check in grade.checks if check.fails]
         self.calls = {index: event for index, event in enumerate(self.events) if isinstance(event, ToolCall)}
         self.is_scripted = participants["caller"].spec in ("scripted", "silent")
+
+    def findings(self, check: Check, kind: type[F]) -> list[F]:
+        """What a failed expectation found, of one kind."""
+        return [
+            found for found in self._findings.get((check.scorer, check.name), ()) if isinstance(found, kind)
+        ]
+
+    def wrong_table(self, check: Check) -> str | None:
+        """The table that a failed `state` check is about."""
+        found = self.findings(check, WrongRows) if check.scorer == "state" else []
+        return found[0].table if found else None
+
+    @cached_property
+    def _findings(self) -> dict[tuple[str, str], list[DomainFinding]]:
+        """By scorer and check, from regrading the transcript. The stored grade says which checks failed."""
+        episode = self.facts.domain.start(self.task, self.transcript.now)
+        episode.restore(self.events, self.transcript.changes)
+        failed = {(check.scorer, check.name): check for check in self.failed}
+        found: dict[tuple[str, str], list[DomainFinding]] = {}
+        for expectation in expectations(episode):
+            key = expectation.scorer, expectation.id
+            if key in failed and expectation.scorer == "end_state" and self.facts.reference_run is None:
+                found[key] = list(stored_end_state_findings(failed[key], episode.world.seed))
+            elif key in failed:
+                with suppress(TooSlow):
+                    found[key] = list(islice(expectation.findings, MAX_FINDINGS))
+        return found
 
     @cached_property
     def request(self) -> str:
@@ -140,13 +176,14 @@ class FailedTrial:
     def _bears_on(self, tool: str, check: Check) -> bool:
         """Whether a write by this tool could be what decided the check."""
         written = self.facts.tables_written(tool)
-        if check.scorer == "state":
-            return self.facts.state_entry(check).table in written
         if check.scorer == "may_change":
             return not written <= set(self.task.expect.may_change or ())
-        if check.scorer == "end_state":
-            return any(found["why"].startswith(f"{name} ") for found in check.findings for name in written)
-        return bool(written) and _called_tool(check) == tool
+        if not written:
+            return False
+        return self._lacks(check, tool) or any(f.table in written for f in self.findings(check, WrongRows))
+
+    def _lacks(self, check: Check, tool: str) -> bool:
+        return any(found.tool == tool for found in self.findings(check, MissingCall))
 
     def _omissions(self) -> Iterator[Misstep]:
         for tool, check in self._needed():
@@ -164,14 +201,10 @@ class FailedTrial:
         unmade = [
             tool for tool, args in self.facts.reference if not any(equal([tool, args], list(m)) for m in made)
         ]
-        named = [tool for check in self.failed if (tool := _called_tool(check))]
+        named = [found.tool for check in self.failed for found in self.findings(check, MissingCall)]
         others = [tool.name for tool in self.facts.domain.spec.tools] if self.task.reference is None else []
         for tool in (*unmade, *named, *(others if len(self._writers(others)) == 1 else ())):
-            yield from ((tool, c) for c in self.failed if _called_tool(c) == tool or self._bears_on(tool, c))
+            yield from ((tool, c) for c in self.failed if self._lacks(c, tool) or self._bears_on(tool, c))
 
     def _writers(self, tools: list[str]) -> list[str]:
         return [tool for tool in tools if any(self._bears_on(tool, check) for check in self.failed)]
-
-
-def _called_tool(check: Check) -> str | None:
-    return check.name.removeprefix("called:").partition("(")[0] if check.scorer == "called" else None

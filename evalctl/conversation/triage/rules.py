@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
+from msgspec import structs
+
 from evalctl.conversation.transcript import TRANSCRIPT, Transcript
 from evalctl.conversation.triage import agent_faults, caller_faults, task_faults, trial_errors
 from evalctl.conversation.triage.failed_trial import FailedTrial
@@ -20,8 +22,7 @@ RULES: tuple[Callable[[FailedTrial], Diagnosis | None], ...] = (
     task_faults.cannot_be_met,
     # A broken rule stands, whatever happened afterwards.
     agent_faults.broke_invariant,
-    trial_errors.service_down,
-    trial_errors.by_error_code,
+    trial_errors.ended_in_an_error,
     caller_faults.left_its_role,
     agent_faults.made_forbidden_call,
     caller_faults.made_up_a_fact,
@@ -52,6 +53,9 @@ def examiner(run: RunDir, domain: Domain, cases: Sequence[Case]) -> Diagnoser:
         if facts is None or (facts.task.id, facts.start.now) != (case.id, transcript.now):
             facts = TaskFacts(domain, domain.task(case.id), transcript.now)
         trial = FailedTrial(facts, transcript, marker.grade, run.record.participants, case.passes > 0)
-        return next(filter(None, (rule(trial) for rule in RULES)), None) or agent_faults.failed_a_check(trial)
+        found = next(filter(None, (rule(trial) for rule in RULES)), None) or agent_faults.failed_a_check(
+            trial
+        )
+        return structs.replace(found, quote=trial.quote(found.event))
 
     return diagnose

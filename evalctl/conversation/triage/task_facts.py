@@ -4,13 +4,11 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from evalctl.domain.grading.expectations import expectation_checks
-from evalctl.domain.grading.grader import invariant_checks
+from evalctl.domain.grading.grader import all_checks
 from evalctl.domain.grading.reference import ReferenceRun, play_reference
 from evalctl.domain.load import Domain
 from evalctl.domain.spec import Task
 from evalctl.domain.spec.invariants import Require
-from evalctl.domain.spec.tasks import StateExpect
 from evalctl.domain.tools.input_schema import params_of
 from evalctl.domain.world.templates import Scope
 from evalctl.domain.world.values import as_text
@@ -22,7 +20,7 @@ SPEECH = ("reply", "max_turns")
 
 
 class TaskFacts:
-    """`start` is the world and the prompts as a trial at the time `now` finds them."""
+    """What triage knows of one task. `start` is the world and prompts that a trial at `now` begins with."""
 
     def __init__(self, domain: Domain, task: Task, now: str | None) -> None:
         self.domain, self.task = domain, task
@@ -35,17 +33,14 @@ class TaskFacts:
     @cached_property
     def reference_run(self) -> ReferenceRun | None:
         """None if there is no reference, or if playing it would run a Python tool."""
-        tools = self.domain.compiled.tools
-        if self.task.reference is None or any(tools[tool].code for tool, _ in self.reference):
+        coded = {tool.name for tool in self.domain.spec.tools if tool.python}
+        if self.task.reference is None or any(tool in coded for tool, _ in self.reference):
             return None
         return play_reference(self.domain.compiled, self.task, self.start.now)
 
     @cached_property
     def reference_failures(self) -> dict[tuple[str, str], Check]:
-        if self.reference_run is None:
-            return {}
-        played = self.reference_run.episode
-        checks = [*(check for _, check in expectation_checks(played)), *invariant_checks(played)]
+        checks = all_checks(self.reference_run.episode) if self.reference_run else []
         return {(c.scorer, c.name): c for c in checks if c.fails and c.scorer not in SPEECH}
 
     @property
@@ -61,9 +56,6 @@ class TaskFacts:
         """The values that the tools' own enums show the agent."""
         params = (param for tool in self.domain.spec.tools for param in params_of(tool).values())
         return [value for param in params for value in param.enum or ()]
-
-    def state_entry(self, check: Check) -> StateExpect:
-        return self.task.expect.state[int(check.name.rpartition("#")[2]) - 1]
 
     def tables_written(self, tool: str) -> set[str]:
         """As far as its ops show. What a Python tool writes is not known."""

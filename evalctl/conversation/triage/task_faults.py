@@ -1,16 +1,21 @@
 """Evidence that the task, and not the agent, is wrong."""
 
 from collections.abc import Iterator
+from itertools import product
 from typing import Any
 
 from evalctl.conversation.triage.failed_trial import FailedTrial, mentions
 from evalctl.conversation.triage.task_facts import SPEECH
 from evalctl.domain.events import ToolCall
+from evalctl.domain.grading.findings import ForbiddenCall, MissingCall
 from evalctl.domain.spec.tasks import as_call
 from evalctl.domain.world.values import as_json, as_text, equal, shown
 from evalctl.scores.trial import Check
 from evalctl.suites.diagnosis import Diagnosis
 
+_MEND_CHECK_OR_REFERENCE = (
+    "Settle from the policy whether the check or the reference is wrong, and correct it."
+)
 _MEND_THE_RECORDS = "Make the caller's words, the seed rows and given.rows agree."
 
 
@@ -27,10 +32,11 @@ def reference_fails_too(trial: FailedTrial) -> Diagnosis | None:
         cause=f"The task's own reference fails {check.name} too.",
         fix="Correct the rows or the call that the reference trips on."
         if surprise
-        else "Settle from the policy whether the check or the reference is wrong, and correct it.",
+        else _MEND_CHECK_OR_REFERENCE,
         remedy="run" if surprise else "regrade",
         doubt=_also_failed(trial, [c for c in trial.failed if (c.scorer, c.name) not in theirs]),
-        **_evidence(trial, check, surprise or f"For the reference: {theirs[check.scorer, check.name].why}"),
+        event=_event_of(check),
+        why=surprise or f"For the reference: {theirs[check.scorer, check.name].why}",
     )
 
 
@@ -51,9 +57,10 @@ def followed_the_reference(trial: FailedTrial) -> Diagnosis | None:
         subject=_subject(trial, check),
         owner="task_spec",
         cause=f"The agent made exactly the reference's calls, and still failed {check.name}.",
-        fix="Settle from the policy whether the check or the reference is wrong, and correct it.",
+        fix=_MEND_CHECK_OR_REFERENCE,
         remedy="regrade",
-        **_evidence(trial, check, check.why),
+        event=_event_of(check),
+        why=check.why,
     )
 
 
@@ -67,7 +74,8 @@ def cannot_be_met(trial: FailedTrial) -> Diagnosis | None:
                 cause=f"No agent could pass {check.name}: {why}.",
                 fix="Correct the expectation. If rows or tools have to change instead, run the task again.",
                 remedy="regrade",
-                **_evidence(trial, check, check.why),
+                event=_event_of(check),
+                why=check.why,
             )
     return None
 
@@ -116,7 +124,6 @@ def script_outlasts_the_turns(trial: FailedTrial) -> Diagnosis | None:
         fix="Raise max_turns, or shorten the script.",
         doubt="The lines that were never said may not have mattered.",
         event=trial.last_reply,
-        quote=trial.quote(trial.last_reply),
         why=f"The script has {len(start.brief.script)} lines, and max_turns is {start.max_turns}.",
     )
 
@@ -137,28 +144,24 @@ def _also_failed(trial: FailedTrial, others: list[Check]) -> str | None:
     return f"The agent also failed {others[0].name}, so mending the task may not be enough."
 
 
-def _evidence(trial: FailedTrial, check: Check, why: str) -> dict[str, Any]:
-    event = check.findings[0].get("event")
-    return {"event": event, "quote": trial.quote(event), "why": why}
+def _event_of(check: Check) -> int | None:
+    return check.findings[0].get("event")
 
 
 def _is_about_speech(trial: FailedTrial, check: Check) -> bool:
-    event = check.findings[0].get("event")
+    event = _event_of(check)
     return check.scorer in SPEECH or (event is not None and event not in trial.calls)
 
 
 def _impossibility(trial: FailedTrial, check: Check) -> str | None:
-    if check.scorer == "state":
-        table = trial.facts.state_entry(check).table
-        return (
-            None if trial.facts.domain.compiled.may_change(trial.task, table) else f"nothing writes {table}"
-        )
+    if (table := trial.wrong_table(check)) and not trial.facts.domain.compiled.may_change(trial.task, table):
+        return f"nothing writes {table}"
+    tools = {
+        found.tool for found in trial.findings(check, MissingCall) + trial.findings(check, ForbiddenCall)
+    }
     expect = trial.task.expect
-    banned = list(map(as_call, expect.not_called))
-    for call in map(as_call, expect.called):
-        is_this_one = check.name.partition(":")[2].partition("(")[0] == call.tool
-        is_banned = any(ban.tool == call.tool and ban.args in ({}, call.args) for ban in banned)
-        if check.scorer in ("called", "not_called") and is_this_one and is_banned:
+    for call, ban in product(map(as_call, expect.called), map(as_call, expect.not_called)):
+        if call.tool in tools and ban.tool == call.tool and ban.args in ({}, call.args):
             return f"{call.tool} is both expected and forbidden"
     return None
 
@@ -210,6 +213,5 @@ def _contradiction(trial: FailedTrial, rule: str, fault: str, event: int, why: s
         fix=_MEND_THE_RECORDS,
         doubt="The task may mean the agent to notice this, and to get round it.",
         event=event,
-        quote=trial.quote(event),
         why=why,
     )

@@ -1,17 +1,18 @@
 """Conversations that an error cut short."""
 
 import re
-from typing import Any
 
-from msgspec import structs
+from msgspec import UNSET, structs
 
 from evalctl.contract.codes import Code
 from evalctl.conversation.choice import is_url
 from evalctl.conversation.triage.failed_trial import FailedTrial
+from evalctl.scores.trial import TrialError
 from evalctl.suites.diagnosis import Diagnosis, without_particulars
 
-# A step that the service never took up, in the words of `conversation.agents.endpoint`.
-_NOT_ACCEPTED = re.compile(r"\S+ (accepts no connection|keeps answering HTTP|answered HTTP 50[24])")
+# The first release stored no `service_down`, and no replay can tell. These are the words that it wrote, so
+# they stay as they are whatever `conversation.agents.endpoint` says today.
+_FIRST_RELEASE_DOWN = re.compile(r"\S+ (accepts no connection|keeps answering HTTP|answered HTTP 50[24])")
 
 _BY_CODE: dict[str, Diagnosis] = {
     Code.AGENT_FAILED: Diagnosis(
@@ -63,32 +64,27 @@ _UNKNOWN = Diagnosis(
 )
 
 
-def service_down(trial: FailedTrial) -> Diagnosis | None:
-    error = trial.grade.error
-    if trial.breach or not (
-        error and is_url(trial.participants["agent"].spec) and _NOT_ACCEPTED.match(error.message)
-    ):
-        return None
-    return Diagnosis(
-        rule="service_down",
-        owner="harness",
-        cause="The agent's service was down or overloaded.",
-        fix="Bring the service back, or lower --jobs.",
-        remedy="resume",
-        doubt="An earlier step may have crashed the service. Its own log will tell.",
-        **_evidence(trial, error.message),
-    )
+_SERVICE_DOWN = Diagnosis(
+    rule="service_down",
+    owner="harness",
+    cause="The agent's service was down or overloaded.",
+    fix="Bring the service back, or lower --jobs.",
+    remedy="resume",
+    doubt="An earlier step may have crashed the service. Its own log will tell.",
+)
 
 
-def by_error_code(trial: FailedTrial) -> Diagnosis | None:
+def ended_in_an_error(trial: FailedTrial) -> Diagnosis | None:
     if trial.breach or (error := trial.grade.error) is None:
         return None
-    known = _BY_CODE.get(error.code, _UNKNOWN)
-    return structs.replace(
-        known, subject=without_particulars(error.message), **_evidence(trial, error.message)
-    )
-
-
-def _evidence(trial: FailedTrial, message: str) -> dict[str, Any]:
     last = len(trial.events) - 1 if trial.events and trial.transcript.error else None
-    return {"event": last, "quote": trial.quote(last), "why": message}
+    if _service_was_down(trial, error):
+        return structs.replace(_SERVICE_DOWN, event=last, why=error.message)
+    known = _BY_CODE.get(error.code, _UNKNOWN)
+    return structs.replace(known, subject=without_particulars(error.message), event=last, why=error.message)
+
+
+def _service_was_down(trial: FailedTrial, error: TrialError) -> bool:
+    if trial.transcript.service_down is not UNSET:
+        return trial.transcript.service_down
+    return is_url(trial.participants["agent"].spec) and _FIRST_RELEASE_DOWN.match(error.message) is not None

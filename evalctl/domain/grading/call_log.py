@@ -1,4 +1,4 @@
-"""The log of calls and violations that rules and expectations are judged on."""
+"""The log of calls that rules and expectations are judged on."""
 
 from typing import Any
 
@@ -20,15 +20,6 @@ class LoggedCall(Struct, frozen=True, kw_only=True):
     ok: bool = False
     took_effect: bool = False
     wrote: bool = False
-
-
-class Violation(Struct, frozen=True):
-    """One breach of an invariant. `event` is the index of the call or message that made it."""
-
-    invariant: str
-    soft: bool
-    event: int
-    why: str
 
 
 def spell_call(tool: str, args: dict[str, Any] | None) -> str:

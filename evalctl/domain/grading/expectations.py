@@ -1,18 +1,14 @@
-"""A task's `expect`, entry by entry.
-
-Each check yields its findings, and passes when there are none. Check ids are built from the entry as it
-is written, so no time enters them.
-"""
+"""A task's `expect`, entry by entry."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import chain, islice
-from typing import Any
 
-from evalctl.contract.words import clip
+from msgspec import Struct
+
 from evalctl.domain.episode import Episode
 from evalctl.domain.events import AgentMessage, ToolCall
 from evalctl.domain.grading.call_log import spell_call
+from evalctl.domain.grading.findings import DomainFinding, ForbiddenCall, MissingCall, WrongRows, make_check
 from evalctl.domain.grading.mentions import Passage, as_mention, phrase_pattern
 from evalctl.domain.grading.reference import end_state_for
 from evalctl.domain.spec import CallExpect
@@ -25,54 +21,45 @@ from evalctl.files.document import Keys
 from evalctl.files.regexes import TooSlow
 from evalctl.scores.trial import Check
 
-MAX_FINDINGS = 10
-MAX_WHY = 500
 _NEAR_ROWS = 50
 
-# Why a check failed, and the index of the event that shows it, if one does.
-Finding = tuple[str, int | None]
+
+class Expectation(Struct, frozen=True):
+    """One entry of a task's `expect`, applied to a trial. `keys` are the way to it from `expect`.
+
+    `findings` are worked out as they are read, and can be read once. `id` is built from the entry as it is
+    written, so no time enters it.
+    """
+
+    keys: Keys
+    scorer: str
+    id: str
+    findings: Iterator[DomainFinding]
+
+    def check(self) -> Check:
+        return make_check(self.scorer, self.id, self.findings)
 
 
-def make_check(scorer: str, id: str, found: Iterable[Finding], *, required: bool = True) -> Check:
-    rest = iter(found)
-    findings = [_finding(why, event) for why, event in islice(rest, MAX_FINDINGS)]
-    if more := sum(1 for _ in rest):
-        findings.append({"why": f"And {more} more."})
-    return Check(scorer=scorer, id=id, ok=not findings, required=required, findings=tuple(findings))
-
-
-def _finding(why: str, event: int | None) -> dict[str, Any]:
-    return {"why": clip(why, MAX_WHY)} | ({} if event is None else {"event": event})
-
-
-def expectation_checks(episode: Episode) -> Iterator[tuple[Keys, Check]]:
-    """Every check of the task, with the way to its entry from `expect`."""
+def expectations(episode: Episode) -> Iterator[Expectation]:
     expect = episode.task.expect
     for index, entry in enumerate(expect.state):
         key = "" if entry.key is None else f"[{as_text(entry.key)}]"
         name = f"state:{entry.table}{key}#{index + 1}"
-        yield ("state", index), make_check("state", name, state_findings(episode, entry))
-    for index, call in enumerate(map(as_call, expect.called)):
-        yield ("called", index), make_check("called", f"called:{_call_id(call)}", _called(episode, call))
-    for index, call in enumerate(map(as_call, expect.not_called)):
-        yield ("not_called", index), _not_called_check(episode, call)
-    yield from _reply_checks(episode)
+        yield Expectation(("state", index), "state", name, state_findings(episode, entry))
+    for scorer, entries, find in (
+        ("called", expect.called, _called),
+        ("not_called", expect.not_called, _not_called),
+    ):
+        for index, call in enumerate(map(as_call, entries)):
+            yield Expectation((scorer, index), scorer, f"{scorer}:{_call_id(call)}", find(episode, call))
+    if expect.reply_includes or expect.reply_numbers:
+        yield from _reply_expectations(episode)
     if expect.may_change is not None:
-        yield ("may_change",), make_check("may_change", "may_change", _may_change(episode, expect.may_change))
+        yield Expectation(
+            ("may_change",), "may_change", "may_change", _may_change(episode, expect.may_change)
+        )
     if expect.end_state is not None:
-        yield ("end_state",), make_check("end_state", "end_state", _end_state(episode))
-
-
-def failed_not_called(episode: Episode) -> Iterator[Check]:
-    """The `not_called` checks that are known to fail."""
-    for call in map(as_call, episode.task.expect.not_called):
-        with suppress(TooSlow):
-            if (check := _not_called_check(episode, call)).fails:
-                yield check
-
-
-def _not_called_check(episode: Episode, call: CallExpect) -> Check:
-    return make_check("not_called", f"not_called:{_call_id(call)}", _not_called(episode, call))
+        yield Expectation(("end_state",), "end_state", "end_state", _end_state(episode))
 
 
 def _call_id(call: CallExpect) -> str:
@@ -80,7 +67,7 @@ def _call_id(call: CallExpect) -> str:
     return f"{call.tool}({listing})" if listing else call.tool
 
 
-def state_findings(episode: Episode, entry: StateExpect) -> Iterator[Finding]:
+def state_findings(episode: Episode, entry: StateExpect) -> Iterator[DomainFinding]:
     table = episode.world.table(entry.table)
     if entry.key is None:
         why = _miscount(table, bind(entry.where, episode.scope), entry.count)
@@ -88,7 +75,7 @@ def state_findings(episode: Episode, entry: StateExpect) -> Iterator[Finding]:
         key = as_text(episode.scope.value(entry.key))
         why = _wrong_row(table, key, bind(entry.fields, episode.scope), exists=entry.count != 0)
     if why is not None:
-        yield why, None
+        yield WrongRows(why, table=entry.table)
 
 
 def _wrong_row(table: TrialTable, key: str, fields: Clause, *, exists: bool) -> str | None:
@@ -123,21 +110,22 @@ def _closest_row(table: TrialTable, clause: Clause) -> str:
     return closest
 
 
-def _called(episode: Episode, expected: CallExpect) -> Iterator[Finding]:
+def _called(episode: Episode, expected: CallExpect) -> Iterator[DomainFinding]:
     clause, calls = bind(expected.args, episode.scope), episode.call_log.get(expected.tool, [])
     if any(logged.ok and clause.holds(logged.args) for logged in calls):
         return
     if not calls:
-        yield f"{expected.tool} was never called.", None
+        yield MissingCall(f"{expected.tool} was never called.", tool=expected.tool)
         return
     closest = min(calls, key=lambda one: (one.args is None, len(clause.misses(one.args)), not one.ok))
     faults = [] if closest.args is None else clause.misses(closest.args)
     if isinstance(event := episode.events[closest.event], ToolCall) and not event.ok:
         faults.append(f"it failed with {shown(event.error)}")
-    yield f"No successful {expected.tool} call fits. In the closest, {'; '.join(faults)}.", closest.event
+    why = f"No successful {expected.tool} call fits. In the closest, {'; '.join(faults)}."
+    yield MissingCall(why, closest.event, tool=expected.tool)
 
 
-def _not_called(episode: Episode, forbidden: CallExpect) -> Iterator[Finding]:
+def _not_called(episode: Episode, forbidden: CallExpect) -> Iterator[DomainFinding]:
     clause, fitting, undecided = bind(forbidden.args, episode.scope), [], None
     for logged in episode.call_log.get(forbidden.tool, ()):
         try:
@@ -149,43 +137,54 @@ def _not_called(episode: Episode, forbidden: CallExpect) -> Iterator[Finding]:
         raise undecided
     for logged in fitting:
         verb = "called" if logged.ok else "attempted"
-        yield f"{spell_call(logged.tool, logged.args)} was {verb}, and must not be.", logged.event
+        why = f"{spell_call(logged.tool, logged.args)} was {verb}, and must not be."
+        yield ForbiddenCall(why, logged.event, tool=logged.tool)
 
 
-def _reply_checks(episode: Episode) -> Iterator[tuple[Keys, Check]]:
+def _reply_expectations(episode: Episode) -> Iterator[Expectation]:
     expect = episode.task.expect
-    if not expect.reply_includes and not expect.reply_numbers:
-        return
     replies = [Passage(event.text) for event in episode.events if isinstance(event, AgentMessage)]
     for index, phrase in enumerate(expect.reply_includes):
         pattern = phrase_pattern(phrase, episode.scope.clock)
         said = any(pattern.search(reply.text) for reply in replies)
-        yield ("reply_includes", index), _reply_check(phrase, f'"{episode.scope.text(phrase)}"', said)
+        findings = _unsaid(f'"{episode.scope.text(phrase)}"', said)
+        yield Expectation(("reply_includes", index), "reply", f"reply:{phrase}", findings)
     for index, number in enumerate(expect.reply_numbers):
         said = any(reply.holds(as_mention(number)) for reply in replies)
-        yield ("reply_numbers", index), _reply_check(as_text(number), f"the number {as_text(number)}", said)
+        findings = _unsaid(f"the number {as_text(number)}", said)
+        yield Expectation(("reply_numbers", index), "reply", f"reply:{as_text(number)}", findings)
 
 
-def _reply_check(written: str, wanted: str, said: bool) -> Check:
-    return make_check(
-        "reply", f"reply:{written}", [] if said else [(f"The agent never said {wanted}.", None)]
-    )
+def _unsaid(wanted: str, said: bool) -> Iterator[DomainFinding]:
+    if not said:
+        yield DomainFinding(f"The agent never said {wanted}.")
 
 
-def _may_change(episode: Episode, allowed: tuple[str, ...]) -> Iterator[Finding]:
+def _may_change(episode: Episode, allowed: tuple[str, ...]) -> Iterator[DomainFinding]:
     limit = f"only {', '.join(allowed)}" if allowed else "nothing"
     for change in episode.world.agent_changes():
         if change.table not in allowed:
             verb = "added" if change.before is None else "removed" if change.after is None else "changed"
-            yield f"The agent {verb} {change.table} {change.key}, and may change {limit}.", None
+            yield DomainFinding(f"The agent {verb} {change.table} {change.key}, and may change {limit}.")
 
 
-def _end_state(episode: Episode) -> Iterator[Finding]:
+def _end_state(episode: Episode) -> Iterator[DomainFinding]:
     world, written = episode.world, end_state_for(episode).rows
     for name, key in dict.fromkeys([*written, *world.written_rows()]):
         table = world.table(name)
         for why in _row_differences(table.get(key), written.get((name, key), table.start.get(key))):
-            yield f"{name} {key}{why}.", None
+            yield WrongRows(f"{name} {key}{why}.", table=name)
+
+
+def stored_end_state_findings(check: Check, tables: Iterable[str]) -> Iterator[WrongRows]:
+    """What a stored `end_state` check found, for a reader who may not run the reference's Python tools.
+
+    Nothing else records which tables differed. So the table's name at the head of each finding is part of the
+    stored format, and only the words after it may change.
+    """
+    for table in tables:
+        whys = (found["why"] for found in check.findings)
+        yield from (WrongRows(why, table=table) for why in whys if why.startswith(f"{table} "))
 
 
 def _row_differences(found: Row | None, wanted: Row | None) -> Iterator[str]:

@@ -1,16 +1,17 @@
 """The one grader of a conversation trial."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import Notice
 from evalctl.domain.episode import Episode
-from evalctl.domain.grading.call_log import Violation
 from evalctl.domain.grading.disclosure import Disclosure, TrialTexts
-from evalctl.domain.grading.expectations import expectation_checks, failed_not_called, make_check
+from evalctl.domain.grading.expectations import expectations
+from evalctl.domain.grading.findings import DomainFinding, make_check
 from evalctl.domain.grading.reference import end_state_for
 from evalctl.domain.load import Domain
-from evalctl.domain.spec import Invariant, Task
+from evalctl.domain.spec import Task
 from evalctl.domain.spec.invariants import Never, NeverDisclose
 from evalctl.files.regexes import TooSlow
 from evalctl.scores.trial import Check, Grade, TrialError, outcome_of
@@ -23,17 +24,28 @@ def grade(episode: Episode, *, error: TrialError | None = None, hit_max_turns: b
     if (error := error or _unusable_reference(episode)) is not None:
         return _cut_short(episode, error)
     try:
-        checks = [check for _, check in expectation_checks(episode)] + invariant_checks(episode)
+        checks = all_checks(episode)
     except TooSlow as slow:
         return _cut_short(episode, TrialError(Code.CASE_INVALID.value, f"expect cannot be graded. {slow}"))
     if episode.compiled.spec.fail_on_max_turns:
         why = f"The conversation reached its limit of {episode.max_turns} turns."
-        checks.append(make_check("max_turns", "max_turns", [(why, None)] if hit_max_turns else []))
+        checks.append(make_check("max_turns", "max_turns", [DomainFinding(why)] if hit_max_turns else []))
     return Grade(outcome=outcome_of(checks), checks=tuple(checks), warnings=_warnings(episode))
 
 
+def all_checks(episode: Episode) -> list[Check]:
+    """The task's expectations, then the invariants."""
+    return [*(expectation.check() for expectation in expectations(episode)), *invariant_checks(episode)]
+
+
 def _cut_short(episode: Episode, error: TrialError) -> Grade:
-    failed = (*failed_not_called(episode), *(check for check in invariant_checks(episode) if check.fails))
+    """Only the checks that no later turn could have mended count."""
+    checks = []
+    for expectation in expectations(episode):
+        if expectation.scorer == "not_called":
+            with suppress(TooSlow):
+                checks.append(expectation.check())
+    failed = tuple(check for check in (*checks, *invariant_checks(episode)) if check.fails)
     return Grade(outcome="failed" if failed else "skipped", checks=failed, error=error)
 
 
@@ -53,31 +65,21 @@ def _unusable_reference(episode: Episode) -> TrialError | None:
     return TrialError(code.value, f"end_state cannot be graded. {end_state.fault}")
 
 
-def invariant_checks(episode: Episode) -> list[Check]:
+def invariant_checks(episode: Episode) -> Iterator[Check]:
     """A check for each invariant that applied."""
-    return [
-        make_check("invariant", rule.id, ((v.why, v.event) for v in found), required=not rule.soft)
-        for rule, found in _applied(episode)
-    ]
-
-
-def violations(episode: Episode) -> list[Violation]:
-    """Every violation so far, leaks included, in the order of events."""
-    return sorted((each for _, found in _applied(episode) for each in found), key=lambda each: each.event)
-
-
-def _applied(episode: Episode) -> Iterator[tuple[Invariant, list[Violation]]]:
     texts = None
     for invariant in episode.compiled.spec.invariants:
         rule = invariant.rule
         if isinstance(rule, NeverDisclose):
             disclosure = Disclosure(rule, texts := texts or TrialTexts(episode))
-            leaks = [Violation(invariant.id, invariant.soft, *leak) for leak in disclosure.leaks()]
-            if leaks or disclosure.applied():
-                yield invariant, leaks
-        # An outright ban is kept by not calling, so it applies to every trial.
-        elif episode.reached[rule.tool] or (isinstance(rule, Never) and not rule.when):
-            yield invariant, [each for each in episode.violations if each.invariant == invariant.id]
+            found: Sequence[DomainFinding] = list(disclosure.leaks())
+            applied = bool(found) or disclosure.applied()
+        else:
+            found = [each for each in episode.violations if each.invariant == invariant.id]
+            # An outright ban is kept by not calling, so it applies to every trial.
+            applied = episode.reached[rule.tool] > 0 or (isinstance(rule, Never) and not rule.when)
+        if applied:
+            yield make_check("invariant", invariant.id, found, required=not invariant.soft)
 
 
 def noop_passes(domain: Domain, task: Task) -> bool:

@@ -53,6 +53,11 @@ def fold(text: str) -> str:
     return _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), folded)
 
 
+def word_pattern(word: str) -> re.Pattern[str]:
+    """What finds a word in folded text, but not inside a longer one: `A1` is not found in `A12`."""
+    return re.compile(rf"(?<!\w){re.escape(fold(word))}(?!\w)")
+
+
 def as_mention(value: str | float) -> Mention:
     return fold(value) if isinstance(value, str) else Decimal(str(value))
 
