@@ -16,7 +16,7 @@ from evalctl.contract.envelope import Envelope, Meta
 from evalctl.contract.errors import EvalctlError, Failure, Notice
 from evalctl.contract.stderr import print_to_stderr
 from evalctl.contract.version import CONTRACT_VERSION, TOOL_VERSION
-from evalctl.files.canon import canon, hash_value
+from evalctl.files.hashing import canonical_json, hash_value
 
 _PROBLEMS_SHOWN = 50
 # A program may branch on either code of a pair. A person who has read the second needs no more.
@@ -32,7 +32,7 @@ class Responder:
         self._began = time.monotonic()
 
     def answer(self, call: Call, answer: Answer) -> None:
-        notices = tuple({canon(notice): notice for notice in answer.notices}.values())
+        notices = tuple({canonical_json(notice): notice for notice in answer.notices}.values())
         commands = (*answer.commands, *_next_page(call, answer))
         if answer.raw is not None:
             self.print(answer.raw)
@@ -110,7 +110,7 @@ class Responder:
             commands=commands,
             errors=errors,
         )
-        self.print(canon(envelope).decode())
+        self.print(canonical_json(envelope).decode())
 
 
 def _next_page(call: Call, answer: Answer) -> list[Command]:

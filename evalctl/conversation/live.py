@@ -12,7 +12,7 @@ from evalctl.contract.words import clip
 from evalctl.conversation.turn_clock import TurnClock
 from evalctl.domain.episode import Episode
 from evalctl.domain.tools.calls import BrokenTool, ToolResult
-from evalctl.files import json_reader
+from evalctl.files.formats import json_reader
 from evalctl.models.prices import Prices
 from evalctl.runs.suite import Attempt
 from evalctl.scores.trial import Note, TrialError

@@ -15,9 +15,8 @@ from evalctl.conversation.transcript import TRANSCRIPT, Transcript
 from evalctl.domain.episode import Episode
 from evalctl.domain.grading import grader as grading
 from evalctl.domain.load import Domain
-from evalctl.files.canon import canon
-from evalctl.files.flushing import flush
-from evalctl.files.store import read_if_intact, write_json
+from evalctl.files.hashing import canonical_json
+from evalctl.files.store import flush, read_if_intact, write_json
 from evalctl.models.prices import Prices
 from evalctl.runs.suite import WORTH_FLUSHING_SECONDS, Attempt, Graded
 from evalctl.scores.cases import Case
@@ -36,7 +35,7 @@ class ConversationSuite:
         self.cases = cases
         self._domain, self._agents, self._callers, self._timeout = domain, agents, callers, timeout
         self._prices = prices
-        self._tools_json = canon(domain.tool_schemas)
+        self._tools_json = canonical_json(domain.tool_schemas)
         # The agent that `check` started goes on to play its trial, so no instance is ever made in vain.
         self._checked: dict[str, ConversationLoop] = {}
 

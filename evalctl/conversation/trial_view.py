@@ -13,8 +13,8 @@ from evalctl.contract.errors import EvalctlError
 from evalctl.conversation.transcript import TRANSCRIPT, Transcript
 from evalctl.domain.events import CallerMessage, Event
 from evalctl.domain.load import DOMAIN_FILES
+from evalctl.files.formats.yaml_reader import parse_yaml
 from evalctl.files.suite_files import SuiteFiles
-from evalctl.files.yaml_reader import parse_yaml
 from evalctl.scores.trial import Check
 from evalctl.scores.usage import total_usage
 from evalctl.suites.trial_view import DeclaredRule, EventRow, Finding, TrialView, read_artifact

@@ -12,8 +12,8 @@ from evalctl.domain.spec import Task
 from evalctl.domain.tools.python_tools import PythonTool
 from evalctl.domain.world.clock import SOME_TIME
 from evalctl.domain.world.values import same
-from evalctl.files.canon import hash_bytes, hash_value, short_hash
-from evalctl.files.imports import UNPARSABLE, parse_python
+from evalctl.files.formats.python_imports import UNPARSABLE, parse_python
+from evalctl.files.hashing import hash_bytes, hash_value, short_hash
 
 # msgspec evaluates a type's annotations anew each time that it is asked.
 _fields = cache(structs.fields)

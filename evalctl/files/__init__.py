@@ -1,1 +1,1 @@
-"""Reading what people wrote, and writing so that a crash leaves nothing half done."""
+"""Input and output: readers for the files that people write, hashing, and writes that survive a crash."""

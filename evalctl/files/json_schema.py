@@ -1,4 +1,4 @@
-"""A JSON Schema that a suite supplies. Nothing that it refers to is ever fetched."""
+"""Checks that a JSON Schema from a suite is itself valid. Nothing that it refers to is ever fetched."""
 
 from collections.abc import Iterator
 from typing import Any

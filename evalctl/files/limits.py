@@ -1,4 +1,4 @@
-"""How large an input may be. Each limit is far above real use, and past it the refusal is immediate."""
+"""The limits on the size of input. Each is far above real use, and past it the refusal is immediate."""
 
 MAX_FILE_BYTES = 256 * 2**20
 MAX_YAML_BYTES = 32 * 2**20

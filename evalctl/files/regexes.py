@@ -22,9 +22,10 @@ _ESCAPE = r"\\N\{.*?\}|\\[\s\S]"
 _TOKEN = rf"{_ESCAPE}|\(\?#(?:\\.|[^)])*\)|\[\^?\]?(?:\\[\s\S]|[^]])*\]|\{{(?!\}})([0-9]*),?[0-9]*\}}|[\s\S]"
 # `regex` counts a combining mark as a letter, so `\bDone` would not be found straight after some emoji.
 _WORD = r"\p{L}\p{N}_"
-_NOT_WORD = r"\p{M}\p{S}\p{Z}\p{C}\p{Pd}\p{Ps}\p{Pe}\p{Pi}\p{Pf}\p{Po}\u203f\u2040\u2054\ufe33\ufe34\ufe4d-\ufe4f\uff3f"
+_NOT_WORD = r"\p{M}\p{S}\p{Z}\p{C}\p{Pd}\p{Ps}\p{Pe}\p{Pi}\p{Pf}\p{Po}"
+_CONNECTORS_BUT_UNDERSCORE = r"\u203f\u2040\u2054\ufe33\ufe34\ufe4d-\ufe4f\uff3f"
 # `regex` would also read `{id}` as a fuzzy match, and `[[:alpha:]]` as a named set.
-_RESPELLED_IN_SET = {r"\w": _WORD, r"\W": _NOT_WORD, "[": r"\["}
+_RESPELLED_IN_SET = {r"\w": _WORD, r"\W": _NOT_WORD + _CONNECTORS_BUT_UNDERSCORE, "[": r"\["}
 _RESPELLED = {
     r"\w": f"[{_WORD}]",
     r"\W": f"[^{_WORD}]",

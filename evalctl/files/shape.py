@@ -1,4 +1,4 @@
-"""Every way in which plain data differs from a msgspec type.
+"""Lists every way in which plain data differs from a msgspec type.
 
 `msgspec.convert` stops at the first fault and cannot suggest a name, so data is checked here before it
 is converted.
@@ -15,6 +15,7 @@ from msgspec import inspect
 from evalctl.contract.suggest import suggestion
 from evalctl.files.document import Keys
 
+# The path of a faulty value, and the message that says what is wrong with it.
 Flaw = tuple[Keys, str]
 
 _KINDS: dict[type[inspect.Type], tuple[tuple[type, ...], str]] = {

@@ -1,4 +1,4 @@
-"""Where the README, `docs/`, `robot-docs/` and `schemas/` are, in a wheel or in a checkout."""
+"""The folder that holds the README, `docs/`, `robot-docs/` and `schemas/`, in a wheel or a checkout."""
 
 from pathlib import Path
 

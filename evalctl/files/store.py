@@ -1,4 +1,4 @@
-"""Files that evalctl writes for itself: atomic, indented JSON with sorted keys."""
+"""Reads and writes the files that evalctl keeps for itself: atomic, indented JSON with sorted keys."""
 
 import io
 import json
@@ -46,6 +46,21 @@ def write_bytes(path: str | Path, content: bytes, *, durable: bool = False) -> N
         with suppress(OSError):
             Path(draft).unlink()
         raise
+
+
+async def flush(file: Path) -> None:
+    """Carry a written file through a power cut, without making every other trial wait for the disk.
+
+    If the wait is cancelled, the flush still happens.
+    """
+    import asyncio  # Verbs that run no trial start faster without it.
+
+    await asyncio.shield(asyncio.get_running_loop().run_in_executor(None, _flush, file))
+
+
+def _flush(file: Path) -> None:
+    with io.FileIO(file) as opened:
+        os.fsync(opened.fileno())
 
 
 def write_json(path: str | Path, value: Any, *, durable: bool = False) -> None:

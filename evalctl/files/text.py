@@ -1,4 +1,4 @@
-"""The one reader of text that people wrote."""
+"""Turns a file that a person wrote into text, and edited text back into the file's encoding."""
 
 import json
 import re
@@ -20,6 +20,7 @@ _JSON_ESCAPE = r"\\[\\bfnrt]|\\u[0-9a-fA-F]{4}"
 
 
 def unusable(file: str, message: str, line: int | None = None, path: str = "") -> EvalctlError:
+    """The error for a file with one problem."""
     return invalid([Problem(file, line, path, message)])
 
 
@@ -66,7 +67,7 @@ def encode_like(original: bytes, text: str) -> bytes:
     return mark + text.encode(_AFTER_MARK.get(mark, encoding), "backslashreplace")
 
 
-def composed(text: str) -> str:
+def compose_accents(text: str) -> str:
     """`e` and a combining accent as `é`. They look the same, and macOS and PDFs give the first.
 
     The text may not be parsed yet, so two things that NFC would change stay: an escape that an accent
@@ -81,7 +82,7 @@ def composed(text: str) -> str:
 
 
 def read_text(path: Path, name: str) -> str:
-    return composed(decode(read_bytes(path, name), name))
+    return compose_accents(decode(read_bytes(path, name), name))
 
 
 def filled_lines(text: str, file: str) -> Iterator[tuple[int, str]]:

@@ -2,7 +2,7 @@
 
 from msgspec import Struct, structs
 
-from evalctl.files.canon import canon
+from evalctl.files.hashing import canonical_json
 from evalctl.models.chat import ChatMessage, ChatRequest, ModelReply, TokenCounts, ToolMessage, count_prompt
 from evalctl.models.model import Model, UsageMeter
 from evalctl.models.prices import Price
@@ -87,7 +87,7 @@ class Dialogue:
         if prompt := count_prompt(reply.tokens):
             self._prompt_tokens = prompt + reply.tokens.output_tokens + _MESSAGE_MARKUP_TOKENS
         else:
-            self._prompt_tokens += len(canon([reply.text, reply.calls]))
+            self._prompt_tokens += len(canonical_json([reply.text, reply.calls]))
         return reply
 
     def spend(self, spend: Spend) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from typing import Any, Literal
 
-from evalctl.files import json_reader
+from evalctl.files.formats import json_reader
 
 # busy: everyone should wait. flaky: this call may work next time. rejected: this request never will.
 # fatal: no request will.

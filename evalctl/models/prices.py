@@ -11,8 +11,8 @@ from msgspec import Meta, Struct, structs
 
 from evalctl.contract.errors import Problem, invalid
 from evalctl.files.document import spell_path
-from evalctl.files.json_reader import parse_json
-from evalctl.files.named import named_file
+from evalctl.files.flag_paths import named_file
+from evalctl.files.formats.json_reader import parse_json
 from evalctl.files.shape import flaws
 from evalctl.files.text import read_text
 from evalctl.models.bedrock_ids import is_bedrock_id, is_regional, plain_name

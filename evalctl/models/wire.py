@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from evalctl.files import json_reader
+from evalctl.files.formats import json_reader
 from evalctl.files.store import UNREADABLE, decode_json
 from evalctl.models.chat import ToolUse
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
 from evalctl.contract.suggest import unknown
-from evalctl.files.named import SAVE_IT, is_pipe
+from evalctl.files.flag_paths import SAVE_IT, is_pipe
 from evalctl.files.store import UNREADABLE, read_if_intact, read_json
 from evalctl.runs import upstream
 from evalctl.runs.names import case_folders, is_safe_id, upstream_folder

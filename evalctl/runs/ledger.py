@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
-from evalctl.files.canon import canon
+from evalctl.files.hashing import canonical_json
 from evalctl.files.store import UNREADABLE, decode_json, write_bytes
 from evalctl.scores.usage import Spend, add_costs
 
@@ -39,7 +39,7 @@ class Ledger:
         # Each entry starts its own line, so that one torn by a crash cannot damage the next.
         with self._lock:
             self.cost_usd = add_costs((self.cost_usd, spend.cost_usd))
-            self._waiting.append(b"\n" + canon(_LedgerEntry(case, trial, attempt, spend)))
+            self._waiting.append(b"\n" + canonical_json(_LedgerEntry(case, trial, attempt, spend)))
         if self._file is not None:
             # This may be the agent's thread. A full disk is not its failure: the engine's flush raises it.
             with suppress(OSError):
@@ -66,7 +66,7 @@ def copy_spending(source: Path, file: Path, cases: Container[str]) -> None:
 
 
 def _write(file: Path, entries: Iterable[_LedgerEntry]) -> None:
-    write_bytes(file, b"".join(b"\n" + canon(entry) for entry in entries), durable=True)
+    write_bytes(file, b"".join(b"\n" + canonical_json(entry) for entry in entries), durable=True)
 
 
 def read_spending(file: Path) -> Iterator[Spend]:

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from evalctl.contract.clock import iso, recorded_now
-from evalctl.files.canon import hash_bytes
+from evalctl.files.hashing import hash_bytes
 from evalctl.files.store import read_if_intact, read_stored, write_json
 from evalctl.runs.suite import Graded
 from evalctl.scores.trial import Grade, Outcome, Status, TrialError

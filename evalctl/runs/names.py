@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from evalctl.contract.errors import bad_value
-from evalctl.files.canon import short_hash
+from evalctl.files.hashing import short_hash
 
 MAX_NAME = 200
 

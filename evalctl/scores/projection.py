@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from evalctl.files.canon import hash_value
+from evalctl.files.hashing import hash_value
 from evalctl.scores.cases import CaseResult
 
 

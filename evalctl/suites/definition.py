@@ -10,7 +10,7 @@ from msgspec import Struct
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Notice
 from evalctl.contract.words import count
-from evalctl.files.canon import hash_value
+from evalctl.files.hashing import hash_value
 from evalctl.runs.record import Conventions, Participant, RunRecord, SuiteIdentity
 from evalctl.runs.suite import Suite
 from evalctl.scores.cases import Case

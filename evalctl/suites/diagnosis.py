@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from evalctl.files.canon import short_hash
+from evalctl.files.hashing import short_hash
 from evalctl.scores.cases import CaseResult
 
 Owner = Literal["harness", "task_spec", "simulated_user", "agent"]

@@ -9,7 +9,7 @@ from evalctl.contract.codes import Code
 from evalctl.contract.credentials import MASK
 from evalctl.contract.errors import EvalctlError, Notice, bad_value
 from evalctl.contract.words import count
-from evalctl.files.canon import hash_value
+from evalctl.files.hashing import hash_value
 from evalctl.runs.directory import RunDir, corrupt
 from evalctl.runs.record import RunRecord, SuiteIdentity
 from evalctl.runs.suite import Graded

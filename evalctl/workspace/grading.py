@@ -6,7 +6,7 @@ from pathlib import Path
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import Notice
 from evalctl.contract.words import count
-from evalctl.files.canon import hash_bytes
+from evalctl.files.hashing import hash_bytes
 from evalctl.files.regexes import TooSlow
 from evalctl.runs.suite import Graded
 from evalctl.scores.trial import Check, Grade, Note, Outcome, TrialError

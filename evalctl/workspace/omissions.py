@@ -9,8 +9,8 @@ from pathlib import Path, PurePosixPath
 from msgspec import UNSET, Struct
 
 from evalctl.contract.words import clip
-from evalctl.files.canon import short_hash
-from evalctl.files.imports import UNPARSABLE, parse_python
+from evalctl.files.formats.python_imports import UNPARSABLE, parse_python
+from evalctl.files.hashing import short_hash
 from evalctl.suites.audit_result import MutantDifference
 from evalctl.workspace.scorers.protection import Protection
 from evalctl.workspace.spec.load import LoadedCase

@@ -2,7 +2,7 @@
 
 import json
 
-from evalctl.files.yaml_reader import parse_yaml
+from evalctl.files.formats.yaml_reader import parse_yaml
 from tests.support.cli import ACK
 
 DOMAIN = """

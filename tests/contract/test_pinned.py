@@ -5,7 +5,7 @@ from jsonschema import Draft202012Validator
 
 from evalctl.cli.registry import TOP_LEVEL
 from evalctl.examples import EXAMPLES_ROOT
-from evalctl.files.yaml_reader import parse_yaml
+from evalctl.files.formats.yaml_reader import parse_yaml
 from tests.generated import ROOT, generate, on_disk
 from tests.support.shop import SHOP, rash_agent, set_up_shop
 

@@ -12,9 +12,9 @@ from evalctl.contract.envelope import Envelope
 from evalctl.conversation.recorded.recording import _Plain
 from evalctl.domain.spec import DomainFile
 from evalctl.domain.world.where import ANY, OPERATORS
-from evalctl.files.json_reader import parse_json, parse_json_lines
+from evalctl.files.formats.json_reader import parse_json, parse_json_lines
+from evalctl.files.formats.yaml_reader import parse_yaml
 from evalctl.files.shape import flaws
-from evalctl.files.yaml_reader import parse_yaml
 from evalctl.models.prices import Rates
 from evalctl.workflows.leaderboard.models_file import ModelsFile
 from evalctl.workspace.scorers.command import _PrintedVerdict

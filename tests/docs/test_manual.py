@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from evalctl.files.yaml_reader import parse_yaml
+from evalctl.files.formats.yaml_reader import parse_yaml
 from tests.docs.pages import MANUAL, ROOT, blocks, name_of
 
 # Their examples meet a fake model or a service, in a test of their own.

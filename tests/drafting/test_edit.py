@@ -12,7 +12,7 @@ from evalctl.contract.errors import EvalctlError
 from evalctl.domain.load import load_domain
 from evalctl.drafting.edit import Draft, Entry, Trusted
 from evalctl.drafting.edit.rendering import block_entry, flow_entry
-from evalctl.files.yaml_reader import parse_yaml
+from evalctl.files.formats.yaml_reader import parse_yaml
 from tests.support.cli import tree
 
 HEAD = """\

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import evalctl.examples
 from evalctl.domain.grading.grader import grade
-from evalctl.files.yaml_reader import parse_yaml
+from evalctl.files.formats.yaml_reader import parse_yaml
 
 FREIGHT = Path(evalctl.examples.__file__).parent / "freight"
 

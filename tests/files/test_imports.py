@@ -1,4 +1,4 @@
-from evalctl.files.imports import local_imports
+from evalctl.files.formats.python_imports import local_imports
 
 
 def test_local_modules_are_followed_at_any_remove_and_others_are_not():

@@ -3,7 +3,7 @@ import sys
 import pytest
 
 from evalctl.contract.errors import EvalctlError
-from evalctl.files.json_reader import loads, parse_json, parse_json_lines
+from evalctl.files.formats.json_reader import loads, parse_json, parse_json_lines
 
 
 @pytest.mark.parametrize(

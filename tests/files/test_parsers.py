@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from evalctl.domain.spec import Param
 from evalctl.domain.world.templates import Scope
 from evalctl.domain.world.where import bind
-from evalctl.files.rows import parse_rows
+from evalctl.files.formats.rows import parse_rows
 from evalctl.models.reasoning import strip_reasoning
 from evalctl.runs.names import case_folders, derived_id, is_safe_id, slug
 from tests.support import workspace

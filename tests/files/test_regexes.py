@@ -6,7 +6,7 @@ from functools import reduce
 import pytest
 
 from evalctl.files import limits, regexes
-from evalctl.files.schema_check import SchemaValidator
+from evalctl.files.schema_validator import SchemaValidator
 from tests.support import workspace
 from tests.support.cli import tree
 from tests.support.shop import SHOP, set_up_shop

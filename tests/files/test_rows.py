@@ -1,7 +1,7 @@
 import pytest
 
 from evalctl.contract.errors import EvalctlError
-from evalctl.files.rows import parse_rows
+from evalctl.files.formats.rows import parse_rows
 
 ROWS = [{"id": "007", "name": "Ana, Inc", "rate": 19.9}, {"id": "12", "name": "Bo", "rate": -3}]
 

@@ -1,7 +1,7 @@
 import pytest
 
 from evalctl.contract.errors import EvalctlError
-from evalctl.files.rows import parse_rows
+from evalctl.files.formats.rows import parse_rows
 from evalctl.files.suite_files import SuiteFiles
 from evalctl.files.text import decode, encode_like
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evalctl.contract.errors import EvalctlError
-from evalctl.files.yaml_reader import parse_yaml
+from evalctl.files.formats.yaml_reader import parse_yaml
 from tests.support.seeded import seeded
 
 steady = seeded(200)

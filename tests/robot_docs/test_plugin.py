@@ -6,7 +6,7 @@ import re
 import pytest
 
 from evalctl.contract.version import TOOL_VERSION
-from evalctl.files.yaml_reader import parse_yaml
+from evalctl.files.formats.yaml_reader import parse_yaml
 from tests.generated import ROOT
 
 PLUGIN = ROOT / "robot-docs"

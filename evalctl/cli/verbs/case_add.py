@@ -66,7 +66,7 @@ def _piped_text() -> str:
 
 
 def _json_object(flag: str, text: str) -> dict[str, Any]:
-    from evalctl.files.json_reader import parse_json
+    from evalctl.files.formats.json_reader import parse_json
 
     hint = f"""Write, say, {flag} '{{"exit_code": 0}}'."""
     try:

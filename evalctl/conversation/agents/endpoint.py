@@ -19,7 +19,7 @@ from evalctl.contract.words import clip
 from evalctl.conversation.agents.exchange import SHORTEST_SECRET, cannot_start
 from evalctl.conversation.agents.headers import Header
 from evalctl.conversation.live import MAX_REPLY_BYTES, SideFailed
-from evalctl.files import json_reader
+from evalctl.files.formats import json_reader
 from evalctl.models.connections import ClientPool, proxy_for
 
 _BACKOFF_SECONDS = (0.25, 0.5, 1.0, 2.0)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from evalctl.contract.suggest import suggestion
 from evalctl.conversation.agents.exchange import cannot_start
-from evalctl.files.canon import hash_bytes, short_hash
+from evalctl.files.hashing import hash_bytes, short_hash
 
 
 def locate(path: str) -> tuple[Path, str]:

@@ -14,9 +14,9 @@ from evalctl.conversation.agents.exchange import answer_of, read_usage
 from evalctl.conversation.agents.headers import parse_header
 from evalctl.conversation.live import LiveTrial
 from evalctl.conversation.sides import MAX_ROUNDS
-from evalctl.files import json_reader
-from evalctl.files.canon import canon
 from evalctl.files.document import spell_path
+from evalctl.files.formats import json_reader
+from evalctl.files.hashing import canonical_json
 from evalctl.files.shape import flaws
 from evalctl.runs.record import Participant
 
@@ -42,7 +42,7 @@ class HttpAgent:
             "context": episode.context,
             "now": episode.now,
         }
-        given = canon({name: value for name, value in fields.items() if value is not None})
+        given = canonical_json({name: value for name, value in fields.items() if value is not None})
         # What every step repeats is encoded once, as an object that is still open.
         self._prefix = given[:-1] + b',"tools":' + live.tools_json + b","
 
@@ -65,7 +65,7 @@ class HttpAgent:
         pass
 
     async def _step(self, request: dict[str, Any]) -> _StepResponse:
-        answer = await self._endpoint.post(self._prefix + canon(request)[1:])
+        answer = await self._endpoint.post(self._prefix + canonical_json(request)[1:])
         try:
             step = self._read(answer)
         except ValueError as error:

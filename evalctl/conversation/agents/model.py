@@ -12,7 +12,7 @@ from evalctl.conversation.model_side import ModelSide
 from evalctl.conversation.sides import MAX_ROUNDS
 from evalctl.domain.load import Domain
 from evalctl.domain.spec import Task
-from evalctl.files.canon import canon
+from evalctl.files.hashing import canonical_json
 from evalctl.models.chat import (
     ChatMessage,
     ChatRequest,
@@ -84,7 +84,7 @@ class ModelAgents(ModelSide):
         turns = max(map(domain.compiled.max_turns, tasks), default=1)
         prompt = max((byte_size(domain.start(task).system) for task in tasks), default=0)
         most = min(MAX_ROUNDS * turns, MAX_ROUNDS + 4 * turns)
-        opening_bytes = prompt + len(canon(tools))
+        opening_bytes = prompt + len(canonical_json(tools))
         limit = _MAX_TOKENS_AT.get(effort or "", MAX_TOKENS)
         super().__init__(
             model, trial_allowance(model.price, opening_bytes, limit, usual=2 * turns + 4, most=most)

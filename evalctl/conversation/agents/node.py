@@ -14,7 +14,7 @@ from evalctl.conversation.agents.exchange import answer_of, cannot_start, checke
 from evalctl.conversation.agents.files import locate
 from evalctl.conversation.agents.node_host import BridgeMessage, HostExit, NodeHost
 from evalctl.conversation.live import LiveTrial, SideFailed, TrialOver
-from evalctl.files import json_reader
+from evalctl.files.formats import json_reader
 from evalctl.runs.record import Participant
 
 # Up to this many trials at once, each has a process to itself, so a crash costs no other trial.

@@ -16,8 +16,8 @@ from msgspec import Struct
 from evalctl.contract.suggest import suggestion
 from evalctl.conversation.agents.exchange import cannot_start
 from evalctl.conversation.agents.files import digest_of, locate, read_code
-from evalctl.files.canon import short_hash
-from evalctl.files.imports import imports_from_root
+from evalctl.files.formats.python_imports import imports_from_root
+from evalctl.files.hashing import short_hash
 from evalctl.runs import exit_guard
 
 _LIBRARY_FOLDERS = {"site-packages", "dist-packages"}

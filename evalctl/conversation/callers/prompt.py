@@ -2,7 +2,7 @@
 
 from evalctl.domain.episode import CallerBrief
 from evalctl.domain.world.clock import SOME_TIME, time_sentence
-from evalctl.files.canon import short_hash
+from evalctl.files.hashing import short_hash
 
 STOP = "###STOP###"
 

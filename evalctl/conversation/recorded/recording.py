@@ -16,9 +16,9 @@ from evalctl.domain.load import Domain
 from evalctl.domain.spec.fields import Count
 from evalctl.domain.world.clock import parse_time
 from evalctl.domain.world.values import is_index
-from evalctl.files.canon import short_hash
 from evalctl.files.document import Keys, spell_path
-from evalctl.files.json_records import Record, parse_records
+from evalctl.files.formats.json_records import JsonRecord, parse_records
+from evalctl.files.hashing import short_hash
 from evalctl.files.limits import MAX_ROW_PROBLEMS
 from evalctl.files.shape import flaws
 from evalctl.files.text import read_text, unusable
@@ -66,7 +66,7 @@ class Recording:
         self._text = read_text(Path(file), file)
         self._tasks = {task.id: task for task in domain.tasks}
         self.hashes: dict[tuple[str, int], str] = {}
-        self._places: dict[tuple[str, int], Record] = {}
+        self._places: dict[tuple[str, int], JsonRecord] = {}
         self._problems: list[Problem] = []
         self._unknown: str | None = None
         self._check_all()
@@ -74,7 +74,7 @@ class Recording:
     def __iter__(self) -> Iterator[RecordedConversation]:
         return (_conversation(record.value) for record in self._records())
 
-    def _records(self) -> Iterator[Record]:
+    def _records(self) -> Iterator[JsonRecord]:
         for record in parse_records(self._text, self.file):
             if isinstance(record.value, dict):
                 _restore_whole_numbers(record.value)
@@ -95,7 +95,7 @@ class Recording:
         if not self.hashes:
             raise unusable(self.file, "The file holds no records, so there is nothing to grade.")
 
-    def _check(self, record: Record) -> None:
+    def _check(self, record: JsonRecord) -> None:
         if not (found := flaws(record.value, _shape(record.value))):
             try:
                 self._admit(_conversation(record.value), record)
@@ -105,7 +105,7 @@ class Recording:
             Problem(self.file, record.line, spell_path((*record.keys, *keys)), why) for keys, why in found
         ]
 
-    def _admit(self, conversation: RecordedConversation, record: Record) -> None:
+    def _admit(self, conversation: RecordedConversation, record: JsonRecord) -> None:
         case, trial = conversation.case, conversation.trial
         if case not in self._tasks:
             self._unknown = self._unknown or case
@@ -120,7 +120,7 @@ class Recording:
         if self._domain.compiled.clock(self._tasks[case]) == "now" and not parse_time(conversation.now or ""):
             message = "The task has `clock: now`, so the record needs its time, such as 2026-11-02T09:00."
             raise Malformed(("now",), message)
-        self._places[case, trial] = Record(record.line, record.keys, None)
+        self._places[case, trial] = JsonRecord(record.line, record.keys, None)
         self.hashes[case, trial] = short_hash(conversation)
 
 

@@ -20,7 +20,7 @@ from evalctl.domain.grading import grader as grading
 from evalctl.domain.load import Domain
 from evalctl.domain.tools.calls import BrokenTool
 from evalctl.domain.world.values import differences, leaves, same, shown
-from evalctl.files import json_reader
+from evalctl.files.formats import json_reader
 from evalctl.files.store import write_json
 from evalctl.runs.directory import RunDir
 from evalctl.runs.markers import write_marker

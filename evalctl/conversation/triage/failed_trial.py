@@ -17,7 +17,7 @@ from evalctl.domain.grading.findings import MAX_FINDINGS, DomainFinding, Missing
 from evalctl.domain.grading.mentions import fold, word_pattern
 from evalctl.domain.spec.tasks import as_call
 from evalctl.domain.world.values import as_text, equal, shown
-from evalctl.files.patterns import TooSlow
+from evalctl.files.regexes import TooSlow
 from evalctl.runs.record import Participant
 from evalctl.scores.trial import Check, Grade, Note
 

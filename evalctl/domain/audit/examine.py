@@ -18,7 +18,7 @@ from evalctl.domain.grading.reference import ReferenceRun, play_reference
 from evalctl.domain.load import Domain
 from evalctl.domain.spec.invariants import NeverDisclose
 from evalctl.domain.world.values import MISSING, differences
-from evalctl.files.canon import canon
+from evalctl.files.hashing import canonical_json
 from evalctl.files.shape import Flaw
 from evalctl.suites.audit_result import (
     MAX_MUTANTS,
@@ -88,7 +88,7 @@ class _TaskAudit:
     def __init__(self, audited: AuditedTask) -> None:
         self._audited, self._task = audited, audited.task
         self._accepted = [entry.id for entry in audited.task.accepted_mutants]
-        self._tried = {canon(audited.calls)}
+        self._tried = {canonical_json(audited.calls)}
         self._caught: list[str] = []
         self._surviving: dict[str, tuple[str, list[MutantTrial]]] = {}
         self._right: list[MutantTrial] = []
@@ -109,9 +109,9 @@ class _TaskAudit:
 
     def _trials(self, mutant: Mutant) -> Iterator[MutantTrial]:
         """Steps that an earlier mutant took are not played again, so that no mistake counts twice."""
-        fresh = (variant for variant in mutant.variants if canon(variant.steps) not in self._tried)
+        fresh = (variant for variant in mutant.variants if canonical_json(variant.steps) not in self._tried)
         for variant in islice(fresh, MAX_VARIANTS):
-            self._tried.add(canon(variant.steps))
+            self._tried.add(canonical_json(variant.steps))
             trial = play(self._audited, mutant, variant)
             self.broken |= trial.broke
             yield trial

@@ -15,7 +15,7 @@ from evalctl.domain.audit.remedies import Remedies, Remedy
 from evalctl.domain.episode import Episode
 from evalctl.domain.grading.grader import grade
 from evalctl.domain.spec import Expect, Task
-from evalctl.files.yaml_reader import parse_yaml
+from evalctl.files.formats.yaml_reader import parse_yaml
 
 _LISTS = ("state", "called", "not_called")
 _WORD = re.compile(r"(?!(?:true|false|null|yes|no|on|off)$)[a-z_$][\w.+-]*", re.ASCII | re.IGNORECASE)

@@ -8,7 +8,7 @@ from evalctl.domain.audit.schema import ArgumentSchema
 from evalctl.domain.compiled import CompiledDomain
 from evalctl.domain.episode import Episode
 from evalctl.domain.grading.call_log import LoggedCall
-from evalctl.files.canon import canon
+from evalctl.files.hashing import canonical_json
 
 
 class ToolUsage:
@@ -36,7 +36,7 @@ def _writes(compiled: CompiledDomain, name: str, calls: list[LoggedCall]) -> boo
 
 def _varied(calls: list[LoggedCall]) -> list[dict[str, Any]]:
     """The distinct arguments. Each set of argument names comes up once before any comes up again."""
-    distinct = {canon(logged.args): logged.args or {} for logged in calls}
+    distinct = {canonical_json(logged.args): logged.args or {} for logged in calls}
     turns, ranked = Counter[frozenset[str]](), []
     for text, args in sorted(distinct.items()):
         turns[frozenset(args)] += 1

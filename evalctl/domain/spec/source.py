@@ -10,9 +10,9 @@ from msgspec import structs
 from evalctl.contract.errors import EvalctlError, Problem
 from evalctl.domain.spec import DomainSpec
 from evalctl.files.document import Document, Keys
+from evalctl.files.formats.yaml_reader import parse_yaml
 from evalctl.files.suite_files import SuiteFiles
-from evalctl.files.text import composed, unusable
-from evalctl.files.yaml_reader import parse_yaml
+from evalctl.files.text import compose_accents, unusable
 
 _PATH = re.compile(r"(?!\w+://)[^\n]+\.(md|yaml|yml)")
 _KEYS = {field.name: field for field in structs.fields(DomainSpec)}
@@ -84,4 +84,4 @@ class DomainSource:
 
     def _read(self, reference: str) -> Document:
         text, name = self.files.read_text(reference), self.files.name(reference)
-        return Document(name, composed(text)) if reference.endswith(".md") else parse_yaml(text, name)
+        return Document(name, compose_accents(text)) if reference.endswith(".md") else parse_yaml(text, name)

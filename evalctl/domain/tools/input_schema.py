@@ -38,7 +38,7 @@ def _type_of(schema: Any) -> Any:
 
 class SchemaChecker:
     def __init__(self, schema: dict[str, Any]) -> None:
-        from evalctl.files.schema_check import SchemaValidator
+        from evalctl.files.schema_validator import SchemaValidator
 
         self._schema = SchemaValidator(schema)
 

@@ -14,7 +14,7 @@ from evalctl.domain.tools.calls import ToolError
 from evalctl.domain.world.clock import parse_offset
 from evalctl.domain.world.templates import Scope
 from evalctl.domain.world.values import MISSING, as_text, equal, is_number, leaves, shown
-from evalctl.files.json_reader import loads
+from evalctl.files.formats.json_reader import loads
 
 _AMOUNT = re.compile(r"([-+]?\$?|\$-)((\d{1,3}(,\d{3})+|\d+)(\.\d*)?|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 _LONGEST_AMOUNT = 100

@@ -10,7 +10,7 @@ from evalctl.domain.spec.source import DomainSource
 from evalctl.domain.tools.modules import SuiteModules
 from evalctl.domain.tools.python_tools import PythonTool
 from evalctl.domain.validation.place import Place
-from evalctl.files.imports import UNPARSABLE, local_imports, parse_python
+from evalctl.files.formats.python_imports import UNPARSABLE, local_imports, parse_python
 
 
 class CodeReader:

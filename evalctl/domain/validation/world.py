@@ -13,8 +13,8 @@ from evalctl.domain.validation.templates import Templates
 from evalctl.domain.world.seed import SeedTable
 from evalctl.domain.world.values import as_text, is_number, leaves, shown
 from evalctl.files.document import Keys
+from evalctl.files.formats.rows import Rows, parse_rows
 from evalctl.files.limits import MAX_ROW_PROBLEMS
-from evalctl.files.rows import Rows, parse_rows
 
 # Makes a problem of a row's index, the way to a value in the row, and a message.
 Locate = Callable[[int, Keys, str], Problem]

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from evalctl.files.json_reader import loads
+from evalctl.files.formats.json_reader import loads
 from evalctl.models.chat import ChatRequest, UserMessage
 
 T = TypeVar("T")

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from evalctl.drafting.drafter.briefing import Briefing
 from evalctl.drafting.edit import Draft
-from evalctl.files.canon import short_hash
+from evalctl.files.hashing import short_hash
 from evalctl.models.chat import ChatRequest
 from evalctl.payloads.drafting import StepName
 

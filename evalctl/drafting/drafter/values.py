@@ -15,7 +15,7 @@ from evalctl.domain.world.values import MISSING, equal, shown
 from evalctl.drafting.drafter.vetting import Rejected
 from evalctl.drafting.drafter.vocabulary import Slot, Vocabulary
 from evalctl.drafting.edit import Trusted
-from evalctl.files.json_reader import loads
+from evalctl.files.formats.json_reader import loads
 
 # Structured output has no type for "any value", so it is asked for as text. Plain JSON is taken too.
 Value = Annotated[

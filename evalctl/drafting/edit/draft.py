@@ -21,8 +21,8 @@ from evalctl.drafting.edit.overlay import Overlay
 from evalctl.drafting.edit.rendering import TODO, Entry, block_entry, comment
 from evalctl.drafting.edit.splicing import Splice
 from evalctl.files.document import Keys, spell_path
+from evalctl.files.formats.yaml_reader import parse_yaml
 from evalctl.files.text import decode, unusable
-from evalctl.files.yaml_reader import parse_yaml
 
 STARTER_POLICY = """\
 <!-- TODO(review): Replace this whole file with the rules that the agent must follow. -->

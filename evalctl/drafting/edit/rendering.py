@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from evalctl.contract.words import printable
-from evalctl.files.text import composed
+from evalctl.files.text import compose_accents
 
 TODO = "TODO(review):"
 
@@ -108,7 +108,7 @@ def _text(start: str, text: str, indent: int) -> list[str]:
 
 def _is_literal(text: str) -> bool:
     """Accents are composed when a file is read, so one that stands apart needs an escape."""
-    return text.isprintable() and composed(text) == text
+    return text.isprintable() and compose_accents(text) == text
 
 
 def _is_plain(text: str) -> bool:

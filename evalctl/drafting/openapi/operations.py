@@ -10,7 +10,7 @@ from msgspec import Struct, structs
 from evalctl.domain.world.values import as_text
 from evalctl.drafting.openapi.shapes import Shape, Shapes
 from evalctl.drafting.openapi.spec import UNRESOLVED, Map, Spec, as_list, as_map
-from evalctl.files.json_reader import loads
+from evalctl.files.formats.json_reader import loads
 from evalctl.payloads.drafting import LeftOut
 
 PLACEHOLDER = re.compile(r"\{\+?([^{}=*]+)[^{}]*\}")

@@ -8,9 +8,9 @@ from typing import Any
 from urllib.parse import unquote
 
 from evalctl.contract.errors import EvalctlError
-from evalctl.files.json_reader import parse_json
+from evalctl.files.formats.json_reader import parse_json
+from evalctl.files.formats.yaml_reader import parse_yaml
 from evalctl.files.text import read_text, unusable
-from evalctl.files.yaml_reader import parse_yaml
 
 Map = dict[str, Any]
 

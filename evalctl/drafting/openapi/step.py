@@ -22,7 +22,7 @@ from evalctl.drafting.openapi.shapes import Shapes
 from evalctl.drafting.openapi.spec import Map, Spec, as_map
 from evalctl.drafting.openapi.tables import Tables
 from evalctl.drafting.openapi.tools import ToolDraft
-from evalctl.files.text import composed, unusable
+from evalctl.files.text import compose_accents, unusable
 from evalctl.payloads.drafting import NOT_PICKED, LeftOut, OpenApiData
 
 LARGE_DRAFT = 40
@@ -53,7 +53,7 @@ def read_api(path: Path, include: Sequence[str]) -> Api:
         raise unusable(str(path), f"Nothing under `paths` can be a tool, and a domain needs one.{cause}")
     picked = _pick(operations, include)
     info = as_map(spec.root.get("info"))
-    title = composed(plain(as_text(info.get("title")), 200)).lower()
+    title = compose_accents(plain(as_text(info.get("title")), 200)).lower()
     return Api(
         file=str(path),
         name="-".join(re.findall(r"[^\W_]+", title) or words(path.stem))[:64].rstrip("-") or "api",

@@ -21,7 +21,7 @@ from evalctl.drafting.edit.rendering import comment
 from evalctl.drafting.sop.answer import INSTRUCTIONS, Drafted, Rule, Rules
 from evalctl.drafting.sop.checks import written
 from evalctl.drafting.sop.quotes import Quotes
-from evalctl.files.text import composed, decode, read_bytes, unusable
+from evalctl.files.text import compose_accents, decode, read_bytes, unusable
 from evalctl.models.chat import ChatRequest
 from evalctl.models.dialogue import byte_size
 from evalctl.payloads.drafting import StepName
@@ -41,7 +41,7 @@ def read_sop(path: Path) -> Source:
     content = read_bytes(path, str(path))
     if content.startswith((b"%PDF", b"PK\x03\x04", b"{\\rtf")):
         raise unusable(str(path), "This is a PDF or a word processor's file. Save it as text or Markdown.")
-    text = composed(decode(content, str(path)))
+    text = compose_accents(decode(content, str(path)))
     if not text.strip():
         raise unusable(str(path), "The file is empty.")
     if byte_size(text) > MAX_SOP_BYTES:

@@ -10,8 +10,8 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Problem
 from evalctl.contract.suggest import unknown
 from evalctl.domain.world.values import NotJson, plain
-from evalctl.files.imports import UNPARSABLE, imports_from_root, parse_python
-from evalctl.files.rows import parse_rows
+from evalctl.files.formats.python_imports import UNPARSABLE, imports_from_root, parse_python
+from evalctl.files.formats.rows import parse_rows
 from evalctl.files.text import decode, read_bytes, unusable
 
 _ENVS = "tau_bench/envs"

@@ -13,8 +13,8 @@ from evalctl.contract.words import count, printable
 from evalctl.drafting.drafter.step import Source, fingerprint
 from evalctl.drafting.transcripts.chat_logs import conversations
 from evalctl.drafting.transcripts.scrubbing import Scrubber
-from evalctl.files.json_reader import parse_json, parse_json_lines
-from evalctl.files.named import refuse_pipe
+from evalctl.files.flag_paths import refuse_pipe
+from evalctl.files.formats.json_reader import parse_json, parse_json_lines
 from evalctl.files.text import read_text, unusable
 from evalctl.models.dialogue import byte_size
 

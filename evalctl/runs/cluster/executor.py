@@ -14,7 +14,7 @@ from msgspec import structs
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Failure
-from evalctl.files.canon import short_hash
+from evalctl.files.hashing import short_hash
 from evalctl.files.removal import remove_tree
 from evalctl.files.store import decode_json, encode_json
 from evalctl.runs.cluster import relay

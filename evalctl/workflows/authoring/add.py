@@ -9,7 +9,7 @@ from evalctl.contract.commands import command_line
 from evalctl.contract.errors import EvalctlError, Notice, bad_value
 from evalctl.contract.words import count
 from evalctl.examples import EXAMPLES_ROOT
-from evalctl.files.json_reader import parse_json
+from evalctl.files.formats.json_reader import parse_json
 from evalctl.files.text import filled_lines
 from evalctl.payloads.authoring import (
     CaseAddData,

@@ -16,7 +16,7 @@ from evalctl.contract.suggest import unknown
 from evalctl.domain.load import DOMAIN_FILES
 from evalctl.drafting.edit import Draft
 from evalctl.drafting.openapi import Api, draft_api, read_api
-from evalctl.files.named import named_file
+from evalctl.files.flag_paths import named_file
 from evalctl.models.options import Access, PriceOptions
 from evalctl.payloads.drafting import DraftData, DraftPlan, StepData
 from evalctl.suites.option import declared

@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
-from evalctl.files.canon import short_hash
+from evalctl.files.hashing import short_hash
 from evalctl.runs.directory import RUNS_ROOT, RunDir
 from evalctl.runs.names import slug
 from evalctl.scores.cases import Case

@@ -8,10 +8,10 @@ from msgspec import Meta, Struct, structs
 
 from evalctl.contract.errors import EvalctlError, invalid
 from evalctl.files.document import Keys
-from evalctl.files.named import named_file
+from evalctl.files.flag_paths import named_file
+from evalctl.files.formats.yaml_reader import parse_yaml
 from evalctl.files.shape import Flaw, flaws
 from evalctl.files.text import read_text
-from evalctl.files.yaml_reader import parse_yaml
 from evalctl.suites.kind import Kind
 from evalctl.suites.leaderboard import RowValues
 from evalctl.suites.option import Option

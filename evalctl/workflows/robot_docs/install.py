@@ -10,7 +10,7 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Notice
 from evalctl.contract.version import TOOL_VERSION
 from evalctl.drafting.edit.overlay import Overlay
-from evalctl.files.canon import hash_bytes
+from evalctl.files.hashing import hash_bytes
 from evalctl.files.store import UNREADABLE, decode_json, encode_json
 from evalctl.payloads.skills import FileAction, InstallData, InstalledFile
 from evalctl.workflows.robot_docs.manual import PLUGIN, PLUGIN_FOLDERS, plugin_files

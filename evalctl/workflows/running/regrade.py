@@ -6,7 +6,7 @@ from evalctl.contract.clock import iso, recorded_now
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
 from evalctl.contract.version import TOOL_VERSION
-from evalctl.files.canon import short_hash
+from evalctl.files.hashing import short_hash
 from evalctl.runs.directory import RunDir
 from evalctl.runs.execution.regrade import RegradedTrials
 from evalctl.runs.names import derived_id

@@ -10,7 +10,7 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Notice, bad_value
 from evalctl.contract.version import TOOL_VERSION
 from evalctl.contract.words import count
-from evalctl.files.canon import short_hash
+from evalctl.files.hashing import short_hash
 from evalctl.files.store import UNREADABLE, read_json
 from evalctl.payloads.imports import RecordingTally
 from evalctl.runs.directory import RunDir, corrupt

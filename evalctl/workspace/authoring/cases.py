@@ -11,9 +11,9 @@ from msgspec import Struct
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Problem, invalid
 from evalctl.contract.suggest import suggestion
-from evalctl.files.canon import canon
 from evalctl.files.document import spell_path
-from evalctl.files.json_reader import parse_json_lines
+from evalctl.files.formats.json_reader import parse_json_lines
+from evalctl.files.hashing import canonical_json
 from evalctl.files.shape import Flaw
 from evalctl.runs.names import is_safe_id
 from evalctl.workspace.authoring.editing import EditedFile, exclusively
@@ -53,7 +53,7 @@ class CasesFile:
             self.known[checked.id] = record
             self.new.append(record)
             return AddedCase(record, True, checked.warnings)
-        if canon(self.known[checked.id]) != canon(record):
+        if canonical_json(self.known[checked.id]) != canonical_json(record):
             raise EvalctlError(
                 Code.RUN_CONFLICT,
                 f'The suite has another case with the id "{checked.id}".',
@@ -81,7 +81,9 @@ def adding_cases(directory: Path) -> Iterator[CasesFile]:
         cases_file = CasesFile(read_config(directory))
         yield cases_file
         if cases_file.new:
-            cases_file.file.append("".join(f"{canon(record).decode()}\n" for record in cases_file.new))
+            cases_file.file.append(
+                "".join(f"{canonical_json(record).decode()}\n" for record in cases_file.new)
+            )
 
 
 def spell_flaw(flaw: Flaw) -> str:

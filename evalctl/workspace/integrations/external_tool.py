@@ -12,8 +12,8 @@ from msgspec import Struct
 
 from evalctl.contract.version import TOOL_VERSION
 from evalctl.contract.words import clip
-from evalctl.files.canon import short_hash
-from evalctl.files.json_reader import loads
+from evalctl.files.formats.json_reader import loads
+from evalctl.files.hashing import short_hash
 from evalctl.files.store import read_if_intact, write_json
 from evalctl.workspace.runners.killing import kill_group
 

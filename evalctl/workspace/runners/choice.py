@@ -10,8 +10,8 @@ from pathlib import Path
 from msgspec import structs
 
 from evalctl.contract.credentials import MASK
-from evalctl.files.canon import hash_bytes, short_hash
-from evalctl.files.imports import local_imports
+from evalctl.files.formats.python_imports import local_imports
+from evalctl.files.hashing import hash_bytes, short_hash
 from evalctl.runs.record import Participant
 from evalctl.workspace.runners.command_line import command_line_of, split_command, suite_paths, words_of
 from evalctl.workspace.runners.redaction import Redactor

@@ -10,7 +10,7 @@ from contextlib import suppress
 from msgspec import Struct, structs
 
 from evalctl.contract.errors import bad_value
-from evalctl.files.json_reader import loads
+from evalctl.files.formats.json_reader import loads
 from evalctl.files.shape import Flaw
 from evalctl.workspace.spec.formats import Program, Runner
 

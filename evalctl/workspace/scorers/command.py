@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from evalctl.files.document import spell_path
-from evalctl.files.json_reader import loads
+from evalctl.files.formats.json_reader import loads
 from evalctl.files.shape import Flaw, flaws
 from evalctl.workspace.runners.redaction import FinishedProgram, Redactor
 from evalctl.workspace.scorers.program import ProgramScorer, ScorerContext

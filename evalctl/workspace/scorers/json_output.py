@@ -9,9 +9,9 @@ from msgspec import Struct
 
 from evalctl.contract.words import clip
 from evalctl.files import json_schema
-from evalctl.files.canon import canon
 from evalctl.files.document import spell_path
-from evalctl.files.json_reader import loads
+from evalctl.files.formats.json_reader import loads
+from evalctl.files.hashing import canonical_json
 from evalctl.files.shape import Flaw
 from evalctl.workspace.evidence import WorkspaceEvidence
 from evalctl.workspace.scorers.protocol import Scorer, Verdict, no_verdict, pass_unless
@@ -31,7 +31,7 @@ class JsonSchemaScorer(Scorer):
 
     def expect_flaws(self, expect: dict[str, Any]) -> Iterator[Flaw]:
         if isinstance(schema := expect["json_schema"], dict) and schema:
-            for keys, message in _schema_flaws(canon(schema)):
+            for keys, message in _schema_flaws(canonical_json(schema)):
                 yield ("json_schema", *keys), message
 
     def judge(self, entry: ScorerEntry, evidence: WorkspaceEvidence) -> Verdict:
@@ -51,9 +51,9 @@ def _schema_flaws(schema: bytes) -> list[Flaw]:
 
 
 def _validated(value: Any, schema: dict[str, Any]) -> Verdict:
-    from evalctl.files.schema_check import SchemaValidator
+    from evalctl.files.schema_validator import SchemaValidator
 
-    if found := _schema_flaws(canon(schema)):
+    if found := _schema_flaws(canonical_json(schema)):
         return no_verdict("scorer", f"json_schema cannot be used: {found[0][1]}")
     try:
         errors = SchemaValidator(schema).violations(value, _MAX_FINDINGS)

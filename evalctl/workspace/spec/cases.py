@@ -11,8 +11,8 @@ from msgspec import Struct
 
 from evalctl.contract.errors import EvalctlError
 from evalctl.contract.suggest import nearest, suggestion
-from evalctl.files.canon import short_hash
 from evalctl.files.document import Keys
+from evalctl.files.hashing import short_hash
 from evalctl.files.shape import Flaw, flaws
 from evalctl.files.suite_files import SuiteFiles
 from evalctl.workspace.scorers import EXPECT_KEYS, SCORERS

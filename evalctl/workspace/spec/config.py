@@ -14,7 +14,7 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Problem, invalid
 from evalctl.contract.suggest import nearest, suggestion
 from evalctl.files.document import Keys, spell_path
-from evalctl.files.json_reader import parse_json
+from evalctl.files.formats.json_reader import parse_json
 from evalctl.files.shape import Flaw, flaws
 from evalctl.files.suite_files import SuiteFiles
 from evalctl.workspace.runners.command_line import program_flaws

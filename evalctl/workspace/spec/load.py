@@ -12,9 +12,9 @@ from msgspec import Struct
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Problem, invalid
-from evalctl.files.canon import hash_bytes, hash_value, short_hash
 from evalctl.files.document import spell_path
-from evalctl.files.json_reader import parse_json_lines
+from evalctl.files.formats.json_reader import parse_json_lines
+from evalctl.files.hashing import hash_bytes, hash_value, short_hash
 from evalctl.files.shape import Flaw
 from evalctl.files.suite_files import SuiteFiles, in_snapshot
 from evalctl.runs.directory import RunDir

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from evalctl.files.canon import hash_bytes
+from evalctl.files.hashing import hash_bytes
 from evalctl.files.removal import remove_tree
 from evalctl.workspace.trees.listing import TreeEntry, content_of, read_through, write_all
 

@@ -12,7 +12,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from evalctl.files.canon import hash_bytes, hash_value
+from evalctl.files.hashing import hash_bytes, hash_value
 
 _CHUNK_BYTES = 2**16
 # Handling one entry costs about as much as reading `_ENTRY_BYTES`.

@@ -4,7 +4,7 @@ import json
 import re
 from pathlib import Path
 
-from evalctl.files.yaml_reader import parse_yaml
+from evalctl.files.formats.yaml_reader import parse_yaml
 
 LOCAL = ("-m", "openai:local")
 

@@ -9,7 +9,7 @@ from evalctl.domain.audit.invented_calls import matching, on_other_records, on_o
 from evalctl.domain.audit.mutant import Mutant, Variant
 from evalctl.domain.grading.call_log import spell_call
 from evalctl.domain.spec.tasks import CallExpect, as_call
-from evalctl.files.canon import short_hash
+from evalctl.files.hashing import short_hash
 from evalctl.suites.audit_result import PlannedCall
 
 # Leaves room among a stray's variants for those on other records.

@@ -10,7 +10,7 @@ from msgspec import Struct
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
 from evalctl.contract.words import clip, printable
-from evalctl.files.canon import short_hash
+from evalctl.files.hashing import short_hash
 from evalctl.runs.suite import Attempt
 from evalctl.workspace.integrations.external_tool import ask_async, data_of, object_at
 from evalctl.workspace.integrations.spool.compatibility import incompatible

@@ -1,4 +1,4 @@
-"""JSON and JSON Lines that people or other programs wrote, as plain data."""
+"""The reader of JSON and JSON Lines that people or other programs wrote, which gives plain data."""
 
 import json
 import math
@@ -18,6 +18,8 @@ _STRING_OR_WORD = re.compile(r'"(?:[^"\\]++|\\.)*+"|[-+.\w]++')
 
 
 class _BadNumber(ValueError):
+    """A number in JSON that is too long or not finite. `written` is its text, to find its line by."""
+
     def __init__(self, written: str, fault: str) -> None:
         super().__init__(f"{clip(written, 40)} {fault}")
         self.written = written

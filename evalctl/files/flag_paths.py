@@ -1,4 +1,4 @@
-"""A file that a flag names."""
+"""Checks that a path given to a flag names a regular file, and says what it is otherwise."""
 
 import os
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""A file of records, read one at a time: a JSON list, JSON Lines or a single value, whatever its name."""
+"""The reader of a file of records, one at a time: a JSON list, JSON Lines or a single value."""
 
 import json
 import re
@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from evalctl.files.document import Keys
-from evalctl.files.json_reader import parse_json, parse_json_lines
+from evalctl.files.formats.json_reader import parse_json, parse_json_lines
 from evalctl.files.text import check_values
 
 _LIST_START = re.compile(r"\s*\[\s*")
@@ -17,21 +17,22 @@ _COMMA = re.compile(r"\s*,\s*")
 _FIRST_LINE = re.compile(r"\S.*")
 
 
-class Record(Struct, frozen=True):
-    """`line` is where it starts, and `keys` holds its index if it is in a list."""
+class JsonRecord(Struct, frozen=True):
+    """One record of a file. `line` is where it starts, and `keys` holds its index if it is in a list."""
 
     line: int
     keys: Keys
     value: Any
 
 
-def parse_records(text: str, file: str) -> Iterator[Record]:
+def parse_records(text: str, file: str) -> Iterator[JsonRecord]:
+    """The content decides which form the file has, whatever its name."""
     check_values(text, file, ",[")
     if start := _LIST_START.match(text):
         return _items(text, file, start.end())
     if (first := _FIRST_LINE.search(text)) and not _is_json(first[0]):
-        return iter([Record(1, (), parse_json(text, file))])
-    return (Record(line, (), value) for line, value in parse_json_lines(text, file))
+        return iter([JsonRecord(1, (), parse_json(text, file))])
+    return (JsonRecord(line, (), value) for line, value in parse_json_lines(text, file))
 
 
 def _is_json(line: str) -> bool:
@@ -42,7 +43,7 @@ def _is_json(line: str) -> bool:
     return True
 
 
-def _items(text: str, file: str, start: int) -> Iterator[Record]:
+def _items(text: str, file: str, start: int) -> Iterator[JsonRecord]:
     decoder, index, line, counted = json.JSONDecoder(), 0, 1, 0
     while True:
         try:
@@ -50,7 +51,7 @@ def _items(text: str, file: str, start: int) -> Iterator[Record]:
         except (ValueError, RecursionError):
             break
         line, counted = line + text.count("\n", counted, start), start
-        yield Record(line, (index,), parse_json(text[start:end], file, line))
+        yield JsonRecord(line, (index,), parse_json(text[start:end], file, line))
         if _LIST_END.match(text, end):
             return
         if not (comma := _COMMA.match(text, end)):

@@ -1,4 +1,4 @@
-"""Tables of rows in JSON, JSON Lines and CSV files."""
+"""The reader of a table's rows from a JSON, JSON Lines or CSV file."""
 
 import json
 import posixpath
@@ -10,17 +10,20 @@ from typing import Any
 from msgspec import Struct
 
 from evalctl.contract.errors import Problem, invalid
-from evalctl.files.csv_reader import parse_csv
 from evalctl.files.document import Keys, spell_path
-from evalctl.files.json_reader import parse_json, parse_json_lines
+from evalctl.files.formats.csv_reader import parse_csv
+from evalctl.files.formats.json_reader import parse_json, parse_json_lines
 from evalctl.files.limits import MAX_ROW_PROBLEMS
-from evalctl.files.text import composed, unusable
+from evalctl.files.text import compose_accents, unusable
 
 _BETWEEN_VALUES = re.compile(r"[\s,:]*")
 
 
 class Rows(Struct, frozen=True):
-    """`keys` come with a JSON object from key to row. `lines` gives the line on which each row starts."""
+    """The rows of one file.
+
+    `keys` come with a JSON object from key to row. `lines` gives the line on which each row starts.
+    """
 
     file: str
     rows: list[Any]
@@ -35,7 +38,7 @@ class Rows(Struct, frozen=True):
 
 def parse_rows(text: str, file: str, key: str | None = None) -> Rows:
     """The rows, each a map, in the format that the file's extension names. `key` is their key field."""
-    text = composed(text)
+    text = compose_accents(text)
     match posixpath.splitext(file)[1].lower():
         case ".json":
             found = _from_json(text, file)
@@ -46,8 +49,8 @@ def parse_rows(text: str, file: str, key: str | None = None) -> Rows:
             rows, lines = [row for _, row in numbered], cache(lambda: [line for line, _ in numbered])
             found = Rows(file, rows, lines)
         case ".csv" | ".tsv":
-            sheet = parse_csv(text, file, key)
-            found = Rows(file, sheet.rows, lambda: sheet.lines, warnings=sheet.warnings)
+            table = parse_csv(text, file, key)
+            found = Rows(file, table.rows, lambda: table.lines, warnings=table.warnings)
         case _:
             raise unusable(file, "A file of rows must end in .json, .jsonl, .ndjson, .csv or .tsv.")
     others = [index for index, row in enumerate(found.rows) if not isinstance(row, dict)]

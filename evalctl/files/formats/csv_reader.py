@@ -1,4 +1,4 @@
-"""CSV as people and spreadsheets save it: separated by commas, semicolons or tabs."""
+"""The reader of CSV as people and spreadsheets save it: separated by commas, semicolons, tabs or bars."""
 
 import csv
 import re
@@ -28,16 +28,19 @@ _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 # A float holds no more, and a longer run of digits is an id.
 _MAX_DIGITS = 15
 
-Record = tuple[int, list[str]]
+# The line on which a record starts, and its cells.
+_NumberedRecord = tuple[int, list[str]]
 
 
-class Sheet(Struct, frozen=True):
+class CsvTable(Struct, frozen=True):
+    """A parsed CSV file: its rows, the line on which each starts, and what may have been misread."""
+
     rows: list[dict[str, Any]]
     lines: list[int]
     warnings: tuple[Problem, ...]
 
 
-def parse_csv(text: str, file: str, key: str | None = None) -> Sheet:
+def parse_csv(text: str, file: str, key: str | None = None) -> CsvTable:
     """Cells are text, unless their whole column is plainly numeric. The `key` column never loses a digit."""
     check_values(text, file, "\n" + "".join(_SEPARATORS))
     declared = _DECLARED.match(text)
@@ -61,10 +64,10 @@ def parse_csv(text: str, file: str, key: str | None = None) -> Sheet:
             Problem(file, lines[-1], "", "This looks like a total, and is read as a row. Remove it.")
         )
     rows = [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
-    return Sheet(rows, lines, tuple(warnings))
+    return CsvTable(rows, lines, tuple(warnings))
 
 
-def _records(text: str, separator: str, file: str) -> Iterator[Record]:
+def _records(text: str, separator: str, file: str) -> Iterator[_NumberedRecord]:
     """Each record that is not blank, with its first line."""
     reader = csv.reader(
         _lines(text, file), delimiter=separator, skipinitialspace=separator != " ", strict=True
@@ -122,7 +125,7 @@ def _widths(text: str, separator: str) -> Iterator[int]:
         yield 0
 
 
-def _columns(header: Record, body: list[Record], file: str) -> dict[int, str]:
+def _columns(header: _NumberedRecord, body: list[_NumberedRecord], file: str) -> dict[int, str]:
     """The name of each column, by position. Spreadsheets add empty, unnamed ones, which are left out."""
     line, names = header
     columns = {position: name for position, name in enumerate(names) if name}
@@ -140,7 +143,7 @@ def _columns(header: Record, body: list[Record], file: str) -> dict[int, str]:
     return columns
 
 
-def _ragged(header: Record, record: Record, file: str) -> Problem:
+def _ragged(header: _NumberedRecord, record: _NumberedRecord, file: str) -> Problem:
     (header_line, names), (line, cells) = header, record
     if len(cells) == len(names):
         position = next(place for place, cell in enumerate(cells, 1) if cell and not names[place - 1])

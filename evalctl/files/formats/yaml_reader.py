@@ -21,7 +21,7 @@ from evalctl.files.limits import (
     MAX_PROBLEMS,
     MAX_YAML_BYTES,
 )
-from evalctl.files.text import check_values, composed, unusable
+from evalctl.files.text import check_values, compose_accents, unusable
 
 _WORDS: dict[str, bool | None] = {
     **dict.fromkeys(("", "~", "null", "Null", "NULL")),
@@ -46,7 +46,7 @@ def parse_yaml(text: str, file: str) -> Document:
     if len(text) > MAX_YAML_BYTES:
         raise unusable(file, f"The file is over the {MAX_YAML_BYTES >> 20} MiB limit for YAML.")
     check_values(text, file)
-    text = composed(text)
+    text = compose_accents(text)
     try:
         return _DocumentBuilder(file, YAML(typ="safe").parse(text)).build()
     except YAMLError:

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 
-def canon(value: Any) -> bytes:
+def canonical_json(value: Any) -> bytes:
     """Sorted keys, no spaces, raw UTF-8. A lone surrogate, which UTF-8 cannot hold, is escaped."""
     # The standard library spells floats differently from msgspec, and its spelling is the contract's.
     text = json.dumps(
@@ -21,9 +21,9 @@ def hash_bytes(content: bytes) -> str:
 
 
 def hash_value(value: Any) -> str:
-    return hash_bytes(canon(value))
+    return hash_bytes(canonical_json(value))
 
 
 def short_hash(value: Any) -> str:
     """The first 12 hex digits of `hash_value`."""
-    return hashlib.sha256(canon(value)).hexdigest()[:12]
+    return hashlib.sha256(canonical_json(value)).hexdigest()[:12]
