@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from evalctl.contract.errors import EvalctlError
     from evalctl.conversation.session import Session
-    from evalctl.domain.spec import CallExpect, ReferenceCall
+    from evalctl.domain.spec.tasks import CallExpect, ReferenceCall
     from evalctl.domain.tools.calls import ToolError, ToolResult
     from evalctl.runs.results import Results, baseline_snapshot, caller_notes, critical_failures
     from evalctl.scores.cases import Verdict, trial_status

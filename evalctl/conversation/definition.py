@@ -11,7 +11,7 @@ from evalctl.conversation.options import DomainOptions
 from evalctl.domain.lint import lint
 from evalctl.domain.load import Domain, load_domain
 from evalctl.domain.prompt import system_prompt
-from evalctl.domain.spec import Task
+from evalctl.domain.spec.tasks import Task
 from evalctl.files.hashing import hash_value, short_hash
 from evalctl.runs.directory import RunDir
 from evalctl.runs.record import RunRecord

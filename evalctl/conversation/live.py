@@ -1,15 +1,16 @@
 """One trial's episode, shared safely between the trial loop and the thread of an agent."""
 
+import asyncio
 import json
 import threading
-from collections.abc import Callable
-from typing import Any
+import time
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar
 
 from msgspec import UNSET, UnsetType, to_builtins
 
 from evalctl.contract.codes import Code
 from evalctl.contract.words import clip
-from evalctl.conversation.turn_clock import TurnClock
 from evalctl.domain.episode import Episode
 from evalctl.domain.tools.calls import BrokenTool, ToolResult
 from evalctl.files.formats import json_reader
@@ -17,6 +18,8 @@ from evalctl.models.prices import Prices
 from evalctl.runs.suite import Attempt
 from evalctl.scores.trial import Note, TrialError
 from evalctl.scores.usage import Spend
+
+T = TypeVar("T")
 
 MAX_CALLS_PER_TURN = 1000
 MAX_REPLY_BYTES = 8 * 2**20
@@ -40,6 +43,34 @@ def session_id(attempt: Attempt) -> str:
     """No two attempts share an id, so that a service never meets its own old state."""
     redone = f".{attempt.number}" if attempt.number else ""
     return f"{attempt.run_id}~{attempt.nonce}/{attempt.case.id}#{attempt.trial}{redone}"
+
+
+class TurnClock:
+    """Times an agent's turns, without what a provider's failures and rate limits cost it.
+
+    `milliseconds` is what the latest turn took.
+    """
+
+    def __init__(self) -> None:
+        self.milliseconds = 0
+        self._timeout: asyncio.Timeout | None = None
+        self._excused = 0.0
+
+    async def time(self, turn: Awaitable[T], limit: float) -> T:
+        """Raises TimeoutError once the turn has taken `limit` seconds of its own."""
+        began, self._excused = time.perf_counter(), 0.0
+        try:
+            async with asyncio.timeout(limit) as self._timeout:
+                return await turn
+        finally:
+            self._timeout = None
+            self.milliseconds = max(round((time.perf_counter() - began - self._excused) * 1000), 0)
+
+    def exclude_time(self, seconds: float) -> None:
+        timeout = self._timeout
+        if timeout is not None and not timeout.expired() and (when := timeout.when()) is not None:
+            self._excused += seconds
+            timeout.reschedule(when + seconds)
 
 
 class LiveTrial:
@@ -91,6 +122,13 @@ class LiveTrial:
                 self._fail(Code.TOOL_FAILED, str(broken))
                 raise TrialOver from None
         return ToolResult(ok=event.ok, result=event.result, error=event.error), event.latency_ms / 1000
+
+    async def acall(self, tool: str, args: Any) -> ToolResult:
+        """`call`, with the latency waited out."""
+        result, latency = self.call(tool, args)
+        if latency:
+            await asyncio.sleep(latency)
+        return result
 
     def spend(self, spend: Spend) -> None:
         spend = self._prices.priced(spend)

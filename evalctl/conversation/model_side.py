@@ -7,13 +7,14 @@ from typing import ClassVar
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
 from evalctl.conversation.live import SideFailed
+from evalctl.conversation.sides import Side
 from evalctl.models.chat import ChatMessage, ModelReply
 from evalctl.models.dialogue import Allowance, Dialogue, OverAllowance
 from evalctl.models.model import Model, ModelFailed
 from evalctl.runs.record import Participant
 
 
-class ModelSide:
+class ModelSide(Side):
     """`allowance` is what one trial may ask of the model."""
 
     role: ClassVar[str]

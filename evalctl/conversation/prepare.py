@@ -20,11 +20,11 @@ from evalctl.conversation.choice import (
 )
 from evalctl.conversation.model_side import ModelSide
 from evalctl.conversation.options import DomainOptions
-from evalctl.conversation.sides import Agents, Callers, HasCode
+from evalctl.conversation.sides import Agents, Callers
 from evalctl.conversation.suite import ConversationSuite
 from evalctl.domain.grading.grader import can_fail
 from evalctl.domain.load import Domain
-from evalctl.domain.spec import Task
+from evalctl.domain.spec.tasks import Task
 from evalctl.models.chat import Effort
 from evalctl.models.choice import ModelChoice, choose, family_of, require_all_used
 from evalctl.models.model import ModelRegistry
@@ -54,7 +54,7 @@ def prepare_domain(
         models=uses,
         prices_date=models.prices.day.isoformat() if uses else None,
         priced=models.prices.priced,
-        code_files=agents.code_files if isinstance(agents, HasCode) else tuple,
+        code_files=agents.code_files,
     )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Protocol, runtime_checkable
+from typing import Protocol
 
 from msgspec import Struct
 
@@ -13,15 +13,18 @@ from evalctl.runs.record import Participant
 MAX_ROUNDS = 16
 
 
-class Agent(Protocol):
-    """An agent in one trial."""
+class Agent:
+    """An agent in one trial. A subclass with nothing to set up or release writes only `reply`."""
 
-    async def start(self) -> None: ...
+    async def start(self) -> None:
+        """Get ready for the first turn."""
 
     async def reply(self, message: str) -> str | None:
         """One turn: any tool calls, then what the agent says. None if it says nothing."""
+        raise NotImplementedError
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Release what the trial held."""
 
 
 class CallerLine(Struct, frozen=True):
@@ -42,11 +45,13 @@ class Caller(Protocol):
         """Answer the agent's last turn, or open the conversation. None hangs up."""
 
 
-class Side(Protocol):
-    """One side for a whole run. Making one runs no code and opens no connection."""
+class Side:
+    """The agent or the caller, for a whole run. Making one runs no code and opens no connection.
 
-    @property
-    def participant(self) -> Participant: ...
+    Each step does nothing unless a subclass needs it to.
+    """
+
+    participant: Participant
 
     def load(self) -> None:
         """Import code, on the invoker's thread."""
@@ -54,19 +59,23 @@ class Side(Protocol):
     async def check(self) -> None:
         """Raise EvalctlError if no trial could start. Costs nothing."""
 
-    async def close(self) -> None: ...
+    async def close(self) -> None:
+        """Release what the run held."""
 
 
-class Agents(Side, Protocol):
-    def open(self, live: LiveTrial) -> Agent: ...
+class Agents(Side):
+    """The side under test, which makes an `Agent` for each trial."""
+
+    def open(self, live: LiveTrial) -> Agent:
+        raise NotImplementedError
+
+    def code_files(self) -> Iterable[Path]:
+        """The files of the agent's code, which another machine would need."""
+        return ()
 
 
-@runtime_checkable
-class HasCode(Protocol):
-    """Agents whose code is in files, which another machine would need."""
+class Callers(Side):
+    """The simulated customer, which makes a `Caller` for each trial."""
 
-    def code_files(self) -> Iterable[Path]: ...
-
-
-class Callers(Side, Protocol):
-    def open(self, live: LiveTrial) -> Caller: ...
+    def open(self, live: LiveTrial) -> Caller:
+        raise NotImplementedError

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from msgspec import Struct
 
 from evalctl.domain.grading.secrets import SeedSecrets
-from evalctl.domain.spec import DomainSpec, Invariant, Task
+from evalctl.domain.spec.domain import DomainSpec
 from evalctl.domain.spec.fields import Row
-from evalctl.domain.spec.invariants import CallRule, NeverDisclose
+from evalctl.domain.spec.invariants import CallRule, Invariant, NeverDisclose
+from evalctl.domain.spec.tasks import Task
 from evalctl.domain.tools.mock_tool import MockTool
 from evalctl.domain.tools.python_tools import PythonTool
 from evalctl.domain.world.seed import SeedTable

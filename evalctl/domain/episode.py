@@ -21,8 +21,7 @@ from evalctl.domain.grading.call_log import LoggedCall
 from evalctl.domain.grading.call_rules import PendingCall, breach
 from evalctl.domain.grading.findings import Violation
 from evalctl.domain.prompt import system_prompt
-from evalctl.domain.spec import Task
-from evalctl.domain.spec.tasks import Fault
+from evalctl.domain.spec.tasks import Fault, Task
 from evalctl.domain.spec.tools import Op
 from evalctl.domain.tools.calls import BrokenTool, ToolError
 from evalctl.domain.tools.faults import fault_message, first_fault

@@ -8,7 +8,7 @@ from msgspec import NODEFAULT, UNSET, Struct, structs
 
 from evalctl.domain.compiled import CompiledDomain
 from evalctl.domain.prompt import system_prompt
-from evalctl.domain.spec import Task
+from evalctl.domain.spec.tasks import Task
 from evalctl.domain.tools.python_tools import PythonTool
 from evalctl.domain.world.clock import SOME_TIME
 from evalctl.domain.world.values import same

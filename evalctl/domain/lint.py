@@ -8,9 +8,8 @@ from evalctl.domain.grading.expectations import expectations, state_findings
 from evalctl.domain.grading.grader import invariant_checks, noop_passes
 from evalctl.domain.grading.reference import ReferenceRun, play_reference
 from evalctl.domain.load import Domain
-from evalctl.domain.spec import Task
 from evalctl.domain.spec.invariants import NeverDisclose
-from evalctl.domain.spec.tasks import StateExpect, as_call
+from evalctl.domain.spec.tasks import StateExpect, Task, as_call
 from evalctl.domain.world.values import as_text
 from evalctl.files.shape import Flaw
 from evalctl.suites.lint_result import CaseLint, LintProblem, LintResult, Severity, lint_result

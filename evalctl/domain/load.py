@@ -13,11 +13,11 @@ from evalctl.contract.suggest import unknown
 from evalctl.domain.compiled import CompiledDomain
 from evalctl.domain.episode import Episode
 from evalctl.domain.hashes import Hasher
-from evalctl.domain.spec import Task
 from evalctl.domain.spec.source import DomainSource
+from evalctl.domain.spec.tasks import Task
 from evalctl.domain.tools.calls import BrokenTool
 from evalctl.domain.tools.python_tools import DEFAULT_SECONDS
-from evalctl.domain.validation import validate
+from evalctl.domain.validation.domain import validate
 from evalctl.files.document import Keys
 from evalctl.files.suite_files import SuiteFiles
 from evalctl.files.text import unusable

@@ -6,7 +6,9 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
 from evalctl.contract.suggest import unknown
 from evalctl.domain.load import Domain
-from evalctl.domain.spec import Invariant, Task, Tool
+from evalctl.domain.spec.invariants import Invariant
+from evalctl.domain.spec.tasks import Task
+from evalctl.domain.spec.tools import Tool
 from evalctl.drafting.edit import Draft
 from evalctl.files.document import Keys
 from evalctl.payloads.drafting import ReviewItem

@@ -10,7 +10,7 @@ from msgspec.structs import astuple
 
 from evalctl.contract.envelope import Envelope
 from evalctl.conversation.recorded.recording import _Plain
-from evalctl.domain.spec import DomainFile
+from evalctl.domain.spec.domain import DomainFile
 from evalctl.domain.world.where import ANY, OPERATORS
 from evalctl.files.formats.json_reader import parse_json, parse_json_lines
 from evalctl.files.formats.yaml_reader import parse_yaml

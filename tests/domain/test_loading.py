@@ -7,7 +7,7 @@ import pytest
 from evalctl.contract.errors import EvalctlError
 from evalctl.domain.lint import lint
 from evalctl.domain.load import load_domain
-from evalctl.domain.spec import DomainFile
+from evalctl.domain.spec.domain import DomainFile
 from tests.domain.desk import TABLES, TOOLS, rule, spec, task, tool
 
 TASKS = """\

@@ -12,7 +12,7 @@ from evalctl.domain.events import Event
 from evalctl.domain.grading.grader import can_fail, grade
 from evalctl.domain.lint import lint
 from evalctl.domain.load import load_domain
-from evalctl.domain.spec import Param
+from evalctl.domain.spec.tools import Param
 from evalctl.domain.tools.calls import BrokenTool
 from evalctl.domain.world.templates import Scope
 from evalctl.domain.world.where import OPERATORS, bind

@@ -14,7 +14,7 @@ from urllib.parse import unquote
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from evalctl.domain.spec import Param
+from evalctl.domain.spec.tools import Param
 from evalctl.domain.world.templates import Scope
 from evalctl.domain.world.where import bind
 from evalctl.files.formats.rows import parse_rows

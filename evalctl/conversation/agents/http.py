@@ -1,6 +1,5 @@
 """The agent behind a URL, which evalctl drives one step at a time."""
 
-import asyncio
 import json
 from collections.abc import Sequence
 from contextlib import suppress
@@ -13,7 +12,7 @@ from evalctl.conversation.agents.endpoint import Endpoint
 from evalctl.conversation.agents.exchange import answer_of, read_usage
 from evalctl.conversation.agents.headers import parse_header
 from evalctl.conversation.live import LiveTrial
-from evalctl.conversation.sides import MAX_ROUNDS
+from evalctl.conversation.sides import MAX_ROUNDS, Agent, Agents
 from evalctl.files.document import spell_path
 from evalctl.files.formats import json_reader
 from evalctl.files.hashing import canonical_json
@@ -32,7 +31,7 @@ class _StepResponse(Struct, frozen=True, kw_only=True):
     tool_calls: list[_RequestedCall] | None = None
 
 
-class HttpAgent:
+class HttpAgent(Agent):
     def __init__(self, endpoint: Endpoint, live: LiveTrial) -> None:
         self._endpoint, self._live = endpoint, live
         episode = live.episode
@@ -46,9 +45,6 @@ class HttpAgent:
         # What every step repeats is encoded once, as an object that is still open.
         self._prefix = given[:-1] + b',"tools":' + live.tools_json + b","
 
-    async def start(self) -> None:
-        pass
-
     async def reply(self, message: str) -> str | None:
         request: dict[str, Any] = {"message": message}
         for _ in range(MAX_ROUNDS):
@@ -60,9 +56,6 @@ class HttpAgent:
                 return None
         self._live.note("agent", "round_limit", f"The turn was ended after {MAX_ROUNDS} rounds of calls.")
         return None
-
-    def close(self) -> None:
-        pass
 
     async def _step(self, request: dict[str, Any]) -> _StepResponse:
         answer = await self._endpoint.post(self._prefix + canonical_json(request)[1:])
@@ -94,13 +87,10 @@ class HttpAgent:
         if isinstance(arguments, str):  # As a service that passes on an OpenAI-style call sends them.
             with suppress(ValueError):
                 arguments = json_reader.loads(arguments)
-        result, latency = self._live.call(call.name, arguments)
-        if latency:
-            await asyncio.sleep(latency)
-        return {"id": call.id} | answer_of(result)
+        return {"id": call.id} | answer_of(await self._live.acall(call.name, arguments))
 
 
-class HttpAgents:
+class HttpAgents(Agents):
     def __init__(self, url: str, headers: Sequence[str]) -> None:
         self._endpoint = Endpoint(url, [parse_header(header) for header in headers])
         self.participant = Participant(
@@ -108,9 +98,6 @@ class HttpAgents:
             flags=tuple(("--agent-header", mask_header(header)) for header in headers),
         )
         self._checked = False
-
-    def load(self) -> None:
-        pass
 
     async def check(self) -> None:
         if not self._checked:

@@ -1,6 +1,5 @@
 """The agent that is a bare model, for which evalctl runs the tool loop."""
 
-import asyncio
 import json
 from collections.abc import Sequence
 
@@ -9,9 +8,9 @@ from msgspec import structs
 from evalctl.contract.codes import Code
 from evalctl.conversation.live import LiveTrial
 from evalctl.conversation.model_side import ModelSide
-from evalctl.conversation.sides import MAX_ROUNDS
+from evalctl.conversation.sides import MAX_ROUNDS, Agent, Agents
 from evalctl.domain.load import Domain
-from evalctl.domain.spec import Task
+from evalctl.domain.spec.tasks import Task
 from evalctl.files.hashing import canonical_json
 from evalctl.models.chat import (
     ChatMessage,
@@ -38,12 +37,9 @@ _STOPS = {
 }
 
 
-class ModelAgent:
+class ModelAgent(Agent):
     def __init__(self, side: ModelSide, dialogue: Dialogue, live: LiveTrial) -> None:
         self._side, self._dialogue, self._live = side, dialogue, live
-
-    async def start(self) -> None:
-        pass
 
     async def reply(self, message: str) -> str | None:
         prompt: ChatMessage = UserMessage(message)
@@ -63,18 +59,13 @@ class ModelAgent:
         self._dialogue.add(ModelReply())
         return None
 
-    def close(self) -> None:
-        pass
-
     async def _run(self, call: ToolUse) -> ToolOutput:
-        result, latency = self._live.call(call.name, call.arguments)
-        if latency:
-            await asyncio.sleep(latency)
+        result = await self._live.acall(call.name, call.arguments)
         text = json.dumps(result.result, ensure_ascii=False) if result.ok else f"Error: {result.error}"
         return ToolOutput(call.id, result.ok, text)
 
 
-class ModelAgents(ModelSide):
+class ModelAgents(ModelSide, Agents):
     role, flag, unavailable, failed = "agent", "--agent", Code.AGENT_UNAVAILABLE, Code.AGENT_FAILED
 
     def __init__(self, model: Model, domain: Domain, tasks: Sequence[Task], effort: Effort | None) -> None:

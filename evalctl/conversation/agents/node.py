@@ -14,6 +14,7 @@ from evalctl.conversation.agents.exchange import answer_of, cannot_start, checke
 from evalctl.conversation.agents.files import locate
 from evalctl.conversation.agents.node_host import BridgeMessage, HostExit, NodeHost
 from evalctl.conversation.live import LiveTrial, SideFailed, TrialOver
+from evalctl.conversation.sides import Agent, Agents
 from evalctl.files.formats import json_reader
 from evalctl.runs.record import Participant
 
@@ -23,7 +24,7 @@ MAX_HOSTS = 16
 LOAD_SECONDS = 60
 
 
-class NodeAgent:
+class NodeAgent(Agent):
     """`_unfinished` is true while the agent's code is at work, or was abandoned and may be for ever."""
 
     def __init__(self, agents: "NodeAgents", live: LiveTrial, number: int) -> None:
@@ -94,7 +95,7 @@ class NodeAgent:
             asyncio.get_running_loop().call_later(latency, answer)
 
 
-class NodeAgents:
+class NodeAgents(Agents):
     def __init__(self, path: str) -> None:
         self._file, spec = locate(path)
         self.participant = Participant(spec=spec, digest=node_source.digest(self._file))
@@ -104,9 +105,6 @@ class NodeAgents:
 
     def code_files(self) -> list[Path]:
         return node_source.code_files(self._file)
-
-    def load(self) -> None:
-        pass
 
     async def check(self) -> None:
         spec = self.participant.spec

@@ -1,31 +1,17 @@
 """The baseline: an agent that calls nothing and declines."""
 
 from evalctl.conversation.live import LiveTrial
+from evalctl.conversation.sides import Agent, Agents
 from evalctl.runs.record import Participant
 
 
-class NoopAgent:
-    async def start(self) -> None:
-        pass
-
+class NoopAgent(Agent):
     async def reply(self, message: str) -> str:
         return "I'm sorry, I can't help with that."
 
-    def close(self) -> None:
-        pass
 
-
-class NoopAgents:
+class NoopAgents(Agents):
     participant = Participant(spec="noop")
-
-    def load(self) -> None:
-        pass
-
-    async def check(self) -> None:
-        pass
 
     def open(self, live: LiveTrial) -> NoopAgent:
         return NoopAgent()
-
-    async def close(self) -> None:
-        pass

@@ -14,6 +14,7 @@ from evalctl.conversation.agents.exchange import cannot_start, checked_reply, fa
 from evalctl.conversation.agents.python_source import PythonSource, code_files, describe, import_agent
 from evalctl.conversation.live import LiveTrial, SideFailed
 from evalctl.conversation.session import Session
+from evalctl.conversation.sides import Agent, Agents
 from evalctl.runs.loop_thread import LoopThread
 from evalctl.runs.record import Participant
 
@@ -81,7 +82,7 @@ class _SharedLoop:
             loop.stop()
 
 
-class PythonAgent:
+class PythonAgent(Agent):
     def __init__(
         self, make: Callable[[Session], Any], live: LiveTrial, loops: _SharedLoop, home: Path
     ) -> None:
@@ -135,7 +136,7 @@ def _raised(error: BaseException) -> SideFailed:
     return failed(f"The agent raised {describe(error)}")
 
 
-class PythonAgents:
+class PythonAgents(Agents):
     """The run's paths are relative, so an agent that changes the working directory is brought back."""
 
     def __init__(self, source: PythonSource, participant: Participant, make: Any = None) -> None:
@@ -153,9 +154,6 @@ class PythonAgents:
             os.chdir(self._home)
         if not callable(self._make):
             raise cannot_start(self._source.spec, f'"{self._source.name}" is not a class.', _SHAPE)
-
-    async def check(self) -> None:
-        pass
 
     def open(self, live: LiveTrial) -> PythonAgent:
         return PythonAgent(self._make, live, self._loops, self._home)

@@ -7,9 +7,9 @@ from evalctl.contract.codes import Code
 from evalctl.conversation.callers import prompt
 from evalctl.conversation.live import LiveTrial, SideFailed
 from evalctl.conversation.model_side import ModelSide
-from evalctl.conversation.sides import CallerLine
+from evalctl.conversation.sides import CallerLine, Callers
 from evalctl.domain.load import Domain
-from evalctl.domain.spec import Task
+from evalctl.domain.spec.tasks import Task
 from evalctl.models.chat import ChatRequest, ModelReply, UserMessage
 from evalctl.models.dialogue import Dialogue, byte_size, trial_allowance
 from evalctl.models.model import Model
@@ -49,7 +49,7 @@ class ModelCaller:
         raise SideFailed(Code.CALLER_FAILED, f"The caller's model was asked twice, and {cause}.")
 
 
-class ModelCallers(ModelSide):
+class ModelCallers(ModelSide, Callers):
     role, flag, unavailable, failed = "caller", "--user", Code.CALLER_UNAVAILABLE, Code.CALLER_FAILED
 
     def __init__(self, model: Model, domain: Domain, tasks: Sequence[Task]) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from evalctl.conversation.live import LiveTrial
-from evalctl.conversation.sides import CallerLine
+from evalctl.conversation.sides import CallerLine, Callers
 from evalctl.runs.record import Participant
 
 
@@ -15,21 +15,12 @@ class ScriptedCaller:
         return next(self._lines, None)
 
 
-class ScriptedCallers:
+class ScriptedCallers(Callers):
     participant = Participant(spec="scripted")
-
-    def load(self) -> None:
-        pass
-
-    async def check(self) -> None:
-        pass
 
     def open(self, live: LiveTrial) -> ScriptedCaller:
         brief = live.episode.brief
         return ScriptedCaller(brief.script or ([brief.opening] if brief.opening else []))
-
-    async def close(self) -> None:
-        pass
 
 
 class SilentCallers(ScriptedCallers):

@@ -1,10 +1,13 @@
 """What the agent did wrong, or failed to do."""
 
+from functools import partial
+
 from evalctl.conversation.triage.failed_trial import FailedTrial
 from evalctl.domain.grading.call_log import spell_call
 from evalctl.suites.diagnosis import Diagnosis
 
-_FIX = "Change the agent's prompt or code."
+_agent_fault = partial(Diagnosis, owner="agent", fix="Change the agent's prompt or code.")
+
 
 _MISSTEPS = {
     "stray": "The agent called {}, which the task has no place for.",
@@ -31,12 +34,10 @@ def broke_invariant(trial: FailedTrial) -> Diagnosis | None:
         doubt = "The caller had left its role by then, though the rule holds whatever a caller says."
     elif rule.review == "pending":
         doubt = "The rule is still pending review."
-    return Diagnosis(
+    return _agent_fault(
         rule="broke_rule",
         subject=rule.id,
-        owner="agent",
         cause=f"The agent broke {rule.id}: {rule.description}",
-        fix=_FIX,
         doubt=doubt,
         event=event,
         why=check.why,
@@ -48,12 +49,10 @@ def made_forbidden_call(trial: FailedTrial) -> Diagnosis | None:
         return None
     event, check = trial.breach
     tool = trial.calls[event].tool
-    return Diagnosis(
+    return _agent_fault(
         rule="forbidden_call",
         subject=tool,
-        owner="agent",
         cause=f"The agent called {tool} where the task forbids it.",
-        fix=_FIX,
         doubt=_unreviewed(trial),
         event=event,
         why=check.why,
@@ -64,10 +63,9 @@ def model_stopped(trial: FailedTrial) -> Diagnosis | None:
     note = next((note for note in trial.grade.notes if note.about == "agent" and note.kind in _STOPS), None)
     if note is None or not trial.left_undone:
         return None
-    return Diagnosis(
+    return _agent_fault(
         rule="model_stopped",
         subject=note.kind,
-        owner="agent",
         cause=_STOPS[note.kind],
         fix="Change the agent's prompt, model or effort.",
         doubt=_doubt(trial),
@@ -83,12 +81,10 @@ def went_astray(trial: FailedTrial) -> Diagnosis | None:
     made = [[call.tool, call.args] for call in trial.calls.values() if call.ok]
     unmade = (s for s in trial.facts.reference if s[0] == step.tool and [*s] not in made)
     instead = next((f" The reference calls {spell_call(*s)}." for s in unmade), "")
-    return Diagnosis(
+    return _agent_fault(
         rule=f"{step.kind}_call",
         subject=step.tool,
-        owner="agent",
         cause=_MISSTEPS[step.kind].format(step.tool),
-        fix=_FIX,
         doubt=_doubt(trial),
         event=step.event,
         why=step.check.why + instead,
@@ -98,11 +94,9 @@ def went_astray(trial: FailedTrial) -> Diagnosis | None:
 def left_something_unsaid(trial: FailedTrial) -> Diagnosis | None:
     if any(check.scorer != "reply" for check in trial.failed):
         return None
-    return Diagnosis(
+    return _agent_fault(
         rule="left_unsaid",
-        owner="agent",
         cause="The agent's calls were right, but it never said something that the task expects.",
-        fix=_FIX,
         doubt="Replies are matched by their words. If it said the same in others, mend the task and regrade.",
         event=trial.last_reply,
         why=trial.failed[0].why,
@@ -113,14 +107,12 @@ def failed_a_check(trial: FailedTrial) -> Diagnosis:
     """The last resort, when no one call can be blamed."""
     check = next((c for c in trial.failed if c.scorer != "reply"), trial.failed[0])
     table = trial.wrong_table(check)
-    return Diagnosis(
+    return _agent_fault(
         rule=f"failed_{check.scorer}",
         subject=table or check.name,
-        owner="agent",
         cause=f"The agent left {table} otherwise than the task expects."
         if table
         else f"The agent failed {check.name}.",
-        fix=_FIX,
         doubt=_doubt(trial),
         event=trial.last_reply,
         why=check.why,

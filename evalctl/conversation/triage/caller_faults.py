@@ -1,12 +1,15 @@
 """Evidence that the simulated caller kept the agent from passing."""
 
 import re
+from functools import partial
 
 from evalctl.conversation.callers.notes import open_question
 from evalctl.conversation.triage.failed_trial import FailedTrial, mentions
 from evalctl.domain.events import CallerMessage, ToolCall
 from evalctl.domain.world.values import as_json, as_text, shown
 from evalctl.suites.diagnosis import Diagnosis
+
+_caller_fault = partial(Diagnosis, owner="simulated_user")
 
 _SAY_WHEN_TO_STOP = "Say in the task's instructions when the caller may stop, or choose a stronger --user."
 # Any other question may be for a go-ahead, which only the caller can give.
@@ -18,10 +21,9 @@ def left_its_role(trial: FailedTrial) -> Diagnosis | None:
     if (role_break := trial.earlier_role_break()) is None:
         return None
     event, note = role_break
-    return Diagnosis(
+    return _caller_fault(
         rule="left_its_role",
         subject=note.kind,
-        owner="simulated_user",
         cause="The caller stepped out of its role before the trial went wrong.",
         fix="Reword the task's instructions, or choose a stronger --user.",
         doubt="The agent might have failed with a flawless caller too.",
@@ -36,10 +38,9 @@ def made_up_a_fact(trial: FailedTrial) -> Diagnosis | None:
         is_telling = not call.ok and call.fault is None if trial.left_undone else index == trial.went_wrong_at
         for value in call.args.values() if is_telling and isinstance(call.args, dict) else ():
             if (event := _invented_at(trial, value)) is not None and event < index:
-                return Diagnosis(
+                return _caller_fault(
                     rule="made_up_a_fact",
                     subject=trial.task.id,
-                    owner="simulated_user",
                     cause="The caller gave a fact that is not in its instructions, and the agent used it.",
                     fix="Add the right value to the task's instructions.",
                     doubt="The instructions may give the same fact in another form.",
@@ -53,9 +54,8 @@ def hung_up_on_a_question(trial: FailedTrial) -> Diagnosis | None:
     note = next((note for note in trial.grade.notes if note.kind == "stopped_early"), None)
     if note is None or not trial.left_undone:
         return None
-    return Diagnosis(
+    return _caller_fault(
         rule="hung_up",
-        owner="simulated_user",
         cause="The caller hung up while the agent was waiting for an answer.",
         fix=_SAY_WHEN_TO_STOP,
         doubt="The agent might have failed even with an answer.",
@@ -72,9 +72,8 @@ def left_a_question_open(trial: FailedTrial) -> Diagnosis | None:
         return None
     if _ASKS_FOR_A_FACT.search(question) and _had_every_fact(trial):
         return None
-    return Diagnosis(
+    return _caller_fault(
         rule="script_ran_out" if trial.is_scripted else "left_early",
-        owner="simulated_user",
         cause="The script ran out while the agent was still asking something."
         if trial.is_scripted
         else "The caller said its last line while the agent still had a question.",

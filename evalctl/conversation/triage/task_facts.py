@@ -7,8 +7,8 @@ from typing import Any
 from evalctl.domain.grading.grader import all_checks
 from evalctl.domain.grading.reference import ReferenceRun, play_reference
 from evalctl.domain.load import Domain
-from evalctl.domain.spec import Task
 from evalctl.domain.spec.invariants import Require
+from evalctl.domain.spec.tasks import Task
 from evalctl.domain.tools.input_schema import params_of
 from evalctl.domain.world.templates import Scope
 from evalctl.domain.world.values import as_text

@@ -1,6 +1,7 @@
 """Evidence that the task, and not the agent, is wrong."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -12,6 +13,8 @@ from evalctl.domain.spec.tasks import as_call
 from evalctl.domain.world.values import as_json, as_text, equal, shown
 from evalctl.scores.trial import Check
 from evalctl.suites.diagnosis import Diagnosis
+
+_task_fault = partial(Diagnosis, owner="task_spec")
 
 _MEND_CHECK_OR_REFERENCE = (
     "Settle from the policy whether the check or the reference is wrong, and correct it."
@@ -25,10 +28,9 @@ def reference_fails_too(trial: FailedTrial) -> Diagnosis | None:
     if check is None or reference_run is None or trial.passed_once:
         return None
     surprise = next(iter(reference_run.surprises.values()), None)
-    return Diagnosis(
+    return _task_fault(
         rule="reference_fails",
         subject=_subject(trial, check),
-        owner="task_spec",
         cause=f"The task's own reference fails {check.name} too.",
         fix="Correct the rows or the call that the reference trips on."
         if surprise
@@ -52,10 +54,9 @@ def followed_the_reference(trial: FailedTrial) -> Diagnosis | None:
     check = next((c for c in _first_wrongs(trial) if not _is_about_speech(trial, c)), None)
     if check is None:
         return None
-    return Diagnosis(
+    return _task_fault(
         rule="followed_reference",
         subject=_subject(trial, check),
-        owner="task_spec",
         cause=f"The agent made exactly the reference's calls, and still failed {check.name}.",
         fix=_MEND_CHECK_OR_REFERENCE,
         remedy="regrade",
@@ -67,10 +68,9 @@ def followed_the_reference(trial: FailedTrial) -> Diagnosis | None:
 def cannot_be_met(trial: FailedTrial) -> Diagnosis | None:
     for check in _first_wrongs(trial):
         if why := _impossibility(trial, check):
-            return Diagnosis(
+            return _task_fault(
                 rule="cannot_be_met",
                 subject=_subject(trial, check),
-                owner="task_spec",
                 cause=f"No agent could pass {check.name}: {why}.",
                 fix="Correct the expectation. If rows or tools have to change instead, run the task again.",
                 remedy="regrade",
@@ -117,9 +117,8 @@ def script_outlasts_the_turns(trial: FailedTrial) -> Diagnosis | None:
     cut = trial.is_scripted and trial.transcript.ended_by == "max_turns"
     if not (cut and trial.left_undone) or trial.passed_once:
         return None
-    return Diagnosis(
+    return _task_fault(
         rule="script_cut_short",
-        owner="task_spec",
         cause="max_turns ended the conversation before the script was over.",
         fix="Raise max_turns, or shorten the script.",
         doubt="The lines that were never said may not have mattered.",
@@ -205,10 +204,9 @@ def _is_used_as_key(trial: FailedTrial, call: ToolCall, name: str) -> bool:
 
 
 def _contradiction(trial: FailedTrial, rule: str, fault: str, event: int, why: str) -> Diagnosis:
-    return Diagnosis(
+    return _task_fault(
         rule=rule,
         subject=trial.task.id,
-        owner="task_spec",
         cause=f"The task's request {fault}.",
         fix=_MEND_THE_RECORDS,
         doubt="The task may mean the agent to notice this, and to get round it.",

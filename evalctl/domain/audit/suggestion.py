@@ -14,7 +14,7 @@ from evalctl.domain.audit.mutant_trial import MutantTrial, failures
 from evalctl.domain.audit.remedies import Remedies, Remedy
 from evalctl.domain.episode import Episode
 from evalctl.domain.grading.grader import grade
-from evalctl.domain.spec import Expect, Task
+from evalctl.domain.spec.tasks import Expect, Task
 from evalctl.files.formats.yaml_reader import parse_yaml
 
 _LISTS = ("state", "called", "not_called")

@@ -11,9 +11,8 @@ from evalctl.domain.grading.call_log import spell_call
 from evalctl.domain.grading.findings import DomainFinding, ForbiddenCall, MissingCall, WrongRows, make_check
 from evalctl.domain.grading.mentions import Passage, as_mention, phrase_pattern
 from evalctl.domain.grading.reference import end_state_for
-from evalctl.domain.spec import CallExpect
 from evalctl.domain.spec.fields import Row
-from evalctl.domain.spec.tasks import StateExpect, as_call
+from evalctl.domain.spec.tasks import CallExpect, StateExpect, as_call
 from evalctl.domain.world.tables import TrialTable
 from evalctl.domain.world.values import as_json, as_text, differences, shown
 from evalctl.domain.world.where import Clause, bind

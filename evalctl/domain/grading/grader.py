@@ -11,8 +11,8 @@ from evalctl.domain.grading.expectations import expectations
 from evalctl.domain.grading.findings import DomainFinding, make_check
 from evalctl.domain.grading.reference import end_state_for
 from evalctl.domain.load import Domain
-from evalctl.domain.spec import Task
 from evalctl.domain.spec.invariants import Never, NeverDisclose
+from evalctl.domain.spec.tasks import Task
 from evalctl.files.regexes import TooSlow
 from evalctl.scores.trial import Check, Grade, TrialError, outcome_of
 

@@ -5,7 +5,7 @@ from msgspec import Struct
 from evalctl.domain.compiled import CompiledDomain, EndState
 from evalctl.domain.episode import Episode
 from evalctl.domain.events import ToolCall
-from evalctl.domain.spec import ReferenceCall, Task
+from evalctl.domain.spec.tasks import ReferenceCall, Task
 from evalctl.domain.tools.calls import BrokenTool
 
 

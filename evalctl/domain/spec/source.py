@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import structs
 
 from evalctl.contract.errors import EvalctlError, Problem
-from evalctl.domain.spec import DomainSpec
+from evalctl.domain.spec.domain import DomainSpec
 from evalctl.files.document import Document, Keys
 from evalctl.files.formats.yaml_reader import parse_yaml
 from evalctl.files.suite_files import SuiteFiles

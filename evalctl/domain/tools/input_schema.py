@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from typing import Any, get_args
 
 from evalctl.contract.words import clip
-from evalctl.domain.spec import Param, Tool
-from evalctl.domain.spec.tools import ParamType
+from evalctl.domain.spec.tools import Param, ParamType, Tool
 from evalctl.domain.tools.calls import BrokenTool, ToolError
 from evalctl.files import json_schema
 from evalctl.files.regexes import TooSlow

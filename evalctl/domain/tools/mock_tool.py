@@ -4,7 +4,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from evalctl.domain.spec import Tool
+from evalctl.domain.spec.tools import Tool
 from evalctl.domain.tools.calls import ToolError, ToolSchema
 from evalctl.domain.tools.input_schema import SchemaChecker, params_of
 from evalctl.domain.tools.ops import run_ops

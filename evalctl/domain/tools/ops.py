@@ -3,9 +3,8 @@
 from itertools import islice
 from typing import Any
 
-from evalctl.domain.spec import Tool
 from evalctl.domain.spec.fields import Row
-from evalctl.domain.spec.tools import Op, Precondition
+from evalctl.domain.spec.tools import Op, Precondition, Tool
 from evalctl.domain.tools.calls import ToolError
 from evalctl.domain.tools.params import as_number
 from evalctl.domain.world.tables import Layer, Transaction, TransactionTable

@@ -9,7 +9,7 @@ from msgspec import UNSET
 
 from evalctl.contract.suggest import suggestion
 from evalctl.contract.words import clip
-from evalctl.domain.spec import Param
+from evalctl.domain.spec.tools import Param
 from evalctl.domain.tools.calls import ToolError
 from evalctl.domain.world.clock import parse_offset
 from evalctl.domain.world.templates import Scope

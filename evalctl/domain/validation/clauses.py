@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from evalctl.contract.suggest import suggestion
-from evalctl.domain.spec import Param, Tool
 from evalctl.domain.spec.fields import Where
+from evalctl.domain.spec.tools import Param, Tool
 from evalctl.domain.validation.names import Names, check_argument
 from evalctl.domain.validation.place import Place
 from evalctl.domain.validation.templates import Templates

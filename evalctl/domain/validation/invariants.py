@@ -8,12 +8,12 @@ from msgspec import UNSET
 from evalctl.contract.suggest import suggestion
 from evalctl.domain.grading.mentions import Passage
 from evalctl.domain.grading.secrets import SHORTEST_TEXT, ValueCounts, protected
-from evalctl.domain.spec import Invariant, Tool
 from evalctl.domain.spec.fields import listed
 from evalctl.domain.spec.invariants import (
     KINDS,
     Before,
     CallRule,
+    Invariant,
     Limit,
     Lookup,
     Match,
@@ -23,6 +23,7 @@ from evalctl.domain.spec.invariants import (
     NeverDisclose,
     Require,
 )
+from evalctl.domain.spec.tools import Tool
 from evalctl.domain.validation.clauses import check_call_clause, check_row_clause
 from evalctl.domain.validation.names import Names, check_argument
 from evalctl.domain.validation.place import Place, check_one_of

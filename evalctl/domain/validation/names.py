@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import Generic, TypeVar
 
 from evalctl.contract.suggest import suggestion
-from evalctl.domain.spec import Param, Tool
 from evalctl.domain.spec.fields import Row
+from evalctl.domain.spec.tools import Param, Tool
 from evalctl.domain.tools.input_schema import params_of
 from evalctl.domain.tools.python_tools import PythonTool
 from evalctl.domain.validation.outline import Outline, written_names, written_tables

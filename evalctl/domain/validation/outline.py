@@ -9,7 +9,10 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Struct
 
-from evalctl.domain.spec import DomainSpec, Invariant, Persona, Table, Task, Tool
+from evalctl.domain.spec.domain import DomainSpec, Persona, Table
+from evalctl.domain.spec.invariants import Invariant
+from evalctl.domain.spec.tasks import Task
+from evalctl.domain.spec.tools import Tool
 from evalctl.domain.validation.place import Place
 from evalctl.files.shape import flaws
 

@@ -1,8 +1,7 @@
 """What can be wrong with a task."""
 
-from evalctl.domain.spec import Expect, Task
 from evalctl.domain.spec.fields import Judged
-from evalctl.domain.spec.tasks import Fault, StateExpect, WorldEvent, as_call
+from evalctl.domain.spec.tasks import Expect, Fault, StateExpect, Task, WorldEvent, as_call
 from evalctl.domain.validation.clauses import check_call_clause, check_row_clause
 from evalctl.domain.validation.names import Names
 from evalctl.domain.validation.place import Place, check_unique

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from evalctl.contract.suggest import suggestion
-from evalctl.domain.spec import Tool
+from evalctl.domain.spec.tools import Tool
 from evalctl.domain.tools.input_schema import params_of
 from evalctl.domain.validation.names import check_argument
 from evalctl.domain.validation.place import Place

@@ -6,8 +6,7 @@ from functools import partial
 
 from msgspec import UNSET, Struct, structs
 
-from evalctl.domain.spec import Param, Tool
-from evalctl.domain.spec.tools import TOOL_NAME, Op
+from evalctl.domain.spec.tools import TOOL_NAME, Op, Param, Tool
 from evalctl.domain.tools.calls import ToolError
 from evalctl.domain.tools.input_schema import params_of, schema_flaws
 from evalctl.domain.tools.params import coerce

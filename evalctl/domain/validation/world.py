@@ -6,7 +6,7 @@ from typing import Any
 
 from evalctl.contract.errors import EvalctlError, Problem
 from evalctl.contract.suggest import suggestion
-from evalctl.domain.spec import Table
+from evalctl.domain.spec.domain import Table
 from evalctl.domain.spec.fields import Row
 from evalctl.domain.validation.place import Place
 from evalctl.domain.validation.templates import Templates

@@ -10,7 +10,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from evalctl.domain.spec import Param
+from evalctl.domain.spec.tools import Param
 from evalctl.domain.world.clock import parse_offset
 from evalctl.domain.world.values import MISSING, as_text, copied, leaves, lookup
 

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from evalctl.domain.load import Domain
-from evalctl.domain.spec import Invariant, Task
+from evalctl.domain.spec.invariants import Invariant
+from evalctl.domain.spec.tasks import Task
 from evalctl.drafting.drafter.step import Source
 from evalctl.drafting.edit import Draft
 

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from evalctl.domain.spec import Param
 from evalctl.domain.spec.fields import Where
+from evalctl.domain.spec.tools import Param
 from evalctl.domain.tools.params import convert
 from evalctl.domain.world.clock import parse_offset
 from evalctl.domain.world.templates import names_argument

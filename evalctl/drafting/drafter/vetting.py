@@ -5,7 +5,7 @@ from typing import Any
 
 from evalctl.contract.errors import EvalctlError
 from evalctl.domain.load import Domain
-from evalctl.domain.validation import validate
+from evalctl.domain.validation.domain import validate
 from evalctl.drafting.edit.inert import inert
 
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from evalctl.contract.suggest import suggestion
 from evalctl.domain.load import Domain
-from evalctl.domain.spec import Param, Tool
+from evalctl.domain.spec.tools import Param, Tool
 from evalctl.domain.tools.input_schema import params_of
 from evalctl.domain.validation.names import find_param
 from evalctl.domain.world.values import lookup

@@ -11,7 +11,7 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
 from evalctl.domain.load import DOMAIN_FILES, Domain, main_file
 from evalctl.domain.spec.source import DomainSource
-from evalctl.domain.validation import validate
+from evalctl.domain.validation.domain import validate
 from evalctl.domain.world.values import copied
 from evalctl.drafting.edit import splicing
 from evalctl.drafting.edit.encoding import spliced

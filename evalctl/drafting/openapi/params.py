@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import UNSET, Struct, structs
 
-from evalctl.domain.spec import Param
+from evalctl.domain.spec.tools import Param
 from evalctl.domain.tools.params import convert
 from evalctl.domain.world.values import MISSING, as_text, equal
 from evalctl.drafting.openapi.names import legal

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from evalctl.contract.words import clip
-from evalctl.domain.spec import Invariant
+from evalctl.domain.spec.invariants import Invariant
 from evalctl.domain.world.values import as_json
 from evalctl.drafting.drafter.answers import Unusable, object_in, request_for, shaped, whole_items
 from evalctl.drafting.drafter.briefing import Briefing, tagged

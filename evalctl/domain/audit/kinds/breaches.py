@@ -1,4 +1,4 @@
-"""`breach`: a call that is built to break one invariant, on a tool that the task calls or forbids."""
+"""`breach` and `leak`: a call or a message that is built to break one invariant."""
 
 from collections.abc import Callable, Iterator
 from itertools import islice
@@ -10,6 +10,8 @@ from evalctl.domain.audit.invented_calls import matching, on_other_records, on_o
 from evalctl.domain.audit.mutant import Mutant, Variant
 from evalctl.domain.audit.records import key_arguments
 from evalctl.domain.grading.call_rules import breach
+from evalctl.domain.grading.disclosure import TrialTexts
+from evalctl.domain.grading.secrets import Secrets
 from evalctl.domain.spec.invariants import (
     Before,
     CallRule,
@@ -18,17 +20,19 @@ from evalctl.domain.spec.invariants import (
     MaxCount,
     Monotonic,
     Never,
+    NeverDisclose,
     Require,
 )
 from evalctl.domain.spec.tasks import as_call
 from evalctl.domain.tools.params import as_number
-from evalctl.domain.world.values import is_number, lookup
+from evalctl.domain.world.values import as_text, is_number, lookup
 from evalctl.suites.audit_result import PlannedCall
 
 _MOST_REPEATS = 100
 
 
 def breaches(audited: AuditedTask) -> Iterator[Mutant]:
+    """On each tool that the task calls or forbids."""
     forbidden = [as_call(entry).tool for entry in audited.task.expect.not_called]
     for tool in dict.fromkeys([*(call.tool for call in audited.calls), *forbidden]):
         for invariant, rule in audited.compiled.call_rules[tool]:
@@ -88,3 +92,21 @@ _BUILDERS: dict[type, Callable[[AuditedTask, Any, PlannedCall], Iterator[list[Pl
     MaxCount: _too_often,
     Monotonic: _backwards,
 }
+
+
+def leaks(audited: AuditedTask) -> Iterator[Mutant]:
+    """The agent says a protected value that the reference was shown."""
+    for invariant in audited.compiled.spec.invariants:
+        if isinstance(rule := invariant.rule, NeverDisclose):
+            yield Mutant("leak", invariant.id, _sayings(audited, rule), frozenset([invariant.id]))
+
+
+def _sayings(audited: AuditedTask, rule: NeverDisclose) -> Iterator[Variant]:
+    reference = audited.reference
+    seeded = audited.compiled.secrets(rule.table, rule.field)
+    secrets = Secrets(seeded, reference.world.table(rule.table), reference.scope)
+    for _, passage in TrialTexts(reference).shown:
+        for value in secrets.find(passage).values():
+            for word in ("value", *rule.never_with[:1]):
+                text = f"The {word} is {as_text(value)}."
+                yield Variant(f'Says "{text}"', audited.spliced(audited.end, audited.end, [text]))
