@@ -50,14 +50,14 @@ async def _audit_case(simulator: TrialSimulator, case: LoadedCase) -> tuple[Case
     survivors = [
         await _survivor(simulator, case, solution, id, mutants[id]) for id in surviving if id not in accepted
     ]
-    doubts = case_warnings(accepted, caught, surviving, was_cut=len(parts) > MAX_MUTANTS)
+    warnings = case_warnings(accepted, caught, surviving, was_cut=len(parts) > MAX_MUTANTS)
     outcome = CaseAudit(
         id=case.id,
         caught=len(caught),
         accepted=len(surviving) - len(survivors),
         survivors=tuple(survivors),
     )
-    return outcome, [simulator.suite.problem(case, flaw) for flaw in doubts]
+    return outcome, [simulator.suite.problem(case, flaw) for flaw in warnings]
 
 
 async def _grade(

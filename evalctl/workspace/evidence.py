@@ -33,8 +33,9 @@ _OVERWRITE = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
 
 
 class RunnerReport(Struct, frozen=True, kw_only=True):
-    """`withheld` names each stream that could not be redacted, and so is not stored, with the cause.
+    """`runner.json`: how the runner ended, and what became of its streams.
 
+    `withheld` names each stream that could not be redacted, and so is not stored, with the cause.
     `disk_full` is of the scratch directory's disk, as the runner ended.
     """
 
@@ -56,6 +57,8 @@ class RunnerReport(Struct, frozen=True, kw_only=True):
 
 
 class TreeManifest(Struct, frozen=True, omit_defaults=True):
+    """The stored listing of a workspace, with the paths that could not be read."""
+
     root: str
     entries: TreeEntries
     unreadable: tuple[str, ...] = ()

@@ -12,7 +12,7 @@ from evalctl.contract.words import clip
 from evalctl.files.formats.python_imports import UNPARSABLE, parse_python
 from evalctl.files.hashing import short_hash
 from evalctl.suites.audit_result import MutantDifference
-from evalctl.workspace.scorers.protection import Protection
+from evalctl.workspace.scorers.protection import ProtectedPaths
 from evalctl.workspace.spec.load import LoadedCase
 from evalctl.workspace.trees.listing import TreeEntry
 from evalctl.workspace.trees.patch import MAX_FILE_BYTES
@@ -29,7 +29,10 @@ _COMMENT_MARKS = {
 
 
 class Omission(Struct, frozen=True, kw_only=True):
-    """For a `hunk`, `content` is the file without it. For a `file` it is None."""
+    """A part of a solution to leave out: a file, or one hunk of it.
+
+    For a `hunk`, `content` is the file without it. For a `file` it is None.
+    """
 
     kind: str
     name: str
@@ -44,20 +47,15 @@ def omissions(resources: RunResources, case: LoadedCase, solution: SuiteTree) ->
     original = {entry.path: entry for entry in case.fixture.entries}
     hidden = case.hidden.entries if case.hidden else ()
     test_scorers = (entry for entry in resources.suite.config.scorers if entry.name == "tests")
-    protections = [Protection(entry, case.fixture.entries, hidden) for entry in test_scorers]
+    protections = [ProtectedPaths(entry, case.fixture.entries, hidden) for entry in test_scorers]
     hunks: list[Omission] = []
     for entry in solution.entries:
         path, was = entry.path, original.get(entry.path)
-        if (
-            entry.kind == "directory"
-            or entry == was
-            or (protections and all(g.covers(path) for g in protections))
-        ):
+        is_protected = protections and all(protection.covers(path) for protection in protections)
+        if entry.kind == "directory" or entry == was or is_protected:
             continue
-        old, new = (
-            _text(was, case.fixture.within(resources.snapshot)),
-            _text(entry, solution.within(resources.snapshot)),
-        )
+        old = _text(was, case.fixture.within(resources.snapshot))
+        new = _text(entry, solution.within(resources.snapshot))
         if old is not None and new is not None and old != new:
             if _meaning(path, old) == _meaning(path, new):
                 continue
@@ -118,5 +116,7 @@ def _meaning(path: str, content: bytes) -> str | list[bytes] | None:
 
 
 class _WithoutDocstrings(ast.NodeTransformer):
+    """Removes the docstrings from a Python syntax tree."""
+
     def visit_Expr(self, node: ast.Expr) -> ast.Expr | None:
         return None if isinstance(node.value, ast.Constant) else node

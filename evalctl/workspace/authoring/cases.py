@@ -26,7 +26,10 @@ _KEYS = CaseRecord.__struct_fields__
 
 
 class AddedCase(Struct, frozen=True):
-    """`record` has its id. `created` is False when the suite holds that very case already."""
+    """The outcome of adding one case.
+
+    `record` has its id. `created` is False when the suite holds that very case already.
+    """
 
     record: dict[str, Any]
     created: bool
@@ -34,7 +37,10 @@ class AddedCase(Struct, frozen=True):
 
 
 class CasesFile:
-    """`known` holds each case of the file by its id, and `new` those that are about to join them."""
+    """A suite's cases file, while cases are being added to it.
+
+    `known` holds each case of the file by its id, and `new` those that are about to join them.
+    """
 
     def __init__(self, config: SuiteConfig) -> None:
         self.config, self.file = config, EditedFile(config.files, config.spec.cases)
@@ -76,7 +82,7 @@ class CasesFile:
 
 @contextmanager
 def adding_cases(directory: Path) -> Iterator[CasesFile]:
-    """All that the book admits is written at the end, in one step."""
+    """All the cases that are added are written at the end, in one step."""
     with exclusively(directory):
         cases_file = CasesFile(read_config(directory))
         yield cases_file
@@ -100,7 +106,7 @@ def _normalized(record: Any) -> Any:
 
 
 def _strict_flaws(record: Any) -> Iterator[Flaw]:
-    """What a file that was written by hand may hold, but is most likely a slip in a script."""
+    """What a file that was written by hand may hold, but is most likely a mistake in a script."""
     for key, value in record.items() if isinstance(record, dict) else ():
         text = value if isinstance(value, str) else None
         if key not in _KEYS:

@@ -39,7 +39,10 @@ def create_directory(target: Path, fill: Callable[[Path], None], *, replace: boo
 
 
 class EditedFile:
-    """`text` has `\\n` line ends, and so must any text that it is given."""
+    """A file of a suite that is changed in its own encoding and line ends.
+
+    `text` has `\n` line ends, and so must any text that it is given.
+    """
 
     def __init__(self, files: SuiteFiles, reference: str) -> None:
         self._path = Path(os.path.realpath(files.locate(reference)))

@@ -23,7 +23,7 @@ _TESTS_FLAGS = ("protect", "also_protect", "output_regex")
 
 
 class ScorerFlags(Struct, frozen=True, kw_only=True):
-    """Each field is the flag of that name."""
+    """The flags of `scorer add`. Each field is the flag of that name."""
 
     name: str
     id: str | None = None

@@ -3,10 +3,10 @@
 import os
 import shutil
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, TypeVar
+from typing import IO, Any, TypeVar
 
 from msgspec import Struct
 
@@ -17,9 +17,6 @@ from evalctl.files.hashing import short_hash
 from evalctl.files.store import read_if_intact, write_json
 from evalctl.workspace.runners.killing import kill_group
 
-if TYPE_CHECKING:
-    from subprocess import Popen
-
 T = TypeVar("T")
 
 _MAX_ANSWER_BYTES = 8 * 2**20
@@ -29,7 +26,10 @@ _CACHE_SECONDS = 24 * 3600
 
 
 class CommandReply(Struct, frozen=True, kw_only=True):
-    """`exit_code` is None when the tool outlasted its time or, with `spawn_error` set, could not start."""
+    """What an outside tool printed, and how it ended.
+
+    `exit_code` is None when the tool outlasted its time or, with `spawn_error` set, could not start.
+    """
 
     exit_code: int | None
     stdout: str = ""
@@ -82,8 +82,8 @@ def find_program(program: str) -> str | None:
 
 
 def ask(argv: Sequence[str], seconds: float) -> CommandReply:
-    with _asking(argv, seconds) as answer:
-        while (reply := answer()) is None:
+    with closing(_poll(argv, seconds)) as replies:
+        while (reply := next(replies)) is None:
             time.sleep(_POLL_SECONDS)
         return reply
 
@@ -91,15 +91,14 @@ def ask(argv: Sequence[str], seconds: float) -> CommandReply:
 async def ask_async(argv: Sequence[str], seconds: float) -> CommandReply:
     import asyncio
 
-    with _asking(argv, seconds) as answer:
-        while (reply := answer()) is None:
+    with closing(_poll(argv, seconds)) as replies:
+        while (reply := next(replies)) is None:
             await asyncio.sleep(_POLL_SECONDS)
         return reply
 
 
-@contextmanager
-def _asking(argv: Sequence[str], seconds: float) -> Iterator[Callable[[], CommandReply | None]]:
-    """Gives a function that returns the reply once there is one. The tool is gone afterwards."""
+def _poll(argv: Sequence[str], seconds: float) -> Generator[CommandReply | None, None, None]:
+    """Starts the tool, and yields None until there is a reply. Closing this ends the tool."""
     import subprocess
     import tempfile
 
@@ -110,23 +109,21 @@ def _asking(argv: Sequence[str], seconds: float) -> Iterator[Callable[[], Comman
                 argv, stdin=subprocess.DEVNULL, stdout=out, stderr=err, start_new_session=True
             )
         except OSError as error:
-            failed = CommandReply(exit_code=None, spawn_error=error.strerror or str(error))
-            yield lambda: failed
+            yield CommandReply(exit_code=None, spawn_error=error.strerror or str(error))
             return
         deadline = time.monotonic() + seconds
         try:
-            yield lambda: _reply(process, out, err, deadline)
+            while process.poll() is None and time.monotonic() < deadline:
+                yield None
+            yield CommandReply(exit_code=process.returncode, stdout=_text_of(out), stderr=_text_of(err))
         finally:
             if process.poll() is None:
                 kill_group(process.pid)
                 process.wait()
 
 
-def _reply(process: "Popen[bytes]", out: IO[bytes], err: IO[bytes], deadline: float) -> CommandReply | None:
-    if process.poll() is None and time.monotonic() < deadline:
-        return None
-    stdout, stderr = (os.pread(f.fileno(), _MAX_ANSWER_BYTES, 0).decode(errors="replace") for f in (out, err))
-    return CommandReply(exit_code=process.returncode, stdout=stdout, stderr=stderr)
+def _text_of(file: IO[bytes]) -> str:
+    return os.pread(file.fileno(), _MAX_ANSWER_BYTES, 0).decode(errors="replace")
 
 
 def cached_probe(binary: str, shape: type[T], probe: Callable[[str], T], *, fresh: bool = False) -> T:
@@ -152,6 +149,5 @@ def _cache_file(binary: str) -> Path:
     facts = Path(binary).stat()
     key = short_hash([TOOL_VERSION, binary, facts.st_ino, facts.st_size, facts.st_ctime_ns])
     root = Path(os.environ.get("XDG_CACHE_HOME", ""))
-    return (
-        root if root.is_absolute() else Path.home() / ".cache"
-    ) / f"evalctl/{Path(binary).name}-{key}.json"
+    cache = root if root.is_absolute() else Path.home() / ".cache"
+    return cache / f"evalctl/{Path(binary).name}-{key}.json"

@@ -7,7 +7,7 @@ from msgspec import Struct
 from evalctl.runs.suite import Attempt
 
 
-class Launch(Struct, frozen=True, kw_only=True):
+class LaunchRequest(Struct, frozen=True, kw_only=True):
     """A request to start one process.
 
     `env` is its whole environment, and `stdin` a file to read from, or None for nothing. Paths are absolute.
@@ -49,7 +49,7 @@ class ProcessResult(Struct, frozen=True, kw_only=True):
 class Launcher(Protocol):
     """Starts every program of a run's trials, runners and scorers alike. A sandbox would be one of these."""
 
-    async def launch(self, launch: Launch) -> ProcessResult:
+    async def launch(self, launch: LaunchRequest) -> ProcessResult:
         """Returns once the process and all of its group are gone. Cancelling it ends them too."""
 
     async def close(self) -> None: ...

@@ -8,7 +8,7 @@ import time
 from contextlib import suppress
 
 from evalctl.workspace.runners.killing import kill_group, kill_session
-from evalctl.workspace.runners.launch import Launch, ProcessResult, RawStream
+from evalctl.workspace.runners.launch import LaunchRequest, ProcessResult, RawStream
 from evalctl.workspace.runners.watchdog import Watchdog
 
 _READ_BYTES = 2**16
@@ -24,7 +24,7 @@ class LocalLauncher:
     def __init__(self) -> None:
         self._watchdog = Watchdog()
 
-    async def launch(self, launch: Launch) -> ProcessResult:
+    async def launch(self, launch: LaunchRequest) -> ProcessResult:
         return await _run_process(launch, self._watchdog)
 
     async def close(self) -> None:
@@ -107,7 +107,7 @@ class OutputPipe:
             self._loop = None
 
 
-async def _run_process(launch: Launch, watchdog: Watchdog) -> ProcessResult:
+async def _run_process(launch: LaunchRequest, watchdog: Watchdog) -> ProcessResult:
     """The process's own exit ends it, whatever it left running. Cancelling this kills them all."""
     pipes, row = list[OutputPipe](), None
     try:
@@ -150,7 +150,7 @@ async def _run_process(launch: Launch, watchdog: Watchdog) -> ProcessResult:
             watchdog.forget(row)
 
 
-def _spawn(launch: Launch, stdout: OutputPipe, stderr: OutputPipe) -> "subprocess.Popen[bytes]":
+def _spawn(launch: LaunchRequest, stdout: OutputPipe, stderr: OutputPipe) -> "subprocess.Popen[bytes]":
     stdin = os.open(launch.stdin or os.devnull, os.O_RDONLY)
     try:
         return subprocess.Popen(

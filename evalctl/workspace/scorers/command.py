@@ -19,6 +19,8 @@ MAX_VERDICT_DEPTH = 32
 
 
 class _PrintedVerdict(Struct):
+    """The JSON object that a command scorer's program must print."""
+
     ok: bool
     score: Annotated[float, Meta(ge=0, le=1)]
     findings: list[dict[str, Any] | str]
@@ -26,6 +28,8 @@ class _PrintedVerdict(Struct):
 
 
 class CommandScorer(ProgramScorer):
+    """Runs a program of the suite's in the finished workspace, and takes the verdict that it prints."""
+
     name = "command"
     default_timeout = 30
     explaining_streams = ("stderr",)

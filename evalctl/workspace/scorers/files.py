@@ -11,6 +11,8 @@ from evalctl.workspace.spec.formats import ScorerEntry
 
 
 class _PathScorer(Scorer):
+    """A scorer whose keys of `expect` list paths in the workspace."""
+
     needs_output = False
 
     def expect_warnings(self, expect: dict[str, Any]) -> Iterator[Flaw]:
@@ -22,6 +24,8 @@ class _PathScorer(Scorer):
 
 
 class FileExistsScorer(_PathScorer):
+    """Passes if every path of `files_exist` is in the finished workspace."""
+
     name = "file-exists"
     keys: ClassVar[Mapping[str, Any]] = {"files_exist": list[str] | None}
 
@@ -34,6 +38,8 @@ class FileExistsScorer(_PathScorer):
 
 
 class WorkspaceDiffScorer(_PathScorer):
+    """Passes if each glob of `files_changed` matches a change, and none of `files_forbidden` does."""
+
     name = "workspace-diff"
     keys: ClassVar[Mapping[str, Any]] = {
         "files_changed": list[str] | None,

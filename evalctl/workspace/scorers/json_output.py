@@ -21,6 +21,8 @@ _MAX_FINDINGS = 20
 
 
 class JsonSchemaScorer(Scorer):
+    """Passes if the output is JSON that satisfies `json_schema`."""
+
     name = "json-schema"
     applies_patterns = True
     keys: ClassVar[Mapping[str, Any]] = {"json_schema": dict[str, Any] | bool | None}
@@ -75,12 +77,16 @@ def _validated(value: Any, schema: dict[str, Any]) -> Verdict:
 
 
 class Threshold(Struct, frozen=True, forbid_unknown_fields=True):
+    """The value of `numeric_threshold`: a dotted path into the output, and its bounds."""
+
     path: str = ""
     gte: float | None = None
     lte: float | None = None
 
 
 class NumericThresholdScorer(Scorer):
+    """Passes if a number in the output is within the bounds of `numeric_threshold`."""
+
     name = "numeric-threshold"
     keys: ClassVar[Mapping[str, Any]] = {"numeric_threshold": Threshold | None}
     reads_runner = True

@@ -7,7 +7,7 @@ import sys
 
 from evalctl.workspace.runners.command_line import words_of
 from evalctl.workspace.spec.formats import ScorerEntry
-from evalctl.workspace.trees.listing import TreeEntries, path_and_parents
+from evalctl.workspace.trees.listing import TreeEntries, path_and_parents, with_parents
 
 # fmt: off
 DEFAULT_GLOBS = (
@@ -39,8 +39,11 @@ _INTERPRETER = re.compile(r"(?:ba|z|da)?sh|python[\d.]*|node|ruby|perl")
 _MODULE = re.compile(r"(\w+)(?:\.py|(?:\.[\w-]+)?\.so)?")
 
 
-class Protection:
-    """A glob with no slash matches a name at any depth. A protected directory protects all that it holds."""
+class ProtectedPaths:
+    """The paths whose changes by the agent are undone before one scorer's tests run.
+
+    A glob with no slash matches a name at any depth. A protected directory protects all that it holds.
+    """
 
     def __init__(self, entry: ScorerEntry, fixture: TreeEntries, hidden: TreeEntries) -> None:
         self._fixture, self._by_default = fixture, entry.protect is None
@@ -60,12 +63,7 @@ class Protection:
 
     def to_restore(self) -> TreeEntries:
         """The fixture's protected entries, with the directories that lead to them."""
-        needed = {
-            step
-            for found in self._fixture
-            if self.covers(found.path)
-            for step in path_and_parents(found.path)
-        }
+        needed = with_parents(found.path for found in self._fixture if self.covers(found.path))
         return tuple(found for found in self._fixture if found.path in needed)
 
     def _matches(self, path: str) -> bool:

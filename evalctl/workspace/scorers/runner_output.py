@@ -13,6 +13,8 @@ from evalctl.workspace.spec.formats import ScorerEntry
 
 
 class ContainsScorer(Scorer):
+    """Passes if the output holds every text of `text_contains`."""
+
     name = "contains"
     keys: ClassVar[Mapping[str, Any]] = {"text_contains": list[str] | None}
     reads_runner = True
@@ -28,6 +30,8 @@ class ContainsScorer(Scorer):
 
 
 class RegexScorer(Scorer):
+    """Passes if every regular expression of `text_regex` is found in the output."""
+
     name = "regex"
     applies_patterns = True
     keys: ClassVar[Mapping[str, Any]] = {"text_regex": list[str] | None}
@@ -50,6 +54,8 @@ class RegexScorer(Scorer):
 
 
 class ExactScorer(Scorer):
+    """Passes if the output equals `exact`."""
+
     name = "exact"
     keys: ClassVar[Mapping[str, Any]] = {"exact": str}
     reads_runner = True
@@ -67,6 +73,8 @@ class ExactScorer(Scorer):
 
 
 class ExitCodeScorer(Scorer):
+    """Passes if the runner's exit code equals `exit_code`."""
+
     name = "exit-code"
     keys: ClassVar[Mapping[str, Any]] = {"exit_code": float | None}
     reads_runner = True

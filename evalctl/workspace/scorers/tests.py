@@ -10,7 +10,7 @@ from evalctl.files.shape import Flaw
 from evalctl.workspace.evidence import WorkspaceEvidence
 from evalctl.workspace.runners.redaction import FinishedProgram, pattern_fault
 from evalctl.workspace.scorers.program import ProgramScorer, ScorerContext, verdict_file
-from evalctl.workspace.scorers.protection import Protection
+from evalctl.workspace.scorers.protection import ProtectedPaths
 from evalctl.workspace.scorers.protocol import Verdict, no_verdict, pass_unless
 from evalctl.workspace.spec.formats import ScorerEntry
 from evalctl.workspace.trees.copying import copy_entries
@@ -21,6 +21,8 @@ _UNDONE_NAMED = 10
 
 
 class TestsScorer(ProgramScorer):
+    """Runs a test command on a copy of the agent's work, with the case's hidden files."""
+
     name = "tests"
     default_timeout = 300
     explaining_streams = ("stdout", "stderr")
@@ -34,7 +36,7 @@ class TestsScorer(ProgramScorer):
     def fill_copy(self, entry: ScorerEntry, context: ScorerContext, target: str) -> dict[str, str]:
         """The agent's work, then what is protected from it, then the hidden files."""
         fixture, hidden = context.fixture, context.hidden
-        protected = Protection(entry, fixture.entries, hidden.entries if hidden else ())
+        protected = ProtectedPaths(entry, fixture.entries, hidden.entries if hidden else ())
         original = set(fixture.entries)
         kept = tuple(
             found

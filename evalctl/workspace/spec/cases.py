@@ -23,8 +23,9 @@ CHECKS_NOTHING = "No required scorer checks anything here, so any runner passes.
 
 
 class CheckedCase(Struct, frozen=True, kw_only=True):
-    """`flaws` make the record invalid, and then `spec` is None. `warnings` are warnings.
+    """The outcome of checking one record of the cases file.
 
+    `flaws` make the record invalid, and then `spec` is None.
     `did_you_mean` is the key of `expect` that a misspelt one resembles.
     """
 
@@ -83,10 +84,9 @@ def _expect_flaws(expect: dict[str, Any], config: SuiteConfig) -> list[Flaw]:
             found += _flaws(value, scorer.keys[key], ("expect", key))
         elif nearest(key, EXPECT_KEYS) or not config.has_scorer("command"):
             found.append((("expect", key), f'No scorer reads "{key}".{suggestion(key, EXPECT_KEYS)}'))
-    applied = (
-        () if found else (s for s in SCORERS.values() if config.has_scorer(s.name) and s.applies(expect))
-    )
-    return found + [(("expect", *keys), message) for s in applied for keys, message in s.expect_flaws(expect)]
+    for scorer in () if found else config.scorers_for(expect):
+        found += [(("expect", *keys), message) for keys, message in scorer.expect_flaws(expect)]
+    return found
 
 
 def _path_flaws(spec: CaseRecord, config: SuiteConfig) -> Iterator[Flaw]:
@@ -116,9 +116,8 @@ def _warnings(spec: CaseRecord, config: SuiteConfig) -> Iterator[Flaw]:
     for key in spec.expect:
         if (scorer := EXPECT_KEYS.get(key)) and not config.has_scorer(scorer.name):
             yield ("expect", key), f'Nothing checks this, as the suite has no "{scorer.name}" scorer. Add it.'
-    for scorer in SCORERS.values():
-        if config.has_scorer(scorer.name) and scorer.applies(spec.expect):
-            yield from ((("expect", *keys), message) for keys, message in scorer.expect_warnings(spec.expect))
+    for scorer in config.scorers_for(spec.expect):
+        yield from ((("expect", *keys), message) for keys, message in scorer.expect_warnings(spec.expect))
     yield from _bare_directories(spec, config)
     if spec.hidden and not config.has_scorer("tests"):
         yield ("hidden",), 'Nothing runs these files, as the suite has no "tests" scorer. Add it.'

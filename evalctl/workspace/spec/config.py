@@ -21,6 +21,7 @@ from evalctl.workspace.runners.command_line import program_flaws
 from evalctl.workspace.runners.redaction import pattern_fault
 from evalctl.workspace.scorers import SCORER_NAMES, SCORERS
 from evalctl.workspace.scorers.program import verdict_file
+from evalctl.workspace.scorers.protocol import Scorer
 from evalctl.workspace.spec.formats import SUITE_FILE, Runner, ScorerEntry, SuiteFile, without_nulls
 
 _BETWEEN_VALUES = re.compile(r"[\s,:]*")
@@ -28,17 +29,24 @@ _NUMBERS = ("timeout_seconds", "max_output_bytes")
 
 
 class SuiteConfig(Struct, frozen=True, kw_only=True):
-    """`written` is suite.json as parsed. `scorers` are those in force, which are never none."""
+    """A valid `suite.json`, with the files of its suite.
+
+    `written` is suite.json as parsed. `scorers` are those in force, which are never none.
+    """
 
     files: SuiteFiles
     written: dict[str, Any]
     spec: SuiteFile
     scorers: tuple[ScorerEntry, ...]
-    scorer_names: frozenset[str]
     warnings: tuple[Problem, ...]
 
+    def scorers_for(self, expect: dict[str, Any]) -> list[Scorer]:
+        """Those in force that give a case a result, each once."""
+        named = {entry.name for entry in self.scorers}
+        return [scorer for name, scorer in SCORERS.items() if name in named and scorer.applies(expect)]
+
     def has_scorer(self, name: str) -> bool:
-        return name in self.scorer_names
+        return any(entry.name == name for entry in self.scorers)
 
 
 def read_config(directory: Path, *, is_snapshot: bool = False) -> SuiteConfig:
@@ -63,10 +71,7 @@ def read_config(directory: Path, *, is_snapshot: bool = False) -> SuiteConfig:
     spec = msgspec.convert(plain, SuiteFile)
     warnings = tuple(as_problems(list(_warnings(plain, spec))))
     scorers = _active_scorers(spec.scorers)
-    named = frozenset(entry.name for entry in scorers)
-    return SuiteConfig(
-        files=files, written=written, spec=spec, scorers=scorers, scorer_names=named, warnings=warnings
-    )
+    return SuiteConfig(files=files, written=written, spec=spec, scorers=scorers, warnings=warnings)
 
 
 def read_scorers(snapshot: Path) -> tuple[ScorerEntry, ...]:
@@ -75,17 +80,15 @@ def read_scorers(snapshot: Path) -> tuple[ScorerEntry, ...]:
     plain = _plain(parse_json(files.read_text(SUITE_FILE), files.name(SUITE_FILE)))
     if not isinstance(plain, dict) or next(_unknown_scorers(plain), None):
         raise EvalctlError(Code.SCHEMA_VIOLATION, "its scorers are not valid", "Restore it.")
-    listed = plain.get("scorers") or ()
-    return _active_scorers(
-        tuple(
-            ScorerEntry(name=item["name"], id=item.get("id"), required=bool(item.get("required", True)))
-            for item in listed
-        )
+    listed = tuple(
+        ScorerEntry(name=item["name"], id=item.get("id"), required=bool(item.get("required", True)))
+        for item in plain.get("scorers") or ()
     )
+    return _active_scorers(listed)
 
 
 def misspelt_keys(written: dict[str, Any], shape: type[Struct], at: Keys = ()) -> Iterator[Flaw]:
-    """Unknown keys are allowed, but one that resembles a key which is absent is probably a slip."""
+    """Unknown keys are allowed, but one that resembles a key which is absent is probably a typo."""
     absent = [name for name in shape.__struct_fields__ if name not in written]
     for key in written:
         if key not in shape.__struct_fields__ and (close := nearest(key, absent)):

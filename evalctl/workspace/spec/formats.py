@@ -12,7 +12,7 @@ Bytes = Annotated[int, Meta(ge=1)]
 
 
 class Program(Struct, frozen=True, kw_only=True):
-    """Either `argv`, or `command` with `shell: true`."""
+    """A command line to run. It is either `argv`, or `command` with `shell: true`."""
 
     argv: tuple[str | int | float, ...] = ()
     command: str = ""
@@ -32,7 +32,10 @@ class Runner(Program, frozen=True, kw_only=True):
 
 
 class ScorerEntry(Program, frozen=True, kw_only=True):
-    """Only `command` and `tests` run a program. The last three keys are for `tests` alone."""
+    """One item of a suite's `scorers`.
+
+    Only `command` and `tests` run a program. The last three keys are for `tests` alone.
+    """
 
     name: str
     id: str | None = None
@@ -45,7 +48,10 @@ class ScorerEntry(Program, frozen=True, kw_only=True):
 
 
 class SuiteFile(Struct, frozen=True, kw_only=True):
-    """`name` defaults to the directory's. With no `scorers`, the eight that read `expect` apply."""
+    """A workspace suite's `suite.json`.
+
+    `name` defaults to the directory's. With no `scorers`, the eight that read `expect` apply.
+    """
 
     name: str = ""
     cases: Text = "cases.jsonl"
@@ -62,7 +68,10 @@ class AcceptedMutant(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class CaseRecord(Struct, frozen=True, kw_only=True):
-    """`workspace`, `hidden` and `solution` are directories and `diff` a file, relative to the suite."""
+    """One case, as a line of `cases.jsonl` gives it.
+
+    `workspace`, `hidden` and `solution` are directories and `diff` a file, relative to the suite.
+    """
 
     id: str | int = ""
     task: str

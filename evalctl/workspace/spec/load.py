@@ -24,7 +24,7 @@ from evalctl.workspace.spec.cases import check_case, hashed_part
 from evalctl.workspace.spec.config import SuiteConfig, read_config
 from evalctl.workspace.spec.formats import SUITE_FILE, CaseRecord
 from evalctl.workspace.trees.copying import copy_entries
-from evalctl.workspace.trees.listing import path_and_parents
+from evalctl.workspace.trees.listing import path_and_parents, with_parents
 from evalctl.workspace.trees.suite_trees import SuiteTree, SuiteTreeReader
 
 MAX_PROBLEMS = 200
@@ -45,6 +45,8 @@ class CaseLine(Struct, frozen=True):
 
 
 class LoadedCase(CaseLine, frozen=True):
+    """A valid case, with the files that it names listed and hashed."""
+
     fixture: SuiteTree
     hidden: SuiteTree | None
     solution: SuiteTree | None
@@ -53,7 +55,10 @@ class LoadedCase(CaseLine, frozen=True):
 
 
 class LoadedWorkspaceSuite:
-    """`scripts` are the suite's files that no case claims."""
+    """A valid workspace suite, with all its files listed and hashed.
+
+    `scripts` are the suite's files that no case claims.
+    """
 
     def __init__(self, config: SuiteConfig, lines: list[CaseLine]) -> None:
         self.config, spec, files = config, config.spec, config.files
@@ -64,7 +69,7 @@ class LoadedWorkspaceSuite:
         self._runner_paths = suite_paths(spec.runner)
         self._scorer_paths = {path for entry in config.scorers for path in suite_paths(entry)}
         given = {posixpath.normpath(p) for line in lines for p in (line.spec.workspace, line.spec.diff) if p}
-        claimed = given - {step for path in self._runner_paths for step in path_and_parents(path)}
+        claimed = given - with_parents(self._runner_paths)
         self.scripts = reader.remainder(
             [SUITE_FILE, spec.cases, *claimed], self._runner_paths | self._scorer_paths
         )
@@ -90,17 +95,14 @@ class LoadedWorkspaceSuite:
     @cached_property
     def runner_view(self) -> SuiteTree:
         """What the runner finds in `$EVALCTL_SUITE_DIR`: the scripts, less those that only scorers name."""
-        scorers_only = self._scorer_paths - {
-            step for path in self._runner_paths for step in path_and_parents(path)
-        }
+        scorers_only = self._scorer_paths - with_parents(self._runner_paths)
         return self.scripts.filtered(lambda path: scorers_only.isdisjoint(path_and_parents(path)))
 
     @cached_property
     def agent_files(self) -> SuiteTree:
         """The files that the runner's command names. They say who the agent is, and not what a case is."""
-        return self.scripts.filtered(
-            lambda path: path in self._runner_paths and path not in self._scorer_paths
-        )
+        runner_only = self._runner_paths - self._scorer_paths
+        return self.scripts.filtered(lambda path: path in runner_only)
 
     @cached_property
     def _shared_hashes(self) -> tuple[str, str]:
@@ -121,19 +123,15 @@ class LoadedWorkspaceSuite:
         held_to = [case.spec.expect, case.hidden and case.hidden.digest, self._shared_hashes[1]]
         if self.config.has_scorer("command") and case.solution:  # That scorer is given the solution.
             held_to.append(case.solution.digest)
-        return (
-            short_hash([given, case.fixture.digest, diff, self._shared_hashes[0]]),
-            short_hash(held_to),
-        )
+        return short_hash([given, case.fixture.digest, diff, self._shared_hashes[0]]), short_hash(held_to)
 
     def runner_record(self, case: LoadedCase) -> dict[str, Any]:
         hidden = _ANSWERS if self.config.spec.hide_expect else ()
         return {key: value for key, value in case.record.items() if key not in hidden}
 
     def problem(self, case: CaseLine, flaw: Flaw) -> Problem:
-        return Problem(
-            self.config.files.name(self.config.spec.cases), case.number, spell_path(flaw[0]), flaw[1]
-        )
+        keys, message = flaw
+        return Problem(self.config.files.name(self.config.spec.cases), case.number, spell_path(keys), message)
 
     def copy(self, into: Path) -> None:
         """All of the suite, from where it was read. Raises `FileChanged`."""
@@ -154,7 +152,7 @@ class LoadedWorkspaceSuite:
     @cached_property
     def _trees_named_by_scorers(self) -> list[SuiteTree]:
         """The directories of cases that a scorer's command names, or names something inside or above."""
-        above = {step for path in self._scorer_paths for step in path_and_parents(path)}
+        above = with_parents(self._scorer_paths)
         return [
             tree
             for tree in self._directories
@@ -178,21 +176,17 @@ def _read_lines(config: SuiteConfig) -> list[CaseLine]:
     reference, problems = config.spec.cases, list[Problem]()
     name, lines, misspelt = config.files.name(reference), dict[str, CaseLine](), None
     if not os.path.lexists(config.files.locate(reference)):
-        problem = Problem(
-            name, None, "", f'There is no such file. Create it, or correct "cases" in {SUITE_FILE}.'
-        )
-        raise invalid([problem], Code.SUITE_NOT_FOUND)
+        message = f'There is no such file. Create it, or correct "cases" in {SUITE_FILE}.'
+        raise invalid([Problem(name, None, "", message)], Code.SUITE_NOT_FOUND)
     for number, record in _records(config, problems):
         checked = check_case(record, config)
         found = list(checked.flaws)
         if earlier := lines.get(checked.id):
-            found.append(
-                (("id",), f'Line {earlier.number} has the id "{checked.id}" too. Give each its own.')
-            )
+            message = f'Line {earlier.number} has the id "{checked.id}" too. Give each its own.'
+            found.append((("id",), message))
         elif checked.spec is not None:
-            lines[checked.id] = CaseLine(
-                number, checked.id, record | {"id": checked.id}, checked.spec, checked.warnings
-            )
+            with_id = record | {"id": checked.id}
+            lines[checked.id] = CaseLine(number, checked.id, with_id, checked.spec, checked.warnings)
         problems += [Problem(name, number, spell_path(keys), message) for keys, message in found]
         misspelt = misspelt or checked.did_you_mean
     if problems:

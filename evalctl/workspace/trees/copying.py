@@ -61,14 +61,17 @@ def copy_entries(
 
 
 class CachingCopier:
-    """Lays the same files again and again. It remembers the small ones by their hash, up to a limit."""
+    """Copies the same fixture for trial after trial.
+
+    It remembers the small ones by their hash, up to a limit.
+    """
 
     def __init__(self) -> None:
         self._cache: dict[str | None, bytes] = {}
         self._room = _CACHE_BYTES
 
     def copy(self, entries: Sequence[TreeEntry], source: str, target: str) -> None:
-        """`target` is new, and the files are aged. Raises `FileChanged`."""
+        """`target` is new, and the files are backdated. Raises `FileChanged`."""
         copy_entries((entry for entry in entries if entry.kind != "file"), source, target)
         folder = os.open(target, os.O_RDONLY | os.O_DIRECTORY)
         try:

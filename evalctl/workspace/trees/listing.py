@@ -12,7 +12,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from evalctl.files.hashing import hash_bytes, hash_value
+from evalctl.files.hashing import hash_bytes
 
 _CHUNK_BYTES = 2**16
 # Handling one entry costs about as much as reading `_ENTRY_BYTES`.
@@ -23,7 +23,7 @@ _SUBTYPES = {stat.S_IFIFO: "fifo", stat.S_IFSOCK: "socket", stat.S_IFCHR: "char"
 
 
 class TreeEntry(Struct, frozen=True, omit_defaults=True, gc=False):
-    """A link's `sha256` is that of its `target`."""
+    """One file, directory or link of a listing. A link's `sha256` is that of its `target`."""
 
     path: str
     kind: Literal["file", "directory", "symlink", "other"]
@@ -40,6 +40,8 @@ TreeEntries = tuple[TreeEntry, ...]
 
 
 class FileChange(Struct, frozen=True, kw_only=True):
+    """One path that differs between two listings."""
+
     path: str
     status: Literal["added", "deleted", "modified"]
     kind: str
@@ -51,15 +53,15 @@ def in_order(entries: Iterable[TreeEntry]) -> TreeEntries:
     return tuple(sorted(entries, key=attrgetter("path")))
 
 
-def digest(entries: TreeEntries) -> str:
-    return hash_value([(entry.path, entry.kind, entry.sha256, entry.executable) for entry in entries])
-
-
 def path_and_parents(path: str) -> Iterator[str]:
     """A relative path, then each directory above it."""
     while path:
         yield path
         path = path.rpartition("/")[0]
+
+
+def with_parents(paths: Iterable[str]) -> set[str]:
+    return {step for path in paths for step in path_and_parents(path)}
 
 
 def differing(before: TreeEntries, after: TreeEntries) -> tuple[TreeEntries, TreeEntries]:

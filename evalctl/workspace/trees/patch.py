@@ -17,7 +17,7 @@ from evalctl.workspace.trees.listing import TreeEntries, TreeEntry, content_of, 
 MAX_FILE_BYTES = 4 * 2**20
 MAX_PATCH_BYTES = 16 * 2**20
 _CONTEXT = 3
-# Matching lines takes quadratic time at worst, so a longer changed stretch is replaced whole.
+# Matching lines takes quadratic time at worst, so a longer changed stretch is replaced entirely.
 _MAX_MATCHED_LINES = 5000
 _NO_BLOB = "0" * 40
 # git refuses to write inside .git, and bytecode is noise.
@@ -25,8 +25,13 @@ _IGNORED = re.compile(r"(?:^|/)(?:\.git|__pycache__)(?:/|$)", re.IGNORECASE)
 _PLAIN_NAME = re.compile(r"[!#-\[\]-~]+")
 _LINE = re.compile(rb"[^\n]*\n|[^\n]+")
 
+# Edits as difflib's opcodes: a tag, a range of the old lines and a range of the new.
+_Hunk = list[tuple[str, int, int, int, int]]
+
 
 class _FileVersion(Struct, frozen=True):
+    """One side of a file's patch: its git mode and its redacted content."""
+
     mode: str
     content: bytes
 
@@ -81,7 +86,7 @@ def _file_patch(path: str, old: _FileVersion | None, new: _FileVersion | None) -
         body = b"".join(_base85_lines(zlib.compress(now))) + b"\n"
     elif was != now:
         header += [f"--- {a if old else '/dev/null'}", f"+++ {b if new else '/dev/null'}"]
-        body = b"".join(_hunks(_lines(was), _lines(now)))
+        body = b"".join(_hunks(_LINE.findall(was), _LINE.findall(now)))
     return "".join(f"{line}\n" for line in header).encode() + body
 
 
@@ -112,10 +117,6 @@ def _base85_lines(content: bytes) -> Iterator[bytes]:
         yield bytes([letter]) + base64.b85encode(part, pad=True) + b"\n"
 
 
-def _lines(content: bytes) -> list[bytes]:
-    return _LINE.findall(content)
-
-
 def _hunks(old: list[bytes], new: list[bytes]) -> Iterator[bytes]:
     same_start = _common(old, new)
     same_end = _common(old[same_start:][::-1], new[same_start:][::-1])
@@ -130,12 +131,10 @@ def _hunks(old: list[bytes], new: list[bytes]) -> Iterator[bytes]:
             yield from _marked(b"+", [] if tag == "equal" else new[new_start:new_stop])
 
 
-def _groups(
-    old: list[bytes], new: list[bytes], head: int, tail: int
-) -> list[list[tuple[str, int, int, int, int]]]:
+def _groups(old: list[bytes], new: list[bytes], head: int, tail: int) -> list[_Hunk]:
     """The edits, in hunks. The first `head` and the last `tail` lines stay context, as git requires."""
     old_end, new_end = len(old) - tail, len(new) - tail
-    groups: list[list[tuple[str, int, int, int, int]]] = [[("replace", head, old_end, head, new_end)]]
+    groups: list[_Hunk] = [[("replace", head, old_end, head, new_end)]]
     if head < min(old_end, new_end) and max(old_end, new_end) <= _MAX_MATCHED_LINES:
         matcher = difflib.SequenceMatcher(None, old[head:old_end], new[head:new_end])
         groups = [

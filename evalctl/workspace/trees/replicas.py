@@ -27,6 +27,8 @@ _SNIFFED_BYTES = 8000
 
 
 class FileStamp(Struct, frozen=True, array_like=True):
+    """A file's permissions and time of last change."""
+
     mode: int
     modified_ns: int
 

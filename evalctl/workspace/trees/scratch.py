@@ -22,7 +22,10 @@ _LEAST_ROOM_BYTES = 2**18
 
 
 class ScratchDirectory:
-    """Its owner holds a lock on it, which the system drops when the owner dies."""
+    """A temporary directory that hands out folders for programs to work in.
+
+    Its owner holds a lock on it, which the system drops when the owner dies.
+    """
 
     def __init__(self) -> None:
         self._emptied: list[str] = []

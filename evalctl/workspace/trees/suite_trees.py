@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec import structs
 
 from evalctl.contract.errors import Problem
+from evalctl.files.hashing import hash_value
 from evalctl.files.suite_files import SuiteFiles, in_snapshot
 from evalctl.runs.directory import RUNS_ROOT, RunDir
 from evalctl.workspace.trees.copying import copy_entries
@@ -16,13 +17,12 @@ from evalctl.workspace.trees.listing import (
     TreeEntries,
     TreeEntry,
     describe,
-    digest,
     in_order,
     is_small_listing,
     link_entry,
-    path_and_parents,
     real_path,
     scan,
+    with_parents,
 )
 
 _SMALL_FILE_BYTES, _FEW_FILES = 2**16, 256
@@ -38,7 +38,7 @@ class SuiteTree:
 
     @cached_property
     def digest(self) -> str:
-        return digest(self.entries)
+        return hash_value([(e.path, e.kind, e.sha256, e.executable) for e in self.entries])
 
     @cached_property
     def is_small(self) -> bool:
@@ -47,9 +47,8 @@ class SuiteTree:
     @cached_property
     def has_many_small_files(self) -> bool:
         """Whether its cost lies in the number of its files rather than in their bytes."""
-        return sum(entry.size or 0 for entry in self.entries) < _SMALL_FILE_BYTES * (
-            len(self.entries) - _FEW_FILES
-        )
+        size = sum(entry.size or 0 for entry in self.entries)
+        return size < _SMALL_FILE_BYTES * (len(self.entries) - _FEW_FILES)
 
     @cached_property
     def _stored_as(self) -> str:
@@ -65,12 +64,15 @@ class SuiteTree:
     def filtered(self, keep: Callable[[str], bool]) -> "SuiteTree":
         """The files and links that `keep` accepts, and the directories that lead to them."""
         leaves = (entry.path for entry in self.entries if entry.kind in ("file", "symlink"))
-        needed = {step for path in leaves if keep(path) for step in path_and_parents(path)}
+        needed = with_parents(filter(keep, leaves))
         return SuiteTree(self.reference, self.origin, tuple(e for e in self.entries if e.path in needed))
 
 
 class SuiteTreeReader:
-    """`secret` names the paths that no other directory may bring along. Faults gather in `problems`."""
+    """Lists the directories of one suite, and resolves the links in them.
+
+    `secret` names the paths that no other directory may bring along. Faults gather in `problems`.
+    """
 
     def __init__(self, files: SuiteFiles, secret: Collection[str]) -> None:
         self.problems: list[Problem] = []
@@ -123,9 +125,7 @@ class SuiteTreeReader:
             return entries
         resolved: list[TreeEntry] = []
         for entry in entries:
-            resolved += (
-                self._resolve_link(entry, withheld, skip, (*above, root)) if entry.target else (entry,)
-            )
+            resolved += self._resolve_link(entry, withheld, skip, (*above, root)) if entry.target else [entry]
         return in_order(resolved)
 
     def _resolve_link(
@@ -136,9 +136,8 @@ class SuiteTreeReader:
         place = root / link.path
         target = real_path(place)
         if not any(map(target.is_relative_to, self._roots)):
-            self._add_problem(
-                place, f"This link leads outside the suite and the current directory, to {target}."
-            )
+            message = f"This link leads outside the suite and the current directory, to {target}."
+            self._add_problem(place, message)
         elif any(
             str(step) in withheld for step in (target, *target.parents) if not root.is_relative_to(step)
         ):

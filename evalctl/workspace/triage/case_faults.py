@@ -50,6 +50,7 @@ def scorer_broken(trial: FailedWorkspaceTrial) -> Diagnosis | None:
         return None
     return Diagnosis(
         rule="scorer_broken",
+        # The finding only tells one breakage from another, and `report_hash` fixes its wording.
         subject=f"{check.name}:{without_particulars(check.why)}",
         owner="harness" if SCORERS[check.scorer].runs_program else "task_spec",
         cause=f"The scorer {check.name} gave no verdict.",

@@ -111,16 +111,16 @@ def failed_a_check(trial: FailedWorkspaceTrial) -> Diagnosis:
     """The last resort. A file that is missing comes before the tests that fail for want of it."""
     check = min(trial.failed, key=lambda check: (check.error, SCORERS[check.scorer].runs_program))
     reads_runner = SCORERS[check.scorer].reads_runner
+    work = trial.evidence.output[:300].strip() if reads_runner else _changes(trial)
     unproven = "No trial passed this case. `evalctl lint` shows whether a case with a solution can be passed."
     return Diagnosis(
         rule="failed_check",
         subject=check.name,
         owner="agent",
-        cause=f"The agent's {'output' if reads_runner else 'trial'} failed {check.name}.",
+        cause=f"The agent's {'output' if reads_runner else 'work'} failed {check.name}.",
         fix=_FIX,
         doubt=None if trial.passed_once else unproven,
-        quote=trial.output_of(check)
-        or (trial.evidence.output[:300].strip() if reads_runner else _changes(trial)),
+        quote=trial.output_of(check) or work,
         why=check.why,
     )
 

@@ -11,7 +11,7 @@ from evalctl.contract.errors import EvalctlError
 from evalctl.runs.loop_thread import LoopThread
 from evalctl.runs.suite import Attempt
 from evalctl.workspace.runners.command_line import ProgramPaths
-from evalctl.workspace.runners.launch import Launch, Launcher, ProcessResult
+from evalctl.workspace.runners.launch import Launcher, LaunchRequest, ProcessResult
 from evalctl.workspace.runners.process import LocalLauncher
 from evalctl.workspace.runners.redaction import Redactor
 from evalctl.workspace.spec.formats import Runner, ScorerEntry
@@ -48,7 +48,7 @@ class RunResources:
     ) -> ProcessResult:
         """Runs a trial's runner, or a scorer's command. Both get the environment that the runner allows."""
         cwd, stdin = (program.cwd, program.stdin) if isinstance(program, Runner) else ("", "")
-        launch = Launch(
+        launch = LaunchRequest(
             argv=paths.argv(program),
             cwd=str(Path(paths.expand(cwd)).absolute()) if cwd else paths.workspace,
             env=paths.environment(self.suite.config.spec.runner),

@@ -20,7 +20,7 @@ WORTH_SAVING_MS = 1000
 
 
 def save(folder: Path, workspace: str, before: TreeEntries, after: TreeEntries, report: RunnerReport) -> None:
-    """The runner's report comes last, and says that the rest is whole."""
+    """The runner's report comes last, and says that the rest is complete."""
     copy_entries(_changed_entries(before, after), workspace, folder / _FOLDER / files.WORKSPACE, verify=False)
     store(folder / _FOLDER, files.RUNNER, report)
 
@@ -32,7 +32,7 @@ def is_saved(folder: Path) -> bool:
 def restore(
     folder: Path, fixture: str, before: TreeEntries, workspace: str
 ) -> tuple[TreeEntries, RunnerReport] | None:
-    """Build the workspace as the runner left it. None if what was kept is not whole."""
+    """Build the workspace as the runner left it. None if what was kept is incomplete."""
     report = read_if_intact(folder / _FOLDER / files.RUNNER, RunnerReport)
     after = read_if_intact(folder / files.AFTER, TreeManifest)
     if report is None or after is None or after.unreadable:

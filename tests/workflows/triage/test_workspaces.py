@@ -1,8 +1,13 @@
-import pytest
+import shutil
 
+import pytest
+from msgspec import structs
+
+from evalctl.workspace.scorers import SCORERS
+from tests.package.stored_runs import STORED
 from tests.support.cli import ACK
 from tests.support.workspace import case, command_scorer, play, run, write_suite
-from tests.workflows.triage.verdicts import groups
+from tests.workflows.triage.verdicts import groups, ids
 
 TESTS = {"scorers": [{"name": "tests", "command": "grep -q two notes.txt", "shell": True}]}
 SOLVED = {"fixture/notes.txt": "one\n", "solution/notes.txt": "tow\n"}
@@ -55,6 +60,33 @@ def test_a_planted_fault_gets_its_owner_and_the_cheapest_command(cli, expected):
     (group,) = groups(cli)
     assert (kind(group), group["confirm"]["command"].split()[1]) == (expected, verb)
     assert ACK not in group["confirm"]["command"] and ACK in group["confirm"]["rationale"]
+
+
+def reworded(judge):
+    def judge_in_other_words(entry, evidence):
+        verdict = judge(entry, evidence)
+        findings = tuple(finding | {"why": "other words"} for finding in verdict.findings)
+        return structs.replace(verdict, findings=findings, note=verdict.note and "other words")
+
+    return judge_in_other_words
+
+
+@pytest.mark.parametrize("expected", PLANTED)
+def test_rewording_the_scorers_changes_no_diagnosis(cli, monkeypatch, expected):
+    for scorer in SCORERS.values():
+        monkeypatch.setattr(scorer, "judge", reworded(scorer.judge))
+    planted, suite, _ = PLANTED[expected]
+    play(cli, planted, **suite)
+    assert list(map(kind, groups(cli))) == [expected]
+
+
+def test_a_run_of_the_first_release_keeps_the_groups_that_it_gave(cli):
+    shutil.copytree(STORED / "1/workspace", cli.cwd / "evals/runs/workspace")
+    assert ids(cli("triage", "workspace").data["groups"]) == [
+        "agent/failed_check/contains/guess",
+        "agent/failed_check/contains",
+        "harness/scorer_broken/1cd3bb2c62d0",
+    ]
 
 
 @pytest.mark.parametrize("expect", IMPOSSIBLE, ids=lambda expect: next(iter(expect)))

@@ -23,7 +23,10 @@ _QUOTED_CHARACTERS = 2000
 
 
 class StoredPreflight(Struct, frozen=True):
-    """`artifacts` names files in the trial's folder. `provenance` is for the case's entry in the manifest."""
+    """What a trial's folder holds of its inferctl preflight.
+
+    `artifacts` names files in the trial's folder. `provenance` is for the case's entry in the manifest.
+    """
 
     artifacts: dict[str, str] = {}
     provenance: dict[str, Any] | None = None

@@ -14,7 +14,10 @@ from evalctl.workspace.integrations.inferctl.probe import InferctlCapabilities, 
 
 
 class Inferctl(Struct, frozen=True, kw_only=True):
-    """With no `task` it does nothing. `capabilities` is None unless the binary answered."""
+    """One run's use of inferctl.
+
+    With no `task` it does nothing. `capabilities` is None unless the binary answered.
+    """
 
     task: str | None = None
     binary: str | None = None

@@ -14,6 +14,8 @@ _ANSWERING_EXITS = (0, 1, 3, 4, 5)
 
 
 class InferctlCapabilities(Struct, frozen=True):
+    """The contract version and the verbs that an inferctl reports."""
+
     contract_version: Any
     verbs: tuple[str, ...]
 
@@ -40,9 +42,8 @@ def probe(binary: str) -> InferctlCapabilities:
             timeout_seconds=_PROBE_SECONDS if reply.timed_out else None,
         )
     data = data_of(document)
-    return InferctlCapabilities(
-        data.get("contract_version"), tuple(sorted(set(names_in(data.get("verbs"), "name"))))
-    )
+    verbs = sorted(set(names_in(data.get("verbs"), "name")))
+    return InferctlCapabilities(data.get("contract_version"), tuple(verbs))
 
 
 def describe_inferctl() -> dict[str, Any]:

@@ -15,7 +15,7 @@ from evalctl.runs.suite import Attempt
 from evalctl.workspace.integrations.external_tool import ask_async, data_of, object_at
 from evalctl.workspace.integrations.spool.compatibility import incompatible
 from evalctl.workspace.integrations.spool.records import JOB_FILE
-from evalctl.workspace.runners.launch import Launch, ProcessResult
+from evalctl.workspace.runners.launch import LaunchRequest, ProcessResult
 
 QUEUE_NAME = "evalctl"
 
@@ -27,7 +27,10 @@ _ACTIVE = ("queued", "running")
 
 
 class SpoolJob(Struct, frozen=True):
-    """`last_attempt` is the record of its last attempt, and is empty if it had none."""
+    """A job of the queue, as `spoolctl show` gives it.
+
+    `last_attempt` is the record of its last attempt, and is empty if it had none.
+    """
 
     id: str
     state: str
@@ -58,6 +61,8 @@ class SpoolJob(Struct, frozen=True):
 
 
 class SpoolClient:
+    """Calls spoolctl on one run's database, and tries again while that is busy."""
+
     def __init__(self, binary: str, database: Path) -> None:
         self._binary, self._database = binary, database
         # Each call starts an interpreter. Many at once would all miss their time limit.
@@ -74,7 +79,7 @@ class SpoolClient:
         for job in jobs:
             await self._call("cancel", "--running", "--yes", _job_id("list", job), accepted_exit=_CONFLICT)
 
-    async def add(self, argv: list[str], launch: Launch, attempt: Attempt) -> str:
+    async def add(self, argv: list[str], launch: LaunchRequest, attempt: Attempt) -> str:
         added = await self._call(
             "add",
             *("--queue", QUEUE_NAME, f"--key={_key(attempt)}"),

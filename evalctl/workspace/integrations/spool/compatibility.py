@@ -27,6 +27,8 @@ _HINT = f"Put {REQUIREMENT} on PATH, or run with --queue local."
 
 
 class Spoolctl(Struct, frozen=True):
+    """A spoolctl program that evalctl can work with."""
+
     binary: str
     version: str
     contract_version: int

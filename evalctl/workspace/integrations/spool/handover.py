@@ -10,7 +10,7 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 from evalctl.workspace.runners.killing import kill_session
-from evalctl.workspace.runners.launch import Launch
+from evalctl.workspace.runners.launch import LaunchRequest
 from evalctl.workspace.runners.process import OutputPipe
 
 _JOB_SCRIPT = Path(__file__).with_name("job.py")
@@ -19,9 +19,12 @@ _LONGEST_TEMP_DIR = 60
 
 
 class JobHandover:
-    """`argv` is the job to queue. `started` says that it became the runner, and `refusal` why not."""
+    """The socket and the pipes through which one queued job becomes its runner.
 
-    def __init__(self, launch: Launch, held: ExitStack) -> None:
+    `argv` is the job to queue. `started` says that it became the runner, and `refusal` why not.
+    """
+
+    def __init__(self, launch: LaunchRequest, held: ExitStack) -> None:
         self._launch, self._held, self._loop = launch, held, asyncio.get_running_loop()
         self._pid: int | None = None
         self.started = self._gone = self.timed_out = False

@@ -12,7 +12,7 @@ from evalctl.workspace.integrations.spool.client import SpoolClient, SpoolJob
 from evalctl.workspace.integrations.spool.handover import JobHandover
 from evalctl.workspace.integrations.spool.records import DATABASE
 from evalctl.workspace.integrations.spool.workers import SpoolWorkers
-from evalctl.workspace.runners.launch import Launch, ProcessResult
+from evalctl.workspace.runners.launch import LaunchRequest, ProcessResult
 from evalctl.workspace.runners.process import LocalLauncher
 
 _TICK_SECONDS = 0.02
@@ -30,7 +30,7 @@ class SpoolLauncher(LocalLauncher):
         self._opening = asyncio.Lock()
         self._jobs: set[JobHandover] = set()
 
-    async def launch(self, launch: Launch) -> ProcessResult:
+    async def launch(self, launch: LaunchRequest) -> ProcessResult:
         if (attempt := launch.attempt) is None:
             return await super().launch(launch)
         client, workers = await self._open(attempt)

@@ -18,6 +18,8 @@ JOB_FILE = "job.json"
 
 
 class _RecordedJob(Struct, frozen=True):
+    """A trial's `job.json`."""
+
     job_id: str
     state: str | None = None
 

@@ -18,6 +18,8 @@ _REPLACEMENTS = 3
 
 
 class SpoolWorkers:
+    """The `spoolctl work` processes of one run."""
+
     def __init__(self, client: SpoolClient, slots: int) -> None:
         self._argv = client.command(
             "work", "--queue", QUEUE_NAME, "--slots", str(slots), "--poll-interval", "0.05"
