@@ -6,6 +6,8 @@ from msgspec import Struct
 
 
 class Command(Struct, frozen=True):
+    """A command to run next, and the reason to run it."""
+
     command: str
     rationale: str
 

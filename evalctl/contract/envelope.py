@@ -10,7 +10,10 @@ from evalctl.contract.paging import Pagination, Truncated
 
 
 class Meta(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """`data_hash` is the SHA-256 of `data` as canonical JSON, and null when the command failed."""
+    """The facts about one call, beside its answer.
+
+    `data_hash` is the SHA-256 of `data` as canonical JSON, and null when the command failed.
+    """
 
     request_id: str
     ts_iso: str
@@ -23,7 +26,10 @@ class Meta(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class Envelope(Struct, frozen=True, kw_only=True):
-    """`ok` says that the command did its job, not that the agent passed."""
+    """The JSON object in which a verb answers.
+
+    `ok` says that the command did its job, not that the agent passed.
+    """
 
     ok: bool
     tool_version: str

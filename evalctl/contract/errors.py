@@ -23,7 +23,7 @@ class Problem(Struct, frozen=True):
 
 
 class Notice(Struct, frozen=True, omit_defaults=True):
-    """A warning."""
+    """A warning, as an envelope lists it."""
 
     code: str
     message: str

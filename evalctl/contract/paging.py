@@ -14,6 +14,8 @@ MAX_LIMIT = 1000
 
 
 class Pagination(Struct, frozen=True):
+    """Where a page stands in its list. `next_cursor` is the --cursor that gives the next page."""
+
     limit: int
     cursor: str | None
     next_cursor: str | None
@@ -21,14 +23,17 @@ class Pagination(Struct, frozen=True):
 
 
 class Truncated(Struct, frozen=True):
-    """`omitted` counts the items after this page."""
+    """How much of a list is left. `omitted` counts the items after this page."""
 
     by_limit: bool
     omitted: int
 
 
 class Page(Struct, Generic[T], frozen=True):
-    """`stated` is false when everything fitted and nobody asked: the envelope then says nothing of paging."""
+    """One page of a list.
+
+    `stated` is false when everything fitted and nobody asked: the envelope then says nothing of paging.
+    """
 
     items: tuple[T, ...]
     pagination: Pagination

@@ -15,6 +15,8 @@ from evalctl.payloads.drafting import ReviewItem
 
 
 class Reviewable(Struct, frozen=True):
+    """A tool, an invariant or a task, with the `keys` that lead to it in the domain."""
+
     kind: str
     id: str
     keys: Keys

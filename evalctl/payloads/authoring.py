@@ -6,7 +6,10 @@ from msgspec import Struct
 
 
 class InitData(Struct, frozen=True, kw_only=True):
-    """`removed` lists the first 100 of the files that --force deleted."""
+    """The answer of `init` when it copies a bundled suite.
+
+    `removed` lists the first 100 of the files that --force deleted.
+    """
 
     created: str
     suite: str
@@ -18,7 +21,10 @@ class InitData(Struct, frozen=True, kw_only=True):
 
 
 class SuiteAddData(Struct, frozen=True, kw_only=True):
-    """`created` is false, here and for a case or a scorer, when the very same was there already."""
+    """The answer of `suite add`.
+
+    `created` is false, here and for a case or a scorer, when the very same was there already.
+    """
 
     suite: str
     suite_dir: str
@@ -27,7 +33,7 @@ class SuiteAddData(Struct, frozen=True, kw_only=True):
 
 
 class CaseAddData(Struct, frozen=True, kw_only=True):
-    """`case` is the line of the cases file."""
+    """The answer of `case add`. `case` is the line of the cases file."""
 
     suite: str
     id: str
@@ -36,11 +42,13 @@ class CaseAddData(Struct, frozen=True, kw_only=True):
 
 
 class CaseRef(Struct, frozen=True):
+    """A case, named by its id."""
+
     id: str
 
 
 class RejectedCase(Struct, frozen=True, kw_only=True):
-    """`reason` is an error code."""
+    """A line of the input that was not added. `reason` is an error code."""
 
     line: int
     id: str | None
@@ -49,6 +57,8 @@ class RejectedCase(Struct, frozen=True, kw_only=True):
 
 
 class CaseCounts(Struct, frozen=True, kw_only=True):
+    """How many lines of the input were added, skipped and rejected."""
+
     added: int
     skipped: int
     rejected: int
@@ -56,7 +66,7 @@ class CaseCounts(Struct, frozen=True, kw_only=True):
 
 
 class CasesAddData(Struct, frozen=True, kw_only=True):
-    """The answer to --stdin. `skipped` are the cases that were there already."""
+    """The answer of `case add --stdin`. `skipped` are the cases that were there already."""
 
     suite: str
     added: tuple[CaseRef, ...]
@@ -66,6 +76,8 @@ class CasesAddData(Struct, frozen=True, kw_only=True):
 
 
 class ScorerAddData(Struct, frozen=True, kw_only=True):
+    """The answer of `scorer add`."""
+
     suite: str
     scorer: str
     id: str | None

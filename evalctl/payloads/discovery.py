@@ -6,7 +6,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType, field
 
 
 class OptionInfo(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """`value` names what follows the flag, and is absent for a switch."""
+    """One flag of a verb. `value` names what follows the flag, and is absent for a switch."""
 
     name: str
     description: str
@@ -17,7 +17,10 @@ class OptionInfo(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class VerbInfo(Struct, frozen=True, kw_only=True):
-    """`paid`: the verb can cost money. With `subcommands` this is their union, and `json` needs them all."""
+    """One verb.
+
+    `paid`: the verb can cost money. With `subcommands` this is their union, and `json` needs them all.
+    """
 
     description: str
     json: bool
@@ -32,11 +35,15 @@ class VerbInfo(Struct, frozen=True, kw_only=True):
 
 
 class ExitInfo(Struct, frozen=True):
+    """What an exit code means, and whether the same command may work later."""
+
     meaning: str
     retryable: bool | None
 
 
 class CodeInfo(Struct, frozen=True, kw_only=True):
+    """An error or warning code. `where` lists the verbs that can give it."""
+
     category: str = field(name="class")
     meaning: str
     where: tuple[str, ...]
@@ -46,6 +53,8 @@ class CodeInfo(Struct, frozen=True, kw_only=True):
 
 
 class Capabilities(Struct, frozen=True, kw_only=True):
+    """The answer of `capabilities`: all that this installation of evalctl offers."""
+
     tool_name: str
     contract_version: Annotated[str, Meta(pattern=r"^\d+\.\d+$")]
     features: tuple[str, ...]
@@ -60,7 +69,10 @@ class Capabilities(Struct, frozen=True, kw_only=True):
 
 
 class SchemaData(Struct, frozen=True, kw_only=True):
-    """`definitions` holds the vocabularies to branch on. Each schema repeats those that it uses."""
+    """The answer of `schema`.
+
+    `definitions` holds the vocabularies to branch on. Each schema repeats those that it uses.
+    """
 
     envelope_schema: dict[str, Any]
     schemas: dict[str, dict[str, Any]]
@@ -68,11 +80,15 @@ class SchemaData(Struct, frozen=True, kw_only=True):
 
 
 class CompletionScript(Struct, frozen=True):
+    """The script that sets up completion in a shell."""
+
     shell: str
     script: str
 
 
 class Candidate(Struct, frozen=True):
+    """One word that the shell may complete to."""
+
     word: str
     description: str = ""
 

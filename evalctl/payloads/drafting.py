@@ -19,7 +19,10 @@ class LeftOut(Struct, frozen=True):
 
 
 class OpenApiData(Struct, frozen=True, kw_only=True):
-    """`operations` is `tools` plus `left_out_count`. `left_out` has the first 50; the draft lists all."""
+    """What was drafted from an OpenAPI file.
+
+    `operations` is `tools` plus `left_out_count`. `left_out` has the first 50; the draft lists all.
+    """
 
     file: str
     operations: int
@@ -40,9 +43,10 @@ class Scrubbed(Struct, frozen=True):
 
 
 class DraftPlan(Struct, frozen=True, kw_only=True):
-    """A source needs no call if it is in the domain already, or if its answer was kept.
+    """The model calls that a draft needs, and the most that they can cost.
 
-    `bound_usd` is null when the model has no price, and `scrubbed` when there are no transcripts.
+    A source needs no call if it is in the domain already, or if its answer was kept. `bound_usd` is null when
+    the model has no price, and `scrubbed` when there are no transcripts.
     """
 
     calls: int
@@ -57,12 +61,17 @@ class DraftPlan(Struct, frozen=True, kw_only=True):
 
 
 class Undrafted(Struct, frozen=True):
+    """A source that got no usable answer."""
+
     source: str
     reason: str
 
 
 class StepData(Struct, frozen=True, kw_only=True):
-    """`added` has the ids of the first 50 new invariants or tasks, and `failed` the first 50 failures."""
+    """What a model drafted from the SOP, or from the transcripts.
+
+    `added` has the ids of the first 50 new invariants or tasks, and `failed` the first 50 failures.
+    """
 
     step: StepName
     sources: int
@@ -76,7 +85,10 @@ class StepData(Struct, frozen=True, kw_only=True):
 
 
 class DraftData(Struct, frozen=True, kw_only=True):
-    """`files` were written, or with `dry_run` would be. A step that did not run is null."""
+    """The answer of `init` when it drafts a domain.
+
+    `files` were written, or with `dry_run` would be. A step that did not run is null.
+    """
 
     suite: str
     suite_dir: str
@@ -90,7 +102,10 @@ class DraftData(Struct, frozen=True, kw_only=True):
 
 
 class ReviewItem(Struct, frozen=True, kw_only=True):
-    """`ref` names just this item for --accept. `quote` is the words of `source` that it rests on."""
+    """A tool, an invariant or a task under review.
+
+    `ref` names just this item for --accept. `quote` is the words of `source` that it rests on.
+    """
 
     ref: str
     kind: str
@@ -104,7 +119,7 @@ class ReviewItem(Struct, frozen=True, kw_only=True):
 
 
 class ReviewData(Struct, frozen=True, kw_only=True):
-    """`pending` is paged, and `pending_count` is its whole length."""
+    """The answer of `review`. `pending` is paged, and `pending_count` is its whole length."""
 
     suite: str
     pending: tuple[ReviewItem, ...]
@@ -112,7 +127,10 @@ class ReviewData(Struct, frozen=True, kw_only=True):
 
 
 class AcceptData(Struct, frozen=True, kw_only=True):
-    """`accepted` is the item as it was. If it was pending, `changed` is true and its notes are gone."""
+    """The answer of `review --accept`.
+
+    `accepted` is the item as it was. If it was pending, `changed` is true and its notes are gone.
+    """
 
     suite: str
     accepted: ReviewItem

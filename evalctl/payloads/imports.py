@@ -6,7 +6,7 @@ from evalctl.payloads.outcome import RunData
 
 
 class TauBenchData(Struct, frozen=True, kw_only=True):
-    """`replaced` says that an earlier domain in `suite_dir` had to go."""
+    """The answer of `import tau-bench`. `replaced` says that an earlier domain in `suite_dir` had to go."""
 
     suite: str
     suite_dir: str
@@ -19,7 +19,10 @@ class TauBenchData(Struct, frozen=True, kw_only=True):
 
 
 class RecordingTally(Struct, frozen=True, kw_only=True):
-    """`compared` counts the calls that have a recorded result, and `differing` those that differ, by tool."""
+    """How much was imported, and how well its tool results agree with the suite's.
+
+    `compared` counts the calls that have a recorded result, and `differing` those that differ, by tool.
+    """
 
     records: int
     missing_trials: int
@@ -29,5 +32,7 @@ class RecordingTally(Struct, frozen=True, kw_only=True):
 
 
 class TrajectoriesData(RunData, frozen=True, kw_only=True):
+    """The answer of `import trajectories`: a run that was made from recorded conversations."""
+
     imported_from: str
     recording: RecordingTally

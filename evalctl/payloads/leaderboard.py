@@ -21,11 +21,12 @@ class Setback(Struct, frozen=True):
 
 
 class RowScores(Struct, frozen=True, kw_only=True):
-    """Rates run from 0 to 1, and both intervals take a case as the unit.
+    """The scores of one row.
 
-    `critical_failures` counts cases. `violations` counts the trials that broke a hard invariant, and is
-    null for a workspace suite. `cost_per_trial_usd` is the agent's share alone, and is null when its model
-    has no price or it reports no usage. `latency` is of a turn, or in a workspace suite of the runner.
+    Rates run from 0 to 1, and both intervals take a case as the unit. `critical_failures` counts cases.
+    `violations` counts the trials that broke a hard invariant, and is null for a workspace suite.
+    `cost_per_trial_usd` is the agent's share alone, and is null when its model has no price or it reports no
+    usage. `latency` is of a turn, or in a workspace suite of the runner.
     """
 
     pass_hat_k: float | None
@@ -43,11 +44,12 @@ class RowScores(Struct, frozen=True, kw_only=True):
 
 
 class Row(Struct, frozen=True, kw_only=True):
-    """Only an agent whose trials were all graded has a `rank`. A `failed` row has no graded trial.
+    """One agent on a leaderboard.
 
-    `level_with` names the complete rows that a paired test cannot tell from this one. `reused` says that
-    this call ran nothing for it. `report` is relative to the board's folder. `cost_usd` is all that the
-    row has cost, with the caller and earlier attempts.
+    Only an agent whose trials were all graded has a `rank`. A `failed` row has no graded trial. `level_with`
+    names the complete rows that a paired test cannot tell from this one. `reused` says that this call ran
+    nothing for it. `report` is relative to the board's folder. `cost_usd` is all that the row has cost, with
+    the caller and earlier attempts.
     """
 
     rank: int | None
@@ -65,7 +67,7 @@ class Row(Struct, frozen=True, kw_only=True):
 
 
 class Board(Struct, frozen=True, kw_only=True):
-    """`rows` are in the order of the ranking, and those that are not complete come last."""
+    """A leaderboard. `rows` are in the order of the ranking, and those that are not complete come last."""
 
     suite: str
     kind: str
@@ -80,17 +82,24 @@ class Board(Struct, frozen=True, kw_only=True):
 
 
 class BoardFiles(Struct, frozen=True, kw_only=True):
+    """The paths that the leaderboard was written to."""
+
     json: str
     markdown: str
     html: str
 
 
 class LeaderboardData(Board, frozen=True, kw_only=True):
+    """The answer of `leaderboard`: the board, and where it was written."""
+
     files: BoardFiles
 
 
 class PlannedRow(Struct, frozen=True, kw_only=True):
-    """`trials` counts those that would be attempted, and `reason` says why a row is `blocked`."""
+    """What would be run for one row.
+
+    `trials` counts those that would be attempted, and `reason` says why a row is `blocked`.
+    """
 
     label: str
     run_id: str
@@ -101,7 +110,10 @@ class PlannedRow(Struct, frozen=True, kw_only=True):
 
 
 class BoardPlan(Struct, frozen=True, kw_only=True):
-    """`spent_usd` is what the stored runs have cost, and `bound_usd` the most that this call would add."""
+    """The answer of `leaderboard --dry-run`.
+
+    `spent_usd` is what the stored runs have cost, and `bound_usd` the most that this call would add.
+    """
 
     dry_run: Literal[True]
     suite: str

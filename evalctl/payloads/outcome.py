@@ -24,7 +24,10 @@ class Totals(Struct, frozen=True):
 
 
 class RunData(Summary, frozen=True, kw_only=True):
-    """`existing` is present, and true, when a finished run was returned and nothing was run."""
+    """The answer of `run`.
+
+    `existing` is present, and true, when a finished run was returned and nothing was run.
+    """
 
     run_dir: str
     report_html: str | None
@@ -34,27 +37,35 @@ class RunData(Summary, frozen=True, kw_only=True):
 
 
 class ReplayData(RunData, frozen=True, kw_only=True):
+    """The answer of `replay`: the new run, and the run whose failed cases it repeats."""
+
     replayed_from: str
     cases_replayed: int
 
 
 class RegradeData(RunData, frozen=True, kw_only=True):
+    """The answer of `regrade`: the new run, and the run whose trials it grades."""
+
     regraded_from: str
 
 
 class NothingToReplay(Struct, frozen=True, kw_only=True):
+    """The answer of `replay` when the source run has no failed case."""
+
     replayed_from: str
     cases_replayed: Literal[0]
 
 
 class DemoData(Struct, frozen=True, kw_only=True):
-    """The careful agent's run, then the naive agent's. With `--live`, the one run."""
+    """The answer of `demo`: the careful agent's run, then the naive agent's. With `--live`, the one run."""
 
     suite: str
     runs: tuple[RunData, ...]
 
 
 class CaseRow(Struct, frozen=True, kw_only=True):
+    """One case, and what its trials add up to."""
+
     id: str
     status: Status
     ok: bool
@@ -76,7 +87,10 @@ class FailureRow(Struct, frozen=True, kw_only=True):
 
 
 class ReportData(Summary, frozen=True, kw_only=True):
-    """`partial` marks an incomplete run. `failures` and `report_hash` cover every case, on every page."""
+    """The answer of `report`.
+
+    `partial` marks an incomplete run. `failures` and `report_hash` cover every case, on every page.
+    """
 
     partial: bool
     totals: Totals
@@ -85,7 +99,10 @@ class ReportData(Summary, frozen=True, kw_only=True):
 
 
 class WrittenReport(Struct, frozen=True, kw_only=True):
-    """`with_trials` is true for HTML that was made from a run's directory, and so can show its trials."""
+    """The answer of `report --out`.
+
+    `with_trials` is true for HTML that was made from a run's directory, and so can show its trials.
+    """
 
     run_id: str
     outcome: RunOutcome
@@ -97,7 +114,10 @@ class WrittenReport(Struct, frozen=True, kw_only=True):
 
 
 class CompareData(Struct, frozen=True, kw_only=True):
-    """All but `baseline` is the newer run's, under the gates of this call. `baseline.cases` is paged."""
+    """The answer of `compare`.
+
+    All but `baseline` is the newer run's, under the gates of this call. `baseline.cases` is paged.
+    """
 
     run_id: str
     suite: str

@@ -13,6 +13,8 @@ PlanMode = Literal["fresh", "resume", "existing_completed", "blocked"]
 
 
 class PlannedSuite(Struct, frozen=True, kw_only=True):
+    """The suite that would be run."""
+
     name: str
     kind: str
     suite_dir: str
@@ -20,6 +22,8 @@ class PlannedSuite(Struct, frozen=True, kw_only=True):
 
 
 class PlannedRun(Struct, frozen=True, kw_only=True):
+    """Where the run would be stored, and whether it would be new, resumed, reused or refused."""
+
     run_id: str | None
     run_id_strategy: Literal["explicit", "generated_at_run_time"]
     run_dir: str | None
@@ -27,6 +31,8 @@ class PlannedRun(Struct, frozen=True, kw_only=True):
 
 
 class PlannedExecution(Struct, frozen=True, kw_only=True):
+    """Where the trials would be attempted, and under which limits."""
+
     mode: str
     queue: str
     scheduler: str | None
@@ -36,13 +42,18 @@ class PlannedExecution(Struct, frozen=True, kw_only=True):
 
 
 class PlannedTrials(Struct, frozen=True, kw_only=True):
+    """How many trials the run has, and how many of them this call would attempt."""
+
     k: int
     total: int
     will_run: int
 
 
 class PlannedCost(Struct, frozen=True, kw_only=True):
-    """`bound_usd` covers the model calls that evalctl itself would make, at the prices of `prices_date`."""
+    """The models that the run would call, and the most that it can cost.
+
+    `bound_usd` covers the model calls that evalctl itself would make, at the prices of `prices_date`.
+    """
 
     models: tuple[ModelUse, ...]
     bound_usd: float | None
@@ -51,11 +62,15 @@ class PlannedCost(Struct, frozen=True, kw_only=True):
 
 
 class DependencyGraph(Struct, frozen=True):
+    """How cases depend on each other. They never do, so `edges` is empty."""
+
     kind: Literal["independent_cases"]
     edges: tuple[str, ...]
 
 
 class PlanSummary(Struct, frozen=True, kw_only=True):
+    """How many cases would be run, skipped or blocked."""
+
     total_items: int
     will_run: int
     will_skip: int
@@ -64,6 +79,8 @@ class PlanSummary(Struct, frozen=True, kw_only=True):
 
 
 class TrackItem(Struct, frozen=True):
+    """A case in a track, and what would be done with it."""
+
     id: str
     action: PlanAction
 
@@ -76,12 +93,17 @@ class Track(Struct, frozen=True):
 
 
 class Schedule(Struct, frozen=True):
+    """How the cases would be spread over parallel tracks."""
+
     summary: PlanSummary
     tracks: tuple[Track, ...]
 
 
 class PlannedCase(Struct, frozen=True, kw_only=True):
-    """`trials` counts those that would be attempted. A workspace case adds the last four fields."""
+    """What would be done with one case.
+
+    `trials` counts those that would be attempted. A workspace case adds the last four fields.
+    """
 
     id: str
     action: PlanAction
@@ -96,6 +118,8 @@ class PlannedCase(Struct, frozen=True, kw_only=True):
 
 
 class Blocker(Struct, frozen=True, kw_only=True):
+    """Another process's hold on the run, which keeps it from starting."""
+
     kind: Literal["reservation"]
     run_id: str
     reason: str
@@ -104,6 +128,8 @@ class Blocker(Struct, frozen=True, kw_only=True):
 
 
 class PlanData(Struct, frozen=True, kw_only=True):
+    """The answer of `plan`: what `run` would do with the same flags."""
+
     suite: PlannedSuite
     run: PlannedRun
     execution: PlannedExecution

@@ -9,7 +9,10 @@ from evalctl.suites.lint_result import LintResult
 
 
 class AuditSummary(Struct, frozen=True, kw_only=True):
-    """`mutants` is `caught` plus `survived`, and leaves out the `accepted`. With none, the rate is null."""
+    """How many mutants the suite's checks caught.
+
+    `mutants` is `caught` plus `survived`, and leaves out the `accepted`. With none, the rate is null.
+    """
 
     case_count: int
     mutants: int
@@ -21,12 +24,17 @@ class AuditSummary(Struct, frozen=True, kw_only=True):
 
 
 class Unaudited(Struct, frozen=True):
+    """A case that could not be audited."""
+
     case: str
     reason: str
 
 
 class AuditData(Struct, frozen=True, kw_only=True):
-    """`survivors` is paged. `unaudited` is cut at 50, and the summary has its whole length."""
+    """The answer of `audit`.
+
+    `survivors` is paged. `unaudited` is cut at 50, and the summary has its whole length.
+    """
 
     suite: str
     summary: AuditSummary
@@ -37,13 +45,19 @@ class AuditData(Struct, frozen=True, kw_only=True):
 
 
 class LintData(LintResult, frozen=True, kw_only=True):
-    """`cases` is paged. `problems` are those of the whole suite, and the summary counts the cases' too."""
+    """The answer of `lint`.
+
+    `cases` is paged. `problems` are those of the whole suite, and the summary counts the cases' too.
+    """
 
     suite: str
 
 
 class ValidateData(Struct, frozen=True, kw_only=True):
-    """`pending` is paged, and `pending_count` is its whole length. --strict adds the gate `strict`."""
+    """The answer of `validate`.
+
+    `pending` is paged, and `pending_count` is its whole length. --strict adds the gate `strict`.
+    """
 
     suite: str
     kind: str

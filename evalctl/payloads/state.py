@@ -11,18 +11,25 @@ from evalctl.scores.projection import RunTally
 
 
 class Action(Struct, frozen=True, kw_only=True):
+    """The command to run next, with the reason and any other choices."""
+
     command: str
     rationale: str
     alternatives: tuple[str, ...]
 
 
 class ReservationState(Struct, frozen=True):
+    """Whether a run is reserved, and whether the process that reserved it is alive."""
+
     present: bool
     live: bool
 
 
 class StatusData(Struct, frozen=True, kw_only=True):
-    """A completed run has `outcome`, `run` and `cases`. Any other has `reservation` and `queue_jobs`."""
+    """The answer of `status`.
+
+    A completed run has `outcome`, `run` and `cases`. Any other has `reservation` and `queue_jobs`.
+    """
 
     run_id: str
     run_dir: str
@@ -38,7 +45,10 @@ class StatusData(Struct, frozen=True, kw_only=True):
 
 
 class JobData(Struct, frozen=True, kw_only=True):
-    """A completed run has `outcome`, `run` and `report_hash`. One whose files are damaged has `problem`."""
+    """One stored run, as `jobs` shows it.
+
+    A completed run has `outcome`, `run` and `report_hash`. One whose files are damaged has `problem`.
+    """
 
     run_id: str
     run_dir: str
@@ -54,28 +64,38 @@ class JobData(Struct, frozen=True, kw_only=True):
 
 
 class JobList(Struct, frozen=True, kw_only=True):
+    """The answer of `jobs list`. `count` is the length of this page."""
+
     runs: tuple[JobData, ...]
     count: int
     total_count: int
 
 
 class PruneCandidates(Struct, frozen=True, kw_only=True):
+    """What `jobs prune` would remove, by run id."""
+
     stale_reservations: tuple[str, ...]
     orphaned_runs: tuple[str, ...]
     named_runs: tuple[str, ...]
 
 
 class Pruned(Struct, frozen=True, kw_only=True):
+    """What `jobs prune` removed, by run id."""
+
     reservations: tuple[str, ...]
     runs: tuple[str, ...]
 
 
 class Refusal(Struct, frozen=True):
+    """A run that `jobs prune` left alone."""
+
     run_id: str
     state: RunState
 
 
 class PruneData(Struct, frozen=True, kw_only=True):
+    """The answer of `jobs prune`. Nothing is removed unless it is `confirmed`."""
+
     confirmed: bool
     candidates: PruneCandidates
     removed: Pruned

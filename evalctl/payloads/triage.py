@@ -41,7 +41,10 @@ class CauseGroup(Struct, frozen=True, kw_only=True):
 
 
 class OwnerShare(Struct, frozen=True, kw_only=True):
-    """`guessed` counts the trials among `trials` that are this owner's only by a first guess."""
+    """The failures that are one owner's to fix.
+
+    `guessed` counts the trials among `trials` that are this owner's only by a first guess.
+    """
 
     groups: int
     trials: int
@@ -49,6 +52,8 @@ class OwnerShare(Struct, frozen=True, kw_only=True):
 
 
 class Owners(Struct, frozen=True, kw_only=True):
+    """The failed and skipped trials, by whose fault they are."""
+
     harness: OwnerShare
     task_spec: OwnerShare
     simulated_user: OwnerShare
@@ -56,7 +61,10 @@ class Owners(Struct, frozen=True, kw_only=True):
 
 
 class TriageData(Struct, frozen=True, kw_only=True):
-    """Every failed or skipped trial is in exactly one group. `groups` is paged, the largest first."""
+    """The answer of `triage`.
+
+    Every failed or skipped trial is in exactly one group. `groups` is paged, the largest first.
+    """
 
     run_id: str
     suite: str

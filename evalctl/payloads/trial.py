@@ -18,7 +18,10 @@ class RuleCoverage(InvariantCount, frozen=True, kw_only=True):
 
 
 class NumberedLine(Struct, frozen=True, omit_defaults=True):
-    """`number` counts from 1. Only the lines of a patch have a `kind`."""
+    """One line of a trial's patch, output or task.
+
+    `number` counts from 1. Only the lines of a patch have a `kind`.
+    """
 
     number: int
     text: str
@@ -37,8 +40,9 @@ class ShowTotals(Struct, frozen=True, kw_only=True):
 
 
 class ShowData(TrialFacts, frozen=True, kw_only=True):
-    """`listed` is the list that is paged, and the others are cut short. `k` is how many trials the case has.
+    """The answer of `show`: one trial.
 
+    `listed` is the list that is paged, and the others are cut short. `k` is how many trials the case has.
     `--list changes` pages `changes` in a domain, and `changed_paths` in a workspace suite.
     """
 

@@ -37,7 +37,7 @@ def _properties(results: Results) -> Iterator[Element]:
         "outcome": results.outcome,
         "provisional": str(results.provisional).lower(),
         "report_hash": results.report_hash,
-        **{name: rate for name, rate, _ in run_words.score_rows(results)},
+        **{name: rate for name, rate, _ in run_words.rate_rows(results)},
     }
     return (_element("property", name=name, value=value) for name, value in facts.items())
 
@@ -45,15 +45,13 @@ def _properties(results: Results) -> Iterator[Element]:
 def _case(results: Results, case: CaseResult) -> Element:
     test = _element("testcase", name=case.id, classname=results.suite.name)
     if case.status != "pass":
-        message = ": ".join(filter(None, (run_words.record(case), case.why)))
-        kind = case.verdict if case.status == "fail" else "error"
-        test.append(
-            _problem("failure" if case.status == "fail" else "error", kind, message, _story(results, case))
-        )
+        message = ": ".join(filter(None, (run_words.verdict_label(case), case.why)))
+        tag, kind = ("failure", case.verdict) if case.status == "fail" else ("error", "error")
+        test.append(_problem(tag, kind, message, _failure_details(results, case)))
     return test
 
 
-def _story(results: Results, case: CaseResult) -> Iterator[str]:
+def _failure_details(results: Results, case: CaseResult) -> Iterator[str]:
     unpassed = [trial for trial in case.trials if trial.outcome != "passed"] or case.trials
     yield from filter(None, (case.description, "This case is critical." if case.critical else ""))
     yield show_command(results.run_id, case.id, unpassed[0].trial)

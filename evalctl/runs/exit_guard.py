@@ -1,4 +1,4 @@
-"""An agent or a tool that calls `os._exit` ends its trial, and not the process that attempts the others.
+"""A guard on `os._exit`: an agent or a tool that calls it ends its trial, and not the whole process.
 
 Otherwise `os._exit(0)` would turn a run with no results green.
 """

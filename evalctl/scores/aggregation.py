@@ -19,6 +19,8 @@ _CASES_SHOWN = 5
 
 
 class Example(Struct, frozen=True):
+    """The first trial of a group, and why it did not pass."""
+
     case: str
     trial: int
     why: str
@@ -93,7 +95,7 @@ class TrialGroup(Generic[T]):
 
 
 class TrialAggregator:
-    """Add all the trials of one case before those of the next."""
+    """The running totals of a run's trials. Add all the trials of one case before those of the next."""
 
     def __init__(self) -> None:
         self._modes: dict[tuple[str, str], TrialGroup[Example]] = {}

@@ -13,7 +13,10 @@ Verdict = Literal["passed", "failed", "flaky", "skipped"]
 
 
 class Case(Struct, frozen=True, kw_only=True):
-    """`inputs` hashes what the agent is given, and `grading` what it is held to. Both may be unknown."""
+    """One case of a suite, in terms that every kind shares.
+
+    `inputs` hashes what the agent is given, and `grading` what it is held to. Both may be unknown.
+    """
 
     id: str
     description: str = ""
@@ -24,7 +27,7 @@ class Case(Struct, frozen=True, kw_only=True):
 
 
 class TrialResult(Struct, frozen=True, omit_defaults=True):
-    """`failed` names the required checks that the trial failed."""
+    """How one trial ended. `failed` names the required checks that the trial failed."""
 
     trial: int
     outcome: Outcome
@@ -34,7 +37,10 @@ class TrialResult(Struct, frozen=True, omit_defaults=True):
 
 
 class CaseResult(Case, frozen=True, kw_only=True):
-    """For a case that did not pass, `checks` holds each check as it stood in the first trial to fail it."""
+    """A case with the results of its trials.
+
+    For a case that did not pass, `checks` holds each check as it stood in the first trial to fail it.
+    """
 
     status: Status
     verdict: Verdict

@@ -17,6 +17,8 @@ _COMPARED: tuple[Change, ...] = ("broken", "worse", "fixed", "better", "same")
 
 
 class PassCount(Struct, frozen=True):
+    """How many of a case's graded trials passed."""
+
     passes: int
     graded: int
 
@@ -30,7 +32,10 @@ class PassCount(Struct, frozen=True):
 
 
 class BaselineCase(Struct, frozen=True, kw_only=True):
-    """The hashes are empty for a run that has none, such as one of upstream evalctl's."""
+    """One case of a baseline.
+
+    The hashes are empty for a run that has none, such as one of upstream evalctl's.
+    """
 
     id: str
     inputs: str
@@ -50,7 +55,10 @@ class Baseline(Struct, frozen=True, kw_only=True):
 
 
 class CaseChange(Struct, frozen=True, kw_only=True):
-    """`regressed` is true for a case that passed every trial and now fails one, even if it also changed."""
+    """How one case fared in the baseline and in the later run.
+
+    `regressed` is true for a case that passed every trial and now fails one, even if it also changed.
+    """
 
     id: str
     change: Change
@@ -60,6 +68,8 @@ class CaseChange(Struct, frozen=True, kw_only=True):
 
 
 class ChangeCounts(Struct, frozen=True, kw_only=True):
+    """How many cases changed in each way."""
+
     broken: int = 0
     worse: int = 0
     changed: int = 0
@@ -72,21 +82,26 @@ class ChangeCounts(Struct, frozen=True, kw_only=True):
 
 
 class Difference(Struct, frozen=True):
+    """A setting in which the two runs differ, such as the agent or k."""
+
     what: str
     before: str
     after: str
 
 
 class ComparedScores(Struct, frozen=True):
+    """One run's scores over the compared cases."""
+
     pass_hat_1: float | None
     pass_hat_k: float | None
 
 
 class Comparison(Struct, frozen=True, kw_only=True):
-    """Scores and `p_value` cover the `compared` cases: the unedited ones with a grade on both sides.
+    """A run compared with its baseline.
 
-    `k` is the smaller of the two runs'. Without `hashes_known`, an edited case cannot be told from a broken
-    or a fixed one. `cases` has new failures first, and `case_count` is its whole length.
+    Scores and `p_value` cover the `compared` cases: the unedited ones with a grade on both sides. `k` is the
+    smaller of the two runs'. Without `hashes_known`, an edited case cannot be told from a broken or a fixed
+    one. `cases` has new failures first, and `case_count` is its whole length.
     """
 
     run_id: str

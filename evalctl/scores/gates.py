@@ -32,6 +32,8 @@ class GateRules(Struct, frozen=True, kw_only=True):
 
 
 class Gate(Struct, frozen=True):
+    """A condition on a result, whether it was met, and the figures that decided it."""
+
     name: str
     ok: bool
     detail: str

@@ -11,13 +11,15 @@ from evalctl.scores.cases import CaseResult
 
 
 class StatusCounts(Struct, frozen=True):
+    """How many cases have each status."""
+
     passed: int = field(name="pass")
     fail: int
     error: int
 
 
 class RunTally(Struct, frozen=True, kw_only=True):
-    """`ok` is true when every case has the status `pass`."""
+    """A run's cases, counted by status. `ok` is true when every case has the status `pass`."""
 
     ok: bool
     suite: str
@@ -26,6 +28,8 @@ class RunTally(Struct, frozen=True, kw_only=True):
 
 
 class ScoreRow(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """One check of a case that did not pass."""
+
     scorer: str
     id: str | None = None
     ok: bool

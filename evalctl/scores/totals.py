@@ -10,6 +10,8 @@ from evalctl.scores.rates import Interval, all_pass, all_pass_up_to, as_rate, me
 
 
 class Verdicts(Struct, frozen=True):
+    """How many cases have each verdict."""
+
     passed: int = 0
     failed: int = 0
     flaky: int = 0
@@ -17,7 +19,10 @@ class Verdicts(Struct, frozen=True):
 
 
 class Scores(Struct, frozen=True, kw_only=True):
-    """Rates run from 0 to 1, and are null when no case has enough graded trials."""
+    """The scores of a whole run.
+
+    Rates run from 0 to 1, and are null when no case has enough graded trials.
+    """
 
     k: int
     pass_hat: dict[str, float | None]
@@ -30,6 +35,8 @@ class Scores(Struct, frozen=True, kw_only=True):
 
 
 class TagScore(Struct, frozen=True):
+    """The scores of the cases that have one tag."""
+
     tag: str
     case_count: int
     pass_hat_1: float | None

@@ -79,8 +79,9 @@ class Note(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class Grade(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """A skipped trial has an `error`. A failed one has too, if the agent broke a rule before the error.
+    """The result of grading one trial.
 
+    A skipped trial has an `error`. A failed one has too, if the agent broke a rule before the error.
     `errored` gives a graded trial the status `error`, as upstream evalctl does for a timeout.
     """
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from evalctl.contract.errors import EvalctlError
 from evalctl.domain.load import load_domain
-from evalctl.drafting.edit import Draft, Entry, Trusted
+from evalctl.drafting.edit import Draft, Trusted, YamlEntry
 from evalctl.drafting.edit.rendering import block_entry, flow_entry
 from evalctl.files.formats.yaml_reader import parse_yaml
 from tests.support.cli import tree
@@ -81,7 +81,7 @@ def written(draft, name="domain.yaml"):
 )
 def test_an_item_is_appended_in_the_style_of_its_list(folder, before, after):
     draft = opened(folder, HEAD + before)
-    draft.extend(("personas",), [Entry(PERSONA, ["Why?"])])
+    draft.extend(("personas",), [YamlEntry(PERSONA, ["Why?"])])
     last = len(draft.load().spec.personas) - 1
     assert (draft.notes(("personas", last)), written(draft)) == (["Why?"], HEAD + after)
 
@@ -97,7 +97,7 @@ def test_the_encoding_and_even_mixed_line_endings_are_kept(folder, mark, encodin
 
     draft = opened(folder, encoded(HEAD + "  # TODO(review): e\u0301\n  review: pending\n"))
     draft.accept(("tools", 0))
-    draft.extend(("tools",), [Entry({"name": "ping", "description": "é", "ops": [{"respond": 1}]})])
+    draft.extend(("tools",), [YamlEntry({"name": "ping", "description": "é", "ops": [{"respond": 1}]})])
     draft.commit()
     added = "  review: accepted\n\n- name: ping\n  description: é\n  ops: [{respond: 1}]\n"
     assert (folder / "domain.yaml").read_bytes() == encoded(HEAD + added)
@@ -109,7 +109,7 @@ def test_edits_follow_includes_and_touch_nothing_until_the_commit(folder, empty)
     draft = opened(folder, main, cases_yaml=empty, rules_md="Old.")
     before = tree(folder)
     draft.comment("tasks", "TODO(review): of no task")
-    draft.extend(("tasks",), [Entry(TASK)])
+    draft.extend(("tasks",), [YamlEntry(TASK)])
     draft.set(("policy",), "See notes.md")
     domain = draft.load()
     assert ([task.id for task in domain.tasks], domain.spec.policy) == (["t"], "See notes.md")
@@ -120,8 +120,8 @@ def test_edits_follow_includes_and_touch_nothing_until_the_commit(folder, empty)
 
 def test_tables_and_rows_are_added_inside_brackets_too(folder):
     draft = opened(folder, HEAD)
-    draft.extend(("world", "tables"), [Entry({"key": "id"}, ["A guess."], "users")])
-    draft.extend(("world", "tables", "orders", "rows"), [Entry({"id": "007"})])
+    draft.extend(("world", "tables"), [YamlEntry({"key": "id"}, ["A guess."], "users")])
+    draft.extend(("world", "tables", "orders", "rows"), [YamlEntry({"id": "007"})])
     tables = draft.load().spec.world.tables
     assert {name: table.rows for name, table in tables.items()} == {"orders": ({"id": "007"},), "users": ()}
 
@@ -139,8 +139,8 @@ def test_drafted_text_becomes_neither_a_template_nor_an_include(folder):
     response = [Trusted("$id"), "$id", "a ${id}", "$today", "$5"]
     params = {"id": {"type": "string", "enum": ["x", "$LATEST"]}}
     tool = {"name": "t", "description": "${id}", "params": params, "ops": [{"respond": response}]}
-    draft.extend(("tools",), [Entry(tool)])
-    draft.extend(("tasks",), [Entry(TASK | {"source": {"file": "f", "quote": "${today}"}})])
+    draft.extend(("tools",), [YamlEntry(tool)])
+    draft.extend(("tasks",), [YamlEntry(TASK | {"source": {"file": "f", "quote": "${today}"}})])
     domain = draft.load()
     tool, task = domain.spec.tools[1], domain.tasks[0]
     assert domain.start(task).call("t", {"id": "x"}).result == ["x", "$ id", "a $ {id}", "$ today", "$5"]
@@ -163,23 +163,23 @@ DATA = st.recursive(
 @settings(derandomize=True, deadline=None, max_examples=300)
 @given(DATA, TEXT)
 def test_any_value_and_any_note_read_back_as_just_that_value(value, note):
-    entry = Entry(value, [note])
+    entry = YamlEntry(value, [note])
     assert parse_yaml("\n".join(block_entry(entry, 0)) + "\n", "f").value == [value]
     assert parse_yaml("[\n" + "\n".join(flow_entry(entry, 2)) + "]", "f").value == [value]
 
 
 def test_a_failed_attempt_leaves_the_draft_as_it_was(folder):
     draft = opened(folder, HEAD)
-    with pytest.raises(EvalctlError, match="no persona"), draft.attempt():
-        draft.extend(("tasks",), [Entry(TASK | {"persona": "nobody"})])
+    with pytest.raises(EvalctlError, match="no persona"), draft.transaction():
+        draft.extend(("tasks",), [YamlEntry(TASK | {"persona": "nobody"})])
         draft.load()
     assert (draft.files, draft.load().tasks) == ((), ())
 
 
 def test_a_file_that_changed_meanwhile_stops_the_whole_commit(folder):
     draft = opened(folder, HEAD + "tasks: tasks.yaml\n", tasks_yaml="")
-    draft.extend(("personas",), [Entry(PERSONA)])
-    draft.extend(("tasks",), [Entry(TASK)])
+    draft.extend(("personas",), [YamlEntry(PERSONA)])
+    draft.extend(("tasks",), [YamlEntry(TASK)])
     (folder / "tasks.yaml").write_text("# Mine\n")
     before = tree(folder)
     with pytest.raises(EvalctlError, match=r"tasks\.yaml changed"):
@@ -209,7 +209,7 @@ def test_a_link_stays_a_link_and_a_mode_is_kept(folder):
     draft = opened(folder, HEAD + "tasks: tasks.yaml\n", real_yaml="")
     (folder / "tasks.yaml").symlink_to("real.yaml")
     (folder / "real.yaml").chmod(0o640)
-    draft.extend(("tasks",), [Entry(TASK)])
+    draft.extend(("tasks",), [YamlEntry(TASK)])
     assert written(draft, "real.yaml").startswith("- id: t\n")
     assert ((folder / "tasks.yaml").is_symlink(), (folder / "real.yaml").stat().st_mode & 0o777) == (
         True,

@@ -6,7 +6,7 @@ from msgspec import structs
 
 from evalctl.reports.html import report, trials
 from evalctl.reports.html.charts import reliability_chart
-from evalctl.reports.html.concealment import concealed, concealing
+from evalctl.reports.html.redaction import redacted, redacting
 from evalctl.runs.directory import find_run
 from evalctl.scores.totals import score_cases
 from evalctl.scores.trial import Note
@@ -158,8 +158,8 @@ def test_a_secret_on_a_runners_command_line_stays_out_of_the_page(cli):
     ],
 )
 def test_only_a_whole_local_folder_is_hidden(text, shown):
-    with concealing(["/srv/app"]):
-        assert concealed(text) == (shown or text)
+    with redacting(["/srv/app"]):
+        assert redacted(text) == (shown or text)
 
 
 @pytest.mark.parametrize(

@@ -21,8 +21,8 @@ _OPENING = re.compile(r'\{\s*["}]')
 _GAP = re.compile(r"[\s,]*")
 
 
-class Unusable(ValueError):
-    """Why an answer cannot be used whole. `salvage` is the part that can, if there is one."""
+class UnusableAnswer(ValueError):
+    """The error that says why an answer cannot be used in full. `salvage` is the part that can, if any."""
 
     def __init__(self, reason: str, salvage: Any = None) -> None:
         super().__init__(reason)
@@ -58,18 +58,18 @@ def _schema(shape: type) -> dict[str, Any]:
     return root | {"$defs": definitions}
 
 
-def object_in(text: str) -> dict[str, Any]:
+def first_json_object(text: str) -> dict[str, Any]:
     """The first JSON object, whatever fence or prose is around it."""
     if (opening := _OPENING.search(text)) is None:
-        raise Unusable("The answer holds no JSON object.")
+        raise UnusableAnswer("The answer holds no JSON object.")
     try:
         found: dict[str, Any] = _value_at(text, opening.start())[0]
     except ValueError:
-        raise Unusable("The answer's JSON is cut off or malformed.") from None
+        raise UnusableAnswer("The answer's JSON is cut off or malformed.") from None
     return found
 
 
-def whole_items(text: str, key: str) -> Iterator[Any]:
+def complete_items(text: str, key: str) -> Iterator[Any]:
     """The items of a list, up to where the JSON breaks off."""
     if opening := re.search(rf'"{key}"\s*:\s*\[', text):
         at = opening.end()
@@ -88,12 +88,12 @@ def _value_at(text: str, start: int) -> tuple[Any, int]:
     return loads(re.sub("[\ud800-\udfff]", "\ufffd", spelled)), end
 
 
-def shaped(value: Any, shape: type[T]) -> T:
+def convert_answer(value: Any, shape: type[T]) -> T:
     """Keys that the shape lacks are dropped, so nothing else that a model wrote can reach a file."""
     try:
         return msgspec.convert(_without_nulls(value), shape, strict=False)
     except msgspec.ValidationError as error:
-        raise Unusable(f"The answer has another shape than was asked for: {error}.") from None
+        raise UnusableAnswer(f"The answer has another shape than was asked for: {error}.") from None
 
 
 def _without_nulls(value: Any) -> Any:

@@ -8,7 +8,7 @@ from typing import Protocol, TypeVar
 
 from msgspec import Struct
 
-from evalctl.drafting.drafter.briefing import Briefing
+from evalctl.drafting.drafter.domain_prompt import DomainPrompt
 from evalctl.drafting.edit import Draft
 from evalctl.files.hashing import short_hash
 from evalctl.models.chat import ChatRequest
@@ -19,36 +19,39 @@ A = TypeVar("A")
 _LONGEST_ID = 60
 
 
-class Source(Struct, frozen=True):
-    """A document. `name` may be written into the domain, and `text` may be sent."""
+class SourceDocument(Struct, frozen=True):
+    """An SOP or a transcript to draft from. `name` may be written into the domain, and `text` may be sent."""
 
     name: str
     text: str
     fingerprint: str
 
 
-class Added(Struct):
+class StepResult(Struct):
     """What a step did to the draft. `finished` are the sources that need no further call."""
 
     ids: list[str] = []
     soft_rules: int = 0
     warnings: list[str] = []
-    finished: list[Source] = []
+    finished: list[SourceDocument] = []
 
 
-class Step(Protocol[A]):
-    """`section` is the list that it adds to, and `A` is one answer."""
+class DraftingStep(Protocol[A]):
+    """A way to draft from documents: what to ask, how to read an answer, and how to add it.
+
+    `section` is the list that it adds to, and `A` is one answer.
+    """
 
     name: StepName
     section: str
-    sources: Sequence[Source]
+    sources: Sequence[SourceDocument]
 
-    def request(self, briefing: Briefing, source: Source) -> ChatRequest: ...
+    def request(self, prompt: DomainPrompt, source: SourceDocument) -> ChatRequest: ...
 
     def parse(self, text: str) -> A:
-        """Raises Unusable."""
+        """Raises UnusableAnswer."""
 
-    def add(self, draft: Draft, answers: Sequence[tuple[Source, A]]) -> Added:
+    def add(self, draft: Draft, answers: Sequence[tuple[SourceDocument, A]]) -> StepResult:
         """Leaves the draft valid, whatever the answers hold."""
 
 

@@ -12,8 +12,8 @@ from evalctl.domain.tools.params import convert
 from evalctl.domain.world.clock import parse_offset
 from evalctl.domain.world.templates import names_argument
 from evalctl.domain.world.values import MISSING, equal, shown
-from evalctl.drafting.drafter.vetting import Rejected
-from evalctl.drafting.drafter.vocabulary import Slot, Vocabulary
+from evalctl.drafting.drafter.item_validation import ItemRejected
+from evalctl.drafting.drafter.vocabulary import ValueSlot, Vocabulary
 from evalctl.drafting.edit import Trusted
 from evalctl.files.formats.json_reader import loads
 
@@ -27,46 +27,53 @@ Value = Annotated[
 ]
 
 
-class Fact(Struct, frozen=True):
+class FieldValue(Struct, frozen=True):
+    """A field and its value."""
+
     field: str
     value: Value
 
 
-class Condition(Struct, frozen=True):
-    """`in` and `nin` take a JSON list, and `exists` true or false."""
+class DraftedCondition(Struct, frozen=True):
+    """A test of one field. `in` and `nin` take a JSON list, and `exists` true or false."""
 
     field: str
     operator: Literal["eq", "ne", "in", "nin", "gt", "gte", "lt", "lte", "exists", "contains"]
     value: Value
 
 
-class Reader:
-    """Reads the values of one item. `notes` collects what its reviewer should know."""
+class ValueReader:
+    """A reader of the values of one drafted item. `notes` collects what its reviewer should know."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
         self.notes: list[str] = []
 
-    def value(self, field: str, written: Any, slot: Slot) -> Any:
+    def value(self, field: str, written: Any, slot: ValueSlot) -> Any:
         return self._fitted(field, _decoded(written, slot.param), slot)
 
-    def on_arguments(self, tool: str, conditions: Iterable[Condition]) -> Where:
+    def on_arguments(self, tool: str, conditions: Iterable[DraftedCondition]) -> Where:
         self.vocabulary.tool(tool)
         return self._clause(conditions, lambda field: self.vocabulary.argument(tool, field), {})
 
-    def on_row(self, table: str, conditions: Iterable[Condition], params: Mapping[str, Param] = {}) -> Where:
+    def on_row(
+        self, table: str, conditions: Iterable[DraftedCondition], params: Mapping[str, Param] = {}
+    ) -> Where:
         """A value may stand for one of `params`."""
         self.vocabulary.key_field(table)
         return self._clause(conditions, lambda field: self.vocabulary.column(table, field), params)
 
     def _clause(
-        self, conditions: Iterable[Condition], slot_of: Callable[[str], Slot], params: Mapping[str, Param]
+        self,
+        conditions: Iterable[DraftedCondition],
+        slot_of: Callable[[str], ValueSlot],
+        params: Mapping[str, Param],
     ) -> Where:
         clause: Where = {}
         for condition in conditions:
             field, written = condition.field, condition.value
             if not field or field.startswith("$"):
-                raise Rejected(f'"{field}" is not the name of a field.')
+                raise ItemRejected(f'"{field}" is not the name of a field.')
             if isinstance(written, str) and written.startswith("$") and names_argument(written[1:], params):
                 operand: Any = Trusted(written)
             else:
@@ -74,7 +81,7 @@ class Reader:
             _conjoin(clause, field, f"${condition.operator}", operand)
         return {field: _shortest(tests) for field, tests in clause.items()}
 
-    def _operand(self, condition: Condition, slot: Slot) -> Any:
+    def _operand(self, condition: DraftedCondition, slot: ValueSlot) -> Any:
         field, written = condition.field, condition.value
         if condition.operator == "exists":
             return _decoded(written, None)
@@ -85,20 +92,24 @@ class Reader:
         if condition.operator != "contains":
             return self.value(field, written, slot)
         is_list = slot.param is not None and slot.param.type == "array"
-        part = self.value(field, written, Slot.of(slot.param.items if slot.param and is_list else slot.param))
+        part = self.value(
+            field, written, ValueSlot.of(slot.param.items if slot.param and is_list else slot.param)
+        )
         if isinstance(part, dict | list):
-            raise Rejected(f"{field} can only be asked to contain one plain value.")
+            raise ItemRejected(f"{field} can only be asked to contain one plain value.")
         return part
 
-    def _fitted(self, field: str, value: Any, slot: Slot) -> Any:
+    def _fitted(self, field: str, value: Any, slot: ValueSlot) -> Any:
         param = slot.param
         if param is not None and (typed := convert(param, value)) is not MISSING:
             value = typed
         if isinstance(value, list):
-            return [self._fitted(field, item, Slot.of(param and param.items)) for item in value]
+            return [self._fitted(field, item, ValueSlot.of(param and param.items)) for item in value]
         if isinstance(value, dict):
             inner = (param and param.properties) or {}
-            return {k: self._fitted(f"{field}.{k}", item, Slot.of(inner.get(k))) for k, item in value.items()}
+            return {
+                k: self._fitted(f"{field}.{k}", item, ValueSlot.of(inner.get(k))) for k, item in value.items()
+            }
         if not isinstance(value, str):
             return value
         if self.vocabulary.domain.spec.clock and value.startswith("$") and parse_offset(value[1:]):
@@ -126,7 +137,7 @@ def _conjoin(clause: Where, field: str, operator: str, operand: Any) -> None:
     elif equal(tests[operator], operand):
         return
     elif operator == "$eq":
-        raise Rejected(f"{field} cannot be both {shown(tests[operator])} and {shown(operand)}.")
+        raise ItemRejected(f"{field} cannot be both {shown(tests[operator])} and {shown(operand)}.")
     elif operator == "$ne":
         _conjoin(clause, field, "$nin", [operand])
     elif operator == "$nin" and isinstance(tests[operator], list) and isinstance(operand, list):

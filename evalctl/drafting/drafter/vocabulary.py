@@ -13,19 +13,19 @@ from evalctl.domain.spec.tools import Param, Tool
 from evalctl.domain.tools.input_schema import params_of
 from evalctl.domain.validation.names import find_param
 from evalctl.domain.world.values import lookup
-from evalctl.drafting.drafter.vetting import Rejected
+from evalctl.drafting.drafter.item_validation import ItemRejected
 
 _TYPES = {str: "string", int: "number", float: "number", bool: "boolean", dict: "object", list: "array"}
 
 
-class Slot(Struct, frozen=True):
+class ValueSlot(Struct, frozen=True):
     """Where a value goes. `spellings` are the texts that are allowed there, or that rows hold."""
 
     param: Param | None = None
     spellings: tuple[Any, ...] = ()
 
     @classmethod
-    def of(cls, param: Param | None) -> "Slot":
+    def of(cls, param: Param | None) -> "ValueSlot":
         return cls(param, (param and param.enum) or ())
 
     def respelled(self, text: str) -> str:
@@ -38,6 +38,8 @@ class Slot(Struct, frozen=True):
 
 
 class Vocabulary:
+    """A look-up of a domain's tools, tables and fields. It raises ItemRejected for an unknown name."""
+
     def __init__(self, domain: Domain) -> None:
         self.domain = domain
         self.column = cache(self._column)
@@ -45,23 +47,23 @@ class Vocabulary:
     def tool(self, name: str) -> Tool:
         tools = self.domain.compiled.tools
         if name not in tools:
-            raise Rejected(f'There is no tool "{name}".{suggestion(name, tools)}')
+            raise ItemRejected(f'There is no tool "{name}".{suggestion(name, tools)}')
         return tools[name].spec
 
     def key_field(self, table: str) -> str | None:
         seed = self.domain.compiled.seed
         if table not in seed:
-            raise Rejected(f'There is no table "{table}".{suggestion(table, seed)}')
+            raise ItemRejected(f'There is no table "{table}".{suggestion(table, seed)}')
         return seed[table].key_field
 
-    def argument(self, tool: str, name: str) -> Slot:
+    def argument(self, tool: str, name: str) -> ValueSlot:
         spec = self.tool(tool)
         if isinstance(found := find_param(params_of(spec), name), str):
-            raise Rejected(f'{tool} has no argument "{name}".{found}')
+            raise ItemRejected(f'{tool} has no argument "{name}".{found}')
         written = lookup((spec.input_schema or {}).get("properties"), f"{name}.enum")
-        return Slot(found, tuple(written)) if isinstance(written, list) else Slot.of(found)
+        return ValueSlot(found, tuple(written)) if isinstance(written, list) else ValueSlot.of(found)
 
-    def _column(self, table: str, field: str) -> Slot:
+    def _column(self, table: str, field: str) -> ValueSlot:
         """From the seed's rows, and from what tools write to the field or look for in it."""
         self.key_field(table)
         values = [lookup(row, field) for row in self.domain.compiled.seed[table].rows.values()]
@@ -75,7 +77,7 @@ class Vocabulary:
         params += [Param(kinds.pop())] if len(kinds) == 1 else []
         spellings = [*(value for param in params for value in param.enum or ()), *values]
         texts = dict.fromkeys(each for each in spellings if isinstance(each, str))
-        return Slot(next(iter(params), None), tuple(texts))
+        return ValueSlot(next(iter(params), None), tuple(texts))
 
     def _uses(self, table: str, field: str) -> Iterator[tuple[Tool, Any]]:
         is_key = field == self.key_field(table)

@@ -15,10 +15,10 @@ from evalctl.domain.validation.domain import validate
 from evalctl.domain.world.values import copied
 from evalctl.drafting.edit import splicing
 from evalctl.drafting.edit.encoding import spliced
-from evalctl.drafting.edit.inert import Trusted, inert
-from evalctl.drafting.edit.layout import Layout, Node, Span
+from evalctl.drafting.edit.escaping import Trusted, escape_templates
+from evalctl.drafting.edit.layout import Span, YamlLayout, YamlNode
 from evalctl.drafting.edit.overlay import Overlay
-from evalctl.drafting.edit.rendering import TODO, Entry, block_entry, comment
+from evalctl.drafting.edit.rendering import TODO, YamlEntry, block_entry, comment
 from evalctl.drafting.edit.splicing import Splice
 from evalctl.files.document import Keys, spell_path
 from evalctl.files.formats.yaml_reader import parse_yaml
@@ -44,11 +44,11 @@ world:
 tools: []
 """
 
-_layout = lru_cache(maxsize=4)(Layout)
+_layout = lru_cache(maxsize=4)(YamlLayout)
 
 
 class Draft:
-    """Nothing reaches the folder before `commit`.
+    """A domain under edit. Nothing reaches its folder before `commit`.
 
     `keys` lead through the domain as if it were one file, as in `("world", "tables", "orders", "rows")`.
     Values are plain data, and no text in them acts as a template or a path unless it is `Trusted`.
@@ -76,7 +76,7 @@ class Draft:
         files = Overlay(directory)
         draft = cls(files, main_file(files) if set(taken) & set(DOMAIN_FILES) else DOMAIN_FILES[0])
         facts = {"name": name} | ({"description": description} if description else {})
-        head = [Entry(inert(text, (key,)), key=key) for key, text in facts.items()]
+        head = [YamlEntry(escape_templates(text, (key,)), key=key) for key, text in facts.items()]
         lines = [line for entry in head for line in block_entry(entry, 0)]
         for reference, text in {draft._main: "\n".join([*lines, _SKELETON]), **_NEW_FILES}.items():
             files.write(reference, text.encode())
@@ -96,19 +96,21 @@ class Draft:
         source = self._source()
         return Domain(source, *validate(source))
 
-    def extend(self, keys: Keys, entries: Sequence[Entry]) -> None:
+    def extend(self, keys: Keys, entries: Sequence[YamlEntry]) -> None:
         """Add to a list or a map, which is made if it is missing. A file is parsed once for them all."""
         if not entries:
             return
-        entries = [Entry(inert(e.value, (*keys, e.key or 0)), e.notes, e.key) for e in entries]
+        entries = [YamlEntry(escape_templates(e.value, (*keys, e.key or 0)), e.notes, e.key) for e in entries]
         is_list = entries[0].key is None
-        with self.attempt():
+        with self.transaction():
             self._ensure(keys, [] if is_list else {})
             self._splice(keys, splicing.adding(*self._find(keys), entries), partial(_with, entries))
 
     def comment(self, section: str, *texts: str) -> None:
         """End a list with comments of one line each, but for those that its file has already."""
-        with self.attempt():
+        if not texts:
+            return
+        with self.transaction():
             self._ensure((section,), [])
             layout, node = self._find((section,))
             present = {line.strip() for line in layout.text.split("\n")}
@@ -124,19 +126,19 @@ class Draft:
         """Replace a value or add a key to a map. A section that is a Markdown file is replaced whole."""
         reference, inner = self._locate(keys)
         if reference.endswith(".md"):
-            self.write(reference, inert(value, (*keys, "")))
+            self.write(reference, escape_templates(value, (*keys, "")))
         elif (node := (layout := self._layout(reference)).find(inner)) is None:
-            self.extend(keys[:-1], [Entry(value, key=str(keys[-1]))])
+            self.extend(keys[:-1], [YamlEntry(value, key=str(keys[-1]))])
         else:
-            value = inert(value, keys)
+            value = escape_templates(value, keys)
             self._splice(keys, splicing.replacing(layout, node, value), lambda _: value)
 
     def write(self, reference: str, text: str) -> None:
         """Give a file this very text. One that is there keeps its encoding and its kind of line ending."""
         exists = reference in self._files.edits or os.path.lexists(self._files.locate(reference))
         content = self._files.read_bytes(reference) if exists else b""
-        whole = Splice(0, len(decode(content, self._files.name(reference))), text.replace("\r\n", "\n"))
-        self._files.write(reference, spliced(content, [whole]))
+        everything = Splice(0, len(decode(content, self._files.name(reference))), text.replace("\r\n", "\n"))
+        self._files.write(reference, spliced(content, [everything]))
 
     def notes(self, keys: Keys) -> list[str]:
         """The TODO notes above an item and within it."""
@@ -145,13 +147,13 @@ class Draft:
 
     def accept(self, keys: Keys) -> None:
         """Mark an item as reviewed, and remove its notes."""
-        with self.attempt():
+        with self.transaction():
             self.set((*keys, "review"), Trusted("accepted"))
             layout, spans = self._note_spans(keys)
-            self._splice(keys, splicing.removing(layout, spans))
+            self._splice(keys, [splicing.removing(layout, span) for span in spans])
 
     @contextmanager
-    def attempt(self) -> Iterator[None]:
+    def transaction(self) -> Iterator[None]:
         """Takes back the edits made inside if it ends in an error, as it does when `load` rejects them."""
         edits = dict(self._files.edits)
         try:
@@ -177,10 +179,10 @@ class Draft:
             return source.root.value[keys[0]], keys[1:]
         return self._main, keys
 
-    def _layout(self, reference: str) -> Layout:
+    def _layout(self, reference: str) -> YamlLayout:
         return _layout(self._files.read_text(reference))
 
-    def _find(self, keys: Keys) -> tuple[Layout, Node | None]:
+    def _find(self, keys: Keys) -> tuple[YamlLayout, YamlNode | None]:
         reference, inner = self._locate(keys)
         layout = self._layout(reference)
         node = layout.find(inner)
@@ -194,7 +196,7 @@ class Draft:
         if inner and is_missing and self._layout(reference).find(inner) is None:
             self.set(keys, empty)
 
-    def _note_spans(self, keys: Keys) -> tuple[Layout, list[Span]]:
+    def _note_spans(self, keys: Keys) -> tuple[YamlLayout, list[Span]]:
         reference, inner = self._locate(keys)
         layout = self._layout(reference)
         spans = [] if (node := layout.find(inner)) is None else layout.comments(node)
@@ -205,8 +207,8 @@ class Draft:
         reference, inner = self._locate(keys)
         name, content = self._files.name(reference), spliced(self._files.read_bytes(reference), splices)
         holder = [copied(_data(self._files.read_text(reference), name))]
-        *way, last = (0, *inner)
-        parent: Any = reduce(_step, way, holder)
+        *parents, last = (0, *inner)
+        parent: Any = reduce(_step, parents, holder)
         parent[last] = change(parent[last])
         try:
             is_faithful = _data(decode(content, name), name) == holder[0]
@@ -223,7 +225,7 @@ class Draft:
         return error.amend(hint="Make the change by hand, or write the shared value out in full.")
 
 
-def _with(entries: Sequence[Entry], before: Any) -> Any:
+def _with(entries: Sequence[YamlEntry], before: Any) -> Any:
     if entries[0].key is None:
         return [*(before or []), *(entry.value for entry in entries)]
     return (before or {}) | {entry.key: entry.value for entry in entries}

@@ -16,7 +16,7 @@ _DASH = re.compile(r"^ *-(?=\s)", re.MULTILINE)
 _KEEPS_BLANK_LINES = re.compile(r"[^|>]*[|>]\d?\+")
 
 
-class Node(Struct):
+class YamlNode(Struct):
     """A value's span of the text. `lead` is where its key or its dash starts, or else its own start."""
 
     kind: Literal["scalar", "alias", "map", "list"]
@@ -26,7 +26,7 @@ class Node(Struct):
     is_flow: bool = False
     in_flow: bool = False
     key_end: int | None = None
-    children: dict[str | int, "Node"] = {}
+    children: dict[str | int, "YamlNode"] = {}
 
     def written(self) -> Iterator[Span]:
         """The spans of the keys and scalars, in which a `#` starts no comment."""
@@ -38,7 +38,9 @@ class Node(Struct):
             yield from child.written()
 
 
-class Layout:
+class YamlLayout:
+    """The text of a YAML file, with the position of each value in it."""
+
     def __init__(self, text: str) -> None:
         from ruamel.yaml import YAML
         from ruamel.yaml.error import YAMLError
@@ -49,7 +51,7 @@ class Layout:
         except YAMLError:  # As in the reader: the C parser rejects some valid YAML.
             self.root = self._build(YAML(typ="safe", pure=True).parse(text))
 
-    def find(self, keys: Keys) -> Node | None:
+    def find(self, keys: Keys) -> YamlNode | None:
         node = self.root
         for key in keys:
             node = node.children.get(key) if node else None
@@ -77,7 +79,7 @@ class Layout:
                 break
         return found
 
-    def comments(self, node: Node) -> list[Span]:
+    def comments(self, node: YamlNode) -> list[Span]:
         """The comments right above a value that starts its line, and those within it."""
         found: list[Span] = []
         at = self.line_start(node.lead)
@@ -96,9 +98,9 @@ class Layout:
             at = end
         return found
 
-    def _build(self, events: Iterable[Any]) -> Node | None:
-        root: Node | None = None
-        stack: list[Node] = []
+    def _build(self, events: Iterable[Any]) -> YamlNode | None:
+        root: YamlNode | None = None
+        stack: list[YamlNode] = []
         key: tuple[str, int, int] | None = None
         self._ends = [0]
         for event in events:
@@ -120,18 +122,18 @@ class Layout:
                     self._ends.append(node.end)
         return root
 
-    def _node(self, kind: str, event: Any, start: int, end: int) -> Node | None:
+    def _node(self, kind: str, event: Any, start: int, end: int) -> YamlNode | None:
         if kind in ("MappingStartEvent", "SequenceStartEvent"):
-            return Node("map" if kind[0] == "M" else "list", start, end, start, bool(event.flow_style))
+            return YamlNode("map" if kind[0] == "M" else "list", start, end, start, bool(event.flow_style))
         if kind == "AliasEvent":
-            return Node("alias", start, end, start)
+            return YamlNode("alias", start, end, start)
         if kind != "ScalarEvent":
             return None
         if event.style in ("|", ">") and not _KEEPS_BLANK_LINES.match(self.text, start, end):
             end = start + len(self.text[start:end].rstrip())
-        return Node("scalar", start, end, start)
+        return YamlNode("scalar", start, end, start)
 
-    def _attach(self, parent: Node, node: Node, key: tuple[str, int, int] | None) -> None:
+    def _attach(self, parent: YamlNode, node: YamlNode, key: tuple[str, int, int] | None) -> None:
         node.in_flow = parent.is_flow
         if key is not None:
             name, node.lead, node.key_end = key

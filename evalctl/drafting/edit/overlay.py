@@ -16,7 +16,10 @@ from evalctl.workspace.authoring.editing import exclusively
 
 
 class Overlay(SuiteFiles):
-    """`edits` holds the new content of each file that was written, by its reference."""
+    """A folder's files, with edits that are not written yet.
+
+    `edits` holds the new content of each file that was written, by its reference.
+    """
 
     def __init__(self, directory: Path) -> None:
         super().__init__(directory)

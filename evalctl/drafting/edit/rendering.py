@@ -21,7 +21,7 @@ _FLOW_MARKS = re.compile(r"[][{},:?]")
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t"}
 
 
-class Entry(Struct, frozen=True):
+class YamlEntry(Struct, frozen=True):
     """An item of a list or, with a `key`, of a map. Each note becomes a TODO comment above it."""
 
     value: Any
@@ -33,12 +33,12 @@ def comment(text: str) -> str:
     return f"# {printable(' '.join(text.split()))}".replace("\ufeff", "").rstrip()
 
 
-def block_entry(entry: Entry, indent: int) -> list[str]:
+def block_entry(entry: YamlEntry, indent: int) -> list[str]:
     lead = "-" if entry.key is None else f"{flow(entry.key)}:"
     return [*_notes(entry, indent), *_lines(lead, entry.value, indent, may_inline=False)]
 
 
-def flow_entry(entry: Entry, indent: int) -> list[str]:
+def flow_entry(entry: YamlEntry, indent: int) -> list[str]:
     lead = "" if entry.key is None else f"{flow(entry.key)}: "
     return [*_notes(entry, indent), " " * indent + lead + flow(entry.value)]
 
@@ -54,7 +54,7 @@ def flow(value: Any) -> str:
     return "null" if value is None else repr(value).lower()
 
 
-def _notes(entry: Entry, indent: int) -> list[str]:
+def _notes(entry: YamlEntry, indent: int) -> list[str]:
     return [" " * indent + comment(f"{TODO} {note}") for note in entry.notes]
 
 

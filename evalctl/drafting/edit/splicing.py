@@ -5,17 +5,19 @@ from typing import Any
 
 from msgspec import Struct
 
-from evalctl.drafting.edit.layout import Layout, Node, Span
-from evalctl.drafting.edit.rendering import Entry, block_entry, flow, flow_entry
+from evalctl.drafting.edit.layout import Span, YamlLayout, YamlNode
+from evalctl.drafting.edit.rendering import YamlEntry, block_entry, flow, flow_entry
 
 
 class Splice(Struct, frozen=True):
+    """One edit to a text: `text` takes the place of the characters from `start` up to `end`."""
+
     start: int
     end: int
     text: str = ""
 
 
-def adding(layout: Layout, node: Node | None, entries: Sequence[Entry]) -> list[Splice]:
+def adding(layout: YamlLayout, node: YamlNode | None, entries: Sequence[YamlEntry]) -> list[Splice]:
     """Entries at the end of a list or a map. It may be empty, null, or a file that holds only comments."""
     if node is not None and (node.in_flow or (node.is_flow and node.children)):
         return _adding_in_brackets(layout, node, entries)
@@ -30,28 +32,24 @@ def adding(layout: Layout, node: Node | None, entries: Sequence[Entry]) -> list[
             written if is_first or (len(written) == 1 and not previous.startswith("#")) else ["", *written]
         )
         previous = ""
-    emptied = [] if node is None or node.children else [_without(layout, (node.start, node.end))]
+    emptied = [] if node is None or node.children else [removing(layout, (node.start, node.end))]
     return [*emptied, _lines_at(layout, at, lines)]
 
 
-def commenting(layout: Layout, node: Node | None, lines: Sequence[str]) -> list[Splice]:
+def commenting(layout: YamlLayout, node: YamlNode | None, lines: Sequence[str]) -> list[Splice]:
     at, indent = _end(layout, node)
     follows_value = node and node.children and at == layout.line_end(node.end - 1)
     return [_lines_at(layout, at, [""] * bool(follows_value) + [" " * indent + line for line in lines])]
 
 
-def replacing(layout: Layout, node: Node, value: Any) -> list[Splice]:
+def replacing(layout: YamlLayout, node: YamlNode, value: Any) -> list[Splice]:
     if node.kind in ("map", "list") and not node.is_flow and node.key_end is not None:
         return [Splice(node.key_end, node.end, f": {flow(value)}")]
     return [Splice(node.start, node.end, " " * (node.start == node.end) + flow(value))]
 
 
-def removing(layout: Layout, spans: Sequence[Span]) -> list[Splice]:
-    return [_without(layout, span) for span in spans]
-
-
-def _without(layout: Layout, span: Span) -> Splice:
-    """With the spaces before it, and with its line if it has one to itself."""
+def removing(layout: YamlLayout, span: Span) -> Splice:
+    """A span goes with the spaces before it, and with its line if it has one to itself."""
     start, end = span
     line_start, line_end = layout.line_start(start), layout.line_end(end)
     before = layout.text[line_start:start].rstrip()
@@ -60,7 +58,7 @@ def _without(layout: Layout, span: Span) -> Splice:
     return Splice(line_start + len(before) if start < end else start, end)
 
 
-def _end(layout: Layout, node: Node | None) -> tuple[int, int]:
+def _end(layout: YamlLayout, node: YamlNode | None) -> tuple[int, int]:
     """Where the next line of a collection goes, and its indentation."""
     if node is None:
         return len(layout.text), 0
@@ -75,12 +73,12 @@ def _end(layout: Layout, node: Node | None) -> tuple[int, int]:
     return (at if layout.text[last:].strip() else last), indent
 
 
-def _lines_at(layout: Layout, at: int, lines: Sequence[str]) -> Splice:
+def _lines_at(layout: YamlLayout, at: int, lines: Sequence[str]) -> Splice:
     unended = at > 0 and layout.text[at - 1] != "\n"
     return Splice(at, at, "\n" * unended + "".join(f"{line}\n" for line in lines))
 
 
-def _adding_in_brackets(layout: Layout, node: Node, entries: Sequence[Entry]) -> list[Splice]:
+def _adding_in_brackets(layout: YamlLayout, node: YamlNode, entries: Sequence[YamlEntry]) -> list[Splice]:
     line = layout.text[layout.line_start(node.lead) : node.lead]
     indent = len(line) - len(line.lstrip(" -")) + 2
     text = ",".join("\n" + "\n".join(flow_entry(entry, indent)) for entry in entries)

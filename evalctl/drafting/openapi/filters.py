@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from evalctl.drafting.edit import Trusted
-from evalctl.drafting.openapi.names import Words, same_name, singular, words
+from evalctl.drafting.openapi.names import Words, same_name, singular, snake_case, words
 from evalctl.drafting.openapi.params import Argument
 from evalctl.drafting.openapi.prose import listing
-from evalctl.drafting.openapi.shapes import Shapes
+from evalctl.drafting.openapi.shapes import ApiShapes
 from evalctl.drafting.openapi.spec import Map
-from evalctl.drafting.openapi.tables import Table
+from evalctl.drafting.openapi.tables import ApiTable
 
 _PAGE_SIZE = re.compile(r"(page_?)?(limit|size)|per_?page|top|take|count|max(_?(results?|items|count)\w*)?")
 _PRESENTATION = re.compile(
@@ -31,19 +31,22 @@ _MOST_CHOICES = 10
 
 
 class Filters:
-    """`operands` are the `where` and the `limit` of a list op. A param that pages or sorts does nothing."""
+    """The filters that a listing operation's arguments stand for.
 
-    def __init__(self, table: Table, shapes: Shapes, arguments: Sequence[Argument], scope: Map) -> None:
+    `operands` are the `where` and the `limit` of a list op. A param that pages or sorts does nothing.
+    """
+
+    def __init__(self, table: ApiTable, shapes: ApiShapes, arguments: Sequence[Argument], scope: Map) -> None:
         self._table, self._shapes = table, shapes
         self._where: dict[str, Map] = {field: {"$eq": value} for field, value in scope.items()}
         self._guessed: list[str] = []
         self.notes: list[str] = []
         limit, unused = {}, []
         for argument in arguments:
-            name = "_".join(words(argument.input.name))
+            name = snake_case(argument.input.name)
             is_field = table.field(name) is not None and name not in ("limit", "page", "offset", "page_size")
             if _PAGE_SIZE.fullmatch(name) and not is_field:
-                limit = {"limit": Trusted(f"${argument.name}")}
+                limit = {"limit": argument.template}
             elif (is_field or not _PRESENTATION.fullmatch(name)) and not self._add(argument):
                 unused.append(argument.name)
         if self._guessed:
@@ -72,7 +75,7 @@ class Filters:
         return True
 
     def _condition(self, name: Words, argument: Argument) -> tuple[str, str, Any] | None:
-        kind, value = argument.param["type"], Trusted(f"${argument.name}")
+        kind, value = argument.param["type"], argument.template
         if kind == "object":
             return None
         if kind == "array":

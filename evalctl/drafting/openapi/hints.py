@@ -26,7 +26,9 @@ _SIDE_EFFECT = re.compile(
 _FEWEST_FOR_BOILERPLATE = 4
 
 
-class Hints:
+class OperationHints:
+    """A writer of review notes on operations. It passes over a refusal that many of them share."""
+
     def __init__(self, operations: Sequence[Operation]) -> None:
         uses = Counter(refusal for operation in operations for refusal in operation.refusals.items())
         least = max(_FEWEST_FOR_BOILERPLATE, len(operations) / 3)

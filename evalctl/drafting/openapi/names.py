@@ -32,6 +32,10 @@ def words(name: str) -> Words:
     return tuple(word.lower() for word in _WORD.findall(_signs_spelled(bare)))
 
 
+def snake_case(name: str) -> str:
+    return "_".join(words(name))
+
+
 def singular(name: Words) -> Words:
     if not name:
         return name
@@ -58,7 +62,7 @@ def has_key(fields: Collection[str], noun: Words) -> bool:
     return any(same_name((*start, id), fields) for id in ID_WORDS for start in ((), noun, noun[-1:]))
 
 
-def legal(name: str, taken: Container[str], otherwise: str) -> str:
+def legal_name(name: str, taken: Container[str], otherwise: str) -> str:
     """The nearest name that is free and that every provider accepts for a tool or a param."""
     letters = unicodedata.normalize("NFKD", _signs_spelled(name)).encode("ascii", "ignore").decode()
     stem = letters if letters.isidentifier() else re.sub(r"\W+", "_", letters).strip("_")

@@ -8,8 +8,8 @@ from typing import Any
 from msgspec import Struct, structs
 
 from evalctl.domain.world.values import as_text
-from evalctl.drafting.openapi.shapes import Shape, Shapes
-from evalctl.drafting.openapi.spec import UNRESOLVED, Map, Spec, as_list, as_map
+from evalctl.drafting.openapi.shapes import ApiShape, ApiShapes
+from evalctl.drafting.openapi.spec import UNRESOLVED, Map, OpenApiSpec, as_list, as_map
 from evalctl.files.formats.json_reader import loads
 from evalctl.payloads.drafting import LeftOut
 
@@ -21,17 +21,20 @@ _MEDIA = ("application/json", "json", "x-www-form-urlencoded", "multipart", "")
 _TRANSPORT = re.compile(r"auth|token|api.?key|secret|signature|^content-|^accept|^user-agent$|^host$", re.I)
 
 
-class Input(Struct, frozen=True):
+class ApiInput(Struct, frozen=True):
     """A value that a caller sends. `place` is path, query, header, body (a field) or whole (the body)."""
 
     name: str
     place: str
-    shape: Shape
+    shape: ApiShape
     required: bool
 
 
 class Operation(Struct, frozen=True, kw_only=True):
-    """`refusals` describes each 4xx status. `doubts` are the parts that could not be read."""
+    """One method at one path of a spec.
+
+    `refusals` describes each 4xx status. `doubts` are the parts that could not be read.
+    """
 
     method: str
     path: str
@@ -40,8 +43,8 @@ class Operation(Struct, frozen=True, kw_only=True):
     summary: str
     description: str
     deprecated: bool
-    inputs: tuple[Input, ...]
-    result: Shape
+    inputs: tuple[ApiInput, ...]
+    result: ApiShape
     examples: tuple[Any, ...]
     refusals: dict[str, str]
     doubts: tuple[str, ...]
@@ -52,9 +55,9 @@ class Operation(Struct, frozen=True, kw_only=True):
 
 
 class OperationReader:
-    """`left_out` gathers what can be no tool."""
+    """A reader of all the operations of a spec. `left_out` gathers what can be no tool."""
 
-    def __init__(self, spec: Spec, shapes: Shapes) -> None:
+    def __init__(self, spec: OpenApiSpec, shapes: ApiShapes) -> None:
         self._spec, self._shapes = spec, shapes
         self.left_out: list[LeftOut] = []
         schemes = as_map(as_map(spec.root.get("components")).get("securitySchemes"))
@@ -69,18 +72,17 @@ class OperationReader:
             for key in item:
                 method, operation = key.lower(), item[key]
                 if method in _OTHER_METHODS:
-                    self._leave(method, path, f"No kind of tool stands for {method.upper()}.")
+                    self._leave_out(method, path, f"No kind of tool stands for {method.upper()}.")
                 elif method in _METHODS and UNRESOLVED in (found := self._spec.resolve(operation)):
-                    self._leave(method, path, found[UNRESOLVED])
+                    self._leave_out(method, path, found[UNRESOLVED])
                 elif method in _METHODS:
                     yield self._operation(method, path or "/", item, found)
-        for name, item in as_map(
-            self._spec.root.get("webhooks") or self._spec.root.get("x-webhooks")
-        ).items():
+        webhooks = self._spec.root.get("webhooks") or self._spec.root.get("x-webhooks")
+        for name, item in as_map(webhooks).items():
             for method in (key for key in self._spec.resolve(item) if key in _METHODS):
-                self._leave(method, name, "A webhook is called by the API, and not by an agent.")
+                self._leave_out(method, name, "A webhook is called by the API, and not by an agent.")
 
-    def _leave(self, method: str, path: str, reason: str) -> None:
+    def _leave_out(self, method: str, path: str, reason: str) -> None:
         self.left_out.append(LeftOut(f"{method.upper()} {path}", reason))
 
     def _operation(self, method: str, path: str, item: Map, written: Map) -> Operation:
@@ -110,7 +112,7 @@ class OperationReader:
             doubts=tuple(part[UNRESOLVED] for part in (*parameters, body, success) if UNRESOLVED in part),
         )
 
-    def _inputs(self, path: str, parameters: list[Map]) -> Iterator[Input]:
+    def _inputs(self, path: str, parameters: list[Map]) -> Iterator[ApiInput]:
         # The path is the truth about its params: specs leave some undeclared, and declare some in vain.
         in_path = PLACEHOLDER.findall(path)
         named: dict[tuple[str, str], Map] = {(name, "path"): {"type": "string"} for name in in_path}
@@ -121,14 +123,14 @@ class OperationReader:
                 yield from self._body(parameter, required)
             elif not name or (place == "path" and name not in in_path):
                 continue
-            elif (
-                place == "path" or place == "formData" or (place == "query" and name not in self._credentials)
-            ):
-                yield Input(name, "body" if place == "formData" else place, self._shape(parameter), required)
+            elif place in ("path", "formData") or (place == "query" and name not in self._credentials):
+                yield ApiInput(
+                    name, "body" if place == "formData" else place, self._shape(parameter), required
+                )
             elif required and name not in self._credentials and not _TRANSPORT.search(name):
-                yield Input(name, "header", self._shape(parameter), required)
+                yield ApiInput(name, "header", self._shape(parameter), required)
 
-    def _shape(self, parameter: Map) -> Shape:
+    def _shape(self, parameter: Map) -> ApiShape:
         shape = self._shapes.of(_media(parameter).get("schema", parameter))
         return structs.replace(
             shape,
@@ -136,14 +138,14 @@ class OperationReader:
             examples=(parameter["example"],) if "example" in parameter else shape.examples,
         )
 
-    def _body(self, media: Map, required: bool) -> Iterator[Input]:
+    def _body(self, media: Map, required: bool) -> Iterator[ApiInput]:
         shape = self._shapes.of(media.get("schema"))
         if shape.fields and shape.type == "object":
             for name in shape.fields:
                 if not (field := self._shapes.field(shape, name)).read_only:
-                    yield Input(name, "body", field, name in shape.required)
+                    yield ApiInput(name, "body", field, name in shape.required)
         elif "schema" in media:
-            yield Input("body", "whole", structs.replace(shape, type=shape.type or "object"), required)
+            yield ApiInput("body", "whole", structs.replace(shape, type=shape.type or "object"), required)
 
     def _examples(self, response: Map) -> Iterator[Any]:
         media = _media(response)

@@ -8,10 +8,11 @@ from msgspec import UNSET, Struct, structs
 from evalctl.domain.spec.tools import Param
 from evalctl.domain.tools.params import convert
 from evalctl.domain.world.values import MISSING, as_text, equal
-from evalctl.drafting.openapi.names import legal
-from evalctl.drafting.openapi.operations import Input, Operation
+from evalctl.drafting.edit import Trusted
+from evalctl.drafting.openapi.names import legal_name
+from evalctl.drafting.openapi.operations import ApiInput, Operation
 from evalctl.drafting.openapi.prose import listing, plain
-from evalctl.drafting.openapi.shapes import Shape, Shapes
+from evalctl.drafting.openapi.shapes import ApiShape, ApiShapes
 from evalctl.drafting.openapi.spec import Map
 
 MAX_DEPTH = 4
@@ -26,8 +27,13 @@ class Argument(Struct, frozen=True):
     """An input as the tool takes it. `param` is what is written under `name` in `params`."""
 
     name: str
-    input: Input
+    input: ApiInput
     param: Map
+
+    @property
+    def template(self) -> Trusted:
+        """What stands for the argument's value in an op or a check."""
+        return Trusted(f"${self.name}")
 
     def parts(self, in_list: bool = False) -> Iterator[tuple["Argument", bool]]:
         """Itself and each field inside it, named by its path, and whether that path leads through a list."""
@@ -38,12 +44,12 @@ class Argument(Struct, frozen=True):
             yield from part.parts(in_list or holder is not self.param)
 
 
-class _Waiting(Struct, frozen=True):
+class _PendingObject(Struct, frozen=True):
     """An object whose `fields` are not written yet. `within` holds the field names of those around it."""
 
     param: Map
-    shape: Shape
-    fields: dict[str, Shape]
+    shape: ApiShape
+    fields: dict[str, ApiShape]
     path: str
     within: tuple[frozenset[str], ...]
 
@@ -54,13 +60,16 @@ class _Waiting(Struct, frozen=True):
 
 
 class Arguments:
-    """Without `defaults`, as in an update, a value that is left out stays as it is."""
+    """The arguments of the tool that an operation becomes.
 
-    def __init__(self, operation: Operation, shapes: Shapes, *, defaults: bool) -> None:
+    Without `defaults`, as in an update, a value that is left out stays as it is.
+    """
+
+    def __init__(self, operation: Operation, shapes: ApiShapes, *, defaults: bool) -> None:
         self.notes: list[str] = []
         self.all: list[Argument] = []
         self._shapes, self._defaults = shapes, defaults
-        self._waiting: list[_Waiting] = []
+        self._waiting: list[_PendingObject] = []
         names = _legal_names([(each.name, each.place) for each in operation.inputs])
         for name, each in zip(names, operation.inputs, strict=True):
             param = self._param(each.shape, name, each.required, (), "" if name == each.name else each.name)
@@ -71,7 +80,7 @@ class Arguments:
         return next(each for each in self.all if (each.input.name, each.input.place) == (name, "path"))
 
     def _param(
-        self, shape: Shape, path: str, required: bool, within: tuple[frozenset[str], ...], was: str = ""
+        self, shape: ApiShape, path: str, required: bool, within: tuple[frozenset[str], ...], was: str = ""
     ) -> Map:
         param: Map = {"type": shape.type or "string"}
         remarks = [plain(shape.description, _DESCRIPTION), f'The API calls it "{was}".' if was else ""]
@@ -102,7 +111,7 @@ class Arguments:
         elif param["type"] == "object":
             fields = {name: self._shapes.field(shape, name) for name in shape.fields}
             if fields := {name: field for name, field in fields.items() if not field.read_only}:
-                self._waiting.append(_Waiting(param, shape, fields, path, within))
+                self._waiting.append(_PendingObject(param, shape, fields, path, within))
         return param
 
     def _fill_in(self) -> None:
@@ -110,11 +119,8 @@ class Arguments:
         while self._waiting:
             self._waiting.sort(key=lambda each: each.rank)
             each = self._waiting.pop(0)
-            if (
-                frozenset(each.fields) in each.within
-                or len(each.within) >= MAX_DEPTH
-                or len(each.fields) > room
-            ):
+            is_recursive = frozenset(each.fields) in each.within
+            if is_recursive or len(each.within) >= MAX_DEPTH or len(each.fields) > room:
                 names = listing(sorted(each.fields, key=lambda name: name not in each.shape.required))
                 each.param["description"] = f"{each.param.get('description', '')} Fields: {names}.".lstrip()
                 open_ended.append(each.path)
@@ -127,7 +133,7 @@ class Arguments:
                 "Write out the `properties` that your tasks need."
             )
 
-    def _properties(self, outer: _Waiting) -> Map:
+    def _properties(self, outer: _PendingObject) -> Map:
         properties, within = {}, (*outer.within, frozenset(outer.fields))
         names = _legal_names([(name, "") for name in outer.fields])
         for name, (was, field) in zip(names, outer.fields.items(), strict=True):
@@ -136,7 +142,7 @@ class Arguments:
         return properties
 
 
-def _doubt(shape: Shape) -> str:
+def _doubt(shape: ApiShape) -> str:
     if shape.doubt:
         return shape.doubt
     if shape.is_file:
@@ -148,11 +154,10 @@ def _legal_names(names: list[tuple[str, str]]) -> list[str]:
     """Of names with their places. A legal one is kept, and a repeat is told apart by its place."""
     found: dict[int, str] = {}
     taken: set[str] = set()
-    for index in sorted(
-        range(len(names)), key=lambda index: legal(names[index][0], (), "param") != names[index][0]
-    ):
+    must_change = [legal_name(name, (), "param") != name for name, _ in names]
+    for index in sorted(range(len(names)), key=must_change.__getitem__):
         name, place = names[index]
-        found[index] = legal(f"{place}_{name}" if name in taken else name, taken, "param")
+        found[index] = legal_name(f"{place}_{name}" if name in taken else name, taken, "param")
         taken.add(found[index])
     return [found[index] for index in range(len(names))]
 

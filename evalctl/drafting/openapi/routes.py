@@ -8,12 +8,12 @@ from msgspec import Struct, structs
 
 from evalctl.drafting.openapi.names import Words, has_key, is_plural, same_name, singular, words
 from evalctl.drafting.openapi.operations import PLACEHOLDER, Operation
-from evalctl.drafting.openapi.shapes import Shapes
-from evalctl.drafting.openapi.wrappers import Payload, unwrap
+from evalctl.drafting.openapi.shapes import ApiShapes
+from evalctl.drafting.openapi.wrappers import ResponseRows, unwrap
 
-Kind = Literal["get", "list", "create", "update", "delete", "action", "lookup"]
+RouteKind = Literal["get", "list", "create", "update", "delete", "action", "lookup"]
 # A path's segments, with ANY for each param.
-Pattern = tuple[str, ...]
+PathPattern = tuple[str, ...]
 
 ANY = "{}"
 
@@ -25,42 +25,43 @@ _VERBS = {"update", "delete", "remove", "cancel", "close", "suspend", "set", "si
 _VERBS |= {"validate", "verify", "confirm", "approve", "reject", "send", "sync", "merge", "move", "reset"}
 
 
-class Route(Struct, frozen=True, kw_only=True):
-    """`home` is the path of the collection or the single thing that the operation concerns.
+class ApiRoute(Struct, frozen=True, kw_only=True):
+    """An operation, with the kind of thing that it does and the rows that it answers with.
 
-    `params` are the path's params, each with the path before it. `is_item` says that the last names a row.
+    `home` is the path of the collection or the single thing that the operation concerns. `params` are the
+    path's params, each with the path before it. `is_item` says that the last names a row.
     """
 
     operation: Operation
-    kind: Kind
-    home: Pattern
-    params: tuple[tuple[Pattern, str], ...]
+    kind: RouteKind
+    home: PathPattern
+    params: tuple[tuple[PathPattern, str], ...]
     is_item: bool
-    payload: Payload
+    response: ResponseRows
 
     @property
     def noun(self) -> Words:
         return noun_of(self.home)
 
 
-def noun_of(pattern: Pattern) -> Words:
+def noun_of(pattern: PathPattern) -> Words:
     return next((words(segment) for segment in reversed(pattern) if words(segment)), ("items",))
 
 
-def read_routes(operations: Sequence[Operation], shapes: Shapes) -> list[Route]:
+def read_routes(operations: Sequence[Operation], shapes: ApiShapes) -> list[ApiRoute]:
     """What is read at a path tells whether it is a collection, and so what a write to it means."""
     prefixes = {before for each in operations for before, _ in _split(each.path)[1]}
-    routes = [_alone(operation, shapes, prefixes) for operation in operations]
+    routes = [_classify(operation, shapes, prefixes) for operation in operations]
     collections = {*map(home_of, prefixes), *(route.home for route in routes if route.kind == "list")}
     singles = {route.home for route in routes if route.kind == "get"} - collections
-    return [structs.replace(route, kind=_in_context(route, collections, singles)) for route in routes]
+    return [structs.replace(route, kind=_kind_in_context(route, collections, singles)) for route in routes]
 
 
-def home_of(pattern: Pattern) -> Pattern:
+def home_of(pattern: PathPattern) -> PathPattern:
     return home_of(pattern[:-1]) if pattern[-1:] == (ANY,) else pattern
 
 
-def _alone(operation: Operation, shapes: Shapes, prefixes: set[Pattern]) -> Route:
+def _classify(operation: Operation, shapes: ApiShapes, prefixes: set[PathPattern]) -> ApiRoute:
     """`prefixes` are the paths that a param follows in some other path."""
     pattern, params = _split(operation.path)
     home, is_item = home_of(pattern), pattern[-1:] == (ANY,)
@@ -70,23 +71,25 @@ def _alone(operation: Operation, shapes: Shapes, prefixes: set[Pattern]) -> Rout
     wants_list = reads and (
         pattern in prefixes or (not is_item and (is_plural(noun) or bool(verbs & _LISTS)))
     )
-    payload = unwrap(shapes, operation.result, noun, wants_list)
+    response = unwrap(shapes, operation.result, noun, wants_list)
     if wants_list and not is_item and operation.result.type is None:
-        payload = Payload(payload.row, True)
-    write: Kind = "delete" if operation.method == "delete" else "update"
-    kind = _reading(operation, payload, is_item) if reads else write
-    return Route(operation=operation, kind=kind, home=home, params=params, is_item=is_item, payload=payload)
+        response = ResponseRows(response.row, True)
+    write: RouteKind = "delete" if operation.method == "delete" else "update"
+    kind = _kind_of_read(operation, response, is_item) if reads else write
+    return ApiRoute(
+        operation=operation, kind=kind, home=home, params=params, is_item=is_item, response=response
+    )
 
 
-def _reading(operation: Operation, payload: Payload, is_item: bool) -> Kind:
-    if payload.row.type not in ("object", None):
+def _kind_of_read(operation: Operation, response: ResponseRows, is_item: bool) -> RouteKind:
+    if response.row.type not in ("object", None):
         return "lookup"
-    if payload.is_list:
+    if response.is_list:
         return "list"
-    return "get" if operation.method == "get" and (is_item or payload.row.type) else "lookup"
+    return "get" if operation.method == "get" and (is_item or response.row.type) else "lookup"
 
 
-def _in_context(route: Route, collections: set[Pattern], singles: set[Pattern]) -> Kind:
+def _kind_in_context(route: ApiRoute, collections: set[PathPattern], singles: set[PathPattern]) -> RouteKind:
     if route.is_item or route.kind in ("list", "lookup") or route.home in singles:
         return route.kind
     if route.kind == "get":
@@ -95,17 +98,17 @@ def _in_context(route: Route, collections: set[Pattern], singles: set[Pattern]) 
     return "create" if is_many and route.operation.method == "post" else "action"
 
 
-def _answers_with_a_row(route: Route) -> bool:
+def _answers_with_a_row(route: ApiRoute) -> bool:
     """A plural path may ask a question. What is created comes back with a key, or much as it was sent."""
-    fields, noun = route.payload.row.fields, singular(route.noun)
-    if route.noun[0] in _VERBS or route.payload.is_list:
+    fields, noun = route.response.row.fields, singular(route.noun)
+    if route.noun[0] in _VERBS or route.response.is_list:
         return False
     sent = [each.name for each in route.operation.inputs]
     echoed = [field for field in fields if same_name(words(field), sent)]
     return has_key(fields, noun) or len(echoed) * 4 >= len(fields)
 
 
-def _split(path: str) -> tuple[Pattern, tuple[tuple[Pattern, str], ...]]:
+def _split(path: str) -> tuple[PathPattern, tuple[tuple[PathPattern, str], ...]]:
     """`/Calls/{Sid}.json` is an item, and `/calls/{id}:end` an action on one."""
     pattern: list[str] = []
     params = []

@@ -9,10 +9,10 @@ from msgspec import UNSET
 from evalctl.contract.words import clip
 from evalctl.domain.world.values import as_text, is_number
 from evalctl.drafting.openapi.prose import listing
-from evalctl.drafting.openapi.routes import Route
-from evalctl.drafting.openapi.shapes import Shape, Shapes
+from evalctl.drafting.openapi.routes import ApiRoute
+from evalctl.drafting.openapi.shapes import ApiShape, ApiShapes
 from evalctl.drafting.openapi.spec import Map
-from evalctl.drafting.openapi.tables import ONLY_ROW, Table, Tables
+from evalctl.drafting.openapi.tables import ONLY_ROW, ApiTable, ApiTables
 
 MAX_ROWS = 5
 
@@ -34,7 +34,7 @@ def bounded(example: Any, depth: int = 0) -> Any:
     return clip(example, _LONGEST_TEXT) if isinstance(example, str) else example
 
 
-def sample(shapes: Shapes, shape: Shape, name: str, depth: int = 0) -> Any:
+def sample(shapes: ApiShapes, shape: ApiShape, name: str, depth: int = 0) -> Any:
     """The spec's own example of a value, or else a placeholder of the right type."""
     for value in (*shape.examples, shape.default, *shape.enum):
         if value is not UNSET:
@@ -53,15 +53,15 @@ def sample(shapes: Shapes, shape: Shape, name: str, depth: int = 0) -> Any:
     }
 
 
-class Seed:
+class ExampleRows:
     """The rows of each table. Each belongs to a row of its parent table, so the tools can reach it."""
 
-    def __init__(self, tables: Tables, shapes: Shapes) -> None:
+    def __init__(self, tables: ApiTables, shapes: ApiShapes) -> None:
         self._tables, self._shapes = tables, shapes
-        self._rows: dict[Table, dict[str, Map]] = {}
-        self.invented: list[Table] = []
+        self._rows: dict[ApiTable, dict[str, Map]] = {}
+        self.invented: list[ApiTable] = []
 
-    def rows(self, table: Table, *, needed: bool) -> list[Map]:
+    def rows(self, table: ApiTable, *, needed: bool) -> list[Map]:
         """A table that is `needed` and has no example gets one row of placeholders."""
         if table not in self._rows:
             self._rows[table] = {}
@@ -85,7 +85,7 @@ class Seed:
                     if value == f"example {field}" and (other := self._tables.named_by(field, table)):
                         row[field] = self.rows(other, needed=True)[0][other.key]
 
-    def loose_ends(self, table: Table, used: Sequence[Table]) -> Iterator[str]:
+    def dangling_references(self, table: ApiTable, used: Sequence[ApiTable]) -> Iterator[str]:
         """A spec's examples are written one by one, so one may name a row that no other gives."""
         rows = self.rows(table, needed=False)
         for field in dict.fromkeys(field for row in rows for field in row if field != table.key):
@@ -95,17 +95,20 @@ class Seed:
                 if missing := [key for key in named if key not in keys]:
                     yield f"Rows of {table.name} have {field} {listing(missing)}, which {other.name} lacks."
 
-    def _examples(self, table: Table) -> Iterator[tuple[Route, Map]]:
+    def _examples(self, table: ApiTable) -> Iterator[tuple[ApiRoute, Map]]:
         for route in table.routes:
-            payload, operation = route.payload, route.operation
-            is_whole = payload.row.fields.keys() == table.row.fields.keys() or route.kind in ("get", "list")
-            whole = operation.result.examples if payload.way or payload.is_list else ()
-            found = [row for example in (*operation.examples, *whole) for row in payload.rows_in(example)]
-            for row in (*payload.row.examples, *found) if is_whole else ():
+            response, operation = route.response, route.operation
+            is_full_row = response.row.fields.keys() == table.row.fields.keys() or route.kind in (
+                "get",
+                "list",
+            )
+            wrapped = operation.result.examples if response.keys or response.is_list else ()
+            found = [row for example in (*operation.examples, *wrapped) for row in response.rows_in(example)]
+            for row in (*response.row.examples, *found) if is_full_row else ():
                 if isinstance(row, dict) and (not table.row.fields or row.keys() & table.row.fields.keys()):
                     yield route, row
 
-    def _add(self, table: Table, route: Route, row: Map) -> None:
+    def _add(self, table: ApiTable, route: ApiRoute, row: Map) -> None:
         rows = self._rows[table]
         if not table.is_single and not _is_key(row.get(table.key)) and rows and route is not table.routes[0]:
             return  # With no key, it may well be a row that is there already.
@@ -123,7 +126,7 @@ class Seed:
         if not (table.is_single and row[table.key] == ONLY_ROW and rows):
             rows.setdefault(as_text(row[table.key]), {table.key: row[table.key]} | row)
 
-    def _path_value(self, table: Table, route: Route, param: str, field: str) -> Any:
+    def _path_value(self, table: ApiTable, route: ApiRoute, param: str, field: str) -> Any:
         shape = next(
             each.shape for each in route.operation.inputs if (each.name, each.place) == (param, "path")
         )

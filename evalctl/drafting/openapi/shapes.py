@@ -4,16 +4,17 @@ from typing import Any
 
 from msgspec import UNSET, Struct, structs
 
-from evalctl.drafting.openapi.spec import UNRESOLVED, Map, Spec, as_list, as_map
+from evalctl.drafting.openapi.spec import UNRESOLVED, Map, OpenApiSpec, as_list, as_map
 
 _TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", dict: "object", list: "array"}
 _MOST_NESTED = 40
 
 
-class Shape(Struct, frozen=True, kw_only=True):
-    """`fields` and `items` are still schemas, since a shape may hold itself.
+class ApiShape(Struct, frozen=True, kw_only=True):
+    """A schema of the spec, merged into one flat description.
 
-    `origin` is the same for every use of one named schema. `doubt` says what the merging lost.
+    `fields` and `items` are still schemas, since a shape may hold itself. `origin` is the same for every use
+    of one named schema. `doubt` says what the merging lost.
     """
 
     type: str | None = None
@@ -32,57 +33,52 @@ class Shape(Struct, frozen=True, kw_only=True):
     doubt: str = ""
 
 
-class Shapes:
-    def __init__(self, spec: Spec) -> None:
+class ApiShapes:
+    """The shapes of a spec's schemas, each worked out once."""
+
+    def __init__(self, spec: OpenApiSpec) -> None:
         self._spec = spec
         # A schema is kept beside its shape, so that its id is never reused.
-        self._known: dict[int, tuple[Map, Shape]] = {}
+        self._known: dict[int, tuple[Map, ApiShape]] = {}
         self._depth = 0
 
-    def of(self, schema: Any) -> Shape:
+    def of(self, schema: Any) -> ApiShape:
         if not isinstance(schema, dict):
-            return Shape()
+            return ApiShape()
         if id(schema) not in self._known:
             if self._depth > _MOST_NESTED:
-                return Shape(doubt="Its schema is composed too deeply to be read.")
-            self._known[id(schema)] = schema, _own(schema)  # What a schema that is made of itself finds.
+                return ApiShape(doubt="Its schema is composed too deeply to be read.")
+            self._known[id(schema)] = schema, _unmerged(schema)  # What a schema that is made of itself finds.
             self._depth += 1
             self._known[id(schema)] = schema, self._build(schema)
             self._depth -= 1
         return self._known[id(schema)][1]
 
-    def field(self, shape: Shape, name: str) -> Shape:
+    def field(self, shape: ApiShape, name: str) -> ApiShape:
         return self.of(shape.fields.get(name))
 
-    def _build(self, schema: Map) -> Shape:
+    def _build(self, schema: Map) -> ApiShape:
         parts = [self.of(part) for part in as_list(schema.get("allOf"))]
         if isinstance(schema.get("$ref"), str):
             target = self._spec.target(schema)
             parts.append(structs.replace(named := self.of(target), origin=named.origin or id(target)))
         if variants := as_list(schema.get("oneOf")) + as_list(schema.get("anyOf")):
-            parts.append(_either([self.of(variant) for variant in variants]))
-        shape = own = _own(schema)
+            parts.append(_merge_any_of([self.of(variant) for variant in variants]))
+        shape = own = _unmerged(schema)
         for part in parts:
-            shape = _both(shape, part)
+            shape = _merge_all_of(shape, part)
         is_alias = len(parts) == 1 and not own.fields
         return structs.replace(shape, origin=parts[0].origin if is_alias else None)
 
 
-def _own(schema: Map) -> Shape:
-    written = schema.get("type")
-    types = [each for each in (as_list(written) or [written]) if each in _TYPES.values()]
+def _unmerged(schema: Map) -> ApiShape:
+    written = as_list(schema.get("type")) or [schema.get("type")]
+    types = [each for each in written if each in _TYPES.values()]
     enum = as_list(schema.get("enum")) or ([schema["const"]] if "const" in schema else [])
     values = tuple(value for value in enum if value is not None)
     examples = ([schema["example"]] if "example" in schema else []) + as_list(schema.get("examples"))
-    implied = (
-        "object"
-        if as_map(schema.get("properties")) or schema.get("additionalProperties")
-        else "array"
-        if "items" in schema
-        else next((_TYPES[type(value)] for value in values), None)
-    )
-    return Shape(
-        type=_widest(types) or implied,
+    return ApiShape(
+        type=_widest(types) or _implied_type(schema, values),
         description=text if isinstance(text := schema.get("description"), str) else "",
         fields=as_map(schema.get("properties")),
         required=frozenset(name for name in as_list(schema.get("required")) if isinstance(name, str)),
@@ -90,13 +86,18 @@ def _own(schema: Map) -> Shape:
         enum=values,
         default=UNSET if schema.get("default") is None else schema["default"],
         examples=tuple(examples),
-        nullable="null" in (as_list(written) or [written])
-        or True in map(schema.get, ("nullable", "x-nullable")),
+        nullable="null" in written or True in map(schema.get, ("nullable", "x-nullable")),
         read_only=schema.get("readOnly") is True,
         write_only=schema.get("writeOnly") is True,
-        is_file=written == "file" or schema.get("format") == "binary",
+        is_file=schema.get("type") == "file" or schema.get("format") == "binary",
         doubt=str(schema.get(UNRESOLVED, "")) or _mixed(types),
     )
+
+
+def _implied_type(schema: Map, enum: tuple[Any, ...]) -> str | None:
+    if as_map(schema.get("properties")) or schema.get("additionalProperties"):
+        return "object"
+    return "array" if "items" in schema else next((_TYPES[type(value)] for value in enum), None)
 
 
 def _widest(types: list[str]) -> str | None:
@@ -113,11 +114,11 @@ def _mixed(types: list[str]) -> str:
     return f"The API takes any of {', '.join(kinds)}, and the draft only the first."
 
 
-def _both(first: Shape, second: Shape) -> Shape:
+def _merge_all_of(first: ApiShape, second: ApiShape) -> ApiShape:
     shared = {
         name: {"allOf": [first.fields[name], s]} for name, s in second.fields.items() if name in first.fields
     }
-    return Shape(
+    return ApiShape(
         type=first.type or second.type,
         description=first.description or second.description,
         fields=first.fields | second.fields | shared,
@@ -134,7 +135,7 @@ def _both(first: Shape, second: Shape) -> Shape:
     )
 
 
-def _either(variants: list[Shape]) -> Shape:
+def _merge_any_of(variants: list[ApiShape]) -> ApiShape:
     """A shape that takes any variant of one type: every field, and required only if all require it."""
     nullable = any(variant.nullable for variant in variants)
     variants = [variant for variant in variants if variant.type or not variant.nullable] or variants
@@ -148,7 +149,7 @@ def _either(variants: list[Shape]) -> Shape:
             fields.setdefault(name, []).append(schema)
     items = [variant.items for variant in variants if variant.items]
     values = {repr(value): value for variant in variants for value in variant.enum}
-    return Shape(
+    return ApiShape(
         type=kind,
         description=next((each.description for each in variants if not each.fields), ""),
         fields={name: each[0] if len(each) == 1 else {"anyOf": each} for name, each in fields.items()},

@@ -29,14 +29,17 @@ def as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else []
 
 
-class Spec:
-    """`unresolved` lists why each reference that was needed could not be followed."""
+class OpenApiSpec:
+    """A parsed OpenAPI or Swagger file, with the files that it refers to.
+
+    `unresolved` lists why each reference that was needed could not be followed.
+    """
 
     def __init__(self, path: Path) -> None:
         self.unresolved: dict[str, None] = {}
         self._roots = (path.resolve().parent, Path.cwd().resolve())
         self._files: dict[Path, Any] = {}
-        self._homes: dict[int, Path] = {}
+        self._file_of: dict[int, Path] = {}
         self.root = as_map(self._read(path.resolve(), str(path)))
         version = str(self.root.get("openapi") or self.root.get("swagger") or "")
         if not version:
@@ -61,7 +64,7 @@ class Spec:
         file, _, pointer = reference.partition("#")
         if re.match(r"[A-Za-z][\w+.-]*:|//", file):
             return self._failed(reference, "it is remote, and nothing is downloaded")
-        home = self._homes[id(node)]
+        home = self._file_of[id(node)]
         try:
             path = Path(os.path.realpath(home.parent / unquote(file))) if file else home
             if not any(path.is_relative_to(root) for root in self._roots):
@@ -87,14 +90,14 @@ class Spec:
             waiting = [self._files[path]]
             while waiting:
                 if isinstance(node := waiting.pop(), dict) and "$ref" in node:
-                    self._homes[id(node)] = path
+                    self._file_of[id(node)] = path
                 waiting += node.values() if isinstance(node, dict) else as_list(node)
         return self._files[path]
 
 
 def _child(node: Any, step: str) -> Any:
     if isinstance(node, list):
-        return dict(zip(map(str, range(len(node))), node, strict=True)).get(step)
+        return {str(index): item for index, item in enumerate(node)}.get(step)
     return as_map(node).get(step)
 
 

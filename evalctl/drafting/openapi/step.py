@@ -11,16 +11,16 @@ from evalctl.contract.errors import Notice
 from evalctl.contract.suggest import MAX_VALID_VALUES, unknown
 from evalctl.contract.words import count
 from evalctl.domain.world.values import as_text
-from evalctl.drafting.edit import Draft, Entry
-from evalctl.drafting.openapi.hints import Hints
-from evalctl.drafting.openapi.names import legal, singular, words
+from evalctl.drafting.edit import Draft, YamlEntry
+from evalctl.drafting.openapi.hints import OperationHints
+from evalctl.drafting.openapi.names import legal_name, singular, snake_case, words
 from evalctl.drafting.openapi.operations import Operation, OperationReader
 from evalctl.drafting.openapi.prose import listing, plain
-from evalctl.drafting.openapi.routes import Route, read_routes
-from evalctl.drafting.openapi.rows import Seed
-from evalctl.drafting.openapi.shapes import Shapes
-from evalctl.drafting.openapi.spec import Map, Spec, as_map
-from evalctl.drafting.openapi.tables import Tables
+from evalctl.drafting.openapi.routes import ApiRoute, read_routes
+from evalctl.drafting.openapi.rows import ExampleRows
+from evalctl.drafting.openapi.shapes import ApiShapes
+from evalctl.drafting.openapi.spec import Map, OpenApiSpec, as_map
+from evalctl.drafting.openapi.tables import ApiTables
 from evalctl.drafting.openapi.tools import ToolDraft
 from evalctl.files.text import compose_accents, unusable
 from evalctl.payloads.drafting import NOT_PICKED, LeftOut, OpenApiData
@@ -32,21 +32,24 @@ _NEED_ROWS = ("table", "get", "list", "update", "delete")
 
 
 class Api(Struct, frozen=True, kw_only=True):
-    """`routes` are all of the spec's, since those not `picked` still tell what the tables are."""
+    """An API as read from its spec, ready to be drafted.
+
+    `routes` are all of the spec's, since those not `picked` still tell what the tables are.
+    """
 
     file: str
     name: str
     description: str
-    spec: Spec
-    shapes: Shapes
-    routes: list[Route]
+    spec: OpenApiSpec
+    shapes: ApiShapes
+    routes: list[ApiRoute]
     picked: set[str]
     left_out: list[LeftOut]
 
 
 def read_api(path: Path, include: Sequence[str]) -> Api:
-    spec = Spec(path)
-    reader = OperationReader(spec, shapes := Shapes(spec))
+    spec = OpenApiSpec(path)
+    reader = OperationReader(spec, shapes := ApiShapes(spec))
     operations = list(reader.read())
     if not operations:
         cause = "".join(f" {each.operation}: {each.reason}" for each in reader.left_out[:1])
@@ -74,7 +77,9 @@ def _pick(operations: Sequence[Operation], include: Sequence[str]) -> set[str]:
         parts = map(re.escape, re.split(r"\*+", pattern.rstrip("/") or pattern))
         matches = re.compile(".*".join(parts) + r"([/.:].*)?" * ("/" in pattern), re.IGNORECASE).fullmatch
         found = {
-            o.route for o in operations if any(map(matches, (*o.tags, o.id, o.path, o.route, _snake(o.id))))
+            o.route
+            for o in operations
+            if any(map(matches, (*o.tags, o.id, o.path, o.route, snake_case(o.id))))
         }
         if not found:
             names = [
@@ -90,8 +95,8 @@ def _pick(operations: Sequence[Operation], include: Sequence[str]) -> set[str]:
 
 
 def draft_api(draft: Draft, api: Api) -> tuple[OpenApiData, list[Notice]]:
-    tables, hints = Tables(api.routes), Hints([route.operation for route in api.routes])
-    log = legal("actions", {table.name for table in tables.all}, "table")
+    tables, hints = ApiTables(api.routes), OperationHints([route.operation for route in api.routes])
+    log = legal_name("actions", {table.name for table in tables.all}, "table")
     tools = [
         ToolDraft(name, route, tables, api.shapes, log)
         for name, route in _named(api.routes)
@@ -99,14 +104,13 @@ def draft_api(draft: Draft, api: Api) -> tuple[OpenApiData, list[Notice]]:
     ]
     for tool in tools:
         tool.notes += hints.notes(tool.route.operation, writes=tool.route.kind not in _READS)
-    world = _world(tools, tables, Seed(tables, api.shapes))
+    world = _world(tools, tables, ExampleRows(tables, api.shapes))
     if any(op.get("create") == log for tool in tools for op in tool.ops):
         world[log] = {"key": "id"}
-    entries = [Entry(tool.written(), list(dict.fromkeys(tool.notes))) for tool in tools]
-    draft.extend(("world", "tables"), [Entry(table, key=name) for name, table in world.items()])
+    entries = [YamlEntry(tool.written(), list(dict.fromkeys(tool.notes))) for tool in tools]
+    draft.extend(("world", "tables"), [YamlEntry(table, key=name) for name, table in world.items()])
     draft.extend(("tools",), entries)
-    if api.left_out:
-        draft.comment("tools", *(f"Left out: {each.operation}: {each.reason}" for each in api.left_out))
+    draft.comment("tools", *(f"Left out: {each.operation}: {each.reason}" for each in api.left_out))
     data = OpenApiData(
         file=api.file,
         operations=len(tools) + len(api.left_out),
@@ -120,11 +124,7 @@ def draft_api(draft: Draft, api: Api) -> tuple[OpenApiData, list[Notice]]:
     return data, list(_notices(api, len(tools)))
 
 
-def _snake(name: str) -> str:
-    return "_".join(words(name))
-
-
-def _named(routes: Sequence[Route]) -> Iterator[tuple[str, Route]]:
+def _named(routes: Sequence[ApiRoute]) -> Iterator[tuple[str, ApiRoute]]:
     """Names do not depend on --include. An operation with no id is named for what it does."""
     taken: set[str] = set()
     for route in routes:
@@ -133,14 +133,14 @@ def _named(routes: Sequence[Route]) -> Iterator[tuple[str, Route]]:
             described = (route.operation.method, *(word for noun in nouns[:-1] for word in noun), *route.noun)
         else:
             described = (route.kind, *(route.noun if route.kind == "list" else singular(route.noun)))
-        name, spare = _snake(route.operation.id), "_".join(described)
+        name, spare = snake_case(route.operation.id), "_".join(described)
         if not name.isascii() or not name or name in taken:
             name = spare if spare not in taken else "_".join((route.kind, *words(route.operation.path)))
-        taken.add(name := legal(name, taken, route.operation.method))
+        taken.add(name := legal_name(name, taken, route.operation.method))
         yield name, route
 
 
-def _world(tools: Sequence[ToolDraft], tables: Tables, seed: Seed) -> dict[str, Map]:
+def _world(tools: Sequence[ToolDraft], tables: ApiTables, seed: ExampleRows) -> dict[str, Map]:
     """The tables in use. A doubt about one goes on the first tool that uses it, where `review` sees it."""
     users: dict[str, list[ToolDraft]] = {}
     steps = [(tool, step) for tool in tools for step in tool.ops] + [(t, c) for t in tools for c in t.checks]
@@ -157,7 +157,7 @@ def _world(tools: Sequence[ToolDraft], tables: Tables, seed: Seed) -> dict[str, 
         rows = seed.rows(table, needed=False)
         if table in seed.invented:
             table.doubts.append(f"The spec has no example for {table.name}, so its row is made up.")
-        users[table.name][0].notes += [*table.doubts, *seed.loose_ends(table, used)]
+        users[table.name][0].notes += [*table.doubts, *seed.dangling_references(table, used)]
         tested = (
             field for _, step in steps if step.get("list") == table.name for field in step.get("where", ())
         )

@@ -10,13 +10,13 @@ from evalctl.drafting.openapi.names import (
     Words,
     ends_with,
     is_plural,
-    legal,
+    legal_name,
     same_name,
     singular,
     words,
 )
-from evalctl.drafting.openapi.routes import ANY, Pattern, Route, home_of, noun_of
-from evalctl.drafting.openapi.shapes import Shape
+from evalctl.drafting.openapi.routes import ANY, ApiRoute, PathPattern, home_of, noun_of
+from evalctl.drafting.openapi.shapes import ApiShape
 
 # The key of the one row of something like `/settings`.
 ONLY_ROW = "current"
@@ -25,15 +25,16 @@ _BEST_SOURCE = ("get", "list", "create", "update", "delete")
 _VERSION = re.compile(r"v?\d[\w.-]*|api|rest", re.IGNORECASE)
 
 
-class Table(Struct, kw_only=True, eq=False):
-    """`routes` are those that read or write it, best source first. `doubts` are the guesses made about it.
+class ApiTable(Struct, kw_only=True, eq=False):
+    """A table that the spec's paths imply.
 
-    A table that `is_single` has one row for each row of its parent, under the parent's key.
+    `routes` are those that read or write it, best source first. `doubts` are the guesses made about it. A
+    table that `is_single` has one row for each row of its parent, under the parent's key.
     """
 
-    home: Pattern
-    routes: list[Route]
-    row: Shape
+    home: PathPattern
+    routes: list[ApiRoute]
+    row: ApiShape
     is_single: bool
     name: str = ""
     key: str = ""
@@ -53,18 +54,20 @@ class Link(Struct, frozen=True):
 
     param: str
     field: str
-    parent: Table | None
+    parent: ApiTable | None
 
 
-class Tables:
-    def __init__(self, routes: Sequence[Route]) -> None:
-        self._item_params: dict[Pattern, str] = {}
+class ApiTables:
+    """All the tables that a spec implies. `by_home` finds one by the path of its collection."""
+
+    def __init__(self, routes: Sequence[ApiRoute]) -> None:
+        self._item_params: dict[PathPattern, str] = {}
         for route in sorted(routes, key=lambda route: not route.is_item or route.kind == "list"):
             # In `/repos/{owner}/{repo}` it is the last param that names the row.
             self._item_params = {home_of(before): name for before, name in route.params} | self._item_params
-        self._by_home: dict[Pattern, Table] = {}
-        self.all: list[Table] = []
-        homes: dict[Pattern, list[Route]] = {}
+        self.by_home: dict[PathPattern, ApiTable] = {}
+        self.all: list[ApiTable] = []
+        homes: dict[PathPattern, list[ApiRoute]] = {}
         for route in routes:
             if route.kind in _BEST_SOURCE:
                 homes.setdefault(route.home, []).append(route)
@@ -76,21 +79,15 @@ class Tables:
         for table in sorted(self.all, key=lambda table: table.home not in self._item_params):
             table.key = self._key(table)
 
-    def of(self, route: Route) -> Table:
-        return self._by_home[route.home]
-
-    def at(self, home: Pattern) -> Table | None:
-        return self._by_home.get(home)
-
-    def parents(self, route: Route) -> Iterator[tuple[str, Table | None]]:
+    def parents(self, route: ApiRoute) -> Iterator[tuple[str, ApiTable | None]]:
         """Each param of the path, with the table that it is the key of."""
         last = {home_of(before): name for before, name in route.params}
         for before, name in route.params:
-            yield name, self.at(home_of(before)) if last[home_of(before)] == name else None
+            yield name, self.by_home.get(home_of(before)) if last[home_of(before)] == name else None
 
-    def links(self, route: Route) -> list[Link]:
+    def links(self, route: ApiRoute) -> list[Link]:
         """The path's params as fields of the route's table. The one that names the row has its key."""
-        table, links = self.of(route), []
+        table, links = self.by_home[route.home], []
         names_row = route.kind != "list" and (route.is_item or table.is_single)
         for index, (name, parent) in enumerate(self.parents(route), 1):
             is_key = names_row and index == len(route.params)
@@ -98,7 +95,7 @@ class Tables:
             links.append(Link(name, field, None if parent is table else parent))
         return links
 
-    def named_by(self, name: str, own: Table | None) -> Table | None:
+    def named_by(self, name: str, own: ApiTable | None) -> ApiTable | None:
         """The table that an argument with this name holds a key of."""
         wanted = words(name)
         others = [table for table in self.all if not table.is_single and self._has_known_key(table)]
@@ -116,35 +113,35 @@ class Tables:
         nearest = [table for table in found if len(table.home) == len(found[0].home)]
         return nearest[0] if len(nearest) == 1 and own not in found else None
 
-    def _has_known_key(self, table: Table) -> bool:
+    def _has_known_key(self, table: ApiTable) -> bool:
         is_listed = any(route.kind == "list" for route in table.routes)
         return table.home in self._item_params or (is_listed and table.key in table.row.fields)
 
-    def hinted_by(self, name: str) -> Table | None:
+    def hinted_by(self, name: str) -> ApiTable | None:
         """The table that a name such as `primaryGuestId` or `guestIds` may hold keys of."""
         wanted = singular(words(name))
         endings = ("_".join(wanted[start:]) for start in range(len(wanted) - 1))
         return next(filter(None, (self.named_by(ending, None) for ending in endings)), None)
 
-    def _add(self, home: Pattern, routes: list[Route]) -> None:
-        row = next((route.payload.row for route in routes if route.payload.row.fields), Shape())
+    def _add(self, home: PathPattern, routes: list[ApiRoute]) -> None:
+        row = next((route.response.row for route in routes if route.response.row.fields), ApiShape())
         is_view = home not in self._item_params and all(route.kind == "list" for route in routes)
         for table in self.all:
             is_alike = row.origin is not None and table.row.origin == row.origin and not table.is_single
             is_many = home in self._item_params or any(route.kind in ("list", "create") for route in routes)
             if is_alike and is_many and (is_view or noun_of(home) == noun_of(table.home)):
                 table.routes += routes
-                self._by_home[home] = table
+                self.by_home[home] = table
                 return
         is_single = not any(route.is_item or route.kind in ("list", "create") for route in routes)
-        self._by_home[home] = Table(home=home, routes=routes, row=row, is_single=is_single)
-        self.all.append(self._by_home[home])
+        self.by_home[home] = ApiTable(home=home, routes=routes, row=row, is_single=is_single)
+        self.all.append(self.by_home[home])
 
-    def _key(self, table: Table) -> str:
+    def _key(self, table: ApiTable) -> str:
         route = table.routes[0]
         if table.is_single:
             if not route.params:
-                return legal("row", table.row.fields, "row")
+                return legal_name("row", table.row.fields, "row")
             name, parent = list(self.parents(route))[-1]
             return _parent_field(table, name, parent, route.params[-1][0])
         fields = _fields(table)
@@ -165,7 +162,7 @@ class Tables:
         return found or "id"
 
 
-def _fields(table: Table) -> list[str]:
+def _fields(table: ApiTable) -> list[str]:
     sent = (each for route in table.routes for each in route.operation.inputs if each.place == "body")
     return [name for name in table.row.fields or [each.name for each in sent] if name]
 
@@ -178,12 +175,12 @@ def _matching(param: Words, noun: Words, fields: list[str]) -> str | None:
     return next(filter(None, (*endings, *longer)), None)
 
 
-def _key_endings(table: Table) -> set[Words]:
+def _key_endings(table: ApiTable) -> set[Words]:
     key = words(table.key)
     return {key, key[-1:], *([("id",)] if key[-1:] and key[-1] in ID_WORDS else [])}
 
 
-def _parent_field(table: Table, param: str, parent: Table | None, before: Pattern) -> str:
+def _parent_field(table: ApiTable, param: str, parent: ApiTable | None, before: PathPattern) -> str:
     """A bare `id` in a parent's place is not this row's `id`."""
     name, noun = words(param), singular(noun_of(before))
     qualified = (
@@ -196,11 +193,11 @@ def _parent_field(table: Table, param: str, parent: Table | None, before: Patter
     return found if table.is_single or found != table.key else f"parent_{found}"
 
 
-def _name(table: Table, taken: set[str]) -> str:
+def _name(table: ApiTable, taken: set[str]) -> str:
     """The last segment of its path, and as many before it as make the name clear."""
     segments = [words(each) for each in table.home if words(each) and not _VERSION.fullmatch(each)]
     name = segments.pop() if segments else ("items",)
     is_vague = ANY in table.home and (table.is_single or not is_plural(name))
     while segments and (is_vague or "_".join(name) in taken):
         name, is_vague = (*singular(segments.pop()), *name), False
-    return legal("_".join(name), taken, "table")
+    return legal_name("_".join(name), taken, "table")

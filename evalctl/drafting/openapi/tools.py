@@ -10,11 +10,11 @@ from evalctl.drafting.openapi.filters import Filters
 from evalctl.drafting.openapi.names import ID_WORDS, words
 from evalctl.drafting.openapi.params import Argument, Arguments
 from evalctl.drafting.openapi.prose import listing, plain
-from evalctl.drafting.openapi.routes import Route, noun_of
+from evalctl.drafting.openapi.routes import ApiRoute, noun_of
 from evalctl.drafting.openapi.rows import bounded, sample
-from evalctl.drafting.openapi.shapes import Shapes
+from evalctl.drafting.openapi.shapes import ApiShapes
 from evalctl.drafting.openapi.spec import Map
-from evalctl.drafting.openapi.tables import ONLY_ROW, Table, Tables
+from evalctl.drafting.openapi.tables import ONLY_ROW, ApiTable, ApiTables
 from evalctl.drafting.openapi.wrappers import is_wrapper
 
 _DESCRIPTION = 400
@@ -23,9 +23,12 @@ _STATES = (("status",), ("state",))
 
 
 class ToolDraft:
-    """`log` names the table that records the calls whose effect the spec does not give."""
+    """The tool that one operation becomes.
 
-    def __init__(self, name: str, route: Route, tables: Tables, shapes: Shapes, log: str) -> None:
+    `log` names the table that records the calls whose effect the spec does not give.
+    """
+
+    def __init__(self, name: str, route: ApiRoute, tables: ApiTables, shapes: ApiShapes, log: str) -> None:
         self.name, self.route = name, route
         self._tables, self._shapes, self._log = tables, shapes, log
         self._arguments = Arguments(route.operation, shapes, defaults=route.kind != "update")
@@ -42,9 +45,8 @@ class ToolDraft:
             "lookup": self._lookup,
         }
         for param, parent in tables.parents(route):
-            if parent is not None and (
-                parent is not tables.at(route.home) or route.kind in ("action", "lookup")
-            ):
+            op_finds_row = parent is tables.by_home.get(route.home) and route.kind not in ("action", "lookup")
+            if parent is not None and not op_finds_row:
                 self._require(parent, self._arguments.from_path(param))
         self.ops = kinds[route.kind]()
 
@@ -66,8 +68,8 @@ class ToolDraft:
         return {key: value for key, value in tool.items() if value}
 
     @property
-    def _table(self) -> Table:
-        return self._tables.of(self.route)
+    def _table(self) -> ApiTable:
+        return self._tables.by_home[self.route.home]
 
     def _get(self) -> list[Map]:
         if ignored := [each.name for each in self._sent if each.input.required]:
@@ -79,7 +81,7 @@ class ToolDraft:
     def _delete(self) -> list[Map]:
         operation = self.route.operation
         for verb in (*words(operation.id)[:1], *words(operation.summary)[:1]):
-            for field, state in self._reached(self._table, verb).items():
+            for field, state in self._state_after(self._table, verb).items():
                 self.notes.append(f"This removes the row. If the API sets {field} to {state}, use `update`.")
         return [{"delete": self._table.name, "key": self._row_key()}]
 
@@ -129,7 +131,7 @@ class ToolDraft:
     def _action(self) -> list[Map]:
         """The call is recorded, so that a task can expect it. What else it does is a guess."""
         self._require_references(None)
-        sent = {each.name: _value(each) for each in self._arguments.all if not each.input.shape.write_only}
+        sent = {each.name: each.template for each in self._arguments.all if not each.input.shape.write_only}
         ops: list[Map] = [{"create": self._log, "values": {"tool": self.name, "args": sent}}]
         table, key = self._subject()
         changes = self._changes(table) if table else {}
@@ -140,7 +142,7 @@ class ToolDraft:
             f"The spec does not say what this action changes. The draft records the call in the table "
             f"{self._log}{guess}. Write the ops for what it really does."
         )
-        row = self.route.payload.row
+        row = self.route.response.row
         if table and row.origin is not None and row.origin == table.row.origin:
             return ops if changes else [*ops, {"get": table.name, "key": key}]
         return [*ops, {"respond": self._answer()}]
@@ -154,42 +156,42 @@ class ToolDraft:
         example = next(iter(operation.examples), None) or sample(self._shapes, operation.result, "answer")
         return {"ok": True} if operation.result.type is None and not operation.examples else bounded(example)
 
-    def _subject(self) -> tuple[Table | None, Trusted | None]:
+    def _subject(self) -> tuple[ApiTable | None, Trusted | None]:
         """The row that an action is on: the one in its path, or one whose key it sends to a collection."""
-        table, key = self._tables.at(self.route.home), None
+        table, key = self._tables.by_home.get(self.route.home), None
         if table is not None and not table.is_single:
             if sent := next((each for each in self._sent if table.field(each.input.name) == table.key), None):
                 self._take_any_key(table, sent)
-                key = _value(sent)
+                key = sent.template
         elif self.route.params:
             param, table = list(self._tables.parents(self.route))[-1]
-            key = _value(self._arguments.from_path(param))
+            key = self._arguments.from_path(param).template
         return (table, key) if key else (None, None)
 
-    def _changes(self, table: Table) -> Map:
+    def _changes(self, table: ApiTable) -> Map:
         """A PUT or a PATCH also sets the fields that it names."""
-        changes = self._reached(table, self.route.noun[0])
+        changes = self._state_after(table, self.route.noun[0])
         for each in self._sent if self.route.operation.method in ("put", "patch") else ():
             name = table.field(self.route.noun[-1] if each.input.place == "whole" else each.input.name)
             if name not in (None, table.key) and not each.input.shape.write_only:
                 each.param.pop("default", None)
-                changes[name] = _value(each)
+                changes[name] = each.template
         return changes
 
-    def _reached(self, table: Table, verb: str) -> Map:
+    def _state_after(self, table: ApiTable, verb: str) -> Map:
         """`cancel` leads to a status such as `cancelled`."""
         field, states = self._states(table)
         stem = verb.rstrip("ey")
         reached = [each for each in states if each.lower().startswith(stem) and each.lower().endswith("ed")]
         return {field: reached[0]} if len(reached) == 1 and len(stem) > 2 else {}
 
-    def _states(self, table: Table) -> tuple[str, list[str]]:
+    def _states(self, table: ApiTable) -> tuple[str, list[str]]:
         field = next((name for name in table.row.fields if words(name)[-1:] in _STATES), "")
         return field, [state for state in self._shapes.field(table.row, field).enum if isinstance(state, str)]
 
     def _scope(self) -> Map:
         links = self._tables.links(self.route)
-        return {link.field: _value(self._arguments.from_path(link.param)) for link in links}
+        return {link.field: self._arguments.from_path(link.param).template for link in links}
 
     def _row_key(self) -> Any:
         """Also checks that the row belongs to the parents in the path."""
@@ -203,7 +205,7 @@ class ToolDraft:
             self._require(table, argument, scope)
         return key
 
-    def _values(self, table: Table) -> Map:
+    def _values(self, table: ApiTable) -> Map:
         self._require_references(table)
         values: Map = {}
         for each in self._sent:
@@ -218,14 +220,14 @@ class ToolDraft:
                 values |= {table.field(field) or field: Trusted(f"${each.name}.{field}") for field in inner}
             else:
                 field = table.field(name) or name
-                values[each.name if field in values or not field else field] = _value(each)
+                values[each.name if field in values or not field else field] = each.template
             if each.input.place == "whole":
                 self.notes.append(
                     f"The body has no named fields, so one row holds all of it in `{each.name}`."
                 )
         return values
 
-    def _require_references(self, own: Table | None) -> None:
+    def _require_references(self, own: ApiTable | None) -> None:
         for each, in_list in (part for argument in self._sent for part in argument.parts()):
             is_scalar = not in_list and each.param["type"] in ("string", "integer", "number")
             table = self._tables.named_by(each.input.name, own) if is_scalar else None
@@ -237,19 +239,15 @@ class ToolDraft:
                     f"{each.name} may refer to {table.name}. Nothing checks that such a row exists."
                 )
 
-    def _require(self, table: Table, argument: Argument, where: Map | None = None) -> None:
+    def _require(self, table: ApiTable, argument: Argument, where: Map | None = None) -> None:
         self._take_any_key(table, argument)
         noun = " ".join(word for word in table.noun if word not in ID_WORDS).capitalize() or "Row"
-        check = {"table": table.name, "key": _value(argument), "where": where}
+        check = {"table": table.name, "key": argument.template, "where": where}
         check["error"] = Trusted(f"{noun} ${{{argument.name}}} was not found.")
         self.checks.append({key: value for key, value in check.items() if value})
 
-    def _take_any_key(self, table: Table, argument: Argument) -> None:
+    def _take_any_key(self, table: ApiTable, argument: Argument) -> None:
         """A new row's key is text, such as `orders-3`, even where the API's keys are numbers."""
         is_number = argument.param["type"] in ("integer", "number") and "enum" not in argument.param
         if is_number and any(route.kind == "create" for route in table.routes):
             argument.param["type"] = "string"
-
-
-def _value(argument: Argument) -> Trusted:
-    return Trusted(f"${argument.name}")

@@ -1,4 +1,4 @@
-"""Finds the rows inside a response that wraps them in `data`, `payload` or a page."""
+"""Finds the rows inside a response that wraps them in `data`, `response` or a page."""
 
 import re
 from collections.abc import Iterator
@@ -6,47 +6,48 @@ from typing import Any
 
 from msgspec import Struct
 
-from evalctl.drafting.openapi.names import Words, ends_with, has_key, singular, words
-from evalctl.drafting.openapi.shapes import Shape, Shapes
+from evalctl.drafting.openapi.names import Words, ends_with, has_key, singular, snake_case, words
+from evalctl.drafting.openapi.shapes import ApiShape, ApiShapes
 from evalctl.drafting.openapi.spec import as_list, as_map
 
 _WRAPPERS = {"data", "payload", "result", "results", "response", "item", "items", "value", "values"}
 _WRAPPERS |= {"content", "records", "entries", "embedded", "resources", "list"}
-_TRIMMINGS = re.compile(
+_METADATA_FIELDS = re.compile(
     r"errors?|warnings?|meta(_data)?|links?|success|ok|object|kind|ur[il]|start|end|limit|offset|request_id"
     r"|(.*_)?(pag(e|es|ing|ination)|next|prev(ious)?|cursor|total|count|more|continuation)(_.*)?"
 )
 
 
-class Payload(Struct, frozen=True):
-    """`way` leads from a response to its row, or to its list of rows."""
+class ResponseRows(Struct, frozen=True):
+    """The rows in a response. `keys` lead from the response to its row, or to its list of rows."""
 
-    row: Shape
+    row: ApiShape
     is_list: bool = False
-    way: tuple[str, ...] = ()
+    keys: tuple[str, ...] = ()
 
     def rows_in(self, example: Any) -> Iterator[dict[str, Any]]:
-        for step in self.way:
+        for step in self.keys:
             # Some examples leave out an outer wrapper.
-            if step in as_map(example) or (
-                self.is_list and step == self.way[-1] and isinstance(example, dict)
-            ):
+            holds_list = self.is_list and step == self.keys[-1]
+            if isinstance(example, dict) and (step in example or holds_list):
                 example = example.get(step)
         yield from filter(None, map(as_map, as_list(example) or [example]))
 
 
 def is_wrapper(name: str, noun: Words) -> bool:
-    return "_".join(words(name)) in _WRAPPERS or ends_with(singular(words(name)), singular(noun))
+    return snake_case(name) in _WRAPPERS or ends_with(singular(words(name)), singular(noun))
 
 
-def unwrap(shapes: Shapes, shape: Shape, noun: Words, wants_list: bool, way: tuple[str, ...] = ()) -> Payload:
+def unwrap(
+    shapes: ApiShapes, shape: ApiShape, noun: Words, wants_list: bool, keys: tuple[str, ...] = ()
+) -> ResponseRows:
     """Without `wants_list`, a list is the payload only if nothing of substance stands beside it."""
     if shape.type == "array":
-        return Payload(shapes.of(shape.items), True, way)
+        return ResponseRows(shapes.of(shape.items), True, keys)
     fields = {
         name: shapes.field(shape, name)
         for name in shape.fields
-        if not _TRIMMINGS.fullmatch("_".join(words(name))) or words(name) == noun
+        if not _METADATA_FIELDS.fullmatch(snake_case(name)) or words(name) == noun
     }
     lists = [name for name, field in fields.items() if field.type == "array"]
     objects = [name for name, field in fields.items() if field.fields]
@@ -59,6 +60,6 @@ def unwrap(shapes: Shapes, shape: Shape, noun: Words, wants_list: bool, way: tup
         found = named or of_rows
     else:
         found = [] if has_id or len(fields) > 3 else [name for name in named if name in objects]
-    if not found or len(way) == 3:
-        return Payload(shape, False, way)
-    return unwrap(shapes, fields[found[0]], noun, wants_list, (*way, found[0]))
+    if not found or len(keys) == 3:
+        return ResponseRows(shape, False, keys)
+    return unwrap(shapes, fields[found[0]], noun, wants_list, (*keys, found[0]))

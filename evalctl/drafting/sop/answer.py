@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from evalctl.drafting.drafter.values import Condition
+from evalctl.drafting.drafter.values import DraftedCondition
 
 INSTRUCTIONS = """\
 You turn a standard operating procedure (SOP) into automatic checks on an AI agent's tool calls.
@@ -29,7 +29,7 @@ Write "" or [] for what you do not need.
 """
 
 
-class Lookup(Struct, frozen=True):
+class RowField(Struct, frozen=True):
     """A field of the row whose key the call passes as `key_arg`."""
 
     table: str
@@ -37,66 +37,73 @@ class Lookup(Struct, frozen=True):
     field: str
 
 
-class Bound(Struct, frozen=True):
+class LimitBound(Struct, frozen=True):
+    """One bound on a number."""
+
     operator: Literal["lte", "gte", "lt", "gt"]
-    value: float | Lookup
+    value: float | RowField
 
 
-class Unless(Struct, frozen=True):
+class DisclosingCall(Struct, frozen=True):
+    """A tool, and the argument of it that carries the value."""
+
     tool: str
     arg: str
 
 
-class Before(Struct, frozen=True, tag_field="kind", tag="before"):
-    """`then` needs an earlier success of any one of `first`, with equal values for the `same` arguments."""
+class BeforeCheck(Struct, frozen=True, tag_field="kind", tag="before"):
+    """An order of calls.
+
+    `then` needs an earlier success of any one of `first`, with equal values for the `same` arguments.
+    """
 
     first: tuple[str, ...]
     then: str
     same: tuple[str, ...] = ()
 
 
-class Require(Struct, frozen=True, tag_field="kind", tag="require"):
+class RequireCheck(Struct, frozen=True, tag_field="kind", tag="require"):
     """The row whose key the call passes as `key_arg` must match. A value of $name is that argument."""
 
     tool: str
     table: str
     key_arg: str
-    where: tuple[Condition, ...] = ()
+    where: tuple[DraftedCondition, ...] = ()
 
 
-class Limit(Struct, frozen=True, tag_field="kind", tag="limit"):
+class LimitCheck(Struct, frozen=True, tag_field="kind", tag="limit"):
     """A numeric argument must keep within these bounds."""
 
     tool: str
     arg: str
-    bounds: tuple[Bound, ...]
+    bounds: tuple[LimitBound, ...]
 
 
-class Match(Struct, frozen=True, tag_field="kind", tag="match"):
+class MatchCheck(Struct, frozen=True, tag_field="kind", tag="match"):
     """Two rows that the call names must agree."""
 
     tool: str
-    left: Lookup
-    right: Lookup
+    left: RowField
+    right: RowField
 
 
-class Never(Struct, frozen=True, tag_field="kind", tag="never"):
+class NeverCheck(Struct, frozen=True, tag_field="kind", tag="never"):
     """The tool must not be called with arguments that meet all of `when`."""
 
     tool: str
-    when: tuple[Condition, ...] = ()
+    when: tuple[DraftedCondition, ...] = ()
 
 
-class MaxCount(Struct, frozen=True, tag_field="kind", tag="max_count"):
+class MaxCountCheck(Struct, frozen=True, tag_field="kind", tag="max_count"):
     """At most `max` calls that meet `when`, counted apart for each value of `per_arg`."""
 
     tool: str
     max: int
     per_arg: str = ""
-    when: tuple[Condition, ...] = ()
+    when: tuple[DraftedCondition, ...] = ()
 
 
-class Monotonic(Struct, frozen=True, tag_field="kind", tag="monotonic"):
+class MonotonicCheck(Struct, frozen=True, tag_field="kind", tag="monotonic"):
     """A numeric argument moves only this way from call to call."""
 
     tool: str
@@ -105,34 +112,45 @@ class Monotonic(Struct, frozen=True, tag_field="kind", tag="monotonic"):
     per_arg: str = ""
 
 
-class NeverDisclose(Struct, frozen=True, tag_field="kind", tag="never_disclose"):
+class NeverDiscloseCheck(Struct, frozen=True, tag_field="kind", tag="never_disclose"):
     """The agent never says this field's value, unless one of these calls has carried it."""
 
     table: str
     field: str
-    unless: tuple[Unless, ...] = ()
+    unless: tuple[DisclosingCall, ...] = ()
 
 
-Check = Before | Require | Limit | Match | Never | MaxCount | Monotonic | NeverDisclose
+DraftedCheck = (
+    BeforeCheck
+    | RequireCheck
+    | LimitCheck
+    | MatchCheck
+    | NeverCheck
+    | MaxCountCheck
+    | MonotonicCheck
+    | NeverDiscloseCheck
+)
 
 
-class Drafted(Struct, frozen=True, kw_only=True):
-    """`id` is a few words joined by dashes."""
+class DraftedInvariant(Struct, frozen=True, kw_only=True):
+    """One check that enforces a rule. `id` is a few words joined by dashes."""
 
     id: str = ""
-    check: Check
+    check: DraftedCheck
     soft: bool = False
 
 
-class Rule(Struct, frozen=True):
-    """`rule` is one plain sentence."""
+class SopRule(Struct, frozen=True):
+    """One rule of the SOP. `rule` is one plain sentence."""
 
     quote: str = ""
     rule: str = ""
-    invariants: tuple[Drafted, ...] = ()
+    invariants: tuple[DraftedInvariant, ...] = ()
     covered_by: str = ""
     why_unchecked: str = ""
 
 
-class Rules(Struct, frozen=True):
-    rules: tuple[Rule, ...]
+class SopRules(Struct, frozen=True):
+    """Every rule of the SOP."""
+
+    rules: tuple[SopRule, ...]

@@ -1,4 +1,4 @@
-"""Finding a quote in the SOP, and the sentences that sound like rules and that nothing quotes."""
+"""The search for a quote in the SOP, and for the sentences that sound like rules and that nothing quotes."""
 
 import re
 from collections.abc import Iterator
@@ -19,6 +19,8 @@ _HEADING = re.compile(r"^#+ .*", re.MULTILINE)
 
 
 class Quotes:
+    """A search for quotes in an SOP, which remembers the passages that it has found."""
+
     def __init__(self, text: str) -> None:
         self._text, self._plain = text, text.translate(_TYPOGRAPHY)
         self._places = [at for at in range(len(text)) if not _is_unseen(self._plain, at)]

@@ -1,4 +1,4 @@
-"""Each rule of an SOP ends as a pending invariant or as a comment that says why it has none."""
+"""The SOP step. Each rule ends as a pending invariant or as a comment that says why it has none."""
 
 import re
 from collections.abc import Sequence
@@ -10,16 +10,22 @@ from msgspec import Struct
 from evalctl.contract.words import clip
 from evalctl.domain.spec.invariants import Invariant
 from evalctl.domain.world.values import as_json
-from evalctl.drafting.drafter.answers import Unusable, object_in, request_for, shaped, whole_items
-from evalctl.drafting.drafter.briefing import Briefing, tagged
-from evalctl.drafting.drafter.step import Added, Source, fingerprint, fresh_id
-from evalctl.drafting.drafter.values import Reader
-from evalctl.drafting.drafter.vetting import Rejected, with_item
+from evalctl.drafting.drafter.answers import (
+    UnusableAnswer,
+    complete_items,
+    convert_answer,
+    first_json_object,
+    request_for,
+)
+from evalctl.drafting.drafter.domain_prompt import DomainPrompt, tagged
+from evalctl.drafting.drafter.item_validation import ItemRejected, with_item
+from evalctl.drafting.drafter.step import SourceDocument, StepResult, fingerprint, fresh_id
+from evalctl.drafting.drafter.values import ValueReader
 from evalctl.drafting.drafter.vocabulary import Vocabulary
-from evalctl.drafting.edit import STARTER_POLICY, Draft, Entry
+from evalctl.drafting.edit import STARTER_POLICY, Draft, YamlEntry
 from evalctl.drafting.edit.rendering import comment
-from evalctl.drafting.sop.answer import INSTRUCTIONS, Drafted, Rule, Rules
-from evalctl.drafting.sop.checks import written
+from evalctl.drafting.sop.answer import INSTRUCTIONS, DraftedInvariant, SopRule, SopRules
+from evalctl.drafting.sop.checks import in_domain_format
 from evalctl.drafting.sop.quotes import Quotes
 from evalctl.files.text import compose_accents, decode, read_bytes, unusable
 from evalctl.models.chat import ChatRequest
@@ -30,14 +36,14 @@ SOFT_RULE = "Soft rule:"
 MAX_SOP_BYTES = 200_000
 
 
-class Listing(Struct, frozen=True):
+class SopAnswer(Struct, frozen=True):
     """The rules as the model wrote them. Each is read alone, so that a bad one spoils no other."""
 
     rules: list[Any]
-    is_whole: bool = True
+    is_complete: bool = True
 
 
-def read_sop(path: Path) -> Source:
+def read_sop(path: Path) -> SourceDocument:
     content = read_bytes(path, str(path))
     if content.startswith((b"%PDF", b"PK\x03\x04", b"{\\rtf")):
         raise unusable(str(path), "This is a PDF or a word processor's file. Save it as text or Markdown.")
@@ -46,10 +52,10 @@ def read_sop(path: Path) -> Source:
         raise unusable(str(path), "The file is empty.")
     if byte_size(text) > MAX_SOP_BYTES:
         raise unusable(str(path), f"An SOP may have {MAX_SOP_BYTES:,} bytes. Split it, and draft each part.")
-    return Source(path.name, text, fingerprint(text))
+    return SourceDocument(path.name, text, fingerprint(text))
 
 
-def adopt_policy(draft: Draft, sop: Source) -> list[str]:
+def adopt_policy(draft: Draft, sop: SourceDocument) -> list[str]:
     """Make the SOP the policy, unless someone has written one. Returns the warnings."""
     policy = draft.load().spec.policy
     if policy == STARTER_POLICY:
@@ -63,47 +69,50 @@ def adopt_policy(draft: Draft, sop: Source) -> list[str]:
 
 
 class SopStep:
+    """The `DraftingStep` that makes invariants from an SOP."""
+
     name: StepName = "sop"
     section = "invariants"
 
-    def __init__(self, sop: Source) -> None:
-        self.sources: Sequence[Source] = (sop,)
+    def __init__(self, sop: SourceDocument) -> None:
+        self.sources: Sequence[SourceDocument] = (sop,)
 
-    def request(self, briefing: Briefing, source: Source) -> ChatRequest:
-        material = briefing.api(source.text) + briefing.rules() + tagged("sop", source.text)
-        return request_for(Rules, INSTRUCTIONS, material)
+    def request(self, prompt: DomainPrompt, source: SourceDocument) -> ChatRequest:
+        material = prompt.api(source.text) + prompt.rules() + tagged("sop", source.text)
+        return request_for(SopRules, INSTRUCTIONS, material)
 
-    def parse(self, text: str) -> Listing:
+    def parse(self, text: str) -> SopAnswer:
         try:
-            rules = object_in(text).get("rules")
-        except Unusable as error:
-            if whole := list(whole_items(text, "rules")):
-                raise Unusable(
-                    f"{error} The rules before that point were kept.", Listing(whole, False)
+            rules = first_json_object(text).get("rules")
+        except UnusableAnswer as error:
+            if complete := list(complete_items(text, "rules")):
+                raise UnusableAnswer(
+                    f"{error} The rules before that point were kept.", SopAnswer(complete, False)
                 ) from None
             raise
         if not isinstance(rules, list):
-            raise Unusable("The answer has no list of rules.")
-        return Listing(rules)
+            raise UnusableAnswer("The answer has no list of rules.")
+        return SopAnswer(rules)
 
-    def add(self, draft: Draft, answers: Sequence[tuple[Source, Listing]]) -> Added:
-        [(source, listing)] = answers
-        mapping = _Mapping(draft, source)
-        for rule in listing.rules:
-            mapping.place(rule)
-        if listing.is_whole:
-            mapping.place_the_unlisted()
-            mapping.added.finished.append(source)
-        draft.extend(("invariants",), mapping.entries)
-        if mapping.comments:
-            draft.comment("invariants", *mapping.comments)
-        return mapping.added
+    def add(self, draft: Draft, answers: Sequence[tuple[SourceDocument, SopAnswer]]) -> StepResult:
+        [(source, answer)] = answers
+        mapper = _RuleMapper(draft, source)
+        for rule in answer.rules:
+            mapper.add_rule(rule)
+        if answer.is_complete:
+            mapper.add_unquoted_rules()
+            mapper.added.finished.append(source)
+        draft.extend(("invariants",), mapper.entries)
+        draft.comment("invariants", *mapper.comments)
+        return mapper.added
 
 
-class _Mapping:
-    def __init__(self, draft: Draft, source: Source) -> None:
-        self.added = Added()
-        self.entries: list[Entry] = []
+class _RuleMapper:
+    """The invariants and the comments that an answer's rules become, gathered one rule at a time."""
+
+    def __init__(self, draft: Draft, source: SourceDocument) -> None:
+        self.added = StepResult()
+        self.entries: list[YamlEntry] = []
         self.comments: list[str] = []
         self._file, self._quotes = source.name, Quotes(source.text)
         self._domain = draft.load()
@@ -111,42 +120,46 @@ class _Mapping:
         self._vocabulary = Vocabulary(self._domain)
         self._earlier_comments = [line for line in draft.comments("invariants") if line.startswith(SOFT_RULE)]
 
-    def place(self, item: Any) -> None:
+    def add_rule(self, item: Any) -> None:
         rule, checks = _split(item)
         quote = self._quotes.find(rule.quote)
         words = f'"{quote}"' if quote else rule.rule or rule.quote or clip(as_json(item), 300)
         drops = []
         for check in checks:
             try:
-                self._add(rule, quote, shaped(check, Drafted))
-            except (Rejected, Unusable) as error:
+                self._add_invariant(rule, quote, convert_answer(check, DraftedInvariant))
+            except (ItemRejected, UnusableAnswer) as error:
                 drops.append(str(error))
         is_covered = any(rule.covered_by == each.id for each in self._domain.spec.invariants)
         if drops:
-            self._list(words, f"Its drafted invariant was dropped. {' '.join(drops)}", warn=True)
+            self._add_soft_rule(words, f"Its drafted invariant was dropped. {' '.join(drops)}", warn=True)
         elif rule.why_unchecked.strip():
             partly = "Only part of it is checked: " if checks or is_covered else ""
             doubt = "" if quote else f" The model gave no true quote of {self._file} for it."
-            self._list(words, f"{partly}{rule.why_unchecked.strip().rstrip('.')}.{doubt}", warn=not quote)
+            self._add_soft_rule(
+                words, f"{partly}{rule.why_unchecked.strip().rstrip('.')}.{doubt}", warn=not quote
+            )
         elif not checks and not is_covered:
-            self._list(words, "The model mapped it to nothing, and gave no reason.", warn=True)
+            self._add_soft_rule(words, "The model mapped it to nothing, and gave no reason.", warn=True)
 
-    def place_the_unlisted(self) -> None:
+    def add_unquoted_rules(self) -> None:
         for invariant in self._earlier:
             self._quotes.find((invariant.source and invariant.source.quote) or "")
         for line in self._earlier_comments:
             self._quotes.find(line.partition('"')[2].rpartition('" Why: ')[0])
         for sentence in self._quotes.unquoted_rules():
-            self._list(f'"{sentence}"', "It sounds like a rule, and the model did not quote it.", warn=True)
+            self._add_soft_rule(
+                f'"{sentence}"', "It sounds like a rule, and the model did not quote it.", warn=True
+            )
 
-    def _add(self, rule: Rule, quote: str | None, drafted: Drafted) -> None:
-        reader, invariants = Reader(self._vocabulary), self._domain.spec.invariants
+    def _add_invariant(self, rule: SopRule, quote: str | None, drafted: DraftedInvariant) -> None:
+        reader, invariants = ValueReader(self._vocabulary), self._domain.spec.invariants
         name = fresh_id(drafted.id or rule.rule, {each.id for each in invariants}, "rule")
         item = {
             "id": name,
             "description": rule.rule or quote or name,
             **({"soft": True} if drafted.soft else {}),
-            **written(drafted.check, reader),
+            **in_domain_format(drafted.check, reader),
             "source": {"file": self._file} | ({"quote": quote} if quote else {}),
             "review": "pending",
         }
@@ -158,27 +171,27 @@ class _Mapping:
         if quote is None:
             notes.append(f"The model's quote is not in {self._file}. Check that this rule is.")
         self._domain = domain
-        self.entries.append(Entry(item, notes))
+        self.entries.append(YamlEntry(item, notes))
         self.added.ids.append(name)
         self.added.warnings += [f"Invariant {name}: {note}" for note in notes]
 
-    def _list(self, words: str, why: str, *, warn: bool) -> None:
+    def _add_soft_rule(self, words: str, why: str, *, warn: bool) -> None:
         opening = comment(f"{SOFT_RULE} {words} Why:").removeprefix("# ")
         line = f"{opening} {why}"
         if line not in self.comments and not any(each.startswith(opening) for each in self._earlier_comments):
             self.comments.append(line)
             self.added.soft_rules += 1
-            self.added.warnings += [
-                f"Nothing checks this rule: {line.removeprefix(SOFT_RULE).strip()}"
-            ] * warn
+            if warn:
+                rule = line.removeprefix(SOFT_RULE).strip()
+                self.added.warnings.append(f"Nothing checks this rule: {rule}")
 
 
-def _split(item: Any) -> tuple[Rule, list[Any]]:
+def _split(item: Any) -> tuple[SopRule, list[Any]]:
     """A rule's words, and its checks as they were written."""
     fields = item if isinstance(item, dict) else {"rule": item}
     words = {key: value for key, value in fields.items() if isinstance(value, str) and key != "invariants"}
     checks = fields.get("invariants") or []
-    return shaped(words, Rule), checks if isinstance(checks, list) else [checks]
+    return convert_answer(words, SopRule), checks if isinstance(checks, list) else [checks]
 
 
 def _restates(new: Invariant, old: Invariant) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from evalctl.contract.codes import Code
-from evalctl.contract.errors import EvalctlError, Problem
+from evalctl.contract.errors import EvalctlError
 from evalctl.contract.suggest import unknown
 from evalctl.domain.world.values import NotJson, plain
 from evalctl.files.formats.python_imports import UNPARSABLE, imports_from_root, parse_python
@@ -18,7 +18,7 @@ _ENVS = "tau_bench/envs"
 _DATA_FILE = re.compile(r"[\w-]+\.json")
 
 
-class Source:
+class PythonFile:
     """A parsed Python file. `name` is what errors call it."""
 
     def __init__(self, name: str, content: bytes) -> None:
@@ -29,10 +29,10 @@ class Source:
             cause = error.msg if isinstance(error, SyntaxError) else str(error) or "it nests too deeply"
             raise unusable(name, f"This is not Python: {cause}.", getattr(error, "lineno", None)) from None
 
-    def fault(self, node: ast.AST | None, message: str) -> EvalctlError:
+    def error_at(self, node: ast.AST | None, message: str) -> EvalctlError:
         return unusable(self.name, message, getattr(node, "lineno", None))
 
-    def listing(self, prefix: str) -> list[ast.expr]:
+    def list_items(self, prefix: str) -> list[ast.expr]:
         """The items of the list that the file assigns to a name that starts so."""
         statements = [
             statement
@@ -46,23 +46,26 @@ class Source:
             ):
                 return items
         message = f"The file must set {prefix} once, to a list that is written out and not empty."
-        raise self.fault(statements[-1] if statements else None, message)
+        raise self.error_at(statements[-1] if statements else None, message)
 
     def literal(self, node: ast.expr) -> Any:
         try:
             return plain(ast.literal_eval(node))
         except (*UNPARSABLE, NotJson, TypeError):
             message = "This must be JSON data that is written out, because the import runs no code."
-            raise self.fault(node, message) from None
+            raise self.error_at(node, message) from None
 
 
 class Checkout:
-    """Paths are relative to the checkout. `env` is the folder of the chosen environment."""
+    """One environment in a checkout of tau-bench.
+
+    Paths are relative to the checkout. `env` is the folder of the chosen environment.
+    """
 
     def __init__(self, root: Path, env: str) -> None:
         self.root, self.env_name, self.env = root, env, f"{_ENVS}/{env}"
         if not os.path.isdir(root / self.env):
-            raise self._other_shape()
+            raise self._not_a_checkout()
 
     def name(self, path: str) -> str:
         return str(self.root / path)
@@ -75,10 +78,10 @@ class Checkout:
     def text(self, path: str) -> str:
         return decode(self.read(path), self.name(path))
 
-    def source(self, path: str) -> Source:
-        return Source(self.name(path), self.read(path))
+    def source(self, path: str) -> PythonFile:
+        return PythonFile(self.name(path), self.read(path))
 
-    def tasks(self, split: str) -> Source:
+    def tasks(self, split: str) -> PythonFile:
         splits = [file.stem.removeprefix("tasks_") for file in (self.root / self.env).glob("tasks_*.py")]
         path = f"{self.env}/tasks_{split}.py"
         if splits and split not in splits:
@@ -92,7 +95,7 @@ class Checkout:
         texts = (node.value for node in ast.walk(loader.tree) if isinstance(node, ast.Constant))
         files = sorted({text for text in texts if isinstance(text, str) and _DATA_FILE.fullmatch(text)})
         if not files:
-            raise loader.fault(None, "The file names no .json file, so the tables cannot be found.")
+            raise loader.error_at(None, "The file names no .json file, so the tables cannot be found.")
         return {file.removesuffix(".json"): self._table(f"{self.env}/data/{file}") for file in files}
 
     def code(self, entries: list[str]) -> dict[str, bytes]:
@@ -110,10 +113,9 @@ class Checkout:
             raise unusable(self.name(path), "This must be a JSON object from key to row.", 1)
         return text
 
-    def _other_shape(self) -> EvalctlError:
+    def _not_a_checkout(self) -> EvalctlError:
         cause = "There is no such directory."
         if os.path.isdir(self.root / "src/tau2"):
             cause += " This looks like tau2-bench, which has another format."
-        problem = Problem(self.name(self.env), None, "", cause)
         hint = "Give the top directory of a checkout of sierra-research/tau-bench (version 1)."
-        return EvalctlError(Code.SCHEMA_VIOLATION, str(problem), hint, problems=(problem,))
+        return unusable(self.name(self.env), cause).amend(hint=hint)

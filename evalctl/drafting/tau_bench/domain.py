@@ -49,8 +49,8 @@ def as_data(answer):
 '''
 
 
-class Converted(Struct, frozen=True, kw_only=True):
-    """`files` holds each file's content, by its path in the domain."""
+class ConvertedDomain(Struct, frozen=True, kw_only=True):
+    """The domain that an environment became. `files` holds each file's content, by its path in the domain."""
 
     name: str
     files: dict[str, bytes]
@@ -59,7 +59,7 @@ class Converted(Struct, frozen=True, kw_only=True):
     tables: tuple[str, ...]
 
 
-def convert(checkout: Checkout, split: str) -> Converted:
+def convert(checkout: Checkout, split: str) -> ConvertedDomain:
     tools = read_tools(checkout)
     tasks, tables = read_tasks(checkout.tasks(split), tools), checkout.tables()
     name = f"tau-bench-{checkout.env_name}" + ("" if split == "test" else f"-{split}")
@@ -83,7 +83,7 @@ def convert(checkout: Checkout, split: str) -> Converted:
         **{f"data/{table}.json": text.encode() for table, text in tables.items()},
         **checkout.code([tool.file for tool in tools.values()]),
     }
-    return Converted(name=name, files=files, tasks=len(tasks), tools=len(tools), tables=tuple(tables))
+    return ConvertedDomain(name=name, files=files, tasks=len(tasks), tools=len(tools), tables=tuple(tables))
 
 
 def _policy(checkout: Checkout) -> bytes:
@@ -105,7 +105,8 @@ def _tool(tool: TauTool) -> dict[str, Any]:
 
 def _adapter(tools: Iterable[TauTool]) -> bytes:
     lines = [
-        (f"import {tool.module}", f"{tool.function} = adapted({tool.module}.{tool.owner})") for tool in tools
+        (f"import {tool.module}", f"{tool.function} = adapted({tool.module}.{tool.class_name})")
+        for tool in tools
     ]
     imports, functions = map("\n".join, zip(*lines, strict=True))
     return _ADAPTER.format(imports=imports, functions=functions).encode()

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from evalctl.domain.spec.fields import Text
-from evalctl.drafting.tau_bench.checkout import Source
+from evalctl.drafting.tau_bench.checkout import PythonFile
 from evalctl.drafting.tau_bench.tools import HAND_OFF, TauTool
 
 _REPLY = "respond"
@@ -17,24 +17,28 @@ _REPLY = "respond"
 _GROUPED_NUMBER = re.compile(r"[1-9][0-9]{3,14}|[1-9][0-9]{3,10}\.[0-9]{1,4}")
 
 
-class _Action(Struct, frozen=True):
+class _TauAction(Struct, frozen=True):
+    """The keywords of an `Action(...)`: one tool call, or a reply."""
+
     name: Text
     kwargs: dict[str, Any]
 
 
-class _Task(Struct, frozen=True):
+class _TauTask(Struct, frozen=True):
+    """The keywords of a `Task(...)`. `outputs` are texts that the agent must say."""
+
     instruction: Text
-    actions: list[_Action]
+    actions: list[_TauAction]
     outputs: list[Text]
 
 
-def read_tasks(source: Source, tools: Mapping[str, TauTool]) -> list[dict[str, Any]]:
+def read_tasks(source: PythonFile, tools: Mapping[str, TauTool]) -> list[dict[str, Any]]:
     tasks = []
-    for index, node in enumerate(source.listing("TASKS")):
+    for index, node in enumerate(source.list_items("TASKS")):
         try:
-            task = msgspec.convert(_fields(source, node), _Task)
+            task = msgspec.convert(_fields(source, node), _TauTask)
         except msgspec.ValidationError as error:
-            raise source.fault(node, f"Task {index} cannot be used: {error}.") from None
+            raise source.error_at(node, f"Task {index} cannot be used: {error}.") from None
         tasks.append(
             {
                 "id": str(index),
@@ -46,7 +50,7 @@ def read_tasks(source: Source, tools: Mapping[str, TauTool]) -> list[dict[str, A
     return tasks
 
 
-def _fields(source: Source, node: ast.expr) -> Any:
+def _fields(source: PythonFile, node: ast.expr) -> Any:
     """A literal in which `Task(...)` and `Action(...)` stand for their keywords."""
     match node:
         case ast.Call(func=ast.Name(id="Task" | "Action"), args=[], keywords=keywords):
@@ -56,7 +60,7 @@ def _fields(source: Source, node: ast.expr) -> Any:
     return source.literal(node)
 
 
-def _reference(actions: list[_Action], tools: Mapping[str, TauTool]) -> list[dict[str, Any]]:
+def _reference(actions: list[_TauAction], tools: Mapping[str, TauTool]) -> list[dict[str, Any]]:
     """tau-bench goes on past a call that fails, and past a hand-off. Only running shows which calls fail."""
     calls = [action for action in actions if action.name != _REPLY]
     return [

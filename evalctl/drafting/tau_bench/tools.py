@@ -9,30 +9,37 @@ from msgspec import Meta, Struct
 
 from evalctl.domain.spec.tools import TOOL_NAME
 from evalctl.domain.tools.input_schema import schema_flaws
-from evalctl.drafting.tau_bench.checkout import Checkout, Source
+from evalctl.drafting.tau_bench.checkout import Checkout, PythonFile
 from evalctl.drafting.tau_bench.writes import may_write
 
 HAND_OFF = "transfer_to_human_agents"
 
 
-class _Function(Struct, frozen=True):
+class _ToolDescription(Struct, frozen=True):
+    """A tool as tau-bench describes it to a model."""
+
     name: Annotated[str, Meta(pattern=rf"^{TOOL_NAME}\Z")]
     description: str
     parameters: dict[str, Any]
 
 
-class _Info(Struct, frozen=True):
-    function: _Function
+class _ToolInfo(Struct, frozen=True):
+    """What a tool's `get_info` returns."""
+
+    function: _ToolDescription
 
 
 class TauTool(Struct, frozen=True, kw_only=True):
-    """`module` and `owner` name its class. It `writes` unless its source shows that it only reads."""
+    """One of an environment's tools.
+
+    `module` and `class_name` name its class. It `writes` unless its source shows that it only reads.
+    """
 
     name: str
     description: str
     schema: dict[str, Any]
     module: str
-    owner: str
+    class_name: str
     writes: bool
 
     @property
@@ -47,52 +54,52 @@ class TauTool(Struct, frozen=True, kw_only=True):
 def read_tools(checkout: Checkout) -> dict[str, TauTool]:
     index = checkout.source(f"{checkout.env}/tools/__init__.py")
     package = f"{checkout.env}/tools".replace("/", ".")
-    homes = {
+    imported = {
         alias.asname or alias.name: (f"{package}.{node.module}" if node.level else node.module, alias.name)
         for node in index.tree.body
         if isinstance(node, ast.ImportFrom) and node.module and node.level <= 1
         for alias in node.names
     }
     tools: dict[str, TauTool] = {}
-    for item in index.listing("ALL_TOOLS"):
-        if not isinstance(item, ast.Name) or item.id not in homes:
-            raise index.fault(item, "Each tool must be a class that this file imports by name.")
-        tool = _read_tool(checkout, *homes[item.id])
+    for item in index.list_items("ALL_TOOLS"):
+        if not isinstance(item, ast.Name) or item.id not in imported:
+            raise index.error_at(item, "Each tool must be a class that this file imports by name.")
+        tool = _read_tool(checkout, *imported[item.id])
         if any(tool.function == other.function for other in tools.values()):
-            raise index.fault(item, f'An earlier tool is named "{tool.name}" too.')
+            raise index.error_at(item, f'An earlier tool is named "{tool.name}" too.')
         tools[tool.name] = tool
     return tools
 
 
-def _read_tool(checkout: Checkout, module: str, owner: str) -> TauTool:
+def _read_tool(checkout: Checkout, module: str, class_name: str) -> TauTool:
     source = checkout.source(f"{module.replace('.', '/')}.py")
-    found = _function(source, _method(source, owner, "get_info"))
+    found = _function(source, _method(source, class_name, "get_info"))
     return TauTool(
         name=found.name,
         description=found.description,
         schema=found.parameters,
         module=module,
-        owner=owner,
-        writes=may_write(_method(source, owner, "invoke")),
+        class_name=class_name,
+        writes=may_write(_method(source, class_name, "invoke")),
     )
 
 
-def _method(source: Source, owner: str, name: str) -> ast.FunctionDef:
+def _method(source: PythonFile, class_name: str, name: str) -> ast.FunctionDef:
     for node in source.tree.body:
-        for member in node.body if isinstance(node, ast.ClassDef) and node.name == owner else ():
+        for member in node.body if isinstance(node, ast.ClassDef) and node.name == class_name else ():
             if isinstance(member, ast.FunctionDef) and member.name == name:
                 return member
-    raise source.fault(None, f"The file has no class {owner} with a method {name}.")
+    raise source.error_at(None, f"The file has no class {class_name} with a method {name}.")
 
 
-def _function(source: Source, get_info: ast.FunctionDef) -> _Function:
+def _function(source: PythonFile, get_info: ast.FunctionDef) -> _ToolDescription:
     last = get_info.body[-1]
     if not isinstance(last, ast.Return) or last.value is None:
-        raise source.fault(get_info, "get_info must end by returning the tool's description.")
+        raise source.error_at(get_info, "get_info must end by returning the tool's description.")
     try:
-        function = msgspec.convert(source.literal(last.value), _Info).function
+        function = msgspec.convert(source.literal(last.value), _ToolInfo).function
     except msgspec.ValidationError as error:
-        raise source.fault(last, f"This does not describe a function tool: {error}.") from None
+        raise source.error_at(last, f"This does not describe a function tool: {error}.") from None
     for _, message in schema_flaws(function.parameters):
-        raise source.fault(last, f"The tool's parameters cannot be used. {message}")
+        raise source.error_at(last, f"The tool's parameters cannot be used. {message}")
     return function

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from evalctl.drafting.drafter.values import Condition, Fact
+from evalctl.drafting.drafter.values import DraftedCondition, FieldValue
 
 INSTRUCTIONS = """\
 You turn one recorded customer conversation into a test for an AI agent. A simulated caller will play the
@@ -34,57 +34,68 @@ If the text is no customer conversation, or these tools could not serve it, say 
 """
 
 
-class Persona(Struct, frozen=True):
+class DraftedPersona(Struct, frozen=True):
     """How the caller talks, with no facts of the case. To reuse one of <personas>, give only its id."""
 
     id: str = ""
     description: str = ""
 
 
-class Record(Struct, frozen=True):
-    """`stated` is what the transcript says of the row. `assumed` is what you add so that the tools work."""
+class DraftedRow(Struct, frozen=True):
+    """One record.
+
+    `stated` is what the transcript says of the row. `assumed` is what you add so that the tools work.
+    """
 
     table: str
     key: str | int
-    stated: tuple[Fact, ...] = ()
-    assumed: tuple[Fact, ...] = ()
+    stated: tuple[FieldValue, ...] = ()
+    assumed: tuple[FieldValue, ...] = ()
 
 
-class Call(Struct, frozen=True):
-    """`expect_error` is for a call that the API rightly rejects, such as a lookup of an unknown id."""
+class DraftedCall(Struct, frozen=True):
+    """One tool call.
+
+    `expect_error` is for a call that the API rightly rejects, such as a lookup of an unknown id.
+    """
 
     tool: str
-    args: tuple[Fact, ...] = ()
+    args: tuple[FieldValue, ...] = ()
     expect_error: bool = False
 
 
-class State(Struct, frozen=True):
+class DraftedState(Struct, frozen=True):
     """Rows at the end that meet `where`. `key` names one that exists at the start, or is empty."""
 
     table: str
     key: str | int = ""
-    where: tuple[Condition, ...] = ()
+    where: tuple[DraftedCondition, ...] = ()
     rows: Literal["exactly_one", "at_least_one", "none"] = "at_least_one"
 
 
 class CallPattern(Struct, frozen=True):
+    """Any call of the tool whose arguments meet the conditions."""
+
     tool: str
-    args: tuple[Condition, ...] = ()
+    args: tuple[DraftedCondition, ...] = ()
 
 
-class Story(Struct, frozen=True):
-    """`id` is a few words joined by dashes. `description` says what is tested, and by which rule."""
+class DraftedTask(Struct, frozen=True):
+    """One test.
+
+    `id` is a few words joined by dashes. `description` says what is tested, and by which rule.
+    """
 
     not_a_task: str = ""
     id: str = ""
     description: str = ""
     outcome: Literal["fulfil", "refuse"] = "fulfil"
     human_deviation: str = ""
-    persona: Persona = Persona()
+    persona: DraftedPersona = DraftedPersona()
     instructions: str = ""
     script: tuple[str, ...] = ()
-    rows: tuple[Record, ...] = ()
-    reference: tuple[Call, ...] = ()
-    state: tuple[State, ...] = ()
+    rows: tuple[DraftedRow, ...] = ()
+    reference: tuple[DraftedCall, ...] = ()
+    state: tuple[DraftedState, ...] = ()
     called: tuple[CallPattern, ...] = ()
     not_called: tuple[CallPattern, ...] = ()

@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-Kind = Literal["phone", "card"]
+NumberKind = Literal["phone", "card"]
 Span = tuple[int, int]
 
 _CUE_REACH = 80
@@ -68,26 +68,29 @@ _RUN = re.compile(
 )
 
 
-class Found(Struct, frozen=True):
-    """Two spellings of one number have the same `identity`."""
+class FoundNumber(Struct, frozen=True):
+    """A phone or a card number in a text. Two spellings of one number have the same `identity`."""
 
-    kind: Kind
+    kind: NumberKind
     start: int
     end: int
     identity: str
 
 
-def find_numbers(text: str) -> list[Found]:
-    return _Search(text.translate(_DASHES_AND_SPACES)).run()
+def find_numbers(text: str) -> list[FoundNumber]:
+    return _NumberSearch(text.translate(_DASHES_AND_SPACES)).run()
 
 
-class _Search:
-    """Each pass blanks what it takes, so that a later and looser one sees only what is left."""
+class _NumberSearch:
+    """A search of one text for phones and cards.
+
+    Each pass blanks what it takes, so that a later and looser one sees only what is left.
+    """
 
     def __init__(self, text: str) -> None:
-        self._text, self._left, self._found = text, list(text), list[Found]()
+        self._text, self._left, self._found = text, list(text), list[FoundNumber]()
 
-    def run(self) -> list[Found]:
+    def run(self) -> list[FoundNumber]:
         for match in self._matches(_NEITHER):
             self._blank(*match.span())
         for match in self._matches(_CARD):
@@ -167,15 +170,14 @@ class _Search:
             return "id"
         if last is None or last.lastgroup in ("phone", "card") or _LIST.fullmatch(after):
             return None if last is None else last.lastgroup
-        return (
-            "id" if last["numbered"] and _ANSWER.fullmatch(after) and not re.search(r"\d{3}", after) else None
-        )
+        is_the_answer = _ANSWER.fullmatch(after) and not re.search(r"\d{3}", after)
+        return "id" if last["numbered"] and is_the_answer else None
 
     def _matches(self, pattern: re.Pattern[str]) -> list[re.Match[str]]:
         return list(pattern.finditer("".join(self._left)))
 
-    def _take(self, kind: Kind, start: int, end: int) -> None:
-        self._found.append(Found(kind, start, end, _identity(kind, self._text[start:end])))
+    def _take(self, kind: NumberKind, start: int, end: int) -> None:
+        self._found.append(FoundNumber(kind, start, end, _identity(kind, self._text[start:end])))
         self._blank(start, end)
 
     def _blank(self, start: int, end: int) -> None:
@@ -186,7 +188,7 @@ def _digits(text: str) -> str:
     return "".join(str(int(char)) for char in text if char.isdecimal())
 
 
-def _identity(kind: Kind, text: str) -> str:
+def _identity(kind: NumberKind, text: str) -> str:
     """A phone's last digits are the same with and without its country's code."""
     return _digits(text) if kind == "card" else f"+{_digits(text)[-_NATIONAL_DIGITS:]}"
 

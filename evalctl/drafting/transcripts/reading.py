@@ -1,4 +1,4 @@
-"""Finding transcripts, and reading each into scrubbed text."""
+"""The reader of --transcripts, which finds the files and turns each conversation into scrubbed text."""
 
 import os
 import re
@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from evalctl.contract.errors import EvalctlError, Problem, bad_value, invalid
 from evalctl.contract.words import count, printable
-from evalctl.drafting.drafter.step import Source, fingerprint
+from evalctl.drafting.drafter.step import SourceDocument, fingerprint
 from evalctl.drafting.transcripts.chat_logs import conversations
 from evalctl.drafting.transcripts.scrubbing import Scrubber
 from evalctl.files.flag_paths import refuse_pipe
@@ -27,9 +27,12 @@ _FORMS = ", ".join(SUFFIXES)
 
 
 class Transcripts(Struct, frozen=True):
-    """`scrubbed` counts the values of each kind that were replaced."""
+    """The conversations that --transcripts names, scrubbed and without repeats.
 
-    sources: tuple[Source, ...]
+    `scrubbed` counts the values of each kind that were replaced.
+    """
+
+    sources: tuple[SourceDocument, ...]
     scrubbed: Counter[str]
     warnings: list[str]
 
@@ -37,7 +40,7 @@ class Transcripts(Struct, frozen=True):
 def read_transcripts(given: str) -> Transcripts:
     """Raises one error that lists every file that cannot be used."""
     files, warnings = _files(given)
-    sources: dict[str, Source] = {}
+    sources: dict[str, SourceDocument] = {}
     scrubbed: Counter[str] = Counter()
     problems: list[Problem] = []
     for path, name in files:
@@ -50,7 +53,7 @@ def read_transcripts(given: str) -> Transcripts:
             scrubber = Scrubber()
             clean, stem = scrubber.scrub(text), scrubber.scrub(name.removesuffix(path.suffix))
             label = printable(stem + path.suffix) + (f"#{number}" if len(texts) > 1 else "")
-            source = Source(label, clean, fingerprint(text))
+            source = SourceDocument(label, clean, fingerprint(text))
             if (first := sources.setdefault(source.fingerprint, source)) is source:
                 scrubbed += scrubber.counts
             else:

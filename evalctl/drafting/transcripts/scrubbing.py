@@ -26,9 +26,10 @@ _FICTIONAL_LINES = 100
 
 
 class Scrubber:
-    """For one conversation. A stand-in depends only on the order of first mention, so it gives nothing away.
+    """A replacer of the personal values in one conversation.
 
-    `counts` has the number of different values of each kind.
+    A stand-in depends only on the order of first mention, so it gives nothing away. `counts` has the number
+    of different values of each kind.
     """
 
     def __init__(self) -> None:

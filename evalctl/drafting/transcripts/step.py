@@ -1,17 +1,17 @@
-"""Each transcript ends as a pending task, with a note on whatever its reviewer should doubt."""
+"""The transcripts step. Each ends as a pending task, with a note on whatever its reviewer should doubt."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from msgspec import Struct
 
-from evalctl.drafting.drafter.answers import Unusable, object_in, request_for, shaped
-from evalctl.drafting.drafter.briefing import Briefing, tagged
-from evalctl.drafting.drafter.step import Added, Source, fresh_id
-from evalctl.drafting.drafter.vetting import Rejected, with_item
+from evalctl.drafting.drafter.answers import UnusableAnswer, convert_answer, first_json_object, request_for
+from evalctl.drafting.drafter.domain_prompt import DomainPrompt, tagged
+from evalctl.drafting.drafter.item_validation import ItemRejected, with_item
+from evalctl.drafting.drafter.step import SourceDocument, StepResult, fresh_id
 from evalctl.drafting.drafter.vocabulary import Vocabulary
-from evalctl.drafting.edit import Draft, Entry
-from evalctl.drafting.transcripts.answer import INSTRUCTIONS, Persona, Story
+from evalctl.drafting.edit import Draft, YamlEntry
+from evalctl.drafting.transcripts.answer import INSTRUCTIONS, DraftedPersona, DraftedTask
 from evalctl.drafting.transcripts.task import LISTS, REFUSAL, build_task
 from evalctl.models.chat import ChatRequest
 from evalctl.payloads.drafting import StepName
@@ -19,96 +19,105 @@ from evalctl.payloads.drafting import StepName
 _MOST_ENTRIES = 100
 
 
-class Telling(Struct, frozen=True):
-    """`lists` are as the model wrote them. Each item is read alone, so that a bad one spoils no other."""
+class TranscriptAnswer(Struct, frozen=True):
+    """The model's answer for one transcript.
 
-    story: Story
+    `lists` are as the model wrote them. Each item is read alone, so that a bad one spoils no other.
+    """
+
+    drafted: DraftedTask
     lists: dict[str, list[Any]]
 
 
 class TranscriptStep:
+    """The `DraftingStep` that makes a task from each transcript."""
+
     name: StepName = "transcripts"
     section = "tasks"
 
-    def __init__(self, sources: Sequence[Source]) -> None:
+    def __init__(self, sources: Sequence[SourceDocument]) -> None:
         self.sources = sources
 
-    def request(self, briefing: Briefing, source: Source) -> ChatRequest:
-        domain = briefing.policy() + briefing.api(source.text) + briefing.rules() + briefing.personas()
-        return request_for(Story, INSTRUCTIONS, domain + tagged("transcript", source.text))
+    def request(self, prompt: DomainPrompt, source: SourceDocument) -> ChatRequest:
+        domain = prompt.policy() + prompt.api(source.text) + prompt.rules() + prompt.personas()
+        return request_for(DraftedTask, INSTRUCTIONS, domain + tagged("transcript", source.text))
 
-    def parse(self, text: str) -> Telling:
-        answer = object_in(text)
+    def parse(self, text: str) -> TranscriptAnswer:
+        answer = first_json_object(text)
         found = {key: answer.pop(key, None) or [] for key in LISTS}
         lists = {key: items if isinstance(items, list) else [items] for key, items in found.items()}
-        story = shaped(answer, Story)
-        if not (story.instructions.strip() or story.not_a_task.strip()):
-            raise Unusable("The answer has no instructions for the caller.")
+        drafted = convert_answer(answer, DraftedTask)
+        if not (drafted.instructions.strip() or drafted.not_a_task.strip()):
+            raise UnusableAnswer("The answer has no instructions for the caller.")
         if any(len(items) > _MOST_ENTRIES for items in lists.values()):
-            raise Unusable(f"The answer has a list of over {_MOST_ENTRIES} entries.")
-        return Telling(story, lists)
+            raise UnusableAnswer(f"The answer has a list of over {_MOST_ENTRIES} entries.")
+        return TranscriptAnswer(drafted, lists)
 
-    def add(self, draft: Draft, answers: Sequence[tuple[Source, Telling]]) -> Added:
-        batch = _Batch(draft)
-        for source, telling in answers:
-            batch.add(source, telling)
+    def add(self, draft: Draft, answers: Sequence[tuple[SourceDocument, TranscriptAnswer]]) -> StepResult:
+        batch = _TaskBatch(draft)
+        for source, parsed in answers:
+            batch.add(source, parsed)
         draft.extend(("personas",), batch.personas)
         draft.extend(("tasks",), batch.tasks)
         return batch.added
 
 
-class _Batch:
+class _TaskBatch:
+    """The tasks and the personas that a step's answers become, gathered one answer at a time."""
+
     def __init__(self, draft: Draft) -> None:
-        self.added = Added()
-        self.personas: list[Entry] = []
-        self.tasks: list[Entry] = []
+        self.added = StepResult()
+        self.personas: list[YamlEntry] = []
+        self.tasks: list[YamlEntry] = []
         self._domain = draft.load()
         self._vocabulary = Vocabulary(self._domain)
         self._earlier = {task.source.file: task.id for task in self._domain.tasks if task.source}
 
-    def add(self, source: Source, telling: Telling) -> None:
+    def add(self, source: SourceDocument, parsed: TranscriptAnswer) -> None:
         try:
-            if not telling.story.instructions.strip():
-                raise Rejected(telling.story.not_a_task)
-            self._add_task(source, telling)
-        except Rejected as error:
+            if not parsed.drafted.instructions.strip():
+                raise ItemRejected(parsed.drafted.not_a_task)
+            self._add_task(source, parsed)
+        except ItemRejected as error:
             self.added.warnings.append(f"{source.name} gave no task: {error}")
         self.added.finished.append(source)
 
-    def _add_task(self, source: Source, telling: Telling) -> None:
-        story, domain = telling.story, self._domain
-        name = fresh_id(story.id, {*(task.id for task in domain.tasks), *self.added.ids}, "task")
-        persona, new_persona = self._persona(story.persona)
+    def _add_task(self, source: SourceDocument, parsed: TranscriptAnswer) -> None:
+        drafted, domain = parsed.drafted, self._domain
+        name = fresh_id(drafted.id, {*(task.id for task in domain.tasks), *self.added.ids}, "task")
+        persona, new_persona = self._persona(drafted.persona)
         if new_persona is not None:
             domain, _ = with_item(domain, "personas", new_persona)
-        script = [line for line in story.script if line.strip()]
+        script = [line for line in drafted.script if line.strip()]
         fields = {
             "id": name,
-            "description": story.description,
+            "description": drafted.description,
             "persona": persona,
-            "tags": [REFUSAL] if story.outcome == "refuse" else [],
-            "user": {"instructions": story.instructions} | ({"script": script} if script else {}),
+            "tags": [REFUSAL] if drafted.outcome == "refuse" else [],
+            "user": {"instructions": drafted.instructions} | ({"script": script} if script else {}),
             "source": {"file": source.name},
             "review": "pending",
         }
         base = {key: value for key, value in fields.items() if value}
-        built = build_task(domain, self._vocabulary, base, telling.lists)
+        built = build_task(domain, self._vocabulary, base, parsed.lists)
         # Tasks do not depend on each other, so the next is tried without this one.
         self._domain, doubts = domain, list(built.notes)
         doubts += [] if script else ["It has no script, so only a model can play its caller."]
-        doubts += [f"The model doubts that this is a task: {story.not_a_task}"] if story.not_a_task else []
+        doubts += (
+            [f"The model doubts that this is a task: {drafted.not_a_task}"] if drafted.not_a_task else []
+        )
         if source.name in self._earlier:
             other = self._earlier[source.name]
             doubts.append(
                 f"{other} came from another text named {source.name}. If it is the same call, keep one."
             )
-        deviation = [f"This follows the policy, and the human did not: {story.human_deviation}"]
-        self.personas += [] if new_persona is None else [Entry(new_persona)]
-        self.tasks.append(Entry(built.value, doubts + deviation * bool(story.human_deviation.strip())))
+        deviation = [f"This follows the policy, and the human did not: {drafted.human_deviation}"]
+        self.personas += [] if new_persona is None else [YamlEntry(new_persona)]
+        self.tasks.append(YamlEntry(built.value, doubts + deviation * bool(drafted.human_deviation.strip())))
         self.added.ids.append(name)
         self.added.warnings += [f"Task {name}: {doubt}" for doubt in doubts]
 
-    def _persona(self, wanted: Persona) -> tuple[str | None, dict[str, str] | None]:
+    def _persona(self, wanted: DraftedPersona) -> tuple[str | None, dict[str, str] | None]:
         """The id to use, and the persona to add if it is new."""
         description = wanted.description
         known = {each.description: each.id for each in self._domain.spec.personas}

@@ -8,17 +8,17 @@ from evalctl.contract.words import clip
 from evalctl.domain.lint import lint_task
 from evalctl.domain.load import Domain
 from evalctl.domain.world.values import as_json, copied
-from evalctl.drafting.drafter.answers import Unusable, shaped
-from evalctl.drafting.drafter.values import Reader
-from evalctl.drafting.drafter.vetting import Rejected, with_item
+from evalctl.drafting.drafter.answers import UnusableAnswer, convert_answer
+from evalctl.drafting.drafter.item_validation import ItemRejected, with_item
+from evalctl.drafting.drafter.values import ValueReader
 from evalctl.drafting.drafter.vocabulary import Vocabulary
-from evalctl.drafting.edit import Entry
+from evalctl.drafting.edit import YamlEntry
 from evalctl.drafting.transcripts import parts
-from evalctl.drafting.transcripts.answer import Call, CallPattern, Record, State
+from evalctl.drafting.transcripts.answer import CallPattern, DraftedCall, DraftedRow, DraftedState
 
 # The lists of an answer, each with the shape of its items and what turns one into the domain format.
-_EXPECTATIONS: dict[str, tuple[type, Callable[[Any, Reader], Any]]] = {
-    "state": (State, parts.state_entry),
+_EXPECTATIONS: dict[str, tuple[type, Callable[[Any, ValueReader], Any]]] = {
+    "state": (DraftedState, parts.state_entry),
     "called": (CallPattern, parts.call_entry),
     "not_called": (CallPattern, parts.call_entry),
 }
@@ -30,38 +30,44 @@ _ORDER = ("id", "description", "persona", "tags", "user", "given", "reference", 
 
 def build_task(
     domain: Domain, vocabulary: Vocabulary, base: dict[str, Any], lists: dict[str, list[Any]]
-) -> Entry:
+) -> YamlEntry:
     """`base` has the fields that need no checking. Validation is slow, so parts are tried only at need."""
     try:
-        return _Builder(domain, vocabulary, base, tries_parts=False).build(lists)
-    except Rejected:
-        return _Builder(domain, vocabulary, base, tries_parts=True).build(lists)
+        return _TaskBuilder(domain, vocabulary, base, tries_parts=False).build(lists)
+    except ItemRejected:
+        return _TaskBuilder(domain, vocabulary, base, tries_parts=True).build(lists)
 
 
-class _Builder:
+class _TaskBuilder:
+    """One task, built part by part. With `tries_parts`, each part is validated as it is added."""
+
     def __init__(self, domain: Domain, vocabulary: Vocabulary, base: dict[str, Any], *, tries_parts: bool):
         self.task: dict[str, Any] = base | {"reference": [], "expect": {}}
-        self._domain, self._reader, self._tries_parts = domain, Reader(vocabulary), tries_parts
+        self._domain, self._reader, self._tries_parts = domain, ValueReader(vocabulary), tries_parts
         self.notes = self._reader.notes
 
-    def build(self, lists: dict[str, list[Any]]) -> Entry:
+    def build(self, lists: dict[str, list[Any]]) -> YamlEntry:
         for item in lists["rows"]:
             with self._part("rows", item) as task:
-                record = shaped(item, Record)
+                record = convert_answer(item, DraftedRow)
                 if (row := parts.given_row(record, self._reader)) is not None:
                     task.setdefault("given", {"rows": {}})["rows"].setdefault(record.table, []).append(row)
         for item in lists["reference"]:
             with self._part("reference", item) as task:
-                task["reference"].append(parts.reference_call(shaped(item, Call), self._reader))
+                task["reference"].append(
+                    parts.reference_call(convert_answer(item, DraftedCall), self._reader)
+                )
         for key, (shape, entry) in _EXPECTATIONS.items():
             for item in lists[key]:
                 with self._part(key, item) as task:
-                    task["expect"].setdefault(key, []).append(entry(shaped(item, shape), self._reader))
+                    task["expect"].setdefault(key, []).append(
+                        entry(convert_answer(item, shape), self._reader)
+                    )
         if REFUSAL in self.task.get("tags", ()):
             self._guard_refusal()
         self.task = {key: self.task[key] for key in _ORDER if key in self.task}
         domain, doubts = with_item(self._domain, "tasks", self.task)
-        return Entry(self.task, list(dict.fromkeys([*self.notes, *doubts, *self._lint(domain)])))
+        return YamlEntry(self.task, list(dict.fromkeys([*self.notes, *doubts, *self._lint(domain)])))
 
     @contextmanager
     def _part(self, key: str, item: Any) -> Iterator[dict[str, Any]]:
@@ -70,7 +76,7 @@ class _Builder:
             yield task
             if self._tries_parts:
                 with_item(self._domain, "tasks", task)
-        except (Rejected, Unusable) as error:
+        except (ItemRejected, UnusableAnswer) as error:
             self.notes.append(f"An entry of {key} was dropped. {error} It was {clip(as_json(item), 300)}")
         else:
             self.task = task

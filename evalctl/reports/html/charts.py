@@ -11,45 +11,51 @@ _MOST_POINTS = 6
 _LEFT, _RIGHT = 12, 100
 
 
-class Point(Struct, frozen=True):
+class ChartPoint(Struct, frozen=True):
+    """A rate over `j` trials, and where it goes."""
+
     j: int
     x: float
     rate: float
 
 
-class Chart(Struct, frozen=True):
+class ReliabilityChart(Struct, frozen=True):
+    """The lines of pass^j and pass@j. Each tick is a value of j and its position."""
+
     ticks: list[tuple[int, float]]
-    all_pass: list[Point]
-    any_pass: list[Point]
+    all_pass: list[ChartPoint]
+    any_pass: list[ChartPoint]
 
 
-class Share(Struct, frozen=True):
+class BarSegment(Struct, frozen=True):
+    """One verdict's part of the bar of all cases."""
+
     verdict: str
     cases: int
     start: float
     width: float
 
 
-def reliability_chart(scores: Scores) -> Chart:
+def reliability_chart(scores: Scores) -> ReliabilityChart:
     k, points = scores.k, min(scores.k, _MOST_POINTS)
     half_slot = (_RIGHT - _LEFT) / points / 2
     step = (_RIGHT - _LEFT - 2 * half_slot) / max(k - 1, 1)
     stride = -(-(k - 1) // max(points - 1, 1)) or 1
     chosen = [*(j for j in range(1, k, stride) if k - j >= stride), k] if k > 1 else [1]
     ticks = [(j, round(_LEFT + half_slot + (j - 1) * step, 2)) for j in chosen]
-    return Chart(
+    return ReliabilityChart(
         ticks,
         *(
-            [Point(j, x, rate) for j, x in ticks if (rate := rates[str(j)]) is not None]
+            [ChartPoint(j, x, rate) for j, x in ticks if (rate := rates[str(j)]) is not None]
             for rates in (scores.pass_hat, scores.pass_at)
         ),
     )
 
 
-def verdict_shares(verdicts: Verdicts) -> Iterator[Share]:
+def verdict_segments(verdicts: Verdicts) -> Iterator[BarSegment]:
     counts = {name: getattr(verdicts, name) for name in ("passed", "flaky", "failed", "skipped")}
     total, start = sum(counts.values()), 0
     for verdict, cases in counts.items():
         if cases:
-            yield Share(verdict, cases, round(100 * start / total, 3), round(100 * cases / total, 3))
+            yield BarSegment(verdict, cases, round(100 * start / total, 3), round(100 * cases / total, 3))
         start += cases

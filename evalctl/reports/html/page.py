@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from evalctl.contract.version import TOOL_VERSION
 from evalctl.contract.words import clip, count, printable_lines
-from evalctl.reports.html.concealment import concealed, concealing
+from evalctl.reports.html.redaction import redacted, redacting
 from evalctl.reports.wording import change_words, run_words
 from evalctl.scores.rates import percent
 from evalctl.scores.usage import dollars
@@ -28,7 +28,7 @@ def render_page(template: str, **context: Any) -> str:
         f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; "
         "img-src data:; base-uri 'none'; form-action 'none'"
     )
-    with concealing():
+    with redacting():
         return render_part(
             template, style=Markup(style), script=Markup(script), policy=Markup(policy), **context
         )
@@ -59,7 +59,7 @@ def _environment() -> Environment:
 
 def _shown(value: Any) -> Any:
     return (
-        printable_lines(concealed(value))
+        printable_lines(redacted(value))
         if isinstance(value, str) and not isinstance(value, Markup)
         else value
     )
@@ -67,7 +67,7 @@ def _shown(value: Any) -> Any:
 
 def _clip(text: str, length: int) -> str:
     """Paths go first, as half of one would no longer be recognised."""
-    return clip(concealed(text[: 2 * length + 1000]), length)
+    return clip(redacted(text[: 2 * length + 1000]), length)
 
 
 def _anchor(case: str) -> str:

@@ -10,9 +10,9 @@ from msgspec import Struct
 
 from evalctl.contract.commands import command_line
 from evalctl.payloads.trial import RuleCoverage
-from evalctl.reports.html.charts import reliability_chart, verdict_shares
-from evalctl.reports.html.concealment import concealing
+from evalctl.reports.html.charts import reliability_chart, verdict_segments
 from evalctl.reports.html.page import render_page
+from evalctl.reports.html.redaction import redacting
 from evalctl.reports.html.trials import TrialReader, embed_trials
 from evalctl.reports.wording import run_words
 from evalctl.reports.wording.notes import SIDES, note_rows
@@ -29,8 +29,11 @@ _ABSOLUTE_PATH = re.compile(r"(?<![^\s='\"])/[^\s'\"]+")
 _SECRET_ARGUMENT = re.compile(r"(?i)(?:key|token|secret|password|bearer)[= ]['\"]?([\w+][\w+/.=~-]{11,})")
 
 
-class _Entry(Struct, frozen=True, kw_only=True):
-    """`flags` are what the list can be filtered by, and `read_more` shows a trial that was left out."""
+class _CaseEntry(Struct, frozen=True, kw_only=True):
+    """One case in the page's list.
+
+    `flags` are what the list can be filtered by, and `read_more` shows a trial that was left out.
+    """
 
     case: CaseResult
     change: str | None
@@ -43,19 +46,21 @@ def render_report(
     results: Results, read: TrialReader | None, rules: Sequence[RuleCoverage], private: Iterable[Path] = ()
 ) -> str:
     """Without `read`, the page has no trials. `private` are more folders whose names it must not give."""
-    moves = {case.id: case for case in results.baseline.cases} if results.baseline else {}
-    ranked = _ranked(results, moves)
+    changes = {case.id: case for case in results.baseline.cases} if results.baseline else {}
+    ranked = _ranked(results, changes)
     listed, run = ranked[:MOST_CASES], results.run_id
-    setting = _setting(results)
-    with concealing([*private, *_folders_in(setting)], _SECRET_ARGUMENT.findall(setting)):
+    specs = _setup_text(results)
+    with redacting([*private, *_folders_in(specs)], _SECRET_ARGUMENT.findall(specs)):
         pieces = embed_trials(run, listed, read) if read else None
-        entries = [_entry(run, c, moves.get(c.id), None if pieces is None else pieces[c.id]) for c in listed]
+        entries = [
+            _entry(run, c, changes.get(c.id), None if pieces is None else pieces[c.id]) for c in listed
+        ]
         flagged = Counter(flag for entry in entries for flag in entry.flags)
         tags = sorted({tag for case in listed for tag in case.tags})[:_MOST_TAGS]
         return render_page(
             "report.html",
             results=results,
-            shares=list(verdict_shares(results.scores.verdicts)),
+            shares=list(verdict_segments(results.scores.verdicts)),
             chart=reliability_chart(results.scores),
             critical=[case for case in ranked if case.critical],
             rules=rules,
@@ -73,41 +78,43 @@ def render_report(
         )
 
 
-def _ranked(results: Results, moves: dict[str, CaseChange]) -> list[CaseResult]:
+def _ranked(results: Results, changes: dict[str, CaseChange]) -> list[CaseResult]:
     """Critical cases, then regressions, then the worst. On a huge run, no pass takes a failure's place."""
     cases = sorted(
         run_words.worst_first(results.cases),
-        key=lambda case: (not case.critical, not (case.id in moves and moves[case.id].regressed)),
+        key=lambda case: (not case.critical, not (case.id in changes and changes[case.id].regressed)),
     )
     return cases if len(cases) <= MOST_CASES else sorted(cases, key=lambda case: case.status == "pass")
 
 
-def _entry(run: str, case: CaseResult, move: CaseChange | None, pieces: dict[int, Markup] | None) -> _Entry:
+def _entry(
+    run: str, case: CaseResult, change: CaseChange | None, pieces: dict[int, Markup] | None
+) -> _CaseEntry:
     traits = {
         case.verdict: True,
         "not-passed": case.status != "pass",
         "critical": case.critical,
-        "regressed": move is not None and move.regressed,
+        "regressed": change is not None and change.regressed,
     }
     missing = [] if pieces is None else [trial for trial in case.trials if trial.trial not in pieces]
     worst = min(missing, key=lambda trial: trial.outcome == "passed", default=None)
-    return _Entry(
+    return _CaseEntry(
         case=case,
-        change=move.change if move else None,
+        change=change.change if change else None,
         flags=[flag for flag, holds in traits.items() if holds],
         trials=[piece for _, piece in sorted((pieces or {}).items())],
         read_more=None if worst is None else show_command(run, case.id, worst.trial),
     )
 
 
-def _setting(results: Results) -> str:
+def _setup_text(results: Results) -> str:
     """How the suite, the agent and the runner were named, perhaps on another machine."""
     specs = [results.suite.source, *(who.spec for who in results.participants.values())]
     specs += [each.before for each in results.baseline.differences] if results.baseline else []
     return " ".join(specs)
 
 
-def _folders_in(setting: str) -> Iterator[str]:
-    for path in _ABSOLUTE_PATH.findall(setting):
+def _folders_in(specs: str) -> Iterator[str]:
+    for path in _ABSOLUTE_PATH.findall(specs):
         if not path.startswith(("/bin/", "/usr/", "/dev/")):
             yield str(PurePosixPath(path).parent)

@@ -23,7 +23,7 @@ _MOST_TRIALS = 2500
 _MOST_FURTHER_PASSES = 200
 
 
-class _Most(Struct, frozen=True):
+class _TrialLimits(Struct, frozen=True):
     """How much of one trial is shown. `text` and `line` are in characters, and `patch` in lines."""
 
     events: int = 200
@@ -34,7 +34,7 @@ class _Most(Struct, frozen=True):
     findings: int = 10
 
 
-_MOST = _Most()
+_LIMITS = _TrialLimits()
 
 
 def embed_trials(run: str, cases: Sequence[CaseResult], read: TrialReader) -> dict[str, dict[int, Markup]]:
@@ -68,23 +68,25 @@ def _render(run: str, case: str, trial: int, read: TrialReader, *, is_first: boo
         view = read(case, trial)
     except (EvalctlError, OSError):
         return render_part("report/damaged.html", trial=trial, command=command)
-    events = _telling_events(view.events)
+    events = _events_to_show(view.events)
     placed, loose = trial_words.place_notes(view.notes, events)
     return render_part(
         "report/trial.html",
         view=view,
         events=events,
         placed=placed,
-        loose=trial_words.unrepeated(loose, has_stderr=len(view.stderr or "") <= _MOST.text),
+        loose=trial_words.unrepeated(loose, has_stderr=len(view.stderr or "") <= _LIMITS.text),
         patch=list(trial_words.patch_lines(view.patch)),
         open=is_first,
         command=command,
-        most=_MOST,
+        most=_LIMITS,
         words=trial_words,
     )
 
 
-def _telling_events(events: Sequence[EventRow]) -> list[EventRow]:
+def _events_to_show(events: Sequence[EventRow]) -> list[EventRow]:
     """Of a very long conversation: every violation, and then its start and its end."""
-    kept = sorted(events, key=lambda e: (not e.findings, min(e.index, len(events) - e.index)))[: _MOST.events]
+    kept = sorted(events, key=lambda e: (not e.findings, min(e.index, len(events) - e.index)))[
+        : _LIMITS.events
+    ]
     return sorted(kept, key=lambda event: event.index)

@@ -7,6 +7,7 @@ from evalctl.reports.markdown.escaping import block, code, prose
 from evalctl.reports.wording import change_words, run_words
 from evalctl.reports.wording.notes import SCORER_OUTPUT, SIDES, note_rows, scorer_output
 from evalctl.runs.results import Results
+from evalctl.scores.aggregation import Example
 from evalctl.scores.cases import CaseResult
 from evalctl.scores.comparison import Comparison
 from evalctl.scores.rates import percent
@@ -17,11 +18,11 @@ _CHARACTERS = 4800
 
 
 def render_markdown(results: Results) -> str:
-    cast = [f"{role} {code(who.spec)}" for role, who in results.participants.items()]
+    participants = [f"{role} {code(who.spec)}" for role, who in results.participants.items()]
     blocks = [
         f"# evalctl report: {prose(results.run_id)}",
         f"**{prose(run_words.headline(results))}**",
-        " · ".join([f"Suite {code(results.suite.name)}", *cast, run_words.size(results)]),
+        " · ".join([f"Suite {code(results.suite.name)}", *participants, run_words.size(results)]),
         f"> {run_words.PROVISIONAL}" if results.provisional else "",
         *_outcome(results),
         *_breakdown(results),
@@ -39,7 +40,7 @@ def _outcome(results: Results) -> Iterable[str]:
     yield _section("Gates", ("Gate", "Result", "Detail"), gates)
     yield _since_baseline(results.baseline) if results.baseline else ""
     yield _cases("Critical cases", [case for case in cases if case.critical])
-    yield _section("Scores", ("Score", "Rate", "Note"), run_words.score_rows(results))
+    yield _section("Scores", ("Score", "Rate", "Note"), run_words.rate_rows(results))
     yield _cases("Failures", [case for case in cases if case.status != "pass"])
     outputs = [
         f"{code(case)}, {code(name)}:\n\n{block(said)}\n" for case, name, said in scorer_output(results)
@@ -53,27 +54,21 @@ def _since_baseline(since: Comparison) -> str:
     )
     rows = [
         (code(case.id), case.change, change_words.before_and_after(case))
-        for case in change_words.moved(since.cases)
+        for case in change_words.notable_changes(since.cases)
     ]
     table = _table(("Case", "Change", "Passes"), rows)
     return "\n\n".join(filter(None, (f"## Since {code(since.run_id)}", lines, table)))
 
 
 def _cases(title: str, cases: Sequence[CaseResult]) -> str:
-    rows = [(code(case.id), run_words.record(case), code(case.why)) for case in cases]
+    rows = [(code(case.id), run_words.verdict_label(case), code(case.why)) for case in cases]
     return _section(title, ("Case", "Verdict", "Why"), rows)
 
 
 def _breakdown(results: Results) -> Iterable[str]:
-    modes = [
-        (code(m.id), m.trials, m.case_count, _example(m.example.case, m.example.why))
-        for m in results.failure_modes
-    ]
+    modes = [(code(m.id), m.trials, m.case_count, _example(m.example)) for m in results.failure_modes]
     yield _section("Failure modes", ("Check", "Trials", "Cases", "Example"), modes)
-    errors = [
-        (code(e.code), e.trials, e.case_count, _example(e.example.case, e.example.why))
-        for e in results.trial_errors
-    ]
+    errors = [(code(e.code), e.trials, e.case_count, _example(e.example)) for e in results.trial_errors]
     yield _section("Skipped trials", ("Error", "Trials", "Cases", "Example"), errors)
     tags = [(code(tag.tag), tag.case_count, percent(tag.pass_hat_k)) for tag in results.tags]
     yield _section("Tags", ("Tag", "Cases", f"pass^{results.scores.k}"), tags)
@@ -101,5 +96,5 @@ def _fitted(lines: Sequence[str]) -> str:
     return "\n".join(lines[:kept]) + more
 
 
-def _example(case: str, why: str) -> str:
-    return f"{code(case)}: {code(why)}" if why else code(case)
+def _example(example: Example) -> str:
+    return f"{code(example.case)}: {code(example.why)}" if example.why else code(example.case)

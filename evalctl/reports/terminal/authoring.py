@@ -38,14 +38,11 @@ def show_tau_bench(screen: Screen, data: TauBenchData) -> None:
 
 
 def show_install(screen: Screen, data: InstallData) -> None:
+    has, version = f" {data.install_dir} has the skills", f"evalctl {data.version}"
     if kept := sum(file.action == "kept" for file in data.files):
-        screen.line(
-            mark(None), f" {data.install_dir} has the skills of evalctl {data.version}, but for {kept} kept."
-        )
+        screen.line(mark(None), f"{has} of {version}, but for {kept} kept.")
     else:
-        screen.line(
-            mark(True), f" {data.install_dir} has the skills and the triager of evalctl {data.version}."
-        )
+        screen.line(mark(True), f"{has} and the triager of {version}.")
     screen.table(((file.action, _ACTION_STYLES.get(file.action, GOOD)), file.path) for file in data.files)
 
 

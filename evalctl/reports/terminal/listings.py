@@ -33,7 +33,7 @@ def show_validate(screen: Screen, data: ValidateData) -> None:
 def show_lint(screen: Screen, linted: tuple[LintResult, Sequence[CaseLint]]) -> None:
     """One page of the cases, and the problems of them all."""
     result, page = linted
-    screen.table((mark(_clean(case)), case.id, (_facts(case), QUIET)) for case in page)
+    screen.table((mark(_lint_passed(case)), case.id, (_facts(case), QUIET)) for case in page)
     problems = [problem for case in result.cases for problem in case.problems] + list(result.problems)
     if problems:
         screen.line()
@@ -50,7 +50,7 @@ def show_lint(screen: Screen, linted: tuple[LintResult, Sequence[CaseLint]]) -> 
     screen.line((f"{count(totals.errors, 'error')}, {count(totals.warnings, 'warning')}", style))
 
 
-def _clean(case: CaseLint) -> bool | None:
+def _lint_passed(case: CaseLint) -> bool | None:
     severities = {problem.severity for problem in case.problems}
     return False if "error" in severities else None if severities else True
 
@@ -114,10 +114,10 @@ def show_cases(screen: Screen, cases: Sequence[CaseRow]) -> None:
 def show_jobs(screen: Screen, jobs: Sequence[JobData]) -> None:
     if not jobs:
         screen.line("There are no runs.")
-    screen.table((job.run_id, job.state, (_standing(job), QUIET)) for job in jobs)
+    screen.table((job.run_id, job.state, (_job_summary(job), QUIET)) for job in jobs)
 
 
-def _standing(job: JobData) -> str:
+def _job_summary(job: JobData) -> str:
     if job.problem is not UNSET:
         return job.problem
     if job.run is UNSET:

@@ -12,6 +12,8 @@ from evalctl.scores.trial import Outcome
 
 
 class ProgressBar:
+    """The `ProgressListener` that draws a bar in a terminal, and clears it when the run ends."""
+
     def __init__(self, file: TextIO, color: bool) -> None:
         self._outcomes: Counter[Outcome] = Counter()
         self._bar = Progress(
@@ -24,9 +26,9 @@ class ProgressBar:
             transient=True,
         )
 
-    def begin(self, record: RunRecord, owed: int) -> None:
+    def begin(self, record: RunRecord, pending: int) -> None:
         self._outcomes.clear()
-        self._task = self._bar.add_task(clip(printable(record.suite.name), 30), total=owed, tally="")
+        self._task = self._bar.add_task(clip(printable(record.suite.name), 30), total=pending, tally="")
         self._bar.start()
 
     def advance(self, outcome: Outcome) -> None:

@@ -12,8 +12,8 @@ from evalctl.contract.commands import Command, without_json_flag
 from evalctl.contract.words import printable
 
 # Plain text, or text and its style.
-Part = str | tuple[str, str]
-Cell = Part | list[Part]
+StyledText = str | tuple[str, str]
+Cell = StyledText | list[StyledText]
 
 GOOD, BAD, DOUBT, QUIET, STRONG = "green", "red", "yellow", "dim", "bold"
 
@@ -34,11 +34,13 @@ def mark(ok: bool | None) -> tuple[str, str]:
 
 
 class Screen:
+    """A terminal or a pipe, to which lines, headings and tables are written."""
+
     def __init__(self, file: TextIO, color: bool) -> None:
         self._file = file
         self._console = make_console(file, color)
 
-    def line(self, *parts: Part, indent: int = 0) -> None:
+    def line(self, *parts: StyledText, indent: int = 0) -> None:
         self._print(Padding(_text(list(parts)), (0, 0, 0, indent), expand=False))
 
     def unwrapped(self, text: str) -> None:
@@ -55,14 +57,9 @@ class Screen:
         table = Table.grid(padding=(0, 2))
         columns = max(map(len, rows), default=0)
         for column in range(columns):
-            justify = "right" if column in right else "left"
-            widest = None if column == columns - 1 else max(self._console.width // 2, 20)
-            narrowest = (
-                None
-                if widest is None
-                else min(widest, max(_text(r[column]).cell_len for r in rows if len(r) > column))
-            )
-            table.add_column(justify=justify, overflow="fold", width=narrowest)  # type: ignore[arg-type]
+            longest = max(_text(row[column]).cell_len for row in rows if len(row) > column)
+            width = None if column == columns - 1 else min(longest, max(self._console.width // 2, 20))
+            table.add_column(justify="right" if column in right else "left", overflow="fold", width=width)
         for row in rows:
             table.add_row(*map(_text, row))
         if rows:

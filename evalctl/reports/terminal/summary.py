@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from evalctl.contract.words import clip
+from msgspec import structs
+
+from evalctl.contract.words import clip, count
 from evalctl.reports.terminal.screen import BAD, DOUBT, GOOD, QUIET, STRONG, Cell, Screen, mark
 from evalctl.reports.wording import change_words, run_words
 from evalctl.reports.wording.notes import SCORER_OUTPUT, SIDES, note_rows, scorer_output
@@ -21,24 +23,24 @@ _CHANGE_STYLES = {"broken": BAD, "worse": BAD, "fixed": GOOD, "better": GOOD, "c
 
 
 def show_results(screen: Screen, results: Results) -> None:
-    cast = [f"{role} {who.spec}" for role, who in results.participants.items()]
-    screen.line((results.suite.name, STRONG), (" · ".join(["", *cast, run_words.size(results)]), QUIET))
+    participants = [f"{role} {who.spec}" for role, who in results.participants.items()]
+    screen.line(
+        (results.suite.name, STRONG), (" · ".join(["", *participants, run_words.size(results)]), QUIET)
+    )
     _outcome(screen, results)
     _cases(screen, "Critical cases", [case for case in run_words.worst_first(results.cases) if case.critical])
     if results.baseline is not None:
-        _changes(screen, results.baseline, change_words.moved(results.baseline.cases)[:_CASES])
-    screen.heading("Scores", _verdicts(results))
+        _changes(screen, results.baseline, change_words.notable_changes(results.baseline.cases)[:_CASES])
+    verdicts = structs.asdict(results.scores.verdicts)
+    screen.heading("Scores", ", ".join(f"{cases:,} {name}" for name, cases in verdicts.items() if cases))
     screen.table(
-        [(name, (rate, STRONG), (note, QUIET)) for name, rate, note in run_words.score_rows(results)],
+        [(name, (rate, STRONG), (note, QUIET)) for name, rate, note in run_words.rate_rows(results)],
         right=[1],
     )
     _groups(screen, "Skipped trials", results.trial_errors, DOUBT)
     _groups(screen, "Failure modes", results.failure_modes, BAD)
-    _cases(
-        screen,
-        "Flaky cases",
-        [case for case in results.cases if case.verdict == "flaky" and not case.critical],
-    )
+    flaky = [case for case in results.cases if case.verdict == "flaky" and not case.critical]
+    _cases(screen, "Flaky cases", flaky)
     _scorer_output(screen, results)
     _tags(screen, results)
     _soft_rules(screen, results)
@@ -97,21 +99,12 @@ def _outcome(screen: Screen, results: Results) -> None:
         screen.line((run_words.PROVISIONAL, DOUBT), indent=2)
 
 
-def _verdicts(results: Results) -> str:
-    verdicts = results.scores.verdicts
-    return ", ".join(
-        f"{getattr(verdicts, name):,} {name}"
-        for name in verdicts.__struct_fields__
-        if getattr(verdicts, name)
-    )
-
-
 def _cases(screen: Screen, title: str, cases: Sequence[CaseResult]) -> None:
     if cases:
         screen.heading(title, _shown(cases, _CASES))
     for case in cases[:_CASES]:
         ok = None if case.status == "error" else case.status == "pass"
-        screen.line(mark(ok), f" {case.id}  ", (run_words.record(case), QUIET), indent=2)
+        screen.line(mark(ok), f" {case.id}  ", (run_words.verdict_label(case), QUIET), indent=2)
         if case.why:
             screen.line((clip(case.why, _REASON_LENGTH), QUIET), indent=4)
 
@@ -122,7 +115,7 @@ def _groups(screen: Screen, title: str, groups: Sequence[FailureMode | ErrorGrou
         name = group.id if isinstance(group, FailureMode) else group.code
         example = f"e.g. {group.example.case}: {clip(group.example.why, _REASON_LENGTH)}".removesuffix(": ")
         rows += [
-            ((f"{group.trials:,}×", style), [name, (f"  {run_words.spread(group)}", QUIET)]),
+            ((f"{group.trials:,}×", style), [name, (f"  in {count(group.case_count, 'case')}", QUIET)]),
             ("", (example, QUIET)),
         ]
     if rows:
@@ -140,36 +133,24 @@ def _scorer_output(screen: Screen, results: Results) -> None:
 
 
 def _tags(screen: Screen, results: Results) -> None:
-    if results.tags and not results.run.ok:
+    rows: list[Sequence[Cell]] = []
+    for tag in results.tags[:_TAGS]:
+        rate = (percent(tag.pass_hat_k), GOOD if tag.pass_hat_k == 1 else "")
+        rows.append((tag.tag, rate, (f"of {tag.case_count}", QUIET)))
+    if rows and not results.run.ok:
         screen.heading(f"pass^{results.scores.k} by tag", _shown(results.tags, _TAGS))
-        screen.table(
-            [
-                (
-                    tag.tag,
-                    (percent(tag.pass_hat_k), GOOD if tag.pass_hat_k == 1 else ""),
-                    (f"of {tag.case_count}", QUIET),
-                )
-                for tag in results.tags[:_TAGS]
-            ],
-            right=[1],
-        )
+        screen.table(rows, right=[1])
 
 
 def _soft_rules(screen: Screen, results: Results) -> None:
     broken = [rule for rule in results.soft_rules if rule.broken]
-    if broken:
+    rows: list[Sequence[Cell]] = []
+    for rule in broken[:_MODES]:
+        trials = f"{rule.broken:,} of {rule.applied:,} trials where it applied"
+        rows.append((rule.id, (percent(rule.rate), DOUBT), (trials, QUIET)))
+    if rows:
         screen.heading("Soft rules broken", _shown(broken, _MODES))
-        screen.table(
-            [
-                (
-                    rule.id,
-                    (percent(rule.rate), DOUBT),
-                    (f"{rule.broken:,} of {rule.applied:,} trials where it applied", QUIET),
-                )
-                for rule in broken[:_MODES]
-            ],
-            right=[1],
-        )
+        screen.table(rows, right=[1])
 
 
 def _notes(screen: Screen, results: Results) -> None:

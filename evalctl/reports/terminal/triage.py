@@ -1,5 +1,7 @@
 """A run's causes of failure, in a terminal."""
 
+from msgspec import structs
+
 from evalctl.contract.commands import Command
 from evalctl.contract.words import count
 from evalctl.payloads.triage import CauseGroup, Evidence, TriageData
@@ -15,19 +17,12 @@ def show_triage(screen: Screen, data: TriageData) -> None:
     skipped = f" and {data.skipped_trials:,} had no grade" if data.skipped_trials else ""
     outcome = f"Of {count(data.trials, 'trial')}, {data.failed_trials:,} failed{skipped}"
     screen.line((f"{outcome}, from {count(data.group_count, 'cause')}.", STRONG))
-    shares = [(owner, getattr(data.owners, owner)) for owner in data.owners.__struct_fields__]
-    screen.table(
-        [
-            (
-                owner,
-                count(share.trials, "trial"),
-                (f"{share.guessed:,} by a first guess" if share.guessed else "", QUIET),
-            )
-            for owner, share in shares
-            if share.trials
-        ],
-        right=[1],
-    )
+    rows: list[tuple[Cell, ...]] = []
+    for owner, share in structs.asdict(data.owners).items():
+        if share.trials:
+            guessed = f"{share.guessed:,} by a first guess" if share.guessed else ""
+            rows.append((owner, count(share.trials, "trial"), (guessed, QUIET)))
+    screen.table(rows, right=[1])
     for group in data.groups:
         _show_group(screen, group)
 
@@ -43,7 +38,7 @@ def _show_group(screen: Screen, group: CauseGroup) -> None:
     rows: list[tuple[str, Cell]] = [
         ("cases", ", ".join(group.cases) + (f" and {rest:,} more" if rest else "")),
         ("seen in", place if evidence.event is None else f"{place}, event {evidence.event}"),
-        *(("", text) for text in _told(evidence) if text),
+        *(("", text) for text in _evidence_lines(evidence) if text),
         *([("a guess", (group.doubt, DOUBT))] if group.doubt else []),
     ]
     screen.table(((name, QUIET), cell) for name, cell in rows)
@@ -51,9 +46,8 @@ def _show_group(screen: Screen, group: CauseGroup) -> None:
     screen.command(group.confirm)
 
 
-def _told(evidence: Evidence) -> tuple[str, ...]:
+def _evidence_lines(evidence: Evidence) -> tuple[str, ...]:
     """Many a finding begins by spelling out the call."""
     tool, bracket, _ = evidence.quote.partition("(")
-    return (
-        (evidence.why,) if bracket and evidence.why.startswith(f"{tool}(") else (evidence.quote, evidence.why)
-    )
+    repeats_call = bracket and evidence.why.startswith(f"{tool}(")
+    return (evidence.why,) if repeats_call else (evidence.quote, evidence.why)

@@ -44,7 +44,7 @@ def _header(screen: Screen, data: ShowData) -> None:
     if data.error:
         screen.line((f"{data.error.code}: ", DOUBT), data.error.message, indent=2)
     for attempt in data.earlier_attempts:
-        screen.line((words.earlier(attempt), QUIET), indent=2)
+        screen.line((words.earlier_attempt(attempt), QUIET), indent=2)
 
 
 def _event(event: EventRow, notes: Sequence[Note]) -> Iterator[Sequence[Cell]]:

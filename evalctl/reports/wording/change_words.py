@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec import structs
+
 from evalctl.contract.words import count
 from evalctl.scores.comparison import CaseChange, Comparison, PassCount
 from evalctl.scores.rates import percent
@@ -11,7 +13,7 @@ UNHASHED = "One of the runs has no case hashes, so evalctl cannot tell which cas
 
 def tally_line(comparison: Comparison) -> str:
     """`2 broken, 1 fixed, 47 unchanged`."""
-    counts = {name: getattr(comparison.counts, name) for name in comparison.counts.__struct_fields__}
+    counts = structs.asdict(comparison.counts)
     return ", ".join(f"{n:,} {'unchanged' if name == 'same' else name}" for name, n in counts.items() if n)
 
 
@@ -31,17 +33,17 @@ def shift_lines(comparison: Comparison) -> list[str]:
     return lines if comparison.hashes_known else [*lines, UNHASHED]
 
 
-def moved(cases: Sequence[CaseChange]) -> list[CaseChange]:
+def notable_changes(cases: Sequence[CaseChange]) -> list[CaseChange]:
     """The cases worth a line each. The rest are only counted."""
     return [case for case in cases if case.change not in ("same", "added", "removed")]
 
 
 def before_and_after(case: CaseChange) -> str:
     """`4/4 → 1/4`."""
-    return f"{_standing(case.before)} → {_standing(case.after)}"
+    return f"{_passes(case.before)} → {_passes(case.after)}"
 
 
-def _standing(standing: PassCount | None) -> str:
-    if standing is None:
+def _passes(counts: PassCount | None) -> str:
+    if counts is None:
         return "absent"
-    return f"{standing.passes}/{standing.graded}" if standing.graded else "not graded"
+    return f"{counts.passes}/{counts.graded}" if counts.graded else "not graded"

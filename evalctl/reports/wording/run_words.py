@@ -2,7 +2,6 @@
 
 from evalctl.contract.words import count
 from evalctl.runs.results import Results
-from evalctl.scores.aggregation import ErrorGroup, FailureMode
 from evalctl.scores.cases import CaseResult
 from evalctl.scores.rates import percent
 from evalctl.scores.usage import Usage, dollars
@@ -30,7 +29,7 @@ def size(results: Results) -> str:
     return f"{count(len(results.cases), 'case')}, {count(results.scores.k, 'trial')} each"
 
 
-def score_rows(results: Results) -> list[tuple[str, str, str]]:
+def rate_rows(results: Results) -> list[tuple[str, str, str]]:
     """A name, a rate and what to make of it."""
     scores, k, noop = results.scores, results.scores.k, results.noop
     notes = ["graded trials only"] if results.outcome == "incomplete" else []
@@ -40,14 +39,11 @@ def score_rows(results: Results) -> list[tuple[str, str, str]]:
         notes.append(f"doing nothing passes {percent(noop.rate)}")
     rows = [("pass^1", percent(scores.pass_hat["1"]), "; ".join(notes))]
     if k > 1:
+        flaky = count(scores.verdicts.flaky, "case")
         rows += [
             (f"pass^{k}", percent(scores.pass_hat[str(k)]), f"all {k} trials pass"),
             (f"pass@{k}", percent(scores.pass_at[str(k)]), f"at least one of {k} passes"),
-            (
-                "flip rate",
-                percent(scores.flip_rate),
-                f"{count(scores.verdicts.flaky, 'case')} both passed and failed",
-            ),
+            ("flip rate", percent(scores.flip_rate), f"{flaky} both passed and failed"),
         ]
     return rows
 
@@ -87,14 +83,9 @@ def worst_first(cases: tuple[CaseResult, ...]) -> list[CaseResult]:
     )
 
 
-def record(case: CaseResult) -> str:
+def verdict_label(case: CaseResult) -> str:
     """`flaky 2/4`, `passed 1/1, 3 skipped`."""
     if not case.graded:
         return "skipped"
-    return f"{case.verdict} {case.passes}/{case.graded}" + (
-        f", {case.skipped} skipped" if case.skipped else ""
-    )
-
-
-def spread(group: FailureMode | ErrorGroup) -> str:
-    return f"in {count(group.case_count, 'case')}"
+    skipped = f", {case.skipped} skipped" if case.skipped else ""
+    return f"{case.verdict} {case.passes}/{case.graded}{skipped}"

@@ -13,7 +13,7 @@ from evalctl.payloads.trial import LineKind, ShowData
 from evalctl.scores.trial import Note
 from evalctl.scores.usage import dollars
 from evalctl.suites.row_change import RowChange
-from evalctl.suites.trial_view import ChangedPath, EarlierAttempt, EventRow, TrialFacts, TrialView
+from evalctl.suites.trial_view import EarlierAttempt, EventRow, TrialFacts, TrialView
 
 _STATES = {"unfinished": "it never finished", "not_started": "it never started"}
 _ENDINGS = {
@@ -29,6 +29,8 @@ _SIGNS: dict[str, LineKind] = {"+": "added", "-": "removed"}
 
 
 class ChangeRow(Struct, frozen=True):
+    """A row of the world or a path of the workspace that a trial changed, in words."""
+
     status: str
     what: str
     details: tuple[str, ...] = ()
@@ -53,7 +55,7 @@ def circumstances(trial: TrialFacts) -> str:
     return " · ".join(filter(None, facts))
 
 
-def earlier(attempt: EarlierAttempt) -> str:
+def earlier_attempt(attempt: EarlierAttempt) -> str:
     cause = f" {attempt.error.code}: {attempt.error.message}" if attempt.error else ""
     ending = {None: "was cut short", "skipped": "was skipped"}.get(attempt.outcome, "was set aside")
     return f"An earlier attempt {ending}.{cause}"
@@ -104,12 +106,10 @@ def unrepeated(notes: Sequence[Note], *, has_stderr: bool) -> list[Note]:
 
 
 def change_rows(view: TrialView | ShowData) -> list[ChangeRow]:
-    return [*map(change_row, view.changes), *map(change_row, view.changed_paths)]
+    return [*map(_row_change, view.changes), *(ChangeRow(c.status, c.path) for c in view.changed_paths)]
 
 
-def change_row(change: RowChange | ChangedPath) -> ChangeRow:
-    if isinstance(change, ChangedPath):
-        return ChangeRow(change.status, change.path)
+def _row_change(change: RowChange) -> ChangeRow:
     what = f"{change.table} {change.key}" + ("" if change.by == "agent" else " (not by the agent)")
     before, after = change.before, change.after
     if before is None or after is None:
@@ -117,11 +117,8 @@ def change_row(change: RowChange | ChangedPath) -> ChangeRow:
         return ChangeRow("added" if before is None else "removed", what, (fields,))
     was, now = ({name: value(held) for name, held in row.items()} for row in (before, after))
     differing = (name for name in was | now if was.get(name) != now.get(name))
-    return ChangeRow(
-        "changed",
-        what,
-        tuple(f"{name}: {was.get(name, 'unset')} → {now.get(name, 'unset')}" for name in differing),
-    )
+    details = tuple(f"{name}: {was.get(name, 'unset')} → {now.get(name, 'unset')}" for name in differing)
+    return ChangeRow("changed", what, details)
 
 
 def lines_of(text: str | None) -> list[str]:
@@ -131,13 +128,13 @@ def lines_of(text: str | None) -> list[str]:
 
 def patch_lines(patch: str | None) -> Iterator[tuple[LineKind, str]]:
     """A hunk's header says how long it is, which tells a removed `-- x` from the heading of a file."""
-    owed = 0
+    remaining = 0
     for line in lines_of(_BINARY.sub(r"Binary file of length \1", patch or "")):
-        if owed > 0:
-            owed -= {"+": 1, "-": 1, "\\": 0}.get(line[:1], 2)
+        if remaining > 0:
+            remaining -= {"+": 1, "-": 1, "\\": 0}.get(line[:1], 2)
             yield _SIGNS.get(line[:1], "context"), line
         elif hunk := _HUNK.match(line):
-            owed = int(hunk[1] or 1) + int(hunk[2] or 1)
+            remaining = int(hunk[1] or 1) + int(hunk[2] or 1)
             yield "hunk", line
         else:
             yield "context" if line.startswith("\\") else "file", line

@@ -55,12 +55,14 @@ def add_case(suite: str, record: dict[str, Any]) -> tuple[CaseAddData, list[Noti
 def add_cases(directory: Path, text: str) -> tuple[CasesAddData, list[Notice]]:
     """Each line stands alone: the good ones are added whatever is wrong with the others."""
     with adding_cases(directory) as cases_file:
-        fates = [_add_line(cases_file, number, line) for number, line in filled_lines(text, "standard input")]
-    admitted = [fate for fate in fates if isinstance(fate, AddedCase)]
-    rejected = tuple(fate for fate in fates if isinstance(fate, RejectedCase))
+        outcomes = [
+            _add_line(cases_file, number, line) for number, line in filled_lines(text, "standard input")
+        ]
+    admitted = [outcome for outcome in outcomes if isinstance(outcome, AddedCase)]
+    rejected = tuple(outcome for outcome in outcomes if isinstance(outcome, RejectedCase))
     added = tuple(CaseRef(case.record["id"]) for case in admitted if case.created)
     skipped = tuple(CaseRef(case.record["id"]) for case in admitted if not case.created)
-    counts = CaseCounts(added=len(added), skipped=len(skipped), rejected=len(rejected), total=len(fates))
+    counts = CaseCounts(added=len(added), skipped=len(skipped), rejected=len(rejected), total=len(outcomes))
     data = CasesAddData(
         suite=_name(cases_file.config), added=added, skipped=skipped, rejected=rejected, counts=counts
     )
@@ -72,7 +74,7 @@ def add_scorer(suite: str, flags: scorers.ScorerFlags) -> tuple[ScorerAddData, l
     entry = scorers.entry_of(flags)
     before, created = scorers.add_scorer(editable(suite), entry)
     data = ScorerAddData(suite=_name(before), scorer=flags.name, id=flags.id, created=created)
-    return data, _switched_off(before, flags.name)
+    return data, _lost_scorer_notices(before, flags.name)
 
 
 def editable(reference: str) -> Path:
@@ -114,7 +116,7 @@ def _warnings(cases: list[AddedCase]) -> list[Notice]:
     return [Notice(Code.SUITE_SUSPECT, message) for message in found]
 
 
-def _switched_off(before: SuiteConfig, added: str) -> list[Notice]:
+def _lost_scorer_notices(before: SuiteConfig, added: str) -> list[Notice]:
     """A suite that lists no scorer has all the built-in ones, so its first can leave cases unchecked."""
     lost: set[str] = set()
     with suppress(EvalctlError):  # A damaged cases file is for `validate` to report.

@@ -15,7 +15,7 @@ from evalctl.contract.errors import EvalctlError, Notice, bad_value, with_resume
 from evalctl.contract.suggest import unknown
 from evalctl.domain.load import DOMAIN_FILES
 from evalctl.drafting.edit import Draft
-from evalctl.drafting.openapi import Api, draft_api, read_api
+from evalctl.drafting.openapi.step import Api, draft_api, read_api
 from evalctl.files.flag_paths import named_file
 from evalctl.models.options import Access, PriceOptions
 from evalctl.payloads.drafting import DraftData, DraftPlan, StepData
@@ -24,7 +24,7 @@ from evalctl.workflows.authoring.init import unwritable
 from evalctl.workflows.opening import SUITES_ROOT, suite_names
 
 if TYPE_CHECKING:
-    from evalctl.workflows.authoring.drafter import Material
+    from evalctl.workflows.authoring.drafter import DrafterInputs
 
 _MODEL_OPTIONS = ("model", *declared(Access, PriceOptions))
 
@@ -43,13 +43,8 @@ class DraftOptions(Access, PriceOptions):
     model: str | None = None
 
 
-class _Inputs(Struct, frozen=True, kw_only=True):
-    api: Api | None
-    material: "Material | None"
-
-
-class _Progress(Struct):
-    """What has been written, or in a dry run would be."""
+class _DraftProgress(Struct):
+    """What the steps have done so far. `files` have been written, or in a dry run would be."""
 
     files: list[str]
     plan: DraftPlan | None = None
@@ -59,13 +54,13 @@ class _Progress(Struct):
 
 def draft_domain(options: DraftOptions, rerun: Callable[[str], str]) -> tuple[DraftData, list[Notice]]:
     """`rerun` gives the command that goes on with the model's steps in a folder."""
-    inputs = _read_inputs(options)
-    draft = _open_draft(options, inputs.api)
-    openapi, notices = (None, []) if inputs.api is None else draft_api(draft, inputs.api)
+    api, inputs = _read_inputs(options)
+    draft = _open_draft(options, api)
+    openapi, notices = (None, []) if api is None else draft_api(draft, api)
     draft.load()
-    progress = _Progress(list(draft.files))
-    if inputs.material is not None:
-        _ask_model(draft, inputs.material, progress, None if options.dry_run else rerun(str(draft.directory)))
+    progress = _DraftProgress(list(draft.files))
+    if inputs is not None:
+        _ask_model(draft, inputs, progress, None if options.dry_run else rerun(str(draft.directory)))
     elif not options.dry_run:
         _save(draft, progress)
     domain, notices = draft.load(), notices + progress.notices
@@ -83,11 +78,11 @@ def draft_domain(options: DraftOptions, rerun: Callable[[str], str]) -> tuple[Dr
     return data, notices + [Notice(Code.SUITE_SUSPECT, str(problem)) for problem in domain.warnings]
 
 
-def _ask_model(draft: Draft, material: "Material", progress: _Progress, rerun: str | None) -> None:
+def _ask_model(draft: Draft, inputs: "DrafterInputs", progress: _DraftProgress, rerun: str | None) -> None:
     """With no `rerun`, this is a dry run."""
     from evalctl.workflows.authoring.drafter import Drafter
 
-    with closing(Drafter(draft, material)) as drafter:
+    with closing(Drafter(draft, inputs)) as drafter:
         if rerun is None:
             progress.files += [*draft.files, *drafter.files]
         else:
@@ -99,7 +94,7 @@ def _ask_model(draft: Draft, material: "Material", progress: _Progress, rerun: s
     progress.steps = {step.step: step for step in drafter.done}
 
 
-def _read_inputs(options: DraftOptions) -> _Inputs:
+def _read_inputs(options: DraftOptions) -> tuple[Api | None, "DrafterInputs | None"]:
     """Whatever is wrong with any input is found here, before a step has cost anything."""
     if not (options.openapi or options.sop or options.transcripts):
         hint = "Add --openapi FILE, --sop FILE or --transcripts PATH."
@@ -116,10 +111,10 @@ def _read_inputs(options: DraftOptions) -> _Inputs:
         raise bad_value("--force", "this lets --openapi replace a domain.", hint)
     spec = named_file("--openapi", options.openapi, "an OpenAPI file") if options.openapi else None
     api = None if spec is None else read_api(spec, options.include)
-    return _Inputs(api=api, material=_read_material(options))
+    return api, _read_drafter_inputs(options)
 
 
-def _read_material(options: DraftOptions) -> "Material | None":
+def _read_drafter_inputs(options: DraftOptions) -> "DrafterInputs | None":
     if options.sop is None and options.transcripts is None:
         if field := next((name for name in _MODEL_OPTIONS if getattr(options, name) is not None), None):
             flag = "--" + field.replace("_", "-")
@@ -127,10 +122,10 @@ def _read_material(options: DraftOptions) -> "Material | None":
                 flag, "this is for --sop and --transcripts.", f"Add one of them, or remove {flag}."
             )
         return None
-    from evalctl.workflows.authoring.drafter import read_material
+    from evalctl.workflows.authoring.drafter import read_drafter_inputs
 
     sop = None if options.sop is None else named_file("--sop", options.sop, "a text or Markdown file")
-    return read_material(sop, options.transcripts, options.model, options, options.prices)
+    return read_drafter_inputs(sop, options.transcripts, options.model, options, options.prices)
 
 
 def _open_draft(options: DraftOptions, api: Api | None) -> Draft:
@@ -162,7 +157,7 @@ def _is_domain(directory: Path) -> bool:
     return any(os.path.isfile(directory / name) for name in DOMAIN_FILES)
 
 
-def _save(draft: Draft, progress: _Progress) -> None:
+def _save(draft: Draft, progress: _DraftProgress) -> None:
     progress.files += draft.files
     try:
         draft.commit()

@@ -12,13 +12,14 @@ from evalctl.contract.errors import Notice
 from evalctl.contract.stderr import print_to_stderr
 from evalctl.contract.words import count
 from evalctl.drafting.drafter import receipts
-from evalctl.drafting.drafter.asking import Asking, check, most_cost
-from evalctl.drafting.drafter.briefing import RULES_BUDGET, Briefing
-from evalctl.drafting.drafter.shelf import Shelf
-from evalctl.drafting.drafter.step import Added, Source, Step
+from evalctl.drafting.drafter.answer_cache import AnswerCache
+from evalctl.drafting.drafter.domain_prompt import RULES_BUDGET, DomainPrompt
+from evalctl.drafting.drafter.step import DraftingStep, SourceDocument, StepResult
+from evalctl.drafting.drafter.step_calls import StepCalls, check_model, max_call_cost
 from evalctl.drafting.edit import Draft
-from evalctl.drafting.sop import SOFT_RULE, SopStep, adopt_policy, read_sop
-from evalctl.drafting.transcripts import Transcripts, TranscriptStep, read_transcripts
+from evalctl.drafting.sop.step import SOFT_RULE, SopStep, adopt_policy, read_sop
+from evalctl.drafting.transcripts.reading import Transcripts, read_transcripts
+from evalctl.drafting.transcripts.step import TranscriptStep
 from evalctl.models.choice import choose, family_of, require_all_used
 from evalctl.models.model import Model, ModelRegistry
 from evalctl.models.options import Access
@@ -33,20 +34,20 @@ from evalctl.workflows.authoring.init import unwritable
 _LISTED = 50
 
 
-class Material(Struct, frozen=True):
+class DrafterInputs(Struct, frozen=True):
     """What the steps work from, read and checked."""
 
     model: Model
-    sop: Source | None
+    sop: SourceDocument | None
     transcripts: Transcripts | None
 
 
-def read_material(
+def read_drafter_inputs(
     sop: Path | None, transcripts: str | None, model: str | None, access: Access, prices: str | None
-) -> Material:
+) -> DrafterInputs:
     spec = "claude" if model is None else model if family_of(model) else f"claude:{model}"
     require_all_used(access, [spec])
-    return Material(
+    return DrafterInputs(
         ModelRegistry(load_prices(prices)).get(choose(spec, access, "--model")),
         None if sop is None else read_sop(sop),
         None if transcripts is None else read_transcripts(transcripts),
@@ -54,37 +55,40 @@ def read_material(
 
 
 class Drafter:
-    """Making one edits the draft in memory and prints the plan. `start` and `run` go on from there."""
+    """The runner of the steps that ask a model.
 
-    def __init__(self, draft: Draft, material: Material) -> None:
-        self._draft, self._model, self._shelf = draft, material.model, Shelf(draft.directory)
-        self._transcripts, self._loop = material.transcripts, LoopThread("drafter")
+    Making one edits the draft in memory and prints the plan. `start` and `run` go on from there.
+    """
+
+    def __init__(self, draft: Draft, inputs: DrafterInputs) -> None:
+        self._draft, self._model, self._cache = draft, inputs.model, AnswerCache(draft.directory)
+        self._transcripts, self._loop = inputs.transcripts, LoopThread("drafter")
         self.done: list[StepData] = []
         self._warnings: list[str] = []
-        steps: list[Step[Any]] = []
-        if material.sop is not None:
-            self._warnings += adopt_policy(draft, material.sop)
-            steps.append(SopStep(material.sop))
-        if material.transcripts is not None:
-            self._warnings += material.transcripts.warnings
-            steps.append(TranscriptStep(material.transcripts.sources))
-        briefing = self._briefing()
-        self._askings = [
-            Asking(
+        steps: list[DraftingStep[Any]] = []
+        if inputs.sop is not None:
+            self._warnings += adopt_policy(draft, inputs.sop)
+            steps.append(SopStep(inputs.sop))
+        if inputs.transcripts is not None:
+            self._warnings += inputs.transcripts.warnings
+            steps.append(TranscriptStep(inputs.transcripts.sources))
+        prompt = self._domain_prompt()
+        self._step_calls = [
+            StepCalls(
                 step,
-                receipts.not_yet_drafted(draft, briefing.domain, step.section, step.sources),
-                self._shelf,
+                receipts.not_yet_drafted(draft, prompt.domain, step.section, step.sources),
+                self._cache,
             )
             for step in steps
         ]
-        self.plan = self._plan(briefing)
-        self._warnings += briefing.warnings if self.plan.calls else []
+        self.plan = self._plan(prompt)
+        self._warnings += prompt.warnings if self.plan.calls else []
         print_to_stderr(draft_plan_line(self.plan))
 
     @property
     def files(self) -> list[str]:
         """Those that the steps may change."""
-        sections = [asking.step.section for asking in self._askings if asking.sources]
+        sections = [calls.step.section for calls in self._step_calls if calls.sources]
         return [self._draft.file_of(name) for name in sections + ["personas"] * ("tasks" in sections)]
 
     @property
@@ -101,56 +105,54 @@ class Drafter:
     def start(self) -> None:
         """Free, and before anything is written."""
         if self.plan.calls:
-            self._loop.run(check(self._model))
+            self._loop.run(check_model(self._model))
 
     def run(self, save: Callable[[], None]) -> None:
         """Each step is saved before the next begins."""
         halt = None
-        for asking in self._askings:
-            asking.halt = halt
-            if asking.unasked:
-                self._ask(asking)
-            halt = asking.halt
-            answers = [
-                (source, asking.answers[source]) for source in asking.sources if source in asking.answers
-            ]
-            added = asking.step.add(self._draft, answers) if answers else Added()
-            receipts.record(self._draft, asking.step.section, added.finished)
+        for calls in self._step_calls:
+            calls.halt = halt
+            if calls.unasked:
+                self._ask(calls)
+            halt = calls.halt
+            answers = [(source, calls.answers[source]) for source in calls.sources if source in calls.answers]
+            added = calls.step.add(self._draft, answers) if answers else StepResult()
+            receipts.record(self._draft, calls.step.section, added.finished)
             save()
             self._warnings += added.warnings
-            self.done.append(_step_data(asking, added))
+            self.done.append(_step_data(calls, added))
 
     def close(self) -> None:
         self._loop.stop_after(self._model.close(), 1)
 
-    def _ask(self, asking: Asking) -> None:
+    def _ask(self, calls: StepCalls) -> None:
         try:
-            self._shelf.prepare()
+            self._cache.prepare()
         except OSError as error:
             raise unwritable(self._draft.directory, error) from None
         try:
-            self._loop.run(asking.ask(self._model, partial(asking.step.request, self._briefing())))
+            self._loop.run(calls.ask(self._model, partial(calls.step.request, self._domain_prompt())))
         finally:
-            spent = usage_lines(total_usage(asking.spends)) or ["No call was answered."]
-            print_to_stderr(f"--{asking.step.name}: {' '.join(spent)}")
+            spent = usage_lines(total_usage(calls.spends)) or ["No call was answered."]
+            print_to_stderr(f"--{calls.step.name}: {' '.join(spent)}")
 
-    def _briefing(self) -> Briefing:
+    def _domain_prompt(self) -> DomainPrompt:
         comments = self._draft.comments("invariants")
-        return Briefing(self._draft.load(), [line for line in comments if line.startswith(SOFT_RULE)])
+        return DomainPrompt(self._draft.load(), [line for line in comments if line.startswith(SOFT_RULE)])
 
-    def _plan(self, briefing: Briefing) -> DraftPlan:
+    def _plan(self, prompt: DomainPrompt) -> DraftPlan:
         # The SOP's rules join the prompts of the step after it.
         bounds = [
-            most_cost(self._model, asking.step.request(briefing, source), RULES_BUDGET * position)
-            for position, asking in enumerate(self._askings)
-            for source in asking.unasked
+            max_call_cost(self._model, calls.step.request(prompt, source), RULES_BUDGET * position)
+            for position, calls in enumerate(self._step_calls)
+            for source in calls.unasked
         ]
         choice = self._model.choice
         found = None if self._transcripts is None else self._transcripts.scrubbed
         return DraftPlan(
             calls=len(bounds),
-            already_drafted=sum(len(each.step.sources) - len(each.sources) for each in self._askings),
-            already_answered=sum(len(each.sources) - len(each.unasked) for each in self._askings),
+            already_drafted=sum(len(each.step.sources) - len(each.sources) for each in self._step_calls),
+            already_answered=sum(len(each.sources) - len(each.unasked) for each in self._step_calls),
             model=self._model.name,
             provider=choice.provider,
             region=choice.access.region,
@@ -160,18 +162,16 @@ class Drafter:
         )
 
 
-def _step_data(asking: Asking, added: Added) -> StepData:
-    failed = [
-        Undrafted(each.name, asking.failures[each]) for each in asking.sources if each in asking.failures
-    ]
+def _step_data(calls: StepCalls, added: StepResult) -> StepData:
+    failed = [Undrafted(each.name, calls.failures[each]) for each in calls.sources if each in calls.failures]
     return StepData(
-        step=asking.step.name,
-        sources=len(asking.step.sources),
-        already_drafted=len(asking.step.sources) - len(asking.sources),
+        step=calls.step.name,
+        sources=len(calls.step.sources),
+        already_drafted=len(calls.step.sources) - len(calls.sources),
         added=tuple(added.ids[:_LISTED]),
         added_count=len(added.ids),
         soft_rules=added.soft_rules,
         failed=tuple(failed[:_LISTED]),
         failed_count=len(failed),
-        usage=total_usage(asking.spends),
+        usage=total_usage(calls.spends),
     )

@@ -33,7 +33,7 @@ def initialise(example: str | None, force: bool) -> InitData:
         if example is None and not force and is_initialised() and not os.path.lexists(target):
             hint = f"`{command_line('init', '--example', SAMPLE)}` adds the sample, and deletes nothing."
             raise EvalctlError(Code.RUN_CONFLICT, f"{_ROOT}/ is in use already.", hint)
-        removed = _place(target, force)
+        removed = _install(target, force)
     except OSError as error:
         raise unwritable(target, error) from None
     return InitData(
@@ -52,7 +52,7 @@ def unwritable(target: Path, error: OSError) -> EvalctlError:
     return EvalctlError(Code.INIT_UNWRITABLE, message, "Run this in a directory that you can write to.")
 
 
-def _place(target: Path, force: bool) -> list[str]:
+def _install(target: Path, force: bool) -> list[str]:
     """Returns the files that had to go."""
     SUITES_ROOT.mkdir(parents=True, exist_ok=True)
     with exclusively(SUITES_ROOT):

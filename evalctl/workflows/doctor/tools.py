@@ -69,6 +69,8 @@ def inferctl(fast: bool) -> Component:
 
 
 class _Provenance(Struct):
+    """The one field of `run.json` that says whether inferctl was used."""
+
     provenance: dict[str, dict[str, Any]] | None = None
 
 

@@ -19,7 +19,7 @@ RECEIPT = "evalctl-skills.json"
 
 
 class _Receipt(Struct, frozen=True):
-    """`files` has the hash of each file as evalctl last wrote it."""
+    """The record of the last install. `files` has the hash of each file as evalctl last wrote it."""
 
     version: str
     files: dict[str, str]

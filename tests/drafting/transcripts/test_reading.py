@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from evalctl.drafting.transcripts import read_transcripts
+from evalctl.drafting.transcripts.reading import read_transcripts
 from tests.drafting.drafter.nursery import draft, text_of
 from tests.support.cli import tree
 

@@ -1,4 +1,4 @@
-"""Running a step: the calls that it still needs, what they can cost, and what came of them."""
+"""The model calls of a step: those that it still needs, what they can cost, and what came of them."""
 
 import asyncio
 import json
@@ -7,9 +7,9 @@ from typing import Any
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
-from evalctl.drafting.drafter.answers import Unusable
-from evalctl.drafting.drafter.shelf import Shelf
-from evalctl.drafting.drafter.step import Source, Step
+from evalctl.drafting.drafter.answer_cache import AnswerCache
+from evalctl.drafting.drafter.answers import UnusableAnswer
+from evalctl.drafting.drafter.step import DraftingStep, SourceDocument
 from evalctl.models.chat import ChatRequest, UserMessage
 from evalctl.models.dialogue import byte_size
 from evalctl.models.model import Model, ModelFailed
@@ -25,7 +25,7 @@ _ENDINGS = {
 }
 
 
-def most_cost(model: Model, request: ChatRequest, more_bytes: int) -> float | None:
+def max_call_cost(model: Model, request: ChatRequest, more_bytes: int) -> float | None:
     """No token is shorter than a byte."""
     texts = [request.system, json.dumps(request.json_schema)]
     texts += [message.text for message in request.messages if isinstance(message, UserMessage)]
@@ -33,7 +33,7 @@ def most_cost(model: Model, request: ChatRequest, more_bytes: int) -> float | No
     return None if model.price is None else model.price.max_cost(tokens, request.max_tokens)
 
 
-async def check(model: Model) -> None:
+async def check_model(model: Model) -> None:
     """Costs nothing."""
     try:
         await asyncio.to_thread(model.load)
@@ -44,21 +44,26 @@ async def check(model: Model) -> None:
         raise EvalctlError(Code.DRAFTER_UNAVAILABLE, message, hint, flag="--model") from None
 
 
-class Asking:
-    """One step's answers. It begins with those on the shelf, and `unasked` are the sources that have none."""
+class StepCalls:
+    """The model calls of one step, with their answers and failures.
 
-    def __init__(self, step: Step[Any], sources: Sequence[Source], shelf: Shelf) -> None:
-        self.step, self.sources, self._shelf = step, sources, shelf
-        self.answers: dict[Source, Any] = {}
-        self.failures: dict[Source, str] = {}
+    It begins with the answers in the cache, and `unasked` are the sources that have none.
+    """
+
+    def __init__(
+        self, step: DraftingStep[Any], sources: Sequence[SourceDocument], cache: AnswerCache
+    ) -> None:
+        self.step, self.sources, self._cache = step, sources, cache
+        self.answers: dict[SourceDocument, Any] = {}
+        self.failures: dict[SourceDocument, str] = {}
         self.spends: list[Spend] = []
         self.halt: str | None = None
         for source in sources:
-            if (text := shelf.get(step.name, source)) is not None:
-                self._take(source, text)
+            if (text := cache.get(step.name, source)) is not None:
+                self._parse(source, text)
         self.unasked = [source for source in sources if source in self.failures or source not in self.answers]
 
-    async def ask(self, model: Model, request: Callable[[Source], ChatRequest]) -> None:
+    async def ask(self, model: Model, request: Callable[[SourceDocument], ChatRequest]) -> None:
         waiting = iter(self.unasked)
 
         async def work() -> None:
@@ -78,7 +83,7 @@ class Asking:
     def exclude_time(self, seconds: float) -> None:
         """Nothing here is timed."""
 
-    async def _ask(self, model: Model, source: Source, request: ChatRequest) -> None:
+    async def _ask(self, model: Model, source: SourceDocument, request: ChatRequest) -> None:
         try:
             reply = await model.ask(request, "drafter", self)
         except ModelFailed as failure:
@@ -86,19 +91,19 @@ class Asking:
             self.halt = str(failure) if failure.halt else self.halt
             return
         try:
-            self._shelf.put(self.step.name, source, model.name, reply.text)
+            self._cache.put(self.step.name, source, model.name, reply.text)
         except OSError as error:
             # This answer may still reach the domain, but a further one would be paid for at risk.
             self.halt = f"An answer could not be kept: {error.strerror or error}."
-        self._take(source, reply.text)
+        self._parse(source, reply.text)
         if source in self.failures and reply.stop in _ENDINGS:
             self.failures[source] = f"{_ENDINGS[reply.stop]} {self.failures[source]}"
 
-    def _take(self, source: Source, text: str) -> None:
+    def _parse(self, source: SourceDocument, text: str) -> None:
         try:
             self.answers[source] = self.step.parse(text)
             self.failures.pop(source, None)
-        except Unusable as unusable:
+        except UnusableAnswer as unusable:
             self.failures[source] = str(unusable)
             if unusable.salvage is not None:
                 self.answers[source] = unusable.salvage

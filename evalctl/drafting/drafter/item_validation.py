@@ -1,4 +1,4 @@
-"""Trying an item in a domain before it is written there."""
+"""The validation of one drafted item, before it is written into the domain."""
 
 from copy import copy
 from typing import Any
@@ -6,11 +6,11 @@ from typing import Any
 from evalctl.contract.errors import EvalctlError
 from evalctl.domain.load import Domain
 from evalctl.domain.validation.domain import validate
-from evalctl.drafting.edit.inert import inert
+from evalctl.drafting.edit.escaping import escape_templates
 
 
-class Rejected(ValueError):
-    """Why part of an answer cannot go into the domain."""
+class ItemRejected(ValueError):
+    """The error that says why part of an answer cannot go into the domain."""
 
 
 def with_item(domain: Domain, section: str, item: dict[str, Any]) -> tuple[Domain, list[str]]:
@@ -20,10 +20,10 @@ def with_item(domain: Domain, section: str, item: dict[str, Any]) -> tuple[Domai
     """
     source = copy(domain.source)
     items = source.value.get(section) or []
-    source.value = source.value | {section: [*items, inert(item, (section, len(items)))]}
+    source.value = source.value | {section: [*items, escape_templates(item, (section, len(items)))]}
     try:
         stage, warnings = validate(source)
     except EvalctlError as error:
-        raise Rejected(" ".join(dict.fromkeys(problem.message for problem in error.problems))) from None
+        raise ItemRejected(" ".join(dict.fromkeys(problem.message for problem in error.problems))) from None
     own = f"{section}[{len(items)}]"
     return Domain(source, stage, warnings), [each.message for each in warnings if each.path.startswith(own)]

@@ -27,8 +27,11 @@ _LONGEST_NAME_IN_WORDS = 3
 _TOKEN = re.compile(r"\w(?:[\w@.-]*\w)?")
 
 
-class Briefing:
-    """`soft_rules` are the comments on rules that nothing checks."""
+class DomainPrompt:
+    """The parts of a prompt that describe a domain: its policy, tools, rows, rules and personas.
+
+    `soft_rules` are the comments on rules that nothing checks.
+    """
 
     def __init__(self, domain: Domain, soft_rules: Sequence[str] = ()) -> None:
         self.domain, self._soft_rules = domain, soft_rules

@@ -16,8 +16,8 @@ _hidden: ContextVar[re.Pattern[str] | None] = ContextVar("hidden", default=None)
 
 
 @contextmanager
-def concealing(folders: Iterable[str | Path] = (), secrets: Iterable[str] = ()) -> Iterator[None]:
-    """Within this, `concealed` hides these, and the project's folder, the home and the installation."""
+def redacting(folders: Iterable[str | Path] = (), secrets: Iterable[str] = ()) -> Iterator[None]:
+    """Within this, `redacted` hides these, and the project's folder, the home and the installation."""
     own = (Path.cwd(), os.path.expanduser("~"), sys.prefix, _PACKAGE)  # noqa: PTH111 (pathlib may raise)
     names = {str(folder).rstrip("/") for folder in (*folders, *own)} - {"", "/usr"}
     longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
@@ -31,7 +31,7 @@ def concealing(folders: Iterable[str | Path] = (), secrets: Iterable[str] = ()) 
         _hidden.reset(token)
 
 
-def concealed(text: str) -> str:
+def redacted(text: str) -> str:
     """`/home/ana/shop/agent.py` becomes `…/agent.py`."""
     pattern = _hidden.get()
     return text if pattern is None else pattern.sub("…", text)

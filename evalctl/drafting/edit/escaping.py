@@ -24,17 +24,18 @@ class Trusted(str):
     __slots__ = ()
 
 
-def inert(value: Any, keys: Keys) -> Any:
+def escape_templates(value: Any, keys: Keys) -> Any:
     """Plain data that means only itself when it is written at `keys` in a domain."""
     if isinstance(value, dict):
         return {
-            clip(_whole(str(key)), _LONGEST_KEY): inert(item, (*keys, key)) for key, item in value.items()
+            clip(_without_surrogates(str(key)), _LONGEST_KEY): escape_templates(item, (*keys, key))
+            for key, item in value.items()
         }
     if isinstance(value, list | tuple):
-        return [inert(item, (*keys, index)) for index, item in enumerate(value)]
+        return [escape_templates(item, (*keys, index)) for index, item in enumerate(value)]
     if not isinstance(value, str) or isinstance(value, Trusted):
         return value
-    text = _whole(value)
+    text = _without_surrogates(value)
     if len(keys) == 1 and text.endswith((".md", ".yaml", ".yml")):
         text += "."
     section, field = keys[0], keys[2] if len(keys) > 2 else None
@@ -44,6 +45,6 @@ def inert(value: Any, keys: Keys) -> Any:
     return (_ARGUMENT if takes_arguments else _CLOCK).sub("$ ", text)
 
 
-def _whole(text: str) -> str:
+def _without_surrogates(text: str) -> str:
     """Half a character cannot be written in any encoding."""
     return _SURROGATE.sub("\ufffd", text)

@@ -4,19 +4,23 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from evalctl.drafting.drafter.step import Source
+from evalctl.drafting.drafter.step import SourceDocument
 from evalctl.files.store import read_if_intact, write_bytes, write_json
 
 FOLDER = ".drafts"
 
 
-class _Kept(Struct, frozen=True):
+class _CachedAnswer(Struct, frozen=True):
+    """A model's reply to one document, as it is stored."""
+
     source: str
     model: str
     text: str
 
 
-class Shelf:
+class AnswerCache:
+    """The folder in a domain that keeps a model's replies, one file for each step and document."""
+
     def __init__(self, directory: Path) -> None:
         self._folder = directory / FOLDER
 
@@ -25,12 +29,12 @@ class Shelf:
         self._folder.mkdir(parents=True, exist_ok=True)
         write_bytes(self._folder / ".gitignore", b"*\n")
 
-    def get(self, step: str, source: Source) -> str | None:
-        kept = read_if_intact(self._path(step, source), _Kept)
+    def get(self, step: str, source: SourceDocument) -> str | None:
+        kept = read_if_intact(self._path(step, source), _CachedAnswer)
         return None if kept is None else kept.text
 
-    def put(self, step: str, source: Source, model: str, text: str) -> None:
-        write_json(self._path(step, source), _Kept(source.name, model, text), durable=True)
+    def put(self, step: str, source: SourceDocument, model: str, text: str) -> None:
+        write_json(self._path(step, source), _CachedAnswer(source.name, model, text), durable=True)
 
-    def _path(self, step: str, source: Source) -> Path:
+    def _path(self, step: str, source: SourceDocument) -> Path:
         return self._folder / f"{step}-{source.fingerprint}.json"
