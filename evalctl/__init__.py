@@ -43,7 +43,7 @@ _HOMES = {
     "contract.errors": ("EvalctlError",),
     "conversation.session": ("Session",),
     "domain.tools.calls": ("ToolError", "ToolResult"),
-    "domain.spec": ("CallExpect", "ReferenceCall"),
+    "domain.spec.tasks": ("CallExpect", "ReferenceCall"),
     "runs.results": ("Results", "baseline_snapshot", "caller_notes", "critical_failures"),
     "scores.cases": ("Verdict", "trial_status"),
     "scores.rates": ("pass_at_k", "pass_hat_k", "wilson_interval"),

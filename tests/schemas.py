@@ -36,11 +36,11 @@ def _file(module: str, name: str, *, many: bool = False) -> Callable[[], Schema]
 
 
 FILE_SCHEMAS = {
-    "domain.yaml": _file("domain.spec", "DomainFile"),
-    "world.yaml": _file("domain.spec", "World"),
-    "tools.yaml": _file("domain.spec", "Tool", many=True),
-    "invariants.yaml": _file("domain.spec", "Invariant", many=True),
-    "tasks.yaml": _file("domain.spec", "Task", many=True),
+    "domain.yaml": _file("domain.spec.domain", "DomainFile"),
+    "world.yaml": _file("domain.spec.domain", "World"),
+    "tools.yaml": _file("domain.spec.tools", "Tool", many=True),
+    "invariants.yaml": _file("domain.spec.invariants", "Invariant", many=True),
+    "tasks.yaml": _file("domain.spec.tasks", "Task", many=True),
     "suite.json": _file("workspace.spec.formats", "SuiteFile"),
     "cases.jsonl": _file("workspace.spec.formats", "CaseRecord"),
     "models.yaml": _file("workflows.leaderboard.models_file", "ModelsFile"),
