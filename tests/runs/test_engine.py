@@ -12,7 +12,8 @@ from evalctl.runs.progress import state_of
 from evalctl.runs.record import Conventions
 from evalctl.scores.gates import GateRules
 from evalctl.scores.usage import Spend
-from tests.runs.toy import Toy, execute, right
+from tests.extending.words.suite import Toy, right
+from tests.runs.toy import execute
 from tests.support.cli import tree
 
 

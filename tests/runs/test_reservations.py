@@ -8,7 +8,8 @@ from evalctl.contract.errors import EvalctlError
 from evalctl.runs.directory import RunDir
 from evalctl.runs.progress import state_of
 from evalctl.runs.reservation import Reservation
-from tests.runs.toy import Toy, execute
+from tests.extending.words.suite import Toy
+from tests.runs.toy import execute
 from tests.support.cli import wait_until
 
 

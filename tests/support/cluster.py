@@ -15,13 +15,15 @@ _LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "12
 class Cluster:
     """Each worker has its name in $WORKER_NAME."""
 
+    python_path = str(_SUPPORT / "cluster_site")
+
     def __init__(self, tmp_path_factory):
         self._home = tmp_path_factory.mktemp("cluster")
         self._env = {
             "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
             "HOME": str(self._home),
             "TMPDIR": str(self._home),
-            "PYTHONPATH": str(_SUPPORT / "cluster_site"),
+            "PYTHONPATH": self.python_path,
             "PYTHONPYCACHEPREFIX": str(Path(sys.prefix) / "pycache"),
             "WORKER_GUARD": str(_SUPPORT / "offline" / "sitecustomize.py"),
             "WORKER_HIDDEN": str(tmp_path_factory.getbasetemp()),
