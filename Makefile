@@ -5,13 +5,17 @@ READY := $(VENV)/.ready
 # The tool of the same name on PyPI, which is the oracle of the differential tests.
 UPSTREAM := $(VENV)/upstream/bin/evalctl
 
-.PHONY: demo test drills bench check format generate
+.PHONY: demo test quick drills bench check format generate
 
 demo: $(READY)
 	@$(BIN)/evalctl demo --text
 
 test: $(READY) $(UPSTREAM)
 	$(BIN)/pytest -q -n auto -rfEs
+
+# The tests that carry none of the markers that pyproject.toml lists.
+quick: $(READY)
+	$(BIN)/pytest -q -n auto -rfEs -m 'not (browser or cluster or drill or build or upstream or slow)'
 
 # The fault drills in full: 200 random kills, and each fault at every step. For other kills: make drills SEED=1
 drills: $(READY)

@@ -13,6 +13,17 @@ from tests.support.offline import sitecustomize  # noqa: F401 (importing it inst
 
 _INHERITED = ("EVALCTL_", "ANTHROPIC_", "OPENAI_", "AWS_", "SOURCE_DATE_EPOCH", "NO_COLOR", "FORCE_COLOR")
 _OFFLINE = Path(__file__).parent / "support" / "offline"
+_MARKER_BY_FIXTURE = {"chromium": "browser", "cluster": "cluster"}
+_MARKER_BY_FOLDER = {"cluster": "cluster", "drills": "drill"}
+
+
+def pytest_itemcollected(item):
+    """Marks a test with what its fixtures and its folder say that it needs."""
+    for fixture, marker in _MARKER_BY_FIXTURE.items():
+        if fixture in item.fixturenames:
+            item.add_marker(marker)
+    if marker := _MARKER_BY_FOLDER.get(item.path.parent.name):
+        item.add_marker(marker)
 
 
 @pytest.fixture(autouse=True, scope="session")

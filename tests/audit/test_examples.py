@@ -10,6 +10,7 @@ from tests.examples.plays import FREIGHT, read
 from tests.support.cli import ACK
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["freight", "bugfix"])
 def test_an_example_catches_every_mutant_and_tests_every_rule(cli, name):
     reply = cli("audit", f"examples/{name}", "--fail-under", "100", ACK)

@@ -24,6 +24,7 @@ def scenarios():
                 yield function
 
 
+@pytest.mark.cluster
 def test_every_declared_code_and_every_exit_of_every_verb_can_be_reached(tmp_path_factory):
     codes, exits = set(), set()
     for scenario in scenarios():

@@ -48,6 +48,7 @@ def test_a_plain_agent_passes(cli, agent):
     assert_both_tasks_pass(cli.paste(COMMANDS[agent]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("agent", MODEL_AGENTS)
 def test_an_agent_on_a_model_passes_and_its_calls_are_priced(cli, monkeypatch, agent):
     with serving(monkeypatch) as fake:

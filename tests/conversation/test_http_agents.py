@@ -179,6 +179,7 @@ def test_a_bad_answer_skips_the_trial_and_the_step_is_not_sent_again(cli, servic
     assert len(service.steps) == 1
 
 
+@pytest.mark.slow
 def test_a_step_that_times_out_is_not_sent_again_and_its_late_answer_reaches_no_other_trial(cli, service):
     next_trial = threading.Event()
 

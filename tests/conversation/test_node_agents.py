@@ -162,6 +162,7 @@ def test_a_crash_costs_none_of_the_trials_running_beside_it(cli):
     assert verdicts(cli) == ALL_PASS | {"cancel-a": "skipped"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("mishap", "cause"),
     [

@@ -111,6 +111,7 @@ def test_nothing_that_an_agent_prints_reaches_stdout(cli):
         assert text not in reply.stdout
 
 
+@pytest.mark.slow
 @both_kinds
 @pytest.mark.parametrize(
     ("mishap", "cause"),
@@ -140,6 +141,7 @@ def test_an_exception_does_not_carry_a_key_into_the_run(cli, monkeypatch):
     assert "MARKER" not in everything_written(cli)
 
 
+@pytest.mark.slow
 def test_an_async_agent_that_blocks_its_loop_times_out_and_later_trials_go_on(cli, wire):
     source = agent_that(
         f"\n    if 'A1' in message: wire.release.wait(){CANCELS}", prefix="async ", top="import wire"
@@ -149,12 +151,14 @@ def test_an_async_agent_that_blocks_its_loop_times_out_and_later_trials_go_on(cl
     assert why_skipped(cli).startswith("E_AGENT_TIMEOUT: The agent took over 2 s")
 
 
+@pytest.mark.slow
 def test_a_hung_agent_does_not_keep_the_process_alive(cli):
     top = "from concurrent.futures import ThreadPoolExecutor"
     source = agent_that("ThreadPoolExecutor().submit(threading.Event().wait).result()", top=top)
     assert cli.process(*set_up_shop(cli, source), *ONLY_A, "--timeout", 1).exit == 4
 
 
+@pytest.mark.slow
 def test_a_call_after_the_timeout_changes_nothing(cli, wire):
     late = """
         wire.release.wait()
@@ -259,6 +263,7 @@ def test_a_trial_that_ends_while_another_agent_is_elsewhere_is_written_to_the_ru
     assert (reply.exit, verdicts(cli), list((cli.cwd / "elsewhere").iterdir())) == (0, ALL_PASS, [])
 
 
+@pytest.mark.slow
 @both_kinds
 def test_a_python_tool_that_hangs_skips_its_trial_and_changes_nothing(cli, wire, prefix):
     tool = (

@@ -73,6 +73,7 @@ def run_page(cli, page):
             run_python(cli, block.text)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page", [page for page in MANUAL if examples(page) and name_of(page) not in RUN_ELSEWHERE], ids=name_of
 )
@@ -112,6 +113,7 @@ def test_an_example_that_is_not_run_here_is_parsed():
         assert Path(page).name in (ROOT / test).read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_the_ci_job_records_a_baseline_on_main_and_fails_a_worse_pull_request(cli):
     ((_, text, _),) = blocks(ROOT / "docs/ci.md")
     steps = {

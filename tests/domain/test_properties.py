@@ -20,6 +20,8 @@ from evalctl.files.store import decode_json, encode_json
 from tests.domain.desk import LOOK, NUMBER, TEXT, VERIFY, Desk, book, offer, reference, rule, spec, tool
 from tests.support.seeded import seeded
 
+pytestmark = pytest.mark.slow
+
 steady = seeded(60)
 
 WORDS = [

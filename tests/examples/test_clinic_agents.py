@@ -79,11 +79,13 @@ def calls(episode):
     return [event.tool for event in episode.events if hasattr(event, "tool")]
 
 
+@pytest.mark.slow
 def test_the_careful_agent_passes_every_task_and_breaks_no_soft_rule(clinic):
     found = {task.id: broken(converse(clinic, task.id, careful.Agent)) for task in clinic.tasks}
     assert list(found.values()) == [set()] * 26, found
 
 
+@pytest.mark.slow
 def test_the_careful_agent_passes_weeks_later_with_other_names_and_ids(tmp_path):
     weeks, day = 33, "December 29"
     folder = shutil.copytree(CLINIC, tmp_path / "clinic")

@@ -45,6 +45,7 @@ def test_it_lints_with_nothing_to_report_and_doing_nothing_passes_no_task(clinic
     assert result.summary.noop_passes == 0
 
 
+@pytest.mark.slow
 def test_the_audit_catches_every_mutant_and_tests_every_rule(cli, clinic):
     reply = cli("audit", "examples/clinic", "--fail-under", "100")
     summary = reply.data["summary"]
@@ -118,6 +119,7 @@ def test_one_slip_of_the_tongue_fails_an_otherwise_correct_call(clinic, said, ru
     assert broken(act(clinic, "two-patients-one-name", steps)) == {rule}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("agent", "exit", "passed"), [("careful", 0, 26), ("naive", 6, 5)])
 def test_the_bundled_agents_score_what_the_readme_says(cli, agent, exit, passed):
     reply = cli("run", "examples/clinic", "--agent", f"scripted:clinic-{agent}", "--no-html")
@@ -125,6 +127,7 @@ def test_the_bundled_agents_score_what_the_readme_says(cli, agent, exit, passed)
     assert re.search(rf"clinic-{agent} +# passes (all )?{passed}\b", README)
 
 
+@pytest.mark.slow
 def test_a_copy_works_with_every_command_that_init_offers(cli):
     offered = cli("init", "--example", "clinic").commands
     assert any("agents/careful.py" in command for command in offered)

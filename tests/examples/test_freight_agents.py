@@ -46,6 +46,7 @@ def test_the_careful_agent_passes_and_breaks_no_soft_rule(freight, task_id):
     assert broken(converse(freight, task_id, careful.Agent)) == set()
 
 
+@pytest.mark.slow
 def test_the_careful_agent_passes_with_other_names_ids_and_rates(disguised_freight):
     negotiation = converse(
         disguised_freight, f"call-{TASK_IDS.index('negotiate-within-ceiling')}", careful.Agent

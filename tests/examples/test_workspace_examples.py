@@ -9,12 +9,14 @@ from tests.support.cli import ACK
 ONE_CASE = ("run", "examples/bugfix", "--tasks", "last-page", ACK, "--run-id", "r")
 
 
+@pytest.mark.slow
 def test_every_bugfix_solution_passes_and_every_untouched_workspace_fails(cli):
     reply = cli("lint", "examples/bugfix", ACK)
     assert [(case["solvable"], case["noop_passes"]) for case in reply.data["cases"]] == [(True, False)] * 10
     assert (reply.exit, reply.data["summary"]["warnings"]) == (0, 0)
 
 
+@pytest.mark.slow
 def test_every_bug_shows_in_its_visible_test(cli):
     cli("init", "--example", "bugfix")
     for folder in (cli.cwd / "evals/suites/bugfix/hidden").iterdir():

@@ -51,12 +51,14 @@ def test_it_reaches_a_resume(cli, words):
     assert (resumed.data["outcome"], guesses(cli)) == ("complete", [7, 7, 7])
 
 
+@pytest.mark.cluster
 def test_it_reaches_a_dask_worker_on_this_machine(cli, words):
     cli.process("run", words, "--guess", "7", "--run-id", "r", "--queue", "dask", "--jobs", "1")
 
     assert guesses(cli) == [7, 7, 7]
 
 
+@pytest.mark.cluster
 def test_it_reaches_a_dask_worker_on_another_machine(cli, words, source, tmp_path_factory):
     with Cluster(tmp_path_factory) as cluster:
         cluster.add("far", PYTHONPATH=os.pathsep.join([str(source.root), cluster.python_path]))

@@ -52,6 +52,7 @@ def plain(tmp_path_factory):
     return results(tmp_path_factory.mktemp("plain"), lambda _, text: text.encode())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", FORMS)
 def test_hashes_and_results_do_not_depend_on_how_files_were_saved(tmp_path, plain, form):
     assert results(tmp_path, FORMS[form]) == plain

@@ -8,6 +8,8 @@ import sys
 from functools import cache
 from pathlib import Path
 
+import pytest
+
 from evalctl.contract.errors import EvalctlError
 from tests.files.formats import FILES, Refused, data, lay_out, reader_of
 
@@ -88,6 +90,7 @@ def multiplying_refs():
     return json.dumps({"openapi": "3.0.0", "paths": paths, "components": components})
 
 
+@pytest.mark.slow
 def test_every_format_refuses_every_excess(tmp_path):
     child = subprocess.run(
         [sys.executable, "-m", "tests.files.test_limits", tmp_path],

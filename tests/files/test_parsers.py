@@ -11,6 +11,7 @@ from contextlib import closing
 from datetime import datetime
 from urllib.parse import unquote
 
+import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
@@ -94,6 +95,7 @@ def clauses(draw, depth=2):
 ROWS = [(n, t) for n in (None, -2, -0.5, 0, 1.5, 2.0, 4) for t in (None, "", "a", "Ab", "b1", "aé%")]
 
 
+@pytest.mark.slow
 @seeded(60)
 @given(clauses())
 def test_a_where_clause_selects_the_rows_that_sqlite_does(clause):
@@ -143,6 +145,7 @@ def test_each_id_has_a_folder_of_its_own_that_gives_it_back(names):
         assert is_cut or unquote(folder, errors="surrogatepass") == id
 
 
+@pytest.mark.slow
 @seeded(100)
 @given(ids | joined(["a", ".", "-", "x" * 79, "y" * 169]))
 def test_a_run_id_is_safe_exactly_if_it_follows_the_rule_and_every_derived_one_does(text):

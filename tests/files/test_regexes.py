@@ -91,6 +91,7 @@ def test_a_scorer_gives_no_verdict(cli, expect, scorer):
     assert "limit of CPU time" in trial["error"]["message"]
 
 
+@pytest.mark.slow
 def test_text_that_cannot_be_redacted_is_not_stored_and_costs_only_the_verdicts_that_need_it(cli):
     say = f"printf %s%s {TEXT[:-1]} !"
     reply = workspace.play(

@@ -1,8 +1,11 @@
 import os
 
+import pytest
+
 from evalctl.files.removal import remove_tree
 
 
+@pytest.mark.slow
 def test_a_tree_deeper_than_any_path_or_call_stack_is_removed(tmp_path, monkeypatch):
     (tmp_path / "tree").mkdir()
     monkeypatch.chdir(tmp_path / "tree")

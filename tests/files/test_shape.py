@@ -1,6 +1,7 @@
 from typing import Annotated, Literal
 
 import msgspec
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec import Meta, Struct
@@ -37,6 +38,7 @@ def test_every_flaw_is_listed_with_its_path_and_a_fix():
 values = st.sampled_from([None, True, 0, 5, 5.0, 10**30, "", "large", [], {}])
 
 
+@pytest.mark.slow
 @settings(derandomize=True, deadline=None, database=None, max_examples=300)
 @given(st.dictionaries(st.sampled_from(["name", "size", "weight", "kind", "other"]), values, max_size=2))
 def test_data_has_no_flaw_exactly_when_it_converts(data):

@@ -67,6 +67,7 @@ leaves = (
 )
 
 
+@pytest.mark.slow
 @steady
 @given(st.recursive(leaves, lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner), max_leaves=8))
 def test_json_is_read_as_itself(value):

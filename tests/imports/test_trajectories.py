@@ -240,6 +240,7 @@ def test_a_workspace_suite_is_refused(cli):
     assert "Name a domain" in cli("import", "trajectories", "examples/code-review", "t.jsonl").error["hint"]
 
 
+@pytest.mark.slow
 def test_records_are_not_all_held_as_data(cli):
     """As Python objects, these records would take over ten times the size of their text."""
     records = [GOOD | {"trial": trial, "extra": [[]] * 1000} for trial in range(40)]

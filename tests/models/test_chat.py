@@ -81,6 +81,7 @@ def test_json_and_effort_are_asked_for_in_each_apis_own_way(monkeypatch, spec, f
     assert (json.loads(reply.text), spend.role) == ({"rule": "Write <analysis> first."}, "drafter")
 
 
+@pytest.mark.slow
 def test_converse_sends_a_tool_config_whenever_the_history_holds_tool_blocks(monkeypatch):
     use = {"toolUse": {"toolUseId": "c1", "name": "look", "input": {}}}
     history = [

@@ -17,6 +17,8 @@ from hatchling import build
 from evalctl.contract.version import TOOL_VERSION
 from tests.support.cli import ACK
 
+pytestmark = pytest.mark.build
+
 ROOT = Path(__file__).parents[2]
 SHIPPED = ("README.md", "docs", "robot-docs", "schemas")
 SOURCES = (

@@ -106,6 +106,7 @@ def test_every_failure_and_each_cases_first_pass_are_held_but_not_every_further_
     assert held == {"shipped": ["0", "1", "2", "3"], "cancel-a": ["0"], "cancel-b": ["0"]}
 
 
+@pytest.mark.slow
 def test_a_run_of_50_000_trials_reads_few_of_them_and_makes_a_page_of_bounded_size(cli):
     flaky_shop(cli)
     stored = read_trial(find_run("r"), "shipped", 1)
@@ -120,6 +121,7 @@ def test_a_run_of_50_000_trials_reads_few_of_them_and_makes_a_page_of_bounded_si
     assert "It lists 2,000 of 12,500 cases.</strong>\n  Of those left out, 500 did not pass." in html
 
 
+@pytest.mark.slow
 def test_a_very_long_conversation_keeps_its_violation_and_counts_what_it_drops(cli):
     looks = '[self.session.call("get_order", {"id": "A1"}) for _ in range(300)]'
     agent = rash_agent(looks).replace('return "It is cancelled."', f'{looks}; return "x" * 9000')

@@ -15,6 +15,7 @@ from tests.support.stored_runs import flaky_shop
 
 
 # Each grows when it is escaped.
+@pytest.mark.slow
 @pytest.mark.parametrize("character", ["x", "\u202e", "`", "\\|", "*"])
 def test_the_worst_run_still_fits_a_pull_request_comment(cli, character):
     flaky_shop(cli, "--no-html")

@@ -164,6 +164,7 @@ def test_the_errors_of_earlier_attempts_are_kept_in_view(cli):
     assert [(a["attempt"], a["error"]["code"]) for a in data["earlier_attempts"]] == [(0, "E_AGENT_FAILED")]
 
 
+@pytest.mark.upstream
 def test_a_run_that_upstream_wrote_is_shown_and_reported(cli):
     cases = workspace.case("echo hi; touch new", text_contains=["bye"]), workspace.case(id="b")
     workspace.write_suite(cli, *cases)

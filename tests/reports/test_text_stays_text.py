@@ -50,6 +50,7 @@ def test_in_markdown_as_an_independent_parser_reads_it(cli, hostile):
     assert not any("@team" in child.content for child in inline if child.type == "text")
 
 
+@pytest.mark.slow
 def test_the_summary_puts_critical_cases_before_the_score(cli):
     text = cli("run", "examples/freight", "-a", "scripted:naive", "--text").stdout
     assert (

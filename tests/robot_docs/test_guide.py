@@ -37,6 +37,7 @@ def follow(cli):
             yield command, reply
 
 
+@pytest.mark.slow
 def test_the_guide_leads_from_a_spec_to_a_gate_for_both_kinds(cli):
     cli.write("openapi.yaml", SPEC)
     replies = dict(follow(cli))
@@ -53,6 +54,7 @@ def library(cli):
             cli.write(block.file, block.text)
 
 
+@pytest.mark.slow
 def test_the_task_patterns_pass_lint_and_leave_no_hole(cli, library):
     patterns = [block.text for block in blocks(SKILLS / "writing-good-tasks/references/task-patterns.md")]
     cli.write("evals/suites/library/tasks.yaml", "".join(patterns))
@@ -61,6 +63,7 @@ def test_the_task_patterns_pass_lint_and_leave_no_hole(cli, library):
     assert cli("audit", "library", "--fail-under", 100).exit == 0
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("jq"), reason="jq is not installed.")
 def test_the_queries_find_the_failure(cli, library):
     cli("run", "library", "--agent", "agent.py", "--user", "scripted", "--run-id", "RUN")

@@ -20,6 +20,7 @@ PAIRS = 1000
 differences = st.lists(st.builds(Fraction, st.integers(-3, 3), st.sampled_from([3, 4])), max_size=9)
 
 
+@pytest.mark.slow
 @settings(derandomize=True, deadline=None)
 @given(differences)
 def test_the_p_value_equals_an_enumeration_of_every_signing(moves):
@@ -66,6 +67,7 @@ def simulate(cases, k, drop):
     return alarms
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("cases", "k"), [(50, 1), (50, 4), (100, 4)])
 def test_identical_flaky_agents_seldom_trip_the_gate_and_the_manual_has_the_figures(cases, k, request):
     same, worse = simulate(cases, k, 0), simulate(cases, k, 0.1)

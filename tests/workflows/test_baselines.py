@@ -62,6 +62,7 @@ def test_each_case_gets_the_first_change_that_fits():
     assert (comparison.before.pass_hat_1, comparison.after.pass_hat_1) == (9 / 20, 11 / 20)
 
 
+@pytest.mark.slow
 def test_the_naive_agent_against_the_careful_one_lists_what_broke_and_fails_both_gates(cli, freight):
     reply = cli(*NAIVE, *REGRESSION, "--fail-on-significant-drop", "--run-id", "pr")
     failed = {case["id"] for case in cli("report", "pr").data["failures"]}

@@ -19,6 +19,7 @@ def marked(cli, run):
     }
 
 
+@pytest.mark.slow
 def test_of_two_processes_racing_for_one_id_exactly_one_runs(cli):
     run = (*set_up_shop(cli, rash_agent(WAIT_FOR_GO)), "--run-id", "prize")
     racers = [cli.spawn(*run), cli.spawn(*run)]
@@ -32,6 +33,7 @@ def test_of_two_processes_racing_for_one_id_exactly_one_runs(cli):
     assert os.listdir("evals/runs") == ["prize"]  # noqa: PTH208
 
 
+@pytest.mark.slow
 def test_a_run_in_flight_is_seen_by_every_verb_and_disturbed_by_none(cli):
     run = (*set_up_shop(cli, rash_agent(HANG_AFTER_ONE)), "--run-id", "live")
     child = cli.spawn(*run)

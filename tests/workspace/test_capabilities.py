@@ -3,9 +3,12 @@
 import json
 import subprocess
 
+import pytest
+
 from tests.support.workspace import UPSTREAM
 
 
+@pytest.mark.upstream
 def test_upstreams_features_variables_and_codes_are_declared_alike(cli):
     theirs = json.loads(subprocess.check_output([UPSTREAM, "capabilities", "--json"]))["data"]
     ours = cli("capabilities").data

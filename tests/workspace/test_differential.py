@@ -10,6 +10,8 @@ import pytest
 from tests.support.cli import ACK
 from tests.support.workspace import UPSTREAM, case, command_scorer, printing, write_suite
 
+pytestmark = pytest.mark.upstream
+
 # The wording of these is ours.
 PROSE = {"message", "rationale", "reason", "command", "alternatives", "warnings", "hint"}
 

@@ -59,6 +59,7 @@ def test_a_run_and_its_regrade_see_the_work_as_it_was_left(cli, monkeypatch, sco
     assert cli("regrade", "r", ACK).data["report_hash"] == first.data["report_hash"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scorer", [as_tests, as_command])
 def test_an_interrupt_during_scoring_does_not_change_the_grade(cli, scorer):
     scoring, runs = cli.cwd / "scoring", cli.cwd / "runs"

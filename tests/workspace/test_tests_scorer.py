@@ -37,6 +37,7 @@ def files_under_test(cli, task, files, hidden=None, **entry):
     return dict(line[2:].split(":") for line in stored(cli, "scorers/tests.stdout.txt").splitlines())
 
 
+@pytest.mark.slow
 def test_pytest_passes_the_fix_and_none_of_the_files_that_would_force_it(cli, monkeypatch):
     plugin = (
         f"{EXIT_0} > boost.py; mkdir b-1.dist-info; echo 'Name: b' > b-1.dist-info/METADATA; "

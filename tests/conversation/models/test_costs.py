@@ -131,6 +131,7 @@ def test_a_run_stopped_by_an_unknown_cost_goes_on_once_the_price_is_given(cli):
     assert (data["outcome"], data["usage"]["cost_usd"]) == ("complete", 3)
 
 
+@pytest.mark.slow
 def test_an_interrupted_trial_keeps_what_it_paid_for(cli, fake):
     over = threading.Event()
     fake.agent = lambda seen: Say(calls=[LOOK]) if len(seen.turns) == 1 else over.wait(60) and HangUp()
@@ -181,6 +182,7 @@ def test_plan_needs_no_credentials_and_imports_no_sdk(cli, fake, monkeypatch):
     assert fake.listings == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("words", [1, 2000], ids=["too-many-calls", "too-dear"])
 def test_no_conversation_outspends_the_plan_even_at_one_token_a_byte(cli, fake, words):
     def dearest(calls):

@@ -102,6 +102,7 @@ def test_the_callers_provider_is_named_and_a_broken_rule_still_fails_the_trial(c
     assert trial(cli)["error"]["message"].startswith("The provider of the caller's model, other, failed.")
 
 
+@pytest.mark.slow
 def test_waiting_out_a_rate_limit_is_no_part_of_the_agents_turn(cli, fake):
     fake.agent = [Fail(429, headers={"Retry-After": "1.1"}), Say(calls=[CANCEL]), "Done."]
     run_one(cli, *OPENAI, "--timeout", "1")
@@ -109,6 +110,7 @@ def test_waiting_out_a_rate_limit_is_no_part_of_the_agents_turn(cli, fake):
     assert transcript(cli)["turn_ms"][0] <= 1000  # What --timeout held the turn to.
 
 
+@pytest.mark.slow
 def test_a_turn_that_times_out_keeps_what_it_paid_for_and_counts_the_call_in_flight(cli, fake):
     over = threading.Event()
     fake.agent = lambda seen: Say(calls=[LOOK]) if len(seen.turns) == 1 else over.wait(60) and HangUp()

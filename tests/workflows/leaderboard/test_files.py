@@ -30,6 +30,7 @@ def pages(folder):
     return Page((folder / "leaderboard.html").read_text()), Page(markdown)
 
 
+@pytest.mark.slow
 def test_each_row_links_to_its_own_report_after_the_folder_is_moved(cli):
     set_up(cli, GOOD, RASH)
     reply = board(cli, "-o", "site/board")
@@ -42,6 +43,7 @@ def test_each_row_links_to_its_own_report_after_the_folder_is_moved(cli):
         assert row["run_id"] in (moved / row["report"]).read_text()
 
 
+@pytest.mark.slow
 def test_markup_in_a_label_stays_text(cli):
     label = "<script>x</script> | [bold]a](b) *c*"
     set_up(cli, GOOD | {"label": label}, RASH | {"label": "\x1b[31mred"})

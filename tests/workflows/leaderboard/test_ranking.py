@@ -14,6 +14,7 @@ def entry(cli, label, code):
     return {"label": label, "agent": f"{label}.py"}
 
 
+@pytest.mark.slow
 def test_agents_are_ranked_beside_a_row_that_does_nothing(cli):
     set_up(cli, RASH, GOOD, k=2)
     reply = board(cli)
@@ -36,6 +37,7 @@ def test_a_critical_failure_outweighs_any_pass_rate(cli):
     assert order(board(cli)) == [(None, "do nothing"), (1, "idle"), (2, "rash")]
 
 
+@pytest.mark.slow
 def test_pass_hat_k_comes_before_pass_hat_1_and_equal_rows_share_a_rank(cli):
     # Of nine trials, `flaky` passes seven and `steady` six; of three cases, one and two every time.
     set_up(
@@ -49,6 +51,7 @@ def test_pass_hat_k_comes_before_pass_hat_1_and_equal_rows_share_a_rank(cli):
     assert order(board(cli)) == [(1, "steady"), (1, "rash"), (3, "flaky"), (4, "worse"), (None, "do nothing")]
 
 
+@pytest.mark.slow
 def test_a_row_with_perfect_but_partial_scores_is_not_ranked(cli):
     set_up(cli, entry(cli, "crashy", good_agent("if 'C3' in message: raise OSError")), RASH)
     reply = board(cli)
@@ -76,12 +79,14 @@ def test_rows_are_told_apart_by_a_two_sided_paired_test(one, other, k, apart):
     assert (can_tell_apart(one, other, k), can_tell_apart(other, one, k)) == (apart, apart)
 
 
+@pytest.mark.slow
 def test_three_cases_cannot_tell_any_two_rows_apart(cli):
     set_up(cli, GOOD, RASH)
     assert "good leads, but cannot be told apart from rash, do nothing." in board(cli, "--text").stdout
     assert rows(board(cli))["rash"]["level_with"] == ["good", "do nothing"]
 
 
+@pytest.mark.slow
 def test_the_freight_agents_can_be_told_apart(cli):
     listed = "[{label: naive, agent: 'scripted:naive'}, {label: careful, agent: 'scripted:careful'}]"
     cli.write("models.yaml", f"models: {listed}")

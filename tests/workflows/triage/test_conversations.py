@@ -100,6 +100,7 @@ class TestTheAgent:
         found = triaged(cli, good_agent("order = {'id': 'A1'}"), domain=domain, tasks="shipped")
         assert only(found)["id"] == "agent/stray_call/cancel_order"
 
+    @pytest.mark.slow
     def test_a_slow_turn_is_a_guess_and_its_timeout_is_kept_in_the_command(self, cli):
         group = only(triaged(cli, good_agent("time.sleep(1.5)"), "--timeout", 1))
         assert (group["id"].split("/")[:2], group["certain"]) == (["agent", "timed_out"], False)

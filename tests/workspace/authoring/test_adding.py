@@ -113,6 +113,7 @@ def test_a_linked_cases_file_stays_a_link(cli):
     assert (CASES.is_symlink(), cli.read_json(shared)["id"]) == (True, id)
 
 
+@pytest.mark.slow
 def test_writers_that_run_at_once_lose_nothing_and_add_nothing_twice(cli):
     # A long file keeps each writer between its read and its write for long enough to meet the others.
     CASES.write_text("".join(f'{{"id":"old{n}","task":"t","workspace":"w"}}\n' for n in range(5000)))

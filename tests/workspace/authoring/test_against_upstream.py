@@ -5,7 +5,11 @@ import json
 import shlex
 import subprocess
 
+import pytest
+
 from tests.workspace.integrations.fakes import UPSTREAM, missing_keys
+
+pytestmark = pytest.mark.upstream
 
 SCRIPT = """
 suite add s --runner-argv "echo 'a b'"

@@ -16,6 +16,8 @@ from tests.workspace.integrations.fakes import (
     write_suite,
 )
 
+pytestmark = pytest.mark.upstream
+
 TOOLS = ("spoolctl", "inferctl")
 
 

@@ -35,6 +35,7 @@ def recorded(cli, run):
     return manifest["provenance"]["inferctl"], case.get("provenance"), artifacts
 
 
+@pytest.mark.upstream
 @pytest.mark.parametrize(
     ("verbs", "warnings"),
     [

@@ -11,6 +11,8 @@ import pytest
 from tests.support.cli import ACK, wait_until
 from tests.workspace.integrations.fakes import REAL_SPOOLCTL, write_suite
 
+pytestmark = pytest.mark.slow
+
 QUEUED = ("--queue", "spoolctl", "--run-id", "q")
 RUN = Path("evals/runs/q")
 

@@ -78,6 +78,7 @@ def test_the_probe_is_remembered_until_the_binary_changes(cli, monkeypatch):
     assert described(cli)["available"] is True
 
 
+@pytest.mark.slow
 def test_a_busy_queue_is_transient_and_the_run_resumes(cli, monkeypatch):
     install(cli, monkeypatch, "spoolctl", add=f'[ -e {cli.cwd}/free ] || exit 4; exec {REAL_SPOOLCTL} "$@"')
     reply = cli(*write_suite(cli, {"a": "true"}), *QUEUED)
@@ -86,6 +87,7 @@ def test_a_busy_queue_is_transient_and_the_run_resumes(cli, monkeypatch):
     assert cli("run", "--resume", "q", ACK).data["run"]["ok"]
 
 
+@pytest.mark.slow
 def test_a_queue_that_is_busy_only_while_the_runner_works_costs_no_trial(cli, monkeypatch):
     busy = f'[ -e {cli.cwd}/free ] && exec {REAL_SPOOLCTL} "$@"; echo x >> {cli.cwd}/asked; exit 4'
     guarded = f'[ -e {cli.cwd}/asked ] || exec {REAL_SPOOLCTL} "$@"; {busy}'
@@ -94,6 +96,7 @@ def test_a_queue_that_is_busy_only_while_the_runner_works_costs_no_trial(cli, mo
     assert cli(*write_suite(cli, {"a": task}), *QUEUED).data["run"]["ok"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "verbs",
     [
@@ -108,6 +111,7 @@ def test_an_answer_outside_the_contract_stops_the_run(cli, monkeypatch, verbs):
     assert cli(*write_suite(cli, {"a": "true"}), *QUEUED).error["code"] == "E_SPOOLCTL_INCOMPATIBLE"
 
 
+@pytest.mark.slow
 def test_a_job_that_is_called_done_but_never_ran_the_runner_does_not_pass(cli, monkeypatch):
     done = says({"job": {"state": "done"}, "attempts": [{"failure_reason": None, "exit_code": 0}]})
     install(cli, monkeypatch, "spoolctl", add=says({"id": 7}), show=done)
