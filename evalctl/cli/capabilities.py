@@ -7,7 +7,7 @@ from evalctl.cli.flags import GLOBAL, RUN
 from evalctl.cli.registry import TOP_LEVEL, family, subcommands
 from evalctl.cli.verb import UNIVERSAL_CODES, Verb
 from evalctl.contract.codes import Code, Exit
-from evalctl.contract.param import Param
+from evalctl.contract.param import VerbParam
 from evalctl.contract.version import CONTRACT_VERSION
 from evalctl.payloads.discovery import Capabilities, CodeInfo, ExitInfo, OptionInfo, VerbInfo
 from evalctl.suites.options import ACKNOWLEDGE_FLAG, ACKNOWLEDGE_VARIABLE
@@ -135,7 +135,7 @@ def _verb_info(top: str, verbs: list[Verb]) -> VerbInfo:
     )
 
 
-def _option_info(param: Param) -> OptionInfo:
+def _option_info(param: VerbParam) -> OptionInfo:
     return OptionInfo(
         name=param.label,
         description=param.help,

@@ -11,7 +11,7 @@ from evalctl.cli import parse
 from evalctl.cli.registry import TOP_LEVEL, family, subcommands
 from evalctl.cli.verb import Verb
 from evalctl.contract.errors import EvalctlError
-from evalctl.contract.param import Param
+from evalctl.contract.param import VerbParam
 from evalctl.examples import EXAMPLES
 from evalctl.payloads.discovery import Candidate
 
@@ -69,7 +69,7 @@ def _offers(words: Sequence[str], typed: str) -> list[Candidate]:
     return _verbs(arguments, typed) if verb is None else _argument(verb, len(arguments))
 
 
-def _read(words: Sequence[str], known: dict[str, Param]) -> tuple[list[str], Param | None, bool]:
+def _read(words: Sequence[str], known: dict[str, VerbParam]) -> tuple[list[str], VerbParam | None, bool]:
     """The arguments so far, the flag that still waits for its value, and whether `--` has ended the flags."""
     arguments: list[str] = []
     awaited = None
@@ -104,7 +104,7 @@ def _argument(verb: Verb, position: int) -> list[Candidate]:
     return _values(params[-1]) if params and params[-1].repeats else []
 
 
-def _values(param: Param) -> list[Candidate]:
+def _values(param: VerbParam) -> list[Candidate]:
     """A parameter's choices, or what exists here of the kind that its placeholder names."""
     if param.value == "SUITE":
         from evalctl.workflows.opening import suite_names

@@ -11,9 +11,10 @@ from evalctl.cli.grammar import verb_help
 from evalctl.cli.overview import family_overview, overview
 from evalctl.cli.registry import subcommands
 from evalctl.cli.respond import Responder
-from evalctl.cli.verb import Call, Verb
+from evalctl.cli.verb import Invocation, Verb
 from evalctl.contract.codes import Code, Exit, ExitStyle
 from evalctl.contract.errors import EvalctlError, Interrupted, storage_failed
+from evalctl.contract.paging import Paging
 from evalctl.contract.suggest import unknown
 from evalctl.contract.version import TOOL_VERSION
 
@@ -21,7 +22,9 @@ EXIT_STYLE_VARIABLE = "EVALCTL_EXIT_STYLE"
 DEBUG_VARIABLE = "EVALCTL_DEBUG"
 
 
-class _Invocation:
+class _Dispatcher:
+    """Finds the verb that some words name, calls it, and answers in the style that they ask for."""
+
     def __init__(self, argv: Sequence[str], out: TextIO) -> None:
         self.words = parse.verb_first(argv)
         self.verb: Verb | None = None
@@ -44,12 +47,15 @@ class _Invocation:
         if self.style_name != self.style:
             message = f'{EXIT_STYLE_VARIABLE} is "{self.style_name}", which is not an exit style.'
             raise unknown(Code.CASE_INVALID, message, self.style_name, ["default", "grep"])
-        call = Call(verb=verb, given=given, json="--json" in self.flags, color=self.color)
+        paging = Paging(values.pop("limit", None), values.pop("cursor", None))
+        invocation = Invocation(
+            verb=verb, given=given, paging=paging, json="--json" in self.flags, color=self.color
+        )
         try:
-            answer = verb.handle(call, **values)
+            answer = verb.handle(invocation, **values)
         except OSError as error:
             raise storage_failed(error) from error
-        self.responder.answer(call, answer)
+        self.responder.answer(invocation, answer)
         return answer.exit.styled(self.style)
 
     def fail(self, error: EvalctlError, exit: Exit | None = None) -> int:
@@ -87,22 +93,22 @@ class _Invocation:
 
 def dispatch(argv: Sequence[str], out: TextIO, ready: Callable[[], None] = lambda: None) -> int:
     """`ready` is called as soon as an interruption can be answered."""
-    invocation = _Invocation(argv, out)
+    dispatcher = _Dispatcher(argv, out)
     try:
         ready()
-        return invocation.answer()
+        return dispatcher.answer()
     except BrokenPipeError:
         raise
     except EvalctlError as error:
-        return invocation.fail(error)
+        return dispatcher.fail(error)
     except Interrupted as stop:
-        return invocation.stop(stop)
+        return dispatcher.stop(stop)
     except Exception as fault:  # noqa: BLE001 (a script must get an envelope, whatever went wrong)
         if isinstance(fault.__cause__, Interrupted):  # Python wraps what is raised while it builds a class.
-            return invocation.stop(fault.__cause__)
+            return dispatcher.stop(fault.__cause__)
         if os.environ.get(DEBUG_VARIABLE, "") not in ("", "0"):
             import traceback
 
             traceback.print_exception(fault)
         hint = f"This is a fault in evalctl. Set {DEBUG_VARIABLE}=1 for the traceback, and report it."
-        return invocation.fail(EvalctlError(Code.INTERNAL, f"{type(fault).__name__}: {fault}", hint))
+        return dispatcher.fail(EvalctlError(Code.INTERNAL, f"{type(fault).__name__}: {fault}", hint))

@@ -5,48 +5,42 @@ from functools import partial
 from evalctl.cli.verb import Verb
 from evalctl.contract.errors import bad_value
 from evalctl.contract.paging import DEFAULT_LIMIT, MAX_LIMIT
-from evalctl.contract.param import Param
+from evalctl.contract.param import VerbParam, argument, flag
 from evalctl.suites.option_values import whole_number
 
 GLOBAL = (
-    Param(field="json", names=("--json",), help="Answer in the JSON envelope, as is the default in a pipe."),
-    Param(field="text", names=("--text",), help="Answer in text, as is the default on a terminal."),
-    Param(field="no_color", names=("--no-color",), help="Use no colour. NO_COLOR does the same."),
-    Param(
-        field="exit_style",
-        names=("--exit-style",),
+    flag("--json", help="Answer in the JSON envelope, as is the default in a pipe."),
+    flag("--text", help="Answer in text, as is the default on a terminal."),
+    flag("--no-color", help="Use no colour. NO_COLOR does the same."),
+    flag(
+        "--exit-style",
         value="STYLE",
         choices=("default", "grep"),
         help="With grep, a failed gate exits 1 and any error exits 2.",
     ),
-    Param(field="version", names=("--version",), help="Print the version. After a verb it does nothing."),
-    Param(field="help", names=("--help", "-h"), help="Show help, and change nothing."),
+    flag("--version", help="Print the version. After a verb it does nothing."),
+    flag("--help", "-h", help="Show help, and change nothing."),
 )
 
 
-def global_flags(verb: Verb | None) -> tuple[Param, ...]:
+def global_flags(verb: Verb | None) -> tuple[VerbParam, ...]:
     """A verb that has no envelope refuses --json, so that no script takes its text for one."""
-    return tuple(flag for flag in GLOBAL if flag.field != "json" or verb is None or verb.data)
+    return tuple(each for each in GLOBAL if each.field != "json" or verb is None or verb.data)
 
 
 PAGING = (
-    Param(
-        field="limit",
-        names=("--limit",),
+    flag(
+        "--limit",
         value="N",
         parse=partial(whole_number, most=MAX_LIMIT),
         help=f"Items on a page (default {DEFAULT_LIMIT}, at most {MAX_LIMIT}).",
     ),
-    Param(field="cursor", names=("--cursor",), value="ID", help="Go on after the item with this id."),
+    flag("--cursor", value="ID", help="Go on after the item with this id."),
 )
 
-MOVED_SUITE = Param(
-    field="suite", names=("--suite",), value="SUITE", help="Where the suite is, if it has moved."
-)
-RUN = Param(field="run", value="RUN", help="A run's id, its directory, or its results.json.")
-RUN_DIR = Param(
-    field="run_dir", names=("--run-dir",), value="PATH", help="A run's directory, in place of RUN."
-)
+MOVED_SUITE = flag("--suite", value="SUITE", help="Where the suite is, if it has moved.")
+RUN = argument("RUN", help="A run's id, its directory, or its results.json.")
+RUN_DIR = flag("--run-dir", value="PATH", help="A run's directory, in place of RUN.")
 
 
 def named_run(run: str | None, run_dir: str | None) -> tuple[str, str | None]:

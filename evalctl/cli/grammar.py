@@ -7,7 +7,7 @@ from typer.core import TyperArgument, TyperCommand, TyperOption
 
 from evalctl.cli.flags import global_flags
 from evalctl.cli.verb import Verb
-from evalctl.contract.param import Param
+from evalctl.contract.param import VerbParam
 
 
 class BadFlag(Exception):
@@ -48,7 +48,7 @@ def _command(verb: Verb) -> TyperCommand:
     )
 
 
-def _parameter(param: Param) -> TyperArgument | TyperOption:
+def _parameter(param: VerbParam) -> TyperArgument | TyperOption:
     if not param.names:
         shown = f"{param.value}..." if param.repeats else param.label
         return TyperArgument(

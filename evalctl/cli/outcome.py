@@ -3,53 +3,53 @@
 import sys
 from typing import TYPE_CHECKING, Any
 
-from evalctl.cli.drawing import drawn_by
-from evalctl.cli.verb import Answer, Call, Complaint
+from evalctl.cli.verb import Answer, FailedGates, Invocation
 from evalctl.contract.codes import Exit
 
 if TYPE_CHECKING:
     from evalctl.runs.execution.trial_queue import ProgressListener
     from evalctl.runs.results import Results
-    from evalctl.workflows.running.run import Ran
+    from evalctl.workflows.running.run import ReportedRun
 
 _EXITS = {"complete": Exit.OK, "gate_failed": Exit.GATE, "incomplete": Exit.TRANSIENT}
 
 
-def progress_bar(call: Call) -> "ProgressListener | None":
+def progress_bar(invocation: Invocation) -> "ProgressListener | None":
     if sys.stderr is None or not sys.stderr.isatty():
         return None
     from evalctl.reports.terminal.progress import ProgressBar
 
-    return ProgressBar(sys.stderr, call.color)
+    return ProgressBar(sys.stderr, invocation.color)
 
 
-def run_fields(ran: "Ran") -> dict[str, Any]:
+def run_fields(reported: "ReportedRun") -> dict[str, Any]:
     """The fields of `RunData`."""
     from evalctl.workflows.reading.report import summary_fields
 
-    triggered = any(gate.name == "fail_on_fail" and not gate.ok for gate in ran.results.gates)
+    triggered = any(gate.name == "fail_on_fail" and not gate.ok for gate in reported.results.gates)
     fields = {
-        **summary_fields(ran.results),
-        "run_dir": str(ran.run.path),
-        "report_html": ran.page and str(ran.page),
+        **summary_fields(reported.results),
+        "run_dir": str(reported.run.path),
+        "report_html": reported.page and str(reported.page),
         "fail_on_fail_triggered": triggered,
     }
-    return fields | ({"existing": True} if ran.reused else {})
+    return fields | ({"existing": True} if reported.reused else {})
 
 
 def verdict_of(results: "Results") -> dict[str, Any]:
     """The fields of an Answer that say how a run came out."""
     failed = {gate.name: gate.detail for gate in results.gates if not gate.ok}
-    complaint = Complaint("eval failure", failed) if results.outcome == "gate_failed" else None
-    return {"exit": _EXITS[results.outcome], "complaint": complaint}
+    failed_gates = FailedGates("eval failure", failed) if results.outcome == "gate_failed" else None
+    return {"exit": _EXITS[results.outcome], "failed_gates": failed_gates}
 
 
-def run_answer(ran: "Ran", data: Any) -> Answer:
+def run_answer(reported: "ReportedRun", data: Any) -> Answer:
     return Answer(
         data=data,
-        notices=ran.notices,
-        meta=ran.meta,
-        commands=ran.commands,
-        show=drawn_by("summary:show_run", (ran.results, ran.page)),
-        **verdict_of(ran.results),
+        notices=reported.notices,
+        meta=reported.meta,
+        commands=reported.commands,
+        drawn_by="summary:show_run",
+        drawn=(reported.results, reported.page),
+        **verdict_of(reported.results),
     )

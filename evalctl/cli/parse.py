@@ -11,13 +11,13 @@ from evalctl.contract.codes import Code
 from evalctl.contract.commands import command_line
 from evalctl.contract.credentials import mask_url
 from evalctl.contract.errors import EvalctlError, bad_value
-from evalctl.contract.param import Param
+from evalctl.contract.param import VerbParam
 from evalctl.contract.suggest import unknown
 
 HELP = ("--help", "-h")
 
 
-def flags_of(verb: Verb | None) -> dict[str, Param]:
+def flags_of(verb: Verb | None) -> dict[str, VerbParam]:
     params = (*(verb.params if verb else ()), *global_flags(verb))
     return {name: param for param in params for name in param.names}
 
@@ -101,7 +101,7 @@ def read_params(verb: Verb, words: Sequence[str]) -> tuple[dict[str, Sequence[st
     return given, values
 
 
-def _value(param: Param, text: str) -> Any:
+def _value(param: VerbParam, text: str) -> Any:
     if param.value is None:
         return True
     if not text.strip():
@@ -112,7 +112,7 @@ def _value(param: Param, text: str) -> Any:
     return param.parse(param.label, text) if param.parse else text
 
 
-def _misused(name: str, param: Param) -> EvalctlError:
+def _misused(name: str, param: VerbParam) -> EvalctlError:
     if param.value is None:
         return bad_value(
             name, "this is a switch, and takes no value.", f"Write just {name}, or leave it out."

@@ -4,11 +4,12 @@ import os
 import time
 from contextlib import suppress
 from datetime import UTC, datetime
+from importlib import import_module
 from typing import Any, TextIO
 
 import msgspec
 
-from evalctl.cli.verb import Answer, Call
+from evalctl.cli.verb import Answer, Invocation
 from evalctl.contract.clock import iso, recorded_now
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import Command, without_json_flag
@@ -27,16 +28,18 @@ _SAID_BY: dict[str, str] = {
 
 
 class Responder:
+    """Writes to stdout in the form that the invoker asked for, and warnings and errors to stderr."""
+
     def __init__(self, out: TextIO, *, as_json: bool, color: bool) -> None:
         self._out, self._as_json, self._color = out, as_json, color
         self._began = time.monotonic()
 
-    def answer(self, call: Call, answer: Answer) -> None:
+    def answer(self, invocation: Invocation, answer: Answer) -> None:
         notices = tuple({canonical_json(notice): notice for notice in answer.notices}.values())
-        commands = (*answer.commands, *_next_page(call, answer))
+        commands = (*answer.commands, *_next_page(invocation, answer))
         if answer.raw is not None:
             self.print(answer.raw)
-        elif self._as_json or answer.show is None:
+        elif self._as_json or answer.drawn_by is None:
             data = msgspec.to_builtins(answer.data)
             paging = answer.page if answer.page and answer.page.stated else None
             meta = self._meta(
@@ -54,11 +57,13 @@ class Responder:
                 *(f"warning: {each.message}" for each in notices if _SAID_BY.get(each.code) not in codes)
             )
             screen = Screen(self._out, self._color)
-            answer.show(screen)
+            module, name = answer.drawn_by.split(":")
+            draw = getattr(import_module(f"evalctl.reports.terminal.{module}"), name)
+            draw(screen, answer.data if answer.drawn is msgspec.UNSET else answer.drawn)
             screen.commands(commands)
             self._out.flush()
-        if answer.complaint is not None:
-            print_to_stderr(answer.complaint.line(in_full=self._as_json or answer.show is None))
+        if answer.failed_gates is not None:
+            print_to_stderr(answer.failed_gates.line(in_full=self._as_json or answer.drawn_by is None))
 
     def fail(self, failure: Failure) -> None:
         problems = [f"  {problem}" for problem in failure.problems] if len(failure.problems) > 1 else []
@@ -113,9 +118,9 @@ class Responder:
         self.print(canonical_json(envelope).decode())
 
 
-def _next_page(call: Call, answer: Answer) -> list[Command]:
+def _next_page(invocation: Invocation, answer: Answer) -> list[Command]:
     if answer.page is None or not answer.page.pagination.has_more:
         return []
     paging = answer.page.pagination
-    line = call.again(limit=str(paging.limit), cursor=paging.next_cursor)
+    line = invocation.again(limit=str(paging.limit), cursor=paging.next_cursor)
     return [Command(line, f"Fetch the next page; {answer.page.truncated.omitted:,} more to come.")]

@@ -1,12 +1,12 @@
 """The options of a run, in the sets that verbs take them in."""
 
-from evalctl.contract.param import Param
+from evalctl.contract.param import VerbParam
 from evalctl.suites import options
 from evalctl.suites.option import declared
 from evalctl.workflows.kinds import KIND_OPTIONS, RUN_OPTIONS
 
 
-def of(*groups: type, without: tuple[str, ...] = ()) -> tuple[Param, ...]:
+def of(*groups: type, without: tuple[str, ...] = ()) -> tuple[VerbParam, ...]:
     """The flags of some groups of options."""
     return tuple(option for field, option in declared(*groups).items() if field not in without)
 

@@ -2,25 +2,22 @@
 
 from collections.abc import Callable, Sequence
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from msgspec import Struct
+from msgspec import UNSET, Struct
 
 from evalctl.contract.codes import Code, Exit
 from evalctl.contract.commands import Command, command_line, flag_words
 from evalctl.contract.errors import Notice
-from evalctl.contract.paging import Page
-from evalctl.contract.param import Param
-
-if TYPE_CHECKING:
-    from evalctl.reports.terminal.screen import Screen
+from evalctl.contract.paging import Page, Paging
+from evalctl.contract.param import VerbParam
 
 # Any verb can end in these.
 UNIVERSAL_CODES = (Code.CASE_INVALID, Code.UNKNOWN_FLAG, Code.STORAGE_FAILED, Code.INTERNAL, Code.INTERRUPTED)
 
 
-class Complaint(Struct, frozen=True):
-    """Why the exit is 6: the detail of each failed gate, by its name."""
+class FailedGates(Struct, frozen=True):
+    """The gates that make the exit 6, each with its detail, by name."""
 
     lead: str
     gates: dict[str, str]
@@ -31,21 +28,29 @@ class Complaint(Struct, frozen=True):
 
 
 class Answer(Struct, frozen=True, kw_only=True):
-    """`show` draws the answer for a person. `raw` is printed as it is, in place of either form."""
+    """What a verb's handler returns.
+
+    `drawn_by` is the function that draws it for a person, as `module:name` in `evalctl.reports.terminal`, so
+    that only a terminal pays for importing rich. It takes a screen and `drawn`, which defaults to `data`.
+    `raw` is printed as it is, in place of the envelope or the drawing.
+    """
 
     data: Any
     notices: Sequence[Notice] = ()
     commands: Sequence[Command] = ()
     page: Page[Any] | None = None
     exit: Exit = Exit.OK
-    complaint: Complaint | None = None
-    show: Callable[["Screen"], None] | None = None
+    failed_gates: FailedGates | None = None
+    drawn_by: str | None = None
+    drawn: Any = UNSET
     raw: str | None = None
     meta: dict[str, Any] = {}
 
 
 class Verb(Struct, frozen=True, kw_only=True):
-    """`data` names the types of the envelope's data, as `module:Type`; they are imported only for `schema`.
+    """One verb of the command line: its parameters, its handler and every way that it can end.
+
+    `data` names the types of the envelope's data, as `module:Type`; they are imported only for `schema`.
 
     `codes` are those beyond UNIVERSAL_CODES, and `verdicts` the exits that come with `ok` true.
     `reported_codes` show only inside the data, and bring no exit. A verb with no `data` only prints text.
@@ -54,7 +59,7 @@ class Verb(Struct, frozen=True, kw_only=True):
     name: str
     summary: str
     details: str = ""
-    params: tuple[Param, ...] = ()
+    params: tuple[VerbParam, ...] = ()
     handle: Callable[..., Answer]
     data: tuple[str, ...]
     codes: tuple[Code, ...] = ()
@@ -74,11 +79,12 @@ class Verb(Struct, frozen=True, kw_only=True):
         return [getattr(import_module(f"evalctl.{module}"), name) for module, name in homes]
 
 
-class Call(Struct, frozen=True, kw_only=True):
-    """One invocation. `given` holds each parameter's text as it was typed."""
+class Invocation(Struct, frozen=True, kw_only=True):
+    """One use of a verb. `given` holds each parameter's text as it was typed."""
 
     verb: Verb
     given: dict[str, Sequence[str]]
+    paging: Paging
     json: bool
     color: bool
 
@@ -87,14 +93,9 @@ class Call(Struct, frozen=True, kw_only=True):
         arguments: list[str] = []
         flags: list[str] = []
         for param in self.verb.params:
-            change = changes.get(param.field)
-            texts = (
-                self.given.get(param.field, ())
-                if param.field not in changes
-                else [str(change)]
-                if change
-                else []
-            )
+            texts = self.given.get(param.field, ())
+            if param.field in changes:
+                texts = [str(changes[param.field])] if changes[param.field] else []
             for text in filter(None, map(param.echo or str, texts)):
                 if not param.names:
                     arguments.append(text)

@@ -41,17 +41,27 @@ class Page(Struct, Generic[T], frozen=True):
     stated: bool
 
 
-def paginate(items: Sequence[T], id_of: Callable[[T], str], limit: int | None, cursor: str | None) -> Page[T]:
-    start = 0 if cursor is None else _after(items, id_of, cursor)
-    size = limit or DEFAULT_LIMIT
-    shown = tuple(items[start : start + size])
-    omitted = len(items) - start - len(shown)
-    return Page(
-        shown,
-        Pagination(size, cursor, id_of(shown[-1]) if omitted else None, omitted > 0),
-        Truncated(omitted > 0, omitted),
-        stated=omitted > 0 or limit is not None or cursor is not None,
-    )
+class Paging(Struct, frozen=True):
+    """The page that the invoker asks for, with --limit and --cursor. By default it is the first."""
+
+    limit: int | None = None
+    cursor: str | None = None
+
+    @property
+    def is_given(self) -> bool:
+        return self.limit is not None or self.cursor is not None
+
+    def page(self, items: Sequence[T], id_of: Callable[[T], str]) -> Page[T]:
+        start = 0 if self.cursor is None else _after(items, id_of, self.cursor)
+        size = self.limit or DEFAULT_LIMIT
+        shown = tuple(items[start : start + size])
+        omitted = len(items) - start - len(shown)
+        return Page(
+            shown,
+            Pagination(size, self.cursor, id_of(shown[-1]) if omitted else None, omitted > 0),
+            Truncated(omitted > 0, omitted),
+            stated=omitted > 0 or self.is_given,
+        )
 
 
 def _after(items: Sequence[T], id_of: Callable[[T], str], cursor: str) -> int:

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 
-class Param(Struct, frozen=True, kw_only=True):
+class VerbParam(Struct, frozen=True, kw_only=True):
     """A flag, or with no `names` an argument. It reaches the verb's handler as the keyword `field`.
 
     A flag with no `value` is a switch. `parse` takes the flag's name and its text. `echo` gives the text
@@ -29,3 +29,13 @@ class Param(Struct, frozen=True, kw_only=True):
     @property
     def label(self) -> str:
         return self.names[0] if self.names else self.value or ""
+
+
+def flag(*names: str, field: str | None = None, **facts: Any) -> VerbParam:
+    """A flag. `--dry-run` reaches the handler as `dry_run`, unless `field` names another keyword."""
+    return VerbParam(field=field or names[0].removeprefix("--").replace("-", "_"), names=names, **facts)
+
+
+def argument(value: str, *, field: str | None = None, **facts: Any) -> VerbParam:
+    """An argument. `SUITE` reaches the handler as `suite`, unless `field` names another keyword."""
+    return VerbParam(field=field or value.lower(), value=value, **facts)

@@ -15,7 +15,7 @@ from typing import Any, Literal
 
 from msgspec import structs
 
-from evalctl.contract.param import Param
+from evalctl.contract.param import VerbParam
 
 StrPath = str | os.PathLike[str]
 
@@ -28,7 +28,7 @@ StrPath = str | os.PathLike[str]
 Lifetime = Literal["run", "fixed", "participant", "call"]
 
 
-class Option(Param, frozen=True, kw_only=True):
+class Option(VerbParam, frozen=True, kw_only=True):
     """One option of a run: its flag, and all else that is derived from its declaration."""
 
     type: Any = None
@@ -58,7 +58,7 @@ class Option(Param, frozen=True, kw_only=True):
 
 
 def option(*names: str, **facts: Any) -> Any:
-    """The field for an option. `names` are its flags, and `facts` are fields of `Option` and `Param`."""
+    """The field for an option. `names` are its flags, and `facts` are fields of `Option` and `VerbParam`."""
     default = () if facts.get("repeats") else None if "value" in facts else False
     declaration = Option(field="", names=names, default=default, **facts)
     return dataclasses.field(default=default, metadata={Option: declaration})

@@ -28,7 +28,9 @@ class Finding(Struct, frozen=True, kw_only=True):
 
 
 class EventRow(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """A message has `text`. A call has `tool`, `args`, `ok`, and `result` or `error`.
+    """One message or tool call of a conversation, with what the checks found in it.
+
+    A message has `text`. A call has `tool`, `args`, `ok`, and `result` or `error`.
 
     `index` counts from 0, and is what a finding's `event` names. Each line of the caller begins a `turn`,
     from 1. `fault` is an error that the case injected, and `after_commit` says that the call took effect
@@ -50,13 +52,18 @@ class EventRow(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class ChangedPath(Struct, frozen=True):
+    """A path that a runner added, changed or removed."""
+
     path: str
     status: str
     kind: str | None = None
 
 
 class RunnerExit(Struct, frozen=True, kw_only=True):
-    """`exit_code` is null when the runner timed out or could not start."""
+    """How a workspace trial's runner ended.
+
+    `exit_code` is null when the runner timed out or could not start.
+    """
 
     exit_code: int | None = None
     timed_out: bool = False
@@ -65,7 +72,10 @@ class RunnerExit(Struct, frozen=True, kw_only=True):
 
 
 class EarlierAttempt(Struct, frozen=True, kw_only=True):
-    """`outcome` is null for an attempt that was cut short."""
+    """An attempt at a trial that a later one replaced.
+
+    `outcome` is null for an attempt that was cut short.
+    """
 
     attempt: int
     outcome: Outcome | None
@@ -73,7 +83,9 @@ class EarlierAttempt(Struct, frozen=True, kw_only=True):
 
 
 class TrialFacts(Struct, frozen=True, kw_only=True):
-    """A trial that is not `finished` has no grade, and counts as skipped.
+    """What is known of one trial, apart from its long lists and texts.
+
+    A trial that is not `finished` has no grade, and counts as skipped.
 
     `ended_by` is a conversation's, and `runner` a workspace trial's. `usage` covers this attempt alone.
     """
@@ -93,7 +105,10 @@ class TrialFacts(Struct, frozen=True, kw_only=True):
 
 
 class TrialView(TrialFacts, frozen=True, kw_only=True):
-    """A conversation has `events` and `changes`. A workspace trial has the rest."""
+    """One trial in full, as `show` and the HTML report present it.
+
+    A conversation has `events` and `changes`. A workspace trial has the rest.
+    """
 
     events: tuple[EventRow, ...] = ()
     changes: tuple[RowChange, ...] = ()

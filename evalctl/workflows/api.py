@@ -52,12 +52,12 @@ def run(suite: StrPath | None = None, **keywords: "Unpack[RunKeywords]") -> Resu
     """
     options = read_keywords(_RUN_SIGNATURE.bind(suite, **keywords).arguments)
     with _typed_errors(), own_modules():
-        ran = run_suite(options)
-    shown = result_notices(ran.results)
-    for notice in ran.notices:
+        reported = run_suite(options)
+    shown = result_notices(reported.results)
+    for notice in reported.notices:
         if notice not in shown and notice.code not in _KNOWN_TO_THE_CALLER:
             warnings.warn(f"{notice.code}: {notice.message}", stacklevel=2)
-    return ran.results
+    return reported.results
 
 
 _RUN_SIGNATURE = run_signature(returns=Results)

@@ -1,29 +1,27 @@
+"""The verb `audit`."""
+
 from typing import Any
 
 from msgspec import structs
 
 from evalctl.cli import flags, run_flags
 from evalctl.cli.code_groups import OPENING_CODES
-from evalctl.cli.drawing import drawn_by
-from evalctl.cli.verb import Answer, Call, Complaint, Verb
+from evalctl.cli.verb import Answer, FailedGates, Invocation, Verb
 from evalctl.contract.codes import Code, Exit
 from evalctl.contract.commands import Command
-from evalctl.contract.paging import paginate
-from evalctl.contract.param import Param
+from evalctl.contract.param import flag
 from evalctl.suites.option_values import percentage
 from evalctl.suites.options import RunOptions
 
 
-def _handle(
-    call: Call, suite: str, limit: int | None = None, cursor: str | None = None, **options: Any
-) -> Answer:
+def _handle(invocation: Invocation, suite: str, **options: Any) -> Answer:
     from evalctl.workflows.proving.audit import audit_suite
 
-    whole, notices = audit_suite(suite, RunOptions(**options))
-    page = paginate(whole.survivors, lambda survivor: survivor.id, limit, cursor)
-    data = structs.replace(whole, survivors=page.items)
+    audited, notices = audit_suite(suite, RunOptions(**options))
+    page = invocation.paging.page(audited.survivors, lambda survivor: survivor.id)
+    data = structs.replace(audited, survivors=page.items)
     failed = next((gate for gate in data.gates if not gate.ok), None)
-    lint = call.again(verb="lint", tasks=None, tags=None, fail_under=None, limit=None, cursor=None)
+    lint = invocation.again(verb="lint", tasks=None, tags=None, fail_under=None, limit=None, cursor=None)
     offer = Command(lint, "List every case, and whether it has a reference or solution that passes.")
     return Answer(
         data=data,
@@ -31,8 +29,8 @@ def _handle(
         commands=[offer] if data.unaudited else [],
         page=page,
         exit=Exit.GATE if failed else Exit.OK,
-        complaint=Complaint("audit failure", {failed.name: failed.detail}) if failed else None,
-        show=drawn_by("audit:show_audit", data),
+        failed_gates=FailedGates("audit failure", {failed.name: failed.detail}) if failed else None,
+        drawn_by="audit:show_audit",
     )
 
 
@@ -43,9 +41,8 @@ VERB = Verb(
     params=(
         structs.replace(run_flags.SUITE, required=True),
         *run_flags.FILTERS,
-        Param(
-            field="fail_under",
-            names=("--fail-under",),
+        flag(
+            "--fail-under",
             value="PCT",
             parse=percentage,
             help="Gate: at least this percentage of the mutants must be caught.",

@@ -1,7 +1,9 @@
-from evalctl.cli.verb import Answer, Call, Verb
+"""The verb `capabilities`."""
+
+from evalctl.cli.verb import Answer, Invocation, Verb
 
 
-def _handle(call: Call) -> Answer:
+def _handle(invocation: Invocation) -> Answer:
     from evalctl.cli.capabilities import capabilities
 
     return Answer(data=capabilities())

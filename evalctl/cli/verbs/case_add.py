@@ -1,20 +1,18 @@
+"""The verb `case add`."""
+
 import sys
 from typing import Any
 
-from evalctl.cli.drawing import drawn_by
-from evalctl.cli.verb import Answer, Call, Verb
+from evalctl.cli.verb import Answer, Invocation, Verb
 from evalctl.contract.codes import Code, Exit
 from evalctl.contract.commands import Command, command_line
 from evalctl.contract.errors import EvalctlError, bad_value
-from evalctl.contract.param import Param
+from evalctl.contract.param import argument, flag
 from evalctl.files.limits import MAX_FILE_BYTES
 from evalctl.runs.names import safe_id
 
-OWN_SUITE = Param(
-    field="suite",
-    value="SUITE",
-    required=True,
-    help="A workspace suite's path, or its name under evals/suites/.",
+OWN_SUITE = argument(
+    "SUITE", required=True, help="A workspace suite's path, or its name under evals/suites/."
 )
 EDITING_CODES = (Code.SUITE_NOT_FOUND, Code.SCHEMA_VIOLATION, Code.RUN_CONFLICT, Code.SUITE_SUSPECT)
 
@@ -24,7 +22,7 @@ def validate_command(suite: str) -> Command:
     return Command(command_line("validate", *words), "Check the whole suite.")
 
 
-def _handle(call: Call, suite: str, stdin: bool = False, **record: Any) -> Answer:
+def _handle(invocation: Invocation, suite: str, stdin: bool = False, **record: Any) -> Answer:
     from evalctl.workflows.authoring.add import add_case
 
     for param in _ONE_CASE:
@@ -35,8 +33,9 @@ def _handle(call: Call, suite: str, stdin: bool = False, **record: Any) -> Answe
     if stdin:
         return _add_piped(suite)
     data, notices = add_case(suite, {k: list(v) if isinstance(v, tuple) else v for k, v in record.items()})
-    show = drawn_by("authoring:show_case", data)
-    return Answer(data=data, notices=notices, commands=[validate_command(suite)], show=show)
+    return Answer(
+        data=data, notices=notices, commands=[validate_command(suite)], drawn_by="authoring:show_case"
+    )
 
 
 def _add_piped(suite: str) -> Answer:
@@ -48,7 +47,7 @@ def _add_piped(suite: str) -> Answer:
         notices=notices,
         commands=[validate_command(suite)],
         exit=Exit.INPUT if data.rejected else Exit.OK,
-        show=drawn_by("authoring:show_cases", data),
+        drawn_by="authoring:show_cases",
     )
 
 
@@ -65,41 +64,40 @@ def _piped_text() -> str:
     return decode(content, "standard input")
 
 
-def _json_object(flag: str, text: str) -> dict[str, Any]:
+def _json_object(name: str, text: str) -> dict[str, Any]:
     from evalctl.files.formats.json_reader import parse_json
 
-    hint = f"""Write, say, {flag} '{{"exit_code": 0}}'."""
+    hint = f"""Write, say, {name} '{{"exit_code": 0}}'."""
     try:
-        value = parse_json(text, flag)
+        value = parse_json(text, name)
     except EvalctlError as error:
-        raise bad_value(flag, error.problems[0].message, hint) from None
+        raise bad_value(name, error.problems[0].message, hint) from None
     if not isinstance(value, dict):
-        raise bad_value(flag, "this must be a JSON object.", hint)
+        raise bad_value(name, "this must be a JSON object.", hint)
     return value
 
 
 # Each field is the key of the case that the flag sets.
 _ONE_CASE = (
-    Param(field="task", names=("--task",), value="TEXT", free_text=True, help="What the agent is to do."),
-    Param(
-        field="workspace",
-        names=("--workspace",),
+    flag("--task", value="TEXT", free_text=True, help="What the agent is to do."),
+    flag(
+        "--workspace",
         value="DIR",
         help="The fixture that the agent gets a copy of. Paths start at the suite's directory.",
     ),
-    Param(field="id", names=("--id",), value="ID", parse=safe_id, help="The default is a hash of the case."),
-    Param(field="diff", names=("--diff",), value="FILE", help="A diff for the runner to read."),
-    Param(
+    flag("--id", value="ID", parse=safe_id, help="The default is a hash of the case."),
+    flag("--diff", value="FILE", help="A diff for the runner to read."),
+    flag(
+        "--expect-json",
         field="expect",
-        names=("--expect-json",),
         value="JSON",
         parse=_json_object,
         help="What the scorers look for, as a JSON object.",
     ),
-    Param(field="hidden", names=("--hidden",), value="DIR", help="Tests that the agent never sees."),
-    Param(field="solution", names=("--solution",), value="DIR", help="Files that solve the case, for lint."),
-    Param(field="tags", names=("--tag",), value="TAG", repeats=True, help="A tag for filters and floors."),
-    Param(field="critical", names=("--critical",), help="Fail any run in which this case fails."),
+    flag("--hidden", value="DIR", help="Tests that the agent never sees."),
+    flag("--solution", value="DIR", help="Files that solve the case, for lint."),
+    flag("--tag", field="tags", value="TAG", repeats=True, help="A tag for filters and floors."),
+    flag("--critical", help="Fail any run in which this case fails."),
 )
 
 VERB = Verb(
@@ -109,7 +107,7 @@ VERB = Verb(
     params=(
         OWN_SUITE,
         *_ONE_CASE,
-        Param(field="stdin", names=("--stdin",), help="Read cases, one JSON object to a line."),
+        flag("--stdin", help="Read cases, one JSON object to a line."),
     ),
     handle=_handle,
     data=("payloads.authoring:CaseAddData", "payloads.authoring:CasesAddData"),

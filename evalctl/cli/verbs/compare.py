@@ -1,39 +1,33 @@
+"""The verb `compare`."""
+
 from typing import Any
 
 from msgspec import structs
 
 from evalctl.cli import flags, run_flags
 from evalctl.cli.code_groups import FINDING_CODES, RESULT_CODES
-from evalctl.cli.drawing import drawn_by
 from evalctl.cli.outcome import verdict_of
-from evalctl.cli.verb import Answer, Call, Verb
+from evalctl.cli.verb import Answer, Invocation, Verb
 from evalctl.contract.codes import Code, Exit
-from evalctl.contract.paging import paginate
-from evalctl.contract.param import Param
+from evalctl.contract.param import argument
 from evalctl.suites.options import BaselineOptions, GateOptions, RunOptions
 
 
-def _handle(
-    call: Call,
-    old: str,
-    new: str | None = None,
-    limit: int | None = None,
-    cursor: str | None = None,
-    **gates: Any,
-) -> Answer:
+def _handle(invocation: Invocation, old: str, new: str | None = None, **gates: Any) -> Answer:
     from evalctl.payloads.outcome import CompareData
     from evalctl.workflows.reading.report import result_notices
     from evalctl.workflows.running.baseline import compare_stored
 
     results, comparison = compare_stored([old] if new is None else [old, new], RunOptions(**gates))
-    page = paginate(comparison.cases, lambda case: case.id, limit, cursor)
+    page = invocation.paging.page(comparison.cases, lambda case: case.id)
     fields = {name: getattr(results, name) for name in CompareData.__struct_fields__}
     fields |= {"suite": results.suite.name, "baseline": structs.replace(comparison, cases=page.items)}
     return Answer(
         data=CompareData(**fields),
         notices=result_notices(results),
         page=page,
-        show=drawn_by("summary:show_compare", (results, page.items)),
+        drawn_by="summary:show_compare",
+        drawn=(results, page.items),
         **verdict_of(results),
     )
 
@@ -43,13 +37,8 @@ VERB = Verb(
     summary="List the cases that broke, were fixed or changed between two runs of a suite.",
     details="A run named alone is compared with its stored baseline. The gates are this call's.",
     params=(
-        Param(
-            field="old",
-            value="OLD",
-            required=True,
-            help="The baseline: a run's id, directory or results.json.",
-        ),
-        Param(field="new", value="NEW", help="The later run."),
+        argument("OLD", required=True, help="The baseline: a run's id, directory or results.json."),
+        argument("NEW", help="The later run."),
         *run_flags.of(GateOptions, BaselineOptions, without=("baseline",)),
         *flags.PAGING,
     ),

@@ -1,16 +1,18 @@
-from evalctl.cli.verb import Answer, Call, Verb
-from evalctl.contract.param import Param
+"""The verb `completion`."""
+
+from evalctl.cli.verb import Answer, Invocation, Verb
+from evalctl.contract.param import argument, flag
 
 
-def _handle(call: Call, shell: str, line: str | None = None) -> Answer:
+def _handle(invocation: Invocation, shell: str, line: str | None = None) -> Answer:
     from evalctl.cli import completion
     from evalctl.payloads.discovery import Candidates, CompletionScript
 
     if line is None:
         script = completion.script(shell)
-        return Answer(data=CompletionScript(shell, script), raw=None if call.json else script)
+        return Answer(data=CompletionScript(shell, script), raw=None if invocation.json else script)
     offers = tuple(completion.candidates(line))
-    text = None if call.json else completion.as_lines(shell, line, offers)
+    text = None if invocation.json else completion.as_lines(shell, line, offers)
     return Answer(data=Candidates(shell, offers), raw=text)
 
 
@@ -19,16 +21,9 @@ VERB = Verb(
     summary="Print the script that gives a shell tab completion.",
     details="The script is printed as it is, also in a pipe, unless --json is given. No file is changed.",
     params=(
-        Param(
-            field="shell",
-            value="SHELL",
-            choices=("bash", "fish", "zsh"),
-            required=True,
-            help="bash, fish or zsh.",
-        ),
-        Param(
-            field="line",
-            names=("--line",),
+        argument("SHELL", choices=("bash", "fish", "zsh"), required=True, help="bash, fish or zsh."),
+        flag(
+            "--line",
             value="TEXT",
             free_text=True,
             help="Print what the end of this command line may become. The script asks this at each Tab.",

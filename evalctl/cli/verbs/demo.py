@@ -1,13 +1,14 @@
+"""The verb `demo`."""
+
 from typing import Any
 
 from evalctl.cli import run_flags
-from evalctl.cli.drawing import drawn_by
 from evalctl.cli.outcome import progress_bar, run_fields
-from evalctl.cli.verb import Answer, Call, Verb
+from evalctl.cli.verb import Answer, Invocation, Verb
 from evalctl.contract.codes import Code, Exit
 from evalctl.contract.commands import Command
 from evalctl.contract.errors import bad_value
-from evalctl.contract.param import Param
+from evalctl.contract.param import flag
 from evalctl.conversation.options import ModelOptions
 from evalctl.examples import EXAMPLES_ROOT
 from evalctl.models.options import Access, PriceOptions
@@ -29,21 +30,20 @@ _MAKE_IT_YOURS = Command(
 )
 
 
-def _handle(call: Call, live: bool = False, **options: Any) -> Answer:
+def _handle(invocation: Invocation, live: bool = False, **options: Any) -> Answer:
     if live:
-        return _live(call, options)
-    if flag := next((param.label for param in _LIVE_PARAMS if param.field in options), None):
-        raise bad_value(
-            flag, "this is for the live demo.", f"Add --live, which costs money, or remove {flag}."
-        )
-    return _offline(call)
+        return _live(invocation, options)
+    if given := next((param.label for param in _LIVE_PARAMS if param.field in options), None):
+        hint = f"Add --live, which costs money, or remove {given}."
+        raise bad_value(given, "this is for the live demo.", hint)
+    return _offline(invocation)
 
 
-def _offline(call: Call) -> Answer:
+def _offline(invocation: Invocation) -> Answer:
     from evalctl.payloads.outcome import DemoData, RunData
     from evalctl.workflows.running.run import run_suite
 
-    bar = progress_bar(call)
+    bar = progress_bar(invocation)
     careful, naive = (
         run_suite(RunOptions(suite=_SUITE).updated(agent=f"scripted:{name}"), bar)
         for name in ("careful", "naive")
@@ -51,25 +51,27 @@ def _offline(call: Call) -> Answer:
     return Answer(
         data=DemoData(
             suite=careful.results.suite.name,
-            runs=tuple(RunData(**run_fields(ran)) for ran in (careful, naive)),
+            runs=tuple(RunData(**run_fields(reported)) for reported in (careful, naive)),
         ),
         commands=[naive.commands[0], _MAKE_IT_YOURS],
-        show=drawn_by("summary:show_demo", (careful.results, naive.results)),
+        drawn_by="summary:show_demo",
+        drawn=(careful.results, naive.results),
     )
 
 
-def _live(call: Call, options: dict[str, Any]) -> Answer:
+def _live(invocation: Invocation, options: dict[str, Any]) -> Answer:
     from evalctl.payloads.outcome import DemoData, RunData
     from evalctl.workflows.running.run import run_suite
 
     options.setdefault("user_model", _LIVE_CALLER)
-    ran = run_suite(RunOptions(suite=_SUITE).updated(**options), progress_bar(call))
+    reported = run_suite(RunOptions(suite=_SUITE).updated(**options), progress_bar(invocation))
     return Answer(
-        data=DemoData(suite=ran.results.suite.name, runs=(RunData(**run_fields(ran)),)),
-        notices=ran.notices,
-        commands=[*ran.commands, _MAKE_IT_YOURS],
-        exit=Exit.TRANSIENT if ran.results.outcome == "incomplete" else Exit.OK,
-        show=drawn_by("summary:show_results", ran.results),
+        data=DemoData(suite=reported.results.suite.name, runs=(RunData(**run_fields(reported)),)),
+        notices=reported.notices,
+        commands=[*reported.commands, _MAKE_IT_YOURS],
+        exit=Exit.TRANSIENT if reported.results.outcome == "incomplete" else Exit.OK,
+        drawn_by="summary:show_results",
+        drawn=reported.results,
     )
 
 
@@ -81,9 +83,7 @@ VERB = Verb(
         "money: it prints its plan before the first call, and exits 4 if the run is incomplete."
     ),
     params=(
-        Param(
-            field="live", names=("--live",), help="Make Claude Opus the agent and Claude Haiku the caller."
-        ),
+        flag("--live", help="Make Claude Opus the agent and Claude Haiku the caller."),
         *_LIVE_PARAMS,
     ),
     handle=_handle,

@@ -1,15 +1,16 @@
+"""The verb `doctor`."""
+
 from msgspec import structs
 
 from evalctl.cli import run_flags
-from evalctl.cli.drawing import drawn_by
-from evalctl.cli.verb import Answer, Call, Verb
+from evalctl.cli.verb import Answer, Invocation, Verb
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import Command
-from evalctl.contract.param import Param
+from evalctl.contract.param import flag
 
 
 def _handle(
-    call: Call, component: str | None = None, fast: bool = False, scheduler: str | None = None
+    invocation: Invocation, component: str | None = None, fast: bool = False, scheduler: str | None = None
 ) -> Answer:
     from evalctl.workflows.doctor.diagnosis import diagnose
 
@@ -18,7 +19,7 @@ def _handle(
     return Answer(
         data=data,
         commands=[Command(action.command, action.rationale)],
-        show=drawn_by("listings:show_doctor", data),
+        drawn_by="listings:show_doctor",
     )
 
 
@@ -26,8 +27,8 @@ VERB = Verb(
     name="doctor",
     summary="Check this installation, the suites and the runs, and say what to do next.",
     params=(
-        Param(field="component", names=("--component",), value="NAME", help="Check only this component."),
-        Param(field="fast", names=("--fast",), help="Read no suite, and only look for other tools on PATH."),
+        flag("--component", value="NAME", help="Check only this component."),
+        flag("--fast", help="Read no suite, and only look for other tools on PATH."),
         structs.replace(run_flags.SCHEDULER, help="Check the Dask cluster of this scheduler too."),
     ),
     handle=_handle,

@@ -1,18 +1,19 @@
+"""The verb `import tau-bench`."""
+
 from pathlib import Path
 
 from msgspec import structs
 
 from evalctl.cli import run_flags
-from evalctl.cli.drawing import drawn_by
-from evalctl.cli.verb import Answer, Call, Verb
+from evalctl.cli.verb import Answer, Invocation, Verb
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import Command, command_line, path_word
-from evalctl.contract.param import Param
+from evalctl.contract.param import argument, flag
 from evalctl.suites.options import ACKNOWLEDGE_FLAG, is_acknowledged
 
 
 def _handle(
-    call: Call, checkout: str, env: str, out: str, split: str = "test", force: bool = False
+    invocation: Invocation, checkout: str, env: str, out: str, split: str = "test", force: bool = False
 ) -> Answer:
     from evalctl.workflows.authoring.tau_bench import import_tau_bench
 
@@ -23,7 +24,7 @@ def _handle(
         Command(command_line("validate", suite, "--json"), "Check its files."),
         Command(command_line("lint", suite, "--json"), f"Play each task's reference.{consent}"),
     ]
-    return Answer(data=data, commands=commands, show=drawn_by("authoring:show_tau_bench", data))
+    return Answer(data=data, commands=commands, drawn_by="authoring:show_tau_bench")
 
 
 VERB = Verb(
@@ -31,23 +32,17 @@ VERB = Verb(
     summary="Turn an environment of a tau-bench checkout into a domain.",
     details="It runs none of the checkout's code. The domain holds a copy of its tools, with their licence.",
     params=(
-        Param(
-            field="checkout",
-            value="CHECKOUT",
-            required=True,
-            help="A checkout of sierra-research/tau-bench (version 1).",
-        ),
-        Param(
-            field="env",
-            names=("--env",),
+        argument("CHECKOUT", required=True, help="A checkout of sierra-research/tau-bench (version 1)."),
+        flag(
+            "--env",
             value="ENV",
             choices=("airline", "retail"),
             required=True,
             help="The environment: airline or retail.",
         ),
-        Param(field="split", names=("--split",), value="SPLIT", help="Which list of tasks (default test)."),
+        flag("--split", value="SPLIT", help="Which list of tasks (default test)."),
         structs.replace(run_flags.OUT, required=True, help="The domain's directory."),
-        Param(field="force", names=("--force",), help="Replace a domain that is in that directory."),
+        flag("--force", help="Replace a domain that is in that directory."),
     ),
     handle=_handle,
     data=("payloads.imports:TauBenchData",),

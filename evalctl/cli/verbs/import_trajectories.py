@@ -1,22 +1,24 @@
+"""The verb `import trajectories`."""
+
 from typing import Any
 
 from msgspec import structs
 
 from evalctl.cli import run_flags
-from evalctl.cli.code_groups import FINDING_CODES, OPENING_CODES, PAGE_CODES, RESULT_CODES
+from evalctl.cli.code_groups import GRADING_CODES
 from evalctl.cli.outcome import run_answer, run_fields
-from evalctl.cli.verb import Answer, Call, Verb
+from evalctl.cli.verb import Answer, Invocation, Verb
 from evalctl.contract.codes import Code, Exit
-from evalctl.contract.param import Param
+from evalctl.contract.param import argument
 from evalctl.suites.options import BaselineOptions, GateOptions, OutputOptions, RunOptions
 
 
-def _handle(call: Call, suite: str, file: str, **options: Any) -> Answer:
+def _handle(invocation: Invocation, suite: str, file: str, **options: Any) -> Answer:
     from evalctl.payloads.imports import TrajectoriesData
     from evalctl.workflows.running.trajectories import import_trajectories
 
-    ran, tally = import_trajectories(suite, file, RunOptions(**options))
-    return run_answer(ran, TrajectoriesData(**run_fields(ran), imported_from=file, recording=tally))
+    reported, tally = import_trajectories(suite, file, RunOptions(**options))
+    return run_answer(reported, TrajectoriesData(**run_fields(reported), imported_from=file, recording=tally))
 
 
 VERB = Verb(
@@ -25,9 +27,8 @@ VERB = Verb(
     details="Their calls are replayed in the domain's world. A recorded reward is never read.",
     params=(
         structs.replace(run_flags.SUITE, required=True),
-        Param(
-            field="file",
-            value="FILE",
+        argument(
+            "FILE",
             required=True,
             help="JSON or JSON Lines: task_id, trial, and OpenAI-style messages or tau-bench's traj.",
         ),
@@ -39,21 +40,7 @@ VERB = Verb(
     ),
     handle=_handle,
     data=("payloads.imports:TrajectoriesData",),
-    codes=(
-        *OPENING_CODES,
-        *FINDING_CODES,
-        *RESULT_CODES,
-        *PAGE_CODES,
-        Code.UNACKNOWLEDGED,
-        Code.UNSANDBOXED_RUNNER,
-        Code.JUDGED_NOT_GRADED,
-        Code.RUN_IN_FLIGHT,
-        Code.RUN_BUSY,
-        Code.RUN_CONFLICT,
-        Code.RUN_REUSED,
-        Code.RECORDING_DIFFERS,
-        Code.RECORDING_PARTIAL,
-    ),
+    codes=(*GRADING_CODES, Code.JUDGED_NOT_GRADED, Code.RECORDING_DIFFERS, Code.RECORDING_PARTIAL),
     reported_codes=(Code.AGENT_FAILED, Code.TOOL_FAILED),
     verdicts=(Exit.TRANSIENT, Exit.GATE),
     mutates=True,

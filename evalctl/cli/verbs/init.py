@@ -1,30 +1,33 @@
+"""The verb `init`."""
+
 from pathlib import Path
 from typing import Any
 
 from evalctl.cli import run_flags
-from evalctl.cli.drawing import drawn_by
-from evalctl.cli.verb import Answer, Call, Verb
+from evalctl.cli.verb import Answer, Invocation, Verb
 from evalctl.contract.codes import Code, Exit
 from evalctl.contract.commands import Command, command_line, path_word
 from evalctl.contract.errors import bad_value
-from evalctl.contract.param import Param
+from evalctl.contract.param import flag
 from evalctl.examples import EXAMPLES, SAMPLE
 from evalctl.models.options import Access, PriceOptions
 from evalctl.suites.options import ACKNOWLEDGE_FLAG, is_acknowledged
 
 
-def _handle(call: Call, example: str | None = None, force: bool = False, **drafting: Any) -> Answer:
+def _handle(
+    invocation: Invocation, example: str | None = None, force: bool = False, **drafting: Any
+) -> Answer:
     if drafting and example is not None:
         hint = "Leave out --example to draft a domain, or the other flags to copy the example."
         raise bad_value("--example", "an example is copied as it is, into evals/suites.", hint)
-    return _draft(call, force=force, **drafting) if drafting else _copy(example, force)
+    return _draft(invocation, force=force, **drafting) if drafting else _copy(example, force)
 
 
-def _draft(call: Call, **given: Any) -> Answer:
+def _draft(invocation: Invocation, **given: Any) -> Answer:
     from evalctl.workflows.authoring.draft import DraftOptions, draft_domain
 
     def rerun(folder: str) -> str:
-        return call.again(openapi=None, include=None, force=None, out=folder)
+        return invocation.again(openapi=None, include=None, force=None, out=folder)
 
     data, notices = draft_domain(DraftOptions(**given), rerun)
     folder = path_word(data.suite_dir)
@@ -32,7 +35,7 @@ def _draft(call: Call, **given: Any) -> Answer:
     if data.pending_count:
         commands.insert(0, Command(command_line("review", folder, "--json"), "List what awaits review."))
     if data.dry_run and data.files:
-        commands = [Command(call.again(dry_run=False), "Write the draft.")]
+        commands = [Command(invocation.again(dry_run=False), "Write the draft.")]
     if is_partial := any(step and step.failed_count for step in (data.sop, data.transcripts)):
         commands.insert(0, Command(rerun(data.suite_dir), "Draft what is missing, and pay only for that."))
     return Answer(
@@ -40,7 +43,7 @@ def _draft(call: Call, **given: Any) -> Answer:
         notices=notices,
         commands=commands,
         exit=Exit.TRANSIENT if is_partial else Exit.OK,
-        show=drawn_by("drafting:show_draft", data),
+        drawn_by="drafting:show_draft",
     )
 
 
@@ -52,7 +55,7 @@ def _copy(example: str | None, force: bool) -> Answer:
     suite = data.suite_dir if Path(data.suite).exists() else data.suite
     agent = f"{data.suite_dir}/agents/careful.py"
     commands = _for_domain(suite, agent) if agent in data.files else _for_workspace(suite)
-    return Answer(data=data, commands=commands, show=drawn_by("listings:show_init", data))
+    return Answer(data=data, commands=commands, drawn_by="listings:show_init")
 
 
 def _for_domain(suite: str, agent: str) -> list[Command]:
@@ -80,44 +83,35 @@ VERB = Verb(
         "Only those two call a model and cost money. They exit 4 if a source got no usable answer."
     ),
     params=(
-        Param(
-            field="example", names=("--example",), value="NAME", choices=EXAMPLES, help="The example to copy."
-        ),
-        Param(
-            field="openapi",
-            names=("--openapi",),
+        flag("--example", value="NAME", choices=EXAMPLES, help="The example to copy."),
+        flag(
+            "--openapi",
             value="FILE",
             help="Draft tables and tools from an OpenAPI 3 or Swagger 2 file. No model is called.",
         ),
-        Param(
-            field="include",
-            names=("--include",),
+        flag(
+            "--include",
             value="PATTERN",
             repeats=True,
             help="Draft only the operations with this tag, path or operation id. * stands for any text.",
         ),
-        Param(field="sop", names=("--sop",), value="FILE", help="Draft invariants from a written procedure."),
-        Param(
-            field="transcripts",
-            names=("--transcripts",),
+        flag("--sop", value="FILE", help="Draft invariants from a written procedure."),
+        flag(
+            "--transcripts",
             value="PATH",
             help="Draft a task from this transcript, or from each one in this directory.",
         ),
-        Param(
-            field="out",
-            names=("--out", "-o"),
+        flag(
+            "--out",
+            "-o",
             value="DIR",
             help="The draft's folder. The default is evals/suites/<name>, or the project's only domain.",
         ),
-        Param(
-            field="force",
-            names=("--force",),
-            help="Let an example or --openapi replace the suite of that name, and nothing else.",
-        ),
-        Param(field="dry_run", names=("--dry-run",), help="Say what a draft would cost and write, and stop."),
-        Param(
-            field="model",
-            names=("--model", "-m"),
+        flag("--force", help="Let an example or --openapi replace the suite of that name, and nothing else."),
+        flag("--dry-run", help="Say what a draft would cost and write, and stop."),
+        flag(
+            "--model",
+            "-m",
             value="MODEL",
             help="The drafter: a Claude model's name (default claude-opus-5-5), openai:MODEL or bedrock:ID.",
         ),

@@ -1,20 +1,21 @@
+"""The verb `jobs get`."""
+
 from msgspec import structs
 
 from evalctl.cli import flags
-from evalctl.cli.drawing import drawn_by
-from evalctl.cli.verb import Answer, Call, Verb
+from evalctl.cli.verb import Answer, Invocation, Verb
 from evalctl.contract.codes import Code
 
 
-def _handle(call: Call, run: str, limit: int | None = None, cursor: str | None = None) -> Answer:
+def _handle(invocation: Invocation, run: str) -> Answer:
     from evalctl.runs.directory import find_run
     from evalctl.workflows.reading.jobs import describe_job
     from evalctl.workspace.integrations.spool.records import queued_cases
 
     found = find_run(run)
-    page = queued_cases(found, limit, cursor)
+    page = queued_cases(found, invocation.paging)
     job = describe_job(found, page)
-    return Answer(data=job, page=page, show=drawn_by("listings:show_jobs", [job]))
+    return Answer(data=job, page=page, drawn_by="listings:show_jobs", drawn=[job])
 
 
 VERB = Verb(

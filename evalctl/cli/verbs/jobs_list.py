@@ -1,23 +1,24 @@
+"""The verb `jobs list`."""
+
 from msgspec import structs
 
 from evalctl.cli import flags
-from evalctl.cli.drawing import drawn_by
-from evalctl.cli.verb import Answer, Call, Verb
-from evalctl.contract.paging import paginate
+from evalctl.cli.verb import Answer, Invocation, Verb
 
 
-def _handle(call: Call, limit: int | None = None, cursor: str | None = None) -> Answer:
+def _handle(invocation: Invocation) -> Answer:
     from evalctl.payloads.state import JobList
     from evalctl.runs.directory import RUNS_ROOT, RunDir, run_ids
     from evalctl.workflows.reading.jobs import describe_job
 
     ids = run_ids()
-    page = paginate(ids, str, limit, cursor)
+    page = invocation.paging.page(ids, str)
     jobs = tuple(describe_job(RunDir(RUNS_ROOT / id)) for id in page.items)
     return Answer(
         data=JobList(runs=jobs, count=len(jobs), total_count=len(ids)),
         page=structs.replace(page, stated=True),
-        show=drawn_by("listings:show_jobs", jobs),
+        drawn_by="listings:show_jobs",
+        drawn=jobs,
     )
 
 

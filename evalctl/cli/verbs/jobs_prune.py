@@ -1,11 +1,12 @@
-from evalctl.cli.drawing import drawn_by
-from evalctl.cli.verb import Answer, Call, Verb
+"""The verb `jobs prune`."""
+
+from evalctl.cli.verb import Answer, Invocation, Verb
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import Command
-from evalctl.contract.param import Param
+from evalctl.contract.param import argument, flag
 
 
-def _handle(call: Call, runs: tuple[str, ...] = (), yes: bool = False) -> Answer:
+def _handle(invocation: Invocation, runs: tuple[str, ...] = (), yes: bool = False) -> Answer:
     from evalctl.workflows.reading.jobs import prune
 
     data = prune(runs, yes)
@@ -13,8 +14,10 @@ def _handle(call: Call, runs: tuple[str, ...] = (), yes: bool = False) -> Answer
     undone = not yes and (found.stale_reservations or found.orphaned_runs or found.named_runs)
     return Answer(
         data=data,
-        commands=[Command(call.again(yes=True), "Remove them. This cannot be undone.")] if undone else [],
-        show=drawn_by("listings:show_prune", data),
+        commands=[Command(invocation.again(yes=True), "Remove them. This cannot be undone.")]
+        if undone
+        else [],
+        drawn_by="listings:show_prune",
     )
 
 
@@ -23,8 +26,8 @@ VERB = Verb(
     summary="Clear dead reservations and runs that hold no trial, or delete the runs that you name.",
     details="Without --yes it only says what it would do. A run that holds a trial goes only if named.",
     params=(
-        Param(field="runs", value="RUN", repeats=True, help="Runs to delete, finished or not."),
-        Param(field="yes", names=("--yes", "--force"), help="Really remove them."),
+        argument("RUN", field="runs", repeats=True, help="Runs to delete, finished or not."),
+        flag("--yes", "--force", help="Really remove them."),
     ),
     handle=_handle,
     data=("payloads.state:PruneData",),

@@ -1,22 +1,23 @@
+"""The verb `leaderboard`."""
+
 from typing import TYPE_CHECKING, Any
 
 from msgspec import structs
 
 from evalctl.cli import run_flags
 from evalctl.cli.code_groups import DASK_CODES, OPENING_CODES
-from evalctl.cli.drawing import drawn_by
 from evalctl.cli.outcome import progress_bar
-from evalctl.cli.verb import Answer, Call, Verb
+from evalctl.cli.verb import Answer, Invocation, Verb
 from evalctl.contract.codes import Code, Exit
 from evalctl.contract.commands import Command, command_line
 from evalctl.contract.errors import Notice, with_resume_command
-from evalctl.contract.param import Param
+from evalctl.contract.param import flag
 from evalctl.suites.options import RunOptions, SelectionOptions
 from evalctl.workflows.kinds import KIND_OPTIONS
 
 if TYPE_CHECKING:
-    from evalctl.workflows.leaderboard.board import Finished
-    from evalctl.workflows.leaderboard.lineup import Lineup
+    from evalctl.workflows.leaderboard.board import FinishedBoard
+    from evalctl.workflows.leaderboard.prepare import PreparedBoard
 
 _LEADERS = 3
 _SHARED = (*run_flags.of(SelectionOptions), *run_flags.ATTEMPTS)
@@ -35,64 +36,77 @@ _HELP = {
 
 
 def _handle(
-    call: Call, suite: str, models: str, dry_run: bool = False, no_resume: bool = False, **given: Any
+    invocation: Invocation,
+    suite: str,
+    models: str,
+    dry_run: bool = False,
+    no_resume: bool = False,
+    **given: Any,
 ) -> Answer:
-    from evalctl.workflows.leaderboard.lineup import line_up
+    from evalctl.workflows.leaderboard.prepare import prepare_board
 
     options = RunOptions.from_values(given)
-    lineup = line_up(suite, models, options)
-    return _plan(call, lineup, no_resume) if dry_run else _run(call, lineup, options, no_resume)
-
-
-def _plan(call: Call, lineup: "Lineup", afresh: bool) -> Answer:
-    from evalctl.workflows.leaderboard.forecast import forecast
-
-    plan = forecast(lineup, afresh=afresh)
-    blocked = [Notice(Code.PLAN_BLOCKED, f"{row.label}: {row.reason}") for row in plan.rows if row.reason]
-    return Answer(
-        data=plan,
-        notices=[*lineup.runs[0].notices, *blocked],
-        commands=[Command(call.again(dry_run=None), "Carry out this plan." + _to_add(lineup))],
-        show=drawn_by("leaderboard:show_board_plan", plan),
+    prepared_board = prepare_board(suite, models, options)
+    return (
+        _plan(invocation, prepared_board, no_resume)
+        if dry_run
+        else _run(invocation, prepared_board, options, no_resume)
     )
 
 
-def _run(call: Call, lineup: "Lineup", options: RunOptions, afresh: bool) -> Answer:
+def _plan(invocation: Invocation, prepared_board: "PreparedBoard", afresh: bool) -> Answer:
+    from evalctl.workflows.leaderboard.plan import plan_board
+
+    plan = plan_board(prepared_board, afresh=afresh)
+    blocked = [Notice(Code.PLAN_BLOCKED, f"{row.label}: {row.reason}") for row in plan.rows if row.reason]
+    return Answer(
+        data=plan,
+        notices=[*prepared_board.runs[0].notices, *blocked],
+        commands=[Command(invocation.again(dry_run=None), "Carry out this plan." + _to_add(prepared_board))],
+        drawn_by="leaderboard:show_board_plan",
+    )
+
+
+def _run(
+    invocation: Invocation, prepared_board: "PreparedBoard", options: RunOptions, afresh: bool
+) -> Answer:
     from evalctl.payloads.leaderboard import LeaderboardData
     from evalctl.suites.definition import require_acknowledgment
     from evalctl.workflows.leaderboard import board
 
-    standing = require_acknowledgment(lineup.definition, options.acknowledge)
-    board.require_ready(lineup, afresh=afresh)
-    with with_resume_command(lambda: call.again(no_resume=None)):
-        finished = board.run_board(lineup, progress_bar(call), afresh=afresh)
+    standing = require_acknowledgment(prepared_board.definition, options.acknowledge)
+    board.require_ready(prepared_board, afresh=afresh)
+    with with_resume_command(lambda: invocation.again(no_resume=None)):
+        finished = board.run_board(prepared_board, progress_bar(invocation), afresh=afresh)
     data = LeaderboardData(**structs.asdict(finished.board), files=finished.files)
     return Answer(
         data=data,
-        notices=[*lineup.runs[0].notices, *standing, *finished.notices],
-        commands=[*_resume(call, lineup, finished), *_triage(finished)],
+        notices=[*prepared_board.runs[0].notices, *standing, *finished.notices],
+        commands=[*_resume(invocation, prepared_board, finished), *_triage(finished)],
         exit=Exit.OK if data.outcome == "complete" else Exit.TRANSIENT,
-        show=drawn_by("leaderboard:show_board", data),
+        drawn_by="leaderboard:show_board",
     )
 
 
-def _resume(call: Call, lineup: "Lineup", finished: "Finished") -> list[Command]:
+def _resume(
+    invocation: Invocation, prepared_board: "PreparedBoard", finished: "FinishedBoard"
+) -> list[Command]:
     from evalctl.workflows.offers import raised_cap
 
     if finished.board.outcome == "complete":
         return []
-    cap, advice = raised_cap(lineup.max_cost, finished.board.cost_usd)
-    line = call.again(no_resume=None, **({"max_cost": cap} if cap else {}))
-    return [Command(line, f"Attempt just the trials that have no grade.{advice}{_to_add(lineup)}")]
+    cap, advice = raised_cap(prepared_board.max_cost, finished.board.cost_usd)
+    line = invocation.again(no_resume=None, **({"max_cost": cap} if cap else {}))
+    return [Command(line, f"Attempt just the trials that have no grade.{advice}{_to_add(prepared_board)}")]
 
 
-def _to_add(lineup: "Lineup") -> str:
+def _to_add(prepared_board: "PreparedBoard") -> str:
     from evalctl.workflows.offers import missing_flags_advice
 
-    return max((missing_flags_advice(each.record, each.options) for each in lineup.runs), key=len)
+    return max((missing_flags_advice(each.record, each.options) for each in prepared_board.runs), key=len)
 
 
-def _triage(finished: "Finished") -> list[Command]:
+def _triage(finished: "FinishedBoard") -> list[Command]:
     leaders = [row for row in finished.board.rows if row.rank][:_LEADERS]
     return [
         Command(
@@ -113,20 +127,16 @@ VERB = Verb(
     ),
     params=(
         structs.replace(run_flags.SUITE, required=True),
-        Param(
-            field="models",
-            names=("--models", "-m"),
+        flag(
+            "--models",
+            "-m",
             value="FILE",
             required=True,
             help="A YAML file: {user?, k?, models: [{label, agent, effort?} or {label, runner_argv}]}.",
         ),
         structs.replace(run_flags.OUT, help="Where the board goes (default evals/leaderboards/SUITE)."),
-        Param(field="dry_run", names=("--dry-run",), help="Show the plan and its cost, and change nothing."),
-        Param(
-            field="no_resume",
-            names=("--no-resume",),
-            help="Run every row again. The stored runs are kept under other ids.",
-        ),
+        flag("--dry-run", help="Show the plan and its cost, and change nothing."),
+        flag("--no-resume", help="Run every row again. The stored runs are kept under other ids."),
         *(
             structs.replace(param, help=_HELP.get(param.field, param.help))
             for param in _SHARED

@@ -1,26 +1,25 @@
+"""The verb `lint`."""
+
 from msgspec import structs
 
 from evalctl.cli import flags, run_flags
 from evalctl.cli.code_groups import OPENING_CODES
-from evalctl.cli.drawing import drawn_by
-from evalctl.cli.verb import Answer, Call, Verb
+from evalctl.cli.verb import Answer, Invocation, Verb
 from evalctl.contract.codes import Code, Exit
-from evalctl.contract.paging import paginate
 
 
-def _handle(
-    call: Call, suite: str, acknowledge: bool = False, limit: int | None = None, cursor: str | None = None
-) -> Answer:
+def _handle(invocation: Invocation, suite: str, acknowledge: bool = False) -> Answer:
     from evalctl.workflows.proving.checks import lint_suite
 
     result, notices = lint_suite(suite, acknowledge)
-    page = paginate(result.cases, lambda case: case.id, limit, cursor)
+    page = invocation.paging.page(result.cases, lambda case: case.id)
     return Answer(
         data=structs.replace(result, cases=page.items),
         notices=notices,
         page=page,
         exit=Exit.GATE if result.summary.errors else Exit.OK,
-        show=drawn_by("listings:show_lint", (result, page.items)),
+        drawn_by="listings:show_lint",
+        drawn=(result, page.items),
     )
 
 

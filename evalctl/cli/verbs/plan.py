@@ -1,25 +1,26 @@
+"""The verb `plan`."""
+
 from typing import Any
 
 from evalctl.cli import flags, run_flags
 from evalctl.cli.code_groups import FINDING_CODES, INTEGRATION_CODES, OPENING_CODES
-from evalctl.cli.drawing import drawn_by
-from evalctl.cli.verb import Answer, Call, Verb
+from evalctl.cli.verb import Answer, Invocation, Verb
 from evalctl.contract.codes import Code
 from evalctl.suites.options import RunOptions
 
 
-def _handle(call: Call, limit: int | None = None, cursor: str | None = None, **options: Any) -> Answer:
+def _handle(invocation: Invocation, **options: Any) -> Answer:
     from evalctl.workflows.running.plan import make_plan, next_step
     from evalctl.workflows.running.prepare import prepare
 
     prepared = prepare(RunOptions.from_values(options), will_run=False)
-    plan, page = make_plan(prepared, limit, cursor)
+    plan, page = make_plan(prepared, invocation.paging)
     return Answer(
         data=plan,
         notices=plan.warnings,
-        commands=[next_step(prepared, plan, call.again(verb="run", limit=None, cursor=None))],
+        commands=[next_step(prepared, plan, invocation.again(verb="run", limit=None, cursor=None))],
         page=page,
-        show=drawn_by("listings:show_plan", plan),
+        drawn_by="listings:show_plan",
     )
 
 

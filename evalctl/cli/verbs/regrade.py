@@ -1,21 +1,25 @@
+"""The verb `regrade`."""
+
 from typing import Any
 
 from evalctl.cli import flags, run_flags
-from evalctl.cli.code_groups import FINDING_CODES, OPENING_CODES, PAGE_CODES, RESULT_CODES
+from evalctl.cli.code_groups import GRADING_CODES
 from evalctl.cli.outcome import run_answer, run_fields
-from evalctl.cli.verb import Answer, Call, Verb
+from evalctl.cli.verb import Answer, Invocation, Verb
 from evalctl.contract.codes import Code, Exit
 from evalctl.suites.options import BaselineOptions, GateOptions, OutputOptions, RunOptions
 
 
-def _handle(call: Call, run: str | None = None, run_dir: str | None = None, **options: Any) -> Answer:
+def _handle(
+    invocation: Invocation, run: str | None = None, run_dir: str | None = None, **options: Any
+) -> Answer:
     from evalctl.payloads.outcome import RegradeData
     from evalctl.workflows.reading.results import run_with_trials
     from evalctl.workflows.running.regrade import regrade_run
 
     source = run_with_trials(*flags.named_run(run, run_dir))
-    ran = regrade_run(source, RunOptions(**options))
-    return run_answer(ran, RegradeData(**run_fields(ran), regraded_from=source.record.run_id))
+    reported = regrade_run(source, RunOptions(**options))
+    return run_answer(reported, RegradeData(**run_fields(reported), regraded_from=source.record.run_id))
 
 
 VERB = Verb(
@@ -35,19 +39,7 @@ VERB = Verb(
     ),
     handle=_handle,
     data=("payloads.outcome:RegradeData",),
-    codes=(
-        *OPENING_CODES,
-        *FINDING_CODES,
-        *RESULT_CODES,
-        *PAGE_CODES,
-        Code.UNACKNOWLEDGED,
-        Code.UNSANDBOXED_RUNNER,
-        Code.RUN_IN_FLIGHT,
-        Code.RUN_BUSY,
-        Code.RUN_CONFLICT,
-        Code.RUN_REUSED,
-        Code.REPLAY_CASE_ABSENT,
-    ),
+    codes=(*GRADING_CODES, Code.REPLAY_CASE_ABSENT),
     verdicts=(Exit.TRANSIENT, Exit.GATE),
     mutates=True,
 )

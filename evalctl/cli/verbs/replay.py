@@ -1,3 +1,5 @@
+"""The verb `replay`."""
+
 from typing import Any
 
 from msgspec import structs
@@ -5,14 +7,14 @@ from msgspec import structs
 from evalctl.cli import flags, run_flags
 from evalctl.cli.code_groups import DASK_CODES, RUNNING_CODES
 from evalctl.cli.outcome import progress_bar, run_answer, run_fields
-from evalctl.cli.verb import Answer, Call, Verb
+from evalctl.cli.verb import Answer, Invocation, Verb
 from evalctl.contract.codes import Code, Exit
-from evalctl.contract.param import Param
+from evalctl.contract.param import flag
 from evalctl.suites.options import GateOptions, OutputOptions, RunOptions
 
 
 def _handle(
-    call: Call,
+    invocation: Invocation,
     failed: bool,
     run: str | None = None,
     run_dir: str | None = None,
@@ -24,16 +26,14 @@ def _handle(
     from evalctl.workflows.running.replay import replay_failed
 
     source = run_with_trials(*flags.named_run(run, run_dir))
-    replayed = replay_failed(source, RunOptions.from_values(options), force, progress_bar(call))
-    if (ran := replayed.ran) is None:
+    replayed = replay_failed(source, RunOptions.from_values(options), force, progress_bar(invocation))
+    if (reported := replayed.reported) is None:
         nothing = NothingToReplay(replayed_from=replayed.source_id, cases_replayed=0)
-        return Answer(
-            data=nothing, notices=replayed.notices, show=lambda screen: screen.line("Nothing was run.")
-        )
+        return Answer(data=nothing, notices=replayed.notices, drawn_by="summary:show_nothing_run")
     data = ReplayData(
-        **run_fields(ran), replayed_from=replayed.source_id, cases_replayed=len(ran.results.cases)
+        **run_fields(reported), replayed_from=replayed.source_id, cases_replayed=len(reported.results.cases)
     )
-    return structs.replace(run_answer(ran, data), notices=[*replayed.notices, *ran.notices])
+    return structs.replace(run_answer(reported, data), notices=[*replayed.notices, *reported.notices])
 
 
 VERB = Verb(
@@ -46,18 +46,13 @@ VERB = Verb(
     ),
     params=(
         flags.RUN,
-        Param(
-            field="failed",
-            names=("--failed",),
-            required=True,
-            help="Add this to replay the cases that did not pass.",
-        ),
+        flag("--failed", required=True, help="Add this to replay the cases that did not pass."),
         flags.RUN_DIR,
         flags.MOVED_SUITE,
         *run_flags.ATTEMPTS,
         *run_flags.of(GateOptions),
         run_flags.RUN_ID,
-        Param(field="force", names=("--force",), help="Delete a replay that has this id, and run it afresh."),
+        flag("--force", help="Delete a replay that has this id, and run it afresh."),
         *run_flags.of(OutputOptions),
         run_flags.ACKNOWLEDGE,
     ),

@@ -1,45 +1,43 @@
+"""The verb `report`."""
+
 from evalctl.cli import flags
 from evalctl.cli.code_groups import FINDING_CODES, RESULT_CODES
-from evalctl.cli.drawing import drawn_by
-from evalctl.cli.verb import Answer, Call, Verb
+from evalctl.cli.verb import Answer, Invocation, Verb
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import bad_value
-from evalctl.contract.param import Param
+from evalctl.contract.param import flag
 
 
 def _handle(
-    call: Call,
+    invocation: Invocation,
     run: str | None = None,
     run_dir: str | None = None,
     format: str | None = None,
     out: str | None = None,
     listed: str | None = None,
-    limit: int | None = None,
-    cursor: str | None = None,
 ) -> Answer:
     from evalctl.workflows.reading.export import render, write_report
     from evalctl.workflows.reading.report import report_data, rest_of_lists, result_notices
     from evalctl.workflows.reading.results import load_results, run_behind
 
-    reference, flag = flags.named_run(run, run_dir)
-    results = load_results(reference, flag)
+    reference, named_by = flags.named_run(run, run_dir)
+    results = load_results(reference, named_by)
     if out is not None:
-        if (listed, limit, cursor) != (None, None, None):
+        if listed is not None or invocation.paging.is_given:
             raise bad_value("--out", "a report's file is not paged.", "Remove --list, --limit and --cursor.")
-        written = write_report(format, out, reference, run_behind(reference, flag), results)
-        return Answer(
-            data=written, notices=result_notices(results), show=drawn_by("listings:show_written", written)
-        )
-    if format is not None and format != "json" and not call.json:
-        return Answer(data=None, raw=render(format, run_behind(reference, flag), results))
+        written = write_report(format, out, reference, run_behind(reference, named_by), results)
+        return Answer(data=written, notices=result_notices(results), drawn_by="listings:show_written")
+    if format is not None and format != "json" and not invocation.json:
+        return Answer(data=None, raw=render(format, run_behind(reference, named_by), results))
     listed = listed or "cases"
-    data, page = report_data(results, listed, limit, cursor)
+    data, page = report_data(results, listed, invocation.paging)
     return Answer(
         data=data,
         notices=result_notices(results),
-        commands=rest_of_lists(results, [flag, reference] if flag else [reference], but=listed),
+        commands=rest_of_lists(results, [named_by, reference] if named_by else [reference], but=listed),
         page=page,
-        show=drawn_by("summary:show_results", results),
+        drawn_by="summary:show_results",
+        drawn=results,
     )
 
 
@@ -50,25 +48,24 @@ VERB = Verb(
     params=(
         flags.RUN,
         flags.RUN_DIR,
-        Param(
-            field="format",
-            names=("--format",),
+        flag(
+            "--format",
             value="FORMAT",
             choices=("html", "json", "junit", "markdown"),
             help="html, junit and markdown are printed as they are, also in a pipe, unless --json is given.",
         ),
-        Param(
-            field="out",
-            names=("--out", "-o"),
+        flag(
+            "--out",
+            "-o",
             value="PATH",
             help=(
                 "Write the report to this file, if it ends in the format's extension, or else into this "
                 "folder. The format defaults to the extension's, else html."
             ),
         ),
-        Param(
+        flag(
+            "--list",
             field="listed",
-            names=("--list",),
             value="LIST",
             choices=("cases", "failure_modes", "soft_rules", "tags"),
             help="The list that --limit and --cursor page (default cases).",

@@ -1,34 +1,36 @@
+"""The verb `review`."""
+
 from msgspec import structs
 
 from evalctl.cli import flags, run_flags
-from evalctl.cli.drawing import drawn_by
-from evalctl.cli.verb import Answer, Call, Verb
+from evalctl.cli.verb import Answer, Invocation, Verb
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import Command
 from evalctl.contract.errors import bad_value
-from evalctl.contract.param import Param
+from evalctl.contract.param import flag
 
 
-def _handle(
-    call: Call, suite: str, accept: str | None = None, limit: int | None = None, cursor: str | None = None
-) -> Answer:
+def _handle(invocation: Invocation, suite: str, accept: str | None = None) -> Answer:
     from evalctl.workflows.authoring.review import accept_item, list_pending
 
     if accept is None:
-        data, page = list_pending(suite, limit, cursor)
-        commands = [] if data.pending_count else [_lint(call)]
-        return Answer(data=data, page=page, commands=commands, show=drawn_by("drafting:show_review", data))
-    if limit or cursor:
-        raise bad_value(
-            "--limit" if limit else "--cursor", "--accept lists nothing.", "Leave one of them out."
-        )
+        data, page = list_pending(suite, invocation.paging)
+        commands = [] if data.pending_count else [_lint(invocation)]
+        return Answer(data=data, page=page, commands=commands, drawn_by="drafting:show_review")
+    if invocation.paging.is_given:
+        given = "--limit" if invocation.paging.limit else "--cursor"
+        raise bad_value(given, "--accept lists nothing.", "Leave one of them out.")
     done = accept_item(suite, accept)
-    offer = Command(call.again(accept=None), "List what is left.") if done.pending_count else _lint(call)
-    return Answer(data=done, commands=[offer], show=drawn_by("drafting:show_accepted", done))
+    offer = (
+        Command(invocation.again(accept=None), "List what is left.")
+        if done.pending_count
+        else _lint(invocation)
+    )
+    return Answer(data=done, commands=[offer], drawn_by="drafting:show_accepted")
 
 
-def _lint(call: Call) -> Command:
-    line = call.again(verb="lint", accept=None, limit=None, cursor=None)
+def _lint(invocation: Invocation) -> Command:
+    line = invocation.again(verb="lint", accept=None, limit=None, cursor=None)
     return Command(line, "Prove that every task can be solved.")
 
 
@@ -38,9 +40,8 @@ VERB = Verb(
     details="Nothing accepts several at once: an accepted item is a claim that somebody has checked it.",
     params=(
         structs.replace(run_flags.SUITE, required=True),
-        Param(
-            field="accept",
-            names=("--accept",),
+        flag(
+            "--accept",
             value="ID",
             once=True,
             help="Accept one item, and remove its notes. tool:ID, invariant:ID or task:ID tells two apart.",

@@ -1,7 +1,9 @@
-from evalctl.cli.verb import Answer, Call, Verb
+"""The verb `robot-docs all`."""
+
+from evalctl.cli.verb import Answer, Invocation, Verb
 
 
-def _handle(call: Call) -> Answer:
+def _handle(invocation: Invocation) -> Answer:
     from evalctl.workflows.robot_docs.manual import full_manual
 
     return Answer(data=None, raw=full_manual())

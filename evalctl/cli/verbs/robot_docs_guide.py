@@ -1,7 +1,9 @@
-from evalctl.cli.verb import Answer, Call, Verb
+"""The verb `robot-docs guide`."""
+
+from evalctl.cli.verb import Answer, Invocation, Verb
 
 
-def _handle(call: Call) -> Answer:
+def _handle(invocation: Invocation) -> Answer:
     from evalctl.workflows.robot_docs.manual import guide
 
     return Answer(data=None, raw=guide())

@@ -1,19 +1,21 @@
+"""The verb `run`."""
+
 from typing import Any
 
 from evalctl.cli import run_flags
 from evalctl.cli.code_groups import DASK_CODES, INTEGRATION_CODES, RUNNING_CODES
 from evalctl.cli.outcome import progress_bar, run_answer, run_fields
-from evalctl.cli.verb import Answer, Call, Verb
+from evalctl.cli.verb import Answer, Invocation, Verb
 from evalctl.contract.codes import Code, Exit
 from evalctl.suites.options import RunOptions
 
 
-def _handle(call: Call, **options: Any) -> Answer:
+def _handle(invocation: Invocation, **options: Any) -> Answer:
     from evalctl.payloads.outcome import RunData
     from evalctl.workflows.running.run import run_suite
 
-    ran = run_suite(RunOptions.from_values(options), progress_bar(call))
-    return run_answer(ran, RunData(**run_fields(ran)))
+    reported = run_suite(RunOptions.from_values(options), progress_bar(invocation))
+    return run_answer(reported, RunData(**run_fields(reported)))
 
 
 VERB = Verb(

@@ -1,9 +1,11 @@
-from evalctl.cli.verb import Answer, Call, Verb
+"""The verb `schema`."""
+
+from evalctl.cli.verb import Answer, Invocation, Verb
 from evalctl.contract.codes import Code
-from evalctl.contract.param import Param
+from evalctl.contract.param import argument
 
 
-def _handle(call: Call, name: str | None = None) -> Answer:
+def _handle(invocation: Invocation, name: str | None = None) -> Answer:
     from evalctl.cli.schemas import read_schemas
 
     return Answer(data=read_schemas(name))
@@ -12,7 +14,7 @@ def _handle(call: Call, name: str | None = None) -> Answer:
 VERB = Verb(
     name="schema",
     summary="Give the JSON Schema of a verb's data, or of a file such as domain.yaml.",
-    params=(Param(field="name", value="VERB", help="A verb or a file's name. The default is every verb."),),
+    params=(argument("VERB", field="name", help="A verb or a file's name. The default is every verb."),),
     handle=_handle,
     data=("payloads.discovery:SchemaData",),
     codes=(Code.UNKNOWN_COMMAND,),

@@ -1,20 +1,22 @@
+"""The verb `scorer add`."""
+
 from typing import Any
 
-from evalctl.cli.drawing import drawn_by
-from evalctl.cli.verb import Answer, Call, Verb
+from evalctl.cli.verb import Answer, Invocation, Verb
 from evalctl.cli.verbs.case_add import EDITING_CODES, OWN_SUITE, validate_command
-from evalctl.contract.param import Param
+from evalctl.contract.param import flag
 from evalctl.runs.names import safe_id
 from evalctl.suites.option_values import whole_number
 
 
-def _handle(call: Call, suite: str, **flags: Any) -> Answer:
+def _handle(invocation: Invocation, suite: str, **flags: Any) -> Answer:
     from evalctl.workflows.authoring.add import add_scorer
     from evalctl.workspace.authoring.scorers import ScorerFlags
 
     data, notices = add_scorer(suite, ScorerFlags(**flags))
-    show = drawn_by("authoring:show_scorer", data)
-    return Answer(data=data, notices=notices, commands=[validate_command(suite)], show=show)
+    return Answer(
+        data=data, notices=notices, commands=[validate_command(suite)], drawn_by="authoring:show_scorer"
+    )
 
 
 VERB = Verb(
@@ -23,55 +25,48 @@ VERB = Verb(
     details="A suite that lists no scorer has every one that reads `expect`. Otherwise, just those listed.",
     params=(
         OWN_SUITE,
-        Param(
-            field="name",
-            names=("--name",),
+        flag(
+            "--name",
             value="NAME",
             required=True,
             help="tests, command, or a scorer that reads `expect`, such as contains or exit-code.",
         ),
-        Param(field="required", names=("--required",), help="A case must pass it. This is the default."),
-        Param(field="advisory", names=("--advisory",), help="Record its verdict, and fail no case on it."),
-        Param(field="id", names=("--id",), value="ID", parse=safe_id, help="Its name. `command` needs one."),
-        Param(
-            field="argv",
-            names=("--argv",),
+        flag("--required", help="A case must pass it. This is the default."),
+        flag("--advisory", help="Record its verdict, and fail no case on it."),
+        flag("--id", value="ID", parse=safe_id, help="Its name. `command` needs one."),
+        flag(
+            "--argv",
             value="ARGV",
             free_text=True,
             help="For tests and command: the command line, run without a shell.",
         ),
-        Param(
-            field="command",
-            names=("--command",),
+        flag(
+            "--command",
             value="COMMAND",
             free_text=True,
             help="For tests and command: a shell command. Needs --shell.",
         ),
-        Param(field="shell", names=("--shell",), help="Run --command with /bin/sh."),
-        Param(
-            field="timeout",
-            names=("--timeout",),
+        flag("--shell", help="Run --command with /bin/sh."),
+        flag(
+            "--timeout",
             value="SECONDS",
             parse=whole_number,
             help="For tests and command: how long the program may take.",
         ),
-        Param(
-            field="protect",
-            names=("--protect",),
+        flag(
+            "--protect",
             value="GLOB",
             repeats=True,
             help="For tests: files that the agent may not change, in place of the default list.",
         ),
-        Param(
-            field="also_protect",
-            names=("--also-protect",),
+        flag(
+            "--also-protect",
             value="GLOB",
             repeats=True,
             help="For tests: the same, on top of the default list.",
         ),
-        Param(
-            field="output_regex",
-            names=("--output-regex",),
+        flag(
+            "--output-regex",
             value="REGEX",
             free_text=True,
             help="For tests: what their output must hold, besides exit 0.",

@@ -1,27 +1,22 @@
+"""The verb `status`."""
+
 from evalctl.cli import flags
 from evalctl.cli.code_groups import FINDING_CODES
-from evalctl.cli.drawing import drawn_by
-from evalctl.cli.verb import Answer, Call, Verb
+from evalctl.cli.verb import Answer, Invocation, Verb
 from evalctl.contract.commands import Command
 
 
-def _handle(
-    call: Call,
-    run: str | None = None,
-    run_dir: str | None = None,
-    limit: int | None = None,
-    cursor: str | None = None,
-) -> Answer:
+def _handle(invocation: Invocation, run: str | None = None, run_dir: str | None = None) -> Answer:
     from evalctl.runs.directory import find_run
     from evalctl.workflows.reading.jobs import run_status
 
-    status, page = run_status(find_run(*flags.named_run(run, run_dir)), limit, cursor)
+    status, page = run_status(find_run(*flags.named_run(run, run_dir)), invocation.paging)
     action = status.recommended_action
     return Answer(
         data=status,
         commands=[Command(action.command, action.rationale)],
         page=page,
-        show=drawn_by("listings:show_status", status),
+        drawn_by="listings:show_status",
     )
 
 

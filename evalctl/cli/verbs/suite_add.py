@@ -1,13 +1,14 @@
-from evalctl.cli.drawing import drawn_by
-from evalctl.cli.verb import Answer, Call, Verb
+"""The verb `suite add`."""
+
+from evalctl.cli.verb import Answer, Invocation, Verb
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import Command, command_line
-from evalctl.contract.param import Param
+from evalctl.contract.param import argument, flag
 from evalctl.runs.names import safe_id
 
 
 def _handle(
-    call: Call,
+    invocation: Invocation,
     name: str,
     runner_argv: str | None = None,
     runner_command: str | None = None,
@@ -21,7 +22,7 @@ def _handle(
     return Answer(
         data=data,
         commands=[Command(command_line("case", "add", "--help"), rationale)],
-        show=drawn_by("authoring:show_suite", data),
+        drawn_by="authoring:show_suite",
     )
 
 
@@ -29,27 +30,21 @@ VERB = Verb(
     name="suite add",
     summary="Create an empty workspace suite in evals/suites.",
     params=(
-        Param(field="name", value="NAME", required=True, parse=safe_id, help="The suite's name."),
-        Param(
-            field="runner_argv",
-            names=("--runner-argv",),
+        argument("NAME", required=True, parse=safe_id, help="The suite's name."),
+        flag(
+            "--runner-argv",
             value="ARGV",
             free_text=True,
             help="The agent's command line. It is split as a shell would, and run without one.",
         ),
-        Param(
-            field="runner_command",
-            names=("--runner-command",),
+        flag(
+            "--runner-command",
             value="COMMAND",
             free_text=True,
             help="The agent as a shell command. Needs --shell.",
         ),
-        Param(field="shell", names=("--shell",), help="Run --runner-command with /bin/sh."),
-        Param(
-            field="hide_expect",
-            names=("--hide-expect",),
-            help="Keep each case's expect, hidden and solution from the runner.",
-        ),
+        flag("--shell", help="Run --runner-command with /bin/sh."),
+        flag("--hide-expect", help="Keep each case's expect, hidden and solution from the runner."),
     ),
     handle=_handle,
     data=("payloads.authoring:SuiteAddData",),

@@ -1,22 +1,17 @@
+"""The verb `triage`."""
+
 from evalctl.cli import flags
 from evalctl.cli.code_groups import FINDING_CODES
-from evalctl.cli.drawing import drawn_by
-from evalctl.cli.verb import Answer, Call, Verb
+from evalctl.cli.verb import Answer, Invocation, Verb
 from evalctl.contract.codes import Code
 
 
-def _handle(
-    call: Call,
-    run: str | None = None,
-    run_dir: str | None = None,
-    limit: int | None = None,
-    cursor: str | None = None,
-) -> Answer:
+def _handle(invocation: Invocation, run: str | None = None, run_dir: str | None = None) -> Answer:
     from evalctl.workflows.reading.results import run_with_trials
     from evalctl.workflows.triage.groups import triage
 
-    data, page = triage(run_with_trials(*flags.named_run(run, run_dir)), limit, cursor)
-    return Answer(data=data, page=page, show=drawn_by("triage:show_triage", data))
+    data, page = triage(run_with_trials(*flags.named_run(run, run_dir)), invocation.paging)
+    return Answer(data=data, page=page, drawn_by="triage:show_triage")
 
 
 VERB = Verb(

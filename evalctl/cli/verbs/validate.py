@@ -1,29 +1,24 @@
+"""The verb `validate`."""
+
 from msgspec import structs
 
 from evalctl.cli import flags, run_flags
 from evalctl.cli.code_groups import OPENING_CODES
-from evalctl.cli.drawing import drawn_by
-from evalctl.cli.verb import Answer, Call, Verb
+from evalctl.cli.verb import Answer, Invocation, Verb
 from evalctl.contract.codes import Code, Exit
-from evalctl.contract.param import Param
+from evalctl.contract.param import flag
 
 
-def _handle(
-    call: Call,
-    suite: str = "code-review",
-    strict: bool = False,
-    limit: int | None = None,
-    cursor: str | None = None,
-) -> Answer:
+def _handle(invocation: Invocation, suite: str = "code-review", strict: bool = False) -> Answer:
     from evalctl.workflows.proving.checks import validate_suite
 
-    data, page, notices = validate_suite(suite, strict, limit, cursor)
+    data, page, notices = validate_suite(suite, strict, invocation.paging)
     return Answer(
         data=data,
         notices=notices,
         page=page,
         exit=Exit.OK if all(gate.ok for gate in data.gates) else Exit.GATE,
-        show=drawn_by("listings:show_validate", data),
+        drawn_by="listings:show_validate",
     )
 
 
@@ -32,7 +27,7 @@ VERB = Verb(
     summary="Check a suite's files, and list every problem with its file, line and path.",
     params=(
         structs.replace(run_flags.SUITE, help=f"{run_flags.SUITE.help} The default is code-review."),
-        Param(field="strict", names=("--strict",), help="Gate: nothing may be `review: pending`."),
+        flag("--strict", help="Gate: nothing may be `review: pending`."),
         *flags.PAGING,
     ),
     handle=_handle,

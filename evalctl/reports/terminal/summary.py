@@ -162,3 +162,7 @@ def _notes(screen: Screen, results: Results) -> None:
 
 def _shown(items: Sequence[Any], most: int) -> str:
     return f"{most} of {len(items):,}" if len(items) > most else ""
+
+
+def show_nothing_run(screen: Screen, _: object) -> None:
+    screen.line("Nothing was run.")

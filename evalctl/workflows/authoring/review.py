@@ -1,7 +1,7 @@
 """`review`: lists what is pending in a domain, or accepts one item."""
 
 from evalctl.contract.errors import bad_value
-from evalctl.contract.paging import Page, paginate
+from evalctl.contract.paging import Page, Paging
 from evalctl.domain.load import DOMAIN_FILES
 from evalctl.drafting.edit import Draft
 from evalctl.drafting.review import Reviewable, describe, find, reviewables
@@ -9,14 +9,12 @@ from evalctl.payloads.drafting import AcceptData, ReviewData
 from evalctl.workflows.opening import locate, marker_of
 
 
-def list_pending(
-    reference: str, limit: int | None, cursor: str | None
-) -> tuple[ReviewData, Page[Reviewable]]:
+def list_pending(reference: str, paging: Paging) -> tuple[ReviewData, Page[Reviewable]]:
     draft = _open(reference)
     domain = draft.load()
     # The cursor's item stays in the list once it is accepted, so that paging goes on from there.
-    listed = [item for item in reviewables(domain) if item.is_pending or item.ref == cursor]
-    page = paginate(listed, lambda item: item.ref, limit, cursor)
+    listed = [item for item in reviewables(domain) if item.is_pending or item.ref == paging.cursor]
+    page = paging.page(listed, lambda item: item.ref)
     shown = tuple(describe(draft, domain, item) for item in page.items)
     return ReviewData(suite=domain.name, pending=shown, pending_count=len(domain.pending)), page
 

@@ -1,4 +1,4 @@
-"""A whole board: checked, planned, played, ranked and written."""
+"""A whole board: checked, planned, run, ranked and written."""
 
 from collections.abc import Sequence
 
@@ -16,41 +16,45 @@ from evalctl.reports.wording.leaderboard_words import board_plan_line, not_ranke
 from evalctl.runs.execution.trial_queue import ProgressListener
 from evalctl.suites.options import RunOptions
 from evalctl.workflows.leaderboard import stored
-from evalctl.workflows.leaderboard.forecast import forecast
-from evalctl.workflows.leaderboard.lineup import Lineup
-from evalctl.workflows.leaderboard.play import Played, play
+from evalctl.workflows.leaderboard.plan import plan_board
+from evalctl.workflows.leaderboard.prepare import PreparedBoard
 from evalctl.workflows.leaderboard.ranking import ranked
+from evalctl.workflows.leaderboard.row_run import RowRun, run_row
 from evalctl.workflows.leaderboard.rows import REPORTS, unranked_row
 from evalctl.workflows.running import publish
 
 
-class Finished(Struct, frozen=True, kw_only=True):
+class FinishedBoard(Struct, frozen=True, kw_only=True):
+    """A ranked board, with the files that were written for it and its warnings."""
+
     board: Board
     files: BoardFiles
     notices: Sequence[Notice]
 
 
-def require_ready(lineup: Lineup, *, afresh: bool) -> None:
+def require_ready(prepared_board: PreparedBoard, *, afresh: bool) -> None:
     """All that can be found wrong before anything is spent."""
-    publish.require_writable(RunOptions(out=str(lineup.out / REPORTS)))
-    stored.require_usable(lineup, afresh=afresh)
+    publish.require_writable(RunOptions(out=str(prepared_board.out / REPORTS)))
+    stored.require_usable(prepared_board, afresh=afresh)
 
 
-def run_board(lineup: Lineup, watcher: ProgressListener | None, *, afresh: bool) -> Finished:
+def run_board(
+    prepared_board: PreparedBoard, listener: ProgressListener | None, *, afresh: bool
+) -> FinishedBoard:
     """With `afresh`, every row is run again."""
-    print_to_stderr(board_plan_line(forecast(lineup, afresh=afresh)))
-    notices = stored.set_aside(lineup) if afresh else []
-    played = []
-    for number, entrant in enumerate(lineup.entrants, 1):
-        print_to_stderr(f"Row {number} of {len(lineup.entrants)}: {entrant.label}")
-        played.append(play(entrant, lineup, watcher))
-    rows = list(map(unranked_row, played))
+    print_to_stderr(board_plan_line(plan_board(prepared_board, afresh=afresh)))
+    notices = stored.set_aside(prepared_board) if afresh else []
+    row_runs = []
+    for number, row in enumerate(prepared_board.rows, 1):
+        print_to_stderr(f"Row {number} of {len(prepared_board.rows)}: {row.label}")
+        row_runs.append(run_row(row, prepared_board, listener))
+    rows = list(map(unranked_row, row_runs))
     _require_an_agent(rows)
-    counts = {p.entrant.label: [case.counts for case in p.results.cases] for p in played if p.results}
-    board = _board(lineup, ranked(rows, counts, lineup.k))
-    return Finished(
+    counts = {p.row.label: [case.counts for case in p.results.cases] for p in row_runs if p.results}
+    board = _board(prepared_board, ranked(rows, counts, prepared_board.k))
+    return FinishedBoard(
         board=board,
-        files=_write(lineup, board, list(zip(rows, played, strict=True))),
+        files=_write(prepared_board, board, list(zip(rows, row_runs, strict=True))),
         notices=[*notices, *_notices(board)],
     )
 
@@ -69,28 +73,28 @@ def _require_an_agent(rows: Sequence[Row]) -> None:
     )
 
 
-def _board(lineup: Lineup, rows: tuple[Row, ...]) -> Board:
+def _board(prepared_board: PreparedBoard, rows: tuple[Row, ...]) -> Board:
     return Board(
-        suite=lineup.definition.name,
-        kind=lineup.definition.kind,
-        case_count=len(lineup.cases),
-        critical_cases=sum(case.critical for case in lineup.cases),
-        k=lineup.k,
-        caller=lineup.runs[-1].record.participants.get("caller"),
+        suite=prepared_board.definition.name,
+        kind=prepared_board.definition.kind,
+        case_count=len(prepared_board.cases),
+        critical_cases=sum(case.critical for case in prepared_board.cases),
+        k=prepared_board.k,
+        caller=prepared_board.runs[-1].record.participants.get("caller"),
         outcome="complete" if all(row.state == "complete" for row in rows) else "incomplete",
-        provisional=bool(lineup.definition.pending),
-        cost_usd=stored.spent_on_all(lineup),
+        provisional=bool(prepared_board.definition.pending),
+        cost_usd=stored.spent_on_all(prepared_board),
         rows=rows,
     )
 
 
-def _write(lineup: Lineup, board: Board, rows: Sequence[tuple[Row, Played]]) -> BoardFiles:
+def _write(prepared_board: PreparedBoard, board: Board, rows: Sequence[tuple[Row, RowRun]]) -> BoardFiles:
     """Each report is copied in, so that the folder can be moved or sent on."""
-    out = lineup.out
+    out = prepared_board.out
     (out / REPORTS).mkdir(parents=True, exist_ok=True)
-    for row, played in rows:
-        if row.report and played.run and played.results:
-            page = publish.report_html(played.run, played.results)
+    for row, row_run in rows:
+        if row.report and row_run.run and row_run.results:
+            page = publish.report_html(row_run.run, row_run.results)
             write_bytes(out / row.report, page.encode(errors="replace"))
     json, markdown, html = (out / f"leaderboard.{suffix}" for suffix in ("json", "md", "html"))
     write_json(json, board)

@@ -6,37 +6,37 @@ from evalctl.runs.results import Results, critical_failures
 from evalctl.scores.rates import wilson_interval
 from evalctl.scores.usage import add_costs
 from evalctl.workflows.kinds import kind_named
-from evalctl.workflows.leaderboard.play import Played
+from evalctl.workflows.leaderboard.row_run import RowRun
 from evalctl.workflows.leaderboard.stored import spent_on
-from evalctl.workflows.running.prepare import Prepared
+from evalctl.workflows.running.prepare import PreparedRun
 
 REPORTS = "reports"
 
 
-def unranked_row(played: Played) -> Row:
-    entrant, run, results = played.entrant, played.run, played.results
-    participants = entrant.prepared.record.participants if isinstance(entrant.prepared, Prepared) else {}
-    scores = _scores(run, results, entrant.does_nothing) if run and results else None
+def unranked_row(row_run: RowRun) -> Row:
+    row, run, results = row_run.row, row_run.run, row_run.results
+    participants = row.prepared.record.participants if isinstance(row.prepared, PreparedRun) else {}
+    scores = _scores(run, results, row.does_nothing) if run and results else None
     return Row(
         rank=None,
-        label=entrant.label,
-        does_nothing=entrant.does_nothing,
+        label=row.label,
+        does_nothing=row.does_nothing,
         agent=next(iter(participants.values()), None),
-        state=_state(played, scores),
-        setback=played.setback,
+        state=_state(row_run, scores),
+        setback=row_run.setback,
         scores=scores,
         level_with=(),
-        cost_usd=spent_on(entrant),
+        cost_usd=spent_on(row),
         run_id=run.id if run else None,
-        existing=played.reused,
-        report=f"{REPORTS}/{entrant.key}.html" if results else None,
+        existing=row_run.reused,
+        report=f"{REPORTS}/{row.key}.html" if results else None,
     )
 
 
-def _state(played: Played, scores: RowScores | None) -> RowState:
-    if played.setback is None:
+def _state(row_run: RowRun, scores: RowScores | None) -> RowState:
+    if row_run.setback is None:
         return "complete"
-    return "incomplete" if played.capped or (scores and scores.graded_trials) else "failed"
+    return "incomplete" if row_run.capped or (scores and scores.graded_trials) else "failed"
 
 
 def _scores(run: RunDir, results: Results, is_free: bool) -> RowScores:

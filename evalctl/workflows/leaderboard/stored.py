@@ -9,28 +9,28 @@ from evalctl.runs.ledger import read_spending
 from evalctl.runs.progress import pending_trials, state_of
 from evalctl.runs.reservation import RunLock, busy_error
 from evalctl.scores.usage import add_costs
-from evalctl.workflows.leaderboard.lineup import Entrant, Lineup
-from evalctl.workflows.running.prepare import Prepared
+from evalctl.workflows.leaderboard.prepare import PreparedBoard, PreparedRow
+from evalctl.workflows.running.prepare import PreparedRun
 
 
-def spent_on(entrant: Entrant) -> float | None:
+def spent_on(row: PreparedRow) -> float | None:
     """Every attempt so far, with any prices that have been given since."""
-    priced = entrant.prepared.suite.priced if isinstance(entrant.prepared, Prepared) else None
-    spending = read_spending(entrant.run.ledger)
+    priced = row.prepared.suite.priced if isinstance(row.prepared, PreparedRun) else None
+    spending = read_spending(row.run.ledger)
     return add_costs(spend.cost_usd for spend in (map(priced, spending) if priced else spending))
 
 
-def spent_on_all(lineup: Lineup) -> float | None:
-    return add_costs(map(spent_on, lineup.entrants))
+def spent_on_all(prepared_board: PreparedBoard) -> float | None:
+    return add_costs(map(spent_on, prepared_board.rows))
 
 
-def trials_owed(prepared: Prepared, *, afresh: bool = False) -> int:
+def trials_owed(prepared: PreparedRun, *, afresh: bool = False) -> int:
     if afresh or not is_taken(prepared.run):
         return len(prepared.record.cases) * prepared.record.trials
     return sum(1 for _ in pending_trials(prepared.run, with_skipped=True))
 
 
-def obstacle(prepared: Prepared, *, afresh: bool) -> EvalctlError | None:
+def obstacle(prepared: PreparedRun, *, afresh: bool) -> EvalctlError | None:
     """Why the row's stored run stops the board."""
     run = prepared.run
     if not is_taken(run):
@@ -47,16 +47,16 @@ def obstacle(prepared: Prepared, *, afresh: bool) -> EvalctlError | None:
     )
 
 
-def require_usable(lineup: Lineup, *, afresh: bool) -> None:
+def require_usable(prepared_board: PreparedBoard, *, afresh: bool) -> None:
     """Every row is looked at before any is run, and the error names all that are in the way."""
-    if found := [error for each in lineup.runs if (error := obstacle(each, afresh=afresh))]:
+    if found := [error for each in prepared_board.runs if (error := obstacle(each, afresh=afresh))]:
         raise found[0].amend(message=" ".join(error.message for error in found))
 
 
-def set_aside(lineup: Lineup) -> list[Notice]:
+def set_aside(prepared_board: PreparedBoard) -> list[Notice]:
     """Free every row's id at once, so that a board that is cut short never mixes old runs with new."""
     kept = []
-    for run in (each.run for each in lineup.entrants if is_taken(each.run)):
+    for run in (each.run for each in prepared_board.rows if is_taken(each.run)):
         places = (run.path.with_name(f"{run.id}.old{number}") for number in count(1))
         with RunLock(run):
             kept.append(run.path.rename(next(path for path in places if not path.exists())).name)

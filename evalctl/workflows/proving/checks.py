@@ -6,7 +6,7 @@ from contextlib import redirect_stdout
 from msgspec import structs
 
 from evalctl.contract.errors import Notice
-from evalctl.contract.paging import Page, paginate
+from evalctl.contract.paging import Page, Paging
 from evalctl.contract.words import count
 from evalctl.payloads.proving import LintData, ValidateData
 from evalctl.scores.gates import Gate
@@ -15,11 +15,11 @@ from evalctl.workflows.opening import locate, open_suite
 
 
 def validate_suite(
-    reference: str, strict: bool, limit: int | None, cursor: str | None
+    reference: str, strict: bool, paging: Paging
 ) -> tuple[ValidateData, Page[PendingItem], list[Notice]]:
     definition = open_suite(locate(reference))
     pending = definition.pending
-    page = paginate(pending, lambda item: f"{item.kind}:{item.id}", limit, cursor)
+    page = paging.page(pending, lambda item: f"{item.kind}:{item.id}")
     gate = Gate("strict", not pending, f"{count(len(pending), 'item')} pending review")
     data = ValidateData(
         suite=definition.name,

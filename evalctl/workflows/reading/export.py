@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec import structs
 
 from evalctl.contract.errors import bad_value
+from evalctl.contract.paging import Paging
 from evalctl.files.store import encode_json, write_bytes
 from evalctl.payloads.outcome import WrittenReport
 from evalctl.reports.markdown.report import render_markdown
@@ -26,7 +27,7 @@ def render(format: str, run: RunDir | None, results: Results) -> str:
         from evalctl.reports.junit import render_junit
 
         return render_junit(results)
-    return render_markdown(results) if format == "markdown" else _whole_json(results)
+    return render_markdown(results) if format == "markdown" else _uncut_json(results)
 
 
 def write_report(
@@ -67,8 +68,8 @@ def _require_replaceable(file: Path, reference: str) -> None:
         )
 
 
-def _whole_json(results: Results) -> str:
+def _uncut_json(results: Results) -> str:
     """The data of `report`, with no list cut or paged."""
-    whole = {name: getattr(results, name) for name in (*SIDE_LISTS, "baseline")}
-    data, _ = report_data(results, "cases", None, None)
-    return encode_json(structs.replace(data, cases=tuple(map(case_row, results.cases)), **whole)).decode()
+    uncut = {name: getattr(results, name) for name in (*SIDE_LISTS, "baseline")}
+    data, _ = report_data(results, "cases", Paging())
+    return encode_json(structs.replace(data, cases=tuple(map(case_row, results.cases)), **uncut)).decode()

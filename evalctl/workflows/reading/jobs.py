@@ -7,7 +7,7 @@ from msgspec import structs
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import Command
 from evalctl.contract.errors import EvalctlError, bad_value
-from evalctl.contract.paging import Page, paginate
+from evalctl.contract.paging import Page, Paging
 from evalctl.files.store import read_if_intact
 from evalctl.payloads.state import (
     Action,
@@ -35,16 +35,14 @@ _NO_PROGRESS = Progress(case_count=0, terminal=0, pending=0)
 _NO_TRIALS = TrialProgress(total=0, graded=0, skipped=0, pending=0)
 
 
-def run_status(
-    run: RunDir, limit: int | None, cursor: str | None
-) -> tuple[StatusData, Page[CaseResult] | Page[str] | None]:
+def run_status(run: RunDir, paging: Paging) -> tuple[StatusData, Page[CaseResult] | Page[str] | None]:
     state = state_of(run)
     if state == "completed":
         results = finished_results(run, as_stored=True)
-        page = paginate(results.cases, lambda case: case.id, limit, cursor)
+        page = paging.page(results.cases, lambda case: case.id)
         return structs.replace(_finished_status(run, results), cases=tuple(map(case_row, page.items))), page
     progress, trials = count_progress(run) if run.record_file.exists() else (_NO_PROGRESS, _NO_TRIALS)
-    queued = queued_cases(run, limit, cursor) if was_queued(run) else None
+    queued = queued_cases(run, paging) if was_queued(run) else None
     status = StatusData(
         run_id=run.id,
         run_dir=str(run.path),
@@ -101,7 +99,7 @@ def _all_done(summary: Summary) -> Progress:
 
 def describe_job(run: RunDir, queued: Page[str] | None = None) -> JobData:
     """Never raises for damage: one bad run must not hide the others. `queued` defaults to the first page."""
-    queued = queued or queued_cases(run, None, None)
+    queued = queued or queued_cases(run, Paging())
     state = state_of(run)
     job = JobData(
         run_id=run.id,
@@ -131,19 +129,21 @@ def prune(named: Sequence[str], confirmed: bool) -> PruneData:
     """Named runs go unless they are running. With none named, dead reservations and empty runs go."""
     runs = [_named(name) for name in dict.fromkeys(named)] or [RunDir(RUNS_ROOT / id) for id in run_ids()]
     states = {run: state_of(run) for run in runs}
-    doomed = [run for run, state in states.items() if (state != "running" if named else state == "orphaned")]
+    to_delete = [
+        run for run, state in states.items() if (state != "running" if named else state == "orphaned")
+    ]
     stale = [
         run for run, state in states.items() if not named and state == "stale" and run.reservation.exists()
     ]
-    deleted = [run for run in doomed if confirmed and _delete(run, bool(named))]
+    deleted = [run for run in to_delete if confirmed and _delete(run, bool(named))]
     released = [run for run in stale if confirmed and _release(run)]
-    handled = deleted + released if confirmed else doomed + stale
+    handled = deleted + released if confirmed else to_delete + stale
     return PruneData(
         confirmed=confirmed,
         candidates=PruneCandidates(
             stale_reservations=_ids(stale),
-            orphaned_runs=() if named else _ids(doomed),
-            named_runs=_ids(doomed) if named else (),
+            orphaned_runs=() if named else _ids(to_delete),
+            named_runs=_ids(to_delete) if named else (),
         ),
         removed=Pruned(reservations=_ids(released), runs=_ids(deleted)),
         refused=tuple(Refusal(run.id, state) for run, state in states.items() if run not in handled),

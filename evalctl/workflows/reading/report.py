@@ -9,7 +9,7 @@ from msgspec import structs
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import Command, command_line, flag_words
 from evalctl.contract.errors import Notice
-from evalctl.contract.paging import DEFAULT_LIMIT, Page, paginate
+from evalctl.contract.paging import DEFAULT_LIMIT, Page, Paging
 from evalctl.contract.words import count
 from evalctl.payloads.outcome import CaseRow, FailureRow, ReportData, Totals
 from evalctl.reports.wording.change_words import UNHASHED
@@ -56,11 +56,9 @@ def summary_fields(results: Results) -> dict[str, Any]:
     return fields | {name: fields[name][:_SIDE_LIST_LENGTH] for name in SIDE_LISTS} | {"totals": totals}
 
 
-def report_data(
-    results: Results, listed: str, limit: int | None, cursor: str | None
-) -> tuple[ReportData, Page[Any]]:
+def report_data(results: Results, listed: str, paging: Paging) -> tuple[ReportData, Page[Any]]:
     """`listed` is the one list that is paged. With any other than `cases`, those are left out."""
-    page = paginate(getattr(results, listed), SIDE_LISTS.get(listed, attrgetter("id")), limit, cursor)
+    page = paging.page(getattr(results, listed), SIDE_LISTS.get(listed, attrgetter("id")))
     paged = tuple(map(case_row, page.items)) if listed == "cases" else page.items
     fields: dict[str, Any] = summary_fields(results) | {"cases": (), listed: paged}
     return ReportData(**fields, partial=results.outcome == "incomplete", failures=failure_rows(results)), page

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct, structs
 
 from evalctl.contract.commands import Command
-from evalctl.contract.paging import Page, paginate
+from evalctl.contract.paging import Page, Paging
 from evalctl.contract.words import clip
 from evalctl.payloads.trial import NumberedLine, ShowData, ShowTotals
 from evalctl.reports.wording.trial_words import lines_of, patch_lines, show_command
@@ -20,22 +20,24 @@ from evalctl.workflows.reading.trial_view import read_trial, trial_folder
 _SIDE_LIST_LENGTH, _SIDE_LINE_LENGTH = 20, 2000
 
 
-class Shown(Struct, frozen=True):
+class ShownTrial(Struct, frozen=True):
+    """One trial as `show` answers it, with the commands that read the lists that were cut short."""
+
     data: ShowData
     page: Page[Any]
     commands: Sequence[Command]
 
 
 def show_trial(
-    reference: str, case: str, trial: int | None, listed: str | None, limit: int | None, cursor: str | None
-) -> Shown:
+    reference: str, case: str, trial: int | None, listed: str | None, paging: Paging
+) -> ShownTrial:
     run = run_with_trials(reference)
     view = read_trial(run, case, _first_unpassed(run, case) if trial is None else trial)
     lists = _lists(view)
     listed = listed or kind_named(run.record.suite.kind).main_list(view)
     # A cursor is an event's index, a line's number or a change's position.
     first = 0 if listed == "events" else 1
-    page = paginate(range(len(lists[listed])), lambda place: str(place + first), limit, cursor)
+    page = paging.page(range(len(lists[listed])), lambda place: str(place + first))
     shown: dict[str, Any] = {
         name: tuple(map(_short, items[:_SIDE_LIST_LENGTH])) for name, items in lists.items()
     }
@@ -59,7 +61,7 @@ def show_trial(
         )
         for name in cut
     ]
-    return Shown(data, page, offers)
+    return ShownTrial(data, page, offers)
 
 
 def _first_unpassed(run: RunDir, case: str) -> int:

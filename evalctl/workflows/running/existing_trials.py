@@ -14,24 +14,24 @@ from evalctl.suites.options import RunOptions
 from evalctl.workflows import offers
 from evalctl.workflows.reading.report import rest_of_lists, result_notices
 from evalctl.workflows.running import publish
-from evalctl.workflows.running.run import Ran
+from evalctl.workflows.running.run import ReportedRun
 
 
 def grade_into_run(
     source: TrialSource, record: RunRecord, options: RunOptions, notices: Sequence[Notice], *, holds: str
-) -> Ran:
+) -> ReportedRun:
     """`holds` says what is in the run, for the warning that it was there already."""
     publish.require_writable(options)
     run = RunDir(RUNS_ROOT / record.run_id)
     with redirect_stdout(sys.stderr):
         done = build_run(run, record, source, partial(publish.write_reports, options=options))
-    handed = publish.hand_over(run, done.results, options)
+    delivery = publish.deliver(run, done.results, options)
     reused = [Notice(Code.RUN_REUSED, f'"{run.id}" already holds {holds}.')] if done.reused else []
-    return Ran(
+    return ReportedRun(
         run=run,
         results=done.results,
         reused=done.reused,
-        notices=[*notices, *reused, *result_notices(done.results), *handed.notices],
+        notices=[*notices, *reused, *result_notices(done.results), *delivery.notices],
         commands=[offers.report_command(run), *rest_of_lists(done.results, [run.reference])],
-        page=handed.page,
+        page=delivery.page,
     )

@@ -7,7 +7,7 @@ from msgspec import UNSET, structs
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import Command
 from evalctl.contract.errors import Notice
-from evalctl.contract.paging import Page, paginate
+from evalctl.contract.paging import Page, Paging
 from evalctl.payloads import plan as data
 from evalctl.runs.directory import RunDir
 from evalctl.runs.execution.engine import is_taken
@@ -16,7 +16,7 @@ from evalctl.runs.reservation import busy_error, read_reservation
 from evalctl.scores.cases import Case
 from evalctl.scores.usage import add_costs
 from evalctl.workflows import offers
-from evalctl.workflows.running.prepare import Prepared
+from evalctl.workflows.running.prepare import PreparedRun
 
 _REASONS: dict[data.PlanAction, str] = {
     "run": "pending case",
@@ -25,14 +25,12 @@ _REASONS: dict[data.PlanAction, str] = {
 }
 
 
-def make_plan(
-    prepared: Prepared, limit: int | None, cursor: str | None
-) -> tuple[data.PlanData, Page[data.PlannedCase]]:
+def make_plan(prepared: PreparedRun, paging: Paging) -> tuple[data.PlanData, Page[data.PlannedCase]]:
     record, run = prepared.record, prepared.run
     mode, owed, refusal = _outlook(prepared)
     selected = {case.id for case in record.cases}
     cases = [_planned(case, mode, owed[case.id]) for case in prepared.definition.cases if case.id in selected]
-    page = _detailed(paginate(cases, lambda case: case.id, limit, cursor), prepared)
+    page = _detailed(paging.page(cases, lambda case: case.id), prepared)
     named = not prepared.id_is_default
     plan = data.PlanData(
         suite=data.PlannedSuite(
@@ -71,7 +69,7 @@ def make_plan(
     return plan, page
 
 
-def planned_cost(prepared: Prepared, trials: int) -> data.PlannedCost:
+def planned_cost(prepared: PreparedRun, trials: int) -> data.PlannedCost:
     per_trial = add_costs(use.bound_usd_per_trial for use in prepared.suite.models)
     return data.PlannedCost(
         models=prepared.suite.models,
@@ -81,7 +79,7 @@ def planned_cost(prepared: Prepared, trials: int) -> data.PlannedCost:
     )
 
 
-def _refusal_notices(prepared: Prepared) -> list[Notice]:
+def _refusal_notices(prepared: PreparedRun) -> list[Notice]:
     refusal = prepared.suite.refusal
     return (
         []
@@ -90,7 +88,7 @@ def _refusal_notices(prepared: Prepared) -> list[Notice]:
     )
 
 
-def _detailed(page: Page[data.PlannedCase], prepared: Prepared) -> Page[data.PlannedCase]:
+def _detailed(page: Page[data.PlannedCase], prepared: PreparedRun) -> Page[data.PlannedCase]:
     fields_of, cases = prepared.suite.plan_fields, {case.id: case for case in prepared.record.cases}
     if fields_of is None:
         return page
@@ -99,7 +97,7 @@ def _detailed(page: Page[data.PlannedCase], prepared: Prepared) -> Page[data.Pla
     )
 
 
-def next_step(prepared: Prepared, plan: data.PlanData, run_command: str) -> Command:
+def next_step(prepared: PreparedRun, plan: data.PlanData, run_command: str) -> Command:
     """`run_command` is the planned command, as it was typed."""
     if prepared.suite.refusal is not None:
         return Command("evalctl doctor --json", prepared.suite.refusal.hint)
@@ -112,7 +110,7 @@ def next_step(prepared: Prepared, plan: data.PlanData, run_command: str) -> Comm
     )
 
 
-def _outlook(prepared: Prepared) -> tuple[data.PlanMode, Counter[str], str]:
+def _outlook(prepared: PreparedRun) -> tuple[data.PlanMode, Counter[str], str]:
     """The mode, the trials to attempt per case, and why the run would be refused."""
     record, run = prepared.record, prepared.run
     if prepared.suite.refusal is not None:

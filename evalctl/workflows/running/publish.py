@@ -22,7 +22,9 @@ _UNDER_OTHER_GATES = "report.other-gates.html"
 _OUR_PAGE = b'<meta name="generator" content="evalctl '
 
 
-class HandedOver(Struct, frozen=True):
+class Delivery(Struct, frozen=True):
+    """What came of delivering a run's reports: the HTML page, if there is one, and any warnings."""
+
     page: Path | None = None
     notices: tuple[Notice, ...] = ()
 
@@ -56,7 +58,7 @@ def report_html(run: RunDir | None, results: Results) -> str:
 
 
 def write_reports(run: RunDir, results: Results, options: RunOptions) -> None:
-    """Nothing that goes wrong here may keep the run from finishing. `hand_over` tries again, and warns."""
+    """Nothing that goes wrong here may keep the run from finishing. `deliver` tries again, and warns."""
     with suppress(Exception):
         _write_markdown(run, results)
     if _wants_page(results, options):
@@ -64,7 +66,7 @@ def write_reports(run: RunDir, results: Results, options: RunOptions) -> None:
             write_bytes(run.html, report_html(run, results).encode(), durable=True)
 
 
-def hand_over(run: RunDir, results: Results, options: RunOptions) -> HandedOver:
+def deliver(run: RunDir, results: Results, options: RunOptions) -> Delivery:
     """`results` are under this call's gates, which for a reused run may not be the stored ones."""
     out = None if options.out is None else Path(options.out)
     if out is not None:
@@ -82,12 +84,12 @@ def hand_over(run: RunDir, results: Results, options: RunOptions) -> HandedOver:
             f"A report could not be written ({type(fault).__name__}: {fault}). "
             f"The results are safe, and `{again}` tries again."
         )
-        return HandedOver(None, (Notice(Code.REPORT_FAILED, message),))
+        return Delivery(None, (Notice(Code.REPORT_FAILED, message),))
     if page is None or not options.open:
-        return HandedOver(page)
+        return Delivery(page)
     from evalctl.workflows.running.browser import open_page
 
-    return HandedOver(page, open_page(page))
+    return Delivery(page, open_page(page))
 
 
 def _wants_page(results: Results, options: RunOptions) -> bool:

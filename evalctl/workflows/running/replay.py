@@ -13,47 +13,50 @@ from evalctl.suites.definition import Definition
 from evalctl.suites.options import RunOptions
 from evalctl.workflows.opening import locate, open_suite
 from evalctl.workflows.reading.results import finished_results
-from evalctl.workflows.running.prepare import adopt, assemble
-from evalctl.workflows.running.run import Ran, carry_out
+from evalctl.workflows.running.prepare import prepare_cases, upgrade_upstream_run
+from evalctl.workflows.running.run import ReportedRun, execute_run
 
 _ABSENT_NAMED = 20
 
 
-class Replayed(Struct, frozen=True):
-    """`ran` is None when there was nothing to replay."""
+class Replay(Struct, frozen=True):
+    """What `replay` did with a run.
+
+    `reported` is None when there was nothing to replay.
+    """
 
     source_id: str
-    ran: Ran | None
+    reported: ReportedRun | None
     notices: list[Notice]
 
 
 def replay_failed(
-    source: RunDir, options: RunOptions, force: bool, watcher: ProgressListener | None
-) -> Replayed:
+    source: RunDir, options: RunOptions, force: bool, listener: ProgressListener | None
+) -> Replay:
     failed = {case.id for case in finished_results(source).cases if case.status != "pass"}
     stored = source.record
     nothing = Notice(Code.NOTHING_TO_REPLAY, f'Run "{stored.run_id}" has no failed case to replay.')
     if not failed:
-        return Replayed(stored.run_id, None, [nothing])
+        return Replay(stored.run_id, None, [nothing])
     reference, definition = suite_of(stored, options)
     cases = [case for case in definition.cases if case.id in failed]
     notices = absent_cases(sorted(failed - {case.id for case in cases}))
     if not cases:
-        return Replayed(stored.run_id, None, [*notices, nothing])
+        return Replay(stored.run_id, None, [*notices, nothing])
     inherited = definition.inherit(options, stored, will_run=True).updated(trials=stored.trials)
-    prepared = assemble(definition, reference, cases, inherited, will_run=True)
+    prepared = prepare_cases(definition, reference, cases, inherited, will_run=True)
     run_id = options.run_id or derived_id(stored.run_id, "replay", prepared.record.identity())
     run = RunDir(prepared.run.path.with_name(run_id))
     if run.path.resolve() == source.path.resolve():
         message = f'A replay cannot be written over its source, "{source.id}".'
         raise EvalctlError(Code.RUN_CONFLICT, message, "Choose another --run-id.", flag="--run-id")
     if not force:
-        adopt(run)
+        upgrade_upstream_run(run)
     record = structs.replace(prepared.record, run_id=run_id, replayed_from=stored.run_id)
-    ran = carry_out(
-        structs.replace(prepared, record=record, run=run, id_is_default=False), watcher, rebuild=force
+    reported = execute_run(
+        structs.replace(prepared, record=record, run=run, id_is_default=False), listener, rebuild=force
     )
-    return Replayed(stored.run_id, ran, notices)
+    return Replay(stored.run_id, reported, notices)
 
 
 def suite_of(stored: RunRecord, options: RunOptions) -> tuple[str, Definition]:

@@ -26,10 +26,12 @@ from evalctl.workflows.dask_queue import open_executor
 from evalctl.workflows.reading.report import rest_of_lists, result_notices
 from evalctl.workflows.running import publish
 from evalctl.workflows.running.plan import planned_cost
-from evalctl.workflows.running.prepare import Prepared, prepare
+from evalctl.workflows.running.prepare import PreparedRun, prepare
 
 
-class Ran(Struct, frozen=True, kw_only=True):
+class ReportedRun(Struct, frozen=True, kw_only=True):
+    """A run that has ended, with all that its invoker is told: warnings, next commands and its page."""
+
     run: RunDir
     results: Results
     reused: bool
@@ -39,11 +41,13 @@ class Ran(Struct, frozen=True, kw_only=True):
     page: Path | None = None
 
 
-def run_suite(options: RunOptions, watcher: ProgressListener | None = None) -> Ran:
-    return carry_out(prepare(options, will_run=True), watcher)
+def run_suite(options: RunOptions, listener: ProgressListener | None = None) -> ReportedRun:
+    return execute_run(prepare(options, will_run=True), listener)
 
 
-def carry_out(prepared: Prepared, watcher: ProgressListener | None, *, rebuild: bool = False) -> Ran:
+def execute_run(
+    prepared: PreparedRun, listener: ProgressListener | None, *, rebuild: bool = False
+) -> ReportedRun:
     options = prepared.options
     publish.require_writable(options)
     engine = Engine(
@@ -56,7 +60,7 @@ def carry_out(prepared: Prepared, watcher: ProgressListener | None, *, rebuild: 
             id_is_default=prepared.id_is_default,
             rebuild=rebuild,
             reservation_ttl=options.reservation_ttl or DEFAULT_TTL_SECONDS,
-            listener=watcher,
+            listener=listener,
             priced=prepared.suite.priced,
             announce=partial(_announce, prepared),
         )
@@ -68,19 +72,24 @@ def carry_out(prepared: Prepared, watcher: ProgressListener | None, *, rebuild: 
     with with_resume_command(resume):
         with redirect_stdout(sys.stderr):  # What an agent or a tool prints is not part of the answer.
             done = engine.execute()
-        handed = publish.hand_over(done.run, done.results, options)
-    return Ran(
+        delivery = publish.deliver(done.run, done.results, options)
+    return ReportedRun(
         run=done.run,
         results=done.results,
         reused=done.reused,
         meta=prepared.suite.meta,
-        notices=[*prepared.notices, *_notices(done, options), *result_notices(done.results), *handed.notices],
-        page=handed.page,
+        notices=[
+            *prepared.notices,
+            *_notices(done, options),
+            *result_notices(done.results),
+            *delivery.notices,
+        ],
+        page=delivery.page,
         commands=[*_next_steps(done, prepared), *rest_of_lists(done.results, [done.run.reference])],
     )
 
 
-def _announce(prepared: Prepared, trials: int) -> None:
+def _announce(prepared: PreparedRun, trials: int) -> None:
     """Before the first model call, say what the run may cost."""
     if trials and prepared.suite.models:
         print_to_stderr(plan_line(planned_cost(prepared, trials), trials))
@@ -104,7 +113,7 @@ def _notices(done: FinishedRun, options: RunOptions) -> list[Notice]:
     return notices
 
 
-def _next_steps(done: FinishedRun, prepared: Prepared) -> list[Command]:
+def _next_steps(done: FinishedRun, prepared: PreparedRun) -> list[Command]:
     report = offers.report_command(done.run)
     if done.results.outcome == "incomplete":
         return [

@@ -5,10 +5,8 @@ from itertools import islice
 
 from msgspec import structs
 
-from evalctl.contract.clock import iso, recorded_now
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Notice, bad_value
-from evalctl.contract.version import TOOL_VERSION
 from evalctl.contract.words import count
 from evalctl.files.hashing import short_hash
 from evalctl.files.store import UNREADABLE, read_json
@@ -16,23 +14,21 @@ from evalctl.payloads.imports import RecordingTally
 from evalctl.runs.directory import RunDir, corrupt
 from evalctl.runs.names import derived_id, slug
 from evalctl.runs.progress import all_trials
-from evalctl.runs.record import FORMAT_VERSION, Execution, Participant, Recorded, RunRecord
+from evalctl.runs.record import Participant, Recorded, RunRecord
 from evalctl.scores.cases import Case
 from evalctl.suites.definition import Definition, require_acknowledgment, suite_notices
-from evalctl.suites.options import RunOptions, default_jobs
+from evalctl.suites.options import RunOptions
 from evalctl.suites.recorded import TALLY, RecordedTrials
 from evalctl.workflows.opening import locate, open_suite
-from evalctl.workflows.running.baseline import baseline_for
 from evalctl.workflows.running.existing_trials import grade_into_run
-from evalctl.workflows.running.gates import gate_rules
-from evalctl.workflows.running.prepare import suite_ref
-from evalctl.workflows.running.run import Ran
+from evalctl.workflows.running.record import new_record
+from evalctl.workflows.running.run import ReportedRun
 from evalctl.workflows.selection import select_cases
 
 _NAMED = 5
 
 
-def import_trajectories(suite: str, file: str, options: RunOptions) -> tuple[Ran, RecordingTally]:
+def import_trajectories(suite: str, file: str, options: RunOptions) -> tuple[ReportedRun, RecordingTally]:
     definition = open_suite(locate(suite))
     cases = tuple(sorted(select_cases(definition, options.tasks, options.tags), key=lambda case: case.id))
     recorded = definition.recorded_trials(file, cases)
@@ -42,11 +38,13 @@ def import_trajectories(suite: str, file: str, options: RunOptions) -> tuple[Ran
     notices = [*suite_notices(definition), *recorded.notices]
     notices += require_acknowledgment(definition, options.acknowledge)
     record = _record(definition, suite, file, cases, recorded, options)
-    ran = grade_into_run(
+    reported = grade_into_run(
         recorded.source(record.run_id), record, options, notices, holds="these conversations"
     )
-    tally = _tally(ran.run)
-    return structs.replace(ran, notices=[*_notices(tally, record, file, recorded), *ran.notices]), tally
+    tally = _tally(reported.run)
+    return structs.replace(
+        reported, notices=[*_notices(tally, record, file, recorded), *reported.notices]
+    ), tally
 
 
 def _record(
@@ -62,27 +60,14 @@ def _record(
     if not hashes:
         message = f"{file} has no record of any selected case."
         raise EvalctlError(Code.CASE_INVALID, message, "Select cases that it holds.")
-    baseline = baseline_for(options, definition.name, definition.kind, None)
-    record = RunRecord(
-        format_version=FORMAT_VERSION,
-        tool_version=TOOL_VERSION,
-        run_id="",
-        created_ts=iso(recorded_now()),
-        suite=suite_ref(definition, suite),
-        suite_identity=definition.identity(cases),
-        provisional=bool(definition.pending),
+    record = structs.replace(
+        new_record(definition, suite, cases, options),
         trials=1 + max(trial for _, trial, _ in hashes),
         participants={
             "agent": Participant(spec=f"recorded:{short_hash(hashes)}"),
             "caller": Participant(spec="recorded"),
         },
-        gates=gate_rules(options, cases, has_baseline=baseline is not None),
-        execution=Execution(jobs=default_jobs(), timeout_seconds=definition.default_timeout),
-        replayed_from=None,
         recorded=Recorded(file=file, tasks=options.tasks, tags=options.tags),
-        baseline=baseline,
-        conventions=definition.conventions,
-        cases=cases,
     )
     default = derived_id(slug(definition.name), "import", [record.identity(), record.provisional])
     return structs.replace(record, run_id=options.run_id or default)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from evalctl.contract.paging import Page, paginate
+from evalctl.contract.paging import Page, Paging
 from evalctl.contract.words import clip
 from evalctl.payloads.triage import CauseGroup, Evidence, Owners, OwnerShare, TriageData
 from evalctl.reports.wording.trial_words import show_command
@@ -25,12 +25,12 @@ _QUOTE_LENGTH = 400
 _DiagnosedGroup = TrialGroup[tuple[int, Diagnosis]]
 
 
-def triage(run: RunDir, limit: int | None, cursor: str | None) -> tuple[TriageData, Page[CauseGroup]]:
+def triage(run: RunDir, paging: Paging) -> tuple[TriageData, Page[CauseGroup]]:
     results, definition = finished_results(run), open_snapshot(run)
     found: dict[str, _DiagnosedGroup] = {}
     for case, trial, diagnosis in _diagnoses(run, results, definition):
         found.setdefault(diagnosis.group, TrialGroup((trial, diagnosis), MAX_TASKS)).add(case)
-    ids = paginate(sorted(found, key=lambda id: (-found[id].trials, id)), str, limit, cursor)
+    ids = paging.page(sorted(found, key=lambda id: (-found[id].trials, id)), str)
     groups = tuple(_cause_group(run, definition, found[id]) for id in ids.items)
     data = TriageData(
         run_id=results.run_id,

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from evalctl.contract.errors import EvalctlError
-from evalctl.contract.paging import Page, paginate
+from evalctl.contract.paging import Page, Paging
 from evalctl.files.store import read_if_intact
 from evalctl.runs.directory import RunDir
 from evalctl.workspace.integrations.external_tool import find_program
@@ -28,13 +28,13 @@ def was_queued(run: RunDir) -> bool:
     return os.path.isfile(run.path / DATABASE)
 
 
-def queued_cases(run: RunDir, limit: int | None, cursor: str | None) -> Page[str]:
+def queued_cases(run: RunDir, paging: Paging) -> Page[str]:
     """A page of the ids of the cases that go through the queue. A run that is damaged has none."""
     ids: list[str] = []
     if was_queued(run):
         with suppress(EvalctlError, OSError):
             ids = sorted(case.id for case in run.record.cases)
-    return paginate(ids, str, limit, cursor)
+    return paging.page(ids, str)
 
 
 def queue_jobs(run: RunDir, cases: Sequence[str]) -> tuple[dict[str, Any], ...]:

@@ -10,20 +10,23 @@ from evalctl.runs.execution.trial_queue import ProgressListener
 from evalctl.runs.results import Results
 from evalctl.scores.usage import dollars
 from evalctl.workflows.leaderboard import stored
-from evalctl.workflows.leaderboard.lineup import Entrant, Lineup
+from evalctl.workflows.leaderboard.prepare import PreparedBoard, PreparedRow
 from evalctl.workflows.reading.results import finished_results
 from evalctl.workflows.running.own_modules import own_modules
-from evalctl.workflows.running.prepare import Prepared
-from evalctl.workflows.running.run import carry_out
+from evalctl.workflows.running.prepare import PreparedRun
+from evalctl.workflows.running.run import execute_run
 
 # What stops one row and says nothing of the next.
 _OWN_FAULTS = (Code.AGENT_UNAVAILABLE, Code.CALLER_UNAVAILABLE)
 
 
-class Played(Struct, frozen=True, kw_only=True):
-    """`capped` says that the board's cap, and no fault, left trials unstarted."""
+class RowRun(Struct, frozen=True, kw_only=True):
+    """How far one row's run got, and what stopped it.
 
-    entrant: Entrant
+    `capped` says that the board's cap, and no fault, left trials unstarted.
+    """
+
+    row: PreparedRow
     run: RunDir | None = None
     results: Results | None = None
     setback: Setback | None = None
@@ -31,50 +34,55 @@ class Played(Struct, frozen=True, kw_only=True):
     reused: bool = False
 
 
-def play(entrant: Entrant, lineup: Lineup, watcher: ProgressListener | None) -> Played:
-    prepared = entrant.prepared
+def run_row(row: PreparedRow, prepared_board: PreparedBoard, listener: ProgressListener | None) -> RowRun:
+    prepared = row.prepared
     if isinstance(prepared, EvalctlError):
-        return Played(entrant=entrant, setback=_setback(prepared))
+        return RowRun(row=row, setback=_setback(prepared))
     if (cap := prepared.record.execution.max_cost) is not None and stored.trials_owed(prepared):
-        spent = stored.spent_on_all(lineup)
+        spent = stored.spent_on_all(prepared_board)
         if spent is None or spent >= cap:
-            return _as_stored(entrant, prepared, _cap_reached(lineup), capped=True)
-        prepared = _capped(prepared, (stored.spent_on(entrant) or 0) + cap - spent)
+            return _as_stored(row, prepared, _cap_reached(prepared_board), capped=True)
+        prepared = _capped(prepared, (stored.spent_on(row) or 0) + cap - spent)
     try:
         with own_modules():
-            ran = carry_out(prepared, watcher)
+            reported = execute_run(prepared, listener)
     except EvalctlError as error:
         if error.code not in _OWN_FAULTS:
             raise
-        return _as_stored(entrant, prepared, _setback(error), capped=False)
-    capped = ran.results.incomplete_reason == "max_cost"
-    setback = _cap_reached(lineup) if capped else _commonest_error(ran.results)
-    return Played(
-        entrant=entrant, run=ran.run, results=ran.results, setback=setback, capped=capped, reused=ran.reused
+        return _as_stored(row, prepared, _setback(error), capped=False)
+    capped = reported.results.incomplete_reason == "max_cost"
+    setback = _cap_reached(prepared_board) if capped else _commonest_error(reported.results)
+    return RowRun(
+        row=row,
+        run=reported.run,
+        results=reported.results,
+        setback=setback,
+        capped=capped,
+        reused=reported.reused,
     )
 
 
-def _capped(prepared: Prepared, share: float) -> Prepared:
+def _capped(prepared: PreparedRun, share: float) -> PreparedRun:
     execution = structs.replace(prepared.record.execution, max_cost=round(share, 12))
     return structs.replace(prepared, record=structs.replace(prepared.record, execution=execution))
 
 
-def _as_stored(entrant: Entrant, prepared: Prepared, setback: Setback, *, capped: bool) -> Played:
+def _as_stored(row: PreparedRow, prepared: PreparedRun, setback: Setback, *, capped: bool) -> RowRun:
     """A row that cannot go on still shows what it has."""
     run = prepared.run if prepared.run.record_file.exists() else None
     results = finished_results(run, as_stored=True) if run and run.finished else None
-    return Played(entrant=entrant, run=run, results=results, setback=setback, capped=capped)
+    return RowRun(row=row, run=run, results=results, setback=setback, capped=capped)
 
 
 def _setback(error: EvalctlError) -> Setback:
     return Setback(error.code, error.message, error.hint)
 
 
-def _cap_reached(lineup: Lineup) -> Setback:
-    if stored.spent_on_all(lineup) is None:
+def _cap_reached(prepared_board: PreparedBoard) -> Setback:
+    if stored.spent_on_all(prepared_board) is None:
         message = "A model on the board has no price, so --max-cost could not be kept."
         return Setback(Code.RUN_INCOMPLETE, message, "Add its price with --prices FILE.")
-    message = f"The board reached its --max-cost of {dollars(lineup.max_cost)}."
+    message = f"The board reached its --max-cost of {dollars(prepared_board.max_cost)}."
     return Setback(Code.RUN_INCOMPLETE, message, "Repeat the command with a higher --max-cost.")
 
 

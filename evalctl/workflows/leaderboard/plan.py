@@ -6,28 +6,28 @@ from evalctl.payloads.plan import PlanMode
 from evalctl.runs.execution.engine import is_taken
 from evalctl.scores.usage import add_costs
 from evalctl.workflows.leaderboard import stored
-from evalctl.workflows.leaderboard.lineup import Entrant, Lineup
+from evalctl.workflows.leaderboard.prepare import PreparedBoard, PreparedRow
 from evalctl.workflows.running.plan import planned_cost
 
 
-def forecast(lineup: Lineup, *, afresh: bool) -> BoardPlan:
-    rows = tuple(_planned(entrant, afresh) for entrant in lineup.entrants)
+def plan_board(prepared_board: PreparedBoard, *, afresh: bool) -> BoardPlan:
+    rows = tuple(_planned(row, afresh) for row in prepared_board.rows)
     return BoardPlan(
         dry_run=True,
-        suite=lineup.definition.name,
-        case_count=len(lineup.cases),
-        k=lineup.k,
-        out_dir=str(lineup.out),
+        suite=prepared_board.definition.name,
+        case_count=len(prepared_board.cases),
+        k=prepared_board.k,
+        out_dir=str(prepared_board.out),
         trials=sum(row.trials for row in rows),
-        spent_usd=0.0 if afresh else stored.spent_on_all(lineup),
+        spent_usd=0.0 if afresh else stored.spent_on_all(prepared_board),
         bound_usd=add_costs(row.cost.bound_usd for row in rows if row.cost and row.trials),
-        max_cost=lineup.max_cost,
+        max_cost=prepared_board.max_cost,
         rows=rows,
     )
 
 
-def _planned(entrant: Entrant, afresh: bool) -> PlannedRow:
-    prepared, names = entrant.prepared, {"label": entrant.label, "run_id": entrant.run.id}
+def _planned(row: PreparedRow, afresh: bool) -> PlannedRow:
+    prepared, names = row.prepared, {"label": row.label, "run_id": row.run.id}
     if isinstance(prepared, EvalctlError):
         return PlannedRow(**names, mode="blocked", reason=prepared.message, trials=0, cost=None)
     if obstacle := stored.obstacle(prepared, afresh=afresh):

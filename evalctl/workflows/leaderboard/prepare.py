@@ -17,13 +17,13 @@ from evalctl.suites.options import RunOptions
 from evalctl.workflows.kinds import kind_named, require_fit
 from evalctl.workflows.leaderboard.models_file import DO_NOTHING, CheckedModelsFile
 from evalctl.workflows.opening import locate, open_suite
-from evalctl.workflows.running.prepare import Prepared, assemble
+from evalctl.workflows.running.prepare import PreparedRun, prepare_cases
 from evalctl.workflows.selection import select_cases
 
 BOARDS_ROOT = Path("evals/leaderboards")
 
 
-class Entrant(Struct, frozen=True, kw_only=True):
+class PreparedRow(Struct, frozen=True, kw_only=True):
     """One row of a board, with its run.
 
     `key` is the label as a file's name. `prepared` is an error if the agent could not even be found.
@@ -33,10 +33,10 @@ class Entrant(Struct, frozen=True, kw_only=True):
     key: str
     does_nothing: bool
     run: RunDir
-    prepared: Prepared | EvalctlError
+    prepared: PreparedRun | EvalctlError
 
 
-class Lineup(Struct, frozen=True, kw_only=True):
+class PreparedBoard(Struct, frozen=True, kw_only=True):
     """All the rows of a board, ready to be run.
 
     The do-nothing row comes first, so that a fault in the suite shows before anything is paid for.
@@ -47,14 +47,14 @@ class Lineup(Struct, frozen=True, kw_only=True):
     k: int
     max_cost: float | None
     out: Path
-    entrants: tuple[Entrant, ...]
+    rows: tuple[PreparedRow, ...]
 
     @property
-    def runs(self) -> list[Prepared]:
-        return [each.prepared for each in self.entrants if isinstance(each.prepared, Prepared)]
+    def runs(self) -> list[PreparedRun]:
+        return [each.prepared for each in self.rows if isinstance(each.prepared, PreparedRun)]
 
 
-def line_up(suite: str, models: str, options: RunOptions) -> Lineup:
+def prepare_board(suite: str, models: str, options: RunOptions) -> PreparedBoard:
     definition = open_suite(locate(suite))
     kind = kind_named(definition.kind)
     require_fit(options, kind)
@@ -64,19 +64,19 @@ def line_up(suite: str, models: str, options: RunOptions) -> Lineup:
     typed_user = options.values().get("user")
     shared = options.updated(suite=suite, trials=k, out=None, user=typed_user or listed.spec.user)
     shared = rules.shared_options(shared, listed.rows)
-    entrants: list[Entrant] = []
+    rows: list[PreparedRow] = []
     for index, label, row in _rows_to_run(listed, rules):
-        does_nothing = not entrants
+        does_nothing = not rows
         own = shared.updated(**row, max_cost=None if does_nothing else shared.max_cost)
         own = rules.row_options(own, does_nothing=does_nothing)
         try:
-            entrants.append(_entrant(definition, cases, own, label, does_nothing=does_nothing))
+            rows.append(_prepared_row(definition, cases, own, label, does_nothing=does_nothing))
         except EvalctlError as error:
             is_typed = typed_user is not None and error.failure.flag == "--user"
             raise error if is_typed else listed.placed(error, index) from None
     out = Path(options.out) if options.out else BOARDS_ROOT / slug(definition.name)
-    return Lineup(
-        definition=definition, cases=cases, k=k, max_cost=options.max_cost, out=out, entrants=tuple(entrants)
+    return PreparedBoard(
+        definition=definition, cases=cases, k=k, max_cost=options.max_cost, out=out, rows=tuple(rows)
     )
 
 
@@ -88,29 +88,31 @@ def _rows_to_run(listed: CheckedModelsFile, rules: LeaderboardRules) -> list[tup
     return [idle, *(row for row in rows if row is not idle)]
 
 
-def _entrant(
+def _prepared_row(
     definition: Definition, cases: Sequence[Case], options: RunOptions, label: str, *, does_nothing: bool
-) -> Entrant:
+) -> PreparedRow:
     key = "do-nothing" if does_nothing else _key(label)
     run_id = f"board-{slug(definition.name)}-{key}"
     options = options.updated(run_id=run_id)
-    prepared: Prepared | EvalctlError
+    prepared: PreparedRun | EvalctlError
     try:
-        prepared = _owing_skips(assemble(definition, options.suite or "", cases, options, will_run=False))
+        prepared = _owing_skips(
+            prepare_cases(definition, options.suite or "", cases, options, will_run=False)
+        )
     except EvalctlError as error:
         if error.code != Code.AGENT_UNAVAILABLE:
             raise
         prepared = error
-    if does_nothing and isinstance(prepared, Prepared):
+    if does_nothing and isinstance(prepared, PreparedRun):
         # It is free, so other inputs get another run instead of a conflict.
         run_id = f"{run_id}-{short_hash(prepared.record.identity())[:8]}"
         record = structs.replace(prepared.record, run_id=run_id)
         prepared = structs.replace(prepared, record=record, run=RunDir(RUNS_ROOT / run_id))
     run = RunDir(RUNS_ROOT / run_id)
-    return Entrant(label=label, key=key, does_nothing=does_nothing, run=run, prepared=prepared)
+    return PreparedRow(label=label, key=key, does_nothing=does_nothing, run=run, prepared=prepared)
 
 
-def _owing_skips(prepared: Prepared) -> Prepared:
+def _owing_skips(prepared: PreparedRun) -> PreparedRun:
     """A ranking needs every trial, also of a kind of suite that would let a skipped one stand."""
     conventions = structs.replace(prepared.record.conventions, tolerates_skips=False)
     return structs.replace(prepared, record=structs.replace(prepared.record, conventions=conventions))

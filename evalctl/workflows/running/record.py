@@ -1,0 +1,56 @@
+"""The record that a new run starts from, whether its trials are attempted, regraded or imported."""
+
+from collections.abc import Sequence
+
+from evalctl.contract.clock import iso, recorded_now
+from evalctl.contract.version import TOOL_VERSION
+from evalctl.runs.names import slug
+from evalctl.runs.record import FORMAT_VERSION, Execution, RunRecord, SuiteRef
+from evalctl.scores.cases import Case
+from evalctl.scores.comparison import Baseline
+from evalctl.suites.definition import Definition
+from evalctl.suites.options import RunOptions, default_jobs
+from evalctl.workflows.running.baseline import baseline_for
+from evalctl.workflows.running.gates import gate_rules
+
+
+def new_record(
+    definition: Definition,
+    source: str,
+    cases: Sequence[Case],
+    options: RunOptions,
+    stored_baseline: Baseline | None = None,
+) -> RunRecord:
+    """All that the suite and the options settle. `source` is the suite as the invoker named it."""
+    cases = tuple(sorted(cases, key=lambda case: case.id))
+    baseline = baseline_for(options, definition.name, definition.kind, stored_baseline)
+    now = recorded_now()
+    return RunRecord(
+        format_version=FORMAT_VERSION,
+        tool_version=TOOL_VERSION,
+        run_id=options.run_id or f"{now:%Y-%m-%dT%H%M%SZ}-{slug(definition.name)}",
+        created_ts=iso(now),
+        suite=SuiteRef(
+            name=definition.name,
+            kind=definition.kind,
+            source=source,
+            hash=definition.hash,
+            runs_code=definition.runs_code,
+            prompts=definition.prompts,
+        ),
+        suite_identity=definition.identity(cases),
+        provisional=bool(definition.pending),
+        trials=options.trials or 1,
+        participants={},
+        gates=gate_rules(options, cases, has_baseline=baseline is not None),
+        execution=Execution(
+            mode="synchronous" if options.queue in (None, "local") else "queued",
+            jobs=options.jobs or default_jobs(),
+            timeout_seconds=options.timeout or definition.default_timeout,
+            max_cost=options.max_cost,
+        ),
+        replayed_from=None,
+        baseline=baseline,
+        conventions=definition.conventions,
+        cases=cases,
+    )
