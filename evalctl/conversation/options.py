@@ -73,6 +73,7 @@ class ModelOptions:
         "--effort",
         value="LEVEL",
         choices=get_args(Effort),
+        accepts=Effort,
         help="How hard the agent's model thinks (default: its provider's choice).",
         lifetime="participant",
         in_models_file="How hard the agent's model thinks.",

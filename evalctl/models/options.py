@@ -1,6 +1,7 @@
 """The options that say how models are reached and what they cost, for runs and for drafting."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from evalctl.contract.credentials import mask_url
 from evalctl.suites.option import StrPath, option
@@ -14,6 +15,7 @@ class Access:
         "--provider",
         value="NAME",
         choices=("anthropic", "bedrock"),
+        accepts=Literal["anthropic", "bedrock"],
         help="Where Claude runs (default anthropic).",
         lifetime="participant",
     )

@@ -60,4 +60,5 @@ def _value(keyword: str, given: Any) -> Any:
 
 
 def _checked_type(option: Option) -> Any:
-    return Literal[option.choices] if option.choices else option.type
+    """An option that says what it `accepts` has its choices checked where it is used, with a fuller error."""
+    return Literal[option.choices] if option.choices and not option.accepts else option.type

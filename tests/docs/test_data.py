@@ -9,7 +9,7 @@ from msgspec import Struct, inspect
 from msgspec.structs import astuple
 
 from evalctl.contract.envelope import Envelope
-from evalctl.conversation.recorded.recording import _Plain
+from evalctl.conversation.recorded.recording import _PlainRecord
 from evalctl.domain.spec.domain import DomainFile
 from evalctl.domain.world.where import ANY, OPERATORS
 from evalctl.files.formats.json_reader import parse_json, parse_json_lines
@@ -22,7 +22,7 @@ from evalctl.workspace.spec.formats import CaseRecord, SuiteFile
 from tests.docs.pages import PAGES, Block, blocks, name_of
 
 YAML_FORMATS = (DomainFile, ModelsFile)
-JSON_FORMATS = (SuiteFile, CaseRecord, _Plain, _PrintedVerdict, Envelope)
+JSON_FORMATS = (SuiteFile, CaseRecord, _PlainRecord, _PrintedVerdict, Envelope)
 
 
 @cache
