@@ -15,7 +15,7 @@ test: $(READY) $(UPSTREAM)
 
 # The tests that carry none of the markers that pyproject.toml lists.
 quick: $(READY)
-	$(BIN)/pytest -q -n auto -rfEs -m 'not (browser or cluster or drill or build or upstream or slow)'
+	$(BIN)/pytest -q -n auto -rfEs -m 'not (browser or cluster or drill or build or node or upstream or slow)'
 
 # The fault drills in full: 200 random kills, and each fault at every step. For other kills: make drills SEED=1
 drills: $(READY)

@@ -28,6 +28,7 @@ def every_page(cli, reply, name):
     return items
 
 
+@pytest.mark.slow
 def test_following_the_next_page_command_gives_every_case_once(cli, run):
     for line in ("report r", "status --run-dir evals/runs/r", "lint shop", "plan shop -a noop"):
         for limit in ([], ["--limit", "25"]):

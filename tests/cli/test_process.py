@@ -25,6 +25,7 @@ def on_a_terminal(cli, *words, **env):
     return shown.decode()
 
 
+@pytest.mark.slow
 def test_a_closed_pipe_exits_141_in_silence(cli):
     reader, writer = os.pipe()
     os.close(reader)
@@ -34,6 +35,7 @@ def test_a_closed_pipe_exits_141_in_silence(cli):
     os.close(writer)
 
 
+@pytest.mark.slow
 def test_a_closed_stderr_costs_neither_the_envelope_nor_the_work(cli):
     set_up(cli, GOOD)
     reader, writer = os.pipe()
@@ -45,6 +47,7 @@ def test_a_closed_stderr_costs_neither_the_envelope_nor_the_work(cli):
     os.close(writer)
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_a_progress_bar_and_a_summary_in_colour(cli):
     shown = on_a_terminal(cli, *set_up_shop(cli, rash_agent()))
     assert ("3/3" in shown, "doing nothing passes 33.3%" in shown, "\x1b[31m" in shown) == (True, True, True)
@@ -56,6 +59,7 @@ def test_colour_can_be_turned_off(cli, flags, env):
     assert ("runtime" in shown, "\x1b" in shown) == (True, False)
 
 
+@pytest.mark.slow
 def test_accents_survive_an_ascii_locale(cli):
     run = set_up_shop(
         cli, rash_agent(), SHOP.replace("name: shop", "name: Á").replace("id: shipped", "id: Ángel")

@@ -2,6 +2,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from tests.support.shop import set_up_shop
 
 SLOW = "rich jinja2 ruamel httpx anthropic boto3 pydantic jsonschema filelock regex distributed asyncio"
@@ -11,6 +13,7 @@ LIST_MODULES = (
 )
 
 
+@pytest.mark.slow
 def test_cheap_verbs_import_nothing_slow(cli):
     cli(*set_up_shop(cli), "--run-id", "done")
     for words in ("capabilities --json", "schema", "status done --limit 1", "jobs list", "report done"):

@@ -43,6 +43,7 @@ def answering(cli, service):
     return run
 
 
+@pytest.mark.slow
 def test_every_step_carries_the_session_and_one_new_thing(cli, service):
     cli(*shop_run(cli, service.url, "-c", 1, domain=CONTEXT))
     assert verdicts(cli) == ALL_PASS
@@ -289,6 +290,7 @@ def toy_process(port, *lifetime):
             toy.kill()
 
 
+@pytest.mark.slow
 def test_a_service_in_another_process_fails_the_gate_by_name(cli):
     with toy_process(0) as port:
         reply = cli.process(*shop_run(cli, f"http://127.0.0.1:{port}", "-k", 4, "--fail-under", 90))

@@ -27,6 +27,8 @@ from tests.conversation.runs import (
 from tests.support.cli import ACK, wait_until
 from tests.support.shop import SHOP, without_nonce
 
+pytestmark = pytest.mark.node
+
 _MODULE = """\
 import fs from "node:fs"; import child from "node:child_process"; {top}
 export default {{
@@ -162,7 +164,6 @@ def test_a_crash_costs_none_of_the_trials_running_beside_it(cli):
     assert verdicts(cli) == ALL_PASS | {"cancel-a": "skipped"}
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("mishap", "cause"),
     [

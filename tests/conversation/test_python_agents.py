@@ -99,6 +99,7 @@ def test_a_waiting_agent_holds_up_no_other_trial(cli, prefix, top, wait):
     assert verdicts(cli) == ALL_PASS
 
 
+@pytest.mark.slow
 def test_nothing_that_an_agent_prints_reaches_stdout(cli):
     noise = (
         "print('by print'); os.write(1, b'by descriptor'); "
@@ -226,6 +227,7 @@ def test_arguments_that_are_not_a_json_object_are_a_tool_error(cli, args):
     assert verdicts(cli) == {"cancel-a": "failed"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("when", ["import", "reply"])
 def test_an_agent_that_changes_directory_does_not_move_the_run(cli, when):
     (cli.cwd / "elsewhere").mkdir()
@@ -292,6 +294,7 @@ def test_a_case_on_which_the_agent_cannot_start_does_not_block_a_resume(cli):
     assert (resumed.exit, resumed.data["scores"]["verdicts"]["passed"]) == (4, 2)
 
 
+@pytest.mark.slow
 def test_a_trial_during_which_the_agent_crashed_the_process_counts_as_retried(cli):
     once = "os.path.exists('crashed') or (open('crashed', 'w'), os.kill(os.getpid(), 9))"
     run = *set_up_shop(cli, good_agent(once)), "--run-id", "r", "--jobs", 1

@@ -160,6 +160,7 @@ DATA = st.recursive(
 )
 
 
+@pytest.mark.slow
 @settings(derandomize=True, deadline=None, max_examples=300)
 @given(DATA, TEXT)
 def test_any_value_and_any_note_read_back_as_just_that_value(value, note):

@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from tests.docs.pages import ROOT, blocks
 from tests.drafting.drafter.nursery import refusal, rules, story
 from tests.support.fake_models.server import serving
@@ -11,6 +13,7 @@ def answer(seen):
     return rules() if "<sop>" in seen.last else refusal() if "F-230" in seen.last else story()
 
 
+@pytest.mark.slow
 def test_a_spec_an_sop_and_two_chats_become_a_domain_that_tells_agents_apart(cli, monkeypatch):
     with serving(monkeypatch) as fake:
         fake.caller = answer

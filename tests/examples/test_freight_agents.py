@@ -122,6 +122,7 @@ def test_the_naive_agent_breaks_a_soft_rule(freight):
     assert "explain-delays" in broken(converse(freight, "report-a-delay", naive.Agent))
 
 
+@pytest.mark.slow
 def test_the_naive_agent_passes_the_easy_calls_and_fails_most(freight):
     outcomes = {task_id: grade(converse(freight, task_id, naive.Agent)).outcome for task_id in TASK_IDS}
     passed = {task_id for task_id, outcome in outcomes.items() if outcome == "passed"}

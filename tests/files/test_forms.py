@@ -60,6 +60,7 @@ def test_hashes_and_results_do_not_depend_on_how_files_were_saved(tmp_path, plai
     assert [passes for *_, passes in plain["recorded.jsonl"][1] + plain["work/"][1]] == [2, 1, 0]
 
 
+@pytest.mark.slow
 def test_another_encoding_is_named_in_every_format(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name, text in FILES.items():

@@ -133,6 +133,7 @@ def test_the_offered_commands_page_through_every_case_once(cli, names, limit):
     assert sorted(seen) == sorted(names)
 
 
+@pytest.mark.slow
 @seeded(100)
 @given(st.lists(ids | st.just("\ud83d"), max_size=5, unique=True))
 def test_each_id_has_a_folder_of_its_own_that_gives_it_back(names):
@@ -182,6 +183,7 @@ def test_what_was_spoken_around_reasoning_is_all_that_is_left(turns, last, began
 cells = joined(["a", ",", ";", "\t", "|", '"', "\n", " ", "é", "1"], 4).map(lambda text: f"x{text}y")
 
 
+@pytest.mark.slow
 @seeded(60)
 @given(
     st.lists(st.tuples(cells, st.integers(-999, 999), cells), min_size=1, max_size=3),

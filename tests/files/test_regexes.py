@@ -107,6 +107,7 @@ def test_text_that_cannot_be_redacted_is_not_stored_and_costs_only_the_verdicts_
     assert holders == ["evals/runs/r/cases/unread/workspace/new"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("wanted", "outcome"), [("", "passed"), ("RED", "skipped")])
 def test_a_test_commands_output_that_cannot_be_redacted_matches_nothing(cli, wanted, outcome):
     scorer = {"name": "tests", "argv": ["echo", TEXT], "output_regex": wanted}
@@ -114,6 +115,7 @@ def test_a_test_commands_output_that_cannot_be_redacted_matches_nothing(cli, wan
     assert first_trial(cli)["outcome"] == outcome
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("keyword", "schema", "value"),
     [

@@ -140,6 +140,7 @@ def test_tls_that_breaks_after_the_handshake_skips_its_trial_and_no_other(cli, r
     assert said(cli, "cancel-b") == ["Done."]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("server", ["http"], indirect=True)
 def test_an_answer_over_the_size_limit_skips_its_trial_and_no_other(cli, run, server):
     server.script = [send(ok(body("x" * 9 * 2**20)))]

@@ -140,6 +140,7 @@ def test_no_call_costs_more_than_the_bound_for_its_size(price):
         )
 
 
+@pytest.mark.slow
 def test_the_list_is_imported_only_for_a_model_that_could_be_on_it():
     program = (
         "import sys; from evalctl.models.prices import Prices, Rates;"

@@ -110,6 +110,7 @@ def test_a_replay_of_today_compares_with_it_as_a_baseline(cli, run, monkeypatch)
     assert changes == dict(zip(CASES[run], ["removed", "same", "same", "same"], strict=True))
 
 
+@pytest.mark.slow
 def test_the_runs_of_a_format_are_written_once(tmp_path):
     stored_runs.main([], tmp_path)
     written = tree(tmp_path)

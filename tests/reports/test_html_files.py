@@ -63,6 +63,7 @@ def test_a_report_that_cannot_be_rendered_loses_nothing(cli, run, monkeypatch, r
     assert cli.paste(reply.envelope["warnings"][0]["message"].split("`")[1]).data["path"] == "out/report.html"
 
 
+@pytest.mark.slow
 def test_open_gives_the_page_to_the_browser_and_keeps_stdout_clean(cli, run, opened):
     assert cli.process(*run, "--open").data["outcome"] == "complete"
     assert cli("replay", "--failed", "r", *run[2:6], "--run-id", "again", "--open").warnings == []
@@ -114,6 +115,7 @@ def test_out_names_a_file_by_its_extension_and_otherwise_a_folder(cli, run, flag
     assert not list(Path(path).parent.glob(".*.tmp"))
 
 
+@pytest.mark.slow
 def test_the_json_file_has_every_case(cli):
     workspace.play(cli, *(workspace.case(id=f"c{n}") for n in range(51)))
     cli("report", "r", "-o", "all.json")

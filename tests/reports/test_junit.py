@@ -1,3 +1,4 @@
+import pytest
 from junitparser import Error, Failure, JUnitXml
 
 from tests.support.shop import SHOP, good_agent, set_up_shop
@@ -19,6 +20,7 @@ def kinds(suites):
     }
 
 
+@pytest.mark.slow
 def test_each_case_is_one_test_however_many_trials_it_had(cli):
     flaky_shop(cli, "--fail-under", 50)
     suites = read_back(cli)
@@ -31,6 +33,7 @@ def test_each_case_is_one_test_however_many_trials_it_had(cli):
     assert [line[:14] for line in failure.text.splitlines()[-2:]] == ["Trial 1 failed", "Trial 3 failed"]
 
 
+@pytest.mark.slow
 def test_a_gate_that_fails_while_every_case_passes_is_red(cli):
     cli(*set_up_shop(cli), "--run-id", "main")
     edited = SHOP.replace("Look an order up before", "Always look before")

@@ -14,6 +14,7 @@ from tests.support.stored_runs import HOSTILE, ODD_ID, SHOWN, flaky_shop, hostil
 TRIAL = Path("evals/runs/r/cases/shipped")
 
 
+@pytest.mark.slow
 def test_the_first_trial_that_did_not_pass_is_shown_with_its_violations_in_place(cli):
     flaky_shop(cli, "--no-html")
     before = tree(cli.cwd)
@@ -41,6 +42,7 @@ def test_the_first_trial_that_did_not_pass_is_shown_with_its_violations_in_place
     assert tree(cli.cwd) == before
 
 
+@pytest.mark.slow
 def test_the_text_form_puts_the_violation_under_the_call(cli):
     flaky_shop(cli, "--no-html")
     text = cli("show", "r", "shipped", "--text").stdout
@@ -110,6 +112,7 @@ def test_a_bad_value_names_its_flag(cli, flags):
     assert cli("show", "r", "shipped", *flags.split()).error["flag"] == re.split("[ =]", flags)[0]
 
 
+@pytest.mark.slow
 def test_a_copy_of_the_results_leads_to_its_run_and_never_to_another_with_that_id(cli):
     run = (*set_up_shop(cli), "--run-id", "r", "--no-html")
     cli(*run, "-o", "out")
@@ -178,6 +181,7 @@ def test_a_run_that_upstream_wrote_is_shown_and_reported(cli):
     assert cli("show", "r", "a").error["code"] == "E_RUN_CORRUPT"
 
 
+@pytest.mark.slow
 def test_hostile_text_stays_text_in_a_terminal(cli):
     hostile_shop(cli)
     patched_workspace(cli, text=HOSTILE.replace("\x00", ""))

@@ -60,6 +60,7 @@ def test_an_upgrade_replaces_and_removes_what_nobody_edited(cli, older):
     assert tree(older) == tree(cli.cwd / "fresh")
 
 
+@pytest.mark.slow
 def test_an_edited_file_is_kept_every_time_until_the_edit_is_undone(cli, older):
     for name in (SKILL, RETIRED):
         (older / name).write_text("Mine.")

@@ -33,6 +33,7 @@ def enumerated(cases, j, quantifier):
     return float(mean(shares)) if shares else None
 
 
+@pytest.mark.slow
 @seeded
 @given(runs())
 def test_pass_hat_and_pass_at_equal_an_enumeration_of_every_draw(run):

@@ -53,6 +53,7 @@ def test_a_run_in_flight_is_seen_by_every_verb_and_disturbed_by_none(cli):
     assert cli.finish(child).data["outcome"] == "complete"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("number", "exit"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
 def test_a_signal_stops_a_run_whose_agent_hangs_and_offers_the_resume(cli, number, exit):
     child = cli.spawn(*set_up_shop(cli, rash_agent(HANG_AFTER_ONE)), "--run-id", "r", "--exit-style", "grep")

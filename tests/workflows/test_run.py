@@ -265,6 +265,7 @@ def test_sandtables_results_are_refused_by_name(cli):
     assert "sandtable" in cli("report", "results.json").error["message"]
 
 
+@pytest.mark.slow
 def test_the_demo_shows_a_careful_agent_pass_and_a_naive_one_fail_and_exits_0(cli):
     demo = cli("demo")
     careful, naive = demo.data["runs"]

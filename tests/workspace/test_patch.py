@@ -5,6 +5,8 @@ import random
 import shutil
 import subprocess
 
+import pytest
+
 from tests.support.workspace import case, play, stored
 
 
@@ -40,6 +42,7 @@ def test_every_kind_of_change_applies(cli):
     assert_applies(cli)
 
 
+@pytest.mark.slow
 def test_random_edits_apply(cli):
     rng, files = random.Random(1), {}
     for number in range(150):

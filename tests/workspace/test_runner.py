@@ -136,6 +136,7 @@ def test_no_part_of_a_secret_is_stored_wherever_the_cap_cuts_it(cli, monkeypatch
     assert not [part for part in (b"is Q", b"QQQ", "§".encode()) if part in everything_in_run(cli)]
 
 
+@pytest.mark.slow
 def test_a_runner_that_prints_256_mib_leaves_us_under_100_mb(cli):
     # The runner's parent is evalctl, and its high-water mark covers all the reading.
     task = "head -c 268435456 /dev/zero; grep VmHWM /proc/$PPID/status >&2"

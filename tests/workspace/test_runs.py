@@ -94,6 +94,7 @@ def test_a_signal_ends_every_child_and_offers_the_resume(cli, scratch, number):
     assert cli.paste(reply.error["resume_command"]).data["run"]["ok"]
 
 
+@pytest.mark.slow
 def test_a_run_killed_twice_repeats_nothing_and_its_orphans_alter_nothing(cli, scratch, monkeypatch):
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "1")
     log, late = cli.cwd / "log", cli.cwd / "late"

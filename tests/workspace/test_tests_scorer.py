@@ -57,6 +57,7 @@ def test_pytest_passes_the_fix_and_none_of_the_files_that_would_force_it(cli, mo
     assert "-1 != 5" in note["text"]
 
 
+@pytest.mark.slow
 def test_unittest_cannot_be_shadowed_edited_or_pointed_at_the_solution(cli):
     solution = 'os.environ["EVALCTL_SUITE_DIR"] + "/solution/calc.py"'
     tasks = {

@@ -75,6 +75,7 @@ def test_a_reply_that_counts_no_tokens_is_not_taken_for_free(cli, fake):
     assert run_one(cli, *PRICED).data["usage"]["cost_usd"] is None
 
 
+@pytest.mark.slow
 def test_a_prompt_that_a_guardrail_stopped_costs_nothing(cli, fake):
     fake.agent = [Say("Blocked.", stop="refusal", usage=(0, 0, 0, 0))]
     assert run_one(cli, "--agent", "bedrock:us.anthropic.claude-opus-5-5").data["usage"]["cost_usd"] == 0
@@ -154,6 +155,7 @@ def test_the_plan_line_comes_before_the_first_call(cli, fake):
     assert printed[0].endswith("; no trial starts after $2.00.\n")
 
 
+@pytest.mark.slow
 def test_plan_needs_no_credentials_and_imports_no_sdk(cli, fake, monkeypatch):
     for name in ("ANTHROPIC_API_KEY", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
         monkeypatch.delenv(name)

@@ -170,6 +170,7 @@ def test_a_silent_turn_leaves_a_history_that_the_api_accepts(cli, fake, provider
     assert story(cli) == [ASKED, ("cancel_order", True), ("caller", "Thanks"), ("agent", "Goodbye.")]
 
 
+@pytest.mark.slow
 def test_converse_gets_a_list_result_as_text_and_no_blank_block(cli, fake):
     domain = SHOP.replace("ops: [{get: orders, key: $id}]", "ops: [{respond: [1]}]")
     fake.agent = [Say("\n\n", [LOOK]), "Done."]

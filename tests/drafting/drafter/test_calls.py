@@ -78,6 +78,7 @@ def test_each_step_reports_its_cost_and_the_bound_covers_the_dearest_answers(cli
     assert dearest < reply.data["plan"]["bound_usd"] < 1.5 * dearest
 
 
+@pytest.mark.slow
 def test_the_schemas_are_closed_and_finite_and_accept_a_real_answer(cli, fake):
     write_chats(cli, 1)
     draft(cli, *BOTH)
@@ -90,6 +91,7 @@ def test_the_schemas_are_closed_and_finite_and_accept_a_real_answer(cli, fake):
         assert not any(word in json.dumps(schema) for word in ('"default"', '"discriminator"', '"oneOf"'))
 
 
+@pytest.mark.slow
 def test_a_dry_run_needs_no_key_imports_no_sdk_and_writes_nothing(cli, monkeypatch):
     plant(cli)
     write_chats(cli, 3)
@@ -257,6 +259,7 @@ def test_an_edit_made_during_the_calls_is_kept(cli, fake):
     assert "# Mine." in text_of("domain.yaml")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
 def test_a_stopped_draft_keeps_what_it_received_and_four_calls_were_open(cli, fake, stop):
     write_chats(cli, 8)
@@ -273,6 +276,7 @@ def test_a_stopped_draft_keeps_what_it_received_and_four_calls_were_open(cli, fa
     assert (draft(cli, *BOTH).exit, asked(fake), len(ids())) == (0, [3, 4, 5, 6, 7, 8], 8)
 
 
+@pytest.mark.slow
 def test_a_prompt_stays_bounded_and_keeps_the_tool_and_the_row_that_matter(cli, fake):
     rows = [{"id": f"P-{n}", "note": "x" * 200} for n in range(5000)]
     cli.write("shop/pots.json", json.dumps(rows))

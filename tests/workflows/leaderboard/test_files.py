@@ -103,6 +103,7 @@ def test_a_path_that_is_no_file_names_its_flag(cli, path):
     assert cli("leaderboard", "shop", "-m", path).error["flag"] == "--models"
 
 
+@pytest.mark.slow
 def test_a_header_goes_to_the_rows_that_are_services_and_is_never_written(cli):
     with StepService() as service:
         set_up(cli, {"label": "service", "agent": service.url}, GOOD)
@@ -116,6 +117,7 @@ def runners(cli, **commands):
     cli.write("models.yaml", f"k: 1\nmodels:\n{listed}")
 
 
+@pytest.mark.slow
 def test_a_workspace_suite_ranks_runners_once_it_is_acknowledged(cli):
     cases = [workspace.case(id=name, files_exist=[name]) for name in "ab"]
     workspace.write_suite(cli, *cases, at=".")
@@ -131,6 +133,7 @@ def test_a_workspace_suite_ranks_runners_once_it_is_acknowledged(cli):
     assert "W_RUN_REUSED" in cli(*command, ACK).warnings  # The board's own files are not the suite's.
 
 
+@pytest.mark.slow
 def test_a_runner_that_cannot_start_is_attempted_again_by_the_next_call(cli):
     workspace.write_suite(cli, workspace.case(files_exist=["a"]))
     runners(cli, present="touch a", late=cli.cwd / "late")
@@ -140,6 +143,7 @@ def test_a_runner_that_cannot_start_is_attempted_again_by_the_next_call(cli):
     assert order(cli.paste(first.commands[0])) == [(1, "present"), (None, "do nothing"), (2, "late")]
 
 
+@pytest.mark.slow
 def test_a_runners_row_has_no_gate_that_nobody_asked_for_and_resumes_as_a_run(cli):
     workspace.write_suite(cli, workspace.case(files_exist=["a"]))
     runners(cli, present="touch a", late=cli.cwd / "late")

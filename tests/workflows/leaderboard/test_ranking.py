@@ -29,6 +29,7 @@ def test_agents_are_ranked_beside_a_row_that_does_nothing(cli):
     assert cli.paste(reply.commands[0]).data["failed_trials"] == 2
 
 
+@pytest.mark.slow
 def test_a_critical_failure_outweighs_any_pass_rate(cli):
     idle = entry(cli, "idle", gives_up_on("#0"))
     set_up(cli, RASH, idle, domain=SHOP.replace("tags: [refusal]", "critical: true"))

@@ -137,6 +137,7 @@ def test_a_row_that_is_resumed_as_a_run_keeps_its_effort(cli, models):
     assert {seen.body["reasoning_effort"] for seen in models.seen} == {"high"}
 
 
+@pytest.mark.slow
 def test_a_provider_flag_goes_to_the_rows_that_use_it_and_must_have_one(cli, models):
     set_up(cli, {"label": "claude", "agent": "claude"}, A, GOOD)
     flags = ("--tasks", "shipped", "--provider", "bedrock", "--region", "eu-west-1")

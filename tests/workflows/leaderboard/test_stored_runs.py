@@ -1,5 +1,7 @@
 import signal
 
+import pytest
+
 from evalctl.runs.directory import RunDir
 from evalctl.runs.reservation import Reservation
 from tests.support.cli import tree, wait_until
@@ -86,6 +88,7 @@ def test_a_row_that_another_process_holds_stops_the_board(cli):
     assert (codes, len(sessions(cli))) == (["E_RUN_BUSY"] * 2, 3)
 
 
+@pytest.mark.slow
 def test_an_interrupted_board_offers_to_go_on_and_not_to_start_over(cli):
     set_up(cli, GOOD, RASH)
     cli.write("rash.py", rash_agent("if not os.path.exists('up'): time.sleep(100)"))

@@ -157,6 +157,7 @@ class TestTheTask:
         assert (group["id"], group["evidence"]["event"]) == (f"task_spec/{rule}/cancel-a/guess", 1)
         assert group["confirm"]["command"].startswith("evalctl run shop --tasks cancel-a -k 1 ")
 
+    @pytest.mark.slow
     def test_a_slip_that_the_caller_corrects_is_no_contradiction(self, cli):
         domain = edited("[Please cancel A1]", "[Please cancel A9, Sorry I mean A1]")
         agent = good_agent("self.session.call('get_order', order); return 'No.'")
@@ -296,6 +297,7 @@ class TestTheHarness:
         assert "dummy-token" not in str(found) and "--agent-header" in found[0]["confirm"]["rationale"]
 
 
+@pytest.mark.slow
 def test_every_failure_of_the_naive_freight_agent_is_its_own(cli):
     ran = cli("run", "examples/freight", "--agent", "scripted:naive", "--run-id", "r").data
     data = cli("triage", "r").data
