@@ -1,8 +1,10 @@
-"""The data of `init`, `suite add`, `case add` and `scorer add`."""
+"""The data of `init`, `suite add`, `case add`, `scorer add` and `robot-docs install`."""
 
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
+
+FileAction = Literal["created", "updated", "unchanged", "kept", "removed"]
 
 
 class InitData(Struct, frozen=True, kw_only=True):
@@ -82,3 +84,26 @@ class ScorerAddData(Struct, frozen=True, kw_only=True):
     scorer: str
     id: str | None
     created: bool
+
+
+class InstalledFile(Struct, frozen=True):
+    """One file, and what the install did with it.
+
+    A file is `kept` if it is not as evalctl wrote it, and `removed` if this version no longer has it.
+    """
+
+    path: str
+    action: FileAction
+
+
+class InstallData(Struct, frozen=True, kw_only=True):
+    """The answer of `robot-docs install`.
+
+    `previous_version` is that of the last install into `install_dir`. `receipt` lists what was written.
+    """
+
+    install_dir: str
+    version: str
+    previous_version: str | None
+    receipt: str
+    files: tuple[InstalledFile, ...]

@@ -5,7 +5,6 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from evalctl.contract.words import clip, printable, printable_lines
 from evalctl.reports.wording import run_words, trial_words
-from evalctl.reports.wording.trial_words import show_command
 from evalctl.runs.results import Results
 from evalctl.scores.cases import CaseResult
 
@@ -15,23 +14,21 @@ _TALLIES = {"tests": "testcase", "failures": "failure", "errors": "error", "skip
 
 def render_junit(results: Results) -> str:
     name = results.suite.name
-    root = _element("testsuites", name=f"evalctl {results.run_id}")
-    cases = _element("testsuite", name=name, timestamp=results.created_ts[:19])
-    SubElement(cases, "properties").extend(_properties(results))
-    cases.extend(_case(results, case) for case in results.cases)
-    root.append(cases)
+    root = Element("testsuites", name=printable(f"evalctl {results.run_id}"))
+    cases = _add(root, "testsuite", name=name, timestamp=results.created_ts[:19])
+    _add_properties(_add(cases, "properties"), results)
+    for case in results.cases:
+        _add_case(cases, results, case)
     # A gate can fail, or a run be incomplete, with no case to show for it.
-    if verdicts := list(_verdicts(results, f"{name}.gates")):
-        gates = _element("testsuite", name=f"{name} gates")
-        gates.extend(verdicts)
-        root.append(gates)
+    if results.gates or results.outcome == "incomplete":
+        _add_verdicts(_add(root, "testsuite", name=f"{name} gates"), results, f"{name}.gates")
     for group in (root, *root):
         group.attrib |= {tally: str(sum(1 for _ in group.iter(tag))) for tally, tag in _TALLIES.items()}
     indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
 
 
-def _properties(results: Results) -> Iterator[Element]:
+def _add_properties(parent: Element, results: Results) -> None:
     facts = {
         "run_id": results.run_id,
         "outcome": results.outcome,
@@ -39,22 +36,22 @@ def _properties(results: Results) -> Iterator[Element]:
         "report_hash": results.report_hash,
         **{name: rate for name, rate, _ in run_words.rate_rows(results)},
     }
-    return (_element("property", name=name, value=value) for name, value in facts.items())
+    for name, value in facts.items():
+        _add(parent, "property", name=name, value=value)
 
 
-def _case(results: Results, case: CaseResult) -> Element:
-    test = _element("testcase", name=case.id, classname=results.suite.name)
+def _add_case(suite: Element, results: Results, case: CaseResult) -> None:
+    test = _add(suite, "testcase", name=case.id, classname=results.suite.name)
     if case.status != "pass":
         message = ": ".join(filter(None, (run_words.verdict_label(case), case.why)))
         tag, kind = ("failure", case.verdict) if case.status == "fail" else ("error", "error")
-        test.append(_problem(tag, kind, message, _failure_details(results, case)))
-    return test
+        _add_problem(test, tag, kind, message, _failure_details(results, case))
 
 
 def _failure_details(results: Results, case: CaseResult) -> Iterator[str]:
     unpassed = [trial for trial in case.trials if trial.outcome != "passed"] or case.trials
     yield from filter(None, (case.description, "This case is critical." if case.critical else ""))
-    yield show_command(results.run_id, case.id, unpassed[0].trial)
+    yield trial_words.show_command(results.run_id, case.id, unpassed[0].trial)
     for check in case.failed_checks:
         yield from [f"{check.name}: {trial_words.finding(found)}" for found in check.findings] or [check.name]
     for trial in unpassed:
@@ -62,26 +59,22 @@ def _failure_details(results: Results, case: CaseResult) -> Iterator[str]:
         yield f"Trial {trial.trial} {trial.outcome}: {cause or 'it never started'}"
 
 
-def _verdicts(results: Results, classname: str) -> Iterator[Element]:
+def _add_verdicts(suite: Element, results: Results, classname: str) -> None:
     if results.outcome == "incomplete":
-        test = _element("testcase", name="every trial is graded", classname=classname)
-        test.append(
-            _problem("error", "incomplete", run_words.headline(results), [run_words.headline(results)])
-        )
-        yield test
+        test = _add(suite, "testcase", name="every trial is graded", classname=classname)
+        _add_problem(test, "error", "incomplete", run_words.headline(results))
     for gate in results.gates:
-        test = _element("testcase", name=gate.name, classname=classname)
+        test = _add(suite, "testcase", name=gate.name, classname=classname)
         if not gate.ok:
-            test.append(_problem("failure", "gate", gate.detail, [gate.detail]))
-        yield test
+            _add_problem(test, "failure", "gate", gate.detail)
 
 
-def _problem(tag: str, kind: str, message: str, lines: Iterable[str]) -> Element:
-    problem = _element(tag, type=kind, message=clip(message, _MESSAGE_LENGTH))
-    problem.text = printable_lines(clip("\n".join(lines), _TEXT_LENGTH))
-    return problem
+def _add_problem(test: Element, tag: str, kind: str, message: str, details: Iterable[str] = ()) -> None:
+    """Without `details`, the text repeats the message."""
+    problem = _add(test, tag, type=kind, message=clip(message, _MESSAGE_LENGTH))
+    problem.text = printable_lines(clip("\n".join(details) or message, _TEXT_LENGTH))
 
 
-def _element(tag: str, **attributes: str) -> Element:
+def _add(parent: Element, tag: str, **attributes: str) -> Element:
     """XML cannot hold most control characters, even escaped, so they are spelled out."""
-    return Element(tag, {name: printable(value) for name, value in attributes.items()})
+    return SubElement(parent, tag, {name: printable(value) for name, value in attributes.items()})

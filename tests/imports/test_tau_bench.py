@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from evalctl.domain.load import load_domain
-from evalctl.drafting.tau_bench.writes import may_write
+from evalctl.drafting.tau_bench.tools import may_write
 from tests.imports.checkout import (
     ENV,
     IMPORT,

@@ -6,7 +6,7 @@ from msgspec import structs
 
 from evalctl.reports.html import report, trials
 from evalctl.reports.html.charts import reliability_chart
-from evalctl.reports.html.redaction import redacted, redacting
+from evalctl.reports.html.page import redacted, redacting
 from evalctl.runs.directory import find_run
 from evalctl.scores.totals import score_cases
 from evalctl.scores.trial import Note

@@ -1,7 +1,7 @@
 import pytest
 from msgspec import structs
 
-from evalctl.reports.markdown.report import render_markdown
+from evalctl.reports.markdown import render_markdown
 from evalctl.runs.record import Participant
 from evalctl.scores.aggregation import ErrorGroup, Example, SoftRule
 from evalctl.scores.cases import Case, summarize_case

@@ -43,7 +43,7 @@ def _draft(invocation: Invocation, **given: Any) -> Answer:
         notices=notices,
         commands=commands,
         exit=Exit.TRANSIENT if is_partial else Exit.OK,
-        drawn_by="drafting:show_draft",
+        drawn_by="authoring:show_draft",
     )
 
 

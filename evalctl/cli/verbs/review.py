@@ -16,7 +16,7 @@ def _handle(invocation: Invocation, suite: str, accept: str | None = None) -> An
     if accept is None:
         data, page = list_pending(suite, invocation.paging)
         commands = [] if data.pending_count else [_lint(invocation)]
-        return Answer(data=data, page=page, commands=commands, drawn_by="drafting:show_review")
+        return Answer(data=data, page=page, commands=commands, drawn_by="authoring:show_review")
     if invocation.paging.is_given:
         given = "--limit" if invocation.paging.limit else "--cursor"
         raise bad_value(given, "--accept lists nothing.", "Leave one of them out.")
@@ -26,7 +26,7 @@ def _handle(invocation: Invocation, suite: str, accept: str | None = None) -> An
         if done.pending_count
         else _lint(invocation)
     )
-    return Answer(data=done, commands=[offer], drawn_by="drafting:show_accepted")
+    return Answer(data=done, commands=[offer], drawn_by="authoring:show_accepted")
 
 
 def _lint(invocation: Invocation) -> Command:

@@ -20,7 +20,7 @@ VERB = Verb(
     details="Repeat it after an upgrade. It updates the files that it wrote, and keeps any that you edited.",
     params=(argument("DIR", field="directory", help="Where skills/ and agents/ go (default .claude)."),),
     handle=_handle,
-    data=("payloads.skills:InstallData",),
+    data=("payloads.authoring:InstallData",),
     codes=(Code.RUN_CONFLICT, Code.SCHEMA_VIOLATION, Code.FILE_KEPT),
     mutates=True,
 )

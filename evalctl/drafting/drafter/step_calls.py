@@ -3,19 +3,23 @@
 import asyncio
 import json
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
-from evalctl.drafting.drafter.answer_cache import AnswerCache
 from evalctl.drafting.drafter.answers import UnusableAnswer
 from evalctl.drafting.drafter.step import DraftingStep, SourceDocument
+from evalctl.files.store import read_if_intact, write_bytes, write_json
 from evalctl.models.chat import ChatRequest, UserMessage
 from evalctl.models.dialogue import byte_size
 from evalctl.models.model import Model, ModelFailed
 from evalctl.scores.usage import Spend
 
 CONCURRENCY = 4
+_ANSWERS_FOLDER = ".drafts"
 
 _MARKUP_TOKENS = 1000
 _ENDINGS = {
@@ -44,24 +48,36 @@ async def check_model(model: Model) -> None:
         raise EvalctlError(Code.DRAFTER_UNAVAILABLE, message, hint, flag="--model") from None
 
 
+class _CachedAnswer(Struct, frozen=True):
+    """A model's reply to one document, as it is stored."""
+
+    source: str
+    model: str
+    text: str
+
+
 class StepCalls:
     """The model calls of one step, with their answers and failures.
 
-    It begins with the answers in the cache, and `unasked` are the sources that have none.
+    Each answer is kept in the domain's `directory` from the moment that it arrives, so that none is paid for
+    twice. `unasked` are the sources that have no usable answer there.
     """
 
-    def __init__(
-        self, step: DraftingStep[Any], sources: Sequence[SourceDocument], cache: AnswerCache
-    ) -> None:
-        self.step, self.sources, self._cache = step, sources, cache
+    def __init__(self, step: DraftingStep[Any], sources: Sequence[SourceDocument], directory: Path) -> None:
+        self.step, self.sources, self._folder = step, sources, directory / _ANSWERS_FOLDER
         self.answers: dict[SourceDocument, Any] = {}
         self.failures: dict[SourceDocument, str] = {}
         self.spends: list[Spend] = []
         self.halt: str | None = None
         for source in sources:
-            if (text := cache.get(step.name, source)) is not None:
-                self._parse(source, text)
+            if (kept := read_if_intact(self._answer_file(source), _CachedAnswer)) is not None:
+                self._parse(source, kept.text)
         self.unasked = [source for source in sources if source in self.failures or source not in self.answers]
+
+    def prepare(self) -> None:
+        """Raises OSError now, while it costs nothing, if answers could not be kept."""
+        self._folder.mkdir(parents=True, exist_ok=True)
+        write_bytes(self._folder / ".gitignore", b"*\n")
 
     async def ask(self, model: Model, request: Callable[[SourceDocument], ChatRequest]) -> None:
         waiting = iter(self.unasked)
@@ -91,13 +107,17 @@ class StepCalls:
             self.halt = str(failure) if failure.halt else self.halt
             return
         try:
-            self._cache.put(self.step.name, source, model.name, reply.text)
+            answer = _CachedAnswer(source.name, model.name, reply.text)
+            write_json(self._answer_file(source), answer, durable=True)
         except OSError as error:
             # This answer may still reach the domain, but a further one would be paid for at risk.
             self.halt = f"An answer could not be kept: {error.strerror or error}."
         self._parse(source, reply.text)
         if source in self.failures and reply.stop in _ENDINGS:
             self.failures[source] = f"{_ENDINGS[reply.stop]} {self.failures[source]}"
+
+    def _answer_file(self, source: SourceDocument) -> Path:
+        return self._folder / f"{self.step.name}-{source.fingerprint}.json"
 
     def _parse(self, source: SourceDocument, text: str) -> None:
         try:

@@ -14,12 +14,11 @@ from evalctl.domain.spec.source import DomainSource
 from evalctl.domain.validation.domain import validate
 from evalctl.domain.world.values import copied
 from evalctl.drafting.edit import splicing
-from evalctl.drafting.edit.encoding import spliced
 from evalctl.drafting.edit.escaping import Trusted, escape_templates
 from evalctl.drafting.edit.layout import Span, YamlLayout, YamlNode
 from evalctl.drafting.edit.overlay import Overlay
 from evalctl.drafting.edit.rendering import TODO, YamlEntry, block_entry, comment
-from evalctl.drafting.edit.splicing import Splice
+from evalctl.drafting.edit.splicing import Splice, spliced
 from evalctl.files.document import Keys, spell_path
 from evalctl.files.formats.yaml_reader import parse_yaml
 from evalctl.files.text import decode, unusable
@@ -103,16 +102,15 @@ class Draft:
         entries = [YamlEntry(escape_templates(e.value, (*keys, e.key or 0)), e.notes, e.key) for e in entries]
         is_list = entries[0].key is None
         with self.transaction():
-            self._ensure(keys, [] if is_list else {})
-            self._splice(keys, splicing.adding(*self._find(keys), entries), partial(_with, entries))
+            layout, node = self._collection(keys, [] if is_list else {})
+            self._splice(keys, splicing.adding(layout, node, entries), partial(_with, entries))
 
     def comment(self, section: str, *texts: str) -> None:
         """End a list with comments of one line each, but for those that its file has already."""
         if not texts:
             return
         with self.transaction():
-            self._ensure((section,), [])
-            layout, node = self._find((section,))
+            layout, node = self._collection((section,), [])
             present = {line.strip() for line in layout.text.split("\n")}
             if lines := [line for line in dict.fromkeys(map(comment, texts)) if line not in present]:
                 self._splice((section,), splicing.commenting(layout, node, lines))
@@ -127,7 +125,7 @@ class Draft:
         reference, inner = self._locate(keys)
         if reference.endswith(".md"):
             self.write(reference, escape_templates(value, (*keys, "")))
-        elif (node := (layout := self._layout(reference)).find(inner)) is None:
+        elif (node := (layout := _layout(self._files.read_text(reference))).find(inner)) is None:
             self.extend(keys[:-1], [YamlEntry(value, key=str(keys[-1]))])
         else:
             value = escape_templates(value, keys)
@@ -179,27 +177,25 @@ class Draft:
             return source.root.value[keys[0]], keys[1:]
         return self._main, keys
 
-    def _layout(self, reference: str) -> YamlLayout:
-        return _layout(self._files.read_text(reference))
-
     def _find(self, keys: Keys) -> tuple[YamlLayout, YamlNode | None]:
         reference, inner = self._locate(keys)
-        layout = self._layout(reference)
-        node = layout.find(inner)
-        if (node is None and inner) or (node is not None and node.kind == "alias"):
+        layout = _layout(self._files.read_text(reference))
+        return layout, layout.find(inner)
+
+    def _collection(self, keys: Keys, empty: Any) -> tuple[YamlLayout, YamlNode | None]:
+        """The list or the map to add to. One that is missing is written as `empty` first."""
+        is_whole_file = not self._locate(keys)[1]
+        is_missing = reduce(_step, keys, self._source().value) is None
+        if not is_whole_file and is_missing and self._find(keys)[1] is None:
+            self.set(keys, empty)
+        layout, node = self._find(keys)
+        if (node is None and not is_whole_file) or (node is not None and node.kind == "alias"):
             raise self._not_editable(keys)
         return layout, node
 
-    def _ensure(self, keys: Keys, empty: Any) -> None:
-        reference, inner = self._locate(keys)
-        is_missing = reduce(_step, keys, self._source().value) is None
-        if inner and is_missing and self._layout(reference).find(inner) is None:
-            self.set(keys, empty)
-
     def _note_spans(self, keys: Keys) -> tuple[YamlLayout, list[Span]]:
-        reference, inner = self._locate(keys)
-        layout = self._layout(reference)
-        spans = [] if (node := layout.find(inner)) is None else layout.comments(node)
+        layout, node = self._find(keys)
+        spans = [] if node is None else layout.comments(node)
         return layout, [span for span in spans if layout.text[slice(*span)].lstrip("# ").startswith(TODO)]
 
     def _splice(self, keys: Keys, splices: Sequence[Splice], change: Callable[[Any], Any] = copied) -> None:

@@ -1,5 +1,7 @@
-"""Works out the least change to a YAML text that adds, replaces or removes something."""
+"""The least change to a YAML text that adds, replaces or removes something, and the making of it."""
 
+import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,6 +9,7 @@ from msgspec import Struct
 
 from evalctl.drafting.edit.layout import Span, YamlLayout, YamlNode
 from evalctl.drafting.edit.rendering import YamlEntry, block_entry, flow, flow_entry
+from evalctl.files.text import decode_verbatim, encode_like
 
 
 class Splice(Struct, frozen=True):
@@ -87,3 +90,15 @@ def _adding_in_brackets(layout: YamlLayout, node: YamlNode, entries: Sequence[Ya
         return [Splice(end, end, f",{text}")]
     opening, closing = "[]" if entries[0].key is None else "{}"
     return [Splice(node.start, node.end, opening + text + closing)]
+
+
+def spliced(content: bytes, splices: Sequence[Splice]) -> bytes:
+    """The splices count in the text as it is read, where every line ends in `\\n`. They must not overlap."""
+    raw = decode_verbatim(content)
+    first_ending = re.search(r"\r\n?|\n", raw)
+    ending = first_ending[0] if first_ending else "\n"
+    pairs = [match.start() - earlier for earlier, match in enumerate(re.finditer("\r\n", raw))]
+    for splice in sorted(splices, key=lambda splice: splice.start)[::-1]:
+        start, end = (index + bisect_left(pairs, index) for index in (splice.start, splice.end))
+        raw = raw[:start] + splice.text.replace("\n", ending) + raw[end:]
+    return encode_like(content, raw)

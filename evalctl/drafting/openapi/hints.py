@@ -42,9 +42,9 @@ class OperationHints:
             if status == "409" or (status in _REFUSALS and self._is_specific(status, description)):
                 reason = plain(description, 200).rstrip(".") or _REFUSALS[status]
                 yield f"The API can refuse with {status} ({reason}). Add a check whose `where` says when."
-        said = (
-            dict.fromkeys(sentences(operation.summary) + sentences(operation.description)) if writes else ()
-        )
+        if not writes:
+            return
+        said = dict.fromkeys(sentences(operation.summary) + sentences(operation.description))
         for sentence in list(filter(_SIDE_EFFECT.search, said))[:2]:
             yield f'This reads like a side effect: "{clip(sentence, 240)}" Add ops for whatever else changes.'
 

@@ -69,8 +69,8 @@ class OperationReader:
             item = {} if path.startswith("x-") else self._spec.resolve(written)
             if UNRESOLVED in item:
                 self.left_out.append(LeftOut(path, item[UNRESOLVED]))
-            for key in item:
-                method, operation = key.lower(), item[key]
+            for key, operation in item.items():
+                method = key.lower()
                 if method in _OTHER_METHODS:
                     self._leave_out(method, path, f"No kind of tool stands for {method.upper()}.")
                 elif method in _METHODS and UNRESOLVED in (found := self._spec.resolve(operation)):
@@ -123,10 +123,10 @@ class OperationReader:
                 yield from self._body(parameter, required)
             elif not name or (place == "path" and name not in in_path):
                 continue
-            elif place in ("path", "formData") or (place == "query" and name not in self._credentials):
-                yield ApiInput(
-                    name, "body" if place == "formData" else place, self._shape(parameter), required
-                )
+            elif place == "formData":
+                yield ApiInput(name, "body", self._shape(parameter), required)
+            elif place == "path" or (place == "query" and name not in self._credentials):
+                yield ApiInput(name, place, self._shape(parameter), required)
             elif required and name not in self._credentials and not _TRANSPORT.search(name):
                 yield ApiInput(name, "header", self._shape(parameter), required)
 
@@ -141,9 +141,8 @@ class OperationReader:
     def _body(self, media: Map, required: bool) -> Iterator[ApiInput]:
         shape = self._shapes.of(media.get("schema"))
         if shape.fields and shape.type == "object":
-            for name in shape.fields:
-                if not (field := self._shapes.field(shape, name)).read_only:
-                    yield ApiInput(name, "body", field, name in shape.required)
+            for name, field in self._shapes.writable_fields(shape).items():
+                yield ApiInput(name, "body", field, name in shape.required)
         elif "schema" in media:
             yield ApiInput("body", "whole", structs.replace(shape, type=shape.type or "object"), required)
 

@@ -101,17 +101,13 @@ class Arguments:
             param["nullable"] = True
         if doubt := _doubt(shape):
             self.notes.append(f"{path}: {doubt}")
-        if (
-            param["type"] == "array"
-            and (items := self._shapes.of(shape.items)).type
-            and len(within) < MAX_DEPTH
-        ):
-            inner = (*within, frozenset[str]()) if items.type == "array" else within
-            param["items"] = self._param(structs.replace(items, description=""), path, True, inner)
-        elif param["type"] == "object":
-            fields = {name: self._shapes.field(shape, name) for name in shape.fields}
-            if fields := {name: field for name, field in fields.items() if not field.read_only}:
-                self._waiting.append(_PendingObject(param, shape, fields, path, within))
+        if param["type"] == "array":
+            items = self._shapes.of(shape.items)
+            if items.type and len(within) < MAX_DEPTH:
+                inner = (*within, frozenset[str]()) if items.type == "array" else within
+                param["items"] = self._param(structs.replace(items, description=""), path, True, inner)
+        elif param["type"] == "object" and (fields := self._shapes.writable_fields(shape)):
+            self._waiting.append(_PendingObject(param, shape, fields, path, within))
         return param
 
     def _fill_in(self) -> None:

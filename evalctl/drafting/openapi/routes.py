@@ -1,15 +1,34 @@
-"""What an operation does, as far as its method, path and response tell."""
+"""What an operation does, as far as its method, path and response tell.
+
+A response may wrap its rows in `data`, `response` or a page, and `unwrap` finds them there.
+"""
 
 import re
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal
 
 from msgspec import Struct, structs
 
-from evalctl.drafting.openapi.names import Words, has_key, is_plural, same_name, singular, words
+from evalctl.drafting.openapi.names import (
+    Words,
+    ends_with,
+    has_key,
+    is_plural,
+    same_name,
+    singular,
+    snake_case,
+    words,
+)
 from evalctl.drafting.openapi.operations import PLACEHOLDER, Operation
-from evalctl.drafting.openapi.shapes import ApiShapes
-from evalctl.drafting.openapi.wrappers import ResponseRows, unwrap
+from evalctl.drafting.openapi.shapes import ApiShape, ApiShapes
+from evalctl.drafting.openapi.spec import as_list, as_map
+
+_WRAPPERS = {"data", "payload", "result", "results", "response", "item", "items", "value", "values"}
+_WRAPPERS |= {"content", "records", "entries", "embedded", "resources", "list"}
+_METADATA_FIELDS = re.compile(
+    r"errors?|warnings?|meta(_data)?|links?|success|ok|object|kind|ur[il]|start|end|limit|offset|request_id"
+    r"|(.*_)?(pag(e|es|ing|ination)|next|prev(ious)?|cursor|total|count|more|continuation)(_.*)?"
+)
 
 RouteKind = Literal["get", "list", "create", "update", "delete", "action", "lookup"]
 # A path's segments, with ANY for each param.
@@ -23,6 +42,53 @@ _READS = {"get", "fetch", "retrieve", "lookup", "read", *_LISTS}
 # A segment such as `cancelOrders` is plural, and no collection.
 _VERBS = {"update", "delete", "remove", "cancel", "close", "suspend", "set", "sign", "generate", "calculate"}
 _VERBS |= {"validate", "verify", "confirm", "approve", "reject", "send", "sync", "merge", "move", "reset"}
+
+
+class ResponseRows(Struct, frozen=True):
+    """The rows in a response. `keys` lead from the response to its row, or to its list of rows."""
+
+    row: ApiShape
+    is_list: bool = False
+    keys: tuple[str, ...] = ()
+
+    def rows_in(self, example: Any) -> Iterator[dict[str, Any]]:
+        for step in self.keys:
+            # Some examples leave out an outer wrapper.
+            holds_list = self.is_list and step == self.keys[-1]
+            if isinstance(example, dict) and (step in example or holds_list):
+                example = example.get(step)
+        yield from filter(None, map(as_map, as_list(example) or [example]))
+
+
+def is_wrapper(name: str, noun: Words) -> bool:
+    return snake_case(name) in _WRAPPERS or ends_with(singular(words(name)), singular(noun))
+
+
+def unwrap(
+    shapes: ApiShapes, shape: ApiShape, noun: Words, wants_list: bool, keys: tuple[str, ...] = ()
+) -> ResponseRows:
+    """Without `wants_list`, a list is the payload only if nothing of substance stands beside it."""
+    if shape.type == "array":
+        return ResponseRows(shapes.of(shape.items), True, keys)
+    fields = {
+        name: shapes.field(shape, name)
+        for name in shape.fields
+        if not _METADATA_FIELDS.fullmatch(snake_case(name)) or words(name) == noun
+    }
+    lists = [name for name, field in fields.items() if field.type == "array"]
+    objects = [name for name, field in fields.items() if field.fields]
+    named = [name for name in lists + objects if is_wrapper(name, noun)]
+    of_rows = [name for name in lists if shapes.of(fields[name].items).type == "object"]
+    has_id = has_key(fields, singular(noun))
+    if wants_list:
+        found = [name for name in named if name in lists] or ([] if has_id else named or of_rows[:1])
+    elif len(fields) == 1:
+        found = named or of_rows
+    else:
+        found = [] if has_id or len(fields) > 3 else [name for name in named if name in objects]
+    if not found or len(keys) == 3:
+        return ResponseRows(shape, False, keys)
+    return unwrap(shapes, fields[found[0]], noun, wants_list, (*keys, found[0]))
 
 
 class ApiRoute(Struct, frozen=True, kw_only=True):

@@ -98,13 +98,11 @@ class ExampleRows:
     def _examples(self, table: ApiTable) -> Iterator[tuple[ApiRoute, Map]]:
         for route in table.routes:
             response, operation = route.response, route.operation
-            is_full_row = response.row.fields.keys() == table.row.fields.keys() or route.kind in (
-                "get",
-                "list",
-            )
+            if response.row.fields.keys() != table.row.fields.keys() and route.kind not in ("get", "list"):
+                continue  # Its answer is not a whole row.
             wrapped = operation.result.examples if response.keys or response.is_list else ()
             found = [row for example in (*operation.examples, *wrapped) for row in response.rows_in(example)]
-            for row in (*response.row.examples, *found) if is_full_row else ():
+            for row in (*response.row.examples, *found):
                 if isinstance(row, dict) and (not table.row.fields or row.keys() & table.row.fields.keys()):
                     yield route, row
 

@@ -57,6 +57,10 @@ class ApiShapes:
     def field(self, shape: ApiShape, name: str) -> ApiShape:
         return self.of(shape.fields.get(name))
 
+    def writable_fields(self, shape: ApiShape) -> dict[str, ApiShape]:
+        fields = {name: self.field(shape, name) for name in shape.fields}
+        return {name: field for name, field in fields.items() if not field.read_only}
+
     def _build(self, schema: Map) -> ApiShape:
         parts = [self.of(part) for part in as_list(schema.get("allOf"))]
         if isinstance(schema.get("$ref"), str):
@@ -115,24 +119,14 @@ def _mixed(types: list[str]) -> str:
 
 
 def _merge_all_of(first: ApiShape, second: ApiShape) -> ApiShape:
-    shared = {
-        name: {"allOf": [first.fields[name], s]} for name, s in second.fields.items() if name in first.fields
-    }
-    return ApiShape(
-        type=first.type or second.type,
-        description=first.description or second.description,
-        fields=first.fields | second.fields | shared,
-        required=first.required | second.required,
-        items=first.items or second.items,
-        enum=first.enum or second.enum,
-        default=second.default if first.default is UNSET else first.default,
-        examples=first.examples or second.examples,
-        nullable=first.nullable or second.nullable,
-        read_only=first.read_only or second.read_only,
-        write_only=first.write_only or second.write_only,
-        is_file=first.is_file or second.is_file,
-        doubt=first.doubt or second.doubt,
-    )
+    """The fields of both. Of anything else, what the first states, and failing that the second."""
+    merged = {name: value or getattr(second, name) for name, value in structs.asdict(first).items()}
+    merged["default"] = second.default if first.default is UNSET else first.default
+    merged["required"] = first.required | second.required
+    merged["fields"] = first.fields | second.fields
+    for name in first.fields.keys() & second.fields.keys():
+        merged["fields"][name] = {"allOf": [first.fields[name], second.fields[name]]}
+    return ApiShape(**merged)
 
 
 def _merge_any_of(variants: list[ApiShape]) -> ApiShape:

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
-
-from msgspec import Struct
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import Notice
@@ -31,43 +30,28 @@ _READS = ("get", "list", "lookup")
 _NEED_ROWS = ("table", "get", "list", "update", "delete")
 
 
-class Api(Struct, frozen=True, kw_only=True):
+class Api:
     """An API as read from its spec, ready to be drafted.
 
     `routes` are all of the spec's, since those not `picked` still tell what the tables are.
     """
 
-    file: str
-    name: str
-    description: str
-    spec: OpenApiSpec
-    shapes: ApiShapes
-    routes: list[ApiRoute]
-    picked: set[str]
-    left_out: list[LeftOut]
-
-
-def read_api(path: Path, include: Sequence[str]) -> Api:
-    spec = OpenApiSpec(path)
-    reader = OperationReader(spec, shapes := ApiShapes(spec))
-    operations = list(reader.read())
-    if not operations:
-        cause = "".join(f" {each.operation}: {each.reason}" for each in reader.left_out[:1])
-        raise unusable(str(path), f"Nothing under `paths` can be a tool, and a domain needs one.{cause}")
-    picked = _pick(operations, include)
-    info = as_map(spec.root.get("info"))
-    title = compose_accents(plain(as_text(info.get("title")), 200)).lower()
-    return Api(
-        file=str(path),
-        name="-".join(re.findall(r"[^\W_]+", title) or words(path.stem))[:64].rstrip("-") or "api",
-        description=plain(info.get("description"), 300),
-        spec=spec,
-        shapes=shapes,
-        routes=read_routes(operations, shapes),
-        picked=picked,
-        left_out=reader.left_out
-        + [LeftOut(o.route, NOT_PICKED) for o in operations if o.route not in picked],
-    )
+    def __init__(self, path: Path, include: Sequence[str]) -> None:
+        self.file, self.spec = str(path), OpenApiSpec(path)
+        self.shapes = ApiShapes(self.spec)
+        reader = OperationReader(self.spec, self.shapes)
+        operations = list(reader.read())
+        if not operations:
+            cause = "".join(f" {each.operation}: {each.reason}" for each in reader.left_out[:1])
+            raise unusable(self.file, f"Nothing under `paths` can be a tool, and a domain needs one.{cause}")
+        self.picked = _pick(operations, include)
+        self.routes = read_routes(operations, self.shapes)
+        self.left_out = reader.left_out
+        self.left_out += [LeftOut(o.route, NOT_PICKED) for o in operations if o.route not in self.picked]
+        info = as_map(self.spec.root.get("info"))
+        title = compose_accents(plain(as_text(info.get("title")), 200)).lower()
+        self.name = "-".join(re.findall(r"[^\W_]+", title) or words(path.stem))[:64].rstrip("-") or "api"
+        self.description = plain(info.get("description"), 300)
 
 
 def _pick(operations: Sequence[Operation], include: Sequence[str]) -> set[str]:
@@ -76,20 +60,14 @@ def _pick(operations: Sequence[Operation], include: Sequence[str]) -> set[str]:
     for pattern in include:
         parts = map(re.escape, re.split(r"\*+", pattern.rstrip("/") or pattern))
         matches = re.compile(".*".join(parts) + r"([/.:].*)?" * ("/" in pattern), re.IGNORECASE).fullmatch
-        found = {
-            o.route
-            for o in operations
-            if any(map(matches, (*o.tags, o.id, o.path, o.route, snake_case(o.id))))
-        }
+        found, names = set(), list[str]()
+        for each in operations:
+            if any(map(matches, (*each.tags, each.id, each.path, each.route, snake_case(each.id)))):
+                found.add(each.route)
+            names += [each.path] if "/" in pattern else [*each.tags, each.id]
         if not found:
-            names = [
-                name
-                for o in operations
-                for name in ((o.path,) if "/" in pattern else (*o.tags, o.id))
-                if name
-            ]
             message = f'--include: no operation has the tag, path or id "{pattern}".'
-            raise unknown(Code.CASE_INVALID, message, pattern, names, flag="--include")
+            raise unknown(Code.CASE_INVALID, message, pattern, filter(None, names), flag="--include")
         picked |= found
     return picked
 
@@ -158,11 +136,9 @@ def _world(tools: Sequence[ToolDraft], tables: ApiTables, seed: ExampleRows) -> 
         if table in seed.invented:
             table.doubts.append(f"The spec has no example for {table.name}, so its row is made up.")
         users[table.name][0].notes += [*table.doubts, *seed.dangling_references(table, used)]
-        tested = (
-            field for _, step in steps if step.get("list") == table.name for field in step.get("where", ())
-        )
+        conditions = [step.get("where", ()) for _, step in steps if step.get("list") == table.name]
         # Validation suspects a filter on a field that no row has, and examples leave fields out.
-        for field in tested:
+        for field in chain.from_iterable(conditions):
             if not any(field in row for row in rows):
                 rows[0][field] = None
         world[table.name] = {"key": table.key} | ({"rows": rows} if rows else {})

@@ -10,12 +10,11 @@ from evalctl.drafting.openapi.filters import Filters
 from evalctl.drafting.openapi.names import ID_WORDS, words
 from evalctl.drafting.openapi.params import Argument, Arguments
 from evalctl.drafting.openapi.prose import listing, plain
-from evalctl.drafting.openapi.routes import ApiRoute, noun_of
+from evalctl.drafting.openapi.routes import ApiRoute, is_wrapper, noun_of
 from evalctl.drafting.openapi.rows import bounded, sample
 from evalctl.drafting.openapi.shapes import ApiShapes
 from evalctl.drafting.openapi.spec import Map
 from evalctl.drafting.openapi.tables import ONLY_ROW, ApiTable, ApiTables
-from evalctl.drafting.openapi.wrappers import is_wrapper
 
 _DESCRIPTION = 400
 _UPDATES = {"update", "updates", "edit", "modify", "change", "replace"}

@@ -1,10 +1,17 @@
-"""What the model is asked of an SOP. The docstrings of the shapes are part of the prompt."""
+"""What the model is asked of an SOP, and each check that it drafts in the domain format.
 
-from typing import Literal
+The docstrings of the shapes are part of the prompt.
+"""
 
+from typing import Any, Literal
+
+import msgspec
 from msgspec import Struct
 
-from evalctl.drafting.drafter.values import DraftedCondition
+from evalctl.domain.tools.input_schema import params_of
+from evalctl.domain.tools.params import as_number
+from evalctl.domain.world.values import MISSING
+from evalctl.drafting.drafter.items import DraftedCondition, ItemRejected, ValueReader
 
 INSTRUCTIONS = """\
 You turn a standard operating procedure (SOP) into automatic checks on an AI agent's tool calls.
@@ -154,3 +161,37 @@ class SopRules(Struct, frozen=True):
     """Every rule of the SOP."""
 
     rules: tuple[SopRule, ...]
+
+
+def in_domain_format(check: DraftedCheck, reader: ValueReader) -> dict[str, Any]:
+    """The invariant's kind, with the rule under it."""
+    rule: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(check))
+    kind = rule.pop("kind")
+    rule = {key: value for key, value in rule.items() if value not in ("", [])}
+    match check:
+        case BeforeCheck(first=(only,)):
+            rule["first"] = only
+        case RequireCheck():
+            params = params_of(reader.vocabulary.tool(check.tool))
+            rule["where"] = reader.on_row(check.table, check.where, params)
+        case NeverCheck() | MaxCountCheck() if check.when:
+            rule["when"] = reader.on_arguments(check.tool, check.when)
+        case LimitCheck():
+            rule.pop("bounds", None)
+            rule |= _bounds(check)
+    return {kind: rule}
+
+
+def _bounds(limit: LimitCheck) -> dict[str, Any]:
+    bounds: dict[str, Any] = {}
+    for bound in limit.bounds:
+        value = (
+            msgspec.to_builtins(bound.value) if isinstance(bound.value, RowField) else as_number(bound.value)
+        )
+        if value is MISSING:
+            raise ItemRejected(f"{bound.value} is not a number.")
+        if bounds.setdefault(bound.operator, value) != value:
+            raise ItemRejected(
+                f"A limit has one {bound.operator}, and this has two. Write an invariant for each."
+            )
+    return bounds

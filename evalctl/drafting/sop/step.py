@@ -18,14 +18,11 @@ from evalctl.drafting.drafter.answers import (
     request_for,
 )
 from evalctl.drafting.drafter.domain_prompt import DomainPrompt, tagged
-from evalctl.drafting.drafter.item_validation import ItemRejected, with_item
+from evalctl.drafting.drafter.items import ItemRejected, ValueReader, Vocabulary, with_item
 from evalctl.drafting.drafter.step import SourceDocument, StepResult, fingerprint, fresh_id
-from evalctl.drafting.drafter.values import ValueReader
-from evalctl.drafting.drafter.vocabulary import Vocabulary
 from evalctl.drafting.edit import STARTER_POLICY, Draft, YamlEntry
 from evalctl.drafting.edit.rendering import comment
-from evalctl.drafting.sop.answer import INSTRUCTIONS, DraftedInvariant, SopRule, SopRules
-from evalctl.drafting.sop.checks import in_domain_format
+from evalctl.drafting.sop.answer import INSTRUCTIONS, DraftedInvariant, SopRule, SopRules, in_domain_format
 from evalctl.drafting.sop.quotes import Quotes
 from evalctl.files.text import compose_accents, decode, read_bytes, unusable
 from evalctl.models.chat import ChatRequest

@@ -99,7 +99,7 @@ def _tool(tool: TauTool) -> dict[str, Any]:
         "description": tool.description,
         "python": f"tools.py:{tool.function}",
         **({"ends_conversation": True} if tool.name == HAND_OFF else {}),
-        "input_schema": tool.schema,
+        "input_schema": tool.parameters,
     }
 
 

@@ -1,18 +1,22 @@
-"""An environment's tools, from the classes that its `ALL_TOOLS` lists."""
+"""An environment's tools, from the classes that its `ALL_TOOLS` lists, and whether each may write."""
 
 import ast
 import re
+from collections import Counter
 from typing import Annotated, Any
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from evalctl.domain.spec.tools import TOOL_NAME
 from evalctl.domain.tools.input_schema import schema_flaws
 from evalctl.drafting.tau_bench.checkout import Checkout, PythonFile
-from evalctl.drafting.tau_bench.writes import may_write
 
 HAND_OFF = "transfer_to_human_agents"
+
+_MUTATORS = {"add", "append", "clear", "discard", "extend", "insert", "pop", "popitem", "remove"}
+_MUTATORS |= {"reverse", "setdefault", "sort", "update"}
+_NEW_CONTAINERS = ast.List | ast.Dict | ast.Set | ast.ListComp | ast.DictComp | ast.SetComp
 
 
 class _ToolDescription(Struct, frozen=True):
@@ -29,15 +33,12 @@ class _ToolInfo(Struct, frozen=True):
     function: _ToolDescription
 
 
-class TauTool(Struct, frozen=True, kw_only=True):
+class TauTool(_ToolDescription, frozen=True, kw_only=True):
     """One of an environment's tools.
 
     `module` and `class_name` name its class. It `writes` unless its source shows that it only reads.
     """
 
-    name: str
-    description: str
-    schema: dict[str, Any]
     module: str
     class_name: str
     writes: bool
@@ -74,14 +75,8 @@ def read_tools(checkout: Checkout) -> dict[str, TauTool]:
 def _read_tool(checkout: Checkout, module: str, class_name: str) -> TauTool:
     source = checkout.source(f"{module.replace('.', '/')}.py")
     found = _function(source, _method(source, class_name, "get_info"))
-    return TauTool(
-        name=found.name,
-        description=found.description,
-        schema=found.parameters,
-        module=module,
-        class_name=class_name,
-        writes=may_write(_method(source, class_name, "invoke")),
-    )
+    writes = may_write(_method(source, class_name, "invoke"))
+    return TauTool(**structs.asdict(found), module=module, class_name=class_name, writes=writes)
 
 
 def _method(source: PythonFile, class_name: str, name: str) -> ast.FunctionDef:
@@ -103,3 +98,41 @@ def _function(source: PythonFile, get_info: ast.FunctionDef) -> _ToolDescription
     for _, message in schema_flaws(function.parameters):
         raise source.error_at(last, f"The tool's parameters cannot be used. {message}")
     return function
+
+
+def may_write(invoke: ast.FunctionDef) -> bool:
+    """False if it changes only containers that it built itself, and hands `data` to no other function."""
+    nodes = list(ast.walk(invoke))
+    own = _own_containers(nodes)
+    changed = (target for node in nodes if (target := _changed(node)) is not None)
+    return any(_root(target) not in own for target in changed)
+
+
+def _own_containers(nodes: list[ast.AST]) -> set[str]:
+    bound = Counter(n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store))
+    built = Counter(
+        target.id
+        for node in nodes
+        if isinstance(node, ast.Assign) and isinstance(node.value, _NEW_CONTAINERS)
+        for target in node.targets
+        if isinstance(target, ast.Name)
+    )
+    return {name for name in built if built[name] == bound[name]}
+
+
+def _changed(node: ast.AST) -> ast.expr | None:
+    match node:
+        case ast.Subscript(value=container, ctx=ast.Store() | ast.Del()):
+            return container
+        case ast.Call(func=ast.Attribute(value=container, attr=method)) if method in _MUTATORS:
+            return container
+        case ast.Call(args=args, keywords=keywords):
+            given = [*args, *(keyword.value for keyword in keywords)]
+            return next((each for each in given if isinstance(each, ast.Name) and each.id == "data"), None)
+    return None
+
+
+def _root(node: ast.expr) -> str | None:
+    while isinstance(node, ast.Subscript):
+        node = node.value
+    return node.id if isinstance(node, ast.Name) else None

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from evalctl.drafting.drafter.values import DraftedCondition, FieldValue
+from evalctl.drafting.drafter.items import DraftedCondition, FieldValue
 
 INSTRUCTIONS = """\
 You turn one recorded customer conversation into a test for an AI agent. A simulated caller will play the

@@ -7,9 +7,8 @@ from msgspec import Struct
 
 from evalctl.drafting.drafter.answers import UnusableAnswer, convert_answer, first_json_object, request_for
 from evalctl.drafting.drafter.domain_prompt import DomainPrompt, tagged
-from evalctl.drafting.drafter.item_validation import ItemRejected, with_item
+from evalctl.drafting.drafter.items import ItemRejected, Vocabulary, with_item
 from evalctl.drafting.drafter.step import SourceDocument, StepResult, fresh_id
-from evalctl.drafting.drafter.vocabulary import Vocabulary
 from evalctl.drafting.edit import Draft, YamlEntry
 from evalctl.drafting.transcripts.answer import INSTRUCTIONS, DraftedPersona, DraftedTask
 from evalctl.drafting.transcripts.task import LISTS, REFUSAL, build_task
@@ -102,10 +101,10 @@ class _TaskBatch:
         built = build_task(domain, self._vocabulary, base, parsed.lists)
         # Tasks do not depend on each other, so the next is tried without this one.
         self._domain, doubts = domain, list(built.notes)
-        doubts += [] if script else ["It has no script, so only a model can play its caller."]
-        doubts += (
-            [f"The model doubts that this is a task: {drafted.not_a_task}"] if drafted.not_a_task else []
-        )
+        if not script:
+            doubts.append("It has no script, so only a model can play its caller.")
+        if drafted.not_a_task:
+            doubts.append(f"The model doubts that this is a task: {drafted.not_a_task}")
         if source.name in self._earlier:
             other = self._earlier[source.name]
             doubts.append(

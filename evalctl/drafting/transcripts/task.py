@@ -1,31 +1,31 @@
 """One answer as one valid task. A part that the domain rejects is left out, and a note says so."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from typing import Any
 
 from evalctl.contract.words import clip
 from evalctl.domain.lint import lint_task
 from evalctl.domain.load import Domain
-from evalctl.domain.world.values import as_json, copied
+from evalctl.domain.spec.fields import Row
+from evalctl.domain.world.values import as_json, as_text, copied, equal, is_absent, lookup, shown
 from evalctl.drafting.drafter.answers import UnusableAnswer, convert_answer
-from evalctl.drafting.drafter.item_validation import ItemRejected, with_item
-from evalctl.drafting.drafter.values import ValueReader
-from evalctl.drafting.drafter.vocabulary import Vocabulary
+from evalctl.drafting.drafter.items import (
+    FieldValue,
+    ItemRejected,
+    ValueReader,
+    ValueSlot,
+    Vocabulary,
+    with_item,
+)
 from evalctl.drafting.edit import YamlEntry
-from evalctl.drafting.transcripts import parts
 from evalctl.drafting.transcripts.answer import CallPattern, DraftedCall, DraftedRow, DraftedState
 
-# The lists of an answer, each with the shape of its items and what turns one into the domain format.
-_EXPECTATIONS: dict[str, tuple[type, Callable[[Any, ValueReader], Any]]] = {
-    "state": (DraftedState, parts.state_entry),
-    "called": (CallPattern, parts.call_entry),
-    "not_called": (CallPattern, parts.call_entry),
-}
 REFUSAL = "refusal"
-LISTS = ("rows", "reference", *_EXPECTATIONS)
+LISTS = ("rows", "reference", "state", "called", "not_called")
 
 _ORDER = ("id", "description", "persona", "tags", "user", "given", "reference", "expect", "source", "review")
+
+_COUNTS = {"exactly_one": 1, "none": 0}
 
 
 def build_task(
@@ -47,39 +47,34 @@ class _TaskBuilder:
         self.notes = self._reader.notes
 
     def build(self, lists: dict[str, list[Any]]) -> YamlEntry:
-        for item in lists["rows"]:
-            with self._part("rows", item) as task:
-                record = convert_answer(item, DraftedRow)
-                if (row := parts.given_row(record, self._reader)) is not None:
-                    task.setdefault("given", {"rows": {}})["rows"].setdefault(record.table, []).append(row)
-        for item in lists["reference"]:
-            with self._part("reference", item) as task:
-                task["reference"].append(
-                    parts.reference_call(convert_answer(item, DraftedCall), self._reader)
-                )
-        for key, (shape, entry) in _EXPECTATIONS.items():
+        for key in LISTS:
             for item in lists[key]:
-                with self._part(key, item) as task:
-                    task["expect"].setdefault(key, []).append(
-                        entry(convert_answer(item, shape), self._reader)
-                    )
+                try:
+                    self.task = self._with_part(key, item)
+                except (ItemRejected, UnusableAnswer) as error:
+                    written = clip(as_json(item), 300)
+                    self.notes.append(f"An entry of {key} was dropped. {error} It was {written}")
         if REFUSAL in self.task.get("tags", ()):
             self._guard_refusal()
         self.task = {key: self.task[key] for key in _ORDER if key in self.task}
         domain, doubts = with_item(self._domain, "tasks", self.task)
         return YamlEntry(self.task, list(dict.fromkeys([*self.notes, *doubts, *self._lint(domain)])))
 
-    @contextmanager
-    def _part(self, key: str, item: Any) -> Iterator[dict[str, Any]]:
-        task = copied(self.task)
-        try:
-            yield task
-            if self._tries_parts:
-                with_item(self._domain, "tasks", task)
-        except (ItemRejected, UnusableAnswer) as error:
-            self.notes.append(f"An entry of {key} was dropped. {error} It was {clip(as_json(item), 300)}")
+    def _with_part(self, key: str, item: Any) -> dict[str, Any]:
+        """A copy of the task, with one item of the answer's list `key`."""
+        task: dict[str, Any] = copied(self.task)
+        if key == "rows":
+            record = convert_answer(item, DraftedRow)
+            if (row := _given_row(record, self._reader)) is not None:
+                task.setdefault("given", {"rows": {}})["rows"].setdefault(record.table, []).append(row)
+        elif key == "reference":
+            task[key].append(_reference_call(convert_answer(item, DraftedCall), self._reader))
         else:
-            self.task = task
+            expectation = _state_entry if key == "state" else _call_entry
+            task["expect"].setdefault(key, []).append(expectation(item, self._reader))
+        if self._tries_parts:
+            with_item(self._domain, "tasks", task)
+        return task
 
     def _guard_refusal(self) -> None:
         """An agent that gives in must fail, even if the model named nothing that it would do."""
@@ -102,3 +97,78 @@ class _TaskBuilder:
                 "lint: An agent that does nothing passes this. Expect a call that a correct one makes."
             )
         return notes
+
+
+def _given_row(record: DraftedRow, reader: ValueReader) -> Row | None:
+    """What the task must add to the seed to keep the transcript's facts, or None if the seed has them all."""
+    table, key_field = record.table, reader.vocabulary.key_field(record.table)
+    key = _key(table, record.key, reader)
+    stated, assumed = (_row(table, facts, reader) for facts in (record.stated, record.assumed))
+    seeded = reader.vocabulary.domain.compiled.seed[table].rows.get(as_text(key))
+    known = seeded or {}
+    patch = {field: value for field, value in assumed.items() if field not in known}
+    patch |= {field: value for field, value in stated.items() if not equal(lookup(known, field), value)}
+    patch.pop(key_field or "", None)
+    if seeded is not None and not patch:
+        return None
+    if key_field is None:
+        raise ItemRejected(f"{table} has no key field, so a task cannot add to it or change it.")
+    reader.notes += [
+        f"{table} {as_text(key)}: {field} is {shown(known[field])} in the seed, and {shown(value)} in the "
+        "transcript. given.rows holds the transcript's value. If this is another record, give it a new key."
+        for field, value in patch.items()
+        if field in known
+    ]
+    return {key_field: key, **patch}
+
+
+def _reference_call(call: DraftedCall, reader: ValueReader) -> dict[str, Any]:
+    """A name that does not exist stays, and lint then says what is wrong with it."""
+    args = {fact.field: reader.value(fact.field, fact.value, _slot(call, fact, reader)) for fact in call.args}
+    return {"tool": call.tool, "args": args} | ({"expect_error": True} if call.expect_error else {})
+
+
+def _state_entry(item: Any, reader: ValueReader) -> dict[str, Any]:
+    state = convert_answer(item, DraftedState)
+    where, key_field = reader.on_row(state.table, state.where), reader.vocabulary.key_field(state.table)
+    entry: dict[str, Any] = {"table": state.table}
+    if state.key != "":
+        key = _key(state.table, state.key, reader)
+        if state.rows != "none":
+            return entry | {"key": key} | ({"fields": where} if where else {})
+        if not where:
+            return entry | {"key": key, "count": 0}
+        if key_field is None:
+            raise ItemRejected(f"{state.table} has no key field to pick a row by.")
+        # Beside `key`, a count of 0 would mean that the row is gone.
+        where = where | {key_field: key}
+    count = {"count": _COUNTS[state.rows]} if state.rows in _COUNTS else {}
+    return entry | ({"where": where} if where else {}) | count
+
+
+def _call_entry(item: Any, reader: ValueReader) -> str | dict[str, Any]:
+    pattern = convert_answer(item, CallPattern)
+    args = reader.on_arguments(pattern.tool, pattern.args)
+    return {"tool": pattern.tool, "args": args} if args else pattern.tool
+
+
+def _key(table: str, written: str | int, reader: ValueReader) -> Any:
+    field = reader.vocabulary.key_field(table)
+    key = reader.value(
+        field or "key", written, reader.vocabulary.column(table, field) if field else ValueSlot()
+    )
+    if is_absent(key) or key == "":
+        raise ItemRejected(f"A row of {table} has no key.")
+    return key
+
+
+def _row(table: str, facts: Iterable[FieldValue], reader: ValueReader) -> Row:
+    column = reader.vocabulary.column
+    return {fact.field: reader.value(fact.field, fact.value, column(table, fact.field)) for fact in facts}
+
+
+def _slot(call: DraftedCall, fact: FieldValue, reader: ValueReader) -> ValueSlot:
+    try:
+        return reader.vocabulary.argument(call.tool, fact.field)
+    except ItemRejected:
+        return ValueSlot()

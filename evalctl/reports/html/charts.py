@@ -1,6 +1,6 @@
 """Where the marks of the report's charts go, in percent of the width."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from msgspec import Struct
 
@@ -43,13 +43,11 @@ def reliability_chart(scores: Scores) -> ReliabilityChart:
     stride = -(-(k - 1) // max(points - 1, 1)) or 1
     chosen = [*(j for j in range(1, k, stride) if k - j >= stride), k] if k > 1 else [1]
     ticks = [(j, round(_LEFT + half_slot + (j - 1) * step, 2)) for j in chosen]
-    return ReliabilityChart(
-        ticks,
-        *(
-            [ChartPoint(j, x, rate) for j, x in ticks if (rate := rates[str(j)]) is not None]
-            for rates in (scores.pass_hat, scores.pass_at)
-        ),
-    )
+
+    def line(rates: Mapping[str, float | None]) -> list[ChartPoint]:
+        return [ChartPoint(j, x, rate) for j, x in ticks if (rate := rates[str(j)]) is not None]
+
+    return ReliabilityChart(ticks, line(scores.pass_hat), line(scores.pass_at))
 
 
 def verdict_segments(verdicts: Verdicts) -> Iterator[BarSegment]:

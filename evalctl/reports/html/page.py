@@ -1,7 +1,17 @@
-"""Renders a template. Every value passes through here, so that a user's text can never act as markup."""
+"""Renders a template as a page that can be sent on.
+
+Every value passes through here, so that a user's text can never act as markup, and so that secrets and the
+folders of the machine that ran the suite stay out.
+"""
 
 import base64
 import hashlib
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,12 +21,18 @@ from markupsafe import Markup
 
 from evalctl.contract.version import TOOL_VERSION
 from evalctl.contract.words import clip, count, printable_lines
-from evalctl.reports.html.redaction import redacted, redacting
-from evalctl.reports.wording import change_words, run_words
+from evalctl.payloads.leaderboard import Board
+from evalctl.reports.wording import change_words, leaderboard_words, run_words
 from evalctl.scores.rates import percent
 from evalctl.scores.usage import dollars
 
 _TEMPLATES = Path(__file__).with_name("templates")
+
+_ANY_HOME = r"/(?:home|Users)/[\w.-]+"
+_RUNNERS_SCRATCH = r"(?:/[\w.-]+){1,12}/evalctl-scratch-\w+(?:/[0-9a-f]{12})?"
+_PACKAGE = Path(__file__).parents[2]
+
+_hidden: ContextVar[re.Pattern[str] | None] = ContextVar("hidden", default=None)
 
 
 def render_page(template: str, **context: Any) -> str:
@@ -58,11 +74,8 @@ def _environment() -> Environment:
 
 
 def _shown(value: Any) -> Any:
-    return (
-        printable_lines(redacted(value))
-        if isinstance(value, str) and not isinstance(value, Markup)
-        else value
-    )
+    is_text = isinstance(value, str) and not isinstance(value, Markup)
+    return printable_lines(redacted(value)) if is_text else value
 
 
 def _clip(text: str, length: int) -> str:
@@ -82,3 +95,29 @@ def _asset(name: str) -> str:
 
 def _digest(text: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
+
+
+def render_board_html(board: Board) -> str:
+    return render_page("leaderboard.html", board=board, words=leaderboard_words)
+
+
+@contextmanager
+def redacting(folders: Iterable[str | Path] = (), secrets: Iterable[str] = ()) -> Iterator[None]:
+    """Within this, `redacted` hides these, and the project's folder, the home and the installation."""
+    own = (Path.cwd(), os.path.expanduser("~"), sys.prefix, _PACKAGE)  # noqa: PTH111 (pathlib may raise)
+    names = {str(folder).rstrip("/") for folder in (*folders, *own)} - {"", "/usr"}
+    longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+    folder = f"{_RUNNERS_SCRATCH}|{longest_first}|{_ANY_HOME}"
+    whole_folder = rf"(?:(?<=file://)|(?<![\w./~-]))(?:{folder})(?![\w-]|\.\w)"
+    pattern = re.compile("|".join([*map(re.escape, secrets), whole_folder]))
+    token = _hidden.set(_hidden.get() or pattern)
+    try:
+        yield
+    finally:
+        _hidden.reset(token)
+
+
+def redacted(text: str) -> str:
+    """`/home/ana/shop/agent.py` becomes `…/agent.py`."""
+    pattern = _hidden.get()
+    return text if pattern is None else pattern.sub("…", text)

@@ -11,11 +11,10 @@ from msgspec import Struct
 from evalctl.contract.commands import command_line
 from evalctl.payloads.trial import RuleCoverage
 from evalctl.reports.html.charts import reliability_chart, verdict_segments
-from evalctl.reports.html.page import render_page
-from evalctl.reports.html.redaction import redacting
+from evalctl.reports.html.page import redacting, render_page
 from evalctl.reports.html.trials import TrialReader, embed_trials
 from evalctl.reports.wording import run_words
-from evalctl.reports.wording.notes import SIDES, note_rows
+from evalctl.reports.wording.run_words import SIDES, note_rows
 from evalctl.reports.wording.trial_words import show_command
 from evalctl.runs.results import Results
 from evalctl.scores.cases import CaseResult

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
 from markupsafe import Markup
-from msgspec import Struct
 
 from evalctl.contract.errors import EvalctlError
 from evalctl.reports.html.page import render_part
@@ -21,20 +20,8 @@ _SHARE_OF_ONE_TRIAL = 0.1
 _MOST_TRIALS = 2500
 # Past a case's first, a pass is seldom read, and takes as long to lay out as the trial took to run.
 _MOST_FURTHER_PASSES = 200
-
-
-class _TrialLimits(Struct, frozen=True):
-    """How much of one trial is shown. `text` and `line` are in characters, and `patch` in lines."""
-
-    events: int = 200
-    text: int = 8000
-    line: int = 1000
-    patch: int = 1000
-    rows: int = 60
-    findings: int = 10
-
-
-_LIMITS = _TrialLimits()
+# How much of one trial is shown. `text` and `line` are in characters, and `patch` in lines.
+_LIMITS = {"events": 200, "text": 8000, "line": 1000, "patch": 1000, "rows": 60, "findings": 10}
 
 
 def embed_trials(run: str, cases: Sequence[CaseResult], read: TrialReader) -> dict[str, dict[int, Markup]]:
@@ -75,7 +62,7 @@ def _render(run: str, case: str, trial: int, read: TrialReader, *, is_first: boo
         view=view,
         events=events,
         placed=placed,
-        loose=trial_words.unrepeated(loose, has_stderr=len(view.stderr or "") <= _LIMITS.text),
+        loose=trial_words.unrepeated(loose, has_stderr=len(view.stderr or "") <= _LIMITS["text"]),
         patch=list(trial_words.patch_lines(view.patch)),
         open=is_first,
         command=command,
@@ -86,7 +73,5 @@ def _render(run: str, case: str, trial: int, read: TrialReader, *, is_first: boo
 
 def _events_to_show(events: Sequence[EventRow]) -> list[EventRow]:
     """Of a very long conversation: every violation, and then its start and its end."""
-    kept = sorted(events, key=lambda e: (not e.findings, min(e.index, len(events) - e.index)))[
-        : _LIMITS.events
-    ]
-    return sorted(kept, key=lambda event: event.index)
+    ranked = sorted(events, key=lambda e: (not e.findings, min(e.index, len(events) - e.index)))
+    return sorted(ranked[: _LIMITS["events"]], key=lambda event: event.index)

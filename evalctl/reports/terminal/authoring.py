@@ -1,12 +1,22 @@
-"""The answers of the verbs that add to a suite or write files into a project, in a terminal."""
+"""The answers of the verbs that draft, review or add to a suite, or install files, in a terminal."""
 
-from evalctl.contract.words import count
-from evalctl.payloads.authoring import CaseAddData, CasesAddData, ScorerAddData, SuiteAddData
+from evalctl.contract.words import clip, count
+from evalctl.payloads.authoring import CaseAddData, CasesAddData, InstallData, ScorerAddData, SuiteAddData
+from evalctl.payloads.drafting import (
+    NOT_PICKED,
+    AcceptData,
+    DraftData,
+    OpenApiData,
+    ReviewData,
+    ReviewItem,
+    StepData,
+)
 from evalctl.payloads.imports import TauBenchData
-from evalctl.payloads.skills import InstallData
-from evalctl.reports.terminal.screen import DOUBT, GOOD, QUIET, STRONG, Screen, mark
+from evalctl.reports.terminal.screen import BAD, DOUBT, GOOD, QUIET, STRONG, Screen, mark
 
 _ACTION_STYLES = {"kept": DOUBT, "unchanged": QUIET}
+
+_LEFT_OUT_SHOWN = 10
 
 
 def show_suite(screen: Screen, data: SuiteAddData) -> None:
@@ -51,3 +61,76 @@ def _show_added(screen: Screen, noun: str, name: str, place: str, created: bool)
         screen.line(mark(True), f" Added the {noun} ", (name, STRONG), f" to {place}.")
     else:
         screen.line(mark(True), f" The {noun} ", (name, STRONG), f" is in {place} already.")
+
+
+def show_draft(screen: Screen, data: DraftData) -> None:
+    if data.files:
+        verb = "Would draft " if data.dry_run else "Drafted "
+    else:
+        verb = "Nothing would change in " if data.dry_run else "Nothing changed in "
+    pending = f", with {count(data.pending_count, 'item')} pending review."
+    # What a model would add is not known until it is asked.
+    screen.line(verb, (data.suite, STRONG), "." if data.dry_run and data.plan else pending)
+    if data.openapi is not None:
+        _show_openapi(screen, data.openapi)
+    for step in filter(None, (data.sop, data.transcripts)):
+        _show_step(screen, step)
+    if data.files:
+        screen.line()
+        screen.table(("would write" if data.dry_run else "wrote", file) for file in data.files)
+
+
+def _show_openapi(screen: Screen, data: OpenApiData) -> None:
+    screen.heading("OpenAPI", data.file)
+    tables = f"{count(data.tables, 'table')} with {count(data.rows, 'row')}"
+    tools = f"{count(data.tools, 'tool')} from {count(data.operations, 'operation')}"
+    screen.line(f"{tools}, {tables}, {count(data.notes, 'note')}.", indent=2)
+    unusable = [each for each in data.left_out if each.reason != NOT_PICKED]
+    screen.table((each.operation, (each.reason, QUIET)) for each in unusable[:_LEFT_OUT_SHOWN])
+    if data.left_out_count:
+        where = "The end of the domain's file gives the reason for each."
+        screen.line(f"{count(data.left_out_count, 'operation')} left out. ", (where, QUIET), indent=2)
+
+
+def _show_step(screen: Screen, step: StepData) -> None:
+    if step.step == "sop":
+        screen.heading("SOP")
+        added = f"{count(step.added_count, 'invariant')} and {count(step.soft_rules, 'soft rule')}"
+    else:
+        screen.heading("Transcripts", count(step.sources, "conversation"))
+        added = count(step.added_count, "task")
+    before = f" {count(step.already_drafted, 'source')} had been drafted before." * bool(step.already_drafted)
+    screen.line(f"Added {added}.{before}", indent=2)
+    screen.table(("added", name) for name in step.added)
+    screen.table((("failed", BAD), each.source, each.reason) for each in step.failed)
+
+
+def show_review(screen: Screen, data: ReviewData) -> None:
+    if not data.pending_count:
+        screen.line(mark(True), " Nothing in ", (data.suite, STRONG), " is pending review.")
+        return
+    for item in data.pending:
+        _show_item(screen, item)
+        screen.line()
+    screen.line(f"{count(data.pending_count, 'item')} pending. Check one, then accept it with --accept ID.")
+
+
+def _show_item(screen: Screen, item: ReviewItem) -> None:
+    screen.line(f"{item.kind} ", (item.id, STRONG), (f"  {item.file}:{item.line}", QUIET))
+    if item.description:
+        screen.line(clip(" ".join(item.description.split()), 200), indent=2)
+    if item.source is not None:
+        quote = "" if item.quote is None else f': "{" ".join(item.quote.split())}"'
+        screen.line((f"from {item.source}", QUIET), quote, indent=2)
+    screen.table((("TODO", DOUBT), note) for note in item.notes)
+
+
+def show_accepted(screen: Screen, data: AcceptData) -> None:
+    item, left = data.accepted, f" {count(data.pending_count, 'item')} still pending."
+    if data.changed:
+        notes = f", and removed {count(len(item.notes), 'note')}" if item.notes else ""
+        screen.line(mark(True), f" Accepted {item.kind} ", (item.id, STRONG), f"{notes}.{left}")
+        screen.table((("removed", QUIET), note) for note in item.notes)
+    else:
+        notes = f", so its {count(len(item.notes), 'note')} stayed" if item.notes else ""
+        screen.line(mark(True), f" The {item.kind} ", (item.id, STRONG), f" was not pending{notes}.{left}")

@@ -1,10 +1,12 @@
 """A leaderboard, or its plan, in a terminal."""
 
+from collections.abc import Sequence
+
 from evalctl.contract.words import clip, count
 from evalctl.payloads.leaderboard import BoardPlan, LeaderboardData, Row
 from evalctl.reports.terminal.screen import BAD, DOUBT, QUIET, STRONG, Cell, Screen, mark
 from evalctl.reports.wording import leaderboard_words as words
-from evalctl.reports.wording.plan_words import planned_spending
+from evalctl.reports.wording.plan_words import board_plan_line, planned_spending
 from evalctl.reports.wording.run_words import PROVISIONAL
 from evalctl.scores.usage import dollars
 
@@ -55,17 +57,15 @@ def _cells(board: LeaderboardData, row: Row) -> list[Cell]:
 
 
 def show_board_plan(screen: Screen, plan: BoardPlan) -> None:
-    screen.line(words.board_plan_line(plan))
+    screen.line(board_plan_line(plan))
     screen.line()
-    screen.table(
-        (
-            (clip(row.label, _LABEL_LENGTH), STRONG),
-            (_MODES[row.mode], BAD if row.reason else ""),
-            planned_spending(row.cost, row.trials)
-            if row.cost and row.cost.models and row.trials
-            else row.reason or f"{count(row.trials, 'trial')}.",
-        )
-        for row in plan.rows
-    )
+    rows: list[Sequence[Cell]] = []
+    for row in plan.rows:
+        work = row.reason or f"{count(row.trials, 'trial')}."
+        if row.cost and row.cost.models and row.trials:
+            work = planned_spending(row.cost, row.trials)
+        mode = (_MODES[row.mode], BAD if row.reason else "")
+        rows.append(((clip(row.label, _LABEL_LENGTH), STRONG), mode, work))
+    screen.table(rows)
     screen.line()
     screen.line((f"Nothing was run. The board would go to {plan.out_dir}.", QUIET))

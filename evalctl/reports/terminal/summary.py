@@ -9,7 +9,7 @@ from msgspec import structs
 from evalctl.contract.words import clip, count
 from evalctl.reports.terminal.screen import BAD, DOUBT, GOOD, QUIET, STRONG, Cell, Screen, mark
 from evalctl.reports.wording import change_words, run_words
-from evalctl.reports.wording.notes import SCORER_OUTPUT, SIDES, note_rows, scorer_output
+from evalctl.reports.wording.run_words import SCORER_OUTPUT, SIDES, note_rows, scorer_output
 from evalctl.runs.results import Results
 from evalctl.scores.aggregation import ErrorGroup, FailureMode
 from evalctl.scores.cases import CaseResult

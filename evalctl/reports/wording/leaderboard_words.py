@@ -3,30 +3,12 @@
 from collections.abc import Sequence
 
 from evalctl.contract.words import count
-from evalctl.payloads.leaderboard import Board, BoardPlan, Row, Setback
+from evalctl.payloads.leaderboard import Board, Row, Setback
 from evalctl.scores.rates import Interval, percent
 from evalctl.scores.usage import dollars
 
 ABSENT = "–"  # noqa: RUF001 (an empty cell)
 CRITICAL = "Critical fails"
-
-
-def board_plan_line(plan: BoardPlan) -> str:
-    rows = [row for row in plan.rows if row.trials]
-    if not rows:
-        return "Plan: no trial to attempt."
-    calls = sum(use.max_calls_per_trial * row.trials for row in rows if row.cost for use in row.cost.models)
-    parts = [f"Plan: {count(plan.trials, 'trial')} in {count(len(rows), 'row')}"]
-    if not calls:
-        parts.append("evalctl itself calls no model")
-    elif plan.bound_usd is None:
-        parts += [f"up to {count(calls, 'model call')}", "cost unknown, as a model has no price"]
-    else:
-        parts += [f"up to {count(calls, 'model call')}", f"at most {dollars(plan.bound_usd)}"]
-    if plan.max_cost is not None:
-        spent = f", of which {dollars(plan.spent_usd)} is spent" if plan.spent_usd else ""
-        parts.append(f"no trial starts after {dollars(plan.max_cost)}{spent}")
-    return "; ".join(parts) + "."
 
 
 def size(board: Board) -> str:

@@ -1,7 +1,8 @@
-"""The line that says what a run or a draft will call and may cost, before it spends anything."""
+"""The line that says what a run, a leaderboard or a draft will call and may cost, before it spends."""
 
 from evalctl.contract.words import count
 from evalctl.payloads.drafting import DraftPlan
+from evalctl.payloads.leaderboard import BoardPlan
 from evalctl.payloads.plan import PlannedCost
 from evalctl.scores.usage import dollars
 
@@ -18,6 +19,22 @@ def planned_spending(cost: PlannedCost, trials: int) -> str:
     ]
     cap = [] if cost.max_cost is None else [f"no trial starts after {dollars(cost.max_cost)}"]
     return "; ".join([count(trials, "trial"), *models, _bound(cost.bound_usd, "a model"), *cap]) + "."
+
+
+def board_plan_line(plan: BoardPlan) -> str:
+    rows = [row for row in plan.rows if row.trials]
+    if not rows:
+        return "Plan: no trial to attempt."
+    calls = sum(use.max_calls_per_trial * row.trials for row in rows if row.cost for use in row.cost.models)
+    parts = [f"Plan: {count(plan.trials, 'trial')} in {count(len(rows), 'row')}"]
+    if calls:
+        parts += [f"up to {count(calls, 'model call')}", _bound(plan.bound_usd, "a model")]
+    else:
+        parts.append("evalctl itself calls no model")
+    if plan.max_cost is not None:
+        spent = f", of which {dollars(plan.spent_usd)} is spent" if plan.spent_usd else ""
+        parts.append(f"no trial starts after {dollars(plan.max_cost)}{spent}")
+    return "; ".join(parts) + "."
 
 
 def draft_plan_line(plan: DraftPlan) -> str:

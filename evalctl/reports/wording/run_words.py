@@ -1,6 +1,6 @@
-"""Sentences about a finished run."""
+"""Sentences about a finished run, with its notes and what its scorers printed."""
 
-from evalctl.contract.words import count
+from evalctl.contract.words import clip, count, printable
 from evalctl.runs.results import Results
 from evalctl.scores.cases import CaseResult
 from evalctl.scores.rates import percent
@@ -9,6 +9,11 @@ from evalctl.scores.usage import Usage, dollars
 PROVISIONAL = "Provisional: parts of the suite still need review."
 
 _STOPS = {"max_cost": " (stopped by --max-cost)", "provider": " (stopped by a model's provider)"}
+
+SIDES = {"caller": "Caller notes", "agent": "Agent notes"}
+SCORER_OUTPUT = "Scorer output"
+
+_LINES, _LINE_LENGTH = 12, 160
 
 
 def headline(results: Results) -> str:
@@ -89,3 +94,30 @@ def verdict_label(case: CaseResult) -> str:
         return "skipped"
     skipped = f", {case.skipped} skipped" if case.skipped else ""
     return f"{case.verdict} {case.passes}/{case.graded}{skipped}"
+
+
+def note_rows(results: Results, side: str) -> list[tuple[str, str, str]]:
+    """Each note's case, its place in the case and its text. Those of failed trials come first."""
+    noted = [
+        (trial.outcome != "failed", case.id, f"trial {trial.trial}, turn {note.turn}", note.text)
+        for case in results.cases
+        for trial in case.trials
+        for note in trial.notes
+        if note.about == side
+    ]
+    return [row[1:] for row in sorted(noted, key=lambda row: row[0])]
+
+
+def scorer_output(results: Results) -> list[tuple[str, str, list[str]]]:
+    """A case, a scorer that failed it, and the last lines that it printed in the first such trial."""
+    said: dict[tuple[str, str], str] = {}
+    for case in results.cases:
+        for note in (note for trial in case.trials for note in trial.notes if note.kind == "output"):
+            said.setdefault((case.id, note.about), note.text)
+    return [(case, scorer, _last_lines(text)) for (case, scorer), text in said.items()]
+
+
+def _last_lines(text: str) -> list[str]:
+    """Blank lines and rules say nothing."""
+    lines = [line.rstrip() for line in text.splitlines() if line.strip(" -=_^~")][-_LINES:]
+    return [clip(printable(line), _LINE_LENGTH) for line in lines]

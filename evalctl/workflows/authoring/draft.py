@@ -8,17 +8,15 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from msgspec import Struct
-
 from evalctl.contract.codes import Code
-from evalctl.contract.errors import EvalctlError, Notice, bad_value, with_resume_command
+from evalctl.contract.errors import EvalctlError, Notice, bad_value
 from evalctl.contract.suggest import unknown
 from evalctl.domain.load import DOMAIN_FILES
 from evalctl.drafting.edit import Draft
-from evalctl.drafting.openapi.step import Api, draft_api, read_api
+from evalctl.drafting.openapi.step import Api, draft_api
 from evalctl.files.flag_paths import named_file
 from evalctl.models.options import Access, PriceOptions
-from evalctl.payloads.drafting import DraftData, DraftPlan, StepData
+from evalctl.payloads.drafting import DraftData
 from evalctl.suites.option import declared
 from evalctl.workflows.authoring.init import unwritable
 from evalctl.workflows.opening import SUITES_ROOT, suite_names
@@ -43,59 +41,47 @@ class DraftOptions(Access, PriceOptions):
     model: str | None = None
 
 
-class _DraftProgress(Struct):
-    """What the steps have done so far. `files` have been written, or in a dry run would be."""
-
-    files: list[str]
-    plan: DraftPlan | None = None
-    steps: dict[str, StepData] = {}
-    notices: list[Notice] = []
-
-
 def draft_domain(options: DraftOptions, rerun: Callable[[str], str]) -> tuple[DraftData, list[Notice]]:
-    """`rerun` gives the command that goes on with the model's steps in a folder."""
-    api, inputs = _read_inputs(options)
+    """`rerun` gives the command that goes on with the model's steps in a folder.
+
+    Whatever is wrong with any input is found before a step has cost anything.
+    """
+    _check_options(options)
+    spec = named_file("--openapi", options.openapi, "an OpenAPI file") if options.openapi else None
+    api = None if spec is None else Api(spec, options.include)
+    inputs = _read_drafter_inputs(options)
     draft = _open_draft(options, api)
     openapi, notices = (None, []) if api is None else draft_api(draft, api)
     draft.load()
-    progress = _DraftProgress(list(draft.files))
+    files, plan, steps = list(draft.files), None, {}
     if inputs is not None:
-        _ask_model(draft, inputs, progress, None if options.dry_run else rerun(str(draft.directory)))
+        from evalctl.workflows.authoring.drafter import Drafter
+
+        with closing(Drafter(draft, inputs)) as drafter:
+            if options.dry_run:
+                files += [*draft.files, *drafter.files]
+            else:
+                drafter.run(partial(_save, draft, files), rerun(str(draft.directory)))
+        plan, steps = drafter.plan, drafter.done
+        notices += drafter.notices
     elif not options.dry_run:
-        _save(draft, progress)
-    domain, notices = draft.load(), notices + progress.notices
+        _save(draft, files)
+    domain = draft.load()
     data = DraftData(
         suite=domain.name,
         suite_dir=str(draft.directory),
         dry_run=options.dry_run,
-        files=tuple(dict.fromkeys(progress.files)),
+        files=tuple(dict.fromkeys(files)),
         pending_count=len(domain.pending),
         openapi=openapi,
-        plan=progress.plan,
-        sop=progress.steps.get("sop"),
-        transcripts=progress.steps.get("transcripts"),
+        plan=plan,
+        sop=steps.get("sop"),
+        transcripts=steps.get("transcripts"),
     )
     return data, notices + [Notice(Code.SUITE_SUSPECT, str(problem)) for problem in domain.warnings]
 
 
-def _ask_model(draft: Draft, inputs: "DrafterInputs", progress: _DraftProgress, rerun: str | None) -> None:
-    """With no `rerun`, this is a dry run."""
-    from evalctl.workflows.authoring.drafter import Drafter
-
-    with closing(Drafter(draft, inputs)) as drafter:
-        if rerun is None:
-            progress.files += [*draft.files, *drafter.files]
-        else:
-            drafter.start()
-            _save(draft, progress)
-            with with_resume_command(lambda: rerun):
-                drafter.run(partial(_save, draft, progress))
-    progress.plan, progress.notices = drafter.plan, drafter.notices
-    progress.steps = {step.step: step for step in drafter.done}
-
-
-def _read_inputs(options: DraftOptions) -> tuple[Api | None, "DrafterInputs | None"]:
-    """Whatever is wrong with any input is found here, before a step has cost anything."""
+def _check_options(options: DraftOptions) -> None:
     if not (options.openapi or options.sop or options.transcripts):
         hint = "Add --openapi FILE, --sop FILE or --transcripts PATH."
         raise EvalctlError(Code.CASE_INVALID, "There is nothing to draft from.", hint)
@@ -109,9 +95,6 @@ def _read_inputs(options: DraftOptions) -> tuple[Api | None, "DrafterInputs | No
             "items, its `Drafted from` comment and its answer in the domain's .drafts/."
         )
         raise bad_value("--force", "this lets --openapi replace a domain.", hint)
-    spec = named_file("--openapi", options.openapi, "an OpenAPI file") if options.openapi else None
-    api = None if spec is None else read_api(spec, options.include)
-    return api, _read_drafter_inputs(options)
 
 
 def _read_drafter_inputs(options: DraftOptions) -> "DrafterInputs | None":
@@ -122,10 +105,10 @@ def _read_drafter_inputs(options: DraftOptions) -> "DrafterInputs | None":
                 flag, "this is for --sop and --transcripts.", f"Add one of them, or remove {flag}."
             )
         return None
-    from evalctl.workflows.authoring.drafter import read_drafter_inputs
+    from evalctl.workflows.authoring.drafter import DrafterInputs
 
     sop = None if options.sop is None else named_file("--sop", options.sop, "a text or Markdown file")
-    return read_drafter_inputs(sop, options.transcripts, options.model, options, options.prices)
+    return DrafterInputs(sop, options.transcripts, options.model, options, options.prices)
 
 
 def _open_draft(options: DraftOptions, api: Api | None) -> Draft:
@@ -157,8 +140,8 @@ def _is_domain(directory: Path) -> bool:
     return any(os.path.isfile(directory / name) for name in DOMAIN_FILES)
 
 
-def _save(draft: Draft, progress: _DraftProgress) -> None:
-    progress.files += draft.files
+def _save(draft: Draft, written: list[str]) -> None:
+    written += draft.files
     try:
         draft.commit()
     except OSError as error:

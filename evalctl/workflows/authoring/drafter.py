@@ -5,23 +5,24 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct
-
 from evalctl.contract.codes import Code
-from evalctl.contract.errors import Notice
+from evalctl.contract.errors import Notice, with_resume_command
 from evalctl.contract.stderr import print_to_stderr
 from evalctl.contract.words import count
-from evalctl.drafting.drafter import receipts
-from evalctl.drafting.drafter.answer_cache import AnswerCache
 from evalctl.drafting.drafter.domain_prompt import RULES_BUDGET, DomainPrompt
-from evalctl.drafting.drafter.step import DraftingStep, SourceDocument, StepResult
+from evalctl.drafting.drafter.step import (
+    DraftingStep,
+    StepResult,
+    not_yet_drafted,
+    record_receipts,
+)
 from evalctl.drafting.drafter.step_calls import StepCalls, check_model, max_call_cost
 from evalctl.drafting.edit import Draft
 from evalctl.drafting.sop.step import SOFT_RULE, SopStep, adopt_policy, read_sop
-from evalctl.drafting.transcripts.reading import Transcripts, read_transcripts
+from evalctl.drafting.transcripts.reading import read_transcripts
 from evalctl.drafting.transcripts.step import TranscriptStep
 from evalctl.models.choice import choose, family_of, require_all_used
-from evalctl.models.model import Model, ModelRegistry
+from evalctl.models.model import ModelRegistry
 from evalctl.models.options import Access
 from evalctl.models.prices import load_prices
 from evalctl.payloads.drafting import DraftPlan, Scrubbed, StepData, Undrafted
@@ -34,36 +35,29 @@ from evalctl.workflows.authoring.init import unwritable
 _LISTED = 50
 
 
-class DrafterInputs(Struct, frozen=True):
+class DrafterInputs:
     """What the steps work from, read and checked."""
 
-    model: Model
-    sop: SourceDocument | None
-    transcripts: Transcripts | None
-
-
-def read_drafter_inputs(
-    sop: Path | None, transcripts: str | None, model: str | None, access: Access, prices: str | None
-) -> DrafterInputs:
-    spec = "claude" if model is None else model if family_of(model) else f"claude:{model}"
-    require_all_used(access, [spec])
-    return DrafterInputs(
-        ModelRegistry(load_prices(prices)).get(choose(spec, access, "--model")),
-        None if sop is None else read_sop(sop),
-        None if transcripts is None else read_transcripts(transcripts),
-    )
+    def __init__(
+        self, sop: Path | None, transcripts: str | None, model: str | None, access: Access, prices: str | None
+    ) -> None:
+        spec = "claude" if model is None else model if family_of(model) else f"claude:{model}"
+        require_all_used(access, [spec])
+        self.model = ModelRegistry(load_prices(prices)).get(choose(spec, access, "--model"))
+        self.sop = None if sop is None else read_sop(sop)
+        self.transcripts = None if transcripts is None else read_transcripts(transcripts)
 
 
 class Drafter:
     """The runner of the steps that ask a model.
 
-    Making one edits the draft in memory and prints the plan. `start` and `run` go on from there.
+    Making one edits the draft in memory and prints the plan. `run` goes on from there.
     """
 
     def __init__(self, draft: Draft, inputs: DrafterInputs) -> None:
-        self._draft, self._model, self._cache = draft, inputs.model, AnswerCache(draft.directory)
+        self._draft, self._model = draft, inputs.model
         self._transcripts, self._loop = inputs.transcripts, LoopThread("drafter")
-        self.done: list[StepData] = []
+        self.done: dict[str, StepData] = {}
         self._warnings: list[str] = []
         steps: list[DraftingStep[Any]] = []
         if inputs.sop is not None:
@@ -73,14 +67,10 @@ class Drafter:
             self._warnings += inputs.transcripts.warnings
             steps.append(TranscriptStep(inputs.transcripts.sources))
         prompt = self._domain_prompt()
-        self._step_calls = [
-            StepCalls(
-                step,
-                receipts.not_yet_drafted(draft, prompt.domain, step.section, step.sources),
-                self._cache,
-            )
-            for step in steps
-        ]
+        self._step_calls: list[StepCalls] = []
+        for step in steps:
+            sources = not_yet_drafted(draft, prompt.domain, step)
+            self._step_calls.append(StepCalls(step, sources, draft.directory))
         self.plan = self._plan(prompt)
         self._warnings += prompt.warnings if self.plan.calls else []
         print_to_stderr(draft_plan_line(self.plan))
@@ -97,37 +87,36 @@ class Drafter:
         if (more := len(self._warnings) - _LISTED) > 0:
             rest = f"There are {more:,} more such warnings. The draft's own comments have those on its items."
             notices.append(Notice(Code.DRAFT_DOUBTFUL, rest))
-        if failed := sum(step.failed_count for step in self.done):
+        if failed := sum(step.failed_count for step in self.done.values()):
             text = f"{count(failed, 'source')} could not be drafted. A rerun asks the model only for those."
             notices.append(Notice(Code.DRAFT_INCOMPLETE, text))
         return notices
 
-    def start(self) -> None:
-        """Free, and before anything is written."""
-        if self.plan.calls:
+    def run(self, save: Callable[[], None], rerun: str) -> None:
+        """Each step is saved before the next begins. `rerun` is the command that goes on after a stop."""
+        if self.plan.calls:  # This is free, and comes before anything is written.
             self._loop.run(check_model(self._model))
-
-    def run(self, save: Callable[[], None]) -> None:
-        """Each step is saved before the next begins."""
+        save()
         halt = None
-        for calls in self._step_calls:
-            calls.halt = halt
-            if calls.unasked:
-                self._ask(calls)
-            halt = calls.halt
-            answers = [(source, calls.answers[source]) for source in calls.sources if source in calls.answers]
-            added = calls.step.add(self._draft, answers) if answers else StepResult()
-            receipts.record(self._draft, calls.step.section, added.finished)
-            save()
-            self._warnings += added.warnings
-            self.done.append(_step_data(calls, added))
+        with with_resume_command(lambda: rerun):
+            for calls in self._step_calls:
+                calls.halt = halt
+                if calls.unasked:
+                    self._ask(calls)
+                halt = calls.halt
+                answers = [(each, calls.answers[each]) for each in calls.sources if each in calls.answers]
+                added = calls.step.add(self._draft, answers) if answers else StepResult()
+                record_receipts(self._draft, calls.step.section, added.finished)
+                save()
+                self._warnings += added.warnings
+                self.done[calls.step.name] = _step_data(calls, added)
 
     def close(self) -> None:
         self._loop.stop_after(self._model.close(), 1)
 
     def _ask(self, calls: StepCalls) -> None:
         try:
-            self._cache.prepare()
+            calls.prepare()
         except OSError as error:
             raise unwritable(self._draft.directory, error) from None
         try:

@@ -1,12 +1,82 @@
 """`review`: lists what is pending in a domain, or accepts one item."""
 
-from evalctl.contract.errors import bad_value
+from msgspec import Struct
+
+from evalctl.contract.codes import Code
+from evalctl.contract.errors import EvalctlError, bad_value
 from evalctl.contract.paging import Page, Paging
-from evalctl.domain.load import DOMAIN_FILES
+from evalctl.contract.suggest import unknown
+from evalctl.domain.load import DOMAIN_FILES, Domain
+from evalctl.domain.spec.invariants import Invariant
+from evalctl.domain.spec.tasks import Task
+from evalctl.domain.spec.tools import Tool
 from evalctl.drafting.edit import Draft
-from evalctl.drafting.review import Reviewable, describe, find, reviewables
-from evalctl.payloads.drafting import AcceptData, ReviewData
+from evalctl.files.document import Keys
+from evalctl.payloads.drafting import AcceptData, ReviewData, ReviewItem
 from evalctl.workflows.opening import locate, marker_of
+
+
+class Reviewable(Struct, frozen=True):
+    """A tool, an invariant or a task, with the `keys` that lead to it in the domain."""
+
+    kind: str
+    id: str
+    keys: Keys
+    part: Tool | Invariant | Task
+
+    @property
+    def ref(self) -> str:
+        return f"{self.kind}:{self.id}"
+
+    @property
+    def is_pending(self) -> bool:
+        return self.part.review == "pending"
+
+
+def reviewables(domain: Domain) -> list[Reviewable]:
+    spec = domain.spec
+    return [
+        *(Reviewable("tool", tool.name, ("tools", n), tool) for n, tool in enumerate(spec.tools)),
+        *(
+            Reviewable("invariant", rule.id, ("invariants", n), rule)
+            for n, rule in enumerate(spec.invariants)
+        ),
+        *(Reviewable("task", task.id, ("tasks", n), task) for n, task in enumerate(spec.tasks)),
+    ]
+
+
+def find(items: list[Reviewable], name: str) -> Reviewable:
+    """An id that two kinds share is refused even if one is accepted, or a repeat would accept the other."""
+    found = [item for item in items if item.ref == name] or [item for item in items if item.id == name]
+    if len(found) == 1:
+        return found[0]
+    if found:
+        refs = tuple(item.ref for item in found)
+        message, hint = f'--accept: {len(found)} items are named "{name}".', f"Write {' or '.join(refs)}."
+        raise EvalctlError(Code.CASE_INVALID, message, hint, flag="--accept", given=name, valid_values=refs)
+    is_many = name == "all" or any(mark in name for mark in ",* ")
+    names = [item.ref if ":" in name else item.id for item in items if item.is_pending]
+    message = f'--accept: no tool, invariant or task is named "{name}".'
+    error = unknown(Code.CASE_INVALID, message, name, names, flag="--accept")
+    if is_many:
+        raise error.amend(hint="Items are accepted one at a time, each once it is read.", did_you_mean=None)
+    raise error if names else error.amend(hint="Nothing is pending review.")
+
+
+def describe(draft: Draft, domain: Domain, item: Reviewable) -> ReviewItem:
+    place = domain.source.problem(item.keys, "")
+    source = None if isinstance(item.part, Tool) else item.part.source
+    return ReviewItem(
+        ref=item.ref,
+        kind=item.kind,
+        id=item.id,
+        description=item.part.description or None,
+        source=source.file if source else None,
+        quote=source.quote if source else None,
+        notes=tuple(draft.notes(item.keys)),
+        file=place.file,
+        line=place.line,
+    )
 
 
 def list_pending(reference: str, paging: Paging) -> tuple[ReviewData, Page[Reviewable]]:

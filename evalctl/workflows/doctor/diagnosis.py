@@ -2,53 +2,54 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Final
 
 from evalctl.contract.codes import Code
 from evalctl.contract.suggest import unknown
 from evalctl.payloads.doctor import Component, DoctorData, DoctorOutcome
 from evalctl.workflows.dask_queue import scheduler_address
-from evalctl.workflows.doctor import cluster, project, tools
-from evalctl.workflows.doctor.remedies import remedy
+from evalctl.workflows.doctor import project, tools
+
+# The worst comes first.
+_FAULTS: Final = ("unhealthy", "degraded")
 
 
 def diagnose(component: str | None, fast: bool, scheduler: str | None) -> DoctorData:
-    checks: dict[str, Callable[[bool], Component]] = {
+    address = None if scheduler is None else scheduler_address(scheduler)
+    checks: dict[str, Callable[[], Component]] = {
         "runtime": project.runtime,
-        "suite_root": project.suite_root,
+        "suite_root": partial(project.suite_root, fast),
         "runs_root": project.runs_root,
         "reservations": project.reservations,
-        "spoolctl": tools.spoolctl,
-        "inferctl": tools.inferctl,
-        "dask": partial(cluster.dask, None if scheduler is None else scheduler_address(scheduler)),
+        "spoolctl": partial(tools.spoolctl, fast),
+        "inferctl": partial(tools.inferctl, fast),
+        "dask": partial(tools.dask, address, fast),
         "runner_safety": project.runner_safety,
     }
     if component is not None and component not in checks:
         message = f'--component: there is no component "{component}".'
         raise unknown(Code.UNKNOWN_COMPONENT, message, component, checks, flag="--component")
-    found = {name: _examine(check, fast) for name, check in checks.items() if component in (None, name)}
+    found = {name: _examine(check) for name, check in checks.items() if component in (None, name)}
     states = [part.state for part in found.values()]
     remedies = [
         part.recommended_action
-        for state in ("unhealthy", "degraded", "not_configured")
+        for state in (*_FAULTS, "not_configured")
         for part in found.values()
         if part.state == state and part.recommended_action
     ]
-    healthy = not {"unhealthy", "degraded"}.intersection(states)
+    remedies.append(project.remedy("evalctl jobs list --json", "See the runs stored here."))
+    worst = next((state for state in _FAULTS if state in states), None)
     return DoctorData(
-        operation_outcome=DoctorOutcome(
-            "healthy" if healthy else "unhealthy" if "unhealthy" in states else "degraded", "success"
-        ),
+        operation_outcome=DoctorOutcome(worst or "healthy", "success"),
         components=found,
-        recommended_action=next(
-            iter(remedies), remedy("evalctl jobs list --json", "See the runs stored here.")
-        ),
+        recommended_action=remedies[0],
         fallbacks_active=(),
-        next_check_after_seconds=300 if healthy else 60,
+        next_check_after_seconds=60 if worst else 300,
     )
 
 
-def _examine(check: Callable[[bool], Component], fast: bool) -> Component:
+def _examine(check: Callable[[], Component]) -> Component:
     try:
-        return check(fast)
+        return check()
     except OSError as error:
         return Component("unhealthy", f"This could not be examined: {error}.")

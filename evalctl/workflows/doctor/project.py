@@ -14,20 +14,23 @@ from evalctl.contract.errors import EvalctlError, Notice
 from evalctl.contract.version import TOOL_VERSION
 from evalctl.contract.words import count
 from evalctl.examples import SAMPLE
-from evalctl.payloads.doctor import Component
+from evalctl.payloads.doctor import Component, DoctorAction
 from evalctl.runs.directory import RUNS_ROOT, RunDir, run_ids
 from evalctl.runs.progress import state_of
 from evalctl.suites.options import ACKNOWLEDGE_FLAG, ACKNOWLEDGE_VARIABLE, is_acknowledged
 from evalctl.workflows import offers
 from evalctl.workflows.authoring.init import is_initialised
-from evalctl.workflows.doctor.remedies import remedy
 from evalctl.workflows.opening import SUITES_ROOT, open_suite, suite_names
 
 MOST_LISTED = 20
 _LOW_DISK_BYTES = 100 * 2**20
 
 
-def runtime(fast: bool) -> Component:
+def remedy(command: str, rationale: str) -> DoctorAction:
+    return DoctorAction(command=command, rationale=rationale, is_destructive=False, alternatives=())
+
+
+def runtime() -> Component:
     python = platform.python_version()
     observed = {"python": python, "evalctl_version": TOOL_VERSION, "cwd_readable": os.access(".", os.R_OK)}
     if not observed["cwd_readable"]:
@@ -56,18 +59,13 @@ def suite_root(fast: bool) -> Component:
             broken[name] = structs.replace(error.failure, problems=())
     if not broken:
         return Component("healthy", f"{count(len(names), 'suite')}, all valid.", observed)
-    return Component(
-        "degraded",
-        f"Invalid: {', '.join(list(broken)[:MOST_LISTED])}.",
-        observed,
-        errors=tuple(broken.values())[:MOST_LISTED],
-        recommended_action=remedy(
-            command_line("validate", SUITES_ROOT / next(iter(broken)), "--json"), "List its problems."
-        ),
-    )
+    invalid = list(broken)[:MOST_LISTED]
+    errors = tuple(broken[name] for name in invalid)
+    look = remedy(command_line("validate", SUITES_ROOT / invalid[0], "--json"), "List its problems.")
+    return Component("degraded", f"Invalid: {', '.join(invalid)}.", observed, errors, recommended_action=look)
 
 
-def runs_root(fast: bool) -> Component:
+def runs_root() -> Component:
     nearest = next(path for path in (RUNS_ROOT, *RUNS_ROOT.parents, Path.cwd()) if os.path.lexists(path))
     observed = {"runs_root": str(RUNS_ROOT)}
     look = remedy(shlex.join(["ls", "-ld", str(nearest)]), "See what it is and who owns it.")
@@ -81,7 +79,7 @@ def runs_root(fast: bool) -> Component:
     return Component("healthy", f"Runs can be written to {RUNS_ROOT}.", observed)
 
 
-def reservations(fast: bool) -> Component:
+def reservations() -> Component:
     states = {id: state_of(RunDir(RUNS_ROOT / id)) for id in run_ids()}
     live, stale = ([id for id, state in states.items() if state == wanted] for wanted in ("running", "stale"))
     observed = {"live": live[:MOST_LISTED], "stale": stale[:MOST_LISTED], "stale_count": len(stale)}
@@ -94,7 +92,7 @@ def reservations(fast: bool) -> Component:
     return Component("degraded", details, observed, recommended_action=look)
 
 
-def runner_safety(fast: bool) -> Component:
+def runner_safety() -> Component:
     standing = is_acknowledged(False)
     consent = (
         f"{ACKNOWLEDGE_VARIABLE} is set, so it runs" if standing else f"It runs only with {ACKNOWLEDGE_FLAG}"

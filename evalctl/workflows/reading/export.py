@@ -9,7 +9,7 @@ from evalctl.contract.errors import bad_value
 from evalctl.contract.paging import Paging
 from evalctl.files.store import encode_json, write_bytes
 from evalctl.payloads.outcome import WrittenReport
-from evalctl.reports.markdown.report import render_markdown
+from evalctl.reports.markdown import render_markdown
 from evalctl.runs.directory import RunDir
 from evalctl.runs.results import Results
 from evalctl.workflows.reading.report import SIDE_LISTS, case_row, report_data

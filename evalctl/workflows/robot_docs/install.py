@@ -12,7 +12,7 @@ from evalctl.contract.version import TOOL_VERSION
 from evalctl.drafting.edit.overlay import Overlay
 from evalctl.files.hashing import hash_bytes
 from evalctl.files.store import UNREADABLE, decode_json, encode_json
-from evalctl.payloads.skills import FileAction, InstallData, InstalledFile
+from evalctl.payloads.authoring import FileAction, InstallData, InstalledFile
 from evalctl.workflows.robot_docs.manual import PLUGIN, PLUGIN_FOLDERS, plugin_files
 
 RECEIPT = "evalctl-skills.json"

@@ -11,7 +11,7 @@ from evalctl.contract.codes import Code
 from evalctl.contract.commands import command_line
 from evalctl.contract.errors import Notice, bad_value
 from evalctl.files.store import encode_json, read_if_intact, write_bytes, write_json
-from evalctl.reports.markdown.report import render_markdown
+from evalctl.reports.markdown import render_markdown
 from evalctl.runs.directory import RunDir
 from evalctl.runs.results import Results, Summary
 from evalctl.suites.options import RunOptions

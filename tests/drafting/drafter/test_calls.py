@@ -7,7 +7,7 @@ import threading
 import pytest
 from jsonschema import Draft202012Validator
 
-from evalctl.drafting.drafter import answer_cache
+from evalctl.drafting.drafter import step_calls
 from evalctl.drafting.edit import Draft
 from tests.drafting.drafter.nursery import (
     DOMAIN,
@@ -248,7 +248,7 @@ def test_a_failed_write_loses_no_answer(cli, fake, monkeypatch, flags):
 
 def test_answers_that_cannot_be_kept_stop_the_calls_and_still_reach_the_domain(cli, fake, monkeypatch):
     write_chats(cli, 9)
-    monkeypatch.setattr(answer_cache, "write_json", full_disk)
+    monkeypatch.setattr(step_calls, "write_json", full_disk)
     assert (draft(cli, "--transcripts", "chats").exit, len(fake.seen), len(ids())) == (4, 4, 4)
 
 

@@ -1,11 +1,14 @@
-"""A finished run as Markdown, short enough for a pull-request comment."""
+"""A finished run or a leaderboard as Markdown, short enough for a pull-request comment or a job summary."""
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
-from evalctl.reports.markdown.escaping import block, code, prose
+from evalctl.contract.words import clip, printable
+from evalctl.payloads.leaderboard import Board, Row
 from evalctl.reports.wording import change_words, run_words
-from evalctl.reports.wording.notes import SCORER_OUTPUT, SIDES, note_rows, scorer_output
+from evalctl.reports.wording import leaderboard_words as words
+from evalctl.reports.wording.run_words import PROVISIONAL, SCORER_OUTPUT, SIDES, note_rows, scorer_output
 from evalctl.runs.results import Results
 from evalctl.scores.aggregation import Example
 from evalctl.scores.cases import CaseResult
@@ -15,6 +18,12 @@ from evalctl.scores.rates import percent
 _ROWS = 25
 # With every table and list this long, the whole still fits the 65,536 characters of a GitHub comment.
 _CHARACTERS = 4800
+
+# The cause comes after the labels of all the rows that it stopped.
+_SETBACK_LENGTH = 2000
+
+_CELL_LENGTH = 200
+_ACTIVE = re.compile(r"[\\`*\[\]<>|&~#$]|(?<![^\W_])_|_(?![^\W_])")
 
 
 def render_markdown(results: Results) -> str:
@@ -98,3 +107,66 @@ def _fitted(lines: Sequence[str]) -> str:
 
 def _example(example: Example) -> str:
     return f"{code(example.case)}: {code(example.why)}" if example.why else code(example.case)
+
+
+def render_board_markdown(board: Board) -> str:
+    numbers = [*words.rate_names(board), *words.figure_names(board)]
+    table = [
+        ["#", "Row", "Agent", *numbers],
+        ["---:", "---", "---", *["---:"] * len(numbers)],
+        *(_cells(board, row) for row in board.rows),
+    ]
+    remarks = [(row.label, words.remark(row)) for row in board.rows]
+    blocks = [
+        f"# Leaderboard: {prose(board.suite)}",
+        f"**{prose(words.verdict(board)[1])}**",
+        " · ".join([words.size(board), *([f"caller {code(board.caller.spec)}"] if board.caller else [])]),
+        f"> {PROVISIONAL}" if board.provisional else "",
+        "\n".join(f"| {' | '.join(cells)} |" for cells in table),
+        *(prose(line, _SETBACK_LENGTH) for line in words.not_ranked(board).values()),
+        "\n".join(f"- {code(label)}: {prose(remark)}" for label, remark in remarks if remark),
+        " ".join(words.legend(board)),
+    ]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _cells(board: Board, row: Row) -> list[str]:
+    return [
+        words.rank(row),
+        f"[{prose(row.label)}]({row.report})" if row.report else prose(row.label),
+        code(row.agent.description) if row.agent else words.ABSENT,
+        *(words.rate_cell(*rate) for rate in words.rates(board, row)),
+        *map(prose, words.figures(board, row).values()),
+    ]
+
+
+def _short(text: str, length: int) -> str:
+    """The limit holds for the text as it is shown, with its control characters spelled out."""
+    return clip(printable(text[: length + 1]), length)
+
+
+def prose(text: str, length: int = 2 * _CELL_LENGTH) -> str:
+    """Prose that may hold a user's words. A word joiner keeps `@name` and URLs from becoming links."""
+    escaped = _ACTIVE.sub(r"\\\g<0>", _short(text, length))
+    return re.sub(r"@(?=[^\W\d])|:(?=//)|www(?=\.)", "\\g<0>\u2060", escaped)
+
+
+def code(text: str) -> str:
+    """A user's words, as a code span that is safe in a table cell."""
+    if not text:
+        return ""
+    # A backslash before a pipe would undo the pipe's escape, so a word joiner parts them.
+    text = _short(text, _CELL_LENGTH).replace("\\|", "\\\u2060|").replace("|", "\\|")
+    fence = _fence(text)
+    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
+
+
+def block(lines: Sequence[str]) -> str:
+    """Printable lines, as a code block that none of them can close."""
+    text = "\n".join(lines)
+    fence = _fence(text).ljust(3, "`")
+    return f"{fence}\n{text}\n{fence}"
+
+
+def _fence(text: str) -> str:
+    return "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
