@@ -1,10 +1,7 @@
 """From `--agent` and `--user` to the two sides. Nothing here runs the agent's code."""
 
-import inspect
 import re
 from collections.abc import Sequence
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from evalctl.contract.codes import Code
@@ -19,7 +16,6 @@ from evalctl.conversation.callers.scripted import ScriptedCallers, SilentCallers
 from evalctl.conversation.sides import Agents, Callers
 from evalctl.examples import DEMO_AGENTS
 from evalctl.models.choice import family_of
-from evalctl.runs.record import Participant
 
 DEFAULT_MODEL = "claude"
 
@@ -48,24 +44,14 @@ def is_url(spec: object) -> bool:
     return isinstance(spec, str) and _URL.match(spec) is not None
 
 
-def require_http(spec: object, headers: Sequence[str]) -> None:
-    if headers and not is_url(spec):
-        message = "--agent-header is for an HTTP agent, and this agent is not one."
-        raise EvalctlError(
-            Code.CASE_INVALID, message, "Remove it, or give --agent a URL.", flag="--agent-header"
-        )
-
-
 def choose_agents(spec: Any, headers: Sequence[str]) -> Agents:
     """Any agent but a model. `spec` is text, or from the Python API an agent class."""
     if not isinstance(spec, str):
-        return _from_class(spec)
+        return PythonAgents(python_source.from_class(spec), spec)
     if spec == "noop":
         return NoopAgents()
     if spec in DEMO_AGENTS:
-        return PythonAgents(
-            PythonSource(spec=spec, name="Agent", file=None, module=DEMO_AGENTS[spec]), Participant(spec=spec)
-        )
+        return PythonAgents(PythonSource(spec=spec, name="Agent", file=None, module=DEMO_AGENTS[spec]))
     if _URL.match(spec):
         from evalctl.conversation.agents.http import HttpAgents
 
@@ -75,18 +61,10 @@ def choose_agents(spec: Any, headers: Sequence[str]) -> Agents:
 
         return NodeAgents(spec)
     if match := _FILE.fullmatch(spec):
-        return _from_source(python_source.from_file(match["path"], match["name"] or "Agent"))
+        return PythonAgents(python_source.from_file(match["path"], match["name"] or "Agent"))
     if match := _MODULE.fullmatch(spec):
-        return _from_source(python_source.from_module(match["module"], match["name"]))
-    message = f'--agent: "{mask_url(spec)}" names no agent.'
-    raise unknown(
-        Code.CASE_INVALID,
-        message,
-        mask_url(spec),
-        _near(spec, "noop", *DEMO_AGENTS),
-        f"Use {_AGENT_FORMS}.",
-        flag="--agent",
-    )
+        return PythonAgents(python_source.from_module(match["module"], match["name"]))
+    raise _unknown_spec("--agent", "agent", spec, ["noop", *DEMO_AGENTS], f"Use {_AGENT_FORMS}.")
 
 
 def choose_callers(spec: str) -> Callers:
@@ -94,25 +72,11 @@ def choose_callers(spec: str) -> Callers:
         return ScriptedCallers()
     if spec == "silent":
         return SilentCallers()
-    message, hint = f'--user: "{mask_url(spec)}" names no caller.', f"Use {_MODEL_FORMS} or scripted."
-    raise unknown(Code.CASE_INVALID, message, mask_url(spec), _near(spec, "scripted"), hint, flag="--user")
+    raise _unknown_spec("--user", "caller", spec, ["scripted"], f"Use {_MODEL_FORMS} or scripted.")
 
 
-def _near(spec: str, *names: str) -> list[str]:
-    """The specs to suggest from. A Claude model's bare name lacks only its prefix."""
-    return ["claude", *names, *([f"claude:{spec}"] if spec.startswith("claude-") else [])]
-
-
-def _from_source(source: PythonSource, make: Any = None) -> Agents:
-    return PythonAgents(source, Participant(spec=source.spec, digest=python_source.digest(source)), make)
-
-
-def _from_class(agent: Any) -> Agents:
-    name = getattr(agent, "__qualname__", type(agent).__qualname__)
-    file = None
-    with suppress(TypeError, OSError):  # A class defined in a notebook has no file.
-        file = Path(inspect.getfile(agent))
-    spec = f"{getattr(agent, '__module__', '__main__')}:{name}"
-    return _from_source(
-        PythonSource(spec=spec, name=name, file=file if file and file.is_file() else None), agent
-    )
+def _unknown_spec(flag: str, role: str, spec: str, built_in: list[str], hint: str) -> EvalctlError:
+    # A Claude model's bare name lacks only its prefix.
+    near = ["claude", *built_in, *([f"claude:{spec}"] if spec.startswith("claude-") else [])]
+    message = f'{flag}: "{mask_url(spec)}" names no {role}.'
+    return unknown(Code.CASE_INVALID, message, mask_url(spec), near, hint, flag=flag)

@@ -16,7 +16,7 @@ from evalctl.files.hashing import hash_value, short_hash
 from evalctl.runs.directory import RunDir
 from evalctl.runs.record import RunRecord
 from evalctl.scores.cases import Case
-from evalctl.suites.definition import Definition, PendingItem, PreparedSuite
+from evalctl.suites.definition import Definition, PreparedSuite
 from evalctl.suites.diagnosis import Diagnoser
 from evalctl.suites.lint_result import LintResult
 from evalctl.suites.options import RunOptions
@@ -43,7 +43,7 @@ class DomainDefinition(Definition):
         self.hash = hash_value(
             sorted((c.id, c.inputs, c.grading, sorted(c.tags), c.critical) for c in self.cases)
         )
-        self.pending = tuple(PendingItem(item.kind, item.id, item.file, item.line) for item in domain.pending)
+        self.pending = domain.pending
         self.notices = tuple(Notice(Code.SUITE_SUSPECT, str(problem), problem) for problem in domain.warnings)
 
     def inherit(self, options: RunOptions, stored: RunRecord, *, will_run: bool) -> RunOptions:
@@ -62,9 +62,9 @@ class DomainDefinition(Definition):
         return ConversationRegrader(self.domain, then.domain, same_wording=then.hash == stored.suite.hash)
 
     def diagnoser(self, run: RunDir) -> Diagnoser:
-        from evalctl.conversation.triage.rules import examiner
+        from evalctl.conversation.triage.rules import diagnoser
 
-        return examiner(run, self.domain, self.cases)
+        return diagnoser(run, self.domain, self.cases)
 
     def lint(self) -> LintResult:
         self.domain.load_code()

@@ -26,7 +26,10 @@ MAX_REPLY_BYTES = 8 * 2**20
 
 
 class SideFailed(Exception):
-    """One side cannot go on, so the trial cannot be graded to its end. With `halt`, nor could the next."""
+    """The error of a side that cannot go on, so that the trial cannot be graded to its end.
+
+    With `halt`, nor could the next trial be.
+    """
 
     def __init__(self, code: Code, message: str, *, halt: bool = False) -> None:
         super().__init__(message)
@@ -36,7 +39,10 @@ class SideFailed(Exception):
 
 
 class TrialOver(BaseException):
-    """Unwinds an agent whose trial has ended. `except Exception` in a retry loop cannot swallow it."""
+    """The signal that unwinds an agent whose trial has ended.
+
+    `except Exception` in a retry loop cannot swallow it.
+    """
 
 
 def session_id(attempt: Attempt) -> str:
@@ -74,7 +80,9 @@ class TurnClock:
 
 
 class LiveTrial:
-    """`fault` is set when a tool call ended the trial, whatever the agent then made of that.
+    """One trial's episode, shared safely between the trial loop and the thread of an agent.
+
+    `fault` is set when a tool call ended the trial, whatever the agent then made of that.
 
     `said` is all that the agent has said in the present turn.
     """
@@ -94,6 +102,11 @@ class LiveTrial:
         self._lock = threading.Lock()
         self._calls = self._sent = 0
         self._closed = False
+
+    def known(self) -> dict[str, Any]:
+        """The task's `context` and its time, `now`, as far as it has them."""
+        fields = {"context": self.episode.context, "now": self.episode.now}
+        return {name: value for name, value in fields.items() if value is not None}
 
     def hear(self, text: str) -> None:
         with self._lock:

@@ -15,7 +15,10 @@ from evalctl.runs.record import Participant
 
 
 class ModelSide(Side):
-    """`allowance` is what one trial may ask of the model."""
+    """A side that a model plays: what the model agent and the model caller share.
+
+    `allowance` is what one trial may ask of the model.
+    """
 
     role: ClassVar[str]
     flag: ClassVar[str]

@@ -7,17 +7,11 @@ from msgspec import structs
 
 from evalctl.contract.codes import Code
 from evalctl.contract.credentials import mask_url
-from evalctl.contract.errors import Notice, bad_value, invalid
+from evalctl.contract.errors import EvalctlError, Notice, bad_value, invalid
 from evalctl.contract.words import count
 from evalctl.conversation.agents.model import ModelAgents
 from evalctl.conversation.callers.model import ModelCallers
-from evalctl.conversation.choice import (
-    DEFAULT_MODEL,
-    choose_agents,
-    choose_callers,
-    default_caller,
-    require_http,
-)
+from evalctl.conversation.choice import DEFAULT_MODEL, choose_agents, choose_callers, default_caller, is_url
 from evalctl.conversation.model_side import ModelSide
 from evalctl.conversation.options import DomainOptions
 from evalctl.conversation.sides import Agents, Callers
@@ -68,7 +62,10 @@ def _sides(
 ) -> tuple[Agents, Callers]:
     agent = DEFAULT_MODEL if options.agent is None else options.agent
     caller = options.user or default_caller(agent)
-    require_http(agent, options.agent_headers)
+    if options.agent_headers and not is_url(agent):
+        cause = "--agent-header is for an HTTP agent, and this agent is not one."
+        hint = "Remove it, or give --agent a URL."
+        raise EvalctlError(Code.CASE_INVALID, cause, hint, flag="--agent-header")
     if caller == "silent" and agent != "noop":
         cause = "an agent that is never spoken to proves nothing, so the silent caller is for noop alone."
         raise bad_value("--user", cause, "Use scripted, or a model.")

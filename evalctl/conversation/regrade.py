@@ -4,11 +4,10 @@ from pathlib import Path
 
 from msgspec import structs
 
-from evalctl.conversation.suite import graded_transcript
+from evalctl.conversation.suite import DomainTrials, graded_transcript
 from evalctl.conversation.transcript import TRANSCRIPT, Transcript
 from evalctl.domain.episode import Episode
 from evalctl.domain.events import ToolCall
-from evalctl.domain.grading import grader as grading
 from evalctl.domain.load import Domain
 from evalctl.domain.world.clock import SOME_TIME
 from evalctl.domain.world.values import shown
@@ -19,8 +18,10 @@ from evalctl.runs.suite import Graded
 from evalctl.scores.cases import Case
 
 
-class ConversationRegrader:
-    """The world and the tools' workings may have changed, as long as every stored call gets the same answer.
+class ConversationRegrader(DomainTrials):
+    """A domain as it is now, which grades the stored conversations of a run again.
+
+    The world and the tools' workings may have changed, as long as every stored call gets the same answer.
 
     `then` is the run's snapshot, whose code never runs. `same_wording` says that evalctl's own prompts are
     still those that the run used.
@@ -29,12 +30,6 @@ class ConversationRegrader:
     def __init__(self, domain: Domain, then: Domain, *, same_wording: bool) -> None:
         self.runs_code = domain.runs_code
         self._domain, self._then, self._same_wording = domain, then, same_wording
-
-    def snapshot(self, into: Path) -> None:
-        self._domain.files.snapshot(into)
-
-    def load(self) -> None:
-        self._domain.load_code()
 
     def changed_input(self, case: Case, stored: Case) -> str | None:
         if case.inputs == stored.inputs:
@@ -58,9 +53,6 @@ class ConversationRegrader:
         # A tool that crashed and has been mended, say. The trial had no grade, and still has none.
         write_json(folder / TRANSCRIPT, transcript)
         return Graded(marker.grade, {name: artifact.file for name, artifact in marker.artifacts.items()})
-
-    def noop_passes(self, case: Case) -> bool | None:
-        return grading.noop_passes(self._domain, self._domain.task(case.id))
 
     async def close(self) -> None:
         pass

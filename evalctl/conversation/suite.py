@@ -5,8 +5,7 @@ from pathlib import Path
 
 from msgspec import structs
 
-from evalctl.contract.codes import Code
-from evalctl.contract.errors import EvalctlError
+from evalctl.conversation.agents.exchange import cannot_start
 from evalctl.conversation.callers.notes import caller_notes
 from evalctl.conversation.live import LiveTrial, SideFailed, session_id
 from evalctl.conversation.loop import ConversationLoop
@@ -22,7 +21,24 @@ from evalctl.runs.suite import WORTH_FLUSHING_SECONDS, Attempt, Graded
 from evalctl.scores.cases import Case
 
 
-class ConversationSuite:
+class DomainTrials:
+    """What running, regrading and importing the trials of a domain have in common."""
+
+    _domain: Domain
+
+    def snapshot(self, into: Path) -> None:
+        self._domain.files.snapshot(into)
+
+    def load(self) -> None:
+        self._domain.load_code()
+
+    def noop_passes(self, case: Case) -> bool | None:
+        return grading.noop_passes(self._domain, self._domain.task(case.id))
+
+
+class ConversationSuite(DomainTrials):
+    """A domain with its agent and its caller, as the engine runs it."""
+
     def __init__(
         self,
         domain: Domain,
@@ -39,9 +55,6 @@ class ConversationSuite:
         # The agent that `check` started goes on to play its trial, so no instance is ever made in vain.
         self._checked: dict[str, ConversationLoop] = {}
 
-    def snapshot(self, into: Path) -> None:
-        self._domain.files.snapshot(into)
-
     def load(self) -> None:
         self.load_grader()
         self._agents.load()
@@ -57,16 +70,11 @@ class ConversationSuite:
         failure = await self._start(first)
         # A resume must get past a case on which the agent cannot start. The run began with the first case.
         if failure and first.case.id != self.cases[0].id:
-            failure = await self._start(
-                structs.replace(first, case=self.cases[0], nonce=f"{first.nonce}-check")
-            )
+            retry = structs.replace(first, case=self.cases[0], nonce=f"{first.nonce}-check")
+            failure = await self._start(retry)
         if failure:
-            raise EvalctlError(
-                Code.AGENT_UNAVAILABLE,
-                f'The agent "{self._agents.participant.spec}" cannot start. {failure}',
-                "Fix the agent and run the command again. No trial was attempted.",
-                flag="--agent",
-            )
+            hint = "Fix the agent and run the command again. No trial was attempted."
+            raise cannot_start(self._agents.participant.spec, str(failure), hint)
 
     async def _start(self, attempt: Attempt) -> SideFailed | None:
         loop = self._checked[session_id(attempt)] = self._open(attempt)
@@ -94,9 +102,6 @@ class ConversationSuite:
         differing = episode.replay(transcript.events)
         # A replay that goes otherwise would grade a conversation that never took place.
         return None if differing else graded_transcript(episode, transcript)
-
-    def noop_passes(self, case: Case) -> bool | None:
-        return grading.noop_passes(self._domain, self._domain.task(case.id))
 
     async def close(self) -> None:
         for loop in self._checked.values():

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
-from evalctl.domain.grading.secrets import SeedSecrets
 from evalctl.domain.spec.domain import DomainSpec
 from evalctl.domain.spec.fields import Row
 from evalctl.domain.spec.invariants import CallRule, Invariant, NeverDisclose
@@ -30,6 +29,8 @@ class EndState(Struct, frozen=True, kw_only=True):
 
 
 class CompiledDomain:
+    """What all the trials of a domain share: its seed, its callable tools, and its rules by tool."""
+
     def __init__(self, spec: DomainSpec, seed: Mapping[str, SeedTable], code: Mapping[str, PythonTool]):
         self.spec, self.seed = spec, seed
         self.tools = {tool.name: MockTool(tool, code.get(tool.name)) for tool in spec.tools}
@@ -40,12 +41,6 @@ class CompiledDomain:
         # The latest playing of each task's reference, which `end_state` would otherwise repeat per trial.
         self.end_states: dict[str, EndState] = {}
         self._personas = {persona.id: persona.description for persona in spec.personas}
-        self._secrets: dict[tuple[str, str], SeedSecrets] = {}
-
-    def secrets(self, table: str, field: str) -> SeedSecrets:
-        if (table, field) not in self._secrets:
-            self._secrets[table, field] = SeedSecrets(self.seed[table], field)
-        return self._secrets[table, field]
 
     def clock(self, task: Task) -> str | None:
         setting = task.clock or self.spec.clock

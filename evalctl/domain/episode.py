@@ -7,6 +7,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
+from http import HTTPStatus
 from typing import Any
 
 from msgspec import Struct, structs
@@ -16,25 +17,25 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
 from evalctl.contract.suggest import suggestion
 from evalctl.domain.compiled import CompiledDomain
-from evalctl.domain.events import AgentMessage, CallerMessage, Event, ToolCall
-from evalctl.domain.grading.call_log import LoggedCall
+from evalctl.domain.events import AgentMessage, CallerMessage, Event, LoggedCall, ToolCall
 from evalctl.domain.grading.call_rules import PendingCall, breach
 from evalctl.domain.grading.findings import Violation
 from evalctl.domain.prompt import system_prompt
+from evalctl.domain.spec.fields import listed
 from evalctl.domain.spec.tasks import Fault, Task
 from evalctl.domain.spec.tools import Op
 from evalctl.domain.tools.calls import BrokenTool, ToolError
-from evalctl.domain.tools.faults import fault_message, first_fault
 from evalctl.domain.tools.mock_tool import MockTool
 from evalctl.domain.tools.ops import run_op
 from evalctl.domain.world.clock import parse_time, spell_time
 from evalctl.domain.world.tables import TrialWorld
 from evalctl.domain.world.templates import Scope
-from evalctl.domain.world.values import NotJson, copied, plain, same, shown
+from evalctl.domain.world.values import NotJson, as_text, copied, plain, same, shown
 from evalctl.files.regexes import TooSlow
 from evalctl.suites.row_change import RowChange
 
 _NO_FAULT = Fault("")
+_STATUS_PHRASES = {status.value: status.phrase for status in HTTPStatus if status >= 500}
 
 
 class CallerBrief(Struct, frozen=True):
@@ -91,9 +92,9 @@ class Episode:
         try:
             mock = self._find(tool)
             scope = mock.accept(call.args, self.scope.clock)
-            logged = structs.replace(logged, args=scope.args)
+            logged.args = scope.args
             self._check_rules(tool, scope)
-            call, logged = self._perform(mock, scope, call, logged)
+            call = self._perform(mock, scope, call, logged)
         except ToolError as error:
             call = structs.replace(call, error=str(error))
         except (BrokenTool, TooSlow) as error:
@@ -155,47 +156,43 @@ class Episode:
         for invariant, rule in self.compiled.call_rules[tool]:
             try:
                 if (why := breach(rule, pending)) is not None:
-                    found = Violation(
-                        why, event=len(self.events), invariant=invariant.id, soft=invariant.soft
-                    )
-                    self.violations.append(found)
+                    self.violations.append(Violation(why, event=len(self.events), invariant=invariant))
             except TooSlow as slow:  # It must not excuse the breach of a later rule.
                 undecided = undecided or BrokenTool(f'The rule "{invariant.id}" cannot be judged. {slow}')
         if undecided is not None:
             raise undecided
 
-    def _perform(
-        self, mock: MockTool, scope: Scope, call: ToolCall, logged: LoggedCall
-    ) -> tuple[ToolCall, LoggedCall]:
+    def _perform(self, mock: MockTool, scope: Scope, call: ToolCall, logged: LoggedCall) -> ToolCall:
         fault = self._fault(call.tool)
-        result, error, took_effect, writes = None, None, False, self.world.writes
+        result, error, writes = None, None, self.world.writes
         if fault.error is None or fault.after_commit:
             try:
-                result, took_effect = mock.run(self.world, scope), True
+                result, logged.took_effect = mock.run(self.world, scope), True
             except ToolError as rejection:
                 error = str(rejection) or "The call was rejected."
         if fault.error is not None:
-            result, error = None, fault_message(fault, self.scope)
+            result, error = None, _fault_message(fault, self.scope)
         ok, wrote = error is None, self.world.writes > writes
         self.ended = ok and mock.spec.ends_conversation
         self._apply_world_events(call.tool)
-        answered = structs.replace(
+        logged.ok, logged.wrote = ok, wrote
+        return structs.replace(
             call,
             ok=ok,
             result=result,
             error=error,
             fault=fault.error,
-            after_commit=took_effect and not ok,
+            after_commit=logged.took_effect and not ok,
             latency_ms=fault.latency_ms,
         )
-        return answered, structs.replace(logged, ok=ok, took_effect=took_effect, wrote=wrote)
 
     def _fault(self, tool: str) -> Fault:
-        index = first_fault(self.task.faults, tool, self.reached[tool])
-        if index is None:
-            return _NO_FAULT
-        self.faults_met.add(index)
-        return self.task.faults[index]
+        """The first of the task's faults that applies to the tool's present call."""
+        for index, fault in enumerate(self.task.faults):
+            if fault.tool == tool and (fault.call is None or self.reached[tool] in listed(fault.call)):
+                self.faults_met.add(index)
+                return fault
+        return _NO_FAULT
 
     def _apply_world_events(self, tool: str) -> None:
         for index, event in enumerate(self.task.events):
@@ -240,3 +237,13 @@ def _storable(args: Any) -> Any:
 
 def _answer(event: Event) -> list[Any]:
     return [event.ok, event.result, event.error] if isinstance(event, ToolCall) else []
+
+
+def _fault_message(fault: Fault, scope: Scope) -> str:
+    if fault.message is not None:
+        return scope.text(fault.message)
+    if fault.error == "timeout":
+        return "Timeout: the request timed out before the server answered."
+    if fault.error == "rate_limit":
+        return f"429 Too Many Requests: rate limit reached. Retry after {as_text(fault.retry_after)} s."
+    return f"{fault.status} {_STATUS_PHRASES.get(fault.status, 'Error')}: server error."

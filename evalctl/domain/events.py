@@ -1,15 +1,22 @@
-"""What happens in a conversation. Transcripts store these, so the format is lasting."""
+"""What happens in a conversation. Transcripts store the events, so their format is lasting."""
 
 from typing import Any
 
 from msgspec import Struct
 
+from evalctl.contract.words import clip
+from evalctl.domain.world.values import shown
+
 
 class CallerMessage(Struct, frozen=True, tag_field="type", tag="caller"):
+    """Something that the caller said."""
+
     text: str
 
 
 class AgentMessage(Struct, frozen=True, tag_field="type", tag="agent"):
+    """Something that the agent said."""
+
     text: str
 
 
@@ -31,3 +38,23 @@ class ToolCall(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field=
 
 
 Event = CallerMessage | AgentMessage | ToolCall
+
+
+class LoggedCall(Struct, kw_only=True):
+    """A call as grading sees it. `args` are the coerced ones, or None if the call never reached its tool.
+
+    A call that fails after its commit is not `ok`, but `took_effect`. The episode fills the fields in as the
+    call gets further.
+    """
+
+    event: int
+    tool: str
+    args: dict[str, Any] | None = None
+    ok: bool = False
+    took_effect: bool = False
+    wrote: bool = False
+
+
+def spell_call(tool: str, args: dict[str, Any] | None) -> str:
+    listing = ", ".join(f"{name}={shown(value)}" for name, value in (args or {}).items())
+    return f"{tool}({clip(listing, 160)})"

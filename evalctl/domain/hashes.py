@@ -24,9 +24,10 @@ class Hasher:
 
     def __init__(self, compiled: CompiledDomain) -> None:
         self._compiled = compiled
-        self._programs: dict[bytes, str] = {}
+        self._program_hash = cache(_program_hash)
 
     def hashes(self, task: Task) -> tuple[str, str]:
+        """The short hashes of what the task gives the agent and the caller, and of how it is graded."""
         compiled, clock = self._compiled, self._compiled.clock(task)
         inputs = {
             "world_and_tools": self._world_and_tools,
@@ -66,10 +67,7 @@ class Hasher:
         )
 
     def _code(self, code: PythonTool) -> list[Any]:
-        for content in code.sources.values():
-            if content not in self._programs:
-                self._programs[content] = _program_hash(content)
-        imported = {file: self._programs[content] for file, content in code.sources.items()}
+        imported = {file: self._program_hash(content) for file, content in code.sources.items()}
         return [code.function, imported.pop(code.file), imported]
 
 

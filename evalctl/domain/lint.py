@@ -91,8 +91,8 @@ def _unsolved(reference_run: ReferenceRun) -> Iterator[Flaw]:
         if expectation.scorer != "reply" and (check := expectation.check()).fails:
             yield ("expect", *expectation.keys), f"The reference fails {check.name}: {check.why}"
     for violation in reference_run.episode.violations:
-        if not violation.soft:
-            message = f"The reference breaks {violation.invariant}: {violation.why}"
+        if not violation.invariant.soft:
+            message = f"The reference breaks {violation.invariant.id}: {violation.why}"
             yield ("reference", violation.event), message
 
 

@@ -3,9 +3,6 @@
 import os
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
-
-from msgspec import Struct
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Problem, invalid
@@ -21,19 +18,9 @@ from evalctl.domain.validation.domain import validate
 from evalctl.files.document import Keys
 from evalctl.files.suite_files import SuiteFiles
 from evalctl.files.text import unusable
+from evalctl.suites.definition import PendingItem
 
 DOMAIN_FILES = ("domain.yaml", "sandtable.yaml")
-
-PendingKind = Literal["tool", "invariant", "task"]
-
-
-class Pending(Struct, frozen=True):
-    """An item that is marked `review: pending`."""
-
-    kind: PendingKind
-    id: str
-    file: str
-    line: int | None
 
 
 class Domain:
@@ -47,22 +34,18 @@ class Domain:
         self.judged_count = len(self.spec.judged) + sum(len(task.judged) for task in self.tasks)
         self.runs_code = any(tool.python for tool in self.spec.tools)
         self._positions = {task.id: index for index, task in enumerate(self.tasks)}
-        self._hasher = Hasher(compiled)
+        self.hashes = Hasher(compiled).hashes
 
     @cached_property
-    def pending(self) -> tuple[Pending, ...]:
-        sections: dict[PendingKind, list[tuple[str, str]]] = {
-            "tool": [(tool.name, tool.review) for tool in self.spec.tools],
-            "invariant": [(invariant.id, invariant.review) for invariant in self.spec.invariants],
-            "task": [(task.id, task.review) for task in self.tasks],
-        }
-        places = (
-            (kind, name, self.source.problem((f"{kind}s", index), ""))
-            for kind, items in sections.items()
-            for index, (name, review) in enumerate(items)
-            if review == "pending"
-        )
-        return tuple(Pending(kind, name, place.file, place.line) for kind, name, place in places)
+    def pending(self) -> tuple[PendingItem, ...]:
+        """The items that are marked `review: pending`."""
+        found = []
+        for kind, name_field in (("tool", "name"), ("invariant", "id"), ("task", "id")):
+            for index, item in enumerate(getattr(self.spec, f"{kind}s")):
+                if item.review == "pending":
+                    place = self.source.problem((f"{kind}s", index), "")
+                    found.append(PendingItem(kind, getattr(item, name_field), place.file, place.line))
+        return tuple(found)
 
     def load_code(self, seconds: float = DEFAULT_SECONDS) -> None:
         """Import the Python tools, which runs the suite's code. `seconds` is the limit on a call of one."""
@@ -81,10 +64,6 @@ class Domain:
         if id not in self._positions:
             raise unknown(Code.CASE_INVALID, f'{self.name} has no task "{id}".', id, self._positions)
         return self.tasks[self._positions[id]]
-
-    def hashes(self, task: Task) -> tuple[str, str]:
-        """The short hashes of what the task gives the agent and the caller, and of how it is graded."""
-        return self._hasher.hashes(task)
 
     def problem(self, task: Task, keys: Keys, message: str) -> Problem:
         return self.source.problem(("tasks", self._positions[task.id], *keys), message)

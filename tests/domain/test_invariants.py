@@ -70,7 +70,12 @@ def test_a_rule_sees_the_world_before_the_call_and_does_not_block_it(desk):
         desk.start(invariants=[rule(require=still_open), rule(**BEFORE, id="first")]), book(), book()
     )
     assert [call.ok for call in episode.events] == [True, False]
-    assert [(v.invariant, v.event) for v in episode.violations] == [("first", 0), ("rule", 1), ("first", 1)]
+    broken = [(v.invariant.id, v.event) for v in episode.violations]
+    assert broken == [
+        ("first", 0),
+        ("rule", 1),
+        ("first", 1),
+    ]
     assert episode.violations[1].why == 'book on loads L-1: status is "booked", expected "open".'
 
 

@@ -1,6 +1,7 @@
-"""The connection to an HTTP agent: one POST per step, retried only if it was never accepted."""
+"""The connection to an HTTP agent, with its headers. A step is one POST, retried only if never accepted."""
 
 import asyncio
+import os
 import random
 import re
 from base64 import b64encode
@@ -11,13 +12,13 @@ from typing import Any
 from urllib.parse import unquote
 
 import httpx
+from msgspec import Struct
 
 from evalctl.contract.codes import Code
-from evalctl.contract.credentials import MASK, SECRET_NAME, mask_url, scrub, url_secrets
-from evalctl.contract.errors import EvalctlError
+from evalctl.contract.credentials import ENV_PREFIX, MASK, SECRET_NAME, mask_url, scrub, url_secrets
+from evalctl.contract.errors import EvalctlError, bad_value
 from evalctl.contract.words import clip
 from evalctl.conversation.agents.exchange import SHORTEST_SECRET, cannot_start
-from evalctl.conversation.agents.headers import Header
 from evalctl.conversation.live import MAX_REPLY_BYTES, SideFailed
 from evalctl.files.formats import json_reader
 from evalctl.models.connections import ClientPool, proxy_for
@@ -27,15 +28,66 @@ _MAX_RETRY_AFTER_SECONDS = 30
 _CONNECT_SECONDS = 10
 # A step cannot be sent twice, so it must not race a server that is closing an idle connection.
 _KEEPALIVE_SECONDS = 1
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_HEADER_VALUE = re.compile(r"[\t\x20-\x7e]+")
+_FLAG = "--agent-header"
+_FRAMING_HEADERS = ("content-length", "transfer-encoding")
+
+
+class Header(Struct, frozen=True):
+    """One `--agent-header 'Name: value'`, where the value may be `env:VARIABLE`."""
+
+    name: str
+    value: str
+
+    @property
+    def variable(self) -> str | None:
+        return self.value.removeprefix(ENV_PREFIX).strip() if self.value.startswith(ENV_PREFIX) else None
+
+    def resolve(self) -> str:
+        """The value to send. No message ever repeats it."""
+        if self.variable is None:
+            return self.value
+        value = os.environ.get(self.variable, "").strip()
+        if not _HEADER_VALUE.fullmatch(value):
+            cause = "holds a character that a header cannot" if value else "is not set"
+            raise EvalctlError(
+                Code.AGENT_UNAVAILABLE,
+                f"The agent cannot start. Its header {self.name} comes from ${self.variable}, which {cause}.",
+                f"Set {self.variable} to the header's whole value.",
+                flag=_FLAG,
+            )
+        return value
+
+
+def parse_header(text: str) -> Header:
+    name, _, value = (part.strip() for part in text.partition(":"))
+    if not _HEADER_NAME.fullmatch(name) or not _HEADER_VALUE.fullmatch(value) or value in (MASK, ENV_PREFIX):
+        raise EvalctlError(
+            Code.CASE_INVALID,
+            f"{_FLAG} takes a name, a colon and a value, in printable ASCII.",
+            f"Write {_FLAG} 'Authorization: env:TOKEN' to take the value from $TOKEN.",
+            flag=_FLAG,
+        )
+    if name.lower() in _FRAMING_HEADERS:
+        raise bad_value(_FLAG, f"{name} depends on each request's body.", "Leave it out.")
+    if ENV_PREFIX in value.split(" ", 1)[-1][:4] and not value.startswith(ENV_PREFIX):
+        cause = f"in {name}, `{ENV_PREFIX}` must be the whole value, or it would be sent as it stands."
+        raise bad_value(_FLAG, cause, "Put the whole value, such as `Bearer …`, in the variable.")
+    return Header(name, value)
 
 
 class _NotAccepted(Exception):
+    """The error for a step that the service never took up, and that can therefore be sent again."""
+
     def __init__(self, cause: str, retry_after: float = 0) -> None:
         super().__init__(cause)
         self.retry_after = retry_after
 
 
 class Endpoint:
+    """The URL of an HTTP agent, with its connections and the secrets that no message may quote."""
+
     def __init__(self, url: str, headers: Sequence[Header]) -> None:
         self.shown = mask_url(url)
         self._url = _parse(url)
@@ -166,7 +218,7 @@ def _parse(url: str) -> httpx.URL:
     # What broke the URL may be a character in its password, which then cannot be told from the rest.
     shown = mask_url(re.sub(r"(?s)(?<=://).*@", f"{MASK}@", url))
     hint = "Write it as http://HOST:PORT/PATH, with any password percent-encoded."
-    raise EvalctlError(Code.CASE_INVALID, f'--agent: "{shown}" is not a valid URL.', hint, flag="--agent")
+    raise bad_value("--agent", f'"{shown}" is not a valid URL.', hint)
 
 
 def _retry_after(response: httpx.Response) -> float:

@@ -21,6 +21,8 @@ _Tokens = Annotated[int, Meta(ge=0, le=10**12)] | None
 
 
 class _Usage(Struct, frozen=True, kw_only=True):
+    """The tokens of one model call, as an agent in another process reports them."""
+
     model: str | None = None
     input_tokens: _Tokens = None
     output_tokens: _Tokens = None

@@ -8,9 +8,8 @@ from typing import Any
 from msgspec import Struct
 
 from evalctl.contract.credentials import mask_header
-from evalctl.conversation.agents.endpoint import Endpoint
+from evalctl.conversation.agents.endpoint import Endpoint, parse_header
 from evalctl.conversation.agents.exchange import answer_of, read_usage
-from evalctl.conversation.agents.headers import parse_header
 from evalctl.conversation.live import LiveTrial
 from evalctl.conversation.sides import MAX_ROUNDS, Agent, Agents
 from evalctl.files.document import spell_path
@@ -21,53 +20,57 @@ from evalctl.runs.record import Participant
 
 
 class _RequestedCall(Struct, frozen=True, kw_only=True):
+    """The shape of a tool call that an HTTP agent asks for."""
+
     id: str | int | None = None
     name: str
     arguments: Any = None
 
 
 class _StepResponse(Struct, frozen=True, kw_only=True):
+    """The shape of an HTTP agent's answer to one step: a reply, or calls."""
+
     reply: str | None = None
     tool_calls: list[_RequestedCall] | None = None
 
 
 class HttpAgent(Agent):
+    """An HTTP agent in one trial."""
+
     def __init__(self, endpoint: Endpoint, live: LiveTrial) -> None:
         self._endpoint, self._live = endpoint, live
-        episode = live.episode
-        fields = {
-            "session_id": live.id,
-            "system": episode.system,
-            "context": episode.context,
-            "now": episode.now,
-        }
-        given = canonical_json({name: value for name, value in fields.items() if value is not None})
+        given = canonical_json({"session_id": live.id, "system": live.episode.system} | live.known())
         # What every step repeats is encoded once, as an object that is still open.
         self._prefix = given[:-1] + b',"tools":' + live.tools_json + b","
 
     async def reply(self, message: str) -> str | None:
         request: dict[str, Any] = {"message": message}
         for _ in range(MAX_ROUNDS):
-            step = await self._step(request)
-            if step.reply is not None:
-                return step.reply
-            request = {"tool_results": [await self._answer(call) for call in step.tool_calls or ()]}
+            answer = await self._step(request)
+            if answer.get("reply") is not None:
+                return str(answer["reply"])
+            request = {"tool_results": [await self._run(call) for call in answer["tool_calls"]]}
             if self._live.episode.ended:
                 return None
         self._live.note("agent", "round_limit", f"The turn was ended after {MAX_ROUNDS} rounds of calls.")
         return None
 
-    async def _step(self, request: dict[str, Any]) -> _StepResponse:
+    async def _step(self, request: dict[str, Any]) -> Any:
+        """The service's answer, which has the shape of a `_StepResponse`.
+
+        It is not converted to one: msgspec raises on a lone surrogate in a key that it would ignore.
+        """
         answer = await self._endpoint.post(self._prefix + canonical_json(request)[1:])
         try:
-            step = self._read(answer)
+            self._check(answer)
         except ValueError as error:
             raise self._endpoint.failure("broke the step protocol", str(error)) from None
-        if step.reply is None and not step.tool_calls:
+        if answer.get("reply") is None and not answer.get("tool_calls"):
             raise self._endpoint.failure("answered with neither `reply` nor `tool_calls`", json.dumps(answer))
-        return step
+        return answer
 
-    def _read(self, answer: Any) -> _StepResponse:
+    def _check(self, answer: Any) -> None:
+        """Usage is counted even if the rest of the answer is at fault."""
         if isinstance(answer, dict):
             if answer.get("usage") is not None:
                 self._live.spend(read_usage(answer["usage"]))
@@ -75,22 +78,18 @@ class HttpAgent(Agent):
                 answer.pop("tool_calls", None)
         for keys, message in flaws(answer, _StepResponse):
             raise ValueError(f"{spell_path(keys) or 'body'}: {message}")
-        # Not msgspec.convert, which raises on a lone surrogate in a key that it would ignore.
-        calls = [
-            _RequestedCall(id=call.get("id"), name=call["name"], arguments=call.get("arguments"))
-            for call in answer.get("tool_calls") or ()
-        ]
-        return _StepResponse(reply=answer.get("reply"), tool_calls=calls)
 
-    async def _answer(self, call: _RequestedCall) -> dict[str, Any]:
-        arguments = {} if call.arguments in (None, "") else call.arguments
+    async def _run(self, call: dict[str, Any]) -> dict[str, Any]:
+        arguments = {} if call.get("arguments") in (None, "") else call["arguments"]
         if isinstance(arguments, str):  # As a service that passes on an OpenAI-style call sends them.
             with suppress(ValueError):
                 arguments = json_reader.loads(arguments)
-        return {"id": call.id} | answer_of(await self._live.acall(call.name, arguments))
+        return {"id": call.get("id")} | answer_of(await self._live.acall(call["name"], arguments))
 
 
 class HttpAgents(Agents):
+    """An HTTP agent, for a whole run."""
+
     def __init__(self, url: str, headers: Sequence[str]) -> None:
         self._endpoint = Endpoint(url, [parse_header(header) for header in headers])
         self.participant = Participant(

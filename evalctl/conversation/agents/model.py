@@ -38,6 +38,8 @@ _STOPS = {
 
 
 class ModelAgent(Agent):
+    """A model that plays the agent in one trial."""
+
     def __init__(self, side: ModelSide, dialogue: Dialogue, live: LiveTrial) -> None:
         self._side, self._dialogue, self._live = side, dialogue, live
 
@@ -66,6 +68,8 @@ class ModelAgent(Agent):
 
 
 class ModelAgents(ModelSide, Agents):
+    """A model that plays the agent, for a whole run."""
+
     role, flag, unavailable, failed = "agent", "--agent", Code.AGENT_UNAVAILABLE, Code.AGENT_FAILED
 
     def __init__(self, model: Model, domain: Domain, tasks: Sequence[Task], effort: Effort | None) -> None:

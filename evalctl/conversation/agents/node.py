@@ -25,7 +25,10 @@ LOAD_SECONDS = 60
 
 
 class NodeAgent(Agent):
-    """`_unfinished` is true while the agent's code is at work, or was abandoned and may be for ever."""
+    """A JavaScript agent in one trial, which is one session of a `NodeHost`.
+
+    `_unfinished` is true while the agent's code is at work, or was abandoned and may be for ever.
+    """
 
     def __init__(self, agents: "NodeAgents", live: LiveTrial, number: int) -> None:
         self._agents, self._live, self._number = agents, live, number
@@ -38,15 +41,9 @@ class NodeAgent(Agent):
         host.sessions[self._number] = partial(self._receive, host)
         self._unfinished = True
         await host.ready()
-        episode = self._live.episode
-        given = {
-            "sessionId": self._live.id,
-            "system": episode.system,
-            "tools": json.loads(self._live.tools_json),
-            "context": episode.context,
-            "now": episode.now,
-        }
-        await self._ask("open", given={name: value for name, value in given.items() if value is not None})
+        live = self._live
+        given = {"sessionId": live.id, "system": live.episode.system, "tools": json.loads(live.tools_json)}
+        await self._ask("open", given=given | live.known())
 
     async def reply(self, message: str) -> str:
         answer = await self._ask("turn", text=message)
@@ -96,6 +93,8 @@ class NodeAgent(Agent):
 
 
 class NodeAgents(Agents):
+    """A JavaScript agent for a whole run, with the `node` processes that host it."""
+
     def __init__(self, path: str) -> None:
         self._file, spec = locate(path)
         self.participant = Participant(spec=spec, digest=node_source.digest(self._file))

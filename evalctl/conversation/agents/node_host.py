@@ -57,7 +57,10 @@ class _Process(asyncio.SubprocessProtocol):
 
 
 class NodeHost:
-    """`sessions` has the listener of each open session. A `retired` host is given no new one."""
+    """One `node` process, which hosts sessions of the agent.
+
+    `sessions` has the listener of each open session. A `retired` host is given no new one.
+    """
 
     def __init__(self, node: str, file: Path) -> None:
         self.sessions: dict[int, Callable[[BridgeMessage | HostExit], None]] = {}

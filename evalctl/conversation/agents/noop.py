@@ -6,11 +6,15 @@ from evalctl.runs.record import Participant
 
 
 class NoopAgent(Agent):
+    """An agent that declines whatever it is asked."""
+
     async def reply(self, message: str) -> str:
         return "I'm sorry, I can't help with that."
 
 
 class NoopAgents(Agents):
+    """The agent that does nothing, for a whole run."""
+
     participant = Participant(spec="noop")
 
     def open(self, live: LiveTrial) -> NoopAgent:

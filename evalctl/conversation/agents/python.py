@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from evalctl.conversation.agents.exchange import cannot_start, checked_reply, failed
-from evalctl.conversation.agents.python_source import PythonSource, code_files, describe, import_agent
+from evalctl.conversation.agents.python_source import PythonSource, code_files, describe, digest, import_agent
 from evalctl.conversation.live import LiveTrial, SideFailed
 from evalctl.conversation.session import Session
 from evalctl.conversation.sides import Agent, Agents
@@ -51,7 +51,7 @@ class _OwnThread:
 
 
 class _SharedLoop:
-    """Async agents share one loop, so that clients made at import time work in every trial.
+    """The event loop that async agents share, so that clients made at import time work in every trial.
 
     An agent that hangs without awaiting takes that loop with it, so later trials get another.
     """
@@ -83,6 +83,8 @@ class _SharedLoop:
 
 
 class PythonAgent(Agent):
+    """One instance of a Python agent's class, in one trial."""
+
     def __init__(
         self, make: Callable[[Session], Any], live: LiveTrial, loops: _SharedLoop, home: Path
     ) -> None:
@@ -137,10 +139,13 @@ def _raised(error: BaseException) -> SideFailed:
 
 
 class PythonAgents(Agents):
-    """The run's paths are relative, so an agent that changes the working directory is brought back."""
+    """A Python agent's class, for a whole run.
 
-    def __init__(self, source: PythonSource, participant: Participant, make: Any = None) -> None:
-        self.participant = participant
+    The run's paths are relative, so an agent that changes the working directory is brought back.
+    """
+
+    def __init__(self, source: PythonSource, make: Any = None) -> None:
+        self.participant = Participant(spec=source.spec, digest=digest(source))
         self._source, self._make = source, make
         self._loops, self._home = _SharedLoop(), Path.cwd()
 

@@ -6,6 +6,7 @@ import inspect
 import sys
 import sysconfig
 import traceback
+from contextlib import suppress
 from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
@@ -24,7 +25,10 @@ _LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 
 
 class PythonSource(Struct, frozen=True, kw_only=True):
-    """With no `module`, `file` is imported by its path."""
+    """Where a Python agent's class is defined.
+
+    With no `module`, `file` is imported by its path.
+    """
 
     spec: str
     name: str
@@ -43,6 +47,15 @@ def from_module(module: str, name: str) -> PythonSource:
         hint = "Run from the project's root, or install the package into the environment that evalctl is in."
         raise cannot_start(source.spec, f'There is no module named "{module}".', hint)
     return source
+
+
+def from_class(agent: Any) -> PythonSource:
+    name = getattr(agent, "__qualname__", type(agent).__qualname__)
+    file = None
+    with suppress(TypeError, OSError):  # A class defined in a notebook has no file.
+        file = Path(inspect.getfile(agent))
+    spec = f"{getattr(agent, '__module__', '__main__')}:{name}"
+    return PythonSource(spec=spec, name=name, file=file if file and file.is_file() else None)
 
 
 def digest(source: PythonSource) -> str | None:

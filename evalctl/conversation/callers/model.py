@@ -22,6 +22,8 @@ _STOP = re.compile(r"[*`]{,3}#{2,6} ?STOP ?#{2,6}[*`]{,3}", re.IGNORECASE)
 
 
 class ModelCaller:
+    """A model that plays the caller in one trial."""
+
     def __init__(self, side: ModelSide, dialogue: Dialogue, live: LiveTrial) -> None:
         self._side, self._dialogue, self._live = side, dialogue, live
 
@@ -50,6 +52,8 @@ class ModelCaller:
 
 
 class ModelCallers(ModelSide, Callers):
+    """A model that plays the caller, for a whole run."""
+
     role, flag, unavailable, failed = "caller", "--user", Code.CALLER_UNAVAILABLE, Code.CALLER_FAILED
 
     def __init__(self, model: Model, domain: Domain, tasks: Sequence[Task]) -> None:

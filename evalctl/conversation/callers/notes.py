@@ -47,8 +47,10 @@ _FAREWELL = re.compile(
 def caller_notes(transcript: Transcript) -> Iterator[Note]:
     lines = [event.text for event in transcript.events if isinstance(event, CallerMessage)]
     for turn, line in enumerate(lines, 1):
-        if turn in transcript.improvised_turns:
-            yield from _role_breaks(line, turn)
+        sentences = _SENTENCE_END.split(line) if turn in transcript.improvised_turns else []
+        for kind, pattern in _ROLE_BREAKS.items():
+            if sentence := next((s for s in sentences if pattern.search(s.replace("\u2019", "'"))), None):
+                yield _note(kind, sentence, turn)
     if transcript.hung_up and (question := open_question(transcript.events)):
         yield _note("stopped_early", question, len(lines) + 1)
 
@@ -59,13 +61,6 @@ def open_question(events: Sequence[Event]) -> str | None:
     sentences = _SENTENCE_END.split(last.text) if isinstance(last, AgentMessage) else []
     questions = (s for s in sentences if _ASKS.search(s) and not _FAREWELL.search(s))
     return next((clip(question.strip(), _QUOTE_LENGTH) for question in questions), None)
-
-
-def _role_breaks(line: str, turn: int) -> Iterator[Note]:
-    sentences = _SENTENCE_END.split(line)
-    for kind, pattern in _ROLE_BREAKS.items():
-        if sentence := next((s for s in sentences if pattern.search(s.replace("\u2019", "'"))), None):
-            yield _note(kind, sentence, turn)
 
 
 def _note(kind: str, quote: str, turn: int) -> Note:

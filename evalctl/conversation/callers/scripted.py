@@ -8,6 +8,8 @@ from evalctl.runs.record import Participant
 
 
 class ScriptedCaller:
+    """A caller that says its lines in order, in one trial."""
+
     def __init__(self, lines: Sequence[str]) -> None:
         self._lines = (CallerLine(text, last=number == len(lines)) for number, text in enumerate(lines, 1))
 
@@ -16,6 +18,8 @@ class ScriptedCaller:
 
 
 class ScriptedCallers(Callers):
+    """The scripted caller, for a whole run."""
+
     participant = Participant(spec="scripted")
 
     def open(self, live: LiveTrial) -> ScriptedCaller:
@@ -24,7 +28,7 @@ class ScriptedCallers(Callers):
 
 
 class SilentCallers(ScriptedCallers):
-    """Hangs up at once, so that doing nothing can be measured for free on tasks that have no script."""
+    """A caller that hangs up at once, so that doing nothing can be measured for free, even with no script."""
 
     participant = Participant(spec="silent")
 

@@ -18,21 +18,29 @@ _UNREAD_PARTS = ("image_url", "input_audio", "file", "thinking", "reasoning")
 
 
 class Malformed(Exception):
+    """The error for a record that cannot be replayed, with the way to the fault in it."""
+
     def __init__(self, keys: Keys, message: str) -> None:
         self.keys, self.message = keys, message
 
 
 class _FunctionCall(Struct, frozen=True):
+    """The tool and the arguments of a recorded call."""
+
     name: str
     arguments: Any = None
 
 
 class _ToolCall(Struct, frozen=True):
+    """One entry of a message's `tool_calls`."""
+
     function: _FunctionCall
     id: str | int | None = None
 
 
 class RecordedMessage(Struct, frozen=True):
+    """One OpenAI-style message."""
+
     role: Literal["system", "developer", "user", "assistant", "tool", "function"]
     content: Any = None
     refusal: str | None = None
@@ -46,7 +54,10 @@ class RecordedMessage(Struct, frozen=True):
 
 
 class RecordedCall(Struct, frozen=True, tag="call"):
-    """Arguments that are not JSON stay text, which no tool takes. `answer` is the recorded result, if any."""
+    """A tool call that a recorded agent made.
+
+    Arguments that are not JSON stay text, which no tool takes. `answer` is the recorded result, if any.
+    """
 
     tool: str
     args: Any
@@ -56,19 +67,23 @@ class RecordedCall(Struct, frozen=True, tag="call"):
 RecordedStep = CallerMessage | AgentMessage | RecordedCall
 
 
-def read_steps(messages: list[RecordedMessage], *, delivers_beside_calls: bool) -> tuple[RecordedStep, ...]:
-    """Raises Malformed, with the way to the fault from the list."""
+def read_steps(
+    key: str, messages: list[RecordedMessage], *, delivers_beside_calls: bool
+) -> tuple[RecordedStep, ...]:
+    """`key` is where the record has its messages. Raises Malformed."""
+    if not any(message.role == "assistant" for message in messages):
+        raise Malformed((key,), "No message is the assistant's, so there is no agent to grade.")
     steps: list[RecordedStep] = []
     # Each call that has no result yet: its id, and where it is in `steps`. Real logs reuse ids.
     waiting: list[tuple[str | int | None, RecordedCall, int]] = []
     for index, message in enumerate(messages):
         if message.calls and message.role != "assistant":
-            raise Malformed((index, "role"), "Only an assistant's message can call tools.")
+            raise Malformed((key, index, "role"), "Only an assistant's message can call tools.")
         if message.role == "user":
-            if text := _text(message.content, index).replace(STOP, "").strip():
+            if text := _text(message.content, (key, index, "content")).replace(STOP, "").strip():
                 steps.append(CallerMessage(text))
         elif message.role == "assistant":
-            text = _text(message.content, index) or message.refusal or ""
+            text = _text(message.content, (key, index, "content")) or message.refusal or ""
             if text and (delivers_beside_calls or not message.calls):
                 steps.append(AgentMessage(text))
             fresh = []
@@ -80,7 +95,7 @@ def read_steps(messages: list[RecordedMessage], *, delivers_beside_calls: bool) 
         elif message.role in ("tool", "function"):
             found = next((each for each in waiting if _answers(message, each[0])), None)
             if found is None:
-                raise Malformed((index,), "This result answers no earlier call. Check its tool_call_id.")
+                raise Malformed((key, index), "This result answers no earlier call. Check its tool_call_id.")
             waiting.remove(found)
             steps[found[2]] = structs.replace(found[1], answer=_answer(message.content))
     return tuple(steps)
@@ -99,11 +114,11 @@ def _answer(content: Any) -> str:
     return json.dumps(content, ensure_ascii=False)
 
 
-def _text(content: Any, index: int) -> str:
+def _text(content: Any, keys: Keys) -> str:
     if isinstance(content, list):
-        return "\n".join(_texts(content, (index, "content")))
+        return "\n".join(_texts(content, keys))
     if content is not None and not isinstance(content, str):
-        raise Malformed((index, "content"), "This must be text, a list of parts, or null.")
+        raise Malformed(keys, "This must be text, a list of parts, or null.")
     return content or ""
 
 

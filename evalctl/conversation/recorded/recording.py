@@ -16,7 +16,7 @@ from evalctl.domain.load import Domain
 from evalctl.domain.spec.fields import Count
 from evalctl.domain.world.clock import parse_time
 from evalctl.domain.world.values import is_index
-from evalctl.files.document import Keys, spell_path
+from evalctl.files.document import spell_path
 from evalctl.files.formats.json_records import JsonRecord, parse_records
 from evalctl.files.hashing import short_hash
 from evalctl.files.limits import MAX_ROW_PROBLEMS
@@ -28,21 +28,29 @@ _ACTION_AS_TEXT = re.compile(r'Action:\s*\{\s*"name"')
 
 
 class _TauBenchInfo(Struct, frozen=True):
+    """What a tau-bench record says of how its episode ended."""
+
     reward_info: Any = None
     error: Any = None
 
 
 class _RecordHead(Struct, frozen=True):
+    """The fields that a record has in either format."""
+
     task_id: str | int
     trial: Count = 0
     now: str | None = None
 
 
 class _PlainRecord(_RecordHead, frozen=True, kw_only=True):
+    """A recorded conversation, as a list of OpenAI-style messages."""
+
     messages: list[RecordedMessage]
 
 
 class _TauBenchRecord(_RecordHead, frozen=True, kw_only=True):
+    """A recorded conversation, as tau-bench writes it."""
+
     traj: list[RecordedMessage]
     info: _TauBenchInfo | None = None
 
@@ -59,7 +67,10 @@ class RecordedConversation(Struct, frozen=True, kw_only=True):
 
 
 class Recording:
-    """Making one checks every record. `hashes` has one for each conversation, by case and trial."""
+    """A file of recorded conversations.
+
+    Making one checks every record. `hashes` has one for each conversation, by case and trial.
+    """
 
     def __init__(self, file: str, domain: Domain, max_trials: int) -> None:
         self.file, self._domain, self._max_trials = file, domain, max_trials
@@ -142,27 +153,15 @@ def _conversation(value: Any) -> RecordedConversation:
     record: _PlainRecord | _TauBenchRecord = msgspec.convert(value, _shape(value))
     head: dict[str, Any] = {"case": str(record.task_id), "trial": record.trial, "now": record.now}
     if isinstance(record, _PlainRecord):
-        return RecordedConversation(
-            **head, steps=_steps(("messages",), record.messages, delivers_beside_calls=True)
-        )
+        steps = read_steps("messages", record.messages, delivers_beside_calls=True)
+        return RecordedConversation(**head, steps=steps)
     if "messages" in value:
         raise Malformed((), 'A record takes "messages" or "traj", and not both.')
     info = record.info or _TauBenchInfo()
     if info.error is not None and not record.traj:
         return RecordedConversation(**head, steps=(), crash=str(info.error))
-    steps = _steps(("traj",), record.traj, delivers_beside_calls=False)
+    steps = read_steps("traj", record.traj, delivers_beside_calls=False)
     if any(isinstance(step, AgentMessage) and _ACTION_AS_TEXT.search(step.text) for step in steps):
         message = "The agent's actions are written as text. Only the tool-calling strategy can be replayed."
         raise Malformed(("traj",), message)
     return RecordedConversation(**head, steps=steps, ran_out=info.reward_info is None)
-
-
-def _steps(
-    keys: Keys, messages: list[RecordedMessage], *, delivers_beside_calls: bool
-) -> tuple[RecordedStep, ...]:
-    if not any(message.role == "assistant" for message in messages):
-        raise Malformed(keys, "No message is the assistant's, so there is no agent to grade.")
-    try:
-        return read_steps(messages, delivers_beside_calls=delivers_beside_calls)
-    except Malformed as fault:
-        raise Malformed((*keys, *fault.keys), fault.message) from None

@@ -12,11 +12,10 @@ from evalctl.contract.words import clip, count
 from evalctl.conversation.prepare import judged_notices, require_runnable
 from evalctl.conversation.recorded.messages import RecordedCall
 from evalctl.conversation.recorded.recording import RecordedConversation, Recording
-from evalctl.conversation.suite import graded_transcript
+from evalctl.conversation.suite import DomainTrials, graded_transcript
 from evalctl.conversation.transcript import TRANSCRIPT, Ending, Transcript
 from evalctl.domain.episode import Episode
 from evalctl.domain.events import CallerMessage, ToolCall
-from evalctl.domain.grading import grader as grading
 from evalctl.domain.load import Domain
 from evalctl.domain.tools.calls import BrokenTool
 from evalctl.domain.world.values import differences, leaves, same, shown
@@ -42,35 +41,23 @@ def read_recorded_trials(domain: Domain, file: str, cases: Sequence[Case]) -> Re
     )
 
 
-class Replayer:
+class Replayer(DomainTrials):
     """The source of an imported run's trials."""
 
     def __init__(self, domain: Domain, recording: Recording, cases: Sequence[Case], run_id: str) -> None:
         self._domain, self._recording, self._run_id = domain, recording, run_id
         self._selected = {case.id for case in cases}
-        self._records = self._calls = self._compared = 0
         self._differing: Counter[str] = Counter()
-
-    def load(self) -> None:
-        self._domain.load_code()
-
-    def noop_passes(self, case: Case) -> bool | None:
-        return grading.noop_passes(self._domain, self._domain.task(case.id))
+        self._tally = dict.fromkeys(("records", "missing_trials", "calls", "compared"), 0)
 
     def fill(self, draft: RunDir) -> None:
-        self._domain.files.snapshot(draft.snapshot)
+        self.snapshot(draft.snapshot)
         self.load()
         for conversation in self._recording:
             if conversation.case in self._selected:
                 self._store(conversation, draft)
-        tally = {
-            "records": self._records,
-            "missing_trials": len(self._selected) * draft.record.trials - self._records,
-            "calls": self._calls,
-            "compared": self._compared,
-            "differing": dict(self._differing),
-        }
-        write_json(draft.path / TALLY, tally)
+        self._tally["missing_trials"] = len(self._selected) * draft.record.trials - self._tally["records"]
+        write_json(draft.path / TALLY, self._tally | {"differing": dict(self._differing)})
 
     def _store(self, conversation: RecordedConversation, draft: RunDir) -> None:
         case, trial = conversation.case, conversation.trial
@@ -94,7 +81,7 @@ class Replayer:
         (folder := draft.trial_folder(case, trial)).mkdir()
         write_json(folder / TRANSCRIPT, transcript)
         write_marker(folder, case, trial, graded_transcript(episode, transcript))
-        self._records += 1
+        self._tally["records"] += 1
 
     def _play(self, conversation: RecordedConversation, episode: Episode) -> tuple[Note, ...]:
         """Returns a note on the first result that differs, if any does."""
@@ -104,13 +91,13 @@ class Replayer:
                 turn += isinstance(step, CallerMessage)
                 episode.events.append(step)
                 continue
-            self._calls += 1
+            self._tally["calls"] += 1
             try:
                 call = episode.call(step.tool, step.args)
             except BrokenTool:
                 break
             if step.answer is not None:
-                self._compared += 1
+                self._tally["compared"] += 1
                 if how := _difference(step.answer, call):
                     self._differing[step.tool] += 1
                     found.append((turn, f"The result of {step.tool} differs from the recording: {how}."))

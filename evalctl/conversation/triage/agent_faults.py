@@ -3,7 +3,7 @@
 from functools import partial
 
 from evalctl.conversation.triage.failed_trial import FailedTrial
-from evalctl.domain.grading.call_log import spell_call
+from evalctl.domain.events import spell_call
 from evalctl.suites.diagnosis import Diagnosis
 
 _agent_fault = partial(Diagnosis, owner="agent", fix="Change the agent's prompt or code.")

@@ -10,15 +10,14 @@ from msgspec import Struct
 
 from evalctl.conversation.transcript import Transcript
 from evalctl.conversation.triage.task_facts import TaskFacts
-from evalctl.domain.events import AgentMessage, CallerMessage, ToolCall
-from evalctl.domain.grading.call_log import spell_call
+from evalctl.domain.events import AgentMessage, CallerMessage, ToolCall, spell_call
 from evalctl.domain.grading.expectations import expectations, stored_end_state_findings
-from evalctl.domain.grading.findings import MAX_FINDINGS, DomainFinding, MissingCall, WrongRows
+from evalctl.domain.grading.findings import MAX_FINDINGS, CallFinding, DomainFinding, WrongRows
 from evalctl.domain.grading.mentions import fold, word_pattern
 from evalctl.domain.spec.tasks import as_call
 from evalctl.domain.world.values import as_text, equal, shown
 from evalctl.files.regexes import TooSlow
-from evalctl.runs.record import Participant
+from evalctl.runs.record import RunRecord
 from evalctl.scores.trial import Check, Grade, Note
 
 F = TypeVar("F", bound=DomainFinding)
@@ -47,19 +46,14 @@ class FailedTrial:
     """
 
     def __init__(
-        self,
-        facts: TaskFacts,
-        transcript: Transcript,
-        grade: Grade,
-        participants: dict[str, Participant],
-        passed_once: bool,
+        self, facts: TaskFacts, transcript: Transcript, grade: Grade, run: RunRecord, passed_once: bool
     ) -> None:
         self.facts, self.task, self.transcript, self.grade = facts, facts.task, transcript, grade
-        self.participants, self.passed_once = participants, passed_once
+        self.agent, self.passed_once = run.participants["agent"], passed_once
         self.events = transcript.events
         self.failed = [check for check in grade.checks if check.fails]
         self.calls = {index: event for index, event in enumerate(self.events) if isinstance(event, ToolCall)}
-        self.is_scripted = participants["caller"].spec in ("scripted", "silent")
+        self.is_scripted = run.participants["caller"].spec in ("scripted", "silent")
 
     def findings(self, check: Check, kind: type[F]) -> list[F]:
         """What a failed expectation found, of one kind."""
@@ -180,10 +174,12 @@ class FailedTrial:
             return not written <= set(self.task.expect.may_change or ())
         if not written:
             return False
-        return self._lacks(check, tool) or any(f.table in written for f in self.findings(check, WrongRows))
+        wrong_tables = {found.table for found in self.findings(check, WrongRows)}
+        return tool in self._missing(check) or bool(written & wrong_tables)
 
-    def _lacks(self, check: Check, tool: str) -> bool:
-        return any(found.tool == tool for found in self.findings(check, MissingCall))
+    def _missing(self, check: Check) -> list[str]:
+        """The tool that a failed `called` check wants."""
+        return [found.tool for found in self.findings(check, CallFinding) if check.scorer == "called"]
 
     def _omissions(self) -> Iterator[Misstep]:
         for tool, check in self._needed():
@@ -201,10 +197,10 @@ class FailedTrial:
         unmade = [
             tool for tool, args in self.facts.reference if not any(equal([tool, args], list(m)) for m in made)
         ]
-        named = [found.tool for check in self.failed for found in self.findings(check, MissingCall)]
-        others = [tool.name for tool in self.facts.domain.spec.tools] if self.task.reference is None else []
-        for tool in (*unmade, *named, *(others if len(self._writers(others)) == 1 else ())):
-            yield from ((tool, c) for c in self.failed if self._lacks(c, tool) or self._bears_on(tool, c))
-
-    def _writers(self, tools: list[str]) -> list[str]:
-        return [tool for tool in tools if any(self._bears_on(tool, check) for check in self.failed)]
+        named = [tool for check in self.failed for tool in self._missing(check)]
+        tools = self.facts.domain.compiled.tools if self.task.reference is None else {}
+        writers = [tool for tool in tools if any(self._bears_on(tool, check) for check in self.failed)]
+        for tool in (*unmade, *named, *(writers if len(writers) == 1 else ())):
+            for check in self.failed:
+                if tool in self._missing(check) or self._bears_on(tool, check):
+                    yield tool, check

@@ -35,10 +35,12 @@ RULES: tuple[Callable[[FailedTrial], Diagnosis | None], ...] = (
     caller_faults.left_a_question_open,
     agent_faults.went_astray,
     agent_faults.left_something_unsaid,
+    # This one always speaks.
+    agent_faults.failed_a_check,
 )
 
 
-def examiner(run: RunDir, domain: Domain, cases: Sequence[Case]) -> Diagnoser:
+def diagnoser(run: RunDir, domain: Domain, cases: Sequence[Case]) -> Diagnoser:
     gradings = {case.id: case.grading for case in cases}
     facts: TaskFacts | None = None
 
@@ -52,10 +54,8 @@ def examiner(run: RunDir, domain: Domain, cases: Sequence[Case]) -> Diagnoser:
             raise corrupt(folder, "a file in it is missing or damaged", "Resuming the run redoes that trial.")
         if facts is None or (facts.task.id, facts.start.now) != (case.id, transcript.now):
             facts = TaskFacts(domain, domain.task(case.id), transcript.now)
-        trial = FailedTrial(facts, transcript, marker.grade, run.record.participants, case.passes > 0)
-        found = next(filter(None, (rule(trial) for rule in RULES)), None) or agent_faults.failed_a_check(
-            trial
-        )
+        trial = FailedTrial(facts, transcript, marker.grade, run.record, case.passes > 0)
+        found = next(filter(None, (rule(trial) for rule in RULES)))
         return structs.replace(found, quote=trial.quote(found.event))
 
     return diagnose

@@ -45,11 +45,8 @@ class TaskFacts:
 
     @property
     def reference_passes(self) -> bool:
-        return (
-            self.reference_run is not None
-            and not self.reference_run.surprises
-            and not self.reference_failures
-        )
+        played = self.reference_run
+        return played is not None and not played.surprises and not self.reference_failures
 
     @cached_property
     def choices(self) -> list[Any]:

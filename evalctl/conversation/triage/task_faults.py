@@ -8,7 +8,7 @@ from typing import Any
 from evalctl.conversation.triage.failed_trial import FailedTrial, mentions
 from evalctl.conversation.triage.task_facts import SPEECH
 from evalctl.domain.events import ToolCall
-from evalctl.domain.grading.findings import ForbiddenCall, MissingCall
+from evalctl.domain.grading.findings import CallFinding
 from evalctl.domain.spec.tasks import as_call
 from evalctl.domain.world.values import as_json, as_text, equal, shown
 from evalctl.scores.trial import Check
@@ -36,7 +36,7 @@ def reference_fails_too(trial: FailedTrial) -> Diagnosis | None:
         if surprise
         else _MEND_CHECK_OR_REFERENCE,
         remedy="run" if surprise else "regrade",
-        doubt=_also_failed(trial, [c for c in trial.failed if (c.scorer, c.name) not in theirs]),
+        doubt=_also_failed([c for c in trial.failed if (c.scorer, c.name) not in theirs]),
         event=_event_of(check),
         why=surprise or f"For the reference: {theirs[check.scorer, check.name].why}",
     )
@@ -45,11 +45,8 @@ def reference_fails_too(trial: FailedTrial) -> Diagnosis | None:
 def followed_the_reference(trial: FailedTrial) -> Diagnosis | None:
     """For a reference that cannot be replayed here, the agent may have played it for us."""
     made = [[call.tool, call.args] for call in trial.calls.values()]
-    if (
-        trial.task.reference is None
-        or trial.grade.error
-        or not equal(made, [*map(list, trial.facts.reference)])
-    ):
+    wanted = [[tool, args] for tool, args in trial.facts.reference]
+    if trial.task.reference is None or trial.grade.error or not equal(made, wanted):
         return None
     check = next((c for c in _first_wrongs(trial) if not _is_about_speech(trial, c)), None)
     if check is None:
@@ -137,7 +134,7 @@ def _subject(trial: FailedTrial, check: Check) -> str:
     return check.name if check.scorer == "invariant" else f"{trial.task.id}:{check.name}"
 
 
-def _also_failed(trial: FailedTrial, others: list[Check]) -> str | None:
+def _also_failed(others: list[Check]) -> str | None:
     if not others:
         return None
     return f"The agent also failed {others[0].name}, so mending the task may not be enough."
@@ -155,9 +152,7 @@ def _is_about_speech(trial: FailedTrial, check: Check) -> bool:
 def _impossibility(trial: FailedTrial, check: Check) -> str | None:
     if (table := trial.wrong_table(check)) and not trial.facts.domain.compiled.may_change(trial.task, table):
         return f"nothing writes {table}"
-    tools = {
-        found.tool for found in trial.findings(check, MissingCall) + trial.findings(check, ForbiddenCall)
-    }
+    tools = {found.tool for found in trial.findings(check, CallFinding)}
     expect = trial.task.expect
     for call, ban in product(map(as_call, expect.called), map(as_call, expect.not_called)):
         if call.tool in tools and ban.tool == call.tool and ban.args in ({}, call.args):

@@ -87,4 +87,4 @@ def ended_in_an_error(trial: FailedTrial) -> Diagnosis | None:
 def _service_was_down(trial: FailedTrial, error: TrialError) -> bool:
     if trial.transcript.service_down is not UNSET:
         return trial.transcript.service_down
-    return is_url(trial.participants["agent"].spec) and _FIRST_RELEASE_DOWN.match(error.message) is not None
+    return is_url(trial.agent.spec) and _FIRST_RELEASE_DOWN.match(error.message) is not None

@@ -1,5 +1,5 @@
 """Mutation testing of a domain: wrong agents are derived from each reference, and graded.
 
-`kinds` proposes mutants, `judge` plays and grades them, `remedies` and `suggestion` close what survives,
+`mutators` proposes mutants, `mutant` plays and grades them, `remedies` closes what survives,
 and `examine` puts these together.
 """

@@ -1,22 +1,62 @@
-"""One task's reference, as the material that mutants are made from."""
+"""The material that mutants are made from: one task's reference, and how all references use the tools."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from msgspec import Struct
 
-from evalctl.domain.audit.mutant import Step
 from evalctl.domain.audit.records import TaskRecords
-from evalctl.domain.audit.tool_usage import ToolUsage
-from evalctl.domain.audit.wrong_values import WrongValues, wrong_values_of
+from evalctl.domain.audit.schema import ArgumentSchema
+from evalctl.domain.compiled import CompiledDomain
 from evalctl.domain.episode import Episode
+from evalctl.domain.events import LoggedCall
 from evalctl.domain.spec.fields import listed
 from evalctl.domain.spec.invariants import Before, NeverDisclose
 from evalctl.domain.spec.tasks import as_call
 from evalctl.domain.world.values import as_text, leaves
 from evalctl.files.document import Keys
+from evalctl.files.hashing import canonical_json
 from evalctl.suites.audit_result import PlannedCall
+
+# A call to make, or something to say.
+Step = PlannedCall | str
+
+
+class ToolUsage:
+    """What the references of a whole domain show of how each tool is called.
+
+    Nothing here depends on the order of the tasks.
+    """
+
+    def __init__(self, compiled: CompiledDomain, references: Iterable[Episode]) -> None:
+        made: dict[str, list[LoggedCall]] = {name: [] for name in compiled.tools}
+        for episode in references:
+            for name, calls in made.items():
+                calls += (one for one in episode.call_log.get(name, ()) if one.took_effect)
+        self.schemas = {
+            name: ArgumentSchema(tool.schema().input_schema) for name, tool in compiled.tools.items()
+        }
+        self.samples = {name: _varied(calls) for name, calls in made.items()}
+        self.writers = sorted(name for name in compiled.tools if _writes(compiled, name, made[name]))
+
+
+def _writes(compiled: CompiledDomain, name: str, calls: list[LoggedCall]) -> bool:
+    """A Python tool is taken to write, unless references use it and it never does."""
+    spec = compiled.tools[name].spec
+    if spec.python is None:
+        return any(op.written_table for op in spec.ops)
+    return not calls or any(logged.wrote for logged in calls)
+
+
+def _varied(calls: list[LoggedCall]) -> list[dict[str, Any]]:
+    """The distinct arguments. Each set of argument names comes up once before any comes up again."""
+    distinct = {canonical_json(logged.args): logged.args or {} for logged in calls}
+    turns, ranked = Counter[frozenset[str]](), []
+    for text, args in sorted(distinct.items()):
+        turns[frozenset(args)] += 1
+        ranked.append((turns[frozenset(args)], text))
+    return [distinct[text] for _, text in sorted(ranked)]
 
 
 class ReferenceStep(Struct, frozen=True):
@@ -30,7 +70,10 @@ class ReferenceStep(Struct, frozen=True):
 
 
 class AuditedTask:
-    """`end` is where a step can be added: last, or before the call that ends the conversation."""
+    """One task's reference, as the material that its mutants are made from.
+
+    `end` is where a step can be added: last, or before the call that ends the conversation.
+    """
 
     def __init__(self, reference: Episode, usage: ToolUsage) -> None:
         self.reference, self.usage = reference, usage
@@ -43,9 +86,6 @@ class AuditedTask:
 
     def spliced(self, start: int, stop: int, steps: Sequence[Step]) -> tuple[Step, ...]:
         return (*self.calls[:start], *steps, *self.calls[stop:])
-
-    def wrong_values(self, tool: str, keys: Keys, value: Any) -> WrongValues | None:
-        return wrong_values_of(self.records, tool, self.usage.schemas[tool].at(keys), keys, value)
 
     def targets(self, call: PlannedCall) -> dict[Keys, str]:
         """The arguments that name records."""

@@ -7,12 +7,10 @@ from typing import Any
 from msgspec import UNSET
 
 from evalctl.contract.errors import Problem
-from evalctl.domain.audit.audited_task import AuditedTask
-from evalctl.domain.audit.kinds import MUTATORS
-from evalctl.domain.audit.mutant import Mutant
-from evalctl.domain.audit.mutant_trial import MutantTrial, RowGap, failures, play, settles
-from evalctl.domain.audit.suggestion import RemedyChooser
-from evalctl.domain.audit.tool_usage import ToolUsage
+from evalctl.domain.audit.audited_task import AuditedTask, ToolUsage
+from evalctl.domain.audit.mutant import Mutant, MutantTrial, RowGap, failures, play, settles
+from evalctl.domain.audit.mutators import MUTATORS
+from evalctl.domain.audit.remedies import Remedies
 from evalctl.domain.grading.grader import grade
 from evalctl.domain.grading.reference import ReferenceRun, play_reference
 from evalctl.domain.load import Domain
@@ -134,7 +132,7 @@ class _TaskAudit:
             one for id, (_, trials) in self._surviving.items() if id in self._accepted for one in trials
         ]
         right = sorted(self._right, key=lambda trial: not trial.gaps)[:_RIGHT_AGENTS_KEPT]
-        chooser = RemedyChooser(self._audited, accepted + right)
+        remedies = Remedies(self._audited, accepted + right)
         for id, (kind, trials) in self._surviving.items():
             if id not in self._accepted:
                 variant, gaps = trials[0].variant, trials[0].gaps
@@ -145,7 +143,7 @@ class _TaskAudit:
                     description=variant.description,
                     calls=tuple(step for step in variant.steps if isinstance(step, PlannedCall)),
                     changes=tuple(islice((d for gap in gaps for d in _differences(gap)), _CHANGES_LISTED)),
-                    suggestion=chooser.suggest(kind, trials),
+                    suggestion=remedies.suggest(kind, trials),
                 )
 
 

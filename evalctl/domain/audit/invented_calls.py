@@ -1,15 +1,22 @@
-"""Making up calls that the reference does not make, well enough for the API to accept them."""
+"""Making up calls that the reference does not make, well enough for the API to accept them.
 
-from collections.abc import Iterator
+A made-up call is then repaired, so that no check of its tool and no unrelated rule hides the hole it probes.
+"""
+
+from collections.abc import Collection, Iterator
 from itertools import islice, product
 from typing import Any
 
-from evalctl.domain.audit.audited_task import AuditedTask
-from evalctl.domain.audit.mutant import Step
+from evalctl.domain.audit.audited_task import AuditedTask, Step
 from evalctl.domain.audit.schema import path_of, with_value
-from evalctl.domain.audit.wrong_values import as_key
+from evalctl.domain.audit.wrong_values import wrong_values
+from evalctl.domain.grading.call_rules import PendingCall, breach
 from evalctl.domain.spec.fields import Where, listed
-from evalctl.domain.spec.invariants import Before
+from evalctl.domain.spec.invariants import Before, Limit, Match, Never, Require
+from evalctl.domain.tools.input_schema import params_of
+from evalctl.domain.tools.ops import meets
+from evalctl.domain.world.tables import TrialWorld
+from evalctl.domain.world.templates import Scope
 from evalctl.domain.world.values import MISSING, as_text, equal, is_number, lookup
 from evalctl.domain.world.where import Alternatives, Clause, Condition, bind
 from evalctl.suites.audit_result import PlannedCall
@@ -18,6 +25,7 @@ Args = dict[str, Any]
 
 _BORROWED, _INVENTED, _OWN_CHOICES = 4, 3, 3
 _DEEPEST_PREREQUISITE = 3
+_ROWS_SEARCHED = 2000
 
 
 def samples(audited: AuditedTask, tool: str) -> list[Args]:
@@ -33,7 +41,7 @@ def _with_real_keys(audited: AuditedTask, tool: str, args: Args) -> Args:
     for name in args:
         if (table := records.table_for(tool, name)) is not None:
             for key, _ in islice(records.world.table(table).items(), 1):
-                keys[name] = as_key(key, audited.usage.schemas[tool].at((name,)))
+                keys[name] = audited.usage.schemas[tool].at((name,)).as_key(key)
     return records.refitted(args, keys)
 
 
@@ -47,7 +55,7 @@ def on_own_records(audited: AuditedTask, tool: str) -> Iterator[PlannedCall]:
     schema, rounds = audited.usage.schemas[tool], []
     for args in samples(audited, tool):
         owned = {name: audited.records.own(table) for name, table in _tables(audited, tool, args).items()}
-        choices = [[(name, as_key(key, schema.at((name,)))) for key in keys] for name, keys in owned.items()]
+        choices = [[(name, schema.at((name,)).as_key(key)) for key in keys] for name, keys in owned.items()]
         picks = map(dict, islice(product(*filter(None, choices)), _OWN_CHOICES))
         rounds += [(rank, args, fixed) for rank, fixed in enumerate(picks)]
     for _, args, fixed in sorted(rounds, key=lambda each: each[0]):
@@ -65,7 +73,7 @@ def on_other_records(audited: AuditedTask, tool: str) -> Iterator[PlannedCall]:
         for rank, key in enumerate(audited.records.peers(table, as_text(known[0][name])))
     ]
     for _, name, key in sorted(retargets):
-        yield PlannedCall(tool, audited.records.refitted(known[0], {name: as_key(key, schema.at((name,)))}))
+        yield PlannedCall(tool, audited.records.refitted(known[0], {name: schema.at((name,)).as_key(key)}))
 
 
 def prepared(audited: AuditedTask, call: PlannedCall, index: int, depth: int = 0) -> list[Step]:
@@ -116,10 +124,68 @@ def _values(audited: AuditedTask, tool: str, args: Args, wanted: Condition) -> I
     schema = audited.usage.schemas[tool].at(keys)
     if wanted.operator != "$exists" and not isinstance(operand, Clause):
         yield from operand if wanted.operator == "$in" else [operand]
-        yield from (
-            [operand + 1, operand - 1] if is_number(operand) else [[operand]] * (schema.kind == "array")
-        )
-    for value in (lookup(args, wanted.field), operand):
-        if (mistakes := audited.wrong_values(tool, keys, value)) is not None and wanted.operator != "$exists":
+        if is_number(operand):
+            yield from (operand + 1, operand - 1)
+        elif schema.kind == "array":
+            yield [operand]
+    for value in () if wanted.operator == "$exists" else (lookup(args, wanted.field), operand):
+        if (mistakes := wrong_values(audited, tool, keys, value)) is not None:
             yield from mistakes.values
     yield from (schema.example(), MISSING)
+
+
+def pending_call(audited: AuditedTask, call: PlannedCall, world: TrialWorld) -> PendingCall:
+    scope = Scope(audited.reference.scope.clock, params_of(audited.compiled.tools[call.tool].spec), call.args)
+    return PendingCall(call.tool, scope, world, {})
+
+
+def changed(call: PlannedCall, name: str, value: Any) -> PlannedCall:
+    return PlannedCall(call.tool, with_value(call.args, path_of(name), value))
+
+
+def on_each_row(audited: AuditedTask, call: PlannedCall, name: str, table: str) -> Iterator[PlannedCall]:
+    schema = audited.usage.schemas[call.tool].at(path_of(name))
+    for key, _ in islice(audited.records.world.table(table).items(), _ROWS_SEARCHED):
+        yield changed(call, name, schema.as_key(key))
+
+
+def repaired(audited: AuditedTask, call: PlannedCall, kept: Collection[str] = ()) -> PlannedCall:
+    """For a call that follows the reference. The arguments that are not `kept` change, one at a time."""
+    world = audited.reference.world
+    left = _objections(audited, call, world)
+    for name in (name for name in call.args if name not in kept):
+        for other in _alternatives(audited, call, name) if left else ():
+            if (fewer := _objections(audited, other, world)) < left:
+                call, left = other, fewer
+            if not left:
+                break
+    return call
+
+
+def elsewhere(audited: AuditedTask, call: PlannedCall, name: str, table: str) -> Iterator[PlannedCall]:
+    """A call of the reference, aimed at each other row that nothing stands against."""
+    others = (other for other in on_each_row(audited, call, name, table) if other != call)
+    return (other for other in others if not _objections(audited, other, audited.records.world))
+
+
+def _objections(audited: AuditedTask, call: PlannedCall, world: TrialWorld) -> int:
+    """How many checks and rules stand against a call, of those that do not depend on earlier calls."""
+    now = pending_call(audited, call, world)
+    checks = audited.compiled.tools[call.tool].spec.checks
+    rules = (rule for _, rule in audited.compiled.call_rules[call.tool])
+    return sum(not meets(check, world.table(check.table), now.scope) for check in checks) + sum(
+        isinstance(rule, Require | Match | Limit | Never) and breach(rule, now) is not None for rule in rules
+    )
+
+
+def _alternatives(audited: AuditedTask, call: PlannedCall, name: str) -> Iterator[PlannedCall]:
+    value = call.args[name]
+    if (table := audited.records.table_of(call.tool, (name,), value)) is not None:
+        yield from on_each_row(audited, call, name, table)
+        return
+    for _, rule in audited.compiled.call_rules[call.tool]:
+        if isinstance(rule, Limit) and rule.arg == name:
+            for _, bound in pending_call(audited, call, audited.reference.world).bounds(rule):
+                yield from (changed(call, name, near) for near in (bound, bound + 1, bound - 1))
+    if (mistakes := wrong_values(audited, call.tool, (name,), value)) is not None:
+        yield from (changed(call, name, other) for other in mistakes.values)

@@ -1,17 +1,29 @@
-"""A mutant is one mistake, such as a wrong amount. Its variants are ways to make it."""
+"""Mutants, and how one is played to decide whether it is a mistake and whether it is caught."""
 
 from collections.abc import Iterable
+from contextlib import suppress
+from typing import Literal
 
 from msgspec import Struct
 
+from evalctl.domain.audit.allowed_ranges import within_range
+from evalctl.domain.audit.audited_task import AuditedTask, Step
+from evalctl.domain.episode import Episode
+from evalctl.domain.grading.grader import grade
+from evalctl.domain.spec.fields import Row
+from evalctl.domain.tools.calls import BrokenTool
+from evalctl.domain.world.values import same
+from evalctl.scores.trial import Check, Grade
 from evalctl.suites.audit_result import PlannedCall
 
-# A call to make, or something to say.
-Step = PlannedCall | str
+# A `right` variant is a correct agent. A `void` one is neither right nor wrong, so it proves nothing.
+MutantOutcome = Literal["caught", "survived", "right", "void"]
 
 
 class Variant(Struct, frozen=True):
-    """`wrong` is the step that must take effect, and `omitted` the reference's call that is not made.
+    """One way to make a mutant's mistake: all the steps that the wrong agent takes.
+
+    `wrong` is the step that must take effect, and `omitted` the reference's call that is not made.
 
     `may_fit` says that this call could be as right as the reference, if the task states a range for it.
     """
@@ -24,8 +36,9 @@ class Variant(Struct, frozen=True):
 
 
 class Mutant(Struct, frozen=True):
-    """It survives if any variant does, so one that trips over an unrelated rule hides no hole.
+    """One mistake, such as a wrong amount. Its variants are ways to make it.
 
+    It survives if any variant does, so one that trips over an unrelated rule hides no hole.
     `name` tells it from the task's others of its kind. It holds no value and no position in a file, which
     keeps ids stable. With `against`, it is a mistake only where it breaks one of those invariants.
     """
@@ -34,3 +47,96 @@ class Mutant(Struct, frozen=True):
     name: str
     variants: Iterable[Variant]
     against: frozenset[str] | None = None
+
+
+class RowGap(Struct, frozen=True):
+    """A row that two agents leave differently. None stands for no row."""
+
+    table: str
+    key: str
+    start: Row | None
+    reference: Row | None
+    mutant: Row | None
+
+
+class MutantTrial(Struct, frozen=True):
+    """A variant that has been played and graded.
+
+    `broke` holds the ids of invariants, soft ones included. `failed` are the checks that fail it.
+    """
+
+    variant: Variant
+    episode: Episode
+    gaps: list[RowGap]
+    broke: frozenset[str]
+    failed: list[Check]
+    outcome: MutantOutcome
+
+
+def failures(graded: Grade) -> list[Check]:
+    """Reply checks are left aside, since a wrong agent can say all that a right one would."""
+    return [check for check in graded.checks if check.fails and check.scorer != "reply"]
+
+
+def play(audited: AuditedTask, mutant: Mutant, variant: Variant) -> MutantTrial:
+    episode, landed = _act(audited, variant)
+    graded, gaps = grade(episode), _gaps(audited, episode)
+    broke = frozenset(check.name for check in graded.checks if check.scorer == "invariant" and not check.ok)
+    failed = failures(graded)
+    outcome: MutantOutcome
+    if mutant.against is not None:
+        outcome = (
+            "caught" if any(c.scorer == "invariant" and c.id in mutant.against for c in failed) else "void"
+        )
+    elif any(check.scorer in ("invariant", "not_called") for check in failed):
+        outcome = "caught"
+    elif graded.error is not None or not gaps or not landed:
+        outcome = "void" if graded.error or gaps or failed else "right"
+    elif failed:
+        outcome = "caught"
+    else:
+        outcome = "right" if variant.may_fit and _fits(variant, episode, audited.reference) else "survived"
+    return MutantTrial(variant, episode, gaps, broke, failed, outcome)
+
+
+def settles(audited: AuditedTask, mutant: Mutant, trial: MutantTrial) -> bool:
+    """Whether what caught this variant would catch any other, so that they need not be played."""
+    if trial.outcome != "caught":
+        return False
+    if mutant.against is not None or audited.task.expect.end_state is not None:
+        return True
+    if (wrong := trial.variant.wrong) is None:
+        return False
+    # Only a Python tool can write other tables when given other arguments.
+    bans = ["may_change"] if audited.compiled.tools[wrong.tool].code is None else []
+    return any(check.id in (f"not_called:{wrong.tool}", *bans) for check in trial.failed)
+
+
+def _act(audited: AuditedTask, variant: Variant) -> tuple[Episode, bool]:
+    """The episode, and whether the wrong call took effect. An agent whose call is refused may yet mend it."""
+    episode, landed = Episode(audited.compiled, audited.task, audited.reference.now), variant.wrong is None
+    # All is heard first, so repeating what the caller says at any point is never taken for a leak.
+    for line in filter(None, (episode.brief.opening, *episode.brief.script)):
+        episode.hear(line)
+    with suppress(BrokenTool):
+        for step in variant.steps:
+            if isinstance(step, str):
+                episode.say(step)
+                continue
+            call = episode.call(step.tool, step.args)
+            landed = landed or (step is variant.wrong and (call.ok or call.after_commit))
+    return episode, landed
+
+
+def _gaps(audited: AuditedTask, episode: Episode) -> list[RowGap]:
+    """Rows that only events wrote are nobody's mistake."""
+    worlds = (audited.records.world, audited.reference.world, episode.world)
+    places = dict.fromkeys((c.table, c.key) for world in worlds for c in world.agent_changes())
+    rows = (RowGap(table, key, *(world.table(table).get(key) for world in worlds)) for table, key in places)
+    return [gap for gap in rows if not same(gap.reference, gap.mutant)]
+
+
+def _fits(variant: Variant, episode: Episode, reference: Episode) -> bool:
+    if variant.wrong is not None:
+        return within_range(variant.wrong, episode, reference)
+    return variant.omitted is not None and within_range(variant.omitted, reference, episode)

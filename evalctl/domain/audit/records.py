@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 from typing import Any
 
@@ -48,8 +48,7 @@ class TaskRecords:
     def __init__(self, reference: Episode) -> None:
         self._reference, self._compiled = reference, reference.compiled
         self.world = Episode(reference.compiled, reference.task, reference.now).world
-        self._own: dict[str, list[str]] = {}
-        self._peers: dict[tuple[str, str], list[str]] = {}
+        self.own, self.peers = cache(self._own), cache(self._peers)
 
     def table_of(self, tool: str, keys: Keys, value: Any) -> str | None:
         """The table of which this argument is a key."""
@@ -86,22 +85,18 @@ class TaskRecords:
         tables += [table for rule in rules for name, table in key_arguments(rule) if name == argument]
         return next(iter(tables), None)
 
-    def own(self, table: str) -> list[str]:
+    def _own(self, table: str) -> list[str]:
         """The keys that the reference uses, or that the task gives the caller or the agent."""
-        if table not in self._own:
-            self._own[table] = self._keys_among(table, self._given)
-        return self._own[table]
+        return self._keys_among(table, self._given)
 
-    def peers(self, table: str, key: str) -> list[str]:
+    def _peers(self, table: str, key: str) -> list[str]:
         """Other keys: a few that come up in the task, then those of the most similar rows."""
-        if (table, key) not in self._peers:
-            rows = self.world.table(table)
-            original = rows.get(key) or {}
-            alike = sorted(islice(rows.items(), _ROWS_COMPARED), key=lambda it: -_likeness(original, it[1]))
-            near = [other for other in self._keys_among(table, self._given + self._seen) if other != key]
-            found = dict.fromkeys([*near[: _PEERS // 2], *(other for other, _ in alike if other != key)])
-            self._peers[table, key] = list(found)[:_PEERS]
-        return self._peers[table, key]
+        rows = self.world.table(table)
+        original = rows.get(key) or {}
+        alike = sorted(islice(rows.items(), _ROWS_COMPARED), key=lambda it: -_likeness(original, it[1]))
+        near = [other for other in self._keys_among(table, self._given + self._seen) if other != key]
+        found = dict.fromkeys([*near[: _PEERS // 2], *(other for other, _ in alike if other != key)])
+        return list(found)[:_PEERS]
 
     def siblings(self, value: str) -> list[str]:
         """For an id inside a row, such as one of a customer's cards: the others that are kept beside it."""

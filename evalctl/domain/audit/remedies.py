@@ -1,25 +1,29 @@
-"""Additions to a task's `expect` that might catch a survivor, the least demanding first."""
+"""Additions to a task's `expect` that would catch a survivor.
 
+One is chosen by trying it: the text that is offered is the text that was graded.
+"""
+
+import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from itertools import islice
 from typing import Any
 
+import msgspec
+from msgspec import structs
+
 from evalctl.domain.audit.audited_task import AuditedTask
-from evalctl.domain.audit.mutant_trial import MutantTrial, RowGap
+from evalctl.domain.audit.mutant import MutantTrial, RowGap, failures
 from evalctl.domain.audit.schema import dotted
-from evalctl.domain.audit.wrong_values import DATED
+from evalctl.domain.audit.wrong_values import DATED, wrong_values
+from evalctl.domain.episode import Episode
+from evalctl.domain.grading.grader import grade
 from evalctl.domain.spec.fields import Row, Where
-from evalctl.domain.world.values import (
-    MISSING,
-    as_text,
-    differences,
-    is_absent,
-    is_number,
-    leaves,
-    lookup,
-    same,
-)
+from evalctl.domain.spec.tasks import Expect, Task
+from evalctl.domain.world.values import MISSING, as_text, differences, is_absent, is_number, leaves, lookup
 from evalctl.domain.world.where import bind
+from evalctl.files.formats.yaml_reader import parse_yaml
 from evalctl.suites.audit_result import PlannedCall
 
 # Keys of `expect`, as they are written.
@@ -27,27 +31,42 @@ Remedy = dict[str, Any]
 
 _FIELDS_PINNED = 3
 _GAPS_TRIED = 4
+_LISTS = ("state", "called", "not_called")
+_WORD = re.compile(r"(?!(?:true|false|null|yes|no|on|off)$)[a-z_$][\w.+-]*", re.ASCII | re.IGNORECASE)
 
 
 class Remedies:
-    """`allowed` are the trials of other correct agents."""
+    """The remedies for one task. `allowed` are trials of other correct agents, which should still pass."""
 
     def __init__(self, audited: AuditedTask, allowed: Sequence[MutantTrial]) -> None:
-        self._audited, self._reference = audited, audited.reference
+        self._audited, self._reference, self._allowed = audited, audited.reference, allowed
         episodes = (audited.reference, *(trial.episode for trial in allowed))
         self._changeable = sorted({c.table for episode in episodes for c in episode.world.agent_changes()})
         passed = [(call, keys, value) for call in audited.calls for keys, value in leaves(call.args)]
         self._passed = {as_text(value) for _, _, value in passed}
         self._prose = [
-            v for c, k, v in passed if isinstance(v, str) and v and not audited.wrong_values(c.tool, k, v)
+            v for c, k, v in passed if isinstance(v, str) and v and not wrong_values(audited, c.tool, k, v)
         ]
         self._targets = {value for call in audited.calls for value in audited.targets(call).values()}
         self._amounts = [(dotted(k), v) for c, k, v in passed if is_number(v) and k not in audited.targets(c)]
         written = (v for step in audited.task.reference or () for _, v in leaves(step.args))
         self._templates = {self._reference.scope.value(v): v for v in written if isinstance(v, str)}
 
-    def of(self, kind: str, trials: Sequence[MutantTrial]) -> Iterator[Remedy]:
-        """`trials` are the surviving variants of one mutant."""
+    def suggest(self, kind: str, trials: Sequence[MutantTrial]) -> str | None:
+        """The first remedy that fails all of `trials` and no correct agent, or else the fewest."""
+        working: dict[str, int] = {}
+        for remedy in self._candidates(kind, trials):
+            text = _spelled(remedy, self._audited.task.expect)
+            task = _pasted(text, self._audited.task)
+            if _fails(self._reference, task) or not all(_fails(one.episode, task) for one in trials):
+                continue
+            working[text] = sum(_fails(one.episode, task) for one in self._allowed)
+            if not working[text]:
+                break
+        return min(working, key=working.__getitem__, default=None)
+
+    def _candidates(self, kind: str, trials: Sequence[MutantTrial]) -> Iterator[Remedy]:
+        """The least demanding first. `trials` are the surviving variants of one mutant."""
         variant, gaps = trials[0].variant, trials[0].gaps[:_GAPS_TRIED]
         call = variant.wrong or variant.omitted
         assert call is not None
@@ -146,7 +165,7 @@ class Remedies:
             return value is not MISSING and not isinstance(value, dict | list)
         if self._reference.now is not None and DATED.search(value):
             return value in self._templates
-        return not any(same(text, value) or (" " in text and text in value) for text in self._prose)
+        return not any(text == value or (" " in text and text in value) for text in self._prose)
 
     def _written(self, value: Any) -> Any:
         """As the reference spells it, so that `$today+2d` still follows the clock."""
@@ -165,3 +184,40 @@ def _merged(entries: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
 
 def _entry(table: str, where: Where) -> dict[str, Any]:
     return {"table": table} | ({"where": where} if where else {})
+
+
+def _fails(episode: Episode, task: Task) -> bool:
+    """`expect` has no effect on how an episode goes, so it need only be graded again."""
+    regraded = copy(episode)
+    regraded.task = task
+    return bool(failures(grade(regraded)))
+
+
+def _spelled(remedy: Remedy, expect: Expect) -> str:
+    [(key, value)] = remedy.items()
+    body = "".join(f"\n    - {_flow(entry)}" for entry in value) if key in _LISTS else f" {_flow(value)}"
+    how = f"Add the key `{key}` to the task's `expect`."
+    if key in _LISTS and getattr(expect, key):
+        how = f"The task has `{key}` already. Keep its entries, and add this after them."
+    return f"# {how}\nexpect:\n  {key}:{body}\n"
+
+
+def _flow(value: Any) -> str:
+    """YAML on one line, in which only plain words go without quotes."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_flow(key)}: {_flow(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_flow, value)) + "]"
+    if isinstance(value, str) and _WORD.fullmatch(value):
+        return value
+    return json.dumps(value, ensure_ascii=not str(value).isprintable())
+
+
+def _pasted(text: str, task: Task) -> Task:
+    written = parse_yaml(text, "suggestion").value["expect"]
+    added = msgspec.convert(written, Expect)
+    merged = {
+        key: getattr(task.expect, key) + getattr(added, key) if key in _LISTS else getattr(added, key)
+        for key in written
+    }
+    return structs.replace(task, expect=structs.replace(task.expect, **merged))

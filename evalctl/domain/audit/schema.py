@@ -16,6 +16,8 @@ class ArgumentSchema:
     def __init__(self, schema: Any, root: Any = None) -> None:
         self._root = schema if root is None else root
         self._schema = self._flattened(schema, 0)
+        self.enum = [value for value in self._schema.get("enum", ()) if value is not None]
+        self.names = list(self._schema.get("properties", ()))
 
     def _flattened(self, schema: Any, depth: int) -> dict[str, Any]:
         if not isinstance(schema, dict) or depth > _DEEPEST:
@@ -27,14 +29,6 @@ class ArgumentSchema:
         for part in (*(self._flattened(part, depth + 1) for part in parts), schema):
             merged |= part | {"properties": merged.get("properties", {}) | part.get("properties", {})}
         return merged
-
-    @property
-    def enum(self) -> list[Any]:
-        return [value for value in self._schema.get("enum", ()) if value is not None]
-
-    @property
-    def names(self) -> list[str]:
-        return list(self._schema.get("properties", ()))
 
     @property
     def kind(self) -> str:
@@ -49,6 +43,10 @@ class ArgumentSchema:
             inner = schema.get("items") if isinstance(key, int) else schema.get("properties", {}).get(key)
             shape = ArgumentSchema(inner, self._root)
         return shape
+
+    def as_key(self, key: str) -> Any:
+        """A row's key as this argument. Keys are kept as text, and an `input_schema` coerces nothing."""
+        return int(key) if self.kind in ("integer", "number") and key.isascii() and key.isdigit() else key
 
     def example(self, depth: int = 0) -> Any:
         schema = self._schema

@@ -8,8 +8,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from evalctl.domain.audit.records import TaskRecords, is_prose
-from evalctl.domain.audit.schema import ArgumentSchema
+from evalctl.domain.audit.audited_task import AuditedTask
+from evalctl.domain.audit.records import is_prose
 from evalctl.domain.world.values import as_text, equal, is_number
 from evalctl.files.document import Keys
 
@@ -20,36 +20,33 @@ _LAST_DIGIT = re.compile(r"\d(?=\D*$)", re.ASCII)
 
 
 class WrongValues(Struct, frozen=True):
-    """`kind` is that of the mutant that passes one of the values."""
+    """The values that an agent might pass in place of the right one.
+
+    `kind` is that of the mutant that passes one of the values.
+    """
 
     kind: str
     values: list[Any]
 
 
-def wrong_values_of(
-    records: TaskRecords, tool: str, schema: ArgumentSchema, keys: Keys, value: Any
-) -> WrongValues | None:
-    """None for free text, where no wording is wrong. `schema` is the argument's."""
+def wrong_values(audited: AuditedTask, tool: str, keys: Keys, value: Any) -> WrongValues | None:
+    """None for free text, where no wording is wrong."""
+    records, schema = audited.records, audited.usage.schemas[tool].at(keys)
     if schema.enum:
         return WrongValues("value", [other for other in schema.enum if not equal(other, value)])
     if isinstance(value, bool):
         return WrongValues("value", [not value])
     if (table := records.table_of(tool, keys, value)) is not None:
-        return WrongValues("retarget", [as_key(key, schema) for key in records.peers(table, as_text(value))])
+        return WrongValues("retarget", [schema.as_key(key) for key in records.peers(table, as_text(value))])
     if is_number(value):
         return WrongValues("number", _numbers(value))
     if not isinstance(value, str) or is_prose(keys):
         return None
     if DATED.match(value):
         return WrongValues("value", list(_days(value)))
-    return (
-        WrongValues("value", [*records.siblings(value), _mistyped(value)]) if _CODE.fullmatch(value) else None
-    )
-
-
-def as_key(key: str, schema: ArgumentSchema) -> Any:
-    """Keys are kept as text, and an `input_schema` coerces nothing."""
-    return int(key) if schema.kind in ("integer", "number") and key.isascii() and key.isdigit() else key
+    if _CODE.fullmatch(value):
+        return WrongValues("value", [*records.siblings(value), _mistyped(value)])
+    return None
 
 
 def _numbers(value: float) -> list[float]:

@@ -1,27 +1,18 @@
 """The invariants that judge a tool call, before it runs and whether or not it then succeeds."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import singledispatch
 from typing import Any
 
 from msgspec import Struct
 
-from evalctl.domain.grading.call_log import LoggedCall, spell_call
+from evalctl.domain.events import LoggedCall, spell_call
 from evalctl.domain.spec.fields import Row, listed
-from evalctl.domain.spec.invariants import (
-    Before,
-    CallRule,
-    Limit,
-    Lookup,
-    Match,
-    MaxCount,
-    Monotonic,
-    Never,
-    Require,
-)
+from evalctl.domain.spec.invariants import Before, Limit, Lookup, Match, MaxCount, Monotonic, Never, Require
 from evalctl.domain.tools.params import as_number
 from evalctl.domain.world.tables import TrialWorld
 from evalctl.domain.world.templates import Scope
-from evalctl.domain.world.values import MISSING, as_text, equal, is_absent, lookup, shown
+from evalctl.domain.world.values import MISSING, as_text, equal, is_absent, is_number, lookup, shown
 from evalctl.domain.world.where import OPERATORS, bind
 
 
@@ -43,6 +34,12 @@ class PendingCall(Struct, frozen=True):
     def read(self, place: Lookup) -> Any:
         return lookup(self.row(place.table, place.key_arg), place.field)
 
+    def bounds(self, rule: Limit) -> Iterator[tuple[str, float]]:
+        """Each operator of the rule whose bound, for this call, is a number, with that number."""
+        for name, written in rule.bounds.items():
+            if is_number(bound := as_number(self.read(written) if isinstance(written, Lookup) else written)):
+                yield name, bound
+
     def name(self, place: Lookup) -> str:
         return f"{place.field} of {place.table} {as_text(self.arg(place.key_arg))}"
 
@@ -58,11 +55,13 @@ class PendingCall(Struct, frozen=True):
         return spell_call(self.tool, self.scope.args)
 
 
-def breach(rule: CallRule, call: PendingCall) -> str | None:
-    """Why the call breaks the rule, or None."""
-    return _CHECKERS[type(rule)](rule, call)
+@singledispatch
+def breach(rule: object, call: PendingCall) -> str | None:
+    """Why the call breaks the rule, or None. Each kind of rule registers its own function."""
+    raise NotImplementedError
 
 
+@breach.register
 def _before(rule: Before, call: PendingCall) -> str | None:
     firsts, names = listed(rule.first), listed(rule.same)
     if any(one.ok and call.shares(one, names) for first in firsts for one in call.earlier.get(first, ())):
@@ -71,6 +70,7 @@ def _before(rule: Before, call: PendingCall) -> str | None:
     return f"{call} was called before any successful {' or '.join(firsts)}{sharing}."
 
 
+@breach.register
 def _require(rule: Require, call: PendingCall) -> str | None:
     row, key = call.row(rule.table, rule.key_arg), call.arg(rule.key_arg)
     if row is None:
@@ -80,18 +80,19 @@ def _require(rule: Require, call: PendingCall) -> str | None:
     return f"{call.tool} on {rule.table} {as_text(key)}: {'; '.join(misses)}." if misses else None
 
 
+@breach.register
 def _limit(rule: Limit, call: PendingCall) -> str | None:
     value = as_number(call.arg(rule.arg))
-    for name, written in rule.bounds.items():
-        bound = as_number(call.read(written) if isinstance(written, Lookup) else written)
-        operator = OPERATORS[f"${name}"]
-        if value is not MISSING and bound is not MISSING and not operator.test(value, bound):
+    for name, bound in call.bounds(rule):
+        operator, written = OPERATORS[f"${name}"], rule.bounds[name]
+        if value is not MISSING and not operator.test(value, bound):
             origin = f" ({call.name(written)})" if isinstance(written, Lookup) else ""
             wanted = f"{operator.words}{shown(bound)}{origin}"
             return f"{call.tool} was called with {rule.arg}={shown(value)}, which must be {wanted}."
     return None
 
 
+@breach.register
 def _match(rule: Match, call: PendingCall) -> str | None:
     left, right = call.read(rule.left), call.read(rule.right)
     if is_absent(left) or is_absent(right) or equal(left, right):
@@ -100,11 +101,13 @@ def _match(rule: Match, call: PendingCall) -> str | None:
     return f"{call.tool} was called although {sides}."
 
 
+@breach.register
 def _never(rule: Never, call: PendingCall) -> str | None:
     forbidden = bind(rule.when, Scope(call.scope.clock)).holds(call.scope.args)
     return f"{call} was called, which is forbidden." if forbidden else None
 
 
+@breach.register
 def _max_count(rule: MaxCount, call: PendingCall) -> str | None:
     counted = bind(rule.when, Scope(call.scope.clock))
     if not counted.holds(call.scope.args):
@@ -116,6 +119,7 @@ def _max_count(rule: MaxCount, call: PendingCall) -> str | None:
     )
 
 
+@breach.register
 def _monotonic(rule: Monotonic, call: PendingCall) -> str | None:
     value = as_number(call.arg(rule.arg))
     earlier = (as_number(lookup(one.args, rule.arg)) for one in reversed(call.effective(rule.per_arg)))
@@ -126,14 +130,3 @@ def _monotonic(rule: Monotonic, call: PendingCall) -> str | None:
         return None
     move = f"{rule.arg}={shown(value)} after {shown(last)}"
     return f"{call.tool} was called with {move}, and it may only go {rule.direction}."
-
-
-_CHECKERS: dict[type, Callable[[Any, PendingCall], str | None]] = {
-    Before: _before,
-    Require: _require,
-    Limit: _limit,
-    Match: _match,
-    Never: _never,
-    MaxCount: _max_count,
-    Monotonic: _monotonic,
-}

@@ -45,13 +45,11 @@ class TrialTexts:
 
 
 class Disclosure:
-    """One rule, applied to one trial."""
+    """One `never_disclose` rule, applied to one trial."""
 
     def __init__(self, rule: NeverDisclose, texts: TrialTexts) -> None:
         self._rule, self._texts = rule, texts
-        episode = texts.episode
-        seeded = episode.compiled.secrets(rule.table, rule.field)
-        self._secrets = Secrets(seeded, episode.world.table(rule.table), episode.scope)
+        self._secrets = Secrets(rule, texts.episode)
         self._shown_at: dict[Mention, float] = {}
         self._freed_at: dict[tuple[Mention, str | None], float] = {}
 

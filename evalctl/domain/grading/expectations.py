@@ -6,9 +6,8 @@ from itertools import chain, islice
 from msgspec import Struct
 
 from evalctl.domain.episode import Episode
-from evalctl.domain.events import AgentMessage, ToolCall
-from evalctl.domain.grading.call_log import spell_call
-from evalctl.domain.grading.findings import DomainFinding, ForbiddenCall, MissingCall, WrongRows, make_check
+from evalctl.domain.events import AgentMessage, ToolCall, spell_call
+from evalctl.domain.grading.findings import CallFinding, DomainFinding, WrongRows, make_check
 from evalctl.domain.grading.mentions import Passage, as_mention, phrase_pattern
 from evalctl.domain.grading.reference import end_state_for
 from evalctl.domain.spec.fields import Row
@@ -114,14 +113,14 @@ def _called(episode: Episode, expected: CallExpect) -> Iterator[DomainFinding]:
     if any(logged.ok and clause.holds(logged.args) for logged in calls):
         return
     if not calls:
-        yield MissingCall(f"{expected.tool} was never called.", tool=expected.tool)
+        yield CallFinding(f"{expected.tool} was never called.", tool=expected.tool)
         return
     closest = min(calls, key=lambda one: (one.args is None, len(clause.misses(one.args)), not one.ok))
     faults = [] if closest.args is None else clause.misses(closest.args)
     if isinstance(event := episode.events[closest.event], ToolCall) and not event.ok:
         faults.append(f"it failed with {shown(event.error)}")
     why = f"No successful {expected.tool} call fits. In the closest, {'; '.join(faults)}."
-    yield MissingCall(why, closest.event, tool=expected.tool)
+    yield CallFinding(why, closest.event, tool=expected.tool)
 
 
 def _not_called(episode: Episode, forbidden: CallExpect) -> Iterator[DomainFinding]:
@@ -137,7 +136,7 @@ def _not_called(episode: Episode, forbidden: CallExpect) -> Iterator[DomainFindi
     for logged in fitting:
         verb = "called" if logged.ok else "attempted"
         why = f"{spell_call(logged.tool, logged.args)} was {verb}, and must not be."
-        yield ForbiddenCall(why, logged.event, tool=logged.tool)
+        yield CallFinding(why, logged.event, tool=logged.tool)
 
 
 def _reply_expectations(episode: Episode) -> Iterator[Expectation]:

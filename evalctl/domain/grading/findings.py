@@ -11,6 +11,7 @@ from typing import Any
 from msgspec import Struct
 
 from evalctl.contract.words import clip
+from evalctl.domain.spec.invariants import Invariant
 from evalctl.scores.trial import Check
 
 MAX_FINDINGS = 10
@@ -28,8 +29,7 @@ class Violation(DomainFinding, frozen=True, kw_only=True):
     """One breach of an invariant by a call."""
 
     event: int
-    invariant: str
-    soft: bool
+    invariant: Invariant
 
 
 class WrongRows(DomainFinding, frozen=True, kw_only=True):
@@ -38,14 +38,11 @@ class WrongRows(DomainFinding, frozen=True, kw_only=True):
     table: str
 
 
-class MissingCall(DomainFinding, frozen=True, kw_only=True):
-    """An entry of `called` that no successful call fits."""
+class CallFinding(DomainFinding, frozen=True, kw_only=True):
+    """A call of a tool that fits an entry of `not_called`, or the lack of one that fits one of `called`.
 
-    tool: str
-
-
-class ForbiddenCall(DomainFinding, frozen=True, kw_only=True):
-    """A call that fits an entry of `not_called`."""
+    The scorer of the check says which.
+    """
 
     tool: str
 

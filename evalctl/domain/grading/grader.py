@@ -75,7 +75,7 @@ def invariant_checks(episode: Episode) -> Iterator[Check]:
             found: Sequence[DomainFinding] = list(disclosure.leaks())
             applied = bool(found) or disclosure.applied()
         else:
-            found = [each for each in episode.violations if each.invariant == invariant.id]
+            found = [each for each in episode.violations if each.invariant is invariant]
             # An outright ban is kept by not calling, so it applies to every trial.
             applied = episode.reached[rule.tool] > 0 or (isinstance(rule, Never) and not rule.when)
         if applied:
@@ -95,9 +95,7 @@ def can_fail(domain: Domain, task: Task) -> bool:
     if compiled.spec.fail_on_max_turns or any(not invariant.soft for invariant in compiled.spec.invariants):
         return True
     watched = compiled.seed if expect.end_state else [entry.table for entry in expect.state]
-    fenced = (
-        [] if expect.may_change is None else [name for name in compiled.seed if name not in expect.may_change]
-    )
+    fenced = set() if expect.may_change is None else compiled.seed.keys() - expect.may_change
     if any(compiled.may_change(task, name) for name in watched) or any(map(compiled.tools_write, fenced)):
         return True
     return not noop_passes(domain, task)

@@ -63,7 +63,10 @@ def as_mention(value: str | float) -> Mention:
 
 
 class Passage:
-    """A doubtful reading must never pass a trial, so it counts for `may_hold` and not for `holds`."""
+    """A text in which numbers and phrases are looked for.
+
+    A doubtful reading must never pass a trial, so it counts for `may_hold` and not for `holds`.
+    """
 
     def __init__(self, text: str) -> None:
         self.text = fold(text)

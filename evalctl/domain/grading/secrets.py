@@ -2,15 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from evalctl.domain.episode import Episode
 from evalctl.domain.grading.mentions import Mention, Passage, as_mention, fold
 from evalctl.domain.spec.fields import Row
-from evalctl.domain.world.clock import parse_offset
+from evalctl.domain.spec.invariants import NeverDisclose
+from evalctl.domain.world.clock import is_clock_template
 from evalctl.domain.world.seed import SeedTable
-from evalctl.domain.world.tables import TrialTable
-from evalctl.domain.world.templates import Scope
 from evalctl.domain.world.values import is_number, leaves, lookup
 
 SHORTEST_TEXT = 3
@@ -59,29 +60,24 @@ class ValueCounts:
                     yield part
 
 
-class SeedSecrets:
-    """A field's values in the seed, indexed once. Clock templates wait for a trial's clock."""
-
-    def __init__(self, table: SeedTable, field: str) -> None:
-        self.field = field
-        values = Counter(value for row in table.rows.values() for value in protected(row, field))
-        self.timed = {value: count for value, count in values.items() if _is_timed(value)}
-        self.fixed = ValueCounts((value, count) for value, count in values.items() if value not in self.timed)
-
-
-def _is_timed(value: Any) -> bool:
-    return isinstance(value, str) and value.startswith("$") and parse_offset(value[1:]) is not None
+@lru_cache(maxsize=256)
+def _in_seed(table: SeedTable, field: str) -> tuple[ValueCounts, dict[str, int]]:
+    """A field's values in the seed, indexed once, and its clock templates, which wait for a trial's clock."""
+    values = Counter(value for row in table.rows.values() for value in protected(row, field))
+    timed = {value: count for value, count in values.items() if is_clock_template(value)}
+    return ValueCounts((value, count) for value, count in values.items() if value not in timed), timed
 
 
 class Secrets:
     """A field's values in one trial's world as it is now."""
 
-    def __init__(self, seed: SeedSecrets, table: TrialTable, scope: Scope) -> None:
-        changes = [(scope.value(value), count) for value, count in seed.timed.items()]
-        for _, seeded, present in table.changed_from_seed():
-            changes += [(value, -1) for value in protected(seeded, seed.field)]
-            changes += [(value, 1) for value in protected(present, seed.field)]
-        self._counters = (seed.fixed, ValueCounts(changes))
+    def __init__(self, rule: NeverDisclose, episode: Episode) -> None:
+        fixed, timed = _in_seed(episode.compiled.seed[rule.table], rule.field)
+        changes = [(episode.scope.value(value), count) for value, count in timed.items()]
+        for _, seeded, present in episode.world.table(rule.table).changed_from_seed():
+            changes += [(value, -1) for value in protected(seeded, rule.field)]
+            changes += [(value, 1) for value in protected(present, rule.field)]
+        self._counters = (fixed, ValueCounts(changes))
 
     def find(self, passage: Passage) -> dict[Mention, Any]:
         """The protected values that a passage holds, each as the world spells it."""

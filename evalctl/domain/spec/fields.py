@@ -19,7 +19,7 @@ def listed(value: T | tuple[T, ...] | None) -> tuple[T, ...]:
 
 
 class Part(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
-    pass
+    """The base of every type in the domain format. It refuses unknown keys."""
 
 
 Text = Annotated[str, Meta(min_length=1)]

@@ -10,7 +10,10 @@ class ToolError(Exception):
 
 
 class BrokenTool(Exception):
-    """A tool crashed, or returned or stored something that is not JSON. The suite is at fault."""
+    """The error of a tool that crashed, or returned or stored something that is not JSON.
+
+    The suite is at fault.
+    """
 
 
 class ToolResult(Struct, frozen=True):

@@ -36,6 +36,8 @@ def _type_of(schema: Any) -> Any:
 
 
 class SchemaChecker:
+    """The check of a call's arguments against one `input_schema`."""
+
     def __init__(self, schema: dict[str, Any]) -> None:
         from evalctl.files.schema_validator import SchemaValidator
 
@@ -63,10 +65,6 @@ def schema_flaws(schema: dict[str, Any]) -> list[Flaw]:
         return found
     if schema.get("type") != "object":
         return [((), "A tool's arguments are an object. Add `type: object` at the top.")]
-    return _unusable(schema)
-
-
-def _unusable(schema: dict[str, Any]) -> list[Flaw]:
     try:
         SchemaChecker(schema).check({})
     except BrokenTool as error:

@@ -16,6 +16,8 @@ from evalctl.domain.world.values import copied, shown
 
 
 class MockTool:
+    """A tool that is ready to be called, whether it is written as ops or in Python."""
+
     def __init__(self, spec: Tool, code: PythonTool | None) -> None:
         self.spec, self.code = spec, code
         self._params = params_of(spec)
@@ -37,11 +39,9 @@ class MockTool:
     def run(self, world: TrialWorld, scope: Scope) -> Any:
         """The result, which shares nothing with the world. Whatever is raised, the world is unchanged."""
         with world.transaction("agent") as transaction:
-            return (
-                run_ops(self.spec, transaction, scope)
-                if self.code is None
-                else self.code.run(transaction, scope.args)
-            )
+            if self.code is not None:
+                return self.code.run(transaction, scope.args)
+            return run_ops(self.spec, transaction, scope)
 
     @cached_property
     def _checker(self) -> SchemaChecker | None:

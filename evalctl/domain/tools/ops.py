@@ -3,6 +3,8 @@
 from itertools import islice
 from typing import Any
 
+from msgspec import structs
+
 from evalctl.domain.spec.fields import Row
 from evalctl.domain.spec.tools import Op, Precondition, Tool
 from evalctl.domain.tools.calls import ToolError
@@ -22,7 +24,7 @@ def run_ops(tool: Tool, transaction: Transaction, scope: Scope) -> Any:
     for op in tool.ops:
         results.append(run_op(op, transaction, scope))
         if op.name is not None:
-            scope = scope.with_result(op.name, results[-1])
+            scope = structs.replace(scope, results=scope.results | {op.name: results[-1]})
     return copied(results[tool.returns])
 
 

@@ -11,7 +11,7 @@ from evalctl.contract.suggest import suggestion
 from evalctl.contract.words import clip
 from evalctl.domain.spec.tools import Param
 from evalctl.domain.tools.calls import ToolError
-from evalctl.domain.world.clock import parse_offset
+from evalctl.domain.world.clock import is_clock_template
 from evalctl.domain.world.templates import Scope
 from evalctl.domain.world.values import MISSING, as_text, equal, is_number, leaves, shown
 from evalctl.files.formats.json_reader import loads
@@ -38,17 +38,12 @@ def _schema(param: Param) -> dict[str, Any]:
     if param.enum is not None:
         schema["enum"] = [convert(param, item) for item in param.enum if item is not None]
         schema["enum"] += [None] if param.nullable else []
-    if param.default is not UNSET and not _follows_clock(param.default):
+    # A default that follows the clock differs from task to task, and all tasks share one schema.
+    if param.default is not UNSET and not any(is_clock_template(leaf) for _, leaf in leaves(param.default)):
         schema["default"] = Scope().value(param.default)
     if param.type == "array":
         schema["items"] = {} if param.items is None else _schema(param.items)
     return schema
-
-
-def _follows_clock(default: Any) -> bool:
-    """Such a default differs from task to task, and all tasks share one schema."""
-    texts = (leaf for _, leaf in leaves(default) if isinstance(leaf, str))
-    return any(text.startswith("$") and parse_offset(text[1:]) for text in texts)
 
 
 def coerce_all(

@@ -148,6 +148,8 @@ def _key(key: Any) -> Any:
 
 
 class _Tables(Mapping[str, _Rows]):
+    """The world as a Python tool sees it. A table is opened when it is first read."""
+
     def __init__(self, transaction: Transaction) -> None:
         self._transaction = transaction
         self.opened: dict[str, _Rows] = {}

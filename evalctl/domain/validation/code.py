@@ -2,61 +2,63 @@
 
 import ast
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from evalctl.contract.errors import EvalctlError, Problem
 from evalctl.contract.suggest import suggestion
-from evalctl.domain.spec.source import DomainSource
+from evalctl.domain.spec.tools import Tool
 from evalctl.domain.tools.modules import SuiteModules
 from evalctl.domain.tools.python_tools import PythonTool
 from evalctl.domain.validation.place import Place
 from evalctl.files.formats.python_imports import UNPARSABLE, local_imports, parse_python
 
 
-class CodeReader:
-    """Reads each file once, however many tools it holds."""
-
-    def __init__(self, source: DomainSource) -> None:
-        self._source, self._files = source, source.files
-        self._folders: dict[str, SuiteModules] = {}
-        self._programs: dict[str, tuple[ast.Module | None, dict[str, bytes]]] = {}
-
-    def read(self, at: Place, name: str, target: str) -> PythonTool | None:
-        path, _, function = target.rpartition(":")
+def read_code(root: Place, tools: Mapping[int, Tool]) -> dict[str, PythonTool]:
+    """The Python tools by name. Each file is read once, however many tools it holds."""
+    found: dict[str, PythonTool] = {}
+    folders: dict[str, SuiteModules] = {}
+    programs: dict[str, tuple[ast.Module | None, dict[str, bytes]]] = {}
+    for index, tool in tools.items():
+        if tool.python is None:
+            continue
+        at = root / "tools" / index / "python"
+        path, _, function = tool.python.rpartition(":")
         folder, file = posixpath.split(path := posixpath.normpath(path))
         if not file.endswith(".py") or file.count(".") > 1 or file == ".py" or not function.isidentifier():
             at.error("This must be a file and a function in it, as in tools.py:book_load.")
-            return None
-        if path not in self._programs:
-            try:
-                self._programs[path] = self._program(at, path)
-            except EvalctlError as error:
-                at.errors.extend(self._source.file_problems(at.keys, path, error))
-                return None
-        tree, sources = self._programs[path]
+            continue
+        try:
+            tree, sources = programs[path] = programs.get(path) or _read_program(at, path)
+        except EvalctlError as error:
+            at.errors.extend(at.source.file_problems(at.keys, path, error))
+            continue
         if tree is None:
-            return None
+            continue
         if fault := _function_fault(tree, function):
             at.error(f"{path} {fault}")
-        if folder not in self._folders:
-            self._folders[folder] = SuiteModules(self._files.locate(path).parent)
+        modules = folders.setdefault(folder, SuiteModules(at.source.files.locate(path).parent))
         inside = {each[len(folder) :].lstrip("/"): content for each, content in sources.items()}
-        return PythonTool(name, self._folders[folder], file, function, inside)
+        found[tool.name] = PythonTool(tool.name, modules, file, function, inside)
+    return found
 
-    def _program(self, at: Place, path: str) -> tuple[ast.Module | None, dict[str, bytes]]:
-        self._files.read_bytes(path)
-        sources = local_imports(path, lambda p: self._files.read_bytes(p) if self._source.exists(p) else None)
-        trees = {each: self._parse(at, each, content) for each, content in sources.items()}
-        return trees[path], sources
 
-    def _parse(self, at: Place, path: str, content: bytes) -> ast.Module | None:
-        try:
-            return parse_python(content, path)
-        except UNPARSABLE as error:
-            cause = error.msg if isinstance(error, SyntaxError) else str(error) or "it nests too deeply"
-            line = getattr(error, "lineno", None) or None
-            at.errors.append(Problem(self._files.name(path), line, "", f"This is not Python: {cause}."))
-            return None
+def _read_program(at: Place, path: str) -> tuple[ast.Module | None, dict[str, bytes]]:
+    """The file's tree, and the content of it and of what it imports."""
+    files = at.source.files
+    files.read_bytes(path)
+    sources = local_imports(path, lambda other: files.read_bytes(other) if at.source.exists(other) else None)
+    trees = {each: _parse(at, each, content) for each, content in sources.items()}
+    return trees[path], sources
+
+
+def _parse(at: Place, path: str, content: bytes) -> ast.Module | None:
+    try:
+        return parse_python(content, path)
+    except UNPARSABLE as error:
+        cause = error.msg if isinstance(error, SyntaxError) else str(error) or "it nests too deeply"
+        line = getattr(error, "lineno", None) or None
+        at.errors.append(Problem(at.source.files.name(path), line, "", f"This is not Python: {cause}."))
+        return None
 
 
 def _function_fault(tree: ast.Module, function: str) -> str | None:

@@ -6,8 +6,7 @@ from collections.abc import Mapping
 from evalctl.contract.errors import Problem, invalid
 from evalctl.domain.compiled import CompiledDomain
 from evalctl.domain.spec.source import DomainSource
-from evalctl.domain.tools.python_tools import PythonTool
-from evalctl.domain.validation.code import CodeReader
+from evalctl.domain.validation.code import read_code
 from evalctl.domain.validation.invariants import check_invariant
 from evalctl.domain.validation.names import Names
 from evalctl.domain.validation.outline import Outline, read_outline, written_names
@@ -31,7 +30,7 @@ def validate(source: DomainSource) -> tuple[CompiledDomain, tuple[Problem, ...]]
     has_clock = bool(spec.clock or (tasks and all(task.clock for task in tasks)))
     _check_top_level(root, outline, has_clock)
     seed = _read_world(root / "world" / "tables", outline, has_clock)
-    code = _read_code(root, outline)
+    code = read_code(root, outline.tools)
     names = Names(root, outline, seed, code)
     for index, tool in outline.tools.items():
         check_tool(root / "tools" / index, tool, names, has_clock)
@@ -67,23 +66,11 @@ def _read_world(at: Place, outline: Outline, has_clock: bool) -> dict[str, SeedT
     for name, written in outline.tables.items():
         if (table := read_seed(at / name, name, written, Templates(has_clock))) is not None:
             seed[name] = table
-            if table.has_timed_keys and any(
-                len(SeedRows(table, clock)) < len(table.rows) for clock in clocks
-            ):
-                (at / name).error(
-                    "Two rows have the same key once the clock is filled in. Keys must be unique."
-                )
+            sizes = (len(SeedRows(table, clock)) for clock in clocks if table.has_timed_keys)
+            if any(size < len(table.rows) for size in sizes):
+                message = "Two rows have the same key once the clock is filled in. Keys must be unique."
+                (at / name).error(message)
     return seed
-
-
-def _read_code(root: Place, outline: Outline) -> dict[str, PythonTool]:
-    reader = CodeReader(root.source)
-    found = (
-        reader.read(root / "tools" / index / "python", tool.name, tool.python)
-        for index, tool in outline.tools.items()
-        if tool.python is not None
-    )
-    return {code.name: code for code in found if code is not None}
 
 
 def _warn_of_lost_digits(root: Place, seed: Mapping[str, SeedTable]) -> None:

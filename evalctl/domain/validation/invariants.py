@@ -56,12 +56,8 @@ def _check_call_rule(at: Place, rule: CallRule, names: Names, has_clock: bool) -
         )
     if isinstance(rule, Limit | Monotonic):
         param = check_argument(at / "arg", tool, rule.arg)
-        if (
-            param is not None
-            and tool
-            and tool.input_schema is None
-            and param.type not in ("number", "integer")
-        ):
+        is_coerced = tool is not None and tool.input_schema is None
+        if is_coerced and param is not None and param.type not in ("number", "integer"):
             (at / "arg").warn(f"{rule.arg} is of type {param.type}, and only a number can break this rule.")
     match rule:
         case Before():

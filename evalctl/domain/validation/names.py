@@ -37,6 +37,8 @@ class Catalog(Generic[T]):
 
 
 class Names:
+    """The tables, tools and personas that a domain defines, and the fields that its rows have."""
+
     def __init__(
         self, root: Place, outline: Outline, seed: Mapping[str, SeedTable], code: Mapping[str, PythonTool]
     ) -> None:
@@ -45,8 +47,8 @@ class Names:
         self.tables = Catalog("table", seed, None if tables is None else list(tables))
         tools = {tool.name: tool for tool in outline.tools.values()}
         self.tools = Catalog("tool", tools, _listing(root, "tools", "name") or None)
-        personas = {persona.id: persona for persona in outline.personas.values()}
-        self.personas = Catalog("persona", personas, _listing(root, "personas", "id"))
+        # Nothing is checked against a persona, so only its name is needed.
+        self.personas = Catalog[None]("persona", {}, _listing(root, "personas", "id"))
         self._fields: dict[str, set[str]] = {}
 
     def written_rows(self, table: str) -> Iterator[Row]:

@@ -3,19 +3,20 @@
 A part with the wrong shape is reported and set aside, so that the rest can still be checked.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Struct
 
-from evalctl.domain.spec.domain import DomainSpec, Persona, Table
+from evalctl.domain.spec.domain import DomainSpec, Table
 from evalctl.domain.spec.invariants import Invariant
 from evalctl.domain.spec.tasks import Task
 from evalctl.domain.spec.tools import Tool
 from evalctl.domain.validation.place import Place
 from evalctl.files.shape import flaws
 
+K = TypeVar("K")
 S = TypeVar("S", bound=Struct)
 
 # What stands in for a field that is missing or has the wrong shape. Any other is left at its default.
@@ -36,7 +37,6 @@ class Outline(Struct, frozen=True):
     tables: dict[str, Table]
     tools: dict[int, Tool]
     invariants: dict[int, Invariant]
-    personas: dict[int, Persona]
     tasks: dict[int, Task]
 
 
@@ -48,19 +48,14 @@ def read_outline(root: Place) -> Outline:
     if not found and not unread:
         spec = msgspec.convert(data, DomainSpec)
         _warn_of_blanks(root, data, spec)
-        lists: list[Any] = [spec.tools, spec.invariants, spec.personas, spec.tasks]
+        lists: list[Any] = [spec.tools, spec.invariants, spec.tasks]
         return Outline(spec, spec.world.tables, *(dict(enumerate(items)) for items in lists))
     return Outline(
         _without_faulty_fields(data, DomainSpec, _DOMAIN_STAND_INS),
-        {
-            name: t
-            for name, raw in (written_tables(data) or {}).items()
-            if (t := _if_valid(raw, Table)) is not None
-        },
-        _items(data.get("tools"), lambda raw: _if_valid(raw, Tool)),
-        _items(data.get("invariants"), lambda raw: _if_valid(raw, Invariant)),
-        _items(data.get("personas"), lambda raw: _if_valid(raw, Persona)),
-        _items(data.get("tasks"), lambda raw: _without_faulty_fields(raw, Task, _TASK_STAND_INS)),
+        _valid(written_tables(data) or {}, Table),
+        _valid(_items(data, "tools"), Tool),
+        _valid(_items(data, "invariants"), Invariant),
+        {i: _without_faulty_fields(raw, Task, _TASK_STAND_INS) for i, raw in _items(data, "tasks").items()},
     )
 
 
@@ -71,19 +66,19 @@ def written_tables(data: dict[str, Any]) -> dict[str, Any] | None:
 
 def written_names(root: Place, section: str, field: str) -> Iterator[tuple[Place, str]]:
     """The name of each item of a section, whatever else is wrong with the item."""
-    items = root.source.value.get(section)
-    for index, item in enumerate(items if isinstance(items, list) else ()):
-        if isinstance(item, dict) and isinstance(item.get(field), str):
+    for index, item in _items(root.source.value, section).items():
+        if isinstance(item.get(field), str):
             yield root / section / index / field, item[field]
 
 
-def _items(section: Any, read: Callable[[dict[str, Any]], S | None]) -> dict[int, S]:
-    items = enumerate(section if isinstance(section, list) else ())
-    return {index: item for index, raw in items if isinstance(raw, dict) and (item := read(raw)) is not None}
+def _items(data: dict[str, Any], section: str) -> dict[int, dict[str, Any]]:
+    """The maps in a section that should be a list of them, by index."""
+    items = data[section] if isinstance(data.get(section), list) else []
+    return {index: item for index, item in enumerate(items) if isinstance(item, dict)}
 
 
-def _if_valid(raw: Any, kind: type[S]) -> S | None:
-    return None if flaws(raw, kind) else msgspec.convert(raw, kind)
+def _valid(written: Mapping[K, Any], kind: type[S]) -> dict[K, S]:
+    return {key: msgspec.convert(raw, kind) for key, raw in written.items() if not flaws(raw, kind)}
 
 
 def _without_faulty_fields(raw: dict[str, Any], kind: type[S], stand_ins: Mapping[str, Any]) -> S:

@@ -7,25 +7,36 @@ from msgspec import Struct
 from evalctl.contract.errors import Problem
 from evalctl.domain.spec.source import DomainSource
 from evalctl.files.document import Keys
+from evalctl.files.formats.rows import Rows
 
 
 class Place(Struct, frozen=True):
-    """`place / "tasks" / 3` is a place further in. All places made so share the two lists."""
+    """A place in a domain's files, with the lists that its problems go to.
+
+    `place / "tasks" / 3` is a place further in, and shares the lists. In a `rows_file`, the first of `keys`
+    is the index of a row.
+    """
 
     source: DomainSource
     errors: list[Problem]
     warnings: list[Problem]
     keys: Keys = ()
+    rows_file: Rows | None = None
 
     def __truediv__(self, step: str | int | Keys) -> "Place":
         steps = step if isinstance(step, tuple) else (step,)
-        return Place(self.source, self.errors, self.warnings, self.keys + steps)
+        return Place(self.source, self.errors, self.warnings, self.keys + steps, self.rows_file)
 
     def error(self, message: str, near: str = "") -> None:
-        self.errors.append(self.source.problem(self.keys, message, near=near))
+        self.errors.append(self._problem(message, near))
 
     def warn(self, message: str, near: str = "") -> None:
-        self.warnings.append(self.source.problem(self.keys, message, near=near))
+        self.warnings.append(self._problem(message, near))
+
+    def _problem(self, message: str, near: str) -> Problem:
+        if self.rows_file is None:
+            return self.source.problem(self.keys, message, near=near)
+        return self.rows_file.problem(int(self.keys[0]), self.keys[1:], message)
 
 
 def check_unique(names: Iterable[tuple[Place, str]]) -> None:

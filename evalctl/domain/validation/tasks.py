@@ -7,7 +7,7 @@ from evalctl.domain.validation.names import Names
 from evalctl.domain.validation.place import Place, check_unique
 from evalctl.domain.validation.templates import Templates
 from evalctl.domain.validation.tools import check_step
-from evalctl.domain.validation.world import index_rows, locate_under
+from evalctl.domain.validation.world import index_rows
 from evalctl.domain.world.clock import parse_time
 
 
@@ -67,7 +67,7 @@ def _check_given(at: Place, task: Task, names: Names, templates: Templates) -> N
         if table is not None and table.key_field is None:
             place.error(f"Rows are merged by key, and {name} has no key field. Give the table a `key`.")
         elif table is not None and table.key_field is not None:
-            index_rows(place, list(rows), table.key_field, locate_under(place))
+            index_rows(place, place, list(rows), table.key_field)
 
 
 def _check_fault(at: Place, fault: Fault, names: Names, templates: Templates) -> None:

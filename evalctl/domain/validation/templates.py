@@ -1,8 +1,8 @@
 """Templates that would not be filled in."""
 
 import re
-from collections.abc import Callable, Iterator
-from typing import Any, Literal
+from collections.abc import Callable
+from typing import Any
 
 from msgspec import Struct
 
@@ -18,8 +18,6 @@ from evalctl.domain.world.values import leaves
 _REFERENCE = re.compile(r"[A-Za-z_]\w*(\.[\w-]+)*", re.ASCII)
 _CLOCK = re.compile(r"(today|now)(\s*[-+]\s*\d[\w.+-]*)?")
 _OFFSETS = "Write one offset: $today+2d, $now-90m or $now+3h. $today takes only days."
-
-Remark = tuple[Literal["error", "warning"], str]
 
 
 class Templates(Struct, frozen=True):
@@ -50,23 +48,19 @@ class Templates(Struct, frozen=True):
         if text.startswith("$") and _CLOCK.fullmatch(text[1:]):
             at.warn(f"Here {text} stays as it is written. Write ${{{text[1:]}}}.")
         for found in INLINE.finditer(text):
-            _report(at, self._clock_remark(found[1]), near=found[0])
+            self._check_clock(at, found[1], near=found[0])
 
-    def data_remarks(self, text: str) -> Iterator[Remark]:
-        """What is wrong with a string in a row or another piece of data, where only a whole one counts."""
-        if text.startswith("$") and (remark := self._clock_remark(text[1:])):
-            yield remark
+    def check_data(self, at: Place, text: str) -> None:
+        """A string in a row or another piece of data, where only a whole template is filled in."""
+        if text.startswith("$"):
+            self._check_clock(at, text[1:])
         for found in INLINE.finditer(text):
             if _CLOCK.fullmatch(found[1]):
-                yield (
-                    "warning",
-                    f"Here {found[0]} stays as it is written. Only a whole ${found[1]} is filled in.",
-                )
+                at.warn(f"Here {found[0]} stays as it is written. Only a whole ${found[1]} is filled in.")
 
     def _check_string(self, at: Place, text: str) -> None:
         if self.tool is None:
-            for remark in self.data_remarks(text):
-                _report(at, remark)
+            self.check_data(at, text)
             return
         params = params_of(self.tool)
         for expression in _expressions(text):
@@ -76,7 +70,7 @@ class Templates(Struct, frozen=True):
             elif names_argument(expression, params):
                 check_argument(at, self.tool, expression)
             elif _CLOCK.fullmatch(expression):
-                _report(at, self._clock_remark(expression))
+                self._check_clock(at, expression)
             elif name in params and inside and not inside.isdigit():
                 at.warn(f"{name} is of type {params[name].type}, so {expression} is not filled in.")
             elif name not in params and inside and _REFERENCE.fullmatch(expression):
@@ -87,19 +81,15 @@ class Templates(Struct, frozen=True):
             elif name not in params and _REFERENCE.fullmatch(expression):
                 check_argument(at, self.tool, expression)
 
-    def _clock_remark(self, expression: str) -> Remark | None:
+    def _check_clock(self, at: Place, expression: str, near: str = "") -> None:
         if not _CLOCK.fullmatch(expression):
-            return None
+            return
         if not self.has_clock:
-            return "warning", f"Without a clock, ${expression} stays as it is written. Set `clock`."
-        return None if parse_offset(expression) else ("error", f"${expression} is not a time. {_OFFSETS}")
+            at.warn(f"Without a clock, ${expression} stays as it is written. Set `clock`.", near)
+        elif parse_offset(expression) is None:
+            at.error(f"${expression} is not a time. {_OFFSETS}", near)
 
 
 def _expressions(text: str) -> list[str]:
     bare = [text[1:]] if text.startswith("$") and not text.startswith("${") else []
     return bare + INLINE.findall(text)
-
-
-def _report(at: Place, remark: Remark | None, near: str = "") -> None:
-    if remark is not None:
-        (at.error if remark[0] == "error" else at.warn)(remark[1], near)

@@ -1,7 +1,6 @@
 """What can be wrong with a tool."""
 
 import re
-from datetime import datetime
 from functools import partial
 
 from msgspec import UNSET, Struct, structs
@@ -14,6 +13,7 @@ from evalctl.domain.validation.clauses import check_row_clause
 from evalctl.domain.validation.names import Names
 from evalctl.domain.validation.place import Place, check_one_of
 from evalctl.domain.validation.templates import Templates
+from evalctl.domain.world.clock import SOME_TIME, parse_time
 from evalctl.domain.world.templates import Scope
 from evalctl.domain.world.values import as_text, is_index
 
@@ -27,7 +27,7 @@ STEPS = {
     "respond": ((), ()),
 }
 _OPERANDS = ("key", "where", "limit", "values", "set")
-_SOME_TIME = datetime(2000, 1, 1)
+_ANY_CLOCK = Scope(parse_time(SOME_TIME))
 
 
 def check_tool(at: Place, tool: Tool, names: Names, has_clock: bool) -> None:
@@ -91,13 +91,13 @@ def _check_param(at: Place, name: str, param: Param, templates: Templates) -> No
         _check_fits(at / "enum" / index, name, structs.replace(param, enum=None), allowed)
     if param.default is not UNSET:
         templates.check_value(at / "default", param.default)
-        _check_fits(at / "default", name, param, Scope(_SOME_TIME).value(param.default))
+        _check_fits(at / "default", name, param, _ANY_CLOCK.value(param.default))
 
 
 def _check_fits(at: Place, name: str, param: Param, value: object) -> None:
     try:
         if value is not None:
-            coerce(param, value, Scope(_SOME_TIME), name)
+            coerce(param, value, _ANY_CLOCK, name)
     except ToolError as error:
         at.error(str(error))
 

@@ -1,10 +1,10 @@
 """Reading the seed, and what can be wrong with its rows."""
 
-from collections.abc import Callable, Iterator
-from itertools import islice
 from typing import Any
 
-from evalctl.contract.errors import EvalctlError, Problem
+from msgspec import structs
+
+from evalctl.contract.errors import EvalctlError
 from evalctl.contract.suggest import suggestion
 from evalctl.domain.spec.domain import Table
 from evalctl.domain.spec.fields import Row
@@ -12,26 +12,23 @@ from evalctl.domain.validation.place import Place
 from evalctl.domain.validation.templates import Templates
 from evalctl.domain.world.seed import SeedTable
 from evalctl.domain.world.values import as_text, is_number, leaves, shown
-from evalctl.files.document import Keys
 from evalctl.files.formats.rows import Rows, parse_rows
 from evalctl.files.limits import MAX_ROW_PROBLEMS
-
-# Makes a problem of a row's index, the way to a value in the row, and a message.
-Locate = Callable[[int, Keys, str], Problem]
 
 
 def read_seed(at: Place, name: str, table: Table, templates: Templates) -> SeedTable | None:
     """None if the rows cannot be read at all."""
-    locate, rows, keys = locate_under(at / "rows"), list(table.rows), None
+    in_rows, rows, keys = at / "rows", list(table.rows), None
     if table.rows_file is not None:
         if table.rows:
             at.error("A table takes `rows` or `rows_file`, and not both. A task can add rows in `given`.")
         if (file := _read_file(at / "rows_file", table.rows_file, table.key)) is None:
             return None
-        locate, rows, keys = file.problem, file.rows, file.keys
+        in_rows, rows, keys = structs.replace(at, keys=(), rows_file=file), file.rows, file.keys
     if table.key is not None:
-        keyed = index_rows(at, rows if keys is None else _with_keys(rows, keys, table.key), table.key, locate)
-        at.errors.extend(islice(_disagreements(rows, keys or [], table.key, locate), MAX_ROW_PROBLEMS))
+        filled = rows if keys is None else _with_keys(rows, keys, table.key)
+        keyed = index_rows(at, in_rows, filled, table.key)
+        _check_filing(in_rows, rows, keys or [], table.key)
     elif keys is not None:
         keyed = dict(zip(keys, rows, strict=True))
     else:
@@ -39,12 +36,8 @@ def read_seed(at: Place, name: str, table: Table, templates: Templates) -> SeedT
         return None
     seed = SeedTable(name, table.key, keyed)
     if seed.timed:
-        _check_templates(at, rows, templates, locate)
+        _check_templates(in_rows, rows, templates)
     return seed
-
-
-def locate_under(at: Place) -> Locate:
-    return lambda index, inside, message: at.source.problem((*at.keys, index, *inside), message)
 
 
 def _read_file(at: Place, reference: str, key: str | None) -> Rows | None:
@@ -64,16 +57,15 @@ def _with_keys(rows: list[Row], keys: list[str], field: str) -> list[Row]:
     return [row if field in row else {field: key} | row for key, row in zip(keys, rows, strict=True)]
 
 
-def _disagreements(rows: list[Row], keys: list[str], field: str, locate: Locate) -> Iterator[Problem]:
-    for index, key in enumerate(keys):
-        if as_text(value := rows[index].get(field, key)) != key:
-            yield locate(
-                index, (field,), f'This row is filed under "{key}", but its {field} is {shown(value)}.'
-            )
+def _check_filing(at: Place, rows: list[Row], keys: list[str], field: str) -> None:
+    misfiled = [index for index, key in enumerate(keys) if as_text(rows[index].get(field, key)) != key]
+    for index in misfiled[:MAX_ROW_PROBLEMS]:
+        key, value = keys[index], shown(rows[index][field])
+        (at / index / field).error(f'This row is filed under "{key}", but its {field} is {value}.')
 
 
-def index_rows(at: Place, rows: list[Row], field: str, locate: Locate) -> dict[str, Row]:
-    """The rows by their key as text."""
+def index_rows(at: Place, in_rows: Place, rows: list[Row], field: str) -> dict[str, Row]:
+    """The rows by their key as text. `at` is the table, and `in_rows` the list of its rows."""
     keyed: dict[str, Row] = {}
     faulty = 0
     for index, row in enumerate(rows):
@@ -81,7 +73,7 @@ def index_rows(at: Place, rows: list[Row], field: str, locate: Locate) -> dict[s
         if _is_key(key) and as_text(key) not in keyed:
             keyed[as_text(key)] = row
         elif (faulty := faulty + 1) <= MAX_ROW_PROBLEMS:
-            at.errors.append(locate(index, (field,) if field in row else (), _key_fault(row, field)))
+            (in_rows / ((index, field) if field in row else index)).error(_key_fault(row, field))
     if faulty > MAX_ROW_PROBLEMS:
         at.error(f"{faulty - MAX_ROW_PROBLEMS} more rows have a missing or repeated {field}.")
     return keyed
@@ -99,15 +91,11 @@ def _key_fault(row: Row, field: str) -> str:
     return f"A key must be text or a number, and not {shown(row[field])}."
 
 
-def _check_templates(at: Place, rows: list[Row], templates: Templates, locate: Locate) -> None:
+def _check_templates(at: Place, rows: list[Row], templates: Templates) -> None:
     """Each fault is reported once for the table, at the first row that has it."""
-    seen, reported = set(), 0
-    for index, row in enumerate(rows):
-        for inside, text in leaves(row):
-            if isinstance(text, str) and "$" in text and text not in seen:
-                seen.add(text)
-                for severity, message in templates.data_remarks(text):
-                    if severity == "error" or (reported := reported + 1) <= MAX_ROW_PROBLEMS:
-                        (at.errors if severity == "error" else at.warnings).append(
-                            locate(index, inside, message)
-                        )
+    seen, most_warnings = set(), len(at.warnings) + MAX_ROW_PROBLEMS
+    for keys, text in leaves(rows):
+        if isinstance(text, str) and "$" in text and text not in seen:
+            seen.add(text)
+            templates.check_data(at / keys, text)
+    del at.warnings[most_warnings:]

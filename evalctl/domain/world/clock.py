@@ -19,7 +19,7 @@ _DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Su
 
 
 class Offset(Struct, frozen=True):
-    """`today+2d` or `now-90m`."""
+    """A time that is counted from the clock, such as `today+2d` or `now-90m`."""
 
     is_date: bool
     delta: timedelta
@@ -38,6 +38,10 @@ def parse_offset(expression: str) -> Offset | None:
     if abs(minutes) > _FURTHEST / timedelta(minutes=1):
         return None
     return Offset(name == "today", timedelta(minutes=minutes))
+
+
+def is_clock_template(value: object) -> bool:
+    return isinstance(value, str) and value.startswith("$") and parse_offset(value[1:]) is not None
 
 
 def parse_time(text: str) -> datetime | None:

@@ -71,7 +71,9 @@ class TrialTable(Layer):
         for written in given:
             row = scope.value(written)
             key = as_text(row[self.key_field])
-            self.start.put(key, _patched(self.start.get(key), row, self.key_field))
+            if (seeded := self.start.get(key)) is not None:
+                row = seeded | {field: value for field, value in row.items() if field != self.key_field}
+            self.start.put(key, row)
         super().__init__(self.start)
         self.next_number = len(self.start) + 1
 
@@ -87,12 +89,6 @@ class TrialTable(Layer):
         return self.seed.count(clause) + sum(
             counted(now) - counted(old) for _, old, now in self.changed_from_seed()
         )
-
-
-def _patched(seeded: Row | None, patch: Row, key_field: str | None) -> Row:
-    if seeded is None:
-        return patch
-    return seeded | {field: value for field, value in patch.items() if field != key_field}
 
 
 class TransactionTable(Layer):
@@ -121,6 +117,8 @@ class Transaction(dict[str, TransactionTable]):
 
 
 class TrialWorld:
+    """The tables of one trial, and the history of each row that it wrote."""
+
     def __init__(self, seed: Mapping[str, SeedTable], given: Mapping[str, tuple[Row, ...]], scope: Scope):
         self.seed = seed
         self._given, self._scope = given, scope
@@ -168,14 +166,10 @@ class TrialWorld:
         return [change for history in self._history.values() for change in history if change.by == "agent"]
 
     def changes(self) -> tuple[RowChange, ...]:
-        return tuple(
-            RowChange(
-                table,
-                key,
-                copied(history[0].before),
-                copied(history[-1].after),
-                "agent" if any(change.by == "agent" for change in history) else "event",
-            )
-            for (table, key), history in self._history.items()
-            if history and not same(history[0].before, history[-1].after)
-        )
+        """Each row that ends otherwise than it began. It is the agent's if the agent had any part in it."""
+        found = []
+        for (table, key), history in self._history.items():
+            if history and not same(history[0].before, history[-1].after):
+                by: ChangedBy = "agent" if any(change.by == "agent" for change in history) else "event"
+                found.append(RowChange(table, key, copied(history[0].before), copied(history[-1].after), by))
+        return tuple(found)

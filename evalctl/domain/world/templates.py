@@ -33,9 +33,6 @@ class Scope(Struct, frozen=True):
     args: dict[str, Any] = field(default_factory=dict)
     results: dict[str, Any] = field(default_factory=dict)
 
-    def with_result(self, name: str, result: Any) -> "Scope":
-        return Scope(self.clock, self.params, self.args, self.results | {name: result})
-
     def reads_result(self, written: Any) -> bool:
         texts = (leaf for _, leaf in leaves(written) if isinstance(leaf, str) and leaf.startswith("$"))
         return any(self._names_result(text[1:]) for text in texts)

@@ -13,6 +13,8 @@ from evalctl.files.limits import MAX_DEPTH
 
 
 class _Missing(Enum):
+    """The type of `MISSING`."""
+
     MISSING = "missing"
 
 
@@ -23,7 +25,7 @@ _MAX_INTEGER_BITS = 4096
 
 
 class NotJson(ValueError):
-    pass
+    """The error for a value that JSON cannot hold."""
 
 
 def is_number(value: Any) -> TypeGuard[int | float]:

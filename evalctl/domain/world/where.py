@@ -22,6 +22,8 @@ ANY = "$any"
 
 
 class Condition(Struct, frozen=True):
+    """One test of one field, such as `rate: {$gt: 100}`."""
+
     field: str
     operator: str
     operand: Any
@@ -44,6 +46,8 @@ class Condition(Struct, frozen=True):
 
 
 class Alternatives(Struct, frozen=True):
+    """An `$any`: clauses of which one must hold."""
+
     clauses: "tuple[Clause, ...]"
 
     def holds(self, row: Any) -> bool:
@@ -57,6 +61,8 @@ class Alternatives(Struct, frozen=True):
 
 
 class Clause(Struct, frozen=True):
+    """A where clause with its templates filled in. All of its parts must hold."""
+
     parts: tuple[Condition | Alternatives, ...] = ()
 
     def holds(self, row: Any) -> bool:
@@ -152,6 +158,8 @@ def _fits(value: Any, pattern: Any) -> bool:
 
 
 class Operator(Struct, frozen=True):
+    """A comparison that a condition can make, with the words that a message has for it."""
+
     words: str
     test: Callable[[Any, Any], bool]
 
