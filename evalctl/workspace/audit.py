@@ -20,13 +20,12 @@ from evalctl.suites.audit_result import (
 )
 from evalctl.workspace.omissions import Omission, omissions
 from evalctl.workspace.spec.load import LoadedCase, LoadedWorkspaceSuite
-from evalctl.workspace.trees.suite_trees import SuiteTree
 from evalctl.workspace.trials.simulation import TrialSimulator, examine_cases, failed_work_checks
 
 
-def audit(suite: LoadedWorkspaceSuite, ids: Sequence[str], jobs: int) -> AuditResult:
+def audit(suite: LoadedWorkspaceSuite, ids: Sequence[str]) -> AuditResult:
     """This runs the suite's scorers, and never its runner."""
-    audited = examine_cases(suite, ids, jobs, _audit_case)
+    audited = examine_cases(suite, ids, _audit_case)
     warnings = tuple(problem for _, problems in audited for problem in problems)
     return AuditResult(tuple(case for case, _ in audited), (), warnings)
 
@@ -39,17 +38,15 @@ async def _audit_case(simulator: TrialSimulator, case: LoadedCase) -> tuple[Case
         return CaseAudit(id=case.id, unaudited=reason), []
     parts = list(islice(omissions(simulator, case, solution), MAX_MUTANTS + 1))
     mutants = {mutant_id(case.id, part.kind, part.name): part for part in parts[:MAX_MUTANTS]}
-    grades = await asyncio.gather(*(_grade(simulator, case, solution, part) for part in mutants.values()))
-    graded = dict(zip(mutants, grades, strict=True))
+    trials = [simulator.grade(case, part.rest, part.rewritten) for part in mutants.values()]
+    graded = dict(zip(mutants, await asyncio.gather(*trials), strict=True))
     caught = [id for id, grade in graded.items() if _is_caught(grade)]
     surviving = [id for id, grade in graded.items() if not failed_work_checks(grade)]
     if not caught and not surviving:
         reason = "Its solution has no part whose absence the scorers could judge."
         return CaseAudit(id=case.id, unaudited=reason), []
     accepted = [entry.id for entry in case.spec.accepted_mutants]
-    survivors = [
-        await _survivor(simulator, case, solution, id, mutants[id]) for id in surviving if id not in accepted
-    ]
+    survivors = [await _survivor(simulator, case, id, mutants[id]) for id in surviving if id not in accepted]
     warnings = case_warnings(accepted, caught, surviving, was_cut=len(parts) > MAX_MUTANTS)
     outcome = CaseAudit(
         id=case.id,
@@ -60,18 +57,7 @@ async def _audit_case(simulator: TrialSimulator, case: LoadedCase) -> tuple[Case
     return outcome, [simulator.suite.problem(case, flaw) for flaw in warnings]
 
 
-async def _grade(
-    simulator: TrialSimulator, case: LoadedCase, solution: SuiteTree, without: Omission
-) -> Grade:
-    if without.content is not None:
-        return await simulator.grade(case, solution, {without.path: without.content})
-    kept = tuple(entry for entry in solution.entries if entry.path != without.path)
-    return await simulator.grade(case, SuiteTree(solution.reference, solution.origin, kept))
-
-
-async def _survivor(
-    simulator: TrialSimulator, case: LoadedCase, solution: SuiteTree, id: str, part: Omission
-) -> Survivor:
+async def _survivor(simulator: TrialSimulator, case: LoadedCase, id: str, part: Omission) -> Survivor:
     return Survivor(
         id=id,
         case=case.id,
@@ -79,21 +65,19 @@ async def _survivor(
         description=part.description,
         calls=(),
         changes=(part.change,),
-        suggestion=await _suggestion(simulator, case, solution, part) if part.kind == "file" else None,
+        suggestion=await _suggestion(simulator, case, part) if part.kind == "file" else None,
     )
 
 
-async def _suggestion(
-    simulator: TrialSimulator, case: LoadedCase, solution: SuiteTree, part: Omission
-) -> str | None:
+async def _suggestion(simulator: TrialSimulator, case: LoadedCase, part: Omission) -> str | None:
     """`expect` can ask that a file changes. Only a test can ask how."""
-    listed, added = case.spec.expect.get("files_changed"), [glob.escape(part.path)]
+    listed, added = case.spec.expect.get("files_changed"), [glob.escape(part.name)]
     expect = case.spec.expect | {"files_changed": [*(listed or ()), *added]}
     amended = structs.replace(
         case, record=case.record | {"expect": expect}, spec=structs.replace(case.spec, expect=expect)
     )
-    catches_it = _is_caught(await _grade(simulator, amended, solution, part))
-    if not catches_it or failed_work_checks(await simulator.grade(amended, solution)):
+    catches_it = _is_caught(await simulator.grade(amended, part.rest))
+    if not catches_it or failed_work_checks(await simulator.grade(amended, case.solution)):
         return None
     how = "Add the key `files_changed` to the case's `expect`."
     if listed:

@@ -5,6 +5,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from msgspec import structs
+
 from evalctl.contract.codes import Code
 from evalctl.contract.credentials import MASK
 from evalctl.contract.errors import EvalctlError, Notice, bad_value
@@ -20,9 +22,9 @@ from evalctl.suites.diagnosis import Diagnoser
 from evalctl.suites.options import RunOptions, default_jobs
 from evalctl.workspace.options import SPOOLCTL, WorkspaceOptions
 from evalctl.workspace.runners.choice import FLAG, choose_runner, code_files, unresolved
-from evalctl.workspace.spec.config import read_scorers
+from evalctl.workspace.spec.config import read_config, read_scorers
 from evalctl.workspace.spec.formats import SUITE_FILE
-from evalctl.workspace.spec.load import LoadedCase, LoadedWorkspaceSuite, load_suite
+from evalctl.workspace.spec.load import LoadedCase, LoadedWorkspaceSuite
 
 if TYPE_CHECKING:
     from evalctl.runs.execution.regrade import Regrader
@@ -40,7 +42,7 @@ class WorkspaceDefinition(Definition):
     conventions = UPSTREAM_CONVENTIONS
 
     def __init__(self, directory: Path, *, is_snapshot: bool) -> None:
-        suite = load_suite(directory, is_snapshot=is_snapshot)
+        suite = LoadedWorkspaceSuite(read_config(directory, is_snapshot=is_snapshot))
         self.suite, self.directory, self.name = suite, directory, suite.name
         self.default_timeout = suite.config.spec.runner.timeout_seconds
         self.cases = tuple(_case(suite, case) for case in suite.cases.values())
@@ -70,29 +72,28 @@ class WorkspaceDefinition(Definition):
         return options.updated(runner_argv=override)
 
     def prepare(self, options: RunOptions, cases: Sequence[Case], timeout: float) -> PreparedSuite:
-        from evalctl.workspace.integrations.inferctl.client import open_inferctl
-        from evalctl.workspace.integrations.spool import open_queue
-        from evalctl.workspace.runners.process import LocalLauncher
-        from evalctl.workspace.suite import RunnerSetup, WorkspaceSuite
+        from evalctl.workspace.integrations.inferctl.capture import Inferctl
+        from evalctl.workspace.suite import WorkspaceSuite
 
-        given, slots = options.group(WorkspaceOptions), None
+        given = options.group(WorkspaceOptions)
         runner, participant = choose_runner(self.suite, given.runner_argv)
-        launcher, queue, refusal = None, None, None
+        launcher, queue, slots, refusal = None, None, None, None
         if options.queue == SPOOLCTL:
+            from evalctl.workspace.integrations.spool.launcher import SpoolLauncher
+            from evalctl.workspace.integrations.spool.records import DATABASE
+
             slots = given.slots or options.jobs or default_jobs()
             try:
-                launcher, queue = open_queue(options.queue, slots)
+                launcher, queue = SpoolLauncher(slots), {"backend": SPOOLCTL, "db": DATABASE, "jobs": {}}
             except EvalctlError as error:
                 queue, refusal = {"backend": SPOOLCTL}, error
         elif given.slots is not None:
             raise bad_value("--slots", "this is for spoolctl.", "Add --queue spoolctl, or use --jobs.")
-        inferctl = open_inferctl(given.inferctl_task)
-        setup = RunnerSetup(
-            runner=runner, timeout=timeout, launcher=launcher or LocalLauncher(), inferctl=inferctl
-        )
+        inferctl = Inferctl(given.inferctl_task)
+        timed_runner = structs.replace(runner, timeout_seconds=timeout)
         override = {"argv": runner.argv, "command": None, "shell": False} if participant.flags else {}
         return PreparedSuite(
-            runnable=WorkspaceSuite(self.suite, cases, setup),
+            runnable=WorkspaceSuite(self.suite, cases, timed_runner, launcher, inferctl),
             participants={"runner": participant},
             notices=inferctl.notices,
             queue=queue,
@@ -110,19 +111,19 @@ class WorkspaceDefinition(Definition):
         return WorkspaceRegrader(self.suite)
 
     def diagnoser(self, run: RunDir) -> Diagnoser:
-        from evalctl.workspace.triage.rules import examiner
+        from evalctl.workspace.triage.rules import diagnose
 
-        return examiner(run, self.suite)
+        return partial(diagnose, run, self.suite)
 
     def lint(self) -> "LintResult":
         from evalctl.workspace.lint import lint
 
-        return lint(self.suite, default_jobs())
+        return lint(self.suite)
 
     def audit(self, cases: Sequence[Case]) -> "AuditResult":
         from evalctl.workspace.audit import audit
 
-        return audit(self.suite, [case.id for case in cases], default_jobs())
+        return audit(self.suite, [case.id for case in cases])
 
     def _plan_fields(
         self, override: dict[str, Any], provenance: dict[str, Any], case: Case

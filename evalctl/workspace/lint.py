@@ -13,9 +13,9 @@ from evalctl.workspace.trials.simulation import TrialSimulator, examine_cases, f
 _NOTE_LENGTH = 400
 
 
-def lint(suite: LoadedWorkspaceSuite, jobs: int) -> LintResult:
+def lint(suite: LoadedWorkspaceSuite) -> LintResult:
     """This runs the suite's scorers, and never its runner."""
-    cases = examine_cases(suite, suite.cases, jobs, _lint_case)
+    cases = examine_cases(suite, suite.cases, _lint_case)
     file = suite.config.files.name(suite.config.spec.cases)
     problems = () if cases else (LintProblem("error", file, None, "", "The suite has no cases. Add one."),)
     return lint_result(cases, problems)

@@ -31,15 +31,15 @@ _COMMENT_MARKS = {
 class Omission(Struct, frozen=True, kw_only=True):
     """A part of a solution to leave out: a file, or one hunk of it.
 
-    For a `hunk`, `content` is the file without it. For a `file` it is None.
+    `rest` is the solution without a `file`. For a `hunk`, `rewritten` has the content of its file without it.
     """
 
     kind: str
     name: str
-    path: str
     description: str
     change: MutantDifference
-    content: bytes | None = None
+    rest: SuiteTree
+    rewritten: dict[str, bytes] = {}
 
 
 def omissions(resources: RunResources, case: LoadedCase, solution: SuiteTree) -> Iterator[Omission]:
@@ -59,12 +59,14 @@ def omissions(resources: RunResources, case: LoadedCase, solution: SuiteTree) ->
         if old is not None and new is not None and old != new:
             if _meaning(path, old) == _meaning(path, new):
                 continue
-            hunks += _hunks(path, old, new)
+            hunks += _hunks(solution, path, old, new)
         change = (
             MutantDifference(path, "changed", "unchanged") if was else MutantDifference(path, "added", UNSET)
         )
         description = f"Applies the solution, except for {path}."
-        yield Omission(kind="file", name=path, path=path, description=description, change=change)
+        others = tuple(other for other in solution.entries if other.path != path)
+        rest = SuiteTree(solution.reference, solution.origin, others)
+        yield Omission(kind="file", name=path, description=description, change=change, rest=rest)
     yield from hunks
 
 
@@ -75,7 +77,7 @@ def _text(entry: TreeEntry | None, root: str) -> bytes | None:
     return None if b"\0" in content or content.count(b"\n") > _MAX_LINES else content
 
 
-def _hunks(path: str, old: bytes, new: bytes) -> Iterator[Omission]:
+def _hunks(solution: SuiteTree, path: str, old: bytes, new: bytes) -> Iterator[Omission]:
     """A hunk is a run of changed lines. It is named by its text, which edits elsewhere leave alone."""
     before, after = old.splitlines(keepends=True), new.splitlines(keepends=True)
     matcher = difflib.SequenceMatcher(None, [x.rstrip() for x in before], [x.rstrip() for x in after])
@@ -91,10 +93,10 @@ def _hunks(path: str, old: bytes, new: bytes) -> Iterator[Omission]:
         yield Omission(
             kind="hunk",
             name=f"{path}@{digest}" + (f"#{seen[digest]}" if seen[digest] > 1 else ""),
-            path=path,
             description=f"Applies the solution, except for its change at line {start + 1} of {path}.",
             change=MutantDifference(f"{path}:{start + 1}", wanted, left),
-            content=content,
+            rest=solution,
+            rewritten={path: content},
         )
 
 

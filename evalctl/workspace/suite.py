@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from msgspec import Struct
-
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
 from evalctl.runs.directory import RunDir
@@ -13,7 +11,7 @@ from evalctl.runs.suite import Attempt, Graded
 from evalctl.scores.cases import Case
 from evalctl.workspace.evidence import RunnerReport, TreeManifest, WorkspaceEvidence
 from evalctl.workspace.grading import grade_and_store_score, satisfies
-from evalctl.workspace.integrations.inferctl.client import Inferctl
+from evalctl.workspace.integrations.inferctl.capture import Inferctl
 from evalctl.workspace.runners.command_line import ProgramPaths
 from evalctl.workspace.runners.launch import Launcher, ProcessResult
 from evalctl.workspace.spec.formats import Runner
@@ -24,15 +22,6 @@ from evalctl.workspace.trials.resources import RunResources, refusing_changed_fi
 from evalctl.workspace.trials.trial import WorkspaceTrial
 
 _RESTORE = "Restore it, or start a new run."
-
-
-class RunnerSetup(Struct, frozen=True, kw_only=True):
-    """The runner of one run, with its time limit and what starts it."""
-
-    runner: Runner
-    timeout: float
-    launcher: Launcher
-    inferctl: Inferctl
 
 
 class WorkspaceSuiteBase:
@@ -70,9 +59,17 @@ class WorkspaceSuiteBase:
 class WorkspaceSuite(WorkspaceSuiteBase):
     """The cases of a run, each attempted by starting the runner in a copy of its fixture."""
 
-    def __init__(self, suite: LoadedWorkspaceSuite, cases: Sequence[Case], setup: RunnerSetup) -> None:
-        super().__init__(suite, setup.launcher)
-        self.cases, self._setup = cases, setup
+    def __init__(
+        self,
+        suite: LoadedWorkspaceSuite,
+        cases: Sequence[Case],
+        runner: Runner,
+        launcher: Launcher | None,
+        inferctl: Inferctl,
+    ) -> None:
+        """`runner` has the command and the time limit of this run, which flags may have changed."""
+        super().__init__(suite, launcher)
+        self.cases, self._runner, self._inferctl = cases, runner, inferctl
 
     def load_grader(self) -> None:
         """Grading reads files, and imports nothing."""
@@ -104,8 +101,8 @@ class WorkspaceSuite(WorkspaceSuiteBase):
         return grade_and_store_score(self._suite.config.scorers, case.id, folder)
 
     def _trial(self, resources: RunResources, case: Case, folder: Path) -> WorkspaceTrial:
-        return WorkspaceTrial(resources, self._suite.cases[case.id], folder, self._setup.timeout)
+        return WorkspaceTrial(resources, self._suite.cases[case.id], folder, self._runner.timeout_seconds)
 
     async def _launch(self, resources: RunResources, attempt: Attempt, paths: ProgramPaths) -> ProcessResult:
-        await self._setup.inferctl.capture(attempt.folder)
-        return await resources.run_program(self._setup.runner, paths, self._setup.timeout, attempt)
+        await self._inferctl.capture(attempt.folder)
+        return await resources.run_program(self._runner, paths, self._runner.timeout_seconds, attempt)

@@ -6,13 +6,9 @@ from typing import Any
 from msgspec import Struct, structs
 
 from evalctl.suites.trial_view import ChangedPath, RunnerExit, TrialView, read_artifact
+from evalctl.workspace.evidence import CHANGES, OUTPUT, PATCH, RUNNER, STDERR, TASK
 
-_TEXTS = {
-    "task": "task.txt",
-    "patch": "workspace.patch",
-    "output": "output.txt",
-    "stderr": "runner.stderr.txt",
-}
+_TEXTS = {"task": TASK, "patch": PATCH, "output": OUTPUT, "stderr": STDERR}
 
 
 class _StoredDiff(Struct):
@@ -22,7 +18,7 @@ class _StoredDiff(Struct):
 
 
 def with_runner_files(view: TrialView, folder: Path) -> TrialView:
-    diff = read_artifact(folder / "workspace-diff.json", _StoredDiff)
+    diff = read_artifact(folder / CHANGES, _StoredDiff)
     texts: dict[str, Any] = {
         field: (folder / name).read_bytes().decode(errors="replace")
         for field, name in _TEXTS.items()
@@ -31,7 +27,7 @@ def with_runner_files(view: TrialView, folder: Path) -> TrialView:
     return structs.replace(
         view,
         changed_paths=diff.changed_paths if diff else (),
-        runner=read_artifact(folder / "runner.json", RunnerExit),
+        runner=read_artifact(folder / RUNNER, RunnerExit),
         **texts,
     )
 

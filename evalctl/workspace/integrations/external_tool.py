@@ -3,8 +3,8 @@
 import os
 import shutil
 import time
-from collections.abc import Callable, Generator, Sequence
-from contextlib import closing, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
@@ -47,6 +47,11 @@ class CommandReply(Struct, frozen=True, kw_only=True):
                 return value
         return None
 
+    def data(self) -> dict[str, Any]:
+        """The answer itself, whether or not it came in an envelope."""
+        document = self.document() or {}
+        return object_at(document, "data") if "data" in document else document
+
     def describe_failure(self) -> str:
         """For a reply that is of no use, the end of a sentence that starts with the command."""
         if self.spawn_error is not None:
@@ -56,11 +61,6 @@ class CommandReply(Struct, frozen=True, kw_only=True):
         last = clip(self.stderr.strip().rpartition("\n")[2].rstrip("."), 200)
         what = f"exited with {self.exit_code}" if self.exit_code else "printed no usable JSON"
         return f"{what}: {last}" if last else what
-
-
-def data_of(document: dict[str, Any]) -> dict[str, Any]:
-    """The answer itself, whether or not it came in an envelope."""
-    return object_at(document, "data") if "data" in document else document
 
 
 def object_at(value: Any, *keys: str) -> dict[str, Any]:
@@ -81,24 +81,20 @@ def find_program(program: str) -> str | None:
     return found and str(Path(found).absolute())
 
 
-def ask(argv: Sequence[str], seconds: float) -> CommandReply:
-    with closing(_poll(argv, seconds)) as replies:
-        while (reply := next(replies)) is None:
-            time.sleep(_POLL_SECONDS)
-        return reply
+def capabilities_of(binary: str, seconds: float) -> CommandReply:
+    """For a caller outside the engine, whose own thread may be running an event loop already."""
+    from evalctl.runs.loop_thread import LoopThread
+
+    loop = LoopThread("evalctl-probe")
+    try:
+        return loop.run(ask([binary, "capabilities", "--json"], seconds))
+    finally:
+        loop.stop()
 
 
-async def ask_async(argv: Sequence[str], seconds: float) -> CommandReply:
-    import asyncio
-
-    with closing(_poll(argv, seconds)) as replies:
-        while (reply := next(replies)) is None:
-            await asyncio.sleep(_POLL_SECONDS)
-        return reply
-
-
-def _poll(argv: Sequence[str], seconds: float) -> Generator[CommandReply | None, None, None]:
-    """Starts the tool, and yields None until there is a reply. Closing this ends the tool."""
+async def ask(argv: Sequence[str], seconds: float) -> CommandReply:
+    """Runs the tool for at most this long. Cancelling this ends the tool too."""
+    import asyncio  # `capabilities` starts faster without these, and usually has a cached answer.
     import subprocess
     import tempfile
 
@@ -109,13 +105,12 @@ def _poll(argv: Sequence[str], seconds: float) -> Generator[CommandReply | None,
                 argv, stdin=subprocess.DEVNULL, stdout=out, stderr=err, start_new_session=True
             )
         except OSError as error:
-            yield CommandReply(exit_code=None, spawn_error=error.strerror or str(error))
-            return
+            return CommandReply(exit_code=None, spawn_error=error.strerror or str(error))
         deadline = time.monotonic() + seconds
         try:
             while process.poll() is None and time.monotonic() < deadline:
-                yield None
-            yield CommandReply(exit_code=process.returncode, stdout=_text_of(out), stderr=_text_of(err))
+                await asyncio.sleep(_POLL_SECONDS)
+            return CommandReply(exit_code=process.returncode, stdout=_text_of(out), stderr=_text_of(err))
         finally:
             if process.poll() is None:
                 kill_group(process.pid)

@@ -1,11 +1,12 @@
 """Launches a process on this machine, in a session of its own."""
 
 import asyncio
+import io
 import os
 import subprocess
 import threading
 import time
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
 
 from evalctl.workspace.runners.killing import kill_group, kill_session
 from evalctl.workspace.runners.launch import LaunchRequest, ProcessResult, RawStream
@@ -25,36 +26,40 @@ class LocalLauncher:
         self._watchdog = Watchdog()
 
     async def launch(self, launch: LaunchRequest) -> ProcessResult:
-        return await _run_process(launch, self._watchdog)
+        """The process's own exit ends it, whatever it left running. Cancelling this kills them all."""
+        with ExitStack() as held:
+            pipes = [held.enter_context(closing(OutputPipe(launch.keep_bytes))) for _ in ("stdout", "stderr")]
+            row, started = self._watchdog.expect(pipes[0].inlet.fileno()), time.monotonic()
+            held.callback(self._watchdog.forget, row)
+            try:
+                process = _spawn(launch, *pipes)
+            except (OSError, ValueError) as error:
+                return ProcessResult(exit_code=None, spawn_error=str(error))
+            try:
+                try:
+                    self._watchdog.watch(row, process.pid)
+                    await asyncio.sleep(0)  # While other trials take their turn, a brief process ends.
+                finally:
+                    exited = _exit_of(process)
+                timed_out = not await _ends_in_time(exited, pipes, launch.timeout_seconds)
+                duration = time.monotonic() - started
+                (kill_session if timed_out else kill_group)(process.pid)
+                while not await _is_set_within(exited, _DYING_SECONDS):
+                    kill_group(process.pid)
+                await _wait_until_closed(process.pid, pipes)
+                return ProcessResult(
+                    exit_code=None if timed_out else process.returncode,
+                    timed_out=timed_out,
+                    duration_ms=round(duration * 1000),
+                    stdout=pipes[0].drain(),
+                    stderr=pipes[1].drain(),
+                )
+            except BaseException:
+                kill_session(process.pid)
+                raise
 
     async def close(self) -> None:
         self._watchdog.close()
-
-
-class _Event:
-    """An `asyncio.Event` for one waiter, whose timeout costs no task and no exception."""
-
-    def __init__(self) -> None:
-        self.happened = False
-        self._waiter: asyncio.Future[None] | None = None
-
-    def set(self) -> None:
-        self.happened = True
-        self._wake()
-
-    async def within(self, seconds: float) -> bool:
-        if not self.happened:
-            loop = asyncio.get_running_loop()
-            self._waiter, timer = loop.create_future(), loop.call_later(seconds, self._wake)
-            try:
-                await self._waiter
-            finally:
-                timer.cancel()
-        return self.happened
-
-    def _wake(self) -> None:
-        if self._waiter is not None and not self._waiter.done():
-            self._waiter.set_result(None)
 
 
 class OutputPipe:
@@ -64,14 +69,15 @@ class OutputPipe:
     """
 
     def __init__(self, keep: int) -> None:
-        self._outlet, self.inlet = os.pipe()
+        self._outlet, inlet = os.pipe()
+        self.inlet = io.FileIO(inlet, "w")
         os.set_blocking(self._outlet, False)
         self._keep, self._content, self._cut = keep, bytearray(), False
         self._loop: asyncio.AbstractEventLoop | None = None
-        self.ended = _Event()
+        self.ended = asyncio.Event()
 
     def watch(self) -> None:
-        if self._loop is None and not self.ended.happened:
+        if self._loop is None and not self.ended.is_set():
             self._loop = asyncio.get_running_loop()
             self._loop.add_reader(self._outlet, self.read)
 
@@ -93,12 +99,13 @@ class OutputPipe:
 
     def drain(self) -> RawStream:
         """All that is kept, with what is waiting in the pipe."""
-        while not (self._cut or self.ended.happened) and self.read():
+        while not (self._cut or self.ended.is_set()) and self.read():
             pass
         return RawStream(bytes(self._content), self._cut)
 
     def close(self) -> None:
         self._unwatch()
+        self.inlet.close()
         os.close(self._outlet)
 
     def _unwatch(self) -> None:
@@ -107,52 +114,9 @@ class OutputPipe:
             self._loop = None
 
 
-async def _run_process(launch: LaunchRequest, watchdog: Watchdog) -> ProcessResult:
-    """The process's own exit ends it, whatever it left running. Cancelling this kills them all."""
-    pipes, row = list[OutputPipe](), None
-    try:
-        try:
-            pipes.extend(OutputPipe(launch.keep_bytes) for _ in ("stdout", "stderr"))
-            row, started = watchdog.expect(pipes[0].inlet), time.monotonic()
-            try:
-                process = _spawn(launch, *pipes)
-            except (OSError, ValueError) as error:
-                return ProcessResult(exit_code=None, spawn_error=str(error))
-        finally:
-            for pipe in pipes:
-                os.close(pipe.inlet)
-        try:
-            try:
-                watchdog.watch(row, process.pid)
-                await asyncio.sleep(0)  # While other trials take their turn, a brief process ends.
-            finally:
-                exited = _exit_of(process)
-            timed_out = not await _ends_in_time(exited, pipes, launch.timeout_seconds)
-            duration = time.monotonic() - started
-            (kill_session if timed_out else kill_group)(process.pid)
-            while not await exited.within(_DYING_SECONDS):
-                kill_group(process.pid)
-            await _wait_until_closed(process.pid, pipes)
-            return ProcessResult(
-                exit_code=None if timed_out else process.returncode,
-                timed_out=timed_out,
-                duration_ms=round(duration * 1000),
-                stdout=pipes[0].drain(),
-                stderr=pipes[1].drain(),
-            )
-        except BaseException:
-            kill_session(process.pid)
-            raise
-    finally:
-        for pipe in pipes:
-            pipe.close()
-        if row is not None:
-            watchdog.forget(row)
-
-
 def _spawn(launch: LaunchRequest, stdout: OutputPipe, stderr: OutputPipe) -> "subprocess.Popen[bytes]":
-    stdin = os.open(launch.stdin or os.devnull, os.O_RDONLY)
-    try:
+    """Closes our own copy of each inlet, so that a pipe ends when the program's processes do."""
+    with io.FileIO(launch.stdin or os.devnull) as stdin, stdout.inlet, stderr.inlet:
         return subprocess.Popen(
             launch.argv,
             cwd=launch.cwd,
@@ -162,13 +126,11 @@ def _spawn(launch: LaunchRequest, stdout: OutputPipe, stderr: OutputPipe) -> "su
             stderr=stderr.inlet,
             start_new_session=True,
         )
-    finally:
-        os.close(stdin)
 
 
-def _exit_of(process: "subprocess.Popen[bytes]") -> _Event:
+def _exit_of(process: "subprocess.Popen[bytes]") -> asyncio.Event:
     """asyncio's own subprocesses can be cancelled while they start, before their group is known."""
-    loop, exited = asyncio.get_running_loop(), _Event()
+    loop, exited = asyncio.get_running_loop(), asyncio.Event()
     if process.poll() is not None:
         exited.set()
         return exited
@@ -193,12 +155,20 @@ def _exit_of(process: "subprocess.Popen[bytes]") -> _Event:
     return exited
 
 
-async def _ends_in_time(exited: _Event, pipes: list[OutputPipe], seconds: float) -> bool:
-    if await exited.within(min(seconds, _BRIEF_SECONDS)):
+async def _is_set_within(event: asyncio.Event, seconds: float) -> bool:
+    if not event.is_set():
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await event.wait()
+    return event.is_set()
+
+
+async def _ends_in_time(exited: asyncio.Event, pipes: list[OutputPipe], seconds: float) -> bool:
+    if await _is_set_within(exited, min(seconds, _BRIEF_SECONDS)):
         return True
     for pipe in pipes:
         pipe.watch()
-    return await exited.within(max(seconds - _BRIEF_SECONDS, 0))
+    return await _is_set_within(exited, max(seconds - _BRIEF_SECONDS, 0))
 
 
 async def _wait_until_closed(leader: int, pipes: list[OutputPipe]) -> None:
@@ -208,6 +178,6 @@ async def _wait_until_closed(leader: int, pipes: list[OutputPipe]) -> None:
         pipe.watch()
     for _ in range(2):
         deadline = time.monotonic() + _DYING_SECONDS
-        if all([await pipe.ended.within(deadline - time.monotonic()) for pipe in pipes]):
+        if all([await _is_set_within(pipe.ended, deadline - time.monotonic()) for pipe in pipes]):
             return
         kill_session(leader)

@@ -5,13 +5,25 @@ import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack
-from typing import IO
+from typing import IO, Any
 
 from evalctl.workspace.runners import killing
 from evalctl.workspace.runners.killing import ROW, uptime
 
 # Until its stdin closes, which the death of evalctl brings about, it is only a sleeping shell.
 _WAIT_THEN_RUN = 'read -r _; exec "$@"'
+
+
+def start_supervisor(script: str, *words: str, **popen: Any) -> "subprocess.Popen[bytes]":
+    """A shell in a session of its own. Its stdin closes when evalctl ends, even by a SIGKILL."""
+    return subprocess.Popen(
+        ["/bin/sh", "-c", script, *words],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+        **popen,
+    )
 
 
 class Watchdog:
@@ -45,16 +57,8 @@ class Watchdog:
 
     def _start(self) -> IO[bytes]:
         table = self._held.enter_context(tempfile.TemporaryFile(buffering=0))  # noqa: SIM115 (held)
-        reaper = (sys.executable, "-I", "-S", killing.__file__, str(table.fileno()))
-        shell = subprocess.Popen(
-            ["/bin/sh", "-c", _WAIT_THEN_RUN, "evalctl-watchdog", *reaper],
-            cwd="/",
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            pass_fds=[table.fileno()],
-            start_new_session=True,
-        )
+        reaper = ("evalctl-watchdog", sys.executable, "-I", "-S", killing.__file__, str(table.fileno()))
+        shell = start_supervisor(_WAIT_THEN_RUN, *reaper, cwd="/", pass_fds=[table.fileno()])
         self._held.enter_context(shell)
         self._held.callback(lambda: shell.kill() if len(self._free) == self._rows else None)
         return table

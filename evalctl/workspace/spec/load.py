@@ -15,19 +15,19 @@ from evalctl.contract.errors import EvalctlError, Problem, invalid
 from evalctl.files.document import spell_path
 from evalctl.files.formats.json_reader import parse_json_lines
 from evalctl.files.hashing import hash_bytes, hash_value, short_hash
+from evalctl.files.limits import MAX_PROBLEMS
 from evalctl.files.shape import Flaw
 from evalctl.files.suite_files import SuiteFiles, in_snapshot
 from evalctl.runs.directory import RunDir
 from evalctl.workspace.runners.command_line import suite_paths
 from evalctl.workspace.scorers import EXPECT_KEYS, SCORERS
 from evalctl.workspace.spec.cases import check_case, hashed_part
-from evalctl.workspace.spec.config import SuiteConfig, read_config
+from evalctl.workspace.spec.config import SuiteConfig
 from evalctl.workspace.spec.formats import SUITE_FILE, CaseRecord
 from evalctl.workspace.trees.copying import copy_entries
 from evalctl.workspace.trees.listing import path_and_parents, with_parents
 from evalctl.workspace.trees.suite_trees import SuiteTree, SuiteTreeReader
 
-MAX_PROBLEMS = 200
 # How JSON starts when it was indented over several lines.
 _SPREAD_OUT = re.compile(r'\s*(?:\[\s*\{|\{ *\n\s*")')
 _ANSWERS = ("expect", "hidden", "solution", "accepted_mutants")
@@ -60,8 +60,10 @@ class LoadedWorkspaceSuite:
     `scripts` are the suite's files that no case claims.
     """
 
-    def __init__(self, config: SuiteConfig, lines: list[CaseLine]) -> None:
+    def __init__(self, config: SuiteConfig) -> None:
+        """Reads the cases file, and every directory that it names."""
         self.config, spec, files = config, config.spec, config.files
+        lines = _read_lines(config)
         self.name = spec.name or _default_name(files)
         answers = [path for line in lines for path in (line.spec.hidden, line.spec.solution) if path]
         reader = SuiteTreeReader(files, [*answers, *([spec.cases] if spec.hide_expect else [])])
@@ -73,7 +75,7 @@ class LoadedWorkspaceSuite:
         self.scripts = reader.remainder(
             [SUITE_FILE, spec.cases, *claimed], self._runner_paths | self._scorer_paths
         )
-        self._directories = reader.directories
+        self._directories = tuple(reader.directories.values())
         if reader.problems:
             raise invalid(reader.problems[:MAX_PROBLEMS], Code.CASE_INVALID)
 
@@ -158,11 +160,6 @@ class LoadedWorkspaceSuite:
             for tree in self._directories
             if tree.reference in above or not self._scorer_paths.isdisjoint(path_and_parents(tree.reference))
         ]
-
-
-def load_suite(directory: Path, *, is_snapshot: bool = False) -> LoadedWorkspaceSuite:
-    config = read_config(directory, is_snapshot=is_snapshot)
-    return LoadedWorkspaceSuite(config, _read_lines(config))
 
 
 def _default_name(files: SuiteFiles) -> str:

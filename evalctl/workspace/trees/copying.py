@@ -3,15 +3,14 @@
 # pathlib would cost more than the system calls that it makes here.
 # ruff: noqa: PTH102, PTH103, PTH108, PTH211
 
-import hashlib
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from evalctl.files.hashing import hash_bytes
 from evalctl.files.removal import remove_tree
-from evalctl.workspace.trees.listing import TreeEntry, content_of, read_through, write_all
+from evalctl.workspace.trees.listing import TreeEntry, content_of, hash_file, write_all
 
 _CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL
 _CACHE_BYTES, _CACHED_FILE_BYTES, _ENTRY_BYTES = 2**25, 2**16, 2**7
@@ -27,6 +26,23 @@ class FileChanged(Exception):
         self.file = file
 
 
+class FileCache:
+    """The content of small files that trial after trial copies, by their hash and up to a limit."""
+
+    def __init__(self) -> None:
+        self._contents: dict[str | None, bytes] = {}
+        self._room = _CACHE_BYTES
+
+    def content(self, entry: TreeEntry, origin: str) -> bytes | None:
+        """None leaves the file to an ordinary copy, which also says what is wrong with it."""
+        if entry.sha256 not in self._contents and (entry.size or 0) <= min(self._room, _CACHED_FILE_BYTES):
+            with suppress(OSError):
+                if hash_bytes(content := content_of(origin)) == entry.sha256:
+                    self._contents[entry.sha256] = content
+                    self._room -= len(content) + _ENTRY_BYTES
+        return self._contents.get(entry.sha256)
+
+
 def copy_entries(
     entries: Iterable[TreeEntry],
     source: str | Path,
@@ -34,77 +50,32 @@ def copy_entries(
     *,
     verify: bool = True,
     backdate: bool = False,
+    cache: FileCache | None = None,
 ) -> None:
     """Whatever is in an entry's way is replaced, so nothing is ever written through a link.
 
     `backdate` gives every file the same old time. With the time of copying, the clock's ticks would decide
     what a build tool takes to be current.
     """
-    try:
-        os.mkdir(target)
-    except (FileExistsError, FileNotFoundError):
-        os.makedirs(target, exist_ok=True)
-    origins, copies = f"{source}/", f"{target}/"
+
+    def create(entry: TreeEntry, copy: str) -> None:
+        if entry.kind == "file":
+            origin = f"{source}/{entry.path}"
+            if not _copy_file(entry, origin, copy, backdate, cache) and verify:
+                raise FileChanged(origin)
+        elif entry.kind == "directory":
+            os.mkdir(copy)
+        elif entry.target is not None:
+            os.symlink(entry.target, copy)
+
+    os.makedirs(target, exist_ok=True)
     for entry in entries:
-        origin, copy = origins + entry.path, copies + entry.path
+        copy = f"{target}/{entry.path}"
         try:
-            try:
-                _create(entry, origin, copy, verify)
-            except FileExistsError:
-                if _clear_path(entry, Path(copy)):
-                    _create(entry, origin, copy, verify)
-            if backdate and entry.kind == "file":
-                os.utime(copy, _OLD_TIMES)
-        except FileChanged:
-            if verify:
-                raise
-
-
-class CachingCopier:
-    """Copies the same fixture for trial after trial.
-
-    It remembers the small ones by their hash, up to a limit.
-    """
-
-    def __init__(self) -> None:
-        self._cache: dict[str | None, bytes] = {}
-        self._room = _CACHE_BYTES
-
-    def copy(self, entries: Sequence[TreeEntry], source: str, target: str) -> None:
-        """`target` is new, and the files are backdated. Raises `FileChanged`."""
-        copy_entries((entry for entry in entries if entry.kind != "file"), source, target)
-        folder = os.open(target, os.O_RDONLY | os.O_DIRECTORY)
-        try:
-            for entry in entries:
-                if entry.kind != "file":
-                    continue
-                if (content := self._content(entry, source)) is None:
-                    copy_entries([entry], source, target, backdate=True)
-                    continue
-                descriptor = os.open(entry.path, _CREATE, _mode(entry), dir_fd=folder)
-                try:
-                    write_all(descriptor, content)
-                    os.utime(descriptor, _OLD_TIMES)
-                finally:
-                    os.close(descriptor)
-        finally:
-            os.close(folder)
-
-    def _content(self, entry: TreeEntry, source: str) -> bytes | None:
-        """None leaves the file to an ordinary copy, which also says what is wrong with it."""
-        if entry.sha256 in self._cache:
-            return self._cache[entry.sha256]
-        if (entry.size or 0) <= min(self._room, _CACHED_FILE_BYTES):
-            with suppress(OSError):
-                if hash_bytes(content := content_of(f"{source}/{entry.path}")) == entry.sha256:
-                    self._cache[entry.sha256] = content
-                    self._room -= len(content) + _ENTRY_BYTES
-                    return content
-        return None
-
-
-def _mode(entry: TreeEntry) -> int:
-    return 0o777 if entry.executable else 0o666
+            create(entry, copy)
+        except FileExistsError:
+            if _clear_path(entry, Path(copy)):
+                create(entry, copy)
 
 
 def _clear_path(entry: TreeEntry, taken: Path) -> bool:
@@ -117,29 +88,20 @@ def _clear_path(entry: TreeEntry, taken: Path) -> bool:
     return True
 
 
-def _create(entry: TreeEntry, origin: str, copy: str, verify: bool) -> None:
-    if entry.kind == "file":
-        if _copy_file(entry, origin, copy) != entry.sha256 and verify:
-            raise FileChanged(origin)
-    elif entry.kind == "directory":
-        os.mkdir(copy)
-    elif entry.target is not None:
-        os.symlink(entry.target, copy)
-
-
-def _copy_file(entry: TreeEntry, origin: str, copy: str) -> str:
-    """Returns the hash of what was copied."""
-    content, descriptor = hashlib.sha256(), os.open(copy, _CREATE, _mode(entry))
-
-    def write_chunk(chunk: bytes) -> None:
-        content.update(chunk)
-        write_all(descriptor, chunk)
-
+def _copy_file(entry: TreeEntry, origin: str, copy: str, backdate: bool, cache: FileCache | None) -> bool:
+    """Whether `origin` is still as it was listed."""
+    descriptor = os.open(copy, _CREATE, 0o777 if entry.executable else 0o666)
     try:
-        read_through(origin, entry.size, write_chunk)
+        if cache and (content := cache.content(entry, origin)) is not None:
+            write_all(descriptor, content)
+            sha256 = entry.sha256
+        else:
+            sha256, _ = hash_file(origin, entry.size, copy_to=descriptor)
+        if backdate:
+            os.utime(descriptor, _OLD_TIMES)
+        return sha256 == entry.sha256
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
         os.unlink(copy)
-        raise FileChanged(origin) from None
+        return False
     finally:
         os.close(descriptor)
-    return f"sha256:{content.hexdigest()}"

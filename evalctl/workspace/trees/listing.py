@@ -1,11 +1,11 @@
 """What a directory holds, and how two such listings differ. Links are recorded and never followed."""
 
 import hashlib
+import io
 import os
 import stat
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from itertools import filterfalse
 from operator import attrgetter
 from pathlib import Path
 from typing import Literal
@@ -39,7 +39,7 @@ class TreeEntry(Struct, frozen=True, omit_defaults=True, gc=False):
 TreeEntries = tuple[TreeEntry, ...]
 
 
-class FileChange(Struct, frozen=True, kw_only=True):
+class FileChange(Struct, frozen=True):
     """One path that differs between two listings."""
 
     path: str
@@ -64,50 +64,49 @@ def with_parents(paths: Iterable[str]) -> set[str]:
     return {step for path in paths for step in path_and_parents(path)}
 
 
-def differing(before: TreeEntries, after: TreeEntries) -> tuple[TreeEntries, TreeEntries]:
-    """Both listings, less the entries that they share."""
-    shared = set(before).intersection(after)
-    return tuple(filterfalse(shared.__contains__, before)), tuple(filterfalse(shared.__contains__, after))
+def differing(
+    before: TreeEntries, after: TreeEntries
+) -> Iterator[tuple[str, TreeEntry | None, TreeEntry | None]]:
+    """Each path at which two listings differ, in order, with its entry in each."""
+    old = {entry.path: entry for entry in set(before).difference(after)}
+    new = {entry.path: entry for entry in set(after).difference(before)}
+    for path in sorted(old.keys() | new.keys()):
+        yield path, old.get(path), new.get(path)
 
 
 def changes(before: TreeEntries, after: TreeEntries) -> tuple[FileChange, ...]:
     if before == after:
         return ()
-    old, new = ({entry.path: entry for entry in side} for side in differing(before, after))
     found = []
-    for path in sorted(old.keys() | new.keys()):
-        was, now = old.get(path), new.get(path)
-        if not (was and now and (was.kind, was.sha256) == (now.kind, now.sha256)):
-            found.append(
-                FileChange(
-                    path=path,
-                    status="modified" if was and now else "added" if now else "deleted",
-                    kind=(now or old[path]).kind,
-                    sha256_before=was.sha256 if was else None,
-                    sha256_after=now.sha256 if now else None,
-                )
-            )
+    for path, was, now in differing(before, after):
+        if was and now and (was.kind, was.sha256) != (now.kind, now.sha256):
+            found.append(FileChange(path, "modified", now.kind, was.sha256, now.sha256))
+        elif now and not was:
+            found.append(FileChange(path, "added", now.kind, None, now.sha256))
+        elif was and not now:
+            found.append(FileChange(path, "deleted", was.kind, was.sha256, None))
     return tuple(found)
 
 
-def read_through(file: str, size: int | None, sink: Callable[[bytes], object]) -> int:
-    """Hands on all of a file, whatever `size` was expected, and says how much that was."""
-    descriptor, total = os.open(file, _READ), 0
+def hash_file(file: str, size: int | None, copy_to: int | None = None) -> tuple[str, int]:
+    """The hash and the length of all of a file, whatever `size` was expected. `copy_to` is a descriptor."""
+    digest, total, descriptor = hashlib.sha256(), 0, os.open(file, _READ)
     try:
         while chunk := os.read(descriptor, _CHUNK_BYTES):
-            sink(chunk)
+            digest.update(chunk)
+            if copy_to is not None:
+                write_all(copy_to, chunk)
             total += len(chunk)
             if total == size and len(chunk) < _CHUNK_BYTES:  # A short read has met the end.
                 break
     finally:
         os.close(descriptor)
-    return total
+    return f"sha256:{digest.hexdigest()}", total
 
 
 def content_of(file: str) -> bytes:
-    chunks: list[bytes] = []
-    read_through(file, None, chunks.append)
-    return b"".join(chunks)
+    with io.FileIO(file, opener=lambda path, _: os.open(path, _READ)) as opened:
+        return opened.readall() or b""  # It is None for a FIFO with nothing in it yet.
 
 
 def write_all(descriptor: int, content: bytes) -> None:
@@ -127,9 +126,8 @@ def describe(file: str, path: str, facts: os.stat_result) -> TreeEntry:
     """
     mode = facts.st_mode
     if stat.S_ISREG(mode):
-        content = hashlib.sha256()
-        size = read_through(file, facts.st_size, content.update)
-        return TreeEntry(path, "file", f"sha256:{content.hexdigest()}", size, mode & stat.S_IXUSR != 0)
+        sha256, size = hash_file(file, facts.st_size)
+        return TreeEntry(path, "file", sha256, size, mode & stat.S_IXUSR != 0)
     if stat.S_ISDIR(mode):
         return TreeEntry(path, "directory")
     if stat.S_ISLNK(mode):
@@ -170,8 +168,7 @@ def scan(
 
 def is_small_listing(entries: TreeEntries) -> bool:
     """What `is_small` would say of a directory that holds these."""
-    room = _SMALL_BYTES - _ENTRY_BYTES * len(entries)
-    return room >= 0 and sum(entry.size or 0 for entry in entries) <= room
+    return sum(_ENTRY_BYTES + (entry.size or 0) for entry in entries) <= _SMALL_BYTES
 
 
 def is_small(root: str | Path) -> bool:

@@ -40,22 +40,19 @@ def make_patch(
     before: TreeEntries, old_root: str, after: TreeEntries, new_root: str, redactor: Redactor
 ) -> bytes:
     """Both sides are redacted before they are compared, so a secret of several lines is caught too."""
-    old, new = (
-        {e.path: e for e in side if e.kind in ("file", "symlink")} for side in differing(before, after)
-    )
     omitted, patch = [], bytearray()
-    for path in sorted(old.keys() | new.keys()):
-        if _IGNORED.search(path):
+    for path, was, now in differing(before, after):
+        was, now = (entry if entry and entry.kind in ("file", "symlink") else None for entry in (was, now))
+        if not (was or now) or _IGNORED.search(path):
             continue
-        was, now, name = old.get(path), new.get(path), redactor.text(path)
+        name = redactor.text(path)
         size = max(entry.size or 0 for entry in (was, now) if entry)
         if size > min(MAX_FILE_BYTES, MAX_PATCH_BYTES - len(patch)):
             omitted.append(f"# Too large for this patch: {_quoted(name)}\n".encode())
             continue
         try:
-            patch += _file_patch(
-                name, _file_version(was, old_root, redactor), _file_version(now, new_root, redactor)
-            )
+            old, new = _file_version(was, old_root, redactor), _file_version(now, new_root, redactor)
+            patch += _file_patch(name, old, new)
         except OSError:  # A daemon that the runner left can still remove files, which must not stop the run.
             omitted.append(f"# Could not be read: {_quoted(name)}\n".encode())
         except TooSlow:
@@ -147,8 +144,8 @@ def _groups(old: list[bytes], new: list[bytes], head: int, tail: int) -> list[_H
 
 
 def _common(old: list[bytes], new: list[bytes]) -> int:
-    differing = (n for n, (was, now) in enumerate(zip(old, new, strict=False)) if was != now)
-    return next(differing, min(len(old), len(new)))
+    mismatches = (n for n, (was, now) in enumerate(zip(old, new, strict=False)) if was != now)
+    return next(mismatches, min(len(old), len(new)))
 
 
 def _span(start: int, stop: int) -> bytes:

@@ -1,7 +1,7 @@
 """Directories outside the project, in which programs work. One that a crash left is removed later."""
 
 # pathlib would cost more than the system calls that it makes here.
-# ruff: noqa: PTH102, PTH103, PTH108, PTH114
+# ruff: noqa: PTH103, PTH108, PTH114
 
 import asyncio
 import fcntl
@@ -41,10 +41,7 @@ class ScratchDirectory:
     def folder(self) -> str:
         """A new directory, whose name no earlier process can know."""
         folder = f"{self.path}/{os.urandom(6).hex()}"
-        try:
-            os.mkdir(folder)
-        except FileNotFoundError:  # A runner removed more than its own.
-            os.makedirs(folder)
+        os.makedirs(folder)  # With its parent, in case a runner removed more than its own.
         return folder
 
     def is_full(self) -> bool:

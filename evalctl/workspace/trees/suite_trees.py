@@ -35,6 +35,7 @@ class SuiteTree:
 
     def __init__(self, reference: str, origin: Path, entries: TreeEntries) -> None:
         self.reference, self.origin, self.entries = reference, origin, entries
+        self._stored_as = in_snapshot(reference)
 
     @cached_property
     def digest(self) -> str:
@@ -49,10 +50,6 @@ class SuiteTree:
         """Whether its cost lies in the number of its files rather than in their bytes."""
         size = sum(entry.size or 0 for entry in self.entries)
         return size < _SMALL_FILE_BYTES * (len(self.entries) - _FEW_FILES)
-
-    @cached_property
-    def _stored_as(self) -> str:
-        return in_snapshot(self.reference)
 
     def within(self, snapshot: str | Path) -> str:
         return f"{snapshot}/{self._stored_as}"
@@ -71,7 +68,8 @@ class SuiteTree:
 class SuiteTreeReader:
     """Lists the directories of one suite, and resolves the links in them.
 
-    `secret` names the paths that no other directory may bring along. Faults gather in `problems`.
+    `secret` names the paths that no other directory may bring along. Faults gather in `problems`, and
+    `directories` holds each one that was listed, by its path in the suite.
     """
 
     def __init__(self, files: SuiteFiles, secret: Collection[str]) -> None:
@@ -79,22 +77,18 @@ class SuiteTreeReader:
         self._files = files
         self._roots = [real_path(files.directory), real_path(Path.cwd())]
         self._withheld = self._real_paths(secret) | _runs_folders()
-        self._known: dict[str, SuiteTree] = {}
-
-    @property
-    def directories(self) -> tuple[SuiteTree, ...]:
-        return tuple(self._known.values())
+        self.directories: dict[str, SuiteTree] = {}
 
     def directory(self, reference: str) -> SuiteTree:
         reference = posixpath.normpath(reference)
-        if reference not in self._known:
+        if reference not in self.directories:
             origin = real_path(self._files.locate(reference))
             tree = SuiteTree(reference, origin, self._list(origin, self._withheld, lambda _: False))
-            self._known[reference] = tree
+            self.directories[reference] = tree
             for entry in tree.entries:
                 if entry.kind == "other":
                     self._add_problem(origin / entry.path, f"A {entry.subtype} cannot be copied. Remove it.")
-        return self._known[reference]
+        return self.directories[reference]
 
     def remainder(self, claimed: Collection[str], named: Collection[str]) -> SuiteTree:
         """The suite's other files, such as scripts. Dot files at its top count only if they are `named`."""

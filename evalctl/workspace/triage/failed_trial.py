@@ -1,7 +1,6 @@
 """One trial of a coding agent that did not pass."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 from evalctl.scores.trial import Check
 from evalctl.workspace.evidence import STDERR, WorkspaceEvidence
@@ -27,24 +26,15 @@ class FailedWorkspaceTrial:
         self.runner, self.expect = evidence.runner, evidence.expect
         self.grade = grade_evidence(scorers, evidence)
         self.failed = [check for check in self.grade.checks if check.fails or check.error]
+        self.stderr = _last_lines(evidence.text(STDERR))
+        self.changed = [change.path for change in evidence.changes if change.kind != "directory"]
+        self.exited_badly = self.runner.exit_code not in (None, 0, self.expect.get("exit_code"))
 
     @property
     def tests_output(self) -> str:
         """The end of what the tests printed, for the first tests scorer that has anything to say."""
         verdicts = (apply_scorer(entry, self.evidence) for entry in self._scorers if entry.name == "tests")
         return _last_lines(next((verdict.printed for verdict in verdicts if verdict and verdict.note), ""))
-
-    @cached_property
-    def stderr(self) -> str:
-        return _last_lines(self.evidence.text(STDERR))
-
-    @property
-    def changed(self) -> list[str]:
-        return [change.path for change in self.evidence.changes if change.kind != "directory"]
-
-    @property
-    def exited_badly(self) -> bool:
-        return self.runner.exit_code not in (None, 0, self.expect.get("exit_code"))
 
     def output_of(self, check: Check) -> str:
         """The end of what a scorer had to say."""

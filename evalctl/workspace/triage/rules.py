@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from evalctl.runs.directory import RunDir, corrupt
 from evalctl.scores.cases import CaseResult
-from evalctl.suites.diagnosis import Diagnoser, Diagnosis
+from evalctl.suites.diagnosis import Diagnosis
+from evalctl.suites.trial_view import REDO_HINT
 from evalctl.workspace.evidence import IncompleteTrial, read_evidence
-from evalctl.workspace.spec.config import read_scorers
 from evalctl.workspace.spec.load import LoadedWorkspaceSuite
 from evalctl.workspace.triage import case_faults, runner_faults
 from evalctl.workspace.triage.failed_trial import FailedWorkspaceTrial
@@ -25,19 +25,14 @@ RULES: tuple[Callable[[FailedWorkspaceTrial], Diagnosis | None], ...] = (
     runner_faults.changed_nothing,
     runner_faults.failed_a_check,
 )
-_REDO = "Resuming the run redoes that trial."
 
 
-def examiner(run: RunDir, suite: LoadedWorkspaceSuite) -> Diagnoser:
-    scorers = read_scorers(run.snapshot)
-
-    def diagnose(case: CaseResult, trial: int) -> Diagnosis:
-        folder = run.trial_folder(case.id, trial)
-        try:
-            evidence = read_evidence(folder)
-            failed = FailedWorkspaceTrial(suite.cases[case.id], scorers, evidence, case.passes > 0)
-        except IncompleteTrial:
-            raise corrupt(folder, "a file in it is missing or damaged", _REDO) from None
-        return next(filter(None, (rule(failed) for rule in RULES)))
-
-    return diagnose
+def diagnose(run: RunDir, suite: LoadedWorkspaceSuite, case: CaseResult, trial: int) -> Diagnosis:
+    """`suite` is the run's snapshot."""
+    folder = run.trial_folder(case.id, trial)
+    try:
+        evidence = read_evidence(folder)
+        failed = FailedWorkspaceTrial(suite.cases[case.id], suite.config.scorers, evidence, case.passes > 0)
+    except IncompleteTrial:
+        raise corrupt(folder, "a file in it is missing or damaged", REDO_HINT) from None
+    return next(filter(None, (rule(failed) for rule in RULES)))

@@ -16,7 +16,7 @@ from evalctl.workspace.runners.process import LocalLauncher
 from evalctl.workspace.runners.redaction import Redactor
 from evalctl.workspace.spec.formats import Runner, ScorerEntry
 from evalctl.workspace.spec.load import LoadedWorkspaceSuite
-from evalctl.workspace.trees.copying import CachingCopier, FileChanged
+from evalctl.workspace.trees.copying import FileCache, FileChanged
 from evalctl.workspace.trees.scratch import ScratchDirectory
 from evalctl.workspace.trees.suite_trees import SuiteTree
 
@@ -35,7 +35,7 @@ class RunResources:
         self.suite, self.snapshot = suite, snapshot.absolute()
         self.redactor = Redactor(suite.config.spec.runner)
         self.runner_scratch, self.scorer_scratch = ScratchDirectory(), ScratchDirectory()
-        self.copier = CachingCopier()
+        self.file_cache = FileCache()
         self._launcher = launcher or LocalLauncher()
         self._turn = asyncio.Lock()
 

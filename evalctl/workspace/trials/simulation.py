@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from evalctl.scores.trial import Check, Grade
+from evalctl.suites.options import default_jobs
 from evalctl.workspace.runners.command_line import ProgramPaths
 from evalctl.workspace.runners.launch import ProcessResult
 from evalctl.workspace.scorers import SCORERS
@@ -20,11 +21,11 @@ T = TypeVar("T")
 
 
 class TrialSimulator(RunResources):
-    """The resources of a run in which files are copied in place of an agent, `jobs` trials at a time."""
+    """The resources of a run in which files are copied in place of an agent, a few trials at a time."""
 
-    def __init__(self, suite: LoadedWorkspaceSuite, snapshot: Path, jobs: int) -> None:
+    def __init__(self, suite: LoadedWorkspaceSuite, snapshot: Path) -> None:
         super().__init__(suite, snapshot)
-        self._slots = asyncio.Semaphore(jobs)
+        self._slots = asyncio.Semaphore(default_jobs())
 
     async def grade(
         self, case: LoadedCase, work: SuiteTree | None, rewritten: Mapping[str, bytes] | None = None
@@ -51,7 +52,6 @@ class TrialSimulator(RunResources):
 def examine_cases(
     suite: LoadedWorkspaceSuite,
     ids: Iterable[str],
-    jobs: int,
     examine: Callable[[TrialSimulator, LoadedCase], Awaitable[T]],
 ) -> list[T]:
     """What `examine` says of each of these cases, given a simulator on a scratch copy of the suite."""
@@ -63,7 +63,7 @@ def examine_cases(
     hint = "Try again once it is no longer being written."
     with closing(ScratchDirectory()) as scratch, refusing_changed_files(hint):
         suite.copy(scratch.path)
-        simulator = TrialSimulator(suite, scratch.path, jobs)
+        simulator = TrialSimulator(suite, scratch.path)
         return run_and_close(simulator, examine_all(simulator))
 
 

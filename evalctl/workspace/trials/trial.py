@@ -99,10 +99,8 @@ class WorkspaceTrial:
         self._written[files.INPUT] = store_inputs(str(self._folder), case, case.record)
         store_inputs(self._home, case, suite.runner_record(case))
         suite.runner_view.copy(self._resources.snapshot, self._paths.suite_dir)
-        if fixture.has_many_small_files:
-            self._resources.copier.copy(fixture.entries, self._fixture, self._workspace)
-        else:
-            copy_entries(fixture.entries, self._fixture, self._workspace, backdate=True)
+        cache = self._resources.file_cache if fixture.has_many_small_files else None
+        copy_entries(fixture.entries, self._fixture, self._workspace, backdate=True, cache=cache)
 
     def _record(self, ended: ProcessResult) -> tuple[TreeEntries, RunnerReport]:
         redactor, cap = self._resources.redactor, self._config.spec.runner.max_output_bytes

@@ -1,12 +1,13 @@
 """What the inferctl on PATH says that it can do."""
 
+from contextlib import suppress
 from typing import Any
 
 from msgspec import Struct
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
-from evalctl.workspace.integrations.external_tool import ask, cached_probe, data_of, find_program, names_in
+from evalctl.workspace.integrations.external_tool import cached_probe, capabilities_of, find_program, names_in
 
 _PROBE_SECONDS = 3
 # inferctl also lists its verbs when it has a complaint about its own configuration.
@@ -32,33 +33,29 @@ class InferctlCapabilities(Struct, frozen=True):
 
 
 def probe(binary: str) -> InferctlCapabilities:
-    reply = ask([binary, "capabilities", "--json"], _PROBE_SECONDS)
-    document = reply.document()
-    if reply.exit_code not in _ANSWERING_EXITS or document is None:
+    reply = capabilities_of(binary, _PROBE_SECONDS)
+    if reply.exit_code not in _ANSWERING_EXITS or reply.document() is None:
         raise EvalctlError(
             Code.INFERCTL_UNAVAILABLE if reply.exit_code is None else Code.INFERCTL_INCOMPATIBLE,
             f"`{binary} capabilities` {reply.describe_failure()}.",
             "Repair inferctl, or do without --inferctl-task. Runs work either way.",
             timeout_seconds=_PROBE_SECONDS if reply.timed_out else None,
         )
-    data = data_of(document)
+    data = reply.data()
     verbs = sorted(set(names_in(data.get("verbs"), "name")))
     return InferctlCapabilities(data.get("contract_version"), tuple(verbs))
 
 
 def describe_inferctl() -> dict[str, Any]:
     """Its entry in the `integrations` of `capabilities`."""
-    binary = find_program("inferctl")
-    try:
-        capabilities = cached_probe(binary, InferctlCapabilities, probe) if binary else None
-    except EvalctlError:
-        capabilities = None
-    if capabilities is None:
-        return {"available": False, "planned": True}
-    return {
-        "available": capabilities.preflight,
-        "planned": True,
-        "preflight": capabilities.preflight,
-        "route": "route" in capabilities.verbs,
-        "contract_version": capabilities.contract_version,
-    }
+    with suppress(EvalctlError):
+        if binary := find_program("inferctl"):
+            capabilities = cached_probe(binary, InferctlCapabilities, probe)
+            return {
+                "available": capabilities.preflight,
+                "planned": True,
+                "preflight": capabilities.preflight,
+                "route": "route" in capabilities.verbs,
+                "contract_version": capabilities.contract_version,
+            }
+    return {"available": False, "planned": True}

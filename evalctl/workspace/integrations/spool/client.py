@@ -12,7 +12,7 @@ from evalctl.contract.errors import EvalctlError
 from evalctl.contract.words import clip, printable
 from evalctl.files.hashing import short_hash
 from evalctl.runs.suite import Attempt
-from evalctl.workspace.integrations.external_tool import ask_async, data_of, object_at
+from evalctl.workspace.integrations.external_tool import ask, object_at
 from evalctl.workspace.integrations.spool.compatibility import incompatible
 from evalctl.workspace.integrations.spool.records import JOB_FILE
 from evalctl.workspace.runners.launch import LaunchRequest, ProcessResult
@@ -100,12 +100,12 @@ class SpoolClient:
     async def _call(self, verb: str, *words: str, accepted_exit: int = 0) -> dict[str, Any]:
         for _ in range(_TRIES):
             async with self._turns:
-                reply = await ask_async(self.command(verb, "--json", *words), _CALL_SECONDS)
+                reply = await ask(self.command(verb, "--json", *words), _CALL_SECONDS)
             if reply.timed_out or reply.exit_code == _BUSY:
                 continue
-            if reply.exit_code not in (0, accepted_exit) or (document := reply.document()) is None:
+            if reply.exit_code not in (0, accepted_exit) or reply.document() is None:
                 raise incompatible(f"`spoolctl {verb}` {reply.describe_failure()}.")
-            return data_of(document)
+            return reply.data()
         raise EvalctlError(
             Code.JOB_TRANSIENT,
             f"The queue at {self._database} is busy: `spoolctl {verb}` {reply.describe_failure()}.",

@@ -7,14 +7,7 @@ from msgspec import Struct
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
-from evalctl.workspace.integrations.external_tool import (
-    ask,
-    cached_probe,
-    data_of,
-    find_program,
-    names_in,
-    object_at,
-)
+from evalctl.workspace.integrations import external_tool
 
 MINIMUM_VERSION = "0.4.11"
 MINIMUM_CONTRACT = 2
@@ -35,10 +28,10 @@ class Spoolctl(Struct, frozen=True):
 
 
 def require_spoolctl(*, fresh: bool = False) -> Spoolctl:
-    binary = find_program("spoolctl")
+    binary = external_tool.find_program("spoolctl")
     if binary is None:
         raise EvalctlError(Code.SPOOLCTL_UNAVAILABLE, "spoolctl is not on PATH.", _HINT)
-    return cached_probe(binary, Spoolctl, _probe, fresh=fresh)
+    return external_tool.cached_probe(binary, Spoolctl, _probe, fresh=fresh)
 
 
 def describe_spoolctl() -> dict[str, Any]:
@@ -56,12 +49,12 @@ def incompatible(message: str, **details: Any) -> EvalctlError:
 
 
 def _probe(binary: str) -> Spoolctl:
-    reply = ask([binary, "capabilities", "--json"], _PROBE_SECONDS)
+    reply = external_tool.capabilities_of(binary, _PROBE_SECONDS)
     document = reply.document()
     if reply.exit_code != 0 or document is None:
         limit = _PROBE_SECONDS if reply.timed_out else None
         raise incompatible(f"`{binary} capabilities` {reply.describe_failure()}.", timeout_seconds=limit)
-    data = data_of(document)
+    data = reply.data()
     version = str(data.get("tool_version") or document.get("tool_version") or "")
     if _rank(version) < _rank(MINIMUM_VERSION):
         raise incompatible(
@@ -70,7 +63,7 @@ def _probe(binary: str) -> Spoolctl:
             minimum_version=MINIMUM_VERSION,
         )
     contract = _require_contract(binary, data.get("contract_version"))
-    offered = names_in(object_at(data, "verbs", "add").get("flags"), "flag")
+    offered = external_tool.names_in(external_tool.object_at(data, "verbs", "add").get("flags"), "flag")
     if missing := tuple(flag for flag in _ADD_FLAGS if flag not in offered):
         raise incompatible(f"`{binary} add` lacks {', '.join(missing)}.", missing_flags=missing)
     return Spoolctl(binary, version, contract)

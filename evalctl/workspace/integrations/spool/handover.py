@@ -29,7 +29,11 @@ class JobHandover:
         self._pid: int | None = None
         self.started = self._gone = self.timed_out = False
         self.refusal: str | None = None
-        self.stdout, self.stderr = self._open_pipe(), self._open_pipe()
+        # The inlets stay open to the end, since it is the runner's exit that ends a trial.
+        self.stdout = held.enter_context(closing(OutputPipe(launch.keep_bytes)))
+        self.stderr = held.enter_context(closing(OutputPipe(launch.keep_bytes)))
+        self.stdout.watch()
+        self.stderr.watch()
         fits = len(os.fsencode(tempfile.gettempdir())) <= _LONGEST_TEMP_DIR
         self._folder = tempfile.TemporaryDirectory(prefix="evalctl-job-", dir=None if fits else "/tmp")
         address = str(Path(held.enter_context(self._folder), "socket"))
@@ -51,7 +55,7 @@ class JobHandover:
                 return
             self._pid = int(greeting)
             self._held.callback(loop.call_later(launch.timeout_seconds, self._expire).cancel)
-            socket.send_fds(connection, [b"\0"], [self.stdout.inlet, self.stderr.inlet])
+            socket.send_fds(connection, [b"\0"], [self.stdout.inlet.fileno(), self.stderr.inlet.fileno()])
             stdin = launch.stdin or os.devnull
             await loop.sock_sendall(connection, marshal.dumps((list(launch.argv), launch.env, stdin)))
             connection.shutdown(socket.SHUT_WR)
@@ -72,13 +76,6 @@ class JobHandover:
     def end(self) -> None:
         if self._pid is not None and not self._gone:
             kill_session(self._pid)
-
-    def _open_pipe(self) -> OutputPipe:
-        pipe = self._held.enter_context(closing(OutputPipe(self._launch.keep_bytes)))
-        # Held to the end, so the pipe never reads as closed: it is the runner's exit that ends a trial.
-        self._held.callback(os.close, pipe.inlet)
-        pipe.watch()
-        return pipe
 
     def _expire(self) -> None:
         """spoolctl counts whole seconds and grants a grace period, where a local runner gets neither."""

@@ -9,6 +9,7 @@ from msgspec import structs
 from evalctl.contract.errors import EvalctlError
 from evalctl.runs.suite import Attempt
 from evalctl.workspace.integrations.spool.client import SpoolClient, SpoolJob
+from evalctl.workspace.integrations.spool.compatibility import require_spoolctl
 from evalctl.workspace.integrations.spool.handover import JobHandover
 from evalctl.workspace.integrations.spool.records import DATABASE
 from evalctl.workspace.integrations.spool.workers import SpoolWorkers
@@ -23,9 +24,10 @@ _FIRST_POLL_SECONDS, _SLOWEST_POLL_SECONDS = 1.0, 5.0
 class SpoolLauncher(LocalLauncher):
     """Starts each runner as a job of the queue, and a scorer's program directly."""
 
-    def __init__(self, binary: str, slots: int) -> None:
+    def __init__(self, slots: int) -> None:
+        """Raises unless a usable spoolctl is on PATH. No worker starts before the first runner."""
         super().__init__()
-        self._binary, self._slots = binary, slots
+        self._binary, self._slots = require_spoolctl().binary, slots
         self._queue: tuple[SpoolClient, SpoolWorkers] | None = None
         self._opening = asyncio.Lock()
         self._jobs: set[JobHandover] = set()

@@ -1,11 +1,11 @@
 """The queue's jobs of a run, as its trials recorded them."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from evalctl.contract.errors import EvalctlError
 from evalctl.contract.paging import Page, Paging
@@ -39,21 +39,13 @@ def queued_cases(run: RunDir, paging: Paging) -> Page[str]:
 
 def queue_jobs(run: RunDir, cases: Sequence[str]) -> tuple[dict[str, Any], ...]:
     """A job shows once its runner has ended. Damage never raises: one bad run must not hide the others."""
-    if cases:
-        with suppress(EvalctlError, OSError):
-            return tuple(_jobs(run, cases))
-    return ()
-
-
-def _jobs(run: RunDir, cases: Sequence[str]) -> Iterator[dict[str, Any]]:
-    available = find_program("spoolctl") is not None
-    for case in cases:
-        for trial in range(run.record.trials):
-            if job := read_if_intact(run.trial_folder(case, trial) / JOB_FILE, _RecordedJob):
-                yield {
-                    "case_id": case,
-                    "trial": trial,
-                    "job_id": job.job_id,
-                    "state": job.state,
-                    "spoolctl_available": available,
-                }
+    jobs, available = [], bool(cases and find_program("spoolctl"))
+    try:
+        for case in cases:
+            for trial in range(run.record.trials):
+                if job := read_if_intact(run.trial_folder(case, trial) / JOB_FILE, _RecordedJob):
+                    row = {"case_id": case, "trial": trial, **structs.asdict(job)}
+                    jobs.append(row | {"spoolctl_available": available})
+    except (EvalctlError, OSError):
+        return ()
+    return tuple(jobs)

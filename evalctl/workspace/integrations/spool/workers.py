@@ -7,6 +7,7 @@ import time
 from evalctl.workspace.integrations.spool.client import QUEUE_NAME, SpoolClient
 from evalctl.workspace.integrations.spool.compatibility import incompatible
 from evalctl.workspace.runners.killing import kill_group
+from evalctl.workspace.runners.watchdog import start_supervisor
 
 # Ends a worker when its stdin closes, which even a SIGKILL of evalctl brings about. spoolctl takes the
 # first signal as "stop after this job" and the second as "kill the job".
@@ -34,15 +35,7 @@ class SpoolWorkers:
             self._stop(worker)
             self._exits.append(worker.returncode)
         while len(self._alive) < min(jobs, self._slots) and len(self._exits) < self._slots + _REPLACEMENTS:
-            self._alive.append(
-                subprocess.Popen(
-                    ["/bin/sh", "-c", _STOP_WITH_EVALCTL, "sh", *self._argv],
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.DEVNULL,
-                    stderr=subprocess.DEVNULL,
-                    start_new_session=True,
-                )
-            )
+            self._alive.append(start_supervisor(_STOP_WITH_EVALCTL, "sh", *self._argv))
         if not self._alive:
             raise incompatible(f"`spoolctl work` keeps ending, the last time with exit {self._exits[-1]}.")
 
