@@ -114,7 +114,7 @@ def render_board_markdown(board: Board) -> str:
     table = [
         ["#", "Row", "Agent", *numbers],
         ["---:", "---", "---", *["---:"] * len(numbers)],
-        *(_cells(board, row) for row in board.rows),
+        *(_board_cells(board, row) for row in board.rows),
     ]
     remarks = [(row.label, words.remark(row)) for row in board.rows]
     blocks = [
@@ -130,7 +130,7 @@ def render_board_markdown(board: Board) -> str:
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _cells(board: Board, row: Row) -> list[str]:
+def _board_cells(board: Board, row: Row) -> list[str]:
     return [
         words.rank(row),
         f"[{prose(row.label)}]({row.report})" if row.report else prose(row.label),

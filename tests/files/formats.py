@@ -10,7 +10,7 @@ import msgspec
 
 from evalctl.cli.dispatch import dispatch
 from evalctl.drafting.sop.step import read_sop
-from evalctl.drafting.transcripts.reading import read_transcripts
+from evalctl.drafting.transcripts.reading import Transcripts
 from evalctl.models.prices import load_prices
 from tests.support.cli import ACK
 
@@ -147,7 +147,7 @@ READERS = {
     "api.json": lambda: _drafted("api.json"),
     "api.yaml": lambda: _drafted("api.yaml"),
     "sop.md": lambda: msgspec.to_builtins(read_sop(Path("sop.md"))),
-    "logs/": lambda: msgspec.to_builtins(read_transcripts("logs").sources),
+    "logs/": lambda: msgspec.to_builtins(Transcripts("logs").sources),
     "baseline.json": lambda: data("compare", "baseline.json", "idle/results.json")["baseline"],
     "piped.jsonl": _piped,
 }

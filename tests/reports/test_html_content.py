@@ -5,7 +5,7 @@ import pytest
 from msgspec import structs
 
 from evalctl.reports.html import report, trials
-from evalctl.reports.html.charts import reliability_chart
+from evalctl.reports.html.charts import ReliabilityChart
 from evalctl.reports.html.page import redacted, redacting
 from evalctl.runs.directory import find_run
 from evalctl.scores.totals import score_cases
@@ -168,4 +168,4 @@ def test_only_a_whole_local_folder_is_hidden(text, shown):
     ("k", "ticks"), [(1, [1]), (6, [1, 2, 3, 4, 5, 6]), (8, [1, 3, 5, 8]), (100, [1, 21, 41, 61, 100])]
 )
 def test_the_chart_always_has_its_two_ends_and_room_for_its_labels(k, ticks):
-    assert [j for j, _ in reliability_chart(score_cases([case_result("P" * k)], k)).ticks] == ticks
+    assert [j for j, _ in ReliabilityChart(score_cases([case_result("P" * k)], k)).ticks] == ticks

@@ -35,11 +35,9 @@ class DomainPrompt:
 
     def __init__(self, domain: Domain, soft_rules: Sequence[str] = ()) -> None:
         self.domain, self._soft_rules = domain, soft_rules
-        self._tools = [
-            (line, _stems(line))
-            for tool in domain.spec.tools
-            for line in [_line(tool, "name", "description", "params", "input_schema", "checks", "ops")]
-        ]
+        keys = ("name", "description", "params", "input_schema", "checks", "ops")
+        lines = [_line(tool, *keys) for tool in domain.spec.tools]
+        self._tools = [(line, _stems(line)) for line in lines]
 
     @property
     def warnings(self) -> list[str]:
@@ -92,9 +90,8 @@ class DomainPrompt:
     @cached_property
     def _index(self) -> dict[str, tuple[str, str]]:
         """A row for each key, and for each text that a field holds."""
-        rows = [
-            (name, *item) for name, table in self.domain.compiled.seed.items() for item in table.rows.items()
-        ]
+        seed = self.domain.compiled.seed
+        rows = [(name, key, row) for name, table in seed.items() for key, row in table.rows.items()]
         texts = {
             value.lower(): (name, key)
             for name, key, row in reversed(rows)

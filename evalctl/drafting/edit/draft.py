@@ -121,22 +121,20 @@ class Draft:
         return [line.lstrip("# ") for line in lines if line.startswith("#")]
 
     def set(self, keys: Keys, value: Any) -> None:
-        """Replace a value or add a key to a map. A section that is a Markdown file is replaced whole."""
+        """Replace a value or add a key to a map.
+
+        A section that is a Markdown file is replaced whole, and keeps its encoding and its line endings.
+        """
         reference, inner = self._locate(keys)
         if reference.endswith(".md"):
-            self.write(reference, escape_templates(value, (*keys, "")))
+            text = escape_templates(value, (*keys, "")).replace("\r\n", "\n")
+            everything = Splice(0, len(self._files.read_text(reference)), text)
+            self._files.write(reference, spliced(self._files.read_bytes(reference), [everything]))
         elif (node := (layout := _layout(self._files.read_text(reference))).find(inner)) is None:
             self.extend(keys[:-1], [YamlEntry(value, key=str(keys[-1]))])
         else:
             value = escape_templates(value, keys)
             self._splice(keys, splicing.replacing(layout, node, value), lambda _: value)
-
-    def write(self, reference: str, text: str) -> None:
-        """Give a file this very text. One that is there keeps its encoding and its kind of line ending."""
-        exists = reference in self._files.edits or os.path.lexists(self._files.locate(reference))
-        content = self._files.read_bytes(reference) if exists else b""
-        everything = Splice(0, len(decode(content, self._files.name(reference))), text.replace("\r\n", "\n"))
-        self._files.write(reference, spliced(content, [everything]))
 
     def notes(self, keys: Keys) -> list[str]:
         """The TODO notes above an item and within it."""

@@ -24,7 +24,6 @@ class Overlay(SuiteFiles):
     def __init__(self, directory: Path) -> None:
         super().__init__(directory)
         self.edits: dict[str, bytes] = {}
-        self._absent: set[str] = set()
 
     def read_bytes(self, reference: str) -> bytes:
         edited = self.edits.get(posixpath.normpath(reference))
@@ -32,11 +31,8 @@ class Overlay(SuiteFiles):
 
     def write(self, reference: str, content: bytes) -> None:
         key = posixpath.normpath(reference)
-        if key not in self._read and key not in self._absent:
-            if os.path.lexists(self.locate(key)):
-                super().read_bytes(key)
-            else:
-                self._absent.add(key)
+        if key not in self.edits and os.path.lexists(self.locate(key)):
+            super().read_bytes(key)  # Remembered, so that `commit` notices another writer.
         self.edits[key] = content
 
     def changed(self) -> list[str]:
@@ -53,7 +49,6 @@ class Overlay(SuiteFiles):
                     self._replace(changed)
             undo.pop_all()
         self._read |= self.edits
-        self._absent -= self.edits.keys()
         self.edits = {}
 
     def _replace(self, keys: list[str]) -> None:

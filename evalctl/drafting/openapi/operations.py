@@ -9,7 +9,7 @@ from msgspec import Struct, structs
 
 from evalctl.domain.world.values import as_text
 from evalctl.drafting.openapi.shapes import ApiShape, ApiShapes
-from evalctl.drafting.openapi.spec import UNRESOLVED, Map, OpenApiSpec, as_list, as_map
+from evalctl.drafting.openapi.spec import UNRESOLVED, Map, as_list, as_map
 from evalctl.files.formats.json_reader import loads
 from evalctl.payloads.drafting import LeftOut
 
@@ -30,62 +30,21 @@ class ApiInput(Struct, frozen=True):
     required: bool
 
 
-class Operation(Struct, frozen=True, kw_only=True):
-    """One method at one path of a spec.
+class Operation:
+    """One method at one path of a spec, read from the path's `item` and what is `written` under the method.
 
     `refusals` describes each 4xx status. `doubts` are the parts that could not be read.
     """
 
-    method: str
-    path: str
-    id: str
-    tags: tuple[str, ...]
-    summary: str
-    description: str
-    deprecated: bool
-    inputs: tuple[ApiInput, ...]
-    result: ApiShape
-    examples: tuple[Any, ...]
-    refusals: dict[str, str]
-    doubts: tuple[str, ...]
+    def __init__(self, shapes: ApiShapes, method: str, path: str, item: Map, written: Map) -> None:
+        self._spec, self._shapes = shapes.spec, shapes
+        self.method, self.path, self.route = method, path, f"{method.upper()} {path}"
+        self.id = as_text(written.get("operationId"))
+        self.tags = [as_text(tag) for tag in as_list(written.get("tags"))]
+        self.summary = as_text(written.get("summary"))
+        self.description = as_text(written.get("description"))
+        self.deprecated = written.get("deprecated") is True
 
-    @property
-    def route(self) -> str:
-        return f"{self.method.upper()} {self.path}"
-
-
-class OperationReader:
-    """A reader of all the operations of a spec. `left_out` gathers what can be no tool."""
-
-    def __init__(self, spec: OpenApiSpec, shapes: ApiShapes) -> None:
-        self._spec, self._shapes = spec, shapes
-        self.left_out: list[LeftOut] = []
-        schemes = as_map(as_map(spec.root.get("components")).get("securitySchemes"))
-        schemes = schemes | as_map(spec.root.get("securityDefinitions"))
-        self._credentials = {as_text(as_map(scheme).get("name")) for scheme in schemes.values()}
-
-    def read(self) -> Iterator[Operation]:
-        for path, written in self._spec.resolve(self._spec.root.get("paths")).items():
-            item = {} if path.startswith("x-") else self._spec.resolve(written)
-            if UNRESOLVED in item:
-                self.left_out.append(LeftOut(path, item[UNRESOLVED]))
-            for key, operation in item.items():
-                method = key.lower()
-                if method in _OTHER_METHODS:
-                    self._leave_out(method, path, f"No kind of tool stands for {method.upper()}.")
-                elif method in _METHODS and UNRESOLVED in (found := self._spec.resolve(operation)):
-                    self._leave_out(method, path, found[UNRESOLVED])
-                elif method in _METHODS:
-                    yield self._operation(method, path or "/", item, found)
-        webhooks = self._spec.root.get("webhooks") or self._spec.root.get("x-webhooks")
-        for name, item in as_map(webhooks).items():
-            for method in (key for key in self._spec.resolve(item) if key in _METHODS):
-                self._leave_out(method, name, "A webhook is called by the API, and not by an agent.")
-
-    def _leave_out(self, method: str, path: str, reason: str) -> None:
-        self.left_out.append(LeftOut(f"{method.upper()} {path}", reason))
-
-    def _operation(self, method: str, path: str, item: Map, written: Map) -> Operation:
         listed = as_list(item.get("parameters")) + as_list(written.get("parameters"))
         parameters = [self._spec.resolve(each) for each in listed]
         body = self._spec.resolve(written.get("requestBody"))
@@ -95,26 +54,18 @@ class OperationReader:
         # Some generators describe the only answer as `default`. Beside a 2xx, that is the error.
         successes = successes or [answers[status] for status in answers if status == "default"]
         success = next((each for each in successes if _media(each).get("schema")), (successes or [{}])[0])
-        return Operation(
-            method=method,
-            path=path,
-            id=as_text(written.get("operationId")),
-            tags=tuple(map(as_text, as_list(written.get("tags")))),
-            summary=as_text(written.get("summary")),
-            description=as_text(written.get("description")),
-            deprecated=written.get("deprecated") is True,
-            inputs=(*self._inputs(path, parameters), *self._body(_media(body), body.get("required") is True)),
-            result=self._shapes.of(_media(success).get("schema")),
-            examples=tuple(self._examples(success)),
-            refusals={
-                code: as_text(each.get("description")) for code, each in answers.items() if code[:1] == "4"
-            },
-            doubts=tuple(part[UNRESOLVED] for part in (*parameters, body, success) if UNRESOLVED in part),
-        )
 
-    def _inputs(self, path: str, parameters: list[Map]) -> Iterator[ApiInput]:
+        self.inputs = [*self._inputs(parameters), *self._body(_media(body), body.get("required") is True)]
+        self.result = shapes.of(_media(success).get("schema"))
+        self.examples = list(self._examples(success))
+        self.refusals = {
+            code: as_text(each.get("description")) for code, each in answers.items() if code[:1] == "4"
+        }
+        self.doubts = [part[UNRESOLVED] for part in (*parameters, body, success) if UNRESOLVED in part]
+
+    def _inputs(self, parameters: list[Map]) -> Iterator[ApiInput]:
         # The path is the truth about its params: specs leave some undeclared, and declare some in vain.
-        in_path = PLACEHOLDER.findall(path)
+        in_path = PLACEHOLDER.findall(self.path)
         named: dict[tuple[str, str], Map] = {(name, "path"): {"type": "string"} for name in in_path}
         named |= {(as_text(each.get("name")), as_text(each.get("in"))): each for each in parameters}
         for (name, place), parameter in named.items():
@@ -125,9 +76,9 @@ class OperationReader:
                 continue
             elif place == "formData":
                 yield ApiInput(name, "body", self._shape(parameter), required)
-            elif place == "path" or (place == "query" and name not in self._credentials):
+            elif place == "path" or (place == "query" and name not in self._spec.credentials):
                 yield ApiInput(name, place, self._shape(parameter), required)
-            elif required and name not in self._credentials and not _TRANSPORT.search(name):
+            elif required and name not in self._spec.credentials and not _TRANSPORT.search(name):
                 yield ApiInput(name, "header", self._shape(parameter), required)
 
     def _shape(self, parameter: Map) -> ApiShape:
@@ -157,6 +108,26 @@ class OperationReader:
                     example = loads(example)
             if example is not None:
                 yield example
+
+
+def read_operations(shapes: ApiShapes) -> Iterator[Operation | LeftOut]:
+    """Each operation of a spec, or why it can be no tool."""
+    spec = shapes.spec
+    for path, written in spec.resolve(spec.root.get("paths")).items():
+        item = {} if path.startswith("x-") else spec.resolve(written)
+        if UNRESOLVED in item:
+            yield LeftOut(path, item[UNRESOLVED])
+        for key, operation in item.items():
+            method, route = key.lower(), f"{key.upper()} {path}"
+            if method in _OTHER_METHODS:
+                yield LeftOut(route, f"No kind of tool stands for {method.upper()}.")
+            elif method in _METHODS and UNRESOLVED in (found := spec.resolve(operation)):
+                yield LeftOut(route, found[UNRESOLVED])
+            elif method in _METHODS:
+                yield Operation(shapes, method, path or "/", item, found)
+    for name, item in as_map(spec.root.get("webhooks") or spec.root.get("x-webhooks")).items():
+        for method in (key for key in spec.resolve(item) if key in _METHODS):
+            yield LeftOut(f"{method.upper()} {name}", "A webhook is called by the API, and not by an agent.")
 
 
 def _media(part: Map) -> Map:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from evalctl.drafting.openapi.names import (
     Words,
@@ -91,23 +91,28 @@ def unwrap(
     return unwrap(shapes, fields[found[0]], noun, wants_list, (*keys, found[0]))
 
 
-class ApiRoute(Struct, frozen=True, kw_only=True):
+class ApiRoute:
     """An operation, with the kind of thing that it does and the rows that it answers with.
 
     `home` is the path of the collection or the single thing that the operation concerns. `params` are the
     path's params, each with the path before it. `is_item` says that the last names a row.
     """
 
-    operation: Operation
-    kind: RouteKind
-    home: PathPattern
-    params: tuple[tuple[PathPattern, str], ...]
-    is_item: bool
-    response: ResponseRows
-
-    @property
-    def noun(self) -> Words:
-        return noun_of(self.home)
+    def __init__(self, operation: Operation, shapes: ApiShapes, prefixes: set[PathPattern]) -> None:
+        """`prefixes` are the paths that a param follows in some other path."""
+        self.operation = operation
+        pattern, self.params = _split(operation.path)
+        self.home, self.is_item = home_of(pattern), pattern[-1:] == (ANY,)
+        self.noun = noun_of(self.home)
+        verbs = {*words(operation.id)[:1], self.noun[0]}
+        reads = operation.method == "get" or (operation.method == "post" and bool(verbs & _READS))
+        names_many = not self.is_item and (is_plural(self.noun) or bool(verbs & _LISTS))
+        wants_list = reads and (pattern in prefixes or names_many)
+        self.response = unwrap(shapes, operation.result, self.noun, wants_list)
+        if wants_list and not self.is_item and operation.result.type is None:
+            self.response = ResponseRows(self.response.row, True)
+        write: RouteKind = "delete" if operation.method == "delete" else "update"
+        self.kind: RouteKind = _kind_of_read(operation, self.response, self.is_item) if reads else write
 
 
 def noun_of(pattern: PathPattern) -> Words:
@@ -117,34 +122,16 @@ def noun_of(pattern: PathPattern) -> Words:
 def read_routes(operations: Sequence[Operation], shapes: ApiShapes) -> list[ApiRoute]:
     """What is read at a path tells whether it is a collection, and so what a write to it means."""
     prefixes = {before for each in operations for before, _ in _split(each.path)[1]}
-    routes = [_classify(operation, shapes, prefixes) for operation in operations]
+    routes = [ApiRoute(operation, shapes, prefixes) for operation in operations]
     collections = {*map(home_of, prefixes), *(route.home for route in routes if route.kind == "list")}
     singles = {route.home for route in routes if route.kind == "get"} - collections
-    return [structs.replace(route, kind=_kind_in_context(route, collections, singles)) for route in routes]
+    for route in routes:
+        route.kind = _kind_in_context(route, collections, singles)
+    return routes
 
 
 def home_of(pattern: PathPattern) -> PathPattern:
     return home_of(pattern[:-1]) if pattern[-1:] == (ANY,) else pattern
-
-
-def _classify(operation: Operation, shapes: ApiShapes, prefixes: set[PathPattern]) -> ApiRoute:
-    """`prefixes` are the paths that a param follows in some other path."""
-    pattern, params = _split(operation.path)
-    home, is_item = home_of(pattern), pattern[-1:] == (ANY,)
-    noun = noun_of(home)
-    verbs = {*words(operation.id)[:1], noun[0]}
-    reads = operation.method == "get" or (operation.method == "post" and bool(verbs & _READS))
-    wants_list = reads and (
-        pattern in prefixes or (not is_item and (is_plural(noun) or bool(verbs & _LISTS)))
-    )
-    response = unwrap(shapes, operation.result, noun, wants_list)
-    if wants_list and not is_item and operation.result.type is None:
-        response = ResponseRows(response.row, True)
-    write: RouteKind = "delete" if operation.method == "delete" else "update"
-    kind = _kind_of_read(operation, response, is_item) if reads else write
-    return ApiRoute(
-        operation=operation, kind=kind, home=home, params=params, is_item=is_item, response=response
-    )
 
 
 def _kind_of_read(operation: Operation, response: ResponseRows, is_item: bool) -> RouteKind:

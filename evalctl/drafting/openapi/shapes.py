@@ -37,7 +37,7 @@ class ApiShapes:
     """The shapes of a spec's schemas, each worked out once."""
 
     def __init__(self, spec: OpenApiSpec) -> None:
-        self._spec = spec
+        self.spec = spec
         # A schema is kept beside its shape, so that its id is never reused.
         self._known: dict[int, tuple[Map, ApiShape]] = {}
         self._depth = 0
@@ -64,7 +64,7 @@ class ApiShapes:
     def _build(self, schema: Map) -> ApiShape:
         parts = [self.of(part) for part in as_list(schema.get("allOf"))]
         if isinstance(schema.get("$ref"), str):
-            target = self._spec.target(schema)
+            target = self.spec.target(schema)
             parts.append(structs.replace(named := self.of(target), origin=named.origin or id(target)))
         if variants := as_list(schema.get("oneOf")) + as_list(schema.get("anyOf")):
             parts.append(_merge_any_of([self.of(variant) for variant in variants]))

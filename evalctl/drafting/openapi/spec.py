@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from evalctl.contract.errors import EvalctlError
+from evalctl.domain.world.values import as_text
 from evalctl.files.formats.json_reader import parse_json
 from evalctl.files.formats.yaml_reader import parse_yaml
 from evalctl.files.text import read_text, unusable
@@ -32,7 +33,8 @@ def as_list(value: Any) -> list[Any]:
 class OpenApiSpec:
     """A parsed OpenAPI or Swagger file, with the files that it refers to.
 
-    `unresolved` lists why each reference that was needed could not be followed.
+    `unresolved` lists why each reference that was needed could not be followed. `credentials` are the names
+    of the parameters that carry one.
     """
 
     def __init__(self, path: Path) -> None:
@@ -47,6 +49,9 @@ class OpenApiSpec:
             raise unusable(str(path), message)
         if not re.match(r"[23](\.|$)", version):
             raise unusable(str(path), f"Version {version} cannot be read. Convert it to OpenAPI 3.")
+        schemes = as_map(as_map(self.root.get("components")).get("securitySchemes"))
+        schemes = schemes | as_map(self.root.get("securityDefinitions"))
+        self.credentials = {as_text(as_map(scheme).get("name")) for scheme in schemes.values()}
 
     def resolve(self, node: Any) -> Map:
         """What a node stands for, with any keys that were written beside its `$ref`."""

@@ -13,7 +13,7 @@ from evalctl.domain.world.values import as_text
 from evalctl.drafting.edit import Draft, YamlEntry
 from evalctl.drafting.openapi.hints import OperationHints
 from evalctl.drafting.openapi.names import legal_name, singular, snake_case, words
-from evalctl.drafting.openapi.operations import Operation, OperationReader
+from evalctl.drafting.openapi.operations import Operation, read_operations
 from evalctl.drafting.openapi.prose import listing, plain
 from evalctl.drafting.openapi.routes import ApiRoute, read_routes
 from evalctl.drafting.openapi.rows import ExampleRows
@@ -37,18 +37,17 @@ class Api:
     """
 
     def __init__(self, path: Path, include: Sequence[str]) -> None:
-        self.file, self.spec = str(path), OpenApiSpec(path)
-        self.shapes = ApiShapes(self.spec)
-        reader = OperationReader(self.spec, self.shapes)
-        operations = list(reader.read())
+        self.file, self.shapes = str(path), ApiShapes(OpenApiSpec(path))
+        found = list(read_operations(self.shapes))
+        operations = [each for each in found if isinstance(each, Operation)]
+        self.left_out = [each for each in found if isinstance(each, LeftOut)]
         if not operations:
-            cause = "".join(f" {each.operation}: {each.reason}" for each in reader.left_out[:1])
+            cause = "".join(f" {each.operation}: {each.reason}" for each in self.left_out[:1])
             raise unusable(self.file, f"Nothing under `paths` can be a tool, and a domain needs one.{cause}")
         self.picked = _pick(operations, include)
         self.routes = read_routes(operations, self.shapes)
-        self.left_out = reader.left_out
         self.left_out += [LeftOut(o.route, NOT_PICKED) for o in operations if o.route not in self.picked]
-        info = as_map(self.spec.root.get("info"))
+        info = as_map(self.shapes.spec.root.get("info"))
         title = compose_accents(plain(as_text(info.get("title")), 200)).lower()
         self.name = "-".join(re.findall(r"[^\W_]+", title) or words(path.stem))[:64].rstrip("-") or "api"
         self.description = plain(info.get("description"), 300)
@@ -146,7 +145,7 @@ def _world(tools: Sequence[ToolDraft], tables: ApiTables, seed: ExampleRows) -> 
 
 
 def _notices(api: Api, tools: int) -> Iterator[Notice]:
-    if unresolved := list(api.spec.unresolved):
+    if unresolved := list(api.shapes.spec.unresolved):
         more = f" The same goes for {len(unresolved) - 1} more." if len(unresolved) > 1 else ""
         yield Notice(Code.DRAFT_PARTIAL, f"{api.file}: {unresolved[0]}{more}", unresolved[:MAX_VALID_VALUES])
     if lost := [each.operation for each in api.left_out if each.reason != NOT_PICKED]:

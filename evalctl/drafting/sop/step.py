@@ -83,9 +83,8 @@ class SopStep:
             rules = first_json_object(text).get("rules")
         except UnusableAnswer as error:
             if complete := list(complete_items(text, "rules")):
-                raise UnusableAnswer(
-                    f"{error} The rules before that point were kept.", SopAnswer(complete, False)
-                ) from None
+                salvage = SopAnswer(complete, is_complete=False)
+                raise UnusableAnswer(f"{error} The rules before that point were kept.", salvage) from None
             raise
         if not isinstance(rules, list):
             raise UnusableAnswer("The answer has no list of rules.")
@@ -129,7 +128,7 @@ class _RuleMapper:
                 drops.append(str(error))
         is_covered = any(rule.covered_by == each.id for each in self._domain.spec.invariants)
         if drops:
-            self._add_soft_rule(words, f"Its drafted invariant was dropped. {' '.join(drops)}", warn=True)
+            self._add_soft_rule(words, f"Its drafted invariant was dropped. {' '.join(drops)}")
         elif rule.why_unchecked.strip():
             partly = "Only part of it is checked: " if checks or is_covered else ""
             doubt = "" if quote else f" The model gave no true quote of {self._file} for it."
@@ -137,7 +136,7 @@ class _RuleMapper:
                 words, f"{partly}{rule.why_unchecked.strip().rstrip('.')}.{doubt}", warn=not quote
             )
         elif not checks and not is_covered:
-            self._add_soft_rule(words, "The model mapped it to nothing, and gave no reason.", warn=True)
+            self._add_soft_rule(words, "The model mapped it to nothing, and gave no reason.")
 
     def add_unquoted_rules(self) -> None:
         for invariant in self._earlier:
@@ -145,9 +144,7 @@ class _RuleMapper:
         for line in self._earlier_comments:
             self._quotes.find(line.partition('"')[2].rpartition('" Why: ')[0])
         for sentence in self._quotes.unquoted_rules():
-            self._add_soft_rule(
-                f'"{sentence}"', "It sounds like a rule, and the model did not quote it.", warn=True
-            )
+            self._add_soft_rule(f'"{sentence}"', "It sounds like a rule, and the model did not quote it.")
 
     def _add_invariant(self, rule: SopRule, quote: str | None, drafted: DraftedInvariant) -> None:
         reader, invariants = ValueReader(self._vocabulary), self._domain.spec.invariants
@@ -172,7 +169,7 @@ class _RuleMapper:
         self.added.ids.append(name)
         self.added.warnings += [f"Invariant {name}: {note}" for note in notes]
 
-    def _add_soft_rule(self, words: str, why: str, *, warn: bool) -> None:
+    def _add_soft_rule(self, words: str, why: str, *, warn: bool = True) -> None:
         opening = comment(f"{SOFT_RULE} {words} Why:").removeprefix("# ")
         line = f"{opening} {why}"
         if line not in self.comments and not any(each.startswith(opening) for each in self._earlier_comments):

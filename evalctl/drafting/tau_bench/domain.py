@@ -1,10 +1,8 @@
 """The files of the domain that an environment becomes."""
 
 import io
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import Any
-
-from msgspec import Struct
 
 from evalctl.drafting.tau_bench.checkout import Checkout
 from evalctl.drafting.tau_bench.tasks import read_tasks
@@ -49,41 +47,33 @@ def as_data(answer):
 '''
 
 
-class ConvertedDomain(Struct, frozen=True, kw_only=True):
-    """The domain that an environment became. `files` holds each file's content, by its path in the domain."""
+class ConvertedDomain:
+    """The domain that an environment becomes. `files` holds each file's content, by its path there."""
 
-    name: str
-    files: dict[str, bytes]
-    tasks: int
-    tools: int
-    tables: tuple[str, ...]
-
-
-def convert(checkout: Checkout, split: str) -> ConvertedDomain:
-    tools = read_tools(checkout)
-    tasks, tables = read_tasks(checkout.tasks(split), tools), checkout.tables()
-    name = f"tau-bench-{checkout.env_name}" + ("" if split == "test" else f"-{split}")
-    domain = {
-        "name": name,
-        "description": f"The {split} split of {checkout.env_name}, from sierra-research/tau-bench.",
-        "policy": "policy.md",
-        "max_turns": _MAX_STEPS,
-        "fail_on_max_turns": True,
-        "world": {"tables": {table: {"rows_file": f"data/{table}.json"} for table in tables}},
-        "tools": "tools.yaml",
-        "tasks": "tasks.yaml",
-    }
-    files = {
-        "domain.yaml": _yaml(domain),
-        "policy.md": _policy(checkout),
-        "tools.yaml": _yaml([_tool(tool) for tool in tools.values()]),
-        "tasks.yaml": _yaml(tasks),
-        "tools.py": _adapter(tools.values()),
-        "LICENSE": checkout.read("LICENSE"),
-        **{f"data/{table}.json": text.encode() for table, text in tables.items()},
-        **checkout.code([tool.file for tool in tools.values()]),
-    }
-    return ConvertedDomain(name=name, files=files, tasks=len(tasks), tools=len(tools), tables=tuple(tables))
+    def __init__(self, checkout: Checkout, split: str) -> None:
+        self.tools = read_tools(checkout)
+        self.tasks, self.tables = list(read_tasks(checkout.tasks(split), self.tools)), checkout.tables()
+        self.name = f"tau-bench-{checkout.env_name}" + ("" if split == "test" else f"-{split}")
+        domain = {
+            "name": self.name,
+            "description": f"The {split} split of {checkout.env_name}, from sierra-research/tau-bench.",
+            "policy": "policy.md",
+            "max_turns": _MAX_STEPS,
+            "fail_on_max_turns": True,
+            "world": {"tables": {table: {"rows_file": f"data/{table}.json"} for table in self.tables}},
+            "tools": "tools.yaml",
+            "tasks": "tasks.yaml",
+        }
+        self.files = {
+            "domain.yaml": _yaml(domain),
+            "policy.md": _policy(checkout),
+            "tools.yaml": _yaml([_tool(tool) for tool in self.tools.values()]),
+            "tasks.yaml": _yaml(self.tasks),
+            "tools.py": _adapter(self.tools.values()),
+            "LICENSE": checkout.read("LICENSE"),
+            **{f"data/{table}.json": text.encode() for table, text in self.tables.items()},
+            **checkout.code([tool.file for tool in self.tools.values()]),
+        }
 
 
 def _policy(checkout: Checkout) -> bytes:
@@ -103,12 +93,9 @@ def _tool(tool: TauTool) -> dict[str, Any]:
     }
 
 
-def _adapter(tools: Iterable[TauTool]) -> bytes:
-    lines = [
-        (f"import {tool.module}", f"{tool.function} = adapted({tool.module}.{tool.class_name})")
-        for tool in tools
-    ]
-    imports, functions = map("\n".join, zip(*lines, strict=True))
+def _adapter(tools: Collection[TauTool]) -> bytes:
+    imports = "\n".join(f"import {tool.module}" for tool in tools)
+    functions = "\n".join(f"{tool.function} = adapted({tool.module}.{tool.class_name})" for tool in tools)
     return _ADAPTER.format(imports=imports, functions=functions).encode()
 
 

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import msgspec
@@ -32,22 +32,18 @@ class _TauTask(Struct, frozen=True):
     outputs: list[Text]
 
 
-def read_tasks(source: PythonFile, tools: Mapping[str, TauTool]) -> list[dict[str, Any]]:
-    tasks = []
+def read_tasks(source: PythonFile, tools: Mapping[str, TauTool]) -> Iterator[dict[str, Any]]:
     for index, node in enumerate(source.list_items("TASKS")):
         try:
             task = msgspec.convert(_fields(source, node), _TauTask)
         except msgspec.ValidationError as error:
             raise source.error_at(node, f"Task {index} cannot be used: {error}.") from None
-        tasks.append(
-            {
-                "id": str(index),
-                "user": {"instructions": task.instruction},
-                "reference": _reference(task.actions, tools),
-                "expect": {"end_state": "reference", **_replies(task.outputs)},
-            }
-        )
-    return tasks
+        yield {
+            "id": str(index),
+            "user": {"instructions": task.instruction},
+            "reference": _reference(task.actions, tools),
+            "expect": {"end_state": "reference", **_replies(task.outputs)},
+        }
 
 
 def _fields(source: PythonFile, node: ast.expr) -> Any:

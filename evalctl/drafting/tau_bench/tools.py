@@ -6,7 +6,7 @@ from collections import Counter
 from typing import Annotated, Any
 
 import msgspec
-from msgspec import Meta, Struct, structs
+from msgspec import Meta, Struct
 
 from evalctl.domain.spec.tools import TOOL_NAME
 from evalctl.domain.tools.input_schema import schema_flaws
@@ -33,23 +33,20 @@ class _ToolInfo(Struct, frozen=True):
     function: _ToolDescription
 
 
-class TauTool(_ToolDescription, frozen=True, kw_only=True):
-    """One of an environment's tools.
+class TauTool:
+    """One of an environment's tools, read from the class `class_name` in `module`.
 
-    `module` and `class_name` name its class. It `writes` unless its source shows that it only reads.
+    It `writes` unless its source shows that it only reads. `function` is its name in the domain's adapter.
     """
 
-    module: str
-    class_name: str
-    writes: bool
-
-    @property
-    def file(self) -> str:
-        return f"{self.module.replace('.', '/')}.py"
-
-    @property
-    def function(self) -> str:
-        return "call_" + re.sub(r"\W", "_", self.name)
+    def __init__(self, checkout: Checkout, module: str, class_name: str) -> None:
+        self.module, self.class_name = module, class_name
+        self.file = f"{module.replace('.', '/')}.py"
+        source = checkout.source(self.file)
+        found = _function(source, _method(source, class_name, "get_info"))
+        self.name, self.description, self.parameters = found.name, found.description, found.parameters
+        self.function = "call_" + re.sub(r"\W", "_", self.name)
+        self.writes = may_write(_method(source, class_name, "invoke"))
 
 
 def read_tools(checkout: Checkout) -> dict[str, TauTool]:
@@ -65,18 +62,11 @@ def read_tools(checkout: Checkout) -> dict[str, TauTool]:
     for item in index.list_items("ALL_TOOLS"):
         if not isinstance(item, ast.Name) or item.id not in imported:
             raise index.error_at(item, "Each tool must be a class that this file imports by name.")
-        tool = _read_tool(checkout, *imported[item.id])
+        tool = TauTool(checkout, *imported[item.id])
         if any(tool.function == other.function for other in tools.values()):
             raise index.error_at(item, f'An earlier tool is named "{tool.name}" too.')
         tools[tool.name] = tool
     return tools
-
-
-def _read_tool(checkout: Checkout, module: str, class_name: str) -> TauTool:
-    source = checkout.source(f"{module.replace('.', '/')}.py")
-    found = _function(source, _method(source, class_name, "get_info"))
-    writes = may_write(_method(source, class_name, "invoke"))
-    return TauTool(**structs.asdict(found), module=module, class_name=class_name, writes=writes)
 
 
 def _method(source: PythonFile, class_name: str, name: str) -> ast.FunctionDef:

@@ -6,8 +6,6 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from msgspec import Struct
-
 from evalctl.contract.errors import EvalctlError, Problem, bad_value, invalid
 from evalctl.contract.words import count, printable
 from evalctl.drafting.drafter.step import SourceDocument, fingerprint
@@ -26,41 +24,37 @@ _SECOND_RECORD = re.compile(r"\s*\{.*\} *\n\s*\{")
 _FORMS = ", ".join(SUFFIXES)
 
 
-class Transcripts(Struct, frozen=True):
+class Transcripts:
     """The conversations that --transcripts names, scrubbed and without repeats.
 
     `scrubbed` counts the values of each kind that were replaced.
     """
 
-    sources: tuple[SourceDocument, ...]
-    scrubbed: Counter[str]
-    warnings: list[str]
+    def __init__(self, given: str) -> None:
+        """Raises one error that lists every file that cannot be used."""
+        files, self.warnings = _files(given)
+        self.scrubbed: Counter[str] = Counter()
+        self._by_fingerprint: dict[str, SourceDocument] = {}
+        problems: list[Problem] = []
+        for path, name in files:
+            try:
+                self._add(_texts(path), name, path.suffix)
+            except EvalctlError as error:
+                problems += error.problems
+        if problems:
+            raise invalid(problems)
+        self.sources = tuple(self._by_fingerprint.values())
 
-
-def read_transcripts(given: str) -> Transcripts:
-    """Raises one error that lists every file that cannot be used."""
-    files, warnings = _files(given)
-    sources: dict[str, SourceDocument] = {}
-    scrubbed: Counter[str] = Counter()
-    problems: list[Problem] = []
-    for path, name in files:
-        try:
-            texts = _texts(path)
-        except EvalctlError as error:
-            problems += error.problems
-            continue
+    def _add(self, texts: list[str], name: str, suffix: str) -> None:
         for number, text in enumerate(texts, 1):
             scrubber = Scrubber()
-            clean, stem = scrubber.scrub(text), scrubber.scrub(name.removesuffix(path.suffix))
-            label = printable(stem + path.suffix) + (f"#{number}" if len(texts) > 1 else "")
+            clean, stem = scrubber.scrub(text), scrubber.scrub(name.removesuffix(suffix))
+            label = printable(stem + suffix) + (f"#{number}" if len(texts) > 1 else "")
             source = SourceDocument(label, clean, fingerprint(text))
-            if (first := sources.setdefault(source.fingerprint, source)) is source:
-                scrubbed += scrubber.counts
+            if (first := self._by_fingerprint.setdefault(source.fingerprint, source)) is source:
+                self.scrubbed += scrubber.counts
             else:
-                warnings.append(f"{label} repeats {first.name}, so it was passed over.")
-    if problems:
-        raise invalid(problems)
-    return Transcripts(tuple(sources.values()), scrubbed, warnings)
+                self.warnings.append(f"{label} repeats {first.name}, so it was passed over.")
 
 
 def _files(given: str) -> tuple[list[tuple[Path, str]], list[str]]:

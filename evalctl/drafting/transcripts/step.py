@@ -55,7 +55,11 @@ class TranscriptStep:
     def add(self, draft: Draft, answers: Sequence[tuple[SourceDocument, TranscriptAnswer]]) -> StepResult:
         batch = _TaskBatch(draft)
         for source, parsed in answers:
-            batch.add(source, parsed)
+            try:
+                batch.add_task(source, parsed)
+            except ItemRejected as error:
+                batch.added.warnings.append(f"{source.name} gave no task: {error}")
+            batch.added.finished.append(source)
         draft.extend(("personas",), batch.personas)
         draft.extend(("tasks",), batch.tasks)
         return batch.added
@@ -72,17 +76,11 @@ class _TaskBatch:
         self._vocabulary = Vocabulary(self._domain)
         self._earlier = {task.source.file: task.id for task in self._domain.tasks if task.source}
 
-    def add(self, source: SourceDocument, parsed: TranscriptAnswer) -> None:
-        try:
-            if not parsed.drafted.instructions.strip():
-                raise ItemRejected(parsed.drafted.not_a_task)
-            self._add_task(source, parsed)
-        except ItemRejected as error:
-            self.added.warnings.append(f"{source.name} gave no task: {error}")
-        self.added.finished.append(source)
-
-    def _add_task(self, source: SourceDocument, parsed: TranscriptAnswer) -> None:
+    def add_task(self, source: SourceDocument, parsed: TranscriptAnswer) -> None:
+        """Raises ItemRejected."""
         drafted, domain = parsed.drafted, self._domain
+        if not drafted.instructions.strip():
+            raise ItemRejected(drafted.not_a_task)
         name = fresh_id(drafted.id, {*(task.id for task in domain.tasks), *self.added.ids}, "task")
         persona, new_persona = self._persona(drafted.persona)
         if new_persona is not None:

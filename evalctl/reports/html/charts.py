@@ -19,12 +19,20 @@ class ChartPoint(Struct, frozen=True):
     rate: float
 
 
-class ReliabilityChart(Struct, frozen=True):
+class ReliabilityChart:
     """The lines of pass^j and pass@j. Each tick is a value of j and its position."""
 
-    ticks: list[tuple[int, float]]
-    all_pass: list[ChartPoint]
-    any_pass: list[ChartPoint]
+    def __init__(self, scores: Scores) -> None:
+        k, points = scores.k, min(scores.k, _MOST_POINTS)
+        half_slot = (_RIGHT - _LEFT) / points / 2
+        step = (_RIGHT - _LEFT - 2 * half_slot) / max(k - 1, 1)
+        stride = -(-(k - 1) // max(points - 1, 1)) or 1
+        chosen = [*(j for j in range(1, k, stride) if k - j >= stride), k] if k > 1 else [1]
+        self.ticks = [(j, round(_LEFT + half_slot + (j - 1) * step, 2)) for j in chosen]
+        self.all_pass, self.any_pass = self._line(scores.pass_hat), self._line(scores.pass_at)
+
+    def _line(self, rates: Mapping[str, float | None]) -> list[ChartPoint]:
+        return [ChartPoint(j, x, rate) for j, x in self.ticks if (rate := rates[str(j)]) is not None]
 
 
 class BarSegment(Struct, frozen=True):
@@ -34,20 +42,6 @@ class BarSegment(Struct, frozen=True):
     cases: int
     start: float
     width: float
-
-
-def reliability_chart(scores: Scores) -> ReliabilityChart:
-    k, points = scores.k, min(scores.k, _MOST_POINTS)
-    half_slot = (_RIGHT - _LEFT) / points / 2
-    step = (_RIGHT - _LEFT - 2 * half_slot) / max(k - 1, 1)
-    stride = -(-(k - 1) // max(points - 1, 1)) or 1
-    chosen = [*(j for j in range(1, k, stride) if k - j >= stride), k] if k > 1 else [1]
-    ticks = [(j, round(_LEFT + half_slot + (j - 1) * step, 2)) for j in chosen]
-
-    def line(rates: Mapping[str, float | None]) -> list[ChartPoint]:
-        return [ChartPoint(j, x, rate) for j, x in ticks if (rate := rates[str(j)]) is not None]
-
-    return ReliabilityChart(ticks, line(scores.pass_hat), line(scores.pass_at))
 
 
 def verdict_segments(verdicts: Verdicts) -> Iterator[BarSegment]:

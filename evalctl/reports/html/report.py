@@ -6,11 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
 from markupsafe import Markup
-from msgspec import Struct
 
 from evalctl.contract.commands import command_line
 from evalctl.payloads.trial import RuleCoverage
-from evalctl.reports.html.charts import reliability_chart, verdict_segments
+from evalctl.reports.html.charts import ReliabilityChart, verdict_segments
 from evalctl.reports.html.page import redacting, render_page
 from evalctl.reports.html.trials import TrialReader, embed_trials
 from evalctl.reports.wording import run_words
@@ -28,17 +27,27 @@ _ABSOLUTE_PATH = re.compile(r"(?<![^\s='\"])/[^\s'\"]+")
 _SECRET_ARGUMENT = re.compile(r"(?i)(?:key|token|secret|password|bearer)[= ]['\"]?([\w+][\w+/.=~-]{11,})")
 
 
-class _CaseEntry(Struct, frozen=True, kw_only=True):
-    """One case in the page's list.
+class _CaseEntry:
+    """One case in the page's list. `pieces` are its trials by number, and None on a page that has no trials.
 
     `flags` are what the list can be filtered by, and `read_more` shows a trial that was left out.
     """
 
-    case: CaseResult
-    change: str | None
-    flags: list[str]
-    trials: list[Markup]
-    read_more: str | None
+    def __init__(
+        self, run: str, case: CaseResult, change: CaseChange | None, pieces: dict[int, Markup] | None
+    ) -> None:
+        self.case, self.change = case, change.change if change else None
+        traits = {
+            case.verdict: True,
+            "not-passed": case.status != "pass",
+            "critical": case.critical,
+            "regressed": change is not None and change.regressed,
+        }
+        self.flags = [flag for flag, holds in traits.items() if holds]
+        self.trials = [piece for _, piece in sorted((pieces or {}).items())]
+        missing = [] if pieces is None else [trial for trial in case.trials if trial.trial not in pieces]
+        worst = min(missing, key=lambda trial: trial.outcome == "passed", default=None)
+        self.read_more = None if worst is None else show_command(run, case.id, worst.trial)
 
 
 def render_report(
@@ -52,7 +61,7 @@ def render_report(
     with redacting([*private, *_folders_in(specs)], _SECRET_ARGUMENT.findall(specs)):
         pieces = embed_trials(run, listed, read) if read else None
         entries = [
-            _entry(run, c, changes.get(c.id), None if pieces is None else pieces[c.id]) for c in listed
+            _CaseEntry(run, c, changes.get(c.id), None if pieces is None else pieces[c.id]) for c in listed
         ]
         flagged = Counter(flag for entry in entries for flag in entry.flags)
         tags = sorted({tag for case in listed for tag in case.tags})[:_MOST_TAGS]
@@ -60,7 +69,7 @@ def render_report(
             "report.html",
             results=results,
             shares=list(verdict_segments(results.scores.verdicts)),
-            chart=reliability_chart(results.scores),
+            chart=ReliabilityChart(results.scores),
             critical=[case for case in ranked if case.critical],
             rules=rules,
             notes={side: rows for side in SIDES if (rows := note_rows(results, side))},
@@ -84,26 +93,6 @@ def _ranked(results: Results, changes: dict[str, CaseChange]) -> list[CaseResult
         key=lambda case: (not case.critical, not (case.id in changes and changes[case.id].regressed)),
     )
     return cases if len(cases) <= MOST_CASES else sorted(cases, key=lambda case: case.status == "pass")
-
-
-def _entry(
-    run: str, case: CaseResult, change: CaseChange | None, pieces: dict[int, Markup] | None
-) -> _CaseEntry:
-    traits = {
-        case.verdict: True,
-        "not-passed": case.status != "pass",
-        "critical": case.critical,
-        "regressed": change is not None and change.regressed,
-    }
-    missing = [] if pieces is None else [trial for trial in case.trials if trial.trial not in pieces]
-    worst = min(missing, key=lambda trial: trial.outcome == "passed", default=None)
-    return _CaseEntry(
-        case=case,
-        change=change.change if change else None,
-        flags=[flag for flag, holds in traits.items() if holds],
-        trials=[piece for _, piece in sorted((pieces or {}).items())],
-        read_more=None if worst is None else show_command(run, case.id, worst.trial),
-    )
 
 
 def _setup_text(results: Results) -> str:

@@ -91,7 +91,7 @@ def show_status(screen: Screen, data: StatusData) -> None:
     )
     if data.cases:
         screen.line()
-        show_cases(screen, data.cases)
+        _show_case_rows(screen, data.cases)
 
 
 def show_written(screen: Screen, data: WrittenReport) -> None:
@@ -100,7 +100,7 @@ def show_written(screen: Screen, data: WrittenReport) -> None:
     screen.line(f"Wrote {data.path} ({count(data.bytes, 'byte')}).{caveat}")
 
 
-def show_cases(screen: Screen, cases: Sequence[CaseRow]) -> None:
+def _show_case_rows(screen: Screen, cases: Sequence[CaseRow]) -> None:
     screen.table(
         (
             mark(None if case.status == "error" else case.ok),

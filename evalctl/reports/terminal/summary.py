@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 from msgspec import structs
 
@@ -15,6 +15,8 @@ from evalctl.scores.aggregation import ErrorGroup, FailureMode
 from evalctl.scores.cases import CaseResult
 from evalctl.scores.comparison import CaseChange, Comparison
 from evalctl.scores.rates import percent
+
+T = TypeVar("T")
 
 _MODES, _CASES, _TAGS = 5, 10, 10
 _OUTPUTS = 3
@@ -42,9 +44,12 @@ def show_results(screen: Screen, results: Results) -> None:
     flaky = [case for case in results.cases if case.verdict == "flaky" and not case.critical]
     _cases(screen, "Flaky cases", flaky)
     _scorer_output(screen, results)
-    _tags(screen, results)
+    if not results.run.ok:
+        _tags(screen, results)
     _soft_rules(screen, results)
-    _notes(screen, results)
+    for side, title in SIDES.items():
+        notes = _section(screen, title, note_rows(results, side), _MODES)
+        screen.table((case, (place, QUIET), text) for case, place, text in notes)
     screen.line()
     for note in [*run_words.footnotes(results), f"Run id: {results.run_id}"]:
         screen.line((note, QUIET))
@@ -100,9 +105,7 @@ def _outcome(screen: Screen, results: Results) -> None:
 
 
 def _cases(screen: Screen, title: str, cases: Sequence[CaseResult]) -> None:
-    if cases:
-        screen.heading(title, _shown(cases, _CASES))
-    for case in cases[:_CASES]:
+    for case in _section(screen, title, cases, _CASES):
         ok = None if case.status == "error" else case.status == "pass"
         screen.line(mark(ok), f" {case.id}  ", (run_words.verdict_label(case), QUIET), indent=2)
         if case.why:
@@ -111,22 +114,18 @@ def _cases(screen: Screen, title: str, cases: Sequence[CaseResult]) -> None:
 
 def _groups(screen: Screen, title: str, groups: Sequence[FailureMode | ErrorGroup], style: str) -> None:
     rows: list[Sequence[Cell]] = []
-    for group in groups[:_MODES]:
+    for group in _section(screen, title, groups, _MODES):
         name = group.id if isinstance(group, FailureMode) else group.code
         example = f"e.g. {group.example.case}: {clip(group.example.why, _REASON_LENGTH)}".removesuffix(": ")
         rows += [
             ((f"{group.trials:,}×", style), [name, (f"  in {count(group.case_count, 'case')}", QUIET)]),
             ("", (example, QUIET)),
         ]
-    if rows:
-        screen.heading(title, _shown(groups, _MODES))
-        screen.table(rows, right=[0])
+    screen.table(rows, right=[0])
 
 
 def _scorer_output(screen: Screen, results: Results) -> None:
-    if outputs := scorer_output(results):
-        screen.heading(SCORER_OUTPUT, _shown(outputs, _OUTPUTS))
-    for case, scorer, lines in outputs[:_OUTPUTS]:
+    for case, scorer, lines in _section(screen, SCORER_OUTPUT, scorer_output(results), _OUTPUTS):
         screen.line(case, (f"  {scorer}", QUIET), indent=2)
         for line in lines:
             screen.line((line, QUIET), indent=4)
@@ -134,35 +133,23 @@ def _scorer_output(screen: Screen, results: Results) -> None:
 
 def _tags(screen: Screen, results: Results) -> None:
     rows: list[Sequence[Cell]] = []
-    for tag in results.tags[:_TAGS]:
+    for tag in _section(screen, f"pass^{results.scores.k} by tag", results.tags, _TAGS):
         rate = (percent(tag.pass_hat_k), GOOD if tag.pass_hat_k == 1 else "")
         rows.append((tag.tag, rate, (f"of {tag.case_count}", QUIET)))
-    if rows and not results.run.ok:
-        screen.heading(f"pass^{results.scores.k} by tag", _shown(results.tags, _TAGS))
-        screen.table(rows, right=[1])
+    screen.table(rows, right=[1])
 
 
 def _soft_rules(screen: Screen, results: Results) -> None:
     broken = [rule for rule in results.soft_rules if rule.broken]
     rows: list[Sequence[Cell]] = []
-    for rule in broken[:_MODES]:
+    for rule in _section(screen, "Soft rules broken", broken, _MODES):
         trials = f"{rule.broken:,} of {rule.applied:,} trials where it applied"
         rows.append((rule.id, (percent(rule.rate), DOUBT), (trials, QUIET)))
-    if rows:
-        screen.heading("Soft rules broken", _shown(broken, _MODES))
-        screen.table(rows, right=[1])
+    screen.table(rows, right=[1])
 
 
-def _notes(screen: Screen, results: Results) -> None:
-    for side, title in SIDES.items():
-        if rows := note_rows(results, side):
-            screen.heading(title, _shown(rows, _MODES))
-            screen.table((case, (place, QUIET), text) for case, place, text in rows[:_MODES])
-
-
-def _shown(items: Sequence[Any], most: int) -> str:
-    return f"{most} of {len(items):,}" if len(items) > most else ""
-
-
-def show_nothing_run(screen: Screen, _: object) -> None:
-    screen.line("Nothing was run.")
+def _section(screen: Screen, title: str, items: Sequence[T], most: int) -> Sequence[T]:
+    """Heads a list unless it is empty, and returns the items that there is room for."""
+    if items:
+        screen.heading(title, f"{most} of {len(items):,}" if len(items) > most else "")
+    return items[:most]

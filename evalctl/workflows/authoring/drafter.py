@@ -19,7 +19,7 @@ from evalctl.drafting.drafter.step import (
 from evalctl.drafting.drafter.step_calls import StepCalls, check_model, max_call_cost
 from evalctl.drafting.edit import Draft
 from evalctl.drafting.sop.step import SOFT_RULE, SopStep, adopt_policy, read_sop
-from evalctl.drafting.transcripts.reading import read_transcripts
+from evalctl.drafting.transcripts.reading import Transcripts
 from evalctl.drafting.transcripts.step import TranscriptStep
 from evalctl.models.choice import choose, family_of, require_all_used
 from evalctl.models.model import ModelRegistry
@@ -45,7 +45,7 @@ class DrafterInputs:
         require_all_used(access, [spec])
         self.model = ModelRegistry(load_prices(prices)).get(choose(spec, access, "--model"))
         self.sop = None if sop is None else read_sop(sop)
-        self.transcripts = None if transcripts is None else read_transcripts(transcripts)
+        self.transcripts = None if transcripts is None else Transcripts(transcripts)
 
 
 class Drafter:

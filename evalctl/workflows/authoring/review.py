@@ -1,7 +1,5 @@
 """`review`: lists what is pending in a domain, or accepts one item."""
 
-from msgspec import Struct
-
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, bad_value
 from evalctl.contract.paging import Page, Paging
@@ -11,41 +9,31 @@ from evalctl.domain.spec.invariants import Invariant
 from evalctl.domain.spec.tasks import Task
 from evalctl.domain.spec.tools import Tool
 from evalctl.drafting.edit import Draft
-from evalctl.files.document import Keys
 from evalctl.payloads.drafting import AcceptData, ReviewData, ReviewItem
 from evalctl.workflows.opening import locate, marker_of
 
 
-class Reviewable(Struct, frozen=True):
-    """A tool, an invariant or a task, with the `keys` that lead to it in the domain."""
+class Reviewable:
+    """A tool, an invariant or a task. `keys` lead to it in the domain, and `ref` names it for --accept."""
 
-    kind: str
-    id: str
-    keys: Keys
-    part: Tool | Invariant | Task
-
-    @property
-    def ref(self) -> str:
-        return f"{self.kind}:{self.id}"
-
-    @property
-    def is_pending(self) -> bool:
-        return self.part.review == "pending"
+    def __init__(self, kind: str, index: int, part: Tool | Invariant | Task) -> None:
+        self.kind, self.part = kind, part
+        self.id = part.name if isinstance(part, Tool) else part.id
+        self.ref = f"{kind}:{self.id}"
+        self.keys = (f"{kind}s", index)
+        self.is_pending = part.review == "pending"
 
 
-def reviewables(domain: Domain) -> list[Reviewable]:
+def _reviewables(domain: Domain) -> list[Reviewable]:
     spec = domain.spec
     return [
-        *(Reviewable("tool", tool.name, ("tools", n), tool) for n, tool in enumerate(spec.tools)),
-        *(
-            Reviewable("invariant", rule.id, ("invariants", n), rule)
-            for n, rule in enumerate(spec.invariants)
-        ),
-        *(Reviewable("task", task.id, ("tasks", n), task) for n, task in enumerate(spec.tasks)),
+        *(Reviewable("tool", index, tool) for index, tool in enumerate(spec.tools)),
+        *(Reviewable("invariant", index, rule) for index, rule in enumerate(spec.invariants)),
+        *(Reviewable("task", index, task) for index, task in enumerate(spec.tasks)),
     ]
 
 
-def find(items: list[Reviewable], name: str) -> Reviewable:
+def _find(items: list[Reviewable], name: str) -> Reviewable:
     """An id that two kinds share is refused even if one is accepted, or a repeat would accept the other."""
     found = [item for item in items if item.ref == name] or [item for item in items if item.id == name]
     if len(found) == 1:
@@ -63,7 +51,7 @@ def find(items: list[Reviewable], name: str) -> Reviewable:
     raise error if names else error.amend(hint="Nothing is pending review.")
 
 
-def describe(draft: Draft, domain: Domain, item: Reviewable) -> ReviewItem:
+def _describe(draft: Draft, domain: Domain, item: Reviewable) -> ReviewItem:
     place = domain.source.problem(item.keys, "")
     source = None if isinstance(item.part, Tool) else item.part.source
     return ReviewItem(
@@ -83,17 +71,17 @@ def list_pending(reference: str, paging: Paging) -> tuple[ReviewData, Page[Revie
     draft = _open(reference)
     domain = draft.load()
     # The cursor's item stays in the list once it is accepted, so that paging goes on from there.
-    listed = [item for item in reviewables(domain) if item.is_pending or item.ref == paging.cursor]
+    listed = [item for item in _reviewables(domain) if item.is_pending or item.ref == paging.cursor]
     page = paging.page(listed, lambda item: item.ref)
-    shown = tuple(describe(draft, domain, item) for item in page.items)
+    shown = tuple(_describe(draft, domain, item) for item in page.items)
     return ReviewData(suite=domain.name, pending=shown, pending_count=len(domain.pending)), page
 
 
 def accept_item(reference: str, name: str) -> AcceptData:
     draft = _open(reference)
     domain = draft.load()
-    item = find(reviewables(domain), name)
-    accepted = describe(draft, domain, item)
+    item = _find(_reviewables(domain), name)
+    accepted = _describe(draft, domain, item)
     if item.is_pending:
         draft.accept(item.keys)
         draft.commit()

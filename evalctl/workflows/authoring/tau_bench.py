@@ -8,14 +8,14 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
 from evalctl.domain.load import DOMAIN_FILES, load_domain
 from evalctl.drafting.tau_bench.checkout import Checkout
-from evalctl.drafting.tau_bench.domain import convert
+from evalctl.drafting.tau_bench.domain import ConvertedDomain
 from evalctl.payloads.imports import TauBenchData
 from evalctl.workflows.running.publish import require_folder
 from evalctl.workspace.authoring.editing import create_directory, exclusively
 
 
 def import_tau_bench(checkout: Path, env: str, split: str, out: Path, force: bool) -> TauBenchData:
-    converted = convert(Checkout(checkout, env), split)
+    converted = ConvertedDomain(Checkout(checkout, env), split)
     require_folder(out)
     target = Path(os.path.realpath(out))
     target.parent.mkdir(parents=True, exist_ok=True)
@@ -29,9 +29,9 @@ def import_tau_bench(checkout: Path, env: str, split: str, out: Path, force: boo
         suite_dir=str(out),
         env=env,
         split=split,
-        case_count=converted.tasks,
-        tool_count=converted.tools,
-        tables=converted.tables,
+        case_count=len(converted.tasks),
+        tool_count=len(converted.tools),
+        tables=tuple(converted.tables),
         replaced=replaced,
     )
 

@@ -24,8 +24,8 @@ from evalctl.workspace.integrations.inferctl.probe import probe
 from evalctl.workspace.integrations.spool import compatibility
 from evalctl.workspace.integrations.spool.records import was_queued
 
-_MOST_SECONDS = 5
-_MANUAL = remedy("evalctl robot-docs page scaling", "Read how to start a cluster that evalctl can use.")
+_CONNECT_SECONDS = 5
+_SCALING_PAGE = remedy("evalctl robot-docs page scaling", "Read how to start a cluster that evalctl can use.")
 
 
 def spoolctl(fast: bool) -> Component:
@@ -43,7 +43,7 @@ def spoolctl(fast: bool) -> Component:
         found = compatibility.require_spoolctl(fresh=True)
     except EvalctlError as error:
         facts = {**observed, "contract_version": error.failure.observed_contract}
-        return failed_check("unhealthy" if queued else "degraded", error, facts, _install_spoolctl())
+        return _failed_check("unhealthy" if queued else "degraded", error, facts, _install_spoolctl())
     facts = {**observed, "version": found.version, "contract_version": found.contract_version}
     return Component("healthy", f"spoolctl {found.version} can queue runs.", facts)
 
@@ -51,7 +51,7 @@ def spoolctl(fast: bool) -> Component:
 def _install_spoolctl() -> DoctorAction:
     """Beside evalctl if its environment has pip, which one that uv or pipx made has not."""
     with_uv = ["uv", "tool", "install", "--upgrade", compatibility.REQUIREMENT]
-    words = pip_install(compatibility.REQUIREMENT) if find_spec("pip") or not find_program("uv") else with_uv
+    words = _pip_install(compatibility.REQUIREMENT) if find_spec("pip") or not find_program("uv") else with_uv
     rationale = "Install a spoolctl that can queue runs. Its directory must come first on PATH."
     return remedy(shlex.join(words), rationale)
 
@@ -68,7 +68,7 @@ def inferctl(fast: bool) -> Component:
     try:
         offer = probe(binary)
     except EvalctlError as error:
-        return failed_check("degraded", error, observed, look)
+        return _failed_check("degraded", error, observed, look)
     facts = observed | offer.facts()
     if offer.preflight:
         return Component("healthy", "inferctl offers preflights.", facts)
@@ -96,16 +96,13 @@ def _runs_where(holds: Callable[[RunDir], bool]) -> list[str]:
 def dask(scheduler: str | None, fast: bool) -> Component:
     """It connects only to a scheduler that the invoker names."""
     missing = absence()
-    observed: dict[str, Any] = {
-        "version": None if missing else version("distributed"),
-        "scheduler": scheduler,
-    }
+    observed = {"version": None if missing else version("distributed"), "scheduler": scheduler}
     if missing and scheduler is None:
         details = f"{missing.message} Only --queue dask needs it."
         return Component("not_configured", details, observed)
     if missing:
-        install = remedy(shlex.join(pip_install(REQUIREMENT)), "Install Dask beside evalctl.")
-        return failed_check("unhealthy", missing, observed, install)
+        install = remedy(shlex.join(_pip_install(REQUIREMENT)), "Install Dask beside evalctl.")
+        return _failed_check("unhealthy", missing, observed, install)
     if scheduler is None:
         details = f"Dask {observed['version']} is installed. Add --scheduler to check a cluster."
         return Component("healthy", details, observed)
@@ -118,19 +115,19 @@ def _cluster(scheduler: str, observed: dict[str, Any]) -> Component:
     from evalctl.runs.cluster.connection import connect_timeout, inspect_cluster
 
     try:
-        workers = asyncio.run(inspect_cluster(scheduler, min(connect_timeout(), _MOST_SECONDS)))
+        workers = asyncio.run(inspect_cluster(scheduler, min(connect_timeout(), _CONNECT_SECONDS)))
     except EvalctlError as error:
-        return failed_check("unhealthy", error, observed, _MANUAL)
+        return _failed_check("unhealthy", error, observed, _SCALING_PAGE)
     threads = sum(workers.values())
     facts = observed | {"workers": len(workers), "threads": threads}
     if not workers:
         details = f"The scheduler at {scheduler} has no worker."
-        return Component("degraded", details, facts, recommended_action=_MANUAL)
+        return Component("degraded", details, facts, recommended_action=_SCALING_PAGE)
     details = f"{count(len(workers), 'worker')} can attempt {count(threads, 'trial')} at a time."
     return Component("healthy", details, facts)
 
 
-def pip_install(requirement: str) -> list[str]:
+def _pip_install(requirement: str) -> list[str]:
     """Into evalctl's own environment, which has no pip if uv or pipx made it."""
     if find_spec("pip"):
         return [sys.executable, "-m", "pip", "install", "--upgrade", requirement]
@@ -139,7 +136,7 @@ def pip_install(requirement: str) -> list[str]:
     return ["python3", "-m", "pip", "--python", sys.executable, "install", "--upgrade", requirement]
 
 
-def failed_check(
+def _failed_check(
     state: Health, error: EvalctlError, observed: dict[str, Any], action: DoctorAction
 ) -> Component:
     return Component(state, error.message, observed, errors=(error.failure,), recommended_action=action)

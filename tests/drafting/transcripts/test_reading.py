@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from evalctl.drafting.transcripts.reading import read_transcripts
+from evalctl.drafting.transcripts.reading import Transcripts
 from tests.drafting.drafter.nursery import draft, text_of
 from tests.support.cli import tree
 
@@ -15,7 +15,7 @@ def lines(*values):
 
 
 def texts(cli, name, content):
-    return [source.text for source in read_transcripts(str(cli.write(name, content))).sources]
+    return [source.text for source in Transcripts(str(cli.write(name, content))).sources]
 
 
 @pytest.mark.parametrize(
@@ -102,7 +102,7 @@ def test_a_path_with_no_transcript_names_the_flag(cli, fake, path, cause):
 def test_copies_and_other_files_are_passed_over_with_a_warning(cli):
     for name in ("a.txt", "b.txt", "c.wav", ".hidden.txt"):
         cli.write(f"chats/{name}", SAID)
-    found = read_transcripts("chats")
+    found = Transcripts("chats")
     assert [source.name for source in found.sources] == ["a.txt"]
     assert ["1 file" in found.warnings[0], found.warnings[1:]] == [
         True,
