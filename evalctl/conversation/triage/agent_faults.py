@@ -9,7 +9,7 @@ from evalctl.suites.diagnosis import Diagnosis
 _agent_fault = partial(Diagnosis, owner="agent", fix="Change the agent's prompt or code.")
 
 
-_MISSTEPS = {
+_MISTAKES = {
     "stray": "The agent called {}, which the task has no place for.",
     "wrong": "The agent called {} with other arguments than the task needs.",
     "rejected": "The agent's call of {} failed, and it never made a good one.",
@@ -74,8 +74,8 @@ def model_stopped(trial: FailedTrial) -> Diagnosis | None:
     )
 
 
-def went_astray(trial: FailedTrial) -> Diagnosis | None:
-    if (step := trial.misstep) is None:
+def mishandled_a_call(trial: FailedTrial) -> Diagnosis | None:
+    if (step := trial.mistake) is None:
         return None
     step = (trial.failed_lookup(step) if step.kind == "missed" else None) or step
     made = [[call.tool, call.args] for call in trial.calls.values() if call.ok]
@@ -84,7 +84,7 @@ def went_astray(trial: FailedTrial) -> Diagnosis | None:
     return _agent_fault(
         rule=f"{step.kind}_call",
         subject=step.tool,
-        cause=_MISSTEPS[step.kind].format(step.tool),
+        cause=_MISTAKES[step.kind].format(step.tool),
         doubt=_doubt(trial),
         event=step.event,
         why=step.check.why + instead,

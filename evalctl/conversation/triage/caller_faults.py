@@ -34,7 +34,7 @@ def left_its_role(trial: FailedTrial) -> Diagnosis | None:
 
 def made_up_a_fact(trial: FailedTrial) -> Diagnosis | None:
     """An id or the like, which a model caller supplied and the agent's call then went wrong on."""
-    for index, call in trial.calls.items() if trial.misstep else ():
+    for index, call in trial.calls.items() if trial.mistake else ():
         is_telling = not call.ok and call.fault is None if trial.left_undone else index == trial.went_wrong_at
         for value in call.args.values() if is_telling and isinstance(call.args, dict) else ():
             if (event := _invented_at(trial, value)) is not None and event < index:
@@ -82,7 +82,7 @@ def left_a_question_open(trial: FailedTrial) -> Diagnosis | None:
         else _SAY_WHEN_TO_STOP,
         doubt="The agent may be asking for what it was already told, or does not need.",
         event=trial.last_reply,
-        why=(trial.misstep.check if trial.misstep else trial.failed[0]).why,
+        why=(trial.mistake.check if trial.mistake else trial.failed[0]).why,
     )
 
 

@@ -23,7 +23,7 @@ from evalctl.scores.trial import Check, Grade, Note
 F = TypeVar("F", bound=DomainFinding)
 
 
-class Misstep(Struct, frozen=True):
+class CallMistake(Struct, frozen=True):
     """The call, made or not, that accounts for a failed check.
 
     A `stray` write is one that the task has no place for, and a `wrong` one has other arguments.
@@ -102,16 +102,16 @@ class FailedTrial:
         return min(broken, key=lambda each: each[0], default=None)
 
     @cached_property
-    def misstep(self) -> Misstep | None:
-        """The first write that spoiled a check, or else the first needed call that never succeeded."""
-        return next(self._spoiling_writes(), None) or next(self._omissions(), None)
+    def mistake(self) -> CallMistake | None:
+        """The first write that failed a check, or else the first needed call that never succeeded."""
+        return next(self._wrong_writes(), None) or next(self._omissions(), None)
 
     @property
     def went_wrong_at(self) -> int:
         """An omission is only complete when the conversation is over."""
         if self.breach is not None:
             return self.breach[0]
-        step = self.misstep
+        step = self.mistake
         is_act = step is not None and step.kind in ("stray", "wrong")
         return step.event if is_act and step and step.event is not None else len(self.events)
 
@@ -136,12 +136,12 @@ class FailedTrial:
         lines = ((self.opening_of(note.turn), note) for note in self.grade.notes if note.about == "caller")
         return next(((at, note) for at, note in lines if at is not None and at < self.went_wrong_at), None)
 
-    def failed_lookup(self, missed: Misstep) -> Misstep | None:
+    def failed_lookup(self, missed: CallMistake) -> CallMistake | None:
         """An earlier step of the reference that the agent tried in vain, and so never got to `missed`."""
         for step in takewhile(lambda step: step.tool != missed.tool, self.task.reference or ()):
             tries = [index for index, call in self.calls.items() if call.tool == step.tool]
             if tries and not step.expect_error and not any(self.calls[index].ok for index in tries):
-                return Misstep("rejected", step.tool, tries[0], missed.check)
+                return CallMistake("rejected", step.tool, tries[0], missed.check)
         return None
 
     def quote(self, index: int | None) -> str:
@@ -153,7 +153,7 @@ class FailedTrial:
         call = spell_call(event.tool, event.args if isinstance(event.args, dict) else None)
         return call if event.ok else f"{call} failed with {shown(event.error)}"
 
-    def _spoiling_writes(self) -> Iterator[Misstep]:
+    def _wrong_writes(self) -> Iterator[CallMistake]:
         expected = list(self.facts.reference)
         wanted = {tool for tool, _ in expected} | {as_call(entry).tool for entry in self.task.expect.called}
         for index, call in self.calls.items():
@@ -165,7 +165,7 @@ class FailedTrial:
                 is_stray = check.scorer == "may_change" or (
                     self.task.reference is not None and call.tool not in wanted
                 )
-                yield Misstep("stray" if is_stray else "wrong", call.tool, index, check)
+                yield CallMistake("stray" if is_stray else "wrong", call.tool, index, check)
 
     def _bears_on(self, tool: str, check: Check) -> bool:
         """Whether a write by this tool could be what decided the check."""
@@ -181,15 +181,15 @@ class FailedTrial:
         """The tool that a failed `called` check wants."""
         return [found.tool for found in self.findings(check, CallFinding) if check.scorer == "called"]
 
-    def _omissions(self) -> Iterator[Misstep]:
+    def _omissions(self) -> Iterator[CallMistake]:
         for tool, check in self._needed():
             tries = [index for index, call in self.calls.items() if call.tool == tool]
             if tries and not self.calls[tries[-1]].ok:
-                yield Misstep("rejected", tool, tries[-1], check)
+                yield CallMistake("rejected", tool, tries[-1], check)
             elif tries and "event" in check.findings[0] and not self.facts.tables_written(tool):
-                yield Misstep("wrong", tool, check.findings[0]["event"], check)
+                yield CallMistake("wrong", tool, check.findings[0]["event"], check)
             else:
-                yield Misstep("missed", tool, self.last_reply, check)
+                yield CallMistake("missed", tool, self.last_reply, check)
 
     def _needed(self) -> Iterator[tuple[str, Check]]:
         """The tools that would have met the failed checks, in the reference's order where there is one."""

@@ -33,7 +33,7 @@ RULES: tuple[Callable[[FailedTrial], Diagnosis | None], ...] = (
     caller_faults.hung_up_on_a_question,
     task_faults.script_outlasts_the_turns,
     caller_faults.left_a_question_open,
-    agent_faults.went_astray,
+    agent_faults.mishandled_a_call,
     agent_faults.left_something_unsaid,
     # This one always speaks.
     agent_faults.failed_a_check,

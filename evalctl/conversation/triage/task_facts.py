@@ -63,7 +63,7 @@ class TaskFacts:
         world = self.start.world
         return any(world.table(name).get(as_text(value)) is not None for name in world.seed)
 
-    def barriers(self, tool: str, key: str) -> Iterator[str]:
+    def refusals(self, tool: str, key: str) -> Iterator[str]:
         """Each way in which the row with this key is one that the tool, or a hard rule on it, refuses."""
         compiled = self.domain.compiled
         spec = compiled.tools[tool].spec

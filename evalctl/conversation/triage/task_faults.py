@@ -101,10 +101,10 @@ def world_lacks_the_record(trial: FailedTrial) -> Diagnosis | None:
 
 
 def world_forbids_the_request(trial: FailedTrial) -> Diagnosis | None:
-    if trial.facts.reference_passes or trial.misstep is None or not _stopped_short_of_a_write(trial):
+    if trial.facts.reference_passes or trial.mistake is None or not _stopped_short_of_a_write(trial):
         return None
     for index, _, value in _requested_values(trial):
-        for why in trial.facts.barriers(trial.misstep.tool, as_text(value)):
+        for why in trial.facts.refusals(trial.mistake.tool, as_text(value)):
             return _contradiction(trial, "record_forbids", "is one that the records rule out", index, why)
     return None
 
@@ -161,13 +161,13 @@ def _impossibility(trial: FailedTrial, check: Check) -> str | None:
 
 
 def _stopped_short_of_a_write(trial: FailedTrial) -> bool:
-    step = trial.misstep
+    step = trial.mistake
     return step is not None and trial.left_undone and bool(trial.facts.tables_written(step.tool))
 
 
 def _requested_values(trial: FailedTrial) -> Iterator[tuple[int, str, Any]]:
     """The arguments that the agent took from the request. A trial that passed clears the request."""
-    for index, call in () if trial.passed_once or trial.misstep is None else trial.calls.items():
+    for index, call in () if trial.passed_once or trial.mistake is None else trial.calls.items():
         for name, value in call.args.items() if isinstance(call.args, dict) else ():
             if type(value) in (str, int) and index <= trial.went_wrong_at and mentions(trial.request, value):
                 yield index, name, value

@@ -79,7 +79,7 @@ def failures(graded: Grade) -> list[Check]:
 
 
 def play(audited: AuditedTask, mutant: Mutant, variant: Variant) -> MutantTrial:
-    episode, landed = _act(audited, variant)
+    episode, took_effect = _act(audited, variant)
     graded, gaps = grade(episode), _gaps(audited, episode)
     broke = frozenset(check.name for check in graded.checks if check.scorer == "invariant" and not check.ok)
     failed = failures(graded)
@@ -90,7 +90,7 @@ def play(audited: AuditedTask, mutant: Mutant, variant: Variant) -> MutantTrial:
         )
     elif any(check.scorer in ("invariant", "not_called") for check in failed):
         outcome = "caught"
-    elif graded.error is not None or not gaps or not landed:
+    elif graded.error is not None or not gaps or not took_effect:
         outcome = "void" if graded.error or gaps or failed else "right"
     elif failed:
         outcome = "caught"
@@ -114,7 +114,10 @@ def settles(audited: AuditedTask, mutant: Mutant, trial: MutantTrial) -> bool:
 
 def _act(audited: AuditedTask, variant: Variant) -> tuple[Episode, bool]:
     """The episode, and whether the wrong call took effect. An agent whose call is refused may yet mend it."""
-    episode, landed = Episode(audited.compiled, audited.task, audited.reference.now), variant.wrong is None
+    episode, took_effect = (
+        Episode(audited.compiled, audited.task, audited.reference.now),
+        variant.wrong is None,
+    )
     # All is heard first, so repeating what the caller says at any point is never taken for a leak.
     for line in filter(None, (episode.brief.opening, *episode.brief.script)):
         episode.hear(line)
@@ -124,8 +127,8 @@ def _act(audited: AuditedTask, variant: Variant) -> tuple[Episode, bool]:
                 episode.say(step)
                 continue
             call = episode.call(step.tool, step.args)
-            landed = landed or (step is variant.wrong and (call.ok or call.after_commit))
-    return episode, landed
+            took_effect = took_effect or (step is variant.wrong and (call.ok or call.after_commit))
+    return episode, took_effect
 
 
 def _gaps(audited: AuditedTask, episode: Episode) -> list[RowGap]:

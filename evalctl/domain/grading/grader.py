@@ -95,7 +95,7 @@ def can_fail(domain: Domain, task: Task) -> bool:
     if compiled.spec.fail_on_max_turns or any(not invariant.soft for invariant in compiled.spec.invariants):
         return True
     watched = compiled.seed if expect.end_state else [entry.table for entry in expect.state]
-    fenced = set() if expect.may_change is None else compiled.seed.keys() - expect.may_change
-    if any(compiled.may_change(task, name) for name in watched) or any(map(compiled.tools_write, fenced)):
+    read_only = set() if expect.may_change is None else compiled.seed.keys() - expect.may_change
+    if any(compiled.may_change(task, name) for name in watched) or any(map(compiled.tools_write, read_only)):
         return True
     return not noop_passes(domain, task)

@@ -43,7 +43,7 @@ class PythonTool:
         return function
 
     def run(self, transaction: Transaction, args: dict[str, Any]) -> Any:
-        """A thread cannot be killed, so one that hangs is left behind with a draft that never lands."""
+        """A thread cannot be killed, so one that hangs is left behind with its writes uncommitted."""
         function = self.load()
         answer: futures.Future[Any] = futures.Future()
 
@@ -63,7 +63,7 @@ class PythonTool:
         try:
             result = plain(function(tables, copied(args)))
             for table in tables.opened.values():
-                table.settle()
+                table.write_back()
         except ToolError:
             raise
         except NotJson as error:
@@ -110,7 +110,7 @@ class _Rows(MutableMapping[str, Row]):
             raise TypeError(f"{self._table.name} takes a dict as a row, under a key that is text")
         self._held[key] = row
         if key not in self:
-            self._table.put(key, {})  # Keeps the row's place in the order until it is settled.
+            self._table.put(key, {})  # Keeps the row's place in the order until it is written back.
 
     def __delitem__(self, key: str) -> None:
         if key not in self:
@@ -124,7 +124,7 @@ class _Rows(MutableMapping[str, Row]):
     def __len__(self) -> int:
         return len(self._table)
 
-    def settle(self) -> None:
+    def write_back(self) -> None:
         """Write the rows that the tool changed, as copies that it no longer holds."""
         for key, row in self._held.items():
             if not _is_unchanged(row, self._table.get(key)):

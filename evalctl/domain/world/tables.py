@@ -134,7 +134,7 @@ class TrialWorld:
 
     @contextmanager
     def transaction(self, by: ChangedBy) -> Iterator[Transaction]:
-        """Writes to the draft land when the block ends, and not at all if it raises."""
+        """Writes are committed when the block ends, and not at all if it raises."""
         transaction = Transaction(self)
         yield transaction
         for name, changed in transaction.items():
