@@ -92,6 +92,15 @@ class WorkspaceDefinition(Definition):
         inferctl = Inferctl(given.inferctl_task)
         timed_runner = structs.replace(runner, timeout_seconds=timeout)
         override = {"argv": runner.argv, "command": None, "shell": False} if participant.flags else {}
+
+        def plan_fields(case: Case) -> dict[str, Any]:
+            return {
+                "runner": self.suite.config.written["runner"] | override,
+                "workspace": {"source": self.suite.cases[case.id].spec.workspace},
+                "scorers": tuple(self.suite.config.written.get("scorers") or ()),
+                "provenance": inferctl.plan_provenance,
+            }
+
         return PreparedSuite(
             runnable=WorkspaceSuite(self.suite, cases, timed_runner, launcher, inferctl),
             participants={"runner": participant},
@@ -102,7 +111,7 @@ class WorkspaceDefinition(Definition):
             meta=inferctl.meta,
             refusal=refusal,
             code_files=partial(code_files, runner),
-            plan_fields=partial(self._plan_fields, override, inferctl.plan_provenance),
+            plan_fields=plan_fields,
         )
 
     def regrader(self, then: Self, stored: RunRecord) -> "Regrader":
@@ -124,17 +133,6 @@ class WorkspaceDefinition(Definition):
         from evalctl.workspace.audit import audit
 
         return audit(self.suite, [case.id for case in cases])
-
-    def _plan_fields(
-        self, override: dict[str, Any], provenance: dict[str, Any], case: Case
-    ) -> dict[str, Any]:
-        written = self.suite.config.written
-        return {
-            "runner": written["runner"] | override,
-            "workspace": {"source": self.suite.cases[case.id].spec.workspace},
-            "scorers": tuple(written.get("scorers") or ()),
-            "provenance": provenance,
-        }
 
 
 def open_grader(snapshot: Path) -> Callable[[Case, Path], Graded | None]:

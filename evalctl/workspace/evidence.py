@@ -2,11 +2,10 @@
 
 import os
 import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
-from types import MappingProxyType
 from typing import Any
 
 from msgspec import UNSET, MsgspecError, Struct, UnsetType
@@ -23,10 +22,6 @@ CHANGES, CHANGE_LIST, PATCH = "workspace-diff.json", "workspace.diff", "workspac
 SCORE, WORKSPACE, VERDICTS, STAMPS = "score.json", "workspace", "scorers", "workspace-stamps.json"
 # What every grade rests on.
 GRADED = (INPUT, RUNNER, OUTPUT, BEFORE, AFTER)
-
-# The content of files that were just stored, and that no program has been near since.
-JustWritten = Mapping[str, bytes]
-NOTHING_WRITTEN: JustWritten = MappingProxyType({})
 
 _RECORD = dict[str, Any]
 _OVERWRITE = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
@@ -93,9 +88,10 @@ class WorkspaceEvidence(Struct, frozen=True):
             return ""
 
 
-def read_evidence(folder: Path, written: JustWritten = NOTHING_WRITTEN) -> WorkspaceEvidence:
+def read_evidence(folder: Path, written: dict[str, bytes] | None = None) -> WorkspaceEvidence:
+    """`written` is the content of files that were just stored, and that no program has been near since."""
     record, runner, output, before, after = (
-        written[name] if name in written else _content(folder, name) for name in GRADED
+        written[name] if written and name in written else _content(folder, name) for name in GRADED
     )
     old = _decoded(before, TreeManifest)
     new = old if after == before else _decoded(after, TreeManifest)

@@ -11,7 +11,7 @@ from evalctl.files.regexes import TooSlow
 from evalctl.runs.suite import Graded
 from evalctl.scores.trial import Check, Grade, Note, Outcome, TrialError
 from evalctl.workspace import evidence as files
-from evalctl.workspace.evidence import IncompleteTrial, JustWritten, WorkspaceEvidence, read_evidence, store
+from evalctl.workspace.evidence import IncompleteTrial, WorkspaceEvidence, read_evidence, store
 from evalctl.workspace.integrations.inferctl.capture import read_preflight
 from evalctl.workspace.scorers import SCORERS
 from evalctl.workspace.scorers.program import check_of, score_row, tail, verdict_file
@@ -35,7 +35,7 @@ _Judged = list[tuple[Check, Verdict]]
 
 
 def grade_folder(
-    scorers: Sequence[ScorerEntry], folder: Path, written: JustWritten = files.NOTHING_WRITTEN
+    scorers: Sequence[ScorerEntry], folder: Path, written: dict[str, bytes] | None = None
 ) -> Graded | None:
     """None if the folder holds no complete attempt."""
     preflight = read_preflight(folder)
@@ -49,12 +49,12 @@ def grade_folder(
         _ARTIFACTS | verdicts | preflight.artifacts,
         provenance=preflight.provenance,
         derived=(*_DERIVED, *preflight.artifacts),
-        hashes={name: hash_bytes(content) for name, content in written.items()},
+        hashes={name: hash_bytes(content) for name, content in (written or {}).items()},
     )
 
 
 def grade_and_store_score(
-    scorers: Sequence[ScorerEntry], case: str, folder: Path, written: JustWritten = files.NOTHING_WRITTEN
+    scorers: Sequence[ScorerEntry], case: str, folder: Path, written: dict[str, bytes] | None = None
 ) -> Graded | None:
     """As `grade_folder`, and writes `score.json`."""
     if graded := grade_folder(scorers, folder, written):
@@ -84,7 +84,7 @@ def grade_evidence(
 def satisfies(scorers: Sequence[ScorerEntry], evidence: WorkspaceEvidence) -> bool:
     """Whether no scorer stands in the way of a pass. The first that does ends the search."""
     verdicts = ((entry, apply_scorer(entry, evidence)) for entry in scorers)
-    return not any(v and (v.fault or (entry.required and not v.ok)) for entry, v in verdicts)
+    return not any(v and (v.error or (entry.required and not v.ok)) for entry, v in verdicts)
 
 
 def apply_scorer(entry: ScorerEntry, evidence: WorkspaceEvidence) -> Verdict | None:
@@ -93,21 +93,21 @@ def apply_scorer(entry: ScorerEntry, evidence: WorkspaceEvidence) -> Verdict | N
         if not scorer.applies(evidence.expect):
             return None
         if scorer.needs_output and (cause := (evidence.runner.withheld or {}).get("output")):
-            return no_verdict("scorer", f"the output could not be redacted. {cause}")
+            return no_verdict(f"the output could not be redacted. {cause}")
         return scorer.judge(entry, evidence)
     except TooSlow as slow:
-        return no_verdict("scorer", slow.message)
+        return no_verdict(slow.message)
     except (TypeError, AttributeError, KeyError):  # Upstream evalctl stored cases that it had not checked.
-        return no_verdict("scorer", f"expect has a value that {entry.name} cannot use")
+        return no_verdict(f"expect has a value that {entry.name} cannot use")
 
 
 def _outcome(evidence: WorkspaceEvidence, judged: _Judged) -> Outcome:
     """A broken scorer excuses only a trial that nothing else failed, or a resume would reroll a failure."""
     if evidence.runner.spawn_failed:
         return "skipped"
-    if evidence.runner.timed_out or any(v.fault == "output" or (c.fails and not v.fault) for c, v in judged):
+    if evidence.runner.timed_out or any(v.blames_output or (c.fails and not c.error) for c, v in judged):
         return "skipped" if evidence.runner.disk_full else "failed"
-    return "skipped" if any(verdict.fault for _, verdict in judged) else "passed"
+    return "skipped" if any(verdict.error for _, verdict in judged) else "passed"
 
 
 def _error(evidence: WorkspaceEvidence, judged: _Judged) -> TrialError | None:
@@ -119,7 +119,7 @@ def _error(evidence: WorkspaceEvidence, judged: _Judged) -> TrialError | None:
         limit = f" after {runner.timeout_seconds:g} s" if runner.timeout_seconds else ""
         return TrialError(Code.RUNNER_TIMEOUT, f"The runner timed out{limit}.")
     for check, verdict in judged:
-        if verdict.fault == "scorer":
+        if verdict.error and not verdict.blames_output:
             return TrialError(
                 Code.SCORER_CASE_FAILED, f'The scorer "{check.name}" gave no verdict: {check.why}'
             )

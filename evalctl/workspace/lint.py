@@ -6,7 +6,7 @@ from evalctl.contract.words import clip
 from evalctl.files.shape import Flaw
 from evalctl.scores.trial import Grade
 from evalctl.suites.lint_result import CaseLint, LintProblem, LintResult, Severity, lint_result
-from evalctl.workspace.spec.cases import CHECKS_NOTHING, checks_something
+from evalctl.workspace.spec.cases import nothing_checked
 from evalctl.workspace.spec.load import LoadedCase, LoadedWorkspaceSuite
 from evalctl.workspace.trials.simulation import TrialSimulator, examine_cases, failed_work_checks
 
@@ -26,7 +26,9 @@ async def _lint_case(simulator: TrialSimulator, case: LoadedCase) -> CaseLint:
     solved = await simulator.grade(case, case.solution) if case.solution else None
     expect, suite = case.spec.expect, simulator.suite
     write = bool(case.solution or case.hidden or expect.get("files_changed") or expect.get("files_exist"))
-    setup_flaws = list(_setup_flaws(suite, case, idle))
+    setup_flaws = list(nothing_checked(case.spec, suite.config))
+    if idle.error is not None:
+        setup_flaws.append(((), idle.error.message))
     solution_flaws = [] if solved is None else list(_solution_flaws(solved))
     found: list[tuple[Severity, Flaw]] = [("error", flaw) for flaw in setup_flaws + solution_flaws]
     if not setup_flaws and idle.status == "pass":
@@ -41,13 +43,6 @@ async def _lint_case(simulator: TrialSimulator, case: LoadedCase) -> CaseLint:
     problems = tuple(LintProblem(severity, p.file, p.line, p.path, p.message) for severity, p in placed)
     solvable = None if solved is None else not solution_flaws
     return CaseLint(case.id, write, not setup_flaws, solvable, idle.status == "pass", problems)
-
-
-def _setup_flaws(suite: LoadedWorkspaceSuite, case: LoadedCase, idle: Grade) -> Iterator[Flaw]:
-    if not checks_something(case.spec, suite.config):
-        yield ("expect",), CHECKS_NOTHING
-    if idle.error is not None:
-        yield (), idle.error.message
 
 
 def _solution_flaws(solved: Grade) -> Iterator[Flaw]:

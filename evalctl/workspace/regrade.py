@@ -16,7 +16,7 @@ from evalctl.workspace.suite import WorkspaceSuiteBase
 from evalctl.workspace.trees.copying import FileChanged, copy_entries
 from evalctl.workspace.trees.listing import TreeEntries
 from evalctl.workspace.trees.replicas import relinked, replicate, restamp, stamps_of, stored_stamps
-from evalctl.workspace.trials.inputs import store_inputs
+from evalctl.workspace.trials.resources import store_inputs
 from evalctl.workspace.trials.scoring import TrialScoring
 
 

@@ -24,7 +24,7 @@ from evalctl.workflows.authoring.init import unwritable
 from evalctl.workflows.opening import SUITES_ROOT, locate, marker_of
 from evalctl.workspace.authoring import scorers, suites
 from evalctl.workspace.authoring.cases import AddedCase, CasesFile, adding_cases, spell_flaw
-from evalctl.workspace.authoring.programs import program_keys
+from evalctl.workspace.runners.command_line import program_keys
 from evalctl.workspace.scorers import EXPECT_KEYS
 from evalctl.workspace.spec.config import SuiteConfig
 from evalctl.workspace.spec.formats import SUITE_FILE

@@ -4,13 +4,13 @@ import fcntl
 import os
 import stat
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
-from evalctl.files.removal import remove_tree
 from evalctl.files.store import write_bytes
 from evalctl.files.suite_files import SuiteFiles
 from evalctl.files.text import decode_verbatim, encode_like
+from evalctl.workspace.trees.scratch import remove_if_possible
 
 
 @contextmanager
@@ -25,7 +25,7 @@ def exclusively(directory: Path) -> Iterator[None]:
 
 
 def create_directory(target: Path, fill: Callable[[Path], None], *, replace: bool = False) -> None:
-    """`fill` makes the directory at the path that it is given. It is whole before anything is removed."""
+    """`fill` makes the directory at the path that it is given. It is complete before anything is removed."""
     scratch = target.with_name(f".draft-{os.urandom(6).hex()}")
     scratch.mkdir()
     try:
@@ -34,8 +34,7 @@ def create_directory(target: Path, fill: Callable[[Path], None], *, replace: boo
             target.rename(scratch / "old")
         (scratch / "new").rename(target)
     finally:
-        with suppress(OSError):
-            remove_tree(scratch)
+        remove_if_possible(scratch)
 
 
 class EditedFile:

@@ -12,7 +12,7 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, bad_value
 from evalctl.contract.suggest import unknown
 from evalctl.workspace.authoring.editing import EditedFile, exclusively
-from evalctl.workspace.authoring.programs import program_keys
+from evalctl.workspace.runners.command_line import program_keys
 from evalctl.workspace.scorers import SCORER_NAMES, SCORERS
 from evalctl.workspace.scorers.program import verdict_file
 from evalctl.workspace.spec.config import SuiteConfig, read_config

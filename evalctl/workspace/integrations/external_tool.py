@@ -25,20 +25,18 @@ _POLL_SECONDS = 0.01
 _CACHE_SECONDS = 24 * 3600
 
 
-class CommandReply(Struct, frozen=True, kw_only=True):
+class CommandReply(Struct, frozen=True):
     """What an outside tool printed, and how it ended.
 
-    `exit_code` is None when the tool outlasted its time or, with `spawn_error` set, could not start.
+    `exit_code` is None when the tool could not start, and then `spawn_error` is set, or when it outlasted
+    its time, and then `timeout_seconds` is.
     """
 
     exit_code: int | None
     stdout: str = ""
     stderr: str = ""
     spawn_error: str | None = None
-
-    @property
-    def timed_out(self) -> bool:
-        return self.exit_code is None and self.spawn_error is None
+    timeout_seconds: float | None = None
 
     def document(self) -> dict[str, Any] | None:
         """The JSON object that the tool printed, if it printed one."""
@@ -56,7 +54,7 @@ class CommandReply(Struct, frozen=True, kw_only=True):
         """For a reply that is of no use, the end of a sentence that starts with the command."""
         if self.spawn_error is not None:
             return f"could not start: {self.spawn_error}"
-        if self.timed_out:
+        if self.timeout_seconds:
             return "did not answer in time"
         last = clip(self.stderr.strip().rpartition("\n")[2].rstrip("."), 200)
         what = f"exited with {self.exit_code}" if self.exit_code else "printed no usable JSON"
@@ -110,7 +108,8 @@ async def ask(argv: Sequence[str], seconds: float) -> CommandReply:
         try:
             while process.poll() is None and time.monotonic() < deadline:
                 await asyncio.sleep(_POLL_SECONDS)
-            return CommandReply(exit_code=process.returncode, stdout=_text_of(out), stderr=_text_of(err))
+            limit = seconds if process.returncode is None else None
+            return CommandReply(process.returncode, _text_of(out), _text_of(err), timeout_seconds=limit)
         finally:
             if process.poll() is None:
                 kill_group(process.pid)

@@ -13,7 +13,7 @@ from evalctl.contract.credentials import MASK
 from evalctl.files.formats.python_imports import local_imports
 from evalctl.files.hashing import hash_bytes, short_hash
 from evalctl.runs.record import Participant
-from evalctl.workspace.runners.command_line import command_line_of, split_command, suite_paths, words_of
+from evalctl.workspace.runners.command_line import split_command, suite_paths, words_of
 from evalctl.workspace.runners.redaction import Redactor
 from evalctl.workspace.spec.formats import Runner
 from evalctl.workspace.spec.load import LoadedWorkspaceSuite
@@ -27,9 +27,8 @@ def choose_runner(suite: LoadedWorkspaceSuite, override: str | None) -> tuple[Ru
     """An override changes the command alone. The environment, limits and redaction stay the suite's."""
     runner = suite.config.spec.runner
     if override is None:
-        return runner, Participant(
-            spec=command_line_of(runner), digest=_digest(runner, suite.agent_files.digest)
-        )
+        spec = runner.command if runner.shell else shlex.join(map(str, runner.argv))
+        return runner, Participant(spec=spec, digest=_digest(runner, suite.agent_files.digest))
     words = split_command(FLAG, override, _USAGE)
     spec = Redactor(runner).replaced(shlex.join(words), MASK)
     argv = tuple(_from_here(word, index, suite) for index, word in enumerate(words))

@@ -6,6 +6,7 @@ import re
 import shlex
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any
 
 from msgspec import Struct, structs
 
@@ -67,8 +68,21 @@ def split_command(flag: str, text: str, usage: str) -> list[str]:
     return words
 
 
-def command_line_of(program: Program) -> str:
-    return program.command if program.shell else shlex.join(map(str, program.argv))
+def program_keys(argv: str | None, command: str | None, shell: bool, prefix: str = "--") -> dict[str, Any]:
+    """A program's keys in suite.json, from its flags, which are `{prefix}argv` and `{prefix}command`."""
+    argv_flag, command_flag = f"{prefix}argv", f"{prefix}command"
+    usage = f"Write {argv_flag} 'python3 script.py', or {command_flag} 'make && ./check' --shell."
+    if argv is not None and command is not None:
+        raise bad_value(argv_flag, f"this cannot go with {command_flag}.", usage)
+    if command is not None:
+        if not shell:
+            raise bad_value(command_flag, "this needs --shell.", usage)
+        return {"command": command, "shell": True}
+    if argv is None:
+        raise bad_value(argv_flag, f"either this or {command_flag} is needed.", usage)
+    if shell:
+        raise bad_value("--shell", f"this goes with {command_flag}, and not with {argv_flag}.", usage)
+    return {"argv": split_command(argv_flag, argv, usage), "shell": False}
 
 
 def words_of(program: Program) -> list[str]:

@@ -43,7 +43,7 @@ class CommandScorer(ProgramScorer):
         try:
             return _verdict(_printed(program), context.redactor)
         except ValueError as cause:
-            return no_verdict("scorer", context.redactor.text(str(cause)))
+            return no_verdict(context.redactor.text(str(cause)))
 
 
 def _printed(program: FinishedProgram) -> Any:
@@ -74,7 +74,7 @@ def _verdict(printed: Any, redactor: Redactor) -> Verdict:
     findings = tuple({"why": f} if isinstance(f, str) else f for f in redactor.value(printed["findings"]))
     if error := printed.get("error"):
         said = {"why": f"the scorer reported an error: {redactor.value(error)}"}
-        return Verdict(ok=False, findings=findings or (said,), fault="scorer")
+        return Verdict(ok=False, findings=findings or (said,), error=True)
     label = redactor.value(printed.get("label"))
     return Verdict(ok=printed["ok"], score=float(printed["score"]), findings=findings, label=label)
 

@@ -56,15 +56,15 @@ def _validated(value: Any, schema: dict[str, Any]) -> Verdict:
     from evalctl.files.schema_validator import SchemaValidator
 
     if found := _schema_flaws(canonical_json(schema)):
-        return no_verdict("scorer", f"json_schema cannot be used: {found[0][1]}")
+        return no_verdict(f"json_schema cannot be used: {found[0][1]}")
     try:
         errors = SchemaValidator(schema).violations(value, _MAX_FINDINGS)
     except OverflowError:
-        return no_verdict("output", "a number in the output is too large")
+        return no_verdict("a number in the output is too large", blames_output=True)
     except RecursionError:
-        return no_verdict("scorer", "json_schema refers to itself without end")
+        return no_verdict("json_schema refers to itself without end")
     except ValueError as cause:
-        return no_verdict("scorer", f"json_schema cannot be used: {cause}")
+        return no_verdict(f"json_schema cannot be used: {cause}")
     # The library's wording changes between its releases, so only the note holds it.
     broken = sorted({(spell_path(error.keys), error.keyword) for error in errors})
     return Verdict(
@@ -105,13 +105,13 @@ class NumericThresholdScorer(Scorer):
         try:
             value = json.loads(evidence.output)
         except (ValueError, RecursionError):
-            return no_verdict("output", "output is not JSON")
+            return no_verdict("output is not JSON", blames_output=True)
         for key in path.split("."):
             if not isinstance(value, dict) or key not in value:
-                return no_verdict("output", f"output has no value at {path}")
+                return no_verdict(f"output has no value at {path}", blames_output=True)
             value = value[key]
         if (least, most) != (None, None) and not isinstance(value, int | float):
-            return no_verdict("output", f"the value at {path} is not a number")
+            return no_verdict(f"the value at {path} is not a number", blames_output=True)
         ok = (least is None or value >= least) and (most is None or value <= most)
         bounds = [f"{word} {n}" for word, n in (("at least", least), ("at most", most)) if n is not None]
         return Verdict(ok=ok, note="" if ok else f"{path} is {value}, and must be {' and '.join(bounds)}.")

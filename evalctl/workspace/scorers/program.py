@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, ClassVar
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from evalctl.contract.codes import Code
 from evalctl.files.shape import Flaw
@@ -77,15 +77,7 @@ class ProgramScorer(Scorer):
         streams = () if stored.ok else self.explaining_streams
         tails = (tail(evidence.text(verdict_file(entry, f"{stream}.txt"))) for stream in streams)
         printed = "\n".join(filter(None, tails))
-        return Verdict(
-            ok=stored.ok,
-            findings=stored.findings,
-            score=stored.score,
-            label=stored.label,
-            fault="scorer" if stored.error else None,
-            note=printed,
-            printed=printed,
-        )
+        return Verdict(**structs.asdict(stored), note=printed, printed=printed)
 
 
 def verdict_file(entry: ScorerEntry, suffix: str = "json") -> str:
@@ -109,7 +101,7 @@ def check_of(entry: ScorerEntry, verdict: Verdict) -> Check:
         findings=verdict.findings,
         score=verdict.score,
         label=verdict.label,
-        error=verdict.fault is not None,
+        error=verdict.error,
     )
 
 

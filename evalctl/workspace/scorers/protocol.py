@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 from msgspec import Struct
 
@@ -18,7 +18,7 @@ class Verdict(Struct, frozen=True, kw_only=True):
 
     Findings feed `report_hash`, so they hold no time and no absolute path. `note` may hold anything.
 
-    `fault` says why there is no real verdict: the agent's output cannot be read, or the scorer is broken.
+    `error` says that there is no real verdict. That is the scorer's fault, unless `blames_output` is set.
     `printed` is the end of what the scorer's program wrote, with no word of ours.
     """
 
@@ -26,7 +26,8 @@ class Verdict(Struct, frozen=True, kw_only=True):
     findings: tuple[ScorerFinding, ...] = ()
     score: float | None = None
     label: str | None = None
-    fault: Literal["output", "scorer"] | None = None
+    error: bool = False
+    blames_output: bool = False
     note: str = ""
     printed: str = ""
 
@@ -37,8 +38,8 @@ def pass_unless(findings: Iterable[ScorerFinding]) -> Verdict:
     return Verdict(ok=not found, findings=found)
 
 
-def no_verdict(fault: Literal["output", "scorer"], why: str) -> Verdict:
-    return Verdict(ok=False, findings=({"why": why},), fault=fault)
+def no_verdict(why: str, *, blames_output: bool = False) -> Verdict:
+    return Verdict(ok=False, findings=({"why": why},), error=True, blames_output=blames_output)
 
 
 class Scorer(ABC):

@@ -45,7 +45,7 @@ class RegexScorer(Scorer):
     def judge(self, entry: ScorerEntry, evidence: WorkspaceEvidence) -> Verdict:
         patterns = evidence.expect["text_regex"]
         if broken := [pattern for pattern in patterns if pattern_fault(pattern)]:
-            return no_verdict("scorer", f"not a regular expression: {broken[0]}")
+            return no_verdict(f"not a regular expression: {broken[0]}")
         return pass_unless(
             {"why": "regex did not match", "value": pattern}
             for pattern in patterns

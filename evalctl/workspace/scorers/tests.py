@@ -60,7 +60,7 @@ class TestsScorer(ProgramScorer):
         if ended.timed_out:
             return pass_unless([{"why": "tests timed out"}])
         if ended.exit_code is None:
-            return no_verdict("scorer", "the test command could not start")
+            return no_verdict("the test command could not start")
         if ended.exit_code:
             return pass_unless([{"why": "tests failed", "exit_code": ended.exit_code}])
         return _output_verdict(entry, program) if entry.output_regex else Verdict(ok=True)
@@ -85,7 +85,7 @@ def _output_verdict(entry: ScorerEntry, program: FinishedProgram) -> Verdict:
     try:
         matched = any(is_found(pattern, stream.text) for stream in (stdout, stderr) if not stream.withheld)
     except TooSlow as slow:
-        return no_verdict("scorer", slow.message)
+        return no_verdict(slow.message)
     if not matched and (cause := stdout.withheld or stderr.withheld):
-        return no_verdict("scorer", f"the tests' output could not be redacted. {cause}")
+        return no_verdict(f"the tests' output could not be redacted. {cause}")
     return pass_unless([] if matched else [{"why": "test output did not match", "value": entry.output_regex}])

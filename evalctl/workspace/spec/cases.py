@@ -19,8 +19,6 @@ from evalctl.workspace.scorers import EXPECT_KEYS, SCORERS
 from evalctl.workspace.spec.config import SuiteConfig, decomposed_accents, misspelt_keys
 from evalctl.workspace.spec.formats import CaseRecord, without_nulls
 
-CHECKS_NOTHING = "No required scorer checks anything here, so any runner passes. Add an expectation."
-
 
 class CheckedCase(Struct, frozen=True, kw_only=True):
     """The outcome of checking one record of the cases file.
@@ -64,8 +62,10 @@ def check_case(record: Any, config: SuiteConfig) -> CheckedCase:
     return CheckedCase(id=id, spec=spec, warnings=warnings)
 
 
-def checks_something(spec: CaseRecord, config: SuiteConfig) -> bool:
-    return any(entry.required and SCORERS[entry.name].can_fail(spec.expect) for entry in config.scorers)
+def nothing_checked(spec: CaseRecord, config: SuiteConfig) -> Iterator[Flaw]:
+    if not any(entry.required and SCORERS[entry.name].can_fail(spec.expect) for entry in config.scorers):
+        message = "No required scorer checks anything here, so any runner passes. Add an expectation."
+        yield ("expect",), message
 
 
 def _flaws(value: Any, shape: Any, keys: Keys = ()) -> list[Flaw]:
@@ -121,8 +121,7 @@ def _warnings(spec: CaseRecord, config: SuiteConfig) -> Iterator[Flaw]:
     yield from _bare_directories(spec, config)
     if spec.hidden and not config.has_scorer("tests"):
         yield ("hidden",), 'Nothing runs these files, as the suite has no "tests" scorer. Add it.'
-    if not checks_something(spec, config):
-        yield ("expect",), CHECKS_NOTHING
+    yield from nothing_checked(spec, config)
 
 
 def _bare_directories(spec: CaseRecord, config: SuiteConfig) -> Iterator[Flaw]:

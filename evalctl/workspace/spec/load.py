@@ -65,6 +65,7 @@ class LoadedWorkspaceSuite:
         self.config, spec, files = config, config.spec, config.files
         lines = _read_lines(config)
         self.name = spec.name or _default_name(files)
+        self.runs_scorers = any(SCORERS[entry.name].runs_program for entry in config.scorers)
         answers = [path for line in lines for path in (line.spec.hidden, line.spec.solution) if path]
         reader = SuiteTreeReader(files, [*answers, *([spec.cases] if spec.hide_expect else [])])
         self.cases = {line.id: self._with_files(line, reader) for line in lines}
@@ -89,10 +90,6 @@ class LoadedWorkspaceSuite:
             diff=self.config.files.read_bytes(spec.diff) if spec.diff else None,
             record_hash=hash_value(hashed_part(line.record)),
         )
-
-    @cached_property
-    def runs_scorers(self) -> bool:
-        return any(SCORERS[entry.name].runs_program for entry in self.config.scorers)
 
     @cached_property
     def runner_view(self) -> SuiteTree:
@@ -169,6 +166,20 @@ def _default_name(files: SuiteFiles) -> str:
     return Path(os.path.normpath(files.directory.absolute())).name
 
 
+def _records(config: SuiteConfig, problems: list[Problem]) -> Iterable[tuple[int, Any]]:
+    """The lines that are JSON. The others are added to `problems`."""
+    files, reference = config.files, config.spec.cases
+    try:
+        text = files.read_text(reference)
+        if _SPREAD_OUT.match(text):
+            message = "Each case must be one JSON object on one line, with no list around them."
+            problems.append(Problem(files.name(reference), 1, "", message))
+        else:
+            yield from parse_json_lines(text, files.name(reference))
+    except EvalctlError as error:
+        problems += error.problems
+
+
 def _read_lines(config: SuiteConfig) -> list[CaseLine]:
     reference, problems = config.spec.cases, list[Problem]()
     name, lines, misspelt = config.files.name(reference), dict[str, CaseLine](), None
@@ -192,17 +203,3 @@ def _read_lines(config: SuiteConfig) -> list[CaseLine]:
             did_you_mean=misspelt, valid_values=tuple(sorted(EXPECT_KEYS)) if misspelt else None
         )
     return list(lines.values())
-
-
-def _records(config: SuiteConfig, problems: list[Problem]) -> Iterable[tuple[int, Any]]:
-    """The lines that are JSON. The others are added to `problems`."""
-    files, reference = config.files, config.spec.cases
-    try:
-        text = files.read_text(reference)
-        if _SPREAD_OUT.match(text):
-            message = "Each case must be one JSON object on one line, with no list around them."
-            problems.append(Problem(files.name(reference), 1, "", message))
-        else:
-            yield from parse_json_lines(text, files.name(reference))
-    except EvalctlError as error:
-        problems += error.problems

@@ -68,6 +68,8 @@ def differing(
     before: TreeEntries, after: TreeEntries
 ) -> Iterator[tuple[str, TreeEntry | None, TreeEntry | None]]:
     """Each path at which two listings differ, in order, with its entry in each."""
+    if before == after:
+        return
     old = {entry.path: entry for entry in set(before).difference(after)}
     new = {entry.path: entry for entry in set(after).difference(before)}
     for path in sorted(old.keys() | new.keys()):
@@ -75,8 +77,6 @@ def differing(
 
 
 def changes(before: TreeEntries, after: TreeEntries) -> tuple[FileChange, ...]:
-    if before == after:
-        return ()
     found = []
     for path, was, now in differing(before, after):
         if was and now and (was.kind, was.sha256) != (now.kind, now.sha256):

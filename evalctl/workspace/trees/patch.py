@@ -115,31 +115,29 @@ def _base85_lines(content: bytes) -> Iterator[bytes]:
 
 
 def _hunks(old: list[bytes], new: list[bytes]) -> Iterator[bytes]:
-    same_start = _common(old, new)
-    same_end = _common(old[same_start:][::-1], new[same_start:][::-1])
-    skip, drop = max(same_start - _CONTEXT, 0), max(same_end - _CONTEXT, 0)
-    old, new = old[skip : len(old) - drop], new[skip : len(new) - drop]
-    for group in _groups(old, new, same_start - skip, same_end - drop):
+    for group in _groups(old, new):
         first, last = group[0], group[-1]
-        spans = _span(first[1] + skip, last[2] + skip), _span(first[3] + skip, last[4] + skip)
-        yield b"@@ -%s +%s @@\n" % spans
+        yield b"@@ -%s +%s @@\n" % (_span(first[1], last[2]), _span(first[3], last[4]))
         for tag, old_start, old_stop, new_start, new_stop in group:
             yield from _marked(b" " if tag == "equal" else b"-", old[old_start:old_stop])
             yield from _marked(b"+", [] if tag == "equal" else new[new_start:new_stop])
 
 
-def _groups(old: list[bytes], new: list[bytes], head: int, tail: int) -> list[_Hunk]:
-    """The edits, in hunks. The first `head` and the last `tail` lines stay context, as git requires."""
+def _groups(old: list[bytes], new: list[bytes]) -> list[_Hunk]:
+    """The edits, in hunks. The `head` and the `tail` that both sides share stay context, as git requires."""
+    head = _common(old, new)
+    tail = _common(old[head:][::-1], new[head:][::-1])
+    start, trailing = max(head - _CONTEXT, 0), min(tail, _CONTEXT)
     old_end, new_end = len(old) - tail, len(new) - tail
     groups: list[_Hunk] = [[("replace", head, old_end, head, new_end)]]
-    if head < min(old_end, new_end) and max(old_end, new_end) <= _MAX_MATCHED_LINES:
+    if head < min(old_end, new_end) and max(old_end, new_end) - start <= _MAX_MATCHED_LINES:
         matcher = difflib.SequenceMatcher(None, old[head:old_end], new[head:new_end])
         groups = [
             [(tag, a + head, b + head, c + head, d + head) for tag, a, b, c, d in group]
             for group in matcher.get_grouped_opcodes(_CONTEXT)
         ]
-    groups[0].insert(0, ("equal", 0, head, 0, head))
-    groups[-1].append(("equal", old_end, len(old), new_end, len(new)))
+    groups[0].insert(0, ("equal", start, head, start, head))
+    groups[-1].append(("equal", old_end, old_end + trailing, new_end, new_end + trailing))
     return groups
 
 

@@ -1,4 +1,4 @@
-"""What the trials of one run share, and the one place where their programs are started."""
+"""What the trials of one run share, the files that their programs are given, and where those are started."""
 
 import asyncio
 from collections.abc import Callable, Coroutine, Iterator
@@ -10,12 +10,13 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
 from evalctl.runs.loop_thread import LoopThread
 from evalctl.runs.suite import Attempt
+from evalctl.workspace import evidence as files
 from evalctl.workspace.runners.command_line import ProgramPaths
 from evalctl.workspace.runners.launch import Launcher, LaunchRequest, ProcessResult
 from evalctl.workspace.runners.process import LocalLauncher
 from evalctl.workspace.runners.redaction import Redactor
 from evalctl.workspace.spec.formats import Runner, ScorerEntry
-from evalctl.workspace.spec.load import LoadedWorkspaceSuite
+from evalctl.workspace.spec.load import LoadedCase, LoadedWorkspaceSuite
 from evalctl.workspace.trees.copying import FileCache, FileChanged
 from evalctl.workspace.trees.scratch import ScratchDirectory
 from evalctl.workspace.trees.suite_trees import SuiteTree
@@ -80,6 +81,26 @@ class RunResources:
     def _remove_scratch(self) -> None:
         self.runner_scratch.close()
         self.scorer_scratch.close()
+
+
+def paths_in(folder: str | Path, case: LoadedCase) -> ProgramPaths:
+    return ProgramPaths(
+        case_file=f"{folder}/{files.INPUT}",
+        workspace=f"{folder}/{files.WORKSPACE}",
+        output_file=f"{folder}/{files.OUTPUT}",
+        task_file=f"{folder}/{files.TASK}",
+        diff_file="" if case.diff is None else f"{folder}/{files.DIFF}",
+        suite_dir=f"{folder}/suite",
+    )
+
+
+def store_inputs(folder: str | Path, case: LoadedCase, record: dict[str, object]) -> bytes:
+    """`record` is the case as the program may see it. Returns that as it was stored."""
+    stored = files.store(folder, files.INPUT, record)
+    files.store(folder, files.TASK, case.spec.task)
+    if case.diff is not None:
+        files.store(folder, files.DIFF, case.diff)
+    return stored
 
 
 def run_and_close(resources: RunResources, work: Coroutine[Any, Any, T]) -> T:

@@ -2,6 +2,7 @@
 
 import asyncio
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 from msgspec import structs
@@ -16,11 +17,10 @@ from evalctl.workspace.spec.formats import ScorerEntry
 from evalctl.workspace.spec.load import LoadedCase
 from evalctl.workspace.trees.copying import FileChanged
 from evalctl.workspace.trees.listing import TreeEntries
-from evalctl.workspace.trials.inputs import paths_in, store_inputs
-from evalctl.workspace.trials.resources import RunResources
+from evalctl.workspace.trials.resources import RunResources, paths_in, store_inputs
 
 # A program that fails for want of room says nothing about the agent.
-_DISK_FULL = no_verdict("scorer", "TMPDIR was full")
+_DISK_FULL = no_verdict("TMPDIR was full")
 _WORKSPACE_CHANGED = pass_unless([{"why": "the workspace changed after the runner ended"}])
 
 
@@ -37,10 +37,8 @@ class TrialScoring:
 
     async def run_scorers(self, *, has_room: bool = True) -> None:
         """In the registry's order, so that tests copy the workspace before a command scorer can alter it."""
-        for scorer in (scorer for scorer in SCORERS.values() if isinstance(scorer, ProgramScorer)):
-            for entry in (
-                entry for entry in self._resources.suite.config.scorers if entry.name == scorer.name
-            ):
+        for scorer, entry in product(SCORERS.values(), self._resources.suite.config.scorers):
+            if isinstance(scorer, ProgramScorer) and entry.name == scorer.name:
                 if has_room:
                     await self._run_scorer(scorer, entry)
                 else:

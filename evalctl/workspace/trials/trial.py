@@ -31,8 +31,7 @@ from evalctl.workspace.trees.patch import make_patch
 from evalctl.workspace.trees.replicas import replicate, stamps_of
 from evalctl.workspace.trees.scratch import remove_if_possible
 from evalctl.workspace.trials import unscored
-from evalctl.workspace.trials.inputs import paths_in, store_inputs
-from evalctl.workspace.trials.resources import RunResources
+from evalctl.workspace.trials.resources import RunResources, paths_in, store_inputs
 from evalctl.workspace.trials.scoring import TrialScoring
 
 T = TypeVar("T")
@@ -110,32 +109,26 @@ class WorkspaceTrial:
         if (written := self._written_output(redactor.bytes_to_read(cap), lost)) is not None:
             output = redactor.stream(written, cap)
         after, unreadable = scan(self._workspace, unlock=True)
-        before = self._case.fixture.entries
         (old, listing), new = listing_of(self._case.fixture), manifest_of(after, lost + unreadable)
         changed = changes(old.entries, new.entries)
-        patch = b""
-        if before != after:
-            patch = make_patch(before, self._fixture, after, self._workspace, redactor)
-        graded = {
-            files.OUTPUT: output.text,
-            files.BEFORE: listing,
-            files.AFTER: listing if old == new else new,
-        }
-        explaining = {
+        patch = make_patch(self._case.fixture.entries, self._fixture, after, self._workspace, redactor)
+        contents: dict[str, object] = {
             files.STDOUT: runner.stdout.text,
             files.STDERR: runner.stderr.text,
             files.CHANGES: {"changed_paths": changed},
             files.CHANGE_LIST: "".join(f"{change.status}\t{change.path}\n" for change in changed),
             files.PATCH: patch,
+            files.OUTPUT: output.text,
+            files.BEFORE: listing,
+            files.AFTER: listing if old == new else new,
         }
         # A scorer's program may alter the workspace, which is then kept as that left it.
         if self._resources.suite.runs_scorers:
-            explaining[files.STAMPS] = stamps_of(new.entries, self._workspace)
-        folder = str(self._folder)
-        for name, content in (explaining | ended.files).items():
-            store(folder, name, content)
-        for name, content in graded.items():
-            self._written[name] = store(folder, name, content)
+            contents[files.STAMPS] = stamps_of(new.entries, self._workspace)
+        for name, content in (contents | ended.files).items():
+            stored = store(self._folder, name, content)
+            if name in files.GRADED:
+                self._written[name] = stored
         return after, self._report(runner, output)
 
     def _replace_lost_workspace(self) -> list[str]:

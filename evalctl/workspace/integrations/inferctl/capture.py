@@ -139,7 +139,7 @@ def _failure(reply: CommandReply) -> dict[str, Any]:
     return {
         "code": Code.INFERCTL_CAPTURE_FAILED.value,
         "message": f"`inferctl preflight` {reply.describe_failure()}.",
-        **({"timeout_seconds": PREFLIGHT_SECONDS} if reply.timed_out else {}),
+        **({"timeout_seconds": reply.timeout_seconds} if reply.timeout_seconds else {}),
         **{name: clip(text, _QUOTED_CHARACTERS) for name, text in streams.items() if text},
     }
 

@@ -39,7 +39,7 @@ def probe(binary: str) -> InferctlCapabilities:
             Code.INFERCTL_UNAVAILABLE if reply.exit_code is None else Code.INFERCTL_INCOMPATIBLE,
             f"`{binary} capabilities` {reply.describe_failure()}.",
             "Repair inferctl, or do without --inferctl-task. Runs work either way.",
-            timeout_seconds=_PROBE_SECONDS if reply.timed_out else None,
+            timeout_seconds=reply.timeout_seconds,
         )
     data = reply.data()
     verbs = sorted(set(names_in(data.get("verbs"), "name")))

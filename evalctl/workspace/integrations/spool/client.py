@@ -101,7 +101,7 @@ class SpoolClient:
         for _ in range(_TRIES):
             async with self._turns:
                 reply = await ask(self.command(verb, "--json", *words), _CALL_SECONDS)
-            if reply.timed_out or reply.exit_code == _BUSY:
+            if reply.timeout_seconds or reply.exit_code == _BUSY:
                 continue
             if reply.exit_code not in (0, accepted_exit) or reply.document() is None:
                 raise incompatible(f"`spoolctl {verb}` {reply.describe_failure()}.")
@@ -110,7 +110,7 @@ class SpoolClient:
             Code.JOB_TRANSIENT,
             f"The queue at {self._database} is busy: `spoolctl {verb}` {reply.describe_failure()}.",
             "Resume the run in a moment. Finished trials are kept.",
-            timeout_seconds=_CALL_SECONDS if reply.timed_out else None,
+            timeout_seconds=reply.timeout_seconds,
         )
 
 

@@ -52,8 +52,8 @@ def _probe(binary: str) -> Spoolctl:
     reply = external_tool.capabilities_of(binary, _PROBE_SECONDS)
     document = reply.document()
     if reply.exit_code != 0 or document is None:
-        limit = _PROBE_SECONDS if reply.timed_out else None
-        raise incompatible(f"`{binary} capabilities` {reply.describe_failure()}.", timeout_seconds=limit)
+        message = f"`{binary} capabilities` {reply.describe_failure()}."
+        raise incompatible(message, timeout_seconds=reply.timeout_seconds)
     data = reply.data()
     version = str(data.get("tool_version") or document.get("tool_version") or "")
     if _rank(version) < _rank(MINIMUM_VERSION):

@@ -28,24 +28,24 @@ class SpoolLauncher(LocalLauncher):
         """Raises unless a usable spoolctl is on PATH. No worker starts before the first runner."""
         super().__init__()
         self._binary, self._slots = require_spoolctl().binary, slots
-        self._queue: tuple[SpoolClient, SpoolWorkers] | None = None
+        self._workers: SpoolWorkers | None = None
         self._opening = asyncio.Lock()
         self._jobs: set[JobHandover] = set()
 
     async def launch(self, launch: LaunchRequest) -> ProcessResult:
         if (attempt := launch.attempt) is None:
             return await super().launch(launch)
-        client, workers = await self._open(attempt)
+        workers = await self._open(attempt)
         with ExitStack() as held:
             handover = JobHandover(launch, held)
             self._jobs.add(handover)
             held.callback(self._jobs.discard, handover)
             workers.scale_to(len(self._jobs))
-            id = await client.add(handover.argv, launch, attempt)
+            id = await workers.client.add(handover.argv, launch, attempt)
             # Only now: until it is served the job stays active, so a repeated `add` finds it by its key.
             serving = asyncio.create_task(handover.serve())
             try:
-                job = await self._wait_for(id, handover, client, workers)
+                job = await self._wait_for(id, handover, workers)
             finally:
                 handover.end()
                 serving.cancel()
@@ -58,20 +58,18 @@ class SpoolLauncher(LocalLauncher):
         await super().close()
         for handover in self._jobs:
             handover.end()
-        if self._queue is not None:
-            await self._queue[1].close()
+        if self._workers is not None:
+            await self._workers.close()
 
-    async def _open(self, attempt: Attempt) -> tuple[SpoolClient, SpoolWorkers]:
+    async def _open(self, attempt: Attempt) -> SpoolWorkers:
         async with self._opening:
-            if self._queue is None:
+            if self._workers is None:
                 client = SpoolClient(self._binary, (attempt.run_dir / DATABASE).absolute())
                 await client.prepare()
-                self._queue = client, SpoolWorkers(client, self._slots)
-            return self._queue
+                self._workers = SpoolWorkers(client, self._slots)
+            return self._workers
 
-    async def _wait_for(
-        self, id: str, handover: JobHandover, client: SpoolClient, workers: SpoolWorkers
-    ) -> SpoolJob:
+    async def _wait_for(self, id: str, handover: JobHandover, workers: SpoolWorkers) -> SpoolJob:
         pause, polled, exited = _FIRST_POLL_SECONDS, time.monotonic(), False
         while True:
             await asyncio.sleep(_TICK_SECONDS)
@@ -81,7 +79,7 @@ class SpoolLauncher(LocalLauncher):
             if time.monotonic() - polled < pause:
                 continue
             try:
-                if (job := await client.show(id)).is_finished:
+                if (job := await workers.client.show(id)).is_finished:
                     return job
             except EvalctlError:
                 # A runner at work is being paid for, and the queue may have recovered by its end.

@@ -19,13 +19,13 @@ _REPLACEMENTS = 3
 
 
 class SpoolWorkers:
-    """The `spoolctl work` processes of one run."""
+    """The `spoolctl work` processes of one run. `client` calls the queue that they serve."""
 
     def __init__(self, client: SpoolClient, slots: int) -> None:
         self._argv = client.command(
             "work", "--queue", QUEUE_NAME, "--slots", str(slots), "--poll-interval", "0.05"
         )
-        self._slots = slots
+        self.client, self._slots = client, slots
         self._alive: list[subprocess.Popen[bytes]] = []
         self._exits: list[int] = []
 
