@@ -1,10 +1,12 @@
-"""A parsed file that remembers where each value was written."""
+"""Parsed files that remember where each value or row was written."""
 
 import json
 import re
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
+
+from msgspec import Struct
 
 from evalctl.contract.errors import Problem
 
@@ -71,3 +73,20 @@ class Document:
                 break
             yield node, key
             node = node[key]
+
+
+class Rows(Struct, frozen=True):
+    """The rows of one file.
+
+    `keys` come with a JSON object from key to row. `lines` gives the line on which each row starts.
+    """
+
+    file: str
+    rows: list[Any]
+    lines: Callable[[], list[int]]
+    keys: list[str] | None = None
+    warnings: tuple[Problem, ...] = ()
+
+    def problem(self, index: int, inside: Keys, message: str) -> Problem:
+        row = index if self.keys is None else self.keys[index]
+        return Problem(self.file, self.lines()[index], spell_path((row, *inside)), message)

@@ -1,23 +1,17 @@
 """Checks that a JSON Schema from a suite is itself valid. Nothing that it refers to is ever fetched."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from evalctl.contract.words import clip
 from evalctl.files.shape import Flaw
 
 
-def validator_of(schema: dict[str, Any]) -> Any:
-    from referencing import Registry
-
-    # Without a registry of its own, jsonschema downloads whatever a `$ref` points at.
-    return _dialect(schema)(schema, registry=Registry())
-
-
 def schema_flaws(schema: dict[str, Any]) -> list[Flaw]:
     from jsonschema.exceptions import best_match
 
-    dialect = _dialect(schema)
+    dialect = dialect_of(schema)
     meta = dialect(dialect.META_SCHEMA, format_checker=dialect.FORMAT_CHECKER)
     try:
         errors = [best_match([error]) for error in meta.iter_errors(schema)]
@@ -28,15 +22,14 @@ def schema_flaws(schema: dict[str, Any]) -> list[Flaw]:
     return list(_unresolved(schema))
 
 
-def _dialect(schema: dict[str, Any]) -> Any:
+def dialect_of(schema: dict[str, Any]) -> Any:
+    """The validator class for the draft that the schema names, or else for 2020-12."""
     from jsonschema import Draft202012Validator, validators
 
-    if not isinstance(schema.get("$schema"), str):
-        return Draft202012Validator
-    try:
-        return validators.validator_for(schema, default=Draft202012Validator)
-    except ValueError:
-        return Draft202012Validator
+    if isinstance(schema.get("$schema"), str):
+        with suppress(ValueError):
+            return validators.validator_for(schema, default=Draft202012Validator)
+    return Draft202012Validator
 
 
 def _unresolved(schema: dict[str, Any]) -> Iterator[Flaw]:

@@ -2,6 +2,7 @@
 
 import os
 import stat
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -27,3 +28,9 @@ def remove_tree(root: Path) -> None:
         if folder is not root:
             folder.rmdir()
     root.rmdir()
+
+
+def remove_if_possible(root: str | Path) -> None:
+    """As `remove_tree`, for a scratch folder whose removal may fail without harm."""
+    with suppress(OSError):
+        remove_tree(Path(root))

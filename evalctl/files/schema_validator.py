@@ -16,12 +16,11 @@ from itertools import islice
 from types import SimpleNamespace
 from typing import Any
 
-from jsonschema.exceptions import best_match
-from msgspec import Struct
+from jsonschema.exceptions import ValidationError, best_match
+from referencing import Registry
 from referencing.exceptions import Unresolvable
 
-from evalctl.files.document import Keys
-from evalctl.files.json_schema import validator_of
+from evalctl.files.json_schema import dialect_of
 from evalctl.files.regexes import TooSlow, is_found, seconds_allowed
 
 # A pattern can backtrack, and references can multiply each other. `uniqueItems` compares each pair of
@@ -31,15 +30,6 @@ _MAY_BE_ENDLESS = re.compile(
 )
 # The thread's CPU time at which the check in progress is given up.
 _deadline: ContextVar[float | None] = ContextVar("deadline", default=None)
-
-
-class SchemaViolation(Struct, frozen=True):
-    """One place where a value breaks a schema, and the keyword that it breaks."""
-
-    keys: Keys
-    json_path: str
-    keyword: str
-    message: str
 
 
 class SchemaValidator:
@@ -52,10 +42,10 @@ class SchemaValidator:
         self._text = json.dumps(schema)
         self._slow_keywords = sorted({found[1] for found in _MAY_BE_ENDLESS.finditer(self._text)})
 
-    def clearest_violation(self, value: Any) -> SchemaViolation | None:
+    def clearest_violation(self, value: Any) -> ValidationError | None:
         return next(iter(self.violations(value, None)), None)
 
-    def violations(self, value: Any, most: int | None) -> list[SchemaViolation]:
+    def violations(self, value: Any, most: int | None) -> list[ValidationError]:
         """The first `most`, or with None just the one that explains the failure best."""
         if self._slow_keywords:
             _deadline.set(time.thread_time() + seconds_allowed(len(pickle.dumps(value))))
@@ -70,16 +60,14 @@ class SchemaValidator:
             raise ValueError(str(cause)) from None
         finally:
             _deadline.set(None)
-        return [
-            SchemaViolation(tuple(error.absolute_path), error.json_path, str(error.validator), error.message)
-            for error in errors
-            if error
-        ]
+        return [error for error in errors if error]
 
 
 @lru_cache(maxsize=256)
-def _validator(schema: str) -> Any:
-    return validator_of(json.loads(schema, object_hook=_TimedSchema))
+def _validator(text: str) -> Any:
+    schema = json.loads(text, object_hook=_TimedSchema)
+    # Without a registry of its own, jsonschema downloads whatever a `$ref` points at.
+    return dialect_of(schema)(schema, registry=Registry())
 
 
 def _check_time() -> None:

@@ -11,8 +11,9 @@ import msgspec
 
 T = TypeVar("T")
 
+_MALFORMED = (ValueError, RecursionError, msgspec.MsgspecError)
 # What reading a stored file raises when it is missing, torn or of another shape.
-UNREADABLE = (OSError, ValueError, RecursionError, msgspec.MsgspecError)
+UNREADABLE = (OSError, *_MALFORMED)
 
 
 def encode_json(value: Any) -> bytes:
@@ -73,17 +74,13 @@ def read_stored(path: str | Path) -> bytes:
         return file.readall()
 
 
-def read_json(path: Path, shape: type[T]) -> T:
+def read_json(path: str | Path, shape: type[T]) -> T:
     return decode_json(read_stored(path), shape)
 
 
 def read_if_intact(path: str | Path, shape: type[T]) -> T | None:
     """The file's content, or None when it is missing or torn. A file that cannot be opened raises."""
     try:
-        content = read_stored(path)
-    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
-        return None
-    try:
-        return decode_json(content, shape)
-    except UNREADABLE:
+        return read_json(path, shape)
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError, *_MALFORMED):
         return None

@@ -5,14 +5,14 @@ from typing import Any, Literal, Protocol
 
 from msgspec import Struct
 
-from evalctl.scores.usage import Spend
+from evalctl.scores.usage import TokenCounts
 
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
 StopReason = Literal["done", "cut_off", "refusal", "malformed"]
 
 
 class ChatTool(Struct, frozen=True):
-    """A tool as it is described to a model."""
+    """A tool as it is described to a model. Its fields are those of Anthropic's API."""
 
     name: str
     description: str
@@ -28,23 +28,6 @@ class ToolUse(Struct, frozen=True):
     id: str
     name: str
     arguments: Any
-
-
-class TokenCounts(Struct, frozen=True, kw_only=True):
-    """The tokens of one model call.
-
-    Each token is counted once: `input_tokens` leaves out those read from or written to a cache.
-    """
-
-    input_tokens: int = 0
-    output_tokens: int = 0
-    cache_read_tokens: int = 0
-    cache_write_tokens: int = 0
-
-
-def count_prompt(tokens: TokenCounts | Spend) -> int:
-    """The tokens of the whole prompt, cached or not."""
-    return tokens.input_tokens + tokens.cache_read_tokens + tokens.cache_write_tokens
 
 
 class UserMessage(Struct, frozen=True):

@@ -130,13 +130,10 @@ def choose(spec: str, access: Access, flag: str) -> ModelChoice:
 
 def _region(given: str | None) -> str | None:
     """It becomes part of a host's name, and may come from a stored run."""
-    sources = {
-        "--region": given,
-        **{f"${v}": os.environ.get(v) for v in ("AWS_REGION", "AWS_DEFAULT_REGION")},
-    }
-    source, region = next(((source, value) for source, value in sources.items() if value), ("", None))
+    variable = "AWS_REGION" if os.environ.get("AWS_REGION") else "AWS_DEFAULT_REGION"
+    region = given or os.environ.get(variable) or None
     if region is not None and not _REGION.fullmatch(region):
-        origin = "" if given else f", from {source},"
+        origin = "" if given else f", from ${variable},"
         raise bad_value("--region", f'"{region}"{origin} is not an AWS region.', "Write, say, us-east-1.")
     return region
 

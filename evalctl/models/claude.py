@@ -5,12 +5,15 @@ import os
 from collections.abc import Awaitable, Callable
 from typing import Any
 
+from msgspec import structs
+
 from evalctl.contract.credentials import mask_url
 from evalctl.models import aws, wire
 from evalctl.models.bedrock_ids import bedrock_id
-from evalctl.models.chat import ChatMessage, ChatRequest, ModelReply, StopReason, TokenCounts, UserMessage
+from evalctl.models.chat import ChatMessage, ChatRequest, ModelReply, StopReason, UserMessage
 from evalctl.models.connections import ClientPool, is_http_url, proxy_for, secrets_in, usable_key
 from evalctl.models.failures import ChatError, check_access, refused, unreachable
+from evalctl.scores.usage import TokenCounts
 
 KEY_VARIABLE = "ANTHROPIC_API_KEY"
 
@@ -144,12 +147,8 @@ class BedrockClaudeChat(ClaudeChat):
         self.secrets += self._account.secrets
         return anthropic.AsyncAnthropicBedrock(aws_region=self._account.region, **settings)
 
-    def _new_client(self) -> Any:
-        client = super()._new_client()
-        client.api_key = self._account.token
-        return client
-
     async def _authorize(self, client: Any) -> None:
+        client.api_key = self._account.token
         # Left to itself, the SDK keeps the first credentials that it finds for the life of the process.
         credentials = await asyncio.to_thread(self._account.credentials)
         client.aws_access_key, client.aws_secret_key, client.aws_session_token = credentials
@@ -165,10 +164,7 @@ def _body(model: str, request: ChatRequest) -> dict[str, Any]:
     if request.system:
         body["system"] = [{"type": "text", "text": request.system, **cached}]
     if request.tools:
-        body["tools"] = [
-            {"name": tool.name, "description": tool.description, "input_schema": tool.input_schema}
-            for tool in request.tools
-        ]
+        body["tools"] = [structs.asdict(tool) for tool in request.tools]
     if request.effort is not None:
         body["output_config"] = {"effort": request.effort}
     if request.json_schema is not None:

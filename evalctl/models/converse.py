@@ -7,17 +7,10 @@ from typing import Any
 
 from evalctl.contract.credentials import mask_url
 from evalctl.models import aws, wire
-from evalctl.models.chat import (
-    ChatMessage,
-    ChatRequest,
-    ChatTool,
-    ModelReply,
-    StopReason,
-    TokenCounts,
-    UserMessage,
-)
+from evalctl.models.chat import ChatMessage, ChatRequest, ChatTool, ModelReply, StopReason, UserMessage
 from evalctl.models.connections import secrets_in
 from evalctl.models.failures import ChatError, refused, unreachable
+from evalctl.scores.usage import TokenCounts
 
 # boto3 blocks, so each call in flight has a thread. They are started only as needed.
 _MOST_CALLS_AT_ONCE = 4096

@@ -3,10 +3,10 @@
 from msgspec import Struct, structs
 
 from evalctl.files.hashing import canonical_json
-from evalctl.models.chat import ChatMessage, ChatRequest, ModelReply, TokenCounts, ToolMessage, count_prompt
+from evalctl.models.chat import ChatMessage, ChatRequest, ModelReply, ToolMessage
 from evalctl.models.model import Model, UsageMeter
 from evalctl.models.prices import Price
-from evalctl.scores.usage import Spend, dollars
+from evalctl.scores.usage import Spend, TokenCounts, dollars
 
 # What a provider adds around a prompt, such as its instructions for tools, and around each message.
 _PROMPT_MARKUP_TOKENS = 1000
@@ -68,11 +68,10 @@ class Dialogue:
 
     def add(self, message: ChatMessage) -> None:
         self._messages.append(message)
-        texts = (
-            [r.text + r.call_id for r in message.outputs]
-            if isinstance(message, ToolMessage)
-            else [message.text]
-        )
+        if isinstance(message, ToolMessage):
+            texts = [output.text + output.call_id for output in message.outputs]
+        else:
+            texts = [message.text]
         self._prompt_tokens += sum(byte_size(text) + _MESSAGE_MARKUP_TOKENS for text in texts)
 
     async def ask(self, message: ChatMessage) -> ModelReply:
@@ -84,7 +83,7 @@ class Dialogue:
             structs.replace(self._opening, messages=self._messages), self._role, self
         )
         self._messages.append(reply)
-        if prompt := count_prompt(reply.tokens):
+        if prompt := reply.tokens.prompt_tokens:
             self._prompt_tokens = prompt + reply.tokens.output_tokens + _MESSAGE_MARKUP_TOKENS
         else:
             self._prompt_tokens += len(canonical_json([reply.text, reply.calls]))

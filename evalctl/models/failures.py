@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from evalctl.files.formats import json_reader
@@ -30,6 +31,7 @@ _STATUS_WORDS = {
 _OUT_OF_MONEY = re.compile(r"insufficient_quota|billing_error|credit balance is too low")
 
 
+@dataclass(eq=False)
 class ChatError(Exception):
     """One failed attempt at a model call, with a `kind` that decides whether to try again.
 
@@ -37,20 +39,13 @@ class ChatError(Exception):
     `broken_off` says that the request may have arrived, and so may be billed.
     """
 
-    def __init__(
-        self,
-        kind: FailureKind,
-        cause: str,
-        quoted: str = "",
-        *,
-        hint: str = "",
-        status: int | None = None,
-        retry_after: float = 0,
-        broken_off: bool = False,
-    ) -> None:
-        super().__init__(cause)
-        self.kind, self.cause, self.quoted, self.hint = kind, cause, quoted, hint
-        self.status, self.retry_after, self.broken_off = status, retry_after, broken_off
+    kind: FailureKind
+    cause: str
+    quoted: str = ""
+    hint: str = ""
+    status: int | None = None
+    retry_after: float = 0
+    broken_off: bool = False
 
 
 def unreachable(masked_url: str, error: BaseException, *, broken_off: bool) -> ChatError:

@@ -10,13 +10,13 @@ from msgspec import structs
 
 from evalctl.contract.credentials import MASK, mask_url, scrub
 from evalctl.contract.words import clip
-from evalctl.models.chat import ChatRequest, ModelReply, TokenCounts, ToolUse
+from evalctl.models.chat import ChatRequest, ModelReply, ToolUse
 from evalctl.models.choice import ModelChoice
 from evalctl.models.failures import ChatError
 from evalctl.models.prices import Price, Prices
 from evalctl.models.reasoning import strip_reasoning
 from evalctl.models.retry import Retrier
-from evalctl.scores.usage import Spend
+from evalctl.scores.usage import Spend, TokenCounts
 
 CHECK_SECONDS = 30
 

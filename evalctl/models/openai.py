@@ -9,14 +9,15 @@ from evalctl.models import wire
 from evalctl.models.chat import (
     ChatMessage,
     ChatRequest,
+    ChatTool,
     ModelReply,
     StopReason,
-    TokenCounts,
     ToolUse,
     UserMessage,
 )
 from evalctl.models.connections import ClientPool, basic_credentials, proxy_for, secrets_in, usable_key
 from evalctl.models.failures import ChatError, check_access, refused, unreachable
+from evalctl.scores.usage import TokenCounts
 
 if TYPE_CHECKING:
     import httpx
@@ -109,13 +110,7 @@ class OpenAIChat:
             messages += _messages(message)
         body = {"model": self.model, "messages": messages, self._limit_name: request.max_tokens}
         if request.tools:
-            body["tools"] = [
-                {
-                    "type": "function",
-                    "function": {"name": t.name, "description": t.description, "parameters": t.input_schema},
-                }
-                for t in request.tools
-            ]
+            body["tools"] = [_tool_spec(tool) for tool in request.tools]
         if request.json_schema is not None:
             shape = {"name": "answer", "schema": request.json_schema}
             body["response_format"] = {"type": "json_schema", "json_schema": shape}
@@ -159,6 +154,11 @@ class OpenAIChat:
         import httpx
 
         return httpx.AsyncHTTPTransport(verify=self._tls, proxy=self._proxy)
+
+
+def _tool_spec(tool: ChatTool) -> dict[str, Any]:
+    function = {"name": tool.name, "description": tool.description, "parameters": tool.input_schema}
+    return {"type": "function", "function": function}
 
 
 def _messages(message: ChatMessage) -> list[dict[str, Any]]:

@@ -16,8 +16,7 @@ from evalctl.files.formats.json_reader import parse_json
 from evalctl.files.shape import flaws
 from evalctl.files.text import read_text
 from evalctl.models.bedrock_ids import is_bedrock_id, is_regional, plain_name
-from evalctl.models.chat import TokenCounts, count_prompt
-from evalctl.scores.usage import Spend
+from evalctl.scores.usage import Spend, TokenCounts
 
 Rate = Annotated[float, Meta(ge=0, le=10**9)]
 # Who bills for a call, by its id in genai-prices.
@@ -37,7 +36,7 @@ class Rates(Struct, frozen=True, rename="camel", forbid_unknown_fields=True):
     cache_read: Rate | None = None
     cache_write: Rate | None = None
 
-    def cost(self, tokens: TokenCounts | Spend) -> float:
+    def cost(self, tokens: TokenCounts) -> float:
         read = self.input if self.cache_read is None else self.cache_read
         write = self.input * _CACHE_WRITE_FACTOR if self.cache_write is None else self.cache_write
         millionths = (
@@ -60,8 +59,8 @@ class Price(Struct, frozen=True):
     tiers: Mapping[int, Rates] = {}
     factor: float = 1
 
-    def cost(self, tokens: TokenCounts | Spend) -> float:
-        return round(self._rates_up_to(count_prompt(tokens))[-1].cost(tokens) * self.factor, 12)
+    def cost(self, tokens: TokenCounts) -> float:
+        return round(self._rates_up_to(tokens.prompt_tokens)[-1].cost(tokens) * self.factor, 12)
 
     def max_cost(self, prompt_tokens: int, max_tokens: int) -> float:
         """The most that a call of up to this size can cost, in any tier and whatever a cache makes of it."""
@@ -96,7 +95,7 @@ class Prices:
         """One call with its cost, if that can be known. An answer that counts no tokens is not free."""
         if spend.cost_usd is not None or (price := self.of(spend.model, vendor)) is None:
             return spend
-        counted = count_prompt(spend) + spend.output_tokens
+        counted = spend.prompt_tokens + spend.output_tokens
         is_known = counted or spend.broken_off or not price.max_cost(10**6, 10**6)
         return structs.replace(spend, cost_usd=price.cost(spend)) if is_known else spend
 

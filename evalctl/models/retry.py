@@ -6,27 +6,16 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
-from msgspec import Struct
-
 from evalctl.models.failures import ChatError
 
 T = TypeVar("T")
 
-
-class RetryPolicy(Struct, frozen=True, kw_only=True):
-    """The limits on how often a failed call is tried again, and on the waits between tries.
-
-    Times are in seconds. `max_lost_time` bounds all that one call loses to waits and failed tries.
-    """
-
-    first_wait: float = 0.5
-    longest_wait: float = 30
-    max_lost_time: float = 300
-    tries_when_busy: int = 8
-    tries_when_flaky: int = 5
-
-
-POLICY = RetryPolicy()
+# In seconds. The last bounds all that one call loses to waits and failed tries.
+FIRST_WAIT = 0.5
+LONGEST_WAIT = 30
+MAX_LOST_TIME = 300
+# By the kind of failure. A call that fails in another way is not tried again.
+TRIES = {"busy": 8, "flaky": 5}
 
 
 class Retrier:
@@ -36,14 +25,13 @@ class Retrier:
     """
 
     def __init__(self) -> None:
-        self._policy = POLICY
         self._paused_until = 0.0
         self._answers = 0
 
     async def call(self, send: Callable[[], Awaitable[T]], exclude_time: Callable[[float], None]) -> T:
         """`exclude_time` hears of each stretch of seconds that is the provider's fault, ahead of any wait."""
-        policy, failures, answers, wait = self._policy, 0, self._answers, 0.0
-        deadline = time.monotonic() + policy.max_lost_time
+        failures, answers, wait = 0, self._answers, 0.0
+        deadline = time.monotonic() + MAX_LOST_TIME
         while True:
             await self._wait(wait, deadline, exclude_time)
             began = time.monotonic()
@@ -55,10 +43,9 @@ class Retrier:
                 # While other calls get through, a rate limit is a queue and not an outage.
                 failures = 1 if busy and answers != self._answers else failures + 1
                 answers = self._answers
-                backoff = min(policy.first_wait * 2 ** (failures - 1), policy.longest_wait)
+                backoff = min(FIRST_WAIT * 2 ** (failures - 1), LONGEST_WAIT)
                 wait = max(backoff, error.retry_after)
-                tries = {"busy": policy.tries_when_busy, "flaky": policy.tries_when_flaky}.get(error.kind, 1)
-                if failures >= tries or now + wait > deadline:
+                if failures >= TRIES.get(error.kind, 1) or now + wait > deadline:
                     error.cause += _describe_tries(failures, error.retry_after)
                     raise
                 if busy:

@@ -25,9 +25,14 @@ class _Versioned(Struct):
 
 
 class RunDir:
-    """A run's directory: the path of each file in it, and its record."""
+    """A run's directory: the path of each file in it, and its record.
 
-    def __init__(self, path: Path) -> None:
+    Give the `record` of a run that is not on disk yet. Otherwise it is read when first needed.
+    """
+
+    def __init__(self, path: Path, record: RunRecord | None = None) -> None:
+        if record is not None:
+            self.record = record
         self.path = path
         self.record_file = path / "run.json"
         self.snapshot = path / "suite-snapshot"
@@ -40,13 +45,6 @@ class RunDir:
         self.manifest = path / "manifest.json"
         self.reservation = path / ".reservation.json"
         self.lock = path / ".lock"
-
-    @classmethod
-    def planned(cls, path: Path, record: RunRecord) -> "RunDir":
-        """A run that is not on disk yet."""
-        run = cls(path)
-        run.record = record
-        return run
 
     @property
     def id(self) -> str:

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
-from evalctl.files.removal import remove_tree
+from evalctl.files.removal import remove_if_possible, remove_tree
 from evalctl.files.store import write_json
 from evalctl.runs.directory import RunDir
 from evalctl.runs.record import RunRecord
-from evalctl.runs.reservation import Reservation, RunLock
+from evalctl.runs.reservation import Reservation, lock_run
 
 _SCRATCH = ".scratch-"
 _ABANDONED_AFTER_SECONDS = 3600
@@ -23,7 +23,7 @@ def create_run(root: Path, record: RunRecord, fill: Callable[[RunDir], None], tt
     """A new run, already reserved, with what `fill` put in it. None if another process took the id first."""
     root.mkdir(parents=True, exist_ok=True)
     _remove_abandoned(root)
-    new_run, run = RunDir.planned(_scratch(root), record), RunDir(root / record.run_id)
+    new_run, run = RunDir(_scratch(root), record), RunDir(root / record.run_id)
     reservation = None
     try:
         new_run.cases.mkdir(parents=True)
@@ -35,8 +35,7 @@ def create_run(root: Path, record: RunRecord, fill: Callable[[RunDir], None], tt
     except BaseException as error:
         if reservation is not None:
             reservation.release()
-        with suppress(OSError):
-            remove_tree(new_run.path)
+        remove_if_possible(new_run.path)
         if isinstance(error, OSError) and error.errno in (errno.ENOTEMPTY, errno.EEXIST):
             return None
         raise
@@ -51,7 +50,7 @@ def delete_run(run: RunDir, *, only_if: Callable[[RunDir], bool] = lambda _: Tru
             Code.RUN_CONFLICT, f"{run.path} is not a run, so it is not deleted.", "Use another run id."
         )
     trash = _scratch(run.path.parent)
-    with RunLock(run):
+    with lock_run(run):
         if not only_if(run):
             return False
         run.path.rename(trash)

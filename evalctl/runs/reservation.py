@@ -6,7 +6,8 @@ rely on that lock, and go by the heartbeat in `.reservation.json`.
 
 import os
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from typing import Self
 
@@ -42,7 +43,7 @@ class ReservationFile(Struct, frozen=True, kw_only=True):
 
     @property
     def lock_decides(self) -> bool:
-        return self.os_lock and self.host == _hostname()
+        return self.os_lock and self.host == os.uname().nodename
 
     @property
     def has_fresh_heartbeat(self) -> bool:
@@ -87,33 +88,23 @@ def busy_error(run: RunDir) -> EvalctlError:
     )
 
 
-class RunLock:
-    """The OS lock on a run, which excludes every other writer or raises E_RUN_BUSY.
+@contextmanager
+def lock_run(run: RunDir) -> Iterator[None]:
+    """Holds the OS lock on a run, which excludes every other writer, or raises E_RUN_BUSY.
 
-    It follows its directory through a rename.
+    The lock follows its directory through a rename.
     """
+    from filelock import FileLock, Timeout
 
-    def __init__(self, run: RunDir) -> None:
-        from filelock import FileLock, Timeout
-
-        self._lock = FileLock(run.lock, thread_local=False)
-        try:
-            self._lock.acquire(timeout=_CLAIM_SECONDS, poll_interval=0.02)
-        except Timeout:
-            raise busy_error(run) from None
+    try:
+        held = FileLock(run.lock, thread_local=False).acquire(timeout=_CLAIM_SECONDS, poll_interval=0.02)
+    except Timeout:
+        raise busy_error(run) from None
+    with held:
         holder = read_reservation(run)
         if holder is not None and not holder.lock_decides and holder.has_fresh_heartbeat:
-            self.release()
             raise busy_error(run)
-
-    def release(self) -> None:
-        self._lock.release()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.release()
+        yield
 
 
 class Reservation:
@@ -124,13 +115,11 @@ class Reservation:
 
     def __init__(self, run: RunDir, run_id: str, ttl_seconds: int) -> None:
         self.run = run
-        self._lock = RunLock(run)
-        self.reclaimed = run.reservation.exists()
         now = iso(datetime.now(UTC))
         self._holder = ReservationFile(
             run_id=run_id,
             pid=os.getpid(),
-            host=_hostname(),
+            host=os.uname().nodename,
             started_ts=now,
             heartbeat_ts=now,
             ttl_seconds=ttl_seconds,
@@ -138,11 +127,11 @@ class Reservation:
         )
         self._released = threading.Event()
         self._heartbeat = threading.Thread(target=self._beat, name="evalctl-heartbeat", daemon=True)
-        try:
+        with ExitStack() as stack:
+            stack.enter_context(lock_run(run))
+            self.reclaimed = run.reservation.exists()
             write_json(run.reservation, self._holder)
-        except BaseException:
-            self._lock.release()
-            raise
+            self._lock = stack.pop_all()
 
     def __enter__(self) -> Self:
         self._heartbeat.start()
@@ -157,7 +146,7 @@ class Reservation:
             self._heartbeat.join()
         with suppress(OSError):
             self.run.reservation.unlink()
-        self._lock.release()
+        self._lock.close()
 
     def _beat(self) -> None:
         while not self._released.wait(min(max(self._holder.ttl_seconds / 4, 0.1), 5)):
@@ -165,9 +154,3 @@ class Reservation:
             # On a full disk, the next trial's own write reports the fault.
             with suppress(OSError):
                 write_json(self.run.reservation, beat)
-
-
-def _hostname() -> str:
-    import platform
-
-    return platform.node()

@@ -105,15 +105,14 @@ def critical_failures(results: Results) -> list[str]:
 
 
 def read_results(file: Path, hint: str) -> Results:
+    require_known_format(file)
     try:
         results = read_json(file, Results)
     except UNREADABLE as error:
-        require_known_format(file)
         if _is_sandtables(read_if_intact(file, dict[str, Any]) or {}):
             cause = "it is a sandtable results.json, which evalctl does not read"
             raise corrupt(file, cause, "Run the domain again with `evalctl run`.") from None
         raise corrupt(file, error, hint) from None
-    require_known_format(file)
     actual = report_hash(results.run, results.cases, with_findings=results.conventions.hashes_findings)
     if actual != results.report_hash:
         raise corrupt(file, "its cases do not match its report_hash, so it was edited", hint)

@@ -1,4 +1,4 @@
-"""All that the engine asks of a kind of suite."""
+"""All that the engine asks of a kind of suite, and of the place where its trials are attempted."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -6,19 +6,19 @@ from typing import Any, Protocol
 
 from msgspec import Struct
 
+from evalctl.contract.errors import EvalctlError
 from evalctl.scores.cases import Case
-from evalctl.scores.trial import Grade
+from evalctl.scores.trial import Grade, TrialError
 from evalctl.scores.usage import Spend
 
 # A trial that spent nothing and took less than this is cheaper to redo after a power cut than to flush.
 WORTH_FLUSHING_SECONDS = 1
 
 
-class Attempt(Struct, frozen=True, kw_only=True):
-    """One try at one trial.
+class AttemptRequest(Struct, frozen=True, kw_only=True):
+    """Which try at which trial is wanted, in terms that hold on any machine.
 
-    `number` counts earlier tries, and `spend` may be called from any thread.
-    `nonce` tells the run from others of the same id.
+    `number` counts earlier tries. `nonce` tells the run from others of the same id.
     """
 
     run_id: str
@@ -26,6 +26,11 @@ class Attempt(Struct, frozen=True, kw_only=True):
     trial: int
     number: int
     nonce: str = ""
+
+
+class Attempt(AttemptRequest, frozen=True, kw_only=True):
+    """One try at one trial, with its folders on this machine. `spend` may be called from any thread."""
+
     folder: Path
     run_dir: Path
     snapshot: Path
@@ -48,8 +53,37 @@ class Graded(Struct, frozen=True):
     hashes: dict[str, str] = {}
 
 
-class Suite(Protocol):
-    """A suite's cases, with whoever is to attempt them."""
+class AttemptLost(Exception):
+    """An attempt vanished with the process that made it, and left nothing in its folder.
+
+    `cause` says how. The trial gets a new attempt, unless `final` says why it will get no more in this call.
+    """
+
+    def __init__(self, cause: TrialError, final: EvalctlError | None = None) -> None:
+        super().__init__()
+        self.cause, self.final = cause, final
+
+
+class Executor(Protocol):
+    """Whatever attempts trials for the engine, in this process or on other machines."""
+
+    def load(self) -> None:
+        """Import code, on the invoker's thread. Called once, and only if there is something to do."""
+
+    async def check(self, first: Attempt) -> None:
+        """Raise if the first attempt could not start. Its folder does not exist yet."""
+
+    async def attempt(self, attempt: Attempt) -> Graded:
+        """Do one trial into its empty folder on this machine.
+
+        A trial that cannot be graded is skipped, not raised. One that ran elsewhere may raise AttemptLost.
+        """
+
+    async def close(self) -> None: ...
+
+
+class Suite(Executor, Protocol):
+    """A suite's cases, with whoever is to attempt them. It is the executor that works in this process."""
 
     @property
     def cases(self) -> Sequence[Case]: ...
@@ -57,22 +91,11 @@ class Suite(Protocol):
     def snapshot(self, into: Path) -> None:
         """Write all that a resumed run needs of the suite."""
 
-    def load(self) -> None:
-        """Import code, on the invoker's thread. Called once, and only if there is something to do."""
-
     def load_grader(self) -> None:
         """In place of `load` when trials run elsewhere: import only what `grade` and `noop_passes` need."""
-
-    async def check(self, first: Attempt) -> None:
-        """Raise if the first attempt could not start. Its folder does not exist yet."""
-
-    async def attempt(self, attempt: Attempt) -> Graded:
-        """Do one trial into its empty folder. A trial that cannot be graded is skipped, not raised."""
 
     def grade(self, case: Case, folder: Path) -> Graded | None:
         """Grade a trial from its folder, at no cost. None if the folder holds no complete attempt."""
 
     def noop_passes(self, case: Case) -> bool | None:
         """Whether doing nothing passes the case. None if that cannot be known for free."""
-
-    async def close(self) -> None: ...

@@ -26,26 +26,27 @@ class Example(Struct, frozen=True):
     why: str
 
 
-class FailureMode(Struct, frozen=True, kw_only=True):
+class _GroupSummary(Struct, frozen=True, kw_only=True):
+    """How many trials and cases went wrong in one way, with the first few cases and an example."""
+
+    trials: int
+    case_count: int
+    cases: tuple[str, ...]
+    example: Example
+
+
+class FailureMode(_GroupSummary, frozen=True, kw_only=True):
     """The trials that failed one check. `cases` holds the first few of `case_count`."""
 
     id: str
     scorer: str
     check: str
-    trials: int
-    case_count: int
-    cases: tuple[str, ...]
-    example: Example
 
 
-class ErrorGroup(Struct, frozen=True, kw_only=True):
+class ErrorGroup(_GroupSummary, frozen=True, kw_only=True):
     """The trials that were skipped with one error code."""
 
     code: str
-    trials: int
-    case_count: int
-    cases: tuple[str, ...]
-    example: Example
 
 
 class SoftRule(Struct, frozen=True):
@@ -179,8 +180,5 @@ class TrialAggregator:
         return Latency(self._turns.total(), self._percentile(50), self._percentile(95), self._slowest)
 
     def _percentile(self, percent: int) -> int:
-        wanted, seen = ceil(self._turns.total() * percent / 100), 0
-        for milliseconds, turns in sorted(self._turns.items()):
-            if (seen := seen + turns) >= wanted:
-                return min(milliseconds, self._slowest)
-        return self._slowest
+        turns = sorted(self._turns.elements())
+        return min(turns[ceil(len(turns) * percent / 100) - 1], self._slowest)

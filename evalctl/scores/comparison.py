@@ -8,7 +8,7 @@ from typing import Literal, get_args
 from msgspec import Struct
 
 from evalctl.scores.permutation import drop_p_value
-from evalctl.scores.rates import all_pass, as_rate, mean_chance
+from evalctl.scores.rates import as_rate, mean_all_pass
 
 # In the order that a reader needs them.
 Change = Literal["broken", "worse", "changed", "skipped", "fixed", "better", "added", "removed", "same"]
@@ -165,7 +165,7 @@ def _hashed(case: BaselineCase) -> bool:
 
 def _scores(standings: Sequence[PassCount], k: int) -> ComparedScores:
     counts = [(standing.graded, standing.passes) for standing in standings]
-    return ComparedScores(*(as_rate(mean_chance(all_pass, counts, j)) for j in (1, k)))
+    return ComparedScores(*(as_rate(mean_all_pass(counts, j)) for j in (1, k)))
 
 
 def _differences(old: Baseline, new: Baseline) -> tuple[Difference, ...]:

@@ -9,7 +9,7 @@ from evalctl.contract.words import count
 from evalctl.scores.cases import Case, CaseResult
 from evalctl.scores.comparison import CaseChange, Comparison
 from evalctl.scores.permutation import SIGNIFICANCE
-from evalctl.scores.rates import all_pass, mean_chance, percent
+from evalctl.scores.rates import mean_all_pass, percent
 
 _CASES_NAMED = 10
 
@@ -76,7 +76,7 @@ def _every_case(cases: Sequence[CaseResult]) -> Gate:
 
 
 def _threshold(name: str, least: float, cases: Sequence[CaseResult], k: int) -> Gate:
-    rate = mean_chance(all_pass, (case.counts for case in cases), k)
+    rate = mean_all_pass((case.counts for case in cases), k)
     if rate is None:
         return Gate(name, False, f"pass^{k} is unknown, because no case had all its trials graded")
     ok = rate * 100 >= Fraction(str(least))

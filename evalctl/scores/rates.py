@@ -1,7 +1,7 @@
 """pass^k, pass@k and Wilson intervals."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from math import comb, sqrt
 
@@ -24,22 +24,16 @@ def all_pass(graded: int, passes: int, k: int) -> Fraction:
     return Fraction(comb(passes, k), comb(graded, k))
 
 
-def any_pass(graded: int, passes: int, k: int) -> Fraction:
-    return 1 - Fraction(comb(graded - passes, k), comb(graded, k))
-
-
-def mean_chance(
-    chance: Callable[[int, int, int], Fraction], cases: Iterable[Counts], k: int
-) -> Fraction | None:
-    """The mean over cases with k graded trials or more. It is exact, so that 29 of 100 meets a 29% gate."""
+def mean_all_pass(cases: Iterable[Counts], k: int) -> Fraction | None:
+    """pass^k over the cases with k graded trials or more. It is exact, so that 29 of 100 meets a 29% gate."""
     kinds = Counter(counts for counts in cases if counts[0] >= k)
     if not kinds:
         return None
-    return sum((chance(*counts, k) * cases for counts, cases in kinds.items()), Fraction()) / kinds.total()
+    return sum((all_pass(*counts, k) * cases for counts, cases in kinds.items()), Fraction()) / kinds.total()
 
 
 def all_pass_up_to(cases: Iterable[Counts], k: int) -> Iterator[Fraction | None]:
-    """`mean_chance(all_pass, cases, j)` for j from 1 to k. Each binomial is made from the one before it."""
+    """`mean_all_pass(cases, j)` for j from 1 to k. Each binomial is made from the one before it."""
     kinds = Counter(cases)
     ways = {number: 1 for counts in kinds for number in counts}
     for j in range(1, k + 1):
@@ -61,13 +55,13 @@ def as_rate(exact: Fraction | None) -> float | None:
 def pass_hat_k(graded: int, passes: int, k: int) -> float | None:
     """The chance that k trials, drawn from a case's graded ones, all pass. None with fewer than k."""
     _require(graded, passes, k)
-    return as_rate(mean_chance(all_pass, [(graded, passes)], k))
+    return None if graded < k else float(all_pass(graded, passes, k))
 
 
 def pass_at_k(graded: int, passes: int, k: int) -> float | None:
     """The chance that one or more of k trials, drawn from the graded ones, pass. None with fewer than k."""
     _require(graded, passes, k)
-    return as_rate(mean_chance(any_pass, [(graded, passes)], k))
+    return None if graded < k else float(1 - all_pass(graded, graded - passes, k))
 
 
 def wilson_interval(passes: float, graded: int) -> Interval | None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from evalctl.scores.cases import CaseResult
-from evalctl.scores.rates import Interval, all_pass, all_pass_up_to, as_rate, mean_chance, wilson_interval
+from evalctl.scores.rates import Interval, all_pass_up_to, as_rate, mean_all_pass, wilson_interval
 
 
 class Verdicts(Struct, frozen=True):
@@ -56,7 +56,7 @@ def score_cases(cases: Sequence[CaseResult], k: int, retried_trials: int = 0) ->
     verdicts = Verdicts(**Counter[str](case.verdict for case in cases))
     graded = sum(case.graded >= 1 for case in cases)
     repeated = sum(case.graded >= 2 for case in cases)
-    pass_1 = mean_chance(all_pass, counts, 1)
+    pass_1 = mean_all_pass(counts, 1)
     all_fail = all_pass_up_to(((trials, trials - passes) for trials, passes in counts), k)
     return Scores(
         k=k,
@@ -80,7 +80,7 @@ def score_tags(cases: Sequence[CaseResult], k: int) -> tuple[TagScore, ...]:
         for tag in set(case.tags):
             tagged[tag].append(case.counts)
     scores = (
-        TagScore(tag, len(counts), *(as_rate(mean_chance(all_pass, counts, j)) for j in (1, k)))
+        TagScore(tag, len(counts), *(as_rate(mean_all_pass(counts, j)) for j in (1, k)))
         for tag, counts in tagged.items()
     )
     return tuple(sorted(scores, key=lambda score: (score.pass_hat_k or 0, score.pass_hat_1 or 0, score.tag)))

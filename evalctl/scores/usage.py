@@ -5,7 +5,24 @@ from collections.abc import Iterable
 from msgspec import Struct, structs
 
 
-class Spend(Struct, frozen=True, kw_only=True):
+class TokenCounts(Struct, frozen=True, kw_only=True):
+    """The tokens of one model call.
+
+    Each token is counted once: `input_tokens` leaves out those read from or written to a cache.
+    """
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+
+    @property
+    def prompt_tokens(self) -> int:
+        """The tokens of the whole prompt, cached or not."""
+        return self.input_tokens + self.cache_read_tokens + self.cache_write_tokens
+
+
+class Spend(TokenCounts, frozen=True, kw_only=True):
     """One model call, or a sum of them. `input_tokens` leaves out cached tokens, and `cost_usd` is null
     for a model with no price. `broken_off` counts the calls that were sent and never answered: their tokens
     are unknown, and a provider may still bill them.
@@ -14,16 +31,13 @@ class Spend(Struct, frozen=True, kw_only=True):
     role: str
     model: str
     calls: int = 1
-    input_tokens: int = 0
-    output_tokens: int = 0
-    cache_read_tokens: int = 0
-    cache_write_tokens: int = 0
     reasoning_stripped: int = 0
     broken_off: int = 0
     cost_usd: float | None = None
 
     def __add__(self, other: "Spend") -> "Spend":
-        sums = {name: getattr(self, name) + getattr(other, name) for name in self.__struct_fields__[2:-1]}
+        counts = (*TokenCounts.__struct_fields__, "calls", "reasoning_stripped", "broken_off")
+        sums = {name: getattr(self, name) + getattr(other, name) for name in counts}
         return structs.replace(self, **sums, cost_usd=add_costs((self.cost_usd, other.cost_usd)))
 
 

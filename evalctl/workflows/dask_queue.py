@@ -6,7 +6,7 @@ import tempfile
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec import structs
 
@@ -15,15 +15,12 @@ from evalctl.contract.credentials import MASK, mask_url
 from evalctl.contract.errors import EvalctlError, bad_value
 from evalctl.files.store import write_json
 from evalctl.runs.directory import RunDir
-from evalctl.runs.execution.executor import Executor
 from evalctl.runs.record import RunRecord
+from evalctl.runs.suite import Executor
 from evalctl.suites.definition import PreparedSuite
 from evalctl.suites.option import Option
 from evalctl.suites.options import RunOptions
 from evalctl.workflows.kinds import RUN_OPTIONS
-
-if TYPE_CHECKING:
-    from evalctl.runs.cluster.wire import RunBundle
 
 BACKEND = "dask"
 REQUIREMENT = "distributed>=2025.1"
@@ -77,13 +74,12 @@ def open_executor(suite: PreparedSuite, record: RunRecord, options: RunOptions) 
     from evalctl.runs.cluster.executor import DaskExecutor
 
     scheduler, jobs = (suite.queue or {})["scheduler"], record.execution.jobs
-    return DaskExecutor(suite.runnable, partial(_bundle, suite, record, options), scheduler, jobs)
+    return DaskExecutor(suite.runnable, _HOST, partial(_bundle, suite, record, options), scheduler, jobs)
 
 
-def _bundle(suite: PreparedSuite, record: RunRecord, options: RunOptions) -> "RunBundle":
+def _bundle(suite: PreparedSuite, record: RunRecord, options: RunOptions) -> bytes:
     """A run with no trials. A loopback cluster works in this project, with the flags as they were typed."""
     from evalctl.runs.cluster.packing import pack
-    from evalctl.runs.cluster.wire import RunBundle
 
     with tempfile.TemporaryDirectory(prefix="evalctl-bundle-") as folder:
         run = RunDir(Path(folder))
@@ -96,7 +92,7 @@ def _bundle(suite: PreparedSuite, record: RunRecord, options: RunOptions) -> "Ru
             _copy_project(suite, run.path / PROJECT)
             sent = _options_for_other_machines(options, run.path / PROJECT)
         write_json(run.path / OPTIONS_FILE, sent)
-        return RunBundle(module=_HOST, files=pack(run.path, _MAX_BUNDLE_BYTES))
+        return pack(run.path, _MAX_BUNDLE_BYTES)
 
 
 def _lasting(options: RunOptions) -> list[tuple[Option, Any]]:

@@ -60,6 +60,15 @@ def test_the_rows_settle_which_separator_is_meant():
     assert parse_rows("id;last, first\n1;Bo\n", "a.csv").rows == [{"id": 1, "last, first": "Bo"}]
 
 
+def test_a_single_column_under_an_empty_row_may_have_a_separator_in_its_name():
+    assert parse_rows(",,\nin|out\n1\n", "a.csv").rows == [{"in|out": 1}]
+
+
+def test_a_ragged_file_is_refused_and_not_split_inside_its_quotes():
+    with pytest.raises(EvalctlError, match="is 2 here, and 3 in the header"):
+        parse_rows('id;name;"rate, net"\n7;1,5\n', "a.csv")
+
+
 def test_a_row_knows_its_line_after_a_cell_that_spans_lines():
     found = parse_rows('sep=,\nid,note\n1,"a\n""b"""\n2,c\n', "a.csv")
     assert (found.rows[0]["note"], found.lines()) == ('a\n"b"', [3, 5])

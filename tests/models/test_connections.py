@@ -92,7 +92,7 @@ def server(request, certificate, monkeypatch):
 @pytest.fixture(params=["model", "service"])
 def run(request, cli, monkeypatch):
     """Runs the shop's three trials in turn, with the agent at a URL. Each is one request, tried once."""
-    monkeypatch.setattr(retry, "POLICY", retry.RetryPolicy(tries_when_flaky=1))
+    monkeypatch.setitem(retry.TRIES, "flaky", 1)
 
     def at(url, *flags):
         agent = ("openai:local", "--openai-base-url", url) if request.param == "model" else (url,)
@@ -151,7 +151,8 @@ def test_an_answer_over_the_size_limit_skips_its_trial_and_no_other(cli, run, se
 
 def test_a_call_that_times_out_is_made_again_and_its_late_answer_is_not_used(cli, server, monkeypatch):
     monkeypatch.setitem(openai._TIMEOUT, "read", 0.2)
-    monkeypatch.setattr(retry, "POLICY", retry.RetryPolicy(first_wait=0.001, tries_when_flaky=50))
+    monkeypatch.setattr(retry, "FIRST_WAIT", 0.001)
+    monkeypatch.setitem(retry.TRIES, "flaky", 50)
     # It answers only once the client has hung up, or has sent its next request on the same connection.
     server.script = [lambda handler: (handler.rfile.peek(), send(ok(body("Late.")))(handler))]
     usage = cli(*shop_run(cli, "openai:local", "--openai-base-url", server.url, *ONLY_A)).data["usage"]

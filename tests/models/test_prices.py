@@ -6,10 +6,10 @@ from datetime import date
 import pytest
 
 from evalctl.models.bedrock_ids import bedrock_id
-from evalctl.models.chat import TokenCounts
 from evalctl.models.choice import Access, choose
 from evalctl.models.model import ModelRegistry
 from evalctl.models.prices import Price, Prices, Rates
+from evalctl.scores.usage import TokenCounts
 
 # Input, output and cache read in the first release, in dollars per million tokens.
 RELEASED = {

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import evalctl
 from evalctl.scores.cases import Case, summarize_case
-from evalctl.scores.rates import all_pass, any_pass, as_rate, mean_chance, percent
+from evalctl.scores.rates import as_rate, mean_all_pass, percent
 from evalctl.scores.totals import score_cases, score_tags
 from evalctl.scores.trial import Grade
 from tests.support.grades import case_result
@@ -106,5 +106,7 @@ def test_the_scores_of_a_run_are_those_of_the_formula_for_every_j():
     scores = score_cases(
         [summarize_case(Case(id="a"), [passed] * c + [failed] * (n - c)) for n, c in counts], 41
     )
-    for rates, chance in ((scores.pass_hat, all_pass), (scores.pass_at, any_pass)):
-        assert rates == {str(j): as_rate(mean_chance(chance, counts, j)) for j in range(1, 42)}
+    failures = [(graded, graded - passes) for graded, passes in counts]
+    all_fail = {str(j): mean_all_pass(failures, j) for j in range(1, 42)}
+    assert scores.pass_hat == {str(j): as_rate(mean_all_pass(counts, j)) for j in range(1, 42)}
+    assert scores.pass_at == {j: None if rate is None else float(1 - rate) for j, rate in all_fail.items()}

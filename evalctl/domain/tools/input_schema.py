@@ -55,7 +55,7 @@ class SchemaChecker:
         except ValueError as cause:
             raise BrokenTool(f"The input_schema cannot be applied: {cause}.") from None
         if error is not None:
-            path = ".".join(map(str, error.keys))
+            path = ".".join(map(str, error.absolute_path))
             subject = f'argument "{path}"' if path else "arguments"
             raise ToolError(clip(f"Invalid {subject}: {error.message}.", 500))
 

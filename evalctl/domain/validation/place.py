@@ -6,8 +6,7 @@ from msgspec import Struct
 
 from evalctl.contract.errors import Problem
 from evalctl.domain.spec.source import DomainSource
-from evalctl.files.document import Keys
-from evalctl.files.formats.rows import Rows
+from evalctl.files.document import Keys, Rows
 
 
 class Place(Struct, frozen=True):

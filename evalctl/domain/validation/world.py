@@ -12,7 +12,8 @@ from evalctl.domain.validation.place import Place
 from evalctl.domain.validation.templates import Templates
 from evalctl.domain.world.seed import SeedTable
 from evalctl.domain.world.values import as_text, is_number, leaves, shown
-from evalctl.files.formats.rows import Rows, parse_rows
+from evalctl.files.document import Rows
+from evalctl.files.formats.rows import parse_rows
 from evalctl.files.limits import MAX_ROW_PROBLEMS
 
 

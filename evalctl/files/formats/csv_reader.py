@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from msgspec import Struct
-
 from evalctl.contract.errors import EvalctlError, Problem, invalid
+from evalctl.files.document import Rows
 from evalctl.files.limits import MAX_ROW_PROBLEMS
 from evalctl.files.text import check_line, check_values, unusable
 
@@ -32,15 +31,7 @@ _MAX_DIGITS = 15
 _NumberedRecord = tuple[int, list[str]]
 
 
-class CsvTable(Struct, frozen=True):
-    """A parsed CSV file: its rows, the line on which each starts, and what may have been misread."""
-
-    rows: list[dict[str, Any]]
-    lines: list[int]
-    warnings: tuple[Problem, ...]
-
-
-def parse_csv(text: str, file: str, key: str | None = None) -> CsvTable:
+def parse_csv(text: str, file: str, key: str | None = None) -> Rows:
     """Cells are text, unless their whole column is plainly numeric. The `key` column never loses a digit."""
     check_values(text, file, "\n" + "".join(_SEPARATORS))
     declared = _DECLARED.match(text)
@@ -64,7 +55,7 @@ def parse_csv(text: str, file: str, key: str | None = None) -> CsvTable:
             Problem(file, lines[-1], "", "This looks like a total, and is read as a row. Remove it.")
         )
     rows = [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
-    return CsvTable(rows, lines, tuple(warnings))
+    return Rows(file, rows, lambda: lines, warnings=tuple(warnings))
 
 
 def _records(text: str, separator: str, file: str) -> Iterator[_NumberedRecord]:
@@ -96,10 +87,11 @@ def _separator(text: str, file: str) -> str:
     """Found from the header line, less its quoted names, whose content would mislead csv.Sniffer."""
     filled = _FILLED_LINE.search(_QUOTED_CELL.sub("name", text[:_SAMPLE_LENGTH]))
     header = filled[0] if filled else ""
-    if len(marks := [mark for mark in _SEPARATORS if mark in header]) > 1:
+    marks = [mark for mark in _SEPARATORS if mark in header and next(_widths(text, mark), 0) > 1]
+    if len(marks) > 1:
         return _separator_of_rows(text, marks, file)
     try:
-        return csv.Sniffer().sniff(header, "".join(_SEPARATORS)).delimiter
+        return csv.Sniffer().sniff(header, "".join(marks)).delimiter
     except csv.Error:
         # There is one column, unless the line is a title above a table, which `_columns` will refuse.
         below = (mark for mark in _SEPARATORS if min(islice(_widths(text, mark), 1, None), default=0) > 1)
@@ -108,9 +100,7 @@ def _separator(text: str, file: str) -> str:
 
 def _separator_of_rows(text: str, marks: list[str], file: str) -> str:
     """In a header such as `name;price, net`, csv.Sniffer would take the comma. The rows must settle it."""
-    fitting = [mark for mark in marks if next(_widths(text, mark), 0) > 1]
-    if len(fitting) > 1:
-        fitting = [mark for mark in fitting if len(set(_widths(text, mark))) == 1]
+    fitting = [mark for mark in marks if len(set(_widths(text, mark))) == 1]
     if len(fitting) != 1:
         names = " or ".join(_SEPARATORS[mark] for mark in marks)
         message = f"The columns may be separated by {names}. Say which in a first line such as sep=;"

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from msgspec import Struct
@@ -11,7 +12,8 @@ from evalctl.files.document import Keys
 from evalctl.files.formats.json_reader import parse_json, parse_json_lines
 from evalctl.files.text import check_values
 
-_LIST_START = re.compile(r"\s*\[\s*")
+_OPENING = re.compile(r"[\[{]\s*")
+_BETWEEN_VALUES = re.compile(r"\s*[,:]?\s*")
 _LIST_END = re.compile(r"\s*\]\s*\Z")
 _COMMA = re.compile(r"\s*,\s*")
 _FIRST_LINE = re.compile(r"\S.*")
@@ -28,9 +30,10 @@ class JsonRecord(Struct, frozen=True):
 def parse_records(text: str, file: str) -> Iterator[JsonRecord]:
     """The content decides which form the file has, whatever its name."""
     check_values(text, file, ",[")
-    if start := _LIST_START.match(text):
-        return _items(text, file, start.end())
-    if (first := _FIRST_LINE.search(text)) and not _is_json(first[0]):
+    first = _FIRST_LINE.search(text)
+    if first and first[0].startswith("["):
+        return _items(text, file)
+    if first and not _is_json(first[0]):
         return iter([JsonRecord(1, (), parse_json(text, file))])
     return (JsonRecord(line, (), value) for line, value in parse_json_lines(text, file))
 
@@ -43,18 +46,26 @@ def _is_json(line: str) -> bool:
     return True
 
 
-def _items(text: str, file: str, start: int) -> Iterator[JsonRecord]:
-    decoder, index, line, counted = json.JSONDecoder(), 0, 1, 0
-    while True:
-        try:
-            _, end = decoder.raw_decode(text, start)
-        except (ValueError, RecursionError):
-            break
-        line, counted = line + text.count("\n", counted, start), start
+def _items(text: str, file: str) -> Iterator[JsonRecord]:
+    for index, (line, start, end) in enumerate(value_spans(text)):
         yield JsonRecord(line, (index,), parse_json(text[start:end], file, line))
         if _LIST_END.match(text, end):
             return
-        if not (comma := _COMMA.match(text, end)):
+        if not _COMMA.match(text, end):
             break
-        index, start = index + 1, comma.end()
     parse_json(text, file)  # The list is empty, or this says what is wrong with it.
+
+
+def value_spans(text: str) -> Iterator[tuple[int, int, int]]:
+    """The line, start and end of each item of a JSON list, or of each key and value of an object.
+
+    It stops at the first thing that is not a value.
+    """
+    decoder, line, counted = json.JSONDecoder(), 1, 0
+    start = next(_OPENING.finditer(text)).end()
+    with suppress(ValueError, RecursionError):
+        while True:
+            _, end = decoder.raw_decode(text, start)
+            line, counted = line + text.count("\n", counted, start), start
+            yield line, start, end
+            start = next(_BETWEEN_VALUES.finditer(text, end)).end()

@@ -15,15 +15,14 @@ from msgspec import structs
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Failure
 from evalctl.files.hashing import short_hash
-from evalctl.files.removal import remove_tree
+from evalctl.files.removal import remove_if_possible
 from evalctl.files.store import decode_json, encode_json
 from evalctl.runs.cluster import relay
 from evalctl.runs.cluster.connection import connect, connect_timeout
 from evalctl.runs.cluster.packing import evidence_only, unpack
-from evalctl.runs.cluster.wire import SPENDING_TOPIC, AttemptRequest, AttemptResponse, RunBundle
+from evalctl.runs.cluster.wire import SPENDING_TOPIC, AttemptResponse
 from evalctl.runs.cluster.worker_pool import PoolWorker, WorkerPool
-from evalctl.runs.execution.executor import AttemptLost
-from evalctl.runs.suite import WORTH_FLUSHING_SECONDS, Attempt, Graded, Suite
+from evalctl.runs.suite import WORTH_FLUSHING_SECONDS, Attempt, AttemptLost, AttemptRequest, Graded, Suite
 from evalctl.scores.trial import TrialError
 from evalctl.scores.usage import Spend
 
@@ -49,14 +48,17 @@ class _SpendTracker:
 class DaskExecutor:
     """The `Executor` that attempts trials on Dask workers.
 
-    With no `scheduler` it starts a cluster. `make_bundle` is called only if there is something to do.
+    With no `scheduler` it starts a cluster. Each worker runs the module `host` on the run's files.
+    `make_bundle` packs them, and is called only if there is something to do.
     """
 
     def __init__(
-        self, suite: Suite, make_bundle: Callable[[], RunBundle], scheduler: str | None, jobs: int
+        self, suite: Suite, host: str, make_bundle: Callable[[], bytes], scheduler: str | None, jobs: int
     ) -> None:
-        self._suite, self._make_bundle, self._scheduler, self._jobs = suite, make_bundle, scheduler, jobs
+        self._suite, self._scheduler, self._jobs = suite, scheduler, jobs
+        self._host_module, self._make_bundle = host, make_bundle
         self._opened = AsyncExitStack()
+        self._opened.push_async_callback(suite.close)
         self._client: Any = None
         self._pool: WorkerPool | None = None
         self._trackers: dict[str, _SpendTracker] = {}
@@ -106,15 +108,12 @@ class DaskExecutor:
         return response.graded
 
     async def close(self) -> None:
-        try:
-            await self._opened.aclose()
-        finally:
-            await self._suite.close()
+        await self._opened.aclose()
 
-    async def _prepare(self, bundle: RunBundle, first: Attempt, worker: PoolWorker) -> bool:
+    async def _prepare(self, bundle: bytes, first: Attempt, worker: PoolWorker) -> bool:
         # Each host starts an agent to see that it can, and no two may share a session.
         request_id, request = self._new_request(structs.replace(first, nonce=f"check-{uuid4().hex[:8]}"))
-        arguments = (worker.lease.key, bundle.module, request_id, request, bundle.files)
+        arguments = (worker.lease.key, self._host_module, request_id, request, bundle)
 
         async def open_host() -> relay.HostAnswer:
             answers = await self._client.run(relay.open_host, *arguments, workers=[worker.address])
@@ -166,14 +165,12 @@ def _store_trial(files: bytes, attempt: Attempt, evidence: set[str], durable: se
 def _unpack_atomically(files: bytes, attempt: Attempt, durable: set[str]) -> None:
     """In one step, since a resume would grade whatever half a folder held."""
     arriving = attempt.run_dir / f".arriving-{short_hash(attempt.folder.name)}"
-    if arriving.exists():
-        remove_tree(arriving)
+    remove_if_possible(arriving)
     try:
         unpack(files, arriving, durable)
         arriving.rename(attempt.folder)
     except OSError:
-        with suppress(OSError):
-            remove_tree(arriving)
+        remove_if_possible(arriving)
         raise
 
 

@@ -16,21 +16,14 @@ from msgspec import structs
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Failure, storage_failed
-from evalctl.files.removal import remove_tree
+from evalctl.files.removal import remove_if_possible
 from evalctl.files.store import decode_json, encode_json
 from evalctl.runs.cluster.packing import pack_trial, unpack
-from evalctl.runs.cluster.wire import (
-    LENGTH,
-    AttemptRequest,
-    AttemptResponse,
-    Frame,
-    decode_frame,
-    encode_frame,
-)
+from evalctl.runs.cluster.wire import LENGTH, AttemptResponse, Frame, decode_frame, encode_frame
 from evalctl.runs.directory import RunDir
 from evalctl.runs.exit_guard import real_exit
 from evalctl.runs.loop_thread import LoopThread
-from evalctl.runs.suite import Attempt, Graded, Suite
+from evalctl.runs.suite import Attempt, AttemptRequest, Graded, Suite
 from evalctl.scores.usage import Spend
 
 MAX_TRIAL_BYTES = 512 * 2**20
@@ -53,7 +46,7 @@ class TrialHost:
         self._loop = LoopThread("evalctl-host")
         self._attempts: set[asyncio.Task[None]] = set()
         self._frames: queue.SimpleQueue[Frame | None] = queue.SimpleQueue()
-        self._sending = threading.Lock()
+        self._sending = threading.RLock()
         # An agent that reads its input or prints must not meet the frames.
         self._input, self._output = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -79,8 +72,7 @@ class TrialHost:
         self._frames.put(None)
         # An agent may hold the main thread for ever. While it is being imported there is nothing to close.
         time.sleep(0 if self._is_importing else _LAST_SECONDS)
-        with suppress(OSError):
-            remove_tree(self._home)
+        remove_if_possible(self._home)
         real_exit(1)
 
     def _open(self, frame: Frame) -> None:
@@ -144,14 +136,11 @@ class TrialHost:
     def _spend(self, request_id: str, spends: list[Spend], spend: Spend) -> None:
         with self._sending:  # The list and the pipe must agree on the order.
             spends.append(spend)
-            self._write(Frame("spent", request_id, encode_json(spend), number=len(spends)))
+            self._send(Frame("spent", request_id, encode_json(spend), number=len(spends)))
 
     def _send(self, frame: Frame) -> None:
-        with self._sending:
-            self._write(frame)
-
-    def _write(self, frame: Frame) -> None:
-        with suppress(BrokenPipeError):  # The worker is gone, as `_listen` is about to find.
+        # A broken pipe means that the worker is gone, as `_listen` is about to find.
+        with self._sending, suppress(BrokenPipeError):
             self._output.write(encode_frame(frame))
             self._output.flush()
 
@@ -160,8 +149,7 @@ def _pack_and_remove(attempt: Attempt, graded: Graded) -> bytes:
     try:
         return pack_trial(attempt.folder, graded.artifacts.values(), MAX_TRIAL_BYTES)
     finally:
-        with suppress(OSError):
-            remove_tree(attempt.folder)
+        remove_if_possible(attempt.folder)
 
 
 def _failure(error: Exception) -> Failure:

@@ -8,29 +8,11 @@ from msgspec import Struct
 
 from evalctl.contract.errors import Failure
 from evalctl.runs.suite import Graded
-from evalctl.scores.cases import Case
 from evalctl.scores.usage import Spend
 
 # One topic serves every run, because a scheduler never forgets a topic.
 SPENDING_TOPIC = "evalctl-spending"
 LENGTH = struct.Struct("!Q")
-
-
-class RunBundle(Struct, frozen=True, kw_only=True):
-    """All that a worker gets of a run. `module` is run as its host, and finds `files` unpacked."""
-
-    module: str
-    files: bytes
-
-
-class AttemptRequest(Struct, frozen=True, kw_only=True):
-    """An `Attempt`, less what only means something on one machine."""
-
-    run_id: str
-    case: Case
-    trial: int
-    number: int
-    nonce: str
 
 
 class AttemptResponse(Struct, frozen=True, kw_only=True):

@@ -5,20 +5,18 @@ whose resume would pay again for trials that have been played.
 """
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Protocol
 
 from msgspec import structs
 
-from evalctl.contract.errors import EvalctlError
 from evalctl.files.store import write_json
 from evalctl.runs.directory import RunDir
-from evalctl.runs.execution.engine import FinishedRun, is_taken, require_same_identity
+from evalctl.runs.execution.engine import FinishedRun, is_taken, require_same_identity, stored_results
 from evalctl.runs.execution.finish import finish_run
 from evalctl.runs.lifecycle import create_run
 from evalctl.runs.record import RunRecord
 from evalctl.runs.reservation import DEFAULT_TTL_SECONDS, Reservation
-from evalctl.runs.results import Results, apply_gates, read_results
+from evalctl.runs.results import Results
 from evalctl.scores.cases import Case
 
 
@@ -48,10 +46,8 @@ def build_run(
         with created:
             return FinishedRun(run=run, results=finish(record))
     require_same_identity(run, record)
-    if run.finished and record.baseline in (None, run.record.baseline):
-        with suppress(EvalctlError):  # Damaged results are rebuilt from the markers.
-            results = apply_gates(read_results(run.results, ""), record.gates, None)
-            return FinishedRun(run=run, results=results, reused=True)
+    if results := stored_results(run, record):
+        return FinishedRun(run=run, results=results, reused=True)
     with Reservation(run, record.run_id, DEFAULT_TTL_SECONDS):
         source.load()
         record = structs.replace(run.record, gates=record.gates, baseline=record.baseline)

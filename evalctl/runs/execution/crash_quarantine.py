@@ -36,7 +36,8 @@ def order_after_crashes(
         times = crashes[folder.name]
         if times >= _SKIPPED and may_skip and crashed and folder.name in cut_short:
             folder.mkdir()
-            mark_skipped(folder, case.id, trial, _crash_error(times))
+            cause = f"evalctl's process ended {times} times during this trial. The agent may be crashing it."
+            mark_skipped(folder, case.id, trial, TrialError(Code.AGENT_FAILED, cause))
         else:
             (together if times < _LAST else last if times < _ISOLATED else isolated).append((case, trial))
     return together + last, isolated
@@ -53,8 +54,3 @@ def _set_aside_unfinished(run: RunDir, pending: Sequence[PendingTrial], crashed:
             set_aside(run, case, trial)
             names.add(folder.name)
     return names
-
-
-def _crash_error(times: int) -> TrialError:
-    message = f"evalctl's process ended {times} times during this trial. The agent may be crashing it."
-    return TrialError(Code.AGENT_FAILED, message)

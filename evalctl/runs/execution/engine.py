@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from functools import cache
 from itertools import count
 from pathlib import Path
 
@@ -12,7 +13,6 @@ from evalctl.contract.errors import EvalctlError
 from evalctl.files.store import write_json
 from evalctl.runs.directory import RunDir
 from evalctl.runs.execution.crash_quarantine import order_after_crashes
-from evalctl.runs.execution.executor import Executor
 from evalctl.runs.execution.finish import finish_run
 from evalctl.runs.execution.trial_queue import PendingTrial, ProgressListener, TrialQueue, recover_unmarked
 from evalctl.runs.ledger import Ledger, price_unpriced
@@ -22,7 +22,7 @@ from evalctl.runs.progress import all_trials, pending_trials
 from evalctl.runs.record import RunRecord, new_nonce
 from evalctl.runs.reservation import DEFAULT_TTL_SECONDS, Reservation
 from evalctl.runs.results import Results, apply_gates, read_results
-from evalctl.runs.suite import Suite
+from evalctl.runs.suite import Executor, Suite
 from evalctl.scores.usage import Spend
 
 _CLOSE_SECONDS, _INTERRUPTED_CLOSE_SECONDS = 10, 1
@@ -80,13 +80,18 @@ def require_same_identity(run: RunDir, wanted: RunRecord) -> None:
         )
 
 
-def _reusable_results(run: RunDir, wanted: RunRecord) -> Results | None:
-    """The results of a finished run that has no pending trial, under the gates of this call."""
+def stored_results(run: RunDir, wanted: RunRecord) -> Results | None:
+    """The results of a finished run under the gates of this call. None if they must be built again."""
     has_baseline = wanted.baseline in (None, run.record.baseline)  # A new one has to be stored.
-    if run.finished and has_baseline and next(pending_trials(run, wanted.retries_skipped), None) is None:
+    if run.finished and has_baseline:
         with suppress(EvalctlError):  # Damaged results are rebuilt from the markers.
             return apply_gates(read_results(run.results, ""), wanted.gates, None)
     return None
+
+
+def _reusable_results(run: RunDir, wanted: RunRecord) -> Results | None:
+    is_done = run.finished and not any(pending_trials(run, wanted.retries_skipped))
+    return stored_results(run, wanted) if is_done else None
 
 
 class Engine:
@@ -100,7 +105,7 @@ class Engine:
         self._request = request
         self._ledger = Ledger(None)
         self._loop = LoopThread("evalctl-engine")
-        self._loaded = False
+        self._load = cache(request.executor.load)  # At most once, and only if there is something to do.
 
     def execute(self) -> FinishedRun:
         request, close_seconds = self._request, _CLOSE_SECONDS
@@ -120,7 +125,7 @@ class Engine:
         candidates = self._numbered_paths() if request.id_is_default else iter([request.run.path])
         for path in candidates:
             record = structs.replace(request.record, run_id=path.name, nonce=new_nonce())
-            self._check(RunDir.planned(path, record), (record.cases[0], 0))
+            self._check(RunDir(path, record), (record.cases[0], 0))
             if request.rebuild and is_taken(request.run):
                 delete_run(request.run)
             if reservation := create_run(path.parent, record, self._snapshot, request.reservation_ttl):
@@ -176,18 +181,13 @@ class Engine:
                 reclaimed=reservation.reclaimed,
             )
 
-    def _load(self) -> None:
-        if not self._loaded:
-            self._request.executor.load()
-            self._loaded = True
-
     def _check(self, run: RunDir, first: PendingTrial) -> None:
         self._load()
         self._loop.run(self._request.executor.check(self._queue(run).next_attempt(*first)))
 
     def _queue(self, run: RunDir) -> TrialQueue:
         # An agent in this process may change the working directory while other trials are being written.
-        anchored = RunDir.planned(run.path.absolute(), run.record)
+        anchored = RunDir(run.path.absolute(), run.record)
         return TrialQueue(anchored, self._request.executor, self._ledger, self._request.listener)
 
     def _complete(

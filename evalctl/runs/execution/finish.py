@@ -1,7 +1,6 @@
 """The last step of a run: sums its trials up into the results and the manifest."""
 
 from collections.abc import Callable
-from functools import partial
 from sys import intern
 from typing import Any
 
@@ -54,22 +53,21 @@ def finish_run(
     stopped: IncompleteReason | None,
 ) -> Results:
     """`stopped` is why some trials may never have started. The manifest comes last: it means finished."""
-    grade_of = partial(_stored_grade, run, may_be_missing=stopped is not None)
+
+    def grade_of(case: Case, trial: int) -> Graded:
+        folder = run.trial_folder(case.id, trial)
+        if marker := read_marker(folder):
+            files = {name: artifact.file for name, artifact in marker.artifacts.items()}
+            return Graded(marker.grade, files, provenance=marker.provenance)
+        if stopped is not None:
+            return _NEVER_STARTED
+        raise corrupt(folder / MARKER, "it was removed or damaged during the run", "Resume the run.")
+
     results, manifest = build_results(run, record, grade_of, noop_passes, stopped)
     write_json(run.results, results, durable=True)
     write_reports(run, results)
     write_json(run.manifest, manifest, durable=True)
     return results
-
-
-def _stored_grade(run: RunDir, case: Case, trial: int, *, may_be_missing: bool) -> Graded:
-    folder = run.trial_folder(case.id, trial)
-    if marker := read_marker(folder):
-        files = {name: artifact.file for name, artifact in marker.artifacts.items()}
-        return Graded(marker.grade, files, provenance=marker.provenance)
-    if may_be_missing:
-        return _NEVER_STARTED
-    raise corrupt(folder / MARKER, "it was removed or damaged during the run", "Resume the run.")
 
 
 def build_results(
@@ -87,16 +85,6 @@ def build_results(
             aggregator.add(case.id, trial, graded.grade)
         cases.append(summarize_case(case, [graded.grade for graded in trials], noop_passes(case)))
         entries.append(_manifest_entry(run, cases[-1], input_hash, trials[0]))
-    return _results(run, record, tuple(cases), aggregator, stopped), _manifest(record, entries)
-
-
-def _results(
-    run: RunDir,
-    record: RunRecord,
-    cases: tuple[CaseResult, ...],
-    aggregator: TrialAggregator,
-    stopped: IncompleteReason | None,
-) -> Results:
     counts = tally(record.suite.name, cases)
     results = Results(
         format_version=FORMAT_VERSION,
@@ -126,11 +114,10 @@ def _results(
         trial_errors=aggregator.errors(),
         warnings=aggregator.warnings(),
         invariants=aggregator.invariants(),
-        cases=cases,
+        cases=tuple(cases),
     )
-    return apply_gates(
-        structs.replace(results, caller_notes=len(caller_notes(results))), record.gates, record.baseline
-    )
+    results = structs.replace(results, caller_notes=len(caller_notes(results)))
+    return apply_gates(results, record.gates, record.baseline), _manifest(record, entries)
 
 
 def _retried_trials(run: RunDir) -> int:

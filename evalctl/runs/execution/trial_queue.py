@@ -9,13 +9,12 @@ from typing import Protocol
 
 from evalctl.contract.errors import EvalctlError
 from evalctl.runs.directory import RunDir
-from evalctl.runs.execution.executor import AttemptLost, Executor
 from evalctl.runs.ledger import Ledger
 from evalctl.runs.markers import mark_skipped, read_marker, write_marker
 from evalctl.runs.progress import pending_trials
 from evalctl.runs.record import RunRecord
 from evalctl.runs.results import IncompleteReason
-from evalctl.runs.suite import Attempt, Suite
+from evalctl.runs.suite import Attempt, AttemptLost, Executor, Suite
 from evalctl.scores.cases import Case
 from evalctl.scores.trial import Outcome
 

@@ -7,7 +7,7 @@ from evalctl.contract.errors import EvalctlError, Notice
 from evalctl.runs.execution.engine import is_taken
 from evalctl.runs.ledger import read_spending
 from evalctl.runs.progress import pending_trials, state_of
-from evalctl.runs.reservation import RunLock, busy_error
+from evalctl.runs.reservation import busy_error, lock_run
 from evalctl.scores.usage import add_costs
 from evalctl.workflows.leaderboard.prepare import PreparedBoard, PreparedRow
 from evalctl.workflows.running.prepare import PreparedRun
@@ -58,7 +58,7 @@ def set_aside(prepared_board: PreparedBoard) -> list[Notice]:
     kept = []
     for run in (each.run for each in prepared_board.rows if is_taken(each.run)):
         places = (run.path.with_name(f"{run.id}.old{number}") for number in count(1))
-        with RunLock(run):
+        with lock_run(run):
             kept.append(run.path.rename(next(path for path in places if not path.exists())).name)
     message = f"The board's earlier runs are kept as {', '.join(kept)}."
     return [Notice(Code.RUNS_SET_ASIDE, message, {"runs": kept})] if kept else []

@@ -22,7 +22,7 @@ from evalctl.payloads.state import (
 from evalctl.runs.directory import RUNS_ROOT, RunDir, find_run, run_ids
 from evalctl.runs.lifecycle import delete_run
 from evalctl.runs.progress import Progress, RunState, TrialProgress, count_progress, holds_work, state_of
-from evalctl.runs.reservation import RunLock
+from evalctl.runs.reservation import lock_run
 from evalctl.runs.results import Results, Summary
 from evalctl.scores.cases import CaseResult
 from evalctl.suites.options import RunOptions
@@ -170,7 +170,7 @@ def _delete(run: RunDir, named: bool) -> bool:
 
 def _release(run: RunDir) -> bool:
     try:
-        with RunLock(run):
+        with lock_run(run):
             run.reservation.unlink(missing_ok=True)
     except EvalctlError as error:
         return _not_if_busy(error)

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from evalctl.files.removal import remove_if_possible
 from evalctl.files.store import write_bytes
 from evalctl.files.suite_files import SuiteFiles
 from evalctl.files.text import decode_verbatim, encode_like
-from evalctl.workspace.trees.scratch import remove_if_possible
 
 
 @contextmanager

@@ -66,7 +66,7 @@ def _validated(value: Any, schema: dict[str, Any]) -> Verdict:
     except ValueError as cause:
         return no_verdict(f"json_schema cannot be used: {cause}")
     # The library's wording changes between its releases, so only the note holds it.
-    broken = sorted({(spell_path(error.keys), error.keyword) for error in errors})
+    broken = sorted({(spell_path(tuple(error.absolute_path)), str(error.validator)) for error in errors})
     return Verdict(
         ok=not errors,
         findings=tuple(

@@ -12,7 +12,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from evalctl.files.removal import remove_tree
+from evalctl.files.removal import remove_if_possible
 
 _PREFIX = "evalctl-scratch-"
 _FOLDER = re.compile(rf"/(?:.*/)?{_PREFIX}[^/]+/[0-9a-f]+/")
@@ -89,12 +89,6 @@ def remove_abandoned_scratch() -> None:
                 lock = _lock(folder)
                 remove_if_possible(folder)
                 os.close(lock)
-
-
-def remove_if_possible(folder: str | Path) -> None:
-    """What cannot be removed now is left to a later sweep."""
-    with suppress(OSError):
-        remove_tree(Path(folder))
 
 
 def _empty_out(root: str) -> list[str] | None:

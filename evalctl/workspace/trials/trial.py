@@ -16,6 +16,7 @@ from typing import TypeVar
 from msgspec import UNSET
 
 from evalctl.contract.codes import Code
+from evalctl.files.removal import remove_if_possible
 from evalctl.runs.suite import Graded
 from evalctl.workspace import evidence as files
 from evalctl.workspace.evidence import RunnerReport, listing_of, manifest_of, store
@@ -29,7 +30,6 @@ from evalctl.workspace.trees.copying import copy_entries
 from evalctl.workspace.trees.listing import TreeEntries, changes, is_small, restore_access, scan
 from evalctl.workspace.trees.patch import make_patch
 from evalctl.workspace.trees.replicas import replicate, stamps_of
-from evalctl.workspace.trees.scratch import remove_if_possible
 from evalctl.workspace.trials import unscored
 from evalctl.workspace.trials.resources import RunResources, paths_in, store_inputs
 from evalctl.workspace.trials.scoring import TrialScoring

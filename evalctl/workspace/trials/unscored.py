@@ -6,13 +6,13 @@ the fixture, with the trial's stamps, is enough to build it again.
 
 from pathlib import Path
 
+from evalctl.files.removal import remove_if_possible
 from evalctl.files.store import read_if_intact
 from evalctl.workspace import evidence as files
 from evalctl.workspace.evidence import RunnerReport, TreeManifest, store
 from evalctl.workspace.trees.copying import FileChanged, copy_entries
 from evalctl.workspace.trees.listing import TreeEntries
 from evalctl.workspace.trees.replicas import relinked, restamp, stored_stamps
-from evalctl.workspace.trees.scratch import remove_if_possible
 
 _FOLDER = "unscored"
 # A quicker runner called no model, and is cheaper to repeat than to keep.

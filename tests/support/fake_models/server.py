@@ -151,7 +151,8 @@ def serving(monkeypatch):
             "AWS_REGION": "us-east-1",
         }.items():
             monkeypatch.setenv(name, value)
-        monkeypatch.setattr(retry, "POLICY", retry.RetryPolicy(first_wait=0.001, longest_wait=0.002))
+        monkeypatch.setattr(retry, "FIRST_WAIT", 0.001)
+        monkeypatch.setattr(retry, "LONGEST_WAIT", 0.002)
         threading.Thread(target=server.serve_forever, args=(0.005,), daemon=True).start()
         try:
             yield server
