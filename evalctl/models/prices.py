@@ -24,6 +24,8 @@ Vendor = Literal["anthropic", "aws", "openai"]
 
 _CACHE_WRITE_FACTOR = 1.25
 _REGIONAL_FACTOR = 1.1
+# A cache read of these costs a tenth of input, as it has since 0.5.0. genai-prices lists half of that.
+_TENTH_FOR_CACHE_READ = ("claude-opus-5-6", "claude-sonnet-5-6")
 # Bedrock's inference profile, as in `us.amazon.nova-pro-v1:0`, and OpenAI's date, as in `gpt-5-2025-08-07`.
 _PROFILE_OR_DATE = re.compile(r"^(global|regional|us|us-gov|eu|apac|jp|au|in)\.|-\d{4}-\d\d-\d\d$")
 
@@ -136,7 +138,8 @@ def _list_price(model: str, vendor: Vendor, day: date) -> Price | None:
     # genai-prices also matches a name that only contains a listed one, such as a fine-tuned model's.
     if _bare_name(model) != _bare_name(found.model.id) or None in (listed.input_mtok, listed.output_mtok):
         return None
-    columns = (listed.input_mtok, listed.output_mtok, listed.cache_read_mtok, listed.cache_write_mtok)
+    read = listed.input_mtok / 10 if plain_name(model) in _TENTH_FOR_CACHE_READ else listed.cache_read_mtok
+    columns = (listed.input_mtok, listed.output_mtok, read, listed.cache_write_mtok)
 
     def rates_at(prompt_tokens: int) -> Rates:
         # A cached token with no rate of its own is billed as input.

@@ -27,9 +27,8 @@ RELEASED = {
     "claude-sonnet-4-6": (3, 15, 0.30),
     "claude-sonnet-5": (2, 10, 0.20),
     "claude-sonnet-5-5": (2, 10, 0.10),
-    # For the cache reads of these two, the release assumed twice the list price.
-    "claude-opus-5-6": (4, 20, 0.20),
-    "claude-sonnet-5-6": (2, 10, 0.10),
+    "claude-opus-5-6": (4, 20, 0.40),
+    "claude-sonnet-5-6": (2, 10, 0.20),
 }
 ARN = "arn:aws:bedrock:us-east-1:123456789012"
 
