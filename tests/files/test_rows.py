@@ -64,6 +64,13 @@ def test_a_single_column_under_an_empty_row_may_have_a_separator_in_its_name():
     assert parse_rows(",,\nin|out\n1\n", "a.csv").rows == [{"in|out": 1}]
 
 
+def test_inch_marks_in_a_header_do_not_hide_its_separator():
+    header = 'width ";height "\n'
+    assert parse_rows(header + "3;4\n", "a.csv").rows == [{'width "': 3, 'height "': 4}]
+    with pytest.raises(EvalctlError, match="is 1 here, and 2 in the header"):
+        parse_rows(header + "3;4\n5\n", "a.csv")
+
+
 def test_a_ragged_file_is_refused_and_not_split_inside_its_quotes():
     with pytest.raises(EvalctlError, match="is 2 here, and 3 in the header"):
         parse_rows('id;name;"rate, net"\n7;1,5\n', "a.csv")

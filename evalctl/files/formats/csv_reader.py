@@ -14,7 +14,8 @@ from evalctl.files.text import check_line, check_values, unusable
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 _DECLARED = re.compile(r'\s*"?sep=([^\n"])"?[,;\t]*(?=\n|\Z)', re.IGNORECASE)
-_QUOTED_CELL = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")++"')
+# Only a quote at the start of a cell opens one. Any other is text, such as an inch mark.
+_QUOTED_CELL = re.compile(r'(?<![^\n\t,;|]) *+"(?:[^"]|"")++"')
 _FILLED_LINE = re.compile(r'^(?=.*[^\s,;|"]).+', re.MULTILINE)
 # csv.Sniffer is slow on a long sample.
 _SAMPLE_LENGTH = 2**16
