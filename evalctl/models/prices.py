@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from datetime import UTC, date, datetime, time
+from decimal import Decimal
 from functools import cache
 from typing import Annotated, Literal
 
@@ -138,7 +139,9 @@ def _list_price(model: str, vendor: Vendor, day: date) -> Price | None:
     # genai-prices also matches a name that only contains a listed one, such as a fine-tuned model's.
     if _bare_name(model) != _bare_name(found.model.id) or None in (listed.input_mtok, listed.output_mtok):
         return None
-    read = listed.input_mtok / 10 if plain_name(model) in _TENTH_FOR_CACHE_READ else listed.cache_read_mtok
+    read = listed.cache_read_mtok
+    if plain_name(model) in _TENTH_FOR_CACHE_READ and isinstance(listed.input_mtok, Decimal):
+        read = listed.input_mtok / 10
     columns = (listed.input_mtok, listed.output_mtok, read, listed.cache_write_mtok)
 
     def rates_at(prompt_tokens: int) -> Rates:
