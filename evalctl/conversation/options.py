@@ -6,11 +6,23 @@ from typing import Any, get_args
 
 import msgspec
 
+from evalctl.contract.codes import Code
 from evalctl.contract.credentials import MASK, mask_header, mask_url
+from evalctl.contract.errors import EvalctlError
 from evalctl.models.chat import Effort
 from evalctl.models.options import Access, PriceOptions
 from evalctl.suites.option import StrPath, option
-from evalctl.suites.options import CostOptions
+from evalctl.suites.options import CostOptions, is_given
+
+
+def _spec_or_class(keyword: str, given: object) -> object:
+    """False would otherwise count as no choice, and the default agent costs money."""
+    if not is_given(given):
+        hint = "Give a spec or a class, or None for the default agent."
+        raise EvalctlError(
+            Code.AGENT_UNAVAILABLE, f"{keyword}: {given} is not an agent.", hint, flag="--agent"
+        )
+    return given
 
 
 def _unless_secret(header: str) -> str | None:
@@ -39,6 +51,7 @@ class SideOptions:
         lifetime="participant",
         in_models_file="Anything that `run --agent` takes.",
         accepts=StrPath | Callable[..., Any],
+        read=_spec_or_class,
     )
     user: str | None = option(
         "--user",

@@ -105,6 +105,13 @@ def test_a_bad_keyword_is_named_in_the_typed_error_and_nothing_is_written(cli, k
     assert list(cli.cwd.iterdir()) == []
 
 
+@pytest.mark.parametrize("agent", [False, ()])
+def test_an_empty_agent_is_refused_and_does_not_choose_the_paid_default(cli, agent):
+    with pytest.raises(evalctl.EvalctlError, match="is not an agent") as raised:
+        evalctl.run("examples/freight", agent=agent)
+    assert raised.value.code == "E_AGENT_UNAVAILABLE"
+
+
 @pytest.mark.parametrize("name", sorted(set(evalctl.__all__) - {"Verdict"}))
 def test_every_public_name_has_a_docstring_of_its_own(name):
     public = getattr(evalctl, name)
