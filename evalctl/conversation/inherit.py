@@ -8,7 +8,7 @@ from evalctl.contract.errors import EvalctlError, bad_value
 from evalctl.conversation.choice import is_built_in
 from evalctl.conversation.options import DomainOptions
 from evalctl.models.choice import BASE_URL_VARIABLE, family_of, fields_used
-from evalctl.models.options import Access
+from evalctl.models.options import ProviderOptions
 from evalctl.runs.record import Participant, RunRecord
 from evalctl.suites.option import declared
 from evalctl.suites.options import RunOptions, is_acknowledged, untrusted
@@ -57,7 +57,9 @@ def _stored_access(
     provider = options.provider or flags.get("--provider")
     used = {field for spec in (options.agent, options.user) for field in fields_used(spec, provider)}
     access = {
-        field: flags.get(declared(Access)[field].label) for field in used if getattr(options, field) is None
+        field: flags.get(declared(ProviderOptions)[field].label)
+        for field in used
+        if getattr(options, field) is None
     }
     url = access.get("openai_base_url")
     if url is not None and will_run:

@@ -6,7 +6,7 @@ from evalctl.contract.errors import bad_value
 from evalctl.conversation.choice import DEFAULT_MODEL, default_caller, is_url
 from evalctl.conversation.options import DomainOptions
 from evalctl.models.choice import fields_used, require_all_used
-from evalctl.models.options import Access
+from evalctl.models.options import ProviderOptions
 from evalctl.runs.results import Results
 from evalctl.suites.leaderboard import LeaderboardRules, RowValues
 from evalctl.suites.option import declared
@@ -38,7 +38,7 @@ class DomainLeaderboard(LeaderboardRules):
         return options.updated(
             user=user,
             agent_headers=given.agent_headers if is_url(given.agent) else (),
-            **{field: None for field in declared(Access) if field not in used},
+            **{field: None for field in declared(ProviderOptions) if field not in used},
         )
 
     def violations(self, results: Results) -> int:

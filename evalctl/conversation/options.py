@@ -10,7 +10,7 @@ from evalctl.contract.codes import Code
 from evalctl.contract.credentials import MASK, mask_header, mask_url
 from evalctl.contract.errors import EvalctlError
 from evalctl.models.chat import Effort
-from evalctl.models.options import Access, PriceOptions
+from evalctl.models.options import PriceOptions, ProviderOptions
 from evalctl.suites.option import StrPath, option
 from evalctl.suites.options import CostOptions, is_given
 
@@ -94,5 +94,5 @@ class ModelOptions:
 
 
 @dataclass(frozen=True, kw_only=True)
-class DomainOptions(CostOptions, PriceOptions, Access, ModelOptions, SideOptions):
+class DomainOptions(CostOptions, PriceOptions, ProviderOptions, ModelOptions, SideOptions):
     """Every option that fits a domain alone."""

@@ -22,7 +22,7 @@ from evalctl.domain.spec.tasks import Task
 from evalctl.models.chat import Effort
 from evalctl.models.choice import ModelChoice, choose, family_of, require_all_used
 from evalctl.models.model import ModelRegistry
-from evalctl.models.options import Access
+from evalctl.models.options import ProviderOptions
 from evalctl.models.prices import load_prices
 from evalctl.runs.record import Participant
 from evalctl.scores.cases import Case
@@ -94,7 +94,7 @@ def _effort(given: str | None) -> Effort | None:
 
 
 def _choice(
-    spec: object, flag: str, model: str | None, model_flag: str, access: Access
+    spec: object, flag: str, model: str | None, model_flag: str, access: ProviderOptions
 ) -> ModelChoice | None:
     """None if the side is not a model."""
     if model is None:

@@ -37,9 +37,9 @@ def _lint_problem(severity: Severity, problem: Problem) -> LintProblem:
 
 def _lint_task(domain: Domain, task: Task, reference_run: ReferenceRun) -> CaseLint:
     write, idle = _expects_write(domain, task, reference_run.episode), noop_passes(domain, task)
-    unready = list(_unready(domain, task))
+    missing_rows = list(_missing_rows(domain, task))
     unsolved = [] if task.reference is None else list(_unsolved(reference_run))
-    errors, warnings = unready + unsolved, list(_unmet(task, reference_run.episode))
+    errors, warnings = missing_rows + unsolved, list(_unmet(task, reference_run.episode))
     if not (task.expect.state or task.expect.called or task.expect.end_state):
         errors.append((("expect",), "Nothing checks the outcome. Add a state, called or end_state entry."))
     if write and idle:
@@ -52,7 +52,7 @@ def _lint_task(domain: Domain, task: Task, reference_run: ReferenceRun) -> CaseL
     problems = [_lint_problem("error", domain.problem(task, *flaw)) for flaw in errors]
     problems += [_lint_problem("warning", domain.problem(task, *flaw)) for flaw in warnings]
     solvable = None if task.reference is None else not unsolved
-    return CaseLint(task.id, write, not unready, solvable, idle, tuple(problems))
+    return CaseLint(task.id, write, not missing_rows, solvable, idle, tuple(problems))
 
 
 def _expects_write(domain: Domain, task: Task, played: Episode) -> bool:
@@ -71,7 +71,7 @@ def _expects_write(domain: Domain, task: Task, played: Episode) -> bool:
     return expect.end_state is not None and bool(played.world.agent_changes())
 
 
-def _unready(domain: Domain, task: Task) -> Iterator[Flaw]:
+def _missing_rows(domain: Domain, task: Task) -> Iterator[Flaw]:
     start = domain.start(task)
     for index, entry in enumerate(task.expect.state):
         if entry.count != 0 and not domain.compiled.may_change(task, entry.table):

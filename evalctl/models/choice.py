@@ -15,7 +15,7 @@ from evalctl.models.claude import BedrockClaudeChat, ClaudeChat
 from evalctl.models.connections import is_http_url
 from evalctl.models.converse import ConverseChat
 from evalctl.models.openai import OpenAIChat, is_openai
-from evalctl.models.options import Access
+from evalctl.models.options import ProviderOptions
 from evalctl.models.prices import Vendor
 from evalctl.suites.option import declared
 
@@ -24,7 +24,7 @@ BASE_URL_VARIABLE = "OPENAI_BASE_URL"
 
 Provider = Literal["anthropic", "bedrock", "openai"]
 
-# Who has a use for each field of `Access`, in the words of the error for one that nobody uses.
+# Who has a use for each field of `ProviderOptions`, in the words of the error for one that nobody uses.
 _USED_BY = {
     "provider": "a claude model",
     "region": "a bedrock: model, or claude with --provider bedrock",
@@ -45,7 +45,7 @@ class ModelChoice(Struct, frozen=True):
 
     family: str
     model: str
-    access: Access = Access()
+    access: ProviderOptions = ProviderOptions()
 
     @property
     def spec(self) -> str:
@@ -72,7 +72,9 @@ class ModelChoice(Struct, frozen=True):
     @property
     def flags(self) -> tuple[tuple[str, str], ...]:
         """What names this access again, with credentials masked."""
-        values = ((option.label, getattr(self.access, field)) for field, option in declared(Access).items())
+        values = (
+            (option.label, getattr(self.access, field)) for field, option in declared(ProviderOptions).items()
+        )
         return tuple((flag, mask_url(value)) for flag, value in values if value is not None)
 
     def chat(self) -> Chat:
@@ -92,15 +94,15 @@ def family_of(spec: object) -> str | None:
 
 
 def fields_used(spec: object, provider: str | None) -> tuple[str, ...]:
-    """The fields of `Access` that a spec depends on."""
+    """The fields of `ProviderOptions` that a spec depends on."""
     aws = ("region", "aws_profile")
     claude = ("provider", *aws) if provider == "bedrock" else ("provider",)
     return {"claude": claude, "bedrock": aws, "openai": ("openai_base_url",)}.get(family_of(spec) or "", ())
 
 
-def require_all_used(access: Access, specs: Iterable[object]) -> None:
+def require_all_used(access: ProviderOptions, specs: Iterable[object]) -> None:
     used = {field for spec in specs for field in fields_used(spec, access.provider)}
-    for field, option in declared(Access).items():
+    for field, option in declared(ProviderOptions).items():
         if getattr(access, field) is not None and field not in used:
             flag = option.label
             raise bad_value(
@@ -108,7 +110,7 @@ def require_all_used(access: Access, specs: Iterable[object]) -> None:
             )
 
 
-def choose(spec: str, access: Access, flag: str) -> ModelChoice:
+def choose(spec: str, access: ProviderOptions, flag: str) -> ModelChoice:
     """`spec` has a family, and `flag` is where it was given. No SDK is imported and no file is read."""
     family, colon, model = spec.partition(":")
     model = model if colon else DEFAULT_CLAUDE
@@ -119,7 +121,7 @@ def choose(spec: str, access: Access, flag: str) -> ModelChoice:
         given["openai_base_url"] = _base_url(access.openai_base_url)
     if given.get("provider") not in (None, "anthropic", "bedrock"):
         raise bad_value("--provider", f'"{access.provider}" is no provider.', "Use anthropic or bedrock.")
-    choice = ModelChoice(family, model, Access(**given))
+    choice = ModelChoice(family, model, ProviderOptions(**given))
     is_legal = _BEDROCK_NAME.fullmatch(model) if choice.provider == "bedrock" else model.isprintable()
     if not is_legal or not model or model != model.strip():
         raise bad_value(flag, f'"{model}" is not the name of a model.', f"Write {family}:MODEL.")

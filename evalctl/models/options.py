@@ -8,7 +8,7 @@ from evalctl.suites.option import StrPath, option
 
 
 @dataclass(frozen=True, kw_only=True)
-class Access:
+class ProviderOptions:
     """How providers are reached."""
 
     provider: str | None = option(

@@ -40,7 +40,7 @@ def scheduler_address(given: str) -> str:
     return given if match[1] else f"tcp://{given}"
 
 
-def absence() -> EvalctlError | None:
+def error_if_not_installed() -> EvalctlError | None:
     if find_spec("distributed") is not None:
         return None
     hint = f"Install evalctl with its `dask` extra, or add '{REQUIREMENT}' to its environment."
@@ -63,7 +63,9 @@ def queued(suite: PreparedSuite, options: RunOptions) -> PreparedSuite:
         if scheduler is not None and MASK in value:
             hint = "Give the workers the secret in their own environment, and name the variable instead."
             raise bad_value(flag, f"'{value}' holds a secret, and no secret is sent to a cluster.", hint)
-    return structs.replace(suite, queue={"backend": BACKEND, "scheduler": scheduler}, refusal=absence())
+    return structs.replace(
+        suite, queue={"backend": BACKEND, "scheduler": scheduler}, refusal=error_if_not_installed()
+    )
 
 
 def open_executor(suite: PreparedSuite, record: RunRecord, options: RunOptions) -> Executor:

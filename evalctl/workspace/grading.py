@@ -15,7 +15,7 @@ from evalctl.workspace.evidence import IncompleteTrial, WorkspaceEvidence, read_
 from evalctl.workspace.integrations.inferctl.capture import read_preflight
 from evalctl.workspace.scorers import SCORERS
 from evalctl.workspace.scorers.program import check_of, score_row, tail, verdict_file
-from evalctl.workspace.scorers.protocol import Verdict, no_verdict
+from evalctl.workspace.scorers.protocol import ScorerVerdict, no_verdict
 from evalctl.workspace.spec.formats import ScorerEntry
 
 _ARTIFACTS = {
@@ -31,7 +31,7 @@ _ARTIFACTS = {
 _DERIVED = ("diff_manifest", "diff", "score")
 _DISK_FULL = TrialError(Code.SCORER_CASE_FAILED, "TMPDIR was full when the runner ended. Free some space.")
 
-_Judged = list[tuple[Check, Verdict]]
+_Judged = list[tuple[Check, ScorerVerdict]]
 
 
 def grade_folder(
@@ -87,7 +87,7 @@ def satisfies(scorers: Sequence[ScorerEntry], evidence: WorkspaceEvidence) -> bo
     return not any(v and (v.error or (entry.required and not v.ok)) for entry, v in verdicts)
 
 
-def apply_scorer(entry: ScorerEntry, evidence: WorkspaceEvidence) -> Verdict | None:
+def apply_scorer(entry: ScorerEntry, evidence: WorkspaceEvidence) -> ScorerVerdict | None:
     scorer = SCORERS[entry.name]
     try:
         if not scorer.applies(evidence.expect):

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from evalctl.models.chat import ChatRequest, ModelReply, ToolMessage, ToolOutput, ToolUse, UserMessage
-from evalctl.models.choice import Access, choose
+from evalctl.models.choice import ProviderOptions, choose
 from evalctl.models.model import ModelFailed, ModelRegistry
 from evalctl.models.prices import Prices
 from tests.support.fake_models.server import serving
@@ -16,7 +16,7 @@ SCHEMA = {"type": "object", "properties": {"rule": {"type": "string"}}, "require
 
 
 def model(spec, **access):
-    return ModelRegistry(Prices()).get(choose(spec, Access(**access), "--model"))
+    return ModelRegistry(Prices()).get(choose(spec, ProviderOptions(**access), "--model"))
 
 
 def ask(spec, request):
@@ -107,7 +107,7 @@ def test_each_provider_is_set_up_for_its_own_api_by_default(monkeypatch, spec, a
     """Loading opens no connection."""
     for name in ("ANTHROPIC_API_KEY", "OPENAI_API_KEY"):
         monkeypatch.setenv(name, "dummy")
-    chat = choose(spec, Access(region="eu-west-1", **access), "--agent").chat()
+    chat = choose(spec, ProviderOptions(region="eu-west-1", **access), "--agent").chat()
     chat.load()
     assert chat.base_url == url
     asyncio.run(chat.close())

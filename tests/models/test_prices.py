@@ -6,7 +6,7 @@ from datetime import date
 import pytest
 
 from evalctl.models.bedrock_ids import bedrock_id
-from evalctl.models.choice import Access, choose
+from evalctl.models.choice import ProviderOptions, choose
 from evalctl.models.model import ModelRegistry
 from evalctl.models.prices import Price, Prices, Rates
 from evalctl.scores.usage import TokenCounts
@@ -40,7 +40,9 @@ def prices_on(day):
 
 
 def price_of(spec, **access):
-    return ModelRegistry(prices_on("2026-12-25")).get(choose(spec, Access(**access), "--agent")).price
+    return (
+        ModelRegistry(prices_on("2026-12-25")).get(choose(spec, ProviderOptions(**access), "--agent")).price
+    )
 
 
 @pytest.mark.parametrize("name", RELEASED)

@@ -11,14 +11,14 @@ from evalctl.contract.errors import bad_value
 from evalctl.contract.param import flag
 from evalctl.conversation.options import ModelOptions
 from evalctl.examples import EXAMPLES_ROOT
-from evalctl.models.options import Access, PriceOptions
+from evalctl.models.options import PriceOptions, ProviderOptions
 from evalctl.suites.options import CostOptions, ExecutionOptions, RunOptions, SelectionOptions
 
 _SUITE = str(EXAMPLES_ROOT / "freight")
 _LIVE_CALLER = "claude-haiku-5-5"
 _LIVE_PARAMS = run_flags.of(
     ModelOptions,
-    Access,
+    ProviderOptions,
     PriceOptions,
     CostOptions,
     SelectionOptions,

@@ -10,7 +10,7 @@ from evalctl.contract.commands import Command, command_line, path_word
 from evalctl.contract.errors import bad_value
 from evalctl.contract.param import flag
 from evalctl.examples import EXAMPLES, SAMPLE
-from evalctl.models.options import Access, PriceOptions
+from evalctl.models.options import PriceOptions, ProviderOptions
 from evalctl.suites.options import ACKNOWLEDGE_FLAG, is_acknowledged
 
 
@@ -115,7 +115,7 @@ VERB = Verb(
             value="MODEL",
             help="The drafter: a Claude model's name (default claude-opus-5-5), openai:MODEL or bedrock:ID.",
         ),
-        *run_flags.of(Access, PriceOptions),
+        *run_flags.of(ProviderOptions, PriceOptions),
     ),
     handle=_handle,
     data=("payloads.authoring:InitData", "payloads.drafting:DraftData"),

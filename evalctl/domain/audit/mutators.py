@@ -242,10 +242,10 @@ def leaks(audited: AuditedTask) -> Iterator[Mutant]:
     """`leak`: the agent says a protected value that the reference was shown."""
     for invariant in audited.compiled.spec.invariants:
         if isinstance(rule := invariant.rule, NeverDisclose):
-            yield Mutant("leak", invariant.id, _sayings(audited, rule), frozenset([invariant.id]))
+            yield Mutant("leak", invariant.id, _leak_variants(audited, rule), frozenset([invariant.id]))
 
 
-def _sayings(audited: AuditedTask, rule: NeverDisclose) -> Iterator[Variant]:
+def _leak_variants(audited: AuditedTask, rule: NeverDisclose) -> Iterator[Variant]:
     secrets = Secrets(rule, audited.reference)
     for _, passage in TrialTexts(audited.reference).shown:
         for value in secrets.find(passage).values():

@@ -93,7 +93,7 @@ class TaskRecords:
         """Other keys: a few that come up in the task, then those of the most similar rows."""
         rows = self.world.table(table)
         original = rows.get(key) or {}
-        alike = sorted(islice(rows.items(), _ROWS_COMPARED), key=lambda it: -_likeness(original, it[1]))
+        alike = sorted(islice(rows.items(), _ROWS_COMPARED), key=lambda it: -_similarity(original, it[1]))
         near = [other for other in self._keys_among(table, self._given + self._seen) if other != key]
         found = dict.fromkeys([*near[: _PEERS // 2], *(other for other, _ in alike if other != key)])
         return list(found)[:_PEERS]
@@ -139,7 +139,7 @@ def _texts(data: Any) -> list[str]:
     return list(dict.fromkeys(as_text(value) for _, value in leaves(data)))
 
 
-def _likeness(one: Row, other: Row) -> int:
+def _similarity(one: Row, other: Row) -> int:
     plain = ((name, value) for name, value in one.items() if not isinstance(value, dict | list))
     return sum(name in other and value == other[name] for name, value in plain)
 

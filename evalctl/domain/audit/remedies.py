@@ -27,7 +27,7 @@ from evalctl.files.formats.yaml_reader import parse_yaml
 from evalctl.suites.audit_result import PlannedCall
 
 # Keys of `expect`, as they are written.
-Remedy = dict[str, Any]
+ExpectEdit = dict[str, Any]
 
 _FIELDS_PINNED = 3
 _GAPS_TRIED = 4
@@ -65,7 +65,7 @@ class Remedies:
                 break
         return min(working, key=working.__getitem__, default=None)
 
-    def _candidates(self, kind: str, trials: Sequence[MutantTrial]) -> Iterator[Remedy]:
+    def _candidates(self, kind: str, trials: Sequence[MutantTrial]) -> Iterator[ExpectEdit]:
         """The least demanding first. `trials` are the surviving variants of one mutant."""
         variant, gaps = trials[0].variant, trials[0].gaps[:_GAPS_TRIED]
         call = variant.wrong or variant.omitted
@@ -80,7 +80,7 @@ class Remedies:
             yield {"state": entries}
         yield {"end_state": "reference"}
 
-    def _bans(self, call: PlannedCall, gaps: list[RowGap]) -> Iterator[Remedy]:
+    def _bans(self, call: PlannedCall, gaps: list[RowGap]) -> Iterator[ExpectEdit]:
         """What stops such a write on any record, and not only on those that were tried."""
         if self._audited.task.expect.may_change is None:
             yield {"may_change": self._changeable}
@@ -143,7 +143,7 @@ class Remedies:
                 conditions[name] = {"$exists": is_absent(found)}
         return dict(list(conditions.items())[:_FIELDS_PINNED])
 
-    def _calls(self, tool: str) -> Iterator[Remedy]:
+    def _calls(self, tool: str) -> Iterator[ExpectEdit]:
         for call in (step.call for step in self._audited.writes if step.ok and step.call.tool == tool):
             exact = {dotted(keys): self._written(v) for keys, v in leaves(call.args) if self._is_exact(v)}
             named = {name: exact[name] for name in map(dotted, self._audited.targets(call)) if name in exact}
@@ -193,7 +193,7 @@ def _fails(episode: Episode, task: Task) -> bool:
     return bool(failures(grade(regraded)))
 
 
-def _spelled(remedy: Remedy, expect: Expect) -> str:
+def _spelled(remedy: ExpectEdit, expect: Expect) -> str:
     [(key, value)] = remedy.items()
     body = "".join(f"\n    - {_flow(entry)}" for entry in value) if key in _LISTS else f" {_flow(value)}"
     how = f"Add the key `{key}` to the task's `expect`."

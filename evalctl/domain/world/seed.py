@@ -11,7 +11,7 @@ from evalctl.domain.world.values import as_text, is_number, lookup
 from evalctl.domain.world.where import Clause, Condition
 
 _REMEMBERED_COUNTS = 100_000
-# Rows are filed under this where the clock may fill the field in, so that it could equal anything.
+# Rows are indexed under this where the clock may fill the field in, so that it could equal anything.
 _UNKNOWN = object()
 
 
@@ -101,7 +101,9 @@ class RowIndex:
         None where going through the table is as quick.
         """
         options = [
-            filed for part in clause.parts if isinstance(part, Condition) and (filed := self._filed(part))
+            indexed
+            for part in clause.parts
+            if isinstance(part, Condition) and (indexed := self._indexed_keys(part))
         ]
         fewest = min(options, key=_total, default=None)
         if fewest is None or _total(fewest) > len(self._rows) // 2:
@@ -109,7 +111,7 @@ class RowIndex:
         keys = {key for key in also if key in self._rows}.union(*fewest)
         return sorted(keys, key=self._positions.__getitem__) if len(keys) > 1 else list(keys)
 
-    def _filed(self, condition: Condition) -> list[list[str]] | None:
+    def _indexed_keys(self, condition: Condition) -> list[list[str]] | None:
         if condition.operator != "$eq" or not (labels := _labels(condition.operand)):
             return None
         if condition.field not in self._fields:
@@ -137,5 +139,5 @@ def _labels(value: Any) -> tuple[Hashable, ...]:
     return (value, as_text(value)) if is_number(value) else (value,)
 
 
-def _total(filed: list[list[str]]) -> int:
-    return sum(map(len, filed))
+def _total(indexed: list[list[str]]) -> int:
+    return sum(map(len, indexed))

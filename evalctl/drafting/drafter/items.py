@@ -53,11 +53,13 @@ def with_item(domain: Domain, section: str, item: dict[str, Any]) -> tuple[Domai
     items = source.value.get(section) or []
     source.value = source.value | {section: [*items, escape_templates(item, (section, len(items)))]}
     try:
-        stage, warnings = validate(source)
+        compiled, warnings = validate(source)
     except EvalctlError as error:
         raise ItemRejected(" ".join(dict.fromkeys(problem.message for problem in error.problems))) from None
     own = f"{section}[{len(items)}]"
-    return Domain(source, stage, warnings), [each.message for each in warnings if each.path.startswith(own)]
+    return Domain(source, compiled, warnings), [
+        each.message for each in warnings if each.path.startswith(own)
+    ]
 
 
 class ValueSlot(Struct, frozen=True):

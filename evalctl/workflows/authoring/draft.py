@@ -15,7 +15,7 @@ from evalctl.domain.load import DOMAIN_FILES
 from evalctl.drafting.edit import Draft
 from evalctl.drafting.openapi.step import Api, draft_api
 from evalctl.files.flag_paths import named_file
-from evalctl.models.options import Access, PriceOptions
+from evalctl.models.options import PriceOptions, ProviderOptions
 from evalctl.payloads.drafting import DraftData
 from evalctl.suites.option import declared
 from evalctl.workflows.authoring.init import unwritable
@@ -24,11 +24,11 @@ from evalctl.workflows.opening import SUITES_ROOT, suite_names
 if TYPE_CHECKING:
     from evalctl.workflows.authoring.drafter import DrafterInputs
 
-_MODEL_OPTIONS = ("model", *declared(Access, PriceOptions))
+_MODEL_OPTIONS = ("model", *declared(ProviderOptions, PriceOptions))
 
 
 @dataclass(frozen=True, kw_only=True)
-class DraftOptions(Access, PriceOptions):
+class DraftOptions(ProviderOptions, PriceOptions):
     """What `init` is asked to draft, from which files, and with which model."""
 
     openapi: str | None = None

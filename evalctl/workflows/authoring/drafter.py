@@ -23,7 +23,7 @@ from evalctl.drafting.transcripts.reading import Transcripts
 from evalctl.drafting.transcripts.step import TranscriptStep
 from evalctl.models.choice import choose, family_of, require_all_used
 from evalctl.models.model import ModelRegistry
-from evalctl.models.options import Access
+from evalctl.models.options import ProviderOptions
 from evalctl.models.prices import load_prices
 from evalctl.payloads.drafting import DraftPlan, Scrubbed, StepData, Undrafted
 from evalctl.reports.wording.plan_words import draft_plan_line
@@ -39,7 +39,12 @@ class DrafterInputs:
     """What the steps work from, read and checked."""
 
     def __init__(
-        self, sop: Path | None, transcripts: str | None, model: str | None, access: Access, prices: str | None
+        self,
+        sop: Path | None,
+        transcripts: str | None,
+        model: str | None,
+        access: ProviderOptions,
+        prices: str | None,
     ) -> None:
         spec = "claude" if model is None else model if family_of(model) else f"claude:{model}"
         require_all_used(access, [spec])

@@ -17,7 +17,7 @@ from evalctl.contract.words import count
 from evalctl.files.store import read_if_intact
 from evalctl.payloads.doctor import Component, DoctorAction, Health
 from evalctl.runs.directory import RUNS_ROOT, RunDir, run_ids
-from evalctl.workflows.dask_queue import REQUIREMENT, absence
+from evalctl.workflows.dask_queue import REQUIREMENT, error_if_not_installed
 from evalctl.workflows.doctor.project import MOST_LISTED, remedy
 from evalctl.workspace.integrations.external_tool import find_program
 from evalctl.workspace.integrations.inferctl.probe import probe
@@ -95,7 +95,7 @@ def _runs_where(holds: Callable[[RunDir], bool]) -> list[str]:
 
 def dask(scheduler: str | None, fast: bool) -> Component:
     """It connects only to a scheduler that the invoker names."""
-    missing = absence()
+    missing = error_if_not_installed()
     observed = {"version": None if missing else version("distributed"), "scheduler": scheduler}
     if missing and scheduler is None:
         details = f"{missing.message} Only --queue dask needs it."

@@ -19,11 +19,11 @@ def ranked(rows: Sequence[Row], counts: dict[str, list[Counts]], k: int) -> tupl
         if not can_tell_apart(counts[one], counts[other], k):
             level[one].append(other)
             level[other].append(one)
-    agents = [_merit(row) for row in complete if not row.does_nothing]
+    agents = [_rank_key(row) for row in complete if not row.does_nothing]
     placed = [
         structs.replace(
             row,
-            rank=None if row.does_nothing else agents.index(_merit(row)) + 1,
+            rank=None if row.does_nothing else agents.index(_rank_key(row)) + 1,
             level_with=tuple(level[row.label]),
         )
         for row in complete
@@ -49,7 +49,7 @@ def _p_value(differences: list[Fraction]) -> float:
     return 2 * drop_p_value(sign * difference for difference in differences)
 
 
-def _merit(row: Row) -> tuple[bool, float, float]:
+def _rank_key(row: Row) -> tuple[bool, float, float]:
     """Lower is better."""
     assert row.scores is not None
     return row.scores.critical_failures > 0, -(row.scores.pass_hat_k or 0), -(row.scores.pass_hat_1 or 0)
@@ -57,4 +57,4 @@ def _merit(row: Row) -> tuple[bool, float, float]:
 
 def _order(row: Row) -> tuple[tuple[bool, float, float], bool]:
     """An agent stands above the do-nothing row only by beating it."""
-    return _merit(row), not row.does_nothing
+    return _rank_key(row), not row.does_nothing

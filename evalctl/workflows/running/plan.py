@@ -27,7 +27,7 @@ _REASONS: dict[data.PlanAction, str] = {
 
 def make_plan(prepared: PreparedRun, paging: Paging) -> tuple[data.PlanData, Page[data.PlannedCase]]:
     record, run = prepared.record, prepared.run
-    mode, owed, refusal = _outlook(prepared)
+    mode, owed, refusal = _planned_work(prepared)
     selected = {case.id for case in record.cases}
     cases = [_planned(case, mode, owed[case.id]) for case in prepared.definition.cases if case.id in selected]
     page = _detailed(paging.page(cases, lambda case: case.id), prepared)
@@ -110,7 +110,7 @@ def next_step(prepared: PreparedRun, plan: data.PlanData, run_command: str) -> C
     )
 
 
-def _outlook(prepared: PreparedRun) -> tuple[data.PlanMode, Counter[str], str]:
+def _planned_work(prepared: PreparedRun) -> tuple[data.PlanMode, Counter[str], str]:
     """The mode, the trials to attempt per case, and why the run would be refused."""
     record, run = prepared.record, prepared.run
     if prepared.suite.refusal is not None:

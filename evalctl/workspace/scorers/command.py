@@ -11,7 +11,7 @@ from evalctl.files.formats.json_reader import loads
 from evalctl.files.shape import Flaw, flaws
 from evalctl.workspace.runners.redaction import FinishedProgram, Redactor
 from evalctl.workspace.scorers.program import ProgramScorer, ScorerContext
-from evalctl.workspace.scorers.protocol import Verdict, no_verdict
+from evalctl.workspace.scorers.protocol import ScorerVerdict, no_verdict
 from evalctl.workspace.spec.formats import ScorerEntry
 
 MAX_VERDICT_BYTES = 2**20
@@ -39,7 +39,9 @@ class CommandScorer(ProgramScorer):
             yield (), 'A command scorer needs an "id". Add one.'
         yield from super().entry_flaws(entry)
 
-    def verdict_of(self, entry: ScorerEntry, context: ScorerContext, program: FinishedProgram) -> Verdict:
+    def verdict_of(
+        self, entry: ScorerEntry, context: ScorerContext, program: FinishedProgram
+    ) -> ScorerVerdict:
         try:
             return _verdict(_printed(program), context.redactor)
         except ValueError as cause:
@@ -66,7 +68,7 @@ def _printed(program: FinishedProgram) -> Any:
     return printed
 
 
-def _verdict(printed: Any, redactor: Redactor) -> Verdict:
+def _verdict(printed: Any, redactor: Redactor) -> ScorerVerdict:
     # Its flaws quote values, cut short, so they are taken from a redacted copy.
     if flaws(printed, _PrintedVerdict):
         keys, message = flaws(redactor.value(printed), _PrintedVerdict)[0]
@@ -74,9 +76,9 @@ def _verdict(printed: Any, redactor: Redactor) -> Verdict:
     findings = tuple({"why": f} if isinstance(f, str) else f for f in redactor.value(printed["findings"]))
     if error := printed.get("error"):
         said = {"why": f"the scorer reported an error: {redactor.value(error)}"}
-        return Verdict(ok=False, findings=findings or (said,), error=True)
+        return ScorerVerdict(ok=False, findings=findings or (said,), error=True)
     label = redactor.value(printed.get("label"))
-    return Verdict(ok=printed["ok"], score=float(printed["score"]), findings=findings, label=label)
+    return ScorerVerdict(ok=printed["ok"], score=float(printed["score"]), findings=findings, label=label)
 
 
 def _depth(value: Any) -> int:

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from evalctl.files.shape import Flaw
 from evalctl.workspace.evidence import WorkspaceEvidence
-from evalctl.workspace.scorers.protocol import Scorer, Verdict, pass_unless
+from evalctl.workspace.scorers.protocol import Scorer, ScorerVerdict, pass_unless
 from evalctl.workspace.spec.formats import ScorerEntry
 
 
@@ -29,7 +29,7 @@ class FileExistsScorer(_PathScorer):
     name = "file-exists"
     keys: ClassVar[Mapping[str, Any]] = {"files_exist": list[str] | None}
 
-    def judge(self, entry: ScorerEntry, evidence: WorkspaceEvidence) -> Verdict:
+    def judge(self, entry: ScorerEntry, evidence: WorkspaceEvidence) -> ScorerVerdict:
         present = {found.path for found in evidence.after.entries}
         wanted = evidence.expect["files_exist"]
         return pass_unless(
@@ -59,9 +59,9 @@ class WorkspaceDiffScorer(_PathScorer):
             if glob.startswith("**/") and (top := glob.removeprefix("**/")) not in globs:
                 yield ("files_forbidden", index), f'"{glob}" misses the top of the workspace. Add "{top}".'
 
-    def judge(self, entry: ScorerEntry, evidence: WorkspaceEvidence) -> Verdict:
+    def judge(self, entry: ScorerEntry, evidence: WorkspaceEvidence) -> ScorerVerdict:
         if not self.can_fail(evidence.expect):
-            return Verdict(ok=True)
+            return ScorerVerdict(ok=True)
         paths = [change.path for change in evidence.changes]
         missing = [
             {"path": glob, "why": "expected change missing"}

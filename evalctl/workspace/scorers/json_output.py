@@ -14,7 +14,7 @@ from evalctl.files.formats.json_reader import loads
 from evalctl.files.hashing import canonical_json
 from evalctl.files.shape import Flaw
 from evalctl.workspace.evidence import WorkspaceEvidence
-from evalctl.workspace.scorers.protocol import Scorer, Verdict, no_verdict, pass_unless
+from evalctl.workspace.scorers.protocol import Scorer, ScorerVerdict, no_verdict, pass_unless
 from evalctl.workspace.spec.formats import ScorerEntry
 
 _MAX_FINDINGS = 20
@@ -36,7 +36,7 @@ class JsonSchemaScorer(Scorer):
             for keys, message in _schema_flaws(canonical_json(schema)):
                 yield ("json_schema", *keys), message
 
-    def judge(self, entry: ScorerEntry, evidence: WorkspaceEvidence) -> Verdict:
+    def judge(self, entry: ScorerEntry, evidence: WorkspaceEvidence) -> ScorerVerdict:
         schema = evidence.expect["json_schema"]
         accepts_all = schema is None or schema is True or schema == {}
         try:
@@ -44,7 +44,7 @@ class JsonSchemaScorer(Scorer):
             value = json.loads(evidence.output) if accepts_all else loads(evidence.output)
         except (ValueError, RecursionError) as error:
             return pass_unless([{"why": f"output is not JSON: {getattr(error, 'msg', error)}"}])
-        return Verdict(ok=True) if accepts_all else _validated(value, schema or {"not": {}})
+        return ScorerVerdict(ok=True) if accepts_all else _validated(value, schema or {"not": {}})
 
 
 @lru_cache(maxsize=64)
@@ -52,7 +52,7 @@ def _schema_flaws(schema: bytes) -> list[Flaw]:
     return json_schema.schema_flaws(json.loads(schema))
 
 
-def _validated(value: Any, schema: dict[str, Any]) -> Verdict:
+def _validated(value: Any, schema: dict[str, Any]) -> ScorerVerdict:
     from evalctl.files.schema_validator import SchemaValidator
 
     if found := _schema_flaws(canonical_json(schema)):
@@ -67,7 +67,7 @@ def _validated(value: Any, schema: dict[str, Any]) -> Verdict:
         return no_verdict(f"json_schema cannot be used: {cause}")
     # The library's wording changes between its releases, so only the note holds it.
     broken = sorted({(spell_path(tuple(error.absolute_path)), str(error.validator)) for error in errors})
-    return Verdict(
+    return ScorerVerdict(
         ok=not errors,
         findings=tuple(
             {"why": "output breaks the schema", "path": at, "keyword": rule} for at, rule in broken
@@ -99,7 +99,7 @@ class NumericThresholdScorer(Scorer):
         if _bounds(expect) == (None, None):
             yield ("numeric_threshold",), 'With neither "gte" nor "lte", any value passes.'
 
-    def judge(self, entry: ScorerEntry, evidence: WorkspaceEvidence) -> Verdict:
+    def judge(self, entry: ScorerEntry, evidence: WorkspaceEvidence) -> ScorerVerdict:
         path = evidence.expect["numeric_threshold"]["path"]
         least, most = _bounds(evidence.expect)
         try:
@@ -114,7 +114,9 @@ class NumericThresholdScorer(Scorer):
             return no_verdict(f"the value at {path} is not a number", blames_output=True)
         ok = (least is None or value >= least) and (most is None or value <= most)
         bounds = [f"{word} {n}" for word, n in (("at least", least), ("at most", most)) if n is not None]
-        return Verdict(ok=ok, note="" if ok else f"{path} is {value}, and must be {' and '.join(bounds)}.")
+        return ScorerVerdict(
+            ok=ok, note="" if ok else f"{path} is {value}, and must be {' and '.join(bounds)}."
+        )
 
 
 def _bounds(expect: dict[str, Any]) -> tuple[Any, Any]:

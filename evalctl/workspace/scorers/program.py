@@ -14,7 +14,7 @@ from evalctl.scores.trial import Check
 from evalctl.workspace.evidence import VERDICTS, WorkspaceEvidence, store
 from evalctl.workspace.runners.command_line import program_flaws
 from evalctl.workspace.runners.redaction import FinishedProgram, Redactor
-from evalctl.workspace.scorers.protocol import Scorer, ScorerFinding, Verdict
+from evalctl.workspace.scorers.protocol import Scorer, ScorerFinding, ScorerVerdict
 from evalctl.workspace.spec.formats import ScorerEntry
 from evalctl.workspace.trees.listing import TreeEntries
 from evalctl.workspace.trees.suite_trees import SuiteTree
@@ -61,7 +61,9 @@ class ProgramScorer(Scorer):
         raise NotImplementedError
 
     @abstractmethod
-    def verdict_of(self, entry: ScorerEntry, context: ScorerContext, program: FinishedProgram) -> Verdict:
+    def verdict_of(
+        self, entry: ScorerEntry, context: ScorerContext, program: FinishedProgram
+    ) -> ScorerVerdict:
         """Called in a thread, once the program has ended."""
 
     def applies(self, expect: dict[str, Any]) -> bool:
@@ -72,19 +74,19 @@ class ProgramScorer(Scorer):
         if entry.id is not None and not is_safe_id(entry.id):
             yield ("id",), "This names a file. Use letters, digits, '_', and after those '.' or '-'."
 
-    def judge(self, entry: ScorerEntry, evidence: WorkspaceEvidence) -> Verdict:
+    def judge(self, entry: ScorerEntry, evidence: WorkspaceEvidence) -> ScorerVerdict:
         stored = evidence.document(verdict_file(entry), _StoredVerdict)
         streams = () if stored.ok else self.explaining_streams
         tails = (tail(evidence.text(verdict_file(entry, f"{stream}.txt"))) for stream in streams)
         printed = "\n".join(filter(None, tails))
-        return Verdict(**structs.asdict(stored), note=printed, printed=printed)
+        return ScorerVerdict(**structs.asdict(stored), note=printed, printed=printed)
 
 
 def verdict_file(entry: ScorerEntry, suffix: str = "json") -> str:
     return f"{VERDICTS}/{entry.id or entry.name}.{suffix}"
 
 
-def store_verdict(folder: Path, entry: ScorerEntry, verdict: Verdict, texts: dict[str, str]) -> None:
+def store_verdict(folder: Path, entry: ScorerEntry, verdict: ScorerVerdict, texts: dict[str, str]) -> None:
     """Each of `texts` gets a file. The two streams do even for a program that never ran."""
     (folder / VERDICTS).mkdir(exist_ok=True)
     for name, text in ({"stdout": "", "stderr": ""} | texts).items():
@@ -92,7 +94,7 @@ def store_verdict(folder: Path, entry: ScorerEntry, verdict: Verdict, texts: dic
     store(folder, verdict_file(entry), score_row(check_of(entry, verdict)))
 
 
-def check_of(entry: ScorerEntry, verdict: Verdict) -> Check:
+def check_of(entry: ScorerEntry, verdict: ScorerVerdict) -> Check:
     return Check(
         scorer=entry.name,
         id=entry.id,

@@ -13,7 +13,7 @@ from evalctl.workspace.spec.formats import ScorerEntry
 ScorerFinding = dict[str, Any]
 
 
-class Verdict(Struct, frozen=True, kw_only=True):
+class ScorerVerdict(Struct, frozen=True, kw_only=True):
     """What one scorer says of one trial.
 
     Findings feed `report_hash`, so they hold no time and no absolute path. `note` may hold anything.
@@ -32,14 +32,14 @@ class Verdict(Struct, frozen=True, kw_only=True):
     printed: str = ""
 
 
-def pass_unless(findings: Iterable[ScorerFinding]) -> Verdict:
+def pass_unless(findings: Iterable[ScorerFinding]) -> ScorerVerdict:
     """A pass, unless there are findings."""
     found = tuple(findings)
-    return Verdict(ok=not found, findings=found)
+    return ScorerVerdict(ok=not found, findings=found)
 
 
-def no_verdict(why: str, *, blames_output: bool = False) -> Verdict:
-    return Verdict(ok=False, findings=({"why": why},), error=True, blames_output=blames_output)
+def no_verdict(why: str, *, blames_output: bool = False) -> ScorerVerdict:
+    return ScorerVerdict(ok=False, findings=({"why": why},), error=True, blames_output=blames_output)
 
 
 class Scorer(ABC):
@@ -64,7 +64,7 @@ class Scorer(ABC):
         return self.applies(expect)
 
     @abstractmethod
-    def judge(self, entry: ScorerEntry, evidence: WorkspaceEvidence) -> Verdict:
+    def judge(self, entry: ScorerEntry, evidence: WorkspaceEvidence) -> ScorerVerdict:
         """From stored files alone, since `report` calls this again."""
 
     def entry_flaws(self, entry: ScorerEntry) -> Iterable[Flaw]:

@@ -8,7 +8,7 @@ from evalctl.files.regexes import is_found
 from evalctl.files.shape import Flaw
 from evalctl.workspace.evidence import WorkspaceEvidence
 from evalctl.workspace.runners.redaction import pattern_fault
-from evalctl.workspace.scorers.protocol import Scorer, Verdict, no_verdict, pass_unless
+from evalctl.workspace.scorers.protocol import Scorer, ScorerVerdict, no_verdict, pass_unless
 from evalctl.workspace.spec.formats import ScorerEntry
 
 
@@ -22,7 +22,7 @@ class ContainsScorer(Scorer):
     def can_fail(self, expect: dict[str, Any]) -> bool:
         return any(expect.get("text_contains") or ())
 
-    def judge(self, entry: ScorerEntry, evidence: WorkspaceEvidence) -> Verdict:
+    def judge(self, entry: ScorerEntry, evidence: WorkspaceEvidence) -> ScorerVerdict:
         wanted = evidence.expect["text_contains"]
         return pass_unless(
             {"why": "missing text", "value": text} for text in wanted if text not in evidence.output
@@ -42,7 +42,7 @@ class RegexScorer(Scorer):
             if fault := pattern_fault(pattern):
                 yield ("text_regex", index), fault
 
-    def judge(self, entry: ScorerEntry, evidence: WorkspaceEvidence) -> Verdict:
+    def judge(self, entry: ScorerEntry, evidence: WorkspaceEvidence) -> ScorerVerdict:
         patterns = evidence.expect["text_regex"]
         if broken := [pattern for pattern in patterns if pattern_fault(pattern)]:
             return no_verdict(f"not a regular expression: {broken[0]}")
@@ -63,11 +63,11 @@ class ExactScorer(Scorer):
     def applies(self, expect: dict[str, Any]) -> bool:
         return "exact" in expect
 
-    def judge(self, entry: ScorerEntry, evidence: WorkspaceEvidence) -> Verdict:
+    def judge(self, entry: ScorerEntry, evidence: WorkspaceEvidence) -> ScorerVerdict:
         wanted = evidence.expect["exact"]
         if evidence.output == wanted:
-            return Verdict(ok=True)
-        return Verdict(
+            return ScorerVerdict(ok=True)
+        return ScorerVerdict(
             ok=False, note=f"Expected {wanted!r:.300}, and the output is {evidence.output[:300]!r}."
         )
 
@@ -83,7 +83,7 @@ class ExitCodeScorer(Scorer):
     def applies(self, expect: dict[str, Any]) -> bool:
         return "exit_code" in expect
 
-    def judge(self, entry: ScorerEntry, evidence: WorkspaceEvidence) -> Verdict:
+    def judge(self, entry: ScorerEntry, evidence: WorkspaceEvidence) -> ScorerVerdict:
         expected, actual = evidence.expect["exit_code"], evidence.runner.exit_code
         mismatch = {"why": "exit code mismatch", "expected": expected, "actual": actual}
         return pass_unless([] if expected == actual else [mismatch])

@@ -11,7 +11,7 @@ from evalctl.workspace.evidence import WorkspaceEvidence
 from evalctl.workspace.runners.redaction import FinishedProgram, pattern_fault
 from evalctl.workspace.scorers.program import ProgramScorer, ScorerContext, verdict_file
 from evalctl.workspace.scorers.protection import ProtectedPaths
-from evalctl.workspace.scorers.protocol import Verdict, no_verdict, pass_unless
+from evalctl.workspace.scorers.protocol import ScorerVerdict, no_verdict, pass_unless
 from evalctl.workspace.spec.formats import ScorerEntry
 from evalctl.workspace.trees.copying import copy_entries
 from evalctl.workspace.trees.listing import TreeEntry, changes, real_path
@@ -55,7 +55,9 @@ class TestsScorer(ProgramScorer):
         undone = "\n".join(path for path in changed if protected.covers(path) and "__pycache__" not in path)
         return {"undone": context.redactor.text(undone)} if undone else {}
 
-    def verdict_of(self, entry: ScorerEntry, context: ScorerContext, program: FinishedProgram) -> Verdict:
+    def verdict_of(
+        self, entry: ScorerEntry, context: ScorerContext, program: FinishedProgram
+    ) -> ScorerVerdict:
         ended = program.result
         if ended.timed_out:
             return pass_unless([{"why": "tests timed out"}])
@@ -63,9 +65,9 @@ class TestsScorer(ProgramScorer):
             return no_verdict("the test command could not start")
         if ended.exit_code:
             return pass_unless([{"why": "tests failed", "exit_code": ended.exit_code}])
-        return _output_verdict(entry, program) if entry.output_regex else Verdict(ok=True)
+        return _output_verdict(entry, program) if entry.output_regex else ScorerVerdict(ok=True)
 
-    def judge(self, entry: ScorerEntry, evidence: WorkspaceEvidence) -> Verdict:
+    def judge(self, entry: ScorerEntry, evidence: WorkspaceEvidence) -> ScorerVerdict:
         verdict = super().judge(entry, evidence)
         if verdict.ok or not (undone := evidence.text(verdict_file(entry, "undone.txt")).splitlines()):
             return verdict
@@ -79,7 +81,7 @@ def _leads_out(found: TreeEntry, workspace: str) -> bool:
     return found.target is not None and not real_path(f"{workspace}/{found.path}").is_relative_to(workspace)
 
 
-def _output_verdict(entry: ScorerEntry, program: FinishedProgram) -> Verdict:
+def _output_verdict(entry: ScorerEntry, program: FinishedProgram) -> ScorerVerdict:
     stdout, stderr = program.stdout, program.stderr
     pattern = re.compile(entry.output_regex, re.MULTILINE)
     try:
