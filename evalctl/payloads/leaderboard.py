@@ -43,7 +43,7 @@ class RowScores(Struct, frozen=True, kw_only=True):
     latency: Latency | None
 
 
-class Row(Struct, frozen=True, kw_only=True):
+class BoardRow(Struct, frozen=True, kw_only=True):
     """One agent on a leaderboard.
 
     Only an agent whose trials were all graded has a `rank`. A `failed` row has no graded trial. `level_with`
@@ -78,7 +78,7 @@ class Board(Struct, frozen=True, kw_only=True):
     outcome: Literal["complete", "incomplete"]
     provisional: bool
     cost_usd: float | None
-    rows: tuple[Row, ...]
+    rows: tuple[BoardRow, ...]
 
 
 class BoardFiles(Struct, frozen=True, kw_only=True):

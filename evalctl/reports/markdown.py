@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
 from evalctl.contract.words import clip, printable
-from evalctl.payloads.leaderboard import Board, Row
+from evalctl.payloads.leaderboard import Board, BoardRow
 from evalctl.reports.wording import change_words, run_words
 from evalctl.reports.wording import leaderboard_words as words
 from evalctl.reports.wording.run_words import PROVISIONAL, SCORER_OUTPUT, SIDES, note_rows, scorer_output
@@ -130,7 +130,7 @@ def render_board_markdown(board: Board) -> str:
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _board_cells(board: Board, row: Row) -> list[str]:
+def _board_cells(board: Board, row: BoardRow) -> list[str]:
     return [
         words.rank(row),
         f"[{prose(row.label)}]({row.report})" if row.report else prose(row.label),

@@ -6,6 +6,7 @@ import msgspec
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
+from evalctl.files.scratch import ScratchDirectory, remove_abandoned_scratch
 from evalctl.files.store import read_json
 from evalctl.runs.cluster.host import TrialHost
 from evalctl.runs.directory import RunDir
@@ -15,7 +16,6 @@ from evalctl.suites.options import RunOptions
 from evalctl.workflows.dask_queue import OPTIONS_FILE, PROJECT
 from evalctl.workflows.kinds import RUN_OPTIONS
 from evalctl.workflows.running.prepare import open_snapshot
-from evalctl.workspace.trees.scratch import ScratchDirectory, remove_abandoned_scratch
 
 
 def open_bundle(run: RunDir) -> Suite:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
+from evalctl.files.scratch import remove_abandoned_scratch
 from evalctl.runs.directory import RunDir
 from evalctl.runs.suite import Attempt, Graded
 from evalctl.scores.cases import Case
@@ -16,7 +17,6 @@ from evalctl.workspace.runners.command_line import ProgramPaths
 from evalctl.workspace.runners.launch import Launcher, ProcessResult
 from evalctl.workspace.spec.formats import Runner
 from evalctl.workspace.spec.load import LoadedWorkspaceSuite
-from evalctl.workspace.trees.scratch import remove_abandoned_scratch
 from evalctl.workspace.trials import unscored
 from evalctl.workspace.trials.resources import RunResources, refusing_changed_files, run_and_close
 from evalctl.workspace.trials.trial import WorkspaceTrial

@@ -20,6 +20,7 @@ from evalctl.domain.spec.fields import (
     Where,
     doc,
 )
+from evalctl.suites.accepted_mutant import AcceptedMutant
 
 MAX_LATENCY_MS = 60_000
 
@@ -128,13 +129,6 @@ class Expect(Part, frozen=True):
     end_state: Annotated[
         Literal["reference"] | None, doc("The world must equal the one that the reference leaves.")
     ] = None
-
-
-class AcceptedMutant(Part, frozen=True):
-    """A survivor of `audit` that is no mistake."""
-
-    id: Annotated[Text, doc("The mutant's id, as `audit` gives it.")]
-    why: Annotated[str, Meta(min_length=1, pattern=r"\S"), doc("Why an agent that does this may pass.")]
 
 
 class Task(Part, frozen=True):

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
+from evalctl.files.editing import exclusively
 from evalctl.files.store import write_bytes
 from evalctl.files.suite_files import SuiteFiles
 from evalctl.files.text import read_bytes
-from evalctl.workspace.authoring.editing import exclusively
 
 
 class Overlay(SuiteFiles):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from evalctl.contract.words import clip, count
-from evalctl.payloads.leaderboard import BoardPlan, LeaderboardData, Row
+from evalctl.payloads.leaderboard import BoardPlan, BoardRow, LeaderboardData
 from evalctl.reports.terminal.screen import BAD, DOUBT, QUIET, STRONG, Cell, Screen, mark
 from evalctl.reports.wording import leaderboard_words as words
 from evalctl.reports.wording.plan_words import board_plan_line, planned_spending
@@ -42,7 +42,7 @@ def show_board(screen: Screen, board: LeaderboardData) -> None:
         screen.line((line, QUIET))
 
 
-def _cells(board: LeaderboardData, row: Row) -> list[Cell]:
+def _cells(board: LeaderboardData, row: BoardRow) -> list[Cell]:
     style = "" if row.rank else QUIET
     unsafe = row.scores is not None and row.scores.critical_failures > 0
     return [

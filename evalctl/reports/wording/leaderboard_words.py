@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from evalctl.contract.words import count
-from evalctl.payloads.leaderboard import Board, Row, Setback
+from evalctl.payloads.leaderboard import Board, BoardRow, Setback
 from evalctl.scores.rates import Interval, percent
 from evalctl.scores.usage import dollars
 
@@ -35,7 +35,7 @@ def verdict(board: Board) -> tuple[bool | None, str]:
     return True, f"{leader.label} leads, by more than chance explains."
 
 
-def rank(row: Row) -> str:
+def rank(row: BoardRow) -> str:
     return ABSENT if row.rank is None else str(row.rank)
 
 
@@ -43,7 +43,7 @@ def span(interval: Interval | None) -> str:
     return "" if interval is None else f"{interval.low * 100:.0f}-{interval.high * 100:.0f}"
 
 
-def rates(board: Board, row: Row) -> list[tuple[float | None, Interval | None]]:
+def rates(board: Board, row: BoardRow) -> list[tuple[float | None, Interval | None]]:
     """One for each of `rate_names`."""
     scores, columns = row.scores, len(rate_names(board))
     if scores is None:
@@ -64,7 +64,7 @@ def figure_names(board: Board) -> list[str]:
     return list(figures(board, board.rows[0]))
 
 
-def figures(board: Board, row: Row) -> dict[str, str]:
+def figures(board: Board, row: BoardRow) -> dict[str, str]:
     """The cells after the rates, by their headings. A column that the suite has no use for is left out."""
     scores = row.scores if row.scores and row.scores.graded_trials else None
     cells: dict[str, str | None] = {}
@@ -78,7 +78,7 @@ def figures(board: Board, row: Row) -> dict[str, str]:
     return {name: cell or ABSENT for name, cell in cells.items()}
 
 
-def setbacks(rows: Sequence[Row]) -> dict[Setback, str]:
+def setbacks(rows: Sequence[BoardRow]) -> dict[Setback, str]:
     """Each cause once, with the rows that it kept from a rank."""
     stopped: dict[Setback, list[str]] = {}
     for row in rows:
@@ -91,13 +91,13 @@ def not_ranked(board: Board) -> dict[Setback, str]:
     return {setback: f"No rank for {text}" for setback, text in setbacks(board.rows).items()}
 
 
-def _with_progress(row: Row) -> str:
+def _with_progress(row: BoardRow) -> str:
     if row.scores is None or not (graded := row.scores.graded_trials):
         return row.label
     return f"{row.label} ({graded:,} of {count(graded + row.scores.skipped_trials, 'trial')} graded)"
 
 
-def remark(row: Row) -> str:
+def remark(row: BoardRow) -> str:
     """Which rows it cannot be told from, and whether it needed second attempts."""
     scores = row.scores
     remarks = [f"Cannot be told apart from {', '.join(row.level_with)}."] if row.level_with else []

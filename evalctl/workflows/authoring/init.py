@@ -9,10 +9,10 @@ from evalctl.contract.codes import Code
 from evalctl.contract.commands import command_line
 from evalctl.contract.errors import EvalctlError
 from evalctl.examples import EXAMPLES_ROOT, SAMPLE
+from evalctl.files.editing import create_directory, exclusively
 from evalctl.payloads.authoring import InitData
 from evalctl.runs.directory import RUNS_ROOT
 from evalctl.workflows.opening import SUITES_ROOT
-from evalctl.workspace.authoring.editing import create_directory, exclusively
 
 _ROOT = SUITES_ROOT.parent
 _REMOVED_LISTED = 100

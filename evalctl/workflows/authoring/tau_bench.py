@@ -9,9 +9,9 @@ from evalctl.contract.errors import EvalctlError
 from evalctl.domain.load import DOMAIN_FILES, load_domain
 from evalctl.drafting.tau_bench.checkout import Checkout
 from evalctl.drafting.tau_bench.domain import ConvertedDomain
+from evalctl.files.editing import create_directory, exclusively
 from evalctl.payloads.imports import TauBenchData
 from evalctl.workflows.running.publish import require_folder
-from evalctl.workspace.authoring.editing import create_directory, exclusively
 
 
 def import_tau_bench(checkout: Path, env: str, split: str, out: Path, force: bool) -> TauBenchData:

@@ -9,7 +9,7 @@ from evalctl.contract.errors import EvalctlError, Notice
 from evalctl.contract.stderr import print_to_stderr
 from evalctl.contract.words import count
 from evalctl.files.store import write_bytes, write_json
-from evalctl.payloads.leaderboard import Board, BoardFiles, Row
+from evalctl.payloads.leaderboard import Board, BoardFiles, BoardRow
 from evalctl.reports.html.page import render_board_html
 from evalctl.reports.markdown import render_board_markdown
 from evalctl.reports.wording.leaderboard_words import not_ranked, setbacks
@@ -60,7 +60,7 @@ def run_board(
     )
 
 
-def _require_an_agent(rows: Sequence[Row]) -> None:
+def _require_an_agent(rows: Sequence[BoardRow]) -> None:
     """A board that holds nothing but the do-nothing row is no result, and must not replace one."""
     agents = [row for row in rows if not row.does_nothing]
     if not agents or any(row.state != "failed" for row in agents):
@@ -74,7 +74,7 @@ def _require_an_agent(rows: Sequence[Row]) -> None:
     )
 
 
-def _board(prepared_board: PreparedBoard, rows: tuple[Row, ...]) -> Board:
+def _board(prepared_board: PreparedBoard, rows: tuple[BoardRow, ...]) -> Board:
     return Board(
         suite=prepared_board.definition.name,
         kind=prepared_board.definition.kind,
@@ -89,7 +89,9 @@ def _board(prepared_board: PreparedBoard, rows: tuple[Row, ...]) -> Board:
     )
 
 
-def _write(prepared_board: PreparedBoard, board: Board, rows: Sequence[tuple[Row, RowRun]]) -> BoardFiles:
+def _write(
+    prepared_board: PreparedBoard, board: Board, rows: Sequence[tuple[BoardRow, RowRun]]
+) -> BoardFiles:
     """Each report is copied in, so that the folder can be moved or sent on."""
     out = prepared_board.out
     (out / REPORTS).mkdir(parents=True, exist_ok=True)

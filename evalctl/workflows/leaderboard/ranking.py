@@ -6,12 +6,12 @@ from itertools import combinations
 
 from msgspec import structs
 
-from evalctl.payloads.leaderboard import Row
+from evalctl.payloads.leaderboard import BoardRow
 from evalctl.scores.permutation import SIGNIFICANCE, drop_p_value
 from evalctl.scores.rates import Counts, all_pass
 
 
-def ranked(rows: Sequence[Row], counts: dict[str, list[Counts]], k: int) -> tuple[Row, ...]:
+def ranked(rows: Sequence[BoardRow], counts: dict[str, list[Counts]], k: int) -> tuple[BoardRow, ...]:
     """`counts` has each complete row's cases, by its label. Equal rows share a rank."""
     complete = sorted((row for row in rows if row.state == "complete"), key=_order)
     level: dict[str, list[str]] = {row.label: [] for row in complete}
@@ -49,12 +49,12 @@ def _p_value(differences: list[Fraction]) -> float:
     return 2 * drop_p_value(sign * difference for difference in differences)
 
 
-def _rank_key(row: Row) -> tuple[bool, float, float]:
+def _rank_key(row: BoardRow) -> tuple[bool, float, float]:
     """Lower is better."""
     assert row.scores is not None
     return row.scores.critical_failures > 0, -(row.scores.pass_hat_k or 0), -(row.scores.pass_hat_1 or 0)
 
 
-def _order(row: Row) -> tuple[tuple[bool, float, float], bool]:
+def _order(row: BoardRow) -> tuple[tuple[bool, float, float], bool]:
     """An agent stands above the do-nothing row only by beating it."""
     return _rank_key(row), not row.does_nothing

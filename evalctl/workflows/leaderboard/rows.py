@@ -1,6 +1,6 @@
 """One row's figures, from its run."""
 
-from evalctl.payloads.leaderboard import Row, RowScores, RowState
+from evalctl.payloads.leaderboard import BoardRow, RowScores, RowState
 from evalctl.runs.directory import RunDir
 from evalctl.runs.results import Results, critical_failures
 from evalctl.scores.rates import wilson_interval
@@ -13,11 +13,11 @@ from evalctl.workflows.running.prepare import PreparedRun
 REPORTS = "reports"
 
 
-def unranked_row(row_run: RowRun) -> Row:
+def unranked_row(row_run: RowRun) -> BoardRow:
     row, run, results = row_run.row, row_run.run, row_run.results
     participants = row.prepared.record.participants if isinstance(row.prepared, PreparedRun) else {}
     scores = _scores(run, results, row.does_nothing) if run and results else None
-    return Row(
+    return BoardRow(
         rank=None,
         label=row.label,
         does_nothing=row.does_nothing,

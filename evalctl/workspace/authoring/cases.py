@@ -12,11 +12,11 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Problem, invalid
 from evalctl.contract.suggest import suggestion
 from evalctl.files.document import spell_path
+from evalctl.files.editing import EditedFile, exclusively
 from evalctl.files.formats.json_reader import parse_json_lines
 from evalctl.files.hashing import canonical_json
 from evalctl.files.shape import Flaw
 from evalctl.runs.names import is_safe_id
-from evalctl.workspace.authoring.editing import EditedFile, exclusively
 from evalctl.workspace.spec.cases import case_id, check_case
 from evalctl.workspace.spec.config import SuiteConfig, read_config
 from evalctl.workspace.spec.formats import CaseRecord, without_nulls

@@ -11,7 +11,7 @@ from msgspec import Struct
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, bad_value
 from evalctl.contract.suggest import unknown
-from evalctl.workspace.authoring.editing import EditedFile, exclusively
+from evalctl.files.editing import EditedFile, exclusively
 from evalctl.workspace.runners.command_line import program_keys
 from evalctl.workspace.scorers import SCORER_NAMES, SCORERS
 from evalctl.workspace.scorers.program import verdict_file

@@ -7,10 +7,10 @@ from typing import Any
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
+from evalctl.files.editing import create_directory, exclusively
 from evalctl.files.formats.json_reader import parse_json
 from evalctl.files.store import write_json
 from evalctl.files.suite_files import SuiteFiles
-from evalctl.workspace.authoring.editing import create_directory, exclusively
 from evalctl.workspace.spec.formats import SUITE_FILE
 
 CASES_FILE = "cases.jsonl"

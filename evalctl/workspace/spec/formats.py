@@ -6,6 +6,8 @@ from msgspec import Meta, Struct
 
 SUITE_FILE = "suite.json"
 
+from evalctl.suites.accepted_mutant import AcceptedMutant
+
 Text = Annotated[str, Meta(min_length=1)]
 Seconds = Annotated[int, Meta(gt=0, le=10**9)] | Annotated[float, Meta(gt=0, le=10**9)]
 Bytes = Annotated[int, Meta(ge=1)]
@@ -58,13 +60,6 @@ class SuiteFile(Struct, frozen=True, kw_only=True):
     runner: Runner
     scorers: tuple[ScorerEntry, ...] = ()
     hide_expect: bool = False
-
-
-class AcceptedMutant(Struct, frozen=True, forbid_unknown_fields=True):
-    """A survivor of `audit` that is no mistake."""
-
-    id: Text
-    why: Annotated[str, Meta(min_length=1, pattern=r"\S")]
 
 
 class CaseRecord(Struct, frozen=True, kw_only=True):

@@ -16,11 +16,11 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
+from evalctl.files.scratch import within_folder
 from evalctl.files.store import read_if_intact
 from evalctl.workspace.evidence import STAMPS, WORKSPACE
 from evalctl.workspace.trees.copying import copy_entries
 from evalctl.workspace.trees.listing import TreeEntries, TreeEntry
-from evalctl.workspace.trees.scratch import within_folder
 
 _OWNER_NEEDS = {"file": stat.S_IRUSR, "directory": stat.S_IRWXU}
 _SNIFFED_BYTES = 8000

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
+from evalctl.files.scratch import ScratchDirectory
 from evalctl.runs.loop_thread import LoopThread
 from evalctl.runs.suite import Attempt
 from evalctl.workspace import evidence as files
@@ -18,7 +19,6 @@ from evalctl.workspace.runners.redaction import Redactor
 from evalctl.workspace.spec.formats import Runner, ScorerEntry
 from evalctl.workspace.spec.load import LoadedCase, LoadedWorkspaceSuite
 from evalctl.workspace.trees.copying import FileCache, FileChanged
-from evalctl.workspace.trees.scratch import ScratchDirectory
 from evalctl.workspace.trees.suite_trees import SuiteTree
 
 T = TypeVar("T")
