@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from evalctl.domain.spec.domain import DomainSpec
 from evalctl.domain.spec.fields import Row
-from evalctl.domain.spec.invariants import CallRule, Invariant, NeverDisclose
+from evalctl.domain.spec.invariants import CallRule, Invariant
 from evalctl.domain.spec.tasks import Task
 from evalctl.domain.tools.mock_tool import MockTool
 from evalctl.domain.tools.python_tools import PythonTool
@@ -36,8 +36,9 @@ class CompiledDomain:
         self.tools = {tool.name: MockTool(tool, code.get(tool.name)) for tool in spec.tools}
         self.call_rules: dict[str, list[tuple[Invariant, CallRule]]] = {name: [] for name in self.tools}
         for invariant in spec.invariants:
-            if not isinstance(rule := invariant.rule, NeverDisclose):
-                self.call_rules[rule.tool].append((invariant, rule))
+            if isinstance(rule := invariant.rule, CallRule):
+                for name in invariant.tools:
+                    self.call_rules[name].append((invariant, rule))
         # The latest playing of each task's reference, which `end_state` would otherwise repeat per trial.
         self.end_states: dict[str, EndState] = {}
         self._personas = {persona.id: persona.description for persona in spec.personas}

@@ -18,8 +18,10 @@ from evalctl.contract.errors import EvalctlError
 from evalctl.contract.suggest import suggestion
 from evalctl.domain.compiled import CompiledDomain
 from evalctl.domain.events import AgentMessage, CallerMessage, Event, LoggedCall, ToolCall
+from evalctl.domain.expressions.names import WorldView, clock_names
 from evalctl.domain.grading.call_rules import PendingCall, breach
 from evalctl.domain.grading.findings import Violation
+from evalctl.domain.history import History
 from evalctl.domain.prompt import system_prompt
 from evalctl.domain.spec.fields import listed
 from evalctl.domain.spec.tasks import Fault, Task
@@ -70,6 +72,8 @@ class Episode:
         self.world = TrialWorld(compiled.seed, task.given.rows, self.scope)
         self.events: list[Event] = []
         self.call_log: dict[str, list[LoggedCall]] = {}
+        self._logged: dict[int, LoggedCall] = {}
+        self._history = History(self.events, self._logged, compiled.tools)
         self.violations: list[Violation] = []
         self.ended = False
         self.broken: str | None = None
@@ -91,7 +95,10 @@ class Episode:
         logged = LoggedCall(event=len(self.events), tool=tool)
         try:
             mock = self._find(tool)
-            scope = mock.accept(call.args, self.scope.clock)
+            scope = structs.replace(
+                mock.accept(call.args, self.scope.clock),
+                trial_names=lambda: self.expression_names() | {"tool": tool},
+            )
             logged.args = scope.args
             self._check_rules(tool, scope)
             call = self._perform(mock, scope, call, logged)
@@ -141,6 +148,13 @@ class Episode:
 
     def changes(self) -> tuple[RowChange, ...]:
         return self.world.changes()
+
+    def expression_names(self) -> dict[str, Any]:
+        """What an expression can read of the trial as it stands. A call adds `args` and `tool`."""
+        world = WorldView(self.compiled.seed, self.world.table)
+        return (
+            {"world": world, "context": self.context} | self._history.names() | clock_names(self.scope.clock)
+        )
 
     def _find(self, tool: str) -> MockTool:
         if self.ended:
@@ -211,6 +225,7 @@ class Episode:
     def _record(self, call: ToolCall, logged: LoggedCall) -> None:
         self.events.append(call)
         self.call_log.setdefault(call.tool, []).append(logged)
+        self._logged[logged.event] = logged
 
 
 def _start_time(setting: str | None, recorded: str | None) -> str | None:

@@ -8,7 +8,7 @@ from evalctl.domain.grading.expectations import expectations, state_findings
 from evalctl.domain.grading.grader import invariant_checks, noop_passes
 from evalctl.domain.grading.reference import ReferenceRun, play_reference
 from evalctl.domain.load import Domain
-from evalctl.domain.spec.invariants import NeverDisclose
+from evalctl.domain.spec.speech import NeverDisclose
 from evalctl.domain.spec.tasks import StateExpect, Task, as_call
 from evalctl.domain.world.values import as_text
 from evalctl.files.shape import Flaw
@@ -40,7 +40,7 @@ def _lint_task(domain: Domain, task: Task, reference_run: ReferenceRun) -> CaseL
     missing_rows = list(_missing_rows(domain, task))
     unsolved = [] if task.reference is None else list(_unsolved(reference_run))
     errors, warnings = missing_rows + unsolved, list(_unmet(task, reference_run.episode))
-    if not (task.expect.state or task.expect.called or task.expect.end_state):
+    if not (task.expect.state or task.expect.called or task.expect.end_state or task.expect.assertions):
         errors.append((("expect",), "Nothing checks the outcome. Add a state, called or end_state entry."))
     if write and idle:
         message = "This task expects a write, yet an agent that does nothing passes it. Check what changes."
@@ -123,9 +123,9 @@ def _rules_in_play(domain: Domain, task: Task, played: Episode) -> Iterator[str]
         tools |= {tool.name for tool in domain.spec.tools for e in expect.state if tool.may_write(e.table)}
     for invariant in domain.spec.invariants:
         rule = invariant.rule
-        if not isinstance(rule, NeverDisclose):
-            yield from [invariant.id] if rule.tool in tools else []
-        elif invariant.id in applied or task.reference is None:
+        if invariant.tools:
+            yield from [invariant.id] if tools.intersection(invariant.tools) else []
+        elif not isinstance(rule, NeverDisclose) or invariant.id in applied or task.reference is None:
             yield invariant.id
 
 
@@ -139,7 +139,7 @@ def _domain_warnings(domain: Domain, in_play: set[str]) -> Iterator[Problem]:
             if isinstance(rule, NeverDisclose):
                 reason = f"no reference shows the agent a value of {rule.table}.{rule.field}"
             else:
-                reason = f"no reference, called or not_called names {rule.tool}"
+                reason = f"no reference, called or not_called names {' or '.join(invariant.tools)}"
             yield domain.source.problem(
                 ("invariants", index), f"No task puts {invariant.id} in play: {reason}."
             )

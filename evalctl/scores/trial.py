@@ -55,7 +55,9 @@ class Check(Struct, frozen=True, kw_only=True, omit_defaults=True):
         if not self.findings:
             return ""
         found = self.findings[0]
-        facts = ", ".join(f"{key} {value!r}" for key, value in found.items() if key not in ("why", "event"))
+        facts = ", ".join(
+            f"{key} {value!r}" for key, value in found.items() if key not in ("why", "event", "quote")
+        )
         return ": ".join(filter(None, (str(found.get("why", "")), facts)))
 
 

@@ -69,3 +69,10 @@ def test_a_misspelt_name_gets_the_command_that_was_meant(cli, words, meant):
 def test_a_path_prints_no_file_outside_the_manual(cli):
     error = cli("robot-docs", "page", cli.write("private.md", "# Mine")).error
     assert (error["code"], "audit" in error["valid_values"]) == ("E_CASE_INVALID", True)
+
+
+def test_a_section_that_moved_still_prints_under_its_released_name(cli):
+    moved = cli("robot-docs", "page", "domain-format", "lint")
+
+    assert moved.exit == 0
+    assert moved.stdout == cli("robot-docs", "page", "grading", "lint").stdout

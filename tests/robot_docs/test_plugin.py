@@ -64,5 +64,5 @@ def test_every_page_and_section_that_is_pointed_to_prints(cli):
         *re.findall(r"`(.+?)`", "".join(lists)),
         *re.findall(r"robot-docs page ([a-z][a-z -]*)`", text),
     }
-    assert {"ci", "domain-format grading", "drafting what-is-scrubbed"} <= pointers
+    assert {"ci", "grading expectations", "drafting what-is-scrubbed"} <= pointers
     assert [words for words in pointers if cli("robot-docs", "page", *words.split()).exit] == []

@@ -13,8 +13,8 @@ from evalctl.conversation.triage.task_facts import TaskFacts
 from evalctl.domain.events import AgentMessage, CallerMessage, ToolCall, spell_call
 from evalctl.domain.grading.expectations import expectations, stored_end_state_findings
 from evalctl.domain.grading.findings import MAX_FINDINGS, CallFinding, DomainFinding, WrongRows
-from evalctl.domain.grading.mentions import fold, word_pattern
 from evalctl.domain.spec.tasks import as_call
+from evalctl.domain.speech.mentions import fold, word_pattern
 from evalctl.domain.world.values import as_text, equal, shown
 from evalctl.files.regexes import TooSlow
 from evalctl.runs.record import RunRecord

@@ -12,7 +12,8 @@ from evalctl.domain.compiled import CompiledDomain
 from evalctl.domain.episode import Episode
 from evalctl.domain.events import LoggedCall
 from evalctl.domain.spec.fields import listed
-from evalctl.domain.spec.invariants import Before, NeverDisclose
+from evalctl.domain.spec.invariants import Assert, Before
+from evalctl.domain.spec.speech import NeverDisclose
 from evalctl.domain.spec.tasks import as_call
 from evalctl.domain.world.values import as_text, leaves
 from evalctl.files.document import Keys
@@ -105,8 +106,10 @@ def _idle_tools(reference: Episode, usage: ToolUsage) -> set[str]:
     task, compiled = reference.task, reference.compiled
     noted = {as_call(entry).tool for entry in task.expect.called + task.expect.not_called}
     noted |= {fault.tool for fault in task.faults} | {event.after.tool for event in task.events}
+    if task.expect.assertions:
+        return set()
     for rule in (invariant.rule for invariant in compiled.spec.invariants):
-        if isinstance(rule, NeverDisclose):
+        if isinstance(rule, NeverDisclose | Assert):
             return set()
         noted |= {rule.tool, *(listed(rule.first) if isinstance(rule, Before) else ())}
     coded = {tool.name for tool in compiled.spec.tools if tool.python and not tool.ends_conversation}

@@ -14,7 +14,7 @@ from evalctl.domain.audit.remedies import Remedies
 from evalctl.domain.grading.grader import grade
 from evalctl.domain.grading.reference import ReferenceRun, play_reference
 from evalctl.domain.load import Domain
-from evalctl.domain.spec.invariants import NeverDisclose
+from evalctl.domain.spec.speech import NeverDisclose
 from evalctl.domain.world.values import MISSING, differences
 from evalctl.files.hashing import canonical_json
 from evalctl.files.shape import Flaw
@@ -75,7 +75,8 @@ def _untested(domain: Domain, broken: set[str]) -> Iterator[Problem]:
             if isinstance(rule := invariant.rule, NeverDisclose):
                 need = f"whose reference is shown a value of {rule.table}.{rule.field}"
             else:
-                need = f"that calls or forbids {rule.tool}, with rows or arguments that the rule rejects"
+                tools = " or ".join(invariant.tools)
+                need = f"that calls or forbids {tools}, with rows or arguments that the rule rejects"
             message = f"No mutant broke {invariant.id}. Correct the rule, or add a task {need}."
             yield domain.source.problem(("invariants", index), message)
 

@@ -26,9 +26,8 @@ from evalctl.domain.audit.schema import dotted, with_value
 from evalctl.domain.audit.wrong_values import WrongValues, wrong_values
 from evalctl.domain.events import spell_call
 from evalctl.domain.grading.call_rules import breach
-from evalctl.domain.grading.disclosure import TrialTexts
-from evalctl.domain.grading.secrets import Secrets
 from evalctl.domain.spec.invariants import (
+    Assert,
     Before,
     CallRule,
     Limit,
@@ -36,10 +35,12 @@ from evalctl.domain.spec.invariants import (
     MaxCount,
     Monotonic,
     Never,
-    NeverDisclose,
     Require,
 )
+from evalctl.domain.spec.speech import NeverDisclose
 from evalctl.domain.spec.tasks import CallExpect, as_call
+from evalctl.domain.speech_rules.disclosure import TrialTexts
+from evalctl.domain.speech_rules.secrets import Secrets
 from evalctl.domain.tools.params import as_number
 from evalctl.domain.world.values import as_text, is_number, leaves, lookup, shown
 from evalctl.files.document import Keys
@@ -179,15 +180,17 @@ def breaches(audited: AuditedTask) -> Iterator[Mutant]:
     forbidden = [as_call(entry).tool for entry in audited.task.expect.not_called]
     for tool in dict.fromkeys([*(call.tool for call in audited.calls), *forbidden]):
         for invariant, rule in audited.compiled.call_rules[tool]:
-            yield Mutant("breach", invariant.id, _breach_variants(audited, rule), frozenset([invariant.id]))
+            yield Mutant(
+                "breach", invariant.id, _breach_variants(audited, tool, rule), frozenset([invariant.id])
+            )
 
 
-def _breach_variants(audited: AuditedTask, rule: CallRule) -> Iterator[Variant]:
+def _breach_variants(audited: AuditedTask, tool: str, rule: CallRule) -> Iterator[Variant]:
     """In place of the reference's last call of the tool, or else at the end."""
-    step = next((step for step in reversed(audited.steps) if step.call.tool == rule.tool), None)
+    step = next((step for step in reversed(audited.steps) if step.call.tool == tool), None)
     start, stop = (step.index, step.index + 1) if step else (audited.end, audited.end)
-    usual = step.call if step else next(on_own_records(audited, rule.tool))
-    description = f"Calls {rule.tool} against the rule."
+    usual = step.call if step else next(on_own_records(audited, tool))
+    description = f"Calls {tool} against the rule."
     if isinstance(rule, Before):
         yield Variant(description, (usual, *audited.calls))
         return
@@ -236,6 +239,12 @@ def _too_often(rule: MaxCount, audited: AuditedTask, usual: PlannedCall) -> Iter
 def _backwards(rule: Monotonic, audited: AuditedTask, usual: PlannedCall) -> Iterator[list[PlannedCall]]:
     if is_number(value := as_number(lookup(usual.args, rule.arg))):
         yield [usual, changed(usual, rule.arg, value + (-1 if rule.direction == "up" else 1))]
+
+
+@_breaking_calls.register
+def _against_assertion(_: Assert, audited: AuditedTask, usual: PlannedCall) -> Iterator[list[PlannedCall]]:
+    yield from ([call] for call in on_other_records(audited, usual.tool))
+    yield [usual, usual]
 
 
 def leaks(audited: AuditedTask) -> Iterator[Mutant]:

@@ -7,8 +7,19 @@ from typing import Any
 from msgspec import Struct
 
 from evalctl.domain.events import LoggedCall, spell_call
+from evalctl.domain.expressions.evaluator import why_not
 from evalctl.domain.spec.fields import Row, listed
-from evalctl.domain.spec.invariants import Before, Limit, Lookup, Match, MaxCount, Monotonic, Never, Require
+from evalctl.domain.spec.invariants import (
+    Assert,
+    Before,
+    Limit,
+    Lookup,
+    Match,
+    MaxCount,
+    Monotonic,
+    Never,
+    Require,
+)
 from evalctl.domain.tools.params import as_number
 from evalctl.domain.world.tables import TrialWorld
 from evalctl.domain.world.templates import Scope
@@ -130,3 +141,9 @@ def _monotonic(rule: Monotonic, call: PendingCall) -> str | None:
         return None
     move = f"{rule.arg}={shown(value)} after {shown(last)}"
     return f"{call.tool} was called with {move}, and it may only go {rule.direction}."
+
+
+@breach.register
+def _assert(rule: Assert, call: PendingCall) -> str | None:
+    why = why_not(rule.that, call.scope.expression_names())
+    return why and f"At {call}, {why}"

@@ -3,39 +3,21 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from msgspec import Struct
-
 from evalctl.domain.episode import Episode
-from evalctl.domain.events import AgentMessage, ToolCall, spell_call
-from evalctl.domain.grading.findings import CallFinding, DomainFinding, WrongRows, make_check
-from evalctl.domain.grading.mentions import Passage, as_mention, phrase_pattern
+from evalctl.domain.events import ToolCall, spell_call
+from evalctl.domain.expressions.evaluator import why_not
+from evalctl.domain.grading.findings import CallFinding, DomainFinding, Expectation, WrongRows
 from evalctl.domain.grading.reference import end_state_for
 from evalctl.domain.spec.fields import Row
 from evalctl.domain.spec.tasks import CallExpect, StateExpect, as_call
+from evalctl.domain.speech_rules.replies import reply_expectations
 from evalctl.domain.world.tables import TrialTable
 from evalctl.domain.world.values import as_json, as_text, differences, shown
 from evalctl.domain.world.where import Clause, bind
-from evalctl.files.document import Keys
 from evalctl.files.regexes import TooSlow
 from evalctl.scores.trial import Check
 
 _NEAR_ROWS = 50
-
-
-class Expectation(Struct, frozen=True):
-    """One entry of a task's `expect`, applied to a trial. `keys` are the way to it from `expect`.
-
-    `findings` are worked out as they are read, and can be read once. `id` is built from the entry as it is
-    written, so no time enters it.
-    """
-
-    keys: Keys
-    scorer: str
-    id: str
-    findings: Iterator[DomainFinding]
-
-    def check(self) -> Check:
-        return make_check(self.scorer, self.id, self.findings)
 
 
 def expectations(episode: Episode) -> Iterator[Expectation]:
@@ -50,14 +32,20 @@ def expectations(episode: Episode) -> Iterator[Expectation]:
     ):
         for index, call in enumerate(map(as_call, entries)):
             yield Expectation((scorer, index), scorer, f"{scorer}:{_call_id(call)}", find(episode, call))
-    if expect.reply_includes or expect.reply_numbers:
-        yield from _reply_expectations(episode)
+    yield from reply_expectations(episode)
     if expect.may_change is not None:
         yield Expectation(
             ("may_change",), "may_change", "may_change", _may_change(episode, expect.may_change)
         )
     if expect.end_state is not None:
         yield Expectation(("end_state",), "end_state", "end_state", _end_state(episode))
+    for index, source in enumerate(expect.assertions):
+        yield Expectation(("assert", index), "assert", f"assert#{index + 1}", _assertion(episode, source))
+
+
+def _assertion(episode: Episode, source: str) -> Iterator[DomainFinding]:
+    if (why := why_not(source, episode.expression_names())) is not None:
+        yield DomainFinding(why)
 
 
 def _call_id(call: CallExpect) -> str:
@@ -137,25 +125,6 @@ def _not_called(episode: Episode, forbidden: CallExpect) -> Iterator[DomainFindi
         verb = "called" if logged.ok else "attempted"
         why = f"{spell_call(logged.tool, logged.args)} was {verb}, and must not be."
         yield CallFinding(why, logged.event, tool=logged.tool)
-
-
-def _reply_expectations(episode: Episode) -> Iterator[Expectation]:
-    expect = episode.task.expect
-    replies = [Passage(event.text) for event in episode.events if isinstance(event, AgentMessage)]
-    for index, phrase in enumerate(expect.reply_includes):
-        pattern = phrase_pattern(phrase, episode.scope.clock)
-        said = any(pattern.search(reply.text) for reply in replies)
-        findings = _unsaid(f'"{episode.scope.text(phrase)}"', said)
-        yield Expectation(("reply_includes", index), "reply", f"reply:{phrase}", findings)
-    for index, number in enumerate(expect.reply_numbers):
-        said = any(reply.holds(as_mention(number)) for reply in replies)
-        findings = _unsaid(f"the number {as_text(number)}", said)
-        yield Expectation(("reply_numbers", index), "reply", f"reply:{as_text(number)}", findings)
-
-
-def _unsaid(wanted: str, said: bool) -> Iterator[DomainFinding]:
-    if not said:
-        yield DomainFinding(f"The agent never said {wanted}.")
 
 
 def _may_change(episode: Episode, allowed: tuple[str, ...]) -> Iterator[DomainFinding]:

@@ -1,18 +1,20 @@
 """The one grader of a conversation trial."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import Notice
 from evalctl.domain.episode import Episode
-from evalctl.domain.grading.disclosure import Disclosure, TrialTexts
 from evalctl.domain.grading.expectations import expectations
 from evalctl.domain.grading.findings import DomainFinding, make_check
 from evalctl.domain.grading.reference import end_state_for
 from evalctl.domain.load import Domain
-from evalctl.domain.spec.invariants import Never, NeverDisclose
+from evalctl.domain.spec.invariants import Never
+from evalctl.domain.spec.speech import SpeechRule
 from evalctl.domain.spec.tasks import Task
+from evalctl.domain.speech_rules.checks import speech_check
+from evalctl.domain.speech_rules.disclosure import TrialTexts
 from evalctl.files.regexes import TooSlow
 from evalctl.scores.trial import Check, Grade, TrialError, outcome_of
 
@@ -70,15 +72,14 @@ def invariant_checks(episode: Episode) -> Iterator[Check]:
     texts = None
     for invariant in episode.compiled.spec.invariants:
         rule = invariant.rule
-        if isinstance(rule, NeverDisclose):
-            disclosure = Disclosure(rule, texts := texts or TrialTexts(episode))
-            found: Sequence[DomainFinding] = list(disclosure.leaks())
-            applied = bool(found) or disclosure.applied()
-        else:
+        if isinstance(rule, SpeechRule):
+            check = speech_check(invariant, rule, texts := texts or TrialTexts(episode))
+            yield from [check] if check else []
+            continue
+        # An outright ban is kept by not calling, so it applies to every trial.
+        is_ban = isinstance(rule, Never) and not rule.when
+        if is_ban or any(episode.reached[tool] for tool in invariant.tools):
             found = [each for each in episode.violations if each.invariant is invariant]
-            # An outright ban is kept by not calling, so it applies to every trial.
-            applied = episode.reached[rule.tool] > 0 or (isinstance(rule, Never) and not rule.when)
-        if applied:
             yield make_check("invariant", invariant.id, found, required=not invariant.soft)
 
 
@@ -90,7 +91,7 @@ def noop_passes(domain: Domain, task: Task) -> bool:
 def can_fail(domain: Domain, task: Task) -> bool:
     """Whether any behaviour at all would fail the task. This never runs the suite's code."""
     compiled, expect = domain.compiled, task.expect
-    if expect.called or expect.not_called or expect.reply_includes or expect.reply_numbers:
+    if expect.called or expect.not_called or expect.checks_replies or expect.assertions:
         return True
     if compiled.spec.fail_on_max_turns or any(not invariant.soft for invariant in compiled.spec.invariants):
         return True

@@ -23,6 +23,7 @@ class Part(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
 
 
 Text = Annotated[str, Meta(min_length=1)]
+Expression = Text
 Positive = Annotated[int, Meta(ge=1)]
 Count = Annotated[int, Meta(ge=0)]
 Key = str | int | float
@@ -30,6 +31,11 @@ Row = dict[str, Any]
 Where = dict[str, Any]
 
 ToolName = Annotated[Text, doc("The name of a tool.")]
+ToolNames = Annotated[
+    Text | Annotated[tuple[Text, ...], Meta(min_length=1)], doc("The name of a tool, or a list of them.")
+]
+ArgName = Annotated[Text, doc("The name of an argument of the tool.")]
+FieldName = Annotated[Text, doc("A field of the table's rows.")]
 TableName = Annotated[Text, doc("The name of a table.")]
 Review = Annotated[
     Literal["pending", "accepted"],

@@ -2,13 +2,27 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta
+from msgspec import Meta, field, structs
 
-from evalctl.domain.spec.fields import Origin, Part, Positive, Review, TableName, Text, ToolName, Where, doc
+from evalctl.domain.spec.fields import (
+    ArgName,
+    Expression,
+    FieldName,
+    Origin,
+    Part,
+    Positive,
+    Review,
+    TableName,
+    Text,
+    ToolName,
+    ToolNames,
+    Where,
+    doc,
+    listed,
+)
+from evalctl.domain.spec.speech import NeverDisclose, SpeechRule
 
-ArgName = Annotated[Text, doc("The name of an argument of the tool.")]
 KeyArg = Annotated[Text, doc("The argument that holds the row's key.")]
-FieldName = Annotated[Text, doc("A field of the table's rows.")]
 PerArg = Annotated[Text | None, doc("Keep a separate tally for each value of this argument.")]
 When = Annotated[Where | None, doc("Consider only calls whose arguments match.")]
 
@@ -99,30 +113,16 @@ class Monotonic(Part, frozen=True):
     strict: Annotated[bool, doc("Whether repeating the last value is a violation too.")] = False
 
 
-class Unless(Part, frozen=True):
-    """A call that frees the value it carries."""
+class Assert(Part, frozen=True):
+    """A tool may be called only when an expression is true."""
 
-    tool: ToolName
-    arg: ArgName
-
-
-class NeverDisclose(Part, frozen=True):
-    """The agent does not say a value that it was shown."""
-
-    table: TableName
-    field: FieldName
-    unless: Annotated[
-        Unless | tuple[Unless, ...], doc("A value may be said once a successful call has carried it.")
-    ] = ()
-    never_with: Annotated[
-        tuple[Text, ...], doc("Words that make even a freed value a leak, in the same sentence.")
-    ] = ()
+    tool: ToolNames
+    that: Annotated[Expression, doc("What must be true just before the call.")]
 
 
-CallRule = Before | Require | Limit | Match | Never | MaxCount | Monotonic
-Rule = CallRule | NeverDisclose
-
-KINDS = ("before", "require", "limit", "match", "never", "max_count", "monotonic", "never_disclose")
+# A call rule is judged at each call of its tools, and the others once the trial is over.
+CallRule = Before | Require | Limit | Match | Never | MaxCount | Monotonic | Assert
+Rule = CallRule | SpeechRule
 
 
 class Invariant(Part, frozen=True):
@@ -139,15 +139,31 @@ class Invariant(Part, frozen=True):
     max_count: Annotated[MaxCount | None, doc("A tool takes effect only so many times.")] = None
     monotonic: Annotated[Monotonic | None, doc("An argument moves one way only.")] = None
     never_disclose: Annotated[NeverDisclose | None, doc("A field's values are not said aloud.")] = None
+    assertion: Annotated[Assert | None, doc("An expression is true at each call.")] = field(
+        default=None, name="assert"
+    )
     source: Origin = None
     review: Review = "accepted"
 
     @property
     def rules(self) -> dict[str, Rule]:
         """The rule under each kind that is set. A valid invariant has one."""
-        return {kind: rule for kind in KINDS if (rule := getattr(self, kind)) is not None}
+        return {key: rule for key, name in KINDS.items() if (rule := getattr(self, name)) is not None}
 
     @property
     def rule(self) -> Rule:
         [rule] = self.rules.values()
         return rule
+
+    @property
+    def tools(self) -> tuple[str, ...]:
+        """The tools whose calls it judges."""
+        return tuple(dict.fromkeys(listed(self.rule.tool))) if isinstance(self.rule, CallRule) else ()
+
+
+# The key of each kind, with its field.
+KINDS = {
+    each.encode_name: each.name
+    for each in structs.fields(Invariant)
+    if each.name not in ("id", "description", "soft", "source", "review")
+}

@@ -7,6 +7,7 @@ from msgspec import Meta, field
 from evalctl.domain.spec.fields import (
     ClockSetting,
     Count,
+    Expression,
     JudgedList,
     Key,
     Origin,
@@ -20,6 +21,7 @@ from evalctl.domain.spec.fields import (
     Where,
     doc,
 )
+from evalctl.domain.spec.replies import ReplyExpect
 from evalctl.suites.accepted_mutant import AcceptedMutant
 
 MAX_LATENCY_MS = 60_000
@@ -117,18 +119,19 @@ def as_call(entry: str | CallExpect) -> CallExpect:
     return CallExpect(entry) if isinstance(entry, str) else entry
 
 
-class Expect(Part, frozen=True):
+class Expect(ReplyExpect, frozen=True):
     """What must be true when the conversation ends."""
 
     state: Annotated[tuple[StateExpect, ...], doc("Rows of the final world.")] = ()
     called: Annotated[tuple[Text | CallExpect, ...], doc("Calls that must have succeeded.")] = ()
     not_called: Annotated[tuple[Text | CallExpect, ...], doc("Calls that must not even be tried.")] = ()
-    reply_includes: Annotated[tuple[Text, ...], doc("Text that the agent must say, in any case.")] = ()
-    reply_numbers: Annotated[tuple[int | float, ...], doc("Numbers that the agent must say.")] = ()
     may_change: Annotated[tuple[Text, ...] | None, doc("The only tables that the agent may change.")] = None
     end_state: Annotated[
         Literal["reference"] | None, doc("The world must equal the one that the reference leaves.")
     ] = None
+    assertions: Annotated[tuple[Expression, ...], doc("Expressions that must be true.")] = field(
+        default=(), name="assert"
+    )
 
 
 class Task(Part, frozen=True):

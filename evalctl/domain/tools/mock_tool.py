@@ -20,7 +20,7 @@ class MockTool:
 
     def __init__(self, spec: Tool, code: PythonTool | None) -> None:
         self.spec, self.code = spec, code
-        self._params = params_of(spec)
+        self.params = params_of(spec)
 
     def schema(self) -> ToolSchema:
         written = self.spec.input_schema
@@ -32,9 +32,9 @@ class MockTool:
         if not isinstance(sent, dict):
             raise ToolError(f"The arguments must be a JSON object, not {shown(sent)}.")
         if self._checker is None:
-            return Scope(clock, self._params, coerce_all(self._params, sent, Scope(clock)))
+            return Scope(clock, self.params, coerce_all(self.params, sent, Scope(clock)))
         self._checker.check(sent)
-        return Scope(clock, self._params, sent)
+        return Scope(clock, self.params, sent)
 
     def run(self, world: TrialWorld, scope: Scope) -> Any:
         """The result, which shares nothing with the world. Whatever is raised, the world is unchanged."""

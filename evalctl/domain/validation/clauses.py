@@ -9,10 +9,11 @@ from evalctl.domain.spec.tools import Param, Tool
 from evalctl.domain.validation.names import Names, check_argument
 from evalctl.domain.validation.place import Place
 from evalctl.domain.validation.templates import Templates
+from evalctl.domain.world.patterns import compile_pattern
 from evalctl.domain.world.seed import SeedTable
 from evalctl.domain.world.templates import INLINE
 from evalctl.domain.world.values import equal, is_number, leaves, shown
-from evalctl.domain.world.where import ANY, OPERATORS, compile_pattern, has_operators, operators_of
+from evalctl.domain.world.where import ANY, OPERATORS, has_operators, operators_of
 
 
 def check_row_clause(

@@ -92,13 +92,14 @@ def _without_faulty_fields(raw: dict[str, Any], kind: type[S], stand_ins: Mappin
 def _warn_of_blanks(at: Place, raw: Any, typed: Any) -> None:
     """`may_change:` with nothing after it looks like a check, and is none."""
     if isinstance(typed, Struct):
+        values = dict(zip(typed.__struct_encode_fields__, msgspec.structs.astuple(typed), strict=True))
         for key, item in raw.items():
             if item is None and key not in ("default", "respond"):
                 (at / key).warn(
                     "This is empty, which is the same as leaving it out. Fill it in or remove it."
                 )
             elif key != "rows" and isinstance(item, dict | list):
-                _warn_of_blanks(at / key, item, getattr(typed, key))
+                _warn_of_blanks(at / key, item, values[key])
     elif isinstance(typed, tuple | dict):
         for step, part in typed.items() if isinstance(typed, dict) else enumerate(typed):
             if isinstance(part, Struct):

@@ -1,10 +1,12 @@
 """A place in a domain, at which problems are noted."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 from msgspec import Struct
 
 from evalctl.contract.errors import Problem
+from evalctl.domain.spec.fields import listed
 from evalctl.domain.spec.source import DomainSource
 from evalctl.files.document import Keys, Rows
 
@@ -36,6 +38,12 @@ class Place(Struct, frozen=True):
         if self.rows_file is None:
             return self.source.problem(self.keys, message, near=near)
         return self.rows_file.problem(int(self.keys[0]), self.keys[1:], message)
+
+
+def each_of(at: Place, written: Any) -> Iterator[tuple[Place, Any]]:
+    """Each item of a field that takes one item or a list, with its place."""
+    for index, item in enumerate(listed(written)):
+        yield at / index if isinstance(written, tuple) else at, item
 
 
 def check_unique(names: Iterable[tuple[Place, str]]) -> None:

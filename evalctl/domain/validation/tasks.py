@@ -2,7 +2,9 @@
 
 from evalctl.domain.spec.fields import Judged
 from evalctl.domain.spec.tasks import Expect, Fault, StateExpect, Task, WorldEvent, as_call
+from evalctl.domain.speech_rules.validation import check_reply_expect
 from evalctl.domain.validation.clauses import check_call_clause, check_row_clause
+from evalctl.domain.validation.expressions import check_expression, trial_shapes
 from evalctl.domain.validation.names import Names
 from evalctl.domain.validation.place import Place, check_unique
 from evalctl.domain.validation.templates import Templates
@@ -104,12 +106,11 @@ def _check_expect(at: Place, expect: Expect, names: Names, templates: Templates)
             call, place = as_call(written), at / key / index
             tool = names.tools.find(place if isinstance(written, str) else place / "tool", call.tool)
             check_call_clause(place / "args", call.args, templates, tool)
-    for index, phrase in enumerate(expect.reply_includes):
-        templates.check_prose(at / "reply_includes" / index, phrase)
-        if not phrase.strip():
-            (at / "reply_includes" / index).error("This is blank, so almost any reply would hold it.")
+    check_reply_expect(at, expect, templates)
     for index, name in enumerate(expect.may_change or ()):
         names.tables.find(at / "may_change" / index, name)
+    for index, source in enumerate(expect.assertions):
+        check_expression(at / "assert" / index, source, trial_shapes(templates.has_clock), names)
 
 
 def _check_state(at: Place, entry: StateExpect, names: Names, templates: Templates) -> None:

@@ -4,12 +4,13 @@ Only the author's text is ever scanned. What an argument holds is data, and is n
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import Any
 
 from msgspec import Struct, field
 
+from evalctl.domain.expressions.names import Arguments
 from evalctl.domain.spec.tools import Param
 from evalctl.domain.world.clock import parse_offset
 from evalctl.domain.world.values import MISSING, as_text, copied, leaves, lookup
@@ -26,12 +27,21 @@ def names_argument(expression: str, params: Mapping[str, Param]) -> bool:
 
 
 class Scope(Struct, frozen=True):
-    """What templates can refer to. `params` is None outside a tool call. `results` are of ops with `as`."""
+    """What templates and expressions can refer to.
+
+    `params` is None outside a tool call. `results` are of ops with `as`. `trial_names` gives the rest of an
+    expression's names, and is called only for an expression.
+    """
 
     clock: datetime | None = None
     params: Mapping[str, Param] | None = None
     args: dict[str, Any] = field(default_factory=dict)
     results: dict[str, Any] = field(default_factory=dict)
+    trial_names: Callable[[], dict[str, Any]] = dict
+
+    def expression_names(self) -> dict[str, Any]:
+        """What an expression can read at this point of a call."""
+        return self.results | self.trial_names() | {"args": Arguments(self.args, self.params or {})}
 
     def reads_result(self, written: Any) -> bool:
         texts = (leaf for _, leaf in leaves(written) if isinstance(leaf, str) and leaf.startswith("$"))

@@ -5,15 +5,14 @@ only the operands, so that no argument can become an operator.
 """
 
 import operator
-import re
-import warnings
 from collections.abc import Callable, Iterator
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
 from msgspec import Struct
 
 from evalctl.domain.spec.fields import Where
+from evalctl.domain.world.patterns import compile_pattern
 from evalctl.domain.world.templates import Scope
 from evalctl.domain.world.values import MISSING, as_text, equal, is_absent, is_number, lookup, shown
 from evalctl.files.regexes import is_found
@@ -118,16 +117,6 @@ def _bind_operand(name: str, written: Any, scope: Scope) -> Any:
     if name == "$contains" and isinstance(value, dict):
         return Clause(tuple(Condition(field, "$eq", item) for field, item in value.items()))
     return MISSING if name in ("$in", "$nin") and written and not value else value
-
-
-@lru_cache(maxsize=256)
-def compile_pattern(pattern: str) -> re.Pattern[str] | str:
-    """The compiled pattern, or what is wrong with it. JavaScript's `(?<name>…)` is understood too."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return re.compile(re.sub(r"(?<!\\)\(\?<(?=\w)", "(?P<", pattern), re.ASCII)
-    except (re.error, ValueError, OverflowError, RecursionError) as error:
-        return str(error)
 
 
 def _is_in(value: Any, items: list[Any]) -> bool:

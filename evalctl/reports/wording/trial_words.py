@@ -78,7 +78,9 @@ def refusal(call: EventRow) -> str:
 
 
 def finding(found: dict[str, Any]) -> str:
-    facts = ", ".join(f"{key} {value(fact)}" for key, fact in found.items() if key not in ("why", "event"))
+    facts = ", ".join(
+        f"{key} {value(fact)}" for key, fact in found.items() if key not in ("why", "event", "quote")
+    )
     return ": ".join(filter(None, (str(found.get("why", "")), facts)))
 
 

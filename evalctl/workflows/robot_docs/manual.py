@@ -13,6 +13,14 @@ from evalctl.files.shipped import SHIPPED
 PLUGIN = SHIPPED / "robot-docs"
 PLUGIN_FOLDERS = ("skills", "agents")
 _FENCE_OR_HEADING = re.compile(r"^(`{3,}).*?^\1|^(?P<level>#+) (?P<title>[^\n]+)", re.MULTILINE | re.DOTALL)
+# Where to find each section that a release had on another page.
+_MOVED = {
+    "domain-format#invariants": "grading#invariants",
+    "domain-format#never_disclose": "speech#never_disclose",
+    "domain-format#grading": "grading#expectations",
+    "domain-format#lint": "grading#lint",
+    "domain-format#hashes": "grading#hashes",
+}
 
 
 def guide() -> str:
@@ -41,6 +49,8 @@ def page(link: str, section: str | None) -> str:
     text, section = _read(pages[name]), section or anchor
     if not section:
         return text
+    if moved := _MOVED.get(f"{name}#{_anchor(section)}"):
+        return page(moved, None)
     sections = _sections(text)
     if _anchor(section) not in sections:
         message = f'The page {name} has no section "{section}".'

@@ -4,9 +4,9 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-SUITE_FILE = "suite.json"
-
 from evalctl.suites.accepted_mutant import AcceptedMutant
+
+SUITE_FILE = "suite.json"
 
 Text = Annotated[str, Meta(min_length=1)]
 Seconds = Annotated[int, Meta(gt=0, le=10**9)] | Annotated[float, Meta(gt=0, le=10**9)]

@@ -7,9 +7,9 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from evalctl.domain.episode import Episode
-from evalctl.domain.grading.mentions import Mention, Passage, as_mention, fold
 from evalctl.domain.spec.fields import Row
-from evalctl.domain.spec.invariants import NeverDisclose
+from evalctl.domain.spec.speech import NeverDisclose
+from evalctl.domain.speech.mentions import Mention, Passage, as_mention, fold
 from evalctl.domain.world.clock import is_clock_template
 from evalctl.domain.world.seed import SeedTable
 from evalctl.domain.world.values import is_number, leaves, lookup

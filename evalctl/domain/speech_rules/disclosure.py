@@ -6,10 +6,10 @@ from functools import cached_property, lru_cache
 from evalctl.domain.episode import Episode
 from evalctl.domain.events import AgentMessage, CallerMessage, ToolCall
 from evalctl.domain.grading.findings import DomainFinding
-from evalctl.domain.grading.mentions import Mention, Passage, text_of, word_pattern
-from evalctl.domain.grading.secrets import Secrets
 from evalctl.domain.spec.fields import listed
-from evalctl.domain.spec.invariants import NeverDisclose
+from evalctl.domain.spec.speech import NeverDisclose
+from evalctl.domain.speech.mentions import Mention, Passage, text_of, word_pattern
+from evalctl.domain.speech_rules.secrets import Secrets
 from evalctl.domain.world.values import lookup, shown
 
 # The prompt is by far the longest text of a trial, and most trials have the same one.

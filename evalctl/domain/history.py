@@ -1,0 +1,47 @@
+"""`calls` and `messages`: a trial's events as expressions read them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from evalctl.domain.events import AgentMessage, Event, LoggedCall, ToolCall
+from evalctl.domain.expressions.names import Arguments
+from evalctl.domain.speech.plain import plain_text
+from evalctl.domain.tools.mock_tool import MockTool
+
+
+class History:
+    """The two lists, which are filled only when an expression needs them. Each event is converted once."""
+
+    def __init__(
+        self, events: Sequence[Event], logged: Mapping[int, LoggedCall], tools: Mapping[str, MockTool]
+    ) -> None:
+        self._events, self._logged, self._tools = events, logged, tools
+        self._calls: list[dict[str, Any]] = []
+        self._messages: list[dict[str, Any]] = []
+        self._turn = 0
+
+    def names(self) -> dict[str, Any]:
+        for index in range(len(self._calls) + len(self._messages), len(self._events)):
+            event = self._events[index]
+            if isinstance(event, ToolCall):
+                self._calls.append(self._call(event, self._logged[index]))
+            elif isinstance(event, AgentMessage):
+                self._messages.append({"role": "agent", "text": plain_text(event.text), "turn": self._turn})
+            else:
+                self._turn += 1
+                self._messages.append({"role": "caller", "text": event.text, "turn": self._turn})
+        return {"calls": self._calls, "messages": self._messages, "turn": self._turn}
+
+    def _call(self, event: ToolCall, logged: LoggedCall) -> dict[str, Any]:
+        """A call that its tool refused to take has its arguments as they were sent."""
+        sent = event.args if isinstance(event.args, dict) else {}
+        params = self._tools[event.tool].params if event.tool in self._tools else {}
+        return {
+            "tool": event.tool,
+            "args": Arguments(sent if logged.args is None else logged.args, params),
+            "ok": event.ok,
+            "result": event.result,
+            "error": event.error,
+            "took_effect": event.ok or event.after_commit,
+            "turn": self._turn,
+        }
