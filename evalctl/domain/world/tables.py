@@ -4,7 +4,7 @@ A row that is in a layer is never changed in place. A write replaces it, so rows
 inside this package, and are copied only on their way out.
 """
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 
 from evalctl.domain.spec.fields import Row
@@ -97,12 +97,14 @@ class TransactionTable(Layer):
     def __init__(self, table: TrialTable) -> None:
         super().__init__(table)
         self.name, self.key_field, self.next_number = table.name, table.key_field, table.next_number
+        self.generated: set[str] = set()
 
     def generate_key(self) -> str:
         while True:
             key = f"{self.name}-{self.next_number}"
             self.next_number += 1
             if self.get(key) is None:
+                self.generated.add(key)
                 return key
 
 
@@ -126,6 +128,8 @@ class TrialWorld:
         # For each row, its changes in order. Successive writes by one author are merged into one.
         self._history: dict[tuple[str, str], list[RowChange]] = {}
         self.writes = 0
+        # Is told of each row that a transaction commits, and whether `generate_key` made its key.
+        self.on_write: Callable[[RowChange, bool], None] = lambda change, is_generated: None
 
     def table(self, name: str) -> TrialTable:
         if name not in self._tables:
@@ -140,7 +144,8 @@ class TrialWorld:
         for name, changed in transaction.items():
             table = self.table(name)
             for key in changed.touched():
-                self._record(RowChange(name, key, table.get(key), changed.get(key), by))
+                self._record(change := RowChange(name, key, table.get(key), changed.get(key), by))
+                self.on_write(change, key in changed.generated)
             for key in changed.removed:
                 table.remove(key)
             for key, row in (changed.replaced | changed.added).items():
