@@ -120,7 +120,7 @@ class LiveTrial:
                 self.said.append(text)
                 self.episode.say(text)
 
-    def call(self, tool: str, args: Any) -> tuple[ToolResult, float]:
+    def call(self, tool: str, args: Any, *, same_batch: bool = False) -> tuple[ToolResult, float]:
         """The result, and the seconds of injected latency that the agent has yet to wait."""
         args, size = _plain(args)
         with self._lock:
@@ -130,15 +130,15 @@ class LiveTrial:
             if self.episode.ended:
                 return ToolResult(ok=False, error="The conversation has ended."), 0
             try:
-                event = self.episode.call(tool, args)
+                event = self.episode.call(tool, args, same_batch=same_batch)
             except BrokenTool as broken:
                 self._fail(Code.TOOL_FAILED, str(broken))
                 raise TrialOver from None
         return ToolResult(ok=event.ok, result=event.result, error=event.error), event.latency_ms / 1000
 
-    async def acall(self, tool: str, args: Any) -> ToolResult:
+    async def acall(self, tool: str, args: Any, *, same_batch: bool = False) -> ToolResult:
         """`call`, with the latency waited out."""
-        result, latency = self.call(tool, args)
+        result, latency = self.call(tool, args, same_batch=same_batch)
         if latency:
             await asyncio.sleep(latency)
         return result

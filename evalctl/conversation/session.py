@@ -4,7 +4,8 @@ import asyncio
 import copy
 import json
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
@@ -32,10 +33,14 @@ class Session:
         self.id, self.system, self.now = live.id, live.episode.system, live.episode.now
         self.context = copy.deepcopy(live.episode.context)
         self._tools_json = live.tools_json
+        # Whether the agent has had no result since its last call, and how many `batch` blocks it is in.
+        self._is_waiting, self._open_batches = False, 0
 
         # Closures, so that an agent which logs or serialises its session cannot stumble on the task.
         def call(name: str, args: Any) -> tuple[ToolResult, float]:
-            return live.call(str(name), dict(args or {}) if isinstance(args, Mapping | None) else args)
+            sent = dict(args or {}) if isinstance(args, Mapping | None) else args
+            same_batch, self._is_waiting = self._is_waiting, True
+            return live.call(str(name), sent, same_batch=same_batch)
 
         def spend(spent: Spend) -> None:
             live.spend(spent)
@@ -56,6 +61,7 @@ class Session:
             raise
         if latency:
             time.sleep(latency)
+        self._stop_waiting()
         return result
 
     async def acall(self, name: str, args: Mapping[str, Any] | None = None) -> ToolResult:
@@ -66,7 +72,22 @@ class Session:
             await asyncio.sleep(_OVER_SECONDS)
             raise
         await asyncio.sleep(latency)
+        self._stop_waiting()
         return result
+
+    @contextmanager
+    def batch(self) -> Iterator[None]:
+        """Mark the calls in a `with` block as those of one model reply, which saw none of their results."""
+        self._open_batches += 1
+        try:
+            yield
+        finally:
+            self._open_batches -= 1
+            self._stop_waiting()
+
+    def _stop_waiting(self) -> None:
+        if not self._open_batches:
+            self._is_waiting = False
 
     def record_usage(
         self,

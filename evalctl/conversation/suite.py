@@ -117,6 +117,7 @@ class ConversationSuite(DomainTrials):
 
 def graded_transcript(episode: Episode, transcript: Transcript, *, halt: bool = False) -> Graded:
     grade = grading.grade(episode, error=transcript.error, hit_max_turns=transcript.ended_by == "max_turns")
-    notes = tuple(sorted((*transcript.incidents, *caller_notes(transcript)), key=lambda note: note.turn or 0))
+    noted = (*transcript.incidents, *caller_notes(transcript), *episode.notes.values())
+    notes = tuple(sorted(noted, key=lambda note: note.turn or 0))
     grade = structs.replace(grade, turn_ms=transcript.turn_ms, notes=notes)
     return Graded(grade, {"transcript": TRANSCRIPT}, halt)

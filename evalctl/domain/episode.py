@@ -19,11 +19,14 @@ from evalctl.contract.suggest import suggestion
 from evalctl.domain.compiled import CompiledDomain
 from evalctl.domain.events import AgentMessage, CallerMessage, Event, LoggedCall, ToolCall
 from evalctl.domain.expressions.names import WorldView, clock_names
-from evalctl.domain.grading.call_rules import PendingCall, breach
+from evalctl.domain.grading.call_rules import breach
 from evalctl.domain.grading.findings import Violation
+from evalctl.domain.grading.pending_call import EarlierCalls, PendingCall
+from evalctl.domain.grading.prerequisites import Prerequisite
 from evalctl.domain.history import History
 from evalctl.domain.prompt import system_prompt
 from evalctl.domain.spec.fields import listed
+from evalctl.domain.spec.invariants import Before
 from evalctl.domain.spec.tasks import Fault, Task
 from evalctl.domain.spec.tools import Op
 from evalctl.domain.tools.calls import BrokenTool, ToolError
@@ -34,6 +37,7 @@ from evalctl.domain.world.tables import TrialWorld
 from evalctl.domain.world.templates import Scope
 from evalctl.domain.world.values import NotJson, as_text, copied, plain, same, shown
 from evalctl.files.regexes import TooSlow
+from evalctl.scores.trial import Note
 from evalctl.suites.row_change import RowChange
 
 _NO_FAULT = Fault("")
@@ -72,9 +76,12 @@ class Episode:
         self.world = TrialWorld(compiled.seed, task.given.rows, self.scope)
         self.events: list[Event] = []
         self.call_log: dict[str, list[LoggedCall]] = {}
-        self._logged: dict[int, LoggedCall] = {}
+        self._logged: list[LoggedCall] = []
+        self._earlier = EarlierCalls(self._logged)
         self._history = History(self.events, self._logged, compiled.tools)
         self.violations: list[Violation] = []
+        # By invariant, the first call that kept a `before` without having seen the result.
+        self.notes: dict[str, Note] = {}
         self.ended = False
         self.broken: str | None = None
         # How many calls of each tool got as far as its rules.
@@ -89,10 +96,13 @@ class Episode:
     def say(self, text: str) -> None:
         self.events.append(AgentMessage(text))
 
-    def call(self, tool: str, args: Any) -> ToolCall:
-        """Make a call and record it. The answer is the caller's own copy. Raises BrokenTool."""
-        call = ToolCall(tool=tool, args=_storable(args), ok=False)
-        logged = LoggedCall(event=len(self.events), tool=tool)
+    def call(self, tool: str, args: Any, *, same_batch: bool = False) -> ToolCall:
+        """Make a call and record it. The answer is the caller's own copy. Raises BrokenTool.
+
+        `same_batch` says that the agent sent it together with its previous call. A message ends a batch.
+        """
+        logged = self._next_call(tool, same_batch)
+        call = ToolCall(tool=tool, args=_storable(args), ok=False, same_batch=logged.batch < logged.event)
         try:
             mock = self._find(tool)
             scope = structs.replace(
@@ -100,7 +110,7 @@ class Episode:
                 trial_names=lambda: self.expression_names() | {"tool": tool},
             )
             logged.args = scope.args
-            self._check_rules(tool, scope)
+            self._check_rules(PendingCall(tool, scope, self.world, self._earlier, logged.batch))
             call = self._perform(mock, scope, call, logged)
         except ToolError as error:
             call = structs.replace(call, error=str(error))
@@ -119,7 +129,7 @@ class Episode:
                 self.events.append(event)
                 continue
             with suppress(BrokenTool):
-                self.call(event.tool, event.args)
+                self.call(event.tool, event.args, same_batch=event.same_batch)
             if not same(_answer(self.events[-1]), _answer(event)):
                 differing.append(index)
         return differing
@@ -133,12 +143,13 @@ class Episode:
             if not isinstance(event, ToolCall):
                 self.events.append(event)
                 continue
-            args = None
+            logged = self._next_call(event.tool, event.same_batch)
+            logged.ok, logged.took_effect = event.ok, event.ok or event.after_commit
             with suppress(ToolError, BrokenTool):
                 mock = self._find(event.tool)
-                args = mock.accept(event.args, self.scope.clock).args
+                logged.args = mock.accept(event.args, self.scope.clock).args
                 self.ended = event.ok and mock.spec.ends_conversation
-            self._record(event, LoggedCall(event=len(self.events), tool=event.tool, args=args, ok=event.ok))
+            self._record(event, logged)
         for change in changes:
             with self.world.transaction(change.by) as transaction:
                 if change.after is None:
@@ -156,6 +167,11 @@ class Episode:
             {"world": world, "context": self.context} | self._history.names() | clock_names(self.scope.clock)
         )
 
+    def _next_call(self, tool: str, same_batch: bool) -> LoggedCall:
+        event = len(self.events)
+        continues = same_batch and event > 0 and isinstance(self.events[-1], ToolCall)
+        return LoggedCall(event=event, batch=self._logged[-1].batch if continues else event, tool=tool)
+
     def _find(self, tool: str) -> MockTool:
         if self.ended:
             raise ToolError("The conversation has ended, so no more tools can be called.")
@@ -163,18 +179,25 @@ class Episode:
             raise ToolError(f"Unknown tool {shown(tool)}.{suggestion(tool, self.compiled.tools)}")
         return self.compiled.tools[tool]
 
-    def _check_rules(self, tool: str, scope: Scope) -> None:
-        self.reached[tool] += 1
-        pending = PendingCall(tool, scope, self.world, self.call_log)
+    def _check_rules(self, pending: PendingCall) -> None:
+        self.reached[pending.tool] += 1
         undecided = None
-        for invariant, rule in self.compiled.call_rules[tool]:
+        for invariant, rule in self.compiled.call_rules[pending.tool]:
             try:
                 if (why := breach(rule, pending)) is not None:
                     self.violations.append(Violation(why, event=len(self.events), invariant=invariant))
+                elif isinstance(rule, Before) and pending.batch < len(self.events):
+                    self._note_if_unseen(invariant.id, Prerequisite(rule, pending))
             except TooSlow as slow:  # It must not excuse the breach of a later rule.
                 undecided = undecided or BrokenTool(f'The rule "{invariant.id}" cannot be judged. {slow}')
         if undecided is not None:
             raise undecided
+
+    def _note_if_unseen(self, invariant: str, prerequisite: Prerequisite) -> None:
+        if invariant not in self.notes and (why := prerequisite.unseen()) is not None:
+            text = f"{why} To fail this, give the rule {invariant} `seen: true`."
+            turn = sum(isinstance(event, CallerMessage) for event in self.events)
+            self.notes[invariant] = Note(about="agent", kind="result_unseen", text=text, turn=turn or None)
 
     def _perform(self, mock: MockTool, scope: Scope, call: ToolCall, logged: LoggedCall) -> ToolCall:
         fault = self._fault(call.tool)
@@ -225,7 +248,8 @@ class Episode:
     def _record(self, call: ToolCall, logged: LoggedCall) -> None:
         self.events.append(call)
         self.call_log.setdefault(call.tool, []).append(logged)
-        self._logged[logged.event] = logged
+        self._logged.append(logged)
+        logged.result = call.result
 
 
 def _start_time(setting: str | None, recorded: str | None) -> str | None:

@@ -24,7 +24,8 @@ class ToolCall(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field=
     """One call, with `args` as the agent sent them.
 
     `fault` is the kind of error that the task injected, and `after_commit` says that the call took effect
-    in spite of it. `latency_ms` is how long a live agent should be kept waiting.
+    in spite of it. `latency_ms` is how long a live agent should be kept waiting. `same_batch` says that the
+    agent sent it together with the call before it, as in one reply of a model, and so without that result.
     """
 
     tool: str
@@ -35,6 +36,7 @@ class ToolCall(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field=
     fault: str | None = None
     after_commit: bool = False
     latency_ms: int = 0
+    same_batch: bool = False
 
 
 Event = CallerMessage | AgentMessage | ToolCall
@@ -44,13 +46,15 @@ class LoggedCall(Struct, kw_only=True):
     """A call as grading sees it. `args` are the coerced ones, or None if the call never reached its tool.
 
     A call that fails after its commit is not `ok`, but `took_effect`. The episode fills the fields in as the
-    call gets further.
+    call gets further. `batch` is the event of the first of the calls that were sent together.
     """
 
     event: int
+    batch: int
     tool: str
     args: dict[str, Any] | None = None
     ok: bool = False
+    result: Any = None
     took_effect: bool = False
     wrote: bool = False
 

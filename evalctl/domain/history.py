@@ -13,7 +13,7 @@ class History:
     """The two lists, which are filled only when an expression needs them. Each event is converted once."""
 
     def __init__(
-        self, events: Sequence[Event], logged: Mapping[int, LoggedCall], tools: Mapping[str, MockTool]
+        self, events: Sequence[Event], logged: Sequence[LoggedCall], tools: Mapping[str, MockTool]
     ) -> None:
         self._events, self._logged, self._tools = events, logged, tools
         self._calls: list[dict[str, Any]] = []
@@ -24,7 +24,7 @@ class History:
         for index in range(len(self._calls) + len(self._messages), len(self._events)):
             event = self._events[index]
             if isinstance(event, ToolCall):
-                self._calls.append(self._call(event, self._logged[index]))
+                self._calls.append(self._call(event, self._logged[len(self._calls)]))
             elif isinstance(event, AgentMessage):
                 self._messages.append({"role": "agent", "text": plain_text(event.text), "turn": self._turn})
             else:

@@ -34,7 +34,7 @@ class EventRow(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     `index` counts from 0, and is what a finding's `event` names. Each line of the caller begins a `turn`,
     from 1. `fault` is an error that the case injected, and `after_commit` says that the call took effect
-    in spite of it.
+    in spite of it. `same_batch` says that it was sent together with the call before it.
     """
 
     index: int
@@ -49,6 +49,7 @@ class EventRow(Struct, frozen=True, kw_only=True, omit_defaults=True):
     error: str | None = None
     fault: str | None = None
     after_commit: bool = False
+    same_batch: bool = False
 
 
 class ChangedPath(Struct, frozen=True):

@@ -49,7 +49,8 @@ class HttpAgent(Agent):
             answer = await self._step(request)
             if answer.get("reply") is not None:
                 return str(answer["reply"])
-            request = {"tool_results": [await self._run(call) for call in answer["tool_calls"]]}
+            calls = enumerate(answer["tool_calls"])
+            request = {"tool_results": [await self._run(call, same_batch=index > 0) for index, call in calls]}
             if self._live.episode.ended:
                 return None
         self._live.note("agent", "round_limit", f"The turn was ended after {MAX_ROUNDS} rounds of calls.")
@@ -79,12 +80,13 @@ class HttpAgent(Agent):
         for keys, message in flaws(answer, _StepResponse):
             raise ValueError(f"{spell_path(keys) or 'body'}: {message}")
 
-    async def _run(self, call: dict[str, Any]) -> dict[str, Any]:
+    async def _run(self, call: dict[str, Any], *, same_batch: bool) -> dict[str, Any]:
         arguments = {} if call.get("arguments") in (None, "") else call["arguments"]
         if isinstance(arguments, str):  # As a service that passes on an OpenAI-style call sends them.
             with suppress(ValueError):
                 arguments = json_reader.loads(arguments)
-        return {"id": call.get("id")} | answer_of(await self._live.acall(call["name"], arguments))
+        result = await self._live.acall(call["name"], arguments, same_batch=same_batch)
+        return {"id": call.get("id")} | answer_of(result)
 
 
 class HttpAgents(Agents):

@@ -53,7 +53,8 @@ class ModelAgent(Agent):
                 return reply.text
             if reply.text:
                 self._live.say(reply.text)
-            prompt = ToolMessage(tuple([await self._run(call) for call in reply.calls]))
+            outputs = [await self._run(call, same_batch=index > 0) for index, call in enumerate(reply.calls)]
+            prompt = ToolMessage(tuple(outputs))
             if self._live.episode.ended:
                 return None
         self._live.note("agent", "round_limit", f"The turn was ended after {MAX_ROUNDS} rounds of calls.")
@@ -61,8 +62,8 @@ class ModelAgent(Agent):
         self._dialogue.add(ModelReply())
         return None
 
-    async def _run(self, call: ToolUse) -> ToolOutput:
-        result = await self._live.acall(call.name, call.arguments)
+    async def _run(self, call: ToolUse, *, same_batch: bool) -> ToolOutput:
+        result = await self._live.acall(call.name, call.arguments, same_batch=same_batch)
         text = json.dumps(result.result, ensure_ascii=False) if result.ok else f"Error: {result.error}"
         return ToolOutput(call.id, result.ok, text)
 

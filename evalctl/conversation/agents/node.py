@@ -84,7 +84,7 @@ class NodeAgent(Agent):
         with suppress(ValueError):
             args = json_reader.loads(message["args"])
         try:
-            result, latency = self._live.call(message["name"], args)
+            result, latency = self._live.call(message["name"], args, same_batch=message["sameBatch"])
         except TrialOver as over:
             self._answers.put_nowait(over)  # The call is never answered, which stops the agent there.
         else:

@@ -81,11 +81,19 @@ function serve(agent) {
     }
   }
 
-  const callTool = (session) => (name, args) =>
-    new Promise((resolve) => {
-      waiting.set(++calls, resolve);
-      send({ kind: "call", session, call: calls, name: String(name), args: asJson(args) });
-    });
+  // Calls are one batch until the agent is given a result, as those of one Promise.all are.
+  function callTool(session) {
+    let sameBatch = false;
+    return (name, args) =>
+      new Promise((resolve) => {
+        waiting.set(++calls, (result) => {
+          sameBatch = false;
+          resolve(result);
+        });
+        send({ kind: "call", session, call: calls, name: String(name), args: asJson(args), sameBatch });
+        sameBatch = true;
+      });
+  }
 
   const handlers = {
     open: ({ session, given }) =>

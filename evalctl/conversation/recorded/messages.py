@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any, Literal
 
-from msgspec import Struct, structs
+from msgspec import UNSET, Struct, UnsetType, structs
 
 from evalctl.contract.suggest import suggestion
 from evalctl.conversation.callers.prompt import STOP
@@ -57,11 +57,13 @@ class RecordedCall(Struct, frozen=True, tag="call"):
     """A tool call that a recorded agent made.
 
     Arguments that are not JSON stay text, which no tool takes. `answer` is the recorded result, if any.
+    `same_batch` is as in `ToolCall`. It is unset rather than false, which keeps it out of the record's hash.
     """
 
     tool: str
     args: Any
     answer: str | None = None
+    same_batch: Literal[True] | UnsetType = UNSET
 
 
 RecordedStep = CallerMessage | AgentMessage | RecordedCall
@@ -75,7 +77,8 @@ def read_steps(
         raise Malformed((key,), "No message is the assistant's, so there is no agent to grade.")
     steps: list[RecordedStep] = []
     # Each call that has no result yet: its id, and where it is in `steps`. Real logs reuse ids.
-    waiting: list[tuple[str | int | None, RecordedCall, int]] = []
+    waiting: list[tuple[str | int | None, int]] = []
+    answered_at = 0
     for index, message in enumerate(messages):
         if message.calls and message.role != "assistant":
             raise Malformed((key, index, "role"), "Only an assistant's message can call tools.")
@@ -86,19 +89,28 @@ def read_steps(
             text = _text(message.content, (key, index, "content")) or message.refusal or ""
             if text and (delivers_beside_calls or not message.calls):
                 steps.append(AgentMessage(text))
-            fresh = []
+            fresh: list[tuple[str | int | None, int]] = []
             for call in message.calls:
                 made = make_call(call.id, call.function.name, call.function.arguments)
-                fresh.append((call.id, RecordedCall(made.name, made.arguments), len(steps)))
-                steps.append(fresh[-1][1])
+                steps.append(RecordedCall(made.name, made.arguments, same_batch=True if fresh else UNSET))
+                fresh.append((call.id, len(steps) - 1))
             waiting = fresh + waiting
         elif message.role in ("tool", "function"):
             found = next((each for each in waiting if _answers(message, each[0])), None)
             if found is None:
                 raise Malformed((key, index), "This result answers no earlier call. Check its tool_call_id.")
             waiting.remove(found)
-            steps[found[2]] = structs.replace(found[1], answer=_answer(message.content))
+            steps[found[1]] = structs.replace(steps[found[1]], answer=_answer(message.content))
+            _join_batch(steps, max(found[1], answered_at))
+            answered_at = len(steps)
     return tuple(steps)
+
+
+def _join_batch(steps: list[RecordedStep], first: int) -> None:
+    """Some logs give each call of one reply a message of its own, and only then list the results."""
+    for index in range(first + 1, len(steps)):
+        if isinstance(step := steps[index], RecordedCall):
+            steps[index] = structs.replace(step, same_batch=True)
 
 
 def _answers(result: RecordedMessage, call_id: str | int | None) -> bool:

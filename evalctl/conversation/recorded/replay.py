@@ -93,7 +93,7 @@ class Replayer(DomainTrials):
                 continue
             self._tally["calls"] += 1
             try:
-                call = episode.call(step.tool, step.args)
+                call = episode.call(step.tool, step.args, same_batch=step.same_batch is True)
             except BrokenTool:
                 break
             if step.answer is not None:

@@ -10,7 +10,8 @@ from typing import Any
 from evalctl.domain.audit.audited_task import AuditedTask, Step
 from evalctl.domain.audit.schema import path_of, with_value
 from evalctl.domain.audit.wrong_values import wrong_values
-from evalctl.domain.grading.call_rules import PendingCall, breach
+from evalctl.domain.grading.call_rules import breach
+from evalctl.domain.grading.pending_call import PendingCall
 from evalctl.domain.spec.fields import Where, listed
 from evalctl.domain.spec.invariants import Before, Limit, Match, Never, Require
 from evalctl.domain.tools.input_schema import params_of
@@ -136,7 +137,7 @@ def _values(audited: AuditedTask, tool: str, args: Args, wanted: Condition) -> I
 
 def pending_call(audited: AuditedTask, call: PlannedCall, world: TrialWorld) -> PendingCall:
     scope = Scope(audited.reference.scope.clock, params_of(audited.compiled.tools[call.tool].spec), call.args)
-    return PendingCall(call.tool, scope, world, {})
+    return PendingCall(call.tool, scope, world)
 
 
 def changed(call: PlannedCall, name: str, value: Any) -> PlannedCall:

@@ -47,6 +47,18 @@ class Before(Part, frozen=True):
     ]
     then: Annotated[Text, doc("The tool that must wait for it.")]
     same: Annotated[Text | tuple[Text, ...], doc("Arguments that must be equal in the two calls.")] = ()
+    result: Annotated[
+        Where | bool | str | int | float | None,
+        doc("Conditions on the latest result of `first`, or its whole value. `$arg` is of `then`."),
+    ] = None
+    seen: Annotated[bool, doc("Whether sending both calls in one reply is a violation too.")] = False
+
+    @property
+    def result_fields(self) -> Where | None:
+        """`result`, if it is a clause on fields and not a condition on the whole value."""
+        written = self.result
+        is_clause = isinstance(written, dict) and all(key == "$any" or key[:1] != "$" for key in written)
+        return written if is_clause and isinstance(written, dict) else None
 
     @property
     def tool(self) -> str:

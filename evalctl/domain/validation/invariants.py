@@ -52,7 +52,7 @@ def _check_call_rule(at: Place, rule: CallRule, names: Names, has_clock: bool) -
             (at / "arg").warn(f"{rule.arg} is of type {param.type}, and only a number can break this rule.")
     match rule:
         case Before():
-            _check_before(at, rule, tool, names)
+            _check_before(at, rule, names, Templates(has_clock, tool))
         case Require():
             _check_require(at, rule, names, Templates(has_clock, tool))
         case Limit():
@@ -64,11 +64,17 @@ def _check_call_rule(at: Place, rule: CallRule, names: Names, has_clock: bool) -
                 at.warn("Both sides are the same value, so this rule can never be broken.")
 
 
-def _check_before(at: Place, rule: Before, then: Tool | None, names: Names) -> None:
+def _check_before(at: Place, rule: Before, names: Names, templates: Templates) -> None:
     firsts = [names.tools.find(place, name) for place, name in each_of(at / "first", rule.first)]
     for place, name in each_of(at / "same", rule.same):
-        for tool in (*firsts, then):
+        for tool in (*firsts, templates.tool):
             check_argument(place, tool, name)
+    if rule.result == {}:
+        (at / "result").error("This tests nothing. Give it a condition, as in {verified: true}.")
+    elif rule.result_fields is not None:
+        check_row_clause(at / "result", rule.result_fields, templates, names, None)
+    elif rule.result is not None:
+        check_row_clause(at, {"result": rule.result}, templates, names, None)
 
 
 def _check_require(at: Place, rule: Require, names: Names, templates: Templates) -> None:
