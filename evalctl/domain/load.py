@@ -13,7 +13,7 @@ from evalctl.domain.hashes import Hasher
 from evalctl.domain.spec.source import DomainSource
 from evalctl.domain.spec.tasks import Task
 from evalctl.domain.tools.calls import BrokenTool
-from evalctl.domain.tools.python_tools import DEFAULT_SECONDS
+from evalctl.domain.tools.suite_function import DEFAULT_SECONDS
 from evalctl.domain.validation.domain import validate
 from evalctl.files.document import Keys
 from evalctl.files.suite_files import SuiteFiles

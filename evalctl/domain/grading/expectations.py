@@ -32,7 +32,7 @@ def expectations(episode: Episode) -> Iterator[Expectation]:
     ):
         for index, call in enumerate(map(as_call, entries)):
             yield Expectation((scorer, index), scorer, f"{scorer}:{_call_id(call)}", find(episode, call))
-    yield from reply_expectations(episode)
+    yield from reply_expectations(episode, expect)
     if expect.may_change is not None:
         yield Expectation(
             ("may_change",), "may_change", "may_change", _may_change(episode, expect.may_change)

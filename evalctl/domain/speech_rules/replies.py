@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from evalctl.domain.episode import Episode
 from evalctl.domain.events import AgentMessage
 from evalctl.domain.grading.findings import DomainFinding, Expectation
+from evalctl.domain.spec.replies import ReplyExpect
 from evalctl.domain.speech.mentions import Passage, as_mention, phrase_pattern
 from evalctl.domain.world.values import as_text
 
 
-def reply_expectations(episode: Episode) -> Iterator[Expectation]:
-    expect = episode.task.expect
+def reply_expectations(episode: Episode, expect: ReplyExpect) -> Iterator[Expectation]:
     if not expect.checks_replies:
         return
     replies = [Passage(event.text) for event in episode.events if isinstance(event, AgentMessage)]

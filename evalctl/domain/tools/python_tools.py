@@ -1,63 +1,26 @@
 """Tools that are written in Python."""
 
 import marshal
-import threading
-import traceback
 from collections.abc import Callable, Iterator, Mapping, MutableMapping
-from concurrent import futures
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
-from evalctl.contract.words import clip
 from evalctl.domain.spec.fields import Row
-from evalctl.domain.tools.calls import BrokenTool, ToolError
-from evalctl.domain.tools.modules import SuiteModules
+from evalctl.domain.tools.calls import ToolError
+from evalctl.domain.tools.suite_function import SuiteFunction
 from evalctl.domain.world.tables import Transaction, TransactionTable
 from evalctl.domain.world.values import NotJson, as_text, copied, is_number, plain, same
 
-DEFAULT_SECONDS = 60
 
+class PythonTool(SuiteFunction):
+    """A tool that is a function of the suite."""
 
-class PythonTool:
-    """A function of a suite. `sources` are its file and what that imports, by path from its folder.
-
-    One call may take `seconds`.
-    """
-
-    def __init__(
-        self, name: str, modules: SuiteModules, file: str, function: str, sources: dict[str, bytes]
-    ) -> None:
-        self.name, self.file, self.function, self.sources = name, file, function, sources
-        self.seconds: float = DEFAULT_SECONDS
-        self._modules = modules
-        modules.sources.update(sources)
-
-    def load(self) -> Callable[..., Any]:
-        try:
-            function: Callable[..., Any] = getattr(self._modules.load(self.file), self.function)
-        except (Exception, SystemExit) as error:
-            raise self._broken(f"cannot be imported: {self._account(error)}") from error
-        if not callable(function):
-            raise self._broken(f"cannot be called: {self.function} is not a function")
-        return function
+    role = "tool"
 
     def run(self, transaction: Transaction, args: dict[str, Any]) -> Any:
-        """A thread cannot be killed, so one that hangs is left behind with its writes uncommitted."""
+        """The writes of a call that hangs are never committed."""
         function = self.load()
-        answer: futures.Future[Any] = futures.Future()
-
-        def call() -> None:
-            try:
-                answer.set_result(self._call(function, _Tables(transaction), args))
-            except BaseException as error:  # noqa: BLE001 (raised below, on the thread that waits)
-                answer.set_exception(error)
-
-        threading.Thread(target=call, name="evalctl-tool", daemon=True).start()
-        try:
-            return answer.result(min(self.seconds, threading.TIMEOUT_MAX))
-        except TimeoutError:
-            raise self._broken(f"did not return within {self.seconds:g} s") from None
+        return self._in_time(lambda: self._call(function, _Tables(transaction), args))
 
     def _call(self, function: Callable[..., Any], tables: "_Tables", args: dict[str, Any]) -> Any:
         try:
@@ -71,19 +34,6 @@ class PythonTool:
         except (Exception, SystemExit) as error:
             raise self._broken(f"raised {self._account(error)}") from error
         return result
-
-    def _broken(self, what: str) -> BrokenTool:
-        return BrokenTool(f"The Python tool {self.name} {what}.")
-
-    def _account(self, error: BaseException) -> str:
-        """The exception, and the last line of the suite's own code that it passed through."""
-        account = clip(traceback.format_exception_only(error)[-1].strip(), 300)
-        folder = self._modules.folder
-        for frame in reversed(traceback.extract_tb(error.__traceback__)):
-            path = Path(frame.filename)
-            if path.is_relative_to(folder) and (file := path.relative_to(folder).as_posix()) in self.sources:
-                return f"{account} ({file}:{frame.lineno})"
-        return account
 
 
 class _Rows(MutableMapping[str, Row]):
