@@ -56,6 +56,11 @@ class CompiledDomain:
     def tools_write(self, table: str) -> bool:
         return any(tool.may_write(table) for tool in self.spec.tools)
 
+    def restricted_tools_write(self, table: str) -> bool:
+        """Whether a tool that is not always allowed can write the table."""
+        allowed = self.spec.always_allowed
+        return any(tool.may_write(table) for tool in self.spec.tools if tool.name not in allowed)
+
     def may_change(self, task: Task, table: str) -> bool:
         """Whether any tool, or an event of the task, can write the table."""
         return self.tools_write(table) or any(event.table == table for event in task.events)

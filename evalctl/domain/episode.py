@@ -23,10 +23,10 @@ from evalctl.domain.grading.call_rules import breach
 from evalctl.domain.grading.findings import Violation
 from evalctl.domain.grading.pending_call import EarlierCalls, PendingCall
 from evalctl.domain.grading.prerequisites import Prerequisite
-from evalctl.domain.history import History
+from evalctl.domain.history import History, reads_speech
 from evalctl.domain.prompt import system_prompt
 from evalctl.domain.spec.fields import listed
-from evalctl.domain.spec.invariants import Before
+from evalctl.domain.spec.invariants import Assert, Before
 from evalctl.domain.spec.tasks import Fault, Task
 from evalctl.domain.spec.tools import Op
 from evalctl.domain.tools.calls import BrokenTool, ToolError
@@ -36,6 +36,7 @@ from evalctl.domain.world.clock import parse_time, spell_time
 from evalctl.domain.world.tables import TrialWorld
 from evalctl.domain.world.templates import Scope
 from evalctl.domain.world.values import NotJson, as_text, copied, plain, same, shown
+from evalctl.domain.writes import WriteLog
 from evalctl.files.regexes import TooSlow
 from evalctl.scores.trial import Note
 from evalctl.suites.row_change import RowChange
@@ -58,10 +59,15 @@ class Episode:
 
     `violations` are those of calls. Leaks depend on the final world, so the grader adds them.
     `broken` says how a tool crashed, and keeps the trial from being graded even if the exception is lost.
+
+    `calls_only` marks a stand-in for an agent, such as a reference, whose calls come without the conversation
+    around them. It is not held to an assertion or an alternative's reply check that reads that conversation.
     """
 
-    def __init__(self, compiled: CompiledDomain, task: Task, now: str | None = None) -> None:
-        self.compiled, self.task = compiled, task
+    def __init__(
+        self, compiled: CompiledDomain, task: Task, now: str | None = None, *, calls_only: bool = False
+    ) -> None:
+        self.compiled, self.task, self.calls_only = compiled, task, calls_only
         self.now = _start_time(compiled.clock(task), now)
         self.scope = Scope(None if self.now is None else parse_time(self.now))
         self.max_turns = compiled.max_turns(task)
@@ -74,6 +80,8 @@ class Episode:
             tuple(map(self.scope.text, task.user.script)),
         )
         self.world = TrialWorld(compiled.seed, task.given.rows, self.scope)
+        self.writes = WriteLog(compiled.spec.always_allowed)
+        self.world.on_write = self.writes.record
         self.events: list[Event] = []
         self.call_log: dict[str, list[LoggedCall]] = {}
         self._logged: list[LoggedCall] = []
@@ -101,7 +109,7 @@ class Episode:
 
         `same_batch` says that the agent sent it together with its previous call. A message ends a batch.
         """
-        logged = self._next_call(tool, same_batch)
+        logged = self.writes.call = self._next_call(tool, same_batch)
         call = ToolCall(tool=tool, args=_storable(args), ok=False, same_batch=logged.batch < logged.event)
         try:
             mock = self._find(tool)
@@ -167,6 +175,9 @@ class Episode:
             {"world": world, "context": self.context} | self._history.names() | clock_names(self.scope.clock)
         )
 
+    def is_held_to(self, expression: str) -> bool:
+        return not (self.calls_only and reads_speech(expression))
+
     def _next_call(self, tool: str, same_batch: bool) -> LoggedCall:
         event = len(self.events)
         continues = same_batch and event > 0 and isinstance(self.events[-1], ToolCall)
@@ -183,6 +194,8 @@ class Episode:
         self.reached[pending.tool] += 1
         undecided = None
         for invariant, rule in self.compiled.call_rules[pending.tool]:
+            if isinstance(rule, Assert) and not self.is_held_to(rule.that):
+                continue
             try:
                 if (why := breach(rule, pending)) is not None:
                     self.violations.append(Violation(why, event=len(self.events), invariant=invariant))

@@ -44,7 +44,8 @@ class Hasher:
             "expect": _without_defaults(task.expect),
             "invariants": self._invariants,
             "fail_on_max_turns": compiled.spec.fail_on_max_turns,
-            "reference": _without_defaults(task.reference) if task.expect.end_state else None,
+            "reference": _without_defaults(task.reference) if task.expect.uses_reference else None,
+            "always_allowed": sorted(set(compiled.spec.always_allowed)),
         }
         return _hash_what_is_set(inputs), _hash_what_is_set(grading)
 

@@ -1,12 +1,25 @@
 """`calls` and `messages`: a trial's events as expressions read them."""
 
+import ast
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from evalctl.domain.events import AgentMessage, Event, LoggedCall, ToolCall
 from evalctl.domain.expressions.names import Arguments
+from evalctl.domain.expressions.syntax import parse
 from evalctl.domain.speech.plain import plain_text
 from evalctl.domain.tools.mock_tool import MockTool
+
+
+@lru_cache(maxsize=4096)
+def reads_speech(source: str) -> bool:
+    """Whether a valid expression depends on what was said, or on the turn in which something happened."""
+    for node in ast.walk(parse(source)):
+        match node:
+            case ast.Name("messages" | "turn") | ast.Attribute(_, "turn") | ast.Constant("turn"):
+                return True
+    return False
 
 
 class History:

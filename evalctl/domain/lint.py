@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from msgspec import structs
+
 from evalctl.contract.errors import Problem
 from evalctl.domain.episode import Episode
 from evalctl.domain.grading.expectations import expectations, state_findings
@@ -9,7 +11,7 @@ from evalctl.domain.grading.grader import invariant_checks, noop_passes
 from evalctl.domain.grading.reference import ReferenceRun, play_reference
 from evalctl.domain.load import Domain
 from evalctl.domain.spec.speech import NeverDisclose
-from evalctl.domain.spec.tasks import StateExpect, Task, as_call
+from evalctl.domain.spec.tasks import Expect, StateExpect, Task, as_call
 from evalctl.domain.world.values import as_text
 from evalctl.files.shape import Flaw
 from evalctl.suites.lint_result import CaseLint, LintProblem, LintResult, Severity, lint_result
@@ -36,11 +38,11 @@ def _lint_problem(severity: Severity, problem: Problem) -> LintProblem:
 
 
 def _lint_task(domain: Domain, task: Task, reference_run: ReferenceRun) -> CaseLint:
-    write, idle = _expects_write(domain, task, reference_run.episode), noop_passes(domain, task)
+    write, idle = _expects_write(domain, task.expect, reference_run.episode), noop_passes(domain, task)
     missing_rows = list(_missing_rows(domain, task))
     unsolved = [] if task.reference is None else list(_unsolved(reference_run))
     errors, warnings = missing_rows + unsolved, list(_unmet(task, reference_run.episode))
-    if not (task.expect.state or task.expect.called or task.expect.end_state or task.expect.assertions):
+    if not _checks_outcome(task.expect):
         errors.append((("expect",), "Nothing checks the outcome. Add a state, called or end_state entry."))
     if write and idle:
         message = "This task expects a write, yet an agent that does nothing passes it. Check what changes."
@@ -55,12 +57,22 @@ def _lint_task(domain: Domain, task: Task, reference_run: ReferenceRun) -> CaseL
     return CaseLint(task.id, write, not missing_rows, solvable, idle, tuple(problems))
 
 
-def _expects_write(domain: Domain, task: Task, played: Episode) -> bool:
-    expect = task.expect
-    if any(entry.key is None and entry.count != 0 for entry in expect.state):
+def _checks_outcome(expect: Expect) -> bool:
+    if expect.state or expect.called or expect.end_state or expect.assertions:
         return True
-    start, written = domain.start(task), {change.table for change in played.world.agent_changes()}
+    return bool(expect.any_of) and all(map(_checks_outcome, expect.any_of))
+
+
+def _expects_write(domain: Domain, expect: Expect, played: Episode) -> bool:
+    if expect.any_of and all(_expects_write(domain, each, played) for each in expect.any_of):
+        return True
+    if any(entry.key is None and entry.counts.min for entry in expect.state):
+        return True
+    start = Episode(domain.compiled, structs.replace(played.task, expect=expect), played.now, calls_only=True)
+    written = {change.table for change in played.world.agent_changes()}
     if any(entry.table in written and any(state_findings(start, entry)) for entry in expect.state):
+        return True
+    if written and any(entry.scorer == "assert" and entry.check().fails for entry in expectations(start)):
         return True
     for call in map(as_call, expect.called):
         if any(op.written_table for op in domain.compiled.tools[call.tool].spec.ops):
@@ -73,13 +85,14 @@ def _expects_write(domain: Domain, task: Task, played: Episode) -> bool:
 
 def _missing_rows(domain: Domain, task: Task) -> Iterator[Flaw]:
     start = domain.start(task)
-    for index, entry in enumerate(task.expect.state):
-        if entry.count != 0 and not domain.compiled.may_change(task, entry.table):
-            needed = StateExpect(entry.table, where=entry.where, key=entry.key)
-            if any(state_findings(start, needed)):
+    for keys, expect in task.expect.parts(("expect",)):
+        for index, entry in enumerate(expect.state):
+            if not entry.counts.min or domain.compiled.may_change(task, entry.table):
+                continue
+            if any(state_findings(start, StateExpect(entry.table, where=entry.where, key=entry.key))):
                 row = "a matching row" if entry.key is None else f"the row {as_text(entry.key)}"
                 message = f"This needs {row} in {entry.table}, which no tool or event writes."
-                yield ("expect", "state", index), f"{message} Add it to the seed or to given.rows."
+                yield (*keys, "state", index), f"{message} Add it to the seed or to given.rows."
 
 
 def _unsolved(reference_run: ReferenceRun) -> Iterator[Flaw]:
@@ -87,8 +100,8 @@ def _unsolved(reference_run: ReferenceRun) -> Iterator[Flaw]:
         yield ("reference", index), why
     if reference_run.surprises:
         return  # The checks that then fail would only repeat this.
-    for expectation in expectations(reference_run.episode):
-        if expectation.scorer != "reply" and (check := expectation.check()).fails:
+    for expectation in expectations(reference_run.episode, only=lambda scorer: scorer != "reply"):
+        if (check := expectation.check()).fails:
             yield ("expect", *expectation.keys), f"The reference fails {check.name}: {check.why}"
     for violation in reference_run.episode.violations:
         if not violation.invariant.soft:
@@ -117,10 +130,12 @@ def _calls(played: Episode, tool: str) -> str:
 
 def _rules_in_play(domain: Domain, task: Task, played: Episode) -> Iterator[str]:
     """A task plays a rule on a tool that it calls, expects or forbids, and a secret that it shows."""
-    expect, applied = task.expect, {check.id for check in invariant_checks(played)}
-    tools = {as_call(entry).tool for entry in expect.called + expect.not_called} | set(played.call_log)
-    if task.reference is None:
-        tools |= {tool.name for tool in domain.spec.tools for e in expect.state if tool.may_write(e.table)}
+    applied = {check.id for check in invariant_checks(played)}
+    tools = task.expect.named_tools | set(played.call_log)
+    # A reference shows the way to at most one of the alternatives.
+    unshown = (part for keys, part in task.expect.parts() if keys or task.reference is None)
+    for table in {entry.table for part in unshown for entry in part.state}:
+        tools |= {tool.name for tool in domain.spec.tools if tool.may_write(table)}
     for invariant in domain.spec.invariants:
         rule = invariant.rule
         if invariant.tools:

@@ -11,7 +11,8 @@ from msgspec import Struct
 from evalctl.conversation.transcript import Transcript
 from evalctl.conversation.triage.task_facts import TaskFacts
 from evalctl.domain.events import AgentMessage, CallerMessage, ToolCall, spell_call
-from evalctl.domain.grading.expectations import expectations, stored_end_state_findings
+from evalctl.domain.grading.end_state import stored_end_state_findings
+from evalctl.domain.grading.expectations import expectations
 from evalctl.domain.grading.findings import MAX_FINDINGS, CallFinding, DomainFinding, WrongRows
 from evalctl.domain.spec.tasks import as_call
 from evalctl.domain.speech.mentions import fold, word_pattern
@@ -77,7 +78,7 @@ class FailedTrial:
             key = expectation.scorer, expectation.id
             if key in failed and expectation.scorer == "end_state" and self.facts.reference_run is None:
                 found[key] = list(stored_end_state_findings(failed[key], episode.world.seed))
-            elif key in failed:
+            elif key in failed and expectation.scorer != "any_of":  # Its `end_state` could run a Python tool.
                 with suppress(TooSlow):
                     found[key] = list(islice(expectation.findings, MAX_FINDINGS))
         return found
@@ -156,8 +157,9 @@ class FailedTrial:
     def _wrong_writes(self) -> Iterator[CallMistake]:
         expected = list(self.facts.reference)
         wanted = {tool for tool, _ in expected} | {as_call(entry).tool for entry in self.task.expect.called}
+        excused = set(self.facts.domain.spec.always_allowed) - wanted
         for index, call in self.calls.items():
-            if not (call.ok or call.after_commit):
+            if not (call.ok or call.after_commit) or call.tool in excused:
                 continue
             if twin := next((s for s in expected if s[0] == call.tool and equal(s[1], call.args)), None):
                 expected.remove(twin)

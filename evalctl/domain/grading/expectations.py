@@ -1,27 +1,74 @@
 """A task's `expect`, entry by entry."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, islice
 
 from evalctl.domain.episode import Episode
 from evalctl.domain.events import ToolCall, spell_call
 from evalctl.domain.expressions.evaluator import why_not
+from evalctl.domain.grading.end_state import end_state_findings
 from evalctl.domain.grading.findings import CallFinding, DomainFinding, Expectation, WrongRows
-from evalctl.domain.grading.reference import end_state_for
-from evalctl.domain.spec.fields import Row
-from evalctl.domain.spec.tasks import CallExpect, StateExpect, as_call
+from evalctl.domain.spec.tasks import CallExpect, CountRange, Expect, StateExpect, as_call
 from evalctl.domain.speech_rules.replies import reply_expectations
 from evalctl.domain.world.tables import TrialTable
-from evalctl.domain.world.values import as_json, as_text, differences, shown
+from evalctl.domain.world.values import as_json, as_text, shown
 from evalctl.domain.world.where import Clause, bind
 from evalctl.files.regexes import TooSlow
-from evalctl.scores.trial import Check
 
 _NEAR_ROWS = 50
 
+# Says whether the entries with some scorer are to be checked.
+ScorerFilter = Callable[[str], bool]
 
-def expectations(episode: Episode) -> Iterator[Expectation]:
-    expect = episode.task.expect
+
+def expectations(episode: Episode, only: ScorerFilter = lambda _: True) -> Iterator[Expectation]:
+    """`only` applies inside the alternatives too."""
+    return _expectations(episode, episode.task.expect, only)
+
+
+def _expectations(episode: Episode, expect: Expect, only: ScorerFilter) -> Iterator[Expectation]:
+    yield from (entry for entry in _entries(episode, expect) if only(entry.scorer))
+    if expect.any_of:
+        yield Expectation(("any_of",), "any_of", "any_of", _any_of(episode, expect.any_of, only))
+
+
+def _any_of(episode: Episode, alternatives: tuple[Expect, ...], only: ScorerFilter) -> Iterator[DomainFinding]:
+    """One finding for each alternative, with the closest first."""
+
+    def applies(scorer: str) -> bool:
+        return only(scorer) and not (scorer == "reply" and episode.calls_only)
+
+    misses, undecided = [], None
+    for number, alternative in enumerate(alternatives, 1):
+        try:
+            if not (failures := _failures(_expectations(episode, alternative, applies))):
+                return
+            misses.append((len(failures), number, *failures[0]))
+        except TooSlow as slow:  # Another alternative may hold.
+            undecided = slow
+    if undecided is not None:
+        raise undecided
+    opening = "No alternative holds. "
+    for failed, number, entry, found in sorted(misses, key=lambda miss: miss[:2]):
+        more = f" and {failed - 1} more" if failed > 1 else ""
+        yield DomainFinding(f"{opening}Alternative {number} fails {entry}{more}: {found.why}", found.event)
+        opening = ""
+
+
+def _failures(entries: Iterator[Expectation]) -> list[tuple[str, DomainFinding]]:
+    """Each entry that fails, with its first finding. Raises TooSlow only if that leaves the outcome open."""
+    failures, undecided = [], None
+    for entry in entries:
+        try:
+            failures += [(entry.id, found) for found in islice(entry.findings, 1)]
+        except TooSlow as slow:
+            undecided = slow
+    if undecided is not None and not failures:
+        raise undecided
+    return failures
+
+
+def _entries(episode: Episode, expect: Expect) -> Iterator[Expectation]:
     for index, entry in enumerate(expect.state):
         key = "" if entry.key is None else f"[{as_text(entry.key)}]"
         name = f"state:{entry.table}{key}#{index + 1}"
@@ -38,9 +85,10 @@ def expectations(episode: Episode) -> Iterator[Expectation]:
             ("may_change",), "may_change", "may_change", _may_change(episode, expect.may_change)
         )
     if expect.end_state is not None:
-        yield Expectation(("end_state",), "end_state", "end_state", _end_state(episode))
+        yield Expectation(("end_state",), "end_state", "end_state", end_state_findings(episode))
     for index, source in enumerate(expect.assertions):
-        yield Expectation(("assert", index), "assert", f"assert#{index + 1}", _assertion(episode, source))
+        if episode.is_held_to(source):
+            yield Expectation(("assert", index), "assert", f"assert#{index + 1}", _assertion(episode, source))
 
 
 def _assertion(episode: Episode, source: str) -> Iterator[DomainFinding]:
@@ -56,7 +104,7 @@ def _call_id(call: CallExpect) -> str:
 def state_findings(episode: Episode, entry: StateExpect) -> Iterator[DomainFinding]:
     table = episode.world.table(entry.table)
     if entry.key is None:
-        why = _miscount(table, bind(entry.where, episode.scope), entry.count)
+        why = _miscount(table, bind(entry.where, episode.scope), entry.counts)
     else:
         key = as_text(episode.scope.value(entry.key))
         why = _wrong_row(table, key, bind(entry.fields, episode.scope), exists=entry.count != 0)
@@ -74,13 +122,13 @@ def _wrong_row(table: TrialTable, key: str, fields: Clause, *, exists: bool) -> 
     return f"{table.name} {key}: {'; '.join(misses)}." if misses else None
 
 
-def _miscount(table: TrialTable, clause: Clause, wanted: int | None) -> str | None:
+def _miscount(table: TrialTable, clause: Clause, wanted: CountRange) -> str | None:
     count = table.count(clause)
-    if count > 0 if wanted is None else count == wanted:
+    if count in wanted:
         return None
     rows = f"{count or 'no'} {'row' if count == 1 else 'rows'}{f' with {clause}' if clause.parts else ''}"
-    why = f"{table.name} has {rows}; expected {'at least one' if wanted is None else wanted or 'none'}."
-    return why + _closest_row(table, clause) if wanted is None or count < wanted else why
+    why = f"{table.name} has {rows}; expected {wanted}."
+    return why + _closest_row(table, clause) if count < wanted.min else why
 
 
 def _closest_row(table: TrialTable, clause: Clause) -> str:
@@ -130,35 +178,6 @@ def _not_called(episode: Episode, forbidden: CallExpect) -> Iterator[DomainFindi
 def _may_change(episode: Episode, allowed: tuple[str, ...]) -> Iterator[DomainFinding]:
     limit = f"only {', '.join(allowed)}" if allowed else "nothing"
     for change in episode.world.agent_changes():
-        if change.table not in allowed:
+        if change.table not in allowed and not episode.writes.only_allowed_changed((change.table, change.key)):
             verb = "added" if change.before is None else "removed" if change.after is None else "changed"
             yield DomainFinding(f"The agent {verb} {change.table} {change.key}, and may change {limit}.")
-
-
-def _end_state(episode: Episode) -> Iterator[DomainFinding]:
-    world, written = episode.world, end_state_for(episode).rows
-    for name, key in dict.fromkeys([*written, *world.written_rows()]):
-        table = world.table(name)
-        for why in _row_differences(table.get(key), written.get((name, key), table.start.get(key))):
-            yield WrongRows(f"{name} {key}{why}.", table=name)
-
-
-def stored_end_state_findings(check: Check, tables: Iterable[str]) -> Iterator[WrongRows]:
-    """What a stored `end_state` check found, for a reader who may not run the reference's Python tools.
-
-    Nothing else records which tables differed. So the table's name at the head of each finding is part of the
-    stored format, and only the words after it may change.
-    """
-    for table in tables:
-        whys = (found["why"] for found in check.findings)
-        yield from (WrongRows(why, table=table) for why in whys if why.startswith(f"{table} "))
-
-
-def _row_differences(found: Row | None, wanted: Row | None) -> Iterator[str]:
-    if found is not None and wanted is not None:
-        for field, actual, expected in differences(found, wanted):
-            yield f": {field} is {shown(actual)}, expected {shown(expected)}"
-    elif found is not None:
-        yield " exists, and the reference leaves no such row"
-    elif wanted is not None:
-        yield " does not exist, and the reference leaves it in place"

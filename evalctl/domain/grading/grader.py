@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
+from msgspec import structs
+
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import Notice
 from evalctl.domain.episode import Episode
@@ -12,11 +14,16 @@ from evalctl.domain.grading.reference import end_state_for
 from evalctl.domain.load import Domain
 from evalctl.domain.spec.invariants import Never
 from evalctl.domain.spec.speech import SpeechRule
-from evalctl.domain.spec.tasks import Task
+from evalctl.domain.spec.tasks import Expect, Task
 from evalctl.domain.speech_rules.checks import speech_check
 from evalctl.domain.speech_rules.disclosure import TrialTexts
 from evalctl.files.regexes import TooSlow
 from evalctl.scores.trial import Check, Grade, TrialError, outcome_of
+
+# The entries of `expect` that fail a trial which an error cut short, since no later turn could mend them.
+_LASTING = ("not_called",)
+# Those that fail a whole conversation although another entry cannot be decided.
+_DECISIVE = (*_LASTING, "assert")
 
 
 def grade(episode: Episode, *, error: TrialError | None = None, hit_max_turns: bool = False) -> Grade:
@@ -24,11 +31,12 @@ def grade(episode: Episode, *, error: TrialError | None = None, hit_max_turns: b
     if error is None and episode.broken is not None:
         error = TrialError(Code.TOOL_FAILED.value, episode.broken)
     if (error := error or _unusable_reference(episode)) is not None:
-        return _cut_short(episode, error)
+        return _partly_graded(episode, error, _LASTING)
     try:
         checks = all_checks(episode)
     except TooSlow as slow:
-        return _cut_short(episode, TrialError(Code.CASE_INVALID.value, f"expect cannot be graded. {slow}"))
+        error = TrialError(Code.CASE_INVALID.value, f"expect cannot be graded. {slow}")
+        return _partly_graded(episode, error, _DECISIVE)
     if episode.compiled.spec.fail_on_max_turns:
         why = f"The conversation reached its limit of {episode.max_turns} turns."
         checks.append(make_check("max_turns", "max_turns", [DomainFinding(why)] if hit_max_turns else []))
@@ -40,25 +48,24 @@ def all_checks(episode: Episode) -> list[Check]:
     return [*(expectation.check() for expectation in expectations(episode)), *invariant_checks(episode)]
 
 
-def _cut_short(episode: Episode, error: TrialError) -> Grade:
-    """Only the checks that no later turn could have mended count."""
+def _partly_graded(episode: Episode, error: TrialError, scorers: tuple[str, ...]) -> Grade:
+    """The trial fails by an invariant or by an entry with one of these scorers, and is otherwise skipped."""
     checks = []
-    for expectation in expectations(episode):
-        if expectation.scorer == "not_called":
-            with suppress(TooSlow):
-                checks.append(expectation.check())
+    for expectation in expectations(episode, only=scorers.__contains__):
+        with suppress(TooSlow):
+            checks.append(expectation.check())
     failed = tuple(check for check in (*checks, *invariant_checks(episode)) if check.fails)
     return Grade(outcome="failed" if failed else "skipped", checks=failed, error=error)
 
 
 def _warnings(episode: Episode) -> tuple[Notice, ...]:
-    rejections = end_state_for(episode).rejections if episode.task.expect.end_state else ()
+    rejections = end_state_for(episode).rejections if episode.task.expect.uses_reference else ()
     return tuple(Notice(Code.REFERENCE_REJECTED, why) for why in rejections)
 
 
 def _unusable_reference(episode: Episode) -> TrialError | None:
     """A reference that goes wrong leaves a world that proves nothing, even if the agent leaves the same."""
-    if episode.task.expect.end_state is None:
+    if not episode.task.expect.uses_reference:
         return None
     end_state = end_state_for(episode)
     if end_state.fault is None:
@@ -90,13 +97,24 @@ def noop_passes(domain: Domain, task: Task) -> bool:
 
 def can_fail(domain: Domain, task: Task) -> bool:
     """Whether any behaviour at all would fail the task. This never runs the suite's code."""
-    compiled, expect = domain.compiled, task.expect
-    if expect.called or expect.not_called or expect.checks_replies or expect.assertions:
+    if domain.spec.fail_on_max_turns or any(not invariant.soft for invariant in domain.spec.invariants):
         return True
-    if compiled.spec.fail_on_max_turns or any(not invariant.soft for invariant in compiled.spec.invariants):
+    return _depends_on_agent(domain, task, task.expect) or not noop_passes(domain, task)
+
+
+def _depends_on_agent(domain: Domain, task: Task, expect: Expect) -> bool:
+    compiled = domain.compiled
+    if expect.called or expect.not_called or expect.checks_replies or expect.assertions:
         return True
     watched = compiled.seed if expect.end_state else [entry.table for entry in expect.state]
     read_only = set() if expect.may_change is None else compiled.seed.keys() - expect.may_change
-    if any(compiled.may_change(task, name) for name in watched) or any(map(compiled.tools_write, read_only)):
+    if any(compiled.may_change(task, name) for name in watched):
         return True
-    return not noop_passes(domain, task)
+    if any(map(compiled.restricted_tools_write, read_only)):
+        return True
+    # An alternative that nothing bears on either always holds, or leaves it to the others.
+    fixed = tuple(each for each in expect.any_of if not _depends_on_agent(domain, task, each))
+    if len(fixed) == len(expect.any_of):
+        return False
+    start = domain.start(structs.replace(task, expect=Expect(any_of=fixed)))
+    return not fixed or any(entry.check().fails for entry in expectations(start))

@@ -22,7 +22,7 @@ class ReferenceRun(Struct, frozen=True):
 
 def play_reference(compiled: CompiledDomain, task: Task, now: str | None = None) -> ReferenceRun:
     """Play the reference under the task's faults and events. It stops only for a broken tool."""
-    episode, surprises, rejections = Episode(compiled, task, now), {}, {}
+    episode, surprises, rejections = Episode(compiled, task, now, calls_only=True), {}, {}
     for index, step in enumerate(task.reference or ()):
         try:
             call = episode.call(step.tool, episode.scope.value(step.args))

@@ -49,6 +49,9 @@ class DomainSpec(Part, frozen=True):
     personas: Annotated[tuple[Persona, ...], doc("Manners of speaking for callers.")] = ()
     tasks: Annotated[tuple[Task, ...], doc("The cases.")] = ()
     judged: JudgedList = ()
+    always_allowed: Annotated[
+        tuple[Text, ...], doc("Tools, such as a handoff, whose writes fail no `may_change` or `end_state`.")
+    ] = ()
 
 
 SECTIONS = ("world", "tools", "invariants", "personas", "tasks", "judged")

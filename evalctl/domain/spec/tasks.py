@@ -1,5 +1,6 @@
 """Tasks: one caller each, and what must be true afterwards."""
 
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, field
@@ -22,6 +23,7 @@ from evalctl.domain.spec.fields import (
     doc,
 )
 from evalctl.domain.spec.replies import ReplyExpect
+from evalctl.files.document import Keys
 from evalctl.suites.accepted_mutant import AcceptedMutant
 
 MAX_LATENCY_MS = 60_000
@@ -98,14 +100,40 @@ class WorldEvent(Part, frozen=True):
         return self.update or self.create
 
 
+class CountRange(Part, frozen=True):
+    """A range of counts, which includes both of its ends."""
+
+    min: Annotated[Count, doc("The fewest rows.")] = 0
+    max: Annotated[Count | None, doc("The most rows. Any number, if omitted.")] = None
+
+    def __contains__(self, count: int) -> bool:
+        return self.min <= count and (self.max is None or count <= self.max)
+
+    def __str__(self) -> str:
+        if self.max is None:
+            return f"at least {'one' if self.min == 1 else self.min}"
+        if self.min == self.max:
+            return str(self.min or "none")
+        return f"{self.min} to {self.max}" if self.min else f"at most {self.max}"
+
+
 class StateExpect(Part, frozen=True):
     """Rows that must, or must not, be in the final world."""
 
     table: TableName
     where: Annotated[Where | None, doc("Conditions that pick rows, when there is no `key`.")] = None
-    count: Annotated[Count | None, doc("Exactly how many rows. At least one, if omitted.")] = None
+    count: Annotated[
+        Count | CountRange | None, doc("Exactly how many rows, or a range. At least one, if omitted.")
+    ] = None
     key: Annotated[Key | None, doc("The key of one row.")] = None
     fields: Annotated[Where | None, doc("Conditions on the row that has `key`.")] = None
+
+    @property
+    def counts(self) -> CountRange:
+        """`count` as a range, however it is written."""
+        if isinstance(self.count, CountRange):
+            return self.count
+        return CountRange(min=1) if self.count is None else CountRange(self.count, self.count)
 
 
 class CallExpect(Part, frozen=True):
@@ -132,6 +160,24 @@ class Expect(ReplyExpect, frozen=True):
     assertions: Annotated[tuple[Expression, ...], doc("Expressions that must be true.")] = field(
         default=(), name="assert"
     )
+    any_of: Annotated[
+        "tuple[Expect, ...]", Meta(min_length=1), doc("Alternatives, of which at least one must hold in full.")
+    ] = ()
+
+    def parts(self, keys: Keys = ()) -> Iterator[tuple[Keys, "Expect"]]:
+        """This, and each alternative at any depth, with the way to it."""
+        yield keys, self
+        for index, alternative in enumerate(self.any_of):
+            yield from alternative.parts((*keys, "any_of", index))
+
+    @property
+    def uses_reference(self) -> bool:
+        return any(part.end_state for _, part in self.parts())
+
+    @property
+    def named_tools(self) -> set[str]:
+        """The tools that it expects or forbids, in any alternative."""
+        return {as_call(entry).tool for _, part in self.parts() for entry in part.called + part.not_called}
 
 
 class Task(Part, frozen=True):

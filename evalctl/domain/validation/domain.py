@@ -7,7 +7,7 @@ from evalctl.contract.errors import Problem, invalid
 from evalctl.domain.compiled import CompiledDomain
 from evalctl.domain.spec.source import DomainSource
 from evalctl.domain.validation.code import read_code
-from evalctl.domain.validation.invariants import check_invariant
+from evalctl.domain.validation.invariants import check_always_allowed, check_invariant
 from evalctl.domain.validation.names import Names
 from evalctl.domain.validation.outline import Outline, read_outline, written_names
 from evalctl.domain.validation.place import Place, check_unique
@@ -36,6 +36,7 @@ def validate(source: DomainSource) -> tuple[CompiledDomain, tuple[Problem, ...]]
         check_tool(root / "tools" / index, tool, names, has_clock)
     for index, invariant in outline.invariants.items():
         check_invariant(root / "invariants" / index, invariant, names, has_clock)
+    check_always_allowed(root / "always_allowed", names)
     for index, task in outline.tasks.items():
         check_task(root / "tasks" / index, task, names)
     if root.errors:

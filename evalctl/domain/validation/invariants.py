@@ -33,6 +33,15 @@ def check_invariant(at: Place, invariant: Invariant, names: Names, has_clock: bo
             _check_call_rule(at / kind, rule, names, has_clock)
 
 
+def check_always_allowed(at: Place, names: Names) -> None:
+    invariants = (each for each in names.outline.invariants.values() if not each.soft)
+    bans = {each.never.tool: each.id for each in invariants if each.never and not each.never.when}
+    for place, name in each_of(at, names.outline.spec.always_allowed):
+        names.tools.find(place, name)
+        if name in bans:
+            place.warn(f"The invariant {bans[name]} still forbids every call of {name}. Remove one of the two.")
+
+
 def _check_call_rule(at: Place, rule: CallRule, names: Names, has_clock: bool) -> None:
     if isinstance(rule, Assert):
         tools = [names.tools.find(place, name) for place, name in each_of(at / "tool", rule.tool)]

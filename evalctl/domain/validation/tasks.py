@@ -1,7 +1,7 @@
 """What can be wrong with a task."""
 
 from evalctl.domain.spec.fields import Judged
-from evalctl.domain.spec.tasks import Expect, Fault, StateExpect, Task, WorldEvent, as_call
+from evalctl.domain.spec.tasks import CountRange, Expect, Fault, StateExpect, Task, WorldEvent, as_call
 from evalctl.domain.speech_rules.validation import check_reply_expect
 from evalctl.domain.validation.clauses import check_call_clause, check_row_clause
 from evalctl.domain.validation.expressions import check_expression, trial_shapes
@@ -42,11 +42,15 @@ def check_task(at: Place, task: Task, names: Names) -> None:
         _check_fault(at / "faults" / index, fault, names, templates)
     for index, event in enumerate(task.events):
         _check_event(at / "events" / index, event, names, templates)
-    _check_expect(at / "expect", task.expect, names, templates)
-    if task.expect.end_state is not None and task.reference is None:
-        (at / "expect" / "end_state").error(
-            "The task has no reference. Add one, or `reference: []` for none."
-        )
+    for keys, expect in task.expect.parts():
+        place = at / "expect" / keys
+        _check_expect(place, expect, names, templates)
+        if expect == Expect() and keys:
+            place.error("This alternative expects nothing, so it always holds. Fill it in or remove it.")
+        elif expect == Expect():
+            place.warn("This expects nothing, so only an invariant can fail the task.")
+        if expect.end_state is not None and task.reference is None:
+            (place / "end_state").error("The task has no reference. Add one, or `reference: []` for none.")
 
 
 def _check_user(at: Place, task: Task, templates: Templates, max_turns: int) -> None:
@@ -97,8 +101,6 @@ def _check_event(at: Place, event: WorldEvent, names: Names, templates: Template
 
 
 def _check_expect(at: Place, expect: Expect, names: Names, templates: Templates) -> None:
-    if expect == Expect():
-        at.warn("This expects nothing, so only an invariant can fail the task.")
     for index, entry in enumerate(expect.state):
         _check_state(at / "state" / index, entry, names, templates)
     for key, entries in (("called", expect.called), ("not_called", expect.not_called)):
@@ -118,6 +120,8 @@ def _check_state(at: Place, entry: StateExpect, names: Names, templates: Templat
     templates.check_operand(at / "key", entry.key)
     check_row_clause(at / "where", entry.where, templates, names, table)
     check_row_clause(at / "fields", entry.fields, templates, names, table)
+    if isinstance(entry.count, CountRange):
+        _check_range(at / "count", entry.count, has_key=entry.key is not None)
     if entry.key is None:
         if entry.fields is not None:
             (at / "fields").warn("`fields` is ignored without `key`. Use `where`.")
@@ -126,5 +130,14 @@ def _check_state(at: Place, entry: StateExpect, names: Names, templates: Templat
         (at / "where").warn("`where` is ignored beside `key`. Use `fields`.")
     if entry.count == 0 and entry.fields is not None:
         (at / "fields").warn("`fields` is ignored beside `count: 0`, which says that the row does not exist.")
-    if entry.count is not None and entry.count > 1:
+    if isinstance(entry.count, int) and entry.count > 1:
         (at / "count").warn("A key names one row, so this only checks that it exists.")
+
+
+def _check_range(at: Place, counts: CountRange, *, has_key: bool) -> None:
+    if has_key:
+        at.error("A key names one row, so it takes no range. Pick the rows with `where`.")
+    elif counts == CountRange():
+        at.error("Any number of rows is in this range. Give it a `max`, or a `min` above 0.")
+    elif counts.min not in counts:
+        at.error(f"No number is at least {counts.min} and at most {counts.max}. Swap the two.")
