@@ -91,6 +91,7 @@ def answers(tool):
     [
         ([asks("get_order", "cancel_order")], True),
         ([asks("get_order"), asks("cancel_order"), answers("get_order"), answers("cancel_order")], True),
+        ([asks("get_order"), asks("cancel_order"), answers("cancel_order"), answers("get_order")], True),
         ([asks("get_order"), answers("get_order"), asks("cancel_order"), answers("cancel_order")], False),
         ([asks("get_order"), asks("cancel_order")], False),
     ],

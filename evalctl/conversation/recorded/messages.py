@@ -1,6 +1,7 @@
 """OpenAI-style messages, as the steps of a conversation."""
 
 import json
+from bisect import bisect_right
 from collections.abc import Iterator
 from typing import Any, Literal
 
@@ -78,7 +79,8 @@ def read_steps(
     steps: list[RecordedStep] = []
     # Each call that has no result yet: its id, and where it is in `steps`. Real logs reuse ids.
     waiting: list[tuple[str | int | None, int]] = []
-    answered_at = 0
+    # For each result, how many steps came before it.
+    results_at: list[int] = []
     for index, message in enumerate(messages):
         if message.calls and message.role != "assistant":
             raise Malformed((key, index, "role"), "Only an assistant's message can call tools.")
@@ -101,14 +103,14 @@ def read_steps(
                 raise Malformed((key, index), "This result answers no earlier call. Check its tool_call_id.")
             waiting.remove(found)
             steps[found[1]] = structs.replace(steps[found[1]], answer=_answer(message.content))
-            _join_batch(steps, max(found[1], answered_at))
-            answered_at = len(steps)
+            results_at.append(len(steps))
+            _join_batch(steps, found[1], results_at[bisect_right(results_at, found[1])])
     return tuple(steps)
 
 
-def _join_batch(steps: list[RecordedStep], first: int) -> None:
+def _join_batch(steps: list[RecordedStep], first: int, next_result: int) -> None:
     """Some logs give each call of one reply a message of its own, and only then list the results."""
-    for index in range(first + 1, len(steps)):
+    for index in range(first + 1, next_result):
         if isinstance(step := steps[index], RecordedCall):
             steps[index] = structs.replace(step, same_batch=True)
 
