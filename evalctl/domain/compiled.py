@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
+from evalctl.domain.grading.generated_keys.creations import WrittenRows
 from evalctl.domain.spec.domain import DomainSpec
-from evalctl.domain.spec.fields import Row
 from evalctl.domain.spec.invariants import CallRule, Invariant
 from evalctl.domain.spec.tasks import Task
 from evalctl.domain.tools.mock_tool import MockTool
@@ -17,12 +17,12 @@ class EndState(Struct, frozen=True, kw_only=True):
     """The world that a task's reference leaves.
 
     One is kept for every task, so it holds only what grading needs.
-    `rows` are those that the reference wrote, by table and key. `fault` says why they prove nothing.
+    `rows` are those that the reference wrote. `fault` says why they prove nothing.
     """
 
     task: Task
     now: str | None
-    rows: dict[tuple[str, str], Row | None]
+    rows: WrittenRows
     fault: str | None
     tool_broke: bool
     rejections: tuple[str, ...]

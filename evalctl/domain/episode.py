@@ -83,10 +83,11 @@ class Episode:
         self.writes = WriteLog(compiled.spec.always_allowed)
         self.world.on_write = self.writes.record
         self.events: list[Event] = []
+        # The calls by tool, and all of them in order.
         self.call_log: dict[str, list[LoggedCall]] = {}
-        self._logged: list[LoggedCall] = []
-        self._earlier = EarlierCalls(self._logged)
-        self._history = History(self.events, self._logged, compiled.tools)
+        self.calls: list[LoggedCall] = []
+        self._earlier = EarlierCalls(self.calls)
+        self._history = History(self.events, self.calls, compiled.tools)
         self.violations: list[Violation] = []
         # By invariant, the first call that kept a `before` without having seen the result.
         self.notes: dict[str, Note] = {}
@@ -181,7 +182,7 @@ class Episode:
     def _next_call(self, tool: str, same_batch: bool) -> LoggedCall:
         event = len(self.events)
         continues = same_batch and event > 0 and isinstance(self.events[-1], ToolCall)
-        return LoggedCall(event=event, batch=self._logged[-1].batch if continues else event, tool=tool)
+        return LoggedCall(event=event, batch=self.calls[-1].batch if continues else event, tool=tool)
 
     def _find(self, tool: str) -> MockTool:
         if self.ended:
@@ -261,7 +262,7 @@ class Episode:
     def _record(self, call: ToolCall, logged: LoggedCall) -> None:
         self.events.append(call)
         self.call_log.setdefault(call.tool, []).append(logged)
-        self._logged.append(logged)
+        self.calls.append(logged)
         logged.result = call.result
 
 

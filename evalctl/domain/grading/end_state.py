@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from evalctl.domain.episode import Episode
 from evalctl.domain.grading.findings import WrongRows
+from evalctl.domain.grading.generated_keys.creations import written_rows
+from evalctl.domain.grading.generated_keys.pairing import with_trials_keys
 from evalctl.domain.grading.reference import end_state_for
 from evalctl.domain.spec.fields import Row
 from evalctl.domain.world.values import differences, shown
@@ -12,7 +14,14 @@ from evalctl.scores.trial import Check
 
 
 def end_state_findings(episode: Episode) -> Iterator[WrongRows]:
-    yield from _wrong_rows(episode, end_state_for(episode).rows)
+    """A generated key only records the order of creation, so rows are also tried under each other's keys."""
+    reference = end_state_for(episode).rows
+    found = list(_wrong_rows(episode, reference.after))
+    if found and reference.created:
+        key_fields = {name: table.key_field for name, table in episode.world.seed.items()}
+        renamed = with_trials_keys(reference, written_rows(episode.writes, episode.calls), key_fields)
+        found = min(found, list(_wrong_rows(episode, renamed)), key=len)
+    yield from found
 
 
 def stored_end_state_findings(check: Check, tables: Iterable[str]) -> Iterator[WrongRows]:

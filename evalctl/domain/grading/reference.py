@@ -5,6 +5,7 @@ from msgspec import Struct
 from evalctl.domain.compiled import CompiledDomain, EndState
 from evalctl.domain.episode import Episode
 from evalctl.domain.events import ToolCall
+from evalctl.domain.grading.generated_keys.creations import written_rows
 from evalctl.domain.spec.tasks import ReferenceCall, Task
 from evalctl.domain.tools.calls import BrokenTool
 
@@ -47,11 +48,10 @@ def end_state_for(episode: Episode) -> EndState:
     known = compiled.end_states.get(task.id)
     if known is None or known.task is not task or known.now != episode.now:
         played = play_reference(compiled, task, episode.now)
-        world = played.episode.world
         known = compiled.end_states[task.id] = EndState(
             task=task,
             now=episode.now,
-            rows={(table, key): world.table(table).get(key) for table, key in world.written_rows()},
+            rows=written_rows(played.episode.writes, played.episode.calls),
             fault=played.episode.broken or next(iter(played.surprises.values()), None),
             tool_broke=played.episode.broken is not None,
             rejections=tuple(played.rejections.values()),
