@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from evalctl.contract.errors import EvalctlError
     from evalctl.conversation.session import Session
+    from evalctl.domain.python_checks.view import CheckFailure, Trial, TrialCall, TrialMessage
     from evalctl.domain.spec.tasks import CallExpect, ReferenceCall
     from evalctl.domain.tools.calls import ToolError, ToolResult
     from evalctl.runs.results import Results, baseline_snapshot, caller_notes, critical_failures
@@ -19,12 +20,16 @@ if TYPE_CHECKING:
 
 __all__ = [
     "CallExpect",
+    "CheckFailure",
     "EvalctlError",
     "ReferenceCall",
     "Results",
     "Session",
     "ToolError",
     "ToolResult",
+    "Trial",
+    "TrialCall",
+    "TrialMessage",
     "Verdict",
     "baseline_snapshot",
     "caller_notes",
@@ -42,6 +47,7 @@ __all__ = [
 _HOMES = {
     "contract.errors": ("EvalctlError",),
     "conversation.session": ("Session",),
+    "domain.python_checks.view": ("CheckFailure", "Trial", "TrialCall", "TrialMessage"),
     "domain.tools.calls": ("ToolError", "ToolResult"),
     "domain.spec.tasks": ("CallExpect", "ReferenceCall"),
     "runs.results": ("Results", "baseline_snapshot", "caller_notes", "critical_failures"),

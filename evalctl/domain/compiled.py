@@ -1,10 +1,12 @@
 """What all the trials of a domain share."""
 
 from collections.abc import Mapping
+from types import MappingProxyType
 
 from msgspec import Struct
 
 from evalctl.domain.grading.generated_keys.creations import WrittenRows
+from evalctl.domain.python_checks.function import PythonCheck
 from evalctl.domain.spec.domain import DomainSpec
 from evalctl.domain.spec.invariants import CallRule, Invariant
 from evalctl.domain.spec.tasks import Task
@@ -31,8 +33,14 @@ class EndState(Struct, frozen=True, kw_only=True):
 class CompiledDomain:
     """What all the trials of a domain share: its seed, its callable tools, and its rules by tool."""
 
-    def __init__(self, spec: DomainSpec, seed: Mapping[str, SeedTable], code: Mapping[str, PythonTool]):
-        self.spec, self.seed = spec, seed
+    def __init__(
+        self,
+        spec: DomainSpec,
+        seed: Mapping[str, SeedTable],
+        code: Mapping[str, PythonTool],
+        python_checks: Mapping[str, PythonCheck] = MappingProxyType({}),
+    ) -> None:
+        self.spec, self.seed, self.python_checks = spec, seed, python_checks
         self.tools = {tool.name: MockTool(tool, code.get(tool.name)) for tool in spec.tools}
         self.call_rules: dict[str, list[tuple[Invariant, CallRule]]] = {name: [] for name in self.tools}
         for invariant in spec.invariants:
@@ -52,6 +60,12 @@ class CompiledDomain:
 
     def persona(self, task: Task) -> str | None:
         return None if task.persona is None else self._personas[task.persona]
+
+    def python_checks_of(self, task: Task) -> dict[str, PythonCheck]:
+        """The Python checks that grade the task, invariants included, by their location."""
+        locations = [invariant.python for invariant in self.spec.invariants if invariant.python]
+        locations += [location for _, part in task.expect.parts() for _, location in part.python_checks]
+        return {location: self.python_checks[location] for location in locations}
 
     def tools_write(self, table: str) -> bool:
         return any(tool.may_write(table) for tool in self.spec.tools)

@@ -61,7 +61,7 @@ class Episode:
     `broken` says how a tool crashed, and keeps the trial from being graded even if the exception is lost.
 
     `calls_only` marks a stand-in for an agent, such as a reference, whose calls come without the conversation
-    around them. It is not held to an assertion or an alternative's reply check that reads that conversation.
+    around them. It is not held to an assertion, a Python check or an alternative that reads the conversation.
     """
 
     def __init__(

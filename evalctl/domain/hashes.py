@@ -9,7 +9,7 @@ from msgspec import NODEFAULT, UNSET, Struct, structs
 from evalctl.domain.compiled import CompiledDomain
 from evalctl.domain.prompt import system_prompt
 from evalctl.domain.spec.tasks import Task
-from evalctl.domain.tools.python_tools import PythonTool
+from evalctl.domain.tools.suite_function import SuiteFunction
 from evalctl.domain.world.clock import SOME_TIME
 from evalctl.domain.world.values import same
 from evalctl.files.formats.python_imports import UNPARSABLE, parse_python
@@ -46,6 +46,7 @@ class Hasher:
             "fail_on_max_turns": compiled.spec.fail_on_max_turns,
             "reference": _without_defaults(task.reference) if task.expect.uses_reference else None,
             "always_allowed": sorted(set(compiled.spec.always_allowed)),
+            "python": {where: self._code(check) for where, check in compiled.python_checks_of(task).items()},
         }
         return _hash_what_is_set(inputs), _hash_what_is_set(grading)
 
@@ -67,7 +68,7 @@ class Hasher:
             {each.id: _without_defaults(each, "description", "source", "review") for each in invariants}
         )
 
-    def _code(self, code: PythonTool) -> list[Any]:
+    def _code(self, code: SuiteFunction) -> list[Any]:
         imported = {file: self._program_hash(content) for file, content in code.sources.items()}
         return [code.function, imported.pop(code.file), imported]
 

@@ -1,6 +1,7 @@
 """Proving, with no agent and no model, that each task can be passed and is not passed for nothing."""
 
 from collections.abc import Iterator
+from itertools import chain, islice
 
 from msgspec import structs
 
@@ -10,6 +11,7 @@ from evalctl.domain.grading.expectations import expectations, state_findings
 from evalctl.domain.grading.grader import invariant_checks, noop_passes
 from evalctl.domain.grading.reference import ReferenceRun, play_reference
 from evalctl.domain.load import Domain
+from evalctl.domain.python_checks.findings import python_findings
 from evalctl.domain.spec.speech import NeverDisclose
 from evalctl.domain.spec.tasks import Expect, StateExpect, Task, as_call
 from evalctl.domain.world.values import as_text
@@ -18,14 +20,14 @@ from evalctl.suites.lint_result import CaseLint, LintProblem, LintResult, Severi
 
 
 def lint(domain: Domain) -> LintResult:
-    """This runs the domain's Python tools. The warnings of validation are not repeated here."""
+    """This runs the domain's Python tools and checks. The warnings of validation are not repeated here."""
     cases, in_play = [], set[str]()
     for task in domain.tasks:
         reference_run = play_reference(domain.compiled, task)
         cases.append(_lint_task(domain, task, reference_run))
         in_play.update(_rules_in_play(domain, task, reference_run.episode))
-    problems = tuple(_lint_problem("warning", problem) for problem in _domain_warnings(domain, in_play))
-    return lint_result(cases, problems)
+    warnings = (*_domain_warnings(domain, in_play), *_checks_that_fail_an_outage(domain))
+    return lint_result(cases, tuple(_lint_problem("warning", problem) for problem in warnings))
 
 
 def lint_task(domain: Domain, task: Task) -> CaseLint:
@@ -58,7 +60,7 @@ def _lint_task(domain: Domain, task: Task, reference_run: ReferenceRun) -> CaseL
 
 
 def _checks_outcome(expect: Expect) -> bool:
-    if expect.state or expect.called or expect.end_state or expect.assertions:
+    if expect.state or expect.called or expect.end_state or expect.assertions or expect.python:
         return True
     return bool(expect.any_of) and all(map(_checks_outcome, expect.any_of))
 
@@ -72,7 +74,8 @@ def _expects_write(domain: Domain, expect: Expect, played: Episode) -> bool:
     written = {change.table for change in played.world.agent_changes()}
     if any(entry.table in written and any(state_findings(start, entry)) for entry in expect.state):
         return True
-    if written and any(entry.scorer == "assert" and entry.check().fails for entry in expectations(start)):
+    free_form = (entry for entry in expectations(start) if entry.scorer in ("assert", "python"))
+    if written and any(entry.check().fails for entry in free_form):
         return True
     for call in map(as_call, expect.called):
         if any(op.written_table for op in domain.compiled.tools[call.tool].spec.ops):
@@ -107,6 +110,11 @@ def _unsolved(reference_run: ReferenceRun) -> Iterator[Flaw]:
         if not violation.invariant.soft:
             message = f"The reference breaks {violation.invariant.id}: {violation.why}"
             yield ("reference", violation.event), message
+    for invariant in reference_run.episode.compiled.spec.invariants:
+        if invariant.python is not None and not invariant.soft:
+            for found in python_findings(reference_run.episode, invariant.python):
+                keys = ("reference",) if found.event is None else ("reference", found.event)
+                yield keys, f"The reference breaks {invariant.id}: {found.why}"
 
 
 def _unmet(task: Task, played: Episode) -> Iterator[Flaw]:
@@ -142,6 +150,18 @@ def _rules_in_play(domain: Domain, task: Task, played: Episode) -> Iterator[str]
             yield from [invariant.id] if tools.intersection(invariant.tools) else []
         elif not isinstance(rule, NeverDisclose) or invariant.id in applied or task.reference is None:
             yield invariant.id
+
+
+def _checks_that_fail_an_outage(domain: Domain) -> Iterator[Problem]:
+    """An invariant is judged even if an outage ends the trial before the agent has done anything."""
+    for index, invariant in enumerate(domain.spec.invariants):
+        if (location := invariant.python) is None:
+            continue
+        findings = (python_findings(domain.start(task), location, cut_short=True) for task in domain.tasks)
+        for found in islice(chain.from_iterable(findings), 1):
+            message = f"{invariant.id} fails a trial that an outage ends at once: {found.why}"
+            advice = "Return True if `trial.cut_short`, or move the check to `expect`."
+            yield domain.source.problem(("invariants", index, "python"), f"{message} {advice}")
 
 
 def _domain_warnings(domain: Domain, in_play: set[str]) -> Iterator[Problem]:

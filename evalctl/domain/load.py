@@ -13,7 +13,8 @@ from evalctl.domain.hashes import Hasher
 from evalctl.domain.spec.source import DomainSource
 from evalctl.domain.spec.tasks import Task
 from evalctl.domain.tools.calls import BrokenTool
-from evalctl.domain.tools.suite_function import DEFAULT_SECONDS
+from evalctl.domain.tools.suite_function import DEFAULT_SECONDS, SuiteFunction
+from evalctl.domain.validation.code import check_locations
 from evalctl.domain.validation.domain import validate
 from evalctl.files.document import Keys
 from evalctl.files.suite_files import SuiteFiles
@@ -32,7 +33,7 @@ class Domain:
         self.name, self.description, self.tasks = self.spec.name, self.spec.description, self.spec.tasks
         self.tool_schemas = tuple(tool.schema() for tool in compiled.tools.values())
         self.judged_count = len(self.spec.judged) + sum(len(task.judged) for task in self.tasks)
-        self.runs_code = any(tool.python for tool in self.spec.tools)
+        self.runs_code = any(tool.python for tool in self.spec.tools) or bool(compiled.python_checks)
         self._positions = {task.id: index for index, task in enumerate(self.tasks)}
         self.hashes = Hasher(compiled).hashes
 
@@ -48,17 +49,28 @@ class Domain:
         return tuple(found)
 
     def load_code(self, seconds: float = DEFAULT_SECONDS) -> None:
-        """Import the Python tools, which runs the suite's code. `seconds` is the limit on a call of one."""
+        """Import the Python tools and checks, which runs the suite's code. `seconds` limits a call of one."""
         problems = []
-        for index, tool in enumerate(self.compiled.tools.values()):
+        for function, keys in self._functions().items():
+            function.seconds = seconds
             try:
-                if tool.code is not None:
-                    tool.code.seconds = seconds
-                    tool.code.load()
+                function.load()
             except BrokenTool as error:
-                problems.append(self.source.problem(("tools", index, "python"), str(error)))
+                problems.append(self.source.problem(keys, str(error)))
         if problems:
             raise invalid(problems)
+        for check in self.compiled.python_checks.values():
+            check.may_run = True
+
+    def _functions(self) -> dict[SuiteFunction, Keys]:
+        """Each function of the suite, with the first place that names it."""
+        found: dict[SuiteFunction, Keys] = {}
+        for index, tool in enumerate(self.compiled.tools.values()):
+            if tool.code is not None:
+                found[tool.code] = ("tools", index, "python")
+        for keys, location in check_locations(enumerate(self.spec.invariants), enumerate(self.tasks)):
+            found.setdefault(self.compiled.python_checks[location], keys)
+        return found
 
     def task(self, id: str) -> Task:
         if id not in self._positions:

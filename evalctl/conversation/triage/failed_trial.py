@@ -78,7 +78,7 @@ class FailedTrial:
             key = expectation.scorer, expectation.id
             if key in failed and expectation.scorer == "end_state" and self.facts.reference_run is None:
                 found[key] = list(stored_end_state_findings(failed[key], episode.world.seed))
-            elif key in failed and expectation.scorer != "any_of":  # Its `end_state` could run a Python tool.
+            elif key in failed and expectation.scorer not in ("any_of", "python"):  # They may run code.
                 with suppress(TooSlow):
                     found[key] = list(islice(expectation.findings, MAX_FINDINGS))
         return found
@@ -98,7 +98,7 @@ class FailedTrial:
             (check.findings[0]["event"], check)
             for scorer in ("invariant", "not_called")
             for check in self.failed
-            if check.scorer == scorer
+            if check.scorer == scorer and "event" in check.findings[0]
         ]
         return min(broken, key=lambda each: each[0], default=None)
 

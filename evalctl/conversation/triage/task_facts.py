@@ -45,7 +45,8 @@ class TaskFacts:
 
     @property
     def reference_passes(self) -> bool:
-        played = self.reference_run
+        """False too if that hangs on a Python check, which is not run here."""
+        played = None if self.domain.compiled.python_checks_of(self.task) else self.reference_run
         return played is not None and not played.surprises and not self.reference_failures
 
     @cached_property

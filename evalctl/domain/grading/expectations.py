@@ -8,6 +8,7 @@ from evalctl.domain.events import ToolCall, spell_call
 from evalctl.domain.expressions.evaluator import why_not
 from evalctl.domain.grading.end_state import end_state_findings
 from evalctl.domain.grading.findings import CallFinding, DomainFinding, Expectation, WrongRows
+from evalctl.domain.python_checks.findings import python_findings
 from evalctl.domain.spec.tasks import CallExpect, CountRange, Expect, StateExpect, as_call
 from evalctl.domain.speech_rules.replies import reply_expectations
 from evalctl.domain.world.tables import TrialTable
@@ -89,6 +90,8 @@ def _entries(episode: Episode, expect: Expect) -> Iterator[Expectation]:
     for index, source in enumerate(expect.assertions):
         if episode.is_held_to(source):
             yield Expectation(("assert", index), "assert", f"assert#{index + 1}", _assertion(episode, source))
+    for keys, location in expect.python_checks:
+        yield Expectation(keys, "python", f"python:{location}", python_findings(episode, location))
 
 
 def _assertion(episode: Episode, source: str) -> Iterator[DomainFinding]:

@@ -12,6 +12,7 @@ from evalctl.domain.grading.expectations import expectations
 from evalctl.domain.grading.findings import DomainFinding, make_check
 from evalctl.domain.grading.reference import end_state_for
 from evalctl.domain.load import Domain
+from evalctl.domain.python_checks.findings import python_findings
 from evalctl.domain.spec.invariants import Never
 from evalctl.domain.spec.speech import SpeechRule
 from evalctl.domain.spec.tasks import Expect, Task
@@ -23,7 +24,7 @@ from evalctl.scores.trial import Check, Grade, TrialError, outcome_of
 # The entries of `expect` that fail a trial which an error cut short, since no later turn could mend them.
 _LASTING = ("not_called",)
 # Those that fail a whole conversation although another entry cannot be decided.
-_DECISIVE = (*_LASTING, "assert")
+_DECISIVE = (*_LASTING, "assert", "python")
 
 
 def grade(episode: Episode, *, error: TrialError | None = None, hit_max_turns: bool = False) -> Grade:
@@ -31,12 +32,12 @@ def grade(episode: Episode, *, error: TrialError | None = None, hit_max_turns: b
     if error is None and episode.broken is not None:
         error = TrialError(Code.TOOL_FAILED.value, episode.broken)
     if (error := error or _unusable_reference(episode)) is not None:
-        return _partly_graded(episode, error, _LASTING)
+        return _partly_graded(episode, error, cut_short=True)
     try:
         checks = all_checks(episode)
     except TooSlow as slow:
         error = TrialError(Code.CASE_INVALID.value, f"expect cannot be graded. {slow}")
-        return _partly_graded(episode, error, _DECISIVE)
+        return _partly_graded(episode, error, cut_short=False)
     if episode.compiled.spec.fail_on_max_turns:
         why = f"The conversation reached its limit of {episode.max_turns} turns."
         checks.append(make_check("max_turns", "max_turns", [DomainFinding(why)] if hit_max_turns else []))
@@ -48,13 +49,14 @@ def all_checks(episode: Episode) -> list[Check]:
     return [*(expectation.check() for expectation in expectations(episode)), *invariant_checks(episode)]
 
 
-def _partly_graded(episode: Episode, error: TrialError, scorers: tuple[str, ...]) -> Grade:
-    """The trial fails by an invariant or by an entry with one of these scorers, and is otherwise skipped."""
-    checks = []
+def _partly_graded(episode: Episode, error: TrialError, *, cut_short: bool) -> Grade:
+    """The trial fails by an invariant or by an entry that still counts, and is otherwise skipped."""
+    checks, scorers = [], _LASTING if cut_short else _DECISIVE
     for expectation in expectations(episode, only=scorers.__contains__):
         with suppress(TooSlow):
             checks.append(expectation.check())
-    failed = tuple(check for check in (*checks, *invariant_checks(episode)) if check.fails)
+    checks += invariant_checks(episode, cut_short=cut_short)
+    failed = tuple(check for check in checks if check.fails)
     return Grade(outcome="failed" if failed else "skipped", checks=failed, error=error)
 
 
@@ -74,7 +76,7 @@ def _unusable_reference(episode: Episode) -> TrialError | None:
     return TrialError(code.value, f"end_state cannot be graded. {end_state.fault}")
 
 
-def invariant_checks(episode: Episode) -> Iterator[Check]:
+def invariant_checks(episode: Episode, *, cut_short: bool = False) -> Iterator[Check]:
     """A check for each invariant that applied."""
     texts = None
     for invariant in episode.compiled.spec.invariants:
@@ -82,6 +84,10 @@ def invariant_checks(episode: Episode) -> Iterator[Check]:
         if isinstance(rule, SpeechRule):
             check = speech_check(invariant, rule, texts := texts or TrialTexts(episode))
             yield from [check] if check else []
+            continue
+        if invariant.python is not None:
+            failures = python_findings(episode, invariant.python, cut_short=cut_short)
+            yield make_check("invariant", invariant.id, failures, required=not invariant.soft)
             continue
         # An outright ban is kept by not calling, so it applies to every trial.
         is_ban = isinstance(rule, Never) and not rule.when
@@ -91,7 +97,7 @@ def invariant_checks(episode: Episode) -> Iterator[Check]:
 
 
 def noop_passes(domain: Domain, task: Task) -> bool:
-    """Whether an agent that calls nothing and says nothing passes. With `end_state`, this runs tools."""
+    """Whether an agent that calls nothing and says nothing passes. This may run the suite's code."""
     return grade(domain.start(task)).outcome == "passed"
 
 
@@ -104,7 +110,7 @@ def can_fail(domain: Domain, task: Task) -> bool:
 
 def _depends_on_agent(domain: Domain, task: Task, expect: Expect) -> bool:
     compiled = domain.compiled
-    if expect.called or expect.not_called or expect.checks_replies or expect.assertions:
+    if expect.called or expect.not_called or expect.checks_replies or expect.assertions or expect.python:
         return True
     watched = compiled.seed if expect.end_state else [entry.table for entry in expect.state]
     read_only = set() if expect.may_change is None else compiled.seed.keys() - expect.may_change

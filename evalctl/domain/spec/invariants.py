@@ -134,7 +134,8 @@ class Assert(Part, frozen=True):
 
 # A call rule is judged at each call of its tools, and the others once the trial is over.
 CallRule = Before | Require | Limit | Match | Never | MaxCount | Monotonic | Assert
-Rule = CallRule | SpeechRule
+# Text is the location of a Python check.
+Rule = CallRule | SpeechRule | str
 
 
 class Invariant(Part, frozen=True):
@@ -154,6 +155,7 @@ class Invariant(Part, frozen=True):
     assertion: Annotated[Assert | None, doc("An expression is true at each call.")] = field(
         default=None, name="assert"
     )
+    python: Annotated[Text | None, doc("A function that judges the trial, as in `checks.py:name`.")] = None
     source: Origin = None
     review: Review = "accepted"
 

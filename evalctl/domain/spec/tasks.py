@@ -160,6 +160,9 @@ class Expect(ReplyExpect, frozen=True):
     assertions: Annotated[tuple[Expression, ...], doc("Expressions that must be true.")] = field(
         default=(), name="assert"
     )
+    python: Annotated[
+        Text | tuple[Text, ...], doc("A function that judges the trial, as in `checks.py:name`, or a list.")
+    ] = ()
     any_of: Annotated[
         "tuple[Expect, ...]", Meta(min_length=1), doc("Alternatives, of which at least one must hold in full.")
     ] = ()
@@ -169,6 +172,13 @@ class Expect(ReplyExpect, frozen=True):
         yield keys, self
         for index, alternative in enumerate(self.any_of):
             yield from alternative.parts((*keys, "any_of", index))
+
+    @property
+    def python_checks(self) -> list[tuple[Keys, str]]:
+        """Each location under `python`, with the way to it."""
+        if isinstance(self.python, str):
+            return [(("python",), self.python)]
+        return [(("python", index), location) for index, location in enumerate(self.python)]
 
     @property
     def uses_reference(self) -> bool:

@@ -30,7 +30,7 @@ def validate(source: DomainSource) -> tuple[CompiledDomain, tuple[Problem, ...]]
     has_clock = bool(spec.clock or (tasks and all(task.clock for task in tasks)))
     _check_top_level(root, outline, has_clock)
     seed = _read_world(root / "world" / "tables", outline, has_clock)
-    code = read_code(root, outline.tools)
+    code, python_checks = read_code(root, outline)
     names = Names(root, outline, seed, code)
     for index, tool in outline.tools.items():
         check_tool(root / "tools" / index, tool, names, has_clock)
@@ -42,7 +42,7 @@ def validate(source: DomainSource) -> tuple[CompiledDomain, tuple[Problem, ...]]
     if root.errors:
         raise invalid(_by_place(root.errors))
     _warn_of_lost_digits(root, seed)
-    return CompiledDomain(spec, seed, code), _by_place(root.warnings)
+    return CompiledDomain(spec, seed, code, python_checks), _by_place(root.warnings)
 
 
 def _by_place(problems: list[Problem]) -> tuple[Problem, ...]:

@@ -29,7 +29,7 @@ def check_invariant(at: Place, invariant: Invariant, names: Names, has_clock: bo
     for kind, rule in invariant.rules.items():
         if isinstance(rule, SpeechRule):
             check_speech_rule(at / kind, rule, names)
-        else:
+        elif isinstance(rule, CallRule):
             _check_call_rule(at / kind, rule, names, has_clock)
 
 

@@ -1,0 +1,84 @@
+"""Applies a Python check to an episode."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import accumulate
+from types import MappingProxyType
+
+from evalctl.domain.episode import Episode
+from evalctl.domain.events import AgentMessage, CallerMessage, ToolCall
+from evalctl.domain.grading.findings import DomainFinding
+from evalctl.domain.python_checks.read_only import ReadOnlyTable, read_only
+from evalctl.domain.python_checks.view import Trial, TrialCall, TrialMessage
+from evalctl.domain.speech.plain import plain_text
+
+
+def python_findings(episode: Episode, location: str, *, cut_short: bool = False) -> Iterator[DomainFinding]:
+    """`location` is as in `checks.py:name`. A stand-in for an agent is not held to a check of speech."""
+    check, reader = episode.compiled.python_checks[location], _EpisodeReader(episode)
+    if episode.calls_only and not check.may_run:
+        return
+    failure = check.failure(reader.trial(cut_short=cut_short))
+    if failure is not None and not (episode.calls_only and reader.speech_was_read):
+        yield DomainFinding(failure.why, None if failure.at is None else failure.at.index)
+
+
+class _EpisodeReader:
+    """Builds the view of an episode, and notes whether a check reads what was said, or when."""
+
+    def __init__(self, episode: Episode) -> None:
+        self._episode = episode
+        self._turns = list(accumulate(int(isinstance(event, CallerMessage)) for event in episode.events))
+        self._messages: Sequence[TrialMessage] | None = None
+        self.speech_was_read = False
+
+    def trial(self, *, cut_short: bool) -> Trial:
+        episode = self._episode
+        tables = {name: episode.world.table(name) for name in episode.world.seed}
+        return Trial(
+            task_id=episode.task.id,
+            calls=read_only(list(self._calls())),
+            world=MappingProxyType({name: ReadOnlyTable(table) for name, table in tables.items()}),
+            initial_world=MappingProxyType({name: ReadOnlyTable(table.start) for name, table in tables.items()}),
+            context=read_only(episode.context),
+            now=episode.scope.clock,
+            cut_short=cut_short,
+            _read_messages=self._read_messages,
+        )
+
+    def _calls(self) -> Iterator[TrialCall]:
+        events = (event for event in self._episode.events if isinstance(event, ToolCall))
+        for event, logged in zip(events, self._episode.calls, strict=True):
+            sent = event.args if isinstance(event.args, dict) else {}
+            yield TrialCall(
+                index=logged.event,
+                tool=event.tool,
+                args=read_only(sent if logged.args is None else logged.args),
+                ok=event.ok,
+                result=read_only(event.result),
+                error=event.error,
+                took_effect=event.ok or event.after_commit,
+                same_batch=event.same_batch,
+                _read_turn=partial(self._read_turn, logged.event),
+            )
+
+    def _read_turn(self, index: int) -> int:
+        self.speech_was_read = True
+        return self._turns[index]
+
+    def _read_messages(self) -> Sequence[TrialMessage]:
+        self.speech_was_read = True
+        if self._messages is None:
+            events = enumerate(self._episode.events)
+            self._messages = read_only([self._message(i, e) for i, e in events if not isinstance(e, ToolCall)])
+        return self._messages
+
+    def _message(self, index: int, event: AgentMessage | CallerMessage) -> TrialMessage:
+        is_agents = isinstance(event, AgentMessage)
+        return TrialMessage(
+            index=index,
+            role="agent" if is_agents else "caller",
+            text=plain_text(event.text) if is_agents else event.text,
+            raw_text=event.text,
+            turn=self._turns[index],
+        )
