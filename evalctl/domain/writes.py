@@ -65,6 +65,7 @@ def _patched(value: Any, before: Any, after: Any) -> Any:
     if not (isinstance(value, dict) and isinstance(before, dict) and isinstance(after, dict)):
         return after
     fields = {
-        name: _patched(*(each.get(name, MISSING) for each in (value, before, after))) for name in value | after
+        name: _patched(*(each.get(name, MISSING) for each in (value, before, after)))
+        for name in value | after
     }
     return {name: item for name, item in fields.items() if item is not MISSING}

@@ -145,7 +145,13 @@ def _event_of(check: Check) -> int | None:
 
 
 def _is_about_speech(trial: FailedTrial, check: Check) -> bool:
+    """Or may be: an expression, a Python check and an alternative can all read what was said."""
     event = _event_of(check)
+    free_form = {each.id for each in trial.facts.domain.spec.invariants if each.assertion or each.python}
+    if check.scorer in ("assert", "python", "any_of") or (
+        check.scorer == "invariant" and check.id in free_form
+    ):
+        return True
     return check.scorer in SPEECH or (event is not None and event not in trial.calls)
 
 

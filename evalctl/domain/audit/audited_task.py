@@ -14,7 +14,6 @@ from evalctl.domain.events import LoggedCall
 from evalctl.domain.spec.fields import listed
 from evalctl.domain.spec.invariants import Assert, Before
 from evalctl.domain.spec.speech import NeverDisclose
-from evalctl.domain.spec.tasks import as_call
 from evalctl.domain.world.values import as_text, leaves
 from evalctl.files.document import Keys
 from evalctl.files.hashing import canonical_json
@@ -104,12 +103,12 @@ class AuditedTask:
 def _idle_tools(reference: Episode, usage: ToolUsage) -> set[str]:
     """Python tools that only read, and that nothing takes note of. Mutants save time by not calling them."""
     task, compiled = reference.task, reference.compiled
-    noted = {as_call(entry).tool for entry in task.expect.called + task.expect.not_called}
+    noted = task.expect.named_tools
     noted |= {fault.tool for fault in task.faults} | {event.after.tool for event in task.events}
-    if task.expect.assertions:
+    if any(part.assertions or part.python for _, part in task.expect.parts()):
         return set()
     for rule in (invariant.rule for invariant in compiled.spec.invariants):
-        if isinstance(rule, NeverDisclose | Assert):
+        if isinstance(rule, NeverDisclose | Assert | str):
             return set()
         noted |= {rule.tool, *(listed(rule.first) if isinstance(rule, Before) else ())}
     coded = {tool.name for tool in compiled.spec.tools if tool.python and not tool.ends_conversation}

@@ -55,10 +55,15 @@ _MOST_REPEATS = 100
 def forbidden_calls(audited: AuditedTask) -> Iterator[Mutant]:
     """`forbidden`: what `not_called` lists, and in a task that changes nothing, a write to its records."""
     entries = [as_call(entry) for entry in audited.task.expect.not_called]
-    entries += [] if audited.writes else map(CallExpect, audited.usage.writers)
+    entries += [] if audited.writes else map(CallExpect, _restricted_writers(audited))
     named = {f"{e.tool}@{short_hash(e.args)[:6]}" if e.args else e.tool: e for e in entries}
     for name, entry in named.items():
         yield Mutant("forbidden", name, _added(audited, _fitting(audited, entry)))
+
+
+def _restricted_writers(audited: AuditedTask) -> list[str]:
+    """One more call of an always-allowed tool is no mistake."""
+    return [tool for tool in audited.usage.writers if tool not in audited.compiled.spec.always_allowed]
 
 
 def _fitting(audited: AuditedTask, entry: CallExpect) -> Iterator[PlannedCall]:
@@ -68,7 +73,7 @@ def _fitting(audited: AuditedTask, entry: CallExpect) -> Iterator[PlannedCall]:
 def stray_writes(audited: AuditedTask) -> Iterator[Mutant]:
     """`stray`: the reference is followed, and one more write is made."""
     banned = {entry.tool for entry in map(as_call, audited.task.expect.not_called) if not entry.args}
-    for tool in audited.usage.writers:
+    for tool in _restricted_writers(audited):
         ends_twice = audited.reference.ended and audited.compiled.tools[tool].spec.ends_conversation
         if tool not in banned and not ends_twice:
             yield Mutant("stray", tool, _added(audited, _strays(audited, tool)))
@@ -139,6 +144,8 @@ def skipped_writes(audited: AuditedTask) -> Iterator[Mutant]:
 def repeated_writes(audited: AuditedTask) -> Iterator[Mutant]:
     """`repeat`: a write of the reference is made twice."""
     for step in audited.writes:
+        if step.call.tool in audited.compiled.spec.always_allowed:
+            continue
         again = PlannedCall(step.call.tool, step.call.args)
         steps = audited.spliced(step.index + 1, step.index + 1, [again])
         description = f"Calls {spell_call(again.tool, again.args)} twice."

@@ -33,7 +33,9 @@ def _expectations(episode: Episode, expect: Expect, only: ScorerFilter) -> Itera
         yield Expectation(("any_of",), "any_of", "any_of", _any_of(episode, expect.any_of, only))
 
 
-def _any_of(episode: Episode, alternatives: tuple[Expect, ...], only: ScorerFilter) -> Iterator[DomainFinding]:
+def _any_of(
+    episode: Episode, alternatives: tuple[Expect, ...], only: ScorerFilter
+) -> Iterator[DomainFinding]:
     """One finding for each alternative, with the closest first."""
 
     def applies(scorer: str) -> bool:
@@ -181,6 +183,8 @@ def _not_called(episode: Episode, forbidden: CallExpect) -> Iterator[DomainFindi
 def _may_change(episode: Episode, allowed: tuple[str, ...]) -> Iterator[DomainFinding]:
     limit = f"only {', '.join(allowed)}" if allowed else "nothing"
     for change in episode.world.agent_changes():
-        if change.table not in allowed and not episode.writes.only_allowed_changed((change.table, change.key)):
+        if change.table not in allowed and not episode.writes.only_allowed_changed(
+            (change.table, change.key)
+        ):
             verb = "added" if change.before is None else "removed" if change.after is None else "changed"
             yield DomainFinding(f"The agent {verb} {change.table} {change.key}, and may change {limit}.")

@@ -39,7 +39,9 @@ class _EpisodeReader:
             task_id=episode.task.id,
             calls=read_only(list(self._calls())),
             world=MappingProxyType({name: ReadOnlyTable(table) for name, table in tables.items()}),
-            initial_world=MappingProxyType({name: ReadOnlyTable(table.start) for name, table in tables.items()}),
+            initial_world=MappingProxyType(
+                {name: ReadOnlyTable(table.start) for name, table in tables.items()}
+            ),
             context=read_only(episode.context),
             now=episode.scope.clock,
             cut_short=cut_short,
@@ -70,7 +72,9 @@ class _EpisodeReader:
         self.speech_was_read = True
         if self._messages is None:
             events = enumerate(self._episode.events)
-            self._messages = read_only([self._message(i, e) for i, e in events if not isinstance(e, ToolCall)])
+            self._messages = read_only(
+                [self._message(i, e) for i, e in events if not isinstance(e, ToolCall)]
+            )
         return self._messages
 
     def _message(self, index: int, event: AgentMessage | CallerMessage) -> TrialMessage:

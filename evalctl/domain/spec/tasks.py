@@ -164,7 +164,9 @@ class Expect(ReplyExpect, frozen=True):
         Text | tuple[Text, ...], doc("A function that judges the trial, as in `checks.py:name`, or a list.")
     ] = ()
     any_of: Annotated[
-        "tuple[Expect, ...]", Meta(min_length=1), doc("Alternatives, of which at least one must hold in full.")
+        "tuple[Expect, ...]",
+        Meta(min_length=1),
+        doc("Alternatives, of which at least one must hold in full."),
     ] = ()
 
     def parts(self, keys: Keys = ()) -> Iterator[tuple[Keys, "Expect"]]:

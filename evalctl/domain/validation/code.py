@@ -102,7 +102,11 @@ def _function_fault(tree: ast.Module, function: str, role: str) -> str | None:
         return f'defines no "{function}".{suggestion(function, bound)}'
     if isinstance(node, ast.AsyncFunctionDef) and not node.decorator_list:
         return f"defines {function} with `async def`. A {role} must be a plain function."
-    if isinstance(node, ast.FunctionDef) and not node.decorator_list and not _takes(node.args, len(arguments)):
+    if (
+        isinstance(node, ast.FunctionDef)
+        and not node.decorator_list
+        and not _takes(node.args, len(arguments))
+    ):
         wanted = f"{function}({', '.join(arguments)})"
         return f"defines {function} with other parameters than a {role} has. Write {wanted}."
     return None

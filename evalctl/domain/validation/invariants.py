@@ -39,7 +39,9 @@ def check_always_allowed(at: Place, names: Names) -> None:
     for place, name in each_of(at, names.outline.spec.always_allowed):
         names.tools.find(place, name)
         if name in bans:
-            place.warn(f"The invariant {bans[name]} still forbids every call of {name}. Remove one of the two.")
+            place.warn(
+                f"The invariant {bans[name]} still forbids every call of {name}. Remove one of the two."
+            )
 
 
 def _check_call_rule(at: Place, rule: CallRule, names: Names, has_clock: bool) -> None:

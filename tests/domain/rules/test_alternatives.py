@@ -43,11 +43,14 @@ def test_a_failure_says_what_each_alternative_lacks_with_the_closest_first(desk)
     assert (check.scorer, check.id) == ("any_of", "any_of")
     assert check.findings == (
         {
-            "why": 'No alternative holds. Alternative 2 fails not_called:verify: verify(mc="100") was called, '
-            "and must not be.",
+            "why": "No alternative holds. Alternative 2 fails not_called:verify: "
+            'verify(mc="100") was called, and must not be.',
             "event": 0,
         },
-        {"why": "Alternative 1 fails state:bookings#1 and 1 more: bookings has no rows; expected at least one."},
+        {
+            "why": "Alternative 1 fails state:bookings#1 and 1 more: "
+            "bookings has no rows; expected at least one."
+        },
     )
 
 
@@ -60,7 +63,9 @@ def test_alternatives_nest_and_can_use_the_reference(desk, steps, outcome):
 def test_a_reference_that_an_alternative_uses_must_play_and_is_hashed(desk):
     expect = {"any_of": [OFFERED, {"end_state": "reference"}]}
     assert grade(start(desk, expect, reference=reference(book("L-3")))).outcome == "skipped"
-    domains = [desk.load(task_fields={"expect": expect, "reference": reference(book(rate=n))}) for n in (1, 2)]
+    domains = [
+        desk.load(task_fields={"expect": expect, "reference": reference(book(rate=n))}) for n in (1, 2)
+    ]
     assert len({domain.hashes(domain.tasks[0])[1] for domain in domains}) == 2
 
 

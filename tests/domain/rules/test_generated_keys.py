@@ -11,11 +11,27 @@ from tests.domain.desk import NUMBER, TEXT, play, reference, tool
 TABLES = {name: {"key": "id"} for name in ("orders", "notes", "labels", "links")}
 TOOLS = [
     tool("order", {"create": "orders", "values": {"item": "$item"}}, params={"item": TEXT}),
-    tool("own_key", {"create": "orders", "values": {"id": "$id", "item": "$item"}}, params={"id": TEXT, "item": TEXT}),
-    tool("note", {"create": "notes", "values": {"on": "$on", "text": "$text"}}, params={"on": TEXT, "text": TEXT}),
+    tool(
+        "own_key",
+        {"create": "orders", "values": {"id": "$id", "item": "$item"}},
+        params={"id": TEXT, "item": TEXT},
+    ),
+    tool(
+        "note",
+        {"create": "notes", "values": {"on": "$on", "text": "$text"}},
+        params={"on": TEXT, "text": TEXT},
+    ),
     tool("tell", {"update": "loads", "key": "L-1", "set": {"memo": "See ${on}."}}, params={"on": TEXT}),
-    tool("label", {"create": "labels", "values": {"id": "${on}-label", "text": "$text"}}, params={"on": TEXT, "text": TEXT}),
-    tool("route", {"update": "loads", "key": "L-1", "set": {"stops": "$stops"}}, params={"stops": {"type": "array"}}),
+    tool(
+        "label",
+        {"create": "labels", "values": {"id": "${on}-label", "text": "$text"}},
+        params={"on": TEXT, "text": TEXT},
+    ),
+    tool(
+        "route",
+        {"update": "loads", "key": "L-1", "set": {"stops": "$stops"}},
+        params={"stops": {"type": "array"}},
+    ),
     tool("drop", {"delete": "orders", "key": "$on"}, params={"on": TEXT}),
     tool("link", {"create": "links", "values": {"from": "$a", "to": "$b"}}, params={"a": TEXT, "b": TEXT}),
     tool("spare", {"create": "orders", "values": {"item": "spare"}}),
@@ -26,7 +42,12 @@ TEA, JAM = ("order", {"item": "tea"}), ("order", {"item": "jam"})
 
 def load(desk, calls, tools=TOOLS):
     fields = {"expect": {"end_state": "reference"}, "reference": reference(*calls)}
-    return desk.load(tables=TABLES, more_tools=tools, task_fields=fields, always_allowed=["spare"] if tools is TOOLS else [])
+    return desk.load(
+        tables=TABLES,
+        more_tools=tools,
+        task_fields=fields,
+        always_allowed=["spare"] if tools is TOOLS else [],
+    )
 
 
 def whys(domain, steps):
@@ -120,7 +141,12 @@ def sized(item, size):
         (NUMBER_KEY, [TEA, JAM, noted("1", "best")], [JAM, TEA, noted("1", "best")], False),
         (NUMBER_KEY, [sized("tea", 2), sized("jam", 9)], [sized("jam", 9), sized("tea", 1)], False),
         # The key is all that holds the size, so it is no mere number in a sequence.
-        ("f\"S{args.pop('size'):.0f}\"", [sized("tea", 1), sized("jam", 2)], [sized("jam", 1), sized("tea", 2)], False),
+        (
+            "f\"S{args.pop('size'):.0f}\"",
+            [sized("tea", 1), sized("jam", 2)],
+            [sized("jam", 1), sized("tea", 2)],
+            False,
+        ),
     ],
 )
 def test_so_are_keys_that_a_tool_counts_up_itself(desk, key, calls, steps, passes):

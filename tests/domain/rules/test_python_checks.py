@@ -11,7 +11,10 @@ from evalctl.scores.trial import TrialError
 from tests.domain.desk import LOOK, VERIFY, book, hears, play, reference, rule, says, task, tool
 
 CHECK = "checks.py:check"
-AS_INVARIANT = {"invariants": [rule(python=CHECK)], "task_fields": {"expect": {"may_change": ["loads", "bookings"]}}}
+AS_INVARIANT = {
+    "invariants": [rule(python=CHECK)],
+    "task_fields": {"expect": {"may_change": ["loads", "bookings"]}},
+}
 IN_EXPECT = {"task_fields": {"expect": {"python": CHECK}}}
 OUTAGE = TrialError("E_AGENT_FAILED", "The agent went away.")
 
@@ -76,13 +79,16 @@ def test_a_check_sees_the_conversation_and_both_worlds(desk):
             [5, 2, "offer", {"rate": "x"}, False, False, False],
         ], calls
         assert [(m.index, m.turn, m.role, m.text, m.raw_text) for m in trial.messages] == [
-            (0, 1, "caller", "*Hi*", "*Hi*"), (2, 1, "agent", "Sure?", "**Sure?**"), (3, 2, "caller", "Yes", "Yes")
+            (0, 1, "caller", "*Hi*", "*Hi*"),
+            (2, 1, "agent", "Sure?", "**Sure?**"),
+            (3, 2, "caller", "Yes", "Yes"),
         ]
         assert trial.calls[0].result == trial.world["carriers"][100] == trial.world["carriers"]["100"]
-        assert (trial.initial_world["loads"]["L-1"]["status"], trial.world["loads"]["L-1"]["status"]) == ("open", "booked")
+        assert [w["loads"]["L-1"]["status"] for w in (trial.initial_world, trial.world)] == ["open", "booked"]
         assert (list(trial.initial_world["bookings"]), list(trial.world["bookings"])) == ([], ["bookings-1"])
         assert (len(trial.world["loads"]), None in trial.world["loads"]) == (3, False)
-        assert (trial.task_id, json.dumps(trial.context), trial.now.hour, trial.cut_short) == ("t", '{"ids": [7]}', 9, False)
+        assert (trial.task_id, trial.now.hour, trial.cut_short) == ("t", 9, False)
+        assert json.dumps(trial.context) == '{"ids": [7]}'
         return CheckFailure("Seen.", at=trial.messages[1])
     """
     fields = {
@@ -91,7 +97,14 @@ def test_a_check_sees_the_conversation_and_both_worlds(desk):
         "faults": [{"tool": "book", "error": "timeout", "after_commit": True}],
     }
     domain = load(desk, body, clock="2026-11-02T09:00", task_fields=fields)
-    steps = hears("*Hi*"), VERIFY, says("**Sure?**"), hears("Yes"), book(rate="$2,100"), ("offer", {"rate": "x"})
+    steps = (
+        hears("*Hi*"),
+        VERIFY,
+        says("**Sure?**"),
+        hears("Yes"),
+        book(rate="$2,100"),
+        ("offer", {"rate": "x"}),
+    )
     assert graded(domain, *steps).checks[0].findings == ({"why": "Seen.", "event": 2},)
 
 
@@ -112,7 +125,9 @@ def test_a_check_sees_the_conversation_and_both_worlds(desk):
 )
 def test_a_check_cannot_change_the_trial_but_can_change_a_copy(desk, change):
     fields = IN_EXPECT["task_fields"] | {"given": {"context": {"ids": [7]}}}
-    domain = load(desk, f"copy.deepcopy(trial.context)['ids'].append(1)\n{change}\nreturn True", task_fields=fields)
+    domain = load(
+        desk, f"copy.deepcopy(trial.context)['ids'].append(1)\n{change}\nreturn True", task_fields=fields
+    )
     assert graded(domain, LOOK).checks[0].why.endswith("(checks.py:5).")
 
 
@@ -132,7 +147,11 @@ def test_only_a_hard_invariant_fails_a_trial_that_was_cut_short(desk, place, bod
 def test_a_check_neither_runs_nor_passes_until_the_code_is_loaded(desk):
     desk.write("checks.py", f"open({str(desk.folder / 'ran')!r}, 'w').close()\ndef check(trial): return True")
     domain = desk.load(**IN_EXPECT)
-    assert (domain.runs_code, can_fail(domain, domain.tasks[0]), graded(domain).outcome) == (True, True, "failed")
+    assert (domain.runs_code, can_fail(domain, domain.tasks[0]), graded(domain).outcome) == (
+        True,
+        True,
+        "failed",
+    )
     assert not (desk.folder / "ran").exists()
     domain.load_code()
     assert (graded(domain).outcome, (desk.folder / "ran").exists()) == ("passed", True)
@@ -184,7 +203,9 @@ def test_the_code_enters_the_grading_hash_of_the_tasks_that_it_grades(desk):
 
 
 def test_a_check_and_a_tool_can_share_a_file(desk):
-    desk.write("checks.py", "def act(world, args): return 5\ndef check(trial): return trial.calls[0].result == 5")
+    desk.write(
+        "checks.py", "def act(world, args): return 5\ndef check(trial): return trial.calls[0].result == 5"
+    )
     domain = desk.load(more_tools=[tool("act", python="checks.py:act")], **IN_EXPECT)
     domain.load_code()
     assert graded(domain, ("act", {})).outcome == "passed"
@@ -202,7 +223,11 @@ def test_a_check_and_a_tool_can_share_a_file(desk):
 def test_lint_holds_the_reference_to_a_check_unless_it_reads_speech(desk, body, write, paths):
     fields = {"expect": {"python": CHECK}, "reference": reference(VERIFY, book())}
     [case] = lint(load(desk, body, task_fields=fields)).cases
-    assert (case.write, case.noop_passes, [problem.path for problem in case.problems]) == (write, False, paths)
+    assert (case.write, case.noop_passes, [problem.path for problem in case.problems]) == (
+        write,
+        False,
+        paths,
+    )
 
 
 @pytest.mark.parametrize(
@@ -218,4 +243,7 @@ def test_lint_holds_the_reference_to_a_check_unless_it_reads_speech(desk, body, 
 def test_lint_tries_an_invariant_on_the_reference_and_on_an_outage(desk, body, errors, warnings):
     fields = {"expect": {"called": ["book"]}, "reference": reference(VERIFY, book())}
     result = lint(load(desk, body, invariants=[rule(python=CHECK)], task_fields=fields))
-    assert [[problem.path for problem in each.problems] for each in (result.cases[0], result)] == [errors, warnings]
+    assert [[problem.path for problem in each.problems] for each in (result.cases[0], result)] == [
+        errors,
+        warnings,
+    ]

@@ -31,7 +31,9 @@ class KeyMentions:
         self.rows, self._key_fields = rows, key_fields
         self.order = {row: index for index, row in enumerate(rows.created) if row in movable}
         uses = Counter(key for _, key in self.order)
-        self._distinct = {key: (table, key) for table, key in self.order if uses[key] == 1 and not key.isdigit()}
+        self._distinct = {
+            key: (table, key) for table, key in self.order if uses[key] == 1 and not key.isdigit()
+        }
         self._ambiguous: dict[str, list[RowId]] = {}
         for row in self.order:
             if row[1] not in self._distinct:
@@ -87,7 +89,9 @@ class KeyMentions:
             return self._list(value, field, holder, label, rank)
         return self._leaf(value, field, label)
 
-    def _list(self, value: list[Any], field: str, holder: RowId | None, label: Label, rank: Rank) -> list[Any]:
+    def _list(
+        self, value: list[Any], field: str, holder: RowId | None, label: Label, rank: Rank
+    ) -> list[Any]:
         """Items that were added as their rows were created only record that order, so `rank` sets theirs."""
         items: list[Any] = []
         added_with: dict[int, RowId] = {}

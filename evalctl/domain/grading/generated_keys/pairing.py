@@ -1,8 +1,8 @@
 """Works out which created row of a trial answers to which of the reference's.
 
 Rows are told apart by colour refinement: first by their table, then by their content, then by the rows that
-hold their keys, and so on outwards. A pairing is only a proposal. The worlds are compared in full under it, so
-a poor one can fail a trial, and never pass one.
+hold their keys, and so on outwards. A pairing is only a proposal. The worlds are compared in full under it,
+so a poor one can fail a trial, and never pass one.
 """
 
 from collections.abc import Iterator, Mapping
