@@ -56,6 +56,30 @@ def test_a_key_column_loses_no_digits():
     assert parse_rows("id\n1.10\n1.1\n", "a.csv", "id").rows == [{"id": "1.10"}, {"id": "1.1"}]
 
 
+@pytest.mark.parametrize(
+    "title",
+    [
+        "Carriers\n",
+        "Carriers, by id and name\n\nExported 30/01/2026\n",
+        "Carriers{0}{0}\n{0}{0}\n",
+        '"Acme" carriers\n',
+        '"Carriers\nid"{0}{0}\n',
+        "sep={0}\nCarriers\n",
+    ],
+)
+@pytest.mark.parametrize("separator", ",;\t|")
+def test_the_header_is_the_first_line_that_names_the_key(title, separator):
+    table = 'name{0}"id"{0}rate\nAna{0}a{0}5\n\nid{0}b{0}6\n'
+    found = parse_rows((title + table).format(separator), "a.csv", "id")
+
+    assert found.rows == [{"name": "Ana", "id": "a", "rate": 5}, {"name": "id", "id": "b", "rate": 6}]
+    assert found.lines() == [title.count("\n") + 2, title.count("\n") + 4]
+
+
+def test_a_header_whose_first_name_spans_lines_is_no_title():
+    assert parse_rows('"full\nname",id\nAna,a\n', "a.csv", "id").rows == [{"full\nname": "Ana", "id": "a"}]
+
+
 def test_the_rows_settle_which_separator_is_meant():
     assert parse_rows("id;last, first\n1;Bo\n", "a.csv").rows == [{"id": 1, "last, first": "Bo"}]
 

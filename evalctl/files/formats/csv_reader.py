@@ -3,7 +3,8 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -38,6 +39,8 @@ def parse_csv(text: str, file: str, key: str | None = None) -> Rows:
     declared = _DECLARED.match(text)
     if declared:
         text = "\n" * declared[0].count("\n") + text[declared.end() :]
+    if key is not None:
+        text = _without_title(text, key, declared[1] if declared else _SEPARATORS)
     separator = declared[1] if declared else _separator(text, file)
     records = list(_records(text, separator, file))
     if not records:
@@ -57,6 +60,25 @@ def parse_csv(text: str, file: str, key: str | None = None) -> Rows:
         )
     rows = [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
     return Rows(file, rows, lambda: lines, warnings=tuple(warnings))
+
+
+def _without_title(text: str, key: str, separators: Iterable[str]) -> str:
+    """The header is the first line that names the key. Those above it are emptied, and so still counted."""
+    lines = _LINE.findall(text[:_SAMPLE_LENGTH])
+    counts = (_lines_above(lines, key, mark) for mark in separators)
+    above = min((count for count in counts if count is not None), default=0)
+    return "\n" * above + text[sum(map(len, lines[:above])) :]
+
+
+def _lines_above(lines: list[str], key: str, separator: str) -> int | None:
+    """How many lines come before the first record that has the key as a cell, if there is one."""
+    reader, count = csv.reader(lines, delimiter=separator, skipinitialspace=separator != " "), 0
+    with suppress(csv.Error):
+        for record in reader:
+            if key in map(str.strip, record):
+                return count
+            count = reader.line_num
+    return None
 
 
 def _records(text: str, separator: str, file: str) -> Iterator[_NumberedRecord]:
