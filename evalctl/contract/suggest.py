@@ -50,9 +50,14 @@ def _means_opposite(typed: str, name: str) -> bool:
     from difflib import SequenceMatcher
 
     def likeness(other: str) -> float:
-        return SequenceMatcher(None, re.sub("[-_]", "", other), re.sub("[-_]", "", typed)).ratio()
+        return SequenceMatcher(None, _bare(other), _bare(typed)).ratio()
 
     return max(map(likeness, _opposites(name, typed)), default=0) > likeness(name)
+
+
+def _bare(name: str) -> str:
+    """Without separators, and with one word for every negation that stands as a word."""
+    return re.sub("[-_]", "", re.sub(f"(?<![a-z])({'|'.join(_NEGATIONS)})[-_]", "not", name))
 
 
 def _opposites(name: str, typed: str) -> Iterator[str]:

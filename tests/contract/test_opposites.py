@@ -52,6 +52,16 @@ def test_neither_of_two_opposites_is_suggested_for_the_other(one, other):
     ],
 )
 def test_a_slip_is_still_corrected_unless_it_is_a_slip_of_the_opposite(typed, meant):
-    valid = ["reply_includes", "called", "not_called", "max_count", "$gte", "$lte", "$eq", "$ne", "instructions"]
+    valid = [
+        "reply_includes",
+        "called",
+        "not_called",
+        "max_count",
+        "$gte",
+        "$lte",
+        "$eq",
+        "$ne",
+        "instructions",
+    ]
 
     assert nearest(typed, valid) == meant
