@@ -128,7 +128,7 @@ class Code(StrEnum):
 
     AGENT_FAILED = "E_AGENT_FAILED", "The agent raised, was unreachable or broke the protocol.", None, "trial"
     AGENT_TIMEOUT = "E_AGENT_TIMEOUT", "One turn of the agent outlasted --timeout.", None, "trial"
-    TOOL_FAILED = "E_TOOL_FAILED", "A Python tool of the domain is broken.", None, "trial"
+    TOOL_FAILED = "E_TOOL_FAILED", "A tool of the domain is broken.", None, "trial"
     CALLER_FAILED = "E_CALLER_FAILED", "The simulated caller had nothing usable to say.", None, "trial"
     PROVIDER_FAILED = "E_PROVIDER_FAILED", "A model's provider refused or stayed down.", None, "trial"
     RUNNER_TIMEOUT = "E_RUNNER_TIMEOUT", "The runner outlasted its timeout.", Exit.ENVIRONMENT, "runner_json"

@@ -29,7 +29,7 @@ _OPPOSITES = (
     ("true", "false"),
     ("with", "without"),
 )
-_NEGATIONS = ("not", "no", "non", "never", "dont", "un", "dis")
+_NEGATIONS = ("not", "non", "no", "never", "dont", "un", "dis")
 
 
 def nearest(given: str, valid: Iterable[str]) -> str | None:
@@ -62,10 +62,11 @@ def _bare(name: str) -> str:
 
 def _opposites(name: str, typed: str) -> Iterator[str]:
     """The name with a word turned around, without its negation, or with a negation that was typed."""
+    typed_negations = re.findall(f"(?<![a-z])(?:{'|'.join(_NEGATIONS)})[-_]?", typed)
     for start in (word.start() for word in re.finditer("[a-z]+", name)):
         head, rest = name[:start], name[start:]
         yield from (head + rest.removeprefix(word) for word in _NEGATIONS if rest.startswith(word))
-        yield from (head + word + rest for word in _NEGATIONS if re.search(f"(?<![a-z]){word}", typed))
+        yield from (head + word + rest for word in typed_negations)
         for pair in _OPPOSITES:
             for words, others in (pair, pair[::-1]):
                 for word in filter(rest.startswith, words.split()):

@@ -29,7 +29,7 @@ from evalctl.domain.spec.fields import listed
 from evalctl.domain.spec.invariants import Assert, Before
 from evalctl.domain.spec.tasks import Fault, Task
 from evalctl.domain.spec.tools import Op
-from evalctl.domain.tools.calls import BrokenTool, ToolError
+from evalctl.domain.tools.calls import BrokenTool, ToolDefect, ToolError
 from evalctl.domain.tools.mock_tool import MockTool
 from evalctl.domain.tools.ops import run_op
 from evalctl.domain.world.clock import parse_time, spell_time
@@ -59,6 +59,7 @@ class Episode:
 
     `violations` are those of calls. Leaks depend on the final world, so the grader adds them.
     `broken` says how a tool crashed, and keeps the trial from being graded even if the exception is lost.
+    `defects` say, by event, why an op could not be carried out. With one, the trial can fail but not pass.
 
     `calls_only` marks a stand-in for an agent, such as a reference, whose calls come without the conversation
     around them. It is not held to an assertion, a Python check or an alternative that reads the conversation.
@@ -93,6 +94,7 @@ class Episode:
         self.notes: dict[str, Note] = {}
         self.ended = False
         self.broken: str | None = None
+        self.defects: dict[int, str] = {}
         # How many calls of each tool got as far as its rules.
         self.reached: Counter[str] = Counter()
         self.faults_met: set[int] = set()
@@ -221,6 +223,7 @@ class Episode:
                 result, logged.took_effect = mock.run(self.world, scope), True
             except ToolError as rejection:
                 error = str(rejection) or "The call was rejected."
+                self._note_if_defect(rejection)
         if fault.error is not None:
             result, error = None, _fault_message(fault, self.scope)
         ok, wrote = error is None, self.world.writes > writes
@@ -258,6 +261,11 @@ class Episode:
                 self.events_met[index] = None
             except ToolError as error:
                 self.events_met[index] = str(error)
+                self._note_if_defect(error)
+
+    def _note_if_defect(self, error: ToolError) -> None:
+        if isinstance(error, ToolDefect):
+            self.defects.setdefault(len(self.events), error.cause)
 
     def _record(self, call: ToolCall, logged: LoggedCall) -> None:
         self.events.append(call)

@@ -7,7 +7,6 @@ from typing import Any
 
 from evalctl.domain.events import AgentMessage, Event, LoggedCall, ToolCall
 from evalctl.domain.expressions.names import Arguments
-from evalctl.domain.expressions.syntax import parse
 from evalctl.domain.speech.plain import plain_text
 from evalctl.domain.tools.mock_tool import MockTool
 
@@ -15,6 +14,8 @@ from evalctl.domain.tools.mock_tool import MockTool
 @lru_cache(maxsize=4096)
 def reads_speech(source: str) -> bool:
     """Whether a valid expression depends on what was said, or on the turn in which something happened."""
+    from evalctl.domain.expressions.syntax import parse
+
     for node in ast.walk(parse(source)):
         match node:
             case ast.Name("messages" | "turn") | ast.Attribute(_, "turn") | ast.Constant("turn"):

@@ -14,20 +14,22 @@ from evalctl.domain.load import Domain
 from evalctl.domain.python_checks.findings import python_findings
 from evalctl.domain.spec.speech import NeverDisclose
 from evalctl.domain.spec.tasks import Expect, StateExpect, Task, as_call
+from evalctl.domain.validation.ops import stored_operators
 from evalctl.domain.world.values import as_text
 from evalctl.files.shape import Flaw
 from evalctl.suites.lint_result import CaseLint, LintProblem, LintResult, Severity, lint_result
 
 
 def lint(domain: Domain) -> LintResult:
-    """This runs the domain's Python tools and checks. The warnings of validation are not repeated here."""
+    """This runs the domain's Python code. It repeats a warning of validation only to fail on it."""
     cases, in_play = [], set[str]()
     for task in domain.tasks:
         reference_run = play_reference(domain.compiled, task)
         cases.append(_lint_task(domain, task, reference_run))
         in_play.update(_rules_in_play(domain, task, reference_run.episode))
+    errors = [_lint_problem("error", domain.source.problem(*flaw)) for flaw in stored_operators(domain.spec)]
     warnings = (*_domain_warnings(domain, in_play), *_checks_that_fail_an_outage(domain))
-    return lint_result(cases, tuple(_lint_problem("warning", problem) for problem in warnings))
+    return lint_result(cases, (*errors, *(_lint_problem("warning", problem) for problem in warnings)))
 
 
 def lint_task(domain: Domain, task: Task) -> CaseLint:
@@ -118,7 +120,7 @@ def _unsolved(reference_run: ReferenceRun) -> Iterator[Flaw]:
 
 
 def _unmet(task: Task, played: Episode) -> Iterator[Flaw]:
-    if task.reference is None or played.broken:
+    if task.reference is None or played.broken or played.defects:
         return
     for index, fault in enumerate(task.faults):
         if index not in played.faults_met:

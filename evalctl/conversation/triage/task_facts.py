@@ -9,6 +9,7 @@ from evalctl.domain.grading.reference import ReferenceRun, play_reference
 from evalctl.domain.load import Domain
 from evalctl.domain.spec.invariants import Require
 from evalctl.domain.spec.tasks import Task
+from evalctl.domain.spec.tools import has_computed
 from evalctl.domain.tools.input_schema import params_of
 from evalctl.domain.world.templates import Scope
 from evalctl.domain.world.values import as_text
@@ -68,7 +69,7 @@ class TaskFacts:
         """Each way in which the row with this key is one that the tool, or a hard rule on it, refuses."""
         compiled = self.domain.compiled
         spec = compiled.tools[tool].spec
-        guards = [(check.table, check.where) for check in spec.checks]
+        guards = [(c.table, c.where) for c in spec.checks if c.table and not has_computed(c.where)]
         guards += [
             (rule.table, rule.where)
             for invariant, rule in compiled.call_rules[tool]

@@ -38,7 +38,7 @@ _BY_CODE: dict[str, Diagnosis] = {
     Code.TOOL_FAILED: Diagnosis(
         rule="tool_broken",
         owner="harness",
-        cause="A Python tool of the domain crashed.",
+        cause="A tool of the domain crashed.",
         fix="Fix the tool. A resumed run would keep the broken copy.",
     ),
     Code.CALLER_FAILED: Diagnosis(

@@ -15,7 +15,7 @@ from evalctl.domain.grading.pending_call import PendingCall
 from evalctl.domain.spec.fields import Where, listed
 from evalctl.domain.spec.invariants import Before, Limit, Match, Never, Require
 from evalctl.domain.tools.input_schema import params_of
-from evalctl.domain.tools.ops import meets
+from evalctl.domain.tools.ops import failed_checks
 from evalctl.domain.world.tables import TrialWorld
 from evalctl.domain.world.templates import Scope
 from evalctl.domain.world.values import MISSING, as_text, equal, is_number, lookup
@@ -172,9 +172,8 @@ def elsewhere(audited: AuditedTask, call: PlannedCall, name: str, table: str) ->
 def _objections(audited: AuditedTask, call: PlannedCall, world: TrialWorld) -> int:
     """How many checks and rules stand against a call, of those that do not depend on earlier calls."""
     now = pending_call(audited, call, world)
-    checks = audited.compiled.tools[call.tool].spec.checks
     rules = (rule for _, rule in audited.compiled.call_rules[call.tool])
-    return sum(not meets(check, world.table(check.table), now.scope) for check in checks) + sum(
+    return failed_checks(audited.compiled.tools[call.tool].spec, world, now.scope) + sum(
         isinstance(rule, Require | Match | Limit | Never) and breach(rule, now) is not None for rule in rules
     )
 

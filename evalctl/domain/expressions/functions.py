@@ -12,7 +12,13 @@ from fractions import Fraction
 from functools import cmp_to_key, partial, reduce
 from typing import Any
 
-from evalctl.domain.expressions.budget import ExpressionError, check_time, spend, spend_on_text
+from evalctl.domain.expressions.budget import (
+    MAX_SPLIT_LENGTH,
+    ExpressionError,
+    check_time,
+    spend,
+    spend_on_text,
+)
 from evalctl.domain.expressions.operators import add, compare, equal
 from evalctl.domain.expressions.values import (
     Exact,
@@ -25,14 +31,16 @@ from evalctl.domain.expressions.values import (
     moment,
     number,
     text,
+    unfit,
 )
 from evalctl.domain.world.patterns import compile_pattern
-from evalctl.files.regexes import spans
+from evalctl.files.regexes import is_found, spans
 
 Key = Callable[[Any], Any]
 
 _NO_DEFAULT: Any = object()
 _MAX_PLACES = 100
+_LONGEST_PATTERN = 10_000
 _in_order = cmp_to_key(compare)
 
 
@@ -59,7 +67,7 @@ def _next(items: Any, default: Any = _NO_DEFAULT) -> Any:
 
 def rounded(value: Any, places: Any = 0) -> Exact:
     """A half goes away from zero, as it does on an invoice."""
-    amount, digits = number(value), bounded(number(places))
+    amount, digits = number(value), number(places)
     if not isinstance(digits, int) or abs(digits) > _MAX_PLACES:
         raise ExpressionError(f"{described(places)} is not a number of decimal places.")
     scale = Fraction(10) ** digits
@@ -73,7 +81,7 @@ def hashable(value: Any) -> Any:
         return tuple(map(hashable, items_of(value)))
     if isinstance(value, set | Mapping) or callable(value):
         raise ExpressionError(f"{described(value)} cannot be a key, or an item of a set.")
-    return bounded(number(value)) if is_number(value) else value
+    return number(value) if is_number(value) else value
 
 
 def _length(value: Any) -> int:
@@ -89,17 +97,40 @@ def _given_text(value: Any) -> str:
     return value
 
 
-def _find_all(subject: Any, pattern: Any) -> list[str]:
-    compiled, subject = compile_pattern(_given_text(pattern)), _given_text(subject)
-    if isinstance(compiled, str):
-        raise ExpressionError(f"{described(pattern)} is not a pattern: {compiled}.")
-    found = spans(compiled, subject)
+def _splittable(value: Any) -> str:
+    if len(subject := _given_text(value)) > MAX_SPLIT_LENGTH:
+        raise ExpressionError(f"A text of over {MAX_SPLIT_LENGTH:,} characters cannot be taken apart.")
+    return subject
+
+
+def _pattern(written: Any) -> re.Pattern[str]:
     check_time()
+    if len(_given_text(written)) > _LONGEST_PATTERN:
+        raise unfit(written, f"a pattern of at most {_LONGEST_PATTERN:,} characters")
+    if isinstance(compiled := compile_pattern(written), str):
+        raise unfit(written, f"a pattern ({compiled})")
+    return compiled
+
+
+def _find_all(text: Any, pattern: Any) -> list[str]:
+    found = spans(_pattern(pattern), subject := _splittable(text))
+    spend_on_text(sum(end - start for start, end in found))
     return [subject[start:end] for start, end in items_of(found)]
 
 
-def _words(subject: Any) -> list[str]:
-    return list(items_of(re.findall(r"\w+", _given_text(subject).casefold())))
+def _words(text: Any) -> list[str]:
+    found = re.findall(r"\w+", _splittable(text).casefold())
+    spend(len(found))
+    return found
+
+
+def _merged(old: Any, changes: Any) -> dict[Any, Any]:
+    """As a PATCH does it: a map is merged into a map at any depth, and any other value replaces the old."""
+    merged = {} if old is None else dict(items_of(iter(_given_map(old).items())))
+    for key, new in () if changes is None else items_of(iter(_given_map(changes).items())):
+        are_maps = isinstance(new, Mapping) and isinstance(merged.get(key), Mapping)
+        merged[key] = _merged(merged[key], new) if are_maps else new
+    return merged
 
 
 def _duration(unit: str, amount: Any) -> timedelta:
@@ -125,16 +156,17 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "next": _next,
     "list": lambda items: list(items_of(items)),
     "set": lambda items: set(map(hashable, items_of(items))),
+    "merge": _merged,
     "round": rounded,
     "abs": lambda value: abs(value if isinstance(value, timedelta) else number(value)),
     "floor": lambda value: math.floor(number(value)),
     "ceil": lambda value: math.ceil(number(value)),
     "int": lambda value: int(number(value)),
-    "float": lambda value: bounded(number(value)),
-    "bool": bool,
+    "float": number,
+    "bool": lambda value: bool(value),
     "str": text,
-    "matches": lambda text, pattern: bool(_find_all(text, pattern)),
-    "findall": lambda text, pattern: _find_all(text, pattern),
+    "matches": lambda text, pattern: is_found(_pattern(pattern), _given_text(text)),
+    "findall": _find_all,
     "words": _words,
     "date": as_date,
     "datetime": as_datetime,
@@ -149,9 +181,21 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
 
 def _on_text(name: str, subject: Any, *args: Any) -> Any:
     """A method of `str` whose result is about as long as its subject."""
-    result = getattr(_given_text(subject), name)(*args)
-    spend(len(result) if isinstance(result, list) else 0)
-    return result
+    given = [tuple(items_of(arg)) if isinstance(arg, list | tuple) else arg for arg in args]
+    return getattr(_given_text(subject), name)(*given)
+
+
+def _strip(name: str, subject: Any, characters: Any = None) -> str:
+    """Each character that goes is looked for among all of those that are given."""
+    if characters is not None:
+        spend_on_text(len(_given_text(subject)) * (len(_given_text(characters)) // 100))
+    return str(_on_text(name, subject, characters))
+
+
+def _split(subject: Any, sep: Any = None, maxsplit: Any = -1) -> list[str]:
+    parts = _splittable(subject).split(sep, maxsplit)
+    spend(len(parts))
+    return parts
 
 
 def _replace(subject: Any, old: Any, new: Any) -> str:
@@ -178,12 +222,14 @@ def _index(items: Any, wanted: Any) -> int:
     raise ExpressionError(f"{described(wanted)} is not in the list.")
 
 
-_TEXT_METHODS = ("lower", "upper", "casefold", "title", "strip", "lstrip", "rstrip", "split", "isdigit")
+_TEXT_METHODS = ("lower", "upper", "casefold", "title", "isdigit")
 _AFFIX_METHODS = ("startswith", "endswith", "removeprefix", "removesuffix")
 
 # Each takes its subject first.
 METHODS: dict[str, Callable[..., Any]] = {
     **{name: partial(_on_text, name) for name in (*_TEXT_METHODS, *_AFFIX_METHODS)},
+    **{name: partial(_strip, name) for name in ("strip", "lstrip", "rstrip")},
+    "split": _split,
     "replace": _replace,
     "join": _join,
     "get": lambda subject, key, default=None: _given_map(subject).get(hashable(key), default),
@@ -194,5 +240,5 @@ METHODS: dict[str, Callable[..., Any]] = {
     "weekday": lambda subject: moment(subject).weekday(),
     "date": as_date,
     "isoformat": lambda subject: text(moment(subject)),
-    "total_seconds": timedelta.total_seconds,
+    "total_seconds": lambda subject: timedelta.total_seconds(subject),
 }

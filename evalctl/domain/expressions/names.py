@@ -2,14 +2,49 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime
-from typing import Any
+from numbers import Rational
+from typing import Any, Protocol
 
-from evalctl.domain.expressions.values import Rows, TableView
+from evalctl.domain.spec.fields import Row
 from evalctl.domain.spec.tools import Param
+from evalctl.domain.world.values import as_text, is_number
 
+# YAML's spellings, which a domain's author writes all around an expression.
+CONSTANTS = {"true": True, "false": False, "null": None}
 CALL_FIELDS = ("tool", "args", "ok", "result", "error", "took_effect", "turn")
 MESSAGE_FIELDS = ("role", "text", "turn")
 ROLES = ("agent", "caller")
+
+
+class Rows(Protocol):
+    """A table's rows by key, as they are at this moment."""
+
+    def get(self, key: str) -> Row | None: ...
+
+    def items(self) -> Iterator[tuple[str, Row]]: ...
+
+    def __len__(self) -> int: ...
+
+
+class TableView(Mapping[Any, Row]):
+    """A table as an expression sees it. No row is read until it is asked for."""
+
+    def __init__(self, name: str, rows: Rows) -> None:
+        self.name, self._rows = name, rows
+
+    def __getitem__(self, key: Any) -> Row:
+        if isinstance(key, Rational) and not isinstance(key, int):
+            key = float(key)
+        row = self._rows.get(as_text(key)) if isinstance(key, str) or is_number(key) else None
+        if row is None:
+            raise KeyError(key)
+        return row
+
+    def __iter__(self) -> Iterator[str]:
+        return (key for key, _ in self._rows.items())
+
+    def __len__(self) -> int:
+        return len(self._rows)
 
 
 class WorldView(Mapping[str, TableView]):

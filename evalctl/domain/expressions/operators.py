@@ -11,18 +11,26 @@ from fractions import Fraction
 from functools import partial
 from typing import Any
 
-from evalctl.domain.expressions.budget import MAX_NUMBER_BITS, ExpressionError, spend, spend_on_text
+from evalctl.domain.expressions.budget import (
+    MAX_NUMBER_BITS,
+    ExpressionError,
+    UnfitValue,
+    spend,
+    spend_on_text,
+)
 from evalctl.domain.expressions.values import (
+    A_DATE,
     as_date,
     bounded,
     described,
-    exact,
     is_number,
     is_numeric_text,
     items_of,
     moment,
     number,
 )
+from evalctl.domain.world.ordering import comparable, read
+from evalctl.domain.world.values import MISSING, number_equal_to
 
 
 def equal(left: Any, right: Any) -> bool:
@@ -38,6 +46,11 @@ def equal(left: Any, right: Any) -> bool:
         spend(len(left))
     if left is None or right is None or isinstance(left, bool) or isinstance(right, bool):
         return left is right
+    for one, other in ((left, right), (right, left)):
+        if is_number(one) and isinstance(other, str) and number_equal_to(other) is MISSING:
+            return False
+        if is_number(one) and isinstance(other, timedelta):
+            raise ExpressionError("A duration is not a number. Compare it with one such as days(3).")
     left, right = _alike(left, right)
     return bool(left == right)
 
@@ -50,15 +63,25 @@ def compare(left: Any, right: Any) -> int:
     one, other = _alike(left, right)
     if isinstance(one, str) and isinstance(other, str):
         spend_on_text(min(len(one), len(other)))
+        if (pair := comparable(one, other)) is None:
+            raise _unordered(left, right)
+        one, other = pair
     elif not (is_number(one) and is_number(other)) and not (
         type(one) is type(other) and isinstance(one, bool | date | timedelta)
     ):
-        raise ExpressionError(f"{described(left)} cannot be compared with {_lower(described(right))}.")
+        raise _unordered(left, right)
     return int(one > other) - int(one < other)
 
 
-def _lower(phrase: str) -> str:
-    return phrase[0].lower() + phrase[1:]
+def _unordered(left: Any, right: Any) -> ExpressionError:
+    second = described(right)
+    message = f"{described(left)} cannot be compared with {second[0].lower()}{second[1:]}."
+    for one, other in ((left, right), (right, left)):
+        if is_number(one):
+            return UnfitValue(message, other, "a number")
+        if isinstance(one, str) and read(one)[0] == "iso_date":
+            return UnfitValue(message, other, A_DATE)
+    return ExpressionError(message)
 
 
 def _alike(left: Any, right: Any) -> tuple[Any, Any]:
@@ -81,7 +104,8 @@ def contains(container: Any, item: Any) -> bool:
         spend_on_text(len(container))
         return item in container
     if isinstance(container, Mapping):
-        return not isinstance(item, list | tuple | set | Mapping) and item in container
+        key = number(item) if is_number(item) else item
+        return not isinstance(key, list | tuple | set | Mapping) and key in container
     return any(equal(item, each) for each in items_of(container))
 
 
@@ -130,7 +154,7 @@ def _divided(divide: Callable[[Fraction, Any], Any], left: Any, right: Any) -> A
 
 
 def _power(left: Any, right: Any) -> Any:
-    base, exponent = Fraction(number(left)), bounded(number(right))
+    base, exponent = Fraction(number(left)), number(right)
     size = max(base.numerator.bit_length(), base.denominator.bit_length())
     if not isinstance(exponent, int) or size * abs(exponent) > 2 * MAX_NUMBER_BITS:
         raise ExpressionError("An exponent must be a small whole number.")
@@ -154,7 +178,7 @@ OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
     ast.Pow: _power,
     ast.BitOr: _merge,
     ast.USub: lambda value: -value if isinstance(value, timedelta) else -number(value),
-    ast.UAdd: exact,
+    ast.UAdd: number,
     ast.Not: operator.not_,
     ast.Eq: equal,
     ast.NotEq: lambda left, right: not equal(left, right),

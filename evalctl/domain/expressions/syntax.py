@@ -1,11 +1,13 @@
 """Reads an expression, and refuses the parts of Python that are not in the language."""
 
 import ast
+import inspect
 import warnings
 from functools import lru_cache
 
 from evalctl.contract.suggest import suggestion
-from evalctl.domain.expressions.budget import ExpressionError
+from evalctl.contract.words import clip
+from evalctl.domain.expressions.budget import MAX_NUMBER_BITS, ExpressionError
 from evalctl.domain.expressions.functions import FUNCTIONS, METHODS
 from evalctl.domain.expressions.operators import OPERATORS
 
@@ -46,9 +48,10 @@ def _check(node: ast.AST, parent: ast.AST | None, depth: int) -> None:
         raise ExpressionError(f"An expression may nest {MAX_NESTING} levels at most.")
     if not isinstance(node, _NODES) or not _is_plain(node, parent):
         spelled = ast.unparse(node) or ast.unparse(parent or node)
-        raise ExpressionError(f"`{spelled.strip()}` is Python that an expression cannot use.")
+        raise ExpressionError(f"`{clip(spelled.strip(), 80)}` is Python that an expression cannot use.")
     if isinstance(node, ast.Call):
         _check_callee(node.func)
+        _check_arguments(node)
     for child in ast.iter_child_nodes(node):
         _check(child, node, depth + 1)
 
@@ -56,8 +59,10 @@ def _check(node: ast.AST, parent: ast.AST | None, depth: int) -> None:
 def _is_plain(node: ast.AST, parent: ast.AST | None) -> bool:
     """Whether a kind of node that is allowed has none of its rarer forms."""
     match node:
+        case ast.Constant(int() as value):
+            return value.bit_length() <= MAX_NUMBER_BITS
         case ast.Constant(value):
-            return value is None or (isinstance(value, str | int | float) and value != float("inf"))
+            return value is None or (isinstance(value, str | float) and value != float("inf"))
         case ast.keyword(name):
             return name is not None
         case ast.comprehension(target, _, _, is_async):
@@ -72,6 +77,17 @@ def _is_plain(node: ast.AST, parent: ast.AST | None) -> bool:
         case ast.FormattedValue(_, conversion):
             return conversion == -1
     return True
+
+
+def _check_arguments(call: ast.Call) -> None:
+    if isinstance(call.func, ast.Attribute):
+        function, given = METHODS[call.func.attr], [call.func.value, *call.args]
+    else:
+        function, given = FUNCTIONS[ast.unparse(call.func)], call.args
+    try:
+        inspect.signature(function).bind(*given, **{each.arg: each for each in call.keywords if each.arg})
+    except TypeError as error:
+        raise ExpressionError(f"`{clip(ast.unparse(call), 80)}` cannot be called so: {error}.") from None
 
 
 def _check_callee(callee: ast.expr) -> None:

@@ -2,48 +2,29 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from fractions import Fraction
-from typing import Any, Protocol
+from typing import Any
 
-from evalctl.domain.expressions.budget import MAX_NUMBER_BITS, ExpressionError, spend, spend_on_text
-from evalctl.domain.spec.fields import Row
+from evalctl.domain.expressions.budget import (
+    BITS_PER_STEP,
+    MAX_NUMBER_BITS,
+    ExpressionError,
+    UnfitValue,
+    spend,
+    spend_on_text,
+)
+from evalctl.domain.expressions.names import TableView
 from evalctl.domain.world.clock import spell_time
-from evalctl.domain.world.values import as_text, shown
+from evalctl.domain.world.values import as_text, digits_of, shown
 
 Exact = int | Fraction
 
-_NUMERIC_TEXT = re.compile(r"\s*[-+]?([0-9]{1,100}(\.[0-9]{0,100})?|\.[0-9]{1,100})([eE][-+]?[0-9]{1,2})?\s*")
+A_DATE = "a date such as 2026-11-02 or 2026-11-02T09:00"
+
+_HUGE_EXPONENT = re.compile(r"[eE][-+]?[0-9]{3}")
 _ISO_DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
-
-
-class Rows(Protocol):
-    """A table's rows by key, as they are at this moment."""
-
-    def get(self, key: str) -> Row | None: ...
-
-    def items(self) -> Iterator[tuple[str, Row]]: ...
-
-    def __len__(self) -> int: ...
-
-
-class TableView(Mapping[Any, Row]):
-    """A table as an expression sees it. No row is read until it is asked for."""
-
-    def __init__(self, name: str, rows: Rows) -> None:
-        self.name, self._rows = name, rows
-
-    def __getitem__(self, key: Any) -> Row:
-        row = self._rows.get(text(key)) if isinstance(key, str) or is_number(key) else None
-        if row is None:
-            raise KeyError(key)
-        return row
-
-    def __iter__(self) -> Iterator[str]:
-        return (key for key, _ in self._rows.items())
-
-    def __len__(self) -> int:
-        return len(self._rows)
 
 
 def is_number(value: Any) -> bool:
@@ -51,26 +32,26 @@ def is_number(value: Any) -> bool:
 
 
 def is_numeric_text(value: Any) -> bool:
-    return isinstance(value, str) and _NUMERIC_TEXT.fullmatch(value) is not None
-
-
-def exact(value: Any) -> Exact:
-    """A number as it is written, so that 0.1 is one tenth. True counts as 1, for `sum` over conditions."""
-    if isinstance(value, float):
-        return Fraction(repr(value))
-    if isinstance(value, int | Fraction):
-        return value + 0
-    raise ExpressionError(f"{described(value)} is not a number.")
+    return isinstance(value, str) and digits_of(value) is not None and not _HUGE_EXPONENT.search(value)
 
 
 def number(value: Any) -> Exact:
-    """`exact`, for numeric text too."""
-    return Fraction(value.strip()) if is_numeric_text(value) else exact(value)
+    """A number or numeric text as it is written, so that 0.1 is one tenth. For `sum`, true counts as 1."""
+    if isinstance(value, float):
+        return bounded(Fraction(repr(value)))
+    if isinstance(value, int | Fraction):
+        return bounded(value)
+    if is_numeric_text(value):
+        return bounded(Fraction(str(digits_of(value))))
+    raise unfit(value, "a number")
 
 
 def bounded(result: Exact) -> Exact:
-    if max(result.numerator.bit_length(), result.denominator.bit_length()) > MAX_NUMBER_BITS:
+    bits = max(result.numerator.bit_length(), result.denominator.bit_length())
+    if bits > MAX_NUMBER_BITS:
         raise ExpressionError("A number in it grows too long.")
+    if bits > BITS_PER_STEP:
+        spend(bits // BITS_PER_STEP)
     return result.numerator if result.denominator == 1 else result
 
 
@@ -78,13 +59,18 @@ def moment(value: Any) -> date:
     """A date or a time, from itself, ISO text or seconds since 1970. A zone is dropped: clocks have none."""
     if isinstance(value, date):
         return value
-    if is_number(value):
-        return datetime.fromtimestamp(float(value), UTC).replace(tzinfo=None)
-    if isinstance(value, str) and _ISO_DAY.match(value):
-        if _ISO_DAY.fullmatch(value):
+    with suppress(ValueError, OverflowError, OSError):
+        if is_number(value):
+            return datetime.fromtimestamp(float(value), UTC).replace(tzinfo=None)
+        if isinstance(value, str) and _ISO_DAY.fullmatch(value):
             return date.fromisoformat(value)
-        return datetime.fromisoformat(value).replace(tzinfo=None)
-    raise ExpressionError(f"{described(value)} is not a date such as 2026-11-02 or 2026-11-02T09:00.")
+        if isinstance(value, str) and _ISO_DAY.match(value):
+            return datetime.fromisoformat(value).replace(tzinfo=None)
+    raise unfit(value, A_DATE)
+
+
+def unfit(value: Any, wanted: str) -> UnfitValue:
+    return UnfitValue(f"{described(value)} is not {wanted}.", value, wanted)
 
 
 def as_date(value: Any) -> date:
@@ -101,7 +87,9 @@ def items_of(value: Any) -> Iterator[Any]:
     """What a loop goes through, at a step for each item."""
     if not isinstance(value, list | tuple | set | str | Mapping | Iterator):
         raise ExpressionError(f"{described(value)} is not a list.")
-    for item in sorted(value, key=repr) if isinstance(value, set) else value:
+    if isinstance(value, set):  # Its own order differs from one process to the next.
+        value = sorted(value, key=lambda item: (text(item), type(item).__name__))
+    for item in value:
         spend(1)
         yield item
 

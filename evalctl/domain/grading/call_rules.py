@@ -20,7 +20,7 @@ from evalctl.domain.spec.invariants import (
 from evalctl.domain.tools.params import as_number
 from evalctl.domain.world.templates import Scope
 from evalctl.domain.world.values import MISSING, as_text, equal, is_absent, lookup, shown
-from evalctl.domain.world.where import OPERATORS, bind
+from evalctl.domain.world.where import OPERATORS, bind, bind_ban
 
 
 @singledispatch
@@ -67,13 +67,13 @@ def _match(rule: Match, call: PendingCall) -> str | None:
 
 @breach.register
 def _never(rule: Never, call: PendingCall) -> str | None:
-    forbidden = bind(rule.when, Scope(call.scope.clock)).holds(call.scope.args)
+    forbidden = bind_ban(rule.when, Scope(call.scope.clock)).holds(call.scope.args)
     return f"{call} was called, which is forbidden." if forbidden else None
 
 
 @breach.register
 def _max_count(rule: MaxCount, call: PendingCall) -> str | None:
-    counted = bind(rule.when, Scope(call.scope.clock))
+    counted = bind_ban(rule.when, Scope(call.scope.clock))
     if not counted.holds(call.scope.args):
         return None
     number = 1 + len(call.effective(rule, listed(rule.per_arg), lambda one: counted.holds(one.args)))

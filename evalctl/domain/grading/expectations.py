@@ -13,7 +13,7 @@ from evalctl.domain.spec.tasks import CallExpect, CountRange, Expect, StateExpec
 from evalctl.domain.speech_rules.replies import reply_expectations
 from evalctl.domain.world.tables import TrialTable
 from evalctl.domain.world.values import as_json, as_text, shown
-from evalctl.domain.world.where import Clause, bind
+from evalctl.domain.world.where import Clause, bind, bind_ban
 from evalctl.files.regexes import TooSlow
 
 _NEAR_ROWS = 50
@@ -109,7 +109,8 @@ def _call_id(call: CallExpect) -> str:
 def state_findings(episode: Episode, entry: StateExpect) -> Iterator[DomainFinding]:
     table = episode.world.table(entry.table)
     if entry.key is None:
-        why = _miscount(table, bind(entry.where, episode.scope), entry.counts)
+        clause = (bind if entry.counts.min else bind_ban)(entry.where, episode.scope)
+        why = _miscount(table, clause, entry.counts)
     else:
         key = as_text(episode.scope.value(entry.key))
         why = _wrong_row(table, key, bind(entry.fields, episode.scope), exists=entry.count != 0)
@@ -165,7 +166,7 @@ def _called(episode: Episode, expected: CallExpect) -> Iterator[DomainFinding]:
 
 
 def _not_called(episode: Episode, forbidden: CallExpect) -> Iterator[DomainFinding]:
-    clause, fitting, undecided = bind(forbidden.args, episode.scope), [], None
+    clause, fitting, undecided = bind_ban(forbidden.args, episode.scope), [], None
     for logged in episode.call_log.get(forbidden.tool, ()):
         try:
             if not forbidden.args or (logged.args is not None and clause.holds(logged.args)):

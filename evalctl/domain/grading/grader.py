@@ -41,7 +41,11 @@ def grade(episode: Episode, *, error: TrialError | None = None, hit_max_turns: b
     if episode.compiled.spec.fail_on_max_turns:
         why = f"The conversation reached its limit of {episode.max_turns} turns."
         checks.append(make_check("max_turns", "max_turns", [DomainFinding(why)] if hit_max_turns else []))
-    return Grade(outcome=outcome_of(checks), checks=tuple(checks), warnings=_warnings(episode))
+    if episode.defects:  # What passed may have done so only because a call failed.
+        error = TrialError(Code.TOOL_FAILED.value, next(iter(episode.defects.values())))
+        if outcome_of(checks) == "passed":
+            return Grade(outcome="skipped", checks=(), error=error)
+    return Grade(outcome=outcome_of(checks), checks=tuple(checks), error=error, warnings=_warnings(episode))
 
 
 def all_checks(episode: Episode) -> list[Check]:

@@ -30,7 +30,9 @@ def play_reference(compiled: CompiledDomain, task: Task, now: str | None = None)
         except BrokenTool as error:
             surprises[index] = str(error)
             break
-        if episode.call_log[step.tool][-1].args is None:
+        if index in episode.defects:
+            surprises[index] = episode.defects[index]
+        elif episode.call_log[step.tool][-1].args is None:
             surprises[index] = f"The reference call {step.tool} cannot be made: {call.error}"
         elif step.on_error == "report" and not call.ok:
             rejections[index] = (
@@ -53,7 +55,7 @@ def end_state_for(episode: Episode) -> EndState:
             now=episode.now,
             rows=written_rows(played.episode.writes, played.episode.calls),
             fault=played.episode.broken or next(iter(played.surprises.values()), None),
-            tool_broke=played.episode.broken is not None,
+            tool_broke=played.episode.broken is not None or bool(played.episode.defects),
             rejections=tuple(played.rejections.values()),
         )
     return known

@@ -1,14 +1,28 @@
 """Tools: the mock API that the agent calls."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeGuard
 
-from msgspec import UNSET, Meta, field
+from msgspec import UNSET, Meta, field, structs
 
-from evalctl.domain.spec.fields import Count, Key, Part, Review, Row, TableName, Text, Where, doc
+from evalctl.domain.spec.fields import Count, Expression, Key, Part, Review, Row, Text, Where, doc
 
 TOOL_NAME = "[a-zA-Z0-9_-]{1,64}"
 
 ParamType = Literal["string", "number", "integer", "boolean", "object", "array"]
+
+EXPR = "$expr"
+# `{$expr: EXPRESSION}`, which can stand for any value in a check or an op.
+Computed = Annotated[dict[str, Any], Meta(extra_json_schema={"required": [EXPR]})]
+
+
+def is_computed(written: Any) -> TypeGuard[dict[str, str]]:
+    return isinstance(written, dict) and len(written) == 1 and isinstance(written.get(EXPR), str)
+
+
+def has_computed(written: Any) -> bool:
+    if isinstance(written, dict):
+        return is_computed(written) or has_computed(list(written.values()))
+    return isinstance(written, list | tuple) and any(map(has_computed, written))
 
 
 class Param(Part, frozen=True):
@@ -24,13 +38,19 @@ class Param(Part, frozen=True):
     items: Annotated["Param | None", doc("What an array holds.")] = None
 
 
-class Precondition(Part, frozen=True):
-    """A row that must exist and match, or the call is rejected."""
+class Precondition(Part, frozen=True, kw_only=True):
+    """What must hold, or the call is rejected: a row that exists and matches, an expression, or both."""
 
-    table: TableName
-    key: Annotated[Key, doc("The row's key, usually `$arg`. If that was not passed, the check is skipped.")]
-    error: Annotated[Text, doc("What the agent is told. `${arg}` is filled in.")]
+    table: Annotated[Text | None, doc("The table of the row that must exist.")] = None
+    key: Annotated[
+        Key | Computed | None,
+        doc("The row's key, usually `$arg`. If that was not passed, the check is skipped."),
+    ] = None
+    error: Annotated[Text | Computed, doc("What the agent is told. `${arg}` is filled in.")]
     where: Annotated[Where | None, doc("Conditions on the row.")] = None
+    that: Annotated[
+        Expression | None, doc("An expression that must be true. With `table`, it has `row`.")
+    ] = None
 
 
 class Op(Part, frozen=True):
@@ -42,11 +62,26 @@ class Op(Part, frozen=True):
     update: Annotated[Text | None, doc("Merge `set` into the row of this table that has `key`.")] = None
     delete: Annotated[Text | None, doc("Remove the row of this table that has `key`.")] = None
     respond: Annotated[Any, doc("Give this value, with its templates filled in.")] = UNSET
-    key: Annotated[Key | None, doc("The row's key, for get, update and delete.")] = None
+    key: Annotated[Key | Computed | None, doc("The row's key, for get, update and delete.")] = None
     where: Annotated[Where | None, doc("Conditions on the rows, for list.")] = None
-    limit: Annotated[Count | str | None, doc("The most rows that list gives: a number or `$arg`.")] = None
+    filter: Annotated[Expression | None, doc("An expression that must be true of `row`, for list.")] = None
+    order_by: Annotated[
+        Text | tuple[Text | Computed, ...] | Computed | None,
+        doc("The field, or fields, by which list orders the rows. `-created` is the newest first."),
+    ] = None
+    cursor: Annotated[Key | Computed | None, doc("The key of the row after which list starts.")] = None
+    offset: Annotated[Count | str | Computed | None, doc("How many rows list passes over.")] = None
+    limit: Annotated[
+        Count | str | Computed | None, doc("The most rows that list gives: a number or `$arg`.")
+    ] = None
+    paged: Annotated[
+        bool, doc("Whether list gives `{rows, has_more, next, total}`, and not only the rows.")
+    ] = False
     values: Annotated[Row | None, doc("The new row, for create. Without a key it is given one.")] = None
-    set: Annotated[Row | None, doc("The fields to change, for update.")] = None
+    set: Annotated[Row | None, doc("The fields to change, for update. `a.b` is a nested one.")] = None
+    when: Annotated[
+        Expression | None, doc("An expression. If it is false, the op is skipped and gives null.")
+    ] = None
     name: Annotated[
         Text | None, doc("A name by which later ops read this one's result, as `$name.field`.")
     ] = field(default=None, name="as")
@@ -85,6 +120,11 @@ class Tool(Part, frozen=True):
     ends_conversation: Annotated[bool, doc("Whether a successful call ends the trial.")] = False
     http: Annotated[Route | None, doc("The route in the real API, for the record.")] = None
     review: Review = "accepted"
+
+    @property
+    def computes(self) -> bool:
+        """Whether a value of it is an expression, which may give anything that is in the world."""
+        return has_computed([structs.astuple(step) for step in (*self.checks, *self.ops)])
 
     def may_write(self, table: str) -> bool:
         return self.python is not None or any(op.written_table == table for op in self.ops)

@@ -50,6 +50,8 @@ def _unprotected(rule: NeverDisclose, rows: list[dict[str, Any]]) -> str:
 
 
 def _may_be_shown(values: set[Any], table: SeedTable, names: Names) -> bool:
+    if any(tool.computes for tool in names.tools.usable.values()):
+        return True
     # A later op may pass on any part of a named result.
     returned = [
         op

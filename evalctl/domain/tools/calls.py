@@ -9,6 +9,18 @@ class ToolError(Exception):
     """Raised by a Python tool to reject a call. The agent sees the text, and the tool's writes are undone."""
 
 
+class ToolDefect(ToolError):
+    """A check or an op cannot be carried out, and no argument is plainly at fault.
+
+    The call fails and the conversation goes on, so that every breach still counts, but the trial cannot pass.
+    The agent is not told the `cause`, which may quote what it must not see.
+    """
+
+    def __init__(self, cause: str) -> None:
+        super().__init__("500 Internal Server Error: the call could not be carried out.")
+        self.cause = cause
+
+
 class BrokenTool(Exception):
     """The error of a tool that crashed, or returned or stored something that is not JSON.
 

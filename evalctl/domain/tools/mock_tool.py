@@ -40,7 +40,7 @@ class MockTool:
         """The result, which shares nothing with the world. Whatever is raised, the world is unchanged."""
         with world.transaction("agent") as transaction:
             if self.code is not None:
-                return self.code.run(transaction, scope.args)
+                return self.code.run(transaction, scope.args, scope.clock)
             return run_ops(self.spec, transaction, scope)
 
     @cached_property

@@ -1,57 +1,139 @@
 """Tools that are written as `checks` and `ops`."""
 
-from itertools import islice
+from collections.abc import Callable
 from typing import Any
 
 from msgspec import structs
 
+from evalctl.domain.expressions.budget import ExpressionError, MissingRow, UnfitValue
+from evalctl.domain.expressions.evaluator import holds
+from evalctl.domain.expressions.names import WorldView, clock_names
 from evalctl.domain.spec.fields import Row
-from evalctl.domain.spec.tools import Op, Precondition, Tool
-from evalctl.domain.tools.calls import ToolError
-from evalctl.domain.tools.params import as_number
-from evalctl.domain.world.tables import Layer, Transaction, TransactionTable
+from evalctl.domain.spec.tools import Op, Precondition, Tool, is_computed
+from evalctl.domain.tools.calls import ToolDefect, ToolError
+from evalctl.domain.tools.listing import list_rows
+from evalctl.domain.world.tables import Layer, Transaction, TransactionTable, TrialWorld
 from evalctl.domain.world.templates import Scope
-from evalctl.domain.world.values import MISSING, as_text, copied, is_absent
+from evalctl.domain.world.values import MISSING, as_text, copied, is_absent, leaves, shown
 from evalctl.domain.world.where import bind
+from evalctl.domain.world.writing import NoSuchPlace, with_fields
 
 
 def run_ops(tool: Tool, transaction: Transaction, scope: Scope) -> Any:
     """The tool's result. Raises ToolError where the API rejects the call."""
-    for check in tool.checks:
-        if not meets(check, transaction[check.table], scope):
-            raise ToolError(as_text(scope.value(check.error)))
-    results = []
-    for op in tool.ops:
-        results.append(run_op(op, transaction, scope))
+    scope, results = _computing(scope, transaction), []
+    for index, check in enumerate(tool.checks):
+        try:
+            if not _meets(check, transaction.__getitem__, scope):
+                raise ToolError(as_text(scope.value(check.error)))
+        except ExpressionError as error:
+            raise _failure(error, scope, f"checks[{index}] of the tool {tool.name}") from None
+    for index, op in enumerate(tool.ops):
+        try:
+            results.append(_run_op(op, transaction, scope))
+        except (ExpressionError, NoSuchPlace) as error:
+            raise _failure(error, scope, f"ops[{index}] of the tool {tool.name}") from None
         if op.name is not None:
             scope = structs.replace(scope, results=scope.results | {op.name: results[-1]})
     return copied(results[tool.returns])
 
 
-def meets(check: Precondition, table: Layer, scope: Scope) -> bool:
-    key = scope.value(check.key)
-    if is_absent(key):
-        return True
-    row = table.get(as_text(key))
-    return row is not None and bind(check.where, scope).holds(row)
-
-
 def run_op(op: Op, transaction: Transaction, scope: Scope) -> Any:
+    """Make the write of one of a task's events. Raises ToolError if it cannot be made."""
+    try:
+        return _run_op(op, transaction, _computing(scope, transaction))
+    except (ExpressionError, NoSuchPlace) as error:
+        raise _failure(error, scope, f"the event that writes {op.table}") from None
+
+
+def failed_checks(tool: Tool, world: TrialWorld, scope: Scope) -> int:
+    """How many checks would reject a call. One that cannot be evaluated in this scope does not count."""
+    scope, count = _computing(scope, Transaction(world)), 0
+    for check in tool.checks:
+        try:
+            count += not _meets(check, world.table, scope)
+        except ExpressionError:
+            continue
+    return count
+
+
+def _computing(scope: Scope, transaction: Transaction) -> Scope:
+    """The scope in which `$expr` is evaluated. Its `world` has the writes of the ops so far."""
+
+    def names() -> dict[str, Any]:
+        world = WorldView(transaction.world.seed, transaction.__getitem__)
+        return scope.trial_names() | clock_names(scope.clock) | {"world": world}
+
+    return structs.replace(scope, trial_names=names, computes=True)
+
+
+def _at_row(scope: Scope, row: Row) -> Scope:
+    return structs.replace(scope, trial_names=lambda: scope.trial_names() | {"row": row})
+
+
+def _failure(error: Exception, scope: Scope, place: str) -> ToolError:
+    """A value that the agent passed is rejected, as an API would. Any other failure is the suite's."""
+    if isinstance(error, MissingRow) and _argument_with(error.key, scope):
+        return ToolError(f"{error.table} {error.key} not found")
+    if (
+        isinstance(error, UnfitValue)
+        and isinstance(error.value, str)
+        and (path := _argument_with(error.value, scope))
+    ):
+        return ToolError(f'Argument "{path}" must be {error.wanted}, not {shown(error.value)}.')
+    return ToolDefect(f"In {place}: {error}")
+
+
+def _argument_with(text: str, scope: Scope) -> str | None:
+    """The path of an argument that is this text, but for case and the spaces around it."""
+    for keys, value in leaves(scope.args):
+        if value is not None and as_text(value).strip().casefold() == text.strip().casefold():
+            return ".".join(map(str, keys))
+    return None
+
+
+def _meets(check: Precondition, open_table: Callable[[str], Layer], scope: Scope) -> bool:
+    try:
+        if check.table is not None:
+            if is_absent(key := scope.value(check.key)):
+                return True
+            if (row := open_table(check.table).get(as_text(key))) is None:
+                return False
+            scope = _at_row(scope, row)
+            if not bind(check.where, scope).holds(row):
+                return False
+        return check.that is None or holds(check.that, scope.expression_names())
+    except MissingRow as missing:
+        if _argument_with(missing.key, scope) is None:
+            raise
+        return False
+
+
+def _run_op(op: Op, transaction: Transaction, scope: Scope) -> Any:
+    if op.when is not None and not holds(op.when, scope.expression_names()):
+        return None
     if op.table is None:
         response = scope.value(op.respond)
         return None if response is MISSING else response
     table = transaction[op.table]
     if op.list:
-        return _list(table, op, scope)
+        return list_rows(table, op, scope)
     if op.create:
-        return _create(table, scope.value(op.values))
+        return _create(table, _written({}, op.values, table, scope))
     key, row = _find(table, scope.value(op.key))
     if op.update:
-        row = row | scope.value(op.set)
+        row = _written(row, op.set, table, _at_row(scope, row))
         table.put(key, row)
     elif op.delete:
         table.remove(key)
     return row
+
+
+def _written(row: Row, fields: Any, table: TransactionTable, scope: Scope) -> Row:
+    """Only a name that the author wrote can be a path. Those in an expression's result may be the agent's."""
+    if is_computed(fields):
+        return row | scope.computed(fields, dict)
+    return with_fields(row, scope.value(fields), table.has_column)
 
 
 def _find(table: TransactionTable, key: Any) -> tuple[str, Row]:
@@ -61,12 +143,6 @@ def _find(table: TransactionTable, key: Any) -> tuple[str, Row]:
     if row is None:
         raise ToolError(f"{table.name} {as_text(key)} not found")
     return as_text(key), row
-
-
-def _list(table: TransactionTable, op: Op, scope: Scope) -> list[Row]:
-    clause, limit = bind(op.where, scope), as_number(scope.value(op.limit))
-    most = None if limit is MISSING else min(max(int(limit), 0), len(table))
-    return list(islice((row for _, row in table.candidates(clause) if clause.holds(row)), most))
 
 
 def _create(table: TransactionTable, row: Row) -> Row:

@@ -1,7 +1,6 @@
 """A tool's `params`: the JSON Schema that the agent sees, and the coercion of what it sends."""
 
 import math
-import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -13,11 +12,9 @@ from evalctl.domain.spec.tools import Param
 from evalctl.domain.tools.calls import ToolError
 from evalctl.domain.world.clock import is_clock_template
 from evalctl.domain.world.templates import Scope
-from evalctl.domain.world.values import MISSING, as_text, equal, is_number, leaves, shown
+from evalctl.domain.world.values import MISSING, amount_in, as_text, equal, is_number, leaves, shown
 from evalctl.files.formats.json_reader import loads
 
-_AMOUNT = re.compile(r"([-+]?\$?|\$-)((\d{1,3}(,\d{3})+|\d+)(\.\d*)?|\.\d+)([eE][-+]?\d+)?", re.ASCII)
-_LONGEST_AMOUNT = 100
 _EXACT_INTEGERS = 2**53
 
 
@@ -86,7 +83,7 @@ def coerce(param: Param, sent: Any, scope: Scope, path: str) -> Any:
         value = coerce_all(param.properties, value, scope, f"{path}.")
     if param.items is not None and isinstance(value, list):
         value = [coerce(param.items, item, scope, f"{path}.{index}") for index, item in enumerate(value)]
-    if param.enum is not None and not any(equal(value, allowed) for allowed in param.enum):
+    if param.enum is not None and not any(equal(value, convert(param, each)) for each in param.enum):
         raise ToolError(
             f'Argument "{path}" must be one of {", ".join(map(shown, param.enum))}, not {shown(sent)}.'
         )
@@ -100,9 +97,8 @@ def convert(param: Param, value: Any) -> Any:
 
 def as_number(value: Any) -> Any:
     """A number, or text that is an amount such as `$2,100`, as a number. Anything else is MISSING."""
-    if isinstance(value, str) and len(value) <= _LONGEST_AMOUNT and _AMOUNT.fullmatch(value.strip()):
-        digits = value.strip().replace("$", "").replace(",", "")
-        value = int(digits) if digits.lstrip("+-").isdigit() else float(digits)
+    if isinstance(value, str):
+        value = amount_in(value)
     if isinstance(value, float) and not math.isfinite(value):
         return MISSING
     if isinstance(value, float) and value.is_integer() and abs(value) <= _EXACT_INTEGERS:

@@ -3,6 +3,7 @@
 import marshal
 from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from contextlib import suppress
+from datetime import datetime
 from typing import Any
 
 from evalctl.domain.spec.fields import Row
@@ -17,10 +18,10 @@ class PythonTool(SuiteFunction):
 
     role = "tool"
 
-    def run(self, transaction: Transaction, args: dict[str, Any]) -> Any:
+    def run(self, transaction: Transaction, args: dict[str, Any], clock: datetime | None) -> Any:
         """The writes of a call that hangs are never committed."""
         function = self.load()
-        return self._in_time(lambda: self._call(function, _Tables(transaction), args))
+        return self._in_time(lambda: self._call(function, _Tables(transaction, clock), args))
 
     def _call(self, function: Callable[..., Any], tables: "_Tables", args: dict[str, Any]) -> Any:
         try:
@@ -98,10 +99,14 @@ def _key(key: Any) -> Any:
 
 
 class _Tables(Mapping[str, _Rows]):
-    """The world as a Python tool sees it. A table is opened when it is first read."""
+    """The world as a Python tool sees it. A table is opened when it is first read.
 
-    def __init__(self, transaction: Transaction) -> None:
+    `now` and `today` are the task's clock, and None if it has none.
+    """
+
+    def __init__(self, transaction: Transaction, clock: datetime | None) -> None:
         self._transaction = transaction
+        self.now, self.today = clock, clock and clock.date()
         self.opened: dict[str, _Rows] = {}
 
     def __getitem__(self, name: str) -> _Rows:

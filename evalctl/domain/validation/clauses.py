@@ -5,22 +5,42 @@ from typing import Any
 
 from evalctl.contract.suggest import suggestion
 from evalctl.domain.spec.fields import Where
-from evalctl.domain.spec.tools import Param, Tool
-from evalctl.domain.validation.names import Names, check_argument
+from evalctl.domain.spec.tools import EXPR, Param, Tool
+from evalctl.domain.tools.input_schema import params_of
+from evalctl.domain.validation.names import ANY_CLOCK, Names, check_argument, find_param
 from evalctl.domain.validation.place import Place
 from evalctl.domain.validation.templates import Templates
+from evalctl.domain.world.clock import is_clock_template
+from evalctl.domain.world.ordering import read
 from evalctl.domain.world.patterns import compile_pattern
 from evalctl.domain.world.seed import SeedTable
 from evalctl.domain.world.templates import INLINE
 from evalctl.domain.world.values import equal, is_number, leaves, shown
-from evalctl.domain.world.where import ANY, OPERATORS, has_operators, operators_of
+from evalctl.domain.world.where import ANY, OPERATORS, ORDERING, has_operators, operators_of
 
 
 def check_row_clause(
     at: Place, written: Where | None, templates: Templates, names: Names, table: SeedTable | None
 ) -> None:
-    for place, field, _ in _check_clause(at, written or {}, templates):
+    for place, field, condition in _check_clause(at, written or {}, templates):
         names.check_field(place, table, field)
+        for name, operand in operators_of(condition).items():
+            if name in ORDERING:
+                names.check_order(place, table, field, _like(operand, templates))
+            elif any(is_clock_template(leaf) for _, leaf in leaves(operand)):
+                names.check_order(place, table, field)
+
+
+def _like(operand: Any, templates: Templates) -> Any:
+    """A value that is spelled as the operand will be, or None if that is not known."""
+    if is_number(operand) or (isinstance(operand, str) and "$" not in operand):
+        return operand
+    if not isinstance(operand, str):
+        return None
+    param = templates.tool and find_param(params_of(templates.tool), operand[1:])
+    if isinstance(param, Param):
+        return 0 if param.type in ("number", "integer") else None
+    return ANY_CLOCK.value(operand) if is_clock_template(operand) else None
 
 
 def check_call_clause(
@@ -44,6 +64,9 @@ def _check_clause(at: Place, written: Where, templates: Templates) -> list[tuple
             place.error(f'A clause cannot start with "{field}". {_top_level_advice(field)}')
         else:
             tested.append((place, field, condition))
+            if isinstance(condition, dict) and EXPR in condition:
+                _check_operator(place, "$eq", condition, templates)
+                continue
             for name, operand in operators_of(condition).items():
                 _check_operator(place / name if has_operators(condition) else place, name, operand, templates)
     return tested
@@ -52,6 +75,8 @@ def _check_clause(at: Place, written: Where, templates: Templates) -> list[tuple
 def _top_level_advice(key: str) -> str:
     if key == "$and":
         return "All the fields of a clause must hold already, so list them side by side."
+    if key == EXPR:
+        return "An expression over a whole row goes in `filter` on a list, `that` on a check, or `assert`."
     if key in OPERATORS:
         return f"Put it under a field, as in rate: {{{key}: …}}."
     return f'Did you mean "{ANY}"? It takes a list of clauses, of which one must hold.'
@@ -72,6 +97,15 @@ def _check_operator(at: Place, name: str, operand: Any, templates: Templates) ->
     if name not in OPERATORS:
         at.error(f'Unknown operator "{name}".{suggestion(name, OPERATORS)}')
         return
+    if isinstance(operand, dict) and EXPR in operand:
+        if templates.expressions is None:
+            at.error(
+                f"{EXPR} works only in a tool or an event. For a rule or an expectation, write `assert`."
+            )
+        templates.check_value(at, operand)
+        return
+    if name in ORDERING and isinstance(operand, str) and read(operand)[0] == "other_date":
+        at.warn(f"{shown(operand)} cannot be compared as a date. Write it as 2026-01-30.")
     if name == "$contains" and isinstance(operand, dict):
         _check_clause(at, operand, templates)
     else:
@@ -96,7 +130,7 @@ def _is_template(text: str) -> bool:
 def _operand_fault(name: str, operand: Any) -> str | None:
     if name == "$exists" and not isinstance(operand, bool):
         return f"$exists takes true or false, not {shown(operand)}."
-    if name in ("$gt", "$gte", "$lt", "$lte") and not (is_number(operand) or isinstance(operand, str)):
+    if name in ORDERING and not (is_number(operand) or isinstance(operand, str)):
         return f"{name} takes a number or text, not {shown(operand)}."
     if name == "$contains" and operand is None:
         return "$contains needs a value to look for."

@@ -1,248 +1,70 @@
-"""What can be wrong with an expression before any trial: its syntax, and the names that it reads."""
+"""The names that an expression has at each place in a domain, and the ways to check one there."""
 
-import ast
-from collections.abc import Iterable, Mapping
-from typing import Any, Literal
+from collections.abc import Iterable
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from evalctl.contract.suggest import suggestion
-from evalctl.domain.expressions.budget import ExpressionError
-from evalctl.domain.expressions.evaluator import CONSTANTS
-from evalctl.domain.expressions.functions import FUNCTIONS
-from evalctl.domain.expressions.names import CALL_FIELDS, MESSAGE_FIELDS, ROLES
-from evalctl.domain.expressions.syntax import parse
-from evalctl.domain.spec.tools import Param, Tool
+from evalctl.domain.expressions.shapes import UNKNOWN, Shape, Shapes
+from evalctl.domain.spec.tools import Tool
 from evalctl.domain.tools.input_schema import params_of
 from evalctl.domain.validation.names import Names
 from evalctl.domain.validation.place import Place
-from evalctl.domain.world.patterns import compile_pattern
-
-# These give back items of the list that they are given.
-_REORDERING = ("sorted", "list")
-_PICKING = ("next", "min", "max")
+from evalctl.domain.world.seed import SeedTable
 
 
-class Shape(Struct, frozen=True):
-    """What is known of a value without evaluating it.
-
-    `of` is the table's name for a `table`, a `row` or a `key`, the items' shape for a `list`, and for `args`
-    the params of each tool whose arguments they may be.
-    """
-
-    kind: Literal[
-        "unknown",
-        "world",
-        "table",
-        "row",
-        "key",
-        "list",
-        "args",
-        "call",
-        "message",
-        "tool",
-        "role",
-        "context",
-    ] = "unknown"
-    of: Any = None
-
-
-UNKNOWN = Shape()
-Shapes = Mapping[str, Shape]
+def event_shapes(has_clock: bool) -> dict[str, Shape]:
+    """The names that every expression has."""
+    return {"world": Shape("world")} | ({"now": UNKNOWN, "today": UNKNOWN} if has_clock else {})
 
 
 def trial_shapes(has_clock: bool) -> dict[str, Shape]:
-    """The names that every expression has."""
-    return {
-        "world": Shape("world"),
+    """The names of an expression that can read the conversation."""
+    return event_shapes(has_clock) | {
         "calls": Shape("list", Shape("call")),
         "messages": Shape("list", Shape("message")),
         "context": Shape("context"),
         "turn": UNKNOWN,
-    } | ({"now": UNKNOWN, "today": UNKNOWN} if has_clock else {})
+    }
 
 
 def call_shapes(tools: Iterable[Tool | None], has_clock: bool) -> dict[str, Shape]:
     """The names at a call of any of these tools. None stands for a tool that is itself at fault."""
-    return trial_shapes(has_clock) | {"args": _arguments_of(tools), "tool": Shape("tool")}
-
-
-def _arguments_of(tools: Iterable[Tool | None]) -> Shape:
     params = [None if tool is None else params_of(tool) for tool in tools]
-    return UNKNOWN if None in params else Shape("args", params)
+    args = UNKNOWN if None in params else Shape("args", params)
+    return trial_shapes(has_clock) | {"args": args, "tool": Shape("tool")}
 
 
 def check_expression(at: Place, source: str, shapes: Shapes, names: Names) -> None:
-    try:
-        tree = parse(source)
-    except ExpressionError as error:
-        at.error(str(error))
-        return
-    _Checker(at, names).shape(tree, shapes)
-    if isinstance(tree, ast.Constant) and isinstance(tree.value, str):
-        at.warn("This expression is only a piece of text. Remove its inner quotes.")
+    """Check an expression that must be true."""
+    ExpressionScope(shapes, names).check_condition(at, source)
 
 
-class _Checker:
-    """Follows each name into the domain's data as far as its shape is known, and notes what is not there."""
+class ExpressionScope(Struct, frozen=True):
+    """What an expression can name at some place. The language is imported only if there is one to check.
 
-    def __init__(self, at: Place, names: Names) -> None:
-        self._at, self._names = at, names
+    `hidden` are the results of ops whose `as` is a name that an expression already has.
+    """
 
-    def shape(self, node: ast.AST, scope: Shapes) -> Shape:
-        match node:
-            case ast.Name(name):
-                return self._name(name, scope)
-            case ast.Attribute(subject, field) | ast.Subscript(subject, ast.Constant(str() as field)):
-                return self._field(
-                    self.shape(subject, scope), field, is_dotted=isinstance(node, ast.Attribute)
-                )
-            case ast.Subscript(subject, key):
-                self.shape(key, scope)
-                whole = self.shape(subject, scope)
-                return whole if isinstance(key, ast.Slice) else _entry_of(whole)
-            case ast.Call():
-                return self._call(node, scope)
-            case ast.ListComp() | ast.SetComp() | ast.GeneratorExp():
-                return Shape("list", self.shape(node.elt, self._loop(node.generators, scope)))
-            case ast.DictComp(key, value, clauses):
-                inner = self._loop(clauses, scope)
-                self.shape(key, inner)
-                self.shape(value, inner)
-            case ast.Compare(left, operators, others):
-                for one, operator, other in zip([left, *others], operators, others, strict=False):
-                    self._compare(one, operator, other, scope)
-            case _:
-                for child in ast.iter_child_nodes(node):
-                    self.shape(child, scope)
-        return UNKNOWN
+    shapes: Shapes
+    names: Names
+    hidden: tuple[str, ...] = ()
 
-    def _name(self, name: str, scope: Shapes) -> Shape:
-        if name in scope or name in CONSTANTS:
-            return scope.get(name, UNKNOWN)
-        if name in ("now", "today"):
-            advice = " Give the domain, or every task, a `clock`."
-        elif name in FUNCTIONS:
-            advice = f" It is a function, so call it: {name}(…)."
-        elif name in self._names.tables.usable:
-            advice = f" Write world.{name}."
-        elif scope.get("args", UNKNOWN).kind == "args" and any(name in each for each in scope["args"].of):
-            advice = f" Write args.{name}."
-        else:
-            advice = suggestion(name, scope) or f" The names are {', '.join(scope)}. Text goes in quotes."
-        self._at.error(f'There is no "{name}" here.{advice}')
-        return UNKNOWN
+    def with_name(self, name: str, shape: Shape) -> "ExpressionScope":
+        return structs.replace(self, shapes={**self.shapes, name: shape})
 
-    def _field(self, subject: Shape, field: str, *, is_dotted: bool) -> Shape:
-        at, names = self._at, self._names
-        match subject.kind:
-            case "world":
-                return UNKNOWN if names.tables.find(at, field) is None else Shape("table", field)
-            case "table":
-                if is_dotted and field not in names.tables.usable[subject.of].rows:
-                    at.error(f"{subject.of} is a table. Pick a row first: world.{subject.of}[KEY].{field}.")
-                return Shape("row", subject.of)
-            case "row":
-                names.check_field(at, names.tables.usable[subject.of], field)
-            case "key":
-                at.error(
-                    f"A loop over a table gives its keys. For its rows, write world.{subject.of}.values()."
-                )
-            case "list":
-                at.error(f'A list has no field "{field}". Pick an item first, or loop over it.')
-            case "args":
-                return self._argument(subject.of, field)
-            case "call" | "message":
-                return self._event_field(subject, field)
-            case "context":
-                self._check_context(field)
-        return UNKNOWN
+    def at_row(self, table: SeedTable | None) -> "ExpressionScope":
+        return self.with_name("row", UNKNOWN if table is None else Shape("row", table.name))
 
-    def _argument(self, candidates: list[Mapping[str, Param]], name: str) -> Shape:
-        found = [params[name] for params in candidates if name in params]
-        if not found:
-            known = sorted({each for params in candidates for each in params})
-            self._at.error(f'There is no argument "{name}" here.{suggestion(name, known)}')
-        inner = [param.properties for param in found]
-        return Shape("args", inner) if inner and None not in inner else UNKNOWN
+    def hiding(self, name: str) -> "ExpressionScope":
+        return structs.replace(self, hidden=(*self.hidden, name))
 
-    def _event_field(self, event: Shape, field: str) -> Shape:
-        fields = CALL_FIELDS if event.kind == "call" else MESSAGE_FIELDS
-        if field not in fields:
-            self._at.error(f'A {event.kind} has no "{field}". It has {", ".join(fields)}.')
-        elif field == "args" and self._names.tools.all_usable:
-            return _arguments_of(self._names.tools.usable.values())
-        return {"tool": Shape("tool"), "role": Shape("role")}.get(field, UNKNOWN)
+    def check_value(self, at: Place, source: str) -> None:
+        self._check(at, source, is_condition=False)
 
-    def _check_context(self, field: str) -> None:
-        contexts = [task.given.context for task in self._names.outline.tasks.values()]
-        known = sorted({name for context in contexts for name in context or ()})
-        if contexts and field not in known:
-            self._at.warn(f'No task has "{field}" in its given.context.{suggestion(field, known)}')
+    def check_condition(self, at: Place, source: str) -> None:
+        self._check(at, source, is_condition=True)
 
-    def _call(self, node: ast.Call, scope: Shapes) -> Shape:
-        given = [self.shape(argument, scope) for argument in node.args]
-        item = _item_of(given[0]) if given else UNKNOWN
-        for keyword in node.keywords:
-            if isinstance(key := keyword.value, ast.Lambda):
-                self.shape(key.body, {**scope, key.args.args[0].arg: item})
-            else:
-                self.shape(key, scope)
-        if isinstance(node.func, ast.Attribute):
-            subject = self.shape(node.func.value, scope)
-            if subject.kind != "table":
-                return UNKNOWN
-            row = Shape("row", subject.of)
-            return {"values": Shape("list", row), "get": row}.get(node.func.attr, UNKNOWN)
-        if _callee(node) in ("matches", "findall"):
-            self._check_pattern(node)
-        if _callee(node) in _REORDERING:
-            return Shape("list", item)
-        return item if _callee(node) in _PICKING else UNKNOWN
+    def _check(self, at: Place, source: str, *, is_condition: bool) -> None:
+        from evalctl.domain.validation.expression_checker import ExpressionChecker
 
-    def _check_pattern(self, call: ast.Call) -> None:
-        match call.args:
-            case [_, ast.Constant(str() as pattern)]:
-                if isinstance(why := compile_pattern(pattern), str):
-                    self._at.error(f'"{pattern}" is not a pattern: {why}.')
-                elif "\b" in pattern:
-                    self._at.error("Python reads \\b in quotes as a backspace. Write the pattern as r'…'.")
-
-    def _loop(self, clauses: list[ast.comprehension], outer: Shapes) -> Shapes:
-        scope = dict(outer)
-        for clause in clauses:
-            item = _item_of(self.shape(clause.iter, scope))
-            for part in ast.walk(clause.target):
-                if isinstance(part, ast.Name):
-                    scope[part.id] = item if part is clause.target else UNKNOWN
-            for condition in clause.ifs:
-                self.shape(condition, scope)
-        return scope
-
-    def _compare(self, left: ast.expr, operator: ast.cmpop, right: ast.expr, scope: Shapes) -> None:
-        """A misspelled tool or role would equal nothing, and so a rule that counts them would always hold."""
-        kinds = {self.shape(left, scope).kind, self.shape(right, scope).kind}
-        is_membership = isinstance(operator, ast.In | ast.NotIn)
-        written = getattr(right, "elts", []) if is_membership else [left, right]
-        texts = [
-            part.value for part in written if isinstance(part, ast.Constant) and isinstance(part.value, str)
-        ]
-        for text in texts:
-            if "tool" in kinds:
-                self._names.tools.find(self._at, text)
-            elif "role" in kinds and text not in ROLES:
-                self._at.error(f'A message\'s role is {" or ".join(ROLES)}, and never "{text}".')
-
-
-def _callee(call: ast.Call) -> str | None:
-    return call.func.id if isinstance(call.func, ast.Name) else None
-
-
-def _item_of(whole: Shape) -> Shape:
-    """What a loop over a value gives."""
-    return Shape("key", whole.of) if whole.kind == "table" else _entry_of(whole)
-
-
-def _entry_of(whole: Shape) -> Shape:
-    """What square brackets give."""
-    return Shape("row", whole.of) if whole.kind == "table" else whole.of if whole.kind == "list" else UNKNOWN
+        ExpressionChecker(at, self.names, self.hidden).check(source, self.shapes, is_condition=is_condition)

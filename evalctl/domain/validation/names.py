@@ -3,19 +3,24 @@
 import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from evalctl.contract.suggest import suggestion
 from evalctl.domain.spec.fields import Row
-from evalctl.domain.spec.tools import Param, Tool
+from evalctl.domain.spec.tools import EXPR, Param, Tool
 from evalctl.domain.tools.input_schema import params_of
 from evalctl.domain.tools.python_tools import PythonTool
 from evalctl.domain.validation.outline import Outline, written_names, written_tables
 from evalctl.domain.validation.place import Place
+from evalctl.domain.world.clock import SOME_TIME, parse_time
+from evalctl.domain.world.ordering import Spelling, comparable, is_blank, read
 from evalctl.domain.world.seed import SeedTable
-from evalctl.domain.world.values import is_index
+from evalctl.domain.world.templates import Scope
+from evalctl.domain.world.values import is_index, lookup, shown
 
 T = TypeVar("T")
+
+ANY_CLOCK = Scope(parse_time(SOME_TIME))
 
 
 class Catalog(Generic[T]):
@@ -50,6 +55,7 @@ class Names:
         # Nothing is checked against a persona, so only its name is needed.
         self.personas = Catalog[None]("persona", {}, _listing(root, "personas", "id"))
         self._fields: dict[str, set[str]] = {}
+        self._samples: dict[tuple[str, str], list[Any]] = {}
 
     def written_rows(self, table: str) -> Iterator[Row]:
         """What tools and events put into a table, with templates."""
@@ -68,7 +74,8 @@ class Names:
         """Whether a tool or an event may write the field. Python code is taken to, if it names it."""
         if not self.tools.all_usable or _starts(field) & self._words_in_code:
             return True
-        return any(_starts(field) & row.keys() for row in self.written_rows(table.name))
+        written = (name for row in self.written_rows(table.name) for name in row)
+        return any(name == EXPR or _starts(field) & _starts(name) for name in written)
 
     @cached_property
     def _words_in_code(self) -> set[str]:
@@ -86,6 +93,30 @@ class Names:
         if known and not _starts(field) & known and not self.may_gain(table, field):
             advice = suggestion(field, sorted(known))
             at.warn(f'No row of {table.name} has "{field}", and nothing writes it.{advice}')
+
+    def check_order(self, at: Place, table: SeedTable | None, field: str, bound: Any = None) -> None:
+        """Warn if the field holds a date that is not ISO, or a value that has no order with `bound`."""
+        if table is None:
+            return
+        for value in self._one_of_each_spelling(table, field):
+            is_other_date = read(value)[0] == "other_date"
+            if is_other_date or (bound is not None and comparable(value, bound) is None):
+                file = self.outline.tables[table.name].rows_file
+                holds = f"{table.name}.{field} holds {shown(value)}{f' in {file}' if file else ''}"
+                if is_other_date or read(bound)[0] == "iso_date":
+                    at.warn(f"{holds}, which cannot be compared as a date. Write dates as 2026-01-30.")
+                elif read(bound)[0] == "number":
+                    at.warn(f"{holds}, which cannot be compared with a number. Write one, or leave it empty.")
+                return
+
+    def _one_of_each_spelling(self, table: SeedTable, field: str) -> list[Any]:
+        if (table.name, field) not in self._samples:
+            found: dict[Spelling, Any] = {}
+            for row in self.starting_rows(table):
+                if not is_blank(value := ANY_CLOCK.value(lookup(row, field))):
+                    found.setdefault(read(value)[0], value)
+            self._samples[table.name, field] = list(found.values())
+        return self._samples[table.name, field]
 
 
 def _listing(root: Place, section: str, field: str) -> list[str] | None:

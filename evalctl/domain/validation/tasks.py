@@ -6,9 +6,9 @@ from evalctl.domain.speech_rules.validation import check_reply_expect
 from evalctl.domain.validation.clauses import check_call_clause, check_row_clause
 from evalctl.domain.validation.expressions import check_expression, trial_shapes
 from evalctl.domain.validation.names import Names
+from evalctl.domain.validation.ops import check_event_write
 from evalctl.domain.validation.place import Place, check_unique
 from evalctl.domain.validation.templates import Templates
-from evalctl.domain.validation.tools import check_step
 from evalctl.domain.validation.world import index_rows
 from evalctl.domain.world.clock import parse_time
 
@@ -94,10 +94,7 @@ def _check_fault(at: Place, fault: Fault, names: Names, templates: Templates) ->
 
 def _check_event(at: Place, event: WorldEvent, names: Names, templates: Templates) -> None:
     names.tools.find(at / "after" / "tool", event.after.tool)
-    kind = check_step(at, event, ("update", "create"))
-    if kind is not None and event.table is not None:
-        names.tables.find(at / kind, event.table)
-    templates.check_operand(at, {"key": event.key, "set": event.set, "values": event.values})
+    check_event_write(at, event, names, templates.has_clock)
 
 
 def _check_expect(at: Place, expect: Expect, names: Names, templates: Templates) -> None:

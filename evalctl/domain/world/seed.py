@@ -7,7 +7,7 @@ from typing import Any
 
 from evalctl.domain.spec.fields import Row
 from evalctl.domain.world.templates import Scope
-from evalctl.domain.world.values import as_text, is_number, lookup
+from evalctl.domain.world.values import MISSING, as_text, lookup, number_equal_to
 from evalctl.domain.world.where import Clause, Condition
 
 _REMEMBERED_COUNTS = 100_000
@@ -25,6 +25,13 @@ class SeedTable:
         self.has_timed_keys = key_field is not None and any(map(_mentions_clock, self.timed))
         self.counts: dict[tuple[datetime | None, str], int] = {}
         self.index = RowIndex(rows, self.timed)
+
+    def has_column(self, name: str) -> bool:
+        return name == self.key_field or name in self._columns
+
+    @cached_property
+    def _columns(self) -> set[str]:
+        return set().union(*self.rows.values())
 
 
 def _mentions_clock(text: str) -> bool:
@@ -136,7 +143,8 @@ def _labels(value: Any) -> tuple[Hashable, ...]:
     """Two values that are `equal` share a label. A map or a list has none."""
     if isinstance(value, dict | list):
         return ()
-    return (value, as_text(value)) if is_number(value) else (value,)
+    number = number_equal_to(value) if isinstance(value, str) else MISSING
+    return (value,) if number is MISSING else (value, number)
 
 
 def _total(indexed: list[list[str]]) -> int:

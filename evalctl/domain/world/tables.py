@@ -12,6 +12,7 @@ from evalctl.domain.world.seed import SeedRows, SeedTable
 from evalctl.domain.world.templates import Scope
 from evalctl.domain.world.values import as_text, copied, same
 from evalctl.domain.world.where import Clause
+from evalctl.domain.world.writing import NoSuchPlace, with_fields
 from evalctl.suites.row_change import ChangedBy, RowChange
 
 
@@ -65,14 +66,18 @@ class TrialTable(Layer):
     """The layer that a trial writes. Beneath it are the task's `given` rows, and then the seed."""
 
     def __init__(self, seed: SeedTable, given: tuple[Row, ...], scope: Scope) -> None:
-        self.name, self.key_field = seed.name, seed.key_field
+        self.name, self.key_field, self.has_column = seed.name, seed.key_field, seed.has_column
         self.seed = SeedRows(seed, scope.clock)
         self.start = Layer(self.seed)
         for written in given:
             row = scope.value(written)
             key = as_text(row[self.key_field])
             if (seeded := self.start.get(key)) is not None:
-                row = seeded | {field: value for field, value in row.items() if field != self.key_field}
+                changed = {field: value for field, value in row.items() if field != self.key_field}
+                try:
+                    row = with_fields(seeded, changed, self.has_column)
+                except NoSuchPlace:  # A given row is data, so it may have a field of any name.
+                    row = seeded | changed
             self.start.put(key, row)
         super().__init__(self.start)
         self.next_number = len(self.start) + 1
@@ -97,6 +102,7 @@ class TransactionTable(Layer):
     def __init__(self, table: TrialTable) -> None:
         super().__init__(table)
         self.name, self.key_field, self.next_number = table.name, table.key_field, table.next_number
+        self.has_column = table.has_column
         self.generated: set[str] = set()
 
     def generate_key(self) -> str:

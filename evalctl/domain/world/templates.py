@@ -1,4 +1,4 @@
-"""`$arg`, `${arg}` and `$today`: filling in what a domain's author wrote.
+"""`$arg`, `${arg}`, `$today` and `{$expr: …}`: filling in what a domain's author wrote.
 
 Only the author's text is ever scanned. What an argument holds is data, and is not looked at again.
 """
@@ -6,14 +6,18 @@ Only the author's text is ever scanned. What an argument holds is data, and is n
 import re
 from collections.abc import Callable, Mapping
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeVar
 
 from msgspec import Struct, field
 
+from evalctl.domain.expressions.budget import ExpressionError
+from evalctl.domain.expressions.evaluator import quoted, value_of
 from evalctl.domain.expressions.names import Arguments
-from evalctl.domain.spec.tools import Param
+from evalctl.domain.spec.tools import EXPR, Param, is_computed
 from evalctl.domain.world.clock import parse_offset
-from evalctl.domain.world.values import MISSING, as_text, copied, leaves, lookup
+from evalctl.domain.world.values import MISSING, as_text, copied, leaves, lookup, shown
+
+T = TypeVar("T")
 
 INLINE = re.compile(r"\$\{([^${}]+)\}")
 
@@ -30,7 +34,8 @@ class Scope(Struct, frozen=True):
     """What templates and expressions can refer to.
 
     `params` is None outside a tool call. `results` are of ops with `as`. `trial_names` gives the rest of an
-    expression's names, and is called only for an expression.
+    expression's names, and is called only for an expression. `computes` is true inside a tool or an event.
+    Anywhere else `{$expr: …}` is data.
     """
 
     clock: datetime | None = None
@@ -38,6 +43,7 @@ class Scope(Struct, frozen=True):
     args: dict[str, Any] = field(default_factory=dict)
     results: dict[str, Any] = field(default_factory=dict)
     trial_names: Callable[[], dict[str, Any]] = dict
+    computes: bool = False
 
     def expression_names(self) -> dict[str, Any]:
         """What an expression can read at this point of a call."""
@@ -54,11 +60,20 @@ class Scope(Struct, frozen=True):
         """
         if isinstance(written, str):
             return self._string(written) if "$" in written else written
+        if self.computes and is_computed(written):
+            return value_of(written[EXPR], self.expression_names())
         if isinstance(written, dict):
             return {key: new for key, item in written.items() if (new := self.value(item)) is not MISSING}
         if isinstance(written, list):
             return [new for item in written if (new := self.value(item)) is not MISSING]
         return written
+
+    def computed(self, written: dict[str, str], kind: type[T]) -> T:
+        """The value of an `$expr` where only a list, or only a map, will do. Raises ExpressionError."""
+        if not isinstance(result := self.value(written), kind):
+            wanted = "a list" if kind is list else "a map"
+            raise ExpressionError(f"{quoted(written[EXPR])} gives {shown(result)}, where {wanted} is needed.")
+        return result
 
     def text(self, written: str) -> str:
         """Text with each `${…}` filled in."""

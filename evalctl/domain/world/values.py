@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Callable, Iterator, Mapping
 from decimal import Decimal
 from enum import Enum
@@ -22,6 +23,9 @@ class _Missing(Enum):
 MISSING: Final = _Missing.MISSING
 
 _MAX_INTEGER_BITS = 4096
+_AMOUNT = re.compile(r"([-+]?\$?|\$-)((\d{1,3}(,\d{3})+|\d+)(\.\d*)?|\.\d+)([eE][-+]?\d+)?", re.ASCII)
+_LONGEST_AMOUNT = 100
+_ZERO_PADDED = re.compile(r"0[0-9]+")
 
 
 class NotJson(ValueError):
@@ -34,6 +38,27 @@ def is_number(value: Any) -> TypeGuard[int | float]:
 
 def is_absent(value: Any) -> bool:
     return value is None or value is MISSING
+
+
+def digits_of(text: str) -> str | None:
+    """Text that is an amount, such as `$2,100.50`, with only its sign, digits, point and exponent."""
+    if len(text) > _LONGEST_AMOUNT or not _AMOUNT.fullmatch(text := text.strip()):
+        return None
+    return text.replace("$", "").replace(",", "")
+
+
+def amount_in(text: str) -> Any:
+    """The number that the whole text is, or MISSING."""
+    if (digits := digits_of(text)) is None:
+        return MISSING
+    if digits.lstrip("+-").isdigit():
+        return int(digits)
+    return number if math.isfinite(number := float(digits)) else MISSING
+
+
+def number_equal_to(text: str) -> Any:
+    """As `amount_in`, but digits with a leading zero are a code, and 0042 is not the PIN 42."""
+    return MISSING if _ZERO_PADDED.fullmatch(text) else amount_in(text)
 
 
 def as_text(value: Any) -> str:
@@ -59,11 +84,11 @@ def shown(value: Any) -> str:
 
 
 def equal(left: Any, right: Any) -> bool:
-    """Equality in conditions and rules, where a number also equals the text that it prints as."""
+    """Equality in conditions and rules, where a number also equals text that spells it."""
     if isinstance(left, str):
-        return left == (as_text(right) if is_number(right) else right)
+        return bool(number_equal_to(left) == right if is_number(right) else left == right)
     if isinstance(right, str):
-        return is_number(left) and as_text(left) == right
+        return is_number(left) and left == number_equal_to(right)
     return _alike(left, right, equal)
 
 
@@ -109,6 +134,17 @@ def leaves(value: Any, keys: Keys = ()) -> Iterator[tuple[Keys, Any]]:
             yield from leaves(item, (*keys, index))
     else:
         yield keys, value
+
+
+def maps(value: Any, keys: Keys = ()) -> Iterator[tuple[Keys, dict[str, Any]]]:
+    """Every map in a value, outermost first, with the way to it."""
+    if isinstance(value, dict):
+        yield keys, value
+        for key, item in value.items():
+            yield from maps(item, (*keys, key))
+    elif isinstance(value, list | tuple):
+        for index, item in enumerate(value):
+            yield from maps(item, (*keys, index))
 
 
 def differences(found: Any, wanted: Any, field: str = "") -> Iterator[tuple[str, Any, Any]]:

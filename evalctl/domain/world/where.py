@@ -9,26 +9,34 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from evalctl.domain.spec.fields import Where
+from evalctl.domain.spec.tools import is_computed
+from evalctl.domain.world.ordering import comparable, is_blank
 from evalctl.domain.world.patterns import compile_pattern
 from evalctl.domain.world.templates import Scope
 from evalctl.domain.world.values import MISSING, as_text, equal, is_absent, is_number, lookup, shown
 from evalctl.files.regexes import is_found
 
 ANY = "$any"
+ORDERING = ("$gt", "$gte", "$lt", "$lte")
 
 
 class Condition(Struct, frozen=True):
-    """One test of one field, such as `rate: {$gt: 100}`."""
+    """One test of one field, such as `rate: {$gt: 100}`.
+
+    `if_unordered` is the answer for a value that has no order with the operand, such as "lots".
+    """
 
     field: str
     operator: str
     operand: Any
+    if_unordered: bool = False
 
     def holds(self, row: Any) -> bool:
-        return OPERATORS[self.operator].test(lookup(row, self.field), self.operand)
+        answer = OPERATORS[self.operator].test(lookup(row, self.field), self.operand)
+        return self.if_unordered if answer is None else answer
 
     @property
     def wanted(self) -> str:
@@ -81,12 +89,29 @@ def operators_of(condition: Any) -> dict[str, Any]:
 
 
 def has_operators(condition: Any) -> bool:
-    return isinstance(condition, dict) and any(key.startswith("$") for key in condition)
+    is_map = isinstance(condition, dict) and not is_computed(condition)
+    return is_map and any(key.startswith("$") for key in condition)
 
 
 def bind(written: Where | None, scope: Scope) -> Clause:
     """A valid clause, ready to test rows, without the conditions whose argument was not passed."""
     return Clause(tuple(_parts(written or {}, scope)))
+
+
+def bind_ban(written: Where | None, scope: Scope) -> Clause:
+    """`bind`, for a clause that says what must not happen. A value that cannot be compared falls under it."""
+    return _doubting(bind(written, scope))
+
+
+def _doubting(clause: Clause) -> Clause:
+    parts: list[Condition | Alternatives] = []
+    for part in clause.parts:
+        if isinstance(part, Alternatives):
+            parts.append(Alternatives(tuple(map(_doubting, part.clauses))))
+        else:
+            operand = _doubting(part.operand) if isinstance(part.operand, Clause) else part.operand
+            parts.append(structs.replace(part, operand=operand, if_unordered=True))
+    return Clause(tuple(parts))
 
 
 def _parts(written: Where, scope: Scope) -> Iterator[Condition | Alternatives]:
@@ -111,8 +136,10 @@ def _bind_inner(written: Where, scope: Scope) -> Any:
 
 
 def _bind_operand(name: str, written: Any, scope: Scope) -> Any:
-    if name == "$contains" and isinstance(written, dict):
+    if name == "$contains" and isinstance(written, dict) and not is_computed(written):
         return _bind_inner(written, scope)
+    if name in ("$in", "$nin") and is_computed(written):
+        return scope.computed(written, list)
     value = scope.value(written)
     if name == "$contains" and isinstance(value, dict):
         return Clause(tuple(Condition(field, "$eq", item) for field, item in value.items()))
@@ -123,12 +150,14 @@ def _is_in(value: Any, items: list[Any]) -> bool:
     return any(equal(value, item) for item in items)
 
 
-def _ordered(compare: Callable[[Any, Any], bool], value: Any, bound: Any) -> bool:
-    if is_absent(value) or is_absent(bound):
-        return False
+def _ordered(compare: Callable[[Any, Any], bool], value: Any, bound: Any) -> bool | None:
     if is_number(value) and is_number(bound):
         return compare(value, bound)
-    return compare(as_text(value), as_text(bound))
+    if is_absent(value) or is_absent(bound):
+        return False
+    if (pair := comparable(value, bound)) is None:
+        return False if is_blank(value) else None
+    return compare(*pair)
 
 
 def _contains(value: Any, part: Any) -> bool:
@@ -147,10 +176,13 @@ def _fits(value: Any, pattern: Any) -> bool:
 
 
 class Operator(Struct, frozen=True):
-    """A comparison that a condition can make, with the words that a message has for it."""
+    """A comparison that a condition can make, with the words that a message has for it.
+
+    `test` gives None for two values that have no order.
+    """
 
     words: str
-    test: Callable[[Any, Any], bool]
+    test: Callable[[Any, Any], bool | None]
 
 
 OPERATORS = {
