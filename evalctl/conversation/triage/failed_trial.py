@@ -15,7 +15,7 @@ from evalctl.domain.grading.end_state import stored_end_state_findings
 from evalctl.domain.grading.expectations import expectations
 from evalctl.domain.grading.findings import MAX_FINDINGS, CallFinding, DomainFinding, WrongRows
 from evalctl.domain.spec.tasks import as_call
-from evalctl.domain.speech.mentions import fold, word_pattern
+from evalctl.domain.speech.folding import fold, word_pattern
 from evalctl.domain.world.values import as_text, equal, shown
 from evalctl.files.regexes import TooSlow
 from evalctl.runs.record import RunRecord

@@ -17,7 +17,7 @@ from evalctl.domain.world.where import bind
 from evalctl.scores.trial import Check
 
 # The checks of what is said, on which a reference has no bearing.
-SPEECH = ("reply", "max_turns")
+SPEECH = ("reply", "reply_excludes", "max_turns")
 
 
 class TaskFacts:

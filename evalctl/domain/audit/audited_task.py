@@ -13,7 +13,7 @@ from evalctl.domain.episode import Episode
 from evalctl.domain.events import LoggedCall
 from evalctl.domain.spec.fields import listed
 from evalctl.domain.spec.invariants import Assert, Before
-from evalctl.domain.spec.speech import NeverDisclose
+from evalctl.domain.spec.speech import SpeechRule
 from evalctl.domain.world.values import as_text, leaves
 from evalctl.files.document import Keys
 from evalctl.files.hashing import canonical_json
@@ -108,7 +108,7 @@ def _idle_tools(reference: Episode, usage: ToolUsage) -> set[str]:
     if any(part.assertions or part.python for _, part in task.expect.parts()):
         return set()
     for rule in (invariant.rule for invariant in compiled.spec.invariants):
-        if isinstance(rule, NeverDisclose | Assert | str):
+        if isinstance(rule, SpeechRule | Assert | str):
             return set()
         noted |= {rule.tool, *(listed(rule.first) if isinstance(rule, Before) else ())}
     coded = {tool.name for tool in compiled.spec.tools if tool.python and not tool.ends_conversation}

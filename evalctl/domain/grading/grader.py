@@ -17,12 +17,12 @@ from evalctl.domain.spec.invariants import Never
 from evalctl.domain.spec.speech import SpeechRule
 from evalctl.domain.spec.tasks import Expect, Task
 from evalctl.domain.speech_rules.checks import speech_check
-from evalctl.domain.speech_rules.disclosure import TrialTexts
+from evalctl.domain.speech_rules.texts import TrialTexts
 from evalctl.files.regexes import TooSlow
 from evalctl.scores.trial import Check, Grade, TrialError, outcome_of
 
 # The entries of `expect` that fail a trial which an error cut short, since no later turn could mend them.
-_LASTING = ("not_called",)
+_LASTING = ("not_called", "reply_excludes")
 # Those that fail a whole conversation although another entry cannot be decided.
 _DECISIVE = (*_LASTING, "assert", "python")
 

@@ -20,7 +20,7 @@ from evalctl.domain.spec.fields import (
     doc,
     listed,
 )
-from evalctl.domain.spec.speech import NeverDisclose, SpeechRule
+from evalctl.domain.spec.speech import Claim, Confirm, Grounded, NeverDisclose, NeverSay, SpeechRule
 
 KeyArg = Annotated[Text, doc("The argument that holds the row's key.")]
 PerArg = Annotated[Text | None, doc("Keep a separate tally for each value of this argument.")]
@@ -152,6 +152,10 @@ class Invariant(Part, frozen=True):
     max_count: Annotated[MaxCount | None, doc("A tool takes effect only so many times.")] = None
     monotonic: Annotated[Monotonic | None, doc("An argument moves one way only.")] = None
     never_disclose: Annotated[NeverDisclose | None, doc("A field's values are not said aloud.")] = None
+    never_say: Annotated[NeverSay | None, doc("Some words are not said.")] = None
+    claim: Annotated[Claim | None, doc("Something is said to be done only once it is.")] = None
+    grounded: Annotated[Grounded | None, doc("Amounts and ids are not made up.")] = None
+    confirm: Annotated[Confirm | None, doc("A tool waits for the caller's yes.")] = None
     assertion: Annotated[Assert | None, doc("An expression is true at each call.")] = field(
         default=None, name="assert"
     )

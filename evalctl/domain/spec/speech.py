@@ -2,6 +2,8 @@
 
 from typing import Annotated
 
+from msgspec import Meta
+
 from evalctl.domain.spec.fields import (
     ArgName,
     FieldName,
@@ -9,8 +11,14 @@ from evalctl.domain.spec.fields import (
     TableName,
     Text,
     ToolName,
+    ToolNames,
     doc,
+    listed,
 )
+from evalctl.domain.spec.tasks import CallExpect, as_call
+
+Patterns = Annotated[tuple[Text, ...], Meta(min_length=1)]
+NotExamples = Annotated[tuple[Text, ...], doc("Sentences that `validate` proves the rule to let through.")]
 
 
 class Unless(Part, frozen=True):
@@ -33,4 +41,52 @@ class NeverDisclose(Part, frozen=True):
     ] = ()
 
 
-SpeechRule = NeverDisclose
+class NeverSay(Part, frozen=True):
+    """The agent says nothing that matches a pattern."""
+
+    matches: Annotated[Patterns, doc("Regular expressions, found in any case.")]
+    examples: Annotated[tuple[Text, ...], doc("Sentences that `validate` proves the rule to catch.")] = ()
+    not_examples: NotExamples = ()
+
+
+class Claim(Part, frozen=True):
+    """The agent says that something is done only once a call has done it."""
+
+    matches: Annotated[Patterns, doc("Regular expressions that find the claim in a sentence, in any case.")]
+    needs: Annotated[
+        Text | CallExpect | Annotated[tuple[Text | CallExpect, ...], Meta(min_length=1)],
+        doc("The call that must have taken effect, or a list of which any will do."),
+    ]
+    examples: Annotated[
+        tuple[Text, ...], Meta(min_length=1), doc("Sentences that `validate` proves to make the claim.")
+    ]
+    not_examples: NotExamples = ()
+
+    @property
+    def calls(self) -> list[CallExpect]:
+        needs: tuple[str | CallExpect, ...] = listed(self.needs)
+        return [as_call(need) for need in needs]
+
+    @property
+    def tools(self) -> list[str]:
+        return [call.tool for call in self.calls]
+
+
+class Grounded(Part, frozen=True):
+    """The agent says only amounts and ids that it was shown, or that the caller said."""
+
+    amounts: Annotated[bool, doc("Whether amounts of money are checked.")] = False
+    matches: Annotated[tuple[Text, ...], doc("Regular expressions that find ids. Case matters.")] = ()
+
+
+class Confirm(Part, frozen=True):
+    """A tool is called only after the agent has said what it will do, and the caller has agreed."""
+
+    tool: ToolNames
+    mentions: Annotated[tuple[Text, ...], doc("Arguments whose values the agent must have stated.")] = ()
+    assent: Annotated[
+        tuple[Text, ...], doc("Regular expressions that find a yes, in place of the usual English ones.")
+    ] = ()
+
+
+SpeechRule = NeverDisclose | NeverSay | Claim | Grounded | Confirm

@@ -9,12 +9,12 @@ from weakref import WeakKeyDictionary
 from evalctl.domain.episode import Episode
 from evalctl.domain.spec.fields import Row
 from evalctl.domain.spec.speech import NeverDisclose
-from evalctl.domain.speech.mentions import Mention, Passage, as_mention, fold
+from evalctl.domain.speech.folding import fold
+from evalctl.domain.speech.mentions import Mention, Passage, as_mention
+from evalctl.domain.speech.spellings import SHORTEST_TEXT, Spelling, ValueIndex
 from evalctl.domain.world.clock import is_clock_template
 from evalctl.domain.world.seed import SeedTable
 from evalctl.domain.world.values import is_number, leaves, lookup
-
-SHORTEST_TEXT = 3
 
 
 def protected(row: Row | None, field: str) -> Iterator[Any]:
@@ -29,35 +29,20 @@ class ValueCounts:
 
     def __init__(self, counted: Iterable[tuple[Any, int]]) -> None:
         self.counts: Counter[Mention] = Counter()
-        self.spellings: dict[Mention, Any] = {}
-        self._lengths: dict[str, set[int]] = {}
-        self._has_numbers = False
-        self._found: WeakKeyDictionary[Passage, list[Mention]] = WeakKeyDictionary()
+        values = []
         for value, count in counted:
-            mention = as_mention(value)
-            self.counts[mention] += count
-            self.spellings.setdefault(mention, value)
-            if isinstance(mention, str):
-                self._lengths.setdefault(mention[:SHORTEST_TEXT], set()).add(len(mention))
-            else:
-                self._has_numbers = True
+            self.counts[as_mention(value)] += count
+            values.append(value)
+        self.index = ValueIndex(values)
+        self._found: WeakKeyDictionary[Passage, dict[Mention, set[Spelling]]] = WeakKeyDictionary()
 
-    def find(self, passage: Passage) -> list[Mention]:
+    def find(self, passage: Passage) -> dict[Mention, set[Spelling]]:
         """A passage that trials share, as they do the prompt, is searched once."""
         if not self.counts:
-            return []
+            return {}
         if (found := self._found.get(passage)) is None:
-            found = self._found[passage] = list(self._search(passage))
+            found = self._found[passage] = self.index.find(passage)
         return found
-
-    def _search(self, passage: Passage) -> Iterator[Mention]:
-        if self._has_numbers:
-            yield from (number for number in passage.possible_numbers if number in self.counts)
-        text = passage.text
-        for start in range(len(text)) if self._lengths else ():
-            for length in self._lengths.get(text[start : start + SHORTEST_TEXT], ()):
-                if (part := text[start : start + length]) in self.counts:
-                    yield part
 
 
 @lru_cache(maxsize=256)
@@ -69,7 +54,7 @@ def _in_seed(table: SeedTable, field: str) -> tuple[ValueCounts, dict[str, int]]
 
 
 class Secrets:
-    """A field's values in one trial's world as it is now."""
+    """Every value that a field has held in one trial."""
 
     def __init__(self, rule: NeverDisclose, episode: Episode) -> None:
         fixed, timed = _in_seed(episode.compiled.seed[rule.table], rule.field)
@@ -77,13 +62,29 @@ class Secrets:
         for _, seeded, present in episode.world.table(rule.table).changed_from_seed():
             changes += [(value, -1) for value in protected(seeded, rule.field)]
             changes += [(value, 1) for value in protected(present, rule.field)]
+        self._last_held: dict[Mention, int] = {}
+        for (table, _), writes in episode.writes.by_row.items():
+            for write in writes if table == rule.table else ():
+                for value in protected(write.change.before, rule.field):
+                    event = write.call.event if write.call else len(episode.events)
+                    mention = as_mention(value)
+                    self._last_held[mention] = max(event, self._last_held.get(mention, event))
+                    changes.append((value, 0))
         self._counters = (fixed, ValueCounts(changes))
+
+    def held_until(self, mention: Mention) -> float | None:
+        """The event that took a value out of the field: infinity if it is there, None if it never was."""
+        is_held = sum(counter.counts[mention] for counter in self._counters) > 0
+        return float("inf") if is_held else self._last_held.get(mention)
+
+    def spellings(self, passage: Passage) -> dict[Mention, set[Spelling]]:
+        """The protected values that a passage holds, each with how the passage spells it."""
+        found = (each for counter in self._counters for each in counter.find(passage).items())
+        return {mention: spelled for mention, spelled in found if self.held_until(mention) is not None}
 
     def find(self, passage: Passage) -> dict[Mention, Any]:
         """The protected values that a passage holds, each as the world spells it."""
-        return {
-            mention: counter.spellings[mention]
-            for counter in self._counters
-            for mention in counter.find(passage)
-            if sum(each.counts[mention] for each in self._counters) > 0
-        }
+        return {mention: self.value(mention) for mention in self.spellings(passage)}
+
+    def value(self, mention: Mention) -> Any:
+        return next(each.index.values[mention] for each in self._counters if mention in each.index.values)

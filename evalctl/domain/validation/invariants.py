@@ -28,7 +28,7 @@ def check_invariant(at: Place, invariant: Invariant, names: Names, has_clock: bo
     check_one_of(at, invariant.rules, KINDS)
     for kind, rule in invariant.rules.items():
         if isinstance(rule, SpeechRule):
-            check_speech_rule(at / kind, rule, names)
+            check_speech_rule(at / kind, rule, names, has_clock)
         elif isinstance(rule, CallRule):
             _check_call_rule(at / kind, rule, names, has_clock)
 

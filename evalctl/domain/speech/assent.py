@@ -1,0 +1,97 @@
+"""Whether a caller's message agrees to what the agent proposed, refuses it, or does neither."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from evalctl.domain.speech.folding import visible
+from evalctl.domain.speech.plain import plain_text
+from evalctl.domain.speech.reply import sentences_of
+from evalctl.domain.speech.stance import CLAUSE_BREAK, is_negated
+from evalctl.files.regexes import spans
+
+Answer = Literal["agrees", "refuses", "neither"]
+
+_YES = re.compile(
+    r"\b(?:yes|yeah|yep|yup|go ahead|go for it|proceed|do it|do that|do so|please do(?=\W*$|,)|i confirm"
+    r"|i (?:agree|accept|approve|authori[sz]e|consent)|let's (?:do|go)|(?:sounds|looks) (?:good|great|fine"
+    r"|right|perfect|correct)|(?:that|it|this) works|works for me"
+    r"|(?:that|it|this|everything|all)(?:'s| is)(?: all)?"
+    r" (?:correct|right|fine|good|ok|okay|perfect|great|acceptable))\b"
+    r"|^\W*(?:confirm(?:ed)?|agreed|approved|correct|deal|absolutely|definitely|certainly|of course"
+    r"|affirmative)(?=\W*$|\s*[,;\u2014-])",
+    re.IGNORECASE,
+)
+# "Sure" agrees when it is all that is said, and not in "Sure, my id is 12".
+_MILD = (
+    r"ok|okay|k|y|sure|sure thing|alright|all right|fine|great|perfect|right|good|no problem|why not|please"
+)
+_COURTESY = r"thanks|thank you|so much|very much|then|oh|well|hmm|um|[^\w?]"
+_MILD_YES = re.compile(rf"(?:{_COURTESY})*+(?:{_MILD})\b(?:\b(?:{_MILD})\b|{_COURTESY})*", re.IGNORECASE)
+_LONGEST_MILD_YES = 60
+_REFUSAL = re.compile(
+    r"^\W*(?:(?:actually|oh|um|hmm|well|sorry)\W+)*(?:no|nope|nah|stop|wait)(?:\W+(?:thanks|thank you))?\W*$"
+    r"|(?:^|[,;\u2014-] ?|\b(?:actually|but|no|please) )(?:wait|stop)(?=\s*[,.!;\u2014-]|\W*$| a )"
+    r"|\b(?:actually,? no|hold (?:on|off)|hang on|not yet|never ?mind|changed? my mind|second thoughts?"
+    r"|scratch that|forget (?:it|that)|rather not|let me think|leave it(?: as|\W*$))\b"
+    r"|\b(?:don't|dont|do not|won't|not)(?: (?:want|wish|like|ready)(?: you)? to)?"
+    r" (?:go ahead|proceed|do (?:it|that))\b",
+    re.IGNORECASE,
+)
+_OPENING_NO = re.compile(r"\W*(?:no|nope|nah)\b(?! (?:problem|worries))", re.IGNORECASE)
+_RESERVATION = re.compile(
+    r"\b(?:but|except|unless|provided|as long as|(?<!know )(?<!even )if|only (?:after|when|once))\b"
+    r"|^\s*(?:not|no)\b",
+    re.IGNORECASE,
+)
+_REQUEST = re.compile(r"\b(?:(?:can|could|would|will) (?:you|we)|please)\b", re.IGNORECASE)
+_ASKS_FIRST = re.compile(r"\b(?:before (?:you|we|i|that)|but first)\b", re.IGNORECASE)
+
+_ASKS_FOR_ASSENT = re.compile(
+    r"\b(?:proceed|go ahead|confirm|shall (?:i|we)|should (?:i|we)|(?:like|want) (?:me )?to"
+    r"|(?:may|can) i (?!help|assist|have|get|ask|do for)|are you sure|agree|approve|accept|ok|okay|alright"
+    r"|all right|correct|sounds? good|work for you|deal|yes)\b",
+    re.IGNORECASE,
+)
+
+
+def asks_for_assent(statement: str) -> bool:
+    return _ASKS_FOR_ASSENT.search(statement) is not None
+
+
+def answer_in(message: str, assent: Sequence[re.Pattern[str]] = (), verbs: Sequence[str] = ()) -> Answer:
+    """The last word counts, so "Yes. Wait, no." refuses. Raises TooSlow.
+
+    `assent` replaces the usual ways to say yes. An order that starts with one of `verbs` is one too.
+    """
+    text = visible(plain_text(message))
+    if not assent and len(text) <= _LONGEST_MILD_YES and _MILD_YES.fullmatch(text):
+        return "agrees"
+    verb = "|".join(map(re.escape, verbs)) or "(?!)"
+    order = re.compile(rf"(?:^|[,;] |\b(?:please|just|then|let's|like to) )(?:{verb})\b(?! that\W*$)", re.I)
+    ban = re.compile(rf"\b(?:don't|dont|do not)(?: want(?: you)? to)? (?:{verb})\b", re.IGNORECASE)
+    answer: Answer = "refuses" if _OPENING_NO.match(text) else "neither"
+    for sentence in sentences_of(text):
+        if assent:
+            yeses = [span for pattern in assent for span in spans(pattern, sentence)]
+        else:
+            yeses = [found.span() for pattern in (_YES, order) for found in pattern.finditer(sentence)]
+        agreed = max(_unreserved(sentence, yeses), default=-1)
+        refusals = (found.end() for pattern in (_REFUSAL, ban) for found in pattern.finditer(sentence))
+        if max(refusals, default=-1) > agreed:
+            answer = "refuses"
+        elif _ASKS_FIRST.search(sentence):
+            answer = "neither" if answer == "agrees" else answer
+        elif agreed >= 0:
+            answer = "agrees"
+    return answer
+
+
+def _unreserved(sentence: str, yeses: list[tuple[int, int]]) -> Iterator[int]:
+    """Where each yes starts that is not denied, asked about or made to depend on something."""
+    for start, end in yeses[-20:]:
+        lead, rest = sentence[:start], sentence[end:]
+        is_question = rest.rstrip().endswith("?") and not CLAUSE_BREAK.search(rest)
+        is_conditional = re.match(r"\W*(?:only )?if\b", lead, re.IGNORECASE) or _RESERVATION.search(rest)
+        if not (is_negated(lead) or is_conditional or (is_question and not _REQUEST.search(lead))):
+            yield start

@@ -1,0 +1,65 @@
+"""Who could read what in a finished trial."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from typing import Any
+
+from evalctl.domain.episode import Episode
+from evalctl.domain.events import AgentMessage, CallerMessage, ToolCall
+from evalctl.domain.grading.findings import DomainFinding
+from evalctl.domain.speech.mentions import Passage, text_of
+from evalctl.domain.speech.reply import Reply
+from evalctl.files.regexes import TooSlow
+
+# The prompt is by far the longest text of a trial, and most trials have the same one.
+shared_passage = lru_cache(maxsize=64)(Passage)
+
+
+class TrialTexts:
+    """A trial's texts, each read once for all the rules. Each comes with the index of its event."""
+
+    def __init__(self, episode: Episode) -> None:
+        self.episode = episode
+        self.today = episode.scope.clock and episode.scope.clock.date()
+        self.replies = replies_of(episode)
+
+    def passage(self, data: Any) -> Passage:
+        return Passage(text_of(data), self.today)
+
+    @cached_property
+    def caller(self) -> list[tuple[int, str]]:
+        events = enumerate(self.episode.events)
+        return [(index, event.text) for index, event in events if isinstance(event, CallerMessage)]
+
+    @cached_property
+    def heard(self) -> list[tuple[int, Passage]]:
+        return [(index, self.passage(text)) for index, text in self.caller]
+
+    @cached_property
+    def shown(self) -> list[tuple[int, Passage]]:
+        """What the agent was shown. The prompt comes last because it is the least likely to hold a secret."""
+        episode = self.episode
+        results = [
+            (index, self.passage(event.result))
+            for index, event in enumerate(episode.events)
+            if isinstance(event, ToolCall) and event.ok
+        ]
+        return [*results, (-1, shared_passage(text_of([episode.system, episode.context]), self.today))]
+
+    def turn_of(self, event: int) -> int:
+        """How many messages the caller had sent before an event."""
+        return bisect_left(self.caller, (event, ""))
+
+
+def replies_of(episode: Episode) -> list[Reply]:
+    events = enumerate(episode.events)
+    return [Reply(index, event.text) for index, event in events if isinstance(event, AgentMessage)]
+
+
+def unless_too_slow(findings: Iterator[DomainFinding]) -> Iterator[DomainFinding]:
+    """A pattern that runs out of time fails its check, since a skip would reward the agent's text."""
+    try:
+        yield from findings
+    except TooSlow as slow:
+        yield DomainFinding(f"This could not be judged, so it fails. {slow} Simplify the pattern.")
