@@ -1,12 +1,11 @@
 """`before.result`, `before.seen`, and the work that rules on earlier calls take."""
 
-import sys
-
 import pytest
 
 from evalctl.domain.episode import Episode
 from evalctl.domain.grading.grader import grade
 from tests.domain.desk import NUMBER, TEXT, rule, tool
+from tests.support.work import function_calls
 
 TOOLS = [
     tool(
@@ -121,21 +120,11 @@ def test_twice_the_turns_take_twice_the_work(desk):
         more_tools=TOOLS, invariants=[rule(id=f"r{n}", **kind) for n, kind in enumerate(rules)]
     )
 
-    def function_calls(turns):
-        episode, made = domain.start(domain.tasks[0]), 0
+    def converse(turns):
+        episode = domain.start(domain.tasks[0])
+        for n in range(turns):
+            episode.hear("Pay the next one.")
+            send(episode, ("check", {"who": str(n), "ok": True}), ("pay", {"who": str(n), "amount": 1}))
+        assert grade(episode).outcome == "passed"
 
-        def count(*_):
-            nonlocal made
-            made += 1
-
-        sys.setprofile(count)
-        try:
-            for n in range(turns):
-                episode.hear("Pay the next one.")
-                send(episode, ("check", {"who": str(n), "ok": True}), ("pay", {"who": str(n), "amount": 1}))
-            assert grade(episode).outcome == "passed"
-        finally:
-            sys.setprofile(None)
-        return made
-
-    assert function_calls(2000) < 2.05 * function_calls(1000)
+    assert function_calls(lambda: converse(2000)) < 2.05 * function_calls(lambda: converse(1000))

@@ -7,6 +7,7 @@ import pytest
 
 from evalctl.domain.grading.grader import grade
 from tests.domain.desk import NUMBER, TEXT, play, reference, tool
+from tests.support.work import function_calls
 
 TABLES = {name: {"key": "id"} for name in ("orders", "notes", "labels", "links")}
 TOOLS = [
@@ -178,3 +179,27 @@ def test_the_verdict_is_that_of_trying_every_exchange_of_keys(desk):
             assert (whys(domain, steps(made, linked)) == []) is is_same, (items, edges, made, linked)
             verdicts.append(is_same)
     assert 30 < sum(verdicts) < 130
+
+
+@pytest.mark.parametrize("item", [str, lambda _: "tea"], ids=["distinct", "alike"])
+def test_twice_the_rows_take_twice_the_work_to_pair(desk, item):
+    def work(rows):
+        calls = [JAM, *(("order", {"item": item(n)}) for n in range(rows))]
+        domain, found = load(desk, calls), []
+        made = function_calls(lambda: found.extend(whys(domain, calls[::-1])))
+        assert not found
+        return made
+
+    assert work(100) < 2.1 * work(50)
+
+
+def test_an_agent_that_creates_rows_in_a_loop_is_failed_with_no_pairing(desk):
+    desk.write("tools.py", CODE.format(key=TEXT_KEY))
+    domain = load(desk, [TEA, JAM], PYTHON_TOOLS)
+
+    def work(rows):
+        episode = play(domain.start(domain.tasks[0]), *[TEA] * rows)
+        assert grade(episode).outcome == "failed"
+        return function_calls(lambda: grade(episode))
+
+    assert work(100) < 2.2 * work(50)

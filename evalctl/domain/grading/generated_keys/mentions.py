@@ -52,6 +52,11 @@ class KeyMentions:
                 found[held].append(row)
         return found
 
+    @cached_property
+    def linked(self) -> set[RowId]:
+        """The rows that hold a movable row's key, or whose own is held."""
+        return {each for row, holders in self.holders.items() if holders for each in (row, *holders)}
+
     def certain(self) -> set[RowId]:
         """The movable rows, less those whose ambiguous key also stands where it may or may not mean them."""
         return self.holders.keys() - self._doubtful

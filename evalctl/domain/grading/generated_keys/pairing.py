@@ -23,6 +23,11 @@ def with_trials_keys(
     reference: WrittenRows, trial: WrittenRows, key_fields: Mapping[str, str | None]
 ) -> dict[RowId, Row | None]:
     """The reference's rows, with each generated key replaced by that of the trial's most alike row."""
+    kept = [row for row in trial.created if trial.after[row] is not None and row not in trial.incidental]
+    if len(kept) > len(reference.after):
+        return (
+            reference.after
+        )  # No pairing could pass it, and an agent in a loop would make one slow to find.
     sides = (reference, trial)
     numbered = {row for rows in sides for row, made in rows.created.items() if made.call is None}
     counted = _counted_by_tools(reference, trial)
@@ -76,7 +81,7 @@ def _pairs(wanted: KeyMentions, found: KeyMentions) -> Pairs:
 
 
 def _next_pairs(wanted: KeyMentions, found: KeyMentions, pairs: Pairs) -> Pairs:
-    """At the finest colouring with any match: all the rows that have just one, or else one guess."""
+    """At the finest colouring with any match: all the rows that have just one, or else a guess."""
     taken = set(pairs.values())
     for ours, theirs in reversed(list(_colourings(wanted, found, pairs))):
         groups: dict[str, tuple[list[RowId], list[RowId]]] = {}
@@ -88,8 +93,11 @@ def _next_pairs(wanted: KeyMentions, found: KeyMentions, pairs: Pairs) -> Pairs:
         if certain := {one[0]: other[0] for one, other in matches if len(one) == len(other) == 1}:
             return certain
         if matches:
-            (row, *_), candidates = matches[0]
-            return {row: row if row in candidates else candidates[0]}
+            rows, candidates = matches[0]
+            both = dict.fromkeys(row for row in rows if row in candidates)
+            guesses = list(zip(both | dict.fromkeys(rows), both | dict.fromkeys(candidates), strict=False))
+            # Among linked rows, one guess may settle the others.
+            return dict(guesses[:1] if wanted.linked.intersection(rows) else guesses)
     return {}
 
 
