@@ -74,6 +74,8 @@ def _untested(domain: Domain, broken: set[str]) -> Iterator[Problem]:
         if invariant.id not in broken:
             if isinstance(rule := invariant.rule, NeverDisclose):
                 need = f"whose reference is shown a value of {rule.table}.{rule.field}"
+            elif invariant.python is not None:
+                need = f"in which one wrong call fails {invariant.python}"
             else:
                 tools = " or ".join(invariant.tools)
                 need = f"that calls or forbids {tools}, with rows or arguments that the rule rejects"

@@ -115,7 +115,7 @@ def settles(audited: AuditedTask, mutant: Mutant, trial: MutantTrial) -> bool:
 def _act(audited: AuditedTask, variant: Variant) -> tuple[Episode, bool]:
     """The episode, and whether the wrong call took effect. An agent whose call is refused may yet mend it."""
     episode, took_effect = (
-        Episode(audited.compiled, audited.task, audited.reference.now),
+        Episode(audited.compiled, audited.task, audited.reference.now, calls_only=True),
         variant.wrong is None,
     )
     # All is heard first, so repeating what the caller says at any point is never taken for a leak.

@@ -168,10 +168,6 @@ class TrialWorld:
         if not same(change.before, change.after):
             history.append(change)
 
-    def written_rows(self) -> list[tuple[str, str]]:
-        """The table and key of every row that was ever written."""
-        return list(self._history)
-
     def agent_changes(self) -> list[RowChange]:
         """What the agent changed and did not put back, even if an event has since overwritten it."""
         return [change for history in self._history.values() for change in history if change.by == "agent"]

@@ -2,6 +2,7 @@
 
 import pytest
 
+from evalctl.domain.audit.examine import audit
 from evalctl.domain.grading.grader import grade
 from evalctl.domain.lint import lint
 from evalctl.domain.tools.calls import BrokenTool
@@ -58,6 +59,16 @@ def test_a_reference_is_not_held_to_an_assertion_on_speech_and_an_agent_is(desk,
     assert (case.solvable, len(case.problems)) == (solvable, 0 if solvable else 2)
     assert failed_checks(play(domain.start(domain.tasks[0]), VERIFY, book())) == ["assert#1", "rule"]
     assert bool(failed_checks(play(domain.start(domain.tasks[0]), hears("Yes."), VERIFY, book()))) != solvable
+
+
+def test_audit_takes_no_wrong_call_as_caught_by_what_its_agent_left_unsaid(desk):
+    def survivors(expect):
+        fields = {"expect": {"called": ["book"]} | expect, "reference": reference(book())}
+        [case] = audit(desk.load(task_fields=fields), {"t"}).cases
+        return [survivor.id for survivor in case.survivors]
+
+    on_speech = {"assert": ["any(m.role == 'agent' for m in messages)"], "any_of": [{"reply_numbers": [5]}]}
+    assert survivors(on_speech) == survivors({}) != []
 
 
 def test_an_assertion_that_only_the_references_write_meets_makes_a_write_task(desk):

@@ -155,6 +155,13 @@ def test_so_are_keys_that_a_tool_counts_up_itself(desk, key, calls, steps, passe
     assert (whys(load(desk, calls, PYTHON_TOOLS), steps) == []) is passes
 
 
+@pytest.mark.parametrize(("on", "passes"), [("R-2", True), ("R-1", False)])
+def test_so_are_keys_that_an_expression_counts_up(desk, on, passes):
+    values = {"id": {"$expr": "f'R-{len(world.orders) + 1}'"}, "item": "$item"}
+    tools = [tool("order", {"create": "orders", "values": values}, params={"item": TEXT}), *TOOLS[1:]]
+    assert (whys(load(desk, [TEA, JAM, note("R-1")], tools), [JAM, TEA, note(on)]) == []) is passes
+
+
 def test_the_verdict_is_that_of_trying_every_exchange_of_keys(desk):
     chance, verdicts = random.Random(3), []
 
