@@ -39,8 +39,8 @@ from evalctl.domain.spec.invariants import (
 )
 from evalctl.domain.spec.speech import NeverDisclose
 from evalctl.domain.spec.tasks import CallExpect, as_call
-from evalctl.domain.speech_rules.texts import TrialTexts
 from evalctl.domain.speech_rules.secrets import Secrets
+from evalctl.domain.speech_rules.texts import TrialTexts
 from evalctl.domain.tools.params import as_number
 from evalctl.domain.world.values import as_text, is_number, leaves, lookup, shown
 from evalctl.files.document import Keys
