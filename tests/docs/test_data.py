@@ -11,6 +11,7 @@ from msgspec.structs import astuple
 from evalctl.contract.envelope import Envelope
 from evalctl.conversation.recorded.recording import _PlainRecord
 from evalctl.domain.spec.domain import DomainFile
+from evalctl.domain.spec.tools import EXPR
 from evalctl.domain.world.where import ANY, OPERATORS
 from evalctl.files.formats.json_reader import parse_json, parse_json_lines
 from evalctl.files.formats.yaml_reader import parse_yaml
@@ -56,7 +57,7 @@ def is_valid(block):
     """A block that the reader saves is only parsed here, since the commands of its page load it."""
     if block.language == "yaml":
         value = parse_yaml(block.text, "block").value
-        has_known_operators = set(re.findall(r"(\$\w+):", block.text)) <= {ANY, *OPERATORS}
+        has_known_operators = set(re.findall(r"(\$\w+):", block.text)) <= {ANY, EXPR, *OPERATORS}
         is_github_workflow = "jobs" in value
         return block.file or is_github_workflow or (has_known_operators and is_part_of(YAML_FORMATS, value))
     if block.language == "jsonl" or (block.file or "").endswith(".jsonl"):

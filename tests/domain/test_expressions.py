@@ -1,11 +1,27 @@
 """The language of expressions, and `assert` in invariants and in `expect`."""
 
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from evalctl.domain.expressions.budget import ExpressionError
 from evalctl.domain.expressions.evaluator import value_of
 from evalctl.domain.grading.grader import grade
-from tests.domain.desk import LOOK, VERIFY, book, broken_at, failed_checks, hears, offer, play, rule, says
+from tests.domain.desk import (
+    LOOK,
+    VERIFY,
+    book,
+    broken_at,
+    failed_checks,
+    hears,
+    offer,
+    play,
+    reference,
+    rule,
+    says,
+)
 
 NAMES = {
     "order": {"items": [{"price": 0.1}, {"price": 0.2}], "placed": "2026-01-31", "note": "Late, again"},
@@ -38,6 +54,15 @@ NAMES = {
         (r"matches(order.note, r'(?i)\blate\b')", True),
         ("'again' in words(order.note)", True),
         ("any(item.price > 0 or item.missing for item in order.items)", True),
+        ("sum(['$1,000.10', '0.20'])", 1000.3),
+        ("0.1 in {0.1: 'a'}", True),
+        ("list({10, 9, 1.5})", [1.5, 10, 9]),
+        (
+            "merge({'a': {'b': 1, 'c': 1}}, {'a': {'b': null}, 'd': [1]})",
+            {"a": {"b": None, "c": 1}, "d": [1]},
+        ),
+        ("[merge(null, {'a': 1}), merge({'a': 1}, null), merge(null, null)]", [{"a": 1}, {"a": 1}, None]),
+        ("zip.startswith(['01', '02'])", True),
         ("len(order.items) == 2\nand zip", "02134"),
     ],
 )
@@ -63,6 +88,10 @@ def test_an_expression_gives_its_value(source, value):
         ("9 ** 9 ** 9", "small whole number"),
         ("[0] * 10 ** 9", "is not a number"),
         ("f'{1:999999999d}'", "is no format"),
+        ("date(order.placed) - date('2026-01-28') != 3", "A duration is not a number"),
+        ("0x1" + "0" * 2000, "cannot use"),
+        ("sorted(order.items, by='price')", "unexpected keyword argument 'by'"),
+        ("[a for a in [0] " + "for a in [[a]] " * 120 + "]", "nested past the limit"),
         ("zip, zip", "one expression"),
     ],
 )
@@ -74,13 +103,65 @@ def test_what_cannot_be_evaluated_names_its_cause(source, cause):
 
 
 @pytest.mark.parametrize(
-    "source", ["[1 for a in text for b in text]", "[text.replace('x', text) for a in text]"]
+    "source",
+    [
+        "[1 for a in text for b in text]",
+        "[text.replace('x', text) for a in text]",
+        "len([-n for n in [2 ** 4000] for a in text[:200]])",
+        "len([text.strip(text) for a in text[:10]])",
+        "len([text.split('x') for a in text[:10]])",
+        "len([findall(text, '') for a in text[:10]])",
+        "len([any(s) for s in [set(numbers)] for a in text])",
+        "[a for a in [0] " + "for a in [[a, a]] " * 40 + "]",
+    ],
 )
 def test_work_and_memory_are_bounded(source, monkeypatch):
     monkeypatch.setattr("evalctl.domain.expressions.budget.MAX_STEPS", 10_000)
 
     with pytest.raises(ExpressionError, match="steps"):
-        value_of(source, {"text": "x" * 1000})
+        value_of(source, {"text": "x" * 1000, "numbers": list(range(1, 100))})
+
+
+def test_time_is_bounded_where_steps_are_not_the_limit(monkeypatch):
+    monkeypatch.setattr("evalctl.domain.expressions.budget.MAX_CPU_SECONDS", -1)
+
+    with pytest.raises(ExpressionError, match="CPU time"):
+        value_of("[1 for a in text]", {"text": "x" * 1000})
+
+
+@pytest.mark.parametrize("source", ["words(text)", "text.split()", "findall(text, 'x')"])
+def test_a_huge_text_is_refused_before_it_is_taken_apart(source):
+    with pytest.raises(ExpressionError, match="cannot be taken apart"):
+        value_of(source, {"text": "x " * 300_000})
+
+
+def test_threads_do_not_see_each_others_names():
+    def total(n):
+        return value_of("sum(n for each in text)", {"n": n, "text": "x" * 5000})
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(total, range(8))) == [5000 * n for n in range(8)]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("has_expression", [False, True])
+def test_only_a_suite_with_an_expression_imports_the_language(desk, has_expression):
+    desk.load(
+        invariants=asserting("args.rate > 0") if has_expression else [],
+        task_fields={"reference": reference(book())},
+    )
+    program = (
+        "import io, sys; from evalctl.cli.dispatch import dispatch;"
+        "dispatch(['lint', sys.argv[1]], io.StringIO()); print(*sys.modules)"
+    )
+
+    ran = subprocess.run(
+        [sys.executable, "-c", program, desk.folder], capture_output=True, text=True, check=True
+    )
+
+    language = {"simpleeval", "evalctl.domain.expressions.functions", "evalctl.domain.expressions.syntax"}
+    assert "evalctl.domain.lint" in ran.stdout.split()
+    assert language & set(ran.stdout.split()) == (language if has_expression else set())
 
 
 def asserting(that, tool="book"):
@@ -164,6 +245,14 @@ def test_validation_names_what_is_wrong_with_its_place(desk, that, message):
     assert message in problem.message
     assert (problem.file.endswith("domain.yaml"), problem.path) == (True, "invariants[0].assert.that")
     assert problem.line > 1
+
+
+def test_validation_looks_at_each_side_of_a_chained_comparison_once(desk):
+    that = "args.rate"
+    for _ in range(40):
+        that = f"(0 < {that} < 9)"
+
+    assert desk.load(invariants=asserting(that)).warnings == ()
 
 
 def test_expect_assert_has_no_args(desk):

@@ -76,6 +76,11 @@ def test_the_header_is_the_first_line_that_names_the_key(title, separator):
     assert found.lines() == [title.count("\n") + 2, title.count("\n") + 4]
 
 
+def test_a_title_is_passed_over_when_the_key_is_in_another_case():
+    assert parse_rows("Carriers\nID,name\na,Ana\n", "a.csv", "id").rows == [{"ID": "a", "name": "Ana"}]
+    assert parse_rows("ID\nid,name\na,Ana\n", "a.csv", "id").rows == [{"id": "a", "name": "Ana"}]
+
+
 def test_a_header_whose_first_name_spans_lines_is_no_title():
     assert parse_rows('"full\nname",id\nAna,a\n', "a.csv", "id").rows == [{"full\nname": "Ana", "id": "a"}]
 

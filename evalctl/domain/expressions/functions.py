@@ -124,10 +124,12 @@ def _words(text: Any) -> list[str]:
     return found
 
 
-def _merged(old: Any, changes: Any) -> dict[Any, Any]:
+def _merged(old: Any, changes: Any) -> Any:
     """As a PATCH does it: a map is merged into a map at any depth, and any other value replaces the old."""
+    if changes is None:
+        return old
     merged = {} if old is None else dict(items_of(iter(_given_map(old).items())))
-    for key, new in () if changes is None else items_of(iter(_given_map(changes).items())):
+    for key, new in items_of(iter(_given_map(changes).items())):
         are_maps = isinstance(new, Mapping) and isinstance(merged.get(key), Mapping)
         merged[key] = _merged(merged[key], new) if are_maps else new
     return merged

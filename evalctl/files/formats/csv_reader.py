@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import Any
@@ -65,17 +65,21 @@ def parse_csv(text: str, file: str, key: str | None = None) -> Rows:
 def _without_title(text: str, key: str, separators: Iterable[str]) -> str:
     """The header is the first line that names the key. Those above it are emptied, and so still counted."""
     lines = _LINE.findall(text[:_SAMPLE_LENGTH])
-    counts = (_lines_above(lines, key, mark) for mark in separators)
-    above = min((count for count in counts if count is not None), default=0)
+    # The key in another case will do too, so that the error is about the key and not the title.
+    for fold in (str, str.casefold):
+        counts = [count for mark in separators if (count := _lines_above(lines, key, mark, fold)) is not None]
+        if counts:
+            break
+    above = min(counts, default=0)
     return "\n" * above + text[sum(map(len, lines[:above])) :]
 
 
-def _lines_above(lines: list[str], key: str, separator: str) -> int | None:
+def _lines_above(lines: list[str], key: str, separator: str, fold: Callable[[str], str]) -> int | None:
     """How many lines come before the first record that has the key as a cell, if there is one."""
     reader, count = csv.reader(lines, delimiter=separator, skipinitialspace=separator != " "), 0
     with suppress(csv.Error):
         for record in reader:
-            if key in map(str.strip, record):
+            if fold(key) in (fold(cell.strip()) for cell in record):
                 return count
             count = reader.line_num
     return None
