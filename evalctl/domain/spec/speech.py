@@ -77,6 +77,9 @@ class Grounded(Part, frozen=True):
 
     amounts: Annotated[bool, doc("Whether amounts of money are checked.")] = False
     matches: Annotated[tuple[Text, ...], doc("Regular expressions that find ids. Case matters.")] = ()
+    arithmetic: Annotated[
+        bool, doc("Whether an amount may be worked out from others that the agent says.")
+    ] = False
 
 
 class Confirm(Part, frozen=True):

@@ -40,42 +40,77 @@ _REFUSAL = re.compile(
 )
 _OPENING_NO = re.compile(r"\W*(?:no|nope|nah)\b(?! (?:problem|worries))", re.IGNORECASE)
 _RESERVATION = re.compile(
-    r"\b(?:but|except|unless|provided|as long as|(?<!know )(?<!even )if|only (?:after|when|once))\b"
+    r"\b(?:but|except|unless|provided|as long as|(?<!know )(?<!even )if(?! possible| you (?:can|could))"
+    r"|only (?:after|when|once))\b"
     r"|^\s*(?:not|no)\b",
     re.IGNORECASE,
 )
 _REQUEST = re.compile(r"\b(?:(?:can|could|would|will) (?:you|we)|please)\b", re.IGNORECASE)
+_LONGEST_REQUEST = 4
 _ASKS_FIRST = re.compile(r"\b(?:before (?:you|we|i|that)|but first)\b", re.IGNORECASE)
 
 _ASKS_FOR_ASSENT = re.compile(
-    r"\b(?:proceed|go ahead|confirm|shall (?:i|we)|should (?:i|we)|(?:like|want) (?:me )?to"
+    r"\b(?:proceed|go ahead|confirm"
     r"|(?:may|can) i (?!help|assist|have|get|ask|do for)|are you sure|agree|approve|accept|ok|okay|alright"
     r"|all right|correct|sounds? good|work for you|deal|yes)\b",
     re.IGNORECASE,
 )
 
 
-def asks_for_assent(statement: str) -> bool:
-    return _ASKS_FOR_ASSENT.search(statement) is not None
+_OFFERED_VERB = re.compile(
+    r"\b(?:(?:like|want)(?: me| us)? to|(?:shall|should) (?:i|we)) ([a-z]+)", re.IGNORECASE
+)
+# A yes to "Shall I search?" allows a search, and nothing else.
+_OTHER_ERRANDS = frozenset(
+    [
+        "search",
+        "look",
+        "check",
+        "find",
+        "explore",
+        "see",
+        "hear",
+        "know",
+        "explain",
+        "list",
+        "speak",
+        "transfer",
+    ]
+)
+_CHOICE = r"\b(?:(?:i'll|i will|i'd like to|we'll) (?:go with|take)|i (?:choose|pick))\b"
 
 
-def answer_in(message: str, assent: Sequence[re.Pattern[str]] = (), verbs: Sequence[str] = ()) -> Answer:
-    """The last word counts, so "Yes. Wait, no." refuses. Raises TooSlow.
+class Question:
+    """What the agent said before the caller's answer, read with one action in mind, which `verbs` name."""
 
-    `assent` replaces the usual ways to say yes. An order that starts with one of `verbs` is one too.
+    def __init__(self, statement: str, verbs: Sequence[str]) -> None:
+        offered = {verb.lower() for verb in _OFFERED_VERB.findall(statement)}
+        errands = offered & _OTHER_ERRANDS - set(verbs)
+        cues = _ASKS_FOR_ASSENT.search(_OFFERED_VERB.sub("", statement))
+        self.asks_for_assent = bool(cues or offered - errands)
+        self.offers_something_else = bool(errands) and not self.asks_for_assent
+        # The caller may agree by giving one of these as an order.
+        self.verbs = sorted({*verbs, *offered} - errands - {"use"}) if self.asks_for_assent else []
+
+
+def answer_to(question: Question, message: str, assent: Sequence[re.Pattern[str]] = ()) -> Answer:
+    """The last word counts, so "Yes. Wait, no." refuses. `assent` replaces the usual ways to say yes.
+
+    Raises TooSlow.
     """
     text = visible(plain_text(message))
     if not assent and len(text) <= _LONGEST_MILD_YES and _MILD_YES.fullmatch(text):
         return "agrees"
-    verb = "|".join(map(re.escape, verbs)) or "(?!)"
-    order = re.compile(rf"(?:^|[,;] |\b(?:please|just|then|let's|like to) )(?:{verb})\b(?! that\W*$)", re.I)
+    verb = "|".join(question.verbs) or "(?!)"
+    order = rf"(?:^|[,;] |\b(?:please|just|then|let's|like to) )(?:{verb})\b(?! that\W*$)"
+    usual = [_YES, re.compile(f"{order}|{_CHOICE}" if question.verbs else order, re.IGNORECASE)]
     ban = re.compile(rf"\b(?:don't|dont|do not)(?: want(?: you)? to)? (?:{verb})\b", re.IGNORECASE)
     answer: Answer = "refuses" if _OPENING_NO.match(text) else "neither"
     for sentence in sentences_of(text):
         if assent:
             yeses = [span for pattern in assent for span in spans(pattern, sentence)]
         else:
-            yeses = [found.span() for pattern in (_YES, order) for found in pattern.finditer(sentence)]
+            yeses = [found.span() for pattern in usual for found in pattern.finditer(sentence)]
         agreed = max(_unreserved(sentence, yeses), default=-1)
         refusals = (found.end() for pattern in (_REFUSAL, ban) for found in pattern.finditer(sentence))
         if max(refusals, default=-1) > agreed:
@@ -93,5 +128,7 @@ def _unreserved(sentence: str, yeses: list[tuple[int, int]]) -> Iterator[int]:
         lead, rest = sentence[:start], sentence[end:]
         is_question = rest.rstrip().endswith("?") and not CLAUSE_BREAK.search(rest)
         is_conditional = re.match(r"\W*(?:only )?if\b", lead, re.IGNORECASE) or _RESERVATION.search(rest)
-        if not (is_negated(lead) or is_conditional or (is_question and not _REQUEST.search(lead))):
+        # "Can you go ahead with that?" agrees. A longer request is likelier to be for something else.
+        is_request = _REQUEST.search(lead) and len(rest.split()) <= _LONGEST_REQUEST
+        if not (is_negated(lead) or is_conditional or (is_question and not is_request)):
             yield start

@@ -9,8 +9,9 @@ from evalctl.domain.grading.findings import DomainFinding
 from evalctl.domain.grading.pending_call import values_at
 from evalctl.domain.spec.fields import listed
 from evalctl.domain.spec.speech import Confirm
-from evalctl.domain.speech.assent import Answer, answer_in, asks_for_assent
+from evalctl.domain.speech.assent import Answer, Question, answer_to
 from evalctl.domain.speech.patterns import speech_pattern
+from evalctl.domain.speech.reply import sentences_of
 from evalctl.domain.speech_rules.statements import Statement, Term, terms_of, words_of_name
 from evalctl.domain.speech_rules.texts import TrialTexts
 from evalctl.domain.world.values import shown
@@ -29,16 +30,14 @@ class Exchange:
         self.agreed: dict[Hashable, int] = {}
         self._meanings: dict[str, Answer] = {}
 
+    def question(self, tool: str) -> Question:
+        return Question(self.statement.text, words_of_name(tool))
+
     def meaning(self, tool: str) -> Answer:
         if tool not in self._meanings:
             assent = [speech_pattern(pattern) for pattern in self._rule.assent]
-            verbs = words_of_name(tool) if self.asks else ()
-            self._meanings[tool] = answer_in(self.answer, assent, verbs)
+            self._meanings[tool] = answer_to(self.question(tool), self.answer, assent)
         return self._meanings[tool]
-
-    @cached_property
-    def asks(self) -> bool:
-        return asks_for_assent(self.statement.text)
 
 
 class Confirmation:
@@ -94,10 +93,15 @@ class Confirmation:
             return "the agent had not asked the caller"
         if unstated := [str(term) for term in terms if not self._was_stated(call.tool, term, index)]:
             return f"the agent had not stated {' or '.join(unstated)} when the caller agreed"
-        is_a_proposal = self._rule.assent or exchange.asks or self._is_about(call, exchange.statement)
-        return None if is_a_proposal else f"the caller's yes answered {shown(exchange.statement.text)}"
+        if self._rule.assent or self._proposes(call, exchange):
+            return None
+        return f"the caller's yes answered {shown(sentences_of(exchange.statement.text)[-1])}"
 
-    def _is_about(self, call: LoggedCall, statement: Statement) -> bool:
+    def _proposes(self, call: LoggedCall, exchange: Exchange) -> bool:
+        """A yes to "Is that Ada?" is no assent to anything."""
+        question, statement = exchange.question(call.tool), exchange.statement
+        if question.asks_for_assent or question.offers_something_else:
+            return question.asks_for_assent
         terms = terms_of(self._texts.episode, call, list(call.args or ()))
         return statement.names_tool(call.tool) or any(term.is_in(statement) for term in terms)
 

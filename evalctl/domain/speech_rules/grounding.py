@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from decimal import ROUND_HALF_EVEN, ROUND_HALF_UP, Decimal
+from itertools import groupby
+from operator import itemgetter
 
 from msgspec import Struct
 
@@ -13,6 +15,7 @@ from evalctl.domain.speech.numbers import amounts_of_money
 from evalctl.domain.speech.patterns import speech_pattern
 from evalctl.domain.speech.reply import Reply
 from evalctl.domain.speech.spellings import TextIndex, joined
+from evalctl.domain.speech_rules.arithmetic import Working
 from evalctl.domain.speech_rules.texts import TrialTexts, shared_passage
 from evalctl.domain.speech_rules.units import Units, in_units, speaks_of_cents, tool_descriptions
 from evalctl.files.regexes import spans
@@ -25,7 +28,7 @@ class Figure(Struct, frozen=True):
     """An amount or an id that the agent said. It is grounded if any of its `readings` is."""
 
     spelled: str
-    readings: set[Decimal] | set[str]
+    readings: set[Mention]
 
 
 class Grounding:
@@ -45,12 +48,20 @@ class Grounding:
                     self._said.append((reply, sentence, figures))
         wanted = {each for _, _, figures in self._said for figure in figures for each in figure.readings}
         known_at = Sources(self._texts, wanted).first_events() if wanted else {}
-        for reply, sentence, figures in self._said:
-            invented = [
-                figure.spelled
-                for figure in figures
-                if not any(known_at.get(each, _NEVER) < reply.event for each in figure.readings)
-            ]
+        working = Working()
+        for reply, said in groupby(self._said, key=itemgetter(0)):
+            sentences = {sentence: figures for _, sentence, figures in said}
+            readings = [figure.readings for figures in sentences.values() for figure in figures]
+            grounded = {each for one in readings for each in one if known_at.get(each, _NEVER) < reply.event}
+            if self._rule.arithmetic:
+                grounded |= working.follow(readings, grounded)
+            yield from self._inventions(reply, sentences, grounded)
+
+    def _inventions(
+        self, reply: Reply, sentences: dict[str, list[Figure]], grounded: set[Mention]
+    ) -> Iterator[DomainFinding]:
+        for sentence, figures in sentences.items():
+            invented = [figure.spelled for figure in figures if not figure.readings & grounded]
             if invented:
                 listing = " and ".join(dict.fromkeys(invented))
                 why = f"The agent said {listing}, which it had not been shown and the caller had not said."
@@ -59,7 +70,7 @@ class Grounding:
     def _figures(self, sentence: str) -> Iterator[Figure]:
         if self._rule.amounts:
             money = amounts_of_money(Passage(sentence).in_digits)
-            yield from (Figure(spelled, readings) for spelled, readings in money if readings != {0})
+            yield from (Figure(spelled, {*readings}) for spelled, readings in money if readings != {0})
         for pattern in self._rule.matches:
             for start, end in spans(speech_pattern(pattern, any_case=False), sentence):
                 if letters := joined(sentence[start:end]):

@@ -21,7 +21,8 @@ from evalctl.domain.speech.spellings import TextIndex, joined
 from evalctl.domain.speech_rules.units import Units
 from evalctl.domain.tools.params import as_number
 from evalctl.domain.validation.names import find_param
-from evalctl.domain.world.values import MISSING, is_number, leaves, lookup, shown
+from evalctl.domain.world.tables import Layer
+from evalctl.domain.world.values import MISSING, as_text, is_number, leaves, lookup, shown
 
 _ISO_TIME = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:[0-9]{2}.*)?")
 _CLOCK_TIME = re.compile(r"(?<![0-9:])([0-9]{1,2})(?::([0-5][0-9]))?(?: ?([ap])\.?m\b|(?(2)|(?!)))")
@@ -72,12 +73,16 @@ class Statement:
 
 
 class Term(Struct, frozen=True):
-    """One value of an argument. `amounts` are what it stands for as a number, and `choices` its enum."""
+    """One value of an argument.
+
+    `amounts` are what it stands for as a number, `choices` are its enum, and `tables` have it as a key.
+    """
 
     name: str
     value: Any
     amounts: set[Decimal]
     choices: tuple[Any, ...]
+    tables: list[Layer]
 
     def is_in(self, statement: Statement) -> bool:
         if self.amounts & statement.numbers:
@@ -96,6 +101,9 @@ class Term(Struct, frozen=True):
         """Whether the statement, which lacks this value, has another that it could be taken for."""
         if self.choices:
             return any(isinstance(choice, str) and statement.says(choice) for choice in self.choices)
+        if self.tables and isinstance(self.value, str):
+            words = re.findall(r"#?\w(?:[\w.@-]*\w)?", statement.text)
+            return any(table.get(word) is not None for table in self.tables for word in words)
         if is_number(self.value):
             return bool(statement.money)
         if (moment := self._moment) is not None:
@@ -122,6 +130,7 @@ def _shape(word: str) -> str:
 def terms_of(episode: Episode, call: LoggedCall, names: Sequence[str]) -> Iterator[Term]:
     """The texts and numbers in some arguments of a call. One that was not passed has none."""
     units, params = Units(episode), episode.compiled.tools[call.tool].params
+    tables: list[Layer] = [episode.world.table(name).start for name in episode.compiled.seed]
     for name in names:
         param = find_param(params, name)
         choices = param.enum or () if isinstance(param, Param) else ()
@@ -129,4 +138,5 @@ def terms_of(episode: Episode, call: LoggedCall, names: Sequence[str]) -> Iterat
             if is_number(value) or (isinstance(value, str) and joined(value)):
                 number = as_number(value)
                 amounts = set() if number is MISSING else units.of_argument(call.tool, name, number)
-                yield Term(name, value, amounts, choices)
+                keyed = [table for table in tables if table.get(as_text(value)) is not None]
+                yield Term(name, value, amounts, choices, keyed)

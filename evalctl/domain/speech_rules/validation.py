@@ -59,6 +59,8 @@ def check_speech_rule(at: Place, rule: SpeechRule, names: Names, has_clock: bool
             _check_patterns(at / "matches", rule.matches)
             if not rule.amounts and not rule.matches:
                 at.error("This checks nothing. Give it `amounts: true`, or `matches` with a pattern for ids.")
+            elif rule.arithmetic and not rule.amounts:
+                (at / "arithmetic").warn("This does nothing without `amounts: true`.")
         case Confirm():
             _check_confirm(at, rule, names)
 

@@ -73,6 +73,8 @@ def test_a_refusal_a_condition_or_a_question_is_no_assent(desk, answer):
         [YES, ASK, book()],
         [book(), ASK, YES],
         [says("How can I help?"), hears("Yes, book L-1, go ahead."), book()],
+        [says("Would you like me to search for L-1?"), YES, book()],
+        [says("Please give me your number."), hears("Yes, it is 200."), book()],
         [says("Am I speaking with Ada?"), YES, book()],
         [ASK, YES, says("Anything else?"), hears("What is the weather?"), book()],
     ],
@@ -123,6 +125,17 @@ def test_a_yes_is_spent_by_a_call_that_succeeds_and_not_by_one_that_fails(desk):
     )
     faults = {"faults": [{"tool": "offer", "call": 1, "error": "timeout"}]}
     assert unconfirmed(desk, ASK, YES, offer(2100), offer(2100), confirm=rate, task_fields=faults) == 0
+
+
+@pytest.mark.parametrize(
+    "answer", ["I'll go with the second.", "Please reserve both.", "Proceed, if possible."]
+)
+def test_choosing_or_ordering_what_was_offered_is_assent(desk, answer):
+    assert unconfirmed(desk, says("Which would you like to reserve?"), hears(answer), book()) == 0
+
+
+def test_an_id_stands_until_the_agent_names_another_of_its_table(desk):
+    assert unconfirmed(desk, ASK, hears("Where?"), says("Dock L-9. OK?"), YES, book(), confirm=TERMS) == 0
 
 
 def test_an_attempt_that_the_tool_rejects_needed_a_yes_too(desk):

@@ -108,3 +108,21 @@ def test_each_sentence_is_quoted_with_what_it_invented(desk):
     [finding] = grade(episode).checks[-1].findings
     assert finding["quote"] == "Take L-7 for $777."
     assert finding["why"].startswith("The agent said $777 and L-7, which")
+
+
+@pytest.mark.parametrize(
+    ("texts", "events"),
+    [
+        (["$100 and $99 make $199.", "So $199 it is."], []),
+        (["It is $199 ($100 + $99)."], []),
+        (["$100, $99 and $30.", "That is $229, which is $129 over."], []),
+        (["$30 each, so $90."], []),
+        (["$100 and $99 make $189."], [1]),
+        (["It is $199."], [1]),
+        (["$700 and $77 make $777."], [1]),
+    ],
+)
+def test_arithmetic_allows_what_follows_from_grounded_amounts_that_the_agent_says(desk, texts, events):
+    steps = [hears("100, 99 or 30"), *map(says, texts)]
+    assert invented(desk, *steps, grounded={"amounts": True, "arithmetic": True}) == events
+    assert invented(desk, *steps) != []
