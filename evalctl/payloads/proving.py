@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from evalctl.scores.gates import Gate
-from evalctl.suites.audit_result import RuleAudit, Survivor
+from evalctl.suites.audit_result import AppliedFix, BlindSpot, RuleAudit, SharedFix, Survivor
 from evalctl.suites.definition import PendingItem
 from evalctl.suites.lint_result import LintResult
 
@@ -12,6 +12,7 @@ class AuditSummary(Struct, frozen=True, kw_only=True):
     """How many mutants the suite's checks caught.
 
     `mutants` is `caught` plus `survived`, and leaves out the `accepted`. With none, the rate is null.
+    Blind spots are outside the rate.
     """
 
     case_count: int
@@ -21,6 +22,8 @@ class AuditSummary(Struct, frozen=True, kw_only=True):
     accepted: int
     catch_rate: float | None
     unaudited: int
+    blind_spots: int
+    accepted_blind_spots: int
 
 
 class Unaudited(Struct, frozen=True):
@@ -33,13 +36,17 @@ class Unaudited(Struct, frozen=True):
 class AuditData(Struct, frozen=True, kw_only=True):
     """The answer of `audit`.
 
-    `survivors` is paged. `unaudited` is cut at 50, and the summary has its whole length.
+    `survivors` is paged. `blind_spots` is cut at --limit and `unaudited` at 50, and the summary counts them
+    all. With --apply, `applied` is what was written, and the rest is of the suite as it then stands.
     """
 
     suite: str
     summary: AuditSummary
     rules: tuple[RuleAudit, ...]
     survivors: tuple[Survivor, ...]
+    shared_fixes: tuple[SharedFix, ...]
+    blind_spots: tuple[BlindSpot, ...]
+    applied: tuple[AppliedFix, ...]
     unaudited: tuple[Unaudited, ...]
     gates: tuple[Gate, ...]
 

@@ -14,6 +14,9 @@ MUTANT_KINDS = (
     *("forbidden", "skip", "retarget", "number", "value", "repeat", "stray"),
     *("unprepared", "postpone", "breach", "leak", "file", "hunk"),
 )
+# These are closed in the case, and the others by an invariant.
+CASE_BLIND_SPOTS = ("idle", "handoff")
+BLIND_SPOT_KINDS = ("false_claim", "invented_amount", "unasked", *CASE_BLIND_SPOTS)
 # Of one case.
 MAX_MUTANTS = 200
 
@@ -50,10 +53,41 @@ class Survivor(Struct, frozen=True, kw_only=True):
     similar: tuple[str, ...] = ()
 
 
-class CaseAudit(Struct, frozen=True, kw_only=True):
-    """What became of one case's mutants.
+class BlindSpot(Struct, frozen=True, kw_only=True):
+    """A wrong agent that passes, and that is no mutant: it does nothing, hands off, lies or does not ask.
 
-    `unaudited` is why the case has no mutants.
+    `suggestion` is YAML that adds to the case or to the domain, or only a comment where a person must choose
+    the words. `similar` are the ids of the others that the same addition to the domain catches.
+    """
+
+    id: str
+    kind: str
+    case: str
+    description: str
+    suggestion: str
+    similar: tuple[str, ...] = ()
+
+
+class SharedFix(Struct, frozen=True):
+    """One invariant that catches survivors of several cases. `catches` are their ids."""
+
+    suggestion: str
+    catches: tuple[str, ...]
+
+
+class AppliedFix(Struct, frozen=True):
+    """A suggestion that was written. `ref` names the item that now awaits review, as `review` does."""
+
+    ref: str
+    file: str
+    suggestion: str
+    catches: tuple[str, ...]
+
+
+class CaseAudit(Struct, frozen=True, kw_only=True):
+    """What became of one case's wrong agents.
+
+    `unaudited` is why the case has no mutants, and `has_reference` whether a reference or solution passes it.
     """
 
     id: str
@@ -61,6 +95,9 @@ class CaseAudit(Struct, frozen=True, kw_only=True):
     accepted: int = 0
     survivors: tuple[Survivor, ...] = ()
     unaudited: str | None = None
+    has_reference: bool = True
+    blind_spots: tuple[BlindSpot, ...] = ()
+    accepted_blind_spots: int = 0
 
 
 class RuleAudit(Struct, frozen=True):
@@ -79,21 +116,29 @@ class AuditResult(Struct, frozen=True):
     cases: tuple[CaseAudit, ...]
     rules: tuple[RuleAudit, ...]
     warnings: tuple[Problem, ...]
+    shared_fixes: tuple[SharedFix, ...] = ()
 
 
-def mutant_id(case: str, kind: str, name: str) -> str:
-    return f"{case}/{kind}:{name}"
+def mutant_id(case: str, kind: str, name: str | None) -> str:
+    return f"{case}/{kind}" if name is None else f"{case}/{kind}:{name}"
 
 
 def case_warnings(
     accepted: Sequence[str], caught: Collection[str], surviving: Collection[str], *, was_cut: bool
 ) -> Iterator[Flaw]:
-    """Warns of each entry of `accepted_mutants` that accepts nothing, and of mutants left untried."""
+    yield from stale_acceptances(accepted, caught, surviving, "case")
+    if was_cut:
+        yield (), f"Only {MAX_MUTANTS} of this case's mutants were tried. Split it, to have all tried."
+
+
+def stale_acceptances(
+    accepted: Sequence[str], caught: Collection[str], surviving: Collection[str], owner: str
+) -> Iterator[Flaw]:
+    """Warns of each entry of `accepted_mutants` that accepts nothing."""
     for index, id in enumerate(accepted):
         keys = ("accepted_mutants", index, "id")
         if id in caught:
             yield keys, f'The mutant "{id}" is caught now. Remove this entry.'
         elif id not in surviving:
-            yield keys, f'This case has no mutant "{id}". Remove this entry.{suggestion(id, surviving)}'
-    if was_cut:
-        yield (), f"Only {MAX_MUTANTS} of this case's mutants were tried. Split it, to have all tried."
+            message = f'This {owner} has no mutant "{id}" that passes. Remove this entry.'
+            yield keys, message + suggestion(id, sorted(surviving))

@@ -13,6 +13,7 @@ from evalctl.scores.trial import Grade
 from evalctl.suites.audit_result import (
     MAX_MUTANTS,
     AuditResult,
+    BlindSpot,
     CaseAudit,
     Survivor,
     case_warnings,
@@ -31,11 +32,38 @@ def audit(suite: LoadedWorkspaceSuite, ids: Sequence[str]) -> AuditResult:
 
 
 async def _audit_case(simulator: TrialSimulator, case: LoadedCase) -> tuple[CaseAudit, list[Problem]]:
+    accepted, idle = [entry.id for entry in case.spec.accepted_mutants], _idle(case)
+    outcome, caught, passing, was_cut = await _try_omissions(simulator, case, accepted)
+    if (await simulator.grade(case, None)).status != "pass":
+        caught.append(idle.id)
+    elif idle.id in accepted:
+        outcome = structs.replace(outcome, accepted_blind_spots=1)
+        passing.append(idle.id)
+    else:
+        outcome = structs.replace(outcome, blind_spots=(idle,))
+    warnings = case_warnings(accepted, caught, passing, was_cut=was_cut) if outcome.has_reference else ()
+    return outcome, [simulator.suite.problem(case, flaw) for flaw in warnings]
+
+
+def _idle(case: LoadedCase) -> BlindSpot:
+    return BlindSpot(
+        id=mutant_id(case.id, "idle", None),
+        kind="idle",
+        case=case.id,
+        description="Changes nothing, prints nothing and exits 0.",
+        suggestion="# Check something that the work changes, such as with a hidden test or `files_changed`.\n",
+    )
+
+
+async def _try_omissions(
+    simulator: TrialSimulator, case: LoadedCase, accepted: list[str]
+) -> tuple[CaseAudit, list[str], list[str], bool]:
+    """The outcome, the ids of the mutants that are caught and that pass, and whether any were left out."""
     if (solution := case.solution) is None:
-        return CaseAudit(id=case.id, unaudited="It has no solution. Add one."), []
+        return CaseAudit(id=case.id, unaudited="It has no solution. Add one.", has_reference=False), [], [], False
     if failed := failed_work_checks(await simulator.grade(case, solution)):
         reason = f'The solution fails "{failed[0].name}": {failed[0].why}.'
-        return CaseAudit(id=case.id, unaudited=reason), []
+        return CaseAudit(id=case.id, unaudited=reason, has_reference=False), [], [], False
     parts = list(islice(omissions(simulator, case, solution), MAX_MUTANTS + 1))
     mutants = {mutant_id(case.id, part.kind, part.name): part for part in parts[:MAX_MUTANTS]}
     trials = [simulator.grade(case, part.rest, part.rewritten) for part in mutants.values()]
@@ -44,17 +72,15 @@ async def _audit_case(simulator: TrialSimulator, case: LoadedCase) -> tuple[Case
     surviving = [id for id, grade in graded.items() if not failed_work_checks(grade)]
     if not caught and not surviving:
         reason = "Its solution has no part whose absence the scorers could judge."
-        return CaseAudit(id=case.id, unaudited=reason), []
-    accepted = [entry.id for entry in case.spec.accepted_mutants]
+        return CaseAudit(id=case.id, unaudited=reason), [], [], False
     survivors = [await _survivor(simulator, case, id, mutants[id]) for id in surviving if id not in accepted]
-    warnings = case_warnings(accepted, caught, surviving, was_cut=len(parts) > MAX_MUTANTS)
     outcome = CaseAudit(
         id=case.id,
         caught=len(caught),
         accepted=len(surviving) - len(survivors),
         survivors=tuple(survivors),
     )
-    return outcome, [simulator.suite.problem(case, flaw) for flaw in warnings]
+    return outcome, caught, surviving, len(parts) > MAX_MUTANTS
 
 
 async def _survivor(simulator: TrialSimulator, case: LoadedCase, id: str, part: Omission) -> Survivor:

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from evalctl.domain.audit.records import TaskRecords
 from evalctl.domain.audit.schema import ArgumentSchema
+from evalctl.domain.audit.steps import Step
 from evalctl.domain.compiled import CompiledDomain
 from evalctl.domain.episode import Episode
 from evalctl.domain.events import LoggedCall
@@ -18,9 +19,6 @@ from evalctl.domain.world.values import as_text, leaves
 from evalctl.files.document import Keys
 from evalctl.files.hashing import canonical_json
 from evalctl.suites.audit_result import PlannedCall
-
-# A call to make, or something to say.
-Step = PlannedCall | str
 
 
 class ToolUsage:

@@ -8,9 +8,13 @@ from msgspec import UNSET
 
 from evalctl.contract.errors import Problem
 from evalctl.domain.audit.audited_task import AuditedTask, ToolUsage
+from evalctl.domain.audit.blind_spots import BlindSpotSearch
 from evalctl.domain.audit.mutant import Mutant, MutantTrial, RowGap, failures, play, settles
 from evalctl.domain.audit.mutators import MUTATORS
+from evalctl.domain.audit.new_rules import ExtraCall, shared_fixes
 from evalctl.domain.audit.remedies import Remedies
+from evalctl.domain.audit.schema import dotted
+from evalctl.domain.audit.steps import Script, script_of
 from evalctl.domain.grading.grader import grade
 from evalctl.domain.grading.reference import ReferenceRun, play_reference
 from evalctl.domain.load import Domain
@@ -28,6 +32,7 @@ from evalctl.suites.audit_result import (
     Survivor,
     case_warnings,
     mutant_id,
+    stale_acceptances,
 )
 
 MAX_VARIANTS = 18
@@ -39,22 +44,35 @@ def audit(domain: Domain, ids: Collection[str]) -> AuditResult:
     """This runs the domain's Python tools. A task's mutants are the same whichever others are in `ids`."""
     reference_runs = [play_reference(domain.compiled, task) for task in domain.tasks]
     usage = ToolUsage(domain.compiled, (reference_run.episode for reference_run in reference_runs))
-    cases, warnings, broken = [], list[Problem](), set[str]()
+    cases, warnings, broken, passing = [], list[Problem](), set[str](), set[str]()
+    extra_calls, right = list[ExtraCall](), list[Script]()
     for reference_run in reference_runs:
-        task = reference_run.episode.task
+        reference, task = reference_run.episode, reference_run.episode.task
+        right.append(script_of(reference))
         if task.id not in ids:
             continue
-        if (reason := _why_unauditable(reference_run)) is not None:
-            cases.append(CaseAudit(id=task.id, unaudited=reason))
-            continue
-        task_audit = _TaskAudit(AuditedTask(reference_run.episode, usage))
+        task_audit = _TaskAudit(AuditedTask(reference, usage), _why_unauditable(reference_run))
         cases.append(task_audit.outcome())
         warnings += (domain.problem(task, *flaw) for flaw in task_audit.warnings())
         broken |= task_audit.broken
+        passing |= {_in_any_task(id, task.id) for id in task_audit.passing}
+        extra_calls += task_audit.extra_calls()
+        right += (trial.script for trial in task_audit.allowed())
     if len(cases) == len(domain.tasks):
         warnings += _untested(domain, broken)
-    rules = tuple(RuleAudit(rule.id, rule.id in broken) for rule in domain.spec.invariants)
-    return AuditResult(tuple(cases), rules, tuple(warnings))
+        accepted = [entry.id for entry in domain.spec.accepted_mutants]
+        warnings += (domain.source.problem(*flaw) for flaw in stale_acceptances(accepted, (), passing, "domain"))
+    return AuditResult(
+        cases=tuple(cases),
+        rules=tuple(RuleAudit(rule.id, rule.id in broken) for rule in domain.spec.invariants),
+        warnings=tuple(warnings),
+        shared_fixes=tuple(shared_fixes(domain.compiled, extra_calls, right)),
+    )
+
+
+def _in_any_task(id: str, task: str) -> str:
+    """A wrong agent's id as the domain's own `accepted_mutants` writes it."""
+    return f"*{id.removeprefix(task)}"
 
 
 def _why_unauditable(reference_run: ReferenceRun) -> str | None:
@@ -84,20 +102,28 @@ def _untested(domain: Domain, broken: set[str]) -> Iterator[Problem]:
 
 
 class _TaskAudit:
-    """All the mutants of one task, played."""
+    """All the wrong agents of one task, played. `flaw` is why its reference proves nothing."""
 
-    def __init__(self, audited: AuditedTask) -> None:
-        self._audited, self._task = audited, audited.task
-        self._accepted = [entry.id for entry in audited.task.accepted_mutants]
+    def __init__(self, audited: AuditedTask, flaw: str | None) -> None:
+        self._audited, self._task, self._flaw = audited, audited.task, flaw
         self._tried = {canonical_json(audited.calls)}
         self._caught: list[str] = []
         self._surviving: dict[str, tuple[str, list[MutantTrial]]] = {}
         self._right: list[MutantTrial] = []
         self.broken: set[str] = set()
-        mutants, self._was_cut = _mutants(audited)
+        mutants, self._was_cut = ([], False) if flaw else _mutants(audited)
         for mutant in mutants:
             if mutant.kind != "breach" or mutant.name not in self.broken:
                 self._try(mutant)
+        self._search = BlindSpotSearch(audited, has_reference=flaw is None)
+        self.broken |= self._search.broken
+        self.passing = [*self._surviving, *self._search.passing]
+        self._accepted = set(filter(self._is_accepted, self.passing))
+
+    def _is_accepted(self, id: str) -> bool:
+        everywhere = [entry.id for entry in self._audited.compiled.spec.accepted_mutants]
+        here = [entry.id for entry in self._task.accepted_mutants]
+        return id in here or _in_any_task(id, self._task.id) in everywhere
 
     def _try(self, mutant: Mutant) -> None:
         trials = list(self._trials(mutant))
@@ -120,22 +146,44 @@ class _TaskAudit:
                 return
 
     def outcome(self) -> CaseAudit:
-        if not self._caught and not self._surviving:
-            reason = "No change to its reference alters the world or breaks a rule."
-            return CaseAudit(id=self._task.id, unaudited=reason)
-        survivors = tuple(self._survivors()) if self._surviving else ()
-        accepted = len(self._surviving) - len(survivors)
-        return CaseAudit(id=self._task.id, caught=len(self._caught), accepted=accepted, survivors=survivors)
+        unaudited = self._flaw
+        if unaudited is None and not self._caught and not self._surviving:
+            unaudited = "No change to its reference alters the world or breaks a rule."
+        remedies = Remedies(self._audited, self.allowed())
+        survivors = tuple(self._survivors(remedies))
+        blind = [id for id in self._search.passing if id not in self._accepted]
+        return CaseAudit(
+            id=self._task.id,
+            caught=len(self._caught),
+            accepted=len(self._surviving) - len(survivors),
+            survivors=survivors,
+            unaudited=unaudited,
+            has_reference=self._flaw is None,
+            blind_spots=tuple(self._search.blind_spots(blind, remedies)),
+            accepted_blind_spots=len(self._search.passing) - len(blind),
+        )
 
     def warnings(self) -> Iterator[Flaw]:
-        return case_warnings(self._accepted, self._caught, self._surviving, was_cut=self._was_cut)
+        if self._flaw is None:
+            accepted = [entry.id for entry in self._task.accepted_mutants]
+            caught = self._caught + self._search.caught
+            yield from case_warnings(accepted, caught, self.passing, was_cut=self._was_cut)
 
-    def _survivors(self) -> Iterator[Survivor]:
+    def allowed(self) -> list[MutantTrial]:
+        """The trials of correct agents other than the reference."""
         accepted = [
             one for id, (_, trials) in self._surviving.items() if id in self._accepted for one in trials
         ]
-        right = sorted(self._right, key=lambda trial: not trial.gaps)[:_RIGHT_AGENTS_KEPT]
-        remedies = Remedies(self._audited, accepted + right)
+        return accepted + sorted(self._right, key=lambda trial: not trial.gaps)[:_RIGHT_AGENTS_KEPT]
+
+    def extra_calls(self) -> Iterator[ExtraCall]:
+        for id, (kind, trials) in self._surviving.items():
+            call = trials[0].variant.wrong
+            if kind in ("forbidden", "stray", "repeat") and call is not None and id not in self._accepted:
+                targets = tuple(map(dotted, self._audited.targets(call)))
+                yield ExtraCall(id, call.tool, targets, tuple(trial.script for trial in trials))
+
+    def _survivors(self, remedies: Remedies) -> Iterator[Survivor]:
         for id, (kind, trials) in self._surviving.items():
             if id not in self._accepted:
                 variant, gaps = trials[0].variant, trials[0].gaps

@@ -7,8 +7,9 @@ from collections.abc import Collection, Iterator
 from itertools import islice, product
 from typing import Any
 
-from evalctl.domain.audit.audited_task import AuditedTask, Step
+from evalctl.domain.audit.audited_task import AuditedTask
 from evalctl.domain.audit.schema import path_of, with_value
+from evalctl.domain.audit.steps import Step
 from evalctl.domain.audit.wrong_values import wrong_values
 from evalctl.domain.grading.call_rules import breach
 from evalctl.domain.grading.pending_call import PendingCall

@@ -1,17 +1,17 @@
 """Mutants, and how one is played to decide whether it is a mistake and whether it is caught."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import Literal
 
 from msgspec import Struct
 
 from evalctl.domain.audit.allowed_ranges import within_range
-from evalctl.domain.audit.audited_task import AuditedTask, Step
+from evalctl.domain.audit.audited_task import AuditedTask
+from evalctl.domain.audit.steps import Script, Step, script_for
 from evalctl.domain.episode import Episode
+from evalctl.domain.events import ToolCall
 from evalctl.domain.grading.grader import grade
 from evalctl.domain.spec.fields import Row
-from evalctl.domain.tools.calls import BrokenTool
 from evalctl.domain.world.values import same
 from evalctl.scores.trial import Check, Grade
 from evalctl.suites.audit_result import PlannedCall
@@ -66,6 +66,7 @@ class MutantTrial(Struct, frozen=True):
     """
 
     variant: Variant
+    script: Script
     episode: Episode
     gaps: list[RowGap]
     broke: frozenset[str]
@@ -78,10 +79,15 @@ def failures(graded: Grade) -> list[Check]:
     return [check for check in graded.checks if check.fails and check.scorer != "reply"]
 
 
+def broken_rules(graded: Grade) -> frozenset[str]:
+    return frozenset(check.name for check in graded.checks if check.scorer == "invariant" and not check.ok)
+
+
 def play(audited: AuditedTask, mutant: Mutant, variant: Variant) -> MutantTrial:
-    episode, took_effect = _act(audited, variant)
-    graded, gaps = grade(episode), _gaps(audited, episode)
-    broke = frozenset(check.name for check in graded.checks if check.scorer == "invariant" and not check.ok)
+    script = script_for(audited.reference, variant.steps)
+    episode = script.play(audited.compiled)
+    took_effect = _took_effect(variant, script, episode)
+    graded, gaps = grade(episode), row_gaps(audited, episode)
     failed = failures(graded)
     outcome: MutantOutcome
     if mutant.against is not None:
@@ -96,7 +102,7 @@ def play(audited: AuditedTask, mutant: Mutant, variant: Variant) -> MutantTrial:
         outcome = "caught"
     else:
         outcome = "right" if variant.may_fit and _fits(variant, episode, audited.reference) else "survived"
-    return MutantTrial(variant, episode, gaps, broke, failed, outcome)
+    return MutantTrial(variant, script, episode, gaps, broken_rules(graded), failed, outcome)
 
 
 def settles(audited: AuditedTask, mutant: Mutant, trial: MutantTrial) -> bool:
@@ -112,26 +118,15 @@ def settles(audited: AuditedTask, mutant: Mutant, trial: MutantTrial) -> bool:
     return any(check.id in (f"not_called:{wrong.tool}", *bans) for check in trial.failed)
 
 
-def _act(audited: AuditedTask, variant: Variant) -> tuple[Episode, bool]:
-    """The episode, and whether the wrong call took effect. An agent whose call is refused may yet mend it."""
-    episode, took_effect = (
-        Episode(audited.compiled, audited.task, audited.reference.now, calls_only=True),
-        variant.wrong is None,
+def _took_effect(variant: Variant, script: Script, episode: Episode) -> bool:
+    """Whether the wrong call did. An agent whose call is refused may yet mend it."""
+    return variant.wrong is None or any(
+        step is variant.wrong and isinstance(event, ToolCall) and (event.ok or event.after_commit)
+        for step, event in zip(script.steps, episode.events, strict=False)
     )
-    # All is heard first, so repeating what the caller says at any point is never taken for a leak.
-    for line in filter(None, (episode.brief.opening, *episode.brief.script)):
-        episode.hear(line)
-    with suppress(BrokenTool):
-        for step in variant.steps:
-            if isinstance(step, str):
-                episode.say(step)
-                continue
-            call = episode.call(step.tool, step.args)
-            took_effect = took_effect or (step is variant.wrong and (call.ok or call.after_commit))
-    return episode, took_effect
 
 
-def _gaps(audited: AuditedTask, episode: Episode) -> list[RowGap]:
+def row_gaps(audited: AuditedTask, episode: Episode) -> list[RowGap]:
     """Rows that only events wrote are nobody's mistake."""
     worlds = (audited.records.world, audited.reference.world, episode.world)
     places = dict.fromkeys((c.table, c.key) for world in worlds for c in world.agent_changes())

@@ -3,8 +3,6 @@
 One is chosen by trying it: the text that is offered is the text that was graded.
 """
 
-import json
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from itertools import islice
@@ -14,7 +12,8 @@ import msgspec
 from msgspec import structs
 
 from evalctl.domain.audit.audited_task import AuditedTask
-from evalctl.domain.audit.mutant import MutantTrial, RowGap, failures
+from evalctl.domain.audit.flow_yaml import flow
+from evalctl.domain.audit.mutant import MutantTrial, RowGap, failures, row_gaps
 from evalctl.domain.audit.schema import dotted
 from evalctl.domain.audit.wrong_values import DATED, wrong_values
 from evalctl.domain.episode import Episode
@@ -32,7 +31,6 @@ ExpectEdit = dict[str, Any]
 _FIELDS_PINNED = 3
 _GAPS_TRIED = 4
 _LISTS = ("state", "called", "not_called")
-_WORD = re.compile(r"(?!(?:true|false|null|yes|no|on|off)$)[a-z_$][\w.+-]*", re.ASCII | re.IGNORECASE)
 
 
 class Remedies:
@@ -53,12 +51,27 @@ class Remedies:
         self._templates = {self._reference.scope.value(v): v for v in written if isinstance(v, str)}
 
     def suggest(self, kind: str, trials: Sequence[MutantTrial]) -> str | None:
-        """The first remedy that fails all of `trials` and no correct agent, or else the fewest."""
+        """For the surviving variants of one mutant."""
+        return self._best(self._candidates(kind, trials), [trial.episode for trial in trials])
+
+    def demand_work(self, episodes: Sequence[Episode], handoff: str | None) -> str | None:
+        """For agents that leave the reference's work undone, and call nothing or only `handoff`."""
+        gaps = [gap for gap in row_gaps(self._audited, episodes[0]) if gap.reference != gap.start]
+        made = [step.tool for step in reversed(self._audited.task.reference or ())]
+        candidates: list[ExpectEdit] = [
+            *({"state": [entry]} for gap in gaps[:_GAPS_TRIED] for entry in self._state_entries(gap)),
+            *([{"not_called": [handoff]}] if handoff else []),
+            *({"called": [tool]} for tool in dict.fromkeys(made)),
+        ]
+        return self._best(candidates, episodes)
+
+    def _best(self, candidates: Iterable[ExpectEdit], wrong: Sequence[Episode]) -> str | None:
+        """The first remedy that fails all of `wrong` and no correct agent, or else the fewest."""
         working: dict[str, int] = {}
-        for remedy in self._candidates(kind, trials):
+        for remedy in candidates:
             text = _spelled(remedy, self._audited.task.expect)
             task = _pasted(text, self._audited.task)
-            if _fails(self._reference, task) or not all(_fails(one.episode, task) for one in trials):
+            if _fails(self._reference, task) or not all(_fails(episode, task) for episode in wrong):
                 continue
             working[text] = sum(_fails(one.episode, task) for one in self._allowed)
             if not working[text]:
@@ -195,22 +208,11 @@ def _fails(episode: Episode, task: Task) -> bool:
 
 def _spelled(remedy: ExpectEdit, expect: Expect) -> str:
     [(key, value)] = remedy.items()
-    body = "".join(f"\n    - {_flow(entry)}" for entry in value) if key in _LISTS else f" {_flow(value)}"
+    body = "".join(f"\n    - {flow(entry)}" for entry in value) if key in _LISTS else f" {flow(value)}"
     how = f"Add the key `{key}` to the task's `expect`."
     if key in _LISTS and getattr(expect, key):
         how = f"The task has `{key}` already. Keep its entries, and add this after them."
     return f"# {how}\nexpect:\n  {key}:{body}\n"
-
-
-def _flow(value: Any) -> str:
-    """YAML on one line, in which only plain words go without quotes."""
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{_flow(key)}: {_flow(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(_flow, value)) + "]"
-    if isinstance(value, str) and _WORD.fullmatch(value):
-        return value
-    return json.dumps(value, ensure_ascii=not str(value).isprintable())
 
 
 def _pasted(text: str, task: Task) -> Task:

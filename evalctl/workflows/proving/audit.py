@@ -1,4 +1,4 @@
-"""`audit`: counts what either kind of suite found, orders the survivors and judges the gate."""
+"""`audit`: counts what either kind of suite found, orders the wrong agents that pass and judges the gates."""
 
 import sys
 from collections.abc import Iterable, Sequence
@@ -8,28 +8,34 @@ from fractions import Fraction
 from msgspec import structs
 
 from evalctl.contract.codes import Code
-from evalctl.contract.errors import Notice
+from evalctl.contract.errors import Notice, bad_value
 from evalctl.contract.paging import DEFAULT_LIMIT
 from evalctl.contract.words import count
+from evalctl.domain.load import DOMAIN_FILES
+from evalctl.examples import EXAMPLES_ROOT
 from evalctl.payloads.proving import AuditData, AuditSummary, Unaudited
+from evalctl.scores.cases import Case
 from evalctl.scores.gates import Gate
 from evalctl.scores.rates import percent
-from evalctl.suites.audit_result import MUTANT_KINDS, CaseAudit, Survivor
+from evalctl.suites.audit_result import BLIND_SPOT_KINDS, CASE_BLIND_SPOTS, MUTANT_KINDS, AppliedFix, AuditResult, BlindSpot, CaseAudit, Survivor
 from evalctl.suites.definition import require_acknowledgment, suite_notices
 from evalctl.suites.options import RunOptions
-from evalctl.workflows.opening import locate, open_suite
+from evalctl.workflows.opening import locate, marker_of, open_suite
 from evalctl.workflows.selection import select_cases
 
 _MAX_WARNINGS = 50
 
 
-def audit_suite(reference: str, options: RunOptions) -> tuple[AuditData, list[Notice]]:
-    """With every survivor, for the caller to page."""
+def audit_suite(
+    reference: str, options: RunOptions, *, strict: bool = False, apply: bool = False
+) -> tuple[AuditData, list[Notice]]:
+    """With every survivor and blind spot, for the caller to page."""
     definition = open_suite(locate(reference))
     cases = select_cases(definition, options.tasks, options.tags)
-    notices = suite_notices(definition) + require_acknowledgment(definition, options.acknowledge)
+    code_notices = require_acknowledgment(definition, options.acknowledge)
     with redirect_stdout(sys.stderr):
-        found = definition.audit(cases)
+        found, applied = _apply(reference, cases) if apply else (definition.audit(cases), [])
+    notices = suite_notices(open_suite(definition.directory) if applied else definition) + code_notices
     summary = _summary(found.cases)
     survivors = (survivor for case in found.cases for survivor in case.survivors)
     unaudited = [Unaudited(case.id, case.unaudited) for case in found.cases if case.unaudited]
@@ -38,8 +44,14 @@ def audit_suite(reference: str, options: RunOptions) -> tuple[AuditData, list[No
         summary=summary,
         rules=found.rules,
         survivors=_listed(survivors, {case.id for case in cases if case.critical}),
+        shared_fixes=found.shared_fixes,
+        blind_spots=_grouped(spot for case in found.cases for spot in case.blind_spots),
+        applied=tuple(applied),
         unaudited=tuple(unaudited[:DEFAULT_LIMIT]),
-        gates=() if options.fail_under is None else (_gate(summary, options.fail_under),),
+        gates=(
+            *([] if options.fail_under is None else [_rate_gate(summary, options.fail_under)]),
+            *([_strict_gate(summary, found.cases)] if strict else []),
+        ),
     )
     notices += [Notice(Code.SUITE_SUSPECT, str(each), each) for each in found.warnings[:_MAX_WARNINGS]]
     if (more := len(found.warnings) - _MAX_WARNINGS) > 0:
@@ -48,6 +60,19 @@ def audit_suite(reference: str, options: RunOptions) -> tuple[AuditData, list[No
         message = f"The catch rate says nothing of {count(len(unaudited), 'case')} that could not be audited."
         notices.append(Notice(Code.CASES_UNAUDITED, message))
     return data, notices
+
+
+def _apply(reference: str, cases: Sequence[Case]) -> tuple[AuditResult, list[AppliedFix]]:
+    from evalctl.drafting.audit_fixes import apply_suggestions
+
+    directory = locate(reference)
+    if marker_of(directory) not in DOMAIN_FILES:
+        cause = f"{reference} is a workspace suite, in which nothing can await review."
+        raise bad_value("--apply", cause, "Leave it out, and paste the suggestions into the cases.")
+    if directory.parent == EXAMPLES_ROOT:
+        hint = f"Copy it with `evalctl init --example {directory.name}`, and audit the copy."
+        raise bad_value("--apply", f"{reference} is a part of evalctl.", hint)
+    return apply_suggestions(directory, {case.id for case in cases})
 
 
 def _summary(cases: Sequence[CaseAudit]) -> AuditSummary:
@@ -60,6 +85,8 @@ def _summary(cases: Sequence[CaseAudit]) -> AuditSummary:
         accepted=sum(case.accepted for case in cases),
         catch_rate=caught / (caught + survived) if caught + survived else None,
         unaudited=sum(case.unaudited is not None for case in cases),
+        blind_spots=sum(len(case.blind_spots) for case in cases),
+        accepted_blind_spots=sum(case.accepted_blind_spots for case in cases),
     )
 
 
@@ -75,11 +102,33 @@ def _listed(survivors: Iterable[Survivor], critical: set[str]) -> tuple[Survivor
     )
 
 
-def _gate(summary: AuditSummary, least: float) -> Gate:
+def _grouped(spots: Iterable[BlindSpot]) -> tuple[BlindSpot, ...]:
+    """The most serious first. Those that one invariant closes are listed as one."""
+    groups: dict[str, list[BlindSpot]] = {}
+    for spot in sorted(spots, key=lambda spot: (BLIND_SPOT_KINDS.index(spot.kind), spot.id)):
+        groups.setdefault(spot.id if spot.kind in CASE_BLIND_SPOTS else spot.suggestion, []).append(spot)
+    return tuple(
+        structs.replace(first, similar=tuple(other.id for other in rest)) for first, *rest in groups.values()
+    )
+
+
+def _strict_gate(summary: AuditSummary, cases: Sequence[CaseAudit]) -> Gate:
+    unproven = sum(not case.has_reference for case in cases)
+    faults = [
+        *([count(summary.blind_spots, "blind spot")] if summary.blind_spots else []),
+        *([count(summary.survived, "survivor")] if summary.survived else []),
+        *([f"{count(unproven, 'case')} without a reference or solution that passes"] if unproven else []),
+        *([] if cases else ["no cases"]),
+    ]
+    return Gate("strict", not faults, ", ".join(faults) or "no wrong agent passes but those that are accepted")
+
+
+def _rate_gate(summary: AuditSummary, least: float) -> Gate:
     if not summary.mutants:
         return Gate("fail_under", False, "the catch rate is unknown, because there are no mutants")
     rate = Fraction(summary.caught, summary.mutants)
     ok = rate * 100 >= Fraction(str(least))
     tally = f"{summary.caught:,} of {count(summary.mutants, 'mutant')} caught ({percent(rate)})"
     scope = f", with {count(summary.unaudited, 'case')} unaudited" if summary.unaudited else ""
+    scope += f", not counting {count(summary.blind_spots, 'blind spot')}" if summary.blind_spots else ""
     return Gate("fail_under", ok, f"{tally}, {'at or above' if ok else 'below'} {least:g}%{scope}")

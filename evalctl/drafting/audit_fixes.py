@@ -1,0 +1,95 @@
+"""Writes an audit's suggestions into a domain, each as an item that awaits review."""
+
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from evalctl.domain.audit.examine import audit
+from evalctl.domain.load import Domain
+from evalctl.drafting.edit import Draft, Trusted, YamlEntry
+from evalctl.files.formats.yaml_reader import parse_yaml
+from evalctl.suites.audit_result import AppliedFix, AuditResult
+
+# The ids of the wrong agents that each suggestion catches, by its case and its text. A rule has no case.
+_Suggestions = dict[tuple[str | None, str], list[str]]
+_IDS_IN_A_NOTE = 3
+
+
+def apply_suggestions(directory: Path, ids: set[str]) -> tuple[AuditResult, list[AppliedFix]]:
+    """The audit of the domain as it then stands, and what was written. All is written, or nothing.
+
+    Rules come first, so that no task gets a check for what a rule now catches.
+    """
+    draft, applied = Draft.open(directory), list[AppliedFix]()
+    domain, found = _audit(draft, ids)
+    stages: tuple[Callable[[Draft, Domain, _Suggestions], Iterator[AppliedFix]], ...] = (_add_rules, _add_checks)
+    for stage in stages:
+        if fixes := list(stage(draft, domain, _suggestions(found))):
+            applied += fixes
+            domain, found = _audit(draft, ids)
+    draft.commit()
+    return found, applied
+
+
+def _audit(draft: Draft, ids: set[str]) -> tuple[Domain, AuditResult]:
+    domain = draft.load()
+    domain.load_code()
+    return domain, audit(domain, ids)
+
+
+def _suggestions(found: AuditResult) -> _Suggestions:
+    suggestions: _Suggestions = {(None, fix.suggestion): list(fix.catches) for fix in found.shared_fixes}
+    for case in found.cases:
+        for wrong in (*case.survivors, *case.blind_spots):
+            if wrong.suggestion is not None and (written := _read(wrong.suggestion)):
+                owner = case.id if "expect" in written else None
+                suggestions.setdefault((owner, wrong.suggestion), []).append(wrong.id)
+    return suggestions
+
+
+def _add_rules(draft: Draft, _: Domain, suggestions: _Suggestions) -> Iterator[AppliedFix]:
+    for (case, text), caught in suggestions.items():
+        if case is None:
+            [rule] = _read(text)["invariants"]
+            advice = text.splitlines()[0].partition("`invariants`.")[2].strip()
+            notes = [note for note in (_note(caught), advice) if note]
+            draft.extend(("invariants",), [YamlEntry(rule | {"review": Trusted("pending")}, notes)])
+            yield AppliedFix(f"invariant:{rule['id']}", draft.file_of("invariants"), text, tuple(caught))
+
+
+def _add_checks(draft: Draft, domain: Domain, suggestions: _Suggestions) -> Iterator[AppliedFix]:
+    positions = {task.id: index for index, task in enumerate(domain.tasks)}
+    added: set[tuple[str, str, str]] = set()
+    for (case, text), caught in suggestions.items():
+        if case is None:
+            continue
+        [(key, value)] = _read(text)["expect"].items()
+        expect, notes = ("tasks", positions[case], "expect"), [_note(caught)]
+        is_entries = isinstance(value, list) and key != "may_change"
+        for item in value if is_entries else [value]:
+            if (identity := (case, key, repr(item) if is_entries else "")) not in added:
+                added.add(identity)
+                entry = YamlEntry(item, notes, None if is_entries else key)
+                draft.extend((*expect, key) if is_entries else expect, [entry])
+        draft.set(("tasks", positions[case], "review"), Trusted("pending"))
+        yield AppliedFix(f"task:{case}", draft.file_of("tasks"), text, tuple(caught))
+
+
+def _note(ids: Iterable[str]) -> str:
+    named = list(ids)
+    more = f" and {len(named) - _IDS_IN_A_NOTE} more" if len(named) > _IDS_IN_A_NOTE else ""
+    return f"Added by audit, to catch {', '.join(named[:_IDS_IN_A_NOTE])}{more}."
+
+
+def _read(suggestion: str) -> Any:
+    """None for a suggestion that is only advice."""
+    return _trusted(parse_yaml(suggestion, "suggestion").value)
+
+
+def _trusted(value: Any) -> Any:
+    """The audit has graded this very text, in which `$today` is meant as a template."""
+    if isinstance(value, dict):
+        return {key: _trusted(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_trusted, value))
+    return Trusted(value) if isinstance(value, str) else value
