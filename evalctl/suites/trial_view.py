@@ -18,13 +18,17 @@ REDO_HINT = "Resuming the run redoes that trial."
 TrialState = Literal["finished", "unfinished", "not_started"]
 
 
-class Finding(Struct, frozen=True, kw_only=True):
-    """What a check found at one event. A soft rule's finding is not `required`, and fails nothing."""
+class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What a check found at one event. A soft rule's finding is not `required`, and fails nothing.
+
+    `quote` is the sentence at fault, without its Markdown.
+    """
 
     check: str
     scorer: str
     required: bool
     why: str
+    quote: str | None = None
 
 
 class EventRow(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -9,6 +9,7 @@ from markupsafe import Markup
 from evalctl.contract.errors import EvalctlError
 from evalctl.reports.html.page import render_part
 from evalctl.reports.wording import trial_words
+from evalctl.reports.wording.marked_text import marked_parts
 from evalctl.scores.cases import CaseResult
 from evalctl.suites.trial_view import EventRow, TrialView
 
@@ -68,6 +69,7 @@ def _render(run: str, case: str, trial: int, read: TrialReader, *, is_first: boo
         command=command,
         most=_LIMITS,
         words=trial_words,
+        marked_parts=marked_parts,
     )
 
 

@@ -4,12 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from evalctl.contract.words import clip
 from evalctl.payloads.trial import NumberedLine, ShowData
-from evalctl.reports.terminal.screen import BAD, DOUBT, GOOD, QUIET, STRONG, Cell, Screen, mark
+from evalctl.reports.terminal.screen import BAD, DOUBT, GOOD, QUIET, STRONG, Cell, Screen, StyledText, mark
 from evalctl.reports.wording import trial_words as words
+from evalctl.reports.wording.marked_text import marked_parts
 from evalctl.scores.trial import Note
 from evalctl.suites.trial_view import EventRow
 
 _RESULT_LENGTH = 600
+_AT_FAULT = f"{BAD} underline"
 _LINE_STYLES = {"file": STRONG, "hunk": "cyan", "added": GOOD, "removed": BAD}
 _TEXTS = {"task": "Task", "patch": "Patch", "output": "Output", "stderr": "Standard error"}
 
@@ -48,7 +50,7 @@ def _header(screen: Screen, data: ShowData) -> None:
 
 
 def _event(event: EventRow, notes: Sequence[Note]) -> Iterator[Sequence[Cell]]:
-    lines: list[Cell] = [line.expandtabs(4) for line in words.lines_of(event.text)] or [("(nothing)", QUIET)]
+    lines: list[Cell] = [*_said(event)] or [("(nothing)", QUIET)]
     if event.type == "call":
         answer = words.value(event.result) if event.ok else f"{words.refusal(event)}: {event.error}"
         lines = [
@@ -61,6 +63,16 @@ def _event(event: EventRow, notes: Sequence[Note]) -> Iterator[Sequence[Cell]]:
     lines += [[(f"! {words.note_title(note)}: ", DOUBT), note.text] for note in notes]
     yield (str(event.index), QUIET), (event.type, QUIET if event.type == "call" else STRONG), lines[0]
     yield from (("", "", line) for line in lines[1:])
+
+
+def _said(event: EventRow) -> list[list[StyledText]]:
+    """A message's lines, with the sentences at fault underlined."""
+    lines: list[list[StyledText]] = [[]] if event.text else []
+    for part, is_marked in marked_parts((event.text or "").removesuffix("\n").expandtabs(4), event.findings):
+        first, *rest = ((piece, _AT_FAULT if is_marked else "") for piece in part.split("\n"))
+        lines[-1].append(first)
+        lines += [[piece] for piece in rest]
+    return lines
 
 
 def _lines(screen: Screen, title: str, lines: Sequence[NumberedLine], total: int) -> None:
