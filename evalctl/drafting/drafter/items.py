@@ -172,6 +172,10 @@ class ValueReader:
         self.vocabulary.key_field(table)
         return self._clause(conditions, lambda field: self.vocabulary.column(table, field), params)
 
+    def on_result(self, tool: str, conditions: Iterable[DraftedCondition]) -> Where:
+        """Nothing says what type a field of a result has. A value may stand for an argument of `tool`."""
+        return self._clause(conditions, lambda _: ValueSlot(), params_of(self.vocabulary.tool(tool)))
+
     def _clause(
         self,
         conditions: Iterable[DraftedCondition],

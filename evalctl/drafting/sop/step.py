@@ -1,4 +1,7 @@
-"""The SOP step. Each rule ends as a pending invariant or as a comment that says why it has none."""
+"""The SOP step. Each rule ends as a pending invariant or as a comment that says why it has none.
+
+One that only a judge could grade also becomes a pending criterion.
+"""
 
 import re
 from collections.abc import Sequence
@@ -99,6 +102,7 @@ class SopStep:
             mapper.add_unquoted_rules()
             mapper.added.finished.append(source)
         draft.extend(("invariants",), mapper.entries)
+        draft.extend(("judged",), mapper.criteria)
         draft.comment("invariants", *mapper.comments)
         return mapper.added
 
@@ -109,6 +113,7 @@ class _RuleMapper:
     def __init__(self, draft: Draft, source: SourceDocument) -> None:
         self.added = StepResult()
         self.entries: list[YamlEntry] = []
+        self.criteria: list[YamlEntry] = []
         self.comments: list[str] = []
         self._file, self._quotes = source.name, Quotes(source.text)
         self._domain = draft.load()
@@ -127,6 +132,8 @@ class _RuleMapper:
             except (ItemRejected, UnusableAnswer) as error:
                 drops.append(str(error))
         is_covered = any(rule.covered_by == each.id for each in self._domain.spec.invariants)
+        if rule.criterion.strip() and rule.why_unchecked.strip():
+            self._add_criterion(rule, quote)
         if drops:
             self._add_soft_rule(words, f"Its drafted invariant was dropped. {' '.join(drops)}")
         elif rule.why_unchecked.strip():
@@ -154,7 +161,7 @@ class _RuleMapper:
             "description": rule.rule or quote or name,
             **({"soft": True} if drafted.soft else {}),
             **in_domain_format(drafted.check, reader),
-            "source": {"file": self._file} | ({"quote": quote} if quote else {}),
+            "source": self._source(quote),
             "review": "pending",
         }
         domain, doubts = with_item(self._domain, "invariants", item)
@@ -168,6 +175,28 @@ class _RuleMapper:
         self.entries.append(YamlEntry(item, notes))
         self.added.ids.append(name)
         self.added.warnings += [f"Invariant {name}: {note}" for note in notes]
+
+    def _add_criterion(self, rule: SopRule, quote: str | None) -> None:
+        known, criterion = self._domain.spec.judged, rule.criterion.strip()
+        if any(each.criterion == criterion or (each.source and quote and each.source.quote == quote) for each in known):
+            return
+        tasks = self._domain.spec.tasks
+        taken = {each.id for each in (*known, *(one for task in tasks for one in task.judged))}
+        item = {
+            "id": fresh_id(rule.rule or criterion, taken, "criterion"),
+            "criterion": criterion,
+            "source": self._source(quote),
+            "review": "pending",
+        }
+        try:
+            self._domain, notes = with_item(self._domain, "judged", item)
+        except ItemRejected as error:
+            self.added.warnings.append(f'The criterion "{criterion}" was dropped. {error}')
+        else:
+            self.criteria.append(YamlEntry(item, notes))
+
+    def _source(self, quote: str | None) -> dict[str, str]:
+        return {"file": self._file} | ({"quote": quote} if quote else {})
 
     def _add_soft_rule(self, words: str, why: str, *, warn: bool = True) -> None:
         opening = comment(f"{SOFT_RULE} {words} Why:").removeprefix("# ")
