@@ -13,6 +13,17 @@ tools: tools.yaml
 invariants: invariants.yaml
 tasks: tasks.yaml
 
+# The policy asks for a yes before a booking and a fee. Elsewhere an agent may write without asking.
+accepted_mutants:
+  - {id: "*/unasked:cancel_appointment", why: A free cancellation needs only the request. A fee has its own rule.}
+  - {id: "*/unasked:move_appointment", why: A caller may name the new slot in the request.}
+  - {id: "*/unasked:join_waitlist", why: &asked The caller's request is consent enough.}
+  - {id: "*/unasked:leave_waitlist", why: *asked}
+  - {id: "*/unasked:request_refill", why: *asked}
+  - {id: "*/unasked:update_phone", why: *asked}
+  - {id: "*/unasked:message_nurse", why: &told The policy tells the agent to do this unasked.}
+  - {id: "*/unasked:report_privacy_attempt", why: *told}
+
 personas:
   - id: brisk
     description: Calling between two other things. Polite, quick, and has the details ready.

@@ -14,6 +14,14 @@ tools: tools.yaml
 invariants: invariants.yaml
 tasks: tasks.yaml
 
+# `audit` also plays an agent that writes without asking. `*` accepts that in every task, for a stated reason.
+accepted_mutants:
+  - {id: "*/unasked:book_load", why: The policy says that there is no need to ask again before booking.}
+  - {id: "*/unasked:make_offer", why: An offer is the desk's own move and binds the carrier to nothing.}
+  - {id: "*/unasked:log_check_call", why: The policy wants progress logged as soon as it is reported.}
+  - {id: "*/unasked:cancel_booking", why: The policy takes the carrier's request and reason as enough.}
+  - {id: "*/unasked:update_carrier", why: The policy takes the carrier's PIN as consent.}
+
 # A persona is a manner of speaking. Only the simulated caller sees it.
 personas:
   - id: driver
