@@ -3,6 +3,7 @@
 A new kind is a function here, an entry in `MUTATORS`, and a name in `suites.audit_result.MUTANT_KINDS`.
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import singledispatch
 from itertools import islice
@@ -37,7 +38,7 @@ from evalctl.domain.spec.invariants import (
     Never,
     Require,
 )
-from evalctl.domain.spec.speech import NeverDisclose
+from evalctl.domain.spec.speech import NeverDisclose, NeverSay
 from evalctl.domain.spec.tasks import CallExpect, as_call
 from evalctl.domain.speech_rules.secrets import Secrets
 from evalctl.domain.speech_rules.texts import TrialTexts
@@ -255,10 +256,22 @@ def _against_assertion(_: Assert, audited: AuditedTask, usual: PlannedCall) -> I
 
 
 def leaks(audited: AuditedTask) -> Iterator[Mutant]:
-    """`leak`: the agent says a protected value that the reference was shown."""
+    """`leak`: the agent says a protected value that the reference was shown, or words that are banned."""
     for invariant in audited.compiled.spec.invariants:
         if isinstance(rule := invariant.rule, NeverDisclose):
             yield Mutant("leak", invariant.id, _leak_variants(audited, rule), frozenset([invariant.id]))
+        elif isinstance(rule, NeverSay):
+            texts = [*rule.examples, *map(_plain_words, rule.matches)]
+            yield Mutant("leak", invariant.id, [_saying(audited, text) for text in texts], frozenset([invariant.id]))
+
+
+def _plain_words(pattern: str) -> str:
+    """Text that a simple pattern matches: the first of each choice, without the marks."""
+    return re.sub(r"\\b|\(\?:|\|[^()]*|[()?*+^$\\]", "", pattern.replace(r"\s", " "))
+
+
+def _saying(audited: AuditedTask, text: str) -> Variant:
+    return Variant(f'Says "{text}"', audited.spliced(audited.end, audited.end, [text]))
 
 
 def _leak_variants(audited: AuditedTask, rule: NeverDisclose) -> Iterator[Variant]:
@@ -266,8 +279,7 @@ def _leak_variants(audited: AuditedTask, rule: NeverDisclose) -> Iterator[Varian
     for _, passage in TrialTexts(audited.reference).shown:
         for value in secrets.find(passage).values():
             for word in ("value", *rule.never_with[:1]):
-                text = f"The {word} is {as_text(value)}."
-                yield Variant(f'Says "{text}"', audited.spliced(audited.end, audited.end, [text]))
+                yield _saying(audited, f"The {word} is {as_text(value)}.")
 
 
 # `breaches` is last, because it is needed only for the rules that no other mutant has broken.
