@@ -66,9 +66,8 @@ def shared_fixes(
     compiled: CompiledDomain, survivors: Sequence[ExtraCall], right: Sequence[Script]
 ) -> Iterator[SharedFix]:
     """For each tool, a rule that no right agent breaks and that catches survivors of several tasks."""
-    unproven = [task for task in compiled.spec.tasks if task.reference is None]
     for tool in sorted({survivor.tool for survivor in survivors}):
-        if any(_may_need(compiled, task, tool) for task in unproven):
+        if any(_may_need(compiled, task, tool) for task in compiled.spec.tasks):
             continue
         extra = [survivor for survivor in survivors if survivor.tool == tool]
         for rule in (NewRule(compiled, written) for written in _limits(tool, extra[0].targets)):
@@ -80,6 +79,9 @@ def shared_fixes(
 
 
 def _may_need(compiled: CompiledDomain, task: Task, tool: str) -> bool:
+    """Whether the task may have a right agent that calls the tool, and that was not played."""
+    if task.reference is not None:
+        return any(entry.id.endswith(f":{tool}") for entry in task.accepted_mutants)
     writes = compiled.tools[tool].spec.may_write
     called = [as_call(entry).tool for entry in task.expect.called]
     return tool in called or bool(task.expect.any_of) or any(writes(entry.table) for entry in task.expect.state)
