@@ -3,7 +3,7 @@
 from pathlib import Path
 
 EXAMPLES_ROOT = Path(__file__).parent
-EXAMPLES = ("bugfix", "clinic", "code-review", "freight")
+EXAMPLES = ("bugfix", "clinic", "code-review", "freight", "subscriptions")
 # What a plain `init` writes.
 SAMPLE = "code-review"
 
