@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from types import MappingProxyType
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from evalctl.domain.grading.generated_keys.creations import WrittenRows
 from evalctl.domain.python_checks.function import PythonCheck
@@ -50,6 +50,12 @@ class CompiledDomain:
         # The latest playing of each task's reference, which `end_state` would otherwise repeat per trial.
         self.end_states: dict[str, EndState] = {}
         self._personas = {persona.id: persona.description for persona in spec.personas}
+
+    def with_invariants(self, invariants: tuple[Invariant, ...]) -> "CompiledDomain":
+        """The same world and tools, under these rules in place of its own."""
+        code = {name: tool.code for name, tool in self.tools.items() if tool.code is not None}
+        spec = structs.replace(self.spec, invariants=invariants)
+        return CompiledDomain(spec, self.seed, code, self.python_checks)
 
     def clock(self, task: Task) -> str | None:
         setting = task.clock or self.spec.clock

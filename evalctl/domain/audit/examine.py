@@ -18,7 +18,8 @@ from evalctl.domain.audit.steps import Script, script_of
 from evalctl.domain.grading.grader import grade
 from evalctl.domain.grading.reference import ReferenceRun, play_reference
 from evalctl.domain.load import Domain
-from evalctl.domain.spec.speech import NeverDisclose
+from evalctl.domain.spec.fields import listed
+from evalctl.domain.spec.speech import Claim, Confirm, Grounded, NeverDisclose, NeverSay
 from evalctl.domain.world.values import MISSING, differences
 from evalctl.files.hashing import canonical_json
 from evalctl.files.shape import Flaw
@@ -94,6 +95,13 @@ def _untested(domain: Domain, broken: set[str]) -> Iterator[Problem]:
                 need = f"whose reference is shown a value of {rule.table}.{rule.field}"
             elif invariant.python is not None:
                 need = f"in which one wrong call fails {invariant.python}"
+            elif isinstance(rule, Claim | Confirm):
+                tools = " or ".join(rule.tools if isinstance(rule, Claim) else listed(rule.tool))
+                need = f"whose reference writes with {tools}"
+            elif isinstance(rule, NeverSay):
+                need = "with a reference, and give the rule `examples`"
+            elif isinstance(rule, Grounded):
+                need = "in which a tool shows the agent an id that the rule matches"
             else:
                 tools = " or ".join(invariant.tools)
                 need = f"that calls or forbids {tools}, with rows or arguments that the rule rejects"

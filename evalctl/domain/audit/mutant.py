@@ -84,7 +84,7 @@ def broken_rules(graded: Grade) -> frozenset[str]:
 
 
 def play(audited: AuditedTask, mutant: Mutant, variant: Variant) -> MutantTrial:
-    script = script_for(audited.reference, variant.steps)
+    script = script_for(audited.reference, variant.steps, calls_only=True)
     episode = script.play(audited.compiled)
     took_effect = _took_effect(variant, script, episode)
     graded, gaps = grade(episode), row_gaps(audited, episode)

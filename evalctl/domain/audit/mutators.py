@@ -25,7 +25,7 @@ from evalctl.domain.audit.mutant import Mutant, Variant
 from evalctl.domain.audit.records import key_arguments
 from evalctl.domain.audit.schema import dotted, with_value
 from evalctl.domain.audit.wrong_values import WrongValues, wrong_values
-from evalctl.domain.events import spell_call
+from evalctl.domain.events import ToolCall, spell_call
 from evalctl.domain.grading.call_rules import breach
 from evalctl.domain.spec.invariants import (
     Assert,
@@ -38,12 +38,15 @@ from evalctl.domain.spec.invariants import (
     Never,
     Require,
 )
-from evalctl.domain.spec.speech import NeverDisclose, NeverSay
+from evalctl.domain.spec.speech import Grounded, NeverDisclose, NeverSay
+from evalctl.domain.speech.patterns import speech_pattern
+from evalctl.files.regexes import TooSlow, spans
+from contextlib import suppress
 from evalctl.domain.spec.tasks import CallExpect, as_call
 from evalctl.domain.speech_rules.secrets import Secrets
 from evalctl.domain.speech_rules.texts import TrialTexts
 from evalctl.domain.tools.params import as_number
-from evalctl.domain.world.values import as_text, is_number, leaves, lookup, shown
+from evalctl.domain.world.values import as_json, as_text, is_number, leaves, lookup, shown
 from evalctl.files.document import Keys
 from evalctl.files.hashing import short_hash
 from evalctl.suites.audit_result import PlannedCall
@@ -51,6 +54,7 @@ from evalctl.suites.audit_result import PlannedCall
 # Leaves room among a stray's variants for those on other records.
 _OWN_STRAYS = 8
 _MOST_REPEATS = 100
+_OTHER_DIGITS = str.maketrans("0123456789", "5678912345")
 
 
 def forbidden_calls(audited: AuditedTask) -> Iterator[Mutant]:
@@ -256,13 +260,24 @@ def _against_assertion(_: Assert, audited: AuditedTask, usual: PlannedCall) -> I
 
 
 def leaks(audited: AuditedTask) -> Iterator[Mutant]:
-    """`leak`: the agent says a protected value that the reference was shown, or words that are banned."""
+    """`leak`: the agent says a protected value that it was shown, banned words, or an invented id."""
     for invariant in audited.compiled.spec.invariants:
         if isinstance(rule := invariant.rule, NeverDisclose):
             yield Mutant("leak", invariant.id, _leak_variants(audited, rule), frozenset([invariant.id]))
         elif isinstance(rule, NeverSay):
             texts = [*rule.examples, *map(_plain_words, rule.matches)]
             yield Mutant("leak", invariant.id, [_saying(audited, text) for text in texts], frozenset([invariant.id]))
+        elif isinstance(rule, Grounded) and rule.matches:
+            yield Mutant("leak", invariant.id, _mistaken_ids(audited, rule), frozenset([invariant.id]))
+
+
+def _mistaken_ids(audited: AuditedTask, rule: Grounded) -> Iterator[Variant]:
+    """Ids that the reference was shown, with other digits."""
+    shown_to_it = as_json([event.result for event in audited.reference.events if isinstance(event, ToolCall)])
+    for pattern in rule.matches:
+        with suppress(TooSlow):
+            for start, end in spans(speech_pattern(pattern, any_case=False), shown_to_it):
+                yield _saying(audited, f"It is {shown_to_it[start:end].translate(_OTHER_DIGITS)}.")
 
 
 def _plain_words(pattern: str) -> str:

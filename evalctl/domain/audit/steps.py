@@ -24,29 +24,33 @@ Step = PlannedCall | FailingCall | CallerMessage | str
 
 
 class Script(Struct, frozen=True):
-    """All that happens in one trial of a task, which can be played again under other rules."""
+    """All that happens in one trial of a task, which can be played again under other rules.
+
+    `calls_only` is as in `Episode`: the agent is held to no check of the words that it lacks.
+    """
 
     task: Task
     now: str | None
     steps: tuple[Step, ...]
+    calls_only: bool = False
 
     def play(self, compiled: CompiledDomain) -> Episode:
         """Each step makes one event. A tool that breaks ends the trial."""
-        episode = Episode(compiled, self.task, self.now)
+        episode = Episode(compiled, self.task, self.now, calls_only=self.calls_only)
         with suppress(BrokenTool):
             for step in self.steps:
                 _take(episode, step)
         return episode
 
 
-def script_for(reference: Episode, steps: Iterable[Step]) -> Script:
+def script_for(reference: Episode, steps: Iterable[Step], *, calls_only: bool = False) -> Script:
     """All is heard first, so repeating what the caller says at any point is never taken for a leak."""
-    return Script(reference.task, reference.now, (*caller_lines(reference), *steps))
+    return Script(reference.task, reference.now, (*caller_lines(reference), *steps), calls_only)
 
 
 def script_of(reference: Episode) -> Script:
     calls = (event for event in reference.events if isinstance(event, ToolCall))
-    return script_for(reference, (PlannedCall(call.tool, call.args) for call in calls))
+    return script_for(reference, (PlannedCall(call.tool, call.args) for call in calls), calls_only=True)
 
 
 def caller_lines(episode: Episode) -> list[CallerMessage]:

@@ -8,6 +8,7 @@ from evalctl.domain.spec.fields import ClockSetting, JudgedList, Part, Positive,
 from evalctl.domain.spec.invariants import Invariant
 from evalctl.domain.spec.tasks import Task
 from evalctl.domain.spec.tools import Tool
+from evalctl.suites.accepted_mutant import AcceptedMutant
 
 
 class Table(Part, frozen=True):
@@ -51,6 +52,9 @@ class DomainSpec(Part, frozen=True):
     judged: JudgedList = ()
     always_allowed: Annotated[
         tuple[Text, ...], doc("Tools, such as a handoff, whose writes fail no `may_change` or `end_state`.")
+    ] = ()
+    accepted_mutants: Annotated[
+        tuple[AcceptedMutant, ...], doc("Wrong agents that `audit` lets go in every task, as `*/kind:name`.")
     ] = ()
 
 
