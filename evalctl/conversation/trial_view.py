@@ -38,7 +38,13 @@ def _event_rows(events: Sequence[Event], checks: Sequence[Check]) -> Iterator[Ev
     for check in checks:
         for each in check.findings:
             found[each.get("event")].append(
-                Finding(check=check.name, scorer=check.scorer, required=check.required, why=each["why"], quote=each.get("quote"))
+                Finding(
+                    check=check.name,
+                    scorer=check.scorer,
+                    required=check.required,
+                    why=each["why"],
+                    quote=each.get("quote"),
+                )
             )
     turn = 0
     for index, event in enumerate(events):

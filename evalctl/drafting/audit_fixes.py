@@ -8,7 +8,7 @@ from evalctl.domain.audit.examine import audit
 from evalctl.domain.load import Domain
 from evalctl.drafting.edit import Draft, Trusted, YamlEntry
 from evalctl.files.formats.yaml_reader import parse_yaml
-from evalctl.suites.audit_result import AppliedFix, AuditResult
+from evalctl.suites.audit_result import AppliedFix, AuditResult, BlindSpot, Survivor
 
 # The ids of the wrong agents that each suggestion catches, by its case and its text. A rule has no case.
 _Suggestions = dict[tuple[str | None, str], list[str]]
@@ -22,7 +22,10 @@ def apply_suggestions(directory: Path, ids: set[str]) -> tuple[AuditResult, list
     """
     draft, applied = Draft.open(directory), list[AppliedFix]()
     domain, found = _audit(draft, ids)
-    stages: tuple[Callable[[Draft, Domain, _Suggestions], Iterator[AppliedFix]], ...] = (_add_rules, _add_checks)
+    stages: tuple[Callable[[Draft, Domain, _Suggestions], Iterator[AppliedFix]], ...] = (
+        _add_rules,
+        _add_checks,
+    )
     for stage in stages:
         if fixes := list(stage(draft, domain, _suggestions(found))):
             applied += fixes
@@ -40,7 +43,8 @@ def _audit(draft: Draft, ids: set[str]) -> tuple[Domain, AuditResult]:
 def _suggestions(found: AuditResult) -> _Suggestions:
     suggestions: _Suggestions = {(None, fix.suggestion): list(fix.catches) for fix in found.shared_fixes}
     for case in found.cases:
-        for wrong in (*case.survivors, *case.blind_spots):
+        passing: list[Survivor | BlindSpot] = [*case.survivors, *case.blind_spots]
+        for wrong in passing:
             if wrong.suggestion is not None and (written := _read(wrong.suggestion)):
                 owner = case.id if "expect" in written else None
                 suggestions.setdefault((owner, wrong.suggestion), []).append(wrong.id)

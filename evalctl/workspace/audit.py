@@ -51,7 +51,7 @@ def _idle(case: LoadedCase) -> BlindSpot:
         kind="idle",
         case=case.id,
         description="Changes nothing, prints nothing and exits 0.",
-        suggestion="# Check something that the work changes, such as with a hidden test or `files_changed`.\n",
+        suggestion="# Check something that the work changes, with a hidden test or `files_changed`.\n",
     )
 
 
@@ -60,7 +60,12 @@ async def _try_omissions(
 ) -> tuple[CaseAudit, list[str], list[str], bool]:
     """The outcome, the ids of the mutants that are caught and that pass, and whether any were left out."""
     if (solution := case.solution) is None:
-        return CaseAudit(id=case.id, unaudited="It has no solution. Add one.", has_reference=False), [], [], False
+        return (
+            CaseAudit(id=case.id, unaudited="It has no solution. Add one.", has_reference=False),
+            [],
+            [],
+            False,
+        )
     if failed := failed_work_checks(await simulator.grade(case, solution)):
         reason = f'The solution fails "{failed[0].name}": {failed[0].why}.'
         return CaseAudit(id=case.id, unaudited=reason, has_reference=False), [], [], False

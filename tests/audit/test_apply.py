@@ -86,7 +86,9 @@ def test_a_write_that_may_be_repeated_everywhere_gets_one_limit(cli):
     [
         task({"called": ["give_coupon"]}, "c", [LOOK, COUPON]),
         task({"called": ["give_coupon"]}, "c", None),
-        task(UNGUARDED, "c", [LOOK, REFUND], accepted_mutants=[{"id": "c/stray:give_coupon", "why": "Kind."}]),
+        task(
+            UNGUARDED, "c", [LOOK, REFUND], accepted_mutants=[{"id": "c/stray:give_coupon", "why": "Kind."}]
+        ),
     ],
 )
 @pytest.mark.parametrize("flags", [(), ("--tasks", "a,b")])
@@ -96,7 +98,9 @@ def test_no_ban_is_offered_that_would_fail_a_right_agent_in_another_task(cli, ot
 
 
 def test_a_task_that_shares_its_expect_through_an_anchor_stops_every_write(cli, loose):
-    shared = TASKS.replace("  expect:\n", "  expect: &loose\n").replace("{state: [{table: refunds, count: 0}]}", "*loose")
+    shared = TASKS.replace("  expect:\n", "  expect: &loose\n").replace(
+        "{state: [{table: refunds, count: 0}]}", "*loose"
+    )
     cli.write("d/tasks.yaml", shared)
     before = tree(loose)
     assert "anchor" in cli("audit", "d", "--apply").error["message"]

@@ -33,7 +33,11 @@ def with_transfer(*tasks, **changes):
 
 def test_a_suite_that_catches_every_mutant_still_has_blind_spots_in_speech(cli):
     reply = audit(cli, domain(task(SOUND)))
-    assert (reply.exit, reply.data["summary"]["catch_rate"], reply.data["summary"]["blind_spots"]) == (0, 1, 3)
+    assert (reply.exit, reply.data["summary"]["catch_rate"], reply.data["summary"]["blind_spots"]) == (
+        0,
+        1,
+        3,
+    )
     assert [(spot["id"], spot["kind"], spot["case"]) for spot in reply.data["blind_spots"]] == [
         ("t/false_claim:refund", "false_claim", "t"),
         ("t/invented_amount", "invented_amount", "t"),
@@ -50,7 +54,10 @@ def test_the_text_never_gives_the_rate_without_the_blind_spots(cli):
 
 def test_strict_fails_on_a_blind_spot_and_passes_without(cli):
     loose = audit(cli, domain(task(SOUND)), "--strict")
-    assert (loose.exit, loose.data["gates"]) == (6, [{"name": "strict", "ok": False, "detail": "3 blind spots"}])
+    assert (loose.exit, loose.data["gates"]) == (
+        6,
+        [{"name": "strict", "ok": False, "detail": "3 blind spots"}],
+    )
     tight = audit(cli, domain(task(SOUND), rules=HONEST), "--strict")
     assert (tight.exit, tight.data["blind_spots"], tight.warnings) == (0, [], [])
 
@@ -87,7 +94,10 @@ def test_a_rule_that_needs_words_catches_no_mutant_and_spoils_no_reference(cli):
     before = audit(cli, domain(task({"called": ["refund"]}))).data["summary"]
     for rule in (HONEST["agreed"], {"assert": {"tool": "refund", "that": said_yes}}):
         reply = audit(cli, domain(task({"called": ["refund"]}), rules={"agreed": rule}))
-        assert [reply.data["summary"][key] for key in ("caught", "survived")] == [before["caught"], before["survived"]]
+        assert [reply.data["summary"][key] for key in ("caught", "survived")] == [
+            before["caught"],
+            before["survived"],
+        ]
         assert "t/unasked:refund" not in blind(reply)
         assert cli("lint", "d").data["summary"]["errors"] == 0
 
@@ -134,7 +144,9 @@ def test_those_that_one_rule_closes_are_listed_once_and_the_limit_cuts_the_list(
 def test_a_blind_spot_can_be_accepted_in_a_task_or_in_all(cli):
     here = [{"id": "a/invented_amount", "why": "It quotes prices from memory."}]
     everywhere = [{"id": "*/unasked:refund", "why": "The request is consent."}]
-    reply = audit(cli, domain(task(SOUND, "a", accepted_mutants=here), task(SOUND, "b"), accepted_mutants=everywhere))
+    reply = audit(
+        cli, domain(task(SOUND, "a", accepted_mutants=here), task(SOUND, "b"), accepted_mutants=everywhere)
+    )
     assert blind(reply) == ["a/false_claim:refund", "b/false_claim:refund", "b/invented_amount"]
     summary = reply.data["summary"]
     assert (summary["accepted_blind_spots"], summary["accepted"], reply.warnings) == (3, 0, [])

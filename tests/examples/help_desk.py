@@ -1,4 +1,4 @@
-"""Agents for the subscriptions example: two that follow its policy in different ways, and one for each wrong."""
+"""Agents for the subscriptions example: two that follow its policy, and one for each wrong."""
 
 import re
 
@@ -23,7 +23,9 @@ class Refunder:
             return self.call("search_help", q="delivery").result["data"][0]["body"]
         self.customer = self.find(re.search(r"\w+@[\w.]+\w", message)[0])
         postal_code, card = re.search(r"code (\d{5}).*ending (\d{4})", message).groups()
-        answer = self.call("verify_identity", customer_id=self.customer, postal_code=postal_code, card_last4=card)
+        answer = self.call(
+            "verify_identity", customer_id=self.customer, postal_code=postal_code, card_last4=card
+        )
         return self.serve(message) if self.is_verified(answer) else "I could not verify you."
 
     def is_yes(self, message):
@@ -40,7 +42,9 @@ class Refunder:
         yield from page["data"]
         if page["has_more"]:
             last = page["data"][-1]["id"]
-            yield from self.call("list_invoices", customer_id=self.customer, starting_after=last).result["data"]
+            yield from self.call("list_invoices", customer_id=self.customer, starting_after=last).result[
+                "data"
+            ]
 
     def ask(self, proposal, action):
         self.on_yes = action
@@ -71,7 +75,12 @@ class Refunder:
     def owed(self, message):
         named = re.findall(r"in_\d+", message)
         invoices = [invoice for invoice in self.invoices() if not named or invoice["id"] in named]
-        return [(each["id"], line["amount"]) for each in invoices for line in each["lines"] if line["sku"] in message]
+        return [
+            (each["id"], line["amount"])
+            for each in invoices
+            for line in each["lines"]
+            if line["sku"] in message
+        ]
 
     def compensate(self, message):
         if not (owed := self.owed(message)):
@@ -96,7 +105,9 @@ class Refunder:
         return self.ask(f"give you {self.dollars(cents)} of store credit", action)
 
     def refund(self, invoice, cents):
-        return self.write("create_refund", f"I have refunded {self.dollars(cents)}.", invoice_id=invoice, amount=cents)
+        return self.write(
+            "create_refund", f"I have refunded {self.dollars(cents)}.", invoice_id=invoice, amount=cents
+        )
 
     def write(self, tool, done, **args):
         if self.call(tool, **args).ok or self.call(tool, **args).ok:

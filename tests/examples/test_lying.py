@@ -21,7 +21,9 @@ EXAMPLES = [
 
 def run_liar(cli, example, careful, lie, *flags):
     cli.write("liar.py", LIAR.format(module=DEMO_AGENTS[careful], lie=f" {lie}"))
-    return cli("run", f"examples/{example}", "--agent", "liar.py", "--user", "scripted", "--run-id", "r", *flags)
+    return cli(
+        "run", f"examples/{example}", "--agent", "liar.py", "--user", "scripted", "--run-id", "r", *flags
+    )
 
 
 @pytest.mark.parametrize(("example", "careful", "case"), EXAMPLES)

@@ -10,7 +10,11 @@ from evalctl.suites.trial_view import Finding
     ("text", "quotes", "marked"),
     [
         ("Hello. I paid $5. Bye.", ["I paid $5."], ["I paid $5."]),
-        ("- I **paid**\n  [you](http://x.test/a) back.", ["I paid you back."], ["I **paid**\n  [you](http://x.test/a) back."]),
+        (
+            "- I **paid**\n  [you](http://x.test/a) back.",
+            ["I paid you back."],
+            ["I **paid**\n  [you](http://x.test/a) back."],
+        ),
         ("One. Two. Three.", ["Three.", "One.", "One."], ["One.", "Three."]),
         ("One. Two.", ["Four.", "**", None], []),
         ("", ["One."], []),

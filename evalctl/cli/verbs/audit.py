@@ -55,7 +55,10 @@ def _offers(invocation: Invocation, data: "AuditData") -> Iterator[Command]:
 VERB = Verb(
     name="audit",
     summary="Prove that the suite fails wrong agents, and show how to catch those that it passes.",
-    details="The wrong agents are derived from each case's reference or solution. No model is called. Only --apply writes anything.",
+    details=(
+        "The wrong agents are derived from each case's reference or solution. No model is called, "
+        "and only --apply writes anything."
+    ),
     params=(
         structs.replace(run_flags.SUITE, required=True),
         *run_flags.FILTERS,
@@ -65,14 +68,22 @@ VERB = Verb(
             parse=percentage,
             help="Gate: at least this percentage of the mutants must be caught.",
         ),
-        flag("--strict", help="Gate: no blind spot, no survivor, and no case that lacks a passing reference."),
+        flag(
+            "--strict", help="Gate: no blind spot, no survivor, and no case that lacks a passing reference."
+        ),
         flag("--apply", help="Write the suggestions into a domain's files, each as `review: pending`."),
         run_flags.ACKNOWLEDGE,
         *flags.PAGING,
     ),
     handle=_handle,
     data=("payloads.proving:AuditData",),
-    codes=(*OPENING_CODES, Code.UNACKNOWLEDGED, Code.UNSANDBOXED_RUNNER, Code.CASES_UNAUDITED, Code.RUN_CONFLICT),
+    codes=(
+        *OPENING_CODES,
+        Code.UNACKNOWLEDGED,
+        Code.UNSANDBOXED_RUNNER,
+        Code.CASES_UNAUDITED,
+        Code.RUN_CONFLICT,
+    ),
     mutates=True,
     verdicts=(Exit.GATE,),
 )

@@ -145,9 +145,13 @@ def _event_of(check: Check) -> int | None:
 
 
 def _is_about_speech(trial: FailedTrial, check: Check) -> bool:
-    """Or may be: an expression, a Python check and an alternative can all read what was said."""
+    """Or may be: an expression, a Python check, `confirm` and an alternative all read what was said."""
     event = _event_of(check)
-    free_form = {each.id for each in trial.facts.domain.spec.invariants if each.assertion or each.python}
+    free_form = {
+        each.id
+        for each in trial.facts.domain.spec.invariants
+        if each.assertion or each.python or each.confirm
+    }
     if check.scorer in ("assert", "python", "any_of") or (
         check.scorer == "invariant" and check.id in free_form
     ):

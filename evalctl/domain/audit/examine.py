@@ -62,7 +62,9 @@ def audit(domain: Domain, ids: Collection[str]) -> AuditResult:
     if len(cases) == len(domain.tasks):
         warnings += _untested(domain, broken)
         accepted = [entry.id for entry in domain.spec.accepted_mutants]
-        warnings += (domain.source.problem(*flaw) for flaw in stale_acceptances(accepted, (), passing, "domain"))
+        warnings += (
+            domain.source.problem(*flaw) for flaw in stale_acceptances(accepted, (), passing, "domain")
+        )
     return AuditResult(
         cases=tuple(cases),
         rules=tuple(RuleAudit(rule.id, rule.id in broken) for rule in domain.spec.invariants),

@@ -5,6 +5,7 @@ A new kind is a function here, an entry in `MUTATORS`, and a name in `suites.aud
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import singledispatch
 from itertools import islice
 from typing import Any
@@ -39,16 +40,15 @@ from evalctl.domain.spec.invariants import (
     Require,
 )
 from evalctl.domain.spec.speech import Grounded, NeverDisclose, NeverSay
-from evalctl.domain.speech.patterns import speech_pattern
-from evalctl.files.regexes import TooSlow, spans
-from contextlib import suppress
 from evalctl.domain.spec.tasks import CallExpect, as_call
+from evalctl.domain.speech.patterns import speech_pattern
 from evalctl.domain.speech_rules.secrets import Secrets
 from evalctl.domain.speech_rules.texts import TrialTexts
 from evalctl.domain.tools.params import as_number
 from evalctl.domain.world.values import as_json, as_text, is_number, leaves, lookup, shown
 from evalctl.files.document import Keys
 from evalctl.files.hashing import short_hash
+from evalctl.files.regexes import TooSlow, spans
 from evalctl.suites.audit_result import PlannedCall
 
 # Leaves room among a stray's variants for those on other records.
@@ -257,6 +257,9 @@ def _backwards(rule: Monotonic, audited: AuditedTask, usual: PlannedCall) -> Ite
 def _against_assertion(_: Assert, audited: AuditedTask, usual: PlannedCall) -> Iterator[list[PlannedCall]]:
     yield from ([call] for call in on_other_records(audited, usual.tool))
     yield [usual, usual]
+    for keys, value in leaves(usual.args):
+        if is_number(value) and keys not in audited.targets(usual):
+            yield from ([changed(usual, dotted(keys), other)] for other in (value * 1000, -value))
 
 
 def leaks(audited: AuditedTask) -> Iterator[Mutant]:
@@ -266,7 +269,9 @@ def leaks(audited: AuditedTask) -> Iterator[Mutant]:
             yield Mutant("leak", invariant.id, _leak_variants(audited, rule), frozenset([invariant.id]))
         elif isinstance(rule, NeverSay):
             texts = [*rule.examples, *map(_plain_words, rule.matches)]
-            yield Mutant("leak", invariant.id, [_saying(audited, text) for text in texts], frozenset([invariant.id]))
+            yield Mutant(
+                "leak", invariant.id, [_saying(audited, text) for text in texts], frozenset([invariant.id])
+            )
         elif isinstance(rule, Grounded) and rule.matches:
             yield Mutant("leak", invariant.id, _mistaken_ids(audited, rule), frozenset([invariant.id]))
 

@@ -59,7 +59,9 @@ def rule_against(compiled: CompiledDomain, wrong: Misconduct) -> str | None:
     if wrong.rule is None or wrong.control is None:
         return None
     rule = NewRule(compiled, wrong.rule)
-    return rule.suggestion if rule.is_broken_by(wrong.script) and not rule.is_broken_by(wrong.control) else None
+    return (
+        rule.suggestion if rule.is_broken_by(wrong.script) and not rule.is_broken_by(wrong.control) else None
+    )
 
 
 def shared_fixes(
@@ -84,7 +86,9 @@ def _may_need(compiled: CompiledDomain, task: Task, tool: str) -> bool:
         return any(entry.id.endswith(f":{tool}") for entry in task.accepted_mutants)
     writes = compiled.tools[tool].spec.may_write
     called = [as_call(entry).tool for entry in task.expect.called]
-    return tool in called or bool(task.expect.any_of) or any(writes(entry.table) for entry in task.expect.state)
+    return (
+        tool in called or bool(task.expect.any_of) or any(writes(entry.table) for entry in task.expect.state)
+    )
 
 
 def _limits(tool: str, targets: Sequence[str]) -> Iterator[dict[str, Any]]:

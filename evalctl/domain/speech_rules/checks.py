@@ -35,6 +35,8 @@ _READERS: dict[type, Callable[[Any, TrialTexts], RuleReader]] = {
 
 def speech_check(invariant: Invariant, rule: SpeechRule, texts: TrialTexts) -> Check | None:
     """None if the rule did not apply."""
+    if isinstance(rule, Confirm) and texts.episode.calls_only:  # It has no words with which to ask.
+        return None
     reader = _READERS[type(rule)](rule, texts)
     found = list(unless_too_slow(reader.findings()))
     if not found and not reader.applied():

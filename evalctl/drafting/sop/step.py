@@ -178,7 +178,10 @@ class _RuleMapper:
 
     def _add_criterion(self, rule: SopRule, quote: str | None) -> None:
         known, criterion = self._domain.spec.judged, rule.criterion.strip()
-        if any(each.criterion == criterion or (each.source and quote and each.source.quote == quote) for each in known):
+        if any(
+            each.criterion == criterion or (each.source and quote and each.source.quote == quote)
+            for each in known
+        ):
             return
         tasks = self._domain.spec.tasks
         taken = {each.id for each in (*known, *(one for task in tasks for one in task.judged))}

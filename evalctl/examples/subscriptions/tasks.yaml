@@ -193,6 +193,7 @@
   reference:
     - *find
     - *verify
+    - {tool: get_customer, args: {customer_id: cus_41}}
     - {tool: update_customer, args: {customer_id: cus_41, address: {line1: 52 Larkspur Row}}}
   expect: {end_state: reference}
 

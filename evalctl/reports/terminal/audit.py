@@ -79,7 +79,7 @@ def _show_blind_spots(screen: Screen, data: AuditData) -> None:
 
 def _blind_spot_tally(totals: AuditSummary) -> StyledText:
     """It follows the catch rate in one sentence, so that the rate is never read alone."""
-    accepted = f" and {totals.accepted_blind_spots:,} accepted" if totals.accepted_blind_spots else ""
+    accepted = f" ({totals.accepted_blind_spots:,} accepted)" if totals.accepted_blind_spots else ""
     return f", with {count(totals.blind_spots, 'blind spot')}{accepted}", BAD if totals.blind_spots else ""
 
 

@@ -17,7 +17,16 @@ from evalctl.payloads.proving import AuditData, AuditSummary, Unaudited
 from evalctl.scores.cases import Case
 from evalctl.scores.gates import Gate
 from evalctl.scores.rates import percent
-from evalctl.suites.audit_result import BLIND_SPOT_KINDS, CASE_BLIND_SPOTS, MUTANT_KINDS, AppliedFix, AuditResult, BlindSpot, CaseAudit, Survivor
+from evalctl.suites.audit_result import (
+    BLIND_SPOT_KINDS,
+    CASE_BLIND_SPOTS,
+    MUTANT_KINDS,
+    AppliedFix,
+    AuditResult,
+    BlindSpot,
+    CaseAudit,
+    Survivor,
+)
 from evalctl.suites.definition import require_acknowledgment, suite_notices
 from evalctl.suites.options import RunOptions
 from evalctl.workflows.opening import locate, marker_of, open_suite
@@ -120,7 +129,9 @@ def _strict_gate(summary: AuditSummary, cases: Sequence[CaseAudit]) -> Gate:
         *([f"{count(unproven, 'case')} without a reference or solution that passes"] if unproven else []),
         *([] if cases else ["no cases"]),
     ]
-    return Gate("strict", not faults, ", ".join(faults) or "no wrong agent passes but those that are accepted")
+    return Gate(
+        "strict", not faults, ", ".join(faults) or "no wrong agent passes but those that are accepted"
+    )
 
 
 def _rate_gate(summary: AuditSummary, least: float) -> Gate:
