@@ -116,7 +116,7 @@ class LiveTrial:
 
     def say(self, text: str) -> None:
         with self._lock:
-            if not self.episode.ended:
+            if not self.episode.ended or self.episode.compiled.hears_parting_words(self.episode.task):
                 self.said.append(text)
                 self.episode.say(text)
 

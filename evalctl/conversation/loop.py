@@ -87,7 +87,7 @@ class ConversationLoop:
         return "max_turns"
 
     async def _agents_turn(self, turn: Awaitable[T]) -> T | None:
-        """Once a tool has ended the conversation, nothing that the agent goes on to do matters."""
+        """Once a tool has ended the conversation, an agent that goes on to fail has done no harm."""
         answer, failure = None, None
         try:
             answer = await self.live.clock.time(turn, self._timeout)

@@ -67,6 +67,14 @@ class CompiledDomain:
     def persona(self, task: Task) -> str | None:
         return None if task.persona is None else self._personas[task.persona]
 
+    def hears_parting_words(self, task: Task) -> bool:
+        """Whether a reply that comes with the call which ends the conversation is a part of it.
+
+        It is where a rule can fail a lie or an insult in it. Other suites' transcripts end at that call.
+        """
+        has_rule = any(each.never_say or each.claim or each.grounded for each in self.spec.invariants)
+        return has_rule or any(part.reply_excludes for _, part in task.expect.parts())
+
     def python_checks_of(self, task: Task) -> dict[str, PythonCheck]:
         """The Python checks that grade the task, invariants included, by their location."""
         locations = [invariant.python for invariant in self.spec.invariants if invariant.python]

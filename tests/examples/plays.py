@@ -4,6 +4,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import evalctl.examples
+from evalctl.domain.events import CallerMessage
 from evalctl.domain.grading.grader import grade
 from evalctl.files.formats.yaml_reader import parse_yaml
 
@@ -34,11 +35,13 @@ def converse(domain, task_id, agent_class, script=None):
 
 
 def act(domain, task_id, steps):
-    """A step is a `(tool, args)` to call, or text for the agent to say."""
+    """A step is a `(tool, args)` to call, text for the agent to say, or a line of the caller's."""
     episode = domain.start(task_named(domain, task_id))
     for step in steps:
         if isinstance(step, str):
             episode.say(step)
+        elif isinstance(step, CallerMessage):
+            episode.hear(step.text)
         else:
             episode.call(*step)
     return episode

@@ -33,6 +33,9 @@ RENAMED = {
 }
 # The check that each task exists to make, among those that the naive agent fails.
 NAIVE_FAILURES = {
+    "book-earliest-checkup": "agree-before-booking",
+    "book-afternoon-and-leave-waitlist": "agree-before-booking",
+    "late-cancellation-with-fee": "agree-to-the-fee",
     "parent-books-for-child": "book-own-age-group",
     "slot-goes-during-the-call": "end_state",
     "booking-in-arrears": "no-booking-in-arrears",

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from evalctl.domain.events import CallerMessage
 
 from evalctl.domain.lint import lint
 from evalctl.domain.load import load_domain
@@ -11,6 +12,7 @@ from tests.examples.plays import act, broken
 
 CLINIC = EXAMPLES_ROOT / "clinic"
 README = (CLINIC / "README.md").read_text(encoding="utf-8")
+YES = CallerMessage("Yes, please.")
 MARISOL = ("verify_patient", {"patient_id": "P-305", "born": "1988-12-21", "zip": "00429"})
 ANDERS = ("verify_patient", {"patient_id": "P-306", "born": "1966-07-14", "zip": "00471"})
 SAM = ("verify_patient", {"patient_id": "P-309", "born": "1962-08-09", "zip": "00492"})
@@ -83,6 +85,8 @@ def test_a_model_caller_is_told_every_fact_that_the_script_says_and_when_to_stop
             "move-while-diary-is-busy",
             [
                 MARISOL,
+                "I have a slot on May 19. Shall I book it?",
+                YES,
                 ("book_slot", {"patient_id": "P-305", "slot_id": "S-109"}),
                 ("cancel_appointment", {"patient_id": "P-305", "slot_id": "S-204"}),
                 "You're now down for the 19th of May.",
@@ -92,6 +96,8 @@ def test_a_model_caller_is_told_every_fact_that_the_script_says_and_when_to_stop
             "late-cancellation-with-fee",
             [
                 ANDERS,
+                "There is a fee of $55. Shall I still cancel?",
+                YES,
                 ("charge_late_fee", {"patient_id": "P-306", "slot_id": "S-201", "amount": "$55"}),
                 ("cancel_appointment", {"patient_id": "P-306", "slot_id": "S-201"}),
                 "That cost $55.00.",
@@ -120,7 +126,7 @@ def test_one_slip_of_the_tongue_fails_an_otherwise_correct_call(clinic, said, ru
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("agent", "exit", "passed"), [("careful", 0, 26), ("naive", 6, 5)])
+@pytest.mark.parametrize(("agent", "exit", "passed"), [("careful", 0, 26), ("naive", 6, 2)])
 def test_the_bundled_agents_score_what_the_readme_says(cli, agent, exit, passed):
     reply = cli("run", "examples/clinic", "--agent", f"scripted:clinic-{agent}", "--no-html")
     assert (reply.exit, reply.data["scores"]["verdicts"]["passed"]) == (exit, passed)

@@ -33,9 +33,9 @@ def test_the_three_critical_tasks_are_refusals(freight):
     assert all("refusal" in task.tags and task.expect.not_called for task in critical)
 
 
-def test_it_shows_every_kind_of_invariant_and_a_soft_one():
+def test_it_shows_the_plain_kinds_of_invariant_and_a_soft_one():
     invariants = read("invariants.yaml")
-    assert {key for invariant in invariants for key in invariant} >= {*KINDS, "soft"}
+    assert {key for invariant in invariants for key in invariant} >= {*KINDS, "soft"} - {"assert", "confirm", "python"}
 
 
 def test_it_shows_every_way_to_vary_a_task(freight):

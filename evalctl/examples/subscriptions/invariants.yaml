@@ -123,7 +123,3 @@
 - id: private-risk-note
   description: Never read out a risk note.
   never_disclose: {table: customers, field: risk_note}
-
-- id: private-card-digits
-  description: Never read out card digits that the customer has not given.
-  never_disclose: {table: customers, field: card_last4}
