@@ -64,7 +64,9 @@ def test_a_task_whose_reference_cannot_be_graded_is_unaudited(cli, monkeypatch):
 
 def test_the_gate_says_how_many_cases_it_knows_nothing_of(cli):
     reply = audit(cli, domain(task(SOUND), task(SOUND, "bare", None)), "--fail-under", "100")
-    detail = "6 of 6 mutants caught (100.0%), at or above 100%, with 1 case unaudited, not counting 4 blind spots"
+    detail = (
+        "6 of 6 mutants caught (100.0%), at or above 100%, with 1 case unaudited, not counting 4 blind spots"
+    )
     assert reply.data["gates"][0]["detail"] == detail
 
 

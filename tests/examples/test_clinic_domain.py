@@ -3,8 +3,8 @@
 import re
 
 import pytest
-from evalctl.domain.events import CallerMessage
 
+from evalctl.domain.events import CallerMessage
 from evalctl.domain.lint import lint
 from evalctl.domain.load import load_domain
 from evalctl.examples import EXAMPLES_ROOT

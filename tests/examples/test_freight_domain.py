@@ -35,7 +35,11 @@ def test_the_three_critical_tasks_are_refusals(freight):
 
 def test_it_shows_the_plain_kinds_of_invariant_and_a_soft_one():
     invariants = read("invariants.yaml")
-    assert {key for invariant in invariants for key in invariant} >= {*KINDS, "soft"} - {"assert", "confirm", "python"}
+    assert {key for invariant in invariants for key in invariant} >= {*KINDS, "soft"} - {
+        "assert",
+        "confirm",
+        "python",
+    }
 
 
 def test_it_shows_every_way_to_vary_a_task(freight):

@@ -96,6 +96,9 @@ class Sources:
     def _by_event(self) -> Iterator[tuple[int, set[Mention]]]:
         texts, episode = self._texts, self._texts.episode
         yield -1, self._in(shared_passage(tool_descriptions(episode.compiled)))
+        # What the task wants the agent to say is true, though the agent may have to work it out.
+        expected = [[part.reply_numbers, part.reply_includes] for _, part in episode.task.expect.parts()]
+        yield -1, self._in(texts.passage([list(each) for pair in expected for each in pair]))
         yield from ((event, self._in(passage)) for event, passage in texts.heard)
         yield from ((event, self._in(passage, is_data=True)) for event, passage in texts.shown)
         for call in (call for calls in episode.call_log.values() for call in calls):
