@@ -119,21 +119,21 @@ def _run_op(op: Op, transaction: Transaction, scope: Scope) -> Any:
     if op.list:
         return list_rows(table, op, scope)
     if op.create:
-        return _create(table, _written({}, op.values, table, scope))
+        return _create(table, _written({}, op.values, table.seed_table.is_flat, scope))
     key, row = _find(table, scope.value(op.key))
     if op.update:
-        row = _written(row, op.set, table, _at_row(scope, row))
+        row = _written(row, op.set, table.seed_table.has_column, _at_row(scope, row))
         table.put(key, row)
     elif op.delete:
         table.remove(key)
     return row
 
 
-def _written(row: Row, fields: Any, table: TransactionTable, scope: Scope) -> Row:
+def _written(row: Row, fields: Any, is_flat: Callable[[str], bool], scope: Scope) -> Row:
     """Only a name that the author wrote can be a path. Those in an expression's result may be the agent's."""
     if is_computed(fields):
         return row | scope.computed(fields, dict)
-    return with_fields(row, scope.value(fields), table.has_column)
+    return with_fields(row, scope.value(fields), is_flat)
 
 
 def _find(table: TransactionTable, key: Any) -> tuple[str, Row]:

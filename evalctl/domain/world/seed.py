@@ -29,6 +29,10 @@ class SeedTable:
     def has_column(self, name: str) -> bool:
         return name == self.key_field or name in self._columns
 
+    def is_flat(self, name: str) -> bool:
+        """Whether no row shows that a dotted name leads into a field. A row of data then keeps it whole."""
+        return self.has_column(name) or not self.has_column(name.partition(".")[0])
+
     @cached_property
     def _columns(self) -> set[str]:
         return set().union(*self.rows.values())

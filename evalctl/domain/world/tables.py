@@ -66,7 +66,7 @@ class TrialTable(Layer):
     """The layer that a trial writes. Beneath it are the task's `given` rows, and then the seed."""
 
     def __init__(self, seed: SeedTable, given: tuple[Row, ...], scope: Scope) -> None:
-        self.name, self.key_field, self.has_column = seed.name, seed.key_field, seed.has_column
+        self.name, self.key_field, self.seed_table = seed.name, seed.key_field, seed
         self.seed = SeedRows(seed, scope.clock)
         self.start = Layer(self.seed)
         for written in given:
@@ -75,7 +75,7 @@ class TrialTable(Layer):
             if (seeded := self.start.get(key)) is not None:
                 changed = {field: value for field, value in row.items() if field != self.key_field}
                 try:
-                    row = with_fields(seeded, changed, self.has_column)
+                    row = with_fields(seeded, changed, seed.is_flat)
                 except NoSuchPlace:  # A given row is data, so it may have a field of any name.
                     row = seeded | changed
             self.start.put(key, row)
@@ -102,7 +102,7 @@ class TransactionTable(Layer):
     def __init__(self, table: TrialTable) -> None:
         super().__init__(table)
         self.name, self.key_field, self.next_number = table.name, table.key_field, table.next_number
-        self.has_column = table.has_column
+        self.seed_table = table.seed_table
         self.generated: set[str] = set()
 
     def generate_key(self) -> str:

@@ -14,11 +14,11 @@ class NoSuchPlace(ValueError):
     """The error for a dotted name that leads past the end of a list, or into a value that has no fields."""
 
 
-def with_fields(row: Row, fields: Row, is_column: Callable[[str], bool]) -> Row:
-    """A new row. `is_column` says whether the table has a field with the whole of a dotted name."""
+def with_fields(row: Row, fields: Row, is_flat: Callable[[str], bool]) -> Row:
+    """A new row. `is_flat` picks the dotted names that are one field, and no path."""
     changed = dict(row)
     for name, value in fields.items():
-        if "." not in name or is_column(name):
+        if "." not in name or is_flat(name):
             changed[name] = value
         else:
             changed = _with_field(changed, name, value, name)

@@ -40,10 +40,12 @@ def test_a_dotted_name_in_set_changes_the_nested_field(desk, fields, changed):
     assert result_of(desk, UPDATE | {"set": fields}) == ANA | changed
 
 
-def test_a_dotted_name_in_values_makes_the_nested_field(desk):
-    created = result_of(desk, {"create": "people", "values": {"id": "c", "home.city": "$x"}}, x="Kyle")
+def test_a_dotted_name_in_values_is_nested_where_other_rows_have_it_so(desk):
+    created = result_of(
+        desk, {"create": "people", "values": {"id": "c", "home.city": "$x", "a.b": 1}}, x="Kyle"
+    )
 
-    assert created == {"id": "c", "home": {"city": "Kyle"}}
+    assert created == {"id": "c", "home": {"city": "Kyle"}, "a.b": 1}
 
 
 def test_an_event_and_a_given_row_change_nested_fields_too(desk):
