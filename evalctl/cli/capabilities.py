@@ -62,6 +62,8 @@ FEATURES = (
     "robot_docs_pages",
     "robot_docs_install",
     "completion",
+    "judge",
+    "calibrate",
 )
 
 ENV_VARS = {

@@ -26,6 +26,7 @@ SECTIONS = {
     ),
     "Prove the suite, at no cost": ("validate", "lint", "audit", "plan"),
     "Run": ("demo", "run", "replay", "leaderboard"),
+    "Judge": ("judge", "calibrate"),
     "Read": (
         "status",
         "report",

@@ -81,6 +81,7 @@ class Code(StrEnum):
     AGENT_UNAVAILABLE = "E_AGENT_UNAVAILABLE", "The agent cannot start.", Exit.ENVIRONMENT
     CALLER_UNAVAILABLE = "E_CALLER_UNAVAILABLE", "The simulated caller cannot start.", Exit.ENVIRONMENT
     DRAFTER_UNAVAILABLE = "E_DRAFTER_UNAVAILABLE", "The drafting model cannot start.", Exit.ENVIRONMENT
+    JUDGE_UNAVAILABLE = "E_JUDGE_UNAVAILABLE", "The judge's model cannot start.", Exit.ENVIRONMENT
     SPOOLCTL_UNAVAILABLE = "E_SPOOLCTL_UNAVAILABLE", "spoolctl is not on PATH.", Exit.ENVIRONMENT
     SPOOLCTL_INCOMPATIBLE = (
         "E_SPOOLCTL_INCOMPATIBLE",
@@ -131,6 +132,7 @@ class Code(StrEnum):
     TOOL_FAILED = "E_TOOL_FAILED", "A tool of the domain is broken.", None, "trial"
     CALLER_FAILED = "E_CALLER_FAILED", "The simulated caller had nothing usable to say.", None, "trial"
     PROVIDER_FAILED = "E_PROVIDER_FAILED", "A model's provider refused or stayed down.", None, "trial"
+    NO_VERDICT = "E_NO_VERDICT", "A gating criterion still needs the judge's verdict.", None, "trial"
     RUNNER_TIMEOUT = "E_RUNNER_TIMEOUT", "The runner outlasted its timeout.", Exit.ENVIRONMENT, "runner_json"
     RUNNER_FAILED = "E_RUNNER_FAILED", "The runner could not start.", Exit.ENVIRONMENT, "runner_json"
     SCORER_CASE_FAILED = "E_SCORER_CASE_FAILED", "A scorer gave no usable verdict.", None, "score_json"
@@ -143,7 +145,9 @@ class Code(StrEnum):
     DRAFT_INCOMPLETE = "W_DRAFT_INCOMPLETE", "Some sources got no usable answer. A rerun asks for just those."
     DRAFT_LARGE = "W_DRAFT_LARGE", "The draft has more tools than an agent handles well."
     CASES_UNAUDITED = "W_CASES_UNAUDITED", "Some cases have no mutants, so the catch rate leaves them out."
-    JUDGED_NOT_GRADED = "W_JUDGED_NOT_GRADED", "The suite lists `judged` criteria, which nothing grades."
+    JUDGED_NOT_GRADED = "W_JUDGED_NOT_GRADED", "The suite lists `judged` criteria, and the run has no judge."
+    VERDICTS_MISSING = "W_VERDICTS_MISSING", "Some criteria have no verdict. `judge` asks for just those."
+    LABELS_UNUSED = "W_LABELS_UNUSED", "Some rows of a file of labels could not be compared with a verdict."
     RUN_INCOMPLETE = "W_RUN_INCOMPLETE", "Some trials were not graded. Resuming attempts just those."
     PARTIAL_RUN = "W_PARTIAL_RUN", "Some cases have the status `error`."
     RUN_REUSED = "W_RUN_REUSED", "A finished run was returned, and nothing was run."

@@ -40,6 +40,11 @@ def default_caller(agent: object) -> str:
     return "scripted" if agent in ("noop", *DEMO_AGENTS) else DEFAULT_MODEL
 
 
+def judge_spec(given: str | None) -> str | None:
+    """A Claude model's bare name will do, as it does for `run --model`."""
+    return f"claude:{given}" if given and given.startswith("claude-") else given
+
+
 def is_url(spec: object) -> bool:
     return isinstance(spec, str) and _URL.match(spec) is not None
 

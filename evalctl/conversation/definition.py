@@ -1,12 +1,15 @@
 """A domain, as the workflows see any suite."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
+
+from msgspec import structs
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import Notice
 from evalctl.conversation.callers.prompt import wording_hash
+from evalctl.conversation.judging.criteria import criteria_hash, gating_criteria, unproved_gates
 from evalctl.conversation.options import DomainOptions
 from evalctl.domain.lint import lint
 from evalctl.domain.load import Domain, load_domain
@@ -14,11 +17,11 @@ from evalctl.domain.prompt import system_prompt
 from evalctl.domain.spec.tasks import Task
 from evalctl.files.hashing import hash_value, short_hash
 from evalctl.runs.directory import RunDir
-from evalctl.runs.record import RunRecord
+from evalctl.runs.record import JUDGE, RunRecord
 from evalctl.scores.cases import Case
-from evalctl.suites.definition import Definition, PreparedSuite
+from evalctl.suites.definition import Definition, PreparedJudge, PreparedSuite
 from evalctl.suites.diagnosis import Diagnoser
-from evalctl.suites.lint_result import LintResult
+from evalctl.suites.lint_result import LintProblem, LintResult, lint_result
 from evalctl.suites.options import RunOptions
 
 if TYPE_CHECKING:
@@ -49,17 +52,29 @@ class DomainDefinition(Definition):
     def inherit(self, options: RunOptions, stored: RunRecord, *, will_run: bool) -> RunOptions:
         from evalctl.conversation.inherit import inherit_sides
 
-        return inherit_sides(options, stored, will_run=will_run)
+        return inherit_sides(options, stored, will_run=will_run, has_criteria=bool(self.domain.judged_count))
 
     def prepare(self, options: RunOptions, cases: Sequence[Case], timeout: float) -> PreparedSuite:
         from evalctl.conversation.prepare import prepare_domain
 
         return prepare_domain(self.domain, options.group(DomainOptions), cases, timeout)
 
+    def criteria_hash(self, case_ids: Iterable[str]) -> str | None:
+        return criteria_hash(self.domain, case_ids)
+
+    def judge(
+        self, options: RunOptions, stored: RunRecord, cases: Sequence[Case], *, will_run: bool
+    ) -> PreparedJudge:
+        from evalctl.conversation.judging.choice import prepare_later_judge
+
+        tasks = [self.domain.task(case.id) for case in cases]
+        return prepare_later_judge(self.domain, tasks, options, stored, will_run=will_run)
+
     def regrader(self, then: Self, stored: RunRecord) -> "Regrader":
         from evalctl.conversation.regrade import ConversationRegrader
 
-        return ConversationRegrader(self.domain, then.domain, same_wording=then.hash == stored.suite.hash)
+        judge, same_wording = stored.participants.get(JUDGE), then.hash == stored.suite.hash
+        return ConversationRegrader(self.domain, then.domain, judge, same_wording=same_wording)
 
     def diagnoser(self, run: RunDir) -> Diagnoser:
         from evalctl.conversation.triage.rules import diagnoser
@@ -68,13 +83,17 @@ class DomainDefinition(Definition):
 
     def lint(self) -> LintResult:
         self.domain.load_code()
-        return lint(self.domain)
+        found, unproved = lint(self.domain), unproved_gates(self.domain, "that it can be met")
+        warnings = (LintProblem("warning", *structs.astuple(problem)) for problem in unproved)
+        return lint_result(found.cases, (*found.problems, *warnings))
 
     def audit(self, cases: Sequence[Case]) -> "AuditResult":
         from evalctl.domain.audit.examine import audit
 
         self.domain.load_code()
-        return audit(self.domain, {case.id for case in cases})
+        found = audit(self.domain, {case.id for case in cases})
+        unproved = unproved_gates(self.domain, "what it catches")
+        return structs.replace(found, warnings=(*unproved, *found.warnings))
 
     def recorded_trials(self, file: str, cases: Sequence[Case]) -> "RecordedTrials":
         from evalctl.conversation.recorded.replay import read_recorded_trials
@@ -84,6 +103,8 @@ class DomainDefinition(Definition):
 
 def _case(domain: Domain, task: Task, callers_wording: str) -> Case:
     inputs, grading = domain.hashes(task)
+    if gates := gating_criteria(domain.spec, task):
+        grading = short_hash([grading, gates])
     return Case(
         id=task.id,
         description=task.description or "",

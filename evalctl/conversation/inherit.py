@@ -1,24 +1,72 @@
-"""What a resume or a replay takes from a stored run of a domain. Anyone could have written that run."""
+"""What a resume, a replay or `judge` takes from a stored run, which anyone could have written."""
 
 import os
 from typing import Any
 
 from evalctl.contract.credentials import MASK, mask_url
 from evalctl.contract.errors import EvalctlError, bad_value
-from evalctl.conversation.choice import is_built_in
+from evalctl.conversation.choice import is_built_in, judge_spec
 from evalctl.conversation.options import DomainOptions
 from evalctl.models.choice import BASE_URL_VARIABLE, family_of, fields_used
 from evalctl.models.options import ProviderOptions
-from evalctl.runs.record import Participant, RunRecord
+from evalctl.runs.record import JUDGE, Participant, RunRecord
 from evalctl.suites.option import declared
 from evalctl.suites.options import RunOptions, is_acknowledged, untrusted
 
 
-def inherit_sides(options: RunOptions, stored: RunRecord, *, will_run: bool) -> RunOptions:
-    given = options.group(DomainOptions)
+def inherit_sides(
+    options: RunOptions, stored: RunRecord, *, will_run: bool, has_criteria: bool
+) -> RunOptions:
+    """The judge comes along if the suite still has criteria, and the sides' provider flags reach it too."""
+    given, judge = options.group(DomainOptions), stored.participants.get(JUDGE)
     if stored.recorded:
         _require_live_agent(stored, given, is_resume=options.resume is not None)
+    else:
+        options = _inherit_players(options, stored, will_run)
+    if judge is None or judge.reached_apart or not has_criteria:
         return options
+    return inherit_judge(options, stored, will_run=will_run)
+
+
+def inherit_judge(options: RunOptions, stored: RunRecord, *, will_run: bool) -> RunOptions:
+    """The stored judge, unless another is named, and the stored prices.
+
+    A provider flag that the agent or the caller uses is theirs to settle.
+    """
+    given, judge = options.group(DomainOptions), stored.participants.get(JUDGE)
+    prices = {flag: value for who in stored.participants.values() for flag, value in who.flags}.get(
+        "--prices"
+    )
+    options = options.updated(prices=given.prices or prices)
+    if judge is None:
+        return options
+    spec, trusted = (
+        judge_spec(given.judge) or judge.spec,
+        not will_run or is_acknowledged(options.acknowledge),
+    )
+    flags = dict(judge.flags) if spec == judge.spec else {}
+    settled = {field for side in (given.agent, given.user) for field in fields_used(side, given.provider)}
+    flags = {flag: value for flag, value in flags.items() if flag not in map(_flag_of, settled)}
+    return options.updated(judge=spec, **_stored_access(given, [spec], flags, trusted, will_run))
+
+
+def is_reached_apart(judge: Participant, stored: RunRecord) -> bool:
+    """Whether a judge needs another value of some provider flag than the run's agent or caller does."""
+
+    def access(who: Participant) -> dict[str, str | None]:
+        flags = dict(who.flags)
+        return {field: flags.get(_flag_of(field)) for field in fields_used(who.spec, flags.get("--provider"))}
+
+    sides = (access(who) for role, who in stored.participants.items() if role != JUDGE)
+    return any(side.get(field, value) != value for side in sides for field, value in access(judge).items())
+
+
+def _flag_of(field: str) -> str:
+    return declared(ProviderOptions)[field].label
+
+
+def _inherit_players(options: RunOptions, stored: RunRecord, will_run: bool) -> RunOptions:
+    given = options.group(DomainOptions)
     agent, caller = stored.participants["agent"], stored.participants["caller"]
     trusted = not will_run or is_acknowledged(options.acknowledge)
     if given.agent is None and will_run:
@@ -34,7 +82,8 @@ def inherit_sides(options: RunOptions, stored: RunRecord, *, will_run: bool) -> 
         effort=given.effort or (agent.effort if family_of(given.agent or agent.spec) else None),
         prices=given.prices or flags.get("--prices"),
     )
-    return options.updated(**_stored_access(options.group(DomainOptions), flags, trusted, will_run))
+    sides = options.group(DomainOptions)
+    return options.updated(**_stored_access(sides, [sides.agent, sides.user], flags, trusted, will_run))
 
 
 def _require_live_agent(stored: RunRecord, given: DomainOptions, *, is_resume: bool) -> None:
@@ -51,16 +100,12 @@ def _spec(who: Participant, new_model: str | None) -> str:
 
 
 def _stored_access(
-    options: DomainOptions, flags: dict[str, str], trusted: bool, will_run: bool
+    options: DomainOptions, specs: list[Any], flags: dict[str, str], trusted: bool, will_run: bool
 ) -> dict[str, Any]:
-    """The stored provider flags that were not given again, as far as these sides have a use for them."""
+    """The stored provider flags that were not given again, as far as these specs have a use for them."""
     provider = options.provider or flags.get("--provider")
-    used = {field for spec in (options.agent, options.user) for field in fields_used(spec, provider)}
-    access = {
-        field: flags.get(declared(ProviderOptions)[field].label)
-        for field in used
-        if getattr(options, field) is None
-    }
+    used = {field for spec in specs for field in fields_used(spec, provider)}
+    access = {field: flags.get(_flag_of(field)) for field in used if getattr(options, field) is None}
     url = access.get("openai_base_url")
     if url is not None and will_run:
         if url == mask_url(os.environ.get(BASE_URL_VARIABLE, "").strip()):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from evalctl.contract.errors import bad_value
-from evalctl.conversation.choice import DEFAULT_MODEL, default_caller, is_url
+from evalctl.conversation.choice import DEFAULT_MODEL, default_caller, is_url, judge_spec
 from evalctl.conversation.options import DomainOptions
 from evalctl.models.choice import fields_used, require_all_used
 from evalctl.models.options import ProviderOptions
@@ -26,7 +26,7 @@ class DomainLeaderboard(LeaderboardRules):
         given, agents = options.group(DomainOptions), [row["agent"] for row in rows]
         defaults = set(map(default_caller, agents))
         user = given.user or (defaults.pop() if len(defaults) == 1 else DEFAULT_MODEL)
-        require_all_used(given, [*agents, user])
+        require_all_used(given, [*agents, user, judge_spec(given.judge)])
         if given.agent_headers and not any(map(is_url, agents)):
             raise bad_value("--agent-header", "no row's agent is a URL.", "Remove --agent-header.")
         return options.updated(user=user)
@@ -34,7 +34,8 @@ class DomainLeaderboard(LeaderboardRules):
     def row_options(self, options: RunOptions, *, does_nothing: bool) -> RunOptions:
         given = options.group(DomainOptions)
         user = "silent" if does_nothing else given.user
-        used = {field for spec in (given.agent, user) for field in fields_used(spec, given.provider)}
+        specs = (given.agent, user, judge_spec(given.judge))
+        used = {field for spec in specs for field in fields_used(spec, given.provider)}
         return options.updated(
             user=user,
             agent_headers=given.agent_headers if is_url(given.agent) else (),

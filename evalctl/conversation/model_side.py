@@ -1,21 +1,24 @@
-"""What the model agent and the model caller share."""
+"""What the model agent, the model caller and the judge share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import ClassVar
 
+from msgspec import structs
+
 from evalctl.contract.codes import Code
-from evalctl.contract.errors import EvalctlError
+from evalctl.contract.errors import EvalctlError, bad_value
 from evalctl.conversation.live import SideFailed
 from evalctl.conversation.sides import Side
 from evalctl.models.chat import ChatMessage, ModelReply
 from evalctl.models.dialogue import Allowance, Dialogue, OverAllowance
 from evalctl.models.model import Model, ModelFailed
 from evalctl.runs.record import Participant
+from evalctl.suites.definition import ModelUse
 
 
 class ModelSide(Side):
-    """A side that a model plays: what the model agent and the model caller share.
+    """A side that a model plays, for a whole run.
 
     `allowance` is what one trial may ask of the model.
     """
@@ -29,6 +32,17 @@ class ModelSide(Side):
         self.model, self.allowance = model, allowance
         choice = model.choice
         self.participant = Participant(spec=choice.spec, model=choice.identity, flags=choice.flags)
+
+    @property
+    def use(self) -> ModelUse:
+        return ModelUse(
+            role=self.role,
+            model=self.model.name,
+            provider=self.model.choice.provider,
+            region=self.model.choice.access.region,
+            max_calls_per_trial=self.allowance.calls,
+            bound_usd_per_trial=self.allowance.usd,
+        )
 
     def load(self) -> None:
         with self._starting():
@@ -60,3 +74,21 @@ class ModelSide(Side):
             free = " --user scripted needs no model." if self.role == "caller" else ""
             hint = (failure.hint or "Check the provider's credentials.") + free
             raise EvalctlError(self.unavailable, message, hint, flag=self.flag) from None
+
+
+def require_prices(uses: Sequence[ModelUse], max_cost: float | None) -> None:
+    unpriced = next((use for use in uses if use.bound_usd_per_trial is None), None)
+    if max_cost is not None and unpriced is not None:
+        example = f'{{"{unpriced.model}": {{"input": 2, "output": 10}}}}'
+        raise bad_value(
+            "--max-cost",
+            f"the {unpriced.role}'s model, {unpriced.model}, has no price, so no cap could be kept.",
+            f"Add --prices FILE, with US dollars per million tokens: {example}.",
+        )
+
+
+def named(flag: str, who: Participant, prices: str | None = None) -> Participant:
+    """With the flags that name it again."""
+    return structs.replace(
+        who, flags=((flag, who.spec), *who.flags, *([("--prices", prices)] if prices else []))
+    )

@@ -35,7 +35,7 @@ def _header_lines(keyword: str, given: object) -> list[str]:
 
 @dataclass(frozen=True, kw_only=True)
 class SideOptions:
-    """Who plays the agent and the caller."""
+    """Who plays the agent and the caller, and who judges them."""
 
     # A spec, or from the API a class.
     agent: Any = option(
@@ -58,6 +58,13 @@ class SideOptions:
         "-u",
         value="CALLER",
         help="claude[:MODEL] (the default), openai:MODEL, or scripted (the default for noop and scripted:*).",
+        lifetime="participant",
+    )
+    judge: str | None = option(
+        "--judge",
+        value="MODEL",
+        echo=mask_url,
+        help="The model that decides `judged` criteria: claude[:MODEL], openai:MODEL or bedrock:ID.",
         lifetime="participant",
     )
     agent_headers: tuple[str, ...] = option(

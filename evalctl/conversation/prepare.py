@@ -3,16 +3,22 @@
 from collections.abc import Sequence
 from typing import get_args
 
-from msgspec import structs
-
 from evalctl.contract.codes import Code
 from evalctl.contract.credentials import mask_url
-from evalctl.contract.errors import EvalctlError, Notice, bad_value, invalid
-from evalctl.contract.words import count
+from evalctl.contract.errors import EvalctlError, bad_value, invalid
 from evalctl.conversation.agents.model import ModelAgents
 from evalctl.conversation.callers.model import ModelCallers
-from evalctl.conversation.choice import DEFAULT_MODEL, choose_agents, choose_callers, default_caller, is_url
-from evalctl.conversation.model_side import ModelSide
+from evalctl.conversation.choice import (
+    DEFAULT_MODEL,
+    choose_agents,
+    choose_callers,
+    default_caller,
+    is_url,
+    judge_spec,
+)
+from evalctl.conversation.judging.choice import prepare_judge
+from evalctl.conversation.judging.criteria import gating_criteria, unjudged_notices
+from evalctl.conversation.model_side import ModelSide, named, require_prices
 from evalctl.conversation.options import DomainOptions
 from evalctl.conversation.sides import Agents, Callers
 from evalctl.conversation.suite import ConversationSuite
@@ -24,9 +30,9 @@ from evalctl.models.choice import ModelChoice, choose, family_of, require_all_us
 from evalctl.models.model import ModelRegistry
 from evalctl.models.options import ProviderOptions
 from evalctl.models.prices import load_prices
-from evalctl.runs.record import Participant
+from evalctl.runs.record import JUDGE
 from evalctl.scores.cases import Case
-from evalctl.suites.definition import ModelUse, PreparedSuite
+from evalctl.suites.definition import PreparedSuite
 
 
 def prepare_domain(
@@ -36,25 +42,24 @@ def prepare_domain(
     models = ModelRegistry(load_prices(options.prices))
     agents, callers = _sides(domain, tasks, options, models)
     require_runnable(domain, tasks, scripted=callers.participant.spec == "scripted")
-    uses = tuple(_use(side) for side in (agents, callers) if isinstance(side, ModelSide))
-    _require_prices(uses, options.max_cost)
+    uses = tuple(side.use for side in (agents, callers) if isinstance(side, ModelSide))
+    require_prices(uses, options.max_cost)
+    judge = prepare_judge(domain, tasks, options, models)
+    uses += (judge.use,) if judge else ()
     return PreparedSuite(
         runnable=ConversationSuite(domain, cases, agents, callers, timeout, models.prices),
         participants={
-            "agent": _named("--agent", agents.participant, options.prices),
-            "caller": _named("--user", callers.participant),
+            "agent": named("--agent", agents.participant, options.prices),
+            "caller": named("--user", callers.participant),
+            **({JUDGE: judge.participant} if judge else {}),
         },
-        notices=judged_notices(domain),
+        judge=judge.runnable if judge else None,
+        notices=[] if judge else unjudged_notices(domain),
         models=uses,
         prices_date=models.prices.day.isoformat() if uses else None,
         priced=models.prices.priced,
         code_files=agents.code_files,
     )
-
-
-def judged_notices(domain: Domain) -> list[Notice]:
-    judged = f"The suite has {count(domain.judged_count, '`judged` item')}. Nothing grades them."
-    return [Notice(Code.JUDGED_NOT_GRADED, judged)] if domain.judged_count else []
 
 
 def _sides(
@@ -81,7 +86,7 @@ def _sides(
         callers = ModelCallers(models.get(choice), domain, tasks)
     else:
         callers = choose_callers(caller)
-    require_all_used(options, (agent, caller))
+    require_all_used(options, (agent, caller, judge_spec(options.judge)))
     return agents, callers
 
 
@@ -108,33 +113,10 @@ def _choice(
     return choose(f"claude:{model}", access, model_flag)
 
 
-def _use(side: ModelSide) -> ModelUse:
-    choice = side.model.choice
-    return ModelUse(
-        role=side.role,
-        model=side.model.name,
-        provider=choice.provider,
-        region=choice.access.region,
-        max_calls_per_trial=side.allowance.calls,
-        bound_usd_per_trial=side.allowance.usd,
-    )
-
-
-def _require_prices(uses: Sequence[ModelUse], max_cost: float | None) -> None:
-    unpriced = next((use for use in uses if use.bound_usd_per_trial is None), None)
-    if max_cost is not None and unpriced is not None:
-        example = f'{{"{unpriced.model}": {{"input": 2, "output": 10}}}}'
-        raise bad_value(
-            "--max-cost",
-            f"the {unpriced.role}'s model, {unpriced.model}, has no price, so no cap could be kept.",
-            f"Add --prices FILE, with US dollars per million tokens: {example}.",
-        )
-
-
 def require_runnable(domain: Domain, tasks: Sequence[Task], *, scripted: bool) -> None:
     problems = []
     for task in tasks:
-        if not can_fail(domain, task):
+        if not (gating_criteria(domain.spec, task) or can_fail(domain, task)):
             cause = f'Nothing could fail "{task.id}", so its pass would mean nothing. Add an expectation.'
             problems.append(domain.problem(task, ("expect",), cause))
         if scripted and not (task.user.script or task.user.opening):
@@ -142,9 +124,3 @@ def require_runnable(domain: Domain, tasks: Sequence[Task], *, scripted: bool) -
             problems.append(domain.problem(task, ("user",), cause))
     if problems:
         raise invalid(problems, Code.CASE_INVALID)
-
-
-def _named(flag: str, who: Participant, prices: str | None = None) -> Participant:
-    return structs.replace(
-        who, flags=((flag, who.spec), *who.flags, *([("--prices", prices)] if prices else []))
-    )

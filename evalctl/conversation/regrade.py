@@ -4,6 +4,8 @@ from pathlib import Path
 
 from msgspec import structs
 
+from evalctl.conversation.judging.criteria import criteria_of
+from evalctl.conversation.judging.verdicts import TrialVerdicts, copy_verdicts
 from evalctl.conversation.suite import DomainTrials, graded_transcript
 from evalctl.conversation.transcript import TRANSCRIPT, Transcript
 from evalctl.domain.episode import Episode
@@ -14,8 +16,10 @@ from evalctl.domain.world.values import shown
 from evalctl.files.store import read_if_intact, write_json
 from evalctl.runs.execution.regrade import CannotRegrade
 from evalctl.runs.markers import read_marker
+from evalctl.runs.record import Participant
 from evalctl.runs.suite import Graded
 from evalctl.scores.cases import Case
+from evalctl.scores.judgments import with_judgments
 
 
 class ConversationRegrader(DomainTrials):
@@ -24,10 +28,13 @@ class ConversationRegrader(DomainTrials):
     The world and the tools' workings may have changed, as long as every stored call gets the same answer.
 
     `then` is the run's snapshot, whose code never runs. `same_wording` says that evalctl's own prompts are
-    still those that the run used.
+    still those that the run used. The stored verdicts of `judge` stand, where their criteria read the same.
     """
 
-    def __init__(self, domain: Domain, then: Domain, *, same_wording: bool) -> None:
+    def __init__(
+        self, domain: Domain, then: Domain, judge: Participant | None, *, same_wording: bool
+    ) -> None:
+        self._judge = judge
         self.runs_code = domain.runs_code
         self._domain, self._then, self._same_wording = domain, then, same_wording
 
@@ -45,10 +52,11 @@ class ConversationRegrader(DomainTrials):
             raise CannotRegrade("the transcript is damaged.")
         episode = self._domain.start(self._domain.task(case.id), transcript.now)
         difference = _difference(episode, transcript, self._then)
+        copy_verdicts(source, folder)
         if difference is None:
             write_json(folder / TRANSCRIPT, structs.replace(transcript, changes=episode.changes()))
-            return graded_transcript(episode, transcript)
-        if marker.grade.outcome != "skipped":
+            return self._judged(graded_transcript(episode, transcript), episode, transcript, folder)
+        if not marker.grade.needs_new_attempt:
             raise CannotRegrade(difference)
         # A tool that crashed and has been mended, say. The trial had no grade, and still has none.
         write_json(folder / TRANSCRIPT, transcript)
@@ -56,6 +64,13 @@ class ConversationRegrader(DomainTrials):
 
     async def close(self) -> None:
         pass
+
+    def _judged(self, graded: Graded, episode: Episode, transcript: Transcript, folder: Path) -> Graded:
+        if self._judge is None:
+            return graded
+        verdicts = TrialVerdicts(episode.system, transcript.events, self._judge, folder)
+        judgments = list(map(verdicts.judgment, criteria_of(self._domain.spec, episode.task)))
+        return structs.replace(graded, grade=with_judgments(graded.grade, judgments))
 
 
 def _given(domain: Domain, task: str) -> dict[str, object]:

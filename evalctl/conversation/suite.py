@@ -7,6 +7,7 @@ from msgspec import structs
 
 from evalctl.conversation.agents.exchange import cannot_start
 from evalctl.conversation.callers.notes import caller_notes
+from evalctl.conversation.judging.criteria import criteria_of, gating_criteria
 from evalctl.conversation.live import LiveTrial, SideFailed, session_id
 from evalctl.conversation.loop import ConversationLoop
 from evalctl.conversation.sides import Agents, Callers
@@ -19,6 +20,8 @@ from evalctl.files.store import flush, read_if_intact, write_json
 from evalctl.models.prices import Prices
 from evalctl.runs.suite import WORTH_FLUSHING_SECONDS, Attempt, Graded
 from evalctl.scores.cases import Case
+from evalctl.scores.judgments import with_judgments
+from evalctl.scores.trial import Judgment
 
 
 class DomainTrials:
@@ -33,7 +36,10 @@ class DomainTrials:
         self._domain.load_code()
 
     def noop_passes(self, case: Case) -> bool | None:
-        return grading.noop_passes(self._domain, self._domain.task(case.id))
+        """Past the other checks, only a judge could tell of a task that has a gating criterion."""
+        task = self._domain.task(case.id)
+        passes = grading.noop_passes(self._domain, task)
+        return None if passes and gating_criteria(self._domain.spec, task) else passes
 
 
 class ConversationSuite(DomainTrials):
@@ -116,8 +122,11 @@ class ConversationSuite(DomainTrials):
 
 
 def graded_transcript(episode: Episode, transcript: Transcript, *, halt: bool = False) -> Graded:
+    """No judge has been asked yet, so a trial that has a gating criterion does not pass here."""
     grade = grading.grade(episode, error=transcript.error, hit_max_turns=transcript.ended_by == "max_turns")
     noted = (*transcript.incidents, *caller_notes(transcript), *episode.notes.values())
     notes = tuple(sorted(noted, key=lambda note: note.turn or 0))
     grade = structs.replace(grade, turn_ms=transcript.turn_ms, notes=notes)
+    criteria = criteria_of(episode.compiled.spec, episode.task)
+    grade = with_judgments(grade, [Judgment(*structs.astuple(each), verdict="missing") for each in criteria])
     return Graded(grade, {"transcript": TRANSCRIPT}, halt)

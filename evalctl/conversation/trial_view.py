@@ -24,9 +24,10 @@ def with_conversation(view: TrialView, folder: Path) -> TrialView:
     transcript = read_artifact(folder / TRANSCRIPT, Transcript)
     if transcript is None:
         return view
+    flagged = [each.as_check() for each in view.judgments if each.verdict == "fail" and not each.gate]
     return structs.replace(
         view,
-        events=tuple(_event_rows(transcript.events, view.checks)),
+        events=tuple(_event_rows(transcript.events, [*view.checks, *flagged])),
         changes=transcript.changes,
         ended_by=transcript.ended_by,
         usage=total_usage(transcript.usage),

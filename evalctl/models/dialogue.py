@@ -51,6 +51,11 @@ def byte_size(text: str) -> int:
     return len(text.encode(errors="surrogatepass"))
 
 
+def most_tokens(prompt: str) -> int:
+    """The most that a prompt can come to, with what a provider adds around it and around one message."""
+    return byte_size(prompt) + _PROMPT_MARKUP_TOKENS + _MESSAGE_MARKUP_TOKENS
+
+
 class Dialogue:
     """One conversation with a model: its history, and what it has used of its allowance.
 

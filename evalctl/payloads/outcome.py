@@ -21,6 +21,7 @@ class Totals(Struct, frozen=True):
     tags: int
     soft_rules: int
     failure_modes: int
+    judged: int
 
 
 class RunData(Summary, frozen=True, kw_only=True):

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from msgspec import UNSET, Struct, UnsetType
 
 from evalctl.contract.errors import Notice
+from evalctl.runs.judge import JudgeWork
 from evalctl.runs.record import Participant
 from evalctl.suites.definition import ModelUse
 
@@ -53,12 +54,14 @@ class PlannedCost(Struct, frozen=True, kw_only=True):
     """The models that the run would call, and the most that it can cost.
 
     `bound_usd` covers the model calls that evalctl itself would make, at the prices of `prices_date`.
+    That includes `unjudged`, which is present if trials that were played earlier lack verdicts.
     """
 
     models: tuple[ModelUse, ...]
     bound_usd: float | None
     max_cost: float | None
     prices_date: str | None
+    unjudged: JudgeWork | UnsetType = UNSET
 
 
 class DependencyGraph(Struct, frozen=True):

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from evalctl.contract.words import clip, printable, printable_lines
-from evalctl.reports.wording import run_words, trial_words
+from evalctl.reports.wording import judge_words, run_words, trial_words
 from evalctl.runs.results import Results
 from evalctl.scores.cases import CaseResult
 
@@ -35,6 +35,7 @@ def _add_properties(parent: Element, results: Results) -> None:
         "provisional": str(results.provisional).lower(),
         "report_hash": results.report_hash,
         **{name: rate for name, rate, _ in run_words.rate_rows(results)},
+        **{f"judged:{score.id}": judge_words.tally(score) for score in judge_words.scores_to_show(results)},
     }
     for name, value in facts.items():
         _add(parent, "property", name=name, value=value)
@@ -46,6 +47,13 @@ def _add_case(suite: Element, results: Results, case: CaseResult) -> None:
         message = ": ".join(filter(None, (run_words.verdict_label(case), case.why)))
         tag, kind = ("failure", case.verdict) if case.status == "fail" else ("error", "error")
         _add_problem(test, tag, kind, message, _failure_details(results, case))
+    if case.flagged:  # A soft criterion fails nothing, so it is only the test's output.
+        lines = (
+            f"Trial {trial.trial} failed the soft criterion {id}."
+            for trial in case.trials
+            for id in trial.flagged
+        )
+        _add(test, "system-out").text = printable_lines(clip("\n".join(lines), _TEXT_LENGTH))
 
 
 def _failure_details(results: Results, case: CaseResult) -> Iterator[str]:

@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from evalctl.contract.words import clip, printable
 from evalctl.payloads.leaderboard import Board, BoardRow
-from evalctl.reports.wording import change_words, run_words
+from evalctl.reports.wording import change_words, judge_words, run_words
 from evalctl.reports.wording import leaderboard_words as words
 from evalctl.reports.wording.run_words import PROVISIONAL, SCORER_OUTPUT, SIDES, note_rows, scorer_output
 from evalctl.runs.results import Results
@@ -83,6 +83,17 @@ def _breakdown(results: Results) -> Iterable[str]:
     yield _section("Tags", ("Tag", "Cases", f"pass^{results.scores.k}"), tags)
     rules = [(code(rule.id), rule.broken, rule.applied, percent(rule.rate)) for rule in results.soft_rules]
     yield _section("Soft rules", ("Rule", "Broken", "Applied", "Rate"), rules)
+    criteria = [
+        (
+            f"{code(score.id)} ({judge_words.kind(score.gate)})",
+            percent(score.rate),
+            judge_words.span(score.interval),
+            judge_words.tally(score),
+            _example(score.example) if score.example else "",
+        )
+        for score in judge_words.scores_to_show(results)
+    ]
+    yield _section(judge_words.TITLE, ("Criterion", "Rate", "95% interval", "Verdicts", "Example"), criteria)
     for side, title in SIDES.items():
         notes = [(code(case), place, code(text)) for case, place, text in note_rows(results, side)]
         yield _section(title, ("Case", "Where", "Note"), notes)

@@ -35,6 +35,10 @@ class Ledger:
         self._waiting: list[bytes] = []
         self._lock = threading.Lock()
 
+    def has_reached(self, cap: float | None) -> bool:
+        """A cost that is unknown has reached any cap."""
+        return cap is not None and (self.cost_usd is None or self.cost_usd >= cap)
+
     def record(self, case: str, trial: int, attempt: int, spend: Spend) -> None:
         # Each entry starts its own line, so that one torn by a crash cannot damage the next.
         with self._lock:

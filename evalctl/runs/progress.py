@@ -75,13 +75,13 @@ def all_trials(cases: tuple[Case, ...], k: int) -> Iterator[tuple[Case, int]]:
 
 
 def pending_trials(run: RunDir, with_skipped: bool) -> Iterator[tuple[Case, int]]:
-    """The trials with no outcome that can be trusted, and `with_skipped` those that were skipped too."""
+    """The trials with no outcome that can be trusted, and `with_skipped` those whose attempt failed too."""
     for case, trial in all_trials(run.record.cases, run.record.trials):
         folder = run.trial_folder(case.id, trial)
         marker = read_marker(folder)
         if (
             marker is None
-            or (with_skipped and marker.grade.outcome == "skipped")
+            or (with_skipped and marker.grade.needs_new_attempt)
             or not marker.is_intact(folder)
         ):
             yield case, trial

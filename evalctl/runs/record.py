@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
-from msgspec import UNSET, Struct, UnsetType
+from msgspec import UNSET, Struct, UnsetType, structs
 
 from evalctl.scores.cases import Case
 from evalctl.scores.comparison import Baseline
@@ -12,6 +12,8 @@ from evalctl.scores.gates import GateRules
 
 # The version of the run directory's format, results.json included.
 FORMAT_VERSION = 1
+# The one participant that a run can do without, or gain once it is finished.
+JUDGE = "judge"
 
 
 def new_nonce() -> str:
@@ -52,9 +54,10 @@ class Conventions(Struct, frozen=True, kw_only=True):
 
 
 class Participant(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """An agent, a caller or a runner. `digest` covers its code.
+    """An agent, a caller, a runner or a judge. `digest` covers its code, and `criteria` what it judges.
 
     `flags` are the flags and values that name it again on a command line. Credentials are masked.
+    One that is `reached_apart` needs other provider flags than the rest, so no one command can name them all.
     """
 
     spec: str
@@ -62,17 +65,20 @@ class Participant(Struct, frozen=True, kw_only=True, omit_defaults=True):
     digest: str | None = None
     effort: str | None = None
     flags: tuple[tuple[str, str], ...] = ()
+    criteria: str | None = None
+    reached_apart: bool = False
 
     @property
     def identity(self) -> tuple[str | None, ...]:
-        return self.spec, self.model, self.digest, *([self.effort] if self.effort else [])
+        return self.spec, self.model, self.digest, *filter(None, (self.effort, self.criteria))
 
     @property
     def description(self) -> str:
         """`agent.py (code 1f2e3d4c5b6a)`."""
         model = self.model if self.model and self.model not in self.spec else None
         effort = self.effort and f"effort {self.effort}"
-        facts = ", ".join(filter(None, (model, effort, self.digest and f"code {self.digest}")))
+        hashes = (self.digest and f"code {self.digest}", self.criteria and f"criteria {self.criteria}")
+        facts = ", ".join(filter(None, (model, effort, *hashes)))
         return f"{self.spec} ({facts})" if facts else self.spec
 
 
@@ -152,4 +158,10 @@ class RunRecord(Struct, frozen=True, kw_only=True):
 
     def differences(self, other: "RunRecord") -> list[str]:
         mine, theirs = self.identity(), other.identity()
+        if JUDGE not in self.participants.keys() & other.participants.keys():
+            mine[f"the {JUDGE}"] = theirs[f"the {JUDGE}"] = None
         return [part for part in mine | theirs if mine.get(part) != theirs.get(part)]
+
+    def judged_by(self, judge: Participant | None) -> "RunRecord":
+        others = {role: who for role, who in self.participants.items() if role != JUDGE}
+        return structs.replace(self, participants=others | ({JUDGE: judge} if judge else {}))

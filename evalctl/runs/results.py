@@ -5,14 +5,16 @@ from typing import Any, Literal
 
 from msgspec import Struct, structs
 
+from evalctl.contract.codes import Code
 from evalctl.contract.errors import Notice
 from evalctl.files.store import UNREADABLE, read_if_intact, read_json
 from evalctl.runs.directory import corrupt, require_known_format
-from evalctl.runs.record import Conventions, Participant, SuiteRef
+from evalctl.runs.record import JUDGE, Conventions, Participant, SuiteRef
 from evalctl.scores.aggregation import ErrorGroup, FailureMode, InvariantCount, Latency, SoftRule
 from evalctl.scores.cases import CaseResult
 from evalctl.scores.comparison import Baseline, BaselineCase, Comparison, PassCount, compare
 from evalctl.scores.gates import Gate, GateRules, evaluate_gates
+from evalctl.scores.judgments import CriterionScore
 from evalctl.scores.projection import RunTally, report_hash
 from evalctl.scores.totals import NoopScore, Scores, TagScore
 from evalctl.scores.trial import Note
@@ -44,6 +46,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     failure_modes: tuple[FailureMode, ...]
     trial_errors: tuple[ErrorGroup, ...]
     baseline: Comparison | None
+    judged: tuple[CriterionScore, ...] = ()
 
 
 class Results(Summary, frozen=True, kw_only=True):
@@ -58,6 +61,17 @@ class Results(Summary, frozen=True, kw_only=True):
     warnings: tuple[Notice, ...]
     invariants: tuple[InvariantCount, ...] = ()
     cases: tuple[CaseResult, ...]
+
+    @property
+    def verdicts_wanted(self) -> int:
+        """The verdicts that the run lacks. Without a judge, only those of gating criteria count."""
+        return sum(each.undecided for each in self.judged if each.gate or JUDGE in self.participants)
+
+    @property
+    def trials_wanted(self) -> int:
+        """The trials that must still be attempted before the run is complete."""
+        played = sum(group.trials for group in self.trial_errors if group.code == Code.NO_VERDICT)
+        return self.scores.skipped_trials - played if self.outcome == "incomplete" else 0
 
 
 def baseline_snapshot(results: Results) -> Baseline:

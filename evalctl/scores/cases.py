@@ -27,13 +27,17 @@ class Case(Struct, frozen=True, kw_only=True):
 
 
 class TrialResult(Struct, frozen=True, omit_defaults=True):
-    """How one trial ended. `failed` names the required checks that the trial failed."""
+    """How one trial ended.
+
+    `failed` names the required checks that the trial failed, and `flagged` the soft criteria that it failed.
+    """
 
     trial: int
     outcome: Outcome
     failed: tuple[str, ...] = ()
     error: TrialError | None = None
     notes: tuple[Note, ...] = ()
+    flagged: tuple[str, ...] = ()
 
 
 class CaseResult(Case, frozen=True, kw_only=True):
@@ -63,6 +67,11 @@ class CaseResult(Case, frozen=True, kw_only=True):
         errors = [trial.error.message for trial in self.trials if trial.error]
         first = next(iter(errors + reasons if self.status == "error" else reasons + errors), "")
         return with_stderr_tail(first, (note for trial in self.trials for note in trial.notes))
+
+    @property
+    def flagged(self) -> list[str]:
+        """The soft criteria that any trial failed."""
+        return list(dict.fromkeys(id for trial in self.trials for id in trial.flagged))
 
     @property
     def failed_checks(self) -> list[Check]:
@@ -98,7 +107,8 @@ def _trial_results(grades: Sequence[Grade]) -> Iterator[TrialResult]:
     alike: dict[TrialResult, TrialResult] = {}
     for number, grade in enumerate(grades):
         failed = tuple(check.name for check in grade.checks if check.fails)
-        ending = TrialResult(0, grade.outcome, failed, grade.error, grade.notes)
+        flagged = tuple(each.id for each in grade.judgments if each.verdict == "fail" and not each.gate)
+        ending = TrialResult(0, grade.outcome, failed, grade.error, grade.notes, flagged)
         yield structs.replace(alike.setdefault(ending, ending), trial=number)
 
 

@@ -5,10 +5,17 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from evalctl.contract.codes import Code
 from evalctl.contract.errors import Notice
 
 Outcome = Literal["passed", "failed", "skipped"]
 Status = Literal["error", "fail", "pass"]
+Decision = Literal["pass", "fail", "not_applicable"]
+# An `error` is an answer that could not be used. For one that is `missing`, no judge has been asked.
+JudgeVerdict = Decision | Literal["error", "missing"]
+
+# The scorer of the checks that a judge decides.
+JUDGED = "judged"
 
 _STATUSES: dict[Outcome, Status] = {"passed": "pass", "failed": "fail", "skipped": "error"}
 
@@ -61,6 +68,42 @@ class Check(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return ": ".join(filter(None, (str(found.get("why", "")), facts)))
 
 
+class Criterion(Struct, frozen=True):
+    """Something about a trial that only a model can tell. Unless it is a `gate`, it never fails one."""
+
+    id: str
+    criterion: str
+    gate: bool
+
+
+class Judgment(Criterion, frozen=True, kw_only=True, omit_defaults=True):
+    """A criterion, with the judge's verdict on one trial.
+
+    `quote` has been found in the event whose index is `event`. `earlier_errors` counts the times that the
+    judge was asked before, and gave no usable answer.
+    """
+
+    verdict: JudgeVerdict
+    reason: str = ""
+    quote: str | None = None
+    event: int | None = None
+    earlier_errors: int = 0
+
+    @property
+    def decision(self) -> Decision | None:
+        return None if self.verdict == "error" or self.verdict == "missing" else self.verdict
+
+    @property
+    def is_decided(self) -> bool:
+        return self.decision is not None
+
+    def as_check(self) -> Check:
+        """For a pass or a fail."""
+        ok = self.verdict == "pass"
+        findings = () if ok else ({"why": self.reason, "event": self.event, "quote": self.quote},)
+        return Check(scorer=JUDGED, id=f"{JUDGED}:{self.id}", ok=ok, required=self.gate, findings=findings)
+
+
 class TrialError(Struct, frozen=True):
     """Why a trial stopped before its natural end."""
 
@@ -85,6 +128,8 @@ class Grade(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     A skipped trial has an `error`. A failed one has too, if the agent broke a rule before the error.
     `errored` gives a graded trial the status `error`, as upstream evalctl does for a timeout.
+
+    `judgments` has every criterion of a trial that was played to its end. The gating ones are checks too.
     """
 
     outcome: Outcome
@@ -94,6 +139,17 @@ class Grade(Struct, frozen=True, kw_only=True, omit_defaults=True):
     turn_ms: tuple[int, ...] = ()
     notes: tuple[Note, ...] = ()
     warnings: tuple[Notice, ...] = ()
+    judgments: tuple[Judgment, ...] = ()
+
+    @property
+    def can_be_judged(self) -> bool:
+        """Whether the trial was played to its end."""
+        return self.error.code == Code.NO_VERDICT if self.error else self.outcome != "skipped"
+
+    @property
+    def needs_new_attempt(self) -> bool:
+        """A trial that is skipped only for want of a verdict does not."""
+        return self.outcome == "skipped" and not self.can_be_judged
 
     @property
     def status(self) -> Status:

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, Self
 from msgspec import Struct
 
 from evalctl.contract.codes import Code
-from evalctl.contract.errors import EvalctlError, Notice
+from evalctl.contract.errors import EvalctlError, Notice, bad_value
 from evalctl.contract.words import count
 from evalctl.files.hashing import hash_value
+from evalctl.runs.judge import Judge
 from evalctl.runs.record import Conventions, Participant, RunRecord, SuiteIdentity
 from evalctl.runs.suite import Suite
 from evalctl.scores.cases import Case
@@ -46,17 +47,28 @@ class ModelUse(Struct, frozen=True, kw_only=True):
     bound_usd_per_trial: float | None
 
 
+class PreparedJudge(Struct, frozen=True):
+    """A judge, as the engine calls it, as a run's record names it, and as a plan prices it."""
+
+    runnable: Judge
+    participant: Participant
+    use: ModelUse
+    prices_date: str
+
+
 class PreparedSuite(Struct, frozen=True, kw_only=True):
     """A suite with whoever is to attempt it.
 
     `runnable` is what the engine runs. `participants` are by role, the one under test first. They go into
     the run's record with `queue`, `slots` and `provenance`, and `meta` into the envelope's. `refusal` is why
     the run could not start here: `run` raises it, and `plan` shows it. `priced` adds a call's cost.
-    `code_files` lists the agent's own code, which is not in the suite's snapshot.
+    `code_files` lists the agent's own code, which is not in the suite's snapshot. `judge` is among the
+    participants and the models too.
     """
 
     runnable: Suite
     participants: dict[str, Participant]
+    judge: Judge | None = None
     notices: Sequence[Notice] = ()
     models: tuple[ModelUse, ...] = ()
     prices_date: str | None = None
@@ -116,6 +128,17 @@ class Definition(ABC):
     def inherit(self, options: RunOptions, stored: RunRecord, *, will_run: bool) -> RunOptions:
         """Fill in who took part in a stored run, as far as that is safe without the invoker's word."""
         return options
+
+    def criteria_hash(self, case_ids: Iterable[str]) -> str | None:
+        """Covers all that a judge would decide in these cases. None if the suite has nothing of the kind."""
+        return None
+
+    def judge(
+        self, options: RunOptions, stored: RunRecord, cases: Sequence[Case], *, will_run: bool
+    ) -> PreparedJudge:
+        """For `judge`: the one that the options name, or else the stored run's, or else the default."""
+        cause = f'run "{stored.run_id}" is of a {self.kind} suite, which has no criteria for a judge.'
+        raise bad_value("RUN", cause, "Name the run of a domain.")
 
     def recorded_trials(self, file: str, cases: Sequence[Case]) -> "RecordedTrials | None":
         """For `import trajectories`. None if trials of this kind cannot be recorded elsewhere."""

@@ -10,7 +10,7 @@ from evalctl.files.hashing import short_hash
 from evalctl.scores.cases import CaseResult
 
 Owner = Literal["harness", "task_spec", "simulated_user", "agent"]
-Remedy = Literal["regrade", "run", "resume"]
+Remedy = Literal["regrade", "run", "resume", "judge"]
 
 _READABLE = re.compile(r"[\w.:#-]{0,60}", re.ASCII)
 _PARTICULARS = re.compile(r"""(?<!\w)'[^']*'|"[^"]*"|(?<!HTTP )(?<!\S)\S*\d\S*""")

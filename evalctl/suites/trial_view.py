@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from evalctl.files.store import UNREADABLE, read_json
 from evalctl.runs.directory import corrupt
-from evalctl.scores.trial import Check, Note, Outcome, Status, TrialError
+from evalctl.scores.trial import Check, Judgment, Note, Outcome, Status, TrialError
 from evalctl.scores.usage import Usage
 from evalctl.suites.row_change import RowChange
 
@@ -104,6 +104,7 @@ class TrialFacts(Struct, frozen=True, kw_only=True):
     checks: tuple[Check, ...]
     notes: tuple[Note, ...]
     earlier_attempts: tuple[EarlierAttempt, ...]
+    judgments: tuple[Judgment, ...] = ()
     ended_by: str | None = None
     runner: RunnerExit | None = None
     usage: Usage = Usage()

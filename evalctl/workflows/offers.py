@@ -1,12 +1,12 @@
 """The commands offered for a run. Each runs as pasted, or its rationale says what to add."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import Command, command_line, flag_words, path_word
 from evalctl.contract.credentials import MASK
 from evalctl.runs.directory import RUNS_ROOT, RunDir
-from evalctl.runs.record import Recorded, RunRecord
+from evalctl.runs.record import JUDGE, Recorded, RunRecord
 from evalctl.runs.results import Results
 from evalctl.scores.usage import dollars
 from evalctl.suites.options import ACKNOWLEDGE_FLAG, RunOptions, is_acknowledged
@@ -35,20 +35,43 @@ def resume_command(run: RunDir, record: RunRecord, options: RunOptions, spent: f
     )
 
 
+def judge_commands(run: RunDir, record: RunRecord, results: Results) -> list[Command]:
+    """The command that asks for the verdicts that a run lacks, if it lacks any."""
+    return [judge_command(run, record)] if results.verdicts_wanted else []
+
+
+def judge_command(run: RunDir, record: RunRecord) -> Command:
+    judge, cap = record.participants.get(JUDGE), record.execution.max_cost
+    flags = judge.flags if judge else ()
+    words = _unmasked_words([*flags, *([] if cap is None else [("--max-cost", _amount(cap))])])
+    advice = [
+        "Ask for just the verdicts that are missing. No agent is called.",
+        "" if judge else " The judge is Claude, unless you add --judge MODEL.",
+        "" if cap is None else f" This allows another {dollars(cap)}.",
+        *(f" Add {part}." for part in _secrets_to_add(flags)),
+    ]
+    return Command(command_line("judge", run.reference, *words, "--json"), "".join(advice))
+
+
+def _amount(usd: float) -> str:
+    return f"{usd:.6f}".rstrip("0").removesuffix(".")
+
+
 def raised_cap(cap: float | None, spent: float | None) -> tuple[str | None, str]:
     """The --max-cost that a resume needs if the old one is used up, and a sentence for its rationale."""
     if cap is not None and spent is None:
         return None, " Add --prices FILE: no trial starts under a cap while a model's cost is unknown."
     if cap is None or spent is None or spent < cap:
         return None, ""
-    raised = f"{spent + cap:.6f}".rstrip("0").removesuffix(".")
-    return raised, f" This raises the cap, to allow another {dollars(cap)}."
+    return _amount(spent + cap), f" This raises the cap, to allow another {dollars(cap)}."
 
 
 def completing_commands(
     run: RunDir, record: RunRecord, options: RunOptions, results: Results
 ) -> list[Command]:
     """For an incomplete run. A resume cannot take up a mended suite or an edited agent, and a replay can."""
+    if not results.trials_wanted:
+        return judge_commands(run, record, results)
     resume = resume_command(run, record, options, results.usage.cost_usd)
     causes = set() if record.recorded else {group.code for group in results.trial_errors}
     if causes.intersection(_SUITE_FAULTS):
@@ -76,7 +99,7 @@ def _import_command(run: RunDir, record: RunRecord, recorded: Recorded, options:
         words += flag_words("--baseline", record.baseline.run_id)
         if not (RUNS_ROOT / record.baseline.run_id).is_dir():
             rationale += " Give --baseline the path of that run, which is not in this project."
-    return with_participants(words, rationale, record, options)
+    return with_participants(words, rationale, record.judged_by(None), options)
 
 
 def import_words(record: RunRecord, recorded: Recorded) -> list[str]:
@@ -92,11 +115,7 @@ def replay_command(run: RunDir, record: RunRecord, options: RunOptions) -> Comma
 
 def missing_flags_advice(record: RunRecord, options: RunOptions) -> str:
     """Sentences on what an offered command lacks: secrets, and an acknowledgment that was not given."""
-    missing = [
-        f"{flag} '{value}' with its secret, which is never stored"
-        for flag, value in _participant_flags(record)
-        if MASK in value
-    ]
+    missing = _secrets_to_add(_participant_flags(record))
     if record.suite.runs_code and not is_acknowledged(options.acknowledge):
         missing.append(f"{ACKNOWLEDGE_FLAG}, if you trust the suite's code")
     return "".join(f" Add {part}." for part in missing)
@@ -105,15 +124,20 @@ def missing_flags_advice(record: RunRecord, options: RunOptions) -> str:
 def with_participants(
     words: Sequence[str], rationale: str, record: RunRecord, options: RunOptions
 ) -> Command:
-    flags = [
-        word
-        for flag, value in _participant_flags(record)
-        if MASK not in value
-        for word in flag_words(flag, value)
-    ]
+    flags = _unmasked_words(_participant_flags(record))
     acknowledged = [ACKNOWLEDGE_FLAG] if options.acknowledge else []
     line = command_line(*words, *flags, *_cluster_flags(record), *acknowledged, "--json")
     return Command(line, rationale + missing_flags_advice(record, options))
+
+
+def _unmasked_words(flags: Iterable[tuple[str, str]]) -> list[str]:
+    return [word for flag, value in flags if MASK not in value for word in flag_words(flag, value)]
+
+
+def _secrets_to_add(flags: Iterable[tuple[str, str]]) -> list[str]:
+    return [
+        f"{flag} '{value}' with its secret, which is never stored" for flag, value in flags if MASK in value
+    ]
 
 
 def _cluster_flags(record: RunRecord) -> list[str]:
@@ -123,4 +147,5 @@ def _cluster_flags(record: RunRecord) -> list[str]:
 
 
 def _participant_flags(record: RunRecord) -> list[tuple[str, str]]:
-    return list(dict.fromkeys(pair for who in record.participants.values() for pair in who.flags))
+    together = (who for who in record.participants.values() if not who.reached_apart)
+    return list(dict.fromkeys(pair for who in together for pair in who.flags))

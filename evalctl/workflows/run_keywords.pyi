@@ -12,6 +12,7 @@ class RunKeywords(TypedDict, total=False):
 
     agent: str | PathLike[str] | Callable[..., Any] | None
     user: str | None
+    judge: str | None
     agent_headers: Mapping[str, str] | None
     model: str | None
     user_model: str | None

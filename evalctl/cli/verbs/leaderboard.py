@@ -153,6 +153,7 @@ VERB = Verb(
         Code.UNACKNOWLEDGED,
         Code.AGENT_UNAVAILABLE,
         Code.CALLER_UNAVAILABLE,
+        Code.JUDGE_UNAVAILABLE,
         Code.SCORER_FAILED,
         Code.RUN_BUSY,
         Code.RUN_CONFLICT,

@@ -67,7 +67,7 @@ VERB = Verb(
             "--list",
             field="listed",
             value="LIST",
-            choices=("cases", "failure_modes", "soft_rules", "tags"),
+            choices=("cases", "failure_modes", "judged", "soft_rules", "tags"),
             help="The list that --limit and --cursor page (default cases).",
         ),
         *flags.PAGING,

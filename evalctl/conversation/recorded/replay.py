@@ -9,7 +9,8 @@ from typing import Any
 
 from evalctl.contract.codes import Code
 from evalctl.contract.words import clip, count
-from evalctl.conversation.prepare import judged_notices, require_runnable
+from evalctl.conversation.judging.criteria import unjudged_notices
+from evalctl.conversation.prepare import require_runnable
 from evalctl.conversation.recorded.messages import RecordedCall
 from evalctl.conversation.recorded.recording import RecordedConversation, Recording
 from evalctl.conversation.suite import DomainTrials, graded_transcript
@@ -37,7 +38,7 @@ def read_recorded_trials(domain: Domain, file: str, cases: Sequence[Case]) -> Re
     return RecordedTrials(
         hashes=recording.hashes,
         source=partial(Replayer, domain, recording, cases),
-        notices=judged_notices(domain),
+        notices=unjudged_notices(domain),
     )
 
 

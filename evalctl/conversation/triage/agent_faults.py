@@ -4,6 +4,7 @@ from functools import partial
 
 from evalctl.conversation.triage.failed_trial import FailedTrial
 from evalctl.domain.events import spell_call
+from evalctl.scores.trial import JUDGED
 from evalctl.suites.diagnosis import Diagnosis
 
 _agent_fault = partial(Diagnosis, owner="agent", fix="Change the agent's prompt or code.")
@@ -41,6 +42,21 @@ def broke_invariant(trial: FailedTrial) -> Diagnosis | None:
         doubt=doubt,
         event=event,
         why=check.why,
+    )
+
+
+def failed_a_criterion(trial: FailedTrial) -> Diagnosis | None:
+    """A judge can be wrong, so this is the cause only where every other check passed."""
+    failed = next((each for each in trial.grade.judgments if each.gate and each.verdict == "fail"), None)
+    if failed is None or any(check.scorer != JUDGED for check in trial.failed):
+        return None
+    return _agent_fault(
+        rule="failed_criterion",
+        subject=failed.id,
+        cause=f"The judge failed the agent on {failed.id}: {failed.criterion}",
+        doubt="This is a model's verdict. `evalctl calibrate` shows how often it is wrong.",
+        event=failed.event,
+        why=failed.reason,
     )
 
 

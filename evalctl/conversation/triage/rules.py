@@ -16,6 +16,8 @@ from evalctl.scores.cases import Case, CaseResult
 from evalctl.suites.diagnosis import Diagnoser, Diagnosis
 
 RULES: tuple[Callable[[FailedTrial], Diagnosis | None], ...] = (
+    # No rule below knows of a judge.
+    agent_faults.failed_a_criterion,
     # A task that a correct agent would fail says nothing about this one.
     task_faults.reference_fails_too,
     task_faults.followed_the_reference,

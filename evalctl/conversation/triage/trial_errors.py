@@ -35,6 +35,13 @@ _BY_CODE: dict[str, Diagnosis] = {
         fix="Check the credentials and the provider.",
         remedy="resume",
     ),
+    Code.NO_VERDICT: Diagnosis(
+        rule="no_verdict",
+        owner="harness",
+        cause="A gating criterion has no verdict from a judge.",
+        fix="If the judge's answers stay unusable, choose a stronger one.",
+        remedy="judge",
+    ),
     Code.TOOL_FAILED: Diagnosis(
         rule="tool_broken",
         owner="harness",

@@ -57,12 +57,15 @@ Origin = Annotated[Source | None, doc("Where this came from.")]
 
 
 class Judged(Part, frozen=True):
-    """A criterion that only a judge could grade. It is recorded, and changes no score."""
+    """A criterion that a model decides, by reading the conversation."""
 
     id: Annotated[Text, doc("A unique name.")]
-    criterion: Annotated[Text, doc("What the judge would look for.")]
+    criterion: Annotated[Text, doc("What a good agent does, or never does.")]
     source: Origin = None
     review: Review = "accepted"
+    gate: Annotated[bool, doc("Whether a failed verdict fails the trial. A run then needs a judge.")] = False
 
 
-JudgedList = Annotated[tuple[Judged, ...], doc("Criteria that are recorded but not graded.")]
+JudgedList = Annotated[
+    tuple[Judged, ...], doc("Criteria for a judge. Only one with `gate` can fail a trial.")
+]

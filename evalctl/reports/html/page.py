@@ -22,7 +22,7 @@ from markupsafe import Markup
 from evalctl.contract.version import TOOL_VERSION
 from evalctl.contract.words import clip, count, printable_lines
 from evalctl.payloads.leaderboard import Board
-from evalctl.reports.wording import change_words, leaderboard_words, run_words
+from evalctl.reports.wording import change_words, judge_words, leaderboard_words, run_words
 from evalctl.scores.rates import percent
 from evalctl.scores.usage import dollars
 
@@ -69,7 +69,9 @@ def _environment() -> Environment:
     environment.filters.update(
         percent=percent, dollars=dollars, counted=count, number="{:,}".format, clip=_clip, anchor=_anchor
     )
-    environment.globals.update(run_words=run_words, change_words=change_words, tool_version=TOOL_VERSION)
+    environment.globals.update(
+        run_words=run_words, change_words=change_words, judge_words=judge_words, tool_version=TOOL_VERSION
+    )
     return environment
 
 

@@ -12,7 +12,7 @@ from evalctl.payloads.trial import RuleCoverage
 from evalctl.reports.html.charts import ReliabilityChart, verdict_segments
 from evalctl.reports.html.page import redacting, render_page
 from evalctl.reports.html.trials import TrialReader, embed_trials
-from evalctl.reports.wording import run_words
+from evalctl.reports.wording import judge_words, run_words
 from evalctl.reports.wording.run_words import SIDES, note_rows
 from evalctl.reports.wording.trial_words import show_command
 from evalctl.runs.results import Results
@@ -21,7 +21,7 @@ from evalctl.scores.comparison import CaseChange
 
 MOST_CASES = 2000
 _MOST_TAGS = 200
-_FLAGS = ("not-passed", "failed", "flaky", "skipped", "passed", "critical", "regressed")
+_FLAGS = ("not-passed", "failed", "flaky", "skipped", "passed", "critical", "regressed", "flagged")
 _ABSOLUTE_PATH = re.compile(r"(?<![^\s='\"])/[^\s'\"]+")
 # As in a runner's `--api-key VALUE` or `TOKEN=VALUE`, which a suite need not have asked to redact.
 _SECRET_ARGUMENT = re.compile(r"(?i)(?:key|token|secret|password|bearer)[= ]['\"]?([\w+][\w+/.=~-]{11,})")
@@ -42,6 +42,7 @@ class _CaseEntry:
             "not-passed": case.status != "pass",
             "critical": case.critical,
             "regressed": change is not None and change.regressed,
+            "flagged": bool(case.flagged),
         }
         self.flags = [flag for flag, holds in traits.items() if holds]
         self.trials = [piece for _, piece in sorted((pieces or {}).items())]
@@ -72,6 +73,7 @@ def render_report(
             chart=ReliabilityChart(results.scores),
             critical=[case for case in ranked if case.critical],
             rules=rules,
+            judged=judge_words.scores_to_show(results),
             notes={side: rows for side in SIDES if (rows := note_rows(results, side))},
             entries=entries,
             listed={case.id for case in listed},

@@ -43,11 +43,16 @@ def embed_trials(run: str, cases: Sequence[CaseResult], read: TrialReader) -> di
 def _by_interest(cases: Sequence[CaseResult]) -> Iterator[tuple[str, int]]:
     """Failures, then skipped trials, then passes. Of each, one for every case before a second for any."""
     for outcome in ("failed", "skipped", "passed"):
-        queues = [(case.id, [t.trial for t in case.trials if t.outcome == outcome]) for case in cases]
+        queues = [(case.id, _numbers(case, outcome)) for case in cases]
         yield from ((case, trials[0]) for case, trials in queues if trials)
         rounds = range(1, max((len(trials) for _, trials in queues), default=0))
         further = ((case, trials[n]) for n in rounds for case, trials in queues if n < len(trials))
         yield from islice(further, _MOST_FURTHER_PASSES if outcome == "passed" else None)
+
+
+def _numbers(case: CaseResult, outcome: str) -> list[int]:
+    """Those that a judge has flagged come first."""
+    return [t.trial for t in sorted(case.trials, key=lambda t: not t.flagged) if t.outcome == outcome]
 
 
 def _render(run: str, case: str, trial: int, read: TrialReader, *, is_first: bool) -> str:

@@ -8,7 +8,7 @@ from msgspec import structs
 
 from evalctl.contract.words import clip, count
 from evalctl.reports.terminal.screen import BAD, DOUBT, GOOD, QUIET, STRONG, Cell, Screen, mark
-from evalctl.reports.wording import change_words, run_words
+from evalctl.reports.wording import change_words, judge_words, run_words
 from evalctl.reports.wording.run_words import SCORER_OUTPUT, SIDES, note_rows, scorer_output
 from evalctl.runs.results import Results
 from evalctl.scores.aggregation import ErrorGroup, FailureMode
@@ -47,6 +47,7 @@ def show_results(screen: Screen, results: Results) -> None:
     if not results.run.ok:
         _tags(screen, results)
     _soft_rules(screen, results)
+    _judged(screen, results)
     for side, title in SIDES.items():
         notes = _section(screen, title, note_rows(results, side), _MODES)
         screen.table((case, (place, QUIET), text) for case, place, text in notes)
@@ -145,6 +146,17 @@ def _soft_rules(screen: Screen, results: Results) -> None:
     for rule in _section(screen, "Soft rules broken", broken, _MODES):
         trials = f"{rule.broken:,} of {rule.applied:,} trials where it applied"
         rows.append((rule.id, (percent(rule.rate), DOUBT), (trials, QUIET)))
+    screen.table(rows, right=[1])
+
+
+def _judged(screen: Screen, results: Results) -> None:
+    rows: list[Sequence[Cell]] = []
+    for score in _section(screen, judge_words.TITLE, judge_words.scores_to_show(results), _CASES):
+        style = BAD if score.failed and score.gate else DOUBT if score.failed or score.undecided else GOOD
+        name: Cell = [score.id, (f" ({judge_words.kind(score.gate)})", QUIET)]
+        rows.append((name, (percent(score.rate), style), (judge_words.tally(score), QUIET)))
+        if example := score.example:
+            rows.append(("", "", (f"e.g. {example.case}: {clip(example.why, _REASON_LENGTH)}", QUIET)))
     screen.table(rows, right=[1])
 
 

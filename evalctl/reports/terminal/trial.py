@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from evalctl.contract.words import clip
 from evalctl.payloads.trial import NumberedLine, ShowData
 from evalctl.reports.terminal.screen import BAD, DOUBT, GOOD, QUIET, STRONG, Cell, Screen, StyledText, mark
+from evalctl.reports.wording import judge_words
 from evalctl.reports.wording import trial_words as words
 from evalctl.reports.wording.marked_text import marked_parts
 from evalctl.scores.trial import Note
@@ -25,6 +26,7 @@ def show_trial(screen: Screen, data: ShowData) -> None:
     for name, title in _TEXTS.items():
         _lines(screen, title, getattr(data, name), getattr(data.totals, name))
     _checks(screen, data)
+    _judgments(screen, data)
     _changes(screen, data)
     for note in words.unrepeated(loose, has_stderr=len(data.stderr) == data.totals.stderr):
         screen.heading(words.note_title(note), f"turn {note.turn}" if note.turn else "")
@@ -92,6 +94,16 @@ def _checks(screen: Screen, data: ShowData) -> None:
         screen.line(mark(None if check.error else check.ok), f" {check.name}", (soft, QUIET), indent=2)
         for found in check.findings:
             screen.line((words.finding(found), QUIET), indent=4)
+
+
+def _judgments(screen: Screen, data: ShowData) -> None:
+    if judgments := judge_words.judgments_to_show(data.judgments):
+        screen.heading(judge_words.TITLE)
+    for each in judgments:
+        said = f" ({judge_words.kind(each.gate)})  {judge_words.verdict(each)}"
+        screen.line(mark(judge_words.is_met(each)), f" {each.id}", (said, QUIET), indent=2)
+        for text in filter(None, (each.reason, each.quote and f"“{each.quote}” (event {each.event})")):
+            screen.line((text, QUIET), indent=4)
 
 
 def _changes(screen: Screen, data: ShowData) -> None:

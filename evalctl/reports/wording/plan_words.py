@@ -1,10 +1,13 @@
-"""The line that says what a run, a leaderboard or a draft will call and may cost, before it spends."""
+"""The line that says what a run, a leaderboard, a judge or a draft will call and may cost, beforehand."""
 
 from evalctl.contract.words import count
 from evalctl.payloads.drafting import DraftPlan
+from evalctl.payloads.judging import JudgePlan
 from evalctl.payloads.leaderboard import BoardPlan
 from evalctl.payloads.plan import PlannedCost
+from evalctl.runs.record import JUDGE
 from evalctl.scores.usage import dollars
+from evalctl.suites.definition import ModelUse
 
 
 def plan_line(cost: PlannedCost, trials: int) -> str:
@@ -13,19 +16,37 @@ def plan_line(cost: PlannedCost, trials: int) -> str:
 
 def planned_spending(cost: PlannedCost, trials: int) -> str:
     models = [
-        f"{use.role} {use.model} ({_where(use.provider, use.region)}), "
-        f"up to {count(use.max_calls_per_trial * trials, 'call')}"
-        for use in cost.models
+        f"{use.role} {use.model} ({_where(use.provider, use.region)}), up to {count(calls, 'call')}"
+        for use, calls in _most_calls(cost, trials)
     ]
+    owed = [f"{count(cost.unjudged.verdicts, 'verdict')} on earlier trials"] if cost.unjudged else []
     cap = [] if cost.max_cost is None else [f"no trial starts after {dollars(cost.max_cost)}"]
-    return "; ".join([count(trials, "trial"), *models, _bound(cost.bound_usd, "a model"), *cap]) + "."
+    return "; ".join([count(trials, "trial"), *owed, *models, _bound(cost.bound_usd, "a model"), *cap]) + "."
+
+
+def _most_calls(cost: PlannedCost, trials: int) -> list[tuple[ModelUse, int]]:
+    owed = {JUDGE: cost.unjudged.max_calls} if cost.unjudged else {}
+    return [(use, use.max_calls_per_trial * trials + owed.get(use.role, 0)) for use in cost.models]
+
+
+def judge_plan_line(plan: JudgePlan) -> str:
+    if not plan.verdicts:
+        return "Plan: no verdict to ask for."
+    model = f"{plan.judge.model} ({_where(plan.provider, plan.region)})"
+    parts = [
+        f"Plan: {count(plan.verdicts, 'verdict')} from {model}",
+        f"up to {count(plan.max_calls, 'call')}",
+        _bound(plan.bound_usd, "the model"),
+        *([] if plan.max_cost is None else [f"none is asked for after {dollars(plan.max_cost)}"]),
+    ]
+    return "; ".join(parts) + "."
 
 
 def board_plan_line(plan: BoardPlan) -> str:
-    rows = [row for row in plan.rows if row.trials]
+    rows = [row for row in plan.rows if row.trials or (row.cost and row.cost.unjudged)]
     if not rows:
         return "Plan: no trial to attempt."
-    calls = sum(use.max_calls_per_trial * row.trials for row in rows if row.cost for use in row.cost.models)
+    calls = sum(most for row in rows if row.cost for _, most in _most_calls(row.cost, row.trials))
     parts = [f"Plan: {count(plan.trials, 'trial')} in {count(len(rows), 'row')}"]
     if calls:
         parts += [f"up to {count(calls, 'model call')}", _bound(plan.bound_usd, "a model")]

@@ -10,16 +10,23 @@ from msgspec import Struct, structs
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
-from evalctl.files.store import write_json
 from evalctl.runs.directory import RunDir
 from evalctl.runs.execution.crash_quarantine import order_after_crashes
-from evalctl.runs.execution.finish import finish_run
-from evalctl.runs.execution.trial_queue import PendingTrial, ProgressListener, TrialQueue, recover_unmarked
+from evalctl.runs.execution.finish import finish_run, reopen_run
+from evalctl.runs.execution.judging import Judging
+from evalctl.runs.execution.trial_queue import (
+    PendingTrial,
+    ProgressListener,
+    TrialQueue,
+    recover_unmarked,
+    showing,
+)
+from evalctl.runs.judge import Judge, TrialToJudge, unjudged_trials
 from evalctl.runs.ledger import Ledger, price_unpriced
 from evalctl.runs.lifecycle import create_run, delete_run
 from evalctl.runs.loop_thread import LoopThread
 from evalctl.runs.progress import all_trials, pending_trials
-from evalctl.runs.record import RunRecord, new_nonce
+from evalctl.runs.record import JUDGE, RunRecord, new_nonce
 from evalctl.runs.reservation import DEFAULT_TTL_SECONDS, Reservation
 from evalctl.runs.results import Results, apply_gates, read_results
 from evalctl.runs.suite import Executor, Suite
@@ -36,6 +43,7 @@ class RunRequest(Struct, frozen=True, kw_only=True):
     `record` is the run as this call wants it, and `run` is where it goes.
 
     `announce` hears how many trials are about to be attempted. `priced` adds a call's cost, if known.
+    `judge` is put to each trial as it ends, and to the stored ones that lack a verdict.
 
     With `id_is_default`, a taken id gets a number added. With `rebuild`, a run already there is deleted.
     """
@@ -51,6 +59,7 @@ class RunRequest(Struct, frozen=True, kw_only=True):
     reservation_ttl: int = DEFAULT_TTL_SECONDS
     listener: ProgressListener | None = None
     priced: Callable[[Spend], Spend] | None = None
+    judge: Judge | None = None
 
 
 class FinishedRun(Struct, frozen=True, kw_only=True):
@@ -89,9 +98,14 @@ def stored_results(run: RunDir, wanted: RunRecord) -> Results | None:
     return None
 
 
-def _reusable_results(run: RunDir, wanted: RunRecord) -> Results | None:
-    is_done = run.finished and not any(pending_trials(run, wanted.retries_skipped))
-    return stored_results(run, wanted) if is_done else None
+def _reusable_results(run: RunDir, wanted: RunRecord, judge: Judge | None) -> Results | None:
+    is_played = run.finished and not any(pending_trials(run, wanted.retries_skipped))
+    return stored_results(run, wanted) if is_played and not unjudged_trials(run, judge) else None
+
+
+def _anchored(run: RunDir) -> RunDir:
+    """An agent in this process may change the working directory while other trials are being written."""
+    return RunDir(run.path.absolute(), run.record)
 
 
 class Engine:
@@ -118,7 +132,12 @@ class Engine:
             close_seconds = _INTERRUPTED_CLOSE_SECONDS
             raise
         finally:
-            self._loop.stop_after(request.executor.close(), close_seconds)
+            self._loop.stop_after(self._close(), close_seconds)
+
+    async def _close(self) -> None:
+        await self._request.executor.close()
+        if self._request.judge is not None:
+            await self._request.judge.close()
 
     def _create(self) -> Reservation | None:
         request = self._request
@@ -152,10 +171,11 @@ class Engine:
         request, wanted = self._request, self._request.record
         require_same_identity(run, wanted)
         self.run = run
-        if results := _reusable_results(run, wanted):
+        if results := _reusable_results(run, wanted, request.judge):
             return FinishedRun(run=run, results=results, reused=True)
         with Reservation(run, run.record.run_id, request.reservation_ttl) as reservation:
-            if results := _reusable_results(run, wanted):  # Its holder finished it while we waited.
+            # Its holder may have finished it while we waited.
+            if results := _reusable_results(run, wanted, request.judge):
                 return FinishedRun(run=run, results=results, reused=True)
             if request.priced is not None:
                 price_unpriced(run.ledger, request.priced)
@@ -169,26 +189,31 @@ class Engine:
             )
             if attempted := len(pending) + len(isolated):
                 self._check(run, (pending or isolated)[0])
+            if unjudged := unjudged_trials(run, request.judge):
+                self._check_judge()
             record = structs.replace(run.record, **{name: getattr(wanted, name) for name in _FREE_TO_CHANGE})
-            for stale in (run.manifest, run.results, run.report, run.html):
-                stale.unlink(missing_ok=True)
-            write_json(run.record_file, record, durable=True)
+            record = record.judged_by(wanted.participants.get(JUDGE) or run.record.participants.get(JUDGE))
+            reopen_run(run, record)
             return FinishedRun(
                 run=run,
-                results=self._complete(run, record, pending, attempted, isolated),
+                results=self._complete(run, record, pending, attempted, isolated, unjudged),
                 attempted=attempted,
-                reused=was_finished and not attempted,
+                reused=was_finished and not attempted and not unjudged,
                 reclaimed=reservation.reclaimed,
             )
 
     def _check(self, run: RunDir, first: PendingTrial) -> None:
         self._load()
-        self._loop.run(self._request.executor.check(self._queue(run).next_attempt(*first)))
+        self._check_judge()  # First, since starting the agent may cost money.
+        executor = self._request.executor
+        self._loop.run(
+            executor.check(TrialQueue(_anchored(run), executor, self._ledger).next_attempt(*first))
+        )
 
-    def _queue(self, run: RunDir) -> TrialQueue:
-        # An agent in this process may change the working directory while other trials are being written.
-        anchored = RunDir(run.path.absolute(), run.record)
-        return TrialQueue(anchored, self._request.executor, self._ledger, self._request.listener)
+    def _check_judge(self) -> None:
+        if (judge := self._request.judge) is not None:
+            judge.load()
+            self._loop.run(judge.check())
 
     def _complete(
         self,
@@ -197,18 +222,24 @@ class Engine:
         pending: Iterable[PendingTrial],
         total: int,
         isolated: Sequence[PendingTrial] = (),
+        unjudged: Sequence[TrialToJudge] = (),
     ) -> Results:
-        listener, queue, execution = self._request.listener, self._queue(run), record.execution
-        self._request.announce(total)
-        if listener is not None:
-            listener.begin(record, total)
-        try:
-            self._loop.run(queue.attempt_all(pending, min(execution.jobs, total), execution.max_cost))
-            if isolated:
-                self._loop.run(queue.attempt_all(isolated, 1, execution.max_cost))
-        finally:
-            if listener is not None:
-                listener.end()
-        return finish_run(
-            run, record, self._request.suite.noop_passes, self._request.write_reports, queue.stopped
+        request, anchored, jobs, cap = (
+            self._request,
+            _anchored(run),
+            record.execution.jobs,
+            record.execution.max_cost,
         )
+        judging = Judging(anchored, request.judge, self._ledger, cap) if request.judge else None
+        request.announce(total)
+        with showing(request.listener, record, total + len(unjudged)) as advance:
+            queue = TrialQueue(
+                anchored, request.executor, self._ledger, advance, judging.judge_new if judging else None
+            )
+            if judging is not None:
+                self._loop.run(judging.ask_all(unjudged, jobs, lambda trial: advance(judging.mark(trial))))
+            self._loop.run(queue.attempt_all(pending, min(jobs, total), cap))
+            if isolated:
+                self._loop.run(queue.attempt_all(isolated, 1, cap))
+        stopped = queue.stopped or ("max_cost" if judging and judging.capped else None)
+        return finish_run(run, record, request.suite.noop_passes, request.write_reports, stopped)

@@ -17,6 +17,7 @@ from evalctl.runs.results import IncompleteReason, Results, apply_gates, caller_
 from evalctl.runs.suite import Graded
 from evalctl.scores.aggregation import TrialAggregator
 from evalctl.scores.cases import Case, CaseResult, summarize_case
+from evalctl.scores.judgments import JudgmentAggregator
 from evalctl.scores.projection import report_hash, tally
 from evalctl.scores.totals import score_cases, score_noop, score_tags
 from evalctl.scores.trial import Grade, Status
@@ -43,6 +44,13 @@ class _ManifestCase(Struct, frozen=True, kw_only=True, omit_defaults=True):
     scores: tuple[_ManifestScore, ...]
     artifacts: dict[str, str]
     provenance: dict[str, Any] | None = None
+
+
+def reopen_run(run: RunDir, record: RunRecord) -> None:
+    """Before the trials of a stored run change. The manifest goes first."""
+    for stale in (run.manifest, run.results, run.report, run.html):
+        stale.unlink(missing_ok=True)
+    write_json(run.record_file, record, durable=True)
 
 
 def finish_run(
@@ -78,11 +86,12 @@ def build_results(
     stopped: IncompleteReason | None = None,
 ) -> tuple[Results, dict[str, Any]]:
     """The results and the manifest. Grades are taken in a fixed order, one case at a time."""
-    aggregator, cases, entries = TrialAggregator(), [], []
+    aggregator, judgments, cases, entries = TrialAggregator(), JudgmentAggregator(), [], []
     for case, (_, input_hash) in zip(record.cases, record.suite_identity.cases, strict=True):
         trials = [grade_of(case, trial) for trial in range(record.trials)]
         for trial, graded in enumerate(trials):
             aggregator.add(case.id, trial, graded.grade)
+            judgments.add(case.id, trial, graded.grade)
         cases.append(summarize_case(case, [graded.grade for graded in trials], noop_passes(case)))
         entries.append(_manifest_entry(run, cases[-1], input_hash, trials[0]))
     counts = tally(record.suite.name, cases)
@@ -110,6 +119,7 @@ def build_results(
         caller_notes=0,
         tags=score_tags(cases, record.trials),
         soft_rules=aggregator.soft_rules(),
+        judged=judgments.scores(),
         failure_modes=aggregator.failure_modes(),
         trial_errors=aggregator.errors(),
         warnings=aggregator.warnings(),

@@ -59,12 +59,16 @@ class RegradedTrials:
     def noop_passes(self, case: Case) -> bool | None:
         return self._regrader.noop_passes(case)
 
-    def fill(self, new_run: RunDir) -> None:
+    def require_same_inputs(self) -> None:
+        """Refuse a case that would now be played otherwise. None of the suite's code runs."""
         stored = {case.id: case for case in self._source.record.cases}
         for case in self._record.cases:
             if change := self._regrader.changed_input(case, stored[case.id]):
                 self._reasons[case.id] = change
         self._require_no_refusal()
+
+    def fill(self, new_run: RunDir) -> None:
+        self.require_same_inputs()
         self._regrader.snapshot(new_run.snapshot)
         self._regrader.load()
         loop = LoopThread("evalctl-regrade")

@@ -2,7 +2,8 @@
 
 import asyncio
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Protocol
@@ -31,6 +32,21 @@ class ProgressListener(Protocol):
     def end(self) -> None: ...
 
 
+@contextmanager
+def showing(
+    listener: ProgressListener | None, record: RunRecord, total: int
+) -> Iterator[Callable[[Outcome], None]]:
+    """Shows progress for as long as the block lasts. It yields the function to call as each trial ends."""
+    if listener is None:
+        yield lambda outcome: None
+        return
+    listener.begin(record, total)
+    try:
+        yield listener.advance
+    finally:
+        listener.end()
+
+
 def recover_unmarked(run: RunDir, suite: Suite, with_skipped: bool) -> list[PendingTrial]:
     """Grade each attempt that was complete but unmarked when its process died. Returns what is left."""
     pending = []
@@ -40,14 +56,14 @@ def recover_unmarked(run: RunDir, suite: Suite, with_skipped: bool) -> list[Pend
         graded = suite.grade(case, folder) if marker is None and folder.is_dir() else None
         if graded is not None:
             write_marker(folder, case.id, trial, graded)
-        elif marker is not None and marker.grade.outcome != "skipped":
+        elif marker is not None and not marker.grade.needs_new_attempt:
             set_aside(run, case, trial)  # Its evidence is damaged, so it must not count even if never redone.
-        if graded is None or (with_skipped and graded.grade.outcome == "skipped"):
+        if graded is None or (with_skipped and graded.grade.needs_new_attempt):
             pending.append((case, trial))
     return pending
 
 
-def _count_earlier_attempts(run: RunDir, case: Case, trial: int) -> int:
+def count_earlier_attempts(run: RunDir, case: Case, trial: int) -> int:
     if not os.access(run.attempts, os.F_OK):
         return 0
     folders = run.earlier_attempts(case.id, trial).glob("[0-9]*")
@@ -57,20 +73,27 @@ def _count_earlier_attempts(run: RunDir, case: Case, trial: int) -> int:
 def set_aside(run: RunDir, case: Case, trial: int) -> Path:
     earlier = run.earlier_attempts(case.id, trial)
     earlier.mkdir(parents=True, exist_ok=True)
-    return run.trial_folder(case.id, trial).rename(earlier / str(_count_earlier_attempts(run, case, trial)))
+    return run.trial_folder(case.id, trial).rename(earlier / str(count_earlier_attempts(run, case, trial)))
 
 
 class TrialQueue:
     """Hands a run's pending trials to the executor, and marks each one as it ends.
 
+    `judge` takes up a trial once it is marked, and gives its final outcome, which `advance` then hears.
     `stopped` says why trials were left unstarted.
     """
 
     def __init__(
-        self, run: RunDir, executor: Executor, ledger: Ledger, listener: ProgressListener | None
+        self,
+        run: RunDir,
+        executor: Executor,
+        ledger: Ledger,
+        advance: Callable[[Outcome], None] = lambda outcome: None,
+        judge: Callable[[Case, int], Awaitable[Outcome]] | None = None,
     ) -> None:
         self.stopped: IncompleteReason | None = None
-        self._run, self._executor, self._ledger, self._listener = run, executor, ledger, listener
+        self._run, self._executor, self._ledger = run, executor, ledger
+        self._advance, self._judge = advance, judge
         self._fault: Exception | None = None
         self._lost: list[PendingTrial] = []
         self._abandoned: EvalctlError | None = None
@@ -78,7 +101,7 @@ class TrialQueue:
     def next_attempt(self, case: Case, trial: int) -> Attempt:
         run = self._run
         folder = run.trial_folder(case.id, trial)
-        number = _count_earlier_attempts(run, case, trial) + os.access(folder, os.F_OK)
+        number = count_earlier_attempts(run, case, trial) + os.access(folder, os.F_OK)
         return Attempt(
             run_id=run.record.run_id,
             case=case,
@@ -106,8 +129,7 @@ class TrialQueue:
     async def _work(self, unstarted: Iterator[PendingTrial], max_cost: float | None) -> None:
         try:
             while self._fault is None and self.stopped is None and (pending := self._next(unstarted)):
-                cost = self._ledger.cost_usd
-                if max_cost is not None and (cost is None or cost >= max_cost):
+                if self._ledger.has_reached(max_cost):
                     self.stopped = "max_cost"
                     return
                 await self._attempt(self.next_attempt(*pending))
@@ -136,5 +158,7 @@ class TrialQueue:
         self._ledger.flush(self._run.ledger)
         if graded.halt:
             self.stopped = "provider"
-        if self._listener is not None:
-            self._listener.advance(graded.grade.outcome)
+        if self._judge is not None and graded.grade.judgments:
+            self._advance(await self._judge(attempt.case, attempt.trial))
+        else:
+            self._advance(graded.grade.outcome)

@@ -20,7 +20,9 @@ def plan_board(prepared_board: PreparedBoard, *, afresh: bool) -> BoardPlan:
         out_dir=str(prepared_board.out),
         trials=sum(row.trials for row in rows),
         spent_usd=0.0 if afresh else stored.spent_on_all(prepared_board),
-        bound_usd=add_costs(row.cost.bound_usd for row in rows if row.cost and row.trials),
+        bound_usd=add_costs(
+            row.cost.bound_usd for row in rows if row.cost and (row.trials or row.cost.unjudged)
+        ),
         max_cost=prepared_board.max_cost,
         rows=rows,
     )
@@ -33,7 +35,8 @@ def _planned(row: PreparedRow, afresh: bool) -> PlannedRow:
     if obstacle := stored.obstacle(prepared, afresh=afresh):
         return PlannedRow(**names, mode="blocked", reason=obstacle.message, trials=0, cost=None)
     trials = stored.trials_owed(prepared, afresh=afresh)
+    cost = planned_cost(prepared, trials)
     mode: PlanMode = "fresh"
     if not afresh and is_taken(prepared.run):
-        mode = "existing_completed" if prepared.run.finished and not trials else "resume"
-    return PlannedRow(**names, mode=mode, reason=None, trials=trials, cost=planned_cost(prepared, trials))
+        mode = "existing_completed" if prepared.run.finished and not (trials or cost.unjudged) else "resume"
+    return PlannedRow(**names, mode=mode, reason=None, trials=trials, cost=cost)

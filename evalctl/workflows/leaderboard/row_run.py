@@ -13,6 +13,7 @@ from evalctl.workflows.leaderboard import stored
 from evalctl.workflows.leaderboard.prepare import PreparedBoard, PreparedRow
 from evalctl.workflows.reading.results import finished_results
 from evalctl.workflows.running.own_modules import own_modules
+from evalctl.workflows.running.plan import owed_verdicts
 from evalctl.workflows.running.prepare import PreparedRun
 from evalctl.workflows.running.run import execute_run
 
@@ -38,7 +39,8 @@ def run_row(row: PreparedRow, prepared_board: PreparedBoard, listener: ProgressL
     prepared = row.prepared
     if isinstance(prepared, EvalctlError):
         return RowRun(row=row, setback=_setback(prepared))
-    if (cap := prepared.record.execution.max_cost) is not None and stored.trials_owed(prepared):
+    cap = prepared.record.execution.max_cost
+    if cap is not None and (stored.trials_owed(prepared) or owed_verdicts(prepared).verdicts):
         spent = stored.spent_on_all(prepared_board)
         if spent is None or spent >= cap:
             return _as_stored(row, prepared, _cap_reached(prepared_board), capped=True)

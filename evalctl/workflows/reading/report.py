@@ -23,6 +23,7 @@ SIDE_LISTS: dict[str, Callable[[Any], str]] = {
     "tags": attrgetter("tag"),
     "soft_rules": attrgetter("id"),
     "failure_modes": attrgetter("id"),
+    "judged": attrgetter("id"),
 }
 _SIDE_LIST_LENGTH = 20
 
@@ -40,6 +41,11 @@ def result_notices(results: Results) -> list[Notice]:
         cause = f" The commonest cause: {results.trial_errors[0].example.why}" if results.trial_errors else ""
         message = f"{results.scores.skipped_trials:,} of {count(total, 'trial')} were not graded.{cause}"
         notices.append(Notice(Code.RUN_INCOMPLETE, message))
+    if results.verdicts_wanted:
+        errors = sum(score.errors for score in results.judged)
+        cause = f" The judge gave no usable answer for {errors:,}." if errors else ""
+        message = f"The run lacks {count(results.verdicts_wanted, 'verdict')}.{cause}"
+        notices.append(Notice(Code.VERDICTS_MISSING, message, {"missing": results.verdicts_wanted}))
     if errors := results.run.status_counts.error:
         notices.append(
             Notice(Code.PARTIAL_RUN, f"{errors:,} of {count(len(results.cases), 'case')} ended in error.")

@@ -32,6 +32,10 @@ def grade_into_run(
         results=done.results,
         reused=done.reused,
         notices=[*notices, *reused, *result_notices(done.results), *delivery.notices],
-        commands=[offers.report_command(run), *rest_of_lists(done.results, [run.reference])],
+        commands=[
+            *offers.judge_commands(run, run.record, done.results),
+            offers.report_command(run),
+            *rest_of_lists(done.results, [run.reference]),
+        ],
         page=delivery.page,
     )

@@ -11,6 +11,7 @@ from evalctl.contract.paging import Page, Paging
 from evalctl.payloads import plan as data
 from evalctl.runs.directory import RunDir
 from evalctl.runs.execution.engine import is_taken
+from evalctl.runs.judge import JudgeWork, total_work, unjudged_trials
 from evalctl.runs.progress import pending_trials, state_of
 from evalctl.runs.reservation import busy_error, read_reservation
 from evalctl.scores.cases import Case
@@ -69,11 +70,28 @@ def make_plan(prepared: PreparedRun, paging: Paging) -> tuple[data.PlanData, Pag
     return plan, page
 
 
+def owed_verdicts(prepared: PreparedRun) -> JudgeWork:
+    """What the run's judge would be asked about trials that were played earlier."""
+    run, judge = prepared.run, prepared.suite.judge
+    if (
+        judge is None
+        or prepared.id_is_default
+        or not is_taken(run)
+        or run.record.differences(prepared.record)
+    ):
+        return JudgeWork()
+    return total_work(map(judge.work, unjudged_trials(run, judge)))
+
+
 def planned_cost(prepared: PreparedRun, trials: int) -> data.PlannedCost:
-    per_trial = add_costs(use.bound_usd_per_trial for use in prepared.suite.models)
+    per_trial, owed = (
+        add_costs(use.bound_usd_per_trial for use in prepared.suite.models),
+        owed_verdicts(prepared),
+    )
     return data.PlannedCost(
         models=prepared.suite.models,
-        bound_usd=None if per_trial is None else round(per_trial * trials, 6),
+        bound_usd=None if per_trial is None else round(per_trial * trials + (owed.bound_usd or 0), 6),
+        unjudged=owed if owed.verdicts else UNSET,
         max_cost=prepared.record.execution.max_cost,
         prices_date=prepared.suite.prices_date,
     )
@@ -126,7 +144,8 @@ def _planned_work(prepared: PreparedRun) -> tuple[data.PlanMode, Counter[str], s
             f'Run "{run.id}" stands for something else. What differs: {", ".join(differences)}.',
         )
     owed = Counter(case.id for case, _ in pending_trials(run, record.retries_skipped))
-    return "existing_completed" if run.finished and not owed else "resume", owed, ""
+    is_done = run.finished and not owed and not unjudged_trials(run, prepared.suite.judge)
+    return "existing_completed" if is_done else "resume", owed, ""
 
 
 def _planned(case: Case, mode: data.PlanMode, trials: int) -> data.PlannedCase:

@@ -98,7 +98,7 @@ def upgrade_upstream_run(run: RunDir) -> None:
     cases = [case for case in definition.cases if case.id in wanted]
     rebuilt = prepare_cases(definition, stored.suite.source, cases, RunOptions(), will_run=False).record
     if rebuilt.suite_identity != stored.suite_identity:
-        raise _snapshot_changed(run)
+        raise snapshot_changed(run)
     kept = ("run_id", "created_ts", "replayed_from", "queue", "provenance", "execution")
     run.record = structs.replace(rebuilt, **{name: getattr(stored, name) for name in kept})
 
@@ -112,7 +112,7 @@ def _prepare_resume(options: RunOptions, reference: str, will_run: bool) -> Prep
     inherited = resumed_options(options, run, will_run=will_run)
     definition = open_snapshot(run)
     if definition.hash != stored.suite.hash:
-        raise _snapshot_changed(run)
+        raise snapshot_changed(run)
     inherited = definition.inherit(inherited, stored, will_run=will_run)
     wanted = {case.id for case in stored.cases}
     filtered = options.tasks or options.tags
@@ -139,9 +139,9 @@ def open_snapshot(run: RunDir) -> Definition:
     except EvalctlError as error:
         raise corrupt(run.snapshot, error.message.rstrip("."), _RESTORE) from None
     if definition.kind != run.record.suite.kind:
-        raise _snapshot_changed(run)
+        raise snapshot_changed(run)
     return definition
 
 
-def _snapshot_changed(run: RunDir) -> EvalctlError:
+def snapshot_changed(run: RunDir) -> EvalctlError:
     return EvalctlError(Code.RUN_CONFLICT, f"{run.snapshot} has changed since the run began.", _RESTORE)

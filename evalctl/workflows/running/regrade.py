@@ -1,16 +1,18 @@
 """`regrade`: a run's stored trials, graded by the suite as it is now, as a new run."""
 
-from msgspec import structs
+from collections.abc import Sequence
+
+from msgspec import Struct, structs
 
 from evalctl.contract.codes import Code
-from evalctl.contract.errors import EvalctlError
+from evalctl.contract.errors import EvalctlError, Notice
 from evalctl.files.hashing import short_hash
 from evalctl.runs.directory import RunDir
 from evalctl.runs.execution.regrade import RegradedTrials
 from evalctl.runs.names import derived_id
-from evalctl.runs.record import RunRecord, new_nonce
+from evalctl.runs.record import JUDGE, Participant, RunRecord, new_nonce
 from evalctl.runs.results import Results
-from evalctl.suites.definition import require_acknowledgment, suite_notices
+from evalctl.suites.definition import Definition, require_acknowledgment, suite_notices
 from evalctl.suites.options import RunOptions
 from evalctl.workflows import offers
 from evalctl.workflows.reading.results import finished_results
@@ -33,42 +35,73 @@ _GRADING_FIELDS = (
 )
 
 
+class PreparedRegrade(Struct, frozen=True):
+    """A regrade that is ready to be made: the new run's record, and where its trials come from."""
+
+    record: RunRecord
+    trials: RegradedTrials
+    notices: Sequence[Notice]
+
+
 def regrade_run(source: RunDir, options: RunOptions) -> ReportedRun:
     before = finished_results(source, as_stored=True)
     upgrade_upstream_run(source)
-    reference, definition = suite_of(source.record, options)
-    stored = {case.id for case in source.record.cases}
-    cases = [case for case in select_cases(definition, options.tasks, options.tags) if case.id in stored]
-    if not cases:
-        message = f'Run "{source.id}" holds none of the selected cases of "{definition.name}".'
-        raise EvalctlError(Code.CASE_INVALID, message, "Name the suite that it ran, and cases that it holds.")
-    regrader = definition.regrader(open_snapshot(source), source.record)
-    notices = [
-        *suite_notices(definition),
-        *absent_cases(sorted(stored - {case.id for case in definition.cases})),
-    ]
-    if regrader.runs_code:
-        notices += require_acknowledgment(definition, options.acknowledge)
-    record = new_record(definition, reference, cases, options, source.record.baseline)
-    record = _regraded(source.record, before, record, options)
-    regrading = RegradedTrials(source, record, regrader)
-    reported = grade_into_run(regrading, record, options, notices, holds="these trials under these rules")
-    if reported.results.outcome != "incomplete":
+    judge = source.record.participants.get(JUDGE)
+    prepared = prepare_regrade(
+        source, before, *suite_of(source.record, options), options, judge=judge, will_run=True
+    )
+    record, holds = prepared.record, "these trials under these rules"
+    reported = grade_into_run(prepared.trials, record, options, prepared.notices, holds=holds)
+    if not reported.results.trials_wanted:
         return reported
     return structs.replace(
         reported, commands=[offers.resume_command(reported.run, record, options), *reported.commands]
     )
 
 
+def prepare_regrade(
+    source: RunDir,
+    before: Results,
+    reference: str,
+    definition: Definition,
+    options: RunOptions,
+    *,
+    judge: Participant | None,
+    will_run: bool,
+) -> PreparedRegrade:
+    """Writes nothing and runs no code. The new run keeps the stored verdicts of `judge`."""
+    stored = {case.id for case in source.record.cases}
+    cases = [case for case in select_cases(definition, options.tasks, options.tags) if case.id in stored]
+    if not cases:
+        message = f'Run "{source.id}" holds none of the selected cases of "{definition.name}".'
+        raise EvalctlError(Code.CASE_INVALID, message, "Name the suite that it ran, and cases that it holds.")
+    criteria = judge and definition.criteria_hash(case.id for case in cases)
+    played = source.record.judged_by(
+        structs.replace(judge, criteria=criteria) if judge and criteria else None
+    )
+    regrader = definition.regrader(open_snapshot(source), played)
+    notices = [
+        *suite_notices(definition),
+        *absent_cases(sorted(stored - {case.id for case in definition.cases})),
+    ]
+    if regrader.runs_code and will_run:
+        notices += require_acknowledgment(definition, options.acknowledge)
+    record = new_record(definition, reference, cases, options, source.record.baseline)
+    record = _regraded(played, before, record, options)
+    return PreparedRegrade(record, RegradedTrials(source, record, regrader), notices)
+
+
 def _regraded(stored: RunRecord, before: Results, new: RunRecord, options: RunOptions) -> RunRecord:
     """The stored record says how the trials were made, and the new one how they are graded."""
+    trials = [before.report_hash, before.created_ts, before.scores.retried_trials]
+    verdicts = [before.verdicts_wanted] if JUDGE in before.participants else []
     record = structs.replace(
         stored,
         **{field: getattr(new, field) for field in _GRADING_FIELDS},
         execution=structs.replace(stored.execution, jobs=new.execution.jobs),
         regraded_from=stored.run_id,
-        # A source that is resumed or rebuilt keeps its id, but no longer holds the same trials.
-        regraded_trials=short_hash([before.report_hash, before.created_ts, before.scores.retried_trials]),
+        # A source that is resumed, rebuilt or judged further keeps its id, but no longer holds the same.
+        regraded_trials=short_hash([*trials, *verdicts]),
     )
     run_id = options.run_id or derived_id(stored.run_id, "regrade", [record.identity(), record.provisional])
     return structs.replace(record, run_id=run_id, nonce=new_nonce())

@@ -62,6 +62,7 @@ def execute_run(
             reservation_ttl=options.reservation_ttl or DEFAULT_TTL_SECONDS,
             listener=listener,
             priced=prepared.suite.priced,
+            judge=prepared.suite.judge,
             announce=partial(_announce, prepared),
         )
     )
@@ -91,8 +92,8 @@ def execute_run(
 
 def _announce(prepared: PreparedRun, trials: int) -> None:
     """Before the first model call, say what the run may cost."""
-    if trials and prepared.suite.models:
-        print_to_stderr(plan_line(planned_cost(prepared, trials), trials))
+    if prepared.suite.models and ((cost := planned_cost(prepared, trials)).unjudged or trials):
+        print_to_stderr(plan_line(cost, trials))
 
 
 def _notices(done: FinishedRun, options: RunOptions) -> list[Notice]:
@@ -120,6 +121,7 @@ def _next_steps(done: FinishedRun, prepared: PreparedRun) -> list[Command]:
             *offers.completing_commands(done.run, prepared.record, prepared.options, done.results),
             report,
         ]
+    judge = offers.judge_commands(done.run, prepared.record, done.results)
     if done.results.run.ok:
-        return [report]
-    return [report, offers.replay_command(done.run, prepared.record, prepared.options)]
+        return [*judge, report]
+    return [*judge, report, offers.replay_command(done.run, prepared.record, prepared.options)]

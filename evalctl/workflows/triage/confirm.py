@@ -19,6 +19,8 @@ def confirmation(
 ) -> Command:
     if diagnosis.remedy == "regrade":
         offer = _regrade(run)
+    elif diagnosis.remedy == "judge":
+        offer = offers.judge_command(run, run.record)
     elif diagnosis.remedy == "resume" and run.record.retries_skipped:
         offer = offers.resume_command(run, run.record, RunOptions(), Ledger(run.ledger).cost_usd)
     else:
@@ -41,7 +43,7 @@ def _rerun(run: RunDir, definition: Definition, cases: Sequence[str], case_count
     if record.recorded:  # It has no agent to name, and `run` without one would pay for the default model.
         words = [*offers.import_words(record, record.recorded), *_tasks(cases, definition)]
         rationale = f"Then import {which} again, recorded anew if the fix changes what is said or done."
-        return offers.with_participants(words, rationale, record, RunOptions())
+        return offers.with_participants(words, rationale, record.judged_by(None), RunOptions())
     words = ["run", path_word(record.suite.source), *_tasks(cases, definition), "-k", str(record.trials)]
     if execution.timeout_seconds != definition.default_timeout:
         words += ["--timeout", f"{execution.timeout_seconds:.0f}"]

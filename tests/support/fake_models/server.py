@@ -41,7 +41,7 @@ class Seen:
 
 
 class FakeModels(ThreadingHTTPServer):
-    """A request with tools is answered from `agent`, and any other from `caller`.
+    """A request with tools is answered from `agent`, a judge's from `judge`, and any other from `caller`.
 
     Each is a function of the request, or a list that is used in order and whose last item repeats.
     """
@@ -52,6 +52,7 @@ class FakeModels(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.agent, self.caller = ["Goodbye."], ["Hello. ###STOP###"]
+        self.judge = ['{"reason": "It did.", "quote": "", "verdict": "pass"}']
         self.listing = Raw({"data": [{"id": "some-model", "type": "model"}], "has_more": False})
         self.to_nothing = Fail(400, "model: Field required")
         self.seen, self.listings, self.rejections = [], [], []
@@ -80,6 +81,8 @@ class FakeModels(ThreadingHTTPServer):
             self.rejections.append(repr(error))
             return api, Fail(400, str(error))
         role = "agent" if body.keys() & {"tools", "toolConfig"} else "caller"
+        if b"You judge a recorded conversation" in content:
+            role = "judge"
         seen = Seen(path, body.get("model") or body["modelId"], role, body, headers, api.turns(body))
         self.seen.append(seen)
         return api, self._answer(api, seen)
