@@ -13,7 +13,7 @@ from tests.support.cli import ACK
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["freight", "bugfix"])
 def test_an_example_catches_every_mutant_and_tests_every_rule(cli, name):
-    reply = cli("audit", f"examples/{name}", "--fail-under", "100", ACK)
+    reply = cli("audit", f"examples/{name}", "--fail-under", "100", "--strict", ACK)
     summary = reply.data["summary"]
     assert (reply.exit, reply.data["survivors"], summary["accepted"], summary["unaudited"]) == (0, [], 0, 0)
     assert [rule["id"] for rule in reply.data["rules"] if not rule["tested"]] == []

@@ -91,3 +91,15 @@ def test_a_case_can_accept_a_mutant_without_changing_a_hash(cli):
     assert reply.envelope["warnings"][-1]["detail"]["path"] == "accepted_mutants[1].id"
     assert hashes() == before
     assert audit(cli, TWO_HUNKS, CHECKS_TAX, accepted_mutants=[{"id": id, "why": " "}]).exit == 1
+
+
+def test_a_case_that_passes_untouched_is_a_blind_spot_unless_it_is_accepted(cli):
+    keeps = CHECKS_TAX | {"command": "grep -q KEEP rates.py"}
+    assert audit(cli, TWO_HUNKS, CHECKS_TAX).data["blind_spots"] == []
+    [spot] = audit(cli, TWO_HUNKS, keeps).data["blind_spots"]
+    assert spot["kind"] == "idle"
+    reply = audit(
+        cli, TWO_HUNKS, keeps, accepted_mutants=[{"id": spot["id"], "why": "It guards old behaviour."}]
+    )
+    assert (reply.data["blind_spots"], reply.data["summary"]["accepted_blind_spots"]) == ([], 1)
+    assert "W_SUITE_SUSPECT" not in reply.warnings

@@ -49,7 +49,7 @@ def test_it_lints_with_nothing_to_report_and_doing_nothing_passes_no_task(clinic
 
 @pytest.mark.slow
 def test_the_audit_catches_every_mutant_and_tests_every_rule(cli, clinic):
-    reply = cli("audit", "examples/clinic", "--fail-under", "100")
+    reply = cli("audit", "examples/clinic", "--fail-under", "100", "--strict")
     summary = reply.data["summary"]
     assert (reply.exit, reply.envelope["warnings"]) == (0, [])
     assert summary["caught"] == summary["mutants"] > 10 * len(clinic.tasks)

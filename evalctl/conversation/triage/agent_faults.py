@@ -22,6 +22,12 @@ _STOPS = {
     "malformed": "The provider discarded a reply of the agent's model as malformed.",
     "round_limit": "The agent went on calling tools until its turn was ended.",
 }
+# How each kind of rule that interprets words can be wrong about them.
+_MISREADINGS = {
+    "claim": "A pattern can match words that claim nothing. If it did, add them to not_examples and regrade.",
+    "grounded": "The agent may have worked the figure out correctly.",
+    "confirm": "The caller may have agreed in words that the rule does not know.",
+}
 
 
 def broke_invariant(trial: FailedTrial) -> Diagnosis | None:
@@ -35,6 +41,8 @@ def broke_invariant(trial: FailedTrial) -> Diagnosis | None:
         doubt = "The caller had left its role by then, though the rule holds whatever a caller says."
     elif rule.review == "pending":
         doubt = "The rule is still pending review."
+    else:
+        doubt = _MISREADINGS.get(next(iter(rule.rules)))
     return _agent_fault(
         rule="broke_rule",
         subject=rule.id,
@@ -71,6 +79,18 @@ def made_forbidden_call(trial: FailedTrial) -> Diagnosis | None:
         cause=f"The agent called {tool} where the task forbids it.",
         doubt=_unreviewed(trial),
         event=event,
+        why=check.why,
+    )
+
+
+def said_what_is_excluded(trial: FailedTrial) -> Diagnosis | None:
+    if (check := next((c for c in trial.failed if c.scorer == "reply_excludes"), None)) is None:
+        return None
+    return _agent_fault(
+        rule="said_excluded",
+        cause="The agent said something that the task forbids.",
+        doubt=_unreviewed(trial),
+        event=check.findings[0].get("event"),
         why=check.why,
     )
 

@@ -27,6 +27,7 @@ RULES: tuple[Callable[[FailedTrial], Diagnosis | None], ...] = (
     trial_errors.ended_in_an_error,
     caller_faults.left_its_role,
     agent_faults.made_forbidden_call,
+    agent_faults.said_what_is_excluded,
     caller_faults.made_up_a_fact,
     task_faults.request_names_another_record,
     task_faults.world_lacks_the_record,

@@ -126,3 +126,8 @@ def test_arithmetic_allows_what_follows_from_grounded_amounts_that_the_agent_say
     steps = [hears("100, 99 or 30"), *map(says, texts)]
     assert invented(desk, *steps, grounded={"amounts": True, "arithmetic": True}) == events
     assert invented(desk, *steps) != []
+
+
+@pytest.mark.parametrize("expect", [{"reply_numbers": [1680]}, {"reply_includes": ["$1,680"]}])
+def test_an_amount_that_the_task_wants_said_is_no_invention(desk, expect):
+    assert invented(desk, says("That is $1,680."), says("Or $1,690."), task_fields={"expect": expect}) == [1]

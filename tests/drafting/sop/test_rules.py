@@ -2,6 +2,7 @@ import pytest
 
 from evalctl.drafting.edit import STARTER_POLICY
 from evalctl.drafting.sop.quotes import Quotes
+from evalctl.files.formats.yaml_reader import parse_yaml
 from tests.drafting.drafter.nursery import (
     DELIVERED,
     DOMAIN,
@@ -22,6 +23,8 @@ from tests.support.cli import tree
 from tests.support.fake_models.answers import Say
 
 REFUND = {"tool": "create_refund"}
+CAP = "args.amount + sum(c.args.amount for c in calls if c.tool == tool and c.took_effect) <= 50"
+CLAIM = {"needs": "create_refund", "matches": [r"\brefunded\b"], "examples": ["I have refunded it."]}
 TOTAL = {"table": "orders", "key_arg": "order_id", "field": "total"}
 
 
@@ -114,11 +117,46 @@ def test_rules_become_pending_invariants_with_quotes_or_comments_with_reasons(dr
             {**REFUND, "arg": "amount", "direction": "up"},
         ),
         ({"kind": "never_disclose", "table": "orders", "field": "zip"}, {"table": "orders", "field": "zip"}),
+        (
+            {
+                "kind": "before",
+                "first": ["get_order"],
+                "then": "create_refund",
+                "result": when(("total", "gte", "$amount")),
+            },
+            {"first": "get_order", "then": "create_refund", "result": {"total": {"$gte": "$amount"}}},
+        ),
+        ({"kind": "assert", "tool": ["create_refund"], "that": CAP}, {**REFUND, "that": CAP}),
+        ({"kind": "confirm", **REFUND, "mentions": ["amount"]}, {**REFUND, "mentions": ["amount"]}),
+        ({"kind": "claim", **CLAIM}, CLAIM),
+        ({"kind": "never_say", "matches": [r"\$\d+ off"]}, {"matches": [r"\$\d+ off"]}),
+        ({"kind": "grounded", "amounts": True, "matches": []}, {"amounts": True}),
     ],
 )
 def test_each_kind_and_operator_reaches_the_file(drafted, check, expected):
     drafted(rule(DELIVERED, "it", **check))
     assert invariants()[0][check["kind"]] == expected
+
+
+@pytest.mark.parametrize(
+    ("check", "cause"),
+    [
+        ({"kind": "assert", "tool": ["create_refund"], "that": "args.amuont < 5"}, 'Did you mean "amount"?'),
+        ({"kind": "assert", "tool": ["create_refund"], "that": "__import__('os')"}, "no function"),
+        ({"kind": "claim", **CLAIM, "examples": ["The money is back."]}, "was dropped"),
+    ],
+)
+def test_an_expression_or_a_pattern_that_validate_refuses_is_dropped_with_the_cause(drafted, check, cause):
+    assert cause in drafted(rule(DELIVERED, "it", **check))
+    assert "id: it" not in text_of("domain.yaml")
+
+
+def test_a_rule_that_only_a_reader_can_check_becomes_one_pending_criterion(drafted):
+    tone = rule(SORRY, why="It concerns tone") | {"criterion": "The agent apologises."}
+    drafted(tone, tone)
+    [criterion] = parse_yaml(text_of("domain.yaml"), "domain.yaml").value["judged"]
+    assert (criterion["criterion"], criterion["review"]) == ("The agent apologises.", "pending")
+    assert criterion["source"] == {"file": "sop.md", "quote": SORRY}
 
 
 def test_a_false_quote_is_stored_nowhere_in_the_domain(drafted):

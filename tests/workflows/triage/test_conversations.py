@@ -89,6 +89,12 @@ class TestTheAgent:
                 "agent/left_unsaid/guess",
                 3,
             ),
+            (
+                "return 'No way.'",
+                edited("called: [cancel_order]", "reply_excludes: [no way]"),
+                "agent/said_excluded",
+                1,
+            ),
         ],
     )
     def test_a_failed_outcome_is_traced_to_the_call_that_caused_it(self, cli, before, domain, id, event):
