@@ -24,7 +24,7 @@ _STOPS = {
 }
 # How each kind of rule that interprets words can be wrong about them.
 _MISREADINGS = {
-    "claim": "A pattern can match words that claim nothing. If it did, add them to not_examples and regrade.",
+    "claim": "A pattern can match words that claim nothing. If it did, narrow it and regrade.",
     "grounded": "The agent may have worked the figure out correctly.",
     "confirm": "The caller may have agreed in words that the rule does not know.",
 }

@@ -26,7 +26,7 @@ def show_audit(screen: Screen, data: AuditData) -> None:
     _show_blind_spots(screen, data)
     if data.applied:
         screen.line(("Written, and pending review", STRONG))
-        screen.table((fix.ref, fix.file, (f"catches {_some(fix.catches)}", QUIET)) for fix in data.applied)
+        screen.table((fix.ref, fix.file, (f"catches {len(fix.catches):,}", QUIET)) for fix in data.applied)
         screen.line()
     if data.unaudited:
         screen.line(("Not audited", STRONG))

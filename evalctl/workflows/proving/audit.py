@@ -130,7 +130,7 @@ def _strict_gate(summary: AuditSummary, cases: Sequence[CaseAudit]) -> Gate:
         *([] if cases else ["no cases"]),
     ]
     return Gate(
-        "strict", not faults, ", ".join(faults) or "no wrong agent passes but those that are accepted"
+        "strict", not faults, ", ".join(faults) or "no blind spot and no survivor"
     )
 
 
