@@ -1,9 +1,12 @@
 """Writes an audit's suggestions into a domain, each as an item that awaits review."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from msgspec import structs
+
+from evalctl.contract.errors import EvalctlError
 from evalctl.domain.audit.examine import audit
 from evalctl.domain.load import Domain
 from evalctl.drafting.edit import Draft, Trusted, YamlEntry
@@ -13,25 +16,27 @@ from evalctl.suites.audit_result import AppliedFix, AuditResult, BlindSpot, Surv
 # The ids of the wrong agents that each suggestion catches, by its case and its text. A rule has no case.
 _Suggestions = dict[tuple[str | None, str], list[str]]
 _IDS_IN_A_NOTE = 3
+_SHARED = (
+    "--apply left this task as it is, since a YAML anchor or alias shares it with another. "
+    "Paste its suggestions by hand, or write the shared value out in full."
+)
 
 
 def apply_suggestions(directory: Path, ids: set[str]) -> tuple[AuditResult, list[AppliedFix]]:
-    """The audit of the domain as it then stands, and what was written. All is written, or nothing.
+    """The audit of the domain as it then stands, and what was written. All files change, or none.
 
     Rules come first, so that no task gets a check for what a rule now catches.
     """
-    draft, applied = Draft.open(directory), list[AppliedFix]()
+    draft = Draft.open(directory)
     domain, found = _audit(draft, ids)
-    stages: tuple[Callable[[Draft, Domain, _Suggestions], Iterator[AppliedFix]], ...] = (
-        _add_rules,
-        _add_checks,
-    )
-    for stage in stages:
-        if fixes := list(stage(draft, domain, _suggestions(found))):
-            applied += fixes
-            domain, found = _audit(draft, ids)
+    if rules := list(_add_rules(draft, _suggestions(found))):
+        domain, found = _audit(draft, ids)
+    checks, left = _add_checks(draft, domain, _suggestions(found))
+    if checks:
+        domain, found = _audit(draft, ids)
     draft.commit()
-    return found, applied
+    warnings = (domain.source.problem(("tasks", index, "expect"), _SHARED) for index in left)
+    return structs.replace(found, warnings=(*warnings, *found.warnings)), rules + checks
 
 
 def _audit(draft: Draft, ids: set[str]) -> tuple[Domain, AuditResult]:
@@ -51,7 +56,7 @@ def _suggestions(found: AuditResult) -> _Suggestions:
     return suggestions
 
 
-def _add_rules(draft: Draft, _: Domain, suggestions: _Suggestions) -> Iterator[AppliedFix]:
+def _add_rules(draft: Draft, suggestions: _Suggestions) -> Iterator[AppliedFix]:
     for (case, text), caught in suggestions.items():
         if case is None:
             [rule] = _read(text)["invariants"]
@@ -61,22 +66,37 @@ def _add_rules(draft: Draft, _: Domain, suggestions: _Suggestions) -> Iterator[A
             yield AppliedFix(f"invariant:{rule['id']}", draft.file_of("invariants"), text, tuple(caught))
 
 
-def _add_checks(draft: Draft, domain: Domain, suggestions: _Suggestions) -> Iterator[AppliedFix]:
-    positions = {task.id: index for index, task in enumerate(domain.tasks)}
-    added: set[tuple[str, str, str]] = set()
-    for (case, text), caught in suggestions.items():
-        if case is None:
+def _add_checks(
+    draft: Draft, domain: Domain, suggestions: _Suggestions
+) -> tuple[list[AppliedFix], list[int]]:
+    """What was written, and the positions of the tasks that cannot be changed alone."""
+    applied, left = list[AppliedFix](), list[int]()
+    for index, task in enumerate(domain.tasks):
+        own = {text: caught for (case, text), caught in suggestions.items() if case == task.id}
+        if not own:
             continue
+        try:
+            with draft.transaction():
+                _add_to_task(draft, index, own)
+        except EvalctlError:
+            left.append(index)
+        else:
+            ref, file = f"task:{task.id}", draft.file_of("tasks")
+            applied += (AppliedFix(ref, file, text, tuple(caught)) for text, caught in own.items())
+    return applied, left
+
+
+def _add_to_task(draft: Draft, index: int, suggestions: dict[str, list[str]]) -> None:
+    expect, added = ("tasks", index, "expect"), set[tuple[str, str]]()
+    for text, caught in suggestions.items():
         [(key, value)] = _read(text)["expect"].items()
-        expect, notes = ("tasks", positions[case], "expect"), [_note(caught)]
         is_entries = isinstance(value, list) and key != "may_change"
         for item in value if is_entries else [value]:
-            if (identity := (case, key, repr(item) if is_entries else "")) not in added:
+            if (identity := (key, repr(item) if is_entries else "")) not in added:
                 added.add(identity)
-                entry = YamlEntry(item, notes, None if is_entries else key)
+                entry = YamlEntry(item, [_note(caught)], None if is_entries else key)
                 draft.extend((*expect, key) if is_entries else expect, [entry])
-        draft.set(("tasks", positions[case], "review"), Trusted("pending"))
-        yield AppliedFix(f"task:{case}", draft.file_of("tasks"), text, tuple(caught))
+    draft.set(("tasks", index, "review"), Trusted("pending"))
 
 
 def _note(ids: Iterable[str]) -> str:

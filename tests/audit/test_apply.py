@@ -86,6 +86,9 @@ def test_a_write_that_may_be_repeated_everywhere_gets_one_limit(cli):
     [
         task({"called": ["give_coupon"]}, "c", [LOOK, COUPON]),
         task({"called": ["give_coupon"]}, "c", None),
+        task({"assert": ["len(world.coupons) == 1"]}, "c", None),
+        task({"any_of": [SOUND, {"state": [{"table": "coupons"}]}]}, "c"),
+        task({"state": [*SOUND["state"], {"table": "coupons", "count": {"max": 1}}]}, "c"),
         task(
             UNGUARDED, "c", [LOOK, REFUND], accepted_mutants=[{"id": "c/stray:give_coupon", "why": "Kind."}]
         ),
@@ -97,14 +100,16 @@ def test_no_ban_is_offered_that_would_fail_a_right_agent_in_another_task(cli, ot
     assert (rules_of(reply), reply.data["summary"]["survived"] >= 2) == ([], True)
 
 
-def test_a_task_that_shares_its_expect_through_an_anchor_stops_every_write(cli, loose):
+def test_a_task_that_shares_its_expect_through_an_anchor_is_left_and_the_rest_is_written(cli, loose):
     shared = TASKS.replace("  expect:\n", "  expect: &loose\n").replace(
         "{state: [{table: refunds, count: 0}]}", "*loose"
     )
     cli.write("d/tasks.yaml", shared)
-    before = tree(loose)
-    assert "anchor" in cli("audit", "d", "--apply").error["message"]
-    assert tree(loose) == before
+    reply = cli("audit", "d", "--apply", "--strict")
+    assert (reply.exit, "W_SUITE_SUSPECT" in reply.warnings) == (6, True)
+    assert {fix["ref"].partition(":")[0] for fix in reply.data["applied"]} == {"invariant"}
+    assert (loose / "tasks.yaml").read_text() == shared
+    assert cli("audit", "d").data["survivors"] == reply.data["survivors"] != []
 
 
 @pytest.mark.parametrize(("suite", "said"), [("freight", "init --example"), ("bugfix", "paste")])

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from evalctl.domain.episode import Episode
-from evalctl.domain.spec.tasks import as_call
+from evalctl.domain.grading.expectations import meets
+from evalctl.domain.spec.tasks import Expect, as_call
 from evalctl.domain.world.values import as_text, equal, leaves, lookup
 from evalctl.domain.world.where import Alternatives, Clause, bind
 from evalctl.suites.audit_result import PlannedCall
@@ -21,19 +22,37 @@ def within_range(call: PlannedCall, making: Episode, lacking: Episode) -> bool:
     would excuse any amount.
     """
     passed = [value for _, value in leaves(call.args)]
-    for (clause, rows), (_, others) in zip(_wanted(making), _wanted(lacking), strict=True):
+    whole = making.task.expect
+    return any(
+        is_closed or any(equal(value, each) for each in passed)
+        for expect in _met(making, whole)
+        for value, is_closed in _new_values(expect, making, lacking, is_branch=expect is not whole)
+    )
+
+
+def _met(episode: Episode, expect: Expect) -> Iterator[Expect]:
+    """`expect`, and those of its alternatives that the episode meets."""
+    yield expect
+    for alternative in expect.any_of:
+        if meets(episode, alternative):
+            yield from _met(episode, alternative)
+
+
+def _new_values(
+    expect: Expect, making: Episode, lacking: Episode, *, is_branch: bool
+) -> Iterator[tuple[Any, bool]]:
+    """Each value that only `making` has in a field with a choice, and whether that choice is closed."""
+    for (clause, rows), (_, others) in zip(_wanted(making, expect), _wanted(lacking, expect), strict=True):
         for row in rows:
-            for field, is_closed in _ranges(clause, row):
+            for field, is_closed in _ranges(clause, row, is_branch=is_branch):
                 value = lookup(row, field)
-                is_new = not any(equal(value, lookup(other, field)) for other in others)
-                if is_new and (is_closed or any(equal(value, each) for each in passed)):
-                    return True
-    return False
+                if not any(equal(value, lookup(other, field)) for other in others):
+                    yield value, is_closed
 
 
-def _wanted(episode: Episode) -> Iterator[tuple[Clause, list[Any]]]:
+def _wanted(episode: Episode, expect: Expect) -> Iterator[tuple[Clause, list[Any]]]:
     """Each entry that asks for a row or a call, with those of the agent's that satisfy it."""
-    expect, scope, changes = episode.task.expect, episode.scope, episode.world.agent_changes()
+    scope, changes = episode.scope, episode.world.agent_changes()
     for entry in expect.state:
         if entry.count != 0:
             key = None if entry.key is None else as_text(scope.value(entry.key))

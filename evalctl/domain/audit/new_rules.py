@@ -82,12 +82,17 @@ def shared_fixes(
 
 def _may_need(compiled: CompiledDomain, task: Task, tool: str) -> bool:
     """Whether the task may have a right agent that calls the tool, and that was not played."""
-    if task.reference is not None:
-        return any(entry.id.endswith(f":{tool}") for entry in task.accepted_mutants)
+    if any(entry.id.endswith(f":{tool}") for entry in task.accepted_mutants):
+        return True
     writes = compiled.tools[tool].spec.may_write
-    called = [as_call(entry).tool for entry in task.expect.called]
-    return (
-        tool in called or bool(task.expect.any_of) or any(writes(entry.table) for entry in task.expect.state)
+    # A reference shows the task's own entries, but may meet any one of its alternatives.
+    unplayed = (part for keys, part in task.expect.parts() if keys or task.reference is None)
+    return any(map(writes, task.expect.ranged_tables)) or any(
+        part.assertions
+        or part.python
+        or any(as_call(entry).tool == tool for entry in part.called)
+        or any(writes(entry.table) for entry in part.state)
+        for part in unplayed
     )
 
 

@@ -3,6 +3,7 @@
 One is chosen by trying it: the text that is offered is the text that was graded.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from itertools import islice
@@ -39,7 +40,9 @@ class Remedies:
     def __init__(self, audited: AuditedTask, allowed: Sequence[MutantTrial]) -> None:
         self._audited, self._reference, self._allowed = audited, audited.reference, allowed
         episodes = (audited.reference, *(trial.episode for trial in allowed))
-        self._changeable = sorted({c.table for episode in episodes for c in episode.world.agent_changes()})
+        changed = {c.table for episode in episodes for c in episode.world.agent_changes()}
+        self._changeable = sorted(changed | audited.task.expect.ranged_tables)
+        self._unsettled_keys = _unsettled_keys(audited.reference)
         passed = [(call, keys, value) for call in audited.calls for keys, value in leaves(call.args)]
         self._passed = {as_text(value) for _, _, value in passed}
         self._prose = [
@@ -76,7 +79,18 @@ class Remedies:
             working[text] = sum(_fails(one.episode, task) for one in self._allowed)
             if not working[text]:
                 break
-        return min(working, key=working.__getitem__, default=None)
+        best = min(working, key=working.__getitem__, default=None)
+        return _as_advice(best, why) if best and (why := self._why_not_written(wrong)) else best
+
+    def _why_not_written(self, wrong: Sequence[Episode]) -> str | None:
+        """Why a check that passes the reference could still fail an agent that the task calls right."""
+        expect = self._audited.task.expect
+        if expect.any_of:
+            return "The reference shows only one alternative of `any_of`. Give each a check like this."
+        gaps = (gap for episode in wrong for gap in row_gaps(self._audited, episode))
+        if any(gap.table in expect.ranged_tables and None in (gap.reference, gap.mutant) for gap in gaps):
+            return "A range of `count` allows this. If it is wrong all the same, add a check like this."
+        return None
 
     def _candidates(self, kind: str, trials: Sequence[MutantTrial]) -> Iterator[ExpectEdit]:
         """The least demanding first. `trials` are the surviving variants of one mutant."""
@@ -176,6 +190,8 @@ class Remedies:
         """Whether every correct agent leaves this very value, on any day."""
         if not isinstance(value, str):
             return value is not MISSING and not isinstance(value, dict | list)
+        if value in self._unsettled_keys:
+            return False
         if self._reference.now is not None and DATED.search(value):
             return value in self._templates
         return not any(text == value or (" " in text and text in value) for text in self._prose)
@@ -183,6 +199,19 @@ class Remedies:
     def _written(self, value: Any) -> Any:
         """As the reference spells it, so that `$today+2d` still follows the clock."""
         return self._templates.get(value, value) if isinstance(value, str) else value
+
+
+def _unsettled_keys(reference: Episode) -> set[str]:
+    """The generated keys that an agent would get the other way round, if it chose another order."""
+    generated = [row for row, writes in reference.writes.by_row.items() if writes[0].key_is_generated]
+    counts = Counter(table for table, _ in generated)
+    return {key for table, key in generated if counts[table] > 1}
+
+
+def _as_advice(suggestion: str, why: str) -> str:
+    """As a comment, which `--apply` does not write."""
+    _how, _expect, *check = suggestion.splitlines()
+    return "".join(f"# {line}\n" for line in (why, *check))
 
 
 def _merged(entries: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -27,6 +27,15 @@ def expectations(episode: Episode, only: ScorerFilter = lambda _: True) -> Itera
     return _expectations(episode, episode.task.expect, only)
 
 
+def meets(episode: Episode, expect: Expect) -> bool:
+    """Whether all of one alternative holds, its checks of replies aside."""
+    entries = _expectations(episode, expect, lambda scorer: scorer != "reply")
+    try:
+        return not _failures(entries)
+    except TooSlow:
+        return False
+
+
 def _expectations(episode: Episode, expect: Expect, only: ScorerFilter) -> Iterator[Expectation]:
     yield from (entry for entry in _entries(episode, expect) if only(entry.scorer))
     if expect.any_of:

@@ -187,6 +187,12 @@ class Expect(ReplyExpect, frozen=True):
         return any(part.end_state for _, part in self.parts())
 
     @property
+    def ranged_tables(self) -> set[str]:
+        """The tables in which a `count` that is written as a range leaves the number of rows open."""
+        ranged = (entry for entry in self.state if isinstance(entry.count, CountRange))
+        return {entry.table for entry in ranged if entry.counts.min != entry.counts.max}
+
+    @property
     def named_tools(self) -> set[str]:
         """The tools that it expects or forbids, in any alternative."""
         return {as_call(entry).tool for _, part in self.parts() for entry in part.called + part.not_called}

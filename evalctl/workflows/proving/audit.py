@@ -129,9 +129,7 @@ def _strict_gate(summary: AuditSummary, cases: Sequence[CaseAudit]) -> Gate:
         *([f"{count(unproven, 'case')} without a reference or solution that passes"] if unproven else []),
         *([] if cases else ["no cases"]),
     ]
-    return Gate(
-        "strict", not faults, ", ".join(faults) or "no blind spot and no survivor"
-    )
+    return Gate("strict", not faults, ", ".join(faults) or "no blind spot and no survivor")
 
 
 def _rate_gate(summary: AuditSummary, least: float) -> Gate:
