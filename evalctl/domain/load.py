@@ -10,6 +10,7 @@ from evalctl.contract.suggest import unknown
 from evalctl.domain.compiled import CompiledDomain
 from evalctl.domain.episode import Episode
 from evalctl.domain.hashes import Hasher
+from evalctl.domain.reviewables import reviewables
 from evalctl.domain.spec.source import DomainSource
 from evalctl.domain.spec.tasks import Task
 from evalctl.domain.tools.calls import BrokenTool
@@ -39,14 +40,18 @@ class Domain:
 
     @cached_property
     def pending(self) -> tuple[PendingItem, ...]:
-        """The items that are marked `review: pending`."""
+        """The items that are marked `review: pending`, and that make scores provisional."""
         found = []
-        for kind, name_field in (("tool", "name"), ("invariant", "id"), ("task", "id")):
-            for index, item in enumerate(getattr(self.spec, f"{kind}s")):
-                if item.review == "pending":
-                    place = self.source.problem((f"{kind}s", index), "")
-                    found.append(PendingItem(kind, getattr(item, name_field), place.file, place.line))
+        for item in reviewables(self.spec):
+            if item.is_pending and item.affects_scores:
+                place = self.source.problem(item.keys, "")
+                found.append(PendingItem(item.kind, item.id, place.file, place.line))
         return tuple(found)
+
+    @property
+    def review_count(self) -> int:
+        """How many items `review` lists. Unlike `pending`, that takes in criteria that gate nothing."""
+        return sum(item.is_pending for item in reviewables(self.spec))
 
     def load_code(self, seconds: float = DEFAULT_SECONDS) -> None:
         """Import the Python tools and checks, which runs the suite's code. `seconds` limits a call of one."""

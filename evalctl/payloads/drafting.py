@@ -102,7 +102,7 @@ class DraftData(Struct, frozen=True, kw_only=True):
 
 
 class ReviewItem(Struct, frozen=True, kw_only=True):
-    """A tool, an invariant or a task under review.
+    """A tool, an invariant, a task or a criterion under review.
 
     `ref` names just this item for --accept. `quote` is the words of `source` that it rests on.
     """

@@ -113,3 +113,17 @@ def test_an_anchor_never_accepts_a_second_item(cli):
 
 def test_a_workspace_suite_has_nothing_to_review(cli):
     assert "workspace suite" in cli("review", "examples/code-review").error["message"]
+
+
+def test_criteria_are_listed_and_accepted_and_only_a_gate_makes_scores_provisional(cli):
+    kind = "{id: kind, criterion: The agent is kind., review: pending"
+    cli.write("shop/domain.yaml", f"{DOMAIN}judged: [{kind}}}]\n")
+    cli.write("shop/tasks.yaml", f"{TASKS}  judged: [{kind.replace('kind,', 'calm,')}, gate: true}}]\n")
+    data = cli("review", "shop").data
+    criteria = {item["ref"]: item["description"] for item in data["pending"] if item["kind"] == "criterion"}
+    assert criteria == dict.fromkeys(["criterion:kind", "criterion:refund/calm"], "The agent is kind.")
+    assert data["pending_count"] == 5
+    provisional = cli("validate", "shop").data["pending"]
+    assert [item["id"] for item in provisional if item["kind"] == "criterion"] == ["refund/calm"]
+    assert [cli("review", "shop", "--accept", ref).data["pending_count"] for ref in criteria] == [4, 3]
+    assert cli("review", "shop").data["pending_count"] == 3

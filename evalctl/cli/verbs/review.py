@@ -36,7 +36,7 @@ def _lint(invocation: Invocation) -> Command:
 
 VERB = Verb(
     name="review",
-    summary="List a domain's pending tools, invariants and tasks with their notes, or accept one.",
+    summary="List a domain's pending tools, invariants, tasks and criteria with their notes, or accept one.",
     details="Nothing accepts several at once: an accepted item is a claim that somebody has checked it.",
     params=(
         structs.replace(run_flags.SUITE, required=True),
@@ -44,7 +44,7 @@ VERB = Verb(
             "--accept",
             value="ID",
             once=True,
-            help="Accept one item, and remove its notes. tool:ID, invariant:ID or task:ID tells two apart.",
+            help="Accept one item, and remove its notes. Its kind, as in task:ID, tells two apart.",
         ),
         *flags.PAGING,
     ),

@@ -72,7 +72,7 @@ def draft_domain(options: DraftOptions, rerun: Callable[[str], str]) -> tuple[Dr
         suite_dir=str(draft.directory),
         dry_run=options.dry_run,
         files=tuple(dict.fromkeys(files)),
-        pending_count=len(domain.pending),
+        pending_count=domain.review_count,
         openapi=openapi,
         plan=plan,
         sop=steps.get("sop"),

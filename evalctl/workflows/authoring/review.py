@@ -5,32 +5,12 @@ from evalctl.contract.errors import EvalctlError, bad_value
 from evalctl.contract.paging import Page, Paging
 from evalctl.contract.suggest import unknown
 from evalctl.domain.load import DOMAIN_FILES, Domain
-from evalctl.domain.spec.invariants import Invariant
-from evalctl.domain.spec.tasks import Task
+from evalctl.domain.reviewables import Reviewable, reviewables
+from evalctl.domain.spec.fields import Judged
 from evalctl.domain.spec.tools import Tool
 from evalctl.drafting.edit import Draft
 from evalctl.payloads.drafting import AcceptData, ReviewData, ReviewItem
 from evalctl.workflows.opening import locate, marker_of
-
-
-class Reviewable:
-    """A tool, an invariant or a task. `keys` lead to it in the domain, and `ref` names it for --accept."""
-
-    def __init__(self, kind: str, index: int, part: Tool | Invariant | Task) -> None:
-        self.kind, self.part = kind, part
-        self.id = part.name if isinstance(part, Tool) else part.id
-        self.ref = f"{kind}:{self.id}"
-        self.keys = (f"{kind}s", index)
-        self.is_pending = part.review == "pending"
-
-
-def _reviewables(domain: Domain) -> list[Reviewable]:
-    spec = domain.spec
-    return [
-        *(Reviewable("tool", index, tool) for index, tool in enumerate(spec.tools)),
-        *(Reviewable("invariant", index, rule) for index, rule in enumerate(spec.invariants)),
-        *(Reviewable("task", index, task) for index, task in enumerate(spec.tasks)),
-    ]
 
 
 def _find(items: list[Reviewable], name: str) -> Reviewable:
@@ -44,7 +24,7 @@ def _find(items: list[Reviewable], name: str) -> Reviewable:
         raise EvalctlError(Code.CASE_INVALID, message, hint, flag="--accept", given=name, valid_values=refs)
     is_many = name == "all" or any(mark in name for mark in ",* ")
     names = [item.ref if ":" in name else item.id for item in items if item.is_pending]
-    message = f'--accept: no tool, invariant or task is named "{name}".'
+    message = f'--accept: no tool, invariant, task or criterion is named "{name}".'
     error = unknown(Code.CASE_INVALID, message, name, names, flag="--accept")
     if is_many:
         raise error.amend(hint="Items are accepted one at a time, each once it is read.", did_you_mean=None)
@@ -58,7 +38,7 @@ def _describe(draft: Draft, domain: Domain, item: Reviewable) -> ReviewItem:
         ref=item.ref,
         kind=item.kind,
         id=item.id,
-        description=item.part.description or None,
+        description=item.part.criterion if isinstance(item.part, Judged) else item.part.description or None,
         source=source.file if source else None,
         quote=source.quote if source else None,
         notes=tuple(draft.notes(item.keys)),
@@ -71,21 +51,21 @@ def list_pending(reference: str, paging: Paging) -> tuple[ReviewData, Page[Revie
     draft = _open(reference)
     domain = draft.load()
     # The cursor's item stays in the list once it is accepted, so that paging goes on from there.
-    listed = [item for item in _reviewables(domain) if item.is_pending or item.ref == paging.cursor]
+    listed = [item for item in reviewables(domain.spec) if item.is_pending or item.ref == paging.cursor]
     page = paging.page(listed, lambda item: item.ref)
     shown = tuple(_describe(draft, domain, item) for item in page.items)
-    return ReviewData(suite=domain.name, pending=shown, pending_count=len(domain.pending)), page
+    return ReviewData(suite=domain.name, pending=shown, pending_count=domain.review_count), page
 
 
 def accept_item(reference: str, name: str) -> AcceptData:
     draft = _open(reference)
     domain = draft.load()
-    item = _find(_reviewables(domain), name)
+    item = _find(list(reviewables(domain.spec)), name)
     accepted = _describe(draft, domain, item)
     if item.is_pending:
         draft.accept(item.keys)
         draft.commit()
-    left = len(domain.pending) - item.is_pending
+    left = domain.review_count - item.is_pending
     return AcceptData(suite=domain.name, accepted=accepted, changed=item.is_pending, pending_count=left)
 
 
