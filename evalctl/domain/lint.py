@@ -47,7 +47,8 @@ def _lint_task(domain: Domain, task: Task, reference_run: ReferenceRun) -> CaseL
     unsolved = [] if task.reference is None else list(_unsolved(reference_run))
     errors, warnings = missing_rows + unsolved, list(_unmet(task, reference_run.episode))
     if not _checks_outcome(task.expect):
-        errors.append((("expect",), "Nothing checks the outcome. Add a state, called or end_state entry."))
+        message = "Nothing checks the outcome. Add a state, called, end_state, assert or python entry."
+        errors.append((("expect",), message))
     if write and idle:
         message = "This task expects a write, yet an agent that does nothing passes it. Check what changes."
         errors.append((("expect",), message))

@@ -18,6 +18,7 @@ from evalctl.domain.spec.invariants import (
     Require,
 )
 from evalctl.domain.tools.params import as_number
+from evalctl.domain.world.ordering import is_blank
 from evalctl.domain.world.templates import Scope
 from evalctl.domain.world.values import MISSING, as_text, equal, is_absent, lookup, shown
 from evalctl.domain.world.where import OPERATORS, bind, bind_ban
@@ -46,13 +47,14 @@ def _require(rule: Require, call: PendingCall) -> str | None:
 
 @breach.register
 def _limit(rule: Limit, call: PendingCall) -> str | None:
-    value = as_number(call.arg(rule.arg))
+    value = as_number(given := call.arg(rule.arg))
     for name, bound in call.bounds(rule):
         operator, written = OPERATORS[f"${name}"], rule.bounds[name]
-        if value is not MISSING and not operator.test(value, bound):
+        if not is_blank(given) and (value is MISSING or not operator.test(value, bound)):
             origin = f" ({call.name(written)})" if isinstance(written, Lookup) else ""
             wanted = f"{operator.words}{shown(bound)}{origin}"
-            return f"{call.tool} was called with {rule.arg}={shown(value)}, which must be {wanted}."
+            passed, kind = (given, "a number that is ") if value is MISSING else (value, "")
+            return f"{call.tool} was called with {rule.arg}={shown(passed)}, which must be {kind}{wanted}."
     return None
 
 
@@ -85,7 +87,9 @@ def _max_count(rule: MaxCount, call: PendingCall) -> str | None:
 
 @breach.register
 def _monotonic(rule: Monotonic, call: PendingCall) -> str | None:
-    value = as_number(call.arg(rule.arg))
+    value = as_number(given := call.arg(rule.arg))
+    if value is MISSING and not is_blank(given):
+        return f"{call.tool} was called with {rule.arg}={shown(given)}, which must be a number."
     earlier = call.effective(
         rule, listed(rule.per_arg), lambda one: as_number(lookup(one.args, rule.arg)) is not MISSING
     )

@@ -60,7 +60,7 @@ def _check_call_rule(at: Place, rule: CallRule, names: Names, has_clock: bool) -
         param = check_argument(at / "arg", tool, rule.arg)
         is_coerced = tool is not None and tool.input_schema is None
         if is_coerced and param is not None and param.type not in ("number", "integer"):
-            (at / "arg").warn(f"{rule.arg} is of type {param.type}, and only a number can break this rule.")
+            (at / "arg").warn(f"{rule.arg} is of type {param.type}, and only a number can keep this rule.")
     match rule:
         case Before():
             _check_before(at, rule, names, Templates(has_clock, tool))

@@ -33,6 +33,24 @@ def test_a_ban_compares_numeric_text_as_numbers(desk, ban):
 
 
 @pytest.mark.parametrize(
+    "bound",
+    [
+        {"limit": {"tool": "pay", "arg": "amount", "lte": 500}},
+        {"monotonic": {"tool": "pay", "arg": "amount", "direction": "down"}},
+    ],
+)
+def test_an_amount_that_is_no_number_escapes_no_bound(desk, bound):
+    pay = PAY | {"params": {"amount": TEXT | {"required": False}}}
+
+    def outcome(amount):
+        episode = desk.start(more_tools=[pay], invariants=[rule(**bound)])
+        return grade(play(episode, ("pay", {"amount": "500"}), ("pay", {"amount": amount}))).outcome
+
+    assert {outcome(amount) for amount in ("60", "$99", "", None)} == {"passed"}
+    assert {outcome(amount) for amount in ("1000", "1000 USD", "1.000,50", "a thousand")} == {"failed"}
+
+
+@pytest.mark.parametrize(
     ("low", "high"),
     [
         ("60", 500),
