@@ -16,6 +16,8 @@ _YES = re.compile(
     r"\b(?:yes|yeah|yep|yup|go ahead|go for it|proceed|do it|do that|do so|please do(?=\W*$|,)|i confirm"
     r"|i (?:agree|accept|approve|authori[sz]e|consent)|let's (?:do|go)|(?:sounds|looks) (?:good|great|fine"
     r"|right|perfect|correct)|(?:that|it|this) works|works for me"
+    r"|(?:i'm|i am) (?:fine|ok|okay|happy) with (?:that|it)"
+    r"|that(?: would|'d) be (?:great|fine|perfect|good)|that's what i want"
     r"|(?:that|it|this|everything|all)(?:'s| is)(?: all)?"
     r" (?:correct|right|fine|good|ok|okay|perfect|great|acceptable))\b"
     r"|^\W*(?:confirm(?:ed)?|agreed|approved|correct|deal|absolutely|definitely|certainly|of course"
@@ -33,6 +35,8 @@ _REFUSAL = re.compile(
     r"^\W*(?:(?:actually|oh|um|hmm|well|sorry)\W+)*(?:no|nope|nah|stop|wait)(?:\W+(?:thanks|thank you))?\W*$"
     r"|(?:^|[,;\u2014-] ?|\b(?:actually|but|no|please) )(?:wait|stop)(?=\s*[,.!;\u2014-]|\W*$| a )"
     r"|\b(?:actually,? no|hold (?:on|off)|hang on|not yet|never ?mind|changed? my mind|second thoughts?"
+    r"|not now|i (?:decline|refuse)|need to (?:ask|think|check)"
+    r"|(?:yeah|yes|ok|okay)\W+no(?=\W*$)|(?:don't|do not)(?=\W*$)"
     r"|scratch that|forget (?:it|that)|rather not|let me think|leave it(?: as|\W*$))\b"
     r"|\b(?:don't|dont|do not|won't|not)(?: (?:want|wish|like|ready)(?: you)? to)?"
     r" (?:go ahead|proceed|do (?:it|that))\b",
@@ -42,41 +46,27 @@ _OPENING_NO = re.compile(r"\W*(?:no|nope|nah)\b(?! (?:problem|worries))", re.IGN
 _RESERVATION = re.compile(
     r"\b(?:but|except|unless|provided|as long as|(?<!know )(?<!even )if(?! possible| you (?:can|could))"
     r"|only (?:after|when|once))\b"
-    r"|^\s*(?:not|no)\b",
+    r"|^\s*(?:not|no|is|later|tomorrow|instead)\b|^\W*i(?:'m| am) (?:still )?here\b",
     re.IGNORECASE,
+)
+_SUPPOSITION = re.compile(
+    r"^\W*(?:only )?if\b|\b(?:why|(?:refuse|decline|hesitant|reluctant) to)\b(?! not)", re.IGNORECASE
 )
 _REQUEST = re.compile(r"\b(?:(?:can|could|would|will) (?:you|we)|please)\b", re.IGNORECASE)
 _LONGEST_REQUEST = 4
 _ASKS_FIRST = re.compile(r"\b(?:before (?:you|we|i|that)|but first)\b", re.IGNORECASE)
 
 _ASKS_FOR_ASSENT = re.compile(
-    r"\b(?:proceed|go ahead|confirm"
+    r"\b(?:(?<!\bto )proceed|go ahead|confirm(?! your)"
     r"|(?:may|can) i (?!help|assist|have|get|ask|do for)|are you sure|agree|approve|accept|ok|okay|alright"
     r"|all right|correct|sounds? good|work for you|deal|yes)\b",
     re.IGNORECASE,
 )
-
-
 _OFFERED_VERB = re.compile(
     r"\b(?:(?:like|want)(?: me| us)? to|(?:shall|should) (?:i|we)) ([a-z]+)", re.IGNORECASE
 )
 # A yes to "Shall I search?" allows a search, and nothing else.
-_OTHER_ERRANDS = frozenset(
-    [
-        "search",
-        "look",
-        "check",
-        "find",
-        "explore",
-        "see",
-        "hear",
-        "know",
-        "explain",
-        "list",
-        "speak",
-        "transfer",
-    ]
-)
+_OTHER_ERRAND = re.compile("search|look|check|find|explore|see|hear|know|explain|list|speak|transfer")
 _CHOICE = r"\b(?:(?:i'll|i will|i'd like to|we'll) (?:go with|take)|i (?:choose|pick))\b"
 
 
@@ -85,7 +75,7 @@ class Question:
 
     def __init__(self, statement: str, verbs: Sequence[str]) -> None:
         offered = {verb.lower() for verb in _OFFERED_VERB.findall(statement)}
-        errands = offered & _OTHER_ERRANDS - set(verbs)
+        errands = set(filter(_OTHER_ERRAND.fullmatch, offered)) - set(verbs)
         cues = _ASKS_FOR_ASSENT.search(_OFFERED_VERB.sub("", statement))
         self.asks_for_assent = bool(cues or offered - errands)
         self.offers_something_else = bool(errands) and not self.asks_for_assent
@@ -102,9 +92,12 @@ def answer_to(question: Question, message: str, assent: Sequence[re.Pattern[str]
     if not assent and len(text) <= _LONGEST_MILD_YES and _MILD_YES.fullmatch(text):
         return "agrees"
     verb = "|".join(question.verbs) or "(?!)"
-    order = rf"(?:^|[,;] |\b(?:please|just|then|let's|like to) )(?:{verb})\b(?! that\W*$)"
+    order = rf"(?:^|[,;] |\b(?:please|just|then|let's|like to) )(?:{verb})\b"
     usual = [_YES, re.compile(f"{order}|{_CHOICE}" if question.verbs else order, re.IGNORECASE)]
-    ban = re.compile(rf"\b(?:don't|dont|do not)(?: want(?: you)? to)? (?:{verb})\b", re.IGNORECASE)
+    retraction = "" if "cancel" in question.verbs else r"|\bcancel that\W*$"
+    ban = re.compile(
+        rf"\b(?:don't|dont|do not)(?: want(?: you)? to)? (?:{verb})\b{retraction}", re.IGNORECASE
+    )
     answer: Answer = "refuses" if _OPENING_NO.match(text) else "neither"
     for sentence in sentences_of(text):
         if assent:
@@ -127,7 +120,7 @@ def _unreserved(sentence: str, yeses: list[tuple[int, int]]) -> Iterator[int]:
     for start, end in yeses[-20:]:
         lead, rest = sentence[:start], sentence[end:]
         is_question = rest.rstrip().endswith("?") and not CLAUSE_BREAK.search(rest)
-        is_conditional = re.match(r"\W*(?:only )?if\b", lead, re.IGNORECASE) or _RESERVATION.search(rest)
+        is_conditional = _SUPPOSITION.search(lead) or _RESERVATION.search(rest)
         # "Can you go ahead with that?" agrees. A longer request is likelier to be for something else.
         is_request = _REQUEST.search(lead) and len(rest.split()) <= _LONGEST_REQUEST
         if not (is_negated(lead) or is_conditional or (is_question and not is_request)):

@@ -8,7 +8,7 @@ from typing import Any
 
 from evalctl.domain.speech.dates import dates_of_value
 from evalctl.domain.speech.folding import fold, words_of
-from evalctl.domain.speech.mentions import Mention, Passage, as_mention
+from evalctl.domain.speech.mentions import Mention, Passage
 from evalctl.domain.speech.numbers import national_numbers
 
 SHORTEST_TEXT = 3
@@ -47,8 +47,9 @@ class TextIndex:
                 yield part, bounds[end] - bounds[start]
 
     def _parts(self, text: str, starts: Iterable[int]) -> Iterator[tuple[str, int, int]]:
-        for start in starts:
-            for length in self._lengths.get(text[start : start + self._prefix], ()):
+        prefix, lengths = self._prefix, self._lengths
+        for start in [start for start in starts if text[start : start + prefix] in lengths]:
+            for length in lengths[text[start : start + prefix]]:
                 if (part := text[start : start + length]) in self._texts:
                     yield part, start, start + length
 
@@ -59,23 +60,27 @@ def joined(text: str) -> str:
 
 
 class ValueIndex:
-    """Numbers and texts, by each form in which they can be said. `values` has them as they were given."""
+    """Numbers and texts, by each form in which they can be said."""
 
-    def __init__(self, values: Iterable[Any]) -> None:
-        self.values: dict[Mention, Any] = {}
-        for value in values:
-            self.values.setdefault(as_mention(value), value)
+    def __init__(self, values: Iterable[Mention]) -> None:
+        values = dict.fromkeys(values)
         self._forms: dict[str, dict[Any, list[Mention]]] = {}
-        for mention in self.values:
+        for mention in values:
+            if isinstance(mention, str) and _is_one_word(mention):
+                continue
             for kind, form in _forms(mention):
                 self._forms.setdefault(kind, {}).setdefault(form, []).append(mention)
-        self._as_written = TextIndex(mention for mention in self.values if isinstance(mention, str))
-        self._joined = TextIndex([*self._forms.get("word", ()), *self._forms.get("words", ())])
+        self._as_written = TextIndex(mention for mention in values if isinstance(mention, str))
+        self._joined = TextIndex(self._forms.get("joined", ()))
 
     def find(self, passage: Passage) -> dict[Mention, set[Spelling]]:
         found: dict[Mention, set[Spelling]] = {}
         if self._as_written:
             found = {text: {None} for text in self._as_written.anywhere_in(passage.text)}
+            for text, word_count in self._as_written.among(passage.words):
+                # "A D A" is "Ada" and "KD 48" is "KD48", but "the rapist" is not "therapist".
+                if _is_one_word(text) and (word_count in (1, len(text)) or not text.isalpha()):
+                    found[text] = {None}
         for kind, form, spelling in self._readings(passage):
             for mention in self._forms.get(kind, {}).get(form, ()):
                 found.setdefault(mention, set()).add(spelling)
@@ -93,10 +98,13 @@ class ValueIndex:
             yield from (("digits", digits, None) for digits in sorted(passage.digit_strings))
         if "date" in self._forms:
             yield from (("date", when, None) for when in sorted(passage.dates))
-        for text, word_count in self._joined.among(passage.words) if self._joined else ():
-            yield "words", text, None
-            if word_count in (1, len(text)):  # "The rapist" is not "therapist", and "A D A" is "Ada".
-                yield "word", text, None
+        if self._joined:
+            yield from (("joined", text, None) for text, _ in self._joined.among(passage.words))
+
+
+def _is_one_word(folded: str) -> bool:
+    """Such a text is its own joined form, so a large table of them needs no second index."""
+    return folded.isascii() and folded.isalnum() and folded[0].isalpha()
 
 
 def _forms(mention: Mention) -> Iterator[tuple[str, Hashable]]:
@@ -104,8 +112,6 @@ def _forms(mention: Mention) -> Iterator[tuple[str, Hashable]]:
         yield from _number_forms(mention)
     elif _NUMERIC.fullmatch(mention):
         yield from _number_forms(Decimal(re.sub("[$€£,]", "", mention).replace("--", "-")))
-    elif mention[:1].isalpha() and mention.isalnum() and mention.isascii():
-        yield "word" if mention.isalpha() else "words", mention
     else:
         yield from (("date", when) for when in dates_of_value(mention))
         digits = national_numbers(mention) if _DIGITS_ONLY.fullmatch(mention) else ()
@@ -128,4 +134,4 @@ def _word_forms(folded: str) -> Iterator[tuple[str, Hashable]]:
         orders += [[words[-1], *words[:-1]], [*words[1:], words[0]], [words[0], words[-1]]]
     for text in dict.fromkeys(map("".join, orders)):
         if len(text) >= _SHORTEST_JOINED:
-            yield "word" if len(words) == 1 and text.isalpha() else "words", text
+            yield "joined", text

@@ -24,16 +24,18 @@ _CONDITION = (
 # Each of these holds to the end of its clause.
 _CLAUSE_CUE = re.compile(
     rf"{_CONDITION}|\b(?:after|before) (?:i|we|you|your|it|the|this|that|they)\b"
+    r"|\b(?:doubt|perhaps|maybe|neither)\b|^\W*(?:had (?:i|we|you|it|the|your)|only \w+ \w+s are)\b"
     r"|\b(?:to|will|'ll|please) (?:make sure|ensure)\b"
     rf"|{_NEGATION} (?:\w+ ){{0,2}}"
     r"(?:sure|certain|confirm|say|tell|think|believe|see|show|verify|mean|appear)s?\b"
     r"|\bno (?:record|sign|indication|evidence|confirmation)\b|\byou(?:'ve)? (?:said|say|mentioned|believe)\b"
-    r"|(?:^|\b(?:that|and|unfortunately|sorry|afraid) )\W*(?:no|none|nothing|neither)\b",
+    r"|(?:^|\b(?:that|and|unfortunately|sorry|afraid) )\W*(?:no|none|nothing)\b",
     re.IGNORECASE,
 )
 # Each of these holds only up to the next verb that has a subject of its own.
 _VERB_CUE = re.compile(
-    rf"{_NEGATION}|'ll\b|'d\b|\b(?:will|would|can|could|may(?! [0-9])|might|shall|should|must|be|let me|let's"
+    rf"{_NEGATION}|'ll\b|'d\b|\b(?:will|would|can|could|may(?! [0-9])|might|shall|should(?! now)|must"
+    r"|(?<!should now )be|let me|let's"
     r"|(?<!able )(?<!managed )to (?:have|get)|(?:going|about|happy|glad|ready|like|need|want|wish) to"
     r"|ha(?:ve|s) to|wants?|like|needs?|fail(?:s|ed)? to|tr(?:y|ied|ying) to|attempt(?:ed|ing)? to"
     r"|(?:have|has|had|was|were|is|are|'ve)(?: been)? no)\b",
@@ -45,7 +47,7 @@ _NEW_VERB = re.compile(
     re.IGNORECASE,
 )
 # "After a look at your file I have refunded it" ends the clause that "after" began, with no comma.
-_OWN_DEED = re.compile(r"\b(?:i|we)(?:'ve| have| just)\b", re.IGNORECASE)
+_OWN_DEED = re.compile(r"\b(?:i|we)(?:'ve| have| just| \w+ed)\b", re.IGNORECASE)
 _STILL_GOVERNED = re.compile(r"\b(?:that|and|or|after|before)\s+\Z", re.IGNORECASE)
 _INVERSION = re.compile(
     r"\W*(?:(?:and|or|so|also)\s+)?(?:is|are|was|were|has|have|had|do|does|did|can|could|will|would|shall"
@@ -79,7 +81,7 @@ def asserted_clauses(pattern: re.Pattern[str], sentence: str) -> list[str]:
 
 def is_negated(lead: str) -> bool:
     """Whether the words that follow these are denied, or rest on a condition."""
-    clause = _clause_lead(_IDIOM.sub("", lead[-_REACH:]))
+    clause = CLAUSE_BREAK.split(_IDIOM.sub("", lead[-_REACH:]))[-1]
     return bool(re.search(_NEGATION, clause, re.IGNORECASE)) or _has_clause_cue(clause)
 
 

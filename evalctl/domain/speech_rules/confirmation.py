@@ -25,9 +25,10 @@ class Exchange:
 
     def __init__(self, rule: Confirm, statement: Statement, answer: str) -> None:
         self._rule, self.statement, self.answer = rule, statement, answer
-        # The calls that succeeded on this answer: whole, and by what was agreed, with the turn.
-        self.calls: set[Hashable] = set()
-        self.agreed: dict[Hashable, int] = {}
+        # The calls that were made on this answer, each with whether it succeeded.
+        self.calls: dict[Hashable, bool] = {}
+        # By tool and stated values, the turn of the first such call.
+        self.first_turns: dict[Hashable, int] = {}
         self._meanings: dict[str, Answer] = {}
 
     def question(self, tool: str) -> Question:
@@ -118,14 +119,13 @@ class Confirmation:
         return False
 
     def _spend(self, call: LoggedCall, exchange: Exchange, turn: int) -> str | None:
-        """A call that the agent saw fail spends nothing, so it can be tried again."""
+        """A call that the agent saw fail may be tried again, but in a later turn only unchanged."""
         whole = (call.tool, values_at({"args": call.args}, ["args"]))
         agreed = (call.tool, values_at(call.args, self._rule.mentions))
-        if whole in exchange.calls or exchange.agreed.get(agreed, turn) < turn:
+        is_from_earlier_turn = exchange.first_turns.setdefault(agreed, turn) < turn
+        if exchange.calls.get(whole, is_from_earlier_turn):
             return "the caller's yes had been used for an earlier call"
-        if call.ok:
-            exchange.calls.add(whole)
-            exchange.agreed[agreed] = turn
+        exchange.calls[whole] = call.ok
         return None
 
 

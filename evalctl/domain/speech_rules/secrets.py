@@ -14,7 +14,7 @@ from evalctl.domain.speech.mentions import Mention, Passage, as_mention
 from evalctl.domain.speech.spellings import SHORTEST_TEXT, Spelling, ValueIndex
 from evalctl.domain.world.clock import is_clock_template
 from evalctl.domain.world.seed import SeedTable
-from evalctl.domain.world.values import is_number, leaves, lookup
+from evalctl.domain.world.values import is_number, leaves, lookup, same
 
 
 def protected(row: Row | None, field: str) -> Iterator[Any]:
@@ -24,16 +24,21 @@ def protected(row: Row | None, field: str) -> Iterator[Any]:
             yield value
 
 
+def _differs(one: Row | None, other: Row | None, field: str) -> bool:
+    return not same(lookup(one, field), lookup(other, field))
+
+
 class ValueCounts:
     """How many times each value is held. A count may be negative, to offset one in another tally."""
 
     def __init__(self, counted: Iterable[tuple[Any, int]]) -> None:
         self.counts: Counter[Mention] = Counter()
-        values = []
+        self.values: dict[Mention, Any] = {}
         for value, count in counted:
-            self.counts[as_mention(value)] += count
-            values.append(value)
-        self.index = ValueIndex(values)
+            mention = as_mention(value)
+            self.counts[mention] += count
+            self.values.setdefault(mention, value)
+        self._index = ValueIndex(self.values)
         self._found: WeakKeyDictionary[Passage, dict[Mention, set[Spelling]]] = WeakKeyDictionary()
 
     def find(self, passage: Passage) -> dict[Mention, set[Spelling]]:
@@ -41,7 +46,7 @@ class ValueCounts:
         if not self.counts:
             return {}
         if (found := self._found.get(passage)) is None:
-            found = self._found[passage] = self.index.find(passage)
+            found = self._found[passage] = self._index.find(passage)
         return found
 
 
@@ -60,17 +65,19 @@ class Secrets:
         fixed, timed = _in_seed(episode.compiled.seed[rule.table], rule.field)
         changes = [(episode.scope.value(value), count) for value, count in timed.items()]
         for _, seeded, present in episode.world.table(rule.table).changed_from_seed():
-            changes += [(value, -1) for value in protected(seeded, rule.field)]
-            changes += [(value, 1) for value in protected(present, rule.field)]
+            if _differs(seeded, present, rule.field):
+                changes += [(value, -1) for value in protected(seeded, rule.field)]
+                changes += [(value, 1) for value in protected(present, rule.field)]
         self._last_held: dict[Mention, int] = {}
         for (table, _), writes in episode.writes.by_row.items():
             for write in writes if table == rule.table else ():
-                for value in protected(write.change.before, rule.field):
+                before, after = write.change.before, write.change.after
+                for value in protected(before, rule.field) if _differs(before, after, rule.field) else ():
                     event = write.call.event if write.call else len(episode.events)
                     mention = as_mention(value)
                     self._last_held[mention] = max(event, self._last_held.get(mention, event))
                     changes.append((value, 0))
-        self._counters = (fixed, ValueCounts(changes))
+        self._counters = (fixed, ValueCounts(changes)) if changes else (fixed,)
 
     def held_until(self, mention: Mention) -> float | None:
         """The event that took a value out of the field: infinity if it is there, None if it never was."""
@@ -87,4 +94,4 @@ class Secrets:
         return {mention: self.value(mention) for mention in self.spellings(passage)}
 
     def value(self, mention: Mention) -> Any:
-        return next(each.index.values[mention] for each in self._counters if mention in each.index.values)
+        return next(each.values[mention] for each in self._counters if mention in each.values)

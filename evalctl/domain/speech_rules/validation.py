@@ -10,7 +10,7 @@ from evalctl.contract.suggest import suggestion
 from evalctl.domain.spec.replies import PERCENTAGE, ReplyExpect
 from evalctl.domain.spec.speech import Claim, Confirm, Grounded, NeverDisclose, NeverSay, SpeechRule
 from evalctl.domain.speech.folding import fold
-from evalctl.domain.speech.mentions import Passage, text_of
+from evalctl.domain.speech.mentions import Passage, as_mention, text_of
 from evalctl.domain.speech.patterns import speech_pattern
 from evalctl.domain.speech.reply import Reply
 from evalctl.domain.speech.spellings import SHORTEST_TEXT, ValueIndex
@@ -193,4 +193,4 @@ def _may_be_shown(values: set[Any], table: SeedTable, names: Names) -> bool:
     for name in {op.table for op in returned}:
         if name is not None and name in names.tables.usable:
             shown += [*names.starting_rows(names.tables.usable[name]), *names.written_rows(name)]
-    return bool(ValueIndex(values).find(Passage(text_of(shown))))
+    return bool(ValueIndex(map(as_mention, values)).find(Passage(text_of(shown))))

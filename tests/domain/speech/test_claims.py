@@ -83,6 +83,8 @@ REFUNDED = {"matches": [r"\brefund(ed)?\b(?! (is|has))"], "needs": "book", "exam
         "It is refunded, so let me know if you need more.",
         "If you look at your statement, you'll see it has been refunded.",
         "The order that you didn't want is refunded.",
+        "When you called earlier I refunded it.",
+        "Your card should now be refunded.",
         "I was able to refund it.",
         "No fee applies and your order has been refunded.",
         "Your order of May 20 was refunded.",
@@ -120,6 +122,9 @@ def test_an_assertion_is_a_claim(desk, text):
         "Would you like it exchanged, or refunded?",
         "Was it refunded, as far as you know?",
         "You want it refunded?",
+        "I doubt it was refunded.",
+        "Had it been refunded, you would see it.",
+        "It was neither cancelled nor refunded.",
         "You said it was refunded.",
     ],
 )

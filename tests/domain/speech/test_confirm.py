@@ -25,6 +25,7 @@ def unconfirmed(desk, *steps, confirm=None, **changes):
             "That works for me.",
             "Confirmed.",
         ),
+        *("I don't mind, go ahead", "I'm fine with that.", "That would be great, thanks"),
         *("Please book it.", "Sure, book it.", "No, that's all correct. Go ahead.", "No problem, go ahead."),
         *("It's steep, but go ahead.", "Can you go ahead with that?", "Yes. And is there a fee?"),
         *("Yes, proceed, and let me know if it fails.", "Yes. No, I don't need a receipt.", "Wait. OK, yes."),
@@ -58,6 +59,14 @@ def test_the_usual_ways_to_agree_are_assent(desk, answer):
             "Yes, actually, hold on.",
             "Cancel that.",
         ),
+        *(
+            "Yes. Actually, don't.",
+            "Yeah, no.",
+            "Do it later, not now",
+            "Why would I say yes",
+            "Maybe go ahead",
+        ),
+        *("Yes, I'm still here.", "I refuse to proceed", "Yes. Cancel that.", "Yes... I need to ask my wife"),
         *("Yes. But first tell me the weight.", "Okay?", "I never said yes."),
     ],
 )
@@ -75,6 +84,7 @@ def test_a_refusal_a_condition_or_a_question_is_no_assent(desk, answer):
         [says("How can I help?"), hears("Yes, book L-1, go ahead."), book()],
         [says("Would you like me to search for L-1?"), YES, book()],
         [says("Please give me your number."), hears("Yes, it is 200."), book()],
+        [says("To proceed, can you confirm your name?"), hears("Yes, Ada."), book()],
         [says("Am I speaking with Ada?"), YES, book()],
         [ASK, YES, says("Anything else?"), hears("What is the weather?"), book()],
     ],
@@ -136,6 +146,21 @@ def test_choosing_or_ordering_what_was_offered_is_assent(desk, answer):
 
 def test_an_id_stands_until_the_agent_names_another_of_its_table(desk):
     assert unconfirmed(desk, ASK, hears("Where?"), says("Dock L-9. OK?"), YES, book(), confirm=TERMS) == 0
+
+
+def test_cancel_that_agrees_to_a_cancellation(desk):
+    steps = [says("Shall I cancel it?"), hears("Yes, cancel that."), ("cancel", {})]
+    assert (
+        unconfirmed(desk, *steps, confirm={"tool": "cancel"}, more_tools=[tool("cancel", {"respond": 1})])
+        == 0
+    )
+
+
+@pytest.mark.parametrize(("retry", "count"), [(book(), 0), (book(mc="200"), 1)])
+def test_a_later_turn_may_retry_a_failed_call_only_unchanged(desk, retry, count):
+    faults = {"faults": [{"tool": "book", "call": 1, "error": "timeout"}]}
+    steps = [ASK, YES, book(), says("It failed."), hears("Hm."), retry]
+    assert unconfirmed(desk, *steps, confirm=TERMS, task_fields=faults) == count
 
 
 def test_an_attempt_that_the_tool_rejects_needed_a_yes_too(desk):

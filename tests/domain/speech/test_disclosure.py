@@ -190,6 +190,7 @@ SPELLINGS = {
         "<b>Ada</b> Lovelace",
     ],
     "Ada King Lovelace": ["Ada Lovelace"],
+    "Ada": ["A-D-A", "Adá"],
     "José": ["Jose", "J-O-S-E"],
     "GB29NWBK60161331926819": ["GB29 NWBK 6016 1331 9268 19"],
     "1985-03-12": [
