@@ -335,3 +335,19 @@ def test_the_free_proofs_call_no_judge_and_say_that_a_gate_is_unproved(cli, fake
     reply = cli(verb, "shop")
 
     assert (reply.exit, fake.seen, "no judge is asked here" in reply.stdout) == (0, [], True)
+
+
+def test_a_pending_criterion_makes_scores_provisional_only_if_it_is_a_gate(cli):
+    gate, soft = (each.replace("}", ", review: pending}") for each in (GATE, BRIEF))
+    own = f"  - id: shipped\n    judged: [{gate}]\n"
+    set_up_shop(cli, domain=with_criteria(gate, soft).replace("  - id: shipped\n", own))
+    refs = [item["ref"] for item in cli("review", "shop").data["pending"] if item["id"] != "brief"]
+    assert (refs, cli("validate", "shop", "--strict").exit) == (
+        ["criterion:polite", "criterion:shipped/polite"],
+        6,
+    )
+
+    for ref in refs:
+        cli("review", "shop", "--accept", ref)
+
+    assert cli("validate", "shop", "--strict").exit == 0

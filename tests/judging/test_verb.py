@@ -189,6 +189,8 @@ def test_an_edit_that_rules_out_a_regrade_is_refused_before_a_call(cli, fake):
     replies = [cli("judge", "r", "--dry-run"), cli("judge", "r")]
 
     assert ([reply.error["code"] for reply in replies], fake.seen) == (["E_RUN_CONFLICT"] * 2, [])
+    as_it_ran = replies[1].error["hint"].removesuffix(".").split()[-2:]
+    assert counts(cli("judge", "r", *as_it_ran).data) == (2, 1, 0, 0, 0)
 
 
 def test_a_gate_cannot_be_edited_out_of_the_snapshot(cli, fake):

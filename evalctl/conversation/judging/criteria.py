@@ -1,14 +1,14 @@
 """Which `judged` criteria apply to a task, and what follows from a gating one when no judge is at hand."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import Notice, Problem
 from evalctl.contract.words import count
 from evalctl.domain.load import Domain
+from evalctl.domain.reviewables import reviewables
 from evalctl.domain.spec.domain import DomainSpec
 from evalctl.domain.spec.tasks import Task
-from evalctl.files.document import Keys
 from evalctl.files.hashing import short_hash
 from evalctl.scores.trial import Criterion
 
@@ -34,7 +34,7 @@ def criteria_hash(domain: Domain, case_ids: Iterable[str]) -> str | None:
 def unjudged_notices(domain: Domain) -> list[Notice]:
     """For a run that has no judge."""
     message = (
-        f"The suite has {count(domain.judged_count, '`judged` item')}, and this run has no judge. "
+        f"The suite has {count(domain.judged_count, '`judged` item')}, and no judge is named. "
         "`evalctl judge RUN` grades them afterwards."
     )
     return [Notice(Code.JUDGED_NOT_GRADED, message)] if domain.judged_count else []
@@ -42,15 +42,9 @@ def unjudged_notices(domain: Domain) -> list[Notice]:
 
 def unproved_gates(domain: Domain, unknown: str) -> tuple[Problem, ...]:
     """A warning at the first gating criterion, for a verb that proves the suite and calls no model."""
-    places = list(_gate_places(domain))
+    places = [
+        each.keys for each in reviewables(domain.spec) if each.kind == "criterion" and each.affects_scores
+    ]
     others = f" (And {len(places) - 1:,} more.)" if len(places) > 1 else ""
     message = f"This criterion is a gate, and no judge is asked here, so nothing shows {unknown}.{others}"
     return tuple(domain.source.problem(keys, message) for keys in places[:1])
-
-
-def _gate_places(domain: Domain) -> Iterator[Keys]:
-    yield from (("judged", index) for index, each in enumerate(domain.spec.judged) if each.gate)
-    for position, task in enumerate(domain.tasks):
-        yield from (
-            ("tasks", position, "judged", index) for index, each in enumerate(task.judged) if each.gate
-        )

@@ -34,7 +34,7 @@ class Labellable(Struct, frozen=True, kw_only=True):
 def population(run: RunDir, criterion: str | None) -> list[Labellable]:
     """Every criterion's rows. `criterion` is only checked to be among them."""
     if not (scores := finished_results(run, as_stored=True).judged):
-        hint = f"Add `judged` criteria to a domain, and then run `{command_line('judge', run.reference)}`."
+        hint = f"Once its domain has `judged` criteria, run `{command_line('judge', run.reference)}`."
         raise bad_value("RUN", f'no trial of run "{run.id}" has a criterion for a judge.', hint)
     if criterion is not None and criterion not in (ids := [score.id for score in scores]):
         message = f'--criterion: run "{run.id}" has no criterion "{criterion}".'

@@ -1,10 +1,12 @@
 """From `judge RUN` to the judge, the criteria, and the run that gets the verdicts. Writes nothing."""
 
+import shlex
 from collections.abc import Iterable, Sequence
 
 from msgspec import Struct, structs
 
 from evalctl.contract.codes import Code
+from evalctl.contract.commands import flag_words
 from evalctl.contract.errors import EvalctlError, Notice
 from evalctl.payloads.judging import JudgePlan
 from evalctl.runs.directory import RUNS_ROOT, RunDir
@@ -56,7 +58,12 @@ def prepare_judging(source: RunDir, options: RunOptions, *, will_run: bool) -> P
         record = stored.judged_by(wanted)
         return PreparedJudging(source=source, run=source, record=record, judge=judge, options=options)
     regrade = prepare_regrade(source, before, reference, definition, options, judge=wanted, will_run=will_run)
-    regrade.trials.require_same_inputs()
+    try:
+        regrade.trials.require_same_inputs()
+    except EvalctlError as error:
+        as_it_ran = shlex.join(flag_words("--suite", source.snapshot))
+        hint = f"To try the new criteria, undo that edit. To judge by the run's own, add {as_it_ran}."
+        raise error.amend(hint=hint) from None
     record = structs.replace(regrade.record, gates=stored.gates)
     run = RunDir(RUNS_ROOT / record.run_id)
     return PreparedJudging(
