@@ -44,10 +44,17 @@ class ExpressionChecker:
         match condition:
             case ast.Constant(str()) | ast.JoinedStr():
                 self._at.warn(f"{ast.unparse(condition)} is only a piece of text, and tests nothing.")
-            case ast.GeneratorExp() | ast.ListComp(ast.Compare() | ast.BoolOp() | ast.UnaryOp(ast.Not())):
+            case ast.ListComp(ast.Name(), loops) if any(loop.ifs for loop in loops):
+                pass  # It asks whether any item passes the filter.
+            case ast.GeneratorExp() | ast.ListComp() | ast.SetComp() | ast.List() | ast.Set():
                 self._at.error("A list is true if it has items, even false ones. Write all(…) or any(…).")
             case ast.BoolOp(_, parts):
                 for part in parts:
+                    self._check_can_be_false(part)
+            case ast.UnaryOp(ast.Not(), part):
+                self._check_can_be_false(part)
+            case ast.IfExp(test, body, otherwise):
+                for part in (test, body, otherwise):
                     self._check_can_be_false(part)
 
     def shape(self, node: ast.AST, scope: Shapes) -> Shape:
