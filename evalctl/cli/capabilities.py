@@ -75,6 +75,7 @@ ENV_VARS = {
     ACKNOWLEDGE_VARIABLE: f"1, true, yes or on stands for {ACKNOWLEDGE_FLAG}.",
     EXIT_STYLE_VARIABLE: "The default of --exit-style.",
     DEBUG_VARIABLE: "1 prints the traceback of an E_INTERNAL.",
+    "EVALCTL_WORLD_TOKEN": "The token in the URL of a world that is served at a fixed address off loopback.",
     "ANTHROPIC_API_KEY": "The key for claude models.",
     "ANTHROPIC_BASE_URL": "Another server for claude models.",
     "OPENAI_API_KEY": "The key for openai: models. A local server needs none.",

@@ -82,6 +82,7 @@ class Code(StrEnum):
     CALLER_UNAVAILABLE = "E_CALLER_UNAVAILABLE", "The simulated caller cannot start.", Exit.ENVIRONMENT
     DRAFTER_UNAVAILABLE = "E_DRAFTER_UNAVAILABLE", "The drafting model cannot start.", Exit.ENVIRONMENT
     JUDGE_UNAVAILABLE = "E_JUDGE_UNAVAILABLE", "The judge's model cannot start.", Exit.ENVIRONMENT
+    SERVE_FAILED = "E_SERVE_FAILED", "The world cannot be served at that address.", Exit.ENVIRONMENT
     SPOOLCTL_UNAVAILABLE = "E_SPOOLCTL_UNAVAILABLE", "spoolctl is not on PATH.", Exit.ENVIRONMENT
     SPOOLCTL_INCOMPATIBLE = (
         "E_SPOOLCTL_INCOMPATIBLE",
@@ -172,6 +173,8 @@ class Code(StrEnum):
     REPORT_FAILED = "W_REPORT_FAILED", "A report could not be written. The run's results are safe."
     BROWSER_UNAVAILABLE = "W_BROWSER_UNAVAILABLE", "--open found no browser that would start."
     REFERENCE_REJECTED = "W_REFERENCE_REJECTED", "Trials were graded against a reference with a failed call."
+    UNKNOWN_ROUTE = "W_UNKNOWN_ROUTE", "The agent called a route that the domain does not have."
+    LATE_CALLS = "W_LATE_CALLS", "The served world got calls after their trial had ended, and refused them."
     RECORDING_DIFFERS = "W_RECORDING_DIFFERS", "Recorded tool results are not what the suite's tools give."
     RECORDING_PARTIAL = "W_RECORDING_PARTIAL", "Some trials have no record, and are not graded."
     RUNS_SET_ASIDE = "W_RUNS_SET_ASIDE", "A leaderboard's earlier runs were kept under other ids."

@@ -13,6 +13,7 @@ from evalctl.conversation.agents.noop import NoopAgents
 from evalctl.conversation.agents.python import PythonAgents
 from evalctl.conversation.agents.python_source import PythonSource
 from evalctl.conversation.callers.scripted import ScriptedCallers, SilentCallers
+from evalctl.conversation.serving.server import WorldServer
 from evalctl.conversation.sides import Agents, Callers
 from evalctl.examples import DEMO_AGENTS
 from evalctl.models.choice import family_of
@@ -49,14 +50,14 @@ def is_url(spec: object) -> bool:
     return isinstance(spec, str) and _URL.match(spec) is not None
 
 
-def choose_agents(spec: Any, headers: Sequence[str]) -> Agents:
+def choose_agents(spec: Any, headers: Sequence[str], server: WorldServer) -> Agents:
     """Any agent but a model. `spec` is text, or from the Python API an agent class."""
     if not isinstance(spec, str):
-        return PythonAgents(python_source.from_class(spec), spec)
+        return PythonAgents(python_source.from_class(spec), server, spec)
     if spec == "noop":
         return NoopAgents()
     if spec in DEMO_AGENTS:
-        return PythonAgents(PythonSource(spec=spec, name="Agent", file=None, module=DEMO_AGENTS[spec]))
+        return PythonAgents(PythonSource(spec=spec, name="Agent", file=None, module=DEMO_AGENTS[spec]), server)
     if _URL.match(spec):
         from evalctl.conversation.agents.http import HttpAgents
 
@@ -66,9 +67,9 @@ def choose_agents(spec: Any, headers: Sequence[str]) -> Agents:
 
         return NodeAgents(spec)
     if match := _FILE.fullmatch(spec):
-        return PythonAgents(python_source.from_file(match["path"], match["name"] or "Agent"))
+        return PythonAgents(python_source.from_file(match["path"], match["name"] or "Agent"), server)
     if match := _MODULE.fullmatch(spec):
-        return PythonAgents(python_source.from_module(match["module"], match["name"]))
+        return PythonAgents(python_source.from_module(match["module"], match["name"]), server)
     raise _unknown_spec("--agent", "agent", spec, ["noop", *DEMO_AGENTS], f"Use {_AGENT_FORMS}.")
 
 

@@ -5,9 +5,10 @@ import json
 import threading
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import ExitStack
 from typing import Any, TypeVar
 
-from msgspec import UNSET, UnsetType, to_builtins
+from msgspec import UNSET, Struct, UnsetType, to_builtins
 
 from evalctl.contract.codes import Code
 from evalctl.contract.words import clip
@@ -43,6 +44,17 @@ class TrialOver(BaseException):
 
     `except Exception` in a retry loop cannot swallow it.
     """
+
+
+class CallAnswer(Struct, frozen=True):
+    """A call's result, with the seconds of injected latency that the agent has yet to wait.
+
+    `retry_after` is the seconds that an injected rate limit asks for.
+    """
+
+    result: ToolResult
+    latency: float = 0
+    retry_after: float | None = None
 
 
 def session_id(attempt: Attempt) -> str:
@@ -102,6 +114,7 @@ class LiveTrial:
         self._lock = threading.Lock()
         self._calls = self._sent = 0
         self._closed = False
+        self._closing = ExitStack()
 
     def known(self) -> dict[str, Any]:
         """The task's `context` and its time, `now`, as far as it has them."""
@@ -120,28 +133,30 @@ class LiveTrial:
                 self.said.append(text)
                 self.episode.say(text)
 
-    def call(self, tool: str, args: Any, *, same_batch: bool = False) -> tuple[ToolResult, float]:
-        """The result, and the seconds of injected latency that the agent has yet to wait."""
+    def call(self, tool: str, args: Any, *, same_batch: bool = False) -> CallAnswer:
+        """Raises TrialOver if the trial has ended, or if this call ends it."""
         args, size = _plain(args)
         with self._lock:
             self._count_call(len(tool) + size)
             if self._closed:
                 raise TrialOver
             if self.episode.ended:
-                return ToolResult(ok=False, error="The conversation has ended."), 0
+                return CallAnswer(ToolResult(ok=False, error="The conversation has ended.", status=409))
             try:
                 event = self.episode.call(tool, args, same_batch=same_batch)
             except BrokenTool as broken:
                 self._fail(Code.TOOL_FAILED, str(broken))
                 raise TrialOver from None
-        return ToolResult(ok=event.ok, result=event.result, error=event.error), event.latency_ms / 1000
+            logged = self.episode.calls[-1]
+        result = ToolResult(ok=event.ok, result=event.result, error=event.error, status=logged.status)
+        return CallAnswer(result, event.latency_ms / 1000, logged.retry_after)
 
     async def acall(self, tool: str, args: Any, *, same_batch: bool = False) -> ToolResult:
         """`call`, with the latency waited out."""
-        result, latency = self.call(tool, args, same_batch=same_batch)
-        if latency:
-            await asyncio.sleep(latency)
-        return result
+        answer = self.call(tool, args, same_batch=same_batch)
+        if answer.latency:
+            await asyncio.sleep(answer.latency)
+        return answer.result
 
     def spend(self, spend: Spend) -> None:
         spend = self._prices.priced(spend)
@@ -155,10 +170,19 @@ class LiveTrial:
         """Record what the events cannot show, of the present turn or of one `ahead`."""
         self.notes.append(Note(about=about, kind=kind, text=text, turn=self.turn + ahead))
 
+    def on_close(self, callback: Callable[[], None]) -> None:
+        """If the trial is closed already, the callback is called at once."""
+        with self._lock:
+            if not self._closed:
+                self._closing.callback(callback)
+                return
+        callback()
+
     def close(self) -> None:
         """From here on, an agent that is still running can change nothing."""
         with self._lock:
             self._closed = True
+        self._closing.close()
 
     def _count_call(self, size: int) -> None:
         """A call past a limit ends the trial. Were it only refused, it would escape the rules."""

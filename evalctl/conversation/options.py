@@ -9,6 +9,7 @@ import msgspec
 from evalctl.contract.codes import Code
 from evalctl.contract.credentials import MASK, mask_header, mask_url
 from evalctl.contract.errors import EvalctlError
+from evalctl.conversation.serving.options import ServingOptions
 from evalctl.models.chat import Effort
 from evalctl.models.options import PriceOptions, ProviderOptions
 from evalctl.suites.option import StrPath, option
@@ -101,5 +102,5 @@ class ModelOptions:
 
 
 @dataclass(frozen=True, kw_only=True)
-class DomainOptions(CostOptions, PriceOptions, ProviderOptions, ModelOptions, SideOptions):
+class DomainOptions(CostOptions, PriceOptions, ProviderOptions, ModelOptions, ServingOptions, SideOptions):
     """Every option that fits a domain alone."""

@@ -20,6 +20,8 @@ from evalctl.conversation.judging.choice import prepare_judge
 from evalctl.conversation.judging.criteria import gating_criteria, unjudged_notices
 from evalctl.conversation.model_side import ModelSide, named, require_prices
 from evalctl.conversation.options import DomainOptions
+from evalctl.conversation.serving.listening import listening_of
+from evalctl.conversation.serving.server import WorldServer
 from evalctl.conversation.sides import Agents, Callers
 from evalctl.conversation.suite import ConversationSuite
 from evalctl.domain.grading.grader import can_fail
@@ -40,14 +42,15 @@ def prepare_domain(
 ) -> PreparedSuite:
     tasks = [domain.task(case.id) for case in cases]
     models = ModelRegistry(load_prices(options.prices))
-    agents, callers = _sides(domain, tasks, options, models)
+    server = WorldServer(domain.compiled, listening_of(options))
+    agents, callers = _sides(domain, tasks, options, models, server)
     require_runnable(domain, tasks, scripted=callers.participant.spec == "scripted")
     uses = tuple(side.use for side in (agents, callers) if isinstance(side, ModelSide))
     require_prices(uses, options.max_cost)
     judge = prepare_judge(domain, tasks, options, models)
     uses += (judge.use,) if judge else ()
     return PreparedSuite(
-        runnable=ConversationSuite(domain, cases, agents, callers, timeout, models.prices),
+        runnable=ConversationSuite(domain, cases, agents, callers, timeout, models.prices, server),
         participants={
             "agent": named("--agent", agents.participant, options.prices),
             "caller": named("--user", callers.participant),
@@ -63,7 +66,7 @@ def prepare_domain(
 
 
 def _sides(
-    domain: Domain, tasks: Sequence[Task], options: DomainOptions, models: ModelRegistry
+    domain: Domain, tasks: Sequence[Task], options: DomainOptions, models: ModelRegistry, server: WorldServer
 ) -> tuple[Agents, Callers]:
     agent = DEFAULT_MODEL if options.agent is None else options.agent
     caller = options.user or default_caller(agent)
@@ -81,7 +84,7 @@ def _sides(
     elif options.effort is not None:
         raise bad_value("--effort", "this is for an agent that is a model.", "Remove it.")
     else:
-        agents = choose_agents(agent, options.agent_headers)
+        agents = choose_agents(agent, options.agent_headers, server)
     if choice := _choice(caller, "--user", options.user_model, "--user-model", options):
         callers = ModelCallers(models.get(choice), domain, tasks)
     else:

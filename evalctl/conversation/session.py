@@ -9,7 +9,9 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
-from evalctl.conversation.live import LiveTrial, TrialOver
+from evalctl.conversation.live import CallAnswer, LiveTrial, TrialOver
+from evalctl.conversation.serving.addresses import WorldAddress
+from evalctl.conversation.serving.server import WorldServer
 from evalctl.domain.tools.calls import ToolResult
 from evalctl.scores.usage import Spend
 
@@ -29,7 +31,7 @@ class Session:
     context: Any
     now: str | None
 
-    def __init__(self, live: LiveTrial) -> None:
+    def __init__(self, live: LiveTrial, server: WorldServer) -> None:
         self.id, self.system, self.now = live.id, live.episode.system, live.episode.now
         self.context = copy.deepcopy(live.episode.context)
         self._tools_json = live.tools_json
@@ -37,7 +39,7 @@ class Session:
         self._is_waiting, self._open_batches = False, 0
 
         # Closures, so that an agent which logs or serialises its session cannot stumble on the task.
-        def call(name: str, args: Any) -> tuple[ToolResult, float]:
+        def call(name: str, args: Any) -> CallAnswer:
             sent = dict(args or {}) if isinstance(args, Mapping | None) else args
             same_batch, self._is_waiting = self._is_waiting, True
             return live.call(str(name), sent, same_batch=same_batch)
@@ -45,7 +47,25 @@ class Session:
         def spend(spent: Spend) -> None:
             live.spend(spent)
 
-        self._call, self._spend = call, spend
+        def address() -> WorldAddress:
+            return server.address_for(live)
+
+        self._call, self._spend, self._open_address = call, spend, address
+
+    @cached_property
+    def _urls(self) -> tuple[str, str]:
+        address = self._open_address()
+        return address.url, address.mcp_url
+
+    @property
+    def world_url(self) -> str:
+        """The base URL of this trial's world, for tools that call a REST API. Asking for it starts a server."""
+        return self._urls[0]
+
+    @property
+    def mcp_url(self) -> str:
+        """The URL of this trial's world as an MCP server."""
+        return self._urls[1]
 
     @cached_property
     def tools(self) -> list[dict[str, Any]]:
@@ -55,25 +75,25 @@ class Session:
     def call(self, name: str, args: Mapping[str, Any] | None = None) -> ToolResult:
         """Call a tool. A call that fails is a result with `ok` false, not an exception."""
         try:
-            result, latency = self._call(name, args)
+            answer = self._call(name, args)
         except TrialOver:
             time.sleep(_OVER_SECONDS)
             raise
-        if latency:
-            time.sleep(latency)
+        if answer.latency:
+            time.sleep(answer.latency)
         self._stop_waiting()
-        return result
+        return answer.result
 
     async def acall(self, name: str, args: Mapping[str, Any] | None = None) -> ToolResult:
         """`call`, for an async agent."""
         try:
-            result, latency = self._call(name, args)
+            answer = self._call(name, args)
         except TrialOver:
             await asyncio.sleep(_OVER_SECONDS)
             raise
-        await asyncio.sleep(latency)
+        await asyncio.sleep(answer.latency)
         self._stop_waiting()
-        return result
+        return answer.result
 
     @contextmanager
     def batch(self) -> Iterator[None]:

@@ -10,6 +10,8 @@ from evalctl.conversation.callers.notes import caller_notes
 from evalctl.conversation.judging.criteria import criteria_of, gating_criteria
 from evalctl.conversation.live import LiveTrial, SideFailed, session_id
 from evalctl.conversation.loop import ConversationLoop
+from evalctl.conversation.serving.server import WorldServer
+from evalctl.conversation.serving.warnings import serving_warnings
 from evalctl.conversation.sides import Agents, Callers
 from evalctl.conversation.transcript import TRANSCRIPT, Transcript
 from evalctl.domain.episode import Episode
@@ -53,10 +55,11 @@ class ConversationSuite(DomainTrials):
         callers: Callers,
         timeout: float,
         prices: Prices,
+        server: WorldServer,
     ) -> None:
         self.cases = cases
         self._domain, self._agents, self._callers, self._timeout = domain, agents, callers, timeout
-        self._prices = prices
+        self._prices, self._server = prices, server
         self._tools_json = canonical_json(domain.tool_schemas)
         # The agent that `check` started goes on to play its trial, so no instance is ever made in vain.
         self._checked: dict[str, ConversationLoop] = {}
@@ -71,6 +74,7 @@ class ConversationSuite(DomainTrials):
         self._domain.load_code(self._timeout / 2)
 
     async def check(self, first: Attempt) -> None:
+        self._server.check()
         await self._agents.check()
         await self._callers.check()
         failure = await self._start(first)
@@ -114,6 +118,7 @@ class ConversationSuite(DomainTrials):
             loop.close()
         await self._agents.close()
         await self._callers.close()
+        await self._server.close()
 
     def _open(self, attempt: Attempt) -> ConversationLoop:
         episode = self._domain.start(self._domain.task(attempt.case.id))
@@ -126,7 +131,8 @@ def graded_transcript(episode: Episode, transcript: Transcript, *, halt: bool = 
     grade = grading.grade(episode, error=transcript.error, hit_max_turns=transcript.ended_by == "max_turns")
     noted = (*transcript.incidents, *caller_notes(transcript), *episode.notes.values())
     notes = tuple(sorted(noted, key=lambda note: note.turn or 0))
-    grade = structs.replace(grade, turn_ms=transcript.turn_ms, notes=notes)
+    warnings = (*grade.warnings, *serving_warnings(transcript))
+    grade = structs.replace(grade, turn_ms=transcript.turn_ms, notes=notes, warnings=warnings)
     criteria = criteria_of(episode.compiled.spec, episode.task)
     grade = with_judgments(grade, [Judgment(*structs.astuple(each), verdict="missing") for each in criteria])
     return Graded(grade, {"transcript": TRANSCRIPT}, halt)

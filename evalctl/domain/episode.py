@@ -42,6 +42,7 @@ from evalctl.scores.trial import Note
 from evalctl.suites.row_change import RowChange
 
 _NO_FAULT = Fault("")
+_FAULT_STATUSES = {"timeout": 504, "rate_limit": 429}
 _STATUS_PHRASES = {status.value: status.phrase for status in HTTPStatus if status >= 500}
 
 
@@ -124,7 +125,7 @@ class Episode:
             self._check_rules(PendingCall(tool, scope, self.world, self._earlier, logged.batch))
             call = self._perform(mock, scope, call, logged)
         except ToolError as error:
-            call = structs.replace(call, error=str(error))
+            call, logged.status = structs.replace(call, error=str(error)), error.status or 400
         except (BrokenTool, TooSlow) as error:
             self.broken = self.broken or str(error)
             self._record(structs.replace(call, error=str(error)), logged)
@@ -188,9 +189,9 @@ class Episode:
 
     def _find(self, tool: str) -> MockTool:
         if self.ended:
-            raise ToolError("The conversation has ended, so no more tools can be called.")
+            raise ToolError("The conversation has ended, so no more tools can be called.", status=409)
         if tool not in self.compiled.tools:
-            raise ToolError(f"Unknown tool {shown(tool)}.{suggestion(tool, self.compiled.tools)}")
+            raise ToolError(f"Unknown tool {shown(tool)}.{suggestion(tool, self.compiled.tools)}", status=404)
         return self.compiled.tools[tool]
 
     def _check_rules(self, pending: PendingCall) -> None:
@@ -221,11 +222,15 @@ class Episode:
         if fault.error is None or fault.after_commit:
             try:
                 result, logged.took_effect = mock.run(self.world, scope), True
+                logged.status = mock.spec.success_status
             except ToolError as rejection:
                 error = str(rejection) or "The call was rejected."
+                logged.status = rejection.status or mock.spec.refusal_status
                 self._note_if_defect(rejection)
         if fault.error is not None:
             result, error = None, _fault_message(fault, self.scope)
+            logged.status = _FAULT_STATUSES.get(fault.error, fault.status)
+            logged.retry_after = fault.retry_after if fault.error == "rate_limit" else None
         ok, wrote = error is None, self.world.writes > writes
         self.ended = ok and mock.spec.ends_conversation
         self._apply_world_events(call.tool)

@@ -47,6 +47,7 @@ class LoggedCall(Struct, kw_only=True):
 
     A call that fails after its commit is not `ok`, but `took_effect`. The episode fills the fields in as the
     call gets further. `batch` is the event of the first of the calls that were sent together.
+    `status` is the HTTP status of the answer, and `retry_after` the seconds that a rate limit asks for.
     """
 
     event: int
@@ -57,6 +58,8 @@ class LoggedCall(Struct, kw_only=True):
     result: Any = None
     took_effect: bool = False
     wrote: bool = False
+    status: int = 400
+    retry_after: float | None = None
 
 
 def spell_call(tool: str, args: dict[str, Any] | None) -> str:

@@ -32,6 +32,7 @@ class Hasher:
         inputs = {
             "world_and_tools": self._world_and_tools,
             "prompt": system_prompt(compiled.spec.policy, clock and SOME_TIME, None),
+            "error_body": compiled.spec.error_body,
             "clock": clock,
             "max_turns": compiled.max_turns(task),
             "persona": compiled.persona(task),

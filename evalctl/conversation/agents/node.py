@@ -84,12 +84,12 @@ class NodeAgent(Agent):
         with suppress(ValueError):
             args = json_reader.loads(message["args"])
         try:
-            result, latency = self._live.call(message["name"], args, same_batch=message["sameBatch"])
+            answer = self._live.call(message["name"], args, same_batch=message["sameBatch"])
         except TrialOver as over:
             self._answers.put_nowait(over)  # The call is never answered, which stops the agent there.
         else:
-            answer = partial(host.send, "result", call=message["call"], result=answer_of(result))
-            asyncio.get_running_loop().call_later(latency, answer)
+            send = partial(host.send, "result", call=message["call"], result=answer_of(answer.result))
+            asyncio.get_running_loop().call_later(answer.latency, send)
 
 
 class NodeAgents(Agents):

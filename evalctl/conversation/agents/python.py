@@ -13,6 +13,7 @@ from typing import Any
 from evalctl.conversation.agents.exchange import cannot_start, checked_reply, failed
 from evalctl.conversation.agents.python_source import PythonSource, code_files, describe, digest, import_agent
 from evalctl.conversation.live import LiveTrial, SideFailed
+from evalctl.conversation.serving.server import WorldServer
 from evalctl.conversation.session import Session
 from evalctl.conversation.sides import Agent, Agents
 from evalctl.runs.loop_thread import LoopThread
@@ -86,9 +87,9 @@ class PythonAgent(Agent):
     """One instance of a Python agent's class, in one trial."""
 
     def __init__(
-        self, make: Callable[[Session], Any], live: LiveTrial, loops: _SharedLoop, home: Path
+        self, make: Callable[[Session], Any], session: Session, loops: _SharedLoop, home: Path
     ) -> None:
-        self._make, self._session, self._loops, self._home = make, Session(live), loops, home
+        self._make, self._session, self._loops, self._home = make, session, loops, home
         is_async = inspect.iscoroutinefunction(getattr(make, "reply", None))
         self._thread = None if is_async else _OwnThread()
         self._loop: LoopThread | None = None
@@ -144,9 +145,9 @@ class PythonAgents(Agents):
     The run's paths are relative, so an agent that changes the working directory is brought back.
     """
 
-    def __init__(self, source: PythonSource, make: Any = None) -> None:
+    def __init__(self, source: PythonSource, server: WorldServer, make: Any = None) -> None:
         self.participant = Participant(spec=source.spec, digest=digest(source))
-        self._source, self._make = source, make
+        self._source, self._server, self._make = source, server, make
         self._loops, self._home = _SharedLoop(), Path.cwd()
 
     def code_files(self) -> list[Path]:
@@ -161,7 +162,7 @@ class PythonAgents(Agents):
             raise cannot_start(self._source.spec, f'"{self._source.name}" is not a class.', _SHAPE)
 
     def open(self, live: LiveTrial) -> PythonAgent:
-        return PythonAgent(self._make, live, self._loops, self._home)
+        return PythonAgent(self._make, Session(live, self._server), self._loops, self._home)
 
     async def close(self) -> None:
         self._loops.stop()

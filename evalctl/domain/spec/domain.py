@@ -53,6 +53,10 @@ class DomainSpec(Part, frozen=True):
     always_allowed: Annotated[
         tuple[Text, ...], doc("Tools, such as a handoff, whose writes fail no `may_change` or `end_state`.")
     ] = ()
+    error_body: Annotated[
+        dict[str, Any] | None,
+        doc("The JSON of an error over REST, with `$message` and `$status`. It is `{error: $message}` by default."),
+    ] = None
     accepted_mutants: Annotated[
         tuple[AcceptedMutant, ...], doc("Wrong agents that `audit` lets go in every task, as `*/kind:name`.")
     ] = ()

@@ -51,6 +51,10 @@ class Precondition(Part, frozen=True, kw_only=True):
     that: Annotated[
         Expression | None, doc("An expression that must be true. With `table`, it has `row`.")
     ] = None
+    status: Annotated[
+        Annotated[int, Meta(ge=400, le=599)] | None,
+        doc("The HTTP status. By default it is 404 if the row is missing, and otherwise 409."),
+    ] = None
 
 
 class Op(Part, frozen=True):
@@ -118,13 +122,25 @@ class Tool(Part, frozen=True):
         Text | None, doc("`tools.py:function`, called with the world and the arguments instead of the ops.")
     ] = None
     ends_conversation: Annotated[bool, doc("Whether a successful call ends the trial.")] = False
-    http: Annotated[Route | None, doc("The route in the real API, for the record.")] = None
+    http: Annotated[Route | None, doc("The route in the real API, at which it is served too.")] = None
+    status: Annotated[
+        Annotated[int, Meta(ge=200, le=599)] | None,
+        doc("The HTTP status of a success, as 201. From 400 up it replaces the 409 of a refusal instead."),
+    ] = None
     review: Review = "accepted"
 
     @property
     def computes(self) -> bool:
         """Whether a value of it is an expression, which may give anything that is in the world."""
         return has_computed([structs.astuple(step) for step in (*self.checks, *self.ops)])
+
+    @property
+    def success_status(self) -> int:
+        return self.status if self.status is not None and self.status < 400 else 200
+
+    @property
+    def refusal_status(self) -> int:
+        return self.status if self.status is not None and self.status >= 400 else 409
 
     def may_write(self, table: str) -> bool:
         return self.python is not None or any(op.written_table == table for op in self.ops)

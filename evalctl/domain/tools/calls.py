@@ -6,7 +6,18 @@ from msgspec import Struct
 
 
 class ToolError(Exception):
-    """Raised by a Python tool to reject a call. The agent sees the text, and the tool's writes are undone."""
+    """Raised by a Python tool to reject a call. The agent sees the text, and the tool's writes are undone.
+
+    `status` is the HTTP status, from 400 to 599. Without one, it is the tool's own or else 409.
+    """
+
+    status: int | None = None
+
+    def __init__(self, *args: object, status: int | None = None) -> None:
+        if status is not None and not 400 <= status <= 599:
+            raise ValueError(f"The status of a ToolError must be from 400 to 599, not {status!r}.")
+        super().__init__(*args)
+        self.status = status
 
 
 class ToolDefect(ToolError):
@@ -17,7 +28,7 @@ class ToolDefect(ToolError):
     """
 
     def __init__(self, cause: str) -> None:
-        super().__init__("500 Internal Server Error: the call could not be carried out.")
+        super().__init__("500 Internal Server Error: the call could not be carried out.", status=500)
         self.cause = cause
 
 
@@ -29,11 +40,12 @@ class BrokenTool(Exception):
 
 
 class ToolResult(Struct, frozen=True):
-    """The answer to one tool call: `result` when `ok`, and otherwise `error`."""
+    """The answer to one tool call: `result` when `ok`, and otherwise `error`. `status` is its HTTP status."""
 
     ok: bool
     result: Any = None
     error: str | None = None
+    status: int = 200
 
 
 class ToolSchema(Struct, frozen=True):

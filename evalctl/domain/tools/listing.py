@@ -73,7 +73,7 @@ def _cursor(table: TransactionTable, op: Op, scope: Scope) -> str | None:
     if is_blank(key := scope.value(op.cursor)):
         return None
     if table.get(as_text(key)) is None:
-        raise ToolError(f"{table.name} {as_text(key)} not found")
+        raise ToolError(f"{table.name} {as_text(key)} not found", status=404)
     return as_text(key)
 
 

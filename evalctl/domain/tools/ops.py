@@ -1,7 +1,7 @@
 """Tools that are written as `checks` and `ops`."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import structs
 
@@ -24,8 +24,9 @@ def run_ops(tool: Tool, transaction: Transaction, scope: Scope) -> Any:
     scope, results = _computing(scope, transaction), []
     for index, check in enumerate(tool.checks):
         try:
-            if not _meets(check, transaction.__getitem__, scope):
-                raise ToolError(as_text(scope.value(check.error)))
+            if (finding := _check(check, transaction.__getitem__, scope)) != "met":
+                status = check.status or (404 if finding == "no_row" else None)
+                raise ToolError(as_text(scope.value(check.error)), status=status)
         except ExpressionError as error:
             raise _failure(error, scope, f"checks[{index}] of the tool {tool.name}") from None
     for index, op in enumerate(tool.ops):
@@ -51,7 +52,7 @@ def failed_checks(tool: Tool, world: TrialWorld, scope: Scope) -> int:
     scope, count = _computing(scope, Transaction(world)), 0
     for check in tool.checks:
         try:
-            count += not _meets(check, world.table, scope)
+            count += _check(check, world.table, scope) != "met"
         except ExpressionError:
             continue
     return count
@@ -74,13 +75,13 @@ def _at_row(scope: Scope, row: Row) -> Scope:
 def _failure(error: Exception, scope: Scope, place: str) -> ToolError:
     """A value that the agent passed is rejected, as an API would. Any other failure is the suite's."""
     if isinstance(error, MissingRow) and _argument_with(error.key, scope):
-        return ToolError(f"{error.table} {error.key} not found")
+        return ToolError(f"{error.table} {error.key} not found", status=404)
     if (
         isinstance(error, UnfitValue)
         and isinstance(error.value, str)
         and (path := _argument_with(error.value, scope))
     ):
-        return ToolError(f'Argument "{path}" must be {error.wanted}, not {shown(error.value)}.')
+        return ToolError(f'Argument "{path}" must be {error.wanted}, not {shown(error.value)}.', status=400)
     return ToolDefect(f"In {place}: {error}")
 
 
@@ -92,21 +93,23 @@ def _argument_with(text: str, scope: Scope) -> str | None:
     return None
 
 
-def _meets(check: Precondition, open_table: Callable[[str], Layer], scope: Scope) -> bool:
+def _check(
+    check: Precondition, open_table: Callable[[str], Layer], scope: Scope
+) -> Literal["met", "unmet", "no_row"]:
     try:
         if check.table is not None:
             if is_absent(key := scope.value(check.key)):
-                return True
+                return "met"
             if (row := open_table(check.table).get(as_text(key))) is None:
-                return False
+                return "no_row"
             scope = _at_row(scope, row)
             if not bind(check.where, scope).holds(row):
-                return False
-        return check.that is None or holds(check.that, scope.expression_names())
+                return "unmet"
+        return "met" if check.that is None or holds(check.that, scope.expression_names()) else "unmet"
     except MissingRow as missing:
         if _argument_with(missing.key, scope) is None:
             raise
-        return False
+        return "no_row"
 
 
 def _run_op(op: Op, transaction: Transaction, scope: Scope) -> Any:
@@ -138,10 +141,10 @@ def _written(row: Row, fields: Any, is_flat: Callable[[str], bool], scope: Scope
 
 def _find(table: TransactionTable, key: Any) -> tuple[str, Row]:
     if is_absent(key):
-        raise ToolError(f"{table.name} row not found: no key was given")
+        raise ToolError(f"{table.name} row not found: no key was given", status=404)
     row = table.get(as_text(key))
     if row is None:
-        raise ToolError(f"{table.name} {as_text(key)} not found")
+        raise ToolError(f"{table.name} {as_text(key)} not found", status=404)
     return as_text(key), row
 
 

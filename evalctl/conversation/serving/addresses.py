@@ -1,0 +1,72 @@
+"""World URLs, and the trial to which each leads at the moment."""
+
+import secrets
+import threading
+
+from evalctl.contract.words import count
+from evalctl.conversation.live import LiveTrial
+
+LATE_CALLS = "late_calls"
+# A world URL is this, and then its token.
+TOKEN_PREFIX = "/w/"
+
+
+class WorldAddress:
+    """One world URL. It leads to at most one trial at a time, and its token says nothing of the task."""
+
+    def __init__(self, url: str, book: "AddressBook") -> None:
+        self.url, self.mcp_url, self.webhook_url = url, f"{url}/mcp", f"{url}/webhook"
+        self.trial: LiveTrial | None = None
+        self._book = book
+
+    def follow(self, live: LiveTrial) -> None:
+        """Lead to this trial, until it is closed."""
+        self.trial = live
+        live.on_close(lambda: self._leave(live))
+
+    def _leave(self, live: LiveTrial) -> None:
+        if self.trial is live:
+            self.trial = None
+        # The trial that they were meant for is stored already, so the next one to end carries the count.
+        if late := self._book.take_late_calls():
+            live.note("world", LATE_CALLS, f"{count(late, 'call')} came while no trial was open at the URL.")
+
+
+class AddressBook:
+    """The world URLs of one server. It is shared between the server's thread and the trials'.
+
+    `tokenless` counts the requests that had no token, where one is needed.
+    """
+
+    def __init__(self) -> None:
+        self.tokenless = 0
+        self._by_token: dict[str, WorldAddress] = {}
+        self._root: WorldAddress | None = None
+        self._late, self._lock = 0, threading.Lock()
+
+    def add(self, base_url: str, token: str | None = None) -> WorldAddress:
+        token = token or secrets.token_urlsafe(18)
+        address = self._by_token[token] = WorldAddress(f"{base_url}{TOKEN_PREFIX}{token}", self)
+        return address
+
+    def add_root(self, base_url: str) -> WorldAddress:
+        """The address with no token."""
+        self._root = self._root or WorldAddress(base_url, self)
+        return self._root
+
+    def find(self, path: str) -> tuple[WorldAddress | None, str]:
+        """The address that a request's path starts with, and the rest of the path."""
+        if not path.startswith(TOKEN_PREFIX):
+            self.tokenless += self._root is None
+            return self._root, path
+        token, _, rest = path.removeprefix(TOKEN_PREFIX).partition("/")
+        return self._by_token.get(token), f"/{rest}"
+
+    def count_late_call(self) -> None:
+        with self._lock:
+            self._late += 1
+
+    def take_late_calls(self) -> int:
+        with self._lock:
+            late, self._late = self._late, 0
+        return late

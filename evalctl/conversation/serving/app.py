@@ -1,0 +1,86 @@
+"""The web app of a served world: who may ask, which trial is meant, and which protocol answers."""
+
+import asyncio
+from functools import lru_cache
+from typing import Protocol
+
+from starlette.requests import ClientDisconnect, Request
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from evalctl.conversation.live import MAX_REPLY_BYTES
+from evalctl.conversation.serving.addresses import AddressBook
+from evalctl.conversation.serving.listening import Listening
+from evalctl.conversation.serving.rest.api import RestApi
+from evalctl.conversation.serving.rest.responses import json_response
+from evalctl.conversation.serving.visit import Visit
+from evalctl.domain.compiled import CompiledDomain
+
+MAX_BODY_BYTES = MAX_REPLY_BYTES // 2
+BODY_SECONDS = 30
+
+
+class Channel(Protocol):
+    """One protocol in which the world is served."""
+
+    async def answer(self, visit: Visit) -> ASGIApp:
+        """A response, or any app. It can read the request's body again."""
+
+
+class WorldApp:
+    """The ASGI app behind every world URL of one server."""
+
+    def __init__(self, compiled: CompiledDomain, listening: Listening, book: AddressBook) -> None:
+        self._listening, self._book = listening, book
+        self._allows_host = lru_cache(maxsize=64)(listening.allows_host)
+        self._rest = RestApi(compiled)
+        # By path. Any other path is REST.
+        self._channels: dict[str, Channel] = {}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope, receive)
+        try:
+            response, body = await self._respond(request)
+        except ClientDisconnect:
+            return
+        await response(scope, _replaying(body, receive), send)
+
+    async def _respond(self, request: Request) -> tuple[ASGIApp, bytes]:
+        origin = request.headers.get("origin")
+        if not self._allows_host(request.headers.get("host", "")):
+            return _refusal(421, "This server does not go by that Host. --public-url names another."), b""
+        if origin is not None and not self._listening.allows_origin(origin):
+            return _refusal(403, "A page from that Origin may not call this server."), b""
+        address, path = self._book.find(request.scope["raw_path"].decode("latin-1"))
+        if address is None:
+            return _refusal(404, "This is no world URL. Use the whole of it, with its path."), b""
+        trial = address.trial
+        try:
+            async with asyncio.timeout(BODY_SECONDS):
+                body = await _read_body(request)
+        except TimeoutError:
+            return _refusal(408, f"The body did not arrive within {BODY_SECONDS} s."), b""
+        visit = Visit(request=request, path=path, body=body, address=address, trial=trial, book=self._book)
+        return await self._channels.get(path.rstrip("/"), self._rest).answer(visit), body or b""
+
+
+def _refusal(status: int, message: str) -> ASGIApp:
+    return json_response({"error": message}, status, {"connection": "close"})
+
+
+async def _read_body(request: Request) -> bytes | None:
+    """None if it is over the limit. The rest is then read and dropped, so that the client hears why."""
+    chunks, size = [], 0
+    async for chunk in request.stream():
+        size += len(chunk)
+        if size <= MAX_BODY_BYTES:
+            chunks.append(chunk)
+    return b"".join(chunks) if size <= MAX_BODY_BYTES else None
+
+
+def _replaying(body: bytes, receive: Receive) -> Receive:
+    unread: list[Message] = [{"type": "http.request", "body": body, "more_body": False}]
+
+    async def replay() -> Message:
+        return unread.pop() if unread else await receive()
+
+    return replay

@@ -1,0 +1,1 @@
+"""The served world as a REST API: `POST /tools/<name>`, and each tool's own route."""

@@ -1,0 +1,46 @@
+"""One request to a world URL, as each protocol sees it."""
+
+import asyncio
+from typing import Any
+
+from msgspec import Struct
+from starlette.requests import Request
+
+from evalctl.conversation.live import CallAnswer, LiveTrial, TrialOver
+from evalctl.conversation.serving.addresses import AddressBook, WorldAddress
+from evalctl.domain.tools.calls import ToolResult
+
+_LATE = CallAnswer(ToolResult(ok=False, error="No conversation is open at this URL.", status=410))
+_BROKEN = CallAnswer(ToolResult(ok=False, error="The call could not be carried out.", status=500))
+
+
+class Visit(Struct, frozen=True, kw_only=True):
+    """A request whose body has been read. `path` is what follows the world URL, still percent-encoded.
+
+    `trial` is the one that was open when the request began, so a slow client never reaches a later one.
+    `body` is None if it was over the limit.
+    """
+
+    request: Request
+    path: str
+    body: bytes | None
+    address: WorldAddress
+    trial: LiveTrial | None
+    book: AddressBook
+
+    async def call(self, tool: str, args: Any, *, same_batch: bool = False) -> CallAnswer:
+        """Make a call in the trial, and wait out its latency. A late call changes nothing, and is counted."""
+        if self.trial is None:
+            return self._late()
+        was_sound = self.trial.fault is None
+        try:
+            answer = self.trial.call(tool, args, same_batch=same_batch)
+        except TrialOver:
+            return _BROKEN if was_sound and self.trial.fault is not None else self._late()
+        if answer.latency:
+            await asyncio.sleep(answer.latency)
+        return answer
+
+    def _late(self) -> CallAnswer:
+        self.book.count_late_call()
+        return _LATE
