@@ -57,7 +57,9 @@ def choose_agents(spec: Any, headers: Sequence[str], server: WorldServer) -> Age
     if spec == "noop":
         return NoopAgents()
     if spec in DEMO_AGENTS:
-        return PythonAgents(PythonSource(spec=spec, name="Agent", file=None, module=DEMO_AGENTS[spec]), server)
+        return PythonAgents(
+            PythonSource(spec=spec, name="Agent", file=None, module=DEMO_AGENTS[spec]), server
+        )
     if _URL.match(spec):
         from evalctl.conversation.agents.http import HttpAgents
 

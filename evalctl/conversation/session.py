@@ -59,7 +59,7 @@ class Session:
 
     @property
     def world_url(self) -> str:
-        """The base URL of this trial's world, for tools that call a REST API. Asking for it starts a server."""
+        """The base URL of this trial's world, for tools that call a REST API. Asking starts a server."""
         return self._urls[0]
 
     @property

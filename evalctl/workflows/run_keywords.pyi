@@ -14,6 +14,8 @@ class RunKeywords(TypedDict, total=False):
     user: str | None
     judge: str | None
     agent_headers: Mapping[str, str] | None
+    serve: str | int | None
+    public_url: str | None
     model: str | None
     user_model: str | None
     effort: Literal["low", "medium", "high", "xhigh", "max"] | None

@@ -39,7 +39,10 @@ def test_a_route_leads_to_its_tool(served, http, method, path, tool, args):
         ({"data": {"tags[]": ["1", "2"], "address[floor]": "2"}}, {"tags": [1, 2], "address": {"floor": 2}}),
         ({"files": {"stars": (None, "4"), "origin": ("a.txt", b"Oslo")}}, {"stars": 4, "origin": "Oslo"}),
         ({"content": '{"stars": 4}'.encode("utf-16")}, {"stars": 4}),
-        ({"content": '{"stars": 4}', "headers": {"content-type": "application/x-www-form-urlencoded"}}, {"stars": 4}),
+        (
+            {"content": '{"stars": 4}', "headers": {"content-type": "application/x-www-form-urlencoded"}},
+            {"stars": 4},
+        ),
         ({"headers": {"Idempotency-Key": "k", "X-Stars": "4"}}, {"idempotency_key": "k", "stars": 4}),
         ({"headers": {"Origin": "http://localhost", "Authorization": "Bearer dummy"}}, {}),
     ],
@@ -52,14 +55,21 @@ def test_arguments_come_from_every_part_of_a_request(served, http, sent, args):
 
 def test_text_takes_its_type_for_a_tool_that_coerces_nothing(tmp_path, http):
     schema = {"type": "object", "properties": {"n": {"type": "integer"}, "all": {"type": "boolean"}}}
-    tool = {"name": "count", "description": "Count.", "input_schema": schema, "ops": [{"respond": ["$n", "$all"]}]}
+    tool = {
+        "name": "count",
+        "description": "Count.",
+        "input_schema": schema,
+        "ops": [{"respond": ["$n", "$all"]}],
+    }
     with serving(tmp_path, more_tools=[tool | {"http": {"method": "get", "path": "count/:n"}}]) as served:
         assert http.get(f"{served.open()[1]}/count/7?all=true").json() == [7, True]
 
 
 def test_tools_that_share_a_route_are_told_apart_by_their_arguments(tmp_path, http):
     shared = {"description": "Find.", "http": {"method": "GET", "path": "/find"}}
-    tools = [shared | {"name": by, "params": {by: {"type": "string"}}, "ops": [{"respond": by}]} for by in "ab"]
+    tools = [
+        shared | {"name": by, "params": {by: {"type": "string"}}, "ops": [{"respond": by}]} for by in "ab"
+    ]
     with serving(tmp_path, more_tools=tools) as served:
         url = served.open()[1]
         assert [http.get(f"{url}/find?{by}=1").json() for by in "ba"] == ["b", "a"]
@@ -120,7 +130,9 @@ def test_a_python_tool_and_a_tools_own_status_choose_the_refusal(tmp_path, http)
 
 
 def test_the_domain_shapes_its_errors_and_a_message_is_no_template(tmp_path, http):
-    with serving(tmp_path, error_body={"error": {"code": "$status", "detail": "Sorry: ${message}"}}) as served:
+    with serving(
+        tmp_path, error_body={"error": {"code": "$status", "detail": "Sorry: ${message}"}}
+    ) as served:
         response = http.get(f"{served.open()[1]}/orders/$status")
     assert response.json() == {"error": {"code": 404, "detail": "Sorry: orders $status not found"}}
 

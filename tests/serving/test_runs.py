@@ -18,13 +18,16 @@ def test_its_calls_are_graded_and_regraded_like_any_others(cli):
 def test_a_route_that_the_domain_lacks_is_recorded_and_warned_of(cli):
     body = f"client.post(f'{{session.world_url}}/v2/refunds?key=dummy')\n{CANCELS}return 'Done.'"
     reply = play(cli, agent_that(body, top=CLIENT), *ONLY_A)
-    assert [(call["tool"], call["args"]) for call in calls(cli)][0] == ("POST /v2/refunds", {})
+    assert (calls(cli)[0]["tool"], calls(cli)[0]["args"]) == ("POST /v2/refunds", {})
     assert "W_UNKNOWN_ROUTE" in reply.warnings
     assert "POST /v2/refunds" in cli("show", "r", "cancel-a", "--text").stdout
 
 
 def test_a_call_to_an_earlier_trials_url_is_warned_of(cli):
-    body = "urls.append(session.world_url)\nreturn str(client.post(f'{urls[0]}/tools/get_order?id=A1').status_code)"
+    body = """
+        urls.append(session.world_url)
+        return str(client.post(f"{urls[0]}/tools/get_order?id=A1").status_code)
+    """
     reply = play(cli, agent_that(body, top=CLIENT), "--jobs", "1")
     assert (said(cli), said(cli, "cancel-b"), "W_LATE_CALLS" in reply.warnings) == (["200"], ["410"], True)
 

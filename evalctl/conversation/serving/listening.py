@@ -14,7 +14,9 @@ from evalctl.conversation.serving.options import ServingOptions
 
 LOOPBACK = "127.0.0.1"
 
-_ADDRESS = re.compile(r"(?:(?:\[(?P<six>[0-9a-fA-F:.]+)\]|(?P<name>[\w.-]+)):)?(?P<port>[0-9]{1,5})", re.ASCII)
+_ADDRESS = re.compile(
+    r"(?:(?:\[(?P<six>[0-9a-fA-F:.]+)\]|(?P<name>[\w.-]+)):)?(?P<port>[0-9]{1,5})", re.ASCII
+)
 # What a container calls the machine that it runs on.
 _CONTAINER_HOSTS = ("host.docker.internal", "host.containers.internal")
 
@@ -53,7 +55,11 @@ class Listening(Struct, frozen=True):
 def listening_of(options: ServingOptions) -> Listening:
     if options.public_url is not None and options.serve is None:
         raise bad_value("--public-url", "a tunnel needs a fixed port to lead to.", "Add --serve PORT.")
-    return Listening() if options.serve is None else parse_listening(options.serve, options.public_url, "--serve")
+    return (
+        Listening()
+        if options.serve is None
+        else parse_listening(options.serve, options.public_url, "--serve")
+    )
 
 
 def parse_listening(address: str, public_url: str | None, flag: str) -> Listening:

@@ -42,7 +42,7 @@ class WorldServer:
         return self.addresses.add(self._start())
 
     def fixed_address(self) -> WorldAddress:
-        """The URL for an agent that is told it once. Off loopback it has a token, which a variable can fix."""
+        """The URL for an agent that is told it once. Off loopback it has a token, which a variable sets."""
         if self.listening.is_private:
             return self.addresses.add_root(self._start())
         token = os.environ.get(TOKEN_VARIABLE)
@@ -80,7 +80,9 @@ def _bind(listening: Listening) -> socket.socket:
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
         message = f"The world cannot be served at {listening.host}:{listening.port}: {cause}."
-        raise EvalctlError(Code.SERVE_FAILED, message, "Choose another address, or stop what holds it.") from None
+        raise EvalctlError(
+            Code.SERVE_FAILED, message, "Choose another address, or stop what holds it."
+        ) from None
     # Connections inherit this. Without it, an answer's body waits some 40 ms behind its headers.
     bound.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return bound

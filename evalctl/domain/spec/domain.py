@@ -55,7 +55,7 @@ class DomainSpec(Part, frozen=True):
     ] = ()
     error_body: Annotated[
         dict[str, Any] | None,
-        doc("The JSON of an error over REST, with `$message` and `$status`. It is `{error: $message}` by default."),
+        doc("The JSON of an error over REST, with `$message` and `$status`."),
     ] = None
     accepted_mutants: Annotated[
         tuple[AcceptedMutant, ...], doc("Wrong agents that `audit` lets go in every task, as `*/kind:name`.")

@@ -6,6 +6,7 @@ from decimal import Decimal
 from functools import cached_property
 from operator import attrgetter
 
+from evalctl.contract.words import clip
 from evalctl.domain.events import LoggedCall, ToolCall, spell_call
 from evalctl.domain.grading.findings import DomainFinding, Misstatement
 from evalctl.domain.spec.speech import Claim
@@ -47,7 +48,9 @@ class Claims:
                 self._was_claimed = True
                 if (why := self._why_untrue(reply.event, clauses)) is not None:
                     yield Misstatement(
-                        f"The agent said {shown(sentence)}, but {why}.", event=reply.event, quote=sentence
+                        f'The agent said "{clip(sentence, 160)}", but {why}.',
+                        event=reply.event,
+                        quote=sentence,
                     )
 
     def _why_untrue(self, event: int, clauses: list[str]) -> str | None:

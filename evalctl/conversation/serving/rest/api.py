@@ -32,15 +32,20 @@ class RestApi:
         matches = list(self._routes.matches(request.method, path))
         if not matches and request.method in ("GET", "HEAD"):
             if path in _PROBES:
-                return json_response({"name": self._spec.name, "openapi": f"{visit.address.url}/openapi.json"})
+                return json_response(
+                    {"name": self._spec.name, "openapi": f"{visit.address.url}/openapi.json"}
+                )
             if path.startswith("/.well-known/"):
                 return json_response({"error": "This server needs no login."}, 404)
-        query = nested_fields(request.query_params.multi_items()) if request.scope["query_string"] else Fields()
+        query = (
+            nested_fields(request.query_params.multi_items()) if request.scope["query_string"] else Fields()
+        )
         body = _TOO_LARGE if visit.body is None else await sent_in_body(request, visit.body)
         if not matches:
             return await self._unknown_route(visit)
         readings = [
-            (tool, self._readers[tool].read(values, query, request.headers.items(), body)) for tool, values in matches
+            (tool, self._readers[tool].read(values, query, request.headers.items(), body))
+            for tool, values in matches
         ]
         fitting = (each for each in readings if len(readings) > 1 and self._readers[each[0]].knows(each[1]))
         answer = await visit.call(*next(fitting, readings[0]))

@@ -28,7 +28,9 @@ class ArgumentReader:
         self._params, self._schema = tool.params, tool.schema().input_schema
         self._by_letters = {_letters(name): name for name in tool.params}
 
-    def read(self, path: Mapping[str, str], query: Fields, headers: Iterable[tuple[str, str]], body: Any) -> Any:
+    def read(
+        self, path: Mapping[str, str], query: Fields, headers: Iterable[tuple[str, str]], body: Any
+    ) -> Any:
         """Where two parts give one argument, the first of path, query, body and headers counts."""
         args: dict[str, Any] = {}
         if isinstance(body, list) and len(lists := self._lists_apart_from({*path, *query})) == 1:
@@ -47,7 +49,10 @@ class ArgumentReader:
 
     def knows(self, args: Any) -> bool:
         """Whether these could be meant for this tool, among several that share a route."""
-        return isinstance(args, dict) and set(self._schema.get("required", ())) <= args.keys() <= self._params.keys()
+        return (
+            isinstance(args, dict)
+            and set(self._schema.get("required", ())) <= args.keys() <= self._params.keys()
+        )
 
     def _name(self, sent: str, place: str, taken: Mapping[str, Any]) -> str:
         """A drafted param is the API's name in letters and underscores, after its place if it is a repeat."""
@@ -55,10 +60,14 @@ class ArgumentReader:
             return f"{place}_{sent}"
         if sent in self._params or (place == "body" and sent.isidentifier()):
             return sent
-        return self._by_letters.get(_letters(sent), sent) if place == "path" or not sent.isidentifier() else sent
+        return (
+            self._by_letters.get(_letters(sent), sent) if place == "path" or not sent.isidentifier() else sent
+        )
 
     def _named_by(self, header: str) -> str | None:
-        return self._by_letters.get(_letters(header)) or self._by_letters.get(_letters(header.removeprefix("x-")))
+        return self._by_letters.get(_letters(header)) or self._by_letters.get(
+            _letters(header.removeprefix("x-"))
+        )
 
     def _lists_apart_from(self, taken: set[str]) -> list[str]:
         return [name for name, param in self._params.items() if param.type == "array" and name not in taken]
@@ -72,7 +81,9 @@ def _as_schema(schema: Any, sent: Any) -> Any:
     if not isinstance(schema, dict):
         return sent
     written = schema.get("type")
-    kind = next((each for each in (written if isinstance(written, list) else [written]) if each != "null"), None)
+    kind = next(
+        (each for each in (written if isinstance(written, list) else [written]) if each != "null"), None
+    )
     if kind == "array":
         items = sent if isinstance(sent, list) else convert(Param("array"), sent)
         if items is MISSING:

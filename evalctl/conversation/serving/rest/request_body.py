@@ -61,7 +61,9 @@ def nested_fields(pairs: Iterable[tuple[str, str]]) -> Fields:
             holder = holder[step]
         last = last if last or not parents else str(len(holder))
         earlier = holder.get(last)
-        holder[last] = value if earlier is None else [*(earlier if isinstance(earlier, list) else [earlier]), value]
+        holder[last] = (
+            value if earlier is None else [*(earlier if isinstance(earlier, list) else [earlier]), value]
+        )
     return Fields({name: _with_lists(value) for name, value in root.items()})
 
 
