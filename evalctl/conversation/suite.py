@@ -7,7 +7,7 @@ from msgspec import structs
 
 from evalctl.conversation.agents.exchange import cannot_start
 from evalctl.conversation.callers.notes import caller_notes
-from evalctl.conversation.judging.criteria import criteria_of, gating_criteria
+from evalctl.conversation.judging.criteria import criteria_of
 from evalctl.conversation.live import LiveTrial, SideFailed, session_id
 from evalctl.conversation.loop import ConversationLoop
 from evalctl.conversation.serving.server import WorldServer
@@ -38,10 +38,7 @@ class DomainTrials:
         self._domain.load_code()
 
     def noop_passes(self, case: Case) -> bool | None:
-        """Past the other checks, only a judge could tell of a task that has a gating criterion."""
-        task = self._domain.task(case.id)
-        passes = grading.noop_passes(self._domain, task)
-        return None if passes and gating_criteria(self._domain.spec, task) else passes
+        return grading.noop_passes(self._domain, self._domain.task(case.id))
 
 
 class ConversationSuite(DomainTrials):

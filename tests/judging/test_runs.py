@@ -52,6 +52,12 @@ def test_a_gating_criterion_fails_the_rude_trial_at_every_provider(cli, fake, ju
     assert [(use["role"], use["calls"]) for use in reply.data["usage"]["models"]] == [("judge", 3)]
 
 
+def test_a_gate_does_not_hide_that_doing_nothing_passes_a_case(cli, fake):
+    noop = run_judged(cli, *JUDGE, criteria=[GATE]).data["noop"]
+
+    assert (noop["passes"], noop["case_count"]) == (1, 3)
+
+
 def test_a_soft_criterion_changes_no_pass_and_no_hash(cli, fake):
     plain = cli(*set_up_shop(cli, rude_agent(), SHOP), "--run-id", "plain").data
 
