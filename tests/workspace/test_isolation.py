@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from evalctl.workspace.runners import watchdog
+from evalctl.runs.processes import watchdog
 from tests.support.cli import ACK, wait_until
 from tests.support.workspace import case, command_scorer, is_running, play, run, statuses, stored, write_suite
 

@@ -15,7 +15,7 @@ from evalctl.contract.words import clip
 from evalctl.files.formats.json_reader import loads
 from evalctl.files.hashing import short_hash
 from evalctl.files.store import read_if_intact, write_json
-from evalctl.workspace.runners.killing import kill_group
+from evalctl.runs.processes.killing import kill_group
 
 T = TypeVar("T")
 

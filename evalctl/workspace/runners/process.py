@@ -4,13 +4,13 @@ import asyncio
 import io
 import os
 import subprocess
-import threading
 import time
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 
-from evalctl.workspace.runners.killing import kill_group, kill_session
+from evalctl.runs.processes.killing import kill_group, kill_session
+from evalctl.runs.processes.waiting import exit_of, is_set_within
+from evalctl.runs.processes.watchdog import Watchdog
 from evalctl.workspace.runners.launch import LaunchRequest, ProcessResult, RawStream
-from evalctl.workspace.runners.watchdog import Watchdog
 
 _READ_BYTES = 2**16
 # How long killed processes get to let go of the pipes.
@@ -40,11 +40,11 @@ class LocalLauncher:
                     self._watchdog.watch(row, process.pid)
                     await asyncio.sleep(0)  # While other trials take their turn, a brief process ends.
                 finally:
-                    exited = _exit_of(process)
+                    exited = exit_of(process)
                 timed_out = not await _ends_in_time(exited, pipes, launch.timeout_seconds)
                 duration = time.monotonic() - started
                 (kill_session if timed_out else kill_group)(process.pid)
-                while not await _is_set_within(exited, _DYING_SECONDS):
+                while not await is_set_within(exited, _DYING_SECONDS):
                     kill_group(process.pid)
                 await _wait_until_closed(process.pid, pipes)
                 return ProcessResult(
@@ -128,47 +128,12 @@ def _spawn(launch: LaunchRequest, stdout: OutputPipe, stderr: OutputPipe) -> "su
         )
 
 
-def _exit_of(process: "subprocess.Popen[bytes]") -> asyncio.Event:
-    """asyncio's own subprocesses can be cancelled while they start, before their group is known."""
-    loop, exited = asyncio.get_running_loop(), asyncio.Event()
-    if process.poll() is not None:
-        exited.set()
-        return exited
-
-    def wait() -> None:
-        process.wait()
-        with suppress(RuntimeError):  # The loop has closed.
-            loop.call_soon_threadsafe(exited.set)
-
-    def reap() -> None:
-        loop.remove_reader(descriptor)
-        os.close(descriptor)
-        process.wait()
-        exited.set()
-
-    try:
-        descriptor = os.pidfd_open(process.pid)
-    except (AttributeError, OSError):  # Only Linux has this, which saves a thread per process.
-        threading.Thread(target=wait, daemon=True).start()
-    else:
-        loop.add_reader(descriptor, reap)
-    return exited
-
-
-async def _is_set_within(event: asyncio.Event, seconds: float) -> bool:
-    if not event.is_set():
-        with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                await event.wait()
-    return event.is_set()
-
-
 async def _ends_in_time(exited: asyncio.Event, pipes: list[OutputPipe], seconds: float) -> bool:
-    if await _is_set_within(exited, min(seconds, _BRIEF_SECONDS)):
+    if await is_set_within(exited, min(seconds, _BRIEF_SECONDS)):
         return True
     for pipe in pipes:
         pipe.watch()
-    return await _is_set_within(exited, max(seconds - _BRIEF_SECONDS, 0))
+    return await is_set_within(exited, max(seconds - _BRIEF_SECONDS, 0))
 
 
 async def _wait_until_closed(leader: int, pipes: list[OutputPipe]) -> None:
@@ -178,6 +143,6 @@ async def _wait_until_closed(leader: int, pipes: list[OutputPipe]) -> None:
         pipe.watch()
     for _ in range(2):
         deadline = time.monotonic() + _DYING_SECONDS
-        if all([await _is_set_within(pipe.ended, deadline - time.monotonic()) for pipe in pipes]):
+        if all([await is_set_within(pipe.ended, deadline - time.monotonic()) for pipe in pipes]):
             return
         kill_session(leader)

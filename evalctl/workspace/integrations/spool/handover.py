@@ -9,7 +9,7 @@ import tempfile
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
-from evalctl.workspace.runners.killing import kill_session
+from evalctl.runs.processes.killing import kill_session
 from evalctl.workspace.runners.launch import LaunchRequest
 from evalctl.workspace.runners.process import OutputPipe
 

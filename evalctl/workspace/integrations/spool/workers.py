@@ -4,10 +4,10 @@ import asyncio
 import subprocess
 import time
 
+from evalctl.runs.processes.killing import kill_group
+from evalctl.runs.processes.watchdog import start_supervisor
 from evalctl.workspace.integrations.spool.client import QUEUE_NAME, SpoolClient
 from evalctl.workspace.integrations.spool.compatibility import incompatible
-from evalctl.workspace.runners.killing import kill_group
-from evalctl.workspace.runners.watchdog import start_supervisor
 
 # Ends a worker when its stdin closes, which even a SIGKILL of evalctl brings about. spoolctl takes the
 # first signal as "stop after this job" and the second as "kill the job".

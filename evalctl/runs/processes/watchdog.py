@@ -7,8 +7,8 @@ import tempfile
 from contextlib import ExitStack
 from typing import IO, Any
 
-from evalctl.workspace.runners import killing
-from evalctl.workspace.runners.killing import ROW, uptime
+from evalctl.runs.processes import killing
+from evalctl.runs.processes.killing import ROW, uptime
 
 # Until its stdin closes, which the death of evalctl brings about, it is only a sleeping shell.
 _WAIT_THEN_RUN = 'read -r _; exec "$@"'
