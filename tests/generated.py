@@ -146,6 +146,7 @@ def reference(capabilities):
     for verb in map(load_verb, VERB_NAMES):
         facts = [f"Exits: {', '.join(str(int(exit)) for exit in verb.exits)}."]
         facts += ["It writes files."] * verb.mutates + ["It can cost money."] * verb.paid
+        facts += [f"With `{verb.mutates_with}` it writes files."] if verb.mutates_with else []
         blocks += [f"## {verb.name}", " ".join(filter(None, [verb.summary, verb.details, *facts]))]
         blocks += [parameters(verb.params)] * bool(verb.params)
     codes = sorted(capabilities["error_codes"].items())

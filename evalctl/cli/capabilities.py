@@ -133,6 +133,7 @@ def _verb_info(top: str, verbs: list[Verb]) -> VerbInfo:
         description=" ".join(f"{verb.name}: {verb.summary}" if subs else verb.summary for verb in verbs),
         json=all(verb.data for verb in verbs),
         mutates=any(verb.mutates for verb in verbs),
+        mutates_with=next((verb.mutates_with for verb in verbs if verb.mutates_with), UNSET),
         paid=any(verb.paid for verb in verbs),
         exit_codes=tuple(sorted({int(exit) for verb in verbs for exit in verb.exits})),
         args=subs if len(subs) > 1 else subs + positionals,

@@ -66,6 +66,8 @@ class Verb(Struct, frozen=True, kw_only=True):
     verdicts: tuple[Exit, ...] = ()
     reported_codes: tuple[Code, ...] = ()
     mutates: bool = False
+    # The flag with which a verb that otherwise only reads will write.
+    mutates_with: str | None = None
     paid: bool = False
     judges_suite: bool = False
     mega_command: str | None = None

@@ -25,6 +25,8 @@ class VerbInfo(Struct, frozen=True, kw_only=True):
     description: str
     json: bool
     mutates: bool
+    # The flag with which a verb that does not mutate will.
+    mutates_with: str | UnsetType = UNSET
     paid: bool
     exit_codes: tuple[int, ...]
     args: tuple[str, ...]

@@ -84,6 +84,6 @@ VERB = Verb(
         Code.CASES_UNAUDITED,
         Code.RUN_CONFLICT,
     ),
-    mutates=True,
+    mutates_with="--apply",
     verdicts=(Exit.GATE,),
 )
