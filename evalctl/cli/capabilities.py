@@ -37,6 +37,7 @@ FEATURES = (
     "python_tools",
     "python_agents",
     "http_agents",
+    "served_mcp",
     "node_agents",
     "model_agents",
     "model_callers",

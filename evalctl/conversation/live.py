@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from msgspec import UNSET, Struct, UnsetType, to_builtins
 
 from evalctl.contract.codes import Code
+from evalctl.contract.errors import EvalctlError
 from evalctl.contract.words import clip
 from evalctl.domain.episode import Episode
 from evalctl.domain.tools.calls import BrokenTool, ToolResult
@@ -108,7 +109,7 @@ class LiveTrial:
         self.said: list[str] = []
         self.turn = 0
         self.clock = TurnClock()
-        self.fault: SideFailed | None = None
+        self.fault: SideFailed | EvalctlError | None = None
         self._prices = prices
         self._spend: Callable[[Spend], None] = attempt.spend
         self._lock = threading.Lock()
@@ -169,6 +170,12 @@ class LiveTrial:
     def note(self, about: str, kind: str, text: str, *, ahead: int = 0) -> None:
         """Record what the events cannot show, of the present turn or of one `ahead`."""
         self.notes.append(Note(about=about, kind=kind, text=text, turn=self.turn + ahead))
+
+    def stop_run(self, error: EvalctlError) -> None:
+        """End the trial unstored, and the run with this error, for a cause that is not the agent's."""
+        with self._lock:
+            if not self._closed:
+                self.fault, self._closed = error, True
 
     def on_close(self, callback: Callable[[], None]) -> None:
         """If the trial is closed already, the callback is called at once."""

@@ -11,6 +11,7 @@ from typing import Any
 
 from evalctl.conversation.live import CallAnswer, LiveTrial, TrialOver
 from evalctl.conversation.serving.addresses import WorldAddress
+from evalctl.conversation.serving.mcp.installation import error_if_no_sdk
 from evalctl.conversation.serving.server import WorldServer
 from evalctl.domain.tools.calls import ToolResult
 from evalctl.scores.usage import Spend
@@ -50,7 +51,13 @@ class Session:
         def address() -> WorldAddress:
             return server.address_for(live)
 
+        def require_mcp() -> None:
+            if (error := error_if_no_sdk()) is not None:
+                live.stop_run(error)
+                raise error
+
         self._call, self._spend, self._open_address = call, spend, address
+        self._require_mcp = require_mcp
 
     @cached_property
     def _urls(self) -> tuple[str, str]:
@@ -65,6 +72,7 @@ class Session:
     @property
     def mcp_url(self) -> str:
         """The URL of this trial's world as an MCP server."""
+        self._require_mcp()
         return self._urls[1]
 
     @cached_property

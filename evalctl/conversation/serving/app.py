@@ -5,14 +5,15 @@ from functools import lru_cache
 from typing import Protocol
 
 from starlette.requests import ClientDisconnect, Request
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from evalctl.conversation.live import MAX_REPLY_BYTES
 from evalctl.conversation.serving.addresses import AddressBook
 from evalctl.conversation.serving.listening import Listening
+from evalctl.conversation.serving.mcp.channel import McpChannel
 from evalctl.conversation.serving.rest.api import RestApi
 from evalctl.conversation.serving.rest.responses import json_response
-from evalctl.conversation.serving.visit import Visit
+from evalctl.conversation.serving.visit import Visit, replaying
 from evalctl.domain.compiled import CompiledDomain
 
 MAX_BODY_BYTES = MAX_REPLY_BYTES // 2
@@ -34,7 +35,7 @@ class WorldApp:
         self._allows_host = lru_cache(maxsize=64)(listening.allows_host)
         self._rest = RestApi(compiled)
         # By path. Any other path is REST.
-        self._channels: dict[str, Channel] = {}
+        self._channels: dict[str, Channel] = {"/mcp": McpChannel(compiled)}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
@@ -42,7 +43,7 @@ class WorldApp:
             response, body = await self._respond(request)
         except ClientDisconnect:
             return
-        await response(scope, _replaying(body, receive), send)
+        await response(scope, replaying(body, receive), send)
 
     async def _respond(self, request: Request) -> tuple[ASGIApp, bytes]:
         origin = request.headers.get("origin")
@@ -75,12 +76,3 @@ async def _read_body(request: Request) -> bytes | None:
         if size <= MAX_BODY_BYTES:
             chunks.append(chunk)
     return b"".join(chunks) if size <= MAX_BODY_BYTES else None
-
-
-def _replaying(body: bytes, receive: Receive) -> Receive:
-    unread: list[Message] = [{"type": "http.request", "body": body, "more_body": False}]
-
-    async def replay() -> Message:
-        return unread.pop() if unread else await receive()
-
-    return replay

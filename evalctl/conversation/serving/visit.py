@@ -5,10 +5,14 @@ from typing import Any
 
 from msgspec import Struct
 from starlette.requests import Request
+from starlette.types import Message, Receive
 
 from evalctl.conversation.live import CallAnswer, LiveTrial, TrialOver
 from evalctl.conversation.serving.addresses import AddressBook, WorldAddress
 from evalctl.domain.tools.calls import ToolResult
+
+# The arguments of a call whose body was not kept. No tool takes text.
+TOO_LARGE = "<a body that is over the limit>"
 
 _LATE = CallAnswer(ToolResult(ok=False, error="No conversation is open at this URL.", status=410))
 _BROKEN = CallAnswer(ToolResult(ok=False, error="The call could not be carried out.", status=500))
@@ -44,3 +48,13 @@ class Visit(Struct, frozen=True, kw_only=True):
     def _late(self) -> CallAnswer:
         self.book.count_late_call()
         return _LATE
+
+
+def replaying(body: bytes, receive: Receive) -> Receive:
+    """For an app that reads this body, and then waits for the client to leave."""
+    unread: list[Message] = [{"type": "http.request", "body": body, "more_body": False}]
+
+    async def replay() -> Message:
+        return unread.pop() if unread else await receive()
+
+    return replay

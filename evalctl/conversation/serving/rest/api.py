@@ -11,12 +11,11 @@ from evalctl.conversation.serving.rest.arguments import ArgumentReader
 from evalctl.conversation.serving.rest.request_body import Fields, nested_fields, sent_in_body
 from evalctl.conversation.serving.rest.responses import json_response, response_to
 from evalctl.conversation.serving.rest.routes import Routes
-from evalctl.conversation.serving.visit import Visit
+from evalctl.conversation.serving.visit import TOO_LARGE, Visit
 from evalctl.domain.compiled import CompiledDomain
 
 # Clients ask for these to learn whether a server is up, or how to log in to it.
 _PROBES = ("/", "/health", "/healthz", "/favicon.ico")
-_TOO_LARGE = "<a body that is over the limit>"
 
 
 class RestApi:
@@ -40,7 +39,7 @@ class RestApi:
         query = (
             nested_fields(request.query_params.multi_items()) if request.scope["query_string"] else Fields()
         )
-        body = _TOO_LARGE if visit.body is None else await sent_in_body(request, visit.body)
+        body = TOO_LARGE if visit.body is None else await sent_in_body(request, visit.body)
         if not matches:
             return await self._unknown_route(visit)
         readings = [

@@ -1,0 +1,1 @@
+"""The served world as an MCP server, and a bridge to it for clients that speak over stdio."""
