@@ -1,5 +1,6 @@
 """World URLs, and the trial to which each leads at the moment."""
 
+import hashlib
 import secrets
 import threading
 
@@ -9,6 +10,8 @@ from evalctl.conversation.live import LiveTrial
 LATE_CALLS = "late_calls"
 # A world URL is this, and then its token.
 TOKEN_PREFIX = "/w/"
+
+_SEAL_BYTES = 4
 
 
 class WorldAddress:
@@ -43,10 +46,19 @@ class AddressBook:
         self._by_token: dict[str, WorldAddress] = {}
         self._root: WorldAddress | None = None
         self._late, self._lock = 0, threading.Lock()
+        self._key, self._base_url = secrets.token_bytes(), ""
 
     def add(self, base_url: str, token: str | None = None) -> WorldAddress:
         token = token or secrets.token_urlsafe(18)
         address = self._by_token[token] = WorldAddress(f"{base_url}{TOKEN_PREFIX}{token}", self)
+        return address
+
+    def add_for(self, base_url: str, live: LiveTrial) -> WorldAddress:
+        """An address that is forgotten with its trial. By its token's seal, a late call is still known."""
+        self._base_url, token = base_url, self._sealed(secrets.token_urlsafe(18))
+        address = self.add(base_url, token)
+        address.follow(live)
+        live.on_close(lambda: self._by_token.__delitem__(token))
         return address
 
     def add_root(self, base_url: str) -> WorldAddress:
@@ -60,7 +72,13 @@ class AddressBook:
             self.tokenless += self._root is None
             return self._root, path
         token, _, rest = path.removeprefix(TOKEN_PREFIX).partition("/")
-        return self._by_token.get(token), f"/{rest}"
+        address = self._by_token.get(token)
+        if address is None and token == self._sealed(token[: -2 * _SEAL_BYTES]):
+            address = WorldAddress(f"{self._base_url}{TOKEN_PREFIX}{token}", self)
+        return address, f"/{rest}"
+
+    def _sealed(self, text: str) -> str:
+        return text + hashlib.blake2b(text.encode(), key=self._key, digest_size=_SEAL_BYTES).hexdigest()
 
     def count_late_call(self) -> None:
         with self._lock:

@@ -33,9 +33,7 @@ class WorldServer:
 
     def address_for(self, live: LiveTrial) -> WorldAddress:
         """A new URL that leads to this trial alone."""
-        address = self.new_address()
-        address.follow(live)
-        return address
+        return self.addresses.add_for(self._start(), live)
 
     def new_address(self) -> WorldAddress:
         """A new URL, which leads to no trial yet."""
