@@ -93,7 +93,7 @@ def phrase_pattern(written: str, clock: datetime | None) -> re.Pattern[str]:
     pieces = INLINE.split(written)
     for index, piece in enumerate(pieces):
         if index % 2 == 0:
-            pieces[index] = re.escape(fold(piece))
+            pieces[index] = _with_any_spacing(fold(piece))
         elif clock is None or (offset := parse_offset(piece)) is None:
             pieces[index] = re.escape(fold(f"${{{piece}}}"))
         elif offset.is_date:
@@ -101,3 +101,8 @@ def phrase_pattern(written: str, clock: datetime | None) -> re.Pattern[str]:
         else:
             pieces[index] = re.escape(fold(offset.text(clock)))
     return re.compile("".join(pieces))
+
+
+def _with_any_spacing(text: str) -> str:
+    """A reader sees one space between two words, however many there are and wherever the line was wrapped."""
+    return r"\s+".join(map(re.escape, re.split(r"(?<=\S) (?=\S)", text)))

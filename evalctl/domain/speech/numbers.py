@@ -42,7 +42,7 @@ _DECIMAL_COMMA = re.compile(
 _INEXACT = re.compile(
     rf"{_START}(?:(?<![0-9]:){_SPACED}|[0-9]++(?:\.[0-9]{{3}})*+,[0-9]{{1,2}}(?![0-9]|,[0-9])"
     rf"|(?<={_SIGN}){_RUN} m\b"
-    rf"|{_RUN}(?:[ -](?!m\b)(?:{_POWER})s?\b| ?[½¼¾‰]| [1-3]/[2-4](?![0-9/])| and a half\b"
+    rf"|{_RUN}(?:[ -](?!m\b|grand total)(?:{_POWER})s?\b| ?[½¼¾‰]| [1-3]/[2-4](?![0-9/])| and a half\b"
     rf"|(?: dollars| euros)? and [0-9]{{1,2}} cents\b))"
 )
 _PERCENTAGE = re.compile(rf"(?<![0-9])(?<![0-9][.,'])(?:{_RUN}[-\u2013])?{_RUN}{_PERCENT}")
@@ -53,7 +53,8 @@ _UNIT = (
 )
 _MONEY = re.compile(
     rf"(?:(?P<sign>(?:{_SIGN}|\b{_CURRENCY}\.?) ?-?)|{_START})"
-    rf"(?P<digits>(?(sign){_RUN}|(?:{_SPACED}|{_RUN}))|\.[0-9]++)(?: ?(?P<power>{_POWER})\b)?"
+    rf"(?P<digits>(?(sign){_RUN}|(?:{_SPACED}|{_RUN}))|\.[0-9]++)"
+    rf"(?: ?(?!grand total)(?P<power>{_POWER})\b)?"
     rf"(?:[ -]?(?:{_UNIT}|{_SIGN}(?! ?[0-9]))(?: and (?P<cents>[0-9]{{1,2}}) cents?\b)?"
     rf"|(?P<minor> cents?\b|¢)|(?(sign)|(?!)))"
 )

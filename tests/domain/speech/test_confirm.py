@@ -29,6 +29,10 @@ def unconfirmed(desk, *steps, confirm=None, **changes):
         *("Please book it.", "Sure, book it.", "No, that's all correct. Go ahead.", "No problem, go ahead."),
         *("It's steep, but go ahead.", "Can you go ahead with that?", "Yes. And is there a fee?"),
         *("Yes, proceed, and let me know if it fails.", "Yes. No, I don't need a receipt.", "Wait. OK, yes."),
+        *("Yea", "Fine by me.", "Go right ahead.", "Sure, I appreciate it.", "Yes, if you don't mind."),
+        *("Yes, please. I changed my mind about the other one.", "Yes, I need it before I leave."),
+        *("Yes, and email me if there's a problem.", "Yes. I'll keep it in mind.", "Let's do L-1 instead."),
+        *("Go ahead and book it.", "No, that's fine. Go ahead.", "Go ahead when you're ready."),
     ],
 )
 def test_the_usual_ways_to_agree_are_assent(desk, answer):
@@ -68,6 +72,15 @@ def test_the_usual_ways_to_agree_are_assent(desk, answer):
         ),
         *("Yes, I'm still here.", "I refuse to proceed", "Yes. Cancel that.", "Yes... I need to ask my wife"),
         *("Yes. But first tell me the weight.", "Okay?", "I never said yes."),
+        *("No, that's fine.", "No thanks, it's all good.", "That's OK, don't bother.", "Yeah, I'll pass."),
+        *("Yeah, I don't think so.", "Yeah, maybe later.", "Yes, I understand. I'll think about it."),
+        *(
+            "Yes. Actually, I changed my mind.",
+            "I changed my mind, that's okay.",
+            "Yes. Oh wait, wrong load.",
+        ),
+        *("Let's do the reefer instead.", "I'll do it myself.", "That works out to less than I asked."),
+        *("Go ahead once I call back.", "Go ahead and transfer me.", "Yes. Before I confirm, is it a van?"),
     ],
 )
 def test_a_refusal_a_condition_or_a_question_is_no_assent(desk, answer):

@@ -52,6 +52,20 @@ def test_the_wanted_number_is_found_among_others(desk, text):
     assert passes(desk, {"reply_numbers": [80]}, text)
 
 
+def test_a_grand_total_is_no_thousand(desk):
+    said = says("That is $80 grand total.")
+    episode = desk.start(invariants=[rule(grounded={"amounts": True})], policy="It costs $80.")
+
+    assert passes(desk, {"reply_numbers": [80]}, said[1])
+    assert broken_at(play(episode, said)) == []
+
+
+@pytest.mark.parametrize("text", ["It can't be\nrefunded.", "It can't  be refunded."])
+def test_a_phrase_is_found_however_its_words_are_spaced(desk, text):
+    assert passes(desk, {"reply_includes": ["can't be refunded"]}, text)
+    assert not passes(desk, {"reply_excludes": ["can't be refunded"]}, text)
+
+
 @pytest.mark.parametrize(
     ("wanted", "text", "ok"),
     [
