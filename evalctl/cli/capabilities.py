@@ -38,6 +38,7 @@ FEATURES = (
     "python_agents",
     "http_agents",
     "served_mcp",
+    "mcp_stdio",
     "node_agents",
     "model_agents",
     "model_callers",
@@ -101,6 +102,7 @@ _ARGUMENTS = {RUN.label: "run-id"}
 _DISPATCH_CODES = (Code.UNKNOWN_COMMAND, Code.UNKNOWN_SUBCOMMAND)
 # Their exit code leaves open whether a retry can help, but these last until something is installed.
 _LASTING_CODES = (
+    Code.MCP_UNAVAILABLE,
     Code.SPOOLCTL_UNAVAILABLE,
     Code.SPOOLCTL_INCOMPATIBLE,
     Code.DASK_INCOMPATIBLE,

@@ -35,7 +35,8 @@ class _Dispatcher:
         self.style: ExitStyle = "grep" if self.style_name == "grep" else "default"
         self.color = "--no-color" not in self.flags and not os.environ.get("NO_COLOR")
         asked_for_json = "--json" in self.flags or self.flags.get("--format") == "json"
-        as_json = asked_for_json or not ("--text" in self.flags or out.isatty())
+        speaks_protocol = self.verb is not None and self.verb.speaks_protocol
+        as_json = asked_for_json or not ("--text" in self.flags or out.isatty() or speaks_protocol)
         self.responder = Responder(out, as_json=as_json, color=self.color)
 
     def answer(self) -> int:

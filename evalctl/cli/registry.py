@@ -25,7 +25,7 @@ SECTIONS = {
         "review",
     ),
     "Prove the suite, at no cost": ("validate", "lint", "audit", "plan"),
-    "Run": ("demo", "run", "replay", "leaderboard"),
+    "Run": ("demo", "run", "replay", "leaderboard", "mcp"),
     "Judge": ("judge", "calibrate"),
     "Read": (
         "status",

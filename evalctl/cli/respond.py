@@ -40,6 +40,9 @@ class Responder:
         commands = (*answer.commands, *_next_page(invocation, answer))
         if answer.raw is not None:
             self.print(answer.raw)
+        elif answer.lines is not None:
+            for line in answer.lines:
+                self.print(line)
         elif self._as_json or answer.drawn_by is None:
             data = msgspec.to_builtins(answer.data)
             paging = answer.page if answer.page and answer.page.stated else None

@@ -1,6 +1,6 @@
 """How a verb is declared. Parsing, help, `capabilities`, `schema` and the reference all derive from this."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from importlib import import_module
 from typing import Any
 
@@ -32,7 +32,7 @@ class Answer(Struct, frozen=True, kw_only=True):
 
     `drawn_by` is the function that draws it for a person, as `module:name` in `evalctl.reports.terminal`, so
     that only a terminal pays for importing rich. It takes a screen and `drawn`, which defaults to `data`.
-    `raw` is printed as it is, in place of the envelope or the drawing.
+    `raw` is printed as it is, in place of the envelope or the drawing. So are `lines`, each as it comes.
     """
 
     data: Any
@@ -44,6 +44,7 @@ class Answer(Struct, frozen=True, kw_only=True):
     drawn_by: str | None = None
     drawn: Any = UNSET
     raw: str | None = None
+    lines: Iterable[str] | None = None
     meta: dict[str, Any] = {}
 
 
@@ -54,6 +55,7 @@ class Verb(Struct, frozen=True, kw_only=True):
 
     `codes` are those beyond UNIVERSAL_CODES, and `verdicts` the exits that come with `ok` true.
     `reported_codes` show only inside the data, and bring no exit. A verb with no `data` only prints text.
+    One that `speaks_protocol` on stdout writes no envelope there, even of an error, unless it is asked to.
     """
 
     name: str
@@ -70,6 +72,7 @@ class Verb(Struct, frozen=True, kw_only=True):
     mutates_with: str | None = None
     paid: bool = False
     judges_suite: bool = False
+    speaks_protocol: bool = False
     mega_command: str | None = None
 
     @property

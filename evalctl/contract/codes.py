@@ -83,6 +83,7 @@ class Code(StrEnum):
     DRAFTER_UNAVAILABLE = "E_DRAFTER_UNAVAILABLE", "The drafting model cannot start.", Exit.ENVIRONMENT
     JUDGE_UNAVAILABLE = "E_JUDGE_UNAVAILABLE", "The judge's model cannot start.", Exit.ENVIRONMENT
     SERVE_FAILED = "E_SERVE_FAILED", "The world cannot be served at that address.", Exit.ENVIRONMENT
+    WORLD_UNREACHABLE = "E_WORLD_UNREACHABLE", "No served world answers at that URL.", Exit.ENVIRONMENT
     MCP_UNAVAILABLE = "E_MCP_UNAVAILABLE", "The MCP SDK is not installed, or is too old.", Exit.ENVIRONMENT
     SPOOLCTL_UNAVAILABLE = "E_SPOOLCTL_UNAVAILABLE", "spoolctl is not on PATH.", Exit.ENVIRONMENT
     SPOOLCTL_INCOMPATIBLE = (

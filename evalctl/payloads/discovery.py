@@ -100,3 +100,10 @@ class Candidates(Struct, frozen=True):
 
     shell: str
     candidates: tuple[Candidate, ...]
+
+
+class McpServer(Struct, frozen=True):
+    """The answer of `mcp --json`: the URL that answered, without its token, and the names of its tools."""
+
+    url: str
+    tools: tuple[str, ...]

@@ -115,7 +115,9 @@ class Cli:
 
     def _checked(self, reply):
         self.replies.append(reply)
-        if reply.stdout.startswith("{"):
+        verb = verb_of(reply.argv)
+        is_protocol = verb is not None and verb.speaks_protocol and "--json" not in reply.argv
+        if reply.stdout.startswith("{") and not is_protocol:
             hold_to_contract(reply)
         return reply
 

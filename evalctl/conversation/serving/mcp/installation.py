@@ -8,6 +8,7 @@ from evalctl.contract.errors import EvalctlError
 
 _OLDEST = (2, 4)
 _REQUIREMENT = "mcp>={}.{}".format(*_OLDEST)
+INSTALL_HINT = f"Install evalctl's `mcp` extra, which is one package: python -m pip install '{_REQUIREMENT}'"
 
 
 def error_if_no_sdk() -> EvalctlError | None:
@@ -15,8 +16,7 @@ def error_if_no_sdk() -> EvalctlError | None:
     if installed is not None and tuple(map(int, re.findall(r"\d+", installed))) >= _OLDEST:
         return None
     found = "it is not installed" if installed is None else f"version {installed} is installed"
-    hint = f"Install evalctl's `mcp` extra, which is one package: python -m pip install '{_REQUIREMENT}'"
-    return EvalctlError(Code.MCP_UNAVAILABLE, f"Serving MCP needs {_REQUIREMENT}, and {found}.", hint)
+    return EvalctlError(Code.MCP_UNAVAILABLE, f"Serving MCP needs {_REQUIREMENT}, and {found}.", INSTALL_HINT)
 
 
 @cache
