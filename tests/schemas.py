@@ -41,6 +41,7 @@ FILE_SCHEMAS = {
     "tools.yaml": _file("domain.spec.tools", "Tool", many=True),
     "invariants.yaml": _file("domain.spec.invariants", "Invariant", many=True),
     "tasks.yaml": _file("domain.spec.tasks", "Task", many=True),
+    "agent.yaml": _file("conversation.agents.deployed.format", "AgentFile"),
     "suite.json": _file("workspace.spec.formats", "SuiteFile"),
     "cases.jsonl": _file("workspace.spec.formats", "CaseRecord"),
     "models.yaml": _file("workflows.leaderboard.models_file", "ModelsFile"),

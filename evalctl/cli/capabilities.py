@@ -40,6 +40,7 @@ FEATURES = (
     "served_mcp",
     "mcp_stdio",
     "node_agents",
+    "agent_files",
     "model_agents",
     "model_callers",
     "max_cost",

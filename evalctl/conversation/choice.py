@@ -25,10 +25,11 @@ _FILE = re.compile(r"(?P<path>.+\.py)(:(?P<name>\w+))?", re.DOTALL)
 _MODULE = re.compile(r"(?!scripted:)(?P<module>[^\W\d]\w*(\.\w+)*)(:(?P<name>\w+))")
 # The CommonJS suffixes are here so that they get the bridge's error, which says what to do.
 _NODE_SUFFIXES = (".mjs", ".js", ".mts", ".ts", ".cjs", ".cts")
+_AGENT_FILE_SUFFIXES = (".yaml", ".yml")
 _MODEL_FORMS = "claude[:MODEL], openai:MODEL, bedrock:ID"
 _AGENT_FORMS = (
-    f"{_MODEL_FORMS}, path/to/agent.py[:Name], package.module:Name, agent.mjs, an http(s):// URL, noop, "
-    "or a scripted:* agent"
+    f"{_MODEL_FORMS}, agent.yaml, path/to/agent.py[:Name], package.module:Name, agent.mjs, "
+    "an http(s):// URL, noop, or a scripted:* agent"
 )
 
 
@@ -50,7 +51,7 @@ def is_url(spec: object) -> bool:
     return isinstance(spec, str) and _URL.match(spec) is not None
 
 
-def choose_agents(spec: Any, headers: Sequence[str], server: WorldServer) -> Agents:
+def choose_agents(spec: Any, headers: Sequence[str], server: WorldServer, timeout: float) -> Agents:
     """Any agent but a model. `spec` is text, or from the Python API an agent class."""
     if not isinstance(spec, str):
         return PythonAgents(python_source.from_class(spec), server, spec)
@@ -64,6 +65,10 @@ def choose_agents(spec: Any, headers: Sequence[str], server: WorldServer) -> Age
         from evalctl.conversation.agents.http import HttpAgents
 
         return HttpAgents(spec, headers)
+    if spec.lower().endswith(_AGENT_FILE_SUFFIXES):
+        from evalctl.conversation.agents.deployed.agents import DeployedAgents
+
+        return DeployedAgents(spec, server, timeout)
     if spec.endswith(_NODE_SUFFIXES):
         from evalctl.conversation.agents.node import NodeAgents
 

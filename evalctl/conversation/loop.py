@@ -37,12 +37,17 @@ class ConversationLoop:
     async def play(self, attempt: Attempt) -> Transcript:
         failure = None
         try:
+            await self._agent.reserve()
             await self.start()
+            if greeting := await self._agents_turn(self._agent.greet()):
+                self.live.say(greeting)
             ending = await self._converse()
         except SideFailed as failed:
             ending, failure, self.halt = "error", failed, failed.halt
         finally:
             self.close()
+        for name, text in self._agent.files().items():
+            (attempt.folder / name).write_text(text, encoding="utf-8", errors="replace")
         episode = self.live.episode
         return Transcript(
             case=attempt.case.id,

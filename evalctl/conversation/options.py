@@ -45,8 +45,9 @@ class SideOptions:
         value="AGENT",
         echo=mask_url,
         help=(
-            "claude[:MODEL] (the default), openai:MODEL, bedrock:ID, agent.py[:Name], package.module:Name, "
-            "agent.mjs, a URL, noop, scripted:careful or scripted:naive (for the freight example), "
+            "claude[:MODEL] (the default), openai:MODEL, bedrock:ID, agent.yaml (a deployed agent), "
+            "agent.py[:Name], package.module:Name, agent.mjs, a URL, noop, scripted:careful or "
+            "scripted:naive (for the freight example), "
             "scripted:clinic-careful or scripted:clinic-naive."
         ),
         lifetime="participant",

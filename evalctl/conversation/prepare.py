@@ -43,7 +43,7 @@ def prepare_domain(
     tasks = [domain.task(case.id) for case in cases]
     models = ModelRegistry(load_prices(options.prices))
     server = WorldServer(domain.compiled, listening_of(options))
-    agents, callers = _sides(domain, tasks, options, models, server)
+    agents, callers = _sides(domain, tasks, options, models, server, timeout)
     require_runnable(domain, tasks, scripted=callers.participant.spec == "scripted")
     uses = tuple(side.use for side in (agents, callers) if isinstance(side, ModelSide))
     require_prices(uses, options.max_cost)
@@ -62,11 +62,17 @@ def prepare_domain(
         prices_date=models.prices.day.isoformat() if uses else None,
         priced=models.prices.priced,
         code_files=agents.code_files,
+        max_jobs=agents.max_jobs,
     )
 
 
 def _sides(
-    domain: Domain, tasks: Sequence[Task], options: DomainOptions, models: ModelRegistry, server: WorldServer
+    domain: Domain,
+    tasks: Sequence[Task],
+    options: DomainOptions,
+    models: ModelRegistry,
+    server: WorldServer,
+    timeout: float,
 ) -> tuple[Agents, Callers]:
     agent = DEFAULT_MODEL if options.agent is None else options.agent
     caller = options.user or default_caller(agent)
@@ -84,7 +90,7 @@ def _sides(
     elif options.effort is not None:
         raise bad_value("--effort", "this is for an agent that is a model.", "Remove it.")
     else:
-        agents = choose_agents(agent, options.agent_headers, server)
+        agents = choose_agents(agent, options.agent_headers, server, timeout)
     if choice := _choice(caller, "--user", options.user_model, "--user-model", options):
         callers = ModelCallers(models.get(choice), domain, tasks)
     else:

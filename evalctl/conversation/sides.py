@@ -19,12 +19,23 @@ class Agent:
     async def start(self) -> None:
         """Get ready for the first turn."""
 
+    async def reserve(self) -> None:
+        """Wait for what trials take turns at, such as a process. This is not the agent's time."""
+
+    async def greet(self) -> str | None:
+        """What the agent says before the caller has spoken, if anything."""
+        return None
+
     async def reply(self, message: str) -> str | None:
         """One turn: any tool calls, then what the agent says. None if it says nothing."""
         raise NotImplementedError
 
     def close(self) -> None:
         """Release what the trial held."""
+
+    def files(self) -> dict[str, str]:
+        """Once it is closed: text to keep in the trial's folder, by file name. No grade rests on it."""
+        return {}
 
 
 class CallerLine(Struct, frozen=True):
@@ -64,7 +75,14 @@ class Side:
 
 
 class Agents(Side):
-    """The side under test, which makes an `Agent` for each trial."""
+    """The side under test, which makes an `Agent` for each trial.
+
+    One that `uses_served_world` has no way to call a tool but over the network. `max_jobs` is how many trials
+    it can take at once, if there is a limit.
+    """
+
+    uses_served_world = False
+    max_jobs: int | None = None
 
     def open(self, live: LiveTrial) -> Agent:
         raise NotImplementedError

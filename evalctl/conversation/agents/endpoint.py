@@ -5,7 +5,7 @@ import os
 import random
 import re
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import Any
@@ -28,10 +28,10 @@ _MAX_RETRY_AFTER_SECONDS = 30
 _CONNECT_SECONDS = 10
 # A step cannot be sent twice, so it must not race a server that is closing an idle connection.
 _KEEPALIVE_SECONDS = 1
-_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
-_HEADER_VALUE = re.compile(r"[\t\x20-\x7e]+")
+HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+HEADER_VALUE = re.compile(r"[\t\x20-\x7e]+")
 _FLAG = "--agent-header"
-_FRAMING_HEADERS = ("content-length", "transfer-encoding")
+FRAMING_HEADERS = ("content-length", "transfer-encoding")
 
 
 class Header(Struct, frozen=True):
@@ -49,7 +49,7 @@ class Header(Struct, frozen=True):
         if self.variable is None:
             return self.value
         value = os.environ.get(self.variable, "").strip()
-        if not _HEADER_VALUE.fullmatch(value):
+        if not HEADER_VALUE.fullmatch(value):
             cause = "holds a character that a header cannot" if value else "is not set"
             raise EvalctlError(
                 Code.AGENT_UNAVAILABLE,
@@ -62,19 +62,38 @@ class Header(Struct, frozen=True):
 
 def parse_header(text: str) -> Header:
     name, _, value = (part.strip() for part in text.partition(":"))
-    if not _HEADER_NAME.fullmatch(name) or not _HEADER_VALUE.fullmatch(value) or value in (MASK, ENV_PREFIX):
+    if not HEADER_NAME.fullmatch(name) or not HEADER_VALUE.fullmatch(value) or value in (MASK, ENV_PREFIX):
         raise EvalctlError(
             Code.CASE_INVALID,
             f"{_FLAG} takes a name, a colon and a value, in printable ASCII.",
             f"Write {_FLAG} 'Authorization: env:TOKEN' to take the value from $TOKEN.",
             flag=_FLAG,
         )
-    if name.lower() in _FRAMING_HEADERS:
+    if name.lower() in FRAMING_HEADERS:
         raise bad_value(_FLAG, f"{name} depends on each request's body.", "Leave it out.")
     if ENV_PREFIX in value.split(" ", 1)[-1][:4] and not value.startswith(ENV_PREFIX):
         cause = f"in {name}, `{ENV_PREFIX}` must be the whole value, or it would be sent as it stands."
         raise bad_value(_FLAG, cause, "Put the whole value, such as `Bearer …`, in the variable.")
     return Header(name, value)
+
+
+class Step(Struct, frozen=True, kw_only=True):
+    """One request: a POST of `body`, or with none a GET. `headers` are added to the endpoint's own.
+
+    `may_repeat` is asked before a request that was turned away is sent again.
+    """
+
+    url: httpx.URL
+    body: bytes | None = None
+    headers: dict[str, str] = {}
+    may_repeat: Callable[[], bool] = lambda: True
+
+
+class RawAnswer(Struct, frozen=True):
+    """The body of a successful answer, with nothing masked yet."""
+
+    text: str
+    media_type: str
 
 
 class _NotAccepted(Exception):
@@ -86,10 +105,15 @@ class _NotAccepted(Exception):
 
 
 class Endpoint:
-    """The URL of an HTTP agent, with its connections and the secrets that no message may quote."""
+    """The URL of an HTTP agent, with its connections and the secrets that no message may quote.
 
-    def __init__(self, url: str, headers: Sequence[Header]) -> None:
-        self.shown = mask_url(url)
+    `shown` is what messages call it, and `mask` hides more secrets in what they quote.
+    """
+
+    def __init__(
+        self, url: str, headers: Sequence[Header], *, shown: str = "", mask: Callable[[str], str] = str
+    ) -> None:
+        self.shown, self._mask = shown or mask_url(url), mask
         self._url = _parse(url)
         self._given = headers
         self._headers = httpx.Headers({"Content-Type": "application/json"})
@@ -102,8 +126,8 @@ class Endpoint:
         # Once one step has waited in vain, the others fail fast until the service answers again.
         self._down = False
 
-    async def check(self) -> None:
-        """Resolve the headers and open a connection. No request is sent."""
+    async def check(self, *, connect: bool = True) -> None:
+        """Resolve the headers and, unless the service is yet to start, open a connection. Sends nothing."""
         resolved = [(header.name, header.resolve()) for header in self._given]
         self._headers.update(resolved)
         for header, (name, value) in zip(self._given, resolved, strict=True):
@@ -111,7 +135,10 @@ class Endpoint:
             (self._secrets if private else self._literals).extend({value, value.split()[-1]})
         proxy = self._proxy()
         try:
-            await self._connect(httpx.URL(proxy) if proxy else self._url)
+            target = httpx.URL(proxy) if proxy else self._url
+            self._load_certificates(target)
+            if connect:
+                await self._connect(target)
             self._pool.add()
         except (OSError, ValueError, ImportError, httpx.InvalidURL) as error:  # The last three: a bad proxy.
             via = f" through the proxy {mask_url(proxy)}" if proxy else ""
@@ -120,38 +147,45 @@ class Endpoint:
 
     async def post(self, body: bytes) -> Any:
         """The JSON answer to one step."""
+        return self._decode((await self.send(Step(url=self._url, body=body))).text)
+
+    async def send(self, step: Step) -> RawAnswer:
         with self._pool.borrow() as client:
-            return self._decode(await self._post_until_accepted(client, body))
+            return await self._send_until_accepted(client, step)
 
     async def close(self) -> None:
         for client in self._pool.made:
             await client.aclose()
 
     def failure(self, cause: str, quoted: str = "", *, service_down: bool = False) -> SideFailed:
-        quoted = clip(scrub(quoted, self._secrets + self._literals).strip(), 300)
+        quoted = clip(scrub(self._mask(quoted), self._secrets + self._literals).strip(), 300)
         failure = SideFailed(Code.AGENT_FAILED, f"{self.shown} {cause}" + (f": {quoted}" if quoted else "."))
         failure.service_down = service_down
         return failure
 
-    async def _connect(self, target: httpx.URL) -> None:
-        secure = target.scheme == "https"
-        if secure or self._url.scheme == "https":
+    def _load_certificates(self, target: httpx.URL) -> None:
+        if "https" in (target.scheme, self._url.scheme):
             try:
                 self._tls = httpx.create_ssl_context()
             except OSError as error:
                 cause = f"The trusted certificates cannot be read: {error.strerror}."
                 raise cannot_start(self.shown, cause, "Check SSL_CERT_FILE and SSL_CERT_DIR.") from None
+
+    async def _connect(self, target: httpx.URL) -> None:
+        secure = target.scheme == "https"
         async with asyncio.timeout(_CONNECT_SECONDS):
             port = target.port or (443 if secure else 80)
             _, writer = await asyncio.open_connection(target.host, port, ssl=self._tls if secure else None)
         writer.close()
 
-    async def _post_until_accepted(self, client: httpx.AsyncClient, body: bytes) -> str:
+    async def _send_until_accepted(self, client: httpx.AsyncClient, step: Step) -> RawAnswer:
         waits = iter(_BACKOFF_SECONDS)
         while True:
             try:
-                text = await self._post_once(client, body)
+                answer = await self._send_once(client, step)
             except _NotAccepted as refusal:
+                if not step.may_repeat():
+                    raise self.failure(str(refusal), service_down=True) from None
                 wait = next(waits, None)
                 if wait is None or (self._down and not refusal.retry_after):
                     self._down = True
@@ -159,12 +193,12 @@ class Endpoint:
                 await asyncio.sleep(max(wait * random.uniform(0.5, 1), refusal.retry_after))
             else:
                 self._down = False
-                return text
+                return answer
 
-    async def _post_once(self, client: httpx.AsyncClient, body: bytes) -> str:
-        content = bytearray()
+    async def _send_once(self, client: httpx.AsyncClient, step: Step) -> RawAnswer:
+        content, method = bytearray(), "GET" if step.body is None else "POST"
         try:
-            async with client.stream("POST", self._url, content=body) as response:
+            async with client.stream(method, step.url, content=step.body, headers=step.headers) as response:
                 async for chunk in response.aiter_bytes():
                     content += chunk
                     if len(content) > MAX_REPLY_BYTES:
@@ -179,7 +213,7 @@ class Endpoint:
         if not response.is_success:
             status, quoted = response.status_code, response.headers.get("Location", text)
             raise self.failure(f"answered HTTP {status}", quoted, service_down=status in (502, 504))
-        return text
+        return RawAnswer(text, response.headers.get("Content-Type", "").partition(";")[0].strip().lower())
 
     def _decode(self, text: str) -> Any:
         # Masking can change a grade, so an answer keeps short values and those of ordinary headers.

@@ -29,11 +29,12 @@ class ModelCaller:
 
     async def speak(self, heard: str | None) -> CallerLine | None:
         opening = self._live.episode.brief.opening
+        first_cue = "\n\n".join(self._live.said) or prompt.OPEN  # The agent's greeting, if it has one.
         if heard is None and opening:
-            self._dialogue.add(UserMessage(prompt.OPEN))
+            self._dialogue.add(UserMessage(first_cue))
             self._dialogue.add(ModelReply(text=opening))
             return CallerLine(opening)
-        for cue in (prompt.OPEN if heard is None else heard or prompt.SILENCE, prompt.AGAIN):
+        for cue in (first_cue if heard is None else heard or prompt.SILENCE, prompt.AGAIN):
             reply = await self._side.ask(self._dialogue, UserMessage(cue))
             text = " ".join(filter(None, map(str.strip, _STOP.split(reply.text))))
             stops = _STOP.search(reply.text) is not None

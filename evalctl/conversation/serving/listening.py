@@ -33,6 +33,13 @@ class Listening(Struct, frozen=True):
         """Whether only this machine can reach it."""
         return self.public_url is None and _is_loopback(self.host)
 
+    @property
+    def flags(self) -> tuple[tuple[str, str], ...]:
+        """The flags that ask for it again."""
+        host = "" if self.host == LOOPBACK else f"[{self.host}]:" if ":" in self.host else f"{self.host}:"
+        serve = [("--serve", f"{host}{self.port}")] if self != Listening() else []
+        return (*serve, *([("--public-url", self.public_url)] if self.public_url else []))
+
     def base_url(self, port: int) -> str:
         address = _ip(self.host)
         host = socket.gethostname() if address is not None and address.is_unspecified else self.host

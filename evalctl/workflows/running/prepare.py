@@ -67,10 +67,11 @@ def prepare_cases(
     suite = queued(definition.prepare(options, record.cases, record.execution.timeout_seconds), options)
     if will_run and suite.refusal is not None:
         raise suite.refusal
+    jobs = min(record.execution.jobs, suite.max_jobs or record.execution.jobs)
     record = structs.replace(
         record,
         participants=suite.participants,
-        execution=structs.replace(record.execution, slots=suite.slots),
+        execution=structs.replace(record.execution, jobs=jobs, slots=suite.slots),
         queue=suite.queue,
         provenance=suite.provenance,
         options=options_to_store(options) or UNSET,
