@@ -103,7 +103,7 @@ class ConversationLoop:
             failure = failed
         except TrialOver:
             pass  # The trial has the reason.
-        failure = self.live.fault or failure
-        if failure is not None and not self.live.episode.ended:
-            raise failure
+        cause = self.live.fault or failure
+        if cause is not None and not self.live.episode.ended:
+            raise cause
         return answer
