@@ -28,6 +28,7 @@ FEATURES = (
     "workspace_diff",
     "command_scorer",
     "tests_scorer",
+    "sandbox",
     "queue_spoolctl",
     "queue_dask",
     "inferctl_preflight_provenance",

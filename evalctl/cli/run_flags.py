@@ -14,6 +14,7 @@ def of(*groups: type, without: tuple[str, ...] = ()) -> tuple[VerbParam, ...]:
 SUITE, RUN_ID, OUT, JOBS, SCHEDULER, ACKNOWLEDGE = (
     RUN_OPTIONS[field] for field in ("suite", "run_id", "out", "jobs", "scheduler", "acknowledge")
 )
+SANDBOX = RUN_OPTIONS["sandbox"]
 FILTERS = of(options.SelectionOptions, without=("trials",))
 # What decides how trials are attempted, for a verb other than `run` that attempts them.
 ATTEMPTS = (

@@ -85,6 +85,11 @@ class Code(StrEnum):
     SERVE_FAILED = "E_SERVE_FAILED", "The world cannot be served at that address.", Exit.ENVIRONMENT
     WORLD_UNREACHABLE = "E_WORLD_UNREACHABLE", "No served world answers at that URL.", Exit.ENVIRONMENT
     MCP_UNAVAILABLE = "E_MCP_UNAVAILABLE", "The MCP SDK is not installed, or is too old.", Exit.ENVIRONMENT
+    SANDBOX_UNAVAILABLE = (
+        "E_SANDBOX_UNAVAILABLE",
+        "The sandbox cannot start. Nothing is run without it.",
+        Exit.ENVIRONMENT,
+    )
     SPOOLCTL_UNAVAILABLE = "E_SPOOLCTL_UNAVAILABLE", "spoolctl is not on PATH.", Exit.ENVIRONMENT
     SPOOLCTL_INCOMPATIBLE = (
         "E_SPOOLCTL_INCOMPATIBLE",

@@ -115,6 +115,8 @@ class RunRecord(Struct, frozen=True, kw_only=True):
 
     `nonce` is random. It tells the run from others of its id: deleted, set aside, or on other machines.
 
+    `sandbox` is the kind that the invoker or the suite chose, if either did.
+
     `options` holds, by name, the options that a resume inherits and that have no other place here.
     """
 
@@ -134,6 +136,7 @@ class RunRecord(Struct, frozen=True, kw_only=True):
     nonce: str = ""
     regraded_from: str | None = None
     regraded_trials: str | None = None
+    sandbox: str | UnsetType = UNSET
     recorded: Recorded | UnsetType = UNSET
     baseline: Baseline | None = None
     conventions: Conventions
@@ -152,6 +155,7 @@ class RunRecord(Struct, frozen=True, kw_only=True):
             "the suite's content": (self.suite.name, self.suite.hash),
             "the selected cases": [case.id for case in self.cases],
             "the number of trials": self.trials,
+            **({} if self.sandbox in (UNSET, "none") else {"the sandbox": self.sandbox}),
             "the trials that it regrades": (self.regraded_from, self.regraded_trials),
             **{f"the {role}": who.identity for role, who in self.participants.items()},
         }

@@ -96,6 +96,8 @@ class Definition(ABC):
     pending: tuple[PendingItem, ...] = ()
     notices: tuple[Notice, ...] = ()
     prompts: str | None = None
+    # The kind of sandbox that was chosen for its code, if one was. That may be "none".
+    sandbox: str | None = None
     conventions = Conventions()
 
     @abstractmethod
@@ -121,6 +123,14 @@ class Definition(ABC):
         """The hashes that `run.json` and the manifest give for the suite and these cases."""
         hashes = tuple((case.id, hash_value([case.inputs, case.grading])) for case in cases)
         return SuiteIdentity(self.name, self.hash, hashes)
+
+    def confined(self, options: RunOptions) -> Self:
+        """The same suite, with its code in the sandbox that the options choose."""
+        return self
+
+    def beyond_sandbox(self, options: RunOptions, *, starts_agent: bool) -> list[str]:
+        """What the suite asks of this machine that its sandbox would let through."""
+        return []
 
     def advice(self) -> list[Notice]:
         """Warnings for `validate` alone."""
@@ -155,11 +165,21 @@ def suite_notices(definition: Definition) -> list[Notice]:
     return [*definition.notices, Notice(Code.REVIEW_PENDING, message)]
 
 
-def require_acknowledgment(definition: Definition, by_flag: bool) -> list[Notice]:
+def require_acknowledgment(
+    definition: Definition, options: RunOptions, *, starts_agent: bool = False
+) -> list[Notice]:
     """Refuse to run a suite's own code unless the invoker has accepted that. Returns the standing warning."""
     if not definition.runs_code:
         return []
-    risk = f'The suite "{definition.name}" runs its own code with your rights, and evalctl is not a sandbox.'
+    by_flag, definition = options.acknowledge, definition.confined(options)
+    if definition.sandbox not in (None, "none"):
+        asked = "; ".join(definition.beyond_sandbox(options, starts_agent=starts_agent))
+        if asked and not is_acknowledged(by_flag):
+            risk = f'The suite "{definition.name}" runs its own code in a sandbox, but asks {asked}.'
+            hint = f"If it may have that, add {ACKNOWLEDGE_FLAG} or set {ACKNOWLEDGE_VARIABLE}=1."
+            raise EvalctlError(Code.UNACKNOWLEDGED, risk, hint)
+        return []
+    risk = f'The suite "{definition.name}" runs its own code with your rights, in no sandbox.'
     if not is_acknowledged(by_flag):
         hint = f"Read that code, then add {ACKNOWLEDGE_FLAG} or set {ACKNOWLEDGE_VARIABLE}=1."
         raise EvalctlError(Code.UNACKNOWLEDGED, risk, hint)

@@ -30,7 +30,7 @@ def open_bundle(run: RunDir) -> Suite:
     options = RunOptions.from_values(sent | {"acknowledge": True, "queue": None})
     definition = open_snapshot(run)
     options = definition.inherit(options, record, will_run=True)
-    suite = definition.prepare(options, record.cases, record.execution.timeout_seconds)
+    suite = definition.confined(options).prepare(options, record.cases, record.execution.timeout_seconds)
     for role, who in record.participants.items():
         if (here := suite.participants[role]).identity != who.identity:
             raise EvalctlError(

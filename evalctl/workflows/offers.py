@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from msgspec import UNSET
+
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import Command, command_line, flag_words, path_word
 from evalctl.contract.credentials import MASK
@@ -117,7 +119,8 @@ def missing_flags_advice(record: RunRecord, options: RunOptions) -> str:
     """Sentences on what an offered command lacks: secrets, and an acknowledgment that was not given."""
     missing = _secrets_to_add(_participant_flags(record))
     if record.suite.runs_code and not is_acknowledged(options.acknowledge):
-        missing.append(f"{ACKNOWLEDGE_FLAG}, if you trust the suite's code")
+        asked = " and it asks for more than its sandbox" if record.sandbox not in (UNSET, "none") else ""
+        missing.append(f"{ACKNOWLEDGE_FLAG}, if you trust the suite's code{asked}")
     return "".join(f" Add {part}." for part in missing)
 
 

@@ -26,6 +26,7 @@ class RunKeywords(TypedDict, total=False):
     prices: str | PathLike[str] | None
     max_cost: float | None
     runner_argv: str | Sequence[str] | None
+    sandbox: Literal["none", "bubblewrap", "container", "docker", "podman"] | None
     slots: int | None
     inferctl_task: str | None
     k: int | None

@@ -1,6 +1,7 @@
 """A workspace suite, as the workflows see any suite."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -19,7 +20,7 @@ from evalctl.runs.upstream import UPSTREAM_CONVENTIONS
 from evalctl.scores.cases import Case
 from evalctl.suites.definition import Definition, PreparedSuite
 from evalctl.suites.diagnosis import Diagnoser
-from evalctl.suites.options import RunOptions, default_jobs
+from evalctl.suites.options import RunOptions, default_jobs, is_acknowledged, untrusted
 from evalctl.workspace.options import SPOOLCTL, WorkspaceOptions
 from evalctl.workspace.runners.choice import FLAG, choose_runner, code_files, unresolved
 from evalctl.workspace.spec.config import read_config, read_scorers
@@ -49,6 +50,23 @@ class WorkspaceDefinition(Definition):
         cases = sorted((c.id, c.inputs, c.grading, suite.cases[c.id].record_hash) for c in self.cases)
         self.hash = hash_value([suite.config.written, suite.scripts.digest, cases])
         self.notices = _warnings(suite)
+        self.sandbox = None if (kind := suite.config.spec.sandbox.kind) == "none" else kind
+
+    def confined(self, options: RunOptions) -> Self:
+        if (kind := options.group(WorkspaceOptions).sandbox) is None:
+            return self
+        confined, config = copy(self), self.suite.config
+        spec = structs.replace(config.spec, sandbox=structs.replace(config.spec.sandbox, kind=kind))
+        confined.sandbox, confined.suite = kind, copy(self.suite)
+        confined.suite.config = structs.replace(config, spec=spec)
+        return confined
+
+    def beyond_sandbox(self, options: RunOptions, *, starts_agent: bool) -> list[str]:
+        from evalctl.workspace.trials.confinement import requests
+
+        given = options.group(WorkspaceOptions)
+        unchosen = [] if given.sandbox else [f"to choose it, unless you add --sandbox {self.sandbox}"]
+        return [*unchosen, *requests(self.suite, starts_own_runner=starts_agent and not given.names_runner)]
 
     def identity(self, cases: Sequence[Case]) -> SuiteIdentity:
         hashes = sorted((case.id, self.suite.cases[case.id].record_hash) for case in cases)
@@ -63,12 +81,18 @@ class WorkspaceDefinition(Definition):
         return notices
 
     def inherit(self, options: RunOptions, stored: RunRecord, *, will_run: bool) -> RunOptions:
+        if stored.sandbox and options.group(WorkspaceOptions).sandbox is None:
+            options = options.updated(sandbox=stored.sandbox)
         runner = stored.participants.get("runner")
         override = dict(runner.flags).get(FLAG) if runner else None
         if options.group(WorkspaceOptions).runner_argv is not None or override is None:
             return options
         if will_run and MASK in override:
             raise bad_value(FLAG, f"The secret in `{override}` was not stored.", f"Give {FLAG} again.")
+        # In a sandbox, a runner that the invoker names has the network unasked.
+        is_confined = self.confined(options).sandbox not in (None, "none")
+        if will_run and is_confined and not is_acknowledged(options.acknowledge):
+            raise untrusted(FLAG, override)
         return options.updated(runner_argv=override)
 
     def prepare(self, options: RunOptions, cases: Sequence[Case], timeout: float) -> PreparedSuite:

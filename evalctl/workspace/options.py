@@ -4,7 +4,9 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import get_args
 
+from evalctl.sandbox.protocol import SandboxKind
 from evalctl.suites.option import option
 from evalctl.suites.option_values import identifier, whole_number
 from evalctl.suites.options import MAX_JOBS
@@ -30,6 +32,13 @@ class WorkspaceOptions:
         accepts=str | Sequence[str],
         read=_command_line,
     )
+    sandbox: SandboxKind | None = option(
+        "--sandbox",
+        value="KIND",
+        choices=get_args(SandboxKind),
+        help="Run a workspace suite's programs in this sandbox (default: the suite's, or none).",
+        stored_at=("sandbox",),
+    )
     slots: int | None = option(
         "--slots",
         value="N",
@@ -47,3 +56,8 @@ class WorkspaceOptions:
         stored_at=("provenance", "inferctl", "task"),
         run_only=True,
     )
+
+    @property
+    def names_runner(self) -> bool:
+        """Whether the invoker chose the agent, in place of the suite's runner."""
+        return self.runner_argv is not None

@@ -9,15 +9,16 @@ from evalctl.contract.errors import EvalctlError
 from evalctl.files.scratch import remove_abandoned_scratch
 from evalctl.runs.directory import RunDir
 from evalctl.runs.suite import Attempt, Graded
+from evalctl.sandbox.launch import Launcher, ProcessResult
 from evalctl.scores.cases import Case
 from evalctl.workspace.evidence import RunnerReport, TreeManifest, WorkspaceEvidence
 from evalctl.workspace.grading import grade_and_store_score, satisfies
 from evalctl.workspace.integrations.inferctl.capture import Inferctl
 from evalctl.workspace.runners.command_line import ProgramPaths
-from evalctl.workspace.runners.launch import Launcher, ProcessResult
 from evalctl.workspace.spec.formats import Runner
 from evalctl.workspace.spec.load import LoadedWorkspaceSuite
 from evalctl.workspace.trials import unscored
+from evalctl.workspace.trials.confinement import Confinement
 from evalctl.workspace.trials.resources import RunResources, refusing_changed_files, run_and_close
 from evalctl.workspace.trials.trial import WorkspaceTrial
 
@@ -76,6 +77,7 @@ class WorkspaceSuite(WorkspaceSuiteBase):
 
     async def check(self, first: Attempt) -> None:
         """A runner that cannot start is an error of its case, as in upstream evalctl."""
+        await Confinement(self._suite, first.snapshot).check()
 
     async def attempt(self, attempt: Attempt) -> Graded:
         try:

@@ -26,7 +26,7 @@ def _handle(
 
     if apply and invocation.paging.cursor is not None:
         raise bad_value("--cursor", "--apply changes the list that it pages.", "Leave one of them out.")
-    audited, notices = audit_suite(suite, RunOptions(**options), strict=strict, apply=apply)
+    audited, notices = audit_suite(suite, RunOptions.from_values(options), strict=strict, apply=apply)
     page = invocation.paging.page(audited.survivors, lambda survivor: survivor.id)
     data = structs.replace(
         audited, survivors=page.items, blind_spots=audited.blind_spots[: page.pagination.limit]
@@ -72,6 +72,7 @@ VERB = Verb(
             "--strict", help="Gate: no blind spot, no survivor, and no case that lacks a passing reference."
         ),
         flag("--apply", help="Write the suggestions into a domain's files, each as `review: pending`."),
+        run_flags.SANDBOX,
         run_flags.ACKNOWLEDGE,
         *flags.PAGING,
     ),
@@ -81,6 +82,7 @@ VERB = Verb(
         *OPENING_CODES,
         Code.UNACKNOWLEDGED,
         Code.UNSANDBOXED_RUNNER,
+        Code.SANDBOX_UNAVAILABLE,
         Code.CASES_UNAUDITED,
         Code.RUN_CONFLICT,
     ),

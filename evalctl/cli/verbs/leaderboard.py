@@ -74,7 +74,9 @@ def _run(
     from evalctl.suites.definition import require_acknowledgment
     from evalctl.workflows.leaderboard import board
 
-    standing = require_acknowledgment(prepared_board.definition, options.acknowledge)
+    standing: list[Notice] = []
+    for row in prepared_board.runs:
+        standing = require_acknowledgment(row.definition, row.options, starts_agent=True)
     board.require_ready(prepared_board, afresh=afresh)
     with with_resume_command(lambda: invocation.again(no_resume=None)):
         finished = board.run_board(prepared_board, progress_bar(invocation), afresh=afresh)
@@ -154,6 +156,7 @@ VERB = Verb(
         Code.AGENT_UNAVAILABLE,
         Code.CALLER_UNAVAILABLE,
         Code.JUDGE_UNAVAILABLE,
+        Code.SANDBOX_UNAVAILABLE,
         Code.SCORER_FAILED,
         Code.RUN_BUSY,
         Code.RUN_CONFLICT,

@@ -1,17 +1,20 @@
 """The verb `lint`."""
 
+from typing import Any
+
 from msgspec import structs
 
 from evalctl.cli import flags, run_flags
 from evalctl.cli.code_groups import OPENING_CODES
 from evalctl.cli.verb import Answer, Invocation, Verb
 from evalctl.contract.codes import Code, Exit
+from evalctl.suites.options import RunOptions
 
 
-def _handle(invocation: Invocation, suite: str, acknowledge: bool = False) -> Answer:
+def _handle(invocation: Invocation, suite: str, **options: Any) -> Answer:
     from evalctl.workflows.proving.checks import lint_suite
 
-    result, notices = lint_suite(suite, acknowledge)
+    result, notices = lint_suite(suite, RunOptions.from_values(options))
     page = invocation.paging.page(result.cases, lambda case: case.id)
     return Answer(
         data=structs.replace(result, cases=page.items),
@@ -27,10 +30,15 @@ VERB = Verb(
     name="lint",
     summary="Prove that each case can be passed, and find those that doing nothing passes.",
     details="Errors exit 6. No model is called.",
-    params=(structs.replace(run_flags.SUITE, required=True), run_flags.ACKNOWLEDGE, *flags.PAGING),
+    params=(
+        structs.replace(run_flags.SUITE, required=True),
+        run_flags.SANDBOX,
+        run_flags.ACKNOWLEDGE,
+        *flags.PAGING,
+    ),
     handle=_handle,
     data=("payloads.proving:LintData",),
-    codes=(*OPENING_CODES, Code.UNACKNOWLEDGED, Code.UNSANDBOXED_RUNNER),
+    codes=(*OPENING_CODES, Code.UNACKNOWLEDGED, Code.UNSANDBOXED_RUNNER, Code.SANDBOX_UNAVAILABLE),
     verdicts=(Exit.GATE,),
     judges_suite=True,
 )

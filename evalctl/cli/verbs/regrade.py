@@ -18,7 +18,7 @@ def _handle(
     from evalctl.workflows.running.regrade import regrade_run
 
     source = run_with_trials(*flags.named_run(run, run_dir))
-    reported = regrade_run(source, RunOptions(**options))
+    reported = regrade_run(source, RunOptions.from_values(options))
     return run_answer(reported, RegradeData(**run_fields(reported), regraded_from=source.record.run_id))
 
 
@@ -35,11 +35,12 @@ VERB = Verb(
         run_flags.JOBS,
         run_flags.RUN_ID,
         *run_flags.of(OutputOptions),
+        run_flags.SANDBOX,
         run_flags.ACKNOWLEDGE,
     ),
     handle=_handle,
     data=("payloads.outcome:RegradeData",),
-    codes=(*GRADING_CODES, Code.REPLAY_CASE_ABSENT),
+    codes=(*GRADING_CODES, Code.SANDBOX_UNAVAILABLE, Code.REPLAY_CASE_ABSENT),
     verdicts=(Exit.TRANSIENT, Exit.GATE),
     mutates=True,
 )

@@ -29,6 +29,7 @@ from evalctl.suites.audit_result import (
 )
 from evalctl.suites.definition import require_acknowledgment, suite_notices
 from evalctl.suites.options import RunOptions
+from evalctl.workflows.kinds import kind_named, require_fit
 from evalctl.workflows.opening import locate, marker_of, open_suite
 from evalctl.workflows.selection import select_cases
 
@@ -39,9 +40,10 @@ def audit_suite(
     reference: str, options: RunOptions, *, strict: bool = False, apply: bool = False
 ) -> tuple[AuditData, list[Notice]]:
     """With every survivor and blind spot, for the caller to page."""
-    definition = open_suite(locate(reference))
+    definition = open_suite(locate(reference)).confined(options)
+    require_fit(options, kind_named(definition.kind))
     cases = select_cases(definition, options.tasks, options.tags)
-    code_notices = require_acknowledgment(definition, options.acknowledge)
+    code_notices = require_acknowledgment(definition, options)
     with redirect_stdout(sys.stderr):
         found, applied = _apply(reference, cases) if apply else (definition.audit(cases), [])
     notices = suite_notices(open_suite(definition.directory) if applied else definition) + code_notices

@@ -11,6 +11,8 @@ from evalctl.contract.words import count
 from evalctl.payloads.proving import LintData, ValidateData
 from evalctl.scores.gates import Gate
 from evalctl.suites.definition import PendingItem, require_acknowledgment, suite_notices
+from evalctl.suites.options import RunOptions
+from evalctl.workflows.kinds import kind_named, require_fit
 from evalctl.workflows.opening import locate, open_suite
 
 
@@ -34,8 +36,9 @@ def validate_suite(
     return data, page, suite_notices(definition) + definition.advice()
 
 
-def lint_suite(reference: str, acknowledge: bool) -> tuple[LintData, list[Notice]]:
-    definition = open_suite(locate(reference))
-    notices = suite_notices(definition) + require_acknowledgment(definition, acknowledge)
+def lint_suite(reference: str, options: RunOptions) -> tuple[LintData, list[Notice]]:
+    definition = open_suite(locate(reference)).confined(options)
+    require_fit(options, kind_named(definition.kind))
+    notices = suite_notices(definition) + require_acknowledgment(definition, options)
     with redirect_stdout(sys.stderr):
         return LintData(**structs.asdict(definition.lint()), suite=definition.name), notices

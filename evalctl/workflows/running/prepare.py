@@ -62,8 +62,9 @@ def prepare_cases(
     stored_baseline: Baseline | None = None,
 ) -> PreparedRun:
     require_fit(options, kind_named(definition.kind))
+    definition = definition.confined(options)
     record = new_record(definition, source, cases, options, stored_baseline)
-    standing = require_acknowledgment(definition, options.acknowledge) if will_run else []
+    standing = require_acknowledgment(definition, options, starts_agent=True) if will_run else []
     suite = queued(definition.prepare(options, record.cases, record.execution.timeout_seconds), options)
     if will_run and suite.refusal is not None:
         raise suite.refusal
@@ -72,6 +73,7 @@ def prepare_cases(
         record,
         participants=suite.participants,
         execution=structs.replace(record.execution, jobs=jobs, slots=suite.slots),
+        sandbox=definition.sandbox or UNSET,
         queue=suite.queue,
         provenance=suite.provenance,
         options=options_to_store(options) or UNSET,

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from msgspec import Struct, structs
+from msgspec import UNSET, Struct, structs
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Notice
@@ -15,6 +15,7 @@ from evalctl.runs.results import Results
 from evalctl.suites.definition import Definition, require_acknowledgment, suite_notices
 from evalctl.suites.options import RunOptions
 from evalctl.workflows import offers
+from evalctl.workflows.kinds import kind_named, require_fit
 from evalctl.workflows.reading.results import finished_results
 from evalctl.workflows.running.existing_trials import grade_into_run
 from evalctl.workflows.running.prepare import open_snapshot, upgrade_upstream_run
@@ -46,6 +47,7 @@ class PreparedRegrade(Struct, frozen=True):
 def regrade_run(source: RunDir, options: RunOptions) -> ReportedRun:
     before = finished_results(source, as_stored=True)
     upgrade_upstream_run(source)
+    require_fit(options, kind_named(source.record.suite.kind))
     judge = source.record.participants.get(JUDGE)
     prepared = prepare_regrade(
         source, before, *suite_of(source.record, options), options, judge=judge, will_run=True
@@ -70,6 +72,9 @@ def prepare_regrade(
     will_run: bool,
 ) -> PreparedRegrade:
     """Writes nothing and runs no code. The new run keeps the stored verdicts of `judge`."""
+    if source.record.sandbox:
+        options = RunOptions.from_values({"sandbox": source.record.sandbox} | options.values())
+    definition = definition.confined(options)
     stored = {case.id for case in source.record.cases}
     cases = [case for case in select_cases(definition, options.tasks, options.tags) if case.id in stored]
     if not cases:
@@ -85,8 +90,9 @@ def prepare_regrade(
         *absent_cases(sorted(stored - {case.id for case in definition.cases})),
     ]
     if regrader.runs_code and will_run:
-        notices += require_acknowledgment(definition, options.acknowledge)
+        notices += require_acknowledgment(definition, options)
     record = new_record(definition, reference, cases, options, source.record.baseline)
+    played = structs.replace(played, sandbox=definition.sandbox or UNSET)
     record = _regraded(played, before, record, options)
     return PreparedRegrade(record, RegradedTrials(source, record, regrader), notices)
 

@@ -48,7 +48,7 @@ def _stored_value(option: Option, run: RunDir) -> Any:
     value: Any = run.record
     for key in option.stored_at or ("options", option.field):
         value = value.get(key) if isinstance(value, dict) else getattr(value, key, None)
-    if value is None:
+    if value is None or value is msgspec.UNSET:
         return option.default
     try:
         return msgspec.convert(list(value.items()) if isinstance(value, dict) else value, option.type)

@@ -36,7 +36,7 @@ def import_trajectories(suite: str, file: str, options: RunOptions) -> tuple[Rep
         cause = f'"{suite}" is a {definition.kind} suite, and has no conversations.'
         raise bad_value("SUITE", cause, "Name a domain.")
     notices = [*suite_notices(definition), *recorded.notices]
-    notices += require_acknowledgment(definition, options.acknowledge)
+    notices += require_acknowledgment(definition, options)
     record = _record(definition, suite, file, cases, recorded, options)
     reported = grade_into_run(
         recorded.source(record.run_id), record, options, notices, holds="these conversations"

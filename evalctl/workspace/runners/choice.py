@@ -15,7 +15,7 @@ from evalctl.files.hashing import hash_bytes, short_hash
 from evalctl.runs.record import Participant
 from evalctl.workspace.runners.command_line import split_command, suite_paths, words_of
 from evalctl.workspace.runners.redaction import Redactor
-from evalctl.workspace.spec.formats import Runner
+from evalctl.workspace.spec.formats import Program, Runner
 from evalctl.workspace.spec.load import LoadedWorkspaceSuite
 
 FLAG = "--runner-argv"
@@ -73,7 +73,7 @@ def _is_script(word: str) -> bool:
     return False
 
 
-def _scripts(runner: Runner) -> list[str]:
+def _scripts(runner: Program) -> list[str]:
     return [word for word in words_of(runner) if word.startswith("/") and _is_script(word)]
 
 
@@ -81,7 +81,7 @@ def _digest(runner: Runner, in_suite: str) -> str:
     return short_hash([in_suite, *(hash_bytes(Path(script).read_bytes()) for script in _scripts(runner))])
 
 
-def code_files(runner: Runner) -> list[Path]:
+def code_files(runner: Program) -> list[Path]:
     """The scripts outside the suite that a runner names, and the modules beside them that they import."""
 
     def read(path: str) -> bytes | None:

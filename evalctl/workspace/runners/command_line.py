@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -28,17 +28,27 @@ class ProgramPaths(Struct, frozen=True, kw_only=True):
     diff_file: str
     suite_dir: str
 
+    @property
+    def folder(self) -> str:
+        """The program's own, which holds all of these. It can write there in any sandbox."""
+        return self.workspace.rpartition("/")[0]
+
     def expand(self, text: str) -> str:
         return _VARIABLE.sub(lambda match: getattr(self, match[1].lower()), text)
 
-    def argv(self, program: Program) -> tuple[str, ...]:
-        words = ("/bin/sh", "-c", program.command) if program.shell else program.argv
-        return tuple(self.expand(str(word)) for word in words)
+    def argv(self, program: Program, variables: Mapping[str, str]) -> tuple[str, ...]:
+        """Those of `variables` that are named `EVALCTL_*` are replaced too."""
+        given = ("/bin/sh", "-c", program.command) if program.shell else program.argv
+        words = [self.expand(str(word)) for word in given]
+        for name in sorted(variables, key=len, reverse=True):
+            if name.startswith("EVALCTL_"):
+                words = [word.replace(f"${name}", variables[name]) for word in words]
+        return tuple(words)
 
     def environment(self, runner: Runner) -> dict[str, str]:
         allowed = {name: os.environ[name] for name in runner.env_allowlist if name in os.environ}
         ours = dict(zip(_VARIABLES, structs.astuple(self), strict=True))
-        return allowed | ours | {"GIT_CEILING_DIRECTORIES": self.workspace.rpartition("/")[0]}
+        return allowed | ours | {"GIT_CEILING_DIRECTORIES": self.folder}
 
 
 _VARIABLES = [f"EVALCTL_{name.upper()}" for name in ProgramPaths.__struct_fields__]

@@ -10,7 +10,7 @@ from contextlib import ExitStack, closing
 from evalctl.runs.processes.killing import kill_group, kill_session
 from evalctl.runs.processes.waiting import exit_of, is_set_within
 from evalctl.runs.processes.watchdog import Watchdog
-from evalctl.workspace.runners.launch import LaunchRequest, ProcessResult, RawStream
+from evalctl.sandbox.launch import LaunchRequest, ProcessResult, RawStream
 
 _READ_BYTES = 2**16
 # How long killed processes get to let go of the pipes.

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from evalctl.files import regexes
-from evalctl.workspace.runners.launch import ProcessResult, RawStream
+from evalctl.sandbox.launch import ProcessResult, RawStream
 from evalctl.workspace.spec.formats import Runner
 
 REDACTED = "[REDACTED]"

@@ -2,8 +2,9 @@
 
 from typing import Annotated, Any
 
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
+from evalctl.sandbox.protocol import SandboxKind
 from evalctl.suites.accepted_mutant import AcceptedMutant
 
 SUITE_FILE = "suite.json"
@@ -44,9 +45,22 @@ class ScorerEntry(Program, frozen=True, kw_only=True):
     required: bool = True
     timeout_seconds: Seconds | None = None
     max_output_bytes: Bytes | None = None
+    network: bool | UnsetType = UNSET
     protect: tuple[Text, ...] | None = None
     also_protect: tuple[Text, ...] = ()
     output_regex: str = ""
+
+
+class SandboxSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """Where a suite's programs run. `image` is for a container, and `mounts` are read-only.
+
+    `network` is for the runner, which has it unless this is false.
+    """
+
+    kind: SandboxKind = "none"
+    image: Annotated[str, Meta(pattern=r"^(\w[\w./:@-]*)?$")] = ""
+    network: bool | UnsetType = UNSET
+    mounts: tuple[Text, ...] = ()
 
 
 class SuiteFile(Struct, frozen=True, kw_only=True):
@@ -60,6 +74,7 @@ class SuiteFile(Struct, frozen=True, kw_only=True):
     runner: Runner
     scorers: tuple[ScorerEntry, ...] = ()
     hide_expect: bool = False
+    sandbox: SandboxSettings = SandboxSettings()
 
 
 class CaseRecord(Struct, frozen=True, kw_only=True):

@@ -1,7 +1,7 @@
 """What the trials of one run share, the files that their programs are given, and where those are started."""
 
 import asyncio
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Callable, Coroutine, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,15 +11,17 @@ from evalctl.contract.errors import EvalctlError
 from evalctl.files.scratch import ScratchDirectory
 from evalctl.runs.loop_thread import LoopThread
 from evalctl.runs.suite import Attempt
+from evalctl.sandbox.launch import Launcher, LaunchRequest, ProcessResult
+from evalctl.sandbox.protocol import Access
 from evalctl.workspace import evidence as files
 from evalctl.workspace.runners.command_line import ProgramPaths
-from evalctl.workspace.runners.launch import Launcher, LaunchRequest, ProcessResult
 from evalctl.workspace.runners.process import LocalLauncher
 from evalctl.workspace.runners.redaction import Redactor
-from evalctl.workspace.spec.formats import Runner, ScorerEntry
+from evalctl.workspace.spec.formats import Program, Runner, ScorerEntry
 from evalctl.workspace.spec.load import LoadedCase, LoadedWorkspaceSuite
 from evalctl.workspace.trees.copying import FileCache, FileChanged
 from evalctl.workspace.trees.suite_trees import SuiteTree
+from evalctl.workspace.trials.confinement import Confinement
 
 T = TypeVar("T")
 
@@ -34,6 +36,7 @@ class RunResources:
 
     def __init__(self, suite: LoadedWorkspaceSuite, snapshot: Path, launcher: Launcher | None = None) -> None:
         self.suite, self.snapshot = suite, snapshot.absolute()
+        self.confinement = Confinement(suite, self.snapshot)
         self.redactor = Redactor(suite.config.spec.runner)
         self.runner_scratch, self.scorer_scratch = ScratchDirectory(), ScratchDirectory()
         self.file_cache = FileCache()
@@ -42,26 +45,36 @@ class RunResources:
 
     async def run_program(
         self,
-        program: Runner | ScorerEntry,
+        program: Program,
         paths: ProgramPaths,
         timeout: float,
         attempt: Attempt | None = None,
+        *,
+        variables: Mapping[str, str] | None = None,
+        access: Access | None = None,
     ) -> ProcessResult:
-        """Runs a trial's runner, or a scorer's command. Both get the environment that the runner allows."""
+        """Runs any program of a trial, in the suite's sandbox and with the variables that the runner allows.
+
+        It can write in `paths.folder`, so follow no link when reading what it left there. `variables` and
+        `access` are what it gets besides. One that is neither a runner nor a scorer has no network otherwise.
+        """
+        variables = variables or {}
         cwd, stdin = (program.cwd, program.stdin) if isinstance(program, Runner) else ("", "")
         launch = LaunchRequest(
-            argv=paths.argv(program),
+            argv=paths.argv(program, variables),
             cwd=str(Path(paths.expand(cwd)).absolute()) if cwd else paths.workspace,
-            env=paths.environment(self.suite.config.spec.runner),
+            env=paths.environment(self.suite.config.spec.runner) | dict(variables),
             stdin=paths.task_file if stdin == "task" else None,
             timeout_seconds=timeout,
             keep_bytes=self.redactor.bytes_to_read(self.output_cap(program)),
             attempt=attempt,
         )
-        return await self._launcher.launch(launch)
+        allowed = self.confinement.access(program, paths.folder) | (access or Access())
+        return await self.confinement.sandbox.run(launch, allowed, self._launcher)
 
-    def output_cap(self, program: Runner | ScorerEntry) -> int:
-        return program.max_output_bytes or self.suite.config.spec.runner.max_output_bytes
+    def output_cap(self, program: Program) -> int:
+        own = program.max_output_bytes if isinstance(program, Runner | ScorerEntry) else None
+        return own or self.suite.config.spec.runner.max_output_bytes
 
     async def in_thread(self, fixture: SuiteTree, work: Callable[[], T]) -> T:
         """Does work on a copy of the fixture in a thread, so that it holds up no other trial's program.

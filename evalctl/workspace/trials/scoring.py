@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec import structs
 
+from evalctl.sandbox.protocol import Access
 from evalctl.workspace import evidence as files
 from evalctl.workspace.evidence import store
 from evalctl.workspace.runners.command_line import ProgramPaths
@@ -65,7 +66,9 @@ class TrialScoring:
             paths, texts = await asyncio.to_thread(self._set_up_with_answers, home), {}
             # It may run the agent's code, which then knows the trial's folder too.
             with files.preserved(self._folder):
-                result = await resources.run_program(entry, paths, timeout)
+                result = await resources.run_program(
+                    entry, paths, timeout, access=Access(readable=(home, str(self._folder)))
+                )
         was_full = resources.scorer_scratch.is_full()
         program = await asyncio.to_thread(resources.redactor.finished, result, resources.output_cap(entry))
         verdict = await asyncio.to_thread(scorer.verdict_of, entry, self._context, program)

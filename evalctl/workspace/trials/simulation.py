@@ -8,10 +8,10 @@ from typing import TypeVar
 
 from evalctl.files.removal import remove_if_possible
 from evalctl.files.scratch import ScratchDirectory, remove_abandoned_scratch
+from evalctl.sandbox.launch import ProcessResult
 from evalctl.scores.trial import Check, Grade
 from evalctl.suites.options import default_jobs
 from evalctl.workspace.runners.command_line import ProgramPaths
-from evalctl.workspace.runners.launch import ProcessResult
 from evalctl.workspace.scorers import SCORERS
 from evalctl.workspace.spec.load import LoadedCase, LoadedWorkspaceSuite
 from evalctl.workspace.trees.suite_trees import SuiteTree

@@ -18,11 +18,11 @@ from msgspec import UNSET
 from evalctl.contract.codes import Code
 from evalctl.files.removal import remove_if_possible
 from evalctl.runs.suite import Graded
+from evalctl.sandbox.launch import ProcessResult, RawStream
 from evalctl.workspace import evidence as files
 from evalctl.workspace.evidence import RunnerReport, listing_of, manifest_of, store
 from evalctl.workspace.grading import grade_and_store_score
 from evalctl.workspace.runners.command_line import ProgramPaths
-from evalctl.workspace.runners.launch import ProcessResult, RawStream
 from evalctl.workspace.runners.redaction import FinishedProgram, RedactedStream
 from evalctl.workspace.scorers import SCORERS
 from evalctl.workspace.spec.load import LoadedCase

@@ -44,3 +44,23 @@ def a_full_disk_under_a_workspace_trial(cli, monkeypatch):
     monkeypatch.setattr(trial, "store", full)
     run(cli, id="again")
     cli("replay", "--failed", "r", ACK)
+
+
+def a_sandbox_that_is_not_installed(cli, monkeypatch):
+    play(
+        cli,
+        case(exact="x") | {"solution": "fix"},
+        files={"fixture/f": "", "fix/f": "x"},
+        scorers=[{"name": "tests", "argv": ["false"]}],
+    )
+    monkeypatch.setenv("PATH", str(cli.cwd))
+    cli.write("rows.yaml", "models:\n  - {label: idle, runner_argv: 'true'}\n")
+    for verb in (
+        ("run", "s"),
+        ("lint", "s"),
+        ("audit", "s"),
+        ("regrade", "r"),
+        ("replay", "--failed", "r"),
+        ("leaderboard", "s", "--models", "rows.yaml"),
+    ):
+        assert cli(*verb, "--sandbox", "bubblewrap", ACK).error["code"] == "E_SANDBOX_UNAVAILABLE"

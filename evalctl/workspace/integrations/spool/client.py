@@ -12,10 +12,10 @@ from evalctl.contract.errors import EvalctlError
 from evalctl.contract.words import clip, printable
 from evalctl.files.hashing import short_hash
 from evalctl.runs.suite import Attempt
+from evalctl.sandbox.launch import LaunchRequest, ProcessResult
 from evalctl.workspace.integrations.external_tool import ask, object_at
 from evalctl.workspace.integrations.spool.compatibility import incompatible
 from evalctl.workspace.integrations.spool.records import JOB_FILE
-from evalctl.workspace.runners.launch import LaunchRequest, ProcessResult
 
 QUEUE_NAME = "evalctl"
 

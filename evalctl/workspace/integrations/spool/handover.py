@@ -10,7 +10,7 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 from evalctl.runs.processes.killing import kill_session
-from evalctl.workspace.runners.launch import LaunchRequest
+from evalctl.sandbox.launch import LaunchRequest
 from evalctl.workspace.runners.process import OutputPipe
 
 _JOB_SCRIPT = Path(__file__).with_name("job.py")

@@ -8,12 +8,12 @@ from msgspec import structs
 
 from evalctl.contract.errors import EvalctlError
 from evalctl.runs.suite import Attempt
+from evalctl.sandbox.launch import LaunchRequest, ProcessResult
 from evalctl.workspace.integrations.spool.client import SpoolClient, SpoolJob
 from evalctl.workspace.integrations.spool.compatibility import require_spoolctl
 from evalctl.workspace.integrations.spool.handover import JobHandover
 from evalctl.workspace.integrations.spool.records import DATABASE
 from evalctl.workspace.integrations.spool.workers import SpoolWorkers
-from evalctl.workspace.runners.launch import LaunchRequest, ProcessResult
 from evalctl.workspace.runners.process import LocalLauncher
 
 _TICK_SECONDS = 0.02

@@ -1,4 +1,4 @@
-"""The seam between a workspace trial and whatever starts its programs."""
+"""A request to start a process, how the process ended, and what starts it."""
 
 from typing import Any, Protocol
 
@@ -47,7 +47,7 @@ class ProcessResult(Struct, frozen=True, kw_only=True):
 
 
 class Launcher(Protocol):
-    """Starts every program of a run's trials, runners and scorers alike. A sandbox would be one of these."""
+    """Starts a process for a sandbox: as a child of this one, or as the job of a queue."""
 
     async def launch(self, launch: LaunchRequest) -> ProcessResult:
         """Returns once the process and all of its group are gone. Cancelling it ends them too."""

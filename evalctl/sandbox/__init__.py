@@ -1,0 +1,1 @@
+"""Where a program runs: with the invoker's rights, under bubblewrap, or in a container."""

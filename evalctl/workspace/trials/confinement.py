@@ -1,0 +1,100 @@
+"""What a suite's programs may reach from inside its sandbox, and which of that needs the invoker's word."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from evalctl import examples
+from evalctl.runs.directory import RUNS_ROOT
+from evalctl.sandbox.choice import open_sandbox, probe
+from evalctl.sandbox.installations import SYSTEM, installation_of, is_within
+from evalctl.sandbox.protocol import Access, unavailable
+from evalctl.workspace.runners.choice import code_files
+from evalctl.workspace.runners.command_line import words_of
+from evalctl.workspace.runners.process import LocalLauncher
+from evalctl.workspace.spec.formats import Program, Runner, ScorerEntry
+from evalctl.workspace.spec.load import LoadedWorkspaceSuite
+
+
+class Confinement:
+    """A suite's sandbox, and the access that each of its programs has by the suite's own settings."""
+
+    def __init__(self, suite: LoadedWorkspaceSuite, snapshot: Path) -> None:
+        """Raises if the sandbox's tool or a mount is missing."""
+        self._settings = settings = suite.config.spec.sandbox
+        self.kind, self.isolates = settings.kind, settings.kind != "none"
+        self._answers: list[str] = []
+        self._private: list[str] = []
+        if self.isolates:
+            self._answers = [*_answers(suite), os.path.realpath(snapshot.parent)]
+            project = (suite.config.files.directory, Path.cwd(), Path(tempfile.gettempdir()))
+            self._private = [*self._answers, *(os.path.realpath(folder) for folder in project)]
+        self.mounts = tuple(map(self._mount, settings.mounts)) if self.isolates else ()
+        self.sandbox = open_sandbox(self.kind, settings.image, self._private)
+        self._named: dict[Program, tuple[str, ...]] = {}
+
+    async def check(self) -> None:
+        """Raises unless the sandbox starts."""
+        if self.isolates:
+            launcher = LocalLauncher()
+            try:
+                await probe(self.kind, self.sandbox, Access(readable=self.mounts), launcher)
+            finally:
+                await launcher.close()
+
+    def access(self, program: Program, folder: str) -> Access:
+        """`folder` holds the program's workspace and its inputs."""
+        if not self.isolates:
+            return Access()
+        if program not in self._named:
+            self._named[program] = tuple(dict.fromkeys(self._named_by(program)))
+        asks = isinstance(program, ScorerEntry) and program.network is True
+        network = self._settings.network is not False if isinstance(program, Runner) else asks
+        return Access(writable=(folder,), readable=self.mounts + self._named[program], network=network)
+
+    def _named_by(self, program: Program) -> Iterator[str]:
+        paths = _own_files(program)
+        if self.kind == "bubblewrap" and (first := words_of(program)[:1]) and first[0] in paths:
+            paths += installation_of(first[0], self._private)
+        return (path for path in paths if not is_within(os.path.realpath(path), self._answers))
+
+    def _mount(self, given: str) -> str:
+        path = os.path.abspath(os.path.expanduser(given))  # noqa: PTH100, PTH111 (no link is followed)
+        real = os.path.realpath(path)
+        if not os.path.exists(real):  # noqa: PTH110 (false if it is forbidden)
+            hint = "Create it, or correct sandbox.mounts. A relative path starts where evalctl is run."
+            raise unavailable(self.kind, f'there is nothing at the mount "{given}"', hint)
+        held = [folder for folder in self._private if is_within(folder, [real])]
+        if shown := [real] if is_within(real, self._answers) else held:
+            cause = f'the mount "{given}" would show {shown[0]}, where answers or other trials are'
+            raise unavailable(self.kind, cause, "In sandbox.mounts, name just the parts that programs need.")
+        return path
+
+
+def requests(suite: LoadedWorkspaceSuite, *, starts_own_runner: bool) -> Iterator[str]:
+    """What the suite's code would get of this machine even in a sandbox, each as words for a sentence."""
+    spec = suite.config.spec
+    programs = [*([spec.runner] if starts_own_runner else []), *spec.scorers]
+    if spec.sandbox.network is True or (starts_own_runner and spec.sandbox.network is not False):
+        yield "for the network, which its runner has unless sandbox.network is false"
+    if any(entry.network is True for entry in spec.scorers):
+        yield "for the network, for a scorer"
+    if paths := [*spec.sandbox.mounts, *(path for program in programs for path in _own_files(program))]:
+        yield f"to read {', '.join(dict.fromkeys(paths))}"
+    if names := [name for name in spec.runner.env_allowlist if name != "PATH"]:
+        yield f"for the variables {', '.join(names)}"
+
+
+def _own_files(program: Program) -> list[str]:
+    """The program and the scripts that a command names by absolute paths, with the modules they import."""
+    first = [word for word in words_of(program)[:1] if word.startswith("/") and os.path.isfile(word)]
+    named = (*first, *map(str, code_files(program)))
+    return [path for path in named if not is_within(os.path.normpath(path), SYSTEM)]
+
+
+def _answers(suite: LoadedWorkspaceSuite) -> set[str]:
+    """With the bundled suites, since a copy of one has the same answers."""
+    trees = (tree for case in suite.cases.values() for tree in (case.hidden, case.solution) if tree)
+    bundled = Path(examples.__file__).parent / "bugfix"
+    return {os.path.realpath(path) for path in (RUNS_ROOT, bundled, *{tree.origin for tree in trees})}
