@@ -4,18 +4,20 @@ BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 # The tool of the same name on PyPI, which is the oracle of the differential tests.
 UPSTREAM := $(VENV)/upstream/bin/evalctl
+# The agent frameworks that deployed agents are tested on.
+FRAMEWORKS := $(VENV)/frameworks/.ready
 
 .PHONY: demo test quick drills bench check format generate
 
 demo: $(READY)
 	@$(BIN)/evalctl demo --text
 
-test: $(READY) $(UPSTREAM)
+test: $(READY) $(UPSTREAM) $(FRAMEWORKS)
 	$(BIN)/pytest -q -n auto -rfEs
 
 # The tests that carry none of the markers that pyproject.toml lists.
 quick: $(READY)
-	$(BIN)/pytest -q -n auto -rfEs -m 'not (browser or cluster or drill or build or node or upstream or slow)'
+	$(BIN)/pytest -q -n auto -rfEs -m 'not (browser or cluster or drill or build or node or upstream or frameworks or slow)'
 
 # The fault drills in full: 200 random kills, and each fault at every step. For other kills: make drills SEED=1
 drills: $(READY)
@@ -47,3 +49,8 @@ $(READY): pyproject.toml constraints.txt
 $(UPSTREAM): | $(READY)
 	$(PYTHON) -m venv $(VENV)/upstream
 	$(VENV)/upstream/bin/pip install --quiet --disable-pip-version-check 'evalctl==0.4.5'
+
+$(FRAMEWORKS): tests/serving/deployed/apps/requirements.txt | $(READY)
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check -r $<
+	@touch $@

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 from msgspec import structs
 
 from evalctl.contract.codes import Code
-from evalctl.contract.errors import Notice
+from evalctl.contract.errors import Notice, bad_value
 from evalctl.conversation.callers.prompt import wording_hash
 from evalctl.conversation.judging.criteria import criteria_hash, gating_criteria, unproved_gates
 from evalctl.conversation.options import DomainOptions
@@ -57,7 +57,11 @@ class DomainDefinition(Definition):
     def prepare(self, options: RunOptions, cases: Sequence[Case], timeout: float) -> PreparedSuite:
         from evalctl.conversation.prepare import prepare_domain
 
-        return prepare_domain(self.domain, options.group(DomainOptions), cases, timeout)
+        given = options.group(DomainOptions)
+        if given.serve is not None and options.queue == "dask":
+            cause = "each Dask worker serves its own trials' worlds, so they cannot share one address."
+            raise bad_value("--serve", cause, "Remove --serve or --queue dask.")
+        return prepare_domain(self.domain, given, cases, timeout)
 
     def criteria_hash(self, case_ids: Iterable[str]) -> str | None:
         return criteria_hash(self.domain, case_ids)

@@ -76,6 +76,8 @@ def _likely_fix(message: str, nearby: str) -> str:
         return "Remove the Markdown fence."
     if "\u00a0" in nearby:
         return "Replace the no-break space on this line or the one above with a plain one."
+    if "${" in nearby and "but got '{'" in message:
+        return "Inside brackets or braces, put a value that has ${…} in quotes."
     return "Check the indentation, brackets and quotes."
 
 

@@ -10,6 +10,7 @@ from types import SimpleNamespace
 
 import httpx
 
+from evalctl.conversation.agents.deployed.ports import claim_port
 from tests.conversation.runs import shop_run
 from tests.support.shop import SHOP
 
@@ -141,3 +142,8 @@ def service(respond):
             yield SimpleNamespace(url=f"http://127.0.0.1:{server.server_port}", requests=requests)
         finally:
             server.shutdown()
+
+
+def free_port():
+    with claim_port() as claim:
+        return claim.getsockname()[1]

@@ -42,8 +42,11 @@ class Service:
 
     def url(self, names: Names, path: str | None = None) -> httpx.URL:
         """`url`, or a path on its host."""
-        url = httpx.URL(fill_url(self.spec.url, names))
-        return url if path is None else url.join(fill_url(path, names))
+        try:
+            url = httpx.URL(fill_url(self.spec.url, names))
+            return url if path is None else url.copy_with(raw_path=httpx.URL(fill_url(path, names)).raw_path)
+        except httpx.InvalidURL as error:
+            raise self.endpoint.failure("is no URL once it is filled in", str(error)) from None
 
     def headers(self, names: Names) -> dict[str, str]:
         """One whose value is empty, as `$session` is until the service has issued it, is left out."""

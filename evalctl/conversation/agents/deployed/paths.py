@@ -1,4 +1,7 @@
-"""Paths into a service's answer: `answer.text`, `messages[-1].content`, `[*].text`, or `.` for all of it."""
+"""Paths into a service's answer: `answer.text`, `messages[-1].content`, `[*].text`, or `.` for all of it.
+
+A path may start with `.` or `$.`, as in jq and JSONPath.
+"""
 
 import re
 from typing import Any
@@ -6,7 +9,7 @@ from typing import Any
 _STEP = re.compile(r"\[(-?\d{1,9}|\*)\]|([^.\[\]\s$]+)", re.ASCII)
 _INDEX = re.compile(r"-?\d{1,9}", re.ASCII)
 _BRACKETS = r"(\[(-?\d{1,9}|\*)\])"
-_PATH = re.compile(rf"\.|([^.\[\]\s$]+|{_BRACKETS})(\.[^.\[\]\s$]+|{_BRACKETS})*", re.ASCII)
+_PATH = re.compile(rf"\.|(\$?\.|\$(?=\[))?([^.\[\]\s$]+|{_BRACKETS})(\.[^.\[\]\s$]+|{_BRACKETS})*", re.ASCII)
 
 
 def is_path(text: str) -> bool:

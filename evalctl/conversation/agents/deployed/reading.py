@@ -34,6 +34,7 @@ from evalctl.models.connections import is_http_url
 _NEED_START = ("env", "ready", "start_timeout", "process_per")
 _QUOTED_VALUE = re.compile(r', not ".*', re.DOTALL)
 _VARIABLE = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+_PLAIN_NAME = re.compile(r"[\w-]+", re.ASCII)
 _ORIGIN = re.compile(r"[^/]*//[^/?#]*")
 _SHELL_WORDS = ("&&", "||", "|", ";", ">", ">>", "2>&1", "&")
 
@@ -43,8 +44,11 @@ def read_agent_file(file: Path, shown: str) -> AgentFile:
     document = parse_yaml(read_text(file, shown), shown)
     if not isinstance(document.value, dict):
         raise unusable(shown, "An agent file is a map, with keys such as `protocol` and `url`.", 1)
-    shape = flaws(document.value, AgentFile)
-    _refuse(document, ((keys, _QUOTED_VALUE.sub(", not text.", message)) for keys, message in shape))
+    if "url" not in document.value and {"policy", "tools", "tasks"} & document.value.keys():
+        raise unusable(
+            shown, "This looks like a domain. --agent takes a file that says how to reach an agent.", 1
+        )
+    _refuse(document, _shape_flaws(document.value))
     spec = _as_written(msgspec.convert(document.value, AgentFile), document)
     checks = (_name_flaws, _url_flaws, _header_flaws, _protocol_flaws, _path_flaws, _start_flaws)
     _refuse(document, [*(flaw for check in checks for flaw in check(spec)), *_idle_keys(document.value)])
@@ -54,6 +58,15 @@ def read_agent_file(file: Path, shown: str) -> AgentFile:
 def _refuse(document: Document, found: Iterable[Flaw]) -> None:
     if problems := [document.problem(*flaw) for flaw in found]:
         raise invalid(sorted(problems, key=lambda problem: problem.line or 0))
+
+
+def _shape_flaws(written: dict[str, Any]) -> Iterator[Flaw]:
+    """A slip such as `{Authorization:Bearer …}` makes a key of a credential, so no odd key is repeated."""
+    for keys, message in flaws(written, AgentFile):
+        if keys[:1] in (("headers",), ("env",)) and keys[1:] and not _PLAIN_NAME.fullmatch(str(keys[1])):
+            yield keys[:1], "Write each entry as `NAME: value`, with a space after the colon."
+        else:
+            yield keys, _QUOTED_VALUE.sub(", not text.", message)
 
 
 def _as_written(spec: AgentFile, document: Document) -> AgentFile:

@@ -30,7 +30,9 @@ def text_at(client: TrialClient, answer: Answer, path: str) -> str:
     """Null there is silence. A path that leads nowhere is a failure, since the agent may have spoken."""
     if answer.is_stream:
         return _streamed_text(client, answer, path)
-    texts = _texts(answer.parts[0], path, is_plain=not answer.is_json)
+    if path == _WHOLE and not answer.is_json:
+        return answer.text
+    texts = _texts(answer.data, path)
     if texts is None:
         raise client.failure(f"answered with no text at `{path}`", answer.text)
     return "\n\n".join(texts)
@@ -42,7 +44,7 @@ def _streamed_text(client: TrialClient, answer: Answer, path: str) -> str:
         if _is_error(part):
             raise client.failure("sent an error in its stream", part.text)
     counted = (part for part in answer.parts if _counts(part, stream))
-    pieces = ["".join(texts) for part in counted if (texts := _texts(part, path, is_plain=True))]
+    pieces = ["".join(texts) for part in counted if (texts := _texts(_content(part, path), path))]
     if not pieces:
         raise client.failure(f"streamed no event with text at `{path}`", answer.text)
     return pieces[-1] if stream.take == "last" else "".join(pieces)
@@ -58,11 +60,13 @@ def _counts(part: Part, stream: Stream) -> bool:
     return has_values and stream.event in (None, part.event) and part.text != _END_OF_STREAM
 
 
-def _texts(part: Part, path: str, *, is_plain: bool) -> list[str] | None:
-    """Plain text such as `42` is not taken for the JSON that it looks like."""
-    if path == _WHOLE and is_plain and not isinstance(part.data, str | dict | list):
-        return [part.text]
-    found: list[Any] | None = values_at(part.data, path)
+def _content(part: Part, path: str) -> Any:
+    """A bare word such as `42` is not taken for the JSON that it looks like."""
+    return part.text if path == _WHOLE and not isinstance(part.data, str | dict) else part.data
+
+
+def _texts(data: Any, path: str) -> list[str] | None:
+    found = values_at(data, path)
     if found is None or not all(isinstance(each, str | None) for each in found):
         return None
     return [each for each in found if each is not None]

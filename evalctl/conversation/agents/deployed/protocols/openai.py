@@ -28,7 +28,7 @@ class CompletionsProtocol:
         _refuse_errors(client, answer)
         key = "delta" if answer.is_stream else "message"
         messages = values_at(bodies, f"[*].choices[0].{key}")
-        if not messages or not all(isinstance(each, dict | None) for each in messages):
+        if not messages or not any(isinstance(each, dict) for each in messages):
             raise client.failure("answered with no chat completion", answer.text)
         reasons = texts_at(bodies, "[*].choices[0].finish_reason")
         if answer.is_stream and not reasons and answer.data != "[DONE]":
