@@ -44,6 +44,7 @@ FEATURES = (
     "agent_files",
     "model_agents",
     "model_callers",
+    "wiring_check",
     "max_cost",
     "repeated_trials",
     "gates",

@@ -90,6 +90,11 @@ class Code(StrEnum):
         "The sandbox cannot start. Nothing is run without it.",
         Exit.ENVIRONMENT,
     )
+    WORLD_UNUSED = (
+        "E_WORLD_UNUSED",
+        "An agent from a file never called the served world, and may be using its real back end.",
+        Exit.ENVIRONMENT,
+    )
     SPOOLCTL_UNAVAILABLE = "E_SPOOLCTL_UNAVAILABLE", "spoolctl is not on PATH.", Exit.ENVIRONMENT
     SPOOLCTL_INCOMPATIBLE = (
         "E_SPOOLCTL_INCOMPATIBLE",
@@ -182,6 +187,10 @@ class Code(StrEnum):
     REFERENCE_REJECTED = "W_REFERENCE_REJECTED", "Trials were graded against a reference with a failed call."
     UNKNOWN_ROUTE = "W_UNKNOWN_ROUTE", "The agent called a route that the domain does not have."
     LATE_CALLS = "W_LATE_CALLS", "The served world got calls after their trial had ended, and refused them."
+    NO_TOOL_CALLS = (
+        "W_NO_TOOL_CALLS",
+        "The agent called no tool in the whole run, so it may be miswired.",
+    )
     RECORDING_DIFFERS = "W_RECORDING_DIFFERS", "Recorded tool results are not what the suite's tools give."
     RECORDING_PARTIAL = "W_RECORDING_PARTIAL", "Some trials have no record, and are not graded."
     RUNS_SET_ASIDE = "W_RUNS_SET_ASIDE", "A leaderboard's earlier runs were kept under other ids."

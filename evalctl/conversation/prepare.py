@@ -63,6 +63,7 @@ def prepare_domain(
         priced=models.prices.priced,
         code_files=agents.code_files,
         max_jobs=agents.max_jobs,
+        needs_contact=agents.uses_served_world,
     )
 
 

@@ -14,6 +14,7 @@ from evalctl.conversation.serving.server import WorldServer
 from evalctl.conversation.serving.warnings import serving_warnings
 from evalctl.conversation.sides import Agents, Callers
 from evalctl.conversation.transcript import TRANSCRIPT, Transcript
+from evalctl.conversation.wiring import no_contact
 from evalctl.domain.episode import Episode
 from evalctl.domain.grading import grader as grading
 from evalctl.domain.load import Domain
@@ -99,7 +100,7 @@ class ConversationSuite(DomainTrials):
         write_json(file, transcript)  # Before any wait, so that an interrupt cannot lose it.
         if transcript.usage or sum(transcript.turn_ms) >= WORTH_FLUSHING_SECONDS * 1000:
             await flush(file)
-        return graded_transcript(loop.live.episode, transcript, halt=loop.halt)
+        return self._graded(loop.live.episode, transcript, halt=loop.halt)
 
     def grade(self, case: Case, folder: Path) -> Graded | None:
         transcript = read_if_intact(folder / TRANSCRIPT, Transcript)
@@ -108,7 +109,14 @@ class ConversationSuite(DomainTrials):
         episode = self._domain.start(self._domain.task(case.id), transcript.now)
         differing = episode.replay(transcript.events)
         # A replay that goes otherwise would grade a conversation that never took place.
-        return None if differing else graded_transcript(episode, transcript)
+        return None if differing else self._graded(episode, transcript)
+
+    def _graded(self, episode: Episode, transcript: Transcript, *, halt: bool = False) -> Graded:
+        graded = graded_transcript(episode, transcript, halt=halt)
+        if not self._agents.uses_served_world:
+            return graded
+        missed = no_contact(episode.task, transcript, graded.grade, self._server.addresses)
+        return structs.replace(graded, no_contact=missed)
 
     async def close(self) -> None:
         for loop in self._checked.values():
@@ -129,7 +137,9 @@ def graded_transcript(episode: Episode, transcript: Transcript, *, halt: bool = 
     noted = (*transcript.incidents, *caller_notes(transcript), *episode.notes.values())
     notes = tuple(sorted(noted, key=lambda note: note.turn or 0))
     warnings = (*grade.warnings, *serving_warnings(transcript))
-    grade = structs.replace(grade, turn_ms=transcript.turn_ms, notes=notes, warnings=warnings)
+    grade = structs.replace(
+        grade, turn_ms=transcript.turn_ms, notes=notes, warnings=warnings, made_calls=bool(episode.calls)
+    )
     criteria = criteria_of(episode.compiled.spec, episode.task)
     grade = with_judgments(grade, [Judgment(*structs.astuple(each), verdict="missing") for each in criteria])
     return Graded(grade, {"transcript": TRANSCRIPT}, halt)

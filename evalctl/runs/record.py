@@ -14,6 +14,8 @@ from evalctl.scores.gates import GateRules
 FORMAT_VERSION = 1
 # The one participant that a run can do without, or gain once it is finished.
 JUDGE = "judge"
+# The spec of the agent that does nothing on purpose.
+NOOP = "noop"
 
 
 def new_nonce() -> str:
@@ -148,6 +150,10 @@ class RunRecord(Struct, frozen=True, kw_only=True):
     @property
     def retries_skipped(self) -> bool:
         return self.conventions.retries_skipped(self.gates, self.cases)
+
+    @property
+    def is_noop(self) -> bool:
+        return any(who.spec == NOOP for who in self.participants.values())
 
     def identity(self) -> dict[str, object]:
         """What a run id stands for, each part under the words that a conflict uses for it."""

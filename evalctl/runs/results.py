@@ -21,7 +21,7 @@ from evalctl.scores.trial import Note
 from evalctl.scores.usage import Usage
 
 RunOutcome = Literal["complete", "gate_failed", "incomplete"]
-IncompleteReason = Literal["skipped_trials", "max_cost", "provider"]
+IncompleteReason = Literal["skipped_trials", "max_cost", "provider", "world_unused"]
 
 
 class Summary(Struct, frozen=True, kw_only=True):

@@ -37,12 +37,24 @@ class Attempt(AttemptRequest, frozen=True, kw_only=True):
     spend: Callable[[Spend], None]
 
 
+class NoContact(Struct, frozen=True, kw_only=True):
+    """What a suite makes of a trial with no call, where the agent may be working on something else.
+
+    `was_expected` says that a right agent would have made one.
+    """
+
+    cause: str
+    hint: str
+    was_expected: bool
+
+
 class Graded(Struct, frozen=True):
     """A grade and its evidence: by name, the files in the trial's folder that its marker lists.
 
     `halt` says that later trials would fail in the same way, so none should start. `provenance` goes
     into the case's entry in the manifest. `derived` names the artifacts that no grade rests on, so that
     damage to one never costs a trial. `hashes` are those of files that need not be read to learn them.
+    `no_contact` is set only by a suite that was prepared with `needs_contact`.
     """
 
     grade: Grade
@@ -51,6 +63,7 @@ class Graded(Struct, frozen=True):
     provenance: dict[str, Any] | None = None
     derived: tuple[str, ...] = ()
     hashes: dict[str, str] = {}
+    no_contact: NoContact | None = None
 
 
 class AttemptLost(Exception):

@@ -9,6 +9,7 @@ from typing import Generic, TypeVar
 
 from msgspec import Struct
 
+from evalctl.contract.codes import Code
 from evalctl.contract.errors import Notice
 from evalctl.contract.words import count
 from evalctl.scores.trial import Grade, with_stderr_tail
@@ -108,8 +109,11 @@ class TrialAggregator:
         self._turns: Counter[int] = Counter()
         self._slowest = 0
         self._warnings: dict[str, TrialGroup[Example]] = {}
+        self._made_calls: set[bool | None] = set()
 
     def add(self, case: str, trial: int, grade: Grade) -> None:
+        if grade.made_calls or not grade.needs_new_attempt:
+            self._made_calls.add(grade.made_calls)
         for milliseconds in grade.turn_ms:
             self._turns[round(milliseconds, 3 - len(str(milliseconds)))] += 1
             self._slowest = max(self._slowest, milliseconds)
@@ -163,6 +167,14 @@ class TrialAggregator:
             )
             for code, group in sorted(self._warnings.items())
         )
+
+    def no_calls_warning(self) -> tuple[Notice, ...]:
+        """A warning if some trials were played to their end, and no trial made a call."""
+        message = (
+            "The agent called no tool in any trial, so these scores may be those of doing nothing. "
+            "Check that its tools lead to the suite's mock, and not to their real back end."
+        )
+        return (Notice(Code.NO_TOOL_CALLS, message),) if self._made_calls == {False} else ()
 
     def soft_rules(self) -> tuple[SoftRule, ...]:
         rules = (SoftRule(id, self._broken[id], n, self._broken[id] / n) for id, n in self._applied.items())

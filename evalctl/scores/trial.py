@@ -130,6 +130,7 @@ class Grade(Struct, frozen=True, kw_only=True, omit_defaults=True):
     `errored` gives a graded trial the status `error`, as upstream evalctl does for a timeout.
 
     `judgments` has every criterion of a trial that was played to its end. The gating ones are checks too.
+    `made_calls` says whether the agent used any of the suite's tools. It is None for a kind with no tools.
     """
 
     outcome: Outcome
@@ -140,6 +141,7 @@ class Grade(Struct, frozen=True, kw_only=True, omit_defaults=True):
     notes: tuple[Note, ...] = ()
     warnings: tuple[Notice, ...] = ()
     judgments: tuple[Judgment, ...] = ()
+    made_calls: bool | None = None
 
     @property
     def can_be_judged(self) -> bool:

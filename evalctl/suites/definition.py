@@ -63,7 +63,8 @@ class PreparedSuite(Struct, frozen=True, kw_only=True):
     the run's record with `queue`, `slots` and `provenance`, and `meta` into the envelope's. `refusal` is why
     the run could not start here: `run` raises it, and `plan` shows it. `priced` adds a call's cost.
     `code_files` lists the agent's own code, which is not in the suite's snapshot. `judge` is among the
-    participants and the models too. `max_jobs` lowers `--jobs`.
+    participants and the models too. `max_jobs` lowers `--jobs`. With `needs_contact`, no grade counts until a
+    trial has made a call.
     """
 
     runnable: Suite
@@ -76,6 +77,7 @@ class PreparedSuite(Struct, frozen=True, kw_only=True):
     queue: dict[str, Any] | None = None
     slots: int | None = None
     max_jobs: int | None = None
+    needs_contact: bool = False
     provenance: dict[str, Any] | None = None
     meta: dict[str, Any] = {}
     refusal: EvalctlError | None = None

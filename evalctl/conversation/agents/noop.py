@@ -2,7 +2,7 @@
 
 from evalctl.conversation.live import LiveTrial
 from evalctl.conversation.sides import Agent, Agents
-from evalctl.runs.record import Participant
+from evalctl.runs.record import NOOP, Participant
 
 
 class NoopAgent(Agent):
@@ -15,7 +15,7 @@ class NoopAgent(Agent):
 class NoopAgents(Agents):
     """The agent that does nothing, for a whole run."""
 
-    participant = Participant(spec="noop")
+    participant = Participant(spec=NOOP)
 
     def open(self, live: LiveTrial) -> NoopAgent:
         return NoopAgent()

@@ -38,11 +38,12 @@ class WorldAddress:
 class AddressBook:
     """The world URLs of one server. It is shared between the server's thread and the trials'.
 
-    `tokenless` counts the requests that had no token, where one is needed.
+    `tokenless` counts the requests that had no token, where one is needed, and `unknown_tokens` those that
+    had a wrong one. `refused` counts those that were turned away for their Host or Origin.
     """
 
     def __init__(self) -> None:
-        self.tokenless = 0
+        self.tokenless = self.unknown_tokens = self.refused = 0
         self._by_token: dict[str, WorldAddress] = {}
         self._root: WorldAddress | None = None
         self._late, self._lock = 0, threading.Lock()
@@ -75,6 +76,7 @@ class AddressBook:
         address = self._by_token.get(token)
         if address is None and token == self._sealed(token[: -2 * _SEAL_BYTES]):
             address = WorldAddress(f"{self._base_url}{TOKEN_PREFIX}{token}", self)
+        self.unknown_tokens += address is None
         return address, f"/{rest}"
 
     def _sealed(self, text: str) -> str:

@@ -48,8 +48,10 @@ class WorldApp:
     async def _respond(self, request: Request) -> tuple[ASGIApp, bytes]:
         origin = request.headers.get("origin")
         if not self._allows_host(request.headers.get("host", "")):
+            self._book.refused += 1
             return _refusal(421, "This server does not go by that Host. --public-url names another."), b""
         if origin is not None and not self._listening.allows_origin(origin):
+            self._book.refused += 1
             return _refusal(403, "A page from that Origin may not call this server."), b""
         address, path = self._book.find(request.scope["raw_path"].decode("latin-1"))
         if address is None:

@@ -43,15 +43,23 @@ def mentions(text: str, value: Any) -> bool:
 class FailedTrial:
     """A stored trial that did not pass, as the rules of triage see it.
 
-    `passed_once` says that another trial of the same case passed.
+    `passed_once` says that another trial of the same case passed, and `run_made_no_calls` that the run warned
+    of an agent that called no tool at all.
     """
 
     def __init__(
-        self, facts: TaskFacts, transcript: Transcript, grade: Grade, run: RunRecord, passed_once: bool
+        self,
+        facts: TaskFacts,
+        transcript: Transcript,
+        grade: Grade,
+        run: RunRecord,
+        *,
+        passed_once: bool,
+        run_made_no_calls: bool,
     ) -> None:
         self.facts, self.task, self.transcript, self.grade = facts, facts.task, transcript, grade
         self.agent, self.passed_once = run.participants["agent"], passed_once
-        self.events = transcript.events
+        self.events, self.run_made_no_calls = transcript.events, run_made_no_calls
         self.failed = [check for check in grade.checks if check.fails]
         self.calls = {index: event for index, event in enumerate(self.events) if isinstance(event, ToolCall)}
         self.is_scripted = run.participants["caller"].spec in ("scripted", "silent")

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
-from msgspec import structs
+from msgspec import Struct, structs
 
+from evalctl.contract.codes import Code
+from evalctl.contract.errors import Notice
 from evalctl.conversation.transcript import TRANSCRIPT, Transcript
 from evalctl.conversation.triage import agent_faults, caller_faults, task_faults, trial_errors
 from evalctl.conversation.triage.failed_trial import FailedTrial
@@ -16,6 +18,7 @@ from evalctl.scores.cases import Case, CaseResult
 from evalctl.suites.diagnosis import Diagnoser, Diagnosis
 
 RULES: tuple[Callable[[FailedTrial], Diagnosis | None], ...] = (
+    trial_errors.never_reached_the_world,
     # No rule below knows of a judge.
     agent_faults.failed_a_criterion,
     # A task that a correct agent would fail says nothing about this one.
@@ -33,6 +36,7 @@ RULES: tuple[Callable[[FailedTrial], Diagnosis | None], ...] = (
     task_faults.world_lacks_the_record,
     task_faults.world_forbids_the_request,
     agent_faults.model_stopped,
+    trial_errors.called_no_tool_at_all,
     caller_faults.hung_up_on_a_question,
     task_faults.script_outlasts_the_turns,
     caller_faults.left_a_question_open,
@@ -43,9 +47,17 @@ RULES: tuple[Callable[[FailedTrial], Diagnosis | None], ...] = (
 )
 
 
+class _StoredWarnings(Struct):
+    """The part of a run's results that says what it warned of."""
+
+    warnings: tuple[Notice, ...] = ()
+
+
 def diagnoser(run: RunDir, domain: Domain, cases: Sequence[Case]) -> Diagnoser:
     gradings = {case.id: case.grading for case in cases}
     facts: TaskFacts | None = None
+    stored = read_if_intact(run.results, _StoredWarnings) or _StoredWarnings()
+    no_calls = any(warning.code == Code.NO_TOOL_CALLS for warning in stored.warnings)
 
     def diagnose(case: CaseResult, number: int) -> Diagnosis:
         nonlocal facts
@@ -57,7 +69,14 @@ def diagnoser(run: RunDir, domain: Domain, cases: Sequence[Case]) -> Diagnoser:
             raise corrupt(folder, "a file in it is missing or damaged", "Resuming the run redoes that trial.")
         if facts is None or (facts.task.id, facts.start.now) != (case.id, transcript.now):
             facts = TaskFacts(domain, domain.task(case.id), transcript.now)
-        trial = FailedTrial(facts, transcript, marker.grade, run.record, case.passes > 0)
+        trial = FailedTrial(
+            facts,
+            transcript,
+            marker.grade,
+            run.record,
+            passed_once=case.passes > 0,
+            run_made_no_calls=no_calls,
+        )
         found = next(filter(None, (rule(trial) for rule in RULES)))
         return structs.replace(found, quote=trial.quote(found.event))
 

@@ -1,4 +1,4 @@
-"""Conversations that an error cut short."""
+"""Conversations that an error cut short, or that never reached the mock."""
 
 import re
 
@@ -89,6 +89,33 @@ def ended_in_an_error(trial: FailedTrial) -> Diagnosis | None:
         return structs.replace(_SERVICE_DOWN, event=last, why=error.message)
     known = _BY_CODE.get(error.code, _UNKNOWN)
     return structs.replace(known, subject=without_particulars(error.message), event=last, why=error.message)
+
+
+def never_reached_the_world(trial: FailedTrial) -> Diagnosis | None:
+    if (error := trial.grade.error) is None or error.code != Code.WORLD_UNUSED:
+        return None
+    return Diagnosis(
+        rule="world_unused",
+        owner="harness",
+        cause="The agent never called the served world, so the trial has no grade.",
+        fix="Give the agent's tools $world_url or $mcp_url in place of their real back end.",
+        remedy="resume",
+        why=error.message,
+    )
+
+
+def called_no_tool_at_all(trial: FailedTrial) -> Diagnosis | None:
+    if not trial.run_made_no_calls or trial.grade.error is not None:
+        return None
+    return Diagnosis(
+        rule="wiring",
+        owner="harness",
+        cause="The agent called no tool in the whole run, so its tools are probably not wired to the mock.",
+        fix="Send its calls to the domain's tools, by the session or the world URL.",
+        doubt="An agent that is wired rightly and declines everything looks the same.",
+        event=len(trial.events) - 1 if trial.events else None,
+        why=trial.failed[0].why if trial.failed else "",
+    )
 
 
 def _service_was_down(trial: FailedTrial, error: TrialError) -> bool:

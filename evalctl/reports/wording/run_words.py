@@ -8,7 +8,11 @@ from evalctl.scores.usage import Usage, dollars
 
 PROVISIONAL = "Provisional: parts of the suite still need review."
 
-_STOPS = {"max_cost": " (stopped by --max-cost)", "provider": " (stopped by a model's provider)"}
+_STOPS = {
+    "max_cost": " (stopped by --max-cost)",
+    "provider": " (stopped by a model's provider)",
+    "world_unused": " (the agent never called the served world)",
+}
 
 SIDES = {"caller": "Caller notes", "agent": "Agent notes"}
 SCORER_OUTPUT = "Scorer output"

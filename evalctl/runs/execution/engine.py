@@ -11,6 +11,7 @@ from msgspec import Struct, structs
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
 from evalctl.runs.directory import RunDir
+from evalctl.runs.execution.contact import ContactWatch, identity_differences
 from evalctl.runs.execution.crash_quarantine import order_after_crashes
 from evalctl.runs.execution.finish import finish_run, reopen_run
 from evalctl.runs.execution.judging import Judging
@@ -18,6 +19,7 @@ from evalctl.runs.execution.trial_queue import (
     PendingTrial,
     ProgressListener,
     TrialQueue,
+    next_attempt,
     recover_unmarked,
     showing,
 )
@@ -46,6 +48,7 @@ class RunRequest(Struct, frozen=True, kw_only=True):
     `judge` is put to each trial as it ends, and to the stored ones that lack a verdict.
 
     With `id_is_default`, a taken id gets a number added. With `rebuild`, a run already there is deleted.
+    With `needs_contact`, a `ContactWatch` decides whether the trials' grades count.
     """
 
     suite: Suite
@@ -56,6 +59,7 @@ class RunRequest(Struct, frozen=True, kw_only=True):
     announce: Callable[[int], None] = lambda trials: None
     id_is_default: bool = False
     rebuild: bool = False
+    needs_contact: bool = False
     reservation_ttl: int = DEFAULT_TTL_SECONDS
     listener: ProgressListener | None = None
     priced: Callable[[Spend], Spend] | None = None
@@ -66,7 +70,8 @@ class FinishedRun(Struct, frozen=True, kw_only=True):
     """A run that the engine has finished, with its results.
 
     `attempted` counts the trials of this call. `reused` says that the run was finished already, and
-    `reclaimed` that a dead process had left it reserved.
+    `reclaimed` that a dead process had left it reserved. `failure` is the error to end in, once the results
+    have been delivered.
     """
 
     run: RunDir
@@ -74,6 +79,7 @@ class FinishedRun(Struct, frozen=True, kw_only=True):
     attempted: int = 0
     reused: bool = False
     reclaimed: bool = False
+    failure: EvalctlError | None = None
 
 
 def is_taken(run: RunDir) -> bool:
@@ -81,7 +87,7 @@ def is_taken(run: RunDir) -> bool:
 
 
 def require_same_identity(run: RunDir, wanted: RunRecord) -> None:
-    if differences := run.record.differences(wanted):
+    if differences := identity_differences(run, wanted):
         raise EvalctlError(
             Code.RUN_CONFLICT,
             f'Run "{run.id}" stands for something else. What differs: {", ".join(differences)}.',
@@ -164,8 +170,8 @@ class Engine:
             run = self.run = reservation.run
             record = run.record
             total = len(record.cases) * record.trials
-            results = self._complete(run, record, all_trials(record.cases, record.trials), total)
-            return FinishedRun(run=run, results=results, attempted=total)
+            contact = ContactWatch(run, required=self._request.needs_contact)
+            return self._complete(run, record, contact, all_trials(record.cases, record.trials), total)
 
     def _resume(self, run: RunDir) -> FinishedRun:
         request, wanted = self._request, self._request.record
@@ -174,16 +180,18 @@ class Engine:
         if results := _reusable_results(run, wanted, request.judge):
             return FinishedRun(run=run, results=results, reused=True)
         with Reservation(run, run.record.run_id, request.reservation_ttl) as reservation:
-            # Its holder may have finished it while we waited.
+            # Its holder may have finished it while we waited, and with a mended agent.
+            require_same_identity(RunDir(run.path), wanted)
             if results := _reusable_results(run, wanted, request.judge):
                 return FinishedRun(run=run, results=results, reused=True)
             if request.priced is not None:
                 price_unpriced(run.ledger, request.priced)
             self._ledger, was_finished = Ledger(run.ledger), run.finished
             self._load()
+            contact = ContactWatch(run, required=request.needs_contact)
             pending, isolated = order_after_crashes(
                 run,
-                recover_unmarked(run, request.suite, wanted.retries_skipped),
+                recover_unmarked(run, request.suite, contact, wanted.retries_skipped),
                 crashed=reservation.reclaimed,
                 may_skip=not wanted.conventions.tolerates_skips,
             )
@@ -194,10 +202,8 @@ class Engine:
             record = structs.replace(run.record, **{name: getattr(wanted, name) for name in _FREE_TO_CHANGE})
             record = record.judged_by(wanted.participants.get(JUDGE) or run.record.participants.get(JUDGE))
             reopen_run(run, record)
-            return FinishedRun(
-                run=run,
-                results=self._complete(run, record, pending, attempted, isolated, unjudged),
-                attempted=attempted,
+            return structs.replace(
+                self._complete(run, record, contact, pending, attempted, isolated, unjudged),
                 reused=was_finished and not attempted and not unjudged,
                 reclaimed=reservation.reclaimed,
             )
@@ -205,10 +211,7 @@ class Engine:
     def _check(self, run: RunDir, first: PendingTrial) -> None:
         self._load()
         self._check_judge()  # First, since starting the agent may cost money.
-        executor = self._request.executor
-        self._loop.run(
-            executor.check(TrialQueue(_anchored(run), executor, self._ledger).next_attempt(*first))
-        )
+        self._loop.run(self._request.executor.check(next_attempt(_anchored(run), self._ledger, *first)))
 
     def _check_judge(self) -> None:
         if (judge := self._request.judge) is not None:
@@ -219,11 +222,12 @@ class Engine:
         self,
         run: RunDir,
         record: RunRecord,
+        contact: ContactWatch,
         pending: Iterable[PendingTrial],
         total: int,
         isolated: Sequence[PendingTrial] = (),
         unjudged: Sequence[TrialToJudge] = (),
-    ) -> Results:
+    ) -> FinishedRun:
         request, anchored, jobs, cap = (
             self._request,
             _anchored(run),
@@ -234,7 +238,12 @@ class Engine:
         request.announce(total)
         with showing(request.listener, record, total + len(unjudged)) as advance:
             queue = TrialQueue(
-                anchored, request.executor, self._ledger, advance, judging.judge_new if judging else None
+                anchored,
+                request.executor,
+                self._ledger,
+                contact,
+                advance,
+                judging.judge_new if judging else None,
             )
             if judging is not None:
                 self._loop.run(judging.ask_all(unjudged, jobs, lambda trial: advance(judging.mark(trial))))
@@ -242,4 +251,7 @@ class Engine:
             if isolated:
                 self._loop.run(queue.attempt_all(isolated, 1, cap))
         stopped = queue.stopped or ("max_cost" if judging and judging.capped else None)
-        return finish_run(run, record, request.suite.noop_passes, request.write_reports, stopped)
+        failure = contact.failure() if stopped in (None, "world_unused") else None
+        stopped = "world_unused" if failure else stopped
+        results = finish_run(run, record, request.suite.noop_passes, request.write_reports, stopped)
+        return FinishedRun(run=run, results=results, attempted=total, failure=failure)

@@ -122,7 +122,7 @@ def build_results(
         judged=judgments.scores(),
         failure_modes=aggregator.failure_modes(),
         trial_errors=aggregator.errors(),
-        warnings=aggregator.warnings(),
+        warnings=aggregator.warnings() + (() if record.is_noop else aggregator.no_calls_warning()),
         invariants=aggregator.invariants(),
         cases=tuple(cases),
     )

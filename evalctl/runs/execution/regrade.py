@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Protocol
 
+from msgspec import structs
+
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Problem
 from evalctl.contract.words import count
@@ -104,9 +106,10 @@ class RegradedTrials:
         if marked_outcome(source) is None or (marker is not None and not marker.is_intact(source)):
             raise CannotRegrade("the stored files are damaged, or were edited after grading.")
         folder.mkdir()
-        write_marker(
-            folder, case.id, trial, await self._regrader.regrade(case, source, folder, new_run.snapshot)
-        )
+        graded = await self._regrader.regrade(case, source, folder, new_run.snapshot)
+        if marker is not None and marker.grade.error and marker.grade.error.code == Code.WORLD_UNUSED:
+            graded = structs.replace(graded, grade=marker.grade)  # No rule can tell what the agent worked on.
+        write_marker(folder, case.id, trial, graded)
 
     def _require_no_refusal(self) -> None:
         if not self._reasons:

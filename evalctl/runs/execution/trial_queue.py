@@ -10,12 +10,13 @@ from typing import Protocol
 
 from evalctl.contract.errors import EvalctlError
 from evalctl.runs.directory import RunDir
+from evalctl.runs.execution.contact import ContactWatch
 from evalctl.runs.ledger import Ledger
 from evalctl.runs.markers import mark_skipped, read_marker, write_marker
 from evalctl.runs.progress import pending_trials
 from evalctl.runs.record import RunRecord
 from evalctl.runs.results import IncompleteReason
-from evalctl.runs.suite import Attempt, AttemptLost, Executor, Suite
+from evalctl.runs.suite import Attempt, AttemptLost, Executor, Graded, Suite
 from evalctl.scores.cases import Case
 from evalctl.scores.trial import Outcome
 
@@ -47,7 +48,9 @@ def showing(
         listener.end()
 
 
-def recover_unmarked(run: RunDir, suite: Suite, with_skipped: bool) -> list[PendingTrial]:
+def recover_unmarked(
+    run: RunDir, suite: Suite, contact: ContactWatch, with_skipped: bool
+) -> list[PendingTrial]:
     """Grade each attempt that was complete but unmarked when its process died. Returns what is left."""
     pending = []
     for case, trial in pending_trials(run, with_skipped):
@@ -55,12 +58,34 @@ def recover_unmarked(run: RunDir, suite: Suite, with_skipped: bool) -> list[Pend
         marker = read_marker(folder)
         graded = suite.grade(case, folder) if marker is None and folder.is_dir() else None
         if graded is not None:
+            graded = contact.screen(graded)
             write_marker(folder, case.id, trial, graded)
         elif marker is not None and not marker.grade.needs_new_attempt:
             set_aside(run, case, trial)  # Its evidence is damaged, so it must not count even if never redone.
         if graded is None or (with_skipped and graded.grade.needs_new_attempt):
             pending.append((case, trial))
+    if contact.is_waiting:  # Trials that the agent made no call in must not keep it from the others for ever.
+        pending.sort(key=lambda each: next_attempt_number(run, *each))
     return pending
+
+
+def next_attempt_number(run: RunDir, case: Case, trial: int) -> int:
+    return count_earlier_attempts(run, case, trial) + os.access(run.trial_folder(case.id, trial), os.F_OK)
+
+
+def next_attempt(run: RunDir, ledger: Ledger, case: Case, trial: int) -> Attempt:
+    number = next_attempt_number(run, case, trial)
+    return Attempt(
+        run_id=run.record.run_id,
+        case=case,
+        trial=trial,
+        number=number,
+        nonce=run.record.nonce,
+        folder=run.trial_folder(case.id, trial),
+        run_dir=run.path,
+        snapshot=run.snapshot,
+        spend=partial(ledger.record, case.id, trial, number),
+    )
 
 
 def count_earlier_attempts(run: RunDir, case: Case, trial: int) -> int:
@@ -80,7 +105,7 @@ class TrialQueue:
     """Hands a run's pending trials to the executor, and marks each one as it ends.
 
     `judge` takes up a trial once it is marked, and gives its final outcome, which `advance` then hears.
-    `stopped` says why trials were left unstarted.
+    `stopped` says why trials were left unstarted. Trials go one at a time while `contact` is waiting.
     """
 
     def __init__(
@@ -88,31 +113,16 @@ class TrialQueue:
         run: RunDir,
         executor: Executor,
         ledger: Ledger,
-        advance: Callable[[Outcome], None] = lambda outcome: None,
-        judge: Callable[[Case, int], Awaitable[Outcome]] | None = None,
+        contact: ContactWatch,
+        advance: Callable[[Outcome], None],
+        judge: Callable[[Case, int], Awaitable[Outcome]] | None,
     ) -> None:
         self.stopped: IncompleteReason | None = None
         self._run, self._executor, self._ledger = run, executor, ledger
-        self._advance, self._judge = advance, judge
+        self._contact, self._advance, self._judge = contact, advance, judge
         self._fault: Exception | None = None
         self._lost: list[PendingTrial] = []
         self._abandoned: EvalctlError | None = None
-
-    def next_attempt(self, case: Case, trial: int) -> Attempt:
-        run = self._run
-        folder = run.trial_folder(case.id, trial)
-        number = count_earlier_attempts(run, case, trial) + os.access(folder, os.F_OK)
-        return Attempt(
-            run_id=run.record.run_id,
-            case=case,
-            trial=trial,
-            number=number,
-            nonce=run.record.nonce,
-            folder=folder,
-            run_dir=run.path,
-            snapshot=run.snapshot,
-            spend=partial(self._ledger.record, case.id, trial, number),
-        )
 
     async def attempt_all(
         self, pending: Iterable[PendingTrial], workers: int, max_cost: float | None
@@ -120,19 +130,25 @@ class TrialQueue:
         """After a halt or a fault, such as a full disk, no trial starts, but those being paid for finish."""
         self._ledger.flush(self._run.ledger)
         unstarted = iter(pending)
+        await self._work(unstarted, max_cost, until=lambda: not self._contact.is_waiting)
         async with asyncio.TaskGroup() as group:
             for _ in range(workers):
                 group.create_task(self._work(unstarted, max_cost))
         if fault := self._fault or self._abandoned:
             raise fault
 
-    async def _work(self, unstarted: Iterator[PendingTrial], max_cost: float | None) -> None:
+    async def _work(
+        self,
+        unstarted: Iterator[PendingTrial],
+        max_cost: float | None,
+        until: Callable[[], bool] = lambda: False,
+    ) -> None:
         try:
-            while self._fault is None and self.stopped is None and (pending := self._next(unstarted)):
+            while not (self._fault or self.stopped or until()) and (pending := self._next(unstarted)):
                 if self._ledger.has_reached(max_cost):
                     self.stopped = "max_cost"
                     return
-                await self._attempt(self.next_attempt(*pending))
+                await self._attempt(next_attempt(self._run, self._ledger, *pending))
                 await asyncio.sleep(0)  # A trial that never waits must not keep out a cancellation.
         except Exception as fault:  # noqa: BLE001 (raised by attempt_all)
             self._fault = self._fault or fault
@@ -154,10 +170,21 @@ class TrialQueue:
                 self._lost.append((attempt.case, attempt.trial))
             self._abandoned = self._abandoned or lost.final
             return
-        write_marker(attempt.folder, attempt.case.id, attempt.trial, graded)
+        screened = self._contact.add(attempt, graded)
+        # The earlier ones first: a resume can grade an unmarked trial, but would redo a withheld one.
+        ended = [*self._contact.release(), (attempt, screened)]
+        for each, grade in ended:
+            write_marker(each.folder, each.case.id, each.trial, grade)
         self._ledger.flush(self._run.ledger)
         if graded.halt:
             self.stopped = "provider"
+        elif self._contact.has_given_up:
+            self.stopped = "world_unused"
+        if screened is graded:  # A trial whose grade is withheld is shown once it is released.
+            for each, grade in ended:
+                await self._judge_and_show(each, grade)
+
+    async def _judge_and_show(self, attempt: Attempt, graded: Graded) -> None:
         if self._judge is not None and graded.grade.judgments:
             self._advance(await self._judge(attempt.case, attempt.trial))
         else:

@@ -18,7 +18,7 @@ from evalctl.workflows.running.prepare import PreparedRun
 from evalctl.workflows.running.run import execute_run
 
 # What stops one row and says nothing of the next.
-_OWN_FAULTS = (Code.AGENT_UNAVAILABLE, Code.CALLER_UNAVAILABLE)
+_OWN_FAULTS = (Code.AGENT_UNAVAILABLE, Code.CALLER_UNAVAILABLE, Code.WORLD_UNUSED)
 
 
 class RowRun(Struct, frozen=True, kw_only=True):

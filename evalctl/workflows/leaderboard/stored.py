@@ -4,6 +4,7 @@ from itertools import count
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Notice
+from evalctl.runs.execution.contact import identity_differences
 from evalctl.runs.execution.engine import is_taken
 from evalctl.runs.ledger import read_spending
 from evalctl.runs.progress import pending_trials, state_of
@@ -37,7 +38,7 @@ def obstacle(prepared: PreparedRun, *, afresh: bool) -> EvalctlError | None:
         return None
     if state_of(run) == "running":
         return busy_error(run)
-    if afresh or not (differences := run.record.differences(prepared.record)):
+    if afresh or not (differences := identity_differences(run, prepared.record)):
         return None
     return EvalctlError(
         Code.RUN_CONFLICT,

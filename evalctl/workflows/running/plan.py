@@ -10,6 +10,7 @@ from evalctl.contract.errors import Notice
 from evalctl.contract.paging import Page, Paging
 from evalctl.payloads import plan as data
 from evalctl.runs.directory import RunDir
+from evalctl.runs.execution.contact import identity_differences
 from evalctl.runs.execution.engine import is_taken
 from evalctl.runs.judge import JudgeWork, total_work, unjudged_trials
 from evalctl.runs.progress import pending_trials, state_of
@@ -77,7 +78,7 @@ def owed_verdicts(prepared: PreparedRun) -> JudgeWork:
         judge is None
         or prepared.id_is_default
         or not is_taken(run)
-        or run.record.differences(prepared.record)
+        or identity_differences(run, prepared.record)
     ):
         return JudgeWork()
     return total_work(map(judge.work, unjudged_trials(run, judge)))
@@ -137,7 +138,7 @@ def _planned_work(prepared: PreparedRun) -> tuple[data.PlanMode, Counter[str], s
         return "fresh", Counter({case.id: record.trials for case in record.cases}), ""
     if state_of(run) == "running":
         return "blocked", Counter(), busy_error(run).message
-    if differences := run.record.differences(record):
+    if differences := identity_differences(run, record):
         return (
             "blocked",
             Counter(),

@@ -59,6 +59,7 @@ def execute_run(
             write_reports=partial(publish.write_reports, options=options),
             id_is_default=prepared.id_is_default,
             rebuild=rebuild,
+            needs_contact=prepared.suite.needs_contact,
             reservation_ttl=options.reservation_ttl or DEFAULT_TTL_SECONDS,
             listener=listener,
             priced=prepared.suite.priced,
@@ -74,6 +75,8 @@ def execute_run(
         with redirect_stdout(sys.stderr):  # What an agent or a tool prints is not part of the answer.
             done = engine.execute()
         delivery = publish.deliver(done.run, done.results, options)
+        if done.failure is not None:
+            raise done.failure
     return ReportedRun(
         run=done.run,
         results=done.results,

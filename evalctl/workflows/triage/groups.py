@@ -68,9 +68,19 @@ _NOT_RECORDED = Diagnosis(
     fix="Add their records to it.",
     remedy="resume",
 )
+_AFTER_NO_CONTACT = Diagnosis(
+    rule="never_started",
+    subject="world_unused",
+    owner="harness",
+    cause="The run stopped before these trials began, since the agent never called the served world.",
+    fix="Point the agent's tools at the world.",
+    remedy="resume",
+)
 
 
 def _never_started(results: Results) -> Diagnosis:
+    if results.incomplete_reason == "world_unused":
+        return _AFTER_NO_CONTACT
     capped = results.incomplete_reason == "max_cost"
     stop = "The run reached its --max-cost" if capped else "A model's provider stopped the run"
     return Diagnosis(

@@ -8,10 +8,10 @@ from tests.support.fake_models.server import serving
 from tests.support.fake_models.shop import careful
 from tests.support.shop import SHOP, good_agent, rash_agent
 from tests.support.step_service import Raw, StepService
-from tests.workflows.triage.verdicts import REFERENCE_A, edited, groups, ids, triaged
+from tests.workflows.triage.verdicts import REFERENCE_A, edited, groups, ids, triaged, triaged_in_a_wired_run
 
 MODEL_CALLER = ("--user", "openai:caller")
-ASKS = good_agent("return 'Shall I cancel it?'")
+ASKS = good_agent("self.session.call('get_order', order); return 'Shall I cancel it?'")
 # Gives up politely where the good agent would trip over a failed lookup.
 WARY = good_agent("if not self.session.call('get_order', order).ok: return 'There is no such order.'")
 PYTHON_TOOL = edited("ops: [{get: orders, key: $id}]", "python: tools.py:get_order")
@@ -98,7 +98,7 @@ class TestTheAgent:
         ],
     )
     def test_a_failed_outcome_is_traced_to_the_call_that_caused_it(self, cli, before, domain, id, event):
-        group = only(triaged(cli, good_agent(before), domain=domain))
+        group = only(triaged_in_a_wired_run(cli, before, domain=domain))
         assert (group["id"], group["evidence"]["event"]) == (id, event)
 
     def test_a_write_that_the_task_has_no_place_for_is_named(self, cli):
@@ -202,7 +202,7 @@ class TestTheTask:
 
     def test_a_script_that_max_turns_cuts_off_is_the_tasks(self, cli):
         domain = edited("[Please cancel A1]", "[Hello, Please cancel A1]", "tags: [cancel]", "max_turns: 1")
-        found = triaged(cli, good_agent("return 'Hello.'"), domain=domain)
+        found = triaged_in_a_wired_run(cli, "return 'Hello.'", domain=domain)
         assert only(found)["id"] == "task_spec/script_cut_short/guess"
 
 
@@ -216,7 +216,7 @@ class TestTheCaller:
 
     def test_a_script_that_lacks_the_fact_that_is_asked_for_is_the_callers(self, cli):
         domain = edited("[Please cancel A1]", "[Please cancel my order]")
-        found = triaged(cli, good_agent("return 'Which order is it?'"), domain=domain)
+        found = triaged_in_a_wired_run(cli, "return 'Which order is it?'", domain=domain)
         assert only(found)["owner"] == "simulated_user"
 
     def test_a_script_that_was_enough_in_another_trial_is_not_blamed(self, cli):

@@ -17,7 +17,9 @@ END_STATE = edited(EXPECT_A, "{end_state: reference}")
 PYTHON_LOOKUP = ("ops: [{get: orders, key: $id}]", "python: tools.py:get_order")
 TOOLS = "open('ran', 'w')\ndef get_order(world, args):\n    return world['orders'][args['id']]\n"
 WRONG_ORDER = good_agent("order = {'id': 'B2'}")
-REFUSES = good_agent("return 'No.'")
+REFUSES = good_agent("if 'C3' not in message: return 'No.'")
+# The agent makes a call in the second, so that the wiring is not blamed.
+WIRED = "cancel-a,shipped"
 
 
 @pytest.fixture
@@ -42,7 +44,7 @@ def reworded(monkeypatch):
     ids=["end_state-wrong", "end_state-missed", "state", "called", "not_called"],
 )
 def test_rewording_the_graders_findings_changes_no_diagnosis(cli, agent, domain, id):
-    [group] = triaged(cli, agent, domain=domain)
+    [group] = triaged(cli, agent, domain=domain, tasks=WIRED if agent is REFUSES else "cancel-a")
     assert group["id"] == id
     assert group["evidence"]["why"].startswith("Something else.")
 
@@ -69,7 +71,7 @@ def test_a_reference_that_names_an_unknown_tool_is_triaged(cli):
     domain = edited(
         "reference: [{tool: get_order, args: {id: A1}}", "reference: [{tool: get, args: {id: A1}}"
     )
-    assert ids(triaged(cli, REFUSES, domain=domain)) == ["agent/missed_call/cancel_order/guess"]
+    assert ids(triaged(cli, REFUSES, domain=domain, tasks=WIRED)) == ["agent/missed_call/cancel_order/guess"]
 
 
 def reword(failure):

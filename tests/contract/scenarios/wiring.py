@@ -1,0 +1,11 @@
+from evalctl.conversation.agents.python import PythonAgents
+from tests.conversation.runs import agent_that, play
+
+
+def an_agent_that_calls_no_tool(cli, monkeypatch):
+    play(cli, agent_that("return 'Done.'"))
+
+
+def an_agent_that_never_calls_the_served_world(cli, monkeypatch):
+    monkeypatch.setattr(PythonAgents, "uses_served_world", True)
+    play(cli, agent_that("return 'Done.'"))
