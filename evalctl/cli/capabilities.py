@@ -37,6 +37,7 @@ FEATURES = (
     "domains",
     "python_tools",
     "python_agents",
+    "python_agent_close",
     "http_agents",
     "served_mcp",
     "mcp_stdio",

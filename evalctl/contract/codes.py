@@ -191,6 +191,7 @@ class Code(StrEnum):
         "W_NO_TOOL_CALLS",
         "The agent called no tool in the whole run, so it may be miswired.",
     )
+    CLOSE_FAILED = "W_CLOSE_FAILED", "A Python agent's close() raised or took too long. Its trial stands."
     RECORDING_DIFFERS = "W_RECORDING_DIFFERS", "Recorded tool results are not what the suite's tools give."
     RECORDING_PARTIAL = "W_RECORDING_PARTIAL", "Some trials have no record, and are not graded."
     RUNS_SET_ASIDE = "W_RUNS_SET_ASIDE", "A leaderboard's earlier runs were kept under other ids."

@@ -7,7 +7,7 @@ from msgspec import UNSET
 
 from evalctl.contract.codes import Code
 from evalctl.conversation.live import LiveTrial, SideFailed, TrialOver
-from evalctl.conversation.sides import Agent, Caller
+from evalctl.conversation.sides import CLEAN_UP_SECONDS, Agent, Caller
 from evalctl.conversation.transcript import Ending, Transcript
 from evalctl.runs.suite import Attempt
 from evalctl.scores.usage import total_usage
@@ -70,6 +70,9 @@ class ConversationLoop:
     def close(self) -> None:
         self.live.close()
         self._agent.close()
+
+    async def clean_up(self) -> str | None:
+        return await self._agent.clean_up(min(self._timeout, CLEAN_UP_SECONDS))
 
     async def _converse(self) -> Ending:
         heard = None

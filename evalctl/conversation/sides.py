@@ -11,6 +11,8 @@ from evalctl.runs.record import Participant
 
 # Of tool calls, in one turn of an agent that evalctl steps through.
 MAX_ROUNDS = 16
+# The longest wait for an agent's own clean-up.
+CLEAN_UP_SECONDS = 5
 
 
 class Agent:
@@ -32,6 +34,10 @@ class Agent:
 
     def close(self) -> None:
         """Release what the trial held."""
+
+    async def clean_up(self, seconds: float) -> str | None:
+        """Run the agent's own clean-up for up to `seconds`, once the trial is stored. Says why it failed."""
+        return None
 
     def files(self) -> dict[str, str]:
         """Once it is closed: text to keep in the trial's folder, by file name. No grade rests on it."""

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from msgspec import structs
 
+from evalctl.contract.codes import Code
+from evalctl.contract.errors import Notice
 from evalctl.conversation.agents.exchange import cannot_start
 from evalctl.conversation.callers.notes import caller_notes
 from evalctl.conversation.judging.criteria import criteria_of
@@ -24,7 +26,9 @@ from evalctl.models.prices import Prices
 from evalctl.runs.suite import WORTH_FLUSHING_SECONDS, Attempt, Graded
 from evalctl.scores.cases import Case
 from evalctl.scores.judgments import with_judgments
-from evalctl.scores.trial import Judgment
+from evalctl.scores.trial import Judgment, Note
+
+_CLOSE_FAILED = "close_failed"
 
 
 class DomainTrials:
@@ -96,10 +100,11 @@ class ConversationSuite(DomainTrials):
     async def attempt(self, attempt: Attempt) -> Graded:
         loop = self._checked.pop(session_id(attempt), None) or self._open(attempt)
         transcript = await loop.play(attempt)
-        file = attempt.folder / TRANSCRIPT
-        write_json(file, transcript)  # Before any wait, so that an interrupt cannot lose it.
-        if transcript.usage or sum(transcript.turn_ms) >= WORTH_FLUSHING_SECONDS * 1000:
-            await flush(file)
+        await _store(transcript, attempt.folder)  # First, so that nothing in the clean-up can lose it.
+        if why := await loop.clean_up():
+            note = Note(about="agent", kind=_CLOSE_FAILED, text=why)
+            transcript = structs.replace(transcript, incidents=(*transcript.incidents, note))
+            await _store(transcript, attempt.folder)
         return self._graded(loop.live.episode, transcript, halt=loop.halt)
 
     def grade(self, case: Case, folder: Path) -> Graded | None:
@@ -131,12 +136,20 @@ class ConversationSuite(DomainTrials):
         return ConversationLoop(live, self._agents.open(live), self._callers.open(live), self._timeout)
 
 
+async def _store(transcript: Transcript, folder: Path) -> None:
+    file = folder / TRANSCRIPT
+    write_json(file, transcript)  # Before any wait, so that an interrupt cannot lose it.
+    if transcript.usage or sum(transcript.turn_ms) >= WORTH_FLUSHING_SECONDS * 1000:
+        await flush(file)
+
+
 def graded_transcript(episode: Episode, transcript: Transcript, *, halt: bool = False) -> Graded:
     """No judge has been asked yet, so a trial that has a gating criterion does not pass here."""
     grade = grading.grade(episode, error=transcript.error, hit_max_turns=transcript.ended_by == "max_turns")
     noted = (*transcript.incidents, *caller_notes(transcript), *episode.notes.values())
     notes = tuple(sorted(noted, key=lambda note: note.turn or 0))
-    warnings = (*grade.warnings, *serving_warnings(transcript))
+    unclosed = (Notice(Code.CLOSE_FAILED, note.text) for note in notes if note.kind == _CLOSE_FAILED)
+    warnings = (*grade.warnings, *serving_warnings(transcript), *unclosed)
     grade = structs.replace(
         grade, turn_ms=transcript.turn_ms, notes=notes, warnings=warnings, made_calls=bool(episode.calls)
     )

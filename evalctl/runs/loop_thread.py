@@ -6,7 +6,7 @@ loop, as a notebook's is.
 
 import asyncio
 import threading
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from concurrent import futures
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -28,6 +28,11 @@ class LoopThread:
 
     def submit(self, work: Coroutine[Any, Any, T]) -> "futures.Future[T]":
         return asyncio.run_coroutine_threadsafe(work, self._loop)
+
+    def call_soon(self, callback: Callable[..., object], *args: Any) -> None:
+        """Once the loop has closed, there is nothing left on it to act on."""
+        with suppress(RuntimeError):
+            self._loop.call_soon_threadsafe(callback, *args)
 
     def run(self, work: Coroutine[Any, Any, T], timeout: float | None = None) -> T:
         """Wait for `work`. If the wait is interrupted, cancel it and give it a moment to clean up."""

@@ -3,97 +3,40 @@
 import asyncio
 import inspect
 import os
-import queue
-import threading
 from collections.abc import Callable
-from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 
 from evalctl.conversation.agents.exchange import cannot_start, checked_reply, failed
-from evalctl.conversation.agents.python_source import PythonSource, code_files, describe, digest, import_agent
+from evalctl.conversation.agents.python_frameworks import refuse_framework_agent
+from evalctl.conversation.agents.python_source import PythonSource, code_files, digest, import_agent
+from evalctl.conversation.agents.python_workers import OwnTask, OwnThread, SharedLoop
 from evalctl.conversation.live import LiveTrial, SideFailed
 from evalctl.conversation.serving.server import WorldServer
 from evalctl.conversation.session import Session
-from evalctl.conversation.sides import Agent, Agents
-from evalctl.runs.loop_thread import LoopThread
+from evalctl.conversation.sides import CLEAN_UP_SECONDS, Agent, Agents
 from evalctl.runs.record import Participant
 
-_STUCK_SECONDS = 0.5
 _SHAPE = "An agent is a class whose __init__ takes a session, with a method reply(self, message)."
 
 
-class _OwnThread:
-    """Runs one trial's calls in order on one thread, as sqlite and other thread-bound objects need.
-
-    It is a daemon, which a thread pool's are not: an agent that hangs must not keep the process alive.
-    """
-
-    def __init__(self) -> None:
-        self._calls: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = queue.SimpleQueue()
-        threading.Thread(target=self._serve, name="evalctl-agent", daemon=True).start()
-
-    def submit(self, call: Callable[[], Any]) -> Future[Any]:
-        future: Future[Any] = Future()
-        self._calls.put((call, future))
-        return future
-
-    def stop(self) -> None:
-        self._calls.put(None)
-
-    def _serve(self) -> None:
-        while job := self._calls.get():
-            call, future = job
-            if future.set_running_or_notify_cancel():
-                try:
-                    future.set_result(call())
-                except BaseException as error:  # noqa: BLE001 (sys.exit ends the trial, not the run)
-                    future.set_exception(_raised(error))
-
-
-class _SharedLoop:
-    """The event loop that async agents share, so that clients made at import time work in every trial.
-
-    An agent that hangs without awaiting takes that loop with it, so later trials get another.
-    """
-
-    def __init__(self) -> None:
-        self._loop: LoopThread | None = None
-        self._made: list[LoopThread] = []
-        self._probe: threading.Event | None = None
-
-    async def get(self) -> LoopThread:
-        if (probe := self._probe) is not None:
-            await asyncio.to_thread(probe.wait, _STUCK_SECONDS)
-            if probe is self._probe:
-                self._probe = None
-                self._loop = self._loop if probe.is_set() else None
-        if self._loop is None:
-            self._loop = LoopThread("evalctl-agents")
-            self._made.append(self._loop)
-        return self._loop
-
-    def check_responsive(self, loop: LoopThread) -> None:
-        if loop is self._loop and self._probe is None:
-            self._probe = threading.Event()
-            loop.submit(_awaited(self._probe.set))
-
-    def stop(self) -> None:
-        for loop in self._made:
-            loop.stop()
-
-
 class PythonAgent(Agent):
-    """One instance of a Python agent's class, in one trial."""
+    """One instance of a Python agent's class, in one trial. It is in `unclosed` until it is cleaned up."""
 
     def __init__(
-        self, make: Callable[[Session], Any], session: Session, loops: _SharedLoop, home: Path
+        self,
+        make: Callable[[Session], Any],
+        session: Session,
+        loop: SharedLoop,
+        home: Path,
+        unclosed: set["PythonAgent"],
     ) -> None:
-        self._make, self._session, self._loops, self._home = make, session, loops, home
+        self._make, self._session, self._home, self._unclosed = make, session, home, unclosed
         is_async = inspect.iscoroutinefunction(getattr(make, "reply", None))
-        self._thread = None if is_async else _OwnThread()
-        self._loop: LoopThread | None = None
+        self._thread, self._task = None if is_async else OwnThread(), OwnTask(loop)
         self._instance: Any = None
+        self._cleaning: asyncio.Task[str | None] | None = None
+        unclosed.add(self)
 
     async def start(self) -> None:
         self._instance = await self._run(lambda: self._make(self._session))
@@ -104,39 +47,41 @@ class PythonAgent(Agent):
         text = await self._run(lambda: self._instance.reply(message))
         return checked_reply(text, type(text).__name__)
 
-    def close(self) -> None:
+    async def clean_up(self, seconds: float) -> str | None:
+        if not callable(getattr(self._instance, "close", None)):
+            self._stop()
+            return None
+        # A task, so that an interrupt of the run neither cuts `close` short nor has it called twice.
+        self._cleaning = self._cleaning or asyncio.create_task(self._call_close(seconds))
+        return await asyncio.shield(self._cleaning)
+
+    async def _call_close(self, seconds: float) -> str | None:
+        try:
+            async with asyncio.timeout(seconds):
+                await self._run(self._instance.close)
+        except TimeoutError:
+            return f"close() had not ended after {seconds:g} s. It waits for any reply that is still running."
+        except SideFailed as failure:
+            return f"close() failed. {failure.error.message}"
+        finally:
+            self._stop()
+        return None
+
+    def _stop(self) -> None:
+        self._unclosed.discard(self)
+        self._task.stop()
         if self._thread is not None:
             self._thread.stop()
 
     async def _run(self, call: Callable[[], Any]) -> Any:
         try:
             if self._thread is None:
-                return await self._on_loop(call)
-            value = await asyncio.wrap_future(self._thread.submit(call))
-            # An async reply may be behind a decorator or a factory function.
-            return await self._on_loop(lambda: value) if inspect.isawaitable(value) else value
+                return await self._task.run(call)
+            value = await self._thread.run(call)
+            # An async method may be behind a decorator or a factory function, or beside blocking ones.
+            return await self._task.run(lambda: value) if inspect.isawaitable(value) else value
         finally:
             os.chdir(self._home)
-
-    async def _on_loop(self, call: Callable[[], Any]) -> Any:
-        loop = self._loop = self._loop or await self._loops.get()
-        try:
-            return await asyncio.wrap_future(loop.submit(_awaited(call)))
-        except asyncio.CancelledError:
-            self._loops.check_responsive(loop)
-            raise
-
-
-async def _awaited(call: Callable[[], Any]) -> Any:
-    try:
-        value = call()
-        return await value if inspect.isawaitable(value) else value
-    except BaseException as error:  # noqa: BLE001 (as above; when we cancelled it, nobody is waiting)
-        raise _raised(error) from None
-
-
-def _raised(error: BaseException) -> SideFailed:
-    return failed(f"The agent raised {describe(error)}")
 
 
 class PythonAgents(Agents):
@@ -148,7 +93,8 @@ class PythonAgents(Agents):
     def __init__(self, source: PythonSource, server: WorldServer, make: Any = None) -> None:
         self.participant = Participant(spec=source.spec, digest=digest(source))
         self._source, self._server, self._make = source, server, make
-        self._loops, self._home = _SharedLoop(), Path.cwd()
+        self._loop, self._home = SharedLoop(), Path.cwd()
+        self._unclosed: set[PythonAgent] = set()
 
     def code_files(self) -> list[Path]:
         return code_files(self._source)
@@ -158,11 +104,16 @@ class PythonAgents(Agents):
             self._make = self._make or import_agent(self._source)
         finally:
             os.chdir(self._home)
+        refuse_framework_agent(self._source.spec, self._source.name, self._make)
         if not callable(self._make):
             raise cannot_start(self._source.spec, f'"{self._source.name}" is not a class.', _SHAPE)
 
     def open(self, live: LiveTrial) -> PythonAgent:
-        return PythonAgent(self._make, Session(live, self._server), self._loops, self._home)
+        return PythonAgent(self._make, Session(live, self._server), self._loop, self._home, self._unclosed)
 
     async def close(self) -> None:
-        self._loops.stop()
+        """What is left are the agents of interrupted trials, and those that were only started."""
+        try:
+            await asyncio.gather(*(agent.clean_up(CLEAN_UP_SECONDS) for agent in self._unclosed))
+        finally:
+            self._loop.stop()

@@ -17,11 +17,15 @@ from msgspec import Struct
 from evalctl.contract.suggest import suggestion
 from evalctl.conversation.agents.exchange import cannot_start
 from evalctl.conversation.agents.files import digest_of, locate, read_code
+from evalctl.conversation.agents.python_frameworks import (
+    HOW_TO_CONNECT,
+    LIBRARY_FOLDERS,
+    framework_class,
+    refuse_framework_agent,
+)
 from evalctl.files.formats.python_imports import imports_from_root
 from evalctl.files.hashing import short_hash
 from evalctl.runs import exit_guard
-
-_LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 
 
 class PythonSource(Struct, frozen=True, kw_only=True):
@@ -75,7 +79,7 @@ def _code(file: Path, module: str | None) -> dict[str, tuple[Path, bytes]]:
     found = {}
 
     def read(name: str) -> bytes | None:
-        is_library = root.name in _LIBRARY_FOLDERS and name != entry and not name.startswith(f"{parts[0]}/")
+        is_library = root.name in LIBRARY_FOLDERS and name != entry and not name.startswith(f"{parts[0]}/")
         for path in (Path(name),) if is_library else (root / name, Path(name)):
             if (code := read_code(path)) is not None:
                 found[name] = path, code
@@ -96,11 +100,15 @@ def import_agent(source: PythonSource) -> Any:
     except BaseException as error:  # noqa: BLE001 (the user's code can raise anything)
         hint = "Fix the import. The agent's dependencies must be installed where evalctl is."
         raise cannot_start(source.spec, f"Importing it raised {describe(error)}", hint) from None
+    defined = dict(vars(module))
+    agents = [name for name, value in defined.items() if inspect.isclass(value) and hasattr(value, "reply")]
+    hint = f"Name the class after a colon, as in agent.py:{agents[0] if agents else 'MyAgent'}."
     if not hasattr(module, source.name):
-        classes = [name for name, value in vars(module).items() if inspect.isclass(value)]
-        agents = [name for name in classes if hasattr(getattr(module, name), "reply")]
         cause = f'It defines no "{source.name}".{suggestion(source.name, agents)}'
-        raise cannot_start(source.spec, cause, "Name the class after a colon, as in agent.py:MyAgent.")
+        is_unwrapped = not agents and any(map(framework_class, defined.values()))
+        raise cannot_start(source.spec, cause, HOW_TO_CONNECT if is_unwrapped else hint)
+    if agents:  # The framework's class has the default name, and the file's own has another.
+        refuse_framework_agent(source.spec, source.name, getattr(module, source.name), hint)
     return getattr(module, source.name)
 
 
@@ -110,7 +118,7 @@ def describe(error: BaseException) -> str:
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)
-        if not frame.filename.startswith(ours) and _LIBRARY_FOLDERS.isdisjoint(Path(frame.filename).parts)
+        if not frame.filename.startswith(ours) and LIBRARY_FOLDERS.isdisjoint(Path(frame.filename).parts)
     ]
     place = f" ({Path(frames[-1].filename).name}:{frames[-1].lineno})" if frames else ""
     said = traceback.format_exception_only(error)

@@ -9,3 +9,7 @@ def an_agent_that_calls_no_tool(cli, monkeypatch):
 def an_agent_that_never_calls_the_served_world(cli, monkeypatch):
     monkeypatch.setattr(PythonAgents, "uses_served_world", True)
     play(cli, agent_that("return 'Done.'"))
+
+
+def an_agent_whose_close_raises(cli, monkeypatch):
+    play(cli, agent_that("return 'Done.'") + "\n    def close(self): 1 / 0")
