@@ -41,6 +41,7 @@ FEATURES = (
     "http_agents",
     "served_mcp",
     "mcp_stdio",
+    "served_openapi",
     "node_agents",
     "agent_files",
     "model_agents",

@@ -33,6 +33,7 @@ class Hasher:
             "world_and_tools": self._world_and_tools,
             "prompt": system_prompt(compiled.spec.policy, clock and SOME_TIME, None),
             "error_body": compiled.spec.error_body,
+            "responses": self._responses,
             "clock": clock,
             "max_turns": compiled.max_turns(task),
             "persona": compiled.persona(task),
@@ -61,6 +62,11 @@ class Hasher:
             for tool in self._compiled.tools.values()
         ]
         return hash_value([tables, tools])
+
+    @cached_property
+    def _responses(self) -> dict[str, Any]:
+        tools = self._compiled.spec.tools
+        return {tool.name: tool.http.response for tool in tools if tool.http and tool.http.response}
 
     @cached_property
     def _invariants(self) -> str:

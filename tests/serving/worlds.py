@@ -84,7 +84,12 @@ def serving(folder, *, faults=(), listening=None, more_tools=(), **top):
     written["tools"] += more_tools
     written["tasks"][0]["faults"] = list(faults)
     (folder / "domain.yaml").write_text(json.dumps(written))
-    domain = load_domain(folder)
+    with serving_domain(load_domain(folder), listening) as served:
+        yield served
+
+
+@contextmanager
+def serving_domain(domain, listening=None):
     domain.load_code()
     served = Served(domain, listening or Listening())
     try:

@@ -53,6 +53,9 @@ class DomainSpec(Part, frozen=True):
     always_allowed: Annotated[
         tuple[Text, ...], doc("Tools, such as a handoff, whose writes fail no `may_change` or `end_state`.")
     ] = ()
+    base_path: Annotated[
+        Text | None, doc("A prefix such as `/v2`. Each `http` route is served with and without it.")
+    ] = None
     error_body: Annotated[
         dict[str, Any] | None,
         doc("The JSON of an error over REST, with `$message` and `$status`."),

@@ -104,6 +104,10 @@ class Route(Part, frozen=True):
 
     method: Annotated[Text, doc("The HTTP method.")]
     path: Annotated[Text, doc("The path, as in `/loads/{id}`.")]
+    response: Annotated[
+        dict[str, Any] | None,
+        doc("The JSON around a result at this route, with `$result` and its `$count` of rows."),
+    ] = None
 
 
 class Tool(Part, frozen=True):

@@ -1,6 +1,7 @@
 """A tool's `params`: the JSON Schema that the agent sees, and the coercion of what it sends."""
 
 import math
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -16,6 +17,12 @@ from evalctl.domain.world.values import MISSING, amount_in, as_text, equal, is_n
 from evalctl.files.formats.json_reader import loads
 
 _EXACT_INTEGERS = 2**53
+_SIGNS = {"<=": "_lte", ">=": "_gte", "!=": "_ne", "<": "_lt", ">": "_gt"}
+
+
+def signs_spelled(name: str) -> str:
+    """An API's `Date<` as `Date_lt`, since a param's name can have no sign."""
+    return re.sub("[<>!]=|[<>]", lambda sign: _SIGNS[sign[0]], name)
 
 
 def object_schema(params: Mapping[str, Param]) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from evalctl.domain.validation.names import ANY_CLOCK, Names
 from evalctl.domain.validation.ops import check_steps
 from evalctl.domain.validation.place import Place
 from evalctl.domain.validation.templates import Templates
+from evalctl.domain.world.values import leaves, shown
 
 
 def check_tool(at: Place, tool: Tool, names: Names, has_clock: bool) -> None:
@@ -31,7 +32,17 @@ def check_tool(at: Place, tool: Tool, names: Names, has_clock: bool) -> None:
         at.error("A tool needs at least one of `ops`, or `python`.")
     elif tool.returns >= len(tool.ops):
         (at / "returns").error(f"This counts the ops from 0, so it can be {len(tool.ops) - 1} at most.")
+    if tool.http is not None and tool.http.response is not None:
+        _check_response(at / "http" / "response", tool.http.response)
     check_steps(at, tool, names, has_clock)
+
+
+def _check_response(at: Place, response: object) -> None:
+    for _, leaf in leaves(response):
+        if isinstance(leaf, str) and re.match(r"\$(?!result(\.|$)|count$)[A-Za-z_{]", leaf):
+            at.error(
+                f"{shown(leaf)} names nothing here. Use $result, a field such as $result.rows, or $count."
+            )
 
 
 def _check_param(at: Place, name: str, param: Param, templates: Templates) -> None:

@@ -63,8 +63,13 @@ class Draft:
         return cls(files, main_file(files))
 
     @classmethod
-    def create(cls, directory: Path, name: str, description: str = "", *, replace: bool = False) -> Self:
-        """A domain that is valid once it has a tool. `replace` lets it overwrite its files."""
+    def create(
+        cls, directory: Path, name: str, description: str = "", *, replace: bool = False, **settings: Any
+    ) -> Self:
+        """A domain that is valid once it has a tool. `replace` lets it overwrite its files.
+
+        `settings` are further keys for its top. An empty one is left out.
+        """
         if os.path.lexists(directory / "suite.json"):
             message = f"{directory} holds a workspace suite."
             raise EvalctlError(Code.RUN_CONFLICT, message, "Name another folder with --out.")
@@ -74,7 +79,9 @@ class Draft:
             raise EvalctlError(Code.RUN_CONFLICT, f"{directory} already has {', '.join(taken)}.", hint)
         files = Overlay(directory)
         draft = cls(files, main_file(files) if set(taken) & set(DOMAIN_FILES) else DOMAIN_FILES[0])
-        facts = {"name": name} | ({"description": description} if description else {})
+        facts = {"name": name} | {
+            key: value for key, value in {"description": description, **settings}.items() if value
+        }
         head = [YamlEntry(escape_templates(text, (key,)), key=key) for key, text in facts.items()]
         lines = [line for entry in head for line in block_entry(entry, 0)]
         for reference, text in {draft._main: "\n".join([*lines, _SKELETON]), **_NEW_FILES}.items():

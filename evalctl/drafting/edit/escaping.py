@@ -39,7 +39,7 @@ def escape_templates(value: Any, keys: Keys) -> Any:
     if len(keys) == 1 and text.endswith((".md", ".yaml", ".yml")):
         text += "."
     section, field = keys[0], keys[2] if len(keys) > 2 else None
-    if section != "world" and field in _NEVER_FILLED:
+    if section != "world" and field in _NEVER_FILLED and keys[3:4] != ("response",):
         return text
     takes_arguments = section == "invariants" or (section == "tools" and field != "params")
     return (_ARGUMENT if takes_arguments else _CLOCK).sub("$ ", text)

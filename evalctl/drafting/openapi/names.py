@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Collection, Container, Iterable
 from functools import lru_cache
 
+from evalctl.domain.tools.params import signs_spelled
+
 Words = tuple[str, ...]
 
 ID_WORDS = ("id", "sid", "uuid", "guid", "uid")
@@ -12,7 +14,6 @@ ID_WORDS = ("id", "sid", "uuid", "guid", "uid")
 # The strictest provider takes this many letters, digits and underscores, with no digit first.
 _LONGEST = 64
 _WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+\d*(?![a-z])|[A-Z]?[a-z]+\d*|\d+|[^\W\d_A-Za-z]+")
-_SIGNS = {"<=": "_lte", ">=": "_gte", "!=": "_ne", "<": "_lt", ">": "_gt"}
 _IRREGULAR = {"people": "person", "children": "child", "media": "media", "indices": "index"}
 # Plurals whose ending misleads.
 _IRREGULAR |= {
@@ -29,7 +30,7 @@ _ENDINGS = re.compile(
 @lru_cache(maxsize=8192)
 def words(name: str) -> Words:
     bare = "".join(char for char in unicodedata.normalize("NFKD", name) if not unicodedata.combining(char))
-    return tuple(word.lower() for word in _WORD.findall(_signs_spelled(bare)))
+    return tuple(word.lower() for word in _WORD.findall(signs_spelled(bare)))
 
 
 def snake_case(name: str) -> str:
@@ -64,7 +65,7 @@ def has_key(fields: Collection[str], noun: Words) -> bool:
 
 def legal_name(name: str, taken: Container[str], otherwise: str) -> str:
     """The nearest name that is free and that every provider accepts for a tool or a param."""
-    letters = unicodedata.normalize("NFKD", _signs_spelled(name)).encode("ascii", "ignore").decode()
+    letters = unicodedata.normalize("NFKD", signs_spelled(name)).encode("ascii", "ignore").decode()
     stem = letters if letters.isidentifier() else re.sub(r"\W+", "_", letters).strip("_")
     stem = stem if stem.strip("_") and stem[:1].isidentifier() else f"{otherwise}_{stem}".rstrip("_")
     found, number = stem[:_LONGEST], 1
@@ -72,7 +73,3 @@ def legal_name(name: str, taken: Container[str], otherwise: str) -> str:
         number += 1
         found = f"{stem[: _LONGEST - len(str(number)) - 1]}_{number}"
     return found
-
-
-def _signs_spelled(name: str) -> str:
-    return re.sub("[<>!]=|[<>]", lambda sign: _SIGNS[sign[0]], name)

@@ -33,7 +33,8 @@ class ApiInput(Struct, frozen=True):
 class Operation:
     """One method at one path of a spec, read from the path's `item` and what is `written` under the method.
 
-    `refusals` describes each 4xx status. `doubts` are the parts that could not be read.
+    `refusals` describes each 4xx status, and `errors` are the shapes of their bodies. `status` is that of a
+    success. `doubts` are the parts that could not be read.
     """
 
     def __init__(self, shapes: ApiShapes, method: str, path: str, item: Map, written: Map) -> None:
@@ -57,6 +58,10 @@ class Operation:
 
         self.inputs = [*self._inputs(parameters), *self._body(_media(body), body.get("required") is True)]
         self.result = shapes.of(_media(success).get("schema"))
+        code = next((code for code, each in answers.items() if each is success), "")
+        self.status = int(code) if re.fullmatch("2[0-9][0-9]", code) else 200
+        failures = (each for code, each in answers.items() if code[:1] in ("4", "d") and each is not success)
+        self.errors = [shapes.of(_media(each).get("schema")) for each in failures]
         self.examples = list(self._examples(success))
         self.refusals = {
             code: as_text(each.get("description")) for code, each in answers.items() if code[:1] == "4"

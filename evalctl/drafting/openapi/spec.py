@@ -53,6 +53,15 @@ class OpenApiSpec:
         schemes = schemes | as_map(self.root.get("securityDefinitions"))
         self.credentials = {as_text(as_map(scheme).get("name")) for scheme in schemes.values()}
 
+    def base_path(self) -> str:
+        """The path of the first server's URL, such as `/v2`. A served world's is a token, and is left out."""
+        server = as_map(next(iter(as_list(self.root.get("servers"))), None))
+        url = as_text(server.get("url") or self.root.get("basePath"))
+        for name, variable in as_map(server.get("variables")).items():
+            url = url.replace(f"{{{name}}}", as_text(as_map(variable).get("default")))
+        path = re.sub(r"^[^/]*//[^/]*|[?#].*", "", url).rstrip("/")
+        return path if path.startswith("/") and not re.search(r"/w/[\w-]{16,}$", path) else ""
+
     def resolve(self, node: Any) -> Map:
         """What a node stands for, with any keys that were written beside its `$ref`."""
         found, beside = as_map(node), dict[str, Any]()

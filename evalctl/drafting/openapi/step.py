@@ -11,6 +11,7 @@ from evalctl.contract.suggest import MAX_VALID_VALUES, unknown
 from evalctl.contract.words import count
 from evalctl.domain.world.values import as_text
 from evalctl.drafting.edit import Draft, YamlEntry
+from evalctl.drafting.openapi.bodies import error_body
 from evalctl.drafting.openapi.hints import OperationHints
 from evalctl.drafting.openapi.names import legal_name, singular, snake_case, words
 from evalctl.drafting.openapi.operations import Operation, read_operations
@@ -33,7 +34,8 @@ _NEED_ROWS = ("table", "get", "list", "update", "delete")
 class Api:
     """An API as read from its spec, ready to be drafted.
 
-    `routes` are all of the spec's, since those not `picked` still tell what the tables are.
+    `routes` are all of the spec's, since those not `picked` still tell what the tables are. `served`
+    holds the keys of a domain with which the API's own client can call it.
     """
 
     def __init__(self, path: Path, include: Sequence[str]) -> None:
@@ -51,6 +53,10 @@ class Api:
         title = compose_accents(plain(as_text(info.get("title")), 200)).lower()
         self.name = "-".join(re.findall(r"[^\W_]+", title) or words(path.stem))[:64].rstrip("-") or "api"
         self.description = plain(info.get("description"), 300)
+        self.served = {
+            "base_path": self.shapes.spec.base_path(),
+            "error_body": error_body(self.routes, self.shapes),
+        }
 
 
 def _pick(operations: Sequence[Operation], include: Sequence[str]) -> set[str]:

@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import UNSET
 
 from evalctl.drafting.edit import Trusted
+from evalctl.drafting.openapi.bodies import response_wrapper
 from evalctl.drafting.openapi.filters import Filters
 from evalctl.drafting.openapi.names import ID_WORDS, words
 from evalctl.drafting.openapi.params import Argument, Arguments
@@ -54,11 +55,15 @@ class ToolDraft:
         summary, more = plain(operation.summary, _DESCRIPTION), plain(operation.description, _DESCRIPTION)
         if summary and more and not more.startswith(summary.rstrip(".")):
             more = plain(f"{summary.rstrip('.')}. {more}", _DESCRIPTION)
+        # An answer that is the spec's own example has its wrapper already.
+        wrapper = None if "respond" in self.ops[-1] else response_wrapper(self.route, self._shapes)
         tool = {
             "name": self.name,
             "description": more or summary or operation.route,
             "review": "pending" if self.notes else None,
-            "http": {"method": operation.method.upper(), "path": operation.path},
+            "http": {"method": operation.method.upper(), "path": operation.path}
+            | ({"response": wrapper} if wrapper else {}),
+            "status": None if operation.status == 200 else operation.status,
             "params": {each.name: each.param for each in self._arguments.all},
             "checks": self.checks,
             "ops": self.ops,

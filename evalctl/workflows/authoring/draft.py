@@ -118,7 +118,7 @@ def _open_draft(options: DraftOptions, api: Api | None) -> Draft:
     if file := next(filter(os.path.isfile, (directory, *directory.parents)), None):
         message = f"{directory} cannot be written, as {file} is a file."
         raise EvalctlError(Code.INIT_UNWRITABLE, message, "Name a folder with --out.")
-    return Draft.create(directory, api.name, api.description, replace=options.force)
+    return Draft.create(directory, api.name, api.description, replace=options.force, **api.served)
 
 
 def _existing_domain(out: str | None) -> Path:

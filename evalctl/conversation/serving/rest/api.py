@@ -8,12 +8,14 @@ from starlette.responses import Response
 from evalctl.contract.words import clip
 from evalctl.conversation.live import CallAnswer
 from evalctl.conversation.serving.rest.arguments import ArgumentReader
-from evalctl.conversation.serving.rest.request_body import Fields, nested_fields, sent_in_body
+from evalctl.conversation.serving.rest.openapi import describe
+from evalctl.conversation.serving.rest.request_body import Fields, fields_of_query, sent_in_body
 from evalctl.conversation.serving.rest.responses import json_response, response_to
 from evalctl.conversation.serving.rest.routes import Routes
 from evalctl.conversation.serving.visit import TOO_LARGE, Visit
 from evalctl.domain.compiled import CompiledDomain
 
+_DESCRIPTION = "/openapi.json"
 # Clients ask for these to learn whether a server is up, or how to log in to it.
 _PROBES = ("/", "/health", "/healthz", "/favicon.ico")
 
@@ -22,35 +24,39 @@ class RestApi:
     """The REST side of a domain's worlds."""
 
     def __init__(self, compiled: CompiledDomain) -> None:
-        self._spec, self._routes = compiled.spec, Routes(compiled.spec.tools)
+        self._compiled, self._spec, self._routes = compiled, compiled.spec, Routes(compiled.spec)
         self._readers = {name: ArgumentReader(tool) for name, tool in compiled.tools.items()}
 
     async def answer(self, visit: Visit) -> Response:
         """Even a request that cannot be read is recorded, since an attempt at a forbidden tool is a fault."""
-        request, path = visit.request, visit.path
-        matches = list(self._routes.matches(request.method, path))
-        if not matches and request.method in ("GET", "HEAD"):
-            if path in _PROBES:
-                return json_response(
-                    {"name": self._spec.name, "openapi": f"{visit.address.url}/openapi.json"}
-                )
-            if path.startswith("/.well-known/"):
-                return json_response({"error": "This server needs no login."}, 404)
-        query = (
-            nested_fields(request.query_params.multi_items()) if request.scope["query_string"] else Fields()
-        )
-        body = TOO_LARGE if visit.body is None else await sent_in_body(request, visit.body)
+        request = visit.request
+        query = fields_of_query(request.scope["query_string"])
+        matches = self._routes.matches(request.method, visit.path, query)
         if not matches:
-            return await self._unknown_route(visit)
-        readings = [
-            (tool, self._readers[tool].read(values, query, request.headers.items(), body))
-            for tool, values in matches
-        ]
-        fitting = (each for each in readings if len(readings) > 1 and self._readers[each[0]].knows(each[1]))
-        answer = await visit.call(*next(fitting, readings[0]))
+            return self._about_server(visit) or await self._unknown_route(visit)
+        body = TOO_LARGE if visit.body is None else await sent_in_body(request, visit.body)
+        for route, values in (*matches, matches[0]):  # If the arguments fit none, the first says why.
+            reader = self._readers[route.tool]
+            free = Fields({name: value for name, value in query.items() if name not in route.fixed_query})
+            args = reader.read(values, free, request.headers.items(), body)
+            if len(matches) == 1 or reader.knows(args):
+                break
+        answer = await visit.call(route.tool, args)
         if visit.body is None and answer.result.status == 400:
             answer = _reworded(answer, error="The body is too large.", status=413)
-        return response_to(answer, self._spec.error_body)
+        return response_to(answer, self._spec.error_body, route.response)
+
+    def _about_server(self, visit: Visit) -> Response | None:
+        """The answer to a request that is no call, and so needs no trial."""
+        if visit.request.method not in ("GET", "HEAD"):
+            return None
+        if visit.path == _DESCRIPTION:
+            return json_response(describe(self._compiled, self._readers, visit.address.url))
+        if visit.path in _PROBES:
+            return json_response({"name": self._spec.name, "openapi": f"{visit.address.url}{_DESCRIPTION}"})
+        if visit.path.startswith("/.well-known/"):
+            return json_response({"error": "This server needs no login."}, 404)
+        return None
 
     async def _unknown_route(self, visit: Visit) -> Response:
         """Its arguments are left out, since they may hold a credential that no tool declares."""

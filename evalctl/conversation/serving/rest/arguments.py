@@ -1,13 +1,15 @@
 """A tool's arguments, gathered from the parts of a request."""
 
 import re
-from collections.abc import Iterable, Mapping
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 from evalctl.conversation.serving.rest.request_body import Fields
 from evalctl.domain.spec.tools import Param
 from evalctl.domain.tools.mock_tool import MockTool
-from evalctl.domain.tools.params import convert
+from evalctl.domain.tools.params import convert, signs_spelled
 from evalctl.domain.world.values import MISSING
 
 # Clients and proxies send these of their own accord, and some hold credentials.
@@ -15,10 +17,17 @@ _ORDINARY_HEADERS = frozenset(
     {"accept", "authorization", "connection", "cookie", "date", "expect", "from", "host", "origin"}
     | {"priority", "range", "referer", "upgrade", "user-agent", "via", "content-type", "content-length"}
 )
+# The letters of a name under which a client sends its credential in a query or a form.
+_CREDENTIAL = re.compile(
+    r"(access|app|auth|client|oauth|private|subscription|\w*api)?(key|token|secret)|(app|client)id|sig(nature)?"
+)
+# What a draft calls a body that has no named fields.
+_WHOLE = "body"
 
 
+@lru_cache(maxsize=256)
 def _letters(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).lower()
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", signs_spelled(name))).lower()
 
 
 class ArgumentReader:
@@ -26,22 +35,28 @@ class ArgumentReader:
 
     def __init__(self, tool: MockTool) -> None:
         self._params, self._schema = tool.params, tool.schema().input_schema
+        self._properties = self._schema.get("properties", {})
         self._by_letters = {_letters(name): name for name in tool.params}
+
+    def param_named(self, name: str) -> str | None:
+        """The param that has this name, or else its letters, as `order_id` has those of `orderId`."""
+        return name if name in self._params else self._by_letters.get(_letters(name))
 
     def read(
         self, path: Mapping[str, str], query: Fields, headers: Iterable[tuple[str, str]], body: Any
     ) -> Any:
         """Where two parts give one argument, the first of path, query, body and headers counts."""
         args: dict[str, Any] = {}
-        if isinstance(body, list) and len(lists := self._lists_apart_from({*path, *query})) == 1:
-            body = {lists[0]: body}
-        if not isinstance(body, dict):
+        for sent, text in path.items():
+            if name := self.param_named(sent):  # A step such as a version is no argument.
+                args[name] = self._typed(name, text)
+        self._add_fields(args, query, "query")
+        if (whole := self._takes_whole(body, args)) is not None:
+            args[whole] = self._typed(whole, body) if isinstance(body, Fields) else body
+        elif isinstance(body, dict):
+            self._add_fields(args, body, "body")
+        else:
             return body
-        for place, fields in (("path", Fields(path)), ("query", query), ("body", body)):
-            for sent, value in fields.items():
-                name = self._name(sent, place, args)
-                if place != "path" or name in self._params:  # A step such as a version is no argument.
-                    args.setdefault(name, self._typed(name, value) if isinstance(fields, Fields) else value)
         for header, value in headers if len(args) < len(self._params) else ():
             if header not in _ORDINARY_HEADERS and (param := self._named_by(header)) is not None:
                 args.setdefault(param, self._typed(param, value))
@@ -54,26 +69,59 @@ class ArgumentReader:
             and set(self._schema.get("required", ())) <= args.keys() <= self._params.keys()
         )
 
+    def _add_fields(self, args: dict[str, Any], fields: dict[str, Any], place: str) -> None:
+        is_text = isinstance(fields, Fields)
+        for sent, value in self._unnested(fields) if is_text else fields.items():
+            name = self._name(sent, place, args)
+            if name in self._params or not (is_text and _CREDENTIAL.fullmatch(_letters(name))):
+                value = _with_drafted_names(self._properties.get(name), value)
+                args.setdefault(name, self._typed(name, value) if is_text else value)
+
+    def _unnested(self, fields: dict[str, Any], outer: str = "") -> Iterator[tuple[str, Any]]:
+        """`filter[status]` is a name of its own, unless `filter` is a param."""
+        for key, value in fields.items():
+            name = f"{outer}[{key}]" if outer else key
+            if isinstance(value, dict) and self._params and self.param_named(name) is None:
+                yield from self._unnested(value, name)
+            else:
+                yield name, value
+
     def _name(self, sent: str, place: str, taken: Mapping[str, Any]) -> str:
-        """A drafted param is the API's name in letters and underscores, after its place if it is a repeat."""
+        """A drafted param that repeats another's name has its place in front."""
         if sent in taken and f"{place}_{sent}" in self._params:
             return f"{place}_{sent}"
-        if sent in self._params or (place == "body" and sent.isidentifier()):
-            return sent
-        return (
-            self._by_letters.get(_letters(sent), sent) if place == "path" or not sent.isidentifier() else sent
-        )
+        return _drafted_name(sent, self._params)
 
     def _named_by(self, header: str) -> str | None:
-        return self._by_letters.get(_letters(header)) or self._by_letters.get(
-            _letters(header.removeprefix("x-"))
-        )
+        return self.param_named(header) or self.param_named(header.removeprefix("x-"))
 
-    def _lists_apart_from(self, taken: set[str]) -> list[str]:
-        return [name for name, param in self._params.items() if param.type == "array" and name not in taken]
+    def _takes_whole(self, body: Any, taken: Mapping[str, Any]) -> str | None:
+        """The param whose value is all of a body: the one list, or an object that is named `body`."""
+        left = {name: param.type for name, param in self._params.items() if name not in taken}
+        if isinstance(body, list):
+            lists = [name for name, kind in left.items() if kind == "array"]
+            return lists[0] if len(lists) == 1 else None
+        is_unnamed = isinstance(body, dict) and left.get(_WHOLE) == "object" and not body.keys() & left.keys()
+        return _WHOLE if is_unnamed and (body or _WHOLE in self._schema.get("required", ())) else None
 
     def _typed(self, name: str, text: Any) -> Any:
-        return _as_schema(self._schema.get("properties", {}).get(name), text)
+        return _as_schema(self._properties.get(name), text)
+
+
+def _drafted_name(sent: str, names: Collection[str]) -> str:
+    """A name that no param can have, such as `first-name`, stands for the one with its letters."""
+    if sent in names or (sent.isidentifier() and sent.isascii()):
+        return sent
+    return next((name for name in names if _letters(name) == _letters(sent)), sent)
+
+
+def _with_drafted_names(schema: Any, value: Any) -> Any:
+    if isinstance(schema, dict) and isinstance(value, list):
+        return [_with_drafted_names(schema.get("items"), item) for item in value]
+    if isinstance(schema, dict) and isinstance(value, dict) and (fields := schema.get("properties")):
+        named = {key if (name := _drafted_name(key, fields)) in value else name: value[key] for key in value}
+        return {name: _with_drafted_names(fields.get(name), item) for name, item in named.items()}
+    return value
 
 
 def _as_schema(schema: Any, sent: Any) -> Any:

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable
 from typing import Any
+from urllib.parse import parse_qsl
 
 from starlette.exceptions import HTTPException
 from starlette.formparsers import MultiPartException
@@ -20,6 +21,12 @@ _QUOTED_LENGTH = 200
 
 class Fields(dict[str, Any]):
     """Values from a query or a form. All are text, or lists and maps of text."""
+
+
+def fields_of_query(query: bytes) -> Fields:
+    if not query:
+        return Fields()
+    return nested_fields(parse_qsl(query.decode(errors="replace"), keep_blank_values=True))
 
 
 async def sent_in_body(request: Request, body: bytes) -> Any:

@@ -2,6 +2,8 @@
 
 import pytest
 
+from evalctl.contract.errors import EvalctlError
+from evalctl.domain.hashes import Hasher
 from tests.serving.worlds import serving
 
 NOTES = "/orders/A1/notes"
@@ -143,3 +145,66 @@ def test_a_check_of_health_is_not_recorded_and_nothing_follows_a_handoff(served,
     assert http.post(f"{url}/tools/hand_off").json() == "done"
     assert http.post(f"{url}/orders/A1:cancel").status_code == 409
     assert ([call.tool for call in live.episode.events], live.episode.changes()) == (["hand_off"], ())
+
+
+def routed(name, method, path, **more):
+    return {
+        "name": name,
+        "description": "",
+        "http": {"method": method, "path": path},
+        "ops": [{"respond": 1}],
+    } | more
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "called"),
+    [
+        ("GET", "/api?action=close&n=1", ("close", {"n": 1})),
+        ("GET", "/api?action=open", ("reopen", {})),
+        ("GET", "/api", ("GET /api", {})),
+        ("GET", "/v1/shelves/1/books/2", ("get_book", {"name": "shelves/1/books/2"})),
+        ("POST", "/orders/A1:cancel?n=1", ("cancel_order", {"id": "A1", "n": "1"})),
+    ],
+)
+def test_the_most_exact_route_takes_a_request_whatever_its_arguments(tmp_path, http, method, path, called):
+    number = {"n": {"type": "integer"}}
+    tools = [
+        routed("close", "GET", "/api?action=close", params=number),
+        routed("reopen", "GET", "/api?action=open"),
+        routed("get_book", "GET", "/v1/{name=shelves/*/books/*}", params={"name": {"type": "string"}}),
+        routed("update", "POST", "/orders/{id}", params=number | {"id": {"type": "string"}}),
+    ]
+    with serving(tmp_path, more_tools=tools) as served:
+        live, url = served.open()
+        http.request(method, url + path)
+    assert [(call.tool, call.args) for call in live.episode.events] == [called]
+
+
+def test_half_of_a_surrogate_pair_is_echoed_as_json(served, http):
+    response = http.post(f"{served.open()[1]}/tools/add_note", content=rb'{"order_id": "\ud83d"}')
+    assert (response.status_code, response.json()["order"]) == (201, "\ud83d")
+
+
+def paged_with(response):
+    tool = routed("page", "GET", "/page", ops=[{"list": "orders", "limit": 1, "paged": True}])
+    tool["http"]["response"] = response
+    return [tool]
+
+
+def test_a_response_wraps_the_result_at_its_own_route_alone(tmp_path, http):
+    with serving(
+        tmp_path, more_tools=paged_with({"data": "$result.rows", "more": "$result.has_more"})
+    ) as served:
+        live, url = served.open()
+        assert http.get(f"{url}/page").json() == {"data": [{"id": "A1", "status": "open"}], "more": True}
+        assert http.post(f"{url}/tools/page").json() == live.episode.events[0].result
+
+
+def test_a_response_is_checked_and_is_part_of_the_case(tmp_path):
+    def hashes(response):
+        with serving(tmp_path, more_tools=paged_with(response)) as served:
+            return Hasher(served.domain.compiled).hashes(served.domain.tasks[0])
+
+    assert hashes({"data": "$result"}) != hashes({"items": "$result"})
+    with pytest.raises(EvalctlError, match=r'http\.response: "\$results" names nothing here'):
+        hashes({"data": "$results"})
