@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.conversation.runs import agent_that, play
+from tests.conversation.runs import agent_that, play, shop_run
 from tests.serving.mcp.clients import ACCEPT, initialize
 from tests.serving.test_runs import CLIENT
 
@@ -23,6 +23,18 @@ def test_an_agent_that_asks_as_it_starts_is_told_before_there_is_a_run(cli, monk
     assert (reply.exit, reply.error["code"], reply.error["hint"]) == (3, "E_MCP_UNAVAILABLE", HINT)
     assert reply.error["message"] == f"Serving MCP needs mcp>=2.4, and {found} installed."
     assert not (cli.cwd / "evals/runs").exists()
+
+
+def test_an_agent_file_that_passes_the_url_on_is_refused_before_it_starts(cli, monkeypatch):
+    install(monkeypatch, None)
+    lines = [
+        "protocol: a2a",
+        "start: [touch, started]",
+        "env: {TOOLS: $mcp_url}",
+        "url: http://127.0.0.1:${port}",
+    ]
+    reply = cli(*shop_run(cli, cli.write("agent.yaml", "\n".join(lines))))
+    assert (reply.error["code"], (cli.cwd / "started").exists()) == ("E_MCP_UNAVAILABLE", False)
 
 
 @pytest.mark.parametrize("asks", ["session.mcp_url", "client.post(session.world_url + '/mcp')"])

@@ -25,6 +25,7 @@ from evalctl.conversation.agents.exchange import cannot_start
 from evalctl.conversation.agents.files import digest_of, locate
 from evalctl.conversation.live import LiveTrial
 from evalctl.conversation.serving.addresses import WorldAddress
+from evalctl.conversation.serving.mcp.installation import error_if_no_sdk
 from evalctl.conversation.serving.server import TOKEN_VARIABLE, WorldServer
 from evalctl.conversation.sides import Agents
 from evalctl.runs.record import Participant
@@ -64,6 +65,9 @@ class DeployedAgents(Agents):
     async def check(self) -> None:
         if self._instances is not None:
             return
+        needs_mcp = uses([written for _, written, _ in templates_of(self._spec)], "mcp_url")
+        if needs_mcp and (error := error_if_no_sdk()) is not None:
+            raise error
         self._service = Service(self._spec, self.participant.spec)
         self._instances = self._choose_instances(self._service)
         try:
