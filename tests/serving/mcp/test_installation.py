@@ -29,7 +29,7 @@ def test_an_agent_file_that_passes_the_url_on_is_refused_before_it_starts(cli, m
     install(monkeypatch, None)
     lines = [
         "protocol: a2a",
-        "start: [touch, started]",
+        "start: [touch, started, $port]",
         "env: {TOOLS: $mcp_url}",
         "url: http://127.0.0.1:${port}",
     ]

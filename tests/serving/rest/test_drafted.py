@@ -14,7 +14,8 @@ PAGE = f"""{{type: object, required: [object], properties: {{
     object: {{type: string, enum: [list]}}, data: {{type: array, items: {NOTE}}}, has_more: {{type: boolean}},
     meta: {{type: object, properties: {{total: {{type: integer}}, next_cursor: {{type: string}}}}}} }}}}"""
 PROBLEM = """{type: object, properties: {errors: {type: array, items: {type: object, required: [kind],
-  properties: {kind: {type: string, example: $invalid}, detail: {type: string}, status: {type: integer}}}}}}"""
+  properties: {kind: {type: string, example: $invalid}, detail: {type: string},
+    status: {type: integer}}}}}}"""
 NOTES = f"""
 servers: [{{url: "https://{{region}}.example.com/api/{{version}}/", variables: {{version: {{default: v3}}}}}}]
 paths:
