@@ -6,18 +6,20 @@ READY := $(VENV)/.ready
 UPSTREAM := $(VENV)/upstream/bin/evalctl
 # The agent frameworks that deployed agents are tested on.
 FRAMEWORKS := $(VENV)/frameworks/.ready
+# The voice platforms' SDKs, whose types check the webhook's bodies. Vapi's needs an older pydantic than ours.
+VENDORS := $(VENV)/vendors/.ready
 
 .PHONY: demo test quick drills bench check format generate
 
 demo: $(READY)
 	@$(BIN)/evalctl demo --text
 
-test: $(READY) $(UPSTREAM) $(FRAMEWORKS)
+test: $(READY) $(UPSTREAM) $(VENDORS) $(FRAMEWORKS)
 	$(BIN)/pytest -q -n auto -rfEs
 
 # The tests that carry none of the markers that pyproject.toml lists.
 quick: $(READY)
-	$(BIN)/pytest -q -n auto -rfEs -m 'not (browser or cluster or drill or build or node or upstream or frameworks or slow)'
+	$(BIN)/pytest -q -n auto -rfEs -m 'not (browser or cluster or drill or build or node or upstream or frameworks or vendors or slow)'
 
 # The fault drills in full: 200 random kills, and each fault at every step. For other kills: make drills SEED=1
 drills: $(READY)
@@ -53,4 +55,9 @@ $(UPSTREAM): | $(READY)
 $(FRAMEWORKS): tests/serving/deployed/apps/requirements.txt | $(READY)
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/pip install --quiet --disable-pip-version-check -r $<
+	@touch $@
+
+$(VENDORS): tests/serving/voice/vendors.txt | $(READY)
+	$(PYTHON) -m venv $(VENV)/vendors
+	$(VENV)/vendors/bin/pip install --quiet --disable-pip-version-check -r $<
 	@touch $@

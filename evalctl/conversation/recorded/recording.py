@@ -10,7 +10,9 @@ from msgspec import Struct
 
 from evalctl.contract.errors import EvalctlError, Problem, invalid
 from evalctl.contract.suggest import nearest, suggestion
-from evalctl.conversation.recorded.messages import Malformed, RecordedMessage, RecordedStep, read_steps
+from evalctl.conversation.recorded.formats.openai import RecordedMessage, read_steps
+from evalctl.conversation.recorded.reader import read_conversation
+from evalctl.conversation.recorded.steps import Malformed, RecordedStep
 from evalctl.domain.events import AgentMessage
 from evalctl.domain.load import Domain
 from evalctl.domain.spec.fields import Count
@@ -35,7 +37,7 @@ class _TauBenchInfo(Struct, frozen=True):
 
 
 class _RecordHead(Struct, frozen=True):
-    """The fields that a record has in either format."""
+    """The fields that a record has in any format."""
 
     task_id: str | int
     trial: Count = 0
@@ -46,6 +48,12 @@ class _PlainRecord(_RecordHead, frozen=True, kw_only=True):
     """A recorded conversation, as a list of OpenAI-style messages."""
 
     messages: list[RecordedMessage]
+
+
+class _TranscriptRecord(_RecordHead, frozen=True, kw_only=True):
+    """A recorded conversation, in any format of the conversation reader."""
+
+    transcript: Any
 
 
 class _TauBenchRecord(_RecordHead, frozen=True, kw_only=True):
@@ -144,23 +152,31 @@ def _restore_whole_numbers(record: dict[str, Any]) -> None:
         record["trial"] = int(trial)
 
 
-def _shape(value: Any) -> type[_PlainRecord] | type[_TauBenchRecord]:
-    return _TauBenchRecord if isinstance(value, dict) and "traj" in value else _PlainRecord
+def _shape(value: Any) -> type[_PlainRecord | _TranscriptRecord | _TauBenchRecord]:
+    keys = value if isinstance(value, dict) else ()
+    if "traj" in keys:
+        return _TauBenchRecord
+    return _TranscriptRecord if "transcript" in keys and "messages" not in keys else _PlainRecord
 
 
 def _conversation(value: Any) -> RecordedConversation:
     """Of tau-bench's `reward_info`, only its presence is looked at: an episode that ended has one."""
-    record: _PlainRecord | _TauBenchRecord = msgspec.convert(value, _shape(value))
+    record: _PlainRecord | _TranscriptRecord | _TauBenchRecord = msgspec.convert(value, _shape(value))
     head: dict[str, Any] = {"case": str(record.task_id), "trial": record.trial, "now": record.now}
     if isinstance(record, _PlainRecord):
-        steps = read_steps("messages", record.messages, delivers_beside_calls=True)
+        steps = read_steps(("messages",), record.messages, delivers_beside_calls=True)
         return RecordedConversation(**head, steps=steps)
+    if isinstance(record, _TranscriptRecord):
+        log = read_conversation(record.transcript, "transcript")
+        if log.failure is None and not any(isinstance(step, AgentMessage) for step in log.steps):
+            raise Malformed(("transcript",), "The agent says nothing in it, so there is no agent to grade.")
+        return RecordedConversation(**head, steps=log.steps, ran_out=log.ran_out, crash=log.failure)
     if "messages" in value:
         raise Malformed((), 'A record takes "messages" or "traj", and not both.')
     info = record.info or _TauBenchInfo()
     if info.error is not None and not record.traj:
         return RecordedConversation(**head, steps=(), crash=str(info.error))
-    steps = read_steps("traj", record.traj, delivers_beside_calls=False)
+    steps = read_steps(("traj",), record.traj, delivers_beside_calls=False)
     if any(isinstance(step, AgentMessage) and _ACTION_AS_TEXT.search(step.text) for step in steps):
         message = "The agent's actions are written as text. Only the tool-calling strategy can be replayed."
         raise Malformed(("traj",), message)

@@ -11,8 +11,8 @@ from evalctl.contract.codes import Code
 from evalctl.contract.words import clip, count
 from evalctl.conversation.judging.criteria import unjudged_notices
 from evalctl.conversation.prepare import require_runnable
-from evalctl.conversation.recorded.messages import RecordedCall
 from evalctl.conversation.recorded.recording import RecordedConversation, Recording
+from evalctl.conversation.recorded.steps import RecordedCall
 from evalctl.conversation.suite import DomainTrials, graded_transcript
 from evalctl.conversation.transcript import TRANSCRIPT, Ending, Transcript
 from evalctl.domain.episode import Episode
@@ -111,7 +111,8 @@ class Replayer(DomainTrials):
 
 def _error(conversation: RecordedConversation, episode: Episode) -> TrialError | None:
     if conversation.crash is not None:
-        message = f"The recording holds an error and no messages: {clip(conversation.crash, _CRASH_LENGTH)}"
+        what = "ends in an error" if conversation.steps else "holds an error and no messages"
+        message = f"The recording {what}: {clip(conversation.crash, _CRASH_LENGTH)}"
         return TrialError(Code.AGENT_FAILED.value, message)
     return None if episode.broken is None else TrialError(Code.TOOL_FAILED.value, episode.broken)
 

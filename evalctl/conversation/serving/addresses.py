@@ -3,9 +3,11 @@
 import hashlib
 import secrets
 import threading
+from typing import Any, Protocol
 
 from evalctl.contract.words import count
 from evalctl.conversation.live import LiveTrial
+from evalctl.domain.tools.calls import ToolResult
 
 LATE_CALLS = "late_calls"
 # A world URL is this, and then its token.
@@ -14,12 +16,31 @@ TOKEN_PREFIX = "/w/"
 _SEAL_BYTES = 4
 
 
+class Switchboard(Protocol):
+    """Tells apart the conversations that share one world URL, by the ids that a platform gives its calls."""
+
+    def connect(self, call_id: str | None, trial: LiveTrial | None) -> LiveTrial | ToolResult | None:
+        """The trial that a tool call is for, or why it is refused, or None if it is late.
+
+        `trial` is the one that the URL led to when the request began.
+        """
+
+    def start_call(self, call_id: str) -> None: ...
+
+    async def end_call(self, call_id: str | None, conversation: Any) -> tuple[int, Any]:
+        """The status and the body with which to answer the platform."""
+
+
 class WorldAddress:
-    """One world URL. It leads to at most one trial at a time, and its token says nothing of the task."""
+    """One world URL. It leads to at most one trial at a time, and its token says nothing of the task.
+
+    With a `switchboard`, a call's id can lead to another trial.
+    """
 
     def __init__(self, url: str, book: "AddressBook") -> None:
         self.url, self.mcp_url, self.webhook_url = url, f"{url}/mcp", f"{url}/webhook"
         self.trial: LiveTrial | None = None
+        self.switchboard: Switchboard | None = None
         self._book = book
 
     def follow(self, live: LiveTrial) -> None:

@@ -14,6 +14,7 @@ from evalctl.conversation.serving.mcp.channel import McpChannel
 from evalctl.conversation.serving.rest.api import RestApi
 from evalctl.conversation.serving.rest.responses import json_response
 from evalctl.conversation.serving.visit import Visit, replaying
+from evalctl.conversation.serving.webhook.channel import WEBHOOK_PATH, Webhook
 from evalctl.domain.compiled import CompiledDomain
 
 MAX_BODY_BYTES = MAX_REPLY_BYTES // 2
@@ -36,6 +37,7 @@ class WorldApp:
         self._rest = RestApi(compiled)
         # By path. Any other path is REST.
         self._channels: dict[str, Channel] = {"/mcp": McpChannel(compiled)}
+        self._webhook = Webhook(compiled, self._rest)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
@@ -63,7 +65,12 @@ class WorldApp:
         except TimeoutError:
             return _refusal(408, f"The body did not arrive within {BODY_SECONDS} s."), b""
         visit = Visit(request=request, path=path, body=body, address=address, trial=trial, book=self._book)
-        return await self._channels.get(path.rstrip("/"), self._rest).answer(visit), body or b""
+        return await self._channel(path).answer(visit), body or b""
+
+    def _channel(self, path: str) -> Channel:
+        if f"{path}/".startswith(f"{WEBHOOK_PATH}/"):
+            return self._webhook
+        return self._channels.get(path.rstrip("/"), self._rest)
 
 
 def _refusal(status: int, message: str) -> ASGIApp:

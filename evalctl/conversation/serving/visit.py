@@ -13,6 +13,7 @@ from evalctl.domain.tools.calls import ToolResult
 
 # The arguments of a call whose body was not kept. No tool takes text.
 TOO_LARGE = "<a body that is over the limit>"
+CALL_ID_HEADER = "x-call-id"
 
 _LATE = CallAnswer(ToolResult(ok=False, error="No conversation is open at this URL.", status=410))
 _BROKEN = CallAnswer(ToolResult(ok=False, error="The call could not be carried out.", status=500))
@@ -22,7 +23,7 @@ class Visit(Struct, frozen=True, kw_only=True):
     """A request whose body has been read. `path` is what follows the world URL, still percent-encoded.
 
     `trial` is the one that was open when the request began, so a slow client never reaches a later one.
-    `body` is None if it was over the limit.
+    `body` is None if it was over the limit. `call_id` is a voice platform's name for the conversation.
     """
 
     request: Request
@@ -31,16 +32,24 @@ class Visit(Struct, frozen=True, kw_only=True):
     address: WorldAddress
     trial: LiveTrial | None
     book: AddressBook
+    call_id: str | None = None
 
     async def call(self, tool: str, args: Any, *, same_batch: bool = False) -> CallAnswer:
         """Make a call in the trial, and wait out its latency. A late call changes nothing, and is counted."""
-        if self.trial is None:
+        switchboard = self.address.switchboard
+        trial = self.trial
+        if switchboard is not None:
+            found = switchboard.connect(self.call_id or self.request.headers.get(CALL_ID_HEADER), trial)
+            if isinstance(found, ToolResult):
+                return CallAnswer(found)
+            trial = found
+        if trial is None:
             return self._late()
-        was_sound = self.trial.fault is None
+        was_sound = trial.fault is None
         try:
-            answer = self.trial.call(tool, args, same_batch=same_batch)
+            answer = trial.call(tool, args, same_batch=same_batch)
         except TrialOver:
-            return _BROKEN if was_sound and self.trial.fault is not None else self._late()
+            return _BROKEN if was_sound and trial.fault is not None else self._late()
         if answer.latency:
             await asyncio.sleep(answer.latency)
         return answer

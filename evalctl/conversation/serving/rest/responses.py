@@ -10,6 +10,7 @@ from starlette.responses import Response
 
 from evalctl.conversation.live import CallAnswer
 from evalctl.domain.spec.tools import Param
+from evalctl.domain.tools.calls import ToolResult
 from evalctl.domain.world.templates import Scope
 
 DEFAULT_ERROR_BODY = {"error": "$message"}
@@ -34,9 +35,13 @@ def response_to(
     result = answer.result
     if result.ok:
         return json_response(_wrapped(result.result, wrapper) if wrapper else result.result, result.status)
-    scope = Scope(params=_ERROR_NAMES, args={"message": result.error, "status": result.status})
     headers = None if answer.retry_after is None else {"retry-after": str(math.ceil(answer.retry_after))}
-    return json_response(scope.value(error_body or DEFAULT_ERROR_BODY), result.status, headers)
+    return json_response(error_data(result, error_body), result.status, headers)
+
+
+def error_data(result: ToolResult, error_body: dict[str, Any] | None) -> Any:
+    scope = Scope(params=_ERROR_NAMES, args={"message": result.error, "status": result.status})
+    return scope.value(error_body or DEFAULT_ERROR_BODY)
 
 
 def _wrapped(result: Any, wrapper: dict[str, Any]) -> Any:

@@ -5,10 +5,18 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import Any, Literal
 
-from msgspec import UNSET, Struct, UnsetType, structs
+from msgspec import UNSET, Struct, structs
 
 from evalctl.contract.suggest import suggestion
 from evalctl.conversation.callers.prompt import STOP
+from evalctl.conversation.recorded.steps import (
+    ConversationLog,
+    Format,
+    Malformed,
+    RecordedCall,
+    RecordedStep,
+    shaped,
+)
 from evalctl.domain.events import AgentMessage, CallerMessage
 from evalctl.files.document import Keys
 from evalctl.models.wire import make_call
@@ -16,13 +24,6 @@ from evalctl.models.wire import make_call
 # The kinds of content part, and where each has its text. Any other kind might hide a call.
 _PARTS = {"text": "text", "input_text": "text", "output_text": "text", "refusal": "refusal"}
 _UNREAD_PARTS = ("image_url", "input_audio", "file", "thinking", "reasoning")
-
-
-class Malformed(Exception):
-    """The error for a record that cannot be replayed, with the way to the fault in it."""
-
-    def __init__(self, keys: Keys, message: str) -> None:
-        self.keys, self.message = keys, message
 
 
 class _FunctionCall(Struct, frozen=True):
@@ -54,28 +55,12 @@ class RecordedMessage(Struct, frozen=True):
         return self.tool_calls or ([] if self.function_call is None else [_ToolCall(self.function_call)])
 
 
-class RecordedCall(Struct, frozen=True, tag="call"):
-    """A tool call that a recorded agent made.
-
-    Arguments that are not JSON stay text, which no tool takes. `answer` is the recorded result, if any.
-    `same_batch` is as in `ToolCall`. It is unset rather than false, which keeps it out of the record's hash.
-    """
-
-    tool: str
-    args: Any
-    answer: str | None = None
-    same_batch: Literal[True] | UnsetType = UNSET
-
-
-RecordedStep = CallerMessage | AgentMessage | RecordedCall
-
-
 def read_steps(
-    key: str, messages: list[RecordedMessage], *, delivers_beside_calls: bool
+    keys: Keys, messages: list[RecordedMessage], *, delivers_beside_calls: bool
 ) -> tuple[RecordedStep, ...]:
-    """`key` is where the record has its messages. Raises Malformed."""
+    """`keys` are where the record has its messages. Raises Malformed."""
     if not any(message.role == "assistant" for message in messages):
-        raise Malformed((key,), "No message is the assistant's, so there is no agent to grade.")
+        raise Malformed(keys, "No message is the assistant's, so there is no agent to grade.")
     steps: list[RecordedStep] = []
     # Each call that has no result yet: its id, and where it is in `steps`. Real logs reuse ids.
     waiting: list[tuple[str | int | None, int]] = []
@@ -83,12 +68,12 @@ def read_steps(
     results_at: list[int] = []
     for index, message in enumerate(messages):
         if message.calls and message.role != "assistant":
-            raise Malformed((key, index, "role"), "Only an assistant's message can call tools.")
+            raise Malformed((*keys, index, "role"), "Only an assistant's message can call tools.")
         if message.role == "user":
-            if text := _text(message.content, (key, index, "content")).replace(STOP, "").strip():
+            if text := _text(message.content, (*keys, index, "content")).replace(STOP, "").strip():
                 steps.append(CallerMessage(text))
         elif message.role == "assistant":
-            text = _text(message.content, (key, index, "content")) or message.refusal or ""
+            text = _text(message.content, (*keys, index, "content")) or message.refusal or ""
             if text and (delivers_beside_calls or not message.calls):
                 steps.append(AgentMessage(text))
             fresh: list[tuple[str | int | None, int]] = []
@@ -100,7 +85,9 @@ def read_steps(
         elif message.role in ("tool", "function"):
             found = next((each for each in waiting if _answers(message, each[0])), None)
             if found is None:
-                raise Malformed((key, index), "This result answers no earlier call. Check its tool_call_id.")
+                raise Malformed(
+                    (*keys, index), "This result answers no earlier call. Check its tool_call_id."
+                )
             waiting.remove(found)
             steps[found[1]] = structs.replace(steps[found[1]], answer=_answer(message.content))
             results_at.append(len(steps))
@@ -147,3 +134,12 @@ def _texts(parts: list[Any], keys: Keys) -> Iterator[str]:
         if not isinstance(text := part.get(_PARTS[kind]), str):
             raise Malformed((*keys, index, _PARTS[kind]), "This must be text.")
         yield text
+
+
+def _read(value: Any) -> ConversationLog:
+    """A harness may have left the calls out, or have named them as its own tools are named."""
+    messages = shaped(value, list[RecordedMessage])
+    return ConversationLog(read_steps((), messages, delivers_beside_calls=True))
+
+
+FORMAT = Format("a list of OpenAI-style messages", lambda value: isinstance(value, list), _read)

@@ -1,0 +1,70 @@
+"""An ElevenLabs conversation: the `data` of its post-call event, which is also what its API returns."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from evalctl.conversation.recorded.steps import ConversationLog, Format, SpokenSteps, shaped
+from evalctl.domain.events import AgentMessage, CallerMessage
+
+
+class _ToolCall(Struct, frozen=True):
+    """One entry of a turn's `tool_calls`."""
+
+    tool_name: str
+    request_id: str | None = None
+    params_as_json: str | None = None
+    tool_has_been_called: bool = True
+
+
+class _ToolResult(Struct, frozen=True):
+    """One entry of a turn's `tool_results`."""
+
+    request_id: str | None = None
+    result_value: str | None = None
+
+
+class _Turn(Struct, frozen=True):
+    """Its message is spoken before its calls are made."""
+
+    role: Literal["user", "agent"]
+    message: str | None = None
+    tool_calls: list[_ToolCall] | None = None
+    tool_results: list[_ToolResult] | None = None
+    ignored_as_backchannel: bool | None = None
+
+
+class _Metadata(Struct, frozen=True):
+    """How a conversation ended."""
+
+    termination_reason: str | None = None
+
+
+class _Conversation(Struct, frozen=True):
+    """The fields of a conversation that grading reads."""
+
+    transcript: list[_Turn] | None = None
+    status: str | None = None
+    metadata: _Metadata | None = None
+
+
+def _read(value: Any) -> ConversationLog:
+    conversation, spoken = shaped(value, _Conversation), SpokenSteps()
+    for turn in conversation.transcript or ():
+        if turn.role == "agent":
+            spoken.say(AgentMessage, turn.message)
+        elif not turn.ignored_as_backchannel:  # The agent never heard it, so it is no assent.
+            spoken.say(CallerMessage, turn.message)
+        for call in turn.tool_calls or ():
+            if call.tool_has_been_called:
+                spoken.call(call.request_id, call.tool_name, call.params_as_json)
+        for result in turn.tool_results or ():
+            spoken.answer(result.request_id, result.result_value)
+    reason = conversation.metadata and conversation.metadata.termination_reason
+    failure = (reason or "failed") if conversation.status == "failed" else None
+    return ConversationLog(tuple(spoken.steps), lists_calls=True, failure=failure)
+
+
+FORMAT = Format(
+    "an ElevenLabs conversation", lambda value: isinstance(value, dict) and "conversation_id" in value, _read
+)

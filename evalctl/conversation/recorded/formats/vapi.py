@@ -1,0 +1,89 @@
+"""A Vapi call: the `message` of its end-of-call report, or the call as Vapi's API returns it."""
+
+import re
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from evalctl.conversation.recorded.formats.openai import RecordedMessage, read_steps
+from evalctl.conversation.recorded.steps import ConversationLog, Format, RecordedStep, SpokenSteps, shaped
+from evalctl.domain.events import AgentMessage, CallerMessage
+
+# Vapi has hundreds of reasons for a failure, and each has one of these words.
+_FAILURE = re.compile(r"error|failed|fault|worker-shutdown")
+
+
+class VapiFunction(Struct, frozen=True):
+    """A tool and its arguments, which are JSON text or an object."""
+
+    name: str = ""
+    arguments: Any = None
+
+
+class VapiToolCall(Struct, frozen=True):
+    """One call. Vapi also writes the function's fields beside the id, with either name for the arguments."""
+
+    id: str = ""
+    function: VapiFunction | None = None
+    name: str = ""
+    arguments: Any = None
+    parameters: Any = None
+
+    @property
+    def called(self) -> VapiFunction:
+        arguments = self.parameters if self.arguments is None else self.arguments
+        return self.function or VapiFunction(self.name, arguments)
+
+
+class _Entry(Struct, frozen=True, rename="camel"):
+    """One entry of `artifact.messages`."""
+
+    role: Literal["system", "user", "bot", "assistant", "tool_calls", "tool_call_result"]
+    message: str | None = None
+    tool_calls: list[VapiToolCall] | None = None
+    tool_call_id: str | None = None
+    result: Any = None
+
+
+class _Artifact(Struct, frozen=True, rename={"as_openai": "messagesOpenAIFormatted"}):
+    """What Vapi kept of a call."""
+
+    messages: list[_Entry] | None = None
+    as_openai: Any = None
+
+
+class _Call(Struct, frozen=True, rename="camel"):
+    """The fields that a report and a call have in common."""
+
+    artifact: _Artifact
+    ended_reason: str | None = None
+
+
+def _read(value: Any) -> ConversationLog:
+    call = shaped(value, _Call)
+    reason, steps = call.ended_reason or "", _steps(call.artifact.messages or [])
+    if not steps and call.artifact.as_openai:
+        keys = ("artifact", "messagesOpenAIFormatted")
+        messages = shaped(call.artifact.as_openai, list[RecordedMessage], keys)
+        steps = read_steps(keys, messages, delivers_beside_calls=True)
+    return ConversationLog(
+        steps,
+        lists_calls=bool(call.artifact.messages),
+        ran_out=reason == "exceeded-max-duration",
+        failure=reason if _FAILURE.search(reason) else None,
+    )
+
+
+def _steps(entries: list[_Entry]) -> tuple[RecordedStep, ...]:
+    spoken = SpokenSteps()
+    for entry in entries:
+        if entry.role in ("user", "bot", "assistant"):
+            spoken.say(CallerMessage if entry.role == "user" else AgentMessage, entry.message)
+        for call in entry.tool_calls or ():
+            spoken.call(call.id, call.called.name, call.called.arguments)
+        if entry.role == "tool_call_result":
+            spoken.answer(entry.tool_call_id, entry.result if isinstance(entry.result, str) else None)
+    return tuple(spoken.steps)
+
+
+FORMAT = Format("a Vapi call", lambda value: isinstance(value, dict) and "artifact" in value, _read)

@@ -1,0 +1,100 @@
+"""What every recorded format is read into."""
+
+from collections.abc import Callable
+from typing import Any, Literal, TypeVar
+
+import msgspec
+from msgspec import UNSET, Struct, UnsetType, structs
+
+from evalctl.domain.events import AgentMessage, CallerMessage
+from evalctl.files.document import Keys
+from evalctl.files.shape import flaws
+from evalctl.models.wire import make_call
+
+T = TypeVar("T")
+
+Speech = CallerMessage | AgentMessage
+
+
+class Malformed(Exception):
+    """The error for a record that cannot be read, with the way to the fault in it."""
+
+    def __init__(self, keys: Keys, message: str) -> None:
+        self.keys, self.message = keys, message
+
+
+class RecordedCall(Struct, frozen=True, tag="call"):
+    """A tool call that a recorded agent made.
+
+    Arguments that are not JSON stay text, which no tool takes. `answer` is the recorded result, if any.
+    `same_batch` is as in `ToolCall`. It is unset rather than false, which keeps it out of the record's hash.
+    """
+
+    tool: str
+    args: Any
+    answer: str | None = None
+    same_batch: Literal[True] | UnsetType = UNSET
+
+
+RecordedStep = Speech | RecordedCall
+
+
+class ConversationLog(Struct, frozen=True):
+    """One conversation, as a format recorded it.
+
+    `lists_calls` says that the format has every tool call, so that one which is absent was not made.
+    `ran_out` says that the conversation was stopped for its length, and `failure` is the error that ended it.
+    """
+
+    steps: tuple[RecordedStep, ...]
+    lists_calls: bool = False
+    ran_out: bool = False
+    failure: str | None = None
+
+
+class Format(Struct, frozen=True):
+    """A way to record a conversation. `fits` goes by the outline alone, and `read` raises Malformed."""
+
+    name: str
+    fits: Callable[[Any], bool]
+    read: Callable[[Any], ConversationLog]
+
+
+def shaped(value: Any, shape: type[T], keys: Keys = ()) -> T:
+    """Raises Malformed for the first fault. `keys` are the way to the value."""
+    for flaw in flaws(value, shape, keys)[:1]:
+        raise Malformed(*flaw)
+    return msgspec.convert(value, shape)
+
+
+class SpokenSteps:
+    """Builds the steps of a voice call from its entries, in order.
+
+    A transcriber cuts one speech at each pause, so the parts are joined again. A call that is made while the
+    one before it has no result is in that call's batch.
+    """
+
+    def __init__(self) -> None:
+        self.steps: list[RecordedStep] = []
+        self._unanswered: dict[str | None, int] = {}
+        self._in_batch = False
+
+    def say(self, speaker: type[Speech], text: str | None, *, gap: str = " ") -> None:
+        if not (text := (text or "").strip()):
+            return
+        if self.steps and isinstance(last := self.steps[-1], speaker):
+            text = last.text + gap + text
+            self.steps.pop()
+        self.steps.append(speaker(text))
+        self._in_batch = False
+
+    def call(self, id: str | None, tool: str, arguments: Any) -> None:
+        self._unanswered[id] = len(self.steps)
+        args = make_call(id, tool, arguments).arguments
+        self.steps.append(RecordedCall(tool, args, same_batch=True if self._in_batch else UNSET))
+        self._in_batch = True
+
+    def answer(self, id: str | None, result: str | None) -> None:
+        if (index := self._unanswered.pop(id, None)) is not None:
+            self.steps[index] = structs.replace(self.steps[index], answer=result)
+        self._in_batch = False
