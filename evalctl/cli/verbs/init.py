@@ -53,8 +53,9 @@ def _copy(example: str | None, force: bool) -> Answer:
     data = initialise(example, force)
     # A suite is looked for as a path first, so a directory of the same name would win.
     suite = data.suite_dir if Path(data.suite).exists() else data.suite
-    agent = f"{data.suite_dir}/agents/careful.py"
-    commands = _for_domain(suite, agent) if agent in data.files else _for_workspace(suite)
+    agents = (f"{data.suite_dir}/{name}" for name in ("deployed/agent.yaml", "agents/careful.py"))
+    agent = next((path for path in agents if path in data.files), None)
+    commands = _for_domain(suite, agent) if agent else _for_workspace(suite)
     return Answer(data=data, commands=commands, drawn_by="listings:show_init")
 
 
@@ -62,7 +63,7 @@ def _for_domain(suite: str, agent: str) -> list[Command]:
     run = command_line("run", suite, "--agent", agent, "--user", "scripted", "--json")
     return [
         Command(command_line("lint", suite, "--json"), "Prove that every task can be solved."),
-        Command(run, "Run its careful agent."),
+        Command(run, "Run the agent that comes with it."),
     ]
 
 
