@@ -48,6 +48,7 @@ FEATURES = (
     "model_callers",
     "wiring_check",
     "max_cost",
+    "journal",
     "repeated_trials",
     "gates",
     "baselines",

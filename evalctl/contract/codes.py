@@ -145,6 +145,7 @@ class Code(StrEnum):
     TOOL_FAILED = "E_TOOL_FAILED", "A tool of the domain is broken.", None, "trial"
     CALLER_FAILED = "E_CALLER_FAILED", "The simulated caller had nothing usable to say.", None, "trial"
     PROVIDER_FAILED = "E_PROVIDER_FAILED", "A model's provider refused or stayed down.", None, "trial"
+    COST_CAP = "E_COST_CAP", "The run reached --max-cost in the middle of the trial.", None, "trial"
     NO_VERDICT = "E_NO_VERDICT", "A gating criterion still needs the judge's verdict.", None, "trial"
     RUNNER_TIMEOUT = "E_RUNNER_TIMEOUT", "The runner outlasted its timeout.", Exit.ENVIRONMENT, "runner_json"
     RUNNER_FAILED = "E_RUNNER_FAILED", "The runner could not start.", Exit.ENVIRONMENT, "runner_json"

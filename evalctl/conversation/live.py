@@ -16,6 +16,7 @@ from evalctl.contract.words import clip
 from evalctl.domain.episode import Episode
 from evalctl.domain.tools.calls import BrokenTool, ToolResult
 from evalctl.files.formats import json_reader
+from evalctl.models.journal import ReplyJournal
 from evalctl.models.prices import Prices
 from evalctl.runs.suite import Attempt
 from evalctl.scores.trial import Note, TrialError
@@ -30,12 +31,13 @@ MAX_REPLY_BYTES = 8 * 2**20
 class SideFailed(Exception):
     """The error of a side that cannot go on, so that the trial cannot be graded to its end.
 
-    With `halt`, nor could the next trial be.
+    With `halt`, nor could the next trial be. If it was `interrupted`, neither side is at fault, and the
+    next attempt can go on from the journal.
     """
 
-    def __init__(self, code: Code, message: str, *, halt: bool = False) -> None:
+    def __init__(self, code: Code, message: str, *, halt: bool = False, interrupted: bool = False) -> None:
         super().__init__(message)
-        self.halt = halt
+        self.halt, self.interrupted = halt, interrupted
         self.service_down: bool | UnsetType = UNSET  # For the transcript.
         self.error = TrialError(code.value, clip(message, 1000))
 
@@ -104,6 +106,7 @@ class LiveTrial:
         self.id = session_id(attempt)
         self.episode = episode
         self.tools_json = tools_json
+        self.journal = ReplyJournal(attempt.journal, episode.now)
         self.spent: list[Spend] = []
         self.notes: list[Note] = []
         self.said: list[str] = []
@@ -163,6 +166,10 @@ class LiveTrial:
         spend = self._prices.priced(spend)
         self.spent.append(spend)
         self._spend(spend)
+
+    def replayed(self, spend: Spend, seconds: float) -> None:
+        self.spent.append(self._prices.priced(spend))
+        self.clock.exclude_time(-seconds)
 
     def exclude_time(self, seconds: float) -> None:
         self.clock.exclude_time(seconds)

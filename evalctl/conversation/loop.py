@@ -48,7 +48,7 @@ class ConversationLoop:
             self.close()
         for name, text in self._agent.files().items():
             (attempt.folder / name).write_text(text, encoding="utf-8", errors="replace")
-        episode = self.live.episode
+        episode, journal = self.live.episode, self.live.journal
         return Transcript(
             case=attempt.case.id,
             trial=attempt.trial,
@@ -65,6 +65,9 @@ class ConversationLoop:
             hung_up=self._hung_up,
             incidents=tuple(self.live.notes),
             service_down=failure.service_down if failure else UNSET,
+            replayed_calls=journal.replayed or UNSET,
+            interrupted=(failure is not None and failure.interrupted) or UNSET,
+            never_rerolled=(self._agent.is_replayable and journal.used_every_reply) or UNSET,
         )
 
     def close(self) -> None:

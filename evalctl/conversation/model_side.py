@@ -12,6 +12,7 @@ from evalctl.conversation.live import SideFailed
 from evalctl.conversation.sides import Side
 from evalctl.models.chat import ChatMessage, ModelReply
 from evalctl.models.dialogue import Allowance, Dialogue, OverAllowance
+from evalctl.models.journal import CapReached
 from evalctl.models.model import Model, ModelFailed
 from evalctl.runs.record import Participant
 from evalctl.suites.definition import ModelUse
@@ -60,7 +61,12 @@ class ModelSide(Side):
             return await dialogue.ask(message)
         except ModelFailed as failure:
             text = f"The provider of the {self.role}'s model, {self.model.name}, failed. {failure}"
-            raise SideFailed(Code.PROVIDER_FAILED, text, halt=failure.halt) from None
+            # A request that is refused after a replay was refused before, and would be for ever.
+            recurs = not failure.is_outage and dialogue.journal.replayed and not dialogue.journal.paid
+            raise SideFailed(Code.PROVIDER_FAILED, text, halt=failure.halt, interrupted=not recurs) from None
+        except CapReached:
+            text = "The run reached its --max-cost before this conversation ended."
+            raise SideFailed(Code.COST_CAP, text, interrupted=True) from None
         except OverAllowance as excess:
             text = f"The {self.role} was stopped. {excess} A higher `max_turns` allows more."
             raise SideFailed(self.failed, text) from None

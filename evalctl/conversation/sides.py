@@ -16,7 +16,12 @@ CLEAN_UP_SECONDS = 5
 
 
 class Agent:
-    """An agent in one trial. A subclass with nothing to set up or release writes only `reply`."""
+    """An agent in one trial. A subclass with nothing to set up or release writes only `reply`.
+
+    It `is_replayable` if the journal holds all that it has decided, as for a bare model.
+    """
+
+    is_replayable = False
 
     async def start(self) -> None:
         """Get ready for the first turn."""

@@ -22,11 +22,13 @@ from evalctl.domain.grading import grader as grading
 from evalctl.domain.load import Domain
 from evalctl.files.hashing import canonical_json
 from evalctl.files.store import flush, read_if_intact, write_json
+from evalctl.models.journal import recorded_clock
 from evalctl.models.prices import Prices
-from evalctl.runs.suite import WORTH_FLUSHING_SECONDS, Attempt, Graded
+from evalctl.runs.journal import WORTH_FLUSHING_SECONDS
+from evalctl.runs.suite import Attempt, Graded
 from evalctl.scores.cases import Case
 from evalctl.scores.judgments import with_judgments
-from evalctl.scores.trial import Judgment, Note
+from evalctl.scores.trial import Grade, Judgment, Note
 
 _CLOSE_FAILED = "close_failed"
 
@@ -131,7 +133,7 @@ class ConversationSuite(DomainTrials):
         await self._server.close()
 
     def _open(self, attempt: Attempt) -> ConversationLoop:
-        episode = self._domain.start(self._domain.task(attempt.case.id))
+        episode = self._domain.start(self._domain.task(attempt.case.id), recorded_clock(attempt.journal))
         live = LiveTrial(attempt, episode, self._tools_json, self._prices)
         return ConversationLoop(live, self._agents.open(live), self._callers.open(live), self._timeout)
 
@@ -146,6 +148,8 @@ async def _store(transcript: Transcript, folder: Path) -> None:
 def graded_transcript(episode: Episode, transcript: Transcript, *, halt: bool = False) -> Graded:
     """No judge has been asked yet, so a trial that has a gating criterion does not pass here."""
     grade = grading.grade(episode, error=transcript.error, hit_max_turns=transcript.ended_by == "max_turns")
+    if transcript.never_rerolled and transcript.error and transcript.error.code == Code.COST_CAP:
+        grade = Grade(outcome="skipped", error=transcript.error)  # Only paused: a resume replays any breach.
     noted = (*transcript.incidents, *caller_notes(transcript), *episode.notes.values())
     notes = tuple(sorted(noted, key=lambda note: note.turn or 0))
     unclosed = (Notice(Code.CLOSE_FAILED, note.text) for note in notes if note.kind == _CLOSE_FAILED)
@@ -155,4 +159,10 @@ def graded_transcript(episode: Episode, transcript: Transcript, *, halt: bool = 
     )
     criteria = criteria_of(episode.compiled.spec, episode.task)
     grade = with_judgments(grade, [Judgment(*structs.astuple(each), verdict="missing") for each in criteria])
-    return Graded(grade, {"transcript": TRANSCRIPT}, halt)
+    return Graded(
+        grade,
+        {"transcript": TRANSCRIPT},
+        halt,
+        interrupted=bool(transcript.interrupted),
+        never_rerolled=bool(transcript.never_rerolled),
+    )

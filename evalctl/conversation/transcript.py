@@ -22,6 +22,10 @@ class Transcript(Struct, frozen=True, kw_only=True):
     Turns count from 1, and `improvised_turns` are those whose line a model wrote. `hung_up` says that the
     caller left without a last word. `incidents` are what the events cannot show, such as a refusal.
     Where a step of an HTTP agent failed, `service_down` says whether the service never took it up.
+
+    `replayed_calls` counts the model replies that an earlier attempt paid for. `interrupted` says that an
+    outage or the cap ended the conversation. `never_rerolled` says that the agent is a bare model, and that
+    no reply which the trial ever got was thrown away.
     """
 
     case: str
@@ -39,3 +43,6 @@ class Transcript(Struct, frozen=True, kw_only=True):
     hung_up: bool = False
     incidents: tuple[Note, ...] = ()
     service_down: bool | UnsetType = UNSET
+    replayed_calls: int | UnsetType = UNSET
+    interrupted: bool | UnsetType = UNSET
+    never_rerolled: bool | UnsetType = UNSET

@@ -22,18 +22,20 @@ CHECK_SECONDS = 30
 
 _FAILURES_THAT_HALT = 3
 _FEWEST_MAX_TOKENS = 1024
+_STAND_IN_KEY = re.compile(r".{,7}|[a-z]{,12}")
 _LIMIT_TOO_HIGH = re.compile(r"max(imum)?[_ ]?(completion_|new_)?tokens", re.IGNORECASE)
 
 
 class ModelFailed(Exception):
     """A model call that failed for good, after any retries.
 
-    Its text holds no secret. With `halt`, later calls would fail too.
+    Its text holds no secret. With `halt`, later calls would fail too. It `is_outage` unless the provider
+    refused this very request.
     """
 
-    def __init__(self, message: str, hint: str = "", *, halt: bool) -> None:
+    def __init__(self, message: str, hint: str = "", *, halt: bool, is_outage: bool = True) -> None:
         super().__init__(message)
-        self.hint, self.halt = hint, halt
+        self.hint, self.halt, self.is_outage = hint, halt, is_outage
 
 
 class UsageMeter(Protocol):
@@ -55,7 +57,6 @@ class Model:
         self._loaded = self._checked = False
         self._failures_in_a_row = 0
         self._max_tokens_accepted: int | None = None
-        self._secrets_to_mask: list[str] = []
 
     @property
     def name(self) -> str:
@@ -65,6 +66,11 @@ class Model:
     def price(self) -> Price | None:
         return self.prices.of(self.name, self.choice.vendor)
 
+    @property
+    def secrets(self) -> list[str]:
+        """Those to mask in replies. A stand-in such as "anything" stays, or a grade could change."""
+        return sorted({each for each in self._chat.secrets if not _STAND_IN_KEY.fullmatch(each)})
+
     def load(self) -> None:
         if not self._loaded:
             try:
@@ -72,10 +78,6 @@ class Model:
             except ChatError as error:
                 raise self._failed(error) from None
             self._loaded = True
-            # A stand-in key such as "anything" stays in replies, where masking it could change a grade.
-            self._secrets_to_mask = [
-                s for s in self._chat.secrets if not re.fullmatch(r".{,7}|[a-z]{,12}", s)
-            ]
 
     async def check(self) -> None:
         if not self._checked:
@@ -107,7 +109,7 @@ class Model:
         tokens, stripped = structs.asdict(reply.tokens), int(text != reply.text)
         record(**tokens, reasoning_stripped=stripped, cost_usd=0.0 if is_free else None)
         calls = tuple(map(self._without_secrets, reply.calls))
-        return structs.replace(reply, text=scrub(text.strip(), self._secrets_to_mask), calls=calls)
+        return structs.replace(reply, text=scrub(text.strip(), self.secrets), calls=calls)
 
     async def close(self) -> None:
         await self._chat.close()
@@ -134,9 +136,9 @@ class Model:
         return reply
 
     def _without_secrets(self, call: ToolUse) -> ToolUse:
-        if not any(secret in repr(call) for secret in self._secrets_to_mask):
+        if not any(secret in repr(call) for secret in self.secrets):
             return call
-        text = scrub(json.dumps([call.name, call.arguments]), self._secrets_to_mask)
+        text = scrub(json.dumps([call.name, call.arguments]), self.secrets)
         try:
             return ToolUse(call.id, *json.loads(text))
         except ValueError:
@@ -147,7 +149,10 @@ class Model:
         quoted = clip(" ".join(quoted.split()), 400).rstrip(".")
         halt = error.kind in ("fatal", "busy") or self._failures_in_a_row >= _FAILURES_THAT_HALT
         return ModelFailed(
-            f"{error.cause}: {quoted}." if quoted else f"{error.cause}.", error.hint, halt=halt
+            f"{error.cause}: {quoted}." if quoted else f"{error.cause}.",
+            error.hint,
+            halt=halt,
+            is_outage=error.kind != "rejected",
         )
 
 

@@ -38,6 +38,7 @@ class RunDir:
         self.snapshot = path / "suite-snapshot"
         self.cases = path / "cases"
         self.attempts = path / "attempts"
+        self.journals = path / "journals"
         self.ledger = path / "usage.jsonl"
         self.results = path / "results.json"
         self.report = path / "report.md"
@@ -99,6 +100,9 @@ class RunDir:
     def earlier_attempts(self, case: str, trial: int) -> Path:
         """Holds one numbered folder for each attempt at a trial that was skipped or cut short."""
         return self.attempts / self.trial_folder(case, trial).name
+
+    def journal(self, case: str, trial: int) -> Path:
+        return self.journals / f"{self.trial_name(case, trial)}.jsonl"
 
 
 def corrupt(file: Path, cause: object, hint: str) -> EvalctlError:

@@ -2,16 +2,20 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import Literal, Protocol
 
 from msgspec import Struct
 
 from evalctl.runs.directory import RunDir
+from evalctl.runs.journal import Journal
 from evalctl.runs.markers import read_marker
 from evalctl.runs.progress import all_trials
 from evalctl.scores.cases import Case
 from evalctl.scores.trial import Criterion, Grade, Judgment
 from evalctl.scores.usage import Spend, add_costs
+
+# Whether every verdict of a trial was asked for, or else what interrupted that.
+JudgingEnd = Literal["done", "max_cost", "provider"]
 
 
 class TrialToJudge(Struct, frozen=True, kw_only=True):
@@ -63,8 +67,8 @@ class Judge(Protocol):
         """Raise EvalctlError if no call could succeed. Costs nothing."""
 
     async def decide(
-        self, trial: TrialToJudge, spend: Callable[[Spend], None], may_spend: Callable[[], bool]
-    ) -> None:
+        self, trial: TrialToJudge, spend: Callable[[Spend], None], journal: Journal
+    ) -> JudgingEnd:
         """Ask for each verdict that the trial lacks, and store it as it arrives. A failure is stored too."""
 
     def judgments(self, trial: TrialToJudge) -> Sequence[Judgment]:

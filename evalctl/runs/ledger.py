@@ -12,7 +12,7 @@ from evalctl.files.store import UNREADABLE, decode_json, write_bytes
 from evalctl.scores.usage import Spend, add_costs
 
 
-class _LedgerEntry(Struct, frozen=True):
+class LedgerEntry(Struct, frozen=True):
     """One line of the file: what one model call of one attempt spent."""
 
     case: str
@@ -24,36 +24,43 @@ class _LedgerEntry(Struct, frozen=True):
 class Ledger:
     """A run's spending so far, which it appends to the run's file.
 
-    Entries wait in memory until `flush` first names the file, and again while it cannot be written.
+    Entries wait in memory until `open` names the file, and again while it cannot be written.
 
     `cost_usd` is all that the run has cost, earlier attempts included. None once a call had no price.
+    `cap` is the cost at which calls must stop, and `paid_trials` are those that have made any.
     """
 
-    def __init__(self, file: Path | None) -> None:
-        self.cost_usd = add_costs(spend.cost_usd for spend in read_spending(file)) if file else 0.0
+    def __init__(self, file: Path | None, cap: float | None) -> None:
+        entries = list(read_ledger(file)) if file else []
+        self.cost_usd, self.cap = add_costs(entry.spend.cost_usd for entry in entries), cap
+        self.paid_trials = {(entry.case, entry.trial) for entry in entries}
         self._file: Path | None = None
         self._waiting: list[bytes] = []
         self._lock = threading.Lock()
 
-    def has_reached(self, cap: float | None) -> bool:
+    @property
+    def has_reached_cap(self) -> bool:
         """A cost that is unknown has reached any cap."""
-        return cap is not None and (self.cost_usd is None or self.cost_usd >= cap)
+        return self.cap is not None and (self.cost_usd is None or self.cost_usd >= self.cap)
 
     def record(self, case: str, trial: int, attempt: int, spend: Spend) -> None:
         # Each entry starts its own line, so that one torn by a crash cannot damage the next.
         with self._lock:
             self.cost_usd = add_costs((self.cost_usd, spend.cost_usd))
-            self._waiting.append(b"\n" + canonical_json(_LedgerEntry(case, trial, attempt, spend)))
-        if self._file is not None:
-            # This may be the agent's thread. A full disk is not its failure: the engine's flush raises it.
-            with suppress(OSError):
-                self.flush(self._file)
+            self.paid_trials.add((case, trial))
+            self._waiting.append(b"\n" + canonical_json(LedgerEntry(case, trial, attempt, spend)))
+        # This may be the agent's thread. A full disk is not its failure: the engine's flush raises it.
+        with suppress(OSError):
+            self.flush()
 
-    def flush(self, file: Path) -> None:
+    def open(self, file: Path) -> None:
+        self._file = file
+        self.flush()
+
+    def flush(self) -> None:
         with self._lock:
-            self._file = file
-            while self._waiting:
-                with file.open("ab") as out:
+            while self._file is not None and self._waiting:
+                with self._file.open("ab") as out:
                     out.write(self._waiting[0])
                 self._waiting.pop(0)
 
@@ -61,24 +68,24 @@ class Ledger:
 def price_unpriced(file: Path, priced: Callable[[Spend], Spend]) -> None:
     """A price that is given late must reach the earlier calls too, or no cap could ever be kept again."""
     if any(priced(spend) != spend for spend in read_spending(file)):
-        entries = (structs.replace(entry, spend=priced(entry.spend)) for entry in _entries(file))
+        entries = (structs.replace(entry, spend=priced(entry.spend)) for entry in read_ledger(file))
         _write(file, entries)
 
 
 def copy_spending(source: Path, file: Path, cases: Container[str]) -> None:
-    _write(file, (entry for entry in _entries(source) if entry.case in cases))
+    _write(file, (entry for entry in read_ledger(source) if entry.case in cases))
 
 
-def _write(file: Path, entries: Iterable[_LedgerEntry]) -> None:
+def _write(file: Path, entries: Iterable[LedgerEntry]) -> None:
     write_bytes(file, b"".join(b"\n" + canonical_json(entry) for entry in entries), durable=True)
 
 
 def read_spending(file: Path) -> Iterator[Spend]:
-    return (entry.spend for entry in _entries(file))
+    return (entry.spend for entry in read_ledger(file))
 
 
-def _entries(file: Path) -> Iterator[_LedgerEntry]:
+def read_ledger(file: Path) -> Iterator[LedgerEntry]:
     with suppress(FileNotFoundError), file.open("rb") as lines:
         for line in lines:
             with suppress(*UNREADABLE):
-                yield decode_json(line, _LedgerEntry)
+                yield decode_json(line, LedgerEntry)

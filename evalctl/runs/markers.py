@@ -9,7 +9,7 @@ from evalctl.contract.clock import iso, recorded_now
 from evalctl.files.hashing import hash_bytes
 from evalctl.files.store import read_if_intact, read_stored, write_json
 from evalctl.runs.suite import Graded
-from evalctl.scores.trial import Grade, Outcome, Status, TrialError
+from evalctl.scores.trial import Grade, Outcome, Status
 
 MARKER = "state.json"
 
@@ -22,7 +22,10 @@ class Artifact(Struct, frozen=True):
 
 
 class Marker(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """The record of an ended trial: its grade, and the files that the grade rests on."""
+    """The record of an ended trial: its grade, and the files that the grade rests on.
+
+    `interrupted` and `never_rerolled` are those of `Graded`.
+    """
 
     id: str
     trial: int
@@ -31,6 +34,13 @@ class Marker(Struct, frozen=True, kw_only=True, omit_defaults=True):
     grade: Grade
     artifacts: dict[str, Artifact]
     provenance: dict[str, Any] | None = None
+    interrupted: bool = False
+    never_rerolled: bool = False
+
+    @property
+    def is_unfinished(self) -> bool:
+        """Whether a resume takes the trial up. One that has failed goes on only where it can be replayed."""
+        return self.grade.needs_new_attempt or (self.interrupted and self.never_rerolled)
 
     def is_intact(self, folder: Path) -> bool:
         """Whether the evidence is still what was graded."""
@@ -81,13 +91,10 @@ def write_marker(folder: Path, case: str, trial: int, graded: Graded) -> None:
             for name, file in graded.artifacts.items()
         },
         provenance=graded.provenance,
+        interrupted=graded.interrupted,
+        never_rerolled=graded.never_rerolled,
     )
     write_json(f"{folder}/{MARKER}", marker)
-
-
-def mark_skipped(folder: Path, case: str, trial: int, cause: TrialError) -> None:
-    """For an attempt that left no evidence."""
-    write_marker(folder, case, trial, Graded(Grade(outcome="skipped", error=cause), {}))
 
 
 def _artifact(folder: Path, file: str, known: str | None = None) -> Artifact:

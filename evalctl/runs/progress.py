@@ -79,9 +79,5 @@ def pending_trials(run: RunDir, with_skipped: bool) -> Iterator[tuple[Case, int]
     for case, trial in all_trials(run.record.cases, run.record.trials):
         folder = run.trial_folder(case.id, trial)
         marker = read_marker(folder)
-        if (
-            marker is None
-            or (with_skipped and marker.grade.needs_new_attempt)
-            or not marker.is_intact(folder)
-        ):
+        if marker is None or (with_skipped and marker.is_unfinished) or not marker.is_intact(folder):
             yield case, trial

@@ -4,15 +4,13 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from evalctl.contract.errors import EvalctlError
+from evalctl.runs.journal import Journal
 from evalctl.scores.cases import Case
 from evalctl.scores.trial import Grade, TrialError
 from evalctl.scores.usage import Spend
-
-# A trial that spent nothing and took less than this is cheaper to redo after a power cut than to flush.
-WORTH_FLUSHING_SECONDS = 1
 
 
 class AttemptRequest(Struct, frozen=True, kw_only=True):
@@ -35,6 +33,7 @@ class Attempt(AttemptRequest, frozen=True, kw_only=True):
     run_dir: Path
     snapshot: Path
     spend: Callable[[Spend], None]
+    journal: Journal = field(default_factory=Journal)
 
 
 class NoContact(Struct, frozen=True, kw_only=True):
@@ -55,6 +54,10 @@ class Graded(Struct, frozen=True):
     into the case's entry in the manifest. `derived` names the artifacts that no grade rests on, so that
     damage to one never costs a trial. `hashes` are those of files that need not be read to learn them.
     `no_contact` is set only by a suite that was prepared with `needs_contact`.
+
+    An attempt is `interrupted` if an outage or the cap stopped it, so that the next can go on from its
+    journal. `never_rerolled` says that the agent can be replayed from that journal, and that all which the
+    trial was ever answered is part of this attempt.
     """
 
     grade: Grade
@@ -64,6 +67,8 @@ class Graded(Struct, frozen=True):
     derived: tuple[str, ...] = ()
     hashes: dict[str, str] = {}
     no_contact: NoContact | None = None
+    interrupted: bool = False
+    never_rerolled: bool = False
 
 
 class AttemptLost(Exception):

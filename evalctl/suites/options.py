@@ -172,7 +172,7 @@ class CostOptions:
         "--max-cost",
         value="USD",
         parse=amount,
-        help="Start no more trials once the run has cost this much, earlier attempts included.",
+        help="Make no more model calls once the run has cost this much, earlier attempts included.",
         stored_at=("execution", "max_cost"),
     )
 

@@ -227,7 +227,7 @@ def test_a_stored_server_needs_the_invokers_word(cli, fake, monkeypatch):
 
 def test_a_judge_at_another_provider_never_moves_the_agent_there(cli, fake):
     fake.agent = careful
-    run_shop(cli, "--agent", "claude", "--max-cost", "0.001", domain=with_criteria(POLITE))
+    run_shop(cli, "--agent", "claude", "--max-cost", "0.018", domain=with_criteria(POLITE))
     judged = cli("judge", "r", "--provider", "bedrock")
     fake.seen.clear()
 

@@ -96,6 +96,7 @@ VERB = Verb(
         Code.AGENT_TIMEOUT,
         Code.CALLER_FAILED,
         Code.PROVIDER_FAILED,
+        Code.COST_CAP,
         Code.RUN_INCOMPLETE,
         Code.PARTIAL_RUN,
     ),

@@ -30,7 +30,7 @@ _IN_THE_FILE = (
 _HELP = {
     "user": "The caller of every agent, in place of the models file's.",
     "trials": "Trials of each case (default: the models file's k, else 4).",
-    "max_cost": "Start no more trials once the whole board has cost this much, earlier attempts included.",
+    "max_cost": "Make no more model calls once the board has cost this much, earlier attempts included.",
     "agent_headers": "A header for every row whose agent is a URL, as 'Name: value' or 'Name: env:VARIABLE'.",
 }
 

@@ -40,6 +40,8 @@ _STOPS = {
 class ModelAgent(Agent):
     """A model that plays the agent in one trial."""
 
+    is_replayable = True
+
     def __init__(self, side: ModelSide, dialogue: Dialogue, live: LiveTrial) -> None:
         self._side, self._dialogue, self._live = side, dialogue, live
 

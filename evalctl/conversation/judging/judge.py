@@ -22,9 +22,11 @@ from evalctl.models.dialogue import (
     most_tokens,
     trial_allowance,
 )
+from evalctl.models.journal import CapReached, ReplyJournal
 from evalctl.models.model import Model, ModelFailed
 from evalctl.runs.directory import corrupt
-from evalctl.runs.judge import JudgeWork, TrialToJudge, total_work
+from evalctl.runs.journal import Journal
+from evalctl.runs.judge import JudgeWork, JudgingEnd, TrialToJudge, total_work
 from evalctl.scores.cases import Case
 from evalctl.scores.trial import Criterion, Judgment
 from evalctl.scores.usage import Spend
@@ -44,13 +46,17 @@ _TOOK_IT_BACK = "The judge failed the agent without the evidence, and took that 
 class _TrialMeter:
     """Passes on what judging one trial spends, and keeps what is `left` of its allowance, if it has one."""
 
-    def __init__(self, spend: Callable[[Spend], None], left: float | None) -> None:
-        self._spend, self.left = spend, left
+    def __init__(self, spend: Callable[[Spend], None], left: float | None, journal: Journal) -> None:
+        self._spend, self.left, self.journal = spend, left, ReplyJournal(journal)
+        self.met_outage = False
 
     def spend(self, spend: Spend) -> None:
+        self.replayed(spend, 0)
+        self._spend(spend)
+
+    def replayed(self, spend: Spend, seconds: float) -> None:
         if self.left is not None:
             self.left -= spend.cost_usd or 0
-        self._spend(spend)
 
     def exclude_time(self, seconds: float) -> None:
         """Nobody times a judge."""
@@ -85,17 +91,21 @@ class ModelJudge(ModelSide):
         return total_work(self._work(verdicts, each) for each in verdicts.undecided(criteria))
 
     async def decide(
-        self, trial: TrialToJudge, spend: Callable[[Spend], None], may_spend: Callable[[], bool]
-    ) -> None:
+        self, trial: TrialToJudge, spend: Callable[[Spend], None], journal: Journal
+    ) -> JudgingEnd:
         verdicts, criteria = self._verdicts(trial), self.criteria(trial.case)
         if verdicts.borrow(trial.copies, criteria):
             verdicts.save(trial.folder)
-        meter = _TrialMeter(spend, self.allowance.usd if trial.is_new else None)
+        meter = _TrialMeter(spend, self.allowance.usd if trial.is_new else None, journal)
         for criterion in verdicts.undecided(criteria):
-            if self._outage or not may_spend():
-                return
-            verdicts.add(criterion, await self._answer(verdicts, criterion, meter))
+            if self._outage:
+                return "provider"
+            try:
+                verdicts.add(criterion, await self._answer(verdicts, criterion, meter))
+            except CapReached:
+                return "max_cost"
             await flush(verdicts.save(trial.folder))
+        return "provider" if meter.met_outage else "done"
 
     async def _answer(self, verdicts: TrialVerdicts, criterion: Criterion, meter: _TrialMeter) -> JudgeAnswer:
         opening = prompt.opening(verdicts.agents_prompt, criterion.criterion)
@@ -112,6 +122,7 @@ class ModelJudge(ModelSide):
             return JudgeAnswer("error", _TOO_LONG)
         except ModelFailed as failure:
             self._outage |= failure.halt
+            meter.met_outage |= failure.is_outage
             return JudgeAnswer(
                 "error", f"The provider of the judge's model, {self.model.name}, failed. {failure}"
             )

@@ -35,6 +35,13 @@ _BY_CODE: dict[str, Diagnosis] = {
         fix="Check the credentials and the provider.",
         remedy="resume",
     ),
+    Code.COST_CAP: Diagnosis(
+        rule="cost_cap",
+        owner="harness",
+        cause="The run reached its --max-cost in the middle of the conversation.",
+        fix="Raise the cap. No reply is paid for again.",
+        remedy="resume",
+    ),
     Code.NO_VERDICT: Diagnosis(
         rule="no_verdict",
         owner="harness",

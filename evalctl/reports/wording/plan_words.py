@@ -20,7 +20,7 @@ def planned_spending(cost: PlannedCost, trials: int) -> str:
         for use, calls in _most_calls(cost, trials)
     ]
     owed = [f"{count(cost.unjudged.verdicts, 'verdict')} on earlier trials"] if cost.unjudged else []
-    cap = [] if cost.max_cost is None else [f"no trial starts after {dollars(cost.max_cost)}"]
+    cap = [] if cost.max_cost is None else [f"no call is made after {dollars(cost.max_cost)}"]
     return "; ".join([count(trials, "trial"), *owed, *models, _bound(cost.bound_usd, "a model"), *cap]) + "."
 
 
@@ -54,7 +54,7 @@ def board_plan_line(plan: BoardPlan) -> str:
         parts.append("evalctl itself calls no model")
     if plan.max_cost is not None:
         spent = f", of which {dollars(plan.spent_usd)} is spent" if plan.spent_usd else ""
-        parts.append(f"no trial starts after {dollars(plan.max_cost)}{spent}")
+        parts.append(f"no call is made after {dollars(plan.max_cost)}{spent}")
     return "; ".join(parts) + "."
 
 

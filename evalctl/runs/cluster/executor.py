@@ -20,9 +20,10 @@ from evalctl.files.store import decode_json, encode_json
 from evalctl.runs.cluster import relay
 from evalctl.runs.cluster.connection import connect, connect_timeout
 from evalctl.runs.cluster.packing import evidence_only, unpack
-from evalctl.runs.cluster.wire import SPENDING_TOPIC, AttemptResponse
+from evalctl.runs.cluster.wire import SPENDING_TOPIC, AttemptResponse, HostRequest
 from evalctl.runs.cluster.worker_pool import PoolWorker, WorkerPool
-from evalctl.runs.suite import WORTH_FLUSHING_SECONDS, Attempt, AttemptLost, AttemptRequest, Graded, Suite
+from evalctl.runs.journal import WORTH_FLUSHING_SECONDS, Journal
+from evalctl.runs.suite import Attempt, AttemptLost, AttemptRequest, Graded, Suite
 from evalctl.scores.trial import TrialError
 from evalctl.scores.usage import Spend
 
@@ -45,6 +46,27 @@ class _SpendTracker:
             self.spend(spend)
 
 
+@dataclass
+class _RunningAttempt:
+    """An attempt on a worker, whose questions to its journal are answered here.
+
+    `fault` is why a reply could not be stored.
+    """
+
+    journal: Journal
+    worker: PoolWorker
+    fault: OSError | None = None
+
+    async def answer(self, kind: str, body: bytes) -> bool:
+        if kind == "may_call":
+            return await self.journal.may_call()
+        try:
+            await self.journal.keep(*decode_json(body, tuple[str, str]))
+        except OSError as error:
+            self.fault = error
+        return self.fault is None
+
+
 class DaskExecutor:
     """The `Executor` that attempts trials on Dask workers.
 
@@ -62,6 +84,8 @@ class DaskExecutor:
         self._client: Any = None
         self._pool: WorkerPool | None = None
         self._trackers: dict[str, _SpendTracker] = {}
+        self._running: dict[str, _RunningAttempt] = {}
+        self._answering: set[asyncio.Task[None]] = set()
         self._losses: Counter[tuple[str, int]] = Counter()
 
     def load(self) -> None:
@@ -73,7 +97,7 @@ class DaskExecutor:
             self._client = await self._opened.enter_async_context(
                 connect(self._scheduler, self._jobs, seconds)
             )
-            self._client.subscribe_topic(SPENDING_TOPIC, self._on_spend)
+            self._client.subscribe_topic(SPENDING_TOPIC, self._on_event)
             self._pool = WorkerPool(
                 self._client, self._scheduler, seconds, partial(self._prepare, bundle, first)
             )
@@ -87,10 +111,13 @@ class DaskExecutor:
         async with self._pool.reserve(alone=self._losses[trial] == MAX_LOSSES - 1) as worker:
             began, (request_id, request) = time.monotonic(), self._new_request(attempt)
             key, where = f"evalctl-trial-{request_id}", [worker.address]
+            running = self._running[request_id] = _RunningAttempt(attempt.journal, worker)
             task = self._client.submit(
                 relay.attempt, worker.lease.key, request_id, request, key=key, workers=where
             )
             answer = await worker.answer(task)
+            # A lost attempt that still runs gets no more answers. One that is cancelled keeps its last reply.
+            del self._running[request_id]
             if isinstance(answer, str):
                 self._pool.retire(worker)
                 self._losses[trial] += 1
@@ -98,6 +125,8 @@ class DaskExecutor:
                     TrialError(Code.DASK_LOST, f"The attempt was lost: {answer}."),
                     _lost_error(attempt, worker, answer) if self._losses[trial] == MAX_LOSSES else None,
                 )
+        if running.fault is not None:
+            raise running.fault
         response = self._read_response(request_id, answer[0], worker)
         assert response.graded is not None
         is_expensive = bool(response.spends) or time.monotonic() - began >= WORTH_FLUSHING_SECONDS
@@ -131,14 +160,38 @@ class DaskExecutor:
     def _new_request(self, attempt: Attempt) -> tuple[str, bytes]:
         request_id = uuid4().hex
         self._trackers[request_id] = _SpendTracker(attempt.spend)
-        return request_id, encode_json(
-            AttemptRequest(**{name: getattr(attempt, name) for name in AttemptRequest.__struct_fields__})
+        request = HostRequest(
+            attempt=AttemptRequest(
+                **{name: getattr(attempt, name) for name in AttemptRequest.__struct_fields__}
+            ),
+            journal=dict(attempt.journal.earlier),
+            journal_is_lost=attempt.journal.is_lost,
+            has_cap=attempt.journal.has_cap,
         )
+        return request_id, encode_json(request)
 
-    def _on_spend(self, event: tuple[float, tuple[str, int, bytes]]) -> None:
-        request_id, number, spend = event[1]
-        if tracker := self._trackers.get(request_id):
-            tracker.add(number, decode_json(spend, Spend))
+    def _on_event(self, event: tuple[float, tuple[str, str, int, bytes]]) -> None:
+        """A worker's events come in order, so a call is in the ledger before its reply is kept."""
+        if event[1][0] not in self._trackers:  # Another run's, which may be of another version.
+            return
+        request_id, kind, number, body = event[1]
+        if kind == "spent":
+            self._trackers[request_id].add(number, decode_json(body, Spend))
+        elif running := self._running.get(request_id):
+            task = asyncio.create_task(self._answer(running, request_id, kind, number, body))
+            self._answering.add(task)
+            task.add_done_callback(self._answering.discard)
+
+    async def _answer(
+        self, running: _RunningAttempt, request_id: str, kind: str, number: int, body: bytes
+    ) -> None:
+        answer, worker = encode_json(await running.answer(kind, body)), running.worker
+        try:
+            await self._client.run(
+                relay.answer, worker.lease.key, request_id, number, answer, workers=[worker.address]
+            )
+        except (OSError, RuntimeError):  # The worker or the client has gone. The attempt would wait for ever.
+            worker.give_up()
 
     def _read_response(self, request_id: str, body: bytes, worker: PoolWorker) -> AttemptResponse:
         response = decode_json(body, AttemptResponse)

@@ -19,11 +19,12 @@ from evalctl.contract.errors import EvalctlError, Failure, storage_failed
 from evalctl.files.removal import remove_if_possible
 from evalctl.files.store import decode_json, encode_json
 from evalctl.runs.cluster.packing import pack_trial, unpack
-from evalctl.runs.cluster.wire import LENGTH, AttemptResponse, Frame, decode_frame, encode_frame
+from evalctl.runs.cluster.remote_journal import Questions, RemoteJournal
+from evalctl.runs.cluster.wire import LENGTH, AttemptResponse, Frame, HostRequest, decode_frame, encode_frame
 from evalctl.runs.directory import RunDir
 from evalctl.runs.exit_guard import real_exit
 from evalctl.runs.loop_thread import LoopThread
-from evalctl.runs.suite import Attempt, AttemptRequest, Graded, Suite
+from evalctl.runs.suite import Attempt, Graded, Suite
 from evalctl.scores.usage import Spend
 
 MAX_TRIAL_BYTES = 512 * 2**20
@@ -47,6 +48,7 @@ class TrialHost:
         self._attempts: set[asyncio.Task[None]] = set()
         self._frames: queue.SimpleQueue[Frame | None] = queue.SimpleQueue()
         self._sending = threading.RLock()
+        self._questions = Questions(self._send)
         # An agent that reads its input or prints must not meet the frames.
         self._input, self._output = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -58,6 +60,8 @@ class TrialHost:
         while frame := self._frames.get():
             if frame.kind == "open":
                 self._open(frame)
+            elif frame.kind == "answer":
+                self._loop.submit(self._questions.hear(frame))
             else:
                 self._loop.submit(self._attempt(frame)).add_done_callback(self._require_answer)
         with suppress(TimeoutError):
@@ -124,13 +128,14 @@ class TrialHost:
             await self._suite.close()
 
     def _as_attempt(self, frame: Frame, spends: list[Spend]) -> Attempt:
-        request = decode_json(frame.body, AttemptRequest)
+        request = decode_json(frame.body, HostRequest)
         return Attempt(
-            **structs.asdict(request),
+            **structs.asdict(request.attempt),
             folder=self._home / frame.request_id,
             run_dir=self._run.path,
             snapshot=self._run.snapshot,
             spend=partial(self._spend, frame.request_id, spends),
+            journal=RemoteJournal(request, frame.request_id, self._questions),
         )
 
     def _spend(self, request_id: str, spends: list[Spend], spend: Spend) -> None:

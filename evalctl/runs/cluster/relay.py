@@ -40,6 +40,11 @@ async def attempt(lease: str, request_id: str, request: bytes) -> HostAnswer:
     return await relay.ask(Frame("attempt", request_id, request))
 
 
+async def answer(lease: str, request_id: str, number: int, body: bytes) -> None:
+    if relay := _relays.get(lease):
+        relay.tell(Frame("answer", request_id, body, number=number))
+
+
 async def close_host(lease: str) -> None:
     if relay := _relays.get(lease):
         await relay.close()
@@ -68,9 +73,12 @@ class _Relay:
             return "Dask mislaid its answer"
         if frame.request_id not in self._waiting:
             self._waiting[frame.request_id] = asyncio.get_running_loop().create_future()
-            if not self._to_host.is_closing():
-                self._to_host.write(encode_frame(frame))
+            self.tell(frame)
         return await asyncio.shield(self._waiting[frame.request_id])
+
+    def tell(self, frame: Frame) -> None:
+        if not self._to_host.is_closing():
+            self._to_host.write(encode_frame(frame))
 
     async def close(self) -> None:
         self._to_host.close()
@@ -108,8 +116,9 @@ class _Relay:
             while True:
                 (length,) = LENGTH.unpack(await self._from_host.readexactly(LENGTH.size))
                 frame = decode_frame(await self._from_host.readexactly(length))
-                if frame.kind == "spent":
-                    self._worker.log_event(SPENDING_TOPIC, [frame.request_id, frame.number, frame.body])
+                if frame.kind != "done":
+                    event = [frame.request_id, frame.kind, frame.number, frame.body]
+                    self._worker.log_event(SPENDING_TOPIC, event)
                 else:
                     self._answered.add(frame.request_id)
                     self._waiting.pop(frame.request_id).set_result((frame.body, frame.files))

@@ -49,6 +49,11 @@ class PoolWorker:
         finally:
             waiting.cancel()
 
+    def give_up(self) -> None:
+        """Treat its attempts as lost."""
+        if not self.left.done():
+            self.left.set_result(None)
+
 
 class WorkerPool:
     """The Dask workers that are ready for a run's trials, and how busy each one is.
@@ -146,8 +151,10 @@ class WorkerPool:
             raise unreachable(self._code, self._scheduler, error) from error
 
     def _keep_only(self, workers: dict[str, int]) -> None:
-        for address in self._present.keys() - workers.keys():
-            self._present.pop(address).set_result(None)
+        given_up = {address for address, left in self._present.items() if left.done()}
+        for address in (self._present.keys() - workers.keys()) | given_up:
+            if not (left := self._present.pop(address)).done():
+                left.set_result(None)
             self._ready.pop(address, None)
             self._refused.pop(address, None)
         for address in workers.keys() - self._present.keys():

@@ -11,13 +11,12 @@ from collections.abc import Sequence
 
 from evalctl.contract.codes import Code
 from evalctl.runs.directory import RunDir
-from evalctl.runs.execution.trial_queue import PendingTrial, set_aside
-from evalctl.runs.markers import MARKER, mark_skipped
+from evalctl.runs.execution.attempts import CRASH_FLAG, count_earlier_attempts, mark_lost, set_aside
+from evalctl.runs.execution.trial_queue import PendingTrial
+from evalctl.runs.markers import MARKER
 from evalctl.scores.trial import TrialError
 
-# An empty file, in the folder of an attempt during which the process died.
-CRASH_FLAG = ".died"
-# By how many of a trial's attempts have one.
+# By how many of a trial's attempts have a CRASH_FLAG.
 _LAST, _ISOLATED, _SKIPPED = 2, 3, 4
 
 
@@ -37,7 +36,8 @@ def order_after_crashes(
         if times >= _SKIPPED and may_skip and crashed and folder.name in cut_short:
             folder.mkdir()
             cause = f"evalctl's process ended {times} times during this trial. The agent may be crashing it."
-            mark_skipped(folder, case.id, trial, TrialError(Code.AGENT_FAILED, cause))
+            number = count_earlier_attempts(run, case, trial) - 1
+            mark_lost(run, case, trial, folder, number, TrialError(Code.AGENT_FAILED, cause))
         else:
             (together if times < _LAST else last if times < _ISOLATED else isolated).append((case, trial))
     return together + last, isolated

@@ -123,7 +123,7 @@ class Engine:
     def __init__(self, request: RunRequest) -> None:
         self.run: RunDir | None = None
         self._request = request
-        self._ledger = Ledger(None)
+        self._ledger = Ledger(None, request.record.execution.max_cost)
         self._loop = LoopThread("evalctl-engine")
         self._load = cache(request.executor.load)  # At most once, and only if there is something to do.
 
@@ -186,7 +186,7 @@ class Engine:
                 return FinishedRun(run=run, results=results, reused=True)
             if request.priced is not None:
                 price_unpriced(run.ledger, request.priced)
-            self._ledger, was_finished = Ledger(run.ledger), run.finished
+            self._ledger, was_finished = Ledger(run.ledger, wanted.execution.max_cost), run.finished
             self._load()
             contact = ContactWatch(run, required=request.needs_contact)
             pending, isolated = order_after_crashes(
@@ -228,13 +228,8 @@ class Engine:
         isolated: Sequence[PendingTrial] = (),
         unjudged: Sequence[TrialToJudge] = (),
     ) -> FinishedRun:
-        request, anchored, jobs, cap = (
-            self._request,
-            _anchored(run),
-            record.execution.jobs,
-            record.execution.max_cost,
-        )
-        judging = Judging(anchored, request.judge, self._ledger, cap) if request.judge else None
+        request, anchored, jobs = self._request, _anchored(run), record.execution.jobs
+        judging = Judging(anchored, request.judge, self._ledger) if request.judge else None
         request.announce(total)
         with showing(request.listener, record, total + len(unjudged)) as advance:
             queue = TrialQueue(
@@ -247,9 +242,9 @@ class Engine:
             )
             if judging is not None:
                 self._loop.run(judging.ask_all(unjudged, jobs, lambda trial: advance(judging.mark(trial))))
-            self._loop.run(queue.attempt_all(pending, min(jobs, total), cap))
+            self._loop.run(queue.attempt_all(pending, min(jobs, total)))
             if isolated:
-                self._loop.run(queue.attempt_all(isolated, 1, cap))
+                self._loop.run(queue.attempt_all(isolated, 1))
         stopped = queue.stopped or ("max_cost" if judging and judging.capped else None)
         failure = contact.failure() if stopped in (None, "world_unused") else None
         stopped = "world_unused" if failure else stopped

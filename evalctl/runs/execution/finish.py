@@ -9,7 +9,7 @@ from msgspec import Struct, structs
 from evalctl.contract.version import TOOL_VERSION
 from evalctl.files.store import write_json
 from evalctl.runs.directory import RunDir, corrupt
-from evalctl.runs.execution.crash_quarantine import CRASH_FLAG
+from evalctl.runs.execution.attempts import count_retried_trials
 from evalctl.runs.ledger import read_spending
 from evalctl.runs.markers import MARKER, read_marker
 from evalctl.runs.record import FORMAT_VERSION, RunRecord
@@ -112,7 +112,7 @@ def build_results(
         outcome="incomplete",
         incomplete_reason=stopped,
         gates=(),
-        scores=score_cases(cases, record.trials, _retried_trials(run)),
+        scores=score_cases(cases, record.trials, count_retried_trials(run)),
         noop=score_noop(cases),
         usage=total_usage(read_spending(run.ledger)),
         latency=aggregator.latency(),
@@ -128,13 +128,6 @@ def build_results(
     )
     results = structs.replace(results, caller_notes=len(caller_notes(results)))
     return apply_gates(results, record.gates, record.baseline), _manifest(record, entries)
-
-
-def _retried_trials(run: RunDir) -> int:
-    """Trials with an earlier attempt that ended, or that may have crashed its process."""
-    return len(
-        {file.parent.parent for name in (MARKER, CRASH_FLAG) for file in run.attempts.glob(f"*/*/{name}")}
-    )
 
 
 def _manifest_entry(run: RunDir, case: CaseResult, input_hash: str, first: Graded) -> _ManifestCase:

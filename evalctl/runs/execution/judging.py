@@ -7,8 +7,10 @@ from functools import partial
 from msgspec import Struct
 
 from evalctl.runs.directory import RunDir, corrupt
+from evalctl.runs.execution.attempts import count_earlier_attempts
 from evalctl.runs.execution.finish import finish_run, reopen_run
-from evalctl.runs.execution.trial_queue import ProgressListener, count_earlier_attempts, showing
+from evalctl.runs.execution.trial_queue import ProgressListener, showing
+from evalctl.runs.journal import JournalFile, discard_journal
 from evalctl.runs.judge import Judge, TrialToJudge
 from evalctl.runs.ledger import Ledger
 from evalctl.runs.loop_thread import LoopThread
@@ -22,6 +24,8 @@ from evalctl.scores.trial import Outcome
 from evalctl.scores.usage import Spend, Usage, total_usage
 
 _CLOSE_SECONDS = 1
+# In a trial's folder, while the judge has given a reply that is not yet part of a verdict.
+_JUDGE_JOURNAL = "judge-journal.jsonl"
 
 
 class JudgedRun(Struct, frozen=True, kw_only=True):
@@ -39,13 +43,13 @@ class JudgedRun(Struct, frozen=True, kw_only=True):
 class Judging:
     """One command's use of a run's judge. The run must be reserved.
 
-    `max_cost` caps the ledger's total, and `capped` says that it kept a verdict from being asked for.
+    `capped` says that the ledger's cap kept a verdict from being asked for.
     """
 
-    def __init__(self, run: RunDir, judge: Judge, ledger: Ledger, max_cost: float | None) -> None:
+    def __init__(self, run: RunDir, judge: Judge, ledger: Ledger) -> None:
         self.capped = False
         self.spent: list[Spend] = []
-        self._run, self._judge, self._ledger, self._max_cost = run, judge, ledger, max_cost
+        self._run, self._judge, self._ledger = run, judge, ledger
 
     async def judge_new(self, case: Case, trial: int) -> Outcome:
         """For a trial that has just been marked."""
@@ -79,7 +83,14 @@ class Judging:
         # The hashes are kept, or an edit of the evidence would be sealed as if it had been graded.
         hashes = {each.file: each.sha256 for each in marker.artifacts.values() if each.sha256}
         derived = tuple(name for name, each in marker.artifacts.items() if not each.sha256)
-        return Graded(grade, artifacts, provenance=marker.provenance, derived=derived, hashes=hashes)
+        return Graded(
+            grade,
+            artifacts,
+            provenance=marker.provenance,
+            derived=derived,
+            hashes=hashes,
+            never_rerolled=marker.never_rerolled,
+        )
 
     def mark(self, trial: TrialToJudge) -> Outcome:
         graded = self.graded(trial)
@@ -87,18 +98,20 @@ class Judging:
         return graded.grade.outcome
 
     async def _ask(self, trial: TrialToJudge) -> None:
-        self._ledger.flush(self._run.ledger)
-        await self._judge.decide(trial, partial(self._spend, trial), self._may_spend)
-        self._ledger.flush(self._run.ledger)
+        self._ledger.open(self._run.ledger)
+        file = trial.folder / _JUDGE_JOURNAL
+        ending = await self._judge.decide(
+            trial, partial(self._spend, trial), JournalFile(file, 0, self._ledger)
+        )
+        self.capped |= ending == "max_cost"
+        if ending == "done":
+            discard_journal(file)
+        self._ledger.flush()
 
     def _spend(self, trial: TrialToJudge, spend: Spend) -> None:
         self.spent.append(spend)
         attempt = count_earlier_attempts(self._run, trial.case, trial.trial)
         self._ledger.record(trial.case.id, trial.trial, attempt, spend)
-
-    def _may_spend(self) -> bool:
-        self.capped = self._ledger.has_reached(self._max_cost)
-        return not self.capped
 
 
 def judge_finished_run(
@@ -117,7 +130,7 @@ def judge_finished_run(
 
     The run stays finished, and as it was, until the last verdict is in. None of the suite's code runs.
     """
-    judging, loop = Judging(run, judge, Ledger(None), max_cost), LoopThread("evalctl-judge")
+    judging, loop = Judging(run, judge, Ledger(None, max_cost)), LoopThread("evalctl-judge")
     try:
         if any(judge.work(trial).verdicts for trial in trials):
             judge.load()

@@ -12,6 +12,7 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Problem
 from evalctl.contract.words import count
 from evalctl.runs.directory import RunDir
+from evalctl.runs.execution.attempts import CRASH_FLAG
 from evalctl.runs.ledger import copy_spending
 from evalctl.runs.loop_thread import LoopThread
 from evalctl.runs.markers import MARKER, marked_outcome, read_marker, write_marker
@@ -96,10 +97,12 @@ class RegradedTrials:
 
     async def _regrade(self, new_run: RunDir, case: Case, trial: int) -> None:
         source, folder = self._source.trial_folder(case.id, trial), new_run.trial_folder(case.id, trial)
-        # The markers of earlier attempts come along, so that a regrade cannot hide a retry.
-        for earlier in self._source.earlier_attempts(case.id, trial).glob(f"*/{MARKER}"):
-            (kept := new_run.earlier_attempts(case.id, trial) / earlier.parent.name).mkdir(parents=True)
-            shutil.copyfile(earlier, kept / MARKER)
+        # How earlier attempts ended comes along, so that a regrade cannot hide a retry.
+        for name in (MARKER, CRASH_FLAG):
+            for earlier in self._source.earlier_attempts(case.id, trial).glob(f"*/{name}"):
+                kept = new_run.earlier_attempts(case.id, trial) / earlier.parent.name
+                kept.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(earlier, kept / name)
         if not source.exists():  # It never started.
             return
         marker = read_marker(source)
@@ -109,7 +112,8 @@ class RegradedTrials:
         graded = await self._regrader.regrade(case, source, folder, new_run.snapshot)
         if marker is not None and marker.grade.error and marker.grade.error.code == Code.WORLD_UNUSED:
             graded = structs.replace(graded, grade=marker.grade)  # No rule can tell what the agent worked on.
-        write_marker(folder, case.id, trial, graded)
+        # The journal stays behind, so nothing here can be replayed.
+        write_marker(folder, case.id, trial, structs.replace(graded, interrupted=False))
 
     def _require_no_refusal(self) -> None:
         if not self._reasons:

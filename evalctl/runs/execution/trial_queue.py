@@ -5,20 +5,22 @@ import os
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
 from typing import Protocol
 
+from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
 from evalctl.runs.directory import RunDir
+from evalctl.runs.execution.attempts import count_earlier_attempts, end_attempt, mark_lost, set_aside
 from evalctl.runs.execution.contact import ContactWatch
+from evalctl.runs.journal import JournalFile
 from evalctl.runs.ledger import Ledger
-from evalctl.runs.markers import mark_skipped, read_marker, write_marker
+from evalctl.runs.markers import read_marker
 from evalctl.runs.progress import pending_trials
 from evalctl.runs.record import RunRecord
 from evalctl.runs.results import IncompleteReason
-from evalctl.runs.suite import Attempt, AttemptLost, Executor, Graded, Suite
+from evalctl.runs.suite import Attempt, AttemptLost, Executor, Suite
 from evalctl.scores.cases import Case
-from evalctl.scores.trial import Outcome
+from evalctl.scores.trial import Grade, Outcome
 
 PendingTrial = tuple[Case, int]
 
@@ -58,11 +60,11 @@ def recover_unmarked(
         marker = read_marker(folder)
         graded = suite.grade(case, folder) if marker is None and folder.is_dir() else None
         if graded is not None:
-            graded = contact.screen(graded)
-            write_marker(folder, case.id, trial, graded)
-        elif marker is not None and not marker.grade.needs_new_attempt:
+            end_attempt(run, case, trial, contact.screen(graded))
+            marker = read_marker(folder)
+        elif marker is not None and not marker.grade.needs_new_attempt and not marker.is_intact(folder):
             set_aside(run, case, trial)  # Its evidence is damaged, so it must not count even if never redone.
-        if graded is None or (with_skipped and graded.grade.needs_new_attempt):
+        if graded is None or marker is None or (with_skipped and marker.is_unfinished):
             pending.append((case, trial))
     if contact.is_waiting:  # Trials that the agent made no call in must not keep it from the others for ever.
         pending.sort(key=lambda each: next_attempt_number(run, *each))
@@ -74,7 +76,7 @@ def next_attempt_number(run: RunDir, case: Case, trial: int) -> int:
 
 
 def next_attempt(run: RunDir, ledger: Ledger, case: Case, trial: int) -> Attempt:
-    number = next_attempt_number(run, case, trial)
+    number, has_paid = next_attempt_number(run, case, trial), (case.id, trial) in ledger.paid_trials
     return Attempt(
         run_id=run.record.run_id,
         case=case,
@@ -85,20 +87,8 @@ def next_attempt(run: RunDir, ledger: Ledger, case: Case, trial: int) -> Attempt
         run_dir=run.path,
         snapshot=run.snapshot,
         spend=partial(ledger.record, case.id, trial, number),
+        journal=JournalFile(run.journal(case.id, trial), number, ledger, has_paid=has_paid),
     )
-
-
-def count_earlier_attempts(run: RunDir, case: Case, trial: int) -> int:
-    if not os.access(run.attempts, os.F_OK):
-        return 0
-    folders = run.earlier_attempts(case.id, trial).glob("[0-9]*")
-    return max((int(folder.name) + 1 for folder in folders if folder.name.isdecimal()), default=0)
-
-
-def set_aside(run: RunDir, case: Case, trial: int) -> Path:
-    earlier = run.earlier_attempts(case.id, trial)
-    earlier.mkdir(parents=True, exist_ok=True)
-    return run.trial_folder(case.id, trial).rename(earlier / str(count_earlier_attempts(run, case, trial)))
 
 
 class TrialQueue:
@@ -124,28 +114,23 @@ class TrialQueue:
         self._lost: list[PendingTrial] = []
         self._abandoned: EvalctlError | None = None
 
-    async def attempt_all(
-        self, pending: Iterable[PendingTrial], workers: int, max_cost: float | None
-    ) -> None:
+    async def attempt_all(self, pending: Iterable[PendingTrial], workers: int) -> None:
         """After a halt or a fault, such as a full disk, no trial starts, but those being paid for finish."""
-        self._ledger.flush(self._run.ledger)
+        self._ledger.open(self._run.ledger)
         unstarted = iter(pending)
-        await self._work(unstarted, max_cost, until=lambda: not self._contact.is_waiting)
+        await self._work(unstarted, until=lambda: not self._contact.is_waiting)
         async with asyncio.TaskGroup() as group:
             for _ in range(workers):
-                group.create_task(self._work(unstarted, max_cost))
+                group.create_task(self._work(unstarted))
         if fault := self._fault or self._abandoned:
             raise fault
 
     async def _work(
-        self,
-        unstarted: Iterator[PendingTrial],
-        max_cost: float | None,
-        until: Callable[[], bool] = lambda: False,
+        self, unstarted: Iterator[PendingTrial], until: Callable[[], bool] = lambda: False
     ) -> None:
         try:
             while not (self._fault or self.stopped or until()) and (pending := self._next(unstarted)):
-                if self._ledger.has_reached(max_cost):
+                if self._ledger.has_reached_cap:
                     self.stopped = "max_cost"
                     return
                 await self._attempt(next_attempt(self._run, self._ledger, *pending))
@@ -163,9 +148,9 @@ class TrialQueue:
         try:
             graded = await self._executor.attempt(attempt)
         except AttemptLost as lost:
-            # The agent may have crashed its process, so the next attempt must count as a retry.
+            # The agent may have crashed its process, so only a replay keeps this from counting as a retry.
             folder = set_aside(self._run, attempt.case, attempt.trial)
-            mark_skipped(folder, attempt.case.id, attempt.trial, lost.cause)
+            mark_lost(self._run, attempt.case, attempt.trial, folder, attempt.number, lost.cause)
             if lost.final is None:
                 self._lost.append((attempt.case, attempt.trial))
             self._abandoned = self._abandoned or lost.final
@@ -173,19 +158,20 @@ class TrialQueue:
         screened = self._contact.add(attempt, graded)
         # The earlier ones first: a resume can grade an unmarked trial, but would redo a withheld one.
         ended = [*self._contact.release(), (attempt, screened)]
-        for each, grade in ended:
-            write_marker(each.folder, each.case.id, each.trial, grade)
-        self._ledger.flush(self._run.ledger)
+        grades = [(each, end_attempt(self._run, each.case, each.trial, its)) for each, its in ended]
+        self._ledger.flush()
         if graded.halt:
             self.stopped = "provider"
+        elif graded.grade.error is not None and graded.grade.error.code == Code.COST_CAP:
+            self.stopped = self.stopped or "max_cost"
         elif self._contact.has_given_up:
             self.stopped = "world_unused"
         if screened is graded:  # A trial whose grade is withheld is shown once it is released.
-            for each, grade in ended:
+            for each, grade in grades:
                 await self._judge_and_show(each, grade)
 
-    async def _judge_and_show(self, attempt: Attempt, graded: Graded) -> None:
-        if self._judge is not None and graded.grade.judgments:
+    async def _judge_and_show(self, attempt: Attempt, grade: Grade) -> None:
+        if self._judge is not None and grade.judgments:
             self._advance(await self._judge(attempt.case, attempt.trial))
         else:
-            self._advance(graded.grade.outcome)
+            self._advance(grade.outcome)

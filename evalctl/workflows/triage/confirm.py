@@ -22,7 +22,7 @@ def confirmation(
     elif diagnosis.remedy == "judge":
         offer = offers.judge_command(run, run.record)
     elif diagnosis.remedy == "resume" and run.record.retries_skipped:
-        offer = offers.resume_command(run, run.record, RunOptions(), Ledger(run.ledger).cost_usd)
+        offer = offers.resume_command(run, run.record, RunOptions(), Ledger(run.ledger, None).cost_usd)
     else:
         offer = _rerun(run, definition, cases, case_count)
     return Command(offer.command, f"{diagnosis.fix} {offer.rationale}".strip())

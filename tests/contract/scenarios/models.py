@@ -1,12 +1,18 @@
 from tests.support.fake_models.answers import Fail, Say
 from tests.support.fake_models.server import serving
-from tests.support.fake_models.shop import OPENAI, run_one
+from tests.support.fake_models.shop import OPENAI, careful, run_one
 
 
 def a_provider_that_refuses(cli, monkeypatch):
     with serving(monkeypatch) as fake:
         fake.agent = [Fail(401)]
         run_one(cli, *OPENAI)
+
+
+def a_cap_in_the_middle_of_a_trial(cli, monkeypatch):
+    with serving(monkeypatch) as fake:
+        fake.agent = careful
+        run_one(cli, "--agent", "openai:claude-opus-5-5", "--max-cost", "0.001")
 
 
 def a_caller_with_nothing_to_say(cli, monkeypatch):

@@ -96,20 +96,20 @@ def test_a_cap_stops_the_run_counts_earlier_attempts_and_can_be_raised(cli, fake
     fake.agent = careful
     reply = run_shop(cli, *PRICED, "--max-cost", "0.03")
     assert (reply.exit, reply.data["incomplete_reason"]) == (4, "max_cost")
-    assert (reply.data["usage"]["cost_usd"], len(fake.seen)) == (0.036, 6)
-    assert (cli("run", "--resume", "r").data["incomplete_reason"], len(fake.seen)) == ("max_cost", 6)
-    assert "--max-cost 0.066" in reply.commands[0]
+    assert (reply.data["usage"]["cost_usd"], len(fake.seen)) == (0.03, 5)
+    assert (cli("run", "--resume", "r").data["incomplete_reason"], len(fake.seen)) == ("max_cost", 5)
+    assert "--max-cost 0.06 " in reply.commands[0]
     data = cli.paste(reply.commands[0]).data
     assert (data["outcome"], data["usage"]["cost_usd"]) == ("complete", 0.048)
 
 
 def test_a_new_price_reaches_only_the_calls_that_are_made_after_it(cli, fake):
     fake.agent = careful
-    assert run_shop(cli, *PRICED, "--max-cost", "0.03").data["usage"]["cost_usd"] == 0.036
+    assert run_shop(cli, *PRICED, "--max-cost", "0.03").data["usage"]["cost_usd"] == 0.03
     free = prices(cli, {"claude-opus-5-5": {"input": 0, "output": 0}})
     data = cli("run", "--resume", "r", "--max-cost", "1", *free).data
-    assert (data["outcome"], data["usage"]["cost_usd"], len(fake.seen)) == ("complete", 0.036, 8)
-    assert cli("report", "r").data["usage"]["cost_usd"] == 0.036
+    assert (data["outcome"], data["usage"]["cost_usd"], len(fake.seen)) == ("complete", 0.03, 8)
+    assert cli("report", "r").data["usage"]["cost_usd"] == 0.03
 
 
 def test_a_cap_is_harmless_when_nothing_can_cost(cli):
@@ -144,7 +144,7 @@ def test_an_interrupted_trial_keeps_what_it_paid_for(cli, fake):
     over.set()
     fake.agent = careful
     (spend,) = cli.paste(error["resume_command"]).data["usage"]["models"]
-    assert (spend["calls"], spend["broken_off"], spend["cost_usd"]) == (5, 1, 0.024)
+    assert (spend["calls"], spend["broken_off"], spend["cost_usd"]) == (4, 1, 0.018)
 
 
 def test_the_plan_line_comes_before_the_first_call(cli, fake):
@@ -152,7 +152,7 @@ def test_the_plan_line_comes_before_the_first_call(cli, fake):
     fake.agent = lambda seen: printed.append(sys.stderr.getvalue()) or "Hello."
     run_one(cli, *PRICED, "--max-cost", "2")
     assert printed[0].startswith("Plan: 1 trial; agent claude-opus-5-5 (openai), up to 96 calls; at most $")
-    assert printed[0].endswith("; no trial starts after $2.00.\n")
+    assert printed[0].endswith("; no call is made after $2.00.\n")
 
 
 @pytest.mark.slow

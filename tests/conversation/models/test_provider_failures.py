@@ -60,7 +60,7 @@ def test_a_401_midway_starts_no_new_trial_and_the_offered_command_finishes_the_r
     fake.agent = careful
     data = cli.paste(reply.commands[0]).data
     assert (data["outcome"], data["scores"]["verdicts"]["passed"]) == ("complete", 3)
-    assert (data["usage"]["models"][0]["calls"], len(fake.seen)) == (4 + 3 + 2, 5 + 3 + 2)
+    assert (data["usage"]["models"][0]["calls"], len(fake.seen)) == (3 + 3 + 2, 3 + 3 + 2 + 1)
 
 
 @pytest.mark.parametrize("provider", [OPENAI, PROVIDERS["anthropic"]])

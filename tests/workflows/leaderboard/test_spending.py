@@ -41,17 +41,17 @@ def test_the_cap_holds_for_the_whole_board_and_counts_earlier_calls(cli, models)
     set_up(cli, A, B, {"label": "c", "agent": "openai:a"})
     flags = (*priced(cli, "a", "b"), "--max-cost", "0.10")
     first = board(cli, *flags)
-    assert (first.exit, first.data["cost_usd"], len(models.seen)) == (4, 0.11, 11)
+    assert (first.exit, first.data["cost_usd"], len(models.seen)) == (4, 0.10, 10)
     assert [rows(first)[name]["state"] for name in "abc"] == ["complete", "incomplete", "incomplete"]
     again = board(cli, *flags)
-    assert (again.exit, len(models.seen), rows(again)["b"]["scores"]["graded_trials"]) == (4, 11, 1)
-    assert "--max-cost 0.21 " in again.commands[0]
-    assert cli.paste(again.commands[0]).data["cost_usd"] == 0.22
+    assert (again.exit, len(models.seen), rows(again)["b"]["scores"]["graded_trials"]) == (4, 10, 0)
+    assert "--max-cost 0.2 " in again.commands[0]
+    assert cli.paste(again.commands[0]).data["cost_usd"] == 0.2
 
 
 def test_a_cause_that_stops_several_rows_is_given_once(cli, models):
     set_up(cli, A, B, {"label": "c", "agent": "openai:a"})
-    reply = board(cli, *priced(cli, "a", "b"), "--max-cost", "0.10", "--text")
+    reply = board(cli, *priced(cli, "a", "b"), "--max-cost", "0.11", "--text")
     files = [
         (cli.cwd / OUT / f"leaderboard.{suffix}").read_text(encoding="utf-8") for suffix in ("md", "html")
     ]
@@ -104,7 +104,7 @@ def test_the_plan_line_comes_first(cli, models):
     reply = board(cli, *priced(cli, "a"), "--max-cost", 5)
     first = reply.stderr.splitlines()[0]
     assert first.startswith("Plan: 6 trials in 2 rows; up to ") and first.endswith(
-        "no trial starts after $5.00."
+        "no call is made after $5.00."
     )
 
 
