@@ -1,6 +1,7 @@
 """Agents that know nothing of evalctl: a program for `start`, and a service that is up already."""
 
 import json
+import sys
 import textwrap
 import threading
 from contextlib import contextmanager
@@ -135,6 +136,10 @@ def service(respond):
 
     class Server(ThreadingHTTPServer):
         request_queue_size = 128
+
+        def handle_error(self, *place):
+            if not isinstance(sys.exception(), ConnectionError):  # evalctl may leave before its answer.
+                super().handle_error(*place)
 
     with Server(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()

@@ -125,6 +125,11 @@ def test_a_credential_that_is_streamed_in_pieces_is_masked(cli, monkeypatch):
     assert (request.body["key"], said(cli)) == ("dummy-key-in-pieces", ["***"])
 
 
+def test_an_ordinary_word_is_not_taken_for_a_credential(cli):
+    talk(cli, "request: {text: $message, author: customer}\nreply: text", {"text": "Dear customer"})
+    assert said(cli) == ["Dear customer"]
+
+
 def test_an_id_from_the_first_reply_is_sent_back(cli):
     file = "request: {id: $session, text: $message}\nreply: text\nsession: chat.id"
     first, second = talk(cli, file, {"text": "Hi", "chat": {"id": 71}}, {"text": "Done"}, domain=TWO_TURNS)

@@ -13,6 +13,8 @@ from evalctl.domain.world.values import leaves
 from evalctl.models.connections import secrets_in
 
 _AUTHORIZATION = re.compile(r"\b(Bearer|Basic) [\w.~+/=-]{16,}", re.ASCII)
+# As in `AUTH_MODE: disabled` and `author: customer`, whose names only look like those of credentials.
+_WORDS = re.compile(r"[A-Za-z][a-z]{,14}( [A-Za-z][a-z]{,14})*")
 
 
 class Secrets:
@@ -25,7 +27,7 @@ class Secrets:
         given = [value for value, _ in _credentials(spec)]
         inherited = [value for name, value in os.environ.items() if SECRET_NAME.search(name)]
         urls = [value for value in (*os.environ.values(), *map(str, spec.env.values())) if "://" in value]
-        self._in_replies = _long(given)
+        self._in_replies = {value for value in _long(given) if not _WORDS.fullmatch(value)}
         self._elsewhere = _long([*given, *inherited, *(each for url in urls for each in _in_url(url))])
 
     def reply(self, text: str) -> str:
@@ -38,7 +40,8 @@ class Secrets:
 
 def holds_credential(spec: AgentFile) -> bool:
     """Whether one is written in the file itself."""
-    return any(_long([value]) for value, is_literal in _credentials(spec) if is_literal)
+    written = _long([value for value, is_literal in _credentials(spec) if is_literal])
+    return not all(map(_WORDS.fullmatch, written))
 
 
 def _credentials(spec: AgentFile) -> Iterator[tuple[str, bool]]:
