@@ -39,7 +39,7 @@ class Webhook:
     """The webhook side of a domain's worlds. A tool's error is a 200, so that the agent gets to read it."""
 
     def __init__(self, compiled: CompiledDomain, rest: RestApi) -> None:
-        self._compiled, self._rest, self._routes = compiled, rest, Routes(compiled.spec.tools)
+        self._compiled, self._rest, self._routes = compiled, rest, Routes(compiled.spec)
 
     async def answer(self, visit: Visit) -> Response:
         request = visit.request
