@@ -1,7 +1,7 @@
 """Directories outside the project, in which programs work. One that a crash left is removed later."""
 
 # pathlib would cost more than the system calls that it makes here.
-# ruff: noqa: PTH103, PTH108, PTH114
+# ruff: noqa: PTH101, PTH102, PTH103, PTH106, PTH108, PTH114
 
 import asyncio
 import fcntl
@@ -9,13 +9,16 @@ import os
 import re
 import subprocess
 import tempfile
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import ExitStack, asynccontextmanager, suppress
 from pathlib import Path
 
-from evalctl.files.removal import remove_if_possible
+from evalctl.files.removal import remove_if_possible, remove_tree
 
 _PREFIX = "evalctl-scratch-"
 _FOLDER = re.compile(rf"/(?:.*/)?{_PREFIX}[^/]+/[0-9a-f]+/")
+_FOLDER_NAME = re.compile("[0-9a-f]+")
+_RETRY_SECONDS = 0.05
 _FEW_ENTRIES, _BATCH = 32, 256
 # A write can be refused while the last few blocks are still free.
 _LEAST_ROOM_BYTES = 2**18
@@ -82,6 +85,63 @@ def within_folder(path: str) -> str | None:
     return path[found.end() :] if (found := _FOLDER.match(path)) else None
 
 
+def empty_folder(folder: str, keep: str | None = None) -> None:
+    """Makes a scratch folder as new, whatever a program did to it, but for the entry named `keep`.
+
+    What was put beside the folders goes too, since test runners read configuration from above them.
+    """
+    if os.path.islink(folder) or os.path.isfile(folder):
+        os.unlink(folder)
+    os.makedirs(folder, exist_ok=True)
+    os.chmod(folder, 0o755)
+    for entry in Path(folder).iterdir():
+        if entry.name != keep:
+            remove_tree(entry)
+    for name in os.listdir(root := Path(folder).parent):  # noqa: PTH208 (there may be hundreds)
+        if not _FOLDER_NAME.fullmatch(name):
+            remove_if_possible(root / name)
+
+
+@asynccontextmanager
+async def reclaimed(folder: str) -> AsyncIterator[str | None]:
+    """The very folder that an earlier process was given, or None if that cannot be made here.
+
+    It waits for whoever has it now. The path may come from anyone, so only a scratch folder's is taken.
+    """
+    is_scratch = within_folder(f"{folder}/") == "" and "\0" not in folder
+    with ExitStack() as held:
+        try:
+            while is_scratch and not _claim(Path(folder), held):
+                await asyncio.sleep(_RETRY_SECONDS)
+        except OSError:
+            is_scratch = False
+        try:
+            yield folder if is_scratch else None
+        finally:
+            if is_scratch:
+                await asyncio.to_thread(remove_if_possible, folder)
+                with suppress(OSError):  # Another folder in it is in use.
+                    os.rmdir(Path(folder).parent)
+
+
+def _claim(folder: Path, held: ExitStack) -> bool:
+    """Whether to stop trying. A shared lock on the directory keeps a sweep away, and lets other claims in."""
+    if str(folder) != os.path.realpath(folder) or not folder.parents[1].is_dir():
+        raise NotADirectoryError(folder)
+    with ExitStack() as locks, suppress(BlockingIOError, FileNotFoundError):
+        for place, mode in ((folder.parent, fcntl.LOCK_SH), (folder, fcntl.LOCK_EX)):
+            with suppress(FileExistsError):
+                os.mkdir(place, 0o700)
+            locks.callback(os.close, lock := _lock(place, mode))
+            if (facts := os.fstat(lock)).st_uid != os.getuid():
+                raise PermissionError(place)
+            if not os.path.samestat(facts, place.lstat()):
+                return False
+        held.push(locks.pop_all())
+        return True
+    return False
+
+
 def remove_abandoned_scratch() -> None:
     for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
         with suppress(OSError):
@@ -111,10 +171,10 @@ def _empty_out(root: str) -> list[str] | None:
     return folders[::-1]
 
 
-def _lock(folder: Path) -> int:
+def _lock(folder: Path, mode: int = fcntl.LOCK_EX) -> int:
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
     except OSError:
         os.close(descriptor)
         raise

@@ -58,6 +58,7 @@ class Graded(Struct, frozen=True):
     An attempt is `interrupted` if an outage or the cap stopped it, so that the next can go on from its
     journal. `never_rerolled` says that the agent can be replayed from that journal, and that all which the
     trial was ever answered is part of this attempt.
+    `awaits_repair` says that the agent's work is kept, and that another attempt would be skipped as well.
     """
 
     grade: Grade
@@ -69,6 +70,7 @@ class Graded(Struct, frozen=True):
     no_contact: NoContact | None = None
     interrupted: bool = False
     never_rerolled: bool = False
+    awaits_repair: bool = False
 
 
 class AttemptLost(Exception):

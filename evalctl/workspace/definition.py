@@ -33,6 +33,10 @@ if TYPE_CHECKING:
     from evalctl.suites.lint_result import LintResult
 
 _MAX_WARNINGS = 20
+_STRAY = (
+    "Its {} points to a repository elsewhere, which trials would change, so they do not get that file. "
+    "If they need git, make the fixture a repository of its own."
+)
 
 
 class WorkspaceDefinition(Definition):
@@ -185,6 +189,8 @@ def _case(suite: LoadedWorkspaceSuite, case: LoadedCase) -> Case:
 
 def _warnings(suite: LoadedWorkspaceSuite) -> tuple[Notice, ...]:
     flaws = [(case, flaw) for case in suite.cases.values() for flaw in case.warnings]
+    strays = {case.fixture.reference: case for case in suite.cases.values() if case.fixture.stray}
+    flaws += [(case, (("workspace",), _STRAY.format(case.fixture.stray[0].path))) for case in strays.values()]
     problems = [*suite.config.warnings, *(suite.problem(*each) for each in flaws[:_MAX_WARNINGS])]
     notices = [Notice(Code.SUITE_SUSPECT, str(problem), problem) for problem in problems]
     if len(flaws) > _MAX_WARNINGS:

@@ -1,17 +1,14 @@
 """The files of a trial's folder from which it is graded. Upstream evalctl writes the same ones."""
 
 import os
-import stat
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from msgspec import UNSET, MsgspecError, Struct, UnsetType
 
-from evalctl.files.removal import remove_tree
 from evalctl.files.store import decode_json, encode_json
+from evalctl.workspace.trees.caches import edits
 from evalctl.workspace.trees.listing import FileChange, TreeEntries, changes, content_of, write_all
 from evalctl.workspace.trees.suite_trees import SuiteTree
 
@@ -31,7 +28,7 @@ class RunnerReport(Struct, frozen=True, kw_only=True):
     """`runner.json`: how the runner ended, and what became of its streams.
 
     `withheld` names each stream that could not be redacted, and so is not stored, with the cause.
-    `disk_full` is of the scratch directory's disk, as the runner ended.
+    `disk_full` is of the scratch directory's disk, as the runner ended. `workspace` is where it worked.
     """
 
     exit_code: int | None
@@ -48,6 +45,7 @@ class RunnerReport(Struct, frozen=True, kw_only=True):
     output_truncated: bool = False
     output_redacted: bool = False
     withheld: dict[str, str] | UnsetType = UNSET
+    workspace: str | UnsetType = UNSET
     disk_full: bool | UnsetType = UNSET
 
 
@@ -75,7 +73,8 @@ class WorkspaceEvidence(Struct, frozen=True):
 
     @property
     def changes(self) -> tuple[FileChange, ...]:
-        return changes(self.before.entries, self.after.entries)
+        """Less caches, which are no edits."""
+        return edits(changes(self.before.entries, self.after.entries))
 
     def document(self, name: str, shape: Any) -> Any:
         return _decoded(_content(self.folder, name), shape)
@@ -101,9 +100,7 @@ def read_evidence(folder: Path, written: dict[str, bytes] | None = None) -> Work
 
 def manifest_of(entries: TreeEntries, unreadable: list[str]) -> TreeManifest:
     """A name that is not UTF-8 cannot be held in JSON, so it counts as unreadable."""
-    not_utf8 = {
-        entry.path for entry in entries if not entry.path.isascii() and _shown(entry.path) != entry.path
-    }
+    not_utf8 = {entry.path for entry in entries if not is_utf8(entry.path)}
     listed = tuple(entry for entry in entries if entry.path not in not_utf8) if not_utf8 else entries
     return TreeManifest(".", listed, tuple(sorted(map(_shown, [*not_utf8, *unreadable]))))
 
@@ -118,7 +115,7 @@ def listing_of(fixture: SuiteTree) -> tuple[TreeManifest, bytes]:
 def store(folder: str | Path, name: str, content: Any) -> bytes:
     """Bytes and text as they are, and anything else as JSON. Returns what the file holds.
 
-    No write here is atomic: the folder counts for nothing until `runner.json`, the last, is complete.
+    No write here is atomic: the folder counts for nothing until `runner.json` is complete.
     """
     if not isinstance(content, bytes):
         content = content.encode(errors="replace") if isinstance(content, str) else encode_json(content)
@@ -131,27 +128,8 @@ def store(folder: str | Path, name: str, content: Any) -> bytes:
     return bytes(content)
 
 
-@contextmanager
-def preserved(folder: Path) -> Iterator[None]:
-    """Afterwards the files that a grade rests on are as they were, whatever was done to them meanwhile."""
-    paths = [*(folder / name for name in GRADED), *folder.glob(f"{VERDICTS}/*.json")]
-    before = {path: _plain_content(path) for path in paths}
-    try:
-        yield
-    finally:
-        for path, content in before.items():
-            if content is not None and _plain_content(path) != content:
-                with suppress(FileNotFoundError):
-                    remove_tree(path)
-                path.parent.mkdir(exist_ok=True)
-                store(path.parent, path.name, content)
-
-
-def _plain_content(file: Path) -> bytes | None:
-    with suppress(OSError):
-        if stat.S_ISREG(file.lstat().st_mode):
-            return content_of(str(file))
-    return None
+def is_utf8(path: str) -> bool:
+    return path.isascii() or _shown(path) == path
 
 
 def _shown(path: str) -> str:

@@ -9,15 +9,14 @@ from evalctl.runs.markers import MARKER
 from evalctl.runs.suite import Graded
 from evalctl.scores.cases import Case
 from evalctl.workspace import evidence as files
-from evalctl.workspace.evidence import IncompleteTrial, read_evidence
+from evalctl.workspace.evidence import IncompleteTrial, TreeManifest, WorkspaceEvidence, read_evidence
 from evalctl.workspace.grading import grade_and_store_score
-from evalctl.workspace.spec.load import LoadedWorkspaceSuite
+from evalctl.workspace.spec.load import LoadedCase, LoadedWorkspaceSuite
 from evalctl.workspace.suite import WorkspaceSuiteBase
-from evalctl.workspace.trees.copying import FileChanged, copy_entries
-from evalctl.workspace.trees.listing import TreeEntries
-from evalctl.workspace.trees.replicas import relinked, replicate, restamp, stamps_of, stored_stamps
-from evalctl.workspace.trials.resources import store_inputs
-from evalctl.workspace.trials.scoring import TrialScoring
+from evalctl.workspace.trees.replicas import replicate
+from evalctl.workspace.trials.kept_work import PathUnavailable, kept_entries, score_kept_work
+from evalctl.workspace.trials.resources import RunResources, store_inputs
+from evalctl.workspace.trials.scoring import WorkChanged
 
 
 class WorkspaceRegrader(WorkspaceSuiteBase):
@@ -35,43 +34,41 @@ class WorkspaceRegrader(WorkspaceSuiteBase):
     async def regrade(self, case: Case, source: Path, folder: Path, snapshot: Path) -> Graded:
         folder, loaded = folder.absolute(), self._suite.cases[case.id]
         try:
-            after = read_evidence(source).after.entries
+            evidence = read_evidence(source)
         except IncompleteTrial:
             raise CannotRegrade("a stored file is missing or damaged.") from None
-        await asyncio.to_thread(_copy_trial, source, folder, after)
+        await asyncio.to_thread(_copy_trial, source, folder, evidence.after)
         store_inputs(folder, loaded, loaded.record)
         if self.runs_code:
-            resources = self._open_resources(snapshot)
-            home = resources.runner_scratch.folder()
-            workspace = f"{home}/{files.WORKSPACE}"
-            await asyncio.to_thread(_restore, after, source, workspace)
-            await TrialScoring(resources, loaded, folder, workspace, after).run_scorers()
-            await resources.runner_scratch.discard(home)
+            await _score(self._open_resources(snapshot), loaded, folder, evidence)
         graded = await asyncio.to_thread(grade_and_store_score, self._suite.config.scorers, case.id, folder)
         if graded is None:
             raise CannotRegrade("a stored file is missing or damaged.")
         return graded
 
 
-def _copy_trial(source: Path, folder: Path, after: TreeEntries) -> None:
+def _copy_trial(source: Path, folder: Path, after: TreeManifest) -> None:
     """All but the grade and the scorers' verdicts."""
     for file in source.iterdir():
         if file.is_file() and not file.is_symlink() and file.name not in (MARKER, files.SCORE):
             shutil.copyfile(file, folder / file.name)
-    if (source / files.WORKSPACE).is_dir():
-        replicate(after, source / files.WORKSPACE, folder / files.WORKSPACE, verify=False)
+    if (kept := source / files.WORKSPACE).is_dir():
+        replicate(kept_entries(after, kept), kept, folder / files.WORKSPACE, verify=False)
 
 
-def _restore(after: TreeEntries, source: Path, workspace: str) -> None:
-    if after and not (source / files.WORKSPACE).is_dir():
+async def _score(
+    resources: RunResources, case: LoadedCase, folder: Path, evidence: WorkspaceEvidence
+) -> None:
+    if evidence.after.entries and not (folder / files.WORKSPACE).is_dir():
         raise CannotRegrade(
             f"the scorers need {files.WORKSPACE}/, which was deleted, or could not leave its Dask worker."
         )
     try:
-        copy_entries(relinked(after, workspace), source / files.WORKSPACE, workspace)
-    except FileChanged as changed:
-        path = Path(changed.file).relative_to(source)
+        await score_kept_work(resources, case, folder, evidence)
+    except WorkChanged as changed:
+        path = Path(changed.file).relative_to(folder)
         raise CannotRegrade(
-            f"{path} is no longer as the runner left it: a scorer or a later edit changed or removed it."
+            f"{path} is no longer as the runner left it: it was changed or removed."
         ) from None
-    restamp(after, stored_stamps(after, source) or stamps_of(after, source / files.WORKSPACE), workspace)
+    except PathUnavailable as cause:
+        raise CannotRegrade(f"{cause}. Create that directory.") from None

@@ -1,25 +1,41 @@
 """A workspace suite with its runner, as the engine sees any suite."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from msgspec import structs
+
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
+from evalctl.files.removal import remove_if_possible
 from evalctl.files.scratch import remove_abandoned_scratch
 from evalctl.runs.directory import RunDir
+from evalctl.runs.markers import MARKER
 from evalctl.runs.suite import Attempt, Graded
 from evalctl.sandbox.launch import Launcher, ProcessResult
 from evalctl.scores.cases import Case
-from evalctl.workspace.evidence import RunnerReport, TreeManifest, WorkspaceEvidence
+from evalctl.scores.trial import Grade
+from evalctl.workspace.evidence import (
+    VERDICTS,
+    WORKSPACE,
+    IncompleteTrial,
+    RunnerReport,
+    TreeManifest,
+    WorkspaceEvidence,
+    read_evidence,
+)
 from evalctl.workspace.grading import grade_and_store_score, satisfies
 from evalctl.workspace.integrations.inferctl.capture import Inferctl
 from evalctl.workspace.runners.command_line import ProgramPaths
+from evalctl.workspace.scorers.program import could_not_start
 from evalctl.workspace.spec.formats import Runner
 from evalctl.workspace.spec.load import LoadedWorkspaceSuite
-from evalctl.workspace.trials import unscored
 from evalctl.workspace.trials.confinement import Confinement
+from evalctl.workspace.trials.kept_work import PathUnavailable, score_kept_work
 from evalctl.workspace.trials.resources import RunResources, refusing_changed_files, run_and_close
+from evalctl.workspace.trials.scoring import WorkChanged, can_be_rescored
 from evalctl.workspace.trials.trial import WorkspaceTrial
 
 _RESTORE = "Restore it, or start a new run."
@@ -71,9 +87,11 @@ class WorkspaceSuite(WorkspaceSuiteBase):
         """`runner` has the command and the time limit of this run, which flags may have changed."""
         super().__init__(suite, launcher)
         self.cases, self._runner, self._inferctl = cases, runner, inferctl
+        self._runs_elsewhere = False
 
     def load_grader(self) -> None:
         """Grading reads files, and imports nothing."""
+        self._runs_elsewhere = True
 
     async def check(self, first: Attempt) -> None:
         """A runner that cannot start is an error of its case, as in upstream evalctl."""
@@ -94,13 +112,43 @@ class WorkspaceSuite(WorkspaceSuiteBase):
             ) from error
 
     def grade(self, case: Case, folder: Path) -> Graded | None:
-        if unscored.is_saved(folder):
-            resources = RunResources(self._suite, RunDir(folder.absolute().parents[1]).snapshot)
-            trial = self._trial(resources, case, folder)
-            with refusing_changed_files(_RESTORE):
-                if graded := run_and_close(resources, trial.score_saved_work()):
-                    return graded
-        return grade_and_store_score(self._suite.config.scorers, case.id, folder)
+        """Scorers' programs run on the kept work if one was interrupted, or gave no verdict."""
+        scorers = self._suite.config.scorers
+        graded = grade_and_store_score(scorers, case.id, folder)
+        if not self._suite.runs_scorers or not (graded is None or self._wants_rescoring(graded.grade)):
+            return graded
+        if not self._score_again(case, folder.absolute()):
+            return graded
+        graded = grade_and_store_score(scorers, case.id, folder)
+        unstarted = graded is not None and any(map(could_not_start, graded.grade.checks))
+        return graded and structs.replace(graded, awaits_repair=unstarted)
+
+    def _wants_rescoring(self, grade: Grade) -> bool:
+        """Not here, if the programs are installed on other machines."""
+        is_scorers = grade.error is not None and grade.error.code == Code.SCORER_CASE_FAILED
+        is_open = grade.needs_new_attempt and is_scorers and any(map(can_be_rescored, grade.checks))
+        return is_open and not self._runs_elsewhere
+
+    def _score_again(self, case: Case, folder: Path) -> bool:
+        """False if the work is incomplete."""
+        try:
+            evidence = read_evidence(folder)
+            if evidence.runner.disk_full or not (folder / WORKSPACE).is_dir():
+                return False
+            for stale in (MARKER, VERDICTS):
+                remove_if_possible(folder / stale)
+            resources = RunResources(self._suite, RunDir(folder.parents[1]).snapshot)
+            with refusing_changed_files(_RESTORE), suppress(WorkChanged):
+                run_and_close(
+                    resources, score_kept_work(resources, self._suite.cases[case.id], folder, evidence)
+                )
+                return True
+        except IncompleteTrial:
+            pass
+        except PathUnavailable as cause:
+            message = f'The work of case "{case.id}" cannot be scored: {cause}.'
+            raise EvalctlError(Code.SCORER_FAILED, message, "Create that directory.") from None
+        return False
 
     def _trial(self, resources: RunResources, case: Case, folder: Path) -> WorkspaceTrial:
         return WorkspaceTrial(resources, self._suite.cases[case.id], folder, self._runner.timeout_seconds)

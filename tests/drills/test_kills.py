@@ -1,6 +1,7 @@
 """SIGKILL of the coordinator, at any point of a run or of its resumes."""
 
 import random
+import re
 import time
 from collections import Counter
 
@@ -113,12 +114,13 @@ def test_a_paid_runner_is_not_repeated_after_a_kill_during_scoring_unless_its_wo
     finally:
         slow.unlink()
     paid = (rig.path / "cases/c1/output.txt").read_text()
-    cli.write("evals/runs/r/cases/c1@1/unscored/workspace/answer.txt", "wrong\n")
+    cli.write("evals/runs/r/cases/c1@1/workspace/answer.txt", "wrong\n")
+    rig.excuse(re.findall(r"token=([\w-]+)", (rig.path / "cases/c1@1/output.txt").read_text())[0])
     rig.finish()
     assert (rig.path / "cases/c1/output.txt").read_text() == paid
     assert sorted(token.split("-")[1] for token in rig.logged("start", rig.life)) == ["c0", "c0", "c1"]
     work = {"answer.txt": b"right\n", "notes.txt": b"one\n", "d": False, "d/f": b"x\n", "link": b"x\n"}
-    assert (tree(rig.path / "cases/c1/workspace"), list(rig.path.glob("cases/*/unscored"))) == (work, [])
+    assert tree(rig.path / "cases/c1/workspace") == work
 
 
 @pytest.mark.skipif(not KILLS, reason="It takes a second for each step. `make drills` runs it.")

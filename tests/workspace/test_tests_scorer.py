@@ -119,7 +119,7 @@ def test_tests_leave_no_trace_in_the_workspace_or_the_hash_and_come_before_other
     first = play(cli, case() | {"hidden": "hidden"}, files=files, scorers=[tidy, SHELL])
     assert run(cli, id="again").data["report_hash"] == first.data["report_hash"]
     assert failure(cli)["scores"][1]["findings"] == [{"why": "tests failed", "exit_code": 1}]
-    assert list((cli.cwd / "evals/runs/r/cases/a/workspace").iterdir()) == []
+    assert [path.name for path in (cli.cwd / "evals/runs/r/cases/a/workspace").iterdir()] == ["a"]
 
 
 @pytest.mark.parametrize(

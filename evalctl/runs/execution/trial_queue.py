@@ -5,6 +5,7 @@ import os
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from typing import Protocol
 
 from evalctl.contract.codes import Code
@@ -14,7 +15,7 @@ from evalctl.runs.execution.attempts import count_earlier_attempts, end_attempt,
 from evalctl.runs.execution.contact import ContactWatch
 from evalctl.runs.journal import JournalFile
 from evalctl.runs.ledger import Ledger
-from evalctl.runs.markers import read_marker
+from evalctl.runs.markers import Marker, read_marker
 from evalctl.runs.progress import pending_trials
 from evalctl.runs.record import RunRecord
 from evalctl.runs.results import IncompleteReason
@@ -53,22 +54,35 @@ def showing(
 def recover_unmarked(
     run: RunDir, suite: Suite, contact: ContactWatch, with_skipped: bool
 ) -> list[PendingTrial]:
-    """Grade each attempt that was complete but unmarked when its process died. Returns what is left."""
+    """Grade each attempt that was complete but unmarked when its process died, or whose scorer failed.
+
+    Returns what is left.
+    """
     pending = []
     for case, trial in pending_trials(run, with_skipped):
         folder = run.trial_folder(case.id, trial)
         marker = read_marker(folder)
-        graded = suite.grade(case, folder) if marker is None and folder.is_dir() else None
+        is_ungraded = folder.is_dir() if marker is None else _lacks_only_a_scorer(marker, folder)
+        graded = suite.grade(case, folder) if is_ungraded else None
         if graded is not None:
             end_attempt(run, case, trial, contact.screen(graded))
             marker = read_marker(folder)
         elif marker is not None and not marker.grade.needs_new_attempt and not marker.is_intact(folder):
             set_aside(run, case, trial)  # Its evidence is damaged, so it must not count even if never redone.
-        if graded is None or marker is None or (with_skipped and marker.is_unfinished):
+        if (
+            graded is None
+            or marker is None
+            or (with_skipped and marker.is_unfinished and not graded.awaits_repair)
+        ):
             pending.append((case, trial))
     if contact.is_waiting:  # Trials that the agent made no call in must not keep it from the others for ever.
         pending.sort(key=lambda each: next_attempt_number(run, *each))
     return pending
+
+
+def _lacks_only_a_scorer(marker: Marker, folder: Path) -> bool:
+    error = marker.grade.error
+    return error is not None and error.code == Code.SCORER_CASE_FAILED and marker.is_intact(folder)
 
 
 def next_attempt_number(run: RunDir, case: Case, trial: int) -> int:

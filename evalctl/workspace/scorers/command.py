@@ -10,7 +10,7 @@ from evalctl.files.document import spell_path
 from evalctl.files.formats.json_reader import loads
 from evalctl.files.shape import Flaw, flaws
 from evalctl.workspace.runners.redaction import FinishedProgram, Redactor
-from evalctl.workspace.scorers.program import ProgramScorer, ScorerContext
+from evalctl.workspace.scorers.program import SCORER_UNSTARTED, ProgramScorer, ScorerContext
 from evalctl.workspace.scorers.protocol import ScorerVerdict, no_verdict
 from evalctl.workspace.spec.formats import ScorerEntry
 
@@ -54,7 +54,7 @@ def _printed(program: FinishedProgram) -> Any:
     if ended.timed_out:
         raise ValueError("the scorer timed out")
     if ended.exit_code is None:
-        raise ValueError("the scorer could not start")
+        raise ValueError(SCORER_UNSTARTED)
     if ended.exit_code:
         raise ValueError(f"the scorer exited {ended.exit_code}")
     if program.stdout.truncated or len(ended.stdout.content) > MAX_VERDICT_BYTES:

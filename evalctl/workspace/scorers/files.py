@@ -8,6 +8,8 @@ from evalctl.files.shape import Flaw
 from evalctl.workspace.evidence import WorkspaceEvidence
 from evalctl.workspace.scorers.protocol import Scorer, ScorerVerdict, pass_unless
 from evalctl.workspace.spec.formats import ScorerEntry
+from evalctl.workspace.trees.caches import names_cache
+from evalctl.workspace.trees.listing import changes
 
 
 class _PathScorer(Scorer):
@@ -62,11 +64,10 @@ class WorkspaceDiffScorer(_PathScorer):
     def judge(self, entry: ScorerEntry, evidence: WorkspaceEvidence) -> ScorerVerdict:
         if not self.can_fail(evidence.expect):
             return ScorerVerdict(ok=True)
-        paths = [change.path for change in evidence.changes]
         missing = [
             {"path": glob, "why": "expected change missing"}
             for glob in evidence.expect.get("files_changed") or ()
-            if not any(fnmatchcase(path, glob) for path in paths)
+            if not any(fnmatchcase(path, glob) for path in _changed_paths(evidence, glob))
         ]
         forbidden = [{"path": glob, "why": "forbidden path modified"} for glob in violated_globs(evidence)]
         return pass_unless(missing + forbidden)
@@ -76,6 +77,16 @@ def violated_globs(evidence: WorkspaceEvidence) -> list[str]:
     """Each glob of `files_forbidden`, once for every changed path that it matches."""
     # A path that could not be listed may hold any change.
     unlisted = set(evidence.after.unreadable).difference(evidence.before.unreadable)
-    paths = unlisted.union(change.path for change in evidence.changes)
     globs = evidence.expect.get("files_forbidden") or ()
-    return [glob for glob in globs for path in paths if fnmatchcase(path, glob)]
+    return [
+        glob
+        for glob in globs
+        for path in unlisted | _changed_paths(evidence, glob)
+        if fnmatchcase(path, glob)
+    ]
+
+
+def _changed_paths(evidence: WorkspaceEvidence, glob: str) -> set[str]:
+    """Caches count only for a glob that names them."""
+    before, after = evidence.before.entries, evidence.after.entries
+    return {change.path for change in (changes(before, after) if names_cache(glob) else evidence.changes)}

@@ -20,12 +20,14 @@ from evalctl.workspace.trees.listing import TreeEntries
 from evalctl.workspace.trees.suite_trees import SuiteTree
 
 _TAIL_LENGTH = 1500
+TESTS_UNSTARTED, SCORER_UNSTARTED = "the test command could not start", "the scorer could not start"
 
 
 class ScorerContext(Struct, frozen=True):
     """What a scorer that runs a program is told of a finished trial.
 
-    `after` lists `workspace` as the runner left it. The files of `fixture` and `hidden` are in `snapshot`.
+    `after` lists `workspace`, where the runner's work is kept, and which no program is given.
+    The files of `fixture` and `hidden` are in `snapshot`.
     """
 
     workspace: str
@@ -53,7 +55,7 @@ class ProgramScorer(Scorer):
     default_timeout: ClassVar[float]
     # The streams whose ends explain a failure.
     explaining_streams: ClassVar[tuple[str, ...]]
-    # Whether the program gets a workspace from `fill_copy` and no answers, or the runner's own and the case.
+    # Whether the program gets a workspace from `fill_copy` and no answers, or the work as it is and the case.
     works_on_copy: ClassVar[bool] = False
 
     def fill_copy(self, entry: ScorerEntry, context: ScorerContext, target: str) -> dict[str, str]:
@@ -80,6 +82,10 @@ class ProgramScorer(Scorer):
         tails = (tail(evidence.text(verdict_file(entry, f"{stream}.txt"))) for stream in streams)
         printed = "\n".join(filter(None, tails))
         return ScorerVerdict(**structs.asdict(stored), note=printed, printed=printed)
+
+
+def could_not_start(check: Check) -> bool:
+    return check.error and check.why in (TESTS_UNSTARTED, SCORER_UNSTARTED)
 
 
 def verdict_file(entry: ScorerEntry, suffix: str = "json") -> str:

@@ -59,7 +59,12 @@ class ProtectedPaths:
         self._import_roots = {"", *(name for name in folders if f"{name}/__init__.py" not in self._original)}
 
     def covers(self, path: str) -> bool:
-        return any(map(self._matches, path_and_parents(path)))
+        """In a repository's own folder, `test-fix` is a branch and no test."""
+        steps = path_and_parents(path)
+        return any(self._matches(step) for step in steps if not self._is_only_named_in_git(step))
+
+    def _is_only_named_in_git(self, path: str) -> bool:
+        return ".git" in path.split("/")[:-1] and not self._paths.match(path)
 
     def to_restore(self) -> TreeEntries:
         """The fixture's protected entries, with the directories that lead to them."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from msgspec import structs
 
@@ -9,13 +10,13 @@ from evalctl.files.regexes import TooSlow, is_found
 from evalctl.files.shape import Flaw
 from evalctl.workspace.evidence import WorkspaceEvidence
 from evalctl.workspace.runners.redaction import FinishedProgram, pattern_fault
-from evalctl.workspace.scorers.program import ProgramScorer, ScorerContext, verdict_file
+from evalctl.workspace.scorers.program import TESTS_UNSTARTED, ProgramScorer, ScorerContext, verdict_file
 from evalctl.workspace.scorers.protection import ProtectedPaths
 from evalctl.workspace.scorers.protocol import ScorerVerdict, no_verdict, pass_unless
 from evalctl.workspace.spec.formats import ScorerEntry
 from evalctl.workspace.trees.copying import copy_entries
 from evalctl.workspace.trees.listing import TreeEntry, changes, real_path
-from evalctl.workspace.trees.replicas import make_newest, relinked, replicate
+from evalctl.workspace.trees.replicas import is_untouched, make_newest, relinked, replicate
 
 _UNDONE_NAMED = 10
 
@@ -38,16 +39,16 @@ class TestsScorer(ProgramScorer):
         fixture, hidden = context.fixture, context.hidden
         protected = ProtectedPaths(entry, fixture.entries, hidden.entries if hidden else ())
         original = set(fixture.entries)
-        kept = tuple(
-            found
-            for found in context.after
-            if not protected.covers(found.path)
-            and (found in original or not _leads_out(found, context.workspace))
-        )
-        replicate(relinked(kept, target), context.workspace, target)
+        kept = relinked((found for found in context.after if not protected.covers(found.path)), target)
+        replicate(kept, context.workspace, target)
+        for link in [found for found in kept if found not in original and _leads_out(found, target)]:
+            Path(target, link.path).unlink()
         restored = protected.to_restore()
         copy_entries(restored, fixture.within(context.snapshot), target, backdate=True)
-        make_newest(set(restored).difference(context.after), target)
+        fixture.restore_modes(target, restored)
+        # The agent may have built from another version of one, even if it then put the first back.
+        left = set(context.after)
+        make_newest((e for e in restored if e not in left or not is_untouched(e, context.workspace)), target)
         if hidden:
             hidden.copy(context.snapshot, target)
             make_newest(hidden.entries, target)
@@ -62,7 +63,7 @@ class TestsScorer(ProgramScorer):
         if ended.timed_out:
             return pass_unless([{"why": "tests timed out"}])
         if ended.exit_code is None:
-            return no_verdict("the test command could not start")
+            return no_verdict(TESTS_UNSTARTED)
         if ended.exit_code:
             return pass_unless([{"why": "tests failed", "exit_code": ended.exit_code}])
         return _output_verdict(entry, program) if entry.output_regex else ScorerVerdict(ok=True)

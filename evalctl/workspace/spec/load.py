@@ -24,7 +24,6 @@ from evalctl.workspace.scorers import EXPECT_KEYS, SCORERS
 from evalctl.workspace.spec.cases import check_case, hashed_part
 from evalctl.workspace.spec.config import SuiteConfig
 from evalctl.workspace.spec.formats import SUITE_FILE, CaseRecord
-from evalctl.workspace.trees.copying import copy_entries
 from evalctl.workspace.trees.listing import path_and_parents, with_parents
 from evalctl.workspace.trees.suite_trees import SuiteTree, SuiteTreeReader
 
@@ -135,7 +134,7 @@ class LoadedWorkspaceSuite:
     def copy(self, into: Path) -> None:
         """All of the suite, from where it was read. Raises `FileChanged`."""
         for tree in (self.scripts, *self._directories):
-            copy_entries(tree.entries, tree.origin, tree.within(into))
+            tree.store(into)
         self.config.files.snapshot(into)
 
     def copy_for_scorer(self, case: LoadedCase, snapshot: Path, into: str) -> None:

@@ -15,7 +15,7 @@ from evalctl.workspace.trees.listing import TreeEntry, content_of, hash_file, wr
 _CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL
 _CACHE_BYTES, _CACHED_FILE_BYTES, _ENTRY_BYTES = 2**25, 2**16, 2**7
 # 2000-01-01, which every file system and archive format can hold.
-_OLD_TIMES = (946_684_800, 946_684_800)
+FIXTURE_TIME = 946_684_800
 
 
 class FileChanged(Exception):
@@ -98,7 +98,7 @@ def _copy_file(entry: TreeEntry, origin: str, copy: str, backdate: bool, cache: 
         else:
             sha256, _ = hash_file(origin, entry.size, copy_to=descriptor)
         if backdate:
-            os.utime(descriptor, _OLD_TIMES)
+            os.utime(descriptor, (FIXTURE_TIME, FIXTURE_TIME))
         return sha256 == entry.sha256
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
         os.unlink(copy)

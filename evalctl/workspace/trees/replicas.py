@@ -19,7 +19,7 @@ from msgspec import Struct, structs
 from evalctl.files.scratch import within_folder
 from evalctl.files.store import read_if_intact
 from evalctl.workspace.evidence import STAMPS, WORKSPACE
-from evalctl.workspace.trees.copying import copy_entries
+from evalctl.workspace.trees.copying import FIXTURE_TIME, copy_entries
 from evalctl.workspace.trees.listing import TreeEntries, TreeEntry
 
 _OWNER_NEEDS = {"file": stat.S_IRUSR, "directory": stat.S_IRWXU}
@@ -82,6 +82,23 @@ def make_newest(entries: Iterable[TreeEntry], root: str) -> None:
     for entry in entries:
         if entry.kind == "file" and not _is_binary(file := Path(root, entry.path)):
             os.utime(file, ns=(now, now))
+
+
+def date_sources_put_back(entries: TreeEntries, root: str, since_ns: int) -> None:
+    """A source that was moved away and back has its old time, which would hide a build from another."""
+    for entry in entries:
+        if entry.kind == "file":
+            with suppress(OSError):
+                facts = os.lstat(path := f"{root}/{entry.path}")
+                was_touched = facts.st_mtime == FIXTURE_TIME and facts.st_ctime_ns > since_ns
+                if was_touched and not _is_binary(Path(path)):
+                    os.utime(path, follow_symlinks=False)
+
+
+def is_untouched(entry: TreeEntry, root: str) -> bool:
+    """Whether a file of the fixture still has the time that it was given."""
+    stamp = _stamp(f"{root}/{entry.path}")
+    return stamp is not None and stamp.modified_ns == FIXTURE_TIME * 10**9
 
 
 def _is_binary(file: Path) -> bool:

@@ -2,7 +2,9 @@
 
 import os
 import posixpath
-from collections.abc import Callable, Collection, Iterator
+import stat
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -16,6 +18,7 @@ from evalctl.workspace.trees.copying import copy_entries
 from evalctl.workspace.trees.listing import (
     TreeEntries,
     TreeEntry,
+    content_of,
     describe,
     in_order,
     is_small_listing,
@@ -26,20 +29,34 @@ from evalctl.workspace.trees.listing import (
 )
 
 _SMALL_FILE_BYTES, _FEW_FILES = 2**16, 256
+_USUAL_MODES = frozenset((0o644, 0o664, 0o666, 0o755, 0o775, 0o777))
 
 Skip = Callable[[os.DirEntry[str]], bool]
 
 
 class SuiteTree:
-    """Entries under a path of the suite. `origin` is where they were read."""
+    """Entries under a path of the suite. `origin` is where they were read.
 
-    def __init__(self, reference: str, origin: Path, entries: TreeEntries) -> None:
-        self.reference, self.origin, self.entries = reference, origin, entries
+    `modes` are the permissions that a copy would not get by itself, by path. `stray` entries are hashed and
+    stored, but no program is given them.
+    """
+
+    def __init__(
+        self,
+        reference: str,
+        origin: Path,
+        entries: TreeEntries,
+        modes: Mapping[str, int] | None = None,
+        stray: TreeEntries = (),
+    ) -> None:
+        self.reference, self.origin, self.modes, self.stray = reference, origin, modes or {}, stray
+        self.entries = tuple(entry for entry in entries if entry not in stray) if stray else entries
+        self._listed = entries
         self._stored_as = in_snapshot(reference)
 
     @cached_property
     def digest(self) -> str:
-        return hash_value([(e.path, e.kind, e.sha256, e.executable) for e in self.entries])
+        return hash_value([(e.path, e.kind, e.sha256, e.executable) for e in self._listed])
 
     @cached_property
     def is_small(self) -> bool:
@@ -57,12 +74,24 @@ class SuiteTree:
     def copy(self, snapshot: Path, target: str) -> None:
         """From a snapshot of the suite. Raises `FileChanged`."""
         copy_entries(self.entries, self.within(snapshot), target)
+        self.restore_modes(target, self.entries)
+
+    def store(self, snapshot: Path) -> None:
+        """From where it was read, into a snapshot of the suite. Raises `FileChanged`."""
+        copy_entries(self._listed, self.origin, self.within(snapshot))
+        self.restore_modes(self.within(snapshot), self.entries)
+
+    def restore_modes(self, target: str, copied: TreeEntries) -> None:
+        for entry in copied if self.modes else ():
+            if entry.path in self.modes:
+                Path(target, entry.path).chmod(self.modes[entry.path])
 
     def filtered(self, keep: Callable[[str], bool]) -> "SuiteTree":
         """The files and links that `keep` accepts, and the directories that lead to them."""
         leaves = (entry.path for entry in self.entries if entry.kind in ("file", "symlink"))
         needed = with_parents(filter(keep, leaves))
-        return SuiteTree(self.reference, self.origin, tuple(e for e in self.entries if e.path in needed))
+        kept = tuple(entry for entry in self.entries if entry.path in needed)
+        return SuiteTree(self.reference, self.origin, kept, self.modes)
 
 
 class SuiteTreeReader:
@@ -83,7 +112,9 @@ class SuiteTreeReader:
         reference = posixpath.normpath(reference)
         if reference not in self.directories:
             origin = real_path(self._files.locate(reference))
-            tree = SuiteTree(reference, origin, self._list(origin, self._withheld, lambda _: False))
+            entries = self._list(origin, self._withheld, lambda _: False)
+            stray = tuple(entry for entry in entries if _points_to_other_repository(entry, origin))
+            tree = SuiteTree(reference, origin, entries, _unusual_modes(entries, origin), stray)
             self.directories[reference] = tree
             for entry in tree.entries:
                 if entry.kind == "other":
@@ -153,6 +184,29 @@ class SuiteTreeReader:
     def _add_problem(self, place: Path, message: str) -> None:
         name = place.relative_to(self._roots[1]) if place.is_relative_to(self._roots[1]) else place
         self.problems.append(Problem(str(name), None, "", message))
+
+
+def _unusual_modes(entries: TreeEntries, root: Path) -> dict[str, int]:
+    """Where the directory itself is read-only, as in a package store, the files are not meant to be."""
+    added = 0 if root.stat().st_mode & stat.S_IWUSR else stat.S_IWUSR
+    modes = {}
+    for entry in entries:
+        if entry.kind in ("file", "directory"):
+            needed = stat.S_IRUSR if entry.kind == "file" else stat.S_IRWXU
+            with suppress(OSError):
+                mode = os.stat(f"{root}/{entry.path}").st_mode & 0o777 | needed | added  # noqa: PTH116 (slow)
+                if mode not in _USUAL_MODES:
+                    modes[entry.path] = mode
+    return modes
+
+
+def _points_to_other_repository(entry: TreeEntry, root: Path) -> bool:
+    """The `.git` file of a worktree. Through it, trials would commit to the repository that it came from."""
+    if entry.kind != "file" or posixpath.basename(entry.path) != ".git":
+        return False
+    text = os.fsdecode(content_of(f"{root}/{entry.path}")).strip()
+    target = posixpath.normpath(posixpath.join(posixpath.dirname(entry.path), text.removeprefix("gitdir: ")))
+    return text.startswith("gitdir: ") and target.partition("/")[0] in ("", "..")
 
 
 def _runs_folders() -> set[str]:

@@ -1,13 +1,13 @@
-"""Runs the programs of a suite's scorers on one finished workspace, and stores their verdicts."""
+"""Runs the programs of a suite's scorers on one trial's kept work, and stores their verdicts."""
 
 import asyncio
+import shutil
 from functools import partial
 from itertools import product
 from pathlib import Path
 
-from msgspec import structs
-
-from evalctl.sandbox.protocol import Access
+from evalctl.files.scratch import empty_folder
+from evalctl.scores.trial import Check
 from evalctl.workspace import evidence as files
 from evalctl.workspace.evidence import store
 from evalctl.workspace.runners.command_line import ProgramPaths
@@ -16,75 +16,101 @@ from evalctl.workspace.scorers.program import ProgramScorer, ScorerContext, stor
 from evalctl.workspace.scorers.protocol import no_verdict, pass_unless
 from evalctl.workspace.spec.formats import ScorerEntry
 from evalctl.workspace.spec.load import LoadedCase
+from evalctl.workspace.trees.caches import is_bytecode
 from evalctl.workspace.trees.copying import FileChanged
 from evalctl.workspace.trees.listing import TreeEntries
+from evalctl.workspace.trees.replicas import relinked, replicate
 from evalctl.workspace.trials.resources import RunResources, paths_in, store_inputs
 
 # A program that fails for want of room says nothing about the agent.
-_DISK_FULL = no_verdict("TMPDIR was full")
-_WORKSPACE_CHANGED = pass_unless([{"why": "the workspace changed after the runner ended"}])
+DISK_FULL = no_verdict("TMPDIR was full")
+WORK_CHANGED = pass_unless([{"why": "the workspace changed after the runner ended"}])
+
+
+class WorkChanged(FileChanged):
+    """A file of the kept work is no longer as the runner left it."""
 
 
 class TrialScoring:
-    """The scorers' programs of one trial. `folder` is the trial's, and `after` lists `workspace`."""
+    """The scorers' programs of one trial, whose files are in `folder`.
+
+    `after` lists `kept`, the runner's work, which no program is given. Each gets a copy in `home`, the folder
+    in which the runner worked, so that paths which a build wrote into files still hold.
+    """
 
     def __init__(
-        self, resources: RunResources, case: LoadedCase, folder: Path, workspace: str, after: TreeEntries
+        self,
+        resources: RunResources,
+        case: LoadedCase,
+        folder: Path,
+        kept: str,
+        after: TreeEntries,
+        home: str,
     ) -> None:
-        self._resources, self._case, self._folder = resources, case, folder
+        self._resources, self._case, self._folder, self._home = resources, case, folder, home
         self._context = ScorerContext(
-            workspace, after, case.fixture, case.hidden, resources.snapshot, resources.redactor
+            kept, after, case.fixture, case.hidden, resources.snapshot, resources.redactor
         )
+        self._has_shared_copy = False
 
-    async def run_scorers(self, *, has_room: bool = True) -> None:
-        """In the registry's order, so that tests copy the workspace before a command scorer can alter it."""
-        for scorer, entry in product(SCORERS.values(), self._resources.suite.config.scorers):
-            if isinstance(scorer, ProgramScorer) and entry.name == scorer.name:
-                if has_room:
-                    await self._run_scorer(scorer, entry)
-                else:
-                    store_verdict(self._folder, entry, _DISK_FULL, {})
+    async def run_scorers(self) -> None:
+        """Raises `WorkChanged`."""
+        for scorer, entry in program_scorers(self._resources):
+            try:
+                await self._run_scorer(scorer, entry)
+            except FileChanged as changed:
+                is_work = Path(changed.file).is_relative_to(self._context.workspace)
+                raise (WorkChanged(changed.file) if is_work else changed) from None
 
     async def _run_scorer(self, scorer: ProgramScorer, entry: ScorerEntry) -> None:
-        home = self._resources.scorer_scratch.folder()
-        try:
-            await self._run_in(home, scorer, entry)
-        except FileChanged as changed:
-            if not Path(changed.file).is_relative_to(self._context.workspace):
-                raise
-            store_verdict(self._folder, entry, _WORKSPACE_CHANGED, {})
-        await self._resources.scorer_scratch.discard(home)
-
-    async def _run_in(self, home: str, scorer: ProgramScorer, entry: ScorerEntry) -> None:
         resources, timeout = self._resources, entry.timeout_seconds or scorer.default_timeout
-        if scorer.works_on_copy:
-            paths = await asyncio.to_thread(self._set_up_without_answers, home)
-            fill = partial(scorer.fill_copy, entry, self._context, paths.workspace)
-            texts = await resources.in_thread(self._case.fixture, fill)
-            result = await resources.run_program(entry, paths, timeout)
-        else:
-            paths, texts = await asyncio.to_thread(self._set_up_with_answers, home), {}
-            # It may run the agent's code, which then knows the trial's folder too.
-            with files.preserved(self._folder):
-                result = await resources.run_program(
-                    entry, paths, timeout, access=Access(readable=(home, str(self._folder)))
-                )
-        was_full = resources.scorer_scratch.is_full()
+        paths = paths_in(self._home, self._case)
+        texts = await resources.in_thread(self._case.fixture, partial(self._set_up, scorer, entry, paths))
+        result = await resources.run_program(entry, paths, timeout)
+        was_full = resources.runner_scratch.is_full()
         program = await asyncio.to_thread(resources.redactor.finished, result, resources.output_cap(entry))
         verdict = await asyncio.to_thread(scorer.verdict_of, entry, self._context, program)
         texts |= {"stdout": program.stdout.text, "stderr": program.stderr.text}
-        store_verdict(self._folder, entry, _DISK_FULL if was_full and not verdict.ok else verdict, texts)
+        store_verdict(self._folder, entry, DISK_FULL if was_full and not verdict.ok else verdict, texts)
 
-    def _set_up_with_answers(self, home: str) -> ProgramPaths:
-        """For the suite's own code: the workspace itself, the whole case, and its answers."""
-        self._resources.suite.copy_for_scorer(self._case, self._resources.snapshot, home)
-        paths = paths_in(self._folder, self._case)
-        return structs.replace(paths, workspace=self._context.workspace, suite_dir=home)
+    def _set_up(self, scorer: ProgramScorer, entry: ScorerEntry, paths: ProgramPaths) -> dict[str, str]:
+        """Scorers that take the work as it is share one copy, so that one may build for the next."""
+        reuses = self._has_shared_copy and not scorer.works_on_copy
+        self._has_shared_copy = not scorer.works_on_copy
+        empty_folder(self._home, keep=files.WORKSPACE if reuses else None)
+        if scorer.works_on_copy:
+            self._give_inputs(paths)
+            return scorer.fill_copy(entry, self._context, paths.workspace)
+        self._give_answers(paths)
+        if not reuses:
+            # Bytecode counts as no edit, so it must not be able to stand in for a source either.
+            work = (found for found in self._context.after if not is_bytecode(found.path))
+            replicate(relinked(work, paths.workspace), self._context.workspace, paths.workspace)
+        return {}
 
-    def _set_up_without_answers(self, home: str) -> ProgramPaths:
-        """For a program that runs the agent's code. Its workspace is yet to be made."""
-        suite, paths = self._resources.suite, paths_in(home, self._case)
-        store_inputs(home, self._case, suite.runner_record(self._case))
-        store(home, files.OUTPUT, (self._folder / files.OUTPUT).read_bytes())
+    def _give_answers(self, paths: ProgramPaths) -> None:
+        """For the suite's own code: copies of the trial's files so far, and of the case's answers."""
+        for file in self._folder.iterdir():
+            if file.name == files.VERDICTS:
+                shutil.copytree(file, f"{self._home}/{file.name}")
+            elif file.is_file():
+                shutil.copyfile(file, f"{self._home}/{file.name}")
+        self._resources.suite.copy_for_scorer(self._case, self._resources.snapshot, paths.suite_dir)
+
+    def _give_inputs(self, paths: ProgramPaths) -> None:
+        """For a program that runs the agent's code."""
+        suite = self._resources.suite
+        store_inputs(self._home, self._case, suite.runner_record(self._case))
+        store(self._home, files.OUTPUT, (self._folder / files.OUTPUT).read_bytes())
         suite.scripts.copy(self._resources.snapshot, paths.suite_dir)
-        return paths
+
+
+def program_scorers(resources: RunResources) -> list[tuple[ProgramScorer, ScorerEntry]]:
+    """In the registry's order, in which tests come before command scorers."""
+    pairs = product(SCORERS.values(), resources.suite.config.scorers)
+    return [(s, entry) for s, entry in pairs if isinstance(s, ProgramScorer) and entry.name == s.name]
+
+
+def can_be_rescored(check: Check) -> bool:
+    """Whether its program gave no verdict. A full disk may have hidden a failure, which takes a retry."""
+    return check.error and SCORERS[check.scorer].runs_program and check.findings != DISK_FULL.findings

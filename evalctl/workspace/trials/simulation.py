@@ -1,6 +1,7 @@
 """Trials with no agent, outside any run, from which `lint` and `audit` learn what the scorers accept."""
 
 import asyncio
+import stat
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextlib import closing
 from pathlib import Path
@@ -40,7 +41,9 @@ class TrialSimulator(RunResources):
             if work is not None:
                 await asyncio.to_thread(work.copy, self.snapshot, paths.workspace)
             for path, content in (rewritten or {}).items():
-                Path(paths.workspace, path).write_bytes(content)
+                file = Path(paths.workspace, path)
+                file.chmod(file.stat().st_mode | stat.S_IWUSR)
+                file.write_bytes(content)
             return ProcessResult(exit_code=0)
 
         async with self._slots:

@@ -7,6 +7,7 @@ import asyncio
 import errno
 import os
 import stat
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
@@ -16,7 +17,6 @@ from typing import TypeVar
 from msgspec import UNSET
 
 from evalctl.contract.codes import Code
-from evalctl.files.removal import remove_if_possible
 from evalctl.runs.suite import Graded
 from evalctl.sandbox.launch import ProcessResult, RawStream
 from evalctl.workspace import evidence as files
@@ -25,14 +25,23 @@ from evalctl.workspace.grading import grade_and_store_score
 from evalctl.workspace.runners.command_line import ProgramPaths
 from evalctl.workspace.runners.redaction import FinishedProgram, RedactedStream
 from evalctl.workspace.scorers import SCORERS
+from evalctl.workspace.scorers.program import store_verdict
+from evalctl.workspace.scorers.protocol import ScorerVerdict
 from evalctl.workspace.spec.load import LoadedCase
+from evalctl.workspace.trees.caches import edits
 from evalctl.workspace.trees.copying import copy_entries
 from evalctl.workspace.trees.listing import TreeEntries, changes, is_small, restore_access, scan
 from evalctl.workspace.trees.patch import make_patch
-from evalctl.workspace.trees.replicas import replicate, stamps_of
-from evalctl.workspace.trials import unscored
+from evalctl.workspace.trees.replicas import date_sources_put_back, stamps_of
+from evalctl.workspace.trials.kept_work import keep_copy
 from evalctl.workspace.trials.resources import RunResources, paths_in, store_inputs
-from evalctl.workspace.trials.scoring import TrialScoring
+from evalctl.workspace.trials.scoring import (
+    DISK_FULL,
+    WORK_CHANGED,
+    TrialScoring,
+    WorkChanged,
+    program_scorers,
+)
 
 T = TypeVar("T")
 # Does the agent's part, in the places that it is given.
@@ -49,40 +58,50 @@ class WorkspaceTrial:
         self._fixture = case.fixture.within(resources.snapshot)
         self._home = resources.runner_scratch.folder()
         self._paths = paths_in(self._home, case)
-        self._workspace = self._paths.workspace
+        self._workspace, self._kept = self._paths.workspace, f"{self._folder}/{files.WORKSPACE}"
         self._written: dict[str, bytes] = {}
+        self._began_ns = 0
 
     async def play(self, actor: Actor) -> Graded:
         fixture, suite = self._case.fixture, self._resources.suite
         await self._do_file_work(fixture.is_small and suite.runner_view.is_small, self._set_up)
+        self._began_ns = time.time_ns()
         ended = await actor(self._paths)
         is_quick = fixture.is_small and not self._applies_patterns() and is_small(self._workspace)
         after, report = await self._do_file_work(is_quick, partial(self._record, ended))
-        if suite.runs_scorers and report.duration_ms >= unscored.WORTH_SAVING_MS and not report.disk_full:
-            save = partial(unscored.save, self._folder, self._workspace, fixture.entries, after, report)
-            await self._do_file_work(is_quick, save)
-            return await self._score_saved(after, report)
-        return await self._score(after, report, is_quick)
-
-    async def score_saved_work(self) -> Graded | None:
-        """Score the work that an earlier process kept. None if a part of it is missing."""
-        kept = unscored.restore(self._folder, self._fixture, self._case.fixture.entries, self._workspace)
-        return kept and await self._score_saved(*kept)
-
-    async def _score_saved(self, after: TreeEntries, report: RunnerReport) -> Graded:
-        graded = await self._score(after, report, is_quick=False)
-        await asyncio.to_thread(unscored.discard, self._folder)
+        if suite.runs_scorers:
+            graded = await self._score(after, report)
+        else:
+            graded = await self._do_file_work(is_quick, partial(self._finish, after, report))
+        await self._resources.runner_scratch.discard(self._home)
         return graded
 
-    async def _score(self, after: TreeEntries, report: RunnerReport, is_quick: bool) -> Graded:
-        resources = self._resources
-        if resources.suite.runs_scorers:
-            self._written.clear()  # A scorer is given the files themselves.
-            scoring = TrialScoring(resources, self._case, self._folder, self._workspace, after)
-            await scoring.run_scorers(has_room=not report.disk_full)
-        graded = await self._do_file_work(is_quick, partial(self._finish, after, report))
-        await resources.runner_scratch.discard(self._home)
-        return graded
+    async def _score(self, after: TreeEntries, report: RunnerReport) -> Graded:
+        """The work is kept first, so that after a crash a resume has only the scorers to run."""
+        resources, kept, fault = self._resources, self._kept, None
+        try:
+            if not self._move_workspace():
+                await resources.in_thread(
+                    self._case.fixture, partial(keep_copy, after, self._workspace, kept)
+                )
+        except OSError as error:  # The run has no room for the work, but may have for its grade.
+            kept, fault = f"{resources.scorer_scratch.folder()}/{files.WORKSPACE}", error
+            os.rename(self._workspace, kept)
+        store(self._folder, files.RUNNER, report)
+        try:
+            if report.disk_full:
+                self._give_every_verdict(DISK_FULL)
+            else:
+                await TrialScoring(resources, self._case, self._folder, kept, after, self._home).run_scorers()
+        except WorkChanged:
+            self._give_every_verdict(WORK_CHANGED)
+        if fault is not None:
+            raise fault
+        return await asyncio.to_thread(self._grade, {})
+
+    def _give_every_verdict(self, verdict: ScorerVerdict) -> None:
+        for _, entry in program_scorers(self._resources):
+            store_verdict(self._folder, entry, verdict, {})
 
     async def _do_file_work(self, is_quick: bool, work: Callable[[], T]) -> T:
         """For a small folder, a thread costs more than the work."""
@@ -100,6 +119,7 @@ class WorkspaceTrial:
         suite.runner_view.copy(self._resources.snapshot, self._paths.suite_dir)
         cache = self._resources.file_cache if fixture.has_many_small_files else None
         copy_entries(fixture.entries, self._fixture, self._workspace, backdate=True, cache=cache)
+        fixture.restore_modes(self._workspace, fixture.entries)
 
     def _record(self, ended: ProcessResult) -> tuple[TreeEntries, RunnerReport]:
         redactor, cap = self._resources.redactor, self._config.spec.runner.max_output_bytes
@@ -110,7 +130,7 @@ class WorkspaceTrial:
             output = redactor.stream(written, cap)
         after, unreadable = scan(self._workspace, unlock=True)
         (old, listing), new = listing_of(self._case.fixture), manifest_of(after, lost + unreadable)
-        changed = changes(old.entries, new.entries)
+        changed = edits(changes(old.entries, new.entries))
         patch = make_patch(self._case.fixture.entries, self._fixture, after, self._workspace, redactor)
         contents: dict[str, object] = {
             files.STDOUT: runner.stdout.text,
@@ -122,8 +142,8 @@ class WorkspaceTrial:
             files.BEFORE: listing,
             files.AFTER: listing if old == new else new,
         }
-        # A scorer's program may alter the workspace, which is then kept as that left it.
         if self._resources.suite.runs_scorers:
+            date_sources_put_back(after, self._workspace, self._began_ns)
             contents[files.STAMPS] = stamps_of(new.entries, self._workspace)
         for name, content in (contents | ended.files).items():
             stored = store(self._folder, name, content)
@@ -177,30 +197,28 @@ class WorkspaceTrial:
             output_truncated=output.truncated,
             output_redacted=output.redacted,
             withheld={name: kept.withheld for name, kept in streams.items() if kept.withheld} or UNSET,
+            workspace=self._workspace,
             disk_full=self._resources.runner_scratch.is_full() or UNSET,
         )
 
     def _finish(self, after: TreeEntries, report: RunnerReport) -> Graded:
-        kept, is_moved = f"{self._folder}/{files.WORKSPACE}", False
-        with suppress(OSError):  # First, so that no crash leaves a complete trial without its workspace.
-            os.rename(self._workspace, kept)
-            is_moved = True
+        is_moved = self._move_workspace()  # First, so that no crash leaves a complete trial without it.
         self._written[files.RUNNER] = store(self._folder, files.RUNNER, report)
-        graded = grade_and_store_score(self._config.scorers, self._case.id, self._folder, self._written)
-        if graded is None:
-            raise OSError(errno.EIO, "a file that was just written is gone or damaged", str(self._folder))
-        if not is_moved:  # It is on another file system, and a crash while copying must not cost the grade.
-            _keep_copy(after, self._workspace, kept)
+        graded = self._grade(self._written)
+        if not is_moved:  # A crash while copying must not cost the grade.
+            keep_copy(after, self._workspace, self._kept)
         return graded
 
+    def _move_workspace(self) -> bool:
+        """False if the run is on another file system."""
+        try:
+            os.rename(self._workspace, self._kept)
+        except OSError:
+            return False
+        return True
 
-def _keep_copy(after: TreeEntries, workspace: str, kept: str) -> None:
-    """All of the workspace or none, so that nobody takes a part of it for the runner's work."""
-    part = f"{kept}.part"
-    try:
-        replicate(after, workspace, part, verify=False)
-        remove_if_possible(kept)  # Whatever a scorer left there.
-        os.rename(part, kept)
-    except OSError:
-        remove_if_possible(part)
-        raise
+    def _grade(self, written: dict[str, bytes]) -> Graded:
+        graded = grade_and_store_score(self._config.scorers, self._case.id, self._folder, written)
+        if graded is None:
+            raise OSError(errno.EIO, "a file that was just written is gone or damaged", str(self._folder))
+        return graded
