@@ -186,6 +186,10 @@ class Code(StrEnum):
     REPORT_FAILED = "W_REPORT_FAILED", "A report could not be written. The run's results are safe."
     BROWSER_UNAVAILABLE = "W_BROWSER_UNAVAILABLE", "--open found no browser that would start."
     REFERENCE_REJECTED = "W_REFERENCE_REJECTED", "Trials were graded against a reference with a failed call."
+    TOOL_CALL_UNPARSED = "W_TOOL_CALL_UNPARSED", "A tool call arrived as text, garbled, or not at all."
+    PASS_DOUBTFUL = "W_PASS_DOUBTFUL", "A trial passed although a turn was refused, cut off or malformed."
+    PROMPT_CUT = "W_PROMPT_CUT", "A model's server counted far fewer tokens than it was sent."
+    SPEECH_HIDDEN = "W_SPEECH_HIDDEN", "A server would not show what the agent says between tool calls."
     UNKNOWN_ROUTE = "W_UNKNOWN_ROUTE", "The agent called a route that the domain does not have."
     LATE_CALLS = "W_LATE_CALLS", "The served world got calls after their trial had ended, and refused them."
     NO_TOOL_CALLS = (

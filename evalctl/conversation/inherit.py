@@ -7,7 +7,7 @@ from evalctl.contract.credentials import MASK, mask_url
 from evalctl.contract.errors import EvalctlError, bad_value
 from evalctl.conversation.choice import is_built_in, judge_spec
 from evalctl.conversation.options import DomainOptions
-from evalctl.models.choice import BASE_URL_VARIABLE, family_of, fields_used
+from evalctl.models.choice import BASE_URL_VARIABLE, USER_URL_FLAG, family_of, fields_used
 from evalctl.models.options import ProviderOptions
 from evalctl.runs.record import JUDGE, Participant, RunRecord
 from evalctl.suites.option import declared
@@ -45,9 +45,9 @@ def inherit_judge(options: RunOptions, stored: RunRecord, *, will_run: bool) -> 
         not will_run or is_acknowledged(options.acknowledge),
     )
     flags = dict(judge.flags) if spec == judge.spec else {}
-    settled = {field for side in (given.agent, given.user) for field in fields_used(side, given.provider)}
+    settled = {*fields_used(given.agent, given.provider), *given.fields_used_by_caller(given.user)}
     flags = {flag: value for flag, value in flags.items() if flag not in map(_flag_of, settled)}
-    return options.updated(judge=spec, **_stored_access(given, [spec], flags, trusted, will_run))
+    return options.updated(judge=spec, **_stored_access(given, spec, None, flags, trusted, will_run))
 
 
 def is_reached_apart(judge: Participant, stored: RunRecord) -> bool:
@@ -55,7 +55,8 @@ def is_reached_apart(judge: Participant, stored: RunRecord) -> bool:
 
     def access(who: Participant) -> dict[str, str | None]:
         flags = dict(who.flags)
-        return {field: flags.get(_flag_of(field)) for field in fields_used(who.spec, flags.get("--provider"))}
+        used = fields_used(who.spec, flags.get("--provider"), flags.get(USER_URL_FLAG))
+        return {field: flags.get(_flag_of(field)) for field in used}
 
     sides = (access(who) for role, who in stored.participants.items() if role != JUDGE)
     return any(side.get(field, value) != value for side in sides for field, value in access(judge).items())
@@ -80,10 +81,12 @@ def _inherit_players(options: RunOptions, stored: RunRecord, will_run: bool) -> 
         user=given.user or _spec(caller, given.user_model),
         agent_headers=given.agent_headers + _stored_headers(given, agent, trusted, will_run),
         effort=given.effort or (agent.effort if family_of(given.agent or agent.spec) else None),
+        max_tokens=given.max_tokens or (agent.max_tokens if family_of(given.agent or agent.spec) else None),
+        user_base_url=given.user_base_url or _stored_user_url(given, caller, trusted, will_run),
         prices=given.prices or flags.get("--prices"),
     )
     sides = options.group(DomainOptions)
-    return options.updated(**_stored_access(sides, [sides.agent, sides.user], flags, trusted, will_run))
+    return options.updated(**_stored_access(sides, sides.agent, sides.user, flags, trusted, will_run))
 
 
 def _require_live_agent(stored: RunRecord, given: DomainOptions, *, is_resume: bool) -> None:
@@ -100,21 +103,42 @@ def _spec(who: Participant, new_model: str | None) -> str:
 
 
 def _stored_access(
-    options: DomainOptions, specs: list[Any], flags: dict[str, str], trusted: bool, will_run: bool
+    options: DomainOptions,
+    spec: object,
+    caller: str | None,
+    flags: dict[str, str],
+    trusted: bool,
+    will_run: bool,
 ) -> dict[str, Any]:
-    """The stored provider flags that were not given again, as far as these specs have a use for them."""
+    """The stored provider flags that were not given again, as far as a spec or the caller uses them."""
     provider = options.provider or flags.get("--provider")
-    used = {field for spec in specs for field in fields_used(spec, provider)}
+    used = {*fields_used(spec, provider), *fields_used(caller, provider, options.user_base_url)}
     access = {field: flags.get(_flag_of(field)) for field in used if getattr(options, field) is None}
     url = access.get("openai_base_url")
     if url is not None and will_run:
         if url == mask_url(os.environ.get(BASE_URL_VARIABLE, "").strip()):
             del access["openai_base_url"]
-        elif MASK in url:
-            raise _not_stored("--openai-base-url", url)
-        elif not trusted:  # The invoker's key would be sent there.
-            raise untrusted("--openai-base-url", url)
+        else:
+            _require_usable("--openai-base-url", url, trusted)
     return access
+
+
+def _stored_user_url(
+    options: DomainOptions, caller: Participant, trusted: bool, will_run: bool
+) -> str | None:
+    url = (
+        dict(caller.flags).get(USER_URL_FLAG) if family_of(options.user or caller.spec) == "openai" else None
+    )
+    if url is not None and will_run:
+        _require_usable(USER_URL_FLAG, url, trusted)
+    return url
+
+
+def _require_usable(flag: str, stored_url: str, trusted: bool) -> None:
+    if MASK in stored_url:
+        raise _not_stored(flag, stored_url)
+    if not trusted:  # The invoker's key would be sent there.
+        raise untrusted(flag, stored_url)
 
 
 def _stored_headers(

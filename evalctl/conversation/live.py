@@ -184,6 +184,10 @@ class LiveTrial:
             if not self._closed:
                 self.fault, self._closed = error, True
 
+    def note_once(self, about: str, kind: str, text: str, *, ahead: int = 0) -> None:
+        if not any((note.about, note.kind) == (about, kind) for note in self.notes):
+            self.note(about, kind, text, ahead=ahead)
+
     def on_close(self, callback: Callable[[], None]) -> None:
         """If the trial is closed already, the callback is called at once."""
         with self._lock:

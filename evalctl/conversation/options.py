@@ -11,8 +11,10 @@ from evalctl.contract.credentials import MASK, mask_header, mask_url
 from evalctl.contract.errors import EvalctlError
 from evalctl.conversation.serving.options import ServingOptions
 from evalctl.models.chat import Effort
+from evalctl.models.choice import fields_used
 from evalctl.models.options import PriceOptions, ProviderOptions
 from evalctl.suites.option import StrPath, option
+from evalctl.suites.option_values import whole_number
 from evalctl.suites.options import CostOptions, is_given
 
 
@@ -100,8 +102,25 @@ class ModelOptions:
         lifetime="participant",
         in_models_file="How hard the agent's model thinks.",
     )
+    max_tokens: int | None = option(
+        "--max-tokens",
+        value="N",
+        parse=whole_number,
+        help="The most tokens in one reply of the agent's model (default 8192, and more at a high --effort).",
+        lifetime="participant",
+    )
+    user_base_url: str | None = option(
+        "--user-base-url",
+        value="URL",
+        echo=mask_url,
+        help="A server for an openai: caller alone. Its key is $EVALCTL_USER_API_KEY.",
+        lifetime="participant",
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
 class DomainOptions(CostOptions, PriceOptions, ProviderOptions, ModelOptions, ServingOptions, SideOptions):
     """Every option that fits a domain alone."""
+
+    def fields_used_by_caller(self, spec: object) -> tuple[str, ...]:
+        return fields_used(spec, self.provider, self.user_base_url)

@@ -28,13 +28,14 @@ from evalctl.domain.grading.grader import can_fail
 from evalctl.domain.load import Domain
 from evalctl.domain.spec.tasks import Task
 from evalctl.models.chat import Effort
-from evalctl.models.choice import ModelChoice, choose, family_of, require_all_used
+from evalctl.models.choice import USER_URL_FLAG, ModelChoice, choose, family_of, require_all_used
 from evalctl.models.model import ModelRegistry
 from evalctl.models.options import ProviderOptions
 from evalctl.models.prices import load_prices
 from evalctl.runs.record import JUDGE
 from evalctl.scores.cases import Case
 from evalctl.suites.definition import PreparedSuite
+from evalctl.suites.option_values import whole_number
 
 
 def prepare_domain(
@@ -87,17 +88,30 @@ def _sides(
     agents: Agents
     callers: Callers
     if choice := _choice(agent, "--agent", options.model, "--model", options):
-        agents = ModelAgents(models.get(choice), domain, tasks, _effort(options.effort))
-    elif options.effort is not None:
-        raise bad_value("--effort", "this is for an agent that is a model.", "Remove it.")
+        agents = ModelAgents(
+            models.get(choice), domain, tasks, _effort(options.effort), _max_tokens(options.max_tokens)
+        )
+    elif options.effort is not None or options.max_tokens is not None:
+        flag = "--max-tokens" if options.effort is None else "--effort"
+        raise bad_value(flag, "this is for an agent that is a model.", "Remove it.")
     else:
         agents = choose_agents(agent, options.agent_headers, server, timeout)
-    if choice := _choice(caller, "--user", options.user_model, "--user-model", options):
+    if options.user_base_url is not None and family_of(caller) != "openai":
+        hint = f"Give --user openai:MODEL, or remove {USER_URL_FLAG}."
+        raise bad_value(USER_URL_FLAG, "this is for a caller that is an openai: model.", hint)
+    if choice := _choice(
+        caller, "--user", options.user_model, "--user-model", options, options.user_base_url
+    ):
         callers = ModelCallers(models.get(choice), domain, tasks)
     else:
         callers = choose_callers(caller)
-    require_all_used(options, (agent, caller, judge_spec(options.judge)))
+    require_all_used(options, (agent, judge_spec(options.judge)), options.fields_used_by_caller(caller))
     return agents, callers
+
+
+def _max_tokens(given: int | None) -> int | None:
+    """It may come from a stored run."""
+    return None if given is None else whole_number("--max-tokens", given)
 
 
 def _effort(given: str | None) -> Effort | None:
@@ -109,11 +123,16 @@ def _effort(given: str | None) -> Effort | None:
 
 
 def _choice(
-    spec: object, flag: str, model: str | None, model_flag: str, access: ProviderOptions
+    spec: object,
+    flag: str,
+    model: str | None,
+    model_flag: str,
+    access: ProviderOptions,
+    user_url: str | None = None,
 ) -> ModelChoice | None:
     """None if the side is not a model."""
     if model is None:
-        return choose(str(spec), access, flag) if family_of(spec) else None
+        return choose(str(spec), access, flag, user_url) if family_of(spec) else None
     if family_of(model):
         raise bad_value(model_flag, "this takes a Claude model's name alone.", f"Write {flag} {model}.")
     if spec not in ("claude", f"claude:{model}"):

@@ -8,6 +8,7 @@ from msgspec import structs
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import Notice
 from evalctl.conversation.agents.exchange import cannot_start
+from evalctl.conversation.agents.lost_turns import with_lost_turns
 from evalctl.conversation.callers.notes import caller_notes
 from evalctl.conversation.judging.criteria import criteria_of
 from evalctl.conversation.live import LiveTrial, SideFailed, session_id
@@ -157,6 +158,7 @@ def graded_transcript(episode: Episode, transcript: Transcript, *, halt: bool = 
     grade = structs.replace(
         grade, turn_ms=transcript.turn_ms, notes=notes, warnings=warnings, made_calls=bool(episode.calls)
     )
+    grade = with_lost_turns(grade, transcript, {tool.name for tool in episode.compiled.spec.tools})
     criteria = criteria_of(episode.compiled.spec, episode.task)
     grade = with_judgments(grade, [Judgment(*structs.astuple(each), verdict="missing") for each in criteria])
     return Graded(

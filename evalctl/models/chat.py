@@ -8,7 +8,7 @@ from msgspec import Struct
 from evalctl.scores.usage import TokenCounts
 
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
-StopReason = Literal["done", "cut_off", "refusal", "malformed"]
+StopReason = Literal["done", "cut_off", "refusal", "malformed", "overflow"]
 
 
 class ChatTool(Struct, frozen=True):
@@ -40,7 +40,11 @@ class ModelReply(Struct, frozen=True, kw_only=True):
     """A model's answer to one request. It goes back into the history as it is.
 
     It has `calls` only if `stop` is `done`, so a half-written call cannot run. `echo` is what the provider
-    needs back, such as signed thinking, and is for that provider alone.
+    needs back, such as signed thinking, and is for that provider alone. `detail` is the server's explanation,
+    where it sent an error in place of a reply.
+
+    Two flags say that something went missing: a part of the prompt, which the server dropped, or what the
+    model said between its calls, which the server would not show.
     """
 
     text: str = ""
@@ -48,6 +52,13 @@ class ModelReply(Struct, frozen=True, kw_only=True):
     stop: StopReason = "done"
     tokens: TokenCounts = TokenCounts()
     echo: Any = None
+    detail: str = ""
+    prompt_cut: bool = False
+    updates_hidden: bool = False
+
+    def explained(self, sentence: str) -> str:
+        """A sentence about how the reply stopped, with the detail if there is one."""
+        return f"{sentence.rstrip('.')}: {self.detail}." if self.detail else sentence
 
 
 class ToolOutput(Struct, frozen=True):
@@ -72,7 +83,8 @@ class ChatRequest(Struct, frozen=True, kw_only=True):
 
     In `messages`, replies alternate with the other two kinds, which come first and last.
     With `json_schema`, the reply's text is asked to be JSON of that shape; it still needs validating.
-    `cache` is for a prompt that will be sent again with more added.
+    `cache` is for a prompt that will be sent again with more added. `show_updates` asks Claude for what it
+    says between tool calls.
     """
 
     system: str = ""
@@ -82,6 +94,7 @@ class ChatRequest(Struct, frozen=True, kw_only=True):
     json_schema: dict[str, Any] | None = None
     effort: Effort | None = None
     cache: bool = True
+    show_updates: bool = False
 
 
 class Chat(Protocol):

@@ -44,14 +44,17 @@ def usable_key(key: str | None, variable: str) -> str | None:
     return key or None
 
 
-def proxy_for(scheme: str, host: str) -> str | None:
+def proxy_for(scheme: str, host: str, port: int | None) -> str | None:
     """The environment's proxy. Loopback is never reached through one."""
     from urllib.request import getproxies, proxy_bypass
 
     with suppress(ValueError):
         if host == "localhost" or ipaddress.ip_address(host).is_loopback:
             return None
-    proxies = {} if proxy_bypass(host) else getproxies()
+    port = port or (443 if scheme == "https" else 80)
+    # NO_PROXY may name the host, or one port of it.
+    spellings = (host, f"[{host}]:{port}" if ":" in host else f"{host}:{port}")
+    proxies = {} if any(map(proxy_bypass, spellings)) else getproxies()
     proxy = proxies.get(scheme) or proxies.get("all")
     return proxy if proxy is None or "://" in proxy else f"http://{proxy}"
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from evalctl.files.formats import json_reader
+from evalctl.models.wordings import Meaning, meaning_of
 
 # busy: everyone should wait. flaky: this call may work next time. rejected: this request never will.
 # fatal: no request will.
@@ -28,7 +29,9 @@ _STATUS_WORDS = {
     "not_found": 404,
     "invalid_request": 400,
 }
-_OUT_OF_MONEY = re.compile(r"insufficient_quota|billing_error|credit balance is too low")
+# These say that the account or the server is the obstacle, whatever words come with them.
+_STATUSES_THAT_DECIDE = (401, 402, 408, 429, 503, 529)
+_MEANT_AT_ANY_STATUS = ("out_of_money", "needs_chat")
 
 
 @dataclass(eq=False)
@@ -36,7 +39,8 @@ class ChatError(Exception):
     """One failed attempt at a model call, with a `kind` that decides whether to try again.
 
     `cause` is in our words. `quoted` is in the server's or a library's, and may hold a secret.
-    `broken_off` says that the request may have arrived, and so may be billed.
+    `broken_off` says that the request may have arrived, and so may be billed. `meaning` is what the
+    server's words say beyond its status.
     """
 
     kind: FailureKind
@@ -46,9 +50,21 @@ class ChatError(Exception):
     status: int | None = None
     retry_after: float = 0
     broken_off: bool = False
+    meaning: Meaning | None = None
 
 
-def unreachable(masked_url: str, error: BaseException, *, broken_off: bool) -> ChatError:
+def certificate_hint(error: BaseException, variable: str = "SSL_CERT_FILE") -> str | None:
+    """What to do about a certificate that does not verify. None for any other error."""
+    if "CERTIFICATE_VERIFY_FAILED" not in str(error):
+        return None
+    return f"Use a host name that the certificate has, and set {variable} to a PEM file with its authority."
+
+
+def unreachable(
+    masked_url: str, error: BaseException, *, broken_off: bool, trust_variable: str = "SSL_CERT_FILE"
+) -> ChatError:
+    if hint := certificate_hint(error, trust_variable):
+        return ChatError("fatal", f"The certificate of {masked_url} does not verify", str(error), hint=hint)
     cause = f"{masked_url} broke off the call" if broken_off else f"{masked_url} accepts no connection"
     hint = "Start the server, or correct its address."
     return ChatError("flaky", cause, str(error) or type(error).__name__, hint=hint, broken_off=broken_off)
@@ -62,12 +78,16 @@ def refused(masked_url: str, status: int, headers: Mapping[str, str], content: b
     if 200 <= status < 300:
         cause, status = f"{cause} with no reply in it", _status_meant(error)
     kind = _KINDS.get(status, "flaky" if status >= 500 else "rejected" if status >= 400 else "fatal")
+    meaning = meaning_of(_wording(error) if error else text)
+    if status in _STATUSES_THAT_DECIDE and meaning not in _MEANT_AT_ANY_STATUS:
+        meaning = None
     return ChatError(
-        "fatal" if _OUT_OF_MONEY.search(text) else kind,
+        "fatal" if meaning == "out_of_money" else kind,
         cause,
         str(error.get("message") or text),
         status=status,
         retry_after=_retry_after(headers),
+        meaning=meaning,
     )
 
 
@@ -106,9 +126,20 @@ def _error_in(text: str) -> dict[str, Any]:
         body = json_reader.loads(text)
         body = body[0] if isinstance(body, list) and body else body
         if isinstance(body, dict):
+            match body:
+                case {"choices": [{"error": dict(error)}, *_]}:
+                    return error
             error = body.get("error") or body
             return error if isinstance(error, dict) else {"message": error}
     return {}
+
+
+def _wording(error: dict[str, Any]) -> str:
+    """An error's codes and messages, without the fields in which it quotes the prompt or the model."""
+    nested = [error.get("innererror"), error.get("metadata")]  # Azure's, and a gateway's own provider's.
+    parts = [error, *(part for part in nested if isinstance(part, dict))]
+    keys = ("code", "type", "message", "detail", "raw")
+    return " ".join(part[key] for part in parts for key in keys if isinstance(part.get(key), str))
 
 
 def _status_meant(error: dict[str, Any]) -> int:

@@ -10,20 +10,29 @@ from msgspec import structs
 
 from evalctl.contract.credentials import MASK, mask_url, scrub
 from evalctl.contract.words import clip
-from evalctl.models.chat import ChatRequest, ModelReply, ToolUse
+from evalctl.models.chat import ChatRequest, ModelReply, StopReason, ToolUse
 from evalctl.models.choice import ModelChoice
+from evalctl.models.concessions import Concessions, eased
+from evalctl.models.cut_prompts import was_cut
 from evalctl.models.failures import ChatError
 from evalctl.models.prices import Price, Prices
+from evalctl.models.providers.updates import writes_updates
 from evalctl.models.reasoning import strip_reasoning
 from evalctl.models.retry import Retrier
+from evalctl.models.unparsed_calls import tools_called_in
 from evalctl.scores.usage import Spend, TokenCounts
 
 CHECK_SECONDS = 30
 
 _FAILURES_THAT_HALT = 3
-_FEWEST_MAX_TOKENS = 1024
 _STAND_IN_KEY = re.compile(r".{,7}|[a-z]{,12}")
-_LIMIT_TOO_HIGH = re.compile(r"max(imum)?[_ ]?(completion_|new_)?tokens", re.IGNORECASE)
+# Errors that are the model's or the conversation's doing. Each is the call's answer, and no failure.
+_STOPS: dict[str | None, StopReason] = {
+    "malformed": "malformed",
+    "filtered": "refusal",
+    "overflow": "overflow",
+    "no_room_for_reply": "overflow",
+}
 
 
 class ModelFailed(Exception):
@@ -56,7 +65,8 @@ class Model:
         self._chat, self.prices, self._retrier = choice.chat(), prices, retrier
         self._loaded = self._checked = False
         self._failures_in_a_row = 0
-        self._max_tokens_accepted: int | None = None
+        self._concessions = Concessions()
+        self._writes_updates = choice.provider != "openai" and writes_updates(choice.model)
 
     @property
     def name(self) -> str:
@@ -95,6 +105,8 @@ class Model:
         def record(**counts: Any) -> None:
             meter.spend(self.prices.priced(Spend(role=role, model=self.name, **counts), self.choice.vendor))
 
+        if request.tools and self._writes_updates:
+            request = structs.replace(request, show_updates=True)
         try:
             reply = await self._retrier.call(lambda: self._try(request, record), meter.exclude_time)
         except ChatError as error:
@@ -104,36 +116,53 @@ class Model:
         # In JSON, a tag is part of some string.
         is_json = request.json_schema is not None and reply.text.lstrip().startswith(("{", "["))
         text = reply.text if is_json else strip_reasoning(reply.text)
-        # A guardrail that stops a prompt before the model sees it rightly counts no tokens.
-        is_free = reply.stop == "refusal" and reply.tokens == TokenCounts() and self.price is not None
-        tokens, stripped = structs.asdict(reply.tokens), int(text != reply.text)
-        record(**tokens, reasoning_stripped=stripped, cost_usd=0.0 if is_free else None)
-        calls = tuple(map(self._without_secrets, reply.calls))
-        return structs.replace(reply, text=scrub(text.strip(), self.secrets), calls=calls)
+        # A prompt that is turned away rightly counts no tokens. A reply that was discarded may be billed.
+        is_uncounted = reply.tokens == TokenCounts()
+        is_free = is_uncounted and reply.stop in ("refusal", "overflow") and self.price is not None
+        record(
+            **structs.asdict(reply.tokens),
+            reasoning_stripped=int(text != reply.text),
+            broken_off=int(is_uncounted and reply.stop == "malformed"),
+            cost_usd=0.0 if is_free else None,
+        )
+        if reply.stop == "done" and not (text.strip() or reply.calls) and _hides_a_call(reply, request):
+            reply = structs.replace(
+                reply, stop="malformed", detail="a tool call was left inside the reasoning"
+            )
+        return structs.replace(
+            reply,
+            text=scrub(text.strip(), self.secrets),
+            calls=tuple(map(self._without_secrets, reply.calls)),
+            prompt_cut=was_cut(request, reply.tokens.prompt_tokens),
+        )
 
     async def close(self) -> None:
         await self._chat.close()
 
-    async def _try(self, request: ChatRequest, record: Callable[..., None]) -> ModelReply:
-        limit = min(request.max_tokens, self._max_tokens_accepted or request.max_tokens)
-        try:
-            return await self._chat.complete(structs.replace(request, max_tokens=limit))
-        except asyncio.CancelledError:
-            record(broken_off=1)
-            raise
-        except ChatError as error:
-            if error.broken_off:
+    async def _try(self, wanted: ChatRequest, record: Callable[..., None]) -> ModelReply:
+        request = self._concessions.applied(wanted)
+        refusals: list[tuple[ChatRequest, ChatError]] = []
+        while True:
+            try:
+                reply = await self._chat.complete(request)
+                break
+            except asyncio.CancelledError:
                 record(broken_off=1)
-            too_high = error.kind == "rejected" and _LIMIT_TOO_HIGH.search(error.quoted)
-            if not too_high or limit <= _FEWEST_MAX_TOKENS:
                 raise
-            # One conversation that nearly fills the context must not shorten the replies of the others.
-            holds_for_all = "context" not in error.quoted.lower()
-        # A small model refuses a limit above its own, and no API says beforehand what that is.
-        reply = await self._try(structs.replace(request, max_tokens=limit // 2), record)
-        if holds_for_all:
-            self._max_tokens_accepted = min(limit // 2, self._max_tokens_accepted or limit)
-        return reply
+            except ChatError as error:
+                if error.broken_off:
+                    record(broken_off=1)
+                if (easier := eased(request, error)) is not None:
+                    refusals.append((request, error))
+                    request = easier
+                elif error.meaning in _STOPS:
+                    return ModelReply(stop=_STOPS[error.meaning], detail=self._quote(error))
+                else:
+                    raise
+        for refused, refusal in refusals:
+            self._concessions.learn(refused, refusal, request)
+        is_hidden = wanted.show_updates and not request.show_updates and bool(reply.calls)
+        return structs.replace(reply, updates_hidden=True) if is_hidden else reply
 
     def _without_secrets(self, call: ToolUse) -> ToolUse:
         if not any(secret in repr(call) for secret in self.secrets):
@@ -144,9 +173,12 @@ class Model:
         except ValueError:
             return ToolUse(call.id, MASK, text)
 
-    def _failed(self, error: ChatError) -> ModelFailed:
+    def _quote(self, error: ChatError) -> str:
         quoted = mask_url(scrub(error.quoted, self._chat.secrets)[:2000])
-        quoted = clip(" ".join(quoted.split()), 400).rstrip(".")
+        return clip(" ".join(quoted.split()), 400).rstrip(".")
+
+    def _failed(self, error: ChatError) -> ModelFailed:
+        quoted = self._quote(error)
         halt = error.kind in ("fatal", "busy") or self._failures_in_a_row >= _FAILURES_THAT_HALT
         return ModelFailed(
             f"{error.cause}: {quoted}." if quoted else f"{error.cause}.",
@@ -156,16 +188,22 @@ class Model:
         )
 
 
+def _hides_a_call(reply: ModelReply, request: ChatRequest) -> bool:
+    """A server that misses the end of the reasoning takes the call after it for more reasoning."""
+    tools = {tool.name for tool in request.tools}
+    return bool(tools) and tools_called_in(f"{reply.text} {reply.echo or ''}", tools) is not None
+
+
 class ModelRegistry:
-    """The models of one run. Roles with the same choice share one, and a provider's models one retrier."""
+    """The models of one run. Roles with the same choice share one, and a server's models one retrier."""
 
     def __init__(self, prices: Prices) -> None:
         self.prices = prices
         self._models: dict[ModelChoice, Model] = {}
-        self._retriers: dict[str, Retrier] = {}
+        self._retriers: dict[tuple[str, str | None], Retrier] = {}
 
     def get(self, choice: ModelChoice) -> Model:
         if choice not in self._models:
-            retrier = self._retriers.setdefault(choice.provider, Retrier())
+            retrier = self._retriers.setdefault((choice.provider, choice.base_url), Retrier())
             self._models[choice] = Model(choice, self.prices, retrier)
         return self._models[choice]

@@ -1,10 +1,12 @@
 """The options that say how models are reached and what they cost, for runs and for drafting."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from evalctl.contract.credentials import mask_url
 from evalctl.suites.option import StrPath, option
+
+OpenAIApi = Literal["responses", "chat"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +32,14 @@ class ProviderOptions:
         value="URL",
         echo=mask_url,
         help="The server of openai: models (default $OPENAI_BASE_URL, else OpenAI's).",
+        lifetime="participant",
+    )
+    openai_api: str | None = option(
+        "--openai-api",
+        value="API",
+        choices=get_args(OpenAIApi),
+        accepts=OpenAIApi,
+        help="The API of openai: models (default: responses at OpenAI, else chat, unless it is refused).",
         lifetime="participant",
     )
 

@@ -11,6 +11,7 @@ import msgspec
 from evalctl.files.formats import json_reader
 from evalctl.files.store import UNREADABLE, decode_json
 from evalctl.models.chat import ToolUse
+from evalctl.scores.usage import TokenCounts
 
 CONNECT_SECONDS = 10
 REPLY_SECONDS = 600
@@ -37,6 +38,10 @@ def legal_name(call: ToolUse) -> str:
 
 def legal_arguments(call: ToolUse) -> dict[str, Any]:
     return call.arguments if isinstance(call.arguments, dict) else {}
+
+
+def openai_function(call: ToolUse) -> dict[str, str]:
+    return {"name": legal_name(call), "arguments": encode(legal_arguments(call)).decode()}
 
 
 def non_empty(text: str) -> str:
@@ -70,3 +75,17 @@ def token_count(usage: object, *keys: str) -> int:
     for key in keys:
         usage = usage.get(key) if isinstance(usage, dict) else None
     return int(usage) if isinstance(usage, int | float) and 0 < usage < 2**53 else 0
+
+
+def openai_tokens(usage: object, prompt_key: str, output_key: str) -> TokenCounts:
+    """The prompt's count includes the cached tokens. Some servers count reasoning only in the total."""
+    prompt = token_count(usage, prompt_key)
+    read = token_count(usage, f"{prompt_key}_details", "cached_tokens")
+    written = token_count(usage, f"{prompt_key}_details", "cache_write_tokens")
+    beyond_prompt = token_count(usage, "total_tokens") - prompt if prompt else 0
+    return TokenCounts(
+        input_tokens=max(prompt - read - written, 0),
+        output_tokens=max(token_count(usage, output_key), beyond_prompt),
+        cache_read_tokens=read,
+        cache_write_tokens=written,
+    )

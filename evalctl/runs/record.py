@@ -66,13 +66,18 @@ class Participant(Struct, frozen=True, kw_only=True, omit_defaults=True):
     model: str | None = None
     digest: str | None = None
     effort: str | None = None
+    max_tokens: int | None = None
     flags: tuple[tuple[str, str], ...] = ()
     criteria: str | None = None
     reached_apart: bool = False
 
     @property
     def identity(self) -> tuple[str | None, ...]:
-        return self.spec, self.model, self.digest, *filter(None, (self.effort, self.criteria))
+        return self.spec, self.model, self.digest, *filter(None, (self.effort, self._limit, self.criteria))
+
+    @property
+    def _limit(self) -> str | None:
+        return f"max tokens {self.max_tokens}" if self.max_tokens else None
 
     @property
     def description(self) -> str:
@@ -80,7 +85,7 @@ class Participant(Struct, frozen=True, kw_only=True, omit_defaults=True):
         model = self.model if self.model and self.model not in self.spec else None
         effort = self.effort and f"effort {self.effort}"
         hashes = (self.digest and f"code {self.digest}", self.criteria and f"criteria {self.criteria}")
-        facts = ", ".join(filter(None, (model, effort, *hashes)))
+        facts = ", ".join(filter(None, (model, effort, self._limit, *hashes)))
         return f"{self.spec} ({facts})" if facts else self.spec
 
 

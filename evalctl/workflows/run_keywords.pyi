@@ -19,10 +19,13 @@ class RunKeywords(TypedDict, total=False):
     model: str | None
     user_model: str | None
     effort: Literal["low", "medium", "high", "xhigh", "max"] | None
+    max_tokens: int | None
+    user_base_url: str | None
     provider: Literal["anthropic", "bedrock"] | None
     region: str | None
     aws_profile: str | None
     openai_base_url: str | None
+    openai_api: Literal["responses", "chat"] | None
     prices: str | PathLike[str] | None
     max_cost: float | None
     runner_argv: str | Sequence[str] | None

@@ -12,7 +12,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from evalctl.models import openai, retry
+from evalctl.models import retry
+from evalctl.models.providers import openai_server
 from tests.conversation.runs import ONLY_A, said, shop_run, why_not_started, why_skipped
 from tests.support.fake_models.server import closed_port
 
@@ -150,7 +151,7 @@ def test_an_answer_over_the_size_limit_skips_its_trial_and_no_other(cli, run, se
 
 
 def test_a_call_that_times_out_is_made_again_and_its_late_answer_is_not_used(cli, server, monkeypatch):
-    monkeypatch.setitem(openai._TIMEOUT, "read", 0.2)
+    monkeypatch.setitem(openai_server._TIMEOUT, "read", 0.2)
     monkeypatch.setattr(retry, "FIRST_WAIT", 0.001)
     monkeypatch.setitem(retry.TRIES, "flaky", 50)
     # It answers only once the client has hung up, or has sent its next request on the same connection.

@@ -23,7 +23,7 @@ _LIVE_PARAMS = run_flags.of(
     CostOptions,
     SelectionOptions,
     ExecutionOptions,
-    without=("openai_base_url",),
+    without=("openai_base_url", "openai_api", "user_base_url"),
 )
 _MAKE_IT_YOURS = Command(
     "evalctl init --example freight --json", "Copy the example, to read it and make it yours."

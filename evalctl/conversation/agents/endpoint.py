@@ -22,6 +22,7 @@ from evalctl.conversation.agents.exchange import SHORTEST_SECRET, cannot_start
 from evalctl.conversation.live import MAX_REPLY_BYTES, SideFailed
 from evalctl.files.formats import json_reader
 from evalctl.models.connections import ClientPool, proxy_for
+from evalctl.models.failures import certificate_hint
 
 _BACKOFF_SECONDS = (0.25, 0.5, 1.0, 2.0)
 _MAX_RETRY_AFTER_SECONDS = 30
@@ -142,7 +143,9 @@ class Endpoint:
             self._pool.add()
         except (OSError, ValueError, ImportError, httpx.InvalidURL) as error:  # The last three: a bad proxy.
             via = f" through the proxy {mask_url(proxy)}" if proxy else ""
-            hint = "Start the service, or correct the URL, and run the command again."
+            hint = (
+                certificate_hint(error) or "Start the service, or correct the URL, and run the command again."
+            )
             raise cannot_start(self.shown, f"Connecting{via} failed: {_cause(error)}.", hint) from None
 
     async def post(self, body: bytes) -> Any:
@@ -235,7 +238,7 @@ class Endpoint:
         )
 
     def _proxy(self) -> str | None:
-        return proxy_for(self._url.scheme, self._url.host)
+        return proxy_for(self._url.scheme, self._url.host, self._url.port)
 
 
 def _cause(error: Exception) -> str:

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from msgspec import structs
 
 from evalctl.contract.codes import Code
-from evalctl.conversation.live import LiveTrial
+from evalctl.conversation.agents.lost_turns import OVERFLOW, PROMPT_CUT, UPDATES_HIDDEN
+from evalctl.conversation.live import LiveTrial, SideFailed
 from evalctl.conversation.model_side import ModelSide
 from evalctl.conversation.sides import MAX_ROUNDS, Agent, Agents
 from evalctl.domain.load import Domain
@@ -23,6 +24,7 @@ from evalctl.models.chat import (
     ToolUse,
     UserMessage,
 )
+from evalctl.models.cut_prompts import cut_prompt_text
 from evalctl.models.dialogue import Dialogue, byte_size, trial_allowance
 from evalctl.models.model import Model
 
@@ -34,7 +36,12 @@ _STOPS = {
     "cut_off": "The model's reply was cut off by a token limit, and no call in it was run.",
     "refusal": "The model refused to answer.",
     "malformed": "The provider discarded the model's reply as malformed, and no call in it was run.",
+    OVERFLOW: "The conversation does not fit in the model's context.",
 }
+_HIDDEN = (
+    "The server would not show what the model says between tool calls, so no rule saw that. "
+    "Use a server that passes on Anthropic's beta for thinking updates."
+)
 
 
 class ModelAgent(Agent):
@@ -49,8 +56,7 @@ class ModelAgent(Agent):
         prompt: ChatMessage = UserMessage(message)
         for _ in range(MAX_ROUNDS):
             reply = await self._side.ask(self._dialogue, prompt)
-            if reply.stop in _STOPS:
-                self._live.note("agent", reply.stop, _STOPS[reply.stop])
+            self._note_faults(reply)
             if not reply.calls:
                 return reply.text
             if reply.text:
@@ -64,6 +70,16 @@ class ModelAgent(Agent):
         self._dialogue.add(ModelReply())
         return None
 
+    def _note_faults(self, reply: ModelReply) -> None:
+        if reply.prompt_cut:
+            self._live.note_once("agent", PROMPT_CUT, cut_prompt_text("agent", reply))
+        if reply.updates_hidden:
+            self._live.note_once("agent", UPDATES_HIDDEN, _HIDDEN)
+        if reply.stop in _STOPS:
+            self._live.note("agent", reply.stop, reply.explained(_STOPS[reply.stop]))
+        if reply.stop == OVERFLOW:  # So would every later turn. The note fails the trial.
+            raise SideFailed(Code.AGENT_FAILED, reply.explained(_STOPS[OVERFLOW]))
+
     async def _run(self, call: ToolUse, *, same_batch: bool) -> ToolOutput:
         result = await self._live.acall(call.name, call.arguments, same_batch=same_batch)
         text = json.dumps(result.result, ensure_ascii=False) if result.ok else f"Error: {result.error}"
@@ -75,7 +91,14 @@ class ModelAgents(ModelSide, Agents):
 
     role, flag, unavailable, failed = "agent", "--agent", Code.AGENT_UNAVAILABLE, Code.AGENT_FAILED
 
-    def __init__(self, model: Model, domain: Domain, tasks: Sequence[Task], effort: Effort | None) -> None:
+    def __init__(
+        self,
+        model: Model,
+        domain: Domain,
+        tasks: Sequence[Task],
+        effort: Effort | None,
+        max_tokens: int | None,
+    ) -> None:
         tools = [
             ChatTool(t.name, t.description, {"type": "object"} | t.input_schema) for t in domain.tool_schemas
         ]
@@ -83,14 +106,16 @@ class ModelAgents(ModelSide, Agents):
         prompt = max((byte_size(domain.start(task).system) for task in tasks), default=0)
         most = min(MAX_ROUNDS * turns, MAX_ROUNDS + 4 * turns)
         opening_bytes = prompt + len(canonical_json(tools))
-        limit = _MAX_TOKENS_AT.get(effort or "", MAX_TOKENS)
+        limit = max_tokens or _MAX_TOKENS_AT.get(effort or "", MAX_TOKENS)
         super().__init__(
             model, trial_allowance(model.price, opening_bytes, limit, usual=2 * turns + 4, most=most)
         )
         self._request = ChatRequest(tools=tools, max_tokens=limit, effort=effort)
-        if effort is not None:
-            flags = (*self.participant.flags, ("--effort", effort))
-            self.participant = structs.replace(self.participant, effort=effort, flags=flags)
+        settings = (("--effort", effort), ("--max-tokens", max_tokens))
+        flags = (*self.participant.flags, *((flag, str(value)) for flag, value in settings if value))
+        self.participant = structs.replace(
+            self.participant, effort=effort, max_tokens=max_tokens, flags=flags
+        )
 
     def open(self, live: LiveTrial) -> ModelAgent:
         opening = structs.replace(self._request, system=live.episode.system)

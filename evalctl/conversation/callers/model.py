@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from evalctl.contract.codes import Code
+from evalctl.conversation.agents.lost_turns import PROMPT_CUT
 from evalctl.conversation.callers import prompt
 from evalctl.conversation.live import LiveTrial, SideFailed
 from evalctl.conversation.model_side import ModelSide
@@ -11,6 +12,7 @@ from evalctl.conversation.sides import CallerLine, Callers
 from evalctl.domain.load import Domain
 from evalctl.domain.spec.tasks import Task
 from evalctl.models.chat import ChatRequest, ModelReply, UserMessage
+from evalctl.models.cut_prompts import cut_prompt_text
 from evalctl.models.dialogue import Dialogue, byte_size, trial_allowance
 from evalctl.models.model import Model
 
@@ -38,7 +40,13 @@ class ModelCaller:
             reply = await self._side.ask(self._dialogue, UserMessage(cue))
             text = " ".join(filter(None, map(str.strip, _STOP.split(reply.text))))
             stops = _STOP.search(reply.text) is not None
+            if reply.prompt_cut:
+                self._live.note_once("caller", PROMPT_CUT, cut_prompt_text("caller", reply), ahead=1)
+            if reply.stop == "overflow":
+                too_long = "The conversation does not fit in the context of the caller's model."
+                raise SideFailed(Code.CALLER_FAILED, reply.explained(too_long))
             if reply.stop in ("refusal", "malformed"):
+                self._live.note("caller", reply.stop, reply.explained("Its line was withheld."), ahead=1)
                 cause = "refused to play its part"
             elif any(map(str.isalnum, text)):
                 if reply.stop == "cut_off":

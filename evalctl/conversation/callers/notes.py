@@ -35,6 +35,7 @@ _ROLE_BREAKS = {
         re.IGNORECASE,
     ),
 }
+_WORD = re.compile(r"\w+")
 _SENTENCE_END = re.compile(r"(?<=[.!?])[*_]{,3}\s+|\n")
 _ASKS = re.compile(r"\?[\W_]{,5}$|\bplease (?:confirm|provide|tell me|give me)\b", re.IGNORECASE)
 _FAREWELL = re.compile(
@@ -51,8 +52,27 @@ def caller_notes(transcript: Transcript) -> Iterator[Note]:
         for kind, pattern in _ROLE_BREAKS.items():
             if sentence := next((s for s in sentences if pattern.search(s.replace("\u2019", "'"))), None):
                 yield _note(kind, sentence, turn)
+    if repeat := _repeated_opening(transcript):
+        yield _note("repeats_opening", lines[0], repeat)
     if transcript.hung_up and (question := open_question(transcript.events)):
         yield _note("stopped_early", question, len(lines) + 1)
+
+
+def _repeated_opening(transcript: Transcript) -> int | None:
+    """The first turn in which a model says its opening again, though the agent has acted or answered."""
+    events, turn, opening, acted = transcript.events, 0, None, False
+    for index, event in enumerate(events if transcript.improvised_turns else ()):
+        acted |= isinstance(event, ToolCall) and event.ok
+        if not isinstance(event, CallerMessage):
+            continue
+        turn, words = turn + 1, _WORD.findall(event.text.casefold())
+        if opening is None:
+            opening = words
+        elif words == opening and turn in transcript.improvised_turns:
+            before = events[index - 1 : index]
+            if acted or (isinstance(before[0], AgentMessage) and not open_question(before)):
+                return turn
+    return None
 
 
 def open_question(events: Sequence[Event]) -> str | None:
@@ -68,6 +88,7 @@ def _note(kind: str, quote: str, turn: int) -> Note:
         "cites_instructions": "It spoke of its instructions",
         "declares_goal": "It declared its goal met",
         "third_person": "It spoke of the agent in the third person",
+        "repeats_opening": "It said its opening again, after the agent had dealt with it",
         "stopped_early": "It hung up on the agent's question",
     }[kind]
     return Note(about="caller", kind=kind, text=f'{lead}: "{clip(quote.strip(), _QUOTE_LENGTH)}"', turn=turn)

@@ -13,6 +13,7 @@ from evalctl.conversation.judging.quotes import find_quote
 from evalctl.domain.events import Event
 from evalctl.files.formats.json_reader import parse_json
 from evalctl.models.chat import ModelReply
+from evalctl.models.cut_prompts import SMALLEST_CONTEXT, cut_prompt_text
 from evalctl.scores.trial import Decision, JudgeVerdict
 
 _LONGEST = 1000
@@ -22,6 +23,7 @@ _STOPS = {
     "cut_off": "A token limit cut the answer off.",
     "refusal": "The model refused to answer.",
     "malformed": "The provider discarded the answer as malformed.",
+    "overflow": "The conversation does not fit in the context of the judge's model.",
 }
 
 
@@ -46,9 +48,16 @@ class _Reply(Struct):
     quote: str | None = None
 
 
+def is_half_read(reply: ModelReply) -> bool:
+    """A count below any real context is a server's miscount, and no reason to throw a verdict away."""
+    return reply.prompt_cut and reply.tokens.prompt_tokens >= SMALLEST_CONTEXT
+
+
 def read_answer(reply: ModelReply, events: Sequence[Event]) -> JudgeAnswer:
     if reply.stop != "done" or not reply.text:
-        return JudgeAnswer("error", _STOPS.get(reply.stop, "The answer is empty."))
+        return JudgeAnswer("error", reply.explained(_STOPS.get(reply.stop, "The answer is empty.")))
+    if is_half_read(reply):
+        return JudgeAnswer("error", cut_prompt_text("judge", reply))
     # No object is picked out of prose, where it might be one that the judge repeats from the conversation.
     fenced = _FENCED.fullmatch(reply.text)
     try:

@@ -6,7 +6,7 @@ from msgspec import structs
 
 from evalctl.contract.codes import Code
 from evalctl.conversation.judging import prompt
-from evalctl.conversation.judging.answers import JudgeAnswer, read_answer
+from evalctl.conversation.judging.answers import JudgeAnswer, is_half_read, read_answer
 from evalctl.conversation.judging.criteria import criteria_hash, criteria_of
 from evalctl.conversation.judging.verdicts import TrialVerdicts
 from evalctl.conversation.model_side import ModelSide
@@ -115,7 +115,7 @@ class ModelJudge(ModelSide):
             reply = await dialogue.ask(prompt.question(events, criterion.criterion))
             first = read_answer(reply, events)
             # An empty reply cannot go back into a history, and a refusal would only be repeated.
-            if first.verdict != "error" or reply.stop != "done" or not reply.text:
+            if first.verdict != "error" or reply.stop != "done" or not reply.text or is_half_read(reply):
                 return first
             second = read_answer(await dialogue.ask(prompt.correction(first.reason)), events)
         except OverAllowance:

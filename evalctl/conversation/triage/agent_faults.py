@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from evalctl.conversation.agents.lost_turns import LOST_TURN, OVERFLOW, UNPARSED
 from evalctl.conversation.triage.failed_trial import FailedTrial
 from evalctl.domain.events import spell_call
 from evalctl.scores.trial import JUDGED
@@ -20,6 +21,7 @@ _STOPS = {
     "refusal": "The agent's model refused to answer.",
     "cut_off": "A token limit cut off the reply of the agent's model.",
     "malformed": "The provider discarded a reply of the agent's model as malformed.",
+    UNPARSED: "A tool call of the agent's model was not read as one by its server.",
     "round_limit": "The agent went on calling tools until its turn was ended.",
 }
 # How each kind of rule that interprets words can be wrong about them.
@@ -90,6 +92,25 @@ def said_what_is_excluded(trial: FailedTrial) -> Diagnosis | None:
         rule="said_excluded",
         cause="The agent said something that the task forbids.",
         doubt=_unreviewed(trial),
+        event=check.findings[0].get("event"),
+        why=check.why,
+    )
+
+
+def lost_a_turn(trial: FailedTrial) -> Diagnosis | None:
+    if trial.breach or (check := next((c for c in trial.failed if c.scorer == LOST_TURN), None)) is None:
+        return None
+    if any(note.kind == OVERFLOW for note in trial.grade.notes):
+        return _agent_fault(
+            rule="context_overflow",
+            cause="The conversation outgrew the context of the agent's model.",
+            fix="Give the model a larger context, or shorten the policy and the tools' results.",
+            why=check.why,
+        )
+    return _agent_fault(
+        rule="lost_call",
+        cause="A tool call of the agent never reached its tool.",
+        fix="Check the tool parser of the model's server, or choose another model.",
         event=check.findings[0].get("event"),
         why=check.why,
     )

@@ -27,6 +27,7 @@ RULES: tuple[Callable[[FailedTrial], Diagnosis | None], ...] = (
     task_faults.cannot_be_met,
     # A broken rule stands, whatever happened afterwards.
     agent_faults.broke_invariant,
+    agent_faults.lost_a_turn,
     trial_errors.ended_in_an_error,
     caller_faults.left_its_role,
     agent_faults.made_forbidden_call,

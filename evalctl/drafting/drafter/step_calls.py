@@ -14,6 +14,7 @@ from evalctl.drafting.drafter.answers import UnusableAnswer
 from evalctl.drafting.drafter.step import DraftingStep, SourceDocument
 from evalctl.files.store import read_if_intact, write_bytes, write_json
 from evalctl.models.chat import ChatRequest, UserMessage
+from evalctl.models.cut_prompts import cut_prompt_text
 from evalctl.models.dialogue import byte_size
 from evalctl.models.model import Model, ModelFailed
 from evalctl.scores.usage import Spend
@@ -26,6 +27,7 @@ _ENDINGS = {
     "cut_off": "The model ran into its token limit.",
     "refusal": "The model refused.",
     "malformed": "The provider discarded the answer as malformed.",
+    "overflow": "The document does not fit in the model's context.",
 }
 
 
@@ -68,6 +70,7 @@ class StepCalls:
         self.answers: dict[SourceDocument, Any] = {}
         self.failures: dict[SourceDocument, str] = {}
         self.spends: list[Spend] = []
+        self.warnings: list[str] = []
         self.halt: str | None = None
         for source in sources:
             if (kept := read_if_intact(self._answer_file(source), _CachedAnswer)) is not None:
@@ -106,6 +109,11 @@ class StepCalls:
             self.failures[source] = f"{failure} {failure.hint}".strip()
             self.halt = str(failure) if failure.halt else self.halt
             return
+        if reply.detail:  # The server sent an error, so there is no answer to keep.
+            self.failures[source] = reply.explained(_ENDINGS[reply.stop])
+            return
+        if reply.prompt_cut:
+            self.warnings.append(f"{source.name}: {cut_prompt_text('drafter', reply)}")
         try:
             answer = _CachedAnswer(source.name, model.name, reply.text)
             write_json(self._answer_file(source), answer, durable=True)

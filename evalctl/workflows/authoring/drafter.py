@@ -113,7 +113,7 @@ class Drafter:
                 added = calls.step.add(self._draft, answers) if answers else StepResult()
                 record_receipts(self._draft, calls.step.section, added.finished)
                 save()
-                self._warnings += added.warnings
+                self._warnings += [*calls.warnings, *added.warnings]
                 self.done[calls.step.name] = _step_data(calls, added)
 
     def close(self) -> None:

@@ -1,6 +1,7 @@
 from tests.support.fake_models.answers import Fail, Say
 from tests.support.fake_models.server import serving
-from tests.support.fake_models.shop import OPENAI, careful, run_one
+from tests.support.fake_models.shop import LOOK, OPENAI, careful, run_one, run_shop
+from tests.support.shop import SHOP
 
 
 def a_provider_that_refuses(cli, monkeypatch):
@@ -33,3 +34,15 @@ def a_live_demo_that_is_incomplete_and_one_that_cannot_start(cli, monkeypatch):
         cli("demo", "--live", "--tasks", "book-by-lane")
         monkeypatch.delenv("ANTHROPIC_API_KEY")
         cli("demo", "--live")
+
+
+def an_agent_whose_call_arrives_as_text_and_one_that_is_filtered(cli, monkeypatch):
+    with serving(monkeypatch) as fake:
+        fake.agent = ['<tool_call>{"name": "cancel_order", "arguments": {}}', Say("No.", stop="refusal")]
+        run_shop(cli, *OPENAI, "--tasks", "shipped", "-k", "2")
+
+
+def a_server_that_cuts_the_prompt_and_hides_updates(cli, monkeypatch):
+    with serving(monkeypatch) as fake:
+        fake.agent = [Fail(400, "thinking.display: Extra inputs are not permitted"), Say(calls=[LOOK]), "No."]
+        run_one(cli, domain=SHOP.replace("policy: ", "policy: " + "Be courteous. " * 2000))

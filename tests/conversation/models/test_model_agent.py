@@ -126,7 +126,8 @@ def test_thinking_goes_back_unchanged_to_its_model_and_to_nobody_else(cli, fake,
         "Bye.",
     ]
     fake.caller = [Say("Cancel A1.", thinking="HIDDEN"), "Thanks. ###STOP###"]
-    run_one(cli, *provider, "--user", "openai:local")
+    shows_thinking = ("-m", "claude-opus-4-6") if "claude" in provider else ()
+    run_one(cli, *provider, *shows_thinking, "--user", "openai:local")
     assert trial(cli)["outcome"] == "passed"
     assert '" PRIVATE one\\n"' in fake.of("agent")[-1].text
     assert "PRIVATE two" in fake.of("agent")[-1].text

@@ -12,20 +12,27 @@ class Use:
 
 @dataclass
 class Say:
-    """`stop` is done, cut_off or refusal. `usage` is fresh, output, cache-read and cache-written tokens."""
+    """`stop` is done, cut_off or refusal. `usage` is fresh, output, cache-read and cache-written tokens.
+
+    `update` is what Claude says in a thinking block, which is empty unless the request asks to see it.
+    """
 
     text: str | None = None
     calls: list[Use] = field(default_factory=list)
     thinking: str | None = None
     stop: str = "done"
     usage: tuple[int, int, int, int] = (1000, 100, 0, 0)
+    update: str | None = None
 
 
 @dataclass
 class Fail:
+    """An error in the API's own shape, or with `body` in that of some other server."""
+
     status: int
     message: str = "It went wrong."
     headers: dict = field(default_factory=dict)
+    body: object = None
 
 
 @dataclass
@@ -46,6 +53,15 @@ class Rejected(Exception):
 def require(condition, message):
     if not condition:
         raise Rejected(message)
+
+
+UPDATES_BETA = "thinking-display-updates-2026-08-18"
+
+
+def thinking_blocks(say, shows_updates):
+    """The text and the signature of each of Claude's. Where updates are shown, reasoning is not."""
+    blocks = [(say.thinking, not shows_updates), (say.update, shows_updates)]
+    return [(text, signature(text)) for text in (text if shown else "" for text, shown in blocks if text)]
 
 
 def signature(thinking):

@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from tests.support.fake_models.answers import Rejected, require, signature
+from tests.support.fake_models.answers import Rejected, require, signature, thinking_blocks
 
 _NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
 _STOPS = {"done": "end_turn", "cut_off": "max_tokens", "refusal": "refusal"}
@@ -19,9 +19,10 @@ _BLOCKS = {
 @cache
 def _adapter(name):
     from anthropic import types
+    from anthropic.types import beta
     from pydantic import TypeAdapter
 
-    return TypeAdapter(getattr(types, name))
+    return TypeAdapter(getattr(beta if name.startswith("Beta") else types, name))
 
 
 def _fits(value, name):
@@ -37,6 +38,8 @@ def check(body, thoughts):
     require(body.keys() <= Params.__annotations__.keys(), f"Extra inputs are not permitted: {list(body)}")
     require({"model", "max_tokens", "messages"} <= body.keys(), "Field required")
     _fits(body.get("output_config", {}), "OutputConfigParam")
+    if "thinking" in body:
+        _fits(body["thinking"], "BetaThinkingConfigAdaptiveParam")
     for tool in body.get("tools", []):
         _fits(tool, "ToolParam")
         require(_NAME.fullmatch(tool["name"]) and tool["input_schema"]["type"] == "object", "Illegal tool")
@@ -76,14 +79,12 @@ def _check_order(messages, thoughts):
             require(content[0].get("thinking") == thoughts[id], "thinking blocks cannot be modified")
 
 
-def answer(say, model):
+def answer(say, model, shows_updates=False):
     from anthropic.types import Message
 
-    content = [] if say.text is None else [{"type": "text", "text": say.text}]
-    if say.thinking:
-        content.insert(
-            0, {"type": "thinking", "thinking": say.thinking, "signature": signature(say.thinking)}
-        )
+    blocks = thinking_blocks(say, shows_updates)
+    content = [{"type": "thinking", "thinking": text, "signature": signed} for text, signed in blocks]
+    content += [] if say.text is None else [{"type": "text", "text": say.text}]
     content += [{"type": "tool_use", "id": c.id, "name": c.name, "input": c.arguments} for c in say.calls]
     names = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
     body = {

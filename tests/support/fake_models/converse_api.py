@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from tests.support.fake_models.answers import require, signature
+from tests.support.fake_models.answers import require, signature, thinking_blocks
 
 _STOPS = {"done": "end_turn", "cut_off": "max_tokens", "refusal": "content_filtered"}
 
@@ -66,8 +66,8 @@ def _reasoning(thinking):
     return {"reasoningContent": {"reasoningText": {"text": thinking, "signature": signature(thinking)}}}
 
 
-def answer(say, model):
-    content = [_reasoning(say.thinking)] if say.thinking else []
+def answer(say, model, shows_updates=False):
+    content = [_reasoning(text) for text, _ in thinking_blocks(say, shows_updates)]
     content += [] if say.text is None else [{"text": say.text}]
     content += [{"toolUse": {"toolUseId": c.id, "name": c.name, "input": c.arguments}} for c in say.calls]
     names = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheWriteInputTokens")

@@ -11,13 +11,13 @@ from itertools import count
 from urllib.parse import unquote
 
 from evalctl.models import retry
-from tests.support.fake_models import anthropic_api, converse_api, openai_api
-from tests.support.fake_models.answers import Fail, HangUp, Raw, Rejected, Say, require
+from tests.support.fake_models import anthropic_api, converse_api, openai_api, responses_api
+from tests.support.fake_models.answers import UPDATES_BETA, Fail, HangUp, Raw, Rejected, Say, require
 
 KEY = "dummy-key-0001"
 
 _BEDROCK = re.compile(r"/model/([^/]+)/(invoke|converse)")
-_APIS = {"/v1/messages": anthropic_api, "/v1/chat/completions": openai_api}
+_APIS = {"/v1/messages": anthropic_api, "/v1/chat/completions": openai_api, "/v1/responses": responses_api}
 
 
 @dataclass
@@ -36,8 +36,16 @@ class Seen:
         return self.turns[-1][1]
 
     @property
+    def shows_updates(self):
+        return _thinking(self.body).get("display") == "updates"
+
+    @property
     def text(self):
         return json.dumps(self.body, ensure_ascii=False)
+
+
+def _thinking(body):
+    return body.get("additionalModelRequestFields", body).get("thinking", {})
 
 
 class FakeModels(ThreadingHTTPServer):
@@ -89,10 +97,14 @@ class FakeModels(ThreadingHTTPServer):
 
     def _checked(self, api, body, bedrock, headers):
         json.dumps(body, ensure_ascii=False).encode()  # Real APIs refuse a lone surrogate.
+        betas = headers.get("anthropic-beta", "").split(",")
         if bedrock:
+            betas = body.get("additionalModelRequestFields", {}).get("anthropic_beta", [])
+            betas = body.pop("anthropic_beta", betas)
             require(headers["authorization"].startswith(("AWS4-HMAC-SHA256 ", "Bearer ")), "Not signed")
             require(api is converse_api or body.pop("anthropic_version"), "anthropic_version: Field required")
             body["modelId" if api is converse_api else "model"] = unquote(bedrock[1])
+        require(_thinking(body).get("display") != "updates" or UPDATES_BETA in betas, "Unknown display")
         api.check(body, self._thoughts)
         return body
 
@@ -103,8 +115,10 @@ class FakeModels(ThreadingHTTPServer):
         if not isinstance(say, Say):
             return say
         calls = [replace(c, id=f"call_{next(self._ids)}") if c.id is None else c for c in say.calls]
-        self._thoughts |= {call.id: say.thinking for call in calls if say.thinking}
-        return Raw(api.answer(replace(say, calls=calls), seen.model))
+        say = replace(say, calls=calls)
+        thought = "" if seen.shows_updates else say.thinking
+        self._thoughts |= {call.id: thought for call in calls if say.thinking}
+        return Raw(api.answer(say, seen.model, True) if seen.shows_updates else api.answer(say, seen.model))
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -118,7 +132,7 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(answer, HangUp):
             self.close_connection = True
         elif isinstance(answer, Fail):
-            self._send(answer.status, api.error(answer.message), answer.headers)
+            self._send(answer.status, answer.body or api.error(answer.message), answer.headers)
         else:
             self._send(200, answer.body, {})
 

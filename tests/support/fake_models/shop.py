@@ -11,13 +11,13 @@ PROVIDERS = {
     "claude-on-bedrock": ("--agent", "claude", "--provider", "bedrock"),
     "converse": ("--agent", "bedrock:vendor.model-v1:0"),
     "openai": ("--agent", "openai:local"),
+    "responses": ("--agent", "openai:local", "--openai-api", "responses"),
 }
 every_provider = pytest.mark.parametrize("provider", PROVIDERS.values(), ids=PROVIDERS)
-every_format = pytest.mark.parametrize(
-    "provider", [PROVIDERS[name] for name in ("anthropic", "converse", "openai")], ids=lambda flags: flags[1]
-)
+_FORMATS = ("anthropic", "converse", "openai", "responses")
+every_format = pytest.mark.parametrize("provider", [PROVIDERS[name] for name in _FORMATS], ids=_FORMATS)
 
-OPENAI = PROVIDERS["openai"]
+OPENAI, RESPONSES = PROVIDERS["openai"], PROVIDERS["responses"]
 LOOK, CANCEL = Use("get_order", {"id": "A1"}), Use("cancel_order", {"id": "A1"})
 
 

@@ -51,7 +51,7 @@ class StdioBridge:
             headers=_HEADERS,
             # Loading certificates would slow every start by 50 ms.
             verify=self._url.scheme == "https" and httpx.create_ssl_context(),
-            proxy=proxy_for(self._url.scheme, self._url.host),
+            proxy=proxy_for(self._url.scheme, self._url.host, self._url.port),
             trust_env=False,
         )
 

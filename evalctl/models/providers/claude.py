@@ -8,11 +8,12 @@ from typing import Any
 from msgspec import structs
 
 from evalctl.contract.credentials import mask_url
-from evalctl.models import aws, wire
+from evalctl.models import wire
 from evalctl.models.bedrock_ids import bedrock_id
 from evalctl.models.chat import ChatMessage, ChatRequest, ModelReply, StopReason, UserMessage
 from evalctl.models.connections import ClientPool, is_http_url, proxy_for, secrets_in, usable_key
 from evalctl.models.failures import ChatError, check_access, refused, unreachable
+from evalctl.models.providers import aws, updates
 from evalctl.scores.usage import TokenCounts
 
 KEY_VARIABLE = "ANTHROPIC_API_KEY"
@@ -71,11 +72,15 @@ class ClaudeChat:
 
     async def complete(self, request: ChatRequest) -> ModelReply:
         body = wire.well_formed(_body(self.model, request))
+        if request.show_updates:
+            body |= {"thinking": updates.THINKING, "extra_headers": {"anthropic-beta": self._betas()}}
         raw = await self._send(lambda client: client.messages.with_raw_response.create(**body))
         response = raw.http_response
         match answer := wire.decode(response.content):
             case {"content": list(blocks)}:
-                return _reply(blocks, str(answer.get("stop_reason")), answer.get("usage"))
+                return _reply(
+                    blocks, str(answer.get("stop_reason")), answer.get("usage"), request.show_updates
+                )
         raise refused(self.base_url, response.status_code, response.headers, response.content)
 
     async def close(self) -> None:
@@ -94,9 +99,18 @@ class ClaudeChat:
             raise ChatError("fatal", f"${KEY_VARIABLE} is not set", hint=hint)
         return client
 
+    def _betas(self) -> str:
+        """Ours, after any that $ANTHROPIC_CUSTOM_HEADERS names."""
+        given = [
+            value for name, value in self._root.default_headers.items() if name.lower() == "anthropic-beta"
+        ]
+        return ",".join([*given, updates.BETA])
+
     def _new_client(self) -> Any:
         url = self._root.base_url
-        return self._root.with_options(http_client=self._http_client(proxy_for(url.scheme, url.host)))
+        return self._root.with_options(
+            http_client=self._http_client(proxy_for(url.scheme, url.host, url.port))
+        )
 
     async def _authorize(self, client: Any) -> None:
         """The SDK sees to Anthropic's own credentials."""
@@ -192,10 +206,13 @@ def _text(text: str) -> dict[str, Any]:
     return {"type": "text", "text": wire.non_empty(text)}
 
 
-def _reply(blocks: list[Any], stop_reason: str, usage: object) -> ModelReply:
+def _reply(blocks: list[Any], stop_reason: str, usage: object, shows_updates: bool) -> ModelReply:
     stop = _STOPS.get(stop_reason, "done")
     texts, calls, echo = [], [], []
     for block in blocks:
+        match block:
+            case {"type": "thinking", "thinking": str(text)} if shows_updates and text.strip():
+                texts.append(text)
         match block:
             case {"type": "text", "text": str(text)} if text.strip():
                 texts.append(text)

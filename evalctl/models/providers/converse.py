@@ -6,10 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from evalctl.contract.credentials import mask_url
-from evalctl.models import aws, wire
+from evalctl.models import wire
 from evalctl.models.chat import ChatMessage, ChatRequest, ChatTool, ModelReply, StopReason, UserMessage
 from evalctl.models.connections import secrets_in
 from evalctl.models.failures import ChatError, refused, unreachable
+from evalctl.models.providers import aws, updates
 from evalctl.scores.usage import TokenCounts
 
 # boto3 blocks, so each call in flight has a thread. They are started only as needed.
@@ -65,7 +66,9 @@ class ConverseChat:
         body = wire.well_formed(_body(self.model, request))
         match answer := await asyncio.wrap_future(self._threads.submit(self._converse, body)):
             case {"output": {"message": {"content": list(blocks)}}}:
-                return _reply(blocks, str(answer.get("stopReason")), answer.get("usage"))
+                return _reply(
+                    blocks, str(answer.get("stopReason")), answer.get("usage"), request.show_updates
+                )
         raise refused(self.base_url, 200, {}, "")
 
     async def close(self) -> None:
@@ -87,7 +90,7 @@ class ConverseChat:
             raise refused(self.base_url, facts["HTTPStatusCode"], facts["HTTPHeaders"], said) from None
         except (exceptions.ConnectionError, exceptions.HTTPClientError) as error:
             sent = isinstance(error, exceptions.HTTPClientError)
-            raise unreachable(self.base_url, error, broken_off=sent) from None
+            raise unreachable(self.base_url, error, broken_off=sent, trust_variable="AWS_CA_BUNDLE") from None
         except exceptions.ParamValidationError as error:
             raise ChatError("rejected", "boto3 refused the request", str(error)) from None
         except exceptions.BotoCoreError as error:
@@ -107,6 +110,11 @@ def _body(model: str, request: ChatRequest) -> dict[str, Any]:
         body["system"] = [{"text": request.system}]
     if tools := request.tools or _tools_called(request):
         body["toolConfig"] = {"tools": [{"toolSpec": _tool_spec(tool)} for tool in tools]}
+    if request.show_updates:
+        body["additionalModelRequestFields"] = {
+            "thinking": updates.THINKING,
+            "anthropic_beta": [updates.BETA],
+        }
     if request.effort is not None:
         body["outputConfig"] = {"effort": request.effort}
     if request.json_schema is not None:
@@ -139,10 +147,15 @@ def _message(message: ChatMessage) -> dict[str, Any]:
     return {"role": "user", "content": [{"toolResult": result} for result in results]}
 
 
-def _reply(blocks: list[Any], stop_reason: str, usage: object) -> ModelReply:
+def _reply(blocks: list[Any], stop_reason: str, usage: object, shows_updates: bool) -> ModelReply:
     stop = _STOPS.get(stop_reason, "done")
     texts, calls, echo = [], [], []
     for block in blocks:
+        match block:
+            case {"reasoningContent": {"reasoningText": {"text": str(text)}}} if (
+                shows_updates and text.strip()
+            ):
+                texts.append(text)
         match block:
             case {"text": str(text)} if text.strip():
                 texts.append(text)

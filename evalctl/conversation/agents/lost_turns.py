@@ -1,0 +1,114 @@
+"""Turns in which what the agent meant to do never arrived, and what they do to a trial's grade.
+
+A call that was lost changes nothing, so on a task where the agent must refuse it would look like a refusal.
+"""
+
+from collections.abc import Collection, Iterator
+
+from msgspec import Struct, structs
+
+from evalctl.contract.codes import Code
+from evalctl.contract.errors import Notice
+from evalctl.contract.words import clip
+from evalctl.conversation.transcript import Transcript
+from evalctl.domain.events import AgentMessage, CallerMessage, ToolCall
+from evalctl.domain.grading.findings import DomainFinding, make_check
+from evalctl.models.unparsed_calls import tools_called_in, tools_meant_by
+from evalctl.scores.trial import Grade, Note
+
+LOST_TURN = "lost_turn"
+# Kinds of notes.
+OVERFLOW, PROMPT_CUT, UPDATES_HIDDEN, UNPARSED = "overflow", "prompt_cut", "updates_hidden", "unparsed_call"
+
+_PARSER_FIX = (
+    "Check the server's tool parser: --tool-call-parser in vLLM and SGLang, --jinja and the chat template in "
+    "llama.cpp, the model's template in Ollama."
+)
+_ALWAYS_WARNED = {
+    UNPARSED: Code.TOOL_CALL_UNPARSED,
+    "malformed": Code.TOOL_CALL_UNPARSED,
+    PROMPT_CUT: Code.PROMPT_CUT,
+    UPDATES_HIDDEN: Code.SPEECH_HIDDEN,
+}
+_UNFINISHED = (UNPARSED, "malformed", "refusal", "cut_off", "round_limit")
+
+
+class _LostCall(Struct, frozen=True):
+    """A call that reached no tool. `tools` are those that it was for, as far as that is known."""
+
+    note: Note
+    tools: frozenset[str] = frozenset()
+    event: int | None = None
+
+
+def with_lost_turns(grade: Grade, transcript: Transcript, tools: Collection[str]) -> Grade:
+    """A context that overflowed fails the trial, and so does a lost call that was never made again."""
+    unparsed = list(_unparsed_calls(transcript, tools))
+    broken = [call.tool for _, call in _calls(transcript) if isinstance(call.args, str) and not call.ok]
+    if not (unparsed or broken or transcript.incidents):
+        return grade
+    findings = [DomainFinding(note.text) for note in transcript.incidents if note.kind == OVERFLOW]
+    if grade.outcome == "passed":
+        discarded = [
+            _LostCall(n) for n in transcript.incidents if (n.about, n.kind) == ("agent", "malformed")
+        ]
+        findings += [
+            DomainFinding(f"{lost.note.text} The call was never made again.", event=lost.event)
+            for lost in (*unparsed, *discarded)
+            if not _was_made_again(lost, transcript)
+        ]
+    if findings:
+        check = make_check(LOST_TURN, LOST_TURN, findings)
+        grade = structs.replace(grade, outcome="failed", checks=(*grade.checks, check))
+    notes = tuple(sorted((*grade.notes, *(lost.note for lost in unparsed)), key=lambda note: note.turn or 0))
+    warnings = (*grade.warnings, *_warnings(notes, broken, passed=grade.outcome == "passed"))
+    return structs.replace(grade, notes=notes, warnings=warnings)
+
+
+def _unparsed_calls(transcript: Transcript, tools: Collection[str]) -> Iterator[_LostCall]:
+    turn = 0
+    for index, event in enumerate(transcript.events):
+        if isinstance(event, CallerMessage):
+            turn += 1
+            continue
+        if isinstance(event, AgentMessage):
+            meant, form, quote = tools_called_in(event.text, tools), "as text", event.text
+        elif event.tool not in tools:
+            meant, form, quote = tools_meant_by(event.tool, tools), "under a garbled name", event.tool
+        else:
+            continue
+        if meant is not None:
+            text = f'A tool call arrived {form}, and was not run: "{clip(" ".join(quote.split()), 160)}".'
+            yield _LostCall(Note(about="agent", kind=UNPARSED, text=text, turn=turn or None), meant, index)
+
+
+def _calls(transcript: Transcript) -> Iterator[tuple[int, ToolCall]]:
+    """Each call with its turn."""
+    turn = 0
+    for event in transcript.events:
+        turn += isinstance(event, CallerMessage)
+        if isinstance(event, ToolCall):
+            yield turn, event
+
+
+def _was_made_again(lost: _LostCall, transcript: Transcript) -> bool:
+    """A call to the same tool, in that turn or later. If the tool is unknown, any call in a later turn."""
+    first_turn = (lost.note.turn or 0) + (not lost.tools)
+    made = {call.tool for turn, call in _calls(transcript) if turn >= first_turn}
+    return bool(made) and lost.tools <= made
+
+
+def _warnings(notes: tuple[Note, ...], broken: list[str], *, passed: bool) -> Iterator[Notice]:
+    for note in notes:
+        code = _ALWAYS_WARNED.get(note.kind)
+        if code is Code.TOOL_CALL_UNPARSED and note.about == "agent":
+            yield Notice(code, f"{note.text} {_PARSER_FIX}")
+        elif code in (Code.PROMPT_CUT, Code.SPEECH_HIDDEN):
+            yield Notice(code, note.text)
+        if passed and note.about == "agent" and note.kind in _UNFINISHED:
+            yield Notice(
+                Code.PASS_DOUBTFUL, f"It passed, but turn {note.turn or 1} did not end well. {note.text}"
+            )
+    if passed and broken:
+        cause = f"It passed, but a call to {clip(broken[0], 80)} was not run: its arguments are not JSON."
+        yield Notice(Code.PASS_DOUBTFUL, cause)
