@@ -44,7 +44,8 @@ class _LostCall(Struct, frozen=True):
 def with_lost_turns(grade: Grade, transcript: Transcript, tools: Collection[str]) -> Grade:
     """A context that overflowed fails the trial, and so does a lost call that was never made again."""
     unparsed = list(_unparsed_calls(transcript, tools))
-    broken = [call.tool for _, call in _calls(transcript) if isinstance(call.args, str) and not call.ok]
+    calls = (event for event in transcript.events if isinstance(event, ToolCall))
+    broken = [call.tool for call in calls if isinstance(call.args, str) and not call.ok]
     if not (unparsed or broken or transcript.incidents):
         return grade
     findings = [DomainFinding(note.text) for note in transcript.incidents if note.kind == OVERFLOW]
@@ -55,7 +56,7 @@ def with_lost_turns(grade: Grade, transcript: Transcript, tools: Collection[str]
         findings += [
             DomainFinding(f"{lost.note.text} The call was never made again.", event=lost.event)
             for lost in (*unparsed, *discarded)
-            if not _was_made_again(lost, transcript)
+            if not _was_made_again(lost, transcript, tools)
         ]
     if findings:
         check = make_check(LOST_TURN, LOST_TURN, findings)
@@ -82,19 +83,18 @@ def _unparsed_calls(transcript: Transcript, tools: Collection[str]) -> Iterator[
             yield _LostCall(Note(about="agent", kind=UNPARSED, text=text, turn=turn or None), meant, index)
 
 
-def _calls(transcript: Transcript) -> Iterator[tuple[int, ToolCall]]:
-    """Each call with its turn."""
-    turn = 0
-    for event in transcript.events:
+def _was_made_again(lost: _LostCall, transcript: Transcript, tools: Collection[str]) -> bool:
+    """A call to the same tool, in that turn or later. If the tool is unknown, a later call to any."""
+    made, turn, lost_turn = set(), 0, lost.note.turn or 0
+    for index, event in enumerate(transcript.events):
         turn += isinstance(event, CallerMessage)
-        if isinstance(event, ToolCall):
-            yield turn, event
-
-
-def _was_made_again(lost: _LostCall, transcript: Transcript) -> bool:
-    """A call to the same tool, in that turn or later. If the tool is unknown, any call in a later turn."""
-    first_turn = (lost.note.turn or 0) + (not lost.tools)
-    made = {call.tool for turn, call in _calls(transcript) if turn >= first_turn}
+        is_later = turn > lost_turn if lost.event is None else index > lost.event
+        if (
+            isinstance(event, ToolCall)
+            and event.tool in tools
+            and (is_later or (lost.tools and turn == lost_turn))
+        ):
+            made.add(event.tool)
     return bool(made) and lost.tools <= made
 
 
