@@ -9,6 +9,7 @@ from msgspec import Struct, inspect
 from msgspec.structs import astuple
 
 from evalctl.contract.envelope import Envelope
+from evalctl.conversation.agents.deployed.format import AgentFile
 from evalctl.conversation.recorded.recording import _PlainRecord
 from evalctl.domain.spec.domain import DomainFile
 from evalctl.domain.spec.tools import EXPR
@@ -22,7 +23,7 @@ from evalctl.workspace.scorers.command import _PrintedVerdict
 from evalctl.workspace.spec.formats import CaseRecord, SuiteFile
 from tests.docs.pages import PAGES, Block, blocks, name_of
 
-YAML_FORMATS = (DomainFile, ModelsFile)
+YAML_FORMATS = (DomainFile, ModelsFile, AgentFile)
 JSON_FORMATS = (SuiteFile, CaseRecord, _PlainRecord, _PrintedVerdict, Envelope)
 
 

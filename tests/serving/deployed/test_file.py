@@ -45,6 +45,7 @@ SERVICE = "url: http://127.0.0.1:9\nheaders: {X-Shop: $world_url}\n"
         (FILE.replace("$session", "x") + "session: id", 7, "session", "never be sent back"),
         (FILE + "headers: {Authorization: Bearer env:TOKEN}", 7, "headers.Authorization", "${env:TOKEN}"),
         (FILE + "headers: {Content-Length: 3}", 7, "headers.Content-Length", "Leave it out"),
+        (FILE + "headers: {X-Shop: café}", 7, "headers.X-Shop", "printable ASCII"),
         (FILE + "open: {path: threads}", 7, "open.path", "Start it with one slash"),
         (FILE + "ready: //other.test/", 7, "ready", "Start it with one slash"),
         (FILE + "files: [/etc/hosts]", 7, "files[0]", "from the folder"),

@@ -89,8 +89,7 @@ def test_an_exception_in_a_turn_is_quoted_from_the_log(cli):
 @pytest.mark.parametrize(
     ("top", "words"),
     [
-        ("import no_such_module", "exited with 1 before it answered. Its log ends: Traceback"),
-        ("import no_such_module", "No module named 'no_such_module'"),
+        ("import no_such_module", "exited with 1 before it answered. Its log ends: ModuleNotFoundError: No"),
         ("sys.exit()", "stay in the foreground"),
     ],
 )

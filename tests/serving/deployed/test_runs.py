@@ -138,6 +138,14 @@ def test_a_variable_that_is_not_set_stops_a_run_and_not_a_plan(cli):
     assert pids(cli) == []
 
 
+def test_a_variable_that_no_header_can_hold_is_not_quoted(cli, monkeypatch):
+    monkeypatch.setenv("DESK_TOKEN", "dummy\nsecret")
+    reason = why_not_started(
+        cli, cli(*started(cli, file=FILE + "headers: {Authorization: 'env:DESK_TOKEN'}"))
+    )
+    assert ("$DESK_TOKEN holds a character" in reason, "dummy" in reason) == (True, False)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("again", [("run", "--resume", "r"), ("replay", "--failed", "r")])
 def test_a_stored_run_starts_its_command_only_if_asked_to(cli, again):

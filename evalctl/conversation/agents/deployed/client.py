@@ -33,6 +33,10 @@ class Service:
         for name in variables([written for _, written, _ in templates_of(spec)]):
             if not os.environ.get(name, "").strip():
                 raise cannot_start(shown, f"It needs ${name}, which is not set.", f"Set {name}.")
+        for name in variables(spec.headers):
+            if not HEADER_VALUE.fullmatch(os.environ[name].strip()):
+                cause = f"${name} holds a character that a header cannot."
+                raise cannot_start(shown, cause, f"Set {name} again, to the value alone.")
         self.spec, self.secrets = spec, Secrets(spec)
         if not is_http_url(url := fill_url(spec.url, {"port": 1})):
             hint = "Have it come to http://HOST:PORT/PATH."

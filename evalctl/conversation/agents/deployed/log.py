@@ -12,8 +12,9 @@ LOG_FILE = "agent.log"
 MAX_LOG_BYTES = 2**20
 
 _READ_BYTES = 2**16
-_QUOTED_LINES, _QUOTED_LINE_LENGTH = 4, 160
+_QUOTED_LINES, _QUOTED_LINE_LENGTH = 3, 200
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+_STACK_FRAME = re.compile(r"\s|Traceback \(most recent call last\)")
 _LEFT_OUT = "[evalctl: earlier output was left out]\n"
 
 
@@ -32,12 +33,11 @@ class ProcessLog:
         self._loop.add_reader(outlet, self._read)
 
     def ending(self) -> str:
-        """A sentence that quotes the last lines."""
+        """A sentence that quotes the last lines, without the frames of a stack trace."""
         self._drain()
-        lines = [
-            line.strip() for line in self._text(self._content).splitlines() if any(map(str.isalnum, line))
-        ]
-        quoted = " | ".join(clip(line, _QUOTED_LINE_LENGTH) for line in lines[-_QUOTED_LINES:])
+        lines = [line for line in self._text(self._content).splitlines() if any(map(str.isalnum, line))]
+        told = [line for line in lines if not _STACK_FRAME.match(line)] or lines
+        quoted = " | ".join(clip(line.strip(), _QUOTED_LINE_LENGTH) for line in told[-_QUOTED_LINES:])
         return f"Its log ends: {quoted}" if quoted else "It printed nothing."
 
     def take(self) -> str:

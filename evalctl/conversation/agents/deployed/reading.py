@@ -23,7 +23,7 @@ from evalctl.conversation.agents.deployed.templates import (
     uses,
     variables,
 )
-from evalctl.conversation.agents.endpoint import FRAMING_HEADERS, HEADER_NAME
+from evalctl.conversation.agents.endpoint import FRAMING_HEADERS, HEADER_NAME, HEADER_VALUE
 from evalctl.domain.world.values import as_text
 from evalctl.files.document import Document, Keys
 from evalctl.files.formats.yaml_reader import parse_yaml
@@ -144,6 +144,8 @@ def _header_flaws(spec: AgentFile) -> Iterator[Flaw]:
             yield ("headers",), "A header's name has only letters, digits and dashes. Write `Name: value`."
         elif name.lower() in FRAMING_HEADERS:
             yield ("headers", name), "This depends on each request's body. Leave it out."
+        elif value and not HEADER_VALUE.fullmatch(str(value).strip()):
+            yield ("headers", name), "A header's value is one line of printable ASCII."
         elif re.search(rf"\s{ENV_PREFIX}\w", str(value)):
             yield ("headers", name), "Inside text, a variable is written as in `Bearer ${env:TOKEN}`."
 
