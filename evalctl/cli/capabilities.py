@@ -34,6 +34,7 @@ FEATURES = (
     "inferctl_preflight_provenance",
     "doctor",
     "plan",
+    "compare_changed",
     "domains",
     "python_tools",
     "python_agents",

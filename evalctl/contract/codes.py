@@ -182,7 +182,7 @@ class Code(StrEnum):
     INFERCTL_CAPTURE_FAILED = "W_INFERCTL_CAPTURE_FAILED", "An inferctl preflight gave no usable answer."
     INFERCTL_PREFLIGHT_BLOCKED = "W_INFERCTL_PREFLIGHT_BLOCKED", "inferctl found a task not runnable."
     BASELINE_UNHASHED = "W_BASELINE_UNHASHED", "Edited cases cannot be told apart, for want of hashes."
-    GATE_POWERLESS = "W_GATE_POWERLESS", "A gate passed on so few cases that it could not have failed."
+    GATE_POWERLESS = "W_GATE_POWERLESS", "A gate passed on cases that could not have failed it."
     REPORT_FAILED = "W_REPORT_FAILED", "A report could not be written. The run's results are safe."
     BROWSER_UNAVAILABLE = "W_BROWSER_UNAVAILABLE", "--open found no browser that would start."
     REFERENCE_REJECTED = "W_REFERENCE_REJECTED", "Trials were graded against a reference with a failed call."

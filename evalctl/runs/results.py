@@ -12,7 +12,7 @@ from evalctl.runs.directory import corrupt, require_known_format
 from evalctl.runs.record import JUDGE, Conventions, Participant, SuiteRef
 from evalctl.scores.aggregation import ErrorGroup, FailureMode, InvariantCount, Latency, SoftRule
 from evalctl.scores.cases import CaseResult
-from evalctl.scores.comparison import Baseline, BaselineCase, Comparison, PassCount, compare
+from evalctl.scores.comparison import Baseline, BaselineCase, Comparison, PassCount, compare, compare_again
 from evalctl.scores.gates import Gate, GateRules, evaluate_gates
 from evalctl.scores.judgments import CriterionScore
 from evalctl.scores.projection import RunTally, report_hash
@@ -93,7 +93,11 @@ def baseline_snapshot(results: Results) -> Baseline:
 def apply_gates(results: Results, rules: GateRules, baseline: Baseline | None) -> Results:
     """The same results under these gates, and against this baseline in place of any that they had."""
     if baseline is not None:
-        results = structs.replace(results, baseline=compare(baseline, baseline_snapshot(results)))
+        since = compare(baseline, baseline_snapshot(results), compare_changed=rules.compare_changed)
+        results = structs.replace(results, baseline=since)
+    elif results.baseline is not None:
+        since = compare_again(results.baseline, compare_changed=rules.compare_changed)
+        results = structs.replace(results, baseline=since)
     gates = evaluate_gates(rules, results.cases, results.scores.k, results.baseline)
     if results.scores.skipped_trials and results.conventions.retries_skipped(rules, results.cases):
         reason = results.incomplete_reason or "skipped_trials"

@@ -1,17 +1,20 @@
 """What changed between a baseline and a later run, case by case."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from evalctl.scores.permutation import drop_p_value
 from evalctl.scores.rates import as_rate, mean_all_pass
 
 # In the order that a reader needs them.
 Change = Literal["broken", "worse", "changed", "skipped", "fixed", "better", "added", "removed", "same"]
+
+# What was edited in a case: only what it is given, or what it is held to, and perhaps both.
+Edit = Literal["inputs", "grading"]
 
 _COMPARED: tuple[Change, ...] = ("broken", "worse", "fixed", "better", "same")
 
@@ -58,6 +61,7 @@ class CaseChange(Struct, frozen=True, kw_only=True):
     """How one case fared in the baseline and in the later run.
 
     `regressed` is true for a case that passed every trial and now fails one, even if it also changed.
+    `edited` is `grading` if that hash differs, and `inputs` if only that one does.
     """
 
     id: str
@@ -65,6 +69,17 @@ class CaseChange(Struct, frozen=True, kw_only=True):
     regressed: bool
     before: PassCount | None
     after: PassCount | None
+    edited: Edit | None = None
+
+    @property
+    def is_compared(self) -> bool:
+        return self.change in _COMPARED
+
+    @property
+    def dropped(self) -> bool:
+        """Whether the case passes a smaller share of its trials than it did."""
+        was, now = self.before, self.after
+        return bool(was and now and was.graded and now.graded and now.rate < was.rate)
 
 
 class ChangeCounts(Struct, frozen=True, kw_only=True):
@@ -99,9 +114,10 @@ class ComparedScores(Struct, frozen=True):
 class Comparison(Struct, frozen=True, kw_only=True):
     """A run compared with its baseline.
 
-    Scores and `p_value` cover the `compared` cases: the unedited ones with a grade on both sides. `k` is the
-    smaller of the two runs'. Without `hashes_known`, an edited case cannot be told from a broken or a fixed
-    one. `cases` has new failures first, and `case_count` is its whole length.
+    Scores and `p_value` cover the `compared` cases: the unedited ones with a grade on both sides, and with
+    `compare_changed` also those of which only the inputs were edited. `k` is the smaller of the two runs'.
+    Without `hashes_known`, an edited case cannot be told from a broken or a fixed one. `cases` has new
+    failures first, and `case_count` is its whole length.
     """
 
     run_id: str
@@ -115,43 +131,73 @@ class Comparison(Struct, frozen=True, kw_only=True):
     differences: tuple[Difference, ...]
     case_count: int
     cases: tuple[CaseChange, ...]
+    compare_changed: bool = False
 
 
-def compare(old: Baseline, new: Baseline) -> Comparison:
+def compare(old: Baseline, new: Baseline, *, compare_changed: bool = False) -> Comparison:
     before, after = ({case.id: case for case in run.cases} for run in (old, new))
-    changes = sorted(
-        (_case_change(id, before.get(id), after.get(id)) for id in before | after),
-        key=lambda case: (not case.regressed, get_args(Change).index(case.change), case.id),
-    )
-    pairs = [(c.before, c.after) for c in changes if c.change in _COMPARED and c.before and c.after]
+    cases = (_case_change(id, before.get(id), after.get(id), compare_changed) for id in before | after)
     k = min(old.k, new.k)
     return Comparison(
         run_id=old.run_id,
-        counts=ChangeCounts(**Counter[str](case.change for case in changes)),
-        compared=len(pairs),
         hashes_known=all(_hashed(case) for case in old.cases + new.cases),
         k=k,
-        before=_scores([was for was, _ in pairs], k),
-        after=_scores([now for _, now in pairs], k),
-        p_value=drop_p_value(now.rate - was.rate for was, now in pairs) if pairs else None,
         differences=_differences(old, new),
-        case_count=len(changes),
-        cases=tuple(changes),
+        compare_changed=compare_changed,
+        **_totals(cases, k),
     )
 
 
-def _case_change(id: str, old: BaselineCase | None, new: BaselineCase | None) -> CaseChange:
+def compare_again(since: Comparison, *, compare_changed: bool) -> Comparison:
+    """The same two runs under the other choice, for when only their comparison was kept."""
+    if since.compare_changed == compare_changed:
+        return since
+    cases = (
+        structs.replace(case, change=_change(case.before, case.after, is_other_test=not compare_changed))
+        if case.edited == "inputs"
+        else case
+        for case in since.cases
+    )
+    return structs.replace(since, compare_changed=compare_changed, **_totals(cases, since.k))
+
+
+def _totals(cases: Iterable[CaseChange], k: int) -> dict[str, Any]:
+    """The fields of a Comparison that follow from its cases."""
+    changes = sorted(cases, key=lambda c: (not c.regressed, get_args(Change).index(c.change), c.id))
+    pairs = [(c.before, c.after) for c in changes if c.is_compared and c.before and c.after]
+    return {
+        "counts": ChangeCounts(**Counter[str](case.change for case in changes)),
+        "compared": len(pairs),
+        "before": _scores([was for was, _ in pairs], k),
+        "after": _scores([now for _, now in pairs], k),
+        "p_value": drop_p_value(now.rate - was.rate for was, now in pairs) if pairs else None,
+        "case_count": len(changes),
+        "cases": tuple(changes),
+    }
+
+
+def _case_change(
+    id: str, old: BaselineCase | None, new: BaselineCase | None, compare_changed: bool
+) -> CaseChange:
     before, after = (None if case is None else case.standing for case in (old, new))
     regressed = before is not None and after is not None and before.perfect and after.passes < after.graded
-    return CaseChange(id=id, change=_change(old, new), regressed=regressed, before=before, after=after)
+    edited = _edit(old, new) if old and new else None
+    is_other_test = edited == "grading" or (edited == "inputs" and not compare_changed)
+    change = _change(before, after, is_other_test=is_other_test)
+    return CaseChange(id=id, change=change, regressed=regressed, before=before, after=after, edited=edited)
 
 
-def _change(old: BaselineCase | None, new: BaselineCase | None) -> Change:
-    if old is None or new is None:
-        return "added" if old is None else "removed"
-    if _hashed(old) and _hashed(new) and (old.inputs, old.grading) != (new.inputs, new.grading):
+def _edit(old: BaselineCase, new: BaselineCase) -> Edit | None:
+    if not (_hashed(old) and _hashed(new)):
+        return None
+    return "grading" if old.grading != new.grading else "inputs" if old.inputs != new.inputs else None
+
+
+def _change(was: PassCount | None, now: PassCount | None, *, is_other_test: bool) -> Change:
+    if was is None or now is None:
+        return "added" if was is None else "removed"
+    if is_other_test:
         return "changed"
-    was, now = old.standing, new.standing
     if not was.graded or not now.graded:
         return "skipped"
     if was.perfect != now.perfect:

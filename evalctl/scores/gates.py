@@ -23,6 +23,7 @@ class GateRules(Struct, frozen=True, kw_only=True):
     fail_on_regression: bool = False
     fail_on_significant_drop: bool = False
     allow_changed: bool = False
+    compare_changed: bool = False
 
     def depend_on_scores(self, cases: Iterable[Case]) -> bool:
         """Whether any gate but `fail_on_fail` is in force. Such a gate could pass by leaving trials out."""
@@ -54,7 +55,7 @@ def evaluate_gates(
     if rules.fail_on_regression:
         gates.append(_regression(since, rules.allow_changed))
     if rules.fail_on_significant_drop:
-        gates.append(_significant_drop(since))
+        gates.append(_significant_drop(since, rules.allow_changed))
     return tuple(gates)
 
 
@@ -95,30 +96,63 @@ def _regression(since: Comparison | None, allow_changed: bool) -> Gate:
     faults = [f"{count(len(broken), 'case')} broke: {_ids(broken)}"] if broken else []
     if edited:
         faults.append(f"{count(len(edited), 'changed case')} passed before and not now: {_ids(edited)}")
-    ok = not faults and since is not None and since.compared > 0
-    return Gate("regression", ok, "; ".join([*(faults or ["no case broke"] * ok), _scope(since)]))
+    if faults or since is None or not since.compared:
+        return Gate("regression", False, "; ".join([*faults, _scope(since)]))
+    return Gate("regression", True, f"no case broke; {_scope(since)}{_weakness('regression', since)}")
 
 
-def is_too_few(compared: int) -> bool:
-    """Whether even a drop in every compared case could be put down to chance."""
-    return 0.5 ** min(compared, 64) > SIGNIFICANCE
-
-
-def _significant_drop(since: Comparison | None) -> Gate:
+def _significant_drop(since: Comparison | None, allow_changed: bool) -> Gate:
+    """A changed case is not in the test, so any drop in one fails the gate."""
     if since is None or since.p_value is None:
         return Gate("significant_drop", False, _scope(since))
-    ok = since.p_value > SIGNIFICANCE
+    is_chance = since.p_value > SIGNIFICANCE
     shift = f"pass^1 went from {percent(since.before.pass_hat_1)} to {percent(since.after.pass_hat_1)}"
-    verdict = f"{'no' if ok else 'a'} significant drop (p = {since.p_value:.3g})"
-    too_few = ", too few for any drop to be significant" if is_too_few(since.compared) else ""
-    return Gate("significant_drop", ok, f"{shift}, {verdict}; {_scope(since)}{too_few}")
+    test = f"{shift}, {'no' if is_chance else 'a'} significant drop (p = {since.p_value:.3g})"
+    edited = [] if allow_changed else [c for c in since.cases if c.change == "changed" and c.dropped]
+    if edited:
+        fault = f"{count(len(edited), 'changed case')} did worse than before: {_ids(edited)}"
+        return Gate("significant_drop", False, f"{fault}; on the others {test}; {_scope(since)}")
+    weakness = _weakness("significant_drop", since)
+    return Gate("significant_drop", is_chance, f"{test}; {_scope(since)}{weakness}")
+
+
+def why_powerless(gate: str, since: Comparison) -> str | None:
+    """Why the compared cases could not have failed this gate, however badly they had done."""
+    before = [case.before for case in since.cases if case.is_compared and case.before]
+    if gate == "regression" and not any(was.perfect for was in before):
+        return "none of which passed every trial of the baseline"
+    if gate != "significant_drop":
+        return None
+    if _is_too_few(len(before)):
+        return "too few for any drop to be significant"
+    if _is_too_few(can_drop := sum(was.passes > 0 for was in before)):
+        passed = f"only {can_drop}" if can_drop else "none"
+        return f"{passed} of which passed a trial of the baseline, so that no drop can be significant"
+    return None
+
+
+def _is_too_few(cases: int) -> bool:
+    """Whether even a drop in each of so many cases could be put down to chance."""
+    return 0.5 ** min(cases, 64) > SIGNIFICANCE
+
+
+def _weakness(gate: str, since: Comparison) -> str:
+    why = why_powerless(gate, since)
+    return f", {why}" if why else ""
 
 
 def _scope(since: Comparison | None) -> str:
-    if since is not None and since.compared:
-        return f"{count(since.compared, 'case')} compared"
-    why = f", as {count(since.counts.changed, 'case')} changed" if since and since.counts.changed else ""
-    return f"0 cases could be compared{why}, so a new baseline is needed"
+    if since is None or not since.compared:
+        return nothing_compared(since)
+    edited = sum(case.is_compared and case.edited is not None for case in since.cases)
+    return f"{count(since.compared, 'case')} compared" + (f" ({edited:,} with new inputs)" if edited else "")
+
+
+def nothing_compared(since: Comparison | None) -> str:
+    changed = [case for case in since.cases if case.change == "changed"] if since else []
+    why = f", as {count(len(changed), 'case')} changed" if changed else ""
+    other_way = ", or --compare-changed" if any(case.edited == "inputs" for case in changed) else ""
+    return f"0 cases could be compared{why}, so a new baseline is needed{other_way}"
 
 
 def _ids(cases: Sequence[CaseResult] | Sequence[CaseChange]) -> str:

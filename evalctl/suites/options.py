@@ -153,9 +153,15 @@ class BaselineOptions:
     )
     allow_changed: bool = option(
         "--allow-changed",
-        help="Let an edited case fail without tripping --fail-on-regression.",
+        help="Let an edited case do worse without failing a gate on the baseline.",
         lifetime="fixed",
         stored_at=("gates", "allow_changed"),
+    )
+    compare_changed: bool = option(
+        "--compare-changed",
+        help="Compare a case whose inputs were edited like any other, if it is graded as before.",
+        lifetime="fixed",
+        stored_at=("gates", "compare_changed"),
     )
     fail_on_significant_drop: bool = option(
         "--fail-on-significant-drop",

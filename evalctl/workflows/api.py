@@ -86,11 +86,14 @@ def load_results(run: StrPath) -> Results:
         return results.load_results(os.fspath(run))
 
 
-def compare_runs(baseline: Results | Baseline | StrPath, results: Results | StrPath) -> Comparison:
+def compare_runs(
+    baseline: Results | Baseline | StrPath, results: Results | StrPath, *, compare_changed: bool = False
+) -> Comparison:
     """What broke, was fixed or changed since `baseline`. Each run may be named as for `load_results`."""
     return compare_results(
         baseline if isinstance(baseline, Results | Baseline) else load_results(baseline),
         results if isinstance(results, Results) else load_results(results),
+        compare_changed=compare_changed,
     )
 
 

@@ -41,6 +41,7 @@ class RunKeywords(TypedDict, total=False):
     baseline: str | PathLike[str] | Results | Baseline | None
     fail_on_regression: bool
     allow_changed: bool
+    compare_changed: bool
     fail_on_significant_drop: bool
     jobs: int | None
     timeout: int | None

@@ -128,6 +128,10 @@ def test_the_ci_job_records_a_baseline_on_main_and_fails_a_worse_pull_request(cl
 
     assert job("careful").returncode == bash(steps["Keep this run as the baseline"]).returncode == 0
     cli("jobs", "prune", "ci", "--yes")
+    with Path("evals/suites/freight/policy.md").open("a", encoding="utf-8") as policy:
+        policy.write("Thank the caller at the end.\n")
+    assert job("careful").returncode == 0
+    cli("jobs", "prune", "ci", "--yes")
     worse = job("naive")
     assert (worse.returncode, "significant_drop" in worse.stderr) == (6, True)
     assert "| broken |" in Path("summary.md").read_text(encoding="utf-8")

@@ -29,8 +29,17 @@ def shift_lines(comparison: Comparison) -> list[str]:
         dropped = (now.pass_hat_1 or 0) < (was.pass_hat_1 or 0)
         chance = f" (p = {comparison.p_value:.2g} for a drop by chance)" if dropped else ""
         lines.append(f"{', '.join(shifts)} over the {count(comparison.compared, 'case')} compared{chance}.")
+    lines += _edit_lines(comparison)
     lines += [f"Also differs: {each.what}, {each.before} → {each.after}." for each in comparison.differences]
     return lines if comparison.hashes_known else [*lines, UNHASHED]
+
+
+def _edit_lines(comparison: Comparison) -> list[str]:
+    """What became of the cases that have new inputs, and are graded as before."""
+    edited = count(number := sum(case.edited == "inputs" for case in comparison.cases), "case")
+    if comparison.compare_changed:
+        return [f"Paired in spite of new inputs: {edited}."] if number else []
+    return [f"Only the inputs changed in {edited}, which --compare-changed would pair."] if number else []
 
 
 def notable_changes(cases: Sequence[CaseChange]) -> list[CaseChange]:

@@ -1,6 +1,6 @@
 """Shapes the results of a run for an envelope."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from operator import attrgetter
 from typing import Any
 
@@ -15,7 +15,7 @@ from evalctl.payloads.outcome import CaseRow, FailureRow, ReportData, Totals
 from evalctl.reports.wording.change_words import UNHASHED
 from evalctl.runs.results import Results, Summary
 from evalctl.scores.cases import CaseResult
-from evalctl.scores.gates import is_too_few
+from evalctl.scores.gates import why_powerless
 from evalctl.scores.projection import ranked_failures, score_rows
 
 # The lists of a summary that grow with the suite, and what identifies an item of each.
@@ -32,10 +32,7 @@ def result_notices(results: Results) -> list[Notice]:
     notices = list(results.warnings)
     if results.baseline is not None and not results.baseline.hashes_known:
         notices.append(Notice(Code.BASELINE_UNHASHED, UNHASHED))
-    compared = results.baseline.compared if results.baseline else 0
-    if any(gate.name == "significant_drop" and gate.ok for gate in results.gates) and is_too_few(compared):
-        message = f"--fail-on-significant-drop cannot fail on {count(compared, 'case')}. Add --fail-under."
-        notices.append(Notice(Code.GATE_POWERLESS, message))
+    notices += _powerless_gates(results)
     if results.outcome == "incomplete":
         total = len(results.cases) * results.scores.k
         cause = f" The commonest cause: {results.trial_errors[0].example.why}" if results.trial_errors else ""
@@ -51,6 +48,16 @@ def result_notices(results: Results) -> list[Notice]:
             Notice(Code.PARTIAL_RUN, f"{errors:,} of {count(len(results.cases), 'case')} ended in error.")
         )
     return notices
+
+
+def _powerless_gates(results: Results) -> Iterator[Notice]:
+    if (since := results.baseline) is None:
+        return
+    for gate in results.gates:
+        if gate.ok and (why := why_powerless(gate.name, since)):
+            flag, cases = f"--fail-on-{gate.name.replace('_', '-')}", count(since.compared, "case")
+            message = f"{flag} cannot fail on the {cases} compared, {why}. Add --fail-under."
+            yield Notice(Code.GATE_POWERLESS, message)
 
 
 def summary_fields(results: Results) -> dict[str, Any]:
@@ -81,9 +88,9 @@ def rest_of_lists(results: Results, run: Sequence[str], but: str = "") -> list[C
             commands.append(Command(line, f"Fetch the rest of {name}."))
     if results.baseline is not None and results.baseline.case_count > DEFAULT_LIMIT:
         cursor = flag_words("--cursor", results.baseline.cases[DEFAULT_LIMIT - 1].id)
-        commands.append(
-            Command(command_line("compare", run[-1], *cursor, "--json"), "Fetch the rest of baseline.cases.")
-        )
+        pairing = ["--compare-changed"] if results.baseline.compare_changed else []
+        line = command_line("compare", run[-1], *pairing, *cursor, "--json")
+        commands.append(Command(line, "Fetch the rest of baseline.cases."))
     return commands
 
 

@@ -29,10 +29,10 @@ def baseline_for(options: RunOptions, suite: str, kind: str, stored: Baseline | 
     return stored if options.baseline is None else read_baseline(options.baseline, "--baseline", suite, kind)
 
 
-def compare_results(baseline: Results | Baseline, results: Results) -> Comparison:
+def compare_results(baseline: Results | Baseline, results: Results, *, compare_changed: bool) -> Comparison:
     old = baseline_snapshot(baseline) if isinstance(baseline, Results) else baseline
     _require_same_suite(old, "baseline", results.suite.name, results.suite.kind)
-    return compare(old, baseline_snapshot(results))
+    return compare(old, baseline_snapshot(results), compare_changed=compare_changed)
 
 
 def compare_stored(runs: Sequence[str], options: RunOptions) -> tuple[Results, Comparison]:

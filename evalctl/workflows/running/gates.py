@@ -18,13 +18,17 @@ def gate_rules(options: RunOptions, cases: Sequence[Case], *, has_baseline: bool
             message = f'--floor: no selected case has the tag "{tag}", so its floor would test nothing.'
             hint = "" if tags else "Tag some cases, or remove the floor."
             raise unknown(Code.CASE_INVALID, message, tag, tags, hint, flag="--floor")
-    if not has_baseline and (options.fail_on_regression or options.fail_on_significant_drop):
-        flag = "--fail-on-regression" if options.fail_on_regression else "--fail-on-significant-drop"
-        raise bad_value(flag, "there is nothing to compare with.", "Add --baseline RUN.")
-    if options.allow_changed and not options.fail_on_regression:
-        raise bad_value(
-            "--allow-changed", "this relaxes --fail-on-regression, which is not given.", "Add it."
-        )
+    on_baseline = {
+        "--fail-on-regression": options.fail_on_regression,
+        "--fail-on-significant-drop": options.fail_on_significant_drop,
+        "--compare-changed": options.compare_changed,
+    }
+    for flag, is_given in on_baseline.items():
+        if is_given and not has_baseline:
+            raise bad_value(flag, "there is nothing to compare with.", "Add --baseline RUN.")
+    if options.allow_changed and not (options.fail_on_regression or options.fail_on_significant_drop):
+        cause = "this relaxes --fail-on-regression and --fail-on-significant-drop, and neither is given."
+        raise bad_value("--allow-changed", cause, "Add one of them.")
     return GateRules(
         fail_on_fail=options.fail_on_fail,
         fail_under=options.fail_under,
@@ -32,6 +36,7 @@ def gate_rules(options: RunOptions, cases: Sequence[Case], *, has_baseline: bool
         fail_on_regression=options.fail_on_regression,
         fail_on_significant_drop=options.fail_on_significant_drop,
         allow_changed=options.allow_changed,
+        compare_changed=options.compare_changed,
     )
 
 
@@ -42,6 +47,7 @@ def gate_words(rules: GateRules) -> list[str]:
         "--fail-on-regression": rules.fail_on_regression,
         "--fail-on-significant-drop": rules.fail_on_significant_drop,
         "--allow-changed": rules.allow_changed,
+        "--compare-changed": rules.compare_changed,
     }
     words = [flag for flag, is_on in switches.items() if is_on]
     if rules.fail_under is not None:
