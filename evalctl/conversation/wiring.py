@@ -11,7 +11,7 @@ from evalctl.scores.trial import Grade
 _CAUSE = "The agent made no call to the served world, so its tools may be reaching their real back end."
 _POINT_THE_TOOLS = (
     "Point its tools at the world: in the agent's file, give $world_url or $mcp_url to the variable, "
-    "the field or the header from which the agent reads its base URL. For a fixed address, use --serve."
+    "the field or the header from which the agent reads its base URL."
 )
 _AGENT_ERRORS = (Code.AGENT_FAILED, Code.AGENT_TIMEOUT)
 # The checks that doing nothing can fail only for want of a call.
@@ -53,6 +53,9 @@ def _hint(transcript: Transcript, book: AddressBook, was_expected: bool) -> str:
         )
     if transcript.error is not None:
         return f"First mend the error that ended the last trial: {transcript.error.message}"
-    if not was_expected:
-        return f"{_POINT_THE_TOOLS} If that is done, include a task that needs a call, to prove it."
-    return _POINT_THE_TOOLS
+    hint = (
+        f"Point its tools at {book.root.url}, or {book.root.mcp_url} for MCP."
+        if book.root
+        else _POINT_THE_TOOLS
+    )
+    return hint if was_expected else f"{hint} If that is done, include a task that needs a call, to prove it."

@@ -14,7 +14,10 @@ PAGE = (Path(__file__).parents[2] / "docs" / "agents.md").read_text(encoding="ut
 BLOCKS = re.findall(r"^```(\w+)\n(.*?)^```", PAGE, re.MULTILINE | re.DOTALL)
 FILES = {text.split()[1]: text for language, text in BLOCKS if language != "sh"}
 COMMANDS = {re.search(r"--agent (\S+)", text)[1]: text for language, text in BLOCKS if language == "sh"}
-CODE_AGENTS, MODEL_AGENTS = ["agent.py", "agent.mjs"], ["claude_agent.py", "pydantic_agent.py"]
+CODE_AGENTS, MODEL_AGENTS = (
+    ["agent.py", "rest_agent.py", "agent.mjs"],
+    ["claude_agent.py", "pydantic_agent.py"],
+)
 URL = "http://127.0.0.1:8700"
 
 

@@ -18,7 +18,7 @@ RUN_ELSEWHERE = {
     "docs/drafting-walkthrough.md": "tests/drafting/test_walkthrough.py",
 }
 # Whatever else a page starts might install something, reach a network, or run these tests again.
-PROGRAMS = ("cat", "cp", "echo", "evalctl", "ls", "mkdir", "spoolctl")
+PROGRAMS = ("cat", "cp", "echo", "evalctl", "ls", "mkdir", "sed", "spoolctl")
 
 
 def examples(page):

@@ -61,12 +61,13 @@ class AddressBook:
 
     `tokenless` counts the requests that had no token, where one is needed, and `unknown_tokens` those that
     had a wrong one. `refused` counts those that were turned away for their Host or Origin.
+    `root` is the address with no token, if there is one.
     """
 
     def __init__(self) -> None:
         self.tokenless = self.unknown_tokens = self.refused = 0
         self._by_token: dict[str, WorldAddress] = {}
-        self._root: WorldAddress | None = None
+        self.root: WorldAddress | None = None
         self._late, self._lock = 0, threading.Lock()
         self._key, self._base_url = secrets.token_bytes(), ""
 
@@ -85,14 +86,14 @@ class AddressBook:
 
     def add_root(self, base_url: str) -> WorldAddress:
         """The address with no token."""
-        self._root = self._root or WorldAddress(base_url, self)
-        return self._root
+        self.root = self.root or WorldAddress(base_url, self)
+        return self.root
 
     def find(self, path: str) -> tuple[WorldAddress | None, str]:
         """The address that a request's path starts with, and the rest of the path."""
         if not path.startswith(TOKEN_PREFIX):
-            self.tokenless += self._root is None
-            return self._root, path
+            self.tokenless += self.root is None
+            return self.root, path
         token, _, rest = path.removeprefix(TOKEN_PREFIX).partition("/")
         address = self._by_token.get(token)
         if address is None and token == self._sealed(token[: -2 * _SEAL_BYTES]):

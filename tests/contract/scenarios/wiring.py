@@ -1,5 +1,5 @@
-from evalctl.conversation.agents.python import PythonAgents
 from tests.conversation.runs import agent_that, play
+from tests.serving.deployed.services import started
 
 
 def an_agent_that_calls_no_tool(cli, monkeypatch):
@@ -7,8 +7,7 @@ def an_agent_that_calls_no_tool(cli, monkeypatch):
 
 
 def an_agent_that_never_calls_the_served_world(cli, monkeypatch):
-    monkeypatch.setattr(PythonAgents, "uses_served_world", True)
-    play(cli, agent_that("return 'Done.'"))
+    cli(*started(cli, before="return 'Done.'"))
 
 
 def an_agent_whose_close_raises(cli, monkeypatch):
