@@ -1,11 +1,11 @@
-"""SIGINT and SIGTERM, as an exception on the main thread."""
+"""SIGINT, SIGTERM and SIGHUP, as an exception on the main thread."""
 
 import os
 import signal
 import sys
 import threading
 
-_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _AGAIN_SECONDS = 0.02
 
 
@@ -22,13 +22,23 @@ def listen() -> None:
 
 
 def stop_listening() -> None:
-    for number in _SIGNALS:
-        signal.signal(number, signal.SIG_DFL)
+    """SIGHUP is passed over from here on, since a terminal that closes sends it twice."""
+    for number in _wanted():
+        signal.signal(number, _do_nothing if number == signal.SIGHUP else signal.SIG_DFL)
+
+
+def _wanted() -> list[signal.Signals]:
+    """Under nohup, SIGHUP stays ignored."""
+    return [each for each in _SIGNALS if each != signal.SIGHUP or signal.getsignal(each) != signal.SIG_IGN]
 
 
 def _handle() -> None:
-    for number in _SIGNALS:
+    for number in _wanted():
         signal.signal(number, _interrupt)
+
+
+def _do_nothing(number: int, _: object) -> None:
+    """Unlike SIG_IGN, this is not passed on to a child."""
 
 
 def _interrupt(number: int, _: object) -> None:

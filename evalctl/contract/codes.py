@@ -24,6 +24,7 @@ class Exit(IntEnum):
     TRANSIENT = 4, "busy or incomplete: try again or resume", True
     CONFLICT = 5, "conflicts with what is already there", False
     GATE = 6, "a gate failed", False
+    SIGHUP = 129, "interrupted by SIGHUP", True
     SIGINT = 130, "interrupted by SIGINT", True
     CLOSED_PIPE = 141, "standard output was closed", None
     SIGTERM = 143, "interrupted by SIGTERM", True
@@ -138,7 +139,7 @@ class Code(StrEnum):
         Exit.TRANSIENT,
     )
     RUN_CONFLICT = "E_RUN_CONFLICT", "The id or the name stands for something else.", Exit.CONFLICT
-    INTERRUPTED = "E_INTERRUPTED", "Stopped by SIGINT (exit 130) or SIGTERM (exit 143).", Exit.SIGINT
+    INTERRUPTED = "E_INTERRUPTED", "Stopped by SIGINT (exit 130), SIGTERM (143) or SIGHUP (129).", Exit.SIGINT
 
     AGENT_FAILED = "E_AGENT_FAILED", "The agent raised, was unreachable or broke the protocol.", None, "trial"
     AGENT_TIMEOUT = "E_AGENT_TIMEOUT", "One turn of the agent outlasted --timeout.", None, "trial"

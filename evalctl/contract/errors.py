@@ -104,7 +104,7 @@ def invalid(problems: Sequence[Problem], code: Code = Code.SCHEMA_VIOLATION) -> 
 
 
 class Interrupted(KeyboardInterrupt):
-    """SIGINT or SIGTERM, on its way up to the command line."""
+    """SIGINT, SIGTERM or SIGHUP, on its way up to the command line."""
 
     def __init__(self, exit: Exit) -> None:
         super().__init__()

@@ -3,6 +3,9 @@
 import os
 import shutil
 import signal
+import subprocess
+import sys
+import time
 
 import pytest
 
@@ -54,7 +57,9 @@ def test_a_run_in_flight_is_seen_by_every_verb_and_disturbed_by_none(cli):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("number", "exit"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+@pytest.mark.parametrize(
+    ("number", "exit"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGHUP, 129)]
+)
 def test_a_signal_stops_a_run_whose_agent_hangs_and_offers_the_resume(cli, number, exit):
     child = cli.spawn(*set_up_shop(cli, rash_agent(HANG_AFTER_ONE)), "--run-id", "r", "--exit-style", "grep")
     wait_until(lambda: marked(cli, "r"))
@@ -63,8 +68,37 @@ def test_a_signal_stops_a_run_whose_agent_hangs_and_offers_the_resume(cli, numbe
     assert (stopped.exit, stopped.error["code"]) == (exit, "E_INTERRUPTED")
     assert stopped.error["resume_command"] in stopped.stderr
     cli.write("go", "")
-    assert cli.paste(stopped.error["resume_command"]).data["outcome"] == "complete"
+    resumed = cli.paste(stopped.error["resume_command"])
+    assert (resumed.data["outcome"], resumed.data["scores"]["retried_trials"]) == ("complete", 0)
     assert sum("cancel-a" in session for session in sessions(cli)) == 1
+
+
+@pytest.mark.slow
+def test_a_terminal_that_closes_stops_the_run_in_good_order(cli):
+    run = set_up_shop(cli, rash_agent(HANG_AFTER_ONE))
+    window, terminal = os.openpty()
+    command = [sys.executable, "-m", "evalctl", *run, "--run-id", "r"]
+    child = subprocess.Popen(command, stdout=terminal, stderr=terminal, env=os.environ | {"TERM": "xterm"})
+    wait_until(lambda: marked(cli, "r"))
+    os.close(terminal)
+    os.close(window)
+    while child.poll() is None:  # The system sends it, and the shell sends it again.
+        child.send_signal(signal.SIGHUP)
+        time.sleep(0.001)
+    cli.write("go", "")
+    resumed = cli(*run, "--run-id", "r")
+    assert (child.returncode, resumed.data["scores"]["retried_trials"]) == (129, 0)
+    assert "W_RESERVATION_RECLAIMED" not in resumed.warnings
+
+
+@pytest.mark.slow
+def test_a_run_under_nohup_outlasts_its_terminal(cli):
+    command = ["nohup", sys.executable, "-m", "evalctl", *set_up_shop(cli, rash_agent(HANG_AFTER_ONE))]
+    child = subprocess.Popen([*command, "--run-id", "r"], stdout=subprocess.DEVNULL)
+    wait_until(lambda: marked(cli, "r"))
+    child.send_signal(signal.SIGHUP)
+    cli.write("go", "")
+    assert (child.wait(), cli("report", "r").data["outcome"]) == (0, "complete")
 
 
 def test_a_copied_run_gives_the_same_report_somewhere_else(cli, tmp_path_factory, monkeypatch):

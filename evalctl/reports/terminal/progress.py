@@ -1,6 +1,7 @@
 """The progress bar of a run."""
 
 from collections import Counter
+from contextlib import suppress
 from typing import TextIO
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
@@ -37,5 +38,6 @@ class ProgressBar:
         self._bar.update(self._task, advance=1, tally=tally)
 
     def end(self) -> None:
-        self._bar.stop()
+        with suppress(OSError):  # The terminal may have closed, which must not hide why the run ended.
+            self._bar.stop()
         self._bar.remove_task(self._task)
