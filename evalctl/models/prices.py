@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from functools import cache
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct, structs
@@ -27,8 +27,12 @@ _CACHE_WRITE_FACTOR = 1.25
 _REGIONAL_FACTOR = 1.1
 # A cache read of these costs a tenth of input, as it has since 0.5.0. genai-prices lists half of that.
 _TENTH_FOR_CACHE_READ = ("claude-opus-5-6", "claude-sonnet-5-6")
-# Bedrock's inference profile, as in `us.amazon.nova-pro-v1:0`, and OpenAI's date, as in `gpt-5-2025-08-07`.
-_PROFILE_OR_DATE = re.compile(r"^(global|regional|us|us-gov|eu|apac|jp|au|in)\.|-\d{4}-\d\d-\d\d$")
+# Bedrock's inference profile, as in `us.amazon.nova-pro-v1:0`, and a version, as in `gpt-5-2025-08-07`.
+_PROFILE_OR_DATE = re.compile(r"^(global|regional|us|us-gov|eu|apac|jp|au|in)\.|-(\d{4}-\d\d-\d\d|latest)$")
+# What a gateway puts before a model's name.
+_MAKER = re.compile(r"^(anthropic|openai)/")
+# The models that only OpenAI makes available, whoever's server stands in between. Anyone can host gpt-oss.
+_OPENAI_ONLY = re.compile(r"(gpt-(?!oss)|chatgpt-|codex-|o\d)")
 
 
 class Rates(Struct, frozen=True, rename="camel", forbid_unknown_fields=True):
@@ -86,12 +90,14 @@ class Prices:
         self.day = datetime.now(UTC).date()
 
     def of(self, model: str, vendor: Vendor | None = None) -> Price | None:
-        """With no vendor, the model may be on anybody's server, so only Claude's names get a list price."""
-        name = plain_name(model)
+        """With no vendor, the model may be on anybody's server, so only a closed model has a list price."""
+        name = plain_name(_MAKER.sub("", model))
         if rates := self._own.get(model) or self._own.get(name):
             return Price(rates)
         if name.startswith("claude-"):
-            return _claude_price(model, self.day)
+            return _claude_price(_MAKER.sub("", model), self.day)
+        if vendor != "aws" and _OPENAI_ONLY.match(name):
+            return _list_price(name, "openai", self.day)
         return _list_price(model, vendor, self.day) if vendor else None
 
     def priced(self, spend: Spend, vendor: Vendor | None = None) -> Spend:
@@ -137,7 +143,8 @@ def _list_price(model: str, vendor: Vendor, day: date) -> Price | None:
         return None
     listed = found.model_price
     # genai-prices also matches a name that only contains a listed one, such as a fine-tuned model's.
-    if _bare_name(model) != _bare_name(found.model.id) or None in (listed.input_mtok, listed.output_mtok):
+    names = {_bare_name(name) for name in (found.model.id, *_listed_names(found.model.match))}
+    if _bare_name(model) not in names or None in (listed.input_mtok, listed.output_mtok):
         return None
     read = listed.cache_read_mtok
     if plain_name(model) in _TENTH_FOR_CACHE_READ and isinstance(listed.input_mtok, Decimal):
@@ -151,6 +158,20 @@ def _list_price(model: str, vendor: Vendor, day: date) -> Price | None:
 
     starts = {tier.start for column in columns if isinstance(column, TieredPrices) for tier in column.tiers}
     return Price(rates_at(0), {start: rates_at(start + 1) for start in sorted(starts)})
+
+
+def _listed_names(clause: Any) -> list[str]:
+    """The names that a model's entry spells out, such as `gpt-5.6` for `gpt-5.6-sol`."""
+    from genai_prices.types import ClauseEquals, ClauseOr, ClauseStartsWith
+
+    match clause:
+        case ClauseOr():
+            return [name for each in clause.or_ for name in _listed_names(each)]
+        case ClauseEquals():
+            return [clause.equals]
+        case ClauseStartsWith():
+            return [clause.starts_with]
+    return []
 
 
 def _bare_name(model: str) -> str:

@@ -76,7 +76,15 @@ def test_a_model_that_the_release_priced_costs_the_same_under_each_of_its_ids(na
         ("bedrock:us.amazon.nova-pro-v1:0", 0.8),
         ("bedrock:global.amazon.nova-2-lite-v1:0", 0.3),
         ("bedrock:eu.amazon.nova-2-lite-v1:0", 0.33),
+        ("claude:claude-opus-4-6", 5),
+        ("claude:claude-opus-4-20250514", 15),
+        ("claude:claude-sonnet-4-20250514", 3),
+        ("claude:claude-3-5-haiku-20241022", 0.8),
+        ("openai:anthropic/claude-opus-4.6", 5),
         ("openai:gpt-5", 1.25),
+        ("openai:gpt-5-codex", 1.25),
+        ("openai:gpt-5-chat-latest", 1.25),
+        ("openai:gpt-4-0613", 30),
         ("openai:gpt-4o-2024-08-06", 2.5),
         ("openai:gpt-4o-2024-05-13", 5),
     ],
@@ -104,10 +112,16 @@ def test_a_name_that_only_resembles_a_listed_chat_model_has_no_price(spec):
     assert price_of(spec) is None
 
 
-@pytest.mark.parametrize("model", ["gpt-5", "gpt-oss-20b", "google.gemma-3-4b-it"])
+@pytest.mark.parametrize("model", ["gpt-oss-20b", "openai/gpt-oss-120b", "google.gemma-3-4b-it"])
 def test_a_model_that_may_be_on_anybodys_server_has_no_list_price(model):
     assert price_of(f"openai:{model}", openai_base_url="http://127.0.0.1:8000/v1") is None
     assert Prices().of(model) is None
+
+
+@pytest.mark.parametrize("model", ["gpt-4o", "openai/gpt-4o", "gpt-4o-2024-08-06"])
+def test_a_model_that_only_openai_hosts_has_its_price_behind_a_gateway_and_in_an_agents_usage(model):
+    behind_a_gateway = price_of(f"openai:{model}", openai_base_url="http://127.0.0.1:8000/v1")
+    assert (behind_a_gateway.rates.input, Prices().of(model).rates.input) == (2.5, 2.5)
 
 
 def test_the_list_price_is_the_one_in_force_on_the_day():

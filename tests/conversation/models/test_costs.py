@@ -70,6 +70,16 @@ def test_a_model_with_no_price_costs_null_and_cannot_be_capped(cli, fake):
     assert run_one(cli, *OPENAI).data["usage"]["cost_usd"] is None
 
 
+@pytest.mark.parametrize(
+    "agent", ["claude:claude-opus-4-6", "openai:gpt-5.6", "openai:gpt-5.2-codex", "openai:o3"]
+)
+def test_a_cap_works_with_any_listed_model(cli, fake, agent):
+    fake.agent = careful
+    data = run_shop(cli, "--agent", agent, "--max-cost", "0.0001").data
+    assert (data["incomplete_reason"], len(fake.seen)) == ("max_cost", 1)
+    assert data["usage"]["cost_usd"] > 0.0001
+
+
 def test_a_reply_that_counts_no_tokens_is_not_taken_for_free(cli, fake):
     fake.agent = [Raw({"choices": [{"message": {"content": "Hello."}}]})]
     assert run_one(cli, *PRICED).data["usage"]["cost_usd"] is None
