@@ -53,6 +53,7 @@ FEATURES = (
     "user_base_url",
     "max_cost",
     "journal",
+    "cost_estimate",
     "repeated_trials",
     "gates",
     "baselines",

@@ -50,11 +50,20 @@ class PlannedTrials(Struct, frozen=True, kw_only=True):
     will_run: int
 
 
+class CostEstimate(Struct, frozen=True, kw_only=True):
+    """What the trials to attempt would cost, were they like the graded `trials` of the run `run_id`."""
+
+    usd: float
+    run_id: str
+    trials: int
+
+
 class PlannedCost(Struct, frozen=True, kw_only=True):
     """The models that the run would call, and the most that it can cost.
 
     `bound_usd` covers the model calls that evalctl itself would make, at the prices of `prices_date`.
     That includes `unjudged`, which is present if trials that were played earlier lack verdicts.
+    `plan` adds an `estimate` if the suite has been run with the same models.
     """
 
     models: tuple[ModelUse, ...]
@@ -62,6 +71,7 @@ class PlannedCost(Struct, frozen=True, kw_only=True):
     max_cost: float | None
     prices_date: str | None
     unjudged: JudgeWork | UnsetType = UNSET
+    estimate: CostEstimate | UnsetType = UNSET
 
 
 class DependencyGraph(Struct, frozen=True):

@@ -13,7 +13,7 @@ from evalctl.payloads.plan import PlanData
 from evalctl.payloads.proving import ValidateData
 from evalctl.payloads.state import JobData, PruneData, StatusData
 from evalctl.reports.terminal.screen import BAD, DOUBT, GOOD, QUIET, STRONG, Screen, mark
-from evalctl.reports.wording.plan_words import plan_line
+from evalctl.reports.wording.plan_words import estimate_line, plan_line
 from evalctl.suites.lint_result import CaseLint, LintResult
 
 
@@ -79,6 +79,8 @@ def show_plan(screen: Screen, data: PlanData) -> None:
     )
     if data.cost.models:
         screen.line(plan_line(data.cost, data.trials.will_run))
+    if data.cost.estimate:
+        screen.line(estimate_line(data.cost.estimate))
 
 
 def show_status(screen: Screen, data: StatusData) -> None:

@@ -4,7 +4,7 @@ from evalctl.contract.words import count
 from evalctl.payloads.drafting import DraftPlan
 from evalctl.payloads.judging import JudgePlan
 from evalctl.payloads.leaderboard import BoardPlan
-from evalctl.payloads.plan import PlannedCost
+from evalctl.payloads.plan import CostEstimate, PlannedCost
 from evalctl.runs.record import JUDGE
 from evalctl.scores.usage import dollars
 from evalctl.suites.definition import ModelUse
@@ -22,6 +22,11 @@ def planned_spending(cost: PlannedCost, trials: int) -> str:
     owed = [f"{count(cost.unjudged.verdicts, 'verdict')} on earlier trials"] if cost.unjudged else []
     cap = [] if cost.max_cost is None else [f"no call is made after {dollars(cost.max_cost)}"]
     return "; ".join([count(trials, "trial"), *owed, *models, _bound(cost.bound_usd, "a model"), *cap]) + "."
+
+
+def estimate_line(estimate: CostEstimate) -> str:
+    source = f'{count(estimate.trials, "trial")} of the run "{estimate.run_id}"'
+    return f"Estimate: about {dollars(estimate.usd)}, going by {source}."
 
 
 def _most_calls(cost: PlannedCost, trials: int) -> list[tuple[ModelUse, int]]:

@@ -18,6 +18,7 @@ from evalctl.runs.reservation import busy_error, read_reservation
 from evalctl.scores.cases import Case
 from evalctl.scores.usage import add_costs
 from evalctl.workflows import offers
+from evalctl.workflows.running.estimate import estimate_cost
 from evalctl.workflows.running.prepare import PreparedRun
 
 _REASONS: dict[data.PlanAction, str] = {
@@ -57,7 +58,9 @@ def make_plan(prepared: PreparedRun, paging: Paging) -> tuple[data.PlanData, Pag
         ),
         participants=record.participants,
         trials=data.PlannedTrials(k=record.trials, total=len(cases) * record.trials, will_run=owed.total()),
-        cost=planned_cost(prepared, owed.total()),
+        cost=structs.replace(
+            planned_cost(prepared, owed.total()), estimate=estimate_cost(prepared, owed) or UNSET
+        ),
         dependency_graph=data.DependencyGraph("independent_cases", ()),
         plan=_schedule(cases, page, record.execution.jobs),
         cases=page.items,
