@@ -43,7 +43,7 @@ class Webhook:
 
     async def answer(self, visit: Visit) -> Response:
         request = visit.request
-        if request.method != "POST" or any(self._routes.matches("POST", visit.path)):
+        if request.method != "POST" or self._routes.matches("POST", visit.path, request.query_params):
             return await self._rest.answer(visit)
         tool = unquote(visit.path.removeprefix(WEBHOOK_PATH).strip("/"))
         if visit.body is None and not tool:  # It may well be a call's audio, which is no act of the agent.
