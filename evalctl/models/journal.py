@@ -60,9 +60,8 @@ class ReplyJournal:
         self.replayed = self.paid = 0
         self._journal = journal
         self._unused = {key: value for key, value in journal.earlier.items() if key != _HEADER}
-        stored = _header(journal)
-        self._header = stored or _Header(now, journal.is_lost or bool(self._unused))
-        self._has_begun = stored is not None
+        self._header = _header(journal) or _Header(now, journal.is_lost or bool(self._unused))
+        self._has_begun = False
 
     @property
     def used_every_reply(self) -> bool:
@@ -79,7 +78,7 @@ class ReplyJournal:
         return None
 
     async def before_call(self) -> None:
-        """Raises CapReached."""
+        """Raises CapReached. Each attempt writes the header, which shows that it got past its replay."""
         if not self._has_begun:
             self._has_begun = True
             await self._journal.keep(_HEADER, canonical_json(self._header).decode())
