@@ -28,7 +28,7 @@ from evalctl.workspace.evidence import (
 )
 from evalctl.workspace.grading import grade_and_store_score, satisfies
 from evalctl.workspace.integrations.inferctl.capture import Inferctl
-from evalctl.workspace.runners.command_line import ProgramPaths
+from evalctl.workspace.runners.command_line import ProgramPaths, is_in_workspace
 from evalctl.workspace.scorers.program import could_not_start
 from evalctl.workspace.spec.formats import Runner
 from evalctl.workspace.spec.load import LoadedWorkspaceSuite
@@ -120,8 +120,13 @@ class WorkspaceSuite(WorkspaceSuiteBase):
         if not self._score_again(case, folder.absolute()):
             return graded
         graded = grade_and_store_score(scorers, case.id, folder)
-        unstarted = graded is not None and any(map(could_not_start, graded.grade.checks))
-        return graded and structs.replace(graded, awaits_repair=unstarted)
+        return graded and structs.replace(graded, awaits_repair=self._lacks_a_program(graded.grade))
+
+    def _lacks_a_program(self, grade: Grade) -> bool:
+        """One that is to be in the workspace is left out, since another attempt may put it there."""
+        unstarted = {(check.scorer, check.id) for check in grade.checks if could_not_start(check)}
+        entries = (entry for entry in self._suite.config.scorers if (entry.name, entry.id) in unstarted)
+        return any(not is_in_workspace(entry) for entry in entries)
 
     def _wants_rescoring(self, grade: Grade) -> bool:
         """Not here, if the programs are installed on other machines."""

@@ -118,7 +118,7 @@ def test_a_paid_runner_is_not_repeated_after_a_kill_during_scoring_unless_its_wo
     rig.excuse(re.findall(r"token=([\w-]+)", (rig.path / "cases/c1@1/output.txt").read_text())[0])
     rig.finish()
     assert (rig.path / "cases/c1/output.txt").read_text() == paid
-    assert sorted(token.split("-")[1] for token in rig.logged("start", rig.life)) == ["c0", "c0", "c1"]
+    assert sorted(token.split("-")[1] for token in rig.logged("start", rig.life)) == ["c1"]
     work = {"answer.txt": b"right\n", "notes.txt": b"one\n", "d": False, "d/f": b"x\n", "link": b"x\n"}
     assert tree(rig.path / "cases/c1/workspace") == work
 

@@ -40,6 +40,7 @@ VERB = Verb(
         Code.DASK_INCOMPATIBLE,
         Code.INFERCTL_UNAVAILABLE,
         Code.INFERCTL_INCOMPATIBLE,
+        Code.SANDBOX_UNAVAILABLE,
         Code.UNSANDBOXED_RUNNER,
     ),
     mega_command="DIAGNOSE",

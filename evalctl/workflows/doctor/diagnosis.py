@@ -8,7 +8,7 @@ from evalctl.contract.codes import Code
 from evalctl.contract.suggest import unknown
 from evalctl.payloads.doctor import Component, DoctorData, DoctorOutcome
 from evalctl.workflows.dask_queue import scheduler_address
-from evalctl.workflows.doctor import project, tools
+from evalctl.workflows.doctor import project, sandboxes, tools
 
 # The worst comes first.
 _FAULTS: Final = ("unhealthy", "degraded")
@@ -24,6 +24,7 @@ def diagnose(component: str | None, fast: bool, scheduler: str | None) -> Doctor
         "spoolctl": partial(tools.spoolctl, fast),
         "inferctl": partial(tools.inferctl, fast),
         "dask": partial(tools.dask, address, fast),
+        "sandbox": partial(sandboxes.sandbox, fast),
         "runner_safety": project.runner_safety,
     }
     if component is not None and component not in checks:

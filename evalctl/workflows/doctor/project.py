@@ -99,7 +99,7 @@ def runner_safety() -> Component:
     )
     return Component(
         "healthy",
-        f"A suite's own code is not sandboxed. {consent}.",
+        f"Unless a sandbox is chosen, a suite's own code has your rights. {consent}.",
         observed={
             "sandboxed": False,
             "acknowledgment_env": ACKNOWLEDGE_VARIABLE,

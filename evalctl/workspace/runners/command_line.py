@@ -16,6 +16,7 @@ from evalctl.files.shape import Flaw
 from evalctl.workspace.spec.formats import Program, Runner
 
 _IN_SUITE = re.compile(r"""\$\{?EVALCTL_SUITE_DIR\}?["']?/([^\s"';|&<>():]+)""")
+_UNFORESEEABLE = (".", "source", "eval", "if", "case", "for", "while", "until", "alias", "function", "(", "{")
 
 
 class ProgramPaths(Struct, frozen=True, kw_only=True):
@@ -101,6 +102,25 @@ def words_of(program: Program) -> list[str]:
         return shlex.split(program.command) if program.shell else list(map(str, program.argv))
     except ValueError:
         return program.command.split()
+
+
+def is_in_workspace(program: Program) -> bool:
+    """Whether the file that `argv` starts is one of the workspace's."""
+    first = str(program.argv[0]) if program.argv else ""
+    return "/" in first and not first.startswith(("/", "$EVALCTL_SUITE_DIR"))
+
+
+def programs_on_path(program: Program) -> Iterator[str]:
+    """The programs that a shell command is sure to look for on PATH, up to where it may change that."""
+    lexer = shlex.shlex(program.command.replace("\n", " ; "), posix=True, punctuation_chars=True)
+    lexer.whitespace_split, starts = True, True
+    with suppress(ValueError):
+        for word in lexer if not re.search(r"\|\||\(\s*\)|<<", program.command) else ():
+            if "PATH=" in word.replace("PYTHONPATH=", "") or (starts and word in _UNFORESEEABLE):
+                return
+            if starts and re.fullmatch(r"\w[\w.+-]*", word):
+                yield word
+            starts = word in ("&&", ";", "|") or (starts and bool(re.match(r"\w+=", word)))
 
 
 def suite_paths(program: Program) -> set[str]:

@@ -17,6 +17,7 @@ from evalctl.files.document import Keys, spell_path
 from evalctl.files.formats.json_reader import parse_json
 from evalctl.files.shape import Flaw, flaws
 from evalctl.files.suite_files import SuiteFiles
+from evalctl.sandbox.protocol import CONTAINER_KINDS
 from evalctl.workspace.runners.command_line import program_flaws
 from evalctl.workspace.runners.redaction import pattern_fault
 from evalctl.workspace.scorers import SCORER_NAMES, SCORERS
@@ -133,6 +134,8 @@ def _flaws(spec: SuiteFile) -> Iterator[Flaw]:
     for index, pattern in enumerate(spec.runner.redact_patterns):
         if fault := pattern_fault(pattern):
             yield ("runner", "redact_patterns", index), fault
+    if spec.sandbox.kind in CONTAINER_KINDS and not spec.sandbox.image:
+        yield ("sandbox",), 'A container needs an "image". Add one.'
     taken = set()
     for index, entry in enumerate(spec.scorers):
         if scorer := SCORERS.get(entry.name):

@@ -3,8 +3,11 @@
 import asyncio
 from collections.abc import Callable, Coroutine, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
+
+from msgspec import structs
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
@@ -14,7 +17,7 @@ from evalctl.runs.suite import Attempt
 from evalctl.sandbox.launch import Launcher, LaunchRequest, ProcessResult
 from evalctl.sandbox.protocol import Access
 from evalctl.workspace import evidence as files
-from evalctl.workspace.runners.command_line import ProgramPaths
+from evalctl.workspace.runners.command_line import ProgramPaths, programs_on_path
 from evalctl.workspace.runners.process import LocalLauncher
 from evalctl.workspace.runners.redaction import Redactor
 from evalctl.workspace.spec.formats import Program, Runner, ScorerEntry
@@ -23,6 +26,7 @@ from evalctl.workspace.trees.copying import FileCache, FileChanged
 from evalctl.workspace.trees.suite_trees import SuiteTree
 from evalctl.workspace.trials.confinement import Confinement
 
+_NOT_FOUND, _LOOK_UP = 127, ("/bin/sh", "-c", 'command -v "$0"')
 T = TypeVar("T")
 
 
@@ -70,7 +74,14 @@ class RunResources:
             attempt=attempt,
         )
         allowed = self.confinement.access(program, paths.folder) | (access or Access())
-        return await self.confinement.sandbox.run(launch, allowed, self._launcher)
+        start = partial(self.confinement.sandbox.run, access=allowed, launcher=self._launcher)
+        result = await start(launch)
+        # The agent's code can exit as a shell does for a missing program, so the shell is asked.
+        if result.exit_code == _NOT_FOUND and isinstance(program, ScorerEntry):
+            for name in programs_on_path(program):
+                if (await start(structs.replace(launch, argv=(*_LOOK_UP, name)))).exit_code:
+                    return ProcessResult(exit_code=None, spawn_error=f"{name}: not found")
+        return result
 
     def output_cap(self, program: Program) -> int:
         own = program.max_output_bytes if isinstance(program, Runner | ScorerEntry) else None
