@@ -1,6 +1,7 @@
 """The faults of an agent file, and its schema."""
 
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -99,6 +100,13 @@ def test_words_and_variables_reach_the_process_as_they_were_written(cli, monkeyp
         )
     )
     assert said(cli) == [str(["1.10", "007", "true", "$5", "a b", "3.10", "in $port"])]
+
+
+def test_a_variable_reaches_the_process_in_a_locale_that_cannot_spell_it(cli):
+    file = FILE.replace("env: {", "env: {SHOP: café, ")
+    plain = os.environ | {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    cli.process(*started(cli, *ONLY_A, file=file, before="return os.environb[b'SHOP'].decode()"), env=plain)
+    assert said(cli) == ["café"]
 
 
 def test_the_schema_accepts_a_file_and_refuses_an_unknown_key():

@@ -30,15 +30,16 @@ class AgentProcess:
         watchdog: Watchdog,
         mask: Callable[[str], str],
     ) -> None:
+        environment = _environment() | variables
         with ExitStack() as held:
             self.log = held.enter_context(closing(ProcessLog(mask)))
             row = watchdog.expect(self.log.inlet.fileno())
             held.callback(watchdog.forget, row)
             with self.log.inlet as output:
                 self._process = subprocess.Popen(
-                    argv,
+                    list(map(_as_bytes, argv)),
                     cwd=folder,
-                    env=_environment() | variables,
+                    env={_as_bytes(name): _as_bytes(value) for name, value in environment.items()},
                     stdin=subprocess.DEVNULL,
                     stdout=output,
                     stderr=output,
@@ -73,6 +74,14 @@ class AgentProcess:
 
     def kill(self) -> None:
         self._held.close()
+
+
+def _as_bytes(text: str) -> bytes:
+    """An agent file may hold what the locale cannot spell."""
+    try:
+        return os.fsencode(text)
+    except UnicodeEncodeError:
+        return text.encode(errors="surrogateescape")
 
 
 def _environment() -> dict[str, str]:
