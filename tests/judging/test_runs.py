@@ -7,6 +7,7 @@ import threading
 import pytest
 
 import evalctl
+from evalctl.conversation.agents.python import PythonAgents
 from tests.support.cli import tree, wait_until
 from tests.support.fake_models.answers import Fail, Say
 from tests.support.fake_models.shop import careful
@@ -25,7 +26,7 @@ from tests.support.judged_shop import (
     verdict,
     with_criteria,
 )
-from tests.support.shop import SHOP, rash_agent, sessions, set_up_shop
+from tests.support.shop import SHOP, good_agent, rash_agent, sessions, set_up_shop
 
 ALL_PASSED = {"cancel-a": "passed", "cancel-b": "passed", "shipped": "passed"}
 RUDENESS_FAILED = ALL_PASSED | {"cancel-b": "failed"}
@@ -357,3 +358,15 @@ def test_a_pending_criterion_makes_scores_provisional_only_if_it_is_a_gate(cli):
         cli("review", "shop", "--accept", ref)
 
     assert cli("validate", "shop", "--strict").exit == 0
+
+
+@pytest.mark.parametrize(("first_call_in", "judged"), [("C3", 3), ("no task", 0)])
+def test_a_withheld_trial_is_judged_only_once_a_call_has_released_it(
+    cli, fake, monkeypatch, first_call_in, judged
+):
+    monkeypatch.setattr(PythonAgents, "uses_served_world", True)
+    agent = good_agent(f"if {first_call_in!r} not in message: return 'No.'")
+
+    reply = cli(*set_up_shop(cli, agent, with_criteria(GATE)), *JUDGE)
+
+    assert (reply.exit, len(fake.seen)) == (0 if judged else 3, judged)

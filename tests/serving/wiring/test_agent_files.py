@@ -1,9 +1,12 @@
 """An agent from a file whose tools lead to another back end, which here is a fake on loopback."""
 
+import json
+
 import pytest
 
 from tests.conversation.runs import ALL_PASS, verdicts
 from tests.serving.deployed.services import FILE, described, free_port, service, started
+from tests.workflows.leaderboard import boards
 
 # It names the wrong variable, so the agent keeps its default.
 MISWIRED = FILE.replace("SHOP_URL", "STORE_URL")
@@ -57,3 +60,11 @@ def test_a_service_that_is_down_says_nothing_of_the_wiring(cli):
         file = f"url: {agent.url}\nrequest: {{text: $message, tools: $world_url}}\nreply: text"
         reply = cli(*described(cli, file, "-k", "2"))
     assert (reply.exit, reply.data["trial_errors"][0]["trials"]) == (4, 6)
+
+
+def test_on_a_leaderboard_it_sets_back_its_own_row_alone(cli):
+    started(cli, before="return 'Done.'")
+    boards.set_up(cli, {"label": "miswired", "agent": "bot/agent.yaml"}, boards.GOOD)
+    rows = boards.rows(boards.board(cli))
+    assert (rows["miswired"]["rank"], rows["good"]["rank"]) == (None, 1)
+    assert "E_WORLD_UNUSED" in json.dumps(rows["miswired"])
