@@ -63,7 +63,7 @@ class PlannedCost(Struct, frozen=True, kw_only=True):
 
     `bound_usd` covers the model calls that evalctl itself would make, at the prices of `prices_date`.
     That includes `unjudged`, which is present if trials that were played earlier lack verdicts.
-    `plan` adds an `estimate` if the suite has been run with the same models.
+    There is an `estimate` if the suite has been run with the same models.
     """
 
     models: tuple[ModelUse, ...]

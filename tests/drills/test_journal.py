@@ -8,8 +8,12 @@ import pytest
 
 from tests.drills.model_rig import CALL_USD, ModelRig
 from tests.drills.rig import KILLS, SEED
-from tests.support.cli import wait_until
+from tests.support.cli import ACK, wait_until
+from tests.support.cluster import Cluster
+from tests.support.fake_models.answers import HangUp, Say
 from tests.support.fake_models.server import serving
+from tests.support.fake_models.shop import LOOK, OPENAI, careful, run_one
+from tests.support.shop import SHOP
 
 ORDERLY = ("outage", "cap", "signal")
 KILLING = ("kill", "kill_at_a_step", "kill_in_a_write")
@@ -85,3 +89,40 @@ def test_the_same_holds_on_a_cluster(model_rig, cluster):
 
     rig = model_rig(flags=cluster.flags)
     drill(rig, (*ORDERLY, "kill"), runs=KILLS // 50 or 1, abrupt=("kill", "signal"), settle=settle)
+
+
+def test_a_lost_workers_trial_goes_on_where_it_was(cli, tmp_path_factory, monkeypatch):
+    with serving(monkeypatch) as fake, Cluster(tmp_path_factory) as cluster:
+
+        def agent(seen):
+            if len(fake.seen) == 3:
+                cluster.add("next").kill("doomed")
+                return HangUp()
+            return careful(seen)
+
+        fake.agent = agent
+        data = run_one(cli, "--agent", "openai:claude-opus-5-5", *cluster.add("doomed").flags).data
+
+    assert (data["outcome"], data["scores"]["retried_trials"]) == ("complete", 0)
+    assert ([len(seen.turns) for seen in fake.seen], data["usage"]["cost_usd"]) == (
+        [1, 2, 3, 3],
+        0.018,
+    )
+
+
+def test_a_reply_that_crashes_the_process_is_given_up(cli, monkeypatch):
+    cli.write(
+        "evals/suites/shop/tools.py", "import os\ndef get_order(world, args):\n    os.kill(os.getpid(), 9)\n"
+    )
+    cli.write(
+        "evals/suites/shop/domain.yaml",
+        SHOP.replace("ops: [{get: orders, key: $id}]", "python: tools.py:get_order"),
+    )
+    run = ("run", "shop", *OPENAI, "--user", "scripted", "--tasks", "shipped", "--run-id", "r", ACK)
+    with serving(monkeypatch) as fake:
+        fake.agent = [Say(calls=[LOOK]), "I will not look."]
+        children = (cli.spawn(*run) for _ in range(4))
+        assert [child.communicate() and child.returncode for child in children] == [-signal.SIGKILL] * 4
+        assert (cli(*run).exit, len(fake.seen)) == (4, 1)
+        data = cli(*run).data
+    assert (data["outcome"], data["scores"]["retried_trials"], len(fake.seen)) == ("complete", 1, 2)

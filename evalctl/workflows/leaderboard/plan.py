@@ -7,7 +7,7 @@ from evalctl.runs.execution.engine import is_taken
 from evalctl.scores.usage import add_costs
 from evalctl.workflows.leaderboard import stored
 from evalctl.workflows.leaderboard.prepare import PreparedBoard, PreparedRow
-from evalctl.workflows.running.plan import planned_cost
+from evalctl.workflows.running.plan import estimated_cost
 
 
 def plan_board(prepared_board: PreparedBoard, *, afresh: bool) -> BoardPlan:
@@ -34,8 +34,8 @@ def _planned(row: PreparedRow, afresh: bool) -> PlannedRow:
         return PlannedRow(**names, mode="blocked", reason=prepared.message, trials=0, cost=None)
     if obstacle := stored.obstacle(prepared, afresh=afresh):
         return PlannedRow(**names, mode="blocked", reason=obstacle.message, trials=0, cost=None)
-    trials = stored.trials_owed(prepared, afresh=afresh)
-    cost = planned_cost(prepared, trials)
+    owed = stored.trials_owed(prepared, afresh=afresh)
+    trials, cost = owed.total(), estimated_cost(prepared, owed)
     mode: PlanMode = "fresh"
     if not afresh and is_taken(prepared.run):
         mode = "existing_completed" if prepared.run.finished and not (trials or cost.unjudged) else "resume"

@@ -1,5 +1,6 @@
 """What earlier calls left for a board's rows: what it cost, and whether it can be used."""
 
+from collections import Counter
 from itertools import count
 
 from evalctl.contract.codes import Code
@@ -25,10 +26,11 @@ def spent_on_all(prepared_board: PreparedBoard) -> float | None:
     return add_costs(map(spent_on, prepared_board.rows))
 
 
-def trials_owed(prepared: PreparedRun, *, afresh: bool = False) -> int:
+def trials_owed(prepared: PreparedRun, *, afresh: bool = False) -> Counter[str]:
+    """By case."""
     if afresh or not is_taken(prepared.run):
-        return len(prepared.record.cases) * prepared.record.trials
-    return sum(1 for _ in pending_trials(prepared.run, with_skipped=True))
+        return Counter({case.id: prepared.record.trials for case in prepared.record.cases})
+    return Counter(case.id for case, _ in pending_trials(prepared.run, with_skipped=True))
 
 
 def obstacle(prepared: PreparedRun, *, afresh: bool) -> EvalctlError | None:

@@ -17,7 +17,7 @@ from evalctl.scores.usage import Spend, add_costs
 from evalctl.workflows.running.prepare import PreparedRun
 
 
-def estimate_cost(prepared: PreparedRun, owed: Counter[str]) -> CostEstimate | None:
+def find_estimate(prepared: PreparedRun, owed: Counter[str]) -> CostEstimate | None:
     """`owed` counts the trials to attempt, by case. A case that the earlier run lacks costs its mean."""
     if not owed.total():
         return None

@@ -18,7 +18,7 @@ from evalctl.runs.reservation import busy_error, read_reservation
 from evalctl.scores.cases import Case
 from evalctl.scores.usage import add_costs
 from evalctl.workflows import offers
-from evalctl.workflows.running.estimate import estimate_cost
+from evalctl.workflows.running.estimate import find_estimate
 from evalctl.workflows.running.prepare import PreparedRun
 
 _REASONS: dict[data.PlanAction, str] = {
@@ -58,9 +58,7 @@ def make_plan(prepared: PreparedRun, paging: Paging) -> tuple[data.PlanData, Pag
         ),
         participants=record.participants,
         trials=data.PlannedTrials(k=record.trials, total=len(cases) * record.trials, will_run=owed.total()),
-        cost=structs.replace(
-            planned_cost(prepared, owed.total()), estimate=estimate_cost(prepared, owed) or UNSET
-        ),
+        cost=estimated_cost(prepared, owed),
         dependency_graph=data.DependencyGraph("independent_cases", ()),
         plan=_schedule(cases, page, record.execution.jobs),
         cases=page.items,
@@ -99,6 +97,12 @@ def planned_cost(prepared: PreparedRun, trials: int) -> data.PlannedCost:
         max_cost=prepared.record.execution.max_cost,
         prices_date=prepared.suite.prices_date,
     )
+
+
+def estimated_cost(prepared: PreparedRun, owed: Counter[str]) -> data.PlannedCost:
+    """`planned_cost` with the estimate, for which other runs must be read. `owed` counts trials by case."""
+    estimate = find_estimate(prepared, owed)
+    return structs.replace(planned_cost(prepared, owed.total()), estimate=estimate or UNSET)
 
 
 def _refusal_notices(prepared: PreparedRun) -> list[Notice]:
