@@ -33,4 +33,10 @@ jobs:
         run: |
           google-chrome --version
           echo "CHROMIUM=$(command -v google-chrome)" >> "$GITHUB_ENV"
+      # Ubuntu 24.04 keeps user namespaces from programs that have no AppArmor profile.
+      - name: Install bubblewrap
+        run: |
+          sudo apt-get update -qq
+          sudo apt-get install -qq bubblewrap
+          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run

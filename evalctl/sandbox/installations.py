@@ -28,6 +28,12 @@ def is_within(path: str, folders: Iterable[str]) -> bool:
     return any(path == folder or path.startswith(folder.rstrip("/") + "/") for folder in folders)
 
 
+def is_shown_by(path: str, folders: Collection[str], private: Collection[str]) -> bool:
+    """Whether a path lies in one of `folders`, and in no private folder that is covered there."""
+    covered = [each for each in private if each not in folders and is_within(each, folders)]
+    return is_within(path, folders) and not is_within(path, covered)
+
+
 def installations(search_path: str, private: Collection[str]) -> list[str]:
     """The folders of a PATH, and what their programs need. None is, or holds, a `private` folder."""
     finder = _Finder(private)
@@ -68,7 +74,7 @@ class _Finder:
         """Less whatever lies inside another."""
         outer: list[str] = []
         for path in sorted(self._paths):
-            if not is_within(path, (*SYSTEM, *outer)):
+            if not (is_within(path, outer) or is_shown_by(path, SYSTEM, self._private)):
                 outer.append(path)
         return outer
 
@@ -90,7 +96,7 @@ class _Finder:
             if not os.path.islink(link) or not os.path.isfile(link):
                 return
             link = os.path.normpath(Path(os.path.realpath(Path(link).parent), Path(link).readlink()))
-            if not is_within(link, SYSTEM):
+            if not is_shown_by(link, SYSTEM, self._private):
                 self._add_around(Path(link))
 
     def _add_around(self, file: Path) -> None:

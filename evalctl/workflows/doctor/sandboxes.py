@@ -34,7 +34,7 @@ def sandbox(fast: bool) -> Component:
         [
             f"Works here: {', '.join(working)}." if working else "No sandbox is known to work here.",
             *(failure.message for failure in failures.values()),
-            *(f"{name} is on PATH, and no suite names an image to try it with." for name in untried),
+            *([f"Not tried, as no suite names an image for it: {', '.join(untried)}."] if untried else []),
         ]
     )
     observed = {"binaries": binaries, "working": working, "untried": untried}

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from evalctl import examples
-from evalctl.runs.directory import RUNS_ROOT
+from evalctl.runs.directory import RUNS_ROOT, RunDir
 from evalctl.sandbox.choice import open_sandbox, probe
-from evalctl.sandbox.installations import SYSTEM, installation_of, is_within
+from evalctl.sandbox.installations import SYSTEM, installation_of, is_shown_by, is_within
 from evalctl.sandbox.protocol import Access, unavailable
 from evalctl.workspace.runners.choice import code_files
 from evalctl.workspace.runners.command_line import words_of
@@ -27,9 +27,8 @@ class Confinement:
         self._answers: list[str] = []
         self._private: list[str] = []
         if self.isolates:
-            self._answers = [*_answers(suite), os.path.realpath(snapshot.parent)]
-            project = (suite.config.files.directory, Path.cwd(), Path(tempfile.gettempdir()))
-            self._private = [*self._answers, *(os.path.realpath(folder) for folder in project)]
+            self._answers = [*_answers(suite), os.path.realpath(snapshot)]
+            self._private = [*self._answers, *(os.path.realpath(f) for f in _surroundings(suite, snapshot))]
         self.mounts = tuple(map(self._mount, settings.mounts)) if self.isolates else ()
         self.sandbox = open_sandbox(self.kind, settings.image, self._private)
         self._named: dict[Program, tuple[str, ...]] = {}
@@ -90,7 +89,7 @@ def _own_files(program: Program) -> list[str]:
     """The program and the scripts that a command names by absolute paths, with the modules they import."""
     first = [word for word in words_of(program)[:1] if word.startswith("/") and os.path.isfile(word)]
     named = (*first, *map(str, code_files(program)))
-    return [path for path in named if not is_within(os.path.normpath(path), SYSTEM)]
+    return [path for path in named if not is_shown_by(os.path.normpath(path), SYSTEM, [str(Path.cwd())])]
 
 
 def _answers(suite: LoadedWorkspaceSuite) -> set[str]:
@@ -98,3 +97,12 @@ def _answers(suite: LoadedWorkspaceSuite) -> set[str]:
     trees = (tree for case in suite.cases.values() for tree in (case.hidden, case.solution) if tree)
     bundled = Path(examples.__file__).parent / "bugfix"
     return {os.path.realpath(path) for path in (RUNS_ROOT, bundled, *{tree.origin for tree in trees})}
+
+
+def _surroundings(suite: LoadedWorkspaceSuite, snapshot: Path) -> Iterator[Path]:
+    """The project, the suite and other trials. A program may be given parts of these, and never the whole."""
+    yield from (Path.cwd(), suite.config.files.directory, Path(tempfile.gettempdir()))
+    if (run := RunDir(snapshot.parent)).snapshot == snapshot:
+        yield run.path
+        if suite.config.files.is_snapshot:
+            yield Path(run.record.suite.source)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from evalctl.sandbox.installations import SYSTEM
 from tests.support.cli import ACK, wait_until
 from tests.support.sandbox import EVERY, ISOLATING, settings
 from tests.support.workspace import case, command_scorer, play, run, statuses, stored, write_suite
@@ -87,9 +88,7 @@ def test_a_program_has_its_inputs_and_mounts_and_nothing_else_of_the_machine(cli
 
 @isolating
 def test_a_script_that_the_command_names_comes_with_its_imports_and_no_other_neighbour(cli, kind):
-    script(cli.cwd / "agent.py", "ls ${0%/*}; exit").write_text(
-        '#!/bin/sh\n"ls" "${0%/*}"\n"exit"\nimport lib\n'
-    )
+    script(cli.cwd / "agent.py", "").write_text('#!/bin/sh\n"ls" "${0%/*}"\n"exit"\nimport lib\n')
     for name in ("lib.py", "secret.py"):
         cli.write(name, "")
     write_suite(cli, case(), sandbox=settings(kind))
@@ -119,15 +118,41 @@ def test_what_is_on_the_path_works_and_its_neighbours_stay_hidden(cli, home, mon
     assert stored(cli, "output.txt").split() == ["direct", "linked", "ours"]
 
 
-def test_a_project_inside_the_system_is_covered(cli, monkeypatch):
-    monkeypatch.setattr(
-        "evalctl.sandbox.bubblewrap.SYSTEM", ("/usr", "/bin", "/lib", "/lib64", str(cli.cwd.parent))
-    )
+def test_a_project_inside_the_system_is_covered_but_for_its_programs(cli, monkeypatch):
+    for module in ("sandbox.bubblewrap", "sandbox.installations", "workspace.trials.confinement"):
+        monkeypatch.setattr(f"evalctl.{module}.SYSTEM", (*SYSTEM, str(cli.cwd.parent)))
     beside = script(cli.cwd.with_name(f"{cli.cwd.name}-beside"), "")
+    script(cli.cwd / ".venv/bin/tool", f"ls {beside}; find {cli.cwd} -type f | sort")
+    script(cli.cwd / "agent.sh", "tool")
+    monkeypatch.setenv("PATH", f"{cli.cwd}/.venv/bin:{os.environ['PATH']}")
+    write_suite(cli, case(), sandbox=settings("bubblewrap"))
 
-    play(cli, case(f"ls {beside}; find {cli.cwd} -type f"), sandbox=settings("bubblewrap"))
+    run(cli, "--runner-argv", "./agent.sh")
 
-    assert stored(cli, "output.txt") == f"{beside}\n"
+    seen = {beside, cli.cwd / ".venv/bin/tool", cli.cwd / "agent.sh"}
+    assert set(map(Path, stored(cli, "output.txt").split())) == seen
+
+
+@isolating
+def test_lint_takes_a_mount_from_the_temporary_directory_as_a_run_does(cli, kind, scratch):
+    check = script(scratch / "tools/check", "test -e done")
+    files = {"fixture/notes.txt": "", "fix/done": ""}
+    sandbox = settings(kind, mounts=[str(check.parent)])
+    write_suite(
+        cli, case() | {"solution": "fix"}, files=files, scorers=[shell_tests(str(check))], sandbox=sandbox
+    )
+
+    assert cli("lint", "s", ACK).exit == 0
+
+
+@isolating
+@pytest.mark.parametrize("queue", [pytest.param("dask", marks=pytest.mark.cluster), "spoolctl"])
+def test_a_queued_trial_is_in_the_sandbox_too(cli, kind, queue):
+    hidden = f"test ! -e {cli.cwd}/evals"
+    scorers = [{"name": "exit-code"}, shell_tests(hidden)]
+    write_suite(cli, case(hidden, exit_code=0), scorers=scorers, sandbox=settings(kind) | {"kind": "none"})
+
+    assert run(cli, "--sandbox", kind, "--queue", queue, "--jobs", 1, "--fail-under", 100).exit == 0
 
 
 @pytest.fixture
