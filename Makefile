@@ -8,18 +8,20 @@ UPSTREAM := $(VENV)/upstream/bin/evalctl
 FRAMEWORKS := $(VENV)/frameworks/.ready
 # The voice platforms' SDKs, whose types check the webhook's bodies. Vapi's needs an older pydantic than ours.
 VENDORS := $(VENV)/vendors/.ready
+# evalctl on the lowest version of each dependency that pyproject.toml allows.
+LOWEST := $(VENV)/lowest/.ready
 
 .PHONY: demo test quick drills bench check format generate
 
 demo: $(READY)
 	@$(BIN)/evalctl demo --text
 
-test: $(READY) $(UPSTREAM) $(VENDORS) $(FRAMEWORKS)
+test: $(READY) $(UPSTREAM) $(VENDORS) $(FRAMEWORKS) $(LOWEST)
 	$(BIN)/pytest -q -n auto -rfEs
 
 # The tests that carry none of the markers that pyproject.toml lists.
 quick: $(READY)
-	$(BIN)/pytest -q -n auto -rfEs -m 'not (browser or cluster or drill or build or node or upstream or frameworks or vendors or slow)'
+	$(BIN)/pytest -q -n auto -rfEs -m 'not (browser or cluster or drill or build or node or upstream or frameworks or vendors or lowest or slow)'
 
 # The fault drills in full: 200 random kills, and each fault at every step. For other kills: make drills SEED=1
 drills: $(READY)
@@ -60,4 +62,10 @@ $(FRAMEWORKS): tests/serving/deployed/apps/requirements.txt | $(READY)
 $(VENDORS): tests/serving/voice/vendors.txt | $(READY)
 	$(PYTHON) -m venv $(VENV)/vendors
 	$(VENV)/vendors/bin/pip install --quiet --disable-pip-version-check -r $<
+	@touch $@
+
+$(LOWEST): pyproject.toml tests/package/floors.py | $(READY)
+	$(PYTHON) -m venv --clear $(@D)
+	$(BIN)/python -m tests.package.floors > $(@D)/floors.txt
+	$(@D)/bin/pip install --quiet --disable-pip-version-check -c $(@D)/floors.txt -e '.[bedrock,dask,mcp]'
 	@touch $@

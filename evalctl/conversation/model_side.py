@@ -60,7 +60,7 @@ class ModelSide(Side):
         try:
             return await dialogue.ask(message)
         except ModelFailed as failure:
-            text = f"The provider of the {self.role}'s model, {self.model.name}, failed. {failure}"
+            text = f"The provider of the {self.role}'s model, {self.model.name}, failed. {failure.with_hint}"
             # A request that is refused after a replay was refused before, and would be for ever.
             recurs = not failure.is_outage and dialogue.journal.replayed and not dialogue.journal.paid
             raise SideFailed(Code.PROVIDER_FAILED, text, halt=failure.halt, interrupted=not recurs) from None

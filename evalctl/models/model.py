@@ -46,6 +46,10 @@ class ModelFailed(Exception):
         super().__init__(message)
         self.hint, self.halt, self.is_outage = hint, halt, is_outage
 
+    @property
+    def with_hint(self) -> str:
+        return f"{self} {self.hint}".strip()
+
 
 class UsageMeter(Protocol):
     """The record of the money and waiting time of model calls, kept by whoever makes them."""

@@ -65,7 +65,7 @@ WORDINGS = (
     Wording(
         "encryption_refused", r"encrypted content is not supported|reasoning\.encrypted_content", "OpenAI"
     ),
-    Wording("limit_renamed", r"support.{,80}\buse \W?max_completion_tokens", "OpenAI, Azure"),
+    Wording("limit_renamed", r"(not |un)support.{,80}max_completion_tokens", "OpenAI, Azure"),
     Wording(
         "no_room_for_reply",
         r"context (length|window).{,200}(requested \d+ output tokens|(in|for) the (completion|output))",

@@ -32,7 +32,7 @@ tasks:
     expect: {called: [{tool: get_order, args: {id: A1}}], reply_includes: [shipped]}
 """
 
-both_endpoints = pytest.mark.parametrize("family", ["openai", "claude"])
+every_api = pytest.mark.parametrize("api", ["openai", "responses", "claude"])
 
 
 @pytest.fixture(scope="module")
@@ -64,20 +64,21 @@ def server(tmp_path_factory):
 
 @pytest.fixture
 def run(cli, server, monkeypatch):
-    def with_model(family, key=KEY, domain=DOMAIN):
+    def with_model(api, key=KEY, domain=DOMAIN):
         cli.write("evals/suites/orders/domain.yaml", domain)
-        vendor, url = ("OPENAI", f"{server}/v1") if family == "openai" else ("ANTHROPIC", server)
+        vendor, url = ("OPENAI", f"{server}/v1") if api != "claude" else ("ANTHROPIC", server)
         monkeypatch.setenv(f"{vendor}_BASE_URL", url)
         monkeypatch.setenv(f"{vendor}_API_KEY", key)
-        model = f"{family}:smollm2"
-        return cli.process("run", "orders", "--agent", model, "--user", model, "--run-id", "r")
+        model = "claude:smollm2" if api == "claude" else "openai:smollm2"
+        flags = ("--openai-api", "responses") if api == "responses" else ()
+        return cli.process("run", "orders", "--agent", model, "--user", model, "--run-id", "r", *flags)
 
     return with_model
 
 
-@both_endpoints
-def test_a_real_model_plays_both_sides_and_calls_a_tool(cli, run, family):
-    reply = run(family)
+@every_api
+def test_a_real_model_plays_both_sides_and_calls_a_tool(cli, run, api):
+    reply = run(api)
     print(reply.stderr, *transcript(cli, "where")["events"], reply.data["usage"], sep="\n")
     assert (reply.exit, verdicts(cli)) == (0, {"where": "passed"})
     assert calls(cli, "where")[0]["result"] == {"id": "A1", "status": "shipped"}
@@ -91,10 +92,10 @@ def test_a_real_model_plays_both_sides_and_calls_a_tool(cli, run, family):
     assert KEY not in everything_written(cli)
 
 
-@both_endpoints
-def test_a_wrong_key_stops_the_run_before_it_starts(cli, run, family):
+@every_api
+def test_a_wrong_key_stops_the_run_before_it_starts(cli, run, api):
     # llama.cpp lists its models to anyone, so only the empty request can tell.
-    reply = run(family, key="wrong-MARKER-key")
+    reply = run(api, key="wrong-MARKER-key")
     print(reply.error)
     assert (reply.exit, reply.error["code"]) == (3, "E_AGENT_UNAVAILABLE")
     assert "401" in reply.error["message"]
@@ -102,10 +103,10 @@ def test_a_wrong_key_stops_the_run_before_it_starts(cli, run, family):
     assert "MARKER" not in everything_written(cli)
 
 
-@both_endpoints
-def test_a_prompt_that_overflows_the_context_skips_the_trial(cli, run, family):
-    reply = run(family, domain=DOMAIN.replace("Look the order up first.", "Be brief. " * 2000))
+@every_api
+def test_a_prompt_that_overflows_the_context_fails_the_trial(cli, run, api):
+    reply = run(api, domain=DOMAIN.replace("Look the order up first.", "Be brief. " * 2000))
     error = transcript(cli, "where")["error"]
     print(error)
-    assert (reply.exit, verdicts(cli)) == (4, {"where": "skipped"})
+    assert (reply.exit, verdicts(cli)) == (0, {"where": "failed"})
     assert "context size" in error["message"]

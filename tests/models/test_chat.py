@@ -30,7 +30,8 @@ def ask(spec, request):
             await model.close()
 
     spent = []
-    return asyncio.run(once(model(spec))), spent
+    chosen = model("openai:local", openai_api="responses") if spec == "responses" else model(spec)
+    return asyncio.run(once(chosen)), spent
 
 
 @pytest.mark.parametrize(
@@ -52,6 +53,15 @@ def ask(spec, request):
                 "response_format": {
                     "type": "json_schema",
                     "json_schema": {"name": "answer", "schema": SCHEMA},
+                },
+            },
+        ),
+        (
+            "responses",
+            {
+                "reasoning": {"effort": "low"},
+                "text": {
+                    "format": {"type": "json_schema", "name": "answer", "schema": SCHEMA, "strict": False}
                 },
             },
         ),

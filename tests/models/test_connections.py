@@ -13,6 +13,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from evalctl.models import retry
+from evalctl.models.connections import proxy_for
 from evalctl.models.providers import openai_server
 from tests.conversation.runs import ONLY_A, said, shop_run, why_not_started, why_skipped
 from tests.support.fake_models.server import closed_port
@@ -167,7 +168,36 @@ def test_nothing_is_sent_to_a_server_that_cannot_prove_who_it_is(cli, run, serve
     if flaw == "untrusted":
         monkeypatch.delenv("SSL_CERT_FILE")
     url = server.url if flaw == "untrusted" else server.url.replace("127.0.0.1", "localhost")
-    assert ("certificate verify failed" in why_not_started(cli, run(url)), server.heard) == (True, [])
+    why = why_not_started(cli, run(url))
+    assert ("certificate verify failed" in why, server.heard) == (True, [])
+    assert ("SSL_CERT_FILE" in why, "Start the" in why) == (True, False)
+
+
+@pytest.mark.parametrize("server", ["https"], indirect=True)
+@pytest.mark.parametrize(
+    ("agent", "variable"),
+    [
+        ("claude", "SSL_CERT_FILE"),
+        ("claude --provider bedrock", "SSL_CERT_FILE"),
+        ("bedrock:m", "AWS_CA_BUNDLE"),
+    ],
+)
+def test_an_sdk_names_the_variable_that_makes_it_trust_a_certificate(
+    cli, server, certificate, monkeypatch, agent, variable
+):
+    for name in ("ANTHROPIC_BASE_URL", "ANTHROPIC_BEDROCK_BASE_URL", "AWS_ENDPOINT_URL"):
+        monkeypatch.setenv(name, server.url)
+    for name in ("SSL_CERT_FILE", "AWS_CA_BUNDLE"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy")
+    monkeypatch.setenv("AWS_REGION", "us-east-1")
+    monkeypatch.setitem(retry.TRIES, "flaky", 1)
+    words = shop_run(cli, *agent.split(), *ONLY_A)
+    said = cli(*words).stdout
+    assert ("The certificate of" in said, f"set {variable} to" in said, server.heard) == (True, True, [])
+    monkeypatch.setenv(variable, str(certificate))
+    cli(*words)
+    assert len(server.heard) == 1
 
 
 def test_a_proxy_is_asked_in_the_servers_place(cli, run, monkeypatch):
@@ -177,3 +207,19 @@ def test_a_proxy_is_asked_in_the_servers_place(cli, run, monkeypatch):
         monkeypatch.setenv("HTTP_PROXY", proxy.url)
         run(url, *ONLY_A)
     assert (said(cli), [path.startswith(url) for _, path in proxy.heard]) == (["Done."], [True])
+
+
+@pytest.mark.parametrize(
+    ("exempt", "port", "is_direct"),
+    [
+        ("llm.test", 8000, True),
+        ("llm.test:8000", 8000, True),
+        ("llm.test:443", None, True),
+        (".test:8000", 8000, True),
+        ("llm.test:8001", 8000, False),
+    ],
+)
+def test_no_proxy_may_name_a_host_or_one_port_of_it(monkeypatch, exempt, port, is_direct):
+    monkeypatch.setenv("HTTPS_PROXY", "http://127.0.0.1:1")
+    monkeypatch.setenv("NO_PROXY", f"other.example, {exempt}")
+    assert proxy_for("https", "llm.test", port) == (None if is_direct else "http://127.0.0.1:1")

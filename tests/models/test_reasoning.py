@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from evalctl.models.reasoning import strip_reasoning
 
-TAGS = ("think", "thinking", "reasoning", "analysis")
+TAGS = ("think", "thinking", "thought", "reasoning", "analysis")
 
 
 @pytest.mark.parametrize("tag", [*TAGS, "THINK"])
@@ -29,6 +29,27 @@ def test_reasoning_is_removed_whole_only_closed_or_never_closed(tag, text, spoke
 @pytest.mark.parametrize("text", ["I think 3 < 4 > 2. ", "<thinker>Hm</thinker>", "<b>analysis</b>"])
 def test_other_text_is_left_as_it_is(text):
     assert strip_reasoning(text) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "spoken"),
+    [
+        (
+            "<|channel|>analysis<|message|>a<|end|><|start|>assistant<|channel|>final<|message|>Hi<|return|>",
+            "Hi",
+        ),
+        ("<|channel|>analysis secret <|channel|>final Hi.", "Hi."),
+        ("<|channel|>analysis<|message|>secret<|end|>Hi.", "Hi."),
+        ("Hi.<|channel|>analysis<|message|>secret", "Hi."),
+        ("<|channel|>commentary<|message|>Looking.<|end|><|channel|>final<|message|>Hi.", "Looking.\nHi."),
+        ("analysisThe secret.assistantfinalHi.", "Hi."),
+        ("analysis of your bill shows no fee.", "analysis of your bill shows no fee."),
+        ("[THINK]secret[/THINK]Hi.", "Hi."),
+        ("<|channel>thought\nsecret<channel|>Hi.", "Hi."),
+    ],
+)
+def test_channels_and_other_spellings_of_reasoning_are_removed(text, spoken):
+    assert strip_reasoning(text) == spoken
 
 
 @settings(derandomize=True, deadline=None, max_examples=200)

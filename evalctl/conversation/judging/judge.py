@@ -124,7 +124,8 @@ class ModelJudge(ModelSide):
             self._outage |= failure.halt
             meter.met_outage |= failure.is_outage
             return JudgeAnswer(
-                "error", f"The provider of the judge's model, {self.model.name}, failed. {failure}"
+                "error",
+                f"The provider of the judge's model, {self.model.name}, failed. {failure.with_hint}",
             )
         if first.unproved_fail and second.verdict in ("pass", "not_applicable"):
             return JudgeAnswer("error", _TOOK_IT_BACK, unproved_fail=True)

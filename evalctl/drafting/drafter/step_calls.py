@@ -106,7 +106,7 @@ class StepCalls:
         try:
             reply = await model.ask(request, "drafter", self)
         except ModelFailed as failure:
-            self.failures[source] = f"{failure} {failure.hint}".strip()
+            self.failures[source] = failure.with_hint
             self.halt = str(failure) if failure.halt else self.halt
             return
         if reply.detail:  # The server sent an error, so there is no answer to keep.

@@ -102,8 +102,7 @@ class OpenAIChat:
         if self._chosen_api is None:
             return structs.replace(dialect, api=api)
         if api != dialect.api:
-            error.kind, error.cause = "fatal", f"With --openai-api {dialect.api}, {error.cause}"
-            error.hint = f"Give --openai-api {api}, or leave the flag out."
+            error.kind, error.hint = "fatal", f"Give --openai-api {api}, or leave the flag out."
         elif error.status in (404, 405, 501):
-            error.cause = f"With --openai-api {dialect.api}, {error.cause}"
+            error.hint = f"Check the model's name, and that the server has what --openai-api {api} asks for."
         return dialect

@@ -42,6 +42,12 @@ def test_every_spelling_of_one_model_is_one_identity(cli, fake):
         ("-a noop --aws-profile work", "--aws-profile"),
         ("--openai-base-url http://127.0.0.1:1/v1", "--openai-base-url"),
         ("-a openai:local --openai-base-url localhost:1", "--openai-base-url"),
+        ("--openai-api responses", "--openai-api"),
+        ("-a noop --max-tokens 100", "--max-tokens"),
+        ("--max-tokens 0", "--max-tokens"),
+        ("--user claude --user-base-url http://127.0.0.1:1/v1", "--user-base-url"),
+        ("--user openai:x --user-base-url localhost:1", "--user-base-url"),
+        ("--user openai:x --user-base-url http://[::1] --openai-base-url http://[::1]", "--openai-base-url"),
         ("--agent-header X:y", "--agent-header"),
     ],
 )

@@ -161,7 +161,7 @@ def test_a_500_on_the_third_of_five_loses_no_other_and_the_rerun_asks_for_it_alo
 
 def test_the_rerun_of_a_new_domain_does_not_draft_its_spec_again(cli, fake):
     cli.write("api.json", '{"openapi": "3.0.0", "paths": {"/a": {"get": {}}}}')
-    fake.caller = [Fail(400), rules()]
+    fake.caller = [Fail(401), rules()]
     first = cli("init", "--openapi", "api.json", "--force", "--sop", "sop.md", *LOCAL)
     assert first.commands[0] == "evalctl init --sop sop.md --out evals/suites/api --model openai:local --json"
     assert (first.exit, cli.paste(first.commands[0]).exit) == (4, 0)
@@ -295,3 +295,44 @@ def test_a_prompt_stays_bounded_and_keeps_the_tool_and_the_row_that_matter(cli, 
         True,
     )
     assert "do not all fit" in warned(reply)
+
+
+def has_schema(seen):
+    return bool(seen.body.keys() & {"output_config", "outputConfig", "response_format", "text"})
+
+
+@pytest.mark.parametrize(
+    ("model", "said"),
+    [
+        (("-m", "claude"), "The compiled grammar is too large."),
+        (("-m", "bedrock:vendor.model"), "This model doesn't support the outputConfig field."),
+        (LOCAL, "This is unavailable now."),
+        ((*LOCAL, "--openai-api", "responses"), "Invalid schema for response_format 'answer'."),
+    ],
+)
+def test_a_schema_that_is_refused_is_left_out_and_the_answer_is_still_used(cli, fake, model, said):
+    fake.caller = lambda seen: Fail(400, said) if has_schema(seen) else sensible(seen)
+    reply = cli("init", "-o", "shop", "--sop", "sop.md", *model)
+    assert (reply.exit, list(map(has_schema, fake.seen))) == (0, [True, False])
+    assert reply.data["sop"]["added_count"] > 0
+
+
+def test_an_answer_that_came_without_a_schema_is_validated_as_ever(cli, fake):
+    fake.caller = lambda seen: Fail(400, "No response_format.") if has_schema(seen) else '{"rules": 7}'
+    reply = draft(cli, "--sop", "sop.md")
+    assert (reply.exit, reply.data["sop"]["added_count"]) == (4, 0)
+
+
+def test_documents_that_overflow_the_context_say_so_and_stop_no_other(cli, fake):
+    write_chats(cli, 8)
+    too_long = Fail(400, "prompt is too long: 9000 tokens")
+    fake.caller = lambda seen: sensible(seen) if chat_number(seen) == 8 else too_long
+    step = draft(cli, "--transcripts", "chats").data["transcripts"]
+    assert (step["failed_count"], step["added_count"], len(fake.seen)) == (7, 1, 8)
+    assert "does not fit in the model's context: prompt is too long" in json.dumps(step["failed"][0])
+
+
+def test_a_document_that_the_server_cut_is_warned_of(cli, fake):
+    cli.write("sop.md", text_of("../sop.md") + "\nAlways be courteous to callers." * 1300)
+    fake.caller = lambda seen: Say(sensible(seen), usage=(4096, 100, 0, 0))
+    assert "prompt seems to have been cut" in warned(draft(cli, "--sop", "sop.md"))
