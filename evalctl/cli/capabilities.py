@@ -64,6 +64,8 @@ FEATURES = (
     "review",
     "import_tau_bench",
     "import_trajectories",
+    "served_webhook",
+    "serve",
     "triage",
     "leaderboard",
     "lint",

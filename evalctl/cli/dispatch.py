@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import TextIO
 
 from evalctl.cli import parse
@@ -56,7 +57,11 @@ class _Dispatcher:
             answer = verb.handle(invocation, **values)
         except OSError as error:
             raise storage_failed(error) from error
-        self.responder.answer(invocation, answer)
+        respond = partial(self.responder.answer, invocation, answer)
+        if answer.goes_on is None:
+            respond()
+        else:
+            answer.goes_on(respond)
         return answer.exit.styled(self.style)
 
     def fail(self, error: EvalctlError, exit: Exit | None = None) -> int:

@@ -25,7 +25,7 @@ SECTIONS = {
         "review",
     ),
     "Prove the suite, at no cost": ("validate", "lint", "audit", "plan"),
-    "Run": ("demo", "run", "replay", "leaderboard", "mcp"),
+    "Run": ("demo", "run", "replay", "leaderboard", "serve", "mcp"),
     "Judge": ("judge", "calibrate"),
     "Read": (
         "status",

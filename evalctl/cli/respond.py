@@ -34,6 +34,7 @@ class Responder:
     def __init__(self, out: TextIO, *, as_json: bool, color: bool) -> None:
         self._out, self._as_json, self._color = out, as_json, color
         self._began = time.monotonic()
+        self._has_answered = False
 
     def answer(self, invocation: Invocation, answer: Answer) -> None:
         notices = tuple({canonical_json(notice): notice for notice in answer.notices}.values())
@@ -66,6 +67,7 @@ class Responder:
             draw(screen, answer.data if answer.drawn is msgspec.UNSET else answer.drawn)
             screen.commands(commands)
             self._out.flush()
+        self._has_answered = True
         if answer.failed_gates is not None:
             print_to_stderr(answer.failed_gates.line(in_full=self._as_json or answer.drawn_by is None))
 
@@ -82,7 +84,7 @@ class Responder:
             if command is not None:
                 lines.append(f"{label}: {command if self._as_json else without_json_flag(command)}")
         print_to_stderr(*lines)
-        if self._as_json:
+        if self._as_json and not self._has_answered:  # There is never a second envelope.
             self._envelope(None, self._meta(None), (), (), (failure,))
 
     def print(self, text: str) -> None:

@@ -33,6 +33,8 @@ class Answer(Struct, frozen=True, kw_only=True):
     `drawn_by` is the function that draws it for a person, as `module:name` in `evalctl.reports.terminal`, so
     that only a terminal pays for importing rich. It takes a screen and `drawn`, which defaults to `data`.
     `raw` is printed as it is, in place of the envelope or the drawing. So are `lines`, each as it comes.
+
+    `goes_on` is the work of a verb that answers before it ends. It is given the function that answers.
     """
 
     data: Any
@@ -46,6 +48,7 @@ class Answer(Struct, frozen=True, kw_only=True):
     raw: str | None = None
     lines: Iterable[str] | None = None
     meta: dict[str, Any] = {}
+    goes_on: Callable[[Callable[[], None]], None] | None = None
 
 
 class Verb(Struct, frozen=True, kw_only=True):

@@ -148,6 +148,7 @@ class Code(StrEnum):
     PROVIDER_FAILED = "E_PROVIDER_FAILED", "A model's provider refused or stayed down.", None, "trial"
     COST_CAP = "E_COST_CAP", "The run reached --max-cost in the middle of the trial.", None, "trial"
     NO_VERDICT = "E_NO_VERDICT", "A gating criterion still needs the judge's verdict.", None, "trial"
+    UNDECIDED = "E_UNDECIDED", "Too little is known of a served conversation to let it pass.", None, "trial"
     RUNNER_TIMEOUT = "E_RUNNER_TIMEOUT", "The runner outlasted its timeout.", Exit.ENVIRONMENT, "runner_json"
     RUNNER_FAILED = "E_RUNNER_FAILED", "The runner could not start.", Exit.ENVIRONMENT, "runner_json"
     SCORER_CASE_FAILED = "E_SCORER_CASE_FAILED", "A scorer gave no usable verdict.", None, "score_json"

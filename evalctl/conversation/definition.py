@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from evalctl.runs.execution.regrade import Regrader
     from evalctl.suites.audit_result import AuditResult
     from evalctl.suites.recorded import RecordedTrials
+    from evalctl.suites.served import ServeRequest, SessionService
 
 
 class DomainDefinition(Definition):
@@ -35,6 +36,7 @@ class DomainDefinition(Definition):
 
     kind = "domain"
     default_timeout = 120
+    can_be_served = True
 
     def __init__(self, directory: Path, *, is_snapshot: bool) -> None:
         domain = load_domain(directory, is_snapshot=is_snapshot)
@@ -103,6 +105,11 @@ class DomainDefinition(Definition):
         from evalctl.conversation.recorded.replay import read_recorded_trials
 
         return read_recorded_trials(self.domain, file, cases)
+
+    def serve(self, request: "ServeRequest") -> "SessionService":
+        from evalctl.conversation.serving.sessions.service import DomainSessions
+
+        return DomainSessions(self.domain, request)
 
 
 def _case(domain: Domain, task: Task, callers_wording: str) -> Case:

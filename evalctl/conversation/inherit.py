@@ -19,7 +19,7 @@ def inherit_sides(
 ) -> RunOptions:
     """The judge comes along if the suite still has criteria, and the sides' provider flags reach it too."""
     given, judge = options.group(DomainOptions), stored.participants.get(JUDGE)
-    if stored.recorded:
+    if stored.recorded or stored.served:
         _require_live_agent(stored, given, is_resume=options.resume is not None)
     else:
         options = _inherit_players(options, stored, will_run)
@@ -91,7 +91,10 @@ def _inherit_players(options: RunOptions, stored: RunRecord, will_run: bool) -> 
 
 def _require_live_agent(stored: RunRecord, given: DomainOptions, *, is_resume: bool) -> None:
     """Recorded conversations have no one to inherit, but their cases can be put to a live agent."""
-    cause = f'run "{stored.run_id}" holds imported conversations, and has no agent to call.'
+    origin = "served" if stored.served else "imported"
+    cause = f'run "{stored.run_id}" holds {origin} conversations, and has no agent to call.'
+    if is_resume and stored.served:
+        raise bad_value("--resume", cause, "Give its id to `evalctl serve SUITE --run-id`, to add sessions.")
     if is_resume:
         raise bad_value("--resume", cause, "Complete the file, and give it to `evalctl import trajectories`.")
     if given.agent is None:

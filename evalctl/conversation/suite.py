@@ -13,6 +13,7 @@ from evalctl.conversation.callers.notes import caller_notes
 from evalctl.conversation.judging.criteria import criteria_of
 from evalctl.conversation.live import LiveTrial, SideFailed, session_id
 from evalctl.conversation.loop import ConversationLoop
+from evalctl.conversation.recorded.undecided import without_undecided
 from evalctl.conversation.serving.server import WorldServer
 from evalctl.conversation.serving.warnings import serving_warnings
 from evalctl.conversation.sides import Agents, Callers
@@ -35,7 +36,7 @@ _CLOSE_FAILED = "close_failed"
 
 
 class DomainTrials:
-    """What running, regrading and importing the trials of a domain have in common."""
+    """What running, regrading, importing and serving the trials of a domain have in common."""
 
     _domain: Domain
 
@@ -47,6 +48,18 @@ class DomainTrials:
 
     def noop_passes(self, case: Case) -> bool | None:
         return grading.noop_passes(self._domain, self._domain.task(case.id))
+
+    def grade(self, case: Case, folder: Path) -> Graded | None:
+        transcript = read_if_intact(folder / TRANSCRIPT, Transcript)
+        if transcript is None or transcript.case != case.id:
+            return None
+        episode = self._domain.start(self._domain.task(case.id), transcript.now)
+        differing = episode.replay(transcript.events)
+        # A replay that goes otherwise would grade a conversation that never took place.
+        return None if differing else self._graded(episode, transcript)
+
+    def _graded(self, episode: Episode, transcript: Transcript) -> Graded:
+        return graded_transcript(episode, transcript)
 
 
 class ConversationSuite(DomainTrials):
@@ -110,15 +123,6 @@ class ConversationSuite(DomainTrials):
             await _store(transcript, attempt.folder)
         return self._graded(loop.live.episode, transcript, halt=loop.halt)
 
-    def grade(self, case: Case, folder: Path) -> Graded | None:
-        transcript = read_if_intact(folder / TRANSCRIPT, Transcript)
-        if transcript is None or transcript.case != case.id:
-            return None
-        episode = self._domain.start(self._domain.task(case.id), transcript.now)
-        differing = episode.replay(transcript.events)
-        # A replay that goes otherwise would grade a conversation that never took place.
-        return None if differing else self._graded(episode, transcript)
-
     def _graded(self, episode: Episode, transcript: Transcript, *, halt: bool = False) -> Graded:
         graded = graded_transcript(episode, transcript, halt=halt)
         if not self._agents.uses_served_world:
@@ -159,6 +163,8 @@ def graded_transcript(episode: Episode, transcript: Transcript, *, halt: bool = 
         grade, turn_ms=transcript.turn_ms, notes=notes, warnings=warnings, made_calls=bool(episode.calls)
     )
     grade = with_lost_turns(grade, transcript, {tool.name for tool in episode.compiled.spec.tools})
+    if transcript.unknown:
+        grade = without_undecided(grade, episode, transcript.unknown)
     criteria = criteria_of(episode.compiled.spec, episode.task)
     grade = with_judgments(grade, [Judgment(*structs.astuple(each), verdict="missing") for each in criteria])
     return Graded(

@@ -14,6 +14,13 @@ TRANSCRIPT = "transcript.json"
 Ending = Literal["caller", "tool", "max_turns", "error"]
 
 
+class Unknown(Struct, frozen=True):
+    """What is not known of a conversation held elsewhere: its words, or their order among calls."""
+
+    what: Literal["words", "order"]
+    why: str
+
+
 class Transcript(Struct, frozen=True, kw_only=True):
     """All that happened in one conversation.
 
@@ -26,6 +33,7 @@ class Transcript(Struct, frozen=True, kw_only=True):
     `replayed_calls` counts the model replies that an earlier attempt paid for. `interrupted` says that an
     outage or the cap ended the conversation. `never_rerolled` says that the agent is a bare model, and that
     no reply which the trial ever got was thrown away.
+    `call_id` is a voice platform's name for the conversation.
     """
 
     case: str
@@ -46,3 +54,5 @@ class Transcript(Struct, frozen=True, kw_only=True):
     replayed_calls: int | UnsetType = UNSET
     interrupted: bool | UnsetType = UNSET
     never_rerolled: bool | UnsetType = UNSET
+    call_id: str | UnsetType = UNSET
+    unknown: Unknown | UnsetType = UNSET

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import UNSET, Struct, UnsetType, structs
 
@@ -124,6 +124,8 @@ class RunRecord(Struct, frozen=True, kw_only=True):
 
     `sandbox` is the kind that the invoker or the suite chose, if either did.
 
+    `served` says that `serve` made it, so that its trials cannot be attempted from here.
+
     `options` holds, by name, the options that a resume inherits and that have no other place here.
     """
 
@@ -145,6 +147,7 @@ class RunRecord(Struct, frozen=True, kw_only=True):
     regraded_trials: str | None = None
     sandbox: str | UnsetType = UNSET
     recorded: Recorded | UnsetType = UNSET
+    served: Literal[True] | UnsetType = UNSET
     baseline: Baseline | None = None
     conventions: Conventions
     queue: dict[str, Any] | None = None

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from evalctl.suites.diagnosis import Diagnoser
     from evalctl.suites.lint_result import LintResult
     from evalctl.suites.recorded import RecordedTrials
+    from evalctl.suites.served import ServeRequest, SessionService
 
 
 class PendingItem(Struct, frozen=True):
@@ -101,6 +102,7 @@ class Definition(ABC):
     # The kind of sandbox that was chosen for its code, if one was. That may be "none".
     sandbox: str | None = None
     conventions = Conventions()
+    can_be_served = False
 
     @abstractmethod
     def prepare(self, options: RunOptions, cases: Sequence[Case], timeout: float) -> PreparedSuite:
@@ -156,6 +158,10 @@ class Definition(ABC):
     def recorded_trials(self, file: str, cases: Sequence[Case]) -> "RecordedTrials | None":
         """For `import trajectories`. None if trials of this kind cannot be recorded elsewhere."""
         return None
+
+    def serve(self, request: "ServeRequest") -> "SessionService":
+        """For `serve`, if the suite `can_be_served`. This runs its code, and binds the address."""
+        raise NotImplementedError
 
 
 def suite_notices(definition: Definition) -> list[Notice]:

@@ -27,6 +27,8 @@ def status_command(run: RunDir) -> Command:
 
 
 def resume_command(run: RunDir, record: RunRecord, options: RunOptions, spent: float | None = 0) -> Command:
+    if record.served:
+        return serve_command(run, record, options)
     if record.recorded:
         return _import_command(run, record, record.recorded, options)
     words = ["run", "--resume", run.reference, *(flag_words("--out", options.out) if options.out else ())]
@@ -75,7 +77,7 @@ def completing_commands(
     if not results.trials_wanted:
         return judge_commands(run, record, results)
     resume = resume_command(run, record, options, results.usage.cost_usd)
-    causes = set() if record.recorded else {group.code for group in results.trial_errors}
+    causes = set() if record.recorded or record.served else {group.code for group in results.trial_errors}
     if causes.intersection(_SUITE_FAULTS):
         caution = " This uses the suite as it was, and a fault of the suite skipped some trials."
         rationale = "After mending the suite, run the cases that did not pass."
@@ -104,14 +106,25 @@ def _import_command(run: RunDir, record: RunRecord, recorded: Recorded, options:
     return with_participants(words, rationale, record.judged_by(None), options)
 
 
+def serve_command(run: RunDir, record: RunRecord, options: RunOptions) -> Command:
+    """A regrade is of another suite than its trials were served from, so it takes no more of them."""
+    words, rationale = ["serve", path_word(record.suite.source)], "Serve the suite again, into a new run."
+    if record.regraded_from is None:
+        words += ["--run-id", run.id]
+        rationale = "Serve the run again. New sessions take the place of trials that are missing or ungraded."
+    rationale += " Add --task and --port if the agent has a fixed URL."
+    return with_participants(words, rationale, record.judged_by(None), options)
+
+
 def import_words(record: RunRecord, recorded: Recorded) -> list[str]:
     return ["import", "trajectories", path_word(record.suite.source), path_word(recorded.file)]
 
 
 def replay_command(run: RunDir, record: RunRecord, options: RunOptions) -> Command:
     rationale = "After a fix, run just the cases that did not pass."
-    if record.recorded:
-        rationale += " Add --agent, as the run's conversations were imported."
+    if record.recorded or record.served:
+        origin = "served" if record.served else "imported"
+        rationale += f" Add --agent, as the run's conversations were {origin}."
     return with_participants(["replay", "--failed", run.reference], rationale, record, options)
 
 

@@ -72,7 +72,7 @@ class Replayer(DomainTrials):
             now=episode.now,
             context=episode.context,
             events=tuple(episode.events),
-            ended_by="error" if error else _ending(conversation, episode),
+            ended_by="error" if error else ending_of(episode, ran_out=conversation.ran_out),
             error=error,
             turn_ms=(),
             usage=(),
@@ -117,11 +117,11 @@ def _error(conversation: RecordedConversation, episode: Episode) -> TrialError |
     return None if episode.broken is None else TrialError(Code.TOOL_FAILED.value, episode.broken)
 
 
-def _ending(conversation: RecordedConversation, episode: Episode) -> Ending:
+def ending_of(episode: Episode, *, ran_out: bool) -> Ending:
     """A conversation with more turns than the task allows would have been cut off, had it been live."""
     is_callers = [isinstance(event, CallerMessage) for event in episode.events]
     turns = sum(asked and not asked_again for asked, asked_again in pairwise(is_callers))
-    if conversation.ran_out or turns > episode.max_turns:
+    if ran_out or turns > episode.max_turns:
         return "max_turns"
     return "tool" if episode.ended else "caller"
 

@@ -1,6 +1,7 @@
 """The web app of a served world: who may ask, which trial is meant, and which protocol answers."""
 
 import asyncio
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Protocol
 
@@ -8,7 +9,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from evalctl.conversation.live import MAX_REPLY_BYTES
-from evalctl.conversation.serving.addresses import AddressBook
+from evalctl.conversation.serving.addresses import AddressBook, WorldAddress
 from evalctl.conversation.serving.listening import Listening
 from evalctl.conversation.serving.mcp.channel import McpChannel
 from evalctl.conversation.serving.rest.api import RestApi
@@ -28,11 +29,23 @@ class Channel(Protocol):
         """A response, or any app. It can read the request's body again."""
 
 
+class Overlay(Channel, Protocol):
+    """Routes at one address that are no part of the world, and come before it."""
+
+    def takes(self, method: str, path: str) -> bool: ...
+
+
 class WorldApp:
     """The ASGI app behind every world URL of one server."""
 
-    def __init__(self, compiled: CompiledDomain, listening: Listening, book: AddressBook) -> None:
-        self._listening, self._book = listening, book
+    def __init__(
+        self,
+        compiled: CompiledDomain,
+        listening: Listening,
+        book: AddressBook,
+        overlays: Mapping[WorldAddress, Overlay],
+    ) -> None:
+        self._listening, self._book, self._overlays = listening, book, overlays
         self._allows_host = lru_cache(maxsize=64)(listening.allows_host)
         self._rest = RestApi(compiled)
         # By path. Any other path is REST.
@@ -65,9 +78,12 @@ class WorldApp:
         except TimeoutError:
             return _refusal(408, f"The body did not arrive within {BODY_SECONDS} s."), b""
         visit = Visit(request=request, path=path, body=body, address=address, trial=trial, book=self._book)
-        return await self._channel(path).answer(visit), body or b""
+        return await self._channel(visit).answer(visit), body or b""
 
-    def _channel(self, path: str) -> Channel:
+    def _channel(self, visit: Visit) -> Channel:
+        path, overlay = visit.path, self._overlays.get(visit.address)
+        if overlay is not None and overlay.takes(visit.request.method, path):
+            return overlay
         if f"{path}/".startswith(f"{WEBHOOK_PATH}/"):
             return self._webhook
         return self._channels.get(path.rstrip("/"), self._rest)

@@ -49,6 +49,13 @@ _BY_CODE: dict[str, Diagnosis] = {
         fix="If the judge's answers stay unusable, choose a stronger one.",
         remedy="judge",
     ),
+    Code.UNDECIDED: Diagnosis(
+        rule="undecided",
+        owner="harness",
+        cause="Too little is known of the conversation to let it pass.",
+        fix="End each session with a transcript that has the agent's tool calls among its words.",
+        remedy="resume",
+    ),
     Code.TOOL_FAILED: Diagnosis(
         rule="tool_broken",
         owner="harness",
@@ -90,6 +97,8 @@ _SERVICE_DOWN = Diagnosis(
 
 def ended_in_an_error(trial: FailedTrial) -> Diagnosis | None:
     if trial.breach or (error := trial.grade.error) is None:
+        return None
+    if error.code == Code.UNDECIDED and trial.failed:  # What is known was enough to fail it.
         return None
     last = len(trial.events) - 1 if trial.events and trial.transcript.error else None
     if _service_was_down(trial, error):

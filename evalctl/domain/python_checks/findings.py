@@ -23,6 +23,13 @@ def python_findings(episode: Episode, location: str, *, cut_short: bool = False)
         yield DomainFinding(failure.why, None if failure.at is None else failure.at.index)
 
 
+def check_reads_speech(episode: Episode, location: str) -> bool:
+    """Whether the check, on this trial, looks at what was said, or at the turn of a call."""
+    reader = _EpisodeReader(episode)
+    episode.compiled.python_checks[location].failure(reader.trial(cut_short=False))
+    return reader.speech_was_read
+
+
 class _EpisodeReader:
     """Builds the view of an episode, and notes whether a check reads what was said, or when."""
 

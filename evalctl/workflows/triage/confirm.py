@@ -40,6 +40,10 @@ def _rerun(run: RunDir, definition: Definition, cases: Sequence[str], case_count
     which = "this case" if case_count == 1 else "these cases"
     if case_count > len(cases):
         which = f"the first {len(cases)} of these {case_count:,} cases"
+    if record.served:
+        words = ["serve", path_word(record.suite.source), *flag_words("--task", cases[0])]
+        rationale = "Then hold the conversation again" + ("." if case_count == 1 else ", for each case.")
+        return offers.with_participants(words, rationale, record.judged_by(None), RunOptions())
     if record.recorded:  # It has no agent to name, and `run` without one would pay for the default model.
         words = [*offers.import_words(record, record.recorded), *_tasks(cases, definition)]
         rationale = f"Then import {which} again, recorded anew if the fix changes what is said or done."

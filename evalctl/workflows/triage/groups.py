@@ -52,7 +52,7 @@ def _diagnoses(run: RunDir, results: Results, definition: Definition) -> Iterato
             raise corrupt(run.snapshot, f'it lacks the case "{case.id}"', "Restore it.")
         for each in case.trials:
             if each.outcome == "skipped" and each.error is None and not _has_marker(run, case, each.trial):
-                yield case.id, each.trial, _NOT_RECORDED if run.record.recorded else _never_started(results)
+                yield case.id, each.trial, _absent(run, results)
             elif each.outcome != "passed":
                 yield case.id, each.trial, diagnose(case, each.trial)
 
@@ -76,6 +76,21 @@ _AFTER_NO_CONTACT = Diagnosis(
     fix="Point the agent's tools at the world.",
     remedy="resume",
 )
+
+
+_NOT_SERVED = Diagnosis(
+    rule="not_served",
+    owner="harness",
+    cause="No session has ended for these trials. Each task needs as many as the one that has most.",
+    fix="Hold those conversations.",
+    remedy="resume",
+)
+
+
+def _absent(run: RunDir, results: Results) -> Diagnosis:
+    if run.record.served:
+        return _NOT_SERVED
+    return _NOT_RECORDED if run.record.recorded else _never_started(results)
 
 
 def _never_started(results: Results) -> Diagnosis:

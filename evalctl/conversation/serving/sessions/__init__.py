@@ -1,0 +1,1 @@
+"""The sessions of `serve`: trials whose conversations something else drives."""
