@@ -21,6 +21,8 @@ from evalctl.domain.compiled import CompiledDomain
 MAX_BODY_BYTES = MAX_REPLY_BYTES // 2
 BODY_SECONDS = 30
 
+_BODY_HEADERS = (b"content-length", b"transfer-encoding")
+
 
 class Channel(Protocol):
     """One protocol in which the world is served."""
@@ -73,8 +75,7 @@ class WorldApp:
             return _refusal(404, "This is no world URL. Use the whole of it, with its path."), b""
         trial = address.trial
         try:
-            async with asyncio.timeout(BODY_SECONDS):
-                body = await _read_body(request)
+            body = await _read_body(request)
         except TimeoutError:
             return _refusal(408, f"The body did not arrive within {BODY_SECONDS} s."), b""
         visit = Visit(request=request, path=path, body=body, address=address, trial=trial, book=self._book)
@@ -95,9 +96,12 @@ def _refusal(status: int, message: str) -> ASGIApp:
 
 async def _read_body(request: Request) -> bytes | None:
     """None if it is over the limit. The rest is then read and dropped, so that the client hears why."""
+    if not any(name in _BODY_HEADERS for name, _ in request.scope["headers"]):
+        return b""
     chunks, size = [], 0
-    async for chunk in request.stream():
-        size += len(chunk)
-        if size <= MAX_BODY_BYTES:
-            chunks.append(chunk)
+    async with asyncio.timeout(BODY_SECONDS):
+        async for chunk in request.stream():
+            size += len(chunk)
+            if size <= MAX_BODY_BYTES:
+                chunks.append(chunk)
     return b"".join(chunks) if size <= MAX_BODY_BYTES else None
