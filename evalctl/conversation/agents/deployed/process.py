@@ -49,6 +49,9 @@ class AgentProcess:
             watchdog.watch(row, self._process.pid)
             self.exited = exit_of(self._process)
             self._held = held.pop_all()
+        # By the time that an idle process is found dead, its id may have passed to another.
+        self._clearing = asyncio.create_task(self.exited.wait())
+        self._clearing.add_done_callback(lambda _: self.kill())
 
     @property
     def is_running(self) -> bool:
