@@ -192,6 +192,7 @@ class Code(StrEnum):
     PASS_DOUBTFUL = "W_PASS_DOUBTFUL", "A trial passed although a turn was refused, cut off or malformed."
     PROMPT_CUT = "W_PROMPT_CUT", "A model's server counted far fewer tokens than it was sent."
     SPEECH_HIDDEN = "W_SPEECH_HIDDEN", "A server would not show what the agent says between tool calls."
+    MCP_NOT_SERVED = "W_MCP_NOT_SERVED", "The MCP URL will not answer, for want of the MCP SDK."
     UNKNOWN_ROUTE = "W_UNKNOWN_ROUTE", "The agent called a route that the domain does not have."
     LATE_CALLS = "W_LATE_CALLS", "The served world got calls after their trial had ended, and refused them."
     NO_TOOL_CALLS = (

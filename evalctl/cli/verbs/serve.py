@@ -81,6 +81,7 @@ VERB = Verb(
         Code.UNSANDBOXED_RUNNER,
         Code.JUDGED_NOT_GRADED,
         Code.SERVE_FAILED,
+        Code.MCP_NOT_SERVED,
         Code.RUN_BUSY,
         Code.RUN_CONFLICT,
         Code.RUN_CORRUPT,

@@ -13,7 +13,7 @@ POSITION = 9
 KINDS = {
     "route": ("A served call by its route, CPU", AtMost(2)),
     "body": ("A served call with a JSON body, CPU", AtMost(2)),
-    # Nearly all of this is the SDK's.
+    # Most of this is the SDK's.
     "mcp": ("A served call over MCP, CPU", None),
 }
 

@@ -7,6 +7,7 @@ import pytest
 
 from tests.conversation.runs import agent_that, play, shop_run
 from tests.serving.mcp.clients import ACCEPT, initialize
+from tests.serving.sessions.driver import Driver, write_shop
 from tests.serving.test_runs import CLIENT
 
 HINT = "Install evalctl's `mcp` extra, which is one package: python -m pip install 'mcp>=2.4'"
@@ -44,6 +45,18 @@ def test_one_that_asks_later_stops_the_run_whatever_it_makes_of_that(cli, monkey
     assert (reply.exit, reply.error["code"]) == (3, "E_MCP_UNAVAILABLE")
     install(monkeypatch, "2.10.0rc1")
     assert cli.paste(reply.error["resume_command"]).exit == 0
+
+
+def serve_beside_an_old_sdk(cli, monkeypatch):
+    cli.write("old/mcp-1.26.0.dist-info/METADATA", "Name: mcp\nVersion: 1.26.0\n")
+    monkeypatch.setenv("PYTHONPATH", str(cli.cwd / "old"))
+    write_shop(cli)
+    return Driver(cli).ready
+
+
+@pytest.mark.slow
+def test_serve_warns_that_the_url_it_offers_will_not_answer(cli, monkeypatch):
+    assert "W_MCP_NOT_SERVED" in serve_beside_an_old_sdk(cli, monkeypatch).warnings
 
 
 def test_a_client_that_connects_before_any_trial_is_told(served, http, monkeypatch):

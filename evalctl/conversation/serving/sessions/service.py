@@ -3,10 +3,12 @@
 import asyncio
 from collections.abc import Sequence
 
+from evalctl.contract.codes import Code
 from evalctl.contract.errors import Notice
 from evalctl.conversation.judging.criteria import unjudged_notices
 from evalctl.conversation.prepare import require_runnable
 from evalctl.conversation.serving.listening import parse_listening
+from evalctl.conversation.serving.mcp.installation import error_if_no_sdk
 from evalctl.conversation.serving.rest.routes import Routes
 from evalctl.conversation.serving.server import WorldServer
 from evalctl.conversation.serving.sessions.control import ControlRoutes
@@ -26,6 +28,8 @@ class DomainSessions(DomainTrials):
     def __init__(self, domain: Domain, request: ServeRequest) -> None:
         self._domain, self._request = domain, request
         self.notices: Sequence[Notice] = unjudged_notices(domain)
+        if (error := error_if_no_sdk()) is not None:
+            self.notices = [*self.notices, Notice(Code.MCP_NOT_SERVED, f"{error.message} {error.hint}")]
         listening = parse_listening(request.address, request.public_url, "--port")
         require_runnable(domain, [domain.task(case.id) for case in request.cases], scripted=False)
         self.load()
