@@ -35,6 +35,7 @@ FEATURES = (
     "doctor",
     "plan",
     "compare_changed",
+    "fail_fast",
     "domains",
     "python_tools",
     "python_agents",

@@ -7,6 +7,7 @@ FINDING_CODES = (Code.RUN_NOT_FOUND, Code.RUN_CORRUPT)
 # What any verb that answers with a run's results may warn of.
 RESULT_CODES = (
     Code.RUN_INCOMPLETE,
+    Code.STOPPED_EARLY,
     Code.PARTIAL_RUN,
     Code.VERDICTS_MISSING,
     Code.BASELINE_UNHASHED,

@@ -26,7 +26,7 @@ def run_fields(reported: "ReportedRun") -> dict[str, Any]:
     """The fields of `RunData`."""
     from evalctl.workflows.reading.report import summary_fields
 
-    triggered = any(gate.name == "fail_on_fail" and not gate.ok for gate in reported.results.gates)
+    triggered = any(gate.name == "fail_on_fail" for gate in reported.results.failed_gates)
     fields = {
         **summary_fields(reported.results),
         "run_dir": str(reported.run.path),
@@ -38,7 +38,7 @@ def run_fields(reported: "ReportedRun") -> dict[str, Any]:
 
 def verdict_of(results: "Results") -> dict[str, Any]:
     """The fields of an Answer that say how a run came out."""
-    failed = {gate.name: gate.detail for gate in results.gates if not gate.ok}
+    failed = {gate.name: gate.detail for gate in results.failed_gates}
     failed_gates = FailedGates("eval failure", failed) if results.outcome == "gate_failed" else None
     return {"exit": _EXITS[results.outcome], "failed_gates": failed_gates}
 

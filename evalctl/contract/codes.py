@@ -165,6 +165,8 @@ class Code(StrEnum):
     VERDICTS_MISSING = "W_VERDICTS_MISSING", "Some criteria have no verdict. `judge` asks for just those."
     LABELS_UNUSED = "W_LABELS_UNUSED", "Some rows of a file of labels could not be compared with a verdict."
     RUN_INCOMPLETE = "W_RUN_INCOMPLETE", "Some trials were not graded. Resuming attempts just those."
+    STOPPED_EARLY = "W_STOPPED_EARLY", "--fail-fast stopped the run, so it is partial. Resuming completes it."
+    FAIL_FAST_IDLE = "W_FAIL_FAST_IDLE", "No gate could fail, so --fail-fast cannot stop the run."
     PARTIAL_RUN = "W_PARTIAL_RUN", "Some cases have the status `error`."
     RUN_REUSED = "W_RUN_REUSED", "A finished run was returned, and nothing was run."
     RESERVATION_RECLAIMED = "W_RESERVATION_RECLAIMED", "The run was taken over from a process that died."

@@ -90,7 +90,8 @@ class FailureRow(Struct, frozen=True, kw_only=True):
 class ReportData(Summary, frozen=True, kw_only=True):
     """The answer of `report`.
 
-    `partial` marks an incomplete run. `failures` and `report_hash` cover every case, on every page.
+    `partial` marks a run that is incomplete or stopped early. `failures` and `report_hash` cover every case,
+    on every page.
     """
 
     partial: bool
@@ -107,6 +108,7 @@ class WrittenReport(Struct, frozen=True, kw_only=True):
 
     run_id: str
     outcome: RunOutcome
+    stopped_early: bool
     report_hash: str
     format: str
     path: str
@@ -124,6 +126,7 @@ class CompareData(Struct, frozen=True, kw_only=True):
     suite: str
     outcome: RunOutcome
     incomplete_reason: IncompleteReason | None
+    stopped_early: bool
     gates: tuple[Gate, ...]
     scores: Scores
     usage: Usage

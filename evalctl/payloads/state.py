@@ -28,7 +28,8 @@ class ReservationState(Struct, frozen=True):
 class StatusData(Struct, frozen=True, kw_only=True):
     """The answer of `status`.
 
-    A completed run has `outcome`, `run` and `cases`. Any other has `reservation` and `queue_jobs`.
+    A completed run has `outcome`, `stopped_early`, `run` and `cases`. Any other has `reservation` and
+    `queue_jobs`.
     """
 
     run_id: str
@@ -38,6 +39,7 @@ class StatusData(Struct, frozen=True, kw_only=True):
     trials: TrialProgress
     recommended_action: Action
     outcome: RunOutcome | UnsetType = UNSET
+    stopped_early: bool | UnsetType = UNSET
     run: RunTally | UnsetType = UNSET
     cases: tuple[CaseRow, ...] | UnsetType = UNSET
     reservation: ReservationState | UnsetType = UNSET
@@ -47,7 +49,8 @@ class StatusData(Struct, frozen=True, kw_only=True):
 class JobData(Struct, frozen=True, kw_only=True):
     """One stored run, as `jobs` shows it.
 
-    A completed run has `outcome`, `run` and `report_hash`. One whose files are damaged has `problem`.
+    A completed run has `outcome`, `stopped_early`, `run` and `report_hash`. One whose files are damaged has
+    `problem`.
     """
 
     run_id: str
@@ -58,6 +61,7 @@ class JobData(Struct, frozen=True, kw_only=True):
     queue_jobs: tuple[dict[str, Any], ...]
     queue_jobs_truncated: bool
     outcome: RunOutcome | UnsetType = UNSET
+    stopped_early: bool | UnsetType = UNSET
     run: RunTally | UnsetType = UNSET
     report_hash: str | UnsetType = UNSET
     problem: str | UnsetType = UNSET

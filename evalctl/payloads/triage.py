@@ -63,7 +63,8 @@ class Owners(Struct, frozen=True, kw_only=True):
 class TriageData(Struct, frozen=True, kw_only=True):
     """The answer of `triage`.
 
-    Every failed or skipped trial is in exactly one group. `groups` is paged, the largest first.
+    Every failed or skipped trial is in exactly one group. `groups` is paged, the largest first, except that
+    the trials which `--fail-fast` spared come last.
     """
 
     run_id: str
@@ -71,6 +72,7 @@ class TriageData(Struct, frozen=True, kw_only=True):
     trials: int
     failed_trials: int
     skipped_trials: int
+    stopped_early: bool
     owners: Owners
     group_count: int
     groups: tuple[CauseGroup, ...]

@@ -20,7 +20,7 @@ def render_junit(results: Results) -> str:
     for case in results.cases:
         _add_case(cases, results, case)
     # A gate can fail, or a run be incomplete, with no case to show for it.
-    if results.gates or results.outcome == "incomplete":
+    if results.gates or results.is_partial:
         _add_verdicts(_add(root, "testsuite", name=f"{name} gates"), results, f"{name}.gates")
     for group in (root, *root):
         group.attrib |= {tally: str(sum(1 for _ in group.iter(tag))) for tally, tag in _TALLIES.items()}
@@ -32,6 +32,7 @@ def _add_properties(parent: Element, results: Results) -> None:
     facts = {
         "run_id": results.run_id,
         "outcome": results.outcome,
+        **({"stopped_early": "true"} if results.stopped_early else {}),
         "provisional": str(results.provisional).lower(),
         "report_hash": results.report_hash,
         **{name: rate for name, rate, _ in run_words.rate_rows(results)},
@@ -43,7 +44,9 @@ def _add_properties(parent: Element, results: Results) -> None:
 
 def _add_case(suite: Element, results: Results, case: CaseResult) -> None:
     test = _add(suite, "testcase", name=case.id, classname=results.suite.name)
-    if case.status != "pass":
+    if results.stopped_early and case.is_cut_short:
+        _add(test, "skipped", message=f"The run stopped early: {run_words.verdict_label(case)}")
+    elif case.status != "pass":
         message = ": ".join(filter(None, (run_words.verdict_label(case), case.why)))
         tag, kind = ("failure", case.verdict) if case.status == "fail" else ("error", "error")
         _add_problem(test, tag, kind, message, _failure_details(results, case))
@@ -68,12 +71,14 @@ def _failure_details(results: Results, case: CaseResult) -> Iterator[str]:
 
 
 def _add_verdicts(suite: Element, results: Results, classname: str) -> None:
-    if results.outcome == "incomplete":
+    if results.is_partial:
         test = _add(suite, "testcase", name="every trial is graded", classname=classname)
         _add_problem(test, "error", "incomplete", run_words.headline(results))
     for gate in results.gates:
         test = _add(suite, "testcase", name=gate.name, classname=classname)
-        if not gate.ok:
+        if gate.undecided:
+            _add(test, "skipped", message=gate.detail)
+        elif not gate.ok:
             _add_problem(test, "failure", "gate", gate.detail)
 
 

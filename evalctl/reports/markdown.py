@@ -22,6 +22,8 @@ _CHARACTERS = 4800
 # The cause comes after the labels of all the rows that it stopped.
 _SETBACK_LENGTH = 2000
 
+_GATE_VERDICTS = {True: "passed", False: "**failed**", None: "undecided"}
+
 _CELL_LENGTH = 200
 _ACTIVE = re.compile(r"[\\`*\[\]<>|&~#$]|(?<![^\W_])_|_(?![^\W_])")
 
@@ -43,14 +45,12 @@ def render_markdown(results: Results) -> str:
 
 def _outcome(results: Results) -> Iterable[str]:
     cases = run_words.worst_first(results.cases)
-    gates = [
-        (code(gate.name), "passed" if gate.ok else "**failed**", prose(gate.detail)) for gate in results.gates
-    ]
+    gates = [(code(gate.name), _GATE_VERDICTS[gate.verdict], prose(gate.detail)) for gate in results.gates]
     yield _section("Gates", ("Gate", "Result", "Detail"), gates)
     yield _since_baseline(results.baseline) if results.baseline else ""
     yield _cases("Critical cases", [case for case in cases if case.critical])
     yield _section("Scores", ("Score", "Rate", "Note"), run_words.rate_rows(results))
-    yield _cases("Failures", [case for case in cases if case.status != "pass"])
+    yield _cases("Failures", run_words.failures(results))
     outputs = [
         f"{code(case)}, {code(name)}:\n\n{block(said)}\n" for case, name, said in scorer_output(results)
     ]
@@ -63,7 +63,7 @@ def _since_baseline(since: Comparison) -> str:
     )
     rows = [
         (code(case.id), case.change, change_words.before_and_after(case))
-        for case in change_words.notable_changes(since.cases)
+        for case in change_words.notable_changes(since)
     ]
     table = _table(("Case", "Change", "Passes"), rows)
     return "\n\n".join(filter(None, (f"## Since {code(since.run_id)}", lines, table)))
@@ -79,7 +79,9 @@ def _breakdown(results: Results) -> Iterable[str]:
     yield _section("Failure modes", ("Check", "Trials", "Cases", "Example"), modes)
     errors = [(code(e.code), e.trials, e.case_count, _example(e.example)) for e in results.trial_errors]
     yield _section("Skipped trials", ("Error", "Trials", "Cases", "Example"), errors)
-    tags = [(code(tag.tag), tag.case_count, percent(tag.pass_hat_k)) for tag in results.tags]
+    tags = [
+        (code(tag.tag), tag.case_count, percent(tag.pass_hat_k)) for tag in run_words.tags_to_show(results)
+    ]
     yield _section("Tags", ("Tag", "Cases", f"pass^{results.scores.k}"), tags)
     rules = [(code(rule.id), rule.broken, rule.applied, percent(rule.rate)) for rule in results.soft_rules]
     yield _section("Soft rules", ("Rule", "Broken", "Applied", "Rate"), rules)

@@ -127,6 +127,8 @@ class RunRecord(Struct, frozen=True, kw_only=True):
     `served` says that `serve` made it, so that its trials cannot be attempted from here.
 
     `options` holds, by name, the options that a resume inherits and that have no other place here.
+
+    `stopped_early` is set as `--fail-fast` ends the run, and cleared when it is resumed. A regrade keeps it.
     """
 
     schema_version: int = 1
@@ -153,6 +155,7 @@ class RunRecord(Struct, frozen=True, kw_only=True):
     queue: dict[str, Any] | None = None
     provenance: dict[str, Any] | None = None
     options: dict[str, Any] | UnsetType = UNSET
+    stopped_early: bool = False
     cases: tuple[Case, ...]
 
     @property

@@ -1,5 +1,6 @@
 """`results.json`: a finished run's scores and verdicts. It holds no transcript, and stands on its own."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,7 +13,16 @@ from evalctl.runs.directory import corrupt, require_known_format
 from evalctl.runs.record import JUDGE, Conventions, Participant, SuiteRef
 from evalctl.scores.aggregation import ErrorGroup, FailureMode, InvariantCount, Latency, SoftRule
 from evalctl.scores.cases import CaseResult
-from evalctl.scores.comparison import Baseline, BaselineCase, Comparison, PassCount, compare, compare_again
+from evalctl.scores.certainty import foresee_gates
+from evalctl.scores.comparison import (
+    Baseline,
+    BaselineCase,
+    Comparison,
+    PassCount,
+    compare,
+    compare_again,
+    of_stopped_run,
+)
 from evalctl.scores.gates import Gate, GateRules, evaluate_gates
 from evalctl.scores.judgments import CriterionScore
 from evalctl.scores.projection import RunTally, report_hash
@@ -21,11 +31,14 @@ from evalctl.scores.trial import Note
 from evalctl.scores.usage import Usage
 
 RunOutcome = Literal["complete", "gate_failed", "incomplete"]
-IncompleteReason = Literal["skipped_trials", "max_cost", "provider", "world_unused"]
+IncompleteReason = Literal["skipped_trials", "max_cost", "provider", "world_unused", "fail_fast"]
 
 
 class Summary(Struct, frozen=True, kw_only=True):
-    """What a run came to, without its cases."""
+    """What a run came to, without its cases.
+
+    `stopped_early` says that `--fail-fast` left trials without a grade, since a gate had certainly failed.
+    """
 
     run_id: str
     run: RunTally
@@ -47,6 +60,16 @@ class Summary(Struct, frozen=True, kw_only=True):
     trial_errors: tuple[ErrorGroup, ...]
     baseline: Comparison | None
     judged: tuple[CriterionScore, ...] = ()
+    stopped_early: bool = False
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether the run needs more grades before its scores are those of the whole."""
+        return self.stopped_early or self.outcome == "incomplete"
+
+    @property
+    def failed_gates(self) -> list[Gate]:
+        return [gate for gate in self.gates if gate.verdict is False]
 
 
 class Results(Summary, frozen=True, kw_only=True):
@@ -71,7 +94,7 @@ class Results(Summary, frozen=True, kw_only=True):
     def trials_wanted(self) -> int:
         """The trials that must still be attempted before the run is complete."""
         played = sum(group.trials for group in self.trial_errors if group.code == Code.NO_VERDICT)
-        return self.scores.skipped_trials - played if self.outcome == "incomplete" else 0
+        return self.scores.skipped_trials - played if self.is_partial else 0
 
 
 def baseline_snapshot(results: Results) -> Baseline:
@@ -87,23 +110,47 @@ def baseline_snapshot(results: Results) -> Baseline:
             BaselineCase(id=c.id, inputs=c.inputs, grading=c.grading, standing=PassCount(c.passes, c.graded))
             for c in results.cases
         ),
+        stopped_early=results.stopped_early,
     )
+
+
+def compare_with(results: Results, baseline: Baseline | Comparison, *, compare_changed: bool) -> Comparison:
+    """`baseline` may be the comparison that these results already have."""
+    if isinstance(baseline, Baseline):
+        since = compare(baseline, baseline_snapshot(results), compare_changed=compare_changed)
+    else:
+        since = compare_again(baseline, compare_changed=compare_changed)
+    return of_stopped_run(since, results.scores.k) if results.stopped_early else since
 
 
 def apply_gates(results: Results, rules: GateRules, baseline: Baseline | None) -> Results:
     """The same results under these gates, and against this baseline in place of any that they had."""
-    if baseline is not None:
-        since = compare(baseline, baseline_snapshot(results), compare_changed=rules.compare_changed)
-        results = structs.replace(results, baseline=since)
-    elif results.baseline is not None:
-        since = compare_again(results.baseline, compare_changed=rules.compare_changed)
-        results = structs.replace(results, baseline=since)
-    gates = evaluate_gates(rules, results.cases, results.scores.k, results.baseline)
-    if results.scores.skipped_trials and results.conventions.retries_skipped(rules, results.cases):
-        reason = results.incomplete_reason or "skipped_trials"
-        return structs.replace(results, gates=gates, outcome="incomplete", incomplete_reason=reason)
-    outcome = "complete" if all(gate.ok for gate in gates) else "gate_failed"
-    return structs.replace(results, gates=gates, outcome=outcome, incomplete_reason=None)
+    old = baseline or results.baseline
+    since = compare_with(results, old, compare_changed=rules.compare_changed) if old else None
+    cases, k, reason = results.cases, results.scores.k, None
+    if results.stopped_early:
+        skips_fail = not results.conventions.retries_skipped(rules, cases)
+        gates = foresee_gates(rules, cases, k, since, skips_fail=skips_fail)
+        reason = None if any(gate.verdict is False for gate in gates) else "fail_fast"
+    else:
+        gates = evaluate_gates(rules, cases, k, since)
+        if lacks_grades(cases, results.conventions, rules):
+            reason = results.incomplete_reason or "skipped_trials"
+    outcome = "incomplete" if reason else "complete" if all(gate.ok for gate in gates) else "gate_failed"
+    return _with_scores_marked(
+        structs.replace(results, baseline=since, gates=gates, outcome=outcome, incomplete_reason=reason)
+    )
+
+
+def lacks_grades(cases: Sequence[CaseResult], conventions: Conventions, rules: GateRules) -> bool:
+    """A kind of suite may tolerate a skipped trial, but none a trial that never started."""
+    skipped = [trial for case in cases if case.skipped for trial in case.trials if trial.outcome == "skipped"]
+    is_retried = bool(skipped) and conventions.retries_skipped(rules, cases)
+    return is_retried or not all(trial.has_started for trial in skipped)
+
+
+def _with_scores_marked(results: Results) -> Results:
+    return structs.replace(results, scores=structs.replace(results.scores, partial=results.is_partial))
 
 
 def caller_notes(results: Results) -> list[tuple[str, int, Note]]:
@@ -134,7 +181,7 @@ def read_results(file: Path, hint: str) -> Results:
     actual = report_hash(results.run, results.cases, with_findings=results.conventions.hashes_findings)
     if actual != results.report_hash:
         raise corrupt(file, "its cases do not match its report_hash, so it was edited", hint)
-    return results
+    return _with_scores_marked(results)  # An earlier release did not mark them.
 
 
 def _is_sandtables(document: dict[str, Any]) -> bool:

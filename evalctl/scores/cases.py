@@ -39,6 +39,10 @@ class TrialResult(Struct, frozen=True, omit_defaults=True):
     notes: tuple[Note, ...] = ()
     flagged: tuple[str, ...] = ()
 
+    @property
+    def has_started(self) -> bool:
+        return self.outcome != "skipped" or self.error is not None
+
 
 class CaseResult(Case, frozen=True, kw_only=True):
     """A case with the results of its trials.
@@ -59,6 +63,11 @@ class CaseResult(Case, frozen=True, kw_only=True):
     @property
     def counts(self) -> Counts:
         return self.graded, self.passes
+
+    @property
+    def is_cut_short(self) -> bool:
+        """Whether all that keeps the case from a pass is that some trials never started."""
+        return self.status != "pass" and all(t.outcome == "passed" or not t.has_started for t in self.trials)
 
     @property
     def why(self) -> str:

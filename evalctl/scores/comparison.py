@@ -55,6 +55,7 @@ class Baseline(Struct, frozen=True, kw_only=True):
     k: int
     setting: dict[str, str]
     cases: tuple[BaselineCase, ...]
+    stopped_early: bool = False
 
 
 class CaseChange(Struct, frozen=True, kw_only=True):
@@ -118,6 +119,8 @@ class Comparison(Struct, frozen=True, kw_only=True):
     `compare_changed` also those of which only the inputs were edited. `k` is the smaller of the two runs'.
     Without `hashes_known`, an edited case cannot be told from a broken or a fixed one. `cases` has new
     failures first, and `case_count` is its whole length.
+
+    If the later run `stopped_early`, there are no scores and no `p_value`: it chose its trials to fail.
     """
 
     run_id: str
@@ -132,6 +135,7 @@ class Comparison(Struct, frozen=True, kw_only=True):
     case_count: int
     cases: tuple[CaseChange, ...]
     compare_changed: bool = False
+    stopped_early: bool = False
 
 
 def compare(old: Baseline, new: Baseline, *, compare_changed: bool = False) -> Comparison:
@@ -159,6 +163,18 @@ def compare_again(since: Comparison, *, compare_changed: bool) -> Comparison:
         for case in since.cases
     )
     return structs.replace(since, compare_changed=compare_changed, **_totals(cases, since.k))
+
+
+def of_stopped_run(since: Comparison, k: int) -> Comparison:
+    """What can be said when the later run stopped early. Short of its k trials, a case can only be broken."""
+    cases = (
+        structs.replace(case, change="skipped")
+        if case.is_compared and not case.regressed and case.after and case.after.graded < k
+        else case
+        for case in since.cases
+    )
+    unknown = {"before": ComparedScores(None, None), "after": ComparedScores(None, None), "p_value": None}
+    return structs.replace(since, stopped_early=True, **(_totals(cases, since.k) | unknown))
 
 
 def _totals(cases: Iterable[CaseChange], k: int) -> dict[str, Any]:

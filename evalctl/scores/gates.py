@@ -32,12 +32,20 @@ class GateRules(Struct, frozen=True, kw_only=True):
         return on_baseline or on_rates or any(case.critical for case in cases)
 
 
-class Gate(Struct, frozen=True):
-    """A condition on a result, whether it was met, and the figures that decided it."""
+class Gate(Struct, frozen=True, omit_defaults=True):
+    """A condition on a result, whether it was met, and the figures that decided it.
+
+    In a run that stopped early, a gate that could still go either way is `undecided`, and so not `ok`.
+    """
 
     name: str
     ok: bool
     detail: str
+    undecided: bool = False
+
+    @property
+    def verdict(self) -> bool | None:
+        return None if self.undecided else self.ok
 
 
 def evaluate_gates(
@@ -81,12 +89,17 @@ def _threshold(name: str, least: float, cases: Sequence[CaseResult], k: int) -> 
     if rate is None:
         return Gate(name, False, f"pass^{k} is unknown, because no case had all its trials graded")
     ok = rate * 100 >= Fraction(str(least))
-    shown = percent(rate)
-    if (float(shown[:-1]) >= least) != ok:  # Rounding would contradict the verdict.
-        shown = f"{float(rate * 100):.6g}%"
+    shown = percent_beside(rate, least)
     counted = sum(case.graded >= k for case in cases)
     scope = "" if counted == len(cases) else f" on the {counted} of {len(cases)} cases fully graded"
     return Gate(name, ok, f"pass^{k} is {shown}{scope}, {'at or above' if ok else 'below'} {least:g}%")
+
+
+def percent_beside(rate: Fraction, least: float) -> str:
+    """The rate, with more digits where rounding would put it on the wrong side of the threshold."""
+    shown = percent(rate)
+    is_true = (float(shown[:-1]) >= least) == (rate * 100 >= Fraction(str(least)))
+    return shown if is_true else f"{float(rate * 100):.6g}%"
 
 
 def _regression(since: Comparison | None, allow_changed: bool) -> Gate:
@@ -156,5 +169,9 @@ def nothing_compared(since: Comparison | None) -> str:
 
 
 def _ids(cases: Sequence[CaseResult] | Sequence[CaseChange]) -> str:
-    named = ", ".join(case.id for case in cases[:_CASES_NAMED])
-    return named if len(cases) <= _CASES_NAMED else f"{named} and {len(cases) - _CASES_NAMED} more"
+    return list_ids([case.id for case in cases])
+
+
+def list_ids(ids: Sequence[str]) -> str:
+    named = ", ".join(ids[:_CASES_NAMED])
+    return named if len(ids) <= _CASES_NAMED else f"{named} and {len(ids) - _CASES_NAMED} more"

@@ -23,9 +23,14 @@ def drop_p_value(differences: Iterable[Fraction]) -> float:
     sizes = Counter(int(abs(difference) * scale) for difference in moved)
     # The sum is low exactly when the gains are small, so it is enough to count those.
     gains = sum(int(difference * scale) for difference in moved if difference > 0)
-    if (gains + 1) * len(moved) <= _EXACT_STEPS:
+    if is_always_exact(gains, len(moved)):
         return _exact(sizes, gains)
     return _resampled(sizes, gains)
+
+
+def is_always_exact(gains: int, cases: int) -> bool:
+    """Whether the p-value is exact for up to so many cases and gains, the latter in whole steps."""
+    return (gains + 1) * cases <= _EXACT_STEPS
 
 
 def _exact(sizes: Counter[int], gains: int) -> float:

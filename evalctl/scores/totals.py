@@ -21,7 +21,8 @@ class Verdicts(Struct, frozen=True):
 class Scores(Struct, frozen=True, kw_only=True):
     """The scores of a whole run.
 
-    Rates run from 0 to 1, and are null when no case has enough graded trials.
+    Rates run from 0 to 1, and are null when no case has enough graded trials. `partial` scores are
+    of only some of the run's trials, and are no estimate of the whole.
     """
 
     k: int
@@ -32,6 +33,7 @@ class Scores(Struct, frozen=True, kw_only=True):
     verdicts: Verdicts
     skipped_trials: int
     retried_trials: int
+    partial: bool = False
 
 
 class TagScore(Struct, frozen=True):

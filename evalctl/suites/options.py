@@ -171,6 +171,18 @@ class BaselineOptions:
 
 
 @dataclass(frozen=True, kw_only=True)
+class StoppingOptions:
+    """Whether a run that is known to fail goes on."""
+
+    # A resume does not inherit it, and so completes the run.
+    fail_fast: bool = option(
+        "--fail-fast",
+        help="Run the likeliest failures first, and stop once a gate has certainly failed.",
+        lifetime="call",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
 class CostOptions:
     """The cap on spending. The engine keeps it, for the kinds of suite that list this group."""
 
@@ -261,6 +273,7 @@ class RunOptions(
     QueueOptions,
     ExecutionOptions,
     CostOptions,
+    StoppingOptions,
     BaselineOptions,
     GateOptions,
     SelectionOptions,

@@ -34,6 +34,7 @@ def resume_command(run: RunDir, record: RunRecord, options: RunOptions, spent: f
     words = ["run", "--resume", run.reference, *(flag_words("--out", options.out) if options.out else ())]
     cap, advice = raised_cap(record.execution.max_cost, spent)
     words += ["--max-cost", cap] if cap else []
+    words += ["--fail-fast"] if options.fail_fast else []
     return with_participants(
         words, f"Attempt just the trials that were skipped or never finished.{advice}", record, options
     )
@@ -73,7 +74,7 @@ def raised_cap(cap: float | None, spent: float | None) -> tuple[str | None, str]
 def completing_commands(
     run: RunDir, record: RunRecord, options: RunOptions, results: Results
 ) -> list[Command]:
-    """For an incomplete run. A resume cannot take up a mended suite or an edited agent, and a replay can."""
+    """For a partial run. A resume cannot take up a mended suite or an edited agent, and a replay can."""
     if not results.trials_wanted:
         return judge_commands(run, record, results)
     resume = resume_command(run, record, options, results.usage.cost_usd)

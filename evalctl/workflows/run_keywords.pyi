@@ -43,6 +43,7 @@ class RunKeywords(TypedDict, total=False):
     allow_changed: bool
     compare_changed: bool
     fail_on_significant_drop: bool
+    fail_fast: bool
     jobs: int | None
     timeout: int | None
     queue: Literal["local", "dask", "spoolctl"] | None

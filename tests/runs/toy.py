@@ -6,7 +6,7 @@ from evalctl.runs.record import FORMAT_VERSION, Conventions, Execution, RunRecor
 from evalctl.scores.gates import GateRules
 
 
-def execute(path, toy, k=1, jobs=2, gates=None, max_cost=None, conventions=None, **request):
+def execute(path, toy, k=1, jobs=2, gates=None, max_cost=None, conventions=None, baseline=None, **request):
     record = RunRecord(
         format_version=FORMAT_VERSION,
         tool_version="0",
@@ -20,6 +20,7 @@ def execute(path, toy, k=1, jobs=2, gates=None, max_cost=None, conventions=None,
         gates=gates or GateRules(),
         execution=Execution(jobs=jobs, timeout_seconds=1, max_cost=max_cost),
         replayed_from=None,
+        baseline=baseline,
         conventions=conventions or Conventions(),
         cases=toy.cases,
     )

@@ -39,6 +39,7 @@ VERB = Verb(
         Code.AGENT_UNAVAILABLE,
         Code.RUN_CONFLICT,
         Code.JUDGED_NOT_GRADED,
+        Code.FAIL_FAST_IDLE,
         Code.PLAN_BLOCKED,
     ),
     mega_command="PLAN",

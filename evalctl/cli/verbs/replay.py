@@ -10,7 +10,7 @@ from evalctl.cli.outcome import progress_bar, run_answer, run_fields
 from evalctl.cli.verb import Answer, Invocation, Verb
 from evalctl.contract.codes import Code, Exit
 from evalctl.contract.param import flag
-from evalctl.suites.options import GateOptions, OutputOptions, RunOptions
+from evalctl.suites.options import GateOptions, OutputOptions, RunOptions, StoppingOptions
 
 
 def _handle(
@@ -50,7 +50,7 @@ VERB = Verb(
         flags.RUN_DIR,
         flags.MOVED_SUITE,
         *run_flags.ATTEMPTS,
-        *run_flags.of(GateOptions),
+        *run_flags.of(GateOptions, StoppingOptions),
         run_flags.RUN_ID,
         flag("--force", help="Delete a replay that has this id, and run it afresh."),
         *run_flags.of(OutputOptions),
@@ -58,7 +58,7 @@ VERB = Verb(
     ),
     handle=_handle,
     data=("payloads.outcome:ReplayData", "payloads.outcome:NothingToReplay"),
-    codes=(*RUNNING_CODES, *DASK_CODES, Code.NOTHING_TO_REPLAY, Code.REPLAY_CASE_ABSENT),
+    codes=(*RUNNING_CODES, *DASK_CODES, Code.FAIL_FAST_IDLE, Code.NOTHING_TO_REPLAY, Code.REPLAY_CASE_ABSENT),
     verdicts=(Exit.TRANSIENT, Exit.GATE),
     mutates=True,
     paid=True,

@@ -84,8 +84,9 @@ def show_plan(screen: Screen, data: PlanData) -> None:
 
 
 def show_status(screen: Screen, data: StatusData) -> None:
+    state = "stopped early" if data.stopped_early else f"is {data.state}"
     outcome = "" if data.outcome is UNSET or data.outcome == "complete" else f" ({data.outcome})"
-    screen.line((data.run_id, STRONG), f" is {data.state}{outcome}.")
+    screen.line((data.run_id, STRONG), f" {state}{outcome}.")
     trials = data.trials
     screen.line(
         f"{count(trials.total, 'trial')}: ",
@@ -125,6 +126,8 @@ def _job_summary(job: JobData) -> str:
     if job.run is UNSET:
         return f"{job.cases.terminal:,} of {count(job.cases.case_count, 'case')} done"
     outcome = "" if job.outcome in (UNSET, "complete") else f", {job.outcome}"
+    if job.stopped_early:
+        return f"stopped early{outcome}"
     return f"{job.run.status_counts.passed:,} of {count(job.run.case_count, 'case')} passed{outcome}"
 
 

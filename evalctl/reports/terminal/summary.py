@@ -32,9 +32,10 @@ def show_results(screen: Screen, results: Results) -> None:
     _outcome(screen, results)
     _cases(screen, "Critical cases", [case for case in run_words.worst_first(results.cases) if case.critical])
     if results.baseline is not None:
-        _changes(screen, results.baseline, change_words.notable_changes(results.baseline.cases)[:_CASES])
+        _changes(screen, results.baseline, change_words.notable_changes(results.baseline)[:_CASES])
     verdicts = structs.asdict(results.scores.verdicts)
-    screen.heading("Scores", ", ".join(f"{cases:,} {name}" for name, cases in verdicts.items() if cases))
+    tally = ", ".join(f"{cases:,} {name}" for name, cases in verdicts.items() if cases)
+    screen.heading("Scores", f"so far {tally}" if results.stopped_early else tally)
     screen.table(
         [(name, (rate, STRONG), (note, QUIET)) for name, rate, note in run_words.rate_rows(results)],
         right=[1],
@@ -100,7 +101,7 @@ def _outcome(screen: Screen, results: Results) -> None:
     symbol, style = ("•", "") if ok and not results.run.ok and not results.gates else mark(ok)
     screen.line()
     screen.line((f"{symbol} {run_words.headline(results)}", f"{STRONG} {style}"))
-    screen.table((mark(gate.ok), gate.name, gate.detail) for gate in results.gates)
+    screen.table((mark(gate.verdict), gate.name, gate.detail) for gate in results.gates)
     if results.provisional:
         screen.line((run_words.PROVISIONAL, DOUBT), indent=2)
 
@@ -134,7 +135,7 @@ def _scorer_output(screen: Screen, results: Results) -> None:
 
 def _tags(screen: Screen, results: Results) -> None:
     rows: list[Sequence[Cell]] = []
-    for tag in _section(screen, f"pass^{results.scores.k} by tag", results.tags, _TAGS):
+    for tag in _section(screen, f"pass^{results.scores.k} by tag", run_words.tags_to_show(results), _TAGS):
         rate = (percent(tag.pass_hat_k), GOOD if tag.pass_hat_k == 1 else "")
         rows.append((tag.tag, rate, (f"of {tag.case_count}", QUIET)))
     screen.table(rows, right=[1])

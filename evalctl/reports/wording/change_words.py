@@ -1,7 +1,5 @@
 """Sentences about what changed since a baseline."""
 
-from collections.abc import Sequence
-
 from msgspec import structs
 
 from evalctl.contract.words import count
@@ -20,7 +18,11 @@ def tally_line(comparison: Comparison) -> str:
 def shift_lines(comparison: Comparison) -> list[str]:
     """The scores before and after, and whatever else differs."""
     was, now, lines = comparison.before, comparison.after, []
-    if comparison.p_value is None:
+    if comparison.stopped_early:
+        lines.append(
+            "This run stopped early, so its scores cannot be compared, and more cases may be broken."
+        )
+    elif comparison.p_value is None:
         lines.append("No case can be compared: none was graded in both runs and left unchanged.")
     else:
         shifts = [f"pass^1 {percent(was.pass_hat_1)} → {percent(now.pass_hat_1)}"]
@@ -42,9 +44,10 @@ def _edit_lines(comparison: Comparison) -> list[str]:
     return [f"Only the inputs changed in {edited}, which --compare-changed would pair."] if number else []
 
 
-def notable_changes(cases: Sequence[CaseChange]) -> list[CaseChange]:
+def notable_changes(comparison: Comparison) -> list[CaseChange]:
     """The cases worth a line each. The rest are only counted."""
-    return [case for case in cases if case.change not in ("same", "added", "removed")]
+    plain = ("same", "added", "removed", *(["skipped"] if comparison.stopped_early else []))
+    return [case for case in comparison.cases if case.change not in plain]
 
 
 def before_and_after(case: CaseChange) -> str:

@@ -4,12 +4,14 @@ from evalctl.contract.words import clip, count, printable
 from evalctl.runs.results import Results
 from evalctl.scores.cases import CaseResult
 from evalctl.scores.rates import percent
+from evalctl.scores.totals import TagScore
 from evalctl.scores.usage import Usage, dollars
 
 PROVISIONAL = "Provisional: parts of the suite still need review."
 
 _STOPS = {
     "max_cost": " (stopped by --max-cost)",
+    "fail_fast": " (stopped by --fail-fast)",
     "provider": " (stopped by a model's provider)",
     "world_unused": " (the agent never called the served world)",
 }
@@ -28,10 +30,20 @@ def headline(results: Results) -> str:
         return (
             f"Incomplete{cause}: {scores.skipped_trials:,} of {total} were not graded, so scores are partial"
         )
+    failed = ", ".join(gate.name for gate in results.failed_gates)
+    if results.stopped_early:
+        graded = graded_share(results)
+        return f"Gate failed ({failed}): stopped early with {graded} graded, so scores are partial"
     passed = f"{scores.verdicts.passed:,} of {count(len(results.cases), 'case')} passed"
     if results.outcome == "gate_failed":
-        return f"Gate failed ({', '.join(gate.name for gate in results.gates if not gate.ok)}): {passed}"
+        return f"Gate failed ({failed}): {passed}"
     return f"Complete: {passed}"
+
+
+def graded_share(results: Results) -> str:
+    """`12 of 200 trials`."""
+    total = len(results.cases) * results.scores.k
+    return f"{total - results.scores.skipped_trials:,} of {count(total, 'trial')}"
 
 
 def size(results: Results) -> str:
@@ -41,6 +53,8 @@ def size(results: Results) -> str:
 def rate_rows(results: Results) -> list[tuple[str, str, str]]:
     """A name, a rate and what to make of it."""
     scores, k, noop = results.scores, results.scores.k, results.noop
+    if results.stopped_early:  # Its trials were chosen to fail, so no interval or other rate means much.
+        return [("pass^1", percent(scores.pass_hat["1"]), f"partial: from {graded_share(results)}")]
     notes = ["graded trials only"] if results.outcome == "incomplete" else []
     if scores.interval:
         notes.append(f"95% interval {percent(scores.interval.low)} to {percent(scores.interval.high)}")
@@ -94,10 +108,23 @@ def worst_first(cases: tuple[CaseResult, ...]) -> list[CaseResult]:
 
 def verdict_label(case: CaseResult) -> str:
     """`flaky 2/4`, `passed 1/1, 3 skipped`."""
+    if case.is_cut_short:
+        return f"unfinished, {case.passes} passed of {len(case.trials)}" if case.graded else "not started"
     if not case.graded:
         return "skipped"
     skipped = f", {case.skipped} skipped" if case.skipped else ""
     return f"{case.verdict} {case.passes}/{case.graded}{skipped}"
+
+
+def failures(results: Results) -> list[CaseResult]:
+    """The cases that did not pass, the worst first, without those that `--fail-fast` only cut short."""
+    unpassed = (case for case in worst_first(results.cases) if case.status != "pass")
+    return [case for case in unpassed if not (results.stopped_early and case.is_cut_short)]
+
+
+def tags_to_show(results: Results) -> tuple[TagScore, ...]:
+    """A run that stopped early has finished mostly the cases that pass, which would flatter pass^k."""
+    return () if results.stopped_early else results.tags
 
 
 def note_rows(results: Results, side: str) -> list[tuple[str, str, str]]:

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from itertools import count
+from operator import attrgetter, itemgetter
 from pathlib import Path
 
 from msgspec import Struct, structs
@@ -13,8 +14,9 @@ from evalctl.contract.errors import EvalctlError
 from evalctl.runs.directory import RunDir
 from evalctl.runs.execution.contact import ContactWatch, identity_differences
 from evalctl.runs.execution.crash_quarantine import order_after_crashes
-from evalctl.runs.execution.finish import finish_run, reopen_run
+from evalctl.runs.execution.finish import finish_run, note_early_stop, reopen_run
 from evalctl.runs.execution.judging import Judging
+from evalctl.runs.execution.order import FailFastOrder, TrialOrder
 from evalctl.runs.execution.trial_queue import (
     PendingTrial,
     ProgressListener,
@@ -36,7 +38,16 @@ from evalctl.scores.usage import Spend
 
 _CLOSE_SECONDS, _INTERRUPTED_CLOSE_SECONDS = 10, 1
 # What each call on a run decides anew. Participants keep their identity, but may get new credentials.
-_FREE_TO_CHANGE = ("gates", "baseline", "execution", "participants", "queue", "provenance", "options")
+_FREE_TO_CHANGE = (
+    "gates",
+    "baseline",
+    "execution",
+    "participants",
+    "queue",
+    "provenance",
+    "options",
+    "stopped_early",
+)
 
 
 class RunRequest(Struct, frozen=True, kw_only=True):
@@ -48,6 +59,7 @@ class RunRequest(Struct, frozen=True, kw_only=True):
     `judge` is put to each trial as it ends, and to the stored ones that lack a verdict.
 
     With `id_is_default`, a taken id gets a number added. With `rebuild`, a run already there is deleted.
+    With `fail_fast`, no trial starts once a gate has certainly failed.
     With `needs_contact`, a `ContactWatch` decides whether the trials' grades count.
     """
 
@@ -59,6 +71,7 @@ class RunRequest(Struct, frozen=True, kw_only=True):
     announce: Callable[[int], None] = lambda trials: None
     id_is_default: bool = False
     rebuild: bool = False
+    fail_fast: bool = False
     needs_contact: bool = False
     reservation_ttl: int = DEFAULT_TTL_SECONDS
     listener: ProgressListener | None = None
@@ -124,6 +137,7 @@ class Engine:
         self.run: RunDir | None = None
         self._request = request
         self._ledger = Ledger(None, request.record.execution.max_cost)
+        self._order = FailFastOrder(request.record) if request.fail_fast else TrialOrder()
         self._loop = LoopThread("evalctl-engine")
         self._load = cache(request.executor.load)  # At most once, and only if there is something to do.
 
@@ -195,9 +209,13 @@ class Engine:
                 crashed=reservation.reclaimed,
                 may_skip=not wanted.conventions.tolerates_skips,
             )
+            unjudged = unjudged_trials(run, request.judge)
+            self._order.recall(run)
+            if self._order.has_failed:
+                pending, isolated, unjudged = [], [], []
             if attempted := len(pending) + len(isolated):
                 self._check(run, (pending or isolated)[0])
-            if unjudged := unjudged_trials(run, request.judge):
+            if unjudged:
                 self._check_judge()
             record = structs.replace(run.record, **{name: getattr(wanted, name) for name in _FREE_TO_CHANGE})
             record = record.judged_by(wanted.participants.get(JUDGE) or run.record.participants.get(JUDGE))
@@ -230,23 +248,34 @@ class Engine:
     ) -> FinishedRun:
         request, anchored, jobs = self._request, _anchored(run), record.execution.jobs
         judging = Judging(anchored, request.judge, self._ledger) if request.judge else None
-        request.announce(total)
+        order = self._order
+        request.announce(0 if order.has_failed else total)
         with showing(request.listener, record, total + len(unjudged)) as advance:
             queue = TrialQueue(
                 anchored,
                 request.executor,
                 self._ledger,
                 contact,
+                self._order,
                 advance,
                 judging.judge_new if judging else None,
             )
-            if judging is not None:
-                self._loop.run(judging.ask_all(unjudged, jobs, lambda trial: advance(judging.mark(trial))))
-            self._loop.run(queue.attempt_all(pending, min(jobs, total)))
+
+            def judged(judging: Judging, trial: TrialToJudge) -> None:
+                advance(outcome := judging.mark(trial))
+                order.ended(trial.case, trial.trial, outcome)
+
+            stages = order.stages(unjudged, attrgetter("case")), order.stages(pending, itemgetter(0))
+            for to_judge, to_attempt in zip(*stages, strict=True):
+                if judging is not None:
+                    self._loop.run(judging.ask_all(to_judge, jobs, partial(judged, judging)))
+                self._loop.run(queue.attempt_all(to_attempt, min(jobs, total)))
             if isolated:
                 self._loop.run(queue.attempt_all(isolated, 1))
         stopped = queue.stopped or ("max_cost" if judging and judging.capped else None)
         failure = contact.failure() if stopped in (None, "world_unused") else None
         stopped = "world_unused" if failure else stopped
+        if order.has_failed:
+            record = note_early_stop(anchored, record)
         results = finish_run(run, record, request.suite.noop_passes, request.write_reports, stopped)
         return FinishedRun(run=run, results=results, attempted=total, failure=failure)

@@ -12,8 +12,9 @@ from evalctl.runs.directory import RunDir, corrupt
 from evalctl.runs.execution.attempts import count_retried_trials
 from evalctl.runs.ledger import read_spending
 from evalctl.runs.markers import MARKER, read_marker
+from evalctl.runs.progress import count_progress
 from evalctl.runs.record import FORMAT_VERSION, RunRecord
-from evalctl.runs.results import IncompleteReason, Results, apply_gates, caller_notes
+from evalctl.runs.results import IncompleteReason, Results, apply_gates, caller_notes, lacks_grades
 from evalctl.runs.suite import Graded
 from evalctl.scores.aggregation import TrialAggregator
 from evalctl.scores.cases import Case, CaseResult, summarize_case
@@ -23,7 +24,7 @@ from evalctl.scores.totals import score_cases, score_noop, score_tags
 from evalctl.scores.trial import Grade, Status
 from evalctl.scores.usage import total_usage
 
-_NEVER_STARTED = Graded(Grade(outcome="skipped"), {})
+NEVER_STARTED = Graded(Grade(outcome="skipped"), {})
 
 
 class _ManifestScore(Struct, frozen=True, omit_defaults=True):
@@ -53,6 +54,15 @@ def reopen_run(run: RunDir, record: RunRecord) -> None:
     write_json(run.record_file, record, durable=True)
 
 
+def note_early_stop(run: RunDir, record: RunRecord) -> RunRecord:
+    """Once a gate has certainly failed. The trials that were in flight may still have completed the run."""
+    _, trials = count_progress(run)
+    if trials.pending or (trials.skipped and record.retries_skipped):
+        record = structs.replace(record, stopped_early=True)
+        write_json(run.record_file, record, durable=True)
+    return record
+
+
 def finish_run(
     run: RunDir,
     record: RunRecord,
@@ -67,8 +77,8 @@ def finish_run(
         if marker := read_marker(folder):
             files = {name: artifact.file for name, artifact in marker.artifacts.items()}
             return Graded(marker.grade, files, provenance=marker.provenance)
-        if stopped is not None:
-            return _NEVER_STARTED
+        if stopped is not None or record.stopped_early:
+            return NEVER_STARTED
         raise corrupt(folder / MARKER, "it was removed or damaged during the run", "Resume the run.")
 
     results, manifest = build_results(run, record, grade_of, noop_passes, stopped)
@@ -111,6 +121,7 @@ def build_results(
         report_hash=report_hash(counts, cases, with_findings=record.conventions.hashes_findings),
         outcome="incomplete",
         incomplete_reason=stopped,
+        stopped_early=record.stopped_early and lacks_grades(cases, record.conventions, record.gates),
         gates=(),
         scores=score_cases(cases, record.trials, count_retried_trials(run)),
         noop=score_noop(cases),

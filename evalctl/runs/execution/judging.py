@@ -1,7 +1,7 @@
 """Puts a run's stored trials to its judge, and grades them by the verdicts."""
 
 import asyncio
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 from msgspec import Struct
@@ -60,7 +60,7 @@ class Judging:
         return self.mark(played)
 
     async def ask_all(
-        self, trials: Sequence[TrialToJudge], jobs: int, then: Callable[[TrialToJudge], object]
+        self, trials: Iterable[TrialToJudge], jobs: int, then: Callable[[TrialToJudge], object]
     ) -> None:
         """`then` is called as each trial has had its answers."""
 
@@ -71,7 +71,7 @@ class Judging:
                 await asyncio.sleep(0)  # A trial that never waits must not keep out a cancellation.
 
         unasked = iter(trials)
-        await asyncio.gather(*(work(unasked) for _ in range(min(jobs, len(trials)))))
+        await asyncio.gather(*(work(unasked) for _ in range(jobs)))
 
     def graded(self, trial: TrialToJudge) -> Graded:
         """The trial's stored grade, with its stored verdicts."""

@@ -13,6 +13,7 @@ from evalctl.contract.errors import EvalctlError
 from evalctl.runs.directory import RunDir
 from evalctl.runs.execution.attempts import count_earlier_attempts, end_attempt, mark_lost, set_aside
 from evalctl.runs.execution.contact import ContactWatch
+from evalctl.runs.execution.order import TrialOrder
 from evalctl.runs.journal import JournalFile
 from evalctl.runs.ledger import Ledger
 from evalctl.runs.markers import Marker, read_marker
@@ -108,7 +109,7 @@ def next_attempt(run: RunDir, ledger: Ledger, case: Case, trial: int) -> Attempt
 class TrialQueue:
     """Hands a run's pending trials to the executor, and marks each one as it ends.
 
-    `judge` takes up a trial once it is marked, and gives its final outcome, which `advance` then hears.
+    `judge` takes up a trial once it is marked, and gives its final outcome, which `order` and `advance` hear.
     `stopped` says why trials were left unstarted. Trials go one at a time while `contact` is waiting.
     """
 
@@ -118,12 +119,13 @@ class TrialQueue:
         executor: Executor,
         ledger: Ledger,
         contact: ContactWatch,
+        order: TrialOrder,
         advance: Callable[[Outcome], None],
         judge: Callable[[Case, int], Awaitable[Outcome]] | None,
     ) -> None:
         self.stopped: IncompleteReason | None = None
         self._run, self._executor, self._ledger = run, executor, ledger
-        self._contact, self._advance, self._judge = contact, advance, judge
+        self._contact, self._order, self._advance, self._judge = contact, order, advance, judge
         self._fault: Exception | None = None
         self._lost: list[PendingTrial] = []
         self._abandoned: EvalctlError | None = None
@@ -153,6 +155,8 @@ class TrialQueue:
             self._fault = self._fault or fault
 
     def _next(self, unstarted: Iterator[PendingTrial]) -> PendingTrial | None:
+        if self._order.has_failed:
+            return None
         return self._lost.pop() if self._lost else next(unstarted, None)
 
     async def _attempt(self, attempt: Attempt) -> None:
@@ -185,7 +189,8 @@ class TrialQueue:
                 await self._judge_and_show(each, grade)
 
     async def _judge_and_show(self, attempt: Attempt, grade: Grade) -> None:
+        outcome = grade.outcome
         if self._judge is not None and grade.judgments:
-            self._advance(await self._judge(attempt.case, attempt.trial))
-        else:
-            self._advance(grade.outcome)
+            outcome = await self._judge(attempt.case, attempt.trial)
+        self._order.ended(attempt.case, attempt.trial, outcome)
+        self._advance(outcome)

@@ -44,6 +44,7 @@ def write_report(
     return WrittenReport(
         run_id=results.run_id,
         outcome=results.outcome,
+        stopped_early=results.stopped_early,
         report_hash=results.report_hash,
         format=format,
         path=str(file),

@@ -59,7 +59,7 @@ def run_status(run: RunDir, paging: Paging) -> tuple[StatusData, Page[CaseResult
 def _finished_status(run: RunDir, results: Results) -> StatusData:
     total, skipped = len(results.cases) * results.scores.k, results.scores.skipped_trials
     steps = [offers.report_command(run)]
-    if results.outcome == "incomplete":
+    if results.is_partial:
         steps[:0] = offers.completing_commands(run, run.record, RunOptions(), results)
     return StatusData(
         run_id=results.run_id,
@@ -69,6 +69,7 @@ def _finished_status(run: RunDir, results: Results) -> StatusData:
         trials=TrialProgress(total=total, graded=total - skipped, skipped=skipped, pending=0),
         recommended_action=_action(*steps),
         outcome=results.outcome,
+        stopped_early=results.stopped_early,
         run=results.run,
     )
 
@@ -120,6 +121,7 @@ def describe_job(run: RunDir, queued: Page[str] | None = None) -> JobData:
         job,
         cases=_all_done(summary),
         outcome=summary.outcome,
+        stopped_early=summary.stopped_early,
         run=summary.run,
         report_hash=summary.report_hash,
     )

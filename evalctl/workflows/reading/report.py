@@ -13,6 +13,7 @@ from evalctl.contract.paging import DEFAULT_LIMIT, Page, Paging
 from evalctl.contract.words import count
 from evalctl.payloads.outcome import CaseRow, FailureRow, ReportData, Totals
 from evalctl.reports.wording.change_words import UNHASHED
+from evalctl.reports.wording.run_words import graded_share
 from evalctl.runs.results import Results, Summary
 from evalctl.scores.cases import CaseResult
 from evalctl.scores.gates import why_powerless
@@ -33,6 +34,8 @@ def result_notices(results: Results) -> list[Notice]:
     if results.baseline is not None and not results.baseline.hashes_known:
         notices.append(Notice(Code.BASELINE_UNHASHED, UNHASHED))
     notices += _powerless_gates(results)
+    if results.stopped_early:
+        notices.append(stopped_notice(results))
     if results.outcome == "incomplete":
         total = len(results.cases) * results.scores.k
         cause = f" The commonest cause: {results.trial_errors[0].example.why}" if results.trial_errors else ""
@@ -43,15 +46,24 @@ def result_notices(results: Results) -> list[Notice]:
         cause = f" The judge gave no usable answer for {errors:,}." if errors else ""
         message = f"The run lacks {count(results.verdicts_wanted, 'verdict')}.{cause}"
         notices.append(Notice(Code.VERDICTS_MISSING, message, {"missing": results.verdicts_wanted}))
-    if errors := results.run.status_counts.error:
+    cut_short = sum(case.is_cut_short for case in results.cases) if results.stopped_early else 0
+    if errors := results.run.status_counts.error - cut_short:
         notices.append(
             Notice(Code.PARTIAL_RUN, f"{errors:,} of {count(len(results.cases), 'case')} ended in error.")
         )
     return notices
 
 
+def stopped_notice(results: Results) -> Notice:
+    message = (
+        f'--fail-fast stopped run "{results.run_id}" with {graded_share(results)} graded, so its scores '
+        "are partial. A resume without that flag completes it."
+    )
+    return Notice(Code.STOPPED_EARLY, message, {"ungraded_trials": results.scores.skipped_trials})
+
+
 def _powerless_gates(results: Results) -> Iterator[Notice]:
-    if (since := results.baseline) is None:
+    if (since := results.baseline) is None or results.stopped_early:
         return
     for gate in results.gates:
         if gate.ok and (why := why_powerless(gate.name, since)):
@@ -74,7 +86,7 @@ def report_data(results: Results, listed: str, paging: Paging) -> tuple[ReportDa
     page = paging.page(getattr(results, listed), SIDE_LISTS.get(listed, attrgetter("id")))
     paged = tuple(map(case_row, page.items)) if listed == "cases" else page.items
     fields: dict[str, Any] = summary_fields(results) | {"cases": (), listed: paged}
-    return ReportData(**fields, partial=results.outcome == "incomplete", failures=failure_rows(results)), page
+    return ReportData(**fields, partial=results.is_partial, failures=failure_rows(results)), page
 
 
 def rest_of_lists(results: Results, run: Sequence[str], but: str = "") -> list[Command]:

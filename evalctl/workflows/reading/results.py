@@ -64,21 +64,28 @@ def finished_results(run: RunDir, *, as_stored: bool = False) -> Results:
 
 
 def _rescored(run: RunDir) -> Results:
-    from evalctl.runs.execution.finish import build_results
+    from evalctl.runs.execution.finish import NEVER_STARTED, build_results
 
     grade = kind_named(run.record.suite.kind).open_grader(run.snapshot)
+    stored = read_if_intact(run.results, Results)
+    cases = stored.cases if stored else ()
+    unstarted = {(case.id, each.trial) for case in cases for each in case.trials if not each.has_started}
 
     def grade_of(case: Case, trial: int) -> Graded:
         folder = run.trial_folder(case.id, trial)
         if graded := grade(case, folder):
             return graded
+        if (case.id, trial) in unstarted or (
+            stored is None and run.record.stopped_early and not folder.exists()
+        ):
+            return NEVER_STARTED
         raise corrupt(
             folder, "an artifact in it is missing or damaged", "Resuming the run redoes that trial."
         )
 
-    stored = read_if_intact(run.results, Results)
-    noop = {case.id: case.noop_passes for case in stored.cases} if stored else {}
-    return build_results(run, run.record, grade_of, lambda case: noop.get(case.id))[0]
+    noop = {case.id: case.noop_passes for case in cases}
+    reason = stored.incomplete_reason if stored else None
+    return build_results(run, run.record, grade_of, lambda case: noop.get(case.id), reason)[0]
 
 
 def _in_flight(run: RunDir) -> EvalctlError:

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import flag_words
-from evalctl.contract.errors import bad_value
+from evalctl.contract.errors import Notice, bad_value
 from evalctl.contract.suggest import unknown
+from evalctl.runs.execution.order import outlook_of
+from evalctl.runs.record import RunRecord
 from evalctl.scores.cases import Case
 from evalctl.scores.gates import GateRules
 from evalctl.suites.options import RunOptions
@@ -38,6 +40,16 @@ def gate_rules(options: RunOptions, cases: Sequence[Case], *, has_baseline: bool
         allow_changed=options.allow_changed,
         compare_changed=options.compare_changed,
     )
+
+
+def idle_fail_fast(record: RunRecord, options: RunOptions) -> list[Notice]:
+    """It is no error, since a CI job may pass the flag before it has a baseline."""
+    if not options.fail_fast or (outlook := outlook_of(record)).can_fail():
+        return []
+    names = ", ".join(gate.name for gate in outlook.gates())
+    cause = f"no trial could fail its gates ({names})" if names else "it has no gate and no critical case"
+    message = f"--fail-fast cannot stop this run, as {cause}. Add --fail-on-fail or --fail-under PCT."
+    return [Notice(Code.FAIL_FAST_IDLE, message)]
 
 
 def gate_words(rules: GateRules) -> list[str]:

@@ -12,6 +12,7 @@ from evalctl.payloads import plan as data
 from evalctl.runs.directory import RunDir
 from evalctl.runs.execution.contact import identity_differences
 from evalctl.runs.execution.engine import is_taken
+from evalctl.runs.execution.order import FailFastOrder
 from evalctl.runs.judge import JudgeWork, total_work, unjudged_trials
 from evalctl.runs.progress import pending_trials, state_of
 from evalctl.runs.reservation import busy_error, read_reservation
@@ -151,6 +152,10 @@ def _planned_work(prepared: PreparedRun) -> tuple[data.PlanMode, Counter[str], s
             Counter(),
             f'Run "{run.id}" stands for something else. What differs: {", ".join(differences)}.',
         )
+    if prepared.options.fail_fast:
+        (order := FailFastOrder(record)).recall(run)
+        if order.has_failed:
+            return "existing_completed" if run.finished else "resume", Counter(), ""
     owed = Counter(case.id for case, _ in pending_trials(run, record.retries_skipped))
     is_done = run.finished and not owed and not unjudged_trials(run, prepared.suite.judge)
     return "existing_completed" if is_done else "resume", owed, ""

@@ -18,6 +18,7 @@ from evalctl.suites.options import RunOptions
 from evalctl.workflows.dask_queue import queued
 from evalctl.workflows.kinds import kind_named, require_fit
 from evalctl.workflows.opening import locate, open_suite
+from evalctl.workflows.running.gates import idle_fail_fast
 from evalctl.workflows.running.record import new_record
 from evalctl.workflows.running.stored_options import cannot_change, options_to_store, resumed_options
 from evalctl.workflows.selection import select_cases
@@ -85,7 +86,7 @@ def prepare_cases(
         run=RunDir(Path(options.runs_dir or RUNS_ROOT) / record.run_id),
         options=options,
         id_is_default=options.run_id is None,
-        notices=[*suite_notices(definition), *suite.notices, *standing],
+        notices=[*suite_notices(definition), *suite.notices, *standing, *idle_fail_fast(record, options)],
     )
 
 

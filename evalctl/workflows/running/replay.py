@@ -33,7 +33,8 @@ class Replay(Struct, frozen=True):
 def replay_failed(
     source: RunDir, options: RunOptions, force: bool, listener: ProgressListener | None
 ) -> Replay:
-    failed = {case.id for case in finished_results(source).cases if case.status != "pass"}
+    before = finished_results(source)
+    failed = {case.id for case in before.cases if case.status != "pass"}
     stored = source.record
     nothing = Notice(Code.NOTHING_TO_REPLAY, f'Run "{stored.run_id}" has no failed case to replay.')
     if not failed:
@@ -41,6 +42,12 @@ def replay_failed(
     reference, definition = suite_of(stored, options)
     cases = [case for case in definition.cases if case.id in failed]
     notices = absent_cases(sorted(failed - {case.id for case in cases}))
+    if before.stopped_early and (unfinished := sum(case.is_cut_short for case in before.cases)):
+        message = (
+            f'--fail-fast stopped run "{stored.run_id}" early, so the replay also takes '
+            f"the {count(unfinished, 'case')} that it did not finish."
+        )
+        notices.append(Notice(Code.STOPPED_EARLY, message))
     if not cases:
         return Replay(stored.run_id, None, [*notices, nothing])
     inherited = definition.inherit(options, stored, will_run=True).updated(trials=stored.trials)

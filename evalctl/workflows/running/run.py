@@ -59,6 +59,7 @@ def execute_run(
             write_reports=partial(publish.write_reports, options=options),
             id_is_default=prepared.id_is_default,
             rebuild=rebuild,
+            fail_fast=options.fail_fast,
             needs_contact=prepared.suite.needs_contact,
             reservation_ttl=options.reservation_ttl or DEFAULT_TTL_SECONDS,
             listener=listener,
@@ -94,7 +95,10 @@ def execute_run(
 
 
 def _announce(prepared: PreparedRun, trials: int) -> None:
-    """Before the first model call, say what the run may cost."""
+    """Before the first model call, say what the run may cost, and if nothing could stop it early."""
+    for notice in prepared.notices:
+        if notice.code == Code.FAIL_FAST_IDLE and prepared.suite.models and trials:
+            print_to_stderr(notice.message)
     if prepared.suite.models and ((cost := planned_cost(prepared, trials)).unjudged or trials):
         print_to_stderr(plan_line(cost, trials))
 
@@ -107,7 +111,13 @@ def _notices(done: FinishedRun, options: RunOptions) -> list[Notice]:
         )
     if options.resume is not None and not done.attempted:
         notices.append(Notice(Code.RESUME_NOTHING_PENDING, "No trial had to be attempted."))
-    if done.reused:
+    if done.reused and done.results.stopped_early:
+        message = (
+            f'Nothing was run: the stored trials of "{done.run.id}" already fail a gate. '
+            "If the agent may have changed since, use a new run id."
+        )
+        notices.append(Notice(Code.RUN_REUSED, message))
+    elif done.reused:
         message = (
             f'Nothing was run: "{done.run.id}" finished earlier, so the gates were judged '
             f"on its {count(len(done.results.cases), 'stored case')}. "
@@ -124,6 +134,9 @@ def _next_steps(done: FinishedRun, prepared: PreparedRun) -> list[Command]:
             *offers.completing_commands(done.run, prepared.record, prepared.options, done.results),
             report,
         ]
+    if done.results.stopped_early:
+        options = prepared.options.updated(fail_fast=False)
+        return [report, *offers.completing_commands(done.run, prepared.record, options, done.results)]
     judge = offers.judge_commands(done.run, prepared.record, done.results)
     if done.results.run.ok:
         return [*judge, report]

@@ -30,7 +30,9 @@ def triage(run: RunDir, paging: Paging) -> tuple[TriageData, Page[CauseGroup]]:
     found: dict[str, _DiagnosedGroup] = {}
     for case, trial, diagnosis in _diagnoses(run, results, definition):
         found.setdefault(diagnosis.group, TrialGroup((trial, diagnosis), MAX_TASKS)).add(case)
-    ids = paging.page(sorted(found, key=lambda id: (-found[id].trials, id)), str)
+    ids = paging.page(
+        sorted(found, key=lambda id: (id == _AFTER_FAIL_FAST.group, -found[id].trials, id)), str
+    )
     groups = tuple(_cause_group(run, definition, found[id]) for id in ids.items)
     data = TriageData(
         run_id=results.run_id,
@@ -38,6 +40,7 @@ def triage(run: RunDir, paging: Paging) -> tuple[TriageData, Page[CauseGroup]]:
         trials=len(results.cases) * results.scores.k,
         failed_trials=sum(case.graded - case.passes for case in results.cases),
         skipped_trials=results.scores.skipped_trials,
+        stopped_early=results.stopped_early,
         owners=Owners(**{owner: _share(found.values(), owner) for owner in Owners.__struct_fields__}),
         group_count=len(found),
         groups=groups,
@@ -76,6 +79,14 @@ _AFTER_NO_CONTACT = Diagnosis(
     fix="Point the agent's tools at the world.",
     remedy="resume",
 )
+_AFTER_FAIL_FAST = Diagnosis(
+    rule="never_started",
+    subject="fail_fast",
+    owner="harness",
+    cause="--fail-fast stopped the run before these trials began, so they may hold other failures.",
+    fix="",
+    remedy="resume",
+)
 
 
 _NOT_SERVED = Diagnosis(
@@ -94,6 +105,8 @@ def _absent(run: RunDir, results: Results) -> Diagnosis:
 
 
 def _never_started(results: Results) -> Diagnosis:
+    if results.stopped_early:
+        return _AFTER_FAIL_FAST
     if results.incomplete_reason == "world_unused":
         return _AFTER_NO_CONTACT
     capped = results.incomplete_reason == "max_cost"

@@ -14,6 +14,15 @@ def comparing(cli, monkeypatch):
     cli("compare", "good", "bad", "--fail-on-significant-drop")
 
 
+def failing_fast(cli, monkeypatch):
+    run = (*set_up_shop(cli, rash_agent()), "-k", "2", "--jobs", "1", "--fail-fast")
+    cli("plan", *run[1:])
+    cli(*run, "--run-id", "whole")
+    cli(*run, "--fail-on-fail", "--run-id", "stopped")
+    cli("replay", "--failed", "stopped", "--agent", "agent.py", "--fail-fast")
+    cli("compare", "whole", "stopped")
+
+
 def regrading(cli, monkeypatch):
     cli(*set_up_shop(cli, rash_agent("1 / 0")), "--run-id", "down")
     cli(*set_up_shop(cli, rash_agent()), "--run-id", "r")
