@@ -30,7 +30,7 @@ from evalctl.runs.journal import WORTH_FLUSHING_SECONDS
 from evalctl.runs.suite import Attempt, Graded
 from evalctl.scores.cases import Case
 from evalctl.scores.judgments import with_judgments
-from evalctl.scores.trial import Grade, Judgment, Note
+from evalctl.scores.trial import Judgment, Note
 
 _CLOSE_FAILED = "close_failed"
 
@@ -153,8 +153,6 @@ async def _store(transcript: Transcript, folder: Path) -> None:
 def graded_transcript(episode: Episode, transcript: Transcript, *, halt: bool = False) -> Graded:
     """No judge has been asked yet, so a trial that has a gating criterion does not pass here."""
     grade = grading.grade(episode, error=transcript.error, hit_max_turns=transcript.ended_by == "max_turns")
-    if transcript.never_rerolled and transcript.error and transcript.error.code == Code.COST_CAP:
-        grade = Grade(outcome="skipped", error=transcript.error)  # Only paused: a resume replays any breach.
     noted = (*transcript.incidents, *caller_notes(transcript), *episode.notes.values())
     notes = tuple(sorted(noted, key=lambda note: note.turn or 0))
     unclosed = (Notice(Code.CLOSE_FAILED, note.text) for note in notes if note.kind == _CLOSE_FAILED)

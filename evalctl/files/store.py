@@ -23,6 +23,14 @@ def encode_json(value: Any) -> bytes:
         return json.dumps(msgspec.to_builtins(value), sort_keys=True, indent=2).encode() + b"\n"
 
 
+def encode_line(value: Any) -> bytes:
+    """JSON on one line, for what is written or hashed at every model call."""
+    try:
+        return msgspec.json.encode(value, order="sorted")
+    except UnicodeEncodeError:
+        return json.dumps(msgspec.to_builtins(value), sort_keys=True).encode()
+
+
 def decode_json(content: bytes, shape: type[T]) -> T:
     try:
         return msgspec.json.decode(content, type=shape)

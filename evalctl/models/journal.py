@@ -11,8 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from evalctl.contract.credentials import scrub
-from evalctl.files.hashing import canonical_json
-from evalctl.files.store import UNREADABLE, decode_json
+from evalctl.files.store import UNREADABLE, decode_json, encode_line
 from evalctl.models.chat import ModelReply
 from evalctl.runs.journal import Journal
 from evalctl.scores.usage import Spend
@@ -42,7 +41,7 @@ class _Header(Struct, frozen=True):
 
 def extended_key(key: str, part: object) -> str:
     """The key of a request with one more part. A long conversation never hashes a message twice."""
-    return sha256(f"{key} {type(part).__name__} ".encode() + canonical_json(part)).hexdigest()
+    return sha256(f"{key} {type(part).__name__} ".encode() + encode_line(part)).hexdigest()
 
 
 def recorded_clock(journal: Journal) -> str | None:
@@ -81,7 +80,7 @@ class ReplyJournal:
         """Raises CapReached. Each attempt writes the header, which shows that it got past its replay."""
         if not self._has_begun:
             self._has_begun = True
-            await self._journal.keep(_HEADER, canonical_json(self._header).decode())
+            await self._journal.keep(_HEADER, encode_line(self._header).decode())
         if not await self._journal.may_call():
             raise CapReached
 

@@ -9,8 +9,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from evalctl.files.hashing import canonical_json
-from evalctl.files.store import UNREADABLE, decode_json, flush
+from evalctl.files.store import UNREADABLE, decode_json, encode_line, flush
 from evalctl.runs.ledger import Ledger
 
 # Work that spent nothing, or took less than this, is cheaper to redo after a power cut than to flush.
@@ -65,7 +64,7 @@ class JournalFile(Journal):
         # The cost goes first: a reply that is replayed is never counted again.
         self._ledger.flush()
         # Each entry starts its own line, so that one torn by a crash cannot damage the next.
-        line = b"\n" + canonical_json(_Entry(self._attempt, key, value))
+        line = b"\n" + encode_line(_Entry(self._attempt, key, value))
         try:
             _append(self._file, line)
         except FileNotFoundError:

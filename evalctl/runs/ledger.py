@@ -7,8 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
-from evalctl.files.hashing import canonical_json
-from evalctl.files.store import UNREADABLE, decode_json, write_bytes
+from evalctl.files.store import UNREADABLE, decode_json, encode_line, write_bytes
 from evalctl.scores.usage import Spend, add_costs
 
 
@@ -48,7 +47,7 @@ class Ledger:
         with self._lock:
             self.cost_usd = add_costs((self.cost_usd, spend.cost_usd))
             self.paid_trials.add((case, trial))
-            self._waiting.append(b"\n" + canonical_json(LedgerEntry(case, trial, attempt, spend)))
+            self._waiting.append(b"\n" + encode_line(LedgerEntry(case, trial, attempt, spend)))
         # This may be the agent's thread. A full disk is not its failure: the engine's flush raises it.
         with suppress(OSError):
             self.flush()
@@ -77,7 +76,7 @@ def copy_spending(source: Path, file: Path, cases: Container[str]) -> None:
 
 
 def _write(file: Path, entries: Iterable[LedgerEntry]) -> None:
-    write_bytes(file, b"".join(b"\n" + canonical_json(entry) for entry in entries), durable=True)
+    write_bytes(file, b"".join(b"\n" + encode_line(entry) for entry in entries), durable=True)
 
 
 def read_spending(file: Path) -> Iterator[Spend]:

@@ -39,7 +39,7 @@ _BY_CODE: dict[str, Diagnosis] = {
         rule="cost_cap",
         owner="harness",
         cause="The run reached its --max-cost in the middle of the conversation.",
-        fix="Raise the cap. No reply is paid for again.",
+        fix="Allow the run more, or select fewer cases.",
         remedy="resume",
     ),
     Code.NO_VERDICT: Diagnosis(

@@ -190,7 +190,7 @@ class DaskExecutor:
             await self._client.run(
                 relay.answer, worker.lease.key, request_id, number, answer, workers=[worker.address]
             )
-        except (OSError, RuntimeError):  # The worker or the client has gone. The attempt would wait for ever.
+        except Exception:  # noqa: BLE001 (with no answer, the attempt would wait for ever)
             worker.give_up()
 
     def _read_response(self, request_id: str, body: bytes, worker: PoolWorker) -> AttemptResponse:

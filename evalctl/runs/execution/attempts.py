@@ -86,7 +86,7 @@ def _interrupted_attempts(run: RunDir, case: Case, trial: int) -> dict[Path, Mar
 
 
 def _put_back(run: RunDir, case: Case, trial: int, earlier: Path, marker: Marker) -> Grade:
-    """An attempt broke a rule before an outage, and its replay went otherwise. The failure stands."""
+    """An attempt broke a rule before it was stopped, and its replay went otherwise. The failure stands."""
     discard_journal(run.journal(case.id, trial))
     set_aside(run, case, trial)
     folder = shutil.copytree(earlier, run.trial_folder(case.id, trial))

@@ -178,10 +178,11 @@ def test_a_breach_before_an_outage_fails_at_once_and_a_resume_plays_the_rest(cli
     assert "only-open" in trial(cli)["failed"] and transcript(cli)["error"] is None
 
 
-def test_a_breach_stands_although_its_replay_goes_otherwise(cli, fake):
-    interrupt_after(cli, fake, BREACH)
+@pytest.mark.parametrize("cap", [0.001, 1], ids=["cap", "outage"])
+def test_a_breach_stands_although_its_replay_goes_otherwise(cli, fake, cap):
+    interrupt_after(cli, fake, BREACH, flags=(*PRICED, "--max-cost", cap))
     journal_file(cli).unlink()
-    assert (ending(resume(cli)), trial(cli)["outcome"]) == (("complete", 1), "failed")
+    assert (ending(resume(cli, "--max-cost", 1)), trial(cli)["outcome"]) == (("complete", 1), "failed")
     assert story(cli)[1] == ("cancel_order", True)
     assert (resume(cli)["existing"], len(fake.seen)) == (True, 3)
 
