@@ -4,6 +4,7 @@ from evalctl.contract.codes import Code
 
 OPENING_CODES = (Code.SUITE_NOT_FOUND, Code.SCHEMA_VIOLATION, Code.SUITE_SUSPECT, Code.REVIEW_PENDING)
 FINDING_CODES = (Code.RUN_NOT_FOUND, Code.RUN_CORRUPT)
+MODEL_WARNINGS = (Code.TOOL_CALL_UNPARSED, Code.PASS_DOUBTFUL, Code.PROMPT_CUT, Code.SPEECH_HIDDEN)
 # What any verb that answers with a run's results may warn of.
 RESULT_CODES = (
     Code.RUN_INCOMPLETE,
@@ -13,10 +14,7 @@ RESULT_CODES = (
     Code.BASELINE_UNHASHED,
     Code.GATE_POWERLESS,
     Code.REFERENCE_REJECTED,
-    Code.TOOL_CALL_UNPARSED,
-    Code.PASS_DOUBTFUL,
-    Code.PROMPT_CUT,
-    Code.SPEECH_HIDDEN,
+    *MODEL_WARNINGS,
     Code.UNKNOWN_ROUTE,
     Code.LATE_CALLS,
     Code.NO_TOOL_CALLS,

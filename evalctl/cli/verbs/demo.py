@@ -3,6 +3,7 @@
 from typing import Any
 
 from evalctl.cli import run_flags
+from evalctl.cli.code_groups import MODEL_WARNINGS
 from evalctl.cli.outcome import progress_bar, run_fields
 from evalctl.cli.verb import Answer, Invocation, Verb
 from evalctl.contract.codes import Code, Exit
@@ -99,6 +100,8 @@ VERB = Verb(
         Code.COST_CAP,
         Code.RUN_INCOMPLETE,
         Code.PARTIAL_RUN,
+        Code.NO_TOOL_CALLS,
+        *MODEL_WARNINGS,
     ),
     verdicts=(Exit.TRANSIENT,),
     mutates=True,

@@ -48,18 +48,20 @@ def with_lost_turns(grade: Grade, transcript: Transcript, tools: Collection[str]
     broken = [call.tool for call in calls if isinstance(call.args, str) and not call.ok]
     if not (unparsed or broken or transcript.incidents):
         return grade
+    cause = OVERFLOW
     findings = [DomainFinding(note.text) for note in transcript.incidents if note.kind == OVERFLOW]
-    if grade.outcome == "passed":
+    if not findings and grade.outcome == "passed":
+        cause = "call"
         discarded = [
             _LostCall(n) for n in transcript.incidents if (n.about, n.kind) == ("agent", "malformed")
         ]
-        findings += [
+        findings = [
             DomainFinding(f"{lost.note.text} The call was never made again.", event=lost.event)
             for lost in (*unparsed, *discarded)
             if not _was_made_again(lost, transcript, tools)
         ]
     if findings:
-        check = make_check(LOST_TURN, LOST_TURN, findings)
+        check = make_check(LOST_TURN, f"{LOST_TURN}:{cause}", findings)
         grade = structs.replace(grade, outcome="failed", checks=(*grade.checks, check))
     notes = tuple(sorted((*grade.notes, *(lost.note for lost in unparsed)), key=lambda note: note.turn or 0))
     warnings = (*grade.warnings, *_warnings(notes, broken, passed=grade.outcome == "passed"))
