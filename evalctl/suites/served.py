@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from msgspec import Struct
 
 from evalctl.contract.errors import Notice
-from evalctl.runs.execution.growing import GrowingRun, StoredTrials
 from evalctl.scores.cases import Case
+
+if TYPE_CHECKING:
+    from evalctl.runs.execution.growing import GrowingRun
+    from evalctl.runs.suite import Graded
 
 
 class ServeRequest(Struct, frozen=True, kw_only=True):
@@ -58,14 +61,18 @@ class ServedUrls(Struct, frozen=True, kw_only=True):
     session: OpenSession | None
 
 
-class SessionService(StoredTrials, Protocol):
+class SessionService(Protocol):
     """A suite that is listening, for trials that something else drives."""
 
     notices: Sequence[Notice]
 
     def snapshot(self, into: Path) -> None: ...
 
-    def start(self, run: GrowingRun) -> ServedUrls:
+    def grade(self, case: Case, folder: Path) -> "Graded | None": ...
+
+    def noop_passes(self, case: Case) -> bool | None: ...
+
+    def start(self, run: "GrowingRun") -> ServedUrls:
         """Take sessions from now on, into this run."""
 
     def stop(self) -> None:

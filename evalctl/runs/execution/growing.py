@@ -57,7 +57,9 @@ class GrowingRun:
         # The first lock is held for an instant, and the second for as long as the disk takes.
         self._counting, self._writing = threading.Lock(), threading.Lock()
         self._writer = ThreadPoolExecutor(1, "evalctl-results")
-        self._is_stale = True
+        self._added = 0
+        # What the results on disk were made from: the cases, their number of trials, and `_added`.
+        self._written: tuple[set[str], int, int] | None = None
         self._results: Results | None = None
 
     def take_up_stored(self) -> Iterator[tuple[Path, Marker]]:
@@ -94,20 +96,17 @@ class GrowingRun:
             with self._counting:
                 self._stored[case][trial] = not graded.grade.needs_new_attempt
                 self._begun[case] -= 1
-                self._is_stale = True
+            self._added += 1
         return trial, graded
 
     def publish(self) -> Results | None:
         """Bring the results up to date. Changes that come together are written once. None with no trial."""
         with self._writing:
             with self._counting:
-                was_stale, self._is_stale = self._is_stale, False
                 sizes = {case: size for case in self._cases if (size := self._size(case))}
-            try:
-                self._results = self._write(sizes) if was_stale else self._results
-            except BaseException:
-                self._is_stale = True
-                raise
+            state = set(sizes), max(sizes.values(), default=0), self._added
+            if state != self._written:
+                self._results, self._written = self._write(*state[:2]), state
             return self._results
 
     def publish_soon(self) -> "Future[Results | None]":
@@ -120,7 +119,6 @@ class GrowingRun:
     def _count(self, case: str, change: int) -> None:
         with self._counting:
             self._begun[case] += change
-            self._is_stale = True
 
     def _size(self, case: str) -> int:
         stored = self._stored[case]
@@ -136,17 +134,16 @@ class GrowingRun:
         if ungraded is None or case not in self._owed or free < self._owed[case]:
             return free
         set_aside(self.run, self._cases[case], ungraded)
-        with self._counting:
-            del stored[ungraded]
+        del stored[ungraded]
         return ungraded
 
-    def _write(self, sizes: dict[str, int]) -> Results | None:
-        if not sizes:
+    def _write(self, cases: set[str], trials: int) -> Results | None:
+        if not cases:
             reopen_run(self.run, self.run.record)
             return None
         # Ids that differ only in capitals change each other's folders, so they join the run together.
-        alike = {case.lower() for case in sizes}
-        record = self._describe({case for case in self._cases if case.lower() in alike}, max(sizes.values()))
+        alike = {case.lower() for case in cases}
+        record = self._describe({case for case in self._cases if case.lower() in alike}, trials)
         self.run.html.unlink(missing_ok=True)
         write_json(self.run.record_file, record, durable=True)
         return finish_run(self.run, record, self._noop_passes, self._write_reports, "skipped_trials")
