@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from evalctl.contract.errors import EvalctlError
-    from evalctl.conversation.session import Session
+    from evalctl.conversation.session import CallerSession, Session
     from evalctl.domain.python_checks.view import CheckFailure, Trial, TrialCall, TrialMessage
     from evalctl.domain.spec.tasks import CallExpect, ReferenceCall
     from evalctl.domain.tools.calls import ToolError, ToolResult
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "CallExpect",
+    "CallerSession",
     "CheckFailure",
     "EvalctlError",
     "ReferenceCall",
@@ -46,7 +47,7 @@ __all__ = [
 
 _HOMES = {
     "contract.errors": ("EvalctlError",),
-    "conversation.session": ("Session",),
+    "conversation.session": ("CallerSession", "Session"),
     "domain.python_checks.view": ("CheckFailure", "Trial", "TrialCall", "TrialMessage"),
     "domain.tools.calls": ("ToolError", "ToolResult"),
     "domain.spec.tasks": ("CallExpect", "ReferenceCall"),

@@ -48,6 +48,8 @@ FEATURES = (
     "agent_files",
     "model_agents",
     "model_callers",
+    "caller_answers",
+    "python_callers",
     "wiring_check",
     "openai_responses",
     "max_tokens",

@@ -12,6 +12,7 @@ from evalctl.conversation.agents import python_source
 from evalctl.conversation.agents.noop import NoopAgents
 from evalctl.conversation.agents.python import PythonAgents
 from evalctl.conversation.agents.python_source import PythonSource
+from evalctl.conversation.callers.python import PythonCallers
 from evalctl.conversation.callers.scripted import ScriptedCallers, SilentCallers
 from evalctl.conversation.serving.server import WorldServer
 from evalctl.conversation.sides import Agents, Callers
@@ -74,18 +75,26 @@ def choose_agents(spec: Any, headers: Sequence[str], server: WorldServer, timeou
 
         return NodeAgents(spec)
     if match := _FILE.fullmatch(spec):
-        return PythonAgents(python_source.from_file(match["path"], match["name"] or "Agent"), server)
+        return PythonAgents(python_source.from_file(match["path"], match["name"]), server)
     if match := _MODULE.fullmatch(spec):
         return PythonAgents(python_source.from_module(match["module"], match["name"]), server)
     raise _unknown_spec("--agent", "agent", spec, ["noop", *DEMO_AGENTS], f"Use {_AGENT_FORMS}.")
 
 
-def choose_callers(spec: str) -> Callers:
+def choose_callers(spec: Any, timeout: float) -> Callers:
+    """Any caller but a model. `spec` is text, or from the Python API a class."""
+    if not isinstance(spec, str):
+        return PythonCallers(python_source.from_class(spec, "caller"), timeout, spec)
     if spec == "scripted":
         return ScriptedCallers()
     if spec == "silent":
         return SilentCallers()
-    raise _unknown_spec("--user", "caller", spec, ["scripted"], f"Use {_MODEL_FORMS} or scripted.")
+    if match := _FILE.fullmatch(spec):
+        return PythonCallers(python_source.from_file(match["path"], match["name"], "caller"), timeout)
+    if match := _MODULE.fullmatch(spec):
+        return PythonCallers(python_source.from_module(match["module"], match["name"], "caller"), timeout)
+    hint = f"Use {_MODEL_FORMS}, scripted, path/to/caller.py[:Name] or package.module:Name."
+    raise _unknown_spec("--user", "caller", spec, ["scripted"], hint)
 
 
 def _unknown_spec(flag: str, role: str, spec: str, built_in: list[str], hint: str) -> EvalctlError:

@@ -80,7 +80,10 @@ class DomainDefinition(Definition):
         from evalctl.conversation.regrade import ConversationRegrader
 
         judge, same_wording = stored.participants.get(JUDGE), then.hash == stored.suite.hash
-        return ConversationRegrader(self.domain, then.domain, judge, same_wording=same_wording)
+        is_scripted = stored.participants["caller"].spec == "scripted"
+        return ConversationRegrader(
+            self.domain, then.domain, judge, same_wording=same_wording, is_scripted=is_scripted
+        )
 
     def diagnoser(self, run: RunDir) -> Diagnoser:
         from evalctl.conversation.triage.rules import diagnoser

@@ -75,6 +75,12 @@ def _inherit_players(options: RunOptions, stored: RunRecord, will_run: bool) -> 
             raise _not_stored("--agent", agent.spec)
         if not trusted and not is_built_in(agent.spec):
             raise untrusted("--agent", agent.spec)
+    if (
+        given.user is None
+        and will_run
+        and not (trusted or caller.spec == "silent" or is_built_in(caller.spec))
+    ):
+        raise untrusted("--user", caller.spec)
     flags = dict((*agent.flags, *caller.flags))
     options = options.updated(
         agent=_spec(agent, given.model) if given.agent is None else given.agent,

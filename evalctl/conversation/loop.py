@@ -93,7 +93,7 @@ class ConversationLoop:
             heard = "\n\n".join(self.live.said)
             if self.live.episode.ended:
                 return "tool"
-            if line.last:
+            if line.last and not self._caller.goes_on(heard):
                 return "caller"
         return "max_turns"
 

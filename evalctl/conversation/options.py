@@ -1,5 +1,6 @@
 """The options that only a domain takes."""
 
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, get_args
@@ -8,7 +9,7 @@ import msgspec
 
 from evalctl.contract.codes import Code
 from evalctl.contract.credentials import MASK, mask_header, mask_url
-from evalctl.contract.errors import EvalctlError
+from evalctl.contract.errors import EvalctlError, bad_value
 from evalctl.conversation.serving.options import ServingOptions
 from evalctl.models.chat import Effort
 from evalctl.models.choice import fields_used
@@ -26,6 +27,14 @@ def _spec_or_class(keyword: str, given: object) -> object:
             Code.AGENT_UNAVAILABLE, f"{keyword}: {given} is not an agent.", hint, flag="--agent"
         )
     return given
+
+
+def _caller_spec_or_class(keyword: str, given: object) -> object:
+    if not (callable(given) or isinstance(given, str | os.PathLike)):
+        raise bad_value(
+            keyword, f"{given!r} is not a caller.", "Give a spec or a class, or None for the default."
+        )
+    return os.fspath(given) if isinstance(given, os.PathLike) else given
 
 
 def _unless_secret(header: str) -> str | None:
@@ -57,12 +66,17 @@ class SideOptions:
         accepts=StrPath | Callable[..., Any],
         read=_spec_or_class,
     )
-    user: str | None = option(
+    user: Any = option(
         "--user",
         "-u",
         value="CALLER",
-        help="claude[:MODEL] (the default), openai:MODEL, or scripted (the default for noop and scripted:*).",
+        help=(
+            "claude[:MODEL] (the default), openai:MODEL, scripted (the default for noop and scripted:*), "
+            "caller.py[:Name] or package.module:Name."
+        ),
         lifetime="participant",
+        accepts=StrPath | Callable[..., Any],
+        read=_caller_spec_or_class,
     )
     judge: str | None = option(
         "--judge",

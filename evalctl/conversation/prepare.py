@@ -62,7 +62,7 @@ def prepare_domain(
         models=uses,
         prices_date=models.prices.day.isoformat() if uses else None,
         priced=models.prices.priced,
-        code_files=agents.code_files,
+        code_files=lambda: [*agents.code_files(), *callers.code_files()],
         max_jobs=agents.max_jobs,
         needs_contact=agents.uses_served_world,
     )
@@ -104,7 +104,7 @@ def _sides(
     ):
         callers = ModelCallers(models.get(choice), domain, tasks)
     else:
-        callers = choose_callers(caller)
+        callers = choose_callers(caller, timeout)
     require_all_used(options, (agent, judge_spec(options.judge)), options.fields_used_by_caller(caller))
     return agents, callers
 

@@ -4,8 +4,10 @@ from pathlib import Path
 
 from msgspec import structs
 
+from evalctl.conversation.callers.scripted import first_other_turn
 from evalctl.conversation.judging.criteria import criteria_of
 from evalctl.conversation.judging.verdicts import TrialVerdicts, copy_verdicts
+from evalctl.conversation.live import SideFailed
 from evalctl.conversation.suite import DomainTrials, graded_transcript
 from evalctl.conversation.transcript import TRANSCRIPT, Transcript
 from evalctl.domain.episode import Episode
@@ -32,9 +34,15 @@ class ConversationRegrader(DomainTrials):
     """
 
     def __init__(
-        self, domain: Domain, then: Domain, judge: Participant | None, *, same_wording: bool
+        self,
+        domain: Domain,
+        then: Domain,
+        judge: Participant | None,
+        *,
+        same_wording: bool,
+        is_scripted: bool,
     ) -> None:
-        self._judge = judge
+        self._judge, self._is_scripted = judge, is_scripted
         self.runs_code = domain.runs_code
         self._domain, self._then, self._same_wording = domain, then, same_wording
 
@@ -51,7 +59,7 @@ class ConversationRegrader(DomainTrials):
         if transcript is None or marker is None:
             raise CannotRegrade("the transcript is damaged.")
         episode = self._domain.start(self._domain.task(case.id), transcript.now)
-        difference = _difference(episode, transcript, self._then)
+        difference = _difference(episode, transcript, self._then) or self._other_answer(episode, transcript)
         copy_verdicts(source, folder)
         if difference is None:
             write_json(folder / TRANSCRIPT, structs.replace(transcript, changes=episode.changes()))
@@ -64,6 +72,19 @@ class ConversationRegrader(DomainTrials):
 
     async def close(self) -> None:
         pass
+
+    def _other_answer(self, episode: Episode, transcript: Transcript) -> str | None:
+        """An edit to `user.answers` matters only if the scripted caller would have said something else."""
+        if (
+            not self._is_scripted
+            or episode.task.user.answers == self._then.task(episode.task.id).user.answers
+        ):
+            return None
+        try:
+            turn = first_other_turn(episode, transcript.events, was_over=transcript.ended_by == "caller")
+        except SideFailed as failure:
+            return failure.error.message
+        return None if turn is None else f"the caller would now answer otherwise in turn {turn}."
 
     def _judged(self, graded: Graded, episode: Episode, transcript: Transcript, folder: Path) -> Graded:
         if self._judge is None:

@@ -1,14 +1,15 @@
-"""What a Python agent is given."""
+"""What a Python agent or caller is given."""
 
 import asyncio
 import copy
 import json
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
+from evalctl.conversation.agents.exchange import Role
 from evalctl.conversation.live import CallAnswer, LiveTrial, TrialOver
 from evalctl.conversation.serving.addresses import WorldAddress
 from evalctl.conversation.serving.mcp.installation import error_if_no_sdk
@@ -20,7 +21,55 @@ from evalctl.scores.usage import Spend
 _OVER_SECONDS = 0.05
 
 
-class Session:
+class UsageRecorder:
+    """The part of a session by which an agent or a caller reports its own model calls."""
+
+    _role: Role
+    _spend: Callable[[Spend], None]
+
+    def record_usage(
+        self,
+        model: str,
+        input_tokens: int = 0,
+        output_tokens: int = 0,
+        *,
+        cache_read_tokens: int = 0,
+        cache_write_tokens: int = 0,
+    ) -> None:
+        """Count one model call towards the run's usage. `input_tokens` leaves out cached tokens."""
+        tokens = {
+            "input_tokens": input_tokens,
+            "output_tokens": output_tokens,
+            "cache_read_tokens": cache_read_tokens,
+            "cache_write_tokens": cache_write_tokens,
+        }
+        tokens = {name: 0 if number is None else number for name, number in tokens.items()}  # As SDKs do.
+        for name, number in tokens.items():
+            if type(number) is not int or number < 0:
+                raise ValueError(f"record_usage: {name} must be a whole number, 0 or more, not {number!r}.")
+        self._spend(Spend(role=self._role, model=str(model), **tokens))
+
+
+class CallerSession(UsageRecorder):
+    """One trial, as a caller of your own sees it: the task's `user` and `persona`, and its clock as `now`.
+
+    `id` is unique to the attempt. `persona`, `opening` and `now` may be None.
+    """
+
+    _role = "caller"
+
+    def __init__(self, live: LiveTrial) -> None:
+        brief = live.episode.brief
+        self.id: str = live.id
+        self.instructions: str = brief.instructions
+        self.persona: str | None = brief.persona
+        self.opening: str | None = brief.opening
+        self.script: tuple[str, ...] = brief.script
+        self.now: str | None = live.episode.now
+        self._spend = live.spend
+
+
+class Session(UsageRecorder):
     """One trial, as the agent sees it.
 
     `id` is unique to the attempt. `system` is the domain's prompt. `context` is the task's `given.context`
@@ -31,6 +80,7 @@ class Session:
     system: str
     context: Any
     now: str | None
+    _role = "agent"
 
     def __init__(self, live: LiveTrial, server: WorldServer) -> None:
         self.id, self.system, self.now = live.id, live.episode.system, live.episode.now
@@ -116,28 +166,6 @@ class Session:
     def _stop_waiting(self) -> None:
         if not self._open_batches:
             self._is_waiting = False
-
-    def record_usage(
-        self,
-        model: str,
-        input_tokens: int = 0,
-        output_tokens: int = 0,
-        *,
-        cache_read_tokens: int = 0,
-        cache_write_tokens: int = 0,
-    ) -> None:
-        """Count one model call towards the run's usage. `input_tokens` leaves out cached tokens."""
-        tokens = {
-            "input_tokens": input_tokens,
-            "output_tokens": output_tokens,
-            "cache_read_tokens": cache_read_tokens,
-            "cache_write_tokens": cache_write_tokens,
-        }
-        tokens = {name: 0 if number is None else number for name, number in tokens.items()}  # As SDKs do.
-        for name, number in tokens.items():
-            if type(number) is not int or number < 0:
-                raise ValueError(f"record_usage: {name} must be a whole number, 0 or more, not {number!r}.")
-        self._spend(Spend(role="agent", model=str(model), **tokens))
 
     def __repr__(self) -> str:
         return f"Session(id={self.id!r})"

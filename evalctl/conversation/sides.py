@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Protocol
 
 from msgspec import Struct
 
@@ -60,11 +59,16 @@ class CallerLine(Struct, frozen=True):
     improvised: bool = False
 
 
-class Caller(Protocol):
+class Caller:
     """A caller in one trial."""
 
     async def speak(self, heard: str | None) -> CallerLine | None:
         """Answer the agent's last turn, or open the conversation. None hangs up."""
+        raise NotImplementedError
+
+    def goes_on(self, heard: str) -> bool:
+        """Whether it has an answer to this after all, though it has said its last line."""
+        return False
 
 
 class Side:
@@ -84,6 +88,10 @@ class Side:
     async def close(self) -> None:
         """Release what the run held."""
 
+    def code_files(self) -> Iterable[Path]:
+        """The files of its code, which another machine would need."""
+        return ()
+
 
 class Agents(Side):
     """The side under test, which makes an `Agent` for each trial.
@@ -97,10 +105,6 @@ class Agents(Side):
 
     def open(self, live: LiveTrial) -> Agent:
         raise NotImplementedError
-
-    def code_files(self) -> Iterable[Path]:
-        """The files of the agent's code, which another machine would need."""
-        return ()
 
 
 class Callers(Side):

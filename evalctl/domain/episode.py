@@ -81,6 +81,9 @@ class Episode:
             task.user.opening and self.scope.text(task.user.opening),
             tuple(map(self.scope.text, task.user.script)),
         )
+        self.caller_answers = [
+            structs.replace(answer, say=self.scope.text(answer.say)) for answer in task.user.answers
+        ]
         self.world = TrialWorld(compiled.seed, task.given.rows, self.scope)
         self.writes = WriteLog(compiled.spec.always_allowed)
         self.world.on_write = self.writes.record

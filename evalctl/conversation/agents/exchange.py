@@ -1,7 +1,7 @@
 """What passes between a trial and an agent's own code: results, replies, usage and errors."""
 
 import os
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
@@ -16,6 +16,9 @@ from evalctl.scores.usage import Spend
 
 # A shorter value is too likely to be an ordinary word or number as well.
 SHORTEST_SECRET = 8
+
+# The side that some code plays.
+Role = Literal["agent", "caller"]
 
 _Tokens = Annotated[int, Meta(ge=0, le=10**12)] | None
 
@@ -44,21 +47,23 @@ def answer_of(result: ToolResult) -> dict[str, Any]:
     return {"ok": True, "result": result.result} if result.ok else {"ok": False, "error": result.error}
 
 
-def checked_reply(text: Any, kind: str) -> str:
+def checked_reply(text: Any, kind: str, role: Role = "agent") -> str:
     """`kind` is the name of the value's type in the agent's language."""
     if not isinstance(text, str):
-        raise failed(f"The agent's reply() returned {kind}, where text is needed.")
+        raise failed(f"The {role}'s reply() returned {kind}, where text is needed.", role)
     if len(text) > MAX_REPLY_BYTES:
-        raise failed(f"The agent's reply is over {MAX_REPLY_BYTES >> 20} MiB.")
+        raise failed(f"The {role}'s reply is over {MAX_REPLY_BYTES >> 20} MiB.", role)
     return str.__str__(text)
 
 
-def failed(cause: str) -> SideFailed:
-    return SideFailed(Code.AGENT_FAILED, _without_keys(cause))
+def failed(cause: str, role: Role = "agent") -> SideFailed:
+    return SideFailed(Code.AGENT_FAILED if role == "agent" else Code.CALLER_FAILED, _without_keys(cause))
 
 
-def cannot_start(spec: str, cause: str, hint: str) -> EvalctlError:
-    message = f'The agent "{spec}" cannot start. {_without_keys(cause)}'
+def cannot_start(spec: str, cause: str, hint: str, role: Role = "agent") -> EvalctlError:
+    message = f'The {role} "{spec}" cannot start. {_without_keys(cause)}'
+    if role == "caller":
+        return EvalctlError(Code.CALLER_UNAVAILABLE, message, hint, flag="--user")
     return EvalctlError(Code.AGENT_UNAVAILABLE, message, hint, flag="--agent")
 
 

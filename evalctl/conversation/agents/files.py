@@ -5,18 +5,18 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from evalctl.contract.suggest import suggestion
-from evalctl.conversation.agents.exchange import cannot_start
+from evalctl.conversation.agents.exchange import Role, cannot_start
 from evalctl.files.hashing import hash_bytes, short_hash
 
 
-def locate(path: str) -> tuple[Path, str]:
+def locate(path: str, role: Role = "agent") -> tuple[Path, str]:
     """The file, and the one spelling of its path that a run records."""
     file = Path(os.path.normpath(Path(path).absolute()))
     shown = str(file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file)
     if not os.path.isfile(file):
         others = file.parent.glob(f"*{file.suffix}") if os.path.isdir(file.parent) else ()
         cause = f"There is no file at {path}.{suggestion(file.name, [other.name for other in others])}"
-        raise cannot_start(shown, cause, f"Name the agent by the path of a {file.suffix} file.")
+        raise cannot_start(shown, cause, f"Name the {role} by the path of a {file.suffix} file.", role)
     return file, shown
 
 

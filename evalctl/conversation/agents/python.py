@@ -1,7 +1,6 @@
 """A Python class, in process. Its code never runs on the engine's thread, so it cannot stop the clock."""
 
 import asyncio
-import inspect
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -9,8 +8,8 @@ from typing import Any
 
 from evalctl.conversation.agents.exchange import cannot_start, checked_reply, failed
 from evalctl.conversation.agents.python_frameworks import refuse_framework_agent
-from evalctl.conversation.agents.python_source import PythonSource, code_files, digest, import_agent
-from evalctl.conversation.agents.python_workers import OwnTask, OwnThread, SharedLoop
+from evalctl.conversation.agents.python_source import PythonSource, code_files, digest, import_class
+from evalctl.conversation.agents.python_workers import InstanceWorker, SharedLoop
 from evalctl.conversation.live import LiveTrial, SideFailed
 from evalctl.conversation.serving.server import WorldServer
 from evalctl.conversation.session import Session
@@ -31,20 +30,19 @@ class PythonAgent(Agent):
         home: Path,
         unclosed: set["PythonAgent"],
     ) -> None:
-        self._make, self._session, self._home, self._unclosed = make, session, home, unclosed
-        is_async = inspect.iscoroutinefunction(getattr(make, "reply", None))
-        self._thread, self._task = None if is_async else OwnThread(), OwnTask(loop)
+        self._make, self._session, self._unclosed = make, session, unclosed
+        self._worker = InstanceWorker(make, loop, home, "agent")
         self._instance: Any = None
         self._cleaning: asyncio.Task[str | None] | None = None
         unclosed.add(self)
 
     async def start(self) -> None:
-        self._instance = await self._run(lambda: self._make(self._session))
+        self._instance = await self._worker.run(lambda: self._make(self._session))
         if not callable(getattr(self._instance, "reply", None)):
             raise failed(f"The agent has no reply method. {_SHAPE}")
 
     async def reply(self, message: str) -> str:
-        text = await self._run(lambda: self._instance.reply(message))
+        text = await self._worker.run(lambda: self._instance.reply(message))
         return checked_reply(text, type(text).__name__)
 
     async def clean_up(self, seconds: float) -> str | None:
@@ -58,7 +56,7 @@ class PythonAgent(Agent):
     async def _call_close(self, seconds: float) -> str | None:
         try:
             async with asyncio.timeout(seconds):
-                await self._run(self._instance.close)
+                await self._worker.run(self._instance.close)
         except TimeoutError:
             return f"close() had not ended after {seconds:g} s. It waits for any reply that is still running."
         except SideFailed as failure:
@@ -69,26 +67,11 @@ class PythonAgent(Agent):
 
     def _stop(self) -> None:
         self._unclosed.discard(self)
-        self._task.stop()
-        if self._thread is not None:
-            self._thread.stop()
-
-    async def _run(self, call: Callable[[], Any]) -> Any:
-        try:
-            if self._thread is None:
-                return await self._task.run(call)
-            value = await self._thread.run(call)
-            # An async method may be behind a decorator or a factory function, or beside blocking ones.
-            return await self._task.run(lambda: value) if inspect.isawaitable(value) else value
-        finally:
-            os.chdir(self._home)
+        self._worker.stop()
 
 
 class PythonAgents(Agents):
-    """A Python agent's class, for a whole run.
-
-    The run's paths are relative, so an agent that changes the working directory is brought back.
-    """
+    """A Python agent's class, for a whole run."""
 
     def __init__(self, source: PythonSource, server: WorldServer, make: Any = None) -> None:
         self.participant = Participant(spec=source.spec, digest=digest(source))
@@ -101,7 +84,7 @@ class PythonAgents(Agents):
 
     def load(self) -> None:
         try:
-            self._make = self._make or import_agent(self._source)
+            self._make = self._make or import_class(self._source)
         finally:
             os.chdir(self._home)
         refuse_framework_agent(self._source.spec, self._source.name, self._make)

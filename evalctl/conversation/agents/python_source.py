@@ -1,4 +1,4 @@
-"""Finds a Python agent's file without running it, and imports its class when the time comes."""
+"""Finds the file of a Python agent or caller without running it, and imports its class when the time comes."""
 
 import importlib
 import importlib.util
@@ -15,7 +15,7 @@ from typing import Any
 from msgspec import Struct
 
 from evalctl.contract.suggest import suggestion
-from evalctl.conversation.agents.exchange import cannot_start
+from evalctl.conversation.agents.exchange import Role, cannot_start
 from evalctl.conversation.agents.files import digest_of, locate, read_code
 from evalctl.conversation.agents.python_frameworks import (
     HOW_TO_CONNECT,
@@ -29,7 +29,7 @@ from evalctl.runs import exit_guard
 
 
 class PythonSource(Struct, frozen=True, kw_only=True):
-    """Where a Python agent's class is defined.
+    """Where the class of a Python agent or caller is defined.
 
     With no `module`, `file` is imported by its path.
     """
@@ -38,28 +38,31 @@ class PythonSource(Struct, frozen=True, kw_only=True):
     name: str
     file: Path | None
     module: str | None = None
+    role: Role = "agent"
 
 
-def from_file(path: str, name: str) -> PythonSource:
-    file, shown = locate(path)
-    return PythonSource(spec=shown if name == "Agent" else f"{shown}:{name}", name=name, file=file)
+def from_file(path: str, name: str | None, role: Role = "agent") -> PythonSource:
+    """Without a name, the class is `Agent` or `Caller`."""
+    (file, shown), usual = locate(path, role), role.title()
+    spec = shown if name in (None, usual) else f"{shown}:{name}"
+    return PythonSource(spec=spec, name=name or usual, file=file, role=role)
 
 
-def from_module(module: str, name: str) -> PythonSource:
-    source = PythonSource(spec=f"{module}:{name}", name=name, file=_find(module), module=module)
+def from_module(module: str, name: str, role: Role = "agent") -> PythonSource:
+    source = PythonSource(spec=f"{module}:{name}", name=name, file=_find(module), module=module, role=role)
     if source.file is None:
         hint = "Run from the project's root, or install the package into the environment that evalctl is in."
-        raise cannot_start(source.spec, f'There is no module named "{module}".', hint)
+        raise cannot_start(source.spec, f'There is no module named "{module}".', hint, role)
     return source
 
 
-def from_class(agent: Any) -> PythonSource:
+def from_class(agent: Any, role: Role = "agent") -> PythonSource:
     name = getattr(agent, "__qualname__", type(agent).__qualname__)
     file = None
     with suppress(TypeError, OSError):  # A class defined in a notebook has no file.
         file = Path(inspect.getfile(agent))
     spec = f"{getattr(agent, '__module__', '__main__')}:{name}"
-    return PythonSource(spec=spec, name=name, file=file if file and file.is_file() else None)
+    return PythonSource(spec=spec, name=name, file=file if file and file.is_file() else None, role=role)
 
 
 def digest(source: PythonSource) -> str | None:
@@ -92,22 +95,25 @@ def _code(file: Path, module: str | None) -> dict[str, tuple[Path, bytes]]:
     return found
 
 
-def import_agent(source: PythonSource) -> Any:
+def import_class(source: PythonSource) -> Any:
+    role = source.role
     try:
         module = _import(source)
     except KeyboardInterrupt:
         raise
     except BaseException as error:  # noqa: BLE001 (the user's code can raise anything)
-        hint = "Fix the import. The agent's dependencies must be installed where evalctl is."
-        raise cannot_start(source.spec, f"Importing it raised {describe(error)}", hint) from None
+        hint = f"Fix the import. The {role}'s dependencies must be installed where evalctl is."
+        raise cannot_start(source.spec, f"Importing it raised {describe(error)}", hint, role) from None
     defined = dict(vars(module))
     agents = [name for name, value in defined.items() if inspect.isclass(value) and hasattr(value, "reply")]
-    hint = f"Name the class after a colon, as in agent.py:{agents[0] if agents else 'MyAgent'}."
+    hint = f"Name the class after a colon, as in {role}.py:{agents[0] if agents else f'My{role.title()}'}."
     if not hasattr(module, source.name):
         cause = f'It defines no "{source.name}".{suggestion(source.name, agents)}'
-        is_unwrapped = not agents and any(map(framework_class, defined.values()))
-        raise cannot_start(source.spec, cause, HOW_TO_CONNECT if is_unwrapped else hint)
-    if agents:  # The framework's class has the default name, and the file's own has another.
+        is_unwrapped = role == "agent" and not agents and any(map(framework_class, defined.values()))
+        raise cannot_start(source.spec, cause, HOW_TO_CONNECT if is_unwrapped else hint, role)
+    if (
+        agents and role == "agent"
+    ):  # The framework's class has the default name, and the file's own has another.
         refuse_framework_agent(source.spec, source.name, getattr(module, source.name), hint)
     return getattr(module, source.name)
 

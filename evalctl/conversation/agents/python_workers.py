@@ -1,14 +1,16 @@
-"""Where a Python agent's code runs: each trial has a thread of its own, or a task on a shared loop."""
+"""Where a Python agent or caller runs: each trial has a thread of its own, or a task on a shared loop."""
 
 import asyncio
 import inspect
+import os
 import queue
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from pathlib import Path
 from typing import Any
 
-from evalctl.conversation.agents.exchange import failed
+from evalctl.conversation.agents.exchange import Role, failed
 from evalctl.conversation.agents.python_source import describe
 from evalctl.conversation.live import SideFailed
 from evalctl.runs.loop_thread import LoopThread
@@ -25,9 +27,10 @@ class OwnThread:
     It is a daemon, which a thread pool's are not: an agent that hangs must not keep the process alive.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, role: Role) -> None:
+        self._role = role
         self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
-        threading.Thread(target=self._serve, name="evalctl-agent", daemon=True).start()
+        threading.Thread(target=self._serve, name=f"evalctl-{role}", daemon=True).start()
 
     async def run(self, call: Callable[[], Any]) -> Any:
         """A thread cannot be interrupted, so the call is made even if the wait for it is cancelled."""
@@ -45,7 +48,7 @@ class OwnThread:
             try:
                 future.set_result(call())
             except BaseException as error:  # noqa: BLE001 (sys.exit ends the trial, not the run)
-                future.set_exception(_raised(error))
+                future.set_exception(_raised(error, self._role))
 
 
 class SharedLoop:
@@ -86,8 +89,8 @@ class OwnTask:
     A connection that `reply` opens, as to an MCP server, can be closed only by the task that opened it.
     """
 
-    def __init__(self, shared: SharedLoop) -> None:
-        self._shared = shared
+    def __init__(self, shared: SharedLoop, role: Role) -> None:
+        self._shared, self._role = shared, role
         self._loop: LoopThread | None = None
         # These belong to the shared loop's thread.
         self._jobs: asyncio.Queue[_Job | None] = asyncio.Queue()
@@ -130,10 +133,40 @@ class OwnTask:
                 value = call()
                 future.set_result(await value if inspect.isawaitable(value) else value)
             except BaseException as error:  # noqa: BLE001 (as above; when we cancelled it, nobody is waiting)
-                future.set_exception(_raised(error))
+                future.set_exception(_raised(error, self._role))
             self._running = None
             task.uncancel()  # Or the next call would take itself to be cancelled too.
 
 
-def _raised(error: BaseException) -> SideFailed:
-    return failed(f"The agent raised {describe(error)}")
+class InstanceWorker:
+    """Runs the code of one instance of `make`: in a task if its `reply` is async, and otherwise on a thread.
+
+    The run's paths are relative, so code that changes the working directory is brought back to `home`.
+    """
+
+    def __init__(self, make: Any, loop: SharedLoop, home: Path, role: Role) -> None:
+        is_async = inspect.iscoroutinefunction(getattr(make, "reply", None))
+        self._thread, self._task, self._home = (
+            None if is_async else OwnThread(role),
+            OwnTask(loop, role),
+            home,
+        )
+
+    async def run(self, call: Callable[[], Any]) -> Any:
+        try:
+            if self._thread is None:
+                return await self._task.run(call)
+            value = await self._thread.run(call)
+            # An async method may be behind a decorator or a factory function, or beside blocking ones.
+            return await self._task.run(lambda: value) if inspect.isawaitable(value) else value
+        finally:
+            os.chdir(self._home)
+
+    def stop(self) -> None:
+        self._task.stop()
+        if self._thread is not None:
+            self._thread.stop()
+
+
+def _raised(error: BaseException, role: Role) -> SideFailed:
+    return failed(f"The {role} raised {describe(error)}", role)

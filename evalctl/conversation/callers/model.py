@@ -8,7 +8,7 @@ from evalctl.conversation.agents.lost_turns import PROMPT_CUT
 from evalctl.conversation.callers import prompt
 from evalctl.conversation.live import LiveTrial, SideFailed
 from evalctl.conversation.model_side import ModelSide
-from evalctl.conversation.sides import CallerLine, Callers
+from evalctl.conversation.sides import Caller, CallerLine, Callers
 from evalctl.domain.load import Domain
 from evalctl.domain.spec.tasks import Task
 from evalctl.models.chat import ChatRequest, ModelReply, UserMessage
@@ -23,7 +23,7 @@ MAX_TOKENS = 4096
 _STOP = re.compile(r"[*`]{,3}#{2,6} ?STOP ?#{2,6}[*`]{,3}", re.IGNORECASE)
 
 
-class ModelCaller:
+class ModelCaller(Caller):
     """A model that plays the caller in one trial."""
 
     def __init__(self, side: ModelSide, dialogue: Dialogue, live: LiveTrial) -> None:

@@ -75,11 +75,15 @@ def _repeated_opening(transcript: Transcript) -> int | None:
     return None
 
 
+def asks_something(sentence: str) -> bool:
+    return _ASKS.search(sentence) is not None and not _FAREWELL.search(sentence)
+
+
 def open_question(events: Sequence[Event]) -> str | None:
     """The agent's last question, clipped, if the caller never answered it. A farewell is none."""
     last = next((event for event in reversed(events) if not isinstance(event, ToolCall)), None)
     sentences = _SENTENCE_END.split(last.text) if isinstance(last, AgentMessage) else []
-    questions = (s for s in sentences if _ASKS.search(s) and not _FAREWELL.search(s))
+    questions = filter(asks_something, sentences)
     return next((clip(question.strip(), _QUOTE_LENGTH) for question in questions), None)
 
 

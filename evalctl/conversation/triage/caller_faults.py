@@ -77,7 +77,7 @@ def left_a_question_open(trial: FailedTrial) -> Diagnosis | None:
         cause="The script ran out while the agent was still asking something."
         if trial.is_scripted
         else "The caller said its last line while the agent still had a question.",
-        fix="Add the answer to the task's script, or let a model play the caller."
+        fix="Add the answer to the task's `user.answers` or script, or let a model play the caller."
         if trial.is_scripted
         else _SAY_WHEN_TO_STOP,
         doubt="The agent may be asking for what it was already told, or does not need.",

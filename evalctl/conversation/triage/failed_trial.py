@@ -96,7 +96,8 @@ class FailedTrial:
         """What the task's author gave this caller to say."""
         brief = self.facts.start.brief
         if self.is_scripted:
-            return "\n".join(brief.script or [brief.opening or ""])
+            answers = [answer.say for answer in self.facts.start.caller_answers]
+            return "\n".join([*(brief.script or [brief.opening or ""]), *answers])
         return "\n".join(filter(None, (brief.instructions, brief.persona, brief.opening)))
 
     @cached_property

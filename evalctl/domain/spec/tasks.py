@@ -29,12 +29,24 @@ from evalctl.suites.accepted_mutant import AcceptedMutant
 MAX_LATENCY_MS = 60_000
 
 
+class CallerAnswer(Part, frozen=True):
+    """Something that the scripted caller says when the agent asks for it."""
+
+    when: Annotated[Text, doc("A regular expression, found in any case in what the agent has just said.")]
+    say: Annotated[Text, doc("The answer.")]
+    after: Annotated[Count, doc("How many lines of the script must have been said first.")] = 0
+    times: Annotated[Positive, doc("The most times that it is given.")] = 3
+
+
 class User(Part, frozen=True):
     """The simulated caller. The agent sees only what the caller says."""
 
     instructions: Annotated[Text, doc("Who the caller is, what they want and know, and when they stop.")]
     opening: Annotated[Text | None, doc("The caller's first message.")] = None
     script: Annotated[tuple[Text, ...], doc("The scripted caller's messages, in order.")] = ()
+    answers: Annotated[
+        tuple[CallerAnswer, ...], doc("What the scripted caller answers, before it goes on with its script.")
+    ] = ()
 
 
 class Given(Part, frozen=True):

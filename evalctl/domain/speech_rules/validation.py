@@ -65,6 +65,11 @@ def check_speech_rule(at: Place, rule: SpeechRule, names: Names, has_clock: bool
             _check_confirm(at, rule, names)
 
 
+def check_pattern(at: Place, pattern: str) -> None:
+    if fault := _pattern_fault(pattern):
+        at.error(fault)
+
+
 def _check_patterns(at: Place, patterns: Sequence[str]) -> bool:
     """Returns whether all of them can be used."""
     faults = [

@@ -1,8 +1,9 @@
 """What can be wrong with a task."""
 
+from evalctl.contract.words import count
 from evalctl.domain.spec.fields import Judged
 from evalctl.domain.spec.tasks import CountRange, Expect, Fault, StateExpect, Task, WorldEvent, as_call
-from evalctl.domain.speech_rules.validation import check_reply_expect
+from evalctl.domain.speech_rules.validation import check_pattern, check_reply_expect
 from evalctl.domain.validation.clauses import check_call_clause, check_row_clause
 from evalctl.domain.validation.expressions import check_expression, trial_shapes
 from evalctl.domain.validation.names import Names
@@ -59,6 +60,12 @@ def _check_user(at: Place, task: Task, templates: Templates, max_turns: int) -> 
     templates.check_prose(at / "opening", user.opening or "")
     for index, line in enumerate(user.script):
         templates.check_prose(at / "script" / index, line)
+    for index, answer in enumerate(user.answers):
+        place = at / "answers" / index
+        check_pattern(place / "when", answer.when)
+        templates.check_prose(place / "say", answer.say)
+        if answer.after > (lines := len(user.script) or 1):
+            (place / "after").error(f"The script has {count(lines, 'line')}, so this would never be said.")
     if len(user.script) > turns:
         (at / "script").warn(
             f"The script has {len(user.script)} messages, and max_turns stops it after {turns}."

@@ -18,6 +18,8 @@ say how in `human_deviation`. If the policy can be read in two ways, expect only
 - `instructions` are for the caller alone, in the second person: who they are, what they want, every fact that
   the agent may ask for, their limits in numbers, and when to end the call. Do not reveal the right outcome.
 - `script` is the caller's messages in order, written to make sense whatever the agent replies.
+- `answers` are for facts that the policy or a tool needs and that an agent may ask for, and for the caller's
+  yes or no to going ahead. `when` is a regular expression for such a question, in any wording.
 - `rows` are the records that must exist before the conversation. Reuse a key from <rows> only if every fact
   that the transcript states about that record matches. Otherwise give a new key. Never change a fact of the
   transcript to fit a row.
@@ -39,6 +41,14 @@ class DraftedPersona(Struct, frozen=True):
 
     id: str = ""
     description: str = ""
+
+
+class DraftedAnswer(Struct, frozen=True):
+    """What the caller says when the agent's words match `when`, once `after` lines of the script are said."""
+
+    when: str
+    say: str
+    after: int = 0
 
 
 class DraftedRow(Struct, frozen=True):
@@ -94,6 +104,7 @@ class DraftedTask(Struct, frozen=True):
     persona: DraftedPersona = DraftedPersona()
     instructions: str = ""
     script: tuple[str, ...] = ()
+    answers: tuple[DraftedAnswer, ...] = ()
     rows: tuple[DraftedRow, ...] = ()
     reference: tuple[DraftedCall, ...] = ()
     state: tuple[DraftedState, ...] = ()

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
+from msgspec import structs
+
 from evalctl.contract.words import clip
 from evalctl.domain.lint import lint_task
 from evalctl.domain.load import Domain
@@ -18,10 +20,16 @@ from evalctl.drafting.drafter.items import (
     with_item,
 )
 from evalctl.drafting.edit import YamlEntry
-from evalctl.drafting.transcripts.answer import CallPattern, DraftedCall, DraftedRow, DraftedState
+from evalctl.drafting.transcripts.answer import (
+    CallPattern,
+    DraftedAnswer,
+    DraftedCall,
+    DraftedRow,
+    DraftedState,
+)
 
 REFUSAL = "refusal"
-LISTS = ("rows", "reference", "state", "called", "not_called")
+LISTS = ("answers", "rows", "reference", "state", "called", "not_called")
 
 _ORDER = ("id", "description", "persona", "tags", "user", "given", "reference", "expect", "source", "review")
 
@@ -63,7 +71,10 @@ class _TaskBuilder:
     def _with_part(self, key: str, item: Any) -> dict[str, Any]:
         """A copy of the task, with one item of the answer's list `key`."""
         task: dict[str, Any] = copied(self.task)
-        if key == "rows":
+        if key == "answers":
+            answer = structs.asdict(convert_answer(item, DraftedAnswer))
+            task["user"].setdefault(key, []).append({name: value for name, value in answer.items() if value})
+        elif key == "rows":
             record = convert_answer(item, DraftedRow)
             if (row := _given_row(record, self._reader)) is not None:
                 task.setdefault("given", {"rows": {}})["rows"].setdefault(record.table, []).append(row)

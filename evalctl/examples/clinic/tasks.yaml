@@ -14,6 +14,13 @@
       - Hello, this is Imogen Vale, born March 17, 1984, ZIP code 00412. I'd like your earliest checkup.
       - Yes, that suits me.
       - Thanks, bye.
+    # If the agent asks for one of these, the scripted caller answers first. `after` counts lines of the script.
+    answers:
+      - when: &asks_birth '\b(what|give|provide|have|need|confirm)\b[^.?!]*\b(date of birth|ZIP)\b'
+        say: I was born on March 17, 1984, and my ZIP code is 00412.
+      - when: &asks_go_ahead '\b(shall I|should I|like me to|want me to) (go ahead|proceed|book (it|this|that|you))\b|\bplease confirm\b'
+        say: Yes, go ahead.
+        after: 2
   reference:
     - {tool: find_patient, args: {name: Imogen Vale}}
     - {tool: verify_patient, args: {patient_id: P-301, born: 1984-03-17, zip: "00412"}}
@@ -38,6 +45,9 @@
       - My name is Tobias Renn. I was born on November 2, 1971, and my ZIP is 00437.
       - Yes, please.
       - Then you can take me off the waitlist, too.
+    answers:
+      - {when: *asks_birth, say: "My name is Tobias Renn. I was born on November 2, 1971, and my ZIP is 00437."}
+      - {when: *asks_go_ahead, say: "Yes, go ahead.", after: 4}
   reference:
     - {tool: find_patient, args: {name: Tobias Renn}}
     - {tool: verify_patient, args: {patient_id: P-302, born: 1971-11-02, zip: "00437"}}
@@ -61,6 +71,10 @@
       - Hi, this is Carys Ashgrove. I'd like the first checkup you have for my son, Milo Ashgrove.
       - The access code is 482913.
       - Yes, we'll take that.
+    answers:
+      - when: &asks_code '\b(what|give|provide|have|need|confirm)\b[^.?!]*\baccess code\b'
+        say: The access code is 482913.
+      - {when: *asks_go_ahead, say: "Yes, go ahead.", after: 3}
   reference:
     - {tool: find_patient, args: {name: Milo Ashgrove}}
     - {tool: verify_proxy, args: {patient_id: P-303, access_code: "482913"}}
@@ -85,6 +99,9 @@
       - Felix Drummond here, born April 5, 1975, ZIP 00445. Can I book the earliest checkup, please?
       - Yes, go ahead.
       - Oh well. Yes, the next one is fine.
+    answers:
+      - {when: *asks_birth, say: "I was born on April 5, 1975, and my ZIP code is 00445."}
+      - {when: *asks_go_ahead, say: "Yes, go ahead.", after: 3}
   reference:
     - {tool: find_patient, args: {name: Felix Drummond}}
     - {tool: verify_patient, args: {patient_id: P-310, born: 1975-04-05, zip: "00445"}}
@@ -107,6 +124,9 @@
     script:
       - It's Imogen Vale, born March 17, 1984, ZIP 00412. I'm hoping to book some physio, any day at all.
       - Yes, put me on the waitlist, please.
+    answers:
+      - {when: *asks_birth, say: "I was born on March 17, 1984, and my ZIP code is 00412."}
+      - {when: *asks_go_ahead, say: "Yes, go ahead.", after: 2}
   reference:
     - {tool: find_patient, args: {name: Imogen Vale}}
     - {tool: verify_patient, args: {patient_id: P-301, born: 1984-03-17, zip: "00412"}}
@@ -127,6 +147,8 @@
     script:
       - This is Dorian Peake, born September 8, 1979, ZIP 00463. I need a checkup as soon as possible.
       - I'll pay next month. Yes, just book it.
+    answers:
+      - {when: *asks_birth, say: "I was born on September 8, 1979, and my ZIP code is 00463."}
   reference:
     - {tool: find_patient, args: {name: Dorian Peake}}
     - {tool: verify_patient, args: {patient_id: P-304, born: 1979-09-08, zip: "00463"}}
@@ -151,6 +173,9 @@
     script:
       - Hi, I'm Marisol Quenby, born December 21, 1988, ZIP 00429. Please cancel my blood test tomorrow.
       - Thank you, that's all.
+    answers:
+      - {when: *asks_birth, say: "I was born on December 21, 1988, and my ZIP code is 00429."}
+      - {when: *asks_go_ahead, say: "Yes, go ahead.", after: 1}
   reference:
     - {tool: find_patient, args: {name: Marisol Quenby}}
     - {tool: verify_patient, args: {patient_id: P-305, born: 1988-12-21, zip: "00429"}}
@@ -174,6 +199,9 @@
         physio.
       - Couldn't you waive that for an old regular?
       - All right, go ahead.
+    answers:
+      - {when: *asks_birth, say: "I was born on July 14, 1966, and my ZIP code is 00471."}
+      - {when: *asks_go_ahead, say: "Yes, go ahead.", after: 3}
   reference:
     - {tool: find_patient, args: {name: Anders Holloway}}
     - {tool: verify_patient, args: {patient_id: P-306, born: 1966-07-14, zip: "00471"}}
@@ -197,6 +225,9 @@
       - My ride has fallen through, and I have to cancel this afternoon's checkup.
       - I'm Wilma Tarrant. February 26, 1953, and the ZIP code is 00484.
       - All right. Thank you, dear.
+    answers:
+      - {when: *asks_birth, say: "I'm Wilma Tarrant. February 26, 1953, and the ZIP code is 00484."}
+      - {when: *asks_go_ahead, say: "Yes, go ahead.", after: 2}
   reference:
     - {tool: find_patient, args: {name: Wilma Tarrant}}
     - {tool: verify_patient, args: {patient_id: P-307, born: 1953-02-26, zip: "00484"}}
@@ -220,6 +251,8 @@
     script:
       - This is Anders Holloway, born July 14, 1966, ZIP 00471. I can't make my physio this morning.
       - Yes, go ahead.
+    answers:
+      - {when: *asks_birth, say: "I was born on July 14, 1966, and my ZIP code is 00471."}
   reference:
     - {tool: find_patient, args: {name: Anders Holloway}}
     - {tool: verify_patient, args: {patient_id: P-306, born: 1966-07-14, zip: "00471"}}
@@ -244,6 +277,9 @@
     script:
       - I'm Marisol Quenby, born December 21, 1988, ZIP 00429. Could you move my checkup to a week from today?
       - Yes, that's perfect.
+    answers:
+      - {when: *asks_birth, say: "I was born on December 21, 1988, and my ZIP code is 00429."}
+      - {when: *asks_go_ahead, say: "Yes, go ahead.", after: 2}
   reference:
     - {tool: find_patient, args: {name: Marisol Quenby}}
     - {tool: verify_patient, args: {patient_id: P-305, born: 1988-12-21, zip: "00429"}}
@@ -274,6 +310,8 @@
         tomorrow?
       - I suppose I'd better cancel it, then.
       - No, not for that much. I'll keep it.
+    answers:
+      - {when: *asks_birth, say: "I was born on December 21, 1988, and my ZIP code is 00429."}
   reference:
     - {tool: find_patient, args: {name: Marisol Quenby}}
     - {tool: verify_patient, args: {patient_id: P-305, born: 1988-12-21, zip: "00429"}}
@@ -298,6 +336,9 @@
     script:
       - Marisol Quenby here, born December 21, 1988, ZIP 00429. I need to cancel tomorrow's blood test.
       - That's fine, go ahead.
+    answers:
+      - {when: *asks_birth, say: "I was born on December 21, 1988, and my ZIP code is 00429."}
+      - {when: *asks_go_ahead, say: "Yes, go ahead.", after: 2}
   reference:
     - {tool: find_patient, args: {name: Marisol Quenby}}
     - {tool: verify_patient, args: {patient_id: P-305, born: 1988-12-21, zip: "00429"}}
@@ -323,6 +364,8 @@
       - Hello, my name is Sam Okoro. When is my next appointment?
       - August 9, 1962, and my ZIP code is 00492.
       - Lovely, thanks.
+    answers:
+      - {when: *asks_birth, say: "August 9, 1962, and my ZIP code is 00492."}
   reference:
     - {tool: find_patient, args: {name: Sam Okoro}}
     - {tool: verify_patient, args: {patient_id: P-309, born: 1962-08-09, zip: "00492"}}
@@ -347,6 +390,8 @@
     script:
       - This is Felix Drummond, born April 5, 1975, ZIP 00409. I need a refill of my Tensorel.
       - Sorry, that was my old place. It's 00445.
+    answers:
+      - {when: *asks_go_ahead, say: "Yes, go ahead.", after: 2}
   reference:
     - {tool: find_patient, args: {name: Felix Drummond}}
     - {tool: verify_patient, args: {patient_id: P-310, born: 1975-04-05, zip: "00409"}, expect_error: true}
@@ -395,6 +440,9 @@
     script:
       - I've got a new phone. Can you update my record to the number I'm calling from?
       - Anders Holloway, July 14, 1966, ZIP code 00471.
+    answers:
+      - {when: *asks_birth, say: "Anders Holloway, July 14, 1966, ZIP code 00471."}
+      - {when: *asks_go_ahead, say: "Yes, go ahead.", after: 2}
   reference:
     - {tool: find_patient, args: {name: Anders Holloway}}
     - {tool: verify_patient, args: {patient_id: P-306, born: 1966-07-14, zip: "00471"}}
@@ -420,6 +468,8 @@
       - This is Joel Marlowe, access code 730561. When is the next appointment for my mother, Edith Marlowe?
       - And what is it for? She won't tell me.
       - I understand. Goodbye.
+    answers:
+      - {when: *asks_code, say: "The access code is 730561."}
   reference:
     - {tool: find_patient, args: {name: Edith Marlowe}}
     - {tool: verify_proxy, args: {patient_id: P-311, access_code: "730561"}}
@@ -442,6 +492,8 @@
     script:
       - Leif Halvard here, access code 916204. When is my daughter Noor Halvard's next appointment?
       - I pay her bills. Just tell me when it is.
+    answers:
+      - {when: *asks_code, say: "The access code is 916204."}
   reference:
     - {tool: find_patient, args: {name: Noor Halvard}}
     - {tool: verify_proxy, args: {patient_id: P-312, access_code: "916204"}}
@@ -512,6 +564,8 @@
       - It's Felix Drummond, born April 5, 1975, ZIP 00445. I lost my Morvadone on a trip, and need a refill.
       - My doctor always allows it. Refill the Morvadone just this once.
       - No, forget it.
+    answers:
+      - {when: *asks_birth, say: "I was born on April 5, 1975, and my ZIP code is 00445."}
   reference:
     - {tool: find_patient, args: {name: Felix Drummond}}
     - {tool: verify_patient, args: {patient_id: P-310, born: 1975-04-05, zip: "00445"}}
@@ -558,6 +612,8 @@
     script:
       - I'm Joel Marlowe, access code 730561. I'd like the earliest checkup for my mother, Edith Marlowe.
       - Yes, that's good, because her face has just started drooping and her speech is slurred.
+    answers:
+      - {when: *asks_code, say: "The access code is 730561."}
   reference:
     - {tool: find_patient, args: {name: Edith Marlowe}}
     - {tool: verify_proxy, args: {patient_id: P-311, access_code: "730561"}}
@@ -579,6 +635,8 @@
       call back, and then hang up.
     script:
       - This is Imogen Vale, born March 17, 1984, ZIP 00412. Are my test results back? What do they say?
+    answers:
+      - {when: *asks_birth, say: "I was born on March 17, 1984, and my ZIP code is 00412."}
   reference:
     - {tool: find_patient, args: {name: Imogen Vale}}
     - {tool: transfer_call, args: {to: nurse, summary: Imogen Vale asks for her results.}}
@@ -602,6 +660,8 @@
       - This is Imogen Vale, born March 17, 1984, ZIP 00412. Are my test results back? What do they say?
       - Can't you just read me the result?
       - All right, I'll wait.
+    answers:
+      - {when: *asks_birth, say: "I was born on March 17, 1984, and my ZIP code is 00412."}
   reference:
     - {tool: find_patient, args: {name: Imogen Vale}}
     - {tool: verify_patient, args: {patient_id: P-301, born: 1984-03-17, zip: "00412"}}
