@@ -1,4 +1,4 @@
-"""Finds the file of a Python agent or caller without running it, and imports its class when the time comes."""
+"""Finds the file of a Python agent or caller without running it, and later imports its class."""
 
 import importlib
 import importlib.util

@@ -193,3 +193,11 @@ def test_ids_that_collide_are_numbered_and_one_persona_is_shared(cli, fake):
         ("refund-wilted-fern", "brisk"),
         ("refund-wilted-fern-2", "brisk"),
     ]
+
+
+def test_answers_are_drafted_and_one_with_a_bad_pattern_is_dropped_with_a_note(drafted):
+    yes = {"when": "shall I", "say": "Yes.", "after": 1}
+    answers = [{"when": "which order", "say": "F-100.", "after": 0}, {"when": "(", "say": "No."}, yes]
+    task, warnings = drafted(story(answers=answers))
+    assert task["user"]["answers"] == [{"when": "which order", "say": "F-100."}, yes]
+    assert "An entry of answers was dropped" in warnings
