@@ -11,7 +11,7 @@ class RunKeywords(TypedDict, total=False):
     """The keywords of `evalctl.run`."""
 
     agent: str | PathLike[str] | Callable[..., Any] | None
-    user: str | None
+    user: str | PathLike[str] | Callable[..., Any] | None
     judge: str | None
     agent_headers: Mapping[str, str] | None
     serve: str | int | None
