@@ -218,6 +218,7 @@ def test_with_no_gate_that_could_fail_it_says_so_and_runs_everything(cli, run, g
     assert "W_FAIL_FAST_IDLE" in cli("plan", *run[1:], *FAST, *gates).warnings
     reply = cli(*run, *FAST, *gates)
     assert (reply.exit, "W_FAIL_FAST_IDLE" in reply.warnings, len(sessions(cli))) == (0, True, 12)
+    assert reply.stderr.startswith("--fail-fast cannot stop this run")
 
 
 def test_an_outage_is_no_failure_and_its_resume_still_fails_fast(cli):

@@ -97,7 +97,7 @@ def execute_run(
 def _announce(prepared: PreparedRun, trials: int) -> None:
     """Before the first model call, say what the run may cost, and if nothing could stop it early."""
     for notice in prepared.notices:
-        if notice.code == Code.FAIL_FAST_IDLE and prepared.suite.models and trials:
+        if notice.code == Code.FAIL_FAST_IDLE and trials:
             print_to_stderr(notice.message)
     if prepared.suite.models and ((cost := planned_cost(prepared, trials)).unjudged or trials):
         print_to_stderr(plan_line(cost, trials))
