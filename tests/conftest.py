@@ -1,6 +1,7 @@
 import importlib
 import os
 import pkgutil
+import signal
 import sys
 from pathlib import Path
 
@@ -15,6 +16,12 @@ _INHERITED = ("EVALCTL_", "ANTHROPIC_", "OPENAI_", "AWS_", "SOURCE_DATE_EPOCH", 
 _OFFLINE = Path(__file__).parent / "support" / "offline"
 _MARKER_BY_FIXTURE = {"chromium": "browser", "cluster": "cluster"}
 _MARKER_BY_FOLDER = {"cluster": "cluster", "drills": "drill"}
+
+
+def pytest_configure():
+    """Under nohup, each evalctl that a test starts would ignore SIGHUP too. A handler is not inherited."""
+    if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, lambda *_: None)
 
 
 def pytest_itemcollected(item):
