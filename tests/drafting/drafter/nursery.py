@@ -80,6 +80,7 @@ def rule(quote, id=None, why="", **check):
         "invariants": checks,
         "covered_by": "",
         "why_unchecked": why,
+        "criterion": "",
     }
 
 
