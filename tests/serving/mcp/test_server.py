@@ -149,9 +149,11 @@ def test_trials_whose_clients_never_say_goodbye_leave_nothing_behind(served, htt
                 assert "result" in http.post(f"{url}/mcp", json=message, headers=ACCEPT).json()
             live.close()
         gc.collect()
-        return len(gc.get_objects())
+        # Only of these packages, since asyncio and the caches of URLs keep some hundreds that come and go.
+        modules = (str(type(each).__module__) for each in gc.get_objects())
+        return sum(module.startswith(("evalctl", "mcp", "anyio")) for module in modules)
 
-    warm = objects_after(130)  # Past the size of the caches of URLs.
+    warm = objects_after(5)
     assert objects_after(200) - warm < 100
 
 
