@@ -12,7 +12,6 @@ from evalctl.contract.credentials import MASK, mask_header, mask_url
 from evalctl.contract.errors import EvalctlError, bad_value
 from evalctl.conversation.serving.options import ServingOptions
 from evalctl.models.chat import Effort
-from evalctl.models.choice import fields_used
 from evalctl.models.options import PriceOptions, ProviderOptions
 from evalctl.suites.option import StrPath, option
 from evalctl.suites.option_values import whole_number
@@ -137,4 +136,6 @@ class DomainOptions(CostOptions, PriceOptions, ProviderOptions, ModelOptions, Se
     """Every option that fits a domain alone."""
 
     def fields_used_by_caller(self, spec: object) -> tuple[str, ...]:
+        from evalctl.models.choice import fields_used  # Too slow to import for every verb.
+
         return fields_used(spec, self.provider, self.user_base_url)
