@@ -47,12 +47,37 @@ def test_a_route_leads_to_its_tool(served, http, method, path, tool, args):
         ),
         ({"headers": {"Idempotency-Key": "k", "X-Stars": "4"}}, {"idempotency_key": "k", "stars": 4}),
         ({"headers": {"Origin": "http://localhost", "Authorization": "Bearer dummy"}}, {}),
+        ({"params": "api_key=dummy&auth=dummy&password=dummy&jwt=dummy&stars=4"}, {"stars": 4}),
+        ({"json": {"apiKey": "dummy", "client_id": "dummy", "secret": "dummy", "stars": 4}}, {"stars": 4}),
+        ({"json": {"auth": {"user": "dummy"}, "idempotency_key": "k"}}, {"idempotency_key": "k"}),
     ],
 )
 def test_arguments_come_from_every_part_of_a_request(served, http, sent, args):
     live, url = served.open()
     assert http.post(url + NOTES, **sent).status_code == 201
     assert live.episode.events[0].args == {"order_id": "A1"} | args
+
+
+@pytest.mark.parametrize("body", [b'{"api_key": "dummy", "stars":', b"api_key=dummy", b"dummy\xff"])
+def test_a_body_that_cannot_be_read_is_not_stored(served, http, body):
+    live, url = served.open()
+    assert http.post(url + NOTES, content=body).status_code == 400
+    assert "dummy" not in repr(live.episode.events)
+
+
+def test_a_field_named_like_a_credential_goes_to_the_tool_on_its_route_that_declares_it(tmp_path, http):
+    tools = [
+        routed("start", "POST", "/login"),
+        routed("finish", "POST", "/login", params={"token": {"type": "string"}}),
+    ]
+    with serving(tmp_path, more_tools=tools) as served:
+        live, url = served.open()
+        for body in ({"token": "t", "api_key": "dummy"}, {"api_key": "dummy"}):
+            http.post(f"{url}/login", json=body)
+    assert [(call.tool, call.args) for call in live.episode.events] == [
+        ("finish", {"token": "t"}),
+        ("start", {}),
+    ]
 
 
 def test_text_takes_its_type_for_a_tool_that_coerces_nothing(tmp_path, http):

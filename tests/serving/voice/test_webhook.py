@@ -58,7 +58,8 @@ def test_a_call_that_no_tool_takes_is_still_recorded(served, http):
 
 def test_the_url_names_the_tool_of_bare_arguments_and_of_a_renamed_function(served, http):
     live, url = served.open()
-    for body in (A1, A1 | {"execution_message": "One moment."}, platforms.retell_tool("r", "lookup", A1)):
+    extras = {"execution_message": "One moment.", "api_key": "dummy"}
+    for body in (A1, A1 | extras, platforms.retell_tool("r", "lookup", A1)):
         assert http.post(f"{url}/webhook/get_order", json=body).json()["status"] == "open"
     assert made(live) == [("get_order", A1, True)] * 3
 

@@ -1,5 +1,6 @@
 """Answers a REST request by making one tool call."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from msgspec import structs
@@ -7,11 +8,11 @@ from starlette.responses import Response
 
 from evalctl.contract.words import clip
 from evalctl.conversation.live import CallAnswer
-from evalctl.conversation.serving.rest.arguments import ArgumentReader
+from evalctl.conversation.serving.rest.arguments import ArgumentReader, is_credential
 from evalctl.conversation.serving.rest.openapi import describe
 from evalctl.conversation.serving.rest.request_body import Fields, fields_of_query, sent_in_body
 from evalctl.conversation.serving.rest.responses import json_response, response_to
-from evalctl.conversation.serving.rest.routes import Routes
+from evalctl.conversation.serving.rest.routes import Route, Routes
 from evalctl.conversation.serving.visit import TOO_LARGE, Visit
 from evalctl.domain.compiled import CompiledDomain
 
@@ -35,16 +36,25 @@ class RestApi:
         if not matches:
             return self._about_server(visit) or await self._unknown_route(visit)
         body = TOO_LARGE if visit.body is None else await sent_in_body(request, visit.body)
-        for route, values in (*matches, matches[0]):  # If the arguments fit none, the first says why.
-            reader = self._readers[route.tool]
+        readings = []
+        for route, values in matches:
             free = Fields({name: value for name, value in query.items() if name not in route.fixed_query})
-            args = reader.read(values, free, request.headers.items(), body)
-            if len(matches) == 1 or reader.knows(args):
-                break
+            readings.append(
+                (route, self._readers[route.tool].read(values, free, request.headers.items(), body))
+            )
+        route, args = readings[0] if len(readings) == 1 else self._best(readings)
         answer = await visit.call(route.tool, args)
         if visit.body is None and answer.result.status == 400:
             answer = _reworded(answer, error="The body is too large.", status=413)
         return response_to(answer, self._spec.error_body, route.response)
+
+    def _best(self, readings: Sequence[tuple[Route, Any]]) -> tuple[Route, Any]:
+        """The first tool that the arguments fit. If they fit none, the first says why.
+
+        A tool that declares a field such as `token` goes before one that would drop it as a credential.
+        """
+        fitting = [(route, args) for route, args in readings if self._readers[route.tool].knows(args)]
+        return max(fitting, key=lambda reading: sum(map(is_credential, reading[1])), default=readings[0])
 
     def _about_server(self, visit: Visit) -> Response | None:
         """The answer to a request that is no call, and so needs no trial."""

@@ -17,9 +17,10 @@ _ORDINARY_HEADERS = frozenset(
     {"accept", "authorization", "connection", "cookie", "date", "expect", "from", "host", "origin"}
     | {"priority", "range", "referer", "upgrade", "user-agent", "via", "content-type", "content-length"}
 )
-# The letters of a name under which a client sends its credential in a query or a form.
+# The letters of a name under which a client sends its credential among its arguments.
 _CREDENTIAL = re.compile(
-    r"(access|app|auth|client|oauth|private|subscription|\w*api)?(key|token|secret)|(app|client)id|sig(nature)?"
+    r"(access|app|auth|bearer|client|consumer|oauth|private|secret|session|subscription|\w*api)?"
+    r"(key|token|secret)|(app|client)id|sig(nature)?|auth(orization)?|(api)?passw(or)?d|credentials?|jwt"
 )
 # What a draft calls a body that has no named fields.
 _WHOLE = "body"
@@ -28,6 +29,11 @@ _WHOLE = "body"
 @lru_cache(maxsize=256)
 def _letters(name: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", signs_spelled(name))).lower()
+
+
+def is_credential(name: str) -> bool:
+    """Whether a field that no tool declares is the client's login, which is neither an error nor stored."""
+    return _CREDENTIAL.fullmatch(_letters(name)) is not None
 
 
 class ArgumentReader:
@@ -73,7 +79,7 @@ class ArgumentReader:
         is_text = isinstance(fields, Fields)
         for sent, value in self._unnested(fields) if is_text else fields.items():
             name = self._name(sent, place, args)
-            if name in self._params or not (is_text and _CREDENTIAL.fullmatch(_letters(name))):
+            if name in self._params or not is_credential(name):
                 value = _with_drafted_names(self._properties.get(name), value)
                 args.setdefault(name, self._typed(name, value) if is_text else value)
 

@@ -11,12 +11,11 @@ from starlette.formparsers import MultiPartException
 from starlette.requests import Request
 from starlette.types import Message
 
-from evalctl.contract.words import clip
+from evalctl.contract.words import count
 from evalctl.files.formats import json_reader
 
 _FORMS = ("application/x-www-form-urlencoded", "multipart/form-data")
 _BRACKETED = re.compile(r"([^\[\]]+)((?:\[[^\[\]]*\]){1,10})")
-_QUOTED_LENGTH = 200
 
 
 class Fields(dict[str, Any]):
@@ -30,7 +29,10 @@ def fields_of_query(query: bytes) -> Fields:
 
 
 async def sent_in_body(request: Request, body: bytes) -> Any:
-    """JSON, or the fields of a form. What is neither comes back as text, which no tool takes."""
+    """JSON, or the fields of a form. What is neither comes back as text, which no tool takes.
+
+    That text quotes nothing of the body, which may hold a credential.
+    """
     if not body.strip():
         return {}
     is_form = request.headers.get("content-type", "").lower().startswith(_FORMS)
@@ -39,8 +41,10 @@ async def sent_in_body(request: Request, body: bytes) -> Any:
         if is_form and not body.lstrip().startswith(b"{"):
             return await _form(request, body)
         return json_reader.loads(body.decode(json.detect_encoding(body)))
+    except json.JSONDecodeError as error:
+        return f"<not JSON: {error}>"
     except (ValueError, RecursionError, MultiPartException, HTTPException):
-        return clip(f"<not JSON: {body[:_QUOTED_LENGTH].decode(errors='replace')}>", _QUOTED_LENGTH)
+        return f"<not JSON: {count(len(body), 'byte')}>"
 
 
 async def _form(request: Request, body: bytes) -> Fields:

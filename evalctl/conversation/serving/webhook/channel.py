@@ -10,6 +10,7 @@ from starlette.responses import Response
 
 from evalctl.conversation.recorded.steps import Malformed
 from evalctl.conversation.serving.rest.api import RestApi
+from evalctl.conversation.serving.rest.arguments import is_credential
 from evalctl.conversation.serving.rest.request_body import sent_in_body
 from evalctl.conversation.serving.rest.responses import error_data, json_response
 from evalctl.conversation.serving.rest.routes import Routes
@@ -84,9 +85,13 @@ class Webhook:
 
     def _own_arguments(self, tool: str, args: Any) -> Any:
         mock = self._compiled.tools.get(tool)
-        if mock is None or not isinstance(args, dict) or _SPOKEN_MEANWHILE in mock.params:
+        if mock is None or not isinstance(args, dict):
             return args
-        return {name: value for name, value in args.items() if name != _SPOKEN_MEANWHILE}
+        return {
+            name: value
+            for name, value in args.items()
+            if name in mock.params or not (name == _SPOKEN_MEANWHILE or is_credential(name))
+        }
 
     def _only_result(self, results: Sequence[ToolResult]) -> Any:
         [result] = results
