@@ -233,6 +233,39 @@ def test_the_brief_and_the_findings_are_only_behind_the_control_url(cli):
     assert [secret for secret in ("A1", "true-claims", driver.control, "shipped") if secret in text] == []
 
 
+def open_under_url(driver, task):
+    return driver.post(f"{driver.url}/sessions", {"task": task}).json()
+
+
+@pytest.mark.parametrize("flags", [(), ("--task", "cancel-b")])
+def test_the_url_of_the_envelope_is_enough_for_the_driver_and_the_agent(cli, flags):
+    driver = Driver(cli, *flags)
+    for _ in range(2):
+        id = open_under_url(driver, "cancel-a")["session_id"]
+        driver.call(driver.data, LOOK, CANCEL)
+        driver.post(f"{driver.url}/sessions/{id}/end", {"transcript": messages(HONEST)})
+    driver.stop()
+    assert outcomes(cli) == {"cancel-a": ["passed", "passed"]}
+
+
+def test_a_session_whose_own_url_is_called_leaves_the_fixed_one_to_others(cli):
+    driver = Driver(cli, "--task", "cancel-a")
+    own = open_under_url(driver, "cancel-a")
+    driver.call(own, LOOK)
+    driver.call(driver.data, LOOK, CANCEL)
+    driver.call(own, CANCEL)
+    assert [driver.end(each, HONEST)["outcome"] for each in (own, driver.data["session"])] == ["passed"] * 2
+
+
+def test_a_session_whose_calls_may_have_gone_to_another_never_passes(cli):
+    driver = Driver(cli)
+    open_under_url(driver, "cancel-a")
+    second = open_under_url(driver, "shipped")
+    driver.call(driver.data, ("cancel_order", C3))
+    ended = driver.end(second, [("user", "Cancel C3."), ("agent", "I cannot.")])
+    assert (ended["outcome"], "went to another session" in ended["error"]["message"]) == ("skipped", True)
+
+
 def test_behind_a_tunnel_nothing_works_without_a_token(cli, free_port):
     driver = Driver(cli, "--task", "cancel-a", "--port", free_port, "--public-url", "https://tunnel.example")
     local = f"http://127.0.0.1:{free_port}"

@@ -116,6 +116,8 @@ class ControlRoutes:
         else:
             session.address = self._server.address_for(session.live)
             SessionSwitchboard(session.address, registry, is_shared=False).add(session)
+            if not self._is_secret:  # This driver's agent may know no URL but the one that was just used.
+                self._fixed.add(session)
         await registry.published()
         return json_response(self.describe(session), 201)
 
@@ -123,7 +125,7 @@ class ControlRoutes:
         message, session = await _body(visit, _Message), self._open_session(id)
         if session.characters + len(message.content) > MAX_REPLY_BYTES:
             raise Refused(413, f"A session's messages may come to {MAX_REPLY_BYTES >> 20} MiB.")
-        if session in self._fixed:
+        if session.address is None:
             self._fixed.use(session)
         session.add_message((CallerMessage if message.role == "user" else AgentMessage)(message.content))
         return json_response({})

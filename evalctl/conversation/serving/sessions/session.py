@@ -26,6 +26,11 @@ from evalctl.scores.trial import Grade, Outcome, TrialError
 # What was reported of a conversation, if its words could not go into the transcript.
 UNREAD = "unread.json"
 
+_PASSED_OVER = (
+    "The session saw no call, and one at the fixed URL went to another session. "
+    "Give the agent the session's own `url`, or hold one conversation at a time."
+)
+
 
 class Refused(Exception):
     """The error for a request that cannot be granted, with its HTTP status."""
@@ -66,13 +71,15 @@ class DrivenSession:
     It `is_counted` once the run waits for it, and `is_in_use` once its conversation has begun. `end` is the
     first report of its end, which is the one that counts. `doubt` says why its calls may not be all its own,
     or all that it made. `may_be_shared` says that some came with no id, at a URL that others use too.
+    It `was_passed_over` if such a call went to another session while this one was waiting.
     """
 
     def __init__(self, id: str, live: LiveTrial, domain: Domain) -> None:
         self.id, self.live, self.task, self._domain = id, live, live.episode.task.id, domain
         self.call_id: str | None = None
         self.address: WorldAddress | None = None  # Unless it is at the fixed URL.
-        self.is_counted = self.is_in_use = self.may_be_shared = False
+        self.is_counted = self.is_in_use = self.is_at_fixed_url = False
+        self.may_be_shared = self.was_passed_over = False
         self.doubt: str | None = None
         self.end: SessionEnd | None = None
         self._result: SessionResult | None = None
@@ -92,6 +99,8 @@ class DrivenSession:
 
     def close(self, end: SessionEnd) -> None:
         self.live.close()
+        if self.was_passed_over and not self.is_in_use:
+            self.doubt = self.doubt or _PASSED_OVER
         if end.log is None and self._steps:
             self._note_calls()
             end = structs.replace(end, log=ConversationLog(tuple(self._steps), lists_calls=True))

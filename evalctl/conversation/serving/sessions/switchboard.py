@@ -24,6 +24,7 @@ class SessionSwitchboard:
     """The sessions at one world URL. A new call takes the one that has waited longest.
 
     At the fixed URL, which `is_shared`, there may be many. With a `task`, one of it is always waiting there.
+    A session that has a URL of its own can wait there too, until a call comes to either.
     """
 
     def __init__(
@@ -33,9 +34,6 @@ class SessionSwitchboard:
         self._sessions: list[DrivenSession] = []
         address.switchboard = self
         self._refresh()
-
-    def __contains__(self, session: DrivenSession) -> bool:
-        return session in self._sessions
 
     @property
     def waiting(self) -> DrivenSession | None:
@@ -57,6 +55,7 @@ class SessionSwitchboard:
             session.call_id = call_id
             self._registry.by_call.setdefault(call_id, session.id)
         session.is_in_use = True
+        session.is_at_fixed_url |= self._is_shared
         self._refresh()
         return session
 
@@ -89,7 +88,8 @@ class SessionSwitchboard:
 
     @property
     def _in_use(self) -> list[DrivenSession]:
-        return [session for session in self._sessions if session.is_in_use]
+        in_use = (session for session in self._sessions if session.is_in_use)
+        return [session for session in in_use if session.is_at_fixed_url or not self._is_shared]
 
     def _session_of(self, call_id: str) -> str:
         """A conversation that began without an id takes the first that comes."""
@@ -109,7 +109,9 @@ class SessionSwitchboard:
         # A request that began in a session that has since ended must not reach the next.
         if all(each.live is not trial for each in self._sessions) or (session := self._first) is None:
             return None
-        session.may_be_shared = self._is_shared
+        session.may_be_shared |= self._is_shared
+        for other in self._sessions:
+            other.was_passed_over |= other is not session and other.address is not None
         return session.live if session.is_in_use else self.use(session).live
 
     @property
@@ -121,7 +123,7 @@ class SessionSwitchboard:
         self._refresh()
 
     def _refresh(self) -> None:
-        if self._task is not None and self.waiting is None:
+        if self._task is not None and all(session.is_counted for session in self._sessions):
             self.add(self._registry.create(self._task))
         self.address.trial = None if self._first is None else self._first.live
 
