@@ -1,6 +1,6 @@
 """`suite.json` and a line of `cases.jsonl`. Keys that are not listed here are kept, and hashed."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
@@ -34,10 +34,17 @@ class Runner(Program, frozen=True, kw_only=True):
     stdin: str = ""
 
 
+class PlantedTest(Struct, frozen=True, forbid_unknown_fields=True):
+    """A file with one test that must fail. In `text`, `$EVALCTL_PLANTED_TEST` stands for that test's name."""
+
+    path: Text
+    text: Text
+
+
 class ScorerEntry(Program, frozen=True, kw_only=True):
     """One item of a suite's `scorers`.
 
-    Only `command` and `tests` run a program. The last three keys are for `tests` alone.
+    Only `command` and `tests` run a program. The keys from `protect` on are for `tests` alone.
     """
 
     name: str
@@ -49,6 +56,10 @@ class ScorerEntry(Program, frozen=True, kw_only=True):
     protect: tuple[Text, ...] | None = None
     also_protect: tuple[Text, ...] = ()
     output_regex: str = ""
+    fail_on_protected: bool | UnsetType = UNSET
+    report: bool | UnsetType = UNSET
+    rule: Literal["strict", "swe-bench"] | UnsetType = UNSET
+    plant: PlantedTest | UnsetType = UNSET
 
 
 class SandboxSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -90,6 +101,8 @@ class CaseRecord(Struct, frozen=True, kw_only=True):
     expect: dict[str, Any] = {}
     hidden: str = ""
     solution: str = ""
+    fail_to_pass: tuple[Text, ...] = ()
+    pass_to_pass: tuple[Text, ...] = ()
     description: Any = ""
     tags: tuple[Text, ...] = ()
     critical: bool = False

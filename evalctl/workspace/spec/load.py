@@ -29,7 +29,7 @@ from evalctl.workspace.trees.suite_trees import SuiteTree, SuiteTreeReader
 
 # How JSON starts when it was indented over several lines.
 _SPREAD_OUT = re.compile(r'\s*(?:\[\s*\{|\{ *\n\s*")')
-_ANSWERS = ("expect", "hidden", "solution", "accepted_mutants")
+_ANSWERS = ("expect", "hidden", "solution", "accepted_mutants", "fail_to_pass", "pass_to_pass")
 _NOT_INPUTS = (*_ANSWERS, "id", "workspace", "diff", "tags", "critical", "description")
 
 
@@ -121,6 +121,8 @@ class LoadedWorkspaceSuite:
         held_to = [case.spec.expect, case.hidden and case.hidden.digest, self._shared_hashes[1]]
         if self.config.has_scorer("command") and case.solution:  # That scorer is given the solution.
             held_to.append(case.solution.digest)
+        if case.spec.fail_to_pass or case.spec.pass_to_pass:
+            held_to.append([sorted(case.spec.fail_to_pass), sorted(case.spec.pass_to_pass)])
         return short_hash([given, case.fixture.digest, diff, self._shared_hashes[0]]), short_hash(held_to)
 
     def runner_record(self, case: LoadedCase) -> dict[str, Any]:
