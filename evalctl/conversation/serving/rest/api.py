@@ -12,7 +12,7 @@ from evalctl.conversation.serving.rest.arguments import ArgumentReader, is_crede
 from evalctl.conversation.serving.rest.openapi import describe
 from evalctl.conversation.serving.rest.request_body import Fields, fields_of_query, sent_in_body
 from evalctl.conversation.serving.rest.responses import json_response, response_to
-from evalctl.conversation.serving.rest.routes import Route, Routes
+from evalctl.conversation.serving.rest.routes import Routes, ToolRoute
 from evalctl.conversation.serving.visit import TOO_LARGE, Visit
 from evalctl.domain.compiled import CompiledDomain
 
@@ -48,7 +48,7 @@ class RestApi:
             answer = _reworded(answer, error="The body is too large.", status=413)
         return response_to(answer, self._spec.error_body, route.response)
 
-    def _best(self, readings: Sequence[tuple[Route, Any]]) -> tuple[Route, Any]:
+    def _best(self, readings: Sequence[tuple[ToolRoute, Any]]) -> tuple[ToolRoute, Any]:
         """The first tool that the arguments fit. If they fit none, the first says why.
 
         A tool that declares a field such as `token` goes before one that would drop it as a credential.
