@@ -167,4 +167,10 @@ def _growing(
 def _tally(results: Results) -> str:
     passed, graded = sum(case.passes for case in results.cases), sum(case.graded for case in results.cases)
     skipped = results.scores.skipped_trials
-    return f" Trials: {passed:,} passed, {graded - passed:,} failed, {skipped:,} not graded."
+    tally = f" Trials: {passed:,} passed, {graded - passed:,} failed, {skipped:,} not graded."
+    if skipped == sum(group.trials for group in results.trial_errors):
+        return tally
+    return (
+        f"{tally} Every task needs as many sessions as the one that has most, and at least -k. "
+        f"To complete the run, serve again with --run-id {results.run_id}."
+    )

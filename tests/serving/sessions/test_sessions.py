@@ -162,6 +162,14 @@ def test_a_session_that_is_open_at_the_stop_keeps_its_calls_and_never_passes(cli
     assert events(cli) == ["get_order", "cancel_order"]
 
 
+@pytest.mark.parametrize(("tasks", "is_short"), [("aab", True), ("ab", False)])
+def test_the_stop_says_when_a_task_is_short_of_sessions(cli, tasks, is_short):
+    driver = Driver(cli)
+    for letter in tasks:
+        driver.hold(None, f"cancel-{letter}")
+    assert ("serve again with --run-id r" in driver.stop().stderr) == is_short
+
+
 def test_with_no_session_no_run_is_kept(cli):
     assert Driver(cli, "--task", "cancel-a").stop().exit == 0
     assert list((cli.cwd / "evals/runs").iterdir()) == []
