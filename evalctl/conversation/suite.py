@@ -18,7 +18,7 @@ from evalctl.conversation.serving.server import WorldServer
 from evalctl.conversation.serving.warnings import serving_warnings
 from evalctl.conversation.sides import Agents, Callers
 from evalctl.conversation.transcript import TRANSCRIPT, Transcript
-from evalctl.conversation.wiring import no_contact
+from evalctl.conversation.wiring import may_need_a_call, no_contact
 from evalctl.domain.episode import Episode
 from evalctl.domain.grading import grader as grading
 from evalctl.domain.load import Domain
@@ -79,6 +79,9 @@ class ConversationSuite(DomainTrials):
         self._domain, self._agents, self._callers, self._timeout = domain, agents, callers, timeout
         self._prices, self._server = prices, server
         self._tools_json = canonical_json(domain.tool_schemas)
+        self._must_make_a_call = agents.uses_served_world and any(
+            may_need_a_call(domain.task(case.id)) for case in cases
+        )
         # The agent that `check` started goes on to play its trial, so no instance is ever made in vain.
         self._checked: dict[str, ConversationLoop] = {}
 
@@ -125,7 +128,7 @@ class ConversationSuite(DomainTrials):
 
     def _graded(self, episode: Episode, transcript: Transcript, *, halt: bool = False) -> Graded:
         graded = graded_transcript(episode, transcript, halt=halt)
-        if not self._agents.uses_served_world:
+        if not self._must_make_a_call:
             return graded
         missed = no_contact(episode.task, transcript, graded.grade, self._server.addresses)
         return structs.replace(graded, no_contact=missed)

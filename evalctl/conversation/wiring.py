@@ -18,6 +18,13 @@ _AGENT_ERRORS = (Code.AGENT_FAILED, Code.AGENT_TIMEOUT)
 _NEED_CALLS = ("called", "state", "end_state")
 
 
+def may_need_a_call(task: Task) -> bool:
+    """False if a right agent can be known to make none. With no reference, that rests on what is expected."""
+    if task.reference is not None:
+        return bool(task.reference or task.expect.called)
+    return any(part.called or part.state or part.assertions or part.python for _, part in task.expect.parts())
+
+
 def no_contact(task: Task, transcript: Transcript, grade: Grade, book: AddressBook) -> NoContact | None:
     """None if the agent made a call, or if the trial gave it no chance to."""
     error = transcript.error

@@ -53,7 +53,7 @@ class Graded(Struct, frozen=True):
     `halt` says that later trials would fail in the same way, so none should start. `provenance` goes
     into the case's entry in the manifest. `derived` names the artifacts that no grade rests on, so that
     damage to one never costs a trial. `hashes` are those of files that need not be read to learn them.
-    `no_contact` is set only by a suite that was prepared with `needs_contact`.
+    `no_contact` is set only by a suite with `needs_contact`, and only if one of its cases needs a call.
 
     An attempt is `interrupted` if an outage or the cap stopped it, so that the next can go on from its
     journal. `never_rerolled` says that the agent can be replayed from that journal, and that all which the

@@ -65,7 +65,7 @@ class PreparedSuite(Struct, frozen=True, kw_only=True):
     the run could not start here: `run` raises it, and `plan` shows it. `priced` adds a call's cost.
     `code_files` lists the agent's own code, which is not in the suite's snapshot. `judge` is among the
     participants and the models too. `max_jobs` lowers `--jobs`. With `needs_contact`, no grade counts until a
-    trial has made a call.
+    trial has made a call, unless no case needs one.
     """
 
     runnable: Suite

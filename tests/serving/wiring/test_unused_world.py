@@ -45,11 +45,25 @@ def test_the_run_stops_after_three_trials_that_needed_a_call(cli):
     assert error["resume_command"].startswith("evalctl run --resume r --agent agent.py")
 
 
-@pytest.mark.parametrize("tasks", ["cancel-a", "shipped", "a-joke", "a-joke,a-song"])
+@pytest.mark.parametrize("tasks", ["cancel-a", "shipped", "a-joke,shipped"])
 def test_a_run_too_short_to_be_stopped_is_not_green_either(cli, tasks):
-    error = stopped(play(cli, UNTIL_WIRED, "--tasks", tasks, domain=REFUSALS_FIRST))
+    stopped(play(cli, UNTIL_WIRED, "--tasks", tasks, domain=REFUSALS_FIRST))
     assert set(verdicts(cli).values()) == {"skipped"}
-    assert ("include a task that needs a call" in error["hint"]) == tasks.startswith("a-")
+
+
+@pytest.mark.parametrize("domain", [REFUSALS_FIRST, REFUSALS_FIRST.replace(" reference: [],", "")])
+def test_where_no_selected_task_needs_a_call_the_grades_stand_with_a_warning(cli, domain):
+    reply = play(
+        cli, UNTIL_WIRED, "--tasks", "a-joke,a-song", "-k", "2", "--fail-under", "100", domain=domain
+    )
+    assert (reply.exit, set(verdicts(cli).values())) == (0, {"passed"})
+    assert "W_NO_TOOL_CALLS" in json.dumps(cli.read_json("evals/runs/r/results.json")["warnings"])
+
+
+def test_with_no_reference_a_check_of_the_world_may_need_a_call(cli):
+    domain = SHOP.replace("    reference: [{tool: get_order, args: {id: C3}}]\n", "")
+    error = stopped(play(cli, UNTIL_WIRED, "--tasks", "shipped", domain=domain))
+    assert "include a task that needs a call" in error["hint"]
 
 
 def test_no_later_command_turns_it_green(cli):
