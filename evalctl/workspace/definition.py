@@ -18,7 +18,7 @@ from evalctl.runs.record import RunRecord, SuiteIdentity
 from evalctl.runs.suite import Graded
 from evalctl.runs.upstream import UPSTREAM_CONVENTIONS
 from evalctl.scores.cases import Case
-from evalctl.suites.definition import Definition, PreparedSuite
+from evalctl.suites.definition import Definition, PendingItem, PreparedSuite
 from evalctl.suites.diagnosis import Diagnoser
 from evalctl.suites.options import RunOptions, default_jobs, is_acknowledged, untrusted
 from evalctl.workspace.options import SPOOLCTL, WorkspaceOptions
@@ -54,6 +54,10 @@ class WorkspaceDefinition(Definition):
         cases = sorted((c.id, c.inputs, c.grading, suite.cases[c.id].record_hash) for c in self.cases)
         self.hash = hash_value([suite.config.written, suite.scripts.digest, cases])
         self.notices = _warnings(suite)
+        file = suite.config.files.name(suite.config.spec.cases)
+        self.pending = tuple(
+            PendingItem("case", c.id, file, c.number) for c in suite.cases.values() if c.spec.review
+        )
         self.sandbox = None if (kind := suite.config.spec.sandbox.kind) == "none" else kind
 
     def confined(self, options: RunOptions) -> Self:
@@ -124,7 +128,7 @@ class WorkspaceDefinition(Definition):
         def plan_fields(case: Case) -> dict[str, Any]:
             return {
                 "runner": self.suite.config.written["runner"] | override,
-                "workspace": {"source": self.suite.cases[case.id].spec.workspace},
+                "workspace": {"source": self.suite.cases[case.id].record["workspace"]},
                 "scorers": tuple(self.suite.config.written.get("scorers") or ()),
                 "provenance": inferctl.plan_provenance,
             }

@@ -17,6 +17,7 @@ from evalctl.workspace.trees.replicas import replicate
 from evalctl.workspace.trials.kept_work import PathUnavailable, kept_entries, score_kept_work
 from evalctl.workspace.trials.resources import RunResources, store_inputs
 from evalctl.workspace.trials.scoring import WorkChanged
+from evalctl.workspace.trials.setups import SetupFailed
 
 
 class WorkspaceRegrader(WorkspaceSuiteBase):
@@ -70,5 +71,7 @@ async def _score(
         raise CannotRegrade(
             f"{path} is no longer as the runner left it: it was changed or removed."
         ) from None
+    except SetupFailed as failure:
+        raise CannotRegrade(str(failure)) from None
     except PathUnavailable as cause:
         raise CannotRegrade(f"{cause}. Create that directory.") from None

@@ -34,8 +34,14 @@ from evalctl.workspace.spec.formats import Runner
 from evalctl.workspace.spec.load import LoadedWorkspaceSuite
 from evalctl.workspace.trials.confinement import Confinement
 from evalctl.workspace.trials.kept_work import PathUnavailable, score_kept_work
-from evalctl.workspace.trials.resources import RunResources, refusing_changed_files, run_and_close
+from evalctl.workspace.trials.resources import (
+    RunResources,
+    refusing_changed_files,
+    run_and_close,
+    variables_of,
+)
 from evalctl.workspace.trials.scoring import WorkChanged, can_be_rescored
+from evalctl.workspace.trials.setups import SetupFailed
 from evalctl.workspace.trials.trial import WorkspaceTrial
 
 _RESTORE = "Restore it, or start a new run."
@@ -56,9 +62,9 @@ class WorkspaceSuiteBase:
         remove_abandoned_scratch()
 
     def noop_passes(self, case: Case) -> bool | None:
-        if self._suite.runs_scorers:
-            return None
         loaded = self._suite.cases[case.id]
+        if self._suite.runs_scorers or loaded.spec.setup:
+            return None
         untouched = TreeManifest(".", loaded.fixture.entries)
         evidence = WorkspaceEvidence(loaded.spec.expect, "", RunnerReport(exit_code=0), untouched, untouched)
         return satisfies(self._suite.config.scorers, evidence)
@@ -150,14 +156,23 @@ class WorkspaceSuite(WorkspaceSuiteBase):
                 return True
         except IncompleteTrial:
             pass
+        except SetupFailed as failure:
+            message = f'The work of case "{case.id}" is kept, and cannot be scored yet. {failure}'
+            raise EvalctlError(Code.SCORER_FAILED, message, "Remove the cause, and resume.") from None
         except PathUnavailable as cause:
             message = f'The work of case "{case.id}" cannot be scored: {cause}.'
             raise EvalctlError(Code.SCORER_FAILED, message, "Create that directory.") from None
         return False
 
     def _trial(self, resources: RunResources, case: Case, folder: Path) -> WorkspaceTrial:
-        return WorkspaceTrial(resources, self._suite.cases[case.id], folder, self._runner.timeout_seconds)
+        return WorkspaceTrial(resources, self._suite.cases[case.id], folder, self._timeout(case))
+
+    def _timeout(self, case: Case) -> float:
+        return self._suite.cases[case.id].spec.timeout_seconds or self._runner.timeout_seconds
 
     async def _launch(self, resources: RunResources, attempt: Attempt, paths: ProgramPaths) -> ProcessResult:
         await self._inferctl.capture(attempt.folder)
-        return await resources.run_program(self._runner, paths, self._runner.timeout_seconds, attempt)
+        own = variables_of(self._suite.cases[attempt.case.id], paths)
+        return await resources.run_program(
+            self._runner, paths, self._timeout(attempt.case), attempt, variables=own
+        )

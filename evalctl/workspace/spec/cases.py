@@ -16,8 +16,17 @@ from evalctl.files.hashing import short_hash
 from evalctl.files.shape import Flaw, flaws
 from evalctl.files.suite_files import SuiteFiles
 from evalctl.workspace.scorers import EXPECT_KEYS, SCORERS
-from evalctl.workspace.spec.config import SuiteConfig, decomposed_accents, misspelt_keys
-from evalctl.workspace.spec.formats import CaseRecord, without_nulls
+from evalctl.workspace.spec.case_settings import PENDING, foreign_settings, setting_flaws
+from evalctl.workspace.spec.config import SuiteConfig, decomposed_accents
+from evalctl.workspace.spec.formats import CaseRecord, GitFixture, without_nulls
+from evalctl.workspace.spec.unread_keys import unread_keys
+
+_PATH_NOUNS = {
+    "workspace": "directory",
+    "diff": "file",
+    "hidden": "directory or patch",
+    "solution": "directory or patch",
+}
 
 
 class CheckedCase(Struct, frozen=True, kw_only=True):
@@ -35,10 +44,10 @@ class CheckedCase(Struct, frozen=True, kw_only=True):
 
 
 def hashed_part(record: Any) -> Any:
-    """Accepting a mutant changes no hash, and so no default id, which the mutant's own id starts with."""
+    """Accepting a mutant or a review changes no hash, and so no default id, which starts a mutant's."""
     if not isinstance(record, dict):
         return record
-    return {key: value for key, value in record.items() if key != "accepted_mutants"}
+    return {k: v for k, v in record.items() if k != "accepted_mutants" and (k, v) != ("review", PENDING)}
 
 
 def case_id(record: Any) -> str:
@@ -50,15 +59,22 @@ def check_case(record: Any, config: SuiteConfig) -> CheckedCase:
     id, plain = case_id(record), without_nulls(record)
     if not isinstance(plain, dict):
         return CheckedCase(id=id, flaws=(((), 'A case must be a JSON object, with "task" and "workspace".'),))
+    foreign = foreign_settings(plain)
+    plain = {key: value for key, value in plain.items() if key not in foreign}
     if found := _flaws(plain, CaseRecord):
-        return CheckedCase(id=id, flaws=(*found, *misspelt_keys(plain, CaseRecord)))
+        return CheckedCase(id=id, flaws=(*found, *unread_keys(plain, CaseRecord, may_be_read=True)))
     if id.isspace() or "\0" in id:
         return CheckedCase(id=id, flaws=((("id",), "No command line can name this id. Use visible text."),))
     spec = msgspec.convert(plain, CaseRecord)
-    if found := [*_expect_flaws(spec.expect, config), *_path_flaws(spec, config)]:
+    if found := [
+        *_expect_flaws(spec.expect, config),
+        *_path_flaws(spec, config),
+        *setting_flaws(spec, config),
+    ]:
         close = (nearest(key, EXPECT_KEYS) for key in spec.expect if key not in EXPECT_KEYS)
         return CheckedCase(id=id, flaws=tuple(found), did_you_mean=next(filter(None, close), None))
-    warnings = (*misspelt_keys(plain, CaseRecord), *decomposed_accents(plain), *_warnings(spec, config))
+    unread = unread_keys(plain, CaseRecord, may_be_read=config.has_scorer("command"))
+    warnings = (*foreign.values(), *unread, *decomposed_accents(plain), *_warnings(spec, config))
     return CheckedCase(id=id, spec=spec, warnings=warnings)
 
 
@@ -90,12 +106,13 @@ def _expect_flaws(expect: dict[str, Any], config: SuiteConfig) -> list[Flaw]:
 
 
 def _path_flaws(spec: CaseRecord, config: SuiteConfig) -> Iterator[Flaw]:
-    for key in ("workspace", "diff", "hidden", "solution"):
-        if not (reference := getattr(spec, key)):
+    workspace = None if isinstance(spec.workspace, GitFixture) else posixpath.normpath(spec.workspace)
+    for key, noun in _PATH_NOUNS.items():
+        if not (reference := getattr(spec, key)) or isinstance(reference, GitFixture):
             continue
-        if fault := _path_fault(config.files, reference, "file" if key == "diff" else "directory"):
+        if fault := _path_fault(config.files, reference, noun):
             yield (key,), fault
-        elif key != "workspace" and posixpath.normpath(reference) == posixpath.normpath(spec.workspace):
+        elif key != "workspace" and posixpath.normpath(reference) == workspace:
             yield (key,), "This is the workspace itself, which the runner sees. Use another directory."
 
 
@@ -106,7 +123,7 @@ def _path_fault(files: SuiteFiles, reference: str, noun: str) -> str | None:
         path = files.locate(reference)
     except EvalctlError as error:
         return f'"{reference}": {error.problems[0].message}'
-    if os.path.isfile(path) if noun == "file" else os.path.isdir(path):
+    if (noun != "directory" and os.path.isfile(path)) or (noun != "file" and os.path.isdir(path)):
         return None
     advice = "Write paths with /." if "\\" in reference else "Paths start at the suite's directory."
     return f'There is no {noun} "{reference}". {advice}'
@@ -125,6 +142,8 @@ def _warnings(spec: CaseRecord, config: SuiteConfig) -> Iterator[Flaw]:
 
 
 def _bare_directories(spec: CaseRecord, config: SuiteConfig) -> Iterator[Flaw]:
+    if isinstance(spec.workspace, GitFixture):
+        return
     globs = spec.expect.get("files_forbidden") or ()
     for index, glob in enumerate(globs):
         is_covered = glob.endswith("/") or any(other.startswith(f"{glob}/") for other in globs)

@@ -24,6 +24,7 @@ from evalctl.workspace.scorers import SCORER_NAMES, SCORERS
 from evalctl.workspace.scorers.program import verdict_file
 from evalctl.workspace.scorers.protocol import Scorer
 from evalctl.workspace.spec.formats import SUITE_FILE, Runner, ScorerEntry, SuiteFile, without_nulls
+from evalctl.workspace.spec.unread_keys import keys_of_other_scorers, unread_keys
 
 _BETWEEN_VALUES = re.compile(r"[\s,:]*")
 _NUMBERS = ("timeout_seconds", "max_output_bytes")
@@ -88,14 +89,6 @@ def read_scorers(snapshot: Path) -> tuple[ScorerEntry, ...]:
     return _active_scorers(listed)
 
 
-def misspelt_keys(written: dict[str, Any], shape: type[Struct], at: Keys = ()) -> Iterator[Flaw]:
-    """Unknown keys are allowed, but one that resembles a key which is absent is probably a typo."""
-    absent = [name for name in shape.__struct_fields__ if name not in written]
-    for key in written:
-        if key not in shape.__struct_fields__ and (close := nearest(key, absent)):
-            yield (*at, key), f'evalctl does not read "{key}". Did you mean "{close}"?'
-
-
 def _active_scorers(listed: tuple[ScorerEntry, ...]) -> tuple[ScorerEntry, ...]:
     """Only a scorer that runs a program shows its id in a result, as in upstream evalctl's."""
     every = (ScorerEntry(name=name) for name, scorer in SCORERS.items() if not scorer.runs_program)
@@ -157,10 +150,12 @@ def decomposed_accents(record: dict[str, Any]) -> Iterator[Flaw]:
 
 def _warnings(plain: dict[str, Any], spec: SuiteFile) -> Iterator[Flaw]:
     yield from decomposed_accents(plain)
-    yield from misspelt_keys(plain, SuiteFile)
-    yield from misspelt_keys(plain["runner"], Runner, ("runner",))
+    may_be_read = any(entry.name == "command" for entry in spec.scorers)
+    yield from unread_keys(plain, SuiteFile, may_be_read=may_be_read)
+    yield from unread_keys(plain["runner"], Runner, ("runner",), may_be_read=may_be_read)
     for index, item in enumerate(plain.get("scorers", ())):
-        yield from misspelt_keys(item, ScorerEntry, ("scorers", index))
+        yield from unread_keys(item, ScorerEntry, ("scorers", index), may_be_read=may_be_read)
+        yield from keys_of_other_scorers(item, ("scorers", index))
     if spec.runner.stdin not in ("", "task"):
         yield ("runner", "stdin"), 'Only "task" has a meaning here, so the runner gets no input.'
 

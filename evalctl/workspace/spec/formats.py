@@ -88,21 +88,41 @@ class SuiteFile(Struct, frozen=True, kw_only=True):
     sandbox: SandboxSettings = SandboxSettings()
 
 
+class GitFixture(Struct, frozen=True, forbid_unknown_fields=True):
+    """A fixture that is the files of one commit, with no history. `repo` is a path on this machine."""
+
+    repo: Annotated[str, Meta(pattern=r"^[^\x00]+$")]
+    commit: Annotated[str, Meta(pattern=r"^[^\x00]+$")]
+
+
+class CaseProgram(Program, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """A case's own `setup` or test command. In a sandbox it has the network only if it asks."""
+
+    timeout_seconds: Seconds | None = None
+    network: bool | None = None
+
+
 class CaseRecord(Struct, frozen=True, kw_only=True):
     """One case, as a line of `cases.jsonl` gives it.
 
-    `workspace`, `hidden` and `solution` are directories and `diff` a file, relative to the suite.
+    Paths are relative to the suite. `workspace` is a directory or a commit, `hidden` and `solution` are each
+    a directory or a patch, and `diff` is a file. `timeout_seconds` is the runner's.
     """
 
     id: str | int = ""
     task: str
-    workspace: Text
+    workspace: Text | GitFixture
     diff: str = ""
     expect: dict[str, Any] = {}
     hidden: str = ""
     solution: str = ""
     fail_to_pass: tuple[Text, ...] = ()
     pass_to_pass: tuple[Text, ...] = ()
+    setup: CaseProgram | None = None
+    env: dict[str, str] = {}
+    tests: CaseProgram | None = None
+    timeout_seconds: Seconds | None = None
+    review: Literal["pending"] | None = None
     description: Any = ""
     tags: tuple[Text, ...] = ()
     critical: bool = False

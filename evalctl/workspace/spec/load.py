@@ -23,8 +23,10 @@ from evalctl.workspace.runners.command_line import suite_paths
 from evalctl.workspace.scorers import EXPECT_KEYS, SCORERS
 from evalctl.workspace.spec.cases import check_case, hashed_part
 from evalctl.workspace.spec.config import SuiteConfig
-from evalctl.workspace.spec.formats import SUITE_FILE, CaseRecord
-from evalctl.workspace.trees.listing import path_and_parents, with_parents
+from evalctl.workspace.spec.formats import SUITE_FILE, CaseRecord, GitFixture
+from evalctl.workspace.trees.derived import DerivedTrees, PatchTree
+from evalctl.workspace.trees.git import GitFailed
+from evalctl.workspace.trees.listing import path_and_parents, real_path, with_parents
 from evalctl.workspace.trees.suite_trees import SuiteTree, SuiteTreeReader
 
 # How JSON starts when it was indented over several lines.
@@ -66,26 +68,49 @@ class LoadedWorkspaceSuite:
         self.name = spec.name or _default_name(files)
         self.runs_scorers = any(SCORERS[entry.name].runs_program for entry in config.scorers)
         answers = [path for line in lines for path in (line.spec.hidden, line.spec.solution) if path]
-        reader = SuiteTreeReader(files, [*answers, *([spec.cases] if spec.hide_expect else [])])
+        fixtures = {line.spec.workspace for line in lines}
+        repos = {str(real_path(files.directory / f.repo)) for f in fixtures if isinstance(f, GitFixture)}
+        reader = SuiteTreeReader(files, [*answers, *([spec.cases] if spec.hide_expect else [])], repos)
+        self._derived = DerivedTrees(files)
         self.cases = {line.id: self._with_files(line, reader) for line in lines}
         self._runner_paths = suite_paths(spec.runner)
-        self._scorer_paths = {path for entry in config.scorers for path in suite_paths(entry)}
-        given = {posixpath.normpath(p) for line in lines for p in (line.spec.workspace, line.spec.diff) if p}
+        self._scorer_paths = {
+            path
+            for entry in (*config.scorers, *filter(None, (line.spec.tests for line in lines)))
+            for path in suite_paths(entry)
+        }
+        paths = (*fixtures, *(line.spec.diff for line in lines))
+        given = {posixpath.normpath(path) for path in paths if path and isinstance(path, str)}
         claimed = given - with_parents(self._runner_paths)
         self.scripts = reader.remainder(
             [SUITE_FILE, spec.cases, *claimed], self._runner_paths | self._scorer_paths
         )
-        self._directories = tuple(reader.directories.values())
+        self._directories = (*reader.directories.values(), *self._derived.trees.values())
+        self.repositories = tuple(self._derived.repositories.values())
         if reader.problems:
             raise invalid(reader.problems[:MAX_PROBLEMS], Code.CASE_INVALID)
 
     def _with_files(self, line: CaseLine, reader: SuiteTreeReader) -> LoadedCase:
-        spec = line.spec
+        spec, files, derived = line.spec, self.config.files, self._derived
+
+        def tree(key: str, fixture: SuiteTree | None = None) -> SuiteTree:
+            given = getattr(spec, key)
+            try:
+                if isinstance(given, GitFixture):
+                    return derived.commit(given.repo, given.commit)
+                is_patch = fixture is not None and files.locate(given).is_file()
+                return derived.patch(given, fixture) if fixture and is_patch else reader.directory(given)
+            except GitFailed as failure:
+                raise invalid([self.problem(line, ((key,), str(failure)))], Code.CASE_INVALID) from None
+
+        fixture, warnings = tree("workspace"), line.warnings
+        if submodules := derived.submodules.get(fixture.reference):
+            warnings += ((("workspace",), f"Its submodules are left empty: {', '.join(submodules)}."),)
         return LoadedCase(
-            *(line.number, line.id, line.record, spec, line.warnings),
-            fixture=reader.directory(spec.workspace),
-            hidden=reader.directory(spec.hidden) if spec.hidden else None,
-            solution=reader.directory(spec.solution) if spec.solution else None,
+            *(line.number, line.id, line.record, spec, warnings),
+            fixture=fixture,
+            hidden=tree("hidden", fixture) if spec.hidden else None,
+            solution=tree("solution", fixture) if spec.solution else None,
             diff=self.config.files.read_bytes(spec.diff) if spec.diff else None,
             record_hash=hash_value(hashed_part(line.record)),
         )
@@ -116,17 +141,21 @@ class LoadedWorkspaceSuite:
 
     def hashes(self, case: LoadedCase) -> tuple[str, str]:
         """Of what the runner is given, and of what it is held to. Neither depends on where a file is."""
-        given = {key: value for key, value in case.record.items() if key not in _NOT_INPUTS}
+        given = {key: value for key, value in hashed_part(case.record).items() if key not in _NOT_INPUTS}
         diff = None if case.diff is None else hash_bytes(case.diff)
         held_to = [case.spec.expect, case.hidden and case.hidden.digest, self._shared_hashes[1]]
         if self.config.has_scorer("command") and case.solution:  # That scorer is given the solution.
             held_to.append(case.solution.digest)
         if case.spec.fail_to_pass or case.spec.pass_to_pass:
             held_to.append([sorted(case.spec.fail_to_pass), sorted(case.spec.pass_to_pass)])
+        if case.spec.tests:
+            held_to.append(given.pop("tests"))
         return short_hash([given, case.fixture.digest, diff, self._shared_hashes[0]]), short_hash(held_to)
 
     def runner_record(self, case: LoadedCase) -> dict[str, Any]:
-        hidden = _ANSWERS if self.config.spec.hide_expect else ()
+        hidden: tuple[str, ...] = _ANSWERS if self.config.spec.hide_expect else ()
+        if isinstance(case.spec.workspace, GitFixture):  # The repository holds the fix.
+            hidden += ("workspace",)
         return {key: value for key, value in case.record.items() if key not in hidden}
 
     def problem(self, case: CaseLine, flaw: Flaw) -> Problem:
@@ -141,10 +170,16 @@ class LoadedWorkspaceSuite:
 
     def copy_for_scorer(self, case: LoadedCase, snapshot: Path, into: str) -> None:
         """The suite less other cases' files, so that a trial's cost does not grow with the suite."""
+        case = self.cases[case.id]  # As it is in the snapshot, before any set-up.
         trees = (self.scripts, case.fixture, case.hidden, case.solution, *self._trees_named_by_scorers)
         for tree in filter(None, trees):
             tree.copy(snapshot, tree.within(into))
-        for reference in filter(None, (SUITE_FILE, self.config.spec.cases, case.spec.diff)):
+        patches = (
+            getattr(case.spec, key)
+            for key in ("hidden", "solution")
+            if isinstance(getattr(case, key), PatchTree)
+        )
+        for reference in filter(None, (SUITE_FILE, self.config.spec.cases, case.spec.diff, *patches)):
             file = Path(into, in_snapshot(reference))
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(self.config.files.read_bytes(reference))

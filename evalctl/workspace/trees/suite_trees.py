@@ -97,15 +97,15 @@ class SuiteTree:
 class SuiteTreeReader:
     """Lists the directories of one suite, and resolves the links in them.
 
-    `secret` names the paths that no other directory may bring along. Faults gather in `problems`, and
-    `directories` holds each one that was listed, by its path in the suite.
+    `secret` names the paths that no directory may bring along, as `repositories` does by real paths.
+    Faults gather in `problems`, and `directories` holds each one that was listed, by its path in the suite.
     """
 
-    def __init__(self, files: SuiteFiles, secret: Collection[str]) -> None:
+    def __init__(self, files: SuiteFiles, secret: Collection[str], repositories: Collection[str]) -> None:
         self.problems: list[Problem] = []
         self._files = files
         self._roots = [real_path(files.directory), real_path(Path.cwd())]
-        self._withheld = self._real_paths(secret) | _runs_folders()
+        self._withheld = self._real_paths(secret) | set(repositories) | _runs_folders()
         self.directories: dict[str, SuiteTree] = {}
 
     def directory(self, reference: str) -> SuiteTree:

@@ -13,6 +13,7 @@ from evalctl.sandbox.protocol import Access, unavailable
 from evalctl.workspace.runners.choice import code_files
 from evalctl.workspace.runners.command_line import words_of
 from evalctl.workspace.runners.process import LocalLauncher
+from evalctl.workspace.spec.case_settings import programs_of_case
 from evalctl.workspace.spec.formats import Program, Runner, ScorerEntry
 from evalctl.workspace.spec.load import LoadedWorkspaceSuite
 
@@ -74,12 +75,19 @@ class Confinement:
 def requests(suite: LoadedWorkspaceSuite, *, starts_own_runner: bool) -> Iterator[str]:
     """What the suite's code would get of this machine even in a sandbox, each as words for a sentence."""
     spec = suite.config.spec
-    programs = [*([spec.runner] if starts_own_runner else []), *spec.scorers]
+    graders = [*spec.scorers, *(own for case in suite.cases.values() for own in programs_of_case(case.spec))]
+    programs = [*([spec.runner] if starts_own_runner else []), *graders]
     if spec.sandbox.network is True or (starts_own_runner and spec.sandbox.network is not False):
         yield "for the network, which its runner has unless sandbox.network is false"
-    if any(entry.network is True for entry in spec.scorers):
-        yield "for the network, for a scorer"
-    if paths := [*spec.sandbox.mounts, *(path for program in programs for path in _own_files(program))]:
+    if any(entry.network is True for entry in graders):
+        yield "for the network, for a scorer or a set-up"
+    near = [os.path.realpath(folder) for folder in (Path.cwd(), suite.config.files.directory)]
+    distant = (str(each.path) for each in suite.repositories if not is_within(str(each.path), near))
+    if paths := [
+        *spec.sandbox.mounts,
+        *distant,
+        *(path for program in programs for path in _own_files(program)),
+    ]:
         yield f"to read {', '.join(dict.fromkeys(paths))}"
     if names := [name for name in spec.runner.env_allowlist if name != "PATH"]:
         yield f"for the variables {', '.join(names)}"
@@ -96,12 +104,16 @@ def _answers(suite: LoadedWorkspaceSuite) -> set[str]:
     """With the bundled suites, since a copy of one has the same answers."""
     trees = (tree for case in suite.cases.values() for tree in (case.hidden, case.solution) if tree)
     bundled = Path(examples.__file__).parent / "bugfix"
-    return {os.path.realpath(path) for path in (RUNS_ROOT, bundled, *{tree.origin for tree in trees})}
+    histories = (repository.git_directory for repository in suite.repositories)
+    return {
+        os.path.realpath(path) for path in (RUNS_ROOT, bundled, *histories, *{tree.origin for tree in trees})
+    }
 
 
 def _surroundings(suite: LoadedWorkspaceSuite, snapshot: Path) -> Iterator[Path]:
     """The project, the suite and other trials. A program may be given parts of these, and never the whole."""
     yield from (Path.cwd(), suite.config.files.directory, Path(tempfile.gettempdir()))
+    yield from (repository.path for repository in suite.repositories)
     if (run := RunDir(snapshot.parent)).snapshot == snapshot:
         yield run.path
         if suite.config.files.is_snapshot:

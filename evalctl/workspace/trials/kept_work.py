@@ -52,7 +52,8 @@ def kept_entries(after: TreeManifest, kept: Path) -> TreeEntries:
 async def score_kept_work(
     resources: RunResources, case: LoadedCase, folder: Path, evidence: WorkspaceEvidence
 ) -> None:
-    """Runs the scorers on the work in a trial's folder. Raises `WorkChanged` or `PathUnavailable`."""
+    """Scores the work in a trial's folder. Raises `WorkChanged`, `PathUnavailable` or `SetupFailed`."""
+    case = await resources.setups.after_setup(case)
     kept, worked_at = folder / files.WORKSPACE, evidence.runner.workspace or ""
     after = await asyncio.to_thread(kept_entries, evidence.after, kept)
     if stamps := stored_stamps(evidence.after.entries, folder):  # The run may have been copied without them.

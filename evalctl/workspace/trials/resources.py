@@ -19,12 +19,13 @@ from evalctl.sandbox.protocol import Access
 from evalctl.workspace import evidence as files
 from evalctl.workspace.runners.command_line import ProgramPaths, programs_on_path
 from evalctl.workspace.runners.process import LocalLauncher
-from evalctl.workspace.runners.redaction import Redactor
+from evalctl.workspace.runners.redaction import FinishedProgram, Redactor
 from evalctl.workspace.spec.formats import Program, Runner, ScorerEntry
 from evalctl.workspace.spec.load import LoadedCase, LoadedWorkspaceSuite
 from evalctl.workspace.trees.copying import FileCache, FileChanged
 from evalctl.workspace.trees.suite_trees import SuiteTree
 from evalctl.workspace.trials.confinement import Confinement
+from evalctl.workspace.trials.setups import CaseSetups
 
 _NOT_FOUND, _LOOK_UP = 127, ("/bin/sh", "-c", 'command -v "$0"')
 T = TypeVar("T")
@@ -46,6 +47,7 @@ class RunResources:
         self.file_cache = FileCache()
         self._launcher = launcher or LocalLauncher()
         self._turn = asyncio.Lock()
+        self.setups = CaseSetups(self._run_in_fixture, self.scorer_scratch)
 
     async def run_program(
         self,
@@ -83,6 +85,18 @@ class RunResources:
                     return ProcessResult(exit_code=None, spawn_error=f"{name}: not found")
         return result
 
+    async def _run_in_fixture(
+        self, case: LoadedCase, entry: ScorerEntry
+    ) -> tuple[ProgramPaths, FinishedProgram]:
+        """The program gets the runner's scripts and no task, since other cases may share what it leaves."""
+        paths = paths_in(self.runner_scratch.folder(), case)
+        await asyncio.to_thread(case.fixture.copy, self.snapshot, paths.workspace)
+        await asyncio.to_thread(self.suite.runner_view.copy, self.snapshot, paths.suite_dir)
+        ended = await self.run_program(
+            entry, paths, entry.timeout_seconds or 0, variables=variables_of(case, paths)
+        )
+        return paths, await asyncio.to_thread(self.redactor.finished, ended, self.output_cap(entry))
+
     def output_cap(self, program: Program) -> int:
         own = program.max_output_bytes if isinstance(program, Runner | ScorerEntry) else None
         return own or self.suite.config.spec.runner.max_output_bytes
@@ -116,6 +130,11 @@ def paths_in(folder: str | Path, case: LoadedCase) -> ProgramPaths:
         diff_file="" if case.diff is None else f"{folder}/{files.DIFF}",
         suite_dir=f"{folder}/suite",
     )
+
+
+def variables_of(case: LoadedCase, paths: ProgramPaths) -> dict[str, str]:
+    """The case's `env`, for each of its programs."""
+    return {name: paths.expand(value) for name, value in case.spec.env.items()}
 
 
 def store_inputs(folder: str | Path, case: LoadedCase, record: dict[str, object]) -> bytes:

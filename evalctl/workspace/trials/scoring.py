@@ -14,13 +14,14 @@ from evalctl.workspace.runners.command_line import ProgramPaths
 from evalctl.workspace.scorers import SCORERS
 from evalctl.workspace.scorers.program import ProgramScorer, ScorerContext, store_verdict
 from evalctl.workspace.scorers.protocol import no_verdict, pass_unless
+from evalctl.workspace.spec.case_settings import scorer_of_case
 from evalctl.workspace.spec.formats import ScorerEntry
 from evalctl.workspace.spec.load import LoadedCase
 from evalctl.workspace.trees.caches import is_bytecode
 from evalctl.workspace.trees.copying import FileChanged
 from evalctl.workspace.trees.listing import TreeEntries
 from evalctl.workspace.trees.replicas import relinked, replicate
-from evalctl.workspace.trials.resources import RunResources, paths_in, store_inputs
+from evalctl.workspace.trials.resources import RunResources, paths_in, store_inputs, variables_of
 
 # A program that fails for want of room says nothing about the agent.
 DISK_FULL = no_verdict("TMPDIR was full")
@@ -57,7 +58,7 @@ class TrialScoring:
         """Raises `WorkChanged`."""
         for scorer, entry in program_scorers(self._resources):
             try:
-                await self._run_scorer(scorer, entry)
+                await self._run_scorer(scorer, scorer_of_case(entry, self._case.spec))
             except FileChanged as changed:
                 is_work = Path(changed.file).is_relative_to(self._context.workspace)
                 raise (WorkChanged(changed.file) if is_work else changed) from None
@@ -66,7 +67,7 @@ class TrialScoring:
         resources, timeout = self._resources, entry.timeout_seconds or scorer.default_timeout
         paths = paths_in(self._home, self._case)
         texts = await resources.in_thread(self._case.fixture, partial(self._set_up, scorer, entry, paths))
-        result = await resources.run_program(entry, paths, timeout)
+        result = await resources.run_program(entry, paths, timeout, variables=variables_of(self._case, paths))
         was_full = resources.runner_scratch.is_full()
         program = await asyncio.to_thread(resources.redactor.finished, result, resources.output_cap(entry))
         verdict = await asyncio.to_thread(scorer.verdict_of, entry, self._context, program)

@@ -42,6 +42,7 @@ from evalctl.workspace.trials.scoring import (
     WorkChanged,
     program_scorers,
 )
+from evalctl.workspace.trials.setups import SetupFailed
 
 T = TypeVar("T")
 # Does the agent's part, in the places that it is given.
@@ -55,7 +56,6 @@ class WorkspaceTrial:
     def __init__(self, resources: RunResources, case: LoadedCase, folder: Path, timeout: float) -> None:
         self._resources, self._case, self._folder, self._timeout = resources, case, folder.absolute(), timeout
         self._config = resources.suite.config
-        self._fixture = case.fixture.within(resources.snapshot)
         self._home = resources.runner_scratch.folder()
         self._paths = paths_in(self._home, case)
         self._workspace, self._kept = self._paths.workspace, f"{self._folder}/{files.WORKSPACE}"
@@ -63,6 +63,11 @@ class WorkspaceTrial:
         self._began_ns = 0
 
     async def play(self, actor: Actor) -> Graded:
+        try:
+            self._case = await self._resources.setups.after_setup(self._case)
+        except SetupFailed as failure:
+            return failure.skipped()
+        self._fixture = self._case.fixture.within(self._resources.snapshot)
         fixture, suite = self._case.fixture, self._resources.suite
         await self._do_file_work(fixture.is_small and suite.runner_view.is_small, self._set_up)
         self._began_ns = time.time_ns()

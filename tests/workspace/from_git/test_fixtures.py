@@ -1,0 +1,121 @@
+"""A fixture from a commit, and hidden tests and solutions as patches."""
+
+import shutil
+
+import pytest
+
+from tests.support.cli import ACK
+from tests.support.repositories import Repo
+from tests.support.workspace import SUITE, run, statuses, stored, write_suite
+
+CHECK = [{"name": "tests", "argv": ["sh", "tests/check.sh"]}]
+FIX = "echo right > answer; mv old/name new; rm obsolete"
+HIDDEN = "grep -q right answer && test -f new && test ! -e obsolete && test ! -e tests/stale.sh\n"
+
+
+@pytest.fixture
+def repo(cli):
+    made = Repo(cli.cwd / "project")
+    files = {"answer": "wrong\n", "old/name": "moved\n", "obsolete": "x\n", "tests/stale.sh": "false\n"}
+    made.base = made.commit(
+        "Start", files | {"tests/check.sh": "true\n", ".gitattributes": "tests export-ignore\n"}
+    )
+    changes = {"answer": "right\n", "old/name": None, "new": "moved\n", "obsolete": None}
+    made.fix = made.commit("Fix", changes | {"tests/check.sh": HIDDEN, "tests/stale.sh": None})
+    return made
+
+
+def suite(cli, repo, task=FIX, files=None):
+    fixture = {"repo": "../../../project", "commit": repo.base}
+    record = {"id": "a", "task": task, "workspace": fixture, "hidden": "t.patch", "solution": "s.patch"}
+    patches = {"t.patch": repo.patch(repo.fix, "tests"), "s.patch": repo.patch(repo.fix, ":!tests")}
+    write_suite(cli, record, files=patches | (files or {}), scorers=CHECK)
+
+
+def test_patches_that_change_rename_and_remove_files_lint_clean(cli, repo):
+    suite(cli, repo)
+    linted = cli("lint", "s", ACK, "--json")
+    assert (linted.exit, linted.data["cases"][0]["problems"]) == (0, [])
+
+
+@pytest.mark.parametrize(("task", "status"), [(FIX, "pass"), ("echo right > answer", "fail")])
+def test_the_hidden_patch_grades_the_work(cli, repo, task, status):
+    suite(cli, repo, task)
+    run(cli)
+    assert statuses(cli) == {"a": status}
+
+
+def test_the_runner_gets_the_commit_and_neither_history_nor_answers(cli, repo):
+    suite(cli, repo, 'find . "$EVALCTL_SUITE_DIR" -type f; grep -c projec[t] "$EVALCTL_CASE_FILE"')
+    run(cli)
+    seen = [line for line in stored(cli, "output.txt").split() if not line.endswith("cases.jsonl")]
+    files = [
+        "./.gitattributes",
+        "./answer",
+        "./obsolete",
+        "./old/name",
+        "./tests/check.sh",
+        "./tests/stale.sh",
+    ]
+    assert sorted(seen) == [*files, "0"]
+
+
+def test_a_removal_does_not_follow_a_link_that_the_agent_left(cli, repo):
+    cli.write("outside/stale.sh", "mine\n")
+    suite(cli, repo, f"rm -r tests; ln -s {cli.cwd}/outside tests")
+    run(cli)
+    assert (cli.cwd / "outside/stale.sh").read_text() == "mine\n"
+
+
+def test_another_clone_with_more_history_is_the_same_case(cli, repo):
+    suite(cli, repo)
+    run(cli, id="old")
+    repo.commit("Later", {"later": "x"})
+    repo.git("clone", "-q", "--bare", ".", "../clone.git")
+    lines = cli.cwd / SUITE / "cases.jsonl"
+    lines.write_text(lines.read_text().replace("project", "clone.git").replace(repo.base, repo.base[:10]))
+    regraded = cli("regrade", "old", "--run-id", "new", ACK, "--json")
+    assert (regraded.exit, statuses(cli, "new")) == (0, {"a": "pass"})
+
+
+def test_a_stored_run_needs_no_repository(cli, repo):
+    suite(cli, repo)
+    run(cli)
+    shutil.rmtree(repo.path)
+    shutil.rmtree(cli.cwd / "evals/runs/r/cases/a")
+    (cli.cwd / "evals/runs/r/manifest.json").unlink()
+    (cli.cwd / "evals/runs/r/results.json").unlink()
+    assert cli("run", "--resume", "r", ACK).exit == 0
+    assert statuses(cli) == {"a": "pass"}
+
+
+@pytest.mark.parametrize(
+    ("given", "path", "said"),
+    [
+        ({"commit": "main"}, "workspace", "which can move"),
+        ({"commit": "--help"}, "workspace", "has no commit"),
+        ({"commit": "0" * 40}, "workspace", "has no commit"),
+        ({"repo": "nowhere"}, "workspace", "There is no directory"),
+        ({"repo": "../../../project/tests"}, "workspace", "not a git repository"),
+        ({"files": {"s.patch": "prose\n"}}, "solution", "no patch that applies"),
+        (
+            {"files": {"t.patch": "--- a/answer\n+++ b/answer\n@@ -1 +1 @@\n-no\n+yes\n"}},
+            "hidden",
+            "does not apply",
+        ),
+        (
+            {"files": {"t.patch": "--- /dev/null\n+++ b/../out\n@@ -0,0 +1 @@\n+x\n"}},
+            "hidden",
+            "invalid path",
+        ),
+    ],
+)
+def test_what_git_cannot_give_is_a_problem_of_its_line(cli, repo, given, path, said):
+    given = dict(given)
+    suite(cli, repo, files=given.pop("files", None))
+    lines = cli.cwd / SUITE / "cases.jsonl"
+    text = lines.read_text().replace(repo.base, given.get("commit", repo.base))
+    lines.write_text(text.replace("../../../project", given.get("repo", "../../../project")))
+    [problem] = cli("validate", "s", "--json").error["problems"]
+    assert (problem["line"], problem["path"]) == (1, path)
+    assert said in problem["message"]
