@@ -72,7 +72,14 @@ class LoadedWorkspaceSuite:
         repos = {str(real_path(files.directory / f.repo)) for f in fixtures if isinstance(f, GitFixture)}
         reader = SuiteTreeReader(files, [*answers, *([spec.cases] if spec.hide_expect else [])], repos)
         self._derived = DerivedTrees(files)
-        self.cases = {line.id: self._with_files(line, reader) for line in lines}
+        self.cases: dict[str, LoadedCase] = {}
+        for line in lines:
+            try:
+                self.cases[line.id] = self._with_files(line, reader)
+            except EvalctlError as error:
+                if error.code != Code.CASE_INVALID:
+                    raise
+                reader.problems += error.problems
         self._runner_paths = suite_paths(spec.runner)
         self._scorer_paths = {
             path

@@ -7,11 +7,9 @@ from pathlib import Path
 
 from msgspec import structs
 
-from evalctl.contract.codes import Code
 from evalctl.files.hashing import hash_value
 from evalctl.files.scratch import ScratchDirectory
-from evalctl.runs.suite import Graded
-from evalctl.scores.trial import Grade, TrialError
+from evalctl.sandbox.launch import ProcessResult
 from evalctl.workspace.runners.command_line import ProgramPaths
 from evalctl.workspace.runners.redaction import FinishedProgram
 from evalctl.workspace.spec.case_settings import with_command
@@ -30,8 +28,9 @@ RunInFixture = Callable[[LoadedCase, ScorerEntry], Awaitable[tuple[ProgramPaths,
 class SetupFailed(Exception):
     """A case's `setup` did not succeed, which says nothing about the agent."""
 
-    def skipped(self) -> Graded:
-        return Graded(Grade(outcome="skipped", error=TrialError(Code.RUNNER_FAILED, str(self))), {})
+    async def in_place_of_runner(self, paths: ProgramPaths) -> ProcessResult:
+        """The trial is that of a runner which could not start: it is skipped, and a resume tries again."""
+        return ProcessResult(exit_code=None, spawn_error=str(self))
 
 
 class SetUpFixture(SuiteTree):

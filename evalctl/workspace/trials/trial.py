@@ -66,7 +66,7 @@ class WorkspaceTrial:
         try:
             self._case = await self._resources.setups.after_setup(self._case)
         except SetupFailed as failure:
-            return failure.skipped()
+            actor = failure.in_place_of_runner
         self._fixture = self._case.fixture.within(self._resources.snapshot)
         fixture, suite = self._case.fixture, self._resources.suite
         await self._do_file_work(fixture.is_small and suite.runner_view.is_small, self._set_up)
