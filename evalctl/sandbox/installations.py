@@ -57,9 +57,17 @@ def system_secrets(folder: str = "/etc") -> Iterator[str]:
             if item.is_symlink():
                 continue
             if not item.stat().st_mode & stat.S_IROTH:
-                yield from [item.path] if os.access(item.path, os.R_OK) else ()
+                # Each costs a mount for every program, so one that is empty is passed over.
+                if os.access(item.path, os.R_OK) and not _is_empty(Path(item.path)):
+                    yield item.path
             elif item.is_dir():
                 yield from system_secrets(item.path)
+
+
+def _is_empty(path: Path) -> bool:
+    with suppress(OSError):
+        return not (any(path.iterdir()) if path.is_dir() else path.stat().st_size)
+    return False
 
 
 class _Finder:
