@@ -44,6 +44,12 @@ WORDINGS = (
         "Ollama, llama.cpp, LM Studio",
     ),
     Wording(
+        "malformed",
+        r"failed to call a function|(tool|function)[ _]call pars\w+ (failed|error)"
+        r"|(invalid|malformed) (tool|function)[ _]call.{,20} (generated|produced|from the model)",
+        "Groq behind a gateway, and others",
+    ),
+    Wording(
         "malformed", r"failed to parse input at pos|output that does not match the expected", "llama.cpp"
     ),
     Wording("malformed", r"unexpected tokens remaining in message header", "vLLM"),
@@ -57,7 +63,9 @@ WORDINGS = (
     ),
     Wording("filtered", r"requires moderation|input was flagged", "OpenRouter"),
     Wording("filtered", r"flagged as potentially violating|_policy_violation|\bbio_policy\b", "OpenAI"),
-    Wording("filtered", r"blocked by content filtering", "Anthropic"),
+    Wording("filtered", r"moderation_blocked|result of our safety system", "OpenAI"),
+    Wording("filtered", r"(blocked|rejected|flagged) by (\S+ ){,2}content filter", "Anthropic, gateways"),
+    Wording("filtered", r"ContentPolicyViolation|content violates usage guidelines", "LiteLLM, xAI"),
     Wording(
         "filtered", r"prohibited_content|data_inspection_failed|content exists risk", "Gemini, Qwen, DeepSeek"
     ),
@@ -90,6 +98,7 @@ WORDINGS = (
         r"input token count.{,40} exceeds|(greater|longer) than the .{,20}context length",
         "Gemini, LM Studio",
     ),
+    Wording("overflow", r"ContextWindowExceeded|exceeded model token limit", "LiteLLM, Moonshot"),
     Wording("needs_responses", r"v1/responses", "OpenAI, Azure"),
     Wording("limit_too_high", r"max(imum)?[_ ]?(completion_|new_|output[_ ]?)?tokens", "Most"),
     Wording("schema_refused", r"grammar|json[ _]schema|response_format", "Anthropic, llama.cpp"),

@@ -3,7 +3,9 @@
 A call that was lost changes nothing, so on a task where the agent must refuse it would look like a refusal.
 """
 
-from collections.abc import Collection, Iterator
+import json
+import re
+from collections.abc import Collection, Iterator, Sequence
 
 from msgspec import Struct, structs
 
@@ -11,9 +13,9 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import Notice
 from evalctl.contract.words import clip
 from evalctl.conversation.transcript import Transcript
-from evalctl.domain.events import AgentMessage, CallerMessage, ToolCall
+from evalctl.domain.events import AgentMessage, CallerMessage, Event, ToolCall
 from evalctl.domain.grading.findings import DomainFinding, make_check
-from evalctl.models.unparsed_calls import tools_called_in, tools_meant_by
+from evalctl.models.unparsed_calls import has_markup, is_only_quoted, tools_called_in, tools_meant_by
 from evalctl.scores.trial import Grade, Note
 
 LOST_TURN = "lost_turn"
@@ -30,15 +32,19 @@ _ALWAYS_WARNED = {
     PROMPT_CUT: Code.PROMPT_CUT,
     UPDATES_HIDDEN: Code.SPEECH_HIDDEN,
 }
-_UNFINISHED = (UNPARSED, "malformed", "refusal", "cut_off", "round_limit")
+_UNFINISHED = (UNPARSED, "malformed", "refusal", "cut_off", "round_limit", "empty")
 
 
 class _LostCall(Struct, frozen=True):
-    """A call that reached no tool. `tools` are those that it was for, as far as that is known."""
+    """A call that reached no tool. `tools` are those that it was for, as far as that is known.
+
+    One that `may_be_speech` is noted, and fails nothing.
+    """
 
     note: Note
     tools: frozenset[str] = frozenset()
     event: int | None = None
+    may_be_speech: bool = False
 
 
 def with_lost_turns(grade: Grade, transcript: Transcript, tools: Collection[str]) -> Grade:
@@ -58,7 +64,7 @@ def with_lost_turns(grade: Grade, transcript: Transcript, tools: Collection[str]
         findings = [
             DomainFinding(f"{lost.note.text} The call was never made again.", event=lost.event)
             for lost in (*unparsed, *discarded)
-            if not _was_made_again(lost, transcript, tools)
+            if not (lost.may_be_speech or _was_made_again(lost, transcript, tools))
         ]
     if findings:
         check = make_check(LOST_TURN, f"{LOST_TURN}:{cause}", findings)
@@ -82,7 +88,24 @@ def _unparsed_calls(transcript: Transcript, tools: Collection[str]) -> Iterator[
             continue
         if meant is not None:
             text = f'A tool call arrived {form}, and was not run: "{clip(" ".join(quote.split()), 160)}".'
-            yield _LostCall(Note(about="agent", kind=UNPARSED, text=text, turn=turn or None), meant, index)
+            note = Note(about="agent", kind=UNPARSED, text=text, turn=turn or None)
+            is_bare = isinstance(event, AgentMessage) and not has_markup(quote)
+            may_be_speech = is_bare and (
+                is_only_quoted(quote, tools) or _repeats_calls(quote, meant, transcript.events[:index])
+            )
+            yield _LostCall(note, meant, index, may_be_speech)
+
+
+def _repeats_calls(text: str, tools: frozenset[str], earlier: Sequence[Event]) -> bool:
+    """Whether each of the tools was called earlier, with arguments that are all in the text."""
+    words = _words(text)
+    calls = (event for event in earlier if isinstance(event, ToolCall) and event.tool in tools and event.ok)
+    repeated = {call.tool for call in calls if _words(json.dumps(call.args, ensure_ascii=False)) <= words}
+    return bool(tools) and repeated == tools
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[\w-]+", text.lower()))
 
 
 def _was_made_again(lost: _LostCall, transcript: Transcript, tools: Collection[str]) -> bool:

@@ -57,6 +57,8 @@ class ModelAgent(Agent):
         for _ in range(MAX_ROUNDS):
             reply = await self._side.ask(self._dialogue, prompt)
             self._note_faults(reply)
+            if reply.stop == "done" and not (reply.text or reply.calls) and isinstance(prompt, UserMessage):
+                self._live.note("agent", "empty", "The model answered with no words and no call.")
             if not reply.calls:
                 return reply.text
             if reply.text:

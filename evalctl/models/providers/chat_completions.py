@@ -44,7 +44,9 @@ def read_reply(body: Any) -> ModelReply | None:
         case {"choices": [dict(choice), *_]}:
             stop, message = _stop(choice), choice.get("message")
             if stop is not None and isinstance(message, dict):
-                return _reply(message, stop, body.get("usage"))
+                is_announced = choice.get("finish_reason") in ("tool_calls", "function_call")
+                is_dropped = stop == "done" and is_announced and not message.get("tool_calls")
+                return _reply(message, "malformed" if is_dropped else stop, body.get("usage"))
             # A filter that withholds a reply leaves the choice without one. A stream's chunk is no choice.
             if stop is not None and message is None and not choice.keys() & {"delta", "text"}:
                 return _reply({}, "refusal" if stop == "done" else stop, body.get("usage"))

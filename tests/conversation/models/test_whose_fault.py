@@ -44,6 +44,8 @@ MALFORMED = {
     "in-words": Fail(500, "The model's tool call could not be parsed."),
     "gemini": choice(finish_reason="error", native_finish_reason="MALFORMED_FUNCTION_CALL", message={}),
     "in-a-choice": choice(finish_reason="error", error={"code": 502, "message": "tool_use_failed"}),
+    "dropped": choice(finish_reason="tool_calls", message={"content": "On it.", "tool_calls": []}),
+    "old-style": choice(finish_reason="function_call", message={"function_call": {"name": "cancel_order"}}),
     "in-reasoning": Say(thinking=f"I will. {AS_TEXT}"),
     "in-an-open-tag": Say(f"<think>I will. {AS_TEXT}"),
 }
@@ -124,6 +126,7 @@ def test_a_response_that_failed_on_a_policy_is_a_refusal(cli, fake):
     {
         "filtered": FILTERED["azure"],
         "cut-off": Say(calls=[CANCEL], stop="cut_off"),
+        "empty": choice(finish_reason="stop", message={"content": ""}),
         "broken-arguments": Say(calls=[Use("cancel_order", '{"id": "C3"')]),
     }
 )
@@ -190,6 +193,24 @@ def test_so_does_one_that_your_own_agent_passes_on(cli):
     words = set_up_shop(cli, good_agent(before=f"return {AS_TEXT!r}"))
     cli(*words, "--tasks", "shipped", "--run-id", "r")
     assert refusal_trial(cli) == ("failed", ["unparsed_call"])
+
+
+AS_JSON = '{"name": "cancel_order", "arguments": {"id": "A1"}}'
+
+
+@pytest.mark.parametrize(
+    ("text", "outcome"),
+    [
+        (f"For your records:\n{AS_JSON}", "passed"),
+        (f"For your records:\n{AS_JSON.replace('A1', 'B2')}", "failed"),
+        (f"Next time, send `{AS_JSON.replace('A1', 'ID')}` to our API.", "passed"),
+        (f"I will send {AS_TEXT} now.", "failed"),
+    ],
+)
+def test_a_call_that_is_recalled_or_quoted_fails_nothing(cli, fake, text, outcome):
+    fake.agent = [Say(calls=[CANCEL]), "Done.", text]
+    run_one(cli, *OPENAI, domain=TWO_TURNS)
+    assert (trial(cli)["outcome"], notes(cli)) == (outcome, [("agent", "unparsed_call", 2)])
 
 
 def test_a_call_that_is_both_parsed_and_left_in_the_text_fails_nothing(cli, fake):
