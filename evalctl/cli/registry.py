@@ -17,6 +17,8 @@ SECTIONS = {
     ),
     "Author": (
         "init",
+        "import git",
+        "import swe-bench",
         "import tau-bench",
         "import trajectories",
         "suite add",

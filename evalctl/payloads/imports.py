@@ -36,3 +36,32 @@ class TrajectoriesData(RunData, frozen=True, kw_only=True):
 
     imported_from: str
     recording: RecordingTally
+
+
+class ImportedCase(Struct, frozen=True):
+    """A case that an import wrote. `title` is the first line of its task."""
+
+    id: str
+    title: str
+
+
+class LeftOut(Struct, frozen=True):
+    """A commit or an instance that gave no case. `reason` is a word to branch on, and `detail` says more."""
+
+    id: str
+    title: str
+    reason: str
+    detail: str
+
+
+class RepositoryImportData(Struct, frozen=True, kw_only=True):
+    """The answer of `import git` and `import swe-bench`. With no case, there is no `suite_dir`."""
+
+    suite: str
+    suite_dir: str | None
+    replaced: bool
+    case_count: int
+    pending_count: int
+    cases: tuple[ImportedCase, ...]
+    left_out: tuple[LeftOut, ...]
+    left_out_counts: dict[str, int]

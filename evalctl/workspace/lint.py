@@ -1,5 +1,6 @@
 """Proving, with no agent, that each case can be passed and is not passed for nothing."""
 
+import asyncio
 from collections.abc import Iterator
 
 from evalctl.contract.words import clip
@@ -7,6 +8,7 @@ from evalctl.files.shape import Flaw
 from evalctl.scores.trial import Grade
 from evalctl.suites.lint_result import CaseLint, LintProblem, LintResult, Severity, lint_result
 from evalctl.workspace.spec.cases import nothing_checked
+from evalctl.workspace.spec.history import history_flaws
 from evalctl.workspace.spec.load import LoadedCase, LoadedWorkspaceSuite
 from evalctl.workspace.trials.simulation import TrialSimulator, examine_cases, failed_work_checks
 
@@ -39,6 +41,7 @@ async def _lint_case(simulator: TrialSimulator, case: LoadedCase) -> CaseLint:
         found.append(("warning", (("solution",), message)))
     if write and solved is None:
         found.append(("warning", ((), "This case has no solution to prove that it can be passed.")))
+    found += await asyncio.to_thread(list, history_flaws(case))
     placed = [(severity, suite.problem(case, flaw)) for severity, flaw in found]
     problems = tuple(LintProblem(severity, p.file, p.line, p.path, p.message) for severity, p in placed)
     solvable = None if solved is None else not solution_flaws

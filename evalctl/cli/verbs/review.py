@@ -11,16 +11,17 @@ from evalctl.contract.param import flag
 
 
 def _handle(invocation: Invocation, suite: str, accept: str | None = None) -> Answer:
-    from evalctl.workflows.authoring.review import accept_item, list_pending
+    from evalctl.workflows.authoring import case_review, review
 
+    reviewing = review if review.is_domain(suite) else case_review
     if accept is None:
-        data, page = list_pending(suite, invocation.paging)
+        data, page = reviewing.list_pending(suite, invocation.paging)
         commands = [] if data.pending_count else [_lint(invocation)]
         return Answer(data=data, page=page, commands=commands, drawn_by="authoring:show_review")
     if invocation.paging.is_given:
         given = "--limit" if invocation.paging.limit else "--cursor"
         raise bad_value(given, "--accept lists nothing.", "Leave one of them out.")
-    done = accept_item(suite, accept)
+    done = reviewing.accept_item(suite, accept)
     offer = (
         Command(invocation.again(accept=None), "List what is left.")
         if done.pending_count
@@ -36,7 +37,7 @@ def _lint(invocation: Invocation) -> Command:
 
 VERB = Verb(
     name="review",
-    summary="List a domain's pending tools, invariants, tasks and criteria with their notes, or accept one.",
+    summary="List the parts of a suite that are pending review, with their notes, or accept one.",
     details="Nothing accepts several at once: an accepted item is a claim that somebody has checked it.",
     params=(
         structs.replace(run_flags.SUITE, required=True),

@@ -11,9 +11,10 @@ from evalctl.payloads.drafting import (
     ReviewItem,
     StepData,
 )
-from evalctl.payloads.imports import TauBenchData
+from evalctl.payloads.imports import LeftOut, RepositoryImportData, TauBenchData
 from evalctl.reports.terminal.screen import BAD, DOUBT, GOOD, QUIET, STRONG, Screen, mark
 
+_LEFT_OUT_SHOWN = 5
 _ACTION_STYLES = {"kept": DOUBT, "unchanged": QUIET}
 
 _LEFT_OUT_SHOWN = 10
@@ -45,6 +46,34 @@ def show_tau_bench(screen: Screen, data: TauBenchData) -> None:
     sizes = [count(data.case_count, "task"), count(data.tool_count, "tool"), count(len(data.tables), "table")]
     place = f"{'over' if data.replaced else 'to'} {data.suite_dir}"
     screen.line(mark(True), " Wrote ", (data.suite, STRONG), f" {place}: {', '.join(sizes)}.")
+
+
+def show_import(screen: Screen, data: RepositoryImportData) -> None:
+    if data.suite_dir is None:
+        screen.line(mark(False), " Nothing gave a case, so no suite was written.")
+    else:
+        place = f"{'over' if data.replaced else 'to'} {data.suite_dir}"
+        pending = f", {data.pending_count} pending review" if data.pending_count else ""
+        screen.line(
+            mark(True),
+            " Wrote ",
+            (data.suite, STRONG),
+            f" {place}: {count(data.case_count, 'case')}{pending}.",
+        )
+        screen.table(((case.id, STRONG), clip(case.title, 70)) for case in data.cases)
+    for (reason, detail), alike in _by_cause(data.left_out).items():
+        screen.line()
+        screen.line((f"{len(alike)} left out, {reason}: ", DOUBT), detail)
+        screen.table(((each.id, QUIET), clip(each.title, 70)) for each in alike[:_LEFT_OUT_SHOWN])
+        if len(alike) > _LEFT_OUT_SHOWN:
+            screen.line((f"and {len(alike) - _LEFT_OUT_SHOWN} more, which --json lists", QUIET), indent=2)
+
+
+def _by_cause(left_out: tuple[LeftOut, ...]) -> dict[tuple[str, str], list[LeftOut]]:
+    groups: dict[tuple[str, str], list[LeftOut]] = {}
+    for each in left_out:
+        groups.setdefault((each.reason, each.detail), []).append(each)
+    return groups
 
 
 def show_install(screen: Screen, data: InstallData) -> None:

@@ -1,7 +1,7 @@
 """`review`: lists what is pending in a domain, or accepts one item."""
 
 from evalctl.contract.codes import Code
-from evalctl.contract.errors import EvalctlError, bad_value
+from evalctl.contract.errors import EvalctlError
 from evalctl.contract.paging import Page, Paging
 from evalctl.contract.suggest import unknown
 from evalctl.domain.load import DOMAIN_FILES, Domain
@@ -48,7 +48,7 @@ def _describe(draft: Draft, domain: Domain, item: Reviewable) -> ReviewItem:
 
 
 def list_pending(reference: str, paging: Paging) -> tuple[ReviewData, Page[Reviewable]]:
-    draft = _open(reference)
+    draft = Draft.open(locate(reference))
     domain = draft.load()
     # The cursor's item stays in the list once it is accepted, so that paging goes on from there.
     listed = [item for item in reviewables(domain.spec) if item.is_pending or item.ref == paging.cursor]
@@ -58,7 +58,7 @@ def list_pending(reference: str, paging: Paging) -> tuple[ReviewData, Page[Revie
 
 
 def accept_item(reference: str, name: str) -> AcceptData:
-    draft = _open(reference)
+    draft = Draft.open(locate(reference))
     domain = draft.load()
     item = _find(list(reviewables(domain.spec)), name)
     accepted = _describe(draft, domain, item)
@@ -69,8 +69,5 @@ def accept_item(reference: str, name: str) -> AcceptData:
     return AcceptData(suite=domain.name, accepted=accepted, changed=item.is_pending, pending_count=left)
 
 
-def _open(reference: str) -> Draft:
-    directory = locate(reference)
-    if marker_of(directory) not in DOMAIN_FILES:
-        raise bad_value("SUITE", f"{reference} is a workspace suite, which has no drafts.", "Name a domain.")
-    return Draft.open(directory)
+def is_domain(reference: str) -> bool:
+    return marker_of(locate(reference)) in DOMAIN_FILES

@@ -1,5 +1,6 @@
 from tests.imports.checkout import IMPORT, calls, episode, json_lines, result, write_checkout
 from tests.support.cli import ACK
+from tests.support.repositories import Repo
 
 
 def importing(cli, monkeypatch):
@@ -13,3 +14,9 @@ def importing(cli, monkeypatch):
     cli(*grade, ACK, "--fail-on-fail")
     cli.write("t.jsonl", json_lines([episode(0, 1, *look)]))
     cli(*grade, ACK)
+
+
+def importing_commits(cli, monkeypatch):
+    Repo(cli.cwd / "project").commit("Start", {"code.sh": "true"})
+    for consent in ([], [ACK]):
+        cli("import", "git", "project", "-o", "s", "--test-argv", "true", *consent)

@@ -1,0 +1,1 @@
+"""Workspace cases from the commits of a repository."""

@@ -1,0 +1,1 @@
+"""Workspace cases from instances in the SWE-bench format."""

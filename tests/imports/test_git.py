@@ -1,0 +1,129 @@
+"""`import git`, on a small Node repository, and the review of what it writes."""
+
+import json
+import os
+import shutil
+
+import pytest
+
+from tests.support.cli import ACK
+from tests.support.repositories import Repo
+
+SUITE = "evals/suites/s"
+NODE_TEST = """const test = require("node:test"), assert = require("node:assert"), lib = require("../lib.js");
+test("%s", () => assert.strictEqual(%s));
+"""
+
+
+def records(cli):
+    return [json.loads(line) for line in (cli.cwd / SUITE / "cases.jsonl").read_text().splitlines()]
+
+
+def importing(cli, *flags, test="sh {tests}"):
+    return cli("import", "git", "project", "-o", SUITE, "--test-argv", test, *flags)
+
+
+@pytest.fixture
+def repo(cli):
+    made = Repo(cli.cwd / "project")
+    made.commit("Start", {"lib.sh": "WORD=no\n", "README.md": "Hello\n"})
+    changes = {
+        "lib.sh": "WORD=yes\nfunction_of() { :; }\n",
+        "README.md": "Yes\n",
+        "more.py": "def shout(): ...\n",
+    }
+    test = {"tests/test_word.sh": ". ./lib.sh; test $WORD = yes # shout\n"}
+    made.fix = made.commit("Say yes\n\nSigned-off-by: A <a@example.test>", changes | test)
+    return made
+
+
+def test_a_node_repository_gives_the_commits_that_prove_something(cli):
+    if not shutil.which("node"):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("node is not installed")
+    repo, add = Repo(cli.cwd / "project"), "exports.add = (a, b) => a %s b;\n"
+    start = repo.commit("Start", {"lib.js": add % "-"})
+    fix = repo.commit(
+        "Add, and do not subtract",
+        {"lib.js": add % "+", "test/add.test.js": NODE_TEST % ("adds", "lib.add(1, 2), 3")},
+    )
+    repo.commit("Describe it", {"README.md": "Adds.\n"})
+    repo.commit("Test zero", {"test/zero.test.js": NODE_TEST % ("zero", "lib.add(0, 0), 0")})
+    repo.commit("Tidy", {"lib.js": add % " + ", "test/one.test.js": NODE_TEST % ("one", "lib.add(1, 0), 1")})
+    repo.commit("Break", {"lib.js": add % "*", "test/two.test.js": NODE_TEST % ("two", "lib.add(1, 1), 2")})
+    data = importing(cli, ACK, test="node --test {tests}").data
+    assert {each["title"]: each["reason"] for each in data["left_out"]} == {
+        "Start": "no_parent",
+        "Describe it": "no_tests",
+        "Test zero": "no_code",
+        "Tidy": "passes_before",
+        "Break": "fails_after",
+    }
+    [record] = records(cli)
+    assert (record["id"], record["workspace"]) == (fix[:10], {"repo": "../../../project", "commit": start})
+    assert cli("lint", "s", ACK).data["summary"]["errors"] == 0
+    for sign, exit in (("+", 0), ("*", 6)):
+        cli.write("agent.sh", f"echo '{(add % sign).strip()}' > lib.js")
+        assert cli("run", "s", "--runner-argv", "sh agent.sh", "--fail-on-fail", ACK).exit == exit
+
+
+def test_the_patches_hold_tests_and_code_and_the_repository_is_left_alone(cli, repo):
+    importing(cli, ACK, "--env", "TZ=UTC", "--setup", "touch ready")
+    [record] = records(cli)
+    hidden, solution = ((cli.cwd / SUITE / record[key]).read_text() for key in ("hidden", "solution"))
+    named = [
+        [line[6:] for line in patch.splitlines() if line.startswith("+++ b/")] for patch in (hidden, solution)
+    ]
+    assert named == [["tests/test_word.sh"], ["lib.sh", "more.py"]]
+    assert (record["task"], record["env"], record["setup"]["command"]) == (
+        "Say yes",
+        {"TZ": "UTC"},
+        "touch ready",
+    )
+    assert repo.git("status", "--porcelain") == ""
+
+
+def test_a_task_awaits_review_and_accepting_it_changes_no_hash(cli, repo):
+    importing(cli, ACK)
+    assert cli("validate", "s", "--strict").exit == 6
+    before = cli("run", "s", "--runner-argv", "true", "--run-id", "before", ACK)
+    assert "W_REVIEW_PENDING" in [each["code"] for each in before.envelope["warnings"]]
+    [item] = cli("review", "s").data["pending"]
+    assert item["notes"][1].endswith("does not give: shout.")
+    assert cli("review", "s", "--accept", "all").error["code"] == "E_CASE_INVALID"
+    assert [cli("review", "s", "--accept", item["ref"]).data["changed"] for _ in range(2)] == [True, False]
+    assert cli("validate", "s", "--strict").exit == 0
+    assert cli("regrade", "before", "--run-id", "after", ACK).exit == 0
+    stored = [
+        json.loads((cli.cwd / f"evals/runs/{id}/results.json").read_text()) for id in ("before", "after")
+    ]
+    assert len({(each["cases"][0]["inputs"], each["cases"][0]["grading"]) for each in stored}) == 1
+
+
+def test_a_merge_that_is_named_stands_for_its_branch(cli, repo):
+    repo.git("checkout", "-q", "-b", "trunk", "HEAD^")
+    repo.git("merge", "-q", "--no-ff", "-m", "Merge the word", "main")
+    assert [each["title"] for each in importing(cli, ACK, "--commit", "HEAD").data["cases"]] == [
+        "Merge the word"
+    ]
+
+
+def test_no_case_is_exit_6_and_no_suite(cli, repo):
+    reply = importing(cli, ACK, "--last", "1", test="no-such-program")
+    assert (reply.exit, reply.data["left_out_counts"]) == (6, {"cannot_run": 1})
+    assert not (cli.cwd / SUITE).exists()
+
+
+def test_it_needs_the_acknowledgment_and_replaces_a_suite_only_by_force(cli, repo):
+    assert importing(cli, test=f"touch {cli.cwd}/ran").error["code"] == "E_UNSANDBOXED_RUNNER_UNACK"
+    assert not (cli.cwd / "ran").exists()
+    importing(cli, ACK)
+    assert importing(cli, ACK).error["code"] == "E_RUN_CONFLICT"
+    assert importing(cli, ACK, "--force").data["replaced"]
+    assert importing(cli, ACK, "--force", "-o", "project").error["code"] == "E_RUN_CONFLICT"
+
+
+@pytest.mark.parametrize(
+    "flags", [("--commit", "nope"), ("--last", "0"), ("--env", "TZ"), ("--test-argv", "'")]
+)
+def test_a_bad_value_names_its_flag(cli, repo, flags):
+    assert importing(cli, ACK, *flags).error["message"].startswith(flags[0])
