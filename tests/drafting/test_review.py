@@ -112,7 +112,7 @@ def test_an_anchor_never_accepts_a_second_item(cli):
 
 
 def test_a_workspace_suite_has_nothing_to_review(cli):
-    assert "workspace suite" in cli("review", "examples/code-review").error["message"]
+    assert cli("review", "examples/code-review").data["pending_count"] == 0
 
 
 def test_criteria_are_listed_and_accepted_and_only_a_gate_makes_scores_provisional(cli):

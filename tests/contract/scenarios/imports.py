@@ -1,3 +1,5 @@
+import shutil
+
 from tests.imports.checkout import IMPORT, calls, episode, json_lines, result, write_checkout
 from tests.support.cli import ACK
 from tests.support.repositories import Repo
@@ -20,3 +22,8 @@ def importing_commits(cli, monkeypatch):
     Repo(cli.cwd / "project").commit("Start", {"code.sh": "true"})
     for consent in ([], [ACK]):
         cli("import", "git", "project", "-o", "s", "--test-argv", "true", *consent)
+    (cli.cwd / "bin").mkdir()
+    (cli.cwd / "bin/git").symlink_to(shutil.which("git"))
+    monkeypatch.setenv("PATH", str(cli.cwd / "bin"))
+    refused = cli("import", "git", "project", "-o", "s", "--test-argv", "true", "--sandbox", "bubblewrap")
+    assert refused.error["code"] == "E_SANDBOX_UNAVAILABLE"
