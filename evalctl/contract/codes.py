@@ -151,6 +151,12 @@ class Code(StrEnum):
     UNDECIDED = "E_UNDECIDED", "Too little is known of a served conversation to let it pass.", None, "trial"
     RUNNER_TIMEOUT = "E_RUNNER_TIMEOUT", "The runner outlasted its timeout.", Exit.ENVIRONMENT, "runner_json"
     RUNNER_FAILED = "E_RUNNER_FAILED", "The runner could not start.", Exit.ENVIRONMENT, "runner_json"
+    RUNNER_OUTAGE = (
+        "E_RUNNER_OUTAGE",
+        "The runner's infrastructure failed.",
+        None,
+        "trial",
+    )
     SCORER_CASE_FAILED = "E_SCORER_CASE_FAILED", "A scorer gave no usable verdict.", None, "score_json"
 
     UNSANDBOXED_RUNNER = "W_UNSANDBOXED_RUNNER", "The suite's own code runs with the invoker's rights."
@@ -180,6 +186,8 @@ class Code(StrEnum):
         "W_RUNNER_EXIT_UNCHECKED",
         "A runner exited non-zero, and no scorer looks at that.",
     )
+    RUNNER_ALWAYS_FAILS = "W_RUNNER_ALWAYS_FAILS", "The runner failed and changed nothing in every trial."
+    USAGE_UNKNOWN = "W_USAGE_UNKNOWN", "What a runner spent is not known."
     CASE_ADD_REJECTED = "W_CASE_ADD_REJECTED", "Some records were not added."
     INFERCTL_ABSENT = "W_INFERCTL_ABSENT", "inferctl is not on PATH, so nothing was captured."
     INFERCTL_UNUSABLE = "W_INFERCTL_INCOMPATIBLE", "inferctl offers no preflight, so nothing was captured."

@@ -12,7 +12,7 @@ from evalctl.contract.credentials import MASK, mask_header, mask_url
 from evalctl.contract.errors import EvalctlError, bad_value
 from evalctl.conversation.serving.options import ServingOptions
 from evalctl.models.chat import Effort
-from evalctl.models.options import PriceOptions, ProviderOptions
+from evalctl.models.options import AgentModelOptions, PriceOptions, ProviderOptions
 from evalctl.suites.option import StrPath, option
 from evalctl.suites.option_values import whole_number
 from evalctl.suites.options import CostOptions, is_given
@@ -97,12 +97,9 @@ class SideOptions:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ModelOptions:
+class ModelOptions(AgentModelOptions):
     """The settings of the sides that a model plays."""
 
-    model: str | None = option(
-        "--model", "-m", value="MODEL", help="The Claude model of the agent.", lifetime="participant"
-    )
     user_model: str | None = option(
         "--user-model", value="MODEL", help="The Claude model of the caller.", lifetime="participant"
     )

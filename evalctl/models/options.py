@@ -45,6 +45,20 @@ class ProviderOptions:
 
 
 @dataclass(frozen=True, kw_only=True)
+class AgentModelOptions:
+    """The model of the agent under test."""
+
+    model: str | None = option(
+        "--model",
+        "-m",
+        value="MODEL",
+        help="The Claude model of a domain's agent, or the model of --runner.",
+        lifetime="participant",
+        in_models_file="The agent's model, as `run --model`.",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
 class PriceOptions:
     """The invoker's own prices."""
 

@@ -26,7 +26,8 @@ class RowScores(Struct, frozen=True, kw_only=True):
     Rates run from 0 to 1, and both intervals take a case as the unit. `critical_failures` counts cases.
     `violations` counts the trials that broke a hard invariant, and is null for a workspace suite.
     `cost_per_trial_usd` is the agent's share alone, and is null when its model has no price or it reports no
-    usage. `latency` is of a turn, or in a workspace suite of the runner.
+    usage. `latency` is of a turn, or in a workspace suite of the runner. `always_fails` says that the runner
+    crashed or timed out, and changed nothing, in every graded trial.
     """
 
     pass_hat_k: float | None
@@ -41,6 +42,7 @@ class RowScores(Struct, frozen=True, kw_only=True):
     retried_trials: int
     cost_per_trial_usd: float | None
     latency: Latency | None
+    always_fails: bool = False
 
 
 class BoardRow(Struct, frozen=True, kw_only=True):

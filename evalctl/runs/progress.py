@@ -9,6 +9,7 @@ from evalctl.runs.directory import RunDir
 from evalctl.runs.markers import marked_outcome, read_marker
 from evalctl.runs.reservation import is_live
 from evalctl.scores.cases import Case
+from evalctl.scores.trial import is_outage
 
 RunState = Literal["completed", "orphaned", "running", "stale"]
 
@@ -79,5 +80,6 @@ def pending_trials(run: RunDir, with_skipped: bool) -> Iterator[tuple[Case, int]
     for case, trial in all_trials(run.record.cases, run.record.trials):
         folder = run.trial_folder(case.id, trial)
         marker = read_marker(folder)
-        if marker is None or (with_skipped and marker.is_unfinished) or not marker.is_intact(folder):
+        is_owed = marker is None or (marker.is_unfinished and (with_skipped or is_outage(marker.grade.error)))
+        if is_owed or (marker is not None and not marker.is_intact(folder)):
             yield case, trial

@@ -27,8 +27,8 @@ from evalctl.scores.gates import Gate, GateRules, evaluate_gates
 from evalctl.scores.judgments import CriterionScore
 from evalctl.scores.projection import RunTally, report_hash
 from evalctl.scores.totals import NoopScore, Scores, TagScore
-from evalctl.scores.trial import Note
-from evalctl.scores.usage import Usage
+from evalctl.scores.trial import Note, is_outage
+from evalctl.scores.usage import Usage, add_costs
 
 RunOutcome = Literal["complete", "gate_failed", "incomplete"]
 IncompleteReason = Literal["skipped_trials", "max_cost", "provider", "world_unused", "fail_fast"]
@@ -91,6 +91,14 @@ class Results(Summary, frozen=True, kw_only=True):
         return sum(each.undecided for each in self.judged if each.gate or JUDGE in self.participants)
 
     @property
+    def cost_per_trial_usd(self) -> float | None:
+        """The agent's share, over the graded trials. One that reports no usage is not known to be free."""
+        costs = [spend.cost_usd for spend in self.usage.models if spend.role == "agent"]
+        graded = sum(case.graded for case in self.cases)
+        total = add_costs(costs) if costs and graded and not self.usage.unreported_trials else None
+        return None if total is None else round(total / graded, 12)
+
+    @property
     def trials_wanted(self) -> int:
         """The trials that must still be attempted before the run is complete."""
         played = sum(group.trials for group in self.trial_errors if group.code == Code.NO_VERDICT)
@@ -111,6 +119,7 @@ def baseline_snapshot(results: Results) -> Baseline:
             for c in results.cases
         ),
         stopped_early=results.stopped_early,
+        cost_per_trial_usd=results.cost_per_trial_usd,
     )
 
 
@@ -143,10 +152,10 @@ def apply_gates(results: Results, rules: GateRules, baseline: Baseline | None) -
 
 
 def lacks_grades(cases: Sequence[CaseResult], conventions: Conventions, rules: GateRules) -> bool:
-    """A kind of suite may tolerate a skipped trial, but none a trial that never started."""
+    """A kind of suite may tolerate a skipped trial, but none one that never started or met an outage."""
     skipped = [trial for case in cases if case.skipped for trial in case.trials if trial.outcome == "skipped"]
     is_retried = bool(skipped) and conventions.retries_skipped(rules, cases)
-    return is_retried or not all(trial.has_started for trial in skipped)
+    return is_retried or any(not trial.has_started or is_outage(trial.error) for trial in skipped)
 
 
 def _with_scores_marked(results: Results) -> Results:

@@ -110,10 +110,15 @@ class TrialAggregator:
         self._slowest = 0
         self._warnings: dict[str, TrialGroup[Example]] = {}
         self._made_calls: set[bool | None] = set()
+        self._did_no_work: set[bool] = set()
+        self.unreported_trials = 0
 
     def add(self, case: str, trial: int, grade: Grade) -> None:
         if grade.made_calls or not grade.needs_new_attempt:
             self._made_calls.add(grade.made_calls)
+        self.unreported_trials += grade.usage_unknown
+        if grade.outcome != "skipped":
+            self._did_no_work.add(grade.did_no_work)
         for milliseconds in grade.turn_ms:
             self._turns[round(milliseconds, 3 - len(str(milliseconds)))] += 1
             self._slowest = max(self._slowest, milliseconds)
@@ -175,6 +180,14 @@ class TrialAggregator:
             "Check that its tools lead to the suite's mock, and not to their real back end."
         )
         return (Notice(Code.NO_TOOL_CALLS, message),) if self._made_calls == {False} else ()
+
+    def no_work_warning(self) -> tuple[Notice, ...]:
+        """A warning if the runner failed and changed nothing in every graded trial."""
+        message = (
+            "The runner failed and changed nothing in every trial, so these scores may be those of a missing "
+            "key or a wrong command. Read its stderr. A runner skips a trial by exiting 75."
+        )
+        return (Notice(Code.RUNNER_ALWAYS_FAILS, message),) if self._did_no_work == {True} else ()
 
     def soft_rules(self) -> tuple[SoftRule, ...]:
         rules = (SoftRule(id, self._broken[id], n, self._broken[id] / n) for id, n in self._applied.items())

@@ -56,6 +56,7 @@ class Baseline(Struct, frozen=True, kw_only=True):
     setting: dict[str, str]
     cases: tuple[BaselineCase, ...]
     stopped_early: bool = False
+    cost_per_trial_usd: float | None = None
 
 
 class CaseChange(Struct, frozen=True, kw_only=True):
@@ -112,6 +113,13 @@ class ComparedScores(Struct, frozen=True):
     pass_hat_k: float | None
 
 
+class CostShift(Struct, frozen=True):
+    """What the agent cost for each graded trial of each run, in US dollars. Null is unknown, and not free."""
+
+    before: float | None
+    after: float | None
+
+
 class Comparison(Struct, frozen=True, kw_only=True):
     """A run compared with its baseline.
 
@@ -136,6 +144,7 @@ class Comparison(Struct, frozen=True, kw_only=True):
     cases: tuple[CaseChange, ...]
     compare_changed: bool = False
     stopped_early: bool = False
+    cost_per_trial_usd: CostShift = CostShift(None, None)
 
 
 def compare(old: Baseline, new: Baseline, *, compare_changed: bool = False) -> Comparison:
@@ -147,6 +156,7 @@ def compare(old: Baseline, new: Baseline, *, compare_changed: bool = False) -> C
         hashes_known=all(_hashed(case) for case in old.cases + new.cases),
         k=k,
         differences=_differences(old, new),
+        cost_per_trial_usd=CostShift(old.cost_per_trial_usd, new.cost_per_trial_usd),
         compare_changed=compare_changed,
         **_totals(cases, k),
     )

@@ -131,6 +131,8 @@ class Grade(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     `judgments` has every criterion of a trial that was played to its end. The gating ones are checks too.
     `made_calls` says whether the agent used any of the suite's tools. It is None for a kind with no tools.
+    `usage_unknown` says that a runner ran, and did not report all that it spent. `did_no_work` says that it
+    crashed or timed out, and changed nothing.
     """
 
     outcome: Outcome
@@ -142,6 +144,8 @@ class Grade(Struct, frozen=True, kw_only=True, omit_defaults=True):
     warnings: tuple[Notice, ...] = ()
     judgments: tuple[Judgment, ...] = ()
     made_calls: bool | None = None
+    usage_unknown: bool = False
+    did_no_work: bool = False
 
     @property
     def can_be_judged(self) -> bool:
@@ -156,6 +160,11 @@ class Grade(Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def status(self) -> Status:
         return "error" if self.errored else _STATUSES[self.outcome]
+
+
+def is_outage(error: TrialError | None) -> bool:
+    """A trial that was skipped for this is owed, even by a kind of suite that lets other skips stand."""
+    return error is not None and error.code == Code.RUNNER_OUTAGE
 
 
 def with_stderr_tail(why: str, notes: Iterable[Note]) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from msgspec import Struct, structs
+from msgspec import UNSET, Struct, UnsetType, structs
 
 
 class TokenCounts(Struct, frozen=True, kw_only=True):
@@ -42,18 +42,24 @@ class Spend(TokenCounts, frozen=True, kw_only=True):
 
 
 class Usage(Struct, frozen=True):
-    """Everything spent on a run, earlier attempts included. `cost_usd` is null when a model has no price."""
+    """Everything spent on a run, earlier attempts included. `cost_usd` is null when a model has no price.
+
+    It is also null if there are `unreported_trials`: those of a runner that did not say what it spent.
+    """
 
     models: tuple[Spend, ...] = ()
     cost_usd: float | None = 0.0
+    unreported_trials: int | UnsetType = UNSET
 
 
-def total_usage(spends: Iterable[Spend]) -> Usage:
+def total_usage(spends: Iterable[Spend], unreported_trials: int = 0) -> Usage:
     totals: dict[tuple[str, str], Spend] = {}
     for spend in spends:
         key = (spend.role, spend.model)
         totals[key] = totals[key] + spend if key in totals else spend
     models = tuple(totals[key] for key in sorted(totals))
+    if unreported_trials:
+        return Usage(models, None, unreported_trials)
     return Usage(models, add_costs(spend.cost_usd for spend in models))
 
 

@@ -66,6 +66,8 @@ class PreparedSuite(Struct, frozen=True, kw_only=True):
     `code_files` lists the agent's own code, which is not in the suite's snapshot. `judge` is among the
     participants and the models too. `max_jobs` lowers `--jobs`. With `needs_contact`, no grade counts until a
     trial has made a call, unless no case needs one.
+
+    Without `has_cost_bound`, the agent may call any model any number of times.
     """
 
     runnable: Suite
@@ -73,6 +75,7 @@ class PreparedSuite(Struct, frozen=True, kw_only=True):
     judge: Judge | None = None
     notices: Sequence[Notice] = ()
     models: tuple[ModelUse, ...] = ()
+    has_cost_bound: bool = True
     prices_date: str | None = None
     priced: Callable[[Spend], Spend] | None = None
     queue: dict[str, Any] | None = None

@@ -18,6 +18,9 @@ class LeaderboardRules:
     agent_option: str
     idle_agent: str
 
+    def names_agent(self, row: RowValues) -> bool:
+        return bool(row.get(self.agent_option, "").strip())
+
     def is_idle(self, row: RowValues) -> bool:
         """Whether this row of the file stands for the do-nothing row, which is otherwise added."""
         return False

@@ -93,6 +93,7 @@ class TrialFacts(Struct, frozen=True, kw_only=True):
     A trial that is not `finished` has no grade, and counts as skipped.
 
     `ended_by` is a conversation's, and `runner` a workspace trial's. `usage` covers this attempt alone.
+    `artifacts` are the first of the files that a runner kept, from the trial's folder.
     """
 
     case: str
@@ -108,12 +109,14 @@ class TrialFacts(Struct, frozen=True, kw_only=True):
     ended_by: str | None = None
     runner: RunnerExit | None = None
     usage: Usage = Usage()
+    artifacts: tuple[str, ...] = ()
 
 
 class TrialView(TrialFacts, frozen=True, kw_only=True):
     """One trial in full, as `show` and the HTML report present it.
 
-    A conversation has `events` and `changes`. A workspace trial has the rest.
+    A conversation has `events` and `changes`. A workspace trial has the rest, and a ready runner's steps
+    as `events`.
     """
 
     events: tuple[EventRow, ...] = ()

@@ -10,7 +10,7 @@ from evalctl.contract.credentials import MASK
 from evalctl.runs.directory import RUNS_ROOT, RunDir
 from evalctl.runs.record import JUDGE, Recorded, RunRecord
 from evalctl.runs.results import Results
-from evalctl.scores.usage import dollars
+from evalctl.scores.usage import add_costs, dollars
 from evalctl.suites.options import ACKNOWLEDGE_FLAG, RunOptions, is_acknowledged
 from evalctl.workflows.running.gates import gate_words
 
@@ -77,7 +77,7 @@ def completing_commands(
     """For a partial run. A resume cannot take up a mended suite or an edited agent, and a replay can."""
     if not results.trials_wanted:
         return judge_commands(run, record, results)
-    resume = resume_command(run, record, options, results.usage.cost_usd)
+    resume = resume_command(run, record, options, add_costs(spend.cost_usd for spend in results.usage.models))
     causes = set() if record.recorded or record.served else {group.code for group in results.trial_errors}
     if causes.intersection(_SUITE_FAULTS):
         caution = " This uses the suite as it was, and a fault of the suite skipped some trials."

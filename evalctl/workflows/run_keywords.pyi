@@ -29,6 +29,8 @@ class RunKeywords(TypedDict, total=False):
     prices: str | PathLike[str] | None
     max_cost: float | None
     runner_argv: str | Sequence[str] | None
+    runner: Literal["claude-code", "codex", "mini-swe-agent"] | None
+    overlay: str | PathLike[str] | None
     sandbox: Literal["none", "bubblewrap", "container", "docker", "podman"] | None
     slots: int | None
     inferctl_task: str | None

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, Self
 from msgspec import structs
 
 from evalctl.contract.codes import Code
-from evalctl.contract.credentials import MASK
 from evalctl.contract.errors import EvalctlError, Notice, bad_value
 from evalctl.contract.words import count
 from evalctl.files.hashing import hash_value
@@ -20,9 +19,10 @@ from evalctl.runs.upstream import UPSTREAM_CONVENTIONS
 from evalctl.scores.cases import Case
 from evalctl.suites.definition import Definition, PendingItem, PreparedSuite
 from evalctl.suites.diagnosis import Diagnoser
-from evalctl.suites.options import RunOptions, default_jobs, is_acknowledged, untrusted
+from evalctl.suites.options import RunOptions, default_jobs
 from evalctl.workspace.options import SPOOLCTL, WorkspaceOptions
-from evalctl.workspace.runners.choice import FLAG, choose_runner, code_files, unresolved
+from evalctl.workspace.runners.agent import CodingAgent, inherited_agent
+from evalctl.workspace.runners.choice import code_files, unresolved
 from evalctl.workspace.spec.config import read_config, read_scorers
 from evalctl.workspace.spec.formats import SUITE_FILE
 from evalctl.workspace.spec.load import LoadedCase, LoadedWorkspaceSuite
@@ -91,24 +91,18 @@ class WorkspaceDefinition(Definition):
     def inherit(self, options: RunOptions, stored: RunRecord, *, will_run: bool) -> RunOptions:
         if stored.sandbox and options.group(WorkspaceOptions).sandbox is None:
             options = options.updated(sandbox=stored.sandbox)
-        runner = stored.participants.get("runner")
-        override = dict(runner.flags).get(FLAG) if runner else None
-        if options.group(WorkspaceOptions).runner_argv is not None or override is None:
+        if (runner := stored.participants.get("runner")) is None:
             return options
-        if will_run and MASK in override:
-            raise bad_value(FLAG, f"The secret in `{override}` was not stored.", f"Give {FLAG} again.")
         # In a sandbox, a runner that the invoker names has the network unasked.
         is_confined = self.confined(options).sandbox not in (None, "none")
-        if will_run and is_confined and not is_acknowledged(options.acknowledge):
-            raise untrusted(FLAG, override)
-        return options.updated(runner_argv=override)
+        return inherited_agent(options, runner, will_run=will_run, needs_trust=is_confined)
 
     def prepare(self, options: RunOptions, cases: Sequence[Case], timeout: float) -> PreparedSuite:
         from evalctl.workspace.integrations.inferctl.capture import Inferctl
         from evalctl.workspace.suite import WorkspaceSuite
 
         given = options.group(WorkspaceOptions)
-        runner, participant = choose_runner(self.suite, given.runner_argv)
+        agent = CodingAgent(self.suite, given, timeout)
         launcher, queue, slots, refusal = None, None, None, None
         if options.queue == SPOOLCTL:
             from evalctl.workspace.integrations.spool.launcher import SpoolLauncher
@@ -122,21 +116,23 @@ class WorkspaceDefinition(Definition):
         elif given.slots is not None:
             raise bad_value("--slots", "this is for spoolctl.", "Add --queue spoolctl, or use --jobs.")
         inferctl = Inferctl(given.inferctl_task)
-        timed_runner = structs.replace(runner, timeout_seconds=timeout)
-        override = {"argv": runner.argv, "command": None, "shell": False} if participant.flags else {}
+        runner = agent.runner
+        override = {"argv": runner.argv or None, "command": runner.command or None, "shell": runner.shell}
 
         def plan_fields(case: Case) -> dict[str, Any]:
             return {
-                "runner": self.suite.config.written["runner"] | override,
+                "runner": self.suite.config.written["runner"] | (override if agent.is_named else {}),
                 "workspace": {"source": self.suite.cases[case.id].record["workspace"]},
                 "scorers": tuple(self.suite.config.written.get("scorers") or ()),
                 "provenance": inferctl.plan_provenance,
             }
 
         return PreparedSuite(
-            runnable=WorkspaceSuite(self.suite, cases, timed_runner, launcher, inferctl),
-            participants={"runner": participant},
-            notices=inferctl.notices,
+            runnable=WorkspaceSuite(self.suite, cases, agent, launcher, inferctl),
+            participants={"runner": agent.participant},
+            notices=[*inferctl.notices, *(agent.overlay.notices if agent.overlay else ())],
+            priced=agent.prices.priced,
+            has_cost_bound=False,
             queue=queue,
             slots=slots,
             provenance=inferctl.provenance,

@@ -8,6 +8,8 @@ from typing import Any
 from msgspec import UNSET, MsgspecError, Struct, UnsetType
 
 from evalctl.files.store import decode_json, encode_json
+from evalctl.sandbox.launch import ProcessResult
+from evalctl.scores.usage import Spend
 from evalctl.workspace.trees.caches import edits
 from evalctl.workspace.trees.listing import FileChange, TreeEntries, changes, content_of, write_all
 from evalctl.workspace.trees.suite_trees import SuiteTree
@@ -17,11 +19,35 @@ RUNNER, STDOUT, STDERR = "runner.json", "runner.stdout.txt", "runner.stderr.txt"
 BEFORE, AFTER = "workspace-before.json", "workspace-after.json"
 CHANGES, CHANGE_LIST, PATCH = "workspace-diff.json", "workspace.diff", "workspace.patch"
 SCORE, WORKSPACE, VERDICTS, STAMPS = "score.json", "workspace", "scorers", "workspace-stamps.json"
+ARTIFACTS, STEPS = "artifacts", "steps.json"
 # What every grade rests on.
 GRADED = (INPUT, RUNNER, OUTPUT, BEFORE, AFTER)
 
 _RECORD = dict[str, Any]
 _OVERWRITE = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
+
+
+class RunnerAccount(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What a runner told of its own work.
+
+    `usage` is summed by model, and `usage_flaw` says why it is not all. `outage` is a ready runner's.
+    """
+
+    usage: tuple[Spend, ...] = ()
+    usage_flaw: str = ""
+    outage: str = ""
+    artifacts_left_out: tuple[str, ...] = ()
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether `usage` is all that was spent. A runner that reports none is not known to be free."""
+        return bool(self.usage) and not self.usage_flaw
+
+
+class RunnerResult(ProcessResult, frozen=True, kw_only=True):
+    """How a runner ended that has an account to give."""
+
+    account: RunnerAccount
 
 
 class RunnerReport(Struct, frozen=True, kw_only=True):
@@ -47,6 +73,12 @@ class RunnerReport(Struct, frozen=True, kw_only=True):
     withheld: dict[str, str] | UnsetType = UNSET
     workspace: str | UnsetType = UNSET
     disk_full: bool | UnsetType = UNSET
+    account: RunnerAccount | UnsetType = UNSET
+
+    def has_outage(self, expect: dict[str, Any]) -> bool:
+        """Whether its infrastructure failed. To a case that expects that exit code, it is like any other."""
+        by_exit = self.exit_code == os.EX_TEMPFAIL and expect.get("exit_code") != os.EX_TEMPFAIL
+        return by_exit or bool(self.account and self.account.outage)
 
 
 class TreeManifest(Struct, frozen=True, omit_defaults=True):

@@ -11,9 +11,16 @@ from evalctl.files.regexes import TooSlow
 from evalctl.runs.suite import Graded
 from evalctl.scores.trial import Check, Grade, Note, Outcome, TrialError
 from evalctl.workspace import evidence as files
-from evalctl.workspace.evidence import IncompleteTrial, WorkspaceEvidence, read_evidence, store
+from evalctl.workspace.evidence import (
+    IncompleteTrial,
+    RunnerReport,
+    WorkspaceEvidence,
+    read_evidence,
+    store,
+)
 from evalctl.workspace.integrations.inferctl.capture import read_preflight
 from evalctl.workspace.scorers import SCORERS
+from evalctl.workspace.scorers.files import WorkspaceDiffScorer, violated_globs
 from evalctl.workspace.scorers.program import check_of, score_row, tail, verdict_file
 from evalctl.workspace.scorers.protocol import ScorerVerdict, no_verdict
 from evalctl.workspace.spec.formats import ScorerEntry
@@ -67,6 +74,8 @@ def grade_and_store_score(
 def grade_evidence(
     scorers: Sequence[ScorerEntry], evidence: WorkspaceEvidence, warnings: Sequence[Notice] = ()
 ) -> Grade:
+    if evidence.runner.has_outage(evidence.expect):
+        return _outage_grade(scorers, evidence, warnings)
     judged = [(check_of(e, verdict), verdict) for e in scorers if (verdict := apply_scorer(e, evidence))]
     outcome = _outcome(evidence, judged)
     error = _DISK_FULL if evidence.runner.disk_full and outcome == "skipped" else _error(evidence, judged)
@@ -78,7 +87,37 @@ def grade_evidence(
         errored=outcome == "failed" and (error is not None or any(check.error for check in checks)),
         notes=() if outcome == "passed" else tuple(_notes(evidence, judged)),
         warnings=(*_warnings(evidence, checks), *warnings),
+        usage_unknown=_lacks_usage(evidence.runner),
+        did_no_work=outcome != "passed" and _ended_badly(evidence) and not evidence.changes,
     )
+
+
+def _outage_grade(
+    scorers: Sequence[ScorerEntry], evidence: WorkspaceEvidence, warnings: Sequence[Notice]
+) -> Grade:
+    """Unfinished work says nothing of the agent. A forbidden change does, and a resume must not reroll it."""
+    runner = evidence.runner
+    cause = (runner.account and runner.account.outage) or tail(evidence.text(files.STDERR))
+    error = TrialError(Code.RUNNER_OUTAGE, f"The runner's infrastructure failed. {cause}".strip())
+    guards = [entry for entry in scorers if entry.name == WorkspaceDiffScorer.name and entry.required]
+    verdicts = [(entry, apply_scorer(entry, evidence)) for entry in guards]
+    checks = tuple(check_of(e, v) for e, v in verdicts if v and not v.error and violated_globs(evidence))
+    return Grade(
+        outcome="failed" if checks else "skipped",
+        checks=checks,
+        error=error,
+        warnings=tuple(warnings),
+        usage_unknown=_lacks_usage(runner),
+    )
+
+
+def _lacks_usage(runner: RunnerReport) -> bool:
+    return not (runner.spawn_failed or (runner.account and runner.account.is_complete))
+
+
+def _ended_badly(evidence: WorkspaceEvidence) -> bool:
+    runner = evidence.runner
+    return runner.timed_out or runner.exit_code not in (None, 0, evidence.expect.get("exit_code"))
 
 
 def satisfies(scorers: Sequence[ScorerEntry], evidence: WorkspaceEvidence) -> bool:
@@ -141,6 +180,11 @@ def _warnings(evidence: WorkspaceEvidence, checks: Sequence[Check]) -> Iterator[
     if withheld := runner.withheld:
         message = f"None of the runner's {' and '.join(sorted(withheld))} is kept. {min(withheld.values())}"
         yield Notice(Code.OUTPUT_TRUNCATED, message)
+    if runner.account and (left_out := runner.account.artifacts_left_out):
+        message = f"The artifact {left_out[0]} is not kept: only plain files are, up to a limit."
+        yield Notice(Code.OUTPUT_TRUNCATED, message)
+    if runner.account and (flaw := runner.account.usage_flaw):
+        yield Notice(Code.USAGE_UNKNOWN, f"The runner's cost is unknown, since {flaw}.")
     if paths := sorted({*evidence.before.unreadable, *evidence.after.unreadable}):
         message = f"{count(len(paths), 'path')} could not be read, such as {paths[0]}."
         yield Notice(Code.PATH_UNREADABLE, message)

@@ -6,7 +6,7 @@ from evalctl.runs.progress import all_trials
 from evalctl.runs.results import Results
 from evalctl.scores.aggregation import Latency, TrialAggregator
 from evalctl.scores.trial import Grade
-from evalctl.suites.leaderboard import LeaderboardRules
+from evalctl.suites.leaderboard import LeaderboardRules, RowValues
 from evalctl.workspace.evidence import RUNNER, RunnerReport
 
 
@@ -14,6 +14,10 @@ class WorkspaceLeaderboard(LeaderboardRules):
     """The leaderboard's rules for a workspace suite, whose latency is that of a whole runner."""
 
     agent_option, idle_agent = "runner_argv", "true"
+
+    def names_agent(self, row: RowValues) -> bool:
+        """A row with an overlay alone is the suite's own runner under that."""
+        return super().names_agent(row) or "runner" in row or ("overlay" in row and "runner_argv" not in row)
 
     def latency(self, run: RunDir, results: Results) -> Latency | None:
         times = TrialAggregator()

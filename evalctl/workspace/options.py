@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from functools import partial
 from typing import get_args
 
+from evalctl.models.options import AgentModelOptions, PriceOptions
 from evalctl.sandbox.protocol import SandboxKind
-from evalctl.suites.option import option
+from evalctl.suites.option import StrPath, option
 from evalctl.suites.option_values import identifier, whole_number
-from evalctl.suites.options import MAX_JOBS
+from evalctl.suites.options import MAX_JOBS, CostOptions
+from evalctl.workspace.runners.ready import ReadyName
 
 SPOOLCTL = "spoolctl"
 
@@ -19,7 +21,7 @@ def _command_line(keyword: str, given: object) -> object:
 
 
 @dataclass(frozen=True, kw_only=True)
-class WorkspaceOptions:
+class WorkspaceOptions(CostOptions, PriceOptions, AgentModelOptions):
     """Which runner is started, and through which outside tools."""
 
     runner_argv: str | None = option(
@@ -31,6 +33,22 @@ class WorkspaceOptions:
         in_models_file="The command line of a coding agent.",
         accepts=str | Sequence[str],
         read=_command_line,
+    )
+    runner: ReadyName | None = option(
+        "--runner",
+        value="NAME",
+        choices=get_args(ReadyName),
+        help="Run this coding agent in place of a workspace suite's runner, with its usage and steps.",
+        lifetime="participant",
+        in_models_file="A coding agent that evalctl knows, as `run --runner`.",
+    )
+    overlay: str | None = option(
+        "--overlay",
+        value="DIR",
+        help="Lay these files, such as AGENTS.md, over every fixture while the runner works.",
+        lifetime="participant",
+        in_models_file="A directory of instructions for a coding agent, as `run --overlay`.",
+        accepts=StrPath,
     )
     sandbox: SandboxKind | None = option(
         "--sandbox",
@@ -60,4 +78,4 @@ class WorkspaceOptions:
     @property
     def names_runner(self) -> bool:
         """Whether the invoker chose the agent, in place of the suite's runner."""
-        return self.runner_argv is not None
+        return self.runner_argv is not None or self.runner is not None

@@ -53,6 +53,8 @@ def _copy_trial(source: Path, folder: Path, after: TreeManifest) -> None:
     for file in source.iterdir():
         if file.is_file() and not file.is_symlink() and file.name not in (MARKER, files.SCORE):
             shutil.copyfile(file, folder / file.name)
+    if (left := source / files.ARTIFACTS).is_dir() and not left.is_symlink():
+        shutil.copytree(left, folder / files.ARTIFACTS, symlinks=True)
     if (kept := source / files.WORKSPACE).is_dir():
         replicate(kept_entries(after, kept), kept, folder / files.WORKSPACE, verify=False)
 

@@ -28,10 +28,11 @@ from evalctl.workspace.evidence import (
 )
 from evalctl.workspace.grading import grade_and_store_score, satisfies
 from evalctl.workspace.integrations.inferctl.capture import Inferctl
+from evalctl.workspace.runners.agent import CodingAgent
 from evalctl.workspace.runners.command_line import ProgramPaths, is_in_workspace
 from evalctl.workspace.scorers.program import could_not_start
-from evalctl.workspace.spec.formats import Runner
 from evalctl.workspace.spec.load import LoadedWorkspaceSuite
+from evalctl.workspace.trials.agent_turn import AgentTurn
 from evalctl.workspace.trials.confinement import Confinement
 from evalctl.workspace.trials.kept_work import PathUnavailable, score_kept_work
 from evalctl.workspace.trials.resources import (
@@ -86,21 +87,28 @@ class WorkspaceSuite(WorkspaceSuiteBase):
         self,
         suite: LoadedWorkspaceSuite,
         cases: Sequence[Case],
-        runner: Runner,
+        agent: CodingAgent,
         launcher: Launcher | None,
         inferctl: Inferctl,
     ) -> None:
-        """`runner` has the command and the time limit of this run, which flags may have changed."""
-        super().__init__(suite, launcher)
-        self.cases, self._runner, self._inferctl = cases, runner, inferctl
+        super().__init__(agent.with_secrets(suite), launcher)
+        self.cases, self._agent, self._runner, self._inferctl = cases, agent, agent.runner, inferctl
         self._runs_elsewhere = False
+
+    def snapshot(self, into: Path) -> None:
+        super().snapshot(into)
+        if (overlay := self._agent.overlay) is not None:
+            with refusing_changed_files("Start again once the overlay is no longer being written."):
+                overlay.tree.store(into)
 
     def load_grader(self) -> None:
         """Grading reads files, and imports nothing."""
         self._runs_elsewhere = True
 
     async def check(self, first: Attempt) -> None:
-        """A runner that cannot start is an error of its case, as in upstream evalctl."""
+        """A command line that cannot start is an error of its case, as in upstream evalctl."""
+        if missing := self._agent.missing_program():
+            raise missing
         await Confinement(self._suite, first.snapshot).check()
 
     async def attempt(self, attempt: Attempt) -> Graded:
@@ -173,6 +181,4 @@ class WorkspaceSuite(WorkspaceSuiteBase):
     async def _launch(self, resources: RunResources, attempt: Attempt, paths: ProgramPaths) -> ProcessResult:
         await self._inferctl.capture(attempt.folder)
         own = variables_of(self._suite.cases[attempt.case.id], paths)
-        return await resources.run_program(
-            self._runner, paths, self._timeout(attempt.case), attempt, variables=own
-        )
+        return await AgentTurn(self._agent, resources, attempt, self._timeout(attempt.case), own).take(paths)

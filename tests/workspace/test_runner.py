@@ -21,7 +21,16 @@ def everything_in_run(cli):
 def test_the_environment_is_the_allowlist_and_our_variables(cli, monkeypatch):
     monkeypatch.setenv("KEPT", "1")
     play(cli, case(), runner={"argv": ["env"], "env_allowlist": ["KEPT", "UNSET"]})
-    ours = ["CASE_FILE", "DIFF_FILE", "OUTPUT_FILE", "SUITE_DIR", "TASK_FILE", "WORKSPACE"]
+    ours = [
+        "ARTIFACTS_DIR",
+        "CASE_FILE",
+        "DIFF_FILE",
+        "OUTPUT_FILE",
+        "SUITE_DIR",
+        "TASK_FILE",
+        "USAGE_FILE",
+        "WORKSPACE",
+    ]
     names = sorted(line.partition("=")[0] for line in stored(cli, "output.txt").splitlines())
     assert names == [*(f"EVALCTL_{name}" for name in ours), "GIT_CEILING_DIRECTORIES", "KEPT"]
 

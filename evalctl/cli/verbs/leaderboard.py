@@ -23,7 +23,6 @@ _LEADERS = 3
 _SHARED = (*run_flags.of(SelectionOptions), *run_flags.ATTEMPTS)
 # The models file says who takes part.
 _IN_THE_FILE = (
-    "model",
     "user_model",
     *(field for field, each in KIND_OPTIONS.items() if each.in_models_file),
 )
@@ -93,11 +92,12 @@ def _run(
 def _resume(
     invocation: Invocation, prepared_board: "PreparedBoard", finished: "FinishedBoard"
 ) -> list[Command]:
+    from evalctl.workflows.leaderboard.stored import spent_on_all
     from evalctl.workflows.offers import raised_cap
 
     if finished.board.outcome == "complete":
         return []
-    cap, advice = raised_cap(prepared_board.max_cost, finished.board.cost_usd)
+    cap, advice = raised_cap(prepared_board.max_cost, spent_on_all(prepared_board))
     line = invocation.again(no_resume=None, **({"max_cost": cap} if cap else {}))
     return [Command(line, f"Attempt just the trials that have no grade.{advice}{_to_add(prepared_board)}")]
 
@@ -134,7 +134,7 @@ VERB = Verb(
             "-m",
             value="FILE",
             required=True,
-            help="A YAML file: {user?, k?, models: [{label, agent, effort?} or {label, runner_argv}]}.",
+            help="A YAML file: {user?, k?, models: [{label, agent|runner|runner_argv, model?, overlay?}]}.",
         ),
         structs.replace(run_flags.OUT, help="Where the board goes (default evals/leaderboards/SUITE)."),
         flag("--dry-run", help="Show the plan and its cost, and change nothing."),
@@ -164,6 +164,7 @@ VERB = Verb(
         Code.JUDGED_NOT_GRADED,
         Code.RUN_INCOMPLETE,
         Code.RUN_REUSED,
+        Code.RUNNER_ALWAYS_FAILS,
         Code.RUNS_SET_ASIDE,
         Code.PLAN_BLOCKED,
     ),

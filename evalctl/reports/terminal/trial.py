@@ -21,13 +21,16 @@ def show_trial(screen: Screen, data: ShowData) -> None:
     placed, loose = words.place_notes(data.notes, data.events)
     _header(screen, data)
     if data.events:
-        screen.heading("Conversation", _part(data.events, data.totals.events))
+        screen.heading("Steps" if data.runner else "Conversation", _part(data.events, data.totals.events))
         screen.table([row for e in data.events for row in _event(e, placed.get(e.index, ()))], right=[0])
     for name, title in _TEXTS.items():
         _lines(screen, title, getattr(data, name), getattr(data.totals, name))
     _checks(screen, data)
     _judgments(screen, data)
     _changes(screen, data)
+    if data.artifacts:
+        screen.heading("Artifacts", "in the trial's folder")
+        screen.table((name,) for name in data.artifacts)
     for note in words.unrepeated(loose, has_stderr=len(data.stderr) == data.totals.stderr):
         screen.heading(words.note_title(note), f"turn {note.turn}" if note.turn else "")
         for line in words.lines_of(note.text):

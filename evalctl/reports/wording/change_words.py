@@ -3,8 +3,9 @@
 from msgspec import structs
 
 from evalctl.contract.words import count
-from evalctl.scores.comparison import CaseChange, Comparison, PassCount
+from evalctl.scores.comparison import CaseChange, Comparison, CostShift, PassCount
 from evalctl.scores.rates import percent
+from evalctl.scores.usage import dollars
 
 UNHASHED = "One of the runs has no case hashes, so evalctl cannot tell which cases were edited in between."
 
@@ -31,9 +32,17 @@ def shift_lines(comparison: Comparison) -> list[str]:
         dropped = (now.pass_hat_1 or 0) < (was.pass_hat_1 or 0)
         chance = f" (p = {comparison.p_value:.2g} for a drop by chance)" if dropped else ""
         lines.append(f"{', '.join(shifts)} over the {count(comparison.compared, 'case')} compared{chance}.")
-    lines += _edit_lines(comparison)
+    lines += [*_cost_lines(comparison.cost_per_trial_usd), *_edit_lines(comparison)]
     lines += [f"Also differs: {each.what}, {each.before} → {each.after}." for each in comparison.differences]
     return lines if comparison.hashes_known else [*lines, UNHASHED]
+
+
+def _cost_lines(cost: CostShift) -> list[str]:
+    if cost.before is None and cost.after is None:
+        return []
+    ratio = cost.after / cost.before if cost.before and cost.after else 1
+    times = "" if round(ratio, 1) == 1 else f" ({ratio:,.1f} times)" if ratio > 1 else f" ({ratio - 1:.0%})"
+    return [f"The agent's cost per trial: {dollars(cost.before)} → {dollars(cost.after)}{times}."]
 
 
 def _edit_lines(comparison: Comparison) -> list[str]:

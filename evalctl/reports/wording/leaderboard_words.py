@@ -9,6 +9,7 @@ from evalctl.scores.usage import dollars
 
 ABSENT = "–"  # noqa: RUF001 (an empty cell)
 CRITICAL = "Critical fails"
+ALWAYS_FAILS = "The runner failed and changed nothing in every trial. Check its command and key."
 
 
 def size(board: Board) -> str:
@@ -72,6 +73,7 @@ def figures(board: Board, row: BoardRow) -> dict[str, str]:
         cells[CRITICAL] = f"{scores.critical_failures:,} of {board.critical_cases:,}" if scores else None
     if _counts_violations(board):
         cells["Violations"] = f"{scores.violations:,}" if scores else None
+    if _counts_violations(board) or _has_costs(board):
         cells["Cost/trial"] = dollars(scores.cost_per_trial_usd) if scores else None
     times = scores.latency if scores else None
     cells["p50 / p95"] = f"{_duration(times.p50_ms)} / {_duration(times.p95_ms)}" if times else None
@@ -101,6 +103,8 @@ def remark(row: BoardRow) -> str:
     """Which rows it cannot be told from, and whether it needed second attempts."""
     scores = row.scores
     remarks = [f"Cannot be told apart from {', '.join(row.level_with)}."] if row.level_with else []
+    if scores and scores.always_fails:
+        remarks.insert(0, ALWAYS_FAILS)
     if scores and scores.retried_trials:
         remarks.append(f"{count(scores.retried_trials, 'trial')} had to be attempted again.")
     return " ".join(remarks)
@@ -122,6 +126,11 @@ def legend(board: Board) -> list[str]:
 def _counts_violations(board: Board) -> bool:
     """A suite that has hard rules also reports its agent's cost, and times each turn."""
     return any(row.scores and row.scores.violations is not None for row in board.rows)
+
+
+def _has_costs(board: Board) -> bool:
+    agents = (row.scores for row in board.rows if row.scores and not row.does_nothing)
+    return any(scores.cost_per_trial_usd is not None for scores in agents)
 
 
 def _duration(milliseconds: int) -> str:

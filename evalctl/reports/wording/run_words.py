@@ -5,7 +5,7 @@ from evalctl.runs.results import Results
 from evalctl.scores.cases import CaseResult
 from evalctl.scores.rates import percent
 from evalctl.scores.totals import TagScore
-from evalctl.scores.usage import Usage, dollars
+from evalctl.scores.usage import Usage, add_costs, dollars
 
 PROVISIONAL = "Provisional: parts of the suite still need review."
 
@@ -91,10 +91,14 @@ def usage_lines(usage: Usage) -> list[str]:
             tokens += f", reasoning stripped from {spend.reasoning_stripped:,} of them"
         if spend.broken_off:
             tokens += f", and unknown tokens for {spend.broken_off:,} broken off, which may be billed too"
-        notes.append(f"Usage: {spend.role} on {spend.model}, {count(spend.calls, 'call')}, {tokens}.")
+        calls = f", {count(spend.calls, 'call')}" if spend.calls else ""
+        notes.append(f"Usage: {spend.role} on {spend.model}{calls}, {tokens}.")
     if usage.models:
         unpriced = ", ".join(sorted({spend.model for spend in usage.models if spend.cost_usd is None}))
         cost = f"unknown, with no price for {unpriced}" if unpriced else dollars(usage.cost_usd)
+        if usage.unreported_trials and not unpriced:
+            known = dollars(add_costs(spend.cost_usd for spend in usage.models))
+            cost = f"at least {known}, and unknown for {count(usage.unreported_trials, 'trial')}"
         notes.append(f"Cost: {cost}.")
     return notes
 

@@ -50,7 +50,8 @@ def circumstances(trial: TrialFacts) -> str:
         facts += ["did not start"] if runner.spawn_failed else [ending, f"{runner.duration_ms / 1000:.1f} s"]
     if trial.usage.models:
         cost = trial.usage.cost_usd
-        facts += [count(sum(spend.calls for spend in trial.usage.models), "model call")]
+        calls = sum(spend.calls for spend in trial.usage.models)
+        facts += [count(calls, "model call") if calls else None]
         facts += [None if cost is None else dollars(cost)]
     return " · ".join(filter(None, facts))
 

@@ -125,7 +125,7 @@ def build_results(
         gates=(),
         scores=score_cases(cases, record.trials, count_retried_trials(run)),
         noop=score_noop(cases),
-        usage=total_usage(read_spending(run.ledger)),
+        usage=total_usage(read_spending(run.ledger), aggregator.unreported_trials),
         latency=aggregator.latency(),
         caller_notes=0,
         tags=score_tags(cases, record.trials),
@@ -133,7 +133,9 @@ def build_results(
         judged=judgments.scores(),
         failure_modes=aggregator.failure_modes(),
         trial_errors=aggregator.errors(),
-        warnings=aggregator.warnings() + (() if record.is_noop else aggregator.no_calls_warning()),
+        warnings=aggregator.warnings()
+        + aggregator.no_work_warning()
+        + (() if record.is_noop else aggregator.no_calls_warning()),
         invariants=aggregator.invariants(),
         cases=tuple(cases),
     )

@@ -22,7 +22,7 @@ from evalctl.runs.record import RunRecord
 from evalctl.runs.results import IncompleteReason
 from evalctl.runs.suite import Attempt, AttemptLost, Executor, Suite
 from evalctl.scores.cases import Case
-from evalctl.scores.trial import Grade, Outcome
+from evalctl.scores.trial import Grade, Outcome, is_outage
 
 PendingTrial = tuple[Case, int]
 
@@ -182,6 +182,8 @@ class TrialQueue:
             self.stopped = "provider"
         elif graded.grade.error is not None and graded.grade.error.code == Code.COST_CAP:
             self.stopped = self.stopped or "max_cost"
+        elif graded.grade.usage_unknown and attempt.journal.has_cap and not is_outage(graded.grade.error):
+            self.stopped = self.stopped or "max_cost"  # No cap can be kept on a cost that is unknown.
         elif self._contact.has_given_up:
             self.stopped = "world_unused"
         if screened is graded:  # A trial whose grade is withheld is shown once it is released.

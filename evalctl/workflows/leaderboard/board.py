@@ -12,9 +12,10 @@ from evalctl.files.store import write_bytes, write_json
 from evalctl.payloads.leaderboard import Board, BoardFiles, BoardRow
 from evalctl.reports.html.page import render_board_html
 from evalctl.reports.markdown import render_board_markdown
-from evalctl.reports.wording.leaderboard_words import not_ranked, setbacks
+from evalctl.reports.wording.leaderboard_words import ALWAYS_FAILS, not_ranked, setbacks
 from evalctl.reports.wording.plan_words import board_plan_line
 from evalctl.runs.execution.trial_queue import ProgressListener
+from evalctl.scores.usage import add_costs
 from evalctl.suites.options import RunOptions
 from evalctl.workflows.leaderboard import stored
 from evalctl.workflows.leaderboard.plan import plan_board
@@ -84,7 +85,7 @@ def _board(prepared_board: PreparedBoard, rows: tuple[BoardRow, ...]) -> Board:
         caller=prepared_board.runs[-1].record.participants.get("caller"),
         outcome="complete" if all(row.state == "complete" for row in rows) else "incomplete",
         provisional=bool(prepared_board.definition.pending),
-        cost_usd=stored.spent_on_all(prepared_board),
+        cost_usd=add_costs(row.cost_usd for row in rows),
         rows=rows,
     )
 
@@ -110,6 +111,8 @@ def _notices(board: Board) -> list[Notice]:
     notices = [
         Notice(Code.RUN_INCOMPLETE, f"{text} {setback.hint}") for setback, text in not_ranked(board).items()
     ]
+    if broken := [row.label for row in board.rows if row.scores and row.scores.always_fails]:
+        notices.append(Notice(Code.RUNNER_ALWAYS_FAILS, f"{', '.join(broken)}: {ALWAYS_FAILS}"))
     if reused := [row.label for row in board.rows if row.existing and not row.does_nothing]:
         message = (
             f"Nothing was run for {count(len(reused), 'row')} that finished earlier: {', '.join(reused)}. "

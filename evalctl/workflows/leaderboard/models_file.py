@@ -45,7 +45,7 @@ else:
         ],
         bases=(_Labelled,),
         namespace={
-            "__doc__": "One agent. It has `agent` for a domain, and `runner_argv` for a workspace suite."
+            "__doc__": "One agent: `agent` for a domain, and `runner` or `runner_argv` for a workspace suite."
         },
         kw_only=True,
     )
@@ -107,7 +107,7 @@ class CheckedModelsFile:
         if user is not None and not user.strip():
             yield ("user",), "This must not be empty."
         for index, row in enumerate(self.rows):
-            if not row.get(needed, "").strip():
+            if not self._rules.names_agent(row):
                 yield ("models", index), f'A row for a {kind.name} suite needs "{needed}". Add it.'
             for field in row:
                 if not fits(field, kind):

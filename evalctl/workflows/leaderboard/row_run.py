@@ -54,6 +54,9 @@ def run_row(row: PreparedRow, prepared_board: PreparedBoard, listener: ProgressL
         return _as_stored(row, prepared, _setback(error), capped=False)
     capped = reported.results.incomplete_reason == "max_cost"
     setback = _cap_reached(prepared_board) if capped else _commonest_error(reported.results)
+    if capped and reported.results.usage.unreported_trials:
+        message = "The runner did not say what it spent, so --max-cost could not be kept."
+        setback = Setback(Code.RUN_INCOMPLETE, message, "Have it write $EVALCTL_USAGE_FILE, or drop the cap.")
     return RowRun(
         row=row,
         run=reported.run,

@@ -1,10 +1,10 @@
 """One row's figures, from its run."""
 
+from evalctl.contract.codes import Code
 from evalctl.payloads.leaderboard import BoardRow, RowScores, RowState
 from evalctl.runs.directory import RunDir
 from evalctl.runs.results import Results, critical_failures
 from evalctl.scores.rates import wilson_interval
-from evalctl.scores.usage import add_costs
 from evalctl.workflows.kinds import kind_named
 from evalctl.workflows.leaderboard.row_run import RowRun
 from evalctl.workflows.leaderboard.stored import spent_on
@@ -17,6 +17,7 @@ def unranked_row(row_run: RowRun) -> BoardRow:
     row, run, results = row_run.row, row_run.run, row_run.results
     participants = row.prepared.record.participants if isinstance(row.prepared, PreparedRun) else {}
     scores = _scores(run, results, row.does_nothing) if run and results else None
+    is_unreported = results is not None and results.usage.unreported_trials and not row.does_nothing
     return BoardRow(
         rank=None,
         label=row.label,
@@ -26,7 +27,7 @@ def unranked_row(row_run: RowRun) -> BoardRow:
         setback=row_run.setback,
         scores=scores,
         level_with=(),
-        cost_usd=spent_on(row),
+        cost_usd=None if is_unreported else spent_on(row),
         run_id=run.id if run else None,
         existing=row_run.reused,
         report=f"{REPORTS}/{row.key}.html" if results else None,
@@ -55,13 +56,7 @@ def _scores(run: RunDir, results: Results, is_free: bool) -> RowScores:
         failed_trials=graded - sum(case.passes for case in results.cases),
         skipped_trials=scores.skipped_trials,
         retried_trials=scores.retried_trials,
-        cost_per_trial_usd=0.0 if is_free else _cost_per_trial(results, graded),
+        cost_per_trial_usd=0.0 if is_free else results.cost_per_trial_usd,
+        always_fails=any(each.code == Code.RUNNER_ALWAYS_FAILS for each in results.warnings),
         latency=None if is_free else rules.latency(run, results),
     )
-
-
-def _cost_per_trial(results: Results, graded: int) -> float | None:
-    """An agent that reports no usage is not known to be free."""
-    costs = [spend.cost_usd for spend in results.usage.models if spend.role == "agent"]
-    total = add_costs(costs) if costs and graded else None
-    return None if total is None else round(total / graded, 12)

@@ -41,6 +41,12 @@ def result_notices(results: Results) -> list[Notice]:
         cause = f" The commonest cause: {results.trial_errors[0].example.why}" if results.trial_errors else ""
         message = f"{results.scores.skipped_trials:,} of {count(total, 'trial')} were not graded.{cause}"
         notices.append(Notice(Code.RUN_INCOMPLETE, message))
+    if results.incomplete_reason == "max_cost" and (silent := results.usage.unreported_trials):
+        message = (
+            f"The runner did not say what {count(silent, 'trial')} cost, so --max-cost cannot be kept. "
+            "Have it write $EVALCTL_USAGE_FILE, or start a run with no cap."
+        )
+        notices.append(Notice(Code.USAGE_UNKNOWN, message))
     if results.verdicts_wanted:
         errors = sum(score.errors for score in results.judged)
         cause = f" The judge gave no usable answer for {errors:,}." if errors else ""

@@ -93,7 +93,9 @@ def planned_cost(prepared: PreparedRun, trials: int) -> data.PlannedCost:
     )
     return data.PlannedCost(
         models=prepared.suite.models,
-        bound_usd=None if per_trial is None else round(per_trial * trials + (owed.bound_usd or 0), 6),
+        bound_usd=None
+        if per_trial is None or (trials and not prepared.suite.has_cost_bound)
+        else round(per_trial * trials + (owed.bound_usd or 0), 6),
         unjudged=owed if owed.verdicts else UNSET,
         max_cost=prepared.record.execution.max_cost,
         prices_date=prepared.suite.prices_date,

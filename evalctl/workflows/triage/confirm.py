@@ -21,7 +21,9 @@ def confirmation(
         offer = _regrade(run)
     elif diagnosis.remedy == "judge":
         offer = offers.judge_command(run, run.record)
-    elif diagnosis.remedy == "resume" and (run.record.retries_skipped or diagnosis.rule == "never_started"):
+    elif diagnosis.remedy == "resume" and (
+        run.record.retries_skipped or diagnosis.rule in ("never_started", "runner_outage")
+    ):
         offer = offers.resume_command(run, run.record, RunOptions(), Ledger(run.ledger, None).cost_usd)
     else:
         offer = _rerun(run, definition, cases, case_count)

@@ -130,9 +130,16 @@ class LoadedWorkspaceSuite:
 
     @cached_property
     def agent_files(self) -> SuiteTree:
-        """The files that the runner's command names. They say who the agent is, and not what a case is."""
+        """The files and directories that the runner's command names. They are the agent, and not a case."""
         runner_only = self._runner_paths - self._scorer_paths
-        return self.scripts.filtered(lambda path: path in runner_only)
+
+        def is_agents(path: str) -> bool:
+            named = (
+                step for step in path_and_parents(path) if step in runner_only or step in self._scorer_paths
+            )
+            return next(named, None) in runner_only
+
+        return self.scripts.filtered(is_agents)
 
     @cached_property
     def _shared_hashes(self) -> tuple[str, str]:

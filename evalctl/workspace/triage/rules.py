@@ -13,6 +13,7 @@ from evalctl.workspace.triage.failed_trial import FailedWorkspaceTrial
 
 RULES: tuple[Callable[[FailedWorkspaceTrial], Diagnosis | None], ...] = (
     runner_faults.could_not_start,
+    runner_faults.had_an_outage,
     case_faults.cannot_be_met,
     case_faults.solution_fails_too,
     runner_faults.changed_a_forbidden_path,

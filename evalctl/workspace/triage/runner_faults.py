@@ -2,6 +2,7 @@
 
 import re
 
+from evalctl.scores.trial import is_outage
 from evalctl.suites.diagnosis import Diagnosis, without_particulars
 from evalctl.workspace.scorers import SCORERS
 from evalctl.workspace.scorers.files import violated_globs
@@ -11,7 +12,8 @@ _FIX = "Change the agent's prompt, model or code."
 _SHELL_COULD_NOT_RUN = (126, 127)
 _OUTAGE = re.compile(
     r"api[ _-]?key|unauthori[sz]ed|authenticat|not logged in|rate[ _-]?limit|quota|overloaded"
-    r"|connection (refused|reset|error)|no space left|can't open file",
+    r"|connection (refused|reset|error)|no space left|can't open file"
+    r"|\b(error|status|http|code)\W{0,3}(40[13]|429|5[02]\d)\b",
     re.IGNORECASE,
 )
 
@@ -26,6 +28,19 @@ def could_not_start(trial: FailedWorkspaceTrial) -> Diagnosis | None:
         fix="Install the runner's program; `evalctl validate` checks its command.",
         remedy="resume",
         why=trial.stderr,
+    )
+
+
+def had_an_outage(trial: FailedWorkspaceTrial) -> Diagnosis | None:
+    if trial.grade.error is None or trial.grade.outcome != "skipped" or not is_outage(trial.grade.error):
+        return None
+    return Diagnosis(
+        rule="runner_outage",
+        owner="harness",
+        cause="The runner said that its infrastructure failed.",
+        fix="Supply what it names, or wait until its provider answers again.",
+        remedy="resume",
+        why=trial.grade.error.message,
     )
 
 
@@ -58,17 +73,19 @@ def timed_out(trial: FailedWorkspaceTrial) -> Diagnosis | None:
 
 
 def missing_dependency(trial: FailedWorkspaceTrial) -> Diagnosis | None:
-    is_outside = trial.runner.exit_code in _SHELL_COULD_NOT_RUN or _OUTAGE.search(trial.stderr)
+    # Some programs print their provider's error as their answer.
+    said = trial.stderr or ("" if trial.changed else trial.evidence.output[-300:].strip())
+    is_outside = trial.runner.exit_code in _SHELL_COULD_NOT_RUN or _OUTAGE.search(said)
     if not (trial.exited_badly and is_outside):
         return None
     return Diagnosis(
         rule="runner_lacked",
-        subject=without_particulars(trial.stderr),
+        subject=without_particulars(said),
         owner="harness",
         cause="The runner stopped for want of a program, a credential or a service.",
         fix="Supply what it names. A runner sees only the variables in env_allowlist.",
         doubt="This rests on its exit code and the last words on its stderr.",
-        quote=trial.stderr,
+        quote=said,
         why=f"It exited {trial.runner.exit_code}.",
     )
 
@@ -78,6 +95,8 @@ def crashed(trial: FailedWorkspaceTrial) -> Diagnosis | None:
         return None
     signal = trial.runner.signal
     ending = f"was killed by signal {signal}" if signal else f"exited {trial.runner.exit_code}"
+    is_idle = trial.grade.did_no_work and not trial.passed_once
+    unproven = "It changed nothing, so its command, key or provider may be at fault." if is_idle else None
     last_line = trial.stderr.rpartition(" / ")[2]
     return Diagnosis(
         rule="crashed",
@@ -85,7 +104,7 @@ def crashed(trial: FailedWorkspaceTrial) -> Diagnosis | None:
         owner="agent",
         cause=f"The runner {ending}.",
         fix="Fix the error in the agent.",
-        doubt="The machine can cause this too, as when it runs out of memory." if signal else None,
+        doubt="The machine can cause this too, as when it runs out of memory." if signal else unproven,
         quote=trial.stderr,
         why=f"{trial.failed[0].name}: {trial.failed[0].why}",
     )

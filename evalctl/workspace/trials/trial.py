@@ -20,13 +20,13 @@ from evalctl.contract.codes import Code
 from evalctl.runs.suite import Graded
 from evalctl.sandbox.launch import ProcessResult, RawStream
 from evalctl.workspace import evidence as files
-from evalctl.workspace.evidence import RunnerReport, listing_of, manifest_of, store
+from evalctl.workspace.evidence import RunnerReport, RunnerResult, listing_of, manifest_of, store
 from evalctl.workspace.grading import grade_and_store_score
 from evalctl.workspace.runners.command_line import ProgramPaths
 from evalctl.workspace.runners.redaction import FinishedProgram, RedactedStream
 from evalctl.workspace.scorers import SCORERS
 from evalctl.workspace.scorers.program import store_verdict
-from evalctl.workspace.scorers.protocol import ScorerVerdict
+from evalctl.workspace.scorers.protocol import ScorerVerdict, no_verdict
 from evalctl.workspace.spec.load import LoadedCase
 from evalctl.workspace.trees.caches import edits
 from evalctl.workspace.trees.copying import copy_entries
@@ -96,6 +96,8 @@ class WorkspaceTrial:
         try:
             if report.disk_full:
                 self._give_every_verdict(DISK_FULL)
+            elif report.has_outage(self._case.spec.expect):
+                self._give_every_verdict(no_verdict("the runner had an outage"))
             else:
                 await TrialScoring(resources, self._case, self._folder, kept, after, self._home).run_scorers()
         except WorkChanged:
@@ -204,6 +206,7 @@ class WorkspaceTrial:
             withheld={name: kept.withheld for name, kept in streams.items() if kept.withheld} or UNSET,
             workspace=self._workspace,
             disk_full=self._resources.runner_scratch.is_full() or UNSET,
+            account=ended.account if isinstance(ended, RunnerResult) else UNSET,
         )
 
     def _finish(self, after: TreeEntries, report: RunnerReport) -> Graded:

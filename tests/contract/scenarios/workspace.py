@@ -64,3 +64,11 @@ def a_sandbox_that_is_not_installed(cli, monkeypatch):
         ("leaderboard", "s", "--models", "rows.yaml"),
     ):
         assert cli(*verb, "--sandbox", "bubblewrap", ACK).error["code"] == "E_SANDBOX_UNAVAILABLE"
+
+
+def a_runner_whose_provider_is_down(cli, monkeypatch):
+    _run_and_reread(cli, case("exit 75"))
+
+
+def a_runner_whose_usage_cannot_be_read(cli, monkeypatch):
+    _run_and_reread(cli, case('echo much > "$EVALCTL_USAGE_FILE"', exact="x"))
