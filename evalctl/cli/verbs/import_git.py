@@ -17,7 +17,9 @@ def _handle(
 ) -> Answer:
     from evalctl.workflows.authoring.from_repositories import ImportRequest, import_git
 
-    running = {field: given.pop(field) for field in ("sandbox", "acknowledge") if field in given}
+    running: dict[str, Any] = {
+        field: given.pop(field) for field in ("sandbox", "acknowledge") if field in given
+    }
     options, request = RunOptions.from_values(running), ImportRequest(**given)
     data, notices = import_git(Path(repo), commit, last, request, options, _show_progress)
     return import_flags.answer(data, notices, running.get("sandbox"))

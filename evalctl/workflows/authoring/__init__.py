@@ -1,1 +1,1 @@
-"""The verbs that write a suite: `init`, `import tau-bench`, the three `add`s and `review`."""
+"""The verbs that write a suite: `init`, the imports of suites, the three `add`s and `review`."""

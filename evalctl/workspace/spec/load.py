@@ -157,7 +157,7 @@ class LoadedWorkspaceSuite:
         """Of what the runner is given, and of what it is held to. Neither depends on where a file is."""
         given = {key: value for key, value in hashed_part(case.record).items() if key not in _NOT_INPUTS}
         diff = None if case.diff is None else hash_bytes(case.diff)
-        held_to = [case.spec.expect, case.hidden and case.hidden.digest, self._shared_hashes[1]]
+        held_to: list[object] = [case.spec.expect, case.hidden and case.hidden.digest, self._shared_hashes[1]]
         if self.config.has_scorer("command") and case.solution:  # That scorer is given the solution.
             held_to.append(case.solution.digest)
         if case.spec.fail_to_pass or case.spec.pass_to_pass:
