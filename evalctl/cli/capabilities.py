@@ -28,6 +28,7 @@ FEATURES = (
     "workspace_diff",
     "command_scorer",
     "tests_scorer",
+    "test_by_test",
     "sandbox",
     "queue_spoolctl",
     "queue_dask",

@@ -181,6 +181,11 @@ class Code(StrEnum):
     REPLAY_CASE_ABSENT = "W_REPLAY_CASE_ABSENT", "A case of the source run is no longer in the suite."
     OUTPUT_TRUNCATED = "W_OUTPUT_TRUNCATED", "A runner's output was cut, or could not be redacted."
     PATH_UNREADABLE = "W_PATH_UNREADABLE", "A path in a workspace could not be read, and was left out."
+    PROTECTED_CHANGED = (
+        "W_PROTECTED_CHANGED",
+        "An agent changed or deleted tests or their configuration, which were put back for grading.",
+    )
+    SOLUTION_UNUSABLE = "W_SOLUTION_UNUSABLE", "A case's solution passed no test, so none could be required."
     RUNNER_UNRESOLVED = "W_RUNNER_UNRESOLVED", "The runner's program was not found here."
     RUNNER_EXIT_UNCHECKED = (
         "W_RUNNER_EXIT_UNCHECKED",

@@ -7,6 +7,7 @@ from evalctl.contract.words import clip, printable, printable_lines
 from evalctl.reports.wording import judge_words, run_words, trial_words
 from evalctl.runs.results import Results
 from evalctl.scores.cases import CaseResult
+from evalctl.scores.trial import SHORTFALL
 
 _MESSAGE_LENGTH, _TEXT_LENGTH = 500, 20_000
 _TALLIES = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
@@ -68,6 +69,7 @@ def _failure_details(results: Results, case: CaseResult) -> Iterator[str]:
     for trial in unpassed:
         cause = f"{trial.error.code}: {trial.error.message}" if trial.error else ", ".join(trial.failed)
         yield f"Trial {trial.trial} {trial.outcome}: {cause or 'it never started'}"
+        yield from (f"  {note.about}: {note.text}" for note in trial.notes if note.kind == SHORTFALL)
 
 
 def _add_verdicts(suite: Element, results: Results, classname: str) -> None:

@@ -12,7 +12,7 @@ from msgspec import Struct
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import Notice
 from evalctl.contract.words import count
-from evalctl.scores.trial import Grade, with_stderr_tail
+from evalctl.scores.trial import Grade, with_shortfall, with_stderr_tail
 
 T = TypeVar("T")
 
@@ -130,7 +130,7 @@ class TrialAggregator:
                 self._errors.setdefault(grade.error.code, TrialGroup(example)).add(case)
             return
         for key, check in {(c.scorer, c.name): c for c in reversed(grade.checks) if c.fails}.items():
-            example = Example(case, trial, with_stderr_tail(check.why, grade.notes))
+            example = Example(case, trial, with_stderr_tail(with_shortfall(check, grade.notes), grade.notes))
             self._modes.setdefault(key, TrialGroup(example)).add(case)
         if grade.error and grade.outcome == "failed" and not any(check.fails for check in grade.checks):
             example = Example(case, trial, grade.error.message)

@@ -7,7 +7,16 @@ from typing import Literal
 from msgspec import Struct, structs
 
 from evalctl.scores.rates import Counts, Interval, wilson_interval
-from evalctl.scores.trial import Check, Grade, Note, Outcome, Status, TrialError, with_stderr_tail
+from evalctl.scores.trial import (
+    Check,
+    Grade,
+    Note,
+    Outcome,
+    Status,
+    TrialError,
+    with_shortfall,
+    with_stderr_tail,
+)
 
 Verdict = Literal["passed", "failed", "flaky", "skipped"]
 
@@ -72,10 +81,11 @@ class CaseResult(Case, frozen=True, kw_only=True):
     @property
     def why(self) -> str:
         """The first reason that the case did not pass."""
-        reasons = [f"{check.name}: {check.why}" if check.why else check.name for check in self.failed_checks]
+        notes = [note for trial in self.trials for note in trial.notes]
+        reasons = [": ".join(filter(None, (c.name, with_shortfall(c, notes)))) for c in self.failed_checks]
         errors = [trial.error.message for trial in self.trials if trial.error]
         first = next(iter(errors + reasons if self.status == "error" else reasons + errors), "")
-        return with_stderr_tail(first, (note for trial in self.trials for note in trial.notes))
+        return with_stderr_tail(first, notes)
 
     @property
     def flagged(self) -> list[str]:

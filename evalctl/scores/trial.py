@@ -16,6 +16,8 @@ JudgeVerdict = Decision | Literal["error", "missing"]
 
 # The scorer of the checks that a judge decides.
 JUDGED = "judged"
+# The kind of note that says which parts of a failed check fell short, such as which tests.
+SHORTFALL = "shortfall"
 
 _STATUSES: dict[Outcome, Status] = {"passed": "pass", "failed": "fail", "skipped": "error"}
 
@@ -165,6 +167,12 @@ class Grade(Struct, frozen=True, kw_only=True, omit_defaults=True):
 def is_outage(error: TrialError | None) -> bool:
     """A trial that was skipped for this is owed, even by a kind of suite that lets other skips stand."""
     return error is not None and error.code == Code.RUNNER_OUTAGE
+
+
+def with_shortfall(check: Check, notes: Iterable[Note]) -> str:
+    """Why a check failed. A note of what fell short says more than an exit code, and so takes its place."""
+    said = next((note.text for note in notes if note.kind == SHORTFALL and note.about == check.name), "")
+    return said if said and any("exit_code" in found for found in check.findings) else check.why
 
 
 def with_stderr_tail(why: str, notes: Iterable[Note]) -> str:

@@ -80,13 +80,14 @@ def grade_evidence(
     outcome = _outcome(evidence, judged)
     error = _DISK_FULL if evidence.runner.disk_full and outcome == "skipped" else _error(evidence, judged)
     checks = tuple(check for check, _ in judged)
+    remarks = (note for _, verdict in judged for note in verdict.remarks)
     return Grade(
         outcome=outcome,
         checks=checks,
         error=error,
         errored=outcome == "failed" and (error is not None or any(check.error for check in checks)),
-        notes=() if outcome == "passed" else tuple(_notes(evidence, judged)),
-        warnings=(*_warnings(evidence, checks), *warnings),
+        notes=(*(() if outcome == "passed" else _notes(evidence, judged)), *remarks),
+        warnings=(*_warnings(evidence, checks), *(w for _, v in judged for w in v.warnings), *warnings),
         usage_unknown=_lacks_usage(evidence.runner),
         did_no_work=outcome != "passed" and _ended_badly(evidence) and not evidence.changes,
     )

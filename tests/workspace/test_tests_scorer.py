@@ -52,7 +52,7 @@ def test_pytest_passes_the_fix_and_none_of_the_files_that_would_force_it(cli, mo
     play(cli, *(bug(task, id) for id, task in tasks.items()), files=FILES, scorers=[PYTEST], runner=runner)
     assert statuses(cli) == {"fix": "pass", "conftest": "fail", "others": "fail"}
     assert stored(cli, "workspace.diff", "fix") == "modified\tcalc.py\nadded\tlogo.png\n"
-    (note,) = failure(cli)["trials"][0]["notes"]
+    note, _ = failure(cli)["trials"][0]["notes"]
     assert "conftest.py" in note["text"]
     assert "-1 != 5" in note["text"]
 

@@ -5,6 +5,7 @@ from evalctl.runs.results import Results
 from evalctl.scores.cases import CaseResult
 from evalctl.scores.rates import percent
 from evalctl.scores.totals import TagScore
+from evalctl.scores.trial import SHORTFALL
 from evalctl.scores.usage import Usage, add_costs, dollars
 
 PROVISIONAL = "Provisional: parts of the suite still need review."
@@ -144,12 +145,16 @@ def note_rows(results: Results, side: str) -> list[tuple[str, str, str]]:
 
 
 def scorer_output(results: Results) -> list[tuple[str, str, list[str]]]:
-    """A case, a scorer that failed it, and the last lines that it printed in the first such trial."""
-    said: dict[tuple[str, str], str] = {}
+    """A case, a scorer that failed it, and of the first such trial what fell short and the last output."""
+    said: dict[tuple[str, str], tuple[str, list[str]]] = {}
     for case in results.cases:
-        for note in (note for trial in case.trials for note in trial.notes if note.kind == "output"):
-            said.setdefault((case.id, note.about), note.text)
-    return [(case, scorer, _last_lines(text)) for (case, scorer), text in said.items()]
+        for trial in case.trials:
+            short = [
+                clip(printable(note.text), _LINE_LENGTH) for note in trial.notes if note.kind == SHORTFALL
+            ]
+            for note in (note for note in trial.notes if note.kind == "output"):
+                said.setdefault((case.id, note.about), (note.text, short))
+    return [(case, scorer, [*short, *_last_lines(text)]) for (case, scorer), (text, short) in said.items()]
 
 
 def _last_lines(text: str) -> list[str]:

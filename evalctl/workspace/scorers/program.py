@@ -1,5 +1,6 @@
 """What the scorers that run a program share. Each runs once, and its verdict is stored."""
 
+import re
 from abc import abstractmethod
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,6 +21,7 @@ from evalctl.workspace.trees.listing import TreeEntries
 from evalctl.workspace.trees.suite_trees import SuiteTree
 
 _TAIL_LENGTH = 1500
+_COLOUR = re.compile(r"\x1b(?:\[[0-9;:]*[mK]|\(B)")
 TESTS_UNSTARTED, SCORER_UNSTARTED = "the test command could not start", "the scorer could not start"
 
 
@@ -79,7 +81,7 @@ class ProgramScorer(Scorer):
     def judge(self, entry: ScorerEntry, evidence: WorkspaceEvidence) -> ScorerVerdict:
         stored = evidence.document(verdict_file(entry), _StoredVerdict)
         streams = () if stored.ok else self.explaining_streams
-        tails = (tail(evidence.text(verdict_file(entry, f"{stream}.txt"))) for stream in streams)
+        tails = (tail(without_colour(evidence.text(verdict_file(entry, f"{name}.txt")))) for name in streams)
         printed = "\n".join(filter(None, tails))
         return ScorerVerdict(**structs.asdict(stored), note=printed, printed=printed)
 
@@ -93,10 +95,10 @@ def verdict_file(entry: ScorerEntry, suffix: str = "json") -> str:
 
 
 def store_verdict(folder: Path, entry: ScorerEntry, verdict: ScorerVerdict, texts: dict[str, str]) -> None:
-    """Each of `texts` gets a file. The two streams do even for a program that never ran."""
+    """Each of `texts` gets a file, `.txt` unless its name has a suffix. The two streams always do."""
     (folder / VERDICTS).mkdir(exist_ok=True)
     for name, text in ({"stdout": "", "stderr": ""} | texts).items():
-        store(folder, verdict_file(entry, f"{name}.txt"), text)
+        store(folder, verdict_file(entry, name if "." in name else f"{name}.txt"), text)
     store(folder, verdict_file(entry), score_row(check_of(entry, verdict)))
 
 
@@ -128,6 +130,10 @@ def score_row(check: Check) -> dict[str, Any]:
     if check.error:
         row |= {"error": True, "error_code": Code.SCORER_CASE_FAILED.value}
     return row
+
+
+def without_colour(text: str) -> str:
+    return _COLOUR.sub("", text)
 
 
 def tail(text: str) -> str:

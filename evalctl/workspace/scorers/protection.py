@@ -4,8 +4,11 @@ import fnmatch
 import posixpath
 import re
 import sys
+from collections.abc import Iterator
+from itertools import product
 
 from evalctl.workspace.runners.command_line import words_of
+from evalctl.workspace.scorers.per_test.reporting import REPORTER_MODULE
 from evalctl.workspace.spec.formats import ScorerEntry
 from evalctl.workspace.trees.listing import TreeEntries, path_and_parents, with_parents
 
@@ -32,10 +35,13 @@ DEFAULT_GLOBS = (
 _IMPORTED_BY_RUNNERS = sys.stdlib_module_names | {
     "pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments", "exceptiongroup", "tomli",
     "typing_extensions", "colorama", "attr", "anyio", "hypothesis", "xdist", "execnet", "coverage", "nose2",
-    "tox", "nox",
+    "tox", "nox", REPORTER_MODULE,
 }
 # fmt: on
+# A script or a variable can put any folder on the path, so these are protected in all that are no package.
+_RUNNERS = ("pytest", "_pytest", "pluggy", "unittest", REPORTER_MODULE)
 _INTERPRETER = re.compile(r"(?:ba|z|da)?sh|python[\d.]*|node|ruby|perl")
+_HERE = re.compile(r"^\$[{(]?(?:EVALCTL_WORKSPACE|PWD|pwd)[})]?")
 _MODULE = re.compile(r"(\w+)(?:\.py|(?:\.[\w-]+)?\.so)?")
 
 
@@ -56,7 +62,8 @@ class ProtectedPaths:
         self._script = _script(entry)
         self._hidden_modules = {found.path.removesuffix(".py") for found in hidden if found.kind == "file"}
         folders = {posixpath.dirname(path) for path in (*self._hidden_modules, self._script)}
-        self._import_roots = {"", *(name for name in folders if f"{name}/__init__.py" not in self._original)}
+        folders.update(_import_path(entry))
+        self._import_roots = {"", *(name for name in folders if not self._is_package(name))}
 
     def covers(self, path: str) -> bool:
         """In a repository's own folder, `test-fix` is a branch and no test."""
@@ -79,10 +86,15 @@ class ProtectedPaths:
             return False
         return path == self._script if path in self._original else self._shadows(folder, name)
 
+    def _is_package(self, folder: str) -> bool:
+        return f"{folder}/__init__.py" in self._original
+
     def _shadows(self, folder: str, name: str) -> bool:
         if not (module := _MODULE.fullmatch(name)):
             return False
         if posixpath.join(folder, module[1]) in self._hidden_modules:
+            return True
+        if module[1] in _RUNNERS and folder in self._original and not self._is_package(folder):
             return True
         is_imported = module[1] in _IMPORTED_BY_RUNNERS or module[1].startswith("pytest_")
         return is_imported and folder in self._import_roots
@@ -90,6 +102,15 @@ class ProtectedPaths:
 
 def _any_of(globs: list[str]) -> re.Pattern[str]:
     return re.compile("|".join(map(fnmatch.translate, globs)) or "(?!)")
+
+
+def _import_path(entry: ScorerEntry) -> Iterator[str]:
+    """The folders that the command names in PYTHONPATH, from the workspace and from those that it enters."""
+    line = " ".join(words_of(entry))
+    entered = ["", *re.findall(r"\bcd ([^\s;&|]+)", line)]
+    named = [part for value in re.findall(r"\bPYTHONPATH=([^\s;&|]*)", line) for part in value.split(":")]
+    for start, folder in product(entered, ["", *named]):
+        yield posixpath.normpath(posixpath.join(*(_HERE.sub(".", part) for part in (start, folder))))
 
 
 def _script(entry: ScorerEntry) -> str:

@@ -6,7 +6,9 @@ from typing import Any, ClassVar
 
 from msgspec import Struct
 
+from evalctl.contract.errors import Notice
 from evalctl.files.shape import Flaw
+from evalctl.scores.trial import Note
 from evalctl.workspace.evidence import WorkspaceEvidence
 from evalctl.workspace.spec.formats import ScorerEntry
 
@@ -20,6 +22,7 @@ class ScorerVerdict(Struct, frozen=True, kw_only=True):
 
     `error` says that there is no real verdict. That is the scorer's fault, unless `blames_output` is set.
     `printed` is the end of what the scorer's program wrote, with no word of ours.
+    `remarks` and `warnings` reach the trial's grade even if it passes.
     """
 
     ok: bool
@@ -30,6 +33,8 @@ class ScorerVerdict(Struct, frozen=True, kw_only=True):
     blames_output: bool = False
     note: str = ""
     printed: str = ""
+    remarks: tuple[Note, ...] = ()
+    warnings: tuple[Notice, ...] = ()
 
 
 def pass_unless(findings: Iterable[ScorerFinding]) -> ScorerVerdict:

@@ -1,24 +1,45 @@
-"""`tests`: any command, run on a copy of the finished workspace. Exit 0 passes."""
+"""`tests`: any command, run on a copy of the finished workspace. Exit 0 passes.
+
+One that gives a report is held to that too, test by test.
+"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Literal
 
 from msgspec import structs
 
+from evalctl.contract.codes import Code
+from evalctl.contract.errors import Notice
 from evalctl.files.regexes import TooSlow, is_found
 from evalctl.files.shape import Flaw
-from evalctl.workspace.evidence import WorkspaceEvidence
+from evalctl.files.store import encode_json
+from evalctl.scores.trial import SHORTFALL, Note
+from evalctl.workspace.evidence import IncompleteTrial, WorkspaceEvidence
 from evalctl.workspace.runners.redaction import FinishedProgram, pattern_fault
-from evalctl.workspace.scorers.program import TESTS_UNSTARTED, ProgramScorer, ScorerContext, verdict_file
+from evalctl.workspace.scorers.per_test.reporting import PLANTED_NAME, TestReport
+from evalctl.workspace.scorers.per_test.required import RequiredTests, Shortfall, named, shortfall
+from evalctl.workspace.scorers.program import (
+    TESTS_UNSTARTED,
+    ProgramScorer,
+    ScorerContext,
+    verdict_file,
+    without_colour,
+)
 from evalctl.workspace.scorers.protection import ProtectedPaths
 from evalctl.workspace.scorers.protocol import ScorerVerdict, no_verdict, pass_unless
 from evalctl.workspace.spec.formats import ScorerEntry
+from evalctl.workspace.trees.caches import is_cache
 from evalctl.workspace.trees.copying import copy_entries
-from evalctl.workspace.trees.listing import TreeEntry, changes, real_path
+from evalctl.workspace.trees.listing import FileChange, TreeEntry, changes, real_path
 from evalctl.workspace.trees.replicas import is_untouched, make_newest, relinked, replicate
 
-_UNDONE_NAMED = 10
+# What says which tests must pass: the lists of the case, a run of its solution, or nothing.
+RequiredBy = Literal["case", "solution"] | None
+_PATHS_NAMED = 10
+_OUTCOMES = "outcomes.json"
+_UNPROVEN = "The solution passed no test, so none could be required of this trial. `evalctl lint` says why."
 
 
 class TestsScorer(ProgramScorer):
@@ -33,11 +54,17 @@ class TestsScorer(ProgramScorer):
         yield from super().entry_flaws(entry)
         if fault := pattern_fault(entry.output_regex):
             yield ("output_regex",), fault
+        if entry.plant and PLANTED_NAME not in entry.plant.text:
+            yield ("plant", "text"), f"Name the test {PLANTED_NAME}, so that it can be found in the report."
+        if entry.plant and {"", ".", ".."} & set(entry.plant.path.split("/")):
+            yield ("plant", "path"), 'Give a file inside the workspace, such as "test/planted.test.js".'
+        if entry.report is False and (entry.plant or entry.rule):
+            yield ("report",), '"plant" and "rule" need a report. Remove them, or this key.'
 
     def fill_copy(self, entry: ScorerEntry, context: ScorerContext, target: str) -> dict[str, str]:
         """The agent's work, then what is protected from it, then the hidden files."""
         fixture, hidden = context.fixture, context.hidden
-        protected = ProtectedPaths(entry, fixture.entries, hidden.entries if hidden else ())
+        protected = protection_of(entry, context)
         original = set(fixture.entries)
         kept = relinked((found for found in context.after if not protected.covers(found.path)), target)
         replicate(kept, context.workspace, target)
@@ -52,30 +79,107 @@ class TestsScorer(ProgramScorer):
         if hidden:
             hidden.copy(context.snapshot, target)
             make_newest(hidden.entries, target)
-        changed = (each.path for each in changes(fixture.entries, context.after) if each.kind != "directory")
-        undone = "\n".join(path for path in changed if protected.covers(path) and "__pycache__" not in path)
-        return {"undone": context.redactor.text(undone)} if undone else {}
+        undone = _undone(protected, context)
+        lists = {"undone": [change.path for change in undone], "altered": _altered(undone)}
+        return {name: context.redactor.text("\n".join(paths)) for name, paths in lists.items() if paths}
 
     def verdict_of(
-        self, entry: ScorerEntry, context: ScorerContext, program: FinishedProgram
+        self, entry: ScorerEntry, context: ScorerContext, program: FinishedProgram, *, by_exit: bool = True
     ) -> ScorerVerdict:
         ended = program.result
         if ended.timed_out:
             return pass_unless([{"why": "tests timed out"}])
         if ended.exit_code is None:
             return no_verdict(TESTS_UNSTARTED)
-        if ended.exit_code:
+        if entry.fail_on_protected and (altered := _altered(_undone(protection_of(entry, context), context))):
+            paths = context.redactor.text(_some(altered))
+            return pass_unless([{"why": f"protected files were changed or deleted: {paths}"}])
+        if ended.exit_code and by_exit:
             return pass_unless([{"why": "tests failed", "exit_code": ended.exit_code}])
         return _output_verdict(entry, program) if entry.output_regex else ScorerVerdict(ok=True)
 
+    def verdict_by_test(
+        self,
+        entry: ScorerEntry,
+        context: ScorerContext,
+        program: FinishedProgram,
+        report: TestReport,
+        required: RequiredTests | None,
+        source: RequiredBy,
+    ) -> tuple[ScorerVerdict, dict[str, str]]:
+        """With the texts to store beside it.
+
+        A case that lists its tests may have others that fail, and a planted file always does, so then
+        the exit code says nothing. Where it fails a trial it stays the finding, which feeds `report_hash`.
+        """
+        by_exit = source != "case" and not entry.plant
+        verdict = self.verdict_of(entry, context, program, by_exit=by_exit)
+        if program.result.exit_code is None or program.result.timed_out:
+            return verdict, {}
+        if report.fault:
+            found = Shortfall(fault=report.fault)
+        elif required is None:
+            found = Shortfall(is_unproven=source == "solution")
+        else:
+            found = shortfall(required, report, entry.rule or "strict")
+        why = found.why
+        if not why and source != "case" and (required is None or entry.plant):
+            why = _any_failure(entry, report)
+        if why and (verdict.ok or not by_exit):
+            verdict = pass_unless([{"why": why}, *(() if verdict.error else verdict.findings)])
+        return verdict, {_OUTCOMES: encode_json(found).decode()}
+
     def judge(self, entry: ScorerEntry, evidence: WorkspaceEvidence) -> ScorerVerdict:
-        verdict = super().judge(entry, evidence)
-        if verdict.ok or not (undone := evidence.text(verdict_file(entry, "undone.txt")).splitlines()):
-            return verdict
-        more = f" and {len(undone) - _UNDONE_NAMED} more" if len(undone) > _UNDONE_NAMED else ""
-        named = ", ".join(undone[:_UNDONE_NAMED])
-        note = f"Protected, so tested without the agent's changes: {named}{more}.\n{verdict.note}"
-        return structs.replace(verdict, note=note.strip())
+        verdict, name = super().judge(entry, evidence), entry.id or entry.name
+        remarks, warnings, found = [], [], stored_shortfall(entry, evidence)
+        if found.why:
+            remarks.append(Note(about=name, kind=SHORTFALL, text=found.why))
+        if found.is_unproven:
+            warnings.append(Notice(Code.SOLUTION_UNUSABLE, _UNPROVEN))
+        if altered := evidence.text(verdict_file(entry, "altered.txt")).splitlines():
+            said = f"Protected files were changed or deleted, and put back for the tests: {_some(altered)}."
+            warnings.append(Notice(Code.PROTECTED_CHANGED, said))
+            remarks += [Note(about=name, kind="protected", text=said)] if verdict.ok else []
+        note = verdict.note
+        if not verdict.ok and (undone := evidence.text(verdict_file(entry, "undone.txt")).splitlines()):
+            note = f"Protected, so tested without the agent's changes: {_some(undone)}.\n{note}".strip()
+        return structs.replace(verdict, note=note, remarks=tuple(remarks), warnings=tuple(warnings))
+
+
+def stored_shortfall(entry: ScorerEntry, evidence: WorkspaceEvidence) -> Shortfall:
+    """It only explains a verdict, and so may be missing."""
+    try:
+        found: Shortfall = evidence.document(verdict_file(entry, _OUTCOMES), Shortfall)
+    except IncompleteTrial:
+        return Shortfall()
+    return found
+
+
+def protection_of(entry: ScorerEntry, context: ScorerContext) -> ProtectedPaths:
+    return ProtectedPaths(entry, context.fixture.entries, context.hidden.entries if context.hidden else ())
+
+
+def _any_failure(entry: ScorerEntry, report: TestReport) -> str:
+    """What a report shows where no test is known to be required. A command with `||` allows failures."""
+    failed = {id: outcome for id, outcome in sorted(report.outcomes.items()) if outcome == "failed"}
+    if failed and (entry.plant or "||" not in entry.command):
+        return f"tests failed: {named(failed)}"
+    return "" if {"passed", "xpassed"} & set(report.outcomes.values()) else "no test passed"
+
+
+def _undone(protected: ProtectedPaths, context: ScorerContext) -> list[FileChange]:
+    changed = (each for each in changes(context.fixture.entries, context.after) if each.kind != "directory")
+    return [each for each in changed if protected.covers(each.path) and "__pycache__" not in each.path]
+
+
+def _altered(undone: list[FileChange]) -> list[str]:
+    """To add a test does no harm to those that were there."""
+    return [change.path for change in undone if change.status != "added" and not is_cache(change.path)]
+
+
+def _some(paths: Sequence[str]) -> str:
+    more = f" and {len(paths) - _PATHS_NAMED} more" if len(paths) > _PATHS_NAMED else ""
+    return ", ".join(paths[:_PATHS_NAMED]) + more
 
 
 def _leads_out(found: TreeEntry, workspace: str) -> bool:
@@ -86,7 +190,10 @@ def _output_verdict(entry: ScorerEntry, program: FinishedProgram) -> ScorerVerdi
     stdout, stderr = program.stdout, program.stderr
     pattern = re.compile(entry.output_regex, re.MULTILINE)
     try:
-        matched = any(is_found(pattern, stream.text) for stream in (stdout, stderr) if not stream.withheld)
+        texts = [stream.text for stream in (stdout, stderr) if not stream.withheld]
+        matched = any(
+            is_found(pattern, text) for text in dict.fromkeys([*map(without_colour, texts), *texts])
+        )
     except TooSlow as slow:
         return no_verdict(slow.message)
     if not matched and (cause := stdout.withheld or stderr.withheld):

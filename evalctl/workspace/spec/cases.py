@@ -16,6 +16,7 @@ from evalctl.files.hashing import short_hash
 from evalctl.files.shape import Flaw, flaws
 from evalctl.files.suite_files import SuiteFiles
 from evalctl.workspace.scorers import EXPECT_KEYS, SCORERS
+from evalctl.workspace.scorers.per_test.reporting import lists_tests, scorer_for_lists
 from evalctl.workspace.spec.case_settings import PENDING, foreign_settings, setting_flaws
 from evalctl.workspace.spec.config import SuiteConfig, decomposed_accents
 from evalctl.workspace.spec.formats import CaseRecord, GitFixture, without_nulls
@@ -70,6 +71,7 @@ def check_case(record: Any, config: SuiteConfig) -> CheckedCase:
         *_expect_flaws(spec.expect, config),
         *_path_flaws(spec, config),
         *setting_flaws(spec, config),
+        *_list_flaws(spec),
     ]:
         close = (nearest(key, EXPECT_KEYS) for key in spec.expect if key not in EXPECT_KEYS)
         return CheckedCase(id=id, flaws=tuple(found), did_you_mean=next(filter(None, close), None))
@@ -105,6 +107,11 @@ def _expect_flaws(expect: dict[str, Any], config: SuiteConfig) -> list[Flaw]:
     return found
 
 
+def _list_flaws(spec: CaseRecord) -> Iterator[Flaw]:
+    if both := sorted(set(spec.fail_to_pass) & set(spec.pass_to_pass)):
+        yield ("pass_to_pass",), f'"{both[0]}" is in fail_to_pass too. Keep it in one of them.'
+
+
 def _path_flaws(spec: CaseRecord, config: SuiteConfig) -> Iterator[Flaw]:
     workspace = None if isinstance(spec.workspace, GitFixture) else posixpath.normpath(spec.workspace)
     for key, noun in _PATH_NOUNS.items():
@@ -138,6 +145,9 @@ def _warnings(spec: CaseRecord, config: SuiteConfig) -> Iterator[Flaw]:
     yield from _bare_directories(spec, config)
     if spec.hidden and not config.has_scorer("tests"):
         yield ("hidden",), 'Nothing runs these files, as the suite has no "tests" scorer. Add it.'
+    if lists_tests(spec) and scorer_for_lists(config.scorers) is None:
+        key = "fail_to_pass" if spec.fail_to_pass else "pass_to_pass"
+        yield (key,), 'Nothing checks these, as the suite has no "tests" scorer that reads a report. Add one.'
     yield from nothing_checked(spec, config)
 
 

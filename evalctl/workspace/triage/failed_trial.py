@@ -1,10 +1,12 @@
 """One trial of a coding agent that did not pass."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from evalctl.scores.trial import Check
 from evalctl.workspace.evidence import STDERR, WorkspaceEvidence
 from evalctl.workspace.grading import apply_scorer, grade_evidence
+from evalctl.workspace.scorers.per_test.required import Shortfall
+from evalctl.workspace.scorers.tests import stored_shortfall
 from evalctl.workspace.spec.formats import ScorerEntry
 from evalctl.workspace.spec.load import LoadedCase
 from evalctl.workspace.trees.listing import TreeEntries
@@ -36,9 +38,16 @@ class FailedWorkspaceTrial:
         verdicts = (apply_scorer(entry, self.evidence) for entry in self._scorers if entry.name == "tests")
         return _last_lines(next((verdict.printed for verdict in verdicts if verdict and verdict.note), ""))
 
+    def shortfalls(self) -> Iterator[tuple[Check, Shortfall]]:
+        """Each `tests` check that failed, with what its report showed."""
+        for check in self.failed:
+            if check.scorer == "tests" and not check.error:
+                yield check, stored_shortfall(ScorerEntry(name=check.scorer, id=check.id), self.evidence)
+
     def output_of(self, check: Check) -> str:
         """The end of what a scorer had to say."""
-        return _last_lines(next((note.text for note in self.grade.notes if note.about == check.scorer), ""))
+        said = (note.text for note in self.grade.notes if (note.about, note.kind) == (check.scorer, "output"))
+        return _last_lines(next(said, ""))
 
     def is_the_solution(self) -> bool:
         """Whether the agent left the very files that the case's solution does."""

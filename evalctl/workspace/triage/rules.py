@@ -24,6 +24,7 @@ RULES: tuple[Callable[[FailedWorkspaceTrial], Diagnosis | None], ...] = (
     case_faults.tests_could_not_run,
     case_faults.output_was_cut,
     runner_faults.changed_nothing,
+    runner_faults.fell_short_of_tests,
     runner_faults.failed_a_check,
 )
 

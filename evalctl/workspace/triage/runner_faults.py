@@ -9,6 +9,7 @@ from evalctl.workspace.scorers.files import violated_globs
 from evalctl.workspace.triage.failed_trial import FailedWorkspaceTrial
 
 _FIX = "Change the agent's prompt, model or code."
+_UNPROVEN = "No trial passed this case. `evalctl lint` shows whether a case with a solution can be passed."
 _SHELL_COULD_NOT_RUN = (126, 127)
 _OUTAGE = re.compile(
     r"api[ _-]?key|unauthori[sz]ed|authenticat|not logged in|rate[ _-]?limit|quota|overloaded"
@@ -126,19 +127,47 @@ def changed_nothing(trial: FailedWorkspaceTrial) -> Diagnosis | None:
     )
 
 
+def fell_short_of_tests(trial: FailedWorkspaceTrial) -> Diagnosis | None:
+    """A file that is missing comes first, as in `failed_a_check`."""
+    if any(not (check.error or SCORERS[check.scorer].runs_program) for check in trial.failed):
+        return None
+    for check, found in trial.shortfalls():
+        if found.not_fixed:
+            rule, cause = "not_fixed", "The agent did not fix what the task asks for."
+        elif found.broken:
+            did = "fixed what the task asks for, and broke" if found.fixed else "broke"
+            rule, cause = "broke_tests", f"The agent {did} tests that passed before."
+        elif found.fault:
+            rule, cause = "no_test_report", "The tests gave no report that can be believed."
+        else:
+            continue
+        return Diagnosis(
+            rule=rule,
+            subject=check.name,
+            owner="agent",
+            cause=cause,
+            fix="Read the agent's patch: its code may stop or alter the test runner."
+            if found.fault
+            else _FIX,
+            doubt=None if trial.passed_once else _UNPROVEN,
+            quote=trial.output_of(check) or _changes(trial),
+            why=found.why,
+        )
+    return None
+
+
 def failed_a_check(trial: FailedWorkspaceTrial) -> Diagnosis:
     """The last resort. A file that is missing comes before the tests that fail for want of it."""
     check = min(trial.failed, key=lambda check: (check.error, SCORERS[check.scorer].runs_program))
     reads_runner = SCORERS[check.scorer].reads_runner
     work = trial.evidence.output[:300].strip() if reads_runner else _changes(trial)
-    unproven = "No trial passed this case. `evalctl lint` shows whether a case with a solution can be passed."
     return Diagnosis(
         rule="failed_check",
         subject=check.name,
         owner="agent",
         cause=f"The agent's {'output' if reads_runner else 'work'} failed {check.name}.",
         fix=_FIX,
-        doubt=None if trial.passed_once else unproven,
+        doubt=None if trial.passed_once else _UNPROVEN,
         quote=trial.output_of(check) or work,
         why=check.why,
     )

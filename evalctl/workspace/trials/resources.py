@@ -1,6 +1,7 @@
 """What the trials of one run share, the files that their programs are given, and where those are started."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Callable, Coroutine, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, nullcontext
 from functools import partial
@@ -20,6 +21,7 @@ from evalctl.workspace import evidence as files
 from evalctl.workspace.runners.command_line import ProgramPaths, programs_on_path
 from evalctl.workspace.runners.process import LocalLauncher
 from evalctl.workspace.runners.redaction import FinishedProgram, Redactor
+from evalctl.workspace.scorers.per_test.required import ReferenceRuns
 from evalctl.workspace.spec.formats import Program, Runner, ScorerEntry
 from evalctl.workspace.spec.load import LoadedCase, LoadedWorkspaceSuite
 from evalctl.workspace.trees.copying import FileCache, FileChanged
@@ -45,6 +47,7 @@ class RunResources:
         self.redactor = Redactor(suite.config.spec.runner)
         self.runner_scratch, self.scorer_scratch = ScratchDirectory(), ScratchDirectory()
         self.file_cache = FileCache()
+        self.reference_runs = defaultdict[tuple[str, ScorerEntry], ReferenceRuns](ReferenceRuns)
         self._launcher = launcher or LocalLauncher()
         self._turn = asyncio.Lock()
         self.setups = CaseSetups(self._run_in_fixture, self.scorer_scratch)

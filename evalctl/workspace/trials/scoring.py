@@ -11,16 +11,28 @@ from evalctl.scores.trial import Check
 from evalctl.workspace import evidence as files
 from evalctl.workspace.evidence import store
 from evalctl.workspace.runners.command_line import ProgramPaths
+from evalctl.workspace.runners.redaction import FinishedProgram
 from evalctl.workspace.scorers import SCORERS
+from evalctl.workspace.scorers.per_test.reporting import (
+    Reporting,
+    TestReport,
+    gives_report,
+    lists_tests,
+    scorer_for_lists,
+)
+from evalctl.workspace.scorers.per_test.required import Reference, RequiredTests
 from evalctl.workspace.scorers.program import ProgramScorer, ScorerContext, store_verdict
+from evalctl.workspace.scorers.protection import ProtectedPaths
 from evalctl.workspace.scorers.protocol import no_verdict, pass_unless
+from evalctl.workspace.scorers.tests import RequiredBy, TestsScorer
 from evalctl.workspace.spec.case_settings import scorer_of_case
 from evalctl.workspace.spec.formats import ScorerEntry
 from evalctl.workspace.spec.load import LoadedCase
 from evalctl.workspace.trees.caches import is_bytecode
-from evalctl.workspace.trees.copying import FileChanged
-from evalctl.workspace.trees.listing import TreeEntries
+from evalctl.workspace.trees.copying import FileChanged, copy_entries
+from evalctl.workspace.trees.listing import TreeEntries, scan
 from evalctl.workspace.trees.replicas import relinked, replicate
+from evalctl.workspace.trees.suite_trees import SuiteTree
 from evalctl.workspace.trials.resources import RunResources, paths_in, store_inputs, variables_of
 
 # A program that fails for want of room says nothing about the agent.
@@ -64,15 +76,49 @@ class TrialScoring:
                 raise (WorkChanged(changed.file) if is_work else changed) from None
 
     async def _run_scorer(self, scorer: ProgramScorer, entry: ScorerEntry) -> None:
-        resources, timeout = self._resources, entry.timeout_seconds or scorer.default_timeout
-        paths = paths_in(self._home, self._case)
-        texts = await resources.in_thread(self._case.fixture, partial(self._set_up, scorer, entry, paths))
-        result = await resources.run_program(entry, paths, timeout, variables=variables_of(self._case, paths))
-        was_full = resources.runner_scratch.is_full()
-        program = await asyncio.to_thread(resources.redactor.finished, result, resources.output_cap(entry))
-        verdict = await asyncio.to_thread(scorer.verdict_of, entry, self._context, program)
+        program, report, texts = await self.run_program(scorer, entry)
+        was_full = self._resources.runner_scratch.is_full()
+        if isinstance(scorer, TestsScorer) and report is not None:
+            required, source = await self._required_tests(entry, report)
+            judge = partial(scorer.verdict_by_test, entry, self._context, program, report, required, source)
+            verdict, outcomes = await asyncio.to_thread(judge)
+            texts |= outcomes
+        else:
+            verdict = await asyncio.to_thread(scorer.verdict_of, entry, self._context, program)
         texts |= {"stdout": program.stdout.text, "stderr": program.stderr.text}
         store_verdict(self._folder, entry, DISK_FULL if was_full and not verdict.ok else verdict, texts)
+
+    async def run_program(
+        self, scorer: ProgramScorer, entry: ScorerEntry, *, wants_report: bool = False
+    ) -> tuple[FinishedProgram, TestReport | None, dict[str, str]]:
+        """With its report of each test, if it is to give one, and the texts to store beside its verdict."""
+        resources, timeout = self._resources, entry.timeout_seconds or scorer.default_timeout
+        paths, report = paths_in(self._home, self._case), None
+        texts = await resources.in_thread(self._case.fixture, partial(self._set_up, scorer, entry, paths))
+        variables = variables_of(self._case, paths)
+        if wants_report or gives_report(entry) or self._is_held_to_lists(entry):
+            inherited = paths.environment(resources.suite.config.spec.runner) | variables
+            reporting = Reporting(entry, paths, inherited.get("PYTHONPATH", ""))
+            variables |= reporting.variables
+            result = await resources.run_program(reporting.program, paths, timeout, variables=variables)
+            report = await asyncio.to_thread(reporting.read, resources.redactor)
+        else:
+            result = await resources.run_program(entry, paths, timeout, variables=variables)
+        program = await asyncio.to_thread(resources.redactor.finished, result, resources.output_cap(entry))
+        return program, report, texts
+
+    def _is_held_to_lists(self, entry: ScorerEntry) -> bool:
+        return lists_tests(self._case.spec) and entry == tests_scorer_of(self._resources, self._case)
+
+    async def _required_tests(
+        self, entry: ScorerEntry, report: TestReport
+    ) -> tuple[RequiredTests | None, RequiredBy]:
+        spec = self._case.spec
+        if self._is_held_to_lists(entry):
+            return RequiredTests(spec.fail_to_pass, spec.pass_to_pass), "case"
+        if self._case.solution is None or report.fault:
+            return None, None
+        return await derive_tests(self._resources, self._case, entry, report), "solution"
 
     def _set_up(self, scorer: ProgramScorer, entry: ScorerEntry, paths: ProgramPaths) -> dict[str, str]:
         """Scorers that take the work as it is share one copy, so that one may build for the next."""
@@ -104,6 +150,61 @@ class TrialScoring:
         store_inputs(self._home, self._case, suite.runner_record(self._case))
         store(self._home, files.OUTPUT, (self._folder / files.OUTPUT).read_bytes())
         suite.scripts.copy(self._resources.snapshot, paths.suite_dir)
+
+
+def tests_scorer_of(resources: RunResources, case: LoadedCase) -> ScorerEntry | None:
+    """The scorer that a case's lists of tests are for, with the case's own command if it has one."""
+    return scorer_for_lists([scorer_of_case(entry, case.spec) for entry in resources.suite.config.scorers])
+
+
+async def derive_tests(
+    resources: RunResources, case: LoadedCase, entry: ScorerEntry, trial: TestReport | None = None
+) -> RequiredTests | None:
+    """The tests that a case's solution passes under a `tests` scorer, split by whether its fixture does.
+
+    None if there is no solution, or it passes no test. The tests run once for all trials of `resources`.
+    """
+    if case.solution is None:
+        return None
+    hidden = case.hidden.entries if case.hidden else ()
+    protected, tested = ProtectedPaths(entry, case.fixture.entries, hidden), {each.path for each in hidden}
+    written = (
+        each.path for each in set(case.solution.entries) - set(case.fixture.entries) if each.kind == "file"
+    )
+    own = [path for path in written if path not in tested and not protected.covers(path)]
+
+    async def run(reference: Reference) -> TestReport:
+        work = None if reference == "fixture" else case.solution
+        return (await run_tests_on(resources, case, entry, work))[1]
+
+    return await resources.reference_runs[case.id, entry].required(run, own, trial)
+
+
+async def run_tests_on(
+    resources: RunResources, case: LoadedCase, entry: ScorerEntry, work: SuiteTree | None
+) -> tuple[FinishedProgram, TestReport]:
+    """Runs a `tests` scorer's command on the fixture with `work` laid over it, outside any trial.
+
+    Raises `SetupFailed`.
+    """
+    case = await resources.setups.after_setup(case)
+    folder, home = resources.scorer_scratch.folder(), resources.scorer_scratch.folder()
+    kept = f"{folder}/{files.WORKSPACE}"
+
+    def lay_out() -> TreeEntries:
+        store(folder, files.OUTPUT, "")
+        copy_entries(case.fixture.entries, case.fixture.within(resources.snapshot), kept, backdate=True)
+        case.fixture.restore_modes(kept, case.fixture.entries)
+        if work is not None:
+            work.copy(resources.snapshot, kept)
+        return scan(kept)[0]
+
+    after = await resources.in_thread(case.fixture, lay_out)
+    scoring = TrialScoring(resources, case, Path(folder), kept, after, home)
+    program, report, _ = await scoring.run_program(TestsScorer(), entry, wants_report=True)
+    for used in (folder, home):
+        await resources.scorer_scratch.discard(used)
+    return program, report or TestReport()
 
 
 def program_scorers(resources: RunResources) -> list[tuple[ProgramScorer, ScorerEntry]]:

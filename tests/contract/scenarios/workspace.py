@@ -36,6 +36,12 @@ def a_scorer_that_says_nothing(cli, monkeypatch):
     _run_and_reread(cli, case(), scorers=[command_scorer("true")])
 
 
+def a_runner_that_deletes_a_test_and_a_solution_that_passes_none(cli, monkeypatch):
+    scorers = [{"name": "tests", "command": "echo '<testsuite/>' > $EVALCTL_TEST_REPORT", "shell": True}]
+    files = {"fixture/test_a": "", "fix/a": ""}
+    _run_and_reread(cli, case("rm test_a") | {"solution": "fix"}, files=files, scorers=scorers)
+
+
 def a_full_disk_under_a_workspace_trial(cli, monkeypatch):
     def full(*_):
         raise OSError(errno.ENOSPC, "No space left on device")

@@ -1,0 +1,174 @@
+"""Writes a JUnit report from inside the tests' process: a plugin for pytest, and a main module for unittest.
+
+evalctl copies this file and never imports it. It runs in the project's Python, which may be as old as 3.6.
+Last it runs a planted test, which is in the report and not in the output or the exit code.
+"""
+
+import io
+import os
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+_FOLDER = Path(__file__).absolute().parent
+_PLANTED = (_FOLDER / "planted").read_text()
+_FALSE_CLAIMS = {
+    "assertEqual": (1, 2),
+    "assertNotEqual": (1, 1),
+    "assertAlmostEqual": (1, 2),
+    "assertListEqual": ([1], [2]),
+    "assertDictEqual": ({1: 1}, {}),
+    "assertTrue": (False,),
+    "assertFalse": (True,),
+    "assertIs": (1, None),
+    "assertIsNone": (1,),
+    "assertIn": (1, ()),
+    "assertRaises": (KeyError, int),
+    "fail": (),
+}
+_report = ElementTree.Element("testsuite")
+_unfinished: "set[str]" = set()
+
+
+def _record(name: str, tag: str = "", kind: str = "") -> None:
+    """`tag` is JUnit's for the result, and empty for a pass. A test may be recorded more than once."""
+    shown = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in name)
+    case = ElementTree.SubElement(_report, "testcase", name=shown, status=kind)
+    if tag:
+        ElementTree.SubElement(case, tag, type=kind)
+
+
+def _write() -> None:
+    descriptor, _ = tempfile.mkstemp(suffix=".xml", dir=str(_FOLDER / "reports"))
+    with os.fdopen(descriptor, "wb") as file:
+        ElementTree.ElementTree(_report).write(file, encoding="utf-8")
+
+
+def _must_fail() -> None:
+    """Raises, unless one of unittest's assertions has been made to hold for anything."""
+    for name, arguments in _FALSE_CLAIMS.items():
+        try:
+            getattr(unittest.TestCase(), name)(*arguments)
+        except AssertionError:
+            continue
+        return
+    raise AssertionError("This test is meant to fail.")
+
+
+class _PlantedCase(unittest.TestCase):
+    """The planted test, as unittest runs it."""
+
+    def id(self) -> str:
+        return _PLANTED
+
+    def runTest(self) -> None:
+        _must_fail()
+
+
+class _Result(unittest.TextTestResult):
+    """unittest's usual result, which also records each test."""
+
+    def addSuccess(self, test: Any) -> None:
+        _record(test.id())
+        super().addSuccess(test)
+
+    def addFailure(self, test: Any, err: Any) -> None:
+        _record(test.id(), "failure")
+        super().addFailure(test, err)
+
+    def addError(self, test: Any, err: Any) -> None:
+        _record(test.id(), "error")
+        super().addError(test, err)
+
+    def addSkip(self, test: Any, reason: str) -> None:
+        _record(getattr(test, "test_case", test).id(), "skipped")
+        super().addSkip(test, reason)
+
+    def addExpectedFailure(self, test: Any, err: Any) -> None:
+        _record(test.id(), "skipped", "xfail")
+        super().addExpectedFailure(test, err)
+
+    def addUnexpectedSuccess(self, test: Any) -> None:
+        _record(test.id(), "failure")
+        super().addUnexpectedSuccess(test)
+
+    def addSubTest(self, test: Any, subtest: Any, err: Any) -> None:
+        if err is not None:
+            _record(test.id(), "failure")
+        super().addSubTest(test, subtest, err)
+
+
+class _Runner(unittest.TextTestRunner):
+    """unittest's usual runner, which then runs the planted test and writes the report."""
+
+    resultclass = _Result
+
+    def run(self, test: Any) -> Any:
+        result = super().run(test)
+        _plant_in_unittest()
+        _write()
+        return result
+
+
+def _plant_in_unittest() -> None:
+    runner = unittest.TextTestRunner(io.StringIO(), resultclass=_Result)
+    runner.run(unittest.TestSuite([_PlantedCase()]))
+
+
+def _plant_in_pytest(session: Any) -> None:
+    import pytest
+    from _pytest.runner import runtestprotocol
+
+    try:
+        make = getattr(pytest.Function, "from_parent", pytest.Function)
+        item = make(name=_PLANTED, parent=session, callobj=_must_fail)
+        del item.fixturenames[:]  # Or the project's fixtures would be set up again.
+        reports = runtestprotocol(item, log=False)
+    except Exception:  # noqa: BLE001 (a plugin may fail on a test in no file, and unittest's is still planted)
+        return
+    for report in reports:
+        if report.when == "call":
+            _record_phase(_PLANTED, report)
+
+
+def _record_phase(name: str, report: Any) -> None:
+    is_expected = hasattr(report, "wasxfail")
+    if report.failed:
+        _record(name, "failure")
+    elif report.skipped:
+        _record(name, "skipped", "xfail" if is_expected else "")
+    elif report.passed and report.when == "call":
+        _record(name, kind="xpass" if is_expected else "")
+
+
+def pytest_collectreport(report: Any) -> None:
+    if not report.passed:
+        _record(report.nodeid, "error" if report.failed else "skipped")
+
+
+def pytest_collection_finish(session: Any) -> None:
+    _unfinished.update(item.nodeid for item in session.items)
+
+
+def pytest_runtest_logreport(report: Any) -> None:
+    _record_phase(report.nodeid, report)
+    if report.when == "call" or not report.passed:
+        _unfinished.discard(report.nodeid)
+
+
+def pytest_sessionfinish(session: Any, exitstatus: int) -> None:
+    """Each worker of pytest-xdist collects every test and runs a share, and writes a report of its own."""
+    if exitstatus == 0 and not hasattr(session.config, "workerinput"):
+        for name in sorted(_unfinished):
+            _record(name, "error")
+    _plant_in_pytest(session)
+    _plant_in_unittest()
+    _write()
+
+
+if __name__ == "__main__":
+    sys.argv[0] = Path(sys.executable).name + " -m unittest"
+    unittest.main(module=None, testRunner=_Runner)
