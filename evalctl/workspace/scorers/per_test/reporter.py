@@ -104,7 +104,7 @@ class _Result(unittest.TextTestResult):
 class _Runner(unittest.TextTestRunner):
     """unittest's usual runner, which then runs the planted test and writes the report."""
 
-    resultclass = _Result
+    resultclass: Any = _Result
 
     def run(self, test: Any) -> Any:
         result = super().run(test)
@@ -114,7 +114,7 @@ class _Runner(unittest.TextTestRunner):
 
 
 def _plant_in_unittest() -> None:
-    runner = unittest.TextTestRunner(io.StringIO(), resultclass=_Result)
+    runner = unittest.TextTestRunner(io.StringIO(), resultclass=_Runner.resultclass)
     runner.run(unittest.TestSuite([_PlantedCase()]))
 
 
