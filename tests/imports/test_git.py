@@ -1,13 +1,12 @@
 """`import git`, on a small Node repository, and the review of what it writes."""
 
 import json
-import os
-import shutil
 
 import pytest
 
 from tests.support.cli import ACK
 from tests.support.repositories import Repo
+from tests.support.sandbox import require
 
 SUITE = "evals/suites/s"
 NODE_TEST = """const test = require("node:test"), assert = require("node:assert"), lib = require("../lib.js");
@@ -38,8 +37,7 @@ def repo(cli):
 
 
 def test_a_node_repository_gives_the_commits_that_prove_something(cli):
-    if not shutil.which("node"):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("node is not installed")
+    require("node")
     repo, add = Repo(cli.cwd / "project"), "exports.add = (a, b) => a %s b;\n"
     start = repo.commit("Start", {"lib.js": add % "-"})
     fix = repo.commit(

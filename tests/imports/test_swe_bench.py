@@ -1,9 +1,11 @@
 """`import swe-bench`, on instances of a repository that the test makes."""
 
 import json
+import sys
 
 import pytest
 
+from tests.support.cli import ACK
 from tests.support.repositories import Repo
 
 TESTS = """from lib import *
@@ -73,3 +75,19 @@ def test_one_instance_can_be_chosen(cli, instance):
     both = (instance, instance | {"instance_id": "b"})
     assert importing(cli, *both, flags=("--instance", "acme__lib-2")).error["did_you_mean"] == "acme__lib-1"
     assert [each["id"] for each in importing(cli, *both, flags=("--instance", "b")).data["cases"]] == ["b"]
+
+
+@pytest.mark.parametrize(
+    ("lib", "exit"),
+    [
+        (LIB % (1, 1), 0),
+        (LIB % (1, 0), 6),
+        ("import pytest\n" + LIB % (1, "pytest.skip()"), 0),
+        ("import pytest\n" + LIB % ("pytest.skip()", 1), 6),
+    ],
+    ids=["fixed", "broke a test", "skips an old test", "skips the new test"],
+)
+def test_the_listed_tests_alone_decide_by_the_benchmarks_rule(cli, instance, lib, exit):
+    importing(cli, instance, flags=("--test-argv", f"{sys.executable} -m pytest {{tests}}"))
+    fixed = cli.write("fixed.txt", lib)
+    assert cli("run", "s", "--runner-argv", f"cp {fixed} lib.py", "--fail-on-fail", ACK).exit == exit

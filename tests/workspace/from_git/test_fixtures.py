@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from tests.support import sandbox
 from tests.support.cli import ACK
 from tests.support.repositories import Repo
 from tests.support.workspace import SUITE, run, statuses, stored, write_suite
@@ -119,3 +120,27 @@ def test_what_git_cannot_give_is_a_problem_of_its_line(cli, repo, given, path, s
     [problem] = cli("validate", "s", "--json").error["problems"]
     assert (problem["line"], problem["path"]) == (1, path)
     assert said in problem["message"]
+
+
+@pytest.mark.parametrize("kind", sandbox.ISOLATING)
+def test_in_a_sandbox_neither_the_setup_nor_the_runner_sees_the_repository(cli, repo, kind):
+    look = f"cat {repo.path}/answer {repo.path}/.git/HEAD 2>/dev/null; echo looked"
+    record = {
+        "id": "a",
+        "task": f"cat seen; {look}",
+        "workspace": {"repo": "../../../project", "commit": repo.base},
+        "setup": {"command": f"({look}) > seen", "shell": True},
+    }
+    write_suite(cli, record, sandbox=sandbox.settings(kind))
+    run(cli)
+    assert stored(cli, "output.txt").split() == ["looked", "looked"]
+
+
+def test_a_distant_repository_and_a_setups_network_need_the_acknowledgment(cli, tmp_path_factory):
+    sandbox.settings("bubblewrap")
+    distant = Repo(tmp_path_factory.mktemp("distant"))
+    fixture = {"repo": str(distant.path), "commit": distant.commit("Start", {"a": "b"})}
+    write_suite(cli, {"task": "true", "workspace": fixture, "setup": {"argv": ["true"], "network": True}})
+    message = cli("lint", "s", "--sandbox", "bubblewrap").error["message"]
+    assert f"to read {distant.path}" in message
+    assert "for the network" in message
