@@ -31,8 +31,8 @@ MAX_REPLY_BYTES = 8 * 2**20
 class SideFailed(Exception):
     """The error of a side that cannot go on, so that the trial cannot be graded to its end.
 
-    With `halt`, nor could the next trial be. If it was `interrupted`, neither side is at fault, and the
-    next attempt can go on from the journal.
+    With `halt`, nor could the next trial be. If it was `interrupted`, neither side need be at fault, and
+    the next attempt can go on from the journal.
     """
 
     def __init__(self, code: Code, message: str, *, halt: bool = False, interrupted: bool = False) -> None:

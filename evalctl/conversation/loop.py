@@ -104,7 +104,9 @@ class ConversationLoop:
             answer = await self.live.clock.time(turn, self._timeout)
         except TimeoutError:
             message = f"The agent took over {self._timeout:g} s for one turn. --timeout sets the limit."
-            failure = SideFailed(Code.AGENT_TIMEOUT, message)
+            # A model's provider may have hung. If so, the next attempt gets past this call.
+            may_go_on = self._agent.is_replayable and not self.live.journal.got_no_further
+            failure = SideFailed(Code.AGENT_TIMEOUT, message, interrupted=may_go_on)
         except SideFailed as failed:
             failure = failed
         except TrialOver:

@@ -62,7 +62,7 @@ class ModelSide(Side):
         except ModelFailed as failure:
             text = f"The provider of the {self.role}'s model, {self.model.name}, failed. {failure.with_hint}"
             # A request that is refused after a replay was refused before, and would be for ever.
-            recurs = not failure.is_outage and dialogue.journal.replayed and not dialogue.journal.paid
+            recurs = not failure.is_outage and dialogue.journal.got_no_further
             raise SideFailed(Code.PROVIDER_FAILED, text, halt=failure.halt, interrupted=not recurs) from None
         except CapReached:
             text = "The run reached its --max-cost before this conversation ended."

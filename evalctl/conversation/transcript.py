@@ -31,8 +31,8 @@ class Transcript(Struct, frozen=True, kw_only=True):
     Where a step of an HTTP agent failed, `service_down` says whether the service never took it up.
 
     `replayed_calls` counts the model replies that an earlier attempt paid for. `interrupted` says that an
-    outage or the cap ended the conversation. `never_rerolled` says that the agent is a bare model, and that
-    no reply which the trial ever got was thrown away.
+    outage, the cap or a model's timeout ended the conversation. `never_rerolled` says that the agent is a
+    bare model, and that no reply which the trial ever got was thrown away.
     `call_id` is a voice platform's name for the conversation.
     """
 

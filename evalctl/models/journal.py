@@ -67,6 +67,11 @@ class ReplyJournal:
         """Whether all that the trial has ever been answered is part of this attempt."""
         return not self._unused and not self._header.follows_loss
 
+    @property
+    def got_no_further(self) -> bool:
+        """Whether this attempt has only replayed, so that it fails where an earlier one did."""
+        return bool(self.replayed) and not self.paid
+
     def replay(self, key: str, secrets: Sequence[str]) -> PaidReply | None:
         if key in self._unused:
             with suppress(*UNREADABLE, TypeError):

@@ -23,6 +23,7 @@ _STOPS = {
     "malformed": "The provider discarded a reply of the agent's model as malformed.",
     UNPARSED: "A tool call of the agent's model was not read as one by its server.",
     "round_limit": "The agent went on calling tools until its turn was ended.",
+    "empty": "The agent's model answered with no words and no call.",
 }
 # How each kind of rule that interprets words can be wrong about them.
 _MISREADINGS = {

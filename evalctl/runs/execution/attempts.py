@@ -6,6 +6,7 @@ from pathlib import Path
 
 from msgspec import structs
 
+from evalctl.contract.codes import Code
 from evalctl.files.store import write_json
 from evalctl.runs.directory import RunDir
 from evalctl.runs.journal import discard_journal, is_stuck
@@ -75,6 +76,8 @@ def count_retried_trials(run: RunDir) -> int:
 
 def _was_replayed(run: RunDir, earlier: Path) -> bool:
     marker, latest = read_marker(earlier), read_marker(run.cases / earlier.parent.name)
+    if marker and marker.grade.error and marker.grade.error.code == Code.AGENT_TIMEOUT:
+        return False  # The model itself may have been slow, and then that reply was a second chance.
     was_interrupted = marker.interrupted if marker else not (earlier / MARKER).exists()
     return was_interrupted and latest is not None and latest.never_rerolled
 

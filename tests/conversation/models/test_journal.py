@@ -204,14 +204,17 @@ def test_an_outage_is_replayed_into_however_long_it_lasts(cli, fake):
 
 
 @pytest.mark.slow
-def test_a_model_that_timed_out_starts_afresh_and_is_counted(cli, fake):
+@pytest.mark.parametrize(("timeouts", "calls"), [(1, 2), (2, 3)])
+def test_a_model_that_timed_out_is_counted_and_starts_afresh_the_second_time(cli, fake, timeouts, calls):
     over = threading.Event()
     fake.agent = lambda seen: Say(calls=[LOOK]) if len(seen.turns) == 1 else over.wait(60) and HangUp()
     run_one(cli, *OPENAI, "--timeout", 3)
+    for _ in range(timeouts - 1):
+        resume(cli)
     over.set()
-    assert (trial(cli)["error"]["code"], journal_file(cli).exists()) == ("E_AGENT_TIMEOUT", False)
+    assert trial(cli)["error"]["code"] == "E_AGENT_TIMEOUT"
     fake.agent, fake.seen = careful, []
-    assert (ending(resume(cli)), len(fake.seen)) == (("complete", 1), 3)
+    assert (ending(resume(cli)), len(fake.seen)) == (("complete", 1), calls)
 
 
 class TestAnAgentThatCannotBeReplayed:
