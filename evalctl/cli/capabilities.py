@@ -118,6 +118,8 @@ ENV_VARS = {
     "SOURCE_DATE_EPOCH": "Fixes recorded times, in seconds since 1970. Heartbeats keep to the real clock.",
     "EVALCTL_CASE_FILE": "Set for a runner or a scorer: the case, as JSON.",
     "EVALCTL_WORKSPACE": "Set for a runner or a scorer: its copy of the fixture.",
+    "EVALCTL_USAGE_FILE": "Set for a runner: a file to which it appends a JSON line for what it spends.",
+    "EVALCTL_ARTIFACTS_DIR": "Set for a runner: a directory whose files are kept with the trial.",
     "EVALCTL_OUTPUT_FILE": "Set for a runner or a scorer: a file that is scored in place of stdout.",
     "EVALCTL_TASK_FILE": "Set for a runner or a scorer: the task.",
     "EVALCTL_DIFF_FILE": "Set for a runner or a scorer: the case's diff, or empty.",

@@ -55,8 +55,8 @@ def test_every_reader_gives_what_was_stored_and_changes_nothing(cli, run):
     report = cli("report", run).data
     assert (report["outcome"], report["report_hash"]) == ("incomplete", stored["report_hash"])
     assert report["scores"]["pass_hat"] == pytest.approx(PASS_HAT)
-    # Eight turns of 1,000 tokens in at $1 a million, and 100 out at $5.
-    assert report["usage"]["cost_usd"] == pytest.approx(0.012 if run == "domain" else 0)
+    # Eight turns of 1,000 tokens in at $1 a million, and 100 out at $5. The runner reported nothing.
+    assert report["usage"]["cost_usd"] == (pytest.approx(0.012) if run == "domain" else None)
     for words in (["--text"], ["--format", "markdown"], ["--format", "html"]):
         page = cli("report", run, *words).stdout
         assert (flaky in page, failing in page, "62.5%" in page) == (True, True, True), words

@@ -123,7 +123,7 @@ def _require_agreement(given: WorkspaceOptions) -> None:
     if given.model is not None and given.runner is None:
         hint = f"Add {_READY_FLAG} NAME, or name the model in your runner's own command."
         raise bad_value(_MODEL_FLAG, f"in a workspace suite this is for {_READY_FLAG}.", hint)
-    if given.model is not None and not (given.model.strip() and given.model.isprintable()):
+    if given.model is not None and not given.model.isprintable():
         raise bad_value(_MODEL_FLAG, "this names no model.", "Write it as the agent's own --model takes it.")
     if given.runner is not None and given.model is None and ready_runner(given.runner).needs_model:
         hint = f"Add {_MODEL_FLAG} MODEL, or `model` in a leaderboard's row."
