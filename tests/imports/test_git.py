@@ -7,6 +7,7 @@ import pytest
 from tests.support.cli import ACK
 from tests.support.repositories import Repo
 from tests.support.sandbox import require
+from tests.support.workspace import statuses
 
 SUITE = "evals/suites/s"
 NODE_TEST = """const test = require("node:test"), assert = require("node:assert"), lib = require("../lib.js");
@@ -125,3 +126,10 @@ def test_it_needs_the_acknowledgment_and_replaces_a_suite_only_by_force(cli, rep
 )
 def test_a_bad_value_names_its_flag(cli, repo, flags):
     assert importing(cli, ACK, *flags).error["message"].startswith(flags[0])
+
+
+def test_with_no_agent_named_no_trial_is_graded(cli, repo):
+    importing(cli, ACK)
+    assert cli("run", "s", "--run-id", "r", "--fail-on-fail", ACK).exit != 0
+    assert statuses(cli) == {repo.fix[:10]: "error"}
+    assert "Name your agent" in cli("show", "r", repo.fix[:10], "--text").stdout

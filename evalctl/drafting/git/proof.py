@@ -43,5 +43,6 @@ async def _prove_case(simulator: TrialSimulator, case: LoadedCase) -> Proof:
 
 def _why(grade: Grade) -> str:
     cause = grade.error.message if grade.error else next(check.why for check in grade.checks if check.fails)
-    printed = " ".join(" ".join(note.text for note in grade.notes).split())[-_QUOTED_LENGTH:]
+    printed = " ".join(" ".join(note.text for note in grade.notes).split())
+    printed = printed if len(printed) <= _QUOTED_LENGTH else f"…{printed[-_QUOTED_LENGTH:]}"
     return f"{clip(cause.rstrip('.'), 2 * _QUOTED_LENGTH)}. {printed}".strip()
