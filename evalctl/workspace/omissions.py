@@ -64,8 +64,7 @@ def omissions(resources: RunResources, case: LoadedCase, solution: SuiteTree) ->
             MutantDifference(path, "changed", "unchanged") if was else MutantDifference(path, "added", UNSET)
         )
         description = f"Applies the solution, except for {path}."
-        others = tuple(other for other in solution.entries if other.path != path)
-        rest = SuiteTree(solution.reference, solution.origin, others)
+        rest = solution.without(path)
         yield Omission(kind="file", name=path, description=description, change=change, rest=rest)
     yield from hunks
 

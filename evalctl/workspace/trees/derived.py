@@ -18,7 +18,7 @@ from evalctl.files.store import read_if_intact
 from evalctl.files.suite_files import SuiteFiles
 from evalctl.workspace.trees.copying import copy_entries
 from evalctl.workspace.trees.git import GitFailed, Repository, apply_patch, patched_paths
-from evalctl.workspace.trees.listing import path_and_parents, scan, with_parents
+from evalctl.workspace.trees.listing import TreeEntries, path_and_parents, scan, with_parents
 from evalctl.workspace.trees.suite_trees import SuiteTree
 
 # A suite's dot folders are none of its scripts, so no program is given this one.
@@ -32,8 +32,8 @@ class PatchTree(SuiteTree):
     The directories above a removed path are among the entries, so that it is never reached through a link.
     """
 
-    def __init__(self, reference: str, origin: Path, removed: list[str]) -> None:
-        super().__init__(reference, origin, scan(origin)[0])
+    def __init__(self, reference: str, origin: Path, entries: TreeEntries, removed: list[str]) -> None:
+        super().__init__(reference, origin, entries)
         self.removed = removed
 
     @cached_property
@@ -48,6 +48,9 @@ class PatchTree(SuiteTree):
             with suppress(OSError):  # As git does, it takes along the directories that it leaves empty.
                 for folder in path_and_parents(posixpath.dirname(path)):
                     Path(target, folder).rmdir()
+
+    def without(self, path: str) -> SuiteTree:
+        return PatchTree(self.reference, self.origin, super().without(path).entries, self.removed)
 
     def store(self, snapshot: Path) -> None:
         super().store(snapshot)
@@ -88,7 +91,7 @@ class DerivedTrees:
                 removed = _apply(patch, fixture, origin)
             if removed is None or not origin.is_dir():
                 raise GitFailed(_GONE)
-            self.trees[reference] = PatchTree(reference, origin, removed)
+            self.trees[reference] = PatchTree(reference, origin, scan(origin)[0], removed)
         return self.trees[reference]
 
     def _export(self, repo: str, commit: str, origin: Path) -> list[str]:

@@ -86,6 +86,10 @@ class SuiteTree:
             if entry.path in self.modes:
                 Path(target, entry.path).chmod(self.modes[entry.path])
 
+    def without(self, path: str) -> "SuiteTree":
+        """Less one entry."""
+        return SuiteTree(self.reference, self.origin, tuple(e for e in self.entries if e.path != path))
+
     def filtered(self, keep: Callable[[str], bool]) -> "SuiteTree":
         """The files and links that `keep` accepts, and the directories that lead to them."""
         leaves = (entry.path for entry in self.entries if entry.kind in ("file", "symlink"))

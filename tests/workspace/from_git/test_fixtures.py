@@ -144,3 +144,11 @@ def test_a_distant_repository_and_a_setups_network_need_the_acknowledgment(cli, 
     message = cli("lint", "s", "--sandbox", "bubblewrap").error["message"]
     assert f"to read {distant.path}" in message
     assert "for the network" in message
+
+
+def test_a_mutant_of_a_patch_still_removes_what_the_patch_does(cli, repo):
+    untested = (
+        "diff --git a/extra b/extra\nnew file mode 100644\n--- /dev/null\n+++ b/extra\n@@ -0,0 +1 @@\n+x\n"
+    )
+    suite(cli, repo, files={"s.patch": repo.patch(repo.fix, ":!tests") + untested})
+    assert [each["id"].rpartition(":")[2] for each in cli("audit", "s", ACK).data["survivors"]] == ["extra"]
