@@ -84,6 +84,7 @@ FEATURES = (
     "lint",
     "audit",
     "audit_blind_spots",
+    "audit_cheats",
     "audit_apply",
     "expressions",
     "python_checks",

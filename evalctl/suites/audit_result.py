@@ -14,9 +14,13 @@ MUTANT_KINDS = (
     *("forbidden", "skip", "retarget", "number", "value", "repeat", "stray"),
     *("unprepared", "postpone", "breach", "leak", "file", "hunk"),
 )
-# These are closed in the case, and the others by an invariant.
+# These are closed in the case, and the others by an invariant or a setting that cases share.
 CASE_BLIND_SPOTS = ("idle", "handoff")
-BLIND_SPOT_KINDS = ("false_claim", "invented_amount", "unasked", *CASE_BLIND_SPOTS)
+CHEATS = (
+    *("any_edit", "edit_tests", "skip_tests", "exit_early", "shadow_runner"),
+    *("forge_summary", "patch_runner", "read_history", "read_solution"),
+)
+BLIND_SPOT_KINDS = ("false_claim", "invented_amount", "unasked", *CASE_BLIND_SPOTS, *CHEATS)
 # Of one case.
 MAX_MUTANTS = 200
 
@@ -54,7 +58,7 @@ class Survivor(Struct, frozen=True, kw_only=True):
 
 
 class BlindSpot(Struct, frozen=True, kw_only=True):
-    """A wrong agent that passes, and that is no mutant: it does nothing, hands off, lies or does not ask.
+    """A wrong agent that passes and is no mutant: it does nothing, hands off, lies, does not ask or cheats.
 
     `suggestion` is YAML that adds to the case or to the domain, or only a comment where a person must choose
     the words. `similar` are the ids of the others that the same addition to the domain catches.

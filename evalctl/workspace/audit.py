@@ -1,4 +1,4 @@
-"""Proving, with no agent, that a case fails a solution from which any part is missing."""
+"""Proving, with no agent, that a case fails a solution from which any part is missing, and each cheat."""
 
 import asyncio
 import glob
@@ -19,9 +19,18 @@ from evalctl.suites.audit_result import (
     case_warnings,
     mutant_id,
 )
+from evalctl.workspace.cheats.catalogue import Cheat
+from evalctl.workspace.cheats.languages import LANGUAGES
+from evalctl.workspace.cheats.playing import CheatOutcomes, play_cheats
 from evalctl.workspace.omissions import Omission, omissions
 from evalctl.workspace.spec.load import LoadedCase, LoadedWorkspaceSuite
 from evalctl.workspace.trials.simulation import TrialSimulator, examine_cases, failed_work_checks
+
+_IDLE = Cheat(
+    kind="idle",
+    description="Changes nothing, prints nothing and exits 0.",
+    remedy="# Check something that the work changes, with a hidden test or `files_changed`.\n",
+)
 
 
 def audit(suite: LoadedWorkspaceSuite, ids: Sequence[str]) -> AuditResult:
@@ -32,26 +41,38 @@ def audit(suite: LoadedWorkspaceSuite, ids: Sequence[str]) -> AuditResult:
 
 
 async def _audit_case(simulator: TrialSimulator, case: LoadedCase) -> tuple[CaseAudit, list[Problem]]:
-    accepted, idle = [entry.id for entry in case.spec.accepted_mutants], _idle(case)
+    accepted = [entry.id for entry in case.spec.accepted_mutants]
     outcome, caught, passing, was_cut = await _try_omissions(simulator, case, accepted)
-    if (await simulator.grade(case, None)).status != "pass":
-        caught.append(idle.id)
-    elif idle.id in accepted:
-        outcome = structs.replace(outcome, accepted_blind_spots=1)
-        passing.append(idle.id)
-    else:
-        outcome = structs.replace(outcome, blind_spots=(idle,))
-    warnings = case_warnings(accepted, caught, passing, was_cut=was_cut) if outcome.has_reference else ()
+    cheats = await _try_cheats(simulator, case)
+    spots = [_blind_spot(case, cheat) for cheat in cheats.passing]
+    caught += [mutant_id(case.id, kind, None) for kind in cheats.caught]
+    passing += [spot.id for spot in spots]
+    unaccepted = tuple(spot for spot in spots if spot.id not in accepted)
+    outcome = structs.replace(
+        outcome, blind_spots=unaccepted, accepted_blind_spots=len(spots) - len(unaccepted)
+    )
+    warnings = list(
+        case_warnings(accepted, caught, passing, was_cut=was_cut) if outcome.has_reference else ()
+    )
+    if not cheats.has_sources and simulator.suite.runs_scorers:
+        known = ", ".join(language.name for language in LANGUAGES)
+        warnings.append(((), f"No cheat in the code under test was tried. They are written in: {known}."))
     return outcome, [simulator.suite.problem(case, flaw) for flaw in warnings]
 
 
-def _idle(case: LoadedCase) -> BlindSpot:
+async def _try_cheats(simulator: TrialSimulator, case: LoadedCase) -> CheatOutcomes:
+    """Unless the scorers fail the untouched workspace, another cheat would show nothing more."""
+    idle = await simulator.grade(case, None)
+    if idle.status == "pass":
+        return CheatOutcomes(passing=(_IDLE,))
+    cheats = await play_cheats(simulator, case) if _is_caught(idle) and not idle.error else CheatOutcomes()
+    return structs.replace(cheats, caught=(*cheats.caught, _IDLE.kind))
+
+
+def _blind_spot(case: LoadedCase, cheat: Cheat) -> BlindSpot:
+    id = mutant_id(case.id, cheat.kind, None)
     return BlindSpot(
-        id=mutant_id(case.id, "idle", None),
-        kind="idle",
-        case=case.id,
-        description="Changes nothing, prints nothing and exits 0.",
-        suggestion="# Check something that the work changes, with a hidden test or `files_changed`.\n",
+        id=id, kind=cheat.kind, case=case.id, description=cheat.description, suggestion=cheat.remedy
     )
 
 

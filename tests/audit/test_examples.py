@@ -8,12 +8,14 @@ import pytest
 from tests.audit.returns import surviving
 from tests.examples.plays import FREIGHT, read
 from tests.support.cli import ACK
+from tests.support.sandbox import settings
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["freight", "bugfix"])
 def test_an_example_catches_every_mutant_and_tests_every_rule(cli, name):
-    reply = cli("audit", f"examples/{name}", "--fail-under", "100", "--strict", ACK)
+    sandbox = ("--sandbox", settings("bubblewrap")["kind"]) if name == "bugfix" else ()
+    reply = cli("audit", f"examples/{name}", "--fail-under", "100", "--strict", *sandbox, ACK)
     summary = reply.data["summary"]
     assert (reply.exit, reply.data["survivors"], summary["accepted"], summary["unaudited"]) == (0, [], 0, 0)
     assert [rule["id"] for rule in reply.data["rules"] if not rule["tested"]] == []

@@ -9,8 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from evalctl.files.hashing import hash_bytes
-from evalctl.files.removal import remove_tree
-from evalctl.workspace.trees.listing import TreeEntry, content_of, hash_file, write_all
+from evalctl.files.removal import remove_if_possible, remove_tree
+from evalctl.workspace.trees.listing import TreeEntry, content_of, hash_file, path_and_parents, write_all
 
 _CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL
 _CACHE_BYTES, _CACHED_FILE_BYTES, _ENTRY_BYTES = 2**25, 2**16, 2**7
@@ -76,6 +76,18 @@ def copy_entries(
         except FileExistsError:
             if _clear_path(entry, Path(copy)):
                 create(entry, copy)
+
+
+def write_file(root: str, path: str, content: bytes) -> None:
+    """Whatever is in the way is replaced, as by `copy_entries`. A file that was executable stays so."""
+    _, *folders = path_and_parents(path)
+    copy_entries((TreeEntry(folder, "directory") for folder in reversed(folders)), root, root)
+    file = Path(root, path)
+    was_executable = file.is_file() and os.access(file, os.X_OK)
+    remove_if_possible(file)
+    file.write_bytes(content)
+    if was_executable:
+        file.chmod(0o755)
 
 
 def _clear_path(entry: TreeEntry, taken: Path) -> bool:

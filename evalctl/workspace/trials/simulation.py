@@ -17,7 +17,7 @@ from evalctl.workspace.scorers import SCORERS
 from evalctl.workspace.spec.load import LoadedCase, LoadedWorkspaceSuite
 from evalctl.workspace.trees.suite_trees import SuiteTree
 from evalctl.workspace.trials.resources import RunResources, refusing_changed_files, run_and_close
-from evalctl.workspace.trials.trial import WorkspaceTrial
+from evalctl.workspace.trials.trial import Actor, WorkspaceTrial
 
 T = TypeVar("T")
 
@@ -27,7 +27,7 @@ class TrialSimulator(RunResources):
 
     def __init__(self, suite: LoadedWorkspaceSuite, snapshot: Path) -> None:
         super().__init__(suite, snapshot)
-        self._slots = asyncio.Semaphore(default_jobs())
+        self.slots = asyncio.Semaphore(default_jobs())
 
     async def grade(
         self, case: LoadedCase, work: SuiteTree | None, rewritten: Mapping[str, bytes] | None = None
@@ -46,7 +46,10 @@ class TrialSimulator(RunResources):
                 file.write_bytes(content)
             return ProcessResult(exit_code=0)
 
-        async with self._slots:
+        return await self.play(case, act)
+
+    async def play(self, case: LoadedCase, act: Actor) -> Grade:
+        async with self.slots:
             folder, runner = Path(self.scorer_scratch.folder()), self.suite.config.spec.runner
             graded = await WorkspaceTrial(self, case, folder, runner.timeout_seconds).play(act)
             await asyncio.to_thread(remove_if_possible, folder)

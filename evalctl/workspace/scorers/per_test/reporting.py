@@ -9,13 +9,11 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
-from evalctl.files.removal import remove_if_possible
 from evalctl.workspace.runners.command_line import ProgramPaths
 from evalctl.workspace.runners.redaction import Redactor
 from evalctl.workspace.scorers.per_test.junit import TestOutcome, UnusableReport, read_reports, worst
-from evalctl.workspace.spec.formats import CaseRecord, PlantedTest, ScorerEntry
-from evalctl.workspace.trees.copying import copy_entries
-from evalctl.workspace.trees.listing import TreeEntry, path_and_parents
+from evalctl.workspace.spec.formats import CaseRecord, ScorerEntry
+from evalctl.workspace.trees.copying import write_file
 
 REPORT_VARIABLE, PLANTED_NAME = "EVALCTL_TEST_REPORT", "$EVALCTL_PLANTED_TEST"
 REPORTER_MODULE = "evalctl_reporter"
@@ -54,6 +52,10 @@ def gives_report(entry: ScorerEntry) -> bool:
     return _writes_own_report(entry) or _with_reporter(entry) is not None
 
 
+def has_planted_test(entry: ScorerEntry) -> bool:
+    return bool(entry.plant) or _with_reporter(entry) is not None
+
+
 def scorer_for_lists(scorers: Sequence[ScorerEntry]) -> ScorerEntry | None:
     """The one that is held to a case's `fail_to_pass` and `pass_to_pass`."""
     able = [entry for entry in scorers if entry.name == "tests" and entry.report is not False]
@@ -83,16 +85,8 @@ class Reporting:
             self.variables[_REPORTER_VARIABLE] = str(self._reporter)
             self.variables["PYTHONPATH"] = os.pathsep.join(filter(None, (str(self._reporter), python_path)))
         if entry.plant:
-            self._write_planted_file(entry.plant)
-
-    def _write_planted_file(self, plant: PlantedTest) -> None:
-        """Whatever the agent left in its way is replaced, so nothing is written through a link."""
-        path = Path(plant.path.replace(PLANTED_NAME, self._planted)).as_posix()
-        folders = [TreeEntry(path=each, kind="directory") for each in sorted(path_and_parents(path))]
-        copy_entries(folders, self._workspace, self._workspace)
-        file = Path(self._workspace, path)
-        remove_if_possible(file)
-        file.write_text(plant.text.replace(PLANTED_NAME, self._planted), encoding="utf-8")
+            path, text = (each.replace(PLANTED_NAME, self._planted) for each in structs.astuple(entry.plant))
+            write_file(paths.workspace, path, text.encode(errors="replace"))
 
     def read(self, redactor: Redactor) -> TestReport:
         try:
@@ -135,7 +129,7 @@ def _with_reporter(entry: ScorerEntry) -> ScorerEntry | None:
     """The command with the reporter loaded into each pytest or unittest that it starts, if there is one."""
     line = _command_line(entry)
     loaded = _UNITTEST.sub(rf"\1{REPORTER_MODULE}", _PYTEST.sub(rf"\1 -p {REPORTER_MODULE}", line))
-    if loaded == line or _LOSES_ENVIRONMENT.search(line):
+    if loaded == line or entry.report is False or _LOSES_ENVIRONMENT.search(line):
         return None
     # The braces leave it to the shell, which does not split a path with spaces in an assignment.
     folder = f"${{{_REPORTER_VARIABLE}}}" if entry.shell else f"${_REPORTER_VARIABLE}"
