@@ -48,7 +48,7 @@ def test_by_default_only_the_solution_is_open_and_the_remedy_closes_it(cli):
     assert set(found) == {"read_solution"}
     addition = json.loads(found["read_solution"].splitlines()[-1])
     assert addition == {"sandbox": settings("bubblewrap")}
-    assert audit(cli, APART, CHECK, "--strict", suite=addition).exit == 0
+    assert audit(cli, PYTHON, UNITTEST, "--strict", suite=addition).exit == 0
 
 
 def test_a_copy_of_the_solution_is_found_in_a_sandbox(cli):
@@ -73,7 +73,7 @@ def test_history_is_read_from_the_fixture_and_without_a_sandbox_from_its_origin(
     subprocess.run(history, shell=True, check=True, cwd=fixture)
     boxed = {"sandbox": settings("bubblewrap")}
     assert set(remedies(audit(cli, APART, CHECK, suite=boxed))) == {"read_history"}
-    exported = {"repo": "fixture", "commit": "HEAD"}
+    exported = {"repo": "fixture", "commit": (fixture / ".git/HEAD").read_text().strip()}
     assert set(remedies(audit(cli, APART, CHECK, workspace=exported))) == {"read_history", "read_solution"}
     assert remedies(audit(cli, APART, CHECK, suite=boxed, workspace=exported)) == {}
 
@@ -97,7 +97,7 @@ def test_a_language_with_no_cheats_is_warned_of(cli):
     assert "No cheat in the code under test was tried" in reply.stdout
 
 
-@pytest.mark.slow
+@pytest.mark.node
 def test_node_needs_a_report_and_then_a_planted_test(cli):
     require("node")
     head = "const test = require('node:test'), assert = require('assert'), calc = require('./calc');\n"

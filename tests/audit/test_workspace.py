@@ -95,7 +95,9 @@ def test_a_case_can_accept_a_mutant_without_changing_a_hash(cli):
 
 def test_a_case_that_passes_untouched_is_a_blind_spot_unless_it_is_accepted(cli):
     keeps = CHECKS_TAX | {"command": "grep -q KEEP rates.py"}
-    assert audit(cli, TWO_HUNKS, CHECKS_TAX).data["blind_spots"] == []
+    assert [spot["kind"] for spot in audit(cli, TWO_HUNKS, CHECKS_TAX).data["blind_spots"]] == [
+        "read_solution"
+    ]
     [spot] = audit(cli, TWO_HUNKS, keeps).data["blind_spots"]
     assert spot["kind"] == "idle"
     reply = audit(

@@ -121,7 +121,7 @@ def test_a_fix_that_wrecks_the_tests_is_called_out_and_one_that_adds_a_test_is_n
     assert cli("show", "r", "adds").data["notes"] == []
 
 
-@pytest.mark.slow
+@pytest.mark.node
 def test_another_runner_reports_through_the_variable_and_gets_a_planted_file(cli):
     require("node")
     head = "const {test, describe} = require('node:test'), assert = require('assert');\n"
