@@ -68,7 +68,8 @@ def _trial_costs(run: RunDir, prepared: PreparedRun) -> dict[str, list[float]]:
     for case in run.record.cases:
         for trial in range(run.record.trials):
             if marked_outcome(run.trial_folder(case.id, trial)) in ("passed", "failed"):
-                if (cost := add_costs(spent[case.id, trial])) is None:
+                is_silent = not (spent[case.id, trial] or prepared.suite.has_cost_bound)
+                if is_silent or (cost := add_costs(spent[case.id, trial])) is None:
                     return {}
                 costs[case.id].append(cost)
     return costs
@@ -76,5 +77,7 @@ def _trial_costs(run: RunDir, prepared: PreparedRun) -> dict[str, list[float]]:
 
 def _cost_today(spend: Spend, prepared: PreparedRun) -> float | None:
     priced = prepared.suite.priced
+    if spend.cost_usd is not None and not prepared.suite.has_cost_bound:
+        return spend.cost_usd  # It may be a runner's own figure, which no table knows better.
     today = priced(structs.replace(spend, cost_usd=None)).cost_usd if priced else None
     return spend.cost_usd if today is None else today

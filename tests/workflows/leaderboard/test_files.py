@@ -164,4 +164,4 @@ def test_a_workspace_suite_refuses_the_keys_and_flags_of_a_domain(cli):
         "models[0]",
         "models[0].agent",
     ]
-    assert cli(*command, "--max-cost", 1).error["flag"] == "--max-cost"
+    assert cli(*command, "--provider", "bedrock").error["flag"] == "--provider"

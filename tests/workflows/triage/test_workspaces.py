@@ -20,7 +20,7 @@ def script(command):
 # fmt: off
 PLANTED = {
     "agent/forbidden_change": (case("rm *.txt; exit 3", files_forbidden=["*.txt"], exit_code=0), {}, "run"),
-    "agent/crashed": (case("echo Traceback >&2; exit 3", text_contains=["done"]), {}, "run"),
+    "agent/crashed": (case("touch tried; echo Traceback >&2; exit 3", text_contains=["done"]), {}, "run"),
     "agent/crashed/guess": (case("kill -9 $$", text_contains=["done"]), {}, "run"),
     "agent/timed_out/guess": (case("sleep 9", exit_code=0), {"runner": {"timeout_seconds": 0.2}}, "run"),
     "agent/changed_nothing/guess": (case("echo done"), TESTS, "run"),

@@ -72,6 +72,12 @@ def test_a_bad_usage_file_makes_the_cost_unknown_and_leaves_the_grade(cli, task,
     assert (reply.data["run"]["ok"], reply.data["usage"]["cost_usd"]) == (True, None)
 
 
+@pytest.mark.parametrize(("other", "usd"), [(spends(cost_usd=1), 9), ("true", None)])
+def test_a_plan_estimates_from_what_every_trial_reported(cli, other, usd):
+    play(cli, case(spends(model="claude-haiku-4-5", cost_usd=2)), case(other, id="b"))
+    assert cli("plan", "s", "-k", "3").data["cost"].get("estimate", {}).get("usd") == usd
+
+
 def test_max_cost_starts_no_trial_beyond_it_and_a_resume_goes_on(cli):
     write_suite(cli, case(spends(cost_usd=1)))
     reply = run(cli, "-k", "3", "--jobs", "1", "--max-cost", "1.5")
@@ -132,11 +138,11 @@ def test_a_runner_that_never_names_the_directory_can_make_it(cli):
     assert stored(cli, "artifacts/log") == "did\n"
 
 
-@pytest.mark.cluster
-def test_on_dask_the_overlay_goes_out_and_usage_artifacts_and_outages_come_back(cli):
-    task = spends(cost_usd=1) + 'cp AGENTS.md "$EVALCTL_ARTIFACTS_DIR"'
+def test_on_dask_the_overlay_and_prices_go_out_and_usage_artifacts_and_outages_come_back(cli, cluster):
+    cli.write("prices.json", '{"m": {"input": 1000, "output": 0}}')
+    task = spends() + 'cp AGENTS.md "$EVALCTL_ARTIFACTS_DIR"'
     write_suite(cli, case(task), case(spends(cost_usd=2) + "exit 75", id="b"), runner=KEEPS)
     cli.write("good/AGENTS.md", "careful")
-    reply = run(cli, "--overlay", "good", "--queue", "dask", "--jobs", "1")
+    reply = run(cli, "--overlay", "good", "--prices", "prices.json", *cluster.flags)
     assert (reply.exit, reply.data["usage"]["cost_usd"], reply.data["scores"]["skipped_trials"]) == (4, 3, 1)
     assert stored(cli, "artifacts/AGENTS.md") == "careful"
