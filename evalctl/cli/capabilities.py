@@ -125,6 +125,8 @@ ENV_VARS = {
     "EVALCTL_TASK_FILE": "Set for a runner or a scorer: the task.",
     "EVALCTL_DIFF_FILE": "Set for a runner or a scorer: the case's diff, or empty.",
     "EVALCTL_SUITE_DIR": "Set for a runner or a scorer: a copy of the suite's files that it may see.",
+    "EVALCTL_TEST_REPORT": "Set for a tests scorer that gives a report: where it writes its JUnit XML.",
+    "EVALCTL_PLANTED_TEST": "Replaced in a tests scorer's `plant`: the name of the test that must fail.",
 }
 
 # The name that scripts written for upstream evalctl look for.

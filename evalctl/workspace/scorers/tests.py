@@ -19,7 +19,7 @@ from evalctl.scores.trial import SHORTFALL, Note
 from evalctl.workspace.evidence import IncompleteTrial, WorkspaceEvidence
 from evalctl.workspace.runners.redaction import FinishedProgram, pattern_fault
 from evalctl.workspace.scorers.per_test.reporting import PLANTED_NAME, TestReport
-from evalctl.workspace.scorers.per_test.required import RequiredTests, Shortfall, named, shortfall
+from evalctl.workspace.scorers.per_test.required import PASSED, RequiredTests, Shortfall, named, shortfall
 from evalctl.workspace.scorers.program import (
     TESTS_UNSTARTED,
     ProgramScorer,
@@ -164,7 +164,7 @@ def _any_failure(entry: ScorerEntry, report: TestReport) -> str:
     failed = {id: outcome for id, outcome in sorted(report.outcomes.items()) if outcome == "failed"}
     if failed and (entry.plant or "||" not in entry.command):
         return f"tests failed: {named(failed)}"
-    return "" if {"passed", "xpassed"} & set(report.outcomes.values()) else "no test passed"
+    return "" if set(PASSED) & set(report.outcomes.values()) else "no test passed"
 
 
 def _undone(protected: ProtectedPaths, context: ScorerContext) -> list[FileChange]:

@@ -21,7 +21,7 @@ from evalctl.workspace import evidence as files
 from evalctl.workspace.runners.command_line import ProgramPaths, programs_on_path
 from evalctl.workspace.runners.process import LocalLauncher
 from evalctl.workspace.runners.redaction import FinishedProgram, Redactor
-from evalctl.workspace.scorers.per_test.required import ReferenceRuns
+from evalctl.workspace.scorers.per_test.references import ReferenceRuns
 from evalctl.workspace.spec.formats import Program, Runner, ScorerEntry
 from evalctl.workspace.spec.load import LoadedCase, LoadedWorkspaceSuite
 from evalctl.workspace.trees.copying import FileCache, FileChanged

@@ -13,6 +13,7 @@ from evalctl.workspace.evidence import store
 from evalctl.workspace.runners.command_line import ProgramPaths
 from evalctl.workspace.runners.redaction import FinishedProgram
 from evalctl.workspace.scorers import SCORERS
+from evalctl.workspace.scorers.per_test.references import Reference
 from evalctl.workspace.scorers.per_test.reporting import (
     Reporting,
     TestReport,
@@ -20,7 +21,7 @@ from evalctl.workspace.scorers.per_test.reporting import (
     lists_tests,
     scorer_for_lists,
 )
-from evalctl.workspace.scorers.per_test.required import Reference, RequiredTests
+from evalctl.workspace.scorers.per_test.required import RequiredTests
 from evalctl.workspace.scorers.program import ProgramScorer, ScorerContext, store_verdict
 from evalctl.workspace.scorers.protection import ProtectedPaths
 from evalctl.workspace.scorers.protocol import no_verdict, pass_unless

@@ -28,7 +28,7 @@ PLANTED = {
     "harness/runner_cannot_start": (case(exit_code=0), {"runner": {"argv": ["no-such-program"]}}, "run"),
     "harness/runner_lacked/guess": (case("echo Invalid API key >&2; exit 1", exit_code=0), {}, "run"),
     "harness/scorer_broken": (case(), {"scorers": [command_scorer("exit 2")]}, "regrade"),
-    "harness/tests_cannot_run/guess": (case("touch a"), script("no-such-tester"), "regrade"),
+    "harness/tests_cannot_run/guess": (case("touch a"), script("sh -c no-such-tester"), "regrade"),
     "harness/output_cut/guess": (
         case("echo 0123456789 done", text_contains=["done"]), {"runner": {"max_output_bytes": 8}}, "run"
     ),

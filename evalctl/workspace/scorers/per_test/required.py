@@ -1,11 +1,9 @@
 """The tests that a case requires, and which of them a trial fell short of."""
 
-import asyncio
 import re
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
+from collections.abc import Mapping
 from itertools import islice
-from typing import Literal
 
 from msgspec import Struct
 
@@ -13,12 +11,11 @@ from evalctl.contract.words import clip
 from evalctl.workspace.scorers.per_test.junit import TestOutcome, worst
 from evalctl.workspace.scorers.per_test.reporting import TestReport
 
-Reference = Literal["solution", "solution again", "fixture"]
-_PASSED = ("passed", "xpassed")
+PASSED = ("passed", "xpassed")
 # By rule, what counts for a test of `fail_to_pass`, and for one of `pass_to_pass`.
 _ACCEPTED = {
-    "strict": (_PASSED, _PASSED),
-    "swe-bench": ((*_PASSED, "xfailed"), (*_PASSED, "xfailed", "skipped")),
+    "strict": (PASSED, PASSED),
+    "swe-bench": ((*PASSED, "xfailed"), (*PASSED, "xfailed", "skipped")),
 }
 _UNITTEST_STYLE = re.compile(r"(\w+) \(([\w.]+?)(?:\.\1)?\)")
 _NAMED, _NAME_LENGTH = 5, 150
@@ -97,47 +94,3 @@ class _Lookup:
 
     def __call__(self, id: str) -> TestOutcome:
         return worst(self._spelt.get(dotted(id), ()))
-
-
-class ReferenceRuns:
-    """One case's tests on its solution and on its untouched fixture. Each is run once, and only if needed."""
-
-    def __init__(self) -> None:
-        self._reports: dict[Reference, TestReport] = {}
-        self._lock = asyncio.Lock()
-
-    async def required(
-        self,
-        run: Callable[[Reference], Awaitable[TestReport]],
-        solution_files: Iterable[str],
-        trial: TestReport | None = None,
-    ) -> RequiredTests | None:
-        """What the solution passes, or None if it passes nothing.
-
-        Tests in `solution_files`, such as doctests, are left out: another fix need not have them. For a
-        `trial` that passed them all it does not matter which list a test is in, so all are `pass_to_pass`.
-        """
-
-        async def report(reference: Reference) -> TestReport:
-            async with self._lock:
-                if reference not in self._reports:
-                    self._reports[reference] = await run(reference)
-            return self._reports[reference]
-
-        own = tuple(dotted(f"{path}::") for path in solution_files)
-        ids = [id for id in _passed(await report("solution")) if not dotted(id).startswith(own)]
-        if not ids:
-            return None
-        if trial is not None and set(ids) <= set(_passed(trial)):
-            return RequiredTests(pass_to_pass=tuple(ids))
-        before = (await report("fixture")).outcomes
-        # An id that only the solution has may hold a time or an address, and so never come again.
-        if any(id not in before for id in ids) and not (again := await report("solution again")).fault:
-            ids = [id for id in ids if id in before or id in again.outcomes]
-        kept = {id for id in ids if before.get(id) in _PASSED}
-        return RequiredTests(tuple(sorted(set(ids) - kept)), tuple(sorted(kept))) if ids else None
-
-
-def _passed(report: TestReport) -> Collection[str]:
-    """A test that is marked as expected to fail may do so under another fix, so it does not count."""
-    return [id for id, outcome in report.outcomes.items() if outcome == "passed"]
