@@ -103,13 +103,14 @@ def _documents():
 def _keys(root, schema, *, is_input):
     """One more type is a gift in what evalctl reads, and a burden in what it writes."""
 
-    def walk(path, node, within):
+    def walk(path, node, within, is_alternative=False):
         if reference := node.get("$ref"):
             if reference not in within:
-                yield from walk(path, schema["$defs"][reference.split("/")[-1]], (*within, reference))
+                named = schema["$defs"][reference.split("/")[-1]]
+                yield from walk(path, named, (*within, reference), is_alternative)
             return
         for option in node.get("anyOf", ()):
-            yield from walk(path, option, within)
+            yield from walk(path, option, within, any(o.get("type") == "string" for o in node["anyOf"]))
         yield path, *(f"+value {value}" for value in node.get("enum", ()))
         if "anyOf" not in node:
             kind = node.get("type", "one of its values" if "enum" in node else "anything")
@@ -117,7 +118,9 @@ def _keys(root, schema, *, is_input):
         for key, child in node.get("properties", {}).items():
             yield from walk(f"{path}.{key}", child, within)
             if key in node.get("required", ()):
-                yield (path, f"!needs {key}") if is_input else (f"{path}.{key}", "+is always there")
+                # Whoever writes the text is asked for no key of an object that may stand in its place.
+                asker = f"{path} as an object" if is_alternative else path
+                yield (asker, f"!needs {key}") if is_input else (f"{path}.{key}", "+is always there")
         for step, child in (("[]", node.get("items")), (".*", node.get("additionalProperties"))):
             if isinstance(child, dict):
                 yield from walk(path + step, child, within)
