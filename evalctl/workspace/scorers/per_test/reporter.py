@@ -14,7 +14,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 _FOLDER = Path(__file__).absolute().parent
-_PLANTED = (_FOLDER / "planted").read_text()
+_PLANTED = "$EVALCTL_PLANTED_TEST"  # Replaced in the copy.
 _FALSE_CLAIMS = {
     "assertEqual": (1, 2),
     "assertNotEqual": (1, 1),
@@ -123,6 +123,7 @@ def _plant_in_pytest(session: Any) -> None:
     from _pytest.runner import runtestprotocol
 
     try:
+        vars(session).setdefault("obj", None)  # Before version 8, pytest looks there for nose's set-up.
         make = getattr(pytest.Function, "from_parent", pytest.Function)
         item = make(name=_PLANTED, parent=session, callobj=_must_fail)
         del item.fixturenames[:]  # Or the project's fixtures would be set up again.

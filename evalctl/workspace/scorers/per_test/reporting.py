@@ -79,9 +79,8 @@ class Reporting:
         self.variables = {REPORT_VARIABLE: str(self._own)}
         if rewritten:
             (self._reporter / "reports").mkdir(parents=True)
-            (self._reporter / "planted").write_text(self._planted)
-            source = Path(__file__).with_name("reporter.py").read_bytes()
-            (self._reporter / f"{REPORTER_MODULE}.py").write_bytes(source)
+            source = Path(__file__).with_name("reporter.py").read_text().replace(PLANTED_NAME, self._planted)
+            (self._reporter / f"{REPORTER_MODULE}.py").write_text(source)
             self.variables[_REPORTER_VARIABLE] = str(self._reporter)
             self.variables["PYTHONPATH"] = os.pathsep.join(filter(None, (str(self._reporter), python_path)))
         if entry.plant:
