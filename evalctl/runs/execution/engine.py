@@ -34,6 +34,7 @@ from evalctl.runs.record import JUDGE, RunRecord, new_nonce
 from evalctl.runs.reservation import DEFAULT_TTL_SECONDS, Reservation
 from evalctl.runs.results import Results, apply_gates, read_results
 from evalctl.runs.suite import Executor, Suite
+from evalctl.runs.upstream import UPSTREAM_FORMAT
 from evalctl.scores.usage import Spend
 
 _CLOSE_SECONDS, _INTERRUPTED_CLOSE_SECONDS = 10, 1
@@ -195,7 +196,9 @@ class Engine:
             return FinishedRun(run=run, results=results, reused=True)
         with Reservation(run, run.record.run_id, request.reservation_ttl) as reservation:
             # Its holder may have finished it while we waited, and with a mended agent.
-            require_same_identity(RunDir(run.path), wanted)
+            # A record that is still upstream's has not changed, and is complete only in memory.
+            if (current := RunDir(run.path)).record.format_version != UPSTREAM_FORMAT:
+                require_same_identity(current, wanted)
             if results := _reusable_results(run, wanted, request.judge):
                 return FinishedRun(run=run, results=results, reused=True)
             if request.priced is not None:
