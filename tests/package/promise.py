@@ -146,7 +146,8 @@ def _class(subject, cls):
     if issubclass(cls, msgspec.Struct) and cls.__name__ not in _OUR_CALLS:
         yield from _arguments(subject, cls)
     yield from _attributes(subject, cls, (cls,))
-    for name, member in vars(cls).items():
+    ours = [base for base in reversed(cls.__mro__) if base.__module__.startswith("evalctl.")]
+    for name, member in {name: member for base in ours for name, member in vars(base).items()}.items():
         if name.startswith("_") or f"{cls.__name__}.{name}" in _OUR_CALLS:
             continue
         if isinstance(member, property | cached_property):

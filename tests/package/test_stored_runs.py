@@ -96,7 +96,8 @@ def test_a_regrade_agrees_with_the_stored_grades(cli, run):
 def test_a_resume_attempts_just_the_skipped_trial(cli, run, monkeypatch):
     mend(cli, monkeypatch)
     resumed = cli("run", "--resume", run, *CAST[run])
-    assert (resumed.exit, resumed.data["scores"]["retried_trials"]) == (6, 1)
+    # In the workspace run only the scorer had failed, so its agent gets no second chance.
+    assert (resumed.exit, resumed.data["scores"]["retried_trials"]) == (6, 1 if run == "domain" else 0)
     assert standings(cli, run) == expected(run, late=(2, 2))
 
 

@@ -88,7 +88,7 @@ def test_load_suite_lists_the_cases_or_every_problem(cli):
         "jobs": [-1],
         "floors": [{"x": 0.9}, [("x", 90)]],
         "tasks": [[], [1]],
-        "user": ["", Refuser],
+        "user": ["", 3],
         "queue": ["celery"],
         "baseline": [3],
         "runs_dir": ["a\0"],

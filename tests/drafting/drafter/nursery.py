@@ -120,6 +120,7 @@ def story(**changes):
         "persona": {"id": "brisk", "description": "Brief and polite."},
         "instructions": "Your fern from order F-100 came wilted. Ask for $40 of store credit.",
         "script": ["The fern in order F-100 is wilted. I would like store credit."],
+        "answers": [],
         "rows": [{"table": "orders", "key": "F-100", "stated": facts(total="40"), "assumed": []}],
         "reference": [
             {"tool": "get_order", "args": facts(order_id="F-100"), "expect_error": False},

@@ -39,7 +39,8 @@ def test_any_example_joins_other_suites_and_no_offer_acknowledges_for_the_user(c
     reply = cli("init", "--example", example)
     assert cli.paste(reply.commands[0]).exit == 0
     assert not any(ACK in command for command in reply.commands)
-    assert (ACK in reply.envelope["commands"][1]["rationale"]) == (example not in ("clinic", "freight"))
+    runs_code = example not in ("clinic", "freight", "subscriptions")
+    assert (ACK in reply.envelope["commands"][1]["rationale"]) == runs_code
 
 
 def test_the_offered_run_of_the_sample_passes_one_case_and_fails_the_other(cli):
