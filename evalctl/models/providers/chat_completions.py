@@ -44,13 +44,20 @@ def read_reply(body: Any) -> ModelReply | None:
         case {"choices": [dict(choice), *_]}:
             stop, message = _stop(choice), choice.get("message")
             if stop is not None and isinstance(message, dict):
-                is_announced = choice.get("finish_reason") in ("tool_calls", "function_call")
-                is_dropped = stop == "done" and is_announced and not message.get("tool_calls")
+                is_dropped = stop == "done" and _drops_a_call(choice, message)
                 return _reply(message, "malformed" if is_dropped else stop, body.get("usage"))
             # A filter that withholds a reply leaves the choice without one. A stream's chunk is no choice.
             if stop is not None and message is None and not choice.keys() & {"delta", "text"}:
                 return _reply({}, "refusal" if stop == "done" else stop, body.get("usage"))
     return None
+
+
+def _drops_a_call(choice: dict[str, Any], message: dict[str, Any]) -> bool:
+    """Whether there is a sign of a call, and none in the list that calls are read from."""
+    written = message.get("tool_calls")
+    is_announced = choice.get("finish_reason") in ("tool_calls", "function_call")
+    has_sign = is_announced or bool(written or message.get("function_call"))
+    return has_sign and not (written and isinstance(written, list))
 
 
 def _stop(choice: dict[str, Any]) -> StopReason | None:

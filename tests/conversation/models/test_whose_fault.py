@@ -46,6 +46,13 @@ MALFORMED = {
     "in-a-choice": choice(finish_reason="error", error={"code": 502, "message": "tool_use_failed"}),
     "dropped": choice(finish_reason="tool_calls", message={"content": "On it.", "tool_calls": []}),
     "old-style": choice(finish_reason="function_call", message={"function_call": {"name": "cancel_order"}}),
+    "old-style-and-stop": choice(
+        finish_reason="stop", message={"content": "On it.", "function_call": {"name": "cancel_order"}}
+    ),
+    "in-no-list": choice(
+        finish_reason="tool_calls",
+        message={"content": "On it.", "tool_calls": {"function": {"name": "cancel_order"}}},
+    ),
     "in-reasoning": Say(thinking=f"I will. {AS_TEXT}"),
     "in-an-open-tag": Say(f"<think>I will. {AS_TEXT}"),
 }
