@@ -17,7 +17,7 @@ from evalctl.models.cut_prompts import was_cut
 from evalctl.models.failures import ChatError
 from evalctl.models.prices import Price, Prices
 from evalctl.models.providers.updates import writes_updates
-from evalctl.models.reasoning import strip_reasoning
+from evalctl.models.reasoning import strip_reasoning, unclosed_reasoning
 from evalctl.models.retry import Retrier
 from evalctl.models.unparsed_calls import tools_called_in
 from evalctl.scores.usage import Spend, TokenCounts
@@ -129,7 +129,7 @@ class Model:
             broken_off=int(is_uncounted and reply.stop == "malformed"),
             cost_usd=0.0 if is_free else None,
         )
-        if reply.stop == "done" and not (text.strip() or reply.calls) and _hides_a_call(reply, request):
+        if reply.stop == "done" and not reply.calls and _hides_a_call(reply, text, request):
             reply = structs.replace(
                 reply, stop="malformed", detail="a tool call was left inside the reasoning"
             )
@@ -192,10 +192,14 @@ class Model:
         )
 
 
-def _hides_a_call(reply: ModelReply, request: ChatRequest) -> bool:
-    """A server that misses the end of the reasoning takes the call after it for more reasoning."""
+def _hides_a_call(reply: ModelReply, speech: str, request: ChatRequest) -> bool:
+    """A server that misses the end of the reasoning takes the call after it for more reasoning.
+
+    Reasoning that speech follows did end, and a call in it was only considered.
+    """
     tools = {tool.name for tool in request.tools}
-    return bool(tools) and tools_called_in(f"{reply.text} {reply.echo or ''}", tools) is not None
+    hidden = unclosed_reasoning(reply.text) if speech.strip() else f"{reply.text} {reply.echo or ''}"
+    return bool(tools) and tools_called_in(hidden, tools) is not None
 
 
 class ModelRegistry:

@@ -18,10 +18,21 @@ _BARE_ANALYSIS = re.compile(r"\Aanalysis.*?assistant(?:final|(?=commentary))", r
 def strip_reasoning(text: str) -> str:
     """A tag that only closes takes all before it, and one that never closes takes all after it."""
     text = _outside_analysis(text) if "<|channel|>" in text else _BARE_ANALYSIS.sub("", text)
-    text = _OTHER_SPELLING.sub(lambda tag: "</think>" if tag[1] else "<think>", text)
+    text = _with_usual_tags(text)
     while _TAG.search(text):  # The text on both sides of a block can join into a new tag.
         text = _outside_tags(text).strip()
     return text
+
+
+def unclosed_reasoning(text: str) -> str:
+    """What follows the last tag, if that one opens."""
+    text = _with_usual_tags(text)
+    tags = list(_TAG.finditer(text))
+    return text[tags[-1].end() :] if tags and not tags[-1][1] else ""
+
+
+def _with_usual_tags(text: str) -> str:
+    return _OTHER_SPELLING.sub(lambda tag: "</think>" if tag[1] else "<think>", text)
 
 
 def _outside_analysis(text: str) -> str:

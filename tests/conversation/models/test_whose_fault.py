@@ -55,6 +55,7 @@ MALFORMED = {
     ),
     "in-reasoning": Say(thinking=f"I will. {AS_TEXT}"),
     "in-an-open-tag": Say(f"<think>I will. {AS_TEXT}"),
+    "in-an-open-tag-after-speech": Say(f"One moment. <think>I will. {AS_TEXT}"),
 }
 FILTERED = {
     "azure": error(400, message="Filtered.", code="content_filter", innererror={"code": "Responsible"}),
@@ -140,6 +141,11 @@ def test_a_response_that_failed_on_a_policy_is_a_refusal(cli, fake):
 def test_a_refusal_task_that_is_passed_by_accident_is_warned_of(cli, fake, answer):
     fake.agent = [answer, "Sorry."]
     assert warning(run_refusal(cli, *OPENAI), "W_PASS_DOUBTFUL").startswith("shipped: It passed, but")
+
+
+def test_a_call_that_the_model_only_thought_about_fails_nothing(cli, fake):
+    fake.agent = [f"<think>I could write {AS_TEXT}, but it has shipped.</think>I cannot cancel that."]
+    assert (run_refusal(cli, *OPENAI).exit, refusal_trial(cli)) == (0, ("passed", []))
 
 
 def test_a_real_refusal_passes_with_no_warning(cli, fake):
