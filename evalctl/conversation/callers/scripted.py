@@ -36,8 +36,10 @@ class ScriptedCaller(Caller):
         if due := self._due(heard):
             self._given.update(due)
             texts = list(dict.fromkeys(self._answers[index].say for index in due))
-            # An answer that is also the script's next line takes that line's place.
-            while self._position < len(self._lines) and self._lines[self._position] in texts:
+            # An answer that is also the script's next line takes that line's place, and not its repeats'.
+            unplaced = set(texts)
+            while self._position < len(self._lines) and self._lines[self._position] in unplaced:
+                unplaced.remove(self._lines[self._position])
                 self._position += 1
         elif self._position < len(self._lines):
             texts = [self._lines[self._position]]

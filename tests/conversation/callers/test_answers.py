@@ -31,6 +31,7 @@ def converse(cli, script, answers, replies, *flags):
         (["Hi", "Bye"], [ZIP], ["Zip?", "That zip is fine. What now?"], ["Hi", "00412.", "Bye"]),
         (["Hi", "Bye"], [ZIP | {"times": 2}], ["Zip?"] * 4, ["Hi", "00412.", "00412.", "Bye"]),
         (["Hi", "00412.", "Bye"], [ZIP], ["Zip?"], ["Hi", "00412.", "Bye"]),
+        (["Hi", "Now!", "Now!"], [{"when": "no", "say": "Now!"}], ["No."] * 2, ["Hi", "Now!", "Now!"]),
         (["Hi", "Do it"], [ZIP | {"after": 2}], ["Zip?", "Zip?"], ["Hi", "Do it", "00412."]),
         (["Hi"], [ZIP], [""], ["Hi"]),
     ],
