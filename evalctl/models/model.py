@@ -30,6 +30,7 @@ _STAND_IN_KEY = re.compile(r".{,7}|[a-z]{,12}")
 _STOPS: dict[str | None, StopReason] = {
     "malformed": "malformed",
     "filtered": "refusal",
+    "cut_off": "cut_off",
     "overflow": "overflow",
     "no_room_for_reply": "overflow",
 }
@@ -123,10 +124,11 @@ class Model:
         # A prompt that is turned away rightly counts no tokens. A reply that was discarded may be billed.
         is_uncounted = reply.tokens == TokenCounts()
         is_free = is_uncounted and reply.stop in ("refusal", "overflow") and self.price is not None
+        is_discarded = reply.stop == "malformed" or (reply.stop == "cut_off" and bool(reply.detail))
         record(
             **structs.asdict(reply.tokens),
             reasoning_stripped=int(text != reply.text),
-            broken_off=int(is_uncounted and reply.stop == "malformed"),
+            broken_off=int(is_uncounted and is_discarded),
             cost_usd=0.0 if is_free else None,
         )
         if reply.stop == "done" and not reply.calls and _hides_a_call(reply, text, request):

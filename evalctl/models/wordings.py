@@ -12,6 +12,7 @@ Meaning = Literal[
     "malformed",
     "filtered",
     "overflow",
+    "cut_off",
     # The request's doing. It is changed and sent again.
     "no_room_for_reply",
     "limit_too_high",
@@ -69,6 +70,7 @@ WORDINGS = (
     Wording(
         "filtered", r"prohibited_content|data_inspection_failed|content exists risk", "Gemini, Qwen, DeepSeek"
     ),
+    Wording("cut_off", r"could not finish the (message|tool call) because max_tokens", "OpenAI, Azure"),
     Wording("needs_chat", r"not supported with the Responses API|missing scopes: api\.responses", "OpenAI"),
     Wording(
         "encryption_refused", r"encrypted content is not supported|reasoning\.encrypted_content", "OpenAI"

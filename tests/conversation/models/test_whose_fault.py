@@ -297,6 +297,14 @@ def test_a_limit_as_large_as_the_context_is_lowered_once_for_the_whole_run(cli, 
     assert limits(fake) == [8192, *[4096] * 8]
 
 
+def test_an_error_that_says_the_reply_ran_out_of_tokens_is_not_drawn_again_with_fewer(cli, fake):
+    ran_out = "Could not finish the message because max_tokens or model output limit was reached."
+    fake.agent = [Fail(400, ran_out), Say(calls=[CANCEL]), "Done."]
+    usage = run_one(cli, "--agent", "openai:claude-opus-5-5", "--max-cost", 1, domain=TWO_TURNS).data["usage"]
+    assert (notes(cli), usage["models"][0]["broken_off"]) == ([("agent", "cut_off", 1)], 1)
+    assert [seen.body["max_tokens"] for seen in fake.seen] == [8192] * 3
+
+
 def test_a_prompt_that_leaves_no_room_for_any_reply_has_overflowed(cli, fake):
     fake.agent = with_context(8192, prompt=8100)
     run_one(cli, *OPENAI)
