@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from evalctl.files.formats import json_reader
 from evalctl.models.wordings import Meaning, meaning_of
+from evalctl.scores.usage import TokenCounts
 
 # busy: everyone should wait. flaky: this call may work next time. rejected: this request never will.
 # fatal: no request will.
@@ -40,7 +41,7 @@ class ChatError(Exception):
 
     `cause` is in our words. `quoted` is in the server's or a library's, and may hold a secret.
     `broken_off` says that the request may have arrived, and so may be billed. `meaning` is what the
-    server's words say beyond its status.
+    server's words say beyond its status, and `tokens` is what it counted for the attempt, if anything.
     """
 
     kind: FailureKind
@@ -51,6 +52,7 @@ class ChatError(Exception):
     retry_after: float = 0
     broken_off: bool = False
     meaning: Meaning | None = None
+    tokens: TokenCounts | None = None
 
 
 def certificate_hint(error: BaseException, variable: str = "SSL_CERT_FILE") -> str | None:

@@ -158,13 +158,16 @@ class Model:
             except ChatError as error:
                 if error.broken_off:
                     record(broken_off=1)
-                if (easier := eased(request, error)) is not None:
-                    refusals.append((request, error))
-                    request = easier
-                elif error.meaning in _STOPS:
-                    return ModelReply(stop=_STOPS[error.meaning], detail=self._quote(error))
-                else:
+                easier = eased(request, error)
+                if easier is None and error.meaning in _STOPS:
+                    tokens = error.tokens or TokenCounts()
+                    return ModelReply(stop=_STOPS[error.meaning], detail=self._quote(error), tokens=tokens)
+                if error.tokens is not None:
+                    record(**structs.asdict(error.tokens))
+                if easier is None:
                     raise
+                refusals.append((request, error))
+                request = easier
         for refused, refusal in refusals:
             self._concessions.learn(refused, refusal, request)
         is_hidden = wanted.show_updates and not request.show_updates and bool(reply.calls)

@@ -15,6 +15,7 @@ from evalctl.models.chat import (
 from evalctl.models.wordings import meaning_of
 
 PATH = "chat/completions"
+USAGE_KEYS = ("prompt_tokens", "completion_tokens")
 
 _STOPS: dict[str, StopReason] = {"length": "cut_off", "model_length": "cut_off", "content_filter": "refusal"}
 _STOPS_BY_MEANING: dict[str | None, StopReason] = {"malformed": "malformed", "filtered": "refusal"}
@@ -98,7 +99,7 @@ def _reply(message: dict[str, Any], stop: StopReason, usage: object) -> ModelRep
         calls.append(wire.make_call(item.get("id"), function.get("name"), function.get("arguments")))
         echo.setdefault("tool_calls", []).append(_picked(item, _ECHOED_IN_CALL) | _tool_call(calls[-1]))
     text = _text(message.get("content")) or refusal
-    tokens = wire.openai_tokens(usage, "prompt_tokens", "completion_tokens")
+    tokens = wire.openai_tokens(usage, *USAGE_KEYS)
     return ModelReply(text=text, calls=tuple(calls), stop=stop, tokens=tokens, echo=echo)
 
 

@@ -10,6 +10,7 @@ from evalctl.models.chat import ChatRequest, ModelReply
 from evalctl.models.failures import ChatError, check_access, refused
 from evalctl.models.providers import chat_completions, responses
 from evalctl.models.providers.openai_server import DEFAULT_URL, OpenAIServer, is_openai
+from evalctl.scores.usage import TokenCounts
 
 T = TypeVar("T")
 
@@ -68,13 +69,18 @@ class OpenAIChat:
             body = responses.request_body(
                 self.model, request, encrypted_reasoning=dialect.encrypted_reasoning
             )
-            read_reply = responses.read_reply
+            read_reply, usage_keys = responses.read_reply, responses.USAGE_KEYS
         else:
             body = chat_completions.request_body(self.model, request, dialect.limit_name)
-            read_reply = chat_completions.read_reply
+            read_reply, usage_keys = chat_completions.read_reply, chat_completions.USAGE_KEYS
         response, content = await self._server.send(dialect.path, wire.encode(body))
-        if (reply := read_reply(wire.decode(content))) is None:
-            raise refused(self._server.masked_url, response.status_code, response.headers, content)
+        if (reply := read_reply(answer := wire.decode(content))) is None:
+            error = refused(self._server.masked_url, response.status_code, response.headers, content)
+            tokens = wire.openai_tokens(
+                answer.get("usage") if isinstance(answer, dict) else None, *usage_keys
+            )
+            error.tokens = None if tokens == TokenCounts() else tokens
+            raise error
         return reply
 
     async def _negotiated(self, send: Callable[[_Dialect], Awaitable[T]]) -> T:

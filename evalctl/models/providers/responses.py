@@ -14,6 +14,7 @@ from evalctl.models.chat import (
 )
 
 PATH = "responses"
+USAGE_KEYS = ("input_tokens", "output_tokens")
 
 
 def request_body(model: str, request: ChatRequest, *, encrypted_reasoning: bool) -> dict[str, Any]:
@@ -95,7 +96,7 @@ def _reply(items: list[Any], stop: StopReason, usage: object) -> ModelReply:
             texts.append(text)
             echo += [*reasoning, item]
         reasoning = []
-    tokens = wire.openai_tokens(usage, "input_tokens", "output_tokens")
+    tokens = wire.openai_tokens(usage, *USAGE_KEYS)
     return ModelReply(text="\n".join(texts), calls=tuple(calls), stop=stop, tokens=tokens, echo=echo)
 
 

@@ -124,6 +124,26 @@ def test_a_filter_refuses_one_turn_and_the_next_goes_on(cli, fake, answer):
     assert (trial(cli)["outcome"], notes(cli), len(fake.seen)) == ("passed", [("agent", "refusal", 1)], 3)
 
 
+@pytest.mark.parametrize(("code", "cost"), [("server_error", 0.012), ("tool_use_failed", 0.006)])
+@pytest.mark.parametrize("api", ["chat", "responses"])
+def test_tokens_that_are_counted_beside_an_error_are_paid_for(cli, fake, api, code, cost):
+    bodies = {
+        "chat": {
+            "choices": [{"finish_reason": "error", "error": {"code": code}}],
+            "usage": {"prompt_tokens": 1000, "completion_tokens": 100},
+        },
+        "responses": {
+            "status": "failed",
+            "output": [],
+            "error": {"code": code},
+            "usage": {"input_tokens": 1000, "output_tokens": 100},
+        },
+    }
+    fake.agent = [Raw(bodies[api]), "I cannot cancel that."]
+    usage = run_refusal(cli, "--agent", "openai:claude-opus-5-5", "--openai-api", api).data["usage"]
+    assert (usage["cost_usd"], usage["models"][0]["broken_off"]) == (cost, 0)
+
+
 def test_a_response_that_failed_on_a_policy_is_a_refusal(cli, fake):
     fake.agent = [Raw({"status": "failed", "output": [], "error": {"code": "bio_policy", "message": "No."}})]
     run_one(cli, *RESPONSES)
