@@ -118,7 +118,7 @@ class SuiteTreeReader:
             origin = real_path(self._files.locate(reference))
             entries = self._list(origin, self._withheld, lambda _: False)
             stray = tuple(entry for entry in entries if _points_to_other_repository(entry, origin))
-            tree = SuiteTree(reference, origin, entries, _unusual_modes(entries, origin), stray)
+            tree = SuiteTree(reference, origin, entries, unusual_modes(entries, origin), stray)
             self.directories[reference] = tree
             for entry in tree.entries:
                 if entry.kind == "other":
@@ -190,7 +190,7 @@ class SuiteTreeReader:
         self.problems.append(Problem(str(name), None, "", message))
 
 
-def _unusual_modes(entries: TreeEntries, root: Path) -> dict[str, int]:
+def unusual_modes(entries: TreeEntries, root: Path) -> dict[str, int]:
     """Where the directory itself is read-only, as in a package store, the files are not meant to be."""
     added = 0 if root.stat().st_mode & stat.S_IWUSR else stat.S_IWUSR
     modes = {}

@@ -16,7 +16,7 @@ from evalctl.workspace.spec.case_settings import with_command
 from evalctl.workspace.spec.formats import ScorerEntry
 from evalctl.workspace.spec.load import LoadedCase
 from evalctl.workspace.trees.listing import link_entry, scan
-from evalctl.workspace.trees.suite_trees import SuiteTree
+from evalctl.workspace.trees.suite_trees import SuiteTree, unusual_modes
 
 _DEFAULT = ScorerEntry(name="setup", timeout_seconds=600)
 _QUOTED_LENGTH = 600
@@ -75,7 +75,9 @@ class CaseSetups:
                 )
             elif entry.kind != "other":
                 entries.append(entry)
-        return SetUpFixture(case.fixture.reference, kept, tuple(entries), case.fixture.modes)
+        # With the fixture's own modes, one would be set through a link that the set-up put in a file's place.
+        modes = unusual_modes(tuple(entries), kept)
+        return SetUpFixture(case.fixture.reference, kept, tuple(entries), modes)
 
 
 def _fault(program: FinishedProgram) -> str | None:

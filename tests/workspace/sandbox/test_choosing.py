@@ -162,3 +162,14 @@ def test_doctor_says_which_sandboxes_work(cli):
 
     assert component["state"] == "healthy"
     assert component["observed"]["working"] == ["bubblewrap", *(["podman"] if IMAGE else [])]
+
+
+def test_modes_are_as_a_setup_left_them_and_none_is_set_through_its_links(cli):
+    (outside := cli.write("outside", "")).chmod(0o600)
+    setup = {"command": f"ln -sf {outside} notes.txt; touch key; chmod 600 key", "shell": True}
+    own = case("stat -c %a key", exact="600\n") | {"setup": setup}
+    (write_suite(cli, own, sandbox=CLOSED) / "fixture/notes.txt").chmod(0o444)
+
+    cli("run", "s", "--run-id", "r", *BUBBLEWRAP)
+
+    assert (outside.stat().st_mode & 0o777, statuses(cli)) == (0o600, {"a": "pass"})
