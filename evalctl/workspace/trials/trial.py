@@ -60,13 +60,13 @@ class WorkspaceTrial:
         self._paths = paths_in(self._home, case)
         self._workspace, self._kept = self._paths.workspace, f"{self._folder}/{files.WORKSPACE}"
         self._written: dict[str, bytes] = {}
-        self._began_ns = 0
+        self._began_ns, self._is_set_up = 0, True
 
     async def play(self, actor: Actor) -> Graded:
         try:
             self._case = await self._resources.setups.after_setup(self._case)
         except SetupFailed as failure:
-            actor = failure.in_place_of_runner
+            actor, self._is_set_up = failure.in_place_of_runner, False
         self._fixture = self._case.fixture.within(self._resources.snapshot)
         fixture, suite = self._case.fixture, self._resources.suite
         await self._do_file_work(fixture.is_small and suite.runner_view.is_small, self._set_up)
@@ -96,6 +96,8 @@ class WorkspaceTrial:
         try:
             if report.disk_full:
                 self._give_every_verdict(DISK_FULL)
+            elif not self._is_set_up:
+                self._give_every_verdict(no_verdict("the case's setup failed"))
             elif report.has_outage(self._case.spec.expect):
                 self._give_every_verdict(no_verdict("the runner had an outage"))
             else:

@@ -162,3 +162,11 @@ def test_keys_that_cannot_work_are_reported(cli, fields, entry, words):
 )
 def test_the_reporter_is_loaded_only_where_it_is_sure_to_arrive(command, expected):
     assert gives_report(ScorerEntry(name="tests", command=command, shell=True)) is expected
+
+
+def test_a_case_with_a_solution_whose_setup_fails_is_skipped_and_unaudited(cli):
+    broken = bug(writes(FIXED), setup={"argv": ["false"]})
+    reply = play(cli, broken, bug(writes(FIXED), "b"), files=FILES, scorers=[UNITTEST])
+    assert (reply.exit, statuses(cli)) == (0, {"a": "error", "b": "pass"})
+    assert "setup exited 1" in cli("lint", "s", ACK, "--json").data["cases"][0]["problems"][0]["message"]
+    assert "setup failed" in cli("audit", "s", ACK, "--json").data["unaudited"][0]["reason"]
