@@ -29,10 +29,11 @@ class ScorerContext(Struct, frozen=True):
     """What a scorer that runs a program is told of a finished trial.
 
     `after` lists `workspace`, where the runner's work is kept, and which no program is given.
-    The files of `fixture` and `hidden` are in `snapshot`.
+    `before` lists what the runner was given. The files of `fixture` and `hidden` are in `snapshot`.
     """
 
     workspace: str
+    before: TreeEntries
     after: TreeEntries
     fixture: SuiteTree
     hidden: SuiteTree | None

@@ -168,7 +168,7 @@ def _any_failure(entry: ScorerEntry, report: TestReport) -> str:
 
 
 def _undone(protected: ProtectedPaths, context: ScorerContext) -> list[FileChange]:
-    changed = (each for each in changes(context.fixture.entries, context.after) if each.kind != "directory")
+    changed = (each for each in changes(context.before, context.after) if each.kind != "directory")
     return [each for each in changed if protected.covers(each.path) and "__pycache__" not in each.path]
 
 

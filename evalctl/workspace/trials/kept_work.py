@@ -58,12 +58,14 @@ async def score_kept_work(
     after = await asyncio.to_thread(kept_entries, evidence.after, kept)
     if stamps := stored_stamps(evidence.after.entries, folder):  # The run may have been copied without them.
         await asyncio.to_thread(restamp, evidence.after.entries, stamps, kept)
+    # A set-up that is run again may write other bytes, as a virtual environment does with its own path.
+    before = evidence.before.entries if case.spec.setup else None
     async with reclaimed(worked_at.removesuffix(f"/{files.WORKSPACE}")) as home:
         if home is None and worked_at and await asyncio.to_thread(_mentions, after, kept, worked_at):
             temporary = "/".join(worked_at.split("/")[:-3])
             raise PathUnavailable(f"its files name {worked_at}, and that cannot be made in {temporary}")
         place = home or resources.runner_scratch.folder()
-        await TrialScoring(resources, case, folder, str(kept), after, place).run_scorers()
+        await TrialScoring(resources, case, folder, str(kept), after, place, before).run_scorers()
         if home is None:
             await resources.runner_scratch.discard(place)
 

@@ -60,10 +60,13 @@ class TrialScoring:
         kept: str,
         after: TreeEntries,
         home: str,
+        before: TreeEntries | None = None,
     ) -> None:
+        """`before` lists what the runner was given, if that may differ from the case's fixture."""
+        before = case.fixture.entries if before is None else before
         self._resources, self._case, self._folder, self._home = resources, case, folder, home
         self._context = ScorerContext(
-            kept, after, case.fixture, case.hidden, resources.snapshot, resources.redactor
+            kept, before, after, case.fixture, case.hidden, resources.snapshot, resources.redactor
         )
         self._has_shared_copy = False
 

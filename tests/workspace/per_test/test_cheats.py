@@ -4,6 +4,7 @@ import shlex
 
 import pytest
 
+from tests.support.cli import ACK
 from tests.support.sandbox import require
 from tests.support.workspace import case, play, statuses
 from tests.workspace.per_test.calc import (
@@ -158,3 +159,11 @@ def test_a_planted_file_is_not_written_through_a_link(cli):
     scorer = {"name": "tests", "command": f"{report} > $EVALCTL_TEST_REPORT", "shell": True, "plant": plant}
     play(cli, case(f"ln -s {outside.parent} d"), case("mkdir -p d/p/q", "b"), scorers=[scorer])
     assert (statuses(cli), outside.read_text()) == ({"a": "pass", "b": "pass"}, "mine")
+
+
+def test_what_a_setup_writes_anew_for_a_regrade_is_not_the_agents_change(cli):
+    setup = {"command": "mkdir .venv; pwd > .venv/pyvenv.cfg", "shell": True}
+    tasks = {"fix": writes(FIXED), "wrecks": f"{writes(FIXED)}echo > .venv/pyvenv.cfg"}
+    assert passing(cli, UNITTEST | {"fail_on_protected": True}, tasks, setup=setup) == {"fix"}
+    cli("regrade", "r", "--run-id", "again", ACK)
+    assert statuses(cli, "again") == {"fix": "pass", "wrecks": "fail"}
