@@ -134,7 +134,7 @@ class Dialogue:
 
     async def _pay(self) -> ModelReply:
         self._require_room()
-        await self._off_the_clock(self.journal.before_call())
+        await self._before_call()
         call = asyncio.ensure_future(self._call_and_keep())
         try:
             return await asyncio.shield(call)
@@ -145,10 +145,13 @@ class Dialogue:
             timer.cancel()
             raise
 
+    async def _before_call(self) -> None:
+        await self._off_the_clock(self.journal.before_call())
+
     async def _call_and_keep(self) -> ModelReply:
         began, self._excluded_seconds = time.perf_counter(), 0.0
         request = structs.replace(self._opening, messages=self._messages)
-        reply = await self._model.ask(request, self._role, self)
+        reply = await self._model.ask(request, self._role, self, before_retry=self._before_call)
         seconds = round(max(time.perf_counter() - began - self._excluded_seconds, 0), 3)
         assert self._last_spend is not None
         paid = PaidReply(reply, self._last_spend, seconds)

@@ -3,7 +3,8 @@
 import asyncio
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from itertools import count
 from typing import Any, Protocol
 
 from msgspec import structs
@@ -106,14 +107,29 @@ class Model:
                 raise self._failed(error) from None
             self._checked = True
 
-    async def ask(self, request: ChatRequest, role: str, meter: UsageMeter) -> ModelReply:
+    async def ask(
+        self,
+        request: ChatRequest,
+        role: str,
+        meter: UsageMeter,
+        before_retry: Callable[[], Awaitable[None]] | None = None,
+    ) -> ModelReply:
+        """`before_retry` comes before each try but the first. What it raises ends the call."""
+        tries = count()
+
+        async def before_try() -> None:
+            if next(tries) and before_retry is not None:
+                await before_retry()
+
         def record(**counts: Any) -> None:
             meter.spend(self.prices.priced(Spend(role=role, model=self.name, **counts), self.choice.vendor))
 
         if request.tools and self._writes_updates:
             request = structs.replace(request, show_updates=True)
         try:
-            reply = await self._retrier.call(lambda: self._try(request, record), meter.exclude_time)
+            reply = await self._retrier.call(
+                lambda: self._try(request, before_try, record), meter.exclude_time
+            )
         except ChatError as error:
             self._failures_in_a_row += 1
             raise self._failed(error) from None
@@ -145,10 +161,13 @@ class Model:
     async def close(self) -> None:
         await self._chat.close()
 
-    async def _try(self, wanted: ChatRequest, record: Callable[..., None]) -> ModelReply:
+    async def _try(
+        self, wanted: ChatRequest, before_try: Callable[[], Awaitable[None]], record: Callable[..., None]
+    ) -> ModelReply:
         request = self._concessions.applied(wanted)
         refusals: list[tuple[ChatRequest, ChatError]] = []
         while True:
+            await before_try()
             try:
                 reply = await self._chat.complete(request)
                 break

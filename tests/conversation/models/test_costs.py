@@ -30,6 +30,12 @@ PRICED = ("--agent", "openai:claude-opus-5-5")
 RATES = {"input": 1000, "output": 10_000, "cacheRead": 100, "cacheWrite": 2000}
 
 
+def billed_failure(tokens):
+    """A generation that failed midway, at $0.004 for each thousand tokens."""
+    usage = {"prompt_tokens": tokens, "completion_tokens": 0}
+    return Raw({"error": {"message": "Upstream died.", "code": 502}, "usage": usage})
+
+
 def prices(cli, table):
     return "--prices", cli.write("prices.json", json.dumps(table)).name
 
@@ -255,3 +261,14 @@ def test_a_paid_transcript_is_flushed_before_its_marker_while_other_trials_go_on
     cli.write("evals/suites/shop/domain.yaml", SHOP)
     cli("run", "shop", "--run-id", "r", "--jobs", "3", "--user", "scripted", *OPENAI)
     assert sorted(flushed) == [("cancel-a", False), ("cancel-b", False), ("shipped", False)]
+
+
+def test_no_retry_is_made_once_a_failed_try_has_reached_the_cap(cli, fake):
+    fake.agent = [Say(calls=[LOOK]), billed_failure(25_000)]
+    paused = run_one(cli, *PRICED, "--max-cost", "0.1")
+    assert (paused.data["usage"]["cost_usd"], trial(cli)["error"]["code"]) == (0.106, "E_COST_CAP")
+    fake.agent, fake.seen = careful, []
+
+    resumed = cli.paste(paused.commands[0])
+
+    assert (resumed.exit, len(fake.seen), resumed.data["scores"]["retried_trials"]) == (0, 2, 0)
