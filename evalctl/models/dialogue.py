@@ -78,6 +78,8 @@ class Dialogue:
 
     The history only grows, as signed thinking and prompt caches both need. A request that the trial's
     journal has the answer to is not sent again.
+
+    `usd` is what its replies cost. A try that the provider failed may be billed too, and is left out.
     """
 
     def __init__(
@@ -86,7 +88,7 @@ class Dialogue:
         self._model, self._opening, self._allowance = model, opening, allowance
         self._role, self._meter, self._price = role, meter, model.price
         self._messages: list[ChatMessage] = []
-        self._calls, self._usd = 0, 0.0
+        self._calls, self.usd = 0, 0.0
         self._prompt_tokens = allowance.opening_tokens  # The most that the next prompt can hold.
         self.journal = meter.journal
         self._key = extended_key("", (role, model.choice.spec, model.choice.identity, opening))
@@ -116,7 +118,6 @@ class Dialogue:
         return reply
 
     def spend(self, spend: Spend) -> None:
-        self._usd += spend.cost_usd or 0
         self._last_spend = spend
         self._meter.spend(spend)
 
@@ -128,7 +129,7 @@ class Dialogue:
         if (stored := self.journal.replay(self._key, self._model.secrets)) is None:
             return None
         # The allowance is at today's prices, which may not be those that were paid.
-        self._usd += self._price.cost(stored.spend) if self._price else 0
+        self.usd += self._price.cost(stored.spend) if self._price else 0
         self._meter.replayed(stored.spend, stored.seconds)
         return stored.reply
 
@@ -154,6 +155,7 @@ class Dialogue:
         reply = await self._model.ask(request, self._role, self, before_retry=self._before_call)
         seconds = round(max(time.perf_counter() - began - self._excluded_seconds, 0), 3)
         assert self._last_spend is not None
+        self.usd += self._last_spend.cost_usd or 0
         paid = PaidReply(reply, self._last_spend, seconds)
         await self._off_the_clock(self.journal.keep(self._key, paid, self._model.secrets))
         return reply
@@ -170,8 +172,8 @@ class Dialogue:
             raise OverAllowance(f"It has made the {calls} calls that one trial allows.")
         if usd is None or self._price is None:
             return
-        if self._usd + self._price.max_cost(self._prompt_tokens, self._opening.max_tokens) > usd:
+        if self.usd + self._price.max_cost(self._prompt_tokens, self._opening.max_tokens) > usd:
             raise OverAllowance(
-                f"It has cost {dollars(self._usd)}, and its next call could pass the {dollars(usd)} "
+                f"It has cost {dollars(self.usd)}, and its next call could pass the {dollars(usd)} "
                 "that one trial allows."
             )

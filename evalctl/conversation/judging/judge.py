@@ -51,12 +51,14 @@ class _TrialMeter:
         self.met_outage = False
 
     def spend(self, spend: Spend) -> None:
-        self.replayed(spend, 0)
         self._spend(spend)
 
     def replayed(self, spend: Spend, seconds: float) -> None:
+        """An earlier command has counted it."""
+
+    def deduct(self, usd: float) -> None:
         if self.left is not None:
-            self.left -= spend.cost_usd or 0
+            self.left -= usd
 
     def exclude_time(self, seconds: float) -> None:
         """Nobody times a judge."""
@@ -127,6 +129,8 @@ class ModelJudge(ModelSide):
                 "error",
                 f"The provider of the judge's model, {self.model.name}, failed. {failure.with_hint}",
             )
+        finally:
+            meter.deduct(dialogue.usd)
         if first.unproved_fail and second.verdict in ("pass", "not_applicable"):
             return JudgeAnswer("error", _TOOK_IT_BACK, unproved_fail=True)
         return second

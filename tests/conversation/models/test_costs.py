@@ -13,6 +13,7 @@ import pytest
 from tests.support.cli import wait_until
 from tests.support.fake_models.answers import HangUp, Raw, Say
 from tests.support.fake_models.shop import (
+    CANCEL,
     LOOK,
     OPENAI,
     PROVIDERS,
@@ -23,6 +24,7 @@ from tests.support.fake_models.shop import (
     transcript,
     trial,
 )
+from tests.support.judged_shop import BRIEF, GATE, counts, run_judged, verdict
 from tests.support.shop import SHOP, good_agent, set_up_shop
 
 # At Opus's $4 and $20 a million, the fake's usual 1,000 tokens in and 100 out cost $0.006 a call.
@@ -272,3 +274,15 @@ def test_no_retry_is_made_once_a_failed_try_has_reached_the_cap(cli, fake):
     resumed = cli.paste(paused.commands[0])
 
     assert (resumed.exit, len(fake.seen), resumed.data["scores"]["retried_trials"]) == (0, 2, 0)
+
+
+def test_tries_that_the_provider_failed_take_nothing_from_the_agents_allowance(cli, fake):
+    fake.agent = [billed_failure(500_000), Say(calls=[LOOK]), Say(calls=[CANCEL]), "Done."]
+    reply = run_one(cli, *PRICED)
+    assert (reply.exit, reply.data["usage"]["cost_usd"], trial(cli)["outcome"]) == (0, 2.018, "passed")
+
+
+def test_tries_that_the_provider_failed_take_nothing_from_the_judges_allowance(cli, fake):
+    fake.judge = [billed_failure(500_000), verdict("pass")]
+    reply = run_judged(cli, "--judge", PRICED[1], "--tasks", "cancel-a", criteria=[GATE, BRIEF])
+    assert (counts(reply.data, "polite"), counts(reply.data, "brief")) == ((1, 0, 0, 0, 0),) * 2
