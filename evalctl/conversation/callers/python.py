@@ -30,6 +30,14 @@ class PythonCaller(Caller):
 
     async def speak(self, heard: str | None) -> CallerLine | None:
         try:
+            return await self._next_line(heard)
+        except SideFailed as failure:
+            # Its own model may have had an outage. If so, the next attempt gets past this line.
+            failure.interrupted = not self._live.journal.got_no_further
+            raise
+
+    async def _next_line(self, heard: str | None) -> CallerLine | None:
+        try:
             async with asyncio.timeout(self._timeout):
                 text = await self._reply(heard)
         except TimeoutError:

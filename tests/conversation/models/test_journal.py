@@ -272,3 +272,31 @@ def test_no_call_follows_a_reply_that_could_not_be_stored(cli, fake, monkeypatch
         assert (run_shop(cli, *PRICED).error["code"], len(fake.seen)) == ("E_STORAGE_FAILED", 2)
     data = resume(cli)
     assert (ending(data), len(fake.seen), data["usage"]["cost_usd"]) == (("complete", 0), 9, 0.054)
+
+
+# It cannot hang up for as long as there is a file named `down`, as if its own model had an outage.
+FRAIL_CALLER = """\
+import os
+
+class Caller:
+    def __init__(self, session):
+        self.lines = list(session.script)
+
+    def reply(self, message):
+        assert self.lines or not os.path.exists("down")
+        return self.lines.pop() if self.lines else None
+"""
+
+
+@pytest.mark.parametrize(("failed_resumes", "calls", "retried"), [(0, 3, 0), (1, 6, 1)])
+def test_a_caller_of_your_own_that_fails_loses_the_agents_replies_only_the_second_time(
+    cli, fake, failed_resumes, calls, retried
+):
+    fake.agent, down = careful, cli.write("down", "")
+    cli.write("caller.py", FRAIL_CALLER)
+    assert run_one(cli, *OPENAI, "--user", "caller.py").exit == 4
+    for _ in range(failed_resumes):
+        assert resume(cli)["outcome"] == "incomplete"
+    down.unlink()
+
+    assert (ending(resume(cli)), len(fake.seen)) == (("complete", retried), calls)
