@@ -26,18 +26,39 @@ def status_command(run: RunDir) -> Command:
     return Command(command_line("status", run.reference, "--json"), "See how far the run has got.")
 
 
-def resume_command(run: RunDir, record: RunRecord, options: RunOptions, spent: float | None = 0) -> Command:
+def resume_command(
+    run: RunDir,
+    record: RunRecord,
+    options: RunOptions,
+    spent: float | None = 0,
+    *,
+    stored: RunRecord | None = None,
+) -> Command:
+    """`stored` is the run's own record, where `record` has changes that were never written to it."""
     if record.served:
         return serve_command(run, record, options)
     if record.recorded:
         return _import_command(run, record, record.recorded, options)
     words = ["run", "--resume", run.reference, *(flag_words("--out", options.out) if options.out else ())]
     cap, advice = raised_cap(record.execution.max_cost, spent)
+    if stored is not None:
+        words += _changed_words(stored, record, options)
+        if (wanted := record.execution.max_cost) and wanted != stored.execution.max_cost:
+            cap = cap or _amount(wanted)
     words += ["--max-cost", cap] if cap else []
     words += ["--fail-fast"] if options.fail_fast else []
     return with_participants(
         words, f"Attempt just the trials that were skipped or never finished.{advice}", record, options
     )
+
+
+def _changed_words(stored: RunRecord, record: RunRecord, options: RunOptions) -> list[str]:
+    words = gate_words(record.gates) if record.gates != stored.gates else []
+    if options.baseline is not None and record.baseline != stored.baseline:
+        words += flag_words("--baseline", options.baseline)
+    if record.execution.jobs != stored.execution.jobs:
+        words += ["--jobs", str(record.execution.jobs)]
+    return words
 
 
 def judge_commands(run: RunDir, record: RunRecord, results: Results) -> list[Command]:

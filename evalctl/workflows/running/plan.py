@@ -14,6 +14,7 @@ from evalctl.runs.execution.contact import identity_differences
 from evalctl.runs.execution.engine import is_taken
 from evalctl.runs.execution.order import FailFastOrder
 from evalctl.runs.judge import JudgeWork, total_work, unjudged_trials
+from evalctl.runs.ledger import Ledger
 from evalctl.runs.progress import pending_trials, state_of
 from evalctl.runs.reservation import busy_error, read_reservation
 from evalctl.scores.cases import Case
@@ -133,7 +134,9 @@ def next_step(prepared: PreparedRun, plan: data.PlanData, run_command: str) -> C
     if plan.run.mode == "blocked":
         return offers.status_command(prepared.run)
     if prepared.options.resume is not None:
-        return offers.resume_command(prepared.run, prepared.record, prepared.options)
+        run = prepared.run
+        spent = Ledger(run.ledger, None).cost_usd if plan.trials.will_run else 0
+        return offers.resume_command(run, prepared.record, prepared.options, spent or 0, stored=run.record)
     return Command(
         run_command, "Carry out this plan." + offers.missing_flags_advice(prepared.record, prepared.options)
     )

@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 import pytest
 
 from tests.support.cli import wait_until
-from tests.support.fake_models.answers import HangUp, Raw, Say
+from tests.support.fake_models.answers import Fail, HangUp, Raw, Say
 from tests.support.fake_models.shop import (
     CANCEL,
     LOOK,
@@ -286,3 +286,32 @@ def test_tries_that_the_provider_failed_take_nothing_from_the_judges_allowance(c
     fake.judge = [billed_failure(500_000), verdict("pass")]
     reply = run_judged(cli, "--judge", PRICED[1], "--tasks", "cancel-a", criteria=[GATE, BRIEF])
     assert (counts(reply.data, "polite"), counts(reply.data, "brief")) == ((1, 0, 0, 0, 0),) * 2
+
+
+def test_the_plan_of_a_resume_offers_the_cap_and_the_gates_that_it_was_given(cli, fake):
+    cli(*set_up_shop(cli), "--run-id", "base")
+    fake.agent = [Fail(401)]
+    run_shop(cli, *PRICED)
+    changes = (
+        "--max-cost",
+        "1",
+        "--fail-on-fail",
+        "--baseline",
+        "base",
+        "--fail-on-regression",
+        "--jobs",
+        "3",
+    )
+    fake.agent = ["No."]
+
+    resumed = cli.paste(cli("plan", "--resume", "r", *changes).commands[0])
+
+    execution = cli.read_json("evals/runs/r/run.json")["execution"]
+    assert (resumed.exit, execution["max_cost"], execution["jobs"]) == (6, 1, 3)
+    assert [gate["name"] for gate in resumed.data["gates"]] == ["fail_on_fail", "regression"]
+
+
+def test_the_plan_of_a_resume_raises_a_cap_that_is_used_up(cli, fake):
+    fake.agent = careful
+    run_one(cli, *PRICED, "--max-cost", "0.01")
+    assert cli.paste(cli("plan", "--resume", "r").commands[0]).exit == 0
