@@ -1,4 +1,4 @@
-"""What a run is likely to cost, going by the latest run of the same suite and models."""
+"""What a run is likely to cost, going by an earlier run of the same suite and models."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -18,19 +18,32 @@ from evalctl.workflows.running.prepare import PreparedRun
 
 
 def find_estimate(prepared: PreparedRun, owed: Counter[str]) -> CostEstimate | None:
-    """`owed` counts the trials to attempt, by case. A case that the earlier run lacks costs its mean."""
-    if not owed.total():
+    """`owed` counts the trials to attempt, by case. A case that the earlier run lacks costs its mean.
+
+    The run that graded the most of these cases is used, and of several the latest. So one that was cut
+    short, or that ran a few cases again, does not take the place of a whole one.
+    """
+    wanted = {case for case, trials in owed.items() if trials}
+    if not wanted:
         return None
+    estimate, most = None, -1
     for run in sorted(_like_runs(prepared), key=_age, reverse=True):
-        if costs := _trial_costs(run, prepared):
-            by_case = {case: fmean(each) for case, each in costs.items()}
-            usual = fmean(by_case.values())
-            return CostEstimate(
-                usd=round(sum(by_case.get(case, usual) * trials for case, trials in owed.items()), 6),
-                run_id=run.id,
-                trials=sum(map(len, costs.values())),
-            )
-    return None
+        if len(wanted.intersection(case.id for case in run.record.cases)) <= most:
+            continue
+        costs = _trial_costs(run, prepared)
+        if costs and (covered := len(wanted.intersection(costs))) > most:
+            estimate, most = _estimate(run, costs, owed), covered
+    return estimate
+
+
+def _estimate(run: RunDir, costs: dict[str, list[float]], owed: Counter[str]) -> CostEstimate:
+    by_case = {case: fmean(each) for case, each in costs.items()}
+    usual = fmean(by_case.values())
+    return CostEstimate(
+        usd=round(sum(by_case.get(case, usual) * trials for case, trials in owed.items()), 6),
+        run_id=run.id,
+        trials=sum(map(len, costs.values())),
+    )
 
 
 def _like_runs(prepared: PreparedRun) -> Iterator[RunDir]:

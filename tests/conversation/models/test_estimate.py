@@ -51,6 +51,15 @@ def test_the_latest_like_run_counts_and_no_other(cli, fake):
     assert estimate(cli, *PRICED)["run_id"] == "r"
 
 
+def test_a_later_run_of_fewer_cases_counts_only_for_those_cases(cli, fake):
+    fake.agent = careful
+    run_shop(cli, *PRICED)
+    fake.agent = [Say("No.")]
+    cli("run", *PLAN[1:], *PRICED, "--run-id", "stopped", "--jobs", "1", "--fail-on-fail", "--fail-fast")
+    assert estimate(cli, *PRICED) == {"usd": 0.048, "run_id": "r", "trials": 3}
+    assert estimate(cli, *PRICED, "--tasks", "cancel-a") == {"usd": 0.006, "run_id": "stopped", "trials": 1}
+
+
 def test_the_estimate_is_at_todays_prices_and_an_unknown_cost_gives_none(cli, fake):
     fake.agent = careful
     run_shop(cli, *OPENAI)
