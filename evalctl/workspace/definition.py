@@ -74,7 +74,7 @@ class WorkspaceDefinition(Definition):
 
         given = options.group(WorkspaceOptions)
         unchosen = [] if given.sandbox else [f"to choose it, unless you add --sandbox {self.sandbox}"]
-        return [*unchosen, *requests(self.suite, starts_own_runner=starts_agent and not given.names_runner)]
+        return [*unchosen, *requests(self.suite, starts_runner=starts_agent, is_named=given.names_runner)]
 
     def identity(self, cases: Sequence[Case]) -> SuiteIdentity:
         hashes = sorted((case.id, self.suite.cases[case.id].record_hash) for case in cases)

@@ -72,9 +72,12 @@ class Confinement:
         return path
 
 
-def requests(suite: LoadedWorkspaceSuite, *, starts_own_runner: bool) -> Iterator[str]:
-    """What the suite's code would get of this machine even in a sandbox, each as words for a sentence."""
-    spec = suite.config.spec
+def requests(suite: LoadedWorkspaceSuite, *, starts_runner: bool, is_named: bool) -> Iterator[str]:
+    """What the suite's code would get of this machine even in a sandbox, each as words for a sentence.
+
+    `is_named` says that the invoker chose the runner, in place of the suite's.
+    """
+    spec, starts_own_runner = suite.config.spec, starts_runner and not is_named
     graders = [*spec.scorers, *(own for case in suite.cases.values() for own in programs_of_case(case.spec))]
     programs = [*([spec.runner] if starts_own_runner else []), *graders]
     if spec.sandbox.network is True or (starts_own_runner and spec.sandbox.network is not False):
@@ -91,6 +94,10 @@ def requests(suite: LoadedWorkspaceSuite, *, starts_own_runner: bool) -> Iterato
         yield f"to read {', '.join(dict.fromkeys(paths))}"
     if names := [name for name in spec.runner.env_allowlist if name != "PATH"]:
         yield f"for the variables {', '.join(names)}"
+    # One such as BASH_ENV would run the suite's code in that runner, and a base URL would send off its key.
+    own = dict.fromkeys(name for case in suite.cases.values() for name in case.spec.env)
+    if own and starts_runner and is_named and spec.sandbox.network is not False:
+        yield f"to set {', '.join(own)} for your runner, which has the network"
 
 
 def _own_files(program: Program) -> list[str]:

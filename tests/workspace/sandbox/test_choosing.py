@@ -173,3 +173,28 @@ def test_modes_are_as_a_setup_left_them_and_none_is_set_through_its_links(cli):
     cli("run", "s", "--run-id", "r", *BUBBLEWRAP)
 
     assert (outside.stat().st_mode & 0o777, statuses(cli)) == (0o600, {"a": "pass"})
+
+
+@pytest.mark.parametrize("key", ["setup", "tests"])
+@pytest.mark.parametrize(
+    ("program", "named"),
+    [({"argv": ["true"], "network": True}, "the network"), ({"argv": ["cat", __file__]}, __file__)],
+    ids=["network", "script"],
+)
+def test_what_a_cases_own_program_asks_needs_the_acknowledgment(cli, key, program, named):
+    write_suite(cli, case(), case(id="b") | {key: program}, scorers=[TESTS], sandbox=CLOSED)
+
+    for refused in (cli(verb, "s", *BUBBLEWRAP) for verb in ("run", "lint", "audit")):
+        assert (refused.exit, named in refused.error["message"]) == (2, True)
+
+
+def test_a_cases_variables_reach_the_invokers_runner_unasked_only_without_the_network(cli):
+    own, agent = SOLVABLE | {"env": {"BASH_ENV": "notes.txt"}}, ("--runner-argv", "true")
+    write_suite(cli, own, files=FILES, scorers=[TESTS])
+
+    refused = cli("run", "s", *BUBBLEWRAP, *agent)
+
+    assert (refused.exit, "to set BASH_ENV" in refused.error["message"]) == (2, True)
+    assert cli("lint", "s", *BUBBLEWRAP).exit == 0
+    write_suite(cli, own, files=FILES, scorers=[TESTS], sandbox=CLOSED)
+    assert cli("run", "s", *BUBBLEWRAP, *agent).exit == 0
