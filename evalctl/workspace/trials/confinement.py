@@ -110,11 +110,13 @@ def _own_files(program: Program) -> list[str]:
 def _answers(suite: LoadedWorkspaceSuite) -> set[str]:
     """With the bundled suites, since a copy of one has the same answers."""
     trees = (tree for case in suite.cases.values() for tree in (case.hidden, case.solution) if tree)
+    # A patch is not at the origin of the tree that is made from it.
+    written = {path for case in suite.cases.values() for path in (case.spec.hidden, case.spec.solution)}
+    given = map(suite.config.files.locate, filter(None, (suite.config.spec.cases, *written)))
     bundled = Path(examples.__file__).parent / "bugfix"
     histories = (repository.git_directory for repository in suite.repositories)
-    return {
-        os.path.realpath(path) for path in (RUNS_ROOT, bundled, *histories, *{tree.origin for tree in trees})
-    }
+    origins = {tree.origin for tree in trees}
+    return {os.path.realpath(path) for path in (RUNS_ROOT, bundled, *histories, *origins, *given)}
 
 
 def _surroundings(suite: LoadedWorkspaceSuite, snapshot: Path) -> Iterator[Path]:

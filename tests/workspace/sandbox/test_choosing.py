@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.cli import ACK
 from tests.support.sandbox import IMAGE, settings
-from tests.support.workspace import case, play, run, statuses, write_suite
+from tests.support.workspace import SUITE, case, play, run, statuses, write_suite
 
 BUBBLEWRAP = ("--sandbox", "bubblewrap")
 CLOSED = {"network": False}
@@ -198,3 +198,14 @@ def test_a_cases_variables_reach_the_invokers_runner_unasked_only_without_the_ne
     assert cli("lint", "s", *BUBBLEWRAP).exit == 0
     write_suite(cli, own, files=FILES, scorers=[TESTS], sandbox=CLOSED)
     assert cli("run", "s", *BUBBLEWRAP, *agent).exit == 0
+
+
+@pytest.mark.parametrize("key", ["hidden", "solution"])
+@pytest.mark.parametrize("mount", ["patches", "patches/fix.patch", "cases.jsonl"])
+def test_a_mount_that_would_show_a_patch_or_the_cases_is_refused(cli, key, mount):
+    files = FILES | {"patches/fix.patch": "--- /dev/null\n+++ b/done\n@@ -0,0 +1 @@\n+yes\n"}
+    sandbox = {"kind": "bubblewrap", "mounts": [f"{SUITE}/{mount}"]}
+    write_suite(cli, case() | {key: "patches/fix.patch"}, files=files, scorers=[TESTS], sandbox=sandbox)
+
+    for reply in (run(cli), cli("audit", "s", ACK)):
+        assert (reply.exit, "where answers" in reply.error["message"]) == (3, True)
