@@ -55,6 +55,7 @@ class RunnerReport(Struct, frozen=True, kw_only=True):
 
     `withheld` names each stream that could not be redacted, and so is not stored, with the cause.
     `disk_full` is of the scratch directory's disk, as the runner ended. `workspace` is where it worked.
+    `setup_failed` says that the case's set-up is why it did not start.
     """
 
     exit_code: int | None
@@ -62,6 +63,7 @@ class RunnerReport(Struct, frozen=True, kw_only=True):
     timed_out: bool = False
     timeout_seconds: float | UnsetType = UNSET
     spawn_failed: bool = False
+    setup_failed: bool | UnsetType = UNSET
     error_code: str | None = None
     duration_ms: int = 0
     stdout_truncated: bool = False

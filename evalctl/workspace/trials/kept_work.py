@@ -15,7 +15,7 @@ from evalctl.workspace.trees.caches import is_cache
 from evalctl.workspace.trees.listing import TreeEntries, describe, in_order, scan
 from evalctl.workspace.trees.replicas import replicate, restamp, stored_stamps
 from evalctl.workspace.trials.resources import RunResources
-from evalctl.workspace.trials.scoring import TrialScoring
+from evalctl.workspace.trials.scoring import TrialScoring, give_every_verdict, verdict_without_work
 
 
 class PathUnavailable(Exception):
@@ -53,6 +53,9 @@ async def score_kept_work(
     resources: RunResources, case: LoadedCase, folder: Path, evidence: WorkspaceEvidence
 ) -> None:
     """Scores the work in a trial's folder. Raises `WorkChanged`, `PathUnavailable` or `SetupFailed`."""
+    if verdict := verdict_without_work(case, evidence.runner):
+        give_every_verdict(resources, folder, verdict)
+        return
     case = await resources.setups.after_setup(case)
     kept, worked_at = folder / files.WORKSPACE, evidence.runner.workspace or ""
     after = await asyncio.to_thread(kept_entries, evidence.after, kept)

@@ -9,7 +9,7 @@ from pathlib import Path
 from evalctl.files.scratch import empty_folder
 from evalctl.scores.trial import Check
 from evalctl.workspace import evidence as files
-from evalctl.workspace.evidence import store
+from evalctl.workspace.evidence import RunnerReport, store
 from evalctl.workspace.runners.command_line import ProgramPaths
 from evalctl.workspace.runners.redaction import FinishedProgram
 from evalctl.workspace.scorers import SCORERS
@@ -24,7 +24,7 @@ from evalctl.workspace.scorers.per_test.reporting import (
 from evalctl.workspace.scorers.per_test.required import RequiredTests
 from evalctl.workspace.scorers.program import ProgramScorer, ScorerContext, store_verdict
 from evalctl.workspace.scorers.protection import ProtectedPaths
-from evalctl.workspace.scorers.protocol import no_verdict, pass_unless
+from evalctl.workspace.scorers.protocol import ScorerVerdict, no_verdict, pass_unless
 from evalctl.workspace.scorers.tests import RequiredBy, TestsScorer
 from evalctl.workspace.spec.case_settings import scorer_of_case
 from evalctl.workspace.spec.formats import ScorerEntry
@@ -215,6 +215,18 @@ def program_scorers(resources: RunResources) -> list[tuple[ProgramScorer, Scorer
     """In the registry's order, in which tests come before command scorers."""
     pairs = product(SCORERS.values(), resources.suite.config.scorers)
     return [(s, entry) for s, entry in pairs if isinstance(s, ProgramScorer) and entry.name == s.name]
+
+
+def verdict_without_work(case: LoadedCase, runner: RunnerReport) -> ScorerVerdict | None:
+    """What stands in for every program's verdict, if the trial left nothing to score."""
+    if runner.setup_failed:
+        return no_verdict("the case's setup failed")
+    return no_verdict("the runner had an outage") if runner.has_outage(case.spec.expect) else None
+
+
+def give_every_verdict(resources: RunResources, folder: Path, verdict: ScorerVerdict) -> None:
+    for _, entry in program_scorers(resources):
+        store_verdict(folder, entry, verdict, {})
 
 
 def can_be_rescored(check: Check) -> bool:

@@ -29,7 +29,7 @@ class SetupFailed(Exception):
     """A case's `setup` did not succeed, which says nothing about the agent."""
 
     async def in_place_of_runner(self, paths: ProgramPaths) -> ProcessResult:
-        """The trial is that of a runner which could not start: it is skipped, and a resume tries again."""
+        """The trial is that of a runner which could not start: it is skipped."""
         return ProcessResult(exit_code=None, spawn_error=str(self))
 
 

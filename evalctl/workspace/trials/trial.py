@@ -25,8 +25,7 @@ from evalctl.workspace.grading import grade_and_store_score
 from evalctl.workspace.runners.command_line import ProgramPaths
 from evalctl.workspace.runners.redaction import FinishedProgram, RedactedStream
 from evalctl.workspace.scorers import SCORERS
-from evalctl.workspace.scorers.program import store_verdict
-from evalctl.workspace.scorers.protocol import ScorerVerdict, no_verdict
+from evalctl.workspace.scorers.protocol import ScorerVerdict
 from evalctl.workspace.spec.load import LoadedCase
 from evalctl.workspace.trees.caches import edits
 from evalctl.workspace.trees.copying import copy_entries
@@ -40,7 +39,8 @@ from evalctl.workspace.trials.scoring import (
     WORK_CHANGED,
     TrialScoring,
     WorkChanged,
-    program_scorers,
+    give_every_verdict,
+    verdict_without_work,
 )
 from evalctl.workspace.trials.setups import SetupFailed
 
@@ -96,10 +96,8 @@ class WorkspaceTrial:
         try:
             if report.disk_full:
                 self._give_every_verdict(DISK_FULL)
-            elif not self._is_set_up:
-                self._give_every_verdict(no_verdict("the case's setup failed"))
-            elif report.has_outage(self._case.spec.expect):
-                self._give_every_verdict(no_verdict("the runner had an outage"))
+            elif verdict := verdict_without_work(self._case, report):
+                self._give_every_verdict(verdict)
             else:
                 await TrialScoring(resources, self._case, self._folder, kept, after, self._home).run_scorers()
         except WorkChanged:
@@ -109,8 +107,7 @@ class WorkspaceTrial:
         return await asyncio.to_thread(self._grade, {})
 
     def _give_every_verdict(self, verdict: ScorerVerdict) -> None:
-        for _, entry in program_scorers(self._resources):
-            store_verdict(self._folder, entry, verdict, {})
+        give_every_verdict(self._resources, self._folder, verdict)
 
     async def _do_file_work(self, is_quick: bool, work: Callable[[], T]) -> T:
         """For a small folder, a thread costs more than the work."""
@@ -197,6 +194,7 @@ class WorkspaceTrial:
             timed_out=ended.timed_out,
             timeout_seconds=self._timeout if ended.timed_out else UNSET,
             spawn_failed=unstarted,
+            setup_failed=not self._is_set_up or UNSET,
             error_code=Code.RUNNER_TIMEOUT if ended.timed_out else Code.RUNNER_FAILED if unstarted else None,
             duration_ms=ended.duration_ms,
             stdout_truncated=stdout.truncated,

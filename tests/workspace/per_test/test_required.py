@@ -170,3 +170,14 @@ def test_a_case_with_a_solution_whose_setup_fails_is_skipped_and_unaudited(cli):
     assert (reply.exit, statuses(cli)) == (0, {"a": "error", "b": "pass"})
     assert "setup exited 1" in cli("lint", "s", ACK, "--json").data["cases"][0]["problems"][0]["message"]
     assert "setup failed" in cli("audit", "s", ACK, "--json").data["unaudited"][0]["reason"]
+
+
+@pytest.mark.parametrize("is_mended", [False, True])
+def test_a_trial_whose_setup_failed_regrades_as_it_was(cli, is_mended):
+    broken = bug(writes(FIXED), setup={"argv": ["test", "-e", f"{cli.cwd}/mended"]})
+    first = play(cli, broken, bug(writes(FIXED), "b"), files=FILES, scorers=[UNITTEST])
+    if is_mended:
+        cli.write("mended", "")
+    again = cli("regrade", "r", "--run-id", "again", ACK)
+    assert (again.exit, statuses(cli, "again")) == (0, {"a": "error", "b": "pass"})
+    assert again.data["report_hash"] == first.data["report_hash"]
