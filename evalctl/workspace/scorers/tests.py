@@ -121,7 +121,7 @@ class TestsScorer(ProgramScorer):
         elif required is None:
             found = Shortfall(is_unproven=source == "solution")
         else:
-            found = shortfall(required, report, entry.rule or "strict")
+            found = shortfall(required, report, entry.rule or "strict", is_derived=source == "solution")
         why = found.why
         if not why and source != "case" and (required is None or entry.plant):
             why = _any_failure(entry, report)

@@ -181,3 +181,16 @@ def test_a_trial_whose_setup_failed_regrades_as_it_was(cli, is_mended):
     again = cli("regrade", "r", "--run-id", "again", ACK)
     assert (again.exit, statuses(cli, "again")) == (0, {"a": "error", "b": "pass"})
     assert again.data["report_hash"] == first.data["report_hash"]
+
+
+def test_a_test_that_the_solution_passes_is_not_confused_with_one_of_a_like_name(cli):
+    grouped = '<testcase classname="big" name="adds"><skipped/></testcase>'
+    files = {
+        "fixture/r.xml": f"<testsuite>{grouped}</testsuite>",
+        "hidden/notes.txt": "",
+        "solution/r.xml": (fixed := f'<testsuite><testcase name="adds"/>{grouped}</testsuite>'),
+    }
+    other = '<testsuite><testcase classname="big" name="adds"/></testsuite>'
+    tasks = {"fix": writes(fixed, "r.xml"), "other": writes(other, "r.xml")}
+    scorer = {"name": "tests", "argv": ["cp", "r.xml", "$EVALCTL_TEST_REPORT"]}
+    assert passing(cli, scorer, tasks, files) == {"fix"}

@@ -60,8 +60,13 @@ def named(tests: Mapping[str, TestOutcome]) -> str:
     return ", ".join(shown) + (f" and {len(tests) - _NAMED:,} more" if len(tests) > _NAMED else "")
 
 
-def shortfall(required: RequiredTests, report: TestReport, rule: str) -> Shortfall:
-    outcome_of = _Lookup(report, allows_cut_ids=rule == "swe-bench")
+def shortfall(required: RequiredTests, report: TestReport, rule: str, *, is_derived: bool) -> Shortfall:
+    """An id that `is_derived` comes from a report, so it means that test and no other of a like name."""
+    by_spelling = None if is_derived else _Lookup(report, allows_cut_ids=rule == "swe-bench")
+
+    def outcome_of(id: str) -> TestOutcome:
+        return by_spelling(id) if by_spelling else report.outcomes.get(id, "missing")
+
     not_fixed, broken = (
         {id: outcome for id in sorted(ids) if (outcome := outcome_of(id)) not in accepted}
         for ids, accepted in zip((required.fail_to_pass, required.pass_to_pass), _ACCEPTED[rule], strict=True)
