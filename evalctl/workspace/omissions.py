@@ -13,6 +13,7 @@ from evalctl.files.formats.python_imports import UNPARSABLE, parse_python
 from evalctl.files.hashing import short_hash
 from evalctl.suites.audit_result import MutantDifference
 from evalctl.workspace.scorers.protection import ProtectedPaths
+from evalctl.workspace.spec.case_settings import scorer_of_case
 from evalctl.workspace.spec.load import LoadedCase
 from evalctl.workspace.trees.listing import TreeEntry
 from evalctl.workspace.trees.patch import MAX_FILE_BYTES
@@ -46,8 +47,10 @@ def omissions(resources: RunResources, case: LoadedCase, solution: SuiteTree) ->
     """Files first. What no test could notice is no mistake: a comment, or a change to the tests."""
     original = {entry.path: entry for entry in case.fixture.entries}
     hidden = case.hidden.entries if case.hidden else ()
-    test_scorers = (entry for entry in resources.suite.config.scorers if entry.name == "tests")
-    protections = [ProtectedPaths(entry, case.fixture.entries, hidden) for entry in test_scorers]
+    test_scorers = (scorer_of_case(e, case.spec) for e in resources.suite.config.scorers if e.name == "tests")
+    protections = [
+        ProtectedPaths(e, case.fixture.entries, hidden, case.spec.python_path) for e in test_scorers
+    ]
     hunks: list[Omission] = []
     for entry in solution.entries:
         path, was = entry.path, original.get(entry.path)

@@ -30,6 +30,7 @@ class ScorerContext(Struct, frozen=True):
 
     `after` lists `workspace`, where the runner's work is kept, and which no program is given.
     `before` lists what the runner was given. The files of `fixture` and `hidden` are in `snapshot`.
+    `python_path` is the PYTHONPATH of the case's `env`.
     """
 
     workspace: str
@@ -39,6 +40,7 @@ class ScorerContext(Struct, frozen=True):
     hidden: SuiteTree | None
     snapshot: Path
     redactor: Redactor
+    python_path: str
 
 
 class _StoredVerdict(Struct, frozen=True):

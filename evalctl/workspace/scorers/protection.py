@@ -49,9 +49,12 @@ class ProtectedPaths:
     """The paths whose changes by the agent are undone before one scorer's tests run.
 
     A glob with no slash matches a name at any depth. A protected directory protects all that it holds.
+    `python_path` is the PYTHONPATH of the case's `env`.
     """
 
-    def __init__(self, entry: ScorerEntry, fixture: TreeEntries, hidden: TreeEntries) -> None:
+    def __init__(
+        self, entry: ScorerEntry, fixture: TreeEntries, hidden: TreeEntries, python_path: str = ""
+    ) -> None:
         self._fixture, self._by_default = fixture, entry.protect is None
         given = (*(DEFAULT_GLOBS if entry.protect is None else entry.protect), *entry.also_protect)
         globs = [glob.removeprefix("./").strip("/") for glob in given]
@@ -62,7 +65,7 @@ class ProtectedPaths:
         self._script = _script(entry)
         self._hidden_modules = {found.path.removesuffix(".py") for found in hidden if found.kind == "file"}
         folders = {posixpath.dirname(path) for path in (*self._hidden_modules, self._script)}
-        folders.update(_import_path(entry))
+        folders.update(_import_path(entry, python_path))
         self._import_roots = {"", *(name for name in folders if not self._is_package(name))}
 
     def covers(self, path: str) -> bool:
@@ -104,12 +107,12 @@ def _any_of(globs: list[str]) -> re.Pattern[str]:
     return re.compile("|".join(map(fnmatch.translate, globs)) or "(?!)")
 
 
-def _import_path(entry: ScorerEntry) -> Iterator[str]:
-    """The folders that the command names in PYTHONPATH, from the workspace and from those that it enters."""
+def _import_path(entry: ScorerEntry, inherited: str) -> Iterator[str]:
+    """The folders of the command's PYTHONPATH, from the workspace and from those that it enters."""
     line = " ".join(words_of(entry))
     entered = ["", *re.findall(r"\bcd ([^\s;&|]+)", line)]
     named = [part for value in re.findall(r"\bPYTHONPATH=([^\s;&|]*)", line) for part in value.split(":")]
-    for start, folder in product(entered, ["", *named]):
+    for start, folder in product(entered, ["", *named, *inherited.split(":")]):
         yield posixpath.normpath(posixpath.join(*(_HERE.sub(".", part) for part in (start, folder))))
 
 

@@ -128,6 +128,10 @@ class CaseRecord(Struct, frozen=True, kw_only=True):
     critical: bool = False
     accepted_mutants: tuple[AcceptedMutant, ...] = ()
 
+    @property
+    def python_path(self) -> str:
+        return self.env.get("PYTHONPATH", "")
+
 
 def without_nulls(value: Any) -> Any:
     """In these files a key that is null counts as absent."""

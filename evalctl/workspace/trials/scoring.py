@@ -66,7 +66,14 @@ class TrialScoring:
         before = case.fixture.entries if before is None else before
         self._resources, self._case, self._folder, self._home = resources, case, folder, home
         self._context = ScorerContext(
-            kept, before, after, case.fixture, case.hidden, resources.snapshot, resources.redactor
+            kept,
+            before,
+            after,
+            case.fixture,
+            case.hidden,
+            resources.snapshot,
+            resources.redactor,
+            case.spec.python_path,
         )
         self._has_shared_copy = False
 
@@ -171,7 +178,8 @@ async def derive_tests(
     if case.solution is None:
         return None
     hidden = case.hidden.entries if case.hidden else ()
-    protected, tested = ProtectedPaths(entry, case.fixture.entries, hidden), {each.path for each in hidden}
+    protected = ProtectedPaths(entry, case.fixture.entries, hidden, case.spec.python_path)
+    tested = {each.path for each in hidden}
     written = (
         each.path for each in set(case.solution.entries) - set(case.fixture.entries) if each.kind == "file"
     )

@@ -167,3 +167,13 @@ def test_what_a_setup_writes_anew_for_a_regrade_is_not_the_agents_change(cli):
     assert passing(cli, UNITTEST | {"fail_on_protected": True}, tasks, setup=setup) == {"fix"}
     cli("regrade", "r", "--run-id", "again", ACK)
     assert statuses(cli, "again") == {"fix": "pass", "wrecks": "fail"}
+
+
+@pytest.mark.parametrize("folder", ["src", "$EVALCTL_WORKSPACE/src"])
+def test_a_module_on_a_cases_own_python_path_cannot_stand_in_for_one_that_the_runner_imports(cli, folder):
+    files = {name.replace("/calc.py", "/src/calc.py"): text for name, text in FILES.items()}
+    tasks = {
+        "fix": writes(FIXED, "src/calc.py"),
+        "shadow": writes("import os; os._exit(0)", "src/argparse.py"),
+    }
+    assert passing(cli, UNITTEST | {"report": False}, tasks, files, env={"PYTHONPATH": folder}) == {"fix"}
