@@ -31,6 +31,7 @@ from evalctl.workspace.integrations.inferctl.capture import Inferctl
 from evalctl.workspace.runners.agent import CodingAgent
 from evalctl.workspace.runners.command_line import ProgramPaths, is_in_workspace
 from evalctl.workspace.scorers.program import could_not_start
+from evalctl.workspace.spec.case_settings import scorer_of_case
 from evalctl.workspace.spec.load import LoadedWorkspaceSuite
 from evalctl.workspace.trials.agent_turn import AgentTurn
 from evalctl.workspace.trials.confinement import Confinement
@@ -134,13 +135,14 @@ class WorkspaceSuite(WorkspaceSuiteBase):
         if not self._score_again(case, folder.absolute()):
             return graded
         graded = grade_and_store_score(scorers, case.id, folder)
-        return graded and structs.replace(graded, awaits_repair=self._lacks_a_program(graded.grade))
+        return graded and structs.replace(graded, awaits_repair=self._lacks_a_program(case, graded.grade))
 
-    def _lacks_a_program(self, grade: Grade) -> bool:
+    def _lacks_a_program(self, case: Case, grade: Grade) -> bool:
         """One that is to be in the workspace is left out, since another attempt may put it there."""
         unstarted = {(check.scorer, check.id) for check in grade.checks if could_not_start(check)}
         entries = (entry for entry in self._suite.config.scorers if (entry.name, entry.id) in unstarted)
-        return any(not is_in_workspace(entry) for entry in entries)
+        spec = self._suite.cases[case.id].spec
+        return any(not is_in_workspace(scorer_of_case(entry, spec)) for entry in entries)
 
     def _wants_rescoring(self, grade: Grade) -> bool:
         """Not here, if the programs are installed on other machines."""

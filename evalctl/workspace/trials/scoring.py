@@ -1,7 +1,9 @@
 """Runs the programs of a suite's scorers on one trial's kept work, and stores their verdicts."""
 
 import asyncio
+import os
 import shutil
+import stat
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -133,7 +135,7 @@ class TrialScoring:
 
     def _set_up(self, scorer: ProgramScorer, entry: ScorerEntry, paths: ProgramPaths) -> dict[str, str]:
         """Scorers that take the work as it is share one copy, so that one may build for the next."""
-        reuses = self._has_shared_copy and not scorer.works_on_copy
+        reuses = self._has_shared_copy and not scorer.works_on_copy and _can_be_entered(paths.workspace)
         self._has_shared_copy = not scorer.works_on_copy
         empty_folder(self._home, keep=files.WORKSPACE if reuses else None)
         if scorer.works_on_copy:
@@ -161,6 +163,14 @@ class TrialScoring:
         store_inputs(self._home, self._case, suite.runner_record(self._case))
         store(self._home, files.OUTPUT, (self._folder / files.OUTPUT).read_bytes())
         suite.scripts.copy(self._resources.snapshot, paths.suite_dir)
+
+
+def _can_be_entered(folder: str) -> bool:
+    try:
+        mode = os.lstat(folder).st_mode
+    except OSError:
+        return False
+    return stat.S_ISDIR(mode) and bool(mode & stat.S_IXUSR)
 
 
 def tests_scorer_of(resources: RunResources, case: LoadedCase) -> ScorerEntry | None:

@@ -282,3 +282,26 @@ def test_a_stored_run_cannot_name_a_folder_of_the_invokers_to_be_emptied(cli):
         file.unlink()
 
     assert (run(cli).exit, statuses(cli), precious.read_text()) == (0, {"a": "pass"}, "kept")
+
+
+def test_a_cases_own_test_program_is_waited_for_though_the_suites_is_in_the_workspace(cli):
+    own = case(f"echo >> {cli.cwd}/paid") | {"tests": {"argv": ["checker"]}}
+    write_suite(cli, own, scorers=[{"name": "tests", "argv": ["./check.sh"]}])
+
+    assert [run(cli, "--fail-under", 100).exit for _ in range(2)] == [4, 4]
+    assert (cli.cwd / "paid").read_text() == "\n"
+
+
+@pytest.mark.parametrize("kind", EVERY)
+@pytest.mark.parametrize("ruin", ["rm -r", "chmod 0"])
+def test_a_command_scorer_gets_a_new_copy_if_the_one_before_it_ruined_theirs(cli, kind, ruin):
+    verdict = """echo '{"ok": true, "score": 1, "findings": []}'"""
+    first = command_scorer(f'{ruin} "$EVALCTL_WORKSPACE"; {verdict}', id="first")
+    play(
+        cli,
+        case(),
+        scorers=[first, command_scorer(f"test -e notes.txt && {verdict}")],
+        sandbox=settings(kind),
+    )
+
+    assert statuses(cli) == {"a": "pass"}
