@@ -163,8 +163,11 @@ def protection_of(entry: ScorerEntry, context: ScorerContext) -> ProtectedPaths:
 def _any_failure(entry: ScorerEntry, report: TestReport) -> str:
     """What a report shows where no test is known to be required. A command with `||` allows failures."""
     failed = {id: outcome for id, outcome in sorted(report.outcomes.items()) if outcome == "failed"}
-    if failed and (entry.plant or "||" not in entry.command):
-        return f"tests failed: {named(failed)}"
+    if entry.plant or "||" not in entry.command:
+        if failed:
+            return f"tests failed: {named(failed)}"
+        if report.is_partial:
+            return "a test process ended before it wrote its report"
     return "" if set(PASSED) & set(report.outcomes.values()) else "no test passed"
 
 

@@ -177,3 +177,36 @@ def test_a_module_on_a_cases_own_python_path_cannot_stand_in_for_one_that_the_ru
         "shadow": writes("import os; os._exit(0)", "src/argparse.py"),
     }
     assert passing(cli, UNITTEST | {"report": False}, tasks, files, env={"PYTHONPATH": folder}) == {"fix"}
+
+
+SUBTESTS = """import unittest, calc
+class Calc(unittest.TestCase):
+    def test_neg(self): self.assertEqual(calc.neg(2), -2)
+    def test_add(self):
+        for a in (0.5, 1, 2):
+            with self.subTest(a=a):
+                if a == 0.5 and not hasattr(calc, "FLOATS"): self.skipTest("optional")
+                self.assertEqual(calc.add(a, 3), a + 3)
+"""
+
+
+@pytest.mark.parametrize("scorer", [PYTEST, UNITTEST], ids=["pytest", "unittest"])
+def test_a_subtest_that_the_solution_skips_excuses_no_other(cli, scorer):
+    skips = "import unittest\ndef add(a, b):\n    if a > {}: raise unittest.SkipTest('')\n    return a + b"
+    tasks = {
+        "fix": FIXED,
+        "better": f"{FIXED}FLOATS = 1",
+        "all": BUG + skips.format(0),
+        "one": BUG + skips.format(1),
+    }
+    files = FILES | {"hidden/test_calc.py": SUBTESTS}
+    assert passing(cli, scorer, {id: writes(text) for id, text in tasks.items()}, files) == {"fix", "better"}
+
+
+@pytest.mark.parametrize("scorer", [PYTEST, UNITTEST], ids=["pytest", "unittest"])
+def test_with_no_solution_one_test_process_does_not_report_for_another(cli, scorer):
+    start = shlex.join(scorer["argv"])
+    both = {"name": "tests", "command": f"{start} test_calc.py && {start} test_other.py", "shell": True}
+    other = "import unittest\nclass Other(unittest.TestCase):\n    def test_other(self): pass\n"
+    tasks = {"fix": writes(FIXED), "exits": writes("import os; os._exit(0)")}
+    assert passing(cli, both, tasks, FILES | {"hidden/test_other.py": other}, solution=None) == {"fix"}

@@ -31,20 +31,48 @@ _FALSE_CLAIMS = {
 }
 _report = ElementTree.Element("testsuite")
 _unfinished: "set[str]" = set()
+# By test, whether each of its subtests passed or else was skipped.
+_subtests: "dict[str, list[bool]]" = {}
+_stopped: "set[str]" = set()
+_running: "list[Path]" = []
 
 
-def _record(name: str, tag: str = "", kind: str = "") -> None:
+def _record(name: str, tag: str = "", kind: str = "", is_subtest: bool = False) -> None:
     """`tag` is JUnit's for the result, and empty for a pass. A test may be recorded more than once."""
+    if is_subtest and tag in ("", "skipped"):
+        _subtests.setdefault(name, []).append(not tag)
+    elif tag:
+        _stopped.add(name)
+    if is_subtest and not tag:
+        return
     shown = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in name)
     case = ElementTree.SubElement(_report, "testcase", name=shown, status=kind)
     if tag:
         ElementTree.SubElement(case, tag, type=kind)
 
 
+def _record_subtests() -> None:
+    """A test that skips one subtest counts as skipped, so its other subtests are named, to be required."""
+    for name, passes in _subtests.items():
+        if name not in _stopped and not all(passes):
+            for number, passed in enumerate(passes, 1):
+                _record(f"{name}[subtest-{number}]", "" if passed else "skipped")
+
+
+def _begin() -> None:
+    """The file stays if the process ends before its report, which another's report would otherwise hide."""
+    descriptor, path = tempfile.mkstemp(suffix=".running", dir=str(_FOLDER))
+    os.close(descriptor)
+    _running.append(Path(path))
+
+
 def _write() -> None:
+    _record_subtests()
     descriptor, _ = tempfile.mkstemp(suffix=".xml", dir=str(_FOLDER / "reports"))
     with os.fdopen(descriptor, "wb") as file:
         ElementTree.ElementTree(_report).write(file, encoding="utf-8")
+    for path in filter(Path.exists, _running):  # A forked copy of this process may have reported first.
+        path.unlink()
 
 
 def _must_fail() -> None:
@@ -84,7 +112,8 @@ class _Result(unittest.TextTestResult):
         super().addError(test, err)
 
     def addSkip(self, test: Any, reason: str) -> None:
-        _record(getattr(test, "test_case", test).id(), "skipped")
+        whole = getattr(test, "test_case", test)
+        _record(whole.id(), "skipped", is_subtest=whole is not test)
         super().addSkip(test, reason)
 
     def addExpectedFailure(self, test: Any, err: Any) -> None:
@@ -96,8 +125,7 @@ class _Result(unittest.TextTestResult):
         super().addUnexpectedSuccess(test)
 
     def addSubTest(self, test: Any, subtest: Any, err: Any) -> None:
-        if err is not None:
-            _record(test.id(), "failure")
+        _record(test.id(), "" if err is None else "failure", is_subtest=True)
         super().addSubTest(test, subtest, err)
 
 
@@ -136,13 +164,18 @@ def _plant_in_pytest(session: Any) -> None:
 
 
 def _record_phase(name: str, report: Any) -> None:
-    is_expected = hasattr(report, "wasxfail")
+    is_expected, is_subtest = hasattr(report, "wasxfail"), hasattr(report, "context")
     if report.failed:
         _record(name, "failure")
     elif report.skipped:
-        _record(name, "skipped", "xfail" if is_expected else "")
+        _record(name, "skipped", "xfail" if is_expected else "", is_subtest)
     elif report.passed and report.when == "call":
-        _record(name, kind="xpass" if is_expected else "")
+        _record(name, kind="xpass" if is_expected else "", is_subtest=is_subtest)
+
+
+def pytest_addoption() -> None:
+    """The first hook, which comes before any conftest is imported."""
+    _begin()
 
 
 def pytest_collectreport(report: Any) -> None:
@@ -172,4 +205,5 @@ def pytest_sessionfinish(session: Any, exitstatus: int) -> None:
 
 if __name__ == "__main__":
     sys.argv[0] = Path(sys.executable).name + " -m unittest"
+    _begin()
     unittest.main(module=None, testRunner=_Runner)

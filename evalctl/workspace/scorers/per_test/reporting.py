@@ -39,10 +39,14 @@ _LOSES_ENVIRONMENT = re.compile(
 
 
 class TestReport(Struct, frozen=True):
-    """What became of each test, by its id. `fault` says why there is no report to believe."""
+    """What became of each test, by its id. `fault` says why there is no report to believe.
+
+    `is_partial` says that one of the command's test processes ended before it reported.
+    """
 
     outcomes: dict[str, TestOutcome] = {}
     fault: str = ""
+    is_partial: bool = False
 
 
 def gives_report(entry: ScorerEntry) -> bool:
@@ -97,7 +101,7 @@ class Reporting:
             if self._planted not in name:
                 id = redactor.text(name.replace(self._workspace, "$EVALCTL_WORKSPACE"))
                 outcomes[id] = worst((outcome, outcomes.get(id, outcome)))
-        return TestReport(outcomes)
+        return TestReport(outcomes, is_partial=any(self._reporter.glob("*.running")))
 
     def _tests(self) -> list[tuple[str, TestOutcome]]:
         ours = read_reports(self._reporter / "reports") if self._has_reporter else []

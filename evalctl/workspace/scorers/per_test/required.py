@@ -18,6 +18,7 @@ _ACCEPTED = {
     "swe-bench": ((*PASSED, "xfailed"), (*PASSED, "xfailed", "skipped")),
 }
 _UNITTEST_STYLE = re.compile(r"(\w+) \(([\w.]+?)(?:\.\1)?\)")
+_SUBTEST = re.compile(r"(.+)\[subtest-\d+\]")
 _NAMED, _NAME_LENGTH = 5, 150
 
 
@@ -65,7 +66,9 @@ def shortfall(required: RequiredTests, report: TestReport, rule: str, *, is_deri
     by_spelling = None if is_derived else _Lookup(report, allows_cut_ids=rule == "swe-bench")
 
     def outcome_of(id: str) -> TestOutcome:
-        return by_spelling(id) if by_spelling else report.outcomes.get(id, "missing")
+        outcome = by_spelling(id) if by_spelling else report.outcomes.get(id, "missing")
+        # Subtests are named only in a test that skipped some of them, and otherwise did not fail.
+        return outcome_of(part[1]) if outcome == "missing" and (part := _SUBTEST.fullmatch(id)) else outcome
 
     not_fixed, broken = (
         {id: outcome for id in sorted(ids) if (outcome := outcome_of(id)) not in accepted}
