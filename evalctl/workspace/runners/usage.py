@@ -68,7 +68,7 @@ class UsageMeter:
 
     def __init__(self, file: str, on_line: Callable[[UsageLine], None]) -> None:
         self._file, self._on_line = file, on_line
-        self._bytes_read = self._lines_read = 0
+        self._taken, self._lines_read = b"", 0
         self._timer: asyncio.TimerHandle | None = None
         self.flaw = ""
 
@@ -91,15 +91,19 @@ class UsageMeter:
         self._read(has_ended=False)
 
     def _read(self, *, has_ended: bool) -> None:
-        if not os.access(self._file, os.F_OK, follow_symlinks=False):
+        if not (self._taken or os.access(self._file, os.F_OK, follow_symlinks=False)):
             return
         try:
-            added = read_plain_file(self._file, _MAX_FILE_BYTES, start=self._bytes_read)
+            content = read_plain_file(self._file, _MAX_FILE_BYTES)
         except OSError as error:
             self.flaw = self.flaw or f"$EVALCTL_USAGE_FILE cannot be read: {error.strerror}"
             return
+        if not content.startswith(self._taken):
+            self.flaw = self.flaw or "$EVALCTL_USAGE_FILE was overwritten, and may only be appended to"
+            return
+        added = content[len(self._taken) :]
         whole = added if has_ended else added[: added.rfind(b"\n") + 1]
-        self._bytes_read += len(whole)
+        self._taken += whole
         for line in whole.splitlines():
             self._lines_read += 1
             if line.strip():
@@ -112,14 +116,12 @@ class UsageMeter:
             self.flaw = self.flaw or f"line {self._lines_read} of $EVALCTL_USAGE_FILE is not valid: {error}"
 
 
-def read_plain_file(file: str, most: int, start: int = 0) -> bytes:
-    """A file that a program wrote, from `start` on. Raises OSError for a link, a pipe or a wrong size."""
+def read_plain_file(file: str, most: int) -> bytes:
+    """A file that a program wrote. Raises OSError for a link, a pipe or more than `most` bytes."""
     with io.FileIO(os.open(file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)) as opened:
         facts = os.fstat(opened.fileno())
         if not stat.S_ISREG(facts.st_mode):
             raise OSError(errno.EINVAL, "it is not a plain file")
         if facts.st_size > most:
             raise OSError(errno.EFBIG, "it is too large")
-        if facts.st_size < start:
-            raise OSError(errno.EINVAL, "it was overwritten, and may only be appended to")
-        return os.pread(opened.fileno(), facts.st_size - start, start)
+        return os.pread(opened.fileno(), facts.st_size, 0)

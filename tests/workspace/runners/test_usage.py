@@ -72,6 +72,13 @@ def test_a_bad_usage_file_makes_the_cost_unknown_and_leaves_the_grade(cli, task,
     assert (reply.data["run"]["ok"], reply.data["usage"]["cost_usd"]) == (True, None)
 
 
+@pytest.mark.parametrize("then", [spends(cost_usd=9).replace(">>", ">"), 'rm "$EVALCTL_USAGE_FILE"'])
+def test_a_file_that_is_rewritten_after_it_was_read_makes_the_cost_unknown(cli, then):
+    once_read = f"until [ -s {cli.cwd}/evals/runs/r/usage.jsonl ]; do sleep 0.1; done; "
+    reply = play(cli, case(spends(cost_usd=1) + once_read + then))
+    assert (reply.data["usage"]["cost_usd"], "W_USAGE_UNKNOWN" in reply.warnings) == (None, True)
+
+
 @pytest.mark.parametrize(("other", "usd"), [(spends(cost_usd=1), 9), ("true", None)])
 def test_a_plan_estimates_from_what_every_trial_reported(cli, other, usd):
     play(cli, case(spends(model="claude-haiku-4-5", cost_usd=2)), case(other, id="b"))
