@@ -17,7 +17,7 @@ from evalctl.files.scratch import ScratchDirectory
 from evalctl.files.store import read_if_intact
 from evalctl.files.suite_files import SuiteFiles
 from evalctl.workspace.trees.copying import copy_entries
-from evalctl.workspace.trees.git import GitFailed, Repository, apply_patch, patched_paths
+from evalctl.workspace.trees.git import GitFailed, Repository, apply_patch, as_git_wrote_it, patched_paths
 from evalctl.workspace.trees.listing import TreeEntries, path_and_parents, scan, with_parents
 from evalctl.workspace.trees.suite_trees import SuiteTree
 
@@ -119,18 +119,21 @@ class DerivedTrees:
 
 def _apply(patch: bytes, fixture: SuiteTree, folder: Path) -> list[str]:
     """Leaves the patched files in `folder`, and returns the paths that the patch removes."""
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        touched = patched_paths(patch, folder)
-        needed = with_parents(touched)
-        before = [entry for entry in fixture.entries if entry.path in needed]
-        copy_entries(before, fixture.origin, folder)
-        apply_patch(patch, folder)
-    except GitFailed as error:
-        remove_tree(folder)
-        raise GitFailed(
-            f"This is no directory, and no patch that applies to the workspace. {error}"
-        ) from None
+    faults = []
+    # The second is for a checkout that gave CRLF to the fixture as well.
+    for reading in dict.fromkeys((as_git_wrote_it(patch), patch)):
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            needed = with_parents(patched_paths(reading, folder))
+            before = [entry for entry in fixture.entries if entry.path in needed]
+            copy_entries(before, fixture.origin, folder)
+            apply_patch(reading, folder)
+            break
+        except GitFailed as error:
+            remove_tree(folder)
+            faults.append(error)
+    else:
+        raise GitFailed(f"This is no directory, and no patch that applies to the workspace. {faults[0]}")
     kinds = {entry.path: entry.kind for entry in scan(folder)[0]}
     leaves = {path for path, kind in kinds.items() if kind != "directory"}
     gone = (entry.path for entry in before if entry.kind != "directory")

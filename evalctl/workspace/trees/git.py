@@ -1,6 +1,7 @@
 """Runs git to read a repository. It starts none of that repository's programs, and reaches no network."""
 
 import os
+import re
 import subprocess
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -12,6 +13,10 @@ _BLOBS_AT_ONCE = 500
 # A partial clone would fetch what it lacks, by a command that its own configuration names.
 _OFFLINE = {"GIT_ALLOW_PROTOCOL": "none", "GIT_NO_LAZY_FETCH": "1", "GIT_NO_REPLACE_OBJECTS": "1"}
 _NO_REPOSITORY = {"GIT_DIR": os.devnull, "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+# git ends its own lines with LF, even in the patch of a file whose lines end in CRLF.
+_SAVED_WITH_CRLF = re.compile(rb"^(?:diff --git |@@ -).*\r$", re.MULTILINE)
+# With `diff.noprefix`, git would take a new file's first folder for `a/`, and write it somewhere else.
+_NO_PREFIXES = re.compile(rb"^diff --git (.+) \1\r?$", re.MULTILINE)
 
 
 class GitFailed(Exception):
@@ -102,6 +107,13 @@ class Repository:
                 position = start + int(size) + 1
 
 
+def as_git_wrote_it(patch: bytes) -> bytes:
+    """Undoes what an editor or a checkout does: a byte order mark, CRLF, and a last line with no end."""
+    patch = patch.removeprefix(b"\xef\xbb\xbf")
+    patch = patch.replace(b"\r\n", b"\n") if _SAVED_WITH_CRLF.search(patch) else patch
+    return patch if patch.endswith(b"\n") else patch + b"\n"
+
+
 def patched_paths(patch: bytes, folder: Path) -> set[str]:
     """Every path that a patch reads or writes. git lists a renamed file's old name only in reverse."""
     listings = (_apply(patch, folder, "--numstat", "-z", *way) for way in ((), ("--reverse",)))
@@ -114,7 +126,8 @@ def apply_patch(patch: bytes, folder: Path) -> None:
 
 
 def _apply(patch: bytes, folder: Path, *flags: str) -> bytes:
-    return _git(("apply", "--whitespace=nowarn", *flags, "-"), folder, patch, _NO_REPOSITORY)
+    strip = ("-p0",) if _NO_PREFIXES.search(patch) else ()
+    return _git(("apply", "--whitespace=nowarn", *strip, *flags, "-"), folder, patch, _NO_REPOSITORY)
 
 
 def _git(words: Iterable[str], folder: Path, stdin: bytes, variables: dict[str, str]) -> bytes:

@@ -39,6 +39,36 @@ def test_patches_that_change_rename_and_remove_files_lint_clean(cli, repo):
     assert (linted.exit, linted.data["cases"][0]["problems"]) == (0, [])
 
 
+@pytest.mark.parametrize(
+    "saved",
+    [lambda text: text.replace("\n", "\r\n"), lambda text: text.rstrip("\n"), lambda text: "\ufeff" + text],
+    ids=["CRLF", "no last line end", "byte order mark"],
+)
+def test_a_patch_that_an_editor_saved_still_applies(cli, repo, saved):
+    parts = {"t.patch": "tests", "s.patch": ":!tests"}
+    suite(cli, repo, files={name: saved(repo.patch(repo.fix, paths)) for name, paths in parts.items()})
+    assert cli("lint", "s", ACK).exit == 0
+
+
+@pytest.mark.parametrize("header_end", ["\n", "\r\n"])
+def test_a_patch_of_a_file_with_crlf_keeps_it(cli, header_end):
+    patch = header_end.join(["--- a/f", "+++ b/f", "@@ -1 +1 @@", "-no\r\n+yes\r\n"])
+    record = {"id": "a", "task": "true", "workspace": "w", "hidden": "t.patch"}
+    check = {"name": "tests", "argv": ["grep", "-qx", "yes\r", "f"]}
+    write_suite(cli, record, files={"w/f": "no\r\n", "t.patch": patch}, scorers=[check])
+    run(cli)
+    assert statuses(cli) == {"a": "pass"}
+
+
+def test_a_patch_without_prefixes_writes_a_new_file_where_it_says(cli, repo):
+    added = repo.commit("Add", {"tests/more.sh": "false\n"})
+    suite(cli, repo, files={"t.patch": repo.git("diff", "--no-prefix", repo.fix, added)})
+    config = cli.cwd / SUITE / "suite.json"
+    config.write_text(config.read_text().replace('"tests/check.sh"', '"-c", "test -f tests/more.sh"'))
+    run(cli)
+    assert statuses(cli) == {"a": "pass"}
+
+
 @pytest.mark.parametrize(("task", "status"), [(FIX, "pass"), ("echo right > answer", "fail")])
 def test_the_hidden_patch_grades_the_work(cli, repo, task, status):
     suite(cli, repo, task)
