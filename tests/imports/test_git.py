@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from evalctl.drafting.git.paths import role_of
 from tests.support.cli import ACK
 from tests.support.repositories import Repo
 from tests.support.sandbox import require
@@ -79,6 +80,31 @@ def test_the_patches_hold_tests_and_code_and_the_repository_is_left_alone(cli, r
         "touch ready",
     )
     assert repo.git("status", "--porcelain") == ""
+
+
+def test_a_packages_testing_module_is_part_of_the_fix_and_not_given_with_the_tests(cli, repo):
+    test = {"tests/test_more.sh": "test -f pkg/testing/fakes.py && test -f pkg/real.py\n"}
+    repo.commit("Add a fake", test | {"pkg/testing/fakes.py": "", "pkg/real.py": ""})
+    importing(cli, ACK, "--last", "1")
+    for made, exit in (("pkg/real.py", 6), ("pkg/real.py pkg/testing/fakes.py", 0)):
+        agent = f"sh -c 'mkdir -p pkg/testing; touch {made}'"
+        assert cli("run", "s", "--runner-argv", agent, "--fail-on-fail", ACK).exit == exit
+
+
+@pytest.mark.parametrize(
+    ("path", "role"),
+    [
+        ("pkg/api_spec.py", "code"),
+        ("pkg/spec/load.py", "code"),
+        ("pkg/testing/test_fakes.py", "test"),
+        ("tests/spec/helper.py", "test"),
+        ("tests/test_spec.py", "test"),
+        ("testing/python/collect.py", "test"),
+        ("spec/models/user_spec.rb", "test"),
+    ],
+)
+def test_a_python_module_named_spec_is_code(path, role):
+    assert role_of(path) == role
 
 
 def test_a_task_awaits_review_and_accepting_it_changes_no_hash(cli, repo):

@@ -8,6 +8,9 @@ Role = Literal["test", "support", "prose", "code"]
 
 _TEST_NAME = re.compile(r"(?:^|/)(?:tests?\.\w+|test[_-][^/]*|[^/]*[._-](?:tests?|spec)\.\w+)$")
 _TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|testing|spec|__tests__)/")
+# Among Python's modules these names are the product's own, as `numpy/testing/` and `api_spec.py` are.
+_PYTHON_CODE = re.compile(r"(?:/testing/.*|(?:^|/)spec/.*|[._-]spec)\.pyi?$")
+_PYTHON_TEST = re.compile(r"(?:^|/)(?:tests?/|tests?\.py$|test_[^/]*$|[^/]*_tests?\.py$)|^testing/")
 _SOURCE = re.compile(r"\.(?:py|[cm]?[jt]sx?|rb|go|rs|java|kt|cs|php|sh|c|cc|cpp|exs)$")
 _SUPPORT = re.compile(
     r"""(?:^|/)(?:
@@ -25,6 +28,8 @@ _PROSE = re.compile(
 def role_of(path: str) -> Role:
     if _SUPPORT.search(path):
         return "support"
+    if _PYTHON_CODE.search(path) and not _PYTHON_TEST.search(path):
+        return "code"
     if _TEST_FOLDER.search(path) or (_TEST_NAME.search(path) and _SOURCE.search(path)):
         return "test"
     return "prose" if _PROSE.search(path) else "code"
