@@ -154,6 +154,19 @@ def test_a_bad_value_names_its_flag(cli, repo, flags):
     assert importing(cli, ACK, *flags).error["message"].startswith(flags[0])
 
 
+@pytest.mark.parametrize("test", ["{tests}", "TZ=UTC sh {tests}", "true && sh {tests}", "sh -c 'sh {tests}'"])
+def test_a_test_command_that_needs_a_shell_is_refused_before_anything_runs(cli, repo, test):
+    assert importing(cli, ACK, test=test).error["flag"] == "--test-argv"
+
+
+def test_a_shell_gets_the_test_files_as_its_arguments(cli, repo):
+    assert importing(cli, ACK, test="""sh -c 'true && sh "$@"' sh {tests}""").data["case_count"] == 1
+
+
+def test_a_container_is_refused_with_a_remedy_that_needs_no_suite(cli, repo):
+    assert "--sandbox bubblewrap" in importing(cli, "--sandbox", "container").error["hint"]
+
+
 def test_with_no_agent_named_no_trial_is_graded(cli, repo):
     importing(cli, ACK)
     assert cli("run", "s", "--run-id", "r", "--fail-on-fail", ACK).exit != 0

@@ -8,6 +8,7 @@ from typing import Any
 from evalctl.cli import import_flags, run_flags
 from evalctl.cli.verb import Answer, Invocation, Verb
 from evalctl.contract.codes import Code, Exit
+from evalctl.contract.errors import bad_value
 from evalctl.contract.param import argument, flag
 from evalctl.suites.options import RunOptions
 
@@ -20,6 +21,9 @@ def _handle(
     running: dict[str, Any] = {
         field: given.pop(field) for field in ("sandbox", "acknowledge") if field in given
     }
+    if running.get("sandbox") == "container":
+        hint = "Import with --sandbox bubblewrap or the acknowledgment, then name an image in suite.json."
+        raise bad_value("--sandbox", "a container needs an image, and an import has none.", hint)
     options, request = RunOptions.from_values(running), ImportRequest(**given)
     data, notices = import_git(Path(repo), commit, last, request, options, _show_progress)
     return import_flags.answer(data, notices, running.get("sandbox"))

@@ -1,6 +1,7 @@
 """`import git` and `import swe-bench`: write a workspace suite whose fixtures are commits."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
@@ -14,7 +15,7 @@ from evalctl.contract.errors import EvalctlError, Notice, bad_value
 from evalctl.contract.suggest import unknown
 from evalctl.drafting.git import commits
 from evalctl.drafting.git.proof import prove
-from evalctl.drafting.patch_suite import PatchCase, PatchSuite
+from evalctl.drafting.patch_suite import TEST_FILES, PatchCase, PatchSuite
 from evalctl.drafting.swe_bench import instances
 from evalctl.files.editing import create_directory, exclusively
 from evalctl.files.scratch import ScratchDirectory
@@ -30,6 +31,8 @@ from evalctl.workspace.trees.git import GitFailed, Repository
 
 DEFAULT_LAST = 50
 _PYTEST = "python3 -m pytest {tests}"
+_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_OPERATORS = ("&&", "||", "|", ">", "2>&1")
 
 
 class ImportRequest(Struct, frozen=True, kw_only=True):
@@ -48,9 +51,7 @@ class SuiteImport:
 
     def __init__(self, request: ImportRequest, sources: Mapping[Path, str], **scorer_keys: str) -> None:
         out = Path(request.out)
-        argv = split_command(
-            "--test-argv", _PYTEST if request.test_argv is None else request.test_argv, f"Write '{_PYTEST}'."
-        )
+        argv = _test_command(_PYTEST if request.test_argv is None else request.test_argv)
         require_folder(out)
         self._check_destination = partial(
             check_destination, out, sources, "workspace suite", [SUITE_FILE], request.force
@@ -163,6 +164,22 @@ def import_swe_bench(
         work.add(instances.case_of(known[id], repos, needs_pytest=request.test_argv is None))
     with work.draft():
         return work.finish()
+
+
+def _test_command(text: str) -> list[str]:
+    """No shell reads it, so what only a shell understands would fail every commit, or test nothing."""
+    flag, usage = "--test-argv", f"Write '{_PYTEST}'."
+    in_shell = f"""For a shell, write: sh -c 'make && pytest "$@"' sh {TEST_FILES}"""
+    words = split_command(flag, text, usage)
+    if words[0] == TEST_FILES:
+        raise bad_value(flag, "this names no program.", usage)
+    if _ASSIGNMENT.match(words[0]):
+        raise bad_value(flag, "this starts with a variable, and no program.", "Give it as --env NAME=VALUE.")
+    if operator := next((word for word in words if word in _OPERATORS), None):
+        raise bad_value(flag, f'no shell runs this, so "{operator}" would be an argument.', in_shell)
+    if any(TEST_FILES in word and word != TEST_FILES for word in words):
+        raise bad_value(flag, f"{TEST_FILES} is replaced only as a word of its own.", in_shell)
+    return words
 
 
 @contextmanager
