@@ -70,7 +70,7 @@ class AgentTurn:
             Path(left).mkdir()
         if agent.ready is not None:
             variables["EVALCTL_AGENT_LOG"] = f"{left}/{agent.ready.log}"
-        meter = UsageMeter(usage_file, self._spend)
+        meter, ended = UsageMeter(usage_file, self._spend), None
         try:
             with meter.following():
                 ended = await self._resources.run_program(
@@ -79,6 +79,7 @@ class AgentTurn:
         finally:  # An attempt that is cancelled has been paid for too.
             if agent.ready is not None:
                 self._read_log(agent.ready, variables["EVALCTL_AGENT_LOG"])
+            self._note_uncounted(ended, meter.flaw)
         self._flaw, left_out = self._flaw or meter.flaw, []
         if os.access(left, os.F_OK) and os.path.realpath(left) == left:
             target, redactor = self._attempt.folder / files.ARTIFACTS, self._resources.redactor
@@ -92,6 +93,15 @@ class AgentTurn:
         spend = self._agent.prices.priced(Spend(role=ROLE, **structs.asdict(named)))
         self._spends.append(spend)
         self._attempt.spend(spend)
+
+    def _note_uncounted(self, ended: ProcessResult | None, flaw: str) -> None:
+        """The next attempt replaces one that was cancelled or had an outage, so only the ledger can say
+        that this one spent more than is known."""
+        log = self._log
+        is_replaced = ended is None or ended.exit_code == os.EX_TEMPFAIL or (log and self._outage(log, ended))
+        if is_replaced and (flaw or (log and not log.is_counted)):
+            model = self._agent.model or (self._spends[-1].model if self._spends else "an unnamed model")
+            self._attempt.spend(Spend(role=ROLE, model=model, calls=0, broken_off=1, cost_usd=0))
 
     def _read_log(self, ready: "ReadyRunner", file: str) -> None:
         from evalctl.workspace.runners.ready.protocol import AgentLog

@@ -75,6 +75,8 @@ def test_a_401_skips_the_trial_and_a_resume_needs_no_flag(cli, install, name, en
     first = 0.5 * (ending == "refused-later" and name != "codex")  # Codex counts only a whole turn.
     assert resumed["run"]["ok"]
     assert resumed["usage"]["cost_usd"] == pytest.approx((1 + first) * RUNNERS[name][2])
+    uncounted = sum(spend["broken_off"] for spend in resumed["usage"]["models"])
+    assert uncounted == (ending == "refused-later" and name == "codex")
 
 
 @pytest.mark.parametrize("name", ["claude-code", "codex"])

@@ -104,6 +104,14 @@ def test_max_cost_stops_at_a_trial_of_unknown_cost(cli):
     assert "W_USAGE_UNKNOWN" in reply.warnings
 
 
+def test_after_a_resume_the_run_still_says_that_an_outage_spent_more_than_is_known(cli):
+    outage = f"[ -e {cli.cwd}/again ] || {{ {spends(cost=50)} exit 75; }}; "
+    assert play(cli, case(outage + spends(cost_usd=1))).exit == 4
+    cli.write("again", "")
+    assert cli("run", "--resume", "r", "--max-cost", "5", ACK).exit == 0
+    assert "1 broken off, which may be billed too" in cli("report", "r", "--format", "markdown").stdout
+
+
 def test_a_killed_run_knows_what_its_runner_had_spent(cli):
     write_suite(cli, case(spends(cost_usd=1) + f"[ -e {cli.cwd}/again ] || sleep 60"))
     child = cli.spawn("run", "s", "--run-id", "r", ACK)
