@@ -66,7 +66,7 @@ def run_page(cli, page):
     for block in blocks(page):
         if block.file:
             cli.write(block.file, block.text)
-        if block.is_shell and not block.needs_more:
+        if block.is_shell and not (block.needs_more or block.file):
             for line in block.lines:
                 run_line(cli, line)
         elif block.language == "python" and not block.needs_more:
