@@ -14,7 +14,7 @@ from typing import Protocol
 from evalctl.contract.words import count
 from evalctl.scores.cases import Case, CaseResult
 from evalctl.scores.comparison import Comparison, PassCount
-from evalctl.scores.gates import Gate, GateRules, list_ids, nothing_compared, percent_beside
+from evalctl.scores.gates import Gate, GateRules, list_ids, nothing_compared, percent_beside, untestable_edits
 from evalctl.scores.permutation import SIGNIFICANCE, drop_p_value, is_always_exact
 
 _HOLDS = "it holds whatever the other trials would do"
@@ -185,7 +185,8 @@ def _baseline_conditions(
         kept = _Quota(_perfect(changed, k), partial(_counted, "changed case", "passed before and not now"))
         yield "regression", [unbroken, kept, *no_evidence]
     if rules.fail_on_significant_drop:
-        as_many = {case: ceil(was.rate * k) for case, was in changed.items()}
+        edits = untestable_edits(since) if since and not rules.allow_changed else []
+        as_many = {case.id: ceil(case.before.rate * k) for case in edits if case.before}
         no_worse = _Quota(as_many, partial(_counted, "changed case", "did worse than before"))
         yield "significant_drop", [no_worse, _NoSignificantDrop(compared, k), *no_evidence]
 

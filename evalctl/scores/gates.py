@@ -115,18 +115,28 @@ def _regression(since: Comparison | None, allow_changed: bool) -> Gate:
 
 
 def _significant_drop(since: Comparison | None, allow_changed: bool) -> Gate:
-    """A changed case is not in the test, so any drop in one fails the gate."""
     if since is None or since.p_value is None:
         return Gate("significant_drop", False, _scope(since))
     is_chance = since.p_value > SIGNIFICANCE
     shift = f"pass^1 went from {percent(since.before.pass_hat_1)} to {percent(since.after.pass_hat_1)}"
     test = f"{shift}, {'no' if is_chance else 'a'} significant drop (p = {since.p_value:.3g})"
-    edited = [] if allow_changed else [c for c in since.cases if c.change == "changed" and c.dropped]
+    edited = [] if allow_changed else [case for case in untestable_edits(since) if case.dropped]
     if edited:
         fault = f"{count(len(edited), 'changed case')} did worse than before: {_ids(edited)}"
-        return Gate("significant_drop", False, f"{fault}; on the others {test}; {_scope(since)}")
+        return Gate("significant_drop", False, f"{fault}; on the compared cases {test}; {_scope(since)}")
     weakness = _weakness("significant_drop", since)
     return Gate("significant_drop", is_chance, f"{test}; {_scope(since)}{weakness}")
+
+
+def untestable_edits(since: Comparison) -> list[CaseChange]:
+    """The edited cases whose drop the significance test could not see, so that any drop fails its gate.
+
+    A `changed` case is not in the test. Those that `--compare-changed` pairs are, but may be too few.
+    """
+    edited = (case for case in since.cases if case.edited or case.change == "changed")
+    can_drop = [case for case in edited if case.before and case.before.passes]
+    paired = sum(case.change != "changed" for case in can_drop)
+    return [case for case in can_drop if case.change == "changed" or _is_too_few(paired)]
 
 
 def why_powerless(gate: str, since: Comparison) -> str | None:

@@ -68,6 +68,24 @@ def test_compare_changed_puts_an_edited_fixture_to_the_test(cli, instructions, e
     assert reply.data["gates"][0]["detail"].endswith("12 cases compared (6 with new inputs)")
 
 
+@pytest.mark.parametrize("early", [(), ("--fail-fast",)])
+@pytest.mark.parametrize(("instructions", "exit"), [("true # Be brief.\n", 0), ("false\n", 6)])
+def test_compare_changed_lets_no_drop_through_in_too_few_edited_cases(cli, instructions, exit, early):
+    run_with_instructions(cli, "true\n", "-k", 3, per_fixture=4, id="main")
+    gates = ("--baseline", "main", DROP, "--compare-changed", *early)
+
+    reply = run_with_instructions(cli, instructions, "-k", 3, "--jobs", 1, *gates, per_fixture=4)
+
+    assert (reply.exit, reply.data.get("stopped_early", False)) == (exit, bool(exit and early))
+
+
+@pytest.mark.parametrize(("edited", "allowed", "ok"), [(4, False, False), (4, True, True), (5, False, True)])
+def test_a_small_drop_is_put_down_to_chance_once_five_edited_cases_are_paired(edited, allowed, ok):
+    since = compare(snapshot(*[4] * 9), snapshot(3, *[4] * 8, edited=range(edited)), compare_changed=True)
+    (gate,) = evaluate_gates(GateRules(fail_on_significant_drop=True, allow_changed=allowed), [], 4, since)
+    assert gate.ok == ok
+
+
 @pytest.mark.parametrize("domain", [REWORDED, ONE_MORE_ROW], ids=["policy", "row"])
 @pytest.mark.parametrize(("agent", "exit", "broken"), [(good_agent, 0, 0), (rash_agent, 6, 1)])
 def test_compare_changed_gates_an_edited_domain_by_what_the_agent_does(cli, domain, agent, exit, broken):
@@ -122,7 +140,7 @@ def test_compare_changed_needs_a_baseline(cli):
 
 @pytest.mark.parametrize("gate", [REGRESSION, DROP])
 def test_a_baseline_in_which_nothing_passed_is_a_warning_in_every_report(cli, gate):
-    cases = [workspace.case("exit 1", str(number), exit_code=0) for number in range(6)]
+    cases = [workspace.case("true", str(number), exit_code=1) for number in range(6)]
     workspace.write_suite(cli, *cases, scorers=[{"name": "exit-code"}])
     workspace.run(cli, id="main")
 
