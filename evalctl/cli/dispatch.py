@@ -8,8 +8,8 @@ from typing import TextIO
 
 from evalctl.cli import parse
 from evalctl.cli.correct import corrected_command
+from evalctl.cli.discovery.overview import family_overview, overview
 from evalctl.cli.grammar import verb_help
-from evalctl.cli.overview import family_overview, overview
 from evalctl.cli.registry import subcommands
 from evalctl.cli.respond import Responder
 from evalctl.cli.verb import Invocation, Verb

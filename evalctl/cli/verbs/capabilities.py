@@ -4,7 +4,7 @@ from evalctl.cli.verb import Answer, Invocation, Verb
 
 
 def _handle(invocation: Invocation) -> Answer:
-    from evalctl.cli.capabilities import capabilities
+    from evalctl.cli.discovery.capabilities import capabilities
 
     return Answer(data=capabilities())
 

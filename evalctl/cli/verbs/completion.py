@@ -5,7 +5,7 @@ from evalctl.contract.param import argument, flag
 
 
 def _handle(invocation: Invocation, shell: str, line: str | None = None) -> Answer:
-    from evalctl.cli import completion
+    from evalctl.cli.discovery import completion
     from evalctl.payloads.discovery import Candidates, CompletionScript
 
     if line is None:

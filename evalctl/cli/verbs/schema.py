@@ -6,7 +6,7 @@ from evalctl.contract.param import argument
 
 
 def _handle(invocation: Invocation, name: str | None = None) -> Answer:
-    from evalctl.cli.schemas import read_schemas
+    from evalctl.cli.discovery.schemas import read_schemas
 
     return Answer(data=read_schemas(name))
 

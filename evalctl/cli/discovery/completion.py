@@ -17,7 +17,7 @@ from evalctl.payloads.discovery import Candidate
 
 
 def script(shell: str) -> str:
-    return (files("evalctl.cli") / "shells" / f"evalctl.{shell}").read_text(encoding="utf-8")
+    return (files("evalctl.cli.discovery") / "shells" / f"evalctl.{shell}").read_text(encoding="utf-8")
 
 
 def candidates(line: str) -> list[Candidate]:
@@ -116,7 +116,7 @@ def _values(param: VerbParam) -> list[Candidate]:
 
         return [Candidate(id) for id in run_ids()]
     if param.value == "VERB":
-        from evalctl.cli.schemas import schema_names
+        from evalctl.cli.discovery.schemas import schema_names
 
         return [Candidate(name) for name in schema_names()]
     return [Candidate(choice) for choice in param.choices]

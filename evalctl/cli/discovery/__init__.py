@@ -1,0 +1,1 @@
+"""How the command line describes itself: capabilities, schemas, help and completion."""
