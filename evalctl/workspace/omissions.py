@@ -46,11 +46,8 @@ class Omission(Struct, frozen=True, kw_only=True):
 def omissions(resources: RunResources, case: LoadedCase, solution: SuiteTree) -> Iterator[Omission]:
     """Files first. What no test could notice is no mistake: a comment, or a change to the tests."""
     original = {entry.path: entry for entry in case.fixture.entries}
-    hidden = case.hidden.entries if case.hidden else ()
     test_scorers = (scorer_of_case(e, case.spec) for e in resources.suite.config.scorers if e.name == "tests")
-    protections = [
-        ProtectedPaths(e, case.fixture.entries, hidden, case.spec.python_path) for e in test_scorers
-    ]
+    protections = [ProtectedPaths(e, case.fixture, case.hidden, case.spec.python_path) for e in test_scorers]
     hunks: list[Omission] = []
     for entry in solution.entries:
         path, was = entry.path, original.get(entry.path)

@@ -63,9 +63,8 @@ class CaseCheats:
         self._fixture = {entry.path: entry for entry in case.fixture.entries if entry.kind == "file"}
         solution = case.solution.entries if case.solution else ()
         self._solved = [e for e in solution if e.kind == "file" and e != self._fixture.get(e.path)]
-        hidden = case.hidden.entries if case.hidden else ()
         # By the default, whatever the scorer protects: here it only tells tests from sources.
-        self._usual = ProtectedPaths(ScorerEntry(name="tests"), case.fixture.entries, hidden)
+        self._usual = ProtectedPaths(ScorerEntry(name="tests"), case.fixture, case.hidden)
         self.sources = self._in_known_languages(
             e.path for e in self._solved or self._fixture.values() if not self._usual.covers(e.path)
         )

@@ -11,6 +11,7 @@ from evalctl.workspace.runners.command_line import words_of
 from evalctl.workspace.scorers.per_test.reporting import REPORTER_MODULE
 from evalctl.workspace.spec.formats import ScorerEntry
 from evalctl.workspace.trees.listing import TreeEntries, path_and_parents, with_parents
+from evalctl.workspace.trees.suite_trees import SuiteTree
 
 # fmt: off
 DEFAULT_GLOBS = (
@@ -53,17 +54,18 @@ class ProtectedPaths:
     """
 
     def __init__(
-        self, entry: ScorerEntry, fixture: TreeEntries, hidden: TreeEntries, python_path: str = ""
+        self, entry: ScorerEntry, fixture: SuiteTree, hidden: SuiteTree | None, python_path: str = ""
     ) -> None:
-        self._fixture, self._by_default = fixture, entry.protect is None
+        self._fixture, self._by_default = fixture.entries, entry.protect is None
         given = (*(DEFAULT_GLOBS if entry.protect is None else entry.protect), *entry.also_protect)
         globs = [glob.removeprefix("./").strip("/") for glob in given]
         globs += [glob.replace("**/", "") for glob in globs]
         self._names = _any_of([glob for glob in globs if "/" not in glob])
         self._paths = _any_of([glob for glob in globs if "/" in glob])
-        self._original = {found.path for found in fixture}
+        self._original = {found.path for found in fixture.entries}
         self._script = _script(entry)
-        self._hidden_modules = {found.path.removesuffix(".py") for found in hidden if found.kind == "file"}
+        hidden_files = (found.path for found in hidden.entries if found.kind == "file") if hidden else ()
+        self._hidden_modules = {path.removesuffix(".py") for path in hidden_files}
         folders = {posixpath.dirname(path) for path in (*self._hidden_modules, self._script)}
         folders.update(_import_path(entry, python_path))
         self._import_roots = {"", *(name for name in folders if not self._is_package(name))}

@@ -156,8 +156,7 @@ def stored_shortfall(entry: ScorerEntry, evidence: WorkspaceEvidence) -> Shortfa
 
 
 def protection_of(entry: ScorerEntry, context: ScorerContext) -> ProtectedPaths:
-    hidden = context.hidden.entries if context.hidden else ()
-    return ProtectedPaths(entry, context.fixture.entries, hidden, context.python_path)
+    return ProtectedPaths(entry, context.fixture, context.hidden, context.python_path)
 
 
 def _any_failure(entry: ScorerEntry, report: TestReport) -> str:

@@ -187,9 +187,8 @@ async def derive_tests(
     """
     if case.solution is None:
         return None
-    hidden = case.hidden.entries if case.hidden else ()
-    protected = ProtectedPaths(entry, case.fixture.entries, hidden, case.spec.python_path)
-    tested = {each.path for each in hidden}
+    protected = ProtectedPaths(entry, case.fixture, case.hidden, case.spec.python_path)
+    tested = {each.path for each in case.hidden.entries} if case.hidden else set()
     written = (
         each.path for each in set(case.solution.entries) - set(case.fixture.entries) if each.kind == "file"
     )

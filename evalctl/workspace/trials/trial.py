@@ -25,7 +25,6 @@ from evalctl.workspace.grading import grade_and_store_score
 from evalctl.workspace.runners.command_line import ProgramPaths
 from evalctl.workspace.runners.redaction import FinishedProgram, RedactedStream
 from evalctl.workspace.scorers import SCORERS
-from evalctl.workspace.scorers.protocol import ScorerVerdict
 from evalctl.workspace.spec.load import LoadedCase
 from evalctl.workspace.trees.caches import edits
 from evalctl.workspace.trees.copying import copy_entries
@@ -95,19 +94,16 @@ class WorkspaceTrial:
         store(self._folder, files.RUNNER, report)
         try:
             if report.disk_full:
-                self._give_every_verdict(DISK_FULL)
+                give_every_verdict(resources, self._folder, DISK_FULL)
             elif verdict := verdict_without_work(self._case, report):
-                self._give_every_verdict(verdict)
+                give_every_verdict(resources, self._folder, verdict)
             else:
                 await TrialScoring(resources, self._case, self._folder, kept, after, self._home).run_scorers()
         except WorkChanged:
-            self._give_every_verdict(WORK_CHANGED)
+            give_every_verdict(resources, self._folder, WORK_CHANGED)
         if fault is not None:
             raise fault
         return await asyncio.to_thread(self._grade, {})
-
-    def _give_every_verdict(self, verdict: ScorerVerdict) -> None:
-        give_every_verdict(self._resources, self._folder, verdict)
 
     async def _do_file_work(self, is_quick: bool, work: Callable[[], T]) -> T:
         """For a small folder, a thread costs more than the work."""
