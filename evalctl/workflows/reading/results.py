@@ -16,7 +16,6 @@ from evalctl.runs.suite import Graded
 from evalctl.scores.cases import Case
 from evalctl.suites.options import RunOptions
 from evalctl.workflows import offers
-from evalctl.workflows.kinds import kind_named
 
 
 def run_behind(reference: str, flag: str | None) -> RunDir | None:
@@ -65,6 +64,7 @@ def finished_results(run: RunDir, *, as_stored: bool = False) -> Results:
 
 def _rescored(run: RunDir) -> Results:
     from evalctl.runs.execution.finish import NEVER_STARTED, build_results
+    from evalctl.workflows.kinds import kind_named
 
     grade = kind_named(run.record.suite.kind).open_grader(run.snapshot)
     stored = read_if_intact(run.results, Results)
