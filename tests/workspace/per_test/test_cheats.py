@@ -210,3 +210,14 @@ def test_with_no_solution_one_test_process_does_not_report_for_another(cli, scor
     other = "import unittest\nclass Other(unittest.TestCase):\n    def test_other(self): pass\n"
     tasks = {"fix": writes(FIXED), "exits": writes("import os; os._exit(0)")}
     assert passing(cli, both, tasks, FILES | {"hidden/test_other.py": other}, solution=None) == {"fix"}
+
+
+@pytest.mark.slow
+def test_the_bytecode_of_an_earlier_reporter_does_not_fail_a_regrade(cli):
+    """Python trusts bytecode if its source has the same path, size and second."""
+    python = f"PYTHONPYCACHEPREFIX={cli.cwd}/bytecode"
+    command = f'touch -t 202001010000 "$EVALCTL_REPORTER_DIR"/*.py; {python} {shlex.join(UNITTEST["argv"])}'
+    scorer = {"name": "tests", "command": command, "shell": True}
+    assert passing(cli, scorer, {"fix": writes(FIXED)}) == {"fix"}
+    cli("regrade", "r", "--run-id", "again", ACK)
+    assert statuses(cli, "again") == {"fix": "pass"}

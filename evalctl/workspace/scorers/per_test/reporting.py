@@ -76,7 +76,9 @@ class Reporting:
     def __init__(self, entry: ScorerEntry, paths: ProgramPaths, python_path: str) -> None:
         """Writes what the command needs into the program's folder."""
         self._entry, self._workspace = entry, paths.workspace
-        self._own, self._reporter = Path(paths.folder, "test-report.xml"), Path(paths.folder, "reporter")
+        self._own = Path(paths.folder, "test-report.xml")
+        # At a path used before, Python could load cached bytecode that has an earlier planted name.
+        self._reporter = Path(paths.folder, f"reporter-{os.urandom(6).hex()}")
         self._planted = f"test_{os.urandom(6).hex()}"
         rewritten = _with_reporter(entry)
         self.program, self._has_reporter = rewritten or entry, rewritten is not None
