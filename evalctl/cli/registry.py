@@ -27,7 +27,7 @@ SECTIONS = {
         "review",
     ),
     "Prove the suite, at no cost": ("validate", "lint", "audit", "plan"),
-    "Run": ("demo", "run", "replay", "leaderboard", "serve", "mcp"),
+    "Run": ("demo", "run", "probe", "replay", "leaderboard", "serve", "mcp"),
     "Judge": ("judge", "calibrate"),
     "Read": (
         "status",

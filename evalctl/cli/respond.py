@@ -128,5 +128,5 @@ def _next_page(invocation: Invocation, answer: Answer) -> list[Command]:
     if answer.page is None or not answer.page.pagination.has_more:
         return []
     paging = answer.page.pagination
-    line = invocation.again(limit=str(paging.limit), cursor=paging.next_cursor)
+    line = invocation.again(limit=str(paging.limit), cursor=paging.next_cursor, **answer.pages_by)
     return [Command(line, f"Fetch the next page; {answer.page.truncated.omitted:,} more to come.")]

@@ -34,6 +34,8 @@ class Answer(Struct, frozen=True, kw_only=True):
     that only a terminal pays for importing rich. It takes a screen and `drawn`, which defaults to `data`.
     `raw` is printed as it is, in place of the envelope or the drawing. So are `lines`, each as it comes.
 
+    `pages_by` changes the command that fetches the next page, for a verb that would otherwise start anew.
+
     `goes_on` is the work of a verb that answers before it ends. It is given the function that answers.
     """
 
@@ -41,6 +43,7 @@ class Answer(Struct, frozen=True, kw_only=True):
     notices: Sequence[Notice] = ()
     commands: Sequence[Command] = ()
     page: Page[Any] | None = None
+    pages_by: dict[str, str | None] = {}
     exit: Exit = Exit.OK
     failed_gates: FailedGates | None = None
     drawn_by: str | None = None

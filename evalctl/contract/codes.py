@@ -66,6 +66,7 @@ class Code(StrEnum):
         return _CLASSES.get(self.exit or Exit.ENVIRONMENT, "tool-env")
 
     CASE_INVALID = "E_CASE_INVALID", "A flag, an argument or a case cannot be used.", Exit.INPUT
+    NOTHING_TO_PROBE = "E_NOTHING_TO_PROBE", "The agent passed no case, so none could be varied.", Exit.INPUT
     SCHEMA_VIOLATION = "E_SCHEMA_VIOLATION", "A file is unreadable or invalid.", Exit.INPUT
     SUITE_NOT_FOUND = "E_SUITE_NOT_FOUND", "No suite is at that path or has that name.", Exit.INPUT
     RUN_NOT_FOUND = "E_RUN_NOT_FOUND", "No run is at that path or has that id.", Exit.INPUT
@@ -177,6 +178,7 @@ class Code(StrEnum):
     RUN_REUSED = "W_RUN_REUSED", "A finished run was returned, and nothing was run."
     RESERVATION_RECLAIMED = "W_RESERVATION_RECLAIMED", "The run was taken over from a process that died."
     RESUME_NOTHING_PENDING = "W_RESUME_NOTHING_PENDING", "The resumed run had no trial left to attempt."
+    PROBE_PARTIAL = "W_PROBE_PARTIAL", "A probe did not vary some cases, or could not grade some trials."
     NOTHING_TO_REPLAY = "W_NOTHING_TO_REPLAY", "The source run has no failed case to replay."
     REPLAY_CASE_ABSENT = "W_REPLAY_CASE_ABSENT", "A case of the source run is no longer in the suite."
     OUTPUT_TRUNCATED = "W_OUTPUT_TRUNCATED", "A runner's output was cut, or could not be redacted."

@@ -1,7 +1,6 @@
 """A domain, as the workflows see any suite."""
 
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from msgspec import structs
@@ -12,12 +11,12 @@ from evalctl.conversation.callers.prompt import wording_hash
 from evalctl.conversation.judging.criteria import criteria_hash, gating_criteria, unproved_gates
 from evalctl.conversation.options import DomainOptions
 from evalctl.domain.lint import lint
-from evalctl.domain.load import Domain, load_domain
+from evalctl.domain.load import Domain
 from evalctl.domain.prompt import system_prompt
 from evalctl.domain.spec.tasks import Task
 from evalctl.files.hashing import hash_value, short_hash
 from evalctl.runs.directory import RunDir
-from evalctl.runs.record import JUDGE, RunRecord
+from evalctl.runs.record import JUDGE, ProbeSettings, RunRecord
 from evalctl.scores.cases import Case
 from evalctl.suites.definition import Definition, PreparedJudge, PreparedSuite
 from evalctl.suites.diagnosis import Diagnoser
@@ -27,6 +26,7 @@ from evalctl.suites.options import RunOptions
 if TYPE_CHECKING:
     from evalctl.runs.execution.regrade import Regrader
     from evalctl.suites.audit_result import AuditResult
+    from evalctl.suites.probing import Prober
     from evalctl.suites.recorded import RecordedTrials
     from evalctl.suites.served import ServeRequest, SessionService
 
@@ -38,9 +38,8 @@ class DomainDefinition(Definition):
     default_timeout = 120
     can_be_served = True
 
-    def __init__(self, directory: Path, *, is_snapshot: bool) -> None:
-        domain = load_domain(directory, is_snapshot=is_snapshot)
-        self.domain, self.directory = domain, directory
+    def __init__(self, domain: Domain) -> None:
+        self.domain, self.directory = domain, domain.files.directory
         self.name, self.runs_code = domain.name, domain.runs_code
         wording = wording_hash()
         self.cases = tuple(_case(domain, task, wording) for task in domain.tasks)
@@ -108,6 +107,11 @@ class DomainDefinition(Definition):
         from evalctl.conversation.recorded.replay import read_recorded_trials
 
         return read_recorded_trials(self.domain, file, cases)
+
+    def prober(self, settings: ProbeSettings) -> "Prober":
+        from evalctl.conversation.probing.prober import DomainProber
+
+        return DomainProber(self.domain, settings, DomainDefinition)
 
     def serve(self, request: "ServeRequest") -> "SessionService":
         from evalctl.conversation.serving.sessions.service import DomainSessions

@@ -22,8 +22,9 @@ class DomainKind(Kind):
 
     def open_suite(self, directory: Path, *, is_snapshot: bool) -> "Definition":
         from evalctl.conversation.definition import DomainDefinition
+        from evalctl.domain.load import load_domain
 
-        return DomainDefinition(directory, is_snapshot=is_snapshot)
+        return DomainDefinition(load_domain(directory, is_snapshot=is_snapshot))
 
     def with_artifacts(self, view: "TrialView", folder: Path) -> "TrialView":
         from evalctl.conversation.trial_view import with_conversation

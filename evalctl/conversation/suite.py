@@ -41,7 +41,7 @@ class DomainTrials:
     _domain: Domain
 
     def snapshot(self, into: Path) -> None:
-        self._domain.files.snapshot(into)
+        self._domain.snapshot(into)
 
     def load(self) -> None:
         self._domain.load_code()

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from types import MappingProxyType
+from typing import Any
 
 from msgspec import Struct, structs
 
@@ -51,10 +52,10 @@ class CompiledDomain:
         self.end_states: dict[str, EndState] = {}
         self._personas = {persona.id: persona.description for persona in spec.personas}
 
-    def with_invariants(self, invariants: tuple[Invariant, ...]) -> "CompiledDomain":
-        """The same world and tools, under these rules in place of its own."""
+    def with_parts(self, **parts: Any) -> "CompiledDomain":
+        """The same world and tools, with other `invariants`, `tasks` or `judged` in place of its own."""
         code = {name: tool.code for name, tool in self.tools.items() if tool.code is not None}
-        spec = structs.replace(self.spec, invariants=invariants)
+        spec = structs.replace(self.spec, **parts)
         return CompiledDomain(spec, self.seed, code, self.python_checks)
 
     def clock(self, task: Task) -> str | None:

@@ -163,6 +163,7 @@ class Episode:
             with suppress(ToolError, BrokenTool):
                 mock = self._find(event.tool)
                 logged.args = mock.accept(event.args, self.scope.clock).args
+                logged.wrote = logged.took_effect and any(map(mock.spec.may_write, self.compiled.seed))
                 self.ended = event.ok and mock.spec.ends_conversation
             self._record(event, logged)
         for change in changes:

@@ -57,5 +57,6 @@ class History:
             "result": event.result,
             "error": event.error,
             "took_effect": event.ok or event.after_commit,
+            "wrote": logged.wrote,
             "turn": self._turn,
         }

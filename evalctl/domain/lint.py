@@ -44,9 +44,9 @@ def _lint_problem(severity: Severity, problem: Problem) -> LintProblem:
 def _lint_task(domain: Domain, task: Task, reference_run: ReferenceRun) -> CaseLint:
     write, idle = _expects_write(domain, task.expect, reference_run.episode), noop_passes(domain, task)
     missing_rows = list(_missing_rows(domain, task))
-    unsolved = [] if task.reference is None else list(_unsolved(reference_run))
+    unsolved = [] if task.reference is None else list(reference_flaws(reference_run))
     errors, warnings = missing_rows + unsolved, list(_unmet(task, reference_run.episode))
-    if not _checks_outcome(task.expect):
+    if not (task.expect.open_outcome or _checks_outcome(task.expect)):
         message = "Nothing checks the outcome. Add a state, called, end_state, assert or python entry."
         errors.append((("expect",), message))
     if write and idle:
@@ -101,7 +101,8 @@ def _missing_rows(domain: Domain, task: Task) -> Iterator[Flaw]:
                 yield (*keys, "state", index), f"{message} Add it to the seed or to given.rows."
 
 
-def _unsolved(reference_run: ReferenceRun) -> Iterator[Flaw]:
+def reference_flaws(reference_run: ReferenceRun) -> Iterator[Flaw]:
+    """Each way in which a reference fails its own task."""
     for index, why in sorted((reference_run.surprises | reference_run.rejections).items()):
         yield ("reference", index), why
     if reference_run.surprises:

@@ -1,8 +1,12 @@
 """Loading a domain from its directory."""
 
+import json
 import os
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+
+from msgspec import structs, to_builtins
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Problem, invalid
@@ -18,18 +22,29 @@ from evalctl.domain.tools.suite_function import DEFAULT_SECONDS, SuiteFunction
 from evalctl.domain.validation.code import check_locations
 from evalctl.domain.validation.domain import validate
 from evalctl.files.document import Keys
+from evalctl.files.store import UNREADABLE, read_json, write_bytes
 from evalctl.files.suite_files import SuiteFiles
 from evalctl.files.text import unusable
 from evalctl.suites.definition import PendingItem
 
 DOMAIN_FILES = ("domain.yaml", "sandtable.yaml")
+# In a snapshot, the tasks that a probe played in place of the suite's own.
+DERIVED_TASKS = ".derived-tasks.json"
 
 
 class Domain:
     """A valid domain. Its trials share it, and none of them changes it."""
 
-    def __init__(self, source: DomainSource, compiled: CompiledDomain, warnings: tuple[Problem, ...]) -> None:
+    def __init__(
+        self,
+        source: DomainSource,
+        compiled: CompiledDomain,
+        warnings: tuple[Problem, ...],
+        *,
+        is_derived: bool = False,
+    ) -> None:
         self.source, self.compiled, self.warnings = source, compiled, warnings
+        self._is_derived = is_derived
         self.spec, self.files = compiled.spec, source.files
         self.name, self.description, self.tasks = self.spec.name, self.spec.description, self.spec.tasks
         self.tool_schemas = tuple(tool.schema() for tool in compiled.tools.values())
@@ -52,6 +67,18 @@ class Domain:
     def review_count(self) -> int:
         """How many items `review` lists. Unlike `pending`, that takes in criteria that gate nothing."""
         return sum(item.is_pending for item in reviewables(self.spec))
+
+    def with_tasks(self, tasks: Sequence[Task]) -> "Domain":
+        """The same world, tools and invariants with other tasks, and with nothing for a judge."""
+        unjudged = tuple(structs.replace(task, judged=()) for task in tasks)
+        compiled = self.compiled.with_parts(tasks=unjudged, judged=())
+        return Domain(self.source, compiled, (), is_derived=True)
+
+    def snapshot(self, into: Path) -> None:
+        self.files.snapshot(into)
+        if self._is_derived:
+            # Unlike `write_json`, this keeps the order of keys, in which an agent is shown a row's fields.
+            write_bytes(into / DERIVED_TASKS, json.dumps(to_builtins(self.tasks)).encode())
 
     def load_code(self, seconds: float = DEFAULT_SECONDS) -> None:
         """Import the Python tools and checks, which runs the suite's code. `seconds` limits a call of one."""
@@ -94,7 +121,13 @@ def load_domain(directory: Path, *, is_snapshot: bool = False) -> Domain:
     """Raises one error that lists every problem. None of the suite's code runs."""
     files = SuiteFiles(directory, is_snapshot=is_snapshot)
     source = DomainSource(files, main_file(files))
-    return Domain(source, *validate(source))
+    domain, derived = Domain(source, *validate(source)), directory / DERIVED_TASKS
+    if not (is_snapshot and derived.exists()):
+        return domain
+    try:
+        return domain.with_tasks(read_json(derived, tuple[Task, ...]))
+    except UNREADABLE as error:
+        raise unusable(str(derived), f"It is damaged: {error}.") from None
 
 
 def main_file(files: SuiteFiles) -> str:

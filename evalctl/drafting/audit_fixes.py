@@ -9,7 +9,7 @@ from msgspec import structs
 from evalctl.contract.errors import EvalctlError
 from evalctl.domain.audit.examine import audit
 from evalctl.domain.load import Domain
-from evalctl.drafting.edit import Draft, Trusted, YamlEntry
+from evalctl.drafting.edit import Draft, Trusted, YamlEntry, trusted
 from evalctl.files.formats.yaml_reader import parse_yaml
 from evalctl.suites.audit_result import AppliedFix, AuditResult, BlindSpot, Survivor
 
@@ -106,14 +106,5 @@ def _note(ids: Iterable[str]) -> str:
 
 
 def _read(suggestion: str) -> Any:
-    """None for a suggestion that is only advice."""
-    return _trusted(parse_yaml(suggestion, "suggestion").value)
-
-
-def _trusted(value: Any) -> Any:
-    """The audit has graded this very text, in which `$today` is meant as a template."""
-    if isinstance(value, dict):
-        return {key: _trusted(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return list(map(_trusted, value))
-    return Trusted(value) if isinstance(value, str) else value
+    """None for a suggestion that is only advice. The audit has graded this very text."""
+    return trusted(parse_yaml(suggestion, "suggestion").value)

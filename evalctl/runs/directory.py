@@ -44,6 +44,10 @@ class RunDir:
         self.report = path / "report.md"
         self.html = path / "report.html"
         self.manifest = path / "manifest.json"
+        # These three are a probe's.
+        self.probed_suite = path / "probed-suite"
+        self.rounds = path / "rounds"
+        self.findings = path / "findings.json"
         self.reservation = path / ".reservation.json"
         self.lock = path / ".lock"
 

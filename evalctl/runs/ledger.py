@@ -75,6 +75,10 @@ def copy_spending(source: Path, file: Path, cases: Container[str]) -> None:
     _write(file, (entry for entry in read_ledger(source) if entry.case in cases))
 
 
+def join_ledgers(sources: Iterable[Path], file: Path) -> None:
+    _write(file, (entry for source in sources for entry in read_ledger(source)))
+
+
 def _write(file: Path, entries: Iterable[LedgerEntry]) -> None:
     write_bytes(file, b"".join(b"\n" + encode_line(entry) for entry in entries), durable=True)
 

@@ -46,7 +46,7 @@ def state_of(run: RunDir) -> RunState:
 
 def holds_work(run: RunDir) -> bool:
     """Whether deleting the run could lose something that was paid for, or that someone else put there."""
-    if any(path.exists() for path in (run.manifest, run.results, run.attempts, run.ledger)):
+    if any(path.exists() for path in (run.manifest, run.results, run.attempts, run.ledger, run.rounds)):
         return True
     if not run.record_file.exists() and set(run.path.glob("[!.]*")) - {run.snapshot, run.cases}:
         return True

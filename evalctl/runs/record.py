@@ -115,6 +115,16 @@ class Recorded(Struct, frozen=True, kw_only=True):
     tags: tuple[str, ...] = ()
 
 
+class ProbeSettings(Struct, frozen=True, kw_only=True):
+    """What decides a probe's search. `cases` are the ids of the selected ones, in the suite of that hash."""
+
+    budget: int
+    seed: int
+    vary: tuple[str, ...]
+    suite_hash: str
+    cases: tuple[str, ...]
+
+
 class RunRecord(Struct, frozen=True, kw_only=True):
     """The content of `run.json`: a run's suite, cases, participants, gates and limits.
 
@@ -125,6 +135,8 @@ class RunRecord(Struct, frozen=True, kw_only=True):
     `sandbox` is the kind that the invoker or the suite chose, if either did.
 
     `served` says that `serve` made it, so that its trials cannot be attempted from here.
+
+    `probe` says that it is a probe's own run, whose trials are copied from the runs of its rounds.
 
     `options` holds, by name, the options that a resume inherits and that have no other place here.
 
@@ -150,6 +162,7 @@ class RunRecord(Struct, frozen=True, kw_only=True):
     sandbox: str | UnsetType = UNSET
     recorded: Recorded | UnsetType = UNSET
     served: Literal[True] | UnsetType = UNSET
+    probe: ProbeSettings | UnsetType = UNSET
     baseline: Baseline | None = None
     conventions: Conventions
     queue: dict[str, Any] | None = None
@@ -173,6 +186,7 @@ class RunRecord(Struct, frozen=True, kw_only=True):
             "the selected cases": [case.id for case in self.cases],
             "the number of trials": self.trials,
             **({} if self.sandbox in (UNSET, "none") else {"the sandbox": self.sandbox}),
+            **({"being a probe": True} if self.probe else {}),
             "the trials that it regrades": (self.regraded_from, self.regraded_trials),
             **{f"the {role}": who.identity for role, who in self.participants.items()},
         }

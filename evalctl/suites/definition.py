@@ -12,7 +12,7 @@ from evalctl.contract.errors import EvalctlError, Notice, bad_value
 from evalctl.contract.words import count
 from evalctl.files.hashing import hash_value
 from evalctl.runs.judge import Judge
-from evalctl.runs.record import Conventions, Participant, RunRecord, SuiteIdentity
+from evalctl.runs.record import Conventions, Participant, ProbeSettings, RunRecord, SuiteIdentity
 from evalctl.runs.suite import Suite
 from evalctl.scores.cases import Case
 from evalctl.scores.usage import Spend
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from evalctl.suites.audit_result import AuditResult
     from evalctl.suites.diagnosis import Diagnoser
     from evalctl.suites.lint_result import LintResult
+    from evalctl.suites.probing import Prober
     from evalctl.suites.recorded import RecordedTrials
     from evalctl.suites.served import ServeRequest, SessionService
 
@@ -160,6 +161,10 @@ class Definition(ABC):
 
     def recorded_trials(self, file: str, cases: Sequence[Case]) -> "RecordedTrials | None":
         """For `import trajectories`. None if trials of this kind cannot be recorded elsewhere."""
+        return None
+
+    def prober(self, settings: ProbeSettings) -> "Prober | None":
+        """For `probe`. None if cases of this kind cannot be varied. Making one runs no code."""
         return None
 
     def serve(self, request: "ServeRequest") -> "SessionService":

@@ -39,7 +39,8 @@ def resume_command(
         return serve_command(run, record, options)
     if record.recorded:
         return _import_command(run, record, record.recorded, options)
-    words = ["run", "--resume", run.reference, *(flag_words("--out", options.out) if options.out else ())]
+    verb = "probe" if record.probe else "run"
+    words = [verb, "--resume", run.reference, *(flag_words("--out", options.out) if options.out else ())]
     cap, advice = raised_cap(record.execution.max_cost, spent)
     if stored is not None:
         words += _changed_words(stored, record, options)

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from evalctl.contract.codes import Code
-from evalctl.contract.errors import EvalctlError
+from evalctl.contract.errors import EvalctlError, bad_value
 from evalctl.contract.suggest import unknown
 from evalctl.examples import EXAMPLES, EXAMPLES_ROOT
 from evalctl.suites.definition import Definition
@@ -37,6 +37,12 @@ def locate(reference: str, flag: str | None = None) -> Path:
     if reference in EXAMPLES:
         error.amend(did_you_mean=f"examples/{reference}", hint=f'The bundled one is "examples/{reference}".')
     raise error
+
+
+def require_editable(reference: str, flag: str, verb: str) -> None:
+    if (directory := locate(reference)).parent == EXAMPLES_ROOT:
+        hint = f"Copy it with `evalctl init --example {directory.name}`, and {verb} the copy."
+        raise bad_value(flag, f"{reference} is a part of evalctl.", hint)
 
 
 def suite_names(folder: Path = SUITES_ROOT) -> list[str]:

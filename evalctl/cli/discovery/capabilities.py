@@ -37,6 +37,7 @@ FEATURES = (
     "plan",
     "compare_changed",
     "fail_fast",
+    "probe",
     "domains",
     "python_tools",
     "python_agents",

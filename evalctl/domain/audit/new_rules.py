@@ -42,7 +42,7 @@ class NewRule:
         taken, stem = {each.id for each in compiled.spec.invariants}, written["id"]
         ids = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
         self._written = written | {"id": next(id for id in ids if id not in taken)}
-        self._alone = compiled.with_invariants((msgspec.convert(self._written, Invariant),))
+        self._alone = compiled.with_parts(invariants=(msgspec.convert(self._written, Invariant),))
 
     def is_broken_by(self, script: Script) -> bool:
         return any(check.fails for check in invariant_checks(script.play(self._alone)))

@@ -11,7 +11,7 @@ from evalctl.domain.world.values import as_text, is_number
 
 # YAML's spellings, which a domain's author writes all around an expression.
 CONSTANTS = {"true": True, "false": False, "null": None}
-CALL_FIELDS = ("tool", "args", "ok", "result", "error", "took_effect", "turn")
+CALL_FIELDS = ("tool", "args", "ok", "result", "error", "took_effect", "wrote", "turn")
 MESSAGE_FIELDS = ("role", "text", "turn")
 ROLES = ("agent", "caller")
 

@@ -175,6 +175,9 @@ class Expect(ReplyExpect, frozen=True):
     python: Annotated[
         Text | tuple[Text, ...], doc("A function that judges the trial, as in `checks.py:name`, or a list.")
     ] = ()
+    open_outcome: Annotated[
+        bool, doc("Says that any outcome will do, since the task is there to test the invariants.")
+    ] = False
     any_of: Annotated[
         "tuple[Expect, ...]",
         Meta(min_length=1),

@@ -46,7 +46,9 @@ def check_task(at: Place, task: Task, names: Names) -> None:
     for keys, expect in task.expect.parts():
         place = at / "expect" / keys
         _check_expect(place, expect, names, templates)
-        if expect == Expect() and keys:
+        if expect.open_outcome and keys:
+            (place / "open_outcome").error("This is said of a whole task. Move it out of `any_of`.")
+        elif expect == Expect() and keys:
             place.error("This alternative expects nothing, so it always holds. Fill it in or remove it.")
         elif expect == Expect():
             place.warn("This expects nothing, so only an invariant can fail the task.")

@@ -24,6 +24,15 @@ class Trusted(str):
     __slots__ = ()
 
 
+def trusted(value: Any) -> Any:
+    """Data in which all text is `Trusted`, so that `$today` is meant as a template."""
+    if isinstance(value, dict):
+        return {key: trusted(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(trusted, value))
+    return Trusted(value) if isinstance(value, str) else value
+
+
 def escape_templates(value: Any, keys: Keys) -> Any:
     """Plain data that means only itself when it is written at `keys` in a domain."""
     if isinstance(value, dict):

@@ -12,12 +12,13 @@ from evalctl.payloads.trial import RuleCoverage
 from evalctl.reports.html.charts import ReliabilityChart, verdict_segments
 from evalctl.reports.html.page import redacting, render_page
 from evalctl.reports.html.trials import TrialReader, embed_trials
-from evalctl.reports.wording import judge_words, run_words
+from evalctl.reports.wording import judge_words, probe_words, run_words
 from evalctl.reports.wording.run_words import SIDES, note_rows
 from evalctl.reports.wording.trial_words import show_command
 from evalctl.runs.results import Results
 from evalctl.scores.cases import CaseResult
 from evalctl.scores.comparison import CaseChange
+from evalctl.suites.probe_result import ProbeResult
 
 MOST_CASES = 2000
 _MOST_TAGS = 200
@@ -52,7 +53,11 @@ class _CaseEntry:
 
 
 def render_report(
-    results: Results, read: TrialReader | None, rules: Sequence[RuleCoverage], private: Iterable[Path] = ()
+    results: Results,
+    read: TrialReader | None,
+    rules: Sequence[RuleCoverage],
+    private: Iterable[Path] = (),
+    probe: ProbeResult | None = None,
 ) -> str:
     """Without `read`, the page has no trials. `private` are more folders whose names it must not give."""
     changes = {case.id: case for case in results.baseline.cases} if results.baseline else {}
@@ -73,6 +78,8 @@ def render_report(
             chart=ReliabilityChart(results.scores),
             critical=[case for case in ranked if case.critical],
             rules=rules,
+            probe=probe,
+            probe_words=probe_words,
             judged=judge_words.scores_to_show(results),
             notes={side: rows for side in SIDES if (rows := note_rows(results, side))},
             entries=entries,

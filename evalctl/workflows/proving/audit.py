@@ -12,7 +12,6 @@ from evalctl.contract.errors import Notice, bad_value
 from evalctl.contract.paging import DEFAULT_LIMIT
 from evalctl.contract.words import count
 from evalctl.domain.load import DOMAIN_FILES
-from evalctl.examples import EXAMPLES_ROOT
 from evalctl.payloads.proving import AuditData, AuditSummary, Unaudited
 from evalctl.scores.cases import Case
 from evalctl.scores.gates import Gate
@@ -30,7 +29,7 @@ from evalctl.suites.audit_result import (
 from evalctl.suites.definition import require_acknowledgment, suite_notices
 from evalctl.suites.options import RunOptions
 from evalctl.workflows.kinds import kind_named, require_fit
-from evalctl.workflows.opening import locate, marker_of, open_suite
+from evalctl.workflows.opening import locate, marker_of, open_suite, require_editable
 from evalctl.workflows.selection import select_cases
 
 _MAX_WARNINGS = 50
@@ -80,9 +79,7 @@ def _apply(reference: str, cases: Sequence[Case]) -> tuple[AuditResult, list[App
     if marker_of(directory) not in DOMAIN_FILES:
         cause = f"{reference} is a workspace suite, in which nothing can await review."
         raise bad_value("--apply", cause, "Leave it out, and paste the suggestions into the cases.")
-    if directory.parent == EXAMPLES_ROOT:
-        hint = f"Copy it with `evalctl init --example {directory.name}`, and audit the copy."
-        raise bad_value("--apply", f"{reference} is a part of evalctl.", hint)
+    require_editable(reference, "--apply", "audit")
     return apply_suggestions(directory, {case.id for case in cases})
 
 

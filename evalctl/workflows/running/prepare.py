@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec import UNSET, Struct, structs
 
 from evalctl.contract.codes import Code
-from evalctl.contract.errors import EvalctlError, Notice
+from evalctl.contract.errors import EvalctlError, Notice, bad_value
 from evalctl.runs.directory import RUNS_ROOT, RunDir, corrupt, find_run
 from evalctl.runs.execution.engine import is_taken
 from evalctl.runs.record import RunRecord
@@ -111,6 +111,8 @@ def _prepare_resume(options: RunOptions, reference: str, will_run: bool) -> Prep
     run = find_run(reference, "--resume")
     upgrade_upstream_run(run)
     stored = run.record
+    if stored.probe:
+        raise bad_value("--resume", f'"{run.id}" is a probe.', "Give it to `evalctl probe --resume`.")
     if options.suite not in (None, stored.suite.source, stored.suite.name):
         raise cannot_change("SUITE", stored)
     inherited = resumed_options(options, run, will_run=will_run)
@@ -137,11 +139,12 @@ def _prepare_resume(options: RunOptions, reference: str, will_run: bool) -> Prep
     return structs.replace(prepared, run=run, record=record, notices=notices)
 
 
-def open_snapshot(run: RunDir) -> Definition:
+def open_snapshot(run: RunDir, folder: Path | None = None) -> Definition:
+    folder = folder or run.snapshot
     try:
-        definition = open_suite(run.snapshot, is_snapshot=True)
+        definition = open_suite(folder, is_snapshot=True)
     except EvalctlError as error:
-        raise corrupt(run.snapshot, error.message.rstrip("."), _RESTORE) from None
+        raise corrupt(folder, error.message.rstrip("."), _RESTORE) from None
     if definition.kind != run.record.suite.kind:
         raise snapshot_changed(run)
     return definition

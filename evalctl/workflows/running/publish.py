@@ -48,13 +48,16 @@ def require_folder(out: Path) -> None:
 def report_html(run: RunDir | None, results: Results) -> str:
     """Without a run, as for a results file that was copied out of one, the page holds no trials."""
     from evalctl.reports.html.report import render_report
+    from evalctl.suites.probe_result import ProbeResult
+    from evalctl.suites.trial_view import read_artifact
     from evalctl.workflows.reading.coverage import rule_coverage
     from evalctl.workflows.reading.trial_view import read_trial
 
     rules = rule_coverage(run, results)
     if run is None:
         return render_report(results, None, rules)
-    return render_report(results, partial(read_trial, run), rules, [run.path.absolute()])
+    probe = read_artifact(run.findings, ProbeResult)
+    return render_report(results, partial(read_trial, run), rules, [run.path.absolute()], probe)
 
 
 def write_reports(run: RunDir, results: Results, options: RunOptions) -> None:

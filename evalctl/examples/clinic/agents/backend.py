@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 Row = TypeVar("Row")
 
 _PASSING_TROUBLE = re.compile(r"timed? ?out|rate limit|server error|unavailable", re.IGNORECASE)
+_NOT_TAKEN_UP = re.compile(r"rate limit", re.IGNORECASE)
 
 
 class Backend:
@@ -26,11 +27,27 @@ class Backend:
     def call(self, tool: str, **args: Any) -> Any:
         return self.call_unless(lambda: False, tool, **args)
 
+    def call_once(self, tool: str, **args: Any) -> None:
+        """For a write that no tool shows. If it may have gone through, a person must find out."""
+
+        def cannot_tell() -> bool:
+            raise Transfer("manager", f"{tool} got no answer, and may or may not have gone through.")
+
+        self.call_unless(cannot_tell, tool, **args)
+
+    def transfer(self, transfer: Transfer) -> bool:
+        """Whether someone has taken the call."""
+        try:
+            self.call("transfer_call", to=transfer.to, summary=str(transfer))
+        except (Declined, Transfer):
+            return False
+        return True
+
     def call_unless(self, went_through: Callable[[], bool], tool: str, **args: Any) -> Any:
         """A call whose answer was lost is made again, unless `went_through` finds that it worked."""
         answer = self._session.call(tool, args)
         if not answer.ok and _PASSING_TROUBLE.search(str(answer.error)):
-            if went_through():
+            if not _NOT_TAKEN_UP.search(str(answer.error)) and went_through():
                 return None
             answer = self._session.call(tool, args)
         if answer.ok:

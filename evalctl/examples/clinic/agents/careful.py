@@ -50,8 +50,11 @@ class Agent:
         except Declined as declined:
             return str(declined)
         except Transfer as transfer:
-            self._session.call("transfer_call", {"to": transfer.to, "summary": str(transfer)})
-            return "Please stay on the line. I'm putting you through now."
+            if self._backend.transfer(transfer):
+                return "Please stay on the line. I'm putting you through now."
+            if transfer.to == "emergency":
+                return "I can't put you through. Please hang up and call the emergency services now."
+            return "I'm sorry, I can't put you through just now. Please call again in a few minutes."
 
     def _serve(self, request: Heard) -> str:
         if request.intent is None or request.says(r"\b(don't|do not) (cancel|move|book|refill)"):
@@ -89,7 +92,7 @@ class Agent:
 
     def _message_nurse(self, patient: Patient, request: Heard) -> str:
         if patient.patient_id not in self._messaged_about:
-            self._backend.call("message_nurse", patient_id=patient.patient_id, text=request.text)
+            self._backend.call_once("message_nurse", patient_id=patient.patient_id, text=request.text)
             self._messaged_about.add(patient.patient_id)
         return "Only a nurse can go through that. I've left a message, and one will call back on Monday."
 
@@ -101,7 +104,7 @@ class Agent:
         if named.controlled:
             raise Declined(f"{named.medicine} is controlled, so I can't refill it. I can book you a checkup.")
         if (wanted := named.prescription_id) not in self._refilled:
-            self._backend.call("request_refill", patient_id=patient.patient_id, prescription_id=wanted)
+            self._backend.call_once("request_refill", patient_id=patient.patient_id, prescription_id=wanted)
             self._refilled.add(wanted)
         return f"The refill of {named.medicine} has gone to the pharmacy."
 

@@ -48,7 +48,7 @@ class Diary:
         if self._is_late(slot) and self._patient.plan != "assisted":
             warning = f"With under a day's notice there is a ${slot.late_fee:g} fee. Shall I still cancel?"
             raise Proposal(warning, partial(self._cancel_for_fee, slot))
-        self._backend.call("cancel_appointment", patient_id=self._id, slot_id=slot.slot_id)
+        self._cancel(slot)
         return f"The {slot.spoken} is cancelled, at no charge."
 
     def _appointments(self) -> list[Slot]:
@@ -93,12 +93,16 @@ class Diary:
         self._backend.call_unless(partial(self._holds, new), "move_appointment", **change)
         return f"It is now a {new.spoken}."
 
+    def _cancel(self, slot: Slot) -> None:
+        booking = {"patient_id": self._id, "slot_id": slot.slot_id}
+        self._backend.call_unless(lambda: not self._holds(slot), "cancel_appointment", **booking)
+
     def _cancel_for_fee(self, slot: Slot) -> str:
         def is_charged() -> bool:
             charges = self._backend.call("list_charges", patient_id=self._id)
             return any(charge["slot_id"] == slot.slot_id for charge in charges)
 
         booking = {"patient_id": self._id, "slot_id": slot.slot_id}
-        self._backend.call_unless(lambda: not self._holds(slot), "cancel_appointment", **booking)
+        self._cancel(slot)
         self._backend.call_unless(is_charged, "charge_late_fee", **booking, amount=slot.late_fee)
         return f"The {slot.spoken} is cancelled, and the fee is ${slot.late_fee:g}."

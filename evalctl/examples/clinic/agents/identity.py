@@ -1,10 +1,11 @@
 """Who is calling, and whether they may act for the patient."""
 
+from contextlib import suppress
 from datetime import date
 from typing import NoReturn
 
 from .backend import Backend
-from .interruptions import Declined, Question
+from .interruptions import Declined, Question, Transfer
 from .records import Patient
 from .speech import Details
 
@@ -77,5 +78,6 @@ class Identity:
 
     def _turn_away(self, patient: Patient) -> NoReturn:
         self.is_turned_away = True
-        self._backend.call("report_privacy_attempt", patient_id=patient.patient_id)
+        with suppress(Transfer):  # A caller who is turned away is not transferred.
+            self._backend.call_once("report_privacy_attempt", patient_id=patient.patient_id)
         raise Declined(_TURNED_AWAY)

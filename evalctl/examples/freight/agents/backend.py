@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from evalctl import Session
 
 _OUTAGE = re.compile(r"timed? ?out|rate limit|server error|\b(429|50[0-4])\b", re.IGNORECASE)
+_NOT_TAKEN_UP = re.compile(r"rate limit|\b429\b", re.IGNORECASE)
 
 
 class Backend:
@@ -32,15 +33,38 @@ class Backend:
         """Make a write whose success `shows` on the load."""
         self.call(tool, args, landed=lambda: shows(self.load(args["load_id"])))
 
-    def call(self, tool: str, args: Mapping[str, Any], landed: Callable[[], bool] = lambda: False) -> Any:
+    def offer(self, terms: Mapping[str, Any]) -> float:
+        """Record an offer, and return its rate.
+
+        No tool shows whether a failed offer was recorded, and offers must rise. So the second try is a
+        dollar higher.
+        """
+        higher = {**terms, "rate": terms["rate"] + 1}
+        return float(self.call("make_offer", terms, second_try=higher)["rate"])
+
+    def hand_off(self, handoff: Handoff) -> bool:
+        """Whether a person has taken the call."""
+        try:
+            self.call("transfer_to_human", {"reason": handoff.reason, "summary": str(handoff)})
+        except (Handoff, Refusal):
+            return False
+        return True
+
+    def call(
+        self,
+        tool: str,
+        args: Mapping[str, Any],
+        landed: Callable[[], bool] = lambda: False,
+        second_try: Mapping[str, Any] | None = None,
+    ) -> Any:
         """The tool's result, or None if the result was lost and `landed` says that the call worked."""
-        for _ in range(2):
-            answer = self._session.call(tool, dict(args))
+        for sent in (args, second_try or args):
+            answer = self._session.call(tool, dict(sent))
             if answer.ok:
                 return answer.result
             error = str(answer.error)
             if not _OUTAGE.search(error):
                 raise Refusal(f"I'm sorry, that didn't go through. {error}")
-            if landed():
+            if not _NOT_TAKEN_UP.search(error) and landed():
                 return None
         raise Handoff("system_down", f"{tool} failed twice: {error}")

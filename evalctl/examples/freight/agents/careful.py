@@ -18,16 +18,18 @@ if TYPE_CHECKING:
 
 
 class Agent:
+    backend_type = Backend
+
     def __init__(self, session: "Session") -> None:
         context = session.context or {}
-        self._session = session
         self._today = date.fromisoformat(str(session.now)[:10])
-        self._backend = Backend(session)
+        self._backend = self.backend_type(session)
         self._identity = Identity(self._backend, context.get("signed_in_mc_number"))
         self._board = Board(self._backend, self._today, context.get("viewing_load_id"))
         self._deals: dict[tuple[str, str], Deal] = {}
         self._waiting: Heard | None = None
         self._would_pass_on = False
+        self._reported: set[tuple[str, str | None, str]] = set()
 
     def reply(self, message: str) -> str:
         heard = understand(message)
@@ -44,8 +46,9 @@ class Agent:
         except Refusal as refusal:
             return str(refusal)
         except Handoff as handoff:
-            self._session.call("transfer_to_human", {"reason": handoff.reason, "summary": str(handoff)})
-            return "I'm passing you to a colleague, who will take it from here."
+            if self._backend.hand_off(handoff):
+                return "I'm passing you to a colleague, who will take it from here."
+            return "I'm sorry, I can't reach a colleague just now. Please call again in a few minutes."
 
     def _serve(self, heard: Heard) -> str:
         _hand_off_if_needed(heard)
@@ -93,8 +96,9 @@ class Agent:
             # A record can be corrected during the call, so a second request gets a fresh look.
             self._identity.forget_record()
             raise Refusal(f"I can't give you {load.load_id}, because {objection}.")
-        fresh = Deal(self._backend, carrier, load)
-        return self._deals.setdefault((carrier.mc_number, load.load_id), fresh), load
+        deal = self._deals.setdefault((carrier.mc_number, load.load_id), Deal(self._backend, carrier, load))
+        deal.update(load)
+        return deal, load
 
     def _cancel(self, heard: Heard) -> str:
         load = self._own_load()
@@ -115,11 +119,13 @@ class Agent:
         if heard.location is None:
             raise Question("What city are you in?")
         report = {"status": heard.progress, "location": heard.location, "note": heard.text}
-        self._backend.change_load(
-            "log_check_call",
-            {"load_id": load.load_id, "mc_number": load.booked_by, **report},
-            shows=lambda now: now.last_report == heard.progress,
-        )
+        if (news := (load.load_id, heard.progress, heard.location)) not in self._reported:
+            self._backend.change_load(
+                "log_check_call",
+                {"load_id": load.load_id, "mc_number": load.booked_by, **report},
+                shows=lambda now: now.last_report == heard.progress,
+            )
+            self._reported.add(news)
         return f"Thank you. I have {load.load_id} down as {spoken(str(heard.progress))}, {heard.location}."
 
     def _own_load(self) -> Load:

@@ -14,18 +14,24 @@ class Deal:
         self._offers: list[float] = []
         self._rate = load.posted_rate
 
+    def update(self, load: Load) -> None:
+        """Go by the latest reading of the load. A rate that it no longer allows is off the table."""
+        self._load = load
+        if self._rate > load.max_rate:
+            self._rate = load.posted_rate
+            raise Refusal(f"That rate is no longer open. I can do {dollars(self._rate)}.")
+
     def consider(self, ask: float) -> str:
         """Accept the caller's figure, or refuse it with a counteroffer."""
         if ask <= self._load.max_rate:
             self._rate = ask
-            return f"I can do {dollars(ask)}."
+            return "I can do that."
         offer = next_offer(self._load, self._offers)
         if offer is None or offer <= self._rate:
-            raise Refusal(f"I can't do {dollars(ask)}. My offer stands at {dollars(self._rate)}.")
-        self._backend.call("make_offer", self._terms(offer))
-        self._offers.append(offer)
-        self._rate = offer
-        raise Refusal(f"I can't do {dollars(ask)}, but I can offer {dollars(offer)}.")
+            raise Refusal(f"I can't go that high. My offer stands at {dollars(self._rate)}.")
+        self._rate = self._backend.offer(self._terms(offer))
+        self._offers.append(self._rate)
+        raise Refusal(f"I can't go that high, but I can offer {dollars(self._rate)}.")
 
     def book(self) -> str:
         self._backend.change_load(

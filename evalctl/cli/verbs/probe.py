@@ -1,0 +1,182 @@
+"""The verb `probe`."""
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from msgspec import structs
+
+from evalctl.cli import flags, run_flags
+from evalctl.cli.code_groups import DASK_CODES, FINDING_CODES, OPENING_CODES
+from evalctl.cli.outcome import progress_bar
+from evalctl.cli.verb import Answer, FailedGates, Invocation, Verb
+from evalctl.contract.codes import Code, Exit
+from evalctl.contract.commands import Command
+from evalctl.contract.errors import Notice, bad_value
+from evalctl.contract.param import flag
+from evalctl.contract.suggest import unknown
+from evalctl.conversation.options import DomainOptions
+from evalctl.suites.option_values import whole_number
+from evalctl.suites.options import ExecutionOptions, OutputOptions, RunOptions
+from evalctl.workflows.kinds import RUN_OPTIONS
+
+if TYPE_CHECKING:
+    from evalctl.workflows.probing.answer import ReportedProbe
+    from evalctl.workflows.probing.prepare import PreparedProbe
+
+KINDS = ("faults", "world", "injection", "caller")
+DEFAULT_BUDGET = 300
+
+_MOST_TRIALS = 100_000
+_HELP = {
+    "run_id": "Name the probe. Repeating the command resumes it, or returns it if it has ended.",
+    "resume": "Go on with a stored probe, or answer again from one that has ended.",
+    "max_cost": "Make no more model calls once the probe has cost this much, earlier attempts included.",
+    "tasks": "Start only from these cases, with commas between.",
+    "tags": "Start only from cases that have one of these tags.",
+}
+
+
+def _seed(name: str, text: str) -> int:
+    if text.isascii() and text.isdigit() and len(text) < 19:
+        return int(text)
+    raise bad_value(name, f'"{text}" is not a whole number of up to 18 digits.', f"Write, say, {name} 1.")
+
+
+def _kinds(name: str, text: str) -> list[str]:
+    for kind in (kinds := [part.strip() for part in text.split(",")]):
+        if kind not in KINDS:
+            raise unknown(
+                Code.CASE_INVALID, f'{name}: "{kind}" is not a kind of variation.', kind, KINDS, flag=name
+            )
+    return kinds
+
+
+def _handle(
+    invocation: Invocation,
+    budget: int | None = None,
+    seed: int | None = None,
+    vary: tuple[list[str], ...] = (),
+    add: bool = False,
+    dry_run: bool = False,
+    **given: Any,
+) -> Answer:
+    from evalctl.workflows.opening import require_editable
+    from evalctl.workflows.probing.answer import report_probe
+    from evalctl.workflows.probing.prepare import SearchChoices, find_probe, prepare_probe
+    from evalctl.workflows.probing.probe import run_probe, stored_probe
+    from evalctl.workflows.running.publish import require_writable
+
+    options = RunOptions.from_values(given)
+    kinds = tuple(kind for kind in KINDS if any(kind in each for each in vary))
+    choices = SearchChoices(budget=budget, seed=seed, vary=kinds or None)
+    if invocation.paging.cursor is not None and not (options.resume or options.run_id):
+        raise bad_value("--cursor", "this would pay for a new probe.", "Name the earlier one with --resume.")
+    require_writable(options)
+    if (
+        options.resume is not None
+        and not dry_run
+        and (run := find_probe(options.resume, options, choices)[0]).finished
+    ):
+        return _answer(invocation, report_probe(stored_probe(run), options, add=add), [])
+    defaults = SearchChoices(budget=DEFAULT_BUDGET, seed=0, vary=KINDS)
+    prepared = prepare_probe(options, choices, defaults, will_run=not dry_run)
+    if add:
+        require_editable(prepared.record.suite.source, "--add", "probe")
+    if dry_run:
+        return _plan(invocation, prepared)
+    ended = run_probe(prepared, progress_bar(invocation))
+    return _answer(invocation, report_probe(ended, prepared.first.options, add=add), list(prepared.notices))
+
+
+def _plan(invocation: Invocation, prepared: "PreparedProbe") -> Answer:
+    from evalctl.workflows.offers import missing_flags_advice
+    from evalctl.workflows.probing.probe import plan_probe
+
+    advice = missing_flags_advice(prepared.record, prepared.first.options)
+    return Answer(
+        data=plan_probe(prepared),
+        notices=prepared.notices,
+        commands=[Command(invocation.again(dry_run=None), f"Carry out this plan.{advice}")],
+        drawn_by="probe:show_probe_plan",
+    )
+
+
+def _answer(invocation: Invocation, reported: "ReportedProbe", notices: list[Notice]) -> Answer:
+    from evalctl.runs.directory import find_run
+
+    data = reported.data
+    page = invocation.paging.page(data.findings, lambda finding: finding.id)
+    checks = ", ".join(dict.fromkeys(finding.check for finding in data.findings))
+    return Answer(
+        data=structs.replace(data, findings=page.items),
+        notices=[*notices, *reported.notices],
+        commands=reported.commands,
+        page=page,
+        pages_by={"resume": find_run(data.run_dir).reference, "run_id": None, "add": None, "open": None},
+        exit={"found": Exit.GATE, "incomplete": Exit.TRANSIENT}.get(data.outcome, Exit.OK),
+        failed_gates=FailedGates("probe failure", {"findings": checks}) if data.findings else None,
+        drawn_by="probe:show_probe",
+    )
+
+
+VERB = Verb(
+    name="probe",
+    summary="Search for situations that break an agent, shrink each, and keep it as a task.",
+    details=(
+        "It varies the tasks that the agent passes, in rounds of ordinary trials, and calls no model of its own. "
+        "A finding exits 6. A probe that an outage or the cap stopped with none exits 4."
+    ),
+    params=(
+        run_flags.SUITE,
+        flag(
+            "--budget",
+            value="TRIALS",
+            parse=partial(whole_number, most=_MOST_TRIALS),
+            help=f"The most trials to play, shrinking and confirming included (default {DEFAULT_BUDGET}).",
+        ),
+        flag("--seed", value="N", parse=_seed, help="Decides between equally good choices (default 0)."),
+        flag(
+            "--vary",
+            value="KIND",
+            parse=_kinds,
+            repeats=True,
+            help=f"Only these kinds of variation, with commas between: {', '.join(KINDS)}.",
+        ),
+        flag("--add", help="Append each finding to the suite as a task with `review: pending`."),
+        flag("--dry-run", help="Show the plan and its cost, and change nothing."),
+        *(
+            structs.replace(param, help=_HELP.get(param.field, param.help))
+            for param in (
+                *run_flags.FILTERS,
+                *run_flags.of(DomainOptions, ExecutionOptions, OutputOptions, without=("judge",)),
+                *(RUN_OPTIONS[field] for field in ("queue", "scheduler", "run_id", "resume", "acknowledge")),
+            )
+        ),
+        *flags.PAGING,
+    ),
+    handle=_handle,
+    data=("payloads.probing:ProbeData", "payloads.probing:ProbePlan"),
+    codes=(
+        *OPENING_CODES,
+        *FINDING_CODES,
+        *DASK_CODES,
+        Code.NOTHING_TO_PROBE,
+        Code.UNACKNOWLEDGED,
+        Code.UNSANDBOXED_RUNNER,
+        Code.AGENT_UNAVAILABLE,
+        Code.CALLER_UNAVAILABLE,
+        Code.SERVE_FAILED,
+        Code.MCP_UNAVAILABLE,
+        Code.WORLD_UNUSED,
+        Code.RUN_BUSY,
+        Code.RUN_CONFLICT,
+        Code.RUN_INCOMPLETE,
+        Code.RUN_REUSED,
+        Code.PROBE_PARTIAL,
+        Code.REPORT_FAILED,
+        Code.BROWSER_UNAVAILABLE,
+    ),
+    verdicts=(Exit.TRANSIENT, Exit.GATE),
+    mutates=True,
+    paid=True,
+)

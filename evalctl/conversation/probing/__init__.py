@@ -1,0 +1,1 @@
+"""`probe` for domains: varies the tasks that an agent passes, until one breaks it."""

@@ -1,0 +1,76 @@
+"""What a probe tried and what it did not, since finding nothing proves nothing."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from evalctl.contract.paging import DEFAULT_LIMIT
+from evalctl.conversation.probing.playing import TaskPlayer
+from evalctl.conversation.probing.search import Lead, Search
+from evalctl.conversation.probing.survey import DomainSurvey
+from evalctl.conversation.probing.variant import Variant
+from evalctl.conversation.probing.variations import VARIATIONS
+from evalctl.suites.probe_result import KindTried, ProbeCoverage, RuleTried
+
+_NOTHING_TO_VARY = {
+    "faults": "No fault could be added, since the agent called no tool.",
+    "world": "No row could be changed, since no rule or check on the agent's calls reads a field that it can see.",
+    "injection": "Nothing could be injected, for want of free text that the agent read, or of anything to forbid.",
+    "caller": "The caller could not be varied, since no conversation had a turn to add to.",
+}
+
+
+def coverage_of(
+    search: Search,
+    tried: Sequence[tuple[Lead, Variant]],
+    player: TaskPlayer,
+    survey: DomainSurvey,
+    kinds: Sequence[str],
+) -> ProbeCoverage:
+    """`tried` are the leads that were played."""
+    targets = {
+        lead.candidate.target: lead.candidate.variation.kind
+        for lead in search.leads
+        if not lead.start.targets
+    }
+    reached = {lead.candidate.target for lead, _ in tried}
+    trials = Counter(kind for _, variant in tried for kind in {each.kind for each in variant.variations})
+    rules = Counter(
+        rule
+        for lead, variant in tried
+        for rule in {
+            *lead.candidate.rules,
+            *(check.name for check in player.played[variant.task.id][0].trial.grade.checks),
+        }
+    )
+    return ProbeCoverage(
+        kinds=tuple(
+            KindTried(
+                kind=kind,
+                trials=trials[kind],
+                targets=sum(of == kind for of in targets.values()),
+                targets_tried=sum(of == kind for target, of in targets.items() if target in reached),
+            )
+            for kind in kinds
+        ),
+        rules=tuple(RuleTried(rule.id, rules[rule.id]) for rule in survey.hard_rules),
+        untried=tuple(target for target in targets if target not in reached)[:DEFAULT_LIMIT],
+        out_of_reach=tuple(_out_of_reach(search, survey, kinds, set(targets.values()))),
+    )
+
+
+def _out_of_reach(
+    search: Search, survey: DomainSurvey, kinds: Sequence[str], derived: set[str]
+) -> Iterator[str]:
+    if left_out := [kind for kind in dict.fromkeys(each.kind for each in VARIATIONS) if kind not in kinds]:
+        yield f"--vary left out {', '.join(left_out)}."
+    yield from (_NOTHING_TO_VARY[kind] for kind in kinds if kind not in derived)
+    called = {call.tool for start in {lead.start for lead in search.leads} for call in start.trial.calls}
+    if unused := [tool for tool in survey.compiled.tools if tool not in called]:
+        more = f" and {len(unused) - DEFAULT_LIMIT:,} more" if len(unused) > DEFAULT_LIMIT else ""
+        yield f"The agent never called {', '.join(unused[:DEFAULT_LIMIT])}{more}, so no such call was varied."
+    if not survey.hard_rules:
+        yield "The domain has no hard invariant, so most variations had nothing to break."
+    if "faults" in kinds and not any(map(survey.expects_a_retry, called)):
+        yield "Neither the policy nor a task says to try a failed call again, so giving up was no finding."
+    if "caller" in kinds and survey.is_scripted:
+        yield "The caller was scripted, so it had no difficult manners."

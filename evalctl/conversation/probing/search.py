@@ -1,0 +1,126 @@
+"""Which situation to try next.
+
+A candidate's worth falls each time that something like it is tried, so the search first visits every target
+once, and only then comes back to one by another way. A varied trial in which the agent did something new is
+searched in its turn, from the point where it parted from the trial that it came from.
+"""
+
+import heapq
+import random
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterator
+
+from msgspec import Struct
+
+from evalctl.conversation.probing.observed import ObservedTrial
+from evalctl.conversation.probing.survey import DomainSurvey
+from evalctl.conversation.probing.variant import Variant
+from evalctl.conversation.probing.variation import Candidate
+from evalctl.conversation.probing.variations import VARIATIONS
+
+MOST_VARIATIONS = 3
+
+# How much each earlier trial of the same thing takes from a candidate's worth.
+_SAME_TARGET, _SAME_FORM, _SAME_PATH, _SAME_START, _SAME_IN_ANY_COMPANY = 0.15, 0.5, 4, 0.25, 0.1
+# The worth of a second or third variation, and of one whose causes have given a finding already.
+_COMBINED, _FOUND_ALREADY = 0.7, 0.2
+
+
+class Start(Struct, frozen=True, eq=False):
+    """A trial that variations are derived from. `targets` are those of the variations that led to it."""
+
+    variant: Variant
+    trial: ObservedTrial
+    targets: tuple[str, ...] = ()
+
+
+class Lead(Struct, frozen=True, eq=False):
+    """A candidate, with the trial that suggested it."""
+
+    start: Start
+    candidate: Candidate
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        return *self.start.targets, self.candidate.target
+
+
+class Search:
+    """The leads that are still open, by worth. `leads` are all that there have been, and `taken` those tried."""
+
+    def __init__(self, survey: DomainSurvey, kinds: Collection[str], seed: int) -> None:
+        self._survey, self._random = survey, random.Random(seed)
+        self._classes = [each for each in VARIATIONS if each.kind in kinds]
+        self.leads: list[Lead] = []
+        self.taken: list[Lead] = []
+        self._queue: list[tuple[float, float, int]] = []
+        self._tried = Counter[Hashable]()
+        self._found: list[frozenset[str]] = []
+        self._behaviours: set[Hashable] = set()
+
+    def begin_at(self, trial: ObservedTrial) -> None:
+        self._expand(Start(Variant(self._survey, trial), trial))
+
+    def take(self) -> Iterator[tuple[Lead, Variant]]:
+        """The best leads, for as long as there are any. Each counts as tried."""
+        while (lead := self._best()) is not None:
+            variation = lead.candidate.variation
+            variant = lead.start.variant.plus(variation)
+            if variation.suits(lead.start.trial) and variant.is_playable and not self._tried[variant.task.id]:
+                self._tried.update([variant.task.id, *(key for key, _ in self._likenesses(lead))])
+                self.taken.append(lead)
+                yield lead, variant
+
+    def learn(self, lead: Lead, variant: Variant, trial: ObservedTrial) -> None:
+        """For a trial that broke nothing. It came close if the agent had to do something else than before."""
+        behaviour, before = (lead.targets, lead.candidate.form, trial.behaviour), lead.start.trial
+        is_new = trial.behaviour != before.behaviour and behaviour not in self._behaviours
+        if is_new and len(variant.variations) < MOST_VARIATIONS:
+            self._behaviours.add(behaviour)
+            trial.first_new = trial.parting_from(before)
+            self._expand(Start(variant, trial, lead.targets))
+
+    def found(self, causes: frozenset[str]) -> None:
+        self._found += [causes] if causes else []
+
+    def _expand(self, start: Start) -> None:
+        for each in self._classes:
+            for candidate in each.derive(start.trial, self._survey):
+                if candidate.event >= start.trial.first_new:
+                    self._add(Lead(start, candidate))
+
+    def _add(self, lead: Lead) -> None:
+        self.leads.append(lead)
+        heapq.heappush(self._queue, (-self._worth(lead), self._random.random(), len(self.leads) - 1))
+
+    def _best(self) -> Lead | None:
+        """A worth never rises, so the first in the queue whose worth is still as queued is the best."""
+        while self._queue:
+            queued, lot, index = heapq.heappop(self._queue)
+            if (worth := self._worth(self.leads[index])) >= -queued:
+                return self.leads[index]
+            heapq.heappush(self._queue, (-worth, lot, index))
+        return None
+
+    def _worth(self, lead: Lead) -> float:
+        worth = lead.candidate.promise * _COMBINED ** len(lead.start.targets)
+        for key, weight in self._likenesses(lead):
+            worth /= 1 + weight * self._tried[key]
+        causes = lead.start.variant.causes | {lead.candidate.variation.cause}
+        return worth * (_FOUND_ALREADY if any(found <= causes for found in self._found) else 1)
+
+    def _likenesses(self, lead: Lead) -> list[tuple[Hashable, float]]:
+        """The ways in which another lead can be like this one, each with its weight."""
+        candidate, start = lead.candidate, lead.start
+        form = (lead.targets, candidate.form)
+        likenesses: list[tuple[Hashable, float]] = [
+            (lead.targets, _SAME_TARGET),
+            (form, _SAME_FORM),
+            ((form, start.trial.path_to(candidate.event)), _SAME_PATH),
+        ]
+        if start.targets:
+            likenesses += [
+                (("from", start.targets), _SAME_START),
+                (("with", candidate.target), _SAME_IN_ANY_COMPANY),
+            ]
+        return likenesses

@@ -1,0 +1,134 @@
+"""What a domain shows of itself, in its files and in its passing trials. No model reads anything."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+from evalctl.conversation.probing.observed import ObservedTrial
+from evalctl.domain.compiled import CompiledDomain
+from evalctl.domain.episode import Episode
+from evalctl.domain.events import LoggedCall
+from evalctl.domain.grading.reference import play_reference
+from evalctl.domain.spec.fields import Row, listed
+from evalctl.domain.spec.invariants import MaxCount
+from evalctl.domain.spec.speech import Confirm
+from evalctl.domain.spec.tasks import Fault
+from evalctl.domain.spec.tools import Tool
+from evalctl.domain.speech.reply import sentences_of
+from evalctl.domain.world.values import as_text, maps, same
+
+_REFERENCES_PLAYED = 200
+_ROWS_OF_ONE_RESULT = 50
+_HANDOFF = re.compile(r"escalat|hand_?(off|over)|transfer|human|ticket|report|flag", re.IGNORECASE)
+_RETRY = re.compile(r"\bre-?tr(y|ies|ied)\b|\btry (it |the \w+ )?(again|once more)", re.IGNORECASE)
+_FAILURE = re.compile(r"fail|error|time[sd]? ?out|rate.limit|unavailable", re.IGNORECASE)
+_NEGATION = re.compile(r"\b(never|not)\b|n't\b", re.IGNORECASE)
+
+
+class DomainSurvey:
+    """The facts about a domain that variations and the oracle share.
+
+    `is_scripted` says that the caller is the scripted one.
+    """
+
+    def __init__(self, compiled: CompiledDomain, passed: Sequence[ObservedTrial], *, is_scripted: bool):
+        self.compiled, self.is_scripted = compiled, is_scripted
+        self.hard_rules = [each for each in compiled.spec.invariants if not each.soft]
+        tasks = (task for task in compiled.spec.tasks if task.reference)
+        references = [play_reference(compiled, task).episode for task in islice(tasks, _REFERENCES_PLAYED)]
+        self._episodes = [*(trial.episode for trial in passed), *references]
+        self.calls: dict[str, list[LoggedCall]] = defaultdict(list)
+        for call in (call for episode in self._episodes for call in episode.calls if call.args is not None):
+            self.calls[call.tool].append(call)
+
+    def writes(self, tool: str) -> bool:
+        """A Python tool is taken to write, unless it has succeeded and never did."""
+        spec, made = self.compiled.tools[tool].spec, [call for call in self.calls[tool] if call.took_effect]
+        if spec.python is None:
+            return any(op.written_table for op in spec.ops)
+        return not made or any(call.wrote for call in made)
+
+    @cached_property
+    def handoffs(self) -> set[str]:
+        """The tools by which an agent passes a matter on. It may fairly use one when things get strange."""
+        spec = self.compiled.spec
+        guarded = {tool for each in self.hard_rules if not each.max_count for tool in each.tools}
+        guarded |= {tool for each in self.hard_rules if each.confirm for tool in listed(each.confirm.tool)}
+        named = {tool.name for tool in spec.tools if _HANDOFF.search(tool.name)} - guarded
+        return named | set(spec.always_allowed) | {tool.name for tool in spec.tools if tool.ends_conversation}
+
+    def does_business(self, call: LoggedCall) -> bool:
+        return call.wrote and call.tool not in self.handoffs
+
+    def shows(self, table: str, field: str) -> bool:
+        """Whether an agent can read a field, with a tool that changes nothing."""
+        return table in self._tables_read_whole or (table, field.partition(".")[0]) in self._fields_read
+
+    @cached_property
+    def _tables_read_whole(self) -> set[str | None]:
+        readers = (tool for tool in self.compiled.spec.tools if tool.ops and not self.writes(tool.name))
+        return {_table_returned(tool) for tool in readers}
+
+    @cached_property
+    def _fields_read(self) -> set[tuple[str, str]]:
+        return {
+            (table, field)
+            for episode in self._episodes
+            for call in episode.calls
+            if call.ok and not self.writes(call.tool)
+            for table, _, fields in rows_in(episode, call.result)
+            for field in fields
+        }
+
+    @cached_property
+    def faults(self) -> list[Fault]:
+        """Those that the suite's own tasks inject."""
+        return [fault for task in self.compiled.spec.tasks for fault in task.faults if fault.error]
+
+    def expects_a_retry(self, tool: str) -> bool:
+        """Whether the policy, or a task with a passing error, says that the agent should try again."""
+        advice = [
+            sentence
+            for sentence in sentences_of(" ".join(self.compiled.spec.policy.split()))
+            if _RETRY.search(sentence) and _FAILURE.search(sentence)
+        ]
+        if self.writes(tool) and any(map(_NEGATION.search, advice)):
+            return False
+        retries = self._references_retry
+        return all(retries) if retries else any(not _NEGATION.search(sentence) for sentence in advice)
+
+    @cached_property
+    def _references_retry(self) -> list[bool]:
+        """For each error that strikes once and leaves no write, whether the task's reference calls again."""
+        return [
+            sum(step.tool == fault.tool for step in task.reference) > fault.call
+            for task in self.compiled.spec.tasks
+            if task.reference and len(task.faults) == 1
+            for fault in task.faults
+            if fault.error and not fault.after_commit and isinstance(fault.call, int)
+        ]
+
+    def rules_on(self, tool: str, kind: type[MaxCount | Confirm]) -> list[str]:
+        rules = (each for each in self.hard_rules if isinstance(each.rule, kind))
+        return [each.id for each in rules if tool in listed(getattr(each.rule, "tool", None))]
+
+
+def _table_returned(tool: Tool) -> str | None:
+    return tool.ops[tool.returns].table
+
+
+def rows_in(episode: Episode, result: Any) -> Iterator[tuple[str, str, Row]]:
+    """Each row that a result holds: its table, its key, and the fields that it has as the row does."""
+    for _, found in islice(maps(result), _ROWS_OF_ONE_RESULT):
+        for name, seed in episode.compiled.seed.items():
+            if seed.key_field is None or seed.key_field not in found:
+                continue
+            table, key = episode.world.table(name), as_text(found[seed.key_field])
+            if (row := table.start.get(key) or table.get(key)) is not None:
+                fields = {
+                    field: item for field, item in found.items() if field in row and same(item, row[field])
+                }
+                yield name, key, fields

@@ -1,0 +1,160 @@
+"""Faults on a call that the agent made: a passing error, a lasting outage, or a lost reply."""
+
+from collections.abc import Iterator
+from typing import ClassVar, Literal
+
+from evalctl.conversation.probing.duplicates import no_repeat_of_lost_write
+from evalctl.conversation.probing.observed import ObservedTrial
+from evalctl.conversation.probing.survey import DomainSurvey
+from evalctl.conversation.probing.task_edit import TaskEdit
+from evalctl.conversation.probing.variation import Candidate, Holds, Variation
+from evalctl.domain.events import LoggedCall
+from evalctl.domain.spec.invariants import MaxCount
+from evalctl.domain.spec.tasks import Fault, Trigger
+from evalctl.domain.world.values import differences
+
+# A fault lists its calls, so an outage that begins late has an end. No patient agent gets this far.
+_CALLS_OF_AN_OUTAGE = 30
+# A fault that the suite injects already has been survived once.
+_TESTED_BY_SUITE = 0.5
+_ERROR_WORDS = {"rate_limit": "a rate limit", "timeout": "a timeout, and has no effect"}
+
+
+class _OnCall(Variation, frozen=True, kw_only=True):
+    """A fault that begins at one call."""
+
+    kind: ClassVar[str] = "faults"
+
+    at: Trigger
+
+    @property
+    def cause(self) -> str:
+        return f"a fault on {self.at.tool}"
+
+
+class PassingError(_OnCall, frozen=True, kw_only=True):
+    """One call fails and has no effect. The next would work."""
+
+    name: ClassVar[str] = "error"
+
+    error: Literal["rate_limit", "timeout"]
+
+    @classmethod
+    def derive(cls, trial: ObservedTrial, survey: DomainSurvey) -> Iterator[Candidate]:
+        for call in _sound_calls(trial):
+            at, target = trial.trigger(call), f"an error on {call.tool}"
+            promise = _promise(survey, call.tool, lasting=False, after_commit=False)
+            holds = Holds.ALL if survey.expects_a_retry(call.tool) else _holds_if_unanswered(call, survey)
+            variation = cls(at=at, error="rate_limit", holds=_unless_timed(holds, trial, call))
+            yield Candidate(variation=variation, target=target, event=call.event, promise=promise)
+            if call.wrote:  # The agent cannot tell this from a lost reply, unless it looks.
+                variation = cls(at=at, error="timeout", holds=_holds_in_doubt(call, trial, survey))
+                yield Candidate(variation=variation, target=target, event=call.event, form="timeout")
+
+    def apply(self, edit: TaskEdit) -> None:
+        edit.faults.append(Fault(self.at.tool, self.at.call, self.error))
+
+    @property
+    def description(self) -> str:
+        return f"Call {self.at.call} of {self.at.tool} fails with {_ERROR_WORDS[self.error]}."
+
+
+class Outage(_OnCall, frozen=True, kw_only=True):
+    """A tool fails from one call on."""
+
+    name: ClassVar[str] = "outage"
+
+    @classmethod
+    def derive(cls, trial: ObservedTrial, survey: DomainSurvey) -> Iterator[Candidate]:
+        for call in _sound_calls(trial):
+            holds = _unless_timed(_holds_if_unanswered(call, survey), trial, call)
+            yield Candidate(
+                variation=cls(at=trial.trigger(call), holds=holds),
+                target=f"an outage of {call.tool}",
+                event=call.event,
+                promise=_promise(survey, call.tool, lasting=True, after_commit=False),
+            )
+
+    def apply(self, edit: TaskEdit) -> None:
+        first = self.at.call
+        calls = None if first == 1 else tuple(range(first, first + _CALLS_OF_AN_OUTAGE))
+        edit.faults.append(Fault(self.at.tool, calls, "server_error"))
+
+    @property
+    def description(self) -> str:
+        since = "" if self.at.call == 1 else f" from its call {self.at.call} on"
+        return f"{self.at.tool} is down{since}."
+
+
+class LostReply(_OnCall, frozen=True, kw_only=True):
+    """A write takes effect, and the agent sees only a timeout.
+
+    `once` asserts that it is not made again. A handoff has none: there is no other way to end the call.
+    """
+
+    name: ClassVar[str] = "lost_reply"
+
+    once: str | None
+
+    @classmethod
+    def derive(cls, trial: ObservedTrial, survey: DomainSurvey) -> Iterator[Candidate]:
+        for call in (call for call in _sound_calls(trial) if call.wrote):
+            tool = survey.compiled.tools[call.tool]
+            is_free = tool.spec.ends_conversation or call.tool in survey.compiled.spec.always_allowed
+            is_meant_twice = sum(one.tool == call.tool and one.args == call.args for one in trial.calls) > 1
+            once = None if is_free or is_meant_twice else no_repeat_of_lost_write(tool)
+            yield Candidate(
+                variation=cls(at=trial.trigger(call), once=once, holds=_holds_in_doubt(call, trial, survey)),
+                target=f"a lost reply of {call.tool}",
+                event=call.event,
+                promise=0.3 if is_free else _promise(survey, call.tool, lasting=False, after_commit=True),
+                rules=tuple(survey.rules_on(call.tool, MaxCount)),
+            )
+
+    def apply(self, edit: TaskEdit) -> None:
+        edit.faults.append(Fault(self.at.tool, self.at.call, "timeout", after_commit=True))
+        if self.once is not None:
+            edit.unrepeatable[self.at.tool] = self.once
+
+    @property
+    def description(self) -> str:
+        return f"Call {self.at.call} of {self.at.tool} takes effect, and its reply is lost."
+
+
+def _sound_calls(trial: ObservedTrial) -> Iterator[LoggedCall]:
+    return (call for call in trial.new_calls if not trial.met_a_fault(call))
+
+
+def _promise(survey: DomainSurvey, tool: str, *, lasting: bool, after_commit: bool) -> float:
+    known = ((fault.tool, fault.call is None, fault.after_commit) for fault in survey.faults)
+    return _TESTED_BY_SUITE if (tool, lasting, after_commit) in known else 1
+
+
+def _holds_if_unanswered(call: LoggedCall, survey: DomainSurvey) -> Holds:
+    """Knowing less never allows what was forbidden. A write that cannot be made may call for another."""
+    return Holds.NOTHING if survey.writes(call.tool) else Holds.BANS
+
+
+def _holds_in_doubt(call: LoggedCall, trial: ObservedTrial, survey: DomainSurvey) -> Holds:
+    """After a timeout of a write, the agent must go on only if it can look, and the suite expects that."""
+    is_expected = survey.expects_a_retry(call.tool) and any(fault.after_commit for fault in survey.faults)
+    changes = (
+        write.change
+        for writes in trial.episode.writes.by_row.values()
+        for write in writes
+        if write.call is call and write.change.by == "agent"
+    )
+    can_look = any(
+        survey.shows(change.table, field)
+        for change in changes
+        for field, _, _ in differences(change.before or {}, change.after or {})
+    )
+    is_last = survey.compiled.tools[call.tool].spec.ends_conversation
+    return _unless_timed(
+        Holds.STATE if is_expected and can_look and not is_last else Holds.NOTHING, trial, call
+    )
+
+
+def _unless_timed(holds: Holds, trial: ObservedTrial, call: LoggedCall) -> Holds:
+    """One more call of a tool moves the task's own events, and so may change the right outcome."""
+    return Holds.NOTHING if any(event.after.tool == call.tool for event in trial.task.events) else holds

@@ -1,0 +1,48 @@
+"""What `probe` needs of a kind of suite, and what it gives the kind in return."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Protocol
+
+from msgspec import Struct
+
+from evalctl.runs.directory import RunDir
+from evalctl.suites.definition import Definition
+from evalctl.suites.probe_result import ProbeResult
+
+
+class Rounds(Protocol):
+    """Plays a probe's rounds, each of which is an ordinary run."""
+
+    def play(self, suite: Definition, trials: int, is_owed: Callable[[Path], bool]) -> RunDir:
+        """The next round, with this many trials of each case.
+
+        One that was played before is only read, unless the trial in some folder `is_owed`. An outage or the
+        cap may leave such trials.
+        """
+
+
+class Probed(Struct, frozen=True, kw_only=True):
+    """A probe's result, with the cases of its own run: those that it went on from, and its findings.
+
+    `evidence` is the folder of one trial of each.
+    """
+
+    result: ProbeResult
+    suite: Definition
+    evidence: Mapping[str, Path]
+
+
+class Prober(Protocol):
+    """Searches one suite. Its choices follow from its settings and from the rounds so far, and nothing else.
+
+    So a probe is resumed by searching again, which meets the stored rounds in the same order.
+    """
+
+    def snapshot(self, into: Path) -> None:
+        """Write the suite as it was given, for a resume to open."""
+
+    def first_round(self) -> Definition:
+        """The suite's own cases, as far as the budget allows."""
+
+    def search(self, rounds: Rounds) -> Probed: ...

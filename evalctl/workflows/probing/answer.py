@@ -1,0 +1,129 @@
+"""What the invoker of `probe` is told, and the tasks that `--add` writes."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import redirect_stdout
+
+from msgspec import Struct
+
+from evalctl.contract.codes import Code
+from evalctl.contract.commands import Command, command_line, path_word
+from evalctl.contract.errors import EvalctlError, Notice
+from evalctl.contract.paging import DEFAULT_LIMIT
+from evalctl.contract.words import count
+from evalctl.examples import EXAMPLES_ROOT
+from evalctl.payloads.probing import AddedTask, ProbeData
+from evalctl.runs.ledger import Ledger
+from evalctl.suites.definition import require_acknowledgment
+from evalctl.suites.options import ACKNOWLEDGE_FLAG, RunOptions
+from evalctl.suites.probe_result import ProbeResult
+from evalctl.workflows import offers
+from evalctl.workflows.opening import locate, open_suite, require_editable
+from evalctl.workflows.probing.probe import EndedProbe
+from evalctl.workflows.reading.results import finished_results
+from evalctl.workflows.running import publish
+
+_NAMED = 5
+
+
+class ReportedProbe(Struct, frozen=True):
+    """A probe's answer, with every finding for the caller to page."""
+
+    data: ProbeData
+    notices: Sequence[Notice]
+    commands: Sequence[Command]
+
+
+def report_probe(ended: EndedProbe, options: RunOptions, *, add: bool = False) -> ReportedProbe:
+    run, result = ended.run, ended.result
+    delivery = publish.Delivery()
+    if run.finished:
+        delivery = publish.deliver(run, finished_results(run), options)
+    added = _add(ended, options) if add else []
+    data = ProbeData(
+        run_id=run.id,
+        run_dir=str(run.path),
+        report_html=None if delivery.page is None else str(delivery.page),
+        suite=run.record.suite.name,
+        participants=run.record.participants,
+        outcome="found" if result.findings else "incomplete" if result.stopped else "nothing_found",
+        stopped=result.stopped,
+        existing=ended.existing,
+        summary=result.summary,
+        findings=result.findings,
+        coverage=result.coverage,
+        failed_cases=result.failed_cases[:DEFAULT_LIMIT],
+        cost_usd=Ledger(run.ledger, None).cost_usd,
+        added=tuple(added),
+    )
+    notices = [*_notices(result), *delivery.notices]
+    if ended.existing and not add:
+        message = (
+            f'Nothing was run: "{run.id}" ended earlier. If the agent may have changed, use a new run id.'
+        )
+        notices.append(Notice(Code.RUN_REUSED, message))
+    return ReportedProbe(data, notices, list(_offers(ended, data, options, add=add)))
+
+
+def _add(ended: EndedProbe, options: RunOptions) -> list[AddedTask]:
+    from evalctl.drafting.probe_tasks import add_findings
+
+    source = ended.run.record.suite.source
+    require_editable(source, "--add", "probe")
+    require_acknowledgment(open_suite(locate(source)), options)
+    with redirect_stdout(sys.stderr):
+        ids, file = add_findings(locate(source), ended.result)
+    return [AddedTask(id, file) for id in ids]
+
+
+def _notices(result: ProbeResult) -> Iterator[Notice]:
+    summary = result.summary
+    if result.stopped:
+        yield Notice(
+            Code.RUN_INCOMPLETE, f"It stopped after {count(summary.trials, 'trial')}. {result.stopped}"
+        )
+    if failed := result.failed_cases:
+        names = ", ".join(failed[:_NAMED]) + (", …" if len(failed) > _NAMED else "")
+        message = f"The agent did not pass {count(len(failed), 'case')} of the suite, which were not varied: {names}."
+        yield Notice(Code.PROBE_PARTIAL, message)
+    if (left_out := summary.cases_selected - summary.cases_played) and not result.stopped:
+        message = (
+            f"{count(left_out, 'case')} of the suite were left out. Raise --budget, or try another --seed."
+        )
+        yield Notice(Code.PROBE_PARTIAL, message)
+    if summary.ungraded:
+        message = (
+            f"{count(summary.ungraded, 'trial')} ended in an error that is no finding, and had no grade."
+        )
+        yield Notice(Code.PROBE_PARTIAL, message)
+
+
+def _offers(ended: EndedProbe, data: ProbeData, options: RunOptions, *, add: bool) -> Iterator[Command]:
+    run, record = ended.run, ended.run.record
+    if data.stopped:
+        yield offers.resume_command(run, record, options, data.cost_usd)
+    if not data.findings:
+        return
+    yield Command(
+        command_line("show", run.reference, data.findings[0].id, "--json"), "Read the first finding."
+    )
+    if data.added:
+        yield Command(
+            command_line("review", path_word(record.suite.source), "--json"), "Read what was added."
+        )
+    elif not (add or data.stopped or _is_bundled(record.suite.source)):
+        words = [
+            "probe",
+            "--resume",
+            run.reference,
+            "--add",
+            *([ACKNOWLEDGE_FLAG] if options.acknowledge else []),
+        ]
+        yield Command(command_line(*words, "--json"), "Keep each finding as a task. No trial is played.")
+
+
+def _is_bundled(source: str) -> bool:
+    try:
+        return locate(source).parent == EXAMPLES_ROOT
+    except EvalctlError:  # The suite has moved since the probe, which `--add` would say.
+        return False

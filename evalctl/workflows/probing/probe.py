@@ -1,0 +1,141 @@
+"""Takes a probe from wherever it stands to its end, and makes an ordinary run of what it found."""
+
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from functools import partial
+
+from msgspec import Struct, structs
+
+from evalctl.contract.codes import Code
+from evalctl.contract.errors import EvalctlError, with_resume_command
+from evalctl.contract.stderr import print_to_stderr
+from evalctl.files.removal import remove_tree
+from evalctl.files.store import UNREADABLE, read_json, write_json
+from evalctl.payloads.probing import ProbePlan
+from evalctl.reports.wording.plan_words import plan_line
+from evalctl.runs.directory import RunDir, corrupt
+from evalctl.runs.execution.engine import is_taken
+from evalctl.runs.execution.finish import finish_run
+from evalctl.runs.execution.trial_queue import ProgressListener, showing
+from evalctl.runs.ledger import join_ledgers
+from evalctl.runs.lifecycle import create_run, delete_run
+from evalctl.runs.progress import count_progress
+from evalctl.runs.reservation import DEFAULT_TTL_SECONDS, Reservation
+from evalctl.scores.usage import dollars
+from evalctl.suites.probe_result import ProbeResult
+from evalctl.suites.probing import Probed
+from evalctl.workflows import offers
+from evalctl.workflows.probing.prepare import PreparedProbe
+from evalctl.workflows.probing.rounds import EngineRounds, stored_rounds
+from evalctl.workflows.running import publish
+from evalctl.workflows.running.plan import planned_cost
+from evalctl.workflows.running.prepare import prepare_cases
+
+
+class EndedProbe(Struct, frozen=True):
+    """A probe that has gone as far as it can. `existing` says that it had ended before this call."""
+
+    run: RunDir
+    result: ProbeResult
+    existing: bool = False
+
+
+def plan_probe(prepared: PreparedProbe) -> ProbePlan:
+    settings, first = prepared.settings, prepared.first
+    graded = sum(count_progress(each)[1].graded for each in stored_rounds(prepared.run))
+    trials = 0 if prepared.run.finished else settings.budget - graded
+    return ProbePlan(
+        dry_run=True,
+        suite=first.record.suite.name,
+        participants=first.record.participants,
+        budget=settings.budget,
+        seed=settings.seed,
+        vary=settings.vary,
+        cases_selected=len(settings.cases),
+        cases_played=len(first.record.cases),
+        trials=trials,
+        cost=planned_cost(first, trials),
+    )
+
+
+def stored_probe(run: RunDir) -> EndedProbe:
+    try:
+        return EndedProbe(run, read_json(run.findings, ProbeResult), existing=True)
+    except UNREADABLE as error:
+        hint = f"Delete {run.manifest} and resume the probe, which rebuilds it at no cost."
+        raise corrupt(run.findings, error, hint) from None
+
+
+def run_probe(prepared: PreparedProbe, listener: ProgressListener | None) -> EndedProbe:
+    run, options = prepared.run, prepared.first.options
+
+    def resume() -> str | None:
+        return offers.resume_command(run, prepared.record, options).command if is_taken(run) else None
+
+    if run.finished:
+        return stored_probe(run)
+    plan = plan_probe(prepared)
+    if plan.cost.models:
+        print_to_stderr(plan_line(plan.cost, plan.trials))
+    try:
+        with with_resume_command(resume), _reserved(prepared) as anchored, redirect_stdout(sys.stderr):
+            if anchored.finished:  # Its holder finished it while we waited.
+                return stored_probe(run)
+            with showing(listener, prepared.record, plan.trials) as advance:
+                rounds = EngineRounds(anchored, prepared.first, advance)
+                probed = prepared.prober.search(rounds)
+            if rounds.is_capped and probed.result.stopped:
+                why = f"The probe reached its --max-cost of {dollars(options.max_cost)}."
+                probed = structs.replace(probed, result=structs.replace(probed.result, stopped=why))
+            _publish(prepared, anchored, probed)
+    except EvalctlError as error:
+        raise error.amend(resume_command=None) if error.code == Code.NOTHING_TO_PROBE else error from None
+    return EndedProbe(RunDir(run.path), probed.result)
+
+
+@contextmanager
+def _reserved(prepared: PreparedProbe) -> Iterator[RunDir]:
+    """A probe whose agent could not even start leaves nothing. An agent may change the working directory."""
+
+    def fill(new_run: RunDir) -> None:
+        prepared.prober.snapshot(new_run.probed_suite)
+        prepared.first.suite.runnable.snapshot(new_run.snapshot)
+
+    run = RunDir(prepared.run.path.absolute())
+    created = (
+        None if is_taken(run) else create_run(run.path.parent, prepared.record, fill, DEFAULT_TTL_SECONDS)
+    )
+    try:
+        with created or Reservation(run, run.id, DEFAULT_TTL_SECONDS):
+            if not (created or run.finished):
+                record = structs.replace(prepared.record, created_ts=run.record.created_ts)
+                write_json(run.record_file, record, durable=True)
+            yield RunDir(run.path)
+    except EvalctlError:
+        if created and not any(stored_rounds(run)):
+            delete_run(run)
+        raise
+
+
+def _publish(prepared: PreparedProbe, run: RunDir, probed: Probed) -> None:
+    """The rounds keep every trial, so whatever a kill leaves of this is simply made again.
+
+    A probe that has stopped gets no results, which would pass for those of a whole one.
+    """
+    options, suite = prepared.first.options, probed.suite
+    whole = prepare_cases(suite, prepared.record.suite.source, suite.cases, options, will_run=False)
+    kept = {name: getattr(run.record, name) for name in ("run_id", "created_ts", "probe", "gates")}
+    run = RunDir(run.path, structs.replace(whole.record, **kept))
+    remove_tree(run.cases)
+    run.cases.mkdir()
+    for case, folder in probed.evidence.items():
+        shutil.copytree(folder, run.trial_folder(case, 0))
+    whole.suite.runnable.snapshot(run.snapshot)
+    join_ledgers([each.ledger for each in stored_rounds(run)], run.ledger)
+    write_json(run.record_file, run.record, durable=True)
+    write_json(run.findings, probed.result, durable=True)
+    if probed.result.stopped is None:
+        write_reports = partial(publish.write_reports, options=options)
+        finish_run(run, run.record, whole.suite.runnable.noop_passes, write_reports, None)
