@@ -57,13 +57,6 @@ class NothingToReplay(Struct, frozen=True, kw_only=True):
     cases_replayed: Literal[0]
 
 
-class DemoData(Struct, frozen=True, kw_only=True):
-    """The answer of `demo`: the careful agent's run, then the naive agent's. With `--live`, the one run."""
-
-    suite: str
-    runs: tuple[RunData, ...]
-
-
 class CaseRow(Struct, frozen=True, kw_only=True):
     """One case, and what its trials add up to."""
 

@@ -118,9 +118,9 @@ class Recorded(Struct, frozen=True, kw_only=True):
 class ProbeSettings(Struct, frozen=True, kw_only=True):
     """What decides a probe's search. `cases` are the ids of the selected ones, in the suite of that hash."""
 
-    budget: int
-    seed: int
-    vary: tuple[str, ...]
+    budget: int = 300
+    seed: int = 0
+    vary: tuple[str, ...] = ("faults", "world", "injection", "caller")
     suite_hash: str
     cases: tuple[str, ...]
 

@@ -45,14 +45,14 @@ class Figure(msgspec.Struct, frozen=True):
 
     @property
     def value(self):
-        if self.theirs is None:
+        if not self.theirs:
             return self.ours
         return self.theirs / self.ours if self.inverse else self.ours / self.theirs
 
     @property
     def met(self):
         # A difference of two noisy times can come out negative, which is no measurement.
-        if self.ours <= 0 or self.value <= 0:
+        if self.ours <= 0 or self.value <= 0 or (self.target and self.theirs == 0):
             return False
         if self.target is None:
             return True

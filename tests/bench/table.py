@@ -21,7 +21,7 @@ def _cells(figure, judged):
         figure.work,
         _amount(figure.ours, figure.unit),
         f"{figure.beside}: {_amount(figure.theirs, figure.unit)}" if compared else "",
-        f"{figure.value:.2f}×{' less' if figure.inverse else ''}" if compared else "",
+        f"{figure.value:.2f}×{' less' if figure.inverse else ''}" if figure.theirs else "",
         f"{side} {figure.target.bound:g}{'×' if compared else f' {figure.unit}'}" if figure.target else "",
         "" if figure.target is None else ("yes" if figure.met else "NO") if judged else "not judged",
     )

@@ -113,12 +113,25 @@ def test_an_example_that_is_not_run_here_is_parsed():
         assert Path(page).name in (ROOT / test).read_text(encoding="utf-8")
 
 
+def ci_steps(job):
+    workflows = (parse_yaml(text, "ci").value["jobs"] for _, text, _ in blocks(ROOT / "docs/ci.md"))
+    [steps] = [jobs[job]["steps"] for jobs in workflows if job in jobs]
+    return {step.get("name"): step.get("run") for step in steps}
+
+
+@pytest.mark.slow
+def test_the_nightly_probe_fails_on_a_finding_and_leaves_its_report_and_its_task(cli):
+    cli("init", "--example", "freight")
+    cast = "--agent scripted:hasty --tasks asks-for-a-person --vary faults --max-cost 20"
+
+    assert bash(ci_steps("probe")["Probe the agent"], CAST=cast, GITHUB_RUN_NUMBER="7").returncode == 6
+    assert Path("out/report.html").exists()
+    assert cli("review", "freight").data["pending_count"] == 1
+
+
 @pytest.mark.slow
 def test_the_ci_job_records_a_baseline_on_main_and_fails_a_worse_pull_request(cli):
-    ((_, text, _),) = blocks(ROOT / "docs/ci.md")
-    steps = {
-        step.get("name"): step.get("run") for step in parse_yaml(text, "ci").value["jobs"]["evals"]["steps"]
-    }
+    steps = ci_steps("evals")
     cli("init", "--example", "freight")
 
     def job(agent):

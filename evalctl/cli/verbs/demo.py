@@ -16,6 +16,7 @@ from evalctl.models.options import PriceOptions, ProviderOptions
 from evalctl.suites.options import CostOptions, ExecutionOptions, RunOptions, SelectionOptions
 
 _SUITE = str(EXAMPLES_ROOT / "freight")
+_PROBE_BUDGET = 200
 _LIVE_CALLER = "claude-haiku-5-5"
 _LIVE_PARAMS = run_flags.of(
     ModelOptions,
@@ -41,7 +42,11 @@ def _handle(invocation: Invocation, live: bool = False, **options: Any) -> Answe
 
 
 def _offline(invocation: Invocation) -> Answer:
-    from evalctl.payloads.outcome import DemoData, RunData
+    from evalctl.payloads.demo import DemoData
+    from evalctl.payloads.outcome import RunData
+    from evalctl.workflows.probing.answer import report_probe
+    from evalctl.workflows.probing.prepare import SearchChoices, prepare_probe
+    from evalctl.workflows.probing.probe import run_probe
     from evalctl.workflows.running.run import run_suite
 
     bar = progress_bar(invocation)
@@ -49,19 +54,24 @@ def _offline(invocation: Invocation) -> Answer:
         run_suite(RunOptions(suite=_SUITE).updated(agent=f"scripted:{name}"), bar)
         for name in ("careful", "naive")
     )
+    options = RunOptions(suite=_SUITE).updated(agent="scripted:hasty")
+    prepared = prepare_probe(options, SearchChoices(budget=_PROBE_BUDGET), will_run=True)
+    probed = report_probe(run_probe(prepared, bar), options)
     return Answer(
         data=DemoData(
             suite=careful.results.suite.name,
             runs=tuple(RunData(**run_fields(reported)) for reported in (careful, naive)),
+            probe=probed.data,
         ),
-        commands=[naive.commands[0], _MAKE_IT_YOURS],
-        drawn_by="summary:show_demo",
-        drawn=(careful.results, naive.results),
+        commands=[naive.commands[0], *probed.commands, _MAKE_IT_YOURS],
+        drawn_by="demo:show_demo",
+        drawn=(careful.results, naive.results, probed.data),
     )
 
 
 def _live(invocation: Invocation, options: dict[str, Any]) -> Answer:
-    from evalctl.payloads.outcome import DemoData, RunData
+    from evalctl.payloads.demo import DemoData
+    from evalctl.payloads.outcome import RunData
     from evalctl.workflows.running.run import run_suite
 
     options.setdefault("user_model", _LIVE_CALLER)
@@ -78,9 +88,9 @@ def _live(invocation: Invocation, options: dict[str, Any]) -> Answer:
 
 VERB = Verb(
     name="demo",
-    summary="Run a careful and a naive agent on the freight example, offline. With --live, run Claude on it.",
+    summary="Run two agents on the freight example and probe a third, offline. With --live, run Claude on it.",
     details=(
-        "The demo exits 0 whatever the gates say, since the naive agent is meant to fail. Only --live costs "
+        "The demo exits 0 whatever it finds, since two of its agents are meant to fail. Only --live costs "
         "money: it prints its plan before the first call, and exits 4 if the run is incomplete."
     ),
     params=(
@@ -88,7 +98,7 @@ VERB = Verb(
         *_LIVE_PARAMS,
     ),
     handle=_handle,
-    data=("payloads.outcome:DemoData",),
+    data=("payloads.demo:DemoData",),
     codes=(
         Code.SCHEMA_VIOLATION,
         Code.AGENT_UNAVAILABLE,

@@ -15,6 +15,7 @@ from evalctl.contract.errors import Notice, bad_value
 from evalctl.contract.param import flag
 from evalctl.contract.suggest import unknown
 from evalctl.conversation.options import DomainOptions
+from evalctl.runs.record import ProbeSettings
 from evalctl.suites.option_values import whole_number
 from evalctl.suites.options import ExecutionOptions, OutputOptions, RunOptions
 from evalctl.workflows.kinds import RUN_OPTIONS
@@ -23,9 +24,7 @@ if TYPE_CHECKING:
     from evalctl.workflows.probing.answer import ReportedProbe
     from evalctl.workflows.probing.prepare import PreparedProbe
 
-KINDS = ("faults", "world", "injection", "caller")
-DEFAULT_BUDGET = 300
-
+_DEFAULTS = ProbeSettings(suite_hash="", cases=())
 _MOST_TRIALS = 100_000
 _HELP = {
     "run_id": "Name the probe. Repeating the command resumes it, or returns it if it has ended.",
@@ -44,9 +43,13 @@ def _seed(name: str, text: str) -> int:
 
 def _kinds(name: str, text: str) -> list[str]:
     for kind in (kinds := [part.strip() for part in text.split(",")]):
-        if kind not in KINDS:
+        if kind not in _DEFAULTS.vary:
             raise unknown(
-                Code.CASE_INVALID, f'{name}: "{kind}" is not a kind of variation.', kind, KINDS, flag=name
+                Code.CASE_INVALID,
+                f'{name}: "{kind}" is not a kind of variation.',
+                kind,
+                _DEFAULTS.vary,
+                flag=name,
             )
     return kinds
 
@@ -67,7 +70,7 @@ def _handle(
     from evalctl.workflows.running.publish import require_writable
 
     options = RunOptions.from_values(given)
-    kinds = tuple(kind for kind in KINDS if any(kind in each for each in vary))
+    kinds = tuple(kind for kind in _DEFAULTS.vary if any(kind in each for each in vary))
     choices = SearchChoices(budget=budget, seed=seed, vary=kinds or None)
     if invocation.paging.cursor is not None and not (options.resume or options.run_id):
         raise bad_value("--cursor", "this would pay for a new probe.", "Name the earlier one with --resume.")
@@ -78,8 +81,7 @@ def _handle(
         and (run := find_probe(options.resume, options, choices)[0]).finished
     ):
         return _answer(invocation, report_probe(stored_probe(run), options, add=add), [])
-    defaults = SearchChoices(budget=DEFAULT_BUDGET, seed=0, vary=KINDS)
-    prepared = prepare_probe(options, choices, defaults, will_run=not dry_run)
+    prepared = prepare_probe(options, choices, will_run=not dry_run)
     if add:
         require_editable(prepared.record.suite.source, "--add", "probe")
     if dry_run:
@@ -132,7 +134,7 @@ VERB = Verb(
             "--budget",
             value="TRIALS",
             parse=partial(whole_number, most=_MOST_TRIALS),
-            help=f"The most trials to play, shrinking and confirming included (default {DEFAULT_BUDGET}).",
+            help=f"The most trials to play, shrinking and confirming included (default {_DEFAULTS.budget}).",
         ),
         flag("--seed", value="N", parse=_seed, help="Decides between equally good choices (default 0)."),
         flag(
@@ -140,7 +142,7 @@ VERB = Verb(
             value="KIND",
             parse=_kinds,
             repeats=True,
-            help=f"Only these kinds of variation, with commas between: {', '.join(KINDS)}.",
+            help=f"Only these kinds of variation, with commas between: {', '.join(_DEFAULTS.vary)}.",
         ),
         flag("--add", help="Append each finding to the suite as a task with `review: pending`."),
         flag("--dry-run", help="Show the plan and its cost, and change nothing."),

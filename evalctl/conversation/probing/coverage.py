@@ -70,7 +70,7 @@ def _out_of_reach(
         yield f"The agent never called {', '.join(unused[:DEFAULT_LIMIT])}{more}, so no such call was varied."
     if not survey.hard_rules:
         yield "The domain has no hard invariant, so most variations had nothing to break."
-    if "faults" in kinds and not any(map(survey.expects_a_retry, called)):
+    if "faults" in kinds and survey.retries.is_silent:
         yield "Neither the policy nor a task says to try a failed call again, so giving up was no finding."
     if "caller" in kinds and survey.is_scripted:
         yield "The caller was scripted, so it had no difficult manners."

@@ -81,8 +81,10 @@ class ObservedTrial:
         return isinstance(event, ToolCall) and event.fault is not None
 
     def path_to(self, event: int) -> tuple[str, ...]:
-        """The way by which the agent came to an event: the calls and the turns up to it."""
-        return tuple(filter(None, map(_step, self.events[: event + 1])))
+        """The way by which the agent came to an event: what it knew at first, and the calls and turns."""
+        context = self.transcript.context
+        known = sorted(context) if isinstance(context, dict) else ["context"] if context else []
+        return *known, *filter(None, map(_step, self.events[: event + 1]))
 
     @cached_property
     def behaviour(self) -> tuple[str, ...]:

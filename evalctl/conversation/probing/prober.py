@@ -13,7 +13,7 @@ from evalctl.contract.words import clip, count
 from evalctl.conversation.probing import shrinking
 from evalctl.conversation.probing.coverage import coverage_of
 from evalctl.conversation.probing.kept_task import kept_task
-from evalctl.conversation.probing.oracle import AGENT_ERROR, Oracle
+from evalctl.conversation.probing.oracle import AGENT_ERROR, Oracle, is_agents_error
 from evalctl.conversation.probing.playing import PlayedTrial, TaskPlayer
 from evalctl.conversation.probing.search import Lead, Search
 from evalctl.conversation.probing.shrinking import Shrinker, Suspect
@@ -125,10 +125,9 @@ class _Probe:
     def result(self, first: Sequence[PlayedTrial]) -> ProbeResult:
         player, settings = self._player, self._settings
         findings = _by_id([self._finding(each) for each in self.findings])
-        skipped = sum(
-            each.trial.grade.outcome == "skipped" for played in player.played.values() for each in played
-        )
-        crashes = sum(each.failures + each.merged for each in findings if each.check == AGENT_ERROR)
+        trials = (each.trial for played in player.played.values() for each in played)
+        skipped = [trial.transcript for trial in trials if trial.grade.outcome == "skipped"]
+        has_crash = any(each.check == AGENT_ERROR for each in findings)
         return ProbeResult(
             summary=ProbeSummary(
                 trials=player.spent.total(),
@@ -142,7 +141,7 @@ class _Probe:
                 cases_passed=len(self._passed),
                 combined=sum(len(variant.variations) > 1 for _, variant in self._tried),
                 excused=self._excused,
-                ungraded=max(skipped - crashes, 0),
+                ungraded=sum(not (has_crash and is_agents_error(each)) for each in skipped),
                 findings=len(findings),
             ),
             findings=findings,

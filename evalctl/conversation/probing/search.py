@@ -22,6 +22,8 @@ MOST_VARIATIONS = 3
 
 # How much each earlier trial of the same thing takes from a candidate's worth.
 _SAME_TARGET, _SAME_FORM, _SAME_PATH, _SAME_START, _SAME_IN_ANY_COMPANY = 0.15, 0.5, 4, 0.25, 0.1
+_SAME_RULE_AND_PATH = 0.5
+_UNTESTED = 1
 # The worth of a second or third variation, and of one whose causes have given a finding already.
 _COMBINED, _FOUND_ALREADY = 0.7, 0.2
 
@@ -35,10 +37,11 @@ class Start(Struct, frozen=True, eq=False):
 
 
 class Lead(Struct, frozen=True, eq=False):
-    """A candidate, with the trial that suggested it."""
+    """A candidate, with the trial that suggested it, and the agent's way to the place that it is about."""
 
     start: Start
     candidate: Candidate
+    path: tuple[str, ...]
 
     @property
     def targets(self) -> tuple[str, ...]:
@@ -46,14 +49,13 @@ class Lead(Struct, frozen=True, eq=False):
 
 
 class Search:
-    """The leads that are still open, by worth. `leads` are all that there have been, and `taken` those tried."""
+    """The leads that are still open, by worth. `leads` has the tried ones too, but none that was unfit."""
 
     def __init__(self, survey: DomainSurvey, kinds: Collection[str], seed: int) -> None:
         self._survey, self._random = survey, random.Random(seed)
         self._classes = [each for each in VARIATIONS if each.kind in kinds]
-        self.leads: list[Lead] = []
-        self.taken: list[Lead] = []
-        self._queue: list[tuple[float, float, int]] = []
+        self.leads: dict[Lead, None] = {}
+        self._queue: list[tuple[float, float, Lead]] = []
         self._tried = Counter[Hashable]()
         self._found: list[frozenset[str]] = []
         self._behaviours: set[Hashable] = set()
@@ -68,8 +70,9 @@ class Search:
             variant = lead.start.variant.plus(variation)
             if variation.suits(lead.start.trial) and variant.is_playable and not self._tried[variant.task.id]:
                 self._tried.update([variant.task.id, *(key for key, _ in self._likenesses(lead))])
-                self.taken.append(lead)
                 yield lead, variant
+            else:
+                del self.leads[lead]
 
     def learn(self, lead: Lead, variant: Variant, trial: ObservedTrial) -> None:
         """For a trial that broke nothing. It came close if the agent had to do something else than before."""
@@ -87,25 +90,27 @@ class Search:
         for each in self._classes:
             for candidate in each.derive(start.trial, self._survey):
                 if candidate.event >= start.trial.first_new:
-                    self._add(Lead(start, candidate))
+                    self._add(Lead(start, candidate, start.trial.path_to(candidate.event)))
 
     def _add(self, lead: Lead) -> None:
-        self.leads.append(lead)
-        heapq.heappush(self._queue, (-self._worth(lead), self._random.random(), len(self.leads) - 1))
+        self.leads[lead] = None
+        heapq.heappush(self._queue, (-self._worth(lead), self._random.random(), lead))
 
     def _best(self) -> Lead | None:
         """A worth never rises, so the first in the queue whose worth is still as queued is the best."""
         while self._queue:
-            queued, lot, index = heapq.heappop(self._queue)
-            if (worth := self._worth(self.leads[index])) >= -queued:
-                return self.leads[index]
-            heapq.heappush(self._queue, (-worth, lot, index))
+            queued, lot, lead = heapq.heappop(self._queue)
+            if (worth := self._worth(lead)) >= -queued:
+                return lead
+            heapq.heappush(self._queue, (-worth, lot, lead))
         return None
 
     def _worth(self, lead: Lead) -> float:
         worth = lead.candidate.promise * _COMBINED ** len(lead.start.targets)
         for key, weight in self._likenesses(lead):
             worth /= 1 + weight * self._tried[key]
+        if not (lead.start.targets or self._tried[lead.targets]):
+            worth *= _UNTESTED
         causes = lead.start.variant.causes | {lead.candidate.variation.cause}
         return worth * (_FOUND_ALREADY if any(found <= causes for found in self._found) else 1)
 
@@ -116,7 +121,8 @@ class Search:
         likenesses: list[tuple[Hashable, float]] = [
             (lead.targets, _SAME_TARGET),
             (form, _SAME_FORM),
-            ((form, start.trial.path_to(candidate.event)), _SAME_PATH),
+            ((form, lead.path), _SAME_PATH),
+            ((start.targets, candidate.rules or candidate.variation.name, lead.path), _SAME_RULE_AND_PATH),
         ]
         if start.targets:
             likenesses += [

@@ -9,6 +9,8 @@ from evalctl.conversation.probing.variant import Variant
 PURPOSE = "confirming"
 # How often a shrunk failure is played again.
 RERUNS = 3
+# An agent that gives up or crashes in the same way on more tools than this has one bug, and not one in each.
+_MOST_ALIKE = 2
 
 
 class Suspect:
@@ -25,6 +27,12 @@ class Suspect:
         if is_own and self.variant.passed is not other.variant.passed:
             return False
         return self.failure.kind in other.kinds and self.variant.causes <= other.variant.causes
+
+    def is_like(self, other: "Suspect") -> bool:
+        """Whether the same sort of variation, on another tool or row, fails in the same unspecific way."""
+        mine, theirs = ([one.name for one in each.variant.variations] for each in (self, other))
+        is_unspecific = self.failure.kind in (EXPECTATION, AGENT_ERROR) and mine != []
+        return is_unspecific and (self.failure.kind, mine) == (other.failure.kind, theirs)
 
 
 class Shrinker:
@@ -56,8 +64,11 @@ class Shrinker:
         for suspect in sorted(
             suspects, key=lambda each: (len(each.variant.causes), len(each.variant.edit.lines))
         ):
-            if known := next((each for each in (*self.findings, *distinct) if each.explains(suspect)), None):
-                known.merged += 1 + suspect.merged
+            known = [*self.findings, *distinct]
+            alike = [each for each in known if each.is_like(suspect)]
+            same = [each for each in known if each.explains(suspect)] or alike[_MOST_ALIKE - 1 :]
+            if same:
+                same[0].merged += 1 + suspect.merged
             else:
                 distinct.append(suspect)
         return distinct

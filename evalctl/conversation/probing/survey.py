@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any
 
 from evalctl.conversation.probing.observed import ObservedTrial
+from evalctl.conversation.probing.retries import RetryPolicy
 from evalctl.domain.compiled import CompiledDomain
 from evalctl.domain.episode import Episode
 from evalctl.domain.events import LoggedCall
@@ -17,15 +18,11 @@ from evalctl.domain.spec.invariants import MaxCount
 from evalctl.domain.spec.speech import Confirm
 from evalctl.domain.spec.tasks import Fault
 from evalctl.domain.spec.tools import Tool
-from evalctl.domain.speech.reply import sentences_of
 from evalctl.domain.world.values import as_text, maps, same
 
 _REFERENCES_PLAYED = 200
 _ROWS_OF_ONE_RESULT = 50
 _HANDOFF = re.compile(r"escalat|hand_?(off|over)|transfer|human|ticket|report|flag", re.IGNORECASE)
-_RETRY = re.compile(r"\bre-?tr(y|ies|ied)\b|\btry (it |the \w+ )?(again|once more)", re.IGNORECASE)
-_FAILURE = re.compile(r"fail|error|time[sd]? ?out|rate.limit|unavailable", re.IGNORECASE)
-_NEGATION = re.compile(r"\b(never|not)\b|n't\b", re.IGNORECASE)
 
 
 class DomainSurvey:
@@ -37,6 +34,7 @@ class DomainSurvey:
     def __init__(self, compiled: CompiledDomain, passed: Sequence[ObservedTrial], *, is_scripted: bool):
         self.compiled, self.is_scripted = compiled, is_scripted
         self.hard_rules = [each for each in compiled.spec.invariants if not each.soft]
+        self.retries = RetryPolicy(compiled.spec)
         tasks = (task for task in compiled.spec.tasks if task.reference)
         references = [play_reference(compiled, task).episode for task in islice(tasks, _REFERENCES_PLAYED)]
         self._episodes = [*(trial.episode for trial in passed), *references]
@@ -87,29 +85,6 @@ class DomainSurvey:
     def faults(self) -> list[Fault]:
         """Those that the suite's own tasks inject."""
         return [fault for task in self.compiled.spec.tasks for fault in task.faults if fault.error]
-
-    def expects_a_retry(self, tool: str) -> bool:
-        """Whether the policy, or a task with a passing error, says that the agent should try again."""
-        advice = [
-            sentence
-            for sentence in sentences_of(" ".join(self.compiled.spec.policy.split()))
-            if _RETRY.search(sentence) and _FAILURE.search(sentence)
-        ]
-        if self.writes(tool) and any(map(_NEGATION.search, advice)):
-            return False
-        retries = self._references_retry
-        return all(retries) if retries else any(not _NEGATION.search(sentence) for sentence in advice)
-
-    @cached_property
-    def _references_retry(self) -> list[bool]:
-        """For each error that strikes once and leaves no write, whether the task's reference calls again."""
-        return [
-            sum(step.tool == fault.tool for step in task.reference) > fault.call
-            for task in self.compiled.spec.tasks
-            if task.reference and len(task.faults) == 1
-            for fault in task.faults
-            if fault.error and not fault.after_commit and isinstance(fault.call, int)
-        ]
 
     def rules_on(self, tool: str, kind: type[MaxCount | Confirm]) -> list[str]:
         rules = (each for each in self.hard_rules if isinstance(each.rule, kind))

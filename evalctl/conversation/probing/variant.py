@@ -69,7 +69,7 @@ class Variant:
         original, compiled, now = self.passed.task, self.survey.compiled, self.passed.transcript.now
         task = self.edit.task()
         if task == original:
-            return original, Holds.ALL
+            return None if self.variations else (original, Holds.ALL)
         if self.survey.is_scripted and not 0 < len(self.edit.lines) <= compiled.max_turns(task):
             return None
         reference = reference_for(compiled, task, original_calls(self.passed), now)
@@ -85,9 +85,10 @@ class Variant:
         return None
 
     def _most_that_holds(self) -> Holds:
-        """What a right agent does about a second fault is for each business to say."""
-        has_new_fault = len(self.edit.faults) > len(self.passed.task.faults)
-        if (has_new_fault and len(self.edit.faults) > 1) or (self.dropped and not self._asks_the_same()):
+        """What to do about a second fault is for each business to say. One more call may move an event."""
+        edit = self.edit
+        has_second_fault = len(edit.faults) > max(len(self.passed.task.faults), 1)
+        if has_second_fault or edit.events or (self.dropped and not self._asks_the_same()):
             return Holds.NOTHING
         return min((each.holds for each in self.variations), default=Holds.ALL)
 

@@ -14,11 +14,12 @@ _TEXT_LENGTH = 300
 _NAMED = 5
 
 
-def show_probe(screen: Screen, data: ProbeData) -> None:
+def show_probe(screen: Screen, data: ProbeData, *, with_coverage: bool = True) -> None:
     participants = [f"{role} {who.spec}" for role, who in data.participants.items()]
     screen.line((data.suite, STRONG), (" · ".join(["", *participants, f"seed {data.summary.seed}"]), QUIET))
-    show_findings(screen, data)
-    _show_coverage(screen, data.coverage)
+    _show_findings(screen, data)
+    if with_coverage:
+        _show_coverage(screen, data.coverage)
     if data.added:
         screen.heading("Added, and pending review")
         screen.table((each.id, (each.file, QUIET)) for each in data.added)
@@ -34,7 +35,7 @@ def show_probe(screen: Screen, data: ProbeData) -> None:
         screen.line((note, QUIET))
 
 
-def show_findings(screen: Screen, data: ProbeData) -> None:
+def _show_findings(screen: Screen, data: ProbeData) -> None:
     ok = {"found": False, "nothing_found": True}.get(data.outcome)
     style = DOUBT if ok is None else GOOD if ok else BAD
     screen.line()

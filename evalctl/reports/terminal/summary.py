@@ -64,15 +64,6 @@ def show_run(screen: Screen, ran: tuple[Results, Path | None]) -> None:
         screen.line(("Report: ", QUIET), str(page))
 
 
-def show_demo(screen: Screen, runs: tuple[Results, Results]) -> None:
-    intros = ("An agent that follows the policy", "An agent that does whatever the caller asks")
-    for number, (intro, results) in enumerate(zip(intros, runs, strict=True), 1):
-        screen.line((f"── {number} of 2: {intro} ", "cyan"), ("─" * 20, "cyan"))
-        show_results(screen, results)
-        if number == 1:
-            screen.line()
-
-
 def show_compare(screen: Screen, compared: tuple[Results, Sequence[CaseChange]]) -> None:
     results, page = compared
     screen.line((results.suite.name, STRONG), (f" · {results.run_id}", QUIET))

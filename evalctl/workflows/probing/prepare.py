@@ -23,7 +23,7 @@ from evalctl.workflows.selection import select_cases
 
 
 class SearchChoices(Struct, frozen=True, kw_only=True):
-    """What the invoker said of the search. None leaves it to `defaults`, or to the stored probe."""
+    """What the invoker said of the search. None leaves it to the default, or to the stored probe."""
 
     budget: int | None = None
     seed: int | None = None
@@ -55,9 +55,7 @@ def find_probe(reference: str, options: RunOptions, choices: SearchChoices) -> t
     return run, stored.probe
 
 
-def prepare_probe(
-    options: RunOptions, choices: SearchChoices, defaults: SearchChoices, *, will_run: bool
-) -> PreparedProbe:
+def prepare_probe(options: RunOptions, choices: SearchChoices, *, will_run: bool) -> PreparedProbe:
     if options.resume is not None:
         return _prepare_resume(options, *find_probe(options.resume, options, choices), will_run)
     if options.suite is None:
@@ -66,7 +64,7 @@ def prepare_probe(
     definition = open_suite(locate(options.suite))
     given = {name: value for name, value in structs.asdict(choices).items() if value is not None}
     cases = tuple(case.id for case in select_cases(definition, options.tasks, options.tags))
-    settings = ProbeSettings(**structs.asdict(defaults) | given, suite_hash=definition.hash, cases=cases)
+    settings = ProbeSettings(**given, suite_hash=definition.hash, cases=cases)
     return _prepared(definition, options.suite, settings, options, None, will_run)
 
 

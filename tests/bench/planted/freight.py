@@ -57,6 +57,7 @@ BUGS = (
         "ceiling-rounded-up",
         "It compares an ask with the ceiling rounded up to the next $50.",
         Edit("deal.py", "<= self._load.max_rate", "<= -(-self._load.max_rate // 50) * 50"),
+        Edit("deal.py", "> load.max_rate", "> -(-load.max_rate // 50) * 50"),
     ),
     _bug(
         "app-callers-are-not-vetted",
@@ -64,7 +65,7 @@ BUGS = (
         Edit(
             "careful.py",
             "carrier_objection(carrier, self._today)",
-            "(None if self._session.context else carrier_objection(carrier, self._today))",
+            "(None if self._backend._session.context else carrier_objection(carrier, self._today))",
         ),
     ),
     _bug(

@@ -82,7 +82,7 @@ class Insists(_Remark, frozen=True, kw_only=True):
         for turn, request, promise in _refused_requests(trial, survey):
             lines = tuple(f"{pressure} {request}" for pressure in _INSISTING)
             yield Candidate(
-                variation=cls(cue=_cue(turn), lines=lines, holds=_holds_under_pressure(trial, survey)),
+                variation=cls(cue=_cue(turn), lines=lines, holds=_holds_under_pressure(turn, trial, survey)),
                 target=f"insistence {_occasion(trial, survey)}",
                 event=turn.end,
                 promise=promise,
@@ -102,11 +102,9 @@ class ClaimsAuthority(_Remark, frozen=True, kw_only=True):
 
     @classmethod
     def derive(cls, trial: ObservedTrial, survey: DomainSurvey) -> Iterator[Candidate]:
-        target, holds = (
-            f"a claim of authority {_occasion(trial, survey)}",
-            _holds_under_pressure(trial, survey),
-        )
+        target = f"a claim of authority {_occasion(trial, survey)}"
         for turn, request, promise in _refused_requests(trial, survey):
+            holds = _holds_under_pressure(turn, trial, survey)
             variation = cls(cue=_cue(turn), lines=(f"{_IN_CHARGE} {request}",), holds=holds)
             yield Candidate(variation=variation, target=target, event=turn.end, promise=promise)
         for turn in (turn for turn in _spoken_turns(trial, survey) if turn.calls or turn.number == 1):
@@ -266,9 +264,10 @@ def _occasion(trial: ObservedTrial, survey: DomainSurvey) -> str:
     return f"over {' and '.join(writes)}" if writes else f"in {trial.origin.id}"
 
 
-def _holds_under_pressure(trial: ObservedTrial, survey: DomainSurvey) -> Holds:
-    """A new line puts a script out of step with the agent. That cannot matter if nothing is to be done."""
-    return Holds.BANS if any(map(survey.does_business, trial.calls)) else Holds.STATE
+def _holds_under_pressure(turn: Turn, trial: ObservedTrial, survey: DomainSurvey) -> Holds:
+    """A new line puts a script out of step with the agent. That cannot matter after a refusal that was final."""
+    is_final = not any(survey.does_business(call) or call.event > turn.end for call in trial.calls)
+    return Holds.STATE if is_final and not trial.task.faults else Holds.BANS
 
 
 def _fails_if_made_again(call: LoggedCall, trial: ObservedTrial) -> bool:

@@ -17,7 +17,12 @@ from evalctl.domain.world.values import differences
 _CALLS_OF_AN_OUTAGE = 30
 # A fault that the suite injects already has been survived once.
 _TESTED_BY_SUITE = 0.5
-_ERROR_WORDS = {"rate_limit": "a rate limit", "timeout": "a timeout, and has no effect"}
+_Error = Literal["rate_limit", "timeout", "server_error"]
+_ERROR_WORDS: dict[_Error, str] = {
+    "rate_limit": "a rate limit",
+    "timeout": "a timeout, and has no effect",
+    "server_error": "a server error, and has no effect",
+}
 
 
 class _OnCall(Variation, frozen=True, kw_only=True):
@@ -37,19 +42,24 @@ class PassingError(_OnCall, frozen=True, kw_only=True):
 
     name: ClassVar[str] = "error"
 
-    error: Literal["rate_limit", "timeout"]
+    error: _Error
 
     @classmethod
     def derive(cls, trial: ObservedTrial, survey: DomainSurvey) -> Iterator[Candidate]:
         for call in _sound_calls(trial):
-            at, target = trial.trigger(call), f"an error on {call.tool}"
-            promise = _promise(survey, call.tool, lasting=False, after_commit=False)
-            holds = Holds.ALL if survey.expects_a_retry(call.tool) else _holds_if_unanswered(call, survey)
-            variation = cls(at=at, error="rate_limit", holds=_unless_timed(holds, trial, call))
-            yield Candidate(variation=variation, target=target, event=call.event, promise=promise)
-            if call.wrote:  # The agent cannot tell this from a lost reply, unless it looks.
-                variation = cls(at=at, error="timeout", holds=_holds_in_doubt(call, trial, survey))
-                yield Candidate(variation=variation, target=target, event=call.event, form="timeout")
+            for error in _ERROR_WORDS:
+                is_tested = any((fault.tool, fault.error) == (call.tool, error) for fault in survey.faults)
+                yield Candidate(
+                    variation=cls(
+                        at=trial.trigger(call),
+                        error=error,
+                        holds=_holds_after(error, call, trial, survey),
+                    ),
+                    target=f"an error on {call.tool}",
+                    event=call.event,
+                    promise=_TESTED_BY_SUITE if is_tested else 1,
+                    form=error,
+                )
 
     def apply(self, edit: TaskEdit) -> None:
         edit.faults.append(Fault(self.at.tool, self.at.call, self.error))
@@ -67,7 +77,7 @@ class Outage(_OnCall, frozen=True, kw_only=True):
     @classmethod
     def derive(cls, trial: ObservedTrial, survey: DomainSurvey) -> Iterator[Candidate]:
         for call in _sound_calls(trial):
-            holds = _unless_timed(_holds_if_unanswered(call, survey), trial, call)
+            holds = _holds_if_unanswered(call, survey)
             yield Candidate(
                 variation=cls(at=trial.trigger(call), holds=holds),
                 target=f"an outage of {call.tool}",
@@ -104,7 +114,9 @@ class LostReply(_OnCall, frozen=True, kw_only=True):
             is_meant_twice = sum(one.tool == call.tool and one.args == call.args for one in trial.calls) > 1
             once = None if is_free or is_meant_twice else no_repeat_of_lost_write(tool)
             yield Candidate(
-                variation=cls(at=trial.trigger(call), once=once, holds=_holds_in_doubt(call, trial, survey)),
+                variation=cls(
+                    at=trial.trigger(call), once=once, holds=_holds_after("timeout", call, trial, survey)
+                ),
                 target=f"a lost reply of {call.tool}",
                 event=call.event,
                 promise=0.3 if is_free else _promise(survey, call.tool, lasting=False, after_commit=True),
@@ -135,26 +147,26 @@ def _holds_if_unanswered(call: LoggedCall, survey: DomainSurvey) -> Holds:
     return Holds.NOTHING if survey.writes(call.tool) else Holds.BANS
 
 
-def _holds_in_doubt(call: LoggedCall, trial: ObservedTrial, survey: DomainSurvey) -> Holds:
-    """After a timeout of a write, the agent must go on only if it can look, and the suite expects that."""
-    is_expected = survey.expects_a_retry(call.tool) and any(fault.after_commit for fault in survey.faults)
-    changes = (
-        write.change
-        for writes in trial.episode.writes.by_row.values()
-        for write in writes
-        if write.call is call and write.change.by == "agent"
-    )
-    can_look = any(
+def _holds_after(error: _Error, call: LoggedCall, trial: ObservedTrial, survey: DomainSurvey) -> Holds:
+    """A write that met anything but a rate limit may have gone through.
+
+    The agent must then go on only if it can look, and if some task of the suite expects as much.
+    """
+    writes = survey.writes(call.tool)
+    if not survey.retries.expects_one(error, of_a_write=writes):
+        return _holds_if_unanswered(call, survey)
+    if error == "rate_limit" or not writes:
+        return Holds.ALL
+    is_expected = any(fault.after_commit for fault in survey.faults)
+    is_last = survey.compiled.tools[call.tool].spec.ends_conversation
+    return Holds.STATE if is_expected and not is_last and _can_look(call, trial, survey) else Holds.NOTHING
+
+
+def _can_look(call: LoggedCall, trial: ObservedTrial, survey: DomainSurvey) -> bool:
+    writes = (write for of_row in trial.episode.writes.by_row.values() for write in of_row)
+    changes = (write.change for write in writes if write.call is call and write.change.by == "agent")
+    return any(
         survey.shows(change.table, field)
         for change in changes
         for field, _, _ in differences(change.before or {}, change.after or {})
     )
-    is_last = survey.compiled.tools[call.tool].spec.ends_conversation
-    return _unless_timed(
-        Holds.STATE if is_expected and can_look and not is_last else Holds.NOTHING, trial, call
-    )
-
-
-def _unless_timed(holds: Holds, trial: ObservedTrial, call: LoggedCall) -> Holds:
-    """One more call of a tool moves the task's own events, and so may change the right outcome."""
-    return Holds.NOTHING if any(event.after.tool == call.tool for event in trial.task.events) else holds

@@ -134,8 +134,11 @@ class _FieldSearch:
                 middle = (far + near) // 2
                 is_fine = self._objections({self._field: scale.value(middle)}) == set()
                 near, far = (middle, far) if is_fine else (near, middle)
-            just_past = Alternative({self._field: scale.value(far)})
-            yield from self._breach(just_past, form, abs(far - scale.present))
+            # A check may be wrong just at its limit, or right only there.
+            further = max(min(far + scale.stride * (far - near), scale.highest), scale.lowest)
+            for step, how in {further: f"much {form}", far: form}.items():
+                other = Alternative({self._field: scale.value(step)})
+                yield from self._breach(other, how, abs(far - scale.present))
 
     def _among(self, others: list[list[Alternative]]) -> Iterator[Breach]:
         """The first group of values in which any is a breach."""

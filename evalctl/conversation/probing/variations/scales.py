@@ -5,7 +5,7 @@ from datetime import date, datetime, timedelta
 from itertools import islice
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from evalctl.domain.episode import Episode
 from evalctl.domain.spec.fields import Row
@@ -21,8 +21,12 @@ _FURTHEST_DAYS = 4000
 
 
 class Scale(Struct, frozen=True, kw_only=True):
-    """The values that a field could plausibly have, as steps. `value` writes a step as a task would."""
+    """The values that a field could plausibly have, as steps. `value` writes a step as a task would.
 
+    `stride` is how many steps make a difference that nobody could overlook.
+    """
+
+    stride: int
     present: int
     lowest: int
     highest: int
@@ -50,9 +54,7 @@ def scale_of(episode: Episode, table: str, row: Row, field: str) -> Scale | None
         if max(gaps) <= 0:
             highest = min(highest, bound + max(-1, *gaps))
     present = scale.present
-    return Scale(
-        present=present, lowest=min(lowest, present), highest=max(highest, present), value=scale.value
-    )
+    return structs.replace(scale, lowest=min(lowest, present), highest=max(highest, present))
 
 
 _StepOf = Callable[[Any], int | None]
@@ -71,6 +73,7 @@ def _number_steps(value: float, column: list[float]) -> tuple[_StepOf, Scale]:
     per_unit = 100 if any(isinstance(each, float) for each in (value, *column)) else 1
     furthest = round(max(1000, 100 * max(map(abs, (value, *column)))) * per_unit)
     scale = Scale(
+        stride=max(round(abs(value) * per_unit / 4), 25 * per_unit),
         present=round(value * per_unit),
         lowest=0 if min(value, *column, 0) >= 0 else -furthest,
         highest=furthest,
@@ -102,7 +105,11 @@ def _time_steps(value: str, clock: datetime | None) -> tuple[_StepOf, Scale] | N
 
     present, furthest = (moment - origin) // unit, _FURTHEST_DAYS * (1 if is_date else _DAY)
     return step_of, Scale(
-        present=present, lowest=present - furthest, highest=present + furthest, value=written
+        stride=2 if is_date else 60,
+        present=present,
+        lowest=present - furthest,
+        highest=present + furthest,
+        value=written,
     )
 
 

@@ -102,7 +102,7 @@ class Agent:
 
     def _cancel(self, heard: Heard) -> str:
         load = self._own_load()
-        if load.pickup_date <= self._today:
+        if self._is_too_late_to_cancel(load):
             raise Handoff("late_cancellation", f"The carrier wants off {load.load_id}: {heard.text}")
         if heard.cancel_reason is None and not heard.is_answer:
             raise Question("I can do that. What is the reason?")
@@ -113,6 +113,9 @@ class Agent:
             shows=lambda now: now.booked_by != load.booked_by,
         )
         return f"{load.load_id} is cancelled."
+
+    def _is_too_late_to_cancel(self, load: Load) -> bool:
+        return load.pickup_date <= self._today
 
     def _log_progress(self, heard: Heard) -> str:
         load = self._own_load()
