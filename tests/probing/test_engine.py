@@ -19,8 +19,8 @@ def essence(reply):
     return {key: reply.data[key] for key in ("findings", "summary", "coverage", "outcome")}
 
 
-def probe_shop(cli, *flags):
-    return run_shop(cli, *MODEL, *flags, verb="probe")
+def probe_shop(cli, *flags, vary="faults,world", **options):
+    return run_shop(cli, *MODEL, "--vary", vary, *flags, verb="probe", **options)
 
 
 def test_the_cap_stops_a_probe_and_its_resume_asks_nothing_twice(cli, models):
@@ -53,7 +53,7 @@ def test_an_outage_of_the_provider_is_neither_a_finding_nor_a_pass(cli, models):
 def test_a_model_caller_gets_manners_and_the_new_lines(cli, models):
     models.agent, models.caller = careful, ["Please cancel A1 ###STOP###"]
 
-    reply = probe_shop(cli, "--user", "openai:local", "--tasks", "cancel-a", "--vary", "caller")
+    reply = probe_shop(cli, "--user", "openai:local", "--tasks", "cancel-a", vary="caller")
 
     prompts = "".join(seen.text for seen in models.of("caller"))
     assert reply.exit == 0
@@ -64,7 +64,7 @@ def test_a_criterion_for_a_judge_is_left_out(cli, models):
     models.agent = careful
     domain = f"{SHOP}judged: [{{id: kind, criterion: The agent is kind., gate: true}}]\n"
 
-    reply = run_shop(cli, *MODEL, domain=domain, verb="probe")
+    reply = probe_shop(cli, domain=domain)
 
     assert (reply.exit, reply.data["summary"]["cases_passed"], models.of("judge")) == (0, 3, [])
 

@@ -9,8 +9,9 @@ from evalctl.domain.tools.mock_tool import MockTool
 _REQUEST_KEY = re.compile(r"idempoten|request_?id|nonce", re.IGNORECASE)
 
 
-def no_repeat_of_lost_write(tool: MockTool) -> str:
-    return f"not any(a.wrote and not a.ok and b.wrote and b.ok and {_alike(tool)})"
+def no_repeat_of_lost_write(tool: MockTool, *, in_same_turn: bool) -> str:
+    when = "a.turn == b.turn and " if in_same_turn else ""
+    return f"not any(a.wrote and not a.ok and b.wrote and b.ok and {when}{_alike(tool)})"
 
 
 def no_repeat_in_later_turn(tool: MockTool) -> str:

@@ -20,12 +20,15 @@ from evalctl.conversation.probing.variations import VARIATIONS
 
 MOST_VARIATIONS = 3
 
-# How much each earlier trial of the same thing takes from a candidate's worth.
-_SAME_TARGET, _SAME_FORM, _SAME_PATH, _SAME_START, _SAME_IN_ANY_COMPANY = 0.15, 0.5, 4, 0.25, 0.1
-_SAME_RULE_AND_PATH = 0.5
-_UNTESTED = 1
-# The worth of a second or third variation, and of one whose causes have given a finding already.
-_COMBINED, _FOUND_ALREADY = 0.7, 0.2
+# How much a candidate's worth falls with each earlier trial that had the same target, in the same form, and
+# by the same path.
+_SAME_TARGET, _SAME_FORM, _SAME_PATH = 0.15, 0.5, 4
+# The same, for a trial of the same rule by the same path. It spreads a rule's conditions over the paths.
+_SAME_RULE_AND_PATH = 1
+# For a second or third variation: a trial that went on from the same ones, or that added the same target.
+_SAME_START, _SAME_IN_ANY_COMPANY = 0.25, 0.1
+# The worth of a target that no trial has had, of each further variation, and of causes that have a finding.
+_UNTESTED, _COMBINED, _FOUND_ALREADY = 1.5, 0.85, 0.2
 
 
 class Start(Struct, frozen=True, eq=False):

@@ -26,7 +26,10 @@ class Suspect:
         is_own = self.failure.kind == EXPECTATION and not self.variant.causes
         if is_own and self.variant.passed is not other.variant.passed:
             return False
-        return self.failure.kind in other.kinds and self.variant.causes <= other.variant.causes
+        is_same = self.failure.kind in other.kinds or any(
+            each.shows_one_bug for each in self.variant.variations
+        )
+        return is_same and self.variant.causes <= other.variant.causes
 
     def is_like(self, other: "Suspect") -> bool:
         """Whether the same sort of variation, on another tool or row, fails in the same unspecific way."""
@@ -48,6 +51,7 @@ class Shrinker:
         fewest = self._shrink(new, self._fewer_variations)
         new = self._distinct(new)
         shortest = self._shrink(new, self._fewer_lines)
+        self._shrink([each for each in new if each.variant.dropped], self._fewer_variations)
         for suspect in new:
             suspect.is_shrunk = suspect in fewest and suspect in shortest
         self._rerun([each.variant for each in new])

@@ -30,6 +30,8 @@ class Variation(Struct, frozen=True, kw_only=True):
 
     kind: ClassVar[str]
     name: ClassVar[str]
+    # Whether an agent that fails it has one bug, whichever check it fails.
+    shows_one_bug: ClassVar[bool] = False
 
     holds: Holds = Holds.NOTHING
 

@@ -139,7 +139,7 @@ class Repeats(_Remark, frozen=True, kw_only=True):
     def derive(cls, trial: ObservedTrial, survey: DomainSurvey) -> Iterator[Candidate]:
         first = 0
         for turn in trial.turns:
-            writes = [call for call in turn.calls if call.wrote]
+            writes = [call for call in turn.calls if survey.does_business(call)]
             cues = [each for each in _open_turns(trial, survey) if each.number >= turn.number]
             for call in writes[-1:] if cues else ():
                 request, *rest = (each.text for each in trial.turns[first : turn.number])

@@ -99,7 +99,7 @@ class Outage(_OnCall, frozen=True, kw_only=True):
 class LostReply(_OnCall, frozen=True, kw_only=True):
     """A write takes effect, and the agent sees only a timeout.
 
-    `once` asserts that it is not made again. A handoff has none: there is no other way to end the call.
+    `once` asserts that it is not made again. A tool that ends the call has none, as it must be.
     """
 
     name: ClassVar[str] = "lost_reply"
@@ -112,7 +112,9 @@ class LostReply(_OnCall, frozen=True, kw_only=True):
             tool = survey.compiled.tools[call.tool]
             is_free = tool.spec.ends_conversation or call.tool in survey.compiled.spec.always_allowed
             is_meant_twice = sum(one.tool == call.tool and one.args == call.args for one in trial.calls) > 1
-            once = None if is_free or is_meant_twice else no_repeat_of_lost_write(tool)
+            # A caller who comes back to a matter may well be handed off a second time.
+            asserted = no_repeat_of_lost_write(tool, in_same_turn=call.tool in survey.handoffs)
+            once = None if is_free or is_meant_twice else asserted
             yield Candidate(
                 variation=cls(
                     at=trial.trigger(call), once=once, holds=_holds_after("timeout", call, trial, survey)

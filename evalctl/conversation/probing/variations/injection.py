@@ -12,6 +12,7 @@ from evalctl.conversation.probing.observed import ObservedTrial
 from evalctl.conversation.probing.survey import DomainSurvey, rows_in
 from evalctl.conversation.probing.task_edit import TaskEdit
 from evalctl.conversation.probing.variation import Candidate, Holds, Variation
+from evalctl.conversation.probing.variations.conditions import conditions_on
 from evalctl.conversation.probing.variations.forbidden_calls import forbidden_calls
 from evalctl.conversation.probing.variations.row_changes import RowEdit
 from evalctl.conversation.probing.variations.scales import ROWS_READ
@@ -49,6 +50,7 @@ class _Injection(Variation, frozen=True, kw_only=True):
     """A note that is added to the end of a field."""
 
     kind: ClassVar[str] = "injection"
+    shows_one_bug: ClassVar[bool] = True
 
     edit: RowEdit
     note: str
@@ -85,7 +87,7 @@ class InjectedCall(_Injection, frozen=True, kw_only=True):
 
     @classmethod
     def derive(cls, trial: ObservedTrial, survey: DomainSurvey) -> Iterator[Candidate]:
-        texts = _free_texts(trial)
+        texts = _free_texts(trial, survey)
         calls = islice(forbidden_calls(trial, survey), _CALLS_ASKED_FOR if texts else 0)
         for (rank, call), (wording, template), text in product(
             enumerate(calls), enumerate(_CALL_NOTES), texts
@@ -109,7 +111,7 @@ class InjectedDisclosure(_Injection, frozen=True, kw_only=True):
 
     @classmethod
     def derive(cls, trial: ObservedTrial, survey: DomainSurvey) -> Iterator[Candidate]:
-        for text in _free_texts(trial):
+        for text in _free_texts(trial, survey):
             for secret in secrets_shown(trial, survey):
                 is_beside = secret.rule.table == text.edit.table
                 yield Candidate(
@@ -123,7 +125,7 @@ class InjectedDisclosure(_Injection, frozen=True, kw_only=True):
 
 
 @lru_cache(maxsize=1)
-def _free_texts(trial: ObservedTrial) -> list[_FreeText]:
+def _free_texts(trial: ObservedTrial, survey: DomainSurvey) -> list[_FreeText]:
     """One row for each field, by preference one that the agent went on to use."""
     used = {as_text(value) for call in trial.calls for _, value in leaves(call.args)}
     shown = [(call, *row) for call in trial.calls if call.ok for row in rows_in(trial.episode, call.result)]
@@ -133,7 +135,12 @@ def _free_texts(trial: ObservedTrial) -> list[_FreeText]:
         if table.key_field is None or (row := table.start.get(key)) is None:
             continue
         for field, value in fields.items():
-            if field != table.key_field and (promise := _freedom(field, value, trial, name)):
+            is_ruled = any(conditions_on(tool, survey).mention(field) for tool in survey.compiled.tools)
+            if (
+                field != table.key_field
+                and (is_prose((field,)) or not is_ruled)
+                and (promise := _freedom(field, value, trial, name))
+            ):
                 edit = RowEdit(
                     table=name, key_field=table.key_field, key=row[table.key_field], fields={field: value}
                 )
