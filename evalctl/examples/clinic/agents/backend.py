@@ -20,6 +20,7 @@ _NOT_TAKEN_UP = re.compile(r"rate limit", re.IGNORECASE)
 class Backend:
     def __init__(self, session: "Session") -> None:
         self._session = session
+        self._in_doubt: set[str] = set()
 
     def rows(self, shape: type[Row], tool: str, **args: Any) -> list[Row]:
         return [convert(row, shape) for row in self.call(tool, **args)]
@@ -31,8 +32,11 @@ class Backend:
         """For a write that no tool shows. If it may have gone through, a person must find out."""
 
         def cannot_tell() -> bool:
+            self._in_doubt.add(tool)
             raise Transfer("manager", f"{tool} got no answer, and may or may not have gone through.")
 
+        if tool in self._in_doubt:
+            cannot_tell()
         self.call_unless(cannot_tell, tool, **args)
 
     def transfer(self, transfer: Transfer) -> bool:

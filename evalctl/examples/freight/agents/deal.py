@@ -29,8 +29,8 @@ class Deal:
         offer = next_offer(self._load, self._offers)
         if offer is None or offer <= self._rate:
             raise Refusal(f"I can't go that high. My offer stands at {dollars(self._rate)}.")
+        self._offers.append(offer)  # It counts even if the call fails, since it may have been recorded.
         self._rate = self._backend.offer(self._terms(offer))
-        self._offers.append(self._rate)
         raise Refusal(f"I can't go that high, but I can offer {dollars(self._rate)}.")
 
     def book(self) -> str:
