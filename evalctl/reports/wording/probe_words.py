@@ -35,15 +35,13 @@ def excused_line(summary: ProbeSummary) -> str:
 def recurrence(finding: ProbeFinding) -> str:
     parts = [f"failed {finding.failures} of {count(finding.trials, 'trial')}"]
     parts += [f"{finding.merged:,} more with this cause"] if finding.merged else []
+    parts += [f"{count(len(finding.dropped_lines), 'line')} dropped"] if finding.dropped_lines else []
     parts += [] if finding.is_shrunk else ["not fully shrunk"]
     return ", ".join(parts)
 
 
 def situation(finding: ProbeFinding) -> list[str]:
-    lines = [each.description for each in finding.variations] or ["It needs no variation: the pass was luck."]
-    if finding.dropped_lines:
-        lines.append(f"{count(len(finding.dropped_lines), 'line')} of the caller could be dropped.")
-    return lines
+    return [each.description for each in finding.variations] or ["It needs no variation: the pass was luck."]
 
 
 def reach(kind: KindTried) -> str:

@@ -17,6 +17,8 @@ from evalctl.domain.world.values import differences
 _CALLS_OF_AN_OUTAGE = 30
 # A fault that the suite injects already has been survived once.
 _TESTED_BY_SUITE = 0.5
+# An error that leaves the outcome open has less to break.
+_OPEN = 0.8
 _Error = Literal["rate_limit", "timeout", "server_error"]
 _ERROR_WORDS: dict[_Error, str] = {
     "rate_limit": "a rate limit",
@@ -49,15 +51,12 @@ class PassingError(_OnCall, frozen=True, kw_only=True):
         for call in _sound_calls(trial):
             for error in _ERROR_WORDS:
                 is_tested = any((fault.tool, fault.error) == (call.tool, error) for fault in survey.faults)
+                holds = _holds_after(error, call, trial, survey)
                 yield Candidate(
-                    variation=cls(
-                        at=trial.trigger(call),
-                        error=error,
-                        holds=_holds_after(error, call, trial, survey),
-                    ),
+                    variation=cls(at=trial.trigger(call), error=error, holds=holds),
                     target=f"an error on {call.tool}",
                     event=call.event,
-                    promise=_TESTED_BY_SUITE if is_tested else 1,
+                    promise=(_TESTED_BY_SUITE if is_tested else 1) * (1 if holds >= Holds.STATE else _OPEN),
                     form=error,
                 )
 
