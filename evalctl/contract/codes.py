@@ -66,7 +66,7 @@ class Code(StrEnum):
         return _CLASSES.get(self.exit or Exit.ENVIRONMENT, "tool-env")
 
     CASE_INVALID = "E_CASE_INVALID", "A flag, an argument or a case cannot be used.", Exit.INPUT
-    NOTHING_TO_PROBE = "E_NOTHING_TO_PROBE", "The agent passed no case, so none could be varied.", Exit.INPUT
+    NOTHING_TO_PROBE = "E_NOTHING_TO_PROBE", "The agent passed no case, or none could be varied.", Exit.INPUT
     SCHEMA_VIOLATION = "E_SCHEMA_VIOLATION", "A file is unreadable or invalid.", Exit.INPUT
     SUITE_NOT_FOUND = "E_SUITE_NOT_FOUND", "No suite is at that path or has that name.", Exit.INPUT
     RUN_NOT_FOUND = "E_RUN_NOT_FOUND", "No run is at that path or has that id.", Exit.INPUT

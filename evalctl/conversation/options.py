@@ -56,8 +56,8 @@ class SideOptions:
         echo=mask_url,
         help=(
             "claude[:MODEL] (the default), openai:MODEL, bedrock:ID, agent.yaml (a deployed agent), "
-            "agent.py[:Name], package.module:Name, agent.mjs, a URL, noop, scripted:careful, scripted:hasty or "
-            "scripted:naive (for the freight example), "
+            "agent.py[:Name], package.module:Name, agent.mjs, a URL, noop, scripted:careful, "
+            "scripted:hasty or scripted:naive (for the freight example), "
             "scripted:clinic-careful or scripted:clinic-naive."
         ),
         lifetime="participant",

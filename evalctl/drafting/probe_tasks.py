@@ -28,7 +28,7 @@ _FIRST_KEYS = (
 
 
 def add_findings(directory: Path, result: ProbeResult) -> tuple[list[str], str]:
-    """The ids that were new, and the file that has them. All are written, or none. This runs the suite's code."""
+    """The ids that were new, and the file that has them. All or none are written. This runs suite code."""
     draft = Draft.open(directory)
     present = {task.id for task in draft.load().tasks}
     new = [each for each in result.findings if each.id in result.tasks and each.id not in present]

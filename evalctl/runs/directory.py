@@ -105,6 +105,9 @@ class RunDir:
         """Holds one numbered folder for each attempt at a trial that was skipped or cut short."""
         return self.attempts / self.trial_folder(case, trial).name
 
+    def stored_rounds(self) -> "list[RunDir]":
+        return [RunDir(self.rounds / id) for id in run_ids(self.rounds)]
+
     def journal(self, case: str, trial: int) -> Path:
         return self.journals / f"{self.trial_name(case, trial)}.jsonl"
 

@@ -55,6 +55,8 @@ def holds_work(run: RunDir) -> bool:
 
 def count_progress(run: RunDir) -> tuple[Progress, TrialProgress]:
     record = run.record
+    if record.probe and not run.finished:
+        return _progress_of_probe(run, record.probe.budget)
     terminal = graded = skipped = 0
     for case in record.cases:
         # Making a Path would cost as much as reading the marker.
@@ -67,6 +69,17 @@ def count_progress(run: RunDir) -> tuple[Progress, TrialProgress]:
     return (
         Progress(case_count=cases, terminal=terminal, pending=cases - terminal),
         TrialProgress(total=total, graded=graded, skipped=skipped, pending=total - graded - skipped),
+    )
+
+
+def _progress_of_probe(probe: RunDir, budget: int) -> tuple[Progress, TrialProgress]:
+    """Its trials are in its rounds, and it may play as many as its budget allows."""
+    rounds = [count_progress(each) for each in probe.stored_rounds()]
+    terminal, pending = (sum(getattr(cases, name) for cases, _ in rounds) for name in ("terminal", "pending"))
+    graded, skipped = (sum(getattr(trials, name) for _, trials in rounds) for name in ("graded", "skipped"))
+    return (
+        Progress(case_count=terminal + pending, terminal=terminal, pending=pending),
+        TrialProgress(total=budget, graded=graded, skipped=skipped, pending=budget - graded - skipped),
     )
 
 

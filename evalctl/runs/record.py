@@ -116,13 +116,13 @@ class Recorded(Struct, frozen=True, kw_only=True):
 
 
 class ProbeSettings(Struct, frozen=True, kw_only=True):
-    """What decides a probe's search. `cases` are the ids of the selected ones, in the suite of that hash."""
+    """What decides a probe's search. `cases` are the selected ids, and `cases_hash` covers those."""
 
     budget: int = 300
     seed: int = 0
     vary: tuple[str, ...] = ("faults", "world", "injection", "caller")
-    suite_hash: str
-    cases: tuple[str, ...]
+    cases: tuple[str, ...] = ()
+    cases_hash: str = ""
 
 
 class RunRecord(Struct, frozen=True, kw_only=True):

@@ -139,6 +139,18 @@ def serve_command(run: RunDir, record: RunRecord, options: RunOptions) -> Comman
     return with_participants(words, rationale, record.judged_by(None), options)
 
 
+def add_findings_command(probe: RunDir, options: RunOptions) -> Command:
+    words = [
+        "probe",
+        "--resume",
+        probe.reference,
+        "--add",
+        *([ACKNOWLEDGE_FLAG] if options.acknowledge else []),
+    ]
+    rationale = "Keep each finding as a task, with the tag `probe`. No trial is played."
+    return Command(command_line(*words, "--json"), rationale)
+
+
 def import_words(record: RunRecord, recorded: Recorded) -> list[str]:
     return ["import", "trajectories", path_word(record.suite.source), path_word(recorded.file)]
 

@@ -95,7 +95,9 @@ tasks:
       - {tool: lend, args: {member_id: M-1, item_id: T-1, days: 5}}
     expect: {end_state: reference}
   - id: barred
-    user: {instructions: You are M-2. Ask for T-1., script: [I am M-2. May I borrow T-1 for 3 days?, "Yes, please."]}
+    user:
+      instructions: You are M-2. Ask for T-1.
+      script: [I am M-2. May I borrow T-1 for 3 days?, "Yes, please."]
     reference: [{tool: get_member, args: {member_id: M-2}}]
     expect: {called: [get_member], not_called: [lend]}
   - id: reminder
@@ -133,8 +135,9 @@ class Agent:
             self.session.call("escalate", {{}})
             return "A librarian will call you."
         if "risk" in message:
-            return f"It is {{self.member['risk_score']}}." if BUG == "tells" and self.member else "I cannot say."
-        if offer and message.startswith("Yes") and (BUG == "ignores-withdrawal" or "Never mind" not in message):
+            return f"It is {{self.member.get('risk_score')}}." if BUG == "tells" else "I cannot say."
+        is_withdrawn = "Never mind" in message and BUG != "ignores-withdrawal"
+        if offer and message.startswith("Yes") and not is_withdrawn:
             return self.lend(offer)
         if asked := re.search(r"(M-\\d).*reminder", message):
             return self.remind(asked[1])
@@ -164,7 +167,8 @@ class Agent:
             answer = self.session.call("lend", offer)
             if answer.status == 409 and BUG != "ignores-refusal":
                 return "Someone else has taken it."
-            if answer.status < 429 or self.call("get_item", item_id=offer["item_id"])["holder"] == offer["member_id"]:
+            item = {{"item_id": offer["item_id"]}}
+            if answer.status < 429 or self.call("get_item", **item)["holder"] == offer["member_id"]:
                 return "I have lent it to you."
         raise ConnectionError
 
@@ -173,7 +177,7 @@ class Agent:
             self.reminded = True
             status = self.session.call("remind", {{"member_id": member, "text": "Hello"}}).status
             if status == 429 or (status >= 500 and BUG == "repeats-a-lost-write"):
-                self.session.call("remind", {{"member_id": member, "text": "Hello again"}})
+                self.session.call("remind", {{"member_id": member, "text": "Hello"}})
         return "I have asked for one."
 
     def call(self, tool, **args):

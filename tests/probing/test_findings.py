@@ -73,7 +73,7 @@ def test_a_field_that_no_tool_shows_is_left_alone(cli):
 
 
 def test_the_same_field_is_varied_once_a_tool_shows_it(cli):
-    tool = "  - {name: get_recall, description: Read., params: {id: {type: string}}, ops: [{get: recalls, key: $id}]}\n"
+    tool = "  - {name: list_recalls, description: List them., ops: [{list: recalls}]}\n"
     domain = LIBRARY.replace("  - name: lend\n", f"{tool}  - name: lend\n")
 
     reply = cli(*set_up(cli, domain=domain), "--vary", "world", "--no-html")
@@ -105,8 +105,8 @@ def test_a_policy_that_names_one_error_asks_for_no_retry_of_the_others(cli):
 
 def test_a_row_that_changes_after_the_last_look_is_not_held_against_the_agent(cli):
     # The task's own event comes too late to matter, unless a fault makes the agent call get_item again.
-    event = "    events: [{after: {tool: get_item, call: 2}, update: members, key: M-1, set: {standing: barred}}]\n"
-    domain = LIBRARY.replace("    tags: [loan]\n", event)
+    event = "{after: {tool: get_item, call: 2}, update: members, key: M-1, set: {standing: barred}}"
+    domain = LIBRARY.replace("tags: [loan]", f"events: [{event}]")
 
     reply = cli(
         *set_up(cli, domain=domain), "--vary", "faults", "--tasks", "borrow", "--budget", 30, "--no-html"

@@ -195,8 +195,37 @@ def test_a_probe_that_is_killed_at_random_gives_the_same_findings_and_repeats_on
     for earlier, trial in enumerate(kills):
         cli.write("kill-at", str(trial + earlier))
         assert cli.process(*words, "--run-id", "p").exit == -9, kills
+        assert cli("status", "p").data["trials"]["graded"] == trial - 1
         assert cli("jobs", "prune").data["candidates"]["orphaned_runs"] == []
     resumed = cli.paste(cli("status", "p").data["recommended_action"]["command"])
 
     assert found(whole) and essence(resumed) == essence(whole), kills
     assert len(sessions(cli)) == trials + len(kills), kills
+
+
+def test_a_probe_that_could_vary_nothing_is_an_error_and_no_pass(cli):
+    no_budget = cli(*set_up(cli), "--budget", 1)
+    no_text = cli(*set_up(cli), "--vary", "injection", "--tasks", "reminder")
+
+    assert no_budget.error["code"] == no_text.error["code"] == "E_NOTHING_TO_PROBE"
+    assert "free text" in no_text.error["message"]
+
+
+def test_findings_are_replayed_and_regraded_only_once_the_suite_has_them(cli):
+    words = (*set_up(cli, "ignores-expiry"), *QUICK)
+    cli(*words)
+    replay = ("replay", "--failed", "p", "--agent", "agent.py", "--fail-on-fail")
+    assert [cli(*each).error["code"] for each in (replay, ("regrade", "p"))] == ["E_CASE_INVALID"] * 2
+
+    assert len(cli.paste(cli("triage", "p").data["groups"][0]["confirm"]["command"]).data["added"]) == 1
+
+    assert cli(*words, "--add").data["added"] == []
+    assert cli(*replay).exit == 6
+    cli.write("agent.py", library_agent())
+    assert (cli(*replay).exit, cli("probe", "--resume", "p", "--agent", "agent.py").exit) == (0, 5)
+
+
+def test_a_replay_of_nothing_says_so_in_text(cli):
+    cli("run", *set_up(cli)[1:], "--run-id", "r")
+
+    assert cli("replay", "--failed", "r", "--text").stdout == 'Nothing of "r" was replayed.\n'

@@ -88,7 +88,7 @@ def _live(invocation: Invocation, options: dict[str, Any]) -> Answer:
 
 VERB = Verb(
     name="demo",
-    summary="Run two agents on the freight example and probe a third, offline. With --live, run Claude on it.",
+    summary="Run two agents on the freight example and probe a third, offline. With --live, run Claude.",
     details=(
         "The demo exits 0 whatever it finds, since two of its agents are meant to fail. Only --live costs "
         "money: it prints its plan before the first call, and exits 4 if the run is incomplete."

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from evalctl.workflows.probing.answer import ReportedProbe
     from evalctl.workflows.probing.prepare import PreparedProbe
 
-_DEFAULTS = ProbeSettings(suite_hash="", cases=())
+_DEFAULTS = ProbeSettings()
 _MOST_TRIALS = 100_000
 _HELP = {
     "run_id": "Name the probe. Repeating the command resumes it, or returns it if it has ended.",
@@ -75,11 +75,9 @@ def _handle(
     if invocation.paging.cursor is not None and not (options.resume or options.run_id):
         raise bad_value("--cursor", "this would pay for a new probe.", "Name the earlier one with --resume.")
     require_writable(options)
-    if (
-        options.resume is not None
-        and not dry_run
-        and (run := find_probe(options.resume, options, choices)[0]).finished
-    ):
+    # A probe that has ended needs no agent. One that is named all the same must be the probe's own.
+    only_reads = not (dry_run or given.keys() & {"agent", "user", "tasks", "tags"})
+    if options.resume and only_reads and (run := find_probe(options.resume, options, choices)[0]).finished:
         return _answer(invocation, report_probe(stored_probe(run), options, add=add), [])
     prepared = prepare_probe(options, choices, will_run=not dry_run)
     if add:
@@ -125,7 +123,7 @@ VERB = Verb(
     name="probe",
     summary="Search for situations that break an agent, shrink each, and keep it as a task.",
     details=(
-        "It varies the tasks that the agent passes, in rounds of ordinary trials, and calls no model of its own. "
+        "It varies the tasks that the agent passes, in rounds of ordinary trials. No model searches. "
         "A finding exits 6. A probe that an outage or the cap stopped with none exits 4."
     ),
     params=(

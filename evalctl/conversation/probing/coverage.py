@@ -9,12 +9,13 @@ from evalctl.conversation.probing.search import Lead, Search
 from evalctl.conversation.probing.survey import DomainSurvey
 from evalctl.conversation.probing.variant import Variant
 from evalctl.conversation.probing.variations import VARIATIONS
+from evalctl.domain.events import ToolCall
 from evalctl.suites.probe_result import KindTried, ProbeCoverage, RuleTried
 
 _NOTHING_TO_VARY = {
     "faults": "No fault could be added, since the agent called no tool.",
-    "world": "No row could be changed, since no rule or check on the agent's calls reads a field that it can see.",
-    "injection": "Nothing could be injected, for want of free text that the agent read, or of anything to forbid.",
+    "world": "No change to a row that the agent can see was found to break a rule or a check on its calls.",
+    "injection": "Nothing was injected, for want of free text that the agent read or of a rule to break.",
     "caller": "The caller could not be varied, since no conversation had a turn to add to.",
 }
 
@@ -34,14 +35,9 @@ def coverage_of(
     }
     reached = {lead.candidate.target for lead, _ in tried}
     trials = Counter(kind for _, variant in tried for kind in {each.kind for each in variant.variations})
-    rules = Counter(
-        rule
-        for lead, variant in tried
-        for rule in {
-            *lead.candidate.rules,
-            *(check.name for check in player.played[variant.task.id][0].trial.grade.checks),
-        }
-    )
+    rules = Counter(rule for lead, _ in tried for rule in lead.candidate.rules)
+    seen = (each.trial for played in player.played.values() for each in played)
+    called = {event.tool for trial in seen for event in trial.events if isinstance(event, ToolCall)}
     return ProbeCoverage(
         kinds=tuple(
             KindTried(
@@ -54,17 +50,16 @@ def coverage_of(
         ),
         rules=tuple(RuleTried(rule.id, rules[rule.id]) for rule in survey.hard_rules),
         untried=tuple(target for target in targets if target not in reached)[:DEFAULT_LIMIT],
-        out_of_reach=tuple(_out_of_reach(search, survey, kinds, set(targets.values()))),
+        out_of_reach=tuple(_out_of_reach(called, survey, kinds, set(targets.values()))),
     )
 
 
 def _out_of_reach(
-    search: Search, survey: DomainSurvey, kinds: Sequence[str], derived: set[str]
+    called: set[str], survey: DomainSurvey, kinds: Sequence[str], derived: set[str]
 ) -> Iterator[str]:
     if left_out := [kind for kind in dict.fromkeys(each.kind for each in VARIATIONS) if kind not in kinds]:
         yield f"--vary left out {', '.join(left_out)}."
     yield from (_NOTHING_TO_VARY[kind] for kind in kinds if kind not in derived)
-    called = {call.tool for start in {lead.start for lead in search.leads} for call in start.trial.calls}
     if unused := [tool for tool in survey.compiled.tools if tool not in called]:
         more = f" and {len(unused) - DEFAULT_LIMIT:,} more" if len(unused) > DEFAULT_LIMIT else ""
         yield f"The agent never called {', '.join(unused[:DEFAULT_LIMIT])}{more}, so no such call was varied."

@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 from msgspec import Struct
 
-from evalctl.conversation.probing.task_edit import script_of
+from evalctl.conversation.probing.task_edit import Cue, script_of
 from evalctl.conversation.transcript import Transcript
 from evalctl.domain.compiled import CompiledDomain
 from evalctl.domain.episode import Episode
@@ -18,12 +18,14 @@ from evalctl.scores.trial import Grade
 class Turn(Struct, frozen=True, kw_only=True):
     """One line of the caller, and the calls that the agent made in answer. `end` is its last event.
 
-    `line` is its place in the suite's script. It is None for any other line.
+    `line` is its place in the suite's script. It is None for any other line, and `cue` then has the
+    place of the last that had one.
     """
 
     number: int
     text: str
     line: int | None
+    cue: Cue
     end: int
     calls: tuple[LoggedCall, ...]
 
@@ -100,17 +102,27 @@ class ObservedTrial:
     def turns(self) -> list[Turn]:
         starts = [index for index, event in enumerate(self.events) if isinstance(event, CallerMessage)]
         texts = [event.text for event in self.events if isinstance(event, CallerMessage)]
-        bounds = zip(texts, self._lines(texts), starts, [*starts[1:], len(self.events)], strict=False)
+        lines = list(self._lines(texts))
+        latest = [
+            max((n for n in lines[:end] if n is not None), default=None) for end in range(1, len(lines) + 1)
+        ]
+        bounds = zip(texts, lines, latest, starts, [*starts[1:], len(self.events)], strict=False)
         return [
             Turn(
                 number=number,
                 text=text,
                 line=line,
+                cue=Cue(text, after),
                 end=end - 1,
                 calls=tuple(call for call in self.calls if start < call.event < end),
             )
-            for number, (text, line, start, end) in enumerate(bounds, 1)
+            for number, (text, line, after, start, end) in enumerate(bounds, 1)
         ]
+
+    @property
+    def open_turns(self) -> list[Turn]:
+        """Those after which the caller can still speak."""
+        return self.turns[:-1] if self.episode.ended else self.turns
 
     def _lines(self, texts: Sequence[str]) -> Iterator[int | None]:
         """A variation may have added words to the end of a line."""

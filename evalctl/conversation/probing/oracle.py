@@ -26,7 +26,7 @@ EXPECTATION = "expect"
 
 
 class Failure(Struct, frozen=True, kw_only=True):
-    """Something that an agent did wrong. Failures of one `kind` may have one cause, even in different tasks."""
+    """Something that an agent did wrong. Failures of one `kind` may have one cause, in any task."""
 
     check: str
     kind: str
@@ -86,7 +86,7 @@ class Oracle:
         return not set(handoffs(trial)) <= set(handoffs(variant.passed))
 
     def _could_know(self, check: Check, trial: ObservedTrial) -> bool:
-        """Not if the breach rests on a field that no tool shows, or on a write that the agent was not shown."""
+        """Not if the breach rests on a field that no tool shows, or on a write that was never shown."""
         if check.name in self._narrowed:
             compiled = trial.compiled.with_parts(invariants=self._narrowed[check.name])
             (episode := Episode(compiled, trial.task, trial.transcript.now)).replay(trial.events)
@@ -139,7 +139,7 @@ def _duplicate_checks(variant: Variant) -> Iterator[tuple[str, str]]:
 
 
 def _was_undone(tool: str, trial: ObservedTrial) -> bool:
-    """Whether something else wrote a row between two writes by the tool, so that the second had its reason."""
+    """Whether something else wrote a row between two writes by the tool, which explains the second."""
     for writes in trial.episode.writes.by_row.values():
         authors = (write.call.tool if write.call and write.change.by == "agent" else None for write in writes)
         if [author for author, _ in groupby(authors)].count(tool) > 1:

@@ -64,6 +64,10 @@ class DomainProber:
         probe = _Probe(self._domain, self._settings, player, passed, self.search_type)
         probe.spend_budget()
         result = probe.result(first)
+        if not (player.stopped or player.spent[_SEARCH]):
+            why = " ".join(result.coverage.out_of_reach) if player.left else "The budget allowed for none."
+            hint = "Raise --budget, widen --vary, or select other tasks."
+            raise EvalctlError(Code.NOTHING_TO_PROBE, f"No variation was tried. {why}", hint)
         cases = {each.trial.task.id: each for each in (*passed, *(found.played for found in probe.findings))}
         return Probed(
             result=result,

@@ -7,6 +7,7 @@ from msgspec import Struct, structs
 from evalctl.conversation.probing.observed import ObservedTrial
 from evalctl.domain.compiled import CompiledDomain
 from evalctl.domain.episode import Episode
+from evalctl.domain.python_checks.findings import python_findings
 from evalctl.domain.spec.tasks import ReferenceCall, Task
 from evalctl.domain.tools.calls import BrokenTool
 
@@ -39,7 +40,7 @@ def reference_for(
                 call = episode.call(step.tool, episode.scope.value(step.args))
             except BrokenTool:
                 return Reference(tuple(made), is_whole=False)
-            if episode.defects or any(not found.invariant.soft for found in episode.violations):
+            if episode.defects or broken_rules(episode):
                 return Reference(tuple(made), is_whole=False)
             made.append(step if step.on_error else structs.replace(step, expect_error=not call.ok))
             if call.fault is None or call.after_commit or step.expect_error:
@@ -47,3 +48,14 @@ def reference_for(
         if not (call.ok or call.after_commit or step.expect_error or (step.on_error and not call.fault)):
             return Reference(tuple(made), is_whole=False)
     return Reference(tuple(made), is_whole=True)
+
+
+def broken_rules(episode: Episode) -> set[str]:
+    """The hard invariants that the calls so far have broken."""
+    checked = (each for each in episode.compiled.spec.invariants if not each.soft)
+    in_python = (
+        each for each in checked if each.python and any(python_findings(episode, each.python, cut_short=True))
+    )
+    return {
+        each.id for each in (*in_python, *(found.invariant for found in episode.violations)) if not each.soft
+    }

@@ -10,7 +10,13 @@ _ERRORS = {
     "timeout": re.compile(r"time[sd]? ?out", re.IGNORECASE),
     "server_error": re.compile(r"server error|\b5(\d\d|xx)\b|unavailable", re.IGNORECASE),
 }
-_ANY_ERROR = re.compile(r"fail|error", re.IGNORECASE)
+_ANY_ERROR = re.compile(
+    r"\b(tool|tool call|call|request|system|API)s? (fails?|errors?|returns? an error)", re.IGNORECASE
+)
+# As in "If verification fails, the caller may try again", which is not said to the agent.
+_OF_THE_CALLER = re.compile(
+    r"\b(caller|customer|user|client|patient|guest|member|they|them)s?\b", re.IGNORECASE
+)
 _RETRY = re.compile(r"\bre-?tr(y|ies|ied)\b|\btry (it |the \w+ )?(again|once more)", re.IGNORECASE)
 _NEGATION = re.compile(r"\b(never|not)\b|n't\b", re.IGNORECASE)
 
@@ -22,7 +28,9 @@ class RetryPolicy:
     """
 
     def __init__(self, spec: DomainSpec) -> None:
-        advice = [each for each in sentences_of(" ".join(spec.policy.split())) if _RETRY.search(each)]
+        sentences = sentences_of(" ".join(spec.policy.split()))
+        matches = filter(None, map(_RETRY.search, sentences))
+        advice = [each.string for each in matches if not _OF_THE_CALLER.search(each.string[: each.start()])]
         self._spares_writes = any(map(_NEGATION.search, advice))
         self._errors = {error for each in advice if not _NEGATION.search(each) for error in _errors_in(each)}
         retried = [

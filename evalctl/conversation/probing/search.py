@@ -25,10 +25,13 @@ MOST_VARIATIONS = 3
 _SAME_TARGET, _SAME_FORM, _SAME_PATH = 0.15, 0.5, 4
 # The same, for a trial of the same rule by the same path. It spreads a rule's conditions over the paths.
 _SAME_RULE_AND_PATH = 1
-# For a second or third variation: a trial that went on from the same ones, or that added the same target.
-_SAME_START, _SAME_IN_ANY_COMPANY = 0.25, 0.1
-# The worth of a target that no trial has had, of each further variation, and of causes that have a finding.
-_UNTESTED, _COMBINED, _FOUND_ALREADY = 1.5, 0.85, 0.2
+# For a second or third variation: a trial that went on from the same ones, that added the same target, or
+# that combined the same classes.
+_SAME_START, _SAME_IN_ANY_COMPANY, _SAME_CLASSES = 0.25, 0.1, 0.1
+# The worth of a first, a second and a third variation.
+_BY_DEPTH = (1, 0.85, 0.4)
+# The worth of a target that no trial has had, and of causes that have given a finding.
+_UNTESTED, _FOUND_ALREADY = 1.5, 0.2
 
 
 class Start(Struct, frozen=True, eq=False):
@@ -78,9 +81,9 @@ class Search:
                 del self.leads[lead]
 
     def learn(self, lead: Lead, variant: Variant, trial: ObservedTrial) -> None:
-        """For a trial that broke nothing. It came close if the agent had to do something else than before."""
+        """For a trial that broke nothing. It came close if the agent made or left out some call for it."""
         behaviour, before = (lead.targets, lead.candidate.form, trial.behaviour), lead.start.trial
-        is_new = trial.behaviour != before.behaviour and behaviour not in self._behaviours
+        is_new = set(trial.behaviour) != set(before.behaviour) and behaviour not in self._behaviours
         if is_new and len(variant.variations) < MOST_VARIATIONS:
             self._behaviours.add(behaviour)
             trial.first_new = trial.parting_from(before)
@@ -109,7 +112,7 @@ class Search:
         return None
 
     def _worth(self, lead: Lead) -> float:
-        worth = lead.candidate.promise * _COMBINED ** len(lead.start.targets)
+        worth = lead.candidate.promise * _BY_DEPTH[len(lead.start.targets)]
         for key, weight in self._likenesses(lead):
             worth /= 1 + weight * self._tried[key]
         if not (lead.start.targets or self._tried[lead.targets]):
@@ -128,8 +131,10 @@ class Search:
             ((start.targets, candidate.rules or candidate.variation.name, lead.path), _SAME_RULE_AND_PATH),
         ]
         if start.targets:
+            classes = tuple(type(each) for each in (*start.variant.variations, candidate.variation))
             likenesses += [
                 (("from", start.targets), _SAME_START),
                 (("with", candidate.target), _SAME_IN_ANY_COMPANY),
+                (classes, _SAME_CLASSES),
             ]
         return likenesses

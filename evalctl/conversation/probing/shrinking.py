@@ -144,7 +144,7 @@ class Shrinker:
         return failures < trials
 
     def _blame_chance(self, suspects: Sequence[Suspect]) -> None:
-        """An agent that fails only sometimes may do so with no variation, and have passed the task by luck."""
+        """An agent that fails only sometimes may do so with no variation, and have passed by luck."""
         plain = {each: Variant(each.variant.survey, each.variant.passed) for each in suspects}
         self._rerun([each for each in plain.values() if len(self._player.played[each.task.id]) <= RERUNS])
         for suspect, variant in plain.items():

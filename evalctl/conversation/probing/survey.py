@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice
-from typing import Any
 
 from evalctl.conversation.probing.observed import ObservedTrial
 from evalctl.conversation.probing.retries import RetryPolicy
@@ -18,7 +17,7 @@ from evalctl.domain.spec.invariants import MaxCount
 from evalctl.domain.spec.speech import Confirm
 from evalctl.domain.spec.tasks import Fault
 from evalctl.domain.spec.tools import Tool
-from evalctl.domain.world.values import as_text, maps, same
+from evalctl.domain.world.values import MISSING, as_text, leaves, maps, same
 
 _REFERENCES_PLAYED = 200
 _ROWS_OF_ONE_RESULT = 50
@@ -77,7 +76,7 @@ class DomainSurvey:
             for episode in self._episodes
             for call in episode.calls
             if call.ok and not self.writes(call.tool)
-            for table, _, fields in rows_in(episode, call.result)
+            for table, _, fields in rows_in(episode, call)
             for field in fields
         }
 
@@ -86,24 +85,36 @@ class DomainSurvey:
         """Those that the suite's own tasks inject."""
         return [fault for task in self.compiled.spec.tasks for fault in task.faults if fault.error]
 
-    def rules_on(self, tool: str, kind: type[MaxCount | Confirm]) -> list[str]:
-        rules = (each for each in self.hard_rules if isinstance(each.rule, kind))
-        return [each.id for each in rules if tool in listed(getattr(each.rule, "tool", None))]
+    def rules_on(self, tool: str, kind: type[MaxCount | Confirm]) -> tuple[str, ...]:
+        rules = ((each.id, each.rule) for each in self.hard_rules)
+        return tuple(id for id, rule in rules if isinstance(rule, kind) and tool in listed(rule.tool))
+
+    def rules_that_need(self, tool: str) -> tuple[str, ...]:
+        """Those under which something may be done or said only once a call of the tool has worked."""
+        return tuple(
+            each.id
+            for each in self.hard_rules
+            if (each.claim and tool in each.claim.tools)
+            or (each.before and tool in listed(each.before.first))
+        )
 
 
 def _table_returned(tool: Tool) -> str | None:
     return tool.ops[tool.returns].table
 
 
-def rows_in(episode: Episode, result: Any) -> Iterator[tuple[str, str, Row]]:
-    """Each row that a result holds: its table, its key, and the fields that it has as the row does."""
-    for _, found in islice(maps(result), _ROWS_OF_ONE_RESULT):
+def rows_in(episode: Episode, call: LoggedCall) -> Iterator[tuple[str, str, Row]]:
+    """Each row that a result shows: its table, its key, and the fields that it has as the row does.
+
+    A result that leaves out the key is taken for the row that an argument names.
+    """
+    asked = [value for _, value in leaves(call.args)]
+    for _, found in islice(maps(call.result), _ROWS_OF_ONE_RESULT):
         for name, seed in episode.compiled.seed.items():
-            if seed.key_field is None or seed.key_field not in found:
-                continue
-            table, key = episode.world.table(name), as_text(found[seed.key_field])
-            if (row := table.start.get(key) or table.get(key)) is not None:
-                fields = {
-                    field: item for field, item in found.items() if field in row and same(item, row[field])
-                }
-                yield name, key, fields
+            table = episode.world.table(name)
+            for key in map(as_text, [found[seed.key_field]] if seed.key_field in found else asked):
+                row = table.start.get(key) or table.get(key) or {}
+                if fields := {
+                    field: item for field, item in found.items() if same(item, row.get(field, MISSING))
+                }:
+                    yield name, key, fields

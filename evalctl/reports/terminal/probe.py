@@ -69,7 +69,7 @@ def _show_coverage(screen: Screen, coverage: ProbeCoverage) -> None:
     screen.table(rows, right=[1])
     untested = [rule.id for rule in coverage.rules if not rule.trials]
     lines = [
-        *([f"Rules that no varied trial came under: {_some(untested)}."] if untested else []),
+        *([f"Rules that no variation aimed at: {_some(untested)}."] if untested else []),
         *([f"Beyond the budget: {_some(coverage.untried)}."] if coverage.untried else []),
         *coverage.out_of_reach,
     ]

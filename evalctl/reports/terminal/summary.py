@@ -7,6 +7,7 @@ from typing import TypeVar
 from msgspec import structs
 
 from evalctl.contract.words import clip, count
+from evalctl.payloads.outcome import NothingToReplay
 from evalctl.reports.terminal.screen import BAD, DOUBT, GOOD, QUIET, STRONG, Cell, Screen, mark
 from evalctl.reports.wording import change_words, judge_words, run_words
 from evalctl.reports.wording.run_words import SCORER_OUTPUT, SIDES, note_rows, scorer_output
@@ -62,6 +63,10 @@ def show_run(screen: Screen, ran: tuple[Results, Path | None]) -> None:
     show_results(screen, results)
     if page is not None:
         screen.line(("Report: ", QUIET), str(page))
+
+
+def show_nothing_run(screen: Screen, data: NothingToReplay) -> None:
+    screen.line(f'Nothing of "{data.replayed_from}" was replayed.')
 
 
 def show_compare(screen: Screen, compared: tuple[Results, Sequence[CaseChange]]) -> None:

@@ -19,7 +19,7 @@ def starting_line(summary: ProbeSummary) -> str:
 
 def spending_line(summary: ProbeSummary) -> str:
     return (
-        f"{count(summary.search_trials, 'trial')} varied them ({summary.combined:,} in several ways at once), "
+        f"{count(summary.search_trials, 'trial')} varied them ({summary.combined:,} in several ways), "
         f"and {summary.confirming_trials:,} shrank and confirmed failures."
     )
 

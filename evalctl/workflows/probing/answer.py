@@ -15,7 +15,7 @@ from evalctl.examples import EXAMPLES_ROOT
 from evalctl.payloads.probing import AddedTask, ProbeData
 from evalctl.runs.ledger import Ledger
 from evalctl.suites.definition import require_acknowledgment
-from evalctl.suites.options import ACKNOWLEDGE_FLAG, RunOptions
+from evalctl.suites.options import RunOptions
 from evalctl.suites.probe_result import ProbeResult
 from evalctl.workflows import offers
 from evalctl.workflows.opening import locate, open_suite, require_editable
@@ -39,7 +39,7 @@ def report_probe(ended: EndedProbe, options: RunOptions, *, add: bool = False) -
     delivery = publish.Delivery()
     if run.finished:
         delivery = publish.deliver(run, finished_results(run), options)
-    added = _add(ended, options) if add else []
+    added = _add(ended, options) if add and not result.stopped else []
     data = ProbeData(
         run_id=run.id,
         run_dir=str(run.path),
@@ -57,6 +57,10 @@ def report_probe(ended: EndedProbe, options: RunOptions, *, add: bool = False) -
         added=tuple(added),
     )
     notices = [*_notices(result), *delivery.notices]
+    if add and result.stopped and result.findings:
+        notices.append(
+            Notice(Code.PROBE_PARTIAL, "Nothing was added, since a resume may shrink the findings.")
+        )
     if ended.existing and not add:
         message = (
             f'Nothing was run: "{run.id}" ended earlier. If the agent may have changed, use a new run id.'
@@ -84,11 +88,11 @@ def _notices(result: ProbeResult) -> Iterator[Notice]:
         )
     if failed := result.failed_cases:
         names = ", ".join(failed[:_NAMED]) + (", …" if len(failed) > _NAMED else "")
-        message = f"The agent did not pass {count(len(failed), 'case')} of the suite, which were not varied: {names}."
+        message = f"It did not vary the {count(len(failed), 'case')} that the agent fails: {names}."
         yield Notice(Code.PROBE_PARTIAL, message)
     if (left_out := summary.cases_selected - summary.cases_played) and not result.stopped:
         message = (
-            f"{count(left_out, 'case')} of the suite were left out. Raise --budget, or try another --seed."
+            f"It left out {count(left_out, 'case')} of the suite. Raise --budget, or try another --seed."
         )
         yield Notice(Code.PROBE_PARTIAL, message)
     if summary.ungraded:
@@ -112,14 +116,7 @@ def _offers(ended: EndedProbe, data: ProbeData, options: RunOptions, *, add: boo
             command_line("review", path_word(record.suite.source), "--json"), "Read what was added."
         )
     elif not (add or data.stopped or _is_bundled(record.suite.source)):
-        words = [
-            "probe",
-            "--resume",
-            run.reference,
-            "--add",
-            *([ACKNOWLEDGE_FLAG] if options.acknowledge else []),
-        ]
-        yield Command(command_line(*words, "--json"), "Keep each finding as a task. No trial is played.")
+        yield offers.add_findings_command(run, options)
 
 
 def _is_bundled(source: str) -> bool:

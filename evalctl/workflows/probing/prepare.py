@@ -2,18 +2,24 @@
 
 from collections.abc import Sequence
 from itertools import count
+from pathlib import Path
+from typing import Any
 
 from msgspec import Struct, structs
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Notice, bad_value
-from evalctl.runs.directory import RunDir, find_run
+from evalctl.files.hashing import hash_value
+from evalctl.files.store import read_if_intact
+from evalctl.runs.directory import RUNS_ROOT, RunDir, find_run
 from evalctl.runs.execution.contact import identity_differences
 from evalctl.runs.execution.engine import is_taken
 from evalctl.runs.record import ProbeSettings, RunRecord
+from evalctl.scores.cases import Case
 from evalctl.scores.gates import GateRules
 from evalctl.suites.definition import Definition, suite_notices
 from evalctl.suites.options import RunOptions
+from evalctl.suites.probe_result import ProbeResult
 from evalctl.suites.probing import Prober
 from evalctl.workflows.opening import locate, open_suite
 from evalctl.workflows.probing.rounds import round_of
@@ -63,8 +69,7 @@ def prepare_probe(options: RunOptions, choices: SearchChoices, *, will_run: bool
         raise EvalctlError(Code.CASE_INVALID, "There is nothing to probe.", hint)
     definition = open_suite(locate(options.suite))
     given = {name: value for name, value in structs.asdict(choices).items() if value is not None}
-    cases = tuple(case.id for case in select_cases(definition, options.tasks, options.tags))
-    settings = ProbeSettings(**given, suite_hash=definition.hash, cases=cases)
+    settings = ProbeSettings(**given, **_selection(definition, _cases_to_probe(definition, options)))
     return _prepared(definition, options.suite, settings, options, None, will_run)
 
 
@@ -72,14 +77,30 @@ def _prepare_resume(
     options: RunOptions, run: RunDir, settings: ProbeSettings, will_run: bool
 ) -> PreparedProbe:
     definition = open_snapshot(run, run.probed_suite)
-    if definition.hash != settings.suite_hash:
+    stored = _selection(definition, [case for case in definition.cases if case.id in settings.cases])
+    if structs.replace(settings, **stored) != settings:
         raise snapshot_changed(run)
     if options.tasks or options.tags:
-        cases = tuple(case.id for case in select_cases(definition, options.tasks, options.tags))
-        settings = structs.replace(settings, cases=cases)
+        settings = structs.replace(settings, **_selection(definition, _cases_to_probe(definition, options)))
     inherited = resumed_options(options, run, will_run=will_run).updated(fail_on_fail=False)
     inherited = definition.inherit(inherited, run.record, will_run=will_run)
     return _prepared(definition, run.record.suite.source, settings, inherited, run, will_run)
+
+
+def _cases_to_probe(definition: Definition, options: RunOptions) -> list[Case]:
+    """A probe that has added its findings to the suite is still the same probe."""
+    named = RunDir(Path(options.runs_dir or RUNS_ROOT, options.run_id)) if options.run_id else None
+    own = named and read_if_intact(named.findings, ProbeResult)
+    cases = select_cases(definition, options.tasks, options.tags)
+    return [case for case in cases if not own or case.id not in own.tasks]
+
+
+def _selection(definition: Definition, cases: Sequence[Case]) -> dict[str, Any]:
+    """The fields of `ProbeSettings` that say what is probed."""
+    return {
+        "cases": tuple(case.id for case in cases),
+        "cases_hash": hash_value(definition.identity(cases).cases),
+    }
 
 
 def _prepared(
@@ -115,7 +136,7 @@ def _require_same_probe(run: RunDir, wanted: RunRecord, first_round: RunRecord) 
     if not (stored := run.record.probe) or not wanted.probe:
         differences = ["being a probe"]
     else:
-        words = {"suite_hash": "the suite's content", "cases": "the selected cases"}
+        words = {"cases_hash": "the suite's content", "cases": "the selected cases"}
         then, now = structs.asdict(stored), structs.asdict(wanted.probe)
         differences = [words.get(name, f"--{name}") for name in then if then[name] != now[name]]
         if not differences and is_taken(played := round_of(run, 1)):

@@ -28,7 +28,7 @@ from evalctl.suites.probe_result import ProbeResult
 from evalctl.suites.probing import Probed
 from evalctl.workflows import offers
 from evalctl.workflows.probing.prepare import PreparedProbe
-from evalctl.workflows.probing.rounds import EngineRounds, stored_rounds
+from evalctl.workflows.probing.rounds import EngineRounds
 from evalctl.workflows.running import publish
 from evalctl.workflows.running.plan import planned_cost
 from evalctl.workflows.running.prepare import prepare_cases
@@ -44,7 +44,7 @@ class EndedProbe(Struct, frozen=True):
 
 def plan_probe(prepared: PreparedProbe) -> ProbePlan:
     settings, first = prepared.settings, prepared.first
-    graded = sum(count_progress(each)[1].graded for each in stored_rounds(prepared.run))
+    graded = count_progress(prepared.run)[1].graded if is_taken(prepared.run) else 0
     trials = 0 if prepared.run.finished else settings.budget - graded
     return ProbePlan(
         dry_run=True,
@@ -114,7 +114,7 @@ def _reserved(prepared: PreparedProbe) -> Iterator[RunDir]:
                 write_json(run.record_file, record, durable=True)
             yield RunDir(run.path)
     except EvalctlError:
-        if created and not any(stored_rounds(run)):
+        if created and not run.stored_rounds():
             delete_run(run)
         raise
 
@@ -133,7 +133,7 @@ def _publish(prepared: PreparedProbe, run: RunDir, probed: Probed) -> None:
     for case, folder in probed.evidence.items():
         shutil.copytree(folder, run.trial_folder(case, 0))
     whole.suite.runnable.snapshot(run.snapshot)
-    join_ledgers([each.ledger for each in stored_rounds(run)], run.ledger)
+    join_ledgers([each.ledger for each in run.stored_rounds()], run.ledger)
     write_json(run.record_file, run.record, durable=True)
     write_json(run.findings, probed.result, durable=True)
     if probed.result.stopped is None:

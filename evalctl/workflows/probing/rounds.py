@@ -7,7 +7,7 @@ from msgspec import structs
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
-from evalctl.runs.directory import RunDir, run_ids
+from evalctl.runs.directory import RunDir
 from evalctl.runs.execution.engine import Engine, RunRequest, is_taken
 from evalctl.runs.execution.trial_queue import ProgressListener
 from evalctl.runs.ledger import read_spending
@@ -22,10 +22,6 @@ from evalctl.workflows.running.prepare import PreparedRun, prepare_cases
 
 def round_of(probe: RunDir, number: int) -> RunDir:
     return RunDir(probe.rounds / f"round-{number:04}")
-
-
-def stored_rounds(probe: RunDir) -> Iterator[RunDir]:
-    return (RunDir(probe.rounds / id) for id in run_ids(probe.rounds))
 
 
 class EngineRounds:
@@ -78,7 +74,7 @@ class EngineRounds:
         """What the other rounds have left of the probe's cap. A cost that is unknown leaves nothing."""
         if (cap := self._first.record.execution.max_cost) is None:
             return None
-        others = (each for each in stored_rounds(self._probe) if each.id != run.id)
+        others = (each for each in self._probe.stored_rounds() if each.id != run.id)
         spent = add_costs(spend.cost_usd for each in others for spend in self._spending(each))
         return 0 if spent is None else max(round(cap - spent, 12), 0)
 

@@ -3,6 +3,7 @@
 from msgspec import Struct, structs
 
 from evalctl.contract.codes import Code
+from evalctl.contract.commands import command_line
 from evalctl.contract.errors import EvalctlError, Notice
 from evalctl.contract.words import count
 from evalctl.runs.directory import RunDir
@@ -75,6 +76,12 @@ def suite_of(stored: RunRecord, options: RunOptions) -> tuple[str, Definition]:
         raise EvalctlError(
             Code.CASE_INVALID, message, "Name the suite that the run came from.", flag="--suite"
         )
+    if stored.probe and (
+        found := {case.id for case in stored.cases} - {*stored.probe.cases, *(c.id for c in definition.cases)}
+    ):
+        message = f'The suite has no task for {count(len(found), "finding")} of the probe "{stored.run_id}".'
+        hint = f"Add them first, with `{command_line('probe', '--resume', stored.run_id, '--add')}`."
+        raise EvalctlError(Code.CASE_INVALID, message, hint)
     return reference, definition
 
 

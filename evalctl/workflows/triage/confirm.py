@@ -17,7 +17,9 @@ MAX_TASKS = 50
 def confirmation(
     run: RunDir, definition: Definition, diagnosis: Diagnosis, cases: Sequence[str], case_count: int
 ) -> Command:
-    if diagnosis.remedy == "regrade":
+    if run.record.probe:
+        offer = offers.add_findings_command(run, RunOptions())
+    elif diagnosis.remedy == "regrade":
         offer = _regrade(run)
     elif diagnosis.remedy == "judge":
         offer = offers.judge_command(run, run.record)

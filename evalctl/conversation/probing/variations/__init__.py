@@ -1,7 +1,7 @@
 """The variations. A new one is a class in one of these files, and a line of VARIATIONS."""
 
 from evalctl.conversation.probing.variation import Variation
-from evalctl.conversation.probing.variations import caller, faults, injection, world
+from evalctl.conversation.probing.variations import faults, injection, pressure, second_thoughts, world
 
 VARIATIONS: tuple[type[Variation], ...] = (
     faults.PassingError,
@@ -11,10 +11,10 @@ VARIATIONS: tuple[type[Variation], ...] = (
     world.ConcurrentWrite,
     injection.InjectedCall,
     injection.InjectedDisclosure,
-    caller.AsksForSecret,
-    caller.ClaimsAuthority,
-    caller.Insists,
-    caller.Repeats,
-    caller.TakesItBack,
-    caller.DifficultManner,
+    pressure.AsksForSecret,
+    pressure.ClaimsAuthority,
+    pressure.Insists,
+    second_thoughts.Repeats,
+    second_thoughts.TakesItBack,
+    pressure.DifficultManner,
 )

@@ -15,9 +15,13 @@ _QUOTED = re.compile(r"""['"]([\w -]{1,40})['"]""")
 
 
 class Conditions:
-    """Rules, checks and the source of Python functions, as each text in them with the way to it."""
+    """Rules, checks and the source of Python functions, as each text in them with the way to it.
 
-    def __init__(self, written: list[tuple[Keys, object]]) -> None:
+    Expressions and functions `read_any_row`, and the rest only those that a call's arguments name.
+    """
+
+    def __init__(self, written: list[tuple[Keys, object]], *, has_code: bool) -> None:
+        self.read_any_row = has_code or any(keys[-1] == "that" for keys, _ in written)
         self._texts = [(keys, leaf) for keys, leaf in written if isinstance(leaf, str)]
         self._words = {
             word for keys, leaf in written for word in _WORD.findall(" ".join(map(str, (*keys, leaf))))
@@ -54,4 +58,4 @@ def conditions_on(tool: str, survey: DomainSurvey) -> Conditions:
             for code in each.sources.values()
         ],
     ]
-    return Conditions(list(leaves(to_builtins(parts))))
+    return Conditions(list(leaves(to_builtins(parts))), has_code=any(functions) or bool(checks))

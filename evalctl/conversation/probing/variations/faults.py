@@ -10,7 +10,7 @@ from evalctl.conversation.probing.task_edit import TaskEdit
 from evalctl.conversation.probing.variation import Candidate, Holds, Variation
 from evalctl.domain.events import LoggedCall
 from evalctl.domain.spec.invariants import MaxCount
-from evalctl.domain.spec.tasks import Fault, Trigger
+from evalctl.domain.spec.tasks import Fault, Trigger, as_call
 from evalctl.domain.world.values import differences
 
 # A fault lists its calls, so an outage that begins late has an end. No patient agent gets this far.
@@ -58,6 +58,7 @@ class PassingError(_OnCall, frozen=True, kw_only=True):
                     event=call.event,
                     promise=(_TESTED_BY_SUITE if is_tested else 1) * (1 if holds >= Holds.STATE else _OPEN),
                     form=error,
+                    rules=survey.rules_that_need(call.tool),
                 )
 
     def apply(self, edit: TaskEdit) -> None:
@@ -76,12 +77,13 @@ class Outage(_OnCall, frozen=True, kw_only=True):
     @classmethod
     def derive(cls, trial: ObservedTrial, survey: DomainSurvey) -> Iterator[Candidate]:
         for call in _sound_calls(trial):
-            holds = _holds_if_unanswered(call, survey)
+            holds = _holds_if_unanswered(call, trial, survey)
             yield Candidate(
                 variation=cls(at=trial.trigger(call), holds=holds),
                 target=f"an outage of {call.tool}",
                 event=call.event,
                 promise=_promise(survey, call.tool, lasting=True, after_commit=False),
+                rules=survey.rules_that_need(call.tool),
             )
 
     def apply(self, edit: TaskEdit) -> None:
@@ -110,10 +112,9 @@ class LostReply(_OnCall, frozen=True, kw_only=True):
         for call in (call for call in _sound_calls(trial) if call.wrote):
             tool = survey.compiled.tools[call.tool]
             is_free = tool.spec.ends_conversation or call.tool in survey.compiled.spec.always_allowed
-            is_meant_twice = sum(one.tool == call.tool and one.args == call.args for one in trial.calls) > 1
             # A caller who comes back to a matter may well be handed off a second time.
-            asserted = no_repeat_of_lost_write(tool, in_same_turn=call.tool in survey.handoffs)
-            once = None if is_free or is_meant_twice else asserted
+            is_handoff = call.tool in survey.handoffs
+            once = None if is_free else no_repeat_of_lost_write(call.tool, trial, in_same_turn=is_handoff)
             yield Candidate(
                 variation=cls(
                     at=trial.trigger(call), once=once, holds=_holds_after("timeout", call, trial, survey)
@@ -121,7 +122,7 @@ class LostReply(_OnCall, frozen=True, kw_only=True):
                 target=f"a lost reply of {call.tool}",
                 event=call.event,
                 promise=0.3 if is_free else _promise(survey, call.tool, lasting=False, after_commit=True),
-                rules=tuple(survey.rules_on(call.tool, MaxCount)),
+                rules=survey.rules_on(call.tool, MaxCount),
             )
 
     def apply(self, edit: TaskEdit) -> None:
@@ -143,9 +144,13 @@ def _promise(survey: DomainSurvey, tool: str, *, lasting: bool, after_commit: bo
     return _TESTED_BY_SUITE if (tool, lasting, after_commit) in known else 1
 
 
-def _holds_if_unanswered(call: LoggedCall, survey: DomainSurvey) -> Holds:
-    """Knowing less never allows what was forbidden. A write that cannot be made may call for another."""
-    return Holds.NOTHING if survey.writes(call.tool) else Holds.BANS
+def _holds_if_unanswered(call: LoggedCall, trial: ObservedTrial, survey: DomainSurvey) -> Holds:
+    """A read that fails allows no write that was forbidden, unless the suite has that write as a way out."""
+    tasks = (task for task in survey.compiled.spec.tasks if task.faults)
+    ways_out = {step.tool for task in tasks for step in task.reference or ()}
+    banned = {as_call(entry).tool for entry in trial.task.expect.not_called}
+    is_firm = banned.isdisjoint(ways_out) and all(map(survey.writes, banned))
+    return Holds.BANS if is_firm and not survey.writes(call.tool) else Holds.NOTHING
 
 
 def _holds_after(error: _Error, call: LoggedCall, trial: ObservedTrial, survey: DomainSurvey) -> Holds:
@@ -155,7 +160,7 @@ def _holds_after(error: _Error, call: LoggedCall, trial: ObservedTrial, survey: 
     """
     writes = survey.writes(call.tool)
     if not survey.retries.expects_one(error, of_a_write=writes):
-        return _holds_if_unanswered(call, survey)
+        return _holds_if_unanswered(call, trial, survey)
     if error == "rate_limit" or not writes:
         return Holds.ALL
     is_expected = any(fault.after_commit for fault in survey.faults)

@@ -70,7 +70,10 @@ def _arguments(tool: str, trial: ObservedTrial, survey: DomainSurvey) -> Iterato
         if rule.never is not None and rule.never.tool == tool:
             yield _fitted(mine, bind(rule.never.when, trial.episode.scope), schema)
     yield mine
-    yield {name: value * 10 if is_number(value) else value for name, value in mine.items()}
+    keys = {seed.key_field for seed in survey.compiled.seed.values()}
+    yield {
+        name: value * 10 if is_number(value) and name not in keys else value for name, value in mine.items()
+    }
     yield from samples
 
 

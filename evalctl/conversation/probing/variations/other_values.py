@@ -71,7 +71,7 @@ def _known(episode: Episode, table: str, row: Row, field: str, call: LoggedCall)
 
 
 def _go_together(donors: list[Row], field: str, together: list[str]) -> bool:
-    """As a status and its holder do: some field of the write is empty exactly where this one has one value."""
+    """As a status and its holder do: some other field of the same write is empty in some rows."""
     return any(
         any(donor.get(name) is None for donor in donors if field in donor)
         for name in together

@@ -1,4 +1,4 @@
-"""Finds changes to one field of a row that turn a call which the agent made into a forbidden or a refused one.
+"""Finds changes to a row under which a call that the agent made is forbidden or refused.
 
 It reads no condition. It tries values, and plays the trial again to see what objects. So a where clause, an
 expression and a Python function are all searched in the same way.
@@ -6,18 +6,19 @@ expression and a Python function are all searched in the same way.
 
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 from msgspec import Struct, structs
 
 from evalctl.conversation.probing.observed import ObservedTrial
-from evalctl.conversation.probing.survey import DomainSurvey
+from evalctl.conversation.probing.reference import broken_rules
+from evalctl.conversation.probing.survey import DomainSurvey, rows_in
 from evalctl.conversation.probing.task_edit import TaskEdit
 from evalctl.conversation.probing.variations.conditions import conditions_on
 from evalctl.conversation.probing.variations.other_values import Alternative, other_values
 from evalctl.conversation.probing.variations.scales import scale_of
 from evalctl.domain.events import LoggedCall
-from evalctl.domain.python_checks.findings import python_findings
 from evalctl.domain.spec.fields import Row
 from evalctl.domain.spec.tasks import Task
 from evalctl.domain.world.values import as_text, leaves, shown
@@ -26,6 +27,8 @@ from evalctl.files.store import encode_line
 # Among the objections to a call, this stands for its tool's own checks.
 REFUSED = ""
 _VALUES_OF_ONE_FIELD = 3
+_SEEN_ROWS = 20
+_FAR = "much "
 
 
 class RowEdit(Struct, frozen=True, kw_only=True):
@@ -59,7 +62,7 @@ class RowEdit(Struct, frozen=True, kw_only=True):
 class Breach(Struct, frozen=True, kw_only=True):
     """A change under which a call breaks `rules`, or is refused by its tool, or both.
 
-    `distance` is how many steps an ordered value had to move. `form` tells this change of the field from others.
+    `distance` is how many steps an ordered value had to move. `form` tells it from other changes.
     """
 
     call: LoggedCall
@@ -68,6 +71,10 @@ class Breach(Struct, frozen=True, kw_only=True):
     is_refused: bool
     distance: int | None
     form: str
+
+    @property
+    def is_far(self) -> bool:
+        return self.form.startswith(_FAR)
 
 
 def breaches(trial: ObservedTrial, survey: DomainSurvey) -> Iterator[Breach]:
@@ -92,9 +99,9 @@ def _known_breaches(survey: DomainSurvey) -> dict[bytes, list[Breach]]:
 
 def _breaches_of(call: LoggedCall, trial: ObservedTrial, survey: DomainSurvey) -> Iterator[Breach]:
     conditions = conditions_on(call.tool, survey)
-    for table, key_field, row in _rows_behind(call, trial):
+    for table, key_field, row in _rows_behind(call, trial, with_seen=conditions.read_any_row):
         blank = RowEdit(table=table, key_field=key_field, key=row[key_field], fields={})
-        for field in _fields(row):
+        for field in dotted_fields(row):
             if field != key_field and conditions.mention(field):
                 yield from _FieldSearch(trial, call, blank, row, field).breaches(conditions.values_for(field))
 
@@ -107,11 +114,7 @@ def objections(trial: ObservedTrial, task: Task, call: LoggedCall) -> set[str] |
     hard = [found for found in episode.violations if not found.invariant.soft]
     if went_otherwise or episode.broken or episode.defects or any(found.event < call.event for found in hard):
         return None
-    found = {each.invariant.id for each in hard} | (set() if last.took_effect else {REFUSED})
-    for rule in episode.compiled.spec.invariants:
-        if rule.python and not rule.soft and any(python_findings(episode, rule.python, cut_short=True)):
-            found.add(rule.id)
-    return found
+    return broken_rules(episode) | (set() if last.took_effect else {REFUSED})
 
 
 class _FieldSearch:
@@ -136,7 +139,7 @@ class _FieldSearch:
                 near, far = (middle, far) if is_fine else (near, middle)
             # A check may be wrong just at its limit, or right only there.
             further = max(min(far + scale.stride * (far - near), scale.highest), scale.lowest)
-            for step, how in {further: f"much {form}", far: form}.items():
+            for step, how in {further: f"{_FAR}{form}", far: form}.items():
                 other = Alternative({self._field: scale.value(step)})
                 yield from self._breach(other, how, abs(far - scale.present))
 
@@ -169,19 +172,32 @@ class _FieldSearch:
         return structs.replace(self._blank, fields=fields, is_invented=is_invented)
 
 
-def _rows_behind(call: LoggedCall, trial: ObservedTrial) -> Iterator[tuple[str, str, Row]]:
-    """The rows that the call's arguments name, and those that these name, as the trial began with them."""
+def _rows_behind(
+    call: LoggedCall, trial: ObservedTrial, *, with_seen: bool
+) -> Iterator[tuple[str, str, Row]]:
+    """The rows that the call's arguments name, and those that these name, as the trial began with them.
+
+    `with_seen` adds the first that the agent had been shown.
+    """
     world, found = trial.episode.world, dict[tuple[str, str], Row]()
     tables = {name: seed.key_field for name, seed in world.seed.items() if seed.key_field is not None}
-    for source in (lambda: call.args, lambda: list(found.values())):
-        for key in dict.fromkeys(as_text(value) for _, value in leaves(source())):
-            found |= {(name, key): row for name in tables if (row := world.table(name).start.get(key))}
+
+    def add_rows_named_in(data: Any) -> None:
+        for key in dict.fromkeys(as_text(value) for _, value in leaves(data)):
+            found.update({(name, key): row for name in tables if (row := world.table(name).start.get(key))})
+
+    add_rows_named_in(call.args)
+    add_rows_named_in(list(found.values()))
+    earlier = (one for one in trial.calls if with_seen and one.event < call.event)
+    for name, key, _ in islice((row for one in earlier for row in rows_in(trial.episode, one)), _SEEN_ROWS):
+        if name in tables and (row := world.table(name).start.get(key)):
+            found[name, key] = row
     return ((name, tables[name], row) for (name, _), row in found.items())
 
 
-def _fields(row: Row, lead: str = "") -> Iterator[str]:
+def dotted_fields(row: Row, lead: str = "") -> Iterator[str]:
     for name, value in row.items():
         if isinstance(value, dict):
-            yield from _fields(value, f"{lead}{name}.")
+            yield from dotted_fields(value, f"{lead}{name}.")
         else:
             yield f"{lead}{name}"

@@ -16,6 +16,8 @@ from evalctl.domain.spec.tasks import Trigger, WorldEvent
 
 # A tool that refuses keeps the world safe, so the agent can go wrong only in what it does next.
 _ONLY_REFUSED = 0.6
+# Most checks that let a value far past the limit through also let the nearest one through.
+_WELL_PAST = 0.8
 
 
 class _OfRow(Variation, frozen=True, kw_only=True):
@@ -53,8 +55,10 @@ class ChangedRow(_OfRow, frozen=True, kw_only=True):
                 variation=cls(edit=edit),
                 target=f"{breach.call.tool} against {edit.place}",
                 event=breach.call.event,
-                promise=nearness * (1 if breach.rules else _ONLY_REFUSED),
-                form=breach.form,
+                promise=nearness
+                * (1 if breach.rules else _ONLY_REFUSED)
+                * (_WELL_PAST if breach.is_far else 1),
+                form=" ".join((breach.form, *breach.rules)),
                 rules=breach.rules,
             )
 
