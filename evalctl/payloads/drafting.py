@@ -126,13 +126,21 @@ class ReviewData(Struct, frozen=True, kw_only=True):
     pending_count: int
 
 
+class AcceptedItem(Struct, frozen=True):
+    """An item that --accept named, as it was. If it was pending, `changed` is true and its notes are gone."""
+
+    item: ReviewItem
+    changed: bool
+
+
 class AcceptData(Struct, frozen=True, kw_only=True):
     """The answer of `review --accept`.
 
-    `accepted` is the item as it was. If it was pending, `changed` is true and its notes are gone.
+    `items` has each one that was named, and `accepted` is the first. `changed` is true if any was pending.
     """
 
     suite: str
     accepted: ReviewItem
     changed: bool
+    items: tuple[AcceptedItem, ...]
     pending_count: int

@@ -1,5 +1,6 @@
-"""`review` lists what is pending, and accepts exactly one item."""
+"""`review` lists what is pending, and accepts exactly the items that are named."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -88,14 +89,16 @@ def test_strict_validation_passes_once_each_item_is_accepted(cli):
     [
         (["refund"], "Write tool:refund or task:refund."),
         (["onse"], 'Did you mean "once"?'),
-        (["all"], "one at a time"),
-        (["*"], "one at a time"),
-        (["once,tool:refund"], "one at a time"),
-        (["once", "--accept", "tool:refund"], "once for each"),
+        (["all"], "Nothing accepts all."),
+        (["*"], "Nothing accepts all."),
+        (["tool:*"], "Nothing accepts all."),
+        (["once", "--accept", "all"], "Nothing accepts all."),
+        (["task:refund,onse"], 'Did you mean "once"?'),
+        (["once", "--accept", "refund"], "Write tool:refund or task:refund."),
         (["once", "--limit", "1"], "Leave one of them out."),
     ],
 )
-def test_anything_but_exactly_one_item_is_refused(cli, words, hint):
+def test_a_name_that_is_not_exactly_one_item_accepts_none(cli, words, hint):
     before = tree(cli.cwd)
     assert hint in cli("review", "shop", "--accept", *words).error["hint"]
     assert tree(cli.cwd) == before
@@ -109,6 +112,46 @@ def test_an_anchor_never_accepts_a_second_item(cli):
     for name in ("b", "a"):
         cli("review", "shop", "--accept", name)
     assert [item["kind"] for item in cli("review", "shop").data["pending"]] == ["tool", "invariant"]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "--accept task:refund --accept ping --accept tool:refund",
+        "--accept task:refund,ping --accept tool:refund,task:refund",
+    ],
+)
+def test_several_named_items_are_accepted_at_once_and_no_other(cli, words):
+    data = cli("review", "shop", *words.split()).data
+    changes = [(each["item"]["ref"], each["changed"]) for each in data["items"]]
+    assert changes == [("task:refund", True), ("tool:ping", False), ("tool:refund", True)]
+    assert (data["accepted"]["ref"], data["changed"], data["pending_count"]) == ("task:refund", True, 1)
+    assert [item["ref"] for item in cli("review", "shop").data["pending"]] == ["invariant:once"]
+    assert "Check the amount." not in Path("shop/domain.yaml").read_text()
+
+
+def test_an_id_with_a_comma_is_one_name(cli):
+    cli.write("shop/tasks.yaml", TASKS.replace("id: refund", "id: once,ping"))
+    data = cli("review", "shop", "--accept", "once,ping").data
+    assert [each["item"]["ref"] for each in data["items"]] == ["task:once,ping"]
+
+
+def test_items_that_share_an_anchor_are_accepted_together_or_nothing_is(cli):
+    cli.write("shop/tasks.yaml", TASKS.replace("- id: refund", "- &base\n  id: a") + "- {<<: *base, id: b}\n")
+    before = tree(cli.cwd)
+    assert "anchor" in cli("review", "shop", "--accept", "once,a").error["message"]
+    assert tree(cli.cwd) == before
+    assert cli("review", "shop", "--accept", "a,b").data["pending_count"] == 2
+
+
+def test_several_cases_of_a_workspace_suite_are_accepted_or_none(cli):
+    cli("init", "--example", "code-review")
+    cases = Path("evals/suites/code-review/cases.jsonl")
+    cases.write_text(re.sub(r"(?m)^\{", '{"review": "pending", ', cases.read_text()))
+    assert cli("review", "code-review", "--accept", "cr-pass,cr-fale").error["did_you_mean"] == "cr-fail"
+    assert cases.read_text().count("pending") == 2
+    assert cli("review", "code-review", "--accept", "cr-pass,case:cr-fail").data["pending_count"] == 0
+    assert "pending" not in cases.read_text()
 
 
 def test_a_workspace_suite_has_nothing_to_review(cli):

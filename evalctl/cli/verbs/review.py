@@ -10,18 +10,18 @@ from evalctl.contract.errors import bad_value
 from evalctl.contract.param import flag
 
 
-def _handle(invocation: Invocation, suite: str, accept: str | None = None) -> Answer:
+def _handle(invocation: Invocation, suite: str, accept: tuple[str, ...] = ()) -> Answer:
     from evalctl.workflows.authoring import case_review, review
 
     reviewing = review if review.is_domain(suite) else case_review
-    if accept is None:
+    if not accept:
         data, page = reviewing.list_pending(suite, invocation.paging)
         commands = [] if data.pending_count else [_lint(invocation)]
         return Answer(data=data, page=page, commands=commands, drawn_by="authoring:show_review")
     if invocation.paging.is_given:
         given = "--limit" if invocation.paging.limit else "--cursor"
         raise bad_value(given, "--accept lists nothing.", "Leave one of them out.")
-    done = reviewing.accept_item(suite, accept)
+    done = reviewing.accept_items(suite, accept)
     offer = (
         Command(invocation.again(accept=None), "List what is left.")
         if done.pending_count
@@ -37,15 +37,16 @@ def _lint(invocation: Invocation) -> Command:
 
 VERB = Verb(
     name="review",
-    summary="List the parts of a suite that are pending review, with their notes, or accept one.",
-    details="Nothing accepts several at once: an accepted item is a claim that somebody has checked it.",
+    summary="List the parts of a suite that are pending review, with their notes, or accept some.",
+    details="Nothing accepts all: an accepted item is a claim that somebody has checked it, so name each.",
     params=(
         structs.replace(run_flags.SUITE, required=True),
         flag(
             "--accept",
             value="ID",
-            once=True,
-            help="Accept one item, and remove its notes. Its kind, as in task:ID, tells two apart.",
+            repeats=True,
+            help="Accept an item, and remove its notes. Repeat it, or write a,b, to accept several or none. "
+            "A kind, as in task:ID, tells two apart.",
         ),
         *flags.PAGING,
     ),

@@ -110,7 +110,7 @@ class Draft:
         is_list = entries[0].key is None
         with self.transaction():
             layout, node = self._collection(keys, [] if is_list else {})
-            self._splice(keys, splicing.adding(layout, node, entries), partial(_with, entries))
+            self._splice([keys], splicing.adding(layout, node, entries), partial(_with, entries))
 
     def comment(self, section: str, *texts: str) -> None:
         """End a list with comments of one line each, but for those that its file has already."""
@@ -120,7 +120,7 @@ class Draft:
             layout, node = self._collection((section,), [])
             present = {line.strip() for line in layout.text.split("\n")}
             if lines := [line for line in dict.fromkeys(map(comment, texts)) if line not in present]:
-                self._splice((section,), splicing.commenting(layout, node, lines))
+                self._splice([(section,)], splicing.commenting(layout, node, lines))
 
     def comments(self, section: str) -> list[str]:
         """The text of each line that is a comment, in the file that holds a section."""
@@ -141,19 +141,26 @@ class Draft:
             self.extend(keys[:-1], [YamlEntry(value, key=str(keys[-1]))])
         else:
             value = escape_templates(value, keys)
-            self._splice(keys, splicing.replacing(layout, node, value), lambda _: value)
+            self._splice([keys], splicing.replacing(layout, node, value), lambda _: value)
 
     def notes(self, keys: Keys) -> list[str]:
         """The TODO notes above an item and within it."""
         layout, spans = self._note_spans(keys)
         return [layout.text[start:end].partition(TODO)[2].strip() for start, end in spans]
 
-    def accept(self, keys: Keys) -> None:
-        """Mark an item as reviewed, and remove its notes."""
+    def accept(self, *items: Keys) -> None:
+        """Mark items as reviewed, and remove their notes. A file is edited once for all of its items."""
         with self.transaction():
-            self.set((*keys, "review"), Trusted("accepted"))
-            layout, spans = self._note_spans(keys)
-            self._splice(keys, [splicing.removing(layout, span) for span in spans])
+            for keys in items:
+                if self._find((*keys, "review"))[1] is None:  # It has the key through a YAML anchor.
+                    self.set((*keys, "review"), Trusted("accepted"))
+            by_file: dict[str, list[Keys]] = {}
+            for keys in items:
+                by_file.setdefault(self._locate(keys)[0], []).append(keys)
+            for in_file in by_file.values():
+                # A task's notes take in those of its criteria.
+                splices = dict.fromkeys(splice for keys in in_file for splice in self._accepting(keys))
+                self._splice([(*keys, "review") for keys in in_file], list(splices), lambda _: "accepted")
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -203,20 +210,30 @@ class Draft:
         spans = [] if node is None else layout.comments(node)
         return layout, [span for span in spans if layout.text[slice(*span)].lstrip("# ").startswith(TODO)]
 
-    def _splice(self, keys: Keys, splices: Sequence[Splice], change: Callable[[Any], Any] = copied) -> None:
-        """Keeps the splices only if the file then reads as before, but for that change at `keys`."""
-        reference, inner = self._locate(keys)
+    def _accepting(self, keys: Keys) -> list[Splice]:
+        layout, node = self._find((*keys, "review"))
+        if node is None:
+            raise self._not_editable(keys)
+        notes = [splicing.removing(layout, span) for span in self._note_spans(keys)[1]]
+        return [*splicing.replacing(layout, node, "accepted"), *notes]
+
+    def _splice(
+        self, places: Sequence[Keys], splices: Sequence[Splice], change: Callable[[Any], Any] = copied
+    ) -> None:
+        """Keeps the splices only if the file then reads as before, but for that change at each of its places."""
+        reference = self._locate(places[0])[0]
         name, content = self._files.name(reference), spliced(self._files.read_bytes(reference), splices)
         holder = [copied(_data(self._files.read_text(reference), name))]
-        *parents, last = (0, *inner)
-        parent: Any = reduce(_step, parents, holder)
-        parent[last] = change(parent[last])
+        for keys in places:
+            *parents, last = (0, *self._locate(keys)[1])
+            parent: Any = reduce(_step, parents, holder)
+            parent[last] = change(parent[last])
         try:
             is_faithful = _data(decode(content, name), name) == holder[0]
         except EvalctlError:
             is_faithful = False
         if not is_faithful:
-            raise self._not_editable(keys)
+            raise self._not_editable(places[0])
         self._files.write(reference, content)
 
     def _not_editable(self, keys: Keys) -> EvalctlError:

@@ -155,11 +155,13 @@ def _show_item(screen: Screen, item: ReviewItem) -> None:
 
 
 def show_accepted(screen: Screen, data: AcceptData) -> None:
-    item, left = data.accepted, f" {count(data.pending_count, 'item')} still pending."
-    if data.changed:
-        notes = f", and removed {count(len(item.notes), 'note')}" if item.notes else ""
-        screen.line(mark(True), f" Accepted {item.kind} ", (item.id, STRONG), f"{notes}.{left}")
-        screen.table((("removed", QUIET), note) for note in item.notes)
-    else:
-        notes = f", so its {count(len(item.notes), 'note')} stayed" if item.notes else ""
-        screen.line(mark(True), f" The {item.kind} ", (item.id, STRONG), f" was not pending{notes}.{left}")
+    for each in data.items:
+        item = each.item
+        if each.changed:
+            notes = f", and removed {count(len(item.notes), 'note')}" if item.notes else ""
+            screen.line(mark(True), f" Accepted {item.kind} ", (item.id, STRONG), f"{notes}.")
+            screen.table((("removed", QUIET), note) for note in item.notes)
+        else:
+            notes = f", so its {count(len(item.notes), 'note')} stayed" if item.notes else ""
+            screen.line(mark(True), f" The {item.kind} ", (item.id, STRONG), f" was not pending{notes}.")
+    screen.line(f"{count(data.pending_count, 'item')} still pending.")

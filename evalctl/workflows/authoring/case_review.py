@@ -1,12 +1,13 @@
-"""`review`, for a workspace suite: lists the cases that are pending, or accepts one."""
+"""`review`, for a workspace suite: lists the cases that are pending, or accepts those that are named."""
 
-from evalctl.contract.codes import Code
+from collections.abc import Sequence
+
 from evalctl.contract.paging import Page, Paging
-from evalctl.contract.suggest import unknown
 from evalctl.files.editing import exclusively
-from evalctl.payloads.drafting import AcceptData, ReviewData, ReviewItem
+from evalctl.payloads.drafting import AcceptData, AcceptedItem, ReviewData, ReviewItem
+from evalctl.workflows.authoring.accepting import accept_data, not_named, split_names
 from evalctl.workflows.opening import locate
-from evalctl.workspace.authoring.review import accept_case, review_notes
+from evalctl.workspace.authoring.review import accept_cases, review_notes
 from evalctl.workspace.spec.config import read_config
 from evalctl.workspace.spec.load import LoadedCase, LoadedWorkspaceSuite
 
@@ -22,17 +23,21 @@ def list_pending(reference: str, paging: Paging) -> tuple[ReviewData, Page[Loade
     return ReviewData(suite=suite.name, pending=shown, pending_count=len(_pending(suite))), page
 
 
-def accept_item(reference: str, name: str) -> AcceptData:
+def accept_items(reference: str, given: Sequence[str]) -> AcceptData:
+    """All of them, or none."""
     with exclusively(directory := locate(reference)):
         suite = LoadedWorkspaceSuite(read_config(directory))
         pending = _pending(suite)
-        if (case := suite.cases.get(name) or suite.cases.get(name.removeprefix(f"{_KIND}:"))) is None:
-            message = f'--accept: no case is named "{name}". Cases are accepted one at a time.'
-            raise unknown(Code.CASE_INVALID, message, name, pending, flag="--accept")
-        if changed := case.id in pending:
-            accept_case(suite, case)
-    left = len(pending) - changed
-    return AcceptData(suite=suite.name, accepted=_describe(suite, case), changed=changed, pending_count=left)
+        known = {_ref(case): case for case in suite.cases.values()} | suite.cases
+        named = {}
+        for name in split_names(given, known):
+            if name not in known:
+                raise not_named(name, _KIND, pending)
+            named[known[name].id] = known[name]
+        if changed := [case for case in named.values() if case.spec.review]:
+            accept_cases(suite, changed)
+    accepted = [AcceptedItem(_describe(suite, case), bool(case.spec.review)) for case in named.values()]
+    return accept_data(suite.name, accepted, len(pending))
 
 
 def _pending(suite: LoadedWorkspaceSuite) -> list[str]:

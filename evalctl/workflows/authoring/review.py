@@ -1,15 +1,17 @@
-"""`review`: lists what is pending in a domain, or accepts one item."""
+"""`review`: lists what is pending in a domain, or accepts the items that are named."""
+
+from collections.abc import Sequence
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
 from evalctl.contract.paging import Page, Paging
-from evalctl.contract.suggest import unknown
 from evalctl.domain.load import DOMAIN_FILES, Domain
 from evalctl.domain.reviewables import Reviewable, reviewables
 from evalctl.domain.spec.fields import Judged
 from evalctl.domain.spec.tools import Tool
 from evalctl.drafting.edit import Draft
-from evalctl.payloads.drafting import AcceptData, ReviewData, ReviewItem
+from evalctl.payloads.drafting import AcceptData, AcceptedItem, ReviewData, ReviewItem
+from evalctl.workflows.authoring.accepting import accept_data, not_named, split_names
 from evalctl.workflows.opening import locate, marker_of
 
 
@@ -22,13 +24,8 @@ def _find(items: list[Reviewable], name: str) -> Reviewable:
         refs = tuple(item.ref for item in found)
         message, hint = f'--accept: {len(found)} items are named "{name}".', f"Write {' or '.join(refs)}."
         raise EvalctlError(Code.CASE_INVALID, message, hint, flag="--accept", given=name, valid_values=refs)
-    is_many = name == "all" or any(mark in name for mark in ",* ")
     names = [item.ref if ":" in name else item.id for item in items if item.is_pending]
-    message = f'--accept: no tool, invariant, task or criterion is named "{name}".'
-    error = unknown(Code.CASE_INVALID, message, name, names, flag="--accept")
-    if is_many:
-        raise error.amend(hint="Items are accepted one at a time, each once it is read.", did_you_mean=None)
-    raise error if names else error.amend(hint="Nothing is pending review.")
+    raise not_named(name, "tool, invariant, task or criterion", names)
 
 
 def _describe(draft: Draft, domain: Domain, item: Reviewable) -> ReviewItem:
@@ -57,16 +54,17 @@ def list_pending(reference: str, paging: Paging) -> tuple[ReviewData, Page[Revie
     return ReviewData(suite=domain.name, pending=shown, pending_count=domain.review_count), page
 
 
-def accept_item(reference: str, name: str) -> AcceptData:
+def accept_items(reference: str, given: Sequence[str]) -> AcceptData:
+    """All of them, or none."""
     draft = Draft.open(locate(reference))
     domain = draft.load()
-    item = _find(list(reviewables(domain.spec)), name)
-    accepted = _describe(draft, domain, item)
-    if item.is_pending:
-        draft.accept(item.keys)
-        draft.commit()
-    left = domain.review_count - item.is_pending
-    return AcceptData(suite=domain.name, accepted=accepted, changed=item.is_pending, pending_count=left)
+    items = list(reviewables(domain.spec))
+    names = split_names(given, {name for item in items for name in (item.id, item.ref)})
+    named = {item.keys: item for item in (_find(items, name) for name in names)}
+    accepted = [AcceptedItem(_describe(draft, domain, item), item.is_pending) for item in named.values()]
+    draft.accept(*(keys for keys, item in named.items() if item.is_pending))
+    draft.commit()
+    return accept_data(domain.name, accepted, domain.review_count)
 
 
 def is_domain(reference: str) -> bool:

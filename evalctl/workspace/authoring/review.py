@@ -1,8 +1,8 @@
-"""What a reviewer should know of a pending case, and accepting one."""
+"""What a reviewer should know of a pending case, and accepting cases."""
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from evalctl.files.editing import EditedFile
@@ -27,13 +27,14 @@ def review_notes(case: LoadedCase) -> Iterator[str]:
             yield f"The hidden tests use new names that the task does not give: {', '.join(names)}."
 
 
-def accept_case(suite: LoadedWorkspaceSuite, case: LoadedCase) -> None:
-    """Rewrites that case's line, and no other."""
+def accept_cases(suite: LoadedWorkspaceSuite, cases: Iterable[LoadedCase]) -> None:
+    """Rewrites those cases' lines, and no others."""
     file = EditedFile(suite.config.files, suite.config.spec.cases)
     lines = file.text.split("\n")
-    record = json.loads(lines[case.number - 1])
-    del record["review"]
-    lines[case.number - 1] = json.dumps(record, ensure_ascii=False)
+    for case in cases:
+        record = json.loads(lines[case.number - 1])
+        del record["review"]
+        lines[case.number - 1] = json.dumps(record, ensure_ascii=False)
     file.rewrite("\n".join(lines))
 
 
