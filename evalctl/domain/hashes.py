@@ -34,6 +34,8 @@ class Hasher:
             "prompt": system_prompt(compiled.spec.policy, clock and SOME_TIME, None),
             "error_body": compiled.spec.error_body,
             "responses": self._responses,
+            "ignored_fields": self._ignored_fields,
+            "key_formats": self._key_formats,
             "clock": clock,
             "max_turns": compiled.max_turns(task),
             "persona": compiled.persona(task),
@@ -67,6 +69,15 @@ class Hasher:
     def _responses(self) -> dict[str, Any]:
         tools = self._compiled.spec.tools
         return {tool.name: tool.http.response for tool in tools if tool.http and tool.http.response}
+
+    @cached_property
+    def _ignored_fields(self) -> dict[str, list[str]]:
+        tools = self._compiled.spec.tools
+        return {tool.name: sorted(tool.http.ignore) for tool in tools if tool.http and tool.http.ignore}
+
+    @cached_property
+    def _key_formats(self) -> dict[str, str]:
+        return {name: table.key_format for name, table in self._compiled.seed.items() if table.key_format}
 
     @cached_property
     def _invariants(self) -> str:

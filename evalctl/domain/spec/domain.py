@@ -10,6 +10,9 @@ from evalctl.domain.spec.tasks import Task
 from evalctl.domain.spec.tools import Tool
 from evalctl.suites.accepted_mutant import AcceptedMutant
 
+# In a `key_format`, what stands for the new key's number.
+NUMBER = "{n}"
+
 
 class Table(Part, frozen=True):
     """A table and the rows that every trial starts with."""
@@ -20,6 +23,9 @@ class Table(Part, frozen=True):
     ] = None
     rows: Annotated[tuple[Row, ...], doc("The rows, written out.")] = ()
     rows_file: Annotated[Text | None, doc("A JSON, JSON Lines or CSV file that holds the rows.")] = None
+    key_format: Annotated[
+        Text | None, doc("What generated keys are: `integer`, `uuid`, or text such as `cus_{n}`.")
+    ] = None
 
 
 class World(Part, frozen=True):

@@ -9,6 +9,10 @@ from evalctl.domain.spec.fields import Count, Expression, Key, Part, Review, Row
 TOOL_NAME = "[a-zA-Z0-9_-]{1,64}"
 
 ParamType = Literal["string", "number", "integer", "boolean", "object", "array"]
+TextFormat = Literal["date", "date-time", "email", "uuid", "uri", "ipv4", "ipv6"]
+
+# What an op with `each` calls the item at hand.
+ITEM = "item"
 
 EXPR = "$expr"
 # `{$expr: EXPRESSION}`, which can stand for any value in a check or an op.
@@ -36,6 +40,17 @@ class Param(Part, frozen=True):
     nullable: Annotated[bool, doc("Whether null is a value, instead of meaning omitted.")] = False
     properties: Annotated["dict[str, Param] | None", doc("The fields of an object.")] = None
     items: Annotated["Param | None", doc("What an array holds.")] = None
+    minimum: Annotated[int | float | None, doc("The least that a number may be.")] = None
+    maximum: Annotated[int | float | None, doc("The most that a number may be.")] = None
+    exclusive_minimum: Annotated[int | float | None, doc("What a number must be above.")] = None
+    exclusive_maximum: Annotated[int | float | None, doc("What a number must be below.")] = None
+    multiple_of: Annotated[int | float | None, doc("What a number must be a multiple of.")] = None
+    min_length: Annotated[Count | None, doc("The fewest characters of a string.")] = None
+    max_length: Annotated[Count | None, doc("The most characters of a string.")] = None
+    pattern: Annotated[Text | None, doc("A regular expression that must be found in a string.")] = None
+    format: Annotated[TextFormat | None, doc("What a string must spell.")] = None
+    min_items: Annotated[Count | None, doc("The fewest items of an array.")] = None
+    max_items: Annotated[Count | None, doc("The most items of an array.")] = None
 
 
 class Precondition(Part, frozen=True, kw_only=True):
@@ -83,6 +98,14 @@ class Op(Part, frozen=True):
     ] = False
     values: Annotated[Row | None, doc("The new row, for create. Without a key it is given one.")] = None
     set: Annotated[Row | None, doc("The fields to change, for update. `a.b` is a nested one.")] = None
+    merge: Annotated[bool, doc("Whether a map in `set` keeps the nested fields that it leaves out.")] = False
+    or_create: Annotated[
+        Row | None, doc("For update: if no row has `key`, `set` is applied to a new row with these values.")
+    ] = None
+    each: Annotated[
+        Text | Computed | None,
+        doc("A list, usually `$arg`. The op runs once for each `$item`, and gives the list of results."),
+    ] = None
     when: Annotated[
         Expression | None, doc("An expression. If it is false, the op is skipped and gives null.")
     ] = None
@@ -98,6 +121,10 @@ class Op(Part, frozen=True):
     def written_table(self) -> str | None:
         return self.create or self.update or self.delete
 
+    @property
+    def created_table(self) -> str | None:
+        return self.create if self.or_create is None else self.update
+
 
 class Route(Part, frozen=True):
     """Where a tool lives in the real API."""
@@ -108,6 +135,10 @@ class Route(Part, frozen=True):
         dict[str, Any] | None,
         doc("The JSON around a result at this route, with `$result` and its `$count` of rows."),
     ] = None
+    ignore: Annotated[
+        tuple[Text, ...],
+        doc("Fields that a request may send and that are dropped, as read-only ones are. `a.b` is nested."),
+    ] = ()
 
 
 class Tool(Part, frozen=True):

@@ -167,7 +167,7 @@ def _check_disclosure(at: Place, rule: NeverDisclose, names: Names) -> None:
 
 
 def _is_generated_key(rule: NeverDisclose, table: SeedTable, names: Names) -> bool:
-    creators = [op.create for tool in names.tools.usable.values() for op in tool.ops]
+    creators = [op.created_table for tool in names.tools.usable.values() for op in tool.ops]
     creators += [event.create for task in names.outline.tasks.values() for event in task.events]
     return rule.field == table.key_field and (table.name in creators or bool(names.code))
 

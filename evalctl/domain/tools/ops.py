@@ -5,18 +5,18 @@ from typing import Any, Literal
 
 from msgspec import structs
 
-from evalctl.domain.expressions.budget import ExpressionError, MissingRow, UnfitValue
+from evalctl.domain.expressions.budget import ExpressionError, MissingRow, UnfitValue, within_budget
 from evalctl.domain.expressions.evaluator import holds
 from evalctl.domain.expressions.names import WorldView, clock_names
 from evalctl.domain.spec.fields import Row
-from evalctl.domain.spec.tools import Op, Precondition, Tool, is_computed
+from evalctl.domain.spec.tools import ITEM, Op, Precondition, Tool, is_computed
 from evalctl.domain.tools.calls import ToolDefect, ToolError
 from evalctl.domain.tools.listing import list_rows
 from evalctl.domain.world.tables import Layer, Transaction, TransactionTable, TrialWorld
 from evalctl.domain.world.templates import Scope
 from evalctl.domain.world.values import MISSING, as_text, copied, is_absent, leaves, shown
 from evalctl.domain.world.where import bind
-from evalctl.domain.world.writing import NoSuchPlace, with_fields
+from evalctl.domain.world.writing import NoSuchPlace, merged_into, with_fields
 
 
 def run_ops(tool: Tool, transaction: Transaction, scope: Scope) -> Any:
@@ -113,6 +113,18 @@ def _check(
 
 
 def _run_op(op: Op, transaction: Transaction, scope: Scope) -> Any:
+    if op.each is None:
+        return _run_once(op, transaction, scope)
+    if is_absent(items := scope.value(op.each)):
+        return []
+    if not isinstance(items, list):
+        raise ExpressionError(f"`each` is {shown(items)}, where a list is needed.")
+    scopes = (structs.replace(scope, results=scope.results | {ITEM: item}) for item in items)
+    with within_budget():
+        return [_run_once(op, transaction, at_item) for at_item in scopes]
+
+
+def _run_once(op: Op, transaction: Transaction, scope: Scope) -> Any:
     if op.when is not None and not holds(op.when, scope.expression_names()):
         return None
     if op.table is None:
@@ -123,20 +135,31 @@ def _run_op(op: Op, transaction: Transaction, scope: Scope) -> Any:
         return list_rows(table, op, scope)
     if op.create:
         return _create(table, _written({}, op.values, table.seed_table.is_flat, scope))
-    key, row = _find(table, scope.value(op.key))
+    key = scope.value(op.key)
+    if op.or_create is not None and (is_absent(key) or table.get(as_text(key)) is None):
+        row = _written({}, op.or_create, table.seed_table.is_flat, scope)
+        return _create(table, _updated(table, row, op, scope), None if is_absent(key) else key)
+    key, row = _find(table, key)
     if op.update:
-        row = _written(row, op.set, table.seed_table.has_column, _at_row(scope, row))
+        row = _updated(table, row, op, scope)
         table.put(key, row)
     elif op.delete:
         table.remove(key)
     return row
 
 
-def _written(row: Row, fields: Any, is_flat: Callable[[str], bool], scope: Scope) -> Row:
+def _updated(table: TransactionTable, row: Row, op: Op, scope: Scope) -> Row:
+    return _written(row, op.set, table.seed_table.has_column, _at_row(scope, row), merge=op.merge)
+
+
+def _written(
+    row: Row, fields: Any, is_flat: Callable[[str], bool], scope: Scope, *, merge: bool = False
+) -> Row:
     """Only a name that the author wrote can be a path. Those in an expression's result may be the agent's."""
-    if is_computed(fields):
-        return row | scope.computed(fields, dict)
-    return with_fields(row, scope.value(fields), is_flat)
+    values = scope.computed(fields, dict) if is_computed(fields) else scope.value(fields)
+    if merge:
+        values = merged_into(row, values)
+    return row | values if is_computed(fields) else with_fields(row, values, is_flat)
 
 
 def _find(table: TransactionTable, key: Any) -> tuple[str, Row]:
@@ -148,15 +171,15 @@ def _find(table: TransactionTable, key: Any) -> tuple[str, Row]:
     return as_text(key), row
 
 
-def _create(table: TransactionTable, row: Row) -> Row:
+def _create(table: TransactionTable, row: Row, key: Any = None) -> Row:
     field = table.key_field
-    if field is not None and row.get(field) is not None:
-        key = as_text(row[field])
-        if table.get(key) is not None:
-            raise ToolError(f"{table.name} {key} already exists")
+    if key is None and field is not None and row.get(field) is not None:
+        key = row[field]
+        if table.get(as_text(key)) is not None:
+            raise ToolError(f"{table.name} {as_text(key)} already exists")
     else:
-        key = table.generate_key()
+        key = table.generate_key() if key is None else key
         if field is not None:
             row = {field: key} | {name: value for name, value in row.items() if name != field}
-    table.put(key, row)
+    table.put(as_text(key), row)
     return row

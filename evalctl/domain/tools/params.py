@@ -11,6 +11,7 @@ from evalctl.contract.suggest import suggestion
 from evalctl.contract.words import clip
 from evalctl.domain.spec.tools import Param
 from evalctl.domain.tools.calls import ToolError
+from evalctl.domain.tools.constraints import broken_constraint, constraint_keywords
 from evalctl.domain.world.clock import is_clock_template
 from evalctl.domain.world.templates import Scope
 from evalctl.domain.world.values import MISSING, amount_in, as_text, equal, is_number, leaves, shown
@@ -47,7 +48,7 @@ def _schema(param: Param) -> dict[str, Any]:
         schema["default"] = Scope().value(param.default)
     if param.type == "array":
         schema["items"] = {} if param.items is None else _schema(param.items)
-    return schema
+    return schema | constraint_keywords(param)
 
 
 def coerce_all(
@@ -94,6 +95,8 @@ def coerce(param: Param, sent: Any, scope: Scope, path: str) -> Any:
         raise ToolError(
             f'Argument "{path}" must be one of {", ".join(map(shown, param.enum))}, not {shown(sent)}.'
         )
+    if (broken := broken_constraint(param, value)) is not None:
+        raise ToolError(f'Argument "{path}" must {broken}, not {shown(sent)}.')
     return value
 
 

@@ -62,7 +62,7 @@ class Names:
         tasks = self.outline.tasks.values()
         ops = (op for tool in self.tools.usable.values() for op in tool.ops if op.written_table == table)
         events = (event for task in tasks for event in task.events if event.table == table)
-        yield from (op.values or op.set or {} for op in ops)
+        yield from (row for op in ops for row in (op.values or op.set, op.or_create) if row)
         yield from (event.values or event.set or {} for event in events)
 
     def starting_rows(self, table: SeedTable) -> Iterator[Row]:

@@ -12,12 +12,12 @@ from evalctl.domain.expressions.names import CONSTANTS
 from evalctl.domain.expressions.shapes import UNKNOWN, Shape
 from evalctl.domain.spec.domain import DomainSpec
 from evalctl.domain.spec.tasks import WorldEvent
-from evalctl.domain.spec.tools import EXPR, Op, Precondition, Tool, is_computed
+from evalctl.domain.spec.tools import EXPR, ITEM, Op, Param, Precondition, Tool, is_computed
 from evalctl.domain.tools.input_schema import params_of
 from evalctl.domain.tools.listing import PAGE_FIELDS
 from evalctl.domain.validation.clauses import check_row_clause
 from evalctl.domain.validation.expressions import ExpressionScope, call_shapes, event_shapes
-from evalctl.domain.validation.names import Names
+from evalctl.domain.validation.names import Names, check_argument, find_param
 from evalctl.domain.validation.place import Place, check_one_of, each_of
 from evalctl.domain.validation.templates import Templates
 from evalctl.domain.world.seed import SeedTable
@@ -29,7 +29,7 @@ STEPS = {
     "get": (("key",), ()),
     "list": ((), ("where", "filter", "order_by", "cursor", "offset", "limit", "paged")),
     "create": (("values",), ()),
-    "update": (("key", "set"), ()),
+    "update": (("key", "set"), ("merge", "or_create")),
     "delete": (("key",), ()),
     "respond": ((), ()),
 }
@@ -108,11 +108,17 @@ def _check_result_name(at: Place, name: str, taken: list[str]) -> None:
 
 def _result_shape(op: Op, names: Names) -> Shape:
     row = Shape("row", op.table) if op.table in names.tables.usable else UNKNOWN
-    return Shape("page", row) if op.paged else Shape("list", row) if op.list else row
+    result = Shape("page", row) if op.paged else Shape("list", row) if op.list else row
+    return result if op.each is None else Shape("list", result)
 
 
 def _check_result_field(names: Names, op: Op, at: Place, path: str) -> None:
     name = op.name
+    if op.each is not None and path:
+        index, _, path = path.partition(".")
+        if not is_index(index):
+            at.error(f"{name} has a result for each item, so a number must follow it, as in ${name}.0.")
+            return
     if op.paged and path:
         part, _, path = path.partition(".")
         if part not in PAGE_FIELDS:
@@ -130,7 +136,7 @@ def _check_result_field(names: Names, op: Op, at: Place, path: str) -> None:
 
 def _check_kind(at: Place, step: Struct, kinds: tuple[str, ...]) -> str | None:
     """The kind of an op or an event, once its keys are checked against that kind."""
-    unwritten = {"respond": UNSET, "paged": False}
+    unwritten = {"respond": UNSET, "paged": False, "merge": False}
     present = [key for key, item in structs.asdict(step).items() if item is not unwritten.get(key)]
     kind = check_one_of(at, present, kinds)
     if kind is None:
@@ -147,8 +153,13 @@ def _check_kind(at: Place, step: Struct, kinds: tuple[str, ...]) -> str | None:
 def _check_op(at: Place, op: Op, templates: Templates, scope: ExpressionScope) -> None:
     kind = _check_kind(at, op, tuple(STEPS))
     table = scope.names.tables.find(at / kind, op.table) if kind and op.table else None
+    if op.each is not None:
+        _check_each(at, op, templates)
+        scope = scope.with_name(ITEM, UNKNOWN)
+        results = templates.results | {ITEM: partial(_check_item_field, templates.tool, op)}
+        templates = structs.replace(templates, results=results, expressions=scope)
     filled = ("key", "order_by", "cursor", "offset", "limit")
-    templates.check_value(at, {key: getattr(op, key) for key in (*filled, "values", "respond")})
+    templates.check_value(at, {key: getattr(op, key) for key in (*filled, "values", "or_create", "respond")})
     _check_maps_are_expressions(at, op, filled)
     structs.replace(templates, expressions=scope.at_row(table)).check_value(at / "set", op.set)
     check_row_clause(at / "where", op.where, templates, scope.names, table)
@@ -166,6 +177,24 @@ def _check_op(at: Place, op: Op, templates: Templates, scope: ExpressionScope) -
     field = table and table.key_field
     if op.set and field and field in op.set and as_text(op.set[field]) != as_text(op.key):
         (at / "set" / field).warn("A row stays under its old key, whatever this field is set to.")
+
+
+def _check_each(at: Place, op: Op, templates: Templates) -> None:
+    templates.check_value(at / "each", op.each)
+    _check_maps_are_expressions(at, op, ("each",))
+    param = _listed_param(templates.tool, op)
+    if isinstance(op.each, str) and (not op.each.startswith("$") or (param and param.type != "array")):
+        (at / "each").error("This must be a list: an argument of type array, a result, or an expression.")
+
+
+def _listed_param(tool: Tool | None, op: Op) -> Param | None:
+    found = find_param(params_of(tool), op.each[1:]) if tool and isinstance(op.each, str) else None
+    return found if isinstance(found, Param) else None
+
+
+def _check_item_field(tool: Tool | None, op: Op, at: Place, path: str) -> None:
+    if path and _listed_param(tool, op):
+        check_argument(at, tool, f"{str(op.each)[1:]}.0.{path}")
 
 
 def _check_paging(at: Place, op: Op, names: Names, table: SeedTable | None) -> None:
@@ -197,7 +226,7 @@ def stored_operators(spec: DomainSpec) -> Iterator[Flaw]:
 
 
 def _stored_operators(step: Op | WorldEvent) -> Iterator[Flaw]:
-    for keys, written in maps({"set": step.set, "values": step.values}):
+    for keys, written in maps({key: getattr(step, key, None) for key in ("set", "values", "or_create")}):
         for name, operand in () if EXPR in written or EXPR in keys else written.items():
             if _OPERATOR.fullmatch(name) and not _DATA_MARKER.fullmatch(name):
                 advice = _advice(name, [str(key) for key in keys[1:]], operand, has_row=keys[0] == "set")

@@ -6,12 +6,14 @@ from msgspec import UNSET, structs
 
 from evalctl.domain.spec.tools import TOOL_NAME, Param, Tool
 from evalctl.domain.tools.calls import ToolError
+from evalctl.domain.tools.constraints import CONSTRAINTS
 from evalctl.domain.tools.input_schema import schema_flaws
 from evalctl.domain.tools.params import coerce
 from evalctl.domain.validation.names import ANY_CLOCK, Names
 from evalctl.domain.validation.ops import check_steps
 from evalctl.domain.validation.place import Place
 from evalctl.domain.validation.templates import Templates
+from evalctl.domain.world.patterns import compile_pattern
 from evalctl.domain.world.values import leaves, shown
 
 
@@ -50,6 +52,7 @@ def _check_param(at: Place, name: str, param: Param, templates: Templates) -> No
     for key, kind in (("properties", "object"), ("items", "array")):
         if getattr(param, key) is not None and param.type != kind:
             (at / key).error(f"Only a param of type {kind} has `{key}`.")
+    _check_constraints(at, param)
     for field, inner in (param.properties or {}).items():
         _check_param(at / "properties" / field, field, inner, templates)
     if param.items is not None:
@@ -61,6 +64,20 @@ def _check_param(at: Place, name: str, param: Param, templates: Templates) -> No
     if param.default is not UNSET:
         templates.check_value(at / "default", param.default)
         _check_fits(at / "default", name, param, ANY_CLOCK.value(param.default))
+
+
+def _check_constraints(at: Place, param: Param) -> None:
+    for key, (_, kinds) in CONSTRAINTS.items():
+        if getattr(param, key) is not None and param.type not in kinds:
+            (at / key).error(f"Only a param of type {' or '.join(kinds)} has `{key}`.")
+    for low, high in (("minimum", "maximum"), ("min_length", "max_length"), ("min_items", "max_items")):
+        least, most = getattr(param, low), getattr(param, high)
+        if None not in (least, most) and least > most:
+            (at / low).error(f"This is above `{high}`, so no value can fit.")
+    if param.multiple_of is not None and param.multiple_of <= 0:
+        (at / "multiple_of").error("This must be above 0.")
+    if param.pattern is not None and isinstance(cause := compile_pattern(param.pattern), str):
+        (at / "pattern").error(f"This is not a pattern: {cause}.")
 
 
 def _check_fits(at: Place, name: str, param: Param, value: object) -> None:

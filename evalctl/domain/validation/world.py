@@ -6,7 +6,7 @@ from msgspec import structs
 
 from evalctl.contract.errors import EvalctlError
 from evalctl.contract.suggest import suggestion
-from evalctl.domain.spec.domain import Table
+from evalctl.domain.spec.domain import NUMBER, Table
 from evalctl.domain.spec.fields import Row
 from evalctl.domain.validation.place import Place
 from evalctl.domain.validation.templates import Templates
@@ -35,7 +35,9 @@ def read_seed(at: Place, name: str, table: Table, templates: Templates) -> SeedT
     else:
         at.error('The key "key" is required. Add it, naming the field that identifies a row.')
         return None
-    seed = SeedTable(name, table.key, keyed)
+    if table.key_format not in (None, "integer", "uuid") and NUMBER not in str(table.key_format):
+        (at / "key_format").error(f"Write integer, uuid, or text with {NUMBER} in it, such as cus_{NUMBER}.")
+    seed = SeedTable(name, table.key, keyed, table.key_format)
     if seed.timed:
         _check_templates(in_rows, rows, templates)
     return seed

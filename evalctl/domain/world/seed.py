@@ -18,8 +18,10 @@ _UNKNOWN = object()
 class SeedTable:
     """A table as written. `key_field` is None when the keys stand outside the rows."""
 
-    def __init__(self, name: str, key_field: str | None, rows: dict[str, Row]) -> None:
-        self.name, self.key_field, self.rows = name, key_field, rows
+    def __init__(
+        self, name: str, key_field: str | None, rows: dict[str, Row], key_format: str | None = None
+    ) -> None:
+        self.name, self.key_field, self.rows, self.key_format = name, key_field, rows, key_format
         # Filling in a row that has no template is harmless, so a quick, generous test will do.
         self.timed = {key for key, row in rows.items() if _mentions_clock(repr(row))}
         self.has_timed_keys = key_field is not None and any(map(_mentions_clock, self.timed))

@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 
 from evalctl.domain.spec.fields import Row
+from evalctl.domain.world.new_keys import new_key
 from evalctl.domain.world.seed import SeedRows, SeedTable
 from evalctl.domain.world.templates import Scope
 from evalctl.domain.world.values import as_text, copied, same
@@ -105,12 +106,12 @@ class TransactionTable(Layer):
         self.seed_table = table.seed_table
         self.generated: set[str] = set()
 
-    def generate_key(self) -> str:
+    def generate_key(self) -> str | int:
         while True:
-            key = f"{self.name}-{self.next_number}"
+            key = new_key(self.name, self.seed_table.key_format, self.next_number)
             self.next_number += 1
-            if self.get(key) is None:
-                self.generated.add(key)
+            if self.get(str(key)) is None:
+                self.generated.add(str(key))
                 return key
 
 

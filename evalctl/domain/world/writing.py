@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from evalctl.domain.spec.fields import Row
-from evalctl.domain.world.values import is_index, shown
+from evalctl.domain.world.values import is_index, lookup, shown
 
 _PATH = re.compile(r"[\w-]+(\.[\w-]+)+")
 
@@ -23,6 +23,17 @@ def with_fields(row: Row, fields: Row, is_flat: Callable[[str], bool]) -> Row:
         else:
             changed = _with_field(changed, name, value, name)
     return changed
+
+
+def merged_into(row: Row, fields: Row) -> Row:
+    """The fields, where each map also has what the row's map of that name has, at any depth."""
+    return {name: _merged(lookup(row, name), value) for name, value in fields.items()}
+
+
+def _merged(old: Any, new: Any) -> Any:
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return new
+    return old | {name: _merged(old.get(name), value) for name, value in new.items()}
 
 
 def _with_field(holder: Any, path: str, value: Any, whole: str) -> Any:

@@ -12,7 +12,7 @@ from evalctl.conversation.serving.rest.arguments import ArgumentReader, is_crede
 from evalctl.conversation.serving.rest.openapi import describe
 from evalctl.conversation.serving.rest.request_body import Fields, fields_of_query, sent_in_body
 from evalctl.conversation.serving.rest.responses import json_response, response_to
-from evalctl.conversation.serving.rest.routes import Routes, ToolRoute
+from evalctl.conversation.serving.rest.routes import RouteMatch, Routes, ToolRoute
 from evalctl.conversation.serving.visit import TOO_LARGE, Visit
 from evalctl.domain.compiled import CompiledDomain
 
@@ -32,27 +32,36 @@ class RestApi:
         """Even a request that cannot be read is recorded, since an attempt at a forbidden tool is a fault."""
         request = visit.request
         query = fields_of_query(request.scope["query_string"])
-        matches = self._routes.matches(request.method, visit.path, query)
+        matches = self.matches(request.method, visit.path, query)
         if not matches:
             return self._about_server(visit) or await self._unknown_route(visit)
         body = TOO_LARGE if visit.body is None else await sent_in_body(request, visit.body)
-        readings = []
-        for route, values in matches:
-            free = Fields({name: value for name, value in query.items() if name not in route.fixed_query})
-            readings.append(
-                (route, self._readers[route.tool].read(values, free, request.headers.items(), body))
-            )
-        route, args = readings[0] if len(readings) == 1 else self._best(readings)
+        route, args = self.read(matches, query, request.headers.items(), body)
         answer = await visit.call(route.tool, args)
         if visit.body is None and answer.result.status == 400:
             answer = _reworded(answer, error="The body is too large.", status=413)
         return response_to(answer, self._spec.error_body, route.response)
 
-    def _best(self, readings: Sequence[tuple[ToolRoute, Any]]) -> tuple[ToolRoute, Any]:
-        """The first tool that the arguments fit. If they fit none, the first says why.
+    def matches(self, method: str, path: str, query: Fields) -> list[RouteMatch]:
+        """The routes that fit a request. Of several, those that say most of the path's values come first."""
+        found = self._routes.matches(method, path, query)
+        if len(found) > 1:
+            found.sort(key=lambda match: -self._readers[match[0].tool].narrowness(match[1]))
+        return found
+
+    def read(
+        self, matches: Sequence[RouteMatch], query: Fields, headers: Sequence[tuple[str, str]], body: Any
+    ) -> tuple[ToolRoute, Any]:
+        """The first tool that the arguments fit, with those arguments. If they fit none, the first says why.
 
         A tool that declares a field such as `token` goes before one that would drop it as a credential.
         """
+        readings = []
+        for route, values in matches:
+            free = Fields({name: value for name, value in query.items() if name not in route.fixed_query})
+            readings.append((route, self._readers[route.tool].read(values, free, headers, body)))
+        if len(readings) == 1:
+            return readings[0]
         fitting = [(route, args) for route, args in readings if self._readers[route.tool].knows(args)]
         return max(fitting, key=lambda reading: sum(map(is_credential, reading[1])), default=readings[0])
 

@@ -8,9 +8,12 @@ from typing import Any
 
 from evalctl.conversation.serving.rest.request_body import Fields
 from evalctl.domain.spec.tools import Param
+from evalctl.domain.tools.calls import ToolError
 from evalctl.domain.tools.mock_tool import MockTool
-from evalctl.domain.tools.params import convert, signs_spelled
+from evalctl.domain.tools.params import coerce, convert, signs_spelled
+from evalctl.domain.world.templates import Scope
 from evalctl.domain.world.values import MISSING
+from evalctl.files.regexes import TooSlow
 
 # Clients and proxies send these of their own accord, and some hold credentials.
 _ORDINARY_HEADERS = frozenset(
@@ -42,6 +45,7 @@ class ArgumentReader:
     def __init__(self, tool: MockTool) -> None:
         self._params, self._schema = tool.params, tool.schema().input_schema
         self._properties = self._schema.get("properties", {})
+        self._ignored = frozenset(tool.spec.http.ignore if tool.spec.http else ())
         self._by_letters = {_letters(name): name for name in tool.params}
 
     def param_named(self, name: str) -> str | None:
@@ -58,7 +62,8 @@ class ArgumentReader:
                 args[name] = self._typed(name, text)
         self._add_fields(args, query, "query")
         if (whole := self._takes_whole(body, args)) is not None:
-            args[whole] = self._typed(whole, body) if isinstance(body, Fields) else body
+            value = self._without_ignored(_with_drafted_names(self._properties.get(whole), body), whole)
+            args[whole] = self._typed(whole, value) if isinstance(body, Fields) else value
         elif isinstance(body, dict):
             self._add_fields(args, body, "body")
         else:
@@ -75,13 +80,38 @@ class ArgumentReader:
             and set(self._schema.get("required", ())) <= args.keys() <= self._params.keys()
         )
 
+    def narrowness(self, path: Mapping[str, str]) -> int:
+        """How many of a path's values meet a type, an enum or a constraint, or -1 if one does not.
+
+        It tells `/orders/{uuid}` from `/orders/{number}`.
+        """
+        met = 0
+        for sent, text in path.items():
+            param = self._params.get(self.param_named(sent) or "")
+            if param is not None and (param.type != "string" or param.enum or param.pattern or param.format):
+                try:
+                    coerce(param, text, Scope(), sent)
+                except (ToolError, TooSlow):
+                    return -1
+                met += 1
+        return met
+
     def _add_fields(self, args: dict[str, Any], fields: dict[str, Any], place: str) -> None:
         is_text = isinstance(fields, Fields)
         for sent, value in self._unnested(fields) if is_text else fields.items():
             name = self._name(sent, place, args)
-            if name in self._params or not is_credential(name):
-                value = _with_drafted_names(self._properties.get(name), value)
+            if name in self._params or not (is_credential(name) or name in self._ignored):
+                value = self._without_ignored(_with_drafted_names(self._properties.get(name), value), name)
                 args.setdefault(name, self._typed(name, value) if is_text else value)
+
+    def _without_ignored(self, value: Any, path: str) -> Any:
+        """A path names no index, so it holds for each item of a list."""
+        if self._ignored and isinstance(value, list):
+            return [self._without_ignored(item, path) for item in value]
+        if self._ignored and isinstance(value, dict):
+            kept = (key for key in value if f"{path}.{key}" not in self._ignored)
+            return {key: self._without_ignored(value[key], f"{path}.{key}") for key in kept}
+        return value
 
     def _unnested(self, fields: dict[str, Any], outer: str = "") -> Iterator[tuple[str, Any]]:
         """`filter[status]` is a name of its own, unless `filter` is a param."""
