@@ -18,6 +18,13 @@ class LeftOut(Struct, frozen=True):
     reason: str
 
 
+class SelfCheck(Struct, frozen=True):
+    """How many drafted tools did what the spec says when they were called. One that failed has a note."""
+
+    passed: int
+    failed: int
+
+
 class OpenApiData(Struct, frozen=True, kw_only=True):
     """What was drafted from an OpenAPI file.
 
@@ -30,6 +37,7 @@ class OpenApiData(Struct, frozen=True, kw_only=True):
     tables: int
     rows: int
     notes: int
+    self_check: SelfCheck
     left_out: tuple[LeftOut, ...]
     left_out_count: int
 

@@ -45,6 +45,11 @@ def singular(name: Words) -> Words:
     return (*name[:-1], _IRREGULAR.get(last, plain) or last)
 
 
+def plural(name: Words) -> Words:
+    last = re.sub(r"(?<![aeiou])y$", "ie", name[-1])
+    return (*name[:-1], last + ("es" if last.endswith(("s", "x", "ch", "sh")) else "s"))
+
+
 def is_plural(name: Words) -> bool:
     return singular(name) != name or (bool(name) and name[-1] in _IRREGULAR)
 

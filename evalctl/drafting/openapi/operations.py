@@ -18,28 +18,38 @@ PLACEHOLDER = re.compile(r"\{\+?([^{}=*]+)[^{}]*\}")
 _METHODS = ("get", "post", "put", "patch", "delete")
 _OTHER_METHODS = ("head", "options", "trace", "query")
 _MEDIA = ("application/json", "json", "x-www-form-urlencoded", "multipart", "")
-_TRANSPORT = re.compile(r"auth|token|api.?key|secret|signature|^content-|^accept|^user-agent$|^host$", re.I)
+_TRANSPORT = re.compile(r"content-.*|accept.*|user-agent|host", re.IGNORECASE)
+_DELIMITERS = {"pipeDelimited": "|", "pipes": "|", "spaceDelimited": " ", "ssv": " ", "tsv": "\t", "csv": ","}
 
 
 class ApiInput(Struct, frozen=True):
-    """A value that a caller sends. `place` is path, query, header, body (a field) or whole (the body)."""
+    """A value that a caller sends. `place` is path, query, header, body (a field) or whole (the body).
+
+    `delimiter` stands between the items of a list in a query. Without one, the name is repeated.
+    """
 
     name: str
     place: str
     shape: ApiShape
     required: bool
+    delimiter: str = ""
 
 
 class Operation:
     """One method at one path of a spec, read from the path's `item` and what is `written` under the method.
 
-    `refusals` describes each 4xx status, and `errors` are the shapes of their bodies. `status` is that of a
-    success. `doubts` are the parts that could not be read.
+    `refusals` describes each 4xx status, and `errors` has the schemas of their bodies. `status` is that of a
+    success. `doubts` are the parts that could not be read. `ignored` are fields that a client may send and
+    no tool takes. `resource_path` is the path without a credential.
     """
 
     def __init__(self, shapes: ApiShapes, method: str, path: str, item: Map, written: Map) -> None:
         self._spec, self._shapes = shapes.spec, shapes
         self.method, self.path, self.route = method, path, f"{method.upper()} {path}"
+        self.resource_path = path
+        self.ignored: list[str] = []
+        self.body = ApiShape()
+        self.body_examples: list[Any] = []
         self.id = as_text(written.get("operationId"))
         self.tags = [as_text(tag) for tag in as_list(written.get("tags"))]
         self.summary = as_text(written.get("summary"))
@@ -56,17 +66,44 @@ class Operation:
         successes = successes or [answers[status] for status in answers if status == "default"]
         success = next((each for each in successes if _media(each).get("schema")), (successes or [{}])[0])
 
-        self.inputs = [*self._inputs(parameters), *self._body(_media(body), body.get("required") is True)]
-        self.result = shapes.of(_media(success).get("schema"))
+        self.inputs = [*self._inputs(parameters), *self._body(body, body.get("required") is True)]
+        self.is_form = "form" in _media_type(body) or any(each.get("in") == "formData" for each in parameters)
+        self.result_schema = _media(success).get("schema")
+        self.result = shapes.of(self.result_schema)
+        self.answer_headers = [name.lower() for name in as_map(success.get("headers"))]
         code = next((code for code, each in answers.items() if each is success), "")
         self.status = int(code) if re.fullmatch("2[0-9][0-9]", code) else 200
-        failures = (each for code, each in answers.items() if code[:1] in ("4", "d") and each is not success)
-        self.errors = [shapes.of(_media(each).get("schema")) for each in failures]
+        failures = (code for code, each in answers.items() if code[:1] in ("4", "d") and each is not success)
+        self.errors = {code: _media(answers[code]).get("schema") for code in failures}
         self.examples = list(self._examples(success))
         self.refusals = {
             code: as_text(each.get("description")) for code, each in answers.items() if code[:1] == "4"
         }
         self.doubts = [part[UNRESOLVED] for part in (*parameters, body, success) if UNRESOLVED in part]
+        if not re.search(r"^$|json|form|\*/\*", kind := _media_type(body)):
+            self.doubts.append(f"The API takes {kind}, and the draft takes JSON or a form.")
+        if not re.search(r"^$|json|\*/\*", kind := _media_type(success)):
+            self.doubts.append(f"The API answers with {kind}, and the draft with JSON.")
+        if not successes and any(code.startswith("3") for code in answers):
+            self.doubts.append("The API answers with a redirect, and the draft with JSON.")
+
+    @property
+    def sent(self) -> list[ApiInput]:
+        """The inputs in the query and the body."""
+        return [each for each in self.inputs if each.place not in ("path", "header")]
+
+    def input(self, place: str, name: str) -> ApiInput:
+        return next(each for each in self.inputs if (each.place, each.name) == (place, name))
+
+    def drop(self, sent: ApiInput) -> None:
+        """Take an input for no argument. A client may still send it."""
+        self.inputs.remove(sent)
+        if sent.place == "path":
+            self.resource_path = PLACEHOLDER.sub(
+                lambda at: "" if at[1] == sent.name else at[0], self.resource_path
+            )
+        elif sent.place != "header":
+            self.ignored.append(sent.name)
 
     def _inputs(self, parameters: list[Map]) -> Iterator[ApiInput]:
         # The path is the truth about its params: specs leave some undeclared, and declare some in vain.
@@ -81,10 +118,10 @@ class Operation:
                 continue
             elif place == "formData":
                 yield ApiInput(name, "body", self._shape(parameter), required)
-            elif place == "path" or (place == "query" and name not in self._spec.credentials):
-                yield ApiInput(name, place, self._shape(parameter), required)
-            elif required and name not in self._spec.credentials and not _TRANSPORT.search(name):
-                yield ApiInput(name, "header", self._shape(parameter), required)
+            elif place in ("path", "query") or (place == "header" and not _TRANSPORT.fullmatch(name)):
+                style = as_text(parameter.get("style") or parameter.get("collectionFormat"))
+                delimiter = _DELIMITERS.get(style, "," if parameter.get("explode") is False else "")
+                yield ApiInput(name, place, self._shape(parameter), required, delimiter)
 
     def _shape(self, parameter: Map) -> ApiShape:
         shape = self._shapes.of(_media(parameter).get("schema", parameter))
@@ -94,18 +131,21 @@ class Operation:
             examples=(parameter["example"],) if "example" in parameter else shape.examples,
         )
 
-    def _body(self, media: Map, required: bool) -> Iterator[ApiInput]:
-        shape = self._shapes.of(media.get("schema"))
+    def _body(self, body: Map, required: bool) -> Iterator[ApiInput]:
+        shape = self._shapes.of((media := _media(body)).get("schema"))
+        if "schema" in media:
+            self.body, self.body_examples = shape, [*self._examples(body), *shape.examples]
         if shape.fields and shape.type == "object":
+            self.ignored += [name for name in shape.fields if self._shapes.field(shape, name).read_only]
             for name, field in self._shapes.writable_fields(shape).items():
                 yield ApiInput(name, "body", field, name in shape.required)
         elif "schema" in media:
             yield ApiInput("body", "whole", structs.replace(shape, type=shape.type or "object"), required)
 
-    def _examples(self, response: Map) -> Iterator[Any]:
-        media = _media(response)
+    def _examples(self, part: Map) -> Iterator[Any]:
+        media = _media(part)
         named = list(as_map(media.get("examples")).values())
-        if "content" in response:
+        if "content" in part:
             named = [self._spec.resolve(example).get("value") for example in named]
         for example in (media.get("example"), *named):
             if isinstance(example, str):
@@ -137,5 +177,8 @@ def read_operations(shapes: ApiShapes) -> Iterator[Operation | LeftOut]:
 
 def _media(part: Map) -> Map:
     """What holds the schema of a body, a response or a parameter. In Swagger 2 that is the part itself."""
-    content = as_map(part.get("content"))
-    return next((as_map(content[kind]) for wanted in _MEDIA for kind in content if wanted in kind), part)
+    return as_map(part["content"][kind]) if (kind := _media_type(part)) else part
+
+
+def _media_type(part: Map) -> str:
+    return next((kind for wanted in _MEDIA for kind in as_map(part.get("content")) if wanted in kind), "")

@@ -1,63 +1,25 @@
 """Seed rows, from a spec's examples."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from typing import Any
 
-from msgspec import UNSET
-
-from evalctl.contract.words import clip
-from evalctl.domain.world.values import as_text, is_number
+from evalctl.domain.world.values import MISSING, as_text, is_number
+from evalctl.drafting.openapi.keys import TableKeys
 from evalctl.drafting.openapi.prose import listing
 from evalctl.drafting.openapi.routes import ApiRoute
-from evalctl.drafting.openapi.shapes import ApiShape, ApiShapes
-from evalctl.drafting.openapi.spec import Map
+from evalctl.drafting.openapi.samples import PLACEHOLDER_TEXT, bounded, conformed, fitted, sample, scalars
+from evalctl.drafting.openapi.shapes import SCALARS, ApiShapes, are_alike
+from evalctl.drafting.openapi.spec import Map, as_map
 from evalctl.drafting.openapi.tables import ONLY_ROW, ApiTable, ApiTables
 
 MAX_ROWS = 5
-
-_DEEPEST = 6
-_MOST_FIELDS = 100
-_MOST_ITEMS = 5
-_FIELDS_AT_DEPTH = (_MOST_FIELDS, 20, 8, 0)
-_LONGEST_TEXT = 500
-_BLANKS: Map = {"integer": 1, "number": 1, "boolean": False}
-
-
-def bounded(example: Any, depth: int = 0) -> Any:
-    """A copy of an example, cut to a size that a person will read."""
-    if isinstance(example, dict):
-        fields = islice(example.items(), _MOST_FIELDS if depth < _DEEPEST else 0)
-        return {name: bounded(value, depth + 1) for name, value in fields if len(name) < _LONGEST_TEXT}
-    if isinstance(example, list):
-        return [bounded(item, depth + 1) for item in example[: _MOST_ITEMS if depth < _DEEPEST else 0]]
-    return clip(example, _LONGEST_TEXT) if isinstance(example, str) else example
-
-
-def sample(shapes: ApiShapes, shape: ApiShape, name: str, depth: int = 0) -> Any:
-    """The spec's own example of a value, or else a placeholder of the right type."""
-    for value in (*shape.examples, shape.default, *shape.enum):
-        if value is not UNSET:
-            return value
-    if shape.type == "array":
-        return [sample(shapes, shapes.of(shape.items), name, depth + 1)] if depth < 2 else []
-    if shape.type != "object":
-        return _BLANKS.get(shape.type or "", f"example {name}")
-    fields = {name: shapes.field(shape, name) for name in islice(shape.fields, _FIELDS_AT_DEPTH[depth])}
-    return {
-        name: sample(shapes, field, name, depth + 1)
-        for name, field in fields.items()
-        if not field.write_only
-        and name != "errors"
-        and (depth == 0 or name in shape.required or field.examples or len(fields) < 6)
-    }
 
 
 class ExampleRows:
     """The rows of each table. Each belongs to a row of its parent table, so the tools can reach it."""
 
-    def __init__(self, tables: ApiTables, shapes: ApiShapes) -> None:
-        self._tables, self._shapes = tables, shapes
+    def __init__(self, tables: ApiTables, shapes: ApiShapes, keys: TableKeys) -> None:
+        self._tables, self._shapes, self._keys = tables, shapes, keys
         self._rows: dict[ApiTable, dict[str, Map]] = {}
         self.invented: list[ApiTable] = []
 
@@ -67,12 +29,12 @@ class ExampleRows:
             self._rows[table] = {}
             for route, example in self._examples(table):
                 if len(self._rows[table]) < MAX_ROWS:
-                    self._add(table, route, bounded(example))
+                    self._add(table, route, as_map(conformed(self._shapes, table.row, bounded(example))))
         if needed and not self._rows[table] and table not in self.invented:
             self.invented.append(table)
             row = sample(self._shapes, table.row, table.name) if table.row.fields else {}
             row = bounded(row) if isinstance(row, dict) else {}
-            if as_text(row.get(table.key)).startswith("example "):
+            if as_text(row.get(table.key)).startswith(PLACEHOLDER_TEXT):
                 del row[table.key]
             self._add(table, table.routes[0], row)
         return list(self._rows[table].values())
@@ -82,8 +44,19 @@ class ExampleRows:
         for table in self.invented:  # The list grows meanwhile.
             for row in self._rows[table].values():
                 for field, value in row.items():
-                    if value == f"example {field}" and (other := self._tables.named_by(field, table)):
-                        row[field] = self.rows(other, needed=True)[0][other.key]
+                    if (
+                        (other := self._tables.named_by(field, table))
+                        and field != table.key
+                        and _is_key(value)
+                    ):
+                        keys = [each[other.key] for each in self.rows(other, needed=True)]
+                        if as_text(value) not in map(as_text, keys):
+                            row[field] = self._typed(table, field, keys[0])
+
+    def stand_in(self, table: ApiTable, field: str) -> Any:
+        """A value for a field that no example has."""
+        shape = self._shapes.field(table.row, field)
+        return None if shape.nullable else bounded(sample(self._shapes, shape, field))
 
     def dangling_references(self, table: ApiTable, used: Sequence[ApiTable]) -> Iterator[str]:
         """A spec's examples are written one by one, so one may name a row that no other gives."""
@@ -98,7 +71,10 @@ class ExampleRows:
     def _examples(self, table: ApiTable) -> Iterator[tuple[ApiRoute, Map]]:
         for route in table.routes:
             response, operation = route.response, route.operation
-            if response.row.fields.keys() != table.row.fields.keys() and route.kind not in ("get", "list"):
+            is_whole = response.row.fields.keys() == table.row.fields.keys() or are_alike(
+                response.row, table.row
+            )
+            if not is_whole and route.kind not in ("get", "list"):
                 continue  # Its answer is not a whole row.
             wrapped = operation.result.examples if response.keys or response.is_list else ()
             found = [row for example in (*operation.examples, *wrapped) for row in response.rows_in(example)]
@@ -108,28 +84,31 @@ class ExampleRows:
 
     def _add(self, table: ApiTable, route: ApiRoute, row: Map) -> None:
         rows = self._rows[table]
-        if not table.is_single and not _is_key(row.get(table.key)) and rows and route is not table.routes[0]:
-            return  # With no key, it may well be a row that is there already.
+        if not table.is_single and not self._keys.fits(table, row.get(table.key)):
+            if rows and route is not table.routes[0]:
+                return  # With no key, it may well be a row that is there already.
+            row[table.key] = self._keys.for_seed(table, len(rows) + 1)
         # One table may lie under several paths, and its rows answer to all of them.
         for each in (route, *table.routes):
             for link in self._tables.links(each):
                 if link.parent is not None:
                     keys = [parent[link.parent.key] for parent in self.rows(link.parent, needed=True)]
                     if keys and as_text(row.get(link.field)) not in map(as_text, keys):
-                        row[link.field] = keys[0]
-                elif not _is_key(row.get(link.field)) and not (rows and link.field == table.key):
-                    row[link.field] = self._path_value(table, each, link.param, link.field)
+                        row[link.field] = self._typed(table, link.field, keys[0])
+                elif not _is_key(row.get(link.field)) and not rows:
+                    shape = each.operation.input("path", link.param).shape
+                    value = next(scalars(shape, link.param), PLACEHOLDER_TEXT)
+                    is_blank = as_text(value).startswith(PLACEHOLDER_TEXT)
+                    row[link.field] = self._typed(table, link.field, f"{link.param}-1" if is_blank else value)
         if not _is_key(row.get(table.key)):
-            row[table.key] = ONLY_ROW if table.is_single else f"{table.name}-{len(rows) + 1}"
-        if not (table.is_single and row[table.key] == ONLY_ROW and rows):
+            row[table.key] = ONLY_ROW
+        if not (row[table.key] == ONLY_ROW and rows):
             rows.setdefault(as_text(row[table.key]), {table.key: row[table.key]} | row)
 
-    def _path_value(self, table: ApiTable, route: ApiRoute, param: str, field: str) -> Any:
-        shape = next(
-            each.shape for each in route.operation.inputs if (each.name, each.place) == (param, "path")
-        )
-        known = filter(_is_key, (*shape.enum, *shape.examples, shape.default, _BLANKS.get(shape.type or "")))
-        return next(known, f"{table.name if field == table.key and not table.is_single else param}-1")
+    def _typed(self, table: ApiTable, field: str, value: Any) -> Any:
+        """A key may be text in its own table, and a number where another refers to it."""
+        shape = self._shapes.field(table.row, field)
+        return value if shape.type not in SCALARS or (fit := fitted(shape, value)) is MISSING else fit
 
 
 def _is_key(value: Any) -> bool:

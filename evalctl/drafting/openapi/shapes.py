@@ -4,7 +4,13 @@ from typing import Any
 
 from msgspec import UNSET, Struct, structs
 
+from evalctl.domain.tools.constraints import CONSTRAINTS
+from evalctl.domain.world.patterns import compile_pattern
+from evalctl.domain.world.values import equal
+from evalctl.drafting.openapi.constraints import constraints_of, loosest, tightest
 from evalctl.drafting.openapi.spec import UNRESOLVED, Map, OpenApiSpec, as_list, as_map
+
+SCALARS = ("string", "number", "integer", "boolean")
 
 _TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", dict: "object", list: "array"}
 _MOST_NESTED = 40
@@ -14,7 +20,8 @@ class ApiShape(Struct, frozen=True, kw_only=True):
     """A schema of the spec, merged into one flat description.
 
     `fields` and `items` are still schemas, since a shape may hold itself. `origin` is the same for every use
-    of one named schema. `doubt` says what the merging lost.
+    of one named schema. `doubt` says what the merging lost. `constraints` have the keys of a param. One of
+    the `alternatives` is a set of fields that must all be there. An object that `is_open` takes other fields.
     """
 
     type: str | None = None
@@ -31,6 +38,29 @@ class ApiShape(Struct, frozen=True, kw_only=True):
     is_file: bool = False
     origin: int | None = None
     doubt: str = ""
+    constraints: Map = {}
+    alternatives: tuple[frozenset[str], ...] = ()
+    is_open: bool = False
+
+    @property
+    def enforced(self) -> Map:
+        """The constraints that suit its type, less a pattern that cannot be read."""
+        kept = {
+            key: item
+            for key, item in self.constraints.items()
+            if (self.type or "string") in CONSTRAINTS[key][1]
+        }
+        if "pattern" in kept and isinstance(compile_pattern(kept["pattern"]), str):
+            del kept["pattern"]
+        return kept
+
+
+def are_alike(first: ApiShape, second: ApiShape) -> bool:
+    """Whether two objects are one kind of thing: one named schema, or nearly the same fields."""
+    if first.origin is not None and first.origin == second.origin:
+        return True
+    shared = len(first.fields.keys() & second.fields.keys())
+    return shared >= 4 and shared >= 0.8 * max(len(first.fields), len(second.fields))
 
 
 class ApiShapes:
@@ -95,6 +125,8 @@ def _unmerged(schema: Map) -> ApiShape:
         write_only=schema.get("writeOnly") is True,
         is_file=schema.get("type") == "file" or schema.get("format") == "binary",
         doubt=str(schema.get(UNRESOLVED, "")) or _mixed(types),
+        constraints=constraints_of(schema),
+        is_open=bool(schema.get("additionalProperties") or schema.get("patternProperties")),
     )
 
 
@@ -119,13 +151,23 @@ def _mixed(types: list[str]) -> str:
 
 
 def _merge_all_of(first: ApiShape, second: ApiShape) -> ApiShape:
-    """The fields of both. Of anything else, what the first states, and failing that the second."""
+    """The fields of both, and what both allow. Of anything else, what the first states, and failing that the second."""
     merged = {name: value or getattr(second, name) for name, value in structs.asdict(first).items()}
     merged["default"] = second.default if first.default is UNSET else first.default
     merged["required"] = first.required | second.required
     merged["fields"] = first.fields | second.fields
     for name in first.fields.keys() & second.fields.keys():
         merged["fields"][name] = {"allOf": [first.fields[name], second.fields[name]]}
+    merged["constraints"] = tightest(first.constraints, second.constraints)
+    if {first.type, second.type} == {"number", "integer"}:
+        merged["type"] = "integer"
+    if first.items and second.items:
+        merged["items"] = {"allOf": [first.items, second.items]}
+    if first.enum and second.enum:
+        shared = tuple(value for value in first.enum if any(equal(value, each) for each in second.enum))
+        merged["enum"] = shared or first.enum
+        if not shared:
+            merged["doubt"] = "Its allOf has enums with no value in common, and the draft takes the first."
     return ApiShape(**merged)
 
 
@@ -154,4 +196,7 @@ def _merge_any_of(variants: list[ApiShape]) -> ApiShape:
         nullable=nullable,
         read_only=all(variant.read_only for variant in variants),
         doubt=_mixed(types) or next((variant.doubt for variant in variants if variant.doubt), ""),
+        constraints=loosest([variant.constraints for variant in variants]),
+        alternatives=tuple(dict.fromkeys(variant.required for variant in variants)),
+        is_open=any(variant.is_open for variant in variants),
     )

@@ -51,7 +51,7 @@ class OpenApiSpec:
             raise unusable(str(path), f"Version {version} cannot be read. Convert it to OpenAPI 3.")
         schemes = as_map(as_map(self.root.get("components")).get("securitySchemes"))
         schemes = schemes | as_map(self.root.get("securityDefinitions"))
-        self.credentials = {as_text(as_map(scheme).get("name")) for scheme in schemes.values()}
+        self.credentials = {as_text(self.resolve(scheme).get("name")) for scheme in schemes.values()}
 
     def base_path(self) -> str:
         """The path of the first server's URL, such as `/v2`. A served world's is a token, and is left out."""

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain
 from pathlib import Path
 
 from evalctl.contract.codes import Code
@@ -11,23 +10,26 @@ from evalctl.contract.suggest import MAX_VALID_VALUES, unknown
 from evalctl.contract.words import count
 from evalctl.domain.world.values import as_text
 from evalctl.drafting.edit import Draft, YamlEntry
-from evalctl.drafting.openapi.bodies import error_body
-from evalctl.drafting.openapi.hints import OperationHints
+from evalctl.drafting.openapi.credentials import drop_credentials
+from evalctl.drafting.openapi.keys import TableKeys
 from evalctl.drafting.openapi.names import legal_name, singular, snake_case, words
 from evalctl.drafting.openapi.operations import Operation, read_operations
 from evalctl.drafting.openapi.prose import listing, plain
-from evalctl.drafting.openapi.routes import ApiRoute, read_routes
+from evalctl.drafting.openapi.routes import READS, ApiRoute, read_routes
 from evalctl.drafting.openapi.rows import ExampleRows
 from evalctl.drafting.openapi.shapes import ApiShapes
 from evalctl.drafting.openapi.spec import Map, OpenApiSpec, as_map
 from evalctl.drafting.openapi.tables import ApiTables
-from evalctl.drafting.openapi.tools import ToolDraft
+from evalctl.drafting.openapi.tools.answers import error_body
+from evalctl.drafting.openapi.tools.draft import ToolDraft
+from evalctl.drafting.openapi.tools.hints import OperationHints
+from evalctl.drafting.openapi.tools.paging import add_undeclared_paging
+from evalctl.drafting.openapi.tools.parts import ToolParts
 from evalctl.files.text import compose_accents, unusable
-from evalctl.payloads.drafting import NOT_PICKED, LeftOut, OpenApiData
+from evalctl.payloads.drafting import NOT_PICKED, LeftOut, OpenApiData, SelfCheck
 
 LARGE_DRAFT = 40
 
-_READS = ("get", "list", "lookup")
 _NEED_ROWS = ("table", "get", "list", "update", "delete")
 
 
@@ -47,16 +49,19 @@ class Api:
             cause = "".join(f" {each.operation}: {each.reason}" for each in self.left_out[:1])
             raise unusable(self.file, f"Nothing under `paths` can be a tool, and a domain needs one.{cause}")
         self.picked = _pick(operations, include)
+        drop_credentials(operations, self.shapes.spec.credentials)
         self.routes = read_routes(operations, self.shapes)
+        add_undeclared_paging(self.routes, self.shapes)
         self.left_out += [LeftOut(o.route, NOT_PICKED) for o in operations if o.route not in self.picked]
         info = as_map(self.shapes.spec.root.get("info"))
         title = compose_accents(plain(as_text(info.get("title")), 200)).lower()
         self.name = "-".join(re.findall(r"[^\W_]+", title) or words(path.stem))[:64].rstrip("-") or "api"
         self.description = plain(info.get("description"), 300)
-        self.served = {
+        served = {
             "base_path": self.shapes.spec.base_path(),
             "error_body": error_body(self.routes, self.shapes),
         }
+        self.served = {key: value for key, value in served.items() if value}
 
 
 def _pick(operations: Sequence[Operation], include: Sequence[str]) -> set[str]:
@@ -78,22 +83,31 @@ def _pick(operations: Sequence[Operation], include: Sequence[str]) -> set[str]:
 
 
 def draft_api(draft: Draft, api: Api) -> tuple[OpenApiData, list[Notice]]:
+    from evalctl.drafting.openapi.check.run import failed_checks  # It loads the REST layer and jsonschema.
+
     tables, hints = ApiTables(api.routes), OperationHints([route.operation for route in api.routes])
+    keys = TableKeys(tables, api.shapes)
     log = legal_name("actions", {table.name for table in tables.all}, "table")
     tools = [
-        ToolDraft(name, route, tables, api.shapes, log)
+        ToolDraft(name, ToolParts(route, tables, keys, api.shapes), log, hints.common_headers)
         for name, route in _named(api.routes)
         if route.operation.route in api.picked
     ]
     for tool in tools:
-        tool.notes += hints.notes(tool.route.operation, writes=tool.route.kind not in _READS)
-    world = _world(tools, tables, ExampleRows(tables, api.shapes))
+        tool.notes += hints.notes(tool.route.operation, writes=tool.route.kind not in READS)
+    world = _world(tools, tables, keys, ExampleRows(tables, api.shapes, keys))
     if any(op.get("create") == log for tool in tools for op in tool.ops):
         world[log] = {"key": "id"}
+    failures = failed_checks(tools, world, api.served, api.shapes.spec)
+    for tool in tools:
+        tool.notes += [f"It fails the self-check. {failures[tool.name]}"] if tool.name in failures else []
     entries = [YamlEntry(tool.written(), list(dict.fromkeys(tool.notes))) for tool in tools]
     draft.extend(("world", "tables"), [YamlEntry(table, key=name) for name, table in world.items()])
     draft.extend(("tools",), entries)
-    draft.comment("tools", *(f"Left out: {each.operation}: {each.reason}" for each in api.left_out))
+    remarks = [f"Left out: {each.operation}: {each.reason}" for each in api.left_out]
+    if hints.common_headers:
+        remarks.append(f"These headers change no answer: {listing(hints.common_headers)}.")
+    draft.comment("tools", *remarks)
     data = OpenApiData(
         file=api.file,
         operations=len(tools) + len(api.left_out),
@@ -101,6 +115,7 @@ def draft_api(draft: Draft, api: Api) -> tuple[OpenApiData, list[Notice]]:
         tables=len(world),
         rows=sum(len(table.get("rows", ())) for table in world.values()),
         notes=sum(len(entry.notes) for entry in entries),
+        self_check=SelfCheck(passed=len(tools) - len(failures), failed=len(failures)),
         left_out=tuple(api.left_out[:MAX_VALID_VALUES]),
         left_out_count=len(api.left_out),
     )
@@ -123,7 +138,9 @@ def _named(routes: Sequence[ApiRoute]) -> Iterator[tuple[str, ApiRoute]]:
         yield name, route
 
 
-def _world(tools: Sequence[ToolDraft], tables: ApiTables, seed: ExampleRows) -> dict[str, Map]:
+def _world(
+    tools: Sequence[ToolDraft], tables: ApiTables, keys: TableKeys, seed: ExampleRows
+) -> dict[str, Map]:
     """The tables in use. A doubt about one goes on the first tool that uses it, where `review` sees it."""
     users: dict[str, list[ToolDraft]] = {}
     steps = [(tool, step) for tool in tools for step in tool.ops] + [(t, c) for t in tools for c in t.checks]
@@ -141,12 +158,12 @@ def _world(tools: Sequence[ToolDraft], tables: ApiTables, seed: ExampleRows) -> 
         if table in seed.invented:
             table.doubts.append(f"The spec has no example for {table.name}, so its row is made up.")
         users[table.name][0].notes += [*table.doubts, *seed.dangling_references(table, used)]
-        conditions = [step.get("where", ()) for _, step in steps if step.get("list") == table.name]
-        # Validation suspects a filter on a field that no row has, and examples leave fields out.
-        for field in chain.from_iterable(conditions):
-            if not any(field in row for row in rows):
-                rows[0][field] = None
-        world[table.name] = {"key": table.key} | ({"rows": rows} if rows else {})
+        # Examples leave fields out, and validation suspects the use of one that no row has.
+        for field in (field for tool in users[table.name] for field in tool.fields_read(table)):
+            if rows and not any(field in row for row in rows):
+                rows[0][field] = seed.stand_in(table, field)
+        written = {"key": table.key, "key_format": table.grows and keys.formats[table], "rows": rows}
+        world[table.name] = {key: value for key, value in written.items() if value}
     return world
 
 

@@ -1,6 +1,7 @@
 """The tables behind a spec's routes: their names, their keys, and how they belong to each other."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
@@ -15,13 +16,14 @@ from evalctl.drafting.openapi.names import (
     singular,
     words,
 )
-from evalctl.drafting.openapi.routes import ANY, ApiRoute, PathPattern, home_of, noun_of
-from evalctl.drafting.openapi.shapes import ApiShape
+from evalctl.drafting.openapi.paths import ANY, PathPattern, home_of, noun_of
+from evalctl.drafting.openapi.routes import CREATES, ApiRoute
+from evalctl.drafting.openapi.shapes import ApiShape, are_alike
 
 # The key of the one row of something like `/settings`.
 ONLY_ROW = "current"
 
-_BEST_SOURCE = ("get", "list", "create", "update", "delete")
+_BEST_SOURCE = ("get", "list", "create", "upsert", "update", "delete")
 _VERSION = re.compile(r"v?\d[\w.-]*|api|rest", re.IGNORECASE)
 
 
@@ -44,6 +46,10 @@ class ApiTable(Struct, kw_only=True, eq=False):
     def noun(self) -> Words:
         return singular(noun_of(self.home))
 
+    @property
+    def grows(self) -> bool:
+        return any(route.kind in CREATES for route in self.routes)
+
     def field(self, name: str) -> str | None:
         """The field that a request's name for something stands for."""
         return same_name(words(name), (self.key, *self.row.fields))
@@ -61,10 +67,7 @@ class ApiTables:
     """All the tables that a spec implies. `by_home` finds one by the path of its collection."""
 
     def __init__(self, routes: Sequence[ApiRoute]) -> None:
-        self._item_params: dict[PathPattern, str] = {}
-        for route in sorted(routes, key=lambda route: not route.is_item or route.kind == "list"):
-            # In `/repos/{owner}/{repo}` it is the last param that names the row.
-            self._item_params = {home_of(before): name for before, name in route.params} | self._item_params
+        self._item_params = _item_params(routes)
         self.by_home: dict[PathPattern, ApiTable] = {}
         self.all: list[ApiTable] = []
         homes: dict[PathPattern, list[ApiRoute]] = {}
@@ -75,7 +78,13 @@ class ApiTables:
             self._add(home, sorted(homes[home], key=lambda route: _BEST_SOURCE.index(route.kind)))
         self.all.sort(key=lambda table: len(table.home))
         for index, table in enumerate(self.all):
-            table.name = _name(table, {earlier.name for earlier in self.all[:index]})
+            is_repeated = sum(other.noun == table.noun for other in self.all) > 1
+            table.name = _name(table, {earlier.name for earlier in self.all[:index]}, is_repeated)
+        with_params = [table for table in self.all if table.home in self._item_params]
+        found = [
+            _matching(words(self._item_params[each.home]), each.noun, _fields(each)) for each in with_params
+        ]
+        self._keys_are_id = found.count("id") >= max(2, len(list(filter(None, found))) / 2)
         for table in sorted(self.all, key=lambda table: table.home not in self._item_params):
             table.key = self._key(table)
 
@@ -86,14 +95,24 @@ class ApiTables:
             yield name, self.by_home.get(home_of(before)) if last[home_of(before)] == name else None
 
     def links(self, route: ApiRoute) -> list[Link]:
-        """The path's params as fields of the route's table. The one that names the row has its key."""
+        """The path's params as fields of the route's table. The last may name the row."""
         table, links = self.by_home[route.home], []
         names_row = route.kind != "list" and (route.is_item or table.is_single)
         for index, (name, parent) in enumerate(self.parents(route), 1):
-            is_key = names_row and index == len(route.params)
-            field = table.key if is_key else _parent_field(table, name, parent, route.params[index - 1][0])
+            field = _parent_field(table, name, parent, route.params[index - 1][0])
+            if index == len(route.params) and names_row:
+                field = table.key if table.is_single else self.naming_field(route)
+            elif index == len(route.params) and route.is_item:
+                field = table.field(name) or name
             links.append(Link(name, field, None if parent is table else parent))
         return links
+
+    def naming_field(self, route: ApiRoute) -> str:
+        """The field by which a route finds its row: the key, or another, as for `/users/by-email/{email}`."""
+        table, name = self.by_home[route.home], route.row_input.name if route.row_input else ""
+        if name == self._item_params.get(table.home) and not route.is_alias:
+            return table.key
+        return table.field(name) or (name if route.is_alias else table.key)
 
     def named_by(self, name: str, own: ApiTable | None) -> ApiTable | None:
         """The table that an argument with this name holds a key of."""
@@ -109,7 +128,8 @@ class ApiTables:
         by_path = [
             t for t in others if len(wanted) > 1 and words(self._item_params.get(t.home, "")) == wanted
         ]
-        found = by_noun or by_key or by_path
+        # A table whose rows are much like one's own is another view of them, and not what they refer to.
+        found = by_noun or [t for t in by_key or by_path if own is None or not are_alike(t.row, own.row)]
         nearest = [table for table in found if len(table.home) == len(found[0].home)]
         return nearest[0] if len(nearest) == 1 and own not in found else None
 
@@ -126,15 +146,16 @@ class ApiTables:
     def _add(self, home: PathPattern, routes: list[ApiRoute]) -> None:
         row = next((route.response.row for route in routes if route.response.row.fields), ApiShape())
         is_view = home not in self._item_params and all(route.kind == "list" for route in routes)
+        is_many = any(route.row_input or route.kind in ("list", *CREATES) for route in routes)
         for table in self.all:
             is_alike = row.origin is not None and table.row.origin == row.origin and not table.is_single
-            is_many = home in self._item_params or any(route.kind in ("list", "create") for route in routes)
-            if is_alike and is_many and (is_view or noun_of(home) == noun_of(table.home)):
+            # The notes of orders and those of customers are two tables, unless some path has them all.
+            is_shared = ANY not in home or ANY not in table.home
+            if is_alike and is_many and is_shared and (is_view or noun_of(home) == noun_of(table.home)):
                 table.routes += routes
                 self.by_home[home] = table
                 return
-        is_single = not any(route.is_item or route.kind in ("list", "create") for route in routes)
-        self.by_home[home] = ApiTable(home=home, routes=routes, row=row, is_single=is_single)
+        self.by_home[home] = ApiTable(home=home, routes=routes, row=row, is_single=not is_many)
         self.all.append(self.by_home[home])
 
     def _key(self, table: ApiTable) -> str:
@@ -147,19 +168,40 @@ class ApiTables:
         fields = _fields(table)
         if param := self._item_params.get(table.home):
             found = _matching(words(param), table.noun, fields)
-            if found is None and table.row.fields and any(each.is_item for each in table.routes):
+            if found != "id" and "id" in fields and words(param) == (*table.noun, "id"):
+                if self._keys_are_id:
+                    return "id"
+                table.doubts.append(f"{found} is taken for the key of {table.name}, which also has id.")
+            if found is None and not any(each.is_item for each in table.routes):
+                found = _matching(("id",), table.noun, fields)  # As for `users.info?user=`.
+            if found is None and table.row.fields and any(each.row_input for each in table.routes):
                 table.doubts.append(
                     f"No field of {table.name} matches the path's {param}, so the draft adds one."
                 )
             return found or param
         found = next(filter(None, (_matching((id,), table.noun, fields) for id in ID_WORDS)), None)
-        if found is None and route.kind == "create":
+        if found is None and route.kind in CREATES:
             # An API tends to give all its keys one name, and does not take a new row's key from the caller.
             sent = [each.name for each in route.operation.inputs]
             keys = (other.key for other in self.all if other.key and not same_name(words(other.key), sent))
             if found := next(filter(None, map(table.field, keys)), None):
                 table.doubts.append(f"{found} is a guess at the key of {table.name}.")
         return found or "id"
+
+
+def _item_params(routes: Sequence[ApiRoute]) -> dict[PathPattern, str]:
+    """For each collection, the param that names a row by its key. Of several, an id and then the commonest."""
+    uses: dict[PathPattern, Counter[str]] = {}
+    for route in routes:
+        is_filter = route.is_alias or (route.is_item and route.kind == "list")
+        # In `/repos/{owner}/{repo}` it is the last param that names the row.
+        named = {home_of(before): name for before, name in route.params[: -1 if is_filter else None]}
+        for home, name in (named | ({route.home: route.key_input.name} if route.key_input else {})).items():
+            uses.setdefault(home, Counter())[name] += 2 if route.is_item and home == route.home else 1
+    return {
+        home: max(names, key=lambda name: (words(name)[-1:] in [(id,) for id in ID_WORDS], names[name]))
+        for home, names in uses.items()
+    }
 
 
 def _fields(table: ApiTable) -> list[str]:
@@ -193,11 +235,11 @@ def _parent_field(table: ApiTable, param: str, parent: ApiTable | None, before: 
     return found if table.is_single or found != table.key else f"parent_{found}"
 
 
-def _name(table: ApiTable, taken: set[str]) -> str:
+def _name(table: ApiTable, taken: set[str], is_repeated: bool) -> str:
     """The last segment of its path, and as many before it as make the name clear."""
     segments = [words(each) for each in table.home if words(each) and not _VERSION.fullmatch(each)]
     name = segments.pop() if segments else ("items",)
-    is_vague = ANY in table.home and (table.is_single or not is_plural(name))
+    is_vague = ANY in table.home and (table.is_single or not is_plural(name) or is_repeated)
     while segments and (is_vague or "_".join(name) in taken):
         name, is_vague = (*singular(segments.pop()), *name), False
     return legal_name("_".join(name), taken, "table")

@@ -114,6 +114,12 @@ def _show_openapi(screen: Screen, data: OpenApiData) -> None:
     tables = f"{count(data.tables, 'table')} with {count(data.rows, 'row')}"
     tools = f"{count(data.tools, 'tool')} from {count(data.operations, 'operation')}"
     screen.line(f"{tools}, {tables}, {count(data.notes, 'note')}.", indent=2)
+    failed = (
+        f"{data.self_check.failed:,} failed, and each is pending with the reason."
+        if data.self_check.failed
+        else "None failed."
+    )
+    screen.line(f"Self-check: {count(data.self_check.passed, 'tool')} passed. {failed}", indent=2)
     unusable = [each for each in data.left_out if each.reason != NOT_PICKED]
     screen.table((each.operation, (each.reason, QUIET)) for each in unusable[:_LEFT_OUT_SHOWN])
     if data.left_out_count:

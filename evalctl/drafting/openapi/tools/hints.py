@@ -24,15 +24,25 @@ _SIDE_EFFECT = re.compile(
     re.IGNORECASE,
 )
 _FEWEST_FOR_BOILERPLATE = 4
+_TRACING = re.compile(r"version|(request|correlation|trace).?id|^trace", re.IGNORECASE)
 
 
 class OperationHints:
-    """A writer of review notes on operations. It passes over a refusal that many of them share."""
+    """A writer of review notes on operations. It passes over a refusal that many of them share.
+
+    `common_headers` are those that a client sends with most of its calls, such as a tenant or a version.
+    """
 
     def __init__(self, operations: Sequence[Operation]) -> None:
         uses = Counter(refusal for operation in operations for refusal in operation.refusals.items())
         least = max(_FEWEST_FOR_BOILERPLATE, len(operations) / 3)
         self._boilerplate = {refusal for refusal, times in uses.items() if times >= least}
+        sent = Counter(each.name for one in operations for each in one.inputs if each.place == "header")
+        writes = sum(operation.method != "get" for operation in operations)
+        least = max(_FEWEST_FOR_BOILERPLATE, min(least, writes / 2 or least))
+        self.common_headers = [
+            name for name, times in sent.items() if times >= least or _TRACING.search(name)
+        ]
 
     def notes(self, operation: Operation, writes: bool) -> Iterator[str]:
         yield from operation.doubts

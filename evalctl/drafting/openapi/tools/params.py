@@ -1,18 +1,21 @@
 """An operation's inputs as a tool's params, within a size that a model can read."""
 
+import keyword
 from collections.abc import Iterator
 from typing import Any
 
 from msgspec import UNSET, Struct, structs
 
-from evalctl.domain.spec.tools import Param
+from evalctl.domain.spec.tools import EXPR, ITEM, Param
+from evalctl.domain.tools.constraints import broken_constraint
 from evalctl.domain.tools.params import convert
 from evalctl.domain.world.values import MISSING, as_text, equal
 from evalctl.drafting.edit import Trusted
+from evalctl.drafting.openapi.credentials import is_surely_credential
 from evalctl.drafting.openapi.names import legal_name
 from evalctl.drafting.openapi.operations import ApiInput, Operation
 from evalctl.drafting.openapi.prose import listing, plain
-from evalctl.drafting.openapi.shapes import ApiShape, ApiShapes
+from evalctl.drafting.openapi.shapes import SCALARS, ApiShape, ApiShapes
 from evalctl.drafting.openapi.spec import Map
 
 MAX_DEPTH = 4
@@ -20,28 +23,39 @@ MAX_NESTED_FIELDS = 100
 MAX_ENUM = 60
 
 _DESCRIPTION = 200
-_SCALARS = ("string", "number", "integer", "boolean")
+_RANGES = (("minimum", "maximum"), ("min_length", "max_length"), ("min_items", "max_items"))
+
+
+def computed(expression: str) -> Map:
+    return {EXPR: Trusted(expression)}
 
 
 class Argument(Struct, frozen=True):
-    """An input as the tool takes it. `param` is what is written under `name` in `params`."""
+    """An input as the tool takes it, or a field of one. `param` is what is written for it in `params`.
+
+    `name` is its dotted path among the arguments, and `sent_as` has the API's names for those steps. Neither
+    has an index. `in_list` says that the path leads through a list.
+    """
 
     name: str
     input: ApiInput
     param: Map
+    sent_as: tuple[str, ...]
+    in_list: bool = False
 
     @property
     def template(self) -> Trusted:
-        """What stands for the argument's value in an op or a check."""
-        return Trusted(f"${self.name}")
+        """What stands for its value in an op or a check. In a list, that is in an op with `each`."""
+        return Trusted(f"${ITEM}.{self.name.partition('.')[2]}" if self.in_list else f"${self.name}")
 
-    def parts(self, in_list: bool = False) -> Iterator[tuple["Argument", bool]]:
-        """Itself and each field inside it, named by its path, and whether that path leads through a list."""
-        yield self, in_list
-        holder = self.param.get("items", self.param)
-        for name, param in holder.get("properties", {}).items():
-            part = Argument(f"{self.name}.{name}", structs.replace(self.input, name=name), param)
-            yield from part.parts(in_list or holder is not self.param)
+    @property
+    def expression(self) -> str:
+        """Its value in an expression, which is null if it was not passed."""
+        first, *rest = self.name.split(".")
+        text = f"args[{first!r}]" if keyword.iskeyword(first) else f"args.{first}"
+        for step in rest:
+            text = f"({text} or {{}}).get({step!r})"
+        return text
 
 
 class _PendingObject(Struct, frozen=True):
@@ -62,7 +76,8 @@ class _PendingObject(Struct, frozen=True):
 class Arguments:
     """The arguments of the tool that an operation becomes.
 
-    Without `defaults`, as in an update, a value that is left out stays as it is.
+    Without `defaults`, as in an update, a value that is left out stays as it is. `ignored` are the paths of
+    fields that a client may send and the tool does not take.
     """
 
     def __init__(self, operation: Operation, shapes: ApiShapes, *, defaults: bool) -> None:
@@ -70,21 +85,53 @@ class Arguments:
         self.all: list[Argument] = []
         self._shapes, self._defaults = shapes, defaults
         self._waiting: list[_PendingObject] = []
-        names = _legal_names([(each.name, each.place) for each in operation.inputs])
-        for name, each in zip(names, operation.inputs, strict=True):
+        self.ignored = list(operation.ignored)
+        inputs = [each for each in operation.inputs if each.required or each.place != "header"]
+        names = _legal_names([(each.name, each.place) for each in inputs])
+        for name, each in zip(names, inputs, strict=True):
             param = self._param(each.shape, name, each.required, (), "" if name == each.name else each.name)
-            self.all.append(Argument(name, each, param))
+            self.all.append(Argument(name, each, param, (each.name,)))
         self._fill_in()
 
     def from_path(self, name: str) -> Argument:
         return next(each for each in self.all if (each.input.name, each.input.place) == (name, "path"))
+
+    def of(self, sent: ApiInput) -> Argument:
+        return next(each for each in self.all if each.input is sent)
+
+    def fields_of(self, outer: Argument) -> list[Argument]:
+        """The written-out fields of an object, or of a list's items."""
+        is_list = "items" in outer.param
+        shape = self._shapes.of(outer.input.shape.items) if is_list else outer.input.shape
+        written = outer.param.get("items", outer.param).get("properties", {})
+        return [
+            Argument(
+                f"{outer.name}.{name}",
+                ApiInput(was, outer.input.place, field, was in shape.required),
+                param,
+                (*outer.sent_as, was),
+                outer.in_list or is_list,
+            )
+            for (name, param), (was, field) in zip(written.items(), self._taken(shape).items(), strict=False)
+        ]
+
+    def parts(self, outer: Argument) -> Iterator[Argument]:
+        """An argument, and each field inside it."""
+        yield outer
+        for inner in self.fields_of(outer):
+            yield from self.parts(inner)
+
+    def _taken(self, shape: ApiShape) -> dict[str, ApiShape]:
+        fields = self._shapes.writable_fields(shape)
+        return {name: field for name, field in fields.items() if not is_surely_credential(name)}
 
     def _param(
         self, shape: ApiShape, path: str, required: bool, within: tuple[frozenset[str], ...], was: str = ""
     ) -> Map:
         param: Map = {"type": shape.type or "string"}
         remarks = [plain(shape.description, _DESCRIPTION), f'The API calls it "{was}".' if was else ""]
-        enum = list({as_text(value): value for value in _fitting(param["type"], shape.enum)}.values())
+        limits = self._constraints(shape, path)
+        enum = list({as_text(each): each for each in _fitting(param["type"], limits, shape.enum)}.values())
         if len(enum) > MAX_ENUM:
             remarks.append(f"One of {listing([as_text(value) for value in enum], 5)}.")
         if description := " ".join(filter(None, remarks)):
@@ -93,8 +140,10 @@ class Arguments:
             param["required"] = False
         if 0 < len(enum) <= MAX_ENUM:
             param["enum"] = enum
+        else:
+            param |= limits
         if self._defaults and not required and shape.default not in (UNSET, ""):
-            for default in _fitting(param["type"], (shape.default,)):
+            for default in _fitting(param["type"], limits, (shape.default,)):
                 if not enum or any(equal(default, value) for value in enum):
                     param["default"] = default
         if shape.nullable:
@@ -106,9 +155,19 @@ class Arguments:
             if items.type and len(within) < MAX_DEPTH:
                 inner = (*within, frozenset[str]()) if items.type == "array" else within
                 param["items"] = self._param(structs.replace(items, description=""), path, True, inner)
-        elif param["type"] == "object" and (fields := self._shapes.writable_fields(shape)):
+        elif param["type"] == "object" and (fields := self._taken(shape)):
             self._waiting.append(_PendingObject(param, shape, fields, path, within))
         return param
+
+    def _constraints(self, shape: ApiShape, path: str) -> Map:
+        limits = shape.enforced
+        if shape.type == "string" and "pattern" in shape.constraints and "pattern" not in limits:
+            self.notes.append(f"{path}: Python cannot read the pattern {shape.constraints['pattern']}.")
+        for low, high in _RANGES:
+            if low in limits and high in limits and limits[low] > limits[high]:
+                self.notes.append(f"{path}: The spec's {low} is above its {high}, so the draft has neither.")
+                del limits[low], limits[high]
+        return limits
 
     def _fill_in(self) -> None:
         room, open_ended = MAX_NESTED_FIELDS, []
@@ -116,7 +175,7 @@ class Arguments:
             self._waiting.sort(key=lambda each: each.rank)
             each = self._waiting.pop(0)
             is_recursive = frozenset(each.fields) in each.within
-            if is_recursive or len(each.within) >= MAX_DEPTH or len(each.fields) > room:
+            if is_recursive or each.shape.is_open or len(each.within) >= MAX_DEPTH or len(each.fields) > room:
                 names = listing(sorted(each.fields, key=lambda name: name not in each.shape.required))
                 each.param["description"] = f"{each.param.get('description', '')} Fields: {names}.".lstrip()
                 open_ended.append(each.path)
@@ -125,12 +184,13 @@ class Arguments:
                 each.param["properties"] = self._properties(each)
         if open_ended:
             self.notes.append(
-                f"The draft takes any object for {listing(open_ended)}: the schema is too large or too deep. "
+                f"The draft takes any object for {listing(open_ended)}: the schema is too large, deep or open. "
                 "Write out the `properties` that your tasks need."
             )
 
     def _properties(self, outer: _PendingObject) -> Map:
         properties, within = {}, (*outer.within, frozenset(outer.fields))
+        self.ignored += [f"{outer.path}.{name}" for name in outer.shape.fields if name not in outer.fields]
         names = _legal_names([(name, "") for name in outer.fields])
         for name, (was, field) in zip(names, outer.fields.items(), strict=True):
             path, required = f"{outer.path}.{name}", was in outer.shape.required
@@ -158,9 +218,11 @@ def _legal_names(names: list[tuple[str, str]]) -> list[str]:
     return [found[index] for index in range(len(names))]
 
 
-def _fitting(kind: Any, values: tuple[Any, ...]) -> list[Any]:
+def _fitting(kind: Any, limits: Map, values: tuple[Any, ...]) -> list[Any]:
     """Specs write `true` among strings, and `"10"` for a number."""
-    if kind not in _SCALARS:
+    if kind not in SCALARS:
         return []
+    param = Param(kind, **limits)
     spelled = (as_text(value) if kind == "string" and isinstance(value, bool) else value for value in values)
-    return [fitted for value in spelled if (fitted := convert(Param(kind), value)) is not MISSING]
+    typed = (convert(param, value) for value in spelled)
+    return [value for value in typed if value is not MISSING and not broken_constraint(param, value)]

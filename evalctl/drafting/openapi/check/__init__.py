@@ -1,0 +1,1 @@
+"""The self-check, which calls each drafted tool as a client of the spec would."""

@@ -1,0 +1,124 @@
+"""The requests with which a tool is tried: the spec's examples, and values that are made from its schemas."""
+
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from evalctl.domain.spec.fields import Row
+from evalctl.domain.world.values import MISSING, equal
+from evalctl.drafting.openapi.check.client import ApiRequest, CheckFailed, DraftClient
+from evalctl.drafting.openapi.credentials import is_surely_credential
+from evalctl.drafting.openapi.samples import bounded, conformed, fitted, scalars
+from evalctl.drafting.openapi.shapes import ApiShape, ApiShapes
+from evalctl.drafting.openapi.spec import as_map
+from evalctl.drafting.openapi.tools.draft import ToolDraft
+from evalctl.drafting.openapi.tools.params import MAX_DEPTH, Argument
+
+# Which fields an object gets: the required ones, those and one more, or all.
+Extent = Literal["least", "one", "all"]
+
+_MOST_EXAMPLES = 3
+_MOST_ITEMS = 20
+
+
+def made_value(
+    shapes: ApiShapes, shape: ApiShape, name: str, extent: Extent, unlike: Any = MISSING, depth: int = 0
+) -> Any:
+    """A value that fits a request's schema and, if it can, differs from `unlike`. Raises CheckFailed."""
+    if shape.type == "array":
+        size = min(shape.constraints.get("min_items") or 1, _MOST_ITEMS) if depth < 3 * MAX_DEPTH else 0
+        # Nothing in a list is merged, so its fields need less trying.
+        inner: Extent = extent if depth < 2 else "one"
+        return [made_value(shapes, shapes.of(shape.items), name, inner, unlike, depth + 1)] * size
+    if shape.type != "object":
+        values = list(scalars(shape, name))
+        if not values:
+            raise CheckFailed(f"It cannot be tried, since no value that fits {name} could be made up.")
+        return next((value for value in values if not equal(value, unlike)), values[0])
+    fields = {n: field for n, field in shapes.writable_fields(shape).items() if not is_surely_credential(n)}
+    needed = shape.required.union(*shape.alternatives[:1])
+    optional = [each for each in fields if each not in needed] if depth < MAX_DEPTH - 1 else []
+    objects = [each for each in optional if fields[each].type == "object"] if depth == 0 else []
+    wanted = needed.union({"least": [], "one": optional[:1] + objects, "all": optional}[extent])
+    if not shape.fields and extent != "least":
+        return {f"{extent}_key": "value"} if not shape.is_open else {}
+    return {
+        each: made_value(shapes, field, each, extent, as_map(unlike).get(each, MISSING), depth + 1)
+        for each, field in fields.items()
+        if each in wanted and depth < 3 * MAX_DEPTH
+    }
+
+
+class ToolRequests:
+    """Requests for one tool. Each names rows that the client's present trial has."""
+
+    def __init__(self, tool: ToolDraft, client: DraftClient) -> None:
+        self._tool, self._client, self._parts = tool, client, tool.parts
+
+    def made(self, extent: Extent = "least", row: Row | None = None) -> ApiRequest:
+        """With a `row`, the request is for that row, and its values differ from the row's."""
+        request, operation = ApiRequest(), self._tool.route.operation
+        needed = operation.body.required.union(*operation.body.alternatives[:1])
+        holder = self._tool.route.holder
+        stored = (
+            {each.name: field for field, each in self._tool.write.stored.items()} if self._tool.write else {}
+        )
+        for each in self._parts.arguments.all:
+            sent = each.input
+            is_stored = each.name in stored and (
+                extent == "all" or (extent == "one" and sent.shape.type == "object")
+            )
+            if sent.required or is_stored or sent is holder or (sent.place == "body" and sent.name in needed):
+                unlike = row if sent is holder else (row or {}).get(stored.get(each.name, ""), MISSING)
+                depth = -(sent.shape.type == "array") if sent is holder else 1
+                try:
+                    request = request.having(
+                        each, made_value(self._parts.shapes, sent.shape, sent.name, extent, unlike, depth)
+                    )
+                except CheckFailed:
+                    if sent.place != "path":  # A row will give that one.
+                        raise
+        return self._aimed(request, row)
+
+    def examples(self, row: Row | None = None) -> Iterator[ApiRequest]:
+        operation = self._tool.route.operation
+        for example in operation.body_examples[:_MOST_EXAMPLES]:
+            body = conformed(self._parts.shapes, operation.body, bounded(example), sent=True)
+            if isinstance(body, dict | list):
+                request = self.made()
+                request.body = body
+                yield self._aimed(request, row)
+
+    def _aimed(self, request: ApiRequest, row: Row | None) -> ApiRequest:
+        for argument, table in self._parts.references:
+            keys = [each[table.key] for each in self._client.rows(table.name).values()]
+            if keys and (argument.input.place == "path" or request.value_of(argument)):
+                request = request.having(argument, typed_for(argument, keys[0]))
+        for field, argument in self.naming_arguments().items() if row else ():
+            if row and field in row:
+                is_list = argument.input.shape.type == "array" and not isinstance(row[field], list)
+                request = request.having(
+                    argument, [row[field]] if is_list else typed_for(argument, row[field])
+                )
+        return request
+
+    def naming_arguments(self) -> dict[str, Argument]:
+        """By field, the arguments that say which row is meant."""
+        parts, route = self._parts, self._tool.route
+        if route.kind in ("action", "lookup"):
+            return {}
+        named = {link.field: parts.arguments.from_path(link.param) for link in parts.tables.links(route)}
+        if route.key_input:
+            named[parts.tables.naming_field(route)] = parts.arguments.of(route.key_input)
+        elif (
+            self._tool.write and not route.is_item and (sent := self._tool.write.stored.get(parts.table.key))
+        ):
+            named.setdefault(parts.table.key, sent)
+        for each in self._tool.listing.filters.all if self._tool.listing else ():
+            if each.argument.input.required or "default" in each.argument.param:
+                named[each.field] = each.argument
+        return named
+
+
+def typed_for(argument: Argument, value: Any) -> Any:
+    """A row's value as a client would send it in that argument."""
+    return value if (fit := fitted(argument.input.shape, value)) is MISSING else fit

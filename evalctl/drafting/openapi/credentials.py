@@ -1,0 +1,58 @@
+"""Which of a request's values are the client's login. No tool takes one, so no transcript holds one."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from evalctl.drafting.openapi.names import singular, snake_case, words
+from evalctl.drafting.openapi.operations import PLACEHOLDER, ApiInput, Operation
+
+_CERTAIN = re.compile(
+    r"(\w+_)?(api_?(key|token|secret|password)|(access|auth|bearer|oauth|refresh|session|private)_?token"
+    r"|(client|consumer|app|application)_secret|(consumer|app|auth|secret|subscription)_key)"
+    r"|(x_)?(auth|credentials?|jwt)"
+)
+# These are as often a matter of business: a card's token, a new user's password, a setting's key.
+_POSSIBLE = re.compile(
+    r"(\w+_)?(token|key|secret|password|signature|sig|authorization|authentication)|(app|client)_?id"
+)
+_SAYS_LOGIN = re.compile(
+    r"authenticat|\b(api|access|auth|oauth|bearer) (key|token)|credential", re.IGNORECASE
+)
+_IN_HEADER = re.compile(
+    r"(^|_)(auth|authorization|authentication|token|secret|signature|password|cookie|hmac)(_|$)"
+)
+_FEWEST_USES = 3
+
+
+def is_surely_credential(name: str) -> bool:
+    return _CERTAIN.fullmatch(snake_case(name)) is not None
+
+
+def drop_credentials(operations: Sequence[Operation], declared: set[str]) -> None:
+    """`declared` are the names in the spec's security schemes."""
+    uses = Counter(name for operation in operations for name in {each.name for each in operation.inputs})
+    everywhere = {name for name, times in uses.items() if times >= max(_FEWEST_USES, len(operations) * 0.75)}
+    known = {name.lower() for name in declared}
+
+    def is_credential(sent: ApiInput) -> bool:
+        name = snake_case(sent.name)
+        # A scheme's `key` or `user` says nothing of a field of that name in a body.
+        if (sent.name.lower() in known and sent.place in ("query", "header")) or is_surely_credential(name):
+            return True
+        if sent.place == "header" and _IN_HEADER.search(name):
+            return True
+        says_so = _SAYS_LOGIN.search(sent.shape.description) is not None
+        is_bare_token = (name, sent.place) == ("token", "query") and not sent.shape.description
+        return _POSSIBLE.fullmatch(name) is not None and (says_so or is_bare_token or sent.name in everywhere)
+
+    for operation in operations:
+        for sent in filter(is_credential, list(operation.inputs)):
+            if sent.place != "path" or not _names_a_row(operation.path, sent.name):
+                operation.drop(sent)
+
+
+def _names_a_row(path: str, name: str) -> bool:
+    """As in `/api_keys/{api_key}`."""
+    before = next(path[: found.start()] for found in PLACEHOLDER.finditer(path) if found[1] == name)
+    return singular(words(before))[-1:] == words(name)[-1:]
