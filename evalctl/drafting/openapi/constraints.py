@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from evalctl.domain.tools.constraints import CONSTRAINTS, FORMATS
+from evalctl.domain.tools.constraints import CONSTRAINTS, FORMATS, has_format
 from evalctl.domain.world.values import is_number
 from evalctl.drafting.openapi.spec import Map
 
@@ -15,7 +15,7 @@ _UPPER = ("maximum", "exclusive_maximum", "max_length", "max_items")
 
 
 def constraints_of(schema: Map) -> Map:
-    """One that is not well formed is left out, and so is a format that evalctl does not know."""
+    """Left out are those that are malformed, and a format that is unknown or that its own example lacks."""
     found: Map = {}
     for key, (keyword, kinds) in CONSTRAINTS.items():
         value = schema.get(keyword)
@@ -31,7 +31,9 @@ def constraints_of(schema: Map) -> Map:
         found["pattern"] = re.sub(r"^/(\^.*|.*\$)/$", r"\1", pattern)  # As JavaScript writes one.
     name = str(schema.get("format")).lower()
     if (name := _FORMAT_ALIASES.get(name, name)) in FORMATS:
-        found["format"] = name
+        example = schema.get("example")
+        if not isinstance(example, str) or has_format(example, name):
+            found["format"] = name
     return found
 
 

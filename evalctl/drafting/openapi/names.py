@@ -37,6 +37,7 @@ def snake_case(name: str) -> str:
     return "_".join(words(name))
 
 
+@lru_cache(maxsize=8192)
 def singular(name: Words) -> Words:
     if not name:
         return name

@@ -19,6 +19,8 @@ _METHODS = ("get", "post", "put", "patch", "delete")
 _OTHER_METHODS = ("head", "options", "trace", "query")
 _MEDIA = ("application/json", "json", "x-www-form-urlencoded", "multipart", "")
 _TRANSPORT = re.compile(r"content-.*|accept.*|user-agent|host", re.IGNORECASE)
+# The name of an example that shows how to go wrong.
+_FAILURE = re.compile(r"bad|invalid|not.?found|error|fail|missing|unauthori[sz]ed|forbidden", re.IGNORECASE)
 _DELIMITERS = {"pipeDelimited": "|", "pipes": "|", "spaceDelimited": " ", "ssv": " ", "tsv": "\t", "csv": ","}
 
 
@@ -144,7 +146,7 @@ class Operation:
 
     def _examples(self, part: Map) -> Iterator[Any]:
         media = _media(part)
-        named = list(as_map(media.get("examples")).values())
+        named = [each for name, each in as_map(media.get("examples")).items() if not _FAILURE.search(name)]
         if "content" in part:
             named = [self._spec.resolve(example).get("value") for example in named]
         for example in (media.get("example"), *named):

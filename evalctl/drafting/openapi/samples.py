@@ -12,7 +12,7 @@ from evalctl.contract.words import clip
 from evalctl.domain.spec.tools import Param
 from evalctl.domain.tools.constraints import FORMATS, broken_constraint
 from evalctl.domain.tools.params import convert
-from evalctl.domain.world.values import MISSING, as_text, equal
+from evalctl.domain.world.values import MISSING, as_text, equal, is_number
 from evalctl.drafting.openapi.pattern_text import text_matching
 from evalctl.drafting.openapi.shapes import SCALARS, ApiShape, ApiShapes
 from evalctl.files.regexes import TooSlow
@@ -42,9 +42,10 @@ def fitted(shape: ApiShape, value: Any) -> Any:
     value = convert(Param(kind), as_text(value) if kind == "string" and isinstance(value, bool) else value)
     if value is MISSING:
         return value
-    if shape.enum:
-        allowed = [value] if any(equal(value, each) for each in shape.enum) else shape.enum
-        value = next((each for each in allowed if as_text(each).lower() == as_text(value).lower()), MISSING)
+    if shape.enum and value not in shape.enum:
+        value = next(
+            (each for each in shape.enum if as_text(each).lower() == as_text(value).lower()), MISSING
+        )
         value = convert(Param(kind), as_text(value)) if value is not MISSING else value
     try:
         return (
@@ -116,15 +117,18 @@ def conformed(shapes: ApiShapes, shape: ApiShape, value: Any, depth: int = 0, *,
     if shape.type is None or shape.doubt or (value is None and shape.nullable):
         return value
     if shape.type in SCALARS:
-        return fitted(shape, value)
+        return value if is_number(value) and {"string", "integer"} <= shape.types else fitted(shape, value)
     if not isinstance(value, list if shape.type == "array" else dict):
         return MISSING
     if isinstance(value, list):
         items = (conformed(shapes, shapes.of(shape.items), item, depth + 1, sent=sent) for item in value)
         return [item for item in items if item is not MISSING]
-    row = {}
+    row, spellings = {}, {name.lower(): name for name in shape.fields if name not in value}
+    value = {
+        name if name in shape.fields else spellings.get(name.lower(), name): value[name] for name in value
+    }
     for name in dict.fromkeys((*value, *(name for name in shape.fields if name in shape.required))):
-        field = shapes.field(shape, name)
+        field = shapes.of(shape.fields.get(name, shape.other_values))
         item = conformed(shapes, field, value[name], depth + 1, sent=sent) if name in value else MISSING
         is_needed = name in shape.required and not (field.read_only if sent else field.write_only)
         if item is MISSING and is_needed and depth < _DEEPEST:

@@ -21,7 +21,8 @@ class ApiShape(Struct, frozen=True, kw_only=True):
 
     `fields` and `items` are still schemas, since a shape may hold itself. `origin` is the same for every use
     of one named schema. `doubt` says what the merging lost. `constraints` have the keys of a param. One of
-    the `alternatives` is a set of fields that must all be there. An object that `is_open` takes other fields.
+    the `alternatives` is a set of fields that must all be there. An object that `is_open` takes other fields,
+    whose schema is `other_values`. `types` has all that a value may be, where `type` is only one of them.
     """
 
     type: str | None = None
@@ -41,6 +42,8 @@ class ApiShape(Struct, frozen=True, kw_only=True):
     constraints: Map = {}
     alternatives: tuple[frozenset[str], ...] = ()
     is_open: bool = False
+    other_values: Any = None
+    types: frozenset[str] = frozenset()
 
     @property
     def enforced(self) -> Map:
@@ -127,6 +130,8 @@ def _unmerged(schema: Map) -> ApiShape:
         doubt=str(schema.get(UNRESOLVED, "")) or _mixed(types),
         constraints=constraints_of(schema),
         is_open=bool(schema.get("additionalProperties") or schema.get("patternProperties")),
+        other_values=schema.get("additionalProperties"),
+        types=frozenset(types),
     )
 
 
@@ -195,6 +200,7 @@ def _merge_any_of(variants: list[ApiShape]) -> ApiShape:
         examples=tuple(example for variant in variants for example in variant.examples[:1])[:3],
         nullable=nullable,
         read_only=all(variant.read_only for variant in variants),
+        types=frozenset(types).union(*(variant.types for variant in variants)),
         doubt=_mixed(types) or next((variant.doubt for variant in variants if variant.doubt), ""),
         constraints=loosest([variant.constraints for variant in variants]),
         alternatives=tuple(dict.fromkeys(variant.required for variant in variants)),

@@ -103,11 +103,10 @@ def draft_api(draft: Draft, api: Api) -> tuple[OpenApiData, list[Notice]]:
         tool.notes += [f"It fails the self-check. {failures[tool.name]}"] if tool.name in failures else []
     entries = [YamlEntry(tool.written(), list(dict.fromkeys(tool.notes))) for tool in tools]
     draft.extend(("world", "tables"), [YamlEntry(table, key=name) for name, table in world.items()])
-    draft.extend(("tools",), entries)
-    remarks = [f"Left out: {each.operation}: {each.reason}" for each in api.left_out]
     if hints.common_headers:
-        remarks.append(f"These headers change no answer: {listing(hints.common_headers)}.")
-    draft.comment("tools", *remarks)
+        draft.comment("tools", f"These headers change no answer: {listing(hints.common_headers)}.")
+    draft.extend(("tools",), entries)
+    draft.comment("tools", *(f"Left out: {each.operation}: {each.reason}" for each in api.left_out))
     data = OpenApiData(
         file=api.file,
         operations=len(tools) + len(api.left_out),

@@ -24,6 +24,7 @@ from evalctl.drafting.openapi.shapes import ApiShape, are_alike
 ONLY_ROW = "current"
 
 _BEST_SOURCE = ("get", "list", "create", "upsert", "update", "delete")
+_NATURAL_KEYS = ("code", "key", "slug")
 _VERSION = re.compile(r"v?\d[\w.-]*|api|rest", re.IGNORECASE)
 
 
@@ -87,12 +88,21 @@ class ApiTables:
         self._keys_are_id = found.count("id") >= max(2, len(list(filter(None, found))) / 2)
         for table in sorted(self.all, key=lambda table: table.home not in self._item_params):
             table.key = self._key(table)
+        self._referable = [table for table in self.all if not table.is_single and self._has_known_key(table)]
+        self._by_reference: dict[Words, list[ApiTable]] = {}
+        for table in self._referable:
+            for name in _reference_names(table):
+                self._by_reference.setdefault(name, []).append(table)
 
     def parents(self, route: ApiRoute) -> Iterator[tuple[str, ApiTable | None]]:
         """Each param of the path, with the table that it is the key of."""
         last = {home_of(before): name for before, name in route.params}
         for before, name in route.params:
-            yield name, self.by_home.get(home_of(before)) if last[home_of(before)] == name else None
+            table = self.by_home.get(home := home_of(before)) if last[home_of(before)] == name else None
+            is_other_field = (
+                table and name != self._item_params.get(home) and table.field(name) not in (None, table.key)
+            )
+            yield name, None if is_other_field else table
 
     def links(self, route: ApiRoute) -> list[Link]:
         """The path's params as fields of the route's table. The last may name the row."""
@@ -116,14 +126,8 @@ class ApiTables:
 
     def named_by(self, name: str, own: ApiTable | None) -> ApiTable | None:
         """The table that an argument with this name holds a key of."""
-        wanted = words(name)
-        others = [table for table in self.all if not table.is_single and self._has_known_key(table)]
-        by_noun = [
-            table
-            for table in others
-            if wanted[: len(table.noun)] == table.noun
-            and (wanted == words(table.key) or wanted[len(table.noun) :] in _key_endings(table))
-        ]
+        wanted, others = words(name), self._referable
+        by_noun = self._by_reference.get(wanted, [])
         by_key = [table for table in others if len(wanted) > 1 and words(table.key) == wanted]
         by_path = [
             t for t in others if len(wanted) > 1 and words(self._item_params.get(t.home, "")) == wanted
@@ -186,7 +190,7 @@ class ApiTables:
             keys = (other.key for other in self.all if other.key and not same_name(words(other.key), sent))
             if found := next(filter(None, map(table.field, keys)), None):
                 table.doubts.append(f"{found} is a guess at the key of {table.name}.")
-        return found or "id"
+        return found or next(filter(None, (same_name((name,), fields) for name in _NATURAL_KEYS)), "id")
 
 
 def _item_params(routes: Sequence[ApiRoute]) -> dict[PathPattern, str]:
@@ -217,9 +221,11 @@ def _matching(param: Words, noun: Words, fields: list[str]) -> str | None:
     return next(filter(None, (*endings, *longer)), None)
 
 
-def _key_endings(table: ApiTable) -> set[Words]:
-    key = words(table.key)
-    return {key, key[-1:], *([("id",)] if key[-1:] and key[-1] in ID_WORDS else [])}
+def _reference_names(table: ApiTable) -> set[Words]:
+    """The names, beginning with the table's noun, under which others hold its key."""
+    key, noun = words(table.key), table.noun
+    endings = {key, key[-1:], *([("id",)] if key[-1:] and key[-1] in ID_WORDS else [])}
+    return {(*noun, *ending) for ending in endings} | ({key} if key[: len(noun)] == noun else set())
 
 
 def _parent_field(table: ApiTable, param: str, parent: ApiTable | None, before: PathPattern) -> str:

@@ -27,6 +27,8 @@ _CREDENTIAL = re.compile(
 )
 # What a draft calls a body that has no named fields.
 _WHOLE = "body"
+# Python's clients send `True`, and PHP's send `1`.
+_BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 
 
 @lru_cache(maxsize=256)
@@ -175,6 +177,8 @@ def _as_schema(schema: Any, sent: Any) -> Any:
         return [_as_schema(schema.get("items"), item) for item in items] if items else sent
     if kind == "object" and isinstance(sent, dict):
         return {key: _as_schema(schema.get("properties", {}).get(key), item) for key, item in sent.items()}
-    if kind in ("number", "integer", "boolean", "object") and isinstance(sent, str):
+    if kind == "boolean" and isinstance(sent, str):
+        return _BOOLEANS.get(sent.lower(), sent)
+    if kind in ("number", "integer", "object") and isinstance(sent, str):
         return sent if (value := convert(Param(kind), sent)) is MISSING else value
     return sent

@@ -44,7 +44,9 @@ class ToolCalls:
         """The body of the answer."""
         operation, reply = self.tool.route.operation, self.send(request)
         if reply.status != operation.status:
-            raise CheckFailed(f"{what} gets {reply.status}: {(reply.error or '').rstrip('.')}.")
+            raise CheckFailed(
+                f"{what} gets {reply.status}: {(reply.error or '').partition('. ')[0].rstrip('.')}."
+            )
         if validate and reply.body is not None:
             self._validate(operation.result_schema, reply.body, f"The answer of {self.tool.name}")
         return reply.body
@@ -61,7 +63,8 @@ class ToolCalls:
         if (argument := self.requests.naming_arguments().get(field)) is None:
             return None
         held, shape = [each.get(field) for each in self.stored().values()], argument.input.shape
-        for value in (fitted(shape, self.unused_key()), *scalars(shape, argument.name)):
+        keys = [fitted(shape, self.unused_key())] if field == parts.table.key else []
+        for value in (*keys, *scalars(shape, argument.name)):
             if value is not MISSING and not any(equal(value, each) for each in held):
                 request = self.requests.made(row=row).having(argument, value)
                 return self.find_nothing(request, "A request for a row that does not exist")

@@ -1,6 +1,7 @@
 """The requests with which a tool is tried: the spec's examples, and values that are made from its schemas."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, Literal
 
 from evalctl.domain.spec.fields import Row
@@ -18,6 +19,7 @@ Extent = Literal["least", "one", "all"]
 
 _MOST_EXAMPLES = 3
 _MOST_ITEMS = 20
+_MOST_TRIED = 4
 
 
 def made_value(
@@ -30,7 +32,7 @@ def made_value(
         inner: Extent = extent if depth < 2 else "one"
         return [made_value(shapes, shapes.of(shape.items), name, inner, unlike, depth + 1)] * size
     if shape.type != "object":
-        values = list(scalars(shape, name))
+        values = list(islice(scalars(shape, name), _MOST_TRIED))
         if not values:
             raise CheckFailed(f"It cannot be tried, since no value that fits {name} could be made up.")
         return next((value for value in values if not equal(value, unlike)), values[0])
@@ -77,6 +79,10 @@ class ToolRequests:
                 except CheckFailed:
                     if sent.place != "path":  # A row will give that one.
                         raise
+        for field, each in self._tool.write.stored.items() if self._tool.write else ():
+            if "enum" in each.param and not each.input.shape.enum and request.value_of(each):
+                others = [value for value in each.param["enum"] if value != (row or {}).get(field)]
+                request = request.having(each, (others or each.param["enum"])[0])
         return self._aimed(request, row)
 
     def examples(self, row: Row | None = None) -> Iterator[ApiRequest]:

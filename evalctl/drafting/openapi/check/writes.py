@@ -73,8 +73,8 @@ class WriteCheck:
             sent.pop(self._table.key, None)
             self._require_held(sent, after, "reads back as")
         kept, is_deep = before[key], self._tool.route.operation.method != "put"
-        for sent in self._sent_rows(request):
-            kept = _without(kept, sent, is_deep)
+        for item in self._items(request):
+            kept = _without(kept, {self._table.field(name) or name: item[name] for name in item}, is_deep)
         for field, _, found in self._differences(kept, after, ApiShape()):
             raise CheckFailed(f"{field} was left out of a request, and became {shown(found)}.")
 
@@ -116,6 +116,8 @@ class WriteCheck:
         is_key = (
             route.key_input is not None and name == route.key_input.name and shape is route.operation.body
         )
+        if self._tool.write and name in self._tool.write.unstored:
+            return False
         return not (field.read_only or field.write_only or is_surely_credential(name) or is_dropped or is_key)
 
     def _readers_of(self, row: Row) -> list[ToolCalls]:

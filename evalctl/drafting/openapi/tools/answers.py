@@ -10,7 +10,7 @@ from msgspec import UNSET, Struct
 
 from evalctl.domain.world.values import MISSING, leaves
 from evalctl.drafting.edit import Trusted
-from evalctl.drafting.openapi.names import snake_case
+from evalctl.drafting.openapi.names import Words, singular, snake_case, words
 from evalctl.drafting.openapi.operations import Operation
 from evalctl.drafting.openapi.routes import ApiRoute
 from evalctl.drafting.openapi.samples import bounded, conformed, sample
@@ -59,17 +59,19 @@ def beside_rows(field: AnswerField, total: Any) -> Any:
         return total
     if shape.type == "array":
         return []
-    return None if shape.nullable else constant(name, shape) if len(field.path) == 1 else UNSET
+    return None if shape.nullable else constant(name, shape, ("list",)) if len(field.path) == 1 else UNSET
 
 
-def constant(name: str, shape: ApiShape) -> Any:
-    """The value of a field that says what kind of object holds it, as in `object: list`. Otherwise UNSET."""
+def constant(name: str, shape: ApiShape, noun: Words) -> Any:
+    """The value of a field that says what kind of object holds it, as in `object: order`. Otherwise UNSET."""
     if snake_case(name) not in _KIND or shape.type != "string":
         return UNSET
-    if shape.enum:
-        return shape.enum[0] if len(shape.enum) == 1 else UNSET
-    says_so = re.search(r"\b(type of (the )?object|object type|always)\b", shape.description, re.IGNORECASE)
-    return shape.examples[0] if shape.examples and (says_so or name != "type") else UNSET
+    if len(shape.enum) == 1:
+        return shape.enum[0]
+    return next(
+        (each for each in (*shape.enum, *shape.examples) if singular(words(str(each))) == singular(noun)),
+        UNSET,
+    )
 
 
 def example_answer(operation: Operation, shapes: ApiShapes) -> Any:

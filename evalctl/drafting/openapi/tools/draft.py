@@ -137,7 +137,7 @@ class ToolDraft:
             own = table.field(name) or (
                 table.key if snake_case(name) in ("id", "_".join((*table.noun, "id"))) else None
             )
-            if (value := constant(name, field)) is not UNSET:
+            if (value := constant(name, field, table.noun)) is not UNSET:
                 receipt[name] = value
             elif field.type == "boolean" and _DONE.fullmatch(snake_case(name)):
                 receipt[name] = True

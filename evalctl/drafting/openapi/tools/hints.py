@@ -20,6 +20,8 @@ _SIDE_EFFECT = re.compile(
     r"|automatically|cascad\w+|side.effect|(sets?|moves?|changes) .{1,60} to|mark(s|ed) .{0,40}as"
     r"|(is|are|will be) (deleted|removed|charged|refunded|released|cancell?ed|notified|emailed|closed"
     r"|freed|voided|revoked|credited|debited|billed|archived|deactivated|restocked)"
+    r"|(?<=\w )(archives|detaches|deactivates|releases|revokes|refunds the|charges the|cancels)|soft.delet\w+"
+    r"|not (permanently|actually) (remove|delete)d?"
     r"|(fee|penalty) .{0,40}applies)\b",
     re.IGNORECASE,
 )

@@ -77,7 +77,7 @@ class Arguments:
     """The arguments of the tool that an operation becomes.
 
     Without `defaults`, as in an update, a value that is left out stays as it is. `ignored` are the paths of
-    fields that a client may send and the tool does not take.
+    fields that a client may send and the tool does not take. `long_enums` are those too long to show, by path.
     """
 
     def __init__(self, operation: Operation, shapes: ApiShapes, *, defaults: bool) -> None:
@@ -85,6 +85,7 @@ class Arguments:
         self.all: list[Argument] = []
         self._shapes, self._defaults = shapes, defaults
         self._waiting: list[_PendingObject] = []
+        self.long_enums: dict[str, list[Any]] = {}
         self.ignored = list(operation.ignored)
         inputs = [each for each in operation.inputs if each.required or each.place != "header"]
         names = _legal_names([(each.name, each.place) for each in inputs])
@@ -133,6 +134,7 @@ class Arguments:
         limits = self._constraints(shape, path)
         enum = list({as_text(each): each for each in _fitting(param["type"], limits, shape.enum)}.values())
         if len(enum) > MAX_ENUM:
+            self.long_enums[path] = enum
             remarks.append(f"One of {listing([as_text(value) for value in enum], 5)}.")
         if description := " ".join(filter(None, remarks)):
             param["description"] = description

@@ -14,6 +14,7 @@ from evalctl.drafting.openapi.tables import ONLY_ROW, ApiTable, ApiTables
 from evalctl.drafting.openapi.tools.params import Argument, Arguments, computed
 
 STATES = (("status",), ("state",))
+_LONGEST_TEST = 8000
 
 
 class ToolParts:
@@ -31,6 +32,7 @@ class ToolParts:
         self.used: set[str] = set()
         self.references: list[tuple[Argument, ApiTable]] = []
         self._require_an_alternative()
+        self._require_listed_values()
         for param, parent in tables.parents(route):
             op_finds_row = parent is tables.by_home.get(route.home) and route.kind not in ("action", "lookup")
             if parent is not None and not op_finds_row:
@@ -125,6 +127,23 @@ class ToolParts:
             for key in (*argument.input.shape.enforced, "default"):
                 param.pop(key, None)
             param["type"] = "string"
+
+    def _require_listed_values(self) -> None:
+        """An enum that is too long to show to a model is still enforced."""
+        unchecked = []
+        for each in (part for outer in self.arguments.all for part in self.arguments.parts(outer)):
+            if (allowed := self.arguments.long_enums.get(each.name)) is None:
+                continue
+            test = f"{each.expression} in {[None, *allowed]!r}"
+            if each.in_list or each.param["type"] == "array" or len(test) > _LONGEST_TEST:
+                unchecked.append(each.name)
+            else:
+                error = Trusted(f"${{{each.name}}} is not one of the values of {each.name}.")
+                self.checks.append({"that": Trusted(test), "error": error, "status": 400})
+        if unchecked:
+            self.notes.append(
+                f"The draft takes any value for {listing(unchecked)}, where the API has a long enum."
+            )
 
     def _require_an_alternative(self) -> None:
         """As for a body that needs an email or a phone."""

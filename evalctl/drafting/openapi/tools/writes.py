@@ -6,28 +6,34 @@ from typing import Any
 from msgspec import UNSET
 
 from evalctl.domain.spec.tools import ITEM
-from evalctl.domain.world.values import MISSING
+from evalctl.domain.world.values import MISSING, as_text
 from evalctl.drafting.openapi.names import snake_case, words
 from evalctl.drafting.openapi.paths import VERBS
 from evalctl.drafting.openapi.prose import listing
 from evalctl.drafting.openapi.samples import bounded, conformed, sample
+from evalctl.drafting.openapi.shapes import SCALARS, ApiShape
 from evalctl.drafting.openapi.spec import Map
 from evalctl.drafting.openapi.tools.answers import constant
-from evalctl.drafting.openapi.tools.params import Argument, computed
+from evalctl.drafting.openapi.tools.params import MAX_ENUM, Argument, computed
 from evalctl.drafting.openapi.tools.parts import STATES, ToolParts
 
 _DERIVED = re.compile(r"(\w+_)?(total|subtotal|balance|due|remaining|outstanding)(_\w+)?")
 _MONEY = re.compile(r"(\w+_)?(amount|quantity|qty|price|items|lines)")
+_CREATED = re.compile(r"(date_)?creat(ed|ion|e)(_(at|on|date|time|utc))*")
 _REPLACES = re.compile(r"\b(replac|overwrit)", re.IGNORECASE)
 
 
 class WriteDraft:
-    """A create, an update or an upsert. `stored` has the argument that each field of a row is set from."""
+    """A create, an update or an upsert. `stored` has the argument that each field of a row is set from.
+
+    `unstored` are the API's names of fields that a row cannot hold as they are sent.
+    """
 
     def __init__(self, parts: ToolParts) -> None:
         self._parts, self._table, self._route = parts, parts.table, parts.route
         self._holder = parts.arguments.of(parts.route.holder) if parts.route.holder else None
         self.stored: dict[str, Argument] = {}
+        self.unstored: set[str] = set()
         parts.require_references(self._table)
         self._store()
         self.op = {"create": self._create, "update": self._update, "upsert": self._upsert}[self._route.kind]()
@@ -50,6 +56,11 @@ class WriteDraft:
                     f"{each.name} is write-only, so it is not stored. Add a check if it must match."
                 )
                 parts.use(each)
+            elif field and _differ_in_kind(each.input.shape, held := parts.shapes.field(table.row, field)):
+                kinds = f"{each.name} is sent as {each.param['type']} and answered as {held.type}"
+                parts.notes.append(f"{kinds}, so it is not stored. Write what the API makes of it.")
+                self.unstored.add(name)
+                parts.use(each)
             elif field or place in ("body", "whole") or (place == "query" and not table.row.fields):
                 self.stored[each.name if (field or name) in self.stored or not name else field or name] = each
                 parts.use(each)
@@ -59,6 +70,11 @@ class WriteDraft:
                     )
                 elif table.row.fields and not field:
                     unknown.append(each.name)
+        for field, each in self.stored.items():
+            allowed = parts.shapes.field(table.row, field).enum
+            is_free = each.param.keys() <= {"type", "description", "required", "nullable"}
+            if is_free and each.param["type"] == "string" and 0 < len(allowed) <= MAX_ENUM:
+                each.param["enum"] = list(map(as_text, allowed))  # The row can have no other value.
         if self._holder:
             parts.use(self._holder)
         if unknown:
@@ -112,7 +128,9 @@ class WriteDraft:
             if field.write_only or (sent and (sent.input.required or "default" in sent.param)):
                 continue
             value = (
-                constant(name, field) if field.default is UNSET else conformed(shapes, field, field.default)
+                constant(name, field, table.noun)
+                if field.default is UNSET
+                else conformed(shapes, field, field.default)
             )
             if (
                 value in (UNSET, MISSING)
@@ -120,7 +138,9 @@ class WriteDraft:
                 and (field.nullable or field.type == "array")
             ):
                 value = None if field.nullable else []
-            elif value in (UNSET, MISSING) and (name in table.row.required or words(name) in STATES):
+            elif value in (UNSET, MISSING) and (
+                name in table.row.required or words(name) in STATES or not sent and _is_stamp(name, field)
+            ):
                 value = sample(shapes, field, name) if name in table.row.required else UNSET
                 guessed.append(name)
             if value not in (UNSET, MISSING):
@@ -206,3 +226,17 @@ class WriteDraft:
                     f"The API may work out {listing(sums)} in {table.name} anew, and the draft does not. "
                     "Add an op or an `$expr` for it."
                 )
+
+
+def _is_stamp(name: str, shape: ApiShape) -> bool:
+    """Whether the API sets this field to the time at which a row is made. A draft has no clock."""
+    is_time = bool({"date", "time", "timestamp"} & set(words(name))) and not {"updated", "modified"} & set(
+        words(name)
+    )
+    return _CREATED.fullmatch(snake_case(name)) is not None or (shape.read_only and is_time)
+
+
+def _differ_in_kind(sent: ApiShape, held: ApiShape) -> bool:
+    """As where a request has a URL, and the answer an object that describes the image."""
+    kinds = {"scalar" if shape.type in SCALARS else shape.type for shape in (sent, held)}
+    return len(kinds) == 2 and None not in kinds and not (sent.doubt or held.doubt)
