@@ -34,7 +34,7 @@ class Hasher:
             "prompt": system_prompt(compiled.spec.policy, clock and SOME_TIME, None),
             "error_body": compiled.spec.error_body,
             "responses": self._responses,
-            "ignored_fields": self._ignored_fields,
+            "dropped_fields": self._dropped_fields,
             "key_formats": self._key_formats,
             "clock": clock,
             "max_turns": compiled.max_turns(task),
@@ -71,9 +71,11 @@ class Hasher:
         return {tool.name: tool.http.response for tool in tools if tool.http and tool.http.response}
 
     @cached_property
-    def _ignored_fields(self) -> dict[str, list[str]]:
-        tools = self._compiled.spec.tools
-        return {tool.name: sorted(tool.http.ignore) for tool in tools if tool.http and tool.http.ignore}
+    def _dropped_fields(self) -> dict[str, list[list[str]]]:
+        routes = {tool.name: tool.http for tool in self._compiled.spec.tools if tool.http}
+        return {
+            name: [sorted(at.ignore), sorted(at.omit)] for name, at in routes.items() if at.ignore or at.omit
+        }
 
     @cached_property
     def _key_formats(self) -> dict[str, str]:

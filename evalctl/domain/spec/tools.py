@@ -139,6 +139,9 @@ class Route(Part, frozen=True):
         tuple[Text, ...],
         doc("Fields that a request may send and that are dropped, as read-only ones are. `a.b` is nested."),
     ] = ()
+    omit: Annotated[
+        tuple[Text, ...], doc("Fields of the JSON that the real API does not have, and that are left out.")
+    ] = ()
 
 
 class Tool(Part, frozen=True):

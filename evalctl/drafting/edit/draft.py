@@ -220,7 +220,7 @@ class Draft:
     def _splice(
         self, places: Sequence[Keys], splices: Sequence[Splice], change: Callable[[Any], Any] = copied
     ) -> None:
-        """Keeps the splices only if the file then reads as before, but for that change at each of its places."""
+        """Keeps the splices only if the file then reads as before, but for that change at each place."""
         reference = self._locate(places[0])[0]
         name, content = self._files.name(reference), spliced(self._files.read_bytes(reference), splices)
         holder = [copied(_data(self._files.read_text(reference), name))]

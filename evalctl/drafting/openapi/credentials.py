@@ -17,7 +17,7 @@ _POSSIBLE = re.compile(
     r"(\w+_)?(token|key|secret|password|signature|sig|authorization|authentication)|(app|client)_?id"
 )
 _SAYS_LOGIN = re.compile(
-    r"authenticat|\b(api|access|auth|oauth|bearer) (key|token)|credential", re.IGNORECASE
+    r"authenticat|\blogin\b|\b(api|access|auth|oauth|bearer) (key|token)|credential", re.IGNORECASE
 )
 _IN_HEADER = re.compile(
     r"(^|_)(auth|authorization|authentication|token|secret|signature|password|cookie|hmac)(_|$)"

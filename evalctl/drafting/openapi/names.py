@@ -9,7 +9,7 @@ from evalctl.domain.tools.params import signs_spelled
 
 Words = tuple[str, ...]
 
-ID_WORDS = ("id", "sid", "uuid", "guid", "uid")
+ID_WORDS = ("id", "sid", "uuid", "guid", "uid", "gid")
 
 # The strictest provider takes this many letters, digits and underscores, with no digit first.
 _LONGEST = 64

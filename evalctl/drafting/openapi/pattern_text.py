@@ -51,5 +51,5 @@ def _is_in(character: str, kind: str, operand: Any) -> bool:
         name = str(operand)
         return bool(re.match(_CATEGORIES[name.rpartition("_")[2]], character)) != ("NOT" in name)
     if kind in ("LITERAL", "NOT_LITERAL"):
-        return (ord(character) == operand) == (kind == "LITERAL")
+        return bool(ord(character) == operand) == (kind == "LITERAL")
     return kind == "ANY"

@@ -6,14 +6,14 @@ from typing import Any
 
 from msgspec import Struct
 
-from evalctl.drafting.openapi.names import Words, ends_with, has_key, singular, snake_case, words
+from evalctl.drafting.openapi.names import Words, ends_with, has_key, is_plural, singular, snake_case, words
 from evalctl.drafting.openapi.shapes import ApiShape, ApiShapes
 from evalctl.drafting.openapi.spec import as_list, as_map
 
 _WRAPPERS = {"data", "payload", "result", "results", "response", "item", "items", "value", "values"}
 _WRAPPERS |= {"content", "records", "entries", "embedded", "resources", "list"}
 _METADATA_FIELDS = re.compile(
-    r"errors?|warnings?|meta(_data)?|links?|success|ok|response_metadata|object|kind|ur[il]|start|end|limit|offset|request_id"
+    r"errors?|problems?|warnings?|meta(_data)?|links?|success|ok|response_metadata|object|kind|ur[il]|start|end|limit|offset|request_id"
     r"|(.*_)?(pag(e|es|ing|ination)|next|prev(ious)?|cursor|total|count|more|continuation)(_.*)?"
 )
 
@@ -58,9 +58,13 @@ def unwrap(
         found = [name for name in named if name in lists] or ([] if has_id else named or of_rows[:1])
     elif len(fields) == 1:
         is_enveloped = len(shape.fields) > 1 and not has_id
-        found = named or of_rows or [n for n in objects if is_enveloped and has_key(fields[n].fields, ())]
+        found = named or of_rows or (objects if is_enveloped else [])
     else:
-        found = [] if has_id or len(fields) > 3 else [name for name in named if name in objects]
+        few = len(fields) <= 3
+        found = [n for n in named if n in objects and not has_id and (few or words(n) == singular(noun))]
     if not found or len(keys) == 3:
         return ResponseRows(shape, False, keys)
+    is_one = found[0] in objects and is_plural(noun) and ends_with(words(found[0]), singular(noun))
+    if is_one:
+        return ResponseRows(fields[found[0]], False, (*keys, found[0]))
     return unwrap(shapes, fields[found[0]], noun, wants_list, (*keys, found[0]))

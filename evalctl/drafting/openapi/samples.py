@@ -12,7 +12,7 @@ from evalctl.contract.words import clip
 from evalctl.domain.spec.tools import Param
 from evalctl.domain.tools.constraints import FORMATS, broken_constraint
 from evalctl.domain.tools.params import convert
-from evalctl.domain.world.values import MISSING, as_text, equal, is_number
+from evalctl.domain.world.values import MISSING, as_text, is_number
 from evalctl.drafting.openapi.pattern_text import text_matching
 from evalctl.drafting.openapi.shapes import SCALARS, ApiShape, ApiShapes
 from evalctl.files.regexes import TooSlow
@@ -133,6 +133,6 @@ def conformed(shapes: ApiShapes, shape: ApiShape, value: Any, depth: int = 0, *,
         is_needed = name in shape.required and not (field.read_only if sent else field.write_only)
         if item is MISSING and is_needed and depth < _DEEPEST:
             item = sample(shapes, field, name, depth + 1)
-        if item is not MISSING:
+        if item is not MISSING and (name in shape.fields or shape.other_values is not False or sent):
             row[name] = item
     return row

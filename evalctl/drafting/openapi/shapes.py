@@ -156,7 +156,7 @@ def _mixed(types: list[str]) -> str:
 
 
 def _merge_all_of(first: ApiShape, second: ApiShape) -> ApiShape:
-    """The fields of both, and what both allow. Of anything else, what the first states, and failing that the second."""
+    """The fields of both, and the values that both allow. In anything else the first counts."""
     merged = {name: value or getattr(second, name) for name, value in structs.asdict(first).items()}
     merged["default"] = second.default if first.default is UNSET else first.default
     merged["required"] = first.required | second.required

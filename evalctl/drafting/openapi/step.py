@@ -11,20 +11,20 @@ from evalctl.contract.words import count
 from evalctl.domain.world.values import as_text
 from evalctl.drafting.edit import Draft, YamlEntry
 from evalctl.drafting.openapi.credentials import drop_credentials
-from evalctl.drafting.openapi.keys import TableKeys
 from evalctl.drafting.openapi.names import legal_name, singular, snake_case, words
 from evalctl.drafting.openapi.operations import Operation, read_operations
 from evalctl.drafting.openapi.prose import listing, plain
 from evalctl.drafting.openapi.routes import READS, ApiRoute, read_routes
-from evalctl.drafting.openapi.rows import ExampleRows
 from evalctl.drafting.openapi.shapes import ApiShapes
 from evalctl.drafting.openapi.spec import Map, OpenApiSpec, as_map
-from evalctl.drafting.openapi.tables import ApiTables
 from evalctl.drafting.openapi.tools.answers import error_body
 from evalctl.drafting.openapi.tools.draft import ToolDraft
 from evalctl.drafting.openapi.tools.hints import OperationHints
 from evalctl.drafting.openapi.tools.paging import add_undeclared_paging
 from evalctl.drafting.openapi.tools.parts import ToolParts
+from evalctl.drafting.openapi.world.keys import TableKeys
+from evalctl.drafting.openapi.world.rows import ExampleRows
+from evalctl.drafting.openapi.world.tables import ApiTables
 from evalctl.files.text import compose_accents, unusable
 from evalctl.payloads.drafting import NOT_PICKED, LeftOut, OpenApiData, SelfCheck
 
@@ -140,7 +140,7 @@ def _named(routes: Sequence[ApiRoute]) -> Iterator[tuple[str, ApiRoute]]:
 def _world(
     tools: Sequence[ToolDraft], tables: ApiTables, keys: TableKeys, seed: ExampleRows
 ) -> dict[str, Map]:
-    """The tables in use. A doubt about one goes on the first tool that uses it, where `review` sees it."""
+    """The tables in use. A doubt about the rows of one goes on its first tool, where `review` sees it."""
     users: dict[str, list[ToolDraft]] = {}
     steps = [(tool, step) for tool in tools for step in tool.ops] + [(t, c) for t in tools for c in t.checks]
     needed = {step[key] for _, step in steps for key in _NEED_ROWS if key in step}
@@ -154,9 +154,13 @@ def _world(
     world = {}
     for table in used:
         rows = seed.rows(table, needed=False)
+        first = users[table.name][0]
+        for tool in users[table.name]:
+            if tool is first or (tool.route in table.routes and tool.route.row_input):
+                tool.notes += table.doubts
         if table in seed.invented:
-            table.doubts.append(f"The spec has no example for {table.name}, so its row is made up.")
-        users[table.name][0].notes += [*table.doubts, *seed.dangling_references(table, used)]
+            first.notes.append(f"The spec has no example for {table.name}, so its row is made up.")
+        first.notes += seed.dangling_references(table, used)
         # Examples leave fields out, and validation suspects the use of one that no row has.
         for field in (field for tool in users[table.name] for field in tool.fields_read(table)):
             if rows and not any(field in row for row in rows):

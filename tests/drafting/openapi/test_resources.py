@@ -63,13 +63,13 @@ def test_what_the_freight_spec_says_in_prose_becomes_notes(cli):
     assert "does not say what this action changes" in drafted.notes("cancel_booking")
 
 
-def test_a_created_row_can_be_read_changed_and_deleted_though_the_apis_keys_are_numbers(cli):
+def test_a_created_row_can_be_read_changed_and_deleted_where_the_apis_keys_are_numbers(cli):
     drafted = Drafted(cli, orders())
-    assert drafted.call("create_order", total=3) == {"id": "orders-3", "total": 3, "status": "open"}
-    assert drafted.call("get_order", orderId="orders-3")["total"] == 3
+    assert drafted.call("create_order", total=3) == {"id": 1003, "total": 3, "status": "open"}
+    assert drafted.call("get_order", orderId=1003)["total"] == 3
     assert drafted.call("update_order", orderId=2, total=4) == {"id": 2, "status": "cancelled", "total": 4}
     drafted.call("delete_order", orderId=1)
-    assert [row["id"] for row in drafted.call("list_orders")] == [2, "orders-3"]
+    assert [row["id"] for row in drafted.call("list_orders")] == [2, 1003]
 
 
 def test_an_action_is_recorded_and_its_status_is_a_pending_guess(cli):
@@ -84,14 +84,14 @@ def test_an_action_is_recorded_and_its_status_is_a_pending_guess(cli):
     [
         ("status", "string", "open", [1], False),
         ("filter[status]", "string", "cancelled", [2], False),
-        ("statuses", "array", ["lost", "cancelled"], [2], True),
+        ("statuses", "array", ["lost", "cancelled"], [2], False),
         ("tags", "string", "gift", [1], True),
         ("min_total", "number", 9, [2], True),
         ("total<", "number", 9, [1], True),
         ("PageSize", "integer", 1, [1], False),
-        ("page", "integer", 1, [1, 2], False),
-        ("NextToken", "string", "x", [1, 2], False),
-        ("sort", "string", "total", [1, 2], False),
+        ("page", "integer", 2, [], False),
+        ("NextToken", "string", "1", [2], False),
+        ("sort", "string", "total", [1, 2], True),
         ("colour", "string", "red", [1, 2], True),
     ],
 )
@@ -105,7 +105,7 @@ def test_a_query_param_filters_limits_or_is_noted(cli, name, kind, value, found,
 @pytest.mark.parametrize(
     ("schema", "example"),
     [
-        ("{properties: {data: LIST, has_more: {type: boolean}}}", "{data: ROWS}"),
+        ("{properties: {data: LIST, total: {type: integer}}}", "{data: ROWS}"),
         ("{properties: {orders: LIST, next_page_uri: {type: string}}}", "{orders: ROWS}"),
         ("{properties: {payload: {properties: {Hits: LIST}}, errors: LIST}}", "{payload: {Hits: ROWS}}"),
     ],
@@ -187,8 +187,7 @@ def test_a_param_that_may_name_a_row_gets_a_check_or_else_a_note(cli):
     assert {"get_movie", "get_bus"} <= drafted.tools.keys()
     for name in names[:3]:
         assert drafted.refusal("create_rental", **{name: "b"}).endswith(" b was not found.")
-    assert "primaryGuestId may refer to guests" in drafted.notes("create_rental")
-    assert "guestIds may refer to guests" in drafted.notes("create_rental")
+    assert "primaryGuestId, guestIds may refer to guests" in drafted.notes("create_rental")
 
 
 @pytest.mark.parametrize(

@@ -48,9 +48,12 @@ def test_an_id_in_both_the_path_and_the_body_gives_two_params(cli):
     assert drafted.call("create_order", id="u", body_id="o") == {"id": "o", "user_id": "u"}
 
 
-def test_a_body_that_is_a_list_is_one_param(cli):
+def test_a_body_that_is_a_list_is_one_param_and_adds_a_row_for_each_item(cli):
     drafted = Drafted(cli, posting("{type: array, items: {properties: {n: {type: integer}}}}"))
-    assert drafted.call("create_note", body=[{"n": "2"}])["body"] == [{"n": 2}]
+    assert drafted.call("create_note", body=[{"n": "2"}, {}]) == [
+        {"id": "notes-1", "n": 2},
+        {"id": "notes-2"},
+    ]
 
 
 def test_a_form_body_is_stored_under_the_names_that_the_answer_uses(cli):
@@ -137,3 +140,57 @@ def test_a_specs_text_is_never_a_template_an_include_or_yaml(cli):
     assert (drafted.domain.name, drafted.domain.description) == ("up", "policy.md.")
     assert list(drafted.tools) == ["post_note_pin"]
     assert drafted.call("post_note_pin", id="7") == {"echo": "$ id", "in": "a $ {id}", "when": "$ today"}
+
+
+@pytest.mark.parametrize(
+    ("schema", "shown", "good", "bad"),
+    [
+        ("type: integer, minimum: 1, maximum: 12", {"minimum": 1, "maximum": 12}, 12, 13),
+        ("type: number, minimum: 0, exclusiveMinimum: true", {"exclusiveMinimum": 0}, 0.5, 0),
+        (r"type: string, pattern: '^\d{4}$'", {"pattern": r"^\d{4}$"}, "0042", "42"),
+        ("type: string, format: email", {"format": "email"}, "a@example.org", "a"),
+        ("type: array, maxItems: 1", {"maxItems": 1, "items": {}}, [1], [1, 2]),
+        ("allOf: [{enum: [a, b]}, {enum: [b, c]}]", {"enum": ["b"]}, "b", "a"),
+        ("allOf: [{type: number, maximum: 9}, {type: integer, maximum: 5}]", {"maximum": 5}, 5, 6),
+        ("anyOf: [{type: integer, maximum: 9}, {type: integer, maximum: 5}]", {"maximum": 9}, 9, 10),
+        (
+            "type: string, format: uuid, example: 5ba682d2, maxLength: 8",
+            {"maxLength": 8},
+            "5ba682d2",
+            "5ba682d23",
+        ),
+        (
+            f"enum: {[f'c{n}' for n in range(61)]}",
+            {"description": "One of c0, c1, c2, c3, c4 and 56 more."},
+            "c60",
+            "c61",
+        ),
+    ],
+)
+def test_what_a_value_must_be_is_shown_and_enforced(cli, schema, shown, good, bad):
+    drafted = Drafted(cli, posting(f"{{properties: {{x: {{{schema}}}}}}}"))
+    written = drafted.domain.tool_schemas[0].input_schema["properties"]["x"]
+    assert {key: value for key, value in written.items() if key != "type"} == shown
+    assert drafted.call("create_note", x=good)["x"] == good
+    assert drafted.refusal("create_note", x=bad)
+    assert drafted.data["self_check"]["failed"] == 0
+
+
+def test_a_pattern_that_python_cannot_read_is_noted(cli):
+    drafted = Drafted(cli, posting(r"{properties: {x: {type: string, pattern: '^\p{L}+$'}}}"))
+    assert "cannot read the pattern" in drafted.notes("create_note")
+
+
+def test_a_body_that_needs_one_of_two_fields_is_refused_with_neither(cli):
+    fields = "properties: {email: {type: string}, phone: {type: string}}"
+    drafted = Drafted(cli, posting(f"{{{fields}, anyOf: [{{required: [email]}}, {{required: [phone]}}]}}"))
+    assert drafted.call("create_note", phone="5")["phone"] == "5"
+    assert drafted.refusal("create_note") == "Pass email, or phone."
+
+
+def test_a_new_key_fits_the_pattern_of_the_param_that_names_it(cli):
+    row = "{properties: {id: {type: string, pattern: '^CA[0-9a-f]{8}$'}}}"
+    spec = (
+        f"paths:\n  /calls: {{post: {{{answering(row)}}}}}\n  /calls/{{id}}: {{get: {{{answering(row)}}}}}\n"
+    )
+    assert Drafted(cli, spec).call("create_call") == {"id": "CAaaaa1002"}

@@ -63,7 +63,7 @@ def test_rows_come_in_the_specs_wrapper_with_or_without_its_base_path(notes, htt
         "object": "list",
         "data": [{"id": "n1", "status": "open"}],
         "has_more": False,
-        "meta": {"total": 1, "next_cursor": None},
+        "meta": {"total": 1},
     }
 
 

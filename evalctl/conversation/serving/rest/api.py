@@ -40,7 +40,7 @@ class RestApi:
         answer = await visit.call(route.tool, args)
         if visit.body is None and answer.result.status == 400:
             answer = _reworded(answer, error="The body is too large.", status=413)
-        return response_to(answer, self._spec.error_body, route.response)
+        return response_to(answer, self._spec.error_body, route)
 
     def matches(self, method: str, path: str, query: Fields) -> list[RouteMatch]:
         """The routes that fit a request. Of several, those that say most of the path's values come first."""

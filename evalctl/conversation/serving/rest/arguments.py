@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
+from evalctl.conversation.serving.rest.dropping import without_fields
 from evalctl.conversation.serving.rest.request_body import Fields
 from evalctl.domain.spec.tools import Param
 from evalctl.domain.tools.calls import ToolError
@@ -64,7 +65,7 @@ class ArgumentReader:
                 args[name] = self._typed(name, text)
         self._add_fields(args, query, "query")
         if (whole := self._takes_whole(body, args)) is not None:
-            value = self._without_ignored(_with_drafted_names(self._properties.get(whole), body), whole)
+            value = self._taken(whole, body)
             args[whole] = self._typed(whole, value) if isinstance(body, Fields) else value
         elif isinstance(body, dict):
             self._add_fields(args, body, "body")
@@ -103,17 +104,14 @@ class ArgumentReader:
         for sent, value in self._unnested(fields) if is_text else fields.items():
             name = self._name(sent, place, args)
             if name in self._params or not (is_credential(name) or name in self._ignored):
-                value = self._without_ignored(_with_drafted_names(self._properties.get(name), value), name)
+                value = self._taken(name, value)
                 args.setdefault(name, self._typed(name, value) if is_text else value)
 
-    def _without_ignored(self, value: Any, path: str) -> Any:
-        """A path names no index, so it holds for each item of a list."""
-        if self._ignored and isinstance(value, list):
-            return [self._without_ignored(item, path) for item in value]
-        if self._ignored and isinstance(value, dict):
-            kept = (key for key in value if f"{path}.{key}" not in self._ignored)
-            return {key: self._without_ignored(value[key], f"{path}.{key}") for key in kept}
-        return value
+    def _taken(self, name: str, value: Any) -> Any:
+        """A value under the names that the tool has for its fields, less those that the route ignores."""
+        return without_fields(
+            _with_drafted_names(self._properties.get(name), value), self._ignored, f"{name}."
+        )
 
     def _unnested(self, fields: dict[str, Any], outer: str = "") -> Iterator[tuple[str, Any]]:
         """`filter[status]` is a name of its own, unless `filter` is a param."""

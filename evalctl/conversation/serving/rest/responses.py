@@ -9,6 +9,8 @@ import msgspec
 from starlette.responses import Response
 
 from evalctl.conversation.live import CallAnswer
+from evalctl.conversation.serving.rest.dropping import without_fields
+from evalctl.conversation.serving.rest.routes import ToolRoute
 from evalctl.domain.spec.tools import Param
 from evalctl.domain.tools.calls import ToolResult
 from evalctl.domain.world.templates import Scope
@@ -30,11 +32,12 @@ def json_response(data: Any, status: int = 200, headers: Mapping[str, str] | Non
 
 
 def response_to(
-    answer: CallAnswer, error_body: dict[str, Any] | None, wrapper: dict[str, Any] | None = None
+    answer: CallAnswer, error_body: dict[str, Any] | None, route: ToolRoute | None = None
 ) -> Response:
     result = answer.result
     if result.ok:
-        return json_response(_wrapped(result.result, wrapper) if wrapper else result.result, result.status)
+        data = wrapped_result(result.result, route)
+        return json_response(without_fields(data, route.omit) if route else data, result.status)
     headers = None if answer.retry_after is None else {"retry-after": str(math.ceil(answer.retry_after))}
     return json_response(error_data(result, error_body), result.status, headers)
 
@@ -44,6 +47,8 @@ def error_data(result: ToolResult, error_body: dict[str, Any] | None) -> Any:
     return scope.value(error_body or DEFAULT_ERROR_BODY)
 
 
-def _wrapped(result: Any, wrapper: dict[str, Any]) -> Any:
+def wrapped_result(result: Any, route: ToolRoute | None) -> Any:
+    if route is None or not route.response:
+        return result
     count = len(result) if isinstance(result, list) else 1
-    return Scope(results={"result": result, "count": count}).value(wrapper)
+    return Scope(results={"result": result, "count": count}).value(route.response)

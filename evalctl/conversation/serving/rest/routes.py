@@ -22,6 +22,7 @@ class ToolRoute:
         path, _, query = route.path.partition("#")[0].partition("?")
         path = "/" + path.strip("/")
         self.tool, self.method, self.response = tool, route.method.upper(), route.response
+        self.omit = frozenset(route.omit)
         pairs = parse_qsl(query, keep_blank_values=True)
         self.fixed_query = {name: value for name, value in pairs if "{" not in name + value}
         written = [braced or bare for braced, bare in _PLACEHOLDER.findall(path)]

@@ -12,7 +12,6 @@ from evalctl.drafting.openapi.samples import fitted, scalars
 from evalctl.drafting.openapi.tools.draft import ToolDraft
 
 _MOST_PAGES = 12
-_UNUSED_NUMBER = 8000
 
 
 class ToolCalls:
@@ -35,7 +34,7 @@ class ToolCalls:
         raise CheckFailed(f"It cannot be tried, since no row has {', '.join(needed) or 'been drafted'}.")
 
     def unused_key(self, number: int = 0) -> Any:
-        return self.tool.parts.keys.generated(self.tool.parts.table, _UNUSED_NUMBER + number)
+        return self.tool.parts.keys.unused(self.tool.parts.table, number)
 
     def send(self, request: ApiRequest) -> ApiReply:
         return self.client.send(self.tool.name, self.tool.route.operation, request)
@@ -49,7 +48,7 @@ class ToolCalls:
             )
         if validate and reply.body is not None:
             self._validate(operation.result_schema, reply.body, f"The answer of {self.tool.name}")
-        return reply.body
+        return reply.with_keys
 
     def find_nothing(self, request: ApiRequest, what: str) -> None:
         reply = self.send(request)
@@ -61,13 +60,14 @@ class ToolCalls:
         parts, route = self.tool.parts, self.tool.route
         field = parts.tables.naming_field(route)
         if (argument := self.requests.naming_arguments().get(field)) is None:
-            return None
+            return
         held, shape = [each.get(field) for each in self.stored().values()], argument.input.shape
         keys = [fitted(shape, self.unused_key())] if field == parts.table.key else []
         for value in (*keys, *scalars(shape, argument.name)):
             if value is not MISSING and not any(equal(value, each) for each in held):
                 request = self.requests.made(row=row).having(argument, value)
-                return self.find_nothing(request, "A request for a row that does not exist")
+                self.find_nothing(request, "A request for a row that does not exist")
+                break
 
     def rows_in(self, body: Any) -> list[Row]:
         return list(self.tool.route.response.rows_in(body))

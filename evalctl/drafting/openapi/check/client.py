@@ -11,7 +11,7 @@ from msgspec import Struct
 from evalctl.conversation.live import CallAnswer
 from evalctl.conversation.serving.rest.api import RestApi
 from evalctl.conversation.serving.rest.request_body import fields_of_query, nested_fields
-from evalctl.conversation.serving.rest.responses import response_to
+from evalctl.conversation.serving.rest.responses import response_to, wrapped_result
 from evalctl.domain.compiled import CompiledDomain
 from evalctl.domain.episode import Episode
 from evalctl.domain.spec.fields import Row
@@ -65,11 +65,15 @@ def _having(holder: Any, path: Sequence[str], value: Any) -> Any:
 
 
 class ApiReply(Struct, frozen=True):
-    """What a client gets. `body` is None if there is none, and `error` says why a call failed."""
+    """What a client gets. `body` is None if there is none, and `error` says why a call failed.
+
+    `with_keys` is the body with the fields that the route omits, by which the check tells rows apart.
+    """
 
     status: int
     body: Any
     error: str | None
+    with_keys: Any
 
 
 class DraftClient:
@@ -117,9 +121,11 @@ class DraftClient:
             raise CheckFailed(str(error)) from None
         logged = self._episode.calls[-1]
         result = ToolResult(call.ok, call.result, call.error, logged.status)
-        response = response_to(CallAnswer(result), self._compiled.spec.error_body, route.response)
+        response = response_to(CallAnswer(result), self._compiled.spec.error_body, route)
         error_text = self._episode.defects.get(logged.event, call.error)
-        return ApiReply(response.status_code, json.loads(bytes(response.body) or "null"), error_text)
+        data = json.loads(bytes(response.body) or "null")
+        with_keys = wrapped_result(call.result, route) if route.omit and data is not None else data
+        return ApiReply(response.status_code, data, error_text, with_keys)
 
 
 def _pairs(fields: dict[str, Any], delimiters: dict[str, str]) -> Iterator[tuple[str, str]]:

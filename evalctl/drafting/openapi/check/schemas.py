@@ -75,7 +75,7 @@ class ResponseSchemas:
             ],
             "constraints": constraints_of(written),
         }
-        present = {key: value for key, value in schema.items() if value}
+        present: Map = {key: value for key, value in schema.items() if value}
         if "patternProperties" not in written:
             present["additionalProperties"] = False if more is False else {"written": more}
         return present

@@ -93,7 +93,7 @@ class WriteCheck:
         """The objects in a request that each stand for a row."""
         holder = self._tool.route.holder
         if holder is None:
-            return [as_map(request.body)]
+            return [request.query | as_map(request.body)]
         sent = request.body if holder.place == "whole" else as_map(request.body).get(holder.name)
         return list(map(as_map, as_list(sent))) if self._tool.route.is_batch else [as_map(sent)]
 

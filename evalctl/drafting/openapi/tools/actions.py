@@ -4,9 +4,9 @@ from evalctl.drafting.edit import Trusted
 from evalctl.drafting.openapi.prose import listing
 from evalctl.drafting.openapi.shapes import are_alike
 from evalctl.drafting.openapi.spec import Map
-from evalctl.drafting.openapi.tables import ApiTable
 from evalctl.drafting.openapi.tools.answers import example_answer
 from evalctl.drafting.openapi.tools.parts import ToolParts
+from evalctl.drafting.openapi.world.tables import ApiTable
 
 
 def action_ops(parts: ToolParts, name: str, log: str) -> list[Map]:

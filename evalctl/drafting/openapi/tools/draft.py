@@ -12,12 +12,12 @@ from evalctl.drafting.openapi.prose import listing, plain
 from evalctl.drafting.openapi.samples import sample
 from evalctl.drafting.openapi.shapes import are_alike
 from evalctl.drafting.openapi.spec import Map
-from evalctl.drafting.openapi.tables import ApiTable
 from evalctl.drafting.openapi.tools.actions import action_ops
 from evalctl.drafting.openapi.tools.answers import constant, example_answer, wrapped
 from evalctl.drafting.openapi.tools.parts import ToolParts
 from evalctl.drafting.openapi.tools.reads import ListDraft
 from evalctl.drafting.openapi.tools.writes import WriteDraft
+from evalctl.drafting.openapi.world.tables import ApiTable
 
 _DESCRIPTION = 400
 _DONE = re.compile(r"(is_)?(ok|success(ful)?|deleted|removed|created|updated)")
@@ -51,7 +51,7 @@ class ToolDraft:
             "name": self.name,
             "description": more or summary or operation.route,
             "review": "pending" if self.notes else None,
-            "http": _present(http | {"ignore": self.parts.arguments.ignored}),
+            "http": _present(http | {"ignore": self.parts.arguments.ignored, "omit": self._omitted()}),
             "status": None if operation.status == 200 else operation.status,
             "params": {each.name: each.param for each in self.parts.arguments.all},
             "checks": self.checks,
@@ -71,6 +71,21 @@ class ToolDraft:
             fields += [order[1:]] if isinstance(order, str) and order.startswith("-") else []
         return fields
 
+    def _omitted(self) -> list[str]:
+        """The fields that the draft adds to rows, to key them and to tie them to the path."""
+        response = self.route.response
+        if self.route.kind in ("action", "lookup") or not (response.row.fields or response.row.is_open):
+            return []
+        table, tables = self.parts.table, self.parts.tables
+        if not table.row.fields and not table.is_single:
+            return []
+        added = dict.fromkeys(
+            (table.key, *(link.field for each in table.routes for link in tables.links(each)))
+        )
+        naming = {tables.naming_field(each) for each in table.routes if each.row_input}
+        own = {*naming, *table.row.fields, *response.row.fields}
+        return [".".join((*response.keys, field)) for field in added if field not in own]
+
     def _ops(self, log: str) -> list[Map]:
         parts, kind = self.parts, self.route.kind
         if self.listing:
@@ -83,6 +98,12 @@ class ToolDraft:
             parts.use(*parts.arguments.all)
             self.notes.append("No table holds this answer, so the draft always gives the same one. Check it.")
             return [{"respond": example_answer(self.route.operation, parts.shapes)}]
+        if (
+            parts.table.is_single
+            and not self.route.params
+            and all(r.kind == "get" for r in parts.table.routes)
+        ):
+            self.notes.append(f"No tool changes {parts.table.name}, so the answer is always the same one.")
         for verb in self.route.verbs if kind == "delete" else ():
             for field, state in parts.state_after(parts.table, verb).items():
                 self.notes.append(f"This removes the row. If the API sets {field} to {state}, use `update`.")
@@ -141,6 +162,8 @@ class ToolDraft:
                 receipt[name] = value
             elif field.type == "boolean" and _DONE.fullmatch(snake_case(name)):
                 receipt[name] = True
+            elif field.type == "object" and not field.fields and own is None:
+                receipt[name] = {}
             elif own is not None:
                 self._answered.append(own)
                 is_text = field.type == "string" and own == table.key

@@ -11,8 +11,8 @@ from evalctl.drafting.openapi.names import ID_WORDS, Words, same_name, singular,
 from evalctl.drafting.openapi.prose import listing
 from evalctl.drafting.openapi.shapes import ApiShapes
 from evalctl.drafting.openapi.spec import Map
-from evalctl.drafting.openapi.tables import ApiTable
 from evalctl.drafting.openapi.tools.params import Argument
+from evalctl.drafting.openapi.world.tables import ApiTable
 
 _BOUNDS = {
     "$gte": ("gte", "min", "from", "since", "start"),
@@ -25,6 +25,7 @@ _BOUNDS = {
 _IN_PART = re.compile(r"\b(any part|partial|substring|contain(s|ing))\b", re.IGNORECASE)
 _SEVERAL = re.compile(r"comma.(separated|delimited)", re.IGNORECASE)
 _SEARCH = re.compile(r"q|query|search(_(term|text|query))?|phrase|keywords?|term")
+_MOST_SEARCHED = 50
 _EVERY = ("all", "any")
 
 
@@ -87,7 +88,7 @@ class Filters:
         said = f"_{snake_case(argument.input.shape.description)}_"
         named = [name for name in texts if f"_{snake_case(name)}_" in said]
         if fields := named or [name for name in texts if name != self._table.key]:
-            text = f"' '.join([row.get(f) or '' for f in {fields!r}]).casefold()"
+            text = f"' '.join([row.get(f) or '' for f in {fields[:_MOST_SEARCHED]!r}]).casefold()"
             self._tests.append(f"all(w in {text} for w in words({argument.expression} or ''))")
             self.all.append(Filter(argument, fields[0], "$contains"))
             self._guessed += [] if named else [argument.name]

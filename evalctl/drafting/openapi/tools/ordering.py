@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from evalctl.drafting.openapi.names import snake_case
 from evalctl.drafting.openapi.operations import Operation
 from evalctl.drafting.openapi.spec import Map
-from evalctl.drafting.openapi.tables import ApiTable
 from evalctl.drafting.openapi.tools.params import Argument, computed
+from evalctl.drafting.openapi.world.tables import ApiTable
 
 _SORT = re.compile(r"(sort|order)(_?by|_field|_key)?|ordering")
 _CREATED = re.compile(r"created(_(at|on|date|time))?|(create|creation)_(date|time)|date_created")

@@ -11,9 +11,9 @@ from evalctl.drafting.openapi.names import legal_name, snake_case
 from evalctl.drafting.openapi.routes import ApiRoute
 from evalctl.drafting.openapi.shapes import SCALARS, ApiShape, ApiShapes
 from evalctl.drafting.openapi.spec import Map
-from evalctl.drafting.openapi.tables import ApiTable
 from evalctl.drafting.openapi.tools.answers import AnswerField, beside_rows, wrapped
 from evalctl.drafting.openapi.tools.params import Argument, Arguments, computed
+from evalctl.drafting.openapi.world.tables import ApiTable
 
 # The size of a numbered page, where the spec gives none.
 PAGE_SIZE = 100
@@ -22,7 +22,8 @@ _ROLES = {
     "size": r"(page_?)?(limit|size)|(\w+_)?per_?page|top|take|count|first|max(_?(results?|items|count)\w*)?",
     "page": r"page(_(number|num|no|index))?|current_page",
     "offset": r"(page_)?offset|skip|start(_(index|at))?",
-    "cursor": r"(\w+_)?(cursor|marker)|(page_|start(ing)?_)?after(_id)?|(next|page|continuation|pagination)\w*token",
+    "cursor": r"(\w+_)?(cursor|marker)|(page_|start(ing)?_)?after(_id)?"
+    r"|(next|page|continuation|pagination)\w*token",
 }
 _GROUP = re.compile(r"pag(e|ing|ination)")
 _HAS_MORE = re.compile(r"(has_|is_)?(more|next|truncated)(_\w+)?")
@@ -38,7 +39,11 @@ def _role(name: str, shape: ApiShape) -> str | None:
     role = next((role for role, names in _ROLES.items() if re.fullmatch(names, snake_case(name))), None)
     if shape.type not in SCALARS or shape.type == "boolean" or shape.constraints.get("format"):
         return None
-    if role == "page" and shape.type == "string" and re.search("cursor|token", shape.description, re.I):
+    if (
+        role in ("page", "offset")
+        and shape.type == "string"
+        and re.search("cursor|token", shape.description, re.I)
+    ):
         return "cursor"
     is_time = re.search(r"\b(time|date|timestamp)\b", shape.description, re.IGNORECASE)
     return None if is_time and snake_case(name) in ("start", "start_at", "after") else role
@@ -72,7 +77,7 @@ def _names_beside_rows(route: ApiRoute, shapes: ApiShapes) -> list[str]:
 class Paging:
     """The paging of one list. `roles` has the argument for each of size, page, offset and cursor.
 
-    Once `ops` has run, `cursor_at` and `more_at` say where an answer has the next cursor and whether one follows.
+    After `ops`, `cursor_at` leads to the next cursor in an answer, and `more_at` to whether a page follows.
     """
 
     def __init__(self, route: ApiRoute, table: ApiTable, arguments: Arguments, shapes: ApiShapes) -> None:
@@ -175,7 +180,7 @@ class Paging:
         return UNSET if shape.fields else beside_rows(field, Trusted(f"${found}.total"))
 
     def _next(self, field: AnswerField) -> Any:
-        """What leads to the next page. The last page has null there, or nothing if the schema allows no null."""
+        """What leads to the next page. The last has null there, or nothing if the schema allows no null."""
         shape, value = field.shape, self._way_on(field.path, field.shape)
         if shape.fields:
             inner = {

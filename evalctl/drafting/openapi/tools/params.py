@@ -77,7 +77,7 @@ class Arguments:
     """The arguments of the tool that an operation becomes.
 
     Without `defaults`, as in an update, a value that is left out stays as it is. `ignored` are the paths of
-    fields that a client may send and the tool does not take. `long_enums` are those too long to show, by path.
+    fields that a client may send and the tool does not take. `long_enums` are too long to show, by path.
     """
 
     def __init__(self, operation: Operation, shapes: ApiShapes, *, defaults: bool) -> None:
@@ -186,8 +186,8 @@ class Arguments:
                 each.param["properties"] = self._properties(each)
         if open_ended:
             self.notes.append(
-                f"The draft takes any object for {listing(open_ended)}: the schema is too large, deep or open. "
-                "Write out the `properties` that your tasks need."
+                f"The draft takes any object for {listing(open_ended)}: the schema is too large, deep or "
+                "open. Write out the `properties` that your tasks need."
             )
 
     def _properties(self, outer: _PendingObject) -> Map:

@@ -4,14 +4,14 @@ from typing import Any
 
 from evalctl.domain.spec.domain import NUMBER
 from evalctl.drafting.edit import Trusted
-from evalctl.drafting.openapi.keys import TableKeys
 from evalctl.drafting.openapi.names import ID_WORDS, legal_name, words
 from evalctl.drafting.openapi.prose import listing
 from evalctl.drafting.openapi.routes import ApiRoute
 from evalctl.drafting.openapi.shapes import ApiShapes
 from evalctl.drafting.openapi.spec import Map
-from evalctl.drafting.openapi.tables import ONLY_ROW, ApiTable, ApiTables
 from evalctl.drafting.openapi.tools.params import Argument, Arguments, computed
+from evalctl.drafting.openapi.world.keys import TableKeys
+from evalctl.drafting.openapi.world.tables import ONLY_ROW, ApiTable, ApiTables
 
 STATES = (("status",), ("state",))
 _LONGEST_TEST = 8000

@@ -3,23 +3,19 @@
 import re
 from typing import Any
 
-from msgspec import UNSET
-
 from evalctl.domain.spec.tools import ITEM
-from evalctl.domain.world.values import MISSING, as_text
-from evalctl.drafting.openapi.names import snake_case, words
+from evalctl.domain.world.values import as_text
+from evalctl.drafting.openapi.names import words
 from evalctl.drafting.openapi.paths import VERBS
 from evalctl.drafting.openapi.prose import listing
-from evalctl.drafting.openapi.samples import bounded, conformed, sample
-from evalctl.drafting.openapi.shapes import SCALARS, ApiShape
+from evalctl.drafting.openapi.shapes import SCALARS, ApiShape, ApiShapes
 from evalctl.drafting.openapi.spec import Map
-from evalctl.drafting.openapi.tools.answers import constant
+from evalctl.drafting.openapi.tools.api_fields import note_sums, starting_values
 from evalctl.drafting.openapi.tools.params import MAX_ENUM, Argument, computed
-from evalctl.drafting.openapi.tools.parts import STATES, ToolParts
+from evalctl.drafting.openapi.tools.parts import ToolParts
 
-_DERIVED = re.compile(r"(\w+_)?(total|subtotal|balance|due|remaining|outstanding)(_\w+)?")
-_MONEY = re.compile(r"(\w+_)?(amount|quantity|qty|price|items|lines)")
-_CREATED = re.compile(r"(date_)?creat(ed|ion|e)(_(at|on|date|time|utc))*")
+# An expression has a limit on its length.
+_LONGEST_VALUE = 200
 _REPLACES = re.compile(r"\b(replac|overwrit)", re.IGNORECASE)
 
 
@@ -32,6 +28,7 @@ class WriteDraft:
     def __init__(self, parts: ToolParts) -> None:
         self._parts, self._table, self._route = parts, parts.table, parts.route
         self._holder = parts.arguments.of(parts.route.holder) if parts.route.holder else None
+        self._is_opaque = self._holder is not None and not parts.arguments.fields_of(self._holder)
         self.stored: dict[str, Argument] = {}
         self.unstored: set[str] = set()
         parts.require_references(self._table)
@@ -40,13 +37,16 @@ class WriteDraft:
         if self._holder and self._route.is_batch:
             (kind, table), *rest = self.op.items()
             self.op = {kind: table, "each": self._holder.template, **dict(rest)}
-        self._note_effects()
+        note_sums(parts, self.stored)
 
     def _store(self) -> None:
         parts, table, unknown = self._parts, self._table, []
         inner = parts.arguments.fields_of(self._holder) if self._holder else []
         headers = [each for each in parts.arguments.all if each.input.place == "header"]
-        for each in (*inner, *(each for each in parts.sent if each is not self._holder), *headers):
+        beside = [
+            each for each in (*parts.sent, *headers) if each is not self._holder and not self._is_opaque
+        ]
+        for each in (*inner, *beside):
             name, place = each.input.name, each.input.place
             field = table.field(name.lower().removeprefix("x-") if place == "header" else name)
             if each.input is self._route.key_input:
@@ -56,15 +56,19 @@ class WriteDraft:
                     f"{each.name} is write-only, so it is not stored. Add a check if it must match."
                 )
                 parts.use(each)
-            elif field and _differ_in_kind(each.input.shape, held := parts.shapes.field(table.row, field)):
-                kinds = f"{each.name} is sent as {each.param['type']} and answered as {held.type}"
-                parts.notes.append(f"{kinds}, so it is not stored. Write what the API makes of it.")
+            elif field and _differ_in_kind(
+                parts.shapes, each.input.shape, parts.shapes.field(table.row, field)
+            ):
+                parts.notes.append(
+                    f"{each.name} has another shape in the API's answers, so it is not stored. "
+                    "Write what the API makes of it."
+                )
                 self.unstored.add(name)
                 parts.use(each)
             elif field or place in ("body", "whole") or (place == "query" and not table.row.fields):
                 self.stored[each.name if (field or name) in self.stored or not name else field or name] = each
                 parts.use(each)
-                if place == "whole" and each not in inner:
+                if place == "whole" and not inner:
                     parts.notes.append(
                         f"The body has no named fields, so one row holds all of it in `{each.name}`."
                     )
@@ -85,77 +89,50 @@ class WriteDraft:
         if self._route.operation.body.is_open and self._route.operation.body.fields:
             parts.notes.append("The API takes more fields than the spec names, and the draft refuses them.")
 
-    def _values(self, before: Map, after: Map, *, with_key: bool) -> Map:
-        """What is sent, with values that it overrides and values that override it."""
-        sent = {
-            field: each.template
-            for field, each in self.stored.items()
-            if with_key or field != self._table.key
-        }
-        if self._holder is None or self._parts.arguments.fields_of(self._holder):
-            return before | sent | after
-        # Its fields are not written out, so the whole object is stored.
-        whole = ITEM if self._route.is_batch else f"({self._holder.expression} or {{}})"
-        scope = ", ".join(f"{field!r}: args[{template[1:]!r}]" for field, template in after.items())
-        kept = whole if with_key else f"{{k: v for k, v in {whole}.items() if k != {self._table.key!r}}}"
-        return computed(" | ".join([*[repr(before)] * bool(before), kept, *[f"{{{scope}}}"] * bool(scope)]))
+    def _values(self, *, with_key: bool) -> Map:
+        """What is sent for a row. A wrapper whose fields are not written out is stored whole."""
+        key = self._table.key
+        if not self._is_opaque:
+            return {field: each.template for field, each in self.stored.items() if with_key or field != key}
+        return computed(
+            self._whole if with_key else f"{{k: v for k, v in {self._whole}.items() if k != {key!r}}}"
+        )
+
+    @property
+    def _whole(self) -> str:
+        """An expression for the object that has the fields of one row."""
+        if self._holder is None:
+            return "args"
+        return ITEM if self._route.is_batch else f"({self._holder.expression} or {{}})"
 
     def _create(self) -> Map:
         table, scope = self._table, self._parts.scope()
-        given, stand_ins = self._starting_values(scope)
+        start, values = starting_values(self._parts, self.stored), self._values(with_key=True)
         if table.key not in (*table.row.fields, *self.stored) and all(
             r.kind == "create" for r in table.routes
         ):
             self._parts.notes.append(f"This is taken to add a row to {table.name}, though no key comes back.")
-        values = self._values({} if self.stored else given, scope, with_key=True)
-        if not self.stored:
-            return {"create": table.name, "values": values}
-        for field, value in stand_ins.items():
-            values[field] = self._or_else(self.stored[field], value)
-        return {"create": table.name, "values": values | given}
+        start = {field: value for field, value in start.items() if len(repr(value)) < _LONGEST_VALUE}
+        if self._is_opaque:
+            fixed = ", ".join(f"{field!r}: args[{template[1:]!r}]" for field, template in scope.items())
+            layers = [repr(start), self._whole, f"{{{fixed}}}"]
+            return {
+                "create": table.name,
+                "values": computed(" | ".join(each for each in layers if each != "{}")),
+            }
+        for field, value in start.items():
+            values[field] = self._or_else(self.stored[field], value) if field in self.stored else value
+        return {"create": table.name, "values": values | scope}
 
     def _or_else(self, argument: Argument, value: Any) -> Map:
         holder, _, name = argument.name.rpartition(".")
-        source = ITEM if argument.in_list else f"(args[{holder!r}] or {{}})" if holder else "args"
-        return computed(f"{source}.get({name!r}, {value!r})")
-
-    def _starting_values(self, scope: Map) -> tuple[Map, Map]:
-        """What a new row gets in the fields that no call sets, and in those that a call may leave out."""
-        table, shapes = self._table, self._parts.shapes
-        given, stand_ins, guessed = {}, {}, []
-        for name in (name for name in table.row.fields if name != table.key and name not in scope):
-            field, sent = shapes.field(table.row, name), self.stored.get(name)
-            if field.write_only or (sent and (sent.input.required or "default" in sent.param)):
-                continue
-            value = (
-                constant(name, field, table.noun)
-                if field.default is UNSET
-                else conformed(shapes, field, field.default)
-            )
-            if (
-                value in (UNSET, MISSING)
-                and name in table.row.required
-                and (field.nullable or field.type == "array")
-            ):
-                value = None if field.nullable else []
-            elif value in (UNSET, MISSING) and (
-                name in table.row.required or words(name) in STATES or not sent and _is_stamp(name, field)
-            ):
-                value = sample(shapes, field, name) if name in table.row.required else UNSET
-                guessed.append(name)
-            if value not in (UNSET, MISSING):
-                (stand_ins if sent else given)[name] = bounded(value)
-        if guessed:
-            self._parts.notes.append(
-                f"The API's answer also has {listing(guessed)}. Put in `values` what a new row gets."
-            )
-        return given, stand_ins
+        return computed(f"{self._whole if holder else 'args'}.get({name!r}, {value!r})")
 
     def _update(self) -> Map:
         parts, table, operation = self._parts, self._table, self._route.operation
         is_keyed = self._route.row_input is not None or table.is_single
         key = parts.row_key(checked=self._route.is_batch) if is_keyed else self._sent_key()
-        changes = self._values({}, {}, with_key=False)
+        changes = self._values(with_key=False)
         if not changes:
             parts.notes.append("The spec names nothing that this changes. Put that in `set`.")
         said = {VERBS.get(word) for word in (*words(operation.id), *words(operation.summary)[:1])}
@@ -178,13 +155,12 @@ class WriteDraft:
             self.stored[table.field(named.name) or named.name] = self._parts.arguments.of(named)
             self._parts.use(self._parts.arguments.of(named))
             named = None
-        if named is None and table.key not in self.stored and (self.stored or not self._holder):
+        if named is None and table.key not in self.stored and not self._is_opaque:
             self._parts.notes.append("The API may change a row that exists, and the draft always adds one.")
             return self._create()
         key = self._parts.row_key() if named else self._sent_key()
-        given, stand_ins = self._starting_values(scope)
-        op = {"update": table.name, "key": key, "set": self._values({}, {}, with_key=False)}
-        return op | self._merging() | {"or_create": given | stand_ins | scope}
+        op = {"update": table.name, "key": key, "set": self._values(with_key=False)}
+        return op | self._merging() | {"or_create": starting_values(self._parts, self.stored) | scope}
 
     def _sent_key(self) -> Any:
         """The key inside the body's wrapper, or inside each item of a batch."""
@@ -195,48 +171,17 @@ class WriteDraft:
             self._parts.notes.append(
                 f"The body has no {key}, so no row is found. Say in `key` what names one."
             )
-        whole = ITEM if self._route.is_batch else f"({self._holder and self._holder.expression} or {{}})"
-        return computed(f"{whole}.get({key!r})")
+        return computed(f"{self._whole}.get({key!r})")
 
     def _merging(self) -> Map:
         """A PUT gives a nested object whole. Any other update gives what changes in it."""
-        has_objects = not self.stored or any(each.param["type"] == "object" for each in self.stored.values())
+        has_objects = self._is_opaque or any(each.param["type"] == "object" for each in self.stored.values())
         return {"merge": True} if has_objects and self._route.operation.method != "put" else {}
 
-    def _note_effects(self) -> None:
-        """Sums that the API keeps, in this row or in one that it refers to."""
-        parts, operation = self._parts, self._route.operation
-        said = set(words(f"{operation.summary} {operation.description}"))
-        has_amounts = any(_MONEY.fullmatch(snake_case(name)) for name in self.stored)
-        others = [table for _, table in parts.references]
-        others += filter(None, (parts.tables.named_by(f"{name}_id", self._table) for name in self.stored))
-        for table in dict.fromkeys((self._table, *others)):
-            sums = []
-            for name in table.row.fields:
-                field = parts.shapes.field(table.row, name)
-                is_sent = table is self._table and name in self.stored and not field.read_only
-                is_named = (
-                    table is not self._table and words(name)[-1:] != ("id",) and set(words(name)) <= said
-                )
-                is_sum = has_amounts and _DERIVED.fullmatch(snake_case(name)) and not is_sent
-                if field.type in ("integer", "number") and name != table.key and (is_sum or is_named):
-                    sums.append(name)
-            if sums:
-                parts.notes.append(
-                    f"The API may work out {listing(sums)} in {table.name} anew, and the draft does not. "
-                    "Add an op or an `$expr` for it."
-                )
 
-
-def _is_stamp(name: str, shape: ApiShape) -> bool:
-    """Whether the API sets this field to the time at which a row is made. A draft has no clock."""
-    is_time = bool({"date", "time", "timestamp"} & set(words(name))) and not {"updated", "modified"} & set(
-        words(name)
-    )
-    return _CREATED.fullmatch(snake_case(name)) is not None or (shape.read_only and is_time)
-
-
-def _differ_in_kind(sent: ApiShape, held: ApiShape) -> bool:
+def _differ_in_kind(shapes: ApiShapes, sent: ApiShape, held: ApiShape) -> bool:
     """As where a request has a URL, and the answer an object that describes the image."""
+    if sent.type == held.type == "array":
+        sent, held = shapes.of(sent.items), shapes.of(held.items)
     kinds = {"scalar" if shape.type in SCALARS else shape.type for shape in (sent, held)}
     return len(kinds) == 2 and None not in kinds and not (sent.doubt or held.doubt)

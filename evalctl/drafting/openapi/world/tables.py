@@ -1,7 +1,6 @@
 """The tables behind a spec's routes: their names, their keys, and how they belong to each other."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
@@ -9,7 +8,6 @@ from msgspec import Struct
 from evalctl.drafting.openapi.names import (
     ID_WORDS,
     Words,
-    ends_with,
     is_plural,
     legal_name,
     same_name,
@@ -19,6 +17,7 @@ from evalctl.drafting.openapi.names import (
 from evalctl.drafting.openapi.paths import ANY, PathPattern, home_of, noun_of
 from evalctl.drafting.openapi.routes import CREATES, ApiRoute
 from evalctl.drafting.openapi.shapes import ApiShape, are_alike
+from evalctl.drafting.openapi.world.key_names import key_params, matching_field, reference_names
 
 # The key of the one row of something like `/settings`.
 ONLY_ROW = "current"
@@ -68,7 +67,7 @@ class ApiTables:
     """All the tables that a spec implies. `by_home` finds one by the path of its collection."""
 
     def __init__(self, routes: Sequence[ApiRoute]) -> None:
-        self._item_params = _item_params(routes)
+        self._item_params = key_params(routes)
         self.by_home: dict[PathPattern, ApiTable] = {}
         self.all: list[ApiTable] = []
         homes: dict[PathPattern, list[ApiRoute]] = {}
@@ -83,7 +82,8 @@ class ApiTables:
             table.name = _name(table, {earlier.name for earlier in self.all[:index]}, is_repeated)
         with_params = [table for table in self.all if table.home in self._item_params]
         found = [
-            _matching(words(self._item_params[each.home]), each.noun, _fields(each)) for each in with_params
+            matching_field(words(self._item_params[each.home]), each.noun, _fields(each))
+            for each in with_params
         ]
         self._keys_are_id = found.count("id") >= max(2, len(list(filter(None, found))) / 2)
         for table in sorted(self.all, key=lambda table: table.home not in self._item_params):
@@ -91,7 +91,7 @@ class ApiTables:
         self._referable = [table for table in self.all if not table.is_single and self._has_known_key(table)]
         self._by_reference: dict[Words, list[ApiTable]] = {}
         for table in self._referable:
-            for name in _reference_names(table):
+            for name in reference_names(table.noun, words(table.key)):
                 self._by_reference.setdefault(name, []).append(table)
 
     def parents(self, route: ApiRoute) -> Iterator[tuple[str, ApiTable | None]]:
@@ -155,6 +155,10 @@ class ApiTables:
             is_alike = row.origin is not None and table.row.origin == row.origin and not table.is_single
             # The notes of orders and those of customers are two tables, unless some path has them all.
             is_shared = ANY not in home or ANY not in table.home
+            is_digest = (
+                bool(row.fields) and row.fields.keys() <= table.row.fields.keys() and not table.is_single
+            )
+            is_alike = is_alike or (is_digest and is_view and noun_of(home) == noun_of(table.home))
             if is_alike and is_many and is_shared and (is_view or noun_of(home) == noun_of(table.home)):
                 table.routes += routes
                 self.by_home[home] = table
@@ -171,19 +175,19 @@ class ApiTables:
             return _parent_field(table, name, parent, route.params[-1][0])
         fields = _fields(table)
         if param := self._item_params.get(table.home):
-            found = _matching(words(param), table.noun, fields)
+            found = matching_field(words(param), table.noun, fields)
             if found != "id" and "id" in fields and words(param) == (*table.noun, "id"):
                 if self._keys_are_id:
                     return "id"
                 table.doubts.append(f"{found} is taken for the key of {table.name}, which also has id.")
             if found is None and not any(each.is_item for each in table.routes):
-                found = _matching(("id",), table.noun, fields)  # As for `users.info?user=`.
+                found = matching_field(("id",), table.noun, fields)  # As for `users.info?user=`.
             if found is None and table.row.fields and any(each.row_input for each in table.routes):
                 table.doubts.append(
                     f"No field of {table.name} matches the path's {param}, so the draft adds one."
                 )
             return found or param
-        found = next(filter(None, (_matching((id,), table.noun, fields) for id in ID_WORDS)), None)
+        found = next(filter(None, (matching_field((id,), table.noun, fields) for id in ID_WORDS)), None)
         if found is None and route.kind in CREATES:
             # An API tends to give all its keys one name, and does not take a new row's key from the caller.
             sent = [each.name for each in route.operation.inputs]
@@ -193,39 +197,9 @@ class ApiTables:
         return found or next(filter(None, (same_name((name,), fields) for name in _NATURAL_KEYS)), "id")
 
 
-def _item_params(routes: Sequence[ApiRoute]) -> dict[PathPattern, str]:
-    """For each collection, the param that names a row by its key. Of several, an id and then the commonest."""
-    uses: dict[PathPattern, Counter[str]] = {}
-    for route in routes:
-        is_filter = route.is_alias or (route.is_item and route.kind == "list")
-        # In `/repos/{owner}/{repo}` it is the last param that names the row.
-        named = {home_of(before): name for before, name in route.params[: -1 if is_filter else None]}
-        for home, name in (named | ({route.home: route.key_input.name} if route.key_input else {})).items():
-            uses.setdefault(home, Counter())[name] += 2 if route.is_item and home == route.home else 1
-    return {
-        home: max(names, key=lambda name: (words(name)[-1:] in [(id,) for id in ID_WORDS], names[name]))
-        for home, names in uses.items()
-    }
-
-
 def _fields(table: ApiTable) -> list[str]:
     sent = (each for route in table.routes for each in route.operation.inputs if each.place == "body")
     return [name for name in table.row.fields or [each.name for each in sent] if name]
-
-
-def _matching(param: Words, noun: Words, fields: list[str]) -> str | None:
-    """`orderId` is `order_id`, else `id`, else `AmazonOrderId`. A bare `id` may be `order_id`."""
-    endings = (same_name(param[start:], fields) for start in range(len(param)))
-    full = param if len(param) > 1 else (*noun[-1:], *param)
-    longer = sorted((field for field in fields if ends_with(words(field), full)), key=len)
-    return next(filter(None, (*endings, *longer)), None)
-
-
-def _reference_names(table: ApiTable) -> set[Words]:
-    """The names, beginning with the table's noun, under which others hold its key."""
-    key, noun = words(table.key), table.noun
-    endings = {key, key[-1:], *([("id",)] if key[-1:] and key[-1] in ID_WORDS else [])}
-    return {(*noun, *ending) for ending in endings} | ({key} if key[: len(noun)] == noun else set())
 
 
 def _parent_field(table: ApiTable, param: str, parent: ApiTable | None, before: PathPattern) -> str:

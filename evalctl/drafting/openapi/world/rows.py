@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from evalctl.domain.world.values import MISSING, as_text, is_number
-from evalctl.drafting.openapi.keys import TableKeys
 from evalctl.drafting.openapi.prose import listing
 from evalctl.drafting.openapi.routes import ApiRoute
 from evalctl.drafting.openapi.samples import PLACEHOLDER_TEXT, bounded, conformed, fitted, sample, scalars
 from evalctl.drafting.openapi.shapes import SCALARS, ApiShapes, are_alike
 from evalctl.drafting.openapi.spec import Map, as_map
-from evalctl.drafting.openapi.tables import ONLY_ROW, ApiTable, ApiTables
+from evalctl.drafting.openapi.world.keys import TableKeys
+from evalctl.drafting.openapi.world.tables import ONLY_ROW, ApiTable, ApiTables
 
 MAX_ROWS = 5
 

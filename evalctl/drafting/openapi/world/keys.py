@@ -7,9 +7,10 @@ from evalctl.domain.world.new_keys import new_key
 from evalctl.domain.world.values import MISSING, as_text, is_number
 from evalctl.drafting.openapi.samples import PLACEHOLDER_TEXT, fitted, scalars
 from evalctl.drafting.openapi.shapes import SCALARS, ApiShape, ApiShapes
-from evalctl.drafting.openapi.tables import ApiTable, ApiTables
+from evalctl.drafting.openapi.world.tables import ApiTable, ApiTables
 
 _DIGITS = 4
+_FAR = 8000
 
 
 class TableKeys:
@@ -29,6 +30,11 @@ class TableKeys:
 
     def generated(self, table: ApiTable, number: int) -> Any:
         return new_key(table.name, self.formats[table], number)
+
+    def unused(self, table: ApiTable, number: int) -> Any:
+        """A key that no starting row is likely to have, and another for each number."""
+        listed = [key for shape in self._shapes[table] for key in shape.enum]
+        return listed[-1 - number % len(listed)] if listed else self.generated(table, _FAR + number)
 
     def for_seed(self, table: ApiTable, number: int) -> Any:
         """The key of a starting row that has none. The first is the spec's example, if there is one."""

@@ -1,0 +1,1 @@
+"""The tables behind a spec, with their keys and their starting rows."""
