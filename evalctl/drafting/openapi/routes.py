@@ -18,6 +18,7 @@ from evalctl.drafting.openapi.paths import (
 )
 from evalctl.drafting.openapi.responses import ResponseRows, is_wrapper, unwrap
 from evalctl.drafting.openapi.shapes import SCALARS, ApiShape, ApiShapes, are_alike
+from evalctl.drafting.openapi.spec import Map
 
 RouteKind = Literal["get", "list", "create", "update", "upsert", "delete", "action", "lookup"]
 
@@ -82,6 +83,12 @@ class ApiRoute:
     @property
     def is_batch(self) -> bool:
         return self.holder is not None and self.holder.shape.type == "array"
+
+    @property
+    def held_fields(self) -> Map:
+        """The fields of the row that its body wraps."""
+        shape = self.holder.shape if self.holder else ApiShape()
+        return (self._shapes.of(shape.items) if self.is_batch else shape).fields
 
     def find_key_input(self) -> ApiInput | None:
         """For an order, `id`, `order_id` or `order`."""
@@ -160,8 +167,9 @@ def read_routes(operations: Sequence[Operation], shapes: ApiShapes) -> list[ApiR
     collections = set(map(home_of, prefixes))
     collections |= {route.home for route in routes if route.kind == "list" or route.key_input}
     rows = {route.home: route.response.row for route in routes if route.kind == "get"}
+    at_top = {noun_of(home) for home in collections if ANY not in home}
     for route in routes:
-        if route.kind not in READS and _is_action(route, rows):
+        if route.kind not in READS and (_is_action(route, rows) or _is_membership(route, at_top)):
             route.kind, route.key_input = "action", None
         elif not (route.is_item or route.is_rpc or route.key_input or route.kind in ("list", "lookup")):
             is_collection = route.home in collections
@@ -181,6 +189,15 @@ def _is_action(route: ApiRoute, rows: dict[PathPattern, ApiShape]) -> bool:
         return False
     answers_with_parent = are_alike(route.response.row, rows.get(parents[-1], ApiShape()))
     return answers_with_parent or bool(_LINKS.intersection(route.verbs))
+
+
+def _is_membership(route: ApiRoute, at_top: set[Words]) -> bool:
+    """As `DELETE /teams/{team}/users/{id}` is, where `/users` holds the users themselves."""
+    if ANY not in route.home or route.noun not in at_top:
+        return False
+    if route.operation.method == "delete" or route.is_item:
+        return route.operation.method == "delete" or not route.operation.sent
+    return route.find_key_input() is not None or has_key(route.held_fields, singular(route.noun))
 
 
 def _kind_of_write(route: ApiRoute, is_collection: bool) -> RouteKind:

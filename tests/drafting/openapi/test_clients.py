@@ -181,9 +181,8 @@ def test_each_style_of_paging_leads_to_the_last_page(served, params, beside, sec
         f"{name}, schema: {{type: {'integer' if name in ('page', 'skip') else 'string'}}}" for name in params
     ]
     page = answering(f"{{properties: {{data: {USERS}, {beside}}}}}", "example: {data: [{id: u2}, {id: u3}]}")
-    drafted, client = served(
-        f"paths:\n  /users: {{get: {{{query('limit, schema: {type: integer}', *kinds)}, {page}}}}}\n{COMPONENTS}"
-    )
+    taken = query("limit, schema: {type: integer}", *kinds)
+    drafted, client = served(f"paths:\n  /users: {{get: {{{taken}, {page}}}}}\n{COMPONENTS}")
     first, last = (client.get(f"/users?limit=2&{more}").json() for more in ("", second))
     assert [[row["id"] for row in each.pop("data")] for each in (first, last)] == [["u1", "u2"], ["u3"]]
     assert (first, last, drafted.notes("list_users")) == (first_says, last_says, "")
@@ -217,15 +216,31 @@ def test_a_sort_param_that_names_fields_sorts(served):
     assert drafted.notes("list_users") == ""
 
 
-def test_detaching_a_row_does_not_delete_it(served):
+def test_taking_a_row_out_of_a_group_does_not_delete_it(served):
     drafted, client = served(f"""
 paths:
   /users/{{id}}: {{get: {{{answering(USER)}}}}}
-  /teams/{{team}}/users/{{id}}: {{delete: {{operationId: detachUser, {answering(USER)}}}}}
+  /teams/{{team}}/users/{{id}}: {{delete: {{operationId: deleteTeamUser, {answering(USER)}}}}}
 {COMPONENTS}""")
     assert client.delete("/teams/a/users/u1").is_success
     assert client.get("/users/u1").is_success
-    assert "does not say what this action changes" in drafted.notes("detach_user")
+    assert "does not say what this action changes" in drafted.notes("delete_team_user")
+
+
+def test_a_write_is_noted_if_its_parent_holds_a_copy_of_the_row(cli):
+    team = answering(f"{{properties: {{id: {{type: string}}, members: {USERS}}}}}")
+    spec = f"""
+paths:
+  /teams/{{team}}: {{get: {{{team}}}}}
+  /teams/{{team}}/users/{{id}}: {{get: {{{answering(USER)}}}, delete: {{}}}}
+{COMPONENTS}"""
+    assert "Rows of teams have a list members" in Drafted(cli, spec).notes("delete_user")
+
+
+def test_an_update_that_may_name_its_row_in_two_ways_is_noted(cli):
+    post = f"{{requestBody: {json_of(USER)}, {answering(USER)}}}"
+    spec = f"paths:\n  /users.update: {{post: {post}}}\n{COMPONENTS}"
+    assert "by id alone. The API may take external_id." in Drafted(cli, spec).notes("update_user")
 
 
 def test_no_credential_is_an_argument_or_reaches_the_transcript(served):
@@ -233,7 +248,8 @@ def test_no_credential_is_an_argument_or_reaches_the_transcript(served):
     params = f"""[
       {{in: query, name: access_token, {text}}}, {{in: query, name: pass, {text}}},
       {{in: query, name: key, description: Your API key., {text}}},
-      {{in: header, name: X-Auth-Token, required: true, {text}}}, {{in: cookie, name: sid, required: true, {text}}},
+      {{in: header, name: X-Auth-Token, required: true, {text}}},
+      {{in: cookie, name: sid, required: true, {text}}},
       {{in: header, name: X-Authorizer-Id, required: true, {text}}}]"""
     body = """{properties: {client_secret: {type: string}, card_token: {type: string},
       hook: {properties: {url: {type: string}, apiKey: {type: string}}}}}"""

@@ -197,6 +197,8 @@ def test_a_param_that_may_name_a_row_gets_a_check_or_else_a_note(cli):
         ("responses: {4XX: {description: It has shipped}}", "refuse with 4XX (It has shipped)"),
         ("description: A fee of $5 applies.", "side effect"),
         ("description: The stock is freed.", "side effect"),
+        ("description: It archives the order.", "side effect"),
+        ("description: A shipped order cannot be removed.", "restriction"),
     ],
 )
 def test_a_delete_that_may_do_something_else_is_pending(cli, operation, note):

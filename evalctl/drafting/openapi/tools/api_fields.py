@@ -1,4 +1,4 @@
-"""The fields that an API sets by itself: what a new row starts with, and the sums that a write changes."""
+"""The fields that an API sets by itself: what a new row starts with, and what else a write changes."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -10,7 +10,7 @@ from evalctl.domain.world.values import MISSING
 from evalctl.drafting.openapi.names import snake_case, words
 from evalctl.drafting.openapi.prose import listing
 from evalctl.drafting.openapi.samples import bounded, conformed, sample
-from evalctl.drafting.openapi.shapes import ApiShape
+from evalctl.drafting.openapi.shapes import ApiShape, are_alike
 from evalctl.drafting.openapi.spec import Map
 from evalctl.drafting.openapi.tools.answers import constant
 from evalctl.drafting.openapi.tools.params import Argument
@@ -81,3 +81,14 @@ def note_sums(parts: ToolParts, stored: Collection[str]) -> None:
                 f"The API may work out {listing(sums)} in {table.name} anew, and the draft does not. "
                 "Add an op or an `$expr` for it."
             )
+
+
+def note_copies(parts: ToolParts) -> None:
+    """Notes a parent whose rows hold their own list of the rows that the tool writes."""
+    parents = (parent for _, parent in parts.tables.parents(parts.route) if parent is not parts.table)
+    for parent in filter(None, parents):
+        for name in parent.row.fields:
+            if are_alike(parts.shapes.of(parts.shapes.field(parent.row, name).items), parts.table.row):
+                parts.notes.append(
+                    f"Rows of {parent.name} have a list {name}, which the draft does not change."
+                )

@@ -25,6 +25,11 @@ _SIDE_EFFECT = re.compile(
     r"|(fee|penalty) .{0,40}applies)\b",
     re.IGNORECASE,
 )
+_RESTRICTION = re.compile(
+    r"\b(reject(s|ed)?|refuse[sd]?|will fail|(can|may) only|cannot be|can't be|not (be )?(allowed|permitted)"
+    r"|only (supports?|returns?|lists?|works?|available|allowed|possible|if|when)|returns? an error)\b",
+    re.IGNORECASE,
+)
 _FEWEST_FOR_BOILERPLATE = 4
 _TRACING = re.compile(r"version|(request|correlation|trace).?id|^trace", re.IGNORECASE)
 
@@ -54,10 +59,10 @@ class OperationHints:
             if status == "409" or (status in _REFUSALS and self._is_specific(status, description)):
                 reason = plain(description, 200).rstrip(".") or _REFUSALS[status]
                 yield f"The API can refuse with {status} ({reason}). Add a check whose `where` says when."
-        if not writes:
-            return
         said = dict.fromkeys(sentences(operation.summary) + sentences(operation.description))
-        for sentence in list(filter(_SIDE_EFFECT.search, said))[:2]:
+        for sentence in list(filter(_RESTRICTION.search, said))[:1]:
+            yield f'This reads like a restriction: "{clip(sentence, 240)}" Add a check or a condition for it.'
+        for sentence in list(filter(_SIDE_EFFECT.search, said))[: 2 * writes]:
             yield f'This reads like a side effect: "{clip(sentence, 240)}" Add ops for whatever else changes.'
 
     def _is_specific(self, status: str, description: str) -> bool:

@@ -64,6 +64,11 @@ class ToolParts:
         argument, field = self.arguments.of(named), self.tables.naming_field(self.route)
         self.use(argument)
         scope.pop(field, None)
+        others = [each.name for each in self.sent if each is not argument and _may_name_a_row(each)]
+        if others and not named.required:
+            self.notes.append(
+                f"The draft finds the row by {argument.name} alone. The API may take {listing(others)}."
+            )
         if field != table.key:
             return self._key_found_by(field, argument, scope)
         self._take_any_key(table, argument)
@@ -158,3 +163,9 @@ class ToolParts:
             self.checks.append(
                 {"that": Trusted(" or ".join(tests)), "error": f"Pass {wanted}.", "status": 400}
             )
+
+
+def _may_name_a_row(argument: Argument) -> bool:
+    return not argument.input.required and words(argument.name)[-1:] in [
+        (word,) for word in (*ID_WORDS, "email")
+    ]
