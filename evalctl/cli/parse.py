@@ -77,6 +77,8 @@ def read_params(verb: Verb, words: Sequence[str]) -> tuple[dict[str, Sequence[st
             raise _misused(name, known[name])
     try:
         typed, surplus = read_words(verb, words)
+        if surplus:
+            typed, surplus = read_words(verb, list(_spread(known, words, len(surplus))))
     except BadFlag as bad:
         name = str(bad)
         raise _misused(name, known[name]) if name in known else _unknown_flag(verb, name) from None
@@ -99,6 +101,21 @@ def read_params(verb: Verb, words: Sequence[str]) -> tuple[dict[str, Sequence[st
             f"Remove it. `{command_line(*verb.name.split(), '--help')}` shows the usage.",
         )
     return given, values
+
+
+def _spread(known: dict[str, VerbParam], words: Sequence[str], spare: int) -> Iterator[str]:
+    """`--accept a b` as `--accept a --accept b`, for the first `spare` such words."""
+    flag, has_value = "", False
+    for word in words:
+        if word.startswith("-"):
+            name, equals, _ = word.partition("=")
+            flag, has_value = name if name in known and known[name].spreads else "", bool(equals)
+        elif flag and has_value and spare:
+            spare -= 1
+            yield flag
+        else:
+            has_value = True
+        yield word
 
 
 def _value(param: VerbParam, text: str) -> Any:

@@ -12,6 +12,7 @@ class VerbParam(Struct, frozen=True, kw_only=True):
     A flag with no `value` is a switch. `parse` takes the flag's name and its text. `echo` gives the text
     to repeat in an offered command, or None to leave the flag out. Given twice, a flag
     accumulates if it `repeats` and is refused if it is taken `once`; otherwise its last value wins.
+    One that `spreads` also takes the words after its value, as far as the verb's arguments do not need them.
     """
 
     field: str
@@ -22,6 +23,7 @@ class VerbParam(Struct, frozen=True, kw_only=True):
     echo: Callable[[str], str | None] | None = None
     choices: tuple[str, ...] = ()
     repeats: bool = False
+    spreads: bool = False
     once: bool = False
     required: bool = False
     free_text: bool = False

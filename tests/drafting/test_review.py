@@ -95,6 +95,8 @@ def test_strict_validation_passes_once_each_item_is_accepted(cli):
         (["once", "--accept", "all"], "Nothing accepts all."),
         (["task:refund,onse"], 'Did you mean "once"?'),
         (["once", "--accept", "refund"], "Write tool:refund or task:refund."),
+        (["once", "all"], "Nothing accepts all."),
+        (["once", "--no-color", "ping"], "Remove it."),
         (["once", "--limit", "1"], "Leave one of them out."),
     ],
 )
@@ -117,12 +119,15 @@ def test_an_anchor_never_accepts_a_second_item(cli):
 @pytest.mark.parametrize(
     "words",
     [
-        "--accept task:refund --accept ping --accept tool:refund",
-        "--accept task:refund,ping --accept tool:refund,task:refund",
+        "shop --accept task:refund --accept ping --accept tool:refund",
+        "shop --accept task:refund,ping --accept tool:refund,task:refund",
+        "shop --accept task:refund ping tool:refund",
+        "--accept=task:refund ping tool:refund shop",
+        "--accept task:refund,ping,tool:refund shop",
     ],
 )
 def test_several_named_items_are_accepted_at_once_and_no_other(cli, words):
-    data = cli("review", "shop", *words.split()).data
+    data = cli("review", *words.split()).data
     changes = [(each["item"]["ref"], each["changed"]) for each in data["items"]]
     assert changes == [("task:refund", True), ("tool:ping", False), ("tool:refund", True)]
     assert (data["accepted"]["ref"], data["changed"], data["pending_count"]) == ("task:refund", True, 1)

@@ -45,7 +45,8 @@ VERB = Verb(
             "--accept",
             value="ID",
             repeats=True,
-            help="Accept an item, and remove its notes. Repeat it, or write a,b, to accept several or none. "
+            spreads=True,
+            help="Accept an item, and remove its notes. Name several with spaces or commas between them. "
             "A kind, as in task:ID, tells two apart.",
         ),
         *flags.PAGING,
