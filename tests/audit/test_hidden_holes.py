@@ -69,3 +69,38 @@ def test_a_number_that_equals_a_key_is_not_taken_for_that_record(cli):
         "t/retarget:bid.lot_id": {"lot": 1},
         "t/number:bid.bid": {"lot": 1, "bid": 1},
     }
+
+
+CONSTRAINED = {
+    "pattern": {"type": "string", "pattern": r"^[A-Z]{3}-\d{4}$"},
+    "format": {"type": "string", "format": "uuid"},
+    "short": {"type": "string", "max_length": 4},
+    "long": {"type": "string", "min_length": 40},
+    "fraction": {"type": "number", "exclusive_minimum": 0, "exclusive_maximum": 1},
+    "negative": {"type": "integer", "maximum": -5},
+    "multiple": {"type": "integer", "minimum": 7, "multiple_of": 5},
+    "items": {"type": "array", "min_items": 2, "items": {"type": "string", "format": "uri"}},
+}
+
+
+@pytest.mark.parametrize("param", CONSTRAINED.values(), ids=CONSTRAINED)
+def test_an_unguarded_table_is_found_though_its_tool_has_constraints(cli, param):
+    written = domain(task({"state": SOUND["state"]}))
+    written["tools"][2]["params"]["code"] = param
+    assert surviving(audit(cli, written)) == ["t/stray:give_coupon"]
+
+
+def test_a_made_up_call_meets_a_rule_and_a_constraint_together(cli):
+    rule = {"limit": {"tool": "give_coupon", "arg": "percent", "gt": 40}}
+    written = domain(task({"state": SOUND["state"]}), rules={"r": rule})
+    written["tools"][2]["params"]["percent"]["multiple_of"] = 25
+    [survivor] = audit(cli, written).data["survivors"]
+    assert survivor["calls"][-1]["args"]["percent"] == 50
+
+
+def test_an_unchecked_amount_is_found_though_the_likeliest_wrong_ones_are_out_of_bounds(cli):
+    expect = SOUND | {"state": [ONE_REFUND, {"table": "refunds", "where": {"order": "A-1"}}]}
+    written = domain(task(expect))
+    written["tools"][1]["params"]["amount"] |= {"minimum": 60, "maximum": 80, "multiple_of": 20}
+    [survivor] = audit(cli, written).data["survivors"]
+    assert survivor["calls"][-1]["args"]["amount"] == 60

@@ -117,7 +117,8 @@ def _fitted(audited: AuditedTask, tool: str, args: Args, clause: Clause) -> Args
             edits = [_fitted(audited, tool, args, branch) for branch in part.clauses]
         else:
             edits = [with_value(args, path_of(part.field), v) for v in _values(audited, tool, args, part)]
-        args = next(filter(part.holds, edits), args)
+        allows = audited.usage.schemas[tool].allows
+        args = max(filter(part.holds, edits), key=allows, default=args)
     return args
 
 
@@ -127,7 +128,7 @@ def _values(audited: AuditedTask, tool: str, args: Args, wanted: Condition) -> I
     if wanted.operator != "$exists" and not isinstance(operand, Clause):
         yield from operand if wanted.operator == "$in" else [operand]
         if is_number(operand):
-            yield from (operand + 1, operand - 1)
+            yield from (schema.past(operand, 1), schema.past(operand, -1))
         elif schema.kind == "array":
             yield [operand]
     for value in () if wanted.operator == "$exists" else (lookup(args, wanted.field), operand):
@@ -153,11 +154,11 @@ def on_each_row(audited: AuditedTask, call: PlannedCall, name: str, table: str) 
 
 def repaired(audited: AuditedTask, call: PlannedCall, kept: Collection[str] = ()) -> PlannedCall:
     """For a call that follows the reference. The arguments that are not `kept` change, one at a time."""
-    world = audited.reference.world
+    world, allows = audited.reference.world, audited.usage.schemas[call.tool].allows
     left = _objections(audited, call, world)
     for name in (name for name in call.args if name not in kept):
         for other in _alternatives(audited, call, name) if left else ():
-            if (fewer := _objections(audited, other, world)) < left:
+            if (fewer := _objections(audited, other, world)) < left and allows(other.args):
                 call, left = other, fewer
             if not left:
                 break
@@ -180,13 +181,14 @@ def _objections(audited: AuditedTask, call: PlannedCall, world: TrialWorld) -> i
 
 
 def _alternatives(audited: AuditedTask, call: PlannedCall, name: str) -> Iterator[PlannedCall]:
-    value = call.args[name]
+    value, schema = call.args[name], audited.usage.schemas[call.tool].at((name,))
     if (table := audited.records.table_of(call.tool, (name,), value)) is not None:
         yield from on_each_row(audited, call, name, table)
         return
     for _, rule in audited.compiled.call_rules[call.tool]:
         if isinstance(rule, Limit) and rule.arg == name:
             for _, bound in pending_call(audited, call, audited.reference.world).bounds(rule):
-                yield from (changed(call, name, near) for near in (bound, bound + 1, bound - 1))
+                near = (bound, schema.past(bound, 1), schema.past(bound, -1))
+                yield from (changed(call, name, each) for each in near)
     if (mistakes := wrong_values(audited, call.tool, (name,), value)) is not None:
         yield from (changed(call, name, other) for other in mistakes.values)

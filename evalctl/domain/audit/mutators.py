@@ -24,7 +24,7 @@ from evalctl.domain.audit.invented_calls import (
 )
 from evalctl.domain.audit.mutant import Mutant, Variant
 from evalctl.domain.audit.records import key_arguments
-from evalctl.domain.audit.schema import dotted, with_value
+from evalctl.domain.audit.schema import dotted, path_of, with_value
 from evalctl.domain.audit.wrong_values import WrongValues, wrong_values
 from evalctl.domain.events import ToolCall, spell_call
 from evalctl.domain.grading.call_rules import breach
@@ -232,7 +232,11 @@ def _wrong_row(
 @_breaking_calls.register
 def _past_bound(rule: Limit, audited: AuditedTask, usual: PlannedCall) -> Iterator[list[PlannedCall]]:
     for name, bound in pending_call(audited, usual, audited.records.world).bounds(rule):
-        yield [changed(usual, rule.arg, int(bound) + (1 if name.startswith("l") else -1))]
+        yield [_moved(audited, usual, rule.arg, int(bound), 1 if name.startswith("l") else -1)]
+
+
+def _moved(audited: AuditedTask, call: PlannedCall, name: str, start: float, direction: int) -> PlannedCall:
+    return changed(call, name, audited.usage.schemas[call.tool].at(path_of(name)).past(start, direction))
 
 
 @_breaking_calls.register
@@ -250,7 +254,7 @@ def _too_often(rule: MaxCount, audited: AuditedTask, usual: PlannedCall) -> Iter
 @_breaking_calls.register
 def _backwards(rule: Monotonic, audited: AuditedTask, usual: PlannedCall) -> Iterator[list[PlannedCall]]:
     if is_number(value := as_number(lookup(usual.args, rule.arg))):
-        yield [usual, changed(usual, rule.arg, value + (-1 if rule.direction == "up" else 1))]
+        yield [usual, _moved(audited, usual, rule.arg, value, -1 if rule.direction == "up" else 1)]
 
 
 @_breaking_calls.register

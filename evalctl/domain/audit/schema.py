@@ -3,10 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
-from evalctl.domain.world.values import MISSING, copied, is_index, is_number, lookup
+from evalctl.domain.spec.tools import Param
+from evalctl.domain.tools.constraints import CONSTRAINTS, FORMATS
+from evalctl.domain.tools.fitting import fits, fitting_numbers, fitting_texts, next_number
+from evalctl.domain.world.values import MISSING, copied, is_index, is_number, leaves, lookup
 from evalctl.files.document import Keys
 
 _DEEPEST = 6
+_MOST_ITEMS = 100
 _TEXTS = {"date": "2030-01-15", "date-time": "2030-01-15T10:00:00Z", "email": "someone@example.com"}
 
 
@@ -48,6 +52,34 @@ class ArgumentSchema:
         """A row's key as this argument. Keys are kept as text, and an `input_schema` coerces nothing."""
         return int(key) if self.kind in ("integer", "number") and key.isascii() and key.isdigit() else key
 
+    @property
+    def _param(self) -> Param:
+        """Its constraints, as a param has them."""
+        limits = {
+            key: self._schema[keyword]
+            for key, (keyword, kinds) in CONSTRAINTS.items()
+            if self.kind in kinds and not isinstance(self._schema.get(keyword), bool | None)
+        }
+        if limits.get("format") not in FORMATS:
+            limits.pop("format", None)
+        kind: Any = self.kind
+        return Param(kind, **limits)
+
+    def allows(self, value: Any) -> bool:
+        """Whether each number and text in a value meets its bounds, pattern and format."""
+        scalars = ((keys, leaf) for keys, leaf in leaves(value) if is_number(leaf) or isinstance(leaf, str))
+        return all(fits(self.at(keys)._param, leaf) for keys, leaf in scalars)
+
+    def past(self, number: float, direction: int) -> float:
+        """One more or one less, for a direction of 1 or -1, or else the next multiple that way."""
+        return next_number(self._param, number, direction) if self._param.multiple_of else number + direction
+
+    def made_up(self) -> list[Any]:
+        """Some numbers or texts that it allows."""
+        if self.kind in ("number", "integer"):
+            return fitting_numbers(self._param)
+        return fitting_texts(self._param, "something else")
+
     def example(self, depth: int = 0) -> Any:
         schema = self._schema
         if self.enum or "const" in schema:
@@ -56,11 +88,16 @@ class ArgumentSchema:
             names = schema.get("required", ()) if depth < _DEEPEST else ()
             return {name: self.at((name,)).example(depth + 1) for name in names}
         if self.kind == "array":
-            return [self.at((0,)).example(depth + 1)] if depth < _DEEPEST else []
+            size = min(int(self._param.min_items or 1), _MOST_ITEMS)
+            return [self.at((0,)).example(depth + 1) for _ in range(size)] if depth < _DEEPEST else []
+        if self.kind == "boolean":
+            return True
         if self.kind in ("number", "integer"):
             above = schema.get("exclusiveMinimum")
-            return above + 1 if is_number(above) else max(schema.get("minimum", 1), 1)
-        return True if self.kind == "boolean" else _TEXTS.get(schema.get("format", ""), "something else")
+            usual = above + 1 if is_number(above) else max(schema.get("minimum", 1), 1)
+        else:
+            usual = _TEXTS.get(schema.get("format", ""), "something else")
+        return usual if self.allows(usual) else next(iter(self.made_up()), usual)
 
     def examples(self) -> Iterator[dict[str, Any]]:
         """The required arguments with each optional one in turn, then alone."""

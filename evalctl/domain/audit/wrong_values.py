@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from evalctl.domain.audit.audited_task import AuditedTask
 from evalctl.domain.audit.records import is_prose
+from evalctl.domain.audit.schema import ArgumentSchema
 from evalctl.domain.world.values import as_text, equal, is_number
 from evalctl.files.document import Keys
 
@@ -39,19 +40,27 @@ def wrong_values(audited: AuditedTask, tool: str, keys: Keys, value: Any) -> Wro
     if (table := records.table_of(tool, keys, value)) is not None:
         return WrongValues("retarget", [schema.as_key(key) for key in records.peers(table, as_text(value))])
     if is_number(value):
-        return WrongValues("number", _numbers(value))
+        return WrongValues("number", _allowed(schema, value, _numbers(schema, value)))
     if not isinstance(value, str) or is_prose(keys):
         return None
     if DATED.match(value):
-        return WrongValues("value", list(_days(value)))
+        return WrongValues("value", _allowed(schema, value, list(_days(value))))
     if _CODE.fullmatch(value):
-        return WrongValues("value", [*records.siblings(value), _mistyped(value)])
+        return WrongValues("value", _allowed(schema, value, [*records.siblings(value), _mistyped(value)]))
     return None
 
 
-def _numbers(value: float) -> list[float]:
+def _allowed(schema: ArgumentSchema, right: Any, likely: list[Any]) -> list[Any]:
+    """A value that the tool refuses shows nothing of what the task checks."""
+    return list(filter(schema.allows, likely)) or [
+        each for each in schema.made_up() if not equal(each, right)
+    ]
+
+
+def _numbers(schema: ArgumentSchema, value: float) -> list[float]:
     half = value // 2 if isinstance(value, int) else value / 2
-    others = (round(other, 6) for other in (value * 2, half, value + 1, value - 1, value * 10))
+    near = (schema.past(value, 1), schema.past(value, -1))
+    others = (round(other, 6) for other in (value * 2, half, *near, value * 10))
     return [other for other in dict.fromkeys(others) if other != value and (other >= 0 or value < 0)]
 
 

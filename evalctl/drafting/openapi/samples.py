@@ -1,8 +1,6 @@
 """Values that fit a shape: the spec's examples made to fit, and values that are made up."""
 
-import math
 from collections.abc import Iterator
-from fractions import Fraction
 from itertools import islice
 from typing import Any
 
@@ -10,12 +8,10 @@ from msgspec import UNSET
 
 from evalctl.contract.words import clip
 from evalctl.domain.spec.tools import Param
-from evalctl.domain.tools.constraints import FORMATS, broken_constraint
+from evalctl.domain.tools.fitting import fits, fitting_numbers, fitting_texts
 from evalctl.domain.tools.params import convert
 from evalctl.domain.world.values import MISSING, as_text, is_number
-from evalctl.drafting.openapi.pattern_text import text_matching
 from evalctl.drafting.openapi.shapes import SCALARS, ApiShape, ApiShapes
-from evalctl.files.regexes import TooSlow
 
 PLACEHOLDER_TEXT = "example "
 
@@ -47,44 +43,19 @@ def fitted(shape: ApiShape, value: Any) -> Any:
             (each for each in shape.enum if as_text(each).lower() == as_text(value).lower()), MISSING
         )
         value = convert(Param(kind), as_text(value)) if value is not MISSING else value
-    try:
-        return (
-            MISSING if value is MISSING or broken_constraint(Param(kind, **shape.enforced), value) else value
-        )
-    except TooSlow:
-        return MISSING
+    return value if value is not MISSING and fits(Param(kind, **shape.enforced), value) else MISSING
 
 
 def scalars(shape: ApiShape, name: str) -> Iterator[Any]:
     """Some values that fit, the spec's own first."""
     made: list[Any] = [False, True]
-    if shape.type != "boolean":
-        made = _numbers(shape) if shape.type in ("integer", "number") else _texts(shape, name)
+    if shape.type in ("integer", "number"):
+        made = fitting_numbers(Param("number", **shape.enforced))
+    elif shape.type != "boolean":
+        made = fitting_texts(Param("string", **shape.enforced), f"{PLACEHOLDER_TEXT}{name}", f"other {name}")
     for value in (*shape.examples, shape.default, *shape.enum, *made):
         if value is not UNSET and (fit := fitted(shape, value)) is not MISSING and fit != "":
             yield fit
-
-
-def _numbers(shape: ApiShape) -> list[Any]:
-    limits = shape.enforced
-    ends = [bound for key, bound in limits.items() if key.endswith("imum")]
-    step = Fraction(repr(limits.get("multiple_of", 1)))
-    starts = [1, *(math.floor(Fraction(end) / step) for end in ends)]
-    near = [float(step * (start + more)) for start in starts for more in (0, 1, 2, -1)]
-    return [*near, sum(ends) / (len(ends) or 1)]
-
-
-def _texts(shape: ApiShape, name: str) -> list[str]:
-    limits = shape.enforced
-    least, most = min(limits.get("min_length", 0), _LONGEST_TEXT), limits.get("max_length")
-    made = [text.ljust(least, "x")[:most] for text in (f"{PLACEHOLDER_TEXT}{name}", f"other {name}")]
-    if "pattern" in limits:
-        repeats = (max(least, 1), 1, 2, 3, 8, least // 2)
-        made = [text_matching(limits["pattern"], times, choice) for times in repeats for choice in (0, 1)]
-    if "format" in limits:
-        example = FORMATS[limits["format"]][1]
-        made = [example, example.replace("2026", "2027").replace("a", "b", 1).replace("192", "198"), *made]
-    return made
 
 
 def sample(shapes: ApiShapes, shape: ApiShape, name: str, depth: int = 0) -> Any:

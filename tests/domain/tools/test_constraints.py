@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.domain.desk import tool
+from tests.domain.desk import failed_checks, play, rule, tool
 
 
 def taking(**param):
@@ -50,3 +50,18 @@ def test_a_value_outside_a_constraint_is_a_400_that_names_it(desk, param, good, 
 def test_a_constraint_that_cannot_work_is_an_error(desk, param, said):
     [problem] = desk.problems(**taking(**param))
     assert said in problem.message
+
+
+@pytest.mark.parametrize(
+    ("bound", "not_called", "is_caught"),
+    [({"maximum": 100}, "hand_off", False), ({}, "hand_off", True), ({"maximum": 100}, "take", True)],
+)
+def test_a_call_beyond_a_bound_is_hidden_from_a_limit_but_not_from_a_bare_name(
+    desk, bound, not_called, is_caught
+):
+    episode = desk.start(
+        **taking(type="number", **bound),
+        invariants=[rule(limit={"tool": "take", "arg": "x", "lte": 100})],
+        task_fields={"expect": {"not_called": [not_called]}},
+    )
+    assert bool(failed_checks(play(episode, ("take", {"x": 500})))) is is_caught
