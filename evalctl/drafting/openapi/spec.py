@@ -33,8 +33,8 @@ def as_list(value: Any) -> list[Any]:
 class OpenApiSpec:
     """A parsed OpenAPI or Swagger file, with the files that it refers to.
 
-    `unresolved` lists why each reference that was needed could not be followed. `credentials` are the names
-    of the parameters that carry one.
+    `unresolved` lists why each reference that was needed could not be followed. `credentials` have the name
+    and the place of each parameter that carries one.
     """
 
     def __init__(self, path: Path) -> None:
@@ -51,7 +51,8 @@ class OpenApiSpec:
             raise unusable(str(path), f"Version {version} cannot be read. Convert it to OpenAPI 3.")
         schemes = as_map(as_map(self.root.get("components")).get("securitySchemes"))
         schemes = schemes | as_map(self.root.get("securityDefinitions"))
-        self.credentials = {as_text(self.resolve(scheme).get("name")) for scheme in schemes.values()}
+        named = (scheme for scheme in map(self.resolve, schemes.values()) if "name" in scheme)
+        self.credentials = [(as_text(scheme["name"]), as_text(scheme.get("in"))) for scheme in named]
 
     def base_path(self) -> str:
         """The path of the first server's URL, such as `/v2`. A served world's is a token, and is left out."""

@@ -123,8 +123,8 @@ class ArgumentReader:
                 yield name, value
 
     def _name(self, sent: str, place: str, taken: Mapping[str, Any]) -> str:
-        """A drafted param that repeats another's name has its place in front."""
-        if sent in taken and f"{place}_{sent}" in self._params:
+        """A drafted param that repeats another's name, or an ignored one, has its place in front."""
+        if (sent in taken or sent in self._ignored) and f"{place}_{sent}" in self._params:
             return f"{place}_{sent}"
         return _drafted_name(sent, self._params)
 

@@ -89,7 +89,7 @@ class ToolCalls:
             if role == "cursor":
                 value = lookup(body, ".".join(paging.cursor_at)) if paging.cursor_at else keys[-1]
             else:
-                value = seen if role == "offset" else paging.first_page + number
+                value = paging.first_offset + seen if role == "offset" else paging.first_page + number
             if not as_text(value):
                 return
             request = request.having(roles[role], typed_for(roles[role], value))

@@ -96,9 +96,12 @@ class ToolRequests:
 
     def _aimed(self, request: ApiRequest, row: Row | None) -> ApiRequest:
         for argument, table in self._parts.references:
-            keys = [each[table.key] for each in self._client.rows(table.name).values()]
-            if keys and (argument.input.place == "path" or request.value_of(argument)):
-                request = request.having(argument, typed_for(argument, keys[0]))
+            in_path = argument.input.place == "path"
+            first = next(iter(self._client.rows(table.name).values()), {})
+            named = self._parts.owners(argument.input.name) if in_path else {}
+            for field, each in (named | {table.key: argument}).items():
+                if field in first and (in_path or request.value_of(each)):
+                    request = request.having(each, typed_for(each, first[field]))
         for field, argument in self.naming_arguments().items() if row else ():
             if row and field in row:
                 is_list = argument.input.shape.type == "array" and not isinstance(row[field], list)

@@ -19,6 +19,7 @@ from evalctl.drafting.openapi.spec import Map
 
 _DEEPEST = 3
 _SUCCESS = re.compile(r"(is_)?(success(ful)?|ok)")
+_MORE_OR_FAILED = re.compile(r"more|next|truncated|incomplete|error")
 _COUNT = re.compile(r"(total_)?(count|total)|total_(items|results|records|elements|size)")
 _MESSAGE = re.compile(r"(error_)?(message|msg|detail|description)|error|title")
 _STATUS = re.compile(r"(http_)?(status|code|status_code)")
@@ -54,7 +55,7 @@ def beside_rows(field: AnswerField, total: Any) -> Any:
     """A field of a wrapper that holds all the rows."""
     name, shape = snake_case(field.path[-1]), field.shape
     if shape.type == "boolean":
-        return _SUCCESS.fullmatch(name) is not None
+        return True if _SUCCESS.fullmatch(name) else False if _MORE_OR_FAILED.search(name) else UNSET
     if shape.type in ("integer", "number") and _COUNT.fullmatch(name):
         return total
     if shape.type == "array":

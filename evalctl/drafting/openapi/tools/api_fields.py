@@ -7,10 +7,10 @@ from typing import Any
 from msgspec import UNSET
 
 from evalctl.domain.world.values import MISSING
-from evalctl.drafting.openapi.names import snake_case, words
+from evalctl.drafting.openapi.names import ID_WORDS, snake_case, words
 from evalctl.drafting.openapi.prose import listing
 from evalctl.drafting.openapi.samples import bounded, conformed, sample
-from evalctl.drafting.openapi.shapes import ApiShape, are_alike
+from evalctl.drafting.openapi.shapes import ApiShape
 from evalctl.drafting.openapi.spec import Map
 from evalctl.drafting.openapi.tools.answers import constant
 from evalctl.drafting.openapi.tools.params import Argument
@@ -32,7 +32,11 @@ def starting_values(parts: ToolParts, stored: Mapping[str, Argument]) -> Map:
         is_required = name in table.row.required
         if (value := _known_start(parts, name, field, is_required)) is not MISSING:
             values[name] = value
-        elif is_required or words(name) in STATES or (not sent and _is_stamp(name, field)):
+        elif (
+            is_required
+            or words(name) in STATES
+            or (not sent and (name.lower() in ID_WORDS or _is_stamp(name, field)))
+        ):
             guessed.append(name)
             values |= {name: bounded(sample(parts.shapes, field, name))} if is_required else {}
     if guessed:
@@ -81,14 +85,3 @@ def note_sums(parts: ToolParts, stored: Collection[str]) -> None:
                 f"The API may work out {listing(sums)} in {table.name} anew, and the draft does not. "
                 "Add an op or an `$expr` for it."
             )
-
-
-def note_copies(parts: ToolParts) -> None:
-    """Notes a parent whose rows hold their own list of the rows that the tool writes."""
-    parents = (parent for _, parent in parts.tables.parents(parts.route) if parent is not parts.table)
-    for parent in filter(None, parents):
-        for name in parent.row.fields:
-            if are_alike(parts.shapes.of(parts.shapes.field(parent.row, name).items), parts.table.row):
-                parts.notes.append(
-                    f"Rows of {parent.name} have a list {name}, which the draft does not change."
-                )

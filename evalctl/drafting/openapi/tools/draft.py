@@ -14,9 +14,9 @@ from evalctl.drafting.openapi.shapes import are_alike
 from evalctl.drafting.openapi.spec import Map
 from evalctl.drafting.openapi.tools.actions import action_ops
 from evalctl.drafting.openapi.tools.answers import constant, example_answer, wrapped
-from evalctl.drafting.openapi.tools.api_fields import note_copies
 from evalctl.drafting.openapi.tools.parts import ToolParts
 from evalctl.drafting.openapi.tools.reads import ListDraft
+from evalctl.drafting.openapi.tools.ties import tie_notes
 from evalctl.drafting.openapi.tools.writes import WriteDraft
 from evalctl.drafting.openapi.world.tables import ApiTable
 
@@ -37,8 +37,8 @@ class ToolDraft:
         kind = self.route.kind
         self.listing = ListDraft(parts) if kind == "list" else None
         self.write = WriteDraft(parts) if kind in ("create", "update", "upsert") else None
-        if self.write or kind == "delete":
-            note_copies(parts)
+        if kind not in ("action", "lookup"):
+            self.notes += tie_notes(parts)
         self._answered: list[str] = []
         self.ops = self._ops(log)
         self._wrapper = None if "respond" in self.ops[-1] else self._shape_answer()

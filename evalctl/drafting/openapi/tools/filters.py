@@ -23,6 +23,11 @@ _BOUNDS = {
     "$contains": ("contains", "like"),
 }
 _IN_PART = re.compile(r"\b(any part|partial|substring|contain(s|ing))\b", re.IGNORECASE)
+_NOT_EQUALITY = re.compile(
+    r"\b(exclud\w+|except|prefix|(start|begin|end)(s|n?ing)? with|wildcards?|regex\w*|fuzzy|case.insensitive"
+    r"|before|after|since|until|(greater|less|more|later|earlier|newer|older) than|at (least|most))\b",
+    re.IGNORECASE,
+)
 _SEVERAL = re.compile(r"comma.(separated|delimited)", re.IGNORECASE)
 _SEARCH = re.compile(r"q|query|search(_(term|text|query))?|phrase|keywords?|term")
 _MOST_SEARCHED = 50
@@ -79,7 +84,8 @@ class Filters:
         else:
             self._where.setdefault(field, {})[operator] = argument.template
         self.all.append(Filter(argument, field, operator))
-        if operator not in ("$eq", "$in") or (held and any(each not in (*held, *every) for each in offered)):
+        is_plain = operator in ("$eq", "$in") and not _NOT_EQUALITY.search(argument.input.shape.description)
+        if not is_plain or (held and any(each not in (*held, *every) for each in offered)):
             self._guessed.append(argument.name)
 
     def _add_search(self, argument: Argument) -> None:

@@ -27,7 +27,8 @@ _SIDE_EFFECT = re.compile(
 )
 _RESTRICTION = re.compile(
     r"\b(reject(s|ed)?|refuse[sd]?|will fail|(can|may) only|cannot be|can't be|not (be )?(allowed|permitted)"
-    r"|only (supports?|returns?|lists?|works?|available|allowed|possible|if|when)|returns? an error)\b",
+    r"|only (supports?|returns?|lists?|works?|available|allowed|possible|if|when)|returns? an error"
+    r"|if(?! (you|needed|necessary|any|successful)\b)|unless|as long as|provided that|must)\b",
     re.IGNORECASE,
 )
 _FEWEST_FOR_BOILERPLATE = 4
@@ -60,7 +61,7 @@ class OperationHints:
                 reason = plain(description, 200).rstrip(".") or _REFUSALS[status]
                 yield f"The API can refuse with {status} ({reason}). Add a check whose `where` says when."
         said = dict.fromkeys(sentences(operation.summary) + sentences(operation.description))
-        for sentence in list(filter(_RESTRICTION.search, said))[:1]:
+        for sentence in list(filter(_RESTRICTION.search, said))[:2]:
             yield f'This reads like a restriction: "{clip(sentence, 240)}" Add a check or a condition for it.'
         for sentence in list(filter(_SIDE_EFFECT.search, said))[: 2 * writes]:
             yield f'This reads like a side effect: "{clip(sentence, 240)}" Add ops for whatever else changes.'

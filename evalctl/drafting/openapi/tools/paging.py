@@ -6,9 +6,11 @@ from typing import Any
 
 from msgspec import UNSET, structs
 
+from evalctl.domain.world.values import MISSING
 from evalctl.drafting.edit import Trusted
 from evalctl.drafting.openapi.names import legal_name, snake_case
 from evalctl.drafting.openapi.routes import ApiRoute
+from evalctl.drafting.openapi.samples import fitted
 from evalctl.drafting.openapi.shapes import SCALARS, ApiShape, ApiShapes
 from evalctl.drafting.openapi.spec import Map
 from evalctl.drafting.openapi.tools.answers import AnswerField, beside_rows, wrapped
@@ -32,6 +34,11 @@ _TOTAL = re.compile(
     r"count|total(_(count|items|results|records|elements|size|entries))?|(item|result)s?_count"
 )
 _PAGES = re.compile(r"(total|num|number_of)_pages|pages?_count|pages|last_page")
+_FROM_ZERO = re.compile(
+    r"\b(zero|0).(based|indexed)|\bstart(s|ing)? (at|from|with) (0|zero)\b", re.IGNORECASE
+)
+_FROM_ONE = re.compile(r"\b(one|1).(based|indexed)|\bstart(s|ing)? (at|from|with) (1|one)\b", re.IGNORECASE)
+_DEFAULT = re.compile(r"\bdefaults?(?: value)?(?: to| is|:)? `?(\d{1,6})\b", re.IGNORECASE)
 _LINK = re.compile(r"ur[il]|link|href")
 
 
@@ -96,6 +103,10 @@ class Paging:
                 )
                 if role and not is_field:
                     self.roles.setdefault(role, each)
+        if (size := self.roles.get("size")) and not size.input.required:
+            said = _DEFAULT.search(size.input.shape.description)
+            if said and (default := fitted(size.input.shape, said[1])) is not MISSING:
+                size.param.setdefault("default", default)
         taken = [each.name for each in arguments.all]
         self._found, self._more = legal_name("found", taken, "op"), legal_name("more", taken, "op")
         self._if_more: Map = {}
@@ -105,8 +116,16 @@ class Paging:
 
     @property
     def first_page(self) -> int:
-        param = self.roles["page"].param
-        return 0 if 0 in (param.get("default"), param.get("minimum")) else 1
+        return 0 if self._starts_at("page", 0, _FROM_ZERO) else 1
+
+    @property
+    def first_offset(self) -> int:
+        return 1 if "offset" in self.roles and self._starts_at("offset", 1, _FROM_ONE) else 0
+
+    def _starts_at(self, role: str, number: int, wording: re.Pattern[str]) -> bool:
+        argument = self.roles[role]
+        is_said = wording.search(argument.input.shape.description) is not None
+        return is_said or number in (argument.param.get("default"), argument.param.get("minimum"))
 
     def ops(self, listing: Map) -> list[Map]:
         """The op that lists, cut to a page. If the API tells of further pages, so does the tool's answer."""
@@ -129,6 +148,9 @@ class Paging:
         operands: Map = {
             role: self.roles[role].template for role in ("cursor", "offset") if role in self.roles
         }
+        skipped = f"{self._number('offset', 1)} - 1" if self.first_offset else self._number("offset", 0)
+        if self.first_offset:
+            operands["offset"] = computed(skipped)
         if "size" in self.roles:
             operands["limit"] = self.roles["size"].template
         if "page" in self.roles:
@@ -137,7 +159,7 @@ class Paging:
                 if self.first_page
                 else self._number("page", 0)
             )
-            offset = f" + {self._number('offset', 0)}" if "offset" in self.roles else ""
+            offset = f" + {skipped}" if "offset" in self.roles else ""
             operands["offset"] = computed(f"{before} * {self._number('size', PAGE_SIZE)}{offset}")
             if "size" not in self.roles or "default" not in self.roles["size"].param:
                 operands["limit"] = (
@@ -168,6 +190,11 @@ class Paging:
         if "next" in name or (_role(name, shape) == "cursor" or name == "last_id"):
             return self._next(field)
         if shape.type in ("integer", "number"):
+            beside = map(snake_case, _names_beside_rows(self._route, self._shapes))
+            if name == "count" and any(
+                each.startswith("total") and _TOTAL.fullmatch(each) for each in beside
+            ):
+                return computed(f"len({found}.rows)")
             if _TOTAL.fullmatch(name):
                 return Trusted(f"${found}.total")
             if _PAGES.fullmatch(name):
@@ -175,7 +202,8 @@ class Paging:
             if role := _role(name, shape):
                 start = self.first_page if "page" in self.roles else 1
                 return computed(
-                    {"size": size, "page": self._number("page", start)}.get(role) or self._number(role, 0)
+                    {"size": size, "page": self._number("page", start)}.get(role)
+                    or self._number(role, self.first_offset)
                 )
         return UNSET if shape.fields else beside_rows(field, Trusted(f"${found}.total"))
 
@@ -215,7 +243,7 @@ class Paging:
         if is_number and "page" in self.roles and "offset" not in name:
             return computed(f"{self._number('page', self.first_page)} + 1")
         if is_number and "offset" in self.roles:
-            return computed(f"{self._number('offset', 0)} + len({self._found}.rows)")
+            return computed(f"{self._number('offset', self.first_offset)} + len({self._found}.rows)")
         if "cursor" not in self.roles:
             return UNSET
         self.cursor_at = self.cursor_at or path

@@ -88,7 +88,10 @@ class Arguments:
         self.long_enums: dict[str, list[Any]] = {}
         self.ignored = list(operation.ignored)
         inputs = [each for each in operation.inputs if each.required or each.place != "header"]
-        names = _legal_names([(each.name, each.place) for each in inputs])
+        # Under the name of a credential in the query, a field of the body would be given that credential.
+        clashing = {(name, "body") for name in self.ignored}
+        sent = [(each.name, each.place) for each in inputs]
+        names = _legal_names([(f"body_{name}" if (name, at) in clashing else name, at) for name, at in sent])
         for name, each in zip(names, inputs, strict=True):
             param = self._param(each.shape, name, each.required, (), "" if name == each.name else each.name)
             self.all.append(Argument(name, each, param, (each.name,)))

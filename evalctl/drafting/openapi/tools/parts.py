@@ -36,7 +36,7 @@ class ToolParts:
         for param, parent in tables.parents(route):
             op_finds_row = parent is tables.by_home.get(route.home) and route.kind not in ("action", "lookup")
             if parent is not None and not op_finds_row:
-                self.require(parent, self.arguments.from_path(param))
+                self.require(parent, self.arguments.from_path(param), self.owners(param))
 
     @property
     def table(self) -> ApiTable:
@@ -76,10 +76,17 @@ class ToolParts:
             self._check(table, argument, {"table": table.name, "key": argument.template, "where": scope}, 404)
         return argument.template
 
-    def require(self, table: ApiTable, argument: Argument) -> None:
+    def owners(self, param: str) -> dict[str, Argument]:
+        """By field, what the row that a path's param names must belong to."""
+        owners = self.tables.owners(self.route, param)
+        return {field: self.arguments.from_path(name) for field, name in owners.items()}
+
+    def require(self, table: ApiTable, argument: Argument, owners: dict[str, Argument] | None = None) -> None:
         self._take_any_key(table, argument)
         self.references.append((argument, table))
-        self._check(table, argument, {"table": table.name, "key": argument.template})
+        where = {field: owner.template for field, owner in (owners or {}).items()}
+        check = {"table": table.name, "key": argument.template, "where": where}
+        self._check(table, argument, check, 404 if where else None)
 
     def require_references(self, own: ApiTable | None) -> None:
         doubted: dict[str, list[str]] = {}

@@ -16,6 +16,7 @@ from evalctl.drafting.openapi.tools.parts import ToolParts
 
 # An expression has a limit on its length.
 _LONGEST_VALUE = 200
+_UNIQUE = re.compile(r"\b(must|has to|needs to|should) be unique", re.IGNORECASE)
 _REPLACES = re.compile(r"\b(replac|overwrit)", re.IGNORECASE)
 
 
@@ -79,6 +80,10 @@ class WriteDraft:
             is_free = each.param.keys() <= {"type", "description", "required", "nullable"}
             if is_free and each.param["type"] == "string" and 0 < len(allowed) <= MAX_ENUM:
                 each.param["enum"] = list(map(as_text, allowed))  # The row can have no other value.
+        if unique := [
+            each.name for each in self.stored.values() if _UNIQUE.search(each.input.shape.description)
+        ]:
+            parts.notes.append(f"The spec says that {listing(unique)} must be unique. Add a check for it.")
         if self._holder:
             parts.use(self._holder)
         if unknown:

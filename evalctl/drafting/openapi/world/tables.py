@@ -16,7 +16,7 @@ from evalctl.drafting.openapi.names import (
 )
 from evalctl.drafting.openapi.paths import ANY, PathPattern, home_of, noun_of
 from evalctl.drafting.openapi.routes import CREATES, ApiRoute
-from evalctl.drafting.openapi.shapes import ApiShape, are_alike
+from evalctl.drafting.openapi.shapes import ApiShape, ApiShapes, are_alike
 from evalctl.drafting.openapi.world.key_names import key_params, matching_field, reference_names
 
 # The key of the one row of something like `/settings`.
@@ -66,8 +66,8 @@ class Link(Struct, frozen=True):
 class ApiTables:
     """All the tables that a spec implies. `by_home` finds one by the path of its collection."""
 
-    def __init__(self, routes: Sequence[ApiRoute]) -> None:
-        self._item_params = key_params(routes)
+    def __init__(self, routes: Sequence[ApiRoute], shapes: ApiShapes) -> None:
+        self._item_params, self._shapes = key_params(routes), shapes
         self.by_home: dict[PathPattern, ApiTable] = {}
         self.all: list[ApiTable] = []
         homes: dict[PathPattern, list[ApiRoute]] = {}
@@ -117,6 +117,15 @@ class ApiTables:
             links.append(Link(name, field, None if parent is table else parent))
         return links
 
+    def owners(self, route: ApiRoute, param: str) -> dict[str, str]:
+        """For the row that a param of the path names, each field that must hold an earlier param."""
+        before = next(before for before, name in route.params if name == param)
+        earlier = [name for path, name in route.params if len(path) < len(before)]
+        for own in self.by_home[home_of(before)].routes:
+            if own.row_input and own.is_item and own.params[-1][0] == before:
+                return {link.field: name for link, name in zip(self.links(own), earlier, strict=False)}
+        return {}
+
     def naming_field(self, route: ApiRoute) -> str:
         """The field by which a route finds its row: the key, or another, as for `/users/by-email/{email}`."""
         table, name = self.by_home[route.home], route.row_input.name if route.row_input else ""
@@ -130,7 +139,9 @@ class ApiTables:
         by_noun = self._by_reference.get(wanted, [])
         by_key = [table for table in others if len(wanted) > 1 and words(table.key) == wanted]
         by_path = [
-            t for t in others if len(wanted) > 1 and words(self._item_params.get(t.home, "")) == wanted
+            t
+            for t in others
+            if (len(wanted) > 1 or wanted == t.noun) and words(self._item_params.get(t.home, "")) == wanted
         ]
         # A table whose rows are much like one's own is another view of them, and not what they refer to.
         found = by_noun or [t for t in by_key or by_path if own is None or not are_alike(t.row, own.row)]
@@ -154,7 +165,7 @@ class ApiTables:
         for table in self.all:
             is_alike = row.origin is not None and table.row.origin == row.origin and not table.is_single
             # The notes of orders and those of customers are two tables, unless some path has them all.
-            is_shared = ANY not in home or ANY not in table.home
+            is_shared = ANY not in home or ANY not in table.home or {*home} == {*table.home}
             is_digest = (
                 bool(row.fields) and row.fields.keys() <= table.row.fields.keys() and not table.is_single
             )
@@ -165,6 +176,11 @@ class ApiTables:
                 return
         self.by_home[home] = ApiTable(home=home, routes=routes, row=row, is_single=not is_many)
         self.all.append(self.by_home[home])
+
+    def _takes_id(self, table: ApiTable) -> bool:
+        """Whether the param that names a row has the type of its `id`."""
+        types = {route.row_input.shape.type for route in table.routes if route.row_input}
+        return "id" in table.row.fields and types == {self._shapes.field(table.row, "id").type}
 
     def _key(self, table: ApiTable) -> str:
         route = table.routes[0]
@@ -182,6 +198,9 @@ class ApiTables:
                 table.doubts.append(f"{found} is taken for the key of {table.name}, which also has id.")
             if found is None and not any(each.is_item for each in table.routes):
                 found = matching_field(("id",), table.noun, fields)  # As for `users.info?user=`.
+            if found is None and words(param) == table.noun and self._takes_id(table):
+                found = "id"
+                table.doubts.append(f"The path's {param} is taken for the id of a row of {table.name}.")
             if found is None and table.row.fields and any(each.row_input for each in table.routes):
                 table.doubts.append(
                     f"No field of {table.name} matches the path's {param}, so the draft adds one."
