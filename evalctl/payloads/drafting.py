@@ -18,6 +18,13 @@ class LeftOut(Struct, frozen=True):
     reason: str
 
 
+class SelfCheck(Struct, frozen=True):
+    """How many drafted tools did what the spec says when they were called. One that failed has a note."""
+
+    passed: int
+    failed: int
+
+
 class OpenApiData(Struct, frozen=True, kw_only=True):
     """What was drafted from an OpenAPI file.
 
@@ -30,6 +37,7 @@ class OpenApiData(Struct, frozen=True, kw_only=True):
     tables: int
     rows: int
     notes: int
+    self_check: SelfCheck
     left_out: tuple[LeftOut, ...]
     left_out_count: int
 
@@ -126,13 +134,21 @@ class ReviewData(Struct, frozen=True, kw_only=True):
     pending_count: int
 
 
+class AcceptedItem(Struct, frozen=True):
+    """An item that --accept named, as it was. If it was pending, `changed` is true and its notes are gone."""
+
+    item: ReviewItem
+    changed: bool
+
+
 class AcceptData(Struct, frozen=True, kw_only=True):
     """The answer of `review --accept`.
 
-    `accepted` is the item as it was. If it was pending, `changed` is true and its notes are gone.
+    `items` has each one that was named, and `accepted` is the first. `changed` is true if any was pending.
     """
 
     suite: str
     accepted: ReviewItem
     changed: bool
+    items: tuple[AcceptedItem, ...]
     pending_count: int

@@ -9,7 +9,7 @@ from evalctl.domain.tools.params import signs_spelled
 
 Words = tuple[str, ...]
 
-ID_WORDS = ("id", "sid", "uuid", "guid", "uid")
+ID_WORDS = ("id", "sid", "uuid", "guid", "uid", "gid")
 
 # The strictest provider takes this many letters, digits and underscores, with no digit first.
 _LONGEST = 64
@@ -37,12 +37,18 @@ def snake_case(name: str) -> str:
     return "_".join(words(name))
 
 
+@lru_cache(maxsize=8192)
 def singular(name: Words) -> Words:
     if not name:
         return name
     last = name[-1]
     plain = last[:-3] + "y" if last.endswith("ies") else _ENDINGS.sub("", last)
     return (*name[:-1], _IRREGULAR.get(last, plain) or last)
+
+
+def plural(name: Words) -> Words:
+    last = re.sub(r"(?<![aeiou])y$", "ie", name[-1])
+    return (*name[:-1], last + ("es" if last.endswith(("s", "x", "ch", "sh")) else "s"))
 
 
 def is_plural(name: Words) -> bool:

@@ -114,6 +114,12 @@ def _show_openapi(screen: Screen, data: OpenApiData) -> None:
     tables = f"{count(data.tables, 'table')} with {count(data.rows, 'row')}"
     tools = f"{count(data.tools, 'tool')} from {count(data.operations, 'operation')}"
     screen.line(f"{tools}, {tables}, {count(data.notes, 'note')}.", indent=2)
+    failed = (
+        f"{data.self_check.failed:,} failed, and each is pending with the reason."
+        if data.self_check.failed
+        else "None failed."
+    )
+    screen.line(f"Self-check: {count(data.self_check.passed, 'tool')} passed. {failed}", indent=2)
     unusable = [each for each in data.left_out if each.reason != NOT_PICKED]
     screen.table((each.operation, (each.reason, QUIET)) for each in unusable[:_LEFT_OUT_SHOWN])
     if data.left_out_count:
@@ -155,11 +161,13 @@ def _show_item(screen: Screen, item: ReviewItem) -> None:
 
 
 def show_accepted(screen: Screen, data: AcceptData) -> None:
-    item, left = data.accepted, f" {count(data.pending_count, 'item')} still pending."
-    if data.changed:
-        notes = f", and removed {count(len(item.notes), 'note')}" if item.notes else ""
-        screen.line(mark(True), f" Accepted {item.kind} ", (item.id, STRONG), f"{notes}.{left}")
-        screen.table((("removed", QUIET), note) for note in item.notes)
-    else:
-        notes = f", so its {count(len(item.notes), 'note')} stayed" if item.notes else ""
-        screen.line(mark(True), f" The {item.kind} ", (item.id, STRONG), f" was not pending{notes}.{left}")
+    for each in data.items:
+        item = each.item
+        if each.changed:
+            notes = f", and removed {count(len(item.notes), 'note')}" if item.notes else ""
+            screen.line(mark(True), f" Accepted {item.kind} ", (item.id, STRONG), f"{notes}.")
+            screen.table((("removed", QUIET), note) for note in item.notes)
+        else:
+            notes = f", so its {count(len(item.notes), 'note')} stayed" if item.notes else ""
+            screen.line(mark(True), f" The {item.kind} ", (item.id, STRONG), f" was not pending{notes}.")
+    screen.line(f"{count(data.pending_count, 'item')} still pending.")

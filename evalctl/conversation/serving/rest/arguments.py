@@ -6,11 +6,15 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
+from evalctl.conversation.serving.rest.dropping import without_fields
 from evalctl.conversation.serving.rest.request_body import Fields
 from evalctl.domain.spec.tools import Param
+from evalctl.domain.tools.calls import ToolError
 from evalctl.domain.tools.mock_tool import MockTool
-from evalctl.domain.tools.params import convert, signs_spelled
+from evalctl.domain.tools.params import coerce, convert, signs_spelled
+from evalctl.domain.world.templates import Scope
 from evalctl.domain.world.values import MISSING
+from evalctl.files.regexes import TooSlow
 
 # Clients and proxies send these of their own accord, and some hold credentials.
 _ORDINARY_HEADERS = frozenset(
@@ -24,6 +28,8 @@ _CREDENTIAL = re.compile(
 )
 # What a draft calls a body that has no named fields.
 _WHOLE = "body"
+# Python's clients send `True`, and PHP's send `1`.
+_BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 
 
 @lru_cache(maxsize=256)
@@ -42,6 +48,7 @@ class ArgumentReader:
     def __init__(self, tool: MockTool) -> None:
         self._params, self._schema = tool.params, tool.schema().input_schema
         self._properties = self._schema.get("properties", {})
+        self._ignored = frozenset(tool.spec.http.ignore if tool.spec.http else ())
         self._by_letters = {_letters(name): name for name in tool.params}
 
     def param_named(self, name: str) -> str | None:
@@ -58,7 +65,8 @@ class ArgumentReader:
                 args[name] = self._typed(name, text)
         self._add_fields(args, query, "query")
         if (whole := self._takes_whole(body, args)) is not None:
-            args[whole] = self._typed(whole, body) if isinstance(body, Fields) else body
+            value = self._taken(whole, body)
+            args[whole] = self._typed(whole, value) if isinstance(body, Fields) else value
         elif isinstance(body, dict):
             self._add_fields(args, body, "body")
         else:
@@ -75,13 +83,35 @@ class ArgumentReader:
             and set(self._schema.get("required", ())) <= args.keys() <= self._params.keys()
         )
 
+    def narrowness(self, path: Mapping[str, str]) -> int:
+        """How many of a path's values meet a type, an enum or a constraint, or -1 if one does not.
+
+        It tells `/orders/{uuid}` from `/orders/{number}`.
+        """
+        met = 0
+        for sent, text in path.items():
+            param = self._params.get(self.param_named(sent) or "")
+            if param is not None and (param.type != "string" or param.enum or param.pattern or param.format):
+                try:
+                    coerce(param, text, Scope(), sent)
+                except (ToolError, TooSlow):
+                    return -1
+                met += 1
+        return met
+
     def _add_fields(self, args: dict[str, Any], fields: dict[str, Any], place: str) -> None:
         is_text = isinstance(fields, Fields)
         for sent, value in self._unnested(fields) if is_text else fields.items():
             name = self._name(sent, place, args)
-            if name in self._params or not is_credential(name):
-                value = _with_drafted_names(self._properties.get(name), value)
+            if name in self._params or not (is_credential(name) or name in self._ignored):
+                value = self._taken(name, value)
                 args.setdefault(name, self._typed(name, value) if is_text else value)
+
+    def _taken(self, name: str, value: Any) -> Any:
+        """A value under the names that the tool has for its fields, less those that the route ignores."""
+        return without_fields(
+            _with_drafted_names(self._properties.get(name), value), self._ignored, f"{name}."
+        )
 
     def _unnested(self, fields: dict[str, Any], outer: str = "") -> Iterator[tuple[str, Any]]:
         """`filter[status]` is a name of its own, unless `filter` is a param."""
@@ -93,8 +123,8 @@ class ArgumentReader:
                 yield name, value
 
     def _name(self, sent: str, place: str, taken: Mapping[str, Any]) -> str:
-        """A drafted param that repeats another's name has its place in front."""
-        if sent in taken and f"{place}_{sent}" in self._params:
+        """A drafted param that repeats another's name, or an ignored one, has its place in front."""
+        if (sent in taken or sent in self._ignored) and f"{place}_{sent}" in self._params:
             return f"{place}_{sent}"
         return _drafted_name(sent, self._params)
 
@@ -145,6 +175,8 @@ def _as_schema(schema: Any, sent: Any) -> Any:
         return [_as_schema(schema.get("items"), item) for item in items] if items else sent
     if kind == "object" and isinstance(sent, dict):
         return {key: _as_schema(schema.get("properties", {}).get(key), item) for key, item in sent.items()}
-    if kind in ("number", "integer", "boolean", "object") and isinstance(sent, str):
+    if kind == "boolean" and isinstance(sent, str):
+        return _BOOLEANS.get(sent.lower(), sent)
+    if kind in ("number", "integer", "object") and isinstance(sent, str):
         return sent if (value := convert(Param(kind), sent)) is MISSING else value
     return sent
