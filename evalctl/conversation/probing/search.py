@@ -27,11 +27,11 @@ _SAME_TARGET, _SAME_FORM, _SAME_PATH = 0.15, 0.5, 4
 _SAME_RULE_AND_PATH = 1
 # For a second or third variation: a trial that went on from the same ones, that added the same target, or
 # that combined the same classes.
-_SAME_START, _SAME_IN_ANY_COMPANY, _SAME_CLASSES = 0.25, 0.1, 0.1
+_SAME_START, _SAME_IN_ANY_COMPANY, _SAME_CLASSES = 0.1, 0.1, 0.1
 # The worth of a first, a second and a third variation.
 _BY_DEPTH = (1, 0.85, 0.4)
 # The worth of a target that no trial has had, and of causes that have given a finding.
-_UNTESTED, _FOUND_ALREADY = 1.5, 0.2
+_UNTESTED, _FOUND_ALREADY = 1.2, 0.2
 
 
 class Start(Struct, frozen=True, eq=False):
