@@ -27,13 +27,15 @@ class RecordedCall(Struct, frozen=True, tag="call"):
     """A tool call that a recorded agent made.
 
     Arguments that are not JSON stay text, which no tool takes. `answer` is the recorded result, if any.
-    `same_batch` is as in `ToolCall`. It is unset rather than false, which keeps it out of the record's hash.
+    `same_batch` is as in `ToolCall`, and `failed` says that the format marks the result as an error. Each is
+    unset rather than false, which keeps it out of the record's hash.
     """
 
     tool: str
     args: Any
     answer: str | None = None
     same_batch: Literal[True] | UnsetType = UNSET
+    failed: Literal[True] | UnsetType = UNSET
 
 
 RecordedStep = Speech | RecordedCall
