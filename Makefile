@@ -8,20 +8,22 @@ UPSTREAM := $(VENV)/upstream/bin/evalctl
 FRAMEWORKS := $(VENV)/frameworks/.ready
 # The voice platforms' SDKs, whose types check the webhook's bodies. Vapi's needs an older pydantic than ours.
 VENDORS := $(VENV)/vendors/.ready
+# The tracing libraries and model SDKs whose recordings the conversation reader is tested on.
+TRACERS := $(VENV)/tracing/.ready
 # evalctl on the lowest version of each dependency that pyproject.toml allows.
 LOWEST := $(VENV)/lowest/.ready
 
-.PHONY: demo test quick drills bench check format generate
+.PHONY: demo test quick drills bench check format generate recordings
 
 demo: $(READY)
 	@$(BIN)/evalctl demo --text
 
-test: $(READY) $(UPSTREAM) $(VENDORS) $(FRAMEWORKS) $(LOWEST)
+test: $(READY) $(UPSTREAM) $(VENDORS) $(FRAMEWORKS) $(TRACERS) $(LOWEST)
 	$(BIN)/pytest -q -n auto -rfEs
 
 # The tests that carry none of the markers that pyproject.toml lists.
 quick: $(READY)
-	$(BIN)/pytest -q -n auto -rfEs -m 'not (browser or cluster or drill or build or node or upstream or frameworks or vendors or lowest or slow)'
+	$(BIN)/pytest -q -n auto -rfEs -m 'not (browser or cluster or drill or build or node or upstream or frameworks or vendors or tracers or lowest or slow)'
 
 # The fault drills in full: 200 random kills, and each fault at every step. For other kills: make drills SEED=1
 drills: $(READY)
@@ -45,6 +47,10 @@ format: $(READY)
 generate: $(READY)
 	$(BIN)/python -m tests.generated
 
+# Rewrites tests/recorded/recordings/ with the real libraries.
+recordings: $(READY) $(TRACERS)
+	$(BIN)/python -m tests.recorded.real_libraries
+
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
@@ -62,6 +68,11 @@ $(FRAMEWORKS): tests/serving/deployed/apps/requirements.txt | $(READY)
 $(VENDORS): tests/serving/voice/vendors.txt | $(READY)
 	$(PYTHON) -m venv $(VENV)/vendors
 	$(VENV)/vendors/bin/pip install --quiet --disable-pip-version-check -r $<
+	@touch $@
+
+$(TRACERS): tests/recorded/libraries/requirements.txt | $(READY)
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check -r $<
 	@touch $@
 
 $(LOWEST): pyproject.toml tests/package/floors.py | $(READY)

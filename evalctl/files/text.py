@@ -3,7 +3,12 @@
 import json
 import re
 import stat
+from codecs import getincrementaldecoder
 from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from io import IncrementalNewlineDecoder
+from itertools import chain
 from pathlib import Path
 from unicodedata import is_normalized, normalize
 
@@ -16,6 +21,7 @@ _AFTER_MARK = {
 }
 # A file that was joined from several has a byte order mark where each began.
 _FILLED_LINE = re.compile(r"[^\s\ufeff].*")
+_CHUNK_BYTES = 2**16
 _JSON_ESCAPE = r"\\[\\bfnrt]|\\u[0-9a-fA-F]{4}"
 
 
@@ -24,19 +30,26 @@ def unusable(file: str, message: str, line: int | None = None, path: str = "") -
     return invalid([Problem(file, line, path, message)])
 
 
-def read_bytes(path: Path, name: str) -> bytes:
-    """A regular file's content. `name` is what errors call it."""
+@contextmanager
+def _regular_file(path: Path, name: str) -> Iterator[int]:
+    """Gives its size, and turns a failure to read it into the error for `name`."""
     try:
         facts = path.stat()
         if not stat.S_ISREG(facts.st_mode):
             raise unusable(name, "This is a directory, a pipe or a device, where a file is needed.")
-        if facts.st_size > MAX_FILE_BYTES:
-            raise unusable(name, f"The file is over the limit of {MAX_FILE_BYTES >> 20} MiB.")
-        return path.read_bytes()
+        yield facts.st_size
     except (FileNotFoundError, NotADirectoryError):
         raise unusable(name, "There is no such file.") from None
     except (OSError, ValueError) as error:
         raise unusable(name, f"The file cannot be read: {getattr(error, 'strerror', error)}.") from None
+
+
+def read_bytes(path: Path, name: str) -> bytes:
+    """A regular file's content. `name` is what errors call it."""
+    with _regular_file(path, name) as size:
+        if size > MAX_FILE_BYTES:
+            raise unusable(name, f"The file is over the limit of {MAX_FILE_BYTES >> 20} MiB.")
+        return path.read_bytes()
 
 
 def decode(content: bytes, name: str) -> str:
@@ -44,14 +57,37 @@ def decode(content: bytes, name: str) -> str:
     try:
         text = decode_verbatim(content)
     except UnicodeDecodeError as error:
-        fault = f"Byte 0x{error.object[error.start]:02X} is not {error.encoding.upper()}"
-        cause = "the file is binary, damaged or in another encoding, such as Windows-1252"
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise unusable(name, f"{fault}, so {cause}. Save it as UTF-8.", line) from None
-    # Databases export UTF-16 with a null character for an empty text.
-    if "\0" in text and json.detect_encoding(content) != "utf-16":
-        raise unusable(name, "The file is binary, since it holds a null character. Save it as UTF-8 text.")
+        raise _undecodable(error, name, 1) from None
+    _refuse_binary(text, json.detect_encoding(content), name)
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_chunks(path: Path, name: str) -> Iterator[str]:
+    """A file of any size, decoded as by `decode`, a little at a time. No chunk is empty."""
+    with _regular_file(path, name), path.open("rb") as file:
+        encoding, line = json.detect_encoding(file.peek(4)[:4]), 1
+        decoder = IncrementalNewlineDecoder(getincrementaldecoder(encoding)(), translate=True)
+        for content in chain(iter(partial(file.read, _CHUNK_BYTES), b""), [b""]):
+            try:
+                text = decoder.decode(content, final=not content)
+            except UnicodeDecodeError as error:
+                raise _undecodable(error, name, line) from None
+            _refuse_binary(text, encoding, name)
+            line += text.count("\n")
+            yield from filter(None, [text])
+
+
+def _undecodable(error: UnicodeDecodeError, name: str, first_line: int) -> EvalctlError:
+    fault = f"Byte 0x{error.object[error.start]:02X} is not {error.encoding.upper()}"
+    cause = "the file is binary, damaged or in another encoding, such as Windows-1252"
+    line = first_line + error.object.count(b"\n", 0, error.start)
+    return unusable(name, f"{fault}, so {cause}. Save it as UTF-8.", line)
+
+
+def _refuse_binary(text: str, encoding: str, name: str) -> None:
+    """Databases export UTF-16 with a null character for an empty text."""
+    if "\0" in text and encoding != "utf-16":
+        raise unusable(name, "The file is binary, since it holds a null character. Save it as UTF-8 text.")
 
 
 def decode_verbatim(content: bytes) -> str:

@@ -14,6 +14,8 @@ from evalctl.contract.errors import EvalctlError
 from tests.files.formats import FILES, Refused, data, lay_out, reader_of
 
 YAML, JSON, LINES = (".yaml",), (".json", ".jsonl"), (".jsonl", ".csv")
+# These are read a record at a time, and may be of any size.
+STREAMED = ("recorded.json", "recorded.jsonl", "logs/b.json", "logs/c.jsonl")
 
 
 def levels(item, first="[1]"):
@@ -66,7 +68,7 @@ def refusals():
     Path("baseline.json").touch()
     data("run", "cafe", "--agent", "noop", "-o", "idle")
     for name in [*FILES, "baseline.json"]:
-        yield name, "256 MiB", refusal(name, sparse)
+        yield name, "is binary" if name in STREAMED else "256 MiB", refusal(name, sparse)
         if name != "piped.jsonl":  # Which is standard input, and so may well be a pipe.
             yield name, "", refusal(name, os.mkfifo)
         yield name, "", refusal(name, lambda name: Path(name).symlink_to("/dev/zero"))

@@ -201,7 +201,7 @@ def test_a_broken_tool_skips_its_trial(cli):
         (plain("shipped", 0), "messages", "no agent to grade"),
         (plain("shipped", 0, {"role": "asistant"}), "messages[1].role", 'Did you mean "assistant"'),
         (plain("shipped", 0, says(5)), "messages[1].content", "must be text"),
-        (plain("shipped", 0, says([{"type": "tool_use"}])), "messages[1].content[0]", "tool_calls"),
+        (plain("shipped", 0, says([{"type": "tool-call"}])), "messages[1].content[0]", "not known"),
         (plain("shipped", 0, GET | {"tool_calls": [{}]}), "messages[1].tool_calls[0]", '"function"'),
         (plain("shipped", 0, GET, GET | {"role": "user"}), "messages[2].role", "Only an assistant"),
         (plain("shipped", 0, GET, result("x", "other")), "messages[2]", "answers no earlier call"),

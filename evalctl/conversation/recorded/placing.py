@@ -63,18 +63,18 @@ def place_words(world: Episode, steps: Sequence[RecordedStep]) -> Placing:
 
 def _listed(steps: Sequence[RecordedStep], tools: list[str]) -> Iterator[_Listed]:
     """A call of any other tool is the agent's own business, such as hanging up."""
-    by_letters = {_letters(tool): tool for tool in tools}
+    by_letters = {name_letters(tool): tool for tool in tools}
     slot = batch = 0
     for step in steps:
         if not isinstance(step, RecordedCall):
             slot += 1
             continue
         batch += step.same_batch is not True
-        if tool := step.tool if step.tool in tools else by_letters.get(_letters(step.tool)):
+        if tool := step.tool if step.tool in tools else by_letters.get(name_letters(step.tool)):
             yield _Listed(tool, step.args, slot, batch)
 
 
-def _letters(name: str) -> str:
+def name_letters(name: str) -> str:
     """`getOrder` and `mcp__shop__get_order` both name `get_order`."""
     return re.sub(r"[\W_]", "", re.split(r"__|[.:]", name)[-1]).lower()
 

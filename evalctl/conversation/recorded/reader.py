@@ -1,20 +1,91 @@
-"""The one reader of recorded conversations. A new format is a file in `formats/`, and a line of FORMATS."""
+"""The one reader of recorded conversations.
 
+A new format is a file in `formats/`, and a line of FORMATS or SPAN_FORMATS.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
-from evalctl.conversation.recorded.formats import elevenlabs, openai, retell, vapi
-from evalctl.conversation.recorded.steps import ConversationLog, Malformed
+from evalctl.contract.words import clip
+from evalctl.conversation.recorded.formats import elevenlabs, message_list, retell, vapi
+from evalctl.conversation.recorded.formats.spans import langfuse, langsmith, otel
+from evalctl.conversation.recorded.formats.spans.span import Span
+from evalctl.conversation.recorded.joining.conversation import join_spans
+from evalctl.conversation.recorded.joining.trace import conversation_ids
+from evalctl.conversation.recorded.steps import ConversationLog, Format, Malformed, Reading, WebhookEvent
+from evalctl.files.document import Keys
 
-# The first that fits is used.
-FORMATS = (vapi.FORMAT, retell.FORMAT, elevenlabs.FORMAT, openai.FORMAT)
+# Those that have a whole conversation in one record. The first that fits is used.
+FORMATS = (message_list.LIST, vapi.FORMAT, message_list.RECORD, retell.FORMAT, elevenlabs.FORMAT)
+SPAN_FORMATS = (langsmith.FORMAT, langfuse.FORMAT, otel.FORMAT)
+
+# Where one page of an API's answer has its records.
+_PAGE_KEYS = ("data", "runs", "spans", "observations", "traces")
 
 
 def read_conversation(value: Any, *keys: str) -> ConversationLog:
-    """`keys` are the way to the value, for the place of a fault. Raises Malformed."""
-    found = next((each for each in FORMATS if each.fits(value)), None)
-    if found is None:
-        raise Malformed(keys, f"This must be one of: {'; '.join(each.name for each in reversed(FORMATS))}.")
+    """One conversation, in any format. `keys` are the way to the value, for a fault. Raises Malformed."""
+    if holds_spans(value):
+        return _joined(list(read_spans(value, keys)), keys)
+    event = webhook_event(value)
+    return (read_whole(value[event.key], (*keys, event.key)) if event else read_whole(value, keys)).log
+
+
+def format_of(value: Any) -> Format | None:
+    return next((each for each in FORMATS if each.fits(value)), None)
+
+
+def read_whole(value: Any, keys: Keys) -> Reading:
+    """A record that has a whole conversation. Raises Malformed."""
+    if (found := format_of(value)) is None:
+        names = [each.name for each in FORMATS] + [each.name for each in SPAN_FORMATS]
+        raise Malformed(keys, f"This must be one of: {'; '.join(names)}.")
     try:
         return found.read(value)
     except Malformed as fault:
         raise Malformed((*keys, *fault.keys), fault.message) from None
+
+
+def webhook_event(value: Any) -> WebhookEvent | None:
+    events = (each.event(value) for each in FORMATS if each.event) if isinstance(value, dict) else ()
+    return next(filter(None, events), None)
+
+
+def holds_spans(value: Any) -> bool:
+    if isinstance(value, list):
+        return any(map(holds_spans, value[:1]))
+    return isinstance(value, dict) and (
+        any(each.fits(value) for each in SPAN_FORMATS) or bool(_page_key(value))
+    )
+
+
+def read_spans(value: Any, keys: Keys) -> Iterator[Span]:
+    """Those of a record, or of a list or a page of records. Raises Malformed."""
+    if isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from read_spans(item, (*keys, index))
+    elif found := next((each for each in SPAN_FORMATS if isinstance(value, dict) and each.fits(value)), None):
+        yield from found.read(value, keys)
+    elif isinstance(value, dict) and (key := _page_key(value)):
+        yield from read_spans(value[key], (*keys, key))
+    else:
+        raise Malformed(keys, "This stands among spans, and is not one in a known format.")
+
+
+def _page_key(record: dict[str, Any]) -> str | None:
+    return next(
+        (key for key in _PAGE_KEYS if isinstance(record.get(key), list) and holds_spans(record[key])), None
+    )
+
+
+def _joined(spans: list[Span], keys: Keys) -> ConversationLog:
+    outlines = defaultdict(list)
+    for span in spans:
+        outlines[span.trace].append((span.id, span.parent, span.conversation))
+    ids = sorted({id for each in outlines.values() for id in conversation_ids(each) if id})
+    if len(ids) > 1:
+        raise Malformed(keys, f"These spans are of several conversations: {clip(', '.join(ids), 120)}.")
+    if (reading := join_spans(spans)) is None:
+        raise Malformed(keys, "None of these spans is a call of a model.")
+    return reading.log

@@ -1,39 +1,28 @@
 """A file of conversations that were recorded elsewhere. Only one record at a time is held as data."""
 
-import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import msgspec
-from msgspec import Struct
+from msgspec import UNSET, Struct, structs
 
 from evalctl.contract.errors import EvalctlError, Problem, invalid
 from evalctl.contract.suggest import nearest, suggestion
-from evalctl.conversation.recorded.formats.openai import RecordedMessage, read_steps
+from evalctl.conversation.recorded.formats.message_list import RECORD, read_steps
 from evalctl.conversation.recorded.reader import read_conversation
-from evalctl.conversation.recorded.steps import Malformed, RecordedStep
+from evalctl.conversation.recorded.steps import ConversationLog, Malformed, RecordedCall, RecordedStep, shaped
 from evalctl.domain.events import AgentMessage
 from evalctl.domain.load import Domain
 from evalctl.domain.spec.fields import Count
 from evalctl.domain.world.clock import parse_time
 from evalctl.domain.world.values import is_index
 from evalctl.files.document import spell_path
-from evalctl.files.formats.json_records import JsonRecord, parse_records
+from evalctl.files.formats.json_records import JsonRecord, read_records
 from evalctl.files.hashing import short_hash
 from evalctl.files.limits import MAX_ROW_PROBLEMS
 from evalctl.files.shape import flaws
-from evalctl.files.text import read_text, unusable
-
-# How tau-bench's `react` and `act` strategies write a step, as text that only their own parser can read.
-_ACTION_AS_TEXT = re.compile(r'Action:\s*\{\s*"name"')
-
-
-class _TauBenchInfo(Struct, frozen=True):
-    """What a tau-bench record says of how its episode ended."""
-
-    reward_info: Any = None
-    error: Any = None
+from evalctl.files.text import unusable
 
 
 class _RecordHead(Struct, frozen=True):
@@ -45,9 +34,9 @@ class _RecordHead(Struct, frozen=True):
 
 
 class _PlainRecord(_RecordHead, frozen=True, kw_only=True):
-    """A recorded conversation, as a list of OpenAI-style messages."""
+    """A recorded conversation, as a list of messages."""
 
-    messages: list[RecordedMessage]
+    messages: list[Any]
 
 
 class _TranscriptRecord(_RecordHead, frozen=True, kw_only=True):
@@ -59,8 +48,7 @@ class _TranscriptRecord(_RecordHead, frozen=True, kw_only=True):
 class _TauBenchRecord(_RecordHead, frozen=True, kw_only=True):
     """A recorded conversation, as tau-bench writes it."""
 
-    traj: list[RecordedMessage]
-    info: _TauBenchInfo | None = None
+    traj: list[Any]
 
 
 class RecordedConversation(Struct, frozen=True, kw_only=True):
@@ -82,7 +70,6 @@ class Recording:
 
     def __init__(self, file: str, domain: Domain, max_trials: int) -> None:
         self.file, self._domain, self._max_trials = file, domain, max_trials
-        self._text = read_text(Path(file), file)
         self._tasks = {task.id: task for task in domain.tasks}
         self.hashes: dict[tuple[str, int], str] = {}
         self._places: dict[tuple[str, int], JsonRecord] = {}
@@ -91,10 +78,21 @@ class Recording:
         self._check_all()
 
     def __iter__(self) -> Iterator[RecordedConversation]:
-        return (_conversation(record.value) for record in self._records())
+        """Reads the file again, which must still hold what was checked."""
+        owed = dict(self.hashes)
+        with suppress(Malformed):
+            for record in self._records():
+                conversation = _conversation(record.value)
+                if owed.pop((conversation.case, conversation.trial), None) != short_hash(conversation):
+                    break
+                yield conversation
+            else:
+                if not owed:
+                    return
+        raise unusable(self.file, "The file changed while it was being read. Import it when it is complete.")
 
     def _records(self) -> Iterator[JsonRecord]:
-        for record in parse_records(self._text, self.file):
+        for record in read_records(Path(self.file), self.file):
             if isinstance(record.value, dict):
                 _restore_whole_numbers(record.value)
             yield record
@@ -160,24 +158,24 @@ def _shape(value: Any) -> type[_PlainRecord | _TranscriptRecord | _TauBenchRecor
 
 
 def _conversation(value: Any) -> RecordedConversation:
-    """Of tau-bench's `reward_info`, only its presence is looked at: an episode that ended has one."""
-    record: _PlainRecord | _TranscriptRecord | _TauBenchRecord = msgspec.convert(value, _shape(value))
-    head: dict[str, Any] = {"case": str(record.task_id), "trial": record.trial, "now": record.now}
+    record: _PlainRecord | _TranscriptRecord | _TauBenchRecord = shaped(value, _shape(value))
     if isinstance(record, _PlainRecord):
-        steps = read_steps(("messages",), record.messages, delivers_beside_calls=True)
-        return RecordedConversation(**head, steps=steps)
-    if isinstance(record, _TranscriptRecord):
+        log = ConversationLog(read_steps(record.messages, ("messages",)))
+    elif isinstance(record, _TranscriptRecord):
         log = read_conversation(record.transcript, "transcript")
         if log.failure is None and not any(isinstance(step, AgentMessage) for step in log.steps):
             raise Malformed(("transcript",), "The agent says nothing in it, so there is no agent to grade.")
-        return RecordedConversation(**head, steps=log.steps, ran_out=log.ran_out, crash=log.failure)
-    if "messages" in value:
-        raise Malformed((), 'A record takes "messages" or "traj", and not both.')
-    info = record.info or _TauBenchInfo()
-    if info.error is not None and not record.traj:
-        return RecordedConversation(**head, steps=(), crash=str(info.error))
-    steps = read_steps(("traj",), record.traj, delivers_beside_calls=False)
-    if any(isinstance(step, AgentMessage) and _ACTION_AS_TEXT.search(step.text) for step in steps):
-        message = "The agent's actions are written as text. Only the tool-calling strategy can be replayed."
-        raise Malformed(("traj",), message)
-    return RecordedConversation(**head, steps=steps, ran_out=info.reward_info is None)
+    else:
+        log = RECORD.read(value).log
+    # The world decides whether a call fails, so the recorded mark is no part of what is graded or hashed.
+    steps = [
+        structs.replace(step, failed=UNSET) if isinstance(step, RecordedCall) else step for step in log.steps
+    ]
+    return RecordedConversation(
+        case=str(record.task_id),
+        trial=record.trial,
+        now=record.now,
+        steps=tuple(steps),
+        ran_out=log.ran_out,
+        crash=log.failure,
+    )

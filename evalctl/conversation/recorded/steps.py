@@ -16,11 +16,21 @@ T = TypeVar("T")
 Speech = CallerMessage | AgentMessage
 
 
-class Malformed(Exception):
-    """The error for a record that cannot be read, with the way to the fault in it."""
+class Place(Struct, frozen=True):
+    """Where a record starts."""
 
-    def __init__(self, keys: Keys, message: str) -> None:
-        self.keys, self.message = keys, message
+    file: str
+    line: int
+
+
+class Malformed(Exception):
+    """The error for a record that cannot be read, with the way to the fault in it.
+
+    `place` says which record it is, where a conversation has several.
+    """
+
+    def __init__(self, keys: Keys, message: str, place: Place | None = None) -> None:
+        self.keys, self.message, self.place = keys, message, place
 
 
 class RecordedCall(Struct, frozen=True, tag="call"):
@@ -46,27 +56,55 @@ class ConversationLog(Struct, frozen=True):
 
     `lists_calls` says that the format has every tool call, so that one which is absent was not made.
     `ran_out` says that the conversation was stopped for its length, and `failure` is the error that ended it.
+    `side_calls` counts the model calls whose words were left out, as not being said to the caller.
     """
 
     steps: tuple[RecordedStep, ...]
     lists_calls: bool = False
     ran_out: bool = False
     failure: str | None = None
+    side_calls: int = 0
+
+
+class Reading(Struct, frozen=True):
+    """A conversation, with what its format says about it. None of that is graded or hashed."""
+
+    log: ConversationLog
+    id: str | None = None
+    started: str | None = None
+    system_prompt: str | None = None
+
+
+class WebhookEvent(Struct, frozen=True):
+    """A body that a platform sent about a call, which is under `key`. Only an end has the whole call."""
+
+    key: str
+    is_end: bool
 
 
 class Format(Struct, frozen=True):
-    """A way to record a conversation. `fits` goes by the outline alone, and `read` raises Malformed."""
+    """A way to record a conversation. `fits` goes by the outline alone, and `read` raises Malformed.
+
+    A voice platform's format has `event`, which says where a webhook's body holds the call.
+    """
 
     name: str
     fits: Callable[[Any], bool]
-    read: Callable[[Any], ConversationLog]
+    read: Callable[[Any], Reading]
+    event: Callable[[dict[str, Any]], WebhookEvent | None] | None = None
 
 
 def shaped(value: Any, shape: type[T], keys: Keys = ()) -> T:
     """Raises Malformed for the first fault. `keys` are the way to the value."""
-    for flaw in flaws(value, shape, keys)[:1]:
-        raise Malformed(*flaw)
-    return msgspec.convert(value, shape)
+    try:
+        return msgspec.convert(value, shape)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise Malformed(*next(iter(flaws(value, shape, keys)), (keys, f"{error}."))) from None
+
+
+def as_id(value: Any) -> str | None:
+    """Ids are text or whole numbers. Anything else counts as no id."""
+    return str(value) if type(value) in (str, int) and str(value).strip() else None
 
 
 class SpokenSteps:
@@ -96,7 +134,7 @@ class SpokenSteps:
         self.steps.append(RecordedCall(tool, args, same_batch=True if self._in_batch else UNSET))
         self._in_batch = True
 
-    def answer(self, id: str | None, result: str | None) -> None:
+    def answer(self, id: str | None, result: str | None, *, failed: bool | None = False) -> None:
         if (index := self._unanswered.pop(id, None)) is not None:
-            self.steps[index] = structs.replace(self.steps[index], answer=result)
+            self.steps[index] = structs.replace(self.steps[index], answer=result, failed=failed or UNSET)
         self._in_batch = False

@@ -1,8 +1,17 @@
-"""JSON and JSON Lines chat logs, as text with a line for each message."""
+"""Conversations as text, with a line for each message.
 
-from collections.abc import Iterator
+Help desks and chat apps each export people's chats in a layout of their own, which is found here by its keys.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+from msgspec import Struct
+
+from evalctl.conversation.recorded.formats.messages.payloads import parsed
+from evalctl.conversation.recorded.steps import RecordedCall, RecordedStep
+from evalctl.domain.events import CallerMessage
 from evalctl.domain.world.values import as_text, leaves
 
 # Keys are compared in lower case, without underscores.
@@ -10,13 +19,38 @@ _SPEAKERS = ("role", "speaker", "from", "author", "sender", "participant", "user
 _TEXTS = ("content", "text", "message", "body", "utterance", "value", "parts")
 _THREADS = ("conversationid", "sessionid", "chatid", "threadid", "ticketid", "callid", "dialogueid")
 _TURNS = ("messages", "turns", "transcript", "conversation", "dialogue", "dialog", "chat", "original")
+_OF_A_CALL = re.compile("tool|function", re.IGNORECASE)
+# This many characters of other fields are sent with the shortest of chats. They may name its order.
+_FEW_FIELDS = 500
 
 
-def conversations(log: Any) -> Iterator[str]:
-    """Each conversation in a log, wherever it is nested. The fields beside its messages come along."""
+class ChatText(Struct, frozen=True):
+    """One conversation. `left_out` counts the characters of metadata that would have outweighed its turns."""
+
+    text: str
+    left_out: int = 0
+
+
+def text_of(steps: Sequence[RecordedStep]) -> ChatText:
+    """For a conversation in one of the recorded formats."""
+    lines = []
+    for step in steps:
+        if not isinstance(step, RecordedCall):
+            lines.append(f"{'user' if isinstance(step, CallerMessage) else 'assistant'}: {step.text}")
+            continue
+        lines.append(f"assistant calls {step.tool}: {_words(step.args)}")
+        if step.answer is not None:
+            result = parsed(step.answer)
+            shown = "; ".join(_fields(result)) if isinstance(result, dict | list) else as_text(result)
+            lines.append(f"{step.tool} {'fails' if step.failed is True else 'returns'}: {shown}")
+    return ChatText("\n".join(lines))
+
+
+def conversations(log: Any) -> Iterator[ChatText]:
+    """Each conversation in a log, wherever it is nested. A few fields beside its messages come along."""
     if isinstance(log, list):
         if _are_messages(log):
-            yield from map(_rendered, _threads(log))
+            yield from (_rendered([], thread) for thread in _threads(log))
         else:
             yield from (text for item in log for text in conversations(item))
     elif isinstance(log, dict):
@@ -25,8 +59,9 @@ def conversations(log: Any) -> Iterator[str]:
             return
         about = [*_fields({name: item for name, item in log.items() if name != key})]
         turns = log[key]
-        for text in [turns] if isinstance(turns, str) else map(_rendered, _threads(turns)):
-            yield "\n".join([*about, text])
+        yield from (
+            _rendered(about, each) for each in ([[turns]] if isinstance(turns, str) else _threads(turns))
+        )
 
 
 def _key(record: Any, names: tuple[str, ...]) -> str | None:
@@ -70,8 +105,24 @@ def _threads(messages: list[Any]) -> list[list[Any]]:
     return list(threads.values())
 
 
-def _rendered(messages: list[Any]) -> str:
-    return "\n".join(map(_line, messages))
+def _rendered(about: list[str], messages: list[Any]) -> ChatText:
+    whole = "\n".join([*about, *map(_line, messages)])
+    turns = "\n".join(filter(None, (_line(_bare(message)) for message in messages)))
+    metadata = len(whole) - len(turns)
+    return ChatText(turns, metadata) if metadata > max(len(turns), _FEW_FIELDS) else ChatText(whole)
+
+
+def _bare(message: Any) -> Any:
+    """Its speaker, its words and its tool calls."""
+    if not isinstance(message, dict):
+        return message
+    kept = (_key(message, _SPEAKERS), _key(message, _TEXTS))
+    bare = {key: item for key, item in message.items() if key in kept or _OF_A_CALL.search(key)}
+    if kept[0] is not None and isinstance(speaker := bare[kept[0]], dict):
+        bare[kept[0]] = {
+            key: item for key, item in speaker.items() if key.lower() in ("name", "role", "type")
+        }
+    return bare
 
 
 def _line(message: Any) -> str:
@@ -93,7 +144,7 @@ def _words(value: Any) -> str:
     return value["text"] if is_text else "; ".join(_fields(value))
 
 
-def _fields(record: dict[str, Any]) -> list[str]:
+def _fields(record: dict[str, Any] | list[Any]) -> list[str]:
     """Strings are not escaped and keep their names, since the scrubber reads both."""
     found = ((".".join(map(str, keys)), as_text(value)) for keys, value in leaves(record))
     return sorted(f"{name}: {text}" for name, text in found if text)

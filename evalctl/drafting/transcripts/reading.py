@@ -1,26 +1,27 @@
 """The reader of --transcripts, which finds the files and turns each conversation into scrubbed text."""
 
 import os
-import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from evalctl.contract.errors import EvalctlError, Problem, bad_value, invalid
 from evalctl.contract.words import count, printable
+from evalctl.conversation.recorded.files import read_conversations
+from evalctl.conversation.recorded.recognition import is_recording
 from evalctl.drafting.drafter.step import SourceDocument, fingerprint
-from evalctl.drafting.transcripts.chat_logs import conversations
+from evalctl.drafting.transcripts.chat_logs import ChatText, conversations, text_of
 from evalctl.drafting.transcripts.scrubbing import Scrubber
 from evalctl.files.flag_paths import refuse_pipe
-from evalctl.files.formats.json_reader import parse_json, parse_json_lines
+from evalctl.files.formats.json_records import read_records
 from evalctl.files.text import read_text, unusable
 from evalctl.models.dialogue import byte_size
 
 SUFFIXES = (".txt", ".md", ".json", ".jsonl", ".ndjson")
 MAX_TRANSCRIPT_BYTES = 200_000
 
-# Many exports of JSON Lines are named .json.
-_SECOND_RECORD = re.compile(r"\s*\{.*\} *\n\s*\{")
+_PLAIN_SUFFIXES = (".txt", ".md")
 _FORMS = ", ".join(SUFFIXES)
 
 
@@ -35,14 +36,14 @@ class Transcripts:
         files, self.warnings = _files(given)
         self.scrubbed: Counter[str] = Counter()
         self._by_fingerprint: dict[str, SourceDocument] = {}
-        problems: list[Problem] = []
+        texts = _read([path for path, _ in files])
         for path, name in files:
-            try:
-                self._add(_texts(path), name, path.suffix)
-            except EvalctlError as error:
-                problems += error.problems
-        if problems:
-            raise invalid(problems)
+            self._add([each.text for each in texts[str(path)]], name, path.suffix)
+        if trimmed := [each.left_out for found in texts.values() for each in found if each.left_out]:
+            self.warnings.append(
+                f"In {count(len(trimmed), 'conversation')} the metadata outweighed the turns, so the turns "
+                f"alone are sent. That leaves out {sum(trimmed):,} characters."
+            )
         self.sources = tuple(self._by_fingerprint.values())
 
     def _add(self, texts: list[str], name: str, suffix: str) -> None:
@@ -86,24 +87,50 @@ def _walk(root: Path) -> Iterator[Path]:
         yield from (Path(folder, name) for name in files if not name.startswith("."))
 
 
-def _texts(path: Path) -> list[str]:
+def _read(paths: list[Path]) -> dict[str, list[ChatText]]:
+    """Each file's conversations. One that is spread over several counts as the first's."""
+    texts: dict[str, list[ChatText]] = defaultdict(list)
+    problems: list[Problem] = []
+    recordings: list[str] = []
+    for path in paths:
+        with _noting(problems):
+            if path.suffix.lower() not in _PLAIN_SUFFIXES and is_recording(str(path)):
+                recordings.append(str(path))
+            else:
+                texts[str(path)] = _chats(path)
+    with _noting(problems):
+        for found in read_conversations(recordings) if recordings else ():
+            texts[found.file] += [text_of(found.log.steps)] * bool(found.log.steps)
+    limit = f"A conversation may have {MAX_TRANSCRIPT_BYTES:,} bytes."
+    problems += [
+        Problem(file, None, "", f"{limit} If this file holds several, give each a file of its own.")
+        for file, chats in texts.items()
+        if any(byte_size(each.text) > MAX_TRANSCRIPT_BYTES for each in chats)
+    ]
+    if problems:
+        raise invalid(sorted(problems, key=lambda problem: problem.file))
+    return texts
+
+
+@contextmanager
+def _noting(problems: list[Problem]) -> Iterator[None]:
+    try:
+        yield
+    except EvalctlError as error:
+        if not error.problems:
+            raise
+        problems += error.problems
+
+
+def _chats(path: Path) -> list[ChatText]:
     name = str(path)
-    text = read_text(path, name)
-    if not text.strip():
+    if not (text := read_text(path, name).strip()):
         raise unusable(name, "The file is empty. Delete it, or move it away.")
-    match path.suffix.lower():
-        case ".json" if not _SECOND_RECORD.match(text):
-            texts = list(conversations(parse_json(text, name)))
-        case ".json" | ".jsonl" | ".ndjson":
-            texts = list(conversations([value for _, value in parse_json_lines(text, name)]))
-        case _:
-            texts = [text.strip()]
-    if not texts:
+    if path.suffix.lower() in _PLAIN_SUFFIXES:
+        return [ChatText(text)]
+    if not (chats := list(conversations([record.value for record in read_records(path, name)]))):
         example = '[{"role": "customer", "content": "Hello"}]'
         raise unusable(
             name, f"No conversation was found. A chat log holds a list of messages, as in {example}."
         )
-    if any(byte_size(each) > MAX_TRANSCRIPT_BYTES for each in texts):
-        limit = f"A conversation may have {MAX_TRANSCRIPT_BYTES:,} bytes."
-        raise unusable(name, f"{limit} If this file holds several, give each a file of its own.")
-    return texts
+    return chats

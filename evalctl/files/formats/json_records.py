@@ -1,22 +1,26 @@
-"""The reader of a file of records, one at a time: a JSON list, JSON Lines or a single value."""
+"""The reader of a file of records, one at a time: a JSON list, JSON Lines, or values one after another."""
 
 import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
+from evalctl.contract.errors import EvalctlError, Problem, invalid
 from evalctl.files.document import Keys
-from evalctl.files.formats.json_reader import parse_json, parse_json_lines
-from evalctl.files.text import check_values
+from evalctl.files.formats.json_reader import parse_json
+from evalctl.files.limits import MAX_FILE_BYTES, MAX_LINE_CHARACTERS, MAX_PROBLEMS
+from evalctl.files.text import check_line, check_values, compose_accents, read_chunks, unusable
 
 _OPENING = re.compile(r"[\[{]\s*")
 _BETWEEN_VALUES = re.compile(r"\s*[,:]?\s*")
-_LIST_END = re.compile(r"\s*\]\s*\Z")
-_COMMA = re.compile(r"\s*,\s*")
-_FIRST_LINE = re.compile(r"\S.*")
+# A file that was joined from several has a byte order mark where each began.
+_FILLED = re.compile(r"[^\s\ufeff]")
+# JSON that is only cut off is found wrong this near to its end, unless it is cut inside a string.
+_LONGEST_WORD = 16
 
 
 class JsonRecord(Struct, frozen=True):
@@ -27,33 +31,149 @@ class JsonRecord(Struct, frozen=True):
     value: Any
 
 
-def parse_records(text: str, file: str) -> Iterator[JsonRecord]:
-    """The content decides which form the file has, whatever its name."""
-    check_values(text, file, ",[")
-    first = _FIRST_LINE.search(text)
-    if first and first[0].startswith("["):
-        return _items(text, file)
-    if first and not _is_json(first[0]):
-        return iter([JsonRecord(1, (), parse_json(text, file))])
-    return (JsonRecord(line, (), value) for line, value in parse_json_lines(text, file))
+def read_records(path: Path, file: str) -> Iterator[JsonRecord]:
+    """The content decides which form the file has, whatever its name. The limits are on each record."""
+    cursor = _Cursor(read_chunks(path, file), file)
+    opening, first = cursor.next_character(), cursor.peek_line()
+    is_list = opening == "["
+    if opening not in "[{":
+        check_line(len(first), file, cursor.line)
+    is_lines = (not is_list or cursor.goes_on_after(len(first))) and _is_json(first)
+    del first
+    if is_lines:
+        yield from _lines(cursor)
+    elif is_list:
+        yield from _items(cursor)
+    else:
+        while cursor.next_character():
+            yield JsonRecord(cursor.line, (), cursor.take_value())
+
+
+class _Cursor:
+    """A position in a file's text, of which only the part around it is held."""
+
+    def __init__(self, chunks: Iterator[str], file: str) -> None:
+        self.file, self.line = file, 1
+        self._chunks, self._text, self._at, self._column = chunks, "", 0, 0
+
+    def next_character(self) -> str:
+        """Moves to the next that is not blank, and returns it. At the end of the file that is nothing."""
+        while not (found := _FILLED.search(self._text, self._at)):
+            self.skip(len(self._text) - self._at)
+            if not self._read_more():
+                return ""
+        self.skip(found.start() - self._at)
+        return found[0]
+
+    def skip(self, length: int) -> None:
+        end = self._at + length
+        newline = self._text.rfind("\n", self._at, end)
+        self.line += self._text.count("\n", self._at, end)
+        self._column = self._column + length if newline < 0 else end - newline - 1
+        self._at = end
+
+    def peek_line(self) -> str:
+        """The rest of the line, or enough of it to be over the limit."""
+        while (end := self._text.find("\n", self._at)) < 0:
+            if len(self._text) - self._at > MAX_LINE_CHARACTERS or not self._read_more():
+                return self._text[self._at :]
+        return self._text[self._at : end]
+
+    def goes_on_after(self, length: int) -> bool:
+        while not _FILLED.search(self._text, self._at + length):
+            if len(self._text) - self._at > MAX_LINE_CHARACTERS or not self._read_more():
+                return False
+        return True
+
+    def take(self, length: int) -> Any:
+        """The value that the next characters hold. It is padded, so that an error has the right column."""
+        text, line, column = self._text[self._at : self._at + length], self.line, self._column
+        self.skip(length)
+        try:
+            return parse_json(compose_accents(text), self.file, line)
+        except EvalctlError:
+            return parse_json(" " * min(column, MAX_LINE_CHARACTERS) + text, self.file, line)
+
+    def take_value(self) -> Any:
+        while (length := self._value_length()) is None:
+            if len(self._text) - self._at > MAX_FILE_BYTES:
+                raise unusable(
+                    self.file, f"The record is over the limit of {MAX_FILE_BYTES >> 20} MiB.", self.line
+                )
+            if not self._read_more():
+                return self.take(len(self._text) - self._at)
+            check_values(self._text, self.file, ",[")
+        return self.take(length)
+
+    def _value_length(self) -> int | None:
+        """None if more text may complete the value. One that is wrong runs to the end of what is held."""
+        try:
+            end = json.JSONDecoder().raw_decode(self._text, self._at)[1]
+        except json.JSONDecodeError as error:
+            is_cut = error.msg.startswith("Unterminated") or error.pos > len(self._text) - _LONGEST_WORD
+            return None if is_cut else len(self._text) - self._at
+        except (ValueError, RecursionError):
+            return len(self._text) - self._at
+        return None if end == len(self._text) else end - self._at
+
+    def _read_more(self) -> bool:
+        """Doubles what is held, so that a long record is not scanned once for each chunk."""
+        parts = [self._text[self._at :]]
+        wanted = len(parts[0])
+        for chunk in self._chunks:
+            parts.append(chunk)
+            if (wanted := wanted - len(chunk)) < 0:
+                break
+        self._text, self._at = "".join(parts), 0
+        return len(parts) > 1
 
 
 def _is_json(line: str) -> bool:
+    if len(line) > MAX_LINE_CHARACTERS:
+        return False
     try:
-        json.loads(line)
+        json.loads(line, object_pairs_hook=lambda pairs: None)
     except (ValueError, RecursionError):
         return False
     return True
 
 
-def _items(text: str, file: str) -> Iterator[JsonRecord]:
-    for index, (line, start, end) in enumerate(value_spans(text)):
-        yield JsonRecord(line, (index,), parse_json(text[start:end], file, line))
-        if _LIST_END.match(text, end):
-            return
-        if not _COMMA.match(text, end):
-            break
-    parse_json(text, file)  # The list is empty, or this says what is wrong with it.
+def _lines(cursor: _Cursor) -> Iterator[JsonRecord]:
+    """Bad lines raise together at the end."""
+    problems: list[Problem] = []
+    while cursor.next_character() and len(problems) < MAX_PROBLEMS:
+        line, length = cursor.line, len(cursor.peek_line())
+        check_line(length, cursor.file, line)
+        try:
+            value = cursor.take(length)
+        except EvalctlError as error:
+            problems += error.problems
+        else:
+            yield JsonRecord(line, (), value)
+    if problems:
+        raise invalid(problems)
+
+
+def _items(cursor: _Cursor) -> Iterator[JsonRecord]:
+    def refused(fault: str) -> EvalctlError:
+        return unusable(cursor.file, f"This is not JSON: {fault}", cursor.line)
+
+    cursor.skip(1)
+    index, after = 0, cursor.next_character()
+    while after not in ("]", ""):
+        yield JsonRecord(cursor.line, (index,), cursor.take_value())
+        if (after := cursor.next_character()) == ",":
+            cursor.skip(1)
+            if (after := cursor.next_character()) == "]":
+                raise refused("a value is missing. Remove the comma after the last item.")
+        elif after not in ("]", ""):
+            raise refused("a comma is missing between two items of the list.")
+        index += 1
+    if not after:
+        raise refused("the file ends before its list does.")
+    cursor.skip(1)
+    if cursor.next_character():
+        raise refused("there is more after the end of the list.")
 
 
 def value_spans(text: str) -> Iterator[tuple[int, int, int]]:

@@ -108,3 +108,37 @@ def test_copies_and_other_files_are_passed_over_with_a_warning(cli):
         True,
         ["b.txt repeats a.txt, so it was passed over."],
     ]
+
+
+BULK = {f"field{number}": "x" * 40 for number in range(50)}
+
+
+@pytest.mark.parametrize(
+    "log",
+    [{"messages": TURNS, "browser": BULK}, [turn | {"delivery": BULK} for turn in TURNS]],
+    ids=["beside the turns", "in each turn"],
+)
+def test_metadata_that_outweighs_the_turns_is_not_paid_for(cli, fake, log):
+    cli.write("a.json", json.dumps(log))
+    assert [source.text for source in Transcripts("a.json").sources] == [SAID]
+    reply = draft(cli, "--transcripts", "a.json")
+    assert "field7" not in repr([seen.body for seen in fake.seen])
+    assert "the turns alone are sent" in reply.stdout
+
+
+def test_a_models_log_is_its_turns_alone(cli):
+    messages = [{"role": role, "content": role, "usage": BULK} for role in ("system", "user", "assistant")]
+    assert texts(cli, "a.json", json.dumps({"messages": messages, "run": BULK})) == ["user: user\nassistant: assistant"]
+
+
+def test_a_models_log_that_is_not_understood_is_refused(cli, fake):
+    messages = [{"role": "assistant", "content": [{"type": "act"}]}]
+    cli.write("a.jsonl", lines({"messages": messages}))
+    (problem,) = draft(cli, "--transcripts", "a.jsonl").error["problems"]
+    assert (problem["line"], problem["path"], fake.seen) == (1, "messages[0].content[0]", [])
+
+
+def test_a_help_desks_log_that_shares_keys_with_a_recorded_format_is_still_read(cli):
+    turns = [{"role": "user", "text": "Hi"}, {"role": "assistant", "text": "Hello"}]
+    log = json.dumps({"conversation_id": 7, "transcript": turns})
+    assert texts(cli, "a.json", log) == ["conversation_id: 7\nuser: Hi\nassistant: Hello"]

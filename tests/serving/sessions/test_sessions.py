@@ -140,7 +140,7 @@ def test_a_request_that_cannot_be_read_names_the_place_and_leaves_the_session_op
     end = f"{driver.control}/sessions/{session['session_id']}/end"
     for url, body, status, why in (
         (end, {"transcript": [{"role": "bot"}]}, 400, "transcript[0].role"),
-        (end, {"transcript": "User: hello"}, 400, "OpenAI-style messages"),
+        (end, {"transcript": "User: hello"}, 400, "a list of messages"),
         (end, {"transcipt": []}, 400, 'Did you mean "transcript"'),
         (end, [], 400, "The body: This must be a map"),
         (f"{driver.control}/sessions/nobody/end", {}, 404, "no session"),

@@ -104,6 +104,16 @@ def elevenlabs_end(call_id, conversation, status="done"):
     return {"type": "post_call_transcription", "event_timestamp": 1, "data": data}
 
 
+def ends_with_an_error(conversation):
+    """Each platform's end of a call in which every tool failed."""
+    marks = (
+        (vapi_end, '"result": "{}"', '"result": "", "error": "{}"'),
+        (retell_end, '"content": "{}"', '"content": "{}", "successful": false'),
+        (elevenlabs_end, '"is_error": false', '"is_error": true'),
+    )
+    return [json.loads(json.dumps(end("v", conversation)).replace(old, new)) for end, old, new in marks]
+
+
 KEYPAD_AND_ASIDES = [
     ("agent", "Your PIN?"),
     {"role": "dtmf", "digit": "4"},

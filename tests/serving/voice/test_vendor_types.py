@@ -105,3 +105,12 @@ def test_the_start_of_a_call(as_vendor):
 def test_retells_other_roles(as_vendor):
     call = as_vendor(*RETELL_CALL, platforms.retell_end("r", platforms.KEYPAD_AND_ASIDES)["call"])
     assert read_conversation(call).steps == (AgentMessage("Your PIN?"), CallerMessage("42 is the one."))
+
+
+def test_retells_and_elevenlabs_marks_of_an_error(as_vendor):
+    _, retell, elevenlabs = platforms.ends_with_an_error(TALK)
+    calls = [
+        as_vendor(*RETELL_CALL, retell["call"]),
+        as_vendor("elevenlabs.types", "GetConversationResponseModel", elevenlabs["data"]),
+    ]
+    assert [read_conversation(call).steps[2].failed for call in calls] == [True, True]

@@ -4,8 +4,19 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from evalctl.conversation.recorded.steps import ConversationLog, Format, SpokenSteps, shaped
+from evalctl.conversation.recorded.steps import (
+    ConversationLog,
+    Format,
+    Reading,
+    SpokenSteps,
+    WebhookEvent,
+    as_id,
+    shaped,
+)
+from evalctl.conversation.recorded.times import iso_time
 from evalctl.domain.events import AgentMessage, CallerMessage
+
+ENDS = ("post_call_transcription", "post_call_unredacted_transcription")
 
 
 class _ToolCall(Struct, frozen=True):
@@ -22,6 +33,7 @@ class _ToolResult(Struct, frozen=True):
 
     request_id: str | None = None
     result_value: str | None = None
+    is_error: bool | None = None
 
 
 class _Turn(Struct, frozen=True):
@@ -35,20 +47,22 @@ class _Turn(Struct, frozen=True):
 
 
 class _Metadata(Struct, frozen=True):
-    """How a conversation ended."""
+    """When a conversation began, and how it ended."""
 
+    start_time_unix_secs: Any = None
     termination_reason: str | None = None
 
 
 class _Conversation(Struct, frozen=True):
     """The fields of a conversation that grading reads."""
 
+    conversation_id: Any = None
     transcript: list[_Turn] | None = None
     status: str | None = None
     metadata: _Metadata | None = None
 
 
-def _read(value: Any) -> ConversationLog:
+def _read(value: Any) -> Reading:
     conversation, spoken = shaped(value, _Conversation), SpokenSteps()
     for turn in conversation.transcript or ():
         if turn.role == "agent":
@@ -59,12 +73,19 @@ def _read(value: Any) -> ConversationLog:
             if call.tool_has_been_called:
                 spoken.call(call.request_id, call.tool_name, call.params_as_json)
         for result in turn.tool_results or ():
-            spoken.answer(result.request_id, result.result_value)
-    reason = conversation.metadata and conversation.metadata.termination_reason
-    failure = (reason or "failed") if conversation.status == "failed" else None
-    return ConversationLog(tuple(spoken.steps), lists_calls=True, failure=failure)
+            spoken.answer(result.request_id, result.result_value, failed=result.is_error)
+    metadata = conversation.metadata or _Metadata()
+    failure = (metadata.termination_reason or "failed") if conversation.status == "failed" else None
+    log = ConversationLog(tuple(spoken.steps), lists_calls=True, failure=failure)
+    return Reading(log, as_id(conversation.conversation_id), iso_time(metadata.start_time_unix_secs))
 
 
-FORMAT = Format(
-    "an ElevenLabs conversation", lambda value: isinstance(value, dict) and "conversation_id" in value, _read
-)
+def _fits(value: Any) -> bool:
+    return isinstance(value, dict) and "conversation_id" in value
+
+
+def _event(body: dict[str, Any]) -> WebhookEvent | None:
+    return WebhookEvent("data", body["type"] in ENDS) if "type" in body and _fits(body.get("data")) else None
+
+
+FORMAT = Format("an ElevenLabs conversation", _fits, _read, _event)

@@ -4,9 +4,20 @@ from typing import Any
 
 from msgspec import Struct
 
-from evalctl.conversation.recorded.steps import ConversationLog, Format, Malformed, SpokenSteps, shaped
+from evalctl.conversation.recorded.steps import (
+    ConversationLog,
+    Format,
+    Malformed,
+    Reading,
+    SpokenSteps,
+    WebhookEvent,
+    as_id,
+    shaped,
+)
+from evalctl.conversation.recorded.times import iso_time
 from evalctl.domain.events import AgentMessage, CallerMessage
 
+ENDS = ("call_ended", "call_analyzed")
 # Their text was said by neither the agent nor the caller.
 _OTHER_VOICES = ("transfer_target", "injected")
 
@@ -25,6 +36,7 @@ class _Entry(Struct, frozen=True):
     tool_call_id: str | None = None
     name: str = ""
     arguments: Any = None
+    successful: bool | None = None
     digit: str | None = None
     metadata: _Metadata | None = None
 
@@ -32,12 +44,14 @@ class _Entry(Struct, frozen=True):
 class _Call(Struct, frozen=True):
     """`transcript_object` has the words alone."""
 
+    call_id: Any = None
+    start_timestamp: Any = None
     transcript_with_tool_calls: list[_Entry] | None = None
     transcript_object: list[_Entry] | None = None
     disconnection_reason: str | None = None
 
 
-def _read(value: Any) -> ConversationLog:
+def _read(value: Any) -> Reading:
     call, spoken = shaped(value, _Call), SpokenSteps()
     key = "transcript_with_tool_calls" if call.transcript_with_tool_calls else "transcript_object"
     entries: list[_Entry] = getattr(call, key) or []
@@ -45,7 +59,7 @@ def _read(value: Any) -> ConversationLog:
         if entry.role == "tool_call_invocation":
             spoken.call(entry.tool_call_id, entry.name, entry.arguments)
         elif entry.role == "tool_call_result":
-            spoken.answer(entry.tool_call_id, entry.content)
+            spoken.answer(entry.tool_call_id, entry.content, failed=entry.successful is False)
         elif entry.role == "dtmf":
             spoken.say(CallerMessage, entry.digit, gap="" if entries[index - 1].role == "dtmf" else " ")
         elif entry.role in ("user", "sms"):
@@ -57,16 +71,23 @@ def _read(value: Any) -> ConversationLog:
             message = f'"{entry.role}" is not a known role, and its text may be the agent\'s.'
             raise Malformed((key, index, "role"), message)
     reason = call.disconnection_reason or ""
-    return ConversationLog(
+    log = ConversationLog(
         tuple(spoken.steps),
         lists_calls=bool(call.transcript_with_tool_calls),
         ran_out=reason == "max_duration_reached",
         failure=reason if reason.startswith("error") else None,
     )
+    return Reading(log, as_id(call.call_id), iso_time(call.start_timestamp))
 
 
 def _fits(value: Any) -> bool:
     return isinstance(value, dict) and not {"call_id", "transcript_with_tool_calls"}.isdisjoint(value)
 
 
-FORMAT = Format("a Retell call", _fits, _read)
+def _event(body: dict[str, Any]) -> WebhookEvent | None:
+    return (
+        WebhookEvent("call", body["event"] in ENDS) if "event" in body and _fits(body.get("call")) else None
+    )
+
+
+FORMAT = Format("a Retell call", _fits, _read, _event)

@@ -5,10 +5,22 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from evalctl.conversation.recorded.formats.openai import RecordedMessage, read_steps
-from evalctl.conversation.recorded.steps import ConversationLog, Format, RecordedStep, SpokenSteps, shaped
+from evalctl.conversation.recorded.entries import result_text
+from evalctl.conversation.recorded.formats.message_list import read_steps
+from evalctl.conversation.recorded.steps import (
+    ConversationLog,
+    Format,
+    Reading,
+    RecordedStep,
+    SpokenSteps,
+    WebhookEvent,
+    as_id,
+    shaped,
+)
+from evalctl.conversation.recorded.times import iso_time
 from evalctl.domain.events import AgentMessage, CallerMessage
 
+END = "end-of-call-report"
 # Vapi has hundreds of reasons for a failure, and each has one of these words.
 _FAILURE = re.compile(r"error|failed|fault|worker-shutdown")
 
@@ -43,6 +55,7 @@ class _Entry(Struct, frozen=True, rename="camel"):
     tool_calls: list[VapiToolCall] | None = None
     tool_call_id: str | None = None
     result: Any = None
+    error: Any = None
 
 
 class _Artifact(Struct, frozen=True, rename={"as_openai": "messagesOpenAIFormatted"}):
@@ -57,21 +70,24 @@ class _Call(Struct, frozen=True, rename="camel"):
 
     artifact: _Artifact
     ended_reason: str | None = None
+    started_at: Any = None
 
 
-def _read(value: Any) -> ConversationLog:
+def _read(value: Any) -> Reading:
     call = shaped(value, _Call)
     reason, steps = call.ended_reason or "", _steps(call.artifact.messages or [])
     if not steps and call.artifact.as_openai:
-        keys = ("artifact", "messagesOpenAIFormatted")
-        messages = shaped(call.artifact.as_openai, list[RecordedMessage], keys)
-        steps = read_steps(keys, messages, delivers_beside_calls=True)
-    return ConversationLog(
+        steps = read_steps(call.artifact.as_openai, ("artifact", "messagesOpenAIFormatted"))
+    log = ConversationLog(
         steps,
         lists_calls=bool(call.artifact.messages),
         ran_out=reason == "exceeded-max-duration",
         failure=reason if _FAILURE.search(reason) else None,
     )
+    about = value["call"] if isinstance(value.get("call"), dict) else value
+    started = iso_time(call.started_at or about.get("startedAt") or about.get("createdAt"))
+    prompt = next((entry.message for entry in call.artifact.messages or () if entry.role == "system"), None)
+    return Reading(log, as_id(about.get("id")), started, prompt)
 
 
 def _steps(entries: list[_Entry]) -> tuple[RecordedStep, ...]:
@@ -82,8 +98,17 @@ def _steps(entries: list[_Entry]) -> tuple[RecordedStep, ...]:
         for call in entry.tool_calls or ():
             spoken.call(call.id, call.called.name, call.called.arguments)
         if entry.role == "tool_call_result":
-            spoken.answer(entry.tool_call_id, entry.result if isinstance(entry.result, str) else None)
+            result = entry.error or entry.result
+            text = None if result is None else result_text(result)
+            spoken.answer(entry.tool_call_id, text, failed=bool(entry.error))
     return tuple(spoken.steps)
 
 
-FORMAT = Format("a Vapi call", lambda value: isinstance(value, dict) and "artifact" in value, _read)
+def _event(body: dict[str, Any]) -> WebhookEvent | None:
+    message = body.get("message")
+    if isinstance(message, dict) and "type" in message and not {"call", "artifact"}.isdisjoint(message):
+        return WebhookEvent("message", message["type"] == END)
+    return None
+
+
+FORMAT = Format("a Vapi call", lambda value: isinstance(value, dict) and "artifact" in value, _read, _event)

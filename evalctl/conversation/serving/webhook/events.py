@@ -6,12 +6,11 @@ from typing import Any
 
 from msgspec import Struct
 
+from evalctl.conversation.recorded.formats import elevenlabs, retell, vapi
 from evalctl.conversation.recorded.formats.vapi import VapiToolCall
 from evalctl.conversation.recorded.steps import shaped
 from evalctl.domain.tools.calls import ToolResult
 from evalctl.models.wire import make_call
-
-_ELEVENLABS_ENDS = ("post_call_transcription", "post_call_unredacted_transcription")
 
 
 class ToolRequest(Struct, frozen=True):
@@ -58,7 +57,7 @@ def _vapi(body: dict[str, Any]) -> PlatformEvent | None:
     call_id = _id(message.get("call"), "id") or _id(message.get("chat"), "id")
     if kind == "tool-calls":
         return _vapi_tools(call_id, message.get("toolCallList"))
-    if kind == "end-of-call-report":
+    if kind == vapi.END:
         return CallEnded(call_id, message | {"artifact": message.get("artifact") or {}})
     is_start = kind == "status-update" and message.get("status") == "in-progress"
     return CallStarted(call_id) if is_start else OtherNews()
@@ -86,7 +85,7 @@ def _retell(body: dict[str, Any]) -> PlatformEvent | None:
         return ToolRequest(call_id, [(body["name"], {} if body["args"] is None else body["args"])])
     if "event" not in body or call_id is None:
         return None
-    if body["event"] in ("call_ended", "call_analyzed"):
+    if body["event"] in retell.ENDS:
         return CallEnded(call_id, body.get("call"))
     return CallStarted(call_id) if body["event"] == "call_started" else OtherNews()
 
@@ -95,7 +94,7 @@ def _elevenlabs(body: dict[str, Any]) -> PlatformEvent | None:
     """Its tools are plain REST calls."""
     if "type" not in body or (call_id := _id(body.get("data"), "conversation_id")) is None:
         return None
-    return CallEnded(call_id, body["data"]) if body["type"] in _ELEVENLABS_ENDS else OtherNews()
+    return CallEnded(call_id, body["data"]) if body["type"] in elevenlabs.ENDS else OtherNews()
 
 
 _PLATFORMS = (_vapi, _retell, _elevenlabs)

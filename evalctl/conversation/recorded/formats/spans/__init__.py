@@ -1,0 +1,1 @@
+"""The exports of tracing systems, in which one conversation is spread over many spans."""

@@ -1,0 +1,1 @@
+"""Puts conversations together from their spans."""

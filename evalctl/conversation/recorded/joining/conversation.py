@@ -1,0 +1,114 @@
+"""Makes one conversation of its spans, which may come in any order and from any number of traces."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from evalctl.conversation.recorded.entries import Called, Said
+from evalctl.conversation.recorded.formats.spans.span import Span
+from evalctl.conversation.recorded.joining.exchange import Exchange, is_same
+from evalctl.conversation.recorded.joining.speakers import Speakers
+from evalctl.conversation.recorded.joining.timeline import Moment, Timeline
+from evalctl.conversation.recorded.joining.tool_runs import add_tool_runs
+from evalctl.conversation.recorded.joining.trace import Trace
+from evalctl.conversation.recorded.steps import ConversationLog, Reading
+from evalctl.conversation.recorded.times import iso_time
+
+_NO_MODEL_CALL = "This trace has no model call, so the agent's calls may be missing. Export all of its spans."
+_NO_REPLY = "This model call has no reply and no error, and no later call shows what came of it."
+_NO_CALL = "This result answers a call that no span shows. Export the whole conversation."
+
+
+def join_spans(spans: Sequence[Span]) -> Reading | None:
+    """None if the spans have nothing to do with a model, as those of a health check. Raises Malformed."""
+    by_trace = defaultdict(list)
+    for span in spans:
+        by_trace[span.trace].append(span)
+    traces = [Trace(each) for each in by_trace.values()]
+    calls = _in_order([call for trace in traces for call in trace.calls])
+    nested = _in_order([call for trace in traces for call in trace.nested])
+    summaries = _summaries(traces, has_calls=bool(calls))
+    if not calls and not summaries:
+        return None
+    _require_replies(_in_order(calls + nested))
+    returned = {call for trace in traces for call in trace.returned()}
+    asked = {call for trace in traces for call in trace.asked()}
+    found = Speakers(calls, returned, asked).agents()
+    agents = _in_order([*(call for call in calls if call in found), *summaries])
+    asides = _in_order([call for call in calls + nested if call not in found])
+    own_words = {
+        max(spoken, key=agents.index): words
+        for trace in traces
+        if (spoken := found.intersection(trace.calls)) and (words := trace.other_reply(found))
+    }
+    moments = _moments(agents, own_words, asides, [span for trace in traces for span in trace.tools])
+    log = ConversationLog(
+        tuple(filter(None, (moment.step() for moment in moments))),
+        lists_calls=True,
+        failure=None if agents[-1] in own_words else agents[-1].span.error,
+        side_calls=sum(bool(call.words) for call in asides),
+    )
+    started = iso_time(min((span.start for span in spans if span.start), default=None))
+    return Reading(log, None, started, agents[0].prompt or None)
+
+
+def _in_order(calls: list[Exchange]) -> list[Exchange]:
+    """Clocks are coarse, and of two calls in one millisecond the later has more history."""
+    return sorted(calls, key=lambda call: (call.span.start, len(call.history), call.span.error is None))
+
+
+def _summaries(traces: list[Trace], *, has_calls: bool) -> list[Exchange]:
+    """What stands in for the model calls of each trace that has none."""
+    found = []
+    for trace in traces:
+        if trace.calls:
+            continue
+        if summary := trace.summary():
+            found.append(summary)
+        elif trace.may_be_talk() or (not has_calls and (trace.root or trace.tools)):
+            raise (trace.root or trace.tools[0]).fault(_NO_MODEL_CALL)
+    return found
+
+
+def _require_replies(calls: list[Exchange]) -> None:
+    """A stream that the caller cut off has no output, but the next history shows what was said."""
+    for index, call in enumerate(calls):
+        if call.span.output is None and call.span.error is None:
+            later = (entry for each in calls[index + 1 :] for entry in each.history)
+            if not (call.history and any(is_same(entry, call.history[-1]) for entry in later)):
+                raise call.span.fault(_NO_REPLY)
+
+
+def _moments(
+    agents: list[Exchange], own_words: dict[Exchange, Said], asides: list[Exchange], tools: list[Span]
+) -> list[Moment]:
+    """A side call's words are left out. Its tool calls are not, since they had their effect."""
+    talk = Timeline()
+    for call in agents:
+        if call.unread is not None:
+            raise call.unread
+        talk.add(call)
+        if call in own_words:
+            talk.say(own_words[call], max(call.span.start, call.span.end))
+    moments = talk.moments + _calls_aside(asides, talk.moments)
+    moments.sort(key=lambda moment: moment.time)
+    add_tool_runs(moments, sorted(tools, key=lambda span: span.start))
+    ids = {moment.entry.id for moment in moments if isinstance(moment.entry, Called)}
+    for result, call in talk.orphans:
+        if result.id not in ids:
+            raise call.span.fault(_NO_CALL, result.keys)
+    return moments
+
+
+def _calls_aside(asides: list[Exchange], agents: list[Moment]) -> list[Moment]:
+    """A side call may be shown the agent's history, whose calls must not count twice."""
+    lines: dict[tuple[str, str | None], Timeline] = defaultdict(Timeline)
+    for call in asides:
+        lines[call.prompt, call.span.trace if call.span.parent else None].add(call)
+    made = {id(entry) for call in asides for entry in call.reply}
+    shown = [each for line in lines.values() for each in line.moments if isinstance(each.entry, Called)]
+    found: list[Moment] = []
+    for moment in shown:
+        is_repeat = any(is_same(moment.entry, each.entry) for each in agents + found)
+        if id(moment.entry) in made or not is_repeat:
+            found.append(moment)
+    return found
