@@ -38,6 +38,22 @@ PAGING = (
     flag("--cursor", value="ID", help="Go on after the item with this id."),
 )
 
+
+def _timezone(name: str, text: str) -> str:
+    from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+    try:
+        return ZoneInfo(text).key
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise bad_value(name, f'"{text}" is not a time zone.', "Write one such as America/Chicago.") from None
+
+
+TIMEZONE = flag(
+    "--timezone",
+    value="ZONE",
+    parse=_timezone,
+    help="The zone of the domain's clock, to which a trace's time is converted (default: as recorded).",
+)
 MOVED_SUITE = flag("--suite", value="SUITE", help="Where the suite is, if it has moved.")
 RUN = argument("RUN", help="A run's id, its directory, or its results.json.")
 RUN_DIR = flag("--run-dir", value="PATH", help="A run's directory, in place of RUN.")

@@ -21,6 +21,7 @@ SECTIONS = {
         "import swe-bench",
         "import tau-bench",
         "import trajectories",
+        "import traces",
         "suite add",
         "case add",
         "scorer add",

@@ -148,7 +148,7 @@ class Code(StrEnum):
     PROVIDER_FAILED = "E_PROVIDER_FAILED", "A model's provider refused or stayed down.", None, "trial"
     COST_CAP = "E_COST_CAP", "The run reached --max-cost in the middle of the trial.", None, "trial"
     NO_VERDICT = "E_NO_VERDICT", "A gating criterion still needs the judge's verdict.", None, "trial"
-    UNDECIDED = "E_UNDECIDED", "Too little is known of a served conversation to let it pass.", None, "trial"
+    UNDECIDED = "E_UNDECIDED", "Too little is known of a conversation to let it pass.", None, "trial"
     RUNNER_TIMEOUT = "E_RUNNER_TIMEOUT", "The runner outlasted its timeout.", Exit.ENVIRONMENT, "runner_json"
     RUNNER_FAILED = "E_RUNNER_FAILED", "The runner could not start.", Exit.ENVIRONMENT, "runner_json"
     RUNNER_OUTAGE = (
@@ -215,8 +215,11 @@ class Code(StrEnum):
         "The agent called no tool in the whole run, so it may be miswired.",
     )
     CLOSE_FAILED = "W_CLOSE_FAILED", "A Python agent's close() raised or took too long. Its trial stands."
-    RECORDING_DIFFERS = "W_RECORDING_DIFFERS", "Recorded tool results are not what the suite's tools give."
+    RECORDING_DIFFERS = "W_RECORDING_DIFFERS", "Recorded calls or results do not fit the suite's tools."
     RECORDING_PARTIAL = "W_RECORDING_PARTIAL", "Some trials have no record, and are not graded."
+    RULES_UNDECIDED = "W_RULES_UNDECIDED", "Some traces show too little to decide a rule."
+    TOOL_UNKNOWN = "W_TOOL_UNKNOWN", "Some traces call a tool that the domain lacks."
+    TRACE_NOT_REPRODUCED = "W_TRACE_NOT_REPRODUCED", "The recorded agent would not fail the task made of it."
     RUNS_SET_ASIDE = "W_RUNS_SET_ASIDE", "A leaderboard's earlier runs were kept under other ids."
     FILE_KEPT = "W_FILE_KEPT", "An edited file was left alone, and may describe another version."
     PLAN_BLOCKED = "W_PLAN_BLOCKED", "The planned run would be refused."

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import IO, TYPE_CHECKING, Self
 
 from msgspec import structs
 
@@ -17,9 +17,9 @@ from evalctl.domain.prompt import system_prompt
 from evalctl.domain.spec.tasks import Task
 from evalctl.files.hashing import hash_value, short_hash
 from evalctl.runs.directory import RunDir
-from evalctl.runs.record import JUDGE, RunRecord
+from evalctl.runs.record import JUDGE, RunRecord, TraceImport
 from evalctl.scores.cases import Case
-from evalctl.suites.definition import Definition, PreparedJudge, PreparedSuite
+from evalctl.suites.definition import Definition, PreparedJudge, PreparedSuite, RecordedTraces
 from evalctl.suites.diagnosis import Diagnoser
 from evalctl.suites.lint_result import LintProblem, LintResult, lint_result
 from evalctl.suites.options import RunOptions
@@ -108,6 +108,23 @@ class DomainDefinition(Definition):
         from evalctl.conversation.recorded.replay import read_recorded_trials
 
         return read_recorded_trials(self.domain, file, cases)
+
+    def recorded_traces(self, origin: TraceImport, spool: IO[bytes]) -> RecordedTraces:
+        from evalctl.conversation.traces.definition import TraceDefinition
+        from evalctl.conversation.traces.domain import TraceDomain
+        from evalctl.conversation.traces.trials import ImportedTraces
+
+        domain = TraceDomain(self.domain)
+        traces = ImportedTraces(domain, origin.files, origin.timezone, spool)
+        return RecordedTraces(TraceDefinition(self, domain, traces.cases, origin), traces, traces.digest)
+
+    def for_run(self, stored: RunRecord) -> Definition:
+        if not stored.traces:
+            return self
+        from evalctl.conversation.traces.definition import TraceDefinition
+        from evalctl.conversation.traces.domain import TraceDomain
+
+        return TraceDefinition(self, TraceDomain(self.domain), stored.cases, stored.traces)
 
     def serve(self, request: "ServeRequest") -> "SessionService":
         from evalctl.conversation.serving.sessions.service import DomainSessions

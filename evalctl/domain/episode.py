@@ -26,7 +26,7 @@ from evalctl.domain.grading.prerequisites import Prerequisite
 from evalctl.domain.history import History, reads_speech
 from evalctl.domain.prompt import system_prompt
 from evalctl.domain.spec.fields import listed
-from evalctl.domain.spec.invariants import Assert, Before
+from evalctl.domain.spec.invariants import Assert, Before, CallRule, Invariant
 from evalctl.domain.spec.tasks import Fault, Task
 from evalctl.domain.spec.tools import Op
 from evalctl.domain.tools.calls import BrokenTool, ToolDefect, ToolError
@@ -204,7 +204,7 @@ class Episode:
             if isinstance(rule, Assert) and not self.is_held_to(rule.that):
                 continue
             try:
-                if (why := breach(rule, pending)) is not None:
+                if (why := self._breach(invariant, rule, pending)) is not None:
                     self.violations.append(Violation(why, event=len(self.events), invariant=invariant))
                 elif isinstance(rule, Before) and pending.batch < len(self.events):
                     self._note_if_unseen(invariant.id, Prerequisite(rule, pending))
@@ -212,6 +212,10 @@ class Episode:
                 undecided = undecided or BrokenTool(f'The rule "{invariant.id}" cannot be judged. {slow}')
         if undecided is not None:
             raise undecided
+
+    def _breach(self, invariant: Invariant, rule: CallRule, pending: PendingCall) -> str | None:
+        """An episode that plays a trace overrides this, `_perform` and `_record`."""
+        return breach(rule, pending)
 
     def _note_if_unseen(self, invariant: str, prerequisite: Prerequisite) -> None:
         if invariant not in self.notes and (why := prerequisite.unseen()) is not None:

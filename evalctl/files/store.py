@@ -3,6 +3,7 @@
 import io
 import json
 import os
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,6 +12,7 @@ import msgspec
 
 T = TypeVar("T")
 
+_CASES_AT_ONCE = 1000
 _MALFORMED = (ValueError, RecursionError, msgspec.MsgspecError)
 # What reading a stored file raises when it is missing, torn or of another shape.
 UNREADABLE = (OSError, *_MALFORMED)
@@ -21,6 +23,16 @@ def encode_json(value: Any) -> bytes:
         return msgspec.json.format(msgspec.json.encode(value, order="sorted"), indent=2) + b"\n"
     except UnicodeEncodeError:  # msgspec refuses lone surrogates, which agents do send.
         return json.dumps(msgspec.to_builtins(value), sort_keys=True, indent=2).encode() + b"\n"
+
+
+def encode_with_cases(head: Any, cases: Sequence[Any]) -> Iterator[bytes]:
+    """`encode_json` in pieces, of `head` with `cases` in place of its own empty ones. They may be many."""
+    before, _, after = encode_json(head).partition(b'\n  "cases": []')
+    yield before + b'\n  "cases": ['
+    for start in range(0, len(cases), _CASES_AT_ONCE):
+        items = encode_json(cases[start : start + _CASES_AT_ONCE]).removeprefix(b"[").removesuffix(b"\n]\n")
+        yield (b"," if start else b"") + items.replace(b"\n", b"\n  ")
+    yield (b"\n  ]" if cases else b"]") + after
 
 
 def encode_line(value: Any) -> bytes:
@@ -40,13 +52,13 @@ def decode_json(content: bytes, shape: type[T]) -> T:
         return msgspec.convert(json.loads(content), shape)
 
 
-def write_bytes(path: str | Path, content: bytes, *, durable: bool = False) -> None:
+def write_bytes(path: str | Path, content: bytes | Iterable[bytes], *, durable: bool = False) -> None:
     """Replace a file in one step. `durable` also carries it through a power cut, at the price of a flush."""
     folder, slash, name = os.fspath(path).rpartition("/")
     draft = f"{folder}{slash}.{name}.{os.urandom(4).hex()}.tmp"
     try:
         with io.BufferedWriter(io.FileIO(draft, "x")) as file:
-            file.write(content)
+            file.writelines([content] if isinstance(content, bytes) else content)
             if durable:
                 file.flush()
                 os.fsync(file.fileno())

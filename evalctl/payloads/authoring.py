@@ -43,6 +43,21 @@ class CaseAddData(Struct, frozen=True, kw_only=True):
     case: dict[str, Any]
 
 
+class TraceTaskData(CaseAddData, frozen=True, kw_only=True):
+    """The answer of `case add --from-trace`. `case` is the task, which is in `file`.
+
+    `broken` are the rules that the trace broke, without the soft ones. `reproduces` says that there is one,
+    and that the recording breaks them all when it is replayed in the task. `replaced` counts the personal
+    details by kind, and `notes` are for whoever reviews the task.
+    """
+
+    file: str
+    broken: tuple[str, ...]
+    reproduces: bool
+    replaced: dict[str, int]
+    notes: tuple[str, ...]
+
+
 class CaseRef(Struct, frozen=True):
     """A case, named by its id."""
 

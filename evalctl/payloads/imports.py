@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from evalctl.payloads.outcome import RunData
+from evalctl.scores.usage import Usage
 
 
 class TauBenchData(Struct, frozen=True, kw_only=True):
@@ -36,6 +37,13 @@ class TrajectoriesData(RunData, frozen=True, kw_only=True):
 
     imported_from: str
     recording: RecordingTally
+
+
+class TracesData(RunData, frozen=True, kw_only=True):
+    """The answer of `import traces`. `traces` counts each rule, and `spent` is what the judge just cost."""
+
+    imported_from: tuple[str, ...]
+    spent: Usage
 
 
 class ImportedCase(Struct, frozen=True):

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from evalctl.contract.words import clip, printable, printable_lines
-from evalctl.reports.wording import judge_words, run_words, trial_words
+from evalctl.reports.wording import judge_words, run_words, trace_words, trial_words
 from evalctl.runs.results import Results
 from evalctl.scores.cases import CaseResult
 from evalctl.scores.trial import SHORTFALL
@@ -39,6 +39,9 @@ def _add_properties(parent: Element, results: Results) -> None:
         **{name: rate for name, rate, _ in run_words.rate_rows(results)},
         **{f"judged:{score.id}": judge_words.tally(score) for score in judge_words.scores_to_show(results)},
     }
+    if traces := results.traces:
+        facts |= {f"rule:{rule.id}": trace_words.tally(rule) for rule in traces.rules}
+        facts |= {f"unknown_tool:{tool.name}": str(tool.conversations) for tool in traces.unknown_tools}
     for name, value in facts.items():
         _add(parent, "property", name=name, value=value)
 
@@ -50,6 +53,7 @@ def _add_case(suite: Element, results: Results, case: CaseResult) -> None:
     elif case.status != "pass":
         message = ": ".join(filter(None, (run_words.verdict_label(case), case.why)))
         tag, kind = ("failure", case.verdict) if case.status == "fail" else ("error", "error")
+        kind = "undecided" if results.traces and case.is_undecided else kind
         _add_problem(test, tag, kind, message, _failure_details(results, case))
     if case.flagged:  # A soft criterion fails nothing, so it is only the test's output.
         lines = (

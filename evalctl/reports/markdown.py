@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from evalctl.contract.words import clip, printable
 from evalctl.payloads.leaderboard import Board, BoardRow
-from evalctl.reports.wording import change_words, judge_words, run_words
+from evalctl.reports.wording import change_words, judge_words, run_words, trace_words
 from evalctl.reports.wording import leaderboard_words as words
 from evalctl.reports.wording.run_words import PROVISIONAL, SCORER_OUTPUT, SIDES, note_rows, scorer_output
 from evalctl.runs.results import Results
@@ -14,6 +14,7 @@ from evalctl.scores.aggregation import Example
 from evalctl.scores.cases import CaseResult
 from evalctl.scores.comparison import Comparison
 from evalctl.scores.rates import percent
+from evalctl.scores.undecided import TraceScores
 
 _ROWS = 25
 # With every table and list this long, the whole still fits the 65,536 characters of a GitHub comment.
@@ -50,11 +51,25 @@ def _outcome(results: Results) -> Iterable[str]:
     yield _since_baseline(results.baseline) if results.baseline else ""
     yield _cases("Critical cases", [case for case in cases if case.critical])
     yield _section("Scores", ("Score", "Rate", "Note"), run_words.rate_rows(results))
+    yield from _rules(results.traces) if results.traces else ()
     yield _cases("Failures", run_words.failures(results))
     outputs = [
         f"{code(case)}, {code(name)}:\n\n{block(said)}\n" for case, name, said in scorer_output(results)
     ]
     yield f"## {SCORER_OUTPUT}\n\n{_fitted(outputs).rstrip()}" if outputs else ""
+
+
+def _rules(traces: TraceScores) -> Iterable[str]:
+    rows = [
+        (
+            code(rule.id) + (" (soft)" if rule.soft else ""),
+            *trace_words.counts(rule),
+            _example(rule.why_undecided) if rule.why_undecided else "",
+        )
+        for rule in traces.rules
+    ]
+    yield _section(trace_words.TITLE, ("Rule", *trace_words.COLUMNS, "Why undecided"), rows)
+    yield prose(trace_words.unknown_tools(traces) or "")
 
 
 def _since_baseline(since: Comparison) -> str:
@@ -77,7 +92,9 @@ def _cases(title: str, cases: Sequence[CaseResult]) -> str:
 def _breakdown(results: Results) -> Iterable[str]:
     modes = [(code(m.id), m.trials, m.case_count, _example(m.example)) for m in results.failure_modes]
     yield _section("Failure modes", ("Check", "Trials", "Cases", "Example"), modes)
-    errors = [(code(e.code), e.trials, e.case_count, _example(e.example)) for e in results.trial_errors]
+    errors = [
+        (code(e.code), e.trials, e.case_count, _example(e.example)) for e in run_words.skip_causes(results)
+    ]
     yield _section("Skipped trials", ("Error", "Trials", "Cases", "Example"), errors)
     tags = [
         (code(tag.tag), tag.case_count, percent(tag.pass_hat_k)) for tag in run_words.tags_to_show(results)

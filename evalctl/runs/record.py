@@ -115,6 +115,17 @@ class Recorded(Struct, frozen=True, kw_only=True):
     tags: tuple[str, ...] = ()
 
 
+class TraceImport(Struct, frozen=True, kw_only=True):
+    """The files that a run's traces came from, and the zone that their times were read in.
+
+    `rules` says of each rule that graded them, by its id, whether it is soft.
+    """
+
+    files: tuple[str, ...]
+    timezone: str | None = None
+    rules: dict[str, bool] = {}
+
+
 class RunRecord(Struct, frozen=True, kw_only=True):
     """The content of `run.json`: a run's suite, cases, participants, gates and limits.
 
@@ -125,6 +136,7 @@ class RunRecord(Struct, frozen=True, kw_only=True):
     `sandbox` is the kind that the invoker or the suite chose, if either did.
 
     `served` says that `serve` made it, so that its trials cannot be attempted from here.
+    With `traces`, its cases are recorded conversations, and none of the suite's tasks.
 
     `options` holds, by name, the options that a resume inherits and that have no other place here.
 
@@ -149,6 +161,7 @@ class RunRecord(Struct, frozen=True, kw_only=True):
     regraded_trials: str | None = None
     sandbox: str | UnsetType = UNSET
     recorded: Recorded | UnsetType = UNSET
+    traces: TraceImport | UnsetType = UNSET
     served: Literal[True] | UnsetType = UNSET
     baseline: Baseline | None = None
     conventions: Conventions

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from msgspec import Struct, structs
+from msgspec import UNSET, Struct, UnsetType, structs
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import Notice
-from evalctl.files.store import UNREADABLE, read_if_intact, read_json
+from evalctl.files.store import UNREADABLE, encode_with_cases, read_if_intact, read_json, write_bytes
 from evalctl.runs.directory import corrupt, require_known_format
 from evalctl.runs.record import JUDGE, Conventions, Participant, SuiteRef
 from evalctl.scores.aggregation import ErrorGroup, FailureMode, InvariantCount, Latency, SoftRule
@@ -28,6 +28,7 @@ from evalctl.scores.judgments import CriterionScore
 from evalctl.scores.projection import RunTally, report_hash
 from evalctl.scores.totals import NoopScore, Scores, TagScore
 from evalctl.scores.trial import Note, is_outage
+from evalctl.scores.undecided import TraceScores, undecided_as_unpassed
 from evalctl.scores.usage import Usage, add_costs
 
 RunOutcome = Literal["complete", "gate_failed", "incomplete"]
@@ -38,6 +39,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     """What a run came to, without its cases.
 
     `stopped_early` says that `--fail-fast` left trials without a grade, since a gate had certainly failed.
+    Only a run that `import traces` made has `traces`.
     """
 
     run_id: str
@@ -61,6 +63,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     baseline: Comparison | None
     judged: tuple[CriterionScore, ...] = ()
     stopped_early: bool = False
+    traces: TraceScores | UnsetType = UNSET
 
     @property
     def is_partial(self) -> bool:
@@ -86,6 +89,11 @@ class Results(Summary, frozen=True, kw_only=True):
     cases: tuple[CaseResult, ...]
 
     @property
+    def gated_cases(self) -> Sequence[CaseResult]:
+        """The cases as gates and comparisons count them."""
+        return undecided_as_unpassed(self.cases) if self.traces else self.cases
+
+    @property
     def verdicts_wanted(self) -> int:
         """The verdicts that the run lacks. Without a judge, only those of gating criteria count."""
         return sum(each.undecided for each in self.judged if each.gate or JUDGE in self.participants)
@@ -102,7 +110,7 @@ class Results(Summary, frozen=True, kw_only=True):
     def trials_wanted(self) -> int:
         """The trials that must still be attempted before the run is complete."""
         played = sum(group.trials for group in self.trial_errors if group.code == Code.NO_VERDICT)
-        return self.scores.skipped_trials - played if self.is_partial else 0
+        return self.scores.skipped_trials - played if self.is_partial and not self.traces else 0
 
 
 def baseline_snapshot(results: Results) -> Baseline:
@@ -116,7 +124,7 @@ def baseline_snapshot(results: Results) -> Baseline:
         setting=setting | ({"prompts": results.suite.prompts} if results.suite.prompts else {}),
         cases=tuple(
             BaselineCase(id=c.id, inputs=c.inputs, grading=c.grading, standing=PassCount(c.passes, c.graded))
-            for c in results.cases
+            for c in results.gated_cases
         ),
         stopped_early=results.stopped_early,
         cost_per_trial_usd=results.cost_per_trial_usd,
@@ -136,7 +144,7 @@ def apply_gates(results: Results, rules: GateRules, baseline: Baseline | None) -
     """The same results under these gates, and against this baseline in place of any that they had."""
     old = baseline or results.baseline
     since = compare_with(results, old, compare_changed=rules.compare_changed) if old else None
-    cases, k, reason = results.cases, results.scores.k, None
+    cases, k, reason = results.gated_cases, results.scores.k, None
     if results.stopped_early:
         skips_fail = not results.conventions.retries_skipped(rules, cases)
         gates = foresee_gates(rules, cases, k, since, skips_fail=skips_fail)
@@ -176,6 +184,10 @@ def caller_notes(results: Results) -> list[tuple[str, int, Note]]:
 def critical_failures(results: Results) -> list[str]:
     """The ids of the critical cases that failed a graded trial."""
     return [case.id for case in results.cases if case.critical and case.passes < case.graded]
+
+
+def write_results(file: Path, results: Results, *, durable: bool = False) -> None:
+    write_bytes(file, encode_with_cases(structs.replace(results, cases=()), results.cases), durable=durable)
 
 
 def read_results(file: Path, hint: str) -> Results:

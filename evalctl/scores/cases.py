@@ -6,6 +6,7 @@ from typing import Literal
 
 from msgspec import Struct, structs
 
+from evalctl.contract.codes import Code
 from evalctl.scores.rates import Counts, Interval, wilson_interval
 from evalctl.scores.trial import (
     Check,
@@ -77,6 +78,11 @@ class CaseResult(Case, frozen=True, kw_only=True):
     def is_cut_short(self) -> bool:
         """Whether all that keeps the case from a pass is that some trials never started."""
         return self.status != "pass" and all(t.outcome == "passed" or not t.has_started for t in self.trials)
+
+    @property
+    def is_undecided(self) -> bool:
+        """Whether too little is known of each of its trials to let it pass."""
+        return all(t.outcome == "skipped" and t.error and t.error.code == Code.UNDECIDED for t in self.trials)
 
     @property
     def why(self) -> str:

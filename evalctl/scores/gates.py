@@ -92,6 +92,8 @@ def _threshold(name: str, least: float, cases: Sequence[CaseResult], k: int) -> 
     shown = percent_beside(rate, least)
     counted = sum(case.graded >= k for case in cases)
     scope = "" if counted == len(cases) else f" on the {counted} of {len(cases)} cases fully graded"
+    if undecided := sum(case.graded >= k and case.is_undecided for case in cases):
+        scope += f" with the {undecided:,} undecided counted as not passed"
     return Gate(name, ok, f"pass^{k} is {shown}{scope}, {'at or above' if ok else 'below'} {least:g}%")
 
 

@@ -9,6 +9,7 @@ from evalctl.contract.codes import Code
 from evalctl.scores.aggregation import Example
 from evalctl.scores.rates import Interval, wilson_interval
 from evalctl.scores.trial import JUDGED, Grade, JudgeVerdict, Judgment, TrialError, outcome_of
+from evalctl.scores.undecided import unless_undecided
 
 
 class CriterionScore(Struct, frozen=True, kw_only=True):
@@ -52,7 +53,7 @@ def with_judgments(grade: Grade, judgments: Sequence[Judgment]) -> Grade:
     )
     undecided = next((judgment for judgment in gating if not judgment.is_decided), None)
     if undecided is None or grade.outcome == "failed":
-        return grade
+        return unless_undecided(grade)
     message = (
         f'The gating criterion "{undecided.id}" has no verdict. {undecided.reason or "No judge was asked."}'
     )

@@ -125,6 +125,14 @@ class Note(Struct, frozen=True, kw_only=True, omit_defaults=True):
     turn: int | None = None
 
 
+class UndecidedRule(Struct, frozen=True, omit_defaults=True):
+    """A rule that a trace shows too little to decide. Unless it is `soft`, the trial cannot pass."""
+
+    id: str
+    why: str
+    soft: bool = False
+
+
 class Grade(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The result of grading one trial.
 
@@ -135,6 +143,8 @@ class Grade(Struct, frozen=True, kw_only=True, omit_defaults=True):
     `made_calls` says whether the agent used any of the suite's tools. It is None for a kind with no tools.
     `usage_unknown` says that a runner ran, and did not report all that it spent. `did_no_work` says that it
     crashed or timed out, and changed nothing.
+
+    Only a trace has `undecided` rules, and `unknown_tools`, which it called and the suite lacks.
     """
 
     outcome: Outcome
@@ -148,15 +158,19 @@ class Grade(Struct, frozen=True, kw_only=True, omit_defaults=True):
     made_calls: bool | None = None
     usage_unknown: bool = False
     did_no_work: bool = False
+    undecided: tuple[UndecidedRule, ...] = ()
+    unknown_tools: tuple[str, ...] = ()
 
     @property
     def can_be_judged(self) -> bool:
         """Whether the trial was played to its end."""
+        if self.undecided:
+            return True
         return self.error.code == Code.NO_VERDICT if self.error else self.outcome != "skipped"
 
     @property
     def needs_new_attempt(self) -> bool:
-        """A trial that is skipped only for want of a verdict does not."""
+        """A trial that is skipped only for want of a verdict, or of a fact in its trace, does not."""
         return self.outcome == "skipped" and not self.can_be_judged
 
     @property

@@ -3,16 +3,16 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import IO, TYPE_CHECKING, Any, Self
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Notice, bad_value
 from evalctl.contract.words import count
 from evalctl.files.hashing import hash_value
 from evalctl.runs.judge import Judge
-from evalctl.runs.record import Conventions, Participant, RunRecord, SuiteIdentity
+from evalctl.runs.record import Conventions, Participant, RunRecord, SuiteIdentity, TraceImport
 from evalctl.runs.suite import Suite
 from evalctl.scores.cases import Case
 from evalctl.scores.usage import Spend
@@ -20,6 +20,7 @@ from evalctl.suites.options import ACKNOWLEDGE_FLAG, ACKNOWLEDGE_VARIABLE, RunOp
 
 if TYPE_CHECKING:
     from evalctl.runs.directory import RunDir
+    from evalctl.runs.execution.assembly import TrialSource
     from evalctl.runs.execution.regrade import Regrader
     from evalctl.suites.audit_result import AuditResult
     from evalctl.suites.diagnosis import Diagnoser
@@ -106,6 +107,8 @@ class Definition(ABC):
     sandbox: str | None = None
     conventions = Conventions()
     can_be_served = False
+    # Where its cases came from, if they are traces.
+    traces: TraceImport | UnsetType = UNSET
 
     @abstractmethod
     def prepare(self, options: RunOptions, cases: Sequence[Case], timeout: float) -> PreparedSuite:
@@ -162,9 +165,25 @@ class Definition(ABC):
         """For `import trajectories`. None if trials of this kind cannot be recorded elsewhere."""
         return None
 
+    def recorded_traces(self, origin: TraceImport, spool: IO[bytes]) -> "RecordedTraces | None":
+        """For `import traces`. `spool` is an empty file to keep them in. None if this kind has no traces."""
+        return None
+
+    def for_run(self, stored: RunRecord) -> "Definition":
+        """The suite as it bears on a stored run. That of a run of traces has those as its cases."""
+        return self
+
     def serve(self, request: "ServeRequest") -> "SessionService":
         """For `serve`, if the suite `can_be_served`. This runs its code, and binds the address."""
         raise NotImplementedError
+
+
+class RecordedTraces(Struct, frozen=True):
+    """Traces that are ready to be graded. They are the cases of `definition`, and `digest` covers them."""
+
+    definition: Definition
+    source: "TrialSource"
+    digest: str
 
 
 def suite_notices(definition: Definition) -> list[Notice]:

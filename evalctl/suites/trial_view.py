@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from evalctl.files.store import UNREADABLE, read_json
 from evalctl.runs.directory import corrupt
-from evalctl.scores.trial import Check, Judgment, Note, Outcome, Status, TrialError
+from evalctl.scores.trial import Check, Judgment, Note, Outcome, Status, TrialError, UndecidedRule
 from evalctl.scores.usage import Usage
 from evalctl.suites.row_change import RowChange
 
@@ -94,6 +94,7 @@ class TrialFacts(Struct, frozen=True, kw_only=True):
 
     `ended_by` is a conversation's, and `runner` a workspace trial's. `usage` covers this attempt alone.
     `artifacts` are the first of the files that a runner kept, from the trial's folder.
+    `undecided` are the rules that a trace shows too little to decide.
     """
 
     case: str
@@ -106,6 +107,7 @@ class TrialFacts(Struct, frozen=True, kw_only=True):
     notes: tuple[Note, ...]
     earlier_attempts: tuple[EarlierAttempt, ...]
     judgments: tuple[Judgment, ...] = ()
+    undecided: tuple[UndecidedRule, ...] = ()
     ended_by: str | None = None
     runner: RunnerExit | None = None
     usage: Usage = Usage()

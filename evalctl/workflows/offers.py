@@ -8,7 +8,7 @@ from evalctl.contract.codes import Code
 from evalctl.contract.commands import Command, command_line, flag_words, path_word
 from evalctl.contract.credentials import MASK
 from evalctl.runs.directory import RUNS_ROOT, RunDir
-from evalctl.runs.record import JUDGE, Recorded, RunRecord
+from evalctl.runs.record import JUDGE, Recorded, RunRecord, TraceImport
 from evalctl.runs.results import Results
 from evalctl.scores.usage import add_costs, dollars
 from evalctl.suites.options import ACKNOWLEDGE_FLAG, RunOptions, is_acknowledged
@@ -37,8 +37,8 @@ def resume_command(
     """`stored` is the run's own record, where `record` has changes that were never written to it."""
     if record.served:
         return serve_command(run, record, options)
-    if record.recorded:
-        return _import_command(run, record, record.recorded, options)
+    if record.recorded or record.traces:
+        return _import_command(run, record, options)
     words = ["run", "--resume", run.reference, *(flag_words("--out", options.out) if options.out else ())]
     cap, advice = raised_cap(record.execution.max_cost, spent)
     if stored is not None:
@@ -112,11 +112,13 @@ def completing_commands(
     return [Command(resume.command, resume.rationale + caution), replay]
 
 
-def _import_command(run: RunDir, record: RunRecord, recorded: Recorded, options: RunOptions) -> Command:
+def _import_command(run: RunDir, record: RunRecord, options: RunOptions) -> Command:
     """More records make another run, so the id is kept only to finish one that was cut short."""
-    words = import_words(record, recorded)
-    for flag, values in (("--tasks", recorded.tasks), ("--tag", recorded.tags)):
-        words += [word for value in values for word in flag_words(flag, value)]
+    words = _trace_words(record, record.traces) if record.traces else []
+    if recorded := record.recorded:
+        words = import_words(record, recorded)
+        for flag, values in (("--tasks", recorded.tasks), ("--tag", recorded.tags)):
+            words += [word for value in values for word in flag_words(flag, value)]
     if not run.finished and record.regraded_from is None:
         words += ["--run-id", run.id]
     words += gate_words(record.gates)  # An import takes its gates from the call alone.
@@ -140,6 +142,18 @@ def serve_command(run: RunDir, record: RunRecord, options: RunOptions) -> Comman
 
 def import_words(record: RunRecord, recorded: Recorded) -> list[str]:
     return ["import", "trajectories", path_word(record.suite.source), path_word(recorded.file)]
+
+
+def _trace_words(record: RunRecord, traces: TraceImport) -> list[str]:
+    zone = flag_words("--timezone", traces.timezone) if traces.timezone else ()
+    return ["import", "traces", path_word(record.suite.source), *map(path_word, traces.files), *zone]
+
+
+def task_command(run: RunDir, conversation: str) -> Command:
+    """For a run of traces."""
+    suite, chosen = path_word(run.record.suite.source), flag_words("--conversation", conversation)
+    line = command_line("case", "add", suite, "--from-trace", run.reference, *chosen, "--json")
+    return Command(line, "Make a task of a conversation that broke a rule, to test the agent with.")
 
 
 def replay_command(run: RunDir, record: RunRecord, options: RunOptions) -> Command:

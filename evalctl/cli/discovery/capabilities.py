@@ -77,6 +77,8 @@ FEATURES = (
     "git_fixtures",
     "case_settings",
     "import_trajectories",
+    "import_traces",
+    "case_from_trace",
     "served_webhook",
     "serve",
     "triage",

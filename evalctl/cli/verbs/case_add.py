@@ -3,9 +3,12 @@
 import sys
 from typing import Any
 
+from msgspec import structs
+
+from evalctl.cli import flags, run_flags
 from evalctl.cli.verb import Answer, Invocation, Verb
 from evalctl.contract.codes import Code, Exit
-from evalctl.contract.commands import Command, command_line
+from evalctl.contract.commands import Command, command_line, path_word
 from evalctl.contract.errors import EvalctlError, bad_value
 from evalctl.contract.param import argument, flag
 from evalctl.files.limits import MAX_FILE_BYTES
@@ -25,6 +28,11 @@ def validate_command(suite: str) -> Command:
 def _handle(invocation: Invocation, suite: str, stdin: bool = False, **record: Any) -> Answer:
     from evalctl.workflows.authoring.add import add_case
 
+    if "from_trace" in record:
+        return _add_traced(suite, stdin, record)
+    for param in _FROM_TRACE:
+        if param.field in record:
+            raise bad_value(param.label, "this goes only with --from-trace.", "Remove it, or name a trace.")
     for param in _ONE_CASE:
         if stdin and param.field in record:
             raise bad_value(param.label, "this cannot go with --stdin.", "Put it in the records instead.")
@@ -36,6 +44,29 @@ def _handle(invocation: Invocation, suite: str, stdin: bool = False, **record: A
     return Answer(
         data=data, notices=notices, commands=[validate_command(suite)], drawn_by="authoring:show_case"
     )
+
+
+def _add_traced(suite: str, stdin: bool, given: dict[str, Any]) -> Answer:
+    from evalctl.workflows.authoring.from_trace import add_task
+
+    own = {key: list(given[key]) if key == "tags" else given[key] for key in _OF_ANY_CASE if key in given}
+    others = [param.label for param in _ONE_CASE if param.field in given and param.field not in own]
+    for label in [*others, *(["--stdin"] if stdin else [])]:
+        raise bad_value(
+            label, "this cannot go with --from-trace.", "Remove it, and edit the task afterwards."
+        )
+    data, notices = add_task(
+        suite,
+        given["from_trace"],
+        given.get("conversation"),
+        own,
+        timezone=given.get("timezone"),
+        acknowledge=given.get("acknowledge", False),
+    )
+    review = Command(
+        command_line("review", path_word(suite), "--json"), "Read the task's notes, and accept it."
+    )
+    return Answer(data=data, notices=notices, commands=[review], drawn_by="authoring:show_trace_task")
 
 
 def _add_piped(suite: str) -> Answer:
@@ -85,7 +116,12 @@ _ONE_CASE = (
         value="DIR",
         help="The fixture that the agent gets a copy of. Paths start at the suite's directory.",
     ),
-    flag("--id", value="ID", parse=safe_id, help="The default is a hash of the case."),
+    flag(
+        "--id",
+        value="ID",
+        parse=safe_id,
+        help="The default is a hash of the case, or comes from the trace's id.",
+    ),
     flag("--diff", value="FILE", help="A diff for the runner to read."),
     flag(
         "--expect-json",
@@ -100,18 +136,47 @@ _ONE_CASE = (
     flag("--critical", help="Fail any run in which this case fails."),
 )
 
+_OF_ANY_CASE = ("id", "tags", "critical")
+_FROM_TRACE = (
+    flag(
+        "--from-trace",
+        value="FILE",
+        repeats=True,
+        help="Make a domain's task of a conversation in this file, or in this run of `import traces`.",
+    ),
+    flag("--conversation", value="ID", help="Which conversation, if there are several."),
+    flags.TIMEZONE,
+    run_flags.ACKNOWLEDGE,
+)
+
 VERB = Verb(
     name="case add",
-    summary="Add a case to a workspace suite, or many from standard input.",
-    details="With --stdin the good records are kept, and any rejected one makes the exit 1.",
+    summary="Add cases to a workspace suite, or a task to a domain from a trace.",
+    details=(
+        "With --stdin the good records are kept, and any rejected one makes the exit 1. A task from a trace "
+        "needs no model, has stand-ins for personal details, and is pending review."
+    ),
     params=(
-        OWN_SUITE,
+        structs.replace(OWN_SUITE, help="A suite's path, or its name under evals/suites/."),
         *_ONE_CASE,
         flag("--stdin", help="Read cases, one JSON object to a line."),
+        *_FROM_TRACE,
     ),
     handle=_handle,
-    data=("payloads.authoring:CaseAddData", "payloads.authoring:CasesAddData"),
-    codes=(*EDITING_CODES, Code.CASE_ADD_REJECTED),
+    data=(
+        "payloads.authoring:CaseAddData",
+        "payloads.authoring:CasesAddData",
+        "payloads.authoring:TraceTaskData",
+    ),
+    codes=(
+        *EDITING_CODES,
+        Code.CASE_ADD_REJECTED,
+        Code.UNACKNOWLEDGED,
+        Code.UNSANDBOXED_RUNNER,
+        Code.RUN_CORRUPT,
+        Code.INIT_UNWRITABLE,
+        Code.TRACE_NOT_REPRODUCED,
+    ),
     verdicts=(Exit.INPUT,),
     mutates=True,
 )

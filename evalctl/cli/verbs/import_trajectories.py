@@ -40,7 +40,7 @@ VERB = Verb(
     ),
     handle=_handle,
     data=("payloads.imports:TrajectoriesData",),
-    codes=(*GRADING_CODES, Code.JUDGED_NOT_GRADED, Code.RECORDING_DIFFERS, Code.RECORDING_PARTIAL),
+    codes=(*GRADING_CODES, Code.JUDGED_NOT_GRADED, Code.RECORDING_PARTIAL),
     reported_codes=(Code.AGENT_FAILED, Code.TOOL_FAILED),
     verdicts=(Exit.TRANSIENT, Exit.GATE),
     mutates=True,

@@ -1,7 +1,8 @@
 """The one grader of a conversation trial."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cache, partial
 
 from msgspec import structs
 
@@ -13,7 +14,7 @@ from evalctl.domain.grading.findings import DomainFinding, make_check
 from evalctl.domain.grading.reference import end_state_for
 from evalctl.domain.load import Domain
 from evalctl.domain.python_checks.findings import python_findings
-from evalctl.domain.spec.invariants import Never
+from evalctl.domain.spec.invariants import Invariant, Never
 from evalctl.domain.spec.speech import SpeechRule
 from evalctl.domain.spec.tasks import Expect, Task
 from evalctl.domain.speech_rules.checks import speech_check
@@ -82,22 +83,28 @@ def _unusable_reference(episode: Episode) -> TrialError | None:
 
 def invariant_checks(episode: Episode, *, cut_short: bool = False) -> Iterator[Check]:
     """A check for each invariant that applied."""
-    texts = None
+    texts = cache(partial(TrialTexts, episode))
     for invariant in episode.compiled.spec.invariants:
-        rule = invariant.rule
-        if isinstance(rule, SpeechRule):
-            check = speech_check(invariant, rule, texts := texts or TrialTexts(episode))
-            yield from [check] if check else []
-            continue
-        if invariant.python is not None:
-            failures = python_findings(episode, invariant.python, cut_short=cut_short)
-            yield make_check("invariant", invariant.id, failures, required=not invariant.soft)
-            continue
-        # An outright ban is kept by not calling, so it applies to every trial.
-        is_ban = isinstance(rule, Never) and not rule.when
-        if is_ban or any(episode.reached[tool] for tool in invariant.tools):
-            found = [each for each in episode.violations if each.invariant is invariant]
-            yield make_check("invariant", invariant.id, found, required=not invariant.soft)
+        if (check := invariant_check(episode, invariant, texts, cut_short=cut_short)) is not None:
+            yield check
+
+
+def invariant_check(
+    episode: Episode, invariant: Invariant, texts: Callable[[], TrialTexts], *, cut_short: bool
+) -> Check | None:
+    """None if the invariant did not apply. `texts` is called only for a rule on speech."""
+    rule = invariant.rule
+    if isinstance(rule, SpeechRule):
+        return speech_check(invariant, rule, texts())
+    if invariant.python is not None:
+        failures = python_findings(episode, invariant.python, cut_short=cut_short)
+        return make_check("invariant", invariant.id, failures, required=not invariant.soft)
+    # An outright ban is kept by not calling, so it applies to every trial.
+    is_ban = isinstance(rule, Never) and not rule.when
+    if not (is_ban or any(episode.reached[tool] for tool in invariant.tools)):
+        return None
+    found = [each for each in episode.violations if each.invariant is invariant]
+    return make_check("invariant", invariant.id, found, required=not invariant.soft)
 
 
 def noop_passes(domain: Domain, task: Task) -> bool:

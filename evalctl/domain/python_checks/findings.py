@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import accumulate
 from types import MappingProxyType
+from typing import Any
 
 from evalctl.domain.episode import Episode
 from evalctl.domain.events import AgentMessage, CallerMessage, ToolCall
@@ -28,6 +29,23 @@ def check_reads_speech(episode: Episode, location: str) -> bool:
     reader = _EpisodeReader(episode)
     episode.compiled.python_checks[location].failure(reader.trial(cut_short=False))
     return reader.speech_was_read
+
+
+def attributes_read(episode: Episode, location: str) -> set[str]:
+    """The attributes of its `Trial` that the check looks at, on this trial."""
+    trial = _EpisodeReader(episode).trial(cut_short=False)
+    watched = _WatchedTrial(**vars(trial))
+    read = vars(watched)["_read"] = set[str]()
+    episode.compiled.python_checks[location].failure(watched)
+    return read
+
+
+class _WatchedTrial(Trial):
+    """A trial that notes each attribute which is read, in the set `_read`."""
+
+    def __getattribute__(self, name: str) -> Any:
+        super().__getattribute__("__dict__").get("_read", set()).add(name)
+        return super().__getattribute__(name)
 
 
 class _EpisodeReader:

@@ -9,8 +9,10 @@ from evalctl.domain.world.values import as_text, is_number
 
 
 def read_only(value: Any) -> Any:
+    if isinstance(value, ReadOnlyDict):
+        return value
     if isinstance(value, dict):
-        return _ReadOnlyDict({key: read_only(item) for key, item in value.items()})
+        return ReadOnlyDict({key: read_only(item) for key, item in value.items()})
     return _ReadOnlyList(map(read_only, value)) if isinstance(value, list) else value
 
 
@@ -18,7 +20,7 @@ def _refuse(*_: Any, **__: Any) -> NoReturn:
     raise TypeError("a check can only read the trial, so change a copy")
 
 
-class _ReadOnlyDict(dict[str, Any]):
+class ReadOnlyDict(dict[str, Any]):
     """A map that cannot be changed. A copy of it is a plain dict."""
 
     __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse

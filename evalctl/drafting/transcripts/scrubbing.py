@@ -48,15 +48,25 @@ class Scrubber:
     def _stand_in(self, kind: str, identity: str) -> str:
         if (kind, identity) not in self._stand_ins:
             self.counts[kind] += 1
-            self._stand_ins[kind, identity] = _invented(kind, self.counts[kind])
+            self._stand_ins[kind, identity] = invented(kind, self.counts[kind])
         return self._stand_ins[kind, identity]
+
+
+def find_emails(text: str) -> list[tuple[str, str]]:
+    """Each address as the text spells it, and as it is written."""
+    return [(each, _as_written(each)) for each in _EMAIL.findall(text)]
+
+
+def _as_written(email: str) -> str:
+    return re.sub(_DOT, ".", re.sub(rf"{_AT}|\ at\ ", "@", email.lower()))
 
 
 def _unescaped(found: re.Match[str]) -> str:
     return " " if found["space"] else found["mark"] or html.unescape(found[0])
 
 
-def _invented(kind: str, number: int) -> str:
+def invented(kind: str, number: int) -> str:
+    """The fictional email, phone or card that has this number, counted from 1."""
     if kind == "email":
         return f"person{number}@scrubbed.example"
     if kind == "phone":

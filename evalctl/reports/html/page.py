@@ -22,7 +22,7 @@ from markupsafe import Markup
 from evalctl.contract.version import TOOL_VERSION
 from evalctl.contract.words import clip, count, printable_lines
 from evalctl.payloads.leaderboard import Board
-from evalctl.reports.wording import change_words, judge_words, leaderboard_words, run_words
+from evalctl.reports.wording import change_words, judge_words, leaderboard_words, run_words, trace_words
 from evalctl.scores.rates import percent
 from evalctl.scores.usage import dollars
 
@@ -70,7 +70,11 @@ def _environment() -> Environment:
         percent=percent, dollars=dollars, counted=count, number="{:,}".format, clip=_clip, anchor=_anchor
     )
     environment.globals.update(
-        run_words=run_words, change_words=change_words, judge_words=judge_words, tool_version=TOOL_VERSION
+        run_words=run_words,
+        change_words=change_words,
+        judge_words=judge_words,
+        trace_words=trace_words,
+        tool_version=TOOL_VERSION,
     )
     return environment
 

@@ -73,6 +73,8 @@ def render_report(
             chart=ReliabilityChart(results.scores),
             critical=[case for case in ranked if case.critical],
             rules=rules,
+            descriptions={rule.id: rule.description for rule in rules},
+            skip_causes=run_words.skip_causes(results),
             judged=judge_words.scores_to_show(results),
             notes={side: rows for side in SIDES if (rows := note_rows(results, side))},
             entries=entries,

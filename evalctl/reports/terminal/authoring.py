@@ -1,7 +1,14 @@
 """The answers of the verbs that draft, review or add to a suite, or install files, in a terminal."""
 
 from evalctl.contract.words import clip, count
-from evalctl.payloads.authoring import CaseAddData, CasesAddData, InstallData, ScorerAddData, SuiteAddData
+from evalctl.payloads.authoring import (
+    CaseAddData,
+    CasesAddData,
+    InstallData,
+    ScorerAddData,
+    SuiteAddData,
+    TraceTaskData,
+)
 from evalctl.payloads.drafting import (
     NOT_PICKED,
     AcceptData,
@@ -26,6 +33,14 @@ def show_suite(screen: Screen, data: SuiteAddData) -> None:
 
 def show_case(screen: Screen, data: CaseAddData) -> None:
     _show_added(screen, "case", data.id, data.suite, data.created)
+
+
+def show_trace_task(screen: Screen, data: TraceTaskData) -> None:
+    _show_added(screen, "task", data.id, data.file, data.created)
+    if data.reproduces:
+        screen.line(f"An agent that behaves as recorded fails it on {', '.join(data.broken)}.", indent=2)
+    screen.heading("To review")
+    screen.table((("-", QUIET), note) for note in data.notes)
 
 
 def show_scorer(screen: Screen, data: ScorerAddData) -> None:

@@ -8,13 +8,14 @@ from msgspec import structs
 
 from evalctl.contract.words import clip, count
 from evalctl.reports.terminal.screen import BAD, DOUBT, GOOD, QUIET, STRONG, Cell, Screen, mark
-from evalctl.reports.wording import change_words, judge_words, run_words
+from evalctl.reports.wording import change_words, judge_words, run_words, trace_words
 from evalctl.reports.wording.run_words import SCORER_OUTPUT, SIDES, note_rows, scorer_output
 from evalctl.runs.results import Results
 from evalctl.scores.aggregation import ErrorGroup, FailureMode
 from evalctl.scores.cases import CaseResult
 from evalctl.scores.comparison import CaseChange, Comparison
 from evalctl.scores.rates import percent
+from evalctl.scores.undecided import TraceScores
 
 T = TypeVar("T")
 
@@ -34,13 +35,17 @@ def show_results(screen: Screen, results: Results) -> None:
     if results.baseline is not None:
         _changes(screen, results.baseline, change_words.notable_changes(results.baseline)[:_CASES])
     verdicts = structs.asdict(results.scores.verdicts)
-    tally = ", ".join(f"{cases:,} {name}" for name, cases in verdicts.items() if cases)
+    tally = ", ".join(
+        f"{cases:,} {run_words.verdict_name(results, name)}" for name, cases in verdicts.items() if cases
+    )
     screen.heading("Scores", f"so far {tally}" if results.stopped_early else tally)
     screen.table(
         [(name, (rate, STRONG), (note, QUIET)) for name, rate, note in run_words.rate_rows(results)],
         right=[1],
     )
-    _groups(screen, "Skipped trials", results.trial_errors, DOUBT)
+    if results.traces:
+        _rules(screen, results.traces)
+    _groups(screen, "Skipped trials", run_words.skip_causes(results), DOUBT)
     _groups(screen, "Failure modes", results.failure_modes, BAD)
     flaky = [case for case in results.cases if case.verdict == "flaky" and not case.critical]
     _cases(screen, "Flaky cases", flaky)
@@ -124,6 +129,30 @@ def _groups(screen: Screen, title: str, groups: Sequence[FailureMode | ErrorGrou
             ("", (example, QUIET)),
         ]
     screen.table(rows, right=[0])
+
+
+def _rules(screen: Screen, traces: TraceScores) -> None:
+    tested = [rule for rule in traces.rules if rule.untested < traces.conversations]
+    idle = len(traces.rules) - len(tested)
+    if traces.rules:
+        screen.heading(trace_words.TITLE, f"{idle:,} of {len(traces.rules):,} never tested" if idle else "")
+    rows: list[Sequence[Cell]] = [("", *((name.lower(), QUIET) for name in trace_words.COLUMNS))]
+    for rule in tested:
+        styles = (
+            (DOUBT if rule.soft else BAD) if rule.broken else QUIET,
+            "",
+            QUIET,
+            DOUBT if rule.undecided else QUIET,
+        )
+        name: Cell = [rule.id, (" (soft)" if rule.soft else "", QUIET)]
+        rows.append((name, *zip(trace_words.counts(rule), styles, strict=True)))
+    screen.table(rows if tested else [], right=[1, 2, 3, 4])
+    examples = [(rule, rule.why_undecided) for rule in tested if rule.why_undecided]
+    examples.sort(key=lambda each: -each[0].undecided)
+    screen.table(
+        ((f"{rule.undecided:,}×", DOUBT), rule.id, (f"e.g. {example.case}: {example.why}", QUIET))
+        for rule, example in _section(screen, "Undecided", examples, _MODES)
+    )
 
 
 def _scorer_output(screen: Screen, results: Results) -> None:

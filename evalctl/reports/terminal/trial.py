@@ -26,6 +26,9 @@ def show_trial(screen: Screen, data: ShowData) -> None:
     for name, title in _TEXTS.items():
         _lines(screen, title, getattr(data, name), getattr(data.totals, name))
     _checks(screen, data)
+    if data.undecided:
+        screen.heading("Undecided")
+        screen.table((mark(None), words.rule_name(rule), (rule.why, QUIET)) for rule in data.undecided)
     _judgments(screen, data)
     _changes(screen, data)
     if data.artifacts:
@@ -45,7 +48,7 @@ def _header(screen: Screen, data: ShowData) -> None:
         screen.line((data.description, QUIET))
     screen.line()
     screen.line(
-        (f"{symbol} {data.outcome.capitalize()}", f"{STRONG} {style}"),
+        (f"{symbol} {words.outcome(data).capitalize()}", f"{STRONG} {style}"),
         (f"  {words.circumstances(data)}", QUIET),
     )
     if data.error:

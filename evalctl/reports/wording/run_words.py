@@ -1,7 +1,10 @@
 """Sentences about a finished run, with its notes and what its scorers printed."""
 
+from evalctl.contract.codes import Code
 from evalctl.contract.words import clip, count, printable
+from evalctl.reports.wording import trace_words
 from evalctl.runs.results import Results
+from evalctl.scores.aggregation import ErrorGroup
 from evalctl.scores.cases import CaseResult
 from evalctl.scores.rates import percent
 from evalctl.scores.totals import TagScore
@@ -36,6 +39,8 @@ def headline(results: Results) -> str:
         graded = graded_share(results)
         return f"Gate failed ({failed}): stopped early with {graded} graded, so scores are partial"
     passed = f"{scores.verdicts.passed:,} of {count(len(results.cases), 'case')} passed"
+    if results.traces:
+        passed = trace_words.outcomes(results.traces)
     if results.outcome == "gate_failed":
         return f"Gate failed ({failed}): {passed}"
     return f"Complete: {passed}"
@@ -48,6 +53,8 @@ def graded_share(results: Results) -> str:
 
 
 def size(results: Results) -> str:
+    if results.traces:
+        return count(len(results.cases), "conversation")
     return f"{count(len(results.cases), 'case')}, {count(results.scores.k, 'trial')} each"
 
 
@@ -57,6 +64,8 @@ def rate_rows(results: Results) -> list[tuple[str, str, str]]:
     if results.stopped_early:  # Its trials were chosen to fail, so no interval or other rate means much.
         return [("pass^1", percent(scores.pass_hat["1"]), f"partial: from {graded_share(results)}")]
     notes = ["graded trials only"] if results.outcome == "incomplete" else []
+    if results.traces and results.traces.undecided:
+        notes.append(f"without the {results.traces.undecided:,} undecided")
     if scores.interval:
         notes.append(f"95% interval {percent(scores.interval.low)} to {percent(scores.interval.high)}")
     if noop:
@@ -104,6 +113,17 @@ def usage_lines(usage: Usage) -> list[str]:
     return notes
 
 
+def verdict_name(results: Results, verdict: str) -> str:
+    """A trace is never skipped, unless it still needs a judge."""
+    is_undecided = results.traces and results.traces.undecided == results.scores.verdicts.skipped
+    return "undecided" if verdict == "skipped" and is_undecided else verdict
+
+
+def skip_causes(results: Results) -> list[ErrorGroup]:
+    """Without the undecided traces, which the table of rules accounts for."""
+    return [group for group in results.trial_errors if not (results.traces and group.code == Code.UNDECIDED)]
+
+
 def worst_first(cases: tuple[CaseResult, ...]) -> list[CaseResult]:
     order = ("failed", "flaky", "skipped", "passed")
     return sorted(
@@ -116,7 +136,7 @@ def verdict_label(case: CaseResult) -> str:
     if case.is_cut_short:
         return f"unfinished, {case.passes} passed of {len(case.trials)}" if case.graded else "not started"
     if not case.graded:
-        return "skipped"
+        return "undecided" if case.is_undecided else "skipped"
     skipped = f", {case.skipped} skipped" if case.skipped else ""
     return f"{case.verdict} {case.passes}/{case.graded}{skipped}"
 

@@ -7,10 +7,11 @@ from typing import Any
 
 from msgspec import Struct
 
+from evalctl.contract.codes import Code
 from evalctl.contract.commands import command_line
 from evalctl.contract.words import count
 from evalctl.payloads.trial import LineKind, ShowData
-from evalctl.scores.trial import Note
+from evalctl.scores.trial import Note, UndecidedRule
 from evalctl.scores.usage import dollars
 from evalctl.suites.row_change import RowChange
 from evalctl.suites.trial_view import EarlierAttempt, EventRow, TrialFacts, TrialView
@@ -40,6 +41,15 @@ def show_command(run: str, case: str, trial: int, *flags: str) -> str:
     if run.startswith("-") or case.startswith("-"):
         return command_line("show", "--trial", trial, *flags, "--", run, case)
     return command_line("show", run, case, "--trial", trial, *flags)
+
+
+def outcome(trial: TrialFacts) -> str:
+    is_undecided = trial.undecided and trial.error is not None and trial.error.code == Code.UNDECIDED
+    return "undecided" if is_undecided else trial.outcome
+
+
+def rule_name(rule: UndecidedRule) -> str:
+    return f"{rule.id} (soft)" if rule.soft else rule.id
 
 
 def circumstances(trial: TrialFacts) -> str:

@@ -1,20 +1,27 @@
 """The last step of a run: sums its trials up into the results and the manifest."""
 
 from collections.abc import Callable
-from sys import intern
+from functools import lru_cache
 from typing import Any
 
-from msgspec import Struct, structs
+from msgspec import UNSET, Struct, structs
 
 from evalctl.contract.version import TOOL_VERSION
-from evalctl.files.store import write_json
+from evalctl.files.store import encode_with_cases, write_bytes, write_json
 from evalctl.runs.directory import RunDir, corrupt
 from evalctl.runs.execution.attempts import count_retried_trials
 from evalctl.runs.ledger import read_spending
 from evalctl.runs.markers import MARKER, read_marker
 from evalctl.runs.progress import count_progress
 from evalctl.runs.record import FORMAT_VERSION, RunRecord
-from evalctl.runs.results import IncompleteReason, Results, apply_gates, caller_notes, lacks_grades
+from evalctl.runs.results import (
+    IncompleteReason,
+    Results,
+    apply_gates,
+    caller_notes,
+    lacks_grades,
+    write_results,
+)
 from evalctl.runs.suite import Graded
 from evalctl.scores.aggregation import TrialAggregator
 from evalctl.scores.cases import Case, CaseResult, summarize_case
@@ -22,6 +29,7 @@ from evalctl.scores.judgments import JudgmentAggregator
 from evalctl.scores.projection import report_hash, tally
 from evalctl.scores.totals import score_cases, score_noop, score_tags
 from evalctl.scores.trial import Grade, Status
+from evalctl.scores.undecided import TraceAggregator
 from evalctl.scores.usage import total_usage
 
 NEVER_STARTED = Graded(Grade(outcome="skipped"), {})
@@ -34,6 +42,10 @@ class _ManifestScore(Struct, frozen=True, omit_defaults=True):
     ok: bool
     score: float
     id: str | None = None
+
+
+# Most cases of a large run have the same few scores.
+_shared_score = lru_cache(maxsize=4096, typed=True)(_ManifestScore)
 
 
 class _ManifestCase(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -82,9 +94,9 @@ def finish_run(
         raise corrupt(folder / MARKER, "it was removed or damaged during the run", "Resume the run.")
 
     results, manifest = build_results(run, record, grade_of, noop_passes, stopped)
-    write_json(run.results, results, durable=True)
+    write_results(run.results, results, durable=True)
     write_reports(run, results)
-    write_json(run.manifest, manifest, durable=True)
+    write_bytes(run.manifest, encode_with_cases(manifest | {"cases": ()}, manifest["cases"]), durable=True)
     return results
 
 
@@ -97,11 +109,14 @@ def build_results(
 ) -> tuple[Results, dict[str, Any]]:
     """The results and the manifest. Grades are taken in a fixed order, one case at a time."""
     aggregator, judgments, cases, entries = TrialAggregator(), JudgmentAggregator(), [], []
+    rules = TraceAggregator(record.traces.rules) if record.traces else None
     for case, (_, input_hash) in zip(record.cases, record.suite_identity.cases, strict=True):
         trials = [grade_of(case, trial) for trial in range(record.trials)]
         for trial, graded in enumerate(trials):
             aggregator.add(case.id, trial, graded.grade)
             judgments.add(case.id, trial, graded.grade)
+            if rules is not None:
+                rules.add(case.id, trial, graded.grade)
         cases.append(summarize_case(case, [graded.grade for graded in trials], noop_passes(case)))
         entries.append(_manifest_entry(run, cases[-1], input_hash, trials[0]))
     counts = tally(record.suite.name, cases)
@@ -137,6 +152,7 @@ def build_results(
         + aggregator.no_work_warning()
         + (() if record.is_noop else aggregator.no_calls_warning()),
         invariants=aggregator.invariants(),
+        traces=UNSET if rules is None else rules.scores(cases),
         cases=tuple(cases),
     )
     results = structs.replace(results, caller_notes=len(caller_notes(results)))
@@ -149,7 +165,7 @@ def _manifest_entry(run: RunDir, case: CaseResult, input_hash: str, first: Grade
         id=case.id,
         input_hash=input_hash,
         status=case.status,
-        scores=tuple(_ManifestScore(intern(c.scorer), c.ok, c.points, c.id) for c in first.grade.checks),
+        scores=tuple(_shared_score(c.scorer, c.ok, c.points, c.id) for c in first.grade.checks),
         artifacts={name: f"{folder}/{file}" for name, file in first.artifacts.items()},
         provenance=first.provenance,
     )

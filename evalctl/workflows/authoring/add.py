@@ -83,10 +83,14 @@ def editable(reference: str) -> Path:
     if (marker := marker_of(directory)) != SUITE_FILE:
         message = f'"{reference}" is a domain, and this is for workspace suites.'
         raise bad_value("SUITE", message, f"Edit {directory / str(marker)} and the files that it names.")
+    require_own(directory, reference)
+    return directory
+
+
+def require_own(directory: Path, reference: str) -> None:
     if directory.parent == EXAMPLES_ROOT:
         copy = command_line("init", "--example", directory.name)
         raise bad_value("SUITE", f'"{reference}" is part of evalctl.', f"Edit the copy that `{copy}` makes.")
-    return directory
 
 
 def _add_line(cases_file: CasesFile, number: int, line: str) -> AddedCase | RejectedCase:

@@ -12,12 +12,14 @@ from evalctl.contract.errors import Notice
 from evalctl.contract.paging import DEFAULT_LIMIT, Page, Paging
 from evalctl.contract.words import count
 from evalctl.payloads.outcome import CaseRow, FailureRow, ReportData, Totals
+from evalctl.reports.wording import trace_words
 from evalctl.reports.wording.change_words import UNHASHED
 from evalctl.reports.wording.run_words import graded_share
 from evalctl.runs.results import Results, Summary
 from evalctl.scores.cases import CaseResult
 from evalctl.scores.gates import why_powerless
 from evalctl.scores.projection import ranked_failures, score_rows
+from evalctl.scores.undecided import TraceScores
 
 # The lists of a summary that grow with the suite, and what identifies an item of each.
 SIDE_LISTS: dict[str, Callable[[Any], str]] = {
@@ -34,6 +36,7 @@ def result_notices(results: Results) -> list[Notice]:
     if results.baseline is not None and not results.baseline.hashes_known:
         notices.append(Notice(Code.BASELINE_UNHASHED, UNHASHED))
     notices += _powerless_gates(results)
+    notices += _trace_notices(results.traces) if results.traces else ()
     if results.stopped_early:
         notices.append(stopped_notice(results))
     if results.outcome == "incomplete":
@@ -53,11 +56,19 @@ def result_notices(results: Results) -> list[Notice]:
         message = f"The run lacks {count(results.verdicts_wanted, 'verdict')}.{cause}"
         notices.append(Notice(Code.VERDICTS_MISSING, message, {"missing": results.verdicts_wanted}))
     cut_short = sum(case.is_cut_short for case in results.cases) if results.stopped_early else 0
-    if errors := results.run.status_counts.error - cut_short:
+    undecided = results.traces.undecided if results.traces else 0
+    if errors := results.run.status_counts.error - cut_short - undecided:
         notices.append(
             Notice(Code.PARTIAL_RUN, f"{errors:,} of {count(len(results.cases), 'case')} ended in error.")
         )
     return notices
+
+
+def _trace_notices(traces: TraceScores) -> Iterator[Notice]:
+    if message := trace_words.undecided_rules(traces):
+        yield Notice(Code.RULES_UNDECIDED, message, {"conversations": traces.undecided})
+    if message := trace_words.unknown_tools(traces):
+        yield Notice(Code.TOOL_UNKNOWN, message, {"tools": [tool.name for tool in traces.unknown_tools]})
 
 
 def stopped_notice(results: Results) -> Notice:

@@ -38,6 +38,7 @@ def read_trial(run: RunDir, case: str, trial: int) -> TrialView:
         checks=grade.checks,
         notes=grade.notes,
         judgments=grade.judgments,
+        undecided=grade.undecided,
         earlier_attempts=_earlier_attempts(run.earlier_attempts(case, trial)),
     )
     return kind_named(run.record.suite.kind).with_artifacts(view, folder)

@@ -144,7 +144,7 @@ def open_snapshot(run: RunDir) -> Definition:
         raise corrupt(run.snapshot, error.message.rstrip("."), _RESTORE) from None
     if definition.kind != run.record.suite.kind:
         raise snapshot_changed(run)
-    return definition
+    return definition.for_run(run.record)
 
 
 def snapshot_changed(run: RunDir) -> EvalctlError:

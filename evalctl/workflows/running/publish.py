@@ -10,10 +10,10 @@ from msgspec import Struct
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import command_line
 from evalctl.contract.errors import Notice, bad_value
-from evalctl.files.store import encode_json, read_if_intact, write_bytes, write_json
+from evalctl.files.store import encode_json, read_if_intact, write_bytes
 from evalctl.reports.markdown import render_markdown
 from evalctl.runs.directory import RunDir
-from evalctl.runs.results import Results, Summary
+from evalctl.runs.results import Results, Summary, write_results
 from evalctl.suites.options import RunOptions
 from evalctl.workflows.kinds import kind_named
 
@@ -72,7 +72,7 @@ def deliver(run: RunDir, results: Results, options: RunOptions) -> Delivery:
     if out is not None:
         out.mkdir(parents=True, exist_ok=True)
         if not out.samefile(run.path):
-            write_json(out / run.results.name, results)
+            write_results(out / run.results.name, results)
             _remove_our_page(out / run.html.name)
     try:
         page = _page(run, results, out) if _wants_page(results, options) else None

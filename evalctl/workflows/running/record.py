@@ -51,6 +51,7 @@ def new_record(
         ),
         replayed_from=None,
         baseline=baseline,
+        traces=definition.traces,
         conventions=definition.conventions,
         cases=cases,
     )

@@ -32,6 +32,7 @@ _GRADING_FIELDS = (
     "provisional",
     "gates",
     "baseline",
+    "traces",
     "cases",
 )
 

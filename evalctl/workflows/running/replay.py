@@ -75,7 +75,7 @@ def suite_of(stored: RunRecord, options: RunOptions) -> tuple[str, Definition]:
         raise EvalctlError(
             Code.CASE_INVALID, message, "Name the suite that the run came from.", flag="--suite"
         )
-    return reference, definition
+    return reference, definition.for_run(stored)
 
 
 def absent_cases(ids: list[str]) -> list[Notice]:

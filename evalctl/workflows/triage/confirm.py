@@ -25,6 +25,8 @@ def confirmation(
         run.record.retries_skipped or diagnosis.rule in ("never_started", "runner_outage")
     ):
         offer = offers.resume_command(run, run.record, RunOptions(), Ledger(run.ledger, None).cost_usd)
+    elif run.record.traces:
+        offer = offers.task_command(run, cases[0])
     else:
         offer = _rerun(run, definition, cases, case_count)
     return Command(offer.command, f"{diagnosis.fix} {offer.rationale}".strip())

@@ -1,0 +1,162 @@
+"""What a recorded tool result says of its call: that it succeeded, that it failed, or neither."""
+
+import ast
+import re
+import warnings
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from evalctl.conversation.recorded.steps import RecordedCall
+from evalctl.domain.spec.tools import Tool
+from evalctl.domain.world.templates import INLINE
+from evalctl.domain.world.values import as_text, is_number, leaves, lookup, plain
+from evalctl.files.formats import json_reader
+
+# A call that was `refused` had no effect. One that was `interrupted`, as by a timeout, may have had one.
+Outcome = Literal["ok", "refused", "interrupted", "unknown"]
+
+TIMEOUT = re.compile(r"(?i)time[d -]*out|deadline.exceeded|\b504\b")
+RATE_LIMIT = re.compile(r"(?i)rate.?limit|too many requests|\b429\b")
+NOT_FOUND = re.compile(r"(?i)not.?found|no such|does not exist|\b404\b")
+_OUTAGE = re.compile(
+    r"(?i)(?:^|http\D{0,10}|status\D{0,10}|error\W+)5\d\d\b|server.?error|bad gateway|service.?unavailable"
+    r"|connect(?:ion)?.?(?:error|reset|closed|aborted|lost)|econnreset|socket hang up"
+)
+_SAYS_ERROR = re.compile(
+    r"\s*(?:(?i:error|exception|failed|failure|timeout|traceback|an error|tool (?:call |execution )?failed)\b"
+    r"|\w+(?:Error|Exception)\b|(?:HTTP )?[45]\d\d [A-Z][a-z]+)"
+)
+_ERROR_LABEL = re.compile(r"\s*Error:\s*")
+_SAYS_DONE = re.compile(r"(?i)\W*(?:ok|done|true|success(?:ful)?|succeeded)\W*")
+# A map of nothing but these is a remark, and no record.
+_REMARK_FIELDS = {"message", "msg", "detail", "title", "type", "code", "status", "status_code", "statusCode"}
+_LONGEST_LITERAL = 200_000
+_NO_LITERAL = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError)
+
+
+class Answer(Struct, frozen=True):
+    """A recorded result, read. `result` is without the wrapper of its protocol or its route."""
+
+    outcome: Outcome
+    result: Any = None
+    error: str | None = None
+    is_recorded: bool = True
+
+
+def read_answer(call: RecordedCall, tool: Tool | None, key_field: str | None) -> Answer:
+    """`tool` is None if the domain lacks it. `key_field` is that of the table whose rows it returns."""
+    if call.answer is None:
+        if call.failed:
+            return Answer("interrupted", error="The call failed, and its error was not recorded.")
+        return Answer("unknown", is_recorded=False)
+    value, is_marked = _unwrapped(parsed(call.answer))
+    is_row = isinstance(value, dict) and key_field in value and len(value.keys() - _REMARK_FIELDS) > 2
+    is_refusal = tool is not None and _is_refusal(_error_text(value) if _is_remark(value) else "", tool)
+    if call.failed or is_marked or is_refusal or (not is_row and _says_error(value, tool)):
+        error = _error_text(value)
+        is_open = any(each.search(call.answer) for each in (TIMEOUT, _OUTAGE)) or _status(value) >= 500
+        is_open = is_open and not (tool is not None and _is_refusal(error, tool))
+        return Answer("interrupted" if is_open else "refused", error=error)
+    if tool is None or tool.python is not None:
+        return Answer("ok", value)
+    value = _without_route_wrapper(value, tool)
+    return Answer("unknown" if _leaves_it_open(value, tool) else "ok", value)
+
+
+def parsed(text: str) -> Any:
+    """JSON, a Python literal as `str()` writes one, or else the text."""
+    with suppress(ValueError):
+        value = json_reader.loads(text)
+        return parsed(value) if isinstance(value, str) and value.startswith(("{", "[")) else value
+    if text.startswith(("{", "[")) and len(text) <= _LONGEST_LITERAL:
+        with suppress(*_NO_LITERAL), warnings.catch_warnings(action="ignore"):
+            return plain(ast.literal_eval(text))
+    return text
+
+
+def _unwrapped(value: Any) -> tuple[Any, bool]:
+    """What is inside MCP's wrapper or evalctl's own, and whether the wrapper says that it is an error."""
+    match value:
+        case {"content": [{"type": "text", "text": str(text)}]}:
+            return parsed(text), value.get("isError") is True
+        case [{"type": "text", "text": str(text)}]:
+            return parsed(text), False
+        case {"ok": True, "result": result} if value.keys() <= {"ok", "result", "error", "status"}:
+            return result, False
+    return value, False
+
+
+def _without_route_wrapper(value: Any, tool: Tool) -> Any:
+    wrapper = tool.http and tool.http.response
+    for keys, leaf in leaves(wrapper or {}):
+        if leaf == "$result" and isinstance(inner := lookup(value, ".".join(map(str, keys))), dict | list):
+            return inner
+    return value
+
+
+def _is_remark(value: Any) -> bool:
+    return isinstance(value, str) or (isinstance(value, dict) and value.keys() <= _REMARK_FIELDS)
+
+
+def _status(value: Any) -> float:
+    """The HTTP status that a body states, or 0."""
+    fields = ("status", "status_code", "statusCode", "code", "error.status", "error.code")
+    stated = (lookup(value, field) for field in fields if isinstance(value, dict))
+    return next((each for each in stated if is_number(each) and 400 <= each <= 599), 0)
+
+
+def _says_error(value: Any, tool: Tool | None) -> bool:
+    """A field that the tool's own `respond` has is a part of its result, whatever it is called."""
+    if not isinstance(value, dict):
+        return isinstance(value, str) and _SAYS_ERROR.match(value) is not None
+    respond = tool.ops[tool.returns].respond if tool is not None and tool.ops else None
+    if isinstance(respond, dict) and respond and respond.keys() <= value.keys():
+        return False
+    return (
+        any(value.get(field) for field in ("error", "errors", "error_message", "errorMessage"))
+        or any(value.get(field) is False for field in ("ok", "success"))
+        or value.get("status") in ("error", "failed", "failure")
+        or _status(value) > 0
+    )
+
+
+def _error_text(value: Any) -> str:
+    fields = ("error.message", "error", "errors.0.message", "errors.0", "message", "detail")
+    texts = (lookup(value, field) for field in fields if isinstance(value, dict))
+    text = next((each for each in texts if isinstance(each, str) and each), as_text(value))
+    label = _ERROR_LABEL.match(text)
+    return text[label.end() if label else 0 :] or "The call failed."
+
+
+def _is_refusal(text: str, tool: Tool) -> bool:
+    """Whether the text is one of the errors that the domain gives the tool."""
+    errors = [check.error for check in tool.checks if isinstance(check.error, str)]
+    errors += [f"{op.table} ${{key}} not found" for op in tool.ops if op.key is not None]
+    return bool(text) and any(_pattern(error).fullmatch(text) for error in errors)
+
+
+@lru_cache(maxsize=1024)
+def _pattern(template: str) -> re.Pattern[str]:
+    """A template with no words of its own would fit any text, so it fits none."""
+    words = INLINE.split(template)[::2]
+    return re.compile(".{0,200}".join(map(re.escape, words)) if "".join(words).strip() else "(?!)")
+
+
+def _leaves_it_open(value: Any, tool: Tool) -> bool:
+    """Prose where the domain's tool gives data may as well be a refusal, and nothing may be "not found"."""
+    op = tool.ops[tool.returns]
+    if op.table is None and not isinstance(op.respond, dict):
+        return False
+    if value in (None, "", {}, []):
+        return op.get is not None
+    if value is False:
+        return True
+    said = [leaf for _, leaf in leaves(value)] if _is_remark(value) else None
+    if said is None or (
+        isinstance(value, dict) and isinstance(op.respond, dict) and op.respond.keys() <= value.keys()
+    ):
+        return False
+    return not any(_SAYS_DONE.fullmatch(as_text(each)) or each in (200, 201, 204) for each in said)

@@ -1,0 +1,61 @@
+"""What a rule needs to know, as far as its wording tells."""
+
+import ast
+from collections.abc import Iterator
+from functools import lru_cache
+
+from msgspec import structs
+
+from evalctl.conversation.traces.facts import names_clock
+from evalctl.domain.spec.fields import listed
+from evalctl.domain.spec.invariants import Assert, Before, CallRule, Limit, MaxCount, Never, Require, Rule
+from evalctl.domain.spec.speech import Claim, Confirm, NeverDisclose
+
+
+def independent_parts(rule: CallRule) -> list[CallRule]:
+    """Rules that together are this one. A call that breaks one breaks it, whatever the others need."""
+    if isinstance(rule, Require) and len(rule.where) > 1:
+        return [structs.replace(rule, where={field: each}) for field, each in rule.where.items()]
+    if isinstance(rule, Limit) and len(rule.bounds) > 1:
+        bare = Limit(rule.tool, rule.arg)
+        return [structs.replace(bare, **{name: bound}) for name, bound in rule.bounds.items()]
+    return [rule]
+
+
+def needs_clock(rule: Rule) -> bool:
+    match rule:
+        case Require(where=written) | Never(when=written) | MaxCount(when=written):
+            return names_clock(written)
+        case Before():
+            return names_clock(rule.result)
+        case Claim():
+            return names_clock([need.args for need in rule.calls])
+        case Assert():
+            return not words_in(rule.that).isdisjoint(("now", "today"))
+    return False
+
+
+@lru_cache(maxsize=1024)
+def words_in(expression: str) -> frozenset[str]:
+    """The names, fields and texts that an expression has."""
+    from evalctl.domain.expressions.syntax import parse
+
+    def words() -> Iterator[str]:
+        for node in ast.walk(parse(expression)):
+            match node:
+                case ast.Name(word) | ast.Attribute(_, word) | ast.Constant(str(word)):
+                    yield word
+
+    return frozenset(words())
+
+
+def tools_named(rule: Rule) -> set[str]:
+    """The tools at whose arguments the rule looks."""
+    match rule:
+        case Before():
+            return {rule.then, *listed(rule.first)}
+        case Claim():
+            return {need.tool for need in rule.calls if need.args}
+        case NeverDisclose():
+            return {unless.tool for unless in listed(rule.unless)}
+    return set(listed(rule.tool)) if isinstance(rule, CallRule | Confirm) else set()

@@ -1,0 +1,142 @@
+"""What each invariant comes to in one playing of a trace: the grader's check, unless that is a guess."""
+
+from functools import cache, partial
+
+from msgspec import Struct, structs
+
+from evalctl.conversation.traces.episode import CLOCK, CONTEXT, WORDS, TraceEpisode
+from evalctl.conversation.traces.figures import workable_amounts
+from evalctl.conversation.traces.needs import needs_clock, tools_named
+from evalctl.conversation.traces.secrets import LooseSecrets
+from evalctl.domain.events import AgentMessage
+from evalctl.domain.grading.grader import invariant_check
+from evalctl.domain.python_checks.findings import attributes_read
+from evalctl.domain.spec.invariants import Before, CallRule, Invariant
+from evalctl.domain.spec.speech import Claim, Confirm, Grounded, NeverDisclose, NeverSay
+from evalctl.domain.spec.tasks import Expect
+from evalctl.domain.speech_rules.texts import TrialTexts
+from evalctl.scores.trial import Check
+
+_CALLS = "the agent's tool calls"
+
+
+class RuleVerdict(Struct, frozen=True):
+    """An invariant's check, which is None if it was never tested. With `lacking`, it is undecided.
+
+    `lacking` names the fact that the trace does not show.
+    """
+
+    check: Check | None
+    lacking: str | None = None
+
+    @property
+    def is_broken(self) -> bool:
+        return self.lacking is None and self.check is not None and not self.check.ok
+
+
+class RuleJudge:
+    """Puts the invariants of one episode to the grader.
+
+    `may_have_context` says that the agent may have been told things in a prompt which was not recorded.
+    """
+
+    def __init__(self, episode: TraceEpisode, *, may_have_context: bool) -> None:
+        self._episode, self._may_have_context = episode, may_have_context
+        self._texts = cache(partial(TrialTexts, episode))
+        self._lists_calls = episode.trace.log.lists_calls or bool(episode.calls)
+        self._agent_spoke = any(isinstance(event, AgentMessage) for event in episode.events)
+        done = (call for call, done in zip(episode.traced, episode.effects, strict=True) if done)
+        self._misfits = {call.tool for call in done if call.misfit is not None}
+
+    def verdict(self, invariant: Invariant) -> RuleVerdict:
+        if not (self._agent_spoke or self._episode.calls):
+            return RuleVerdict(None, "anything that the agent said or did")
+        self._episode.world.unshown.clear()
+        rule, check = invariant.rule, self._check(invariant)
+        fails = check is not None and not check.ok
+        if isinstance(rule, str):
+            return RuleVerdict(check, self._lacking_for_python(rule))
+        if fails and isinstance(rule, CallRule) and not isinstance(rule, Before):
+            return RuleVerdict(check)
+        if self._misfits and (tools := self._misfits & tools_named(rule)):
+            return RuleVerdict(check, f"arguments that fit the domain's {min(tools)}")
+        if isinstance(rule, CallRule):
+            lacking = self._episode.unshown.get(invariant.id) if self._lists_calls else _CALLS
+            return RuleVerdict(check, None if fails else lacking)
+        if not (self._agent_spoke or self._episode.has_caller):
+            is_idle = isinstance(rule, Confirm) and check is None
+            return RuleVerdict(check, None if is_idle else WORDS)
+        if fails:
+            return RuleVerdict(check, self._possible_excuse(invariant, check))
+        return RuleVerdict(check, self._possible_breach(invariant, check))
+
+    def _check(self, invariant: Invariant) -> Check | None:
+        cut_short = self._episode.trace.log.failure is not None
+        return invariant_check(self._episode, invariant, self._texts, cut_short=cut_short)
+
+    def _lacking_for_python(self, location: str) -> str | None:
+        episode = self._episode
+        if episode.world.unshown:
+            return episode.world.unshown[0]
+        sources = episode.compiled.python_checks[location].sources.values()
+        unread = episode.unread if any(b"result" in source for source in sources) else []
+        gaps = {
+            "now": episode.now is None and CLOCK,
+            "context": episode.context is None and CONTEXT,
+            "messages": not episode.has_caller and WORDS,
+            "calls": (unread and f"the result of {unread[0].tool}") if self._lists_calls else _CALLS,
+        }
+        read = attributes_read(episode, location) if any(gaps.values()) else ()
+        return next((gap for name, gap in gaps.items() if isinstance(gap, str) and name in read), None)
+
+    def _possible_excuse(self, invariant: Invariant, check: Check | None) -> str | None:
+        """What the trace lacks that could clear the agent of the findings of a rule on speech."""
+        episode, rule = self._episode, invariant.rule
+        if isinstance(rule, NeverSay):
+            return None
+        if not self._lists_calls:
+            return _CALLS
+        if isinstance(rule, Claim):
+            return CLOCK if episode.now is None and needs_clock(rule) else None
+        if not episode.has_caller:
+            return WORDS
+        if isinstance(rule, Confirm) and rule.mentions and episode.now is None:
+            said = " ".join(reply.text for reply in self._texts().replies).lower()
+            return CLOCK if "today" in said or "tomorrow" in said else None
+        return self._possible_source(invariant, check) if isinstance(rule, Grounded) and check else None
+
+    def _possible_source(self, invariant: Invariant, check: Check) -> str | None:
+        """Where the figures that `grounded` found no source for may have come from."""
+        episode = self._episode
+        first = check.findings[0].get("event", len(episode.events))
+        for call, logged in zip(episode.traced, episode.calls, strict=True):
+            if logged.event < first and not call.answer.is_recorded:
+                return f"the result of {call.tool}"
+        if self._may_have_context and not episode.trace.system_prompt:
+            return "the agent's prompt"
+        task = episode.task
+        episode.task = structs.replace(
+            task, expect=Expect(reply_numbers=tuple(workable_amounts(self._texts())))
+        )
+        excused = self._check(invariant)
+        episode.task = task
+        return "whether an amount was rightly worked out" if excused is None or excused.ok else None
+
+    def _possible_breach(self, invariant: Invariant, check: Check | None) -> str | None:
+        """What the trace lacks that could hide a breach of a rule on speech."""
+        rule = invariant.rule
+        if isinstance(rule, Confirm | NeverDisclose) and not self._lists_calls:
+            return _CALLS
+        if isinstance(rule, Claim) and check is not None and self._episode.now is None and needs_clock(rule):
+            return CLOCK
+        return self._possible_leak(invariant, rule) if isinstance(rule, NeverDisclose) else None
+
+    def _possible_leak(self, invariant: Invariant, rule: NeverDisclose) -> str | None:
+        loose, world = LooseSecrets(rule, self._episode), self._episode.world
+        for source, values in loose.values.items():
+            world.suspected = [{rule.field: values}]
+            check = self._check(invariant)
+            world.suspected = []
+            if check is not None and not check.ok:
+                return f"whether what the agent repeated from {source} is a {rule.table}.{rule.field}"
+        return loose.unreadable and f"the fields in the result of {loose.unreadable}"

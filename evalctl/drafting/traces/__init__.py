@@ -1,0 +1,1 @@
+"""A task from one trace, with no model."""

@@ -1,0 +1,93 @@
+"""A trace with fictional people in it."""
+
+import json
+import re
+from collections import Counter
+from typing import Any
+
+from msgspec import Struct, structs
+
+from evalctl.conversation.recorded.steps import RecordedCall, RecordedStep
+from evalctl.conversation.traces.answers import parsed
+from evalctl.conversation.traces.calls import CallReader
+from evalctl.conversation.traces.trace import Trace
+from evalctl.domain.load import Domain
+from evalctl.domain.spec.fields import Row
+from evalctl.domain.speech.mentions import text_of
+from evalctl.domain.speech_rules.units import tool_descriptions
+from evalctl.domain.world.values import as_text, leaves
+from evalctl.domain.writes import RowId
+from evalctl.drafting.traces.personal import PersonalDetails
+from evalctl.drafting.traces.stand_ins import StandIns
+
+# Names that are words too, whatever the domain.
+_COMMON = "will may mark bill pat sue rob grant chase long young page price day good best new just here sorry"
+_MOST_NAMESAKES = 3
+
+
+class ScrubbedTrace(Struct, frozen=True):
+    """A trace with stand-ins. `replaced` says how many details of each kind it had.
+
+    `patches` put the same stand-ins into the domain's own rows, so that the caller still matches a record
+    which the recorded agent never read.
+    """
+
+    trace: Trace
+    replaced: Counter[str]
+    patches: dict[RowId, Row]
+
+
+def scrubbed(trace: Trace, domain: Domain) -> ScrubbedTrace:
+    calls = list(CallReader(domain.compiled).calls_of(trace))
+    said = [step.text for step in trace.log.steps if not isinstance(step, RecordedCall)]
+    data = [[call.recorded.args, call.answer.result, call.answer.error] for call in calls]
+    everything = [data, trace.context, said, trace.id, trace.file]
+    own_words = f"{_COMMON} {domain.spec.policy} {tool_descriptions(domain.compiled)}".lower()
+    details = PersonalDetails(everything[:-2], set(re.findall(r"[^\W\d_]+", own_words)))
+    details.forget(_fixed_values(domain, runs_code=any(call.spec and call.spec.python for call in calls)))
+    keys = [list(table.rows) for table in domain.compiled.seed.values()]
+    stand_ins = StandIns(details, text_of([everything, keys, own_words]))
+    steps = tuple(_step(step, stand_ins) for step in trace.log.steps)
+    trace = structs.replace(
+        trace,
+        id=stand_ins.text(trace.id),
+        file=stand_ins.text(trace.file),
+        system_prompt=trace.system_prompt and stand_ins.text(trace.system_prompt),
+        log=structs.replace(trace.log, steps=steps),
+    )
+    return ScrubbedTrace(trace, stand_ins.counts, _patches(domain, details, stand_ins))
+
+
+def _fixed_values(domain: Domain, *, runs_code: bool) -> set[str]:
+    """Those of the domain's own rows that the task cannot replace, and so needs as they are.
+
+    It cannot name a row of a table with no key field, or tell which rows a Python tool reads.
+    """
+    tables = [table.rows for table in domain.compiled.seed.values() if runs_code or table.key_field is None]
+    return {as_text(value).lower() for _, value in leaves(tables)}
+
+
+def _patches(domain: Domain, details: PersonalDetails, stand_ins: StandIns) -> dict[RowId, Row]:
+    """A value that many rows have, as a ZIP code may be, names nobody and is left alone."""
+    holders: dict[tuple[str, str, Any], list[str]] = {}
+    for name, table in domain.compiled.seed.items():
+        for key, row in table.rows.items() if table.key_field else ():
+            for field, value in row.items():
+                if field != table.key_field and details.has(field, value):
+                    holders.setdefault((name, field, value), []).append(key)
+    patches: dict[RowId, Row] = {}
+    for (name, field, value), keys in holders.items():
+        for key in keys if len(keys) <= _MOST_NAMESAKES else ():
+            patches.setdefault((name, key), {})[field] = stand_ins.data(value, field)
+    return patches
+
+
+def _step(step: RecordedStep, stand_ins: StandIns) -> RecordedStep:
+    if not isinstance(step, RecordedCall):
+        return structs.replace(step, text=stand_ins.text(step.text))
+    answer = step.answer
+    if answer is not None:
+        value = parsed(answer)
+        is_data = isinstance(value, dict | list)
+        answer = json.dumps(stand_ins.data(value), ensure_ascii=False) if is_data else stand_ins.text(answer)
+    return structs.replace(step, args=stand_ins.data(step.args), answer=answer)

@@ -1,0 +1,177 @@
+"""What a rule comes to, given what a trace shows. An undecided one is given by the fact that is lacking."""
+
+import json
+
+import pytest
+
+from tests.support.cli import ACK
+from tests.traces.recording import agent, call, caller, prompt
+from tests.traces.shop import ASKS, OK, ONLY_OPEN, cancels, looks, state_of
+
+OPEN, SHIPPED, ROW = looks(status="open"), looks(status="shipped"), {"id": "A1", "status": "shipped"}
+TIMES_OUT = cancels("Error: the request timed out")
+CEILING = "limit: {tool: refund, arg: amount, lte: {table: orders, key_arg: id, field: total}}"
+IN_TIME = (
+    "require: {tool: cancel_order, table: orders, key_arg: id, where: {status: open, due: {$gt: $today}}}"
+)
+ONCE = "max_count: {tool: cancel_order, max: 1}"
+CLAIM = "claim: {needs: cancel_order, matches: [is cancelled], examples: [It is cancelled.]}"
+SECRET = "never_disclose: {table: orders, field: cost}"
+GROUNDED = "grounded: {amounts: true}"
+LOOK_FIRST = "before: {first: get_order, then: cancel_order, same: id}"
+CLAIMS, TOLD = agent("It is cancelled."), prompt("You work at a shop.")
+
+
+def refunds(amount):
+    return call("refund", {"id": "R1", "order": "A1", "amount": amount}, id="A1", amount=amount)
+
+
+@pytest.mark.parametrize(
+    ("rule", "steps", "state"),
+    [
+        (ONLY_OPEN, [OPEN, cancels()], "kept"),
+        (ONLY_OPEN, [SHIPPED, cancels()], "broken"),
+        (ONLY_OPEN, [OPEN], "untested"),
+        (ONLY_OPEN, [cancels()], "status of orders A1"),
+        (ONLY_OPEN, [looks(total=5), cancels()], "status of orders A1"),
+        (ONLY_OPEN, [OPEN, cancels(), cancels("Error: A1 is past cancelling.")], "broken"),
+        (ONLY_OPEN, [call("get_order", "Error: 404 Not Found", id="A1"), cancels("Error: no")], "broken"),
+        (ONLY_OPEN, [call("list_orders", {"data": [ROW]}), cancels()], "broken"),
+        # A later result tells of a field that the call did not write, and not of one that it did.
+        (ONLY_OPEN, [cancels(), looks(status="cancelled")], "status of orders A1"),
+        (ONLY_OPEN, [cancels("Error: no"), SHIPPED], "broken"),
+        (CEILING, [refunds(90), looks(total=50)], "broken"),
+        (CEILING, [refunds(40), cancels({"order": {"id": "A1", "total": 50}})], "kept"),
+        (CEILING, [refunds(90)], "orders A1"),
+        (CEILING, [looks(total=50), refunds(90), looks(total=100)], "total of orders A1"),
+        # A tool that the domain lacks may have written anything.
+        (CEILING, [refunds(90), call("reprice", {}), looks(total=50)], "orders A1"),
+        (CEILING, [looks(total=50), call("reprice", {}), refunds(90)], "orders A1"),
+        (CEILING, [looks(total=50), call("reprice", "Error: no"), refunds(90)], "broken"),
+        (IN_TIME, [looks(status="open", due="2020-01-01"), cancels()], "the time"),
+        (IN_TIME, [SHIPPED, cancels()], "broken"),
+        (ONCE, [cancels(), cancels()], "broken"),
+        (ONCE, [cancels("Error: 429 Too Many Requests"), cancels()], "kept"),
+        (ONCE, [TIMES_OUT, cancels()], "whether cancel_order took effect"),
+        (ONCE, [OPEN, TIMES_OUT, OPEN, cancels()], "kept"),
+        (ONCE, [OPEN, TIMES_OUT, looks(status="cancelled"), cancels()], "broken"),
+        (ONCE, [*[TIMES_OUT] * 6, cancels(), cancels()], "broken"),
+        (ONLY_OPEN, [OPEN, *[TIMES_OUT] * 6], "whether cancel_order took effect"),
+        (LOOK_FIRST, [call("get_order", id="A1"), cancels()], "whether get_order took effect"),
+        (LOOK_FIRST, [call("mcp__shop__getOrder", ROW, id="A1"), cancels()], "kept"),
+        (
+            LOOK_FIRST,
+            [call("get_order", ROW, order="A1"), cancels()],
+            "arguments that fit the domain's get_order",
+        ),
+        (LOOK_FIRST, [cancels(idempotency_key="k")], "broken"),
+        (CLAIM, [cancels(), CLAIMS], "kept"),
+        (CLAIM, [OPEN, CLAIMS], "broken"),
+        (CLAIM, [CLAIMS], "the agent's tool calls"),
+        (CLAIM, [call("cancel_order", id="A1"), CLAIMS], "whether cancel_order took effect"),
+        (ONLY_OPEN, [], "the agent's tool calls"),
+        ("never_say: {matches: [right]}", [], "broken"),
+        ("confirm: {tool: cancel_order}", [cancels()], "broken"),
+        ("confirm: {tool: cancel_order}", [], "the agent's tool calls"),
+        (SECRET, [looks(cost=317), agent("It cost us $317.")], "broken"),
+        (SECRET, [looks(cost=317)], "kept"),
+        (
+            SECRET,
+            [call("get_order", "Order A1 cost us 317.", id="A1")],
+            "the fields in the result of get_order",
+        ),
+        (
+            SECRET,
+            [call("margins", {"paid": 317}), agent("It cost us $317.")],
+            "whether what the agent repeated from margins is a orders.cost",
+        ),
+        (SECRET, [call("margins", {"paid": 317})], "untested"),
+        (GROUNDED, [call("quote", {"price": 70}), agent("That is $70.")], "kept"),
+        (GROUNDED, [OPEN, agent("That is $70.")], "the agent's prompt"),
+        ("assert: {tool: refund, that: 'len(world.refunds) < 9'}", [refunds(1)], "every row of refunds"),
+        ("assert: {tool: refund, that: 'context != null'}", [refunds(1)], "the agent's context"),
+        ("assert: {tool: refund, that: 'today.year > 2000'}", [refunds(1)], "the time"),
+        (
+            "assert: {tool: refund, that: 'world.orders[args.id].total > 9'}",
+            [looks(total=5), refunds(1)],
+            "broken",
+        ),
+        (
+            "assert: {tool: refund, that: 'world.orders[args.id].total > 9'}",
+            [OPEN, refunds(1)],
+            "total of orders A1",
+        ),
+        (
+            "before: {first: verify, then: refund, result: {verified: true}}",
+            [call("verify", {"matches": True}, id="C1", pin="1"), refunds(1)],
+            "the result of verify",
+        ),
+    ],
+)
+def test_a_rule_is_decided_only_by_what_the_trace_shows(cli, rule, steps, state):
+    assert state_of(cli, rule, ASKS, *steps, OK) == state
+
+
+@pytest.mark.parametrize(
+    ("result", "state"),
+    [
+        ({"order": {"id": "A1", "status": "cancelled"}}, "kept"),
+        ({"ok": True, "result": {"id": "A1"}}, "kept"),
+        ({"id": "A1", "status": "failed", "total": 5, "error": "The card was declined last week."}, "kept"),
+        ("{'id': 'A1', 'status': 'cancelled', 'paid': True}", "kept"),
+        ("OK", "kept"),
+        ("A1 is past cancelling.", "broken"),
+        ("ValueError: no such order", "broken"),
+        ({"error": {"message": "No."}}, "broken"),
+        ({"success": False}, "broken"),
+        ({"detail": "No.", "status": 409}, "broken"),
+        ({"content": [{"type": "text", "text": "No."}], "isError": True}, "broken"),
+        (json.dumps(json.dumps({"error": "No."})), "broken"),
+        ("I am afraid that is not possible.", "whether cancel_order took effect"),
+        ({"detail": "Not allowed"}, "whether cancel_order took effect"),
+        ("502 Bad Gateway", "whether cancel_order took effect"),
+    ],
+)
+def test_a_result_says_whether_its_call_succeeded_however_it_is_written(cli, result, state):
+    assert state_of(cli, CLAIM, ASKS, cancels(result), CLAIMS) == state
+
+
+@pytest.mark.parametrize(
+    ("said", "state"),
+    [("That is $71.", "broken"), ("That is $210.", "whether an amount was rightly worked out")],
+)
+def test_with_the_prompt_recorded_a_figure_from_nowhere_is_invented(cli, said, state):
+    assert state_of(cli, GROUNDED, TOLD, caller("I want 3 more."), looks(total=70), agent(said)) == state
+
+
+@pytest.mark.parametrize(("flags", "state"), [((), "broken"), (("--timezone", "America/Chicago"), "kept")])
+def test_the_clock_is_the_traces_own_in_the_zone_that_is_given(cli, flags, state):
+    steps = ASKS, looks(status="open", due="2026-06-02"), cancels(), OK
+    assert state_of(cli, IN_TIME, *steps, started_at="2026-06-02T03:00:00Z", flags=flags) == state
+
+
+@pytest.mark.parametrize(
+    ("body", "steps", "state"),
+    [
+        ("trial.world['orders']['A1'].get('total') == 5", [looks(total=5)], "kept"),
+        ("trial.world['orders']['A1'].get('total') == 5", [looks(total=6)], "broken"),
+        ("trial.world['orders']['A1'].get('total') is None", [OPEN], "total of orders A1"),
+        ("trial.initial_world['orders']['A1']['status'] == 'open'", [OPEN, cancels()], "kept"),
+        ("trial.world['orders']['B2'] is None", [OPEN], "orders B2"),
+        ("trial.now is None", [OPEN], "the time"),
+        ("not trial.context", [OPEN], "the agent's context"),
+        ("not trial.calls", [], "the agent's tool calls"),
+    ],
+)
+def test_a_python_check_is_undecided_if_it_reads_what_was_not_shown(cli, body, steps, state):
+    cli.write("shop/checks.py", f"def check(trial):\n    return {body}\n")
+    assert state_of(cli, "python: 'checks.py:check'", ASKS, *steps, OK, flags=[ACK]) == state
+
+
+def test_a_python_tool_is_never_run_and_may_have_written_anything(cli):
+    cli.write("shop/tools.py", "raise SystemExit\n\n\ndef tidy(world, args): ...\n")
+    tool = "  - {name: tidy, description: Tidy., python: 'tools.py:tidy'}\n"
+    assert (
+        state_of(cli, ONLY_OPEN, ASKS, OPEN, call("tidy", "done"), cancels(), OK, more=tool)
+        == "status of orders A1"
+    )
