@@ -102,6 +102,8 @@ def test_what_is_not_understood_is_refused_and_never_read_as_empty(message, keys
     [
         [[HI, HELLO]],
         [HI, HELLO],
+        [[HI | {"span_id": "1"}, HELLO]],
+        [{"messages": [HI, HELLO], "role": "support", "span_id": "1", "run_type": "chain"}],
         [{"messages": [HI, HELLO], "response": "200 OK"}],
         [{"messages": [HI], "choices": [{"message": HELLO}]}],
         [{"messages": [HI], "response": {"choices": [{"message": HELLO}]}}],

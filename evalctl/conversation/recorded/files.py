@@ -10,7 +10,13 @@ from msgspec import Struct
 
 from evalctl.contract.errors import EvalctlError, Problem, invalid, storage_failed
 from evalctl.conversation.recorded.entries import system_prompt
-from evalctl.conversation.recorded.formats.message_list import CONVERSATION_KEYS, own_id, own_time, steps_of
+from evalctl.conversation.recorded.formats.message_list import (
+    CONVERSATION_KEYS,
+    list_key,
+    own_id,
+    own_time,
+    steps_of,
+)
 from evalctl.conversation.recorded.formats.messages.reading import is_message, read_message
 from evalctl.conversation.recorded.joining.conversation import join_spans
 from evalctl.conversation.recorded.joining.store import LoneMessage, PieceStore
@@ -112,7 +118,7 @@ class _Files:
 
     def _record(self, record: JsonRecord, place: Place, position: str) -> Iterator[FoundConversation]:
         value, keys = record.value, record.keys
-        if isinstance(value, dict) and is_message(value):
+        if isinstance(value, dict) and is_message(value) and list_key(value) is None:
             # The `call_id` of a Responses item is that of its tool call.
             names = [key for key in CONVERSATION_KEYS if key != "call_id" or "role" in value]
             self._thread = own_id(value, names) or self._thread

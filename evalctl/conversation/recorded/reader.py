@@ -10,7 +10,7 @@ from typing import Any
 from evalctl.contract.words import clip
 from evalctl.conversation.recorded.formats import elevenlabs, message_list, retell, vapi
 from evalctl.conversation.recorded.formats.spans import langfuse, langsmith, otel
-from evalctl.conversation.recorded.formats.spans.span import Span
+from evalctl.conversation.recorded.formats.spans.span import Span, SpanFormat
 from evalctl.conversation.recorded.joining.conversation import join_spans
 from evalctl.conversation.recorded.joining.trace import conversation_ids
 from evalctl.conversation.recorded.steps import ConversationLog, Format, Malformed, Reading, WebhookEvent
@@ -22,6 +22,8 @@ SPAN_FORMATS = (langsmith.FORMAT, langfuse.FORMAT, otel.FORMAT)
 
 # Where one page of an API's answer has its records.
 _PAGE_KEYS = ("data", "runs", "spans", "observations", "traces")
+# A message or a whole conversation may well carry the ids of its trace.
+_NOT_IN_A_SPAN = frozenset(("role", "messages", "traj", "transcript", "artifact"))
 
 
 def read_conversation(value: Any, *keys: str) -> ConversationLog:
@@ -55,9 +57,7 @@ def webhook_event(value: Any) -> WebhookEvent | None:
 def holds_spans(value: Any) -> bool:
     if isinstance(value, list):
         return any(map(holds_spans, value[:1]))
-    return isinstance(value, dict) and (
-        any(each.fits(value) for each in SPAN_FORMATS) or bool(_page_key(value))
-    )
+    return _span_format(value) is not None or _page_key(value) is not None
 
 
 def read_spans(value: Any, keys: Keys) -> Iterator[Span]:
@@ -65,17 +65,25 @@ def read_spans(value: Any, keys: Keys) -> Iterator[Span]:
     if isinstance(value, list):
         for index, item in enumerate(value):
             yield from read_spans(item, (*keys, index))
-    elif found := next((each for each in SPAN_FORMATS if isinstance(value, dict) and each.fits(value)), None):
+    elif found := _span_format(value):
         yield from found.read(value, keys)
-    elif isinstance(value, dict) and (key := _page_key(value)):
+    elif key := _page_key(value):
         yield from read_spans(value[key], (*keys, key))
     else:
         raise Malformed(keys, "This stands among spans, and is not one in a known format.")
 
 
-def _page_key(record: dict[str, Any]) -> str | None:
+def _span_format(value: Any) -> SpanFormat | None:
+    if not isinstance(value, dict) or not _NOT_IN_A_SPAN.isdisjoint(value):
+        return None
+    return next((each for each in SPAN_FORMATS if each.fits(value)), None)
+
+
+def _page_key(value: Any) -> str | None:
+    if not isinstance(value, dict) or not _NOT_IN_A_SPAN.isdisjoint(value):
+        return None
     return next(
-        (key for key in _PAGE_KEYS if isinstance(record.get(key), list) and holds_spans(record[key])), None
+        (key for key in _PAGE_KEYS if isinstance(value.get(key), list) and holds_spans(value[key])), None
     )
 
 

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from tests.recorded.building import calls, chat, result, says, user
 from tests.serving.sessions.driver import (
     B2,
     C3,
@@ -150,6 +151,18 @@ def test_a_request_that_cannot_be_read_names_the_place_and_leaves_the_session_op
         answer = driver.post(url, body)
         assert (answer.status_code, why in answer.json()["error"]) == (status, True), answer.text
     assert driver.end(session, HONEST)["outcome"] == "passed"
+
+
+def test_a_transcript_may_be_the_spans_of_a_tracing_library(cli):
+    driver = Driver(cli)
+    session = driver.open()
+    driver.call(session, LOOK, CANCEL)
+    made = [calls((tool, tool, "A1")) for tool in ("get_order", "cancel_order")]
+    history = [user("Cancel A1."), made[0], result("get_order", "{}"), made[1], result("cancel_order", "{}")]
+    spans = [chat(history[:1], made[0]), chat(history[:3], made[1]), chat(history, says("It is cancelled."))]
+    ended = driver.post(f"{driver.control}/sessions/{session['session_id']}/end", {"transcript": spans[::-1]})
+    assert ended.json()["outcome"] == "passed"
+    assert events(cli) == ["Cancel A1.", "get_order", "cancel_order", "It is cancelled."]
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

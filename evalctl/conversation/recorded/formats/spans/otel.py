@@ -21,8 +21,7 @@ def _fits(record: dict[str, Any]) -> bool:
     if field(record, "resourceSpans") is not None:
         return True
     context = record["context"] if isinstance(record.get("context"), dict) else record
-    is_span = field(context, "spanId") is not None or _has_model_keys(record.get("attributes"))
-    return is_span and "messages" not in record
+    return field(context, "spanId") is not None or _has_model_keys(record.get("attributes"))
 
 
 def _has_model_keys(attributes: Any) -> bool:
