@@ -19,6 +19,7 @@ CLAIM = "claim: {needs: cancel_order, matches: [is cancelled], examples: [It is 
 SECRET = "never_disclose: {table: orders, field: cost}"
 GROUNDED = "grounded: {amounts: true}"
 LOOK_FIRST = "before: {first: get_order, then: cancel_order, same: id}"
+BY_ID = "get_order or cancel_order or get_customer"
 CLAIMS, TOLD = agent("It is cancelled."), prompt("You work at a shop.")
 
 
@@ -65,6 +66,12 @@ def refunds(amount):
             "arguments that fit the domain's get_order",
         ),
         (LOOK_FIRST, [cancels(idempotency_key="k")], "broken"),
+        (LOOK_FIRST, [cancels("Error: no", idempotency_key="k")], "broken"),
+        (LOOK_FIRST, [cancels("Error: unknown argument force", force=True)], "untested"),
+        (LOOK_FIRST, [call("fetch_order", ROW, id="A1"), cancels()], f"whether fetch_order is {BY_ID}"),
+        (LOOK_FIRST, [call("search_help", [], words="cancel"), cancels()], "broken"),
+        (CEILING, [call("pay_back", "OK", id="A1", amount=90)], "whether pay_back is refund"),
+        (CLAIM, [call("void_order", "OK", id="A1"), CLAIMS], f"whether void_order is {BY_ID}"),
         (CLAIM, [cancels(), CLAIMS], "kept"),
         (CLAIM, [OPEN, CLAIMS], "broken"),
         (CLAIM, [CLAIMS], "the agent's tool calls"),

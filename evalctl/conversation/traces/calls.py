@@ -24,7 +24,8 @@ class TracedCall(Struct, frozen=True, kw_only=True):
     """A recorded call. `tool` is the domain's name for it, and `spec` is None if the domain lacks it.
 
     `args` are the recorded ones without `extra_args`, which the tool has no params for. `scope` is None if
-    the tool still does not take them, and `misfit` then says why.
+    the tool still does not take them, and `misfit` then says why. For a tool that the domain lacks,
+    `lookalikes` are those of the domain that take its arguments, and so may be the same by another name.
     `if_done` are the facts if the call took effect, and `if_not` those if it did not.
     """
 
@@ -36,6 +37,7 @@ class TracedCall(Struct, frozen=True, kw_only=True):
     extra_args: tuple[str, ...] = ()
     scope: Scope | None = None
     misfit: str | None = None
+    lookalikes: tuple[str, ...] = ()
     if_done: tuple[Fact, ...] = (ANY_WRITE,)
     if_not: tuple[Fact, ...] = ()
 
@@ -76,18 +78,28 @@ class CallReader:
                 continue
             answer = read_answer(recorded, None, None)
             yield TracedCall(
-                recorded=recorded, tool=recorded.tool, spec=None, answer=answer, args=recorded.args
+                recorded=recorded,
+                tool=recorded.tool,
+                spec=None,
+                answer=answer,
+                args=recorded.args,
+                lookalikes=self._lookalikes(recorded.args, clock),
             )
+
+    def _lookalikes(self, args: Any, clock: datetime | None) -> tuple[str, ...]:
+        tools = self._compiled.tools.items() if isinstance(args, dict) and args else ()
+        fitting = ((name, mock) for name, mock in tools if args.keys() <= mock.params.keys())
+        return tuple(name for name, mock in fitting if _accepted(mock, args, clock)[0] is not None)
 
     def _known(self, recorded: RecordedCall, mock: MockTool, clock: datetime | None) -> TracedCall:
         spec, tables = mock.spec, self._compiled.seed
         returned = spec.ops[spec.returns].table if spec.ops else None
         answer = read_answer(recorded, spec, returned and tables[returned].key_field)
         args, extra = recorded.args, list[str]()
-        # Where the real tool refused a call, it may have been for the very argument that the mock lacks.
-        if isinstance(args, dict) and answer.outcome != "refused" and spec.input_schema is None:
-            extra = [name for name in args if name not in mock.params]
-            args = {name: value for name, value in args.items() if name in mock.params}
+        if isinstance(args, dict) and spec.input_schema is None:
+            # One that the real tool complained of stays, so that the mock refuses the call too.
+            extra = [name for name in args if name not in mock.params and name not in (answer.error or "")]
+            args = {name: value for name, value in args.items() if name not in extra}
         scope, misfit = _accepted(mock, args, clock)
         if_done, if_not = [ANY_WRITE], list[Fact]()
         if spec.ops and scope is not None:

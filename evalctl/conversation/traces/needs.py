@@ -50,12 +50,12 @@ def words_in(expression: str) -> frozenset[str]:
 
 
 def tools_named(rule: Rule) -> set[str]:
-    """The tools at whose arguments the rule looks."""
+    """The tools at whose calls the rule looks."""
     match rule:
         case Before():
             return {rule.then, *listed(rule.first)}
         case Claim():
-            return {need.tool for need in rule.calls if need.args}
+            return set(rule.tools)
         case NeverDisclose():
             return {unless.tool for unless in listed(rule.unless)}
     return set(listed(rule.tool)) if isinstance(rule, CallRule | Confirm) else set()

@@ -45,8 +45,13 @@ class RuleJudge:
         self._texts = cache(partial(TrialTexts, episode))
         self._lists_calls = episode.trace.log.lists_calls or bool(episode.calls)
         self._agent_spoke = any(isinstance(event, AgentMessage) for event in episode.events)
-        done = (call for call, done in zip(episode.traced, episode.effects, strict=True) if done)
-        self._misfits = {call.tool for call in done if call.misfit is not None}
+        # By tool, why a call of it may have been made that no rule could read.
+        self._misfits: dict[str, str] = {}
+        for call, done in zip(episode.traced, episode.effects, strict=True):
+            doubt = f"whether {call.tool} is {' or '.join(call.lookalikes)}"
+            self._misfits |= dict.fromkeys(call.lookalikes, doubt)
+            if done and call.misfit is not None:
+                self._misfits[call.tool] = f"arguments that fit the domain's {call.tool}"
 
     def verdict(self, invariant: Invariant) -> RuleVerdict:
         if not (self._agent_spoke or self._episode.calls):
@@ -58,8 +63,10 @@ class RuleJudge:
             return RuleVerdict(check, self._lacking_for_python(rule))
         if fails and isinstance(rule, CallRule) and not isinstance(rule, Before):
             return RuleVerdict(check)
-        if self._misfits and (tools := self._misfits & tools_named(rule)):
-            return RuleVerdict(check, f"arguments that fit the domain's {min(tools)}")
+        # To a `claim` or a `never_disclose`, a call can only be an excuse.
+        calls_matter = fails or not isinstance(rule, Claim | NeverDisclose)
+        if self._misfits and calls_matter and (tools := self._misfits.keys() & tools_named(rule)):
+            return RuleVerdict(check, self._misfits[min(tools)])
         if isinstance(rule, CallRule):
             lacking = self._episode.unshown.get(invariant.id) if self._lists_calls else _CALLS
             return RuleVerdict(check, None if fails else lacking)

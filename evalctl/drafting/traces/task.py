@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import groupby, islice
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +11,13 @@ from msgspec import Struct, structs
 
 from evalctl.contract.errors import EvalctlError
 from evalctl.conversation.traces.domain import TraceDomain
+from evalctl.conversation.traces.episode import TraceEpisode
 from evalctl.conversation.traces.grading import grade_trace
 from evalctl.conversation.traces.trace import Trace
 from evalctl.domain.events import CallerMessage
 from evalctl.domain.load import Domain
 from evalctl.domain.prompt import ROLE
+from evalctl.domain.spec.speech import NeverDisclose, NeverSay
 from evalctl.drafting.traces.replay import Replay
 from evalctl.drafting.traces.scrubbing import scrubbed
 from evalctl.drafting.traces.setting import Setting
@@ -60,7 +62,7 @@ def draft_task(domain: Domain, original: Trace, own: dict[str, Any]) -> TraceTas
     broken = [check.name for check in grade.checks if check.fails]
     trace, replaced, patches = structs.astuple(scrubbed(original, domain))
     ways = [Setting(domain.compiled, episode, patches) for episode in grade_trace(rules, trace).episodes]
-    least = "some call" if _began_rightly(grade, ways[0]) else "some response"
+    least = "some call" if _needs_a_call(grade, ways[0].episode) else "some response"
     task_in = partial(_task, _head(trace, domain, broken) | own, _EXPECTED[least], trace)
     # Where it is open whether a failed call took effect, the way that replays best is taken.
     played = [(Replay(domain, task_in(way), way.episode), way) for way in ways]
@@ -87,13 +89,14 @@ def draft_task(domain: Domain, original: Trace, own: dict[str, Any]) -> TraceTas
     return TraceTask(task=task_in(setting), notes=notes, broken=broken, doubt=doubt, replaced=dict(replaced))
 
 
-def _began_rightly(grade: Grade, setting: Setting) -> bool:
-    """Whether a call came before any breach. If none did, a right agent may refuse without one."""
-    breaches = [
-        found.get("event", 0) for check in grade.checks if check.fails for found in check.findings[:1]
-    ]
-    calls = (logged.event for logged in setting.episode.calls if logged.args is not None)
-    return any(all(call < breach for breach in breaches) for call in islice(calls, 1))
+def _needs_a_call(grade: Grade, episode: TraceEpisode) -> bool:
+    """A right agent may refuse with no call, if the breach was to say something or came before any call."""
+    rules = {invariant.id: invariant.rule for invariant in episode.compiled.spec.invariants}
+    failed = [check for check in grade.checks if check.fails]
+    first = next((logged.event for logged in episode.calls if logged.args is not None), None)
+    if first is None or any(isinstance(rules[check.name], NeverDisclose | NeverSay) for check in failed):
+        return False
+    return all(first < check.findings[0].get("event", 0) for check in failed)
 
 
 def _head(trace: Trace, domain: Domain, broken: list[str]) -> dict[str, Any]:
