@@ -193,6 +193,13 @@ def test_a_title_writers_words_are_not_the_agents(cli, trace, history, prompt):
     assert (brief(found.log.steps), found.log.side_calls) == (FIRST_TURN, 1)
 
 
+@pytest.mark.parametrize("output", [["refund", "urgent"], {"intent": "refund"}])
+def test_a_side_call_may_take_and_give_plain_data(cli, output):
+    kind = {"openinference.span.kind": "LLM"}
+    values = {"input.value": json.dumps({"text": "Cancel A1."}), "output.value": json.dumps(output)}
+    assert talk(cli, [span(kind | values), *first_turn()]) == FIRST_TURN
+
+
 def test_nor_is_a_question_that_is_added_to_the_history_the_callers(cli):
     def title(**fields):
         return chat([ASK, GET, GOT, SURE, user("Give this a title.")], says("A title"), TITLES, **fields)

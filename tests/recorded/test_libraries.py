@@ -58,8 +58,11 @@ def test_each_recording_gives_the_same_steps(name):
 
 
 @pytest.mark.tracers
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize(
+    "name", ["otel-chat", "pydantic-ai", "openinference-chat", "langsmith-openai", "langfuse-api"]
+)
 def test_each_library_still_records_them(name, tmp_path):
+    """One for each library, since importing one takes seconds. `make recordings` makes them all."""
     if not PYTHON.exists():
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(
             "`make test` installs the libraries."
@@ -95,6 +98,17 @@ def test_every_recording_has_the_same_events_and_the_same_grade_under_a_task(cli
     (case,) = cli.read_json(f"{data['run_dir']}/results.json")["cases"]
     assert [trial["outcome"] for trial in case["trials"]] == ["failed"] * len(NAMES)
     assert all("only-open" in json.dumps(trial) for trial in case["trials"])
+
+
+def test_every_recording_has_the_same_events_and_the_same_grade_as_a_trace(cli):
+    set_up_shop(cli)
+    seen = []
+    for name in NAMES:
+        run = cli.cwd / cli("import", "traces", "shop", str(RECORDINGS / f"{name}.jsonl")).data["run_dir"]
+        ((case,), (file,)) = cli.read_json(run / "results.json")["cases"], run.rglob("transcript.json")
+        seen.append((cli.read_json(file)["events"], case["checks"], case["trials"]))
+    assert seen == [seen[0]] * len(NAMES)
+    assert (len(seen[0][0]), seen[0][2][0]["failed"]) == (len(STEPS), ["only-open"])
 
 
 @pytest.mark.parametrize("name", NAMES)

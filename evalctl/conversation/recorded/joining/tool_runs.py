@@ -90,8 +90,8 @@ def _without_retries(runs: list[_ToolRun]) -> list[_ToolRun]:
 def _read(span: Span) -> _ToolRun:
     id, arguments = span.call_id, None if span.input is None else parsed(span.input.value)
     match arguments:
-        case {"type": "tool_call", "args": held}:
-            id, arguments = id or as_id(arguments.get("id")), held
+        case {"type": "tool_call", "args": held, **rest}:
+            id, arguments = id or as_id(rest.get("id")), held
         case {"args": [], "kwargs": held}:
             arguments = held
     result = _result(span)

@@ -8,7 +8,7 @@ _ROLES = {"human": "user", "ai": "assistant", "system": "system", "tool": "tool"
 def as_openai(message: Any) -> Any:
     """What is not LangChain's comes back as it is."""
     match message:
-        case [str(role), str() | list() as content]:
+        case [str(role), str() | list() as content] if role in _ROLES or role in _ROLES.values():
             return {"role": _ROLES.get(role, role), "content": content}
         case {"lc": _, "id": [*_, str(name)], "kwargs": dict(fields)}:
             return _rewritten(fields, name) or message

@@ -65,7 +65,7 @@ def read_reply(value: Any, keys: Keys) -> list[Entry]:
     match value:
         case str():
             return [Said("assistant", _words(value, keys))] if value else []
-        case list():
+        case [] | [dict() | list(), *_]:
             return read_messages(value, keys)
         case {"choices": [{"message": message}, *_]}:
             return read_message(message, (*keys, "choices", 0, "message"))

@@ -9,7 +9,7 @@ from msgspec import structs
 
 from evalctl.contract.suggest import suggestion
 from evalctl.contract.words import clip
-from evalctl.conversation.recorded.entries import Answered, Called, Entry, Said, called, result_text
+from evalctl.conversation.recorded.entries import Answered, Called, CallId, Entry, Said, called, result_text
 from evalctl.conversation.recorded.formats.messages import (
     anthropic,
     genai,
@@ -89,7 +89,9 @@ def _reply_parts(message: Message, calls: list[Called], keys: Keys) -> list[_Par
     """LangChain lists a provider's calls again, beside the blocks that hold them."""
     parts = _content(message, keys)
     # A streamed block has no arguments, which only the listed call has.
-    whole = {(call.id, call.tool): call for call in calls if call.id is not None}
+    whole: dict[tuple[CallId, str], Called] = {
+        (call.id, call.tool): call for call in calls if call.id is not None
+    }
     parts = [whole.get((part.id, part.tool), part) if isinstance(part, Called) else part for part in parts]
     if not any(isinstance(part, str) and part for part in parts):
         spoken = message.refusal or (message.audio.transcript if message.audio else None)
