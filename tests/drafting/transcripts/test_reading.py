@@ -128,7 +128,9 @@ def test_metadata_that_outweighs_the_turns_is_not_paid_for(cli, fake, log):
 
 def test_a_models_log_is_its_turns_alone(cli):
     messages = [{"role": role, "content": role, "usage": BULK} for role in ("system", "user", "assistant")]
-    assert texts(cli, "a.json", json.dumps({"messages": messages, "run": BULK})) == ["user: user\nassistant: assistant"]
+    assert texts(cli, "a.json", json.dumps({"messages": messages, "run": BULK})) == [
+        "user: user\nassistant: assistant"
+    ]
 
 
 def test_a_models_log_that_is_not_understood_is_refused(cli, fake):
