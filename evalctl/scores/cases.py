@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Literal
 
 from msgspec import Struct, structs
@@ -152,4 +153,10 @@ def _worst_checks(grades: Sequence[Grade]) -> tuple[Check, ...]:
             key = (check.scorer, check.id, repeats[check.scorer, check.id])
             if key not in worst or (worst[key].ok and not check.ok):
                 worst[key] = check
-    return tuple(worst.values())
+    return tuple(check if check.findings else _shared(check) for check in worst.values())
+
+
+@lru_cache(maxsize=4096)
+def _shared(check: Check) -> Check:
+    """The first that was like it. The cases of a large run pass the same few checks."""
+    return check

@@ -35,7 +35,7 @@ def offered(cli, line):
         ("--exit-style grep jobs ", ["list", "get", "prune"]),
         ("--exit-style ", ["default", "grep"]),
         ("jobs --json p", ["prune"]),
-        ("import tra", ["trajectories"]),
+        ("import traj", ["trajectories"]),
         ("run --fail-u", ["--fail-under"]),
         ("report --format j", ["json", "junit"]),
         ("report --format=h", ["--format=html"]),

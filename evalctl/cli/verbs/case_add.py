@@ -174,7 +174,6 @@ VERB = Verb(
         Code.UNACKNOWLEDGED,
         Code.UNSANDBOXED_RUNNER,
         Code.RUN_CORRUPT,
-        Code.INIT_UNWRITABLE,
         Code.TRACE_NOT_REPRODUCED,
     ),
     verdicts=(Exit.INPUT,),

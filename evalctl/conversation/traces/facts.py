@@ -11,7 +11,7 @@ from evalctl.domain.spec.tools import Op, Tool, has_computed, is_computed
 from evalctl.domain.world.clock import parse_offset
 from evalctl.domain.world.seed import SeedTable
 from evalctl.domain.world.templates import INLINE, Scope
-from evalctl.domain.world.values import MISSING, as_text, is_absent, is_number, leaves
+from evalctl.domain.world.values import MISSING, as_text, is_number, leaves
 
 # Among a fact's fields, whether the row is there at all.
 EXISTS = "\0exists"
@@ -82,7 +82,7 @@ class CallFacts:
         return MISSING if reads_result else self._scope.value(written)
 
     def key(self, written: Any) -> str | None:
-        return None if is_absent(key := self.value(written)) else as_text(key)
+        return as_text(self.value(written)) or None
 
     def _of_op(self, op: Op, rows: list[tuple[str, Row]]) -> Iterator[Fact]:
         if op.table is None:
@@ -142,7 +142,7 @@ class CallFacts:
 
 def _keyed_rows(value: Any, key_field: str, depth: int) -> Iterator[tuple[str, Row]]:
     """The outermost maps that have the key, whatever an API has wrapped them in."""
-    if isinstance(value, dict) and (isinstance(key := value.get(key_field), str) or is_number(key)):
+    if isinstance(value, dict) and (is_number(key := value.get(key_field)) or (isinstance(key, str) and key)):
         yield as_text(key), value
     elif depth and isinstance(value, dict | list):
         for inner in value.values() if isinstance(value, dict) else value:

@@ -1,5 +1,6 @@
 """Invariants: rules that hold in every task."""
 
+from operator import attrgetter
 from typing import Annotated, Literal
 
 from msgspec import Meta, field, structs
@@ -170,7 +171,7 @@ class Invariant(Part, frozen=True):
 
     @property
     def rule(self) -> Rule:
-        [rule] = self.rules.values()
+        rule: Rule = next(each for each in _kinds_of(self) if each is not None)
         return rule
 
     @property
@@ -185,3 +186,4 @@ KINDS = {
     for each in structs.fields(Invariant)
     if each.name not in ("id", "description", "soft", "source", "review")
 }
+_kinds_of = attrgetter(*KINDS.values())

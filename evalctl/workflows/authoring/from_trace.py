@@ -26,7 +26,6 @@ from evalctl.runs.directory import RunDir, corrupt
 from evalctl.suites.definition import require_acknowledgment
 from evalctl.suites.options import RunOptions
 from evalctl.workflows.authoring.add import require_own
-from evalctl.workflows.authoring.init import unwritable
 from evalctl.workflows.opening import locate, marker_of, open_suite
 from evalctl.workflows.reading.results import run_behind
 
@@ -60,10 +59,7 @@ def add_task(
     if existing is None:
         draft.extend(("tasks",), [YamlEntry(made.task, made.notes)])
         draft.load()
-        try:
-            draft.commit()
-        except OSError as error:
-            raise unwritable(directory, error) from None
+        draft.commit()
     elif structs.replace(existing, review="pending") != msgspec.convert(plain, Task):
         message = f'{domain.name} already has a task "{existing.id}", which differs from this one.'
         raise EvalctlError(Code.RUN_CONFLICT, message, "Give the new task another --id.")
