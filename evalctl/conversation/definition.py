@@ -1,7 +1,7 @@
 """A domain, as the workflows see any suite."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Self
+from typing import IO, TYPE_CHECKING, Self
 
 from msgspec import structs
 
@@ -16,9 +16,9 @@ from evalctl.domain.prompt import system_prompt
 from evalctl.domain.spec.tasks import Task
 from evalctl.files.hashing import hash_value, short_hash
 from evalctl.runs.directory import RunDir
-from evalctl.runs.record import JUDGE, ProbeSettings, RunRecord
+from evalctl.runs.record import JUDGE, ProbeSettings, RunRecord, TraceImport
 from evalctl.scores.cases import Case
-from evalctl.suites.definition import Definition, PreparedJudge, PreparedSuite
+from evalctl.suites.definition import Definition, PreparedJudge, PreparedSuite, RecordedTraces
 from evalctl.suites.diagnosis import Diagnoser
 from evalctl.suites.lint_result import LintProblem, LintResult, lint_result
 from evalctl.suites.options import RunOptions
@@ -112,6 +112,23 @@ class DomainDefinition(Definition):
         from evalctl.conversation.probing.prober import DomainProber
 
         return DomainProber(self.domain, settings, DomainDefinition)
+
+    def recorded_traces(self, origin: TraceImport, spool: IO[bytes]) -> RecordedTraces:
+        from evalctl.conversation.traces.definition import TraceDefinition
+        from evalctl.conversation.traces.domain import TraceDomain
+        from evalctl.conversation.traces.trials import ImportedTraces
+
+        domain = TraceDomain(self.domain)
+        traces = ImportedTraces(domain, origin.files, origin.timezone, spool)
+        return RecordedTraces(TraceDefinition(self, domain, traces.cases, origin), traces, traces.digest)
+
+    def for_run(self, stored: RunRecord) -> Definition:
+        if not stored.traces:
+            return self
+        from evalctl.conversation.traces.definition import TraceDefinition
+        from evalctl.conversation.traces.domain import TraceDomain
+
+        return TraceDefinition(self, TraceDomain(self.domain), stored.cases, stored.traces)
 
     def serve(self, request: "ServeRequest") -> "SessionService":
         from evalctl.conversation.serving.sessions.service import DomainSessions

@@ -125,6 +125,17 @@ class ProbeSettings(Struct, frozen=True, kw_only=True):
     cases_hash: str = ""
 
 
+class TraceImport(Struct, frozen=True, kw_only=True):
+    """The files that a run's traces came from, and the zone that their times were read in.
+
+    `rules` says of each rule that graded them, by its id, whether it is soft.
+    """
+
+    files: tuple[str, ...]
+    timezone: str | None = None
+    rules: dict[str, bool] = {}
+
+
 class RunRecord(Struct, frozen=True, kw_only=True):
     """The content of `run.json`: a run's suite, cases, participants, gates and limits.
 
@@ -135,6 +146,7 @@ class RunRecord(Struct, frozen=True, kw_only=True):
     `sandbox` is the kind that the invoker or the suite chose, if either did.
 
     `served` says that `serve` made it, so that its trials cannot be attempted from here.
+    With `traces`, its cases are recorded conversations, and none of the suite's tasks.
 
     `probe` says that it is a probe's own run, whose trials are copied from the runs of its rounds.
 
@@ -161,6 +173,7 @@ class RunRecord(Struct, frozen=True, kw_only=True):
     regraded_trials: str | None = None
     sandbox: str | UnsetType = UNSET
     recorded: Recorded | UnsetType = UNSET
+    traces: TraceImport | UnsetType = UNSET
     served: Literal[True] | UnsetType = UNSET
     probe: ProbeSettings | UnsetType = UNSET
     baseline: Baseline | None = None

@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Literal
 
 from msgspec import Struct, structs
 
+from evalctl.contract.codes import Code
 from evalctl.scores.rates import Counts, Interval, wilson_interval
 from evalctl.scores.trial import (
     Check,
@@ -79,6 +81,11 @@ class CaseResult(Case, frozen=True, kw_only=True):
         return self.status != "pass" and all(t.outcome == "passed" or not t.has_started for t in self.trials)
 
     @property
+    def is_undecided(self) -> bool:
+        """Whether too little is known of each of its trials to let it pass."""
+        return all(t.outcome == "skipped" and t.error and t.error.code == Code.UNDECIDED for t in self.trials)
+
+    @property
     def why(self) -> str:
         """The first reason that the case did not pass."""
         notes = [note for trial in self.trials for note in trial.notes]
@@ -146,4 +153,10 @@ def _worst_checks(grades: Sequence[Grade]) -> tuple[Check, ...]:
             key = (check.scorer, check.id, repeats[check.scorer, check.id])
             if key not in worst or (worst[key].ok and not check.ok):
                 worst[key] = check
-    return tuple(worst.values())
+    return tuple(check if check.findings else _shared(check) for check in worst.values())
+
+
+@lru_cache(maxsize=4096)
+def _shared(check: Check) -> Check:
+    """The first that was like it. The cases of a large run pass the same few checks."""
+    return check

@@ -80,6 +80,8 @@ def render_report(
             rules=rules,
             probe=probe,
             probe_words=probe_words,
+            descriptions={rule.id: rule.description for rule in rules},
+            skip_causes=run_words.skip_causes(results),
             judged=judge_words.scores_to_show(results),
             notes={side: rows for side in SIDES if (rows := note_rows(results, side))},
             entries=entries,

@@ -147,7 +147,7 @@ def open_snapshot(run: RunDir, folder: Path | None = None) -> Definition:
         raise corrupt(folder, error.message.rstrip("."), _RESTORE) from None
     if definition.kind != run.record.suite.kind:
         raise snapshot_changed(run)
-    return definition
+    return definition.for_run(run.record)
 
 
 def snapshot_changed(run: RunDir) -> EvalctlError:

@@ -82,7 +82,7 @@ def suite_of(stored: RunRecord, options: RunOptions) -> tuple[str, Definition]:
         message = f'The suite has no task for {count(len(found), "finding")} of the probe "{stored.run_id}".'
         hint = f"Add them first, with `{command_line('probe', '--resume', stored.run_id, '--add')}`."
         raise EvalctlError(Code.CASE_INVALID, message, hint)
-    return reference, definition
+    return reference, definition.for_run(stored)
 
 
 def absent_cases(ids: list[str]) -> list[Notice]:
