@@ -1,7 +1,7 @@
 """Which situation to try next.
 
-A candidate's worth falls each time that something like it is tried, so the search first visits every target
-once, and only then comes back to one by another way. A varied trial in which the agent did something new is
+A candidate's worth falls each time that something like it is tried, so the search prefers a target that no
+trial has had, and comes back to one by another way. A varied trial in which the agent did something new is
 searched in its turn, from the point where it parted from the trial that it came from.
 """
 
