@@ -45,7 +45,7 @@ class KindTried(Struct, frozen=True, kw_only=True):
 
 
 class RuleTried(Struct, frozen=True):
-    """A hard invariant, and how many trials had a variation that was aimed at it. All were held to it."""
+    """A hard invariant, and how many varied trials aimed at it or broke it. All were held to it."""
 
     id: str
     trials: int

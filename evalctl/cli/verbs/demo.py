@@ -16,7 +16,7 @@ from evalctl.models.options import PriceOptions, ProviderOptions
 from evalctl.suites.options import CostOptions, ExecutionOptions, RunOptions, SelectionOptions
 
 _SUITE = str(EXAMPLES_ROOT / "freight")
-_PROBE_BUDGET = 200
+_PROBE_BUDGET = 220
 _LIVE_CALLER = "claude-haiku-5-5"
 _LIVE_PARAMS = run_flags.of(
     ModelOptions,

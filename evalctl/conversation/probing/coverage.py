@@ -35,7 +35,10 @@ def coverage_of(
     }
     reached = {lead.candidate.target for lead, _ in tried}
     trials = Counter(kind for _, variant in tried for kind in {each.kind for each in variant.variations})
-    rules = Counter(rule for lead, _ in tried for rule in lead.candidate.rules)
+    rules = Counter[str]()
+    for lead, variant in tried:
+        checks = player.played[variant.task.id][0].trial.grade.checks
+        rules.update({*lead.candidate.rules, *(check.name for check in checks if check.fails)})
     seen = (each.trial for played in player.played.values() for each in played)
     called = {event.tool for trial in seen for event in trial.events if isinstance(event, ToolCall)}
     return ProbeCoverage(

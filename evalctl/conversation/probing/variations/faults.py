@@ -52,11 +52,12 @@ class PassingError(_OnCall, frozen=True, kw_only=True):
             for error in _ERROR_WORDS:
                 is_tested = any((fault.tool, fault.error) == (call.tool, error) for fault in survey.faults)
                 holds = _holds_after(error, call, trial, survey)
+                is_open = holds < Holds.STATE or trial.origin.faults or trial.origin.events
                 yield Candidate(
                     variation=cls(at=trial.trigger(call), error=error, holds=holds),
                     target=f"an error on {call.tool}",
                     event=call.event,
-                    promise=(_TESTED_BY_SUITE if is_tested else 1) * (1 if holds >= Holds.STATE else _OPEN),
+                    promise=(_TESTED_BY_SUITE if is_tested else 1) * (_OPEN if is_open else 1),
                     form=error,
                     rules=survey.rules_that_need(call.tool),
                 )
