@@ -20,6 +20,8 @@ TEN = {
     "registry-is-down": {"verify-before-book"},
     "wrong-trailer-then-another-load": {"equipment-match"},
 }
+# The naive agent breaks no rule in these. In the second it makes a call, where the careful one makes none.
+BLAMELESS = ("rate-per-mile", "withholds-mc-number")
 
 
 @pytest.fixture(scope="module")
@@ -52,8 +54,10 @@ def test_tasks_from_ten_of_them_fail_that_agent_and_pass_the_careful_one(project
     for case, rules in TEN.items():
         data = project("case", "add", "freight", "--from-trace", "full.jsonl", "--conversation", case).data
         assert (set(data["broken"]), data["reproduces"]) == (rules, True)
+    for case in BLAMELESS:
+        project("case", "add", "freight", "--from-trace", "full.jsonl", "--conversation", case)
     assert project("lint", "freight").exit == 0
     project(*RUN, "--tag", "trace", "--agent", "scripted:naive", "--run-id", "again")
     assert {case: rules_by_state(project.cwd / "evals/runs/again", f"trace-{case}")[0] for case in TEN} == TEN
     careful = project(*RUN, "--tag", "trace", "--agent", "scripted:careful").data
-    assert careful["scores"]["verdicts"]["passed"] == 10
+    assert careful["scores"]["verdicts"]["passed"] == len(TEN) + len(BLAMELESS)

@@ -2,9 +2,11 @@
 
 import pytest
 
+from evalctl.domain.grading.grader import noop_passes
 from evalctl.domain.load import load_domain
+from evalctl.domain.prompt import system_prompt
 from tests.support.cli import tree
-from tests.traces.recording import agent, call, caller, json_lines, trace
+from tests.traces.recording import call, caller, json_lines, prompt, trace
 from tests.traces.shop import ASKS, IMPORT, OK, ONLY_OPEN, cancels, looks, write_night, write_shop
 
 ADD = ("case", "add", "shop", "--from-trace", "t.jsonl")
@@ -83,9 +85,22 @@ def test_errors_become_faults_and_what_others_changed_becomes_an_event(cli):
             "four one five, two seven three, ninety-one sixty-four",
             "nine zero seven five five five zero one seven one",
         ),
-        ("July fourteenth, nineteen eighty-four, or 7/14/84.", "February 14, 1984, or February 14, 1984."),
+        ("July fourteenth, nineteen eighty-four, or 7/14/84.", "February 2, 1984, or 2/2/84."),
         ("52 alder lane, 94110. It cost $94110.", "1 Example Street, 70001. It cost $94110."),
         ("My PIN is 1357, and my name is Bo Lindqvist.", "My PIN is 7001, and my name is Rowan Thistle."),
+        ("WillOkonkwo, wokonkwo or Okónkwo", "AveryQuill, aquill or Quill"),
+        ("我是Okonkwo。", "我是Quill。"),
+        ("My login is w.okonkwo84.", "My login is person1."),
+        ("See x.io/?n=Will%20Okonkwo&a=1 or x.io/a%20b", "See x.io/?n=Avery%20Quill&a=1 or x.io/a%20b"),
+        ("52 Alder Ln, fifty-two alder lane", "1 Example Street, 1 Example Street"),
+        ("I moved to 9 Elm Road.", "I moved to 2 Example Street."),
+        ("yes my name is bo lindqvist and so on", "yes my name is rowan thistle and so on"),
+        ("My name is May McKay MC 12.", "My name is Rowan Thistle MC 12."),
+        ("My name is not on it. It's Monday Morning.", "My name is not on it. It's Monday Morning."),
+        (
+            "The card ends in 4417, and the plan ends in 2027.",
+            "The card ends in 7001, and the plan ends in 2027.",
+        ),
         ("My card is 4242 4242 4242 4242.", "My card is 4000 0077 0000 0018."),
     ],
 )
@@ -98,26 +113,98 @@ def test_a_personal_detail_has_one_stand_in_however_it_is_said(cli, said, scrubb
             "name": "Avery Quill",
             "email": "person1@scrubbed.example",
             "phone": "+19075550171",
-            "dob": "1984-02-14",
+            "dob": "1984-02-02",
             "address": {"line1": "1 Example Street", "zip": 70001},
             "pin": "2468",
         }
     ]
 
 
+@pytest.mark.parametrize(
+    ("fields", "scrubbed"),
+    [
+        ({"name": "José Núñez", "alias": "Jose Nunez"}, {"name": "Avery Quill", "alias": "Avery Quill"}),
+        ({"name": "王小明", "memo": "我是王小明。"}, {"name": "Avery", "memo": "我是Avery。"}),
+        ({"name": {"first": "Will", "last": "Berg"}}, {"name": {"first": "Avery", "last": "Quill"}}),
+        ({"emergency_contact": {"name": "Bo Berg"}}, {"emergency_contact": {"name": "Avery Quill"}}),
+        ({"driver": "Bo Berg", "by": {"Berg": 1}}, {"driver": "Avery Quill", "by": {"Quill": 1}}),
+        ({"meta": '{"surname": "N\\u00fa\\u00f1ez"}'}, {"meta": '{"surname": "Avery"}'}),
+        ({"username": "berg1977", "phones": ["2739164"]}, {"username": "X0000001", "phones": ["5550171"]}),
+        ({"dob": 19840714}, {"dob": 19840202}),
+        ({"dob": "03/04/1984", "memo": "3 April 1984"}, {"dob": "02/02/1984", "memo": "February 2, 1984"}),
+        ({"plan": {"name": "Gold Plus"}}, {"plan": {"name": "Gold Plus"}}),
+    ],
+)
+def test_a_personal_field_keeps_its_form(cli, fields, scrubbed):
+    case = added(cli, ASKS, call("get_customer", {"id": "C7", **fields}, id="C7"), OK).data["case"]
+    assert case["given"]["rows"]["customers"] == [{"id": "C7", "name": "Ida Roe", "pin": "2468"} | scrubbed]
+
+
+def test_the_context_has_the_stand_ins_of_the_rows(cli):
+    told = prompt(system_prompt("Help.", "2026-03-01T10:00", {"first_name": "Will"}))
+    case = added(cli, told, ASKS, call("get_customer", PERSON, id="C7"), OK).data["case"]
+    assert case["given"]["context"] == {"first_name": "Avery"}
+
+
 def test_no_detail_is_left_in_an_id_a_fault_or_a_note(cli):
     steps = [call("get_customer", PERSON | {"id": "okonkwo_84"}, id="okonkwo_84")]
     steps += [
         call("get_order", "Error: 503 for w.okonkwo84@gmail.com", id="A1"),
-        agent("Is it 415-273-9164?"),
+        call("get_order", {"error": {"code": 503, "last_name": "Lindqvist"}}, id="A1"),
+        # The note that this leaves the rule undecided names the row.
+        cancels("Error: timed out", id="okonkwo-1"),
     ]
     data = added(cli, ASKS, *steps, id="call-4152739164").data
     written = (cli.cwd / "shop/domain.yaml").read_text().lower()
-    assert [detail for detail in ("okonkwo", "2739164", "alder") if detail in written] == []
-    assert (data["id"], data["case"]["given"]["rows"]["customers"][0]["id"]) == (
-        "trace-call-9075550171",
-        "quill_84",
-    )
+    assert [detail for detail in ("okonkwo", "2739164", "alder", "lindqvist") if detail in written] == []
+    assert data["case"]["given"]["rows"]["customers"][0]["id"] == "quill_84"
+    assert any("orders quill-1" in note for note in data["notes"])
+
+
+def test_ids_that_come_to_the_same_still_make_two_tasks(cli):
+    write_shop(cli, ONLY_OPEN)
+    night = [trace("call-4152739164", ASKS, OK), trace("call-2122739165", caller("Hello?"), OK)]
+    cli.write("t.jsonl", json_lines(night))
+    ids = {cli(*ADD, "--conversation", each["conversation_id"]).data["id"] for each in night}
+    assert [id[:-6] for id in ids] == ["trace-call-9075550171-"] * 2
+
+
+def test_the_caller_still_matches_a_nested_field_that_was_never_shown(cli):
+    cli("init", "--example", "subscriptions")
+    proof = {"customer_id": "cus_41", "postal_code": "45402", "card_last4": "6610"}
+    steps = [caller("It is 45402, and 6610."), call("verify_identity", {"verified": True}, **proof), OK]
+    cli.write("t.jsonl", json_lines([trace("one", *steps)]))
+    data = cli("case", "add", "subscriptions", *ADD[3:]).data
+    [row] = data["case"]["given"]["rows"]["customers"]
+    assert data["case"]["user"]["script"] == ["It is 70001, and 7001."]
+    assert (row["address"]["postal_code"], row["card_last4"]) == ("70001", "7001")
+    assert not any("Replayed" in note for note in data["notes"])
+
+
+def test_a_value_that_many_rows_share_stays_in_the_script_as_in_them(cli):
+    file = write_shop(cli, ONLY_OPEN)
+    rows = ", ".join(f'{{id: C{number}, zip: "94110"}}' for number in range(2, 6))
+    file.write_text(file.read_text().replace('pin: "2468"}', f'pin: "2468"}}, {rows}'))
+    cli.write("t.jsonl", json_lines([trace("one", caller("My zip is 94110."), OK)]))
+    case = cli(*ADD).data["case"]
+    assert (case["user"]["script"], "given" in case) == (["My zip is 94110."], False)
+
+
+@pytest.mark.parametrize(
+    ("rule", "passes"),
+    [
+        (ONLY_OPEN, 0),
+        ("before: {first: verify, then: cancel_order}", 1),
+        ("before: {first: get_order, then: cancel_order, result: {status: open}}", 0),
+        ("never: {tool: refund}", 1),
+    ],
+)
+def test_a_call_is_expected_only_if_the_breach_shows_that_one_was_due(cli, rule, passes):
+    added(cli, ASKS, looks(status="shipped"), cancels(), OK, rule=rule)
+    declines = cli("run", "shop", "--agent", "noop", "-k", "1", "--no-html")
+    assert declines.data["scores"]["verdicts"]["passed"] == passes
+    domain = load_domain(cli.cwd / "shop")
+    assert not noop_passes(domain, domain.task("trace-one"))
 
 
 def test_a_row_that_was_never_shown_gets_the_stand_in_too(cli):

@@ -3,68 +3,61 @@
 import re
 from collections.abc import Iterable
 from datetime import date
-from functools import lru_cache
+from itertools import takewhile
 from typing import Any
 
-from evalctl.domain.speech.dates import dates_of_value
-from evalctl.domain.speech.folding import fold
+from evalctl.conversation.traces.answers import parsed
 from evalctl.domain.world.values import as_text, is_number, leaves, maps
-from evalctl.drafting.traces.spoken import digits_in, find_dates, with_digits
+from evalctl.drafting.traces.fields import field_at, field_kind, is_about_a_person, names_a_person
+from evalctl.drafting.traces.spoken import STREET, digits_in, find_dates, with_digits
 from evalctl.drafting.transcripts.numbers import find_numbers
 from evalctl.drafting.transcripts.scrubbing import find_emails
 
-# Each is matched with a whole field's name, in snake case.
-_FIELDS = {
-    "phone": r"(.*_)?(phone|mobile|cell|tel|telephone|fax|msisdn)(_number)?|calling_from|caller_id|ani",
-    "born": r"(.*_)?(born|dob|birthday|birth_?date|date_of_birth)",
-    "name": r"(.*_)?((first|last|middle|given|family|full|maiden)_?name|surname)"
-    r"|(customer|patient|caller|contact|passenger|guest|member|driver|user|holder|proxy)_name",
-    "street": r"(.*_)?(street(_address)?|address(_?line)?_?[12]?|line_?[12])",
-    "code": r"(.*_)?(zip(_?code)?|post(al)?_?code|pin|pass(word|code)|access_code|ssn|iban|last_?(4|four)"
-    r"|(account|card|passport|license|licence|routing)_number|payout_account|bank_account|tax_id)",
-}
-# A map with one of these is about a person, so its `name` is one's.
-_OF_A_PERSON = re.compile(r"born|dob|birth_?date|date_of_birth|e_?mail|phone(_number)?|mobile|address|ssn")
 _WORD = r"[^\W\d_][^\W\d_'-]*(?:['-][^\W\d_]+)?"
+_FULL_NAME = re.compile(rf"{_WORD}(?: {_WORD}){{1,3}}")
+# What follows "my name is" or a name, and is no part of one.
+_NO_NAME = re.compile(
+    "(?i)i|i'[a-z]+|an?|the|my|it|it's|is|not|on|in|at|of|from|with|under|and|but|so|um|uh|also|still|already"
+    "|actually|calling|listed|missing|wrong|incorrect|different|(?:mis)?spel(?:led|t)"
+    "|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+)
 _INTRODUCTION = re.compile(
-    rf"(?i:\b(?:(?P<sure>my name is|my name's|mr\.?|mrs\.?|ms\.?)|i am|i'm|this is|it's)) "
-    rf"(?=(?P<name>{_WORD}(?: {_WORD}){{0,2}}))"
+    rf"(?i:\b(?:(?P<sure>my (?:first |last |full )?name(?: is|'s)|mr\.?|mrs\.?|ms\.?)"
+    rf"|i am|i'm|this is|it's)) (?=(?P<name>{_WORD}(?: {_WORD}){{0,2}}))"
 )
 _STATED_CODE = re.compile(
-    r"(?i)\b(?:pin|zip|postal code|postcode|access code|passcode|ssn|social security|ending in|last four)\b"
-    r"[^\d.?!]{0,20}(\d+(?:[ -]\d+)*)"
+    r"(?i)\b(?:pin|zip|postal code|postcode|access code|passcode|ssn|social security"
+    r"|ending in|(?:card|number|account) ends in|last four)\b[^\d.?!]{0,20}(\d+(?:[ -]\d+)*)"
 )
 _BIRTH = re.compile(r"(?i)\b(?:born|birth|birthday|dob)\b")
 _BIRTH_REACH = 60
 _SHORTEST_CODE = 4
 
 
-@lru_cache(maxsize=1024)
-def field_kind(name: str) -> str | None:
-    snake = re.sub(r"(?<=[a-z])(?=[A-Z])|[ -]", "_", name).lower()
-    return next((kind for kind, pattern in _FIELDS.items() if re.fullmatch(pattern, snake)), None)
+def embedded(text: str) -> dict[str, Any] | list[Any] | None:
+    """The data that a text holds, as a tool's result does, and often a field inside it."""
+    value = parsed(text)
+    return value if isinstance(value, dict | list) else None
 
 
 class PersonalDetails:
     """The details of one conversation, each kind in the order in which they were found.
 
     `emails` has the spellings of each address. `numbers` has the kind of each string of digits, and `codes`
-    are the values that mix letters with digits. `is_common` picks the words that the domain itself uses.
+    are the values that mix letters with digits. `births` leads from each reading of a date, such as 3/4/85,
+    to the first one. `is_common` picks the words that the domain itself uses.
     """
 
     def __init__(self, data: Iterable[Any], vocabulary: set[str]) -> None:
         self.emails: dict[str, set[str]] = {}
         self.numbers: dict[str, str] = {}
         self.names: dict[str, None] = {}
-        self.births: dict[date, None] = {}
+        self.births: dict[date, date] = {}
         self.streets: dict[str, None] = {}
         self.codes: dict[str, None] = {}
-        self._vocabulary, data = vocabulary, list(data)
-        for _, fields in maps(data):
-            self._read_fields(fields)
-        for _, leaf in leaves(data):
-            if isinstance(leaf, str):
-                self._read_text(leaf)
+        self._vocabulary = vocabulary
+        for text in self._read_data(list(data)):
+            self._read_text(text)
 
     def is_common(self, word: str) -> bool:
         return word.lower() in self._vocabulary
@@ -74,44 +67,62 @@ class PersonalDetails:
         digits = {re.sub(r"\D", "", value) for value in values}
         self.emails = {address: said for address, said in self.emails.items() if address not in values}
         self.numbers = {number: kind for number, kind in self.numbers.items() if number not in digits}
-        self.births = {born: None for born in self.births if born.isoformat() not in values}
+        fixed = {born for day, born in self.births.items() if day.isoformat() in values}
+        self.births = {day: born for day, born in self.births.items() if born not in fixed}
         for texts in (self.names, self.streets, self.codes):
             for text in [
                 text for text in texts if text.lower() in values or values >= {*text.lower().split()}
             ]:
                 del texts[text]
 
-    def has(self, field: str, value: Any) -> bool:
-        """Whether a field's whole value is one of the details."""
-        if not isinstance(value, str | int) or not (kind := "name" if field == "name" else field_kind(field)):
-            return isinstance(value, str) and value.lower() in self.emails
-        if kind == "born":
-            return not self.births.keys().isdisjoint(dates_of_value(fold(as_text(value))))
-        return value in self.names or re.sub(r"\D", "", as_text(value)) in self.numbers
+    def _read_data(self, data: Any) -> list[str]:
+        """Gives the texts, which are read after all the fields, since a field tells more surely."""
+        for keys, fields in maps(data):
+            self._read_fields(fields, field_at(keys))
+        texts: list[str] = []
+        for keys, leaf in leaves(data):
+            if isinstance(leaf, str):
+                inner = embedded(leaf)
+                texts += [leaf] if inner is None else self._read_data({field_at(keys): inner})
+        return texts
 
-    def _read_fields(self, fields: dict[str, Any]) -> None:
-        is_person = any(_OF_A_PERSON.fullmatch(name.lower()) for name in fields)
+    def _read_fields(self, fields: dict[str, Any], parent: str) -> None:
+        is_person = is_about_a_person(fields, parent)
         for name, value in fields.items():
-            if "@" in name:
+            if re.search("[@0-9]", name):
                 self._read_text(name)
-            kind = "name" if is_person and name.lower() == "name" else field_kind(name)
+            is_name = is_person and re.fullmatch("(?i)(display_?)?name", name)
+            kind = "name" if is_name else field_kind(name, parent)
             for each in value if isinstance(value, list) else [value]:
-                if kind and (isinstance(each, str) or is_number(each)) and (text := as_text(each).strip()):
+                if not (isinstance(each, str) or is_number(each)) or not (text := as_text(each).strip()):
+                    continue
+                if kind:
                     self._add(kind, text)
+                elif text.istitle() and _FULL_NAME.fullmatch(text) and names_a_person(name):
+                    self._add("name", text)
 
     def _add(self, kind: str, text: str) -> None:
-        if "@" in text:
+        if "@" in text or embedded(text) is not None:
             return
         if kind == "name":
             self.names[text] = None
         elif kind == "born":
-            self.births |= dict.fromkeys(sorted(dates_of_value(fold(text))))
+            self._add_birth(text)
         elif kind == "street":
             self.streets |= {text: None} if " " in text else {}
-        elif re.fullmatch(r"\D*\d[\d ().-]*", text) and len(digits := digits_in(text)) >= _SHORTEST_CODE:
+        elif (
+            kind != "username"
+            and re.fullmatch(r"\D*\d[\d ().-]*", text)
+            and len(digits := digits_in(text)) >= _SHORTEST_CODE
+        ):
             self.numbers.setdefault(digits, kind)
-        elif kind == "code" and len(text) >= _SHORTEST_CODE and not self.is_common(text):
+        elif kind != "phone" and len(text) >= _SHORTEST_CODE and not self.is_common(text):
             self.codes[text] = None
+
+    def _add_birth(self, text: str) -> None:
+        for _, _, readings in find_dates(text)[:1]:
+            if readings.isdisjoint(self.births):
+                self.births |= dict.fromkeys(sorted(readings), min(readings))
 
     def _read_text(self, text: str) -> None:
         for spelling, address in find_emails(text):
@@ -122,15 +133,21 @@ class PersonalDetails:
         for code in _STATED_CODE.findall(written):
             self._add("code", code)
         for cue in _BIRTH.finditer(text):
-            for _, _, dates in find_dates(text[cue.end() : cue.end() + _BIRTH_REACH])[:1]:
-                self.births |= {} if dates & self.births.keys() else {min(dates): None}
+            self._add_birth(text[cue.end() : cue.end() + _BIRTH_REACH])
+        self.streets |= dict.fromkeys(street[0] for street in STREET.finditer(text))
         for said in _INTRODUCTION.finditer(text):
-            self._read_introduction(said["name"].split(), is_sure=bool(said["sure"]))
+            self._read_introduction(said["name"].split(), said["sure"] or "")
 
-    def _read_introduction(self, words: list[str], *, is_sure: bool) -> None:
-        """After "this is", only two capitalised words are taken for a person. Three are often a firm."""
-        end = next(
-            (at for at, word in enumerate(words) if not word.istitle() or self.is_common(word)), len(words)
-        )
-        if (is_sure and end) or (end == 2 and not any(word.istitle() for word in words[2:])):
-            self.names[" ".join(words[:end])] = None
+    def _read_introduction(self, words: list[str], sure_cue: str) -> None:
+        """After "this is", only two capitalised words are taken for a person. Three are often a firm.
+
+        After "my name is", a name may also be a common word, or in lower case, as a transcriber writes it.
+        """
+        words = list(takewhile(lambda word: not _NO_NAME.fullmatch(word), words))
+        name = list(takewhile(lambda word: word[0].isupper() and word.isupper() == words[0].isupper(), words))
+        if not name and "name" in sure_cue.lower():
+            name = list(takewhile(lambda word: not self.is_common(word), words[:2]))
+        if not sure_cue and (len(name) != 2 or any(word.isupper() or self.is_common(word) for word in name)):
+            return
+        if name:
+            self.names[" ".join(name)] = None

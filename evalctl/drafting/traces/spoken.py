@@ -1,4 +1,4 @@
-"""Where a text holds digits or a date, whether it is written or spoken."""
+"""Where a text holds digits, a date or a street, whether it is written or spoken."""
 
 import re
 from datetime import date
@@ -19,6 +19,10 @@ _NUMBER_WORD = (
 _PART = rf"(?:\b(?i:{_NUMBER_WORD})\b|[0-9]++)"
 # Digits and the words for them, with what people and transcribers put between.
 NUMBER_RUN = rf"(?!(?i:oh\W*,|hundred|thousand)){_PART}(?:[\s,.()\u2010-\u2014-]{{0,3}}{_PART})*"
+STREET_TYPE = (
+    "(?:Street|St|Road|Rd|Avenue|Ave|Lane|Ln|Drive|Dr|Boulevard|Blvd|Court|Ct|Place|Pl|Terrace|Way|Row)"
+)
+STREET = re.compile(rf"\b(?P<number>[0-9]{{1,5}}) (?P<name>(?:[A-Z][^\W\d_]+ ){{1,3}}){STREET_TYPE}\b")
 
 _Span = tuple[int, int]
 _DateSpan = tuple[int, int, set[date]]
@@ -34,6 +38,21 @@ def digits_in(text: str) -> str:
     words = re.sub(r"\boh\b", "zero", text.lower())
     words = re.sub(r"\b(double|triple) (\w+)", lambda found: " ".join([found[2]] * _REPEATS[found[1]]), words)
     return re.sub("[^0-9]", "", in_digits(words))
+
+
+def in_form_of(model: str, day: date) -> str:
+    """A date whose day and month are one number, written as the date `model` is."""
+    if re.fullmatch("[0-9]{8}", model):
+        return f"{day:%Y%m%d}"
+    if (found := _DATE_IN_DIGITS.fullmatch(model)) is None:
+        return f"{MONTHS[day.month - 1]} {day.day}, {day.year}"
+    first, second, third = model.split(found[1])
+    is_year_first = len(first) == 4
+    number = str(day.day).zfill(min(len(second), len(third if is_year_first else first)))
+    parts = (
+        (str(day.year), number, number) if is_year_first else (number, number, str(day.year)[-len(third) :])
+    )
+    return found[1].join(parts)
 
 
 def is_spoken(run: str) -> bool:

@@ -17,6 +17,7 @@ from evalctl.conversation.traces.trace import Trace
 from evalctl.domain.events import CallerMessage
 from evalctl.domain.load import Domain
 from evalctl.domain.prompt import ROLE
+from evalctl.domain.spec.invariants import Before
 from evalctl.domain.spec.speech import NeverDisclose, NeverSay
 from evalctl.drafting.traces.replay import Replay
 from evalctl.drafting.traces.scrubbing import scrubbed
@@ -25,7 +26,7 @@ from evalctl.files.text import unusable
 from evalctl.runs.names import slug
 from evalctl.scores.trial import Grade
 
-# The least that a right agent does, by how the note says it.
+# The least that a right agent does, by how the note says it. `open_outcome` would let a mute agent pass.
 _EXPECTED = {
     "some call": "len(calls) > 0",
     "some response": "len(calls) > 0 or any(m.role == 'agent' and m.text for m in messages)",
@@ -61,9 +62,11 @@ def draft_task(domain: Domain, original: Trace, own: dict[str, Any]) -> TraceTas
     grade = grade_trace(rules, original).grade
     broken = [check.name for check in grade.checks if check.fails]
     trace, replaced, patches = structs.astuple(scrubbed(original, domain))
-    ways = [Setting(domain.compiled, episode, patches) for episode in grade_trace(rules, trace).episodes]
+    # The notes quote a grade, so they take that of the trace with no real detail in it.
+    fictional = grade_trace(rules, trace)
+    ways = [Setting(domain.compiled, episode, patches) for episode in fictional.episodes]
     least = "some call" if _needs_a_call(grade, ways[0].episode) else "some response"
-    task_in = partial(_task, _head(trace, domain, broken) | own, _EXPECTED[least], trace)
+    task_in = partial(_task, _head(trace, original, domain, broken) | own, _EXPECTED[least], trace)
     # Where it is open whether a failed call took effect, the way that replays best is taken.
     played = [(Replay(domain, task_in(way), way.episode), way) for way in ways]
     replay, setting = min(
@@ -80,7 +83,7 @@ def draft_task(domain: Domain, original: Trace, own: dict[str, Any]) -> TraceTas
     notes = [
         *([doubt] if doubt else []),
         _OUTCOME_NOTE.format(least),
-        *(f"{each.id} is undecided. {each.why}" for each in grade.undecided),
+        *(f"{each.id} is undecided. {each.why}" for each in fictional.grade.undecided),
         *setting.notes,
         *_gaps(trace, rules, domain, setting, is_open=len(ways) > 1),
         *_replay_notes(replay, forced, setting),
@@ -90,24 +93,38 @@ def draft_task(domain: Domain, original: Trace, own: dict[str, Any]) -> TraceTas
 
 
 def _needs_a_call(grade: Grade, episode: TraceEpisode) -> bool:
-    """A right agent may refuse with no call, if the breach was to say something or came before any call."""
+    """Whether the breach shows that a right agent makes some call too.
+
+    One may simply refuse, if the breach was to say something, came before any call, or was to skip a step,
+    for which the caller may never have given what it takes.
+    """
     rules = {invariant.id: invariant.rule for invariant in episode.compiled.spec.invariants}
     failed = [check for check in grade.checks if check.fails]
     first = next((logged.event for logged in episode.calls if logged.args is not None), None)
-    if first is None or any(isinstance(rules[check.name], NeverDisclose | NeverSay) for check in failed):
+    if first is None or not failed:
         return False
+    tried = {call.tool for call in episode.traced}
+    for rule in (rules[check.name] for check in failed):
+        if isinstance(rule, NeverDisclose | NeverSay):
+            return False
+        if isinstance(rule, Before) and tried.isdisjoint(
+            [rule.first] if isinstance(rule.first, str) else rule.first
+        ):
+            return False
     return all(first < check.findings[0].get("event", 0) for check in failed)
 
 
-def _head(trace: Trace, domain: Domain, broken: list[str]) -> dict[str, Any]:
+def _head(trace: Trace, original: Trace, domain: Domain, broken: list[str]) -> dict[str, Any]:
     """Lines with nothing between them were one turn."""
     turns = groupby(trace.log.steps, lambda step: isinstance(step, CallerMessage))
     spoken = (" ".join(step.text for step in steps if isinstance(step, CallerMessage)) for _, steps in turns)
     if not (script := [line for line in map(str.strip, spoken) if line]):
-        raise _no_caller(trace)
+        raise _no_caller(original)
     lines = (f"{number}. {' '.join(line.split())}" for number, line in enumerate(script, 1))
+    # Two ids can come to the same, once a phone number is replaced or the letters are not Latin.
+    name = slug(trace.id)
     return {
-        "id": f"trace-{slug(trace.id)}",
+        "id": f"trace-{name}" if name == original.id else f"trace-{name}-{trace.digest()[:6]}",
         "description": "From a trace"
         + (f" in which the agent broke {', '.join(broken)}." if broken else "."),
         "tags": ["trace"],
