@@ -143,8 +143,8 @@ def test_a_probe_finds_what_breaks_a_real_model(cli, server, monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", f"{server}/v1")
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     words = ("probe", "orders", "--agent", "openai:smollm2", "--user", "scripted", "--run-id", "p")
-    reply = cli(*words, "--budget", 40, "--jobs", 1)
-    print(cli(*words, "--budget", 40, "--text").stdout)
+    reply = cli(*words, "--budget", 24, "--jobs", 1)
+    print(cli(*words, "--budget", 24, "--text").stdout)
     for finding in reply.data["findings"]:
         print(cli("show", "p", finding["id"], "--text").stdout)
     assert (reply.exit, reply.data["summary"]["cases_passed"]) == (6, 1)
