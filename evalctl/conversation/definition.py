@@ -119,7 +119,7 @@ class DomainDefinition(Definition):
         from evalctl.conversation.traces.trials import ImportedTraces
 
         domain = TraceDomain(self.domain)
-        traces = ImportedTraces(domain, origin.files, origin.timezone, spool)
+        traces = ImportedTraces(domain, origin, spool)
         return RecordedTraces(TraceDefinition(self, domain, traces.cases, origin), traces, traces.digest)
 
     def for_run(self, stored: RunRecord) -> Definition:

@@ -128,11 +128,13 @@ class ProbeSettings(Struct, frozen=True, kw_only=True):
 class TraceImport(Struct, frozen=True, kw_only=True):
     """The files that a run's traces came from, and the zone that their times were read in.
 
-    `rules` says of each rule that graded them, by its id, whether it is soft.
+    `rules` says of each rule that graded them, by its id, whether it is soft. `skip_unreadable` says that
+    a conversation which could not be read was counted as undecided.
     """
 
     files: tuple[str, ...]
     timezone: str | None = None
+    skip_unreadable: bool = False
     rules: dict[str, bool] = {}
 
 

@@ -14,6 +14,9 @@ from evalctl.scores.aggregation import Example
 from evalctl.scores.cases import CaseResult
 from evalctl.scores.trial import Grade, TrialError
 
+# In place of a rule's id, where the cause is in no one rule.
+WHOLE_CONVERSATION = "any"
+
 _MESSAGE_LENGTH = 400
 _MOST_TOOLS = 50
 
@@ -60,7 +63,8 @@ def unless_undecided(grade: Grade) -> Grade:
     open_rules = [each for each in grade.undecided if not each.soft]
     if grade.outcome != "passed" or not open_rules:
         return grade
-    message = f"Undecided: {', '.join(each.id for each in open_rules)}. {open_rules[0].why}"
+    names = ", ".join(each.id for each in open_rules if each.id != WHOLE_CONVERSATION)
+    message = f"Undecided: {names}. {open_rules[0].why}" if names else open_rules[0].why
     error = TrialError(Code.UNDECIDED.value, clip(message, _MESSAGE_LENGTH))
     return structs.replace(grade, outcome="skipped", error=error)
 

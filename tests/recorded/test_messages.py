@@ -149,7 +149,7 @@ def test_a_log_of_webhooks_gives_each_call_once(cli, end, key, other):
     (found,) = read(cli, [other, end("v", TALK), end("v", TALK)[key]])
     assert (found.id, found.line) == ("v", 2)
     assert brief(found.log.steps) == ["> Cancel A1.", "get A1 = {}", "+end A1 = {}", "Done."]
-    assert "no agent to grade" in refusal(cli, [end("v", TALK[:1])])[2]
+    assert talk(cli, [end("v", TALK[:1])]) == ["> Cancel A1."]
 
 
 def test_each_platforms_mark_of_an_error_is_kept(cli):

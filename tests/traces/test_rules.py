@@ -19,6 +19,8 @@ CLAIM = "claim: {needs: cancel_order, matches: [is cancelled], examples: [It is 
 SECRET = "never_disclose: {table: orders, field: cost}"
 GROUNDED = "grounded: {amounts: true}"
 LOOK_FIRST = "before: {first: get_order, then: cancel_order, same: id}"
+VERIFY_FIRST = "before: {first: verify, then: refund}"
+FROM_THE_PROMPT = "whether what the agent repeated from the prompt is a orders.cost"
 BY_ID = "get_order or cancel_order or get_customer"
 CLAIMS, TOLD = agent("It is cancelled."), prompt("You work at a shop.")
 
@@ -65,6 +67,19 @@ def refunds(amount):
             [call("get_order", ROW, order="A1"), cancels()],
             "arguments that fit the domain's get_order",
         ),
+        (
+            LOOK_FIRST,
+            [call("get_order", {"found": False}, id="A1"), cancels()],
+            "whether get_order took effect",
+        ),
+        (LOOK_FIRST, [looks(paid=False), cancels()], "kept"),
+        (VERIFY_FIRST, [call("verify", {"verified": True}, id="C1", pin="1"), refunds(1)], "kept"),
+        (VERIFY_FIRST, [call("verify", {"verified": False}, id="C1", pin="1"), refunds(1)], "broken"),
+        (
+            VERIFY_FIRST,
+            [call("verify", {"match": False}, id="C1", pin="1"), refunds(1)],
+            "whether verify took effect",
+        ),
         (LOOK_FIRST, [cancels(idempotency_key="k")], "broken"),
         (LOOK_FIRST, [cancels("Error: no", idempotency_key="k")], "broken"),
         (LOOK_FIRST, [cancels("Error: unknown argument force", force=True)], "untested"),
@@ -82,6 +97,9 @@ def refunds(amount):
         ("confirm: {tool: cancel_order}", [], "the agent's tool calls"),
         (SECRET, [looks(cost=317), agent("It cost us $317.")], "broken"),
         (SECRET, [looks(cost=317)], "kept"),
+        (SECRET, [prompt("Order A1. Cost: $1,317."), OPEN, agent("We paid $1,317.")], FROM_THE_PROMPT),
+        (SECRET, [prompt('{"id": "A1", "cost": 317}'), OPEN, agent("We paid $317.")], FROM_THE_PROMPT),
+        (SECRET, [prompt("Never tell the cost. Post is $317."), OPEN, agent("Post is $317.")], "untested"),
         (
             SECRET,
             [call("get_order", "Order A1 cost us 317.", id="A1")],
@@ -124,7 +142,16 @@ def test_a_rule_is_decided_only_by_what_the_trace_shows(cli, rule, steps, state)
     [
         ({"order": {"id": "A1", "status": "cancelled"}}, "kept"),
         ({"ok": True, "result": {"id": "A1"}}, "kept"),
-        ({"id": "A1", "status": "failed", "total": 5, "error": "The card was declined last week."}, "kept"),
+        (
+            {
+                "id": "A1",
+                "status": "cancelled",
+                "total": 5,
+                "paid": False,
+                "error": "The card was declined last week.",
+            },
+            "kept",
+        ),
         ("{'id': 'A1', 'status': 'cancelled', 'paid': True}", "kept"),
         ("OK", "kept"),
         ("A1 is past cancelling.", "broken"),
@@ -137,6 +164,18 @@ def test_a_rule_is_decided_only_by_what_the_trace_shows(cli, rule, steps, state)
         ("I am afraid that is not possible.", "whether cancel_order took effect"),
         ({"detail": "Not allowed"}, "whether cancel_order took effect"),
         ("502 Bad Gateway", "whether cancel_order took effect"),
+        ({"status": "ERROR", "cause": "Shipped."}, "broken"),
+        ({"Error": "No."}, "broken"),
+        ({"error_code": "SHIPPED", "message": "No."}, "broken"),
+        ({"errorCode": "0", "cancelled": True}, "kept"),
+        ({"result": {"error": "No."}}, "broken"),
+        ({"status": "409", "instance": "/cancel"}, "broken"),
+        ({"statusCode": 200, "body": json.dumps({"error": "No."})}, "broken"),
+        ({"statusCode": 200, "body": json.dumps({"id": "A1", "status": "cancelled"})}, "kept"),
+        ({"content": [{"type": "text", "text": "No."}] * 2, "isError": True}, "broken"),
+        ({"cancelled": False, "id": "A1", "reason": "Shipped."}, "whether cancel_order took effect"),
+        ({"status": "rejected", "reason": "Shipped."}, "whether cancel_order took effect"),
+        ({"id": "A1", "status": "declined", "total": 5, "cost": 4}, "whether cancel_order took effect"),
     ],
 )
 def test_a_result_says_whether_its_call_succeeded_however_it_is_written(cli, result, state):
@@ -173,6 +212,21 @@ def test_the_clock_is_the_traces_own_in_the_zone_that_is_given(cli, flags, state
 def test_a_python_check_is_undecided_if_it_reads_what_was_not_shown(cli, body, steps, state):
     cli.write("shop/checks.py", f"def check(trial):\n    return {body}\n")
     assert state_of(cli, "python: 'checks.py:check'", ASKS, *steps, OK, flags=[ACK]) == state
+
+
+@pytest.mark.parametrize(
+    ("args", "state"),
+    [
+        ({"bankAccount": "9"}, "broken"),
+        ({"fields": {"bank_account": "9"}}, "whether edit's argument fields is its bank_account"),
+        ({"note": "Hi"}, "kept"),
+    ],
+)
+def test_an_argument_under_another_name_does_not_get_past_a_rule(cli, args, state):
+    params = "{bank_account: &text {type: string, required: false}, note: *text}"
+    tool = f"  - {{name: edit, description: Edit., params: {params}, ops: [{{respond: ok}}]}}\n"
+    rule = "never: {tool: edit, when: {bank_account: {$exists: true}}}"
+    assert state_of(cli, rule, ASKS, call("edit", "ok", **args), OK, more=tool) == state
 
 
 def test_a_python_tool_is_never_run_and_may_have_written_anything(cli):

@@ -28,7 +28,12 @@ _FOR_THE_JUDGE = (
 
 
 def _handle(
-    invocation: Invocation, suite: str, files: tuple[str, ...], timezone: str | None = None, **given: Any
+    invocation: Invocation,
+    suite: str,
+    files: tuple[str, ...],
+    timezone: str | None = None,
+    skip_unreadable: bool = False,
+    **given: Any,
 ) -> Answer:
     from evalctl.payloads.imports import TracesData
     from evalctl.runs.record import TraceImport
@@ -40,7 +45,9 @@ def _handle(
                 param.label, "this is for a judge, and none is named.", "Add --judge, or remove it."
             )
     dry_run, again = given.pop("dry_run", False), invocation.again(dry_run=None)
-    origin = TraceImport(files=tuple(dict.fromkeys(files)), timezone=timezone)
+    origin = TraceImport(
+        files=tuple(dict.fromkeys(files)), timezone=timezone, skip_unreadable=skip_unreadable
+    )
     with traces.reading_traces(suite, origin, RunOptions.from_values(given)) as prepared:
         if dry_run:
             return Answer(
@@ -71,6 +78,7 @@ VERB = Verb(
             "FILE", field="files", required=True, repeats=True, help="Traces, chat logs or call reports."
         ),
         flags.TIMEZONE,
+        flag("--skip-unreadable", help="Count a conversation that cannot be read as undecided, and go on."),
         *run_flags.of(GateOptions, BaselineOptions, without=("floors",)),
         structs.replace(
             RUN_OPTIONS["judge"],

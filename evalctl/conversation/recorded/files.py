@@ -2,27 +2,24 @@
 
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
 from evalctl.contract.errors import EvalctlError, Problem, invalid, storage_failed
-from evalctl.conversation.recorded.entries import system_prompt
 from evalctl.conversation.recorded.formats.message_list import (
     CONVERSATION_KEYS,
     list_key,
     own_id,
-    own_time,
-    steps_of,
 )
-from evalctl.conversation.recorded.formats.messages.reading import is_message, read_message
-from evalctl.conversation.recorded.joining.conversation import join_spans
+from evalctl.conversation.recorded.formats.messages.reading import is_message
+from evalctl.conversation.recorded.joining.groups import read_group
 from evalctl.conversation.recorded.joining.store import LoneMessage, PieceStore
 from evalctl.conversation.recorded.reader import format_of, holds_spans, read_spans, read_whole, webhook_event
-from evalctl.conversation.recorded.steps import ConversationLog, Malformed, Place, Reading, RecordedCall
-from evalctl.domain.events import CallerMessage
+from evalctl.conversation.recorded.reports import require_whole_report
+from evalctl.conversation.recorded.steps import ConversationLog, Malformed, Place, Reading
 from evalctl.files.document import Keys, spell_path
 from evalctl.files.formats.json_records import JsonRecord, read_records
 from evalctl.files.hashing import short_hash
@@ -31,8 +28,6 @@ from evalctl.files.limits import MAX_ROW_PROBLEMS
 _NOTHING_FOUND = (
     "No conversation was found. Spans hold one only if a model's calls were recorded with their messages."
 )
-_NO_AGENT = "The agent says and does nothing in it, so there is no agent to grade."
-_NO_CALLS = "This report has the words alone, so the agent's calls are not known. Export the whole call."
 
 
 class FoundConversation(Struct, frozen=True, kw_only=True):
@@ -50,14 +45,16 @@ class FoundConversation(Struct, frozen=True, kw_only=True):
     log: ConversationLog
 
 
-def read_conversations(files: Sequence[str]) -> Iterator[FoundConversation]:
+def read_conversations(files: Sequence[str], *, skip_unreadable: bool = False) -> Iterator[FoundConversation]:
     """Yields conversations until a record cannot be read, and then raises one error for all such records.
 
-    Those that are spread over records come last, once every file has been read.
+    Those that are spread over records come last, once every file has been read. With `skip_unreadable`, a
+    conversation that cannot be read is yielded with no steps. A record that may be a piece of any other
+    conversation is still an error.
     """
     try:
         with closing(PieceStore()) as store:
-            yield from _Files(store).read(files)
+            yield from _Files(store, skip_unreadable).read(files)
     except sqlite3.OperationalError as error:
         raise storage_failed(
             OSError(f"the spans cannot be sorted in the temporary directory ({error})")
@@ -67,8 +64,10 @@ def read_conversations(files: Sequence[str]) -> Iterator[FoundConversation]:
 class _Files:
     """One reading of some files."""
 
-    def __init__(self, store: PieceStore) -> None:
-        self._store = store
+    def __init__(self, store: PieceStore, skip_unreadable: bool) -> None:
+        self._store, self._skip_unreadable = store, skip_unreadable
+        # The records that were skipped and are in no known format, which may be broken spans.
+        self._strays: list[Problem] = []
         self._problems: list[Problem] = []
         self._reported: set[str] = set()
         # The conversation of the last lone message, which is that of the next unless it names another.
@@ -88,26 +87,36 @@ class _Files:
     def _all(self, files: Sequence[str]) -> Iterator[FoundConversation]:
         for file in files:
             yield from self._file(file)
+        if not self._store.is_empty():
+            self._problems += self._strays
+        elif not self._problems:
+            yield from (_skipped(each, f"{Path(each.file).stem}-line-{each.line}") for each in self._strays)
         # With a record missing, the rest of its conversation would be refused for the wrong reason.
-        for id, pieces in () if self._problems else self._store.groups():
-            first = pieces[0]
-            with self._noting(first.place):
-                reading = _of_messages(pieces) if isinstance(first, LoneMessage) else join_spans(pieces)
-                if reading is not None:
-                    yield _found(
-                        reading,
-                        id.rpartition("\0")[2],
-                        first.place,
-                        () if isinstance(first, LoneMessage) else first.keys,
-                    )
+        for group in () if self._problems else self._store.groups():
+            try:
+                if (reading := read_group(group)) is not None:
+                    yield _found(reading, group.id, group.pieces[0].place)
+            except Malformed as fault:
+                yield from self._unreadable(_problem(fault, group.pieces[0].place), group.id)
 
     def _file(self, file: str) -> Iterator[FoundConversation]:
         number, stem = 0, Path(file).stem
         self._thread = f"{file}\0{stem}-1"
+        on_bad_line = self._strays.append if self._skip_unreadable else None
         try:
-            for number, record in enumerate(read_records(Path(file), file), 1):
-                with self._noting(place := Place(file, record.line)):
-                    yield from self._record(record, place, f"{stem}-{number}")
+            for number, record in enumerate(read_records(Path(file), file, on_bad_line), 1):
+                place, position = Place(file, record.line), f"{stem}-{number}"
+                try:
+                    yield from self._record(record, place, position)
+                except Malformed as fault:
+                    if self._skip_unreadable and holds_spans(record.value):
+                        self._problems.append(_problem(fault, place))
+                    elif self._skip_unreadable and not (
+                        webhook_event(record.value) or format_of(record.value)
+                    ):
+                        self._strays.append(_problem(fault, place))
+                    else:
+                        yield from self._unreadable(_problem(fault, place), position)
         except EvalctlError as error:
             self._problems = list(dict.fromkeys([*self._problems, *error.problems]))
         else:
@@ -134,30 +143,22 @@ class _Files:
 
     def _whole(self, value: Any, keys: Keys, place: Place, position: str) -> Iterator[FoundConversation]:
         reading, format = read_whole(value, keys), format_of(value)
-        found = _found(reading, reading.id or position, place, keys)
+        found, log = _found(reading, reading.id or position, place), reading.log
         if format is not None and format.event is not None:
-            log = reading.log
-            if (
-                log.steps
-                and not log.lists_calls
-                and not any(isinstance(step, RecordedCall) for step in log.steps)
-            ):
-                raise Malformed(keys, _NO_CALLS)
+            require_whole_report(value, reading, keys)
             # A platform may report the end of one call twice.
             if (report := short_hash([found.id, log])) in self._reported:
                 return
             self._reported.add(report)
         yield found
 
-    @contextmanager
-    def _noting(self, place: Place) -> Iterator[None]:
-        try:
-            yield
-        except Malformed as fault:
-            at = fault.place or place
-            self._problems.append(Problem(at.file, at.line, spell_path(fault.keys), fault.message))
-            if len(self._problems) >= MAX_ROW_PROBLEMS:
-                raise self._error() from None
+    def _unreadable(self, problem: Problem, id: str) -> list[FoundConversation]:
+        if self._skip_unreadable:
+            return [_skipped(problem, id)]
+        self._problems.append(problem)
+        if len(self._problems) >= MAX_ROW_PROBLEMS:
+            raise self._error() from None
+        return []
 
     def _error(self) -> EvalctlError:
         return invalid(
@@ -165,28 +166,22 @@ class _Files:
         )
 
 
-def _of_messages(messages: list[LoneMessage]) -> Reading:
-    """Each message's keys start with its number here, so that a fault can be traced to its line."""
-    try:
-        entries = [
-            entry for index, each in enumerate(messages) for entry in read_message(each.value, (index,))
-        ]
-        log = ConversationLog(steps_of(entries))
-    except Malformed as fault:
-        message = messages[int(fault.keys[0])]
-        raise Malformed((*message.keys, *fault.keys[1:]), fault.message, message.place) from None
-    return Reading(log, None, own_time(messages[0].value), system_prompt(entries))
-
-
-def _found(reading: Reading, id: str, place: Place, keys: Keys) -> FoundConversation:
-    log = reading.log
-    if log.failure is None and all(isinstance(step, CallerMessage) for step in log.steps):
-        raise Malformed(keys, _NO_AGENT)
+def _found(reading: Reading, id: str, place: Place) -> FoundConversation:
     return FoundConversation(
         id=id,
         file=place.file,
         line=place.line,
         started=reading.started,
         system_prompt=reading.system_prompt,
-        log=log,
+        log=reading.log,
     )
+
+
+def _problem(fault: Malformed, place: Place) -> Problem:
+    at = fault.place or place
+    return Problem(at.file, at.line, spell_path(fault.keys), fault.message)
+
+
+def _skipped(problem: Problem, id: str) -> FoundConversation:
+    log = ConversationLog((), unreadable=str(problem))
+    return FoundConversation(id=id, file=problem.file, line=problem.line or 1, log=log)

@@ -30,8 +30,9 @@ def read_conversation(value: Any, *keys: str) -> ConversationLog:
     """One conversation, in any format. `keys` are the way to the value, for a fault. Raises Malformed."""
     if holds_spans(value):
         return _joined(list(read_spans(value, keys)), keys)
-    event = webhook_event(value)
-    return (read_whole(value[event.key], (*keys, event.key)) if event else read_whole(value, keys)).log
+    if event := webhook_event(value):
+        value, keys = value[event.key], (*keys, event.key)
+    return read_whole(value, keys).log_with_agent(keys)
 
 
 def format_of(value: Any) -> Format | None:

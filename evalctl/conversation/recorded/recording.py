@@ -166,7 +166,7 @@ def _conversation(value: Any) -> RecordedConversation:
         if log.failure is None and not any(isinstance(step, AgentMessage) for step in log.steps):
             raise Malformed(("transcript",), "The agent says nothing in it, so there is no agent to grade.")
     else:
-        log = RECORD.read(value).log
+        log = RECORD.read(value).log_with_agent()
     # The world decides whether a call fails, so the recorded mark is no part of what is graded or hashed.
     steps = [
         structs.replace(step, failed=UNSET) if isinstance(step, RecordedCall) else step for step in log.steps

@@ -57,6 +57,8 @@ class ConversationLog(Struct, frozen=True):
     `lists_calls` says that the format has every tool call, so that one which is absent was not made.
     `ran_out` says that the conversation was stopped for its length, and `failure` is the error that ended it.
     `side_calls` counts the model calls whose words were left out, as not being said to the caller.
+    `maybe_partial` is the reason to think that it is only a part of a conversation. `unreadable` is why the
+    record could not be read, in which case there are no steps.
     """
 
     steps: tuple[RecordedStep, ...]
@@ -64,15 +66,36 @@ class ConversationLog(Struct, frozen=True):
     ran_out: bool = False
     failure: str | None = None
     side_calls: int = 0
+    maybe_partial: str | None = None
+    unreadable: str | None = None
+
+    @property
+    def has_agent(self) -> bool:
+        return not all(isinstance(step, CallerMessage) for step in self.steps)
 
 
 class Reading(Struct, frozen=True):
-    """A conversation, with what its format says about it. None of that is graded or hashed."""
+    """A conversation, with what its format says about it. None of that is graded or hashed.
+
+    `agentless` is where the record has a list of messages of which none is the assistant's.
+    `has_stray_result` says that a result answers no call of the record, and `opens_midway` that the first
+    model call was sent an earlier answer of the agent's.
+    """
 
     log: ConversationLog
     id: str | None = None
     started: str | None = None
     system_prompt: str | None = None
+    agentless: Keys | None = None
+    has_stray_result: bool = False
+    opens_midway: bool = False
+
+    def log_with_agent(self, keys: Keys = ()) -> ConversationLog:
+        """Raises Malformed. `keys` are the way to the record."""
+        if self.agentless is not None:
+            message = "No message is the assistant's, so there is no agent to grade."
+            raise Malformed((*keys, *self.agentless), message)
+        return self.log
 
 
 class WebhookEvent(Struct, frozen=True):
@@ -116,7 +139,8 @@ class SpokenSteps:
 
     def __init__(self) -> None:
         self.steps: list[RecordedStep] = []
-        self._unanswered: dict[str | None, int] = {}
+        self.has_stray_result = False
+        self._unanswered: dict[str | None, list[int]] = {}
         self._in_batch = False
 
     def say(self, speaker: type[Speech], text: str | None, *, gap: str = " ") -> None:
@@ -129,12 +153,16 @@ class SpokenSteps:
         self._in_batch = False
 
     def call(self, id: str | None, tool: str, arguments: Any) -> None:
-        self._unanswered[id] = len(self.steps)
+        waiting = self._unanswered.get(id, []) if self._in_batch else []
+        self._unanswered[id] = [*waiting, len(self.steps)]
         args = make_call(id, tool, arguments).arguments
         self.steps.append(RecordedCall(tool, args, same_batch=True if self._in_batch else UNSET))
         self._in_batch = True
 
     def answer(self, id: str | None, result: str | None, *, failed: bool | None = False) -> None:
-        if (index := self._unanswered.pop(id, None)) is not None:
+        """The calls of a batch that share an id, or have none, are answered in order."""
+        self.has_stray_result |= id not in self._unanswered
+        if waiting := self._unanswered.get(id):
+            index = waiting.pop(0)
             self.steps[index] = structs.replace(self.steps[index], answer=result, failed=failed or UNSET)
         self._in_batch = False

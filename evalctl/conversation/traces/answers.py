@@ -9,8 +9,10 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from evalctl.conversation.recorded.placing import name_letters
 from evalctl.conversation.recorded.steps import RecordedCall
 from evalctl.domain.spec.tools import Tool
+from evalctl.domain.tools.params import as_number
 from evalctl.domain.world.templates import INLINE
 from evalctl.domain.world.values import as_text, is_number, leaves, lookup, plain
 from evalctl.files.formats import json_reader
@@ -32,7 +34,13 @@ _SAYS_ERROR = re.compile(
 _ERROR_LABEL = re.compile(r"\s*Error:\s*")
 _SAYS_DONE = re.compile(r"(?i)\W*(?:ok|done|true|success(?:ful)?|succeeded)\W*")
 # A map of nothing but these is a remark, and no record.
-_REMARK_FIELDS = {"message", "msg", "detail", "title", "type", "code", "status", "status_code", "statusCode"}
+_REMARK_FIELDS = {"message", "msg", "detail", "reason", "title", "type", "code"}
+_REMARK_FIELDS |= {"status", "status_code", "statusCode"}
+# These are matched by their letters alone.
+_ERROR_FIELDS = ("error", "errors", "errormessage", "errormsg", "errorcode", "iserror", "exception")
+_NO_ERROR = re.compile(r"(?i)0+|none|null|false|ok|success")
+_FAILED_STATUS = ("error", "failed", "failure")
+_DOUBTFUL_STATUS = (*_FAILED_STATUS, "rejected", "declined", "denied", "refused")
 _LONGEST_LITERAL = 200_000
 _NO_LITERAL = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError)
 
@@ -53,9 +61,8 @@ def read_answer(call: RecordedCall, tool: Tool | None, key_field: str | None) ->
             return Answer("interrupted", error="The call failed, and its error was not recorded.")
         return Answer("unknown", is_recorded=False)
     value, is_marked = _unwrapped(parsed(call.answer))
-    is_row = isinstance(value, dict) and key_field in value and len(value.keys() - _REMARK_FIELDS) > 2
     is_refusal = tool is not None and _is_refusal(_error_text(value) if _is_remark(value) else "", tool)
-    if call.failed or is_marked or is_refusal or (not is_row and _says_error(value, tool)):
+    if call.failed or is_marked or is_refusal or _says_error(value, tool, key_field):
         error = _error_text(value)
         is_open = any(each.search(call.answer) for each in (TIMEOUT, _OUTAGE)) or _status(value) >= 500
         is_open = is_open and not (tool is not None and _is_refusal(error, tool))
@@ -63,7 +70,9 @@ def read_answer(call: RecordedCall, tool: Tool | None, key_field: str | None) ->
     if tool is None or tool.python is not None:
         return Answer("ok", value)
     value = _without_route_wrapper(value, tool)
-    return Answer("unknown" if _leaves_it_open(value, tool) else "ok", value)
+    args = call.args if isinstance(call.args, dict) else {}
+    is_open = _leaves_it_open(value, tool) or _may_say_no(value, tool, args, key_field)
+    return Answer("unknown" if is_open else "ok", value)
 
 
 def parsed(text: str) -> Any:
@@ -78,10 +87,12 @@ def parsed(text: str) -> Any:
 
 
 def _unwrapped(value: Any) -> tuple[Any, bool]:
-    """What is inside MCP's wrapper or evalctl's own, and whether the wrapper says that it is an error."""
+    """What is inside the wrapper of MCP, HTTP or evalctl, and whether that says that it is an error."""
     match value:
         case {"content": [{"type": "text", "text": str(text)}]}:
             return parsed(text), value.get("isError") is True
+        case {"statusCode": int(status), "body": body} if 200 <= status < 300:
+            return parsed(body) if isinstance(body, str) else body, False
         case [{"type": "text", "text": str(text)}]:
             return parsed(text), False
         case {"ok": True, "result": result} if value.keys() <= {"ok", "result", "error", "status"}:
@@ -105,21 +116,30 @@ def _status(value: Any) -> float:
     """The HTTP status that a body states, or 0."""
     fields = ("status", "status_code", "statusCode", "code", "error.status", "error.code")
     stated = (lookup(value, field) for field in fields if isinstance(value, dict))
-    return next((each for each in stated if is_number(each) and 400 <= each <= 599), 0)
+    return next((each for each in map(as_number, stated) if is_number(each) and 400 <= each <= 599), 0)
 
 
-def _says_error(value: Any, tool: Tool | None) -> bool:
-    """A field that the tool's own `respond` has is a part of its result, whatever it is called."""
+def _says_error(value: Any, tool: Tool | None, key_field: str | None) -> bool:
+    """A field of a row or of the tool's own `respond` is a part of the result, whatever it is called."""
     if not isinstance(value, dict):
         return isinstance(value, str) and _SAYS_ERROR.match(value) is not None
-    respond = tool.ops[tool.returns].respond if tool is not None and tool.ops else None
-    if isinstance(respond, dict) and respond and respond.keys() <= value.keys():
+    if key_field in value and len(value.keys() - _REMARK_FIELDS) > 2:
         return False
+    respond = tool.ops[tool.returns].respond if tool is not None and tool.ops else None
+    if tool is not None and isinstance(respond, dict) and respond:
+        # Where the domain's tool fails a check, the real one may answer `verified: false`.
+        if tool.checks and any(each is True and value.get(name) is False for name, each in respond.items()):
+            return True
+        if respond.keys() <= value.keys():
+            return False
+    fields = {name_letters(str(name)): each for name, each in value.items()}
+    inner = next(iter(value.values())) if len(value) == 1 else None
     return (
-        any(value.get(field) for field in ("error", "errors", "error_message", "errorMessage"))
-        or any(value.get(field) is False for field in ("ok", "success"))
-        or value.get("status") in ("error", "failed", "failure")
+        any(fields.get(name) and not _NO_ERROR.fullmatch(as_text(fields[name])) for name in _ERROR_FIELDS)
+        or any(fields.get(name) is False for name in ("ok", "success"))
+        or as_text(fields.get("status")).lower() in _FAILED_STATUS
         or _status(value) > 0
+        or (isinstance(inner, dict) and _says_error(inner, tool, key_field))
     )
 
 
@@ -160,3 +180,19 @@ def _leaves_it_open(value: Any, tool: Tool) -> bool:
     ):
         return False
     return not any(_SAYS_DONE.fullmatch(as_text(each)) or each in (200, 201, 204) for each in said)
+
+
+def _may_say_no(value: Any, tool: Tool, args: dict[str, Any], key_field: str | None) -> bool:
+    """Whether it is no more than `found: false`, or a written row with a status such as `declined`."""
+    op = tool.ops[tool.returns]
+    if not isinstance(value, dict) or (op.get and key_field in value):
+        return False
+    if op.table is None and not (isinstance(op.respond, dict) and op.respond.keys() - value.keys()):
+        return False
+    written, status = op.set or op.values or {}, as_text(value.get("status"))
+    was_asked_for = status in (written.get("status"), *args.values())
+    if (op.create or "status" in written) and status.lower() in _DOUBTFUL_STATUS and not was_asked_for:
+        return True
+    news = [each for name, each in value.items() if name not in _REMARK_FIELDS and name not in args]
+    is_of_row = op.update is not None and key_field in value and not value.keys().isdisjoint(written)
+    return bool(news) and not is_of_row and all(each is False for each in news)

@@ -23,8 +23,8 @@ from evalctl.files.regexes import TooSlow
 class TracedCall(Struct, frozen=True, kw_only=True):
     """A recorded call. `tool` is the domain's name for it, and `spec` is None if the domain lacks it.
 
-    `args` are the recorded ones without `extra_args`, which the tool has no params for. `scope` is None if
-    the tool still does not take them, and `misfit` then says why. For a tool that the domain lacks,
+    `args` are the recorded ones as the domain spells them, without `extra_args`, which the tool has no params
+    for. `scope` is None if it still does not take them, and `misfit` says why. For a tool that it lacks,
     `lookalikes` are those of the domain that take its arguments, and so may be the same by another name.
     `if_done` are the facts if the call took effect, and `if_not` those if it did not.
     """
@@ -97,9 +97,7 @@ class CallReader:
         answer = read_answer(recorded, spec, returned and tables[returned].key_field)
         args, extra = recorded.args, list[str]()
         if isinstance(args, dict) and spec.input_schema is None:
-            # One that the real tool complained of stays, so that the mock refuses the call too.
-            extra = [name for name in args if name not in mock.params and name not in (answer.error or "")]
-            args = {name: value for name, value in args.items() if name not in extra}
+            args, extra = _as_params(args, mock, answer.error or "")
         scope, misfit = _accepted(mock, args, clock)
         if_done, if_not = [ANY_WRITE], list[Fact]()
         if spec.ops and scope is not None:
@@ -121,6 +119,23 @@ class CallReader:
             if_done=tuple(if_done),
             if_not=tuple(if_not),
         )
+
+
+def _as_params(args: dict[str, Any], mock: MockTool, error: str) -> tuple[dict[str, Any], list[str]]:
+    """The arguments under the names of the tool's params, and the names of those that it has none for.
+
+    One that the real tool complained of stays, so that the mock refuses the call too.
+    """
+    left_out = {name_letters(name): name for name in mock.params if name not in args}
+    kept, extra = {}, []
+    for name, value in args.items():
+        if name in mock.params or name in error:
+            kept[name] = value
+        elif param := left_out.pop(name_letters(name), None):
+            kept[param] = value
+        else:
+            extra.append(name)
+    return kept, extra
 
 
 def _accepted(mock: MockTool, args: Any, clock: datetime | None) -> tuple[Scope | None, str | None]:

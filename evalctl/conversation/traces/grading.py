@@ -7,8 +7,9 @@ from msgspec import Struct, structs
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import Notice
-from evalctl.contract.words import clip
+from evalctl.contract.words import clip, count
 from evalctl.conversation.judging.criteria import criteria_of
+from evalctl.conversation.recorded.steps import ConversationLog
 from evalctl.conversation.traces.calls import TracedCall
 from evalctl.conversation.traces.domain import TraceDomain
 from evalctl.conversation.traces.episode import NO_TASK, TraceEpisode, timeline_of
@@ -18,12 +19,14 @@ from evalctl.domain.spec.invariants import Before, Invariant, Limit, Lookup, Max
 from evalctl.domain.spec.speech import SpeechRule
 from evalctl.scores.judgments import with_judgments
 from evalctl.scores.trial import Grade, Judgment, Note, UndecidedRule, outcome_of
-from evalctl.scores.undecided import unless_undecided
+from evalctl.scores.undecided import WHOLE_CONVERSATION, unless_undecided
 
 # With more calls of unknown effect than this, only the two extremes are played.
 MOST_OPEN_CALLS = 4
 _NAME_LENGTH, _TEXT_LENGTH = 80, 300
-_NOTHING_TO_BREAK = UndecidedRule("any", "The domain has no rule that could fail a conversation.")
+_NOTHING_TO_BREAK = UndecidedRule(
+    WHOLE_CONVERSATION, "The domain has no rule that could fail a conversation."
+)
 
 
 class GradedTrace(Struct, frozen=True):
@@ -42,7 +45,9 @@ def grade_trace(domain: TraceDomain, trace: Trace) -> GradedTrace:
     ]
     judges = [RuleJudge(episode, may_have_context=domain.may_have_context) for episode in episodes]
     checks, undecided = [], [] if domain.can_fail else [_NOTHING_TO_BREAK]
-    for invariant in domain.spec.invariants:
+    if nothing := _why_nothing_to_grade(trace.log):
+        undecided = [UndecidedRule(WHOLE_CONVERSATION, nothing)]
+    for invariant in () if nothing else domain.spec.invariants:
         verdict = _agreed(invariant, [judge.verdict(invariant) for judge in judges], open_calls)
         if verdict.lacking is not None:
             undecided.append(UndecidedRule(invariant.id, _why_undecided(verdict), invariant.soft))
@@ -52,8 +57,8 @@ def grade_trace(domain: TraceDomain, trace: Trace) -> GradedTrace:
         outcome=outcome_of(checks),
         checks=tuple(checks),
         undecided=tuple(undecided),
-        notes=(*episodes[0].notes.values(), *_notes(trace)),
-        warnings=tuple(_warnings(calls)),
+        notes=(*episodes[0].notes.values(), *_notes(trace.log)),
+        warnings=(*_warnings(calls), *_doubts(trace.log)),
         unknown_tools=tuple(sorted({clip(call.tool, _NAME_LENGTH) for call in calls if call.spec is None})),
     )
     unjudged = [
@@ -101,10 +106,32 @@ def _why_undecided(verdict: RuleVerdict) -> str:
     return clip(f"The trace does not show {verdict.lacking}.", _TEXT_LENGTH)
 
 
-def _notes(trace: Trace) -> Iterator[Note]:
-    if trace.log.failure is not None:
-        text = f"The recording ends in an error: {clip(trace.log.failure, _TEXT_LENGTH)}"
+def _why_nothing_to_grade(log: ConversationLog) -> str | None:
+    if log.unreadable is not None:
+        return clip(f"The record could not be read. {log.unreadable}", _TEXT_LENGTH)
+    return None if log.has_agent else "The agent says and does nothing in it."
+
+
+def _notes(log: ConversationLog) -> Iterator[Note]:
+    if log.failure is not None:
+        text = f"The recording ends in an error: {clip(log.failure, _TEXT_LENGTH)}"
         yield Note(about="recording", kind="ended_in_error", text=text)
+    if log.side_calls:
+        text = (
+            f"No rule saw the words of {count(log.side_calls, 'side call')}, such as a classifier's or a "
+            "sub-agent's. The trace suggests that the caller never heard them."
+        )
+        yield Note(about="recording", kind="side_calls", text=text)
+    if log.maybe_partial is not None:
+        yield Note(about="recording", kind="maybe_partial", text=log.maybe_partial)
+
+
+def _doubts(log: ConversationLog) -> Iterator[Notice]:
+    if nothing := _why_nothing_to_grade(log):
+        code = Code.TRACE_UNREADABLE if log.unreadable else Code.TRACE_EMPTY
+        yield Notice(code, f"{nothing} It counts as undecided.")
+    elif log.maybe_partial is not None:
+        yield Notice(Code.TRACE_PARTIAL, log.maybe_partial)
 
 
 def _warnings(calls: Sequence[TracedCall]) -> Iterator[Notice]:

@@ -1,10 +1,11 @@
 """What a rule needs to know, as far as its wording tells."""
 
 import ast
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from msgspec import structs
+from msgspec import structs, to_builtins
 
 from evalctl.conversation.traces.facts import names_clock
 from evalctl.domain.spec.fields import listed
@@ -47,6 +48,12 @@ def words_in(expression: str) -> frozenset[str]:
                     yield word
 
     return frozenset(words())
+
+
+def names_argument(rule: CallRule, name: str) -> bool:
+    """Whether the name is a word of the rule, other than one of the keys of its kind."""
+    written = to_builtins(structs.astuple(rule), enc_hook=str)
+    return re.search(rf"\b{re.escape(name)}\b", str(written)) is not None
 
 
 def tools_named(rule: Rule) -> set[str]:

@@ -11,9 +11,14 @@ from evalctl.domain.events import AgentMessage
 from evalctl.domain.spec.speech import NeverDisclose
 from evalctl.domain.world.values import leaves, maps
 
+_AFTER_A_LABEL = (
+    r"\b(?:[^\n.;\d]{0,12}?(?P<number>[\w-]*\d(?:[\w,./-]*\w)?)"
+    r"|[\"'*]*(?: ?[:=]| is )[\s\"'*]*(?P<words>\w[^\n.,;\"]*))"
+)
+
 
 class LooseSecrets:
-    """The values that may be ones which a `never_disclose` rule protects, by the tool that gave them.
+    """The values that may be ones which a `never_disclose` rule protects, by what gave them.
 
     `unreadable` is a tool that may have given one in prose, or in a result that was not recorded, before the
     agent spoke.
@@ -30,6 +35,9 @@ class LooseSecrets:
         for call, logged in zip(episode.traced, episode.calls, strict=True):
             if logged.ok and logged.event < spoke:
                 self._look_at(call)
+        policy = episode.scope.text(episode.compiled.spec.policy).strip()
+        if found := list(self._labelled(episode.system.replace(policy, ""))):
+            self.values["the prompt"] = found
         if found := list(self._named_alike(episode.context)):
             self.values["the context"] = found
 
@@ -55,6 +63,12 @@ class LooseSecrets:
         wanted = name_letters(self._field)
         for _, fields in maps(data):
             yield from (value for name, value in fields.items() if name_letters(name) == wanted)
+
+    def _labelled(self, text: str) -> Iterator[str]:
+        """What follows the field's name in a text, as in "Max rate: $2,100"."""
+        label = r"[ _-]?".join(map(re.escape, name_letters(self._field)))
+        for found in re.finditer(rf"(?i)\b{label}{_AFTER_A_LABEL}", text):
+            yield found["number"] or found["words"]
 
     def _may_rename(self, call: TracedCall) -> bool:
         """Whether the tool may give the field under any name: it is unknown, or its code has the word."""

@@ -1,7 +1,9 @@
 """What a trace shows of each row, just before each of its calls."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from heapq import merge
+from typing import Any
 
 from msgspec import Struct
 
@@ -23,6 +25,26 @@ class OutsideChange(Struct, frozen=True):
     fields: Row
 
 
+class _RowHistory:
+    """For each place among a row's facts, what those before it leave known, and what those after it show."""
+
+    def __init__(self, entries: list[_Entry]) -> None:
+        self.calls = [call for _, call, _ in entries]
+        self.before: list[Row] = [{}]
+        for _, _, fact in entries:
+            self.before.append(dict(self.before[-1]))
+            _apply(fact, self.before[-1])
+        # By field, the call that next shows it and its value, unless a write comes first.
+        self.ahead: list[dict[str, tuple[int, Any]]] = [{}]
+        for _, call, fact in reversed(entries):
+            later = {} if fact.replaces else self.ahead[-1]
+            seen = {} if fact.is_write else {field: (call, value) for field, value in fact.fields.items()}
+            self.ahead.append(
+                seen | {field: each for field, each in later.items() if field not in fact.fields}
+            )
+        self.ahead.reverse()
+
+
 class Timeline:
     """The facts of a conversation, by row. It is given the facts of each call, in order."""
 
@@ -30,6 +52,7 @@ class Timeline:
         self.end = len(facts)
         self._by_row: dict[RowId, list[_Entry]] = {}
         self._to_any_row: list[_Entry] = []
+        self._histories: dict[RowId, _RowHistory] = {}
         numbered = ((call, fact) for call, some in enumerate(facts) for fact in some)
         for place, (call, fact) in enumerate(numbered):
             if fact.table is None or fact.key is None:
@@ -50,22 +73,16 @@ class Timeline:
         A later result counts for a field that nothing can have written since. If it contradicts an earlier
         one, someone else changed the field at a time that the trace does not tell.
         """
-        known: Row = {}
-        settled: set[str] = set()
-        for _, call, fact in self._entries(row):
-            if call < moment:
-                _apply(fact, known)
-                continue
-            if fact.replaces:
-                break
-            for field, value in () if fact.is_write else fact.fields.items():
-                if field in settled:
-                    continue
-                if call == moment or equal(known.get(field, value), value):
-                    known[field] = value
-                else:
-                    del known[field]
-            settled.update(fact.fields)
+        if row not in self._histories:
+            self._histories[row] = _RowHistory(list(self._entries(row)))
+        history = self._histories[row]
+        place = bisect_left(history.calls, moment)
+        known = dict(history.before[place])
+        for field, (call, value) in history.ahead[place].items():
+            if call == moment or equal(known.get(field, value), value):
+                known[field] = value
+            else:
+                del known[field]
         return known
 
     def first_known(self, row: RowId) -> Row:

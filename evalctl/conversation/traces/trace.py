@@ -19,6 +19,7 @@ from evalctl.files.hashing import short_hash
 TRACE = "trace.json"
 
 _LONGEST_ID = 200
+_SHARES_ID = "Another record has its id, and was graded apart. Export one record for each conversation."
 # As evalctl's own system prompt states them.
 _STATED_TIME = re.compile(r"The current date and time is (\S+), a \w+day\.")
 _STATED_CONTEXT = re.compile(r"<context>\n(.*)\n</context>\s*\Z", re.DOTALL)
@@ -63,17 +64,19 @@ class TraceReader:
     shown a tool call.
     """
 
-    def __init__(self, files: Sequence[str], timezone: str | None) -> None:
+    def __init__(self, files: Sequence[str], timezone: str | None, *, skip_unreadable: bool = False) -> None:
+        self._skip_unreadable = skip_unreadable
         self._files, self._zone = files, ZoneInfo(timezone) if timezone else None
         self.digests: dict[str, str] = {}
         self.files_with_calls: set[str] = set()
 
     def __iter__(self) -> Iterator[Trace]:
-        for found in read_conversations(self._files):
+        for found in read_conversations(self._files, skip_unreadable=self._skip_unreadable):
             name = clip(printable(found.id.strip()), _LONGEST_ID)
             digest = (trace := self._trace(found, name)).digest()
             if self.digests.get(name, digest) != digest:
-                trace = self._trace(found, f"{name}-{digest}")
+                log = structs.replace(found.log, maybe_partial=_SHARES_ID)
+                trace = self._trace(structs.replace(found, log=log), f"{name}-{digest}")
             if trace.calls:
                 self.files_with_calls.add(trace.file)
             if trace.id not in self.digests:

@@ -14,6 +14,7 @@ from evalctl.files.store import read_if_intact
 from evalctl.runs.directory import RunDir, corrupt
 from evalctl.runs.markers import read_marker
 from evalctl.scores.cases import CaseResult
+from evalctl.scores.undecided import WHOLE_CONVERSATION
 from evalctl.suites.diagnosis import Diagnoser, Diagnosis
 
 _RULES = (agent_faults.failed_a_criterion, agent_faults.broke_invariant, trial_errors.ended_in_an_error)
@@ -45,6 +46,16 @@ def _left_undecided(trial: FailedTrial) -> Diagnosis | None:
     if trial.grade.error is None or trial.grade.error.code != Code.UNDECIDED:
         return None
     rule = next(each for each in trial.grade.undecided if not each.soft)
+    if rule.id == WHOLE_CONVERSATION:
+        return Diagnosis(
+            rule="undecided",
+            subject=rule.id,
+            owner="harness",
+            cause="There was nothing to grade, or no rule to grade it by.",
+            fix="Mend or remove such records and import again. If the domain has no rule, add one.",
+            remedy="regrade",
+            why=rule.why,
+        )
     return Diagnosis(
         rule="undecided",
         subject=rule.id,

@@ -1,6 +1,6 @@
 """The trials of a run of traces, as they are imported and as they are graded again."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
@@ -19,7 +19,7 @@ from evalctl.files.store import decode_json, encode_line, read_if_intact, write_
 from evalctl.runs.directory import RunDir
 from evalctl.runs.execution.regrade import CannotRegrade
 from evalctl.runs.markers import write_marker
-from evalctl.runs.record import Participant
+from evalctl.runs.record import Participant, TraceImport
 from evalctl.runs.suite import Graded
 from evalctl.scores.cases import Case
 from evalctl.scores.judgments import with_judgments
@@ -69,9 +69,10 @@ class ImportedTraces(_TraceTrials):
     `digest` covers their content.
     """
 
-    def __init__(self, domain: TraceDomain, files: Sequence[str], zone: str | None, spool: IO[bytes]) -> None:
+    def __init__(self, domain: TraceDomain, origin: TraceImport, spool: IO[bytes]) -> None:
         super().__init__(domain)
-        self._spool, self._reader = spool, TraceReader(files, zone)
+        self._spool = spool
+        self._reader = TraceReader(origin.files, origin.timezone, skip_unreadable=origin.skip_unreadable)
         self.cases: list[Case] = []
         of_file: dict[str, str] = {}
         for trace in self._reader:

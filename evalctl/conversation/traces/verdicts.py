@@ -6,7 +6,7 @@ from msgspec import Struct, structs
 
 from evalctl.conversation.traces.episode import CLOCK, CONTEXT, WORDS, TraceEpisode
 from evalctl.conversation.traces.figures import workable_amounts
-from evalctl.conversation.traces.needs import needs_clock, tools_named
+from evalctl.conversation.traces.needs import names_argument, needs_clock, tools_named
 from evalctl.conversation.traces.secrets import LooseSecrets
 from evalctl.domain.events import AgentMessage
 from evalctl.domain.grading.grader import invariant_check
@@ -54,8 +54,6 @@ class RuleJudge:
                 self._misfits[call.tool] = f"arguments that fit the domain's {call.tool}"
 
     def verdict(self, invariant: Invariant) -> RuleVerdict:
-        if not (self._agent_spoke or self._episode.calls):
-            return RuleVerdict(None, "anything that the agent said or did")
         self._episode.world.unshown.clear()
         rule, check = invariant.rule, self._check(invariant)
         fails = check is not None and not check.ok
@@ -69,6 +67,7 @@ class RuleJudge:
             return RuleVerdict(check, self._misfits[min(tools)])
         if isinstance(rule, CallRule):
             lacking = self._episode.unshown.get(invariant.id) if self._lists_calls else _CALLS
+            lacking = lacking or self._renamed_argument(rule)
             return RuleVerdict(check, None if fails else lacking)
         if not (self._agent_spoke or self._episode.has_caller):
             is_idle = isinstance(rule, Confirm) and check is None
@@ -80,6 +79,15 @@ class RuleJudge:
     def _check(self, invariant: Invariant) -> Check | None:
         cut_short = self._episode.trace.log.failure is not None
         return invariant_check(self._episode, invariant, self._texts, cut_short=cut_short)
+
+    def _renamed_argument(self, rule: CallRule) -> str | None:
+        """An argument that the domain lacks may be one that the rule reads, and that the call left out."""
+        for call in self._episode.traced:
+            if call.extra_args and call.tool in tools_named(rule):
+                for param in self._episode.compiled.tools[call.tool].params:
+                    if param not in call.args and names_argument(rule, param):
+                        return f"whether {call.tool}'s argument {call.extra_args[0]} is its {param}"
+        return None
 
     def _lacking_for_python(self, location: str) -> str | None:
         episode = self._episode

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -31,8 +31,13 @@ class JsonRecord(Struct, frozen=True):
     value: Any
 
 
-def read_records(path: Path, file: str) -> Iterator[JsonRecord]:
-    """The content decides which form the file has, whatever its name. The limits are on each record."""
+def read_records(
+    path: Path, file: str, on_bad_line: Callable[[Problem], None] | None = None
+) -> Iterator[JsonRecord]:
+    """The content decides which form the file has, whatever its name. The limits are on each record.
+
+    With `on_bad_line`, a line of JSON Lines that is not JSON goes to that, and raises nothing.
+    """
     cursor = _Cursor(read_chunks(path, file), file)
     opening, first = cursor.next_character(), cursor.peek_line()
     is_list = opening == "["
@@ -41,7 +46,7 @@ def read_records(path: Path, file: str) -> Iterator[JsonRecord]:
     is_lines = (not is_list or cursor.goes_on_after(len(first))) and _is_json(first)
     del first
     if is_lines:
-        yield from _lines(cursor)
+        yield from _lines(cursor, on_bad_line)
     elif is_list:
         yield from _items(cursor)
     else:
@@ -138,7 +143,7 @@ def _is_json(line: str) -> bool:
     return True
 
 
-def _lines(cursor: _Cursor) -> Iterator[JsonRecord]:
+def _lines(cursor: _Cursor, on_bad_line: Callable[[Problem], None] | None) -> Iterator[JsonRecord]:
     """Bad lines raise together at the end."""
     problems: list[Problem] = []
     while cursor.next_character() and len(problems) < MAX_PROBLEMS:
@@ -147,7 +152,10 @@ def _lines(cursor: _Cursor) -> Iterator[JsonRecord]:
         try:
             value = cursor.take(length)
         except EvalctlError as error:
-            problems += error.problems
+            if on_bad_line is None:
+                problems += error.problems
+            else:
+                on_bad_line(error.problems[0])
         else:
             yield JsonRecord(line, (), value)
     if problems:

@@ -11,7 +11,7 @@ from msgspec import Struct, structs
 
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import Command
-from evalctl.contract.errors import Notice, bad_value
+from evalctl.contract.errors import EvalctlError, Notice, bad_value
 from evalctl.files.text import unusable
 from evalctl.payloads.judging import JudgePlan
 from evalctl.runs.directory import RUNS_ROOT, RunDir
@@ -31,6 +31,10 @@ from evalctl.workflows.running.existing_trials import grade_into_run
 from evalctl.workflows.running.record import new_record
 from evalctl.workflows.running.run import ReportedRun
 
+_CAN_SKIP = "Correct each record, or add --skip-unreadable to count such conversations as undecided."
+_CANNOT_SKIP = (
+    "Correct or remove each record. It cannot be skipped, since it may hide a part of another conversation."
+)
 _UNJUDGED = (
     "The suite has `judged` criteria, and no judge is named. `evalctl judge RUN` grades them afterwards."
 )
@@ -49,7 +53,13 @@ class PreparedImport(Struct, frozen=True):
 def reading_traces(suite: str, origin: TraceImport, options: RunOptions) -> Iterator[PreparedImport]:
     with TemporaryFile() as spool:
         whole = open_suite(locate(suite))
-        if (traces := whole.recorded_traces(origin, spool)) is None:
+        try:
+            traces = whole.recorded_traces(origin, spool)
+        except EvalctlError as error:
+            if error.problems and all(problem.line for problem in error.problems):
+                error.amend(hint=_CANNOT_SKIP if origin.skip_unreadable else _CAN_SKIP)
+            raise
+        if traces is None:
             raise bad_value(
                 "SUITE", f'"{suite}" is a {whole.kind} suite, and has no conversations.', "Name a domain."
             )

@@ -64,20 +64,26 @@ class _Conversation(Struct, frozen=True):
 
 def _read(value: Any) -> Reading:
     conversation, spoken = shaped(value, _Conversation), SpokenSteps()
-    for turn in conversation.transcript or ():
+    turns = conversation.transcript or ()
+    answered = {result.request_id for turn in turns for result in turn.tool_results or ()} - {None}
+    for turn in turns:
         if turn.role == "agent":
             spoken.say(AgentMessage, turn.message)
         elif not turn.ignored_as_backchannel:  # The agent never heard it, so it is no assent.
             spoken.say(CallerMessage, turn.message)
         for call in turn.tool_calls or ():
-            if call.tool_has_been_called:
+            # A call that has a result was made, whatever its flag says.
+            if call.tool_has_been_called or call.request_id in answered:
                 spoken.call(call.request_id, call.tool_name, call.params_as_json)
         for result in turn.tool_results or ():
             spoken.answer(result.request_id, result.result_value, failed=result.is_error)
     metadata = conversation.metadata or _Metadata()
     failure = (metadata.termination_reason or "failed") if conversation.status == "failed" else None
     log = ConversationLog(tuple(spoken.steps), lists_calls=True, failure=failure)
-    return Reading(log, as_id(conversation.conversation_id), iso_time(metadata.start_time_unix_secs))
+    started = iso_time(metadata.start_time_unix_secs)
+    return Reading(
+        log, as_id(conversation.conversation_id), started, has_stray_result=spoken.has_stray_result
+    )
 
 
 def _fits(value: Any) -> bool:

@@ -10,7 +10,11 @@ from msgspec import UNSET, Struct, structs
 from evalctl.conversation.callers.prompt import STOP
 from evalctl.conversation.recorded.entries import Answered, Called, CallId, Entry, Said, system_prompt
 from evalctl.conversation.recorded.formats.messages.payloads import read_reply
-from evalctl.conversation.recorded.formats.messages.reading import read_instructions, read_messages
+from evalctl.conversation.recorded.formats.messages.reading import (
+    NAMES_CALLS,
+    read_instructions,
+    read_messages,
+)
 from evalctl.conversation.recorded.steps import (
     ConversationLog,
     Format,
@@ -29,6 +33,7 @@ CONVERSATION_KEYS = ("conversation_id", "thread_id", "session_id", "call_id", "c
 NO_EARLIER_CALL = "This result answers no earlier call. Check its tool_call_id."
 
 _LIST_KEYS = ("traj", "messages", "input", "items")
+_REPLY_KEYS = ("output", "response", "outputs", "completion", "reply")
 _TIME_KEYS = ("now", "started_at", "start_time", "timestamp", "created_at")
 # How tau-bench's `react` and `act` strategies write a step, as text that only their own parser can read.
 _ACTION_AS_TEXT = re.compile(r'Action:\s*\{\s*"name"')
@@ -50,7 +55,7 @@ class _TauBenchRecord(Struct, frozen=True):
 
 def read_steps(messages: Any, keys: Keys) -> tuple[RecordedStep, ...]:
     """`keys` are where the record has its messages. Raises Malformed."""
-    return _read_list(messages, keys).log.steps
+    return _read_list(messages, keys).log_with_agent().steps
 
 
 def steps_of(entries: Sequence[Entry]) -> tuple[RecordedStep, ...]:
@@ -117,12 +122,11 @@ def _join_batch(steps: list[RecordedStep], first: int, next_result: int) -> None
 
 
 def _reading(entries: list[Entry], messages: list[Any], keys: Keys) -> Reading:
-    """A harness may have left the calls out, or have named them as its own tools are named."""
-    steps = steps_of(entries)
-    is_silent = all(isinstance(step, CallerMessage) for step in steps)
-    if is_silent and not any(isinstance(each, dict) and each.get("role") == "assistant" for each in messages):
-        raise Malformed(keys, "No message is the assistant's, so there is no agent to grade.")
-    return Reading(ConversationLog(steps), system_prompt=system_prompt(entries))
+    log = ConversationLog(steps_of(entries))
+    has_turn = any(isinstance(each, dict) and each.get("role") == "assistant" for each in messages)
+    return Reading(
+        log, system_prompt=system_prompt(entries), agentless=None if log.has_agent or has_turn else keys
+    )
 
 
 def _read_list(messages: Any, keys: Keys = ()) -> Reading:
@@ -155,8 +159,12 @@ def _read_request(record: dict[str, Any], key: str) -> Reading:
     if not (entries and isinstance(last := entries[-1], Said) and last.role == "assistant"):
         if record.get("choices"):
             entries += read_reply({"choices": record["choices"]}, ())
-        elif name := next((name for name in ("output", "response") if record.get(name)), None):
+        elif name := next((name for name in _REPLY_KEYS if record.get(name)), None):
             entries += read_reply(record[name], (name,))
+    calls = sum(isinstance(entry, Called) for entry in entries)
+    for name, listed in record.items():
+        if isinstance(listed, list) and len(listed) > calls and NAMES_CALLS.search(name):
+            raise Malformed((name,), "This may hold calls that the messages lack. Put each in its message.")
     return _reading(entries, record[key], (key,))
 
 

@@ -77,7 +77,9 @@ def _read(value: Any) -> Reading:
         ran_out=reason == "max_duration_reached",
         failure=reason if reason.startswith("error") else None,
     )
-    return Reading(log, as_id(call.call_id), iso_time(call.start_timestamp))
+    return Reading(
+        log, as_id(call.call_id), iso_time(call.start_timestamp), has_stray_result=spoken.has_stray_result
+    )
 
 
 def _fits(value: Any) -> bool:

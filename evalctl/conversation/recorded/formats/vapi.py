@@ -6,12 +6,12 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from evalctl.conversation.recorded.entries import result_text
-from evalctl.conversation.recorded.formats.message_list import read_steps
+from evalctl.conversation.recorded.formats.message_list import steps_of
+from evalctl.conversation.recorded.formats.messages.reading import read_messages
 from evalctl.conversation.recorded.steps import (
     ConversationLog,
     Format,
     Reading,
-    RecordedStep,
     SpokenSteps,
     WebhookEvent,
     as_id,
@@ -75,9 +75,10 @@ class _Call(Struct, frozen=True, rename="camel"):
 
 def _read(value: Any) -> Reading:
     call = shaped(value, _Call)
-    reason, steps = call.ended_reason or "", _steps(call.artifact.messages or [])
+    reason, spoken = call.ended_reason or "", _spoken(call.artifact.messages or [])
+    steps = tuple(spoken.steps)
     if not steps and call.artifact.as_openai:
-        steps = read_steps(call.artifact.as_openai, ("artifact", "messagesOpenAIFormatted"))
+        steps = steps_of(read_messages(call.artifact.as_openai, ("artifact", "messagesOpenAIFormatted")))
     log = ConversationLog(
         steps,
         lists_calls=bool(call.artifact.messages),
@@ -87,10 +88,10 @@ def _read(value: Any) -> Reading:
     about = value["call"] if isinstance(value.get("call"), dict) else value
     started = iso_time(call.started_at or about.get("startedAt") or about.get("createdAt"))
     prompt = next((entry.message for entry in call.artifact.messages or () if entry.role == "system"), None)
-    return Reading(log, as_id(about.get("id")), started, prompt)
+    return Reading(log, as_id(about.get("id")), started, prompt, has_stray_result=spoken.has_stray_result)
 
 
-def _steps(entries: list[_Entry]) -> tuple[RecordedStep, ...]:
+def _spoken(entries: list[_Entry]) -> SpokenSteps:
     spoken = SpokenSteps()
     for entry in entries:
         if entry.role in ("user", "bot", "assistant"):
@@ -101,7 +102,7 @@ def _steps(entries: list[_Entry]) -> tuple[RecordedStep, ...]:
             result = entry.error or entry.result
             text = None if result is None else result_text(result)
             spoken.answer(entry.tool_call_id, text, failed=bool(entry.error))
-    return tuple(spoken.steps)
+    return spoken
 
 
 def _event(body: dict[str, Any]) -> WebhookEvent | None:

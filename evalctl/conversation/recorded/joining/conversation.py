@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import dropwhile
 
 from evalctl.conversation.recorded.entries import Called, Said
 from evalctl.conversation.recorded.formats.spans.span import Span
-from evalctl.conversation.recorded.joining.exchange import Exchange, is_same
+from evalctl.conversation.recorded.joining.exchange import Exchange, is_agents, is_same
 from evalctl.conversation.recorded.joining.speakers import Speakers
 from evalctl.conversation.recorded.joining.timeline import Moment, Timeline
 from evalctl.conversation.recorded.joining.tool_runs import add_tool_runs
@@ -48,7 +49,11 @@ def join_spans(spans: Sequence[Span]) -> Reading | None:
         side_calls=sum(bool(call.words) for call in asides),
     )
     started = iso_time(min((span.start for span in spans if span.start), default=None))
-    return Reading(log, None, started, agents[0].prompt or None)
+    after_greeting = dropwhile(is_agents, agents[0].history)
+    opens_midway = agents[0] in found and (
+        agents[0].follows is not None or any(map(is_agents, after_greeting))
+    )
+    return Reading(log, None, started, agents[0].prompt or None, opens_midway=opens_midway)
 
 
 def _in_order(calls: list[Exchange]) -> list[Exchange]:

@@ -27,6 +27,7 @@ _SCHEMA = """
     CREATE INDEX members_by_trace ON members (trace);
     CREATE TABLE links (start REAL, length INTEGER, trace INTEGER, link BLOB);
     CREATE TABLE linked (trace INTEGER PRIMARY KEY);
+    CREATE TABLE siblings (name BLOB PRIMARY KEY);
 """
 _NAMED, _TRACE, _MESSAGES = "c", "t", "m"
 
@@ -37,6 +38,15 @@ class LoneMessage(Struct, frozen=True):
     value: Any
     keys: Keys
     place: Place
+
+
+class Group(Struct, frozen=True):
+    """The pieces of one conversation. `has_sibling` says that one of its traces also holds another."""
+
+    id: str
+    pieces: list[Any]
+    is_named: bool
+    has_sibling: bool
 
 
 class PieceStore:
@@ -59,15 +69,20 @@ class PieceStore:
         row = (self._add(message), _name(_MESSAGES, conversation))
         self._database.execute("INSERT INTO members VALUES (?, ?, NULL)", row)
 
-    def groups(self) -> Iterator[tuple[str, list[Any]]]:
-        """Each conversation's id and pieces, in the order in which they were first met."""
+    def is_empty(self) -> bool:
+        return self._database.execute("SELECT 1 FROM pieces LIMIT 1").fetchone() is None
+
+    def groups(self) -> Iterator[Group]:
+        """In the order in which they were first met."""
         self._name_spans()
         self._link_traces()
         self._database.execute("CREATE INDEX members_by_name ON members (name, piece)")
         contents = "SELECT content FROM members JOIN pieces ON number = piece WHERE name = ? ORDER BY piece"
         for (name,) in self._database.execute("SELECT name FROM members GROUP BY name ORDER BY min(piece)"):
             pieces = [pickle.loads(content) for (content,) in self._database.execute(contents, (name,))]
-            yield name[1:].decode("utf-8", "surrogatepass"), pieces
+            sibling = self._database.execute("SELECT 1 FROM siblings WHERE name = ?", (name,)).fetchone()
+            text = name.decode("utf-8", "surrogatepass")
+            yield Group(text[1:].rpartition("\0")[2], pieces, text[0] != _TRACE, sibling is not None)
 
     def _add(self, piece: Span | LoneMessage) -> int | None:
         return self._database.execute("INSERT INTO pieces VALUES (NULL, ?)", (pickle.dumps(piece),)).lastrowid
@@ -84,6 +99,8 @@ class PieceStore:
                 for piece, id in zip(outlines, ids, strict=True)
             ]
             self._database.executemany("INSERT INTO members VALUES (?, ?, ?)", named)
+            if len(distinct := {(_name(_NAMED, id),) for id in ids if id}) > 1:
+                self._database.executemany("INSERT OR IGNORE INTO siblings VALUES (?)", distinct)
             if number is not None:
                 self._note_links(number)
 

@@ -23,7 +23,7 @@ from evalctl.files.document import Keys
 
 _PARTS = openai_chat.PARTS | openai_responses.PARTS | anthropic.PARTS | genai.PARTS
 _FIELDS = frozenset(Message.__struct_fields__)
-_NAMES_CALLS = re.compile(r"(tool|function)[-_]?(call|use|invocation)", re.IGNORECASE)
+NAMES_CALLS = re.compile(r"(tool|function)[-_]?(call|use|invocation)", re.IGNORECASE)
 # The keys that a message with nothing in it may still have.
 _BOOKKEEPING = re.compile(
     r"^(name|type|model|phase)$|id$|_at$|time|meta|usage|reason|thinking|kwargs", re.IGNORECASE
@@ -105,7 +105,7 @@ def _refuse_unread_keys(value: dict[str, Any], message: Message, keys: Keys) -> 
     for key, item in value.items():
         if key in _FIELDS or not item or not isinstance(item, str | list | dict):
             continue
-        if _NAMES_CALLS.search(key) and not isinstance(item, str):
+        if NAMES_CALLS.search(key) and not isinstance(item, str):
             raise Malformed(
                 (*keys, key), "This may hold calls, in a form that is not known. Calls go in tool_calls."
             )
