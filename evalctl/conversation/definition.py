@@ -108,7 +108,7 @@ class DomainDefinition(Definition):
 
         return read_recorded_trials(self.domain, file, cases)
 
-    def prober(self, settings: ProbeSettings) -> "Prober":
+    def prober(self, settings: ProbeSettings) -> "Prober[Definition]":
         from evalctl.conversation.probing.prober import DomainProber
 
         return DomainProber(self.domain, settings, DomainDefinition)

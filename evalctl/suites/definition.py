@@ -166,7 +166,7 @@ class Definition(ABC):
         """For `import trajectories`. None if trials of this kind cannot be recorded elsewhere."""
         return None
 
-    def prober(self, settings: ProbeSettings) -> "Prober | None":
+    def prober(self, settings: ProbeSettings) -> "Prober[Definition] | None":
         """For `probe`. None if cases of this kind cannot be varied. Making one runs no code."""
         return None
 

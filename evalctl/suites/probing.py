@@ -2,19 +2,22 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Protocol
+from typing import Generic, Protocol, TypeVar
 
 from msgspec import Struct
 
 from evalctl.runs.directory import RunDir
-from evalctl.suites.definition import Definition
 from evalctl.suites.probe_result import ProbeResult
 
+# A suite's `Definition`, which cannot be named here since it makes the `Prober`.
+SuiteT = TypeVar("SuiteT")
+PlayedT = TypeVar("PlayedT", contravariant=True)
 
-class Rounds(Protocol):
+
+class Rounds(Protocol[PlayedT]):
     """Plays a probe's rounds, each of which is an ordinary run."""
 
-    def play(self, suite: Definition, trials: int, is_owed: Callable[[Path], bool]) -> RunDir:
+    def play(self, suite: PlayedT, trials: int, is_owed: Callable[[Path], bool]) -> RunDir:
         """The next round, with this many trials of each case.
 
         One that was played before is only read, unless the trial in some folder `is_owed`. An outage or the
@@ -22,18 +25,18 @@ class Rounds(Protocol):
         """
 
 
-class Probed(Struct, frozen=True, kw_only=True):
+class Probed(Struct, Generic[SuiteT], frozen=True, kw_only=True):
     """A probe's result, with the cases of its own run: those that it went on from, and its findings.
 
     `evidence` is the folder of one trial of each.
     """
 
     result: ProbeResult
-    suite: Definition
+    suite: SuiteT
     evidence: Mapping[str, Path]
 
 
-class Prober(Protocol):
+class Prober(Protocol[SuiteT]):
     """Searches one suite. Its choices follow from its settings and from the rounds so far, and nothing else.
 
     So a probe is resumed by searching again, which meets the stored rounds in the same order.
@@ -42,7 +45,7 @@ class Prober(Protocol):
     def snapshot(self, into: Path) -> None:
         """Write the suite as it was given, for a resume to open."""
 
-    def first_round(self) -> Definition:
+    def first_round(self) -> SuiteT:
         """The suite's own cases, as far as the budget allows."""
 
-    def search(self, rounds: Rounds) -> Probed: ...
+    def search(self, rounds: Rounds[SuiteT]) -> Probed[SuiteT]: ...

@@ -28,7 +28,7 @@ def test_a_verb_that_prints_text_refuses_json_and_suggests_no_other_flag(cli, wo
 def test_capabilities_says_which_verbs_can_spend_and_which_lack_an_envelope(cli):
     verbs = cli("capabilities").data["verbs"]
     paid = {name for name, verb in verbs.items() if verb["paid"]}
-    assert paid == {"init", "import", "demo", "run", "replay", "leaderboard", "judge"}
+    assert paid == {"init", "import", "demo", "run", "replay", "leaderboard", "judge", "probe"}
     # Whatever can be given a provider can call one. `plan` takes the flags of `run` only to price them.
     assert paid == {name for name, verb in verbs.items() if "--provider" in verb["flags"]} - {"plan"}
     assert [name for name, verb in verbs.items() if not verb["json"]] == ["robot-docs"]

@@ -38,7 +38,9 @@ class TaskPlayer:
     `stopped` is why a round was left with trials that a resume can complete. No round follows such a one.
     """
 
-    def __init__(self, domain: Domain, define: Callable[[Domain], Definition], rounds: Rounds, budget: int):
+    def __init__(
+        self, domain: Domain, define: Callable[[Domain], Definition], rounds: Rounds[Definition], budget: int
+    ):
         self._domain, self._define, self._rounds, self._budget = domain, define, rounds, budget
         self.spent = Counter[str]()
         self.played: dict[str, list[PlayedTrial]] = defaultdict(list)

@@ -53,7 +53,7 @@ class DomainProber:
     def first_round(self) -> Definition:
         return self._define(self._domain.with_tasks(self._tasks))
 
-    def search(self, rounds: Rounds) -> Probed:
+    def search(self, rounds: Rounds[Definition]) -> Probed[Definition]:
         player = TaskPlayer(self._domain, self._define, rounds, self._settings.budget)
         player.play(_SUITE, [(task, task) for task in self._tasks])
         first = [played for task in self._tasks for played in player.played[task.id]]

@@ -25,6 +25,7 @@ from evalctl.drafting.traces.setting import Setting
 from evalctl.files.text import unusable
 from evalctl.runs.names import slug
 from evalctl.scores.trial import Grade
+from evalctl.scores.undecided import WHOLE_CONVERSATION
 
 # The least that a right agent does, by how the note says it. `open_outcome` would let a mute agent pass.
 _EXPECTED = {
@@ -83,7 +84,10 @@ def draft_task(domain: Domain, original: Trace, own: dict[str, Any]) -> TraceTas
     notes = [
         *([doubt] if doubt else []),
         _OUTCOME_NOTE.format(least),
-        *(f"{each.id} is undecided. {each.why}" for each in fictional.grade.undecided),
+        *(
+            each.why if each.id == WHOLE_CONVERSATION else f"{each.id} is undecided. {each.why}"
+            for each in fictional.grade.undecided
+        ),
         *setting.notes,
         *_gaps(trace, rules, domain, setting, is_open=len(ways) > 1),
         *_replay_notes(replay, forced, setting),

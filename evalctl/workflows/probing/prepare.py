@@ -39,7 +39,7 @@ class SearchChoices(Struct, frozen=True, kw_only=True):
 class PreparedProbe(Struct, frozen=True, kw_only=True):
     """A probe that is ready to start or to go on. `first` is its first round, and `record` its own run's."""
 
-    prober: Prober
+    prober: Prober[Definition]
     settings: ProbeSettings
     first: PreparedRun
     record: RunRecord

@@ -24,6 +24,7 @@ from evalctl.runs.lifecycle import create_run, delete_run
 from evalctl.runs.progress import count_progress
 from evalctl.runs.reservation import DEFAULT_TTL_SECONDS, Reservation
 from evalctl.scores.usage import dollars
+from evalctl.suites.definition import Definition
 from evalctl.suites.probe_result import ProbeResult
 from evalctl.suites.probing import Probed
 from evalctl.workflows import offers
@@ -119,7 +120,7 @@ def _reserved(prepared: PreparedProbe) -> Iterator[RunDir]:
         raise
 
 
-def _publish(prepared: PreparedProbe, run: RunDir, probed: Probed) -> None:
+def _publish(prepared: PreparedProbe, run: RunDir, probed: Probed[Definition]) -> None:
     """The rounds keep every trial, so whatever a kill leaves of this is simply made again.
 
     A probe that has stopped gets no results, which would pass for those of a whole one.
