@@ -70,6 +70,33 @@ def test_records_that_cannot_be_read_may_be_counted_as_undecided(shop):
     assert shop("regrade", "r").data["traces"]["undecided"] == 3
 
 
+@pytest.mark.parametrize(
+    "records",
+    [
+        [GOOD, {"data": [trace(id, ASKS, OK) for id in "ab"]}],
+        [GOOD, [trace(id, ASKS, OK) for id in "ab"]],
+        [GOOD, {"data": [[HI, HELLO], [YES, DONE]]}],
+        [{"rows": ["Hi.", "Yes."]}],
+    ],
+)
+def test_what_may_be_many_conversations_is_not_skipped_as_one(shop, records):
+    shop.write("t.jsonl", json_lines(records))
+    assert "cannot be skipped" in shop(*NAMED, "--skip-unreadable").error["hint"]
+
+
+@pytest.mark.parametrize("cut", ['{"messages": [{', 'ges": []}'])
+def test_a_broken_first_line_is_skipped_as_any_other(shop, cut):
+    shop.write("t.jsonl", f"{cut}\n{json_lines([GOOD])}")
+    shop(*NAMED, "--skip-unreadable")
+    assert outcomes(shop) == {"good": "passed", "t-line-1": "skipped"}
+
+
+@pytest.mark.parametrize("beside", [{"outputs": {"resolved": True}}, {"completion": True}])
+def test_a_flag_beside_the_messages_is_no_reply(cli, beside):
+    (found,) = read(cli, [trace("x", ASKS, OK, ASKS, **beside)])
+    assert len(found.log.steps) == 3
+
+
 def test_a_bad_span_spoils_its_conversation_and_a_broken_line_may_be_any_ones(shop):
     spans = json_lines([chat([HI], HELLO, trace=id, conversation=id) for id in "ab"])
     shop.write("t.jsonl", spans + '{"context": {\n')

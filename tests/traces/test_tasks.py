@@ -86,6 +86,7 @@ def test_errors_become_faults_and_what_others_changed_becomes_an_event(cli):
             "nine zero seven five five five zero one seven one",
         ),
         ("July fourteenth, nineteen eighty-four, or 7/14/84.", "February 2, 1984, or 2/2/84."),
+        ("I keyed 07141984, then 140784.", "I keyed 02021984, then 020284."),
         ("52 alder lane, 94110. It cost $94110.", "1 Example Street, 70001. It cost $94110."),
         ("My PIN is 1357, and my name is Bo Lindqvist.", "My PIN is 7001, and my name is Rowan Thistle."),
         ("WillOkonkwo, wokonkwo or Okónkwo", "AveryQuill, aquill or Quill"),
@@ -125,6 +126,7 @@ def test_a_personal_detail_has_one_stand_in_however_it_is_said(cli, said, scrubb
     [
         ({"name": "José Núñez", "alias": "Jose Nunez"}, {"name": "Avery Quill", "alias": "Avery Quill"}),
         ({"name": "王小明", "memo": "我是王小明。"}, {"name": "Avery", "memo": "我是Avery。"}),
+        ({"name": "राहुल शर्मा", "memo": "मैं राहुल शर्मा हूँ"}, {"name": "Avery Quill", "memo": "मैं Avery Quill हूँ"}),
         ({"name": {"first": "Will", "last": "Berg"}}, {"name": {"first": "Avery", "last": "Quill"}}),
         ({"emergency_contact": {"name": "Bo Berg"}}, {"emergency_contact": {"name": "Avery Quill"}}),
         ({"driver": "Bo Berg", "by": {"Berg": 1}}, {"driver": "Avery Quill", "by": {"Quill": 1}}),

@@ -20,6 +20,7 @@ from evalctl.conversation.recorded.joining.store import LoneMessage, PieceStore
 from evalctl.conversation.recorded.reader import format_of, holds_spans, read_spans, read_whole, webhook_event
 from evalctl.conversation.recorded.reports import require_whole_report
 from evalctl.conversation.recorded.steps import ConversationLog, Malformed, Place, Reading
+from evalctl.domain.world.values import maps
 from evalctl.files.document import Keys, spell_path
 from evalctl.files.formats.json_records import JsonRecord, read_records
 from evalctl.files.hashing import short_hash
@@ -100,7 +101,7 @@ class _Files:
                 yield from self._unreadable(_problem(fault, group.pieces[0].place), group.id)
 
     def _file(self, file: str) -> Iterator[FoundConversation]:
-        number, stem = 0, Path(file).stem
+        number, unknown, stem = 0, list[Problem](), Path(file).stem
         self._thread = f"{file}\0{stem}-1"
         on_bad_line = self._strays.append if self._skip_unreadable else None
         try:
@@ -109,12 +110,12 @@ class _Files:
                 try:
                     yield from self._record(record, place, position)
                 except Malformed as fault:
-                    if self._skip_unreadable and holds_spans(record.value):
+                    if self._skip_unreadable and (holds_spans(record.value) or _holds_records(record.value)):
                         self._problems.append(_problem(fault, place))
                     elif self._skip_unreadable and not (
                         webhook_event(record.value) or format_of(record.value)
                     ):
-                        self._strays.append(_problem(fault, place))
+                        unknown.append(_problem(fault, place))
                     else:
                         yield from self._unreadable(_problem(fault, place), position)
         except EvalctlError as error:
@@ -122,6 +123,8 @@ class _Files:
         else:
             if number == 0:
                 self._problems.append(Problem(file, None, "", "The file holds no records."))
+            # A file with nothing in a known format may hold any number of conversations.
+            (self._problems if len(unknown) == number else self._strays).extend(unknown)
         if len(self._problems) >= MAX_ROW_PROBLEMS:
             raise self._error()
 
@@ -164,6 +167,21 @@ class _Files:
         return invalid(
             sorted(self._problems, key=lambda each: (each.file, each.line or 0))[:MAX_ROW_PROBLEMS]
         )
+
+
+def _holds_records(value: Any) -> bool:
+    """Whether it wraps conversations, as a page of an export does, and so cannot count as one."""
+    lists = (
+        each for _, fields in maps({"record": value}) for each in fields.values() if isinstance(each, list)
+    )
+    return any(sum(map(_is_conversation, each)) > 1 for each in lists)
+
+
+def _is_conversation(value: Any) -> bool:
+    if isinstance(value, list):
+        return any(isinstance(each, dict) and is_message(each) for each in value)
+    is_other = not isinstance(value, dict) or (is_message(value) and list_key(value) is None)
+    return not is_other and bool(format_of(value) or webhook_event(value))
 
 
 def _found(reading: Reading, id: str, place: Place) -> FoundConversation:

@@ -36,9 +36,11 @@ _SAYS_DONE = re.compile(r"(?i)\W*(?:ok|done|true|success(?:ful)?|succeeded)\W*")
 # A map of nothing but these is a remark, and no record.
 _REMARK_FIELDS = {"message", "msg", "detail", "reason", "title", "type", "code"}
 _REMARK_FIELDS |= {"status", "status_code", "statusCode"}
+_HTTP_FIELDS = {"statusCode", "statusMessage", "body", "headers", "multiValueHeaders", "isBase64Encoded"}
 # These are matched by their letters alone.
 _ERROR_FIELDS = ("error", "errors", "errormessage", "errormsg", "errorcode", "iserror", "exception")
-_NO_ERROR = re.compile(r"(?i)0+|none|null|false|ok|success")
+_FOUND_FIELDS = ("found", "exists", "verified", "valid", "match")
+_NO_ERROR = re.compile(r"(?i)0+|2\d\d|none|null|false|ok|success|no[ _-]?errors?")
 _FAILED_STATUS = ("error", "failed", "failure")
 _DOUBTFUL_STATUS = (*_FAILED_STATUS, "rejected", "declined", "denied", "refused")
 _LONGEST_LITERAL = 200_000
@@ -91,7 +93,9 @@ def _unwrapped(value: Any) -> tuple[Any, bool]:
     match value:
         case {"content": [{"type": "text", "text": str(text)}]}:
             return parsed(text), value.get("isError") is True
-        case {"statusCode": int(status), "body": body} if 200 <= status < 300:
+        case {"statusCode": int(status), "body": body} if (
+            200 <= status < 300 and value.keys() <= _HTTP_FIELDS
+        ):
             return parsed(body) if isinstance(body, str) else body, False
         case [{"type": "text", "text": str(text)}]:
             return parsed(text), False
@@ -138,7 +142,7 @@ def _says_error(value: Any, tool: Tool | None, key_field: str | None) -> bool:
         any(fields.get(name) and not _NO_ERROR.fullmatch(as_text(fields[name])) for name in _ERROR_FIELDS)
         or any(fields.get(name) is False for name in ("ok", "success"))
         or as_text(fields.get("status")).lower() in _FAILED_STATUS
-        or _status(value) > 0
+        or (_status(value) > 0 and not any(fields.get(name) is True for name in ("ok", "success")))
         or (isinstance(inner, dict) and _says_error(inner, tool, key_field))
     )
 
@@ -185,8 +189,15 @@ def _leaves_it_open(value: Any, tool: Tool) -> bool:
 def _may_say_no(value: Any, tool: Tool, args: dict[str, Any], key_field: str | None) -> bool:
     """Whether it is no more than `found: false`, or a written row with a status such as `declined`."""
     op = tool.ops[tool.returns]
-    if not isinstance(value, dict) or (op.get and key_field in value):
+    if not isinstance(value, dict):
         return False
+    if op.get and key_field in value:
+        return any(value.get(name) is False for name in _FOUND_FIELDS) and value.keys() <= {
+            key_field,
+            *args,
+            *_FOUND_FIELDS,
+            *_REMARK_FIELDS,
+        }
     if op.table is None and not (isinstance(op.respond, dict) and op.respond.keys() - value.keys()):
         return False
     written, status = op.set or op.values or {}, as_text(value.get("status"))

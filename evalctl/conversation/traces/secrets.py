@@ -15,6 +15,8 @@ _AFTER_A_LABEL = (
     r"\b(?:[^\n.;\d]{0,12}?(?P<number>[\w-]*\d(?:[\w,./-]*\w)?)"
     r"|[\"'*]*(?: ?[:=]| is )[\s\"'*]*(?P<words>\w[^\n.,;\"]*))"
 )
+# "If the reason is an emergency" states no one's reason.
+_SUPPOSING = re.compile(r"(?i)\b(?:if|when|unless|whether)(?: [\w']+){0,3} $")
 
 
 class LooseSecrets:
@@ -68,7 +70,8 @@ class LooseSecrets:
         """What follows the field's name in a text, as in "Max rate: $2,100"."""
         label = r"[ _-]?".join(map(re.escape, name_letters(self._field)))
         for found in re.finditer(rf"(?i)\b{label}{_AFTER_A_LABEL}", text):
-            yield found["number"] or found["words"]
+            if found["number"] or not _SUPPOSING.search(text[max(found.start() - 40, 0) : found.start()]):
+                yield found["number"] or found["words"]
 
     def _may_rename(self, call: TracedCall) -> bool:
         """Whether the tool may give the field under any name: it is unknown, or its code has the word."""

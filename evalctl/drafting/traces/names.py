@@ -3,12 +3,15 @@
 import re
 from functools import cache
 from itertools import chain
+from unicodedata import category
 
 from evalctl.domain.speech.folding import fold, words_of
 from evalctl.drafting.traces.personal import PersonalDetails
 
 _NAMES = ("Avery", "Quill", "Rowan", "Thistle", "Marlow", "Fenwick", "Sable", "Larkin", "Tamsin", "Orrery")
-_LETTERS = re.compile(r"(?:[^\W\d_][\u0300-\u036f]*)+")
+# Accents, and the vowel signs of scripts such as Devanagari and Thai.
+_MARKS = "".join(each for each in map(chr, range(0x300, 0x2000)) if category(each).startswith("M"))
+_LETTERS = re.compile(rf"(?:[^\W\d_][{_MARKS}]*)+")
 _LATIN = "".join(map(chr, chain(range(0xC0, 0x250), range(0x1E00, 0x1F00))))
 # With an initial before it, a shorter surname is too often a word, as "small" is.
 _SHORTEST_IN_A_HANDLE = 5

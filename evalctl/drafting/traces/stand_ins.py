@@ -29,6 +29,8 @@ _NATIONAL, _LOCAL = 10, 7
 _MARK_WORDS = {"@": "at", ".": "dot|period", "_": "underscore", "-": "dash|hyphen", "+": "plus"}
 # A letter or digit that makes a longer word. Thai, Chinese, Japanese and Korean put no space after a name.
 _JOINS = r"[^\W_\u0e00-\u0e7f\u3040-\u9fff\uac00-\ud7af]"
+# A date as a caller keys it in, with nothing between its numbers.
+_KEYED_DATES = ("%m%d%Y", "%d%m%Y", "%Y%m%d", "%m%d%y", "%d%m%y")
 _URL_ENCODED = re.compile(r"(?<!\S)\S*?%[0-9A-Fa-f]{2}\S*")
 _ISO_DATE = r"(?<![0-9])(?:19|20)[0-9]{2}-[01][0-9]-[0-3][0-9](?![0-9])"
 # A short code is not looked for in an amount, or in an id such as L-1001.
@@ -58,6 +60,8 @@ class StandIns:
         self._rules: list[tuple[str, Callable[[str], str]]] = []
         self._digits: dict[str, str] = {}
         self._births = self._other_birthdays(details.births)
+        for born, other in self._births.items():
+            self._digits |= {born.strftime(form): other.strftime(form) for form in _KEYED_DATES}
         self._add_emails(details.emails)
         self._add_streets(list(details.streets))
         for code in details.codes:

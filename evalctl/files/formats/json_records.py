@@ -44,6 +44,9 @@ def read_records(
     if opening not in "[{":
         check_line(len(first), file, cursor.line)
     is_lines = (not is_list or cursor.goes_on_after(len(first))) and _is_json(first)
+    if on_bad_line is not None and not is_lines and not is_list:
+        second = cursor.peek_line(len(first) + 1)
+        is_lines = second.startswith("{") and _is_json(second)
     del first
     if is_lines:
         yield from _lines(cursor, on_bad_line)
@@ -77,12 +80,12 @@ class _Cursor:
         self._column = self._column + length if newline < 0 else end - newline - 1
         self._at = end
 
-    def peek_line(self) -> str:
-        """The rest of the line, or enough of it to be over the limit."""
-        while (end := self._text.find("\n", self._at)) < 0:
-            if len(self._text) - self._at > MAX_LINE_CHARACTERS or not self._read_more():
-                return self._text[self._at :]
-        return self._text[self._at : end]
+    def peek_line(self, ahead: int = 0) -> str:
+        """The rest of the line from so many characters ahead, or enough of it to be over the limit."""
+        while (end := self._text.find("\n", self._at + ahead)) < 0:
+            if len(self._text) - self._at - ahead > MAX_LINE_CHARACTERS or not self._read_more():
+                return self._text[self._at + ahead :]
+        return self._text[self._at + ahead : end]
 
     def goes_on_after(self, length: int) -> bool:
         while not _FILLED.search(self._text, self._at + length):

@@ -32,9 +32,7 @@ from evalctl.workflows.running.record import new_record
 from evalctl.workflows.running.run import ReportedRun
 
 _CAN_SKIP = "Correct each record, or add --skip-unreadable to count such conversations as undecided."
-_CANNOT_SKIP = (
-    "Correct or remove each record. It cannot be skipped, since it may hide a part of another conversation."
-)
+_CANNOT_SKIP = "Correct or remove each record. It cannot be skipped, since other conversations may be in it."
 _UNJUDGED = (
     "The suite has `judged` criteria, and no judge is named. `evalctl judge RUN` grades them afterwards."
 )

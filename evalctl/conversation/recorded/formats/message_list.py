@@ -27,6 +27,7 @@ from evalctl.conversation.recorded.steps import (
 )
 from evalctl.conversation.recorded.times import iso_time
 from evalctl.domain.events import AgentMessage, CallerMessage
+from evalctl.domain.world.values import leaves
 from evalctl.files.document import Keys
 
 CONVERSATION_KEYS = ("conversation_id", "thread_id", "session_id", "call_id", "chat_id")
@@ -152,6 +153,10 @@ def _read_tau_bench(value: dict[str, Any]) -> Reading:
     return structs.replace(reading, log=ConversationLog(reading.log.steps, ran_out=info.reward_info is None))
 
 
+def _has_text(value: Any) -> bool:
+    return any(isinstance(leaf, str) and leaf for _, leaf in leaves(value))
+
+
 def _read_request(record: dict[str, Any], key: str) -> Reading:
     """A log of the last request has the last reply beside the messages."""
     entries = read_instructions(record.get("system") or record.get("instructions"))
@@ -159,7 +164,7 @@ def _read_request(record: dict[str, Any], key: str) -> Reading:
     if not (entries and isinstance(last := entries[-1], Said) and last.role == "assistant"):
         if record.get("choices"):
             entries += read_reply({"choices": record["choices"]}, ())
-        elif name := next((name for name in _REPLY_KEYS if record.get(name)), None):
+        elif name := next((name for name in _REPLY_KEYS if _has_text(record.get(name))), None):
             entries += read_reply(record[name], (name,))
     calls = sum(isinstance(entry, Called) for entry in entries)
     for name, listed in record.items():
