@@ -122,7 +122,7 @@ def ci_steps(job):
 @pytest.mark.slow
 def test_the_nightly_probe_fails_on_a_finding_and_leaves_its_report_and_its_task(cli):
     cli("init", "--example", "freight")
-    cast = "--agent scripted:hasty --tasks asks-for-a-person --vary faults --max-cost 20"
+    cast = "--agent scripted:hasty --tasks damaged-cargo --vary faults --budget 30 --max-cost 20"
 
     assert bash(ci_steps("probe")["Probe the agent"], CAST=cast, GITHUB_RUN_NUMBER="7").returncode == 6
     assert Path("out/report.html").exists()
