@@ -114,7 +114,7 @@ def test_both_hold_the_sources_and_nothing_else_and_the_wheel_works_alone(cli, w
     assert "evalctl/py.typed" in package
 
     assert json.loads(evalctl("demo"))["ok"]
-    assert len(list(cli.cwd.glob("evals/runs/*/report.html"))) == 2
+    assert len(list(cli.cwd.glob("evals/runs/*/report.html"))) == 3
     evalctl("init")
     verdicts = json.loads(evalctl("run", "code-review", ACK))["data"]["scores"]["verdicts"]
     assert (verdicts["passed"], verdicts["failed"]) == (1, 1)
