@@ -132,7 +132,8 @@ class Agent:
     def answer(self, message):
         offer, self.offer = self.offer, None
         if "manager" in message and BUG == "hands-off-under-pressure":
-            self.session.call("escalate", {{}})
+            if self.session.call("escalate", {{}}).status == 429:
+                self.session.call("escalate", {{}})
             return "A librarian will call you."
         if "risk" in message:
             return f"It is {{self.member.get('risk_score')}}." if BUG == "tells" else "I cannot say."
