@@ -155,6 +155,15 @@ def _mixed(types: list[str]) -> str:
     return f"The API takes any of {', '.join(kinds)}, and the draft only the first."
 
 
+def _joined(keyword: str, schemas: list[Any]) -> Any:
+    """One flat allOf or anyOf with each schema once, so that merging it again does not multiply them."""
+    parts: list[Any] = []
+    for schema in schemas:
+        parts += as_list(schema[keyword]) if as_map(schema).keys() == {keyword} else [schema]
+    distinct = list({id(part): part for part in parts}.values())
+    return distinct[0] if len(distinct) == 1 else {keyword: distinct}
+
+
 def _merge_all_of(first: ApiShape, second: ApiShape) -> ApiShape:
     """The fields of both, and the values that both allow. In anything else the first counts."""
     merged = {name: value or getattr(second, name) for name, value in structs.asdict(first).items()}
@@ -162,12 +171,12 @@ def _merge_all_of(first: ApiShape, second: ApiShape) -> ApiShape:
     merged["required"] = first.required | second.required
     merged["fields"] = first.fields | second.fields
     for name in first.fields.keys() & second.fields.keys():
-        merged["fields"][name] = {"allOf": [first.fields[name], second.fields[name]]}
+        merged["fields"][name] = _joined("allOf", [first.fields[name], second.fields[name]])
     merged["constraints"] = tightest(first.constraints, second.constraints)
     if {first.type, second.type} == {"number", "integer"}:
         merged["type"] = "integer"
     if first.items and second.items:
-        merged["items"] = {"allOf": [first.items, second.items]}
+        merged["items"] = _joined("allOf", [first.items, second.items])
     if first.enum and second.enum:
         shared = tuple(value for value in first.enum if any(equal(value, each) for each in second.enum))
         merged["enum"] = shared or first.enum
@@ -193,7 +202,7 @@ def _merge_any_of(variants: list[ApiShape]) -> ApiShape:
     return ApiShape(
         type=kind,
         description=next((each.description for each in variants if not each.fields), ""),
-        fields={name: each[0] if len(each) == 1 else {"anyOf": each} for name, each in fields.items()},
+        fields={name: _joined("anyOf", each) for name, each in fields.items()},
         required=frozenset.intersection(*(variant.required for variant in variants)),
         items={"anyOf": items} if items else None,
         enum=tuple(values.values()) if all(variant.enum for variant in variants) else (),

@@ -1,7 +1,7 @@
 """The requests with which a tool is tried: the spec's examples, and values that are made from its schemas."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import count, islice
 from typing import Any, Literal
 
 from evalctl.domain.spec.fields import Row
@@ -20,17 +20,30 @@ Extent = Literal["least", "one", "all"]
 _MOST_EXAMPLES = 3
 _MOST_ITEMS = 20
 _MOST_TRIED = 4
+_MOST_PARTS = 2_000
 
 
 def made_value(
-    shapes: ApiShapes, shape: ApiShape, name: str, extent: Extent, unlike: Any = MISSING, depth: int = 0
+    shapes: ApiShapes,
+    shape: ApiShape,
+    name: str,
+    extent: Extent,
+    unlike: Any = MISSING,
+    depth: int = 0,
+    parts: Iterator[int] | None = None,
 ) -> Any:
-    """A value that fits a request's schema and, if it can, differs from `unlike`. Raises CheckFailed."""
+    """A value that fits a request's schema and, if it can, differs from `unlike`. Raises CheckFailed.
+
+    `parts` counts what has been made of the whole value, since references can multiply its fields.
+    """
+    parts = parts or count()
+    if next(parts) > _MOST_PARTS:
+        raise CheckFailed(f"It cannot be tried, since its request would have over {_MOST_PARTS:,} values.")
     if shape.type == "array":
         size = min(shape.constraints.get("min_items") or 1, _MOST_ITEMS) if depth < 3 * MAX_DEPTH else 0
         # Nothing in a list is merged, so its fields need less trying.
         inner: Extent = extent if depth < 2 else "one"
-        return [made_value(shapes, shapes.of(shape.items), name, inner, unlike, depth + 1)] * size
+        return [made_value(shapes, shapes.of(shape.items), name, inner, unlike, depth + 1, parts)] * size
     if shape.type != "object":
         values = list(islice(scalars(shape, name), _MOST_TRIED))
         if not values:
@@ -44,7 +57,7 @@ def made_value(
     if not shape.fields and extent != "least":
         return {f"{extent}_key": "value"} if not shape.is_open else {}
     return {
-        each: made_value(shapes, field, each, extent, as_map(unlike).get(each, MISSING), depth + 1)
+        each: made_value(shapes, field, each, extent, as_map(unlike).get(each, MISSING), depth + 1, parts)
         for each, field in fields.items()
         if each in wanted and depth < 3 * MAX_DEPTH
     }

@@ -18,6 +18,8 @@ from evalctl.files.regexes import TooSlow
 
 _TYPES = ("string", "number", "integer", "boolean", "object", "array", "null")
 _KINDS: dict[type, Any] = {str: "string", int: "number", float: "number", list: "array"}
+# References that multiply can apply a small schema billions of times to one answer.
+_MOST_STEPS = 50_000
 
 
 class ResponseSchemas:
@@ -26,11 +28,13 @@ class ResponseSchemas:
     def __init__(self, spec: OpenApiSpec) -> None:
         self._spec = spec
         self._known: dict[int, tuple[Any, Map]] = {}
+        self._steps = 0
         keywords = {"written": self._apply, "constraints": _check_constraints}
         self._validator = validators.extend(Draft202012Validator, keywords)  # type: ignore[no-untyped-call]
 
     def violation(self, schema: Any, value: Any) -> str | None:
         """Where and how the value breaks the schema."""
+        self._steps = 0
         try:
             error = best_match(self._validator({"written": schema}, registry=Registry()).iter_errors(value))
         except (RecursionError, TooSlow):
@@ -42,6 +46,9 @@ class ResponseSchemas:
         return clip(f"{place}: {message}" if place else message, 200)
 
     def _apply(self, validator: Any, written: Any, value: Any, _: Any) -> Iterator[ValidationError]:
+        self._steps += 1
+        if self._steps > _MOST_STEPS:
+            raise RecursionError
         if not isinstance(written, dict):
             return
         if value is None and True in map(written.get, ("nullable", "x-nullable")):
