@@ -270,4 +270,5 @@ def test_the_demo_shows_a_careful_agent_pass_and_a_naive_one_fail_and_exits_0(cl
     demo = cli("demo")
     careful, naive = demo.data["runs"]
     assert (demo.exit, careful["scores"]["pass_hat"]["1"], naive["outcome"]) == (0, 1.0, "gate_failed")
-    assert [cli.paste(command).exit for command in demo.commands] == [0, 0]
+    assert [cli.paste(command).exit for command in demo.commands] == [0, 0, 0]
+    assert demo.data["probe"]["summary"]["findings"] == 3
