@@ -72,7 +72,10 @@ def generate():
     ):
         capabilities = cli("capabilities").data
         files |= help_pages(cli) | reports(cli) | errors(cli)
-    return files | {"goldens/capabilities.json": pretty(capabilities), "docs/cli.md": reference(capabilities)}
+    return files | {
+        "goldens/capabilities.json": pretty(capabilities),
+        "docs/reference/cli.md": reference(capabilities),
+    }
 
 
 def run_keywords():

@@ -17,7 +17,9 @@ def main():
     parser = argparse.ArgumentParser(prog="python -m tests.bench", description=__doc__)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"{', '.join(ROWS)}; all by default")
     parser.add_argument("--quick", action="store_true", help="small sizes, judged against no target")
-    parser.add_argument("--markdown", action="store_true", help="print the table for docs/performance.md")
+    parser.add_argument(
+        "--markdown", action="store_true", help="print the table for docs/reference/performance.md"
+    )
     options = parser.parse_args()
     if unknown := [name for name in options.rows if name not in ROWS]:
         parser.error(f"no row named {', '.join(unknown)}; choose from {', '.join(ROWS)}")

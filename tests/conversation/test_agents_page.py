@@ -1,4 +1,4 @@
-"""The examples in docs/agents.md, run from the page's own text."""
+"""The examples in docs/reference/agents.md, run from the page's own text."""
 
 import re
 import subprocess
@@ -10,7 +10,7 @@ import pytest
 from tests.support.fake_models.answers import Say, Use
 from tests.support.fake_models.server import serving
 
-PAGE = (Path(__file__).parents[2] / "docs" / "agents.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[2] / "docs/reference/agents.md").read_text(encoding="utf-8")
 BLOCKS = re.findall(r"^```(\w+)\n(.*?)^```", PAGE, re.MULTILINE | re.DOTALL)
 FILES = {text.split()[1]: text for language, text in BLOCKS if language != "sh"}
 COMMANDS = {re.search(r"--agent (\S+)", text)[1]: text for language, text in BLOCKS if language == "sh"}

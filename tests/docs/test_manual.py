@@ -14,7 +14,7 @@ from tests.docs.pages import MANUAL, ROOT, blocks, name_of
 
 # Their examples meet a fake model or a service, in a test of their own.
 RUN_ELSEWHERE = {
-    "docs/agents.md": "tests/conversation/test_agents_page.py",
+    "docs/reference/agents.md": "tests/conversation/test_agents_page.py",
     "docs/drafting-walkthrough.md": "tests/drafting/test_walkthrough.py",
 }
 # Whatever else a page starts might install something, reach a network, or run these tests again.

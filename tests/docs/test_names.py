@@ -19,8 +19,8 @@ from tests.docs.pages import MANUAL, PAGES, ROOT, anchors, blocks, inline, name_
 # What a page rightly names by itself, though it is another program's.
 FOREIGN = {
     "docs/ci.md": ("EVALCTL_SOURCE",),
-    "docs/from-upstream.md": ("W_TEXT_DIFF_APPROXIMATED",),
-    "docs/integrations.md": ("--cwd", "--max-crashes"),
+    "docs/reference/from-upstream.md": ("W_TEXT_DIFF_APPROXIMATED",),
+    "docs/reference/integrations.md": ("--cwd", "--max-crashes"),
 }
 
 _COMMAND = re.compile(r"(?:^|[|;&(`:] *|bin/|^(?:\w+=\S* )+|^\$ )evalctl +([^`]*)")

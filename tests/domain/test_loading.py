@@ -166,7 +166,7 @@ def test_the_schema_for_editors_describes_every_field_and_takes_includes():
 
 
 def test_the_manuals_example_is_valid_and_lints_clean(desk):
-    manual = (Path(__file__).parents[2] / "docs" / "domain-format.md").read_text("utf-8")
+    manual = (Path(__file__).parents[2] / "docs/reference/domain-format.md").read_text("utf-8")
     desk.write("domain.yaml", manual.split("```yaml\n")[1].split("```")[0])
     domain = load_domain(desk.folder)
     summary = lint(domain).summary

@@ -1,4 +1,4 @@
-"""Trials against a real llama.cpp server. docs/real-server.md says how to run them.
+"""Trials against a real llama.cpp server. docs/reference/real-server.md says how to run them.
 
 The name does not begin with `test_`, so pytest collects this file only when it is named.
 """
@@ -39,7 +39,9 @@ every_api = pytest.mark.parametrize("api", ["openai", "responses", "claude"])
 def server(tmp_path_factory):
     program, model = os.environ.get("LLAMA_SERVER"), os.environ.get("LLAMA_MODEL")
     if not (program and model):
-        pytest.fail("Set LLAMA_SERVER and LLAMA_MODEL, as docs/real-server.md describes.", pytrace=False)
+        pytest.fail(
+            "Set LLAMA_SERVER and LLAMA_MODEL, as docs/reference/real-server.md describes.", pytrace=False
+        )
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     url, log = f"http://127.0.0.1:{port}", tmp_path_factory.mktemp("llama") / "server.log"

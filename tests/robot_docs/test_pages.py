@@ -35,7 +35,7 @@ def test_capabilities_says_which_verbs_can_spend_and_which_lack_an_envelope(cli)
 
 
 def test_all_holds_every_file_whole_under_the_name_that_prints_it(cli):
-    files = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("robot-docs/**/*.md")]
+    files = [ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("robot-docs/**/*.md")]
     _, *parts = re.split(r"^<!-- page: (.+) -->\n", cli("robot-docs", "all").stdout, flags=re.MULTILINE)
     names, texts = parts[::2], [text.strip() for text in parts[1::2]]
     assert sorted(texts) == sorted(text_of(file).strip() for file in files)
@@ -46,12 +46,12 @@ def test_all_holds_every_file_whole_under_the_name_that_prints_it(cli):
 
 @pytest.mark.parametrize("link", ["audit", "audit.md", "docs/audit.md", "../docs/Audit.md"])
 def test_a_page_is_found_by_its_name_or_by_a_link(cli, link):
-    assert cli("robot-docs", "page", link).stdout == text_of("docs/audit.md")
+    assert cli("robot-docs", "page", link).stdout == text_of("docs/reference/audit.md")
 
 
 @pytest.mark.parametrize("words", [["agents", "Python agents"], ["agents.md#python-agents"]])
 def test_a_section_runs_past_subheadings_and_comments_in_code_to_the_next_of_its_rank(cli, words):
-    page = text_of("docs/agents.md")
+    page = text_of("docs/reference/agents.md")
     wanted = page[page.index("## Python agents") : page.index("## HTTP agents")]
     assert "\n# agent.py\n" in wanted
     assert cli("robot-docs", "page", *words).stdout == wanted.rstrip() + "\n"

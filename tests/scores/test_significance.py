@@ -1,4 +1,4 @@
-"""The figures in docs/baselines.md come from `simulate`."""
+"""The figures in docs/reference/baselines.md come from `simulate`."""
 
 import random
 from collections import Counter
@@ -74,4 +74,4 @@ def test_identical_flaky_agents_seldom_trip_the_gate_and_the_manual_has_the_figu
     assert same["significant_drop"] <= 0.05 * PAIRS < worse["significant_drop"]
     counts = (same["significant_drop"], worse["significant_drop"], same["regression"])
     row = f"| {cases} | {k} | " + " | ".join(f"{count / PAIRS:.1%}" for count in counts) + " |"
-    assert row in (request.config.rootpath / "docs/baselines.md").read_text(encoding="utf-8")
+    assert row in (request.config.rootpath / "docs/reference/baselines.md").read_text(encoding="utf-8")

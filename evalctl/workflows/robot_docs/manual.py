@@ -62,7 +62,7 @@ def _pages() -> dict[str, Path]:
     """In reading order, which for the manual is that of the table which ends the README."""
     readme = SHIPPED / "README.md"
     links = _read(readme)
-    docs = sorted(SHIPPED.glob("docs/*.md"), key=lambda file: links.rfind(f"(docs/{file.name}"))
+    docs = sorted(SHIPPED.glob("docs/**/*.md"), key=lambda file: links.rfind(f"({file.relative_to(SHIPPED)}"))
     return {_name(file): file for file in (PLUGIN / "guide.md", readme, *docs, *plugin_files())}
 
 
