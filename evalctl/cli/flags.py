@@ -55,7 +55,7 @@ TIMEZONE = flag(
     help="The zone of the domain's clock, to which a trace's time is converted (default: as recorded).",
 )
 MOVED_SUITE = flag("--suite", value="SUITE", help="Where the suite is, if it has moved.")
-RUN = argument("RUN", help="A run's id, its directory, or its results.json.")
+RUN = argument("RUN", help="A run's id, its directory or its results.json, or latest for the newest run.")
 RUN_DIR = flag("--run-dir", value="PATH", help="A run's directory, in place of RUN.")
 
 

@@ -85,6 +85,7 @@ def read_params(verb: Verb, words: Sequence[str]) -> tuple[dict[str, Sequence[st
     given, values = {}, {}
     for param in (*verb.params, *GLOBAL):
         if texts := typed.get(param.field):
+            texts = [_with_latest_resolved(param, text) for text in texts]
             if param.once and len(texts) > 1:
                 raise bad_value(param.label, "this is given one at a time.", "Run the command once for each.")
             parsed = [_value(param, text) for text in texts]
@@ -116,6 +117,18 @@ def _spread(known: dict[str, VerbParam], words: Sequence[str], spare: int) -> It
         else:
             has_value = True
         yield word
+
+
+def _with_latest_resolved(param: VerbParam, text: str) -> str:
+    """Done once, so that the handler and each command that it offers name the same run.
+
+    What `latest` means as a baseline depends on the run that is compared with it.
+    """
+    if param.value != "RUN" or param.field == "baseline":
+        return text
+    from evalctl.runs.directory import resolve_latest
+
+    return resolve_latest(text, param.label if param.names else None)
 
 
 def _value(param: VerbParam, text: str) -> Any:

@@ -1,6 +1,8 @@
 """Where runs are, and where things are in a run."""
 
 import os
+from contextlib import suppress
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
@@ -8,7 +10,7 @@ from msgspec import Struct
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
-from evalctl.contract.suggest import unknown
+from evalctl.contract.suggest import nearest, unknown
 from evalctl.files.flag_paths import SAVE_IT, is_pipe
 from evalctl.files.store import UNREADABLE, read_if_intact, read_json
 from evalctl.runs import upstream
@@ -16,12 +18,20 @@ from evalctl.runs.names import case_folders, is_safe_id, upstream_folder
 from evalctl.runs.record import FORMAT_VERSION, RunRecord
 
 RUNS_ROOT = Path("evals/runs")
+# Stands for the newest run, wherever a run is named.
+LATEST = "latest"
 
 
 class _Versioned(Struct):
     """The one field of a stored file that is read before its format is known."""
 
     format_version: int
+
+
+class _Dated(Struct):
+    """The one field of `run.json` that orders runs."""
+
+    created_ts: datetime
 
 
 class RunDir:
@@ -136,8 +146,39 @@ def run_ids(root: Path = RUNS_ROOT) -> list[str]:
     return sorted(name for name in names if RunDir(root / name).is_run)
 
 
+def newest_first(root: Path = RUNS_ROOT) -> list[RunDir]:
+    """The runs in a folder, by when they began. A resume does not make a run newer."""
+    return sorted((RunDir(root / id) for id in run_ids(root)), key=_begun, reverse=True)
+
+
+def _begun(run: RunDir) -> tuple[float, float]:
+    """The time on disk orders runs whose recorded times are equal, and places one with a damaged record."""
+    on_disk, dated = 0.0, None
+    with suppress(OSError):
+        on_disk = (run.snapshot if run.snapshot.exists() else run.path).stat().st_mtime
+        dated = read_if_intact(run.record_file, _Dated)
+    return dated.created_ts.timestamp() if dated else on_disk, on_disk
+
+
+def means_latest(reference: object, root: Path = RUNS_ROOT) -> bool:
+    """A run or a path that is really named `latest` keeps its name."""
+    return reference == LATEST and not any(map(os.path.lexists, (LATEST, root / LATEST, RUNS_ROOT / LATEST)))
+
+
+def resolve_latest(reference: str, flag: str | None = None, root: Path = RUNS_ROOT) -> str:
+    """The reference as it is, or for `latest` the newest run's own, finished or not."""
+    if not means_latest(reference, root):
+        return reference
+    if runs := newest_first(root):
+        return runs[0].reference
+    message = f'{flag + ": " if flag else ""}"{LATEST}" names the newest run, and {root} has none.'
+    raise EvalctlError(Code.RUN_NOT_FOUND, message, "Start one with `evalctl run SUITE`.", flag=flag)
+
+
 def find_run(reference: str, flag: str | None = None) -> RunDir:
-    """The run with this id, or at this path: its directory or its `results.json`."""
+    """The run with this id, or at this path: its directory or its `results.json`. `latest` is the newest."""
+    if flag != "--run-dir":
+        reference = resolve_latest(reference, flag)
     is_id = is_safe_id(reference.replace("-sha256:", "-"))  # Upstream evalctl's replay ids hold a colon.
     if is_id and flag != "--run-dir" and (run := RunDir(RUNS_ROOT / reference)).is_run:
         return run
@@ -154,4 +195,8 @@ def find_run(reference: str, flag: str | None = None) -> RunDir:
     ids = run_ids()
     valid = [str(RUNS_ROOT / id) for id in ids] if flag == "--run-dir" else ids
     hint = "" if ids else f"There are no runs in {RUNS_ROOT}. Start one with `evalctl run SUITE`."
+    if reference == LATEST:
+        hint = "Here it is a path, and not the newest run. `evalctl jobs list` shows the ids."
+    elif ids and flag != "--run-dir" and nearest(reference, [*ids, LATEST]) == LATEST:
+        valid = [*ids, LATEST]
     raise unknown(Code.RUN_NOT_FOUND, message, reference, valid, hint, flag=flag)

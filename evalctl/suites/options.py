@@ -141,7 +141,7 @@ class BaselineOptions:
     baseline: Any = option(
         "--baseline",
         value="RUN",
-        help="Compare with this earlier run of the suite: its id, directory or results.json.",
+        help="Compare with this earlier run of the suite: its id, directory or results.json, or latest.",
         lifetime="call",
         accepts=StrPath | ForwardRef("Results") | ForwardRef("Baseline"),
         read=option_values.baseline_or_name,

@@ -91,7 +91,7 @@ def compare_runs(
 ) -> Comparison:
     """What broke, was fixed or changed since `baseline`. Each run may be named as for `load_results`."""
     return compare_results(
-        baseline if isinstance(baseline, Results | Baseline) else load_results(baseline),
+        baseline if isinstance(baseline, Results | Baseline) else os.fspath(baseline),
         results if isinstance(results, Results) else load_results(results),
         compare_changed=compare_changed,
     )

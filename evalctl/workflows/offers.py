@@ -7,7 +7,7 @@ from msgspec import UNSET
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import Command, command_line, flag_words, path_word
 from evalctl.contract.credentials import MASK
-from evalctl.runs.directory import RUNS_ROOT, RunDir
+from evalctl.runs.directory import RUNS_ROOT, RunDir, means_latest
 from evalctl.runs.record import JUDGE, Recorded, RunRecord, TraceImport
 from evalctl.runs.results import Results
 from evalctl.scores.usage import add_costs, dollars
@@ -56,10 +56,15 @@ def resume_command(
 def _changed_words(stored: RunRecord, record: RunRecord, options: RunOptions) -> list[str]:
     words = gate_words(record.gates) if record.gates != stored.gates else []
     if options.baseline is not None and record.baseline != stored.baseline:
-        words += flag_words("--baseline", options.baseline)
+        words += flag_words("--baseline", baseline_word(options, record))
     if record.execution.jobs != stored.execution.jobs:
         words += ["--jobs", str(record.execution.jobs)]
     return words
+
+
+def baseline_word(options: RunOptions, record: RunRecord) -> str | None:
+    """The --baseline that was given, with the run that `latest` stood for in its place."""
+    return record.baseline.run_id if record.baseline and means_latest(options.baseline) else options.baseline
 
 
 def judge_commands(run: RunDir, record: RunRecord, results: Results) -> list[Command]:

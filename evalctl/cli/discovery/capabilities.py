@@ -101,6 +101,7 @@ FEATURES = (
     "robot_docs_pages",
     "robot_docs_install",
     "completion",
+    "latest_run",
     "judge",
     "calibrate",
 )

@@ -112,9 +112,10 @@ def _values(param: VerbParam) -> list[Candidate]:
         names = (*suite_names(), *suite_names(Path()), *(f"examples/{name}" for name in EXAMPLES))
         return [Candidate(name) for name in dict.fromkeys(names)]
     if param.value in ("RUN", "OLD", "NEW"):
-        from evalctl.runs.directory import run_ids
+        from evalctl.runs.directory import LATEST, run_ids
 
-        return [Candidate(id) for id in run_ids()]
+        ids = run_ids()
+        return [Candidate(id) for id in dict.fromkeys([*ids, LATEST] if ids else [])]
     if param.value == "VERB":
         from evalctl.cli.discovery.schemas import schema_names
 

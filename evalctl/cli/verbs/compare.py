@@ -15,6 +15,7 @@ from evalctl.suites.options import BaselineOptions, GateOptions, RunOptions
 
 def _handle(invocation: Invocation, old: str, new: str | None = None, **gates: Any) -> Answer:
     from evalctl.payloads.outcome import CompareData
+    from evalctl.runs.directory import means_latest
     from evalctl.workflows.reading.report import result_notices
     from evalctl.workflows.running.baseline import compare_stored
 
@@ -22,10 +23,12 @@ def _handle(invocation: Invocation, old: str, new: str | None = None, **gates: A
     page = invocation.paging.page(comparison.cases, lambda case: case.id)
     fields = {name: getattr(results, name) for name in CompareData.__struct_fields__}
     fields |= {"suite": results.suite.name, "baseline": structs.replace(comparison, cases=page.items)}
+    ids = {"old": comparison.run_id, "new": results.run_id} if new else {"old": results.run_id}
     return Answer(
         data=CompareData(**fields),
         notices=result_notices(results),
         page=page,
+        pages_by={field: id for field, id in ids.items() if means_latest(invocation.given[field][0])},
         drawn_by="summary:show_compare",
         drawn=(results, page.items),
         **verdict_of(results),
@@ -37,7 +40,9 @@ VERB = Verb(
     summary="List the cases that broke, were fixed or changed between two runs of a suite.",
     details="A run named alone is compared with its stored baseline. The gates are this call's.",
     params=(
-        argument("OLD", required=True, help="The baseline: a run's id, directory or results.json."),
+        argument(
+            "OLD", required=True, help="The baseline: a run's id, directory or results.json, or latest."
+        ),
         argument("NEW", help="The later run."),
         *run_flags.of(GateOptions, BaselineOptions, without=("baseline",)),
         *flags.PAGING,

@@ -37,6 +37,7 @@ def _handle(
 ) -> Answer:
     from evalctl.payloads.imports import TracesData
     from evalctl.runs.record import TraceImport
+    from evalctl.workflows.offers import baseline_word
     from evalctl.workflows.running import traces
 
     for param in () if "judge" in given else _FOR_THE_JUDGE:
@@ -44,11 +45,12 @@ def _handle(
             raise bad_value(
                 param.label, "this is for a judge, and none is named.", "Add --judge, or remove it."
             )
-    dry_run, again = given.pop("dry_run", False), invocation.again(dry_run=None)
+    dry_run = given.pop("dry_run", False)
     origin = TraceImport(
         files=tuple(dict.fromkeys(files)), timezone=timezone, skip_unreadable=skip_unreadable
     )
     with traces.reading_traces(suite, origin, RunOptions.from_values(given)) as prepared:
+        again = invocation.again(dry_run=None, baseline=baseline_word(prepared.options, prepared.record))
         if dry_run:
             return Answer(
                 data=traces.plan_judging(prepared),

@@ -10,15 +10,18 @@ from evalctl.suites.options import RunOptions
 
 
 def _handle(invocation: Invocation, **options: Any) -> Answer:
+    from evalctl.workflows.offers import baseline_word
     from evalctl.workflows.running.plan import make_plan, next_step
     from evalctl.workflows.running.prepare import prepare
 
     prepared = prepare(RunOptions.from_values(options), will_run=False)
     plan, page = make_plan(prepared, invocation.paging)
+    baseline = baseline_word(prepared.options, prepared.record)
+    run = invocation.again(verb="run", baseline=baseline, limit=None, cursor=None)
     return Answer(
         data=plan,
         notices=plan.warnings,
-        commands=[next_step(prepared, plan, invocation.again(verb="run", limit=None, cursor=None))],
+        commands=[next_step(prepared, plan, run)],
         page=page,
         drawn_by="listings:show_plan",
     )

@@ -34,7 +34,7 @@ VERB = Verb(
     summary="Show one trial: its conversation or its patch, its checks and what it changed.",
     details="It reads stored files and runs no code, so it also works while the run is going.",
     params=(
-        argument("RUN", required=True, help="A run's id or its directory."),
+        argument("RUN", required=True, help="A run's id or its directory, or latest for the newest run."),
         argument("CASE", required=True, help="The id of one of its cases."),
         flag(
             "--trial",

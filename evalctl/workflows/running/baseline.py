@@ -1,46 +1,62 @@
 """Baselines: reading one, and comparing two finished runs."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import command_line
 from evalctl.contract.errors import EvalctlError, bad_value
+from evalctl.runs.directory import RUNS_ROOT, means_latest
+from evalctl.runs.record import RunRecord
 from evalctl.runs.results import Results, apply_gates, baseline_snapshot, compare_with
 from evalctl.scores.comparison import Baseline, Comparison
 from evalctl.suites.options import RunOptions
 from evalctl.workflows.reading.results import load_results
 from evalctl.workflows.running.gates import gate_rules
+from evalctl.workflows.running.latest_baseline import latest_baseline
 
 
-def read_baseline(reference: str, flag: str, suite: str, kind: str) -> Baseline:
-    try:
-        baseline = baseline_snapshot(load_results(reference, flag))
-    except EvalctlError as error:
-        message = error.message if error.message.startswith(flag) else f"{flag}: {error.message}"
-        raise error.amend(flag=flag, message=message) from None
-    _require_usable(baseline, flag, suite, kind)
+def read_baseline(
+    given: Baseline | str, flag: str, later: RunRecord | Results, root: Path = RUNS_ROOT
+) -> Baseline:
+    """What the run `later` is compared with. `root` is where `latest` looks."""
+    if isinstance(given, Baseline):
+        baseline = given
+    elif means_latest(given, root):
+        baseline = baseline_snapshot(latest_baseline(later, root, flag))
+    else:
+        try:
+            baseline = baseline_snapshot(load_results(given, flag))
+        except EvalctlError as error:
+            message = error.message if error.message.startswith(flag) else f"{flag}: {error.message}"
+            raise error.amend(flag=flag, message=message) from None
+    _require_usable(baseline, flag, later.suite.name, later.suite.kind)
     return baseline
 
 
-def baseline_for(options: RunOptions, suite: str, kind: str, stored: Baseline | None) -> Baseline | None:
+def baseline_for(options: RunOptions, record: RunRecord, stored: Baseline | None) -> Baseline | None:
     """The one that the invoker names, or else the one that an earlier call stored."""
-    if isinstance(options.baseline, Baseline):
-        _require_usable(options.baseline, "baseline", suite, kind)
-        return options.baseline
-    return stored if options.baseline is None else read_baseline(options.baseline, "--baseline", suite, kind)
+    root = Path(options.runs_dir or RUNS_ROOT)
+    if options.baseline is None or (options.resume and stored and means_latest(options.baseline, root)):
+        return stored
+    flag = "baseline" if isinstance(options.baseline, Baseline) else "--baseline"
+    return read_baseline(options.baseline, flag, record, root)
 
 
-def compare_results(baseline: Results | Baseline, results: Results, *, compare_changed: bool) -> Comparison:
-    old = baseline_snapshot(baseline) if isinstance(baseline, Results) else baseline
-    _require_usable(old, "baseline", results.suite.name, results.suite.kind)
-    return compare_with(results, old, compare_changed=compare_changed)
+def compare_results(
+    baseline: Results | Baseline | str, results: Results, *, compare_changed: bool
+) -> Comparison:
+    given = baseline_snapshot(baseline) if isinstance(baseline, Results) else baseline
+    return compare_with(results, read_baseline(given, "baseline", results), compare_changed=compare_changed)
 
 
 def compare_stored(runs: Sequence[str], options: RunOptions) -> tuple[Results, Comparison]:
     """The last of `runs`, against the one before it or else its own stored baseline, under these gates."""
     results = load_results(runs[-1], "NEW")
-    suite = results.suite
-    old = read_baseline(runs[0], "OLD", suite.name, suite.kind) if len(runs) > 1 else None
+    old = read_baseline(runs[0], "OLD", results) if len(runs) > 1 else None
+    if old and old.run_id == results.run_id and means_latest(runs[-1]):
+        cause = f'"{runs[-1]}" is run "{old.run_id}" itself, so nothing could have changed.'
+        raise bad_value("NEW", cause, "Make the later run first, or name it by its id.")
     results = apply_gates(results, gate_rules(options, results.cases, has_baseline=True), old)
     if results.baseline is None:
         raise bad_value(

@@ -7,7 +7,7 @@ from msgspec import UNSET, Struct, structs
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Notice, bad_value
-from evalctl.runs.directory import RUNS_ROOT, RunDir, corrupt, find_run
+from evalctl.runs.directory import RUNS_ROOT, RunDir, corrupt, find_run, resolve_latest
 from evalctl.runs.execution.engine import is_taken
 from evalctl.runs.record import RunRecord
 from evalctl.runs.upstream import UPSTREAM_FORMAT
@@ -108,7 +108,7 @@ def upgrade_upstream_run(run: RunDir) -> None:
 
 
 def _prepare_resume(options: RunOptions, reference: str, will_run: bool) -> PreparedRun:
-    run = find_run(reference, "--resume")
+    run = find_run(resolve_latest(reference, "--resume", Path(options.runs_dir or RUNS_ROOT)), "--resume")
     upgrade_upstream_run(run)
     stored = run.record
     if stored.probe:

@@ -2,8 +2,11 @@
 
 from collections.abc import Sequence
 
+from msgspec import structs
+
 from evalctl.contract.clock import iso, recorded_now
 from evalctl.contract.version import TOOL_VERSION
+from evalctl.runs.directory import means_latest
 from evalctl.runs.names import slug
 from evalctl.runs.record import FORMAT_VERSION, Execution, RunRecord, SuiteRef
 from evalctl.scores.cases import Case
@@ -23,9 +26,8 @@ def new_record(
 ) -> RunRecord:
     """All that the suite and the options settle. `source` is the suite as the invoker named it."""
     cases = tuple(sorted(cases, key=lambda case: case.id))
-    baseline = baseline_for(options, definition.name, definition.kind, stored_baseline)
     now = recorded_now()
-    return RunRecord(
+    record = RunRecord(
         format_version=FORMAT_VERSION,
         tool_version=TOOL_VERSION,
         run_id=options.run_id or f"{now:%Y-%m-%dT%H%M%SZ}-{slug(definition.name)}",
@@ -42,7 +44,7 @@ def new_record(
         provisional=bool(definition.pending),
         trials=options.trials or 1,
         participants={},
-        gates=gate_rules(options, cases, has_baseline=baseline is not None),
+        gates=gate_rules(options, cases, has_baseline=bool(options.baseline or stored_baseline)),
         execution=Execution(
             mode="synchronous" if options.queue in (None, "local") else "queued",
             jobs=options.jobs or default_jobs(),
@@ -50,8 +52,18 @@ def new_record(
             max_cost=options.max_cost,
         ),
         replayed_from=None,
-        baseline=baseline,
         traces=definition.traces,
         conventions=definition.conventions,
         cases=cases,
     )
+    # A default id may be taken, and then gets a number. So it says nothing of which runs are earlier.
+    later = record if options.run_id else structs.replace(record, run_id="")
+    return structs.replace(record, baseline=baseline_for(options, later, stored_baseline))
+
+
+def with_run_id(record: RunRecord, run_id: str, options: RunOptions) -> RunRecord:
+    """For an id that is derived from the record. That run may exist, and is never its own baseline."""
+    record = structs.replace(record, run_id=run_id)
+    if not means_latest(options.baseline):
+        return record
+    return structs.replace(record, baseline=baseline_for(options, record, None))

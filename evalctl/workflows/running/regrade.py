@@ -19,7 +19,7 @@ from evalctl.workflows.kinds import kind_named, require_fit
 from evalctl.workflows.reading.results import finished_results
 from evalctl.workflows.running.existing_trials import grade_into_run
 from evalctl.workflows.running.prepare import open_snapshot, upgrade_upstream_run
-from evalctl.workflows.running.record import new_record
+from evalctl.workflows.running.record import new_record, with_run_id
 from evalctl.workflows.running.replay import absent_cases, suite_of
 from evalctl.workflows.running.run import ReportedRun
 from evalctl.workflows.selection import select_cases
@@ -111,4 +111,4 @@ def _regraded(stored: RunRecord, before: Results, new: RunRecord, options: RunOp
         regraded_trials=short_hash([*trials, *verdicts]),
     )
     run_id = options.run_id or derived_id(stored.run_id, "regrade", [record.identity(), record.provisional])
-    return structs.replace(record, run_id=run_id, nonce=new_nonce())
+    return structs.replace(with_run_id(record, run_id, options), nonce=new_nonce())

@@ -15,6 +15,7 @@ from evalctl.suites.options import RunOptions
 from evalctl.workflows.opening import locate, open_suite
 from evalctl.workflows.reading.results import finished_results
 from evalctl.workflows.running.prepare import prepare_cases, upgrade_upstream_run
+from evalctl.workflows.running.record import with_run_id
 from evalctl.workflows.running.run import ReportedRun, execute_run
 
 _ABSENT_NAMED = 20
@@ -60,7 +61,7 @@ def replay_failed(
         raise EvalctlError(Code.RUN_CONFLICT, message, "Choose another --run-id.", flag="--run-id")
     if not force:
         upgrade_upstream_run(run)
-    record = structs.replace(prepared.record, run_id=run_id, replayed_from=stored.run_id)
+    record = structs.replace(with_run_id(prepared.record, run_id, options), replayed_from=stored.run_id)
     reported = execute_run(
         structs.replace(prepared, record=record, run=run, id_is_default=False), listener, rebuild=force
     )

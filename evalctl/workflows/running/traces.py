@@ -28,7 +28,7 @@ from evalctl.workflows import offers
 from evalctl.workflows.opening import locate, open_suite
 from evalctl.workflows.running import publish
 from evalctl.workflows.running.existing_trials import grade_into_run
-from evalctl.workflows.running.record import new_record
+from evalctl.workflows.running.record import new_record, with_run_id
 from evalctl.workflows.running.run import ReportedRun
 
 _CAN_SKIP = "Correct each record, or add --skip-unreadable to count such conversations as undecided."
@@ -72,7 +72,7 @@ def reading_traces(suite: str, origin: TraceImport, options: RunOptions) -> Iter
         record = structs.replace(new_record(definition, suite, definition.cases, options), participants=sides)
         default = derived_id(slug(definition.name), "traces", [record.identity(), record.provisional])
         yield PreparedImport(
-            traces, structs.replace(record, run_id=options.run_id or default), options, notices
+            traces, with_run_id(record, options.run_id or default, options), options, notices
         )
 
 

@@ -21,7 +21,7 @@ from evalctl.suites.options import RunOptions
 from evalctl.suites.recorded import TALLY, RecordedTrials
 from evalctl.workflows.opening import locate, open_suite
 from evalctl.workflows.running.existing_trials import grade_into_run
-from evalctl.workflows.running.record import new_record
+from evalctl.workflows.running.record import new_record, with_run_id
 from evalctl.workflows.running.run import ReportedRun
 from evalctl.workflows.selection import select_cases
 
@@ -70,7 +70,7 @@ def _record(
         recorded=Recorded(file=file, tasks=options.tasks, tags=options.tags),
     )
     default = derived_id(slug(definition.name), "import", [record.identity(), record.provisional])
-    return structs.replace(record, run_id=options.run_id or default)
+    return with_run_id(record, options.run_id or default, options)
 
 
 def _tally(run: RunDir) -> RecordingTally:

@@ -1,0 +1,106 @@
+"""`latest` names the newest run, and as a baseline the newest that is fit to compare with."""
+
+import shutil
+
+import pytest
+
+import evalctl
+from tests.support.shop import SHOP, good_agent, rash_agent, set_up_shop
+
+GATED = ("--baseline", "latest", "--fail-on-regression")
+
+
+def run(cli, id, *flags, agent=None):
+    return cli(*set_up_shop(cli, agent), "--no-html", *(["--run-id", id] if id else []), *flags)
+
+
+def test_every_verb_that_names_a_run_takes_latest_and_offers_the_id(cli, monkeypatch):
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "1700000000")  # Recorded times alone cannot order these.
+    run(cli, "z-old")
+    run(cli, "a-new", "--baseline", "z-old", agent=rash_agent())
+    for words in (
+        "status latest --limit 1",
+        "report latest --limit 1",
+        "show latest shipped --limit 1",
+        "triage latest",
+        "jobs get latest",
+        "compare latest --limit 1",
+        "compare z-old latest --limit 1",
+        "compare latest latest --limit 1",
+        "run --resume latest --agent agent.py",
+    ):
+        reply = cli(*words.split())
+        assert (words, reply.data["run_id"]) == (words, "a-new")
+        assert "latest" not in " ".join(reply.commands)
+    assert cli("jobs", "prune", "latest").commands == ["evalctl jobs prune a-new --yes --json"]
+    assert evalctl.load_results("latest").run_id == "a-new"
+    assert evalctl.compare_runs("latest", "latest").run_id == "z-old"
+    assert cli("report", "latets").error["corrected_command"] == "evalctl report latest"
+    assert cli("regrade", "latest").data["regraded_from"] == "a-new"
+
+
+def test_with_no_run_latest_is_not_found(cli):
+    assert cli("report", "latest").error["code"] == "E_RUN_NOT_FOUND"
+    assert run(cli, "r", *GATED).error["code"] == "E_RUN_NOT_FOUND"
+    assert not (cli.cwd / "evals/runs").exists()
+
+
+def test_a_run_or_a_path_that_is_named_latest_wins(cli):
+    run(cli, "latest", "--out", "copy")
+    run(cli, "newer")
+    assert cli("report", "latest").data["run_id"] == "latest"
+    shutil.rmtree("evals/runs/latest")
+    shutil.move("copy", "latest")
+    assert run(cli, "r", *GATED).data["baseline"]["run_id"] == "latest"
+
+
+def test_a_damaged_newest_run_is_not_passed_over(cli):
+    run(cli, "old")
+    run(cli, "new")
+    cli.write("evals/runs/new/run.json", "{")
+    assert cli("report", "latest").error["code"] == "E_RUN_CORRUPT"
+
+
+def test_repeating_a_command_that_found_a_regression_finds_it_again(cli, monkeypatch):
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "1700000000")  # Each default id is then taken.
+    good = run(cli, None).data["run_id"]
+    for id in (None, None, "named", "named"):
+        reply = run(cli, id, *GATED, agent=rash_agent())
+        assert (reply.exit, reply.data["baseline"]["run_id"]) == (6, good)
+    assert cli("run", "--resume", "latest", "--agent", "agent.py", *GATED).exit == 6
+
+
+def test_a_baseline_is_never_the_run_that_is_being_made(cli):
+    run(cli, "old")
+    run(cli, "r")
+    assert run(cli, "r", *GATED).data["baseline"]["run_id"] == "old"
+    for _ in range(2):
+        assert cli("regrade", "r", *GATED).data["baseline"]["run_id"] == "r"
+
+
+def test_a_run_is_not_compared_with_itself_for_want_of_a_newer_one(cli):
+    run(cli, "main")
+    assert cli("compare", "main", "latest", "--fail-on-regression").error["flag"] == "NEW"
+
+
+def test_a_baseline_passes_over_runs_that_could_not_fail_the_gate(cli):
+    run(cli, "whole")
+    run(cli, "few", "--tasks", "cancel-a")
+    run(cli, "incomplete", agent=good_agent("1 / 0"))
+    cli("run", "shop", "--agent", "noop", "--no-html")
+    for folder, name in (("other", "other"), ("twin", "shop")):
+        cli.write(f"{folder}/domain.yaml", SHOP.replace("name: shop", f"name: {name}").replace("Never", "No"))
+        cli.write("rash.py", rash_agent())
+        assert cli("run", folder, "--agent", "rash.py", "--user", "scripted", "--no-html").exit == 0
+    plan = cli("plan", "evals/suites/shop", "--agent", "agent.py", "--user", "scripted", *GATED)
+    assert "--baseline whole" in plan.commands[0]
+    assert run(cli, "r", *GATED, agent=rash_agent()).exit == 6
+
+
+def test_the_api_looks_in_its_own_runs_dir(cli):
+    set_up_shop(cli)
+    given = {"agent": "agent.py", "user": "scripted", "runs_dir": "elsewhere", "no_html": True}
+    evalctl.run("shop", run_id="one", **given)
+    assert evalctl.run("shop", run_id="two", baseline="latest", **given).baseline.run_id == "one"
+    with pytest.warns(UserWarning, match="W_R"):
+        assert evalctl.run(resume="latest", **given).run_id == "two"
