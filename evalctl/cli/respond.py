@@ -17,7 +17,7 @@ from evalctl.contract.envelope import Envelope, Meta
 from evalctl.contract.errors import EvalctlError, Failure, Notice
 from evalctl.contract.stderr import print_to_stderr
 from evalctl.contract.version import CONTRACT_VERSION, TOOL_VERSION
-from evalctl.files.hashing import canonical_json, hash_value
+from evalctl.files.hashing import canonical_json, hash_bytes
 
 _PROBLEMS_SHOWN = 50
 # A program may branch on either code of a pair. A person who has read the second needs no more.
@@ -45,10 +45,10 @@ class Responder:
             for line in answer.lines:
                 self.print(line)
         elif self._as_json or answer.drawn_by is None:
-            data = msgspec.to_builtins(answer.data)
+            data = canonical_json(msgspec.to_builtins(answer.data))
             paging = answer.page if answer.page and answer.page.stated else None
             meta = self._meta(
-                hash_value(data),
+                hash_bytes(data),
                 pagination=paging and paging.pagination,
                 truncated=paging and paging.truncated,
                 **answer.meta,
@@ -85,7 +85,7 @@ class Responder:
                 lines.append(f"{label}: {command if self._as_json else without_json_flag(command)}")
         print_to_stderr(*lines)
         if self._as_json and not self._has_answered:  # There is never a second envelope.
-            self._envelope(None, self._meta(None), (), (), (failure,))
+            self._envelope(b"null", self._meta(None), (), (), (failure,))
 
     def print(self, text: str) -> None:
         self._out.write(text if text.endswith("\n") else text + "\n")
@@ -106,7 +106,7 @@ class Responder:
 
     def _envelope(
         self,
-        data: Any,
+        data: bytes,
         meta: Meta,
         warnings: tuple[Notice, ...],
         commands: tuple[Command, ...],
@@ -115,13 +115,14 @@ class Responder:
         envelope = Envelope(
             ok=not errors,
             tool_version=TOOL_VERSION,
-            data=data,
+            data=None,
             meta=meta,
             warnings=warnings,
             commands=commands,
             errors=errors,
         )
-        self.print(canonical_json(envelope).decode())
+        # The data may be large, and was encoded for its hash. Only commands, which are text, sort before it.
+        self.print(canonical_json(envelope).replace(b'"data":null', b'"data":' + data, 1).decode())
 
 
 def _next_page(invocation: Invocation, answer: Answer) -> list[Command]:

@@ -2,11 +2,11 @@
 
 from evalctl.contract.param import VerbParam
 from evalctl.suites import options
-from evalctl.suites.option import declared
+from evalctl.suites.option import OptionGroup, declared
 from evalctl.workflows.kinds import KIND_OPTIONS, RUN_OPTIONS
 
 
-def of(*groups: type, without: tuple[str, ...] = ()) -> tuple[VerbParam, ...]:
+def of(*groups: type[OptionGroup], without: tuple[str, ...] = ()) -> tuple[VerbParam, ...]:
     """The flags of some groups of options."""
     return tuple(option for field, option in declared(*groups).items() if field not in without)
 

@@ -16,7 +16,8 @@ from evalctl.domain.prompt import system_prompt
 from evalctl.domain.spec.tasks import Task
 from evalctl.files.hashing import hash_value, short_hash
 from evalctl.runs.directory import RunDir
-from evalctl.runs.record import JUDGE, ProbeSettings, RunRecord, TraceImport
+from evalctl.runs.probe_settings import ProbeSettings
+from evalctl.runs.record import JUDGE, RunRecord, TraceImport
 from evalctl.scores.cases import Case
 from evalctl.suites.definition import Definition, PreparedJudge, PreparedSuite, RecordedTraces
 from evalctl.suites.diagnosis import Diagnoser

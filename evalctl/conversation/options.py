@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import Any, get_args
 
 import msgspec
@@ -13,7 +12,7 @@ from evalctl.contract.errors import EvalctlError, bad_value
 from evalctl.conversation.serving.options import ServingOptions
 from evalctl.models.chat import Effort
 from evalctl.models.options import AgentModelOptions, PriceOptions, ProviderOptions
-from evalctl.suites.option import StrPath, option
+from evalctl.suites.option import OptionGroup, StrPath, option
 from evalctl.suites.option_values import whole_number
 from evalctl.suites.options import CostOptions, is_given
 
@@ -44,8 +43,7 @@ def _header_lines(keyword: str, given: object) -> list[str]:
     return [f"{name}: {value}" for name, value in msgspec.convert(given, dict[str, str]).items()]
 
 
-@dataclass(frozen=True, kw_only=True)
-class SideOptions:
+class SideOptions(OptionGroup):
     """Who plays the agent and the caller, and who judges them."""
 
     # A spec, or from the API a class.
@@ -96,7 +94,6 @@ class SideOptions:
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class ModelOptions(AgentModelOptions):
     """The settings of the sides that a model plays."""
 
@@ -128,7 +125,6 @@ class ModelOptions(AgentModelOptions):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class DomainOptions(CostOptions, PriceOptions, ProviderOptions, ModelOptions, ServingOptions, SideOptions):
     """Every option that fits a domain alone."""
 

@@ -1,16 +1,14 @@
 """The options that say how models are reached and what they cost, for runs and for drafting."""
 
-from dataclasses import dataclass
 from typing import Literal, get_args
 
 from evalctl.contract.credentials import mask_url
-from evalctl.suites.option import StrPath, option
+from evalctl.suites.option import OptionGroup, StrPath, option
 
 OpenAIApi = Literal["responses", "chat"]
 
 
-@dataclass(frozen=True, kw_only=True)
-class ProviderOptions:
+class ProviderOptions(OptionGroup):
     """How providers are reached."""
 
     provider: str | None = option(
@@ -44,8 +42,7 @@ class ProviderOptions:
     )
 
 
-@dataclass(frozen=True, kw_only=True)
-class AgentModelOptions:
+class AgentModelOptions(OptionGroup):
     """The model of the agent under test."""
 
     model: str | None = option(
@@ -58,8 +55,7 @@ class AgentModelOptions:
     )
 
 
-@dataclass(frozen=True, kw_only=True)
-class PriceOptions:
+class PriceOptions(OptionGroup):
     """The invoker's own prices."""
 
     prices: str | None = option(

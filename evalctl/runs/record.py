@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from msgspec import UNSET, Struct, UnsetType, structs
 
+from evalctl.runs.probe_settings import ProbeSettings
 from evalctl.scores.cases import Case
 from evalctl.scores.comparison import Baseline
 from evalctl.scores.gates import GateRules
@@ -113,16 +114,6 @@ class Recorded(Struct, frozen=True, kw_only=True):
     file: str
     tasks: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
-
-
-class ProbeSettings(Struct, frozen=True, kw_only=True):
-    """What decides a probe's search. `cases` are the selected ids, and `cases_hash` covers those."""
-
-    budget: int = 300
-    seed: int = 0
-    vary: tuple[str, ...] = ("faults", "world", "injection", "caller")
-    cases: tuple[str, ...] = ()
-    cases_hash: str = ""
 
 
 class TraceImport(Struct, frozen=True, kw_only=True):

@@ -1,12 +1,14 @@
 """What a sandbox is, and what it is told of a program."""
 
-from typing import Literal, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol
 
 from msgspec import Struct
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
-from evalctl.sandbox.launch import Launcher, LaunchRequest, ProcessResult
+
+if TYPE_CHECKING:  # `--sandbox` needs only the kinds.
+    from evalctl.sandbox.launch import Launcher, LaunchRequest, ProcessResult
 
 SandboxKind = Literal["none", "bubblewrap", "container", "docker", "podman"]
 CONTAINER_KINDS = ("container", "docker", "podman")
@@ -30,7 +32,7 @@ class Access(Struct, frozen=True, kw_only=True):
 class Sandbox(Protocol):
     """The only way to start a workspace's program: set-up, runner and scorers alike."""
 
-    async def run(self, request: LaunchRequest, access: Access, launcher: Launcher) -> ProcessResult:
+    async def run(self, request: "LaunchRequest", access: Access, launcher: "Launcher") -> "ProcessResult":
         """Has `launcher` start the program inside. Raises `unavailable` rather than run it outside."""
 
 

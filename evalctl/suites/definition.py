@@ -12,7 +12,8 @@ from evalctl.contract.errors import EvalctlError, Notice, bad_value
 from evalctl.contract.words import count
 from evalctl.files.hashing import hash_value
 from evalctl.runs.judge import Judge
-from evalctl.runs.record import Conventions, Participant, ProbeSettings, RunRecord, SuiteIdentity, TraceImport
+from evalctl.runs.probe_settings import ProbeSettings
+from evalctl.runs.record import Conventions, Participant, RunRecord, SuiteIdentity, TraceImport
 from evalctl.runs.suite import Suite
 from evalctl.scores.cases import Case
 from evalctl.scores.usage import Spend

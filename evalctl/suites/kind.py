@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from evalctl.suites.option import OptionGroup
+
 if TYPE_CHECKING:
     from evalctl.runs.suite import Graded
     from evalctl.scores.cases import Case
@@ -22,8 +24,8 @@ class Kind(ABC):
     name: str
     # A directory that holds one of these files is a suite of this kind.
     marker_files: tuple[str, ...]
-    # The dataclass of the options that other kinds do not take.
-    options: type
+    # The group of the options that other kinds do not take.
+    options: type[OptionGroup]
     # Its own values of `--queue`, each with a sentence for the help.
     queues: Mapping[str, str] = {}
     # Whether a run gets report.html without being asked.

@@ -1,17 +1,15 @@
-"""How an option of a run is declared: as one field of a dataclass, which is called its group.
+"""How an option of a run is declared: as one field of a class, which is called its group.
 
-    @dataclass(frozen=True, kw_only=True)
-    class ExecutionOptions:
+    class ExecutionOptions(OptionGroup):
         retries: int | None = option("--retries", value="N", parse=whole_number, help="Tries of each call.")
 
 From that come the flag, the keyword of `evalctl.run` with its check, what a resume inherits and what a Dask
 worker receives. The option fits every kind of suite, unless some kinds list its group as their own.
 """
 
-import dataclasses
 import os
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal, NoReturn, dataclass_transform
 
 from msgspec import structs
 
@@ -60,15 +58,50 @@ class Option(VerbParam, frozen=True, kw_only=True):
 def option(*names: str, **facts: Any) -> Any:
     """The field for an option. `names` are its flags, and `facts` are fields of `Option` and `VerbParam`."""
     default = () if facts.get("repeats") else None if "value" in facts else False
-    declaration = Option(field="", names=names, default=default, **facts)
-    return dataclasses.field(default=default, metadata={Option: declaration})
+    return Option(field="", names=names, default=default, **facts)
 
 
-def declared(*groups: type) -> dict[str, Option]:
+@dataclass_transform(kw_only_default=True, frozen_default=True)
+class OptionGroup:
+    """A frozen record of options, made from keywords. A field is an `option(...)`, or has a plain default.
+
+    It behaves as a frozen dataclass. Those compile methods for each class, which every verb would wait for.
+    Groups combine by inheritance, and the fields of the last base come first.
+    """
+
+    _defaults: ClassVar[dict[str, Any]] = {}
+    _options: ClassVar[dict[str, Option]] = {}
+
+    def __init_subclass__(cls) -> None:
+        bases = [base for base in reversed(cls.__mro__[1:]) if issubclass(base, OptionGroup)]
+        cls._defaults = {name: default for base in bases for name, default in base._defaults.items()}
+        cls._options = declared(*bases)
+        for name, annotation in cls.__annotations__.items():
+            default = getattr(cls, name)
+            if isinstance(default, Option):
+                cls._options[name] = structs.replace(default, field=name, type=annotation)
+                default = default.default
+            cls._defaults[name] = default
+
+    def __init__(self, **values: Any) -> None:
+        if unknown := values.keys() - self._defaults.keys():
+            raise TypeError(f"{type(self).__name__} has no field {min(unknown)}")
+        vars(self).update(self._defaults | values)
+        self.__post_init__()
+
+    def __post_init__(self) -> None:
+        """A group raises here if its values do not go together."""
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        raise AttributeError(f"{type(self).__name__} is frozen")
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+    def __hash__(self) -> int:
+        return hash(tuple(vars(self).values()))
+
+
+def declared(*groups: type[OptionGroup]) -> dict[str, Option]:
     """The options of some groups, by the names of their fields."""
-    return {
-        field.name: structs.replace(field.metadata[Option], field=field.name, type=field.type)
-        for group in groups
-        for field in dataclasses.fields(group)
-        if Option in field.metadata
-    }
+    return {name: each for group in groups for name, each in group._options.items()}

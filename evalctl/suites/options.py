@@ -5,7 +5,6 @@ None leaves the choice to a default or to a stored run.
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, ForwardRef, TypeVar
 
@@ -13,10 +12,10 @@ from evalctl.contract.codes import Code
 from evalctl.contract.credentials import mask_url
 from evalctl.contract.errors import EvalctlError, bad_value
 from evalctl.suites import option_values
-from evalctl.suites.option import StrPath, declared, option
+from evalctl.suites.option import OptionGroup, StrPath, declared, option
 from evalctl.suites.option_values import amount, filter_names, identifier, percentage, whole_number
 
-Group = TypeVar("Group")
+Group = TypeVar("Group", bound=OptionGroup)
 
 ACKNOWLEDGE_FLAG = "--acknowledge-unsandboxed-runner"
 ACKNOWLEDGE_VARIABLE = "EVALCTL_ACKNOWLEDGE_UNSANDBOXED_RUNNER"
@@ -25,8 +24,7 @@ MAX_TRIALS = 1000
 MAX_JOBS = 4096
 
 
-@dataclass(frozen=True, kw_only=True)
-class TargetOptions:
+class TargetOptions(OptionGroup):
     """Which suite is run, into which run, and whether their code is trusted."""
 
     suite: str | None = option(
@@ -70,8 +68,7 @@ class TargetOptions:
     )
 
 
-@dataclass(frozen=True, kw_only=True)
-class SelectionOptions:
+class SelectionOptions(OptionGroup):
     """Which cases are attempted, and how often."""
 
     trials: int | None = option(
@@ -104,8 +101,7 @@ class SelectionOptions:
     )
 
 
-@dataclass(frozen=True, kw_only=True)
-class GateOptions:
+class GateOptions(OptionGroup):
     """The gates that a run's own scores must pass."""
 
     fail_on_fail: bool = option(
@@ -133,8 +129,7 @@ class GateOptions:
     )
 
 
-@dataclass(frozen=True, kw_only=True)
-class BaselineOptions:
+class BaselineOptions(OptionGroup):
     """The earlier run to compare with, and the gates on that comparison."""
 
     # A run's name, or from the API its `Baseline`. The run stores the scores, and not the name.
@@ -170,8 +165,7 @@ class BaselineOptions:
     )
 
 
-@dataclass(frozen=True, kw_only=True)
-class StoppingOptions:
+class StoppingOptions(OptionGroup):
     """Whether a run that is known to fail goes on."""
 
     # A resume does not inherit it, and so completes the run.
@@ -182,8 +176,7 @@ class StoppingOptions:
     )
 
 
-@dataclass(frozen=True, kw_only=True)
-class CostOptions:
+class CostOptions(OptionGroup):
     """The cap on spending. The engine keeps it, for the kinds of suite that list this group."""
 
     max_cost: float | None = option(
@@ -195,8 +188,7 @@ class CostOptions:
     )
 
 
-@dataclass(frozen=True, kw_only=True)
-class ExecutionOptions:
+class ExecutionOptions(OptionGroup):
     """The limits under which trials are attempted."""
 
     jobs: int | None = option(
@@ -219,8 +211,7 @@ class ExecutionOptions:
     )
 
 
-@dataclass(frozen=True, kw_only=True)
-class QueueOptions:
+class QueueOptions(OptionGroup):
     """Where trials run. A kind of suite may offer more queues than these."""
 
     queue: str | None = option(
@@ -241,8 +232,7 @@ class QueueOptions:
     )
 
 
-@dataclass(frozen=True, kw_only=True)
-class OutputOptions:
+class OutputOptions(OptionGroup):
     """The files for people that a run leaves."""
 
     out: str | None = option(
@@ -265,8 +255,7 @@ class OutputOptions:
             raise bad_value("--open", "--no-html leaves no report to open.", "Remove one of the two.")
 
 
-# A dataclass lists the fields of its last base first, so help shows these groups from the bottom up.
-@dataclass(frozen=True, kw_only=True)
+# A group lists the fields of its last base first, so help shows these groups from the bottom up.
 class RunOptions(
     TargetOptions,
     OutputOptions,
@@ -280,7 +269,7 @@ class RunOptions(
 ):
     """All that an invoker asks of a run. A kind of suite reads its own options with `group`."""
 
-    of_kinds: Mapping[str, Any] = field(default_factory=dict)
+    of_kinds: Mapping[str, Any] = {}
 
     @classmethod
     def from_values(cls, values: Mapping[str, Any]) -> "RunOptions":

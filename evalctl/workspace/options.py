@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import get_args
 
@@ -20,7 +19,6 @@ def _command_line(keyword: str, given: object) -> object:
     return shlex.join(map(str, given)) if isinstance(given, list | tuple) and given else given
 
 
-@dataclass(frozen=True, kw_only=True)
 class WorkspaceOptions(CostOptions, PriceOptions, AgentModelOptions):
     """Which runner is started, and through which outside tools."""
 

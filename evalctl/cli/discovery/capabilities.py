@@ -151,6 +151,7 @@ _LASTING_CODES = (
 
 def capabilities() -> Capabilities:
     families = {top: family(top) for top in TOP_LEVEL}
+    codes = {top: _codes_of(verbs) for top, verbs in families.items()}
     return Capabilities(
         tool_name="evalctl",
         contract_version=CONTRACT_VERSION,
@@ -158,7 +159,7 @@ def capabilities() -> Capabilities:
         verbs={top: _verb_info(top, verbs) for top, verbs in families.items()},
         global_flags={flag.label: flag.help for flag in GLOBAL},
         exit_codes={str(int(exit)): ExitInfo(exit.meaning, exit.retryable) for exit in Exit},
-        error_codes={code.value: _code_info(code, families) for code in Code},
+        error_codes={code.value: _code_info(code, codes) for code in Code},
         env_vars=ENV_VARS,
         integrations={"spoolctl": describe_spoolctl(), "inferctl": describe_inferctl()},
         schemas_uri="evalctl schema <verb> --json",
@@ -196,12 +197,12 @@ def _option_info(param: VerbParam) -> OptionInfo:
     )
 
 
-def _code_info(code: Code, families: dict[str, list[Verb]]) -> CodeInfo:
-    where = [
-        top
-        for top, verbs in families.items()
-        if any(code in verb.codes + verb.reported_codes + UNIVERSAL_CODES for verb in verbs)
-    ]
+def _codes_of(verbs: list[Verb]) -> set[Code]:
+    return {code for verb in verbs for code in verb.codes + verb.reported_codes + UNIVERSAL_CODES}
+
+
+def _code_info(code: Code, codes_by_verb: dict[str, set[Code]]) -> CodeInfo:
+    where = [top for top, codes in codes_by_verb.items() if code in codes]
     return CodeInfo(
         category=code.category,
         meaning=code.meaning,

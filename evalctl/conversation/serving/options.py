@@ -1,13 +1,10 @@
 """The options that say where the world is served."""
 
-from dataclasses import dataclass
-
 from evalctl.contract.credentials import mask_url
-from evalctl.suites.option import option
+from evalctl.suites.option import OptionGroup, option
 
 
-@dataclass(frozen=True, kw_only=True)
-class ServingOptions:
+class ServingOptions(OptionGroup):
     """Where the world is served. A resume inherits neither, since a stored run must not open a port."""
 
     serve: str | None = option(

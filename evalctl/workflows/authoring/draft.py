@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -27,7 +26,6 @@ if TYPE_CHECKING:
 _MODEL_OPTIONS = ("model", *declared(ProviderOptions, PriceOptions))
 
 
-@dataclass(frozen=True, kw_only=True)
 class DraftOptions(ProviderOptions, PriceOptions):
     """What `init` is asked to draft, from which files, and with which model."""
 

@@ -14,7 +14,8 @@ from evalctl.files.store import read_if_intact
 from evalctl.runs.directory import RUNS_ROOT, RunDir, find_run
 from evalctl.runs.execution.contact import identity_differences
 from evalctl.runs.execution.engine import is_taken
-from evalctl.runs.record import ProbeSettings, RunRecord
+from evalctl.runs.probe_settings import ProbeSettings
+from evalctl.runs.record import RunRecord
 from evalctl.scores.cases import Case
 from evalctl.scores.gates import GateRules
 from evalctl.suites.definition import Definition, suite_notices

@@ -1,7 +1,5 @@
 """The toy kind's options, definition, trial view, triage rule and leaderboard rules."""
 
-from dataclasses import dataclass
-
 from msgspec import structs
 
 from evalctl.files.hashing import hash_value
@@ -12,7 +10,7 @@ from evalctl.suites.diagnosis import Diagnosis
 from evalctl.suites.kind import Kind
 from evalctl.suites.leaderboard import LeaderboardRules
 from evalctl.suites.lint_result import CaseLint, lint_result
-from evalctl.suites.option import option
+from evalctl.suites.option import OptionGroup, option
 
 from .suite import Toy
 
@@ -24,8 +22,7 @@ GUESSERS = {
 }
 
 
-@dataclass(frozen=True, kw_only=True)
-class WordOptions:
+class WordOptions(OptionGroup):
     guesser: str | None = option(
         "--guesser",
         value="NAME",
