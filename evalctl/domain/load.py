@@ -130,6 +130,10 @@ def load_domain(directory: Path, *, is_snapshot: bool = False) -> Domain:
         raise unusable(str(derived), f"It is damaged: {error}.") from None
 
 
+def is_domain(directory: Path) -> bool:
+    return any(os.path.isfile(directory / name) for name in DOMAIN_FILES)
+
+
 def main_file(files: SuiteFiles) -> str:
     found = [name for name in DOMAIN_FILES if os.path.lexists(files.directory / name)]
     if len(found) > 1:

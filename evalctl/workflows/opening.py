@@ -39,7 +39,7 @@ def locate(reference: str, flag: str | None = None) -> Path:
     raise error
 
 
-def require_editable(reference: str, flag: str, verb: str) -> None:
+def require_editable(reference: str, flag: str = "SUITE", verb: str = "edit") -> None:
     if (directory := locate(reference)).parent == EXAMPLES_ROOT:
         hint = f"Copy it with `evalctl init --example {directory.name}`, and {verb} the copy."
         raise bad_value(flag, f"{reference} is a part of evalctl.", hint)

@@ -11,9 +11,11 @@ from evalctl.contract.param import flag
 
 
 def _handle(invocation: Invocation, suite: str, accept: tuple[str, ...] = ()) -> Answer:
+    from evalctl.domain.load import is_domain
     from evalctl.workflows.authoring import case_review, review
+    from evalctl.workflows.opening import locate
 
-    reviewing = review if review.is_domain(suite) else case_review
+    reviewing = review if is_domain(locate(suite)) else case_review
     if not accept:
         data, page = reviewing.list_pending(suite, invocation.paging)
         commands = [] if data.pending_count else [_lint(invocation)]

@@ -5,10 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from evalctl.contract.codes import Code
-from evalctl.contract.commands import command_line
 from evalctl.contract.errors import EvalctlError, Notice, bad_value
 from evalctl.contract.words import count
-from evalctl.examples import EXAMPLES_ROOT
 from evalctl.files.formats.json_reader import parse_json
 from evalctl.files.text import filled_lines
 from evalctl.payloads.authoring import (
@@ -21,7 +19,7 @@ from evalctl.payloads.authoring import (
     SuiteAddData,
 )
 from evalctl.workflows.authoring.init import unwritable
-from evalctl.workflows.opening import SUITES_ROOT, locate, marker_of
+from evalctl.workflows.opening import SUITES_ROOT, locate, marker_of, require_editable
 from evalctl.workspace.authoring import scorers, suites
 from evalctl.workspace.authoring.cases import AddedCase, CasesFile, adding_cases, spell_flaw
 from evalctl.workspace.runners.command_line import program_keys
@@ -83,14 +81,8 @@ def editable(reference: str) -> Path:
     if (marker := marker_of(directory)) != SUITE_FILE:
         message = f'"{reference}" is a domain, and this is for workspace suites.'
         raise bad_value("SUITE", message, f"Edit {directory / str(marker)} and the files that it names.")
-    require_own(directory, reference)
+    require_editable(reference)
     return directory
-
-
-def require_own(directory: Path, reference: str) -> None:
-    if directory.parent == EXAMPLES_ROOT:
-        copy = command_line("init", "--example", directory.name)
-        raise bad_value("SUITE", f'"{reference}" is part of evalctl.', f"Edit the copy that `{copy}` makes.")
 
 
 def _add_line(cases_file: CasesFile, number: int, line: str) -> AddedCase | RejectedCase:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Notice, bad_value
 from evalctl.contract.suggest import unknown
-from evalctl.domain.load import DOMAIN_FILES
+from evalctl.domain.load import is_domain
 from evalctl.drafting.edit import Draft
 from evalctl.drafting.openapi.step import Api, draft_api
 from evalctl.files.flag_paths import named_file
@@ -121,9 +121,9 @@ def _open_draft(options: DraftOptions, api: Api | None) -> Draft:
 
 def _existing_domain(out: str | None) -> Path:
     """The one that --out gives by path or name; without it, this directory or the project's only domain."""
-    known = [SUITES_ROOT / name for name in suite_names() if _is_domain(SUITES_ROOT / name)]
+    known = [SUITES_ROOT / name for name in suite_names() if is_domain(SUITES_ROOT / name)]
     places = [Path(out), SUITES_ROOT / out] if out else [Path(), *(known if len(known) == 1 else ())]
-    if found := next(filter(_is_domain, places), None):
+    if found := next(filter(is_domain, places), None):
         return found
     if out is None and known:
         hint = f"Name one, as in --out {known[0]}."
@@ -132,10 +132,6 @@ def _existing_domain(out: str | None) -> Path:
     message = f"--out: {out} holds no domain to add to." if out else "There is no domain here to add to."
     hint = "Name one with --out, or start one by adding --openapi FILE."
     raise unknown(Code.SUITE_NOT_FOUND, message, out or "", map(str, known), hint, flag="--out")
-
-
-def _is_domain(directory: Path) -> bool:
-    return any(os.path.isfile(directory / name) for name in DOMAIN_FILES)
 
 
 def _save(draft: Draft, written: list[str]) -> None:

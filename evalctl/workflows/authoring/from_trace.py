@@ -14,7 +14,7 @@ from evalctl.contract.errors import EvalctlError, Notice, bad_value
 from evalctl.contract.suggest import unknown
 from evalctl.contract.words import count
 from evalctl.conversation.traces.trace import TRACE, Trace, TraceReader
-from evalctl.domain.load import DOMAIN_FILES
+from evalctl.domain.load import is_domain
 from evalctl.domain.spec.tasks import Task
 from evalctl.drafting.edit import Draft, YamlEntry
 from evalctl.drafting.edit.escaping import escape_templates
@@ -25,8 +25,7 @@ from evalctl.payloads.authoring import TraceTaskData
 from evalctl.runs.directory import RunDir, corrupt
 from evalctl.suites.definition import require_acknowledgment
 from evalctl.suites.options import RunOptions
-from evalctl.workflows.authoring.add import require_own
-from evalctl.workflows.opening import locate, marker_of, open_suite
+from evalctl.workflows.opening import locate, open_suite, require_editable
 from evalctl.workflows.reading.results import run_behind
 
 _FLAG = "--conversation"
@@ -43,11 +42,11 @@ def add_task(
 ) -> tuple[TraceTaskData, list[Notice]]:
     """`sources` are files, or one run of traces. `own` are the keys of the task that the invoker chose."""
     directory = locate(suite)
-    if marker_of(directory) not in DOMAIN_FILES:
+    if not is_domain(directory):
         raise bad_value(
             "--from-trace", f'"{suite}" is a workspace suite, and has no conversations.', "Name a domain."
         )
-    require_own(directory, suite)
+    require_editable(suite)
     trace, draft = _chosen_trace(sources, conversation, timezone), Draft.open(directory)
     domain, consent = draft.load(), RunOptions(acknowledge=acknowledge)
     notices = require_acknowledgment(open_suite(directory), consent) if domain.runs_code else []

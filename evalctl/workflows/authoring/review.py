@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
 from evalctl.contract.paging import Page, Paging
-from evalctl.domain.load import DOMAIN_FILES, Domain
+from evalctl.domain.load import Domain
 from evalctl.domain.reviewables import Reviewable, reviewables
 from evalctl.domain.spec.fields import Judged
 from evalctl.domain.spec.tools import Tool
 from evalctl.drafting.edit import Draft
 from evalctl.payloads.drafting import AcceptData, AcceptedItem, ReviewData, ReviewItem
 from evalctl.workflows.authoring.accepting import accept_data, not_named, split_names
-from evalctl.workflows.opening import locate, marker_of
+from evalctl.workflows.opening import locate
 
 
 def _find(items: list[Reviewable], name: str) -> Reviewable:
@@ -65,7 +65,3 @@ def accept_items(reference: str, given: Sequence[str]) -> AcceptData:
     draft.accept(*(keys for keys, item in named.items() if item.is_pending))
     draft.commit()
     return accept_data(domain.name, accepted, domain.review_count)
-
-
-def is_domain(reference: str) -> bool:
-    return marker_of(locate(reference)) in DOMAIN_FILES
