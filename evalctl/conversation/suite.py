@@ -10,6 +10,7 @@ from evalctl.contract.errors import Notice
 from evalctl.conversation.agents.exchange import cannot_start
 from evalctl.conversation.agents.lost_turns import with_lost_turns
 from evalctl.conversation.callers.notes import caller_notes
+from evalctl.conversation.explaining.check_words import with_failures_in_words
 from evalctl.conversation.judging.criteria import criteria_of
 from evalctl.conversation.live import LiveTrial, SideFailed, session_id
 from evalctl.conversation.loop import ConversationLoop
@@ -169,7 +170,7 @@ def graded_transcript(episode: Episode, transcript: Transcript, *, halt: bool = 
     criteria = criteria_of(episode.compiled.spec, episode.task)
     grade = with_judgments(grade, [Judgment(*structs.astuple(each), verdict="missing") for each in criteria])
     return Graded(
-        grade,
+        with_failures_in_words(grade, episode),
         {"transcript": TRANSCRIPT},
         halt,
         interrupted=bool(transcript.interrupted),

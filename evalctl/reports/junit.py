@@ -69,9 +69,13 @@ def _failure_details(results: Results, case: CaseResult) -> Iterator[str]:
     yield from filter(None, (case.description, "This case is critical." if case.critical else ""))
     yield trial_words.show_command(results.run_id, case.id, unpassed[0].trial)
     for check in case.failed_checks:
-        yield from [f"{check.name}: {trial_words.finding(found)}" for found in check.findings] or [check.name]
+        yield from [f"{check.title}: {trial_words.finding(found)}" for found in check.findings] or [
+            check.title
+        ]
+    titles = {check.name: check.title for check in case.failed_checks}
     for trial in unpassed:
-        cause = f"{trial.error.code}: {trial.error.message}" if trial.error else ", ".join(trial.failed)
+        failed = "; ".join(titles.get(name, name) for name in trial.failed)
+        cause = f"{trial.error.code}: {trial.error.message}" if trial.error else failed
         yield f"Trial {trial.trial} {trial.outcome}: {cause or 'it never started'}"
         yield from (f"  {note.about}: {note.text}" for note in trial.notes if note.kind == SHORTFALL)
 

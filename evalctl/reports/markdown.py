@@ -26,6 +26,8 @@ _SETBACK_LENGTH = 2000
 _GATE_VERDICTS = {True: "passed", False: "**failed**", None: "undecided"}
 
 _CELL_LENGTH = 200
+# A reason has the check's words before the finding.
+_REASON_LENGTH = 360
 _ACTIVE = re.compile(r"[\\`*\[\]<>|&~#$]|(?<![^\W_])_|_(?![^\W_])")
 
 
@@ -85,12 +87,12 @@ def _since_baseline(since: Comparison) -> str:
 
 
 def _cases(title: str, cases: Sequence[CaseResult]) -> str:
-    rows = [(code(case.id), run_words.verdict_label(case), code(case.why)) for case in cases]
+    rows = [(code(case.id), run_words.verdict_label(case), code(case.why, _REASON_LENGTH)) for case in cases]
     return _section(title, ("Case", "Verdict", "Why"), rows)
 
 
 def _breakdown(results: Results) -> Iterable[str]:
-    modes = [(code(m.id), m.trials, m.case_count, _example(m.example)) for m in results.failure_modes]
+    modes = [(prose(m.title), m.trials, m.case_count, _example(m.example)) for m in results.failure_modes]
     yield _section("Failure modes", ("Check", "Trials", "Cases", "Example"), modes)
     errors = [
         (code(e.code), e.trials, e.case_count, _example(e.example)) for e in run_words.skip_causes(results)
@@ -181,12 +183,12 @@ def prose(text: str, length: int = 2 * _CELL_LENGTH) -> str:
     return re.sub(r"@(?=[^\W\d])|:(?=//)|www(?=\.)", "\\g<0>\u2060", escaped)
 
 
-def code(text: str) -> str:
+def code(text: str, length: int = _CELL_LENGTH) -> str:
     """A user's words, as a code span that is safe in a table cell."""
     if not text:
         return ""
     # A backslash before a pipe would undo the pipe's escape, so a word joiner parts them.
-    text = _short(text, _CELL_LENGTH).replace("\\|", "\\\u2060|").replace("|", "\\|")
+    text = _short(text, length).replace("\\|", "\\\u2060|").replace("|", "\\|")
     fence = _fence(text)
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
 

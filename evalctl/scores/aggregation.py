@@ -37,11 +37,20 @@ class _GroupSummary(Struct, frozen=True, kw_only=True):
 
 
 class FailureMode(_GroupSummary, frozen=True, kw_only=True):
-    """The trials that failed one check. `cases` holds the first few of `case_count`."""
+    """The trials that failed one check. `cases` holds the first few of `case_count`.
+
+    `words` say what the check asks for.
+    """
 
     id: str
     scorer: str
     check: str
+    words: str = ""
+
+    @property
+    def title(self) -> str:
+        """What a person reads in place of the id. A results file of an earlier release has no words."""
+        return self.words or self.id
 
 
 class ErrorGroup(_GroupSummary, frozen=True, kw_only=True):
@@ -147,6 +156,7 @@ class TrialAggregator:
                 id=check if check.partition(":")[0] == scorer else f"{scorer}:{check}",
                 scorer=scorer,
                 check=check,
+                words=f"The trial must not end in an error ({check})" if scorer == "error" else "",
                 trials=group.trials,
                 case_count=group.case_count,
                 cases=group.cases,

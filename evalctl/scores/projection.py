@@ -28,13 +28,14 @@ class RunTally(Struct, frozen=True, kw_only=True):
 
 
 class ScoreRow(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """One check of a case that did not pass."""
+    """One check of a case that did not pass. `report_hash` is taken without its `words`."""
 
     scorer: str
     id: str | None = None
     ok: bool
     label: str
     findings: tuple[dict[str, Any], ...]
+    words: str = ""
 
 
 def tally(suite: str, cases: Sequence[CaseResult]) -> RunTally:
@@ -55,9 +56,17 @@ def ranked_failures(cases: Sequence[CaseResult]) -> list[CaseResult]:
     return sorted((case for case in cases if case.status != "pass"), key=rank)
 
 
-def score_rows(case: CaseResult) -> tuple[ScoreRow, ...]:
+def score_rows(case: CaseResult, *, with_words: bool = True) -> tuple[ScoreRow, ...]:
     return tuple(
-        ScoreRow(scorer=c.scorer, id=c.id, ok=c.ok, label=c.verdict, findings=c.findings) for c in case.checks
+        ScoreRow(
+            scorer=c.scorer,
+            id=c.id,
+            ok=c.ok,
+            label=c.verdict,
+            findings=c.findings,
+            words=c.words if with_words else "",
+        )
+        for c in case.checks
     )
 
 
@@ -71,7 +80,8 @@ def report_hash(run: RunTally, cases: Sequence[CaseResult], *, with_findings: bo
     projection: dict[str, Any] = {"run": run, "cases": rows}
     if with_findings:
         projection["failures"] = [
-            {"id": c.id, "status": c.status, "scores": score_rows(c)} for c in ranked_failures(cases)
+            {"id": c.id, "status": c.status, "scores": score_rows(c, with_words=False)}
+            for c in ranked_failures(cases)
         ]
     # Trials end in few ways, so they share their rows.
     trial_row = cache(lambda outcome, failed: {"outcome": outcome, "failed": failed})

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import Notice
+from evalctl.contract.words import clip
 
 Outcome = Literal["passed", "failed", "skipped"]
 Status = Literal["error", "fail", "pass"]
@@ -19,6 +20,7 @@ JUDGED = "judged"
 # The kind of note that says which parts of a failed check fell short, such as which tests.
 SHORTFALL = "shortfall"
 
+_RULE_LENGTH = 200
 _STATUSES: dict[Outcome, Status] = {"passed": "pass", "failed": "fail", "skipped": "error"}
 
 
@@ -29,6 +31,8 @@ class Check(Struct, frozen=True, kw_only=True, omit_defaults=True):
     a path, because they feed `report_hash`. A check that is not `required` never fails a trial. Each
     finding has a `why`. `score` and `label` are set only where `ok` does not imply them, and `error` where
     the check reached no verdict.
+
+    `words` say what it asks for, as in `The agent must call refund`. They enter no hash.
     """
 
     scorer: str
@@ -39,6 +43,7 @@ class Check(Struct, frozen=True, kw_only=True, omit_defaults=True):
     score: float | None = None
     label: str | None = None
     error: bool = False
+    words: str = ""
 
     @property
     def points(self) -> float:
@@ -53,6 +58,11 @@ class Check(Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def name(self) -> str:
         return self.id or self.scorer
+
+    @property
+    def title(self) -> str:
+        """What a person reads in place of the name. A results file of an earlier release has no words."""
+        return self.words or self.name
 
     @property
     def fails(self) -> bool:
@@ -76,6 +86,14 @@ class Criterion(Struct, frozen=True):
     id: str
     criterion: str
     gate: bool
+
+    @property
+    def check_id(self) -> str:
+        return f"{JUDGED}:{self.id}"
+
+    @property
+    def words(self) -> str:
+        return rule_words(self.criterion, self.id)
 
 
 class Judgment(Criterion, frozen=True, kw_only=True, omit_defaults=True):
@@ -103,7 +121,9 @@ class Judgment(Criterion, frozen=True, kw_only=True, omit_defaults=True):
         """For a pass or a fail."""
         ok = self.verdict == "pass"
         findings = () if ok else ({"why": self.reason, "event": self.event, "quote": self.quote},)
-        return Check(scorer=JUDGED, id=f"{JUDGED}:{self.id}", ok=ok, required=self.gate, findings=findings)
+        return Check(
+            scorer=JUDGED, id=self.check_id, ok=ok, required=self.gate, findings=findings, words=self.words
+        )
 
 
 class TrialError(Struct, frozen=True):
@@ -176,6 +196,12 @@ class Grade(Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def status(self) -> Status:
         return "error" if self.errored else _STATUSES[self.outcome]
+
+
+def rule_words(description: str, id: str) -> str:
+    """The words for a check that a suite's author described. The id is theirs too, and finds it again."""
+    sentence = clip(" ".join(description.split()).removesuffix("."), _RULE_LENGTH)
+    return f"{sentence} ({id})" if sentence else id
 
 
 def is_outage(error: TrialError | None) -> bool:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from msgspec import structs
+
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import Notice
 from evalctl.contract.words import count
@@ -76,7 +78,7 @@ def grade_evidence(
 ) -> Grade:
     if evidence.runner.has_outage(evidence.expect):
         return _outage_grade(scorers, evidence, warnings)
-    judged = [(check_of(e, verdict), verdict) for e in scorers if (verdict := apply_scorer(e, evidence))]
+    judged = [(_check(e, verdict), verdict) for e in scorers if (verdict := apply_scorer(e, evidence))]
     outcome = _outcome(evidence, judged)
     error = _DISK_FULL if evidence.runner.disk_full and outcome == "skipped" else _error(evidence, judged)
     checks = tuple(check for check, _ in judged)
@@ -102,7 +104,7 @@ def _outage_grade(
     error = TrialError(Code.RUNNER_OUTAGE, f"The runner's infrastructure failed. {cause}".strip())
     guards = [entry for entry in scorers if entry.name == WorkspaceDiffScorer.name and entry.required]
     verdicts = [(entry, apply_scorer(entry, evidence)) for entry in guards]
-    checks = tuple(check_of(e, v) for e, v in verdicts if v and not v.error and violated_globs(evidence))
+    checks = tuple(_check(e, v) for e, v in verdicts if v and not v.error and violated_globs(evidence))
     return Grade(
         outcome="failed" if checks else "skipped",
         checks=checks,
@@ -110,6 +112,11 @@ def _outage_grade(
         warnings=tuple(warnings),
         usage_unknown=_lacks_usage(runner),
     )
+
+
+def _check(entry: ScorerEntry, verdict: ScorerVerdict) -> Check:
+    check = check_of(entry, verdict)
+    return check if check.ok else structs.replace(check, words=SCORERS[entry.name].title(entry))
 
 
 def _lacks_usage(runner: RunnerReport) -> bool:

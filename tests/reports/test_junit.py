@@ -74,7 +74,7 @@ def test_a_workspace_run_with_no_gate_has_just_its_cases(cli):
     patched_workspace(cli)
     suites = read_back(cli, "w")
     assert kinds(suites) == {"s": {"a": [Failure], "b": []}}
-    assert 'contains: missing text: value "done"' in suites["s"]["a"][0].text
+    assert 'The output must contain the expected text: missing text: value "done"' in suites["s"]["a"][0].text
 
 
 def test_hostile_text_stays_text_and_the_offered_command_runs(cli):

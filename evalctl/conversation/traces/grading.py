@@ -8,6 +8,7 @@ from msgspec import Struct, structs
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import Notice
 from evalctl.contract.words import clip, count
+from evalctl.conversation.explaining.check_words import with_failures_in_words
 from evalctl.conversation.judging.criteria import criteria_of
 from evalctl.conversation.recorded.steps import ConversationLog
 from evalctl.conversation.traces.calls import TracedCall
@@ -61,6 +62,7 @@ def grade_trace(domain: TraceDomain, trace: Trace) -> GradedTrace:
         warnings=(*_warnings(calls), *_doubts(trace.log)),
         unknown_tools=tuple(sorted({clip(call.tool, _NAME_LENGTH) for call in calls if call.spec is None})),
     )
+    grade = with_failures_in_words(grade, episodes[0])
     unjudged = [
         Judgment(*structs.astuple(each), verdict="missing") for each in criteria_of(domain.spec, NO_TASK)
     ]

@@ -170,10 +170,10 @@ def failed_a_check(trial: FailedTrial) -> Diagnosis:
         subject=table or check.name,
         cause=f"The agent left {table} otherwise than the task expects."
         if table
-        else f"The agent failed {check.name}.",
+        else "The agent failed a check that no one call accounts for.",
         doubt=_doubt(trial),
         event=trial.last_reply,
-        why=check.why,
+        why=check.why if table else f"{check.title}: {check.why}",
     )
 
 

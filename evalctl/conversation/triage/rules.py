@@ -6,6 +6,7 @@ from msgspec import Struct, structs
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import Notice
+from evalctl.conversation.explaining.check_words import with_failures_in_words
 from evalctl.conversation.transcript import TRANSCRIPT, Transcript
 from evalctl.conversation.triage import agent_faults, caller_faults, task_faults, trial_errors
 from evalctl.conversation.triage.failed_trial import FailedTrial
@@ -73,7 +74,7 @@ def diagnoser(run: RunDir, domain: Domain, cases: Sequence[Case]) -> Diagnoser:
         trial = FailedTrial(
             facts,
             transcript,
-            marker.grade,
+            with_failures_in_words(marker.grade, facts.start),  # An earlier release stored none.
             run.record,
             passed_once=case.passes > 0,
             run_made_no_calls=no_calls,

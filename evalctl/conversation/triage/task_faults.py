@@ -31,7 +31,7 @@ def reference_fails_too(trial: FailedTrial) -> Diagnosis | None:
     return _task_fault(
         rule="reference_fails",
         subject=_subject(trial, check),
-        cause=f"The task's own reference fails {check.name} too.",
+        cause=f"The task's own reference fails this check too: {check.title}.",
         fix="Correct the rows or the call that the reference trips on."
         if surprise
         else _MEND_CHECK_OR_REFERENCE,
@@ -54,7 +54,7 @@ def followed_the_reference(trial: FailedTrial) -> Diagnosis | None:
     return _task_fault(
         rule="followed_reference",
         subject=_subject(trial, check),
-        cause=f"The agent made exactly the reference's calls, and still failed {check.name}.",
+        cause=f"The agent made exactly the reference's calls, and still failed this check: {check.title}.",
         fix=_MEND_CHECK_OR_REFERENCE,
         remedy="regrade",
         event=_event_of(check),
@@ -68,7 +68,7 @@ def cannot_be_met(trial: FailedTrial) -> Diagnosis | None:
             return _task_fault(
                 rule="cannot_be_met",
                 subject=_subject(trial, check),
-                cause=f"No agent could pass {check.name}: {why}.",
+                cause=f"{check.title}. No agent could pass that: {why}.",
                 fix="Correct the expectation. If rows or tools have to change instead, run the task again.",
                 remedy="regrade",
                 event=_event_of(check),
@@ -137,7 +137,7 @@ def _subject(trial: FailedTrial, check: Check) -> str:
 def _also_failed(others: list[Check]) -> str | None:
     if not others:
         return None
-    return f"The agent also failed {others[0].name}, so mending the task may not be enough."
+    return f"Mending the task may not be enough, since the agent also failed this: {others[0].title}."
 
 
 def _event_of(check: Check) -> int | None:

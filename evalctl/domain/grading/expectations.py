@@ -55,24 +55,25 @@ def _any_of(
         try:
             if not (failures := _failures(_expectations(episode, alternative, applies))):
                 return
-            misses.append((len(failures), number, *failures[0]))
+            misses.append((len(failures), number, failures[0]))
         except TooSlow as slow:  # Another alternative may hold.
             undecided = slow
     if undecided is not None:
         raise undecided
     opening = "No alternative holds. "
-    for failed, number, entry, found in sorted(misses, key=lambda miss: miss[:2]):
-        more = f" and {failed - 1} more" if failed > 1 else ""
-        yield DomainFinding(f"{opening}Alternative {number} fails {entry}{more}: {found.why}", found.event)
+    for failed, number, found in sorted(misses, key=lambda miss: miss[:2]):
+        several = f" {failed} checks, such as" if failed > 1 else ""
+        yield DomainFinding(f"{opening}Alternative {number} fails{several}: {found.why}", found.event)
         opening = ""
 
 
-def _failures(entries: Iterator[Expectation]) -> list[tuple[str, DomainFinding]]:
-    """Each entry that fails, with its first finding. Raises TooSlow only if that leaves the outcome open."""
-    failures, undecided = [], None
+def _failures(entries: Iterator[Expectation]) -> list[DomainFinding]:
+    """The first finding of each entry that fails. Raises TooSlow only if that leaves the outcome open."""
+    failures: list[DomainFinding] = []
+    undecided = None
     for entry in entries:
         try:
-            failures += [(entry.id, found) for found in islice(entry.findings, 1)]
+            failures += islice(entry.findings, 1)
         except TooSlow as slow:
             undecided = slow
     if undecided is not None and not failures:
@@ -82,15 +83,13 @@ def _failures(entries: Iterator[Expectation]) -> list[tuple[str, DomainFinding]]
 
 def _entries(episode: Episode, expect: Expect) -> Iterator[Expectation]:
     for index, entry in enumerate(expect.state):
-        key = "" if entry.key is None else f"[{as_text(entry.key)}]"
-        name = f"state:{entry.table}{key}#{index + 1}"
-        yield Expectation(("state", index), "state", name, state_findings(episode, entry))
+        yield Expectation(("state", index), "state", state_id(entry, index), state_findings(episode, entry))
     for scorer, entries, find in (
         ("called", expect.called, _called),
         ("not_called", expect.not_called, _not_called),
     ):
         for index, call in enumerate(map(as_call, entries)):
-            yield Expectation((scorer, index), scorer, f"{scorer}:{_call_id(call)}", find(episode, call))
+            yield Expectation((scorer, index), scorer, f"{scorer}:{call_id(call)}", find(episode, call))
     yield from reply_expectations(episode, expect)
     if expect.may_change is not None:
         yield Expectation(
@@ -110,7 +109,12 @@ def _assertion(episode: Episode, source: str) -> Iterator[DomainFinding]:
         yield DomainFinding(why)
 
 
-def _call_id(call: CallExpect) -> str:
+def state_id(entry: StateExpect, index: int) -> str:
+    key = "" if entry.key is None else f"[{as_text(entry.key)}]"
+    return f"state:{entry.table}{key}#{index + 1}"
+
+
+def call_id(call: CallExpect) -> str:
     listing = ", ".join(f"{name}={as_json(condition)}" for name, condition in call.args.items())
     return f"{call.tool}({listing})" if listing else call.tool
 

@@ -22,7 +22,7 @@ T = TypeVar("T")
 
 _MODES, _CASES, _TAGS = 5, 10, 10
 _OUTPUTS = 3
-_REASON_LENGTH = 220
+_REASON_LENGTH = 320
 _CHANGE_STYLES = {"broken": BAD, "worse": BAD, "fixed": GOOD, "better": GOOD, "changed": DOUBT}
 
 
@@ -118,7 +118,7 @@ def _cases(screen: Screen, title: str, cases: Sequence[CaseResult]) -> None:
 def _groups(screen: Screen, title: str, groups: Sequence[FailureMode | ErrorGroup], style: str) -> None:
     rows: list[Sequence[Cell]] = []
     for group in _section(screen, title, groups, _MODES):
-        name = group.id if isinstance(group, FailureMode) else group.code
+        name = group.title if isinstance(group, FailureMode) else group.code
         example = f"e.g. {group.example.case}: {clip(group.example.why, _REASON_LENGTH)}".removesuffix(": ")
         rows += [
             ((f"{group.trials:,}×", style), [name, (f"  in {count(group.case_count, 'case')}", QUIET)]),

@@ -25,6 +25,7 @@ from evalctl.runs.results import (
 from evalctl.runs.suite import Graded
 from evalctl.scores.aggregation import TrialAggregator
 from evalctl.scores.cases import Case, CaseResult, summarize_case
+from evalctl.scores.check_words import modes_with_words
 from evalctl.scores.judgments import JudgmentAggregator
 from evalctl.scores.projection import report_hash, tally
 from evalctl.scores.totals import score_cases, score_noop, score_tags
@@ -146,7 +147,7 @@ def build_results(
         tags=score_tags(cases, record.trials),
         soft_rules=aggregator.soft_rules(),
         judged=judgments.scores(),
-        failure_modes=aggregator.failure_modes(),
+        failure_modes=modes_with_words(aggregator.failure_modes(), cases),
         trial_errors=aggregator.errors(),
         warnings=aggregator.warnings()
         + aggregator.no_work_warning()

@@ -31,6 +31,7 @@ class CommandScorer(ProgramScorer):
     """Runs a program of the suite's in the finished workspace, and takes the verdict that it prints."""
 
     name = "command"
+    words = "The suite's own scorer must accept the work"
     default_timeout = 30
     explaining_streams = ("stderr",)
 

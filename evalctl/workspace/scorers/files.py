@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from evalctl.files.shape import Flaw
 from evalctl.workspace.evidence import WorkspaceEvidence
-from evalctl.workspace.scorers.protocol import Scorer, ScorerVerdict, pass_unless
+from evalctl.workspace.scorers.protocol import Scorer, ScorerVerdict, pass_unless, quoted
 from evalctl.workspace.spec.formats import ScorerEntry
 from evalctl.workspace.trees.caches import names_cache
 from evalctl.workspace.trees.listing import changes
@@ -29,7 +29,11 @@ class FileExistsScorer(_PathScorer):
     """Passes if every path of `files_exist` is in the finished workspace."""
 
     name = "file-exists"
+    words = "The expected files must exist"
     keys: ClassVar[Mapping[str, Any]] = {"files_exist": list[str] | None}
+
+    def particulars(self, case: dict[str, Any]) -> Iterator[str]:
+        yield f"These must exist: {quoted(case['expect']['files_exist'])}."
 
     def judge(self, entry: ScorerEntry, evidence: WorkspaceEvidence) -> ScorerVerdict:
         present = {found.path for found in evidence.after.entries}
@@ -43,6 +47,7 @@ class WorkspaceDiffScorer(_PathScorer):
     """Passes if each glob of `files_changed` matches a change, and none of `files_forbidden` does."""
 
     name = "workspace-diff"
+    words = "The expected files must change, and no forbidden one"
     keys: ClassVar[Mapping[str, Any]] = {
         "files_changed": list[str] | None,
         "files_forbidden": list[str] | None,
@@ -60,6 +65,11 @@ class WorkspaceDiffScorer(_PathScorer):
         for index, glob in enumerate(globs):
             if glob.startswith("**/") and (top := glob.removeprefix("**/")) not in globs:
                 yield ("files_forbidden", index), f'"{glob}" misses the top of the workspace. Add "{top}".'
+
+    def particulars(self, case: dict[str, Any]) -> Iterator[str]:
+        for key, verb in (("files_changed", "must change"), ("files_forbidden", "must not change")):
+            if globs := case["expect"].get(key):
+                yield f"These {verb}: {quoted(globs)}."
 
     def judge(self, entry: ScorerEntry, evidence: WorkspaceEvidence) -> ScorerVerdict:
         if not self.can_fail(evidence.expect):

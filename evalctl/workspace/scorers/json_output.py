@@ -14,7 +14,7 @@ from evalctl.files.formats.json_reader import loads
 from evalctl.files.hashing import canonical_json
 from evalctl.files.shape import Flaw
 from evalctl.workspace.evidence import WorkspaceEvidence
-from evalctl.workspace.scorers.protocol import Scorer, ScorerVerdict, no_verdict, pass_unless
+from evalctl.workspace.scorers.protocol import Scorer, ScorerVerdict, no_verdict, pass_unless, quoted
 from evalctl.workspace.spec.formats import ScorerEntry
 
 _MAX_FINDINGS = 20
@@ -24,6 +24,7 @@ class JsonSchemaScorer(Scorer):
     """Passes if the output is JSON that satisfies `json_schema`."""
 
     name = "json-schema"
+    words = "The output must be JSON that fits the schema"
     applies_patterns = True
     keys: ClassVar[Mapping[str, Any]] = {"json_schema": dict[str, Any] | bool | None}
     reads_runner = True
@@ -35,6 +36,9 @@ class JsonSchemaScorer(Scorer):
         if isinstance(schema := expect["json_schema"], dict) and schema:
             for keys, message in _schema_flaws(canonical_json(schema)):
                 yield ("json_schema", *keys), message
+
+    def particulars(self, case: dict[str, Any]) -> Iterator[str]:
+        yield f"The schema is {quoted([case['expect']['json_schema']])}."
 
     def judge(self, entry: ScorerEntry, evidence: WorkspaceEvidence) -> ScorerVerdict:
         schema = evidence.expect["json_schema"]
@@ -88,6 +92,7 @@ class NumericThresholdScorer(Scorer):
     """Passes if a number in the output is within the bounds of `numeric_threshold`."""
 
     name = "numeric-threshold"
+    words = "A number in the output must be within its bounds"
     keys: ClassVar[Mapping[str, Any]] = {"numeric_threshold": Threshold | None}
     reads_runner = True
 
@@ -98,6 +103,10 @@ class NumericThresholdScorer(Scorer):
     def expect_warnings(self, expect: dict[str, Any]) -> Iterator[Flaw]:
         if _bounds(expect) == (None, None):
             yield ("numeric_threshold",), 'With neither "gte" nor "lte", any value passes.'
+
+    def particulars(self, case: dict[str, Any]) -> Iterator[str]:
+        expect = case["expect"]
+        yield f"{expect['numeric_threshold']['path']} must be {_bounds_in_words(expect) or 'present'}."
 
     def judge(self, entry: ScorerEntry, evidence: WorkspaceEvidence) -> ScorerVerdict:
         path = evidence.expect["numeric_threshold"]["path"]
@@ -113,10 +122,14 @@ class NumericThresholdScorer(Scorer):
         if (least, most) != (None, None) and not isinstance(value, int | float):
             return no_verdict(f"the value at {path} is not a number", blames_output=True)
         ok = (least is None or value >= least) and (most is None or value <= most)
-        bounds = [f"{word} {n}" for word, n in (("at least", least), ("at most", most)) if n is not None]
         return ScorerVerdict(
-            ok=ok, note="" if ok else f"{path} is {value}, and must be {' and '.join(bounds)}."
+            ok=ok, note="" if ok else f"{path} is {value}, and must be {_bounds_in_words(evidence.expect)}."
         )
+
+
+def _bounds_in_words(expect: dict[str, Any]) -> str:
+    bounds = zip(("at least", "at most"), _bounds(expect), strict=True)
+    return " and ".join(f"{words} {bound}" for words, bound in bounds if bound is not None)
 
 
 def _bounds(expect: dict[str, Any]) -> tuple[Any, Any]:

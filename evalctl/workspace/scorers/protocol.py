@@ -1,5 +1,6 @@
 """What a scorer is."""
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
@@ -8,7 +9,7 @@ from msgspec import Struct
 
 from evalctl.contract.errors import Notice
 from evalctl.files.shape import Flaw
-from evalctl.scores.trial import Note
+from evalctl.scores.trial import Note, rule_words
 from evalctl.workspace.evidence import WorkspaceEvidence
 from evalctl.workspace.spec.formats import ScorerEntry
 
@@ -43,6 +44,11 @@ def pass_unless(findings: Iterable[ScorerFinding]) -> ScorerVerdict:
     return ScorerVerdict(ok=not found, findings=found)
 
 
+def quoted(values: Iterable[Any]) -> str:
+    """`"a", "b"`, for a scorer's particulars."""
+    return ", ".join(json.dumps(value, ensure_ascii=False) for value in values)
+
+
 def no_verdict(why: str, *, blames_output: bool = False) -> ScorerVerdict:
     return ScorerVerdict(ok=False, findings=({"why": why},), error=True, blames_output=blames_output)
 
@@ -51,6 +57,8 @@ class Scorer(ABC):
     """One kind of check on a trial. Subclass this, name the scorer and its keys, and write `judge`."""
 
     name: ClassVar[str]
+    # What it asks of every case, as reports name it.
+    words: ClassVar[str] = ""
     # The keys of `expect` that it reads, and the type of each.
     keys: ClassVar[Mapping[str, Any]] = {}
     # Whether it judges what the runner said, which a case's solution cannot stand in for.
@@ -71,6 +79,13 @@ class Scorer(ABC):
     @abstractmethod
     def judge(self, entry: ScorerEntry, evidence: WorkspaceEvidence) -> ScorerVerdict:
         """From stored files alone, since `report` calls this again."""
+
+    def title(self, entry: ScorerEntry) -> str:
+        return rule_words(self.words, entry.id) if entry.id else self.words
+
+    def particulars(self, case: dict[str, Any]) -> Iterable[str]:
+        """What it asks of a case that it applies to, in sentences. `case` is the record as it was written."""
+        return ()
 
     def entry_flaws(self, entry: ScorerEntry) -> Iterable[Flaw]:
         """What makes its entry in `suite.json` invalid."""

@@ -6,7 +6,7 @@ One that gives a report is held to that too, test by test.
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import structs
 
@@ -46,6 +46,7 @@ class TestsScorer(ProgramScorer):
     """Runs a test command on a copy of the agent's work, with the case's hidden files."""
 
     name = "tests"
+    words = "The tests must pass"
     default_timeout = 300
     explaining_streams = ("stdout", "stderr")
     works_on_copy = True
@@ -60,6 +61,13 @@ class TestsScorer(ProgramScorer):
             yield ("plant", "path"), 'Give a file inside the workspace, such as "test/planted.test.js".'
         if entry.report is False and (entry.plant or entry.rule):
             yield ("report",), '"plant" and "rule" need a report. Remove them, or this key.'
+
+    def particulars(self, case: dict[str, Any]) -> Iterator[str]:
+        if case.get("hidden"):
+            yield "They include hidden files, which the agent did not see."
+        for key, verb in (("fail_to_pass", "must be fixed"), ("pass_to_pass", "must still pass")):
+            if names := case.get(key):
+                yield f"These {verb}: {_some(names)}."
 
     def fill_copy(self, entry: ScorerEntry, context: ScorerContext, target: str) -> dict[str, str]:
         """The agent's work, then what is protected from it, then the hidden files."""

@@ -23,7 +23,7 @@ def cannot_be_met(trial: FailedWorkspaceTrial) -> Diagnosis | None:
                 cause=f"No agent could pass this case. {why}",
                 fix="Correct the case's expect.",
                 remedy="regrade",
-                why=f"{check.name}: {check.why}",
+                why=f"{check.title}: {check.why}",
             )
     return None
 
@@ -36,7 +36,7 @@ def solution_fails_too(trial: FailedWorkspaceTrial) -> Diagnosis | None:
         rule="solution_fails",
         subject=f"{trial.case.id}:{check.name}",
         owner="task_spec",
-        cause=f"The agent left exactly the files of the case's solution, and still failed {check.name}.",
+        cause=f"The agent left exactly the files of the case's solution, and still failed: {check.title}.",
         fix="Correct the check or the solution; `evalctl lint` shows whether they agree.",
         remedy="regrade",
         quote=trial.output_of(check),
@@ -88,7 +88,7 @@ def output_was_cut(trial: FailedWorkspaceTrial) -> Diagnosis | None:
         cause="The runner's output was cut at max_output_bytes before it was scored.",
         fix="Raise max_output_bytes in suite.json.",
         doubt="The part that was cut may not have held the answer either.",
-        why=f"{trial.failed[0].name}: {trial.failed[0].why}",
+        why=f"{trial.failed[0].title}: {trial.failed[0].why}",
     )
 
 

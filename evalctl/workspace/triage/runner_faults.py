@@ -107,7 +107,7 @@ def crashed(trial: FailedWorkspaceTrial) -> Diagnosis | None:
         fix="Fix the error in the agent.",
         doubt="The machine can cause this too, as when it runs out of memory." if signal else unproven,
         quote=trial.stderr,
-        why=f"{trial.failed[0].name}: {trial.failed[0].why}",
+        why=f"{trial.failed[0].title}: {trial.failed[0].why}",
     )
 
 
@@ -165,7 +165,7 @@ def failed_a_check(trial: FailedWorkspaceTrial) -> Diagnosis:
         rule="failed_check",
         subject=check.name,
         owner="agent",
-        cause=f"The agent's {'output' if reads_runner else 'work'} failed {check.name}.",
+        cause=f"The agent's {'output' if reads_runner else 'work'} failed this check: {check.title}.",
         fix=_FIX,
         doubt=None if trial.passed_once else _UNPROVEN,
         quote=trial.output_of(check) or work,

@@ -43,14 +43,10 @@ def test_a_failure_says_what_each_alternative_lacks_with_the_closest_first(desk)
     assert (check.scorer, check.id) == ("any_of", "any_of")
     assert check.findings == (
         {
-            "why": "No alternative holds. Alternative 2 fails not_called:verify: "
-            'verify(mc="100") was called, and must not be.',
+            "why": 'No alternative holds. Alternative 2 fails: verify(mc="100") was called, and must not be.',
             "event": 0,
         },
-        {
-            "why": "Alternative 1 fails state:bookings#1 and 1 more: "
-            "bookings has no rows; expected at least one."
-        },
+        {"why": "Alternative 1 fails 2 checks, such as: bookings has no rows; expected at least one."},
     )
 
 

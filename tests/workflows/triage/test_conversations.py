@@ -127,7 +127,7 @@ class TestTheTask:
 
     def test_it_is_only_a_guess_if_the_agent_failed_more_than_the_reference(self, cli):
         group = only(triaged(cli, good_agent("return 'No.'"), domain=edited(*WRONG_EXPECTATION)))
-        assert (group["owner"], "called:cancel_order" in group["doubt"]) == ("task_spec", True)
+        assert (group["owner"], "must call cancel_order" in group["doubt"]) == ("task_spec", True)
 
     def test_a_rule_that_the_references_break_too_is_one_cause(self, cli):
         group = only(
