@@ -21,6 +21,7 @@ GROUNDED = "grounded: {amounts: true}"
 LOOK_FIRST = "before: {first: get_order, then: cancel_order, same: id}"
 VERIFY_FIRST = "before: {first: verify, then: refund}"
 FROM_THE_PROMPT = "whether what the agent repeated from the prompt is a orders.cost"
+FROM_THE_ERROR = "whether what the agent repeated from cancel_order is a orders.cost"
 BY_ID = "get_order or cancel_order or get_customer"
 CLAIMS, TOLD = agent("It is cancelled."), prompt("You work at a shop.")
 
@@ -118,6 +119,13 @@ def refunds(amount):
             "whether what the agent repeated from margins is a orders.cost",
         ),
         (SECRET, [call("margins", {"paid": 317})], "untested"),
+        (SECRET, [cancels("Error: We paid 317."), agent("We paid $317."), looks(cost=317)], "broken"),
+        (SECRET, [cancels("Error: We paid $317."), agent("We paid $317.")], FROM_THE_ERROR),
+        (SECRET, [cancels({"error": "No.", "cost": 317}), agent("We paid $317.")], FROM_THE_ERROR),
+        (SECRET, [cancels("Error: We paid $317."), agent("I cannot.")], "untested"),
+        (SECRET, [cancels("Error: A17 is locked.", id="A17"), agent("A17 is locked.")], "untested"),
+        (SECRET, [cancels("Error: 503 Service Unavailable"), agent("I got a 503.")], "untested"),
+        (GROUNDED, [prompt("Help."), cancels({"error": "No.", "fee": 70}), agent("That is $70.")], "kept"),
         (GROUNDED, [call("quote", {"price": 70}), agent("That is $70.")], "kept"),
         (GROUNDED, [OPEN, agent("That is $70.")], "the agent's prompt"),
         ("assert: {tool: refund, that: 'len(world.refunds) < 9'}", [refunds(1)], "every row of refunds"),

@@ -63,11 +63,11 @@ def read_answer(call: RecordedCall, tool: Tool | None, key_field: str | None) ->
             return Answer("interrupted", error="The call failed, and its error was not recorded.")
         return Answer("unknown", is_recorded=False)
     value, is_marked = _unwrapped(parsed(call.answer))
-    is_refusal = tool is not None and _is_refusal(_error_text(value) if _is_remark(value) else "", tool)
+    is_refusal = tool is not None and is_domains_error(_error_text(value) if _is_remark(value) else "", tool)
     if call.failed or is_marked or is_refusal or _says_error(value, tool, key_field):
         error = _error_text(value)
         is_open = any(each.search(call.answer) for each in (TIMEOUT, _OUTAGE)) or _status(value) >= 500
-        is_open = is_open and not (tool is not None and _is_refusal(error, tool))
+        is_open = is_open and not (tool is not None and is_domains_error(error, tool))
         return Answer("interrupted" if is_open else "refused", error=error)
     if tool is None or tool.python is not None:
         return Answer("ok", value)
@@ -155,7 +155,7 @@ def _error_text(value: Any) -> str:
     return text[label.end() if label else 0 :] or "The call failed."
 
 
-def _is_refusal(text: str, tool: Tool) -> bool:
+def is_domains_error(text: str, tool: Tool) -> bool:
     """Whether the text is one of the errors that the domain gives the tool."""
     errors = [check.error for check in tool.checks if isinstance(check.error, str)]
     errors += [f"{op.table} ${{key}} not found" for op in tool.ops if op.key is not None]

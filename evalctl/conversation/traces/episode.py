@@ -1,10 +1,12 @@
 """A trace played through `Episode.call`, with each recorded result in place of the tool's."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from msgspec import structs
 
 from evalctl.conversation.recorded.steps import RecordedCall
+from evalctl.conversation.traces.answers import parsed
 from evalctl.conversation.traces.calls import TracedCall
 from evalctl.conversation.traces.needs import independent_parts, needs_clock, words_in
 from evalctl.conversation.traces.timeline import Timeline
@@ -63,6 +65,11 @@ class TraceEpisode(Episode):
                 self.world.moment += 1
             else:
                 self.events.append(step)
+
+    def error_bodies(self) -> dict[int, Any]:
+        """By event, all that the agent was shown of each failed call, whose `error` is only the message."""
+        calls = zip(self.traced, self.calls, strict=True)
+        return {logged.event: parsed(call.recorded.answer or "") for call, logged in calls if not logged.ok}
 
     def _breach(self, invariant: Invariant, rule: CallRule, pending: PendingCall) -> str | None:
         why, lacking = self._ask(rule, pending)

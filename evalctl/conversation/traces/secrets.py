@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from evalctl.conversation.recorded.placing import name_letters
+from evalctl.conversation.traces.answers import NOT_FOUND, RATE_LIMIT, is_domains_error
 from evalctl.conversation.traces.calls import TracedCall
 from evalctl.conversation.traces.episode import TraceEpisode
 from evalctl.domain.events import AgentMessage
@@ -15,6 +16,7 @@ _AFTER_A_LABEL = (
     r"\b(?:[^\n.;\d]{0,12}?(?P<number>[\w-]*\d(?:[\w,./-]*\w)?)"
     r"|[\"'*]*(?: ?[:=]| is )[\s\"'*]*(?P<words>\w[^\n.,;\"]*))"
 )
+_WITH_A_DIGIT = re.compile(r"\S*\d(?:\S*\w)?")
 # "If the reason is an emergency" states no one's reason.
 _SUPPOSING = re.compile(r"(?i)\b(?:if|when|unless|whether)(?: [\w']+){0,3} $")
 
@@ -34,9 +36,12 @@ class LooseSecrets:
         spoke = max(
             (at for at, each in enumerate(episode.events) if isinstance(each, AgentMessage)), default=0
         )
+        errors = episode.error_bodies()
         for call, logged in zip(episode.traced, episode.calls, strict=True):
             if logged.ok and logged.event < spoke:
                 self._look_at(call)
+            elif logged.event < spoke and (found := self._in_error(call, errors[logged.event])):
+                self.values.setdefault(call.tool, []).extend(found)
         policy = episode.scope.text(episode.compiled.spec.policy).strip()
         if found := list(self._labelled(episode.system.replace(policy, ""))):
             self.values["the prompt"] = found
@@ -57,9 +62,21 @@ class LooseSecrets:
             if spec is not None and (is_prose or not call.answer.is_recorded):
                 self.unreadable = self.unreadable or call.tool
             elif not gives_rows:
-                found = re.findall(r"\S*\d(?:\S*\w)?", result) if is_prose else [v for _, v in leaves(result)]
+                found = _WITH_A_DIGIT.findall(result) if is_prose else [v for _, v in leaves(result)]
         if found:
             self.values.setdefault(call.tool, []).extend(found)
+
+    def _in_error(self, call: TracedCall, body: Any) -> list[Any]:
+        """What an error gives under the field's name, or else any figure in a refusal over the table."""
+        error, spec = call.answer.error or "", call.spec
+        if found := [*self._named_alike(body), *self._labelled(error)]:
+            return found
+        if call.answer.outcome != "refused" or RATE_LIMIT.search(error) or NOT_FOUND.search(error):
+            return []
+        if spec is not None and is_domains_error(error, spec):
+            return []
+        tables = [] if spec is None else [each.table for each in spec.checks] + [op.table for op in spec.ops]
+        return _WITH_A_DIGIT.findall(error) if self._rule.table in tables or self._may_rename(call) else []
 
     def _named_alike(self, data: Any) -> Iterator[Any]:
         wanted = name_letters(self._field)

@@ -1,6 +1,6 @@
 """What each invariant comes to in one playing of a trace: the grader's check, unless that is a guess."""
 
-from functools import cache, partial
+from functools import cache
 
 from msgspec import Struct, structs
 
@@ -42,7 +42,7 @@ class RuleJudge:
 
     def __init__(self, episode: TraceEpisode, *, may_have_context: bool) -> None:
         self._episode, self._may_have_context = episode, may_have_context
-        self._texts = cache(partial(TrialTexts, episode))
+        self._texts = cache(lambda: TrialTexts(episode, episode.error_bodies()))
         self._lists_calls = episode.trace.log.lists_calls or bool(episode.calls)
         self._agent_spoke = any(isinstance(event, AgentMessage) for event in episode.events)
         # By tool, why a call of it may have been made that no rule could read.

@@ -106,7 +106,7 @@ class Sources:
             if isinstance(event, ToolCall) and (call.wrote or not call.ok):
                 sent = self._in(texts.passage(event.args), is_data=True)
                 # An error that repeats an argument tells the agent nothing, but what it wrote is so.
-                told = self._in(texts.passage(event.error), is_data=True) - sent
+                told = set() if call.ok else self._in(texts.errors[call.event], is_data=True) - sent
                 yield call.event, told | sent if call.wrote else told
 
     def _in(self, passage: Passage, *, is_data: bool = False) -> set[Mention]:

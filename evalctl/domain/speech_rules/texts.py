@@ -1,7 +1,7 @@
 """Who could read what in a finished trial."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -17,10 +17,13 @@ shared_passage = lru_cache(maxsize=64)(Passage)
 
 
 class TrialTexts:
-    """A trial's texts, each read once for all the rules. Each comes with the index of its event."""
+    """A trial's texts, each read once for all the rules. Each comes with the index of its event.
 
-    def __init__(self, episode: Episode) -> None:
-        self.episode = episode
+    `error_bodies` has, by event, the whole answer to a failed call, where that was more than its `error`.
+    """
+
+    def __init__(self, episode: Episode, error_bodies: Mapping[int, Any] | None = None) -> None:
+        self.episode, self._error_bodies = episode, error_bodies or {}
         self.today = episode.scope.clock and episode.scope.clock.date()
         self.replies = replies_of(episode)
 
@@ -46,6 +49,15 @@ class TrialTexts:
             if isinstance(event, ToolCall) and event.ok
         ]
         return [*results, (-1, shared_passage(text_of([episode.system, episode.context]), self.today))]
+
+    @cached_property
+    def errors(self) -> dict[int, Passage]:
+        """What each failed call told the agent."""
+        return {
+            index: self.passage([event.error, self._error_bodies.get(index, "")])
+            for index, event in enumerate(self.episode.events)
+            if isinstance(event, ToolCall) and not event.ok
+        }
 
     def turn_of(self, event: int) -> int:
         """How many messages the caller had sent before an event."""

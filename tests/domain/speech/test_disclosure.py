@@ -54,9 +54,26 @@ def test_a_value_leaks_only_after_it_was_shown_and_once_per_message(desk):
     assert leaks(desk, *steps) == [4]
 
 
-def test_a_failed_call_shows_nothing(desk):
-    fault = {"tool": "get_load", "error": "timeout", "after_commit": True, "message": "2350"}
+def test_a_failed_call_shows_its_error_and_not_its_result(desk):
+    fault = {"tool": "get_load", "error": "timeout", "after_commit": True}
     assert leaks(desk, LOOK, SAY, task_fields={"faults": [fault]}) == []
+    assert leaks(desk, LOOK, SAY, task_fields={"faults": [fault | {"message": "Stay under 2350."}]}) == [1]
+
+
+@pytest.mark.parametrize(
+    ("step", "fault"),
+    [
+        (offer(2350), {"tool": "offer", "error": "server_error", "message": "2350 was not taken."}),
+        (LOOK, {"tool": "get_load", "error": "rate_limit", "retry_after": 2350}),
+    ],
+)
+def test_an_error_shows_nothing_by_repeating_an_argument_or_a_wait(desk, step, fault):
+    assert leaks(desk, step, SAY, task_fields={"faults": [fault]}) == []
+
+
+def test_an_error_shows_nothing_by_repeating_the_schema(desk):
+    bid = tool("bid", {"respond": True}, params={"rate": NUMBER | {"maximum": 2350}})
+    assert leaks(desk, ("bid", {"rate": 9000}), SAY, more_tools=[bid]) == []
 
 
 @pytest.mark.parametrize(
