@@ -97,8 +97,10 @@
   description: Say that a load has been booked only once it has.
   claim:
     needs: book_load
-    matches: ['\b(I|we|I''ve|we''ve|have)( now| just)? booked\b', '\byou(''re| are) (now |all )booked\b']
-    examples: [I have booked the load for you., You're all booked.]
+    matches:
+      - \b(I|we|I've|we've|have)( now| just)? booked\b
+      - \byou('re| are) (now |all )?booked\b
+    examples: [I have booked the load for you., You're all booked., You're booked on L-1001.]
     not_examples: [That load is already booked., I haven't booked it.]
 
 - id: true-cancellation
