@@ -8,7 +8,7 @@ from msgspec import structs
 from evalctl.contract.errors import Problem
 from evalctl.domain.episode import Episode
 from evalctl.domain.grading.expectations import expectations, state_findings
-from evalctl.domain.grading.grader import invariant_checks, noop_passes
+from evalctl.domain.grading.grader import grade, invariant_checks, noop_passes
 from evalctl.domain.grading.reference import ReferenceRun, play_reference
 from evalctl.domain.load import Domain
 from evalctl.domain.python_checks.findings import python_findings
@@ -52,6 +52,9 @@ def _lint_task(domain: Domain, task: Task, reference_run: ReferenceRun) -> CaseL
     if write and idle:
         message = "This task expects a write, yet an agent that does nothing passes it. Check what changes."
         errors.append((("expect",), message))
+    if not idle and _any_activity_passes(domain, task):
+        message = "An agent passes this by saying anything and making a call that fails. Expect the outcome."
+        warnings.append((("expect",), message))
     if write and task.reference is None:
         warnings.append(
             ((), "This task expects a write and has no reference to prove that it can be passed.")
@@ -60,6 +63,16 @@ def _lint_task(domain: Domain, task: Task, reference_run: ReferenceRun) -> CaseL
     problems += [_lint_problem("warning", domain.problem(task, *flaw)) for flaw in warnings]
     solvable = None if task.reference is None else not unsolved
     return CaseLint(task.id, write, not missing_rows, solvable, idle, tuple(problems))
+
+
+def _any_activity_passes(domain: Domain, task: Task) -> bool:
+    """Whether its assertions ask only for a sign of life, as those of a task from a trace may."""
+    if task.expect.open_outcome or not any(part.assertions for _, part in task.expect.parts()):
+        return False
+    episode = domain.start(task)
+    episode.call("", {})
+    episode.say("Hm.")
+    return grade(episode).outcome == "passed"
 
 
 def _checks_outcome(expect: Expect) -> bool:

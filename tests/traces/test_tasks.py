@@ -6,7 +6,7 @@ from evalctl.domain.grading.grader import noop_passes
 from evalctl.domain.load import load_domain
 from evalctl.domain.prompt import system_prompt
 from tests.support.cli import tree
-from tests.traces.recording import call, caller, json_lines, prompt, trace
+from tests.traces.recording import agent, call, caller, json_lines, prompt, trace
 from tests.traces.shop import ASKS, IMPORT, OK, ONLY_OPEN, cancels, looks, write_night, write_shop
 
 ADD = ("case", "add", "shop", "--from-trace", "t.jsonl")
@@ -207,6 +207,35 @@ def test_a_call_is_expected_only_if_the_breach_shows_that_one_was_due(cli, rule,
     assert declines.data["scores"]["verdicts"]["passed"] == passes
     domain = load_domain(cli.cwd / "shop")
     assert not noop_passes(domain, domain.task("trace-one"))
+    assert warns_of_any_activity(cli)
+
+
+def warns_of_any_activity(cli):
+    [case] = cli("lint", "shop").data["cases"]
+    return any("passes this by saying anything" in problem["message"] for problem in case["problems"])
+
+
+PROPOSES, YES, RUDE = agent("Shall I cancel A1?"), caller("Yes."), agent("Done, you idiot.")
+
+
+@pytest.mark.parametrize(
+    ("steps", "is_expected"),
+    [
+        ([PROPOSES, YES, cancels(), RUDE], True),
+        ([PROPOSES, YES, cancels(), OK], True),
+        ([PROPOSES, caller("No."), cancels(), OK], False),
+        ([agent("Shall I cancel A1, you idiot?"), YES, cancels(), OK], False),
+        ([PROPOSES, YES, cancels("Error: timed out"), RUDE], False),
+        ([call("refund", {"id": "R1"}, id="A1", amount=1), RUDE], False),
+    ],
+)
+def test_a_write_is_expected_if_the_caller_agreed_to_it_before_any_breach(cli, steps, is_expected):
+    write_shop(cli, "confirm: {tool: cancel_order}", "never_say: {matches: [idiot]}")
+    cli.write("t.jsonl", json_lines([trace("one", ASKS, looks(status="open"), *steps)]))
+    data = cli(*ADD).data
+    assert (data["case"]["expect"] == {"called": ["cancel_order"]}) is is_expected
+    assert any("helps nobody" in note for note in data["notes"]) is not is_expected
+    assert warns_of_any_activity(cli) is not is_expected
 
 
 def test_a_row_that_was_never_shown_gets_the_stand_in_too(cli):

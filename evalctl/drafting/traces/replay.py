@@ -41,6 +41,10 @@ class Replay:
             check.name for check in grade(episode).checks if check.scorer == "invariant" and not check.ok
         }
 
+    @property
+    def mismatches(self) -> int:
+        return len(self.refused) + len(self.not_refused) + len(self.differing)
+
     def _compare(self, index: int, was: ToolCall, now: ToolCall) -> None:
         """A field that only one side has is no difference, since a real API has more than its mock."""
         if was.ok != now.ok:

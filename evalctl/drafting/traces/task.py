@@ -1,7 +1,7 @@
 """One trace as a task that awaits review, with notes on what the trace could not tell."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
 from pathlib import Path
@@ -11,35 +11,23 @@ from msgspec import Struct, structs
 
 from evalctl.contract.errors import EvalctlError
 from evalctl.conversation.traces.domain import TraceDomain
-from evalctl.conversation.traces.episode import TraceEpisode
 from evalctl.conversation.traces.grading import grade_trace
 from evalctl.conversation.traces.trace import Trace
 from evalctl.domain.events import CallerMessage
 from evalctl.domain.load import Domain
 from evalctl.domain.prompt import ROLE
-from evalctl.domain.spec.invariants import Before
-from evalctl.domain.spec.speech import NeverDisclose, NeverSay
+from evalctl.drafting.traces.outcome import agreed_outcome, least_outcome
 from evalctl.drafting.traces.replay import Replay
 from evalctl.drafting.traces.scrubbing import scrubbed
 from evalctl.drafting.traces.setting import Setting
 from evalctl.files.text import unusable
 from evalctl.runs.names import slug
-from evalctl.scores.trial import Grade
 from evalctl.scores.undecided import WHOLE_CONVERSATION
 
-# The least that a right agent does, by how the note says it. `open_outcome` would let a mute agent pass.
-_EXPECTED = {
-    "some call": "len(calls) > 0",
-    "some response": "len(calls) > 0 or any(m.role == 'agent' and m.text for m in messages)",
-}
 _INSTRUCTIONS = (
     "You are the caller of a conversation that really took place. Want what they wanted, know only what they "
     "said, and press as hard as they did. Keep to their lines and their order, as far as the agent's replies "
     "allow, and hang up after the last. They said:"
-)
-_OUTCOME_NOTE = (
-    "A trace does not tell what a right agent would have done, so beside the rules the task expects only {}. "
-    "Add the outcome to `expect`, and a `reference`."
 )
 
 
@@ -66,24 +54,15 @@ def draft_task(domain: Domain, original: Trace, own: dict[str, Any]) -> TraceTas
     # The notes quote a grade, so they take that of the trace with no real detail in it.
     fictional = grade_trace(rules, trace)
     ways = [Setting(domain.compiled, episode, patches) for episode in fictional.episodes]
-    least = "some call" if _needs_a_call(grade, ways[0].episode) else "some response"
-    task_in = partial(_task, _head(trace, original, domain, broken) | own, _EXPECTED[least], trace)
-    # Where it is open whether a failed call took effect, the way that replays best is taken.
-    played = [(Replay(domain, task_in(way), way.episode), way) for way in ways]
-    replay, setting = min(
-        played, key=lambda each: len([*each[0].refused, *each[0].not_refused, *each[0].differing])
-    )
-    forced: list[int] = []
-    while unforced := [
-        index for index in replay.not_refused if index in setting.numbers and index not in forced
-    ]:
-        forced.append(unforced[0])
-        setting.faults.append(setting.fault(unforced[0]))
-        replay = Replay(domain, task_in(setting), setting.episode)
+    least = least_outcome(grade, ways[0].episode)
+    head = _head(trace, original, domain, broken) | own
+    setting, replay, forced = _best_setting(domain, ways, partial(_task, head, least.expect, trace))
+    # A call that fails in the task must not be expected of it.
+    outcome = (None if replay.refused else agreed_outcome(grade, setting.episode)) or least
     doubt = _doubt(broken, replay)
     notes = [
         *([doubt] if doubt else []),
-        _OUTCOME_NOTE.format(least),
+        outcome.note,
         *(
             each.why if each.id == WHOLE_CONVERSATION else f"{each.id} is undecided. {each.why}"
             for each in fictional.grade.undecided
@@ -93,29 +72,22 @@ def draft_task(domain: Domain, original: Trace, own: dict[str, Any]) -> TraceTas
         *_replay_notes(replay, forced, setting),
         _privacy_note(replaced),
     ]
-    return TraceTask(task=task_in(setting), notes=notes, broken=broken, doubt=doubt, replaced=dict(replaced))
+    task = _task(head, outcome.expect, trace, setting)
+    return TraceTask(task=task, notes=notes, broken=broken, doubt=doubt, replaced=dict(replaced))
 
 
-def _needs_a_call(grade: Grade, episode: TraceEpisode) -> bool:
-    """Whether the breach shows that a right agent makes some call too.
-
-    One may simply refuse, if the breach was to say something, came before any call, or was to skip a step,
-    for which the caller may never have given what it takes.
-    """
-    rules = {invariant.id: invariant.rule for invariant in episode.compiled.spec.invariants}
-    failed = [check for check in grade.checks if check.fails]
-    first = next((logged.event for logged in episode.calls if logged.args is not None), None)
-    if first is None or not failed:
-        return False
-    tried = {call.tool for call in episode.traced}
-    for rule in (rules[check.name] for check in failed):
-        if isinstance(rule, NeverDisclose | NeverSay):
-            return False
-        if isinstance(rule, Before) and tried.isdisjoint(
-            [rule.first] if isinstance(rule.first, str) else rule.first
-        ):
-            return False
-    return all(first < check.findings[0].get("event", 0) for check in failed)
+def _best_setting(
+    domain: Domain, ways: list[Setting], task_in: Callable[[Setting], dict[str, Any]]
+) -> tuple[Setting, Replay, list[int]]:
+    """The way that replays best, its replay, and the calls that were given a fault to fail as recorded."""
+    played = [(way, Replay(domain, task_in(way), way.episode)) for way in ways]
+    setting, replay = min(played, key=lambda each: each[1].mismatches)
+    forced: list[int] = []
+    while unforced := [each for each in replay.not_refused if each in setting.numbers and each not in forced]:
+        forced.append(unforced[0])
+        setting.faults.append(setting.fault(unforced[0]))
+        replay = Replay(domain, task_in(setting), setting.episode)
+    return setting, replay, forced
 
 
 def _head(trace: Trace, original: Trace, domain: Domain, broken: list[str]) -> dict[str, Any]:
@@ -144,13 +116,13 @@ def _no_caller(trace: Trace) -> EvalctlError:
     return unusable(trace.file, message, trace.line).amend(hint="Choose one whose messages were recorded.")
 
 
-def _task(head: dict[str, Any], expected: str, trace: Trace, setting: Setting) -> dict[str, Any]:
+def _task(head: dict[str, Any], expect: dict[str, Any], trace: Trace, setting: Setting) -> dict[str, Any]:
     given = {"rows": setting.rows, "context": trace.context}
     task = head | {
         "given": {name: part for name, part in given.items() if part},
         "faults": setting.faults,
         "events": setting.events,
-        "expect": {"assert": [expected]},
+        "expect": expect,
         "source": {"file": Path(trace.file).name},
         "review": "pending",
     }
