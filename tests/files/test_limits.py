@@ -114,6 +114,6 @@ def test_every_format_refuses_every_excess(tmp_path):
 
 if __name__ == "__main__":
     resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
-    resource.setrlimit(resource.RLIMIT_CPU, (180, 180))
+    resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
     os.chdir(sys.argv[1])
     print(json.dumps(list(refusals())))

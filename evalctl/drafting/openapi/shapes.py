@@ -73,6 +73,7 @@ class ApiShapes:
         self.spec = spec
         # A schema is kept beside its shape, so that its id is never reused.
         self._known: dict[int, tuple[Map, ApiShape]] = {}
+        self._joined = _JoinedSchemas()
         self._depth = 0
 
     def of(self, schema: Any) -> ApiShape:
@@ -100,10 +101,10 @@ class ApiShapes:
             target = self.spec.target(schema)
             parts.append(structs.replace(named := self.of(target), origin=named.origin or id(target)))
         if variants := as_list(schema.get("oneOf")) + as_list(schema.get("anyOf")):
-            parts.append(_merge_any_of([self.of(variant) for variant in variants]))
+            parts.append(_merge_any_of([self.of(variant) for variant in variants], self._joined))
         shape = own = _unmerged(schema)
         for part in parts:
-            shape = _merge_all_of(shape, part)
+            shape = _merge_all_of(shape, part, self._joined)
         is_alias = len(parts) == 1 and not own.fields
         return structs.replace(shape, origin=parts[0].origin if is_alias else None)
 
@@ -155,28 +156,38 @@ def _mixed(types: list[str]) -> str:
     return f"The API takes any of {', '.join(kinds)}, and the draft only the first."
 
 
-def _joined(keyword: str, schemas: list[Any]) -> Any:
-    """One flat allOf or anyOf with each schema once, so that merging it again does not multiply them."""
-    parts: list[Any] = []
-    for schema in schemas:
-        parts += as_list(schema[keyword]) if as_map(schema).keys() == {keyword} else [schema]
-    distinct = list({id(part): part for part in parts}.values())
-    return distinct[0] if len(distinct) == 1 else {keyword: distinct}
+class _JoinedSchemas:
+    """The allOf and anyOf that merging makes of a field's schemas.
+
+    Each is flat, and is made once for the same parts, so that references that multiply cost no more shapes.
+    """
+
+    def __init__(self) -> None:
+        self._made: dict[tuple[str | int, ...], Map] = {}
+
+    def of(self, keyword: str, schemas: list[Any]) -> Any:
+        parts: list[Any] = []
+        for schema in schemas:
+            parts += as_list(schema[keyword]) if as_map(schema).keys() == {keyword} else [schema]
+        distinct = {id(part): part for part in parts}
+        if len(distinct) == 1:
+            return parts[0]
+        return self._made.setdefault((keyword, *distinct), {keyword: list(distinct.values())})
 
 
-def _merge_all_of(first: ApiShape, second: ApiShape) -> ApiShape:
+def _merge_all_of(first: ApiShape, second: ApiShape, joined: _JoinedSchemas) -> ApiShape:
     """The fields of both, and the values that both allow. In anything else the first counts."""
     merged = {name: value or getattr(second, name) for name, value in structs.asdict(first).items()}
     merged["default"] = second.default if first.default is UNSET else first.default
     merged["required"] = first.required | second.required
     merged["fields"] = first.fields | second.fields
     for name in first.fields.keys() & second.fields.keys():
-        merged["fields"][name] = _joined("allOf", [first.fields[name], second.fields[name]])
+        merged["fields"][name] = joined.of("allOf", [first.fields[name], second.fields[name]])
     merged["constraints"] = tightest(first.constraints, second.constraints)
     if {first.type, second.type} == {"number", "integer"}:
         merged["type"] = "integer"
     if first.items and second.items:
-        merged["items"] = _joined("allOf", [first.items, second.items])
+        merged["items"] = joined.of("allOf", [first.items, second.items])
     if first.enum and second.enum:
         shared = tuple(value for value in first.enum if any(equal(value, each) for each in second.enum))
         merged["enum"] = shared or first.enum
@@ -185,7 +196,7 @@ def _merge_all_of(first: ApiShape, second: ApiShape) -> ApiShape:
     return ApiShape(**merged)
 
 
-def _merge_any_of(variants: list[ApiShape]) -> ApiShape:
+def _merge_any_of(variants: list[ApiShape], joined: _JoinedSchemas) -> ApiShape:
     """A shape that takes any variant of one type: every field, and required only if all require it."""
     nullable = any(variant.nullable for variant in variants)
     variants = [variant for variant in variants if variant.type or not variant.nullable] or variants
@@ -202,7 +213,7 @@ def _merge_any_of(variants: list[ApiShape]) -> ApiShape:
     return ApiShape(
         type=kind,
         description=next((each.description for each in variants if not each.fields), ""),
-        fields={name: _joined("anyOf", each) for name, each in fields.items()},
+        fields={name: joined.of("anyOf", each) for name, each in fields.items()},
         required=frozenset.intersection(*(variant.required for variant in variants)),
         items={"anyOf": items} if items else None,
         enum=tuple(values.values()) if all(variant.enum for variant in variants) else (),

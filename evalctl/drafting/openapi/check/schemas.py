@@ -1,6 +1,7 @@
 """Holds an answer to the spec's own schema, and not to the shape that the draft was made from."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError, validators
@@ -18,8 +19,6 @@ from evalctl.files.regexes import TooSlow
 
 _TYPES = ("string", "number", "integer", "boolean", "object", "array", "null")
 _KINDS: dict[type, Any] = {str: "string", int: "number", float: "number", list: "array"}
-# References that multiply can apply a small schema billions of times to one answer.
-_MOST_STEPS = 50_000
 
 
 class ResponseSchemas:
@@ -28,13 +27,14 @@ class ResponseSchemas:
     def __init__(self, spec: OpenApiSpec) -> None:
         self._spec = spec
         self._known: dict[int, tuple[Any, Map]] = {}
-        self._steps = 0
+        # By schema and part of the value. References that multiply would apply one billions of times.
+        self._outcomes: dict[tuple[int, int], ValidationError | None] = {}
         keywords = {"written": self._apply, "constraints": _check_constraints}
         self._validator = validators.extend(Draft202012Validator, keywords)  # type: ignore[no-untyped-call]
 
     def violation(self, schema: Any, value: Any) -> str | None:
-        """Where and how the value breaks the schema."""
-        self._steps = 0
+        """Where and how the value first breaks the schema."""
+        self._outcomes = {}
         try:
             error = best_match(self._validator({"written": schema}, registry=Registry()).iter_errors(value))
         except (RecursionError, TooSlow):
@@ -46,16 +46,20 @@ class ResponseSchemas:
         return clip(f"{place}: {message}" if place else message, 200)
 
     def _apply(self, validator: Any, written: Any, value: Any, _: Any) -> Iterator[ValidationError]:
-        self._steps += 1
-        if self._steps > _MOST_STEPS:
-            raise RecursionError
         if not isinstance(written, dict):
             return
+        if written.keys() == {"$ref"} and isinstance(written["$ref"], str):
+            written = self._spec.target(written)
         if value is None and True in map(written.get, ("nullable", "x-nullable")):
             return
         if id(written) not in self._known:
             self._known[id(written)] = written, self._translated(written)
-        yield from validator.descend(value, self._known[id(written)][1])
+        if (key := (id(written), id(value))) not in self._outcomes:
+            errors = validator.descend(value, self._known[id(written)][1])
+            self._outcomes[key] = best_match(islice(errors, 1))
+        if error := self._outcomes[key]:
+            # A copy, since jsonschema adds to an error's path on its way out.
+            yield ValidationError(error.message, instance=error.instance, path=error.absolute_path)
 
     def _translated(self, written: Map) -> Map:
         """`oneOf` is taken for `anyOf`, since the variants of most specs overlap."""
@@ -76,16 +80,20 @@ class ResponseSchemas:
             ],
             "properties": {name: {"written": field} for name, field in fields.items()},
             "items": {"written": written.get("items")},
-            "allOf": [{"written": part} for part in parts],
-            "anyOf": [
-                {"written": part} for part in as_list(written.get("oneOf")) + as_list(written.get("anyOf"))
-            ],
+            "allOf": _distinct(parts),
+            "anyOf": _distinct(as_list(written.get("oneOf")) + as_list(written.get("anyOf"))),
             "constraints": constraints_of(written),
         }
         present: Map = {key: value for key, value in schema.items() if value}
         if "patternProperties" not in written:
             present["additionalProperties"] = False if more is False else {"written": more}
         return present
+
+
+def _distinct(parts: list[Any]) -> list[Map]:
+    """A keyword for each of these schemas, with a repeated `$ref` only once."""
+    by_content = {repr(part) if as_map(part).keys() == {"$ref"} else id(part): part for part in parts}
+    return [{"written": part} for part in by_content.values()]
 
 
 def _check_constraints(_: Any, constraints: Map, value: Any, __: Any) -> Iterator[ValidationError]:
