@@ -54,10 +54,6 @@ class RunDir:
         self.report = path / "report.md"
         self.html = path / "report.html"
         self.manifest = path / "manifest.json"
-        # These three are a probe's.
-        self.probed_suite = path / "probed-suite"
-        self.rounds = path / "rounds"
-        self.findings = path / "findings.json"
         self.reservation = path / ".reservation.json"
         self.lock = path / ".lock"
 
@@ -114,9 +110,6 @@ class RunDir:
     def earlier_attempts(self, case: str, trial: int) -> Path:
         """Holds one numbered folder for each attempt at a trial that was skipped or cut short."""
         return self.attempts / self.trial_folder(case, trial).name
-
-    def stored_rounds(self) -> "list[RunDir]":
-        return [RunDir(self.rounds / id) for id in run_ids(self.rounds)]
 
     def journal(self, case: str, trial: int) -> Path:
         return self.journals / f"{self.trial_name(case, trial)}.jsonl"

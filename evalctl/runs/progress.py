@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from evalctl.runs.directory import RunDir
 from evalctl.runs.markers import marked_outcome, read_marker
+from evalctl.runs.probe_directory import ProbeFiles
 from evalctl.runs.reservation import is_live
 from evalctl.scores.cases import Case
 from evalctl.scores.trial import is_outage
@@ -46,7 +47,8 @@ def state_of(run: RunDir) -> RunState:
 
 def holds_work(run: RunDir) -> bool:
     """Whether deleting the run could lose something that was paid for, or that someone else put there."""
-    if any(path.exists() for path in (run.manifest, run.results, run.attempts, run.ledger, run.rounds)):
+    paid_for = (run.manifest, run.results, run.attempts, run.ledger, ProbeFiles(run).rounds)
+    if any(path.exists() for path in paid_for):
         return True
     if not run.record_file.exists() and set(run.path.glob("[!.]*")) - {run.snapshot, run.cases}:
         return True
@@ -55,8 +57,8 @@ def holds_work(run: RunDir) -> bool:
 
 def count_progress(run: RunDir) -> tuple[Progress, TrialProgress]:
     record = run.record
-    if record.probe and not run.finished:
-        return _progress_of_probe(run, record.probe.budget)
+    if (budget := record.origin.budget_of_rounds) and not run.finished:
+        return _progress_of_probe(run, budget)
     terminal = graded = skipped = 0
     for case in record.cases:
         # Making a Path would cost as much as reading the marker.
@@ -74,7 +76,7 @@ def count_progress(run: RunDir) -> tuple[Progress, TrialProgress]:
 
 def _progress_of_probe(probe: RunDir, budget: int) -> tuple[Progress, TrialProgress]:
     """Its trials are in its rounds, and it may play as many as its budget allows."""
-    rounds = [count_progress(each) for each in probe.stored_rounds()]
+    rounds = [count_progress(each) for each in ProbeFiles(probe).stored_rounds()]
     terminal, pending = (sum(getattr(cases, name) for cases, _ in rounds) for name in ("terminal", "pending"))
     graded, skipped = (sum(getattr(trials, name) for _, trials in rounds) for name in ("graded", "skipped"))
     return (

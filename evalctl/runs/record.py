@@ -4,8 +4,9 @@ import os
 from collections.abc import Iterable
 from typing import Any, Literal
 
-from msgspec import UNSET, Struct, UnsetType, structs
+from msgspec import UNSET, Struct, UnsetType, field, structs
 
+from evalctl.runs.origin import Origin, Served
 from evalctl.runs.probe_settings import ProbeSettings
 from evalctl.scores.cases import Case
 from evalctl.scores.comparison import Baseline
@@ -108,25 +109,47 @@ class Execution(Struct, frozen=True, kw_only=True):
     max_cost: float | None = None
 
 
-class Recorded(Struct, frozen=True, kw_only=True):
+class Recorded(Origin, frozen=True, kw_only=True):
     """The file that a run's conversations were imported from, and the filters that were given."""
+
+    verb = "import trajectories"
+    arrival = "imported"
 
     file: str
     tasks: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
 
+    @property
+    def input_files(self) -> tuple[str, ...]:
+        return (self.file,)
 
-class TraceImport(Struct, frozen=True, kw_only=True):
+    @property
+    def input_flags(self) -> list[tuple[str, str]]:
+        return [*(("--tasks", task) for task in self.tasks), *(("--tag", tag) for tag in self.tags)]
+
+
+class TraceImport(Origin, frozen=True, kw_only=True):
     """The files that a run's traces came from, and the zone that their times were read in.
 
     `rules` says of each rule that graded them, by its id, whether it is soft. `skip_unreadable` says that
     a conversation which could not be read was counted as undecided.
     """
 
+    verb = "import traces"
+    arrival = "imported"
+
     files: tuple[str, ...]
     timezone: str | None = None
     skip_unreadable: bool = False
-    rules: dict[str, bool] = {}
+    rules: dict[str, bool] = field(default_factory=dict)
+
+    @property
+    def input_files(self) -> tuple[str, ...]:
+        return self.files
+
+    @property
+    def input_flags(self) -> list[tuple[str, str]]:
+        return [("--timezone", self.timezone)] if self.timezone else []
 
 
 class RunRecord(Struct, frozen=True, kw_only=True):
@@ -138,10 +161,9 @@ class RunRecord(Struct, frozen=True, kw_only=True):
 
     `sandbox` is the kind that the invoker or the suite chose, if either did.
 
-    `served` says that `serve` made it, so that its trials cannot be attempted from here.
-    With `traces`, its cases are recorded conversations, and none of the suite's tasks.
-
-    `probe` says that it is a probe's own run, whose trials are copied from the runs of its rounds.
+    At most one of `recorded`, `traces`, `served` and `probe` is set, and it is the run's `origin`. With
+    `traces`, its cases are recorded conversations, and none of the suite's tasks. A probe's trials are
+    copied from the runs of its rounds.
 
     `options` holds, by name, the options that a resume inherits and that have no other place here.
 
@@ -176,6 +198,10 @@ class RunRecord(Struct, frozen=True, kw_only=True):
     options: dict[str, Any] | UnsetType = UNSET
     stopped_early: bool = False
     cases: tuple[Case, ...]
+
+    @property
+    def origin(self) -> Origin:
+        return self.recorded or self.traces or self.probe or (Served() if self.served else Origin())
 
     @property
     def retries_skipped(self) -> bool:

@@ -8,11 +8,14 @@ from evalctl.contract.codes import Code
 from evalctl.contract.commands import Command, command_line, flag_words, path_word
 from evalctl.contract.credentials import MASK
 from evalctl.runs.directory import RUNS_ROOT, RunDir, means_latest
-from evalctl.runs.record import JUDGE, Recorded, RunRecord, TraceImport
+from evalctl.runs.record import JUDGE, RunRecord
 from evalctl.runs.results import Results
 from evalctl.scores.usage import add_costs, dollars
 from evalctl.suites.options import ACKNOWLEDGE_FLAG, RunOptions, is_acknowledged
 from evalctl.workflows.running.gates import gate_words
+
+# One flag, with its value if it takes one.
+FlagWords = tuple[str, ...]
 
 _SUITE_FAULTS = (Code.TOOL_FAILED, Code.CASE_INVALID, Code.SCORER_CASE_FAILED)
 
@@ -32,34 +35,26 @@ def resume_command(
     options: RunOptions,
     spent: float | None = 0,
     *,
-    stored: RunRecord | None = None,
+    changes: Sequence[FlagWords] = (),
 ) -> Command:
-    """`stored` is the run's own record, where `record` has changes that were never written to it."""
-    if record.served:
+    """`changes` are the flags that make `record` of the run's own, where it was never written."""
+    if record.origin.arrival == "served":
         return serve_command(run, record, options)
-    if record.recorded or record.traces:
+    if record.origin.arrival == "imported":
         return _import_command(run, record, options)
-    verb = "probe" if record.probe else "run"
-    words = [verb, "--resume", run.reference, *(flag_words("--out", options.out) if options.out else ())]
     cap, advice = raised_cap(record.execution.max_cost, spent)
-    if stored is not None:
-        words += _changed_words(stored, record, options)
-        if (wanted := record.execution.max_cost) and wanted != stored.execution.max_cost:
-            cap = cap or _amount(wanted)
-    words += ["--max-cost", cap] if cap else []
-    words += ["--fail-fast"] if options.fail_fast else []
+    # What the command gets in another way is not given twice.
+    settled = [*_cluster_flags(record), *(["--max-cost"] if cap else [])]
+    words = [
+        *(record.origin.verb, "--resume", run.reference),
+        *(flag_words("--out", options.out) if options.out else ()),
+        *(word for change in changes if change[0] not in settled for word in change),
+        *(["--max-cost", cap] if cap else []),
+        *(["--fail-fast"] if options.fail_fast else []),
+    ]
     return with_participants(
         words, f"Attempt just the trials that were skipped or never finished.{advice}", record, options
     )
-
-
-def _changed_words(stored: RunRecord, record: RunRecord, options: RunOptions) -> list[str]:
-    words = gate_words(record.gates) if record.gates != stored.gates else []
-    if options.baseline is not None and record.baseline != stored.baseline:
-        words += flag_words("--baseline", baseline_word(options, record))
-    if record.execution.jobs != stored.execution.jobs:
-        words += ["--jobs", str(record.execution.jobs)]
-    return words
 
 
 def baseline_word(options: RunOptions, record: RunRecord) -> str | None:
@@ -75,7 +70,7 @@ def judge_commands(run: RunDir, record: RunRecord, results: Results) -> list[Com
 def judge_command(run: RunDir, record: RunRecord) -> Command:
     judge, cap = record.participants.get(JUDGE), record.execution.max_cost
     flags = judge.flags if judge else ()
-    words = _unmasked_words([*flags, *([] if cap is None else [("--max-cost", _amount(cap))])])
+    words = _unmasked_words([*flags, *([] if cap is None else [("--max-cost", number_word(cap))])])
     advice = [
         "Ask for just the verdicts that are missing. No agent is called.",
         "" if judge else " The judge is Claude, unless you add --judge MODEL.",
@@ -85,8 +80,8 @@ def judge_command(run: RunDir, record: RunRecord) -> Command:
     return Command(command_line("judge", run.reference, *words, "--json"), "".join(advice))
 
 
-def _amount(usd: float) -> str:
-    return f"{usd:.6f}".rstrip("0").removesuffix(".")
+def number_word(number: float) -> str:
+    return f"{number:.6f}".rstrip("0").removesuffix(".")
 
 
 def raised_cap(cap: float | None, spent: float | None) -> tuple[str | None, str]:
@@ -95,7 +90,7 @@ def raised_cap(cap: float | None, spent: float | None) -> tuple[str | None, str]
         return None, " Add --prices FILE: no trial starts under a cap while a model's cost is unknown."
     if cap is None or spent is None or spent < cap:
         return None, ""
-    return _amount(spent + cap), f" This raises the cap, to allow another {dollars(cap)}."
+    return number_word(spent + cap), f" This raises the cap, to allow another {dollars(cap)}."
 
 
 def completing_commands(
@@ -105,7 +100,7 @@ def completing_commands(
     if not results.trials_wanted:
         return judge_commands(run, record, results)
     resume = resume_command(run, record, options, add_costs(spend.cost_usd for spend in results.usage.models))
-    causes = set() if record.recorded or record.served else {group.code for group in results.trial_errors}
+    causes = set() if record.origin.arrival else {group.code for group in results.trial_errors}
     if causes.intersection(_SUITE_FAULTS):
         caution = " This uses the suite as it was, and a fault of the suite skipped some trials."
         rationale = "After mending the suite, run the cases that did not pass."
@@ -120,11 +115,10 @@ def completing_commands(
 
 def _import_command(run: RunDir, record: RunRecord, options: RunOptions) -> Command:
     """More records make another run, so the id is kept only to finish one that was cut short."""
-    words = _trace_words(record, record.traces) if record.traces else []
-    if recorded := record.recorded:
-        words = import_words(record, recorded)
-        for flag, values in (("--tasks", recorded.tasks), ("--tag", recorded.tags)):
-            words += [word for value in values for word in flag_words(flag, value)]
+    words = [
+        *import_words(record),
+        *(word for pair in record.origin.input_flags for word in flag_words(*pair)),
+    ]
     if not run.finished and record.regraded_from is None:
         words += ["--run-id", run.id]
     words += gate_words(record.gates)  # An import takes its gates from the call alone.
@@ -158,13 +152,9 @@ def add_findings_command(probe: RunDir, options: RunOptions) -> Command:
     return Command(command_line(*words, "--json"), rationale)
 
 
-def import_words(record: RunRecord, recorded: Recorded) -> list[str]:
-    return ["import", "trajectories", path_word(record.suite.source), path_word(recorded.file)]
-
-
-def _trace_words(record: RunRecord, traces: TraceImport) -> list[str]:
-    zone = flag_words("--timezone", traces.timezone) if traces.timezone else ()
-    return ["import", "traces", path_word(record.suite.source), *map(path_word, traces.files), *zone]
+def import_words(record: RunRecord) -> list[str]:
+    origin = record.origin
+    return [*origin.verb.split(), *map(path_word, (record.suite.source, *origin.input_files))]
 
 
 def task_command(run: RunDir, conversation: str) -> Command:
@@ -176,9 +166,8 @@ def task_command(run: RunDir, conversation: str) -> Command:
 
 def replay_command(run: RunDir, record: RunRecord, options: RunOptions) -> Command:
     rationale = "After a fix, run just the cases that did not pass."
-    if record.recorded or record.served:
-        origin = "served" if record.served else "imported"
-        rationale += f" Add --agent, as the run's conversations were {origin}."
+    if arrival := record.origin.arrival:
+        rationale += f" Add --agent, as the run's conversations were {arrival}."
     return with_participants(["replay", "--failed", run.reference], rationale, record, options)
 
 

@@ -17,6 +17,21 @@ def test_a_plan_writes_nothing_imports_nothing_and_offers_the_run(cli):
     assert (ran.exit, ran.data["scores"]["k"]) == (6, 3)
 
 
+def test_the_resume_that_a_plan_offers_has_each_flag_that_changes_the_run(cli):
+    set_up_shop(cli)
+    cli("run", "shop", "-a", "noop", "--run-id", "r", "--jobs", 1)
+    changes = "--fail-on-fail --max-cost 2.5 --jobs 3 --queue dask"
+    (offered,) = cli("plan", "--resume", "r", "-k", 1, *changes.split()).commands
+    assert sorted(offered.split(" --")[2:-1]) == [
+        "agent noop",
+        "fail-on-fail",
+        "jobs 3",
+        "max-cost 2.5",
+        "queue dask",
+        "user scripted",
+    ]
+
+
 def test_a_plan_knows_what_a_stored_run_still_owes(cli):
     run = (
         *set_up_shop(cli, rash_agent('if "B2" in message and not os.path.exists("up"): 1 / 0')),

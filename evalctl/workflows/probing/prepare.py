@@ -14,6 +14,7 @@ from evalctl.files.store import read_if_intact
 from evalctl.runs.directory import RUNS_ROOT, RunDir, find_run
 from evalctl.runs.execution.contact import identity_differences
 from evalctl.runs.execution.engine import is_taken
+from evalctl.runs.probe_directory import ProbeFiles
 from evalctl.runs.probe_settings import ProbeSettings
 from evalctl.runs.record import RunRecord
 from evalctl.scores.cases import Case
@@ -23,7 +24,6 @@ from evalctl.suites.options import RunOptions
 from evalctl.suites.probe_result import ProbeResult
 from evalctl.suites.probing import Prober
 from evalctl.workflows.opening import locate, open_suite
-from evalctl.workflows.probing.rounds import round_of
 from evalctl.workflows.running.prepare import PreparedRun, open_snapshot, prepare_cases, snapshot_changed
 from evalctl.workflows.running.stored_options import cannot_change, resumed_options
 from evalctl.workflows.selection import select_cases
@@ -77,7 +77,7 @@ def prepare_probe(options: RunOptions, choices: SearchChoices, *, will_run: bool
 def _prepare_resume(
     options: RunOptions, run: RunDir, settings: ProbeSettings, will_run: bool
 ) -> PreparedProbe:
-    definition = open_snapshot(run, run.probed_suite)
+    definition = open_snapshot(run, ProbeFiles(run).suite)
     stored = _selection(definition, [case for case in definition.cases if case.id in settings.cases])
     if structs.replace(settings, **stored) != settings:
         raise snapshot_changed(run)
@@ -91,7 +91,7 @@ def _prepare_resume(
 def _cases_to_probe(definition: Definition, options: RunOptions) -> list[Case]:
     """A probe that has added its findings to the suite is still the same probe."""
     named = RunDir(Path(options.runs_dir or RUNS_ROOT, options.run_id)) if options.run_id else None
-    own = named and read_if_intact(named.findings, ProbeResult)
+    own = named and read_if_intact(ProbeFiles(named).findings, ProbeResult)
     cases = select_cases(definition, options.tasks, options.tags)
     return [case for case in cases if not own or case.id not in own.tasks]
 
@@ -140,7 +140,7 @@ def _require_same_probe(run: RunDir, wanted: RunRecord, first_round: RunRecord) 
         words = {"cases_hash": "the suite's content", "cases": "the selected cases"}
         then, now = structs.asdict(stored), structs.asdict(wanted.probe)
         differences = [words.get(name, f"--{name}") for name in then if then[name] != now[name]]
-        if not differences and is_taken(played := round_of(run, 1)):
+        if not differences and is_taken(played := ProbeFiles(run).round(1)):
             differences = identity_differences(played, first_round)
     if differences:
         raise EvalctlError(

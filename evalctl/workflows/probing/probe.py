@@ -21,6 +21,7 @@ from evalctl.runs.execution.finish import finish_run
 from evalctl.runs.execution.trial_queue import ProgressListener, showing
 from evalctl.runs.ledger import join_ledgers
 from evalctl.runs.lifecycle import create_run, delete_run
+from evalctl.runs.probe_directory import ProbeFiles
 from evalctl.runs.progress import count_progress
 from evalctl.runs.reservation import DEFAULT_TTL_SECONDS, Reservation
 from evalctl.scores.usage import dollars
@@ -62,11 +63,12 @@ def plan_probe(prepared: PreparedProbe) -> ProbePlan:
 
 
 def stored_probe(run: RunDir) -> EndedProbe:
+    findings = ProbeFiles(run).findings
     try:
-        return EndedProbe(run, read_json(run.findings, ProbeResult), existing=True)
+        return EndedProbe(run, read_json(findings, ProbeResult), existing=True)
     except UNREADABLE as error:
         hint = f"Delete {run.manifest} and resume the probe, which rebuilds it at no cost."
-        raise corrupt(run.findings, error, hint) from None
+        raise corrupt(findings, error, hint) from None
 
 
 def run_probe(prepared: PreparedProbe, listener: ProgressListener | None) -> EndedProbe:
@@ -101,7 +103,7 @@ def _reserved(prepared: PreparedProbe) -> Iterator[RunDir]:
     """A probe whose agent could not even start leaves nothing. An agent may change the working directory."""
 
     def fill(new_run: RunDir) -> None:
-        prepared.prober.snapshot(new_run.probed_suite)
+        prepared.prober.snapshot(ProbeFiles(new_run).suite)
         prepared.first.suite.runnable.snapshot(new_run.snapshot)
 
     run = RunDir(prepared.run.path.absolute())
@@ -115,7 +117,7 @@ def _reserved(prepared: PreparedProbe) -> Iterator[RunDir]:
                 write_json(run.record_file, record, durable=True)
             yield RunDir(run.path)
     except EvalctlError:
-        if created and not run.stored_rounds():
+        if created and not ProbeFiles(run).stored_rounds():
             delete_run(run)
         raise
 
@@ -134,9 +136,9 @@ def _publish(prepared: PreparedProbe, run: RunDir, probed: Probed[Definition]) -
     for case, folder in probed.evidence.items():
         shutil.copytree(folder, run.trial_folder(case, 0))
     whole.suite.runnable.snapshot(run.snapshot)
-    join_ledgers([each.ledger for each in run.stored_rounds()], run.ledger)
+    join_ledgers([each.ledger for each in ProbeFiles(run).stored_rounds()], run.ledger)
     write_json(run.record_file, run.record, durable=True)
-    write_json(run.findings, probed.result, durable=True)
+    write_json(ProbeFiles(run).findings, probed.result, durable=True)
     if probed.result.stopped is None:
         write_reports = partial(publish.write_reports, options=options)
         finish_run(run, run.record, whole.suite.runnable.noop_passes, write_reports, None)

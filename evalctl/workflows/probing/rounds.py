@@ -11,6 +11,7 @@ from evalctl.runs.directory import RunDir
 from evalctl.runs.execution.engine import Engine, RunRequest, is_taken
 from evalctl.runs.execution.trial_queue import ProgressListener
 from evalctl.runs.ledger import read_spending
+from evalctl.runs.probe_directory import ProbeFiles
 from evalctl.runs.progress import all_trials
 from evalctl.runs.record import RunRecord
 from evalctl.scores.trial import Outcome
@@ -18,10 +19,6 @@ from evalctl.scores.usage import Spend, add_costs
 from evalctl.suites.definition import Definition
 from evalctl.workflows.dask_queue import open_executor
 from evalctl.workflows.running.prepare import PreparedRun, prepare_cases
-
-
-def round_of(probe: RunDir, number: int) -> RunDir:
-    return RunDir(probe.rounds / f"round-{number:04}")
 
 
 class EngineRounds:
@@ -37,7 +34,7 @@ class EngineRounds:
 
     def play(self, suite: Definition, trials: int, is_owed: Callable[[Path], bool]) -> RunDir:
         self._number += 1
-        run = round_of(self._probe, self._number)
+        run = ProbeFiles(self._probe).round(self._number)
         if is_taken(run):
             self._require_same_round(run, suite, trials)
             folders = (run.trial_folder(case.id, trial) for case, trial in all_trials(suite.cases, trials))
@@ -74,7 +71,7 @@ class EngineRounds:
         """What the other rounds have left of the probe's cap. A cost that is unknown leaves nothing."""
         if (cap := self._first.record.execution.max_cost) is None:
             return None
-        others = (each for each in self._probe.stored_rounds() if each.id != run.id)
+        others = (each for each in ProbeFiles(self._probe).stored_rounds() if each.id != run.id)
         spent = add_costs(spend.cost_usd for each in others for spend in self._spending(each))
         return 0 if spent is None else max(round(cap - spent, 12), 0)
 

@@ -22,6 +22,7 @@ from evalctl.scores.usage import add_costs
 from evalctl.workflows import offers
 from evalctl.workflows.running.estimate import find_estimate
 from evalctl.workflows.running.prepare import PreparedRun
+from evalctl.workflows.running.stored_options import changed_flags
 
 _REASONS: dict[data.PlanAction, str] = {
     "run": "pending case",
@@ -136,7 +137,8 @@ def next_step(prepared: PreparedRun, plan: data.PlanData, run_command: str) -> C
     if prepared.options.resume is not None:
         run = prepared.run
         spent = Ledger(run.ledger, None).cost_usd if plan.trials.will_run else 0
-        return offers.resume_command(run, prepared.record, prepared.options, spent or 0, stored=run.record)
+        changes = changed_flags(prepared.options, run, prepared.record)
+        return offers.resume_command(run, prepared.record, prepared.options, spent or 0, changes=changes)
     return Command(
         run_command, "Carry out this plan." + offers.missing_flags_advice(prepared.record, prepared.options)
     )

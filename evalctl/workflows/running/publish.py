@@ -13,6 +13,7 @@ from evalctl.contract.errors import Notice, bad_value
 from evalctl.files.store import encode_json, read_if_intact, write_bytes
 from evalctl.reports.markdown import render_markdown
 from evalctl.runs.directory import RunDir
+from evalctl.runs.probe_directory import ProbeFiles
 from evalctl.runs.results import Results, Summary, write_results
 from evalctl.suites.options import RunOptions
 from evalctl.workflows.kinds import kind_named
@@ -56,7 +57,7 @@ def report_html(run: RunDir | None, results: Results) -> str:
     rules = rule_coverage(run, results)
     if run is None:
         return render_report(results, None, rules)
-    probe = read_artifact(run.findings, ProbeResult)
+    probe = read_artifact(ProbeFiles(run).findings, ProbeResult)
     return render_report(results, partial(read_trial, run), rules, [run.path.absolute()], probe)
 
 

@@ -4,12 +4,14 @@ from typing import Any
 
 import msgspec
 
+from evalctl.contract.commands import flag_words
 from evalctl.contract.errors import EvalctlError, bad_value
 from evalctl.runs.directory import RunDir, corrupt
 from evalctl.runs.record import RunRecord
 from evalctl.suites.option import Option
 from evalctl.suites.options import RunOptions, is_acknowledged, is_given, untrusted
 from evalctl.workflows.kinds import RUN_OPTIONS
+from evalctl.workflows.offers import FlagWords, baseline_word, number_word
 
 
 def options_to_store(options: RunOptions) -> dict[str, Any]:
@@ -37,6 +39,24 @@ def resumed_options(options: RunOptions, run: RunDir, *, will_run: bool) -> RunO
                 raise untrusted(option.label, str(stored))
             inherited[field] = stored
     return options.updated(**inherited)
+
+
+def changed_flags(options: RunOptions, run: RunDir, wanted: RunRecord) -> list[FlagWords]:
+    """The flags with which a resume differs from the stored run. `wanted` is the record that they make."""
+    changes = [
+        _words(option, value)
+        for field, value in options.values().items()
+        if (option := RUN_OPTIONS[field]).lifetime == "run" and value != _stored_value(option, run)
+    ]
+    if options.baseline is not None and wanted.baseline != run.record.baseline:
+        changes.append(flag_words("--baseline", baseline_word(options, wanted)))
+    return changes
+
+
+def _words(option: Option, value: Any) -> FlagWords:
+    if option.value is None:
+        return (option.label,)
+    return flag_words(option.label, number_word(value) if isinstance(value, float) else value)
 
 
 def cannot_change(flag: str, stored: RunRecord) -> EvalctlError:

@@ -51,7 +51,7 @@ def _rerun(run: RunDir, definition: Definition, cases: Sequence[str], case_count
         rationale = "Then hold the conversation again" + ("." if case_count == 1 else ", for each case.")
         return offers.with_participants(words, rationale, record.judged_by(None), RunOptions())
     if record.recorded:  # It has no agent to name, and `run` without one would pay for the default model.
-        words = [*offers.import_words(record, record.recorded), *_tasks(cases, definition)]
+        words = [*offers.import_words(record), *_tasks(cases, definition)]
         rationale = f"Then import {which} again, recorded anew if the fix changes what is said or done."
         return offers.with_participants(words, rationale, record.judged_by(None), RunOptions())
     words = ["run", path_word(record.suite.source), *_tasks(cases, definition), "-k", str(record.trials)]
