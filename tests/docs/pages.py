@@ -56,6 +56,7 @@ def blocks(page):
     for token in tokens(page.read_text(encoding="utf-8")):
         if token.type == "fence":
             yield Block(token.info, token.content, before)
+            before = ""
         elif token.type == "inline":
             before = token.content
 

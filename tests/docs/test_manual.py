@@ -5,20 +5,28 @@ import os
 import re
 import shlex
 import subprocess
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
 
 from evalctl.files.formats.yaml_reader import parse_yaml
 from tests.docs.pages import MANUAL, ROOT, blocks, name_of
+from tests.support import sandbox
 
 # Their examples meet a fake model or a service, in a test of their own.
 RUN_ELSEWHERE = {
     "docs/reference/agents.md": "tests/conversation/test_agents_page.py",
-    "docs/drafting-walkthrough.md": "tests/drafting/test_walkthrough.py",
+    "docs/reference/drafting-walkthrough.md": "tests/drafting/test_walkthrough.py",
 }
 # Whatever else a page starts might install something, reach a network, or run these tests again.
-PROGRAMS = ("cat", "cp", "echo", "evalctl", "ls", "mkdir", "sed", "spoolctl")
+PROGRAMS = ("cat", "cp", "echo", "evalctl", "git", "install", "ls", "mkdir", "printf", "sed", "spoolctl")
+# The page in whose directory a guide's example goes on.
+FOLLOWS = {
+    "docs/connect-your-agent.md": "docs/from-openapi.md",
+    "docs/find-bugs.md": "docs/connect-your-agent.md",
+    "docs/writing-tasks.md": "docs/from-openapi.md",
+}
 
 
 def examples(page):
@@ -35,23 +43,33 @@ def bash(script, **env):
     )
 
 
-def run_line(cli, line):
-    """A line exits 0, unless it ends in a comment such as `# exit 6`."""
+def run_line(cli, line, *, as_text):
+    """What the line prints. It exits 0, unless it ends in a comment such as `# exit 6`."""
     words = shlex.split(line, comments=True)
     if words[0] == "make":  # It is what runs these tests, so it only shows that it knows the target.
         subprocess.run([*words, "--dry-run"], cwd=ROOT, capture_output=True, check=True)
-        return
+        return ""
     assert words[0] in PROGRAMS, (
         f"Start the block with a line `# Needs ...`, to keep this from running: {line}"
     )
     if words[0] == "evalctl" and not re.search(r"[|<>&;$*~]", " ".join(words)):
-        reply = cli(*words[1:])
-        exit, stderr = reply.exit, reply.stderr
+        reply = cli(*words[1:], *(["--text"] if as_text and "--json" not in words else []))
+        exit, stdout, stderr = reply.exit, reply.stdout, reply.stderr
     else:
         done = bash(line)
-        exit, stderr = done.returncode, done.stderr
+        exit, stdout, stderr = done.returncode, done.stdout, done.stderr
     stated = re.search(r" # exit (\d+)", line)
     assert exit == int(stated[1] if stated else 0), f"{line}\n{stderr}"
+    return stdout
+
+
+def assert_quotes(quote, printed):
+    """Each part of the quote was printed, in its order. `…` stands for anything, and spacing is ignored."""
+    rest = "".join(printed.split())
+    for part in re.split("…|\n", quote):
+        wanted = "".join(part.split())
+        assert wanted in rest, f"The page quotes {part!r}, but its commands printed:\n{printed}"
+        rest = rest[rest.index(wanted) + len(wanted) :]
 
 
 def run_python(cli, code):
@@ -63,14 +81,23 @@ def run_python(cli, code):
 
 
 def run_page(cli, page):
-    for block in blocks(page):
+    """A block in the language `output` quotes what the shell block before it prints on a terminal."""
+    for block, following in pairwise([*blocks(page), None]):
         if block.file:
             cli.write(block.file, block.text)
         if block.is_shell and not (block.needs_more or block.file):
-            for line in block.lines:
-                run_line(cli, line)
+            is_quoted = following is not None and following.language == "output"
+            printed = "".join(run_line(cli, line, as_text=is_quoted) for line in block.lines)
+            if is_quoted:
+                assert_quotes(following.text, printed)
         elif block.language == "python" and not block.needs_more:
             run_python(cli, block.text)
+
+
+def run_with_earlier_pages(cli, name):
+    if name in FOLLOWS:
+        run_with_earlier_pages(cli, FOLLOWS[name])
+    run_page(cli, ROOT / name)
 
 
 @pytest.mark.slow
@@ -80,7 +107,10 @@ def run_page(cli, page):
 def test_a_pages_examples_run_in_order_and_exit_as_it_says(cli, monkeypatch, page):
     monkeypatch.setenv("BROWSER", "true")
     monkeypatch.setenv("HOME", str(cli.cwd))
-    run_page(cli, page)
+    cli.write(".gitconfig", "[user]\nname = Reader\nemail = reader@example.com\n")
+    if any("--sandbox bubblewrap" in block.text and not block.needs_more for block in examples(page)):
+        sandbox.settings("bubblewrap")  # Skips the test where that cannot start.
+    run_with_earlier_pages(cli, name_of(page))
 
 
 @pytest.mark.parametrize(
@@ -90,6 +120,7 @@ def test_a_pages_examples_run_in_order_and_exit_as_it_says(cli, monkeypatch, pag
         "sh\nevalctl jobs list  # exit 6",
         "sh\nevalctl status absent | cat",
         "sh\ntrue",
+        "sh\necho one two\n```\n```output\ntwo … one",
         "python\ndef test_it(tmp_path):\n    assert not tmp_path.exists()",
     ],
 )
@@ -114,7 +145,8 @@ def test_an_example_that_is_not_run_here_is_parsed():
 
 
 def ci_steps(job):
-    workflows = (parse_yaml(text, "ci").value["jobs"] for _, text, _ in blocks(ROOT / "docs/ci.md"))
+    files = (block for block in blocks(ROOT / "docs/ci.md") if block.language == "yaml")
+    workflows = (parse_yaml(block.text, "ci").value["jobs"] for block in files)
     [steps] = [jobs[job]["steps"] for jobs in workflows if job in jobs]
     return {step.get("name"): step.get("run") for step in steps}
 
@@ -122,9 +154,14 @@ def ci_steps(job):
 @pytest.mark.slow
 def test_the_nightly_probe_fails_on_a_finding_and_leaves_its_report_and_its_task(cli):
     cli("init", "--example", "freight")
-    cast = "--agent scripted:hasty --tasks damaged-cargo --vary faults --budget 30 --max-cost 20"
+    flags = "--agent scripted:hasty --tasks damaged-cargo --vary faults --budget 30 --max-cost 20"
 
-    assert bash(ci_steps("probe")["Probe the agent"], CAST=cast, GITHUB_RUN_NUMBER="7").returncode == 6
+    assert (
+        bash(
+            ci_steps("probe")["Probe the agent"], SUITE="freight", FLAGS=flags, GITHUB_RUN_NUMBER="7"
+        ).returncode
+        == 6
+    )
     assert Path("out/report.html").exists()
     assert cli("review", "freight").data["pending_count"] == 1
 
@@ -135,7 +172,8 @@ def test_the_ci_job_records_a_baseline_on_main_and_fails_a_worse_pull_request(cl
     cli("init", "--example", "freight")
 
     def job(agent):
-        ran = bash(steps["Run the suite"], CAST=f"--agent scripted:{agent} --max-cost 20")
+        flags = f"--agent scripted:{agent} --tag negotiation"  # Enough cases for a drop to be significant.
+        ran = bash(steps["Run the suite"], SUITE="freight", FLAGS=flags)
         assert bash(steps["Write the reports"], GITHUB_STEP_SUMMARY="summary.md").returncode == 0
         return ran
 

@@ -17,7 +17,7 @@ def answer(seen):
 def test_a_spec_an_sop_and_two_chats_become_a_domain_that_tells_agents_apart(cli, monkeypatch):
     with serving(monkeypatch) as fake:
         fake.caller = answer
-        for language, text, before in blocks(ROOT / "docs/drafting-walkthrough.md"):
+        for language, text, before in blocks(ROOT / "docs/reference/drafting-walkthrough.md"):
             if saved := re.match(r"Save this as `(.+?)`", before):
                 cli.write(saved[1], text)
             for line in text.splitlines() if language == "sh" else ():

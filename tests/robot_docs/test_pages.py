@@ -1,7 +1,10 @@
 import re
+from pathlib import Path
 
 import pytest
 
+from evalctl.workflows.robot_docs import manual
+from evalctl.workflows.robot_docs.moved import MOVED_SECTIONS
 from tests.generated import ROOT
 
 
@@ -76,3 +79,18 @@ def test_a_section_that_moved_still_prints_under_its_released_name(cli):
 
     assert moved.exit == 0
     assert moved.stdout == cli("robot-docs", "page", "grading", "lint").stdout
+
+
+def test_every_page_and_section_of_the_release_still_prints():
+    released = Path(__file__).with_name("released_sections.txt").read_text(encoding="utf-8")
+    pages = dict(line.split(": ") for line in released.splitlines())
+    links = [f"{name}#{section}" for name, sections in pages.items() for section in sections.split()]
+    assert len(links) > 300
+    assert [link for link in (*links, *MOVED_SECTIONS) if not manual.page(link, None).startswith("#")] == []
+
+
+def test_there_are_at_most_twelve_guides_and_they_are_listed_before_the_reference(cli):
+    guides = {page.stem for page in ROOT.glob("docs/*.md")} - {"glossary"}
+    names = [line.split()[0] for line in cli("robot-docs", "page").stdout.splitlines()[:-2]]
+    assert len(guides) <= 12
+    assert set(names[: len(guides) + 2]) == {"guide", "readme", *guides}

@@ -8,19 +8,12 @@ from evalctl.contract.codes import Code
 from evalctl.contract.commands import command_line
 from evalctl.contract.suggest import unknown
 from evalctl.files.shipped import SHIPPED
+from evalctl.workflows.robot_docs.moved import MOVED_SECTIONS
 
 # The files of the Claude Code plugin.
 PLUGIN = SHIPPED / "robot-docs"
 PLUGIN_FOLDERS = ("skills", "agents")
 _FENCE_OR_HEADING = re.compile(r"^(`{3,}).*?^\1|^(?P<level>#+) (?P<title>[^\n]+)", re.MULTILINE | re.DOTALL)
-# Where to find each section that a release had on another page.
-_MOVED = {
-    "domain-format#invariants": "grading#invariants",
-    "domain-format#never_disclose": "speech#never_disclose",
-    "domain-format#grading": "grading#expectations",
-    "domain-format#lint": "grading#lint",
-    "domain-format#hashes": "grading#hashes",
-}
 
 
 def guide() -> str:
@@ -49,7 +42,7 @@ def page(link: str, section: str | None) -> str:
     text, section = _read(pages[name]), section or anchor
     if not section:
         return text
-    if moved := _MOVED.get(f"{name}#{_anchor(section)}"):
+    if moved := MOVED_SECTIONS.get(f"{name}#{_anchor(section)}"):
         return page(moved, None)
     sections = _sections(text)
     if _anchor(section) not in sections:
@@ -59,7 +52,7 @@ def page(link: str, section: str | None) -> str:
 
 
 def _pages() -> dict[str, Path]:
-    """In reading order, which for the manual is that of the table which ends the README."""
+    """In reading order, which for the manual is that of the README's tables, guides first."""
     readme = SHIPPED / "README.md"
     links = _read(readme)
     docs = sorted(SHIPPED.glob("docs/**/*.md"), key=lambda file: links.rfind(f"({file.relative_to(SHIPPED)}"))
