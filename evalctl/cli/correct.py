@@ -3,17 +3,35 @@
 import re
 from collections.abc import Sequence
 
+from evalctl.cli import parse
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import command_line
 from evalctl.contract.credentials import MASK, mask_header, mask_url
-from evalctl.contract.errors import Failure
+from evalctl.contract.errors import EvalctlError, Failure
 
 
 def corrected_command(failure: Failure, words: Sequence[str], names: Sequence[str]) -> str | None:
-    """`names` spell the flag at fault. None if the result might not parse, or would show a secret."""
+    """`names` spell the flag at fault. None if the result would be refused too, or would show a secret."""
+    corrected = None if _holds_secret(words) else _corrected(failure, list(words), names)
+    return command_line(*corrected) if corrected and _is_accepted(corrected) else None
+
+
+def _corrected(failure: Failure, words: list[str], names: Sequence[str]) -> list[str] | None:
     given, better = failure.given, failure.did_you_mean
-    if not given or better is None or _holds_secret(words):
+    if not given or better is None:
         return None
+    if failure.code == Code.UNKNOWN_COMMAND and words[0] == given:
+        return [*better.split(), *words[1:]]
+    if failure.code == Code.UNKNOWN_FLAG and better.isupper():  # Its value is the verb's last argument.
+        split = [
+            part
+            for word in words
+            for part in (word.split("=", 1) if word.startswith(f"{given}=") else [word])
+        ]
+        at = split.index(given)
+        return [*split[:at], *split[at + 2 :], *split[at + 1 : at + 2]]
+    if failure.code == Code.UNKNOWN_FLAG and not better.startswith("-"):  # Another verb does what it asks.
+        return [better, *(word for word in words[1:] if word != given)]
     mistake = re.compile(rf"(?<![^=,]){re.escape(given)}(?![^=,])")
     places = [index for index, word in enumerate(words) if mistake.search(word)]
     if not places:
@@ -21,15 +39,22 @@ def corrected_command(failure: Failure, words: Sequence[str], names: Sequence[st
     index = max(
         places, key=lambda i: (words[i].partition("=")[0] in names or (i > 0 and words[i - 1] in names), -i)
     )
-    if failure.code == Code.UNKNOWN_FLAG and not _value_fits(words, index, bool(failure.requires_value)):
-        return None
-    return command_line(*words[:index], mistake.sub(lambda _: better, words[index], 1), *words[index + 1 :])
+    return [*words[:index], mistake.sub(lambda _: better, words[index], 1), *words[index + 1 :]]
 
 
-def _value_fits(words: Sequence[str], index: int, requires_value: bool) -> bool:
-    if "=" in words[index]:
-        return requires_value
-    return not requires_value or (index + 1 < len(words) and not words[index + 1].startswith("-"))
+def _is_accepted(words: Sequence[str]) -> bool:
+    """Whether the words parse, and name a suite or a run for a verb that can be given one in several ways."""
+    if words[0] == "--version" or any(word in parse.HELP for word in words):
+        return True
+    try:
+        verb, rest = parse.find_verb(words)
+        given = parse.read_params(verb, rest).given
+    except EvalctlError:
+        return False
+    fields = {param.field for param in verb.params}
+    if fields & {"run_dir", "resume"} and not given.keys() & {"run", "run_dir", "suite", "resume"}:
+        return False
+    return "case" not in fields or "case" in given or {"run", "run_dir"} <= given.keys()
 
 
 def _holds_secret(words: Sequence[str]) -> bool:

@@ -35,7 +35,8 @@ class _Dispatcher:
         self.style_name = self.flags.get("--exit-style") or os.environ.get(EXIT_STYLE_VARIABLE) or "default"
         self.style: ExitStyle = "grep" if self.style_name == "grep" else "default"
         self.color = "--no-color" not in self.flags and not os.environ.get("NO_COLOR")
-        asked_for_json = "--json" in self.flags or self.flags.get("--format") == "json"
+        self.wants_envelope = "--json" in self.flags or "--fields" in self.flags
+        asked_for_json = self.wants_envelope or self.flags.get("--format") == "json"
         speaks_protocol = self.verb is not None and self.verb.speaks_protocol
         as_json = asked_for_json or not ("--text" in self.flags or out.isatty() or speaks_protocol)
         self.responder = Responder(out, as_json=as_json, color=self.color)
@@ -45,13 +46,19 @@ class _Dispatcher:
             self.responder.print(text)
             return 0
         verb, words = parse.find_verb(self.words)
-        given, values = parse.read_params(verb, words)
+        params = parse.read_params(verb, words)
         if self.style_name != self.style:
             message = f'{EXIT_STYLE_VARIABLE} is "{self.style_name}", which is not an exit style.'
             raise unknown(Code.CASE_INVALID, message, self.style_name, ["default", "grep"])
+        values = dict(params.values)
         paging = Paging(values.pop("limit", None), values.pop("cursor", None))
         invocation = Invocation(
-            verb=verb, given=given, paging=paging, json="--json" in self.flags, color=self.color
+            verb=verb,
+            given=params.given,
+            paging=paging,
+            json=self.wants_envelope,
+            color=self.color,
+            fields=params.fields,
         )
         try:
             answer = verb.handle(invocation, **values)

@@ -11,6 +11,13 @@ from evalctl.suites.option_values import whole_number
 GLOBAL = (
     flag("--json", help="Answer in the JSON envelope, as is the default in a pipe."),
     flag("--text", help="Answer in text, as is the default on a terminal."),
+    flag(
+        "--fields",
+        value="PATHS",
+        repeats=True,
+        parse=lambda _, text: [path.strip() for path in text.split(",")],
+        help="Answer in JSON with only these parts of data, as in outcome,failures.id.",
+    ),
     flag("--no-color", help="Use no colour. NO_COLOR does the same."),
     flag(
         "--exit-style",
@@ -24,8 +31,8 @@ GLOBAL = (
 
 
 def global_flags(verb: Verb | None) -> tuple[VerbParam, ...]:
-    """A verb that has no envelope refuses --json, so that no script takes its text for one."""
-    return tuple(each for each in GLOBAL if each.field != "json" or verb is None or verb.data)
+    """A verb that has no envelope refuses --json and --fields, so that no script takes its text for one."""
+    return tuple(each for each in GLOBAL if each.field not in ("json", "fields") or verb is None or verb.data)
 
 
 PAGING = (

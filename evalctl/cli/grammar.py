@@ -50,11 +50,10 @@ def _command(verb: Verb) -> TyperCommand:
 
 def _parameter(param: VerbParam) -> TyperArgument | TyperOption:
     if not param.names:
-        shown = f"{param.value}..." if param.repeats else param.label
         return TyperArgument(
             param_decls=[param.field],
             nargs=-1 if param.repeats else 1,
-            metavar=shown if param.required else f"[{shown}]",
+            metavar=param.usage,
             help=param.help,
         )
     return TyperOption(

@@ -3,6 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from msgspec import Struct
+
+from evalctl.cli import meant
 from evalctl.cli.flags import GLOBAL, global_flags
 from evalctl.cli.grammar import BadFlag, read_words
 from evalctl.cli.registry import TOP_LEVEL, load_verb, subcommands
@@ -12,7 +15,6 @@ from evalctl.contract.commands import command_line
 from evalctl.contract.credentials import mask_url
 from evalctl.contract.errors import EvalctlError, bad_value
 from evalctl.contract.param import VerbParam
-from evalctl.contract.suggest import unknown
 
 HELP = ("--help", "-h")
 
@@ -52,9 +54,8 @@ def verb_first(words: Sequence[str]) -> list[str]:
 def find_verb(words: Sequence[str]) -> tuple[Verb, Sequence[str]]:
     top = words[0] if words else ""
     if top not in TOP_LEVEL:
-        message = f'There is no verb "{top}".' if top and top not in flags_of(None) else "No verb was given."
-        error = unknown(Code.UNKNOWN_COMMAND, message, top, TOP_LEVEL)
-        raise error if error.failure.did_you_mean else error.amend(hint="`evalctl --help` lists the verbs.")
+        error = meant.unknown_verb(top)
+        raise error if top and top not in flags_of(None) else error.amend(message="No verb was given.")
     if not (subs := subcommands(top)):
         return load_verb(top), words[1:]
     if len(words) == 1 or words[1].startswith("-"):
@@ -63,16 +64,24 @@ def find_verb(words: Sequence[str]) -> tuple[Verb, Sequence[str]]:
             Code.CASE_INVALID, f"`{top}` needs a subcommand.", hint, valid_values=tuple(sorted(subs))
         )
     if words[1] not in subs:
-        raise unknown(Code.UNKNOWN_SUBCOMMAND, f'`{top}` has no subcommand "{words[1]}".', words[1], subs)
+        raise meant.unknown_subcommand(top, words[1])
     return load_verb(f"{top} {words[1]}"), words[2:]
 
 
-def read_params(verb: Verb, words: Sequence[str]) -> tuple[dict[str, Sequence[str]], dict[str, Any]]:
-    """The verb's own parameters, as typed and as parsed."""
+class ReadParams(Struct, frozen=True):
+    """A verb's own parameters, as they were `given` and as parsed `values`, and the paths of --fields."""
+
+    given: dict[str, Sequence[str]]
+    values: dict[str, Any]
+    fields: tuple[str, ...]
+
+
+def read_params(verb: Verb, words: Sequence[str]) -> ReadParams:
     known = flags_of(verb)
     for name, value in flag_items(verb, words):
         if name not in known and name.startswith("--"):
-            raise _unknown_flag(verb, name)
+            following = words[words.index(name) + 1 :] if name in words else ()
+            raise meant.unknown_flag(verb, known, name, value or next(iter(following), None))
         if name in known and known[name].value and value is None:
             raise _misused(name, known[name])
     try:
@@ -81,17 +90,19 @@ def read_params(verb: Verb, words: Sequence[str]) -> tuple[dict[str, Sequence[st
             typed, surplus = read_words(verb, list(_spread(known, words, len(surplus))))
     except BadFlag as bad:
         name = str(bad)
-        raise _misused(name, known[name]) if name in known else _unknown_flag(verb, name) from None
-    given, values = {}, {}
+        raise (
+            _misused(name, known[name]) if name in known else meant.unknown_flag(verb, known, name, None)
+        ) from None
+    given: dict[str, Sequence[str]] = {}
+    values: dict[str, Any] = {}
     for param in (*verb.params, *GLOBAL):
         if texts := typed.get(param.field):
             texts = [_with_latest_resolved(param, text) for text in texts]
             if param.once and len(texts) > 1:
                 raise bad_value(param.label, "this is given one at a time.", "Run the command once for each.")
             parsed = [_value(param, text) for text in texts]
-            if param not in GLOBAL:
-                given[param.field] = texts if param.repeats else texts[-1:]
-                values[param.field] = tuple(parsed) if param.repeats else parsed[-1]
+            given[param.field] = texts if param.repeats else texts[-1:]
+            values[param.field] = tuple(parsed) if param.repeats else parsed[-1]
         elif param.required:
             raise bad_value(param.label, f"`{verb.name}` needs this.", param.help)
     if surplus:
@@ -101,7 +112,21 @@ def read_params(verb: Verb, words: Sequence[str]) -> tuple[dict[str, Sequence[st
             message,
             f"Remove it. `{command_line(*verb.name.split(), '--help')}` shows the usage.",
         )
-    return given, values
+    shared = {param.field: values.pop(param.field) for param in GLOBAL if given.pop(param.field, None)}
+    return ReadParams(given, values, _checked_fields(verb, shared))
+
+
+def _checked_fields(verb: Verb, shared: dict[str, Any]) -> tuple[str, ...]:
+    """They are checked before the verb does anything, so that a typo never costs a paid run."""
+    if "fields" not in shared:
+        return ()
+    from evalctl.contract.fields import FLAG, check_paths
+
+    if "text" in shared:
+        raise bad_value(FLAG, "this selects from the JSON answer, and --text gives none.", "Remove one.")
+    paths = tuple(dict.fromkeys(path for each in shared["fields"] for path in each))
+    check_paths(paths, verb.data_types())
+    return paths
 
 
 def _spread(known: dict[str, VerbParam], words: Sequence[str], spare: int) -> Iterator[str]:
@@ -137,8 +162,7 @@ def _value(param: VerbParam, text: str) -> Any:
     if not text.strip():
         raise bad_value(param.label, "the value is empty.", param.help)
     if param.choices and text not in param.choices:
-        message = f'{param.label}: "{text}" is not one of its values.'
-        raise unknown(Code.CASE_INVALID, message, text, param.choices, flag=param.label)
+        raise meant.unknown_value(param, text)
     return param.parse(param.label, text) if param.parse else text
 
 
@@ -149,14 +173,3 @@ def _misused(name: str, param: VerbParam) -> EvalctlError:
         )
     hint = f"Write {name} {'|'.join(param.choices) or param.value}."
     return bad_value(name, "a value is needed.", hint).amend(requires_value=True)
-
-
-def _unknown_flag(verb: Verb, name: str) -> EvalctlError:
-    known = flags_of(verb)
-    long = [flag for flag in known if flag.startswith("--")]
-    error = unknown(Code.UNKNOWN_FLAG, f"`{verb.name}` has no flag {name}.", name, long, flag=name)
-    if name in flags_of(None):
-        return error.amend(did_you_mean=None, hint=f"It only prints text, so leave {name} out.")
-    if (close := error.failure.did_you_mean) is None:
-        return error.amend(hint=f"`{command_line(*verb.name.split(), '--help')}` lists its flags.")
-    return error.amend(requires_value=known[close].value is not None)

@@ -18,6 +18,7 @@ from evalctl.contract.errors import EvalctlError, Failure, Notice
 from evalctl.contract.stderr import print_to_stderr
 from evalctl.contract.version import CONTRACT_VERSION, TOOL_VERSION
 from evalctl.files.hashing import canonical_json, hash_bytes
+from evalctl.payloads.common_keys import common_values
 
 _PROBLEMS_SHOWN = 50
 # A program may branch on either code of a pair. A person who has read the second needs no more.
@@ -45,7 +46,7 @@ class Responder:
             for line in answer.lines:
                 self.print(line)
         elif self._as_json or answer.drawn_by is None:
-            data = canonical_json(msgspec.to_builtins(answer.data))
+            data = canonical_json(_plain_data(answer.data, invocation.fields))
             paging = answer.page if answer.page and answer.page.stated else None
             meta = self._meta(
                 hash_bytes(data),
@@ -125,9 +126,18 @@ class Responder:
         self.print(canonical_json(envelope).replace(b'"data":null', b'"data":' + data, 1).decode())
 
 
+def _plain_data(payload: msgspec.Struct, fields: tuple[str, ...]) -> Any:
+    data = msgspec.to_builtins(payload) | common_values(payload)
+    if not fields:
+        return data
+    from evalctl.contract.fields import select
+
+    return select(data, fields)
+
+
 def _next_page(invocation: Invocation, answer: Answer) -> list[Command]:
     if answer.page is None or not answer.page.pagination.has_more:
         return []
     paging = answer.page.pagination
-    line = invocation.again(limit=str(paging.limit), cursor=paging.next_cursor, **answer.pages_by)
+    line = invocation.next_page(limit=str(paging.limit), cursor=paging.next_cursor, **answer.pages_by)
     return [Command(line, f"Fetch the next page; {answer.page.truncated.omitted:,} more to come.")]

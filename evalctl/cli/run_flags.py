@@ -1,5 +1,7 @@
 """The options of a run, in the sets that verbs take them in."""
 
+from msgspec import structs
+
 from evalctl.contract.param import VerbParam
 from evalctl.suites import options
 from evalctl.suites.option import OptionGroup, declared
@@ -15,7 +17,16 @@ SUITE, RUN_ID, OUT, JOBS, SCHEDULER, ACKNOWLEDGE = (
     RUN_OPTIONS[field] for field in ("suite", "run_id", "out", "jobs", "scheduler", "acknowledge")
 )
 SANDBOX = RUN_OPTIONS["sandbox"]
+TEST_JOBS = structs.replace(
+    JOBS, help="Runs of a workspace suite's tests at a time (default: one per CPU, up to 4)."
+)
 FILTERS = of(options.SelectionOptions, without=("trials",))
+GATES = of(options.GateOptions, options.BaselineOptions)
+# For a verb that reads a finished run, and whose scores and gates stay those of all its cases.
+LIST_FILTERS = (
+    structs.replace(RUN_OPTIONS["tasks"], help="List only these cases, with commas between."),
+    structs.replace(RUN_OPTIONS["tags"], help="List only cases that have one of these tags."),
+)
 # What decides how trials are attempted, for a verb other than `run` that attempts them.
 ATTEMPTS = (
     *(option for option in KIND_OPTIONS.values() if not option.run_only),

@@ -11,6 +11,7 @@ from evalctl.contract.commands import Command, command_line, flag_words
 from evalctl.contract.errors import Notice
 from evalctl.contract.paging import Page, Paging
 from evalctl.contract.param import VerbParam
+from evalctl.payloads.common_keys import with_common_keys
 
 # Any verb can end in these.
 UNIVERSAL_CODES = (Code.CASE_INVALID, Code.UNKNOWN_FLAG, Code.STORAGE_FAILED, Code.INTERNAL, Code.INTERRUPTED)
@@ -57,7 +58,7 @@ class Answer(Struct, frozen=True, kw_only=True):
 class Verb(Struct, frozen=True, kw_only=True):
     """One verb of the command line: its parameters, its handler and every way that it can end.
 
-    `data` names the types of the envelope's data, as `module:Type`; they are imported only for `schema`.
+    `data` names the types of the envelope's data, as `module:Type`; they are imported only to be described.
 
     `codes` are those beyond UNIVERSAL_CODES, and `verdicts` the exits that come with `ok` true.
     `reported_codes` show only inside the data, and bring no exit. A verb with no `data` only prints text.
@@ -85,22 +86,38 @@ class Verb(Struct, frozen=True, kw_only=True):
     def exits(self) -> list[Exit]:
         return sorted({Exit.OK, Exit.INPUT, *self.verdicts, *(code.exit for code in self.codes if code.exit)})
 
-    def data_types(self) -> list[type]:
+    def data_types(self) -> list[type[Struct]]:
         homes = (name.split(":") for name in self.data)
-        return [getattr(import_module(f"evalctl.{module}"), name) for module, name in homes]
+        return [with_common_keys(getattr(import_module(f"evalctl.{module}"), name)) for module, name in homes]
+
+    @property
+    def usage(self) -> str:
+        """The verb with its arguments and the flags that it needs: `leaderboard SUITE --models FILE`."""
+        return " ".join([self.name, *(p.usage for p in self.params if p.required or not p.names)])
 
 
 class Invocation(Struct, frozen=True, kw_only=True):
-    """One use of a verb. `given` holds each parameter's text as it was typed."""
+    """One use of a verb. `given` holds each parameter's text as it was typed.
+
+    `json` says that the envelope was asked for, and `fields` are the paths of --fields.
+    """
 
     verb: Verb
     given: dict[str, Sequence[str]]
     paging: Paging
     json: bool
     color: bool
+    fields: tuple[str, ...] = ()
 
-    def again(self, *, verb: str | None = None, **changes: str | bool | None) -> str:
-        """This command with some parameters changed. None or False drops one, and True sets a switch."""
+    def next_page(self, **changes: str | None) -> str:
+        """The one offered command that keeps --fields, since its answer has the same shape."""
+        return self.again(*(flag_words("--fields", ",".join(self.fields)) if self.fields else ()), **changes)
+
+    def again(self, *more: str, verb: str | None = None, **changes: str | bool | None) -> str:
+        """This command with `more` flags, and some parameters changed.
+
+        None or False drops a parameter, and True sets a switch.
+        """
         arguments: list[str] = []
         flags: list[str] = []
         for param in self.verb.params:
@@ -114,5 +131,5 @@ class Invocation(Struct, frozen=True, kw_only=True):
                     flags += flag_words(param.label, text) if param.value else [param.label]
         name = (verb or self.verb.name).split()
         if any(argument.startswith("-") for argument in arguments):
-            return command_line(*name, *flags, "--json", "--", *arguments)
-        return command_line(*name, *arguments, *flags, "--json")
+            return command_line(*name, *flags, *more, "--json", "--", *arguments)
+        return command_line(*name, *arguments, *flags, *more, "--json")

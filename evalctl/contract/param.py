@@ -32,6 +32,13 @@ class VerbParam(Struct, frozen=True, kw_only=True):
     def label(self) -> str:
         return self.names[0] if self.names else self.value or ""
 
+    @property
+    def usage(self) -> str:
+        """`SUITE`, `[RUN...]` or `[--format html|json]`."""
+        value = ("|".join(self.choices) if self.names else "") or self.value
+        shown = " ".join(filter(None, [*self.names[:1], value])) + "..." * (self.repeats and not self.names)
+        return shown if self.required else f"[{shown}]"
+
 
 def flag(*names: str, field: str | None = None, **facts: Any) -> VerbParam:
     """A flag. `--dry-run` reaches the handler as `dry_run`, unless `field` names another keyword."""

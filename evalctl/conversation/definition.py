@@ -38,6 +38,7 @@ class DomainDefinition(Definition):
     kind = "domain"
     default_timeout = 120
     can_be_served = True
+    _code_may_run = False
 
     def __init__(self, domain: Domain) -> None:
         self.domain, self.directory = domain, domain.files.directory
@@ -85,18 +86,24 @@ class DomainDefinition(Definition):
             self.domain, then.domain, judge, same_wording=same_wording, is_scripted=is_scripted
         )
 
+    def allow_code(self) -> bool:
+        self.domain.load_code()
+        self._code_may_run = True
+        return self.runs_code
+
     def diagnoser(self, run: RunDir) -> Diagnoser:
         from evalctl.conversation.triage.rules import diagnoser
 
-        return diagnoser(run, self.domain, self.cases)
+        return diagnoser(run, self.domain, self.cases, self._code_may_run)
 
-    def lint(self) -> LintResult:
+    def lint(self, cases: Sequence[Case], jobs: int | None = None) -> LintResult:
         self.domain.load_code()
         found, unproved = lint(self.domain), unproved_gates(self.domain, "that it can be met")
         warnings = (LintProblem("warning", *structs.astuple(problem)) for problem in unproved)
-        return lint_result(found.cases, (*found.problems, *warnings))
+        ids = {case.id for case in cases}
+        return lint_result([case for case in found.cases if case.id in ids], (*found.problems, *warnings))
 
-    def audit(self, cases: Sequence[Case]) -> "AuditResult":
+    def audit(self, cases: Sequence[Case], jobs: int | None = None) -> "AuditResult":
         from evalctl.domain.audit.examine import audit
 
         self.domain.load_code()

@@ -36,6 +36,16 @@ class VerbInfo(Struct, frozen=True, kw_only=True):
     subcommands: tuple[str, ...] | UnsetType = UNSET
 
 
+class VerbDetail(VerbInfo, frozen=True, kw_only=True):
+    """One verb or subcommand, described alone. `data_keys` are where a path of --fields can start."""
+
+    usage: str
+    details: str
+    arguments: dict[str, str]
+    codes: tuple[str, ...]
+    data_keys: tuple[str, ...]
+
+
 class ExitInfo(Struct, frozen=True):
     """What an exit code means, and whether the same command may work later."""
 
@@ -68,6 +78,26 @@ class Capabilities(Struct, frozen=True, kw_only=True):
     integrations: dict[str, dict[str, Any]]
     schemas_uri: str
     robot_docs_uri: str
+
+
+class VerbCapabilities(Struct, frozen=True, kw_only=True):
+    """The answer of `capabilities VERB`. Each subcommand is under its whole name, such as `jobs list`."""
+
+    contract_version: str
+    verbs: dict[str, VerbDetail]
+
+
+class BriefCapabilities(Struct, frozen=True, kw_only=True):
+    """The answer of `capabilities --brief`.
+
+    `usage` maps how each verb is called to what it does. `paid` names the verbs that can cost money.
+    """
+
+    contract_version: str
+    usage: dict[str, str]
+    paid: tuple[str, ...]
+    flags_of_every_verb: tuple[str, ...]
+    exits: dict[str, str]
 
 
 class SchemaData(Struct, frozen=True, kw_only=True):

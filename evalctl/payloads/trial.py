@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from evalctl.scores.aggregation import InvariantCount
+from evalctl.scores.trial import Status
 from evalctl.suites.row_change import RowChange
 from evalctl.suites.trial_view import ChangedPath, EventRow, TrialFacts
 
@@ -44,8 +45,10 @@ class ShowData(TrialFacts, frozen=True, kw_only=True):
 
     `listed` is the list that is paged, and the others are cut short. `k` is how many trials the case has.
     `--list changes` pages `changes` in a domain, and `changed_paths` in a workspace suite.
+    The `status` of a trial that is not finished is `pending`.
     """
 
+    status: Literal[Status, "pending"]  # type: ignore[assignment]
     run_id: str
     k: int
     description: str

@@ -155,7 +155,7 @@ def _begun(run: RunDir) -> tuple[float, float]:
 
 def means_latest(reference: object, root: Path = RUNS_ROOT) -> bool:
     """A run or a path that is really named `latest` keeps its name."""
-    return reference == LATEST and not any(map(os.path.lexists, (LATEST, root / LATEST, RUNS_ROOT / LATEST)))
+    return reference == LATEST and not any(os.path.lexists(at / LATEST) for at in (Path(), root, RUNS_ROOT))
 
 
 def resolve_latest(reference: str, flag: str | None = None, root: Path = RUNS_ROOT) -> str:

@@ -125,10 +125,11 @@ class Definition(ABC):
         """For `triage`. This definition is the run's snapshot."""
 
     @abstractmethod
-    def lint(self) -> "LintResult": ...
+    def lint(self, cases: Sequence[Case], jobs: int | None = None) -> "LintResult":
+        """Of these cases, and of the suite as a whole. Up to `jobs` of the suite's programs run at a time."""
 
     @abstractmethod
-    def audit(self, cases: Sequence[Case]) -> "AuditResult":
+    def audit(self, cases: Sequence[Case], jobs: int | None = None) -> "AuditResult":
         """Grades wrong agents that are derived from the cases' references or solutions."""
 
     def identity(self, cases: Sequence[Case]) -> SuiteIdentity:
@@ -143,6 +144,10 @@ class Definition(ABC):
     def beyond_sandbox(self, options: RunOptions, *, starts_agent: bool) -> list[str]:
         """What the suite asks of this machine that its sandbox would let through."""
         return []
+
+    def allow_code(self) -> bool:
+        """Let the diagnoser run the suite's code, which the invoker trusts. False if it would run none."""
+        return False
 
     def advice(self) -> list[Notice]:
         """Warnings for `validate` alone."""

@@ -57,9 +57,9 @@ def resume_command(
     )
 
 
-def baseline_word(options: RunOptions, record: RunRecord) -> str | None:
+def baseline_word(options: RunOptions, run: RunRecord | Results) -> str | None:
     """The --baseline that was given, with the run that `latest` stood for in its place."""
-    return record.baseline.run_id if record.baseline and means_latest(options.baseline) else options.baseline
+    return run.baseline.run_id if run.baseline and means_latest(options.baseline) else options.baseline
 
 
 def judge_commands(run: RunDir, record: RunRecord, results: Results) -> list[Command]:

@@ -33,9 +33,9 @@ _IDLE = Cheat(
 )
 
 
-def audit(suite: LoadedWorkspaceSuite, ids: Sequence[str]) -> AuditResult:
+def audit(suite: LoadedWorkspaceSuite, ids: Sequence[str], jobs: int | None) -> AuditResult:
     """This runs the suite's scorers, and never its runner."""
-    audited = examine_cases(suite, ids, _audit_case)
+    audited = examine_cases(suite, ids, _audit_case, jobs)
     warnings = tuple(problem for _, problems in audited for problem in problems)
     return AuditResult(tuple(case for case, _ in audited), (), warnings)
 

@@ -152,15 +152,15 @@ class WorkspaceDefinition(Definition):
 
         return partial(diagnose, run, self.suite)
 
-    def lint(self) -> "LintResult":
+    def lint(self, cases: Sequence[Case], jobs: int | None = None) -> "LintResult":
         from evalctl.workspace.lint import lint
 
-        return lint(self.suite)
+        return lint(self.suite, [case.id for case in cases], jobs)
 
-    def audit(self, cases: Sequence[Case]) -> "AuditResult":
+    def audit(self, cases: Sequence[Case], jobs: int | None = None) -> "AuditResult":
         from evalctl.workspace.audit import audit
 
-        return audit(self.suite, [case.id for case in cases])
+        return audit(self.suite, [case.id for case in cases], jobs)
 
 
 def open_grader(snapshot: Path) -> Callable[[Case, Path], Graded | None]:

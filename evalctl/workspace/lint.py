@@ -1,7 +1,7 @@
 """Proving, with no agent, that each case can be passed and is not passed for nothing."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from evalctl.contract.words import clip
 from evalctl.files.shape import Flaw
@@ -15,9 +15,9 @@ from evalctl.workspace.trials.simulation import TrialSimulator, examine_cases, f
 _NOTE_LENGTH = 400
 
 
-def lint(suite: LoadedWorkspaceSuite) -> LintResult:
+def lint(suite: LoadedWorkspaceSuite, ids: Sequence[str], jobs: int | None) -> LintResult:
     """This runs the suite's scorers, and never its runner."""
-    cases = examine_cases(suite, suite.cases, _lint_case)
+    cases = examine_cases(suite, ids, _lint_case, jobs)
     file = suite.config.files.name(suite.config.spec.cases)
     problems = () if cases else (LintProblem("error", file, None, "", "The suite has no cases. Add one."),)
     return lint_result(cases, problems)

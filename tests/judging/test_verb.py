@@ -255,3 +255,18 @@ def test_a_workspace_run_has_nothing_to_judge(cli):
 
     assert "workspace suite" in cli("judge", "w").error["message"]
     assert cli("calibrate", "w", "--sample", "5").error["flag"] == "RUN"
+
+
+def test_some_cases_can_be_judged_first_and_a_call_can_add_a_gate(cli, fake):
+    run_judged(cli)
+    assert cli("judge", "r", "--floor", "nothing=50").error["flag"] == "--floor"
+    assert cli("judge", "r", "--tasks", "shipped", "--dry-run").data["verdicts"] == 1
+    some = cli("judge", "r", "--tasks", "shipped")
+    assert (some.exit, some.data["undecided"], len(asked(fake))) == (4, 2, 1)
+    rest = cli("judge", "r", "--fail-on-fail")
+    assert (rest.exit, [gate["name"] for gate in rest.data["gates"]], len(asked(fake))) == (
+        0,
+        ["fail_on_fail"],
+        3,
+    )
+    assert cli("report", "r").data["gates"] == []

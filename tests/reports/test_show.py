@@ -154,7 +154,7 @@ def test_an_unfinished_run_shows_what_there_is_of_each_trial(cli):
         ("unfinished", "skipped", 3),
         ("not_started", "skipped", 0),
     ]
-    assert "it never started" in cli("show", "r", "cancel-b", "--text").stdout
+    assert "it has not started" in cli("show", "r", "cancel-b", "--text").stdout
 
 
 def test_the_errors_of_earlier_attempts_are_kept_in_view(cli):

@@ -151,7 +151,8 @@ def hold_to_contract(reply):
     assert reply.stdout.count("\n") == 1
     _validator(None).validate(envelope)
     if envelope["ok"]:
-        _validator(verb.name.split()[0]).validate(envelope["data"])
+        if not any(word.startswith("--fields") for word in reply.argv):
+            _validator(verb.name.split()[0]).validate(envelope["data"])
         canon = json.dumps(envelope["data"], sort_keys=True, separators=(",", ":"), ensure_ascii=False)
         digest = hashlib.sha256(canon.encode("utf-8", "backslashreplace")).hexdigest()
         assert envelope["meta"]["data_hash"] == f"sha256:{digest}"

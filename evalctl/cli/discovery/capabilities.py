@@ -2,14 +2,13 @@
 
 from msgspec import UNSET
 
+from evalctl.cli.discovery.verb_info import codes_of, verb_info
 from evalctl.cli.dispatch import DEBUG_VARIABLE, EXIT_STYLE_VARIABLE
-from evalctl.cli.flags import GLOBAL, RUN
-from evalctl.cli.registry import TOP_LEVEL, family, subcommands
-from evalctl.cli.verb import UNIVERSAL_CODES, Verb
+from evalctl.cli.flags import GLOBAL
+from evalctl.cli.registry import TOP_LEVEL, family
 from evalctl.contract.codes import Code, Exit
-from evalctl.contract.param import VerbParam
 from evalctl.contract.version import CONTRACT_VERSION
-from evalctl.payloads.discovery import Capabilities, CodeInfo, ExitInfo, OptionInfo, VerbInfo
+from evalctl.payloads.discovery import Capabilities, CodeInfo, ExitInfo
 from evalctl.suites.options import ACKNOWLEDGE_FLAG, ACKNOWLEDGE_VARIABLE
 from evalctl.workspace.integrations.inferctl.probe import describe_inferctl
 from evalctl.workspace.integrations.spool.compatibility import describe_spoolctl
@@ -102,6 +101,15 @@ FEATURES = (
     "robot_docs_install",
     "completion",
     "latest_run",
+    "fields",
+    "common_keys",
+    "capabilities_brief",
+    "capabilities_verb",
+    "report_brief",
+    "report_gates",
+    "suite_list",
+    "sibling_flags",
+    "case_list",
     "judge",
     "calibrate",
 )
@@ -119,7 +127,7 @@ ENV_VARS = {
     "AWS_REGION": "The default of --region. AWS credentials are found as the AWS command line finds them.",
     "AWS_BEARER_TOKEN_BEDROCK": "A Bedrock API key, which --aws-profile overrides.",
     "ANTHROPIC_BEDROCK_BASE_URL": "Another server for claude models on Bedrock.",
-    "XDG_CACHE_HOME": "Where the answers of spoolctl and inferctl to `capabilities` are cached.",
+    "XDG_CACHE_HOME": "Keeps the later pages of lint and audit, and what spoolctl and inferctl can do.",
     "BROWSER": "The browser that --open starts.",
     "NO_COLOR": "Any value turns colour off.",
     "SOURCE_DATE_EPOCH": "Fixes recorded times, in seconds since 1970. Heartbeats keep to the real clock.",
@@ -135,8 +143,6 @@ ENV_VARS = {
     "EVALCTL_PLANTED_TEST": "Replaced in a tests scorer's `plant`: the name of the test that must fail.",
 }
 
-# The name that scripts written for upstream evalctl look for.
-_ARGUMENTS = {RUN.label: "run-id"}
 _DISPATCH_CODES = (Code.UNKNOWN_COMMAND, Code.UNKNOWN_SUBCOMMAND)
 # Their exit code leaves open whether a retry can help, but these last until something is installed.
 _LASTING_CODES = (
@@ -151,12 +157,12 @@ _LASTING_CODES = (
 
 def capabilities() -> Capabilities:
     families = {top: family(top) for top in TOP_LEVEL}
-    codes = {top: _codes_of(verbs) for top, verbs in families.items()}
+    codes = {top: codes_of(verbs) for top, verbs in families.items()}
     return Capabilities(
         tool_name="evalctl",
         contract_version=CONTRACT_VERSION,
         features=FEATURES,
-        verbs={top: _verb_info(top, verbs) for top, verbs in families.items()},
+        verbs={top: verb_info(verbs) for top, verbs in families.items()},
         global_flags={flag.label: flag.help for flag in GLOBAL},
         exit_codes={str(int(exit)): ExitInfo(exit.meaning, exit.retryable) for exit in Exit},
         error_codes={code.value: _code_info(code, codes) for code in Code},
@@ -165,40 +171,6 @@ def capabilities() -> Capabilities:
         schemas_uri="evalctl schema <verb> --json",
         robot_docs_uri="evalctl robot-docs guide",
     )
-
-
-def _verb_info(top: str, verbs: list[Verb]) -> VerbInfo:
-    params = list({param.label: param for verb in verbs for param in verb.params}.values())
-    subs = tuple(subcommands(top))
-    positionals = tuple(_ARGUMENTS.get(each.label, each.label.lower()) for each in params if not each.names)
-    return VerbInfo(
-        description=" ".join(f"{verb.name}: {verb.summary}" if subs else verb.summary for verb in verbs),
-        json=all(verb.data for verb in verbs),
-        mutates=any(verb.mutates for verb in verbs),
-        mutates_with=next((verb.mutates_with for verb in verbs if verb.mutates_with), UNSET),
-        paid=any(verb.paid for verb in verbs),
-        exit_codes=tuple(sorted({int(exit) for verb in verbs for exit in verb.exits})),
-        args=subs if len(subs) > 1 else subs + positionals,
-        flags=("--json", *(name for param in params for name in param.names)),
-        options=tuple(_option_info(param) for param in params if param.names),
-        mega_command=verbs[0].mega_command or UNSET,
-        subcommands=subs or UNSET,
-    )
-
-
-def _option_info(param: VerbParam) -> OptionInfo:
-    return OptionInfo(
-        name=param.label,
-        description=param.help,
-        aliases=param.names[1:],
-        value=param.value,
-        choices=param.choices,
-        repeatable=param.repeats,
-    )
-
-
-def _codes_of(verbs: list[Verb]) -> set[Code]:
-    return {code for verb in verbs for code in verb.codes + verb.reported_codes + UNIVERSAL_CODES}
 
 
 def _code_info(code: Code, codes_by_verb: dict[str, set[Code]]) -> CodeInfo:

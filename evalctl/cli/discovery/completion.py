@@ -66,7 +66,7 @@ def _offers(words: Sequence[str], typed: str) -> list[Candidate]:
         if equals and name in known:
             return [Candidate(f"{name}={value.word}", value.description) for value in _values(known[name])]
         return [Candidate(name, param.help) for name, param in known.items()]
-    return _verbs(arguments, typed) if verb is None else _argument(verb, len(arguments))
+    return _verbs(arguments, typed) if verb is None else _argument(verb, arguments, typed)
 
 
 def _read(words: Sequence[str], known: dict[str, VerbParam]) -> tuple[list[str], VerbParam | None, bool]:
@@ -97,8 +97,10 @@ def _summary(top: str) -> str:
     return ", ".join(subcommands(top)) or family(top)[0].summary
 
 
-def _argument(verb: Verb, position: int) -> list[Candidate]:
-    params = [param for param in verb.params if not param.names]
+def _argument(verb: Verb, before: Sequence[str], typed: str) -> list[Candidate]:
+    if verb.name == "capabilities":
+        return _verbs(before, typed)
+    params, position = [param for param in verb.params if not param.names], len(before)
     if position < len(params):
         return _values(params[position])
     return _values(params[-1]) if params and params[-1].repeats else []

@@ -14,7 +14,7 @@ def overview() -> str:
         *(_section(job, ((name, load_verb(name).summary) for name in SECTIONS[job])) for job in SECTIONS),
         _section("Flags of every verb", ((", ".join(flag.names), flag.help) for flag in GLOBAL)),
         _section("Exits", ((str(int(exit)), exit.meaning) for exit in Exit)),
-        "For scripts: `evalctl capabilities` and `evalctl schema VERB`.\n"
+        "For scripts: `evalctl capabilities --brief` and `evalctl schema VERB`.\n"
         "For coding agents: `evalctl robot-docs guide`.",
     ]
     return "\n\n".join(sections)

@@ -26,7 +26,9 @@ def _handle(
 
     if apply and invocation.paging.cursor is not None:
         raise bad_value("--cursor", "--apply changes the list that it pages.", "Leave one of them out.")
-    audited, notices = audit_suite(suite, RunOptions.from_values(options), strict=strict, apply=apply)
+    audited, notices = audit_suite(
+        suite, RunOptions.from_values(options), invocation.paging, strict=strict, apply=apply
+    )
     page = invocation.paging.page(audited.survivors, lambda survivor: survivor.id)
     data = structs.replace(
         audited, survivors=page.items, blind_spots=audited.blind_spots[: page.pagination.limit]
@@ -49,7 +51,10 @@ def _offers(invocation: Invocation, data: "AuditData") -> Iterator[Command]:
         lint = invocation.again(verb="lint", **own)
         yield Command(lint, "List every case, and whether it has a reference or solution that passes.")
     if data.applied:
-        yield Command(invocation.again(verb="review", acknowledge=None, **own), "Read what was added.")
+        yield Command(
+            invocation.again(verb="review", acknowledge=None, jobs=None, sandbox=None, **own),
+            "Read what was added.",
+        )
 
 
 VERB = Verb(
@@ -72,6 +77,7 @@ VERB = Verb(
             "--strict", help="Gate: no blind spot, no survivor, and no case that lacks a passing reference."
         ),
         flag("--apply", help="Write the suggestions into a domain's files, each as `review: pending`."),
+        run_flags.TEST_JOBS,
         run_flags.SANDBOX,
         run_flags.ACKNOWLEDGE,
         *flags.PAGING,

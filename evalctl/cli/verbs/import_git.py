@@ -19,7 +19,7 @@ def _handle(
     from evalctl.workflows.authoring.from_repositories import ImportRequest, import_git
 
     running: dict[str, Any] = {
-        field: given.pop(field) for field in ("sandbox", "acknowledge") if field in given
+        field: given.pop(field) for field in ("sandbox", "acknowledge", "jobs") if field in given
     }
     if running.get("sandbox") == "container":
         hint = "Import with --sandbox bubblewrap or the acknowledgment, then name an image in suite.json."
@@ -57,6 +57,7 @@ VERB = Verb(
         ),
         flag("--commit", value="SHA", repeats=True, help="Look at this commit, which may be a merge."),
         *import_flags.SUITE_FLAGS,
+        run_flags.TEST_JOBS,
         run_flags.SANDBOX,
         run_flags.ACKNOWLEDGE,
     ),

@@ -10,7 +10,7 @@ from evalctl.cli.outcome import run_answer, run_fields
 from evalctl.cli.verb import Answer, Invocation, Verb
 from evalctl.contract.codes import Code, Exit
 from evalctl.contract.param import argument
-from evalctl.suites.options import BaselineOptions, GateOptions, OutputOptions, RunOptions
+from evalctl.suites.options import OutputOptions, RunOptions
 
 
 def _handle(invocation: Invocation, suite: str, file: str, **options: Any) -> Answer:
@@ -33,7 +33,7 @@ VERB = Verb(
             help="JSON or JSON Lines: task_id, trial, and OpenAI-style messages or tau-bench's traj.",
         ),
         *run_flags.FILTERS,
-        *run_flags.of(GateOptions, BaselineOptions),
+        *run_flags.GATES,
         structs.replace(run_flags.RUN_ID, help="Name the run. Repeating the command returns it."),
         *run_flags.of(OutputOptions),
         run_flags.ACKNOWLEDGE,

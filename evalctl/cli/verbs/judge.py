@@ -30,8 +30,9 @@ def _handle(
     from evalctl.workflows.reading.results import run_with_trials
 
     source = run_with_trials(*flags.named_run(run, run_dir))
-    prepared = prepare_judging(source, RunOptions.from_values(options), will_run=not dry_run)
-    again = invocation.again(dry_run=None, cursor=None)
+    gates = RunOptions(**{p.field: options.pop(p.field) for p in run_flags.GATES if p.field in options})
+    prepared = prepare_judging(source, RunOptions.from_values(options), will_run=not dry_run, gates=gates)
+    again = invocation.again(dry_run=None, cursor=None, baseline=prepared.gates.baseline)
     if not dry_run:
         return _judge(invocation, prepared, again)
     return Answer(
@@ -61,6 +62,7 @@ def _judge(invocation: Invocation, prepared: "PreparedJudging", again: str) -> A
     return structs.replace(
         answer,
         page=page,
+        pages_by={"baseline": prepared.gates.baseline},
         exit=Exit.TRANSIENT if undecided and answer.exit is Exit.OK else answer.exit,
         drawn_by="judging:show_judged",
         drawn=(answer.drawn, data),
@@ -73,7 +75,7 @@ VERB = Verb(
     details=(
         "Only the verdicts that the run lacks are asked for. If the suite's criteria have been edited, or "
         "the run has another judge, the run is first regraded into a new one. It exits 4 while a verdict "
-        "is missing, and 6 if one of the run's gates fails. With --cursor, nothing is asked."
+        "is missing, and 6 if a gate fails, the run's or this call's. With --cursor, nothing is asked."
     ),
     params=(
         flags.RUN,
@@ -89,6 +91,9 @@ VERB = Verb(
         ),
         *run_flags.of(ProviderOptions, PriceOptions),
         flags.MOVED_SUITE,
+        structs.replace(RUN_OPTIONS["tasks"], help="Ask only about these cases, with commas between."),
+        structs.replace(RUN_OPTIONS["tags"], help="Ask only about cases that have one of these tags."),
+        *run_flags.GATES,
         run_flags.JOBS,
         *run_flags.of(OutputOptions),
         run_flags.ACKNOWLEDGE,

@@ -14,7 +14,7 @@ from evalctl.suites.options import RunOptions
 def _handle(invocation: Invocation, suite: str, **options: Any) -> Answer:
     from evalctl.workflows.proving.checks import lint_suite
 
-    result, notices = lint_suite(suite, RunOptions.from_values(options))
+    result, notices = lint_suite(suite, RunOptions.from_values(options), invocation.paging)
     page = invocation.paging.page(result.cases, lambda case: case.id)
     return Answer(
         data=structs.replace(result, cases=page.items),
@@ -32,6 +32,8 @@ VERB = Verb(
     details="Errors exit 6. No model is called.",
     params=(
         structs.replace(run_flags.SUITE, required=True),
+        *run_flags.FILTERS,
+        run_flags.TEST_JOBS,
         run_flags.SANDBOX,
         run_flags.ACKNOWLEDGE,
         *flags.PAGING,

@@ -7,7 +7,7 @@ from evalctl.cli.code_groups import GRADING_CODES
 from evalctl.cli.outcome import run_answer, run_fields
 from evalctl.cli.verb import Answer, Invocation, Verb
 from evalctl.contract.codes import Code, Exit
-from evalctl.suites.options import BaselineOptions, GateOptions, OutputOptions, RunOptions
+from evalctl.suites.options import OutputOptions, RunOptions
 
 
 def _handle(
@@ -31,7 +31,7 @@ VERB = Verb(
         flags.RUN_DIR,
         flags.MOVED_SUITE,
         *run_flags.FILTERS,
-        *run_flags.of(GateOptions, BaselineOptions),
+        *run_flags.GATES,
         run_flags.JOBS,
         run_flags.RUN_ID,
         *run_flags.of(OutputOptions),

@@ -10,7 +10,7 @@ from evalctl.cli.outcome import progress_bar, run_answer, run_fields
 from evalctl.cli.verb import Answer, Invocation, Verb
 from evalctl.contract.codes import Code, Exit
 from evalctl.contract.param import flag
-from evalctl.suites.options import GateOptions, OutputOptions, RunOptions, StoppingOptions
+from evalctl.suites.options import OutputOptions, RunOptions, StoppingOptions
 
 
 def _handle(
@@ -50,7 +50,9 @@ VERB = Verb(
         flags.RUN_DIR,
         flags.MOVED_SUITE,
         *run_flags.ATTEMPTS,
-        *run_flags.of(GateOptions, StoppingOptions),
+        *run_flags.FILTERS,
+        *run_flags.GATES,
+        *run_flags.of(StoppingOptions),
         run_flags.RUN_ID,
         flag("--force", help="Delete a replay that has this id, and run it afresh."),
         *run_flags.of(OutputOptions),

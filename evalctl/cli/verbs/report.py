@@ -1,11 +1,18 @@
 """The verb `report`."""
 
-from evalctl.cli import flags
+from functools import partial
+from typing import Any
+
+from msgspec import structs
+
+from evalctl.cli import flags, run_flags
 from evalctl.cli.code_groups import FINDING_CODES, RESULT_CODES
+from evalctl.cli.outcome import verdict_of
 from evalctl.cli.verb import Answer, Invocation, Verb
-from evalctl.contract.codes import Code
+from evalctl.contract.codes import Code, Exit
 from evalctl.contract.errors import bad_value
 from evalctl.contract.param import flag
+from evalctl.suites.options import RunOptions
 
 
 def _handle(
@@ -15,36 +22,75 @@ def _handle(
     format: str | None = None,
     out: str | None = None,
     listed: str | None = None,
+    brief: bool = False,
+    **given: Any,
 ) -> Answer:
+    from evalctl.workflows.offers import baseline_word
     from evalctl.workflows.reading.export import render, write_report
     from evalctl.workflows.reading.report import report_data, rest_of_lists, result_notices
     from evalctl.workflows.reading.results import load_results, run_behind
+    from evalctl.workflows.running.baseline import with_added_gates
+    from evalctl.workflows.running.gates import gate_flags
+    from evalctl.workflows.selection import listed_cases
 
-    reference, named_by = flags.named_run(run, run_dir)
-    results = load_results(reference, named_by)
+    _require_one_form(invocation, format)
+    (reference, named_by), options = flags.named_run(run, run_dir), RunOptions(**given)
+    results = with_added_gates(load_results(reference, named_by), options)
+    cases = listed_cases(results.cases, options)
+    baseline = baseline_word(options, results)
+    answer = partial(
+        Answer, pages_by={"baseline": baseline}, **(verdict_of(results) if gate_flags(options) else {})
+    )
     if out is not None:
-        if listed is not None or invocation.paging.is_given:
-            raise bad_value("--out", "a report's file is not paged.", "Remove --list, --limit and --cursor.")
         written = write_report(format, out, reference, run_behind(reference, named_by), results)
-        return Answer(data=written, notices=result_notices(results), drawn_by="listings:show_written")
+        return answer(data=written, notices=result_notices(results), drawn_by="listings:show_written")
     if format is not None and format != "json" and not invocation.json:
-        return Answer(data=None, raw=render(format, run_behind(reference, named_by), results))
-    listed = listed or "cases"
-    data, page = report_data(results, listed, invocation.paging)
-    return Answer(
+        return answer(data=None, raw=render(format, run_behind(reference, named_by), results))
+    if brief:
+        from evalctl.workflows.reading.brief import brief_report
+
+        again = invocation.next_page(baseline=baseline, cursor=None)
+        short = brief_report(results, cases, run_behind(reference, named_by), invocation.paging, again)
+        return answer(**structs.asdict(short), drawn_by="brief:show_brief")
+    listed, is_filtered = listed or "cases", bool(options.tasks or options.tags)
+    data, page = report_data(results, listed, invocation.paging, cases)
+    return answer(
         data=data,
         notices=result_notices(results),
-        commands=rest_of_lists(results, [named_by, reference] if named_by else [reference], but=listed),
+        commands=rest_of_lists(results, [named_by, reference] if named_by else [reference], listed, baseline),
         page=page,
-        drawn_by="summary:show_results",
-        drawn=results,
+        drawn_by="brief:show_listed" if is_filtered else "summary:show_results",
+        drawn=page.items if is_filtered else results,
     )
+
+
+def _require_one_form(invocation: Invocation, format: str | None) -> None:
+    """A flag that this form of the report would pass over is refused."""
+    typed = {param.label for param in invocation.verb.params if param.field in invocation.given}
+    typed |= {"--fields"} if invocation.fields else set()
+    forms = {
+        "--out": (
+            "a report's file is whole",
+            ("--list", "--limit", "--cursor", "--brief", "--tasks", "--tag"),
+        ),
+        "--list": ("this pages another list than the failures", ("--brief", "--tasks", "--tag")),
+    }
+    if format not in (None, "json") and "--out" not in typed:
+        forms["--format"] = (f"{format} is one whole document", ("--brief", "--fields", "--tasks", "--tag"))
+    for form, (reason, others) in forms.items():
+        if form in typed and (clash := [other for other in others if other in typed]):
+            raise bad_value(
+                form, f"{reason}, so it cannot go with {clash[0]}.", f"Remove {' and '.join(clash)}."
+            )
 
 
 VERB = Verb(
     name="report",
     summary="Report a finished run: its outcome, its scores and every failure.",
-    details="It writes nothing without --out.",
+    details=(
+        "It writes nothing without --out. With a gate it exits as `run` would have under that gate and its "
+        "own, and without one it exits 0. Either way the stored run stays as it is."
+    ),
     params=(
         flags.RUN,
         flags.RUN_DIR,
@@ -70,10 +116,14 @@ VERB = Verb(
             choices=("cases", "failure_modes", "judged", "soft_rules", "tags"),
             help="The list that --limit and --cursor page (default cases).",
         ),
+        flag("--brief", help="Answer in under 10 KB, and page the failures, 10 at a time by default."),
+        *run_flags.LIST_FILTERS,
+        *run_flags.GATES,
         *flags.PAGING,
     ),
     handle=_handle,
-    data=("payloads.outcome:ReportData", "payloads.outcome:WrittenReport"),
+    data=("payloads.outcome:ReportData", "payloads.outcome:WrittenReport", "payloads.brief:BriefReport"),
+    verdicts=(Exit.TRANSIENT, Exit.GATE),
     mutates=True,
     codes=(
         *FINDING_CODES,

@@ -16,11 +16,25 @@ def _trial(name: str, text: str) -> int:
 
 
 def _handle(
-    invocation: Invocation, run: str, case: str, trial: int | None = None, listed: str | None = None
+    invocation: Invocation,
+    run: str | None = None,
+    case: str | None = None,
+    run_dir: str | None = None,
+    trial: int | None = None,
+    listed: str | None = None,
 ) -> Answer:
+    from evalctl.workflows.reading.results import run_with_trials
     from evalctl.workflows.reading.show import show_trial
 
-    shown = show_trial(run, case, trial, listed, invocation.paging)
+    if run_dir is not None and case is None:  # The one argument is then the case.
+        run, case = None, run
+    if case is None:
+        raise bad_value(
+            "CASE", "`show` needs this.", "`evalctl report RUN --brief` lists the cases that failed."
+        )
+    shown = show_trial(
+        run_with_trials(*flags.named_run(run, run_dir)), case, trial, listed, invocation.paging
+    )
     return Answer(
         data=shown.data,
         page=shown.page,
@@ -34,8 +48,9 @@ VERB = Verb(
     summary="Show one trial: its conversation or its patch, its checks and what it changed.",
     details="It reads stored files and runs no code, so it also works while the run is going.",
     params=(
-        argument("RUN", required=True, help="A run's id or its directory, or latest for the newest run."),
-        argument("CASE", required=True, help="The id of one of its cases."),
+        argument("RUN", help="A run's id or its directory, or latest for the newest run."),
+        argument("CASE", help="The id of one of its cases. It is always needed."),
+        flags.RUN_DIR,
         flag(
             "--trial",
             value="N",

@@ -7,6 +7,7 @@ from evalctl.conversation.triage.failed_trial import FailedTrial
 from evalctl.domain.events import spell_call
 from evalctl.scores.trial import JUDGED
 from evalctl.suites.diagnosis import Diagnosis
+from evalctl.suites.options import ACKNOWLEDGE_FLAG
 
 _agent_fault = partial(Diagnosis, owner="agent", fix="Change the agent's prompt or code.")
 
@@ -179,6 +180,8 @@ def failed_a_check(trial: FailedTrial) -> Diagnosis:
 
 def _doubt(trial: FailedTrial) -> str | None:
     """An outcome is the agent's for certain only if the task can be passed and the caller kept to it."""
+    if trial.facts.reference_needs_trust and not trial.passed_once:
+        return f"Only the suite's code can show that the task can be passed. {ACKNOWLEDGE_FLAG} runs it."
     if not (trial.facts.reference_passes or trial.passed_once):
         return "No other trial, and no reference that could be replayed, shows that the task can be passed."
     if trial.transcript.improvised_turns:

@@ -55,7 +55,7 @@ class _StoredWarnings(Struct):
     warnings: tuple[Notice, ...] = ()
 
 
-def diagnoser(run: RunDir, domain: Domain, cases: Sequence[Case]) -> Diagnoser:
+def diagnoser(run: RunDir, domain: Domain, cases: Sequence[Case], code_may_run: bool) -> Diagnoser:
     gradings = {case.id: case.grading for case in cases}
     facts: TaskFacts | None = None
     stored = read_if_intact(run.results, _StoredWarnings) or _StoredWarnings()
@@ -70,7 +70,7 @@ def diagnoser(run: RunDir, domain: Domain, cases: Sequence[Case]) -> Diagnoser:
         if marker is None or transcript is None or not marker.is_intact(folder):
             raise corrupt(folder, "a file in it is missing or damaged", "Resuming the run redoes that trial.")
         if facts is None or (facts.task.id, facts.start.now) != (case.id, transcript.now):
-            facts = TaskFacts(domain, domain.task(case.id), transcript.now)
+            facts = TaskFacts(domain, domain.task(case.id), transcript.now, code_may_run)
         trial = FailedTrial(
             facts,
             transcript,

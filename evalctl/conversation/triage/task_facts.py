@@ -1,4 +1,4 @@
-"""What can be known of a task without any agent, and without running the suite's code."""
+"""What can be known of a task without any agent. The suite's code runs only if that was acknowledged."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -23,19 +23,29 @@ SPEECH = ("reply", "reply_excludes", "max_turns")
 class TaskFacts:
     """What triage knows of one task. `start` is the world and prompts that a trial at `now` begins with."""
 
-    def __init__(self, domain: Domain, task: Task, now: str | None) -> None:
-        self.domain, self.task = domain, task
+    def __init__(self, domain: Domain, task: Task, now: str | None, code_may_run: bool = False) -> None:
+        self.domain, self.task, self._code_may_run = domain, task, code_may_run
         self.start = domain.start(task, now)
 
     @cached_property
     def reference(self) -> list[tuple[str, dict[str, Any]]]:
         return [(step.tool, self.start.scope.value(step.args)) for step in self.task.reference or ()]
 
+    @property
+    def _calls_python(self) -> bool:
+        coded = {tool.name for tool in self.domain.spec.tools if tool.python}
+        return any(tool in coded for tool, _ in self.reference)
+
+    @property
+    def reference_needs_trust(self) -> bool:
+        """Whether the reference could be played and graded, if only the suite's code were allowed to run."""
+        has_code = self._calls_python or bool(self.domain.compiled.python_checks_of(self.task))
+        return self.task.reference is not None and has_code and not self._code_may_run
+
     @cached_property
     def reference_run(self) -> ReferenceRun | None:
-        """None if there is no reference, or if playing it would run a Python tool."""
-        coded = {tool.name for tool in self.domain.spec.tools if tool.python}
-        if self.task.reference is None or any(tool in coded for tool, _ in self.reference):
+        """None if there is no reference, or if playing it would run a Python tool that may not run."""
+        if self.task.reference is None or (self._calls_python and not self._code_may_run):
             return None
         return play_reference(self.domain.compiled, self.task, self.start.now)
 
@@ -46,8 +56,8 @@ class TaskFacts:
 
     @property
     def reference_passes(self) -> bool:
-        """False too if that hangs on a Python check, which is not run here."""
-        played = None if self.domain.compiled.python_checks_of(self.task) else self.reference_run
+        """False too if that hangs on a Python check, which may not run."""
+        played = None if self.reference_needs_trust else self.reference_run
         return played is not None and not played.surprises and not self.reference_failures
 
     @cached_property

@@ -19,12 +19,14 @@ class Proof(Struct, frozen=True):
     detail: str = ""
 
 
-def prove(suite: LoadedWorkspaceSuite, on_proof: Callable[[Proof], None]) -> dict[str, Proof]:
+def prove(
+    suite: LoadedWorkspaceSuite, on_proof: Callable[[Proof], None], jobs: int | None
+) -> dict[str, Proof]:
     async def examine(simulator: TrialSimulator, case: LoadedCase) -> Proof:
         on_proof(proof := await _prove_case(simulator, case))
         return proof
 
-    return dict(zip(suite.cases, examine_cases(suite, suite.cases, examine), strict=True))
+    return dict(zip(suite.cases, examine_cases(suite, suite.cases, examine, jobs), strict=True))
 
 
 async def _prove_case(simulator: TrialSimulator, case: LoadedCase) -> Proof:

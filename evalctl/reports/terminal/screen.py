@@ -20,8 +20,15 @@ GOOD, BAD, DOUBT, QUIET, STRONG = "green", "red", "yellow", "dim", "bold"
 _WIDTH_IN_A_PIPE = 110
 
 
+class _Console(Console):
+    """A console that lets a closed pipe be seen. Rich's own exits 1, as if the input were bad."""
+
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError
+
+
 def make_console(file: TextIO, color: bool) -> Console:
-    console = Console(
+    console = _Console(
         file=file, color_system="auto" if color else None, highlight=False, markup=False, emoji=False
     )
     if not file.isatty():

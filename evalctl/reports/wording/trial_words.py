@@ -16,7 +16,7 @@ from evalctl.scores.usage import dollars
 from evalctl.suites.row_change import RowChange
 from evalctl.suites.trial_view import EarlierAttempt, EventRow, TrialFacts, TrialView
 
-_STATES = {"unfinished": "it never finished", "not_started": "it never started"}
+_STATES = {"unfinished": "it has not finished", "not_started": "it has not started"}
 _ENDINGS = {
     "caller": "ended by the caller",
     "tool": "ended by a tool",
@@ -45,7 +45,7 @@ def show_command(run: str, case: str, trial: int, *flags: str) -> str:
 
 def outcome(trial: TrialFacts) -> str:
     is_undecided = trial.undecided and trial.error is not None and trial.error.code == Code.UNDECIDED
-    return "undecided" if is_undecided else trial.outcome
+    return "undecided" if is_undecided else trial.outcome if trial.state == "finished" else "pending"
 
 
 def rule_name(rule: UndecidedRule) -> str:

@@ -145,7 +145,7 @@ def import_git(
             on_progress(len(done), len(definition.cases))
 
         on_progress(0, len(definition.cases))
-        for id, proof in prove(definition.suite, advance).items():
+        for id, proof in prove(definition.suite, advance, options.jobs).items():
             if proof.reason:
                 work.leave_out(id, proof.reason, proof.detail)
     return work.finish(), notices

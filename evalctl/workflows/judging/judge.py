@@ -27,6 +27,7 @@ from evalctl.workflows.judging.prepare import PreparedJudging, planned_judging, 
 from evalctl.workflows.reading.report import rest_of_lists, result_notices
 from evalctl.workflows.reading.results import finished_results
 from evalctl.workflows.running import publish
+from evalctl.workflows.running.baseline import with_added_gates
 from evalctl.workflows.running.run import ReportedRun
 
 _SAMPLE_OFFERED = 100
@@ -57,6 +58,7 @@ def judge_run(
     with with_resume_command(resume):
         with Reservation(run, prepared.record.run_id, DEFAULT_TTL_SECONDS):
             done = _judge_reserved(prepared, listener, only_reads)
+        done = structs.replace(done, results=with_added_gates(done.results, prepared.gates))
         delivery = publish.deliver(run, done.results, options)
     reported = ReportedRun(
         run=run,

@@ -15,17 +15,21 @@ from evalctl.runs.names import derived_id
 from evalctl.runs.record import JUDGE, RunRecord
 from evalctl.suites.definition import Definition, PreparedJudge
 from evalctl.suites.options import RunOptions
+from evalctl.workflows.offers import baseline_word
 from evalctl.workflows.reading.results import finished_results
+from evalctl.workflows.running.baseline import with_added_gates
 from evalctl.workflows.running.prepare import open_snapshot, snapshot_changed
 from evalctl.workflows.running.regrade import PreparedRegrade, prepare_regrade
 from evalctl.workflows.running.replay import suite_of
+from evalctl.workflows.selection import filter_cases
 
 
 class PreparedJudging(Struct, frozen=True, kw_only=True):
     """A judge that is ready to work on `source`, the run that was named.
 
     A run has one set of criteria and one judge. For any others there is a `regrade`, and `run` is its new
-    run. `record` is that of `run`, with the judge.
+    run. `record` is that of `run`, with the judge. Only the `picked` cases are asked about.
+    `gates` holds those of this call and its baseline, which are not stored.
     """
 
     source: RunDir
@@ -33,6 +37,8 @@ class PreparedJudging(Struct, frozen=True, kw_only=True):
     record: RunRecord
     judge: PreparedJudge
     options: RunOptions
+    gates: RunOptions
+    picked: frozenset[str]
     regrade: PreparedRegrade | None = None
 
     @property
@@ -44,8 +50,11 @@ class PreparedJudging(Struct, frozen=True, kw_only=True):
         return self.regrade.notices if self.regrade else ()
 
 
-def prepare_judging(source: RunDir, options: RunOptions, *, will_run: bool) -> PreparedJudging:
-    before = finished_results(source, as_stored=True)
+def prepare_judging(
+    source: RunDir, options: RunOptions, *, will_run: bool, gates: RunOptions | None = None
+) -> PreparedJudging:
+    before, gates = finished_results(source, as_stored=True), gates or RunOptions()
+    gates = gates.updated(baseline=baseline_word(gates, with_added_gates(before, gates)))
     stored, snapshot = source.record, open_snapshot(source)
     reference, definition = _edited_suite(stored, snapshot, options) or (stored.suite.source, snapshot)
     ids = {case.id for case in stored.cases}
@@ -53,10 +62,14 @@ def prepare_judging(source: RunDir, options: RunOptions, *, will_run: bool) -> P
     judge = definition.judge(options, stored, cases, will_run=will_run)
     if not {(c.id, c.grading) for c in stored.cases} <= {(c.id, c.grading) for c in snapshot.cases}:
         raise snapshot_changed(source)
+    picked = frozenset(case.id for case in filter_cases(stored.cases, options.tasks, options.tags, "run"))
+    options = options.updated(tasks=(), tags=())  # A regrade keeps every case, for a later call to judge.
     had, wanted = stored.participants.get(JUDGE), judge.participant
     if definition is snapshot and (had is None or (had.spec, had.model) == (wanted.spec, wanted.model)):
         record = stored.judged_by(wanted)
-        return PreparedJudging(source=source, run=source, record=record, judge=judge, options=options)
+        return PreparedJudging(
+            source=source, run=source, record=record, judge=judge, options=options, gates=gates, picked=picked
+        )
     regrade = prepare_regrade(source, before, reference, definition, options, judge=wanted, will_run=will_run)
     try:
         regrade.trials.require_same_inputs()
@@ -67,7 +80,14 @@ def prepare_judging(source: RunDir, options: RunOptions, *, will_run: bool) -> P
     record = structs.replace(regrade.record, gates=stored.gates)
     run = RunDir(RUNS_ROOT / record.run_id)
     return PreparedJudging(
-        source=source, run=run, record=record, judge=judge, options=options, regrade=regrade
+        source=source,
+        run=run,
+        record=record,
+        judge=judge,
+        options=options,
+        gates=gates,
+        picked=picked,
+        regrade=regrade,
     )
 
 
@@ -90,7 +110,7 @@ def _edited_suite(
 
 
 def with_copies(prepared: PreparedJudging, trials: Iterable[TrialToJudge]) -> list[TrialToJudge]:
-    """Each with its folders in the source's regrades, so that a second edit never pays for the first."""
+    """The picked ones, with their folders in the source's regrades, so that no verdict is paid for twice."""
     source = prepared.source
     prefix = derived_id(source.record.run_id, "regrade", None).rpartition("-")[0]
     regrades = [RunDir(path).cases for path in sorted(RUNS_ROOT.absolute().glob(f"{prefix}-*"))]
@@ -99,6 +119,7 @@ def with_copies(prepared: PreparedJudging, trials: Iterable[TrialToJudge]) -> li
             trial, copies=tuple(cases / source.trial_name(trial.case.id, trial.trial) for cases in regrades)
         )
         for trial in trials
+        if trial.case.id in prepared.picked
     ]
 
 

@@ -9,7 +9,7 @@ from msgspec import structs
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import Notice, bad_value
-from evalctl.contract.paging import DEFAULT_LIMIT
+from evalctl.contract.paging import DEFAULT_LIMIT, Paging
 from evalctl.contract.words import count
 from evalctl.domain.load import DOMAIN_FILES
 from evalctl.payloads.proving import AuditData, AuditSummary, Unaudited
@@ -26,17 +26,18 @@ from evalctl.suites.audit_result import (
     CaseAudit,
     Survivor,
 )
-from evalctl.suites.definition import require_acknowledgment, suite_notices
+from evalctl.suites.definition import Definition, require_acknowledgment, suite_notices
 from evalctl.suites.options import RunOptions
 from evalctl.workflows.kinds import kind_named, require_fit
 from evalctl.workflows.opening import locate, marker_of, open_suite, require_editable
+from evalctl.workflows.proving.kept import once_for_all_pages
 from evalctl.workflows.selection import select_cases
 
 _MAX_WARNINGS = 50
 
 
 def audit_suite(
-    reference: str, options: RunOptions, *, strict: bool = False, apply: bool = False
+    reference: str, options: RunOptions, paging: Paging, *, strict: bool = False, apply: bool = False
 ) -> tuple[AuditData, list[Notice]]:
     """With every survivor and blind spot, for the caller to page."""
     definition = open_suite(locate(reference)).confined(options)
@@ -44,7 +45,9 @@ def audit_suite(
     cases = select_cases(definition, options.tasks, options.tags)
     code_notices = require_acknowledgment(definition, options)
     with redirect_stdout(sys.stderr):
-        found, applied = _apply(reference, cases) if apply else (definition.audit(cases), [])
+        found, applied = (
+            _apply(reference, cases) if apply else (_audit(definition, cases, options.jobs, paging), [])
+        )
     notices = suite_notices(open_suite(definition.directory) if applied else definition) + code_notices
     summary = _summary(found.cases)
     survivors = (survivor for case in found.cases for survivor in case.survivors)
@@ -70,6 +73,10 @@ def audit_suite(
         message = f"The catch rate says nothing of {count(len(unaudited), 'case')} that could not be audited."
         notices.append(Notice(Code.CASES_UNAUDITED, message))
     return data, notices
+
+
+def _audit(definition: Definition, cases: Sequence[Case], jobs: int | None, paging: Paging) -> AuditResult:
+    return once_for_all_pages(AuditResult, definition, cases, paging, lambda: definition.audit(cases, jobs))
 
 
 def _apply(reference: str, cases: Sequence[Case]) -> tuple[AuditResult, list[AppliedFix]]:

@@ -11,9 +11,12 @@ from evalctl.contract.words import count
 from evalctl.payloads.proving import LintData, ValidateData
 from evalctl.scores.gates import Gate
 from evalctl.suites.definition import PendingItem, require_acknowledgment, suite_notices
+from evalctl.suites.lint_result import LintResult
 from evalctl.suites.options import RunOptions
 from evalctl.workflows.kinds import kind_named, require_fit
 from evalctl.workflows.opening import locate, open_suite
+from evalctl.workflows.proving.kept import once_for_all_pages
+from evalctl.workflows.selection import filter_cases
 
 
 def validate_suite(
@@ -36,9 +39,13 @@ def validate_suite(
     return data, page, suite_notices(definition) + definition.advice()
 
 
-def lint_suite(reference: str, options: RunOptions) -> tuple[LintData, list[Notice]]:
+def lint_suite(reference: str, options: RunOptions, paging: Paging) -> tuple[LintData, list[Notice]]:
     definition = open_suite(locate(reference)).confined(options)
     require_fit(options, kind_named(definition.kind))
+    cases = filter_cases(definition.cases, options.tasks, options.tags)
     notices = suite_notices(definition) + require_acknowledgment(definition, options)
     with redirect_stdout(sys.stderr):
-        return LintData(**structs.asdict(definition.lint()), suite=definition.name), notices
+        found = once_for_all_pages(
+            LintResult, definition, cases, paging, lambda: definition.lint(cases, options.jobs)
+        )
+    return LintData(**structs.asdict(found), suite=definition.name), notices

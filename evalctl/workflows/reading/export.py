@@ -3,11 +3,13 @@
 import os
 from pathlib import Path
 
+import msgspec
 from msgspec import structs
 
 from evalctl.contract.errors import bad_value
 from evalctl.contract.paging import Paging
 from evalctl.files.store import encode_json, write_bytes
+from evalctl.payloads.common_keys import common_values
 from evalctl.payloads.outcome import WrittenReport
 from evalctl.reports.markdown import render_markdown
 from evalctl.runs.directory import RunDir
@@ -73,4 +75,5 @@ def _uncut_json(results: Results) -> str:
     """The data of `report`, with no list cut or paged."""
     uncut = {name: getattr(results, name) for name in (*SIDE_LISTS, "baseline")}
     data, _ = report_data(results, "cases", Paging())
-    return encode_json(structs.replace(data, cases=tuple(map(case_row, results.cases)), **uncut)).decode()
+    whole = structs.replace(data, cases=tuple(map(case_row, results.cases)), **uncut)
+    return encode_json(msgspec.to_builtins(whole) | common_values(whole)).decode()

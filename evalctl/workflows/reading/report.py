@@ -98,16 +98,28 @@ def summary_fields(results: Results) -> dict[str, Any]:
     return fields | {name: fields[name][:_SIDE_LIST_LENGTH] for name in SIDE_LISTS} | {"totals": totals}
 
 
-def report_data(results: Results, listed: str, paging: Paging) -> tuple[ReportData, Page[Any]]:
-    """`listed` is the one list that is paged. With any other than `cases`, those are left out."""
-    page = paging.page(getattr(results, listed), SIDE_LISTS.get(listed, attrgetter("id")))
+def report_data(
+    results: Results, listed: str, paging: Paging, cases: Sequence[CaseResult] | None = None
+) -> tuple[ReportData, Page[Any]]:
+    """`listed` is the one list that is paged. With any other than `cases`, those are left out.
+
+    If `cases` are given, only they and their failures are listed.
+    """
+    cases = results.cases if cases is None else cases
+    items = cases if listed == "cases" else getattr(results, listed)
+    page = paging.page(items, SIDE_LISTS.get(listed, attrgetter("id")))
     paged = tuple(map(case_row, page.items)) if listed == "cases" else page.items
     fields: dict[str, Any] = summary_fields(results) | {"cases": (), listed: paged}
-    return ReportData(**fields, partial=results.is_partial, failures=failure_rows(results)), page
+    return ReportData(**fields, partial=results.is_partial, failures=_failure_rows(cases)), page
 
 
-def rest_of_lists(results: Results, run: Sequence[str], but: str = "") -> list[Command]:
-    """For each list that `summary_fields` cut, the command that goes on with it. `run` names the run."""
+def rest_of_lists(
+    results: Results, run: Sequence[str], but: str = "", baseline: str | None = None
+) -> list[Command]:
+    """For each list that `summary_fields` cut, the command that goes on with it.
+
+    `run` names the run, and `baseline` the one that it was compared with, if that is not its stored one.
+    """
     commands = []
     for name, id_of in SIDE_LISTS.items():
         items = getattr(results, name)
@@ -118,7 +130,7 @@ def rest_of_lists(results: Results, run: Sequence[str], but: str = "") -> list[C
     if results.baseline is not None and results.baseline.case_count > DEFAULT_LIMIT:
         cursor = flag_words("--cursor", results.baseline.cases[DEFAULT_LIMIT - 1].id)
         pairing = ["--compare-changed"] if results.baseline.compare_changed else []
-        line = command_line("compare", run[-1], *pairing, *cursor, "--json")
+        line = command_line("compare", *filter(None, [baseline]), run[-1], *pairing, *cursor, "--json")
         commands.append(Command(line, "Fetch the rest of baseline.cases."))
     return commands
 
@@ -128,8 +140,8 @@ def case_row(case: CaseResult) -> CaseRow:
     return CaseRow(ok=case.status == "pass", **fields)
 
 
-def failure_rows(results: Results) -> tuple[FailureRow, ...]:
+def _failure_rows(cases: Sequence[CaseResult]) -> tuple[FailureRow, ...]:
     return tuple(
         FailureRow(id=case.id, status=case.status, scores=score_rows(case), trials=case.trials)
-        for case in ranked_failures(results.cases)
+        for case in ranked_failures(cases)
     )

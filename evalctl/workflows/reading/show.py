@@ -14,7 +14,6 @@ from evalctl.runs.directory import RunDir
 from evalctl.runs.markers import marked_outcome
 from evalctl.suites.trial_view import TrialFacts, TrialView
 from evalctl.workflows.kinds import kind_named
-from evalctl.workflows.reading.results import run_with_trials
 from evalctl.workflows.reading.trial_view import read_trial, trial_folder
 
 _SIDE_LIST_LENGTH, _SIDE_LINE_LENGTH = 20, 2000
@@ -28,10 +27,7 @@ class ShownTrial(Struct, frozen=True):
     commands: Sequence[Command]
 
 
-def show_trial(
-    reference: str, case: str, trial: int | None, listed: str | None, paging: Paging
-) -> ShownTrial:
-    run = run_with_trials(reference)
+def show_trial(run: RunDir, case: str, trial: int | None, listed: str | None, paging: Paging) -> ShownTrial:
     view = read_trial(run, case, _first_unpassed(run, case) if trial is None else trial)
     lists = _lists(view)
     listed = listed or kind_named(run.record.suite.kind).main_list(view)
@@ -45,7 +41,8 @@ def show_trial(
     cut = [name for name in lists if name != listed and shown[name] != lists[name]]
     changes = shown.pop("changes")
     data = ShowData(
-        **{name: getattr(view, name) for name in TrialFacts.__struct_fields__},
+        **{name: getattr(view, name) for name in TrialFacts.__struct_fields__ if name != "status"},
+        status=view.status if view.state == "finished" else "pending",
         run_id=run.record.run_id,
         k=run.record.trials,
         description=next(each.description for each in run.record.cases if each.id == case),

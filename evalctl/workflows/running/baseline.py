@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from msgspec import structs
+
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import command_line
 from evalctl.contract.errors import EvalctlError, bad_value
@@ -10,6 +12,7 @@ from evalctl.runs.directory import RUNS_ROOT, means_latest
 from evalctl.runs.record import RunRecord
 from evalctl.runs.results import Results, apply_gates, baseline_snapshot, compare_with
 from evalctl.scores.comparison import Baseline, Comparison
+from evalctl.scores.gates import GateRules
 from evalctl.suites.options import RunOptions
 from evalctl.workflows.reading.results import load_results
 from evalctl.workflows.running.gates import gate_rules
@@ -63,6 +66,29 @@ def compare_stored(runs: Sequence[str], options: RunOptions) -> tuple[Results, C
             "OLD", f'Run "{results.run_id}" had no --baseline.', "Name two runs: the older first."
         )
     return results, results.baseline
+
+
+def with_added_gates(results: Results, options: RunOptions) -> Results:
+    """A finished run under the gates and the baseline of this call.
+
+    Its own gates stand beside them, unless the call gives the same gate again. So a run that failed does not
+    turn green for being read with other flags.
+    """
+    old = None if options.baseline is None else read_baseline(options.baseline, "--baseline", results)
+    rules = gate_rules(options, results.cases, has_baseline=bool(old or results.baseline))
+    if old is None and rules == GateRules():
+        return results
+    if old is None and results.baseline and results.baseline.compare_changed:
+        rules = structs.replace(rules, compare_changed=True)
+    judged = apply_gates(results, rules, old)
+    gates = tuple({gate.name: gate for gate in (*results.gates, *judged.gates)}.values())
+    has_failed = any(gate.verdict is False for gate in gates)
+    if results.outcome == "incomplete" or (judged.outcome == "incomplete" and not results.stopped_early):
+        reason = results.incomplete_reason or judged.incomplete_reason
+        return structs.replace(judged, gates=gates, outcome="incomplete", incomplete_reason=reason)
+    if has_failed:
+        return structs.replace(judged, gates=gates, outcome="gate_failed", incomplete_reason=None)
+    return structs.replace(judged, gates=gates)
 
 
 def _require_usable(baseline: Baseline, flag: str, suite: str, kind: str) -> None:

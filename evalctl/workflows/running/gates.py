@@ -10,6 +10,7 @@ from evalctl.runs.execution.order import outlook_of
 from evalctl.runs.record import RunRecord
 from evalctl.scores.cases import Case
 from evalctl.scores.gates import GateRules
+from evalctl.suites.option import declared
 from evalctl.suites.options import RunOptions
 
 
@@ -40,6 +41,12 @@ def gate_rules(options: RunOptions, cases: Sequence[Case], *, has_baseline: bool
         allow_changed=options.allow_changed,
         compare_changed=options.compare_changed,
     )
+
+
+def gate_flags(options: RunOptions) -> list[str]:
+    """The flags among these options that each ask for a gate."""
+    fields = ("fail_on_fail", "fail_under", "floors", "fail_on_regression", "fail_on_significant_drop")
+    return [declared(RunOptions)[field].label for field in fields if field in options.values()]
 
 
 def idle_fail_fast(record: RunRecord, options: RunOptions) -> list[Notice]:

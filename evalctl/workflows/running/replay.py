@@ -17,6 +17,7 @@ from evalctl.workflows.reading.results import finished_results
 from evalctl.workflows.running.prepare import prepare_cases, upgrade_upstream_run
 from evalctl.workflows.running.record import with_run_id
 from evalctl.workflows.running.run import ReportedRun, execute_run
+from evalctl.workflows.selection import filter_cases
 
 _ABSENT_NAMED = 20
 
@@ -36,15 +37,17 @@ def replay_failed(
     source: RunDir, options: RunOptions, force: bool, listener: ProgressListener | None
 ) -> Replay:
     before = finished_results(source)
-    failed = {case.id for case in before.cases if case.status != "pass"}
+    picked = filter_cases(before.cases, options.tasks, options.tags, "run")
+    failed = {case.id for case in picked if case.status != "pass"}
     stored = source.record
-    nothing = Notice(Code.NOTHING_TO_REPLAY, f'Run "{stored.run_id}" has no failed case to replay.')
+    among = " among those selected" if options.tasks or options.tags else ""
+    nothing = Notice(Code.NOTHING_TO_REPLAY, f'Run "{stored.run_id}" has no failed case to replay{among}.')
     if not failed:
         return Replay(stored.run_id, None, [nothing])
     reference, definition = suite_of(stored, options)
     cases = [case for case in definition.cases if case.id in failed]
     notices = absent_cases(sorted(failed - {case.id for case in cases}))
-    if before.stopped_early and (unfinished := sum(case.is_cut_short for case in before.cases)):
+    if before.stopped_early and (unfinished := sum(case.is_cut_short for case in picked)):
         message = (
             f'--fail-fast stopped run "{stored.run_id}" early, so the replay also takes '
             f"the {count(unfinished, 'case')} that it did not finish."

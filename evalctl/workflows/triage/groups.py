@@ -1,7 +1,13 @@
 """Diagnoses a run's trials one at a time, and keeps only what each group needs."""
 
+import sys
 from collections.abc import Iterable, Iterator
+from contextlib import redirect_stdout
 
+from msgspec import structs
+
+from evalctl.contract.codes import Code
+from evalctl.contract.errors import EvalctlError, Notice
 from evalctl.contract.paging import Page, Paging
 from evalctl.contract.words import clip
 from evalctl.payloads.triage import CauseGroup, Evidence, Owners, OwnerShare, TriageData
@@ -11,10 +17,12 @@ from evalctl.runs.markers import MARKER
 from evalctl.runs.results import Results
 from evalctl.scores.aggregation import TrialGroup
 from evalctl.scores.cases import CaseResult
-from evalctl.suites.definition import Definition
+from evalctl.suites.definition import Definition, require_acknowledgment
 from evalctl.suites.diagnosis import Diagnosis
+from evalctl.suites.options import RunOptions, is_acknowledged
 from evalctl.workflows.reading.results import finished_results
 from evalctl.workflows.running.prepare import open_snapshot
+from evalctl.workflows.selection import listed_cases
 from evalctl.workflows.triage.confirm import MAX_TASKS, confirmation
 
 _CASES_SHOWN = 5
@@ -25,11 +33,17 @@ _QUOTE_LENGTH = 400
 _DiagnosedGroup = TrialGroup[tuple[int, Diagnosis]]
 
 
-def triage(run: RunDir, paging: Paging) -> tuple[TriageData, Page[CauseGroup]]:
-    results, definition = finished_results(run), open_snapshot(run)
+def triage(
+    run: RunDir, options: RunOptions, paging: Paging
+) -> tuple[TriageData, Page[CauseGroup], list[Notice]]:
+    """With --tasks or --tag, every count is of the selected cases."""
+    whole, definition = finished_results(run), open_snapshot(run)
+    results = structs.replace(whole, cases=listed_cases(whole.cases, options))
     found: dict[str, _DiagnosedGroup] = {}
-    for case, trial, diagnosis in _diagnoses(run, results, definition):
-        found.setdefault(diagnosis.group, TrialGroup((trial, diagnosis), MAX_TASKS)).add(case)
+    with redirect_stdout(sys.stderr):
+        notices = _allow_code(definition, options)
+        for case, trial, diagnosis in _diagnoses(run, results, definition):
+            found.setdefault(diagnosis.group, TrialGroup((trial, diagnosis), MAX_TASKS)).add(case)
     ids = paging.page(
         sorted(found, key=lambda id: (id == _AFTER_FAIL_FAST.group, -found[id].trials, id)), str
     )
@@ -39,13 +53,23 @@ def triage(run: RunDir, paging: Paging) -> tuple[TriageData, Page[CauseGroup]]:
         suite=results.suite.name,
         trials=len(results.cases) * results.scores.k,
         failed_trials=sum(case.graded - case.passes for case in results.cases),
-        skipped_trials=results.scores.skipped_trials,
+        skipped_trials=sum(case.skipped for case in results.cases),
         stopped_early=results.stopped_early,
         owners=Owners(**{owner: _share(found.values(), owner) for owner in Owners.__struct_fields__}),
         group_count=len(found),
         groups=groups,
     )
-    return data, Page(groups, ids.pagination, ids.truncated, ids.stated)
+    return data, Page(groups, ids.pagination, ids.truncated, ids.stated), notices
+
+
+def _allow_code(definition: Definition, options: RunOptions) -> list[Notice]:
+    """Without the acknowledgment, or with code that will not load, there are more first guesses."""
+    if not (definition.runs_code and is_acknowledged(options.acknowledge)):
+        return []
+    try:
+        return require_acknowledgment(definition, options) if definition.allow_code() else []
+    except EvalctlError as error:
+        return [Notice(Code.SUITE_SUSPECT, f"The suite's code did not load, so none of it is used: {error}")]
 
 
 def _diagnoses(run: RunDir, results: Results, definition: Definition) -> Iterator[tuple[str, int, Diagnosis]]:

@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from evalctl.contract.version import TOOL_VERSION
 from evalctl.contract.words import clip
+from evalctl.files.cache import cache_folder
 from evalctl.files.formats.json_reader import loads
 from evalctl.files.hashing import short_hash
 from evalctl.files.store import read_if_intact, write_json
@@ -142,6 +143,4 @@ def cached_probe(binary: str, shape: type[T], probe: Callable[[str], T], *, fres
 def _cache_file(binary: str) -> Path:
     facts = Path(binary).stat()
     key = short_hash([TOOL_VERSION, binary, facts.st_ino, facts.st_size, facts.st_ctime_ns])
-    root = Path(os.environ.get("XDG_CACHE_HOME", ""))
-    cache = root if root.is_absolute() else Path.home() / ".cache"
-    return cache / f"evalctl/{Path(binary).name}-{key}.json"
+    return cache_folder() / f"{Path(binary).name}-{key}.json"

@@ -25,9 +25,9 @@ T = TypeVar("T")
 class TrialSimulator(RunResources):
     """The resources of a run in which files are copied in place of an agent, a few trials at a time."""
 
-    def __init__(self, suite: LoadedWorkspaceSuite, snapshot: Path) -> None:
+    def __init__(self, suite: LoadedWorkspaceSuite, snapshot: Path, jobs: int) -> None:
         super().__init__(suite, snapshot)
-        self.slots = asyncio.Semaphore(default_jobs())
+        self.slots = asyncio.Semaphore(jobs)
 
     async def grade(
         self, case: LoadedCase, work: SuiteTree | None, rewritten: Mapping[str, bytes] | None = None
@@ -60,6 +60,7 @@ def examine_cases(
     suite: LoadedWorkspaceSuite,
     ids: Iterable[str],
     examine: Callable[[TrialSimulator, LoadedCase], Awaitable[T]],
+    jobs: int | None,
 ) -> list[T]:
     """What `examine` says of each of these cases, given a simulator on a scratch copy of the suite."""
 
@@ -70,7 +71,7 @@ def examine_cases(
     hint = "Try again once it is no longer being written."
     with closing(ScratchDirectory()) as scratch, refusing_changed_files(hint):
         suite.copy(scratch.path)
-        simulator = TrialSimulator(suite, scratch.path)
+        simulator = TrialSimulator(suite, scratch.path, jobs or default_jobs())
         return run_and_close(simulator, examine_all(simulator))
 
 

@@ -16,3 +16,8 @@ def a_page_that_cannot_be_opened_or_written(cli, monkeypatch):
     cli(*set_up_shop(cli), "--open")
     monkeypatch.setattr(publish, "report_html", lambda *_: 1 / 0)
     cli(*set_up_shop(cli))
+
+
+def a_gate_given_to_report(cli, monkeypatch):
+    cli("run", "examples/freight", "--agent", "noop", "--no-html")
+    cli("report", "latest", "--brief", "--fail-on-fail")

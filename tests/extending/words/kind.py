@@ -57,14 +57,15 @@ class WordDefinition(Definition):
 
         return diagnose
 
-    def lint(self):
-        cases = [CaseLint(word, True, True, True, noop_passes=False, problems=()) for word in self.words]
-        return lint_result(cases, ())
+    def lint(self, cases, jobs=None):
+        return lint_result(
+            [CaseLint(c.id, True, True, True, noop_passes=False, problems=()) for c in cases], ()
+        )
 
     def regrader(self, then, stored):
         raise NotImplementedError
 
-    def audit(self, cases):
+    def audit(self, cases, jobs=None):
         raise NotImplementedError
 
 

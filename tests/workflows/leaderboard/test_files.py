@@ -34,7 +34,8 @@ def pages(folder):
 def test_each_row_links_to_its_own_report_after_the_folder_is_moved(cli):
     set_up(cli, GOOD, RASH)
     reply = board(cli, "-o", "site/board")
-    assert cli.read_json("site/board/leaderboard.json") | {"files": reply.data["files"]} == reply.data
+    added = {key: reply.data[key] for key in ("files", "suite_name")}
+    assert cli.read_json("site/board/leaderboard.json") | added == reply.data
     moved = (cli.cwd / "site/board").rename(cli.cwd / "elsewhere")
     shutil.rmtree(cli.cwd / "evals")
     for page in pages(moved):
