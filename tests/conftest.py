@@ -1,6 +1,9 @@
+import compileall
+import gc
 import importlib
 import os
 import pkgutil
+import re
 import signal
 import sys
 from pathlib import Path
@@ -18,10 +21,14 @@ _MARKER_BY_FIXTURE = {"chromium": "browser", "cluster": "cluster"}
 _MARKER_BY_FOLDER = {"cluster": "cluster", "drills": "drill"}
 
 
-def pytest_configure():
-    """Under nohup, each evalctl that a test starts would ignore SIGHUP too. A handler is not inherited."""
+def pytest_configure(config):
+    # Under nohup, each evalctl that a test starts would ignore SIGHUP too. A handler is not inherited.
     if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
         signal.signal(signal.SIGHUP, lambda *_: None)
+    gc.set_threshold(50_000)  # As the command line does.
+    # Child processes write no bytecode, and start quickly only if it is there. The examples are data.
+    if not hasattr(config, "workerinput"):
+        compileall.compile_dir(config.rootpath / "evalctl", quiet=1, rx=re.compile("/evalctl/examples/.+/"))
 
 
 def pytest_itemcollected(item):
@@ -38,6 +45,7 @@ def imported():
     """A verb imports its workflow on first use. Imported under a test's patch, it would keep the patch."""
     for module in pkgutil.walk_packages(workflows.__path__, f"{workflows.__name__}."):
         importlib.import_module(module.name)
+    gc.freeze()  # Or every collection of garbage would go over all the modules and collected tests.
 
 
 @pytest.fixture(autouse=True)
@@ -56,10 +64,9 @@ def isolated(monkeypatch, tmp_path_factory):
         "XDG_CONFIG_HOME": str(home / "config"),
         "XDG_CACHE_HOME": str(home / "cache"),
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-        # Child processes load the guard as their sitecustomize, and keep bytecode so that they start quickly.
+        # Child processes load the guard as their sitecustomize.
         "PYTHONPATH": str(_OFFLINE),
-        "PYTHONPYCACHEPREFIX": str(Path(sys.prefix) / "pycache"),
-        "PYTHONDONTWRITEBYTECODE": "",
+        "PYTHONDONTWRITEBYTECODE": "1",
     }.items():
         monkeypatch.setenv(name, value)
     monkeypatch.setattr(sys, "path", list(sys.path))

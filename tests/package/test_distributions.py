@@ -88,9 +88,7 @@ def installed(wheel, site):
 
 @pytest.fixture
 def work(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("build")
-    yield folder
-    shutil.rmtree(f"{os.environ['PYTHONPYCACHEPREFIX']}{folder}", ignore_errors=True)
+    return tmp_path_factory.mktemp("build")
 
 
 def test_both_hold_the_sources_and_nothing_else_and_the_wheel_works_alone(cli, work):

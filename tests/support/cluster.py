@@ -24,7 +24,7 @@ class Cluster:
             "HOME": str(self._home),
             "TMPDIR": str(self._home),
             "PYTHONPATH": self.python_path,
-            "PYTHONPYCACHEPREFIX": str(Path(sys.prefix) / "pycache"),
+            "PYTHONDONTWRITEBYTECODE": "1",
             "WORKER_GUARD": str(_SUPPORT / "offline" / "sitecustomize.py"),
             "WORKER_HIDDEN": str(tmp_path_factory.getbasetemp()),
         }

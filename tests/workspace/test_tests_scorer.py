@@ -48,7 +48,7 @@ def test_pytest_passes_the_fix_and_none_of_the_files_that_would_force_it(cli, mo
         "conftest": f"{EXIT_0} > conftest.py",
         "others": rf"printf '[pytest]\naddopts = --co\n' > pytest.ini; {EXIT_0} > pluggy.py; {plugin}",
     }
-    runner = {"env_allowlist": ["PATH", "PYTHONPYCACHEPREFIX"]}
+    runner = {"env_allowlist": ["PATH", "PYTHONDONTWRITEBYTECODE"]}
     play(cli, *(bug(task, id) for id, task in tasks.items()), files=FILES, scorers=[PYTEST], runner=runner)
     assert statuses(cli) == {"fix": "pass", "conftest": "fail", "others": "fail"}
     assert stored(cli, "workspace.diff", "fix") == "modified\tcalc.py\nadded\tlogo.png\n"

@@ -15,8 +15,7 @@ FILES = {"fixture/calc.py": BUG, "hidden/test_calc.py": TEST, "solution/calc.py"
 PYTHON = ["env", "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1", sys.executable]
 PYTEST = {"name": "tests", "argv": [*PYTHON, "-m", "pytest", "-q"]}
 UNITTEST = {"name": "tests", "argv": [sys.executable, "-S", "-m", "unittest"]}
-# With the bytecode of the environment, pytest starts in a third of the time.
-RUNNER = {"env_allowlist": ["PATH", "PYTHONPYCACHEPREFIX"]}
+RUNNER = {"env_allowlist": ["PATH", "PYTHONDONTWRITEBYTECODE"]}
 
 
 def writes(text, file="calc.py"):
