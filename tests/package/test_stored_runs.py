@@ -6,9 +6,9 @@ from xml.etree import ElementTree
 import pytest
 
 import evalctl
-from evalctl.runs.record import FORMAT_VERSION
+from evalctl.contract.version import TOOL_VERSION
 from tests.package import stored_runs
-from tests.package.stored_runs import STORED
+from tests.package.stored_runs import RELEASES, STORED
 from tests.support.cli import ACK, tree
 
 # The case that passes, the one that is flaky, the one that fails, and the one with a skipped trial.
@@ -18,17 +18,16 @@ CASES = {
 }
 CAST = {"domain": ("--agent", "agent.py", "--user", "scripted"), "workspace": (ACK,)}
 PASS_HAT = {"1": (1 + 1 / 2 + 0 + 1) / 4, "2": (1 + 0 + 0) / 3}
-VERSIONS = range(1, FORMAT_VERSION + 1)
 
 
-@pytest.fixture(params=[(version, id) for version in VERSIONS for id in CASES], ids=str)
+@pytest.fixture(params=[(version, id) for version in RELEASES for id in CASES], ids=str)
 def run(request, cli):
     """A stored run's id, in a project that holds it, its suite and its agent."""
     version, id = request.param
-    stored = shutil.copytree(STORED / str(version) / id, cli.cwd / "evals/runs" / id)
+    stored = shutil.copytree(STORED / version / id, cli.cwd / "evals/runs" / id)
     suite = cli.read_json(stored / "run.json")["suite"]["name"]
     shutil.copytree(stored / "suite-snapshot", cli.cwd / "evals/suites" / suite)
-    shutil.copy(STORED / str(version) / "agent.py", cli.cwd)
+    shutil.copy(STORED / version / "agent.py", cli.cwd)
     return id
 
 
@@ -112,10 +111,43 @@ def test_a_replay_of_today_compares_with_it_as_a_baseline(cli, run, monkeypatch)
 
 
 @pytest.mark.slow
-def test_the_runs_of_a_format_are_written_once(tmp_path):
+def test_the_runs_of_a_version_are_written_once(tmp_path):
     stored_runs.main([], tmp_path)
     written = tree(tmp_path)
-    assert f"{FORMAT_VERSION}/workspace/results.json" in written
+    assert f"{TOOL_VERSION}/workspace/results.json" in written
     with pytest.raises(SystemExit, match="--force"):
         stored_runs.main([], tmp_path)
     assert tree(tmp_path) == written
+
+
+# The runs that 0.6.0 was the first to make: each one's outcome, and the passes and graded trials of its cases.
+NEWER = {
+    "judged": ("complete", {"cancel-a": (1, 1), "cancel-b": (0, 1), "shipped": (1, 1)}),
+    "served": ("complete", {"cancel-a": (1, 2)}),
+    "traces": ("complete", {"good": (1, 1), "bad": (0, 1), "blind": (0, 0), "idle": (1, 1)}),
+    "probe": (
+        "gate_failed",
+        {"borrow": (1, 1), "barred": (1, 1), "reminder": (1, 1), "borrow-2502247c": (0, 1)},
+    ),
+}
+
+
+@pytest.mark.parametrize("id", NEWER)
+@pytest.mark.parametrize("version", RELEASES[1:])
+def test_a_run_that_was_judged_served_imported_or_probed_opens_too(cli, version, id):
+    shutil.copytree(STORED / version / id, cli.cwd / "evals/runs" / id)
+    before, (outcome, cases) = tree(cli.cwd), NEWER[id]
+    [failing] = [case for case, (passes, graded) in cases.items() if passes < graded]
+
+    assert standings(cli, id) == cases
+    report = cli("report", id).data
+    stored = cli.read_json(f"evals/runs/{id}/results.json")
+    assert (report["outcome"], report["report_hash"]) == (outcome, stored["report_hash"])
+    for words in (["--text"], *(["--format", format] for format in ("markdown", "html", "junit"))):
+        assert failing in cli("report", id, *words).stdout, words
+    assert cli("show", id, failing).data["outcome"] == "failed"
+    assert [failing] in [group["cases"] for group in cli("triage", id).data["groups"]]
+    assert tree(cli.cwd) == before
+    if id != "probe":  # Its findings are regraded only once the suite has them as tasks.
+        regraded = cli("regrade", id, "--suite", f"evals/runs/{id}/suite-snapshot").data
+        assert regraded["report_hash"] == stored["report_hash"]

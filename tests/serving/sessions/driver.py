@@ -41,8 +41,8 @@ def messages(conversation):
 class Driver:
     """`Driver(cli, *flags)` serves the shop into the run `r`, and waits until it is ready."""
 
-    def __init__(self, cli, *flags, suite="shop"):
-        self._cli, self.child = cli, cli.spawn("serve", suite, "--run-id", "r", *flags)
+    def __init__(self, cli, *flags, suite="shop", run="r"):
+        self._cli, self.child = cli, cli.spawn("serve", suite, "--run-id", run, *flags)
         self.ready = Reply(self.child.args[1:], 0, self.child.stdout.readline(), "")
         self.data = self.ready.data
         hold_to_contract(self.ready)
