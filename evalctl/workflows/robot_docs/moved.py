@@ -24,6 +24,8 @@ MOVED_SECTIONS = {
     "domain-format#lint": "grading#lint",
     "domain-format#never_disclose": "speech#never_disclose",
     "drafting-walkthrough#from-documents-to-a-run": "drafting-walkthrough",
+    "from-git#an-example": "coding-agents#1-make-cases-from-your-history",
+    "integrations#the-gate": "integrations#the-version-check",
     "quickstart#2-write-an-agent": "agents#python-agents",
     "quickstart#3-run-it": "quickstart#2-connect-an-agent",
     "quickstart#4-describe-your-business": "from-openapi",
