@@ -43,7 +43,7 @@ def _corrected(failure: Failure, words: list[str], names: Sequence[str]) -> list
 
 
 def _is_accepted(words: Sequence[str]) -> bool:
-    """Whether the words parse, and name a suite or a run for a verb that can be given one in several ways."""
+    """Whether the words parse, and give the verb each argument that it needs."""
     if words[0] == "--version" or any(word in parse.HELP for word in words):
         return True
     try:
@@ -51,10 +51,8 @@ def _is_accepted(words: Sequence[str]) -> bool:
         given = parse.read_params(verb, rest).given
     except EvalctlError:
         return False
-    fields = {param.field for param in verb.params}
-    if fields & {"run_dir", "resume"} and not given.keys() & {"run", "run_dir", "suite", "resume"}:
-        return False
-    return "case" not in fields or "case" in given or {"run", "run_dir"} <= given.keys()
+    needed = [param.field for param in verb.params if not param.names] if verb.stand_ins else []
+    return len(given.keys() & {*needed, *verb.stand_ins}) >= len(needed)
 
 
 def _holds_secret(words: Sequence[str]) -> bool:

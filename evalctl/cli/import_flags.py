@@ -11,7 +11,7 @@ from evalctl.contract.codes import Exit
 from evalctl.contract.commands import Command, command_line, path_word
 from evalctl.contract.errors import Notice, bad_value
 from evalctl.contract.param import flag
-from evalctl.suites.options import ACKNOWLEDGE_FLAG, is_acknowledged
+from evalctl.suites.option_values import whole_number
 
 if TYPE_CHECKING:
     from evalctl.payloads.imports import RepositoryImportData
@@ -21,12 +21,6 @@ def _variable(name: str, text: str) -> tuple[str, str]:
     if not (match := re.fullmatch(r"((?!EVALCTL_)[A-Za-z_][A-Za-z0-9_]*)=(.*)", text, re.DOTALL)):
         raise bad_value(name, "this is not NAME=VALUE, or the name is evalctl's.", f"Write {name} TZ=UTC.")
     return match[1], match[2]
-
-
-def whole_number(name: str, text: str) -> int:
-    if not re.fullmatch("[1-9][0-9]{0,8}", text):
-        raise bad_value(name, f'"{text}" is not a whole number above 0.', f"Write {name} 100.")
-    return int(text)
 
 
 SUITE_FLAGS = (
@@ -44,7 +38,7 @@ def answer(data: "RepositoryImportData", notices: list[Notice], sandbox: str | N
     commands = []
     if data.suite_dir is not None:
         suite, confined = path_word(data.suite_dir), ("--sandbox", sandbox) if sandbox else ()
-        consent = "" if is_acknowledged(False) else f" Add {ACKNOWLEDGE_FLAG}, if you trust the repository."
+        consent = run_flags.acknowledgment_advice("if you trust the repository")
         if data.pending_count:
             commands.append(Command(command_line("review", suite, "--json"), "Read each task."))
         lint = command_line("lint", suite, *confined, "--json")

@@ -4,7 +4,7 @@ A typo is mended by likeness. A word that other tools use is looked up here, sin
 means something else: `list` is no `lint`, and `runs` no `run`.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 from evalctl.cli.flags import GLOBAL
 from evalctl.cli.registry import TOP_LEVEL, VERB_NAMES, load_verb, subcommands
@@ -52,9 +52,7 @@ _VALUES = {"markdown": "md", "junit": "xml"}
 
 def unknown_verb(word: str) -> EvalctlError:
     error = unknown(Code.UNKNOWN_COMMAND, f'There is no verb "{word}".', word, TOP_LEVEL)
-    error = _with_synonym(
-        error, _VERBS, [name for name in _VERBS if name.split()[0] in (*TOP_LEVEL, "--version")]
-    )
+    error = _with_synonym(error, _VERBS, _VERBS)
     if error.failure.did_you_mean == "jobs list":
         return error.amend(hint=f"{error.hint} `suite list` and `case list` list what there is to run.")
     return error if error.failure.did_you_mean else error.amend(hint="`evalctl --help` lists the verbs.")
@@ -111,7 +109,7 @@ def _verbs_with(flag: str) -> list[str]:
     return [name for name in VERB_NAMES if any(flag in param.names for param in load_verb(name).params)]
 
 
-def _with_synonym(error: EvalctlError, synonyms: Mapping[str, str], valid: Sequence[str]) -> EvalctlError:
+def _with_synonym(error: EvalctlError, synonyms: Mapping[str, str], valid: Iterable[str]) -> EvalctlError:
     for name in valid:
         if (error.failure.given or "").lower() in synonyms.get(name, "").split():
             return error.amend(did_you_mean=name, hint=f'Did you mean "{name}"?')

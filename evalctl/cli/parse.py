@@ -1,6 +1,6 @@
 """From the words after `evalctl` to a verb and its values, or to an error that says what was meant."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from msgspec import Struct
@@ -113,19 +113,30 @@ def read_params(verb: Verb, words: Sequence[str]) -> ReadParams:
             f"Remove it. `{command_line(*verb.name.split(), '--help')}` shows the usage.",
         )
     shared = {param.field: values.pop(param.field) for param in GLOBAL if given.pop(param.field, None)}
-    return ReadParams(given, values, _checked_fields(verb, shared))
+    return ReadParams(given, values, _checked_fields(verb, given, shared))
 
 
-def _checked_fields(verb: Verb, shared: dict[str, Any]) -> tuple[str, ...]:
+def _checked_fields(verb: Verb, given: Collection[str], shared: dict[str, Any]) -> tuple[str, ...]:
     """They are checked before the verb does anything, so that a typo never costs a paid run."""
     if "fields" not in shared:
         return ()
-    from evalctl.contract.fields import FLAG, check_paths
+    from evalctl.contract.fields import FLAG, check_paths, has_path
 
     if "text" in shared:
         raise bad_value(FLAG, "this selects from the JSON answer, and --text gives none.", "Remove one.")
     paths = tuple(dict.fromkeys(path for each in shared["fields"] for path in each))
-    check_paths(paths, verb.data_types())
+    try:
+        check_paths(paths, verb.data_types(given))
+    except EvalctlError as error:
+        path = error.failure.given
+        for param in (
+            each for each in verb.params if each.field in verb.data_with and each.field not in given
+        ):
+            if path and has_path(verb.data_types([param.field]), path):
+                raise error.amend(
+                    did_you_mean=None, hint=f"It is in the answer with {param.label}."
+                ) from None
+        raise
     return paths
 
 

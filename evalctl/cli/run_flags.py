@@ -16,6 +16,7 @@ def of(*groups: type[OptionGroup], without: tuple[str, ...] = ()) -> tuple[VerbP
 SUITE, RUN_ID, OUT, JOBS, SCHEDULER, ACKNOWLEDGE = (
     RUN_OPTIONS[field] for field in ("suite", "run_id", "out", "jobs", "scheduler", "acknowledge")
 )
+REQUIRED_SUITE = structs.replace(SUITE, required=True)
 SANDBOX = RUN_OPTIONS["sandbox"]
 TEST_JOBS = structs.replace(
     JOBS, help="Runs of a workspace suite's tests at a time (default: one per CPU, up to 4)."
@@ -34,3 +35,8 @@ ATTEMPTS = (
 )
 # `plan` takes all of these too, so that any `run` command can be planned by changing its verb.
 RUN_PARAMS = (SUITE, *(option for option in RUN_OPTIONS.values() if option.names))
+
+
+def acknowledgment_advice(condition: str) -> str:
+    """The sentence for an offered command that runs a suite's code, unless the environment allows that."""
+    return "" if options.is_acknowledged(False) else f" Add {options.ACKNOWLEDGE_FLAG}, {condition}."

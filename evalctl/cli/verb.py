@@ -1,10 +1,10 @@
 """How a verb is declared. Parsing, help, `capabilities`, `schema` and the reference all derive from this."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from importlib import import_module
 from typing import Any
 
-from msgspec import UNSET, Struct
+from msgspec import UNSET, Struct, structs
 
 from evalctl.contract.codes import Code, Exit
 from evalctl.contract.commands import Command, command_line, flag_words
@@ -60,6 +60,8 @@ class Verb(Struct, frozen=True, kw_only=True):
 
     `data` names the types of the envelope's data, as `module:Type`; they are imported only to be described.
 
+    `data_with` names, for a parameter, the one of those types that the verb answers in when it is given.
+
     `codes` are those beyond UNIVERSAL_CODES, and `verdicts` the exits that come with `ok` true.
     `reported_codes` show only inside the data, and bring no exit. A verb with no `data` only prints text.
     One that `speaks_protocol` on stdout writes no envelope there, even of an error, unless it is asked to.
@@ -71,6 +73,7 @@ class Verb(Struct, frozen=True, kw_only=True):
     params: tuple[VerbParam, ...] = ()
     handle: Callable[..., Answer]
     data: tuple[str, ...]
+    data_with: dict[str, str] = {}
     codes: tuple[Code, ...] = ()
     verdicts: tuple[Exit, ...] = ()
     reported_codes: tuple[Code, ...] = ()
@@ -86,14 +89,27 @@ class Verb(Struct, frozen=True, kw_only=True):
     def exits(self) -> list[Exit]:
         return sorted({Exit.OK, Exit.INPUT, *self.verdicts, *(code.exit for code in self.codes if code.exit)})
 
-    def data_types(self) -> list[type[Struct]]:
-        homes = (name.split(":") for name in self.data)
+    def data_types(self, given: Container[str] | None = None) -> list[type[Struct]]:
+        """All of them, or those that it can answer in when these parameters are `given`."""
+        homes = [name.split(":") for name in self.data]
+        if given is not None:
+            chosen = next((name for field, name in self.data_with.items() if field in given), None)
+            homes = [h for h in homes if h[1] == chosen or not (chosen or h[1] in self.data_with.values())]
         return [with_common_keys(getattr(import_module(f"evalctl.{module}"), name)) for module, name in homes]
 
     @property
     def usage(self) -> str:
         """The verb with its arguments and the flags that it needs: `leaderboard SUITE --models FILE`."""
-        return " ".join([self.name, *(p.usage for p in self.params if p.required or not p.names)])
+        has_stand_in = bool(self.stand_ins)
+        params = (
+            structs.replace(p, required=True) if has_stand_in and not p.names else p for p in self.params
+        )
+        return " ".join([self.name, *(p.usage for p in params if p.required or not p.names)])
+
+    @property
+    def stand_ins(self) -> set[str]:
+        """The flags that may take the place of its first argument. But for them, every argument is needed."""
+        return {param.field for param in self.params} & {"run_dir", "resume"}
 
 
 class Invocation(Struct, frozen=True, kw_only=True):

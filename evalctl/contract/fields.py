@@ -28,6 +28,10 @@ def check_paths(paths: Iterable[str], shapes: Sequence[type]) -> None:
             raise _no_such_field(roots, path)
 
 
+def has_path(shapes: Sequence[type], path: str) -> bool:
+    return bool(_follow(inspect.multi_type_info(shapes), _steps(path)))
+
+
 def select(data: Any, paths: Iterable[str]) -> Any:
     """Those parts of plain data, nested as they were. A path that this answer lacks is left out."""
     return _select(data, [_steps(path) for path in paths])
@@ -114,11 +118,17 @@ def _meant(roots: Sequence[inspect.Type], steps: Steps) -> str | None:
     mended: list[str] = []
     for step in bare:
         names = [field.encode_name for field in _fields(_follow(roots, mended))]
-        if name := step if _follow(roots, [*mended, step]) else nearest(step, names):
+        if name := step if _follow(roots, [*mended, step]) else _like(step, names):
             mended.append(name)
         elif not step.isdigit():  # A list's index is dropped.
             return None
     return _path(mended) or None
+
+
+def _like(step: str, names: Sequence[str]) -> str | None:
+    """The nearest name, or the last word of the step: `id` for `case_id`."""
+    last_word = step.rpartition("_")[2]
+    return nearest(step, names) or (last_word if last_word in names else None)
 
 
 def _is_declared(roots: Sequence[inspect.Type], start: Steps, steps: Steps) -> bool:

@@ -49,7 +49,7 @@ class BoardRow(Struct, frozen=True, kw_only=True):
     """One agent on a leaderboard.
 
     Only an agent whose trials were all graded has a `rank`. A `failed` row has no graded trial. `level_with`
-    names the complete rows that a paired test cannot tell from this one. `reused` says that this call ran
+    names the complete rows that a paired test cannot tell from this one. `existing` says that this call ran
     nothing for it. `report` is relative to the board's folder. `cost_usd` is all that the row has cost, with
     the caller and earlier attempts.
     """

@@ -60,6 +60,12 @@ def test_it_is_refused_where_there_is_no_data(cli, words, code):
     assert cli(*words.split()).error["code"] == code
 
 
+def test_a_path_is_checked_against_the_form_that_is_asked_for(cli):
+    assert "--brief" in cli("report", "r", "--fields", "pass_hat_k").error["hint"]
+    assert cli("report", "r", "--brief", "--fields", "scores").error["flag"] == "--fields"
+    assert cli("report", "r", "--fields", "failures.case_id").error["did_you_mean"] == "failures.id"
+
+
 def test_a_whole_part_wins_over_a_piece_and_what_is_absent_is_left_out():
     data = {"a": {"b": 1, "c": 2}, "x.y": 3, "rows": [{"v": {"w": 1}}, {"v": "text"}, {}]}
     assert select(data, ["a.b", "a", r"x\.y", "rows.v.w", "gone"]) == {

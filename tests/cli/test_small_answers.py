@@ -32,6 +32,7 @@ def test_brief_capabilities_name_every_verb_with_room_for_more(cli):
     ] == [True] * len(VERB_NAMES)
     assert reply.data["usage"]["leaderboard SUITE --models FILE"] == "Run several agents on one suite"
     assert ("run" in reply.data["paid"], "lint" in reply.data["paid"]) == (True, False)
+    assert "show RUN CASE" in reply.data["usage"]
     assert {cli.paste(command).exit for command in reply.commands} == {0}
 
 
@@ -47,7 +48,7 @@ def test_capabilities_of_a_verb_a_family_or_a_subcommand(cli):
     assert list(cli("capabilities", "jobs", "prune", "--brief").data["usage"]) == [
         "jobs prune [RUN...] [--yes]"
     ]
-    for typed, meant in (("reprot", "report"), ("jobs lst", "jobs list")):
+    for typed, meant in (("reprot", "report"), ("resume", "run"), ("jobs lst", "jobs list")):
         assert (
             cli("capabilities", *typed.split()).error["corrected_command"] == f"evalctl capabilities {meant}"
         )

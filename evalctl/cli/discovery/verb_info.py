@@ -23,7 +23,9 @@ def named_verbs(words: Sequence[str]) -> list[Verb]:
     """The verb that `run` or `jobs list` names, or the subcommands of `jobs`."""
     top, *rest = " ".join(words).split()
     if top not in TOP_LEVEL:
-        raise meant.unknown_verb(top)
+        error = meant.unknown_verb(top)
+        # What was meant may end in a flag, as `run --resume` does, and here only its verb can stand.
+        raise error.amend(did_you_mean=(error.failure.did_you_mean or "").partition("--")[0].strip() or None)
     if not rest:
         return family(top)
     if (sub := " ".join(rest)) not in subcommands(top):

@@ -65,7 +65,7 @@ VERB = Verb(
         "and only --apply writes anything."
     ),
     params=(
-        structs.replace(run_flags.SUITE, required=True),
+        run_flags.REQUIRED_SUITE,
         *run_flags.FILTERS,
         flag(
             "--fail-under",

@@ -85,6 +85,7 @@ VERB = Verb(
     ),
     handle=_handle,
     data=("payloads.judging:CalibrateData", "payloads.judging:WrittenSample"),
+    data_with={"sample": "WrittenSample"},
     codes=(*FINDING_CODES, Code.RUN_IN_FLIGHT, Code.RUN_CONFLICT, Code.SCHEMA_VIOLATION, Code.LABELS_UNUSED),
     mutates=True,
 )

@@ -40,5 +40,6 @@ VERB = Verb(
         "payloads.discovery:BriefCapabilities",
         "payloads.discovery:VerbCapabilities",
     ),
+    data_with={"brief": "BriefCapabilities", "words": "VerbCapabilities"},
     codes=(Code.UNKNOWN_COMMAND, Code.UNKNOWN_SUBCOMMAND),
 )

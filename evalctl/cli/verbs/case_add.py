@@ -168,6 +168,7 @@ VERB = Verb(
         "payloads.authoring:CasesAddData",
         "payloads.authoring:TraceTaskData",
     ),
+    data_with={"from_trace": "TraceTaskData", "stdin": "CasesAddData"},
     codes=(
         *EDITING_CODES,
         Code.CASE_ADD_REJECTED,

@@ -1,7 +1,5 @@
 """The verb `case list`."""
 
-from msgspec import structs
-
 from evalctl.cli import flags, run_flags
 from evalctl.cli.verb import Answer, Invocation, Verb
 from evalctl.contract.codes import Code
@@ -19,7 +17,7 @@ def _handle(
 VERB = Verb(
     name="case list",
     summary="List a suite's cases with their tags. No code runs.",
-    params=(structs.replace(run_flags.SUITE, required=True), *run_flags.FILTERS, *flags.PAGING),
+    params=(run_flags.REQUIRED_SUITE, *run_flags.FILTERS, *flags.PAGING),
     handle=_handle,
     data=("payloads.listing:CaseList",),
     codes=(Code.SUITE_NOT_FOUND, Code.SCHEMA_VIOLATION),

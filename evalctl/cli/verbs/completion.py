@@ -31,4 +31,5 @@ VERB = Verb(
     ),
     handle=_handle,
     data=("payloads.discovery:CompletionScript", "payloads.discovery:Candidates"),
+    data_with={"line": "Candidates"},
 )

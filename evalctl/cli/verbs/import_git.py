@@ -10,6 +10,7 @@ from evalctl.cli.verb import Answer, Invocation, Verb
 from evalctl.contract.codes import Code, Exit
 from evalctl.contract.errors import bad_value
 from evalctl.contract.param import argument, flag
+from evalctl.suites.option_values import whole_number
 from evalctl.suites.options import RunOptions
 
 
@@ -52,7 +53,7 @@ VERB = Verb(
         flag(
             "--last",
             value="N",
-            parse=import_flags.whole_number,
+            parse=whole_number,
             help="Look at this many commits up to HEAD, merges aside (default 50, or none with --commit).",
         ),
         flag("--commit", value="SHA", repeats=True, help="Look at this commit, which may be a merge."),

@@ -9,7 +9,6 @@ from evalctl.cli.verb import Answer, Invocation, Verb
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import Command, command_line, path_word
 from evalctl.contract.param import argument, flag
-from evalctl.suites.options import ACKNOWLEDGE_FLAG, is_acknowledged
 
 
 def _handle(
@@ -19,7 +18,7 @@ def _handle(
 
     data = import_tau_bench(Path(checkout), env, split, Path(out), force)
     suite = path_word(out)
-    consent = "" if is_acknowledged(False) else f" Add {ACKNOWLEDGE_FLAG}, if you trust the checkout's code."
+    consent = run_flags.acknowledgment_advice("if you trust the checkout's code")
     commands = [
         Command(command_line("validate", suite, "--json"), "Check its files."),
         Command(command_line("lint", suite, "--json"), f"Play each task's reference.{consent}"),

@@ -75,7 +75,7 @@ VERB = Verb(
         "a gate a conversation with such a rule has not passed. Without --judge, no model is called."
     ),
     params=(
-        structs.replace(run_flags.SUITE, required=True),
+        run_flags.REQUIRED_SUITE,
         argument(
             "FILE", field="files", required=True, repeats=True, help="Traces, chat logs or call reports."
         ),
@@ -93,6 +93,7 @@ VERB = Verb(
     ),
     handle=_handle,
     data=("payloads.imports:TracesData", "payloads.judging:JudgePlan"),
+    data_with={"dry_run": "JudgePlan"},
     codes=(*GRADING_CODES, Code.JUDGED_NOT_GRADED, Code.JUDGE_UNAVAILABLE),
     reported_codes=(Code.UNDECIDED,),
     verdicts=(Exit.TRANSIENT, Exit.GATE),

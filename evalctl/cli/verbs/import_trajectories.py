@@ -26,7 +26,7 @@ VERB = Verb(
     summary="Grade conversations that were recorded elsewhere, into a new run. No agent is called.",
     details="Their calls are replayed in the domain's world. A recorded reward is never read.",
     params=(
-        structs.replace(run_flags.SUITE, required=True),
+        run_flags.REQUIRED_SUITE,
         argument(
             "FILE",
             required=True,

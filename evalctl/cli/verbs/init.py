@@ -11,7 +11,6 @@ from evalctl.contract.errors import bad_value
 from evalctl.contract.param import flag
 from evalctl.examples import EXAMPLES, SAMPLE
 from evalctl.models.options import PriceOptions, ProviderOptions
-from evalctl.suites.options import ACKNOWLEDGE_FLAG, is_acknowledged
 
 
 def _handle(
@@ -68,7 +67,7 @@ def _for_domain(suite: str, agent: str) -> list[Command]:
 
 
 def _for_workspace(suite: str) -> list[Command]:
-    consent = "" if is_acknowledged(False) else f" Add {ACKNOWLEDGE_FLAG}, once you have read its suite.json."
+    consent = run_flags.acknowledgment_advice("once you have read its suite.json")
     return [
         Command(command_line("validate", suite, "--json"), "Check its files."),
         Command(command_line("run", suite, "--json"), f"Run it.{consent}"),

@@ -101,6 +101,7 @@ VERB = Verb(
     ),
     handle=_handle,
     data=("payloads.judging:JudgeData", "payloads.judging:JudgePlan"),
+    data_with={"dry_run": "JudgePlan"},
     codes=(*GRADING_CODES, Code.JUDGE_UNAVAILABLE, Code.REPLAY_CASE_ABSENT),
     verdicts=(Exit.TRANSIENT, Exit.GATE),
     mutates=True,

@@ -31,7 +31,7 @@ VERB = Verb(
     summary="Prove that each case can be passed, and find those that doing nothing passes.",
     details="Errors exit 6. No model is called.",
     params=(
-        structs.replace(run_flags.SUITE, required=True),
+        run_flags.REQUIRED_SUITE,
         *run_flags.FILTERS,
         run_flags.TEST_JOBS,
         run_flags.SANDBOX,

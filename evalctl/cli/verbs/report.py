@@ -123,6 +123,7 @@ VERB = Verb(
     ),
     handle=_handle,
     data=("payloads.outcome:ReportData", "payloads.outcome:WrittenReport", "payloads.brief:BriefReport"),
+    data_with={"out": "WrittenReport", "brief": "BriefReport"},
     verdicts=(Exit.TRANSIENT, Exit.GATE),
     mutates=True,
     codes=(

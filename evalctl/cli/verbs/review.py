@@ -1,7 +1,5 @@
 """The verb `review`."""
 
-from msgspec import structs
-
 from evalctl.cli import flags, run_flags
 from evalctl.cli.verb import Answer, Invocation, Verb
 from evalctl.contract.codes import Code
@@ -42,7 +40,7 @@ VERB = Verb(
     summary="List the parts of a suite that are pending review, with their notes, or accept some.",
     details="Nothing accepts all: an accepted item is a claim that somebody has checked it, so name each.",
     params=(
-        structs.replace(run_flags.SUITE, required=True),
+        run_flags.REQUIRED_SUITE,
         flag(
             "--accept",
             value="ID",
@@ -55,6 +53,7 @@ VERB = Verb(
     ),
     handle=_handle,
     data=("payloads.drafting:ReviewData", "payloads.drafting:AcceptData"),
+    data_with={"accept": "AcceptData"},
     codes=(Code.SUITE_NOT_FOUND, Code.SCHEMA_VIOLATION, Code.RUN_CONFLICT),
     mutates=True,
 )

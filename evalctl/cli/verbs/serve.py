@@ -49,7 +49,7 @@ VERB = Verb(
     summary="Serve a domain's world to conversations that something else drives, and grade each into a run.",
     details="It answers once it is ready, and goes on until SIGINT or SIGTERM, on which it exits 0.",
     params=(
-        structs.replace(run_flags.SUITE, required=True),
+        run_flags.REQUIRED_SUITE,
         flag(
             "--task",
             value="ID",
