@@ -55,15 +55,15 @@ def read_conversations(files: Sequence[str], *, skip_unreadable: bool = False) -
     """
     try:
         with closing(PieceStore()) as store:
-            yield from _Files(store, skip_unreadable).read(files)
+            yield from _FileReader(store, skip_unreadable).read(files)
     except sqlite3.OperationalError as error:
         raise storage_failed(
             OSError(f"the spans cannot be sorted in the temporary directory ({error})")
         ) from None
 
 
-class _Files:
-    """One reading of some files."""
+class _FileReader:
+    """One reading of some files, which gathers the problems of all their records."""
 
     def __init__(self, store: PieceStore, skip_unreadable: bool) -> None:
         self._store, self._skip_unreadable = store, skip_unreadable
@@ -101,32 +101,38 @@ class _Files:
                 yield from self._unreadable(_problem(fault, group.pieces[0].place), group.id)
 
     def _file(self, file: str) -> Iterator[FoundConversation]:
+        try:
+            yield from self._records(file)
+        except EvalctlError as error:
+            self._problems = list(dict.fromkeys([*self._problems, *error.problems]))
+        self._stop_if_too_many()
+
+    def _records(self, file: str) -> Iterator[FoundConversation]:
         number, unknown, stem = 0, list[Problem](), Path(file).stem
         self._thread = f"{file}\0{stem}-1"
         on_bad_line = self._strays.append if self._skip_unreadable else None
-        try:
-            for number, record in enumerate(read_records(Path(file), file, on_bad_line), 1):
-                place, position = Place(file, record.line), f"{stem}-{number}"
-                try:
-                    yield from self._record(record, place, position)
-                except Malformed as fault:
-                    if self._skip_unreadable and (holds_spans(record.value) or _holds_records(record.value)):
-                        self._problems.append(_problem(fault, place))
-                    elif self._skip_unreadable and not (
-                        webhook_event(record.value) or format_of(record.value)
-                    ):
-                        unknown.append(_problem(fault, place))
-                    else:
-                        yield from self._unreadable(_problem(fault, place), position)
-        except EvalctlError as error:
-            self._problems = list(dict.fromkeys([*self._problems, *error.problems]))
+        for number, record in enumerate(read_records(Path(file), file, on_bad_line), 1):
+            place, position = Place(file, record.line), f"{stem}-{number}"
+            try:
+                yield from self._record(record, place, position)
+            except Malformed as fault:
+                yield from self._bad_record(record.value, _problem(fault, place), position, unknown)
+        if number == 0:
+            self._problems.append(Problem(file, None, "", "The file holds no records."))
+        # A file with nothing in a known format may hold any number of conversations.
+        (self._problems if len(unknown) == number else self._strays).extend(unknown)
+
+    def _bad_record(
+        self, value: Any, problem: Problem, id: str, unknown: list[Problem]
+    ) -> list[FoundConversation]:
+        """Skips a record only if it is one whole conversation. One in no known format goes to `unknown`."""
+        if self._skip_unreadable and (holds_spans(value) or _holds_records(value)):
+            self._problems.append(problem)
+        elif self._skip_unreadable and not (webhook_event(value) or format_of(value)):
+            unknown.append(problem)
         else:
-            if number == 0:
-                self._problems.append(Problem(file, None, "", "The file holds no records."))
-            # A file with nothing in a known format may hold any number of conversations.
-            (self._problems if len(unknown) == number else self._strays).extend(unknown)
-        if len(self._problems) >= MAX_ROW_PROBLEMS:
-            raise self._error()
+            return self._unreadable(problem, id)
+        return []
 
     def _record(self, record: JsonRecord, place: Place, position: str) -> Iterator[FoundConversation]:
         value, keys = record.value, record.keys
@@ -159,9 +165,12 @@ class _Files:
         if self._skip_unreadable:
             return [_skipped(problem, id)]
         self._problems.append(problem)
+        self._stop_if_too_many()
+        return []
+
+    def _stop_if_too_many(self) -> None:
         if len(self._problems) >= MAX_ROW_PROBLEMS:
             raise self._error() from None
-        return []
 
     def _error(self) -> EvalctlError:
         return invalid(
