@@ -12,7 +12,7 @@ from evalctl.conversation.recorded.formats import elevenlabs, message_list, rete
 from evalctl.conversation.recorded.formats.spans import langfuse, langsmith, otel
 from evalctl.conversation.recorded.formats.spans.span import Span, SpanFormat
 from evalctl.conversation.recorded.joining.conversation import join_spans
-from evalctl.conversation.recorded.joining.trace import conversation_ids
+from evalctl.conversation.recorded.joining.span_tree import conversation_ids
 from evalctl.conversation.recorded.steps import ConversationLog, Format, Malformed, Reading, WebhookEvent
 from evalctl.files.document import Keys
 

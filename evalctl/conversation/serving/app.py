@@ -31,7 +31,7 @@ class Channel(Protocol):
         """A response, or any app. It can read the request's body again."""
 
 
-class Overlay(Channel, Protocol):
+class ExtraRoutes(Channel, Protocol):
     """Routes at one address that are no part of the world, and come before it."""
 
     def takes(self, method: str, path: str) -> bool: ...
@@ -45,9 +45,9 @@ class WorldApp:
         compiled: CompiledDomain,
         listening: Listening,
         book: AddressBook,
-        overlays: Mapping[WorldAddress, Overlay],
+        extra_routes: Mapping[WorldAddress, ExtraRoutes],
     ) -> None:
-        self._listening, self._book, self._overlays = listening, book, overlays
+        self._listening, self._book, self._extra_routes = listening, book, extra_routes
         self._allows_host = lru_cache(maxsize=64)(listening.allows_host)
         self._rest = RestApi(compiled)
         # By path. Any other path is REST.
@@ -82,9 +82,9 @@ class WorldApp:
         return await self._channel(visit).answer(visit), body or b""
 
     def _channel(self, visit: Visit) -> Channel:
-        path, overlay = visit.path, self._overlays.get(visit.address)
-        if overlay is not None and overlay.takes(visit.request.method, path):
-            return overlay
+        path, extra = visit.path, self._extra_routes.get(visit.address)
+        if extra is not None and extra.takes(visit.request.method, path):
+            return extra
         if f"{path}/".startswith(f"{WEBHOOK_PATH}/"):
             return self._webhook
         return self._channels.get(path.rstrip("/"), self._rest)

@@ -15,7 +15,7 @@ from evalctl.conversation.serving.listening import Listening
 from evalctl.domain.compiled import CompiledDomain
 
 if TYPE_CHECKING:
-    from evalctl.conversation.serving.app import Overlay
+    from evalctl.conversation.serving.app import ExtraRoutes
     from evalctl.conversation.serving.web_server import WebServer
 
 TOKEN_VARIABLE = "EVALCTL_WORLD_TOKEN"
@@ -29,7 +29,7 @@ class WorldServer:
 
     def __init__(self, compiled: CompiledDomain, listening: Listening) -> None:
         self.compiled, self.listening, self.addresses = compiled, listening, AddressBook()
-        self.overlays: dict[WorldAddress, Overlay] = {}
+        self.extra_routes: dict[WorldAddress, ExtraRoutes] = {}
         self._web: WebServer | None = None
         self._base_url, self._lock = "", threading.Lock()
 
@@ -68,7 +68,7 @@ class WorldServer:
                 from evalctl.conversation.serving.web_server import WebServer
 
                 app, bound = (
-                    WorldApp(self.compiled, self.listening, self.addresses, self.overlays),
+                    WorldApp(self.compiled, self.listening, self.addresses, self.extra_routes),
                     _bind(self.listening),
                 )
                 self._base_url = self.listening.base_url(bound.getsockname()[1])

@@ -14,9 +14,9 @@ from evalctl.domain.spec.source import DomainSource
 from evalctl.domain.validation.domain import validate
 from evalctl.domain.world.values import copied
 from evalctl.drafting.edit import splicing
+from evalctl.drafting.edit.edited_files import EditedFiles
 from evalctl.drafting.edit.escaping import Trusted, escape_templates
 from evalctl.drafting.edit.layout import Span, YamlLayout, YamlNode
-from evalctl.drafting.edit.overlay import Overlay
 from evalctl.drafting.edit.rendering import TODO, YamlEntry, block_entry, comment
 from evalctl.drafting.edit.splicing import Splice, spliced
 from evalctl.files.document import Keys, spell_path
@@ -53,13 +53,13 @@ class Draft:
     Values are plain data, and no text in them acts as a template or a path unless it is `Trusted`.
     """
 
-    def __init__(self, files: Overlay, main: str) -> None:
+    def __init__(self, files: EditedFiles, main: str) -> None:
         self.directory, self._files, self._main = files.directory, files, main
         self._parsed: tuple[dict[str, bytes], DomainSource] | None = None
 
     @classmethod
     def open(cls, directory: Path) -> Self:
-        files = Overlay(directory)
+        files = EditedFiles(directory)
         return cls(files, main_file(files))
 
     @classmethod
@@ -77,7 +77,7 @@ class Draft:
         if taken and not replace:
             hint = "Name another folder with --out, or add --force, which deletes your edits to these files."
             raise EvalctlError(Code.RUN_CONFLICT, f"{directory} already has {', '.join(taken)}.", hint)
-        files = Overlay(directory)
+        files = EditedFiles(directory)
         draft = cls(files, main_file(files) if set(taken) & set(DOMAIN_FILES) else DOMAIN_FILES[0])
         facts = {"name": name} | {
             key: value for key, value in {"description": description, **settings}.items() if value

@@ -19,7 +19,7 @@ _APPENDIX = re.compile(r"\n\s*(#+ |\||```|\*\*[^*\n]+\*\*:?[ \t]*\n)")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+")
 
 
-def plain(written: Any, length: int) -> str:
+def short_text(written: Any, length: int) -> str:
     """As many whole sentences as fit."""
     kept = ""
     for sentence in sentences(written):

@@ -13,7 +13,7 @@ from evalctl.drafting.edit import Draft, YamlEntry
 from evalctl.drafting.openapi.credentials import drop_credentials
 from evalctl.drafting.openapi.names import legal_name, singular, snake_case, words
 from evalctl.drafting.openapi.operations import Operation, read_operations
-from evalctl.drafting.openapi.prose import listing, plain
+from evalctl.drafting.openapi.prose import listing, short_text
 from evalctl.drafting.openapi.routes import READS, ApiRoute, read_routes
 from evalctl.drafting.openapi.shapes import ApiShapes
 from evalctl.drafting.openapi.spec import Map, OpenApiSpec, as_map
@@ -54,9 +54,9 @@ class Api:
         add_undeclared_paging(self.routes, self.shapes)
         self.left_out += [LeftOut(o.route, NOT_PICKED) for o in operations if o.route not in self.picked]
         info = as_map(self.shapes.spec.root.get("info"))
-        title = compose_accents(plain(as_text(info.get("title")), 200)).lower()
+        title = compose_accents(short_text(as_text(info.get("title")), 200)).lower()
         self.name = "-".join(re.findall(r"[^\W_]+", title) or words(path.stem))[:64].rstrip("-") or "api"
-        self.description = plain(info.get("description"), 300)
+        self.description = short_text(info.get("description"), 300)
         served = {
             "base_path": self.shapes.spec.base_path(),
             "error_body": error_body(self.routes, self.shapes),

@@ -19,7 +19,7 @@ from evalctl.domain.prompt import ROLE
 from evalctl.drafting.traces.outcome import agreed_outcome, least_outcome
 from evalctl.drafting.traces.replay import Replay
 from evalctl.drafting.traces.scrubbing import scrubbed
-from evalctl.drafting.traces.setting import Setting
+from evalctl.drafting.traces.world import TaskWorld
 from evalctl.files.text import unusable
 from evalctl.runs.names import slug
 from evalctl.scores.undecided import WHOLE_CONVERSATION
@@ -53,12 +53,12 @@ def draft_task(domain: Domain, original: Trace, own: dict[str, Any]) -> TraceTas
     trace, replaced, patches = structs.astuple(scrubbed(original, domain))
     # The notes quote a grade, so they take that of the trace with no real detail in it.
     fictional = grade_trace(rules, trace)
-    ways = [Setting(domain.compiled, episode, patches) for episode in fictional.episodes]
+    ways = [TaskWorld(domain.compiled, episode, patches) for episode in fictional.episodes]
     least = least_outcome(grade, ways[0].episode)
     head = _head(trace, original, domain, broken) | own
-    setting, replay, forced = _best_setting(domain, ways, partial(_task, head, least.expect, trace))
+    world, replay, forced = _best_world(domain, ways, partial(_task, head, least.expect, trace))
     # A call that fails in the task must not be expected of it.
-    outcome = (None if replay.refused else agreed_outcome(grade, setting.episode)) or least
+    outcome = (None if replay.refused else agreed_outcome(grade, world.episode)) or least
     doubt = _doubt(broken, replay)
     notes = [
         *([doubt] if doubt else []),
@@ -67,27 +67,27 @@ def draft_task(domain: Domain, original: Trace, own: dict[str, Any]) -> TraceTas
             each.why if each.id == WHOLE_CONVERSATION else f"{each.id} is undecided. {each.why}"
             for each in fictional.grade.undecided
         ),
-        *setting.notes,
-        *_gaps(trace, rules, domain, setting, is_open=len(ways) > 1),
-        *_replay_notes(replay, forced, setting),
+        *world.notes,
+        *_gaps(trace, rules, domain, world, is_open=len(ways) > 1),
+        *_replay_notes(replay, forced, world),
         _privacy_note(replaced),
     ]
-    task = _task(head, outcome.expect, trace, setting)
+    task = _task(head, outcome.expect, trace, world)
     return TraceTask(task=task, notes=notes, broken=broken, doubt=doubt, replaced=dict(replaced))
 
 
-def _best_setting(
-    domain: Domain, ways: list[Setting], task_in: Callable[[Setting], dict[str, Any]]
-) -> tuple[Setting, Replay, list[int]]:
+def _best_world(
+    domain: Domain, ways: list[TaskWorld], task_in: Callable[[TaskWorld], dict[str, Any]]
+) -> tuple[TaskWorld, Replay, list[int]]:
     """The way that replays best, its replay, and the calls that were given a fault to fail as recorded."""
     played = [(way, Replay(domain, task_in(way), way.episode)) for way in ways]
-    setting, replay = min(played, key=lambda each: each[1].mismatches)
+    world, replay = min(played, key=lambda each: each[1].mismatches)
     forced: list[int] = []
-    while unforced := [each for each in replay.not_refused if each in setting.numbers and each not in forced]:
+    while unforced := [each for each in replay.not_refused if each in world.numbers and each not in forced]:
         forced.append(unforced[0])
-        setting.faults.append(setting.fault(unforced[0]))
-        replay = Replay(domain, task_in(setting), setting.episode)
-    return setting, replay, forced
+        world.faults.append(world.fault(unforced[0]))
+        replay = Replay(domain, task_in(world), world.episode)
+    return world, replay, forced
 
 
 def _head(trace: Trace, original: Trace, domain: Domain, broken: list[str]) -> dict[str, Any]:
@@ -116,12 +116,12 @@ def _no_caller(trace: Trace) -> EvalctlError:
     return unusable(trace.file, message, trace.line).amend(hint="Choose one whose messages were recorded.")
 
 
-def _task(head: dict[str, Any], expect: dict[str, Any], trace: Trace, setting: Setting) -> dict[str, Any]:
-    given = {"rows": setting.rows, "context": trace.context}
+def _task(head: dict[str, Any], expect: dict[str, Any], trace: Trace, world: TaskWorld) -> dict[str, Any]:
+    given = {"rows": world.rows, "context": trace.context}
     task = head | {
         "given": {name: part for name, part in given.items() if part},
-        "faults": setting.faults,
-        "events": setting.events,
+        "faults": world.faults,
+        "events": world.events,
         "expect": expect,
         "source": {"file": Path(trace.file).name},
         "review": "pending",
@@ -142,9 +142,9 @@ def _doubt(broken: list[str], replay: Replay) -> str | None:
 
 
 def _gaps(
-    trace: Trace, rules: TraceDomain, domain: Domain, setting: Setting, *, is_open: bool
+    trace: Trace, rules: TraceDomain, domain: Domain, world: TaskWorld, *, is_open: bool
 ) -> Iterator[str]:
-    calls = setting.episode.traced
+    calls = world.episode.traced
     if trace.now is None and domain.spec.clock is not None:
         yield "The trace does not show its time, so the domain's clock applies. Check the rows' dates."
     if trace.context is None and rules.may_have_context and not trace.system_prompt:
@@ -162,14 +162,14 @@ def _gaps(
         yield f"No rows are taken from the results of {_tools(coded)}, which the domain writes in Python."
 
 
-def _replay_notes(replay: Replay, forced: list[int], setting: Setting) -> Iterator[str]:
+def _replay_notes(replay: Replay, forced: list[int], world: TaskWorld) -> Iterator[str]:
     for indexes, text in (
         (forced, "The trace does not show why {} was refused, so a fault refuses it."),
         (replay.refused, "Replayed in this task, {} fails, though it succeeded in the trace."),
         (replay.differing, "Replayed in this task, {} gives another result than in the trace."),
     ):
         if indexes:
-            yield text.format(_tools([setting.episode.traced[index].tool for index in indexes]))
+            yield text.format(_tools([world.episode.traced[index].tool for index in indexes]))
 
 
 def _privacy_note(replaced: Counter[str]) -> str:

@@ -31,7 +31,7 @@ class ChatText(Struct, frozen=True):
     left_out: int = 0
 
 
-def text_of(steps: Sequence[RecordedStep]) -> ChatText:
+def chat_text(steps: Sequence[RecordedStep]) -> ChatText:
     """For a conversation in one of the recorded formats."""
     lines = []
     for step in steps:

@@ -11,7 +11,7 @@ from evalctl.contract.words import count, printable
 from evalctl.conversation.recorded.files import read_conversations
 from evalctl.conversation.recorded.recognition import is_recording
 from evalctl.drafting.drafter.step import SourceDocument, fingerprint
-from evalctl.drafting.transcripts.chat_logs import ChatText, conversations, text_of
+from evalctl.drafting.transcripts.chat_logs import ChatText, chat_text, conversations
 from evalctl.drafting.transcripts.scrubbing import Scrubber
 from evalctl.files.flag_paths import refuse_pipe
 from evalctl.files.formats.json_records import read_records
@@ -100,7 +100,7 @@ def _read(paths: list[Path]) -> dict[str, list[ChatText]]:
                 texts[str(path)] = _chats(path)
     with _noting(problems):
         for found in read_conversations(recordings) if recordings else ():
-            texts[found.file] += [text_of(found.log.steps)] * bool(found.log.steps)
+            texts[found.file] += [chat_text(found.log.steps)] * bool(found.log.steps)
     limit = f"A conversation may have {MAX_TRANSCRIPT_BYTES:,} bytes."
     problems += [
         Problem(file, None, "", f"{limit} If this file holds several, give each a file of its own.")

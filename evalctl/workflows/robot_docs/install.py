@@ -9,7 +9,7 @@ from msgspec import Struct
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Notice
 from evalctl.contract.version import TOOL_VERSION
-from evalctl.drafting.edit.overlay import Overlay
+from evalctl.drafting.edit.edited_files import EditedFiles
 from evalctl.files.hashing import hash_bytes
 from evalctl.files.store import UNREADABLE, decode_json, encode_json
 from evalctl.payloads.authoring import FileAction, InstallData, InstalledFile
@@ -29,7 +29,7 @@ def install(directory: Path) -> tuple[InstallData, list[Notice]]:
     shipped = {file.relative_to(PLUGIN).as_posix(): file.read_bytes() for file in plugin_files()}
     for name in (*shipped, RECEIPT):
         _require_nothing_in_the_way(directory, name)
-    files = Overlay(directory)
+    files = EditedFiles(directory)
     before = _read_receipt(files)
     written = {name: digest for name, digest in before.files.items() if _could_be_ours(directory, name)}
     actions = {
@@ -68,7 +68,7 @@ def _action(on_disk: str | None, written: str | None, shipped: bytes | None) -> 
     return "removed" if shipped is None else "updated"
 
 
-def _commit(files: Overlay, written: dict[str, str], obsolete: list[str]) -> None:
+def _commit(files: EditedFiles, written: dict[str, str], obsolete: list[str]) -> None:
     """An obsolete file stays in the receipt until it is gone, so that the next install can finish the job."""
     files.write(RECEIPT, encode_json(_Receipt(TOOL_VERSION, written)))
     files.commit()
@@ -82,7 +82,7 @@ def _commit(files: Overlay, written: dict[str, str], obsolete: list[str]) -> Non
     files.commit()
 
 
-def _read_receipt(files: Overlay) -> _Receipt:
+def _read_receipt(files: EditedFiles) -> _Receipt:
     """Without a readable one, every file that differs counts as edited, which loses nothing."""
     if os.path.isfile(files.directory / RECEIPT):
         with suppress(*UNREADABLE):
@@ -90,7 +90,7 @@ def _read_receipt(files: Overlay) -> _Receipt:
     return _Receipt("", {})
 
 
-def _hash_on_disk(files: Overlay, name: str) -> str | None:
+def _hash_on_disk(files: EditedFiles, name: str) -> str | None:
     return _content_hash(files.read_bytes(name)) if os.path.isfile(files.directory / name) else None
 
 

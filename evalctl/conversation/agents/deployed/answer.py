@@ -14,7 +14,7 @@ _EVENT_STREAM = "text/event-stream"
 _JSON_LINES = ("application/x-ndjson", "application/ndjson", "application/jsonl", "application/x-jsonlines")
 
 
-class Part(Struct, frozen=True):
+class AnswerPart(Struct, frozen=True):
     """One event of a stream, or all of any other answer. `data` is `text` as JSON, if it is JSON."""
 
     text: str
@@ -22,11 +22,11 @@ class Part(Struct, frozen=True):
     event: str = "message"
 
 
-class Answer(Struct, frozen=True):
+class ServiceAnswer(Struct, frozen=True):
     """The answer to one request. `text` is its whole body, for an error to quote."""
 
     text: str
-    parts: list[Part]
+    parts: list[AnswerPart]
     is_stream: bool
     is_json: bool = False
 
@@ -36,21 +36,23 @@ class Answer(Struct, frozen=True):
         return self.parts[-1].data if self.parts else None
 
 
-def read_answer(raw: RawAnswer) -> Answer:
+def read_answer(raw: RawAnswer) -> ServiceAnswer:
     if raw.media_type == _EVENT_STREAM:
         # Some services leave out the blank line after their last event.
         body = httpx.Response(200, headers={"content-type": _EVENT_STREAM}, text=f"{raw.text}\n\n")
         parts = [_part(each.data, each.event) for each in EventSource(body).iter_sse() if each.data]
-        return Answer(raw.text, parts, is_stream=True)
+        return ServiceAnswer(raw.text, parts, is_stream=True)
     if raw.media_type in _JSON_LINES:
-        return Answer(
+        return ServiceAnswer(
             raw.text, [_part(line) for line in raw.text.split("\n") if line.strip()], is_stream=True
         )
-    return Answer(raw.text, [_part(raw.text)], is_stream=False, is_json=raw.media_type.endswith("json"))
+    return ServiceAnswer(
+        raw.text, [_part(raw.text)], is_stream=False, is_json=raw.media_type.endswith("json")
+    )
 
 
-def _part(text: str, event: str = "message") -> Part:
+def _part(text: str, event: str = "message") -> AnswerPart:
     data: Any = text
     with suppress(ValueError):
         data = json_reader.loads(text)
-    return Part(text, data, event)
+    return AnswerPart(text, data, event)

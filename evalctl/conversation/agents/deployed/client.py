@@ -9,12 +9,12 @@ from typing import Any
 import httpx
 
 from evalctl.contract.credentials import mask_url
-from evalctl.conversation.agents.deployed.answer import Answer, read_answer
+from evalctl.conversation.agents.deployed.answer import ServiceAnswer, read_answer
 from evalctl.conversation.agents.deployed.format import AgentFile
 from evalctl.conversation.agents.deployed.paths import value_at
 from evalctl.conversation.agents.deployed.process import accepts_connections
 from evalctl.conversation.agents.deployed.reading import templates_of
-from evalctl.conversation.agents.deployed.secrets import Secrets
+from evalctl.conversation.agents.deployed.secrets import CredentialMask
 from evalctl.conversation.agents.deployed.templates import Names, fill, fill_text, fill_url, variables
 from evalctl.conversation.agents.endpoint import HEADER_VALUE, Endpoint, Step
 from evalctl.conversation.agents.exchange import cannot_start
@@ -37,7 +37,7 @@ class Service:
             if not HEADER_VALUE.fullmatch(os.environ[name].strip()):
                 cause = f"${name} holds a character that a header cannot."
                 raise cannot_start(shown, cause, f"Set {name} again, to the value alone.")
-        self.spec, self.secrets = spec, Secrets(spec)
+        self.spec, self.secrets = spec, CredentialMask(spec)
         if not is_http_url(url := fill_url(spec.url, {"port": 1})):
             hint = "Have it come to http://HOST:PORT/PATH."
             raise cannot_start(shown, "With its variables filled in, its `url` is not a URL.", hint)
@@ -96,15 +96,15 @@ class TrialClient:
         """The body that a protocol usually sends, with the file's `request` laid over it."""
         return _merged(usual, fill(self.spec.request or {}, self.names))
 
-    async def get(self, url: httpx.URL) -> Answer:
+    async def get(self, url: httpx.URL) -> ServiceAnswer:
         return await self._send(url, None, {})
 
     async def post(
         self, body: Any, url: httpx.URL | None = None, headers: dict[str, str] | None = None
-    ) -> Answer:
+    ) -> ServiceAnswer:
         return await self._send(url or self.url(), canonical_json(None if body is MISSING else body), headers)
 
-    def take_session(self, answer: Answer, path: str | None) -> None:
+    def take_session(self, answer: ServiceAnswer, path: str | None) -> None:
         """Keep the id that an answer holds at `path`. Once there is one, later answers may leave it out."""
         if path is None:
             return
@@ -115,7 +115,9 @@ class TrialClient:
         elif self.names["session"] in (MISSING, self.token):
             raise self.failure(f"answered with no id at `{path}`", answer.text)
 
-    async def _send(self, url: httpx.URL, body: bytes | None, headers: dict[str, str] | None) -> Answer:
+    async def _send(
+        self, url: httpx.URL, body: bytes | None, headers: dict[str, str] | None
+    ) -> ServiceAnswer:
         calls = self.live.episode.calls
         before = len(calls)
         step = Step(

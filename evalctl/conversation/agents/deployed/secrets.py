@@ -17,7 +17,7 @@ _AUTHORIZATION = re.compile(r"\b(Bearer|Basic) [\w.~+/=-]{16,}", re.ASCII)
 _WORDS = re.compile(r"[A-Za-z][a-z]{,14}( [A-Za-z][a-z]{,14})*")
 
 
-class Secrets:
+class CredentialMask:
     """Masks credentials in an agent's replies, in its errors and in its log.
 
     Masking can change a grade, so a reply loses only what the file gives to the agent as a credential.

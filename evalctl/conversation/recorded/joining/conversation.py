@@ -6,11 +6,11 @@ from itertools import dropwhile
 
 from evalctl.conversation.recorded.entries import Called, Said
 from evalctl.conversation.recorded.formats.spans.span import Span
-from evalctl.conversation.recorded.joining.exchange import Exchange, is_agents, is_same
+from evalctl.conversation.recorded.joining.merged_history import MergedHistory, Moment
+from evalctl.conversation.recorded.joining.model_call import ModelCall, is_agents, is_same
+from evalctl.conversation.recorded.joining.span_tree import SpanTree
 from evalctl.conversation.recorded.joining.speakers import Speakers
-from evalctl.conversation.recorded.joining.timeline import Moment, Timeline
 from evalctl.conversation.recorded.joining.tool_runs import add_tool_runs
-from evalctl.conversation.recorded.joining.trace import Trace
 from evalctl.conversation.recorded.steps import ConversationLog, Reading
 from evalctl.conversation.recorded.times import iso_time
 
@@ -24,7 +24,7 @@ def join_spans(spans: Sequence[Span]) -> Reading | None:
     by_trace = defaultdict(list)
     for span in spans:
         by_trace[span.trace].append(span)
-    traces = [Trace(each) for each in by_trace.values()]
+    traces = [SpanTree(each) for each in by_trace.values()]
     calls = _in_order([call for trace in traces for call in trace.calls])
     nested = _in_order([call for trace in traces for call in trace.nested])
     summaries = _summaries(traces, has_calls=bool(calls))
@@ -56,12 +56,12 @@ def join_spans(spans: Sequence[Span]) -> Reading | None:
     return Reading(log, None, started, agents[0].prompt or None, opens_midway=opens_midway)
 
 
-def _in_order(calls: list[Exchange]) -> list[Exchange]:
+def _in_order(calls: list[ModelCall]) -> list[ModelCall]:
     """Clocks are coarse, and of two calls in one millisecond the later has more history."""
     return sorted(calls, key=lambda call: (call.span.start, len(call.history), call.span.error is None))
 
 
-def _summaries(traces: list[Trace], *, has_calls: bool) -> list[Exchange]:
+def _summaries(traces: list[SpanTree], *, has_calls: bool) -> list[ModelCall]:
     """What stands in for the model calls of each trace that has none."""
     found = []
     for trace in traces:
@@ -74,7 +74,7 @@ def _summaries(traces: list[Trace], *, has_calls: bool) -> list[Exchange]:
     return found
 
 
-def _require_replies(calls: list[Exchange]) -> None:
+def _require_replies(calls: list[ModelCall]) -> None:
     """A stream that the caller cut off has no output, but the next history shows what was said."""
     for index, call in enumerate(calls):
         if call.span.output is None and call.span.error is None:
@@ -84,33 +84,35 @@ def _require_replies(calls: list[Exchange]) -> None:
 
 
 def _moments(
-    agents: list[Exchange], own_words: dict[Exchange, Said], asides: list[Exchange], tools: list[Span]
+    agents: list[ModelCall], own_words: dict[ModelCall, Said], asides: list[ModelCall], tools: list[Span]
 ) -> list[Moment]:
     """A side call's words are left out. Its tool calls are not, since they had their effect."""
-    talk = Timeline()
+    history = MergedHistory()
     for call in agents:
         if call.unread is not None:
             raise call.unread
-        talk.add(call)
+        history.add(call)
         if call in own_words:
-            talk.say(own_words[call], max(call.span.start, call.span.end))
-    moments = talk.moments + _calls_aside(asides, talk.moments)
+            history.say(own_words[call], max(call.span.start, call.span.end))
+    moments = history.moments + _calls_aside(asides, history.moments)
     moments.sort(key=lambda moment: moment.time)
     add_tool_runs(moments, sorted(tools, key=lambda span: span.start))
     ids = {moment.entry.id for moment in moments if isinstance(moment.entry, Called)}
-    for result, call in talk.orphans:
+    for result, call in history.orphans:
         if result.id not in ids:
             raise call.span.fault(_NO_CALL, result.keys)
     return moments
 
 
-def _calls_aside(asides: list[Exchange], agents: list[Moment]) -> list[Moment]:
+def _calls_aside(asides: list[ModelCall], agents: list[Moment]) -> list[Moment]:
     """A side call may be shown the agent's history, whose calls must not count twice."""
-    lines: dict[tuple[str, str | None], Timeline] = defaultdict(Timeline)
+    histories: dict[tuple[str, str | None], MergedHistory] = defaultdict(MergedHistory)
     for call in asides:
-        lines[call.prompt, call.span.trace if call.span.parent else None].add(call)
+        histories[call.prompt, call.span.trace if call.span.parent else None].add(call)
     made = {id(entry) for call in asides for entry in call.reply}
-    shown = [each for line in lines.values() for each in line.moments if isinstance(each.entry, Called)]
+    shown = [
+        each for history in histories.values() for each in history.moments if isinstance(each.entry, Called)
+    ]
     found: list[Moment] = []
     for moment in shown:
         is_repeat = any(is_same(moment.entry, each.entry) for each in agents + found)

@@ -4,32 +4,32 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from evalctl.conversation.recorded.entries import Answered, Called, Entry, Said
-from evalctl.conversation.recorded.joining.exchange import Exchange, is_agents, is_same, starts_with
+from evalctl.conversation.recorded.joining.model_call import ModelCall, is_agents, is_same, starts_with
 
 # Two prompts that open with this many of the same characters come from one template.
 _SAME_OPENING = 80
 
-Parents = Mapping[Exchange, Exchange | None]
+Parents = Mapping[ModelCall, ModelCall | None]
 
 
-def is_final_reply(call: Exchange) -> bool:
+def is_final_reply(call: ModelCall) -> bool:
     """Whether its reply is words alone, which ends the model's turn."""
     return bool(call.reply) and all(isinstance(entry, Said) for entry in call.reply)
 
 
-def parents_of(calls: Sequence[Exchange]) -> Parents:
+def parents_of(calls: Sequence[ModelCall]) -> Parents:
     """For each call, the latest one whose reply is in its history, or whose calls that history answers."""
     return {call: _parent(call, calls[:index]) for index, call in enumerate(calls)}
 
 
-def by_job(calls: Sequence[Exchange], parents: Parents) -> list[list[Exchange]]:
+def by_job(calls: Sequence[ModelCall], parents: Parents) -> list[list[ModelCall]]:
     """A job is known by its prompt and its tools.
 
     A call with neither goes with the one that it continues or retries, or else by its position in its trace.
     """
-    jobs: list[list[Exchange]] = []
-    job_of: dict[Exchange, list[Exchange]] = {}
-    by_position: dict[int, list[Exchange]] = defaultdict(list)
+    jobs: list[list[ModelCall]] = []
+    job_of: dict[ModelCall, list[ModelCall]] = {}
+    by_position: dict[int, list[ModelCall]] = defaultdict(list)
     in_trace: Counter[str | None] = Counter()
     for previous, call in zip([None, *calls], calls, strict=False):
         if not _is_bare(call):
@@ -57,11 +57,11 @@ def by_job(calls: Sequence[Exchange], parents: Parents) -> list[list[Exchange]]:
     return jobs
 
 
-def _is_bare(call: Exchange) -> bool:
+def _is_bare(call: ModelCall) -> bool:
     return not (call.prompt or call.tools)
 
 
-def _is_same_job(one: Exchange, other: Exchange) -> bool:
+def _is_same_job(one: ModelCall, other: ModelCall) -> bool:
     """A prompt may hold the time, or what was retrieved for this turn."""
     if one.prompt and one.prompt == other.prompt:
         return True
@@ -72,7 +72,7 @@ def _is_same_job(one: Exchange, other: Exchange) -> bool:
     return is_alike or (bool(ours) and one.prompt[:_SAME_OPENING] == other.prompt[:_SAME_OPENING])
 
 
-def _parent(call: Exchange, earlier: Sequence[Exchange]) -> Exchange | None:
+def _parent(call: ModelCall, earlier: Sequence[ModelCall]) -> ModelCall | None:
     if call.follows is not None:
         return next((each for each in reversed(earlier) if each.response_id == call.follows), None)
     for entry in reversed(call.history):

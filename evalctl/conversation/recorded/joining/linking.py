@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from evalctl.conversation.recorded.entries import Answered, Called, Entry, Said
-from evalctl.conversation.recorded.joining.exchange import Exchange, is_agents
+from evalctl.conversation.recorded.joining.model_call import ModelCall, is_agents
 from evalctl.files.hashing import canonical_json
 
 
@@ -22,7 +22,7 @@ class Link(Struct, frozen=True, array_like=True):
     offers: list[bytes]
 
 
-def link_of(call: Exchange) -> bytes:
+def link_of(call: ModelCall) -> bytes:
     """A failed call offers its history, which its retry seeks."""
     entries = call.history + call.reply
     exact, loose = _digests(entries)

@@ -7,8 +7,8 @@ has the same instructions, whose reply comes back as history, and what the appli
 from collections.abc import Collection, Sequence
 
 from evalctl.conversation.recorded.entries import Answered, Said
-from evalctl.conversation.recorded.joining.exchange import Exchange, is_agents
 from evalctl.conversation.recorded.joining.jobs import by_job, is_final_reply, parents_of
+from evalctl.conversation.recorded.joining.model_call import ModelCall, is_agents
 
 _UNKNOWN = (
     "This model call has other instructions than the rest of its conversation, and the trace does not show "
@@ -23,14 +23,14 @@ class Speakers:
     """
 
     def __init__(
-        self, calls: Sequence[Exchange], returned: Collection[Exchange], asked: Collection[Exchange]
+        self, calls: Sequence[ModelCall], returned: Collection[ModelCall], asked: Collection[ModelCall]
     ) -> None:
         self._calls, self._returned, self._asked = calls, returned, asked
         self._parents = parents_of(calls)
         self._repeated = set(self._parents.values())
         self._speakers = by_job(calls, self._parents)
 
-    def agents(self) -> set[Exchange]:
+    def agents(self) -> set[ModelCall]:
         """The calls of the agent, and of those that it handed the caller to. Raises Malformed."""
         if len(self._speakers) <= 1:
             return set(self._calls)
@@ -47,7 +47,7 @@ class Speakers:
                     raise call.span.fault(_UNKNOWN)
         return found
 
-    def _evidence(self, calls: list[Exchange]) -> tuple[bool, ...]:
+    def _evidence(self, calls: list[ModelCall]) -> tuple[bool, ...]:
         """That it is the agent, the strongest first. Any call that has a trace to itself is returned."""
         speaks = any(call.words for call in calls)
         shared = {call.span.trace for call in set(self._calls).difference(calls)}
@@ -62,13 +62,13 @@ class Speakers:
             speaks,
         )
 
-    def _was_passed_on(self, call: Exchange) -> bool:
+    def _was_passed_on(self, call: ModelCall) -> bool:
         """Whether its trace returned its words, or the words of a writer that was given them."""
         writers = (each for each in self._returned if each.span.trace == call.span.trace)
         sent = [entry.text for each in writers for entry in each.history if isinstance(entry, Said)]
         return call in self._returned or any(said.text in text for said in call.words for text in sent)
 
-    def _takes_part(self, speaker: list[Exchange], agents: set[Exchange]) -> bool:
+    def _takes_part(self, speaker: list[ModelCall], agents: set[ModelCall]) -> bool:
         """Whether it shares the agent's history, and adds to it."""
         if any(self._parents[call] in speaker for call in agents):
             return True
@@ -83,12 +83,12 @@ class Speakers:
                 return True
         return False
 
-    def _is_shared_and_returned(self, call: Exchange) -> bool:
+    def _is_shared_and_returned(self, call: ModelCall) -> bool:
         """A title writer's own trace returns the title, so it must be a trace in which others had a part."""
         others = (each for each in self._calls if each is not call and each.span.trace == call.span.trace)
         return call in self._returned and any(others)
 
-    def _is_passed_over(self, call: Exchange, agents: set[Exchange]) -> bool:
+    def _is_passed_over(self, call: ModelCall, agents: set[ModelCall]) -> bool:
         """Whether the agent took up the conversation from before this call, as if it had not been made."""
         earlier = set(self._calls[: self._calls.index(call)])
         return call not in self._returned and any(
@@ -97,7 +97,7 @@ class Speakers:
             for each in agents
         )
 
-    def _is_aside(self, call: Exchange, agents: set[Exchange]) -> bool:
+    def _is_aside(self, call: ModelCall, agents: set[ModelCall]) -> bool:
         """Whether its words cannot have been an answer to the caller."""
         if not call.history or is_agents(call.history[-1]) or self._is_passed_over(call, agents):
             return True

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from evalctl.conversation.recorded.formats.spans.span import Span
 from evalctl.conversation.recorded.joining.linking import continued, link_of
-from evalctl.conversation.recorded.joining.trace import Trace, conversation_ids
+from evalctl.conversation.recorded.joining.span_tree import SpanTree, conversation_ids
 from evalctl.conversation.recorded.steps import Malformed, Place
 from evalctl.files.document import Keys
 
@@ -110,7 +110,7 @@ class PieceStore:
             "SELECT content FROM members JOIN pieces ON number = piece WHERE trace = ?", (trace,)
         )
         with suppress(Malformed):
-            read = Trace([pickle.loads(content) for (content,) in rows])
+            read = SpanTree([pickle.loads(content) for (content,) in rows])
             calls = read.calls or filter(None, [read.summary()])
             links = [(call.span.start, len(call.history), trace, link_of(call)) for call in calls]
             self._database.executemany("INSERT INTO links VALUES (?, ?, ?, ?)", links)

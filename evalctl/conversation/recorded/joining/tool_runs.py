@@ -11,7 +11,7 @@ from evalctl.conversation.recorded.entries import Answered, Called, called, resu
 from evalctl.conversation.recorded.formats.messages.payloads import parsed
 from evalctl.conversation.recorded.formats.messages.reading import is_message, read_message
 from evalctl.conversation.recorded.formats.spans.span import Span
-from evalctl.conversation.recorded.joining.timeline import Moment
+from evalctl.conversation.recorded.joining.merged_history import Moment
 from evalctl.conversation.recorded.steps import Malformed, as_id
 
 

@@ -42,9 +42,9 @@ class DomainSessions(DomainTrials):
         registry = self._registry = SessionRegistry(self._domain, request.cases, run, request.max_sessions)
         fixed = SessionSwitchboard(address, registry, is_shared=True, task=request.task)
         control, routes = server.new_address(), ControlRoutes(registry, server, fixed, is_secret=True)
-        server.overlays[control] = routes
+        server.extra_routes[control] = routes
         if server.listening.is_private and not self._has_route_for_sessions():
-            server.overlays[address] = ControlRoutes(registry, server, fixed, is_secret=False)
+            server.extra_routes[address] = ControlRoutes(registry, server, fixed, is_secret=False)
         return ServedUrls(
             url=address.url,
             mcp_url=address.mcp_url,

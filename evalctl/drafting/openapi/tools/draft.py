@@ -8,7 +8,7 @@ from msgspec import UNSET
 
 from evalctl.drafting.edit import Trusted
 from evalctl.drafting.openapi.names import snake_case
-from evalctl.drafting.openapi.prose import listing, plain
+from evalctl.drafting.openapi.prose import listing, short_text
 from evalctl.drafting.openapi.samples import sample
 from evalctl.drafting.openapi.shapes import are_alike
 from evalctl.drafting.openapi.spec import Map
@@ -46,9 +46,12 @@ class ToolDraft:
 
     def written(self) -> Map:
         operation = self.route.operation
-        summary, more = plain(operation.summary, _DESCRIPTION), plain(operation.description, _DESCRIPTION)
+        summary, more = (
+            short_text(operation.summary, _DESCRIPTION),
+            short_text(operation.description, _DESCRIPTION),
+        )
         if summary and more and not more.startswith(summary.rstrip(".")):
-            more = plain(f"{summary.rstrip('.')}. {more}", _DESCRIPTION)
+            more = short_text(f"{summary.rstrip('.')}. {more}", _DESCRIPTION)
         http = {"method": operation.method.upper(), "path": operation.path, "response": self._wrapper}
         tool = {
             "name": self.name,

@@ -7,7 +7,7 @@ from http import HTTPStatus
 
 from evalctl.contract.words import clip
 from evalctl.drafting.openapi.operations import Operation
-from evalctl.drafting.openapi.prose import plain, sentences
+from evalctl.drafting.openapi.prose import sentences, short_text
 
 # The statuses that turn down a well-formed request for a reason of the business.
 _REFUSALS = {
@@ -58,7 +58,7 @@ class OperationHints:
             yield "The spec marks this operation as deprecated. Delete the tool if agents must not use it."
         for status, description in operation.refusals.items():
             if status == "409" or (status in _REFUSALS and self._is_specific(status, description)):
-                reason = plain(description, 200).rstrip(".") or _REFUSALS[status]
+                reason = short_text(description, 200).rstrip(".") or _REFUSALS[status]
                 yield f"The API can refuse with {status} ({reason}). Add a check whose `where` says when."
         said = dict.fromkeys(sentences(operation.summary) + sentences(operation.description))
         for sentence in list(filter(_RESTRICTION.search, said))[:2]:
@@ -67,6 +67,6 @@ class OperationHints:
             yield f'This reads like a side effect: "{clip(sentence, 240)}" Add ops for whatever else changes.'
 
     def _is_specific(self, status: str, description: str) -> bool:
-        text = plain(description, 200).rstrip(".").lower()
+        text = short_text(description, 200).rstrip(".").lower()
         is_stock = text in ("", "error", _REFUSALS[status].lower(), "unprocessable content")
         return not (is_stock or _FORM_ONLY.search(text) or (status, description) in self._boilerplate)

@@ -14,7 +14,7 @@ from evalctl.drafting.edit import Trusted
 from evalctl.drafting.openapi.credentials import is_surely_credential
 from evalctl.drafting.openapi.names import legal_name
 from evalctl.drafting.openapi.operations import ApiInput, Operation
-from evalctl.drafting.openapi.prose import listing, plain
+from evalctl.drafting.openapi.prose import listing, short_text
 from evalctl.drafting.openapi.shapes import SCALARS, ApiShape, ApiShapes
 from evalctl.drafting.openapi.spec import Map
 
@@ -133,7 +133,7 @@ class Arguments:
         self, shape: ApiShape, path: str, required: bool, within: tuple[frozenset[str], ...], was: str = ""
     ) -> Map:
         param: Map = {"type": shape.type or "string"}
-        remarks = [plain(shape.description, _DESCRIPTION), f'The API calls it "{was}".' if was else ""]
+        remarks = [short_text(shape.description, _DESCRIPTION), f'The API calls it "{was}".' if was else ""]
         limits = self._constraints(shape, path)
         enum = list({as_text(each): each for each in _fitting(param["type"], limits, shape.enum)}.values())
         if len(enum) > MAX_ENUM:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from evalctl.conversation.agents.deployed.answer import Answer, Part
+from evalctl.conversation.agents.deployed.answer import AnswerPart, ServiceAnswer
 from evalctl.conversation.agents.deployed.client import TrialClient
 from evalctl.conversation.agents.deployed.format import Stream
 from evalctl.conversation.agents.deployed.paths import value_at, values_at
@@ -26,7 +26,7 @@ class ChatProtocol:
         return text
 
 
-def text_at(client: TrialClient, answer: Answer, path: str) -> str:
+def text_at(client: TrialClient, answer: ServiceAnswer, path: str) -> str:
     """Null there is silence. A path that leads nowhere is a failure, since the agent may have spoken."""
     if answer.is_stream:
         return _streamed_text(client, answer, path)
@@ -38,7 +38,7 @@ def text_at(client: TrialClient, answer: Answer, path: str) -> str:
     return "\n\n".join(texts)
 
 
-def _streamed_text(client: TrialClient, answer: Answer, path: str) -> str:
+def _streamed_text(client: TrialClient, answer: ServiceAnswer, path: str) -> str:
     stream = client.spec.stream or Stream()
     for part in answer.parts:
         if _is_error(part):
@@ -50,17 +50,17 @@ def _streamed_text(client: TrialClient, answer: Answer, path: str) -> str:
     return pieces[-1] if stream.take == "last" else "".join(pieces)
 
 
-def _is_error(part: Part) -> bool:
+def _is_error(part: AnswerPart) -> bool:
     named = (part.event, value_at(part.data, "type"), value_at(part.data, "event"))
     return "error" in named or bool(value_at(part.data, "error"))
 
 
-def _counts(part: Part, stream: Stream) -> bool:
+def _counts(part: AnswerPart, stream: Stream) -> bool:
     has_values = all(value_at(part.data, path) == wanted for path, wanted in stream.where.items())
     return has_values and stream.event in (None, part.event) and part.text != _END_OF_STREAM
 
 
-def _content(part: Part, path: str) -> Any:
+def _content(part: AnswerPart, path: str) -> Any:
     """A bare word such as `42` is not taken for the JSON that it looks like."""
     return part.text if path == _WHOLE and not isinstance(part.data, str | dict) else part.data
 

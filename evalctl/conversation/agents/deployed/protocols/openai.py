@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from evalctl.conversation.agents.deployed.answer import Answer
+from evalctl.conversation.agents.deployed.answer import ServiceAnswer
 from evalctl.conversation.agents.deployed.client import TrialClient
 from evalctl.conversation.agents.deployed.paths import texts_at, value_at, values_at
 from evalctl.models.wire import token_count
@@ -73,7 +73,7 @@ class ResponsesProtocol:
         said = ("".join(_spoken(item)) for item in output if value_at(item, "type") in ("message", None))
         return "\n\n".join(filter(None, said))
 
-    def _final_response(self, answer: Answer) -> Any:
+    def _final_response(self, answer: ServiceAnswer) -> Any:
         """The last event has the whole of it, but some services send the items only one by one."""
         events = [part.data for part in answer.parts if isinstance(part.data, dict)]
         ends = ("response.completed", "response.incomplete", "response.failed")
@@ -91,7 +91,7 @@ def _spoken(message: Any) -> list[str]:
     return [text for path in paths for text in texts_at(message, path)]
 
 
-def _refuse_errors(client: TrialClient, answer: Answer) -> None:
+def _refuse_errors(client: TrialClient, answer: ServiceAnswer) -> None:
     for part in answer.parts:
         if value_at(part.data, "error") or "error" in (part.event, value_at(part.data, "type")):
             raise client.failure("answered with an error", part.text)

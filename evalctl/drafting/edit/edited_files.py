@@ -15,7 +15,7 @@ from evalctl.files.suite_files import SuiteFiles
 from evalctl.files.text import read_bytes
 
 
-class Overlay(SuiteFiles):
+class EditedFiles(SuiteFiles):
     """A folder's files, with edits that are not written yet.
 
     `edits` holds the new content of each file that was written, by its reference.

@@ -31,7 +31,7 @@ _NO_CONTENT = (
 )
 
 
-class Exchange(Struct, eq=False, kw_only=True):
+class ModelCall(Struct, eq=False, kw_only=True):
     """One call of a model. `prompt` is the system prompt, which `history` leaves out.
 
     `unread` is why its input or output is only known as raw data. That will do for a side call alone.
@@ -55,31 +55,29 @@ class Exchange(Struct, eq=False, kw_only=True):
         return bool(self.tools) or any(isinstance(entry, Called) for entry in self.reply)
 
 
-def read_exchange(span: Span) -> Exchange:
+def read_model_call(span: Span) -> ModelCall:
     """Raises Malformed."""
-    exchange = Exchange(span=span, history=[], reply=[], response_id=span.response_id)
+    call = ModelCall(span=span, history=[], reply=[], response_id=span.response_id)
     if span.input is None:
         if span.error is None:
             raise span.fault(_NO_CONTENT)
-        return exchange
-    request = _read(exchange, span.input, read_request) or Request([Said("user", _raw(span.input))])
+        return call
+    request = _read(call, span.input, read_request) or Request([Said("user", _raw(span.input))])
     entries = read_instructions(parsed(span.instructions)) + request.entries
-    exchange.history = [
-        entry for entry in entries if not (isinstance(entry, Said) and entry.role == "system")
-    ]
-    exchange.prompt, exchange.follows = system_prompt(entries) or "", request.follows
-    exchange.tools = request.tools | tool_names(parsed(span.tools))
+    call.history = [entry for entry in entries if not (isinstance(entry, Said) and entry.role == "system")]
+    call.prompt, call.follows = system_prompt(entries) or "", request.follows
+    call.tools = request.tools | tool_names(parsed(span.tools))
     output = None if span.output is None else parsed(span.output.value)
     # What a failed call has as text is its error.
     if span.output is not None and not (span.error and isinstance(output, str)):
-        reply = _read(exchange, Payload(output, span.output.keys), read_reply)
-        exchange.reply = (
+        reply = _read(call, Payload(output, span.output.keys), read_reply)
+        call.reply = (
             reply if reply is not None else [] if span.error else [Said("assistant", _raw(span.output))]
         )
-        exchange.response_id = as_id(output.get("id")) if isinstance(output, dict) else span.response_id
-    if any(isinstance(entry, Said) and entry.role != "assistant" for entry in exchange.reply):
-        exchange.reply = _after_the_caller(exchange.reply)
-    return exchange
+        call.response_id = as_id(output.get("id")) if isinstance(output, dict) else span.response_id
+    if any(isinstance(entry, Said) and entry.role != "assistant" for entry in call.reply):
+        call.reply = _after_the_caller(call.reply)
+    return call
 
 
 def is_agents(entry: Entry) -> bool:
@@ -110,14 +108,14 @@ def _after_the_caller(entries: list[Entry]) -> list[Entry]:
     return entries[max(last, after) + 1 :]
 
 
-def _read(exchange: Exchange, payload: Payload, read: Callable[[Any, Keys], T]) -> T | None:
+def _read(call: ModelCall, payload: Payload, read: Callable[[Any, Keys], T]) -> T | None:
     try:
         return read(parsed(payload.value), payload.keys)
     except Malformed as fault:
-        placed = exchange.span.fault(fault.message, fault.keys)
+        placed = call.span.fault(fault.message, fault.keys)
         if not isinstance(fault, NotMessages) or _MAY_CALL.search(_raw(payload)):
             raise placed from None
-        exchange.unread = exchange.unread or (None if exchange.span.error else placed)
+        call.unread = call.unread or (None if call.span.error else placed)
         return None
 
 

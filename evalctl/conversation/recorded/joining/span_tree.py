@@ -7,7 +7,7 @@ from itertools import takewhile
 from evalctl.conversation.recorded.entries import Entry, Said
 from evalctl.conversation.recorded.formats.messages.payloads import parsed, read_reply, read_request
 from evalctl.conversation.recorded.formats.spans.span import Payload, Span
-from evalctl.conversation.recorded.joining.exchange import Exchange, is_agents, read_exchange
+from evalctl.conversation.recorded.joining.model_call import ModelCall, is_agents, read_model_call
 from evalctl.conversation.recorded.steps import Malformed
 from evalctl.domain.world.values import leaves
 
@@ -36,7 +36,7 @@ def conversation_ids(outlines: Sequence[tuple[str | None, str | None, str | None
     return [*distinct] * len(outlines) if len(distinct) == 1 else found
 
 
-class Trace:
+class SpanTree:
     """The spans of one trace. Making one reads its model calls, and raises Malformed.
 
     `calls` leaves out `nested`, the model calls that a tool made. `root` is the outermost wrapper to have
@@ -53,17 +53,17 @@ class Trace:
         # An agent that is itself served as a tool has all of its model calls inside that one.
         around = set.intersection(*(set(self._above(span)) for span in models)) if models else set()
         self.tools = [span for span in self._of("tool") if not self._repeats_a_tool(span)]
-        self.calls: list[Exchange] = []
-        self.nested: list[Exchange] = []
+        self.calls: list[ModelCall] = []
+        self.nested: list[ModelCall] = []
         for span in models:
             is_nested = any(each.kind == "tool" and each not in around for each in self._above(span))
-            (self.nested if is_nested else self.calls).append(read_exchange(span))
+            (self.nested if is_nested else self.calls).append(read_model_call(span))
         wrappers = [span for span in self._of("wrapper") if span.output is not None]
         self.root = min(wrappers, key=lambda span: (len(self._above(span)), -span.end), default=None)
         # A chain that only wraps one side call returns that call's words, and not the trace's.
         self._is_wrapped = all(self.root in self._above(call.span) for call in self.calls)
 
-    def asked(self) -> list[Exchange]:
+    def asked(self) -> list[ModelCall]:
         """The calls that were sent, as the user's last words, what the trace took."""
         texts = _texts(self.root.input) if self.root and self._is_wrapped else []
         lines = {call: call.history[-1] for call in self.calls if call.history}
@@ -73,12 +73,12 @@ class Trace:
             if isinstance(line, Said) and any(text in line.text for text in texts)
         ]
 
-    def returned(self) -> list[Exchange]:
+    def returned(self) -> list[ModelCall]:
         """The calls whose words the trace returned."""
         texts = [text.split() for text in self._output_texts()]
         return [call for call in self.calls if any(said.text.split() in texts for said in call.words)]
 
-    def other_reply(self, agents: Collection[Exchange]) -> Said | None:
+    def other_reply(self, agents: Collection[ModelCall]) -> Said | None:
         """What the trace returned in place of the agent's words: a message of its own, or a last call's."""
         returned = self.returned()
         if any(call in agents for call in returned) or not self._is_wrapped:
@@ -86,7 +86,7 @@ class Trace:
         last = max(self.calls, key=lambda call: call.span.start)
         return last.words[-1] if last in returned and len(self._output_texts()) == 1 else self._last_message()
 
-    def summary(self) -> Exchange | None:
+    def summary(self) -> ModelCall | None:
         """For a trace that was exported without its model calls: the whole history, if it returns that."""
         entries = self._root_messages()
         if self.root is None or not any(
@@ -95,7 +95,7 @@ class Trace:
             return None
         history = [entry for entry in entries if not (isinstance(entry, Said) and entry.role == "system")]
         cut = len(history) - is_agents(history[-1]) * isinstance(history[-1], Said)
-        return Exchange(span=self.root, history=history[:cut], reply=history[cut:])
+        return ModelCall(span=self.root, history=history[:cut], reply=history[cut:])
 
     def may_be_talk(self) -> bool:
         """Whether it took and returned words, as one turn of a conversation does."""

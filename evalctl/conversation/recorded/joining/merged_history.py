@@ -6,7 +6,7 @@ from msgspec import UNSET, Struct
 
 from evalctl.conversation.recorded.entries import Answered, Called, Entry, Said
 from evalctl.conversation.recorded.formats.message_list import speech_of
-from evalctl.conversation.recorded.joining.exchange import Exchange, is_agents, is_same, starts_with
+from evalctl.conversation.recorded.joining.model_call import ModelCall, is_agents, is_same, starts_with
 from evalctl.conversation.recorded.steps import RecordedCall, RecordedStep
 
 
@@ -30,18 +30,21 @@ class Moment(Struct, eq=False):
         )
 
 
-class Timeline:
-    """One line of talk. `orphans` are results that answer none of its calls, and where each was seen."""
+class MergedHistory:
+    """One history made of those of many model calls, with each message and tool call once.
+
+    `orphans` are results that answer none of its calls, and where each was seen.
+    """
 
     def __init__(self) -> None:
         self.moments: list[Moment] = []
-        self.orphans: list[tuple[Answered, Exchange]] = []
-        self._last: Exchange | None = None
+        self.orphans: list[tuple[Answered, ModelCall]] = []
+        self._last: ModelCall | None = None
         self._last_reply: list[Moment] = []
         # The batches of the history that is being read, each with its calls that it has not yet answered.
         self._waiting: list[list[Moment]] = []
 
-    def add(self, call: Exchange) -> None:
+    def add(self, call: ModelCall) -> None:
         """Calls must come in order."""
         last = self._last
         if last is not None and self._is_retry(call, last):
@@ -55,7 +58,7 @@ class Timeline:
     def say(self, words: Said, time: float) -> None:
         self.moments.append(Moment(words, time))
 
-    def _is_retry(self, call: Exchange, last: Exchange) -> bool:
+    def _is_retry(self, call: ModelCall, last: ModelCall) -> bool:
         """An agent that is sent no history gets the same request whenever the caller says the same again."""
         if len(call.history) != len(last.history) or not starts_with(call.history, last.history):
             return False
@@ -65,7 +68,7 @@ class Timeline:
         is_new_turn = bool(last.words) and call.span.trace != last.span.trace and not is_opening
         return not is_new_turn or any(map(is_agents, call.history))
 
-    def _withdraw_reply(self, last: Exchange, retry: Exchange) -> None:
+    def _withdraw_reply(self, last: ModelCall, retry: ModelCall) -> None:
         """Words of another trace may have been heard, and a call that is not made again may have been run."""
         was_heard = retry.span.trace != last.span.trace and last.span.error is None
         for moment in self._last_reply:
@@ -79,7 +82,7 @@ class Timeline:
             if is_replaced:
                 self.moments.remove(moment)
 
-    def _count_known(self, call: Exchange) -> int:
+    def _count_known(self, call: ModelCall) -> int:
         """How many entries at the start of a history are repeats."""
         history, last = call.history, self._last
         if last is None or call.follows is not None:
@@ -105,8 +108,8 @@ class Timeline:
             known = index + 1
         return known
 
-    def _anchor(self, history: list[Entry], last: Exchange) -> tuple[int, int]:
-        """The place after the agent's last entry that both have: in the history, and in this line."""
+    def _anchor(self, history: list[Entry], last: ModelCall) -> tuple[int, int]:
+        """The place after the agent's last entry that both have: in that history, and in this one."""
         if self._last_reply and starts_with(history, last.history + last.reply):
             return len(last.history) + len(last.reply), self.moments.index(self._last_reply[-1]) + 1
         for index in reversed(range(len(history))):
@@ -116,7 +119,7 @@ class Timeline:
                         return index + 1, position + 1
         return 0, 0
 
-    def _take_results(self, call: Exchange, known: int) -> None:
+    def _take_results(self, call: ModelCall, known: int) -> None:
         """The known part of a history can still bring a result, or a call that the application made."""
         calls = [moment for moment in self.moments if isinstance(moment.entry, Called)]
         paired: dict[int, Moment] = {}
@@ -133,7 +136,7 @@ class Timeline:
             elif isinstance(entry, Answered):
                 self._answer(entry, call)
 
-    def _append(self, entries: Sequence[Entry], call: Exchange) -> list[Moment]:
+    def _append(self, entries: Sequence[Entry], call: ModelCall) -> list[Moment]:
         added: list[Moment] = []
         for before, entry in zip([None, *entries], entries, strict=False):
             if isinstance(entry, Answered):
@@ -152,7 +155,7 @@ class Timeline:
         else:
             self._waiting.append([moment])
 
-    def _answer(self, result: Answered, call: Exchange) -> None:
+    def _answer(self, result: Answered, call: ModelCall) -> None:
         """Its call is the first that waits in the latest batch. If a server keeps the history, none waits."""
         for batch in reversed(self._waiting):
             if moment := next(_answered_by(result, batch), None):

@@ -21,9 +21,10 @@ _NAMED = 8
 _REFUSAL_STATUS = 409
 
 
-class Setting:
-    """One way that a trace can have gone, as parts of a task. `notes` say what had to be assumed.
+class TaskWorld:
+    """A task's rows, events and faults, for one way that a trace can have gone.
 
+    `notes` say what had to be assumed.
     `numbers` has, for each call that reaches its tool, which call of that tool it is.
     `patches` are changes to the domain's rows, which give way to what the trace shows.
     """
