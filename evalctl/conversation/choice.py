@@ -9,6 +9,7 @@ from evalctl.contract.credentials import mask_url
 from evalctl.contract.errors import EvalctlError
 from evalctl.contract.suggest import unknown
 from evalctl.conversation.agents import python_source
+from evalctl.conversation.agents.files import NODE_SUFFIXES
 from evalctl.conversation.agents.noop import NoopAgents
 from evalctl.conversation.agents.python import PythonAgents
 from evalctl.conversation.agents.python_source import PythonSource
@@ -24,8 +25,6 @@ DEFAULT_MODEL = "claude"
 _URL = re.compile(r"https?://", re.IGNORECASE)
 _FILE = re.compile(r"(?P<path>.+\.py)(:(?P<name>\w+))?", re.DOTALL)
 _MODULE = re.compile(r"(?!scripted:)(?P<module>[^\W\d]\w*(\.\w+)*)(:(?P<name>\w+))")
-# The CommonJS suffixes are here so that they get the bridge's error, which says what to do.
-_NODE_SUFFIXES = (".mjs", ".js", ".mts", ".ts", ".cjs", ".cts")
 _AGENT_FILE_SUFFIXES = (".yaml", ".yml")
 _MODEL_FORMS = "claude[:MODEL], openai:MODEL, bedrock:ID"
 _AGENT_FORMS = (
@@ -70,8 +69,8 @@ def choose_agents(spec: Any, headers: Sequence[str], server: WorldServer, timeou
         from evalctl.conversation.agents.deployed.agents import DeployedAgents
 
         return DeployedAgents(spec, server, timeout)
-    if spec.endswith(_NODE_SUFFIXES):
-        from evalctl.conversation.agents.node import NodeAgents
+    if spec.endswith(NODE_SUFFIXES):
+        from evalctl.conversation.agents.node.agents import NodeAgents
 
         return NodeAgents(spec)
     if match := _FILE.fullmatch(spec):

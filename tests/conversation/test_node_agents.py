@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from evalctl.conversation.agents import node
+from evalctl.conversation.agents.node import agents as node
 from tests.conversation.runs import (
     ALL_PASS,
     BROKEN_TOOL,

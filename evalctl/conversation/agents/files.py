@@ -8,6 +8,9 @@ from evalctl.contract.suggest import suggestion
 from evalctl.conversation.agents.exchange import Role, cannot_start
 from evalctl.files.hashing import hash_bytes, short_hash
 
+# The CommonJS suffixes are here so that they get the bridge's error, which says what to do.
+NODE_SUFFIXES = (".mjs", ".js", ".mts", ".ts", ".cjs", ".cts")
+
 
 def locate(path: str, role: Role = "agent") -> tuple[Path, str]:
     """The file, and the one spelling of its path that a run records."""

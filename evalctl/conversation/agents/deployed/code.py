@@ -6,13 +6,12 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from evalctl.conversation.agents import node_source
 from evalctl.conversation.agents.deployed.format import AgentFile
 from evalctl.conversation.agents.exchange import cannot_start
-from evalctl.conversation.agents.files import read_code
+from evalctl.conversation.agents.files import NODE_SUFFIXES, read_code
+from evalctl.conversation.agents.node import source as node_source
 from evalctl.files.formats.python_imports import imports_from_root
 
-_NODE_SUFFIXES = (".mjs", ".js", ".mts", ".ts", ".cjs", ".cts")
 # Any other file that a command names may be one that it writes, such as its log.
 _SCRIPT_SUFFIXES = (".sh", ".bash", ".rb", ".pl", ".php", ".go", ".java", ".jar")
 # As in `python -m shop.app` and `uvicorn shop.app:api`.
@@ -40,7 +39,7 @@ def _named_by(word: str, folder: Path, is_program: bool) -> list[Path]:
         return []
     if word.endswith(".py"):
         return _python_files(path.parent, [path.name], folder)
-    if word.endswith(_NODE_SUFFIXES) and os.path.isfile(path):
+    if word.endswith(NODE_SUFFIXES) and os.path.isfile(path):
         real = folder.resolve()
         modules = (each for each in node_source.code_files(path) if each.is_relative_to(real))
         return [folder / each.relative_to(real) for each in modules]

@@ -9,10 +9,10 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from evalctl.conversation.agents import node_source
 from evalctl.conversation.agents.exchange import answer_of, cannot_start, checked_reply, failed, read_usage
 from evalctl.conversation.agents.files import locate
-from evalctl.conversation.agents.node_host import BridgeMessage, HostExit, NodeHost
+from evalctl.conversation.agents.node import source
+from evalctl.conversation.agents.node.host import BridgeMessage, HostExit, NodeHost
 from evalctl.conversation.live import LiveTrial, SideFailed, TrialOver
 from evalctl.conversation.sides import Agent, Agents
 from evalctl.files.formats import json_reader
@@ -97,13 +97,13 @@ class NodeAgents(Agents):
 
     def __init__(self, path: str) -> None:
         self._file, spec = locate(path)
-        self.participant = Participant(spec=spec, digest=node_source.digest(self._file))
+        self.participant = Participant(spec=spec, digest=source.digest(self._file))
         self._node = shutil.which("node")
         self._hosts: list[NodeHost] = []
         self._numbers = count()
 
     def code_files(self) -> list[Path]:
-        return node_source.code_files(self._file)
+        return source.code_files(self._file)
 
     async def check(self) -> None:
         spec = self.participant.spec
@@ -117,7 +117,7 @@ class NodeAgents(Agents):
             hint = "Move what it waits for at its top level into createSession."
             raise cannot_start(spec, f"Importing it took over {LOAD_SECONDS} s.", hint) from None
         if host.exited is not None:
-            raise cannot_start(spec, *node_source.diagnose(self._file, host.exited))
+            raise cannot_start(spec, *source.diagnose(self._file, host.exited))
 
     def open(self, live: LiveTrial) -> NodeAgent:
         return NodeAgent(self, live, next(self._numbers))

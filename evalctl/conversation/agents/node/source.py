@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from evalctl.conversation.agents.files import digest_of, read_code
-from evalctl.conversation.agents.node_host import HostExit
+from evalctl.conversation.agents.node.host import HostExit
 
 _SHAPE = (
     "Its default export must be { name, createSession(ctx) }, or a factory of such an object. "
