@@ -1,22 +1,17 @@
 """A Python class, in process. Its code never runs on the engine's thread, so it cannot stop the clock."""
 
 import asyncio
-import os
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
-from evalctl.conversation.agents.exchange import cannot_start, checked_reply, failed
-from evalctl.conversation.agents.python_frameworks import refuse_framework_agent
-from evalctl.conversation.agents.python_source import PythonSource, code_files, digest, import_class
-from evalctl.conversation.agents.python_workers import InstanceWorker, SharedLoop
+from evalctl.conversation.agents.exchange import checked_reply, failed
+from evalctl.conversation.agents.python_side import SHAPES, PythonSide
+from evalctl.conversation.agents.python_source import PythonSource
+from evalctl.conversation.agents.python_workers import InstanceWorker
 from evalctl.conversation.live import LiveTrial, SideFailed
 from evalctl.conversation.serving.server import WorldServer
 from evalctl.conversation.session import Session
 from evalctl.conversation.sides import CLEAN_UP_SECONDS, Agent, Agents
-from evalctl.runs.record import Participant
-
-_SHAPE = "An agent is a class whose __init__ takes a session, with a method reply(self, message)."
 
 
 class PythonAgent(Agent):
@@ -26,12 +21,11 @@ class PythonAgent(Agent):
         self,
         make: Callable[[Session], Any],
         session: Session,
-        loop: SharedLoop,
-        home: Path,
+        worker: InstanceWorker,
         unclosed: set["PythonAgent"],
     ) -> None:
         self._make, self._session, self._unclosed = make, session, unclosed
-        self._worker = InstanceWorker(make, loop, home, "agent")
+        self._worker = worker
         self._instance: Any = None
         self._cleaning: asyncio.Task[str | None] | None = None
         unclosed.add(self)
@@ -39,7 +33,7 @@ class PythonAgent(Agent):
     async def start(self) -> None:
         self._instance = await self._worker.run(lambda: self._make(self._session))
         if not callable(getattr(self._instance, "reply", None)):
-            raise failed(f"The agent has no reply method. {_SHAPE}")
+            raise failed(f"The agent has no reply method. {SHAPES['agent']}")
 
     async def reply(self, message: str) -> str:
         text = await self._worker.run(lambda: self._instance.reply(message))
@@ -70,33 +64,20 @@ class PythonAgent(Agent):
         self._worker.stop()
 
 
-class PythonAgents(Agents):
+class PythonAgents(PythonSide, Agents):
     """A Python agent's class, for a whole run."""
 
     def __init__(self, source: PythonSource, server: WorldServer, make: Any = None) -> None:
-        self.participant = Participant(spec=source.spec, digest=digest(source))
-        self._source, self._server, self._make = source, server, make
-        self._loop, self._home = SharedLoop(), Path.cwd()
+        super().__init__(source, make)
+        self._server = server
         self._unclosed: set[PythonAgent] = set()
 
-    def code_files(self) -> list[Path]:
-        return code_files(self._source)
-
-    def load(self) -> None:
-        try:
-            self._make = self._make or import_class(self._source)
-        finally:
-            os.chdir(self._home)
-        refuse_framework_agent(self._source.spec, self._source.name, self._make)
-        if not callable(self._make):
-            raise cannot_start(self._source.spec, f'"{self._source.name}" is not a class.', _SHAPE)
-
     def open(self, live: LiveTrial) -> PythonAgent:
-        return PythonAgent(self._make, Session(live, self._server), self._loop, self._home, self._unclosed)
+        return PythonAgent(self._make, Session(live, self._server), self._new_worker(), self._unclosed)
 
     async def close(self) -> None:
         """What is left are the agents of interrupted trials, and those that were only started."""
         try:
             await asyncio.gather(*(agent.clean_up(CLEAN_UP_SECONDS) for agent in self._unclosed))
         finally:
-            self._loop.stop()
+            await super().close()

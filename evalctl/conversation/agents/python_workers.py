@@ -146,11 +146,8 @@ class InstanceWorker:
 
     def __init__(self, make: Any, loop: SharedLoop, home: Path, role: Role) -> None:
         is_async = inspect.iscoroutinefunction(getattr(make, "reply", None))
-        self._thread, self._task, self._home = (
-            None if is_async else OwnThread(role),
-            OwnTask(loop, role),
-            home,
-        )
+        self._thread = None if is_async else OwnThread(role)
+        self._task, self._home = OwnTask(loop, role), home
 
     async def run(self, call: Callable[[], Any]) -> Any:
         try:

@@ -1,21 +1,17 @@
 """A caller that is a Python class of the invoker's own."""
 
 import asyncio
-import os
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from evalctl.contract.codes import Code
-from evalctl.conversation.agents.exchange import cannot_start, checked_reply, failed
-from evalctl.conversation.agents.python_source import PythonSource, code_files, digest, import_class
-from evalctl.conversation.agents.python_workers import InstanceWorker, SharedLoop
+from evalctl.conversation.agents.exchange import checked_reply, failed
+from evalctl.conversation.agents.python_side import SHAPES, PythonSide
+from evalctl.conversation.agents.python_source import PythonSource
+from evalctl.conversation.agents.python_workers import InstanceWorker
 from evalctl.conversation.live import LiveTrial, SideFailed
 from evalctl.conversation.session import CallerSession
 from evalctl.conversation.sides import Caller, CallerLine, Callers
-from evalctl.runs.record import Participant
-
-_SHAPE = "A caller is a class whose __init__ takes a session, with a method reply(self, message)."
 
 
 class PythonCaller(Caller):
@@ -56,33 +52,17 @@ class PythonCaller(Caller):
         if self._instance is None:
             self._instance = await self._worker.run(lambda: self._make(CallerSession(self._live)))
             if not callable(getattr(self._instance, "reply", None)):
-                raise failed(f"The caller has no reply method. {_SHAPE}", "caller")
+                raise failed(f"The caller has no reply method. {SHAPES['caller']}", "caller")
         message = ("\n\n".join(self._live.said) or None) if heard is None else heard
         return await self._worker.run(lambda: self._instance.reply(message))
 
 
-class PythonCallers(Callers):
+class PythonCallers(PythonSide, Callers):
     """A caller's class, for a whole run."""
 
     def __init__(self, source: PythonSource, timeout: float, make: Any = None) -> None:
-        self.participant = Participant(spec=source.spec, digest=digest(source))
-        self._source, self._timeout, self._make = source, timeout, make
-        self._loop, self._home = SharedLoop(), Path.cwd()
-
-    def code_files(self) -> list[Path]:
-        return code_files(self._source)
-
-    def load(self) -> None:
-        try:
-            self._make = self._make or import_class(self._source)
-        finally:
-            os.chdir(self._home)
-        if not callable(self._make):
-            raise cannot_start(self._source.spec, f'"{self._source.name}" is not a class.', _SHAPE, "caller")
+        super().__init__(source, make)
+        self._timeout = timeout
 
     def open(self, live: LiveTrial) -> PythonCaller:
-        worker = InstanceWorker(self._make, self._loop, self._home, "caller")
-        return PythonCaller(self._make, live, worker, self._timeout)
-
-    async def close(self) -> None:
-        self._loop.stop()
+        return PythonCaller(self._make, live, self._new_worker(), self._timeout)
