@@ -1,6 +1,7 @@
 """Small pieces of message wording."""
 
 import re
+from collections.abc import Sequence
 
 # Control characters, lone surrogates, what XML forbids, and the marks that reorder text around them.
 _UNPRINTABLE = re.compile(
@@ -15,6 +16,11 @@ def count(number: int, noun: str) -> str:
 
 def clip(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    """`a, b and 3 more`."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
 def printable(text: str) -> str:

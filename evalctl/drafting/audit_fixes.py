@@ -1,12 +1,13 @@
 """Writes an audit's suggestions into a domain, each as an item that awaits review."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from msgspec import structs
 
 from evalctl.contract.errors import EvalctlError
+from evalctl.contract.words import first_few
 from evalctl.domain.audit.examine import audit
 from evalctl.domain.load import Domain
 from evalctl.drafting.edit import Draft, Trusted, YamlEntry, trusted
@@ -99,10 +100,8 @@ def _add_to_task(draft: Draft, index: int, suggestions: dict[str, list[str]]) ->
     draft.set(("tasks", index, "review"), Trusted("pending"))
 
 
-def _note(ids: Iterable[str]) -> str:
-    named = list(ids)
-    more = f" and {len(named) - _IDS_IN_A_NOTE} more" if len(named) > _IDS_IN_A_NOTE else ""
-    return f"Added by audit, to catch {', '.join(named[:_IDS_IN_A_NOTE])}{more}."
+def _note(ids: list[str]) -> str:
+    return f"Added by audit, to catch {first_few(ids, _IDS_IN_A_NOTE)}."
 
 
 def _read(suggestion: str) -> Any:

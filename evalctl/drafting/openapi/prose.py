@@ -4,7 +4,7 @@ import html
 import re
 from typing import Any
 
-from evalctl.contract.words import clip
+from evalctl.contract.words import clip, first_few
 
 _READ = 4000
 _BLOCK = re.compile(r"</?(p|br|div|li|ul|ol|h\d|hr|table|tr|td|th|pre|blockquote)\b[^<>]*>", re.IGNORECASE)
@@ -39,5 +39,4 @@ def sentences(written: Any) -> list[str]:
 
 
 def listing(names: list[str], most: int = 8) -> str:
-    more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(clip(name, 80) for name in names[:most]) + more
+    return first_few([clip(name, 80) for name in names], most)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from evalctl.contract.words import first_few
 from evalctl.conversation.traces.answers import RATE_LIMIT, TIMEOUT
 from evalctl.conversation.traces.calls import TracedCall
 from evalctl.conversation.traces.episode import TraceEpisode
@@ -124,8 +125,8 @@ class TaskWorld:
             }
 
     def _note(self, lead: str, items: list[str]) -> None:
-        more = f" and {len(items) - _NAMED} more" if len(items) > _NAMED else ""
-        self.notes += [f"{lead}: {', '.join(items[:_NAMED])}{more}."] if items else []
+        if items:
+            self.notes.append(f"{lead}: {first_few(items, _NAMED)}.")
 
 
 def _is_outage(call: TracedCall) -> bool:
