@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 from msgspec import Struct
@@ -13,7 +12,7 @@ from evalctl.conversation.agents.exchange import answer_of, read_usage
 from evalctl.conversation.live import LiveTrial
 from evalctl.conversation.sides import MAX_ROUNDS, Agent, Agents
 from evalctl.files.document import spell_path
-from evalctl.files.formats import json_reader
+from evalctl.files.formats.json_reader import json_or_text
 from evalctl.files.hashing import canonical_json
 from evalctl.files.shape import flaws
 from evalctl.runs.record import Participant
@@ -83,8 +82,7 @@ class HttpAgent(Agent):
     async def _run(self, call: dict[str, Any], *, same_batch: bool) -> dict[str, Any]:
         arguments = {} if call.get("arguments") in (None, "") else call["arguments"]
         if isinstance(arguments, str):  # As a service that passes on an OpenAI-style call sends them.
-            with suppress(ValueError):
-                arguments = json_reader.loads(arguments)
+            arguments = json_or_text(arguments)
         result = await self._live.acall(call["name"], arguments, same_batch=same_batch)
         return {"id": call.get("id")} | answer_of(result)
 

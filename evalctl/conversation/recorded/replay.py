@@ -2,10 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import partial
 from itertools import pairwise
-from typing import Any
 
 from evalctl.contract.codes import Code
 from evalctl.contract.words import clip, count
@@ -20,7 +18,7 @@ from evalctl.domain.events import CallerMessage, ToolCall
 from evalctl.domain.load import Domain
 from evalctl.domain.tools.calls import BrokenTool
 from evalctl.domain.world.values import differences, leaves, same, shown
-from evalctl.files.formats import json_reader
+from evalctl.files.formats.json_reader import json_or_text
 from evalctl.files.store import write_json
 from evalctl.runs.directory import RunDir
 from evalctl.runs.markers import write_marker
@@ -128,9 +126,7 @@ def ending_of(episode: Episode, *, ran_out: bool) -> Ending:
 
 def _difference(answer: str, call: ToolCall) -> str | None:
     """Harnesses wrap an error in their own ways, so a recorded one need only hold its text."""
-    recorded: Any = answer
-    with suppress(ValueError):
-        recorded = json_reader.loads(answer)
+    recorded = json_or_text(answer)
     if call.error is not None:
         texts = [answer, *(leaf for _, leaf in leaves(recorded) if isinstance(leaf, str))]
         if any(call.error in text for text in texts):

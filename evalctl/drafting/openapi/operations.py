@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 from msgspec import Struct, structs
@@ -10,7 +9,7 @@ from msgspec import Struct, structs
 from evalctl.domain.world.values import as_text
 from evalctl.drafting.openapi.shapes import ApiShape, ApiShapes
 from evalctl.drafting.openapi.spec import UNRESOLVED, Map, as_list, as_map
-from evalctl.files.formats.json_reader import loads
+from evalctl.files.formats.json_reader import json_or_text
 from evalctl.payloads.drafting import LeftOut
 
 PLACEHOLDER = re.compile(r"\{\+?([^{}=*]+)[^{}]*\}")
@@ -151,8 +150,7 @@ class Operation:
             named = [self._spec.resolve(example).get("value") for example in named]
         for example in (media.get("example"), *named):
             if isinstance(example, str):
-                with suppress(ValueError):
-                    example = loads(example)
+                example = json_or_text(example)
             if example is not None:
                 yield example
 

@@ -30,6 +30,14 @@ def loads(text: str | bytes) -> Any:
     return _load(text, dict, int)
 
 
+def json_or_text(text: str) -> Any:
+    """What a text holds if `loads` takes it, and otherwise the text itself."""
+    try:
+        return loads(text)
+    except ValueError:
+        return text
+
+
 def parse_json(text: str, file: str, first_line: int = 1, *, keys_may_repeat: bool = False) -> Any:
     """As `loads`, but a repeated key and a huge integer are refused too, and the error names the place."""
     check_values(text, file, ",[")

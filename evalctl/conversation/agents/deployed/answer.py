@@ -1,6 +1,5 @@
 """A service's answer as data, whether it came whole or as a stream."""
 
-from contextlib import suppress
 from typing import Any
 
 import httpx
@@ -8,7 +7,7 @@ from httpx_sse import EventSource
 from msgspec import Struct
 
 from evalctl.conversation.agents.endpoint import RawAnswer
-from evalctl.files.formats import json_reader
+from evalctl.files.formats.json_reader import json_or_text
 
 _EVENT_STREAM = "text/event-stream"
 _JSON_LINES = ("application/x-ndjson", "application/ndjson", "application/jsonl", "application/x-jsonlines")
@@ -52,7 +51,4 @@ def read_answer(raw: RawAnswer) -> ServiceAnswer:
 
 
 def _part(text: str, event: str = "message") -> AnswerPart:
-    data: Any = text
-    with suppress(ValueError):
-        data = json_reader.loads(text)
-    return AnswerPart(text, data, event)
+    return AnswerPart(text, json_or_text(text), event)

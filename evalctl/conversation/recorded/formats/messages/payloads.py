@@ -1,6 +1,5 @@
 """What was sent to a model and what it answered, as APIs and tracing libraries wrap them."""
 
-from contextlib import suppress
 from typing import Any
 
 from msgspec import Struct
@@ -14,7 +13,7 @@ from evalctl.conversation.recorded.formats.messages.reading import (
 )
 from evalctl.conversation.recorded.steps import Malformed, as_id
 from evalctl.files.document import Keys
-from evalctl.files.formats import json_reader
+from evalctl.files.formats.json_reader import json_or_text
 
 
 class NotMessages(Malformed):
@@ -32,8 +31,7 @@ class Request(Struct, frozen=True):
 def parsed(value: Any) -> Any:
     """Attributes hold maps and lists as JSON text."""
     if isinstance(value, str) and value.lstrip().startswith(("{", "[", '"')):
-        with suppress(ValueError):
-            return json_reader.loads(value)
+        return json_or_text(value)
     return value
 
 
