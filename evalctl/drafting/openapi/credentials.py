@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from evalctl.drafting.openapi.names import singular, snake_case, words
 from evalctl.drafting.openapi.operations import PLACEHOLDER, ApiInput, Operation
+from evalctl.drafting.openapi.shapes import ApiShape, ApiShapes
 
 _CERTAIN = re.compile(
     r"(\w+_)?(api_?(key|token|secret|password)|(access|auth|bearer|oauth|refresh|session|private)_?token"
@@ -29,6 +30,13 @@ _FEWEST_USES = 3
 
 def is_surely_credential(name: str) -> bool:
     return _CERTAIN.fullmatch(snake_case(name)) is not None
+
+
+def fields_to_take(shapes: ApiShapes, shape: ApiShape) -> dict[str, ApiShape]:
+    """The fields of an object that a tool takes: those that a client may write, less its credentials."""
+    return {
+        name: field for name, field in shapes.writable_fields(shape).items() if not is_surely_credential(name)
+    }
 
 
 def drop_credentials(operations: Sequence[Operation], declared: Sequence[tuple[str, str]]) -> None:

@@ -74,6 +74,11 @@ class ApiRoute:
         return (*words(self.operation.id)[:1], *words(self.operation.summary)[:1])
 
     @property
+    def has_table(self) -> bool:
+        """Whether it reads or writes the rows of a table, as an action and a lookup do not."""
+        return self.kind not in ("action", "lookup")
+
+    @property
     def row_input(self) -> ApiInput | None:
         """The input that names the one row which it concerns."""
         if self.is_item and self.kind != "list":
@@ -87,8 +92,7 @@ class ApiRoute:
     @property
     def held_fields(self) -> Map:
         """The fields of the row that its body wraps."""
-        shape = self.holder.shape if self.holder else ApiShape()
-        return (self._shapes.of(shape.items) if self.is_batch else shape).fields
+        return self._shapes.element(self.holder.shape).fields if self.holder else {}
 
     def find_key_input(self) -> ApiInput | None:
         """For an order, `id`, `order_id` or `order`."""
@@ -151,7 +155,7 @@ class ApiRoute:
     def _find_holder(self) -> ApiInput | None:
         row, body = self.response.row, [each for each in self.operation.sent if each.place != "query"]
         for each in body:
-            inner = self._shapes.of(each.shape.items) if each.shape.type == "array" else each.shape
+            inner = self._shapes.element(each.shape)
             if not inner.fields or same_name(words(each.name), row.fields):
                 continue
             is_named = is_wrapper(each.name, self.noun) and (len(body) == 1 or are_alike(inner, row))

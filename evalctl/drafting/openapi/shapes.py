@@ -46,6 +46,11 @@ class ApiShape(Struct, frozen=True, kw_only=True):
     types: frozenset[str] = frozenset()
 
     @property
+    def least_fields(self) -> frozenset[str]:
+        """Enough fields for a valid object: the required ones, and those of the first alternative."""
+        return self.required.union(*self.alternatives[:1])
+
+    @property
     def enforced(self) -> Map:
         """The constraints that suit its type, less a pattern that cannot be read."""
         kept = {
@@ -90,6 +95,10 @@ class ApiShapes:
 
     def field(self, shape: ApiShape, name: str) -> ApiShape:
         return self.of(shape.fields.get(name))
+
+    def element(self, shape: ApiShape) -> ApiShape:
+        """The shape of a list's items. Any other shape stands for itself."""
+        return self.of(shape.items) if shape.type == "array" else shape
 
     def writable_fields(self, shape: ApiShape) -> dict[str, ApiShape]:
         fields = {name: self.field(shape, name) for name in shape.fields}

@@ -129,7 +129,7 @@ def _named(routes: Sequence[ApiRoute]) -> Iterator[tuple[str, ApiRoute]]:
     taken: set[str] = set()
     for route in routes:
         nouns = [singular(words(segment)) for segment in route.home if words(segment)][-2:]
-        if route.kind in ("action", "lookup"):
+        if not route.has_table:
             described = (route.operation.method, *(word for noun in nouns[:-1] for word in noun), *route.noun)
         else:
             described = (route.kind, *(route.noun if route.kind == "list" else singular(route.noun)))

@@ -6,7 +6,7 @@ from evalctl.drafting.openapi.check.calls import ToolCalls
 from evalctl.drafting.openapi.check.client import CheckFailed
 from evalctl.drafting.openapi.check.requests import made_value
 from evalctl.drafting.openapi.samples import fitted, scalars
-from evalctl.drafting.openapi.tools.filters import Filter
+from evalctl.drafting.openapi.tools.filters import NO_FILTER, Filter
 from evalctl.drafting.openapi.tools.reads import ListDraft
 
 _EXCLUDE_EQUALS = ("$gt", "$lt", "$ne")
@@ -43,9 +43,8 @@ def _listed_row(calls: ToolCalls, listing: ListDraft) -> Row:
     """A row of the table, made to match the filters that every request has."""
     row = dict(next(iter(calls.stored().values())))
     for each in listing.filters.all:
-        if each.argument.input.required or "default" in each.argument.param:
-            shape = each.argument.input.shape
-            shape = calls.tool.parts.shapes.of(shape.items) if shape.type == "array" else shape
+        if each.argument.always_has_a_value:
+            shape = calls.tool.parts.shapes.element(each.argument.input.shape)
             if fitted(shape, row.get(each.field)) is MISSING:
                 row[each.field] = _value_for(calls, each)
     return row
@@ -54,12 +53,12 @@ def _listed_row(calls: ToolCalls, listing: ListDraft) -> Row:
 def _value_for(calls: ToolCalls, tried: Filter) -> object:
     """One that both the argument and the field can have, if there is one."""
     shapes, sent = calls.tool.parts.shapes, tried.argument.input
-    shape = shapes.of(sent.shape.items) if sent.shape.type == "array" else sent.shape
+    shape = shapes.element(sent.shape)
     shared = (
         fitted(shape, value)
         for value in scalars(shapes.field(calls.tool.parts.table.row, tried.field), sent.name)
     )
-    own = [value for value in scalars(shape, sent.name) if as_text(value).lower() not in ("all", "any")]
+    own = [value for value in scalars(shape, sent.name) if as_text(value).lower() not in NO_FILTER]
     return next((value for value in (*shared, *own) if value is not MISSING), None) or made_value(
         shapes, shape, sent.name, "least"
     )

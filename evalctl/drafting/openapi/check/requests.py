@@ -7,7 +7,7 @@ from typing import Any, Literal
 from evalctl.domain.spec.fields import Row
 from evalctl.domain.world.values import MISSING, equal
 from evalctl.drafting.openapi.check.client import ApiRequest, CheckFailed, DraftClient
-from evalctl.drafting.openapi.credentials import is_surely_credential
+from evalctl.drafting.openapi.credentials import fields_to_take
 from evalctl.drafting.openapi.samples import bounded, conformed, fitted, scalars
 from evalctl.drafting.openapi.shapes import ApiShape, ApiShapes
 from evalctl.drafting.openapi.spec import as_map
@@ -49,8 +49,8 @@ def made_value(
         if not values:
             raise CheckFailed(f"It cannot be tried, since no value that fits {name} could be made up.")
         return next((value for value in values if not equal(value, unlike)), values[0])
-    fields = {n: field for n, field in shapes.writable_fields(shape).items() if not is_surely_credential(n)}
-    needed = shape.required.union(*shape.alternatives[:1])
+    fields = fields_to_take(shapes, shape)
+    needed = shape.least_fields
     optional = [each for each in fields if each not in needed] if depth < MAX_DEPTH - 1 else []
     objects = [each for each in optional if fields[each].type == "object"] if depth == 0 else []
     wanted = needed.union({"least": [], "one": optional[:1] + objects, "all": optional}[extent])
@@ -72,7 +72,7 @@ class ToolRequests:
     def made(self, extent: Extent = "least", row: Row | None = None) -> ApiRequest:
         """With a `row`, the request is for that row, and its values differ from the row's."""
         request, operation = ApiRequest(), self._tool.route.operation
-        needed = operation.body.required.union(*operation.body.alternatives[:1])
+        needed = operation.body.least_fields
         holder = self._tool.route.holder
         stored = (
             {each.name: field for field, each in self._tool.write.stored.items()} if self._tool.write else {}
@@ -126,7 +126,7 @@ class ToolRequests:
     def naming_arguments(self) -> dict[str, Argument]:
         """By field, the arguments that say which row is meant."""
         parts, route = self._parts, self._tool.route
-        if route.kind in ("action", "lookup"):
+        if not route.has_table:
             return {}
         named = {link.field: parts.arguments.from_path(link.param) for link in parts.tables.links(route)}
         if route.key_input:
@@ -136,7 +136,7 @@ class ToolRequests:
         ):
             named.setdefault(parts.table.key, sent)
         for each in self._tool.listing.filters.all if self._tool.listing else ():
-            if each.argument.input.required or "default" in each.argument.param:
+            if each.argument.always_has_a_value:
                 named[each.field] = each.argument
         return named
 

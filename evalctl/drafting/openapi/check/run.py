@@ -37,12 +37,15 @@ def failed_checks(tools: Sequence[ToolDraft], tables: Map, served: Map, spec: Op
 
 def _check(calls: ToolCalls, readers: dict[str, list[ToolCalls]]) -> None:
     tool, kind = calls.tool, calls.tool.route.kind
-    if kind in ("action", "lookup"):
+    if not tool.route.has_table:
         calls.succeed(next(calls.requests.examples(), None) or calls.requests.made())
         return
     own = readers.setdefault(tool.parts.table.name, [])
     if kind in READS:
-        check_list(calls, tool.listing) if tool.listing else check_get(calls)
+        if tool.listing:
+            check_list(calls, tool.listing)
+        else:
+            check_get(calls)
         own.append(calls)
         return
     write = WriteCheck(calls, own)

@@ -112,7 +112,7 @@ def _filled(
     for name in (name for name in shape.fields if name != skipped):
         field, at = shapes.field(shape, name), (*path, name)
         value = meaning(AnswerField(at, field, name in shape.required))
-        holder = shapes.of(field.items) if field.type == "array" else field
+        holder = shapes.element(field)
         if value is UNSET and len(at) < _DEEPEST and (inner := _filled(shapes, holder, meaning, at)):
             value = inner if holder is field else [inner]
         if value is UNSET and name in shape.required:

@@ -27,7 +27,7 @@ def starting_values(parts: ToolParts, stored: Mapping[str, Argument]) -> Map:
     values, guessed = {}, []
     for name in (name for name in table.row.fields if name != table.key and name not in scope):
         field, sent = parts.shapes.field(table.row, name), stored.get(name)
-        if field.write_only or (sent and (sent.input.required or "default" in sent.param)):
+        if field.write_only or (sent and sent.always_has_a_value):
             continue
         is_required = name in table.row.required
         if (value := _known_start(parts, name, field, is_required)) is not MISSING:

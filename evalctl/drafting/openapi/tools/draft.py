@@ -37,7 +37,7 @@ class ToolDraft:
         kind = self.route.kind
         self.listing = ListDraft(parts) if kind == "list" else None
         self.write = WriteDraft(parts) if kind in ("create", "update", "upsert") else None
-        if kind not in ("action", "lookup"):
+        if self.route.has_table:
             self.notes += tie_notes(parts)
         self._answered: list[str] = []
         self.ops = self._ops(log)
@@ -68,7 +68,7 @@ class ToolDraft:
 
     def fields_read(self, table: ApiTable) -> list[str]:
         """The fields of a table, other than its key, that it picks rows by or answers with."""
-        if self.route.kind in ("action", "lookup") or table is not self.parts.table:
+        if not self.route.has_table or table is not self.parts.table:
             return []
         fields = [*self.parts.scope(), self.parts.tables.naming_field(self.route), *self._answered]
         if self.listing:
@@ -80,7 +80,7 @@ class ToolDraft:
     def _omitted(self) -> list[str]:
         """The fields that the draft adds to rows, to key them and to tie them to the path."""
         response = self.route.response
-        if self.route.kind in ("action", "lookup") or not (response.row.fields or response.row.is_open):
+        if not self.route.has_table or not (response.row.fields or response.row.is_open):
             return []
         table, tables = self.parts.table, self.parts.tables
         if not table.row.fields and not table.is_single:

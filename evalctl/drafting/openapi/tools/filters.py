@@ -31,7 +31,8 @@ _NOT_EQUALITY = re.compile(
 _SEVERAL = re.compile(r"comma.(separated|delimited)", re.IGNORECASE)
 _SEARCH = re.compile(r"q|query|search(_(term|text|query))?|phrase|keywords?|term")
 _MOST_SEARCHED = 50
-_EVERY = ("all", "any")
+# The values with which a client asks for every row.
+NO_FILTER = ("all", "any")
 
 
 class Filter(Struct, frozen=True):
@@ -75,7 +76,7 @@ class Filters:
         passed, value = argument.expression, f"row.get({field!r})"
         offered: list[Any] = argument.param.get("enum", [])
         held = self._shapes.field(self._table.row, field).enum
-        every = [each for each in offered if str(each).lower() in _EVERY and each not in held]
+        every = [each for each in offered if str(each).lower() in NO_FILTER and each not in held]
         if operator == "$in":
             choices = passed if argument.param["type"] == "array" else f"{passed}.split(',')"
             self._tests.append(f"not {passed} or {value} in {choices}")

@@ -11,7 +11,7 @@ from evalctl.domain.tools.constraints import broken_constraint
 from evalctl.domain.tools.params import convert
 from evalctl.domain.world.values import MISSING, as_text, equal
 from evalctl.drafting.edit import Trusted
-from evalctl.drafting.openapi.credentials import is_surely_credential
+from evalctl.drafting.openapi.credentials import fields_to_take
 from evalctl.drafting.openapi.names import legal_name
 from evalctl.drafting.openapi.operations import ApiInput, Operation
 from evalctl.drafting.openapi.prose import listing, short_text
@@ -42,6 +42,10 @@ class Argument(Struct, frozen=True):
     param: Map
     sent_as: tuple[str, ...]
     in_list: bool = False
+
+    @property
+    def always_has_a_value(self) -> bool:
+        return self.input.required or "default" in self.param
 
     @property
     def template(self) -> Trusted:
@@ -116,7 +120,9 @@ class Arguments:
                 (*outer.sent_as, was),
                 outer.in_list or is_list,
             )
-            for (name, param), (was, field) in zip(written.items(), self._taken(shape).items(), strict=False)
+            for (name, param), (was, field) in zip(
+                written.items(), fields_to_take(self._shapes, shape).items(), strict=False
+            )
         ]
 
     def parts(self, outer: Argument) -> Iterator[Argument]:
@@ -124,10 +130,6 @@ class Arguments:
         yield outer
         for inner in self.fields_of(outer):
             yield from self.parts(inner)
-
-    def _taken(self, shape: ApiShape) -> dict[str, ApiShape]:
-        fields = self._shapes.writable_fields(shape)
-        return {name: field for name, field in fields.items() if not is_surely_credential(name)}
 
     def _param(
         self, shape: ApiShape, path: str, required: bool, within: tuple[frozenset[str], ...], was: str = ""
@@ -160,7 +162,7 @@ class Arguments:
             if items.type and len(within) < MAX_DEPTH:
                 inner = (*within, frozenset[str]()) if items.type == "array" else within
                 param["items"] = self._param(structs.replace(items, description=""), path, True, inner)
-        elif param["type"] == "object" and (fields := self._taken(shape)):
+        elif param["type"] == "object" and (fields := fields_to_take(self._shapes, shape)):
             self._waiting.append(_PendingObject(param, shape, fields, path, within))
         return param
 

@@ -34,7 +34,7 @@ class ToolParts:
         self._require_an_alternative()
         self._require_listed_values()
         for param, parent in tables.parents(route):
-            op_finds_row = parent is tables.by_home.get(route.home) and route.kind not in ("action", "lookup")
+            op_finds_row = parent is tables.by_home.get(route.home) and route.has_table
             if parent is not None and not op_finds_row:
                 self.require(parent, self.arguments.from_path(param), self.owners(param))
 

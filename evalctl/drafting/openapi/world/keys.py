@@ -25,8 +25,7 @@ class TableKeys:
         self.formats = {table: self._format(table) for table in tables.all}
 
     def fits(self, table: ApiTable, key: Any) -> bool:
-        is_key = is_number(key) or (isinstance(key, str) and key != "")
-        return is_key and all(fitted(shape, key) is not MISSING for shape in self._shapes[table])
+        return can_be_key(key) and all(fitted(shape, key) is not MISSING for shape in self._shapes[table])
 
     def generated(self, table: ApiTable, number: int) -> Any:
         return new_key(table.name, self.formats[table], number)
@@ -52,6 +51,10 @@ class TableKeys:
         like_examples = (text[:-_DIGITS] + NUMBER for text in texts if _is_telling(text))
         candidates = (None, "uuid", NUMBER, *like_examples)
         return next((each for each in candidates if self.fits(table, new_key(table.name, each, 1))), None)
+
+
+def can_be_key(value: Any) -> bool:
+    return is_number(value) or (isinstance(value, str) and value != "")
 
 
 def _is_telling(key: Any) -> bool:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from evalctl.domain.world.values import MISSING, as_text, is_number
+from evalctl.domain.world.values import MISSING, as_text
 from evalctl.drafting.openapi.prose import listing
 from evalctl.drafting.openapi.routes import ApiRoute
 from evalctl.drafting.openapi.samples import PLACEHOLDER_TEXT, bounded, conformed, fitted, sample, scalars
 from evalctl.drafting.openapi.shapes import SCALARS, ApiShapes, are_alike
 from evalctl.drafting.openapi.spec import Map, as_map
-from evalctl.drafting.openapi.world.keys import TableKeys
+from evalctl.drafting.openapi.world.keys import TableKeys, can_be_key
 from evalctl.drafting.openapi.world.tables import ONLY_ROW, ApiTable, ApiTables
 
 MAX_ROWS = 5
@@ -47,7 +47,7 @@ class ExampleRows:
                     if (
                         (other := self._tables.named_by(field, table))
                         and field != table.key
-                        and _is_key(value)
+                        and can_be_key(value)
                     ):
                         keys = [each[other.key] for each in self.rows(other, needed=True)]
                         if as_text(value) not in map(as_text, keys):
@@ -64,7 +64,7 @@ class ExampleRows:
         for field in dict.fromkeys(field for row in rows for field in row if field != table.key):
             if (other := self._tables.named_by(field, table)) and other in used:
                 keys = {as_text(row[other.key]) for row in self.rows(other, needed=False)}
-                named = dict.fromkeys(as_text(row[field]) for row in rows if _is_key(row.get(field)))
+                named = dict.fromkeys(as_text(row[field]) for row in rows if can_be_key(row.get(field)))
                 if missing := [key for key in named if key not in keys]:
                     yield f"Rows of {table.name} have {field} {listing(missing)}, which {other.name} lacks."
 
@@ -95,12 +95,12 @@ class ExampleRows:
                     keys = [parent[link.parent.key] for parent in self.rows(link.parent, needed=True)]
                     if keys and as_text(row.get(link.field)) not in map(as_text, keys):
                         row[link.field] = self._typed(table, link.field, keys[0])
-                elif not _is_key(row.get(link.field)) and not rows:
+                elif not can_be_key(row.get(link.field)) and not rows:
                     shape = each.operation.input("path", link.param).shape
                     value = next(scalars(shape, link.param), PLACEHOLDER_TEXT)
                     is_blank = as_text(value).startswith(PLACEHOLDER_TEXT)
                     row[link.field] = self._typed(table, link.field, f"{link.param}-1" if is_blank else value)
-        if not _is_key(row.get(table.key)):
+        if not can_be_key(row.get(table.key)):
             row[table.key] = ONLY_ROW
         if not (row[table.key] == ONLY_ROW and rows):
             rows.setdefault(as_text(row[table.key]), {table.key: row[table.key]} | row)
@@ -109,7 +109,3 @@ class ExampleRows:
         """A key may be text in its own table, and a number where another refers to it."""
         shape = self._shapes.field(table.row, field)
         return value if shape.type not in SCALARS or (fit := fitted(shape, value)) is MISSING else fit
-
-
-def _is_key(value: Any) -> bool:
-    return is_number(value) or (isinstance(value, str) and value != "")
