@@ -85,10 +85,8 @@ def _pick(operations: Sequence[Operation], include: Sequence[str]) -> set[str]:
 def draft_api(draft: Draft, api: Api) -> tuple[OpenApiData, list[Notice]]:
     from evalctl.drafting.openapi.check.run import failed_checks  # It loads the REST layer and jsonschema.
 
-    tables, hints = (
-        ApiTables(api.routes, api.shapes),
-        OperationHints([route.operation for route in api.routes]),
-    )
+    tables = ApiTables(api.routes, api.shapes)
+    hints = OperationHints([route.operation for route in api.routes])
     keys = TableKeys(tables, api.shapes)
     log = legal_name("actions", {table.name for table in tables.all}, "table")
     tools = [

@@ -8,6 +8,7 @@ from evalctl.domain.spec.fields import Row
 from evalctl.domain.world.values import MISSING, equal
 from evalctl.drafting.openapi.check.client import ApiRequest, CheckFailed, DraftClient
 from evalctl.drafting.openapi.credentials import fields_to_take
+from evalctl.drafting.openapi.operations import ApiInput
 from evalctl.drafting.openapi.samples import bounded, conformed, fitted, scalars
 from evalctl.drafting.openapi.shapes import ApiShape, ApiShapes
 from evalctl.drafting.openapi.spec import as_map
@@ -70,29 +71,13 @@ class ToolRequests:
         self._tool, self._client, self._parts = tool, client, tool.parts
 
     def made(self, extent: Extent = "least", row: Row | None = None) -> ApiRequest:
-        """With a `row`, the request is for that row, and its values differ from the row's."""
-        request, operation = ApiRequest(), self._tool.route.operation
-        needed = operation.body.least_fields
-        holder = self._tool.route.holder
-        stored = (
-            {each.name: field for field, each in self._tool.write.stored.items()} if self._tool.write else {}
-        )
+        """A made-up request. With a `row`, it is for that row, and its values differ from the row's."""
+        request, stored = ApiRequest(), self._tool.write.stored if self._tool.write else {}
+        field_of = {each.name: field for field, each in stored.items()}
         for each in self._parts.arguments.all:
-            sent = each.input
-            is_stored = each.name in stored and (
-                extent == "all" or (extent == "one" and sent.shape.type == "object")
-            )
-            if sent.required or is_stored or sent is holder or (sent.place == "body" and sent.name in needed):
-                unlike = row if sent is holder else (row or {}).get(stored.get(each.name, ""), MISSING)
-                depth = -(sent.shape.type == "array") if sent is holder else 1
-                try:
-                    request = request.having(
-                        each, made_value(self._parts.shapes, sent.shape, sent.name, extent, unlike, depth)
-                    )
-                except CheckFailed:
-                    if sent.place != "path":  # A row will give that one.
-                        raise
-        for field, each in self._tool.write.stored.items() if self._tool.write else ():
+            if self._is_sent(each.input, extent, is_stored=each.name in field_of):
+                request = self._with_value(request, each, extent, row, field_of.get(each.name, ""))
+        for field, each in stored.items():
             if "enum" in each.param and not each.input.shape.enum and request.value_of(each):
                 others = [value for value in each.param["enum"] if value != (row or {}).get(field)]
                 request = request.having(each, (others or each.param["enum"])[0])
@@ -107,7 +92,33 @@ class ToolRequests:
                 request.body = body
                 yield self._aimed(request, row)
 
+    def _is_sent(self, sent: ApiInput, extent: Extent, *, is_stored: bool) -> bool:
+        route = self._tool.route
+        if sent.required or sent is route.holder:
+            return True
+        if sent.place == "body" and sent.name in route.operation.body.least_fields:
+            return True
+        return is_stored and (extent == "all" or (extent == "one" and sent.shape.type == "object"))
+
+    def _with_value(
+        self, request: ApiRequest, argument: Argument, extent: Extent, row: Row | None, field: str
+    ) -> ApiRequest:
+        """The request with a value for one argument, which differs from what `row` has in `field`."""
+        sent = argument.input
+        if sent is self._tool.route.holder:  # It stands for the row itself, or for a list of rows.
+            unlike, depth = row, -1 if sent.shape.type == "array" else 0
+        else:
+            unlike, depth = (row or {}).get(field, MISSING), 1
+        try:
+            value = made_value(self._parts.shapes, sent.shape, sent.name, extent, unlike, depth)
+        except CheckFailed:
+            if sent.place == "path":  # A row will give that one.
+                return request
+            raise
+        return request.having(argument, value)
+
     def _aimed(self, request: ApiRequest, row: Row | None) -> ApiRequest:
+        """The request with its references leading to rows that exist, and its own key to `row`."""
         for argument, table in self._parts.references:
             in_path = argument.input.place == "path"
             first = next(iter(self._client.rows(table.name).values()), {})

@@ -41,58 +41,66 @@ class WriteDraft:
         note_sums(parts, self.stored)
 
     def _store(self) -> None:
-        parts, table, unknown = self._parts, self._table, []
+        parts, body = self._parts, self._route.operation.body
         inner = parts.arguments.fields_of(self._holder) if self._holder else []
         headers = [each for each in parts.arguments.all if each.input.place == "header"]
-        beside = [
-            each for each in (*parts.sent, *headers) if each is not self._holder and not self._is_opaque
-        ]
+        beside = (
+            [] if self._is_opaque else [each for each in (*parts.sent, *headers) if each is not self._holder]
+        )
+        unknown: list[str] = []
         for each in (*inner, *beside):
-            name, place = each.input.name, each.input.place
-            field = table.field(name.lower().removeprefix("x-") if place == "header" else name)
-            if each.input is self._route.key_input:
-                continue
-            if each.input.shape.write_only:
-                parts.notes.append(
-                    f"{each.name} is write-only, so it is not stored. Add a check if it must match."
-                )
-                parts.use(each)
-            elif field and _differ_in_kind(
-                parts.shapes, each.input.shape, parts.shapes.field(table.row, field)
-            ):
-                parts.notes.append(
-                    f"{each.name} has another shape in the API's answers, so it is not stored. "
-                    "Write what the API makes of it."
-                )
-                self.unstored.add(name)
-                parts.use(each)
-            elif field or place in ("body", "whole") or (place == "query" and not table.row.fields):
-                self.stored[each.name if (field or name) in self.stored or not name else field or name] = each
-                parts.use(each)
-                if place == "whole" and not inner:
-                    parts.notes.append(
-                        f"The body has no named fields, so one row holds all of it in `{each.name}`."
-                    )
-                elif table.row.fields and not field:
-                    unknown.append(each.name)
-        for field, each in self.stored.items():
-            allowed = parts.shapes.field(table.row, field).enum
-            is_free = each.param.keys() <= {"type", "description", "required", "nullable"}
-            if is_free and each.param["type"] == "string" and 0 < len(allowed) <= MAX_ENUM:
-                each.param["enum"] = list(map(as_text, allowed))  # The row can have no other value.
-        if unique := [
-            each.name for each in self.stored.values() if _UNIQUE.search(each.input.shape.description)
-        ]:
-            parts.notes.append(f"The spec says that {listing(unique)} must be unique. Add a check for it.")
+            if each.input is not self._route.key_input:
+                self._store_argument(each, unknown, has_named_fields=bool(inner))
+        self._limit_to_the_rows_enums()
         if self._holder:
             parts.use(self._holder)
+        unique = [each.name for each in self.stored.values() if _UNIQUE.search(each.input.shape.description)]
+        if unique:
+            parts.notes.append(f"The spec says that {listing(unique)} must be unique. Add a check for it.")
         if unknown:
             parts.notes.append(
                 f"The API's rows have no field for {listing(unknown)}, and the draft adds one. "
                 "Write what the API does with it."
             )
-        if self._route.operation.body.is_open and self._route.operation.body.fields:
+        if body.is_open and body.fields:
             parts.notes.append("The API takes more fields than the spec names, and the draft refuses them.")
+
+    def _store_argument(self, argument: Argument, unknown: list[str], *, has_named_fields: bool) -> None:
+        """Gives it a field of the row, or notes why it has none. `unknown` gets it if the field is new."""
+        parts, row, sent = self._parts, self._table.row, argument.input
+        field = self._table.field(
+            sent.name.lower().removeprefix("x-") if sent.place == "header" else sent.name
+        )
+        if sent.shape.write_only:
+            parts.notes.append(
+                f"{argument.name} is write-only, so it is not stored. Add a check if it must match."
+            )
+        elif field and _differ_in_kind(parts.shapes, sent.shape, parts.shapes.field(row, field)):
+            parts.notes.append(
+                f"{argument.name} has another shape in the API's answers, so it is not stored. "
+                "Write what the API makes of it."
+            )
+            self.unstored.add(sent.name)
+        elif field or sent.place in ("body", "whole") or (sent.place == "query" and not row.fields):
+            wanted = field or sent.name
+            self.stored[argument.name if wanted in self.stored or not sent.name else wanted] = argument
+            if sent.place == "whole" and not has_named_fields:
+                parts.notes.append(
+                    f"The body has no named fields, so one row holds all of it in `{argument.name}`."
+                )
+            elif row.fields and not field:
+                unknown.append(argument.name)
+        else:
+            return
+        parts.use(argument)
+
+    def _limit_to_the_rows_enums(self) -> None:
+        """A text argument with no limits of its own can have only the values that its field can."""
+        for field, each in self.stored.items():
+            allowed = self._parts.shapes.field(self._table.row, field).enum
+            is_free = each.param.keys() <= {"type", "description", "required", "nullable"}
+            if is_free and each.param["type"] == "string" and 0 < len(allowed) <= MAX_ENUM:
+                each.param["enum"] = list(map(as_text, allowed))
 
     def _values(self, *, with_key: bool) -> Map:
         """What is sent for a row. A wrapper whose fields are not written out is stored whole."""

@@ -43,15 +43,14 @@ class ExampleRows:
         """Makes each made-up row name rows that exist. This comes last, as two tables may name each other."""
         for table in self.invented:  # The list grows meanwhile.
             for row in self._rows[table].values():
-                for field, value in row.items():
-                    if (
-                        (other := self._tables.named_by(field, table))
-                        and field != table.key
-                        and can_be_key(value)
-                    ):
-                        keys = [each[other.key] for each in self.rows(other, needed=True)]
-                        if as_text(value) not in map(as_text, keys):
-                            row[field] = self._typed(table, field, keys[0])
+                self._link(table, row)
+
+    def _link(self, table: ApiTable, row: Map) -> None:
+        for field, value in row.items():
+            if (other := self._tables.named_by(field, table)) and field != table.key and can_be_key(value):
+                keys = [each[other.key] for each in self.rows(other, needed=True)]
+                if as_text(value) not in map(as_text, keys):
+                    row[field] = self._typed(table, field, keys[0])
 
     def stand_in(self, table: ApiTable, field: str) -> Any:
         """A value for a field that no example has."""
