@@ -65,6 +65,18 @@ def passed_over(*kinds: str) -> dict[str, PartReader]:
     return dict.fromkeys(kinds, lambda part, keys: ())
 
 
+def is_callers(entry: Entry) -> bool:
+    return isinstance(entry, Said) and entry.role == "user"
+
+
+def is_agents(entry: Entry) -> bool:
+    return isinstance(entry, Called) or (isinstance(entry, Said) and entry.role == "assistant")
+
+
+def without_system_prompt(entries: Iterable[Entry]) -> list[Entry]:
+    return [entry for entry in entries if not (isinstance(entry, Said) and entry.role == "system")]
+
+
 def system_prompt(entries: Iterable[Entry]) -> str | None:
     texts = (entry.text for entry in entries if isinstance(entry, Said) and entry.role == "system")
     return "\n".join(texts) or None

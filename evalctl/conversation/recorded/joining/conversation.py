@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import dropwhile
 
-from evalctl.conversation.recorded.entries import Called, Said
+from evalctl.conversation.recorded.entries import Called, Said, is_agents
 from evalctl.conversation.recorded.formats.spans.span import Span
 from evalctl.conversation.recorded.joining.merged_history import MergedHistory, Moment
-from evalctl.conversation.recorded.joining.model_call import ModelCall, is_agents, is_same
+from evalctl.conversation.recorded.joining.model_call import ModelCall, is_same
 from evalctl.conversation.recorded.joining.span_tree import SpanTree
 from evalctl.conversation.recorded.joining.speakers import Speakers
 from evalctl.conversation.recorded.joining.tool_runs import add_tool_runs

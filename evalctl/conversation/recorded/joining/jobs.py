@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
-from evalctl.conversation.recorded.entries import Answered, Called, Entry, Said
-from evalctl.conversation.recorded.joining.model_call import ModelCall, is_agents, is_same, starts_with
+from evalctl.conversation.recorded.entries import Answered, Called, Entry, Said, is_agents, is_callers
+from evalctl.conversation.recorded.joining.model_call import ModelCall, is_same, starts_with
 
 # Two prompts that open with this many of the same characters come from one template.
 _SAME_OPENING = 80
@@ -76,7 +76,7 @@ def _parent(call: ModelCall, earlier: Sequence[ModelCall]) -> ModelCall | None:
     if call.follows is not None:
         return next((each for each in reversed(earlier) if each.response_id == call.follows), None)
     for entry in reversed(call.history):
-        if isinstance(entry, Said) and entry.role == "user":
+        if is_callers(entry):
             continue
         for each in reversed(earlier):
             if any(is_same(entry, made) or _answers(entry, made) for made in each.reply):

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 import msgspec
 from msgspec import Struct
 
-from evalctl.conversation.recorded.entries import Answered, Called, Entry, Said
-from evalctl.conversation.recorded.joining.model_call import ModelCall, is_agents
+from evalctl.conversation.recorded.entries import Answered, Called, Entry, Said, is_agents, is_callers
+from evalctl.conversation.recorded.joining.model_call import ModelCall
 from evalctl.files.hashing import canonical_json
 
 
@@ -46,7 +46,7 @@ def _digests(entries: Sequence[Entry]) -> tuple[list[bytes], list[bytes]]:
         content = _content(entry)
         exact.append(so_far := _digest(so_far, content))
         loose.append(_digest(heard, content))
-        if isinstance(entry, Said) and entry.role == "user":
+        if is_callers(entry):
             heard = loose[-1]
     return exact, loose
 

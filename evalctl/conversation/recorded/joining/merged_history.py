@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import UNSET, Struct
 
-from evalctl.conversation.recorded.entries import Answered, Called, Entry, Said
+from evalctl.conversation.recorded.entries import Answered, Called, Entry, Said, is_agents
 from evalctl.conversation.recorded.formats.message_list import speech_of
-from evalctl.conversation.recorded.joining.model_call import ModelCall, is_agents, is_same, starts_with
+from evalctl.conversation.recorded.joining.model_call import ModelCall, is_same, starts_with
 from evalctl.conversation.recorded.steps import RecordedCall, RecordedStep
 
 

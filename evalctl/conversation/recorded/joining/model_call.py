@@ -7,7 +7,15 @@ from typing import Any, TypeVar
 
 from msgspec import Struct
 
-from evalctl.conversation.recorded.entries import Answered, Called, Entry, Said, system_prompt
+from evalctl.conversation.recorded.entries import (
+    Answered,
+    Called,
+    Entry,
+    Said,
+    is_agents,
+    system_prompt,
+    without_system_prompt,
+)
 from evalctl.conversation.recorded.formats.messages.payloads import (
     NotMessages,
     Request,
@@ -64,24 +72,20 @@ def read_model_call(span: Span) -> ModelCall:
         return call
     request = _read(call, span.input, read_request) or Request([Said("user", _raw(span.input))])
     entries = read_instructions(parsed(span.instructions)) + request.entries
-    call.history = [entry for entry in entries if not (isinstance(entry, Said) and entry.role == "system")]
+    call.history = without_system_prompt(entries)
     call.prompt, call.follows = system_prompt(entries) or "", request.follows
     call.tools = request.tools | tool_names(parsed(span.tools))
     output = None if span.output is None else parsed(span.output.value)
     # What a failed call has as text is its error.
     if span.output is not None and not (span.error and isinstance(output, str)):
         reply = _read(call, Payload(output, span.output.keys), read_reply)
-        call.reply = (
-            reply if reply is not None else [] if span.error else [Said("assistant", _raw(span.output))]
-        )
+        if reply is None:
+            reply = [] if span.error else [Said("assistant", _raw(span.output))]
+        call.reply = reply
         call.response_id = as_id(output.get("id")) if isinstance(output, dict) else span.response_id
     if any(isinstance(entry, Said) and entry.role != "assistant" for entry in call.reply):
         call.reply = _after_the_caller(call.reply)
     return call
-
-
-def is_agents(entry: Entry) -> bool:
-    return isinstance(entry, Called) or (isinstance(entry, Said) and entry.role == "assistant")
 
 
 def is_same(one: Entry, other: Entry) -> bool:

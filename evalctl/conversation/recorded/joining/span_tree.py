@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import takewhile
 
-from evalctl.conversation.recorded.entries import Entry, Said
+from evalctl.conversation.recorded.entries import Entry, Said, is_agents, is_callers, without_system_prompt
 from evalctl.conversation.recorded.formats.messages.payloads import parsed, read_reply, read_request
 from evalctl.conversation.recorded.formats.spans.span import Payload, Span
-from evalctl.conversation.recorded.joining.model_call import ModelCall, is_agents, read_model_call
+from evalctl.conversation.recorded.joining.model_call import ModelCall, read_model_call
 from evalctl.conversation.recorded.steps import Malformed
 from evalctl.domain.world.values import leaves
 
@@ -89,12 +89,11 @@ class SpanTree:
     def summary(self) -> ModelCall | None:
         """For a trace that was exported without its model calls: the whole history, if it returns that."""
         entries = self._root_messages()
-        if self.root is None or not any(
-            isinstance(entry, Said) and entry.role == "user" for entry in entries
-        ):
+        if self.root is None or not any(is_callers(entry) for entry in entries):
             return None
-        history = [entry for entry in entries if not (isinstance(entry, Said) and entry.role == "system")]
-        cut = len(history) - is_agents(history[-1]) * isinstance(history[-1], Said)
+        history = without_system_prompt(entries)
+        ends_in_a_reply = isinstance(history[-1], Said) and is_agents(history[-1])
+        cut = len(history) - 1 if ends_in_a_reply else len(history)
         return ModelCall(span=self.root, history=history[:cut], reply=history[cut:])
 
     def may_be_talk(self) -> bool:

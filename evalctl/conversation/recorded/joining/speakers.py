@@ -6,9 +6,9 @@ has the same instructions, whose reply comes back as history, and what the appli
 
 from collections.abc import Collection, Sequence
 
-from evalctl.conversation.recorded.entries import Answered, Said
+from evalctl.conversation.recorded.entries import Answered, Said, is_agents
 from evalctl.conversation.recorded.joining.jobs import by_job, is_final_reply, parents_of
-from evalctl.conversation.recorded.joining.model_call import ModelCall, is_agents
+from evalctl.conversation.recorded.joining.model_call import ModelCall
 
 _UNKNOWN = (
     "This model call has other instructions than the rest of its conversation, and the trace does not show "
