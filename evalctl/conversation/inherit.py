@@ -34,16 +34,12 @@ def inherit_judge(options: RunOptions, stored: RunRecord, *, will_run: bool) -> 
     A provider flag that the agent or the caller uses is theirs to settle.
     """
     given, judge = options.group(DomainOptions), stored.participants.get(JUDGE)
-    prices = {flag: value for who in stored.participants.values() for flag, value in who.flags}.get(
-        "--prices"
-    )
-    options = options.updated(prices=given.prices or prices)
+    all_flags = {flag: value for who in stored.participants.values() for flag, value in who.flags}
+    options = options.updated(prices=given.prices or all_flags.get("--prices"))
     if judge is None:
         return options
-    spec, trusted = (
-        judge_spec(given.judge) or judge.spec,
-        not will_run or is_acknowledged(options.acknowledge),
-    )
+    spec = judge_spec(given.judge) or judge.spec
+    trusted = not will_run or is_acknowledged(options.acknowledge)
     flags = dict(judge.flags) if spec == judge.spec else {}
     settled = {*fields_used(given.agent, given.provider), *given.fields_used_by_caller(given.user)}
     flags = {flag: value for flag, value in flags.items() if flag not in map(_flag_of, settled)}
@@ -75,19 +71,16 @@ def _inherit_players(options: RunOptions, stored: RunRecord, will_run: bool) -> 
             raise _not_stored("--agent", agent.spec)
         if not trusted and not is_built_in(agent.spec):
             raise untrusted("--agent", agent.spec)
-    if (
-        given.user is None
-        and will_run
-        and not (trusted or caller.spec == "silent" or is_built_in(caller.spec))
-    ):
+    if given.user is None and not (trusted or caller.spec == "silent" or is_built_in(caller.spec)):
         raise untrusted("--user", caller.spec)
     flags = dict((*agent.flags, *caller.flags))
+    is_model = family_of(given.agent or agent.spec) is not None
     options = options.updated(
         agent=_spec(agent, given.model) if given.agent is None else given.agent,
         user=given.user or _spec(caller, given.user_model),
         agent_headers=given.agent_headers + _stored_headers(given, agent, trusted, will_run),
-        effort=given.effort or (agent.effort if family_of(given.agent or agent.spec) else None),
-        max_tokens=given.max_tokens or (agent.max_tokens if family_of(given.agent or agent.spec) else None),
+        effort=given.effort or (agent.effort if is_model else None),
+        max_tokens=given.max_tokens or (agent.max_tokens if is_model else None),
         user_base_url=given.user_base_url or _stored_user_url(given, caller, trusted, will_run),
         prices=given.prices or flags.get("--prices"),
     )

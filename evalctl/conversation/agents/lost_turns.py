@@ -26,13 +26,9 @@ _PARSER_FIX = (
     "Check the server's tool parser: --tool-call-parser in vLLM and SGLang, --jinja and the chat template in "
     "llama.cpp, the model's template in Ollama."
 )
-_ALWAYS_WARNED = {
-    UNPARSED: Code.TOOL_CALL_UNPARSED,
-    "malformed": Code.TOOL_CALL_UNPARSED,
-    PROMPT_CUT: Code.PROMPT_CUT,
-    UPDATES_HIDDEN: Code.SPEECH_HIDDEN,
-}
-_UNFINISHED = (UNPARSED, "malformed", "refusal", "cut_off", "round_limit", "empty")
+_NEVER_PARSED = (UNPARSED, "malformed")
+_ALWAYS_WARNED = {PROMPT_CUT: Code.PROMPT_CUT, UPDATES_HIDDEN: Code.SPEECH_HIDDEN}
+_UNFINISHED = (*_NEVER_PARSED, "refusal", "cut_off", "round_limit", "empty")
 
 
 class _LostCall(Struct, frozen=True):
@@ -125,11 +121,10 @@ def _was_made_again(lost: _LostCall, transcript: Transcript, tools: Collection[s
 
 def _warnings(notes: tuple[Note, ...], broken: list[str], *, passed: bool) -> Iterator[Notice]:
     for note in notes:
-        code = _ALWAYS_WARNED.get(note.kind)
-        if code is Code.TOOL_CALL_UNPARSED and note.about == "agent":
-            yield Notice(code, f"{note.text} {_PARSER_FIX}")
-        elif code in (Code.PROMPT_CUT, Code.SPEECH_HIDDEN):
-            yield Notice(code, note.text)
+        if note.kind in _NEVER_PARSED and note.about == "agent":
+            yield Notice(Code.TOOL_CALL_UNPARSED, f"{note.text} {_PARSER_FIX}")
+        elif note.kind in _ALWAYS_WARNED:
+            yield Notice(_ALWAYS_WARNED[note.kind], note.text)
         if passed and note.about == "agent" and note.kind in _UNFINISHED:
             yield Notice(
                 Code.PASS_DOUBTFUL, f"It passed, but turn {note.turn or 1} did not end well. {note.text}"

@@ -67,10 +67,8 @@ class WorldServer:
                 from evalctl.conversation.serving.app import WorldApp
                 from evalctl.conversation.serving.web_server import WebServer
 
-                app, bound = (
-                    WorldApp(self.compiled, self.listening, self.addresses, self.extra_routes),
-                    _bind(self.listening),
-                )
+                app = WorldApp(self.compiled, self.listening, self.addresses, self.extra_routes)
+                bound = _bind(self.listening)
                 self._base_url = self.listening.base_url(bound.getsockname()[1])
                 self._web = WebServer(app, bound)
         return self._base_url
