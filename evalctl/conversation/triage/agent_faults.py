@@ -137,8 +137,7 @@ def mishandled_a_call(trial: FailedTrial) -> Diagnosis | None:
     if (step := trial.mistake) is None:
         return None
     step = (trial.failed_lookup(step) if step.kind == "missed" else None) or step
-    made = [[call.tool, call.args] for call in trial.calls.values() if call.ok]
-    unmade = (s for s in trial.facts.reference if s[0] == step.tool and [*s] not in made)
+    unmade = (s for s in trial.unmade_reference if s[0] == step.tool)
     instead = next((f" The reference calls {spell_call(*s)}." for s in unmade), "")
     return _agent_fault(
         rule=f"{step.kind}_call",

@@ -116,6 +116,12 @@ class FailedTrial:
         """The first write that failed a check, or else the first needed call that never succeeded."""
         return next(self._wrong_writes(), None) or next(self._omissions(), None)
 
+    @cached_property
+    def unmade_reference(self) -> list[tuple[str, dict[str, Any]]]:
+        """The reference's calls that the agent never made with success."""
+        made = [[call.tool, call.args] for call in self.calls.values() if call.ok]
+        return [step for step in self.facts.reference if not any(equal([*step], each) for each in made)]
+
     @property
     def went_wrong_at(self) -> int:
         """An omission is only complete when the conversation is over."""
@@ -204,10 +210,7 @@ class FailedTrial:
 
     def _needed(self) -> Iterator[tuple[str, Check]]:
         """The tools that would have met the failed checks, in the reference's order where there is one."""
-        made = [(call.tool, call.args) for call in self.calls.values() if call.ok]
-        unmade = [
-            tool for tool, args in self.facts.reference if not any(equal([tool, args], list(m)) for m in made)
-        ]
+        unmade = [tool for tool, _ in self.unmade_reference]
         named = [tool for check in self.failed for tool in self._missing(check)]
         tools = self.facts.domain.compiled.tools if self.task.reference is None else {}
         writers = [tool for tool in tools if any(self._bears_on(tool, check) for check in self.failed)]
