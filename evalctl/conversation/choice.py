@@ -43,7 +43,10 @@ def default_caller(agent: object) -> str:
 
 
 def judge_spec(given: str | None) -> str | None:
-    """A Claude model's bare name will do, as it does for `run --model`."""
+    """The spec that `--judge` stands for.
+
+    A Claude model's bare name will do, as it does for `run --model`.
+    """
     return f"claude:{given}" if given and given.startswith("claude-") else given
 
 

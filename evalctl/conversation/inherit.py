@@ -17,7 +17,10 @@ from evalctl.suites.options import RunOptions, is_acknowledged, untrusted
 def inherit_sides(
     options: RunOptions, stored: RunRecord, *, will_run: bool, has_criteria: bool
 ) -> RunOptions:
-    """The judge comes along if the suite still has criteria, and the sides' provider flags reach it too."""
+    """The options, with the stored run's agent and caller where none is given.
+
+    The judge comes along if the suite still has criteria, and the sides' provider flags reach it too.
+    """
     given, judge = options.group(DomainOptions), stored.participants.get(JUDGE)
     if stored.recorded or stored.served:
         _require_live_agent(stored, given, is_resume=options.resume is not None)

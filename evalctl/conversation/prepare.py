@@ -130,7 +130,7 @@ def _choice(
     access: ProviderOptions,
     user_url: str | None = None,
 ) -> ModelChoice | None:
-    """None if the side is not a model."""
+    """The model that plays a side, or None if it is no model."""
     if model is None:
         return choose(str(spec), access, flag, user_url) if family_of(spec) else None
     if family_of(model):

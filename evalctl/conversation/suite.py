@@ -155,7 +155,10 @@ async def _store(transcript: Transcript, folder: Path) -> None:
 
 
 def graded_transcript(episode: Episode, transcript: Transcript, *, halt: bool = False) -> Graded:
-    """No judge has been asked yet, so a trial that has a gating criterion does not pass here."""
+    """The whole grade of a conversation, with its notes and warnings.
+
+    No judge has been asked yet, so a trial that has a gating criterion does not pass here.
+    """
     grade = grading.grade(episode, error=transcript.error, hit_max_turns=transcript.ended_by == "max_turns")
     noted = (*transcript.incidents, *caller_notes(transcript), *episode.notes.values())
     notes = tuple(sorted(noted, key=lambda note: note.turn or 0))

@@ -19,14 +19,20 @@ _NEED_CALLS = ("called", "state", "end_state")
 
 
 def may_need_a_call(task: Task) -> bool:
-    """False if a right agent can be known to make none. With no reference, that rests on what is expected."""
+    """Whether passing the task may take a tool call.
+
+    False if a right agent can be known to make none. With no reference, that rests on what is expected.
+    """
     if task.reference is not None:
         return bool(task.reference or task.expect.called)
     return any(part.called or part.state or part.assertions or part.python for _, part in task.expect.parts())
 
 
 def no_contact(task: Task, transcript: Transcript, grade: Grade, book: AddressBook) -> NoContact | None:
-    """None if the agent made a call, or if the trial gave it no chance to."""
+    """What to say of a trial that never called the served world.
+
+    None if the agent made a call, or if the trial gave it no chance to.
+    """
     error = transcript.error
     had_no_chance = error is not None and (error.code not in _AGENT_ERRORS or transcript.service_down is True)
     if grade.made_calls or (had_no_chance and grade.needs_new_attempt):

@@ -34,7 +34,10 @@ class _Usage(Struct, frozen=True, kw_only=True):
 
 
 def read_usage(usage: Any) -> Spend:
-    """Raises ValueError for a value of the wrong shape."""
+    """The spend that an agent in another process reports.
+
+    Raises ValueError for a value of the wrong shape.
+    """
     for keys, message in flaws(usage, _Usage, ("usage",)):
         raise ValueError(f"{spell_path(keys)}: {message}")
     counts = {name: usage[name] for name in _Usage.__struct_fields__[1:] if usage.get(name) is not None}
@@ -48,7 +51,10 @@ def answer_of(result: ToolResult) -> dict[str, Any]:
 
 
 def checked_reply(text: Any, kind: str, role: Role = "agent") -> str:
-    """`kind` is the name of the value's type in the agent's language."""
+    """A reply as plain text, or SideFailed.
+
+    `kind` is the name of the value's type in the agent's language.
+    """
     if not isinstance(text, str):
         raise failed(f"The {role}'s reply() returned {kind}, where text is needed.", role)
     if len(text) > MAX_REPLY_BYTES:

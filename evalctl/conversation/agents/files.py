@@ -24,7 +24,7 @@ def locate(path: str, role: Role = "agent") -> tuple[Path, str]:
 
 
 def read_code(file: Path) -> bytes | None:
-    """The same bytes whatever the line endings. None where there is no file to read."""
+    """A source file's bytes, the same whatever its line endings. None where there is no file to read."""
     try:
         return file.read_bytes().replace(b"\r\n", b"\n") if os.path.isfile(file) else None
     except OSError:

@@ -44,7 +44,10 @@ class _LostCall(Struct, frozen=True):
 
 
 def with_lost_turns(grade: Grade, transcript: Transcript, tools: Collection[str]) -> Grade:
-    """A context that overflowed fails the trial, and so does a lost call that was never made again."""
+    """The grade, with what lost turns add to it.
+
+    A context that overflowed fails the trial, and so does a lost call that was never made again.
+    """
     unparsed = list(_unparsed_calls(transcript, tools))
     calls = (event for event in transcript.events if isinstance(event, ToolCall))
     broken = [call.tool for call in calls if isinstance(call.args, str) and not call.ok]

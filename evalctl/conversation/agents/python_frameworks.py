@@ -36,7 +36,10 @@ def framework_class(value: Any) -> str | None:
 
 
 def refuse_framework_agent(spec: str, name: str, value: Any, hint: str = HOW_TO_CONNECT) -> None:
-    """Before anything calls it: some take their first argument for a prompt, and ask a model."""
+    """Raises if the value is a framework's own agent.
+
+    Before anything calls it: some take their first argument for a prompt, and ask a model.
+    """
     if framework := framework_class(value):
         what = "class" if isinstance(value, type) else "object"
         cause = f'"{name}" is a framework\'s own agent {what} ({framework}), which has no reply(message).'

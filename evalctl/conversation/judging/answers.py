@@ -49,7 +49,10 @@ class _Reply(Struct):
 
 
 def is_half_read(reply: ModelReply) -> bool:
-    """A count below any real context is a server's miscount, and no reason to throw a verdict away."""
+    """Whether the server cut the judge's prompt short.
+
+    A count below any real context is a server's miscount, and no reason to throw a verdict away.
+    """
     return reply.prompt_cut and reply.tokens.prompt_tokens >= SMALLEST_CONTEXT
 
 

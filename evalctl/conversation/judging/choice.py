@@ -29,7 +29,10 @@ _FORMS = "claude[:MODEL], openai:MODEL or bedrock:ID"
 def prepare_judge(
     domain: Domain, tasks: Sequence[Task], options: DomainOptions, models: ModelRegistry
 ) -> PreparedJudge | None:
-    """None if no judge is named, which is refused if one of the tasks has a gating criterion."""
+    """The judge of a new run.
+
+    None if no judge is named, which is refused if one of the tasks has a gating criterion.
+    """
     if (spec := judge_spec(options.judge)) is None:
         _require_no_gate(domain, tasks)
         return None

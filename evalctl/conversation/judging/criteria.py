@@ -24,7 +24,10 @@ def gating_criteria(spec: DomainSpec, task: Task) -> list[Criterion]:
 
 
 def criteria_hash(domain: Domain, case_ids: Iterable[str]) -> str | None:
-    """Covers every criterion of these cases, in any order. None if the whole domain has none."""
+    """The hash of what a judge is asked.
+
+    Covers every criterion of these cases, in any order. None if the whole domain has none.
+    """
     if not domain.judged_count:
         return None
     criteria = ((id, each) for id in case_ids for each in criteria_of(domain.spec, domain.task(id)))
@@ -32,7 +35,7 @@ def criteria_hash(domain: Domain, case_ids: Iterable[str]) -> str | None:
 
 
 def unjudged_notices(domain: Domain) -> list[Notice]:
-    """For a run that has no judge."""
+    """The warning that criteria go ungraded, for a run that has no judge."""
     message = (
         f"The suite has {count(domain.judged_count, '`judged` item')}, and no judge is named. "
         "`evalctl judge RUN` grades them afterwards."

@@ -47,7 +47,7 @@ PartReader = Callable[[dict[str, Any], Keys], Iterable[str | Called | Answered]]
 
 
 def called(id: CallId, tool: str, arguments: Any) -> Called:
-    """The arguments may be JSON text."""
+    """A call, from its parts as a format has them. The arguments may be JSON text."""
     return Called(id, tool, make_call("-", tool, arguments).arguments)
 
 

@@ -75,7 +75,10 @@ def _listed(steps: Sequence[RecordedStep], tools: list[str]) -> Iterator[_Listed
 
 
 def name_letters(name: str) -> str:
-    """`getOrder` and `mcp__shop__get_order` both name `get_order`."""
+    """A tool's name without its prefix, case or marks.
+
+    `getOrder` and `mcp__shop__get_order` both name `get_order`.
+    """
     return re.sub(r"[\W_]", "", re.split(r"__|[.:]", name)[-1]).lower()
 
 

@@ -16,7 +16,10 @@ _CONTENT_KEYS = ("content", "parts", "tool_calls", "function_call")
 
 
 def is_recording(file: str) -> bool:
-    """A help desk also writes `role` and `call_id`, so this asks for more than the reader's outlines do."""
+    """Whether a file is in one of the recorded formats.
+
+    A help desk also writes `role` and `call_id`, so this asks for more than the reader's outlines do.
+    """
     has_replies = False
     for record in read_records(Path(file), file):
         value = record.value

@@ -116,7 +116,10 @@ def _error(conversation: RecordedConversation, episode: Episode) -> TrialError |
 
 
 def ending_of(episode: Episode, *, ran_out: bool) -> Ending:
-    """A conversation with more turns than the task allows would have been cut off, had it been live."""
+    """How a conversation that was held elsewhere ended.
+
+    A conversation with more turns than the task allows would have been cut off, had it been live.
+    """
     is_callers = [isinstance(event, CallerMessage) for event in episode.events]
     turns = sum(asked and not asked_again for asked, asked_again in pairwise(is_callers))
     if ran_out or turns > episode.max_turns:

@@ -19,7 +19,10 @@ _NO_CALLS = "This report has the words alone, so the agent's calls are not known
 
 
 def require_whole_report(report: dict[str, Any], reading: Reading, keys: Keys) -> None:
-    """A voice platform's outline is little more than an id, which a record in any other format may have."""
+    """Raises Malformed unless a report has the whole call.
+
+    A voice platform's outline is little more than an id, which a record in any other format may have.
+    """
     log = reading.log
     if reading.has_stray_result:
         raise Malformed(keys, _STRAY_RESULT)

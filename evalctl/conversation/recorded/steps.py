@@ -118,7 +118,7 @@ class Format(Struct, frozen=True):
 
 
 def shaped(value: Any, shape: type[T], keys: Keys = ()) -> T:
-    """Raises Malformed for the first fault. `keys` are the way to the value."""
+    """The value as this type. Raises Malformed for the first fault. `keys` are the way to the value."""
     try:
         return msgspec.convert(value, shape)
     except (msgspec.ValidationError, UnicodeError) as error:
@@ -126,7 +126,7 @@ def shaped(value: Any, shape: type[T], keys: Keys = ()) -> T:
 
 
 def as_id(value: Any) -> str | None:
-    """Ids are text or whole numbers. Anything else counts as no id."""
+    """A recorded id as text. Anything but text or a whole number counts as no id."""
     return str(value) if type(value) in (str, int) and str(value).strip() else None
 
 

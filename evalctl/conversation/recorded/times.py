@@ -9,7 +9,7 @@ _MOST_SECONDS = 10**11
 
 
 def moment_of(value: Any) -> datetime | None:
-    """None for what is not a time."""
+    """A recorded time, or None for what is not one."""
     with suppress(ValueError, OverflowError, OSError):
         if isinstance(value, str) and not value.isdecimal():
             return datetime.fromisoformat(value)

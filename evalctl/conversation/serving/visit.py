@@ -60,7 +60,7 @@ class Visit(Struct, frozen=True, kw_only=True):
 
 
 def replaying(body: bytes, receive: Receive) -> Receive:
-    """For an app that reads this body, and then waits for the client to leave."""
+    """An ASGI `receive` that gives a body which was read already, and then waits for the client to leave."""
     unread: list[Message] = [{"type": "http.request", "body": body, "more_body": False}]
 
     async def replay() -> Message:

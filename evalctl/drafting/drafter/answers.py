@@ -30,7 +30,10 @@ class UnusableAnswer(ValueError):
 
 
 def request_for(shape: type, instructions: str, material: str) -> ChatRequest:
-    """The schema is in the prompt too, since some servers accept one and then ignore it."""
+    """The request for an answer of this shape.
+
+    The schema is in the prompt too, since some servers accept one and then ignore it.
+    """
     schema = _schema(shape)
     system = f"{instructions}\nAnswer with one JSON object of this schema:\n{json.dumps(schema)}"
     return ChatRequest(
@@ -89,7 +92,10 @@ def _value_at(text: str, start: int) -> tuple[Any, int]:
 
 
 def convert_answer(value: Any, shape: type[T]) -> T:
-    """Keys that the shape lacks are dropped, so nothing else that a model wrote can reach a file."""
+    """A model's answer as this shape.
+
+    Keys that the shape lacks are dropped, so nothing else that a model wrote can reach a file.
+    """
     try:
         return msgspec.convert(_without_nulls(value), shape, strict=False)
     except msgspec.ValidationError as error:

@@ -64,7 +64,10 @@ class DraftingStep(Protocol[A]):
 
 
 def fingerprint(text: str) -> str:
-    """The same for a file that was only renamed, re-encoded or re-wrapped."""
+    """The hash by which a document is known again.
+
+    The same for a file that was only renamed, re-encoded or re-wrapped.
+    """
     return short_hash(unicodedata.normalize("NFC", text).split())
 
 
@@ -79,7 +82,10 @@ def record_receipts(draft: Draft, section: str, sources: Sequence[SourceDocument
 
 
 def not_yet_drafted(draft: Draft, domain: Domain, step: DraftingStep[Any]) -> list[SourceDocument]:
-    """A task whose receipt was deleted still speaks for a file of its source's name."""
+    """The step's sources of which the domain has no receipt.
+
+    A task whose receipt was deleted still speaks for a file of its source's name.
+    """
     receipts = [found for line in draft.comments(step.section) if (found := _RECEIPT.fullmatch(line))]
     fingerprints = {found[2] for found in receipts}
     # An SOP has many items, so one of them does not show that the rest were drafted.

@@ -32,7 +32,7 @@ _ENDINGS = {
 
 
 def max_call_cost(model: Model, request: ChatRequest, more_bytes: int) -> float | None:
-    """No token is shorter than a byte."""
+    """The most that a request can cost, if the model has a price. No token is shorter than a byte."""
     texts = [request.system, json.dumps(request.json_schema)]
     texts += [message.text for message in request.messages if isinstance(message, UserMessage)]
     tokens = sum(map(byte_size, texts)) + more_bytes + _MARKUP_TOKENS
@@ -40,7 +40,7 @@ def max_call_cost(model: Model, request: ChatRequest, more_bytes: int) -> float 
 
 
 async def check_model(model: Model) -> None:
-    """Costs nothing."""
+    """Raises if the drafter cannot start. Costs nothing."""
     try:
         await asyncio.to_thread(model.load)
         await model.check()

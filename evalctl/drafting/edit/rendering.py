@@ -44,7 +44,7 @@ def flow_entry(entry: YamlEntry, indent: int) -> list[str]:
 
 
 def flow(value: Any) -> str:
-    """On one line, and safe inside brackets."""
+    """A value as YAML on one line, which is safe inside brackets."""
     if isinstance(value, dict):
         return "{" + ", ".join(f"{flow(key)}: {flow(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):

@@ -52,7 +52,10 @@ def replacing(layout: YamlLayout, node: YamlNode, value: Any) -> list[Splice]:
 
 
 def removing(layout: YamlLayout, span: Span) -> Splice:
-    """A span goes with the spaces before it, and with its line if it has one to itself."""
+    """The splice that deletes a span.
+
+    A span goes with the spaces before it, and with its line if it has one to itself.
+    """
     start, end = span
     line_start, line_end = layout.line_start(start), layout.line_end(end)
     before = layout.text[line_start:start].rstrip()
@@ -93,7 +96,10 @@ def _adding_in_brackets(layout: YamlLayout, node: YamlNode, entries: Sequence[Ya
 
 
 def spliced(content: bytes, splices: Sequence[Splice]) -> bytes:
-    """The splices count in the text as it is read, where every line ends in `\\n`. They must not overlap."""
+    """A file's content with the splices made.
+
+    The splices count in the text as it is read, where every line ends in `\\n`. They must not overlap.
+    """
     raw = decode_verbatim(content)
     first_ending = re.search(r"\r\n?|\n", raw)
     ending = first_ending[0] if first_ending else "\n"

@@ -18,13 +18,16 @@ _DIFF = ("diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv", "-
 
 
 def latest_commits(repository: Repository, number: int) -> list[str]:
-    """Newest first. A merge repeats the commits that it brings."""
+    """The last commits, newest first. Merges are left out, since they repeat the commits that they bring."""
     head = repository.resolve("HEAD")
     return repository.run("rev-list", "--no-merges", f"--max-count={number}", head, "--").decode().split()
 
 
 def case_of(repository: Repository, commit: str) -> PatchCase | LeftOut:
-    """A merge is compared with its first parent, so it stands for its whole branch."""
+    """The case that a commit makes, or why it makes none.
+
+    A merge is compared with its first parent, so it stands for its whole branch.
+    """
     shown = repository.run("rev-list", "-1", "--encoding=UTF-8", "--format=%P%n%B", commit, "--")
     _, parents, message = shown.decode(errors="replace").split("\n", 2)
     id, task = commit[:_ID_LENGTH], _TRAILER.sub("", message).strip()

@@ -15,7 +15,10 @@ _UPPER = ("maximum", "exclusive_maximum", "max_length", "max_items")
 
 
 def constraints_of(schema: Map) -> Map:
-    """Left out are those that are malformed, and a format that is unknown or that its own example lacks."""
+    """A schema's constraints, under a param's keys.
+
+    Left out are those that are malformed, and a format that is unknown or that its own example lacks.
+    """
     found: Map = {}
     for key, (keyword, kinds) in CONSTRAINTS.items():
         value = schema.get(keyword)

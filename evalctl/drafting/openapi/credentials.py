@@ -40,7 +40,10 @@ def fields_to_take(shapes: ApiShapes, shape: ApiShape) -> dict[str, ApiShape]:
 
 
 def drop_credentials(operations: Sequence[Operation], declared: Sequence[tuple[str, str]]) -> None:
-    """`declared` are the names and places in the spec's security schemes."""
+    """Takes the client's login out of each operation's inputs.
+
+    `declared` are the names and places in the spec's security schemes.
+    """
     uses = Counter(name for operation in operations for name in {each.name for each in operation.inputs})
     everywhere = {name for name, times in uses.items() if times >= max(_FEWEST_USES, len(operations) * 0.75)}
     known = {name.lower() for name, _ in declared}

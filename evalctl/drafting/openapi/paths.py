@@ -26,7 +26,10 @@ VERBS = {word: verb for verb, spellings in _SPELLINGS.items() for word in spelli
 
 
 def split(path: str) -> tuple[PathPattern, PathParams]:
-    """`/Calls/{Sid}.json` is an item, and `/calls/{id}:end` an action on one."""
+    """A path's segments and its params.
+
+    `/Calls/{Sid}.json` is an item, and `/calls/{id}:end` an action on one.
+    """
     pattern: list[str] = []
     params = []
     for segment in filter(None, re.split(r"[/:](?![^{]*\})", _FORMAT.sub("", re.split("[?#]", path)[0]))):
@@ -49,7 +52,10 @@ def noun_of(pattern: PathPattern) -> Words:
 
 
 def names_a_field(pattern: PathPattern, params: PathParams) -> bool:
-    """As in `/users/by-email/{email}`, where the segment before the param is no collection."""
+    """Whether a path ends in a field's name and its value.
+
+    As in `/users/by-email/{email}`, where the segment before the param is no collection.
+    """
     if len(pattern) < 3 or pattern[-1] != ANY or ANY in pattern[-3:-1]:
         return False
     return "by" in words(pattern[-2]) or words(pattern[-2]) == words(params[-1][1])

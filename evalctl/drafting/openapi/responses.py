@@ -41,7 +41,10 @@ def is_wrapper(name: str, noun: Words) -> bool:
 def unwrap(
     shapes: ApiShapes, shape: ApiShape, noun: Words, wants_list: bool, keys: tuple[str, ...] = ()
 ) -> ResponseRows:
-    """Without `wants_list`, a list is the payload only if nothing of substance stands beside it."""
+    """Where a response has its rows.
+
+    Without `wants_list`, a list is the payload only if nothing of substance stands beside it.
+    """
     if shape.type == "array":
         return ResponseRows(shapes.of(shape.items), True, keys)
     fields = {

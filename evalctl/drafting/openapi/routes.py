@@ -165,7 +165,10 @@ class ApiRoute:
 
 
 def read_routes(operations: Sequence[Operation], shapes: ApiShapes) -> list[ApiRoute]:
-    """What is read at a path tells whether it is a collection, and so what a write to it means."""
+    """What each operation does.
+
+    What is read at a path tells whether it is a collection, and so what a write to it means.
+    """
     prefixes = {before for each in operations for before, _ in split(each.resource_path)[1]}
     routes = [ApiRoute(operation, shapes, prefixes) for operation in operations]
     collections = set(map(home_of, prefixes))

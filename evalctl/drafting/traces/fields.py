@@ -33,7 +33,10 @@ def _snake(name: str) -> str:
 
 @lru_cache(maxsize=1024)
 def field_kind(name: str, parent: str = "") -> str | None:
-    """`parent` is the field that holds this one, as in `name: {first: Ida}`."""
+    """The kind of personal detail that a field holds, if any.
+
+    `parent` is the field that holds this one, as in `name: {first: Ida}`.
+    """
     snake = f"{_snake(name)}_name" if parent.lower() == "name" else _snake(name)
     return next((kind for kind, pattern in _KINDS.items() if re.fullmatch(f"(?:{pattern})s?", snake)), None)
 
@@ -44,7 +47,7 @@ def field_at(keys: Keys) -> str:
 
 
 def names_a_person(name: str) -> bool:
-    """As the field `emergency_contact` and the tool `get_customer` do."""
+    """Whether a name stands for a person, as the field `emergency_contact` and the tool `get_customer` do."""
     return _NAMES_A_PERSON.fullmatch(_snake(name)) is not None
 
 

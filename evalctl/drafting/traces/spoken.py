@@ -34,7 +34,7 @@ _WORDS_BEFORE, _WORDS_AFTER = 4, 9
 
 
 def digits_in(text: str) -> str:
-    """`five five five, oh one twenty-two` gives `5550122`."""
+    """The digits of a text, written or spoken. `five five five, oh one twenty-two` gives `5550122`."""
     words = re.sub(r"\boh\b", "zero", text.lower())
     words = re.sub(r"\b(double|triple) (\w+)", lambda found: " ".join([found[2]] * _REPEATS[found[1]]), words)
     return re.sub("[^0-9]", "", in_digits(words))

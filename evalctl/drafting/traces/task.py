@@ -46,7 +46,10 @@ class TraceTask(Struct, frozen=True, kw_only=True):
 
 
 def draft_task(domain: Domain, original: Trace, own: dict[str, Any]) -> TraceTask:
-    """`own` are the keys that the invoker chose. The domain's code must be loaded, and is run."""
+    """The task that a trace makes.
+
+    `own` are the keys that the invoker chose. The domain's code must be loaded, and is run.
+    """
     rules = TraceDomain(domain)
     grade = grade_trace(rules, original).grade
     broken = [check.name for check in grade.checks if check.fails]

@@ -32,7 +32,7 @@ class ChatText(Struct, frozen=True):
 
 
 def chat_text(steps: Sequence[RecordedStep]) -> ChatText:
-    """For a conversation in one of the recorded formats."""
+    """The text of a conversation in one of the recorded formats."""
     lines = []
     for step in steps:
         if not isinstance(step, RecordedCall):

@@ -39,7 +39,10 @@ _COUNTS = {"exactly_one": 1, "none": 0}
 def build_task(
     domain: Domain, vocabulary: Vocabulary, base: dict[str, Any], lists: dict[str, list[Any]]
 ) -> YamlEntry:
-    """`base` has the fields that need no checking. Validation is slow, so parts are tried only at need."""
+    """The task that an answer makes, with its notes.
+
+    `base` has the fields that need no checking. Validation is slow, so parts are tried only at need.
+    """
     try:
         return _TaskBuilder(domain, vocabulary, base, tries_parts=False).build(lists)
     except ItemRejected:

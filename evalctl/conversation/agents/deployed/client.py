@@ -53,7 +53,10 @@ class Service:
             raise self.endpoint.failure("is no URL once it is filled in", str(error)) from None
 
     def headers(self, names: Names) -> dict[str, str]:
-        """One whose value is empty, as `$session` is until the service has issued it, is left out."""
+        """The file's headers, filled in.
+
+        One whose value is empty, as `$session` is until the service has issued it, is left out.
+        """
         filled = {name: fill_text(value, names).strip() for name, value in self.spec.headers.items()}
         for name, value in filled.items():
             if value and not HEADER_VALUE.fullmatch(value):

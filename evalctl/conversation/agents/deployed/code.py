@@ -19,7 +19,7 @@ _MODULE = re.compile(r"([A-Za-z_]\w*(?:\.\w+)*)(?::[\w.()]+)?", re.ASCII)
 
 
 def agent_code(file: Path, shown: str, spec: AgentFile) -> dict[str, bytes]:
-    """The content of each, by its path from the agent file's folder."""
+    """The content of each file that the agent is made of, by its path from the agent file's folder."""
     folder = file.parent
     # A word with a space in it may be a command line for a shell.
     words = [part for word in map(str, spec.start or ()) for part in dict.fromkeys([word, *word.split()])]

@@ -17,7 +17,10 @@ def is_path(text: str) -> bool:
 
 
 def values_at(value: Any, path: str) -> list[Any] | None:
-    """None if the path leads nowhere. An empty list under `[*]` is no fault: it has no values."""
+    """All that a path leads to.
+
+    None if the path leads nowhere. An empty list under `[*]` is no fault: it has no values.
+    """
     found = [value]
     for index, key in _STEP.findall(path):
         reached = [inner for each in found if (inner := _step(each, index or key)) is not None]

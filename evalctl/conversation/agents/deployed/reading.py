@@ -40,7 +40,10 @@ _SHELL_WORDS = ("&&", "||", "|", ";", ">", ">>", "2>&1", "&")
 
 
 def read_agent_file(file: Path, shown: str) -> AgentFile:
-    """In the result, `start` is a tuple of words, and every word, variable and header is text."""
+    """The agent file, read and checked.
+
+    In the result, `start` is a tuple of words, and every word, variable and header is text.
+    """
     document = parse_yaml(read_text(file, shown), shown)
     if not isinstance(document.value, dict):
         raise unusable(shown, "An agent file is a map, with keys such as `protocol` and `url`.", 1)

@@ -43,7 +43,10 @@ def variables(written: Any) -> list[str]:
 
 
 def fill(written: Any, names: Names) -> Any:
-    """A value that is one reference keeps its type, and is left out of its map or list if it is MISSING."""
+    """A value with its references filled in.
+
+    A value that is one reference keeps its type, and is left out of its map or list if it is MISSING.
+    """
     if isinstance(written, dict):
         return {key: new for key, item in written.items() if (new := fill(item, names)) is not MISSING}
     if isinstance(written, list):
@@ -59,7 +62,10 @@ def fill_text(written: Any, names: Names) -> str:
 
 
 def fill_url(written: str, names: Names) -> str:
-    """A name's value is percent-encoded. A variable's is not, since it may be the start of the URL."""
+    """A URL with its references filled in.
+
+    A name's value is percent-encoded. A variable's is not, since it may be the start of the URL.
+    """
 
     def text(found: re.Match[str]) -> str:
         value = as_text(_value(found, names))

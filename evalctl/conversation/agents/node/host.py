@@ -35,7 +35,10 @@ class HostExit(Struct, frozen=True, kw_only=True):
 
 
 class _Process(asyncio.SubprocessProtocol):
-    """Relays what the agent prints. Given our stderr itself, Node would make it non-blocking for us too."""
+    """The events of a `node` process.
+
+    Relays what the agent prints. Given our stderr itself, Node would make it non-blocking for us too.
+    """
 
     def __init__(self) -> None:
         self.output = ""

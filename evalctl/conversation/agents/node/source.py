@@ -26,7 +26,7 @@ def digest(file: Path) -> str:
 
 
 def code_files(file: Path) -> list[Path]:
-    """With each package.json above them, which says whether a .js file is a module."""
+    """A module agent's files, and each package.json above them, which says if a .js file is a module."""
     modules = [Path(os.path.normpath(file.resolve().parent / name)) for name in _code(file)]
     settings = {folder / "package.json" for module in modules for folder in module.parents}
     return [*modules, *filter(os.path.isfile, settings)]

@@ -37,7 +37,7 @@ class _ToolResult(Struct, frozen=True):
 
 
 class _Turn(Struct, frozen=True):
-    """Its message is spoken before its calls are made."""
+    """One entry of a transcript. Its message is spoken before its calls are made."""
 
     role: Literal["user", "agent"]
     message: str | None = None

@@ -55,7 +55,7 @@ class _TauBenchRecord(Struct, frozen=True):
 
 
 def read_steps(messages: Any, keys: Keys) -> tuple[RecordedStep, ...]:
-    """`keys` are where the record has its messages. Raises Malformed."""
+    """The steps of a list of messages. `keys` are where the record has its messages. Raises Malformed."""
     return _read_list(messages, keys).log_with_agent().steps
 
 

@@ -23,7 +23,10 @@ _OTHER_VOICES = ("transfer_target", "injected")
 
 
 class _Metadata(Struct, frozen=True):
-    """A backchannel is an "mm-hm" that the platform plays while the other side speaks."""
+    """What Retell adds to an entry.
+
+    A backchannel is an "mm-hm" that the platform plays while the other side speaks.
+    """
 
     is_backchannel: bool | None = None
 
@@ -42,7 +45,7 @@ class _Entry(Struct, frozen=True):
 
 
 class _Call(Struct, frozen=True):
-    """`transcript_object` has the words alone."""
+    """The fields of a call that are read. `transcript_object` has the words alone."""
 
     call_id: Any = None
     start_timestamp: Any = None

@@ -20,7 +20,10 @@ _NO_CALL = "This result answers a call that no span shows. Export the whole conv
 
 
 def join_spans(spans: Sequence[Span]) -> Reading | None:
-    """None if the spans have nothing to do with a model, as those of a health check. Raises Malformed."""
+    """The conversation that some spans record.
+
+    None if the spans have nothing to do with a model, as those of a health check. Raises Malformed.
+    """
     by_trace = defaultdict(list)
     for span in spans:
         by_trace[span.trace].append(span)

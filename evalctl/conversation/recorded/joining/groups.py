@@ -20,7 +20,10 @@ _HAS_NO_ID = (
 
 
 def read_group(group: Group) -> Reading | None:
-    """None if they have nothing to do with a model. Raises Malformed."""
+    """The conversation that some pieces make.
+
+    None if they have nothing to do with a model. Raises Malformed.
+    """
     if isinstance(group.pieces[0], LoneMessage):
         return _of_messages(group.pieces)
     if (reading := join_spans(group.pieces)) is None:

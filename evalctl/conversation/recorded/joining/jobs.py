@@ -23,7 +23,9 @@ def parents_of(calls: Sequence[ModelCall]) -> Parents:
 
 
 def by_job(calls: Sequence[ModelCall], parents: Parents) -> list[list[ModelCall]]:
-    """A job is known by its prompt and its tools.
+    """The calls, grouped by the job that they do.
+
+    A job is known by its prompt and its tools.
 
     A call with neither goes with the one that it continues or retries, or else by its position in its trace.
     """

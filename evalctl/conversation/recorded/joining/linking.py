@@ -23,7 +23,7 @@ class Link(Struct, frozen=True, array_like=True):
 
 
 def link_of(call: ModelCall) -> bytes:
-    """A failed call offers its history, which its retry seeks."""
+    """A call's `Link`, packed. A failed call offers its history, which its retry seeks."""
     entries = call.history + call.reply
     exact, loose = _digests(entries)
     last = max((index for index, entry in enumerate(call.history) if is_agents(entry)), default=-1)

@@ -64,7 +64,7 @@ class ModelCall(Struct, eq=False, kw_only=True):
 
 
 def read_model_call(span: Span) -> ModelCall:
-    """Raises Malformed."""
+    """The call that a model's span records. Raises Malformed."""
     call = ModelCall(span=span, history=[], reply=[], response_id=span.response_id)
     if span.input is None:
         if span.error is None:

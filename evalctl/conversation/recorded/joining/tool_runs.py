@@ -45,7 +45,10 @@ _PAIRINGS: tuple[Callable[[_ToolRun, Called], bool], ...] = (
 
 
 def add_tool_runs(moments: list[Moment], spans: Sequence[Span]) -> None:
-    """Both are in order of time. The result that the model was shown stands. Raises Malformed."""
+    """Adds to the moments what the spans of tools show.
+
+    Both are in order of time. The result that the model was shown stands. Raises Malformed.
+    """
     runs = _without_retries([_read(span) for span in spans])
     free = [moment for moment in moments if isinstance(moment.entry, Called)]
     for fits in _PAIRINGS:

@@ -9,7 +9,7 @@ PARSE_ERROR, INVALID_REQUEST, INTERNAL_ERROR = -32700, -32600, -32603
 
 
 def read_message(sent: bytes) -> dict[str, Any]:
-    """Empty if it is no JSON object."""
+    """A JSON-RPC message. Empty if it is no JSON object."""
     try:
         message = json.loads(sent)
     except (ValueError, RecursionError):
@@ -27,5 +27,8 @@ def error_reply(request_id: Any, code: int, text: str, **more: Any) -> dict[str,
 
 
 def failure_reply(request_id: Any, error: EvalctlError) -> dict[str, Any]:
-    """A client shows only the message, so that has the hint too."""
+    """An error of evalctl's as a JSON-RPC reply.
+
+    A client shows only the message, so that has the hint too.
+    """
     return error_reply(request_id, INTERNAL_ERROR, f"{error.message} {error.hint}", data={"code": error.code})

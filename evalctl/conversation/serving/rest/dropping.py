@@ -5,7 +5,10 @@ from typing import Any
 
 
 def without_fields(value: Any, paths: Collection[str], prefix: str = "") -> Any:
-    """A path has no index, so it holds for each item of a list. `prefix` leads to the value, with its dot."""
+    """The value without the fields at these dotted paths.
+
+    A path has no index, so it holds for each item of a list. `prefix` leads to the value, with its dot.
+    """
     if paths and isinstance(value, list):
         return [without_fields(item, paths, prefix) for item in value]
     if paths and isinstance(value, dict):

@@ -60,7 +60,10 @@ async def _form(request: Request, body: bytes) -> Fields:
 
 
 def nested_fields(pairs: Iterable[tuple[str, str]]) -> Fields:
-    """`a[b]=1` makes a map. `a[]=1`, `a[0]=1` and a name that is repeated make a list."""
+    """The pairs of a query or a form, as data.
+
+    `a[b]=1` makes a map. `a[]=1`, `a[0]=1` and a name that is repeated make a list.
+    """
     root: dict[str, Any] = {}
     for name, value in pairs:
         found = _BRACKETED.fullmatch(name)

@@ -40,7 +40,10 @@ class SessionEnd(Struct, frozen=True, kw_only=True):
 
 
 def transcript_of(domain: Domain, live: LiveTrial, end: SessionEnd) -> tuple[Transcript, Episode]:
-    """The episode is the one to grade. It is a replay, since some rules read the words before a call."""
+    """A session's transcript, and the episode to grade.
+
+    That is a replay, since some rules read the words before a call.
+    """
     world, log = live.episode, end.log or ConversationLog(())
     placing = place_words(world, log.steps)
     episode, events = domain.start(world.task, world.now), placing.events

@@ -45,7 +45,7 @@ PlatformEvent = ToolRequest | CallStarted | CallEnded | OtherNews
 
 
 def read_event(body: Any) -> PlatformEvent | None:
-    """None if it is no platform's. Raises Malformed."""
+    """What a webhook's body asks for. None if it is no platform's. Raises Malformed."""
     events = (read(body) for read in _PLATFORMS) if isinstance(body, dict) else ()
     return next(filter(None, events), None)
 

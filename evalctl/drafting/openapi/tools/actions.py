@@ -10,7 +10,10 @@ from evalctl.drafting.openapi.world.tables import ApiTable
 
 
 def action_ops(parts: ToolParts, name: str, log: str) -> list[Map]:
-    """The call is recorded in the table `log`, so that a task can expect it. What else it does is a guess."""
+    """The ops of an action.
+
+    The call is recorded in the table `log`, so that a task can expect it. What else it does is a guess.
+    """
     parts.require_references(None)
     parts.use(*parts.arguments.all)
     sent = {each.name: each.template for each in parts.arguments.all if not each.input.shape.write_only}

@@ -24,7 +24,10 @@ def key_params(routes: Sequence[ApiRoute]) -> dict[PathPattern, str]:
 
 
 def matching_field(param: Words, noun: Words, fields: list[str]) -> str | None:
-    """`orderId` is `order_id`, else `id`, else `AmazonOrderId`. A bare `id` may be `order_id`."""
+    """The field that a path's param stands for.
+
+    `orderId` is `order_id`, else `id`, else `AmazonOrderId`. A bare `id` may be `order_id`.
+    """
     endings = (same_name(param[start:], fields) for start in range(len(param)))
     full = param if len(param) > 1 else (*noun[-1:], *param)
     longer = sorted((field for field in fields if ends_with(words(field), full)), key=len)

@@ -27,7 +27,10 @@ class ChatProtocol:
 
 
 def text_at(client: TrialClient, answer: ServiceAnswer, path: str) -> str:
-    """Null there is silence. A path that leads nowhere is a failure, since the agent may have spoken."""
+    """What the agent says, at a path in its answer.
+
+    Null there is silence. A path that leads nowhere is a failure, since the agent may have spoken.
+    """
     if answer.is_stream:
         return _streamed_text(client, answer, path)
     if path == _WHOLE and not answer.is_json:

@@ -6,7 +6,7 @@ _ROLES = {"human": "user", "ai": "assistant", "system": "system", "tool": "tool"
 
 
 def as_openai(message: Any) -> Any:
-    """What is not LangChain's comes back as it is."""
+    """A message of LangChain's as one of OpenAI's. What is not LangChain's comes back as it is."""
     match message:
         case [str(role), str() | list() as content] if role in _ROLES or role in _ROLES.values():
             return {"role": _ROLES.get(role, role), "content": content}
@@ -22,7 +22,10 @@ def as_openai(message: Any) -> Any:
 
 
 def as_openai_call(call: dict[str, Any]) -> dict[str, Any]:
-    """LangChain writes the tool and its arguments beside the id."""
+    """A call as an entry of OpenAI's `tool_calls`.
+
+    LangChain writes the tool and its arguments beside the id.
+    """
     key = next((key for key in ("args", "arguments") if key in call), None)
     if key is None or "function" in call:
         return call

@@ -29,14 +29,17 @@ class Request(Struct, frozen=True):
 
 
 def parsed(value: Any) -> Any:
-    """Attributes hold maps and lists as JSON text."""
+    """The data in a text that looks like JSON, or else the value itself.
+
+    Attributes hold maps and lists as JSON text.
+    """
     if isinstance(value, str) and value.lstrip().startswith(("{", "[", '"')):
         return json_or_text(value)
     return value
 
 
 def read_request(value: Any, keys: Keys) -> Request:
-    """Raises Malformed."""
+    """What a model was sent, from a payload of any known API. Raises Malformed."""
     if isinstance(value, str):
         return Request([Said("user", _words(value, keys))])
     if isinstance(value, list):
@@ -59,7 +62,10 @@ def read_request(value: Any, keys: Keys) -> Request:
 
 
 def read_reply(value: Any, keys: Keys) -> list[Entry]:
-    """Of several choices, the first is taken. Raises Malformed."""
+    """What a model answered, from a payload of any known API.
+
+    Of several choices, the first is taken. Raises Malformed.
+    """
     match value:
         case str():
             return [Said("assistant", _words(value, keys))] if value else []

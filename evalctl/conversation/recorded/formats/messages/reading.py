@@ -33,13 +33,13 @@ _Part = str | Called | Answered
 
 
 def is_message(value: Any) -> bool:
-    """By the outline alone."""
+    """Whether a value has the outline of a model's message."""
     value = langchain.as_openai(value)
     return isinstance(value, dict) and ("role" in value or str(value.get("type")) in openai_responses.ITEMS)
 
 
 def read_messages(messages: Any, keys: Keys) -> list[Entry]:
-    """`keys` are where the record has them. Raises Malformed."""
+    """The entries of a list of messages. `keys` are where the record has them. Raises Malformed."""
     listed = shaped(messages, list[Any], keys)
     return [entry for index, message in enumerate(listed) for entry in read_message(message, (*keys, index))]
 

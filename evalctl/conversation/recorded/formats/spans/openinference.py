@@ -44,7 +44,10 @@ def describe(span: Span, attributes: dict[str, Any], keys: Keys) -> None:
 
 
 def without_flat_messages(attributes: dict[str, Any]) -> dict[str, Any]:
-    """For a span that has lost attributes, since any of them may have been a call."""
+    """The attributes without those that spell out messages.
+
+    For a span that has lost attributes, since any of them may have been a call.
+    """
     kept = {key: value for key, value in attributes.items() if not _MESSAGE_KEY.fullmatch(key)}
     return kept if len(kept) == len(attributes) else {"openinference.span.kind": "LLM"} | kept
 

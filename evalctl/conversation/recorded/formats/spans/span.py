@@ -65,7 +65,10 @@ def payload(holder: dict[str, Any], keys: Keys, *names: str) -> Payload | None:
 
 
 def field(record: dict[str, Any], name: str) -> Any:
-    """An API writes its keys in camel case, and its Python client in snake case."""
+    """A record's value under either spelling of a key.
+
+    An API writes its keys in camel case, and its Python client in snake case.
+    """
     return record[name] if name in record else record.get(_snake_case(name))
 
 
