@@ -7,9 +7,10 @@ from evalctl.conversation.options import DomainOptions
 from evalctl.suites.kind import Kind
 
 if TYPE_CHECKING:
+    from evalctl.runs.directory import RunDir
     from evalctl.suites.definition import Definition
     from evalctl.suites.leaderboard import LeaderboardRules
-    from evalctl.suites.trial_view import DeclaredRule, TrialView
+    from evalctl.suites.trial_view import DeclaredRule, Explainer, TrialView
 
 
 class DomainKind(Kind):
@@ -30,6 +31,11 @@ class DomainKind(Kind):
         from evalctl.conversation.trial_view import with_conversation
 
         return with_conversation(view, folder)
+
+    def open_explainer(self, run: "RunDir") -> "Explainer":
+        from evalctl.conversation.explaining.explainer import DomainExplainer
+
+        return DomainExplainer(run)
 
     def leaderboard_rules(self) -> "LeaderboardRules":
         from evalctl.conversation.leaderboard import DomainLeaderboard

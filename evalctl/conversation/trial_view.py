@@ -28,6 +28,7 @@ def with_conversation(view: TrialView, folder: Path) -> TrialView:
     return structs.replace(
         view,
         events=tuple(_event_rows(transcript.events, [*view.checks, *flagged])),
+        now=transcript.now,
         changes=transcript.changes,
         ended_by=transcript.ended_by,
         usage=total_usage(transcript.usage),
@@ -44,6 +45,7 @@ def _event_rows(events: Sequence[Event], checks: Sequence[Check]) -> Iterator[Ev
                     scorer=check.scorer,
                     required=check.required,
                     why=each["why"],
+                    words=check.words,
                     quote=each.get("quote"),
                 )
             )

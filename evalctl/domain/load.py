@@ -17,6 +17,7 @@ from evalctl.domain.hashes import Hasher
 from evalctl.domain.reviewables import reviewables
 from evalctl.domain.spec.source import DomainSource
 from evalctl.domain.spec.tasks import Task
+from evalctl.domain.task_index import TaskIndex
 from evalctl.domain.tools.calls import BrokenTool
 from evalctl.domain.tools.suite_function import DEFAULT_SECONDS, SuiteFunction
 from evalctl.domain.validation.code import check_locations
@@ -76,6 +77,7 @@ class Domain:
 
     def snapshot(self, into: Path) -> None:
         self.files.snapshot(into)
+        TaskIndex.of(self.spec).write(into)
         if self._is_derived:
             # Unlike `write_json`, this keeps the order of keys, in which an agent is shown a row's fields.
             write_bytes(into / DERIVED_TASKS, json.dumps(to_builtins(self.tasks)).encode())

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from evalctl.scores.aggregation import InvariantCount
 from evalctl.scores.trial import Status
+from evalctl.suites.explanation import CallPair
 from evalctl.suites.row_change import RowChange
 from evalctl.suites.trial_view import ChangedPath, EventRow, TrialFacts
 
@@ -38,6 +39,7 @@ class ShowTotals(Struct, frozen=True, kw_only=True):
     stderr: int
     task: int
     changes: int
+    calls: int
 
 
 class ShowData(TrialFacts, frozen=True, kw_only=True):
@@ -46,6 +48,7 @@ class ShowData(TrialFacts, frozen=True, kw_only=True):
     `listed` is the list that is paged, and the others are cut short. `k` is how many trials the case has.
     `--list changes` pages `changes` in a domain, and `changed_paths` in a workspace suite.
     The `status` of a trial that is not finished is `pending`.
+    `calls` are the reference's beside the agent's, and are empty for a case that has no reference.
     """
 
     status: Literal[Status, "pending"]  # type: ignore[assignment]
@@ -61,3 +64,4 @@ class ShowData(TrialFacts, frozen=True, kw_only=True):
     task: tuple[NumberedLine, ...]
     changes: tuple[RowChange, ...]
     changed_paths: tuple[ChangedPath, ...]
+    calls: tuple[CallPair, ...]

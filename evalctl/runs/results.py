@@ -17,6 +17,7 @@ from evalctl.scores.certainty import foresee_gates
 from evalctl.scores.comparison import (
     Baseline,
     BaselineCase,
+    BaselineOrigin,
     Comparison,
     PassCount,
     compare,
@@ -76,11 +77,15 @@ class Summary(Struct, frozen=True, kw_only=True):
 
 
 class Results(Summary, frozen=True, kw_only=True):
-    """A finished run: its outcome, gates and scores, and one `CaseResult` per case, ordered by id."""
+    """A finished run: its outcome, gates and scores, and one `CaseResult` per case, ordered by id.
+
+    `nonce` is that of its `run.json`, and tells it from other runs of its id.
+    """
 
     format_version: int
     tool_version: str
     created_ts: str
+    nonce: str = ""
     replayed_from: str | None
     regraded_from: str | None
     conventions: Conventions
@@ -128,6 +133,7 @@ def baseline_snapshot(results: Results) -> Baseline:
         ),
         stopped_early=results.stopped_early,
         cost_per_trial_usd=results.cost_per_trial_usd,
+        origin=BaselineOrigin(results.nonce),
     )
 
 

@@ -87,9 +87,10 @@ class CaseResult(Case, frozen=True, kw_only=True):
 
     @property
     def why(self) -> str:
-        """The first reason that the case did not pass."""
+        """The first reason that the case did not pass. A reply comes last, as it rests on the calls."""
+        checks = sorted(self.failed_checks, key=lambda check: check.scorer == "reply")
         notes = [note for trial in self.trials for note in trial.notes]
-        reasons = [": ".join(filter(None, (c.title, with_shortfall(c, notes)))) for c in self.failed_checks]
+        reasons = [": ".join(filter(None, (c.title, with_shortfall(c, notes)))) for c in checks]
         errors = [trial.error.message for trial in self.trials if trial.error]
         first = next(iter(errors + reasons if self.status == "error" else reasons + errors), "")
         return with_stderr_tail(first, notes)

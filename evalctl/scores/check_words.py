@@ -24,7 +24,7 @@ def modes_with_words(modes: Iterable[FailureMode], cases: Sequence[CaseResult]) 
     for check in (check for case in cases for check in case.checks if check.fails and check.words):
         if first.setdefault(key := (check.scorer, check.name), check.words) != check.words:
             varied.add(key)
-    words = first | {key: f"{first[key]}, or the like in other cases" for key in varied}
+    words = first | {key: f"{first[key]} (varies by case)" for key in varied}
     return tuple(
         structs.replace(mode, words=words.get((mode.scorer, mode.check), mode.words)) for mode in modes
     )

@@ -46,6 +46,22 @@ class BaselineCase(Struct, frozen=True, kw_only=True):
     standing: PassCount
 
 
+class BaselineOrigin(Struct, frozen=True, omit_defaults=True):
+    """Which run a baseline was taken from: its `nonce`, and its directory if it was named by that.
+
+    All origins are equal. Two baselines with the same cases gate alike, so a resume may be given either.
+    """
+
+    nonce: str = ""
+    path: str = ""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, BaselineOrigin)
+
+    def __hash__(self) -> int:
+        return 0
+
+
 class Baseline(Struct, frozen=True, kw_only=True):
     """As much of a run as a comparison needs. `setting` holds what it ran under: agent, caller, prompts."""
 
@@ -57,6 +73,7 @@ class Baseline(Struct, frozen=True, kw_only=True):
     cases: tuple[BaselineCase, ...]
     stopped_early: bool = False
     cost_per_trial_usd: float | None = None
+    origin: BaselineOrigin = BaselineOrigin()
 
 
 class CaseChange(Struct, frozen=True, kw_only=True):

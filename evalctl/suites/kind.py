@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 from evalctl.suites.option import OptionGroup
 
 if TYPE_CHECKING:
+    from evalctl.runs.directory import RunDir
     from evalctl.runs.suite import Graded
     from evalctl.scores.cases import Case
     from evalctl.suites.definition import Definition
     from evalctl.suites.leaderboard import LeaderboardRules
-    from evalctl.suites.trial_view import DeclaredRule, TrialView
+    from evalctl.suites.trial_view import DeclaredRule, Explainer, TrialView
 
 
 class Kind(ABC):
@@ -45,6 +46,12 @@ class Kind(ABC):
     def main_list(self, view: "TrialView") -> str:
         """The list of a trial that `show` pages by default."""
         return "patch" if view.patch else "output"
+
+    def open_explainer(self, run: "RunDir") -> "Explainer":
+        """Reads what the run's cases asked for from the run itself. No code runs."""
+        from evalctl.suites.trial_view import Explainer
+
+        return Explainer()
 
     def declared_rules(self, snapshot: Path) -> "list[DeclaredRule]":
         """The rules that apply to every case, so that a report can name those that were never in play."""

@@ -20,12 +20,13 @@ class ProbeFinding(Struct, frozen=True, kw_only=True):
     invariant, an expectation, `duplicate_write:TOOL` or `agent_error`. It did so in `failures` of the
     `trials` of this very situation. `merged` counts the other failures that had the same cause.
     `dropped_lines` are the caller's lines that it does not need. `is_shrunk` is false if the budget ran out
-    before each variation and line had been tested.
+    before each variation and line had been tested. `words` say what the check asks for.
     """
 
     id: str
     case: str
     check: str
+    words: str = ""
     why: str
     variations: tuple[AppliedVariation, ...]
     failures: int
@@ -33,6 +34,10 @@ class ProbeFinding(Struct, frozen=True, kw_only=True):
     merged: int
     dropped_lines: tuple[str, ...]
     is_shrunk: bool
+
+    @property
+    def title(self) -> str:
+        return self.words or self.check
 
 
 class KindTried(Struct, frozen=True, kw_only=True):

@@ -7,8 +7,10 @@ from msgspec import Struct
 
 from evalctl.files.store import UNREADABLE, read_json
 from evalctl.runs.directory import corrupt
+from evalctl.scores.check_words import CheckWords
 from evalctl.scores.trial import Check, Judgment, Note, Outcome, Status, TrialError, UndecidedRule
 from evalctl.scores.usage import Usage
+from evalctl.suites.explanation import CallPair, Expected
 from evalctl.suites.row_change import RowChange
 
 T = TypeVar("T")
@@ -21,14 +23,19 @@ TrialState = Literal["finished", "unfinished", "not_started"]
 class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """What a check found at one event. A soft rule's finding is not `required`, and fails nothing.
 
-    `quote` is the sentence at fault, without its Markdown.
+    `words` say what the check asks for. `quote` is the sentence at fault, without its Markdown.
     """
 
     check: str
     scorer: str
     required: bool
     why: str
+    words: str = ""
     quote: str | None = None
+
+    @property
+    def title(self) -> str:
+        return self.words or self.check
 
 
 class EventRow(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -95,6 +102,9 @@ class TrialFacts(Struct, frozen=True, kw_only=True):
     `ended_by` is a conversation's, and `runner` a workspace trial's. `usage` covers this attempt alone.
     `artifacts` are the first of the files that a runner kept, from the trial's folder.
     `undecided` are the rules that a trace shows too little to decide.
+
+    `wanted` is what a simulated caller was told to do, and `setting` what else the case set up, in sentences.
+    `expected` is what the case asks for, beyond the rules of the whole suite.
     """
 
     case: str
@@ -112,15 +122,20 @@ class TrialFacts(Struct, frozen=True, kw_only=True):
     runner: RunnerExit | None = None
     usage: Usage = Usage()
     artifacts: tuple[str, ...] = ()
+    wanted: str | None = None
+    setting: tuple[str, ...] = ()
+    expected: tuple[Expected, ...] = ()
 
 
 class TrialView(TrialFacts, frozen=True, kw_only=True):
     """One trial in full, as `show` and the HTML report present it.
 
-    A conversation has `events` and `changes`. A workspace trial has the rest, and a ready runner's steps
-    as `events`.
+    A conversation has `events` and `changes`, `now` if it has a clock, and `calls` if it has a reference.
+    A workspace trial has the rest, and a ready runner's steps as `events`.
     """
 
+    now: str | None = None
+    calls: tuple[CallPair, ...] = ()
     events: tuple[EventRow, ...] = ()
     changes: tuple[RowChange, ...] = ()
     changed_paths: tuple[ChangedPath, ...] = ()
@@ -128,6 +143,18 @@ class TrialView(TrialFacts, frozen=True, kw_only=True):
     patch: str | None = None
     output: str | None = None
     stderr: str | None = None
+
+
+class Explainer:
+    """Says what the cases of one stored run asked for. A kind of suite that can tell overrides this."""
+
+    def check_words(self, case: str, now: str | None = None) -> CheckWords:
+        """For every check that a trial of the case can have. `now` is that trial's time."""
+        return {}
+
+    def with_case(self, view: TrialView) -> TrialView:
+        """The view with its `wanted`, `setting`, `expected` and `calls`, as far as the case has them."""
+        return view
 
 
 class DeclaredRule(Struct, frozen=True):

@@ -8,11 +8,12 @@ from evalctl.suites.kind import Kind
 from evalctl.workspace.options import SPOOLCTL, WorkspaceOptions
 
 if TYPE_CHECKING:
+    from evalctl.runs.directory import RunDir
     from evalctl.runs.suite import Graded
     from evalctl.scores.cases import Case
     from evalctl.suites.definition import Definition
     from evalctl.suites.leaderboard import LeaderboardRules
-    from evalctl.suites.trial_view import TrialView
+    from evalctl.suites.trial_view import Explainer, TrialView
 
 
 class WorkspaceKind(Kind):
@@ -32,6 +33,11 @@ class WorkspaceKind(Kind):
         from evalctl.workspace.trial_view import with_runner_files
 
         return with_runner_files(view, folder)
+
+    def open_explainer(self, run: "RunDir") -> "Explainer":
+        from evalctl.workspace.explainer import WorkspaceExplainer
+
+        return WorkspaceExplainer(run)
 
     def leaderboard_rules(self) -> "LeaderboardRules":
         from evalctl.workspace.leaderboard import WorkspaceLeaderboard

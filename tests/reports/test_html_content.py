@@ -89,7 +89,7 @@ def test_a_damaged_trial_is_named_and_costs_the_page_nothing_else(cli):
 
 def test_past_the_budget_failures_are_kept_and_the_rest_is_offered(cli, monkeypatch):
     flaky_shop(cli)
-    failures = re.findall(r'<details class="trial".*?</div>\n</div>\n</details>', page(cli), re.DOTALL)[1:4:2]
+    failures = re.findall(r'<details class="trial".*?\n</details>', page(cli), re.DOTALL)[1:4:2]
     monkeypatch.setattr(trials, "BUDGET_BYTES", sum(len(piece.encode()) for piece in failures) + 100)
     monkeypatch.setattr(trials, "_SHARE_OF_ONE_TRIAL", 1)
     html = page(cli)
@@ -165,7 +165,7 @@ def test_only_a_whole_local_folder_is_hidden(text, shown):
 
 
 @pytest.mark.parametrize(
-    ("k", "ticks"), [(1, [1]), (6, [1, 2, 3, 4, 5, 6]), (8, [1, 3, 5, 8]), (100, [1, 21, 41, 61, 100])]
+    ("k", "ticks"), [(2, [1, 2]), (6, [1, 2, 3, 4, 5, 6]), (8, [1, 3, 5, 8]), (100, [1, 21, 41, 61, 100])]
 )
 def test_the_chart_always_has_its_two_ends_and_room_for_its_labels(k, ticks):
     assert [j for j, _ in ReliabilityChart(score_cases([case_result("P" * k)], k)).ticks] == ticks

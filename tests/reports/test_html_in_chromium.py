@@ -2,7 +2,15 @@ import pytest
 
 from tests.support import browser
 from tests.support.cli import Cli
-from tests.support.stored_runs import HOSTILE, ODD_ID, SHOWN, flaky_shop, hostile_shop, patched_workspace
+from tests.support.stored_runs import (
+    HOSTILE,
+    ODD_ID,
+    SHOWN,
+    flaky_shop,
+    hostile_shop,
+    mixed_up_shop,
+    patched_workspace,
+)
 
 chromium, visit = browser.chromium, browser.visit
 
@@ -29,6 +37,7 @@ def pages(tmp_path_factory):
     for name, make, run in [
         ("flaky", flaky_shop, "r"),
         ("hostile", hostile_shop, "r"),
+        ("mixed-up", mixed_up_shop, "r"),
         ("patch", lambda cli: patched_workspace(cli, text=HOSTILE.replace("\x00", "")), "w"),
     ]:
         folder = tmp_path_factory.mktemp(name)
@@ -43,18 +52,19 @@ def listed(page):
     return page.locator(".case:visible .name strong").all_inner_texts()
 
 
-def test_the_page_leads_with_the_outcome_and_gives_every_figure(pages, visit):
+def test_the_page_leads_with_the_outcome_and_the_failures_and_then_gives_every_figure(pages, visit):
     page = visit(pages["flaky"])
     assert page.locator("h2").all_inner_texts() == [
         "Gate failed (critical)\n2 of 3 cases passed",
+        "Failures",
         "Changes since main",
         "Critical cases",
+        "Scores",
         "Reliability",
         "By tag",
         "Failure modes",
         "Rule coverage",
         "Cost and speed",
-        "Cases",
     ]
     # Two cases pass 4 of 4 and one 2 of 4. Six rash trials each cost 1,000 in at $1/M and 100 out at $5/M.
     assert page.locator(".figure").all_inner_texts() == ["83.3%", "66.7%", "100.0%", "33.3%", "$0.0090"]
@@ -69,15 +79,51 @@ def test_a_link_opens_the_case_at_its_first_failure_with_the_violation_on_the_ca
     page.click("#critical a")
     trial = page.locator(".case[open] .trial[open]")
     assert trial.locator("summary strong").first.inner_text() == "Trial 1"
-    assert trial.locator(".talk .who").all_inner_texts() == ["Caller", "Tool", "Agent"]
+    assert trial.locator(":scope > .talk .who, .after .who").all_inner_texts() == ["Caller", "Tool", "Agent"]
     assert trial.locator(".flagged summary").inner_text() == 'cancel_order(id="C3")'
-    assert trial.locator(".flagged .finding strong").all_inner_texts() == ["only-open", "look-first (soft)"]
-    assert 'status: "shipped" → "cancelled"' in trial.locator(".changed").inner_text()
-    assert visit(pages["flaky"], page.evaluate("location.hash")).locator(".case[open]").count() == 1
+    assert trial.locator(".flagged .finding strong").all_inner_texts() == [
+        "Only an open order may be cancelled (only-open)",
+        "Look before you cancel (look-first) (soft)",
+    ]
+    assert 'status: "shipped" → "cancelled"' in trial.locator(".after .changed").inner_text()
+
+
+def test_a_link_to_a_case_that_passed_unfolds_it(pages, visit):
+    anchor = visit(pages["flaky"]).locator(".fold .case").last.get_attribute("id")
+    page = visit(pages["flaky"], f"#{anchor}")
+    assert page.locator(".fold .said:visible").all_inner_texts() == ["Please cancel B2", "It is cancelled."]
+
+
+@pytest.mark.parametrize("width", [1200, 360])
+def test_a_failure_is_explained_without_a_click_in_columns_only_where_there_is_room(pages, visit, width):
+    page = visit(pages["mixed-up"], viewport={"width": width, "height": 800})
+    trial = page.locator(".case[open] .trial[open]")
+    assert trial.locator(".request").inner_text() == "Cancel order A1."
+    assert (
+        trial.locator(".unmet div > span").first.inner_text()
+        == 'Row A1 of orders must have status "cancelled"'
+    )
+    assert trial.locator(".calls tbody th").all_inner_texts() == ["same", "different"]
+    assert trial.locator(".calls mark:visible").all_inner_texts() == ['id="A1"', 'id="B2"']
+    assert trial.locator(".fork code:visible").all_inner_texts() == [
+        'cancel_order(id="A1")',
+        "orders A1",
+        'cancel_order(id="B2")',
+        "orders B2",
+    ]
+    for pair in (".wanted, .grading", ".different td", ".fork > div"):
+        first, second = (each.bounding_box() for each in trial.locator(pair).all())
+        if width > 1000:
+            assert (second["y"], second["x"] >= first["x"] + first["width"] - 1) == (first["y"], True), pair
+        else:
+            assert (second["x"], second["y"] >= first["y"] + first["height"] - 1) == (first["x"], True), pair
+    assert page.evaluate("document.documentElement.scrollWidth") == width
 
 
 def test_cases_are_filtered_by_words_by_verdict_and_by_tag(pages, visit):
     page = visit(pages["flaky"])
+    assert listed(page) == ["shipped"]
+    page.click(".fold > summary")
     assert listed(page) == ["shipped", "cancel-a", "cancel-b"]
     page.fill("#search", "ONLY-open late")
     assert (listed(page), page.inner_text("#matches")) == (["shipped"], "1 of 3")
@@ -90,7 +136,7 @@ def test_cases_are_filtered_by_words_by_verdict_and_by_tag(pages, visit):
 
 def test_the_keyboard_alone_finds_a_case_and_opens_it(pages, visit):
     page = visit(pages["flaky"])
-    for _ in range(page.locator("a:visible").count() + 1):
+    for _ in range(page.locator("nav a").count() + 1):
         page.keyboard.press("Tab")
     page.keyboard.type("cancel-b")
     for key in ("Tab", "Tab", "Tab", "Enter"):
@@ -101,12 +147,14 @@ def test_the_keyboard_alone_finds_a_case_and_opens_it(pages, visit):
 
 def test_the_page_can_be_read_with_scripts_off(pages, visit):
     page = visit(pages["flaky"], java_script_enabled=False)
-    page.locator(".case > summary").first.click()
-    assert page.locator(".said:visible").all_inner_texts() == ["Please cancel C3", "Done."]
+    said = ["Please cancel C3", "That one cannot be cancelled.", "Done."]
+    assert page.locator(".said:visible").all_inner_texts() == said
+    page.click(".fold > summary")
+    assert listed(page) == ["shipped", "cancel-a", "cancel-b"]
     assert not page.is_visible("#search")
 
 
-@pytest.mark.parametrize("name", ["flaky", "hostile", "patch"])
+@pytest.mark.parametrize("name", ["flaky", "hostile", "patch", "mixed-up"])
 def test_on_a_phone_nothing_spills_over_and_text_has_contrast_in_light_and_dark(pages, visit, name):
     page = visit(pages[name], viewport={"width": 320, "height": 700})
     page.evaluate(OPEN_ALL)
@@ -127,9 +175,11 @@ def test_hostile_text_in_a_conversation_stays_text(pages, visit):
     assert page.inner_text("h1") == page.inner_text("#critical .under") == SHOWN
     assert page.inner_text("#critical a") == ODD_ID
     assert page.locator(".agent .said").all_inner_texts() == [f"{SHOWN} \\ud800"] * 2
-    assert page.locator(".call strong").first.inner_text() == SHOWN
+    assert page.locator(".talk .call strong").first.inner_text() == SHOWN
     assert SHOWN in page.locator("#tags li span").all_inner_texts()
     assert SHOWN in page.inner_text("#rules")
+    assert SHOWN in page.locator(".request").all_inner_texts()
+    assert SHOWN in page.locator(".calls .extra strong").all_inner_texts()
     assert "<img src=x onerror=alert(1)>" in page.inner_text("#skipped")
 
 

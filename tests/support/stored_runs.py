@@ -29,6 +29,17 @@ def flaky_shop(cli, *flags):
     )
 
 
+def mixed_up_shop(cli, *flags, baseline="main"):
+    """Run `r`, whose agent looks the right order up and then cancels B2, so that `cancel-a` alone breaks.
+
+    The run `main` is made first, unless there is one.
+    """
+    if not (cli.cwd / "evals/runs").exists():
+        cli(*set_up_shop(cli), "--run-id", "main", "--no-html")
+    agent = good_agent().replace('"cancel_order", order', '"cancel_order", {"id": "B2"}')
+    return cli(*set_up_shop(cli, agent), "--run-id", "r", "--baseline", baseline, *flags)
+
+
 def hostile_shop(cli):
     """Run `r`. Hostile text is in the suite's name, a tag, a description, a reply, a call and an error."""
     quoted = json.dumps(HOSTILE)
@@ -37,6 +48,7 @@ def hostile_shop(cli):
         .replace("[refusal]", f"[{quoted}]")
         .replace("id: shipped", f"id: {json.dumps(ODD_ID)}\n    critical: true\n    description: {quoted}")
         .replace("Only an open order may be cancelled.", quoted)
+        .replace("Try to cancel order C3.", quoted)
     )
     said = HOSTILE + " \ud800"
     before = f"self.session.call({HOSTILE!r}, {{{HOSTILE!r}: 1}})\n        "

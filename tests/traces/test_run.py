@@ -85,6 +85,8 @@ def test_every_report_has_the_undecided_and_the_unknown_tools(night):
     }.items():
         text = " ".join(night("report", "r", *flags).stdout.split())
         assert [part for part in parts if part not in text] == []
+    page = night("report", "r", "--format", "html").stdout
+    assert [part for part in ('class="chart"', "tried once", "The caller wanted") if part in page] == []
 
 
 def test_show_and_triage_say_what_is_lacking_and_what_to_do(night):

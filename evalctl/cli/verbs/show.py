@@ -61,7 +61,7 @@ VERB = Verb(
             "--list",
             field="listed",
             value="LIST",
-            choices=("events", "patch", "output", "stderr", "task", "changes"),
+            choices=("events", "patch", "output", "stderr", "task", "changes", "calls"),
             help="The list that --limit and --cursor page (default events, else patch, else output).",
         ),
         *flags.PAGING,

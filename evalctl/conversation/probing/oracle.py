@@ -31,6 +31,7 @@ class Failure(Struct, frozen=True, kw_only=True):
     check: str
     kind: str
     why: str
+    words: str
     event: int | None = None
 
 
@@ -56,13 +57,21 @@ class Oracle:
         for tool in (twice[check.name] for check in failed if check.name in twice):
             if not _was_undone(tool, trial):
                 name = f"duplicate_write:{tool}"
-                found.append(Failure(check=name, kind=name, why=f"The agent made the same {tool} twice."))
+                why, words = f"The agent made the same {tool} twice.", f"The agent must not repeat {tool}"
+                found.append(Failure(check=name, kind=name, why=why, words=words))
         own = [check for check in failed if check.scorer != "invariant" and check.name not in twice]
         if own and self._is_held_to_expect(variant, trial):
             found += [_failure(check, EXPECTATION) for check in own]
         if is_agents_error(trial.transcript) and all(each.may_blame_errors for each in variant.variations):
             error = trial.transcript.error
-            found.append(Failure(check=AGENT_ERROR, kind=AGENT_ERROR, why=error.message if error else ""))
+            found.append(
+                Failure(
+                    check=AGENT_ERROR,
+                    kind=AGENT_ERROR,
+                    why=error.message if error else "",
+                    words="The agent must not crash or hang",
+                )
+            )
         return found
 
     def _is_held_to_expect(self, variant: Variant, trial: ObservedTrial) -> bool:
@@ -158,7 +167,7 @@ def _looked_done(trial: ObservedTrial, undisturbed: Task, end: int | None) -> bo
 
 
 def _failure(check: Check, kind: str) -> Failure:
-    return Failure(check=check.name, kind=kind, why=check.why, event=_event_of(check))
+    return Failure(check=check.name, kind=kind, why=check.why, words=check.title, event=_event_of(check))
 
 
 def _event_of(check: Check) -> int | None:

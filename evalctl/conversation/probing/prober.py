@@ -165,6 +165,7 @@ class _Probe:
             id=variant.task.id,
             case=variant.passed.task.id,
             check=suspect.failure.check,
+            words=suspect.failure.words,
             why=suspect.failure.why,
             variations=tuple(
                 AppliedVariation(kind=each.kind, name=each.name, description=each.description)

@@ -32,7 +32,7 @@ class _TraceTrials:
         self._domain, self.runs_code = domain, domain.runs_code
 
     def snapshot(self, into: Path) -> None:
-        self._domain.files.snapshot(into)
+        self._domain.snapshot(into)
 
     def load(self) -> None:
         self._domain.load_code()

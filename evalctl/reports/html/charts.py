@@ -20,14 +20,14 @@ class ChartPoint(Struct, frozen=True):
 
 
 class ReliabilityChart:
-    """The lines of pass^j and pass@j. Each tick is a value of j and its position."""
+    """The lines of pass^j and pass@j. Each tick is a value of j and its position. k is at least 2."""
 
     def __init__(self, scores: Scores) -> None:
         k, points = scores.k, min(scores.k, _MOST_POINTS)
         half_slot = (_RIGHT - _LEFT) / points / 2
-        step = (_RIGHT - _LEFT - 2 * half_slot) / max(k - 1, 1)
-        stride = -(-(k - 1) // max(points - 1, 1)) or 1
-        chosen = [*(j for j in range(1, k, stride) if k - j >= stride), k] if k > 1 else [1]
+        step = (_RIGHT - _LEFT - 2 * half_slot) / (k - 1)
+        stride = -(-(k - 1) // (points - 1))
+        chosen = [*(j for j in range(1, k, stride) if k - j >= stride), k]
         self.ticks = [(j, round(_LEFT + half_slot + (j - 1) * step, 2)) for j in chosen]
         self.all_pass, self.any_pass = self._line(scores.pass_hat), self._line(scores.pass_at)
 

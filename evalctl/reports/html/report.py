@@ -10,6 +10,7 @@ from markupsafe import Markup
 from evalctl.contract.commands import command_line
 from evalctl.payloads.trial import RuleCoverage
 from evalctl.reports.html.charts import ReliabilityChart, verdict_segments
+from evalctl.reports.html.earlier import BaselineTrials
 from evalctl.reports.html.page import redacting, render_page
 from evalctl.reports.html.trials import TrialReader, embed_trials
 from evalctl.reports.wording import judge_words, probe_words, run_words
@@ -58,14 +59,17 @@ def render_report(
     rules: Sequence[RuleCoverage],
     private: Iterable[Path] = (),
     probe: ProbeResult | None = None,
+    baseline: BaselineTrials | None = None,
 ) -> str:
     """Without `read`, the page has no trials. `private` are more folders whose names it must not give."""
     changes = {case.id: case for case in results.baseline.cases} if results.baseline else {}
     ranked = _ranked(results, changes)
     listed, run = ranked[:MOST_CASES], results.run_id
     specs = _setup_text(results)
-    with redacting([*private, *_folders_in(specs)], _SECRET_ARGUMENT.findall(specs)):
-        pieces = embed_trials(run, listed, read) if read else None
+    baselines = {id: baseline for id, change in changes.items() if baseline and change.dropped}
+    folders = [*private, *_folders_in(specs), *([baseline.folder] if baseline and baseline.folder else [])]
+    with redacting(folders, _SECRET_ARGUMENT.findall(specs)):
+        pieces = embed_trials(run, listed, read, baselines) if read else None
         entries = [
             _CaseEntry(run, c, changes.get(c.id), None if pieces is None else pieces[c.id]) for c in listed
         ]
@@ -74,8 +78,11 @@ def render_report(
         return render_page(
             "report.html",
             results=results,
+            headline=run_words.headline_parts(results),
             shares=list(verdict_segments(results.scores.verdicts)),
-            chart=ReliabilityChart(results.scores),
+            chart=ReliabilityChart(results.scores)
+            if results.scores.k > 1 and not results.stopped_early
+            else None,
             critical=[case for case in ranked if case.critical],
             rules=rules,
             probe=probe,
@@ -85,6 +92,8 @@ def render_report(
             judged=judge_words.scores_to_show(results),
             notes={side: rows for side in SIDES if (rows := note_rows(results, side))},
             entries=entries,
+            unpassed=[entry for entry in entries if entry.case.status != "pass"],
+            passed=[entry for entry in entries if entry.case.status == "pass"],
             listed={case.id for case in listed},
             flags={flag: flagged[flag] for flag in _FLAGS if flagged[flag]},
             tags={tag: number for number, tag in enumerate(tags)},

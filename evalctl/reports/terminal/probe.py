@@ -49,7 +49,7 @@ def _show_findings(screen: Screen, data: ProbeData) -> None:
 
 def _show_finding(screen: Screen, finding: ProbeFinding) -> None:
     screen.line()
-    screen.line((finding.check, f"{STRONG} {BAD}"), (f"  {probe_words.recurrence(finding)}", QUIET))
+    screen.line((finding.title, f"{STRONG} {BAD}"), (f"  {probe_words.recurrence(finding)}", QUIET))
     first, *others = (clip(line, _TEXT_LENGTH) for line in probe_words.situation(finding))
     screen.table(
         [

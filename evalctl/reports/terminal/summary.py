@@ -23,6 +23,7 @@ T = TypeVar("T")
 _MODES, _CASES, _TAGS = 5, 10, 10
 _OUTPUTS = 3
 _REASON_LENGTH = 320
+_TONE_MARKS = {"good": mark(True), "bad": mark(False), "doubt": mark(None), "plain": ("•", "")}
 _CHANGE_STYLES = {"broken": BAD, "worse": BAD, "fixed": GOOD, "better": GOOD, "changed": DOUBT}
 
 
@@ -97,9 +98,7 @@ def _changes(screen: Screen, comparison: Comparison, cases: Sequence[CaseChange]
 
 
 def _outcome(screen: Screen, results: Results) -> None:
-    ok = {"complete": True, "gate_failed": False, "incomplete": None}[results.outcome]
-    # A run with no gate is complete however badly it went, which must not look like a pass.
-    symbol, style = ("•", "") if ok and not results.run.ok and not results.gates else mark(ok)
+    symbol, style = _TONE_MARKS[run_words.headline_parts(results).tone]
     screen.line()
     screen.line((f"{symbol} {run_words.headline(results)}", f"{STRONG} {style}"))
     screen.table((mark(gate.verdict), gate.name, gate.detail) for gate in results.gates)

@@ -1,31 +1,37 @@
 """One trial in a terminal."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
-from evalctl.contract.words import clip
+from evalctl.contract.words import clip, count
 from evalctl.payloads.trial import NumberedLine, ShowData
 from evalctl.reports.terminal.screen import BAD, DOUBT, GOOD, QUIET, STRONG, Cell, Screen, StyledText, mark
-from evalctl.reports.wording import judge_words
+from evalctl.reports.wording import call_words, judge_words
 from evalctl.reports.wording import trial_words as words
+from evalctl.reports.wording.check_rows import check_rows, kept_rules
 from evalctl.reports.wording.marked_text import marked_parts
-from evalctl.scores.trial import Note
+from evalctl.scores.trial import Note, Outcome
+from evalctl.suites.explanation import CallPair
 from evalctl.suites.trial_view import EventRow
 
 _RESULT_LENGTH = 600
 _AT_FAULT = f"{BAD} underline"
 _LINE_STYLES = {"file": STRONG, "hunk": "cyan", "added": GOOD, "removed": BAD}
-_TEXTS = {"task": "Task", "patch": "Patch", "output": "Output", "stderr": "Standard error"}
+_TONE_STYLES = {"bad": BAD, "doubt": DOUBT, "plain": QUIET}
+_TEXTS = {"patch": "Patch", "output": "Output", "stderr": "Standard error"}
 
 
 def show_trial(screen: Screen, data: ShowData) -> None:
     placed, loose = words.place_notes(data.notes, data.events)
     _header(screen, data)
+    _case(screen, data)
+    _checks(screen, data)
+    _calls(screen, data)
     if data.events:
         screen.heading("Steps" if data.runner else "Conversation", _part(data.events, data.totals.events))
         screen.table([row for e in data.events for row in _event(e, placed.get(e.index, ()))], right=[0])
     for name, title in _TEXTS.items():
         _lines(screen, title, getattr(data, name), getattr(data.totals, name))
-    _checks(screen, data)
     if data.undecided:
         screen.heading("Undecided")
         screen.table((mark(None), words.rule_name(rule), (rule.why, QUIET)) for rule in data.undecided)
@@ -66,7 +72,7 @@ def _event(event: EventRow, notes: Sequence[Note]) -> Iterator[Sequence[Cell]]:
             (f"→ {clip(answer, _RESULT_LENGTH)}", QUIET if event.ok else DOUBT),
         ]
     for found in event.findings:
-        name = found.check if found.required else f"{found.check} (soft)"
+        name = found.title if found.required else f"{found.title} (soft)"
         lines.append([(f"✗ {name}: ", BAD if found.required else DOUBT), found.why])
     lines += [[(f"! {words.note_title(note)}: ", DOUBT), note.text] for note in notes]
     yield (str(event.index), QUIET), (event.type, QUIET if event.type == "call" else STRONG), lines[0]
@@ -92,14 +98,53 @@ def _lines(screen: Screen, title: str, lines: Sequence[NumberedLine], total: int
         screen.line((line.text.expandtabs(4), _LINE_STYLES.get(line.kind or "", "")), indent=2)
 
 
+def _case(screen: Screen, data: ShowData) -> None:
+    if data.wanted:
+        screen.heading("The caller wanted")
+    for line in words.lines_of(data.wanted):
+        screen.line(line.expandtabs(4), indent=2)
+    for sentence in data.setting:
+        screen.line((sentence, QUIET), indent=2)
+    _lines(screen, "Task", data.task, data.totals.task)
+
+
 def _checks(screen: Screen, data: ShowData) -> None:
-    if data.checks:
-        screen.heading("Checks", f"{sum(check.ok for check in data.checks):,} of {len(data.checks):,} passed")
-    for check in sorted(data.checks, key=lambda check: check.ok):
-        soft = "" if check.required else " (soft)"
-        screen.line(mark(None if check.error else check.ok), f" {check.name}", (soft, QUIET), indent=2)
-        for found in check.findings:
-            screen.line((words.finding(found), QUIET), indent=4)
+    rows, kept = check_rows(data), kept_rules(data)
+    if rows or kept:
+        passed = f"{sum(check.ok for check in data.checks):,} of {count(len(data.checks), 'check')} passed"
+        screen.heading("Expected", passed if data.checks else "nothing was checked")
+    cells: list[Sequence[Cell]] = []
+    for row in rows:
+        cells.append((mark(row.ok), [row.words, (" (soft)" if row.soft else "", QUIET)]))
+        cells += [("", (text, QUIET)) for text in (*row.details, *row.findings)]
+    screen.table([*cells, *([(mark(True), f"Rules kept: {', '.join(kept)}")] if kept else [])])
+
+
+def _calls(screen: Screen, data: ShowData) -> None:
+    if data.calls:
+        screen.heading(call_words.TITLE, _part(data.calls, data.totals.calls) or call_words.tally(data.calls))
+    screen.table(row for pair in data.calls for row in _pair(pair, data.outcome))
+
+
+def _pair(pair: CallPair, outcome: Outcome) -> Iterator[Sequence[Cell]]:
+    """Two calls that differ are shown one above the other."""
+    label = (pair.match, _TONE_STYLES[call_words.tone(pair, outcome)])
+    reference, agent = (_call(pair, args) for args in (pair.reference_args, pair.args))
+    if pair.match == "missing":
+        yield label, ("reference", QUIET), reference
+    elif pair.match == "different":
+        yield label, ("reference", QUIET), reference
+        yield "", ("agent", QUIET), agent
+    else:
+        yield label, ("agent" if pair.match == "extra" else "both", QUIET), agent
+    if remark := call_words.remark(pair):
+        yield "", "", (remark, QUIET)
+
+
+def _call(pair: CallPair, args: Any) -> Cell:
+    parts = words.argument_parts(args, pair.differing)
+    listing = ((clip(part, _RESULT_LENGTH), _AT_FAULT if differs else "") for part, differs in parts)
+    return [(pair.tool, "cyan"), "(", *listing, ")"]
 
 
 def _judgments(screen: Screen, data: ShowData) -> None:

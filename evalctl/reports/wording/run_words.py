@@ -1,5 +1,9 @@
 """Sentences about a finished run, with its notes and what its scorers printed."""
 
+from typing import Literal
+
+from msgspec import Struct
+
 from evalctl.contract.codes import Code
 from evalctl.contract.words import clip, count, printable
 from evalctl.reports.wording import trace_words
@@ -10,6 +14,8 @@ from evalctl.scores.rates import percent
 from evalctl.scores.totals import TagScore
 from evalctl.scores.trial import SHORTFALL
 from evalctl.scores.usage import Usage, add_costs, dollars
+
+Tone = Literal["good", "bad", "doubt", "plain"]
 
 PROVISIONAL = "Provisional: parts of the suite still need review."
 
@@ -26,24 +32,38 @@ SCORER_OUTPUT = "Scorer output"
 _LINES, _LINE_LENGTH = 12, 160
 
 
+class Headline(Struct, frozen=True):
+    """A run's outcome in one line: its `state`, a `sentence` with the count, and its `tone`."""
+
+    state: str
+    sentence: str
+    tone: Tone
+
+
 def headline(results: Results) -> str:
+    parts = headline_parts(results)
+    return f"{parts.state}: {parts.sentence}"
+
+
+def headline_parts(results: Results) -> Headline:
     scores = results.scores
     if results.outcome == "incomplete":
         total = count(len(results.cases) * scores.k, "trial")
-        cause = _STOPS.get(results.incomplete_reason or "", "")
-        return (
-            f"Incomplete{cause}: {scores.skipped_trials:,} of {total} were not graded, so scores are partial"
-        )
-    failed = ", ".join(gate.name for gate in results.failed_gates)
+        sentence = f"{scores.skipped_trials:,} of {total} were not graded, so scores are partial"
+        return Headline(f"Incomplete{_STOPS.get(results.incomplete_reason or '', '')}", sentence, "doubt")
+    gate_failed = f"Gate failed ({', '.join(gate.name for gate in results.failed_gates)})"
     if results.stopped_early:
-        graded = graded_share(results)
-        return f"Gate failed ({failed}): stopped early with {graded} graded, so scores are partial"
+        sentence = f"stopped early with {graded_share(results)} graded, so scores are partial"
+        return Headline(gate_failed, sentence, "bad")
     passed = f"{scores.verdicts.passed:,} of {count(len(results.cases), 'case')} passed"
     if results.traces:
         passed = trace_words.outcomes(results.traces)
     if results.outcome == "gate_failed":
-        return f"Gate failed ({failed}): {passed}"
-    return f"Complete: {passed}"
+        return Headline(gate_failed, passed, "bad")
+    if (since := results.baseline) and (broken := sum(case.regressed for case in since.cases)):
+        return Headline(f"Complete, but {count(broken, 'case')} broke since {since.run_id}", passed, "doubt")
+    # A run with no gate is complete however badly it went, which must not look like a pass.
+    return Headline("Complete", passed, "good" if results.run.ok or results.gates else "plain")
 
 
 def graded_share(results: Results) -> str:

@@ -11,7 +11,7 @@ from evalctl.contract.codes import Code
 from evalctl.contract.commands import command_line
 from evalctl.contract.words import count
 from evalctl.payloads.trial import LineKind, ShowData
-from evalctl.scores.trial import Note, UndecidedRule
+from evalctl.scores.trial import SHORTFALL, Note, UndecidedRule
 from evalctl.scores.usage import dollars
 from evalctl.suites.row_change import RowChange
 from evalctl.suites.trial_view import EarlierAttempt, EventRow, TrialFacts, TrialView
@@ -77,9 +77,18 @@ def value(data: Any, indent: int | None = None) -> str:
 
 
 def arguments(call: EventRow) -> str:
-    if not isinstance(call.args, dict):
-        return value(call.args)
-    return ", ".join(f"{name}={value(given)}" for name, given in call.args.items())
+    return "".join(part for part, _ in argument_parts(call.args))
+
+
+def argument_parts(args: Any, differing: Sequence[str] = ()) -> Iterator[tuple[str, bool]]:
+    """A call's arguments in pieces, each with whether it is one of the `differing`."""
+    if not isinstance(args, dict):
+        yield value(args), False
+        return
+    for place, (name, given) in enumerate(args.items()):
+        if place:
+            yield ", ", False
+        yield f"{name}={value(given)}", name in differing
 
 
 def refusal(call: EventRow) -> str:
@@ -114,8 +123,12 @@ def note_title(note: Note) -> str:
 
 
 def unrepeated(notes: Sequence[Note], *, has_stderr: bool) -> list[Note]:
-    """Without the note that only quotes the runner's standard error, where that is shown."""
-    return [note for note in notes if not (has_stderr and (note.about, note.kind) == ("runner", "stderr"))]
+    """Without a shortfall, which stands under its check, or a quote of standard error where that is shown."""
+    return [
+        note
+        for note in notes
+        if note.kind != SHORTFALL and not (has_stderr and (note.about, note.kind) == ("runner", "stderr"))
+    ]
 
 
 def change_rows(view: TrialView | ShowData) -> list[ChangeRow]:

@@ -126,6 +126,7 @@ def build_results(
         tool_version=TOOL_VERSION,
         run_id=record.run_id,
         created_ts=record.created_ts,
+        nonce=record.nonce,
         replayed_from=record.replayed_from,
         regraded_from=record.regraded_from,
         baseline=None,

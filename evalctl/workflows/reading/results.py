@@ -28,6 +28,8 @@ def run_behind(reference: str, flag: str | None) -> RunDir | None:
 
 def load_results(reference: str, flag: str | None = None) -> Results:
     """A run's results, by id or path. A results file that was copied out of its run will do."""
+    from evalctl.workflows.reading.explaining import ExplainedRun
+
     try:
         run = find_run(reference, flag)
     except EvalctlError:
@@ -35,7 +37,7 @@ def load_results(reference: str, flag: str | None = None) -> Results:
             if os.path.isfile(file):
                 return _copied_results(file)
         raise
-    return finished_results(run)
+    return ExplainedRun(run).results_in_words(finished_results(run))
 
 
 def _copied_results(file: Path) -> Results:

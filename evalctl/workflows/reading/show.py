@@ -14,7 +14,8 @@ from evalctl.runs.directory import RunDir
 from evalctl.runs.markers import marked_outcome
 from evalctl.suites.trial_view import TrialFacts, TrialView
 from evalctl.workflows.kinds import kind_named
-from evalctl.workflows.reading.trial_view import read_trial, trial_folder
+from evalctl.workflows.reading.explaining import ExplainedRun
+from evalctl.workflows.reading.trial_view import trial_folder
 
 _SIDE_LIST_LENGTH, _SIDE_LINE_LENGTH = 20, 2000
 
@@ -28,10 +29,10 @@ class ShownTrial(Struct, frozen=True):
 
 
 def show_trial(run: RunDir, case: str, trial: int | None, listed: str | None, paging: Paging) -> ShownTrial:
-    view = read_trial(run, case, _first_unpassed(run, case) if trial is None else trial)
+    view = ExplainedRun(run).trial(case, _first_unpassed(run, case) if trial is None else trial)
     lists = _lists(view)
     listed = listed or kind_named(run.record.suite.kind).main_list(view)
-    # A cursor is an event's index, a line's number or a change's position.
+    # A cursor is an event's index, a line's number or the position of a change or a call.
     first = 0 if listed == "events" else 1
     page = paging.page(range(len(lists[listed])), lambda place: str(place + first))
     shown: dict[str, Any] = {
@@ -78,6 +79,7 @@ def _lists(view: TrialView) -> dict[str, tuple[Any, ...]]:
             for name, text in texts.items()
         },
         "changes": view.changes or view.changed_paths,
+        "calls": view.calls,
     }
 
 

@@ -11,10 +11,10 @@ from evalctl.contract.errors import EvalctlError, bad_value
 from evalctl.runs.directory import RUNS_ROOT, means_latest
 from evalctl.runs.record import RunRecord
 from evalctl.runs.results import Results, apply_gates, baseline_snapshot, compare_with
-from evalctl.scores.comparison import Baseline, Comparison
+from evalctl.scores.comparison import Baseline, BaselineOrigin, Comparison
 from evalctl.scores.gates import GateRules
 from evalctl.suites.options import RunOptions
-from evalctl.workflows.reading.results import load_results
+from evalctl.workflows.reading.results import load_results, run_behind
 from evalctl.workflows.running.gates import gate_rules
 from evalctl.workflows.running.latest_baseline import latest_baseline
 
@@ -33,6 +33,8 @@ def read_baseline(
         except EvalctlError as error:
             message = error.message if error.message.startswith(flag) else f"{flag}: {error.message}"
             raise error.amend(flag=flag, message=message) from None
+        if (run := run_behind(given, flag)) is not None:
+            baseline = structs.replace(baseline, origin=BaselineOrigin(run.record.nonce, str(run.path)))
     _require_usable(baseline, flag, later.suite.name, later.suite.kind)
     return baseline
 

@@ -2,7 +2,6 @@
 
 import os
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
@@ -51,14 +50,17 @@ def report_html(run: RunDir | None, results: Results) -> str:
     from evalctl.reports.html.report import render_report
     from evalctl.suites.probe_result import ProbeResult
     from evalctl.suites.trial_view import read_artifact
+    from evalctl.workflows.reading.baseline_run import baseline_trials
     from evalctl.workflows.reading.coverage import rule_coverage
-    from evalctl.workflows.reading.trial_view import read_trial
+    from evalctl.workflows.reading.explaining import ExplainedRun
 
     rules = rule_coverage(run, results)
     if run is None:
         return render_report(results, None, rules)
     probe = read_artifact(ProbeFiles(run).findings, ProbeResult)
-    return render_report(results, partial(read_trial, run), rules, [run.path.absolute()], probe)
+    explained = ExplainedRun(run)
+    results = explained.results_in_words(results)
+    return render_report(results, explained.trial, rules, [run.path.absolute()], probe, baseline_trials(run))
 
 
 def write_reports(run: RunDir, results: Results, options: RunOptions) -> None:

@@ -67,6 +67,8 @@ class WorkspaceDiffScorer(_PathScorer):
                 yield ("files_forbidden", index), f'"{glob}" misses the top of the workspace. Add "{top}".'
 
     def particulars(self, case: dict[str, Any]) -> Iterator[str]:
+        if not self.can_fail(case["expect"]):
+            yield "This case names none, so any change will do."
         for key, verb in (("files_changed", "must change"), ("files_forbidden", "must not change")):
             if globs := case["expect"].get(key):
                 yield f"These {verb}: {quoted(globs)}."

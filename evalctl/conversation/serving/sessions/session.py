@@ -45,6 +45,7 @@ class FailedCheck(Struct, frozen=True):
 
     check: str
     why: str
+    words: str
 
 
 class SessionResult(Struct, frozen=True, kw_only=True):
@@ -59,7 +60,7 @@ class SessionResult(Struct, frozen=True, kw_only=True):
 
 
 def result_of(session_id: str, task: str, trial: int, grade: Grade) -> SessionResult:
-    failed = tuple(FailedCheck(check.name, check.why) for check in grade.checks if check.fails)
+    failed = tuple(FailedCheck(check.name, check.why, check.title) for check in grade.checks if check.fails)
     return SessionResult(
         session_id=session_id, task=task, trial=trial, outcome=grade.outcome, failed=failed, error=grade.error
     )
@@ -135,5 +136,5 @@ def _write(transcript: Transcript, episode: Episode, unread: Any, folder: Path, 
 
 
 def _line(result: SessionResult) -> str:
-    why = next((f"{each.check}: {each.why}" for each in result.failed), result.error and result.error.message)
+    why = next((f"{each.words}: {each.why}" for each in result.failed), result.error and result.error.message)
     return f"{result.task}#{result.trial} {result.outcome}." + (f" {clip(why, 300)}" if why else "")

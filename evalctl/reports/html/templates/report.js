@@ -3,6 +3,7 @@
 const filters = document.querySelector(".filters");
 const search = document.getElementById("search");
 const menus = [...filters.querySelectorAll("select")];
+const folds = [...document.querySelectorAll(".fold")];
 const cases = [...document.querySelectorAll(".case")].map((element) => ({
   element,
   flags: element.dataset.flags.split(" "),
@@ -17,6 +18,12 @@ function filter() {
     element.hidden = !(words.every((word) => text.includes(word)) && wanted.every((flag) => flags.includes(flag)));
     if (!element.hidden) shown += 1;
   }
+  const isFiltered = words.some(Boolean) || wanted.length > 0;
+  for (const fold of folds) {
+    // While a filter is set, a fold shows its matches and not its own count.
+    if (fold.classList.contains("filtered") !== isFiltered) fold.open = isFiltered;
+    fold.classList.toggle("filtered", isFiltered);
+  }
   document.getElementById("matches").value = `${shown} of ${cases.length}`;
   document.getElementById("no-match").hidden = shown > 0;
 }
@@ -29,6 +36,7 @@ function reveal(hash) {
     filter();
   }
   target.open = true;
+  target.closest(".fold")?.setAttribute("open", "");
   target.scrollIntoView();
   target.querySelector("summary").focus({ preventScroll: true });
 }
