@@ -9,6 +9,7 @@ from typing import TextIO
 from evalctl.cli import parse
 from evalctl.cli.correct import corrected_command
 from evalctl.cli.discovery.overview import family_overview, overview
+from evalctl.cli.failures import as_error
 from evalctl.cli.grammar import verb_help
 from evalctl.cli.registry import subcommands
 from evalctl.cli.respond import Responder
@@ -20,7 +21,6 @@ from evalctl.contract.suggest import unknown
 from evalctl.contract.version import TOOL_VERSION
 
 EXIT_STYLE_VARIABLE = "EVALCTL_EXIT_STYLE"
-DEBUG_VARIABLE = "EVALCTL_DEBUG"
 
 
 class _Dispatcher:
@@ -71,9 +71,9 @@ class _Dispatcher:
             answer.goes_on(respond)
         return answer.exit.styled(self.style)
 
-    def fail(self, error: EvalctlError, exit: Exit | None = None) -> int:
+    def fail(self, error: EvalctlError) -> int:
         failure = error.failure
-        exit = exit or Exit(failure.exit_code)
+        exit = Exit(failure.exit_code)
         # For the verbs that judge a suite, an invalid one is their verdict, not a failure to reach one.
         is_verdict = self.verb is not None and self.verb.judges_suite and bool(failure.problems)
         number = int(exit) if is_verdict else exit.styled(self.style)
@@ -83,13 +83,6 @@ class _Dispatcher:
         )
         self.responder.fail(error.amend(exit_code=number, corrected_command=corrected).failure)
         return number
-
-    def stop(self, stop: Interrupted) -> int:
-        hint = "Finished trials are kept." if stop.resume_command else "Run the command again."
-        message = f"Stopped by {stop.exit.name}."
-        return self.fail(
-            EvalctlError(Code.INTERRUPTED, message, hint, resume_command=stop.resume_command), stop.exit
-        )
 
     def _plain_text(self) -> str | None:
         wants_help = any(flag in self.flags for flag in parse.HELP)
@@ -112,16 +105,5 @@ def dispatch(argv: Sequence[str], out: TextIO, ready: Callable[[], None] = lambd
         return dispatcher.answer()
     except BrokenPipeError:
         raise
-    except EvalctlError as error:
-        return dispatcher.fail(error)
-    except Interrupted as stop:
-        return dispatcher.stop(stop)
-    except Exception as fault:  # noqa: BLE001 (a script must get an envelope, whatever went wrong)
-        if isinstance(fault.__cause__, Interrupted):  # Python wraps what is raised while it builds a class.
-            return dispatcher.stop(fault.__cause__)
-        if os.environ.get(DEBUG_VARIABLE, "") not in ("", "0"):
-            import traceback
-
-            traceback.print_exception(fault)
-        hint = f"This is a fault in evalctl. Set {DEBUG_VARIABLE}=1 for the traceback, and report it."
-        return dispatcher.fail(EvalctlError(Code.INTERNAL, f"{type(fault).__name__}: {fault}", hint))
+    except (Exception, Interrupted) as fault:  # noqa: BLE001 (a script must get an envelope)
+        return dispatcher.fail(as_error(fault))

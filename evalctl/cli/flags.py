@@ -63,6 +63,10 @@ TIMEZONE = flag(
 )
 MOVED_SUITE = flag("--suite", value="SUITE", help="Where the suite is, if it has moved.")
 RUN = argument("RUN", help="A run's id, its directory or its results.json, or latest for the newest run.")
+# In a field of its own, since for these verbs `latest` may be a whole leaderboard.
+WATCHED = argument(
+    "RUN", field="watched", help="A run, a probe or a leaderboard, by id or directory, or latest."
+)
 RUN_DIR = flag("--run-dir", value="PATH", help="A run's directory, in place of RUN.")
 
 

@@ -5,6 +5,7 @@ import gc
 import os
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NoReturn, TextIO
 
@@ -13,10 +14,20 @@ from evalctl.runs.exit_guard import guard_exit, real_exit
 
 
 def main() -> NoReturn:
+    run_process(_answer_arguments)
+
+
+def _answer_arguments(out: TextIO) -> int:
+    from evalctl.cli.dispatch import dispatch
+
+    return dispatch(sys.argv[1:], out, signals.listen)
+
+
+def run_process(answer: Callable[[TextIO], int]) -> NoReturn:
+    """`answer` gets stdout, and returns the exit code. Signals wait until it calls `signals.listen`."""
     signals.hold()
     # Imports, suites and results make objects that last, which the default of 700 would go over many times.
     gc.set_threshold(50_000)
-    from evalctl.cli.dispatch import dispatch
     from evalctl.contract.codes import Exit
     from evalctl.contract.errors import Interrupted
 
@@ -24,7 +35,7 @@ def main() -> NoReturn:
         # Held until we leave: dropping it would flush it again, and complain of a closed pipe.
         out = _claim_stdout()
         guard_exit()
-        code = dispatch(sys.argv[1:], out, signals.listen)
+        code = answer(out)
     except Interrupted as stop:
         code = stop.exit
     except OSError as error:  # Writing the answer is all that can still fail.

@@ -1,14 +1,22 @@
 """What the verbs that run a suite share: their progress bar and their answer."""
 
 import sys
+from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from msgspec import structs
 
 from evalctl.cli.verb import Answer, FailedGates, Invocation
 from evalctl.contract.codes import Exit
+from evalctl.contract.errors import Notice
 
 if TYPE_CHECKING:
+    from evalctl.payloads.outcome import RunData
+    from evalctl.runs.directory import RunDir
     from evalctl.runs.execution.trial_queue import ProgressListener
     from evalctl.runs.results import Results
+    from evalctl.workflows.probing.answer import ReportedProbe
     from evalctl.workflows.running.run import ReportedRun
 
 _EXITS = {"complete": Exit.OK, "gate_failed": Exit.GATE, "incomplete": Exit.TRANSIENT}
@@ -52,4 +60,37 @@ def run_answer(reported: "ReportedRun", data: Any) -> Answer:
         drawn_by="summary:show_run",
         drawn=(reported.results, reported.page),
         **verdict_of(reported.results),
+    )
+
+
+def run_drawing(run: "RunDir", data: "RunData") -> tuple["Results", Path | None]:
+    """What `run_answer` gave to be drawn beside this data, whose gates may not be the run's own."""
+    from evalctl.runs.results import compare_with
+    from evalctl.workflows.reading.results import finished_results
+
+    results = finished_results(run, as_stored=True)
+    since = results.baseline
+    if since is not None and data.baseline is not None:
+        since = compare_with(results, since, compare_changed=data.baseline.compare_changed)
+    judged = {name: getattr(data, name) for name in ("gates", "outcome", "incomplete_reason", "scores")}
+    page = None if data.report_html is None else Path(data.report_html)
+    return structs.replace(results, baseline=since, **judged), page
+
+
+def probe_answer(invocation: Invocation, reported: "ReportedProbe", notices: Sequence[Notice] = ()) -> Answer:
+    from evalctl.runs.directory import RunDir
+
+    data = reported.data
+    page = invocation.paging.page(data.findings, lambda finding: finding.id)
+    checks = ", ".join(dict.fromkeys(finding.check for finding in data.findings))
+    not_again = dict.fromkeys(("run_id", "add", "open"))
+    return Answer(
+        data=structs.replace(data, findings=page.items),
+        notices=[*notices, *reported.notices],
+        commands=reported.commands,
+        page=page,
+        pages_by={"resume": RunDir(Path(data.run_dir)).reference, **not_again},
+        exit={"found": Exit.GATE, "incomplete": Exit.TRANSIENT}.get(data.outcome, Exit.OK),
+        failed_gates=FailedGates("probe failure", {"findings": checks}) if data.findings else None,
+        drawn_by="probe:show_probe",
     )

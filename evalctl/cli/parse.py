@@ -160,7 +160,7 @@ def _with_latest_resolved(param: VerbParam, text: str) -> str:
 
     What `latest` means as a baseline depends on the run that is compared with it.
     """
-    if param.value != "RUN" or param.field == "baseline":
+    if param.value != "RUN" or param.field in ("baseline", "watched"):
         return text
     from evalctl.runs.directory import resolve_latest
 

@@ -30,7 +30,7 @@ SECTIONS = {
         "review",
     ),
     "Prove the suite, at no cost": ("validate", "lint", "audit", "plan"),
-    "Run": ("demo", "run", "probe", "replay", "leaderboard", "serve", "mcp"),
+    "Run": ("demo", "run", "probe", "replay", "leaderboard", "wait", "cancel", "serve", "mcp"),
     "Judge": ("judge", "calibrate"),
     "Read": (
         "status",

@@ -39,7 +39,7 @@ class Responder:
 
     def answer(self, invocation: Invocation, answer: Answer) -> None:
         notices = tuple({canonical_json(notice): notice for notice in answer.notices}.values())
-        commands = (*answer.commands, *_next_page(invocation, answer))
+        commands = (*answer.commands, *next_page(invocation, answer))
         if answer.raw is not None:
             self.print(answer.raw)
         elif answer.lines is not None:
@@ -47,13 +47,7 @@ class Responder:
                 self.print(line)
         elif self._as_json or answer.drawn_by is None:
             data = canonical_json(_plain_data(answer.data, invocation.fields))
-            paging = answer.page if answer.page and answer.page.stated else None
-            meta = self._meta(
-                hash_bytes(data),
-                pagination=paging and paging.pagination,
-                truncated=paging and paging.truncated,
-                **answer.meta,
-            )
+            meta = self._meta(hash_bytes(data), **page_meta(answer), **answer.meta)
             self._envelope(data, meta, notices, commands, ())
         else:
             from evalctl.reports.terminal.screen import Screen
@@ -135,7 +129,12 @@ def _plain_data(payload: msgspec.Struct, fields: tuple[str, ...]) -> Any:
     return select(data, fields)
 
 
-def _next_page(invocation: Invocation, answer: Answer) -> list[Command]:
+def page_meta(answer: Answer) -> dict[str, Any]:
+    page = answer.page
+    return {"pagination": page.pagination, "truncated": page.truncated} if page and page.stated else {}
+
+
+def next_page(invocation: Invocation, answer: Answer) -> list[Command]:
     if answer.page is None or not answer.page.pagination.has_more:
         return []
     paging = answer.page.pagination

@@ -2,6 +2,7 @@
 
 from msgspec import structs
 
+from evalctl.cli.long_runs.handler import DETACH
 from evalctl.contract.param import VerbParam
 from evalctl.suites import options
 from evalctl.suites.option import OptionGroup, declared
@@ -21,6 +22,8 @@ SANDBOX = RUN_OPTIONS["sandbox"]
 TEST_JOBS = structs.replace(
     JOBS, help="Runs of a workspace suite's tests at a time (default: one per CPU, up to 4)."
 )
+# What every verb takes whose work may be long.
+LONG_RUNS = (*of(options.EventOptions), DETACH)
 FILTERS = of(options.SelectionOptions, without=("trials",))
 GATES = of(options.GateOptions, options.BaselineOptions)
 # For a verb that reads a finished run, and whose scores and gates stay those of all its cases.
@@ -34,7 +37,7 @@ ATTEMPTS = (
     *of(options.ExecutionOptions, options.QueueOptions),
 )
 # `plan` takes all of these too, so that any `run` command can be planned by changing its verb.
-RUN_PARAMS = (SUITE, *(option for option in RUN_OPTIONS.values() if option.names))
+RUN_PARAMS = (SUITE, *(option for option in RUN_OPTIONS.values() if option.names), DETACH)
 
 
 def acknowledgment_advice(condition: str) -> str:

@@ -133,6 +133,8 @@ class Code(StrEnum):
     INTERNAL = "E_INTERNAL", "A fault in evalctl. EVALCTL_DEBUG=1 prints the traceback.", Exit.ENVIRONMENT
     RUN_BUSY = "E_RUN_BUSY", "Another process holds the run.", Exit.TRANSIENT
     RUN_IN_FLIGHT = "E_RUN_IN_FLIGHT", "The run has not finished.", Exit.TRANSIENT
+    STILL_RUNNING = "E_STILL_RUNNING", "--timeout passed, and the run is still going.", Exit.TRANSIENT
+    RUN_STOPPED = "E_RUN_STOPPED", "The run's process ended without an answer. Resume it.", Exit.TRANSIENT
     JOB_TRANSIENT = "E_JOB_TRANSIENT", "The queue is busy for the moment.", Exit.TRANSIENT
     DASK_LOST = (
         "E_DASK_LOST",
@@ -140,7 +142,11 @@ class Code(StrEnum):
         Exit.TRANSIENT,
     )
     RUN_CONFLICT = "E_RUN_CONFLICT", "The id or the name stands for something else.", Exit.CONFLICT
-    INTERRUPTED = "E_INTERRUPTED", "Stopped by SIGINT (exit 130), SIGTERM (143) or SIGHUP (129).", Exit.SIGINT
+    INTERRUPTED = (
+        "E_INTERRUPTED",
+        "Stopped by `cancel` or SIGINT (exit 130), SIGTERM (143) or SIGHUP (129).",
+        Exit.SIGINT,
+    )
 
     AGENT_FAILED = "E_AGENT_FAILED", "The agent raised, was unreachable or broke the protocol.", None, "trial"
     AGENT_TIMEOUT = "E_AGENT_TIMEOUT", "One turn of the agent outlasted --timeout.", None, "trial"
@@ -203,6 +209,7 @@ class Code(StrEnum):
     BASELINE_UNHASHED = "W_BASELINE_UNHASHED", "Edited cases cannot be told apart, for want of hashes."
     GATE_POWERLESS = "W_GATE_POWERLESS", "A gate passed on cases that could not have failed it."
     REPORT_FAILED = "W_REPORT_FAILED", "A report could not be written. The run's results are safe."
+    EVENTS_FAILED = "W_EVENTS_FAILED", "Some lines of --events could not be written. Their trials are safe."
     BROWSER_UNAVAILABLE = "W_BROWSER_UNAVAILABLE", "--open found no browser that would start."
     REFERENCE_REJECTED = "W_REFERENCE_REJECTED", "Trials were graded against a reference with a failed call."
     TOOL_CALL_UNPARSED = "W_TOOL_CALL_UNPARSED", "A tool call arrived as text, garbled, or not at all."

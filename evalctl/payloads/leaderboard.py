@@ -2,11 +2,12 @@
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from evalctl.payloads.plan import PlanMode, PlannedCost
 from evalctl.runs.record import Participant
 from evalctl.scores.aggregation import Latency
+from evalctl.scores.gates import Gate
 from evalctl.scores.rates import Interval
 
 RowState = Literal["complete", "incomplete", "failed"]
@@ -51,7 +52,7 @@ class BoardRow(Struct, frozen=True, kw_only=True):
     Only an agent whose trials were all graded has a `rank`. A `failed` row has no graded trial. `level_with`
     names the complete rows that a paired test cannot tell from this one. `existing` says that this call ran
     nothing for it. `report` is relative to the board's folder. `cost_usd` is all that the row has cost, with
-    the caller and earlier attempts.
+    the caller and earlier attempts. An agent's row has `gates` if the command gave any.
     """
 
     rank: int | None
@@ -66,11 +67,16 @@ class BoardRow(Struct, frozen=True, kw_only=True):
     run_id: str | None
     existing: bool
     report: str | None
+    gates: tuple[Gate, ...] | UnsetType = UNSET
 
 
 class Board(Struct, frozen=True, kw_only=True):
-    """A leaderboard. `rows` are in the order of the ranking, and those that are not complete come last."""
+    """A leaderboard. `rows` are in the order of the ranking, and those that are not complete come last.
 
+    `run_id` names the whole board to `status`, `wait` and `cancel`.
+    """
+
+    run_id: str
     suite: str
     kind: str
     case_count: int

@@ -1,6 +1,6 @@
-"""The data of `status` and `jobs`."""
+"""The data of `status`, `jobs`, `cancel` and `--detach`."""
 
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import UNSET, Struct, UnsetType
 
@@ -25,11 +25,46 @@ class ReservationState(Struct, frozen=True):
     live: bool
 
 
+class DetachedData(Struct, frozen=True, kw_only=True):
+    """The answer of a verb with `--detach`. It says nothing of the result, which `wait` gives.
+
+    A run that had finished earlier is `completed`, and has no `log`.
+    """
+
+    detached: Literal[True]
+    run_id: str
+    run_dir: str
+    state: RunState
+    log: str | None
+
+
+class CancelData(Struct, frozen=True, kw_only=True):
+    """The answer of `cancel`. `cancelled` says that the run was going, and was stopped by this call."""
+
+    run_id: str
+    run_dir: str
+    cancelled: bool
+    state: RunState
+    trials: TrialProgress
+
+
+class RowStatus(Struct, frozen=True, kw_only=True):
+    """How far one row of a leaderboard has got."""
+
+    label: str
+    run_id: str
+    trials: TrialProgress
+
+
 class StatusData(Struct, frozen=True, kw_only=True):
     """The answer of `status`.
 
-    A completed run has `outcome`, `stopped_early`, `run` and `cases`. Any other has `reservation` and
-    `queue_jobs`.
+    A completed run has `outcome`, `stopped_early`, `run` and `cases`. Any other has `reservation`,
+    `queue_jobs` and `failing_cases`, which are the first 20 with a failed trial. A running one also has
+    `seconds_left`, which is null until a trial has ended. A leaderboard has `rows`, and counts its agents.
+
+    `cost_usd` is what the recorded `model_calls` have cost, earlier attempts included. It is null when a
+    model has no price, or a runner did not say what it spent.
     """
 
     run_id: str
@@ -37,7 +72,12 @@ class StatusData(Struct, frozen=True, kw_only=True):
     state: RunState
     progress: Progress
     trials: TrialProgress
+    cost_usd: float | None
+    model_calls: int
     recommended_action: Action
+    failing_cases: tuple[str, ...] | UnsetType = UNSET
+    seconds_left: int | UnsetType | None = UNSET
+    rows: tuple[RowStatus, ...] | UnsetType = UNSET
     outcome: RunOutcome | UnsetType = UNSET
     stopped_early: bool | UnsetType = UNSET
     run: RunTally | UnsetType = UNSET

@@ -56,6 +56,9 @@ class RunDir:
         self.manifest = path / "manifest.json"
         self.reservation = path / ".reservation.json"
         self.lock = path / ".lock"
+        self.cancel_request = path / ".cancel.json"
+        self.answer = path / ".answer.json"
+        self.log = path / "run.log"
 
     @property
     def id(self) -> str:
@@ -100,6 +103,10 @@ class RunDir:
         if self.record.format_version == upstream.UPSTREAM_FORMAT:
             return {case.id: upstream_folder(case.id) for case in self.record.cases}
         return case_folders(case.id for case in self.record.cases)
+
+    def defining_files(self) -> list[Path]:
+        """Whatever changes a run replaces or removes at least one of these."""
+        return [self.record_file, self.results, self.manifest]
 
     def trial_name(self, case: str, trial: int) -> str:
         return self._folders[case] + (f"@{trial}" if trial else "")

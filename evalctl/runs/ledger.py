@@ -26,13 +26,15 @@ class Ledger:
     Entries wait in memory until `open` names the file, and again while it cannot be written.
 
     `cost_usd` is all that the run has cost, earlier attempts included. None once a call had no price.
-    `cap` is the cost at which calls must stop, and `paid_trials` are those that have made any.
+    `cap` is the cost at which calls must stop, and `trial_costs` has each trial that has made any.
     """
 
     def __init__(self, file: Path | None, cap: float | None) -> None:
         entries = list(read_ledger(file)) if file else []
         self.cost_usd, self.cap = add_costs(entry.spend.cost_usd for entry in entries), cap
-        self.paid_trials = {(entry.case, entry.trial) for entry in entries}
+        self.trial_costs: dict[tuple[str, int], float | None] = {}
+        for entry in entries:
+            self._charge(entry.case, entry.trial, entry.spend)
         self._file: Path | None = None
         self._waiting: list[bytes] = []
         self._lock = threading.Lock()
@@ -46,11 +48,14 @@ class Ledger:
         # Each entry starts its own line, so that one torn by a crash cannot damage the next.
         with self._lock:
             self.cost_usd = add_costs((self.cost_usd, spend.cost_usd))
-            self.paid_trials.add((case, trial))
+            self._charge(case, trial, spend)
             self._waiting.append(b"\n" + encode_line(LedgerEntry(case, trial, attempt, spend)))
         # This may be the agent's thread. A full disk is not its failure: the engine's flush raises it.
         with suppress(OSError):
             self.flush()
+
+    def _charge(self, case: str, trial: int, spend: Spend) -> None:
+        self.trial_costs[case, trial] = add_costs((self.trial_costs.get((case, trial), 0.0), spend.cost_usd))
 
     def open(self, file: Path) -> None:
         self._file = file

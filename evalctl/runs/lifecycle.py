@@ -39,7 +39,7 @@ def create_run(root: Path, record: RunRecord, fill: Callable[[RunDir], None], tt
         if isinstance(error, OSError) and error.errno in (errno.ENOTEMPTY, errno.EEXIST):
             return None
         raise
-    reservation.run = run
+    reservation.follow(run)
     return reservation
 
 

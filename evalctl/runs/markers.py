@@ -54,27 +54,34 @@ def read_marker(folder: Path) -> Marker | None:
     return read_if_intact(f"{folder}/{MARKER}", Marker)
 
 
-class _GradeOutcome(Struct):
-    """The one field of a stored grade that says how the trial ended."""
+class BriefGrade(Struct):
+    """The fields of a stored grade that a count of trials needs."""
 
     outcome: Outcome
+    usage_unknown: bool = False
 
 
-class _MarkerOutcome(Struct):
+class _BriefMarker(Struct):
     """The part of a marker that says how the trial ended.
 
     Upstream evalctl's markers hold a status and no grade.
     """
 
     status: Status
-    grade: _GradeOutcome | None = None
+    grade: BriefGrade | None = None
+
+
+def brief_grade(folder: str | Path) -> BriefGrade | None:
+    """None unless the trial has ended. The rest of its marker need only be valid JSON."""
+    if (marker := read_if_intact(f"{folder}/{MARKER}", _BriefMarker)) is None:
+        return None
+    return marker.grade or BriefGrade("passed" if marker.status == "pass" else "failed")
 
 
 def marked_outcome(folder: str | Path) -> Outcome | None:
-    """How a trial ended, if it has. The rest of its marker need only be valid JSON."""
-    if (marker := read_if_intact(f"{folder}/{MARKER}", _MarkerOutcome)) is None:
-        return None
-    return marker.grade.outcome if marker.grade else "passed" if marker.status == "pass" else "failed"
+    """How a trial ended, if it has."""
+    grade = brief_grade(folder)
+    return None if grade is None else grade.outcome
 
 
 def write_marker(folder: Path, case: str, trial: int, graded: Graded) -> None:

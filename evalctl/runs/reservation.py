@@ -2,10 +2,17 @@
 
 An OS lock dies with its holder, so on that host a resume need not wait after a kill. Other hosts cannot
 rely on that lock, and go by the heartbeat in `.reservation.json`.
+
+To cancel a run is to leave a request in it, which its holder watches for. So no process is ever sent a
+signal by its id, which may have been reused, or be that of another host or container.
 """
 
+import _thread
+import fcntl
 import os
+import signal
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
@@ -24,13 +31,16 @@ DEFAULT_TTL_SECONDS = 3600
 
 # A process that only looks at a run holds its lock for an instant, so one refusal proves nothing.
 _CLAIM_SECONDS = 0.5
-_LOOK_SECONDS = 0.05
+_WATCH_SECONDS = 0.1
 
 
 class ReservationFile(Struct, frozen=True, kw_only=True):
     """The content of `.reservation.json`: which process holds a run, and when it was last alive.
 
     `os_lock` is false in a file that upstream evalctl wrote, which takes no lock.
+
+    A request to cancel must quote `cancel_token`, so that it cannot stop a later holder. It is empty if the
+    holder takes no requests: an earlier release, or a program that runs evalctl off its main thread.
     """
 
     run_id: str = ""
@@ -40,6 +50,7 @@ class ReservationFile(Struct, frozen=True, kw_only=True):
     heartbeat_ts: str
     ttl_seconds: float
     os_lock: bool = False
+    cancel_token: str = ""
 
     @property
     def lock_decides(self) -> bool:
@@ -65,17 +76,20 @@ def is_live(run: RunDir) -> bool:
         return False
     if not holder.lock_decides:
         return holder.has_fresh_heartbeat
-    if not run.lock.exists():
-        return False
-    from filelock import FileLock, Timeout
-
     try:
-        with FileLock(run.lock).acquire(timeout=_LOOK_SECONDS, poll_interval=0.01):
-            return False
-    except Timeout:
+        with run.lock.open("rb") as lock:  # A shared lock, so that those who only look never see each other.
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
         return True
-    except OSError:  # Someone else's run, or a read-only disk.
+    except FileNotFoundError:
+        return False
+    except OSError:  # Someone else's run, or a file system with no locks.
         return holder.has_fresh_heartbeat
+    return False
+
+
+def request_cancel(run: RunDir, holder: ReservationFile) -> None:
+    write_json(run.cancel_request, holder.cancel_token)
 
 
 def busy_error(run: RunDir) -> EvalctlError:
@@ -108,13 +122,17 @@ def lock_run(run: RunDir) -> Iterator[None]:
 
 
 class Reservation:
-    """This process's hold on a run: the lock and the heartbeat.
+    """This process's hold on a run: the lock, the heartbeat, and the watch for a request to cancel.
 
-    `reclaimed` says that a dead process had left its reservation behind.
+    It may be entered again, and is released when the last of those blocks ends.
+
+    `anchored` is the run by its absolute path, since an agent may change the working directory.
+    `reclaimed` says that a dead process had left its reservation behind, and `cancelled` that a request came.
     """
 
     def __init__(self, run: RunDir, run_id: str, ttl_seconds: int) -> None:
-        self.run = run
+        self.follow(run)
+        self.cancelled = False
         now = iso(datetime.now(UTC))
         self._holder = ReservationFile(
             run_id=run_id,
@@ -124,7 +142,9 @@ class Reservation:
             heartbeat_ts=now,
             ttl_seconds=ttl_seconds,
             os_lock=True,
+            cancel_token=os.urandom(8).hex() if _can_be_interrupted() else "",
         )
+        self._entered = 0
         self._released = threading.Event()
         self._heartbeat = threading.Thread(target=self._beat, name="evalctl-heartbeat", daemon=True)
         with ExitStack() as stack:
@@ -134,23 +154,49 @@ class Reservation:
             self._lock = stack.pop_all()
 
     def __enter__(self) -> Self:
-        self._heartbeat.start()
+        if not self._entered:
+            self._heartbeat.start()
+        self._entered += 1
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.release()
+        self._entered -= 1
+        if not self._entered:
+            self.release()
+
+    def follow(self, run: RunDir) -> None:
+        """Say where the run is, as after a rename."""
+        self.run, self.anchored = run, type(run)(run.path.absolute())
 
     def release(self) -> None:
         self._released.set()
         if self._heartbeat.is_alive():
             self._heartbeat.join()
-        with suppress(OSError):
-            self.run.reservation.unlink()
+        for file in (self.anchored.cancel_request, self.anchored.reservation):
+            with suppress(OSError):
+                file.unlink()
         self._lock.close()
 
     def _beat(self) -> None:
-        while not self._released.wait(min(max(self._holder.ttl_seconds / 4, 0.1), 5)):
-            beat = structs.replace(self._holder, heartbeat_ts=iso(datetime.now(UTC)))
+        interval, last = min(self._holder.ttl_seconds / 4, 5), time.monotonic()
+        while not self._released.wait(_WATCH_SECONDS):
             # On a full disk, the next trial's own write reports the fault.
             with suppress(OSError):
-                write_json(self.run.reservation, beat)
+                self._heed_request()
+            if time.monotonic() - last >= interval:
+                last, beat = (
+                    time.monotonic(),
+                    structs.replace(self._holder, heartbeat_ts=iso(datetime.now(UTC))),
+                )
+                with suppress(OSError):
+                    write_json(self.anchored.reservation, beat)
+
+    def _heed_request(self) -> None:
+        token = self._holder.cancel_token
+        if token and not self.cancelled and read_if_intact(self.anchored.cancel_request, str) == token:
+            self.cancelled = True
+            _thread.interrupt_main()  # As SIGINT does, except that it cannot kill a process that is stopping.
+
+
+def _can_be_interrupted() -> bool:
+    return threading.current_thread() is threading.main_thread() and callable(signal.getsignal(signal.SIGINT))

@@ -26,6 +26,12 @@ def amount(flag: str, given: object) -> float:
     raise bad_value(flag, f'"{given}" is not an amount above 0, in US dollars.', f"Write, say, {flag} 2.50.")
 
 
+def seconds(flag: str, text: str) -> float:
+    if text.isascii() and text.replace(".", "", 1).isdigit() and float(text) < 10**9:
+        return float(text)
+    raise bad_value(flag, f'"{text}" is not a number of seconds.', f"Write, say, {flag} 60.")
+
+
 def percentage(flag: str, given: object) -> float:
     """`90` or `90%`. Without the sign, 0.9 or 1 could be meant as a share, and would gate next to nothing."""
     text = str(given).strip()

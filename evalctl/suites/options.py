@@ -232,6 +232,18 @@ class QueueOptions(OptionGroup):
     )
 
 
+class EventOptions(OptionGroup):
+    """The file that a program can follow while the run goes on."""
+
+    events: str | None = option(
+        "--events",
+        value="FILE",
+        help="Append a JSON line to this file as each trial ends. `schema events.jsonl` describes one.",
+        lifetime="call",
+        accepts=StrPath,
+    )
+
+
 class OutputOptions(OptionGroup):
     """The files for people that a run leaves."""
 
@@ -259,6 +271,7 @@ class OutputOptions(OptionGroup):
 class RunOptions(
     TargetOptions,
     OutputOptions,
+    EventOptions,
     QueueOptions,
     ExecutionOptions,
     CostOptions,

@@ -7,6 +7,7 @@ from msgspec import UNSET
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import Command, command_line, flag_words, path_word
 from evalctl.contract.credentials import MASK
+from evalctl.runs.board_directory import BoardDir
 from evalctl.runs.directory import RUNS_ROOT, RunDir, means_latest
 from evalctl.runs.record import JUDGE, RunRecord
 from evalctl.runs.results import Results
@@ -29,6 +30,21 @@ def status_command(run: RunDir) -> Command:
     return Command(command_line("status", run.reference, "--json"), "See how far the run has got.")
 
 
+def wait_command(run: RunDir) -> Command:
+    return Command(command_line("wait", run.reference, "--json"), "Wait for its answer and its exit code.")
+
+
+def cancel_command(run: RunDir) -> Command:
+    return Command(command_line("cancel", run.reference, "--json"), "Stop it. Finished trials are kept.")
+
+
+def board_command(board: BoardDir) -> Command:
+    line = command_line("leaderboard", *board.read_board().words)
+    return Command(
+        line, "Attempt just the trials that have no grade. Add any secret that the first command had."
+    )
+
+
 def resume_command(
     run: RunDir,
     record: RunRecord,
@@ -48,6 +64,7 @@ def resume_command(
     words = [
         *(record.origin.verb, "--resume", run.reference),
         *(flag_words("--out", options.out) if options.out else ()),
+        *(flag_words("--events", options.events) if options.events else ()),
         *(word for change in changes if change[0] not in settled for word in change),
         *(["--max-cost", cap] if cap else []),
         *(["--fail-fast"] if options.fail_fast else []),

@@ -50,6 +50,7 @@ class RunKeywords(TypedDict, total=False):
     timeout: int | None
     queue: Literal["local", "dask", "spoolctl"] | None
     scheduler: str | None
+    events: str | PathLike[str] | None
     out: str | PathLike[str] | None
     no_html: bool
     open: bool

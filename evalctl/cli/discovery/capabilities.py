@@ -3,7 +3,8 @@
 from msgspec import UNSET
 
 from evalctl.cli.discovery.verb_info import codes_of, verb_info
-from evalctl.cli.dispatch import DEBUG_VARIABLE, EXIT_STYLE_VARIABLE
+from evalctl.cli.dispatch import EXIT_STYLE_VARIABLE
+from evalctl.cli.failures import DEBUG_VARIABLE
 from evalctl.cli.flags import GLOBAL
 from evalctl.cli.registry import TOP_LEVEL, family
 from evalctl.contract.codes import Code, Exit
@@ -36,6 +37,9 @@ FEATURES = (
     "plan",
     "compare_changed",
     "fail_fast",
+    "detach",
+    "events",
+    "leaderboard_gates",
     "probe",
     "domains",
     "python_tools",

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Any
 from msgspec import structs
 
 from evalctl.cli import run_flags
-from evalctl.cli.code_groups import DASK_CODES, OPENING_CODES
+from evalctl.cli.code_groups import DASK_CODES, FINDING_CODES, OPENING_CODES
+from evalctl.cli.long_runs.handler import DETACHED_DATA, LongHandler
 from evalctl.cli.outcome import progress_bar
-from evalctl.cli.verb import Answer, Invocation, Verb
+from evalctl.cli.verb import Answer, FailedGates, Invocation, Verb
 from evalctl.contract.codes import Code, Exit
 from evalctl.contract.commands import Command, command_line
 from evalctl.contract.errors import Notice, with_resume_command
@@ -18,9 +19,10 @@ from evalctl.workflows.kinds import KIND_OPTIONS
 if TYPE_CHECKING:
     from evalctl.workflows.leaderboard.board import FinishedBoard
     from evalctl.workflows.leaderboard.prepare import PreparedBoard
+    from evalctl.workflows.running.run import OnStart
 
 _LEADERS = 3
-_SHARED = (*run_flags.of(SelectionOptions), *run_flags.ATTEMPTS)
+_SHARED = (*run_flags.of(SelectionOptions), *run_flags.ATTEMPTS, *run_flags.GATES)
 # The models file says who takes part.
 _IN_THE_FILE = (
     "user_model",
@@ -30,12 +32,14 @@ _HELP = {
     "user": "The caller of every agent, in place of the models file's.",
     "trials": "Trials of each case (default: the models file's k, else 4).",
     "max_cost": "Make no more model calls once the board has cost this much, earlier attempts included.",
+    "baseline": "Compare every agent with this run of the suite: its id, directory or results.json.",
     "agent_headers": "A header for every row whose agent is a URL, as 'Name: value' or 'Name: env:VARIABLE'.",
 }
 
 
 def _handle(
     invocation: Invocation,
+    on_start: "OnStart",
     suite: str,
     models: str,
     dry_run: bool = False,
@@ -44,12 +48,11 @@ def _handle(
 ) -> Answer:
     from evalctl.workflows.leaderboard.prepare import prepare_board
 
-    options = RunOptions.from_values(given)
-    prepared_board = prepare_board(suite, models, options)
+    prepared_board = prepare_board(suite, models, RunOptions.from_values(given))
     return (
         _plan(invocation, prepared_board, no_resume)
         if dry_run
-        else _run(invocation, prepared_board, options, no_resume)
+        else _run(invocation, prepared_board, on_start, no_resume)
     )
 
 
@@ -67,7 +70,7 @@ def _plan(invocation: Invocation, prepared_board: "PreparedBoard", afresh: bool)
 
 
 def _run(
-    invocation: Invocation, prepared_board: "PreparedBoard", options: RunOptions, afresh: bool
+    invocation: Invocation, prepared_board: "PreparedBoard", on_start: "OnStart", afresh: bool
 ) -> Answer:
     from evalctl.payloads.leaderboard import LeaderboardData
     from evalctl.suites.definition import require_acknowledgment
@@ -77,14 +80,23 @@ def _run(
     for row in prepared_board.runs:
         standing = require_acknowledgment(row.definition, row.options, starts_agent=True)
     board.require_ready(prepared_board, afresh=afresh)
-    with with_resume_command(lambda: invocation.again(no_resume=None)):
-        finished = board.run_board(prepared_board, progress_bar(invocation), afresh=afresh)
+    again = invocation.again(no_resume=None)
+    with with_resume_command(lambda: again):
+        finished = board.run_board(prepared_board, progress_bar(invocation), on_start, again, afresh=afresh)
     data = LeaderboardData(**structs.asdict(finished.board), files=finished.files)
+    failed = {
+        f"{row.label}: {gate.name}": gate.detail
+        for row in data.rows
+        for gate in row.gates or ()
+        if not gate.ok
+    }
+    exit = Exit.TRANSIENT if data.outcome == "incomplete" else Exit.GATE if failed else Exit.OK
     return Answer(
         data=data,
         notices=[*prepared_board.runs[0].notices, *standing, *finished.notices],
         commands=[*_resume(invocation, prepared_board, finished), *_triage(finished)],
-        exit=Exit.OK if data.outcome == "complete" else Exit.TRANSIENT,
+        exit=exit,
+        failed_gates=FailedGates("eval failure", failed) if exit is Exit.GATE else None,
         drawn_by="leaderboard:show_board",
     )
 
@@ -125,7 +137,8 @@ VERB = Verb(
     summary="Run several agents on one suite, and rank them beside an agent that does nothing.",
     details=(
         "Each row is an ordinary run, so repeating the command reuses finished rows and resumes the rest. "
-        "A board with a row that could not be finished exits 4."
+        "A board with a row that could not be finished exits 4. Gates that are given hold for every "
+        "agent, and one that fails exits 6."
     ),
     params=(
         structs.replace(run_flags.SUITE, required=True),
@@ -144,14 +157,19 @@ VERB = Verb(
             for param in _SHARED
             if param.field not in _IN_THE_FILE
         ),
+        *run_flags.LONG_RUNS,
         run_flags.ACKNOWLEDGE,
     ),
-    handle=_handle,
-    data=("payloads.leaderboard:LeaderboardData", "payloads.leaderboard:BoardPlan"),
+    handle=LongHandler(_handle),
+    data=("payloads.leaderboard:LeaderboardData", "payloads.leaderboard:BoardPlan", DETACHED_DATA),
     codes=(
         *OPENING_CODES,
         *DASK_CODES,
-        Code.RUN_CORRUPT,
+        *FINDING_CODES,
+        Code.RUN_IN_FLIGHT,
+        Code.EVENTS_FAILED,
+        Code.GATE_POWERLESS,
+        Code.BASELINE_UNHASHED,
         Code.UNACKNOWLEDGED,
         Code.AGENT_UNAVAILABLE,
         Code.CALLER_UNAVAILABLE,
@@ -168,7 +186,7 @@ VERB = Verb(
         Code.RUNS_SET_ASIDE,
         Code.PLAN_BLOCKED,
     ),
-    verdicts=(Exit.TRANSIENT,),
+    verdicts=(Exit.TRANSIENT, Exit.GATE),
     mutates=True,
     paid=True,
 )

@@ -9,7 +9,7 @@ from evalctl.contract.codes import Code
 from evalctl.suites.options import RunOptions
 
 
-def _handle(invocation: Invocation, **options: Any) -> Answer:
+def _handle(invocation: Invocation, detach: bool = False, **options: Any) -> Answer:
     from evalctl.workflows.offers import baseline_word
     from evalctl.workflows.running.plan import make_plan, next_step
     from evalctl.workflows.running.prepare import prepare

@@ -7,11 +7,12 @@ from msgspec import structs
 
 from evalctl.cli import flags, run_flags
 from evalctl.cli.code_groups import DASK_CODES, FINDING_CODES, OPENING_CODES
-from evalctl.cli.outcome import progress_bar
-from evalctl.cli.verb import Answer, FailedGates, Invocation, Verb
+from evalctl.cli.long_runs.handler import DETACHED_DATA, LongHandler
+from evalctl.cli.outcome import probe_answer, progress_bar
+from evalctl.cli.verb import Answer, Invocation, Verb
 from evalctl.contract.codes import Code, Exit
 from evalctl.contract.commands import Command
-from evalctl.contract.errors import Notice, bad_value
+from evalctl.contract.errors import bad_value
 from evalctl.contract.param import flag
 from evalctl.contract.suggest import unknown
 from evalctl.conversation.options import DomainOptions
@@ -21,8 +22,8 @@ from evalctl.suites.options import ExecutionOptions, OutputOptions, RunOptions
 from evalctl.workflows.kinds import RUN_OPTIONS
 
 if TYPE_CHECKING:
-    from evalctl.workflows.probing.answer import ReportedProbe
     from evalctl.workflows.probing.prepare import PreparedProbe
+    from evalctl.workflows.running.run import OnStart
 
 _DEFAULTS = ProbeSettings()
 _MOST_TRIALS = 100_000
@@ -56,6 +57,7 @@ def _kinds(name: str, text: str) -> list[str]:
 
 def _handle(
     invocation: Invocation,
+    on_start: "OnStart",
     budget: int | None = None,
     seed: int | None = None,
     vary: tuple[list[str], ...] = (),
@@ -66,7 +68,7 @@ def _handle(
     from evalctl.workflows.opening import require_editable
     from evalctl.workflows.probing.answer import report_probe
     from evalctl.workflows.probing.prepare import SearchChoices, find_probe, prepare_probe
-    from evalctl.workflows.probing.probe import run_probe, stored_probe
+    from evalctl.workflows.probing.probe import events_of, run_probe, stored_probe
     from evalctl.workflows.running.publish import require_writable
 
     options = RunOptions.from_values(given)
@@ -78,14 +80,15 @@ def _handle(
     # A probe that has ended needs no agent. One that is named all the same must be the probe's own.
     only_reads = not (dry_run or given.keys() & {"agent", "user", "tasks", "tags"})
     if options.resume and only_reads and (run := find_probe(options.resume, options, choices)[0]).finished:
-        return _answer(invocation, report_probe(stored_probe(run), options, add=add), [])
+        ended = stored_probe(run, events_of(run, options))
+        return probe_answer(invocation, report_probe(ended, options, add=add))
     prepared = prepare_probe(options, choices, will_run=not dry_run)
     if add:
         require_editable(prepared.record.suite.source, "--add", "probe")
     if dry_run:
         return _plan(invocation, prepared)
-    ended = run_probe(prepared, progress_bar(invocation))
-    return _answer(invocation, report_probe(ended, prepared.first.options, add=add), list(prepared.notices))
+    ended = run_probe(prepared, progress_bar(invocation), on_start)
+    return probe_answer(invocation, report_probe(ended, prepared.first.options, add=add), prepared.notices)
 
 
 def _plan(invocation: Invocation, prepared: "PreparedProbe") -> Answer:
@@ -98,24 +101,6 @@ def _plan(invocation: Invocation, prepared: "PreparedProbe") -> Answer:
         notices=prepared.notices,
         commands=[Command(invocation.again(dry_run=None), f"Carry out this plan.{advice}")],
         drawn_by="probe:show_probe_plan",
-    )
-
-
-def _answer(invocation: Invocation, reported: "ReportedProbe", notices: list[Notice]) -> Answer:
-    from evalctl.runs.directory import find_run
-
-    data = reported.data
-    page = invocation.paging.page(data.findings, lambda finding: finding.id)
-    checks = ", ".join(dict.fromkeys(finding.check for finding in data.findings))
-    return Answer(
-        data=structs.replace(data, findings=page.items),
-        notices=[*notices, *reported.notices],
-        commands=reported.commands,
-        page=page,
-        pages_by={"resume": find_run(data.run_dir).reference, "run_id": None, "add": None, "open": None},
-        exit={"found": Exit.GATE, "incomplete": Exit.TRANSIENT}.get(data.outcome, Exit.OK),
-        failed_gates=FailedGates("probe failure", {"findings": checks}) if data.findings else None,
-        drawn_by="probe:show_probe",
     )
 
 
@@ -152,10 +137,11 @@ VERB = Verb(
                 *(RUN_OPTIONS[field] for field in ("queue", "scheduler", "run_id", "resume", "acknowledge")),
             )
         ),
+        *run_flags.LONG_RUNS,
         *flags.PAGING,
     ),
-    handle=_handle,
-    data=("payloads.probing:ProbeData", "payloads.probing:ProbePlan"),
+    handle=LongHandler(_handle),
+    data=("payloads.probing:ProbeData", "payloads.probing:ProbePlan", DETACHED_DATA),
     codes=(
         *OPENING_CODES,
         *FINDING_CODES,
@@ -173,6 +159,7 @@ VERB = Verb(
         Code.RUN_INCOMPLETE,
         Code.RUN_REUSED,
         Code.PROBE_PARTIAL,
+        Code.EVENTS_FAILED,
         Code.REPORT_FAILED,
         Code.BROWSER_UNAVAILABLE,
     ),

@@ -1,20 +1,25 @@
 """The verb `replay`."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import structs
 
 from evalctl.cli import flags, run_flags
 from evalctl.cli.code_groups import DASK_CODES, RUNNING_CODES
+from evalctl.cli.long_runs.handler import DETACHED_DATA, LongHandler
 from evalctl.cli.outcome import progress_bar, run_answer, run_fields
 from evalctl.cli.verb import Answer, Invocation, Verb
 from evalctl.contract.codes import Code, Exit
 from evalctl.contract.param import flag
 from evalctl.suites.options import OutputOptions, RunOptions, StoppingOptions
 
+if TYPE_CHECKING:
+    from evalctl.workflows.running.run import OnStart
+
 
 def _handle(
     invocation: Invocation,
+    on_start: "OnStart",
     failed: bool,
     run: str | None = None,
     run_dir: str | None = None,
@@ -26,7 +31,9 @@ def _handle(
     from evalctl.workflows.running.replay import replay_failed
 
     source = run_with_trials(*flags.named_run(run, run_dir))
-    replayed = replay_failed(source, RunOptions.from_values(options), force, progress_bar(invocation))
+    replayed = replay_failed(
+        source, RunOptions.from_values(options), force, progress_bar(invocation), on_start
+    )
     if (reported := replayed.reported) is None:
         nothing = NothingToReplay(replayed_from=replayed.source_id, cases_replayed=0)
         return Answer(data=nothing, notices=replayed.notices, drawn_by="summary:show_nothing_run")
@@ -56,11 +63,19 @@ VERB = Verb(
         run_flags.RUN_ID,
         flag("--force", help="Delete a replay that has this id, and run it afresh."),
         *run_flags.of(OutputOptions),
+        *run_flags.LONG_RUNS,
         run_flags.ACKNOWLEDGE,
     ),
-    handle=_handle,
-    data=("payloads.outcome:ReplayData", "payloads.outcome:NothingToReplay"),
-    codes=(*RUNNING_CODES, *DASK_CODES, Code.FAIL_FAST_IDLE, Code.NOTHING_TO_REPLAY, Code.REPLAY_CASE_ABSENT),
+    handle=LongHandler(_handle),
+    data=("payloads.outcome:ReplayData", "payloads.outcome:NothingToReplay", DETACHED_DATA),
+    codes=(
+        *RUNNING_CODES,
+        *DASK_CODES,
+        Code.EVENTS_FAILED,
+        Code.FAIL_FAST_IDLE,
+        Code.NOTHING_TO_REPLAY,
+        Code.REPLAY_CASE_ABSENT,
+    ),
     verdicts=(Exit.TRANSIENT, Exit.GATE),
     mutates=True,
     paid=True,

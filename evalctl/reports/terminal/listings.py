@@ -8,10 +8,10 @@ from evalctl.contract.errors import Problem
 from evalctl.contract.words import count
 from evalctl.payloads.authoring import InitData
 from evalctl.payloads.doctor import DoctorData
-from evalctl.payloads.outcome import CaseRow, WrittenReport
+from evalctl.payloads.outcome import WrittenReport
 from evalctl.payloads.plan import PlanData
 from evalctl.payloads.proving import ValidateData
-from evalctl.payloads.state import JobData, PruneData, StatusData
+from evalctl.payloads.state import JobData, PruneData
 from evalctl.reports.terminal.screen import BAD, DOUBT, GOOD, QUIET, STRONG, Screen, mark
 from evalctl.reports.wording.plan_words import estimate_line, plan_line
 from evalctl.suites.lint_result import CaseLint, LintResult
@@ -83,35 +83,10 @@ def show_plan(screen: Screen, data: PlanData) -> None:
         screen.line(estimate_line(data.cost.estimate))
 
 
-def show_status(screen: Screen, data: StatusData) -> None:
-    state = "stopped early" if data.stopped_early else f"is {data.state}"
-    outcome = "" if data.outcome is UNSET or data.outcome == "complete" else f" ({data.outcome})"
-    screen.line((data.run_id, STRONG), f" {state}{outcome}.")
-    trials = data.trials
-    screen.line(
-        f"{count(trials.total, 'trial')}: ",
-        f"{trials.graded:,} graded, {trials.skipped:,} skipped, {trials.pending:,} pending.",
-    )
-    if data.cases:
-        screen.line()
-        _show_case_rows(screen, data.cases)
-
-
 def show_written(screen: Screen, data: WrittenReport) -> None:
     alone = data.format == "html" and not data.with_trials
     caveat = " It holds no trials, as it was made from a results file alone." if alone else ""
     screen.line(f"Wrote {data.path} ({count(data.bytes, 'byte')}).{caveat}")
-
-
-def _show_case_rows(screen: Screen, cases: Sequence[CaseRow]) -> None:
-    screen.table(
-        (
-            mark(None if case.status == "error" else case.ok),
-            case.id,
-            (f"{case.verdict} {case.passes}/{case.graded}" + (", critical" if case.critical else ""), QUIET),
-        )
-        for case in cases
-    )
 
 
 def show_jobs(screen: Screen, jobs: Sequence[JobData]) -> None:

@@ -12,6 +12,7 @@ from msgspec import Struct, structs
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
 from evalctl.runs.directory import RunDir
+from evalctl.runs.events import EventLog
 from evalctl.runs.execution.contact import ContactWatch, identity_differences
 from evalctl.runs.execution.crash_quarantine import order_after_crashes
 from evalctl.runs.execution.finish import finish_run, note_early_stop, reopen_run
@@ -35,6 +36,8 @@ from evalctl.runs.reservation import DEFAULT_TTL_SECONDS, Reservation
 from evalctl.runs.results import Results, apply_gates, read_results
 from evalctl.runs.suite import Executor, Suite
 from evalctl.runs.upstream import UPSTREAM_FORMAT
+from evalctl.scores.cases import Case
+from evalctl.scores.trial import Outcome
 from evalctl.scores.usage import Spend
 
 _CLOSE_SECONDS, _INTERRUPTED_CLOSE_SECONDS = 10, 1
@@ -58,6 +61,7 @@ class RunRequest(Struct, frozen=True, kw_only=True):
 
     `announce` hears how many trials are about to be attempted. `priced` adds a call's cost, if known.
     `judge` is put to each trial as it ends, and to the stored ones that lack a verdict.
+    `on_start` is called once every check has passed and the run is reserved, before its first trial.
 
     With `id_is_default`, a taken id gets a number added. With `rebuild`, a run already there is deleted.
     With `fail_fast`, no trial starts once a gate has certainly failed.
@@ -70,6 +74,8 @@ class RunRequest(Struct, frozen=True, kw_only=True):
     run: RunDir
     write_reports: Callable[[RunDir, Results], None]
     announce: Callable[[int], None] = lambda trials: None
+    on_start: Callable[[Reservation], object] = lambda reservation: None
+    events: EventLog | None = None
     id_is_default: bool = False
     rebuild: bool = False
     fail_fast: bool = False
@@ -146,9 +152,11 @@ class Engine:
         request, close_seconds = self._request, _CLOSE_SECONDS
         try:
             is_new = request.id_is_default or request.rebuild or not is_taken(request.run)
-            if is_new and (reservation := self._create()):
-                return self._start(reservation)
-            return self._resume(request.run)
+            reservation = self._create() if is_new else None
+            done = self._start(reservation) if reservation else self._resume(request.run)
+            if request.events is not None:
+                request.events.catch_up(done.run)
+            return done
         except KeyboardInterrupt:
             close_seconds = _INTERRUPTED_CLOSE_SECONDS
             raise
@@ -186,6 +194,7 @@ class Engine:
             record = run.record
             total = len(record.cases) * record.trials
             contact = ContactWatch(run, required=self._request.needs_contact)
+            self._begin(reservation, total)
             return self._complete(run, record, contact, all_trials(record.cases, record.trials), total)
 
     def _resume(self, run: RunDir) -> FinishedRun:
@@ -223,6 +232,10 @@ class Engine:
             record = structs.replace(run.record, **{name: getattr(wanted, name) for name in _FREE_TO_CHANGE})
             record = record.judged_by(wanted.participants.get(JUDGE) or run.record.participants.get(JUDGE))
             reopen_run(run, record)
+            self._begin(reservation, attempted)
+            if request.events is not None:
+                owed = [*pending, *isolated, *((each.case, each.trial) for each in unjudged)]
+                request.events.catch_up(run, but={(case.id, trial) for case, trial in owed})
             return structs.replace(
                 self._complete(run, record, contact, pending, attempted, isolated, unjudged),
                 reused=was_finished and not attempted and not unjudged,
@@ -239,6 +252,13 @@ class Engine:
             judge.load()
             self._loop.run(judge.check())
 
+    def _begin(self, reservation: Reservation, trials: int) -> None:
+        request = self._request
+        if request.events is not None:
+            request.events.create()
+        request.announce(0 if self._order.has_failed else trials)
+        request.on_start(reservation)
+
     def _complete(
         self,
         run: RunDir,
@@ -252,22 +272,19 @@ class Engine:
         request, anchored, jobs = self._request, _anchored(run), record.execution.jobs
         judging = Judging(anchored, request.judge, self._ledger) if request.judge else None
         order = self._order
-        request.announce(0 if order.has_failed else total)
         with showing(request.listener, record, total + len(unjudged)) as advance:
-            queue = TrialQueue(
-                anchored,
-                request.executor,
-                self._ledger,
-                contact,
-                self._order,
-                advance,
-                judging.judge_new if judging else None,
-            )
+
+            def ended(case: Case, trial: int, outcome: Outcome) -> None:
+                order.ended(case, trial, outcome)
+                advance(outcome)
+                if request.events is not None:
+                    request.events.tell(anchored, self._ledger, case, trial)
 
             def judged(judging: Judging, trial: TrialToJudge) -> None:
-                advance(outcome := judging.mark(trial))
-                order.ended(trial.case, trial.trial, outcome)
+                ended(trial.case, trial.trial, judging.mark(trial))
 
+            judge_new = judging.judge_new if judging else None
+            queue = TrialQueue(anchored, request.executor, self._ledger, contact, order, ended, judge_new)
             stages = order.stages(unjudged, attrgetter("case")), order.stages(pending, itemgetter(0))
             for to_judge, to_attempt in zip(*stages, strict=True):
                 if judging is not None:

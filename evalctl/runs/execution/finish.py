@@ -12,7 +12,7 @@ from evalctl.runs.directory import RunDir, corrupt
 from evalctl.runs.execution.attempts import count_retried_trials
 from evalctl.runs.ledger import read_spending
 from evalctl.runs.markers import MARKER, read_marker
-from evalctl.runs.progress import count_progress
+from evalctl.runs.progress import tally_trials
 from evalctl.runs.record import FORMAT_VERSION, RunRecord
 from evalctl.runs.results import (
     IncompleteReason,
@@ -69,7 +69,7 @@ def reopen_run(run: RunDir, record: RunRecord) -> None:
 
 def note_early_stop(run: RunDir, record: RunRecord) -> RunRecord:
     """Once a gate has certainly failed. The trials that were in flight may still have completed the run."""
-    _, trials = count_progress(run)
+    trials = tally_trials(run).trials
     if trials.pending or (trials.skipped and record.retries_skipped):
         record = structs.replace(record, stopped_early=True)
         write_json(run.record_file, record, durable=True)

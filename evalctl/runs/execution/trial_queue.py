@@ -91,7 +91,7 @@ def next_attempt_number(run: RunDir, case: Case, trial: int) -> int:
 
 
 def next_attempt(run: RunDir, ledger: Ledger, case: Case, trial: int) -> Attempt:
-    number, has_paid = next_attempt_number(run, case, trial), (case.id, trial) in ledger.paid_trials
+    number, has_paid = next_attempt_number(run, case, trial), (case.id, trial) in ledger.trial_costs
     return Attempt(
         run_id=run.record.run_id,
         case=case,
@@ -109,7 +109,7 @@ def next_attempt(run: RunDir, ledger: Ledger, case: Case, trial: int) -> Attempt
 class TrialQueue:
     """Hands a run's pending trials to the executor, and marks each one as it ends.
 
-    `judge` takes up a trial once it is marked, and gives its final outcome, which `order` and `advance` hear.
+    `judge` takes up a trial once it is marked, and gives its final outcome, which `ended` hears.
     `stopped` says why trials were left unstarted. Trials go one at a time while `contact` is waiting.
     """
 
@@ -120,12 +120,12 @@ class TrialQueue:
         ledger: Ledger,
         contact: ContactWatch,
         order: TrialOrder,
-        advance: Callable[[Outcome], None],
+        ended: Callable[[Case, int, Outcome], None],
         judge: Callable[[Case, int], Awaitable[Outcome]] | None,
     ) -> None:
         self.stopped: IncompleteReason | None = None
         self._run, self._executor, self._ledger = run, executor, ledger
-        self._contact, self._order, self._advance, self._judge = contact, order, advance, judge
+        self._contact, self._order, self._ended, self._judge = contact, order, ended, judge
         self._fault: Exception | None = None
         self._lost: list[PendingTrial] = []
         self._abandoned: EvalctlError | None = None
@@ -194,5 +194,4 @@ class TrialQueue:
         outcome = grade.outcome
         if self._judge is not None and grade.judgments:
             outcome = await self._judge(attempt.case, attempt.trial)
-        self._order.ended(attempt.case, attempt.trial, outcome)
-        self._advance(outcome)
+        self._ended(attempt.case, attempt.trial, outcome)

@@ -14,16 +14,19 @@ from evalctl.reports.html.page import render_board_html
 from evalctl.reports.markdown import render_board_markdown
 from evalctl.reports.wording.leaderboard_words import ALWAYS_FAILS, not_ranked, setbacks
 from evalctl.reports.wording.plan_words import board_plan_line
+from evalctl.runs.events import EventLog
 from evalctl.runs.execution.trial_queue import ProgressListener
 from evalctl.scores.usage import add_costs
 from evalctl.suites.options import RunOptions
 from evalctl.workflows.leaderboard import stored
+from evalctl.workflows.leaderboard.hold import BoardHold
 from evalctl.workflows.leaderboard.plan import plan_board
 from evalctl.workflows.leaderboard.prepare import PreparedBoard
 from evalctl.workflows.leaderboard.ranking import ranked
 from evalctl.workflows.leaderboard.row_run import RowRun, run_row
 from evalctl.workflows.leaderboard.rows import REPORTS, unranked_row
 from evalctl.workflows.running import publish
+from evalctl.workflows.running.run import OnStart
 
 
 class FinishedBoard(Struct, frozen=True, kw_only=True):
@@ -37,28 +40,36 @@ class FinishedBoard(Struct, frozen=True, kw_only=True):
 def require_ready(prepared_board: PreparedBoard, *, afresh: bool) -> None:
     """All that can be found wrong before anything is spent."""
     publish.require_writable(RunOptions(out=str(prepared_board.out / REPORTS)))
+    if events := prepared_board.runs[0].options.events:
+        EventLog(events)
     stored.require_usable(prepared_board, afresh=afresh)
 
 
 def run_board(
-    prepared_board: PreparedBoard, listener: ProgressListener | None, *, afresh: bool
+    prepared_board: PreparedBoard,
+    listener: ProgressListener | None,
+    on_start: OnStart,
+    again: str,
+    *,
+    afresh: bool,
 ) -> FinishedBoard:
-    """With `afresh`, every row is run again."""
+    """With `afresh`, every row is run again. `again` is the command that goes on with the board."""
     print_to_stderr(board_plan_line(plan_board(prepared_board, afresh=afresh)))
     notices = stored.set_aside(prepared_board) if afresh else []
     row_runs = []
-    for number, row in enumerate(prepared_board.rows, 1):
-        print_to_stderr(f"Row {number} of {len(prepared_board.rows)}: {row.label}")
-        row_runs.append(run_row(row, prepared_board, listener))
-    rows = list(map(unranked_row, row_runs))
-    _require_an_agent(rows)
-    counts = {p.row.label: [case.counts for case in p.results.cases] for p in row_runs if p.results}
-    board = _board(prepared_board, ranked(rows, counts, prepared_board.k))
-    return FinishedBoard(
-        board=board,
-        files=_write(prepared_board, board, list(zip(rows, row_runs, strict=True))),
-        notices=[*notices, *_notices(board)],
-    )
+    with BoardHold(prepared_board, on_start, again) as hold:
+        for number, row in enumerate(prepared_board.rows, 1):
+            print_to_stderr(f"Row {number} of {len(prepared_board.rows)}: {row.label}")
+            row_runs.append(run_row(row, prepared_board, listener, lambda *_: hold.start()))
+        rows = [unranked_row(each, with_gates=prepared_board.is_gated) for each in row_runs]
+        _require_an_agent(rows)
+        hold.start()  # Even if every row was reused.
+        counts = {p.row.label: [case.counts for case in p.results.cases] for p in row_runs if p.results}
+        board = _board(prepared_board, ranked(rows, counts, prepared_board.k))
+        files = _write(prepared_board, board, list(zip(rows, row_runs, strict=True)))
+        hold.end()
+    notices += [notice for each in row_runs for notice in each.notices]
+    return FinishedBoard(board=board, files=files, notices=[*notices, *_notices(board)])
 
 
 def _require_an_agent(rows: Sequence[BoardRow]) -> None:
@@ -77,6 +88,7 @@ def _require_an_agent(rows: Sequence[BoardRow]) -> None:
 
 def _board(prepared_board: PreparedBoard, rows: tuple[BoardRow, ...]) -> Board:
     return Board(
+        run_id=prepared_board.directory.id,
         suite=prepared_board.definition.name,
         kind=prepared_board.definition.kind,
         case_count=len(prepared_board.cases),

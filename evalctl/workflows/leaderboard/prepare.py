@@ -6,14 +6,17 @@ from pathlib import Path
 from msgspec import Struct, structs
 
 from evalctl.contract.codes import Code
-from evalctl.contract.errors import EvalctlError
+from evalctl.contract.errors import EvalctlError, bad_value
 from evalctl.files.hashing import short_hash
-from evalctl.runs.directory import RUNS_ROOT, RunDir
+from evalctl.runs.board_directory import BOARDS, BoardDir
+from evalctl.runs.directory import RUNS_ROOT, RunDir, means_latest
 from evalctl.runs.names import slug
 from evalctl.scores.cases import Case
+from evalctl.scores.gates import GateRules
 from evalctl.suites.definition import Definition
 from evalctl.suites.leaderboard import LeaderboardRules, RowValues
-from evalctl.suites.options import RunOptions
+from evalctl.suites.option import declared
+from evalctl.suites.options import BaselineOptions, GateOptions, RunOptions
 from evalctl.workflows.kinds import kind_named, require_fit
 from evalctl.workflows.leaderboard.models_file import DO_NOTHING, CheckedModelsFile
 from evalctl.workflows.opening import locate, open_suite
@@ -21,6 +24,8 @@ from evalctl.workflows.running.prepare import PreparedRun, prepare_cases
 from evalctl.workflows.selection import select_cases
 
 BOARDS_ROOT = Path("evals/leaderboards")
+# These bear on the agents alone.
+_NOT_FOR_DOING_NOTHING = ("max_cost", *declared(GateOptions, BaselineOptions))
 
 
 class PreparedRow(Struct, frozen=True, kw_only=True):
@@ -53,8 +58,21 @@ class PreparedBoard(Struct, frozen=True, kw_only=True):
     def runs(self) -> list[PreparedRun]:
         return [each.prepared for each in self.rows if isinstance(each.prepared, PreparedRun)]
 
+    @property
+    def directory(self) -> BoardDir:
+        """The same rows make the same board."""
+        agents = short_hash([row.key for row in self.rows])[:8]
+        return BoardDir(BOARDS / f"board-{slug(self.definition.name)}-{agents}")
+
+    @property
+    def is_gated(self) -> bool:
+        return any(each.record.gates != GateRules() for each in self.runs)
+
 
 def prepare_board(suite: str, models: str, options: RunOptions) -> PreparedBoard:
+    if means_latest(options.baseline):
+        cause = "the newest run could be a row of this very board."
+        raise bad_value("--baseline", cause, "Name the run that every agent is compared with.")
     definition = open_suite(locate(suite))
     kind = kind_named(definition.kind)
     require_fit(options, kind)
@@ -67,7 +85,7 @@ def prepare_board(suite: str, models: str, options: RunOptions) -> PreparedBoard
     rows: list[PreparedRow] = []
     for index, label, row in _rows_to_run(listed, rules):
         does_nothing = not rows
-        own = shared.updated(**row, max_cost=None if does_nothing else shared.max_cost)
+        own = shared.updated(**row, **dict.fromkeys(_NOT_FOR_DOING_NOTHING if does_nothing else ()))
         own = rules.row_options(own, does_nothing=does_nothing)
         try:
             rows.append(_prepared_row(definition, cases, own, label, does_nothing=does_nothing))

@@ -1,13 +1,15 @@
 """Takes each row's run as far as it will go, under the board's one cap."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct, structs
 
 from evalctl.contract.codes import Code
-from evalctl.contract.errors import EvalctlError
+from evalctl.contract.errors import EvalctlError, Notice
 from evalctl.payloads.leaderboard import Setback
 from evalctl.runs.directory import RunDir
 from evalctl.runs.execution.trial_queue import ProgressListener
-from evalctl.runs.results import Results
+from evalctl.runs.results import Results, apply_gates
 from evalctl.scores.usage import dollars
 from evalctl.workflows.leaderboard import stored
 from evalctl.workflows.leaderboard.prepare import PreparedBoard, PreparedRow
@@ -15,10 +17,12 @@ from evalctl.workflows.reading.results import finished_results
 from evalctl.workflows.running.own_modules import own_modules
 from evalctl.workflows.running.plan import owed_verdicts
 from evalctl.workflows.running.prepare import PreparedRun
-from evalctl.workflows.running.run import execute_run
+from evalctl.workflows.running.run import OnStart, execute_run
 
 # What stops one row and says nothing of the next.
 _OWN_FAULTS = (Code.AGENT_UNAVAILABLE, Code.CALLER_UNAVAILABLE, Code.WORLD_UNUSED)
+# The warnings of a row's run that the board's own do not cover.
+_PASSED_ON = (Code.EVENTS_FAILED, Code.GATE_POWERLESS, Code.BASELINE_UNHASHED)
 
 
 class RowRun(Struct, frozen=True, kw_only=True):
@@ -33,9 +37,12 @@ class RowRun(Struct, frozen=True, kw_only=True):
     setback: Setback | None = None
     capped: bool = False
     reused: bool = False
+    notices: Sequence[Notice] = ()
 
 
-def run_row(row: PreparedRow, prepared_board: PreparedBoard, listener: ProgressListener | None) -> RowRun:
+def run_row(
+    row: PreparedRow, prepared_board: PreparedBoard, listener: ProgressListener | None, on_start: OnStart
+) -> RowRun:
     prepared = row.prepared
     if isinstance(prepared, EvalctlError):
         return RowRun(row=row, setback=_setback(prepared))
@@ -47,7 +54,7 @@ def run_row(row: PreparedRow, prepared_board: PreparedBoard, listener: ProgressL
         prepared = _capped(prepared, (stored.spent_on(row) or 0) + cap - spent)
     try:
         with own_modules():
-            reported = execute_run(prepared, listener)
+            reported = execute_run(prepared, listener, on_start)
     except EvalctlError as error:
         if error.code not in _OWN_FAULTS:
             raise
@@ -64,6 +71,11 @@ def run_row(row: PreparedRow, prepared_board: PreparedBoard, listener: ProgressL
         setback=setback,
         capped=capped,
         reused=reported.reused,
+        notices=[
+            structs.replace(notice, message=f"{row.label}: {notice.message}")
+            for notice in reported.notices
+            if notice.code in _PASSED_ON
+        ],
     )
 
 
@@ -76,6 +88,8 @@ def _as_stored(row: PreparedRow, prepared: PreparedRun, setback: Setback, *, cap
     """A row that cannot go on still shows what it has."""
     run = prepared.run if prepared.run.record_file.exists() else None
     results = finished_results(run, as_stored=True) if run and run.finished else None
+    if results is not None:
+        results = apply_gates(results, prepared.record.gates, prepared.record.baseline)
     return RowRun(row=row, run=run, results=results, setback=setback, capped=capped)
 
 

@@ -1,5 +1,7 @@
 """One row's figures, from its run."""
 
+from msgspec import UNSET
+
 from evalctl.contract.codes import Code
 from evalctl.payloads.leaderboard import BoardRow, RowScores, RowState
 from evalctl.runs.directory import RunDir
@@ -13,7 +15,7 @@ from evalctl.workflows.running.prepare import PreparedRun
 REPORTS = "reports"
 
 
-def unranked_row(row_run: RowRun) -> BoardRow:
+def unranked_row(row_run: RowRun, *, with_gates: bool) -> BoardRow:
     row, run, results = row_run.row, row_run.run, row_run.results
     participants = row.prepared.record.participants if isinstance(row.prepared, PreparedRun) else {}
     scores = _scores(run, results, row.does_nothing) if run and results else None
@@ -31,6 +33,7 @@ def unranked_row(row_run: RowRun) -> BoardRow:
         run_id=run.id if run else None,
         existing=row_run.reused,
         report=f"{REPORTS}/{row.key}.html" if results else None,
+        gates=results.gates if results and with_gates and not row.does_nothing else UNSET,
     )
 
 

@@ -9,7 +9,7 @@ from evalctl.runs.execution.contact import identity_differences
 from evalctl.runs.execution.engine import is_taken
 from evalctl.runs.ledger import read_spending
 from evalctl.runs.progress import pending_trials, state_of
-from evalctl.runs.reservation import busy_error, lock_run
+from evalctl.runs.reservation import busy_error, is_live, lock_run
 from evalctl.scores.usage import add_costs
 from evalctl.workflows.leaderboard.prepare import PreparedBoard, PreparedRow
 from evalctl.workflows.running.prepare import PreparedRun
@@ -54,6 +54,8 @@ def require_usable(prepared_board: PreparedBoard, *, afresh: bool) -> None:
     """Every row is looked at before any is run, and the error names all that are in the way."""
     if found := [error for each in prepared_board.runs if (error := obstacle(each, afresh=afresh))]:
         raise found[0].amend(message=" ".join(error.message for error in found))
+    if is_live(prepared_board.directory):
+        raise busy_error(prepared_board.directory)
 
 
 def set_aside(prepared_board: PreparedBoard) -> list[Notice]:

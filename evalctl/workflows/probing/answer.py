@@ -56,7 +56,7 @@ def report_probe(ended: EndedProbe, options: RunOptions, *, add: bool = False) -
         cost_usd=Ledger(run.ledger, None).cost_usd,
         added=tuple(added),
     )
-    notices = [*_notices(result), *delivery.notices]
+    notices = [*_notices(result), *delivery.notices, *ended.notices]
     if add and result.stopped and result.findings:
         notices.append(
             Notice(Code.PROBE_PARTIAL, "Nothing was added, since a resume may shrink the findings.")

@@ -2,30 +2,32 @@
 
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
-from functools import partial
+from functools import cache, partial
 
 from msgspec import Struct, structs
 
 from evalctl.contract.codes import Code
-from evalctl.contract.errors import EvalctlError, with_resume_command
+from evalctl.contract.errors import EvalctlError, Notice, with_resume_command
 from evalctl.contract.stderr import print_to_stderr
 from evalctl.files.removal import remove_tree
 from evalctl.files.store import UNREADABLE, read_json, write_json
 from evalctl.payloads.probing import ProbePlan
 from evalctl.reports.wording.plan_words import plan_line
 from evalctl.runs.directory import RunDir, corrupt
+from evalctl.runs.events import EventLog
 from evalctl.runs.execution.engine import is_taken
 from evalctl.runs.execution.finish import finish_run
 from evalctl.runs.execution.trial_queue import ProgressListener, showing
 from evalctl.runs.ledger import join_ledgers
 from evalctl.runs.lifecycle import create_run, delete_run
 from evalctl.runs.probe_directory import ProbeFiles
-from evalctl.runs.progress import count_progress
+from evalctl.runs.progress import tally_trials
 from evalctl.runs.reservation import DEFAULT_TTL_SECONDS, Reservation
 from evalctl.scores.usage import dollars
 from evalctl.suites.definition import Definition
+from evalctl.suites.options import RunOptions
 from evalctl.suites.probe_result import ProbeResult
 from evalctl.suites.probing import Probed
 from evalctl.workflows import offers
@@ -34,6 +36,7 @@ from evalctl.workflows.probing.rounds import EngineRounds
 from evalctl.workflows.running import publish
 from evalctl.workflows.running.plan import planned_cost
 from evalctl.workflows.running.prepare import prepare_cases
+from evalctl.workflows.running.run import OnStart
 
 
 class EndedProbe(Struct, frozen=True):
@@ -42,11 +45,12 @@ class EndedProbe(Struct, frozen=True):
     run: RunDir
     result: ProbeResult
     existing: bool = False
+    notices: Sequence[Notice] = ()
 
 
 def plan_probe(prepared: PreparedProbe) -> ProbePlan:
     settings, first = prepared.settings, prepared.first
-    graded = count_progress(prepared.run)[1].graded if is_taken(prepared.run) else 0
+    graded = tally_trials(prepared.run).trials.graded if is_taken(prepared.run) else 0
     trials = 0 if prepared.run.finished else settings.budget - graded
     return ProbePlan(
         dry_run=True,
@@ -62,63 +66,78 @@ def plan_probe(prepared: PreparedProbe) -> ProbePlan:
     )
 
 
-def stored_probe(run: RunDir) -> EndedProbe:
-    findings = ProbeFiles(run).findings
+def stored_probe(run: RunDir, events: EventLog | None = None) -> EndedProbe:
+    files = ProbeFiles(run)
     try:
-        return EndedProbe(run, read_json(findings, ProbeResult), existing=True)
+        result = read_json(files.findings, ProbeResult)
     except UNREADABLE as error:
         hint = f"Delete {run.manifest} and resume the probe, which rebuilds it at no cost."
-        raise corrupt(findings, error, hint) from None
+        raise corrupt(files.findings, error, hint) from None
+    if events is not None:
+        for played in files.stored_rounds():
+            events.catch_up(played)
+    return EndedProbe(run, result, existing=True, notices=events.notices if events else ())
 
 
-def run_probe(prepared: PreparedProbe, listener: ProgressListener | None) -> EndedProbe:
+def events_of(run: RunDir, options: RunOptions) -> EventLog | None:
+    return EventLog(options.events, run.id) if options.events else None
+
+
+def run_probe(
+    prepared: PreparedProbe, listener: ProgressListener | None, on_start: OnStart | None = None
+) -> EndedProbe:
     run, options = prepared.run, prepared.first.options
-
-    def resume() -> str | None:
-        return offers.resume_command(run, prepared.record, options).command if is_taken(run) else None
-
+    events, resume = events_of(run, options), offers.resume_command(run, prepared.record, options).command
     if run.finished:
-        return stored_probe(run)
+        return stored_probe(run, events)
     plan = plan_probe(prepared)
     if plan.cost.models:
         print_to_stderr(plan_line(plan.cost, plan.trials))
     try:
-        with with_resume_command(resume), _reserved(prepared) as anchored, redirect_stdout(sys.stderr):
+        with (
+            with_resume_command(lambda: resume if is_taken(run) else None),
+            _reserved(prepared) as reservation,
+            redirect_stdout(sys.stderr),
+        ):
+            anchored = RunDir(reservation.anchored.path)
             if anchored.finished:  # Its holder finished it while we waited.
-                return stored_probe(run)
+                return stored_probe(run, events)
+            # Once is enough: when the first round has shown that the agent loads, or none was left to play.
+            start = cache(lambda: on_start and on_start(reservation, resume))
             with showing(listener, prepared.record, plan.trials) as advance:
-                rounds = EngineRounds(anchored, prepared.first, advance)
+                rounds = EngineRounds(anchored, prepared.first, advance, start, events)
                 probed = prepared.prober.search(rounds)
+            start()
             if rounds.is_capped and probed.result.stopped:
                 why = f"The probe reached its --max-cost of {dollars(options.max_cost)}."
                 probed = structs.replace(probed, result=structs.replace(probed.result, stopped=why))
             _publish(prepared, anchored, probed)
     except EvalctlError as error:
         raise error.amend(resume_command=None) if error.code == Code.NOTHING_TO_PROBE else error from None
-    return EndedProbe(RunDir(run.path), probed.result)
+    return EndedProbe(RunDir(run.path), probed.result, notices=events.notices if events else ())
 
 
 @contextmanager
-def _reserved(prepared: PreparedProbe) -> Iterator[RunDir]:
-    """A probe whose agent could not even start leaves nothing. An agent may change the working directory."""
+def _reserved(prepared: PreparedProbe) -> Iterator[Reservation]:
+    """A probe whose agent could not even start leaves nothing."""
 
     def fill(new_run: RunDir) -> None:
         prepared.prober.snapshot(ProbeFiles(new_run).suite)
         prepared.first.suite.runnable.snapshot(new_run.snapshot)
 
-    run = RunDir(prepared.run.path.absolute())
+    run = RunDir(prepared.run.path)
     created = (
         None if is_taken(run) else create_run(run.path.parent, prepared.record, fill, DEFAULT_TTL_SECONDS)
     )
     try:
-        with created or Reservation(run, run.id, DEFAULT_TTL_SECONDS):
+        with created or Reservation(run, run.id, DEFAULT_TTL_SECONDS) as reservation:
             if not (created or run.finished):
                 record = structs.replace(prepared.record, created_ts=run.record.created_ts)
                 write_json(run.record_file, record, durable=True)
-            yield RunDir(run.path)
+            yield reservation
     except EvalctlError:
-        if created and not ProbeFiles(run).stored_rounds():
-            delete_run(run)
+        if created and not ProbeFiles(created.anchored).stored_rounds():
+            delete_run(created.anchored)
         raise
 
 

@@ -8,6 +8,7 @@ from msgspec import structs
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
 from evalctl.runs.directory import RunDir
+from evalctl.runs.events import EventLog
 from evalctl.runs.execution.engine import Engine, RunRequest, is_taken
 from evalctl.runs.execution.trial_queue import ProgressListener
 from evalctl.runs.ledger import read_spending
@@ -24,10 +25,19 @@ from evalctl.workflows.running.prepare import PreparedRun, prepare_cases
 class EngineRounds:
     """The `Rounds` of one probe. Each takes its participants and its limits from the `first`.
 
-    `is_capped` says that the cap left trials of the latest round without a grade.
+    `is_capped` says that the cap left trials of the latest round without a grade. `start` is called as the
+    trials of each round begin.
     """
 
-    def __init__(self, probe: RunDir, first: PreparedRun, advance: Callable[[Outcome], None]) -> None:
+    def __init__(
+        self,
+        probe: RunDir,
+        first: PreparedRun,
+        advance: Callable[[Outcome], None],
+        start: Callable[[], object],
+        events: EventLog | None,
+    ) -> None:
+        self._start, self._events = start, events
         self._probe, self._first, self._progress = probe, first, _RoundProgress(advance)
         self._number = 0
         self.is_capped = False
@@ -39,6 +49,8 @@ class EngineRounds:
             self._require_same_round(run, suite, trials)
             folders = (run.trial_folder(case.id, trial) for case, trial in all_trials(suite.cases, trials))
             if run.finished and not any(map(is_owed, folders)):
+                if self._events is not None:
+                    self._events.catch_up(run)
                 return run
         return self._attempt(run, suite, trials)
 
@@ -59,6 +71,8 @@ class EngineRounds:
                 # The first round has shown that the agent works on the mock.
                 needs_contact=prepared.suite.needs_contact and self._number == 1,
                 listener=self._progress,
+                on_start=lambda reservation: self._start(),
+                events=self._events,
                 priced=prepared.suite.priced,
             )
         ).execute()

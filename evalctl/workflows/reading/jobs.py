@@ -1,97 +1,30 @@
-"""`status` and `jobs`: where runs stand, and clearing away dead ones."""
+"""`jobs`: where runs stand, and clearing away dead ones."""
 
 from collections.abc import Sequence
 
 from msgspec import structs
 
 from evalctl.contract.codes import Code
-from evalctl.contract.commands import Command
 from evalctl.contract.errors import EvalctlError, bad_value
 from evalctl.contract.paging import Page, Paging
 from evalctl.files.store import read_if_intact
 from evalctl.payloads.state import (
-    Action,
     JobData,
     PruneCandidates,
     Pruned,
     PruneData,
     Refusal,
-    ReservationState,
-    StatusData,
 )
 from evalctl.runs.directory import RUNS_ROOT, RunDir, find_run, run_ids
 from evalctl.runs.lifecycle import delete_run
-from evalctl.runs.progress import Progress, RunState, TrialProgress, count_progress, holds_work, state_of
+from evalctl.runs.progress import Progress, holds_work, state_of, tally_trials
 from evalctl.runs.reservation import lock_run
-from evalctl.runs.results import Results, Summary
-from evalctl.scores.cases import CaseResult
-from evalctl.suites.options import RunOptions
-from evalctl.workflows import offers
-from evalctl.workflows.reading.report import case_row
+from evalctl.runs.results import Summary
 from evalctl.workflows.reading.results import finished_results
-from evalctl.workspace.integrations.spool.records import queue_jobs, queued_cases, was_queued
+from evalctl.workflows.watching.status import reservation_state
+from evalctl.workspace.integrations.spool.records import queue_jobs, queued_cases
 
 _NO_PROGRESS = Progress(case_count=0, terminal=0, pending=0)
-_NO_TRIALS = TrialProgress(total=0, graded=0, skipped=0, pending=0)
-
-
-def run_status(run: RunDir, paging: Paging) -> tuple[StatusData, Page[CaseResult] | Page[str] | None]:
-    state = state_of(run)
-    if state == "completed":
-        results = finished_results(run, as_stored=True)
-        page = paging.page(results.cases, lambda case: case.id)
-        return structs.replace(_finished_status(run, results), cases=tuple(map(case_row, page.items))), page
-    progress, trials = count_progress(run) if run.record_file.exists() else (_NO_PROGRESS, _NO_TRIALS)
-    queued = queued_cases(run, paging) if was_queued(run) else None
-    status = StatusData(
-        run_id=run.id,
-        run_dir=str(run.path),
-        state=state,
-        progress=progress,
-        trials=trials,
-        recommended_action=_action(_way_on(run, state)),
-        reservation=_reservation(run, state),
-        queue_jobs=queue_jobs(run, queued.items if queued else ()),
-    )
-    return status, queued
-
-
-def _finished_status(run: RunDir, results: Results) -> StatusData:
-    total, skipped = len(results.cases) * results.scores.k, results.scores.skipped_trials
-    steps = [offers.report_command(run)]
-    if results.is_partial:
-        steps[:0] = offers.completing_commands(run, run.record, RunOptions(), results)
-    return StatusData(
-        run_id=results.run_id,
-        run_dir=str(run.path),
-        state="completed",
-        progress=_all_done(results),
-        trials=TrialProgress(total=total, graded=total - skipped, skipped=skipped, pending=0),
-        recommended_action=_action(*steps),
-        outcome=results.outcome,
-        stopped_early=results.stopped_early,
-        run=results.run,
-    )
-
-
-def _way_on(run: RunDir, state: RunState) -> Command:
-    if state == "running":
-        return Command(offers.status_command(run).command, "The run is in progress. Look again in a while.")
-    if run.record_file.exists():
-        return offers.resume_command(run, run.record, RunOptions())
-    return Command(
-        "evalctl jobs prune --json", "There is no run.json to resume from. See what pruning would do."
-    )
-
-
-def _action(step: Command, *others: Command) -> Action:
-    return Action(
-        command=step.command, rationale=step.rationale, alternatives=tuple(o.command for o in others)
-    )
-
-
-def _reservation(run: RunDir, state: RunState) -> ReservationState:
-    return ReservationState(present=run.reservation.exists(), live=state == "running")
 
 
 def _all_done(summary: Summary) -> Progress:
@@ -106,14 +39,14 @@ def describe_job(run: RunDir, queued: Page[str] | None = None) -> JobData:
         run_id=run.id,
         run_dir=str(run.path),
         state=state,
-        reservation=_reservation(run, state),
+        reservation=reservation_state(run, state),
         cases=_NO_PROGRESS,
         queue_jobs=queue_jobs(run, queued.items),
         queue_jobs_truncated=queued.pagination.has_more,
     )
     try:
         if state != "completed":
-            return structs.replace(job, cases=count_progress(run)[0])
+            return structs.replace(job, cases=tally_trials(run).progress)
         summary = read_if_intact(run.results, Summary) or finished_results(run)
     except (EvalctlError, OSError) as error:
         return structs.replace(job, problem=str(error))

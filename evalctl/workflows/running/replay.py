@@ -16,7 +16,7 @@ from evalctl.workflows.opening import locate, open_suite
 from evalctl.workflows.reading.results import finished_results
 from evalctl.workflows.running.prepare import prepare_cases, upgrade_upstream_run
 from evalctl.workflows.running.record import with_run_id
-from evalctl.workflows.running.run import ReportedRun, execute_run
+from evalctl.workflows.running.run import OnStart, ReportedRun, execute_run
 from evalctl.workflows.selection import filter_cases
 
 _ABSENT_NAMED = 20
@@ -34,7 +34,7 @@ class Replay(Struct, frozen=True):
 
 
 def replay_failed(
-    source: RunDir, options: RunOptions, force: bool, listener: ProgressListener | None
+    source: RunDir, options: RunOptions, force: bool, listener: ProgressListener | None, on_start: OnStart
 ) -> Replay:
     before = finished_results(source)
     picked = filter_cases(before.cases, options.tasks, options.tags, "run")
@@ -66,7 +66,10 @@ def replay_failed(
         upgrade_upstream_run(run)
     record = structs.replace(with_run_id(prepared.record, run_id, options), replayed_from=stored.run_id)
     reported = execute_run(
-        structs.replace(prepared, record=record, run=run, id_is_default=False), listener, rebuild=force
+        structs.replace(prepared, record=record, run=run, id_is_default=False),
+        listener,
+        on_start,
+        rebuild=force,
     )
     return Replay(stored.run_id, reported, notices)
 

@@ -1,7 +1,7 @@
 """`run`: a suite attempted to its end, with what to tell the invoker."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
@@ -16,17 +16,24 @@ from evalctl.contract.stderr import print_to_stderr
 from evalctl.contract.words import count
 from evalctl.reports.wording.plan_words import plan_line
 from evalctl.runs.directory import RunDir
+from evalctl.runs.events import EventLog
 from evalctl.runs.execution.engine import Engine, FinishedRun, RunRequest
 from evalctl.runs.execution.trial_queue import ProgressListener
-from evalctl.runs.reservation import DEFAULT_TTL_SECONDS
+from evalctl.runs.record import RunRecord
+from evalctl.runs.reservation import DEFAULT_TTL_SECONDS, Reservation
 from evalctl.runs.results import Results
 from evalctl.suites.options import RunOptions
 from evalctl.workflows import offers
 from evalctl.workflows.dask_queue import open_executor
 from evalctl.workflows.reading.report import rest_of_lists, result_notices
+from evalctl.workflows.reading.results import finished_results
 from evalctl.workflows.running import publish
 from evalctl.workflows.running.plan import planned_cost
 from evalctl.workflows.running.prepare import PreparedRun, prepare
+
+# Hears that every check has passed and the work begins. It gets the reservation, which it may enter to hold
+# the run for longer, and the command that would go on with the work.
+OnStart = Callable[[Reservation, str], None]
 
 
 class ReportedRun(Struct, frozen=True, kw_only=True):
@@ -41,15 +48,30 @@ class ReportedRun(Struct, frozen=True, kw_only=True):
     page: Path | None = None
 
 
-def run_suite(options: RunOptions, listener: ProgressListener | None = None) -> ReportedRun:
-    return execute_run(prepare(options, will_run=True), listener)
+def run_suite(
+    options: RunOptions, listener: ProgressListener | None = None, on_start: OnStart | None = None
+) -> ReportedRun:
+    return execute_run(prepare(options, will_run=True), listener, on_start)
 
 
 def execute_run(
-    prepared: PreparedRun, listener: ProgressListener | None, *, rebuild: bool = False
+    prepared: PreparedRun,
+    listener: ProgressListener | None,
+    on_start: OnStart | None = None,
+    *,
+    rebuild: bool = False,
 ) -> ReportedRun:
     options = prepared.options
     publish.require_writable(options)
+    events = EventLog(options.events) if options.events else None
+
+    def resume(run: RunDir) -> str:
+        return offers.resume_command(run, prepared.record, options).command
+
+    def start(reservation: Reservation) -> None:
+        if on_start is not None:
+            on_start(reservation, resume(reservation.run))
+
     engine = Engine(
         RunRequest(
             suite=prepared.suite.runnable,
@@ -66,13 +88,11 @@ def execute_run(
             priced=prepared.suite.priced,
             judge=prepared.suite.judge,
             announce=partial(_announce, prepared),
+            on_start=start,
+            events=events,
         )
     )
-
-    def resume() -> str | None:
-        return offers.resume_command(engine.run, prepared.record, options).command if engine.run else None
-
-    with with_resume_command(resume):
+    with with_resume_command(lambda: resume(engine.run) if engine.run else None):
         with redirect_stdout(sys.stderr):  # What an agent or a tool prints is not part of the answer.
             done = engine.execute()
         delivery = publish.deliver(done.run, done.results, options)
@@ -88,9 +108,23 @@ def execute_run(
             *_notices(done, options),
             *result_notices(done.results),
             *delivery.notices,
+            *(events.notices if events else ()),
         ],
         page=delivery.page,
-        commands=[*_next_steps(done, prepared), *rest_of_lists(done.results, [done.run.reference])],
+        commands=_commands(done.run, done.results, prepared.record, options),
+    )
+
+
+def report_stored(run: RunDir) -> ReportedRun:
+    """What can be told of a finished run from its files alone. Writes nothing."""
+    results = finished_results(run, as_stored=True)
+    return ReportedRun(
+        run=run,
+        results=results,
+        reused=False,
+        notices=result_notices(results),
+        page=run.html if run.html.is_file() else None,
+        commands=_commands(run, results, run.record, RunOptions()),
     )
 
 
@@ -127,17 +161,17 @@ def _notices(done: FinishedRun, options: RunOptions) -> list[Notice]:
     return notices
 
 
-def _next_steps(done: FinishedRun, prepared: PreparedRun) -> list[Command]:
-    report = offers.report_command(done.run)
-    if done.results.outcome == "incomplete":
-        return [
-            *offers.completing_commands(done.run, prepared.record, prepared.options, done.results),
-            report,
-        ]
-    if done.results.stopped_early:
-        options = prepared.options.updated(fail_fast=False)
-        return [report, *offers.completing_commands(done.run, prepared.record, options, done.results)]
-    judge = offers.judge_commands(done.run, prepared.record, done.results)
-    if done.results.run.ok:
+def _commands(run: RunDir, results: Results, record: RunRecord, options: RunOptions) -> list[Command]:
+    return [*_next_steps(run, results, record, options), *rest_of_lists(results, [run.reference])]
+
+
+def _next_steps(run: RunDir, results: Results, record: RunRecord, options: RunOptions) -> list[Command]:
+    report = offers.report_command(run)
+    if results.outcome == "incomplete":
+        return [*offers.completing_commands(run, record, options, results), report]
+    if results.stopped_early:
+        return [report, *offers.completing_commands(run, record, options.updated(fail_fast=False), results)]
+    judge = offers.judge_commands(run, record, results)
+    if results.run.ok or results.traces:  # Traces are of no task, so there is nothing to replay.
         return [*judge, report]
-    return [*judge, report, offers.replay_command(done.run, prepared.record, prepared.options)]
+    return [*judge, report, offers.replay_command(run, record, options)]

@@ -1,0 +1,63 @@
+"""The verb `cancel`."""
+
+from msgspec import structs
+
+from evalctl.cli import flags
+from evalctl.cli.code_groups import FINDING_CODES
+from evalctl.cli.verb import Answer, Invocation, Verb
+from evalctl.contract.codes import Code
+from evalctl.contract.commands import Command
+from evalctl.contract.param import flag
+from evalctl.suites.option_values import seconds
+
+_DEFAULT_SECONDS = 30
+
+
+def _handle(
+    invocation: Invocation,
+    watched: str | None = None,
+    run_dir: str | None = None,
+    timeout: float = _DEFAULT_SECONDS,
+) -> Answer:
+    from evalctl.cli.long_runs.ending import read_ending
+    from evalctl.payloads.state import CancelData
+    from evalctl.workflows.watching.finding import find_watched, live_board_of
+    from evalctl.workflows.watching.status import run_status
+    from evalctl.workflows.watching.waiting import cancel
+
+    named = find_watched(*flags.named_run(watched, run_dir))
+    run = live_board_of(named) or named
+    cancelled = cancel(run, timeout)
+    status = run_status(run, invocation.paging)[0]
+    offer = Command(status.recommended_action.command, status.recommended_action.rationale)
+    # The command that was stopped knew more of its own flags than the run stores.
+    if (ending := read_ending(run)) and ending.failure and status.state != "running":
+        offer = structs.replace(offer, command=ending.failure.resume_command or offer.command)
+    data = CancelData(
+        run_id=run.id, run_dir=str(run.path), cancelled=cancelled, state=status.state, trials=status.trials
+    )
+    return Answer(data=data, commands=[offer], drawn_by="watching:show_cancel")
+
+
+VERB = Verb(
+    name="cancel",
+    summary="Stop a run, a probe or a leaderboard as Ctrl-C would, so that it can be resumed.",
+    details=(
+        "It returns once the run has stopped. One that is not running is left as it is, with exit 0. "
+        "A row of a leaderboard stands for the whole board."
+    ),
+    params=(
+        flags.WATCHED,
+        flags.RUN_DIR,
+        flag(
+            "--timeout",
+            value="SECONDS",
+            parse=seconds,
+            help=f"How long to wait for the run to stop (default {_DEFAULT_SECONDS}).",
+        ),
+    ),
+    handle=_handle,
+    data=("payloads.state:CancelData",),
+    codes=(*FINDING_CODES, Code.RUN_BUSY, Code.STILL_RUNNING),
+    mutates=True,
+)
