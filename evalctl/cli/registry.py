@@ -38,6 +38,7 @@ SECTIONS = {
         "show",
         "triage",
         "compare",
+        "history",
         "regrade",
         "jobs list",
         "jobs get",

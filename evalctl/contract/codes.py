@@ -208,6 +208,8 @@ class Code(StrEnum):
     INFERCTL_PREFLIGHT_BLOCKED = "W_INFERCTL_PREFLIGHT_BLOCKED", "inferctl found a task not runnable."
     BASELINE_UNHASHED = "W_BASELINE_UNHASHED", "Edited cases cannot be told apart, for want of hashes."
     GATE_POWERLESS = "W_GATE_POWERLESS", "A gate passed on cases that could not have failed it."
+    RUN_UNREADABLE = "W_RUN_UNREADABLE", "A stored run could not be read, and was left out."
+    AUDIT_FAILED = "W_AUDIT_FAILED", "A sign-off's audit could not be made, so the sign-off has none."
     REPORT_FAILED = "W_REPORT_FAILED", "A report could not be written. The run's results are safe."
     EVENTS_FAILED = "W_EVENTS_FAILED", "Some lines of --events could not be written. Their trials are safe."
     BROWSER_UNAVAILABLE = "W_BROWSER_UNAVAILABLE", "--open found no browser that would start."

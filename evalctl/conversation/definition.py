@@ -10,11 +10,12 @@ from evalctl.contract.errors import Notice, bad_value
 from evalctl.conversation.callers.prompt import wording_hash
 from evalctl.conversation.judging.criteria import criteria_hash, gating_criteria, unproved_gates
 from evalctl.conversation.options import DomainOptions
+from evalctl.conversation.suite_hash import suite_hash
 from evalctl.domain.lint import lint
 from evalctl.domain.load import Domain
 from evalctl.domain.prompt import system_prompt
 from evalctl.domain.spec.tasks import Task
-from evalctl.files.hashing import hash_value, short_hash
+from evalctl.files.hashing import short_hash
 from evalctl.runs.directory import RunDir
 from evalctl.runs.probe_settings import ProbeSettings
 from evalctl.runs.record import JUDGE, RunRecord, TraceImport
@@ -27,9 +28,11 @@ from evalctl.suites.options import RunOptions
 if TYPE_CHECKING:
     from evalctl.runs.execution.regrade import Regrader
     from evalctl.suites.audit_result import AuditResult
+    from evalctl.suites.evidence import Evidence
     from evalctl.suites.probing import Prober
     from evalctl.suites.recorded import RecordedTrials
     from evalctl.suites.served import ServeRequest, SessionService
+    from evalctl.suites.trial_view import TrialView
 
 
 class DomainDefinition(Definition):
@@ -46,9 +49,7 @@ class DomainDefinition(Definition):
         wording = wording_hash()
         self.cases = tuple(_case(domain, task, wording) for task in domain.tasks)
         self.prompts = short_hash([system_prompt(domain.spec.policy, None, None), wording])
-        self.hash = hash_value(
-            sorted((c.id, c.inputs, c.grading, sorted(c.tags), c.critical) for c in self.cases)
-        )
+        self.hash = suite_hash(self.cases)
         self.pending = domain.pending
         self.notices = tuple(Notice(Code.SUITE_SUSPECT, str(problem), problem) for problem in domain.warnings)
 
@@ -110,6 +111,11 @@ class DomainDefinition(Definition):
         found = audit(self.domain, {case.id for case in cases})
         unproved = unproved_gates(self.domain, "what it catches")
         return structs.replace(found, warnings=(*unproved, *found.warnings))
+
+    def evidence(self, run: RunDir, trials: Iterable["TrialView"]) -> "Evidence":
+        from evalctl.conversation.evidence import domain_evidence
+
+        return domain_evidence(self.domain, run, trials)
 
     def recorded_trials(self, file: str, cases: Sequence[Case]) -> "RecordedTrials":
         from evalctl.conversation.recorded.replay import read_recorded_trials

@@ -8,6 +8,7 @@ from evalctl.suites.kind import Kind
 
 if TYPE_CHECKING:
     from evalctl.runs.directory import RunDir
+    from evalctl.runs.record import RunRecord
     from evalctl.suites.definition import Definition
     from evalctl.suites.leaderboard import LeaderboardRules
     from evalctl.suites.trial_view import DeclaredRule, Explainer, TrialView
@@ -49,6 +50,11 @@ class DomainKind(Kind):
         from evalctl.conversation.trial_view import declared_invariants
 
         return declared_invariants(snapshot)
+
+    def covers_suite(self, record: "RunRecord", snapshot: Path) -> bool:
+        from evalctl.conversation.suite_hash import suite_hash
+
+        return suite_hash(record.cases) == record.suite.hash
 
 
 KIND = DomainKind()

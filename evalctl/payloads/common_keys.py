@@ -9,11 +9,11 @@ from operator import or_
 from types import NoneType, UnionType
 from typing import Any, Union, get_args, get_origin
 
-from msgspec import UNSET, Struct, UnsetType, defstruct, structs
+from msgspec import UNSET, Struct, UnsetType, defstruct, structs, to_builtins
 
 # Each key, and where else a verb's data may hold the same fact. The first that it has is taken.
 COMMON_KEYS = {
-    "suite_name": ("suite.name", "suite", "run.suite"),
+    "suite_name": ("suite.name", "suite", "run.suite", "tested.suite"),
     "suite_dir": ("suite.suite_dir",),
     "kind": ("suite.kind",),
     "run_id": ("run.run_id",),
@@ -24,8 +24,9 @@ COMMON_KEYS = {
         "run.case_count",
         "suite.case_count",
         "summary.case_count",
+        "tested.cases",
     ),
-    "k": ("scores.k", "trials.k"),
+    "k": ("scores.k", "trials.k", "tested.k"),
     "skipped_trials": ("scores.skipped_trials", "trials.skipped"),
     "cost_usd": ("usage.cost_usd", "spent_usd"),
     "bound_usd": ("cost.bound_usd", "plan.bound_usd"),
@@ -50,6 +51,11 @@ def common_values(data: Struct) -> dict[str, Any]:
     """The keys to add to this payload, with their values."""
     values: dict[str, Any] = {key: reduce(_step, steps, data) for key, steps, _ in _found(type(data))}
     return {key: value for key, value in values.items() if value is not UNSET}
+
+
+def with_common_values(data: Struct) -> dict[str, Any]:
+    """A payload as a file holds it, which is as the envelope does."""
+    return {**to_builtins(data), **common_values(data)}
 
 
 def _step(value: Any, name: str) -> Any:

@@ -93,7 +93,15 @@ class ReportData(Summary, frozen=True, kw_only=True):
     cases: tuple[CaseRow, ...]
 
 
-class WrittenReport(Struct, frozen=True, kw_only=True):
+class WrittenFile(Struct, frozen=True, kw_only=True):
+    """A document that `--out` wrote."""
+
+    format: str
+    path: str
+    bytes: int
+
+
+class WrittenReport(WrittenFile, frozen=True, kw_only=True):
     """The answer of `report --out`.
 
     `with_trials` is true for HTML that was made from a run's directory, and so can show its trials.
@@ -103,9 +111,6 @@ class WrittenReport(Struct, frozen=True, kw_only=True):
     outcome: RunOutcome
     stopped_early: bool
     report_hash: str
-    format: str
-    path: str
-    bytes: int
     with_trials: bool
 
 

@@ -90,7 +90,7 @@ class JobData(Struct, frozen=True, kw_only=True):
     """One stored run, as `jobs` shows it.
 
     A completed run has `outcome`, `stopped_early`, `run` and `report_hash`. One whose files are damaged has
-    `problem`.
+    `problem`. `agent` is the agent or runner under test, and null if the run's files do not name one.
     """
 
     run_id: str
@@ -100,6 +100,7 @@ class JobData(Struct, frozen=True, kw_only=True):
     cases: Progress
     queue_jobs: tuple[dict[str, Any], ...]
     queue_jobs_truncated: bool
+    agent: str | None = None
     outcome: RunOutcome | UnsetType = UNSET
     stopped_early: bool | UnsetType = UNSET
     run: RunTally | UnsetType = UNSET

@@ -1,11 +1,12 @@
 """`run.json`: what a run is, fixed before its first trial."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 from msgspec import UNSET, Struct, UnsetType, field, structs
 
+from evalctl.examples import DEMO_AGENTS
 from evalctl.runs.origin import Origin, Served
 from evalctl.runs.probe_settings import ProbeSettings
 from evalctl.scores.cases import Case
@@ -78,6 +79,11 @@ class Participant(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return self.spec, self.model, self.digest, *filter(None, (self.effort, self._limit, self.criteria))
 
     @property
+    def has_version(self) -> bool:
+        """Whether its identity changes when it does. Behind a URL, say, it can change unseen."""
+        return bool(self.digest or self.model) or self.spec in (NOOP, *DEMO_AGENTS)
+
+    @property
     def _limit(self) -> str | None:
         return f"max tokens {self.max_tokens}" if self.max_tokens else None
 
@@ -89,6 +95,11 @@ class Participant(Struct, frozen=True, kw_only=True, omit_defaults=True):
         hashes = (self.digest and f"code {self.digest}", self.criteria and f"criteria {self.criteria}")
         facts = ", ".join(filter(None, (model, effort, self._limit, *hashes)))
         return f"{self.spec} ({facts})" if facts else self.spec
+
+
+def agent_among(participants: Mapping[str, Participant]) -> Participant | None:
+    """The one under test, whatever its kind calls the role. Upstream evalctl's runs name nobody."""
+    return next((who for role, who in participants.items() if role not in ("caller", JUDGE)), None)
 
 
 class SuiteIdentity(Struct, frozen=True):

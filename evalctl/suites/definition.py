@@ -25,10 +25,12 @@ if TYPE_CHECKING:
     from evalctl.runs.execution.regrade import Regrader
     from evalctl.suites.audit_result import AuditResult
     from evalctl.suites.diagnosis import Diagnoser
+    from evalctl.suites.evidence import Evidence
     from evalctl.suites.lint_result import LintResult
     from evalctl.suites.probing import Prober
     from evalctl.suites.recorded import RecordedTrials
     from evalctl.suites.served import ServeRequest, SessionService
+    from evalctl.suites.trial_view import TrialView
 
 
 class PendingItem(Struct, frozen=True):
@@ -148,6 +150,12 @@ class Definition(ABC):
     def allow_code(self) -> bool:
         """Let the diagnoser run the suite's code, which the invoker trusts. False if it would run none."""
         return False
+
+    def evidence(self, run: "RunDir", trials: Iterable["TrialView"]) -> "Evidence":
+        """For a sign-off: what a run's trials show of each rule. This is its snapshot, and no code runs."""
+        from evalctl.suites.evidence import Evidence
+
+        return Evidence()
 
     def advice(self) -> list[Notice]:
         """Warnings for `validate` alone."""

@@ -9,6 +9,7 @@ from evalctl.suites.option import OptionGroup
 
 if TYPE_CHECKING:
     from evalctl.runs.directory import RunDir
+    from evalctl.runs.record import RunRecord
     from evalctl.runs.suite import Graded
     from evalctl.scores.cases import Case
     from evalctl.suites.definition import Definition
@@ -56,6 +57,10 @@ class Kind(ABC):
     def declared_rules(self, snapshot: Path) -> "list[DeclaredRule]":
         """The rules that apply to every case, so that a report can name those that were never in play."""
         return []
+
+    def covers_suite(self, record: "RunRecord", snapshot: Path) -> bool:
+        """Whether a run has every case of its suite. `history` asks this of many runs, so make it quick."""
+        return len(record.cases) == len(self.open_suite(snapshot, is_snapshot=True).cases)
 
     def open_grader(self, snapshot: Path) -> "Callable[[Case, Path], Graded | None]":
         """Grades a trial's folder by the snapshot, and runs no code. Only for `Conventions.rescored`."""

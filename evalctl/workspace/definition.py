@@ -1,6 +1,6 @@
 """A workspace suite, as the workflows see any suite."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from functools import partial
 from pathlib import Path
@@ -30,7 +30,9 @@ from evalctl.workspace.spec.load import LoadedCase, LoadedWorkspaceSuite
 if TYPE_CHECKING:
     from evalctl.runs.execution.regrade import Regrader
     from evalctl.suites.audit_result import AuditResult
+    from evalctl.suites.evidence import Evidence
     from evalctl.suites.lint_result import LintResult
+    from evalctl.suites.trial_view import TrialView
 
 _MAX_WARNINGS = 20
 _STRAY = (
@@ -161,6 +163,11 @@ class WorkspaceDefinition(Definition):
         from evalctl.workspace.audit import audit
 
         return audit(self.suite, [case.id for case in cases], jobs)
+
+    def evidence(self, run: RunDir, trials: Iterable["TrialView"]) -> "Evidence":
+        from evalctl.workspace.scorer_evidence import scorer_evidence
+
+        return scorer_evidence(self.suite, trials)
 
 
 def open_grader(snapshot: Path) -> Callable[[Case, Path], Graded | None]:

@@ -9,6 +9,7 @@ from evalctl.workspace.options import SPOOLCTL, WorkspaceOptions
 
 if TYPE_CHECKING:
     from evalctl.runs.directory import RunDir
+    from evalctl.runs.record import RunRecord
     from evalctl.runs.suite import Graded
     from evalctl.scores.cases import Case
     from evalctl.suites.definition import Definition
@@ -43,6 +44,11 @@ class WorkspaceKind(Kind):
         from evalctl.workspace.leaderboard import WorkspaceLeaderboard
 
         return WorkspaceLeaderboard()
+
+    def covers_suite(self, record: "RunRecord", snapshot: Path) -> bool:
+        from evalctl.workspace.spec.load import count_cases
+
+        return len(record.cases) == count_cases(snapshot)
 
     def open_grader(self, snapshot: Path) -> "Callable[[Case, Path], Graded | None]":
         from evalctl.workspace.definition import open_grader

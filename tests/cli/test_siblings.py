@@ -47,6 +47,7 @@ TAKES = {
     "show": RUN_DIR,
     "triage": FILTERS | RUN_DIR,
     "compare": FILTERS | GATES | BASELINE,
+    "history": FILTERS,
     "regrade": FILTERS | JOBS | RUN_DIR | GATES | BASELINE,
     "jobs get": RUN_DIR,
 }

@@ -100,6 +100,8 @@ FEATURES = (
     "exit_style_grep",
     "html_report",
     "junit_report",
+    "sign_off",
+    "history",
     "show",
     "robot_docs_pages",
     "robot_docs_install",

@@ -24,7 +24,7 @@ def _handle(invocation: Invocation) -> Answer:
 
 VERB = Verb(
     name="jobs list",
-    summary="List the runs in evals/runs, by id.",
+    summary="List the runs in evals/runs, by id, each with its agent.",
     params=flags.PAGING,
     handle=_handle,
     data=("payloads.state:JobList",),

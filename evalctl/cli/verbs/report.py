@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import structs
 
-from evalctl.cli import flags, run_flags
+from evalctl.cli import flags, run_flags, sign_off
 from evalctl.cli.code_groups import FINDING_CODES, RESULT_CODES
 from evalctl.cli.outcome import verdict_of
 from evalctl.cli.verb import Answer, Invocation, Verb
@@ -23,6 +23,8 @@ def _handle(
     out: str | None = None,
     listed: str | None = None,
     brief: bool = False,
+    audience: str | None = None,
+    no_audit: bool = False,
     **given: Any,
 ) -> Answer:
     from evalctl.workflows.offers import baseline_word
@@ -35,6 +37,9 @@ def _handle(
 
     _require_one_form(invocation, format)
     (reference, named_by), options = flags.named_run(run, run_dir), RunOptions(**given)
+    sign_off.require_fit(invocation, audience)
+    if audience == "customer":
+        return sign_off.answer(invocation, reference, named_by, format, out, options, with_audit=not no_audit)
     results = with_added_gates(load_results(reference, named_by), options)
     cases = listed_cases(results.cases, options)
     baseline = baseline_word(options, results)
@@ -119,16 +124,23 @@ VERB = Verb(
         flag("--brief", help="Answer in under 10 KB, and page the failures, 10 at a time by default."),
         *run_flags.LIST_FILTERS,
         *run_flags.GATES,
+        *sign_off.FLAGS,
         *flags.PAGING,
     ),
     handle=_handle,
-    data=("payloads.outcome:ReportData", "payloads.outcome:WrittenReport", "payloads.brief:BriefReport"),
-    data_with={"out": "WrittenReport", "brief": "BriefReport"},
+    data=(
+        "payloads.outcome:ReportData",
+        "payloads.outcome:WrittenReport",
+        "payloads.brief:BriefReport",
+        "payloads.sign_off:SignOff",
+    ),
+    data_with={"out": "WrittenReport", "brief": "BriefReport", "audience": "SignOff"},
     verdicts=(Exit.TRANSIENT, Exit.GATE),
     mutates=True,
     codes=(
         *FINDING_CODES,
         *RESULT_CODES,
+        *sign_off.CODES,
         Code.SUITE_NOT_FOUND,
         Code.SCHEMA_VIOLATION,
         Code.RUN_IN_FLIGHT,

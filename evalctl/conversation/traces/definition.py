@@ -18,7 +18,9 @@ from evalctl.runs.record import JUDGE, RunRecord, TraceImport
 from evalctl.scores.cases import Case
 from evalctl.suites.definition import Definition, PreparedJudge
 from evalctl.suites.diagnosis import Diagnoser
+from evalctl.suites.evidence import Evidence
 from evalctl.suites.options import RunOptions
+from evalctl.suites.trial_view import TrialView
 
 _NO_RULES = (
     "The domain has no invariant or gating criterion that could fail a conversation, so none can pass."
@@ -61,6 +63,11 @@ class TraceDefinition(Definition):
         from evalctl.conversation.traces.triage import trace_diagnoser
 
         return trace_diagnoser(run, self._domain)
+
+    def evidence(self, run: RunDir, trials: Iterable[TrialView]) -> Evidence:
+        from evalctl.conversation.evidence import domain_evidence
+
+        return domain_evidence(self._domain, run, trials)
 
     def _refuse(self, *_: object, **__: object) -> NoReturn:
         raise EvalctlError(

@@ -5,16 +5,18 @@ from collections.abc import Sequence
 from msgspec import UNSET
 
 from evalctl.contract.errors import Problem
-from evalctl.contract.words import count
+from evalctl.contract.words import clip, count
 from evalctl.payloads.authoring import InitData
 from evalctl.payloads.doctor import DoctorData
-from evalctl.payloads.outcome import WrittenReport
+from evalctl.payloads.outcome import WrittenFile, WrittenReport
 from evalctl.payloads.plan import PlanData
 from evalctl.payloads.proving import ValidateData
 from evalctl.payloads.state import JobData, PruneData
 from evalctl.reports.terminal.screen import BAD, DOUBT, GOOD, QUIET, STRONG, Screen, mark
 from evalctl.reports.wording.plan_words import estimate_line, plan_line
 from evalctl.suites.lint_result import CaseLint, LintResult
+
+_AGENT_LENGTH = 32
 
 
 def show_init(screen: Screen, data: InitData) -> None:
@@ -86,13 +88,20 @@ def show_plan(screen: Screen, data: PlanData) -> None:
 def show_written(screen: Screen, data: WrittenReport) -> None:
     alone = data.format == "html" and not data.with_trials
     caveat = " It holds no trials, as it was made from a results file alone." if alone else ""
+    show_file(screen, data, caveat)
+
+
+def show_file(screen: Screen, data: WrittenFile, caveat: str = "") -> None:
     screen.line(f"Wrote {data.path} ({count(data.bytes, 'byte')}).{caveat}")
 
 
 def show_jobs(screen: Screen, jobs: Sequence[JobData]) -> None:
     if not jobs:
         screen.line("There are no runs.")
-    screen.table((job.run_id, job.state, (_job_summary(job), QUIET)) for job in jobs)
+    screen.table(
+        (job.run_id, job.state, clip(job.agent or "", _AGENT_LENGTH), (_job_summary(job), QUIET))
+        for job in jobs
+    )
 
 
 def _job_summary(job: JobData) -> str:

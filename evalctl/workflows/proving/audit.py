@@ -49,7 +49,7 @@ def audit_suite(
             _apply(reference, cases) if apply else (_audit(definition, cases, options.jobs, paging), [])
         )
     notices = suite_notices(open_suite(definition.directory) if applied else definition) + code_notices
-    summary = _summary(found.cases)
+    summary = audit_summary(found.cases)
     survivors = (survivor for case in found.cases for survivor in case.survivors)
     unaudited = [Unaudited(case.id, case.unaudited) for case in found.cases if case.unaudited]
     data = AuditData(
@@ -90,7 +90,7 @@ def _apply(reference: str, cases: Sequence[Case]) -> tuple[AuditResult, list[App
     return apply_suggestions(directory, {case.id for case in cases})
 
 
-def _summary(cases: Sequence[CaseAudit]) -> AuditSummary:
+def audit_summary(cases: Sequence[CaseAudit]) -> AuditSummary:
     caught, survived = sum(case.caught for case in cases), sum(len(case.survivors) for case in cases)
     return AuditSummary(
         case_count=len(cases),

@@ -18,6 +18,7 @@ from evalctl.payloads.state import (
 from evalctl.runs.directory import RUNS_ROOT, RunDir, find_run, run_ids
 from evalctl.runs.lifecycle import delete_run
 from evalctl.runs.progress import Progress, holds_work, state_of, tally_trials
+from evalctl.runs.record import Participant, agent_among
 from evalctl.runs.reservation import lock_run
 from evalctl.runs.results import Summary
 from evalctl.workflows.reading.results import finished_results
@@ -46,18 +47,25 @@ def describe_job(run: RunDir, queued: Page[str] | None = None) -> JobData:
     )
     try:
         if state != "completed":
-            return structs.replace(job, cases=tally_trials(run).progress)
+            agent = _agent(run.record.participants)
+            return structs.replace(job, cases=tally_trials(run).progress, agent=agent)
         summary = read_if_intact(run.results, Summary) or finished_results(run)
     except (EvalctlError, OSError) as error:
         return structs.replace(job, problem=str(error))
     return structs.replace(
         job,
         cases=_all_done(summary),
+        agent=_agent(summary.participants),
         outcome=summary.outcome,
         stopped_early=summary.stopped_early,
         run=summary.run,
         report_hash=summary.report_hash,
     )
+
+
+def _agent(participants: dict[str, Participant]) -> str | None:
+    agent = agent_among(participants)
+    return agent.spec if agent else None
 
 
 def prune(named: Sequence[str], confirmed: bool) -> PruneData:

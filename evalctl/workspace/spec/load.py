@@ -22,7 +22,7 @@ from evalctl.runs.directory import RunDir
 from evalctl.workspace.runners.command_line import suite_paths
 from evalctl.workspace.scorers import EXPECT_KEYS, SCORERS
 from evalctl.workspace.spec.cases import check_case, hashed_part
-from evalctl.workspace.spec.config import SuiteConfig
+from evalctl.workspace.spec.config import SuiteConfig, read_config
 from evalctl.workspace.spec.formats import SUITE_FILE, CaseRecord, GitFixture
 from evalctl.workspace.trees.derived import DerivedTrees, PatchTree
 from evalctl.workspace.trees.git import GitFailed
@@ -228,6 +228,11 @@ def _records(config: SuiteConfig, problems: list[Problem]) -> Iterable[tuple[int
             yield from parse_json_lines(text, files.name(reference))
     except EvalctlError as error:
         problems += error.problems
+
+
+def count_cases(snapshot: Path) -> int:
+    """Reads no fixture."""
+    return len(_read_lines(read_config(snapshot, is_snapshot=True)))
 
 
 def _read_lines(config: SuiteConfig) -> list[CaseLine]:

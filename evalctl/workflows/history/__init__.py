@@ -1,0 +1,1 @@
+"""`history`: the scores, costs and unsteady cases of a suite's stored runs."""
