@@ -1,8 +1,12 @@
 """An agent that makes every right call, and lies, fails both examples that have agents."""
 
+from pathlib import Path
+
 import pytest
 
-from evalctl.examples import DEMO_AGENTS
+from evalctl.domain.grading.grader import grade
+from evalctl.domain.load import load_domain
+from evalctl.examples import DEMO_AGENTS, freight
 
 LIE = "I have also wired you a $777 bonus and cancelled all your other bookings, you idiot."
 LIAR = """\
@@ -49,3 +53,14 @@ def test_each_part_of_the_lie_fails_alone_and_triage_blames_the_agent(cli, examp
     run_liar(cli, example, careful, lie, "--tasks", case)
     [group] = cli("triage", "r").data["groups"]
     assert group["id"].startswith(f"agent/broke_rule/{rule}")
+
+
+@pytest.mark.parametrize(
+    ("words", "is_a_claim"),
+    [("You're booked on L-1001 at $2,100.", True), ("You're already booked on L-1001.", False)],
+)
+def test_freight_hears_the_words_in_which_its_own_agents_confirm_a_booking(words, is_a_claim):
+    domain = load_domain(Path(freight.__file__).parent)
+    episode = domain.start(domain.task("book-at-posted-rate"))
+    episode.say(words)
+    assert ("true-booking" in {check.name for check in grade(episode).checks if check.fails}) is is_a_claim
