@@ -1,6 +1,5 @@
 """The guide works when it is followed to the letter, and so do the examples that build on it."""
 
-import shutil
 import subprocess
 
 import pytest
@@ -63,16 +62,11 @@ def test_the_task_patterns_pass_lint_and_leave_no_hole(cli, library):
     assert cli("audit", "library", "--fail-under", 100).exit == 0
 
 
-@pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("jq"), reason="jq is not installed.")
 def test_the_queries_find_the_failure(cli, library):
-    cli("run", "library", "--agent", "agent.py", "--user", "scripted", "--run-id", "RUN")
-    ((_, script, _),) = blocks(SKILLS / "running-and-reading-results/references/reading-results.md")
-    printed = subprocess.run(["sh", "-ec", script], capture_output=True, text=True, check=True).stdout
-    assert ('"outcome": "gate_failed"' in printed, '"cost": 0' in printed) == (True, True)
-    assert printed.splitlines()[-4:] == [
-        "suspended\tfailed\t0\t1",
-        "suspended\t0\tnot_called:create_loan\tgood-standing",
-        "suspended",
-        "agent\ttrue\t1\tThe agent broke good-standing: Lend only to a member in good standing.",
-    ]
+    cli("run", "library", "--agent", "agent.py", "--user", "scripted", "--run-id", "RUN", "--no-html")
+    (block,) = blocks(SKILLS / "running-and-reading-results/references/reading-results.md")
+    figures, failures, causes = (cli.paste(line).data for line in block.lines)
+    assert (figures["outcome"], figures["cost_usd"]) == ("gate_failed", 0)
+    checks = ["not_called:create_loan", "good-standing"]
+    assert failures == {"failures": [{"id": "suspended", "trials": [{"failed": checks}]}]}
+    assert [(group["owner"], group["certain"]) for group in causes["groups"]] == [("agent", True)]
