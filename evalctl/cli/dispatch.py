@@ -6,11 +6,11 @@ from contextlib import suppress
 from functools import partial
 from typing import TextIO
 
-from evalctl.cli import parse
-from evalctl.cli.correct import corrected_command
 from evalctl.cli.discovery.overview import family_overview, overview
 from evalctl.cli.failures import as_error
-from evalctl.cli.grammar import verb_help
+from evalctl.cli.parsing import parse
+from evalctl.cli.parsing.correct import corrected_command
+from evalctl.cli.parsing.grammar import verb_help
 from evalctl.cli.registry import subcommands
 from evalctl.cli.respond import Responder
 from evalctl.cli.verb import Invocation, Verb

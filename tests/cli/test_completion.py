@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import pytest
 
-from evalctl.cli import parse
+from evalctl.cli.parsing import parse
 from evalctl.cli.registry import TOP_LEVEL, VERB_NAMES, load_verb
 from tests.package.stored_runs import STORED
 from tests.support.cli import tree

@@ -2,7 +2,12 @@
 
 import pytest
 
+from evalctl.cli.long_runs.ending import StoredAnswer
+from evalctl.cli.registry import load_verb
+from evalctl.cli.verb import Answer, Invocation
 from evalctl.contract.fields import select
+from evalctl.contract.paging import Paging
+from evalctl.payloads.state import JobList
 from tests.support.cli import tree
 from tests.support.shop import rash_agent, sessions, set_up_shop
 
@@ -53,6 +58,7 @@ def test_a_wrong_path_is_refused_before_anything_runs(cli, typed, meant):
     [
         ("robot-docs guide --fields a", "E_UNKNOWN_FLAG"),
         ("jobs list --fields count --text", "E_CASE_INVALID"),
+        ("history shop --format html --fields runs", "E_CASE_INVALID"),
         ("report r --format junit --fields outcome", "E_CASE_INVALID"),
     ],
 )
@@ -62,6 +68,7 @@ def test_it_is_refused_where_there_is_no_data(cli, words, code):
 
 def test_a_path_is_checked_against_the_form_that_is_asked_for(cli):
     assert "--brief" in cli("report", "r", "--fields", "pass_hat_k").error["hint"]
+    assert cli(*set_up_shop(cli), "--detach", "--fields", "outcome").error["flag"] == "--fields"
     assert cli("report", "r", "--brief", "--fields", "scores").error["flag"] == "--fields"
     assert cli("report", "r", "--fields", "failures.case_id").error["did_you_mean"] == "failures.id"
 
@@ -73,3 +80,13 @@ def test_a_whole_part_wins_over_a_piece_and_what_is_absent_is_left_out():
         "x.y": 3,
         "rows": [{"v": {"w": 1}}, {}, {}],
     }
+
+
+def test_the_answer_that_a_run_stores_for_wait_does_not_keep_it():
+    paging = Paging(limit=1)
+    invocation = Invocation(
+        verb=load_verb("probe"), given={}, paging=paging, json=True, color=False, fields=("outcome",)
+    )
+    answer = Answer(data=JobList(runs=(), count=0, total_count=2), page=paging.page(["a", "b"], str))
+    (offer,) = StoredAnswer.of(answer, invocation).commands
+    assert offer.command == "evalctl probe --limit 1 --cursor a --json"

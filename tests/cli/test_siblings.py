@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from evalctl.cli import parse
+from evalctl.cli.parsing import parse
 from evalctl.cli.registry import VERB_NAMES, load_verb
 from evalctl.payloads.common_keys import COMMON_KEYS
 from tests.generated import ROOT
@@ -38,11 +38,13 @@ TAKES = {
     "run": FILTERS | JOBS | GATES | BASELINE,
     "probe": FILTERS | JOBS,
     "replay": FILTERS | JOBS | RUN_DIR | GATES | BASELINE,
-    "leaderboard": FILTERS | JOBS,
+    "leaderboard": FILTERS | JOBS | GATES | BASELINE,
+    "wait": RUN_DIR,
+    "cancel": RUN_DIR,
     "serve": FILTERS,
     "judge": FILTERS | JOBS | RUN_DIR | GATES | BASELINE,
     "calibrate": RUN_DIR,  # A sample is of all the verdicts, or the correction would be biased.
-    "status": RUN_DIR,
+    "status": FILTERS | RUN_DIR,
     "report": FILTERS | RUN_DIR | GATES | BASELINE,
     "show": RUN_DIR,
     "triage": FILTERS | RUN_DIR,
@@ -154,7 +156,9 @@ def test_a_fact_has_one_key_in_every_verb_that_gives_it(cli, runs):
         "plan --resume r": "suite_name kind run_id run_dir case_count k",
         "report r": "suite_name kind run_id case_count k skipped_trials cost_usd",
         "report r --brief": "suite_name run_id case_count k skipped_trials cost_usd",
-        "status r": "suite_name run_id run_dir case_count skipped_trials",
+        "status r": "suite_name run_id run_dir case_count skipped_trials cost_usd",
+        "wait r": "suite_name kind run_id run_dir case_count k skipped_trials cost_usd",
+        "history shop": "suite_name",
         "jobs get r": "suite_name run_id run_dir case_count",
         "compare main r": "suite_name run_id k skipped_trials cost_usd",
         "triage r": "suite_name run_id skipped_trials",

@@ -9,8 +9,8 @@ from urllib.parse import unquote, urlsplit
 import pytest
 
 import evalctl
-from evalctl.cli import parse
 from evalctl.cli.discovery.capabilities import ENV_VARS
+from evalctl.cli.parsing import parse
 from evalctl.cli.registry import TOP_LEVEL, VERB_NAMES, family, load_verb, subcommands
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError

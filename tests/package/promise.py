@@ -15,8 +15,8 @@ from types import NoneType, UnionType
 import msgspec
 
 import evalctl
-from evalctl.cli import parse
 from evalctl.cli.discovery.capabilities import ENV_VARS, FEATURES
+from evalctl.cli.parsing import parse
 from evalctl.cli.registry import VERB_NAMES, load_verb
 from evalctl.contract.codes import Code, Exit
 from evalctl.contract.envelope import Envelope

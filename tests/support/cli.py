@@ -16,8 +16,8 @@ from pathlib import Path
 
 from jsonschema import Draft202012Validator
 
-from evalctl.cli import parse
 from evalctl.cli.dispatch import dispatch
+from evalctl.cli.parsing import parse
 from evalctl.cli.verb import UNIVERSAL_CODES
 from evalctl.contract.errors import EvalctlError
 from tests import schemas

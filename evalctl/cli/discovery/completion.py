@@ -7,7 +7,7 @@ from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 
-from evalctl.cli import parse
+from evalctl.cli.parsing import parse
 from evalctl.cli.registry import TOP_LEVEL, family, subcommands
 from evalctl.cli.verb import Verb
 from evalctl.contract.errors import EvalctlError

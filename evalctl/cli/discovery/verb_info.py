@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from msgspec import UNSET, structs
 
-from evalctl.cli import meant
 from evalctl.cli.flags import GLOBAL, RUN
+from evalctl.cli.parsing import meant
 from evalctl.cli.registry import TOP_LEVEL, VERB_NAMES, family, load_verb, subcommands
 from evalctl.cli.verb import UNIVERSAL_CODES, Verb
 from evalctl.contract.codes import Code, Exit

@@ -41,7 +41,7 @@ class StoredAnswer(Struct, frozen=True, kw_only=True):
             data=msgspec.to_builtins(answer.data),
             data_type=f"{shape.__module__.removeprefix(_PAYLOADS)}:{shape.__name__}",
             notices=tuple(answer.notices),
-            commands=(*answer.commands, *next_page(invocation, answer)),
+            commands=(*answer.commands, *next_page(msgspec.structs.replace(invocation, fields=()), answer)),
             exit=answer.exit,
             failed_gates=answer.failed_gates,
             drawn_by=answer.drawn_by,

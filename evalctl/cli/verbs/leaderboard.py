@@ -162,6 +162,7 @@ VERB = Verb(
     ),
     handle=LongHandler(_handle),
     data=("payloads.leaderboard:LeaderboardData", "payloads.leaderboard:BoardPlan", DETACHED_DATA),
+    data_with={"dry_run": "BoardPlan", "detach": "DetachedData"},
     codes=(
         *OPENING_CODES,
         *DASK_CODES,

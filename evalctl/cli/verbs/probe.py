@@ -142,6 +142,7 @@ VERB = Verb(
     ),
     handle=LongHandler(_handle),
     data=("payloads.probing:ProbeData", "payloads.probing:ProbePlan", DETACHED_DATA),
+    data_with={"dry_run": "ProbePlan", "detach": "DetachedData"},
     codes=(
         *OPENING_CODES,
         *FINDING_CODES,

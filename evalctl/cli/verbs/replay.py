@@ -68,6 +68,7 @@ VERB = Verb(
     ),
     handle=LongHandler(_handle),
     data=("payloads.outcome:ReplayData", "payloads.outcome:NothingToReplay", DETACHED_DATA),
+    data_with={"detach": "DetachedData"},
     codes=(
         *RUNNING_CODES,
         *DASK_CODES,

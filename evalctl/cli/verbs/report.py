@@ -14,6 +14,14 @@ from evalctl.contract.errors import bad_value
 from evalctl.contract.param import flag
 from evalctl.suites.options import RunOptions
 
+_OF_CASES = ("--brief", "--tasks", "--tag")
+# For each flag that picks a form of the report: why that form has no use for some others, and those.
+_PASSED_OVER = {
+    "--out": ("a report's file is not paged", ("--list", "--limit", "--cursor", *_OF_CASES)),
+    "--list": ("this pages a list of its own", _OF_CASES),
+    "--format": ("this prints one whole document", _OF_CASES),
+}
+
 
 def _handle(
     invocation: Invocation,
@@ -72,17 +80,8 @@ def _handle(
 def _require_one_form(invocation: Invocation, format: str | None) -> None:
     """A flag that this form of the report would pass over is refused."""
     typed = {param.label for param in invocation.verb.params if param.field in invocation.given}
-    typed |= {"--fields"} if invocation.fields else set()
-    forms = {
-        "--out": (
-            "a report's file is whole",
-            ("--list", "--limit", "--cursor", "--brief", "--tasks", "--tag"),
-        ),
-        "--list": ("this pages another list than the failures", ("--brief", "--tasks", "--tag")),
-    }
-    if format not in (None, "json") and "--out" not in typed:
-        forms["--format"] = (f"{format} is one whole document", ("--brief", "--fields", "--tasks", "--tag"))
-    for form, (reason, others) in forms.items():
+    typed -= {"--format"} if format in (None, "json") else set()
+    for form, (reason, others) in _PASSED_OVER.items():
         if form in typed and (clash := [other for other in others if other in typed]):
             raise bad_value(
                 form, f"{reason}, so it cannot go with {clash[0]}.", f"Remove {' and '.join(clash)}."

@@ -32,6 +32,7 @@ VERB = Verb(
     params=run_flags.RUN_PARAMS,
     handle=LongHandler(_handle),
     data=("payloads.outcome:RunData", DETACHED_DATA),
+    data_with={"detach": "DetachedData"},
     codes=(
         *RUNNING_CODES,
         *INTEGRATION_CODES,

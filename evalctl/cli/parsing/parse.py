@@ -1,13 +1,13 @@
 """From the words after `evalctl` to a verb and its values, or to an error that says what was meant."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from msgspec import Struct
 
-from evalctl.cli import meant
 from evalctl.cli.flags import GLOBAL, global_flags
-from evalctl.cli.grammar import BadFlag, read_words
+from evalctl.cli.parsing import meant
+from evalctl.cli.parsing.grammar import BadFlag, read_words
 from evalctl.cli.registry import TOP_LEVEL, load_verb, subcommands
 from evalctl.cli.verb import Verb
 from evalctl.contract.codes import Code
@@ -113,10 +113,10 @@ def read_params(verb: Verb, words: Sequence[str]) -> ReadParams:
             f"Remove it. `{command_line(*verb.name.split(), '--help')}` shows the usage.",
         )
     shared = {param.field: values.pop(param.field) for param in GLOBAL if given.pop(param.field, None)}
-    return ReadParams(given, values, _checked_fields(verb, given, shared))
+    return ReadParams(given, values, _checked_fields(verb, values, shared))
 
 
-def _checked_fields(verb: Verb, given: Collection[str], shared: dict[str, Any]) -> tuple[str, ...]:
+def _checked_fields(verb: Verb, given: dict[str, Any], shared: dict[str, Any]) -> tuple[str, ...]:
     """They are checked before the verb does anything, so that a typo never costs a paid run."""
     if "fields" not in shared:
         return ()
@@ -124,6 +124,10 @@ def _checked_fields(verb: Verb, given: Collection[str], shared: dict[str, Any]) 
 
     if "text" in shared:
         raise bad_value(FLAG, "this selects from the JSON answer, and --text gives none.", "Remove one.")
+    if given.get("format", "json") != "json" and "out" not in given:
+        raise bad_value(
+            FLAG, f"--format {given['format']} prints a document, which has no fields.", "Remove one."
+        )
     paths = tuple(dict.fromkeys(path for each in shared["fields"] for path in each))
     try:
         check_paths(paths, verb.data_types(given))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from evalctl.cli import parse
+from evalctl.cli.parsing import parse
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import command_line
 from evalctl.contract.credentials import MASK, mask_header, mask_url

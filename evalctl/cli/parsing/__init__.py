@@ -1,0 +1,1 @@
+"""From words to a verb and its values, or to an error that says what was meant."""
