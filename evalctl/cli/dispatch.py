@@ -46,7 +46,7 @@ class _Dispatcher:
             self.responder.print(text)
             return 0
         verb, words = parse.find_verb(self.words)
-        params = parse.read_params(verb, words)
+        params = parse.with_latest_resolved(verb, parse.read_params(verb, words))
         if self.style_name != self.style:
             message = f'{EXIT_STYLE_VARIABLE} is "{self.style_name}", which is not an exit style.'
             raise unknown(Code.CASE_INVALID, message, self.style_name, ["default", "grep"])

@@ -97,7 +97,6 @@ def read_params(verb: Verb, words: Sequence[str]) -> ReadParams:
     values: dict[str, Any] = {}
     for param in (*verb.params, *GLOBAL):
         if texts := typed.get(param.field):
-            texts = [_with_latest_resolved(param, text) for text in texts]
             if param.once and len(texts) > 1:
                 raise bad_value(param.label, "this is given one at a time.", "Run the command once for each.")
             parsed = [_value(param, text) for text in texts]
@@ -114,6 +113,22 @@ def read_params(verb: Verb, words: Sequence[str]) -> ReadParams:
         )
     shared = {param.field: values.pop(param.field) for param in GLOBAL if given.pop(param.field, None)}
     return ReadParams(given, values, _checked_fields(verb, values, shared))
+
+
+def with_latest_resolved(verb: Verb, params: ReadParams) -> ReadParams:
+    """Done once, so that the handler and each command that it offers name the same run.
+
+    A baseline depends on the later run, and what is `watched` may be a board, so handlers resolve those.
+    """
+    given, values = dict(params.given), dict(params.values)
+    for param in verb.params:
+        if param.value == "RUN" and param.field in given and param.field not in ("baseline", "watched"):
+            from evalctl.runs.directory import resolve_latest
+
+            flag = param.label if param.names else None
+            given[param.field] = runs = tuple(resolve_latest(text, flag) for text in given[param.field])
+            values[param.field] = runs if param.repeats else runs[0]
+    return ReadParams(given, values, params.fields)
 
 
 def _checked_fields(verb: Verb, given: dict[str, Any], shared: dict[str, Any]) -> tuple[str, ...]:
@@ -157,18 +172,6 @@ def _spread(known: dict[str, VerbParam], words: Sequence[str], spare: int) -> It
         else:
             has_value = True
         yield word
-
-
-def _with_latest_resolved(param: VerbParam, text: str) -> str:
-    """Done once, so that the handler and each command that it offers name the same run.
-
-    What `latest` means as a baseline depends on the run that is compared with it.
-    """
-    if param.value != "RUN" or param.field in ("baseline", "watched"):
-        return text
-    from evalctl.runs.directory import resolve_latest
-
-    return resolve_latest(text, param.label if param.names else None)
 
 
 def _value(param: VerbParam, text: str) -> Any:
