@@ -3,8 +3,9 @@
 import errno
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
 from evalctl.contract.codes import Code
@@ -17,6 +18,12 @@ from evalctl.runs.reservation import Reservation, lock_run
 
 _SCRATCH = ".scratch-"
 _ABANDONED_AFTER_SECONDS = 3600
+
+
+def unused_paths(first: Path) -> Iterator[Path]:
+    """The places for a run with a default id: that id, and then with a number added."""
+    paths = (first if n == 1 else first.with_name(f"{first.name}-{n}") for n in count(1))
+    return (path for path in paths if not path.exists())
 
 
 def create_run(root: Path, record: RunRecord, fill: Callable[[RunDir], None], ttl: int) -> Reservation | None:

@@ -9,6 +9,7 @@ from tests.long_runs.held import WAITS, events, holders, kill_holders, outcomes,
 from tests.probing import library
 from tests.support.cli import tree
 from tests.support.shop import rash_agent, sessions, set_up_shop
+from tests.support.step_service import StepService
 from tests.workflows.leaderboard import boards
 
 ONE_BY_ONE = ("--jobs", 1, "--no-html", "--events", "events.jsonl")
@@ -110,3 +111,13 @@ def test_a_board_is_one_run_to_status_cancel_and_wait(cli):
     assert (resumed.exit, resumed.data["run_id"], len(events(cli))) == (0, id, 9)
     assert told(cli("wait", id)) == told(cli("wait", "latest")) == told(resumed)
     assert id not in [job["run_id"] for job in cli("jobs", "list").data["runs"]]
+
+
+def test_a_secret_reaches_the_agent_and_no_file(cli):
+    with StepService() as service:
+        boards.set_up(cli, {"label": "http", "agent": service.url})
+        secret = ("--agent-header", "Authorization: Bearer dummy-secret")
+        started = boards.board(cli, *secret, "--tasks", "shipped", "--events", "events.jsonl", "--detach")
+        assert cli.paste(started.commands[0]).exit == 0
+    assert service.heads[0][1]["Authorization"] == "Bearer dummy-secret"
+    assert [name for name, content in tree(cli.cwd).items() if content and b"dummy-secret" in content] == []

@@ -130,7 +130,7 @@ def write(target):
             page.unlink()
         require_portable(runs, [folder, tally, str(ROOT), sys.prefix, f'"{socket.gethostname()}"'])
         shutil.rmtree(target, ignore_errors=True)
-        shutil.copytree(runs, target)
+        shutil.copytree(runs, target, ignore=shutil.ignore_patterns(".answer.json"))
 
 
 def require_portable(folder, private):

@@ -45,7 +45,7 @@ def start_in_background(invocation: Invocation, values: dict[str, Any]) -> Answe
     except UNREADABLE:
         message = f"The background process ended with status {process.wait()} before the run began."
         hint = "The agent may have crashed it while it was loaded. Run the command without --detach."
-        raise EvalctlError(Code.INTERNAL, message, hint) from None
+        raise EvalctlError(Code.AGENT_UNAVAILABLE, message, hint) from None
     return ending.given_again()
 
 

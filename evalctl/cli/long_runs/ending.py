@@ -12,6 +12,7 @@ from evalctl.cli.verb import Answer, FailedGates, Invocation
 from evalctl.contract.codes import Code, Exit
 from evalctl.contract.commands import Command
 from evalctl.contract.errors import EvalctlError, Failure, Notice
+from evalctl.contract.version import TOOL_VERSION
 from evalctl.files.store import read_if_intact, write_json
 from evalctl.payloads.outcome import RunData
 from evalctl.runs.directory import RunDir
@@ -76,10 +77,11 @@ class Ending(Struct, frozen=True):
         return self.answer is not None and not self.answer.data.get("existing")
 
     def given_again(self, run: RunDir | None = None) -> Answer:
-        if self.answer is not None:
-            return self.answer.restored(run)
-        error = EvalctlError(Code.INTERNAL, "A stored answer is empty.", "Resume the run.")
-        raise error.amend(**msgspec.structs.asdict(self.failure or error.failure))
+        if (failure := self.failure) is not None:
+            error = EvalctlError(Code(failure.code), failure.message, failure.hint)
+            raise error.amend(**msgspec.structs.asdict(failure))
+        assert self.answer is not None
+        return self.answer.restored(run)
 
 
 class _AnswerFile(Struct, frozen=True):
@@ -94,7 +96,7 @@ def store_ending(run: RunDir, ending: Ending) -> None:
 
 
 def read_ending(run: RunDir) -> Ending | None:
-    """None unless it was stored for this very directory, as it is now.
+    """None unless it was stored for this very directory as it is now, by this version.
 
     So nothing that changes a run has to know of the file, and a copy from elsewhere offers no commands.
     """
@@ -104,4 +106,5 @@ def read_ending(run: RunDir) -> Ending | None:
 
 def _stamp(run: RunDir) -> list[str]:
     found = (file.stat() if file.exists() else None for file in run.defining_files())
-    return [run.id, *(f"{each.st_ino}:{each.st_mtime_ns}:{each.st_size}" if each else "" for each in found)]
+    files = (f"{each.st_ino}:{each.st_mtime_ns}:{each.st_size}" if each else "" for each in found)
+    return [TOOL_VERSION, run.id, *files]

@@ -9,7 +9,7 @@ from evalctl.cli.failures import as_error
 from evalctl.cli.long_runs.ending import Ending, StoredAnswer, read_ending, store_ending
 from evalctl.cli.verb import Answer, Invocation
 from evalctl.contract.codes import Code
-from evalctl.contract.errors import Interrupted
+from evalctl.contract.errors import EvalctlError, Interrupted
 from evalctl.runs.directory import RunDir
 from evalctl.runs.reservation import Reservation
 from evalctl.workflows.watching.waiting import stopped_error
@@ -61,5 +61,5 @@ class AnswerKeeper:
     def _store(self, ending: Ending) -> None:
         """If the disk is full, `wait` goes by the run's other files."""
         if self._reservation is not None:
-            with suppress(OSError):
+            with suppress(OSError, EvalctlError):
                 store_ending(self._reservation.anchored, ending)

@@ -33,10 +33,11 @@ def _handle(
     # The command that was stopped knew more of its own flags than the run stores.
     if (ending := read_ending(run)) and ending.failure and status.state != "running":
         offer = structs.replace(offer, command=ending.failure.resume_command or offer.command)
+    commands = [offer] if run.path.exists() else []  # `serve` keeps no run that had no session.
     data = CancelData(
         run_id=run.id, run_dir=str(run.path), cancelled=cancelled, state=status.state, trials=status.trials
     )
-    return Answer(data=data, commands=[offer], drawn_by="watching:show_cancel")
+    return Answer(data=data, commands=commands, drawn_by="watching:show_cancel")
 
 
 VERB = Verb(

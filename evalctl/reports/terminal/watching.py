@@ -20,10 +20,8 @@ def show_detached(screen: Screen, data: DetachedData) -> None:
 
 
 def show_cancel(screen: Screen, data: CancelData) -> None:
-    if data.state == "completed":
-        what = "has finished, so there is nothing to stop"
-    else:
-        what = "was stopped" if data.cancelled else "was not running"
+    idle = "has finished, so there is nothing to stop" if data.state == "completed" else "was not running"
+    what = "was stopped" if data.cancelled else idle
     screen.line((data.run_id, STRONG), f" {what}.")
     screen.line(_trials(data.trials))
 

@@ -3,9 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cache, partial
-from itertools import count
 from operator import attrgetter, itemgetter
-from pathlib import Path
 
 from msgspec import Struct, structs
 
@@ -28,7 +26,7 @@ from evalctl.runs.execution.trial_queue import (
 )
 from evalctl.runs.judge import Judge, TrialToJudge, unjudged_trials
 from evalctl.runs.ledger import Ledger, price_unpriced
-from evalctl.runs.lifecycle import create_run, delete_run
+from evalctl.runs.lifecycle import create_run, delete_run, unused_paths
 from evalctl.runs.loop_thread import LoopThread
 from evalctl.runs.progress import all_trials, pending_trials
 from evalctl.runs.record import JUDGE, RunRecord, new_nonce
@@ -106,13 +104,17 @@ def is_taken(run: RunDir) -> bool:
     return run.path.exists() and (not run.path.is_dir() or any(run.path.iterdir()))
 
 
+def conflict_error(run: RunDir, differences: Sequence[str], noun: str = "run") -> EvalctlError:
+    return EvalctlError(
+        Code.RUN_CONFLICT,
+        f'Run "{run.id}" stands for something else. What differs: {", ".join(differences)}.',
+        f"Start a new {noun} with another --run-id, or put back what changed.",
+    )
+
+
 def require_same_identity(run: RunDir, wanted: RunRecord) -> None:
     if differences := identity_differences(run, wanted):
-        raise EvalctlError(
-            Code.RUN_CONFLICT,
-            f'Run "{run.id}" stands for something else. What differs: {", ".join(differences)}.',
-            "Start a new run with another --run-id, or put back what changed.",
-        )
+        raise conflict_error(run, differences)
 
 
 def stored_results(run: RunDir, wanted: RunRecord) -> Results | None:
@@ -170,7 +172,7 @@ class Engine:
 
     def _create(self) -> Reservation | None:
         request = self._request
-        candidates = self._numbered_paths() if request.id_is_default else iter([request.run.path])
+        candidates = unused_paths(request.run.path) if request.id_is_default else [request.run.path]
         for path in candidates:
             record = structs.replace(request.record, run_id=path.name, nonce=new_nonce())
             self._check(RunDir(path, record), (record.cases[0], 0))
@@ -182,11 +184,6 @@ class Engine:
 
     def _snapshot(self, new_run: RunDir) -> None:
         self._request.suite.snapshot(new_run.snapshot)
-
-    def _numbered_paths(self) -> Iterable[Path]:
-        first = self._request.run.path
-        paths = (first if n == 1 else first.with_name(f"{first.name}-{n}") for n in count(1))
-        return (path for path in paths if not path.exists())
 
     def _start(self, reservation: Reservation) -> FinishedRun:
         with reservation:

@@ -1,7 +1,6 @@
 """From what the invoker asked for to the probe that it stands for. Writes nothing and runs no code."""
 
 from collections.abc import Sequence
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,8 @@ from evalctl.files.hashing import hash_value
 from evalctl.files.store import read_if_intact
 from evalctl.runs.directory import RUNS_ROOT, RunDir, find_run
 from evalctl.runs.execution.contact import identity_differences
-from evalctl.runs.execution.engine import is_taken
+from evalctl.runs.execution.engine import conflict_error, is_taken
+from evalctl.runs.lifecycle import unused_paths
 from evalctl.runs.probe_directory import ProbeFiles
 from evalctl.runs.probe_settings import ProbeSettings
 from evalctl.runs.record import RunRecord
@@ -129,8 +129,7 @@ def _prepared(
 
 
 def _unused(default: RunDir) -> RunDir:
-    names = (f"{default.id}-probe{'' if n == 1 else f'-{n}'}" for n in count(1))
-    return RunDir(next(path for path in map(default.path.with_name, names) if not path.exists()))
+    return RunDir(next(unused_paths(default.path.with_name(f"{default.id}-probe"))))
 
 
 def _require_same_probe(run: RunDir, wanted: RunRecord, first_round: RunRecord) -> None:
@@ -143,8 +142,4 @@ def _require_same_probe(run: RunDir, wanted: RunRecord, first_round: RunRecord) 
         if not differences and is_taken(played := ProbeFiles(run).round(1)):
             differences = identity_differences(played, first_round)
     if differences:
-        raise EvalctlError(
-            Code.RUN_CONFLICT,
-            f'Run "{run.id}" stands for something else. What differs: {", ".join(differences)}.',
-            "Start a new probe with another --run-id, or put back what changed.",
-        )
+        raise conflict_error(run, differences, "probe")

@@ -11,7 +11,7 @@ from evalctl.contract.paging import Page, Paging
 from evalctl.payloads import plan as data
 from evalctl.runs.directory import RunDir
 from evalctl.runs.execution.contact import identity_differences
-from evalctl.runs.execution.engine import is_taken
+from evalctl.runs.execution.engine import conflict_error, is_taken
 from evalctl.runs.execution.order import FailFastOrder
 from evalctl.runs.judge import JudgeWork, total_work, unjudged_trials
 from evalctl.runs.ledger import Ledger
@@ -154,11 +154,7 @@ def _planned_work(prepared: PreparedRun) -> tuple[data.PlanMode, Counter[str], s
     if state_of(run) == "running":
         return "blocked", Counter(), busy_error(run).message
     if differences := identity_differences(run, record):
-        return (
-            "blocked",
-            Counter(),
-            f'Run "{run.id}" stands for something else. What differs: {", ".join(differences)}.',
-        )
+        return "blocked", Counter(), conflict_error(run, differences).message
     if prepared.options.fail_fast:
         (order := FailFastOrder(record)).recall(run)
         if order.has_failed:

@@ -4,11 +4,11 @@ import time
 from collections.abc import Callable
 
 from evalctl.contract.codes import Code
+from evalctl.contract.commands import command_line
 from evalctl.contract.errors import EvalctlError
 from evalctl.contract.words import count
 from evalctl.runs.directory import RunDir
 from evalctl.runs.reservation import busy_error, is_live, read_reservation, request_cancel
-from evalctl.workflows import offers
 from evalctl.workflows.watching.tally import tally_of
 
 _POLL_SECONDS = 0.1
@@ -20,7 +20,7 @@ def wait_until_free(run: RunDir, timeout: float | None) -> None:
         trials = tally_of(run).trials
         ended = f"{trials.total - trials.pending:,} of {count(trials.total, 'trial')} have ended"
         message = f'Run "{run.id}" is still going after {timeout:g} s: {ended}.'
-        hint = f"It goes on. Wait again with `{offers.wait_command(run).command}`."
+        hint = f"It goes on. Wait again with `{command_line('wait', run.reference)}`."
         raise EvalctlError(Code.STILL_RUNNING, message, hint, timeout_seconds=timeout)
 
 
@@ -31,7 +31,7 @@ def cancel(run: RunDir, timeout: float) -> bool:
         return False
     if not holder.cancel_token:
         raise busy_error(run).amend(
-            hint="It takes no request to stop, as an older evalctl or a thread of another program does not. "
+            hint="An earlier evalctl, or one off a program's main thread, takes no request to stop. "
             "Send it SIGINT yourself, which loses no finished trial."
         )
     request_cancel(run, holder)
