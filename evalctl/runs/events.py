@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, ValidationError
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import Notice, bad_value
@@ -171,10 +171,12 @@ def _read_events(file: Path) -> Iterator[TrialEvent]:
             content = line.strip().encode()
             try:
                 yield decode_json(content, TrialEvent)
-            except UNREADABLE:
-                is_torn = _LINE_START.startswith(content.strip(b"\0")[: len(_LINE_START)])
-                if not is_torn:
-                    cause = f"{file}:{number} is not an event, so this is some other file."
-                    raise bad_value(
-                        FLAG, cause, "Name a new file, or one that only this flag writes."
-                    ) from None
+            except UNREADABLE as error:
+                if isinstance(error, ValidationError) or not _may_be_torn(content):
+                    hint = "Name a new file, or one that only this flag has written."
+                    raise bad_value(FLAG, f"{file}:{number} is not an event.", hint) from None
+
+
+def _may_be_torn(line: bytes) -> bool:
+    """A power cut leaves the start of a line, or zeros."""
+    return _LINE_START.startswith(line.strip(b"\0")[: len(_LINE_START)])
