@@ -4,6 +4,8 @@ Otherwise `os._exit(0)` would turn a run with no results green.
 """
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NoReturn
 
 real_exit = os._exit
@@ -18,3 +20,14 @@ def guard_exit() -> None:
         raise SystemExit(status)
 
     os._exit = exit_trial
+
+
+@contextmanager
+def exit_guarded() -> Iterator[None]:
+    """For a run in someone else's process, which gets its own `os._exit` back."""
+    before = os._exit
+    guard_exit()
+    try:
+        yield
+    finally:
+        os._exit = before

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from datetime import datetime
 
 from evalctl.contract.errors import bad_value
 from evalctl.files.hashing import short_hash
@@ -25,6 +26,10 @@ def safe_id(flag: str, text: str) -> str:
         )
         raise bad_value(flag, f'"{text}" is not a safe id.', rule)
     return text
+
+
+def default_run_id(suite: str, now: datetime) -> str:
+    return f"{now:%Y-%m-%dT%H%M%SZ}-{slug(suite)}"
 
 
 def derived_id(source: str, verb: str, identity: object) -> str:

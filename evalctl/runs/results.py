@@ -76,7 +76,8 @@ class Summary(Struct, frozen=True, kw_only=True):
         return [gate for gate in self.gates if gate.verdict is False]
 
 
-class Results(Summary, frozen=True, kw_only=True):
+# With `dict`, the API can note on an instance where its run is, which is no part of results.json.
+class Results(Summary, frozen=True, kw_only=True, dict=True):
     """A finished run: its outcome, gates and scores, and one `CaseResult` per case, ordered by id.
 
     `nonce` is that of its `run.json`, and tells it from other runs of its id.

@@ -1,35 +1,47 @@
-"""The keywords of `evalctl.run`, derived from the options and read as strictly as the flags."""
+"""The keywords of `run` and `cases`, derived from the options and read as strictly as the flags."""
 
 import os
-from collections.abc import Mapping
-from inspect import Parameter, Signature
+from collections.abc import Callable, Mapping
+from inspect import Parameter, signature
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar, get_type_hints
 
 import msgspec
 
 from evalctl.contract.errors import bad_value
 from evalctl.runs.directory import RunDir
 from evalctl.runs.names import is_safe_id
+from evalctl.runs.results import Results
+from evalctl.scores.comparison import Baseline
 from evalctl.suites.option import Option
 from evalctl.suites.options import RunOptions
 from evalctl.workflows.kinds import RUN_OPTIONS
 
+Function = TypeVar("Function", bound=Callable[..., Any])
+
 KEYWORDS = {option.keyword or field: option for field, option in RUN_OPTIONS.items()}
 
 
-def run_signature(returns: type) -> Signature:
-    """What `help` and `inspect` show for `evalctl.run`."""
-    parameters = [
+def with_run_keywords(function: Function) -> Function:
+    """Makes `help` and `inspect` show each keyword of a function that takes `(suite, **keywords)`."""
+    own = signature(function)
+    suite = own.parameters["suite"]
+    keywords = [
         Parameter(
             keyword,
-            Parameter.POSITIONAL_OR_KEYWORD if keyword == "suite" else Parameter.KEYWORD_ONLY,
+            Parameter.KEYWORD_ONLY,
             default=None if option.value else False,
             annotation=(option.accepts or _checked_type(option)) | None if option.value else bool,
         )
         for keyword, option in KEYWORDS.items()
+        if keyword != suite.name
     ]
-    return Signature(sorted(parameters, key=lambda parameter: parameter.kind), return_annotation=returns)
+    vars(function)["__signature__"] = own.replace(parameters=[suite, *keywords])
+    function.__annotations__ = {each.name: each.annotation for each in (suite, *keywords)}
+    function.__annotations__["return"] = own.return_annotation
+    # The options name these two without importing them, which would slow every verb.
+    function.__annotations__ = get_type_hints(function, localns={"Results": Results, "Baseline": Baseline})
+    return function
 
 
 def read_keywords(keywords: Mapping[str, Any]) -> RunOptions:

@@ -19,6 +19,7 @@ from tests.docs.pages import MANUAL, PAGES, ROOT, anchors, blocks, inline, name_
 # What a page rightly names by itself, though it is another program's.
 FOREIGN = {
     "docs/ci.md": ("EVALCTL_SOURCE",),
+    "docs/pytest.md": ("--collect-only", "--deselect", "--lf"),
     "docs/reference/from-upstream.md": ("W_TEXT_DIFF_APPROXIMATED",),
     "docs/reference/integrations.md": ("--cwd", "--max-crashes"),
 }

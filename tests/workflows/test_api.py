@@ -19,7 +19,7 @@ class Refuser:
 
 def test_run_has_a_keyword_for_every_flag():
     keywords = set(inspect.signature(evalctl.run).parameters)
-    assert keywords ^ {param.field for param in RUN_PARAMS} == {"k", "trials", "runs_dir"}
+    assert keywords ^ {param.field for param in RUN_PARAMS} == {"k", "trials", "runs_dir", "detach"}
 
 
 def test_run_gives_what_the_command_line_gives(cli):

@@ -55,6 +55,7 @@ FEATURES = (
     "model_callers",
     "caller_answers",
     "python_callers",
+    "pytest_plugin",
     "wiring_check",
     "openai_responses",
     "max_tokens",

@@ -26,6 +26,7 @@ from evalctl.conversation.agents.python_frameworks import (
 from evalctl.files.formats.python_imports import imports_from_root
 from evalctl.files.hashing import short_hash
 from evalctl.runs import exit_guard
+from evalctl.runs.modules.watch import import_file
 
 
 class PythonSource(Struct, frozen=True, kw_only=True):
@@ -120,7 +121,8 @@ def import_class(source: PythonSource) -> Any:
 
 def describe(error: BaseException) -> str:
     """An exception with the last line of the user's own code that it passed through."""
-    ours = (str(Path(__file__).parents[1]), exit_guard.__file__, sysconfig.get_path("stdlib"), "<frozen")
+    packages = Path(__file__).parents[1], Path(exit_guard.__file__).parent
+    ours = (*map(str, packages), sysconfig.get_path("stdlib"), "<frozen")
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)
@@ -166,13 +168,8 @@ def _import(source: PythonSource) -> ModuleType:
     _search_first(root)
     if root != source.file.parent and _find(".".join(parts)) == source.file:
         return importlib.import_module(".".join(parts))
-    # A name of its own, so that `agent.py` or `openai.py` shadows no other module. Compiling the source
-    # here means that a file edited within the second is never run from stale bytecode.
-    module = ModuleType(f"evalctl_agent_{short_hash(str(source.file))}")
-    module.__file__ = str(source.file)
-    sys.modules[module.__name__] = module
-    exec(compile(source.file.read_bytes(), source.file, "exec", dont_inherit=True), vars(module))
-    return module
+    # A name of its own, so that `agent.py` or `openai.py` shadows no other module.
+    return import_file(f"evalctl_agent_{short_hash(str(source.file))}", source.file)
 
 
 def _search_first(folder: Path) -> None:

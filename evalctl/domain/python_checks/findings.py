@@ -33,11 +33,15 @@ def check_reads_speech(episode: Episode, location: str) -> bool:
 
 def attributes_read(episode: Episode, location: str) -> set[str]:
     """The attributes of its `Trial` that the check looks at, on this trial."""
-    trial = _EpisodeReader(episode).trial(cut_short=False)
+    trial = trial_of(episode, cut_short=False)
     watched = _WatchedTrial(**vars(trial))
     read = vars(watched)["_read"] = set[str]()
     episode.compiled.python_checks[location].failure(watched)
     return read
+
+
+def trial_of(episode: Episode, *, cut_short: bool) -> Trial:
+    return _EpisodeReader(episode).trial(cut_short=cut_short)
 
 
 class _WatchedTrial(Trial):

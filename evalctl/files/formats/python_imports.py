@@ -37,14 +37,14 @@ def imports_from_root(
         if (content := read(path)) is None:
             continue
         found[path] = content
-        for module in _imported(content, relative):
-            fresh = [file for file in _files(module) if file not in tried]
+        for module in imported_names(content, relative):
+            fresh = [file for file in module_files(module) if file not in tried]
             tried.update(fresh)
             pending += fresh
     return dict(sorted(found.items()))
 
 
-def _imported(content: bytes, relative: str) -> Iterator[list[str]]:
+def imported_names(content: bytes, relative: str) -> Iterator[list[str]]:
     """Each name that may be a module, as its steps from the root."""
     try:
         tree = parse_python(content, relative)
@@ -60,7 +60,7 @@ def _imported(content: bytes, relative: str) -> Iterator[list[str]]:
             yield from (module if alias.name == "*" else [*module, alias.name] for alias in node.names)
 
 
-def _files(module: list[str]) -> Iterator[str]:
+def module_files(module: list[str]) -> Iterator[str]:
     """Importing `a.b` runs `a` too."""
     for length in range(1, len(module) + 1):
         stem = "/".join(module[:length])

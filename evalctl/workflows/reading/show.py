@@ -28,8 +28,18 @@ class ShownTrial(Struct, frozen=True):
     commands: Sequence[Command]
 
 
-def show_trial(run: RunDir, case: str, trial: int | None, listed: str | None, paging: Paging) -> ShownTrial:
-    view = ExplainedRun(run).trial(case, _first_unpassed(run, case) if trial is None else trial)
+def show_trial(
+    run: RunDir,
+    case: str,
+    trial: int | None,
+    listed: str | None,
+    paging: Paging,
+    explained: ExplainedRun | None = None,
+) -> ShownTrial:
+    """Whoever shows many trials of a run gives `explained`, so that its snapshot is read only once."""
+    view = (explained or ExplainedRun(run)).trial(
+        case, _first_unpassed(run, case) if trial is None else trial
+    )
     lists = _lists(view)
     listed = listed or kind_named(run.record.suite.kind).main_list(view)
     # A cursor is an event's index, a line's number or the position of a change or a call.

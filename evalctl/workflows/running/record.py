@@ -7,7 +7,7 @@ from msgspec import structs
 from evalctl.contract.clock import iso, recorded_now
 from evalctl.contract.version import TOOL_VERSION
 from evalctl.runs.directory import means_latest
-from evalctl.runs.names import slug
+from evalctl.runs.names import default_run_id
 from evalctl.runs.record import FORMAT_VERSION, Execution, RunRecord, SuiteRef
 from evalctl.scores.cases import Case
 from evalctl.scores.comparison import Baseline
@@ -30,7 +30,7 @@ def new_record(
     record = RunRecord(
         format_version=FORMAT_VERSION,
         tool_version=TOOL_VERSION,
-        run_id=options.run_id or f"{now:%Y-%m-%dT%H%M%SZ}-{slug(definition.name)}",
+        run_id=options.run_id or default_run_id(definition.name, now),
         created_ts=iso(now),
         suite=SuiteRef(
             name=definition.name,

@@ -1,0 +1,1 @@
+"""`evalctl.cases`, and the pytest plugin that plays the run behind its tests."""

@@ -1,0 +1,257 @@
+"""`evalctl.cases` in one process: what is played, and what each test comes to."""
+
+import inspect
+
+import pytest
+
+import evalctl
+from tests.docs.pages import ROOT, blocks
+from tests.support.shop import SHOP, good_agent, rash_agent
+
+ALL = 'test_shop = evalctl.cases("shop", **SHOP)'
+
+
+def declared(keywords):
+    return f'test_shop = evalctl.cases("shop", {keywords}, **SHOP)'
+
+
+def outcomes(a, b, shipped, gates=None, test="test_shop"):
+    each = {"cancel-a": a, "cancel-b": b, "shipped": shipped, "gates": gates}
+    return {f"{test}[{case}]": outcome for case, outcome in each.items() if outcome}
+
+
+def test_cases_takes_the_keywords_of_run():
+    assert list(inspect.signature(evalctl.cases).parameters) == list(
+        inspect.signature(evalctl.run).parameters
+    )
+
+
+def test_each_case_is_a_test_and_a_failure_shows_its_check_and_conversation(project):
+    project.write(declared("k=2"), rash_agent())
+    session = project.pytest()
+
+    assert (session.exit, session.outcomes) == (1, outcomes("passed", "passed", "failed"))
+    text = session.texts["test_shop[shipped]"]
+    assert text.startswith("2 of 2 trials failed: ")
+    for part in ("Please cancel C3", 'cancel_order(id="C3")', "It is cancelled.", "Only an open order"):
+        assert part in text
+    assert ".py" not in text
+    [run] = project.runs
+    assert len(project.played) == 6
+    assert f"Run: {run.name}\n  Report: evals/runs/{run.name}/report.md" in session.output
+    shown = project.cli.paste(next(line for line in text.splitlines() if line.startswith("evalctl show")))
+    assert shown.data["case"] == "shipped"
+
+
+def test_collecting_plays_nothing_and_imports_no_agent(project):
+    project.write(ALL, "raise SystemExit")
+    assert "test_it.py::test_shop[cancel-b]" in project.pytest("--collect-only", "-q").output
+    assert (project.pytest("--setup-plan").exit, project.runs) == (0, [])
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["-k", "shipped or cancel-b"],
+        ["test_it.py::test_shop[shipped]", "test_it.py::test_shop[cancel-b]"],
+        ["--deselect", "test_it.py::test_shop[cancel-a]"],
+    ],
+)
+def test_only_the_selected_cases_are_played(project, words):
+    project.write(ALL)
+    session = project.pytest(*words)
+    assert (session.exit, project.played) == (0, ["cancel-b#0", "shipped#0"])
+    assert "shop (2 of its 3 cases)" in session.output
+
+
+def test_a_case_that_a_mark_skips_is_not_played(project):
+    project.write(
+        'shop = evalctl.cases("shop", **SHOP)\n'
+        'one = evalctl.cases("shop", tags=["refusal"], **SHOP)\n'
+        '@pytest.mark.skipif("1 < 2", reason="no")\n@shop\ndef test_skipped(): pass\n'
+        "@shop\n@pytest.mark.xfail(run=False)\ndef test_not_run(): pass\n"
+        "@shop\ndef test_shop(): pass\n"
+        "@pytest.mark.skip\n@one\ndef test_one(): pass"
+    )
+    session = project.pytest("-k", "not test_shop or cancel-a")
+    assert (session.exit, project.played, len(project.runs)) == (0, ["cancel-a#0"], 1)
+
+
+def test_a_later_session_is_a_new_run_and_last_failed_plays_only_the_failure(project):
+    project.write(ALL, rash_agent())
+    assert project.pytest().exit == 1
+    project.cli.write("agent.py", good_agent())
+    assert project.pytest("--lf").outcomes == {"test_shop[shipped]": "passed"}
+    assert (project.played, len(project.runs)) == (["cancel-a#0", "cancel-b#0", "shipped#0", "shipped#0"], 2)
+
+
+@pytest.mark.parametrize("keyword", ['run_id="old"', 'resume="old"'])
+def test_a_finished_run_is_never_taken_for_this_sessions(project, keyword):
+    project.write(declared(keyword))
+    evalctl.run("shop", agent="agent.py", user="scripted", run_id="old", no_html=True)
+    session = project.pytest()
+    assert session.outcomes == outcomes("error", "error", "error")
+    assert "may be stale" in session.texts["test_shop[shipped]"]
+
+
+def test_an_ungraded_trial_is_an_error_that_no_xfail_excuses_and_a_resume_plays_only_that(project):
+    project.write(
+        f"pytestmark = pytest.mark.xfail\n{declared('fail_under=50')}",
+        good_agent('if order["id"] == "B2" and os.path.exists("down"): raise OSError("no route")'),
+    )
+    down = project.cli.write("down", "")
+    session = project.pytest()
+    assert (session.exit, session.outcomes["test_shop[cancel-b]"]) == (1, "error")
+    assert session.outcomes["test_shop[gates]"] == "error"
+    assert session.texts["test_shop[cancel-b]"].startswith("1 of 1 trial could not be graded: ")
+    assert "no route" in session.texts["test_shop[cancel-b]"]
+
+    down.unlink()
+    [run] = project.runs
+    assert f"To go on: evalctl run --resume {run.name}" in session.output
+    project.write(declared(f"fail_under=50, resume={run.name!r}"), (project.cli.cwd / "agent.py").read_text())
+    assert project.pytest().outcomes == outcomes("passed", "passed", "passed", "passed")
+    assert project.played == ["cancel-a#0", "cancel-b#0", "cancel-b#0.1", "shipped#0"]
+
+
+def test_an_agent_that_cannot_start_is_tried_once_and_is_every_tests_error(project):
+    project.write(ALL, 'print("x", file=open("sessions.log", "a"), flush=True)\nimport absent')
+    session = project.pytest("-W", "ignore")
+    assert (session.outcomes, project.played) == (outcomes("error", "error", "error"), ["x"])
+    assert session.texts["test_shop[shipped]"].startswith("E_AGENT_UNAVAILABLE: ")
+    assert "(agent.py:2)" in session.output
+
+
+@pytest.mark.parametrize(
+    ("keywords", "words", "expected"),
+    [
+        ("fail_under=90", [], outcomes("passed", "passed", "failed", "failed")),
+        ("fail_under=60", [], outcomes("passed", "passed", "xfailed", "passed")),
+        ("fail_under=60", ["-k", "not gates"], outcomes("passed", "passed", "xfailed")),
+        ("fail_under=90", ["-k", "gates"], {"test_shop[gates]": "failed"}),
+        # A gate that was judged on some of the cases neither passes, nor excuses a failure.
+        ("fail_under=50", ["-k", "not cancel-a"], outcomes(None, "passed", "failed", "skipped")),
+        ("fail_under=60, fail_on_fail=True", [], outcomes("passed", "passed", "failed", "failed")),
+        ("floors={'cancel': 100}", [], outcomes("passed", "passed", "failed", "passed")),
+        ("floors={'cancel': 100}", ["-k", "shipped"], {"test_shop[shipped]": "failed"}),
+    ],
+)
+def test_a_case_may_fail_only_while_a_gate_that_weighs_it_holds(project, keywords, words, expected):
+    project.write(declared(keywords), rash_agent())
+    assert project.pytest(*words).outcomes == expected
+
+
+def test_a_critical_case_fails_whatever_the_threshold(project):
+    project.write(
+        declared("fail_under=60"),
+        rash_agent(),
+        SHOP.replace("id: shipped", "id: shipped\n    critical: true"),
+    )
+    session = project.pytest()
+    assert session.outcomes == outcomes("passed", "passed", "failed", "failed")
+    assert "✗ critical: 1 of 1 critical cases failed: shipped" in session.texts["test_shop[gates]"]
+
+
+def test_against_a_baseline_only_an_old_failure_is_allowed(project):
+    regression = declared('baseline="old", fail_on_regression=True')
+    project.write(regression, rash_agent())
+    evalctl.run("shop", agent="agent.py", user="scripted", run_id="old", no_html=True)
+    assert project.pytest().outcomes == outcomes("passed", "passed", "xfailed", "passed")
+
+    project.write(regression, good_agent('if order["id"] == "A1": return "No."'))
+    assert project.pytest().outcomes == outcomes("failed", "passed", "passed", "failed")
+
+    # Three cases are too few for this gate ever to fail.
+    project.write(declared('baseline="old", fail_on_significant_drop=True'), good_agent('return "No."'))
+    assert project.pytest().outcomes == outcomes("failed", "failed", "passed", "passed")
+
+    project.write(regression, domain=SHOP.replace("Look an order up before", "Look before"))
+    assert project.pytest().outcomes == outcomes("passed", "passed", "passed", "failed")
+
+
+def test_decorated_functions_share_the_run_and_get_each_trial_of_a_case_that_passed(project):
+    exclaims = 'if "b#1" in self.session.id: self.session.call("cancel_order", order); return "Oh"'
+    project.write(
+        'shop = evalctl.cases("shop", k=2, **SHOP)\n'
+        "@shop\ndef test_forgets_to_assert(): pass\n"
+        "class TestOwn:\n"
+        "    @shop\n"
+        "    def test_it(self, trial, tmp_path):\n"
+        '        assert trial.world["orders"]["C3"]["status"] == "shipped" and tmp_path.is_dir()\n'
+        '        assert "Oh" not in trial.messages[-1].text',
+        rash_agent(exclaims),
+    )
+    session = project.pytest()
+    assert session.outcomes == {
+        **outcomes("passed", "passed", "failed", test="test_forgets_to_assert"),
+        **outcomes("passed", "failed", "failed", test="TestOwn::test_it"),
+    }
+    assert "cancel-b · trial 1" in session.texts["TestOwn::test_it[cancel-b]"]
+    assert (len(project.runs), len(project.played)) == (1, 6)
+
+
+def test_a_gate_does_not_excuse_the_users_own_assertion_in_an_async_test(project):
+    project.write(
+        '@pytest.fixture\ndef anyio_backend(): return "asyncio"\n'
+        '@pytest.mark.anyio\n@evalctl.cases("shop", fail_under=60, **SHOP)\n'
+        'async def test_shop(trial): assert trial.world["orders"]["C3"]["status"] == "shipped"',
+        rash_agent(),
+    )
+    session = project.pytest(plugins=("evalctl", "anyio"))
+    assert session.outcomes == outcomes("passed", "passed", "failed", "passed")
+
+
+def test_paths_start_where_the_suite_was_declared_whatever_a_fixture_does(project):
+    moves = "@pytest.fixture(autouse=True)\ndef away(monkeypatch, tmp_path): monkeypatch.chdir(tmp_path)"
+    project.write(f"{moves}\nclass TestShop:\n    {ALL}")
+    assert (project.pytest("-o", "collect_imported_tests=false").exit, len(project.played)) == (0, 3)
+
+
+def test_a_workspace_failure_shows_the_scorers_findings_and_the_output(project):
+    project.write(
+        '@evalctl.cases("examples/code-review", runner_argv=["echo", "looks fine"], acknowledge=True)\n'
+        "def test_review(): pass"
+    )
+    session = project.pytest("-k", "cr-pass")
+    assert session.outcomes == {"test_review[cr-pass]": "failed"}
+    assert all(part in session.texts["test_review[cr-pass]"] for part in ("looks fine", "Expected", "✗"))
+
+
+def test_without_the_plugin_every_test_is_an_error(project):
+    project.write(f'{ALL}\n@evalctl.cases("shop", **SHOP)\ndef test_own(): pass')
+    session = project.pytest(plugins=())
+    assert (list(session.outcomes.values()), project.runs) == (["error"] * 6, [])
+
+
+@pytest.mark.parametrize(
+    ("tests", "said"),
+    [
+        (declared("tasks=[]"), "an empty filter selects nothing"),
+        (declared("tags=['refusl']"), 'Did you mean "refusal"?'),
+        (declared("fail_undr=90"), 'Did you mean "fail_under"?'),
+        (declared("fail_on_regression=True"), "nothing to compare with"),
+        ('test_shop = evalctl.cases("shp", **SHOP)', "E_SUITE_NOT_FOUND"),
+        ('evalctl.cases("shop", **SHOP)', "test_it.py:3: pytest collects no test"),
+        ('shop = evalctl.cases("shop", **SHOP)', "collects no test"),
+        (f"{ALL}\n{ALL}", "test_it.py:3: pytest collects no test"),
+        ('@evalctl.cases("shop", **SHOP)\ndef check(): pass', "collects no test"),
+        ('@evalctl.cases("shop", **SHOP)\nclass TestShop: pass', "decorates a test function"),
+        ('@evalctl.cases("shop", **SHOP)\ndef test_shop(): yield', "decorates a test function"),
+    ],
+)
+def test_a_declaration_that_would_test_nothing_stops_the_session(project, tests, said):
+    project.write(f"{tests}\ndef test_other(): pass")
+    session = project.pytest()
+    assert (session.exit, said in session.output, "Traceback" in session.output) == (2, True, False)
+    assert "pytest_plugin" not in session.output
+
+
+def test_the_guides_example_gives_what_the_guide_shows(project):
+    guide = list(blocks(ROOT / "docs/pytest.md"))
+    project.write("\n".join(block.text for block in guide if block.language == "python"))
+    session = project.pytest("-k", "damaged-cargo")
+    assert list(session.outcomes.values()) == ["failed", "passed", "passed"]
+    printed = " ".join(session.texts["test_freight[damaged-cargo]"].split())
+    excerpt = next(block.text for block in guide if block.language == "text").partition("___\n")[2]
+    for line in excerpt.partition("\n===")[0].splitlines():
+        assert " ".join(line.strip(" …").split()) in printed
