@@ -21,8 +21,7 @@ from evalctl.suites.trial_view import TrialView, read_artifact
 
 _SIMULATED = (
     "Each trial is one conversation between the agent and a caller. The agent's tools worked on a mock of "
-    "the business's systems, with made-up records. A part of the policy that no rule or case states was not "
-    "checked."
+    "the business's systems. A part of the policy that no rule or case states was not checked."
 )
 _RECORDED = (
     "Each case is one recorded conversation, which was held to the rules afterwards. Whether the caller got "

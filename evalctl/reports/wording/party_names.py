@@ -17,7 +17,7 @@ def party(who: Participant | None) -> Party | None:
     if who is None:
         return None
     name = short_name(who.spec)
-    name += f" ({who.model})" if who.model and who.model not in name else ""
+    name += f" ({short_name(who.model)})" if who.model and who.model not in who.spec else ""
     return Party(name, who.digest and who.digest[:_VERSION_LENGTH])
 
 

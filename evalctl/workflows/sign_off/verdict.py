@@ -30,7 +30,7 @@ def _reasons(
     results: Results, rules: Sequence[RuleEvidence], probes: Sequence[ProbeShown], gaps: Sequence[Gap]
 ) -> Iterator[str]:
     passed = f"The agent passed {results.run.status_counts.passed:,} of {count(len(results.cases), 'case')}"
-    yield f"{passed} in all {results.scores.k:,} trials." if results.scores.k > 1 else f"{passed}."
+    yield f"{passed} in every trial." if results.scores.k > 1 else f"{passed}."
     if results.scores.skipped_trials:
         yield f"There is no result for {count(results.scores.skipped_trials, 'trial')}."
     if results.outcome == "gate_failed":
