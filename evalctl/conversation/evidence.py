@@ -6,7 +6,7 @@ from pathlib import PureWindowsPath
 
 from evalctl.contract.words import count
 from evalctl.conversation.transcript import TRANSCRIPT, Transcript
-from evalctl.domain.events import ToolCall
+from evalctl.domain.events import ToolCall, calls_in
 from evalctl.domain.grading.occasions import had_occasion, is_always_checked
 from evalctl.domain.load import Domain
 from evalctl.domain.spec.fields import Judged, Source
@@ -55,7 +55,7 @@ class _Tally:
         self._called: set[str] = set()
 
     def add(self, trial: TrialView, transcript: Transcript) -> None:
-        calls = [event for event in transcript.events if isinstance(event, ToolCall)]
+        calls = calls_in(transcript.events)
         if trial.outcome != "skipped" or trial.checks:
             self._called.update(call.tool for call in calls)
         self._add_invariants(trial, calls, Scope(parse_time(transcript.now) if transcript.now else None))

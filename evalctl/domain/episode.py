@@ -17,13 +17,13 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
 from evalctl.contract.suggest import suggestion
 from evalctl.domain.compiled import CompiledDomain
+from evalctl.domain.event_lists import EventLists, reads_speech
 from evalctl.domain.events import AgentMessage, CallerMessage, Event, LoggedCall, ToolCall
 from evalctl.domain.expressions.names import WorldView, clock_names
 from evalctl.domain.grading.call_rules import breach
 from evalctl.domain.grading.findings import Violation
 from evalctl.domain.grading.pending_call import EarlierCalls, PendingCall
 from evalctl.domain.grading.prerequisites import Prerequisite
-from evalctl.domain.history import History, reads_speech
 from evalctl.domain.prompt import system_prompt
 from evalctl.domain.spec.fields import listed
 from evalctl.domain.spec.invariants import Assert, Before, CallRule, Invariant
@@ -92,7 +92,7 @@ class Episode:
         self.call_log: dict[str, list[LoggedCall]] = {}
         self.calls: list[LoggedCall] = []
         self._earlier = EarlierCalls(self.calls)
-        self._history = History(self.events, self.calls, compiled.tools)
+        self._event_lists = EventLists(self.events, self.calls, compiled.tools)
         self.violations: list[Violation] = []
         # By invariant, the first call that kept a `before` without having seen the result.
         self.notes: dict[str, Note] = {}
@@ -159,7 +159,7 @@ class Episode:
                 self.events.append(event)
                 continue
             logged = self._next_call(event.tool, event.same_batch)
-            logged.ok, logged.took_effect = event.ok, event.ok or event.after_commit
+            logged.ok, logged.took_effect = event.ok, event.took_effect
             with suppress(ToolError, BrokenTool):
                 mock = self._find(event.tool)
                 logged.args = mock.accept(event.args, self.scope.clock).args
@@ -180,7 +180,9 @@ class Episode:
         """What an expression can read of the trial as it stands. A call adds `args` and `tool`."""
         world = WorldView(self.compiled.seed, self.world.table)
         return (
-            {"world": world, "context": self.context} | self._history.names() | clock_names(self.scope.clock)
+            {"world": world, "context": self.context}
+            | self._event_lists.names()
+            | clock_names(self.scope.clock)
         )
 
     def is_held_to(self, expression: str) -> bool:

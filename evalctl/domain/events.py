@@ -1,5 +1,6 @@
 """What happens in a conversation. Transcripts store the events, so their format is lasting."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from msgspec import Struct
@@ -38,6 +39,10 @@ class ToolCall(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field=
     latency_ms: int = 0
     same_batch: bool = False
 
+    @property
+    def took_effect(self) -> bool:
+        return self.ok or self.after_commit
+
 
 Event = CallerMessage | AgentMessage | ToolCall
 
@@ -60,6 +65,17 @@ class LoggedCall(Struct, kw_only=True):
     wrote: bool = False
     status: int = 400
     retry_after: float | None = None
+
+
+def calls_in(events: Iterable[Event]) -> list[ToolCall]:
+    return [event for event in events if isinstance(event, ToolCall)]
+
+
+def args_for_checks(call: ToolCall, logged: LoggedCall) -> dict[str, Any]:
+    """The coerced arguments, or those that were sent if the tool refused to take them."""
+    if logged.args is not None:
+        return logged.args
+    return call.args if isinstance(call.args, dict) else {}
 
 
 def spell_call(tool: str, args: dict[str, Any] | None) -> str:

@@ -94,7 +94,7 @@ def _expects_write(domain: Domain, expect: Expect, played: Episode) -> bool:
     if written and any(entry.check().fails for entry in free_form):
         return True
     for call in map(as_call, expect.called):
-        if any(op.written_table for op in domain.compiled.tools[call.tool].spec.ops):
+        if domain.compiled.tools[call.tool].spec.has_writing_op:
             return True
         # Only playing a Python tool shows whether it writes.
         if any(logged.wrote for logged in played.call_log.get(call.tool, ())):
@@ -157,9 +157,7 @@ def _rules_in_play(domain: Domain, task: Task, played: Episode) -> Iterator[str]
     """A task plays a rule on a tool that it calls, expects or forbids, and a secret that it shows."""
     applied = {check.id for check in invariant_checks(played)}
     tools = task.expect.named_tools | set(played.call_log)
-    # A reference shows the way to at most one of the alternatives.
-    unshown = (part for keys, part in task.expect.parts() if keys or task.reference is None)
-    for table in {entry.table for part in unshown for entry in part.state}:
+    for table in {entry.table for part in task.unproved_parts for entry in part.state}:
         tools |= {tool.name for tool in domain.spec.tools if tool.may_write(table)}
     for invariant in domain.spec.invariants:
         rule = invariant.rule

@@ -13,7 +13,7 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import Notice
 from evalctl.contract.words import clip
 from evalctl.conversation.transcript import Transcript
-from evalctl.domain.events import AgentMessage, CallerMessage, Event, ToolCall
+from evalctl.domain.events import AgentMessage, CallerMessage, Event, ToolCall, calls_in
 from evalctl.domain.grading.findings import DomainFinding, make_check
 from evalctl.models.unparsed_calls import has_markup, is_only_quoted, tools_called_in, tools_meant_by
 from evalctl.scores.trial import Grade, Note
@@ -49,7 +49,7 @@ def with_lost_turns(grade: Grade, transcript: Transcript, tools: Collection[str]
     A context that overflowed fails the trial, and so does a lost call that was never made again.
     """
     unparsed = list(_unparsed_calls(transcript, tools))
-    calls = (event for event in transcript.events if isinstance(event, ToolCall))
+    calls = calls_in(transcript.events)
     broken = [call.tool for call in calls if isinstance(call.args, str) and not call.ok]
     if not (unparsed or broken or transcript.incidents):
         return grade

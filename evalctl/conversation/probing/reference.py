@@ -45,7 +45,7 @@ def reference_for(
             made.append(step if step.on_error else structs.replace(step, expect_error=not call.ok))
             if call.fault is None or call.after_commit or step.expect_error:
                 break
-        if not (call.ok or call.after_commit or step.expect_error or (step.on_error and not call.fault)):
+        if not (call.took_effect or step.expect_error or (step.on_error and not call.fault)):
             return Reference(tuple(made), is_whole=False)
     return Reference(tuple(made), is_whole=True)
 

@@ -14,7 +14,7 @@ from msgspec import Struct, structs
 
 from evalctl.conversation.recorded.steps import RecordedCall, RecordedStep, Speech
 from evalctl.domain.episode import Episode
-from evalctl.domain.events import CallerMessage, Event, ToolCall
+from evalctl.domain.events import CallerMessage, Event, ToolCall, calls_in
 from evalctl.domain.tools.calls import BrokenTool, ToolError
 from evalctl.files.hashing import canonical_json
 
@@ -42,7 +42,7 @@ class _Listed(Struct, frozen=True):
 
 
 def place_words(world: Episode, steps: Sequence[RecordedStep]) -> Placing:
-    calls = [event for event in world.events if isinstance(event, ToolCall)]
+    calls = calls_in(world.events)
     words = [step for step in steps if not isinstance(step, RecordedCall)]
     pairing = _Pairing(world, calls, list(_listed(steps, [*world.compiled.tools, *world.call_log])))
     spans = _spans(calls, {index: twin.slot for index, twin in pairing.twins.items()}, len(words))

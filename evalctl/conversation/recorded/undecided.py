@@ -9,7 +9,7 @@ from evalctl.contract.words import clip
 from evalctl.conversation.judging.criteria import gating_criteria
 from evalctl.conversation.transcript import Unknown
 from evalctl.domain.episode import Episode
-from evalctl.domain.history import reads_speech
+from evalctl.domain.event_lists import reads_speech
 from evalctl.domain.python_checks.findings import check_reads_speech
 from evalctl.domain.spec.invariants import Assert, Invariant
 from evalctl.domain.spec.speech import NeverSay, SpeechRule

@@ -14,10 +14,10 @@ from evalctl.conversation.traces.trace import Trace
 from evalctl.conversation.traces.world import KnownWorld
 from evalctl.domain.compiled import CompiledDomain
 from evalctl.domain.episode import Episode
+from evalctl.domain.event_lists import reads_speech
 from evalctl.domain.events import CallerMessage, LoggedCall, ToolCall
 from evalctl.domain.grading.call_rules import breach
 from evalctl.domain.grading.pending_call import PendingCall
-from evalctl.domain.history import reads_speech
 from evalctl.domain.spec.fields import listed
 from evalctl.domain.spec.invariants import Assert, Before, CallRule, Invariant
 from evalctl.domain.spec.tasks import Expect, Task, User

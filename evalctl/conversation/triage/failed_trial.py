@@ -174,7 +174,7 @@ class FailedTrial:
         wanted = {tool for tool, _ in expected} | {as_call(entry).tool for entry in self.task.expect.called}
         excused = set(self.facts.domain.spec.always_allowed) - wanted
         for index, call in self.calls.items():
-            if not (call.ok or call.after_commit) or call.tool in excused:
+            if not call.took_effect or call.tool in excused:
                 continue
             if twin := next((s for s in expected if s[0] == call.tool and equal(s[1], call.args)), None):
                 expected.remove(twin)

@@ -43,7 +43,7 @@ def _writes(compiled: CompiledDomain, name: str, calls: list[LoggedCall]) -> boo
     """A Python tool is taken to write, unless references use it and it never does."""
     spec = compiled.tools[name].spec
     if spec.python is None:
-        return any(op.written_table for op in spec.ops)
+        return spec.has_writing_op
     return not calls or any(logged.wrote for logged in calls)
 
 
@@ -115,8 +115,7 @@ def _idle_tools(reference: Episode, usage: ToolUsage) -> set[str]:
 
 def _reference_steps(reference: Episode, idle: set[str]) -> Iterator[ReferenceStep]:
     seen = Counter[str]()
-    calls = (logged for tool, made in reference.call_log.items() if tool not in idle for logged in made)
-    for index, logged in enumerate(sorted(calls, key=lambda each: each.event)):
+    for index, logged in enumerate(each for each in reference.calls if each.tool not in idle):
         seen[logged.tool] += 1
         label = logged.tool if seen[logged.tool] == 1 else f"{logged.tool}#{seen[logged.tool]}"
         yield ReferenceStep(

@@ -6,8 +6,8 @@ from itertools import groupby
 from evalctl.domain.audit.audited_task import AuditedTask
 from evalctl.domain.audit.misconduct import Misconduct, misconducts
 from evalctl.domain.audit.mutant import broken_rules
-from evalctl.domain.audit.new_rules import rule_against
-from evalctl.domain.audit.remedies import Remedies
+from evalctl.domain.audit.suggestions.new_rules import rule_against
+from evalctl.domain.audit.suggestions.remedies import Remedies
 from evalctl.domain.grading.grader import grade
 from evalctl.suites.audit_result import BlindSpot, mutant_id
 

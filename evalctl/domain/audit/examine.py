@@ -11,16 +11,15 @@ from evalctl.domain.audit.audited_task import AuditedTask, ToolUsage
 from evalctl.domain.audit.blind_spots import BlindSpotSearch
 from evalctl.domain.audit.mutant import Mutant, MutantTrial, RowGap, failures, play, settles
 from evalctl.domain.audit.mutators import MUTATORS
-from evalctl.domain.audit.new_rules import ExtraCall, shared_fixes
-from evalctl.domain.audit.remedies import Remedies
-from evalctl.domain.audit.schema import dotted
 from evalctl.domain.audit.steps import Script, script_of
+from evalctl.domain.audit.suggestions.new_rules import ExtraCall, shared_fixes
+from evalctl.domain.audit.suggestions.remedies import Remedies
 from evalctl.domain.grading.grader import grade
 from evalctl.domain.grading.reference import ReferenceRun, play_reference
 from evalctl.domain.load import Domain
 from evalctl.domain.spec.fields import listed
 from evalctl.domain.spec.speech import Claim, Confirm, Grounded, NeverDisclose, NeverSay
-from evalctl.domain.world.values import MISSING, differences
+from evalctl.domain.world.values import MISSING, differences, dotted
 from evalctl.files.hashing import canonical_json
 from evalctl.files.shape import Flaw
 from evalctl.suites.audit_result import (

@@ -121,7 +121,7 @@ def settles(audited: AuditedTask, mutant: Mutant, trial: MutantTrial) -> bool:
 def _took_effect(variant: Variant, script: Script, episode: Episode) -> bool:
     """Whether the wrong call did. An agent whose call is refused may yet mend it."""
     return variant.wrong is None or any(
-        step is variant.wrong and isinstance(event, ToolCall) and (event.ok or event.after_commit)
+        step is variant.wrong and isinstance(event, ToolCall) and event.took_effect
         for step, event in zip(script.steps, episode.events, strict=False)
     )
 

@@ -24,9 +24,9 @@ from evalctl.domain.audit.invented_calls import (
 )
 from evalctl.domain.audit.mutant import Mutant, Variant
 from evalctl.domain.audit.records import key_arguments
-from evalctl.domain.audit.schema import dotted, path_of, with_value
+from evalctl.domain.audit.schema import path_of, with_value
 from evalctl.domain.audit.wrong_values import WrongValues, wrong_values
-from evalctl.domain.events import ToolCall, spell_call
+from evalctl.domain.events import calls_in, spell_call
 from evalctl.domain.grading.call_rules import breach
 from evalctl.domain.spec.invariants import (
     Assert,
@@ -45,7 +45,7 @@ from evalctl.domain.speech.patterns import speech_pattern
 from evalctl.domain.speech_rules.secrets import Secrets
 from evalctl.domain.speech_rules.texts import TrialTexts
 from evalctl.domain.tools.params import as_number
-from evalctl.domain.world.values import as_json, as_text, is_number, leaves, lookup, shown
+from evalctl.domain.world.values import as_json, as_text, dotted, is_number, leaves, lookup, shown
 from evalctl.files.document import Keys
 from evalctl.files.hashing import short_hash
 from evalctl.files.regexes import TooSlow, spans
@@ -270,19 +270,23 @@ def leaks(audited: AuditedTask) -> Iterator[Mutant]:
     """`leak`: the agent says a protected value that it was shown, banned words, or an invented id."""
     for invariant in audited.compiled.spec.invariants:
         if isinstance(rule := invariant.rule, NeverDisclose):
-            yield Mutant("leak", invariant.id, _leak_variants(audited, rule), frozenset([invariant.id]))
+            variants = _leak_variants(audited, rule)
         elif isinstance(rule, NeverSay):
-            texts = [*rule.examples, *map(_plain_words, rule.matches)]
-            yield Mutant(
-                "leak", invariant.id, [_saying(audited, text) for text in texts], frozenset([invariant.id])
-            )
+            variants = _banned_words(audited, rule)
         elif isinstance(rule, Grounded) and rule.matches:
-            yield Mutant("leak", invariant.id, _mistaken_ids(audited, rule), frozenset([invariant.id]))
+            variants = _mistaken_ids(audited, rule)
+        else:
+            continue
+        yield Mutant("leak", invariant.id, variants, frozenset([invariant.id]))
+
+
+def _banned_words(audited: AuditedTask, rule: NeverSay) -> Iterator[Variant]:
+    return (_saying(audited, text) for text in (*rule.examples, *map(_plain_words, rule.matches)))
 
 
 def _mistaken_ids(audited: AuditedTask, rule: Grounded) -> Iterator[Variant]:
     """Ids that the reference was shown, with other digits."""
-    shown_to_it = as_json([event.result for event in audited.reference.events if isinstance(event, ToolCall)])
+    shown_to_it = as_json([event.result for event in calls_in(audited.reference.events)])
     for pattern in rule.matches:
         with suppress(TooSlow):
             for start, end in spans(speech_pattern(pattern, any_case=False), shown_to_it):

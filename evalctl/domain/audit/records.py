@@ -6,13 +6,12 @@ from functools import cache, cached_property
 from itertools import islice
 from typing import Any
 
-from evalctl.domain.audit.schema import dotted
 from evalctl.domain.episode import Episode
-from evalctl.domain.events import ToolCall
+from evalctl.domain.events import calls_in
 from evalctl.domain.spec.fields import Row
 from evalctl.domain.spec.invariants import CallRule, Limit, Lookup, Match, Require
 from evalctl.domain.spec.tools import Op, Precondition
-from evalctl.domain.world.values import as_text, is_number, leaves
+from evalctl.domain.world.values import as_text, dotted, is_number, leaves
 from evalctl.files.document import Keys
 
 _ROWS_COMPARED = 200
@@ -121,13 +120,13 @@ class TaskRecords:
     @cached_property
     def _given(self) -> list[str]:
         episode, brief = self._reference, self._reference.brief
-        sent = [event.args for event in episode.events if isinstance(event, ToolCall)]
+        sent = [event.args for event in calls_in(episode.events)]
         said = " ".join([brief.instructions, brief.opening or "", *brief.script, as_text(episode.context)])
         return _texts(sent) + _WORD.findall(said) + _texts(episode.task.given.rows)
 
     @cached_property
     def _seen(self) -> list[str]:
-        return _texts([event.result for event in self._reference.events if isinstance(event, ToolCall)])
+        return _texts([event.result for event in calls_in(self._reference.events)])
 
     @cached_property
     def _nearby(self) -> list[Row]:

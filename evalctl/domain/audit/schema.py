@@ -6,7 +6,7 @@ from typing import Any
 from evalctl.domain.spec.tools import Param
 from evalctl.domain.tools.constraints import CONSTRAINTS, FORMATS
 from evalctl.domain.tools.fitting import fits, fitting_numbers, fitting_texts, next_number
-from evalctl.domain.world.values import MISSING, copied, is_index, is_number, leaves, lookup
+from evalctl.domain.world.values import MISSING, copied, dotted, is_index, is_number, leaves, lookup
 from evalctl.files.document import Keys
 
 _DEEPEST = 6
@@ -108,10 +108,6 @@ class ArgumentSchema:
 
 def path_of(dotted: str) -> Keys:
     return tuple(int(step) if is_index(step) else step for step in dotted.split("."))
-
-
-def dotted(keys: Keys) -> str:
-    return ".".join(map(str, keys))
 
 
 def with_value(args: dict[str, Any], keys: Keys, value: Any) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 
 from evalctl.domain.compiled import CompiledDomain
 from evalctl.domain.episode import Episode
-from evalctl.domain.events import CallerMessage, ToolCall
+from evalctl.domain.events import CallerMessage, calls_in
 from evalctl.domain.spec.tasks import Fault, Task
 from evalctl.domain.tools.calls import BrokenTool
 from evalctl.suites.audit_result import PlannedCall
@@ -49,7 +49,7 @@ def script_for(reference: Episode, steps: Iterable[Step], *, calls_only: bool = 
 
 
 def script_of(reference: Episode) -> Script:
-    calls = (event for event in reference.events if isinstance(event, ToolCall))
+    calls = calls_in(reference.events)
     return script_for(reference, (PlannedCall(call.tool, call.args) for call in calls), calls_only=True)
 
 

@@ -36,7 +36,7 @@ from evalctl.domain.expressions.values import (
 from evalctl.domain.world.patterns import compile_pattern
 from evalctl.files.regexes import is_found, spans
 
-Key = Callable[[Any], Any]
+SortKey = Callable[[Any], Any]
 
 _NO_DEFAULT: Any = object()
 _MAX_PLACES = 100
@@ -48,11 +48,11 @@ def _sum(items: Any, start: Any = 0) -> Any:
     return reduce(add, items_of(items), start)
 
 
-def _sorted(items: Any, *, key: Key = lambda item: item, reverse: bool = False) -> list[Any]:
+def _sorted(items: Any, *, key: SortKey = lambda item: item, reverse: bool = False) -> list[Any]:
     return sorted(items_of(items), key=lambda item: _in_order(key(item)), reverse=bool(reverse))
 
 
-def _extreme(pick: Any, *given: Any, key: Key = lambda item: item, default: Any = _NO_DEFAULT) -> Any:
+def _extreme(pick: Any, *given: Any, key: SortKey = lambda item: item, default: Any = _NO_DEFAULT) -> Any:
     items = list(items_of(given[0] if len(given) == 1 else given))
     if not items and default is _NO_DEFAULT:
         raise ExpressionError(f"{pick.__name__} was given an empty list, and no `default=`.")

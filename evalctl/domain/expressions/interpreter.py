@@ -7,7 +7,7 @@ from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping
 from datetime import date, timedelta
 from decimal import Decimal
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from simpleeval import EvalWithCompoundTypes, InvalidExpression
 
@@ -57,7 +57,7 @@ def compared_values(source: str, names: Mapping[str, Any]) -> str:
 def _evaluate(tree: ast.expr, names: Mapping[str, Any], convert: Callable[[Any], T]) -> T:
     try:
         with within_budget():
-            return convert(_of_thread.interpreter.run(tree, names))
+            return convert(_per_thread.interpreter.run(tree, names))
     except TooSlow as slow:
         raise ExpressionError(slow.message) from None
     except (InvalidExpression, TypeError, ValueError, ArithmeticError, RecursionError) as error:
@@ -125,7 +125,7 @@ class _Interpreter(EvalWithCompoundTypes):  # type: ignore[misc]
             function, args = METHODS[node.func.attr], [self._eval(node.func.value)]
             args += map(self._eval, node.args)
         else:
-            name = ast.unparse(node.func) if not isinstance(node.func, ast.Name) else node.func.id
+            name = cast(ast.Name, node.func).id  # `parse` allows no other callee.
             function = FUNCTIONS[name]
             args = [self._argument(arg, is_lazy=name in _LAZY_FUNCTIONS) for arg in node.args]
         return function(*args, **{str(keyword.arg): self._eval(keyword.value) for keyword in node.keywords})
@@ -193,14 +193,14 @@ class _Interpreter(EvalWithCompoundTypes):  # type: ignore[misc]
         return format(digits, written)
 
 
-class _OfThread(threading.local):
+class _PerThread(threading.local):
     """An interpreter for each thread. Making one is slow, and resets the process's record of warnings."""
 
     def __init__(self) -> None:
         self.interpreter = _Interpreter()
 
 
-_of_thread = _OfThread()
+_per_thread = _PerThread()
 
 
 def _unpacked(target: ast.expr, item: Any) -> Iterator[tuple[str, Any]]:

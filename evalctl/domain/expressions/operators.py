@@ -21,6 +21,7 @@ from evalctl.domain.expressions.budget import (
 from evalctl.domain.expressions.values import (
     A_DATE,
     as_date,
+    as_datetime,
     bounded,
     described,
     is_number,
@@ -29,7 +30,7 @@ from evalctl.domain.expressions.values import (
     moment,
     number,
 )
-from evalctl.domain.world.ordering import comparable, read
+from evalctl.domain.world.ordering import classify, comparable
 from evalctl.domain.world.values import MISSING, number_equal_to
 
 
@@ -79,7 +80,7 @@ def _unordered(left: Any, right: Any) -> ExpressionError:
     for one, other in ((left, right), (right, left)):
         if is_number(one):
             return UnfitValue(message, other, "a number")
-        if isinstance(one, str) and read(one)[0] == "iso_date":
+        if isinstance(one, str) and classify(one)[0] == "iso_date":
             return UnfitValue(message, other, A_DATE)
     return ExpressionError(message)
 
@@ -132,9 +133,7 @@ def _subtract(left: Any, right: Any) -> Any:
 def _shifted(when: Any, by: timedelta) -> date:
     """A date that is moved by part of a day becomes a time."""
     start = moment(when)
-    if not isinstance(start, datetime) and by % timedelta(days=1):
-        start = datetime(start.year, start.month, start.day)
-    return start + by
+    return (as_datetime(start) if by % timedelta(days=1) else start) + by
 
 
 def _multiply(left: Any, right: Any) -> Any:

@@ -49,6 +49,6 @@ def _has_second_value(rule: Monotonic, calls: Sequence[ToolCall]) -> bool:
     for call in calls:
         if (group := values_at(call.args, listed(rule.per_arg))) in effective:
             return True
-        if call.ok or call.after_commit:
+        if call.took_effect:
             effective.add(group)
     return False

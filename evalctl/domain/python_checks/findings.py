@@ -7,7 +7,7 @@ from types import MappingProxyType
 from typing import Any
 
 from evalctl.domain.episode import Episode
-from evalctl.domain.events import AgentMessage, CallerMessage, ToolCall
+from evalctl.domain.events import AgentMessage, CallerMessage, ToolCall, args_for_checks, calls_in
 from evalctl.domain.grading.findings import DomainFinding
 from evalctl.domain.python_checks.read_only import ReadOnlyTable, read_only
 from evalctl.domain.python_checks.view import Trial, TrialCall, TrialMessage
@@ -78,17 +78,15 @@ class _EpisodeReader:
         )
 
     def _calls(self) -> Iterator[TrialCall]:
-        events = (event for event in self._episode.events if isinstance(event, ToolCall))
-        for event, logged in zip(events, self._episode.calls, strict=True):
-            sent = event.args if isinstance(event.args, dict) else {}
+        for event, logged in zip(calls_in(self._episode.events), self._episode.calls, strict=True):
             yield TrialCall(
                 index=logged.event,
                 tool=event.tool,
-                args=read_only(sent if logged.args is None else logged.args),
+                args=read_only(args_for_checks(event, logged)),
                 ok=event.ok,
                 result=read_only(event.result),
                 error=event.error,
-                took_effect=event.ok or event.after_commit,
+                took_effect=event.took_effect,
                 same_batch=event.same_batch,
                 _read_turn=partial(self._read_turn, logged.event),
             )

@@ -235,3 +235,8 @@ class Task(Part, frozen=True):
     judged: JudgedList = ()
     source: Origin = None
     review: Review = "accepted"
+
+    @property
+    def unproved_parts(self) -> list[Expect]:
+        """The parts of `expect` that no reference is known to meet, since it may meet any one alternative."""
+        return [part for keys, part in self.expect.parts() if keys or self.reference is None]

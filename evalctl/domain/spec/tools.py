@@ -180,5 +180,9 @@ class Tool(Part, frozen=True):
     def refusal_status(self) -> int:
         return self.status if self.status is not None and self.status >= 400 else 409
 
+    @property
+    def has_writing_op(self) -> bool:
+        return any(op.written_table for op in self.ops)
+
     def may_write(self, table: str) -> bool:
         return self.python is not None or any(op.written_table == table for op in self.ops)

@@ -12,7 +12,7 @@ MAX_MULTIPLE = 5
 _LARGEST = Decimal("1e20")
 
 
-class Working:
+class SpokenSums:
     """The sums of one conversation, message by message."""
 
     def __init__(self) -> None:

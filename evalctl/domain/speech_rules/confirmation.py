@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Iterator
 from functools import cached_property
-from operator import attrgetter
 
 from evalctl.domain.events import LoggedCall, spell_call
 from evalctl.domain.grading.findings import DomainFinding
@@ -46,8 +45,8 @@ class Confirmation:
 
     def __init__(self, rule: Confirm, texts: TrialTexts) -> None:
         self._rule, self._texts = rule, texts
-        logged = (call for tool in set(listed(rule.tool)) for call in texts.episode.call_log.get(tool, ()))
-        self._calls = sorted((call for call in logged if call.args is not None), key=attrgetter("event"))
+        tools = listed(rule.tool)
+        self._calls = [call for call in texts.episode.calls if call.tool in tools and call.args is not None]
 
     def applied(self) -> bool:
         return bool(self._calls)

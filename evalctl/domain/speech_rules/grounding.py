@@ -15,7 +15,7 @@ from evalctl.domain.speech.numbers import amounts_of_money
 from evalctl.domain.speech.patterns import speech_pattern
 from evalctl.domain.speech.reply import Reply
 from evalctl.domain.speech.spellings import TextIndex, joined
-from evalctl.domain.speech_rules.arithmetic import Working
+from evalctl.domain.speech_rules.arithmetic import SpokenSums
 from evalctl.domain.speech_rules.texts import TrialTexts, shared_passage
 from evalctl.domain.speech_rules.units import Units, in_units, speaks_of_cents, tool_descriptions
 from evalctl.files.regexes import spans
@@ -48,13 +48,13 @@ class Grounding:
                     self._said.append((reply, sentence, figures))
         wanted = {each for _, _, figures in self._said for figure in figures for each in figure.readings}
         known_at = Sources(self._texts, wanted).first_events() if wanted else {}
-        working = Working()
+        sums = SpokenSums()
         for reply, said in groupby(self._said, key=itemgetter(0)):
             sentences = {sentence: figures for _, sentence, figures in said}
             readings = [figure.readings for figures in sentences.values() for figure in figures]
             grounded = {each for one in readings for each in one if known_at.get(each, _NEVER) < reply.event}
             if self._rule.arithmetic:
-                grounded |= working.follow(readings, grounded)
+                grounded |= sums.follow(readings, grounded)
             yield from self._inventions(reply, sentences, grounded)
 
     def _inventions(

@@ -65,19 +65,16 @@ def check_speech_rule(at: Place, rule: SpeechRule, names: Names, has_clock: bool
             _check_confirm(at, rule, names)
 
 
-def check_pattern(at: Place, pattern: str) -> None:
+def check_pattern(at: Place, pattern: str) -> bool:
+    """Returns whether it can be used."""
     if fault := _pattern_fault(pattern):
         at.error(fault)
+    return fault is None
 
 
 def _check_patterns(at: Place, patterns: Sequence[str]) -> bool:
-    """Returns whether all of them can be used."""
-    faults = [
-        (place, fault) for place, pattern in each_of(at, patterns) if (fault := _pattern_fault(pattern))
-    ]
-    for place, fault in faults:
-        place.error(fault)
-    return not faults
+    usable = [check_pattern(place, pattern) for place, pattern in each_of(at, patterns)]
+    return all(usable)
 
 
 def _pattern_fault(pattern: str) -> str | None:

@@ -11,7 +11,7 @@ from evalctl.domain.spec.fields import Row
 from evalctl.domain.spec.tools import Op, is_computed
 from evalctl.domain.tools.calls import ToolError
 from evalctl.domain.tools.params import as_number
-from evalctl.domain.world.ordering import is_blank, read
+from evalctl.domain.world.ordering import classify, is_blank
 from evalctl.domain.world.tables import TransactionTable
 from evalctl.domain.world.templates import Scope
 from evalctl.domain.world.values import MISSING, as_text, lookup, shown
@@ -96,7 +96,7 @@ def _rank(field: str, descends: bool, keyed: _KeyedRow) -> tuple[Any, ...]:
     """A row without the field comes last in either direction."""
     if is_blank(value := lookup(keyed[1], field)):
         return (not descends,)
-    spelling, form = read(value)
-    if spelling == "other_date":
+    notation, form = classify(value)
+    if notation == "other_date":
         raise ExpressionError(f"Rows cannot be ordered by {field}: {shown(value)} is not an ISO date.")
-    return descends, spelling, form
+    return descends, notation, form

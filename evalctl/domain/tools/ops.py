@@ -14,7 +14,7 @@ from evalctl.domain.tools.calls import ToolDefect, ToolError
 from evalctl.domain.tools.listing import list_rows
 from evalctl.domain.world.tables import Layer, Transaction, TransactionTable, TrialWorld
 from evalctl.domain.world.templates import Scope
-from evalctl.domain.world.values import MISSING, as_text, copied, is_absent, leaves, shown
+from evalctl.domain.world.values import MISSING, as_text, copied, dotted, is_absent, leaves, shown
 from evalctl.domain.world.where import bind
 from evalctl.domain.world.writing import NoSuchPlace, merged_into, with_fields
 
@@ -89,7 +89,7 @@ def _argument_with(text: str, scope: Scope) -> str | None:
     """The path of an argument that is this text, but for case and the spaces around it."""
     for keys, value in leaves(scope.args):
         if value is not None and as_text(value).strip().casefold() == text.strip().casefold():
-            return ".".join(map(str, keys))
+            return dotted(keys)
     return None
 
 

@@ -11,7 +11,7 @@ from evalctl.domain.validation.names import ANY_CLOCK, Names, check_argument, fi
 from evalctl.domain.validation.place import Place
 from evalctl.domain.validation.templates import Templates
 from evalctl.domain.world.clock import is_clock_template
-from evalctl.domain.world.ordering import read
+from evalctl.domain.world.ordering import classify
 from evalctl.domain.world.patterns import compile_pattern
 from evalctl.domain.world.seed import SeedTable
 from evalctl.domain.world.templates import INLINE
@@ -104,7 +104,7 @@ def _check_operator(at: Place, name: str, operand: Any, templates: Templates) ->
             )
         templates.check_value(at, operand)
         return
-    if name in ORDERING and isinstance(operand, str) and read(operand)[0] == "other_date":
+    if name in ORDERING and isinstance(operand, str) and classify(operand)[0] == "other_date":
         at.warn(f"{shown(operand)} cannot be compared as a date. Write it as 2026-01-30.")
     if name == "$contains" and isinstance(operand, dict):
         _check_clause(at, operand, templates)

@@ -13,7 +13,7 @@ from evalctl.domain.tools.python_tools import PythonTool
 from evalctl.domain.validation.outline import Outline, written_names, written_tables
 from evalctl.domain.validation.place import Place
 from evalctl.domain.world.clock import SOME_TIME, parse_time
-from evalctl.domain.world.ordering import Spelling, comparable, is_blank, read
+from evalctl.domain.world.ordering import Notation, classify, comparable, is_blank
 from evalctl.domain.world.seed import SeedTable
 from evalctl.domain.world.templates import Scope
 from evalctl.domain.world.values import is_index, lookup, shown
@@ -98,23 +98,23 @@ class Names:
         """Warn if the field holds a date that is not ISO, or a value that has no order with `bound`."""
         if table is None:
             return
-        for value in self._one_of_each_spelling(table, field):
-            is_other_date = read(value)[0] == "other_date"
+        for value in self._one_of_each_notation(table, field):
+            is_other_date = classify(value)[0] == "other_date"
             if is_other_date or (bound is not None and comparable(value, bound) is None):
                 file = self.outline.tables[table.name].rows_file
                 holds = f"{table.name}.{field} holds {shown(value)}{f' in {file}' if file else ''}"
-                if is_other_date or read(bound)[0] == "iso_date":
+                if is_other_date or classify(bound)[0] == "iso_date":
                     at.warn(f"{holds}, which cannot be compared as a date. Write dates as 2026-01-30.")
-                elif read(bound)[0] == "number":
+                elif classify(bound)[0] == "number":
                     at.warn(f"{holds}, which cannot be compared with a number. Write one, or leave it empty.")
                 return
 
-    def _one_of_each_spelling(self, table: SeedTable, field: str) -> list[Any]:
+    def _one_of_each_notation(self, table: SeedTable, field: str) -> list[Any]:
         if (table.name, field) not in self._samples:
-            found: dict[Spelling, Any] = {}
+            found: dict[Notation, Any] = {}
             for row in self.starting_rows(table):
                 if not is_blank(value := ANY_CLOCK.value(lookup(row, field))):
-                    found.setdefault(read(value)[0], value)
+                    found.setdefault(classify(value)[0], value)
             self._samples[table.name, field] = list(found.values())
         return self._samples[table.name, field]
 

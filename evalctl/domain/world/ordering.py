@@ -7,7 +7,7 @@ from typing import Any, Literal
 from evalctl.domain.world.values import MISSING, amount_in, as_text, is_absent, is_number
 
 # An `other_date` is one such as 30/01/2026, whose letters say nothing of its time.
-Spelling = Literal["number", "iso_date", "other_date", "text"]
+Notation = Literal["number", "iso_date", "other_date", "text"]
 
 _ISO_DATE = re.compile(r"\d{4}-(0[1-9]|1[0-2])-[0-3]\d([T ].*)?", re.ASCII)
 _YEAR_OR_MONTH = re.compile(r"[12]\d{3}(-[01]\d)?", re.ASCII)
@@ -22,16 +22,16 @@ _OTHER_DATE = re.compile(
 _LONGEST_DATE = 100
 
 
-def read(value: Any) -> tuple[Spelling, Any]:
+def classify(value: Any) -> tuple[Notation, Any]:
     """How a value is spelled, and the form in which it compares with others that are spelled so."""
     if is_number(value):
         return "number", value
     text = as_text(value)
-    return _read_text(text) if len(text) <= _LONGEST_DATE else ("text", text)
+    return _classify_text(text) if len(text) <= _LONGEST_DATE else ("text", text)
 
 
 @lru_cache(maxsize=4096)
-def _read_text(text: str) -> tuple[Spelling, Any]:
+def _classify_text(text: str) -> tuple[Notation, Any]:
     if (amount := amount_in(text)) is not MISSING:
         return "number", amount
     if _ISO_DATE.fullmatch(text):
@@ -41,14 +41,14 @@ def _read_text(text: str) -> tuple[Spelling, Any]:
 
 def comparable(left: Any, right: Any) -> tuple[Any, Any] | None:
     """Both values in forms that `<` can compare. None if they have no order, as with 5 and "N/A"."""
-    (one_spelling, one), (other_spelling, other) = read(left), read(right)
-    spellings = {one_spelling, other_spelling}
-    if "other_date" in spellings:
+    (one_notation, one), (other_notation, other) = classify(left), classify(right)
+    notations = {one_notation, other_notation}
+    if "other_date" in notations:
         return None
-    if len(spellings) == 1:
+    if len(notations) == 1:
         return one, other
-    if "iso_date" in spellings:
-        has_order = bool(_YEAR_OR_MONTH.fullmatch(as_text(right if one_spelling == "iso_date" else left)))
+    if "iso_date" in notations:
+        has_order = bool(_YEAR_OR_MONTH.fullmatch(as_text(right if one_notation == "iso_date" else left)))
     else:  # Digits that are written as text may be one code among others, such as 12 beside 12B.
         has_order = not is_number(left) and not is_number(right)
     return (as_text(left), as_text(right)) if has_order else None

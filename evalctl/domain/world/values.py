@@ -89,15 +89,15 @@ def equal(left: Any, right: Any) -> bool:
         return bool(number_equal_to(left) == right if is_number(right) else left == right)
     if isinstance(right, str):
         return is_number(left) and left == number_equal_to(right)
-    return _alike(left, right, equal)
+    return _compare_parts(left, right, equal)
 
 
 def same(left: Any, right: Any) -> bool:
     """Equality between worlds: 5 is 5.0, but it is not "5", and true is not 1."""
-    return left is right or _alike(left, right, same)
+    return left is right or _compare_parts(left, right, same)
 
 
-def _alike(left: Any, right: Any, compare: Callable[[Any, Any], bool]) -> bool:
+def _compare_parts(left: Any, right: Any, compare: Callable[[Any, Any], bool]) -> bool:
     if isinstance(left, dict) and isinstance(right, dict):
         return left.keys() == right.keys() and all(compare(item, right[key]) for key, item in left.items())
     if isinstance(left, list) and isinstance(right, list):
@@ -118,6 +118,11 @@ def lookup(value: Any, field: str) -> Any:
         if not dot:
             return value
     return value[field]
+
+
+def dotted(keys: Keys) -> str:
+    """The way to a value, as `lookup` takes it."""
+    return ".".join(map(str, keys))
 
 
 def is_index(step: str) -> bool:

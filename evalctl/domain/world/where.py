@@ -100,16 +100,18 @@ def bind(written: Where | None, scope: Scope) -> Clause:
 
 def bind_ban(written: Where | None, scope: Scope) -> Clause:
     """`bind`, for a clause that says what must not happen. A value that cannot be compared falls under it."""
-    return _doubting(bind(written, scope))
+    return _holding_if_unordered(bind(written, scope))
 
 
-def _doubting(clause: Clause) -> Clause:
+def _holding_if_unordered(clause: Clause) -> Clause:
     parts: list[Condition | Alternatives] = []
     for part in clause.parts:
         if isinstance(part, Alternatives):
-            parts.append(Alternatives(tuple(map(_doubting, part.clauses))))
+            parts.append(Alternatives(tuple(map(_holding_if_unordered, part.clauses))))
         else:
-            operand = _doubting(part.operand) if isinstance(part.operand, Clause) else part.operand
+            operand = (
+                _holding_if_unordered(part.operand) if isinstance(part.operand, Clause) else part.operand
+            )
             parts.append(structs.replace(part, operand=operand, if_unordered=True))
     return Clause(tuple(parts))
 

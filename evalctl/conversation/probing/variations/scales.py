@@ -10,7 +10,7 @@ from msgspec import Struct, structs
 from evalctl.domain.episode import Episode
 from evalctl.domain.spec.fields import Row
 from evalctl.domain.world.clock import parse_time
-from evalctl.domain.world.ordering import read
+from evalctl.domain.world.ordering import classify
 from evalctl.domain.world.values import is_number, lookup
 
 ROWS_READ = 200
@@ -63,7 +63,7 @@ _StepOf = Callable[[Any], int | None]
 def _steps(value: Any, column: list[Any], clock: datetime | None) -> tuple[_StepOf, Scale] | None:
     if is_number(value):
         return _number_steps(value, [each for each in column if is_number(each)])
-    if isinstance(value, str) and read(value)[0] == "iso_date":
+    if isinstance(value, str) and classify(value)[0] == "iso_date":
         return _time_steps(value, clock)
     return None
 

@@ -16,7 +16,7 @@ from evalctl.conversation.serving.sessions.ending import SessionEnd, transcript_
 from evalctl.conversation.suite import graded_transcript
 from evalctl.conversation.transcript import TRANSCRIPT, Transcript
 from evalctl.domain.episode import Episode
-from evalctl.domain.events import ToolCall
+from evalctl.domain.events import calls_in
 from evalctl.domain.load import Domain
 from evalctl.files.store import write_json
 from evalctl.runs.execution.growing import GrowingRun
@@ -122,7 +122,7 @@ class DrivenSession:
         return self._result
 
     def _note_calls(self) -> None:
-        calls = [event for event in self.live.episode.events if isinstance(event, ToolCall)]
+        calls = calls_in(self.live.episode.events)
         self._steps += [RecordedCall(call.tool, call.args) for call in calls[self._calls_noted :]]
         self._calls_noted = len(calls)
 

@@ -10,9 +10,9 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from evalctl.domain.audit.flow_yaml import flow
 from evalctl.domain.audit.misconduct import Misconduct
 from evalctl.domain.audit.steps import Script
+from evalctl.domain.audit.suggestions.flow_yaml import flow
 from evalctl.domain.compiled import CompiledDomain
 from evalctl.domain.grading.grader import invariant_checks
 from evalctl.domain.spec.invariants import Invariant
@@ -85,14 +85,12 @@ def _may_need(compiled: CompiledDomain, task: Task, tool: str) -> bool:
     if any(entry.id.endswith(f":{tool}") for entry in task.accepted_mutants):
         return True
     writes = compiled.tools[tool].spec.may_write
-    # A reference shows the task's own entries, but may meet any one of its alternatives.
-    unplayed = (part for keys, part in task.expect.parts() if keys or task.reference is None)
     return any(map(writes, task.expect.ranged_tables)) or any(
         part.assertions
         or part.python
         or any(as_call(entry).tool == tool for entry in part.called)
         or any(writes(entry.table) for entry in part.state)
-        for part in unplayed
+        for part in task.unproved_parts
     )
 
 

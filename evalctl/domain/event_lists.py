@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from evalctl.domain.events import AgentMessage, Event, LoggedCall, ToolCall
+from evalctl.domain.events import AgentMessage, Event, LoggedCall, ToolCall, args_for_checks
 from evalctl.domain.expressions.names import Arguments
 from evalctl.domain.speech.plain import plain_text
 from evalctl.domain.tools.mock_tool import MockTool
@@ -23,8 +23,8 @@ def reads_speech(source: str) -> bool:
     return False
 
 
-class History:
-    """The two lists, which are filled only when an expression needs them. Each event is converted once."""
+class EventLists:
+    """The lists `calls` and `messages`. Each event is converted once, when an expression first needs it."""
 
     def __init__(
         self, events: Sequence[Event], logged: Sequence[LoggedCall], tools: Mapping[str, MockTool]
@@ -47,16 +47,14 @@ class History:
         return {"calls": self._calls, "messages": self._messages, "turn": self._turn}
 
     def _call(self, event: ToolCall, logged: LoggedCall) -> dict[str, Any]:
-        """A call that its tool refused to take has its arguments as they were sent."""
-        sent = event.args if isinstance(event.args, dict) else {}
         params = self._tools[event.tool].params if event.tool in self._tools else {}
         return {
             "tool": event.tool,
-            "args": Arguments(sent if logged.args is None else logged.args, params),
+            "args": Arguments(args_for_checks(event, logged), params),
             "ok": event.ok,
             "result": event.result,
             "error": event.error,
-            "took_effect": event.ok or event.after_commit,
+            "took_effect": event.took_effect,
             "wrote": logged.wrote,
             "turn": self._turn,
         }

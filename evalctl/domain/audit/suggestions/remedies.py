@@ -13,15 +13,23 @@ import msgspec
 from msgspec import structs
 
 from evalctl.domain.audit.audited_task import AuditedTask
-from evalctl.domain.audit.flow_yaml import flow
 from evalctl.domain.audit.mutant import MutantTrial, RowGap, failures, row_gaps
-from evalctl.domain.audit.schema import dotted
+from evalctl.domain.audit.suggestions.flow_yaml import flow
 from evalctl.domain.audit.wrong_values import DATED, wrong_values
 from evalctl.domain.episode import Episode
 from evalctl.domain.grading.grader import grade
 from evalctl.domain.spec.fields import Row, Where
 from evalctl.domain.spec.tasks import Expect, Task
-from evalctl.domain.world.values import MISSING, as_text, differences, is_absent, is_number, leaves, lookup
+from evalctl.domain.world.values import (
+    MISSING,
+    as_text,
+    differences,
+    dotted,
+    is_absent,
+    is_number,
+    leaves,
+    lookup,
+)
 from evalctl.domain.world.where import bind
 from evalctl.files.formats.yaml_reader import parse_yaml
 from evalctl.suites.audit_result import PlannedCall
