@@ -69,6 +69,16 @@ def write_bytes(path: str | Path, content: bytes | Iterable[bytes], *, durable: 
         raise
 
 
+def append_bytes(path: str | Path, content: bytes) -> None:
+    """Each model call appends twice, and a file object would double what that costs."""
+    descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o666)
+    try:
+        while content:
+            content = content[os.write(descriptor, content) :]
+    finally:
+        os.close(descriptor)
+
+
 async def flush(file: Path) -> None:
     """Carry a written file through a power cut, without making every other trial wait for the disk.
 

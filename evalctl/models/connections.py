@@ -65,9 +65,9 @@ class ClientPool(Generic[T]):
     A single client that hundreds of jobs share costs twenty times the CPU per request.
     """
 
-    def __init__(self, make: Callable[[], T]) -> None:
+    def __init__(self, make: Callable[[], T], is_usable: Callable[[T], bool] = lambda client: True) -> None:
         self.made: list[T] = []
-        self._make = make
+        self._make, self._is_usable = make, is_usable
         self._idle: list[T] = []
 
     def add(self) -> None:
@@ -83,4 +83,7 @@ class ClientPool(Generic[T]):
         try:
             yield client
         finally:
-            self._idle.append(client)
+            if self._is_usable(client):
+                self._idle.append(client)
+            else:
+                self.made.remove(client)

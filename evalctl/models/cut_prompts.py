@@ -13,18 +13,20 @@ _MOST_TOOL_BYTES_PER_TOKEN = 10
 
 def was_cut(request: ChatRequest, counted: int) -> bool:
     """Whether `counted` is fewer tokens than any tokenizer would make of the request."""
+    return counted > 0 and _fewest_tokens(request) > max(counted, SMALLEST_CONTEXT)
+
+
+def _fewest_tokens(request: ChatRequest) -> int:
     texts = [request.system]
     for message in request.messages:
         texts += (
             [each.text for each in message.outputs] if isinstance(message, ToolMessage) else [message.text]
         )
     text = "".join(texts)
-    fewest = (len(text) - text.count(" ")) // _MOST_CHARACTERS_PER_TOKEN
-    fewest += (
-        sum(len(wire.encode([t.description, t.input_schema])) for t in request.tools)
-        // _MOST_TOOL_BYTES_PER_TOKEN
-    )
-    return 0 < counted < fewest and fewest > SMALLEST_CONTEXT
+    tools = wire.encode([[tool.description, tool.input_schema] for tool in request.tools])
+    return (len(text) - text.count(" ")) // _MOST_CHARACTERS_PER_TOKEN + len(
+        tools
+    ) // _MOST_TOOL_BYTES_PER_TOKEN
 
 
 def cut_prompt_text(role: str, reply: ModelReply) -> str:

@@ -24,6 +24,8 @@ _USUAL_HISTORY_TOKENS = 4000
 _USUAL_REPLIES_PER_LIMIT = 16
 # How long a cancelled call may still take. An interrupted run waits a little longer for its trials.
 _LAST_CHANCE_SECONDS = 0.4
+# A turn is timed in milliseconds, and moving its deadline costs more than a shorter wait does.
+_SHORTEST_WAIT_SECONDS = 0.001
 
 
 class TrialMeter(UsageMeter, Protocol):
@@ -164,7 +166,8 @@ class Dialogue:
         """A slow disk, or the way to a cluster's coordinator, is no part of the agent's turn."""
         began = time.perf_counter()
         await work
-        self._meter.exclude_time(time.perf_counter() - began)
+        if (waited := time.perf_counter() - began) >= _SHORTEST_WAIT_SECONDS:
+            self._meter.exclude_time(waited)
 
     def _require_room(self) -> None:
         calls, usd = self._allowance.calls, self._allowance.usd

@@ -69,6 +69,7 @@ class Model:
     def __init__(self, choice: ModelChoice, prices: Prices, retrier: Retrier) -> None:
         self.choice = choice
         self._chat, self.prices, self._retrier = choice.chat(), prices, retrier
+        self._vendor = choice.vendor
         self._loaded = self._checked = False
         self._failures_in_a_row = 0
         self._concessions = Concessions()
@@ -80,7 +81,7 @@ class Model:
 
     @property
     def price(self) -> Price | None:
-        return self.prices.of(self.name, self.choice.vendor)
+        return self.prices.of(self.name, self._vendor)
 
     @property
     def secrets(self) -> list[str]:
@@ -122,7 +123,7 @@ class Model:
                 await before_retry()
 
         def record(**counts: Any) -> None:
-            meter.spend(self.prices.priced(Spend(role=role, model=self.name, **counts), self.choice.vendor))
+            meter.spend(self.prices.priced(Spend(role=role, model=self.name, **counts), self._vendor))
 
         if request.tools and self._writes_updates:
             request = structs.replace(request, show_updates=True)
@@ -151,10 +152,11 @@ class Model:
             reply = structs.replace(
                 reply, stop="malformed", detail="a tool call was left inside the reasoning"
             )
+        secrets = self.secrets
         return structs.replace(
             reply,
-            text=scrub(text.strip(), self.secrets),
-            calls=tuple(map(self._without_secrets, reply.calls)),
+            text=scrub(text.strip(), secrets),
+            calls=tuple(_without_secrets(call, secrets) for call in reply.calls),
             prompt_cut=was_cut(request, reply.tokens.prompt_tokens),
         )
 
@@ -192,15 +194,6 @@ class Model:
         is_hidden = wanted.show_updates and not request.show_updates and bool(reply.calls)
         return structs.replace(reply, updates_hidden=True) if is_hidden else reply
 
-    def _without_secrets(self, call: ToolUse) -> ToolUse:
-        if not any(secret in repr(call) for secret in self.secrets):
-            return call
-        text = scrub(json.dumps([call.name, call.arguments]), self.secrets)
-        try:
-            return ToolUse(call.id, *json.loads(text))
-        except ValueError:
-            return ToolUse(call.id, MASK, text)
-
     def _quote(self, error: ChatError) -> str:
         quoted = mask_url(scrub(error.quoted, self._chat.secrets)[:2000])
         return clip(" ".join(quoted.split()), 400).rstrip(".")
@@ -214,6 +207,16 @@ class Model:
             halt=halt,
             is_outage=error.kind != "rejected",
         )
+
+
+def _without_secrets(call: ToolUse, secrets: list[str]) -> ToolUse:
+    if not any(secret in repr(call) for secret in secrets):
+        return call
+    text = scrub(json.dumps([call.name, call.arguments]), secrets)
+    try:
+        return ToolUse(call.id, *json.loads(text))
+    except ValueError:
+        return ToolUse(call.id, MASK, text)
 
 
 def _hides_a_call(reply: ModelReply, speech: str, request: ChatRequest) -> bool:

@@ -88,9 +88,15 @@ class Prices:
     def __init__(self, own: Mapping[str, Rates] | None = None) -> None:
         self._own = own or {}
         self.day = datetime.now(UTC).date()
+        self._known: dict[tuple[str, Vendor | None], Price | None] = {}
 
     def of(self, model: str, vendor: Vendor | None = None) -> Price | None:
         """With no vendor, the model may be on anybody's server, so only a closed model has a list price."""
+        if (model, vendor) not in self._known:
+            self._known[model, vendor] = self._look_up(model, vendor)
+        return self._known[model, vendor]
+
+    def _look_up(self, model: str, vendor: Vendor | None) -> Price | None:
         name = plain_name(_MAKER.sub("", model))
         if rates := self._own.get(model) or self._own.get(name):
             return Price(rates)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 
+_SIGN_OF_A_CALL = re.compile(r"[<[{(=:]")
 # What the chat templates of open models put before a call.
 _MARKUP = re.compile(
     r"<(?:\w+:)?(?:tool_?calls?|function_?calls?|tool_use|start_function_call)>"
@@ -34,7 +35,7 @@ _WORD = re.compile(r"[\w-]+")
 
 def tools_called_in(text: str, tools: Collection[str]) -> frozenset[str] | None:
     """The tools that a text calls, as far as their names can be read. None if it holds no call."""
-    if not any(mark in text for mark in "<[{(=:"):
+    if not _SIGN_OF_A_CALL.search(text):
         return None
     if markup := _MARKUP.search(text):
         rest = text[markup.end() :]

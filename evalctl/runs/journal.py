@@ -1,6 +1,5 @@
 """A trial's journal: what its attempts have paid for so far, kept until the trial has ended."""
 
-import io
 import os
 import time
 from collections.abc import Iterator, Mapping
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from evalctl.files.store import UNREADABLE, decode_json, encode_line, flush
+from evalctl.files.store import UNREADABLE, append_bytes, decode_json, encode_line, flush
 from evalctl.runs.ledger import Ledger
 
 # Work that spent nothing, or took less than this, is cheaper to redo after a power cut than to flush.
@@ -66,10 +65,10 @@ class JournalFile(Journal):
         # Each entry starts its own line, so that one torn by a crash cannot damage the next.
         line = b"\n" + encode_line(_Entry(self._attempt, key, value))
         try:
-            _append(self._file, line)
+            append_bytes(self._file, line)
         except FileNotFoundError:
             self._file.parent.mkdir(exist_ok=True)
-            _append(self._file, line)
+            append_bytes(self._file, line)
         if time.monotonic() - self._flushed_at >= WORTH_FLUSHING_SECONDS:
             await flush(self._file)
             self._flushed_at = time.monotonic()
@@ -84,11 +83,6 @@ def is_stuck(file: Path, attempt: int) -> bool:
     """Whether the attempts up to this one have long added nothing to the journal."""
     last_to_add = max((entry.attempt for entry in _entries(file)), default=attempt)
     return attempt - last_to_add >= _FRUITLESS_ATTEMPTS
-
-
-def _append(file: Path, line: bytes) -> None:
-    with io.BufferedWriter(io.FileIO(file, "a")) as out:
-        out.write(line)
 
 
 def _entries(file: Path) -> Iterator[_Entry]:

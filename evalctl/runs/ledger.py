@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
-from evalctl.files.store import UNREADABLE, decode_json, encode_line, write_bytes
+from evalctl.files.store import UNREADABLE, append_bytes, decode_json, encode_line, write_bytes
 from evalctl.scores.usage import Spend, add_costs
 
 
@@ -64,8 +64,7 @@ class Ledger:
     def flush(self) -> None:
         with self._lock:
             while self._file is not None and self._waiting:
-                with self._file.open("ab") as out:
-                    out.write(self._waiting[0])
+                append_bytes(self._file, self._waiting[0])
                 self._waiting.pop(0)
 
 

@@ -24,12 +24,12 @@ def test_the_cap_is_checked_before_each_call_of_every_worker(cli, cluster, monke
 
 
 def test_a_worker_makes_no_call_after_a_reply_that_the_coordinator_could_not_store(cli, cluster, monkeypatch):
-    def append(file, line, write=journal._append):
+    def append(file, line, write=journal.append_bytes):
         if fake.seen:
             raise OSError(errno.ENOSPC, "No space left on device", str(file))
         write(file, line)
 
-    monkeypatch.setattr(journal, "_append", append)
+    monkeypatch.setattr(journal, "append_bytes", append)
     with serving(monkeypatch) as fake:
         fake.agent = careful
         error = run_one(cli, "--agent", MODEL, *cluster.flags).error

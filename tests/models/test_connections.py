@@ -1,13 +1,15 @@
 """What becomes of a run's HTTP connections, to a model's server and to an HTTP agent alike."""
 
+import asyncio
 import gzip
 import json
 import os
+import queue
 import socket
 import ssl
 import subprocess
 import threading
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -160,6 +162,53 @@ def test_a_call_that_times_out_is_made_again_and_its_late_answer_is_not_used(cli
     usage = cli(*shop_run(cli, "openai:local", "--openai-base-url", server.url, *ONLY_A)).data["usage"]
     assert said(cli) == ["Done."]
     assert usage["models"][0]["broken_off"] >= 1
+
+
+def test_a_cancelled_call_is_hung_up_on_and_the_next_gets_its_own_answer(server):
+    arrived, hung_up = threading.Event(), threading.Event()
+
+    def wait_for_the_hang_up(handler):
+        arrived.set()
+        with suppress(OSError):
+            handler.rfile.peek()
+        hung_up.set()
+
+    async def cancel_one_and_send_another():
+        await client.send("chat/completions", b"kept alive")
+        call = asyncio.ensure_future(client.send("chat/completions", b"cancelled"))
+        await asyncio.to_thread(arrived.wait, 30)
+        call.cancel()
+        assert await asyncio.to_thread(hung_up.wait, 30)
+        return (await client.send("chat/completions", b"next"))[1]
+
+    server.script = [send(ok(DONE)), wait_for_the_hang_up, send(ok(b"its own"))]
+    with closing(openai_server.OpenAIServer(server.url, "NO_KEY")) as client:
+        client.load()
+        assert asyncio.run(cancel_one_and_send_another()) == b"its own"
+
+
+def test_a_call_that_is_cancelled_while_it_connects_is_never_sent(server, monkeypatch):
+    connecting, cancelled, connect = queue.SimpleQueue(), threading.Event(), socket.create_connection
+
+    def connect_late(*args, **options):
+        connecting.put(threading.current_thread())
+        cancelled.wait(30)
+        return connect(*args, **options)
+
+    async def cancel_one():
+        call = asyncio.ensure_future(client.send("chat/completions", b"cancelled"))
+        thread = await asyncio.to_thread(connecting.get, timeout=30)
+        call.cancel()
+        await asyncio.wait([call])
+        return thread
+
+    monkeypatch.setattr(socket, "create_connection", connect_late)
+    client = openai_server.OpenAIServer(server.url, "NO_KEY")
+    client.load()
+    thread = asyncio.run(cancel_one())
+    cancelled.set()
+    thread.join(30)
+    assert (thread.is_alive(), server.heard) == (False, [])
 
 
 @pytest.mark.parametrize("server", ["https"], indirect=True)

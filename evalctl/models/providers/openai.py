@@ -62,7 +62,7 @@ class OpenAIChat:
         return await self._negotiated(lambda dialect: self._complete(request, dialect))
 
     async def close(self) -> None:
-        await self._server.close()
+        self._server.close()
 
     async def _complete(self, request: ChatRequest, dialect: _Dialect) -> ModelReply:
         if dialect.api == "responses":

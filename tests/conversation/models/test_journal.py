@@ -261,14 +261,14 @@ def test_a_judge_stopped_before_its_correction_is_not_asked_the_question_again(c
 
 
 def test_no_call_follows_a_reply_that_could_not_be_stored(cli, fake, monkeypatch):
-    def append(file, line, write=journal._append):
+    def append(file, line, write=journal.append_bytes):
         if len(fake.seen) == 2:
             raise OSError(errno.ENOSPC, "No space left on device", str(file))
         write(file, line)
 
     fake.agent = careful
     with monkeypatch.context() as patch:
-        patch.setattr(journal, "_append", append)
+        patch.setattr(journal, "append_bytes", append)
         assert (run_shop(cli, *PRICED).error["code"], len(fake.seen)) == ("E_STORAGE_FAILED", 2)
     data = resume(cli)
     assert (ending(data), len(fake.seen), data["usage"]["cost_usd"]) == (("complete", 0), 9, 0.054)

@@ -44,13 +44,13 @@ def refusing(path, refusal):
 @pytest.fixture
 def at_openai(fake, monkeypatch):
     """What is addressed to OpenAI goes to the fake instead."""
-    send = httpx.AsyncHTTPTransport.handle_async_request
+    send = httpx.HTTPTransport.handle_request
 
     def redirected(transport, request):
         request.url = request.url.copy_with(scheme="http", host="127.0.0.1", port=fake.server_port)
         return send(transport, request)
 
-    monkeypatch.setattr(httpx.AsyncHTTPTransport, "handle_async_request", redirected)
+    monkeypatch.setattr(httpx.HTTPTransport, "handle_request", redirected)
     monkeypatch.delenv("OPENAI_BASE_URL")
 
 
