@@ -17,6 +17,8 @@ from evalctl.files import limits
 
 T = TypeVar("T")
 
+_SENTENCE_LENGTH = 500
+
 _ESCAPE = r"\\N\{.*?\}|\\[\s\S]"
 # An escape, a comment, a set, a counted repeat or any other character.
 _TOKEN = rf"{_ESCAPE}|\(\?#(?:\\.|[^)])*\)|\[\^?\]?(?:\\[\s\S]|[^]])*\]|\{{(?!\}})([0-9]*),?[0-9]*\}}|[\s\S]"
@@ -53,8 +55,16 @@ def is_found(pattern: re.Pattern[str], text: str) -> bool:
 
 
 def spans(pattern: re.Pattern[str], text: str) -> list[tuple[int, int]]:
+    return list((_remembered_spans if len(text) <= _SENTENCE_LENGTH else _spans)(pattern, text))
+
+
+def _spans(pattern: re.Pattern[str], text: str) -> tuple[tuple[int, int], ...]:
     matches = _apply(pattern, text, lambda compiled, timeout: list(compiled.finditer(text, timeout=timeout)))
-    return [match.span() for match in matches]
+    return tuple(match.span() for match in matches)
+
+
+# An agent says the same sentences in many trials, and timing a match costs more than making it.
+_remembered_spans = lru_cache(maxsize=8192)(_spans)
 
 
 def replaced(pattern: re.Pattern[str], text: str, mark: str) -> str:

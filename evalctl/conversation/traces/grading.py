@@ -81,6 +81,8 @@ def _effects(calls: Sequence[TracedCall], open_count: int) -> list[tuple[bool, .
 
 
 def _agreed(invariant: Invariant, verdicts: list[RuleVerdict], open_calls: list[TracedCall]) -> RuleVerdict:
+    if not open_calls:  # There is one way that it can have gone.
+        return verdicts[0]
     tested = [verdict for verdict in verdicts if verdict.check is not None]
     is_sampled = len(open_calls) > MOST_OPEN_CALLS and not _is_settled_by_extremes(invariant)
     if not is_sampled and all(verdict.is_broken for verdict in verdicts):

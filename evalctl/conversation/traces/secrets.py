@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from evalctl.conversation.recorded.placing import name_letters
@@ -10,6 +11,7 @@ from evalctl.conversation.traces.calls import TracedCall
 from evalctl.conversation.traces.episode import TraceEpisode
 from evalctl.domain.events import AgentMessage
 from evalctl.domain.spec.speech import NeverDisclose
+from evalctl.domain.tools.mock_tool import MockTool
 from evalctl.domain.world.values import leaves, maps
 
 _AFTER_A_LABEL = (
@@ -50,7 +52,7 @@ class LooseSecrets:
 
     def _look_at(self, call: TracedCall) -> None:
         table, spec, result = self._rule.table, call.spec, call.answer.result
-        if spec is not None and spec.ops and not spec.computes and all(op.table != table for op in spec.ops):
+        if spec is not None and _never_reads(self._episode.compiled.tools[call.tool], table):
             return
         rows = [fact.fields for fact in call.if_done if fact.table == table and not fact.is_write]
         if any(self._rule.field.partition(".")[0] in row for row in rows):
@@ -98,3 +100,9 @@ class LooseSecrets:
         if code is None:
             return self._field in repr([op.respond for op in call.spec.ops])
         return any(self._field.encode() in source for source in code.sources.values())
+
+
+@lru_cache(maxsize=1024)
+def _never_reads(tool: MockTool, table: str) -> bool:
+    spec = tool.spec
+    return bool(spec.ops) and not spec.computes and all(op.table != table for op in spec.ops)

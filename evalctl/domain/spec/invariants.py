@@ -1,6 +1,7 @@
 """Invariants: rules that hold in every task."""
 
-from operator import attrgetter
+from functools import partial
+from operator import attrgetter, is_not
 from typing import Annotated, Literal
 
 from msgspec import Meta, field, structs
@@ -171,7 +172,7 @@ class Invariant(Part, frozen=True):
 
     @property
     def rule(self) -> Rule:
-        rule: Rule = next(each for each in _kinds_of(self) if each is not None)
+        rule: Rule = next(filter(_is_set, _kinds_of(self)))
         return rule
 
     @property
@@ -187,3 +188,4 @@ KINDS = {
     if each.name not in ("id", "description", "soft", "source", "review")
 }
 _kinds_of = attrgetter(*KINDS.values())
+_is_set = partial(is_not, None)

@@ -16,6 +16,8 @@ SHORTEST_TEXT = 3
 Spelling = str | None
 
 _SHORTEST_JOINED = 4
+# Up to this many, it is quicker to rule out each text by itself than to make the pass.
+_FEW_TEXTS = 32
 # "One moment" and "two options" give away no number.
 _LEAST_IN_WORDS = 100
 _NUMERIC = re.compile(r"-?[$€£]?-?(?:0|[1-9][0-9]{0,2}(?:,[0-9]{3})+|[1-9][0-9]*)(?:\.[0-9]+)?")
@@ -37,14 +39,20 @@ class TextIndex:
         return bool(self._texts)
 
     def anywhere_in(self, text: str) -> Iterator[str]:
-        return (part for part, _, _ in self._parts(text, range(len(text))))
+        if self._may_be_in(text):
+            yield from (part for part, _, _ in self._parts(text, range(len(text))))
 
     def among(self, words: list[str]) -> Iterator[tuple[str, int]]:
         """Those that some successive words spell when they are joined, each with how many words that took."""
+        if not self._may_be_in(text := "".join(words)):
+            return
         bounds = {place: index for index, place in enumerate(accumulate(map(len, words), initial=0))}
-        for part, start, end in self._parts("".join(words), bounds):
+        for part, start, end in self._parts(text, bounds):
             if end in bounds:
                 yield part, bounds[end] - bounds[start]
+
+    def _may_be_in(self, text: str) -> bool:
+        return len(self._texts) > _FEW_TEXTS or any(each in text for each in self._texts)
 
     def _parts(self, text: str, starts: Iterable[int]) -> Iterator[tuple[str, int, int]]:
         prefix, lengths = self._prefix, self._lengths

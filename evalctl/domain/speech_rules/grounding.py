@@ -69,7 +69,7 @@ class Grounding:
 
     def _figures(self, sentence: str) -> Iterator[Figure]:
         if self._rule.amounts:
-            money = amounts_of_money(Passage(sentence).in_digits)
+            money = amounts_of_money(self._texts.passage(sentence).in_digits)
             yield from (Figure(spelled, {*readings}) for spelled, readings in money if readings != {0})
         for pattern in self._rule.matches:
             for start, end in spans(speech_pattern(pattern, any_case=False), sentence):

@@ -14,6 +14,9 @@ from evalctl.files.regexes import TooSlow
 
 # The prompt is by far the longest text of a trial, and most trials have the same one.
 shared_passage = lru_cache(maxsize=64)(Passage)
+# Several rules read each text, and trials of one task repeat them. A long one would take too much to keep.
+_short_passage = lru_cache(maxsize=512)(Passage)
+_SHORT = 4000
 
 
 class TrialTexts:
@@ -28,7 +31,8 @@ class TrialTexts:
         self.replies = replies_of(episode)
 
     def passage(self, data: Any) -> Passage:
-        return Passage(text_of(data), self.today)
+        text = text_of(data)
+        return (_short_passage if len(text) <= _SHORT else Passage)(text, self.today)
 
     @cached_property
     def caller(self) -> list[tuple[int, str]]:

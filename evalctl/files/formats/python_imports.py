@@ -4,6 +4,7 @@ import ast
 import posixpath
 import warnings
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 # What the parser raises for a file that is not Python, or that nests too deeply.
 UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
@@ -37,11 +38,16 @@ def imports_from_root(
         if (content := read(path)) is None:
             continue
         found[path] = content
-        for module in imported_names(content, relative):
-            fresh = [file for file in module_files(module) if file not in tried]
-            tried.update(fresh)
-            pending += fresh
+        fresh = [file for file in _imported_files(content, relative) if file not in tried]
+        tried.update(fresh)
+        pending += fresh
     return dict(sorted(found.items()))
+
+
+@lru_cache(maxsize=256)  # A probe asks again in each round.
+def _imported_files(content: bytes, relative: str) -> tuple[str, ...]:
+    modules = imported_names(content, relative)
+    return tuple(dict.fromkeys(file for module in modules for file in module_files(module)))
 
 
 def imported_names(content: bytes, relative: str) -> Iterator[list[str]]:

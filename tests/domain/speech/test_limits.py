@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from evalctl.domain.grading.grader import grade
 from evalctl.domain.speech import plain
-from evalctl.files import limits
+from evalctl.domain.speech_rules import texts
+from evalctl.files import limits, regexes
 from tests.domain.desk import LOOK, hears, offer, play, rule, says
 
 SLOW = "(a|aa)+$"
@@ -46,6 +47,8 @@ def test_work_per_turn_does_not_grow_with_the_conversation(desk, kind):
         for n in range(turns):
             look, reply = ("get_load", {"load": f"L-{n}"}), says(f"I offered ${5000 + n} on L-{n}. OK?")
             play(episode, hears("Yes."), look, offer(5000 + n), ("offer", {}), reply)
+        texts._short_passage.cache_clear()
+        regexes._remembered_spans.cache_clear()
         return calls_made(lambda: grade(episode))
 
     work(1)

@@ -43,11 +43,9 @@ class ChangedRow(_OfRow, frozen=True, kw_only=True):
 
     @classmethod
     def derive(cls, trial: ObservedTrial, survey: DomainSurvey) -> Iterator[Candidate]:
-        for breach in _breaches(trial, survey):
+        for breach, looks in _breaches(trial, survey):
             edit = breach.edit
-            if breach.rules and not (
-                _looks(trial, breach) or survey.shows(edit.table, next(iter(edit.fields)))
-            ):
+            if breach.rules and not (looks or survey.shows(edit.table, next(iter(edit.fields)))):
                 continue
             # The smaller the change, the likelier that the caller's words still fit the row.
             nearness = 1 - log10(breach.distance or 1) / 100
@@ -82,8 +80,7 @@ class ConcurrentWrite(_OfRow, frozen=True, kw_only=True):
 
     @classmethod
     def derive(cls, trial: ObservedTrial, survey: DomainSurvey) -> Iterator[Candidate]:
-        for breach in _breaches(trial, survey):
-            looks = _looks(trial, breach)
+        for breach, looks in _breaches(trial, survey):
             if len(looks) > 1 and not _checks_on_a_write(looks[-1], trial, survey):
                 yield from cls._before(looks[-1], trial, breach, "between two looks")
             if looks and not breach.rules:
@@ -116,9 +113,9 @@ class ConcurrentWrite(_OfRow, frozen=True, kw_only=True):
 
 
 @lru_cache(maxsize=1)
-def _breaches(trial: ObservedTrial, survey: DomainSurvey) -> list[Breach]:
-    """Both variations start from the same search."""
-    return list(breaches(trial, survey))
+def _breaches(trial: ObservedTrial, survey: DomainSurvey) -> list[tuple[Breach, list[int]]]:
+    """Each with its `_looks`. Both variations start from the same search."""
+    return [(breach, _looks(trial, breach)) for breach in breaches(trial, survey)]
 
 
 def _checks_on_a_write(look: int, trial: ObservedTrial, survey: DomainSurvey) -> bool:
