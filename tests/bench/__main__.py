@@ -4,6 +4,7 @@ import argparse
 import importlib
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from tests.bench.frame import Bench
@@ -16,6 +17,11 @@ ROWS = sorted(path.stem for path in Path(__file__).with_name("rows").glob("*.py"
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.bench", description=__doc__)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"{', '.join(ROWS)}; all by default")
+    parser.add_argument(
+        "--only",
+        choices=("counts", "times"),
+        help="counts, which no load changes, or times, which need quiet",
+    )
     parser.add_argument("--quick", action="store_true", help="small sizes, judged against no target")
     parser.add_argument(
         "--markdown", action="store_true", help="print the table for docs/reference/performance.md"
@@ -25,16 +31,21 @@ def main():
         parser.error(f"no row named {', '.join(unknown)}; choose from {', '.join(ROWS)}")
 
     rows = {name: importlib.import_module(f"tests.bench.rows.{name}") for name in options.rows or ROWS}
+    rows = {name: row for name, row in rows.items() if options.only in (None, getattr(row, "KIND", "times"))}
+    if not rows:
+        parser.error(f"none of those rows measures {options.only}")
     figures, undone = [], []
     # Nothing is deleted until the end, since some disks are slow for minutes after a large deletion.
     with tempfile.TemporaryDirectory(prefix="evalctl-bench-") as scratch:
         for name in sorted(rows, key=lambda name: rows[name].POSITION):
             print(f"Measuring {name}", file=sys.stderr)
+            began = time.monotonic()
             try:
                 figures += list(rows[name].measure(Bench(Path(scratch), options.quick)))
             except WorkNotDone as failure:
                 print(failure, file=sys.stderr)
                 undone.append(name)
+            print(f"  {name} took {time.monotonic() - began:.0f} s", file=sys.stderr)
         print(table(figures, judged=not options.quick, markdown=options.markdown), flush=True)
         print(f"Removing {scratch}", file=sys.stderr)
     if undone:

@@ -12,6 +12,8 @@ A row is a file in rows/ with a `POSITION` in the table and a function `measure(
 
         ours, theirs = bench.repeat(lambda: side(bench.evalctl), lambda: side(bench.upstream), times=15)
         yield Figure("Start-up", "ms", ours.wall * 1e3, AtMost(1.4), "upstream", theirs.wall * 1e3)
+
+A row whose figures no machine changes also says `KIND = "counts"`.
 """
 
 import tempfile

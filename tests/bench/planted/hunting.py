@@ -1,5 +1,6 @@
 """Probes an agent up to its first finding, by the real search or by variations that are chosen at random."""
 
+import math
 import random
 from unittest.mock import patch
 
@@ -26,7 +27,15 @@ class UntilFound(Search):
 
 
 class AtRandom(UntilFound):
-    """Draws a task that passed, and one to three of the variations that its trial suggests. None repeats."""
+    """Draws a task that passed, and one to three of the variations that its trial suggests. None repeats.
+
+    It begins no round once it has drawn `most_leads`. Unlike a lower budget, that changes no earlier round.
+    """
+
+    most_leads = math.inf
+
+    def take(self):
+        return super().take() if self._tried.total() < self.most_leads else iter(())
 
     def learn(self, lead, variant, trial):
         pass

@@ -1,11 +1,14 @@
 """How many planted bugs `probe` finds, beside repeating the suite and choosing variations at random.
 
 Each agent is a careful one with one bug, and passes its whole suite. The careful ones get no finding, so any
-finding is the bug. These are counts of trials, which no machine changes.
+finding is the bug. These are counts of trials, which no machine changes, so the probes run side by side.
 """
 
+import gc
 import math
+import multiprocessing
 import sys
+from functools import partial
 
 from tests.bench.frame import AtLeast, Figure
 from tests.bench.measure import expect, run
@@ -13,51 +16,63 @@ from tests.bench.planted import BUGS, plant
 from tests.bench.planted.hunting import AtRandom, UntilFound, first_finding
 
 POSITION = 20
+KIND = "counts"
 BUDGET, RANDOM_BUDGET = 300, 1500
 
 
+class AtRandomUpToBudget(AtRandom):
+    """Plays the same rounds as the long random search, but only until it is past `BUDGET` trials."""
+
+    most_leads = BUDGET
+
+
 def measure(bench):
-    bugs = BUGS[:: bench.size(1, quick=12)]
-    agents = [(f"examples/{bug.domain}", str(plant(bug, bench.folder()))) for bug in bugs]
-
-    def trials_to_find(search, budget):
-        for bug, (suite, agent) in zip(bugs, agents, strict=True):
-            summary = first_finding(search, suite, agent, budget, 0, str(bench.folder())).summary
-            expect(f"tasks that {bug.name} passes", summary.cases_passed, summary.cases_selected)
-            trials = summary.trials if summary.findings else math.inf
-            print(f"  {search.__name__}: {bug.name}: {trials}", file=sys.stderr)
-            yield trials
-
-    searched = sorted(trials_to_find(UntilFound, BUDGET))
-    drawn = sorted(trials_to_find(AtRandom, bench.size(RANDOM_BUDGET, quick=BUDGET)))
-    repeated = sum(_fails_when_repeated(bench, *each) for each in agents)
+    bugs, long = BUGS[:: bench.size(1, quick=12)], bench.size(RANDOM_BUDGET, quick=BUDGET)
+    most = math.ceil(0.9 * len(bugs))
+    # The threshold is the command line's own.
+    with multiprocessing.get_context("spawn").Pool(None, gc.set_threshold, (50_000,)) as pool:
+        searched = pool.map_async(partial(_trials_to_find, bench, UntilFound, BUDGET), bugs, 1)
+        early = pool.map_async(partial(_trials_to_find, bench, AtRandomUpToBudget, long), bugs, 1)
+        repeated = pool.map_async(partial(_fails_when_repeated, bench, bench.evalctl), bugs, 1)
+        unfound = [bug for bug, trials in zip(bugs, early.get(), strict=True) if trials == math.inf]
+        drawn = [trials for trials in early.get() if trials < math.inf]
+        for trials in pool.imap(partial(_trials_to_find, bench, AtRandom, long), unfound):
+            drawn.append(trials)
+            if drawn.count(math.inf) > len(bugs) - most:  # It misses 90%, whatever the others come to.
+                break
+        searched, repeated = searched.get(), sum(repeated.get())
 
     def share(trials):
         return 100 * sum(each <= BUDGET for each in trials) / len(bugs)
+
+    def trials_for_most(trials):
+        return sorted(trials + [math.inf] * len(bugs))[most - 1]
 
     found = f"Of {len(bugs)} planted bugs, found by `probe` in {BUDGET} trials"
     yield Figure(found, "%", share(searched), AtLeast(90))
     yield Figure(found, "%", share(searched), None, "at random", share(drawn))
     yield Figure(found, "%", share(searched), None, "repeating the suite", 100 * repeated / len(bugs))
-    most = math.ceil(0.9 * len(bugs)) - 1
-    beside = "at random" if drawn[most] < math.inf else "at random, more than"
-    ours, theirs = min(searched[most], RANDOM_BUDGET), min(drawn[most], RANDOM_BUDGET)
+    beside = "at random" if trials_for_most(drawn) < math.inf else "at random, more than"
+    ours, theirs = (min(trials_for_most(each), RANDOM_BUDGET) for each in (searched, drawn))
     yield Figure(
         "Trials in which `probe` finds 90% of them", "trials", ours, AtLeast(3), beside, theirs, True
     )
 
 
-def _fails_when_repeated(bench, suite, agent):
-    words = (suite, "--agent", agent, "--user", "scripted", "--json")
-    cases = run(bench.evalctl, "plan", *words, cwd=bench.folder()).data["suite"]["case_count"]
+def _trials_to_find(bench, search, budget, bug):
+    agent = str(plant(bug, bench.folder()))
+    summary = first_finding(search, f"examples/{bug.domain}", agent, budget, 0, str(bench.folder())).summary
+    expect(f"tasks that {bug.name} passes", summary.cases_passed, summary.cases_selected)
+    trials = summary.trials if summary.findings else math.inf
+    print(f"  {search.__name__}: {bug.name}: {trials}", file=sys.stderr)
+    return trials
+
+
+def _fails_when_repeated(bench, evalctl, bug):
+    folder = bench.folder()
+    words = (f"examples/{bug.domain}", "--agent", plant(bug, folder), "--user", "scripted", "--json")
+    cases = run(evalctl, "plan", *words, cwd=folder).data["suite"]["case_count"]
     usage = run(
-        bench.evalctl,
-        "run",
-        *words,
-        "-k",
-        math.ceil(BUDGET / cases),
-        "--no-html",
-        cwd=bench.folder(),
-        exits=(0, 6),
+        evalctl, "run", *words, "-k", math.ceil(BUDGET / cases), "--no-html", cwd=folder, exits=(0, 6)
     )
     return not usage.data["run"]["ok"]
