@@ -4,7 +4,7 @@ import shutil
 import pytest
 from msgspec import structs
 
-from evalctl.reports.html import report, trials
+from evalctl.reports.html import report, trial_choice
 from evalctl.reports.html.charts import ReliabilityChart
 from evalctl.reports.html.page import redacted, redacting
 from evalctl.runs.directory import find_run
@@ -90,8 +90,8 @@ def test_a_damaged_trial_is_named_and_costs_the_page_nothing_else(cli):
 def test_past_the_budget_failures_are_kept_and_the_rest_is_offered(cli, monkeypatch):
     flaky_shop(cli)
     failures = re.findall(r'<details class="trial".*?\n</details>', page(cli), re.DOTALL)[1:4:2]
-    monkeypatch.setattr(trials, "BUDGET_BYTES", sum(len(piece.encode()) for piece in failures) + 100)
-    monkeypatch.setattr(trials, "_SHARE_OF_ONE_TRIAL", 1)
+    monkeypatch.setattr(trial_choice, "BUDGET_BYTES", sum(len(piece.encode()) for piece in failures) + 100)
+    monkeypatch.setattr(trial_choice, "_SHARE_OF_ONE_TRIAL", 1)
     html = page(cli)
     assert embedded(html) == {"shipped": ["1", "3"], "cancel-a": [], "cancel-b": []}
     assert "This page holds 2 of 12 trials, failures first." in html
@@ -101,7 +101,7 @@ def test_past_the_budget_failures_are_kept_and_the_rest_is_offered(cli, monkeypa
 
 def test_every_failure_and_each_cases_first_pass_are_held_but_not_every_further_pass(cli, monkeypatch):
     flaky_shop(cli)
-    monkeypatch.setattr(trials, "_MOST_FURTHER_PASSES", 1)
+    monkeypatch.setattr(trial_choice, "_MOST_FURTHER_PASSES", 1)
     held = {case: sorted(numbers) for case, numbers in embedded(page(cli)).items()}
     assert held == {"shipped": ["0", "1", "2", "3"], "cancel-a": ["0"], "cancel-b": ["0"]}
 

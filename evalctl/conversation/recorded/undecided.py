@@ -6,6 +6,7 @@ from msgspec import structs
 
 from evalctl.contract.codes import Code
 from evalctl.contract.words import clip
+from evalctl.conversation.explaining.check_words import expected_of
 from evalctl.conversation.judging.criteria import gating_criteria
 from evalctl.conversation.transcript import Unknown
 from evalctl.domain.episode import Episode
@@ -14,6 +15,7 @@ from evalctl.domain.python_checks.findings import check_reads_speech
 from evalctl.domain.spec.invariants import Assert, Invariant
 from evalctl.domain.spec.speech import NeverSay, SpeechRule
 from evalctl.domain.spec.tasks import Expect
+from evalctl.scores.check_words import with_words
 from evalctl.scores.trial import JUDGED, Check, Grade, Note, TrialError, outcome_of
 
 _NAMES_LENGTH = 300
@@ -27,11 +29,13 @@ def without_undecided(grade: Grade, episode: Episode, unknown: Unknown) -> Grade
     doubts = _Doubts(episode, unknown)
     undecided = [check for check in grade.checks if doubts.cover(check)]
     checks = tuple(check for check in grade.checks if check not in undecided)
-    needed = [check.name for check in undecided if check.required]
+    expected = expected_of(episode.compiled.spec, episode.task, episode.scope)
+    words = {(each.scorer, each.check): each.words for each in expected}  # A rule keeps its short id.
+    needed = [with_words(check, words).title for check in undecided if check.required]
     needed += [f"{JUDGED}:{each.id}" for each in gating_criteria(episode.compiled.spec, episode.task)]
     error = grade.error
     if error is None and (needed or unknown.what == "words"):
-        listing = f" Undecided: {clip(', '.join(needed), _NAMES_LENGTH)}." if needed else ""
+        listing = f" Undecided: {clip('; '.join(needed), _NAMES_LENGTH)}." if needed else ""
         error = TrialError(Code.UNDECIDED.value, unknown.why + listing)
     note = Note(about="recording", kind=f"{unknown.what}_unknown", text=unknown.why)
     grade = structs.replace(grade, checks=checks, error=error, notes=(*grade.notes, note))

@@ -21,8 +21,7 @@ from markupsafe import Markup
 
 from evalctl.contract.version import TOOL_VERSION
 from evalctl.contract.words import clip, count, printable_lines
-from evalctl.payloads.leaderboard import Board
-from evalctl.reports.wording import change_words, judge_words, leaderboard_words, run_words, trace_words
+from evalctl.reports.wording import change_words, judge_words, run_words, trace_words
 from evalctl.scores.rates import percent
 from evalctl.scores.usage import dollars
 
@@ -101,10 +100,6 @@ def _asset(name: str) -> str:
 
 def _digest(text: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
-
-
-def render_board_html(board: Board) -> str:
-    return render_page("leaderboard.html", board=board, words=leaderboard_words)
 
 
 @contextmanager

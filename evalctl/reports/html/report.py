@@ -9,10 +9,10 @@ from markupsafe import Markup
 
 from evalctl.contract.commands import command_line
 from evalctl.payloads.trial import RuleCoverage
+from evalctl.reports.html.baseline import BaselineTrials
 from evalctl.reports.html.charts import ReliabilityChart, verdict_segments
-from evalctl.reports.html.earlier import BaselineTrials
 from evalctl.reports.html.page import redacting, render_page
-from evalctl.reports.html.trials import TrialReader, embed_trials
+from evalctl.reports.html.trial_choice import TrialReader, embed_trials
 from evalctl.reports.wording import judge_words, probe_words, run_words
 from evalctl.reports.wording.run_words import SIDES, note_rows
 from evalctl.reports.wording.trial_words import show_command
@@ -61,7 +61,10 @@ def render_report(
     probe: ProbeResult | None = None,
     baseline: BaselineTrials | None = None,
 ) -> str:
-    """Without `read`, the page has no trials. `private` are more folders whose names it must not give."""
+    """Without `read`, the page has no trials. `private` are more folders whose names it must not give.
+
+    A case that passes less often than it did is shown beside one of its passes in `baseline`.
+    """
     changes = {case.id: case for case in results.baseline.cases} if results.baseline else {}
     ranked = _ranked(results, changes)
     listed, run = ranked[:MOST_CASES], results.run_id
@@ -91,7 +94,6 @@ def render_report(
             skip_causes=run_words.skip_causes(results),
             judged=judge_words.scores_to_show(results),
             notes={side: rows for side in SIDES if (rows := note_rows(results, side))},
-            entries=entries,
             unpassed=[entry for entry in entries if entry.case.status != "pass"],
             passed=[entry for entry in entries if entry.case.status == "pass"],
             listed={case.id for case in listed},

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from evalctl.reports.html.earlier import BaselineTrials, shared_events, went_alike
+from evalctl.reports.html.baseline import BaselineTrials, shared_events, went_alike
 from evalctl.reports.html.page import render_part
 from evalctl.reports.wording import call_words, trial_words
 from evalctl.reports.wording.check_rows import check_rows, kept_rules

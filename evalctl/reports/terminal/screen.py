@@ -16,6 +16,7 @@ StyledText = str | tuple[str, str]
 Cell = StyledText | list[StyledText]
 
 GOOD, BAD, DOUBT, QUIET, STRONG = "green", "red", "yellow", "dim", "bold"
+TONE_STYLES = {"good": GOOD, "bad": BAD, "doubt": DOUBT, "plain": QUIET}
 
 _WIDTH_IN_A_PIPE = 110
 

@@ -8,7 +8,7 @@ from msgspec import structs
 
 from evalctl.contract.words import clip, count
 from evalctl.payloads.outcome import NothingToReplay
-from evalctl.reports.terminal.screen import BAD, DOUBT, GOOD, QUIET, STRONG, Cell, Screen, mark
+from evalctl.reports.terminal.screen import BAD, DOUBT, GOOD, QUIET, STRONG, TONE_STYLES, Cell, Screen, mark
 from evalctl.reports.wording import change_words, judge_words, run_words, trace_words
 from evalctl.reports.wording.run_words import SCORER_OUTPUT, SIDES, note_rows, scorer_output
 from evalctl.runs.results import Results
@@ -177,7 +177,7 @@ def _soft_rules(screen: Screen, results: Results) -> None:
 def _judged(screen: Screen, results: Results) -> None:
     rows: list[Sequence[Cell]] = []
     for score in _section(screen, judge_words.TITLE, judge_words.scores_to_show(results), _CASES):
-        style = BAD if score.failed and score.gate else DOUBT if score.failed or score.undecided else GOOD
+        style = TONE_STYLES[judge_words.tone(score)]
         name: Cell = [score.id, (f" ({judge_words.kind(score.gate)})", QUIET)]
         rows.append((name, (percent(score.rate), style), (judge_words.tally(score), QUIET)))
         if example := score.example:

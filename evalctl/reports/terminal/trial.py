@@ -5,7 +5,18 @@ from typing import Any
 
 from evalctl.contract.words import clip, count
 from evalctl.payloads.trial import NumberedLine, ShowData
-from evalctl.reports.terminal.screen import BAD, DOUBT, GOOD, QUIET, STRONG, Cell, Screen, StyledText, mark
+from evalctl.reports.terminal.screen import (
+    BAD,
+    DOUBT,
+    GOOD,
+    QUIET,
+    STRONG,
+    TONE_STYLES,
+    Cell,
+    Screen,
+    StyledText,
+    mark,
+)
 from evalctl.reports.wording import call_words, judge_words
 from evalctl.reports.wording import trial_words as words
 from evalctl.reports.wording.check_rows import check_rows, kept_rules
@@ -17,7 +28,6 @@ from evalctl.suites.trial_view import EventRow
 _RESULT_LENGTH = 600
 _AT_FAULT = f"{BAD} underline"
 _LINE_STYLES = {"file": STRONG, "hunk": "cyan", "added": GOOD, "removed": BAD}
-_TONE_STYLES = {"bad": BAD, "doubt": DOUBT, "plain": QUIET}
 _TEXTS = {"patch": "Patch", "output": "Output", "stderr": "Standard error"}
 
 
@@ -128,7 +138,7 @@ def _calls(screen: Screen, data: ShowData) -> None:
 
 def _pair(pair: CallPair, outcome: Outcome) -> Iterator[Sequence[Cell]]:
     """Two calls that differ are shown one above the other."""
-    label = (pair.match, _TONE_STYLES[call_words.tone(pair, outcome)])
+    label = (pair.match, TONE_STYLES[call_words.tone(pair, outcome)])
     reference, agent = (_call(pair, args) for args in (pair.reference_args, pair.args))
     if pair.match == "missing":
         yield label, ("reference", QUIET), reference

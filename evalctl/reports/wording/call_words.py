@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from evalctl.reports.wording.run_words import Tone
+from evalctl.reports.wording.tone import Tone
 from evalctl.scores.trial import Outcome
 from evalctl.suites.explanation import CallPair
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from evalctl.contract.words import count
+from evalctl.reports.wording.tone import Tone
 from evalctl.runs.record import JUDGE
 from evalctl.runs.results import Results
 from evalctl.scores.judgments import CriterionScore
@@ -44,6 +45,12 @@ def tally(score: CriterionScore) -> str:
         VERDICTS["missing"]: score.missing,
     }
     return ", ".join(f"{number:,} {name}" for name, number in counts.items() if number)
+
+
+def tone(score: CriterionScore) -> Tone:
+    if score.failed and score.gate:
+        return "bad"
+    return "doubt" if score.failed or score.undecided else "good" if score.passed else "plain"
 
 
 def span(interval: Interval | None) -> str:

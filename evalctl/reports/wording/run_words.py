@@ -1,12 +1,11 @@
 """Sentences about a finished run, with its notes and what its scorers printed."""
 
-from typing import Literal
-
 from msgspec import Struct
 
 from evalctl.contract.codes import Code
 from evalctl.contract.words import clip, count, printable
 from evalctl.reports.wording import trace_words
+from evalctl.reports.wording.tone import Tone
 from evalctl.runs.results import Results
 from evalctl.scores.aggregation import ErrorGroup
 from evalctl.scores.cases import CaseResult
@@ -14,8 +13,6 @@ from evalctl.scores.rates import percent
 from evalctl.scores.totals import TagScore
 from evalctl.scores.trial import SHORTFALL
 from evalctl.scores.usage import Usage, add_costs, dollars
-
-Tone = Literal["good", "bad", "doubt", "plain"]
 
 PROVISIONAL = "Provisional: parts of the suite still need review."
 

@@ -10,7 +10,7 @@ from evalctl.contract.stderr import print_to_stderr
 from evalctl.contract.words import count
 from evalctl.files.store import write_bytes, write_json
 from evalctl.payloads.leaderboard import Board, BoardFiles, BoardRow
-from evalctl.reports.html.page import render_board_html
+from evalctl.reports.html.leaderboard import render_board_html
 from evalctl.reports.markdown import render_board_markdown
 from evalctl.reports.wording.leaderboard_words import ALWAYS_FAILS, not_ranked, setbacks
 from evalctl.reports.wording.plan_words import board_plan_line

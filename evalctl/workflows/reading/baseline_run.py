@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from evalctl.contract.errors import EvalctlError
-from evalctl.reports.html.earlier import BaselineTrials
+from evalctl.reports.html.baseline import BaselineTrials
 from evalctl.runs.directory import RUNS_ROOT, RunDir
 from evalctl.runs.markers import marked_outcome
 from evalctl.runs.names import is_safe_id

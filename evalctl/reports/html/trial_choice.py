@@ -7,7 +7,7 @@ from itertools import islice
 from markupsafe import Markup
 
 from evalctl.contract.errors import EvalctlError
-from evalctl.reports.html.earlier import BaselineTrials
+from evalctl.reports.html.baseline import BaselineTrials
 from evalctl.reports.html.page import render_part
 from evalctl.reports.html.trial import render_trial
 from evalctl.reports.wording.trial_words import show_command
