@@ -18,9 +18,13 @@ class BriefBaseline(Struct, frozen=True, kw_only=True):
 
 
 class BriefMode(Struct, frozen=True, kw_only=True):
-    """The trials that failed one check, or were skipped with one error code. `why` is of the first."""
+    """The trials that failed one check, or were skipped with one error code. `why` is of the first.
+
+    `words` say what the check asks for, and are empty for an error.
+    """
 
     id: str
+    words: str
     trials: int
     case_count: int
     why: str

@@ -71,6 +71,8 @@ FEATURES = (
     "repeated_trials",
     "gates",
     "baselines",
+    "checks_in_words",
+    "reference_calls",
     "regrade",
     "draft_openapi",
     "draft_self_check",

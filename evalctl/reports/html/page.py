@@ -31,6 +31,8 @@ _ANY_HOME = r"/(?:home|Users)/[\w.-]+"
 _RUNNERS_SCRATCH = r"(?:/[\w.-]+){1,12}/evalctl-scratch-\w+(?:/[0-9a-f]{12})?"
 _PACKAGE = Path(__file__).parents[2]
 
+_NOTHING = Markup()
+
 _hidden: ContextVar[re.Pattern[str] | None] = ContextVar("hidden", default=None)
 
 
@@ -66,7 +68,13 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.filters.update(
-        percent=percent, dollars=dollars, counted=count, number="{:,}".format, clip=_clip, anchor=_anchor
+        percent=percent,
+        dollars=dollars,
+        counted=count,
+        number="{:,}".format,
+        clip=_clip,
+        anchor=_anchor,
+        left_out=_left_out,
     )
     environment.globals.update(
         run_words=run_words,
@@ -86,6 +94,14 @@ def _shown(value: Any) -> Any:
 def _clip(text: str, length: int) -> str:
     """Paths go first, as half of one would no longer be recognised."""
     return clip(redacted(text[: 2 * length + 1000]), length)
+
+
+def _left_out(number: int, noun: str, command: str | None) -> Markup:
+    """Says what the page has no room for, if anything, with the command that prints it."""
+    if number <= 0:
+        return _NOTHING
+    offer = Markup(": <code>{}</code>").format(_shown(command)) if command else _NOTHING
+    return Markup('<p class="quiet cut">{} left out{}</p>').format(count(number, noun), offer)
 
 
 def _anchor(case: str) -> str:

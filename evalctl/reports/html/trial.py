@@ -31,7 +31,10 @@ class _Stretch:
 
 
 def render_trial(view: TrialView, command: str, baseline: BaselineTrials | None, *, is_open: bool) -> str:
-    """With `baseline`, one of its passes stands beside the trial from where the two part."""
+    """With `baseline`, one of its passes stands beside the trial from where the two part.
+
+    A further pass of a case, which is not open, is spared the table of its calls.
+    """
     old = baseline.passed_trial(view.case, view.trial) if baseline else None
     if old is None or went_alike(old, view):
         shared, fork = _Stretch(view, command), None
@@ -44,7 +47,7 @@ def render_trial(view: TrialView, command: str, baseline: BaselineTrials | None,
         view=view,
         checks=check_rows(view),
         kept_rules=kept_rules(view),
-        calls=_calls_to_show(view.calls),
+        calls=_calls_to_show(view.calls) if is_open or view.outcome != "passed" else [],
         baseline=baseline,
         old=old,
         shared=shared,

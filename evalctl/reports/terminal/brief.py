@@ -27,7 +27,9 @@ def show_brief(screen: Screen, data: BriefReport) -> None:
         if modes:
             screen.heading(title)
         for mode in modes:
-            screen.line(f"{mode.id}, {count(mode.trials, 'trial')}: ", (mode.why, QUIET), indent=2)
+            screen.line(
+                f"{mode.words or mode.id}, {count(mode.trials, 'trial')}: ", (mode.why, QUIET), indent=2
+            )
     if data.failures:
         screen.heading("Failures", f"{len(data.failures):,} of {data.failure_count:,}")
     for case in data.failures:

@@ -26,6 +26,8 @@ _ENDINGS = {
 # Nobody can read the encoded bytes, and they would crowd out the lines that someone can.
 _BINARY = re.compile(r"^index \S+\nGIT binary patch\nliteral (\d+)\n(?:.+\n)*", re.MULTILINE)
 _HUNK = re.compile(r"@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@")
+# A page has thousands of values, and `json.dumps` would make an encoder for each.
+_ONE_LINE = json.JSONEncoder(ensure_ascii=False)
 _SIGNS: dict[str, LineKind] = {"+": "added", "-": "removed"}
 
 
@@ -73,7 +75,7 @@ def earlier_attempt(attempt: EarlierAttempt) -> str:
 
 
 def value(data: Any, indent: int | None = None) -> str:
-    return json.dumps(data, ensure_ascii=False, indent=indent)
+    return _ONE_LINE.encode(data) if indent is None else json.dumps(data, ensure_ascii=False, indent=indent)
 
 
 def arguments(call: EventRow) -> str:

@@ -132,6 +132,7 @@ def _summary(results: Results, failure_count: int, short: _Shortener) -> tuple[B
 def _mode(id: str, group: FailureMode | ErrorGroup, short: _Shortener) -> BriefMode:
     return BriefMode(
         id=short.id(id, _LABEL_BYTES),
+        words=short.text(group.words) if isinstance(group, FailureMode) else "",
         trials=group.trials,
         case_count=group.case_count,
         why=short.text(group.example.why),
