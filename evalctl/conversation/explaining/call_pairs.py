@@ -81,10 +81,17 @@ class CallPairing:
             step=step.place if step else None,
             reference_args=step.args if step else None,
             event=call.place if call else None,
-            args=call.args if call else None,
+            args=_in_order_of(step, call.args) if call else None,
             ok=call.ok if call else None,
             differing=step.differing(call) if step and call else (),
         )
+
+
+def _in_order_of(step: _Call | None, args: Any) -> Any:
+    """A transcript has its keys sorted, and two calls are easier to compare in one order."""
+    if step is None or not isinstance(args, dict):
+        return args
+    return {name: args[name] for name in step.args if name in args} | args
 
 
 def _succeeds(step: ReferenceCall) -> bool | None:
