@@ -4,10 +4,11 @@ from typing import Any
 
 from msgspec import structs
 
+from evalctl.files.store import read_if_intact
 from evalctl.runs.directory import RunDir
 from evalctl.scores.check_words import CheckWords
 from evalctl.suites.explanation import Expected
-from evalctl.suites.trial_view import Explainer, TrialView, read_artifact
+from evalctl.suites.trial_view import Explainer, TrialView
 from evalctl.workspace.evidence import INPUT
 from evalctl.workspace.scorers import SCORERS
 from evalctl.workspace.spec.config import read_scorers
@@ -24,8 +25,8 @@ class WorkspaceExplainer(Explainer):
         return {(each.name, each.id or each.name): SCORERS[each.name].title(each) for each in self._scorers}
 
     def with_case(self, view: TrialView) -> TrialView:
-        record = read_artifact(self._run.trial_folder(view.case, view.trial) / INPUT, dict[str, Any])
-        if record is None:
+        record = read_if_intact(self._run.trial_folder(view.case, view.trial) / INPUT, dict[str, Any])
+        if record is None:  # The trial has not started, or is writing it now.
             return view
         case = record | {"expect": record.get("expect") or {}}
         expected = (_expected(entry, case) for entry in self._scorers)

@@ -47,7 +47,7 @@ class ExplainedRun:
         """A damaged snapshot costs the explanation, and the trials can still be read."""
         try:
             return kind_named(self._run.record.suite.kind).open_explainer(self._run)
-        except EvalctlError:
+        except (EvalctlError, OSError):
             return Explainer()
 
 
