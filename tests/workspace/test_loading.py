@@ -245,3 +245,12 @@ def test_links_stay_links_unless_their_target_would_be_left_behind(cli):
 def test_a_link_that_leaves_the_project_or_holds_itself_fails_validation(cli, target):
     (write_suite(cli, case()) / "fixture/out").symlink_to(target)
     assert places(cli("validate", "s")) == [("out", None, "")]
+
+
+def test_a_case_is_accepted_in_a_file_that_was_joined_from_two_with_byte_order_marks(cli):
+    pending = [case(id=id, exit_code=0) | {"review": "pending"} for id in "ab"]
+    file = write_suite(cli, *pending) / "cases.jsonl"
+    file.write_text("".join(f"\ufeff{json.dumps(each)}\n" for each in pending), encoding="utf-8")
+
+    assert cli("review", "s", "--accept", "case:b").data["changed"]
+    assert [item["ref"] for item in cli("review", "s").data["pending"]] == ["case:a"]

@@ -32,7 +32,7 @@ def accept_cases(suite: LoadedWorkspaceSuite, cases: Iterable[LoadedCase]) -> No
     file = EditedFile(suite.config.files, suite.config.spec.cases)
     lines = file.text.split("\n")
     for case in cases:
-        record = json.loads(lines[case.number - 1])
+        record = json.loads(lines[case.number - 1].lstrip("\ufeff"))  # Joined files have such marks.
         del record["review"]
         lines[case.number - 1] = json.dumps(record, ensure_ascii=False)
     file.rewrite("\n".join(lines))
