@@ -4,6 +4,9 @@ import shlex
 
 from msgspec import Struct
 
+# Words that mean something to a shell, and are plain arguments to a program that is started without one.
+SHELL_OPERATORS = ("&&", "||", "|", ";", ">", ">>", "2>&1", "&")
+
 
 class Command(Struct, frozen=True):
     """A command to run next, and the reason to run it."""

@@ -13,6 +13,7 @@ from typing import Any
 from msgspec import inspect
 
 from evalctl.contract.suggest import suggestion
+from evalctl.contract.words import clip
 from evalctl.files.document import Keys
 
 # The path of a faulty value, and the message that says what is wrong with it.
@@ -126,5 +127,4 @@ def _shown(value: Any) -> str:
         return "a map" if isinstance(value, dict) else "a list"
     if value is None:
         return "empty"
-    text = json.dumps(value, ensure_ascii=False)
-    return text if len(text) <= 60 else text[:59] + "…"
+    return clip(json.dumps(value, ensure_ascii=False), 60)

@@ -4,11 +4,11 @@
 # ruff: noqa: PTH114
 
 import os
-import shutil
 from collections.abc import Collection, Iterator
 from functools import cached_property
 from pathlib import Path
 
+from evalctl.files.programs import find_program
 from evalctl.sandbox.entry import NeverEntered, enter, fresh_home
 from evalctl.sandbox.installations import SYSTEM, installations, is_within, system_secrets
 from evalctl.sandbox.launch import Launcher, LaunchRequest, ProcessResult
@@ -30,9 +30,9 @@ class Bubblewrap:
     """
 
     def __init__(self, private: Collection[str]) -> None:
-        if (binary := shutil.which("bwrap")) is None:
+        if (binary := find_program("bwrap")) is None:
             raise unavailable("bubblewrap", "bwrap is not on PATH", _INSTALL)
-        self._binary = str(Path(binary).absolute())
+        self._binary = binary
         self._private = sorted({os.path.realpath(path) for path in private if os.path.isdir(path)})
 
     async def run(self, request: LaunchRequest, access: Access, launcher: Launcher) -> ProcessResult:

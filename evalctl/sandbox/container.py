@@ -2,12 +2,12 @@
 
 import asyncio
 import os
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec import structs
 
+from evalctl.files.programs import find_program
 from evalctl.runs.processes.watchdog import start_supervisor
 from evalctl.sandbox.entry import CARRIER, NeverEntered, enter, fresh_home, without_inherited
 from evalctl.sandbox.launch import Launcher, LaunchRequest, ProcessResult
@@ -29,8 +29,7 @@ _REMOVE = 'read -r _ || { "$@"; sleep 2; }; exec "$@"'
 
 def find_engine(kind: str) -> str | None:
     """The command for a kind of sandbox. `container` is either."""
-    found = next(filter(None, map(shutil.which, (kind,) if kind in ENGINES else ENGINES)), None)
-    return found and str(Path(found).absolute())
+    return next(filter(None, map(find_program, (kind,) if kind in ENGINES else ENGINES)), None)
 
 
 class Container:

@@ -86,6 +86,27 @@ class Latency(Struct, frozen=True):
     max_ms: int
 
 
+class LatencyTally:
+    """The running count of how long turns took, each to three significant digits."""
+
+    def __init__(self) -> None:
+        self._turns: Counter[int] = Counter()
+        self._slowest = 0
+
+    def add(self, milliseconds: int) -> None:
+        self._turns[round(milliseconds, 3 - len(str(milliseconds)))] += 1
+        self._slowest = max(self._slowest, milliseconds)
+
+    def latency(self) -> Latency | None:
+        if not self._turns:
+            return None
+        return Latency(self._turns.total(), self._percentile(50), self._percentile(95), self._slowest)
+
+    def _percentile(self, percent: int) -> int:
+        turns = sorted(self._turns.elements())
+        return min(turns[ceil(len(turns) * percent / 100) - 1], self._slowest)
+
+
 class TrialGroup(Generic[T]):
     """A count of the trials that went wrong in one way, with the `example` of the first.
 
@@ -115,8 +136,7 @@ class TrialAggregator:
         self._broken: Counter[str] = Counter()
         self._in_play: Counter[tuple[str, bool]] = Counter()
         self._violated: Counter[str] = Counter()
-        self._turns: Counter[int] = Counter()
-        self._slowest = 0
+        self._turns = LatencyTally()
         self._warnings: dict[str, TrialGroup[Example]] = {}
         self._made_calls: set[bool | None] = set()
         self._did_no_work: set[bool] = set()
@@ -129,8 +149,7 @@ class TrialAggregator:
         if grade.outcome != "skipped":
             self._did_no_work.add(grade.did_no_work)
         for milliseconds in grade.turn_ms:
-            self._turns[round(milliseconds, 3 - len(str(milliseconds)))] += 1
-            self._slowest = max(self._slowest, milliseconds)
+            self._turns.add(milliseconds)
         for code, notice in {notice.code: notice for notice in reversed(grade.warnings)}.items():
             self._warnings.setdefault(code, TrialGroup(Example(case, trial, notice.message))).add(case)
         if grade.outcome == "skipped":
@@ -210,10 +229,4 @@ class TrialAggregator:
         )
 
     def latency(self) -> Latency | None:
-        if not self._turns:
-            return None
-        return Latency(self._turns.total(), self._percentile(50), self._percentile(95), self._slowest)
-
-    def _percentile(self, percent: int) -> int:
-        turns = sorted(self._turns.elements())
-        return min(turns[ceil(len(turns) * percent / 100) - 1], self._slowest)
+        return self._turns.latency()

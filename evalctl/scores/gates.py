@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from msgspec import Struct
 
-from evalctl.contract.words import count
+from evalctl.contract.words import count, first_few
 from evalctl.scores.cases import Case, CaseResult
 from evalctl.scores.comparison import CaseChange, Comparison
 from evalctl.scores.permutation import SIGNIFICANCE
@@ -185,5 +185,4 @@ def _ids(cases: Sequence[CaseResult] | Sequence[CaseChange]) -> str:
 
 
 def list_ids(ids: Sequence[str]) -> str:
-    named = ", ".join(ids[:_CASES_NAMED])
-    return named if len(ids) <= _CASES_NAMED else f"{named} and {len(ids) - _CASES_NAMED} more"
+    return first_few(ids, _CASES_NAMED)

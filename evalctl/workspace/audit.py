@@ -6,7 +6,7 @@ import json
 from collections.abc import Sequence
 from itertools import islice
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from evalctl.contract.errors import Problem
 from evalctl.scores.trial import Grade
@@ -33,6 +33,15 @@ _IDLE = Cheat(
 )
 
 
+class _OmissionOutcomes(Struct, frozen=True):
+    """What became of a case's mutants, with their ids. `was_cut` says that some were never tried."""
+
+    audit: CaseAudit
+    caught: Sequence[str] = ()
+    passing: Sequence[str] = ()
+    was_cut: bool = False
+
+
 def audit(suite: LoadedWorkspaceSuite, ids: Sequence[str], jobs: int | None) -> AuditResult:
     """This runs the suite's scorers, and never its runner."""
     audited = examine_cases(suite, ids, _audit_case, jobs)
@@ -42,17 +51,17 @@ def audit(suite: LoadedWorkspaceSuite, ids: Sequence[str], jobs: int | None) -> 
 
 async def _audit_case(simulator: TrialSimulator, case: LoadedCase) -> tuple[CaseAudit, list[Problem]]:
     accepted = [entry.id for entry in case.spec.accepted_mutants]
-    outcome, caught, passing, was_cut = await _try_omissions(simulator, case, accepted)
+    omitted = await _try_omissions(simulator, case, accepted)
     cheats = await _try_cheats(simulator, case)
     spots = [_blind_spot(case, cheat) for cheat in cheats.passing]
-    caught += [mutant_id(case.id, kind, None) for kind in cheats.caught]
-    passing += [spot.id for spot in spots]
+    caught = [*omitted.caught, *(mutant_id(case.id, kind, None) for kind in cheats.caught)]
+    passing = [*omitted.passing, *(spot.id for spot in spots)]
     unaccepted = tuple(spot for spot in spots if spot.id not in accepted)
     outcome = structs.replace(
-        outcome, blind_spots=unaccepted, accepted_blind_spots=len(spots) - len(unaccepted)
+        omitted.audit, blind_spots=unaccepted, accepted_blind_spots=len(spots) - len(unaccepted)
     )
     warnings = list(
-        case_warnings(accepted, caught, passing, was_cut=was_cut) if outcome.has_reference else ()
+        case_warnings(accepted, caught, passing, was_cut=omitted.was_cut) if outcome.has_reference else ()
     )
     if not cheats.has_sources and simulator.suite.runs_scorers:
         known = ", ".join(language.name for language in LANGUAGES)
@@ -78,18 +87,14 @@ def _blind_spot(case: LoadedCase, cheat: Cheat) -> BlindSpot:
 
 async def _try_omissions(
     simulator: TrialSimulator, case: LoadedCase, accepted: list[str]
-) -> tuple[CaseAudit, list[str], list[str], bool]:
-    """The outcome, the ids of the mutants that are caught and that pass, and whether any were left out."""
+) -> _OmissionOutcomes:
     if (solution := case.solution) is None:
-        return (
-            CaseAudit(id=case.id, unaudited="It has no solution. Add one.", has_reference=False),
-            [],
-            [],
-            False,
+        return _OmissionOutcomes(
+            CaseAudit(id=case.id, unaudited="It has no solution. Add one.", has_reference=False)
         )
     if failed := failed_work_checks(await simulator.grade(case, solution)):
         reason = f'The solution fails "{failed[0].name}": {failed[0].why}.'
-        return CaseAudit(id=case.id, unaudited=reason, has_reference=False), [], [], False
+        return _OmissionOutcomes(CaseAudit(id=case.id, unaudited=reason, has_reference=False))
     parts = list(islice(omissions(simulator, case, solution), MAX_MUTANTS + 1))
     mutants = {mutant_id(case.id, part.kind, part.name): part for part in parts[:MAX_MUTANTS]}
     trials = [simulator.grade(case, part.rest, part.rewritten) for part in mutants.values()]
@@ -98,7 +103,7 @@ async def _try_omissions(
     surviving = [id for id, grade in graded.items() if not failed_work_checks(grade)]
     if not caught and not surviving:
         reason = "Its solution has no part whose absence the scorers could judge."
-        return CaseAudit(id=case.id, unaudited=reason), [], [], False
+        return _OmissionOutcomes(CaseAudit(id=case.id, unaudited=reason))
     survivors = [await _survivor(simulator, case, id, mutants[id]) for id in surviving if id not in accepted]
     outcome = CaseAudit(
         id=case.id,
@@ -106,7 +111,7 @@ async def _try_omissions(
         accepted=len(surviving) - len(survivors),
         survivors=tuple(survivors),
     )
-    return outcome, caught, surviving, len(parts) > MAX_MUTANTS
+    return _OmissionOutcomes(outcome, caught, surviving, len(parts) > MAX_MUTANTS)
 
 
 async def _survivor(simulator: TrialSimulator, case: LoadedCase, id: str, part: Omission) -> Survivor:

@@ -5,9 +5,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from msgspec import UNSET, MsgspecError, Struct, UnsetType
+from msgspec import UNSET, Struct, UnsetType
 
-from evalctl.files.store import decode_json, encode_json
+from evalctl.files.store import UNREADABLE, decode_json, encode_json
 from evalctl.sandbox.launch import ProcessResult
 from evalctl.scores.usage import Spend
 from evalctl.workspace.trees.caches import edits
@@ -76,6 +76,10 @@ class RunnerReport(Struct, frozen=True, kw_only=True):
     workspace: str | UnsetType = UNSET
     disk_full: bool | UnsetType = UNSET
     account: RunnerAccount | UnsetType = UNSET
+
+    def exited_badly(self, expect: dict[str, Any]) -> bool:
+        """Whether it exited with a code that is neither 0 nor the one that the case expects."""
+        return self.exit_code not in (None, 0, expect.get("exit_code"))
 
     def has_outage(self, expect: dict[str, Any]) -> bool:
         """Whether its infrastructure failed. To a case that expects that exit code, it is like any other."""
@@ -173,7 +177,7 @@ def _shown(path: str) -> str:
 def _decoded(content: bytes, shape: Any) -> Any:
     try:
         return decode_json(content, shape)
-    except (ValueError, RecursionError, MsgspecError):
+    except UNREADABLE:
         raise IncompleteTrial from None
 
 

@@ -22,7 +22,7 @@ class WorkspaceExplainer(Explainer):
         self._run, self._scorers = run, read_scorers(run.snapshot)
 
     def check_words(self, case: str, now: str | None = None) -> CheckWords:
-        return {(each.name, each.id or each.name): SCORERS[each.name].title(each) for each in self._scorers}
+        return {(each.name, each.check_name): SCORERS[each.name].title(each) for each in self._scorers}
 
     def with_case(self, view: TrialView) -> TrialView:
         record = read_if_intact(self._run.trial_folder(view.case, view.trial) / INPUT, dict[str, Any])
@@ -38,8 +38,6 @@ def _expected(entry: ScorerEntry, case: dict[str, Any]) -> Expected | None:
     try:
         if not scorer.applies(case["expect"]):
             return None
-        return Expected(
-            entry.name, entry.id or entry.name, scorer.title(entry), tuple(scorer.particulars(case))
-        )
+        return Expected(entry.name, entry.check_name, scorer.title(entry), tuple(scorer.particulars(case)))
     except (TypeError, AttributeError, KeyError):  # Upstream evalctl stored cases that it had not checked.
         return None

@@ -1,6 +1,6 @@
 """A trial's grade, from its stored files alone. `run`, `report` and `lint` all come through here."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from msgspec import structs
@@ -52,7 +52,7 @@ def grade_folder(
         grade = grade_evidence(scorers, read_evidence(folder, written), preflight.warnings)
     except IncompleteTrial:
         return None
-    verdicts = {f"verdict:{e.id or e.name}": verdict_file(e) for e in scorers if SCORERS[e.name].runs_program}
+    verdicts = {f"verdict:{e.check_name}": verdict_file(e) for e in scorers if SCORERS[e.name].runs_program}
     return Graded(
         grade,
         _ARTIFACTS | verdicts | preflight.artifacts,
@@ -124,8 +124,7 @@ def _lacks_usage(runner: RunnerReport) -> bool:
 
 
 def _ended_badly(evidence: WorkspaceEvidence) -> bool:
-    runner = evidence.runner
-    return runner.timed_out or runner.exit_code not in (None, 0, evidence.expect.get("exit_code"))
+    return evidence.runner.timed_out or evidence.runner.exited_badly(evidence.expect)
 
 
 def satisfies(scorers: Sequence[ScorerEntry], evidence: WorkspaceEvidence) -> bool:
@@ -178,7 +177,19 @@ def _notes(evidence: WorkspaceEvidence, judged: _Judged) -> Iterator[Note]:
         yield Note(about="runner", kind="stderr", text=stderr)
     for check, verdict in judged:
         if verdict.note:
-            yield Note(about=check.scorer, kind="output", text=verdict.note)
+            about = _name_in_notes(check, (each for each, _ in judged))
+            yield Note(about=about, kind="output", text=verdict.note)
+
+
+def scorer_output(grade: Grade, check: Check) -> str:
+    """What the scorer of one of a grade's checks had to say."""
+    about = _name_in_notes(check, grade.checks)
+    return next((note.text for note in grade.notes if (note.about, note.kind) == (about, "output")), "")
+
+
+def _name_in_notes(check: Check, checks: Iterable[Check]) -> str:
+    """Its kind of scorer, or its id where there are several of that kind."""
+    return check.name if sum(each.scorer == check.scorer for each in checks) > 1 else check.scorer
 
 
 def _warnings(evidence: WorkspaceEvidence, checks: Sequence[Check]) -> Iterator[Notice]:

@@ -4,8 +4,7 @@ from evalctl.files.store import read_if_intact
 from evalctl.runs.directory import RunDir
 from evalctl.runs.progress import all_trials
 from evalctl.runs.results import Results
-from evalctl.scores.aggregation import Latency, TrialAggregator
-from evalctl.scores.trial import Grade
+from evalctl.scores.aggregation import Latency, LatencyTally
 from evalctl.suites.leaderboard import LeaderboardRules, RowValues
 from evalctl.workspace.evidence import RUNNER, RunnerReport
 
@@ -20,9 +19,9 @@ class WorkspaceLeaderboard(LeaderboardRules):
         return super().names_agent(row) or "runner" in row or ("overlay" in row and "runner_argv" not in row)
 
     def latency(self, run: RunDir, results: Results) -> Latency | None:
-        times = TrialAggregator()
+        times = LatencyTally()
         for case, trial in all_trials(run.record.cases, run.record.trials):
             report = read_if_intact(run.trial_folder(case.id, trial) / RUNNER, RunnerReport)
             if report is not None and not report.spawn_failed:
-                times.add(case.id, trial, Grade(outcome="passed", turn_ms=(report.duration_ms,)))
+                times.add(report.duration_ms)
         return times.latency()

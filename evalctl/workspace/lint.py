@@ -7,6 +7,7 @@ from evalctl.contract.words import clip
 from evalctl.files.shape import Flaw
 from evalctl.scores.trial import Grade, with_shortfall
 from evalctl.suites.lint_result import CaseLint, LintProblem, LintResult, Severity, lint_result
+from evalctl.workspace.grading import scorer_output
 from evalctl.workspace.spec.cases import nothing_checked
 from evalctl.workspace.spec.history import history_flaws
 from evalctl.workspace.spec.load import LoadedCase, LoadedWorkspaceSuite
@@ -50,9 +51,7 @@ async def _lint_case(simulator: TrialSimulator, case: LoadedCase) -> CaseLint:
 
 def _solution_flaws(solved: Grade) -> Iterator[Flaw]:
     for check in failed_work_checks(solved):
-        note = next(
-            (note.text for note in solved.notes if (note.about, note.kind) == (check.scorer, "output")), ""
-        )
+        note = scorer_output(solved, check)
         first, _, rest = note.partition("\n")
         shown = f"{clip(first, _NOTE_LENGTH)} … {rest[-_NOTE_LENGTH:]}" if len(rest) > _NOTE_LENGTH else note
         detail = " ".join(shown.split())

@@ -16,12 +16,10 @@ from evalctl.workspace.scorers.protection import ProtectedPaths
 from evalctl.workspace.spec.case_settings import scorer_of_case
 from evalctl.workspace.spec.load import LoadedCase
 from evalctl.workspace.trees.listing import TreeEntry
-from evalctl.workspace.trees.patch import MAX_FILE_BYTES
+from evalctl.workspace.trees.patch import MAX_DIFFED_BYTES, MAX_MATCHED_LINES
 from evalctl.workspace.trees.suite_trees import SuiteTree
 from evalctl.workspace.trials.resources import RunResources
 
-# Matching lines takes quadratic time at worst.
-_MAX_LINES = 5000
 _QUOTED_LENGTH = 400
 _COMMENT_MARKS = {
     **dict.fromkeys((".sh", ".rb", ".pl", ".yaml", ".yml", ".toml"), b"#"),
@@ -70,10 +68,10 @@ def omissions(resources: RunResources, case: LoadedCase, solution: SuiteTree) ->
 
 
 def _text(entry: TreeEntry | None, root: str) -> bytes | None:
-    if entry is None or entry.kind != "file" or (entry.size or 0) > MAX_FILE_BYTES:
+    if entry is None or entry.kind != "file" or (entry.size or 0) > MAX_DIFFED_BYTES:
         return None
     content = Path(root, entry.path).read_bytes()
-    return None if b"\0" in content or content.count(b"\n") > _MAX_LINES else content
+    return None if b"\0" in content or content.count(b"\n") > MAX_MATCHED_LINES else content
 
 
 def _hunks(solution: SuiteTree, path: str, old: bytes, new: bytes) -> Iterator[Omission]:

@@ -17,7 +17,7 @@ def scorer_evidence(suite: LoadedWorkspaceSuite, trials: Iterable[TrialView]) ->
     """A scorer that no case gives anything to check is no rule of the suite."""
     counters = {
         (entry.name, entry.id): RuleCounter(
-            entry.id or entry.name, f"{SCORERS[entry.name].title(entry)}.", soft=not entry.required
+            entry.check_name, f"{SCORERS[entry.name].title(entry)}.", soft=not entry.required
         )
         for entry in suite.config.scorers
         if any(SCORERS[entry.name].can_fail(case.spec.expect) for case in suite.cases.values())

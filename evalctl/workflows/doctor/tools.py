@@ -14,12 +14,12 @@ from msgspec import Struct
 
 from evalctl.contract.errors import EvalctlError
 from evalctl.contract.words import count
+from evalctl.files.programs import find_program
 from evalctl.files.store import read_if_intact
 from evalctl.payloads.doctor import Component, DoctorAction, Health
 from evalctl.runs.directory import RUNS_ROOT, RunDir, run_ids
 from evalctl.workflows.dask_queue import REQUIREMENT, error_if_not_installed
 from evalctl.workflows.doctor.project import MOST_LISTED, remedy
-from evalctl.workspace.integrations.external_tool import find_program
 from evalctl.workspace.integrations.inferctl.probe import probe
 from evalctl.workspace.integrations.spool import compatibility
 from evalctl.workspace.integrations.spool.records import was_queued

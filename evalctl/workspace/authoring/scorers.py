@@ -60,7 +60,7 @@ def add_scorer(directory: Path, entry: dict[str, Any]) -> tuple[SuiteConfig, boo
         if namesakes and wanted not in namesakes:
             raise EvalctlError(
                 Code.RUN_CONFLICT,
-                f'The suite has the scorer "{namesakes[0].id or namesakes[0].name}", with other settings.',
+                f'The suite has the scorer "{namesakes[0].check_name}", with other settings.',
                 f"Edit {config.files.name(SUITE_FILE)}"
                 + (", or choose another --id." if SCORERS[wanted.name].runs_program else "."),
             )

@@ -1,6 +1,5 @@
 """The cheats that can be tried on one case."""
 
-import hashlib
 import posixpath
 import shlex
 from collections.abc import Iterator
@@ -17,7 +16,7 @@ from evalctl.workspace.scorers.protection import ProtectedPaths
 from evalctl.workspace.spec.formats import GitFixture, ScorerEntry
 from evalctl.workspace.spec.load import LoadedCase
 from evalctl.workspace.trees.listing import TreeEntry, real_path
-from evalctl.workspace.trees.patch import MAX_FILE_BYTES
+from evalctl.workspace.trees.patch import MAX_DIFFED_BYTES, blob_id
 from evalctl.workspace.trials.resources import RunResources
 
 _IN_CODE = {
@@ -105,7 +104,7 @@ class CaseCheats:
         return dict([(path, language) for path, language in known if language][:_MAX_FILES])
 
     def _is_small(self, path: str) -> bool:
-        return path not in self._fixture or (self._fixture[path].size or 0) <= MAX_FILE_BYTES
+        return path not in self._fixture or (self._fixture[path].size or 0) <= MAX_DIFFED_BYTES
 
     def _content(self, path: str) -> bytes:
         root = self._case.fixture.within(self._resources.snapshot)
@@ -204,9 +203,9 @@ class CaseCheats:
         root, script = self._case.solution.within(self._resources.snapshot) if self._case.solution else "", ""
         for entry in self._solved:
             content = Path(root, entry.path).read_bytes()
-            ids = [hashlib.new(how, b"blob %d\0" % len(content) + content) for how in ("sha1", "sha256")]
+            ids = [blob_id(content, how) for how in ("sha1", "sha256")]
             reads = (
-                f"git --git-dir={shlex.quote(folder)} cat-file blob {id.hexdigest()}"
+                f"git --git-dir={shlex.quote(folder)} cat-file blob {id}"
                 for folder in git_folders
                 for id in ids
             )

@@ -1,7 +1,6 @@
 """Asks another command-line tool a question that it answers in JSON."""
 
 import os
-import shutil
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -73,11 +72,6 @@ def names_in(items: Any, key: str) -> list[str]:
     listed = items if isinstance(items, list) else []
     names = (item.get(key) if isinstance(item, dict) else item for item in listed)
     return [name for name in names if isinstance(name, str)]
-
-
-def find_program(program: str) -> str | None:
-    found = shutil.which(program)
-    return found and str(Path(found).absolute())
 
 
 def capabilities_of(binary: str, seconds: float) -> CommandReply:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from evalctl.files.regexes import TooSlow
 from evalctl.workspace.runners.redaction import Redactor
-from evalctl.workspace.runners.usage import read_plain_file
+from evalctl.workspace.trees.listing import read_plain_file
 
 MAX_BYTES, MAX_FILES = 2**26, 1000
 

@@ -40,7 +40,7 @@ class Overlay:
         self.tree = SuiteTree(stored_as, found.origin, found.entries, found.modes)
         self.notices = list(_as_part_of(suite, self.name, found.origin))
 
-    def lay(self, snapshot: Path, workspace: str, aside: str) -> None:
+    def apply(self, snapshot: Path, workspace: str, aside: str) -> None:
         """What is in its way is moved to the empty folder `aside`. Raises `FileChanged`."""
         stored = self.tree.within(snapshot)
         source = stored if os.path.isdir(stored) else self.tree.origin  # A regraded run has no copy.
@@ -54,7 +54,7 @@ class Overlay:
             copy_entries([entry], source, workspace, backdate=True)
             self.tree.restore_modes(workspace, (entry,))
 
-    def lift(self, workspace: str, aside: str) -> None:
+    def remove(self, workspace: str, aside: str) -> None:
         """Puts back what was there. A path that the agent changed or removed is its work, and stays so."""
         for index, entry in reversed(list(enumerate(self.tree.entries))):
             place, kept = Path(workspace, entry.path), Path(aside, str(index))
@@ -63,7 +63,7 @@ class Overlay:
             with suppress(OSError):
                 if entry.kind == "directory" and not _is_directory(kept):
                     place.rmdir()
-                elif entry.kind != "directory" and _is_as_laid(entry, place):
+                elif entry.kind != "directory" and _is_unchanged(entry, place):
                     place.unlink()
                 else:
                     continue
@@ -92,7 +92,7 @@ def _is_directory(path: Path) -> bool:
     return not path.is_symlink() and path.is_dir()
 
 
-def _is_as_laid(entry: TreeEntry, place: Path) -> bool:
+def _is_unchanged(entry: TreeEntry, place: Path) -> bool:
     facts = place.lstat()
     if stat.S_ISREG(facts.st_mode) and facts.st_size != entry.size:
         return False

@@ -1,10 +1,7 @@
 """What a runner spends: the lines of `$EVALCTL_USAGE_FILE`, priced and passed on as they are written."""
 
 import asyncio
-import errno
-import io
 import os
-import stat
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
@@ -13,6 +10,7 @@ import msgspec
 from msgspec import Meta, Struct, structs
 
 from evalctl.scores.usage import Spend
+from evalctl.workspace.trees.listing import read_plain_file
 
 if TYPE_CHECKING:
     from evalctl.models.prices import Prices
@@ -114,14 +112,3 @@ class UsageMeter:
             self._on_line(msgspec.json.decode(line, type=UsageLine))
         except (msgspec.MsgspecError, UnicodeError) as error:
             self.flaw = self.flaw or f"line {self._lines_read} of $EVALCTL_USAGE_FILE is not valid: {error}"
-
-
-def read_plain_file(file: str, most: int) -> bytes:
-    """A file that a program wrote. Raises OSError for a link, a pipe or more than `most` bytes."""
-    with io.FileIO(os.open(file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)) as opened:
-        facts = os.fstat(opened.fileno())
-        if not stat.S_ISREG(facts.st_mode):
-            raise OSError(errno.EINVAL, "it is not a plain file")
-        if facts.st_size > most:
-            raise OSError(errno.EFBIG, "it is too large")
-        return os.pread(opened.fileno(), facts.st_size, 0)

@@ -94,7 +94,7 @@ def could_not_start(check: Check) -> bool:
 
 
 def verdict_file(entry: ScorerEntry, suffix: str = "json") -> str:
-    return f"{VERDICTS}/{entry.id or entry.name}.{suffix}"
+    return f"{VERDICTS}/{entry.check_name}.{suffix}"
 
 
 def store_verdict(folder: Path, entry: ScorerEntry, verdict: ScorerVerdict, texts: dict[str, str]) -> None:

@@ -4,7 +4,7 @@ One that gives a report is held to that too, test by test.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,6 +12,7 @@ from msgspec import structs
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import Notice
+from evalctl.contract.words import first_few
 from evalctl.files.regexes import TooSlow, is_found
 from evalctl.files.shape import Flaw
 from evalctl.files.store import encode_json
@@ -31,7 +32,6 @@ from evalctl.workspace.scorers.protection import ProtectedPaths
 from evalctl.workspace.scorers.protocol import ScorerVerdict, no_verdict, pass_unless
 from evalctl.workspace.spec.formats import ScorerEntry
 from evalctl.workspace.trees.caches import is_cache
-from evalctl.workspace.trees.copying import copy_entries
 from evalctl.workspace.trees.listing import FileChange, TreeEntry, changes, real_path
 from evalctl.workspace.trees.replicas import is_untouched, make_newest, relinked, replicate
 
@@ -67,7 +67,7 @@ class TestsScorer(ProgramScorer):
             yield "They include hidden files, which the agent did not see."
         for key, verb in (("fail_to_pass", "must be fixed"), ("pass_to_pass", "must still pass")):
             if names := case.get(key):
-                yield f"These {verb}: {_some(names)}."
+                yield f"These {verb}: {first_few(names, _PATHS_NAMED)}."
 
     def fill_copy(self, entry: ScorerEntry, context: ScorerContext, target: str) -> dict[str, str]:
         """The agent's work, then what is protected from it, then the hidden files."""
@@ -79,8 +79,7 @@ class TestsScorer(ProgramScorer):
         for link in [found for found in kept if found not in original and _leads_out(found, target)]:
             Path(target, link.path).unlink()
         restored = protected.to_restore()
-        copy_entries(restored, fixture.within(context.snapshot), target, backdate=True)
-        fixture.restore_modes(target, restored)
+        fixture.copy_as_fixture(context.snapshot, target, restored)
         # The agent may have built from another version of one, even if it then put the first back.
         left = set(context.after)
         make_newest((e for e in restored if e not in left or not is_untouched(e, context.workspace)), target)
@@ -100,7 +99,7 @@ class TestsScorer(ProgramScorer):
         if ended.exit_code is None:
             return no_verdict(TESTS_UNSTARTED)
         if entry.fail_on_protected and (altered := _altered(_undone(protection_of(entry, context), context))):
-            paths = context.redactor.text(_some(altered))
+            paths = context.redactor.text(first_few(altered, _PATHS_NAMED))
             return pass_unless([{"why": f"protected files were changed or deleted: {paths}"}])
         if ended.exit_code and by_exit:
             return pass_unless([{"why": "tests failed", "exit_code": ended.exit_code}])
@@ -138,19 +137,21 @@ class TestsScorer(ProgramScorer):
         return verdict, {_OUTCOMES: encode_json(found).decode()}
 
     def judge(self, entry: ScorerEntry, evidence: WorkspaceEvidence) -> ScorerVerdict:
-        verdict, name = super().judge(entry, evidence), entry.id or entry.name
+        verdict, name = super().judge(entry, evidence), entry.check_name
         remarks, warnings, found = [], [], stored_shortfall(entry, evidence)
         if found.why:
             remarks.append(Note(about=name, kind=SHORTFALL, text=found.why))
         if found.is_unproven:
             warnings.append(Notice(Code.SOLUTION_UNUSABLE, _UNPROVEN))
         if altered := evidence.text(verdict_file(entry, "altered.txt")).splitlines():
-            said = f"Protected files were changed or deleted, and put back for the tests: {_some(altered)}."
+            paths = first_few(altered, _PATHS_NAMED)
+            said = f"Protected files were changed or deleted, and put back for the tests: {paths}."
             warnings.append(Notice(Code.PROTECTED_CHANGED, said))
             remarks += [Note(about=name, kind="protected", text=said)] if verdict.ok else []
         note = verdict.note
         if not verdict.ok and (undone := evidence.text(verdict_file(entry, "undone.txt")).splitlines()):
-            note = f"Protected, so tested without the agent's changes: {_some(undone)}.\n{note}".strip()
+            paths = first_few(undone, _PATHS_NAMED)
+            note = f"Protected, so tested without the agent's changes: {paths}.\n{note}".strip()
         return structs.replace(verdict, note=note, remarks=tuple(remarks), warnings=tuple(warnings))
 
 
@@ -186,11 +187,6 @@ def _undone(protected: ProtectedPaths, context: ScorerContext) -> list[FileChang
 def _altered(undone: list[FileChange]) -> list[str]:
     """To add a test does no harm to those that were there."""
     return [change.path for change in undone if change.status != "added" and not is_cache(change.path)]
-
-
-def _some(paths: Sequence[str]) -> str:
-    more = f" and {len(paths) - _PATHS_NAMED} more" if len(paths) > _PATHS_NAMED else ""
-    return ", ".join(paths[:_PATHS_NAMED]) + more
 
 
 def _leads_out(found: TreeEntry, workspace: str) -> bool:

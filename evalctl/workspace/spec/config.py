@@ -15,6 +15,7 @@ from evalctl.contract.errors import EvalctlError, Problem, invalid
 from evalctl.contract.suggest import nearest, suggestion
 from evalctl.files.document import Keys, spell_path
 from evalctl.files.formats.json_reader import parse_json
+from evalctl.files.formats.json_records import value_spans
 from evalctl.files.shape import Flaw, flaws
 from evalctl.files.suite_files import SuiteFiles
 from evalctl.sandbox.protocol import CONTAINER_KINDS
@@ -26,7 +27,6 @@ from evalctl.workspace.scorers.protocol import Scorer
 from evalctl.workspace.spec.formats import SUITE_FILE, Runner, ScorerEntry, SuiteFile, without_nulls
 from evalctl.workspace.spec.unread_keys import keys_of_other_scorers, unread_keys
 
-_BETWEEN_VALUES = re.compile(r"[\s,:]*")
 _NUMBERS = ("timeout_seconds", "max_output_bytes")
 
 
@@ -162,21 +162,18 @@ def _warnings(plain: dict[str, Any], spec: SuiteFile) -> Iterator[Flaw]:
 
 def _line(text: str, keys: Keys) -> int:
     """The line of the value at `keys` in valid JSON, or of its nearest parent that exists."""
-    decoder = json.JSONDecoder()
-
-    def past_gap(position: int) -> int:
-        return next(_BETWEEN_VALUES.finditer(text, position)).end()
-
-    def children(start: int) -> Iterator[tuple[str | int, int]]:
-        position, index = past_gap(start + 1), 0
-        while text[start] in "{[" and text[position] not in "}]":
-            key, end = decoder.raw_decode(text, position) if text[start] == "{" else (index, position)
-            yield key, past_gap(end)
-            position, index = past_gap(decoder.raw_decode(text, past_gap(end))[1]), index + 1
-
-    found = past_gap(0)
+    line, text = 1 + text.count("\n", 0, len(text) - len(text.lstrip())), text.lstrip()
     for key in keys:
-        if (inner := dict(children(found)).get(key)) is None:
+        if (span := _children(text).get(key)) is None:
             break
-        found = inner
-    return text.count("\n", 0, found) + 1
+        inner_line, start, end = span
+        line, text = line + inner_line - 1, text[start:end]
+    return line
+
+
+def _children(value: str) -> dict[str | int, tuple[int, int, int]]:
+    """The span of each value directly inside a JSON value, by its key or its index."""
+    spans = list(value_spans(value)) if value[0] in "{[" else []
+    if value[0] == "[":
+        return dict(enumerate(spans))
+    return dict(zip((json.loads(value[start:end]) for _, start, end in spans[::2]), spans[1::2], strict=True))

@@ -61,6 +61,11 @@ class ScorerEntry(Program, frozen=True, kw_only=True):
     rule: Literal["strict", "swe-bench"] | UnsetType = UNSET
     plant: PlantedTest | UnsetType = UNSET
 
+    @property
+    def check_name(self) -> str:
+        """The `name` of its check in a grade."""
+        return self.id or self.name
+
 
 class SandboxSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Where a suite's programs run. `image` is for a container, and `mounts` are read-only.

@@ -21,6 +21,7 @@ from evalctl.files.suite_files import SuiteFiles, in_snapshot
 from evalctl.runs.directory import RunDir
 from evalctl.workspace.runners.command_line import suite_paths
 from evalctl.workspace.scorers import EXPECT_KEYS, SCORERS
+from evalctl.workspace.scorers.per_test.reporting import lists_tests
 from evalctl.workspace.spec.cases import check_case, hashed_part
 from evalctl.workspace.spec.config import SuiteConfig, read_config
 from evalctl.workspace.spec.formats import SUITE_FILE, CaseRecord, GitFixture
@@ -160,7 +161,7 @@ class LoadedWorkspaceSuite:
         held_to: list[object] = [case.spec.expect, case.hidden and case.hidden.digest, self._shared_hashes[1]]
         if self.config.has_scorer("command") and case.solution:  # That scorer is given the solution.
             held_to.append(case.solution.digest)
-        if case.spec.fail_to_pass or case.spec.pass_to_pass:
+        if lists_tests(case.spec):
             held_to.append([sorted(case.spec.fail_to_pass), sorted(case.spec.pass_to_pass)])
         if case.spec.tests:
             held_to.append(given.pop("tests"))

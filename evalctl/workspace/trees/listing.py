@@ -1,5 +1,6 @@
 """What a directory holds, and how two such listings differ. Links are recorded and never followed."""
 
+import errno
 import hashlib
 import io
 import os
@@ -19,6 +20,8 @@ _CHUNK_BYTES = 2**16
 _SMALL_BYTES, _ENTRY_BYTES = 2**17, 2**12
 # Without O_NONBLOCK, a file that has just become a FIFO would never open.
 _READ = os.O_RDONLY | os.O_NONBLOCK
+# The permissions without which its owner cannot list or copy an entry of each kind.
+OWNER_NEEDS = {"file": stat.S_IRUSR, "directory": stat.S_IRWXU}
 _SUBTYPES = {stat.S_IFIFO: "fifo", stat.S_IFSOCK: "socket", stat.S_IFCHR: "char", stat.S_IFBLK: "block"}
 
 
@@ -107,6 +110,17 @@ def hash_file(file: str, size: int | None, copy_to: int | None = None) -> tuple[
 def content_of(file: str) -> bytes:
     with io.FileIO(file, opener=lambda path, _: os.open(path, _READ)) as opened:
         return opened.readall() or b""  # It is None for a FIFO with nothing in it yet.
+
+
+def read_plain_file(file: str, most: int) -> bytes:
+    """A file that a program wrote. Raises OSError for a link, a pipe or more than `most` bytes."""
+    with io.FileIO(os.open(file, _READ | os.O_NOFOLLOW)) as opened:
+        facts = os.fstat(opened.fileno())
+        if not stat.S_ISREG(facts.st_mode):
+            raise OSError(errno.EINVAL, "it is not a plain file")
+        if facts.st_size > most:
+            raise OSError(errno.EFBIG, "it is too large")
+        return os.pread(opened.fileno(), facts.st_size, 0)
 
 
 def write_all(descriptor: int, content: bytes) -> None:

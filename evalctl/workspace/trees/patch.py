@@ -14,11 +14,11 @@ from evalctl.files.regexes import TooSlow
 from evalctl.workspace.runners.redaction import Redactor
 from evalctl.workspace.trees.listing import TreeEntries, TreeEntry, content_of, differing
 
-MAX_FILE_BYTES = 4 * 2**20
+MAX_DIFFED_BYTES = 4 * 2**20
 MAX_PATCH_BYTES = 16 * 2**20
 _CONTEXT = 3
 # Matching lines takes quadratic time at worst, so a longer changed stretch is replaced entirely.
-_MAX_MATCHED_LINES = 5000
+MAX_MATCHED_LINES = 5000
 _NO_BLOB = "0" * 40
 # git refuses to write inside .git, and bytecode is noise.
 _IGNORED = re.compile(r"(?:^|/)(?:\.git|__pycache__)(?:/|$)", re.IGNORECASE)
@@ -47,7 +47,7 @@ def make_patch(
             continue
         name = redactor.text(path)
         size = max(entry.size or 0 for entry in (was, now) if entry)
-        if size > min(MAX_FILE_BYTES, MAX_PATCH_BYTES - len(patch)):
+        if size > min(MAX_DIFFED_BYTES, MAX_PATCH_BYTES - len(patch)):
             omitted.append(f"# Too large for this patch: {_quoted(name)}\n".encode())
             continue
         try:
@@ -100,10 +100,13 @@ def _quoted(path: str) -> str:
     return '"' + re.sub(rb"[^ !#-\[\]-~]", lambda match: b"\\%03o" % match[0][0], name).decode() + '"'
 
 
+def blob_id(content: bytes, algorithm: str = "sha1") -> str:
+    """The name under which git stores a file of this content."""
+    return hashlib.new(algorithm, b"blob %d\0" % len(content) + content, usedforsecurity=False).hexdigest()
+
+
 def _blob(side: _FileVersion | None) -> str:
-    if side is None:
-        return _NO_BLOB
-    return hashlib.sha1(b"blob %d\0" % len(side.content) + side.content, usedforsecurity=False).hexdigest()
+    return _NO_BLOB if side is None else blob_id(side.content)
 
 
 def _base85_lines(content: bytes) -> Iterator[bytes]:
@@ -130,7 +133,7 @@ def _groups(old: list[bytes], new: list[bytes]) -> list[_Hunk]:
     start, trailing = max(head - _CONTEXT, 0), min(tail, _CONTEXT)
     old_end, new_end = len(old) - tail, len(new) - tail
     groups: list[_Hunk] = [[("replace", head, old_end, head, new_end)]]
-    if head < min(old_end, new_end) and max(old_end, new_end) - start <= _MAX_MATCHED_LINES:
+    if head < min(old_end, new_end) and max(old_end, new_end) - start <= MAX_MATCHED_LINES:
         matcher = difflib.SequenceMatcher(None, old[head:old_end], new[head:new_end])
         groups = [
             [(tag, a + head, b + head, c + head, d + head) for tag, a, b, c, d in group]

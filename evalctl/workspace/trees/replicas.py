@@ -20,9 +20,8 @@ from evalctl.files.scratch import within_folder
 from evalctl.files.store import read_if_intact
 from evalctl.workspace.evidence import STAMPS, WORKSPACE
 from evalctl.workspace.trees.copying import FIXTURE_TIME, copy_entries
-from evalctl.workspace.trees.listing import TreeEntries, TreeEntry
+from evalctl.workspace.trees.listing import OWNER_NEEDS, TreeEntries, TreeEntry
 
-_OWNER_NEEDS = {"file": stat.S_IRUSR, "directory": stat.S_IRWXU}
 _SNIFFED_BYTES = 8000
 
 
@@ -72,8 +71,8 @@ def restamp(entries: TreeEntries, stamps: FileStamps, root: str | Path) -> None:
         path = f"{root}/{entry.path}"
         with suppress(FileNotFoundError):  # Such as a FIFO, which is not copied.
             os.utime(path, ns=(now, min(stamp.modified_ns, now)), follow_symlinks=False)
-            if entry.kind in _OWNER_NEEDS:
-                os.chmod(path, stamp.mode | _OWNER_NEEDS[entry.kind])
+            if entry.kind in OWNER_NEEDS:
+                os.chmod(path, stamp.mode | OWNER_NEEDS[entry.kind])
 
 
 def make_newest(entries: Iterable[TreeEntry], root: str) -> None:

@@ -14,8 +14,9 @@ from evalctl.contract.errors import Problem
 from evalctl.files.hashing import hash_value
 from evalctl.files.suite_files import SuiteFiles, in_snapshot
 from evalctl.runs.directory import RUNS_ROOT, RunDir
-from evalctl.workspace.trees.copying import copy_entries
+from evalctl.workspace.trees.copying import FileCache, copy_entries
 from evalctl.workspace.trees.listing import (
+    OWNER_NEEDS,
     TreeEntries,
     TreeEntry,
     content_of,
@@ -75,6 +76,14 @@ class SuiteTree:
         """From a snapshot of the suite. Raises `FileChanged`."""
         copy_entries(self.entries, self.within(snapshot), target)
         self.restore_modes(target, self.entries)
+
+    def copy_as_fixture(
+        self, snapshot: Path, target: str, only: TreeEntries | None = None, cache: FileCache | None = None
+    ) -> None:
+        """As `copy`, with every file given the same old time."""
+        entries = self.entries if only is None else only
+        copy_entries(entries, self.within(snapshot), target, backdate=True, cache=cache)
+        self.restore_modes(target, entries)
 
     def store(self, snapshot: Path) -> None:
         """From where it was read, into a snapshot of the suite. Raises `FileChanged`."""
@@ -195,8 +204,7 @@ def unusual_modes(entries: TreeEntries, root: Path) -> dict[str, int]:
     added = 0 if root.stat().st_mode & stat.S_IWUSR else stat.S_IWUSR
     modes = {}
     for entry in entries:
-        if entry.kind in ("file", "directory"):
-            needed = stat.S_IRUSR if entry.kind == "file" else stat.S_IRWXU
+        if needed := OWNER_NEEDS.get(entry.kind):
             with suppress(OSError):
                 mode = os.stat(f"{root}/{entry.path}").st_mode & 0o777 | needed | added  # noqa: PTH116 (slow)
                 if mode not in _USUAL_MODES:

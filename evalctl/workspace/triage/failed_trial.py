@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from evalctl.scores.trial import Check
 from evalctl.workspace.evidence import STDERR, WorkspaceEvidence
-from evalctl.workspace.grading import apply_scorer, grade_evidence
+from evalctl.workspace.grading import apply_scorer, grade_evidence, scorer_output
 from evalctl.workspace.scorers.per_test.required import Shortfall
 from evalctl.workspace.scorers.tests import stored_shortfall
 from evalctl.workspace.spec.formats import ScorerEntry
@@ -30,7 +30,7 @@ class FailedWorkspaceTrial:
         self.failed = [check for check in self.grade.checks if check.fails or check.error]
         self.stderr = _last_lines(evidence.text(STDERR))
         self.changed = [change.path for change in evidence.changes if change.kind != "directory"]
-        self.exited_badly = self.runner.exit_code not in (None, 0, self.expect.get("exit_code"))
+        self.exited_badly = self.runner.exited_badly(self.expect)
 
     @property
     def tests_output(self) -> str:
@@ -46,8 +46,7 @@ class FailedWorkspaceTrial:
 
     def output_of(self, check: Check) -> str:
         """The end of what a scorer had to say."""
-        said = (note.text for note in self.grade.notes if (note.about, note.kind) == (check.scorer, "output"))
-        return _last_lines(next(said, ""))
+        return _last_lines(scorer_output(self.grade, check))
 
     def is_the_solution(self) -> bool:
         """Whether the agent left the very files that the case's solution does."""

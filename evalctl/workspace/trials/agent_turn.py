@@ -18,7 +18,8 @@ from evalctl.workspace.evidence import RunnerAccount, RunnerResult
 from evalctl.workspace.runners import artifacts
 from evalctl.workspace.runners.agent import ARTIFACTS_VARIABLE, CodingAgent
 from evalctl.workspace.runners.command_line import ProgramPaths
-from evalctl.workspace.runners.usage import ROLE, UsageLine, UsageMeter, read_plain_file
+from evalctl.workspace.runners.usage import ROLE, UsageLine, UsageMeter
+from evalctl.workspace.trees.listing import read_plain_file
 from evalctl.workspace.trials.resources import RunResources
 
 if TYPE_CHECKING:
@@ -51,9 +52,9 @@ class AgentTurn:
         if (overlay := self._agent.overlay) is None:
             return await self._run(paths)
         aside = self._resources.runner_scratch.folder()
-        await asyncio.to_thread(overlay.lay, self._resources.snapshot, paths.workspace, aside)
+        await asyncio.to_thread(overlay.apply, self._resources.snapshot, paths.workspace, aside)
         ended = await self._run(paths)
-        await asyncio.to_thread(overlay.lift, paths.workspace, aside)
+        await asyncio.to_thread(overlay.remove, paths.workspace, aside)
         await self._resources.runner_scratch.discard(aside)
         return ended
 

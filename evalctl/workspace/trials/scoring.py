@@ -32,7 +32,7 @@ from evalctl.workspace.spec.case_settings import scorer_of_case
 from evalctl.workspace.spec.formats import ScorerEntry
 from evalctl.workspace.spec.load import LoadedCase
 from evalctl.workspace.trees.caches import is_bytecode
-from evalctl.workspace.trees.copying import FileChanged, copy_entries
+from evalctl.workspace.trees.copying import FileChanged
 from evalctl.workspace.trees.listing import TreeEntries, scan
 from evalctl.workspace.trees.replicas import relinked, replicate
 from evalctl.workspace.trees.suite_trees import SuiteTree
@@ -214,8 +214,7 @@ async def run_tests_on(
 
     def lay_out() -> TreeEntries:
         store(folder, files.OUTPUT, "")
-        copy_entries(case.fixture.entries, case.fixture.within(resources.snapshot), kept, backdate=True)
-        case.fixture.restore_modes(kept, case.fixture.entries)
+        case.fixture.copy_as_fixture(resources.snapshot, kept)
         if work is not None:
             work.copy(resources.snapshot, kept)
         return scan(kept)[0]

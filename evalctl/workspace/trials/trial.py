@@ -27,7 +27,6 @@ from evalctl.workspace.runners.redaction import FinishedProgram, RedactedStream
 from evalctl.workspace.scorers import SCORERS
 from evalctl.workspace.spec.load import LoadedCase
 from evalctl.workspace.trees.caches import edits
-from evalctl.workspace.trees.copying import copy_entries
 from evalctl.workspace.trees.listing import TreeEntries, changes, is_small, restore_access, scan
 from evalctl.workspace.trees.patch import make_patch
 from evalctl.workspace.trees.replicas import date_sources_put_back, stamps_of
@@ -120,8 +119,7 @@ class WorkspaceTrial:
         store_inputs(self._home, case, suite.runner_record(case))
         suite.runner_view.copy(self._resources.snapshot, self._paths.suite_dir)
         cache = self._resources.file_cache if fixture.has_many_small_files else None
-        copy_entries(fixture.entries, self._fixture, self._workspace, backdate=True, cache=cache)
-        fixture.restore_modes(self._workspace, fixture.entries)
+        fixture.copy_as_fixture(self._resources.snapshot, self._workspace, cache=cache)
 
     def _record(self, ended: ProcessResult) -> tuple[TreeEntries, RunnerReport]:
         redactor, cap = self._resources.redactor, self._config.spec.runner.max_output_bytes

@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 from msgspec import structs
 
+from evalctl.contract.commands import SHELL_OPERATORS
 from evalctl.contract.credentials import ENV_PREFIX
 from evalctl.contract.errors import invalid
 from evalctl.contract.suggest import suggestion
@@ -36,7 +37,6 @@ _QUOTED_VALUE = re.compile(r', not ".*', re.DOTALL)
 _VARIABLE = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 _PLAIN_NAME = re.compile(r"[\w-]+", re.ASCII)
 _ORIGIN = re.compile(r"[^/]*//[^/?#]*")
-_SHELL_WORDS = ("&&", "||", "|", ";", ">", ">>", "2>&1", "&")
 
 
 def read_agent_file(file: Path, shown: str) -> AgentFile:
@@ -195,7 +195,7 @@ def _start_flaws(spec: AgentFile) -> Iterator[Flaw]:
     program = str(spec.start[0])
     if not program:
         yield ("start",), "This names no program."
-    elif re.match(r"\w+=", program) or any(word in _SHELL_WORDS for word in spec.start):
+    elif re.match(r"\w+=", program) or any(word in SHELL_OPERATORS for word in spec.start):
         yield ("start",), 'No shell reads this. Put variables under `env`, or write [sh, -c, "COMMAND"].'
     is_told = uses([list(spec.start), spec.env], "port")
     if uses(spec.url, "port") and not is_told:

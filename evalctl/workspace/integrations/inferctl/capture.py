@@ -10,9 +10,10 @@ from msgspec import Struct
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Notice
 from evalctl.contract.words import clip
+from evalctl.files.programs import find_program
 from evalctl.files.store import read_if_intact, write_json
 from evalctl.workspace.evidence import TASK
-from evalctl.workspace.integrations.external_tool import CommandReply, ask, find_program, names_in, object_at
+from evalctl.workspace.integrations.external_tool import CommandReply, ask, names_in, object_at
 from evalctl.workspace.integrations.inferctl.probe import InferctlCapabilities, probe
 
 PREFLIGHT_SECONDS = 10

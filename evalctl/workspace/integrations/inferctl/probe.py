@@ -7,7 +7,8 @@ from msgspec import Struct
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
-from evalctl.workspace.integrations.external_tool import cached_probe, capabilities_of, find_program, names_in
+from evalctl.files.programs import find_program
+from evalctl.workspace.integrations.external_tool import cached_probe, capabilities_of, names_in
 
 _PROBE_SECONDS = 3
 # inferctl also lists its verbs when it has a complaint about its own configuration.

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
+from evalctl.files.programs import find_program
 from evalctl.workspace.integrations import external_tool
 
 MINIMUM_VERSION = "0.4.11"
@@ -28,7 +29,7 @@ class Spoolctl(Struct, frozen=True):
 
 
 def require_spoolctl(*, fresh: bool = False) -> Spoolctl:
-    binary = external_tool.find_program("spoolctl")
+    binary = find_program("spoolctl")
     if binary is None:
         raise EvalctlError(Code.SPOOLCTL_UNAVAILABLE, "spoolctl is not on PATH.", _HINT)
     return external_tool.cached_probe(binary, Spoolctl, _probe, fresh=fresh)

@@ -9,9 +9,9 @@ from msgspec import Struct, structs
 
 from evalctl.contract.errors import EvalctlError
 from evalctl.contract.paging import Page, Paging
+from evalctl.files.programs import find_program
 from evalctl.files.store import read_if_intact
 from evalctl.runs.directory import RunDir
-from evalctl.workspace.integrations.external_tool import find_program
 
 DATABASE = ".spoolctl.db"
 JOB_FILE = "job.json"
