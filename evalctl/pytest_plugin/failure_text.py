@@ -13,20 +13,28 @@ from evalctl.reports.wording.run_words import headline
 from evalctl.reports.wording.trial_words import show_command
 from evalctl.runs.directory import RunDir
 from evalctl.runs.results import Results
-from evalctl.scores.cases import CaseResult
+from evalctl.scores.cases import CaseResult, TrialResult
 from evalctl.workflows.reading.explaining import ExplainedRun
 from evalctl.workflows.reading.show import show_trial
 
 _explained = lru_cache(maxsize=4)(ExplainedRun)
 
 
+def ungraded_trials(case: CaseResult) -> list[TrialResult]:
+    """Less those that were never started once the case had failed, as under `fail_fast`."""
+    has_failed = case.passes < case.graded
+    return [
+        each for each in case.trials if each.outcome == "skipped" and (each.has_started or not has_failed)
+    ]
+
+
 def case_text(run: RunDir, case: CaseResult) -> str:
     """How the case went, and the first trial that went so."""
-    if failed := [each for each in case.trials if each.outcome == "failed"]:
-        trials, what = failed, "failed"
+    if trials := ungraded_trials(case):
+        what, why = "could not be graded", trials[0].error.message if trials[0].error else "it never started"
     else:
-        trials, what = [each for each in case.trials if each.outcome == "skipped"], "could not be graded"
-    lead = f"{len(trials)} of {count(len(case.trials), 'trial')} {what}" + (f": {case.why}" * bool(case.why))
+        trials, what, why = [each for each in case.trials if each.outcome == "failed"], "failed", case.why
+    lead = f"{len(trials)} of {count(len(case.trials), 'trial')} {what}" + (f": {why}" if why else "")
     return f"{printable(lead)}\n\n{trial_text(run, case.id, trials[0].trial if trials else 0)}"
 
 

@@ -15,7 +15,7 @@ from _pytest.skipping import xfailed_key
 from evalctl.contract.errors import EvalctlError
 from evalctl.domain.python_checks.view import Trial
 from evalctl.pytest_plugin.declaration import Declaration, Subject, error_text
-from evalctl.pytest_plugin.failure_text import case_text, gates_text, trial_text
+from evalctl.pytest_plugin.failure_text import case_text, gates_text, trial_text, ungraded_trials
 from evalctl.pytest_plugin.selection import selection_of
 from evalctl.pytest_plugin.shared_run import RunNote, play_once
 from evalctl.runs.directory import RunDir
@@ -104,7 +104,7 @@ class CaseVerdict:
             _error(item, f'Run "{played.run.id}" did not play "{id}", which was not selected when it began.')
         self._played, self._case, self._item = played, played.cases[id], item
         self._trial: int | None = None
-        if self._case.status == "error":
+        if self._case.status == "error" or ungraded_trials(self._case):
             _error(item, case_text(played.run, self._case))
 
     @contextmanager

@@ -114,6 +114,14 @@ def test_an_ungraded_trial_is_an_error_that_no_xfail_excuses_and_a_resume_plays_
     assert project.played == ["cancel-a#0", "cancel-b#0", "cancel-b#0.1", "shipped#0"]
 
 
+def test_a_case_that_failed_is_an_error_if_it_lacks_a_grade_but_not_if_the_run_stopped_for_it(project):
+    project.write(declared("k=2"), rash_agent('if "#1" in self.session.id: raise OSError("no route")'))
+    assert project.pytest("-k", "shipped").outcomes == {"test_shop[shipped]": "error"}
+
+    project.write(declared("k=2, jobs=1, fail_fast=True, fail_on_fail=True"), rash_agent())
+    assert project.pytest("-k", "shipped").outcomes == {"test_shop[shipped]": "failed"}
+
+
 def test_an_agent_that_cannot_start_is_tried_once_and_is_every_tests_error(project):
     project.write(ALL, 'print("x", file=open("sessions.log", "a"), flush=True)\nimport absent')
     session = project.pytest("-W", "ignore")
