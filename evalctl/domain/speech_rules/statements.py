@@ -53,7 +53,7 @@ class Statement:
     @cached_property
     def times(self) -> set[tuple[int, int]]:
         found = set()
-        for hour, minute, half in _CLOCK_TIME.findall(self.passage.in_digits.replace("noon", "12 pm")):
+        for hour, minute, half in _CLOCK_TIME.findall(re.sub(r"\bnoon\b", "12 pm", self.passage.in_digits)):
             shifts = {"a": [0], "p": [12]}.get(half, [0, 12])
             found |= {(int(hour) % 12 + shift, int(minute or 0)) for shift in shifts}
         return found

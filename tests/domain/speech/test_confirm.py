@@ -200,6 +200,7 @@ CENTS = {"type": "integer", "description": "In cents."}
         (TEXT, "basic_economy", "Basic Economy", "economy"),
         (TEXT, "2026-11-04", "the 4th of November", "November 4, 2027"),
         (TEXT, "2026-11-03T14:30", "tomorrow at 2:30 pm", "tomorrow at 2:30 am"),
+        (TEXT, "2026-11-03T12:00", "tomorrow at noon", "tomorrow in the afternoon"),
         (TEXT, "+14155552350", "(415) 555-2350", "(415) 555-2351"),
         ({"type": "array"}, ["A1", "B2"], "A1 and B2", "A1"),
     ],
