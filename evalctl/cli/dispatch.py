@@ -10,7 +10,6 @@ from evalctl.cli.discovery.overview import family_overview, overview
 from evalctl.cli.failures import as_error
 from evalctl.cli.parsing import parse
 from evalctl.cli.parsing.correct import corrected_command
-from evalctl.cli.parsing.grammar import verb_help
 from evalctl.cli.registry import subcommands
 from evalctl.cli.respond import Responder
 from evalctl.cli.verb import Invocation, Verb
@@ -86,8 +85,12 @@ class _Dispatcher:
 
     def _plain_text(self) -> str | None:
         wants_help = any(flag in self.flags for flag in parse.HELP)
+        if self.verb is not None and wants_help:
+            from evalctl.cli.parsing.grammar import verb_help
+
+            return verb_help(self.verb)
         if self.verb is not None:
-            return verb_help(self.verb) if wants_help else None
+            return None
         if self.words and subcommands(self.words[0]):
             return family_overview(self.words[0]) if wants_help else None
         if self.words[:1] == ["help"] or (wants_help and self.words[0].startswith("-")):

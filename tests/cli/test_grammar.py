@@ -1,6 +1,8 @@
 import pytest
 
-from evalctl.cli.registry import VERB_NAMES
+from evalctl.cli.parsing.grammar import read_words
+from evalctl.cli.parsing.parse import flags_of, read_plain_words
+from evalctl.cli.registry import VERB_NAMES, load_verb
 from tests.support.cli import tree
 from tests.support.shop import SHOP, rash_agent, set_up_shop
 
@@ -18,6 +20,16 @@ def test_help_changes_nothing_whatever_stands_beside_it(cli, name, words):
     reply = cli(*name.split(), *words)
     assert (reply.exit, tree(cli.cwd)) == (0, {})
     assert reply.stdout.startswith(f"Usage: evalctl {name} ")
+
+
+@pytest.mark.parametrize("name", VERB_NAMES)
+def test_plain_words_are_read_as_typer_reads_them(name):
+    verb = load_verb(name)
+    switches = [flag for flag, param in flags_of(verb).items() if param.value is None]
+    for words in ([], ["a"], switches * 2, ["", "--text", "b=c", "d e", "f"]):
+        assert read_plain_words(verb, words) == read_words(verb, words)
+    for word in ("-", "--", "--text=1", "-hh", "--exit-style"):
+        assert read_plain_words(verb, ["a", word]) is None
 
 
 def test_the_version_is_a_bare_number_and_does_nothing_after_a_verb(cli):

@@ -20,3 +20,4 @@ def test_cheap_verbs_import_nothing_slow(cli):
         command = [sys.executable, "-c", LIST_MODULES, *words.split()]
         exit, *modules = subprocess.check_output(command, env=os.environ | {"PATH": ""}, text=True).split()
         assert (words, exit, set(modules) & set(SLOW.split())) == (words, "0", set())
+        assert ("typer" in modules) == ("--limit" in words)

@@ -7,7 +7,6 @@ from msgspec import Struct
 
 from evalctl.cli.flags import GLOBAL, global_flags
 from evalctl.cli.parsing import meant
-from evalctl.cli.parsing.grammar import BadFlag, read_words
 from evalctl.cli.registry import TOP_LEVEL, load_verb, subcommands
 from evalctl.cli.verb import Verb
 from evalctl.contract.codes import Code
@@ -17,6 +16,9 @@ from evalctl.contract.errors import EvalctlError, bad_value
 from evalctl.contract.param import VerbParam
 
 HELP = ("--help", "-h")
+
+# The texts given for each parameter, and the arguments that were left over.
+_SortedWords = tuple[dict[str, Sequence[str]], list[str]]
 
 
 def flags_of(verb: Verb | None) -> dict[str, VerbParam]:
@@ -84,15 +86,7 @@ def read_params(verb: Verb, words: Sequence[str]) -> ReadParams:
             raise meant.unknown_flag(verb, known, name, value or next(iter(following), None))
         if name in known and known[name].value and value is None:
             raise _misused(name, known[name])
-    try:
-        typed, surplus = read_words(verb, words)
-        if surplus:
-            typed, surplus = read_words(verb, list(_spread(known, words, len(surplus))))
-    except BadFlag as bad:
-        name = str(bad)
-        raise (
-            _misused(name, known[name]) if name in known else meant.unknown_flag(verb, known, name, None)
-        ) from None
+    typed, surplus = read_plain_words(verb, words) or _read_with_typer(verb, words)
     given: dict[str, Sequence[str]] = {}
     values: dict[str, Any] = {}
     for param in (*verb.params, *GLOBAL):
@@ -113,6 +107,33 @@ def read_params(verb: Verb, words: Sequence[str]) -> ReadParams:
         )
     shared = {param.field: values.pop(param.field) for param in GLOBAL if given.pop(param.field, None)}
     return ReadParams(given, values, _checked_fields(verb, values, shared))
+
+
+def read_plain_words(verb: Verb, words: Sequence[str]) -> _SortedWords | None:
+    """None unless each word is a whole switch or one argument. Such a command need not wait for typer."""
+    switches = {name: param.field for name, param in flags_of(verb).items() if param.value is None}
+    texts = [word for word in words if word not in switches]
+    if any(text.startswith("-") for text in texts):
+        return None
+    typed: dict[str, Sequence[str]] = {switches[word]: ["True"] for word in words if word in switches}
+    for param in verb.params:
+        if texts and not param.names:
+            typed[param.field], texts = (texts, []) if param.repeats else (texts[:1], texts[1:])
+    return typed, texts
+
+
+def _read_with_typer(verb: Verb, words: Sequence[str]) -> _SortedWords:
+    from evalctl.cli.parsing.grammar import BadFlag, read_words
+
+    known = flags_of(verb)
+    try:
+        typed, surplus = read_words(verb, words)
+        return read_words(verb, list(_spread(known, words, len(surplus)))) if surplus else (typed, surplus)
+    except BadFlag as bad:
+        name = str(bad)
+        raise (
+            _misused(name, known[name]) if name in known else meant.unknown_flag(verb, known, name, None)
+        ) from None
 
 
 def with_latest_resolved(verb: Verb, params: ReadParams) -> ReadParams:
