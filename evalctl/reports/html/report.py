@@ -70,7 +70,11 @@ def render_report(
     listed, run = ranked[:MOST_CASES], results.run_id
     specs = _setup_text(results)
     baselines = {id: baseline for id, change in changes.items() if baseline and change.dropped}
-    folders = [*private, *_folders_in(specs), *([baseline.folder] if baseline and baseline.folder else [])]
+    folders: list[str | Path] = [
+        *private,
+        *_folders_in(specs),
+        *([baseline.folder] if baseline and baseline.folder else []),
+    ]
     with redacting(folders, _SECRET_ARGUMENT.findall(specs)):
         pieces = embed_trials(run, listed, read, baselines) if read else None
         entries = [
