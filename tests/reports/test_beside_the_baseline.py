@@ -52,6 +52,18 @@ def test_a_baseline_is_found_from_a_copy_of_its_results_or_where_it_was_named(cl
     assert OLD_CALL in page(cli)
 
 
+def test_a_finished_run_that_is_given_another_baseline_shows_that_one(cli):
+    mixed_up_shop(cli)
+    polite = good_agent().replace("It is cancelled.", "Gladly done.")
+    cli(*set_up_shop(cli, polite), "-k", 2, "--run-id", "later", "--no-html")
+    text = text_of(cli.cwd / mixed_up_shop(cli, baseline="later").data["report_html"])
+    assert ("Passed in later" in text, "Gladly done." in text, "Passed in main" in text) == (
+        True,
+        True,
+        False,
+    )
+
+
 def test_results_given_to_the_api_lead_to_their_run(cli):
     cli(*set_up_shop(cli), "--run-id", "main", "--no-html")
     evalctl.run("shop", agent="noop", run_id="r", baseline=evalctl.load_results("main"))

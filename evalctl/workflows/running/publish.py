@@ -57,6 +57,7 @@ def report_html(run: RunDir | None, results: Results) -> str:
     rules = rule_coverage(run, results)
     if run is None:
         return render_report(results, None, rules)
+    run = RunDir(run.path)  # Its record may have been rewritten, with more trials or another baseline.
     probe = read_artifact(ProbeFiles(run).findings, ProbeResult)
     explained = ExplainedRun(run)
     results = explained.results_in_words(results)

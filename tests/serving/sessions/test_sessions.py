@@ -46,7 +46,8 @@ def test_sessions_become_a_run_that_every_verb_opens_while_it_is_served_and_afte
     stopped = driver.stop(signal.SIGINT)
     assert (stopped.exit, stopped.stdout) == (0, "")
     assert "1 passed, 1 failed, 0 not graded" in stopped.stderr
-    assert "The caller wanted" in (cli.cwd / "evals/runs/r/report.html").read_text()
+    page = (cli.cwd / "evals/runs/r/report.html").read_text()
+    assert ("Calls beside the reference" in page, "cannot be shown" in page) == (True, False)
     assert cli("report", "r", "--format", "json").data["report_hash"] == during["report_hash"]
     triage = cli("triage", "r")
     assert [group["owner"] for group in triage.data["groups"]] == ["agent"]
