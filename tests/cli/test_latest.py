@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 import evalctl
+from tests.support import workspace
 from tests.support.shop import SHOP, good_agent, rash_agent, set_up_shop
 
 GATED = ("--baseline", "latest", "--fail-on-regression")
@@ -81,6 +82,36 @@ def test_a_baseline_is_never_the_run_that_is_being_made(cli):
 def test_a_run_is_not_compared_with_itself_for_want_of_a_newer_one(cli):
     run(cli, "main")
     assert cli("compare", "main", "latest", "--fail-on-regression").error["flag"] == "NEW"
+    assert cli("report", "latest", "--baseline", "main", "--fail-on-regression").error["flag"] == "--baseline"
+
+
+def test_an_earlier_run_of_the_same_id_is_a_baseline(cli):
+    run(cli, "ci", "--out", "kept")
+    shutil.rmtree("evals/runs/ci")
+    run(cli, "ci", agent=rash_agent())
+    assert cli("report", "ci", "--baseline", "kept", "--fail-on-regression").exit == 6
+
+
+def test_a_run_in_which_nothing_passed_is_the_last_resort_and_is_warned_of(cli):
+    workspace.write_suite(cli, workspace.case(exit_code=0), scorers=[{"name": "exit-code"}])
+
+    def gated(id, runner, *flags):
+        return workspace.run(cli, "--runner-argv", runner, *flags, id=id)
+
+    gated("idle", "false")
+    first = gated("good", "true", *GATED)
+    assert (first.data["baseline"]["run_id"], "W_GATE_POWERLESS" in first.warnings) == ("idle", True)
+    gated("idle-again", "false")
+    broken = gated("broken", "false", *GATED)
+    assert (broken.exit, broken.data["baseline"]["run_id"]) == (6, "good")
+
+
+def test_a_regrade_of_a_run_that_regressed_is_no_baseline(cli):
+    run(cli, "good")
+    run(cli, "bad", *GATED, agent=rash_agent())
+    cli("regrade", "bad")
+    again = run(cli, "again", *GATED, agent=rash_agent())
+    assert (again.exit, again.data["baseline"]["run_id"]) == (6, "good")
 
 
 def test_a_baseline_passes_over_runs_that_could_not_fail_the_gate(cli):

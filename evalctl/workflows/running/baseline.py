@@ -80,6 +80,8 @@ def with_added_gates(results: Results, options: RunOptions) -> Results:
     rules = gate_rules(options, results.cases, has_baseline=bool(old or results.baseline))
     if old is None and rules == GateRules():
         return results
+    if old is not None and (rules.fail_on_regression or rules.fail_on_significant_drop):
+        _require_another_run(old, results)
     if old is None and results.baseline and results.baseline.compare_changed:
         rules = structs.replace(rules, compare_changed=True)
     judged = apply_gates(results, rules, old)
@@ -91,6 +93,13 @@ def with_added_gates(results: Results, options: RunOptions) -> Results:
     if has_failed:
         return structs.replace(judged, gates=gates, outcome="gate_failed", incomplete_reason=None)
     return structs.replace(judged, gates=gates)
+
+
+def _require_another_run(old: Baseline, results: Results) -> None:
+    """`latest` is the baseline itself when the run that was to be checked never began."""
+    if results.nonce and old.origin.nonce == results.nonce:
+        cause = f'this is run "{results.run_id}" itself, so the gate could not fail.'
+        raise bad_value("--baseline", cause, "Make the later run first, or name an earlier one here.")
 
 
 def _require_usable(baseline: Baseline, flag: str, suite: str, kind: str) -> None:

@@ -17,7 +17,8 @@ _BASELINE_GATES = ("regression", "significant_drop")
 def latest_baseline(later: RunRecord | Results, root: Path, flag: str) -> Results:
     """Of the fit runs that began before `later`, those that graded the most of its cases, and the newest.
 
-    So a replay or a run of a few cases does not take the place of a whole run.
+    So a replay or a run of a few cases does not take the place of a whole run. A run that passed none of
+    them counts as having graded none, since nothing could do worse.
     """
     wanted, best, most = {case.id for case in later.cases}, None, -1
     for run in _earlier_runs(later.run_id, root):
@@ -25,9 +26,10 @@ def latest_baseline(later: RunRecord | Results, root: Path, flag: str) -> Result
             if not _is_alike(run.record, later) or sum(c.id in wanted for c in run.record.cases) <= most:
                 continue
             results = finished_results(run)
-            graded = sum(case.id in wanted for case in results.gated_cases if case.graded)
-            if graded > most and _sets_a_standard(results):
-                best, most = results, graded
+            graded = [case for case in results.gated_cases if case.graded and case.id in wanted]
+            covered = len(graded) if any(case.passes for case in graded) else 0
+            if covered > most and _sets_a_standard(results, run.record):
+                best, most = results, covered
         if most == len(wanted):
             break
     if best is None:
@@ -63,6 +65,11 @@ def _is_same(one: SuiteRef, other: SuiteRef) -> bool:
     return locate(one.source).samefile(locate(other.source))
 
 
-def _sets_a_standard(results: Results) -> bool:
+def _sets_a_standard(results: Results, record: RunRecord) -> bool:
     """If a run that regressed were the next baseline, repeating a failed command would make it pass."""
-    return not results.is_partial and not any(gate.name in _BASELINE_GATES for gate in results.failed_gates)
+    gates = [gate for gate in results.gates if gate.name in _BASELINE_GATES]
+    if results.is_partial or not all(gate.ok for gate in gates):
+        return False
+    # A regrade keeps its source's baseline, but not the gates that the source may have failed.
+    is_unchecked = record.regraded_from is not None and not gates
+    return not (is_unchecked and results.baseline and any(case.regressed for case in results.baseline.cases))
