@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from evalctl.workflows.probing.answer import ReportedProbe
     from evalctl.workflows.running.run import ReportedRun
 
-_EXITS = {"complete": Exit.OK, "gate_failed": Exit.GATE, "incomplete": Exit.TRANSIENT}
+EXITS = {"complete": Exit.OK, "gate_failed": Exit.GATE, "incomplete": Exit.TRANSIENT}
 
 
 def progress_bar(invocation: Invocation) -> "ProgressListener | None":
@@ -48,7 +48,7 @@ def verdict_of(results: "Results") -> dict[str, Any]:
     """The fields of an Answer that say how a run came out."""
     failed = {gate.name: gate.detail for gate in results.failed_gates}
     failed_gates = FailedGates("eval failure", failed) if results.outcome == "gate_failed" else None
-    return {"exit": _EXITS[results.outcome], "failed_gates": failed_gates}
+    return {"exit": EXITS[results.outcome], "failed_gates": failed_gates}
 
 
 def run_answer(reported: "ReportedRun", data: Any) -> Answer:

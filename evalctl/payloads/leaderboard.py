@@ -11,6 +11,7 @@ from evalctl.scores.gates import Gate
 from evalctl.scores.rates import Interval
 
 RowState = Literal["complete", "incomplete", "failed"]
+BoardOutcome = Literal["complete", "gate_failed", "incomplete"]
 
 
 class Setback(Struct, frozen=True):
@@ -69,11 +70,21 @@ class BoardRow(Struct, frozen=True, kw_only=True):
     report: str | None
     gates: tuple[Gate, ...] | UnsetType = UNSET
 
+    @property
+    def decided_gates(self) -> tuple[Gate, ...]:
+        """Those of a row that is not complete could still go either way."""
+        return (self.gates or ()) if self.state == "complete" else ()
+
+    @property
+    def failed_gates(self) -> list[Gate]:
+        return [gate for gate in self.decided_gates if not gate.ok]
+
 
 class Board(Struct, frozen=True, kw_only=True):
     """A leaderboard. `rows` are in the order of the ranking, and those that are not complete come last.
 
-    `run_id` names the whole board to `status`, `wait` and `cancel`.
+    `run_id` names the whole board to `status`, `wait` and `cancel`. Only a board that was given a gate
+    can have the `outcome` `gate_failed`.
     """
 
     run_id: str
@@ -83,7 +94,7 @@ class Board(Struct, frozen=True, kw_only=True):
     critical_cases: int
     k: int
     caller: Participant | None
-    outcome: Literal["complete", "incomplete"]
+    outcome: BoardOutcome
     provisional: bool
     cost_usd: float | None
     rows: tuple[BoardRow, ...]

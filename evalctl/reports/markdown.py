@@ -149,6 +149,11 @@ def render_board_markdown(board: Board) -> str:
         *(_board_cells(board, row) for row in board.rows),
     ]
     remarks = [(row.label, words.remark(row)) for row in board.rows]
+    gates = [
+        (code(row.label), code(gate.name), _GATE_VERDICTS[gate.verdict], prose(gate.detail))
+        for row in board.rows
+        for gate in row.decided_gates
+    ]
     blocks = [
         f"# Leaderboard: {prose(board.suite)}",
         f"**{prose(words.verdict(board)[1])}**",
@@ -158,6 +163,7 @@ def render_board_markdown(board: Board) -> str:
         *(prose(line, _SETBACK_LENGTH) for line in words.not_ranked(board).values()),
         "\n".join(f"- {code(label)}: {prose(remark)}" for label, remark in remarks if remark),
         " ".join(words.legend(board)),
+        _section("Gates", ("Row", "Gate", "Result", "Detail"), gates),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
 

@@ -7,7 +7,7 @@ from msgspec import structs
 from evalctl.cli import run_flags
 from evalctl.cli.code_groups import DASK_CODES, FINDING_CODES, OPENING_CODES
 from evalctl.cli.long_runs.handler import DETACHED_DATA, LongHandler
-from evalctl.cli.outcome import progress_bar
+from evalctl.cli.outcome import EXITS, progress_bar
 from evalctl.cli.verb import Answer, FailedGates, Invocation, Verb
 from evalctl.contract.codes import Code, Exit
 from evalctl.contract.commands import Command, command_line
@@ -84,13 +84,8 @@ def _run(
     with with_resume_command(lambda: again):
         finished = board.run_board(prepared_board, progress_bar(invocation), on_start, again, afresh=afresh)
     data = LeaderboardData(**structs.asdict(finished.board), files=finished.files)
-    failed = {
-        f"{row.label}: {gate.name}": gate.detail
-        for row in data.rows
-        for gate in row.gates or ()
-        if not gate.ok
-    }
-    exit = Exit.TRANSIENT if data.outcome == "incomplete" else Exit.GATE if failed else Exit.OK
+    failed = {f"{row.label}: {gate.name}": gate.detail for row in data.rows for gate in row.failed_gates}
+    exit = EXITS[data.outcome]
     return Answer(
         data=data,
         notices=[*prepared_board.runs[0].notices, *standing, *finished.notices],
@@ -107,7 +102,7 @@ def _resume(
     from evalctl.workflows.leaderboard.stored import spent_on_all
     from evalctl.workflows.offers import raised_cap
 
-    if finished.board.outcome == "complete":
+    if finished.board.outcome != "incomplete":
         return []
     cap, advice = raised_cap(prepared_board.max_cost, spent_on_all(prepared_board))
     line = invocation.again(no_resume=None, **({"max_cost": cap} if cap else {}))

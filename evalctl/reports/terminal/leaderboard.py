@@ -21,6 +21,11 @@ def show_board(screen: Screen, board: LeaderboardData) -> None:
     symbol, style = mark(ok)
     screen.line()
     screen.line((f"{symbol} {sentence}", f"{STRONG} {style}"))
+    screen.table(
+        (mark(gate.verdict), clip(row.label, _LABEL_LENGTH), gate.name, gate.detail)
+        for row in board.rows
+        for gate in row.decided_gates
+    )
     if board.provisional:
         screen.line((PROVISIONAL, DOUBT), indent=2)
     header: list[Cell] = [

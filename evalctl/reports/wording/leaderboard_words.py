@@ -17,7 +17,17 @@ def size(board: Board) -> str:
 
 
 def verdict(board: Board) -> tuple[bool | None, str]:
-    """Whether the board shows a winner (None if that is in doubt), and what it shows."""
+    """Whether the board shows a winner and fails no gate (None if that is in doubt), and what it shows."""
+    ok, standing = _standing(board)
+    if board.outcome != "gate_failed":
+        return ok, standing
+    return (
+        False,
+        f"A gate failed for {', '.join(row.label for row in board.rows if row.failed_gates)}. {standing}",
+    )
+
+
+def _standing(board: Board) -> tuple[bool | None, str]:
     first = [row for row in board.rows if row.rank == 1]
     if board.outcome == "incomplete":
         unfinished = sum(row.state != "complete" for row in board.rows)

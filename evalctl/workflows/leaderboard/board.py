@@ -9,7 +9,7 @@ from evalctl.contract.errors import EvalctlError, Notice
 from evalctl.contract.stderr import print_to_stderr
 from evalctl.contract.words import count
 from evalctl.files.store import write_bytes, write_json
-from evalctl.payloads.leaderboard import Board, BoardFiles, BoardRow
+from evalctl.payloads.leaderboard import Board, BoardFiles, BoardOutcome, BoardRow
 from evalctl.reports.html.leaderboard import render_board_html
 from evalctl.reports.markdown import render_board_markdown
 from evalctl.reports.wording.leaderboard_words import ALWAYS_FAILS, not_ranked, setbacks
@@ -95,11 +95,17 @@ def _board(prepared_board: PreparedBoard, rows: tuple[BoardRow, ...]) -> Board:
         critical_cases=sum(case.critical for case in prepared_board.cases),
         k=prepared_board.k,
         caller=prepared_board.runs[-1].record.participants.get("caller"),
-        outcome="complete" if all(row.state == "complete" for row in rows) else "incomplete",
+        outcome=_outcome(rows),
         provisional=bool(prepared_board.definition.pending),
         cost_usd=add_costs(row.cost_usd for row in rows),
         rows=rows,
     )
+
+
+def _outcome(rows: Sequence[BoardRow]) -> BoardOutcome:
+    if any(row.state != "complete" for row in rows):
+        return "incomplete"
+    return "gate_failed" if any(row.failed_gates for row in rows) else "complete"
 
 
 def _write(
