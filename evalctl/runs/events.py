@@ -151,6 +151,8 @@ def _append_whole(file: Path, lines: bytes) -> None:
 
 def _stored_events(given: str) -> Iterator[TrialEvent]:
     """Raises unless lines can be added to the file, and would spoil nothing in it."""
+    if given == "-":
+        raise bad_value(FLAG, "stdout holds only the answer.", "Name a file. `tail -f` follows it.")
     file = Path(given)
     existing = next(path for path in (file, *file.absolute().parents) if os.path.lexists(path))
     if existing is not file:

@@ -98,7 +98,8 @@ def busy_error(run: RunDir) -> EvalctlError:
     return EvalctlError(
         Code.RUN_BUSY,
         f'Run "{run.id}" is held by {who}.',
-        f"Wait for it to end, and watch it with `{command_line('status', run.reference)}`.",
+        f"Watch it with `{command_line('status', run.reference)}`, "
+        f"or get its answer with `{command_line('wait', run.reference)}`.",
     )
 
 

@@ -23,7 +23,12 @@ _SUITE_FAULTS = (Code.TOOL_FAILED, Code.CASE_INVALID, Code.SCORER_CASE_FAILED)
 
 def report_command(run: RunDir) -> Command:
     line = command_line("report", run.reference, "--format", "json")
-    return Command(line, "Read the scores, and each failure with its cause.")
+    return Command(line, "Read the scores, and each failure with its cause. --brief keeps it under 10 KB.")
+
+
+def brief_report_command(run: RunDir) -> Command:
+    line = command_line("report", run.reference, "--brief", "--json")
+    return Command(line, "Read the worst failures in under 10 KB, however many there are.")
 
 
 def status_command(run: RunDir) -> Command:

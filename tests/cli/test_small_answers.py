@@ -164,3 +164,10 @@ def test_cases_are_listed_filtered_and_paged(cli):
     assert "[critical, pending review, cancel]" in cli("case", "list", "shop", "--text").stdout
     workspace.write_suite(cli)
     assert cli("case", "list", "s").data["cases"] == []
+
+
+def test_a_run_with_failures_offers_the_brief_report_after_the_released_commands(cli):
+    ran = cli(*set_up_shop(cli, rash_agent()), "--run-id", "r", "--no-html")
+    assert ran.commands[::2] == ["evalctl report r --format json", "evalctl report r --brief --json"]
+    assert cli.paste(ran.commands[2]).data["failure_count"] == 1
+    assert "--brief" in ran.envelope["commands"][0]["rationale"]

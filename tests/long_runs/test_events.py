@@ -61,7 +61,7 @@ def test_a_write_that_fails_loses_no_trial_and_the_same_command_makes_it_up(cli)
     assert (cli(*run).warnings, outcomes(cli), len(sessions(cli))) == (["W_RUN_REUSED"], PASSES, 3)
 
 
-@pytest.mark.parametrize("file", ["evals", "agent.py", "agent.py/events.jsonl", "pipe", "edited"])
+@pytest.mark.parametrize("file", ["evals", "agent.py", "agent.py/events.jsonl", "pipe", "edited", "-"])
 def test_a_file_that_cannot_take_lines_is_refused_before_any_trial(cli, file):
     run = set_up_shop(cli)
     os.mkfifo("pipe")

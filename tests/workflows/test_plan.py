@@ -20,10 +20,11 @@ def test_a_plan_writes_nothing_imports_nothing_and_offers_the_run(cli):
 def test_the_resume_that_a_plan_offers_has_each_flag_that_changes_the_run(cli):
     set_up_shop(cli)
     cli("run", "shop", "-a", "noop", "--run-id", "r", "--jobs", 1)
-    changes = "--fail-on-fail --max-cost 2.5 --jobs 3 --queue dask"
+    changes = "--fail-on-fail --max-cost 2.5 --jobs 3 --queue dask --detach"
     (offered,) = cli("plan", "--resume", "r", "-k", 1, *changes.split()).commands
     assert sorted(offered.split(" --")[2:-1]) == [
         "agent noop",
+        "detach",
         "fail-on-fail",
         "jobs 3",
         "max-cost 2.5",

@@ -21,7 +21,7 @@ def _handle(invocation: Invocation, detach: bool = False, **options: Any) -> Ans
     return Answer(
         data=plan,
         notices=plan.warnings,
-        commands=[next_step(prepared, plan, run)],
+        commands=[next_step(prepared, plan, run, detach=detach)],
         page=page,
         drawn_by="listings:show_plan",
     )

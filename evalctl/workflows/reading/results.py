@@ -94,9 +94,8 @@ def _in_flight(run: RunDir) -> EvalctlError:
     state = state_of(run)
     message = f'Run "{run.id}" is {state}, and has no results until it finishes.'
     if state == "running":
-        return EvalctlError(
-            Code.RUN_IN_FLIGHT, message, f"Watch it with `{offers.status_command(run).command}`."
-        )
+        status, wait = offers.status_command(run).command, offers.wait_command(run).command
+        return EvalctlError(Code.RUN_IN_FLIGHT, message, f"Watch it with `{status}`, or wait with `{wait}`.")
     resume = offers.resume_command(run, run.record, RunOptions())
     return EvalctlError(
         Code.RUN_IN_FLIGHT, message, f"Resume it. {resume.rationale}", resume_command=resume.command

@@ -128,7 +128,7 @@ def _detailed(page: Page[data.PlannedCase], prepared: PreparedRun) -> Page[data.
     )
 
 
-def next_step(prepared: PreparedRun, plan: data.PlanData, run_command: str) -> Command:
+def next_step(prepared: PreparedRun, plan: data.PlanData, run_command: str, *, detach: bool) -> Command:
     """`run_command` is the planned command, as it was typed."""
     if prepared.suite.refusal is not None:
         return Command("evalctl doctor --json", prepared.suite.refusal.hint)
@@ -137,7 +137,7 @@ def next_step(prepared: PreparedRun, plan: data.PlanData, run_command: str) -> C
     if prepared.options.resume is not None:
         run = prepared.run
         spent = Ledger(run.ledger, None).cost_usd if plan.trials.will_run else 0
-        changes = changed_flags(prepared.options, run, prepared.record)
+        changes = changed_flags(prepared.options, run, prepared.record) + ([("--detach",)] if detach else [])
         return offers.resume_command(run, prepared.record, prepared.options, spent or 0, changes=changes)
     return Command(
         run_command, "Carry out this plan." + offers.missing_flags_advice(prepared.record, prepared.options)

@@ -162,7 +162,10 @@ def _notices(done: FinishedRun, options: RunOptions) -> list[Notice]:
 
 
 def _commands(run: RunDir, results: Results, record: RunRecord, options: RunOptions) -> list[Command]:
-    return [*_next_steps(run, results, record, options), *rest_of_lists(results, [run.reference])]
+    has_failures = any(case.passes < case.graded for case in results.cases)
+    # It comes after the steps, which scripts pick by their places.
+    brief = [offers.brief_report_command(run)] if has_failures else []
+    return [*_next_steps(run, results, record, options), *brief, *rest_of_lists(results, [run.reference])]
 
 
 def _next_steps(run: RunDir, results: Results, record: RunRecord, options: RunOptions) -> list[Command]:
