@@ -39,6 +39,7 @@ def test_what_was_meant_is_offered_as_a_command_that_works(cli, shop):
         "show --case shipped r": "show r shipped",
         "report --run-id=r": "report r",
         "run shop --dry-run -a noop": "plan shop -a noop",
+        "plan shop --background": "plan shop --detach",
         "report r --format md": "report r --format markdown",
         "report r --format=xml": "report r --format=junit",
     }.items():

@@ -10,6 +10,7 @@ import evalctl
 from tests.long_runs.held import told
 from tests.package.stored_runs import STORED
 from tests.probing import library
+from tests.support import workspace
 from tests.support.cli import tree
 from tests.support.fake_models.server import serving
 from tests.support.judged_shop import fair, run_judged
@@ -118,3 +119,11 @@ def test_a_holder_elsewhere_is_only_asked_and_its_request_stops_no_later_one(cli
     assert cli("wait", "r").data["outcome"] == "incomplete"
     cli.write("up", "")
     assert cli(*run).exit == 0
+
+
+def test_cancel_offers_the_stopped_commands_resume_with_a_rationale_that_fits(cli):
+    workspace.write_suite(cli, workspace.case(f"touch {cli.cwd}/out"))
+    stopped = workspace.run(cli, "--out", "out")
+    (offer,) = cli("cancel", "r").envelope["commands"]
+    assert (offer["command"], workspace.ACK in offer["command"]) == (stopped.error["resume_command"], True)
+    assert offer["rationale"] == "Attempt just the trials that were skipped or never finished."

@@ -44,6 +44,7 @@ _FLAGS = {
     "--jobs": "--parallel --workers -j",
     "--trials": "--repeat --repeats --epochs",
     "--out": "--output",
+    "--detach": "--background --async",
     "--max-cost": "--budget",
     "--fail-under": "--threshold",
 }

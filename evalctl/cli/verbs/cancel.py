@@ -1,7 +1,5 @@
 """The verb `cancel`."""
 
-from msgspec import structs
-
 from evalctl.cli import flags
 from evalctl.cli.code_groups import FINDING_CODES
 from evalctl.cli.verb import Answer, Invocation, Verb
@@ -22,7 +20,7 @@ def _handle(
     from evalctl.cli.long_runs.ending import read_ending
     from evalctl.payloads.state import CancelData
     from evalctl.workflows.watching.finding import find_watched, live_board_of
-    from evalctl.workflows.watching.status import run_status
+    from evalctl.workflows.watching.status import run_status, way_to_resume
     from evalctl.workflows.watching.waiting import cancel
 
     named = find_watched(*flags.named_run(watched, run_dir))
@@ -30,9 +28,9 @@ def _handle(
     cancelled = cancel(run, timeout)
     status = run_status(run, invocation.paging)[0]
     offer = Command(status.recommended_action.command, status.recommended_action.rationale)
-    # The command that was stopped knew more of its own flags than the run stores.
-    if (ending := read_ending(run)) and ending.failure and status.state != "running":
-        offer = structs.replace(offer, command=ending.failure.resume_command or offer.command)
+    failure = ending.failure if (ending := read_ending(run)) else None
+    if failure and failure.resume_command and status.state != "running":
+        offer = way_to_resume(run, failure.resume_command)
     commands = [offer] if run.path.exists() else []  # `serve` keeps no run that had no session.
     data = CancelData(
         run_id=run.id, run_dir=str(run.path), cancelled=cancelled, state=status.state, trials=status.trials

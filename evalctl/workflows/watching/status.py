@@ -1,5 +1,6 @@
 """`status`: where a run or a whole leaderboard stands, and what to do next."""
 
+import shlex
 from collections.abc import Sequence
 
 from msgspec import UNSET, structs
@@ -12,7 +13,7 @@ from evalctl.runs.board_directory import BoardDir
 from evalctl.runs.directory import RunDir
 from evalctl.runs.progress import Progress, RunState, TrialProgress, state_of
 from evalctl.scores.cases import Case, CaseResult
-from evalctl.suites.options import RunOptions
+from evalctl.suites.options import ACKNOWLEDGE_FLAG, RunOptions
 from evalctl.workflows import offers
 from evalctl.workflows.reading.report import case_row
 from evalctl.workflows.reading.results import finished_results
@@ -120,15 +121,18 @@ def _ways_on(run: RunDir, state: RunState) -> list[Command]:
     return [way_to_resume(run)]
 
 
-def way_to_resume(run: RunDir) -> Command:
-    """From what the run itself stores."""
+def way_to_resume(run: RunDir, offered: str = "") -> Command:
+    """From what the run stores, or as `offered` by the command that stopped, which knew more of its flags."""
     if isinstance(run, BoardDir):
-        return offers.board_command(run)
-    if run.record_file.exists():
-        return offers.resume_command(run, run.record, RunOptions())
-    return Command(
-        "evalctl jobs prune --json", "There is no run.json to resume from. See what pruning would do."
-    )
+        resume = offers.board_command(run)
+    elif run.record_file.exists():
+        options = RunOptions(acknowledge=ACKNOWLEDGE_FLAG in shlex.split(offered))
+        resume = offers.resume_command(run, run.record, options)
+    else:
+        return Command(
+            "evalctl jobs prune --json", "There is no run.json to resume from. See what pruning would do."
+        )
+    return Command(offered or resume.command, resume.rationale)
 
 
 def _action(step: Command, *others: Command) -> Action:
