@@ -46,7 +46,7 @@ FILE_SCHEMAS = {
     "cases.jsonl": _file("workspace.spec.formats", "CaseRecord"),
     "models.yaml": _file("workflows.leaderboard.models_file", "ModelsFile"),
     "leaderboard.json": _file("payloads.leaderboard", "Board"),
-    "events.jsonl": _file("runs.events", "TrialEvent"),
+    "events.jsonl": _file("runs.execution.events", "TrialEvent"),
     "results.json": _file("runs.results", "Results"),
     "transcript.json": _file("conversation.transcript", "Transcript"),
 }

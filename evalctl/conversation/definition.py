@@ -16,8 +16,8 @@ from evalctl.domain.load import Domain
 from evalctl.domain.prompt import system_prompt
 from evalctl.domain.spec.tasks import Task
 from evalctl.files.hashing import short_hash
+from evalctl.runs.composite.probe_settings import ProbeSettings
 from evalctl.runs.directory import RunDir
-from evalctl.runs.probe_settings import ProbeSettings
 from evalctl.runs.record import JUDGE, RunRecord, TraceImport
 from evalctl.scores.cases import Case
 from evalctl.suites.definition import Definition, PreparedJudge, PreparedSuite, RecordedTraces

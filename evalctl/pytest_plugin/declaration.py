@@ -12,7 +12,7 @@ from evalctl.suites.options import RunOptions
 from evalctl.workflows.api import typed_errors
 from evalctl.workflows.keywords import KEYWORDS, read_keywords
 from evalctl.workflows.opening import locate, open_suite
-from evalctl.workflows.running.gates import gate_rules
+from evalctl.workflows.running.gating.gates import gate_rules
 from evalctl.workflows.selection import select_cases
 
 # The plugin's fixture, which every test of `cases` is parametrized on.

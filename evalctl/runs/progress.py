@@ -6,9 +6,9 @@ from typing import Literal
 
 from msgspec import Struct
 
+from evalctl.runs.composite.probe_directory import ProbeFiles
 from evalctl.runs.directory import RunDir
 from evalctl.runs.markers import MARKER, brief_grade, read_marker
-from evalctl.runs.probe_directory import ProbeFiles
 from evalctl.runs.reservation import is_live
 from evalctl.scores.cases import Case
 from evalctl.scores.trial import is_outage

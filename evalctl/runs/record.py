@@ -7,8 +7,8 @@ from typing import Any, Literal
 from msgspec import UNSET, Struct, UnsetType, field, structs
 
 from evalctl.examples import DEMO_AGENTS
+from evalctl.runs.composite.probe_settings import ProbeSettings
 from evalctl.runs.origin import Origin, Served
-from evalctl.runs.probe_settings import ProbeSettings
 from evalctl.scores.cases import Case
 from evalctl.scores.comparison import Baseline
 from evalctl.scores.gates import GateRules

@@ -11,8 +11,8 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Notice, bad_value
 from evalctl.contract.words import count
 from evalctl.files.hashing import hash_value
+from evalctl.runs.composite.probe_settings import ProbeSettings
 from evalctl.runs.judge import Judge
-from evalctl.runs.probe_settings import ProbeSettings
 from evalctl.runs.record import Conventions, Participant, RunRecord, SuiteIdentity, TraceImport
 from evalctl.runs.suite import Suite
 from evalctl.scores.cases import Case

@@ -26,7 +26,7 @@ from evalctl.workflows.opening import locate, open_suite
 from evalctl.workflows.reading import results
 from evalctl.workflows.reading.public_trials import read_public_trials
 from evalctl.workflows.reading.report import result_notices
-from evalctl.workflows.running.baseline import compare_results
+from evalctl.workflows.running.gating.baseline import compare_results
 from evalctl.workflows.running.own_modules import kept_modules
 from evalctl.workflows.running.run import ReportedRun, run_suite
 

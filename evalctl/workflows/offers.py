@@ -7,13 +7,13 @@ from msgspec import UNSET
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import Command, command_line, flag_words, path_word
 from evalctl.contract.credentials import MASK
-from evalctl.runs.board_directory import BoardDir
+from evalctl.runs.composite.board_directory import BoardDir
 from evalctl.runs.directory import RUNS_ROOT, RunDir, means_latest
 from evalctl.runs.record import JUDGE, RunRecord
 from evalctl.runs.results import Results
 from evalctl.scores.usage import add_costs, dollars
 from evalctl.suites.options import ACKNOWLEDGE_FLAG, RunOptions, is_acknowledged
-from evalctl.workflows.running.gates import gate_words
+from evalctl.workflows.running.gating.gates import gate_words
 
 # One flag, with its value if it takes one.
 FlagWords = tuple[str, ...]

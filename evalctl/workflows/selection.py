@@ -9,7 +9,7 @@ from evalctl.contract.suggest import unknown
 from evalctl.scores.cases import Case
 from evalctl.suites.definition import Definition
 from evalctl.suites.options import RunOptions
-from evalctl.workflows.running.gates import gate_flags
+from evalctl.workflows.running.gating.gates import gate_flags
 
 AnyCase = TypeVar("AnyCase", bound=Case)
 

@@ -18,7 +18,7 @@ def _handle(invocation: Invocation, old: str, new: str | None = None, **given: A
     from evalctl.payloads.outcome import CompareData
     from evalctl.runs.directory import means_latest
     from evalctl.workflows.reading.report import result_notices
-    from evalctl.workflows.running.baseline import compare_stored
+    from evalctl.workflows.running.gating.baseline import compare_stored
     from evalctl.workflows.selection import listed_cases
 
     options = RunOptions(**given)

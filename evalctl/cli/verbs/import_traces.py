@@ -38,7 +38,7 @@ def _handle(
     from evalctl.payloads.imports import TracesData
     from evalctl.runs.record import TraceImport
     from evalctl.workflows.offers import baseline_word
-    from evalctl.workflows.running import traces
+    from evalctl.workflows.running.from_trials import traces
 
     for param in () if "judge" in given else _FOR_THE_JUDGE:
         if param.field in given:

@@ -15,7 +15,7 @@ from evalctl.suites.options import OutputOptions, RunOptions
 
 def _handle(invocation: Invocation, suite: str, file: str, **options: Any) -> Answer:
     from evalctl.payloads.imports import TrajectoriesData
-    from evalctl.workflows.running.trajectories import import_trajectories
+    from evalctl.workflows.running.from_trials.trajectories import import_trajectories
 
     reported, tally = import_trajectories(suite, file, RunOptions(**options))
     return run_answer(reported, TrajectoriesData(**run_fields(reported), imported_from=file, recording=tally))

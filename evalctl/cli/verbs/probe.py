@@ -16,7 +16,7 @@ from evalctl.contract.errors import bad_value
 from evalctl.contract.param import flag
 from evalctl.contract.suggest import unknown
 from evalctl.conversation.options import DomainOptions
-from evalctl.runs.probe_settings import ProbeSettings
+from evalctl.runs.composite.probe_settings import ProbeSettings
 from evalctl.suites.option_values import whole_number
 from evalctl.suites.options import ExecutionOptions, OutputOptions, RunOptions
 from evalctl.workflows.kinds import RUN_OPTIONS

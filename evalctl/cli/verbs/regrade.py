@@ -15,7 +15,7 @@ def _handle(
 ) -> Answer:
     from evalctl.payloads.outcome import RegradeData
     from evalctl.workflows.reading.results import run_with_trials
-    from evalctl.workflows.running.regrade import regrade_run
+    from evalctl.workflows.running.from_trials.regrade import regrade_run
 
     source = run_with_trials(*flags.named_run(run, run_dir))
     reported = regrade_run(source, RunOptions.from_values(options))

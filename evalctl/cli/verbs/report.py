@@ -39,8 +39,8 @@ def _handle(
     from evalctl.workflows.reading.export import render, write_report
     from evalctl.workflows.reading.report import report_data, rest_of_lists, result_notices
     from evalctl.workflows.reading.results import load_results, run_behind
-    from evalctl.workflows.running.baseline import with_added_gates
-    from evalctl.workflows.running.gates import gate_flags
+    from evalctl.workflows.running.gating.baseline import with_added_gates
+    from evalctl.workflows.running.gating.gates import gate_flags
     from evalctl.workflows.selection import listed_cases
 
     _require_one_form(invocation, format)

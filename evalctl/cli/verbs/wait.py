@@ -47,7 +47,7 @@ def _handle(
 
 def _rebuilt(found: "RunDir", invocation: Invocation) -> Answer:
     """For a run that holds no answer: of the API or an earlier release, a copy, or one changed since."""
-    from evalctl.runs.board_directory import BoardDir
+    from evalctl.runs.composite.board_directory import BoardDir
     from evalctl.workflows.watching.status import way_to_resume
     from evalctl.workflows.watching.waiting import stopped_error
 

@@ -22,7 +22,7 @@ from evalctl.conversation.probing.variant import Variant
 from evalctl.domain.grading.grader import can_fail
 from evalctl.domain.load import Domain
 from evalctl.domain.spec.tasks import Task
-from evalctl.runs.probe_settings import ProbeSettings
+from evalctl.runs.composite.probe_settings import ProbeSettings
 from evalctl.suites.definition import Definition
 from evalctl.suites.probe_result import AppliedVariation, ProbeFinding, ProbeResult, ProbeSummary
 from evalctl.suites.probing import Probed, Rounds

@@ -5,7 +5,7 @@ import socket
 import uvicorn
 from starlette.types import ASGIApp
 
-from evalctl.runs.loop_thread import LoopThread
+from evalctl.runs.execution.loop_thread import LoopThread
 
 _STOP_SECONDS = 2
 # Longer than a client keeps an idle connection, so that no call races its closing.

@@ -22,8 +22,8 @@ from evalctl.runs.cluster.packing import pack_trial, unpack
 from evalctl.runs.cluster.remote_journal import Questions, RemoteJournal
 from evalctl.runs.cluster.wire import LENGTH, AttemptResponse, Frame, HostRequest, decode_frame, encode_frame
 from evalctl.runs.directory import RunDir
+from evalctl.runs.execution.loop_thread import LoopThread
 from evalctl.runs.exit_guard import real_exit
-from evalctl.runs.loop_thread import LoopThread
 from evalctl.runs.suite import Attempt, Graded, Suite
 from evalctl.scores.usage import Spend
 

@@ -10,11 +10,12 @@ from msgspec import Struct, structs
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
 from evalctl.runs.directory import RunDir
-from evalctl.runs.events import EventLog
 from evalctl.runs.execution.contact import ContactWatch, identity_differences
 from evalctl.runs.execution.crash_quarantine import order_after_crashes
+from evalctl.runs.execution.events import EventLog
 from evalctl.runs.execution.finish import finish_run, note_early_stop, reopen_run
 from evalctl.runs.execution.judging import Judging
+from evalctl.runs.execution.loop_thread import LoopThread
 from evalctl.runs.execution.order import FailFastOrder, TrialOrder
 from evalctl.runs.execution.trial_queue import (
     PendingTrial,
@@ -27,7 +28,6 @@ from evalctl.runs.execution.trial_queue import (
 from evalctl.runs.judge import Judge, TrialToJudge, unjudged_trials
 from evalctl.runs.ledger import Ledger, price_unpriced
 from evalctl.runs.lifecycle import create_run, delete_run, unused_paths
-from evalctl.runs.loop_thread import LoopThread
 from evalctl.runs.progress import all_trials, pending_trials
 from evalctl.runs.record import JUDGE, RunRecord, new_nonce
 from evalctl.runs.reservation import DEFAULT_TTL_SECONDS, Reservation

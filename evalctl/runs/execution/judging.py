@@ -9,11 +9,11 @@ from msgspec import Struct
 from evalctl.runs.directory import RunDir, corrupt
 from evalctl.runs.execution.attempts import count_earlier_attempts
 from evalctl.runs.execution.finish import finish_run, reopen_run
+from evalctl.runs.execution.loop_thread import LoopThread
 from evalctl.runs.execution.trial_queue import ProgressListener, showing
 from evalctl.runs.journal import JournalFile, discard_journal
 from evalctl.runs.judge import Judge, TrialToJudge
 from evalctl.runs.ledger import Ledger
-from evalctl.runs.loop_thread import LoopThread
 from evalctl.runs.markers import MARKER, read_marker, write_marker
 from evalctl.runs.record import RunRecord
 from evalctl.runs.results import IncompleteReason, Results

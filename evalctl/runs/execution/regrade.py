@@ -13,8 +13,8 @@ from evalctl.contract.errors import EvalctlError, Problem
 from evalctl.contract.words import count
 from evalctl.runs.directory import RunDir
 from evalctl.runs.execution.attempts import CRASH_FLAG
+from evalctl.runs.execution.loop_thread import LoopThread
 from evalctl.runs.ledger import copy_spending
-from evalctl.runs.loop_thread import LoopThread
 from evalctl.runs.markers import MARKER, marked_outcome, read_marker, write_marker
 from evalctl.runs.progress import all_trials
 from evalctl.runs.record import RunRecord

@@ -28,7 +28,7 @@ from evalctl.models.prices import load_prices
 from evalctl.payloads.drafting import DraftPlan, Scrubbed, StepData, Undrafted
 from evalctl.reports.wording.plan_words import draft_plan_line
 from evalctl.reports.wording.run_words import usage_lines
-from evalctl.runs.loop_thread import LoopThread
+from evalctl.runs.execution.loop_thread import LoopThread
 from evalctl.scores.usage import add_costs, total_usage
 from evalctl.workflows.authoring.init import unwritable
 

@@ -27,7 +27,7 @@ from evalctl.workflows.judging.prepare import PreparedJudging, planned_judging, 
 from evalctl.workflows.reading.report import rest_of_lists, result_notices
 from evalctl.workflows.reading.results import finished_results
 from evalctl.workflows.running import publish
-from evalctl.workflows.running.baseline import with_added_gates
+from evalctl.workflows.running.gating.baseline import with_added_gates
 from evalctl.workflows.running.run import ReportedRun
 
 _SAMPLE_OFFERED = 100

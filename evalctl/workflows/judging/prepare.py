@@ -17,9 +17,9 @@ from evalctl.suites.definition import Definition, PreparedJudge
 from evalctl.suites.options import RunOptions
 from evalctl.workflows.offers import baseline_word
 from evalctl.workflows.reading.results import finished_results
-from evalctl.workflows.running.baseline import with_added_gates
+from evalctl.workflows.running.from_trials.regrade import PreparedRegrade, prepare_regrade
+from evalctl.workflows.running.gating.baseline import with_added_gates
 from evalctl.workflows.running.prepare import open_snapshot, snapshot_changed
-from evalctl.workflows.running.regrade import PreparedRegrade, prepare_regrade
 from evalctl.workflows.running.replay import suite_of
 from evalctl.workflows.selection import filter_cases
 

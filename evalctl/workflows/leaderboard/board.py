@@ -14,7 +14,7 @@ from evalctl.reports.html.leaderboard import render_board_html
 from evalctl.reports.markdown import render_board_markdown
 from evalctl.reports.wording.leaderboard_words import ALWAYS_FAILS, not_ranked, setbacks
 from evalctl.reports.wording.plan_words import board_plan_line
-from evalctl.runs.events import EventLog
+from evalctl.runs.execution.events import EventLog
 from evalctl.runs.execution.trial_queue import ProgressListener
 from evalctl.scores.usage import add_costs
 from evalctl.suites.options import RunOptions

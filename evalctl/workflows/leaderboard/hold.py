@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from msgspec import structs
 
 from evalctl.files.store import write_json
-from evalctl.runs.board_directory import BoardDir, BoardRecord, RowRecord
+from evalctl.runs.composite.board_directory import BoardDir, BoardRecord, RowRecord
 from evalctl.runs.reservation import DEFAULT_TTL_SECONDS, Reservation
 from evalctl.workflows.leaderboard.prepare import PreparedBoard
 from evalctl.workflows.running.run import OnStart

@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, bad_value
 from evalctl.files.hashing import short_hash
-from evalctl.runs.board_directory import BOARDS, BoardDir
+from evalctl.runs.composite.board_directory import BOARDS, BoardDir
 from evalctl.runs.directory import RUNS_ROOT, RunDir, means_latest
 from evalctl.runs.names import slug
 from evalctl.scores.cases import Case

@@ -10,12 +10,12 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Notice, bad_value
 from evalctl.files.hashing import hash_value
 from evalctl.files.store import read_if_intact
+from evalctl.runs.composite.probe_directory import ProbeFiles
+from evalctl.runs.composite.probe_settings import ProbeSettings
 from evalctl.runs.directory import RUNS_ROOT, RunDir, find_run
 from evalctl.runs.execution.contact import identity_differences
 from evalctl.runs.execution.engine import conflict_error, is_taken
 from evalctl.runs.lifecycle import unused_paths
-from evalctl.runs.probe_directory import ProbeFiles
-from evalctl.runs.probe_settings import ProbeSettings
 from evalctl.runs.record import RunRecord
 from evalctl.scores.cases import Case
 from evalctl.scores.gates import GateRules

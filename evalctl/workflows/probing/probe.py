@@ -15,14 +15,14 @@ from evalctl.files.removal import remove_tree
 from evalctl.files.store import UNREADABLE, read_json, write_json
 from evalctl.payloads.probing import ProbePlan
 from evalctl.reports.wording.plan_words import plan_line
+from evalctl.runs.composite.probe_directory import ProbeFiles
 from evalctl.runs.directory import RunDir, corrupt
-from evalctl.runs.events import EventLog
 from evalctl.runs.execution.engine import is_taken
+from evalctl.runs.execution.events import EventLog
 from evalctl.runs.execution.finish import finish_run
 from evalctl.runs.execution.trial_queue import ProgressListener, showing
 from evalctl.runs.ledger import join_ledgers
 from evalctl.runs.lifecycle import create_run, delete_run
-from evalctl.runs.probe_directory import ProbeFiles
 from evalctl.runs.progress import tally_trials
 from evalctl.runs.reservation import DEFAULT_TTL_SECONDS, Reservation
 from evalctl.scores.usage import dollars

@@ -7,12 +7,12 @@ from msgspec import structs
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
+from evalctl.runs.composite.probe_directory import ProbeFiles
 from evalctl.runs.directory import RunDir
-from evalctl.runs.events import EventLog
 from evalctl.runs.execution.engine import Engine, RunRequest, is_taken
+from evalctl.runs.execution.events import EventLog
 from evalctl.runs.execution.trial_queue import ProgressListener
 from evalctl.runs.ledger import read_spending
-from evalctl.runs.probe_directory import ProbeFiles
 from evalctl.runs.progress import all_trials
 from evalctl.runs.record import RunRecord
 from evalctl.scores.trial import Outcome

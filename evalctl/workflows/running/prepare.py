@@ -18,7 +18,7 @@ from evalctl.suites.options import RunOptions
 from evalctl.workflows.dask_queue import queued
 from evalctl.workflows.kinds import kind_named, require_fit
 from evalctl.workflows.opening import locate, open_suite
-from evalctl.workflows.running.gates import idle_fail_fast
+from evalctl.workflows.running.gating.gates import idle_fail_fast
 from evalctl.workflows.running.record import new_record
 from evalctl.workflows.running.stored_options import cannot_change, options_to_store, resumed_options
 from evalctl.workflows.selection import select_cases

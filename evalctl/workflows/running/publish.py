@@ -11,8 +11,8 @@ from evalctl.contract.commands import command_line
 from evalctl.contract.errors import Notice, bad_value
 from evalctl.files.store import encode_json, read_if_intact, write_bytes
 from evalctl.reports.markdown import render_markdown
+from evalctl.runs.composite.probe_directory import ProbeFiles
 from evalctl.runs.directory import RunDir
-from evalctl.runs.probe_directory import ProbeFiles
 from evalctl.runs.results import Results, Summary, write_results
 from evalctl.suites.options import RunOptions
 from evalctl.workflows.kinds import kind_named

@@ -13,8 +13,8 @@ from evalctl.scores.cases import Case
 from evalctl.scores.comparison import Baseline
 from evalctl.suites.definition import Definition
 from evalctl.suites.options import RunOptions, default_jobs
-from evalctl.workflows.running.baseline import baseline_for
-from evalctl.workflows.running.gates import gate_rules
+from evalctl.workflows.running.gating.baseline import baseline_for
+from evalctl.workflows.running.gating.gates import gate_rules
 
 
 def new_record(

@@ -16,8 +16,8 @@ from evalctl.contract.stderr import print_to_stderr
 from evalctl.contract.words import count
 from evalctl.reports.wording.plan_words import plan_line
 from evalctl.runs.directory import RunDir
-from evalctl.runs.events import EventLog
 from evalctl.runs.execution.engine import Engine, FinishedRun, RunRequest
+from evalctl.runs.execution.events import EventLog
 from evalctl.runs.execution.trial_queue import ProgressListener
 from evalctl.runs.record import RunRecord
 from evalctl.runs.reservation import DEFAULT_TTL_SECONDS, Reservation

@@ -9,9 +9,9 @@ from evalctl.contract.paging import DEFAULT_LIMIT
 from evalctl.files.hashing import hash_value
 from evalctl.payloads.sign_off import ProbeShown, Weakness
 from evalctl.reports.wording.sign_off_phrases import misdeed, situation
+from evalctl.runs.composite.probe_directory import ProbeFiles
+from evalctl.runs.composite.probe_settings import ProbeSettings
 from evalctl.runs.directory import RUNS_ROOT, RunDir, run_ids
-from evalctl.runs.probe_directory import ProbeFiles
-from evalctl.runs.probe_settings import ProbeSettings
 from evalctl.runs.record import RunRecord, agent_among
 from evalctl.suites.definition import Definition
 from evalctl.suites.options import RunOptions

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from evalctl.contract.errors import EvalctlError
-from evalctl.runs.board_directory import BOARDS, board_at, boards_of
+from evalctl.runs.composite.board_directory import BOARDS, board_at, boards_of
 from evalctl.runs.directory import RunDir, find_run, means_latest
 from evalctl.runs.names import is_safe_id
 from evalctl.runs.reservation import is_live

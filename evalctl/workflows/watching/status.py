@@ -9,7 +9,7 @@ from evalctl.contract.commands import Command
 from evalctl.contract.errors import bad_value
 from evalctl.contract.paging import Page, Paging
 from evalctl.payloads.state import Action, ReservationState, RowStatus, StatusData
-from evalctl.runs.board_directory import BoardDir
+from evalctl.runs.composite.board_directory import BoardDir
 from evalctl.runs.directory import RunDir
 from evalctl.runs.progress import Progress, RunState, TrialProgress, state_of
 from evalctl.scores.cases import Case, CaseResult

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from datetime import datetime
 
-from evalctl.runs.board_directory import BoardDir, RowRecord
+from evalctl.runs.composite.board_directory import BoardDir, RowRecord
 from evalctl.runs.directory import RunDir
 from evalctl.runs.ledger import read_spending
 from evalctl.runs.progress import Tally, runs_with_trials, tally_trials

@@ -76,7 +76,7 @@ def names_in(items: Any, key: str) -> list[str]:
 
 def capabilities_of(binary: str, seconds: float) -> CommandReply:
     """For a caller outside the engine, whose own thread may be running an event loop already."""
-    from evalctl.runs.loop_thread import LoopThread
+    from evalctl.runs.execution.loop_thread import LoopThread
 
     loop = LoopThread("evalctl-probe")
     try:

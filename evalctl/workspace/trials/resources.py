@@ -13,7 +13,7 @@ from msgspec import structs
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
 from evalctl.files.scratch import ScratchDirectory
-from evalctl.runs.loop_thread import LoopThread
+from evalctl.runs.execution.loop_thread import LoopThread
 from evalctl.runs.suite import Attempt
 from evalctl.sandbox.launch import Launcher, LaunchRequest, ProcessResult
 from evalctl.sandbox.protocol import Access

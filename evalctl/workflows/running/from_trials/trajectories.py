@@ -20,7 +20,7 @@ from evalctl.suites.definition import Definition, require_acknowledgment, suite_
 from evalctl.suites.options import RunOptions
 from evalctl.suites.recorded import TALLY, RecordedTrials
 from evalctl.workflows.opening import locate, open_suite
-from evalctl.workflows.running.existing_trials import grade_into_run
+from evalctl.workflows.running.from_trials.grading import grade_into_run
 from evalctl.workflows.running.record import new_record, with_run_id
 from evalctl.workflows.running.run import ReportedRun
 from evalctl.workflows.selection import select_cases

@@ -15,8 +15,8 @@ from evalctl.scores.comparison import Baseline, BaselineOrigin, Comparison
 from evalctl.scores.gates import GateRules
 from evalctl.suites.options import RunOptions
 from evalctl.workflows.reading.results import load_results, run_behind
-from evalctl.workflows.running.gates import gate_rules
-from evalctl.workflows.running.latest_baseline import latest_baseline
+from evalctl.workflows.running.gating.gates import gate_rules
+from evalctl.workflows.running.gating.latest_baseline import latest_baseline
 
 
 def read_baseline(

@@ -17,7 +17,7 @@ from evalctl.suites.options import RunOptions
 from evalctl.workflows import offers
 from evalctl.workflows.kinds import kind_named, require_fit
 from evalctl.workflows.reading.results import finished_results
-from evalctl.workflows.running.existing_trials import grade_into_run
+from evalctl.workflows.running.from_trials.grading import grade_into_run
 from evalctl.workflows.running.prepare import open_snapshot, upgrade_upstream_run
 from evalctl.workflows.running.record import new_record, with_run_id
 from evalctl.workflows.running.replay import absent_cases, suite_of

@@ -27,7 +27,7 @@ from evalctl.suites.options import RunOptions
 from evalctl.workflows import offers
 from evalctl.workflows.opening import locate, open_suite
 from evalctl.workflows.running import publish
-from evalctl.workflows.running.existing_trials import grade_into_run
+from evalctl.workflows.running.from_trials.grading import grade_into_run
 from evalctl.workflows.running.record import new_record, with_run_id
 from evalctl.workflows.running.run import ReportedRun
 

@@ -1,0 +1,1 @@
+"""From the invoker's flags to a run's gates and its baseline."""
