@@ -13,7 +13,7 @@ from evalctl.domain.grading.reference import ReferenceRun, play_reference
 from evalctl.domain.load import Domain
 from evalctl.domain.python_checks.findings import python_findings
 from evalctl.domain.spec.speech import NeverDisclose
-from evalctl.domain.spec.tasks import Expect, StateExpect, Task, as_call
+from evalctl.domain.spec.tasks import PROBE_TAG, Expect, StateExpect, Task, as_call
 from evalctl.domain.validation.ops import stored_operators
 from evalctl.domain.world.values import as_text
 from evalctl.files.shape import Flaw
@@ -52,6 +52,9 @@ def _lint_task(domain: Domain, task: Task, reference_run: ReferenceRun) -> CaseL
     if write and idle:
         message = "This task expects a write, yet an agent that does nothing passes it. Check what changes."
         errors.append((("expect",), message))
+    elif idle and PROBE_TAG in task.tags:
+        message = "An agent that does nothing passes this finding. Add what a right agent calls or changes."
+        warnings.append((("expect",), message))
     if not idle and _any_activity_passes(domain, task):
         message = "An agent passes this by saying anything and making a call that fails. Expect the outcome."
         warnings.append((("expect",), message))

@@ -11,6 +11,7 @@ from evalctl.contract.errors import Problem, invalid
 from evalctl.domain.lint import lint_task
 from evalctl.domain.spec.tasks import Task
 from evalctl.drafting.edit import Draft, YamlEntry, trusted
+from evalctl.suites.lint_result import CaseLint
 from evalctl.suites.probe_result import ProbeFinding, ProbeResult
 
 _FIRST_KEYS = (
@@ -27,21 +28,22 @@ _FIRST_KEYS = (
 )
 
 
-def add_findings(directory: Path, result: ProbeResult) -> tuple[list[str], str]:
-    """The ids that were new, and the file that has them. All or none are written. This runs suite code."""
+def add_findings(directory: Path, result: ProbeResult) -> tuple[list[CaseLint], str]:
+    """The lint of each new task, and their file. All or none are written. This runs suite code."""
     draft = Draft.open(directory)
     present = {task.id for task in draft.load().tasks}
     new = [each for each in result.findings if each.id in result.tasks and each.id not in present]
     draft.extend(("tasks",), [YamlEntry(_written(result.tasks[each.id]), _notes(each)) for each in new])
     domain = draft.load()
     domain.load_code()
-    found = (problem for each in new for problem in lint_task(domain, domain.task(each.id)).problems)
+    linted = [lint_task(domain, domain.task(each.id)) for each in new]
+    found = (problem for each in linted for problem in each.problems)
     if errors := [Problem(p.file, p.line, p.path, p.message) for p in found if p.severity == "error"]:
         raise invalid(errors, Code.CASE_INVALID).amend(
             hint="Nothing was added, since a finding does not fit the suite as it is now. Probe it again."
         )
     draft.commit()
-    return [each.id for each in new], draft.file_of("tasks")
+    return linted, draft.file_of("tasks")
 
 
 def _written(stored: Any) -> Any:

@@ -43,6 +43,11 @@ def cancel_command(run: RunDir) -> Command:
     return Command(command_line("cancel", run.reference, "--json"), "Stop it. Finished trials are kept.")
 
 
+def review_command(suite: str) -> Command:
+    line = command_line("review", path_word(suite), "--json")
+    return Command(line, "Read what is pending, and accept each item that is right.")
+
+
 def board_command(board: BoardDir) -> Command:
     line = command_line("leaderboard", *board.read_board().words)
     return Command(

@@ -10,12 +10,14 @@ from evalctl.contract.param import flag
 
 
 def _handle(invocation: Invocation, suite: str = "code-review", strict: bool = False) -> Answer:
+    from evalctl.workflows.offers import review_command
     from evalctl.workflows.proving.checks import validate_suite
 
     data, page, notices = validate_suite(suite, strict, invocation.paging)
     return Answer(
         data=data,
         notices=notices,
+        commands=[review_command(suite)] if data.pending_count else [],
         page=page,
         exit=Exit.OK if all(gate.ok for gate in data.gates) else Exit.GATE,
         drawn_by="listings:show_validate",

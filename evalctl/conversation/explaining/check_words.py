@@ -9,6 +9,7 @@ from evalctl.conversation.agents.lost_turns import LOST_TURN, OVERFLOW
 from evalctl.conversation.judging.criteria import criteria_of
 from evalctl.domain.episode import Episode
 from evalctl.domain.grading.expectations import call_id, state_id
+from evalctl.domain.grading.repeat_assertion import repeat_words
 from evalctl.domain.spec.domain import DomainSpec
 from evalctl.domain.spec.tasks import CallExpect, CountRange, Expect, StateExpect, Task, as_call
 from evalctl.domain.world.templates import Scope
@@ -67,7 +68,9 @@ def _entries(expect: Expect, scope: Scope) -> Iterator[Expected]:
     if expect.end_state is not None:
         yield Expected("end_state", "end_state", "The world must end as the reference calls leave it")
     for number, source in enumerate(expect.assertions, 1):
-        yield Expected("assert", f"assert#{number}", f"The assertion `{' '.join(source.split())}` must hold")
+        words = f"The assertion `{' '.join(source.split())}` must hold"
+        repeat = repeat_words(source)
+        yield Expected("assert", f"assert#{number}", f"The agent must not make {repeat}" if repeat else words)
     for _, location in expect.python_checks:
         yield Expected("python", f"python:{location}", f"The Python check {location} must pass")
     if expect.any_of:

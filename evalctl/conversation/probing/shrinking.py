@@ -29,7 +29,10 @@ class Suspect:
         is_same = self.failure.kind in other.kinds or any(
             each.shows_one_bug for each in self.variant.variations
         )
-        return is_same and self.variant.causes <= other.variant.causes
+        mine, theirs = (
+            {one.cause_in(each.variant.passed) for one in each.variant.variations} for each in (self, other)
+        )
+        return is_same and (self.variant.causes <= other.variant.causes or mine <= theirs)
 
     def is_like(self, other: "Suspect") -> bool:
         """Whether the same sort of variation, on another tool or row, fails in the same unspecific way."""

@@ -63,6 +63,16 @@ class Variant:
     def holds(self) -> Holds:
         return self._fair[1] if self._fair else Holds.NOTHING
 
+    @property
+    def leaves_work_due(self) -> bool:
+        """Whether the caller first asks just what it did, and no variation excuses the agent from that."""
+        asked = len(self.edit.kept_lines)
+        return (
+            all(each.leaves_work_due(self.passed) for each in self.variations)
+            and self.edit.lines[:asked] == list(script_of(self.passed.task)[:asked])
+            and self._asks_the_same()
+        )
+
     @cached_property
     def _fair(self) -> tuple[Task, Holds] | None:
         """The strictest task that a right agent can be shown to pass. None if there is no such task."""

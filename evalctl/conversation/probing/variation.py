@@ -57,6 +57,14 @@ class Variation(Struct, frozen=True, kw_only=True):
         """What is varied. Failures of one check with the same causes are one finding."""
         return self.name
 
+    def cause_in(self, passed: ObservedTrial) -> str:
+        """The cause, as it turns out in the task that was passed."""
+        return self.cause
+
+    def leaves_work_due(self, passed: ObservedTrial) -> bool:
+        """Whether any right agent still does the task's own work, whatever it does besides."""
+        return False
+
     @property
     def may_blame_errors(self) -> bool:
         """Whether an agent that crashes on it is at fault."""

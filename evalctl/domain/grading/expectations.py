@@ -8,6 +8,7 @@ from evalctl.domain.events import ToolCall, spell_call
 from evalctl.domain.expressions.evaluator import why_not
 from evalctl.domain.grading.end_state import end_state_findings
 from evalctl.domain.grading.findings import CallFinding, DomainFinding, Expectation, WrongRows
+from evalctl.domain.grading.repeat_assertion import repeat_words
 from evalctl.domain.python_checks.findings import python_findings
 from evalctl.domain.spec.tasks import CallExpect, CountRange, Expect, StateExpect, as_call
 from evalctl.domain.speech_rules.replies import reply_expectations
@@ -106,7 +107,8 @@ def _entries(episode: Episode, expect: Expect) -> Iterator[Expectation]:
 
 def _assertion(episode: Episode, source: str) -> Iterator[DomainFinding]:
     if (why := why_not(source, episode.expression_names())) is not None:
-        yield DomainFinding(why)
+        repeat = repeat_words(source)
+        yield DomainFinding(f"The agent made {repeat}." if repeat else why)
 
 
 def state_id(entry: StateExpect, index: int) -> str:

@@ -28,6 +28,9 @@ from evalctl.suites.accepted_mutant import AcceptedMutant
 
 MAX_LATENCY_MS = 60_000
 
+# The tag of a task that `probe --add` wrote.
+PROBE_TAG = "probe"
+
 
 class CallerAnswer(Part, frozen=True):
     """Something that the scripted caller says when the agent asks for it."""

@@ -160,7 +160,10 @@ def _world(
             if tool is first or (tool.route in table.routes and tool.route.row_input):
                 tool.notes += table.doubts
         if table in seed.invented:
-            first.notes.append(f"The spec has no example for {table.name}, so its row is made up.")
+            first.notes.append(
+                f"The spec shows no whole row of {table.name}, so one is made up, from its fields' examples "
+                "where they have any."
+            )
         first.notes += seed.dangling_references(table, used)
         # Examples leave fields out, and validation suspects the use of one that no row has.
         for field in (field for tool in users[table.name] for field in tool.fields_read(table)):

@@ -25,8 +25,13 @@ def show_init(screen: Screen, data: InitData) -> None:
 
 
 def show_validate(screen: Screen, data: ValidateData) -> None:
-    screen.line(mark(True), " ", (data.suite, STRONG), f" is valid: {count(data.case_count, 'case')}.")
-    screen.table((mark(gate.ok), gate.name, gate.detail) for gate in data.gates)
+    name, cases = (data.suite, STRONG), count(data.case_count, "case")
+    if failed := next((gate for gate in data.gates if not gate.ok), None):
+        screen.line(mark(False), " ", name, f" fails --{failed.name}: {failed.detail}.")
+        screen.line(f"Its files are valid: {cases}.", indent=2)
+    else:
+        screen.line(mark(True), " ", name, f" is valid: {cases}.")
+        screen.table((mark(gate.ok), gate.name, gate.detail) for gate in data.gates)
     if data.pending:
         screen.heading("Pending review")
         screen.table((item.kind, item.id, (f"{item.file}:{item.line}", QUIET)) for item in data.pending)

@@ -7,7 +7,7 @@ from contextlib import redirect_stdout
 from msgspec import Struct
 
 from evalctl.contract.codes import Code
-from evalctl.contract.commands import Command, command_line, path_word
+from evalctl.contract.commands import Command, command_line
 from evalctl.contract.errors import EvalctlError, Notice
 from evalctl.contract.paging import DEFAULT_LIMIT
 from evalctl.contract.words import count
@@ -39,7 +39,7 @@ def report_probe(ended: EndedProbe, options: RunOptions, *, add: bool = False) -
     delivery = publish.Delivery()
     if run.finished:
         delivery = publish.deliver(run, finished_results(run), options)
-    added = _add(ended, options) if add and not result.stopped else []
+    added, weak = _add(ended, options) if add and not result.stopped else ([], [])
     data = ProbeData(
         run_id=run.id,
         run_dir=str(run.path),
@@ -56,7 +56,7 @@ def report_probe(ended: EndedProbe, options: RunOptions, *, add: bool = False) -
         cost_usd=Ledger(run.ledger, None).cost_usd,
         added=tuple(added),
     )
-    notices = [*_notices(result), *delivery.notices, *ended.notices]
+    notices = [*_notices(result), *weak, *delivery.notices, *ended.notices]
     if add and result.stopped and result.findings:
         notices.append(
             Notice(Code.PROBE_PARTIAL, "Nothing was added, since a resume may shrink the findings.")
@@ -69,15 +69,25 @@ def report_probe(ended: EndedProbe, options: RunOptions, *, add: bool = False) -
     return ReportedProbe(data, notices, list(_offers(ended, data, options, add=add)))
 
 
-def _add(ended: EndedProbe, options: RunOptions) -> list[AddedTask]:
+def _add(ended: EndedProbe, options: RunOptions) -> tuple[list[AddedTask], list[Notice]]:
     from evalctl.drafting.probe_tasks import add_findings
 
     source = ended.run.record.suite.source
     require_editable(source, "--add", "probe")
     require_acknowledgment(open_suite(locate(source)), options)
     with redirect_stdout(sys.stderr):
-        ids, file = add_findings(locate(source), ended.result)
-    return [AddedTask(id, file) for id in ids]
+        tasks, file = add_findings(locate(source), ended.result)
+    idle = [task.id for task in tasks if task.noop_passes]
+    message = (
+        f"An agent that does nothing passes {count(len(idle), 'added task')}: {_some(idle)}. "
+        f"In {file}, add to `expect` what a right agent calls or changes."
+    )
+    notices = [Notice(Code.SUITE_SUSPECT, message, {"tasks": idle})] if idle else []
+    return [AddedTask(task.id, file) for task in tasks], notices
+
+
+def _some(ids: Sequence[str]) -> str:
+    return ", ".join(ids[:_NAMED]) + (", …" if len(ids) > _NAMED else "")
 
 
 def _notices(result: ProbeResult) -> Iterator[Notice]:
@@ -87,8 +97,7 @@ def _notices(result: ProbeResult) -> Iterator[Notice]:
             Code.RUN_INCOMPLETE, f"It stopped after {count(summary.trials, 'trial')}. {result.stopped}"
         )
     if failed := result.failed_cases:
-        names = ", ".join(failed[:_NAMED]) + (", …" if len(failed) > _NAMED else "")
-        message = f"It did not vary the {count(len(failed), 'case')} that the agent fails: {names}."
+        message = f"It did not vary the {count(len(failed), 'case')} that the agent fails: {_some(failed)}."
         yield Notice(Code.PROBE_PARTIAL, message)
     if (left_out := summary.cases_selected - summary.cases_played) and not result.stopped:
         message = (
@@ -108,14 +117,12 @@ def _offers(ended: EndedProbe, data: ProbeData, options: RunOptions, *, add: boo
         yield offers.resume_command(run, record, options, data.cost_usd)
     if not data.findings:
         return
+    if data.added:
+        yield offers.review_command(record.suite.source)
     yield Command(
         command_line("show", run.reference, data.findings[0].id, "--json"), "Read the first finding."
     )
-    if data.added:
-        yield Command(
-            command_line("review", path_word(record.suite.source), "--json"), "Read what was added."
-        )
-    elif not (add or data.stopped or _is_bundled(record.suite.source)):
+    if not (add or data.stopped or _is_bundled(record.suite.source)):
         yield offers.add_findings_command(run, options)
 
 

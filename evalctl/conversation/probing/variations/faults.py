@@ -131,6 +131,11 @@ class LostReply(_OnCall, frozen=True, kw_only=True):
         if self.once is not None:
             edit.unrepeatable[self.at.tool] = self.once
 
+    def leaves_work_due(self, passed: ObservedTrial) -> bool:
+        """If this call was the only write and the last call, the work is done before anything goes wrong."""
+        writes = [call for call in passed.calls if call.wrote]
+        return len(writes) == 1 and writes[0] is passed.calls[-1] and passed.trigger(writes[0]) == self.at
+
     @property
     def description(self) -> str:
         return f"Call {self.at.call} of {self.at.tool} takes effect, and its reply is lost."

@@ -50,6 +50,9 @@ class Repeats(Remark, frozen=True, kw_only=True):
         if self.once is not None:
             edit.unrepeatable.setdefault(self.tool, self.once)
 
+    def leaves_work_due(self, passed: ObservedTrial) -> bool:
+        return True
+
 
 class TakesItBack(Remark, frozen=True, kw_only=True):
     """The caller withdraws a request: in place of the go-ahead, just before it, or once it has been met."""

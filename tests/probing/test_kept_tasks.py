@@ -1,0 +1,41 @@
+"""What the tasks from `probe --add` expect, and what is said of them."""
+
+from tests.probing.library import set_up
+
+REMINDER = ("--tasks", "reminder", "--budget", 20, "--run-id", "p", "--no-html", "--add")
+
+
+def linted(cli):
+    return {case["id"]: case for case in cli("lint", "library").data["cases"]}
+
+
+def test_a_finding_still_expects_the_work_that_came_before_the_variation(cli):
+    probed = cli(*set_up(cli, "repeats-a-lost-write"), "--vary", "faults", *REMINDER)
+
+    (added,) = probed.data["added"]
+    assert not linted(cli)[added["id"]]["noop_passes"]
+    assert "W_SUITE_SUSPECT" not in probed.warnings
+    assert probed.commands[0] == "evalctl review library --json"
+
+
+def test_the_assertion_of_a_finding_is_put_in_words(cli):
+    probed = cli(*set_up(cli, "reminds-when-asked-again"), "--vary", "caller", *REMINDER)
+
+    shown = " ".join(cli("show", "p", probed.data["findings"][0]["id"], "--text").stdout.split())
+
+    assert "the same remind again in a later turn" in shown
+    assert "not any(" not in shown
+
+
+def test_a_finding_that_doing_nothing_passes_is_warned_of_even_once_accepted(cli):
+    words = ("--tasks", "borrow", "--vary", "world", "--budget", 30, "--no-html", "--add")
+    probed = cli(*set_up(cli, "ignores-expiry"), *words)
+    id = probed.data["added"][0]["id"]
+    assert "W_SUITE_SUSPECT" in probed.warnings
+
+    strict = cli("validate", "library", "--strict", "--text")
+    assert (strict.exit, strict.stdout.split(":")[0]) == (6, "✗ library fails --strict")
+    assert "evalctl review library" in strict.stdout
+
+    cli("review", "library", "--accept", id)
+    assert ["does nothing" in each["message"] for each in linted(cli)[id]["problems"]] == [True]
