@@ -120,7 +120,7 @@ def test_the_runs_of_a_version_are_written_once(tmp_path):
     assert tree(tmp_path) == written
 
 
-# The runs that 0.6.0 was the first to make: each one's outcome, and the passes and graded trials of its cases.
+# The runs that 0.6.0 first made: each one's outcome, and the passes and graded trials of its cases.
 NEWER = {
     "judged": ("complete", {"cancel-a": (1, 1), "cancel-b": (0, 1), "shipped": (1, 1)}),
     "served": ("complete", {"cancel-a": (1, 2)}),
