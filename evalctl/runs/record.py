@@ -63,6 +63,7 @@ class Participant(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     `flags` are the flags and values that name it again on a command line. Credentials are masked.
     One that is `reached_apart` needs other provider flags than the rest, so no one command can name them all.
+    `compared_as` describes each part of one that has several, so that a comparison can say which differs.
     """
 
     spec: str
@@ -73,6 +74,7 @@ class Participant(Struct, frozen=True, kw_only=True, omit_defaults=True):
     flags: tuple[tuple[str, str], ...] = ()
     criteria: str | None = None
     reached_apart: bool = False
+    compared_as: tuple[tuple[str, str], ...] = ()
 
     @property
     def identity(self) -> tuple[str | None, ...]:

@@ -122,6 +122,7 @@ class Results(Summary, frozen=True, kw_only=True, dict=True):
 def baseline_snapshot(results: Results) -> Baseline:
     """The little of a run that `compare_runs` needs: each case's hashes and passes, and who took part."""
     setting = {role: who.description for role, who in results.participants.items()}
+    setting |= dict(part for who in results.participants.values() for part in who.compared_as)
     return Baseline(
         run_id=results.run_id,
         suite=results.suite.name,

@@ -258,7 +258,9 @@ def _scores(standings: Sequence[PassCount], k: int) -> ComparedScores:
 
 
 def _differences(old: Baseline, new: Baseline) -> tuple[Difference, ...]:
-    was, now = ({**run.setting, "k": str(run.k)} for run in (old, new))
+    was, now = (
+        {**run.setting, "overlay": run.setting.get("overlay", "none"), "k": str(run.k)} for run in (old, new)
+    )
     return tuple(
         Difference(what, was[what], now[what]) for what in was if was[what] != now.get(what, was[what])
     )

@@ -26,7 +26,7 @@ class WorkspaceOptions(CostOptions, PriceOptions, AgentModelOptions):
         "--runner-argv",
         value="ARGV",
         free_text=True,
-        help="Run this command line in place of a workspace suite's runner.",
+        help="Run this command line in place of a workspace suite's runner. $EVALCTL_TASK is the task.",
         lifetime="participant",
         in_models_file="The command line of a coding agent.",
         accepts=str | Sequence[str],
@@ -42,10 +42,10 @@ class WorkspaceOptions(CostOptions, PriceOptions, AgentModelOptions):
     )
     overlay: str | None = option(
         "--overlay",
-        value="DIR",
-        help="Lay these files, such as AGENTS.md, over every fixture while the runner works.",
+        value="PATH",
+        help="Lay a directory, a file or NAME=FILE, as in AGENTS.md=new.md, over each runner's workspace.",
         lifetime="participant",
-        in_models_file="A directory of instructions for a coding agent, as `run --overlay`.",
+        in_models_file="Instructions for a coding agent, as `run --overlay`.",
         accepts=StrPath,
     )
     sandbox: SandboxKind | None = option(

@@ -34,13 +34,12 @@ from evalctl.workspace.scorers.program import could_not_start
 from evalctl.workspace.spec.case_settings import scorer_of_case
 from evalctl.workspace.spec.load import LoadedWorkspaceSuite
 from evalctl.workspace.trials.agent_turn import AgentTurn
-from evalctl.workspace.trials.confinement import Confinement
+from evalctl.workspace.trials.confinement import Confinement, runner_variables
 from evalctl.workspace.trials.kept_work import PathUnavailable, score_kept_work
 from evalctl.workspace.trials.resources import (
     RunResources,
     refusing_changed_files,
     run_and_close,
-    variables_of,
 )
 from evalctl.workspace.trials.scoring import WorkChanged, can_be_rescored
 from evalctl.workspace.trials.setups import SetupFailed
@@ -110,7 +109,7 @@ class WorkspaceSuite(WorkspaceSuiteBase):
         """A command line that cannot start is an error of its case, as in upstream evalctl."""
         if missing := self._agent.missing_program():
             raise missing
-        await Confinement(self._suite, first.snapshot).check()
+        await Confinement(self._suite, first.snapshot).check(self._runner)
 
     async def attempt(self, attempt: Attempt) -> Graded:
         try:
@@ -182,5 +181,7 @@ class WorkspaceSuite(WorkspaceSuiteBase):
 
     async def _launch(self, resources: RunResources, attempt: Attempt, paths: ProgramPaths) -> ProcessResult:
         await self._inferctl.capture(attempt.folder)
-        own = variables_of(self._suite.cases[attempt.case.id], paths)
+        env = self._suite.cases[attempt.case.id].spec.env
+        given = runner_variables(self._suite, env, is_named=self._agent.is_named)
+        own = {name: paths.expand(value) for name, value in given.items()}
         return await AgentTurn(self._agent, resources, attempt, self._timeout(attempt.case), own).take(paths)

@@ -145,6 +145,7 @@ ENV_VARS = {
     "EVALCTL_USAGE_FILE": "Set for a runner: a file to which it appends a JSON line for what it spends.",
     "EVALCTL_ARTIFACTS_DIR": "Set for a runner: a directory whose files are kept with the trial.",
     "EVALCTL_OUTPUT_FILE": "Set for a runner or a scorer: a file that is scored in place of stdout.",
+    "EVALCTL_TASK": "Set for a runner whose command names it: the text of the task.",
     "EVALCTL_TASK_FILE": "Set for a runner or a scorer: the task.",
     "EVALCTL_DIFF_FILE": "Set for a runner or a scorer: the case's diff, or empty.",
     "EVALCTL_SUITE_DIR": "Set for a runner or a scorer: a copy of the suite's files that it may see.",

@@ -34,11 +34,11 @@ def _corrected(failure: Failure, words: list[str], names: Sequence[str]) -> list
         return [better, *(word for word in words[1:] if word != given)]
     mistake = re.compile(rf"(?<![^=,]){re.escape(given)}(?![^=,])")
     places = [index for index, word in enumerate(words) if mistake.search(word)]
-    if not places:
+    at_flag = [i for i in places if words[i].partition("=")[0] in names or (i > 0 and words[i - 1] in names)]
+    # An id that is taken may have been given to --resume, where another would name no run.
+    if not at_flag and (not places or failure.code == Code.RUN_CONFLICT):
         return None
-    index = max(
-        places, key=lambda i: (words[i].partition("=")[0] in names or (i > 0 and words[i - 1] in names), -i)
-    )
+    index = (at_flag or places)[0]
     return [*words[:index], mistake.sub(lambda _: better, words[index], 1), *words[index + 1 :]]
 
 

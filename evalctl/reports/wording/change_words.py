@@ -33,7 +33,9 @@ def shift_lines(comparison: Comparison) -> list[str]:
         chance = f" (p = {comparison.p_value:.2g} for a drop by chance)" if dropped else ""
         lines.append(f"{', '.join(shifts)} over the {count(comparison.compared, 'case')} compared{chance}.")
     lines += [*_cost_lines(comparison.cost_per_trial_usd), *_edit_lines(comparison)]
-    lines += [f"Also differs: {each.what}, {each.before} → {each.after}." for each in comparison.differences]
+    lines += [
+        f"The runs differ in {each.what}: {each.before} → {each.after}." for each in comparison.differences
+    ]
     return lines if comparison.hashes_known else [*lines, UNHASHED]
 
 

@@ -57,6 +57,8 @@ def headline_parts(results: Results) -> Headline:
         passed = trace_words.outcomes(results.traces)
     if results.outcome == "gate_failed":
         return Headline(gate_failed, passed, "bad")
+    if not results.run.ok and any(each.code == Code.RUNNER_ALWAYS_FAILS for each in results.warnings):
+        return Headline("The runner failed every time, and changed nothing", passed, "bad")
     if (since := results.baseline) and (broken := sum(case.regressed for case in since.cases)):
         return Headline(f"Complete, but {count(broken, 'case')} broke since {since.run_id}", passed, "doubt")
     # A run with no gate is complete however badly it went, which must not look like a pass.

@@ -7,7 +7,6 @@ from operator import attrgetter, itemgetter
 
 from msgspec import Struct, structs
 
-from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
 from evalctl.runs.directory import RunDir
 from evalctl.runs.execution.contact import ContactWatch, identity_differences
@@ -27,7 +26,7 @@ from evalctl.runs.execution.trial_queue import (
 )
 from evalctl.runs.judge import Judge, TrialToJudge, unjudged_trials
 from evalctl.runs.ledger import Ledger, price_unpriced
-from evalctl.runs.lifecycle import create_run, delete_run, unused_paths
+from evalctl.runs.lifecycle import create_run, delete_run, id_conflict, unused_paths
 from evalctl.runs.progress import all_trials, pending_trials
 from evalctl.runs.record import JUDGE, RunRecord, new_nonce
 from evalctl.runs.reservation import DEFAULT_TTL_SECONDS, Reservation
@@ -105,8 +104,8 @@ def is_taken(run: RunDir) -> bool:
 
 
 def conflict_error(run: RunDir, differences: Sequence[str], noun: str = "run") -> EvalctlError:
-    return EvalctlError(
-        Code.RUN_CONFLICT,
+    return id_conflict(
+        run,
         f'Run "{run.id}" stands for something else. What differs: {", ".join(differences)}.',
         f"Start a new {noun} with another --run-id, or put back what changed.",
     )

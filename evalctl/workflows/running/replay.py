@@ -8,6 +8,7 @@ from evalctl.contract.errors import EvalctlError, Notice
 from evalctl.contract.words import count
 from evalctl.runs.directory import RunDir
 from evalctl.runs.execution.trial_queue import ProgressListener
+from evalctl.runs.lifecycle import id_conflict
 from evalctl.runs.names import derived_id
 from evalctl.runs.record import RunRecord
 from evalctl.suites.definition import Definition
@@ -61,7 +62,7 @@ def replay_failed(
     run = RunDir(prepared.run.path.with_name(run_id))
     if run.path.resolve() == source.path.resolve():
         message = f'A replay cannot be written over its source, "{source.id}".'
-        raise EvalctlError(Code.RUN_CONFLICT, message, "Choose another --run-id.", flag="--run-id")
+        raise id_conflict(run, message, "Choose another --run-id.")
     if not force:
         upgrade_upstream_run(run)
     record = structs.replace(with_run_id(prepared.record, run_id, options), replayed_from=stored.run_id)

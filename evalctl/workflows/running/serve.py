@@ -11,14 +11,14 @@ from msgspec import structs
 
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import Command
-from evalctl.contract.errors import EvalctlError, Interrupted, bad_value, with_resume_command
+from evalctl.contract.errors import Interrupted, bad_value, with_resume_command
 from evalctl.contract.stderr import print_to_stderr
 from evalctl.contract.suggest import unknown
 from evalctl.payloads.serving import ServeData
 from evalctl.runs.directory import RUNS_ROOT, RunDir
 from evalctl.runs.execution.engine import is_taken
 from evalctl.runs.execution.growing import GrowingRun
-from evalctl.runs.lifecycle import create_run, delete_run
+from evalctl.runs.lifecycle import create_run, delete_run, id_conflict
 from evalctl.runs.progress import holds_work
 from evalctl.runs.record import JUDGE, Participant, RunRecord, new_nonce
 from evalctl.runs.reservation import DEFAULT_TTL_SECONDS, Reservation
@@ -136,10 +136,10 @@ def _reserve(record: RunRecord, service: SessionService, *, id_is_default: bool)
             break
     if not (run.is_run and run.record.served and run.record.regraded_from is None):
         message = f'Run "{run.id}" was not made by `serve`, so it takes no sessions.'
-        raise EvalctlError(Code.RUN_CONFLICT, message, "Use another --run-id.")
+        raise id_conflict(run, message, "Use another --run-id.")
     if (run.record.suite.name, run.record.suite.hash) != (record.suite.name, record.suite.hash):
         message = f'Run "{run.id}" was served from another suite, or from this one before an edit.'
-        raise EvalctlError(Code.RUN_CONFLICT, message, "Use another --run-id, or put back what changed.")
+        raise id_conflict(run, message, "Use another --run-id, or put back what changed.")
     return Reservation(RunDir(run.path), run.id, DEFAULT_TTL_SECONDS), True
 
 

@@ -143,5 +143,9 @@ def _with_overlay_and_prices(who: Participant, overlay: Overlay | None, prices: 
             spec=f"{who.spec} + overlay {overlay.name}",
             digest=short_hash([who.digest, overlay.tree.digest]),
             flags=(*who.flags, (OVERLAY_FLAG, overlay.name)),
+            compared_as=(
+                ("runner", who.description),
+                ("overlay", f"{overlay.name} (content {short_hash(overlay.tree.digest)})"),
+            ),
         )
     return who if prices is None else structs.replace(who, flags=(*who.flags, (_PRICES_FLAG, prices)))

@@ -4,8 +4,9 @@ import os
 import posixpath
 import re
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any
 
 from msgspec import Struct, structs
@@ -16,6 +17,9 @@ from evalctl.files.shape import Flaw
 from evalctl.workspace.spec.formats import Program, Runner
 
 _IN_SUITE = re.compile(r"""\$\{?EVALCTL_SUITE_DIR\}?["']?/([^\s"';|&<>():]+)""")
+TASK_VARIABLE = "EVALCTL_TASK"
+_NAMES_TASK = re.compile(rf"\$\{{?{TASK_VARIABLE}\b")
+_TASK_ARGUMENT = re.compile(rf"(-[\w-]+=)?\${TASK_VARIABLE}")
 _UNFORESEEABLE = (".", "source", "eval", "if", "case", "for", "while", "until", "alias", "function", "(", "{")
 
 
@@ -54,6 +58,31 @@ class ProgramPaths(Struct, frozen=True, kw_only=True):
 
 _VARIABLES = [f"EVALCTL_{name.upper()}" for name in ProgramPaths.__struct_fields__]
 _VARIABLE = re.compile(rf"\$EVALCTL_({'|'.join(ProgramPaths.__struct_fields__).upper()})")
+
+
+def asks_for_task(runner: Runner) -> bool:
+    """Whether its command has `$EVALCTL_TASK`, and its suite inherits no variable of that name."""
+    words = (runner.command, *map(str, runner.argv))
+    return TASK_VARIABLE not in runner.env_allowlist and any(map(_NAMES_TASK.search, words))
+
+
+def with_task(argv: Sequence[str], task: str) -> tuple[str, ...]:
+    """Only a whole argument, or a flag's value, is replaced. In a longer text a shell could run the task."""
+    found = (_TASK_ARGUMENT.fullmatch(word) for word in argv)
+    return tuple((match[1] or "") + task if match else word for word, match in zip(argv, found, strict=True))
+
+
+def absolute_paths(program: Program) -> list[str]:
+    """Those that a command names, as words, as flags' values or in a shell's script, but to write to."""
+    texts = [program.command] if program.shell else map(str, program.argv)
+    named: list[str] = []
+    for text in texts:
+        lexer = shlex.shlex(text, posix=True, punctuation_chars=True)
+        lexer.whitespace_split, words = True, [text]
+        with suppress(ValueError):
+            words += list(lexer)
+        named += [re.sub(r"^[\w-]+=", "", word) for last, word in pairwise(["", *words]) if last[-1:] != ">"]
+    return [path for path in dict.fromkeys(named) if path.startswith("/")]
 
 
 def program_flaws(program: Program) -> Iterator[Flaw]:

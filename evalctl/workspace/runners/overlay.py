@@ -5,6 +5,8 @@ import stat
 from contextlib import suppress
 from pathlib import Path
 
+from msgspec import structs
+
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import Notice, bad_value, invalid
 from evalctl.files.hashing import short_hash
@@ -12,11 +14,24 @@ from evalctl.files.limits import MAX_PROBLEMS
 from evalctl.files.suite_files import SuiteFiles
 from evalctl.workspace.spec.load import LoadedWorkspaceSuite
 from evalctl.workspace.trees.copying import copy_entries
-from evalctl.workspace.trees.listing import TreeEntry, describe, real_path
+from evalctl.workspace.trees.listing import TreeEntry, describe, real_path, with_parents
 from evalctl.workspace.trees.suite_trees import SuiteTree, SuiteTreeReader
 
 FLAG = "--overlay"
-_USAGE = "Name a directory that holds just the agent's own files, such as AGENTS.md."
+_USAGE = (
+    "Name a directory that holds just the agent's own files, or one file. "
+    "To give that another name in the workspace, write NAME=FILE, as in AGENTS.md=AGENTS.new.md."
+)
+
+
+class _OneFile(SuiteTree):
+    """A file that has another path in the tree than at its `origin`."""
+
+    def store(self, snapshot: Path) -> None:
+        entry = self.entries[-1]
+        place = Path(self.within(snapshot), entry.path)
+        copy_entries([structs.replace(entry, path=self.origin.name)], self.origin.parent, place.parent)
+        place.with_name(self.origin.name).rename(place)
 
 
 class Overlay:
@@ -26,24 +41,24 @@ class Overlay:
     """
 
     def __init__(self, name: str, suite: LoadedWorkspaceSuite) -> None:
-        self.name, files = os.path.normpath(name), suite.config.files
+        parts = [name] if os.path.lexists(name) else name.split("=", 1)
+        self.name, files = "=".join(map(os.path.normpath, parts)), suite.config.files
         # A suite ignores the dot files at its top, so this one changes no hash of the snapshot.
         stored_as = f".overlay-{short_hash(self.name)}"
-        is_stored = files.is_snapshot and (files.directory / stored_as).is_dir()
-        origin = files.directory / stored_as if is_stored else _directory(name, files.directory)
-        reader = SuiteTreeReader(SuiteFiles(origin, is_snapshot=is_stored), (), ())
-        found = reader.directory(".").filtered(lambda path: ".git" not in path.split("/"))
-        if reader.problems:
-            raise invalid(reader.problems[:MAX_PROBLEMS], Code.CASE_INVALID).amend(flag=FLAG)
-        if not found.entries:
-            raise bad_value(FLAG, f'"{name}" holds no file.', _USAGE)
-        self.tree = SuiteTree(stored_as, found.origin, found.entries, found.modes)
-        self.notices = list(_as_part_of(suite, self.name, found.origin))
+        if files.is_snapshot and (files.directory / stored_as).is_dir():
+            self.tree = _folder(stored_as, name, SuiteFiles(files.directory / stored_as, is_snapshot=True))
+        elif os.path.isfile(parts[-1]):
+            self.tree = _file(stored_as, parts[0] if parts[1:] else Path(name).name, parts[-1])
+        else:
+            origin = _directory(name, files.directory)
+            self.tree = _folder(stored_as, name, SuiteFiles(origin, is_snapshot=False))
+        self.notices = list(_as_part_of(suite, self.name, self.tree.origin))
 
     def apply(self, snapshot: Path, workspace: str, aside: str) -> None:
         """What is in its way is moved to the empty folder `aside`. Raises `FileChanged`."""
-        stored = self.tree.within(snapshot)
-        source = stored if os.path.isdir(stored) else self.tree.origin  # A regraded run has no copy.
+        if not os.path.isdir(source := self.tree.within(snapshot)):  # A regraded run has no copy.
+            self.tree.store(Path(aside))
+            source = self.tree.within(aside)
         for index, entry in enumerate(self.tree.entries):
             place, kept = Path(workspace, entry.path), Path(aside, str(index))
             if entry.kind == "directory" and _is_directory(place):
@@ -70,9 +85,29 @@ class Overlay:
                 kept.rename(place)
 
 
+def _folder(stored_as: str, name: str, files: SuiteFiles) -> SuiteTree:
+    reader = SuiteTreeReader(files, (), ())
+    found = reader.directory(".").filtered(lambda path: ".git" not in path.split("/"))
+    if reader.problems:
+        raise invalid(reader.problems[:MAX_PROBLEMS], Code.CASE_INVALID).amend(flag=FLAG)
+    if not found.entries:
+        raise bad_value(FLAG, f'"{name}" holds no file.', _USAGE)
+    return SuiteTree(stored_as, found.origin, found.entries, found.modes)
+
+
+def _file(stored_as: str, name: str, file: str) -> SuiteTree:
+    path, origin = os.path.normpath(name), real_path(file)
+    if name.endswith("/") or not {"", ".", "..", ".git"}.isdisjoint(path.split("/")):
+        raise bad_value(FLAG, f'"{name}" is not the path of a file inside the workspace.', _USAGE)
+    if not os.access(origin, os.R_OK):
+        raise bad_value(FLAG, f'"{file}" cannot be read.', "Correct its permissions.")
+    folders = (TreeEntry(folder, "directory") for folder in sorted(with_parents([path]) - {path, "."}))
+    return _OneFile(stored_as, origin, (*folders, describe(str(origin), path, origin.stat())))
+
+
 def _directory(name: str, suite: Path) -> Path:
     if not name or "\0" in name or not os.path.isdir(name):
-        raise bad_value(FLAG, f'there is no directory "{name}".', _USAGE)
+        raise bad_value(FLAG, f'there is no directory or file "{name}".', _USAGE)
     if real_path(suite).is_relative_to(real_path(name)):
         raise bad_value(FLAG, f'"{name}" holds the suite, and so its answers.', _USAGE)
     return Path(name)

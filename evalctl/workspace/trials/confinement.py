@@ -2,16 +2,18 @@
 
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from evalctl import examples
+from evalctl.contract.codes import Code
+from evalctl.contract.errors import EvalctlError
 from evalctl.runs.directory import RUNS_ROOT, RunDir
-from evalctl.sandbox.choice import open_sandbox, probe
+from evalctl.sandbox.choice import hidden, open_sandbox, probe
 from evalctl.sandbox.installations import SYSTEM, installation_of, is_shown_by, is_within
 from evalctl.sandbox.protocol import Access, unavailable
 from evalctl.workspace.runners.choice import code_files
-from evalctl.workspace.runners.command_line import words_of
+from evalctl.workspace.runners.command_line import absolute_paths, words_of
 from evalctl.workspace.runners.process import LocalLauncher
 from evalctl.workspace.spec.case_settings import programs_of_case
 from evalctl.workspace.spec.formats import Program, Runner, ScorerEntry
@@ -34,14 +36,28 @@ class Confinement:
         self.sandbox = open_sandbox(self.kind, settings.image, self._private)
         self._named: dict[Program, tuple[str, ...]] = {}
 
-    async def check(self) -> None:
-        """Raises unless the sandbox starts."""
+    async def check(self, runner: Runner | None = None) -> None:
+        """Raises unless the sandbox starts, and shows what the runner's command names of this machine."""
         if self.isolates:
             launcher = LocalLauncher()
             try:
                 await probe(self.kind, self.sandbox, Access(readable=self.mounts), launcher)
+                if runner is not None:
+                    await self._require_shown(runner, launcher)
             finally:
                 await launcher.close()
+
+    async def _require_shown(self, runner: Runner, launcher: LocalLauncher) -> None:
+        named = list(filter(os.path.exists, absolute_paths(runner)))
+        access = Access(readable=(*self.mounts, *self._named_by(runner)))
+        if named and (lost := await hidden(named, self.sandbox, access, launcher)):
+            raise EvalctlError(
+                Code.SANDBOX_UNAVAILABLE,
+                f"The runner's command names {lost[0]}, which exists here, but the sandbox hides it.",
+                "A script is shown if it is a word of its own in the command, as in --runner-argv "
+                "'python3 /path/agent.py $EVALCTL_TASK', where the last word stands for the task. "
+                "To show anything else, add it to sandbox.mounts in suite.json.",
+            )
 
     def access(self, program: Program, folder: str) -> Access:
         """`folder` holds the program's workspace and its inputs."""
@@ -95,9 +111,25 @@ def requests(suite: LoadedWorkspaceSuite, *, starts_runner: bool, is_named: bool
     if names := [name for name in spec.runner.env_allowlist if name != "PATH"]:
         yield f"for the variables {', '.join(names)}"
     # One such as BASH_ENV would run the suite's code in that runner, and a base URL would send off its key.
-    own = dict.fromkeys(name for case in suite.cases.values() for name in case.spec.env)
+    given = (runner_variables(suite, case.spec.env, is_named=is_named) for case in suite.cases.values())
+    own = dict.fromkeys(name for variables in given for name in variables)
     if own and starts_runner and is_named and spec.sandbox.network is not False:
         yield f"to set {', '.join(own)} for your runner, which has the network"
+
+
+def runner_variables(
+    suite: LoadedWorkspaceSuite, env: Mapping[str, str], *, is_named: bool
+) -> Mapping[str, str]:
+    """The part of a case's `env` that its runner gets.
+
+    A PYTHONPATH into the workspace is there for the tests. It would let the fixture's code run in the
+    invoker's own runner, so in a sandbox one that has the network goes without.
+    """
+    sandbox, folders = suite.config.spec.sandbox, env.get("PYTHONPATH", "").split(os.pathsep)
+    is_for_tests = all(is_within(os.path.normpath(folder), ["$EVALCTL_WORKSPACE"]) for folder in folders)
+    if is_for_tests and is_named and sandbox.kind != "none" and sandbox.network is not False:
+        return {name: value for name, value in env.items() if name != "PYTHONPATH"}
+    return env
 
 
 def _own_files(program: Program) -> list[str]:

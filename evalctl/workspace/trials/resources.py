@@ -1,6 +1,7 @@
 """What the trials of one run share, the files that their programs are given, and where those are started."""
 
 import asyncio
+import os
 from collections import defaultdict
 from collections.abc import Callable, Coroutine, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, nullcontext
@@ -18,7 +19,13 @@ from evalctl.runs.suite import Attempt
 from evalctl.sandbox.launch import Launcher, LaunchRequest, ProcessResult
 from evalctl.sandbox.protocol import Access
 from evalctl.workspace import evidence as files
-from evalctl.workspace.runners.command_line import ProgramPaths, programs_on_path
+from evalctl.workspace.runners.command_line import (
+    TASK_VARIABLE,
+    ProgramPaths,
+    asks_for_task,
+    programs_on_path,
+    with_task,
+)
 from evalctl.workspace.runners.process import LocalLauncher
 from evalctl.workspace.runners.redaction import FinishedProgram, Redactor
 from evalctl.workspace.scorers.per_test.references import ReferenceRuns
@@ -78,6 +85,10 @@ class RunResources:
             keep_bytes=self.redactor.bytes_to_read(self.output_cap(program)),
             attempt=attempt,
         )
+        if isinstance(program, Runner) and asks_for_task(program):
+            task = os.fsdecode(Path(paths.task_file).read_bytes().replace(b"\0", b""))
+            argv = launch.argv if program.shell else with_task(launch.argv, task)
+            launch = structs.replace(launch, argv=argv, env={**launch.env, TASK_VARIABLE: task})
         allowed = self.confinement.access(program, paths.folder) | (access or Access())
         start = partial(self.confinement.sandbox.run, access=allowed, launcher=self._launcher)
         result = await start(launch)

@@ -40,7 +40,7 @@ def test_a_worse_overlay_is_a_regression_of_the_same_cases(cli):
     reply = run(cli, "--overlay", "good", "--baseline", "before", "--fail-on-regression")
     assert reply.exit == 6
     assert [each["change"] for each in cli("compare", "r").data["baseline"]["cases"]] == ["broken"]
-    assert [each["what"] for each in reply.data["baseline"]["differences"]] == ["runner"]
+    assert [each["what"] for each in reply.data["baseline"]["differences"]] == ["overlay"]
     assert run(cli, "--overlay", "good", id="before").error["code"] == "E_RUN_CONFLICT"
 
 
@@ -132,3 +132,22 @@ def test_a_directory_that_the_runner_names_is_the_agent_but_for_what_a_scorer_na
     since = cli("compare", "before", "r").data["baseline"]
     assert [each["change"] for each in since["cases"]] == [change]
     assert [each["what"] for each in since["differences"]] == ["runner"] * (change == "same")
+
+
+@pytest.mark.parametrize(
+    ("given", "path"), [("./new.md", "new.md"), (".a/AGENTS.md=./new.md", ".a/AGENTS.md")]
+)
+def test_one_file_is_an_overlay_under_its_own_name_or_another(cli, given, path):
+    write_suite(cli, case(f"cat {path}", exact="careful"))
+    cli.write("new.md", "careful")
+    assert run(cli, "--overlay", given).data["run"]["ok"]
+    assert changed(cli) == []
+    (cli.cwd / "new.md").unlink()
+    assert cli("run", "--resume", "r", ACK).exit == 0
+
+
+@pytest.mark.parametrize("name", ["", "../x", "/x", "a/", ".git/config"])
+def test_a_files_name_must_be_a_place_in_the_workspace(cli, name):
+    write_suite(cli, OBEYS)
+    cli.write("new.md", "careful")
+    assert "inside the workspace" in run(cli, "--overlay", f"{name}=new.md").error["message"]
