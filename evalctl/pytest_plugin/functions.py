@@ -4,7 +4,7 @@ Each needs the plugin's fixture, so where the plugin is disabled it is an error 
 """
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import wraps
 from types import FrameType, SimpleNamespace
 from typing import Any
@@ -22,17 +22,32 @@ __tracebackhide__ = True
 Function = Callable[..., Any]
 
 _GATES_ID = "gates"
+_MARKS = "pytestmark"
+_TOO_LATE = (
+    "evalctl.cases(...) declares tests, which it can do only while pytest imports their file.\n"
+    "Write `test_agent = evalctl.cases(...)` at the top of the file. Inside a test, call evalctl.run."
+)
 
 
 def declare_tests(suite: StrPath, keywords: Mapping[str, Any], caller: FrameType) -> Function:
+    body = _declaring_body(caller)
     try:
         declaration = Declaration(suite, keywords)
     except EvalctlError as error:
         place = f"{caller.f_code.co_filename}:{caller.f_lineno}"
         raise pytest.fail.Exception(f"{error_text(error)}\n{place}", pytrace=False) from None
     tests = DeclaredTests(declaration, caller)
-    caller.f_locals.setdefault(DECLARED, []).append(tests)
+    body.f_locals.setdefault(DECLARED, []).append(tests)
     return tests.function
+
+
+def _declaring_body(frame: FrameType | None) -> FrameType:
+    """The module or class that is being defined. A test that called `cases` would pass with nothing run."""
+    while frame and not frame.f_globals.get("__name__", "").startswith("_pytest."):
+        if not frame.f_code.co_flags & inspect.CO_OPTIMIZED:  # Only a function's code has this flag.
+            return frame
+        frame = frame.f_back
+    pytest.fail(_TOO_LATE, pytrace=False)
 
 
 class DeclaredTests:
@@ -44,7 +59,6 @@ class DeclaredTests:
             subjects.append(pytest.param(Subject(declaration, None), id=_GATES_ID))
         self._for_each_case = pytest.mark.parametrize(FIXTURE, subjects, indirect=True)
         self._place = f"{caller.f_code.co_filename}:{caller.f_lineno}"
-        self._decorated: list[str] = []
 
         def test(function: Any = None, /, *, evalctl_case: Verdict | None = None) -> Function | None:
             if evalctl_case is None:
@@ -62,8 +76,8 @@ class DeclaredTests:
 
     def require_collected(self, collector: pytest.Module | pytest.Class) -> None:
         """A declaration that pytest passes over would leave the session green, with nothing run."""
-        assigned = [name for name, value in vars(collector.obj).items() if value is self.function]
-        if not any(map(collector.funcnamefilter, assigned + self._decorated)):
+        marks = (mark for test in _tests_in(collector.obj, collector) for mark in vars(test)[_MARKS])
+        if not any(mark is self._for_each_case.mark for mark in marks):
             message = (
                 f"{self._place}: pytest collects no test from this evalctl.cases(...).\n"
                 "Give it a test's name of its own, as in `test_agent = evalctl.cases(...)`, "
@@ -90,8 +104,19 @@ class DeclaredTests:
 
         wrapper: Function = wraps(function)(async_test if inspect.iscoroutinefunction(function) else test)
         vars(wrapper)["__signature__"] = _with_fixture(function)
-        self._decorated.append(function.__name__)
         return self._for_each_case(wrapper)
+
+
+def _tests_in(holder: object, collector: pytest.Module | pytest.Class) -> Iterator[object]:
+    """The marked functions of a module or class, and of its test classes, that have a test's name."""
+    for name, value in list(vars(holder).items()):
+        if issubclass(type(value), type):  # `isinstance` would wake a lazy proxy.
+            for each in value.__mro__ if collector.istestclass(value, name) and value is not holder else ():
+                yield from _tests_in(each, collector)
+        elif collector.funcnamefilter(name):
+            test = getattr(holder, name)
+            if callable(test) and _MARKS in getattr(test, "__dict__", ()):
+                yield test
 
 
 def _with_fixture(function: Function) -> inspect.Signature:

@@ -3,6 +3,9 @@
 Every project in the environment loads it, so it imports the rest of evalctl only for a test of `cases`.
 """
 
+# An old pytest lacks the types that are named here, and must still start.
+from __future__ import annotations
+
 import os
 import shutil
 import tempfile

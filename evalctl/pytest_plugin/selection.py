@@ -1,12 +1,15 @@
 """Which cases of a declaration a session has selected. Every xdist worker comes to the same answer."""
 
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 
 import pytest
 
 # pytest has no public way to ask whether a mark will keep a test from running.
 from _pytest.skipping import evaluate_skip_marks, evaluate_xfail_marks
 
+from evalctl.contract.codes import Code
+from evalctl.contract.errors import EvalctlError
 from evalctl.files.hashing import short_hash
 from evalctl.pytest_plugin.declaration import FIXTURE, Declaration, Subject
 
@@ -26,12 +29,39 @@ def selection_of(declaration: Declaration, session: pytest.Session) -> Selection
         if (subject := _subject_of(item)) and subject.declaration is declaration
     }
     wanted = frozenset(each.case for item, each in subjects.items() if each.case and _will_run(item))
-    key = short_hash(min(item.nodeid for item in subjects))
+    _require_one_setting(filter(_will_run, subjects))
+    # Files outside pytest's root can have the same node ids.
+    key = short_hash(min(f"{item.path}::{item.nodeid}" for item in subjects))
     return Selection(key, wanted or frozenset(case.id for case in declaration.cases))
 
 
+def _require_one_setting(items: Iterable[pytest.Item]) -> None:
+    """A fixture may set up the agent, and the run would be played under only the first of its values."""
+    first: dict[str, object] = {}
+    for item in items:
+        for name, value in _parameters(item).items():
+            if _is_fixture(item, name) and first.setdefault(name, value) is not value:
+                message = f'The fixture "{name}" has several values, and these tests share one run.'
+                hint = (
+                    "Call evalctl.cases once for each agent or setting. "
+                    "If the values are only for your assertions, give them with pytest.mark.parametrize."
+                )
+                raise EvalctlError(Code.CASE_INVALID, message, hint)
+
+
+def _is_fixture(item: Any, name: str) -> bool:
+    """pytest makes a fixture of its own for each plain parameter. anyio's only chooses how a test is run."""
+    definitions = item._fixtureinfo.name2fixturedefs.get(name, ())
+    is_plain = all(each.func.__module__.startswith("_pytest.") for each in definitions)
+    return not is_plain and name not in (FIXTURE, "anyio_backend")
+
+
+def _parameters(item: pytest.Item) -> Mapping[str, object]:
+    return item.callspec.params if hasattr(item, "callspec") else {}
+
+
 def _subject_of(item: pytest.Item) -> Subject | None:
-    subject = item.callspec.params.get(FIXTURE) if hasattr(item, "callspec") else None
+    subject = _parameters(item).get(FIXTURE)
     return subject if isinstance(subject, Subject) else None
 
 

@@ -67,7 +67,7 @@ def _play(options: RunOptions, note: RunNote, file: Path) -> RunNote:
             reported = run_in_this_process(options.updated(**named))
     except EvalctlError as error:
         note = structs.replace(note, error=error_text(error))
-    except KeyboardInterrupt:
+    except BaseException:  # Ctrl-C, or a test's time limit, which would cut off each later attempt too.
         write_json(file, structs.replace(note, has_ended=True, error=_INTERRUPTED))
         raise
     else:

@@ -20,6 +20,10 @@ def outcomes(a, b, shipped, gates=None, test="test_shop"):
     return {f"{test}[{case}]": outcome for case, outcome in each.items() if outcome}
 
 
+DECORATOR = 'shop = evalctl.cases("shop", **SHOP)'
+MAKER = 'def make(): return evalctl.cases("shop", **SHOP)'
+
+
 def test_cases_takes_the_keywords_of_run():
     assert list(inspect.signature(evalctl.cases).parameters) == list(
         inspect.signature(evalctl.run).parameters
@@ -243,6 +247,9 @@ def test_without_the_plugin_every_test_is_an_error(project):
         ('shop = evalctl.cases("shop", **SHOP)', "collects no test"),
         (f"{ALL}\n{ALL}", "test_it.py:3: pytest collects no test"),
         ('@evalctl.cases("shop", **SHOP)\ndef check(): pass', "collects no test"),
+        ('for _ in "ab":\n    @evalctl.cases("shop", **SHOP)\n    def test_it(): pass', "collects no test"),
+        (f"{DECORATOR}\nclass Checks:\n    @shop\n    def test_it(self): pass", "collects no test"),
+        (f"{MAKER}\nshop = make()", "test_it.py:3: pytest collects no test"),
         ('@evalctl.cases("shop", **SHOP)\nclass TestShop: pass', "decorates a test function"),
         ('@evalctl.cases("shop", **SHOP)\ndef test_shop(): yield', "decorates a test function"),
     ],
@@ -252,6 +259,58 @@ def test_a_declaration_that_would_test_nothing_stops_the_session(project, tests,
     session = project.pytest()
     assert (session.exit, said in session.output, "Traceback" in session.output) == (2, True, False)
     assert "pytest_plugin" not in session.output
+
+
+def test_a_function_may_declare_tests_but_a_test_may_not(project):
+    project.write(
+        f"{MAKER}\ntest_shop = make()\ndef test_late(): make()\n"
+        f"{DECORATOR}\nclass TestOwn:\n    @staticmethod\n    @shop\n    def test_it(): pass"
+    )
+    session = project.pytest("-k", "late or shipped")
+    assert session.outcomes == {
+        "test_shop[shipped]": "passed",
+        "test_late": "failed",
+        "TestOwn::test_it[shipped]": "passed",
+    }
+    assert "only while pytest imports" in session.texts["test_late"]
+
+
+def test_one_run_does_not_stand_for_each_value_of_a_fixture(project):
+    project.write(
+        '@pytest.fixture(params=["kind", "rude"])\n'
+        'def mood(request, monkeypatch): monkeypatch.setenv("MOOD", request.param)\n'
+        '@evalctl.cases("shop", **SHOP)\ndef test_fixture(mood): pass\n'
+        '@pytest.mark.parametrize("n", [1, 2])\n@evalctl.cases("shop", **SHOP)\ndef test_plain(n): pass',
+        good_agent('if os.environ.get("MOOD") == "rude": raise ValueError'),
+    )
+    session = project.pytest("-k", "shipped")
+    assert list(session.outcomes.values()) == ["error", "error", "passed", "passed"]
+    assert (project.played, 'fixture "mood"' in session.output) == (["shipped#0"], True)
+    assert project.pytest("-k", "shipped and rude").exit == 1
+    assert project.pytest("-k", "shipped and kind").exit == 0
+
+
+def test_files_outside_the_root_whose_tests_have_the_same_ids_get_a_run_each(project):
+    project.write(ALL)
+    project.cli.write("rash.py", rash_agent())
+    project.cli.write("ci/pytest.ini", "[pytest]\n")
+    for name, agent in (("good", "agent.py"), ("rash", "rash.py")):
+        declares = f'test_shop = evalctl.cases("shop", agent="{agent}", user="scripted", no_html=True)'
+        project.cli.write(f"test_{name}.py", f"import evalctl\n{declares}")
+    session = project.pytest("-c", "ci/pytest.ini", "test_good.py", "test_rash.py", "-k", "shipped")
+    assert (session.exit, len(project.runs)) == (1, 2)
+
+
+def test_a_run_that_a_time_limit_cut_off_is_not_started_again_by_each_test(project, monkeypatch):
+    starts = []
+
+    def cut_off(options):
+        starts.append(options)
+        pytest.fail("Timeout")  # As pytest-timeout does, from a signal handler.
+
+    monkeypatch.setattr("evalctl.pytest_plugin.shared_run.run_in_this_process", cut_off)
+    project.write(ALL)
+    assert (project.pytest().outcomes, len(starts)) == (outcomes("error", "error", "error"), 1)
 
 
 def test_the_guides_example_gives_what_the_guide_shows(project):

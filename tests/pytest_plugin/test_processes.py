@@ -2,12 +2,16 @@
 
 import os
 import re
+import runpy
 import signal
 import subprocess
 import sys
+import threading
 
 import pytest
 
+from evalctl.pytest_plugin import hooks
+from evalctl.runs.exit_guard import exit_guarded
 from tests.support.cli import wait_until
 from tests.support.shop import good_agent
 
@@ -71,3 +75,27 @@ def test_ctrl_c_ends_every_worker_and_leaves_a_run_that_resumes(project):
     assert child.returncode == 2
     assert project.cli.paste(re.search("To go on: (.*)", output)[1]).data["outcome"] == "complete"
     assert project.played == ["cancel-a#0", "cancel-b#0", "cancel-b#0.1", "shipped#0"]
+
+
+def test_the_hooks_load_in_a_pytest_that_lacks_the_newer_types(monkeypatch):
+    for name in ("Config", "FixtureRequest"):
+        monkeypatch.delattr(pytest, name)
+    assert "pytest_configure" in runpy.run_path(hooks.__file__)
+
+
+def test_a_watchdog_can_end_the_process_during_a_run_but_not_with_success(monkeypatch):
+    ended, refused = [], []
+    monkeypatch.setattr(os, "_exit", ended.append)
+
+    def end(status):
+        try:
+            os._exit(status)
+        except SystemExit:
+            refused.append(status)
+
+    with exit_guarded():
+        for status in (0, 1):
+            (timer := threading.Timer(0, end, [status])).start()
+            timer.join()
+        end(2)
+    assert (ended, refused) == ([1], [0, 2])

@@ -81,6 +81,21 @@ def test_a_module_that_holds_on_to_a_changed_one_is_fresh(project, holder):
     assert not project(mood=modules["mood"].replace("HELPS = 1", "HELPS = 0"))[0]
 
 
+@pytest.mark.parametrize(
+    "memory",
+    [
+        "SEEN = []\ndef is_first(): SEEN.append(1); return len(SEEN) == 1",
+        "COUNT = 0\ndef is_first():\n    global COUNT\n    COUNT += 1\n    return COUNT == 1",
+        "BIG, SEEN = list(range(30_000)), []\ndef is_first(): SEEN.append(1); return len(SEEN) == 1",
+    ],
+    ids=["a list", "a global", "beside much data"],
+)
+def test_what_a_run_left_in_a_module_does_not_reach_the_next(project, memory):
+    asks = agent("import heavy, memory", "memory.is_first()")
+    assert project(agent=asks, heavy="INDEX = [[n] for n in range(30_000)]", memory=memory)[0]
+    assert project() == (True, ["agent", "memory"])
+
+
 def test_a_file_that_a_module_read_is_a_part_of_it(project, cli):
     cli.write("prompt.txt", "help")
     reads = "import pathlib\nHELPS = pathlib.Path('prompt.txt').read_text() == 'help'"

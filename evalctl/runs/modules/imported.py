@@ -1,10 +1,12 @@
 """A module of the project, with all that its import depended on."""
 
 import gc
+import operator
 import os
 import sys
 from asyncio import AbstractEventLoop
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from logging import Logger
 from pathlib import Path
 from types import CodeType, FrameType, ModuleType
@@ -30,7 +32,7 @@ class ImportedModule:
         self.imports: set[str] = set()
         self._names_used: set[str] = set()
         self._files: dict[str, tuple[int, ...] | None] = {}
-        self._as_imported: list[object] | None = []
+        self._as_imported: list[object] = []
         self._borrowed: dict[tuple[str, str | None], object] = {}
 
     @classmethod
@@ -89,13 +91,18 @@ class ImportedModule:
             or any(_stamp(path) != stamp for path, stamp in self._files.items())
             or any(_current(*place) is not value for place, value in self._borrowed.items())
             # A client that made a connection is bound to its run's event loop, which has closed.
-            or any(issubclass(type(each), AbstractEventLoop) for each in _objects_held(self.module) or ())
+            or any(issubclass(type(each), AbstractEventLoop) for each in self._as_imported)
         )
 
     def was_altered(self) -> bool:
-        """Whether it may hold something that it did not when its import ended, as a registry does."""
+        """Whether it holds something else than when its import ended, as a cache or a registry does."""
         then, now = self._as_imported, _objects_held(self.module)
-        return then is None or now is None or list(map(id, then)) != list(map(id, now))
+        return len(then) != len(now) or not all(map(operator.is_, then, now))
+
+    @property
+    def is_large(self) -> bool:
+        """Whether it holds so much that `was_altered` cannot see all of it."""
+        return len(self._as_imported) > _MOST_OBJECTS
 
 
 def _stamp(path: str) -> tuple[int, ...] | None:
@@ -118,20 +125,18 @@ def _names_in(code: CodeType) -> Iterator[str]:
             yield from _names_in(constant)
 
 
-def _objects_held(module: ModuleType) -> list[object] | None:
-    """All that can be reached from a module without entering another. None if that is too much to list."""
+def _objects_held(module: ModuleType) -> list[object]:
+    """What can be reached from a module without entering another, the nearest first and up to a limit."""
     held = [
         value
         for name, value in list(vars(module).items())
         if not name.startswith("__") and not issubclass(type(value), ModuleType)
     ]
     entered: set[int] = set()
-    for each in held:  # It grows as it is read.
+    for each in islice(held, _MOST_OBJECTS):  # It grows as it is read.
         if id(each) not in entered and _belongs_to(module, each):
             entered.add(id(each))
             held += gc.get_referents(each)
-        if len(held) > _MOST_OBJECTS:
-            return None
     return held
 
 

@@ -42,8 +42,9 @@ class ProjectModules:
         modules = self._modules
         taken = {name for name in modules if name.partition(".")[0] in sys.modules}  # By the invoker, since.
         stale = taken | {name for name, each in modules.items() if each.is_stale()}
-        if stale:  # A stale module may have left its functions or its settings in another.
-            stale |= {name for name in modules.keys() - stale if modules[name].was_altered()}
+        if stale:  # A stale module may have left its functions or its settings deep in another.
+            stale |= {name for name, each in modules.items() if each.is_large}
+        stale |= {name for name in modules.keys() - stale if modules[name].was_altered()}
         while more := {name for name in modules.keys() - stale if modules[name].imports_any(stale)}:
             stale |= more
         if self._surroundings != _surroundings() or any(modules[name].changes_path for name in stale):
