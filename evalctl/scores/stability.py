@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import groupby
+from math import comb
 from typing import Literal
 
 from msgspec import Struct
@@ -12,6 +14,9 @@ from evalctl.scores.comparison import PassCount
 Stability = Literal["broke", "flaky", "unexplained", "fixed", "was_flaky"]
 # All that is known to decide a result, as pairs of a name and a version: the agent, the case, the caller.
 Setting = frozenset[tuple[str, object]]
+
+# Of a hundred cases that are merely flaky, about one will be taken for broken.
+_SELDOM = 0.01
 
 
 class Sighting(Struct, frozen=True):
@@ -29,7 +34,7 @@ class UnsteadyCase(Struct, frozen=True, kw_only=True):
     It is `flaky` if it both passed and failed under its latest setting, and `was_flaky` if under an earlier
     one. It is `unexplained` if runs disagree that look alike, and the agent may have changed between them.
     It `broke` or was `fixed` if all of its trials went one way `before` what `changed`, and all the other way
-    since. `standing` and `before` each count every trial under one setting.
+    since. It also `broke` if it fell further than chance explains, and then perhaps nothing `changed`.
     """
 
     id: str
@@ -49,24 +54,44 @@ def unsteadiness(id: str, sightings: Sequence[Sighting]) -> UnsteadyCase | None:
     alike = defaultdict(list)
     for each in sightings:
         alike[each.setting].append(each)
-    totals = {setting: _total(group) for setting, group in alike.items()}
-    for index, this in reversed(list(enumerate(sightings))):
-        standing = totals[this.setting]
-        if _is_mixed(standing):
-            status = _why_mixed(alike[this.setting], is_latest=this.setting == sightings[-1].setting)
-            return UnsteadyCase(id=id, status=status, run_id=this.run_id, standing=standing)
-        earlier = sightings[max(index - 1, 0)]
-        before = totals[earlier.setting]
-        if not _is_mixed(before) and before.perfect != standing.perfect:
+    stretches = [list(group) for _, group in groupby(sightings, key=lambda each: each.setting)]
+    is_failing = not _total(alike[sightings[-1].setting]).perfect
+    for index, stretch in reversed(list(enumerate(stretches))):
+        setting, earlier = stretch[0].setting, stretches[max(index - 1, 0)][0].setting
+        standing, before = _total(alike[setting]), _total(alike[earlier])
+        is_reversed = not (_is_mixed(before) or _is_mixed(standing)) and before.perfect != standing.perfect
+        if is_reversed or (is_failing and _fell(before, standing)):
             return UnsteadyCase(
                 id=id,
                 status="fixed" if standing.perfect else "broke",
-                run_id=this.run_id,
+                run_id=stretch[0].run_id,
                 standing=standing,
                 before=before,
-                changed=changes_between(earlier.setting, this.setting),
+                changed=changes_between(earlier, setting),
             )
+        if _is_mixed(standing):
+            status = _why_mixed(alike[setting], is_latest=setting == sightings[-1].setting)
+            mixed = UnsteadyCase(id=id, status=status, run_id=stretch[-1].run_id, standing=standing)
+            return (_broke_unseen(id, alike[setting]) if is_failing else None) or mixed
     return None
+
+
+def _broke_unseen(id: str, group: Sequence[Sighting]) -> UnsteadyCase | None:
+    """Under one setting, a case that has stopped passing altogether was broken by something unrecorded."""
+    start = 1 + max(place for place, each in enumerate(group) if each.standing.passes)
+    before, since = _total(group[:start]), _total(group[start:])
+    if not _fell(before, since):
+        return None
+    return UnsteadyCase(id=id, status="broke", run_id=group[start].run_id, standing=since, before=before)
+
+
+def _fell(before: PassCount, after: PassCount) -> bool:
+    """Whether chance would seldom leave so few of all the passes to `after`, by Fisher's exact test."""
+    if not after.graded or after.rate >= before.rate:
+        return False
+    passes, graded = before.passes + after.passes, before.graded + after.graded
+    ways = sum(comb(passes, n) * comb(graded - passes, after.graded - n) for n in range(after.passes + 1))
+    return ways / comb(graded, after.graded) < _SELDOM
 
 
 def _why_mixed(group: Sequence[Sighting], *, is_latest: bool) -> Stability:

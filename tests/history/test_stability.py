@@ -1,5 +1,6 @@
 import pytest
 
+from evalctl.reports.wording import history_words
 from evalctl.scores.comparison import PassCount
 from evalctl.scores.stability import Sighting, unsteadiness
 
@@ -35,6 +36,16 @@ def story(text, *, is_certain=True):
         # One trial of a flaky case shows no fix, and no breakage.
         ("a1/1 a0/1 b1/1", ("was_flaky", "1")),
         ("a0/1 a1/1 b0/1", ("was_flaky", "1")),
+        # A fall that chance does not explain is no flakiness, even if some trials go the other way.
+        ("a8/9 b0/9", ("broke", "1", "agent")),
+        ("a9/9 b1/9 b1/9", ("broke", "1", "agent")),
+        ("a4/4 b3/4", ("flaky", "1")),
+        ("a4/4 a4/4 a0/4 a0/4", ("broke", "2")),
+        ("a4/4 a0/4 a4/4", ("flaky", "2")),
+        ("a1/1 a1/1 a0/1 a0/1", ("flaky", "3")),
+        ("a9/9 b0/9 c8/9", ("flaky", "2")),
+        ("a9/9 b1/9 c9/9", ("was_flaky", "1")),
+        ("a5/5 a0/5 b5/5", ("was_flaky", "1")),
     ],
 )
 def test_a_flaky_case_is_told_from_one_that_a_change_fixed_or_broke(runs, expected):
@@ -44,3 +55,10 @@ def test_a_flaky_case_is_told_from_one_that_a_change_fixed_or_broke(runs, expect
 def test_an_agent_that_can_change_unseen_is_flaky_only_within_one_run():
     assert story("a1/1 a0/1", is_certain=False) == ("unexplained", "1")
     assert story("a1/1 a1/2", is_certain=False) == ("flaky", "1")
+
+
+def test_a_fall_with_no_recorded_change_says_so():
+    runs = [Sighting(id, PassCount(passes, 5), frozenset(), True) for id, passes in (("mon", 5), ("tue", 0))]
+    assert history_words.story(unsteadiness("c", runs)) == (
+        "Passed 5 of 5, then 0 of 5 since tue, although nothing records a change."
+    )

@@ -65,8 +65,10 @@ def status(name: str) -> str:
 def story(case: UnsteadyCase) -> str:
     passed = _passed(case.standing)
     if case.before is not None:
-        cause = changed(case.changed)
-        return f"Passed {_passed(case.before)}, then {passed} once the {cause} in {case.run_id}."
+        shift = f"Passed {_passed(case.before)}, then {passed}"
+        if not case.changed:
+            return f"{shift} since {case.run_id}, although nothing records a change."
+        return f"{shift} once the {changed(case.changed)} in {case.run_id}."
     if case.status == "unexplained":
         return f"Passed {passed}, but nothing records whether the agent changed between the runs."
     until = f", until {case.run_id}" if case.status == "was_flaky" else ""
