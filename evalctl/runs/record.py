@@ -64,6 +64,7 @@ class Participant(Struct, frozen=True, kw_only=True, omit_defaults=True):
     `flags` are the flags and values that name it again on a command line. Credentials are masked.
     One that is `reached_apart` needs other provider flags than the rest, so no one command can name them all.
     `compared_as` describes each part of one that has several, so that a comparison can say which differs.
+    Of one that is `remote`, the digest covers only the file that says how to reach it.
     """
 
     spec: str
@@ -75,6 +76,7 @@ class Participant(Struct, frozen=True, kw_only=True, omit_defaults=True):
     criteria: str | None = None
     reached_apart: bool = False
     compared_as: tuple[tuple[str, str], ...] = ()
+    remote: bool = False
 
     @property
     def identity(self) -> tuple[str | None, ...]:
@@ -83,7 +85,7 @@ class Participant(Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def has_version(self) -> bool:
         """Whether its identity changes when it does. Behind a URL, say, it can change unseen."""
-        return bool(self.digest or self.model) or self.spec in (NOOP, *DEMO_AGENTS)
+        return not self.remote and (bool(self.digest or self.model) or self.spec in (NOOP, *DEMO_AGENTS))
 
     @property
     def _limit(self) -> str | None:

@@ -1,6 +1,8 @@
 """A sign-off's verdict, and what it keeps out of every format."""
 
 import shutil
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
 
 import pytest
 
@@ -12,6 +14,15 @@ from tests.support.sign_off import gaps, sign_off
 from tests.support.stored_runs import MARKUP, hostile_shop
 
 CRASH = "if 'B2' in message: raise ValueError"
+AGENT_FILE = "request: {text: $message, world: $world_url}\nreply: text\n"
+
+
+class Polite(BaseHTTPRequestHandler):
+    def do_POST(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(b'{"text": "Hello."}')
 
 
 @pytest.mark.parametrize(
@@ -100,3 +111,28 @@ def test_what_a_sign_off_cannot_be_made_of_is_refused(cli):
     assert "a run's data" in sign_off(cli, "-o", "evals/runs/r/run.json").error["message"]
     cli.write("evals/runs/r/suite-snapshot/domain.yaml", SHOP.replace("{status: open}}", "{id: A1}}"))
     assert sign_off(cli).error["code"] == "E_RUN_CORRUPT"
+
+
+@pytest.mark.parametrize(("files", "has_version"), [("", False), ("files: [agent.py]\n", True)])
+def test_a_file_that_only_points_at_a_url_is_no_version_of_the_agent(cli, files, has_version):
+    set_up_shop(cli)
+    with ThreadingHTTPServer(("127.0.0.1", 0), Polite) as server:
+        Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/"
+        cli.write("agent.yaml", f"url: {url}\n{AGENT_FILE}{files}")
+        cli("run", "shop", "--agent", "agent.yaml", "--user", "scripted", "--run-id", "r", "--no-html")
+        server.shutdown()
+    data = sign_off(cli).data
+    assert (bool(data["tested"]["agent"]["version"]), "agent_unversioned" not in gaps(data)) == (
+        has_version,
+    ) * 2
+
+
+def test_the_verdict_itself_says_that_cases_were_left_out_or_only_graded_again(cli):
+    cli(*set_up_shop(cli), "--run-id", "first", "--no-html", "--tag", "refusal")
+    cli("regrade", "first", "--run-id", "r", "--no-html")
+    assert sign_off(cli).data["verdict"]["reasons"][:3] == [
+        "The agent passed 1 of 1 case.",
+        "The run left out 2 of the suite's 3 cases.",
+        "The trials are those of an earlier run, graded again. The agent was not run anew.",
+    ]

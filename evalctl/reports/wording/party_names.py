@@ -18,7 +18,7 @@ def party(who: Participant | None) -> Party | None:
         return None
     name = short_name(who.spec)
     name += f" ({short_name(who.model)})" if who.model and who.model not in who.spec else ""
-    return Party(name, who.digest and who.digest[:_VERSION_LENGTH])
+    return Party(name, who.digest[:_VERSION_LENGTH] if who.digest and who.has_version else None)
 
 
 def short_name(spec: str) -> str:

@@ -8,6 +8,9 @@ from evalctl.reports.wording.sign_off_phrases import HEADLINES
 from evalctl.runs.results import Results
 from evalctl.suites.evidence import Gap, RuleEvidence
 
+# The gaps without which "passed 6 of 6 cases" would say too much.
+_QUALIFY_THE_COUNT = ("cases_filtered", "regraded")
+
 
 def verdict_on(
     results: Results, rules: Sequence[RuleEvidence], probes: Sequence[ProbeShown], gaps: Sequence[Gap]
@@ -31,6 +34,7 @@ def _reasons(
 ) -> Iterator[str]:
     passed = f"The agent passed {results.run.status_counts.passed:,} of {count(len(results.cases), 'case')}"
     yield f"{passed} in every trial." if results.scores.k > 1 else f"{passed}."
+    yield from (gap.text for gap in gaps if gap.kind in _QUALIFY_THE_COUNT)
     if results.scores.skipped_trials:
         yield f"There is no result for {count(results.scores.skipped_trials, 'trial')}."
     if results.outcome == "gate_failed":

@@ -46,7 +46,12 @@ class DeployedAgents(Agents):
         self._server, self._timeout = server, timeout
         code = agent_code(self._file, shown, spec)
         self._code_names = list(code)
-        self.participant = Participant(spec=shown, digest=digest_of(code), flags=server.listening.flags)
+        self.participant = Participant(
+            spec=shown,
+            digest=digest_of(code),
+            flags=server.listening.flags,
+            remote=not (spec.start or spec.files),
+        )
         self._is_fixed = not uses([written for _, written, _ in templates_of(spec)], *WORLD_NAMES)
         self._has_one_port = spec.start is not None and not uses(spec.url, "port")
         self.max_jobs = 1 if self._is_fixed or self._has_one_port else None
