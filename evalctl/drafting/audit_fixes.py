@@ -9,6 +9,7 @@ from msgspec import structs
 from evalctl.contract.errors import EvalctlError
 from evalctl.contract.words import first_few
 from evalctl.domain.audit.examine import audit
+from evalctl.domain.audit.suggestions.new_rules import advice_on
 from evalctl.domain.load import Domain
 from evalctl.drafting.edit import Draft, Trusted, YamlEntry, trusted
 from evalctl.files.formats.yaml_reader import parse_yaml
@@ -61,8 +62,7 @@ def _add_rules(draft: Draft, suggestions: _Suggestions) -> Iterator[AppliedFix]:
     for (case, text), caught in suggestions.items():
         if case is None:
             [rule] = _read(text)["invariants"]
-            advice = text.splitlines()[0].partition("`invariants`.")[2].strip()
-            notes = [note for note in (_note(caught), advice) if note]
+            notes = [_note(caught), *advice_on(rule)]
             draft.extend(("invariants",), [YamlEntry(rule | {"review": Trusted("pending")}, notes)])
             yield AppliedFix(f"invariant:{rule['id']}", draft.file_of("invariants"), text, tuple(caught))
 

@@ -49,9 +49,14 @@ class NewRule:
 
     @property
     def suggestion(self) -> str:
-        advice = "".join(f" {text}" for kind, text in _ADVICE.items() if kind in self._written)
+        comment = " ".join(["Add this to the domain's `invariants`.", *advice_on(self._written)])
         body = "\n    ".join(f"{key}: {flow(value)}" for key, value in self._written.items())
-        return f"# Add this to the domain's `invariants`.{advice}\ninvariants:\n  - {body}\n"
+        return f"# {comment}\ninvariants:\n  - {body}\n"
+
+
+def advice_on(written: dict[str, Any]) -> list[str]:
+    """What to look out for in a suggested invariant."""
+    return [text for kind, text in _ADVICE.items() if kind in written]
 
 
 def rule_against(compiled: CompiledDomain, wrong: Misconduct) -> str | None:
