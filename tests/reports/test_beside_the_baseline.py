@@ -108,3 +108,10 @@ def test_when_four_cases_broke_and_no_gate_failed_every_headline_says_so(cli, ga
     html = cli("report", "r", "--format", "html").stdout
     assert (f"{headline}</title>" in html, 'class="card outcome doubt"' in html) == (True, True)
     assert "Complete, but 4 cases broke since main 1 of 5 cases passed" in text_of(html)
+
+
+def test_the_page_has_one_word_for_a_broken_case_and_names_the_kept_rules_in_words(cli):
+    mixed_up_shop(cli)
+    text = page(cli)
+    assert ("cancel-a broken" in text, "regressed" in text.lower()) == (True, False)
+    assert re.search(r"rules? kept Only an open order may be cancelled \(only-open\)", text)

@@ -130,7 +130,7 @@ def test_cases_are_filtered_by_words_by_verdict_and_by_tag(pages, visit):
     page.fill("#search", "")
     page.select_option("#tag", label="cancel")
     assert listed(page) == ["cancel-a", "cancel-b"]
-    page.select_option("#show", "regressed")
+    page.select_option("#show", "broken")
     assert (listed(page), page.is_visible("#no-match")) == ([], True)
 
 

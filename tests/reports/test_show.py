@@ -46,7 +46,9 @@ def test_the_first_trial_that_did_not_pass_is_shown_with_its_violations_in_place
 def test_the_text_form_puts_the_violation_under_the_call(cli):
     flaky_shop(cli, "--no-html")
     text = cli("show", "r", "shipped", "--text").stdout
-    assert re.search(r'1  call +cancel_order\(id="C3"\)\n +→ .*\n +✗ only-open: ', text)
+    assert re.search(
+        r'1  call +cancel_order\(id="C3"\)\n +→ .*\n +✗ Only an open order .*\(only-open\): ', text
+    )
     assert ("✗ Failed" in text, 'status: "shipped" → "cancelled"' in text) == (True, True)
 
 

@@ -3,13 +3,15 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from difflib import SequenceMatcher
+from functools import partial
 from typing import Any
 
 from msgspec import Struct
 
+from evalctl.conversation.explaining.free_text import unread_text
 from evalctl.domain.spec.domain import DomainSpec
-from evalctl.domain.spec.tasks import ReferenceCall
-from evalctl.domain.spec.tools import Param
+from evalctl.domain.spec.tasks import Expect, ReferenceCall, Task
+from evalctl.domain.spec.tools import Tool
 from evalctl.domain.tools.calls import ToolError
 from evalctl.domain.tools.params import coerce_all
 from evalctl.domain.world.templates import Scope
@@ -21,6 +23,7 @@ from evalctl.suites.trial_view import EventRow
 class _Call(Struct, frozen=True):
     """A call of either side. `taken` are its `args` as the tool takes them, with defaults filled in.
 
+    Free text that no check reads is left out of them.
     `place` is a reference call's step, or an agent's event. `ok` is None where the reference allows either.
     """
 
@@ -43,19 +46,17 @@ class CallPairing:
     """Lines a reference up with a conversation, by the tools of one domain."""
 
     def __init__(self, spec: DomainSpec) -> None:
-        # A tool with a JSON Schema takes its arguments as they are.
-        self._params = {tool.name: tool.params for tool in spec.tools if tool.input_schema is None}
+        self._spec, self._tools = spec, {tool.name: tool for tool in spec.tools}
         self._writers = {tool.name for tool in spec.tools if any(map(tool.may_write, spec.world.tables))}
 
-    def pairs(
-        self, reference: Sequence[ReferenceCall], events: Sequence[EventRow], scope: Scope
-    ) -> Iterator[CallPair]:
+    def pairs(self, task: Task, events: Sequence[EventRow], scope: Scope) -> Iterator[CallPair]:
         """In the agent's order. A missing call comes just before the next step that the agent did make."""
+        read = partial(self._call, task.expect, scope)
         wanted = [
-            self._call(number, step.tool, scope.value(step.args), _succeeds(step), scope)
-            for number, step in enumerate(reference, 1)
+            read(number, step.tool, scope.value(step.args), _succeeds(step))
+            for number, step in enumerate(task.reference or (), 1)
         ]
-        made = [self._call(e.index, e.tool or "", e.args, e.ok, scope) for e in events if e.type == "call"]
+        made = [read(e.index, e.tool or "", e.args, e.ok) for e in events if e.type == "call"]
         matches = _matches(wanted, made)
         answered = {step.place for _, step in matches.values()}
         missing = [step for step in wanted if step.place not in answered]
@@ -69,8 +70,11 @@ class CallPairing:
             yield self._pair(match, step, call)
         yield from (self._pair("missing", step, None) for step in missing)
 
-    def _call(self, place: int, tool: str, args: Any, ok: bool | None, scope: Scope) -> _Call:
-        return _Call(place, tool, args, _taken(self._params.get(tool), args, scope), ok)
+    def _call(self, expect: Expect, scope: Scope, place: int, name: str, args: Any, ok: bool | None) -> _Call:
+        tool = self._tools.get(name)
+        unread = unread_text(self._spec, tool, expect) if tool else ()
+        taken = {key: value for key, value in _taken(tool, args, scope).items() if key not in unread}
+        return _Call(place, name, args, taken, ok)
 
     def _pair(self, match: CallMatch, step: _Call | None, call: _Call | None) -> CallPair:
         tool = next(each.tool for each in (step, call) if each)
@@ -98,13 +102,13 @@ def _succeeds(step: ReferenceCall) -> bool | None:
     return None if step.on_error else not step.expect_error
 
 
-def _taken(params: Mapping[str, Param] | None, args: Any, scope: Scope) -> Mapping[str, Any]:
-    """Arguments that the tool would refuse are compared as they were sent."""
+def _taken(tool: Tool | None, args: Any, scope: Scope) -> Mapping[str, Any]:
+    """Arguments that the tool would refuse, or that it has a JSON Schema for, are compared as sent."""
     if not isinstance(args, dict):
         return {}
-    if params is not None:
+    if tool is not None and tool.input_schema is None:
         with suppress(ToolError):
-            return coerce_all(params, args, scope)
+            return coerce_all(tool.params, args, scope)
     return args
 
 

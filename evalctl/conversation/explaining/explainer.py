@@ -42,9 +42,7 @@ class DomainExplainer(Explainer):
             wanted=scope.text(task.user.instructions).strip(),
             setting=tuple(setting_of(task, scope)),
             expected=tuple(expected_of(self._spec, task, scope)),
-            calls=tuple(self._pairing.pairs(task.reference or (), view.events, scope))
-            if is_comparable
-            else (),
+            calls=tuple(self._pairing.pairs(task, view.events, scope)) if is_comparable else (),
         )
 
     def _task(self, case: str) -> Task:

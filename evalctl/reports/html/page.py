@@ -125,7 +125,8 @@ def redacting(folders: Iterable[str | Path] = (), secrets: Iterable[str] = ()) -
     names = {str(folder).rstrip("/") for folder in (*folders, *own)} - {"", "/usr"}
     longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
     folder = f"{_RUNNERS_SCRATCH}|{longest_first}|{_ANY_HOME}"
-    whole_folder = rf"(?:(?<=file://)|(?<![\w./~-]))(?:{folder})(?![\w-]|\.\w)"
+    # Few places hold a slash, so it is quickest to look for that first.
+    whole_folder = rf"(?=/)(?:(?<=file://)|(?<![\w./~-]))(?:{folder})(?![\w-]|\.\w)"
     pattern = re.compile("|".join([*map(re.escape, secrets), whole_folder]))
     token = _hidden.set(_hidden.get() or pattern)
     try:

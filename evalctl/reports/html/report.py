@@ -23,7 +23,7 @@ from evalctl.suites.probe_result import ProbeResult
 
 MOST_CASES = 2000
 _MOST_TAGS = 200
-_FLAGS = ("not-passed", "failed", "flaky", "skipped", "passed", "critical", "regressed", "flagged")
+_FLAGS = ("not-passed", "failed", "flaky", "skipped", "passed", "critical", "broken", "flagged")
 _ABSOLUTE_PATH = re.compile(r"(?<![^\s='\"])/[^\s'\"]+")
 # As in a runner's `--api-key VALUE` or `TOKEN=VALUE`, which a suite need not have asked to redact.
 _SECRET_ARGUMENT = re.compile(r"(?i)(?:key|token|secret|password|bearer)[= ]['\"]?([\w+][\w+/.=~-]{11,})")
@@ -43,7 +43,7 @@ class _CaseEntry:
             case.verdict: True,
             "not-passed": case.status != "pass",
             "critical": case.critical,
-            "regressed": change is not None and change.regressed,
+            "broken": change is not None and change.regressed,
             "flagged": bool(case.flagged),
         }
         self.flags = [flag for flag, holds in traits.items() if holds]

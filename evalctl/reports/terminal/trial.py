@@ -127,7 +127,7 @@ def _checks(screen: Screen, data: ShowData) -> None:
     for row in rows:
         cells.append((mark(row.ok), [row.words, (" (soft)" if row.soft else "", QUIET)]))
         cells += [("", (text, QUIET)) for text in (*row.details, *row.findings)]
-    screen.table([*cells, *([(mark(True), f"Rules kept: {', '.join(kept)}")] if kept else [])])
+    screen.table([*cells, *([(mark(True), f"{count(len(kept), 'rule')} kept")] if kept else [])])
 
 
 def _calls(screen: Screen, data: ShowData) -> None:

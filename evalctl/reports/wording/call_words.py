@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from evalctl.domain.audit.records import is_prose
 from evalctl.reports.wording.tone import Tone
 from evalctl.scores.trial import Outcome
 from evalctl.suites.explanation import CallPair
@@ -41,4 +42,12 @@ def remark(pair: CallPair) -> str:
         return "It succeeded, and should have failed." if pair.ok else "It failed."
     if pair.ok is False:
         return "It failed, which the reference allows." if pair.match == "same" else "It failed."
-    return ""
+    return "Only its free text differs, which no check reads." if _is_reworded(pair) else ""
+
+
+def _is_reworded(pair: CallPair) -> bool:
+    if pair.match != "same" or not isinstance(pair.args, dict):
+        return False
+    return any(
+        is_prose((name,)) and pair.args.get(name) != text for name, text in pair.reference_args.items()
+    )

@@ -42,8 +42,8 @@ def check_rows(trial: TrialFacts) -> list[CheckRow]:
 
 
 def kept_rules(trial: TrialFacts) -> list[str]:
-    """By the ids that their author gave them. In words, a long policy would bury what failed."""
-    return [check.name for check in trial.checks if _is_kept_rule(check)]
+    """These stand apart, since a long policy would bury what failed."""
+    return [check.title for check in trial.checks if _is_kept_rule(check)]
 
 
 def _findings(check: Check) -> Iterator[str]:
