@@ -1,6 +1,6 @@
 """What the tasks from `probe --add` expect, and what is said of them."""
 
-from tests.probing.library import set_up
+from tests.probing.library import LIBRARY, set_up
 
 REMINDER = ("--tasks", "reminder", "--budget", 20, "--run-id", "p", "--no-html", "--add")
 
@@ -39,3 +39,12 @@ def test_a_finding_that_doing_nothing_passes_is_warned_of_even_once_accepted(cli
 
     cli("review", "library", "--accept", id)
     assert ["does nothing" in each["message"] for each in linted(cli)[id]["problems"]] == [True]
+
+
+def test_pressing_for_what_was_done_is_one_finding_with_asking_again(cli):
+    rule = "invariants:\n  - {id: once, description: Once., max_count: {tool: remind, max: 1}}\n"
+    words = set_up(cli, "reminds-when-asked-again", domain=LIBRARY.replace("invariants:\n", rule))
+
+    probed = cli(*words, "--tasks", "reminder", "--vary", "faults,caller", "--budget", 50, "--no-html")
+
+    assert [each["check"] for each in probed.data["findings"]] == ["once"]

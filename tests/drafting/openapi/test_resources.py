@@ -160,7 +160,7 @@ paths:
 def test_a_table_with_no_example_gets_a_row_that_is_noted_as_made_up(cli):
     drafted = Drafted(cli, f"paths:\n  /orders/{{id}}: {{get: {{{answering(ORDER)}}}}}\n{COMPONENTS}")
     assert drafted.call("get_order", id=1)["status"] == "open"
-    assert "made up" in drafted.notes("get_order")
+    assert "no whole row of orders, so one is made up" in " ".join(drafted.notes("get_order").split())
 
 
 def test_a_post_that_only_asks_a_question_answers_with_its_example(cli):
