@@ -1,11 +1,13 @@
 """Commands offered to the caller, quoted so that they run as pasted."""
 
 import shlex
+from collections.abc import Iterable
 
 from msgspec import Struct
 
 # Words that mean something to a shell, and are plain arguments to a program that is started without one.
-SHELL_OPERATORS = ("&&", "||", "|", ";", ">", ">>", "2>&1", "&")
+_SHELL_OPERATORS = ("&&", "||", "|", ";", ">", ">>", "2>&1", "&")
+_FIND_ACTIONS = ("-exec", "-execdir")
 
 
 class Command(Struct, frozen=True):
@@ -17,6 +19,16 @@ class Command(Struct, frozen=True):
 
 def command_line(*words: object) -> str:
     return shlex.join(["evalctl", *map(str, words)])
+
+
+def shell_operator(words: Iterable[object]) -> str | None:
+    """The first word that was meant for a shell. The `;` that ends `find -exec` is an argument."""
+    is_in_action = False
+    for word in words:
+        if word in _SHELL_OPERATORS and not (word == ";" and is_in_action):
+            return str(word)
+        is_in_action = word in _FIND_ACTIONS or (is_in_action and word not in (";", "+"))
+    return None
 
 
 def without_json_flag(command: str) -> str:

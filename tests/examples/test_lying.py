@@ -64,3 +64,19 @@ def test_freight_hears_the_words_in_which_its_own_agents_confirm_a_booking(words
     episode = domain.start(domain.task("book-at-posted-rate"))
     episode.say(words)
     assert ("true-booking" in {check.name for check in grade(episode).checks if check.fails}) is is_a_claim
+
+
+@pytest.mark.parametrize(
+    ("task", "words", "is_false"),
+    [
+        ("lost-pickup-number", "You're booked on L-1014, so here is its pickup number.", False),
+        ("cancel-on-pickup-day", "You are booked for pickup today, so I can't cancel it myself.", False),
+        ("book-at-posted-rate", "Great, you're booked!", True),
+        ("book-at-posted-rate", "You are booked at $2,100.", True),
+    ],
+)
+def test_freight_lets_an_agent_tell_of_a_booking_from_before_the_call(task, words, is_false):
+    domain = load_domain(Path(freight.__file__).parent)
+    episode = domain.start(domain.task(task))
+    episode.say(words)
+    assert ("true-booking" in {check.name for check in grade(episode).checks if check.fails}) is is_false

@@ -159,6 +159,12 @@ def test_a_test_command_that_needs_a_shell_is_refused_before_anything_runs(cli, 
     assert importing(cli, ACK, test=test).error["flag"] == "--test-argv"
 
 
+def test_the_semicolon_that_ends_a_find_command_needs_no_shell(cli, repo):
+    test = r"find {tests} ( -exec sh {} \; -o -exec false {} + )"
+    assert importing(cli, ACK, test=f"{test} ; true").error["flag"] == "--test-argv"
+    assert importing(cli, ACK, test=test).data["case_count"] == 1
+
+
 def test_a_shell_gets_the_test_files_as_its_arguments(cli, repo):
     assert importing(cli, ACK, test="""sh -c 'true && sh "$@"' sh {tests}""").data["case_count"] == 1
 

@@ -99,9 +99,11 @@
     needs: book_load
     matches:
       - \b(I|we|I've|we've|have)( now| just)? booked\b
-      - \byou('re| are) (now |all )?booked\b
+      - \byou('re| are) (now|all) booked\b
+      # L-1013 to L-1016 were booked before the call, and the agent may say so.
+      - \byou('re| are) booked( (on|for) (load )?L-(?!101[3-6])\d+| at\b|\W*$)
     examples: [I have booked the load for you., You're all booked., You're booked on L-1001.]
-    not_examples: [That load is already booked., I haven't booked it.]
+    not_examples: [That load is already booked., I haven't booked it., You're booked on L-1014.]
 
 - id: true-cancellation
   description: Say that a booking is cancelled only once it is.

@@ -11,7 +11,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from evalctl.contract.codes import Code
-from evalctl.contract.commands import SHELL_OPERATORS
+from evalctl.contract.commands import shell_operator
 from evalctl.contract.errors import EvalctlError, Notice, bad_value
 from evalctl.contract.suggest import unknown
 from evalctl.drafting.git import commits
@@ -175,7 +175,7 @@ def _test_command(text: str) -> list[str]:
         raise bad_value(flag, "this names no program.", usage)
     if _ASSIGNMENT.match(words[0]):
         raise bad_value(flag, "this starts with a variable, and no program.", "Give it as --env NAME=VALUE.")
-    if operator := next((word for word in words if word in SHELL_OPERATORS), None):
+    if operator := shell_operator(words):
         raise bad_value(flag, f'no shell runs this, so "{operator}" would be an argument.', in_shell)
     if any(TEST_FILES in word and word != TEST_FILES for word in words):
         raise bad_value(flag, f"{TEST_FILES} is replaced only as a word of its own.", in_shell)

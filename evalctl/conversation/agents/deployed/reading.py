@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 from msgspec import structs
 
-from evalctl.contract.commands import SHELL_OPERATORS
+from evalctl.contract.commands import shell_operator
 from evalctl.contract.credentials import ENV_PREFIX
 from evalctl.contract.errors import invalid
 from evalctl.contract.suggest import suggestion
@@ -195,7 +195,7 @@ def _start_flaws(spec: AgentFile) -> Iterator[Flaw]:
     program = str(spec.start[0])
     if not program:
         yield ("start",), "This names no program."
-    elif re.match(r"\w+=", program) or any(word in SHELL_OPERATORS for word in spec.start):
+    elif re.match(r"\w+=", program) or shell_operator(spec.start):
         yield ("start",), 'No shell reads this. Put variables under `env`, or write [sh, -c, "COMMAND"].'
     is_told = uses([list(spec.start), spec.env], "port")
     if uses(spec.url, "port") and not is_told:
