@@ -109,13 +109,14 @@ class DeclaredTests:
 
 def _tests_in(holder: object, collector: pytest.Module | pytest.Class) -> Iterator[object]:
     """The marked functions of a module or class, and of its test classes, that have a test's name."""
-    for name, value in list(vars(holder).items()):
+    for name in dir(holder):
+        value = inspect.getattr_static(holder, name, None)
         if issubclass(type(value), type):  # `isinstance` would wake a lazy proxy.
-            for each in value.__mro__ if collector.istestclass(value, name) and value is not holder else ():
-                yield from _tests_in(each, collector)
+            if value is not holder and collector.istestclass(value, name):
+                yield from _tests_in(value, collector)
         elif collector.funcnamefilter(name):
-            test = getattr(holder, name)
-            if callable(test) and _MARKS in getattr(test, "__dict__", ()):
+            test = getattr(value, "__func__", value)  # A static method's function.
+            if _MARKS in getattr(test, "__dict__", ()):
                 yield test
 
 

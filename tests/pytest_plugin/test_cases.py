@@ -275,6 +275,11 @@ def test_a_function_may_declare_tests_but_a_test_may_not(project):
     assert "only while pytest imports" in session.texts["test_late"]
 
 
+def test_a_test_class_may_inherit_its_declaration(project):
+    project.write(f"class Checks:\n    {ALL}\nclass TestShop(Checks): pass")
+    assert project.pytest("-k", "shipped").outcomes == {"TestShop::test_shop[shipped]": "passed"}
+
+
 def test_one_run_does_not_stand_for_each_value_of_a_fixture(project):
     project.write(
         '@pytest.fixture(params=["kind", "rude"])\n'

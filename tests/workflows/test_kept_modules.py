@@ -109,6 +109,12 @@ def test_a_module_that_appears_is_found(project):
     assert not project(mood="HELPS = 0")[0]
 
 
+@pytest.mark.parametrize("old", ["mood", "mood__HELPS"], ids=["a module", "a bare folder"])
+def test_a_package_that_appears_takes_the_place_of_what_had_its_name(project, old):
+    assert project(agent=agent("from mood import HELPS"), **{old: "HELPS = 1"})[0]
+    assert not project(mood__init="HELPS = 0")[0]
+
+
 def test_a_change_of_the_environment_is_seen(project, monkeypatch):
     assert project(agent=agent("import os\nHELPS = 'SULK' not in os.environ"))[0]
     monkeypatch.setenv("SULK", "1")

@@ -51,10 +51,7 @@ class ImportedModule:
         place = name.replace(".", "/") + ("/__init__.py" if hasattr(self.module, "__path__") else ".py")
         names = list(imported_names(source, place))
         self.imports |= {".".join(steps) for steps in names}
-        # A file that appears in one of these places would be imported in place of another, or of none.
-        for candidate in {root / each for root in roots for steps in names for each in module_files(steps)}:
-            if not os.path.isfile(candidate):
-                self._files[str(candidate)] = None
+        self.note_absent(names, roots)
         exec(code, vars(self.module))
         self.is_reusable, self.changes_path = True, sys.path != path
         self._as_imported = _objects_held(self.module)
@@ -62,6 +59,12 @@ class ImportedModule:
     def note_file(self, path: str) -> None:
         if path not in self._files:
             self._files[path] = _stamp(path)
+
+    def note_absent(self, names: list[list[str]], roots: Iterable[Path]) -> None:
+        """A file that appears under one of these names would be imported in place of another, or of none."""
+        for candidate in {root / each for root in roots for steps in names for each in module_files(steps)}:
+            if not os.path.isfile(candidate):
+                self._files.setdefault(str(candidate), None)
 
     def note_borrowed(self) -> None:
         """Remember what it uses of the modules that stay imported, so that a patch of one is noticed."""

@@ -60,7 +60,9 @@ class ProjectModules:
             module = sys.modules.pop(name)
             if name not in self._modules or self._modules[name].module is not module:
                 self._modules[name] = ImportedModule.unwatched(module)
-        for each in self._modules.values():
+        roots = watch.roots
+        for name, each in self._modules.items():
+            each.note_absent([name.split(".")], roots)
             each.is_reusable &= not any(map(watch.is_invokers, each.imports_with_parents))
             each.note_borrowed()
 
