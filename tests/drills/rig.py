@@ -38,7 +38,7 @@ class Rig:
 
     def reset(self):
         """Forget the run. Lives go on being counted, since a dead one's runner may still write to the log."""
-        for entry in self.runs.glob("*"):
+        for entry in self.runs.glob("*/"):
             shutil.rmtree(entry)
         self._log.mkdir(exist_ok=True)
         for entry in self._log.iterdir():

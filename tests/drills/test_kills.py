@@ -18,7 +18,7 @@ def phase_of(rig):
     """Where the latest life was when it died."""
     started, ended = rig.logged("start", rig.life), rig.logged("end", rig.life)
     if not rig.path.exists():
-        return "snapshot" if any(rig.runs.glob(".*")) else "start-up"
+        return "snapshot" if any(rig.runs.glob(".*/")) else "start-up"
     if started - ended:
         return "in a trial"
     if len(rig.marked()) == rig.trials:
