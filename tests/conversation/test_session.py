@@ -176,5 +176,5 @@ def test_a_conversation_of_2000_messages_is_stored_in_linear_space(cli):
     play(cli, ECHO, *ONLY_A, domain=with_script(*lines) + "max_turns: 1000")
     assert len(events(cli, "caller")) + len(said(cli)) == 2000
     stored = b"".join(filter(None, tree(cli.cwd / "evals/runs/r").values()))
-    assert stored.count(b"<line 1>") == 3  # The suite's snapshot, the caller and the echo.
+    assert stored.count(b"<line 1>") == 4  # The suite's snapshot and its index, the caller and the echo.
     assert len(stored) < 2000 * 150
