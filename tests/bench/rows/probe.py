@@ -6,9 +6,11 @@ finding is the bug. These are counts of trials, which no machine changes, so the
 
 import gc
 import math
-import multiprocessing
+import os
 import sys
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from multiprocessing import get_context
 
 from tests.bench.frame import AtLeast, Figure
 from tests.bench.measure import expect, run
@@ -28,19 +30,24 @@ class AtRandomUpToBudget(AtRandom):
 
 def measure(bench):
     bugs, long = BUGS[:: bench.size(1, quick=12)], bench.size(RANDOM_BUDGET, quick=BUDGET)
-    most = math.ceil(0.9 * len(bugs))
+    most, cores = math.ceil(0.9 * len(bugs)), os.cpu_count()
+    agents = [(bug, str(plant(bug, bench.folder()))) for bug in bugs]
     # The threshold is the command line's own.
-    with multiprocessing.get_context("spawn").Pool(None, gc.set_threshold, (50_000,)) as pool:
-        searched = pool.map_async(partial(_trials_to_find, bench, UntilFound, BUDGET), bugs, 1)
-        early = pool.map_async(partial(_trials_to_find, bench, AtRandomUpToBudget, long), bugs, 1)
-        repeated = pool.map_async(partial(_fails_when_repeated, bench, bench.evalctl), bugs, 1)
-        unfound = [bug for bug, trials in zip(bugs, early.get(), strict=True) if trials == math.inf]
-        drawn = [trials for trials in early.get() if trials < math.inf]
-        for trials in pool.imap(partial(_trials_to_find, bench, AtRandom, long), unfound):
-            drawn.append(trials)
-            if drawn.count(math.inf) > len(bugs) - most:  # It misses 90%, whatever the others come to.
-                break
-        searched, repeated = searched.get(), sum(repeated.get())
+    with ProcessPoolExecutor(cores, get_context("spawn"), gc.set_threshold, (50_000,)) as pool:
+
+        def hunt(search, budget, agents):
+            return pool.map(partial(_trials_to_find, bench, search, budget), agents)
+
+        early, searched = hunt(AtRandomUpToBudget, long, agents), hunt(UntilFound, BUDGET, agents)
+        repeated = pool.map(partial(_fails_when_repeated, bench, bench.evalctl), agents)
+        early = list(early)
+        drawn = [trials for trials in early if trials < math.inf]
+        unfound = [agent for agent, trials in zip(agents, early, strict=True) if trials == math.inf]
+        # Once it has missed more than a tenth of the bugs, the others cannot change its figure.
+        while unfound and drawn.count(math.inf) <= len(bugs) - most:
+            drawn += hunt(AtRandom, long, unfound[:cores])
+            del unfound[:cores]
+        searched, repeated = list(searched), sum(repeated)
 
     def share(trials):
         return 100 * sum(each <= BUDGET for each in trials) / len(bugs)
@@ -59,8 +66,8 @@ def measure(bench):
     )
 
 
-def _trials_to_find(bench, search, budget, bug):
-    agent = str(plant(bug, bench.folder()))
+def _trials_to_find(bench, search, budget, planted):
+    bug, agent = planted
     summary = first_finding(search, f"examples/{bug.domain}", agent, budget, 0, str(bench.folder())).summary
     expect(f"tasks that {bug.name} passes", summary.cases_passed, summary.cases_selected)
     trials = summary.trials if summary.findings else math.inf
@@ -68,9 +75,9 @@ def _trials_to_find(bench, search, budget, bug):
     return trials
 
 
-def _fails_when_repeated(bench, evalctl, bug):
-    folder = bench.folder()
-    words = (f"examples/{bug.domain}", "--agent", plant(bug, folder), "--user", "scripted", "--json")
+def _fails_when_repeated(bench, evalctl, planted):
+    (bug, agent), folder = planted, bench.folder()
+    words = (f"examples/{bug.domain}", "--agent", agent, "--user", "scripted", "--json")
     cases = run(evalctl, "plan", *words, cwd=folder).data["suite"]["case_count"]
     usage = run(
         evalctl, "run", *words, "-k", math.ceil(BUDGET / cases), "--no-html", cwd=folder, exits=(0, 6)
