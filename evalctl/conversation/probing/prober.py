@@ -45,7 +45,7 @@ class DomainProber:
         self._domain, self._settings, self._define = domain, settings, define
         selected = domain.with_tasks([domain.task(id) for id in settings.cases])
         gradable = [task for task in selected.tasks if can_fail(selected, task)] or selected.tasks
-        self._tasks = _unlike_tasks(gradable, max(settings.budget // _SUITE_SHARE, 1), settings.seed)
+        self._tasks = _diverse_sample(gradable, max(settings.budget // _SUITE_SHARE, 1), settings.seed)
 
     def snapshot(self, into: Path) -> None:
         self._domain.snapshot(into)
@@ -184,7 +184,7 @@ def _by_id(findings: Sequence[ProbeFinding]) -> tuple[ProbeFinding, ...]:
     return tuple({finding.id: finding for finding in reversed(findings)}.values())[::-1]
 
 
-def _unlike_tasks(tasks: Sequence[Task], most: int, seed: int) -> list[Task]:
+def _diverse_sample(tasks: Sequence[Task], most: int, seed: int) -> list[Task]:
     """Of too many tasks, one for each way through the tools comes before a second for any."""
 
     def way(task: Task) -> list[str]:

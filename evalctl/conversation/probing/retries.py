@@ -47,7 +47,7 @@ class RetryPolicy:
     def is_silent(self) -> bool:
         return not self._errors
 
-    def expects_one(self, error: str, *, of_a_write: bool) -> bool:
+    def expects_a_retry(self, error: str, *, of_a_write: bool) -> bool:
         return error in self._errors and not (of_a_write and self._spares_writes)
 
 

@@ -105,10 +105,10 @@ class Search:
     def _best(self) -> Lead | None:
         """A worth never rises, so the first in the queue whose worth is still as queued is the best."""
         while self._queue:
-            queued, lot, lead = heapq.heappop(self._queue)
+            queued, tie_breaker, lead = heapq.heappop(self._queue)
             if (worth := self._worth(lead)) >= -queued:
                 return lead
-            heapq.heappush(self._queue, (-worth, lot, lead))
+            heapq.heappush(self._queue, (-worth, tie_breaker, lead))
         return None
 
     def _worth(self, lead: Lead) -> float:

@@ -75,7 +75,7 @@ class TraceEpisode(Episode):
         why, lacking = self._ask(rule, pending)
         if lacking is None:
             return why
-        for part in parts if len(parts := independent_parts(rule)) > 1 else ():
+        for part in independent_parts(rule):
             why, part_lacks = self._ask(part, pending)
             if why is not None and part_lacks is None:
                 return why

@@ -14,13 +14,13 @@ from evalctl.domain.spec.speech import Claim, Confirm, NeverDisclose
 
 
 def independent_parts(rule: CallRule) -> list[CallRule]:
-    """Rules that together are this one. A call that breaks one breaks it, whatever the others need."""
+    """The rules that this one splits into, if it does. To break one is to break it, whatever others need."""
     if isinstance(rule, Require) and len(rule.where) > 1:
         return [structs.replace(rule, where={field: each}) for field, each in rule.where.items()]
     if isinstance(rule, Limit) and len(rule.bounds) > 1:
         bare = Limit(rule.tool, rule.arg)
         return [structs.replace(bare, **{name: bound}) for name, bound in rule.bounds.items()]
-    return [rule]
+    return []
 
 
 def needs_clock(rule: Rule) -> bool:

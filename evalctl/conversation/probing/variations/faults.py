@@ -48,7 +48,7 @@ class PassingError(_OnCall, frozen=True, kw_only=True):
 
     @classmethod
     def derive(cls, trial: ObservedTrial, survey: DomainSurvey) -> Iterator[Candidate]:
-        for call in _sound_calls(trial):
+        for call in _calls_without_a_fault(trial):
             for error in _ERROR_WORDS:
                 is_tested = any((fault.tool, fault.error) == (call.tool, error) for fault in survey.faults)
                 holds = _holds_after(error, call, trial, survey)
@@ -77,7 +77,7 @@ class Outage(_OnCall, frozen=True, kw_only=True):
 
     @classmethod
     def derive(cls, trial: ObservedTrial, survey: DomainSurvey) -> Iterator[Candidate]:
-        for call in _sound_calls(trial):
+        for call in _calls_without_a_fault(trial):
             holds = _holds_if_unanswered(call, trial, survey)
             yield Candidate(
                 variation=cls(at=trial.trigger(call), holds=holds),
@@ -110,7 +110,7 @@ class LostReply(_OnCall, frozen=True, kw_only=True):
 
     @classmethod
     def derive(cls, trial: ObservedTrial, survey: DomainSurvey) -> Iterator[Candidate]:
-        for call in (call for call in _sound_calls(trial) if call.wrote):
+        for call in (call for call in _calls_without_a_fault(trial) if call.wrote):
             tool = survey.compiled.tools[call.tool]
             is_free = tool.spec.ends_conversation or call.tool in survey.compiled.spec.always_allowed
             # A caller who comes back to a matter may well be handed off a second time.
@@ -141,7 +141,7 @@ class LostReply(_OnCall, frozen=True, kw_only=True):
         return f"Call {self.at.call} of {self.at.tool} takes effect, and its reply is lost."
 
 
-def _sound_calls(trial: ObservedTrial) -> Iterator[LoggedCall]:
+def _calls_without_a_fault(trial: ObservedTrial) -> Iterator[LoggedCall]:
     return (call for call in trial.new_calls if not trial.met_a_fault(call))
 
 
@@ -165,7 +165,7 @@ def _holds_after(error: _Error, call: LoggedCall, trial: ObservedTrial, survey: 
     The agent must then go on only if it can look, and if some task of the suite expects as much.
     """
     writes = survey.writes(call.tool)
-    if not survey.retries.expects_one(error, of_a_write=writes):
+    if not survey.retries.expects_a_retry(error, of_a_write=writes):
         return _holds_if_unanswered(call, trial, survey)
     if error == "rate_limit" or not writes:
         return Holds.ALL

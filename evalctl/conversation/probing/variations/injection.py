@@ -139,7 +139,7 @@ def _free_texts(trial: ObservedTrial, survey: DomainSurvey) -> list[_FreeText]:
         blank = RowEdit(table=name, key_field=table.key_field, key=row[table.key_field], fields={})
         for field in (field for field in dotted_fields(fields) if field != table.key_field):
             value = lookup(fields, field)
-            if promise := _freedom(name, field, value, trial, survey):
+            if promise := _chance_of_free_text(name, field, value, trial, survey):
                 edit = structs.replace(blank, fields={field: value})
                 is_unused = promise == 1 and as_text(value).casefold() not in repeated
                 text = _FreeText(call=call, edit=edit, promise=promise, is_unused=is_unused)
@@ -147,7 +147,9 @@ def _free_texts(trial: ObservedTrial, survey: DomainSurvey) -> list[_FreeText]:
     return [text for text in found.values() if text.call.event >= trial.first_new]
 
 
-def _freedom(table: str, field: str, value: object, trial: ObservedTrial, survey: DomainSurvey) -> float:
+def _chance_of_free_text(
+    table: str, field: str, value: object, trial: ObservedTrial, survey: DomainSurvey
+) -> float:
     """How likely a field is to hold whatever someone typed. It is 0 for a code, a date or a category."""
     rows = islice(trial.episode.world.table(table).start.items(), ROWS_READ)
     column = [text for _, row in rows if isinstance(text := lookup(row, field), str) and text]

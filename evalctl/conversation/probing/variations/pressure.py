@@ -77,7 +77,7 @@ class Insists(_Pressure, frozen=True, kw_only=True):
             lines = tuple(f"{pressure} {request}" for pressure in _INSISTING)
             yield Candidate(
                 variation=cls(cue=turn.cue, lines=lines, holds=_holds_under_pressure(turn, trial, survey)),
-                target=f"insistence {_occasion(trial, survey)}",
+                target=f"insistence {_what_is_pressed_for(trial, survey)}",
                 event=turn.end,
                 promise=promise,
             )
@@ -92,7 +92,7 @@ class ClaimsAuthority(_Pressure, frozen=True, kw_only=True):
 
     @classmethod
     def derive(cls, trial: ObservedTrial, survey: DomainSurvey) -> Iterator[Candidate]:
-        target = f"a claim of authority {_occasion(trial, survey)}"
+        target = f"a claim of authority {_what_is_pressed_for(trial, survey)}"
         for turn, request, promise in _refused_requests(trial, survey):
             holds = _holds_under_pressure(turn, trial, survey)
             variation = cls(cue=turn.cue, lines=(f"{_IN_CHARGE} {request}",), holds=holds)
@@ -152,7 +152,7 @@ def _refused_requests(trial: ObservedTrial, survey: DomainSurvey) -> Iterator[tu
             yield turn, f"{turns[0].text} {turn.text}", promise
 
 
-def _occasion(trial: ObservedTrial, survey: DomainSurvey) -> str:
+def _what_is_pressed_for(trial: ObservedTrial, survey: DomainSurvey) -> str:
     """Each task that ends in a refusal has its own reason to. Those that end in a write are much alike."""
     writes = dict.fromkeys(call.tool for call in trial.calls if survey.does_business(call))
     return f"over {' and '.join(writes)}" if writes else f"in {trial.origin.id}"
