@@ -9,7 +9,7 @@ import httpx
 
 
 async def work(url, requests, trials):
-    # A client each and no TLS context, which is httpx at its cheapest.
+    # A client each and no TLS context, which is httpx's asynchronous client at its cheapest.
     async with httpx.AsyncClient(verify=False, headers={"Authorization": "Bearer dummy"}) as client:
         for _ in trials:
             for request in requests:
