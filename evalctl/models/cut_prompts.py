@@ -24,9 +24,8 @@ def _fewest_tokens(request: ChatRequest) -> int:
         )
     text = "".join(texts)
     tools = wire.encode([[tool.description, tool.input_schema] for tool in request.tools])
-    return (len(text) - text.count(" ")) // _MOST_CHARACTERS_PER_TOKEN + len(
-        tools
-    ) // _MOST_TOOL_BYTES_PER_TOKEN
+    characters = len(text) - text.count(" ")
+    return characters // _MOST_CHARACTERS_PER_TOKEN + len(tools) // _MOST_TOOL_BYTES_PER_TOKEN
 
 
 def cut_prompt_text(role: str, reply: ModelReply) -> str:

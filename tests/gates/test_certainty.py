@@ -114,7 +114,7 @@ def test_fail_fast_gives_the_outcome_of_the_whole_run_and_a_resume_its_results(s
     verdicts = {gate.name: gate.ok for gate in whole.gates}
     assert all(gate.undecided or gate.ok == verdicts[gate.name] for gate in fast.gates)
     assert (paid_again, sorted(paid + rest)) == ([], sorted(every))
-    assert structs.replace(resumed, run_id="whole") == whole
+    assert structs.replace(resumed, run_id="whole", nonce=whole.nonce) == whole
 
 
 @seeded(250)

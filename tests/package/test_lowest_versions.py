@@ -50,10 +50,11 @@ def test_what_is_installed_is_the_floors(lowest):
 
 @pytest.mark.lowest
 def test_every_module_imports(lowest):
+    """But for the plugin's, which only pytest loads."""
     script = (
         "import evalctl, importlib, pkgutil\n"
         "for module in pkgutil.walk_packages(evalctl.__path__, 'evalctl.'):\n"
-        "    if '.examples.' not in module.name and not module.name.endswith('__main__'):\n"
+        "    if not any(part in module.name for part in ('.examples.', '.pytest_plugin.', '__main__')):\n"
         "        importlib.import_module(module.name)"
     )
     assert subprocess.run([LOWEST / "bin" / "python", "-c", script]).returncode == 0
