@@ -12,7 +12,7 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
 from evalctl.files.removal import remove_if_possible, remove_tree
 from evalctl.files.store import write_json
-from evalctl.runs.directory import RUNS_ROOT, RunDir
+from evalctl.runs.directory import RunDir
 from evalctl.runs.record import RunRecord
 from evalctl.runs.reservation import Reservation, lock_run
 
@@ -32,17 +32,9 @@ def id_conflict(run: RunDir, message: str, hint: str) -> EvalctlError:
     return EvalctlError(Code.RUN_CONFLICT, message, hint, flag="--run-id", given=run.id, did_you_mean=free)
 
 
-def make_runs_folder(root: Path) -> None:
-    """A new evals/runs keeps itself out of git. One that is there already may be committed on purpose."""
-    with suppress(FileExistsError):
-        root.mkdir(parents=True)
-        if root.absolute() == RUNS_ROOT.absolute():
-            (root / ".gitignore").write_bytes(b"# Written by evalctl. Delete this file to commit runs.\n*\n")
-
-
 def create_run(root: Path, record: RunRecord, fill: Callable[[RunDir], None], ttl: int) -> Reservation | None:
     """A new run, already reserved, with what `fill` put in it. None if another process took the id first."""
-    make_runs_folder(root)
+    root.mkdir(parents=True, exist_ok=True)
     _remove_abandoned(root)
     new_run, run = RunDir(_scratch(root), record), RunDir(root / record.run_id)
     reservation = None

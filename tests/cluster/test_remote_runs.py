@@ -195,7 +195,7 @@ def test_a_worker_with_another_version_is_refused_before_any_trial_and_gets_none
         cluster.kill("old")
 
     assert (error["code"], error["observed_version"]) == ("E_DASK_INCOMPATIBLE", "0.0.1")
-    assert [run.name for run in (cli.cwd / "evals/runs").glob("[!.]*")] == ["early"]
+    assert [run.name for run in (cli.cwd / "evals/runs").iterdir()] == ["early"]
     assert (component["state"], component["errors"][0]["code"]) == ("unhealthy", "E_DASK_INCOMPATIBLE")
     assert len(logged(cli)) == 12 and "old" not in logged(cli)
 

@@ -92,7 +92,7 @@ def test_prune_leaves_an_empty_run_that_someone_put_files_in(cli):
 
 def test_a_named_run_is_deleted_whatever_it_holds(cli, runs):
     assert cli("jobs", "prune", "done", "killed", "--yes").data["removed"]["runs"] == ["done", "killed"]
-    assert {path.name for path in Path("evals/runs").iterdir()} - {".gitignore"} == {"empty"}
+    assert [path.name for path in Path("evals/runs").iterdir()] == ["empty"]
 
 
 def test_prune_deletes_nothing_outside_the_runs_folder_or_when_a_name_is_wrong(cli, runs):

@@ -33,7 +33,7 @@ def test_of_two_processes_racing_for_one_id_exactly_one_runs(cli):
     cli.write("go", "")
     assert cli.finish(racers[0]).data["outcome"] == "complete"
     assert sorted(sessions(cli)) == ["prize/cancel-a#0", "prize/cancel-b#0", "prize/shipped#0"]
-    assert set(os.listdir("evals/runs")) - {".gitignore"} == {"prize"}  # noqa: PTH208
+    assert os.listdir("evals/runs") == ["prize"]  # noqa: PTH208
 
 
 @pytest.mark.slow

@@ -7,8 +7,6 @@ from msgspec import structs
 
 from evalctl.files.store import write_json
 from evalctl.runs.composite.board_directory import BoardDir, BoardRecord, RowRecord
-from evalctl.runs.directory import RUNS_ROOT
-from evalctl.runs.lifecycle import make_runs_folder
 from evalctl.runs.reservation import DEFAULT_TTL_SECONDS, Reservation
 from evalctl.workflows.leaderboard.prepare import PreparedBoard
 from evalctl.workflows.running.run import OnStart
@@ -39,7 +37,6 @@ class BoardHold(ExitStack):
         if self._has_started:
             return
         self._has_started = True
-        make_runs_folder(RUNS_ROOT)
         self._board.path.mkdir(parents=True, exist_ok=True)
         reservation = self.enter_context(Reservation(self._board, self._board.id, DEFAULT_TTL_SECONDS))
         write_json(self._anchored.board_file, self._record)

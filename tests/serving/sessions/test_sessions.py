@@ -186,7 +186,7 @@ def test_the_stop_says_when_a_task_is_short_of_sessions(cli, tasks, is_short):
 
 def test_with_no_session_no_run_is_kept(cli):
     assert Driver(cli, "--task", "cancel-a").stop().exit == 0
-    assert {path.name for path in (cli.cwd / "evals/runs").iterdir()} <= {".gitignore"}
+    assert list((cli.cwd / "evals/runs").iterdir()) == []
 
 
 def test_a_kill_loses_no_ended_session_and_an_open_one_stays_owed(cli):
