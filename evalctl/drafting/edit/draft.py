@@ -32,20 +32,18 @@ _NEW_FILES = {
     "policy.md": STARTER_POLICY,
     "tasks.yaml": "# The tasks. Write them here, or draft them with `evalctl init --transcripts`.\n",
 }
-_RULES_FILE = "rules.yaml"
-_STARTER_RULES = """\
-# The invariants: rules that the agent must keep in every conversation. One never stops a call: it fails
-# the trial. Write them here, with your own tools and tables, or draft them with `evalctl init --sop`.
-#
-# - id: delivered-only
-#   description: Refund only an order that has been delivered.
-#   require: {tool: create_refund, table: orders, key_arg: order_id, where: {status: delivered}}
-"""
 _SKELETON = """
 # A path stands for that file's content.
 policy: policy.md
-invariants: rules.yaml
 tasks: tasks.yaml
+
+# Rules that the agent must keep in every conversation. One never stops a call: it fails the trial.
+# Write them here, with your own tools and tables, or draft them with `evalctl init --sop`.
+#
+# invariants:
+#   - id: delivered-only
+#     description: Refund only an order that has been delivered.
+#     require: {tool: create_refund, table: orders, key_arg: order_id, where: {status: delivered}}
 
 world:
   tables: {}
@@ -96,8 +94,6 @@ class Draft:
         lines = [line for entry in head for line in block_entry(entry, 0)]
         for reference, text in {draft._main: "\n".join([*lines, _SKELETON]), **_NEW_FILES}.items():
             files.write(reference, text.encode())
-        if not os.path.lexists(directory / _RULES_FILE):  # Rules outlast a new draft of the world.
-            files.write(_RULES_FILE, _STARTER_RULES.encode())
         return draft
 
     @property

@@ -15,7 +15,7 @@ paths:
   /orders-archive: {get: {operationId: listOld}}
 webhooks: {paid: {post: {}}}
 """
-FILES = [f"evals/suites/shop/{name}" for name in ("domain.yaml", "policy.md", "tasks.yaml", "rules.yaml")]
+FILES = [f"evals/suites/shop/{name}" for name in ("domain.yaml", "policy.md", "tasks.yaml")]
 
 
 def test_references_to_other_local_files_are_relative_to_the_file_that_holds_them(cli):

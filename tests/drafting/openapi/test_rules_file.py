@@ -1,4 +1,4 @@
-"""The file for invariants that a draft starts with."""
+"""Where the invariants of a draft go."""
 
 SPEC = """
 openapi: 3.1.0
@@ -10,16 +10,17 @@ paths:
       description: A shipped order must not be refunded.
       responses: {"201": {description: Made.}}
 """
-RULES = "evals/suites/shop/rules.yaml"
+DOMAIN = "evals/suites/shop/domain.yaml"
 
 
-def test_rules_count_with_no_wiring_and_outlast_a_new_draft(cli):
+def test_a_script_can_append_invariants_and_force_starts_afresh(cli):
     cli.write("api.yaml", SPEC)
     cli("init", "--openapi", "api.yaml")
-    assert "invariant in rules.yaml" in cli("review", "shop").stdout
-    rule = "- {id: no-refunds, description: Never., never: {tool: refund}, review: pending}\n"
-    cli.write(RULES, (cli.cwd / RULES).read_text() + rule)
-
-    cli("init", "--openapi", "api.yaml", "--force")
-
+    assert "to `invariants`" in " ".join(cli("review", "shop").stdout.split())
+    rules = "invariants: [{id: no-refunds, description: Never., never: {tool: refund}, review: pending}]\n"
+    cli.write(DOMAIN, (cli.cwd / DOMAIN).read_text() + rules)
     assert "no-refunds" in [item["id"] for item in cli("validate", "shop").data["pending"]]
+
+    cli.write("api.yaml", SPEC.replace("operationId: refund", "operationId: repay"))
+
+    assert cli("init", "--openapi", "api.yaml", "--force").exit == 0

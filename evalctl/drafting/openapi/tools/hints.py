@@ -63,8 +63,8 @@ class OperationHints:
         said = dict.fromkeys(sentences(operation.summary) + sentences(operation.description))
         for sentence in list(filter(_RESTRICTION.search, said))[:2]:
             yield (
-                f'This reads like a restriction: "{clip(sentence, 240)}" If the agent must keep it, write an '
-                "invariant in rules.yaml. Add to `checks` only if the real API refuses such a call."
+                f'This reads like a restriction: "{clip(sentence, 240)}" If the agent must keep it, add it '
+                "to `invariants`. Add to `checks` only if the real API refuses such a call."
             )
         for sentence in list(filter(_SIDE_EFFECT.search, said))[: 2 * writes]:
             yield f'This reads like a side effect: "{clip(sentence, 240)}" Add ops for whatever else changes.'
