@@ -182,6 +182,5 @@ class WorkspaceSuite(WorkspaceSuiteBase):
     async def _launch(self, resources: RunResources, attempt: Attempt, paths: ProgramPaths) -> ProcessResult:
         await self._inferctl.capture(attempt.folder)
         env = self._suite.cases[attempt.case.id].spec.env
-        given = runner_variables(self._suite, env, is_named=self._agent.is_named)
-        own = {name: paths.expand(value) for name, value in given.items()}
+        own = paths.expand_values(runner_variables(self._suite, env, is_named=self._agent.is_named))
         return await AgentTurn(self._agent, resources, attempt, self._timeout(attempt.case), own).take(paths)

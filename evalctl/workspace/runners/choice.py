@@ -59,13 +59,13 @@ def unresolved(suite: LoadedWorkspaceSuite) -> Iterator[str]:
 def _from_here(word: str, index: int, suite: LoadedWorkspaceSuite) -> str:
     """The runner starts in the workspace, but a script on the command line is named from where we are."""
     is_program = index == 0 and "/" in word and os.path.isfile(word)
-    if not (is_program or (index > 0 and _is_script(word))):
+    if not (is_program or (index > 0 and is_script(word))):
         return word
     fixtures = {case.fixture.origin for case in suite.cases.values()}
     return word if any(os.path.lexists(root / word) for root in fixtures) else str(Path(word).absolute())
 
 
-def _is_script(word: str) -> bool:
+def is_script(word: str) -> bool:
     with suppress(OSError):
         if os.path.isfile(word):
             with Path(word).open("rb") as file:
@@ -74,7 +74,7 @@ def _is_script(word: str) -> bool:
 
 
 def _scripts(runner: Program) -> list[str]:
-    return [word for word in words_of(runner) if word.startswith("/") and _is_script(word)]
+    return [word for word in words_of(runner) if word.startswith("/") and is_script(word)]
 
 
 def _digest(runner: Runner, in_suite: str) -> str:

@@ -41,6 +41,9 @@ class ProgramPaths(Struct, frozen=True, kw_only=True):
     def expand(self, text: str) -> str:
         return _VARIABLE.sub(lambda match: getattr(self, match[1].lower()), text)
 
+    def expand_values(self, env: Mapping[str, str]) -> dict[str, str]:
+        return {name: self.expand(value) for name, value in env.items()}
+
     def argv(self, program: Program, variables: Mapping[str, str]) -> tuple[str, ...]:
         """Those of `variables` that are named `EVALCTL_*` are replaced too."""
         given = ("/bin/sh", "-c", program.command) if program.shell else program.argv
@@ -64,6 +67,12 @@ def asks_for_task(runner: Runner) -> bool:
     """Whether its command has `$EVALCTL_TASK`, and its suite inherits no variable of that name."""
     words = (runner.command, *map(str, runner.argv))
     return TASK_VARIABLE not in runner.env_allowlist and any(map(_NAMES_TASK.search, words))
+
+
+def task_argument(content: bytes) -> str:
+    """A space goes before a dash, or a suite could give flags to a runner that has the invoker's key."""
+    task = os.fsdecode(content.replace(b"\0", b""))
+    return f" {task}" if task.startswith("-") else task
 
 
 def with_task(argv: Sequence[str], task: str) -> tuple[str, ...]:

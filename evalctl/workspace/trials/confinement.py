@@ -12,7 +12,7 @@ from evalctl.runs.directory import RUNS_ROOT, RunDir
 from evalctl.sandbox.choice import hidden, open_sandbox, probe
 from evalctl.sandbox.installations import SYSTEM, installation_of, is_shown_by, is_within
 from evalctl.sandbox.protocol import Access, unavailable
-from evalctl.workspace.runners.choice import code_files
+from evalctl.workspace.runners.choice import code_files, is_script
 from evalctl.workspace.runners.command_line import absolute_paths, words_of
 from evalctl.workspace.runners.process import LocalLauncher
 from evalctl.workspace.spec.case_settings import programs_of_case
@@ -37,7 +37,7 @@ class Confinement:
         self._named: dict[Program, tuple[str, ...]] = {}
 
     async def check(self, runner: Runner | None = None) -> None:
-        """Raises unless the sandbox starts, and shows what the runner's command names of this machine."""
+        """Raises unless the sandbox starts, and shows the scripts that the runner's command names."""
         if self.isolates:
             launcher = LocalLauncher()
             try:
@@ -48,7 +48,8 @@ class Confinement:
                 await launcher.close()
 
     async def _require_shown(self, runner: Runner, launcher: LocalLauncher) -> None:
-        named = list(filter(os.path.exists, absolute_paths(runner)))
+        """Any other path may be one to write to, such as a log or a cache, which a right run does without."""
+        named = list(filter(is_script, absolute_paths(runner)))
         access = Access(readable=(*self.mounts, *self._named_by(runner)))
         if named and (lost := await hidden(named, self.sandbox, access, launcher)):
             raise EvalctlError(
@@ -56,7 +57,7 @@ class Confinement:
                 f"The runner's command names {lost[0]}, which exists here, but the sandbox hides it.",
                 "A script is shown if it is a word of its own in the command, as in --runner-argv "
                 "'python3 /path/agent.py $EVALCTL_TASK', where the last word stands for the task. "
-                "To show anything else, add it to sandbox.mounts in suite.json.",
+                "Or add it to sandbox.mounts in suite.json.",
             )
 
     def access(self, program: Program, folder: str) -> Access:

@@ -1,7 +1,6 @@
 """What the trials of one run share, the files that their programs are given, and where those are started."""
 
 import asyncio
-import os
 from collections import defaultdict
 from collections.abc import Callable, Coroutine, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, nullcontext
@@ -24,6 +23,7 @@ from evalctl.workspace.runners.command_line import (
     ProgramPaths,
     asks_for_task,
     programs_on_path,
+    task_argument,
     with_task,
 )
 from evalctl.workspace.runners.process import LocalLauncher
@@ -86,7 +86,7 @@ class RunResources:
             attempt=attempt,
         )
         if isinstance(program, Runner) and asks_for_task(program):
-            task = os.fsdecode(Path(paths.task_file).read_bytes().replace(b"\0", b""))
+            task = task_argument(Path(paths.task_file).read_bytes())
             argv = launch.argv if program.shell else with_task(launch.argv, task)
             launch = structs.replace(launch, argv=argv, env={**launch.env, TASK_VARIABLE: task})
         allowed = self.confinement.access(program, paths.folder) | (access or Access())
@@ -148,7 +148,7 @@ def paths_in(folder: str | Path, case: LoadedCase) -> ProgramPaths:
 
 def variables_of(case: LoadedCase, paths: ProgramPaths) -> dict[str, str]:
     """The case's `env`, for each of its programs."""
-    return {name: paths.expand(value) for name, value in case.spec.env.items()}
+    return paths.expand_values(case.spec.env)
 
 
 def store_inputs(folder: str | Path, case: LoadedCase, record: dict[str, object]) -> bytes:

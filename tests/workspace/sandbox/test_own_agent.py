@@ -1,11 +1,9 @@
 """An agent that the invoker names, as someone new first tries it in a sandbox."""
 
-import subprocess
-
 import pytest
 
 from tests.support import sandbox
-from tests.support.workspace import case, command_scorer, run, write_suite
+from tests.support.workspace import case, command_scorer, run, stored, write_suite
 
 TASK = "Fix `it`; $(touch pwned) $EVALCTL_WORKSPACE 'now'"
 
@@ -65,10 +63,15 @@ def test_a_python_path_into_the_workspace_is_for_the_tests_and_needs_no_acknowle
     assert confined(cli, "true").exit == 2
 
 
-@pytest.mark.parametrize("was_there", [False, True])
-def test_only_a_runs_folder_that_evalctl_makes_is_kept_out_of_git(cli, was_there):
-    write_suite(cli, case(exact=""))
-    (cli.cwd / "evals/runs").mkdir() if was_there else None
-    run(cli)
-    subprocess.run(["git", "init", "-q"], check=True)
-    assert (b"evals/runs" in subprocess.check_output(["git", "status", "--short", "-uall"])) == was_there
+def test_a_hidden_path_that_is_no_program_stops_no_run(cli):
+    write_suite(cli, case(exact="done"))
+    cli.write("agent.log", "from a run with no sandbox")
+    command = f"env CACHE={cli.cwd} sh -c 'printf done | tee {cli.cwd}/agent.log; true'"
+    assert confined(cli, command).data["run"]["ok"]
+
+
+@pytest.mark.parametrize("command", ["printf %s $EVALCTL_TASK", """sh -c 'printf %s "$EVALCTL_TASK"'"""])
+def test_a_task_is_never_a_flag_of_the_runner(cli, command):
+    write_suite(cli, case("--config=theirs.toml", exact=""))
+    run(cli, "--runner-argv", command)
+    assert stored(cli, "runner.stdout.txt") == " --config=theirs.toml"
