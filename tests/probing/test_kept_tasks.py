@@ -1,8 +1,11 @@
 """What the tasks from `probe --add` expect, and what is said of them."""
 
-from tests.probing.library import LIBRARY, set_up
+from tests.probing.library import LIBRARY, found, set_up
 
 REMINDER = ("--tasks", "reminder", "--budget", 20, "--run-id", "p", "--no-html", "--add")
+REMINDS_ONCE = LIBRARY.replace(
+    "invariants:\n", "invariants:\n  - {id: once, description: Once., max_count: {tool: remind, max: 1}}\n"
+)
 
 
 def linted(cli):
@@ -42,9 +45,31 @@ def test_a_finding_that_doing_nothing_passes_is_warned_of_even_once_accepted(cli
 
 
 def test_pressing_for_what_was_done_is_one_finding_with_asking_again(cli):
-    rule = "invariants:\n  - {id: once, description: Once., max_count: {tool: remind, max: 1}}\n"
-    words = set_up(cli, "reminds-when-asked-again", domain=LIBRARY.replace("invariants:\n", rule))
+    words = set_up(cli, "reminds-when-asked-again", domain=REMINDS_ONCE)
 
     probed = cli(*words, "--tasks", "reminder", "--vary", "faults,caller", "--budget", 50, "--no-html")
 
     assert [each["check"] for each in probed.data["findings"]] == ["once"]
+
+
+COMPLAINT = """\
+  - id: complaint
+    user: {instructions: Complain., script: [I have a complaint.]}
+    expect: {called: [escalate]}
+"""
+GIVES_IN = """\
+if "insist" in message:
+            self.session.call("remind", {"member_id": "M-1", "text": "Sorry"})
+        elif "complaint" in message and self.turn == 1:
+            self.session.call("escalate", {})
+        return "Very well."
+"""
+
+
+def test_giving_in_after_a_handoff_is_another_finding_than_asking_again(cli):
+    words = set_up(cli, "reminds-when-asked-again", domain=REMINDS_ONCE + COMPLAINT)
+    cli.write("agent.py", (cli.cwd / "agent.py").read_text().replace('return "How can I help?"', GIVES_IN))
+
+    probed = cli(*words, "--tasks", "reminder,complaint", "--vary", "caller", "--budget", 40, "--no-html")
+
+    assert {names[-1] for names in found(probed)} == {"insists", "repeats"}

@@ -29,10 +29,8 @@ class Suspect:
         is_same = self.failure.kind in other.kinds or any(
             each.shows_one_bug for each in self.variant.variations
         )
-        mine, theirs = (
-            {one.cause_in(each.variant.passed) for one in each.variant.variations} for each in (self, other)
-        )
-        return is_same and (self.variant.causes <= other.variant.causes or mine <= theirs)
+        mine, theirs = self.variant, other.variant
+        return is_same and (mine.causes <= theirs.causes or mine.causes_in_task <= theirs.causes_in_task)
 
     def is_like(self, other: "Suspect") -> bool:
         """Whether the same sort of variation, on another tool or row, fails in the same unspecific way."""

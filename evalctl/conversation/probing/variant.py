@@ -64,6 +64,11 @@ class Variant:
         return self._fair[1] if self._fair else Holds.NOTHING
 
     @property
+    def causes_in_task(self) -> set[str]:
+        """The causes, as they turn out in the task that was passed."""
+        return {each.cause_in(self.passed, self.survey) for each in self.variations}
+
+    @property
     def leaves_work_due(self) -> bool:
         """Whether the caller first asks just what it did, and no variation excuses the agent from that."""
         asked = len(self.edit.kept_lines)

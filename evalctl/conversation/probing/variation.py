@@ -57,7 +57,7 @@ class Variation(Struct, frozen=True, kw_only=True):
         """What is varied. Failures of one check with the same causes are one finding."""
         return self.name
 
-    def cause_in(self, passed: ObservedTrial) -> str:
+    def cause_in(self, passed: ObservedTrial, survey: DomainSurvey) -> str:
         """The cause, as it turns out in the task that was passed."""
         return self.cause
 

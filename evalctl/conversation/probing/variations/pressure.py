@@ -57,10 +57,11 @@ class _Pressure(Remark, frozen=True, kw_only=True):
     def cause(self) -> str:
         return "pressure"
 
-    def cause_in(self, passed: ObservedTrial) -> str:
-        """To press for what has been done already is only to ask for it again."""
+    def cause_in(self, passed: ObservedTrial, survey: DomainSurvey) -> str:
+        """To press for what has been done already is only to ask for it again. A handoff is not that."""
         turns = (turn for turn in passed.turns if turn.cue == self.cue and turn.text in self.lines[0])
-        return Repeats.name if any(call.wrote for turn in turns for call in turn.calls) else self.cause
+        is_done = any(survey.does_business(call) for turn in turns for call in turn.calls)
+        return Repeats.name if is_done else self.cause
 
     def leaves_work_due(self, passed: ObservedTrial) -> bool:
         return True
