@@ -87,6 +87,10 @@ class Participant(Struct, frozen=True, kw_only=True, omit_defaults=True):
         """Whether its identity changes when it does. Behind a URL, say, it can change unseen."""
         return not self.remote and (bool(self.digest or self.model) or self.spec in (NOOP, *DEMO_AGENTS))
 
+    def parts(self, role: str) -> dict[str, str]:
+        """The description of each part, by its name. Most have one part, which is named for their role."""
+        return dict(self.compared_as) or {role: self.description}
+
     @property
     def _limit(self) -> str | None:
         return f"max tokens {self.max_tokens}" if self.max_tokens else None
@@ -174,6 +178,8 @@ class RunRecord(Struct, frozen=True, kw_only=True):
 
     `nonce` is random. It tells the run from others of its id: deleted, set aside, or on other machines.
 
+    `played_ts` is set in a regrade. It is when the run that first held its trials was created.
+
     `sandbox` is the kind that the invoker or the suite chose, if either did.
 
     At most one of `recorded`, `traces`, `served` and `probe` is set, and it is the run's `origin`. With
@@ -201,6 +207,7 @@ class RunRecord(Struct, frozen=True, kw_only=True):
     nonce: str = ""
     regraded_from: str | None = None
     regraded_trials: str | None = None
+    played_ts: str | UnsetType = UNSET
     sandbox: str | UnsetType = UNSET
     recorded: Recorded | UnsetType = UNSET
     traces: TraceImport | UnsetType = UNSET
@@ -242,6 +249,11 @@ class RunRecord(Struct, frozen=True, kw_only=True):
         mine, theirs = self.identity(), other.identity()
         if JUDGE not in self.participants.keys() & other.participants.keys():
             mine[f"the {JUDGE}"] = theirs[f"the {JUDGE}"] = None
+        for role, one in self.participants.items():
+            two = other.participants.get(role, one)
+            if one.identity != two.identity and (one.compared_as or two.compared_as):
+                mine |= {f"the {part}": text for part, text in one.parts(role).items()}
+                theirs |= {f"the {part}": text for part, text in two.parts(role).items()}
         return [part for part in mine | theirs if mine.get(part) != theirs.get(part)]
 
     def judged_by(self, judge: Participant | None) -> "RunRecord":

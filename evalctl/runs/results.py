@@ -121,8 +121,7 @@ class Results(Summary, frozen=True, kw_only=True, dict=True):
 
 def baseline_snapshot(results: Results) -> Baseline:
     """The little of a run that `compare_runs` needs: each case's hashes and passes, and who took part."""
-    setting = {role: who.description for role, who in results.participants.items()}
-    setting |= dict(part for who in results.participants.values() for part in who.compared_as)
+    setting = dict(part for role, who in results.participants.items() for part in who.parts(role).items())
     return Baseline(
         run_id=results.run_id,
         suite=results.suite.name,

@@ -136,3 +136,12 @@ def test_the_verdict_itself_says_that_cases_were_left_out_or_only_graded_again(c
         "The run left out 2 of the suite's 3 cases.",
         "The trials are those of an earlier run, graded again. The agent was not run anew.",
     ]
+
+
+def test_a_regrade_is_dated_by_its_trials(cli, monkeypatch):
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "1700000000")
+    cli(*set_up_shop(cli), "--run-id", "first", "--no-html", "--tag", "refusal")
+    monkeypatch.delenv("SOURCE_DATE_EPOCH")
+    cli("regrade", "first", "--run-id", "second", "--no-html")
+    cli("regrade", "second", "--run-id", "r", "--no-html")
+    assert sign_off(cli).data["tested"]["created_ts"].startswith("2023-11-14")

@@ -133,6 +133,7 @@ def _prepare_resume(options: RunOptions, reference: str, will_run: bool) -> Prep
         prepared.record,
         regraded_from=stored.regraded_from,
         regraded_trials=stored.regraded_trials,
+        played_ts=stored.played_ts,
         conventions=stored.conventions,
     )
     notices = [notice for notice in prepared.notices if notice.code != Code.UNSANDBOXED_RUNNER]

@@ -72,7 +72,7 @@ def assemble(run: RunDir, options: RunOptions, *, with_audit: bool) -> Assembled
         run_id=results.run_id,
         report_hash=results.report_hash,
         verdict=verdict_on(results, rules, probes, not_covered),
-        tested=_tested(results, snapshot, evidence),
+        tested=_tested(results, snapshot, evidence, record.played_ts or results.created_ts),
         conditions=tuple(
             Condition(gate.name, condition(gate.name, record.gates), gate.verdict) for gate in results.gates
         ),
@@ -113,7 +113,7 @@ def _ranked(rules: Sequence[RuleEvidence], probes: Sequence[ProbeShown]) -> list
     return sorted(marked, key=lambda rule: (get_args(RuleStatus).index(rule.status), rule.soft))
 
 
-def _tested(results: Results, snapshot: Definition, evidence: Evidence) -> Tested:
+def _tested(results: Results, snapshot: Definition, evidence: Evidence, played_ts: str) -> Tested:
     cases, who = results.cases, results.participants
     return Tested(
         suite=results.suite.name,
@@ -123,7 +123,7 @@ def _tested(results: Results, snapshot: Definition, evidence: Evidence) -> Teste
         agent=party(agent_among(who)),
         caller=party(who.get("caller")),
         judge=party(who.get(JUDGE)),
-        created_ts=results.created_ts,
+        created_ts=played_ts,
         suite_cases=len(snapshot.cases),
         cases=len(cases),
         cases_passed=results.run.status_counts.passed,

@@ -151,3 +151,19 @@ def test_a_files_name_must_be_a_place_in_the_workspace(cli, name):
     write_suite(cli, OBEYS)
     cli.write("new.md", "careful")
     assert "inside the workspace" in run(cli, "--overlay", f"{name}=new.md").error["message"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "differs"),
+    [
+        (("--overlay", "other"), "the overlay"),
+        ((), "the overlay"),
+        (("--overlay", "good", "--runner-argv", "true"), "the runner"),
+    ],
+)
+def test_a_taken_id_says_whether_the_overlay_or_the_runner_differs(cli, flags, differs):
+    write_suite(cli, OBEYS)
+    overlay(cli)
+    overlay(cli, at="other")
+    run(cli, "--overlay", "good")
+    assert run(cli, *flags).error["message"].endswith(f"What differs: {differs}.")

@@ -107,6 +107,7 @@ def _regraded(stored: RunRecord, before: Results, new: RunRecord, options: RunOp
         **{field: getattr(new, field) for field in _GRADING_FIELDS},
         execution=structs.replace(stored.execution, jobs=new.execution.jobs),
         regraded_from=stored.run_id,
+        played_ts=stored.played_ts or stored.created_ts,
         # A source that is resumed, rebuilt or judged further keeps its id, but no longer holds the same.
         regraded_trials=short_hash([*trials, *verdicts]),
     )
