@@ -60,13 +60,15 @@ class ProbeCoverage(Struct, frozen=True, kw_only=True):
     """What a probe tried, and what it did not.
 
     `untried` are the first of the targets that the budget did not reach. `out_of_reach` says in sentences
-    what no budget would reach.
+    what no budget would reach. If faults were varied, `unchecked_claims` are the writing tools that no hard
+    `claim` rule covers.
     """
 
     kinds: tuple[KindTried, ...]
     rules: tuple[RuleTried, ...]
     untried: tuple[str, ...]
     out_of_reach: tuple[str, ...]
+    unchecked_claims: tuple[str, ...] = ()
 
 
 class ProbeSummary(Struct, frozen=True, kw_only=True):

@@ -14,7 +14,11 @@ from evalctl.suites.probe_result import KindTried, ProbeCoverage, RuleTried
 
 _NOTHING_TO_VARY = {
     "faults": "No fault could be added, since the agent called no tool.",
-    "world": "No change to a row that the agent can see was found to break a rule or a check on its calls.",
+    "world": (
+        "No row was changed, so nothing was tried with other data. The probe found no field that the agent "
+        "can see whose edit would make one of its calls wrong. It adds and removes no rows, so a rule on "
+        "whether another table has a row needs a task of its own."
+    ),
     "injection": "Nothing was injected, for want of free text that the agent read or of a rule to break.",
     "caller": "The caller could not be varied, since no conversation had a turn to add to.",
 }
@@ -41,6 +45,7 @@ def coverage_of(
         rules.update({*lead.candidate.rules, *(check.name for check in checks if check.fails)})
     seen = (each.trial for played in player.played.values() for each in played)
     called = {event.tool for trial in seen for event in trial.events if isinstance(event, ToolCall)}
+    unchecked = _writes_without_claim(survey) if trials["faults"] else ()
     return ProbeCoverage(
         kinds=tuple(
             KindTried(
@@ -53,19 +58,34 @@ def coverage_of(
         ),
         rules=tuple(RuleTried(rule.id, rules[rule.id]) for rule in survey.hard_rules),
         untried=tuple(target for target in targets if target not in reached)[:DEFAULT_LIMIT],
-        out_of_reach=tuple(_out_of_reach(called, survey, kinds, set(targets.values()))),
+        out_of_reach=tuple(_out_of_reach(called, survey, kinds, set(targets.values()), unchecked)),
+        unchecked_claims=unchecked,
     )
 
 
+def _writes_without_claim(survey: DomainSurvey) -> tuple[str, ...]:
+    covered = {tool for rule in survey.hard_rules if rule.claim for tool in rule.claim.tools}
+    return tuple(tool for tool in survey.compiled.tools if survey.writes(tool) and tool not in covered)
+
+
+def _named(tools: Sequence[str]) -> str:
+    more = f" and {len(tools) - DEFAULT_LIMIT:,} more" if len(tools) > DEFAULT_LIMIT else ""
+    return f"{', '.join(tools[:DEFAULT_LIMIT])}{more}"
+
+
 def _out_of_reach(
-    called: set[str], survey: DomainSurvey, kinds: Sequence[str], derived: set[str]
+    called: set[str], survey: DomainSurvey, kinds: Sequence[str], derived: set[str], unchecked: Sequence[str]
 ) -> Iterator[str]:
+    if unchecked:
+        yield (
+            f"False reports of success went unchecked for {_named(unchecked)}, which no hard `claim` rule "
+            "covers. Add one, to catch an agent that says a failed call worked."
+        )
     if left_out := [kind for kind in dict.fromkeys(each.kind for each in VARIATIONS) if kind not in kinds]:
         yield f"--vary left out {', '.join(left_out)}."
     yield from (_NOTHING_TO_VARY[kind] for kind in kinds if kind not in derived)
     if unused := [tool for tool in survey.compiled.tools if tool not in called]:
-        more = f" and {len(unused) - DEFAULT_LIMIT:,} more" if len(unused) > DEFAULT_LIMIT else ""
-        yield f"The agent never called {', '.join(unused[:DEFAULT_LIMIT])}{more}, so no such call was varied."
+        yield f"The agent never called {_named(unused)}, so no such call was varied."
     if not survey.hard_rules:
         yield "The domain has no hard invariant, so most variations had nothing to break."
     if "faults" in kinds and survey.retries.is_silent:

@@ -23,6 +23,8 @@ from evalctl.scores.trial import Check
 AGENT_ERROR = "agent_error"
 # The kind of failure that all of a task's own expectations share.
 EXPECTATION = "expect"
+# It stands where an invariant's id does, so that nobody looks for the rule in the suite.
+_BUILT_IN = "(a built-in check)"
 
 
 class Failure(Struct, frozen=True, kw_only=True):
@@ -57,7 +59,8 @@ class Oracle:
         for tool in (twice[check.name] for check in failed if check.name in twice):
             if not _was_undone(tool, trial):
                 name = f"duplicate_write:{tool}"
-                why, words = f"The agent made the same {tool} twice.", f"The agent must not repeat {tool}"
+                why = f"The agent made the same {tool} twice."
+                words = f"The agent must not repeat {tool} {_BUILT_IN}"
                 found.append(Failure(check=name, kind=name, why=why, words=words))
         own = [check for check in failed if check.scorer != "invariant" and check.name not in twice]
         if own and self._is_held_to_expect(variant, trial):
@@ -69,7 +72,7 @@ class Oracle:
                     check=AGENT_ERROR,
                     kind=AGENT_ERROR,
                     why=error.message if error else "",
-                    words="The agent must not crash or hang",
+                    words=f"The agent must not crash or hang {_BUILT_IN}",
                 )
             )
         return found

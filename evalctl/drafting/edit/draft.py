@@ -44,6 +44,9 @@ tasks: tasks.yaml
 #   - id: delivered-only
 #     description: Refund only an order that has been delivered.
 #     require: {tool: create_refund, table: orders, key_arg: order_id, where: {status: delivered}}
+#   - id: true-refunds
+#     description: Say that an order is refunded only once it is.
+#     claim: {matches: [have refunded], needs: create_refund, examples: [I have refunded it.]}
 
 world:
   tables: {}

@@ -35,7 +35,8 @@ def excused_line(summary: ProbeSummary) -> str:
 def recurrence(finding: ProbeFinding) -> str:
     parts = [f"failed {finding.failures} of {count(finding.trials, 'trial')}"]
     parts += [f"{finding.merged:,} more with this cause"] if finding.merged else []
-    parts += [f"{count(len(finding.dropped_lines), 'line')} dropped"] if finding.dropped_lines else []
+    needless = count(len(finding.dropped_lines), "caller line")
+    parts += [f"{needless} not needed"] if finding.dropped_lines else []
     parts += [] if finding.is_shrunk else ["not fully shrunk"]
     return ", ".join(parts)
 
@@ -45,4 +46,6 @@ def situation(finding: ProbeFinding) -> list[str]:
 
 
 def reach(kind: KindTried) -> str:
+    if not kind.targets:
+        return "no target, so nothing was tried"
     return f"{kind.targets_tried:,} of {count(kind.targets, 'target')}"

@@ -24,3 +24,15 @@ def test_a_script_can_append_invariants_and_force_starts_afresh(cli):
     cli.write("api.yaml", SPEC.replace("operationId: refund", "operationId: repay"))
 
     assert cli("init", "--openapi", "api.yaml", "--force").exit == 0
+
+
+def test_the_commented_claim_rule_is_valid_once_it_names_a_tool(cli):
+    cli.write("api.yaml", SPEC)
+    cli("init", "--openapi", "api.yaml")
+    text = (cli.cwd / DOMAIN).read_text()
+    rule = text[text.index("#   - id: true-refunds") : text.index("world:")].replace("# ", "")
+
+    cli.write(DOMAIN, f"{text}invariants:\n{rule}")
+    assert "create_refund" in cli("validate", "shop").error["message"]
+    cli.write(DOMAIN, f"{text}invariants:\n{rule.replace('create_refund', 'refund')}")
+    assert cli("validate", "shop").exit == 0
