@@ -34,11 +34,17 @@ SUITE_FLAGS = (
 )
 
 
-def answer(data: "RepositoryImportData", notices: list[Notice], sandbox: str | None = None) -> Answer:
+def answer(
+    data: "RepositoryImportData",
+    notices: list[Notice],
+    sandbox: str | None = None,
+    *,
+    needs_trust: bool = True,
+) -> Answer:
     commands = []
     if data.suite_dir is not None:
         suite, confined = path_word(data.suite_dir), ("--sandbox", sandbox) if sandbox else ()
-        consent = run_flags.acknowledgment_advice("if you trust the repository")
+        consent = run_flags.acknowledgment_advice("if you trust the repository") if needs_trust else ""
         if data.pending_count:
             commands.append(Command(command_line("review", suite, "--json"), "Read each task."))
         lint = command_line("lint", suite, *confined, "--json")

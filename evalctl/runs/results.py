@@ -80,13 +80,15 @@ class Summary(Struct, frozen=True, kw_only=True):
 class Results(Summary, frozen=True, kw_only=True, dict=True):
     """A finished run: its outcome, gates and scores, and one `CaseResult` per case, ordered by id.
 
-    `nonce` is that of its `run.json`, and tells it from other runs of its id.
+    `nonce` is that of its `run.json`, and tells it from other runs of its id. Only a run whose programs were
+    confined has `sandbox`.
     """
 
     format_version: int
     tool_version: str
     created_ts: str
     nonce: str = ""
+    sandbox: str | UnsetType = UNSET
     replayed_from: str | None
     regraded_from: str | None
     conventions: Conventions

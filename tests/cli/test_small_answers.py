@@ -171,3 +171,8 @@ def test_a_run_with_failures_offers_the_brief_report_after_the_released_commands
     assert ran.commands[::2] == ["evalctl report r --format json", "evalctl report r --brief --json"]
     assert cli.paste(ran.commands[2]).data["failure_count"] == 1
     assert "--brief" in ran.envelope["commands"][0]["rationale"]
+
+
+def test_the_text_of_a_run_with_failures_offers_its_report_once(cli):
+    text = cli(*set_up_shop(cli, rash_agent()), "--run-id", "r", "--no-html", "--text").stdout
+    assert text.count("evalctl report r") == 1

@@ -7,7 +7,7 @@ import pytest
 from evalctl.drafting.git.paths import role_of
 from tests.support.cli import ACK
 from tests.support.repositories import Repo
-from tests.support.sandbox import require
+from tests.support.sandbox import require, settings
 from tests.support.workspace import statuses
 
 SUITE = "evals/suites/s"
@@ -178,3 +178,11 @@ def test_with_no_agent_named_no_trial_is_graded(cli, repo):
     assert cli("run", "s", "--run-id", "r", "--fail-on-fail", ACK).exit != 0
     assert statuses(cli) == {repo.fix[:10]: "error"}
     assert "Name your agent" in cli("show", "r", repo.fix[:10], "--text").stdout
+
+
+@pytest.mark.parametrize(("flags", "is_needed"), [((), False), (("--setup", "true"), True)])
+def test_in_a_sandbox_the_acknowledgment_is_advised_only_if_lint_needs_it(cli, repo, flags, is_needed):
+    settings("bubblewrap")
+    lint = importing(cli, "--sandbox", "bubblewrap", *flags).envelope["commands"][-1]
+    assert (ACK in lint["rationale"]) is is_needed
+    assert cli.paste(lint["command"]).exit == (2 if is_needed else 0)

@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 import evalctl
+from evalctl.reports.wording.change_words import shift_lines
 from evalctl.scores.comparison import Baseline, BaselineCase, PassCount, compare
 from tests.support.cli import tree
 from tests.support.shop import SHOP, good_agent, rash_agent, sessions, set_up_shop
@@ -186,3 +187,25 @@ def test_a_significance_gate_that_could_not_have_failed_says_so(cli):
 
     assert (gated.exit, gated.warnings) == (0, ["W_GATE_POWERLESS"])
     assert cli("compare", "good", "bad").warnings == []
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "p_value"),
+    [
+        ("100", "111", "0.25"),
+        ("0000", "1111", "0.062"),
+        ("00000", "11111", None),
+        ("11", "10", None),
+        ("10", "01", None),
+    ],
+)
+def test_a_rise_that_chance_could_explain_is_said_to_be_so(before, after, p_value):
+    def run(passes):
+        cases = (
+            BaselineCase(id=str(n), inputs="i", grading="g", standing=PassCount(int(each), 1))
+            for n, each in enumerate(passes)
+        )
+        return Baseline(run_id="r", suite="s", kind="toy", k=1, setting={}, cases=tuple(cases))
+
+    doubt = f"The rise is too small, or on too few cases, to tell from chance (p = {p_value})."
+    assert shift_lines(compare(run(before), run(after)))[1:] == ([doubt] if p_value else [])

@@ -26,8 +26,8 @@ def _handle(
         hint = "Import with --sandbox bubblewrap or the acknowledgment, then name an image in suite.json."
         raise bad_value("--sandbox", "a container needs an image, and an import has none.", hint)
     options, request = RunOptions.from_values(running), ImportRequest(**given)
-    data, notices = import_git(Path(repo), commit, last, request, options, _show_progress)
-    return import_flags.answer(data, notices, running.get("sandbox"))
+    data, notices, needs_trust = import_git(Path(repo), commit, last, request, options, _show_progress)
+    return import_flags.answer(data, notices, running.get("sandbox"), needs_trust=needs_trust)
 
 
 def _show_progress(done: int, total: int) -> None:

@@ -74,11 +74,13 @@ class Screen:
             self._print(Padding(table, (0, 0, 0, 2), expand=False))
 
     def commands(self, commands: Sequence[Command]) -> None:
-        """Never wrapped, so that each can be copied whole."""
+        """Never wrapped, so that each can be copied whole. One's `--brief` form is left to the JSON."""
         if commands:
             self.heading("Next")
+        brief_forms = {f"{without_json_flag(offer.command)} --brief" for offer in commands}
         for offer in commands:
-            self.command(offer)
+            if without_json_flag(offer.command) not in brief_forms:
+                self.command(offer)
 
     def command(self, offer: Command) -> None:
         self.line((offer.rationale, QUIET), indent=2)

@@ -28,10 +28,9 @@ _CHANGE_STYLES = {"broken": BAD, "worse": BAD, "fixed": GOOD, "better": GOOD, "c
 
 
 def show_results(screen: Screen, results: Results) -> None:
-    participants = [f"{role} {who.spec}" for role, who in results.participants.items()]
-    screen.line(
-        (results.suite.name, STRONG), (" · ".join(["", *participants, run_words.size(results)]), QUIET)
-    )
+    setting = [f"{role} {who.spec}" for role, who in results.participants.items()]
+    setting += [f"sandbox {results.sandbox}"] if results.sandbox else []
+    screen.line((results.suite.name, STRONG), (" · ".join(["", *setting, run_words.size(results)]), QUIET))
     _outcome(screen, results)
     _cases(screen, "Critical cases", [case for case in run_words.worst_first(results.cases) if case.critical])
     if results.baseline is not None:

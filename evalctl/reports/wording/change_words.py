@@ -4,6 +4,7 @@ from msgspec import structs
 
 from evalctl.contract.words import count
 from evalctl.scores.comparison import CaseChange, Comparison, CostShift, PassCount
+from evalctl.scores.permutation import SIGNIFICANCE, drop_p_value
 from evalctl.scores.rates import percent
 from evalctl.scores.usage import dollars
 
@@ -32,11 +33,20 @@ def shift_lines(comparison: Comparison) -> list[str]:
         dropped = (now.pass_hat_1 or 0) < (was.pass_hat_1 or 0)
         chance = f" (p = {comparison.p_value:.2g} for a drop by chance)" if dropped else ""
         lines.append(f"{', '.join(shifts)} over the {count(comparison.compared, 'case')} compared{chance}.")
+        lines += _doubtful_rise_lines(comparison)
     lines += [*_cost_lines(comparison.cost_per_trial_usd), *_edit_lines(comparison)]
     lines += [
         f"The runs differ in {each.what}: {each.before} → {each.after}." for each in comparison.differences
     ]
     return lines if comparison.hashes_known else [*lines, UNHASHED]
+
+
+def _doubtful_rise_lines(comparison: Comparison) -> list[str]:
+    """A rise is tested as a drop is, with the two runs swapped."""
+    falls = [c.before.rate - c.after.rate for c in comparison.cases if c.is_compared and c.before and c.after]
+    if sum(falls) >= 0 or (p_value := drop_p_value(falls)) <= SIGNIFICANCE:
+        return []
+    return [f"The rise is too small, or on too few cases, to tell from chance (p = {p_value:.2g})."]
 
 
 def _cost_lines(cost: CostShift) -> list[str]:

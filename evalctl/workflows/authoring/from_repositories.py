@@ -125,8 +125,11 @@ def import_git(
     request: ImportRequest,
     options: RunOptions,
     on_progress: Callable[[int, int], None],
-) -> tuple[RepositoryImportData, list[Notice]]:
-    """`on_progress` is told how many commits have had their tests run, and of how many."""
+) -> tuple[RepositoryImportData, list[Notice], bool]:
+    """Returns the answer, its warnings, and whether `lint` needs the acknowledgment under these options.
+
+    `on_progress` is told how many commits have had their tests run, and of how many.
+    """
     work = SuiteImport(request, {repo: "the repository"})
     with _blaming("REPO", "Name the top folder of a clone on this machine."):
         repository = Repository(repo)
@@ -139,6 +142,7 @@ def import_git(
         # In a sandbox the suite asks for nothing that the invoker has not just typed.
         is_confined = definition.sandbox not in (None, "none")
         notices = [] if is_confined else require_acknowledgment(definition, options)
+        needs_trust = not is_confined or bool(definition.beyond_sandbox(options, starts_agent=False))
 
         def advance(proof: object) -> None:
             done.append(proof)
@@ -148,7 +152,7 @@ def import_git(
         for id, proof in prove(definition.suite, advance, options.jobs).items():
             if proof.reason:
                 work.leave_out(id, proof.reason, proof.detail)
-    return work.finish(), notices
+    return work.finish(), notices, needs_trust
 
 
 def import_swe_bench(

@@ -75,3 +75,10 @@ def test_a_task_is_never_a_flag_of_the_runner(cli, command):
     write_suite(cli, case("--config=theirs.toml", exact=""))
     run(cli, "--runner-argv", command)
     assert stored(cli, "runner.stdout.txt") == " --config=theirs.toml"
+
+
+def test_the_header_names_the_sandbox_only_if_there_was_one(cli):
+    write_suite(cli, case(exact="done"))
+    assert "· sandbox bubblewrap ·" in confined(cli, "printf done", "--text").stdout
+    assert "· sandbox bubblewrap ·" in cli("report", "r", "--text").stdout
+    assert "· sandbox" not in run(cli, "--sandbox", "none", "--text").stdout
