@@ -58,7 +58,7 @@ def coverage_of(
         ),
         rules=tuple(RuleTried(rule.id, rules[rule.id]) for rule in survey.hard_rules),
         untried=tuple(target for target in targets if target not in reached)[:DEFAULT_LIMIT],
-        out_of_reach=tuple(_out_of_reach(called, survey, kinds, set(targets.values()), unchecked)),
+        out_of_reach=tuple(_out_of_reach(called, survey, kinds, {*targets.values(), *trials}, unchecked)),
         unchecked_claims=unchecked,
     )
 

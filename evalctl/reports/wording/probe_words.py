@@ -46,6 +46,6 @@ def situation(finding: ProbeFinding) -> list[str]:
 
 
 def reach(kind: KindTried) -> str:
-    if not kind.targets:
+    if not (kind.targets or kind.trials):
         return "no target, so nothing was tried"
     return f"{kind.targets_tried:,} of {count(kind.targets, 'target')}"
