@@ -211,6 +211,15 @@ def test_a_probe_that_could_vary_nothing_is_an_error_and_no_pass(cli):
     assert "free text" in no_text.error["message"]
 
 
+def test_with_no_rule_a_variation_that_nothing_could_fail_is_not_played(cli):
+    domain = LIBRARY[: LIBRARY.index("\ninvariants:")] + LIBRARY[LIBRARY.index("\ntasks:") :]
+
+    reply = cli(*set_up(cli, domain=domain), "--budget", 40, "--no-html")
+
+    assert reply.exit == 0
+    assert "no hard invariant" in " ".join(reply.data["coverage"]["out_of_reach"])
+
+
 def test_findings_are_replayed_and_regraded_only_once_the_suite_has_them(cli):
     words = (*set_up(cli, "ignores-expiry"), *QUICK)
     cli(*words)

@@ -91,7 +91,7 @@ class _Probe:
     ) -> None:
         self._settings, self._player, self._passed = settings, player, passed
         trials = [each.trial for each in passed]
-        self._survey = DomainSurvey(domain.compiled, trials, is_scripted=player.is_scripted)
+        self._survey = DomainSurvey(domain, trials, is_scripted=player.is_scripted)
         self._oracle = Oracle(self._survey)
         self._shrinker = Shrinker(player, self._oracle, is_scripted=player.is_scripted)
         self._search = search_type(self._survey, settings.vary, settings.seed)

@@ -8,10 +8,10 @@ from itertools import islice
 
 from evalctl.conversation.probing.observed import ObservedTrial
 from evalctl.conversation.probing.retries import RetryPolicy
-from evalctl.domain.compiled import CompiledDomain
 from evalctl.domain.episode import Episode
 from evalctl.domain.events import LoggedCall
 from evalctl.domain.grading.reference import play_reference
+from evalctl.domain.load import Domain
 from evalctl.domain.spec.fields import Row, listed
 from evalctl.domain.spec.invariants import MaxCount
 from evalctl.domain.spec.speech import Confirm
@@ -30,8 +30,9 @@ class DomainSurvey:
     `is_scripted` says that the caller is the scripted one.
     """
 
-    def __init__(self, compiled: CompiledDomain, passed: Sequence[ObservedTrial], *, is_scripted: bool):
-        self.compiled, self.is_scripted = compiled, is_scripted
+    def __init__(self, domain: Domain, passed: Sequence[ObservedTrial], *, is_scripted: bool):
+        compiled = domain.compiled
+        self.domain, self.compiled, self.is_scripted = domain, compiled, is_scripted
         self.hard_rules = [each for each in compiled.spec.invariants if not each.soft]
         self.retries = RetryPolicy(compiled.spec)
         tasks = (task for task in compiled.spec.tasks if task.reference)

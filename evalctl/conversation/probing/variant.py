@@ -10,7 +10,7 @@ from evalctl.conversation.probing.reference import original_calls, reference_for
 from evalctl.conversation.probing.survey import DomainSurvey
 from evalctl.conversation.probing.task_edit import TaskEdit, script_of
 from evalctl.conversation.probing.variation import Holds, Variation
-from evalctl.domain.grading.grader import grade
+from evalctl.domain.grading.grader import can_fail, grade
 from evalctl.domain.grading.reference import play_reference
 from evalctl.domain.lint import reference_flaws
 from evalctl.domain.spec.tasks import Expect, Task, as_call
@@ -80,7 +80,7 @@ class Variant:
 
     @cached_property
     def _fair(self) -> tuple[Task, Holds] | None:
-        """The strictest task that a right agent can be shown to pass. None if there is no such task."""
+        """The strictest task that a right agent can be shown to pass. None unless a wrong one could fail it."""
         original, compiled, now = self.passed.task, self.survey.compiled, self.passed.transcript.now
         task = self.edit.task()
         if task == original:
@@ -96,7 +96,7 @@ class Variant:
             )
             task = structs.replace(task, reference=reference.calls, expect=expect)
             if not any(reference_flaws(play_reference(compiled, task, now))):
-                return self._named(task), holds
+                return (self._named(task), holds) if can_fail(self.survey.domain, task) else None
         return None
 
     def _most_that_holds(self) -> Holds:

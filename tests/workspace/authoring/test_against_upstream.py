@@ -73,7 +73,9 @@ def play(words, cli, monkeypatch, theirs):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(RECORDS)))
     upstream = subprocess.run([UPSTREAM, *words], cwd=theirs, input=RECORDS, capture_output=True)
     ours = cli(*words)
-    return gist(ours.exit, ours.envelope), gist(upstream.returncode, json.loads(upstream.stdout))
+    if (envelope := ours.envelope)["ok"]:
+        del envelope["data"]["suite_name"]  # Upstream has only `suite`.
+    return gist(ours.exit, envelope), gist(upstream.returncode, json.loads(upstream.stdout))
 
 
 def test_the_add_verbs_match(cli, monkeypatch, tmp_path_factory):
