@@ -80,7 +80,7 @@ class Variant:
 
     @cached_property
     def _fair(self) -> tuple[Task, Holds] | None:
-        """The strictest task that a right agent can be shown to pass. None unless a wrong one could fail it."""
+        """The strictest task that a right agent can be shown to pass, if a wrong one could fail it."""
         original, compiled, now = self.passed.task, self.survey.compiled, self.passed.transcript.now
         task = self.edit.task()
         if task == original:
