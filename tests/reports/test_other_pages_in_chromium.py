@@ -1,13 +1,17 @@
+"""The sign-off, a history, a leaderboard and a probe, in a browser."""
+
 import json
 
 import pytest
 
-from tests.reports.test_html_in_chromium import LEAST_CONTRAST
+from tests.probing import library
+from tests.reports.test_html_in_chromium import LEAST_CONTRAST, OPEN_ALL
 from tests.support import browser
 from tests.support.cli import Cli
 from tests.support.past_runs import shop_with_a_past
 from tests.support.shop import SHOP
 from tests.support.stored_runs import HOSTILE, ODD_ID, SHOWN
+from tests.workflows.leaderboard import boards
 
 chromium, visit = browser.chromium, browser.visit
 
@@ -28,21 +32,36 @@ def pages(tmp_path_factory):
         monkeypatch.chdir(folder)
         shop_with_a_past(cli, HOSTILE_SHOP)
         written = {
-            "sign-off": cli("report", "r4", "--audience", "customer", "-o", "out"),
-            "history": cli("history", "shop", "-o", "out"),
+            "sign-off": cli("report", "r4", "--audience", "customer", "-o", "out").data["path"],
+            "history": cli("history", "shop", "-o", "out").data["path"],
         }
-    return {name: folder / reply.data["path"] for name, reply in written.items()}
+        boards.set_up(cli, boards.GOOD, boards.RASH)
+        written["leaderboard"] = boards.board(cli, "--fail-under", 90).data["files"]["html"]
+        probed = cli(*library.set_up(cli, "ignores-expiry"), "--vary", "world", "--budget", 12)
+        written["probe"] = probed.data["report_html"]
+    return {name: folder / path for name, path in written.items()}
+
+
+@pytest.mark.parametrize("name", ["sign-off", "history"])
+def test_hostile_text_stays_text(pages, visit, name):
+    page = visit(pages[name])
+    assert (page.inner_text("h1"), page.locator("img, b, i, script").count()) == (SHOWN, 0)
 
 
 @pytest.mark.parametrize("width", [320, 1280])
-@pytest.mark.parametrize("name", ["sign-off", "history"])
-def test_hostile_text_stays_text_and_nothing_spills_over_or_lacks_contrast(pages, visit, name, width):
+@pytest.mark.parametrize("name", ["sign-off", "history", "leaderboard", "probe"])
+def test_nothing_spills_over_or_lacks_contrast(pages, visit, name, width):
     page = visit(pages[name], viewport={"width": width, "height": 700})
-    assert (page.inner_text("h1"), page.locator("img, b, i, script").count()) == (SHOWN, 0)
+    page.evaluate(OPEN_ALL)
     assert page.evaluate("document.documentElement.scrollWidth") == width
     for scheme in ("light", "dark"):
         page.emulate_media(color_scheme=scheme)
         assert page.evaluate(LEAST_CONTRAST) >= 4.5
+
+
+def test_on_a_phone_a_finding_has_the_width_of_the_page(pages, visit):
+    page = visit(pages["probe"], viewport={"width": 320, "height": 700})
+    assert page.locator("#findings li > span:has(strong)").bounding_box()["width"] > 240
 
 
 def test_a_sign_off_leads_with_its_verdict_and_prints_dark_on_white(pages, visit):
