@@ -13,25 +13,21 @@ TRACERS := $(VENV)/tracing/.ready
 # evalctl on the lowest version of each dependency that pyproject.toml allows.
 LOWEST := $(VENV)/lowest/.ready
 
-# The markers of the tests that run evalctl with other people's software.
-INTEROP := upstream or frameworks or vendors or tracers or lowest or cluster
+# The markers of the tests that `make test` leaves to `make test-slow`. CI runs both.
+SLOW := slow or drill or build or cluster or upstream or frameworks or vendors or tracers or lowest
 # Tests spend much of their time waiting for processes, so there are more workers than cores.
 PYTEST := $(BIN)/pytest -q -rfEs -n $$((2 * $$(getconf _NPROCESSORS_ONLN))) --maxprocesses 16 --dist worksteal
 
-.PHONY: demo test interop quick drills bench check format generate recordings
+.PHONY: demo test test-slow drills bench check format generate recordings
 
 demo: $(READY)
 	@$(BIN)/evalctl demo --text
 
 test: $(READY)
-	$(PYTEST) -m 'not ($(INTEROP))'
+	$(PYTEST) -m 'not ($(SLOW))'
 
-interop: $(READY) $(UPSTREAM) $(VENDORS) $(FRAMEWORKS) $(TRACERS) $(LOWEST)
-	$(PYTEST) -m '$(INTEROP)'
-
-# The tests that carry none of the markers that pyproject.toml lists.
-quick: $(READY)
-	$(PYTEST) -m 'not ($(INTEROP) or browser or drill or build or node or slow)'
+test-slow: $(READY) $(UPSTREAM) $(VENDORS) $(FRAMEWORKS) $(TRACERS) $(LOWEST)
+	$(PYTEST) -m '$(SLOW)'
 
 # The fault drills in full: 200 random kills, and each fault at every step. For other kills: make drills SEED=1
 drills: $(READY)

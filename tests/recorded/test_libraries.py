@@ -65,7 +65,7 @@ def test_each_library_still_records_them(name, tmp_path):
     """One for each library, since importing one takes seconds. `make recordings` makes them all."""
     if not PYTHON.exists():
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(
-            "`make interop` installs the libraries."
+            "`make test-slow` installs the libraries."
         )
     check(name, record(name, tmp_path))
 

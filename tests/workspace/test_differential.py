@@ -89,7 +89,7 @@ class Pair:
     """Gives each command to both tools, each in its own copy of the project."""
 
     def __init__(self, cli, theirs):
-        assert UPSTREAM.exists(), "`make interop` installs upstream evalctl."
+        assert UPSTREAM.exists(), "`make test-slow` installs upstream evalctl."
         self.cli, self.theirs = cli, theirs
         shutil.copytree(cli.cwd, theirs, dirs_exist_ok=True)
 

@@ -71,7 +71,7 @@ class ScriptedModel:
 
 
 @pytest.mark.frameworks
-@pytest.mark.skipif(not FRAMEWORKS.exists(), reason="`make interop` installs the agent frameworks.")
+@pytest.mark.skipif(not FRAMEWORKS.exists(), reason="`make test-slow` installs the agent frameworks.")
 @pytest.mark.parametrize("app", FILES)
 def test_an_unmodified_agent_gives_one_report_hash_at_any_number_of_jobs(cli, monkeypatch, app):
     cli.write(f"bot/{app}", (APPS / app).read_text())
