@@ -99,9 +99,9 @@ def test_past_the_budget_failures_are_kept_and_the_rest_is_offered(cli, monkeypa
     assert cli.paste(offer).data["outcome"] == "passed"
 
 
-def test_every_failure_is_held_and_each_cases_first_pass_comes_before_any_further_one(cli, monkeypatch):
+def test_every_failure_and_each_cases_first_pass_are_held_but_not_every_further_pass(cli, monkeypatch):
     flaky_shop(cli)
-    monkeypatch.setattr(trial_choice, "_MOST_PASSES", 4)
+    monkeypatch.setattr(trial_choice, "_MOST_FURTHER_PASSES", 1)
     held = {case: sorted(numbers) for case, numbers in embedded(page(cli)).items()}
     assert held == {"shipped": ["0", "1", "2", "3"], "cancel-a": ["0"], "cancel-b": ["0"]}
 

@@ -20,8 +20,8 @@ BUDGET_BYTES = 5_000_000
 # So that a few giants cannot crowd out every other failure.
 _SHARE_OF_ONE_TRIAL = 0.1
 _MOST_TRIALS = 2500
-# A pass is seldom read, and can take as long to lay out as the trial took to run.
-_MOST_PASSES = 200
+# Past a case's first, a pass is seldom read, and takes as long to lay out as the trial took to run.
+_MOST_FURTHER_PASSES = 200
 
 
 def embed_trials(
@@ -52,9 +52,10 @@ def _by_interest(cases: Sequence[CaseResult]) -> Iterator[tuple[str, int]]:
     """Failures, then skipped trials, then passes. Of each, one for every case before a second for any."""
     for outcome in ("failed", "skipped", "passed"):
         queues = [(case.id, _numbers(case, outcome)) for case in cases]
-        rounds = range(max((len(trials) for _, trials in queues), default=0))
-        in_turn = ((case, trials[n]) for n in rounds for case, trials in queues if n < len(trials))
-        yield from islice(in_turn, _MOST_PASSES if outcome == "passed" else None)
+        yield from ((case, trials[0]) for case, trials in queues if trials)
+        rounds = range(1, max((len(trials) for _, trials in queues), default=0))
+        further = ((case, trials[n]) for n in rounds for case, trials in queues if n < len(trials))
+        yield from islice(further, _MOST_FURTHER_PASSES if outcome == "passed" else None)
 
 
 def _numbers(case: CaseResult, outcome: str) -> list[int]:
