@@ -21,7 +21,7 @@ BUDGET_BYTES = 5_000_000
 _SHARE_OF_ONE_TRIAL = 0.1
 _MOST_TRIALS = 2500
 # Past a case's first, a pass is seldom read, and takes as long to lay out as the trial took to run.
-_MOST_FURTHER_PASSES = 200
+_MOST_FURTHER_PASSES, _MOST_PASSES_OF_A_CASE = 200, 10
 
 
 def embed_trials(
@@ -60,4 +60,5 @@ def _by_interest(cases: Sequence[CaseResult]) -> Iterator[tuple[str, int]]:
 
 def _numbers(case: CaseResult, outcome: str) -> list[int]:
     """Those that a judge has flagged come first."""
-    return [t.trial for t in sorted(case.trials, key=lambda t: not t.flagged) if t.outcome == outcome]
+    numbers = [t.trial for t in sorted(case.trials, key=lambda t: not t.flagged) if t.outcome == outcome]
+    return numbers[:_MOST_PASSES_OF_A_CASE] if outcome == "passed" else numbers
