@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import os
 import sys
 import tempfile
 import time
@@ -39,6 +40,7 @@ def main():
     with tempfile.TemporaryDirectory(prefix="evalctl-bench-") as scratch:
         for name in sorted(rows, key=lambda name: rows[name].POSITION):
             print(f"Measuring {name}", file=sys.stderr)
+            os.sync()  # Or the disk would still be writing the files of the row before.
             began = time.monotonic()
             try:
                 figures += list(rows[name].measure(Bench(Path(scratch), options.quick)))
