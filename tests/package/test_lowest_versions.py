@@ -25,7 +25,9 @@ LOWEST = Path(sys.prefix, "lowest")
 def lowest(cli, monkeypatch):
     """Runs a command on the lowest versions."""
     if not (LOWEST / ".ready").exists():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("`make test-slow` installs the lowest versions.")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(
+            "`make test-slow` installs the lowest versions."
+        )
     monkeypatch.setattr(command_line, "EVALCTL", str(LOWEST / "bin" / "evalctl"))
     return cli.process
 

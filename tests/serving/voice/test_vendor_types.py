@@ -36,7 +36,9 @@ STEPS = (
 @pytest.fixture(scope="module")
 def as_vendor():
     if not PYTHON.exists():
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("`make test-slow` installs the SDKs.")
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(
+            "`make test-slow` installs the SDKs."
+        )
     command = [PYTHON, "-I", Path(__file__).with_name("vendor_types.py")]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env={}) as child:
 
