@@ -8,7 +8,7 @@ import msgspec
 
 from evalctl.cli.registry import family
 from evalctl.contract.envelope import Envelope
-from evalctl.payloads.plan import PlanAction
+from evalctl.payloads.running.plan import PlanAction
 from evalctl.runs.progress import RunState
 from evalctl.runs.results import RunOutcome
 from evalctl.scores.cases import Verdict
@@ -45,10 +45,10 @@ FILE_SCHEMAS = {
     "suite.json": _file("workspace.spec.formats", "SuiteFile"),
     "cases.jsonl": _file("workspace.spec.formats", "CaseRecord"),
     "models.yaml": _file("workflows.leaderboard.models_file", "ModelsFile"),
-    "leaderboard.json": _file("payloads.leaderboard", "Board"),
+    "leaderboard.json": _file("payloads.running.leaderboard", "Board"),
     "events.jsonl": _file("runs.execution.events", "TrialEvent"),
     "results.json": _file("runs.results", "Results"),
-    "transcript.json": _file("conversation.transcript", "Transcript"),
+    "transcript.json": _file("conversation.trials.transcript", "Transcript"),
 }
 
 

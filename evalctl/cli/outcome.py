@@ -12,7 +12,7 @@ from evalctl.contract.codes import Exit
 from evalctl.contract.errors import Notice
 
 if TYPE_CHECKING:
-    from evalctl.payloads.outcome import RunData
+    from evalctl.payloads.running.outcome import RunData
     from evalctl.runs.directory import RunDir
     from evalctl.runs.execution.trial_queue import ProgressListener
     from evalctl.runs.results import Results
@@ -25,7 +25,7 @@ EXITS = {"complete": Exit.OK, "gate_failed": Exit.GATE, "incomplete": Exit.TRANS
 def progress_bar(invocation: Invocation) -> "ProgressListener | None":
     if sys.stderr is None or not sys.stderr.isatty():
         return None
-    from evalctl.reports.terminal.progress import ProgressBar
+    from evalctl.reports.terminal.running.progress import ProgressBar
 
     return ProgressBar(sys.stderr, invocation.color)
 
@@ -57,7 +57,7 @@ def run_answer(reported: "ReportedRun", data: Any) -> Answer:
         notices=reported.notices,
         meta=reported.meta,
         commands=reported.commands,
-        drawn_by="summary:show_run",
+        drawn_by="running.summary:show_run",
         drawn=(reported.results, reported.page),
         **verdict_of(reported.results),
     )
@@ -92,5 +92,5 @@ def probe_answer(invocation: Invocation, reported: "ReportedProbe", notices: Seq
         pages_by={"resume": RunDir(Path(data.run_dir)).reference, **not_again},
         exit={"found": Exit.GATE, "incomplete": Exit.TRANSIENT}.get(data.outcome, Exit.OK),
         failed_gates=FailedGates("probe failure", {"findings": checks}) if data.findings else None,
-        drawn_by="probe:show_probe",
+        drawn_by="running.probe:show_probe",
     )

@@ -75,7 +75,7 @@ def answer(
         commands=commands,
         page=page,
         pages_by={"no_audit": "yes", "acknowledge": None},
-        drawn_by="sign_off:show_sign_off",
+        drawn_by="reading.sign_off:show_sign_off",
     )
 
 

@@ -16,7 +16,7 @@ from evalctl.conversation.agents.python_source import PythonSource
 from evalctl.conversation.callers.python import PythonCallers
 from evalctl.conversation.callers.scripted import ScriptedCallers, SilentCallers
 from evalctl.conversation.serving.server import WorldServer
-from evalctl.conversation.sides import Agents, Callers
+from evalctl.conversation.trials.sides import Agents, Callers
 from evalctl.examples import DEMO_AGENTS
 from evalctl.models.choice import family_of
 

@@ -21,18 +21,18 @@ from evalctl.runs.directory import RunDir
 from evalctl.runs.record import JUDGE, RunRecord, TraceImport
 from evalctl.scores.cases import Case
 from evalctl.suites.definition import Definition, PreparedJudge, PreparedSuite, RecordedTraces
-from evalctl.suites.diagnosis import Diagnoser
-from evalctl.suites.lint_result import LintProblem, LintResult, lint_result
 from evalctl.suites.options import RunOptions
+from evalctl.suites.results.diagnosis import Diagnoser
+from evalctl.suites.results.lint import LintProblem, LintResult, lint_result
 
 if TYPE_CHECKING:
     from evalctl.runs.execution.regrade import Regrader
-    from evalctl.suites.audit_result import AuditResult
-    from evalctl.suites.evidence import Evidence
     from evalctl.suites.probing import Prober
     from evalctl.suites.recorded import RecordedTrials
+    from evalctl.suites.results.audit import AuditResult
+    from evalctl.suites.results.evidence import Evidence
+    from evalctl.suites.results.trial_view import TrialView
     from evalctl.suites.served import ServeRequest, SessionService
-    from evalctl.suites.trial_view import TrialView
 
 
 class DomainDefinition(Definition):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import PureWindowsPath
 
 from evalctl.contract.words import count
-from evalctl.conversation.transcript import TRANSCRIPT, Transcript
+from evalctl.conversation.trials.transcript import TRANSCRIPT, Transcript
 from evalctl.domain.events import ToolCall, calls_in
 from evalctl.domain.grading.occasions import had_occasion, is_always_checked
 from evalctl.domain.load import Domain
@@ -16,8 +16,8 @@ from evalctl.domain.world.templates import Scope
 from evalctl.runs.directory import RunDir
 from evalctl.runs.record import JUDGE, RunRecord
 from evalctl.scores.trial import JUDGED
-from evalctl.suites.evidence import Evidence, Gap, RuleCounter, RuleEvidence, RuleSource, gap
-from evalctl.suites.trial_view import TrialView, read_artifact
+from evalctl.suites.results.evidence import Evidence, Gap, RuleCounter, RuleEvidence, RuleSource, gap
+from evalctl.suites.results.trial_view import TrialView, read_artifact
 
 _SIMULATED = (
     "Each trial is one conversation between the agent and a caller. The agent's tools worked on a mock of "

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from evalctl.runs.record import RunRecord
     from evalctl.suites.definition import Definition
     from evalctl.suites.leaderboard import LeaderboardRules
-    from evalctl.suites.trial_view import DeclaredRule, Explainer, TrialView
+    from evalctl.suites.results.trial_view import DeclaredRule, Explainer, TrialView
 
 
 class DomainKind(Kind):

@@ -18,12 +18,12 @@ from evalctl.conversation.choice import (
 )
 from evalctl.conversation.judging.choice import prepare_judge
 from evalctl.conversation.judging.criteria import gating_criteria, unjudged_notices
-from evalctl.conversation.model_side import ModelSide, named, require_prices
 from evalctl.conversation.options import DomainOptions
 from evalctl.conversation.serving.listening import listening_of
 from evalctl.conversation.serving.server import WorldServer
-from evalctl.conversation.sides import Agents, Callers
 from evalctl.conversation.suite import ConversationSuite
+from evalctl.conversation.trials.model_side import ModelSide, named, require_prices
+from evalctl.conversation.trials.sides import Agents, Callers
 from evalctl.domain.grading.grader import can_fail
 from evalctl.domain.load import Domain
 from evalctl.domain.spec.tasks import Task

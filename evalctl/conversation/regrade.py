@@ -7,9 +7,9 @@ from msgspec import structs
 from evalctl.conversation.callers.scripted import first_other_turn
 from evalctl.conversation.judging.criteria import criteria_of
 from evalctl.conversation.judging.verdicts import TrialVerdicts, copy_verdicts
-from evalctl.conversation.live import SideFailed
 from evalctl.conversation.suite import DomainTrials, graded_transcript
-from evalctl.conversation.transcript import TRANSCRIPT, Transcript
+from evalctl.conversation.trials.live import SideFailed
+from evalctl.conversation.trials.transcript import TRANSCRIPT, Transcript
 from evalctl.domain.episode import Episode
 from evalctl.domain.events import ToolCall
 from evalctl.domain.load import Domain

@@ -10,10 +10,10 @@ from functools import cached_property
 from typing import Any
 
 from evalctl.conversation.agents.exchange import Role
-from evalctl.conversation.live import CallAnswer, LiveTrial, TrialOver
 from evalctl.conversation.serving.addresses import WorldAddress
 from evalctl.conversation.serving.mcp.installation import error_if_no_sdk
 from evalctl.conversation.serving.server import WorldServer
+from evalctl.conversation.trials.live import CallAnswer, LiveTrial, TrialOver
 from evalctl.domain.tools.calls import ToolResult
 from evalctl.scores.usage import Spend
 

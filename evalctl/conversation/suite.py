@@ -12,14 +12,14 @@ from evalctl.conversation.agents.lost_turns import with_lost_turns
 from evalctl.conversation.callers.notes import caller_notes
 from evalctl.conversation.explaining.check_words import with_failures_in_words
 from evalctl.conversation.judging.criteria import criteria_of
-from evalctl.conversation.live import LiveTrial, SideFailed, session_id
-from evalctl.conversation.loop import ConversationLoop
 from evalctl.conversation.recorded.undecided import without_undecided
 from evalctl.conversation.serving.server import WorldServer
 from evalctl.conversation.serving.warnings import serving_warnings
-from evalctl.conversation.sides import Agents, Callers
-from evalctl.conversation.transcript import TRANSCRIPT, Transcript
-from evalctl.conversation.wiring import may_need_a_call, no_contact
+from evalctl.conversation.trials.live import LiveTrial, SideFailed, session_id
+from evalctl.conversation.trials.loop import ConversationLoop
+from evalctl.conversation.trials.sides import Agents, Callers
+from evalctl.conversation.trials.transcript import TRANSCRIPT, Transcript
+from evalctl.conversation.trials.wiring import may_need_a_call, no_contact
 from evalctl.domain.episode import Episode
 from evalctl.domain.grading import grader as grading
 from evalctl.domain.load import Domain

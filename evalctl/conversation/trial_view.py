@@ -10,14 +10,14 @@ import msgspec
 from msgspec import structs
 
 from evalctl.contract.errors import EvalctlError
-from evalctl.conversation.transcript import TRANSCRIPT, Transcript
+from evalctl.conversation.trials.transcript import TRANSCRIPT, Transcript
 from evalctl.domain.events import CallerMessage, Event
 from evalctl.domain.load import DOMAIN_FILES
 from evalctl.files.formats.yaml_reader import parse_yaml
 from evalctl.files.suite_files import SuiteFiles
 from evalctl.scores.trial import Check
 from evalctl.scores.usage import total_usage
-from evalctl.suites.trial_view import DeclaredRule, EventRow, Finding, TrialView, read_artifact
+from evalctl.suites.results.trial_view import DeclaredRule, EventRow, Finding, TrialView, read_artifact
 
 
 def with_conversation(view: TrialView, folder: Path) -> TrialView:

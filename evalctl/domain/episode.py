@@ -39,7 +39,7 @@ from evalctl.domain.world.values import NotJson, as_text, copied, plain, same, s
 from evalctl.domain.writes import WriteLog
 from evalctl.files.regexes import TooSlow
 from evalctl.scores.trial import Note
-from evalctl.suites.row_change import RowChange
+from evalctl.suites.results.row_change import RowChange
 
 _NO_FAULT = Fault("")
 _FAULT_STATUSES = {"timeout": 504, "rate_limit": 429}

@@ -17,7 +17,7 @@ from evalctl.domain.spec.tasks import PROBE_TAG, Expect, StateExpect, Task, as_c
 from evalctl.domain.validation.ops import stored_operators
 from evalctl.domain.world.values import as_text
 from evalctl.files.shape import Flaw
-from evalctl.suites.lint_result import CaseLint, LintProblem, LintResult, Severity, lint_result
+from evalctl.suites.results.lint import CaseLint, LintProblem, LintResult, Severity, lint_result
 
 
 def lint(domain: Domain) -> LintResult:

@@ -8,7 +8,7 @@ from msgspec import Struct
 from evalctl.domain.events import LoggedCall
 from evalctl.domain.spec.fields import Row
 from evalctl.domain.world.values import MISSING, same
-from evalctl.suites.row_change import RowChange
+from evalctl.suites.results.row_change import RowChange
 
 # A table's name and a key in it.
 RowId = tuple[str, str]

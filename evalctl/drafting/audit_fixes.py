@@ -13,7 +13,7 @@ from evalctl.domain.audit.suggestions.new_rules import advice_on
 from evalctl.domain.load import Domain
 from evalctl.drafting.edit import Draft, Trusted, YamlEntry, trusted
 from evalctl.files.formats.yaml_reader import parse_yaml
-from evalctl.suites.audit_result import AppliedFix, AuditResult, BlindSpot, Survivor
+from evalctl.suites.results.audit import AppliedFix, AuditResult, BlindSpot, Survivor
 
 # The ids of the wrong agents that each suggestion catches, by its case and its text. A rule has no case.
 _Suggestions = dict[tuple[str | None, str], list[str]]

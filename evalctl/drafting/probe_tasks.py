@@ -11,8 +11,8 @@ from evalctl.contract.errors import Problem, invalid
 from evalctl.domain.lint import lint_task
 from evalctl.domain.spec.tasks import Task
 from evalctl.drafting.edit import Draft, YamlEntry, trusted
-from evalctl.suites.lint_result import CaseLint
-from evalctl.suites.probe_result import ProbeFinding, ProbeResult
+from evalctl.suites.results.lint import CaseLint
+from evalctl.suites.results.probe import ProbeFinding, ProbeResult
 
 _FIRST_KEYS = (
     "id",

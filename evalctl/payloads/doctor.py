@@ -5,7 +5,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from evalctl.contract.errors import Failure, Notice
-from evalctl.payloads.state import Action
+from evalctl.payloads.running.state import Action
 
 Health = Literal["healthy", "degraded", "unhealthy", "not_configured", "unknown"]
 

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from evalctl.payloads.outcome import RunData
+from evalctl.payloads.running.outcome import RunData
 from evalctl.scores.usage import Usage
 
 

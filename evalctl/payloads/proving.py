@@ -3,9 +3,9 @@
 from msgspec import Struct
 
 from evalctl.scores.gates import Gate
-from evalctl.suites.audit_result import AppliedFix, BlindSpot, RuleAudit, SharedFix, Survivor
 from evalctl.suites.definition import PendingItem
-from evalctl.suites.lint_result import LintResult
+from evalctl.suites.results.audit import AppliedFix, BlindSpot, RuleAudit, SharedFix, Survivor
+from evalctl.suites.results.lint import LintResult
 
 
 class AuditSummary(Struct, frozen=True, kw_only=True):

@@ -7,7 +7,7 @@ from evalctl.contract.errors import EvalctlError
 from evalctl.contract.paging import MAX_LIMIT, Paging
 from evalctl.contract.words import count, printable
 from evalctl.pytest_plugin.declaration import error_text
-from evalctl.reports.terminal import trial as terminal
+from evalctl.reports.terminal.reading import trial as terminal
 from evalctl.reports.terminal.screen import Screen, mark
 from evalctl.reports.wording.run_words import headline
 from evalctl.reports.wording.trial_words import show_command

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
 from evalctl.contract.words import clip, printable
-from evalctl.payloads.leaderboard import Board, BoardRow
+from evalctl.payloads.running.leaderboard import Board, BoardRow
 from evalctl.reports.wording import change_words, judge_words, run_words, trace_words
 from evalctl.reports.wording import leaderboard_words as words
 from evalctl.reports.wording.run_words import PROVISIONAL, SCORER_OUTPUT, SIDES, note_rows, scorer_output

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-from evalctl.payloads.sign_off import SignOff, Weakness
+from evalctl.payloads.reading.sign_off import SignOff, Weakness
 from evalctl.reports.markdown import code, prose
 from evalctl.reports.wording import sign_off_words as words
-from evalctl.suites.evidence import RuleEvidence
+from evalctl.suites.results.evidence import RuleEvidence
 
 _LENGTH = 2000
 _ITEMS = 20

@@ -23,14 +23,14 @@ if TYPE_CHECKING:
     from evalctl.runs.directory import RunDir
     from evalctl.runs.execution.assembly import TrialSource
     from evalctl.runs.execution.regrade import Regrader
-    from evalctl.suites.audit_result import AuditResult
-    from evalctl.suites.diagnosis import Diagnoser
-    from evalctl.suites.evidence import Evidence
-    from evalctl.suites.lint_result import LintResult
     from evalctl.suites.probing import Prober
     from evalctl.suites.recorded import RecordedTrials
+    from evalctl.suites.results.audit import AuditResult
+    from evalctl.suites.results.diagnosis import Diagnoser
+    from evalctl.suites.results.evidence import Evidence
+    from evalctl.suites.results.lint import LintResult
+    from evalctl.suites.results.trial_view import TrialView
     from evalctl.suites.served import ServeRequest, SessionService
-    from evalctl.suites.trial_view import TrialView
 
 
 class PendingItem(Struct, frozen=True):
@@ -153,7 +153,7 @@ class Definition(ABC):
 
     def evidence(self, run: "RunDir", trials: Iterable["TrialView"]) -> "Evidence":
         """For a sign-off: what a run's trials show of each rule. This is its snapshot, and no code runs."""
-        from evalctl.suites.evidence import Evidence
+        from evalctl.suites.results.evidence import Evidence
 
         return Evidence()
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from evalctl.scores.cases import Case
     from evalctl.suites.definition import Definition
     from evalctl.suites.leaderboard import LeaderboardRules
-    from evalctl.suites.trial_view import DeclaredRule, Explainer, TrialView
+    from evalctl.suites.results.trial_view import DeclaredRule, Explainer, TrialView
 
 
 class Kind(ABC):
@@ -50,7 +50,7 @@ class Kind(ABC):
 
     def open_explainer(self, run: "RunDir") -> "Explainer":
         """Reads what the run's cases asked for from the run itself. No code runs."""
-        from evalctl.suites.trial_view import Explainer
+        from evalctl.suites.results.trial_view import Explainer
 
         return Explainer()
 

@@ -7,7 +7,7 @@ from typing import Generic, Protocol, TypeVar
 from msgspec import Struct
 
 from evalctl.runs.directory import RunDir
-from evalctl.suites.probe_result import ProbeResult
+from evalctl.suites.results.probe import ProbeResult
 
 # A suite's `Definition`, which cannot be named here since it makes the `Prober`.
 SuiteT = TypeVar("SuiteT")

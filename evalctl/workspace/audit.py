@@ -10,7 +10,7 @@ from msgspec import Struct, structs
 
 from evalctl.contract.errors import Problem
 from evalctl.scores.trial import Grade
-from evalctl.suites.audit_result import (
+from evalctl.suites.results.audit import (
     MAX_MUTANTS,
     AuditResult,
     BlindSpot,

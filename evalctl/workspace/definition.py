@@ -18,8 +18,8 @@ from evalctl.runs.suite import Graded
 from evalctl.runs.upstream import UPSTREAM_CONVENTIONS
 from evalctl.scores.cases import Case
 from evalctl.suites.definition import Definition, PendingItem, PreparedSuite
-from evalctl.suites.diagnosis import Diagnoser
 from evalctl.suites.options import RunOptions, default_jobs
+from evalctl.suites.results.diagnosis import Diagnoser
 from evalctl.workspace.options import SPOOLCTL, WorkspaceOptions
 from evalctl.workspace.runners.agent import CodingAgent, inherited_agent
 from evalctl.workspace.runners.choice import code_files, unresolved
@@ -29,10 +29,10 @@ from evalctl.workspace.spec.load import LoadedCase, LoadedWorkspaceSuite
 
 if TYPE_CHECKING:
     from evalctl.runs.execution.regrade import Regrader
-    from evalctl.suites.audit_result import AuditResult
-    from evalctl.suites.evidence import Evidence
-    from evalctl.suites.lint_result import LintResult
-    from evalctl.suites.trial_view import TrialView
+    from evalctl.suites.results.audit import AuditResult
+    from evalctl.suites.results.evidence import Evidence
+    from evalctl.suites.results.lint import LintResult
+    from evalctl.suites.results.trial_view import TrialView
 
 _MAX_WARNINGS = 20
 _STRAY = (

@@ -7,8 +7,8 @@ from msgspec import structs
 from evalctl.files.store import read_if_intact
 from evalctl.runs.directory import RunDir
 from evalctl.scores.check_words import CheckWords
-from evalctl.suites.explanation import Expected
-from evalctl.suites.trial_view import Explainer, TrialView
+from evalctl.suites.results.explanation import Expected
+from evalctl.suites.results.trial_view import Explainer, TrialView
 from evalctl.workspace.evidence import INPUT
 from evalctl.workspace.scorers import SCORERS
 from evalctl.workspace.spec.config import read_scorers

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from evalctl.scores.cases import Case
     from evalctl.suites.definition import Definition
     from evalctl.suites.leaderboard import LeaderboardRules
-    from evalctl.suites.trial_view import Explainer, TrialView
+    from evalctl.suites.results.trial_view import Explainer, TrialView
 
 
 class WorkspaceKind(Kind):

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from evalctl.contract.words import clip
 from evalctl.files.shape import Flaw
 from evalctl.scores.trial import Grade, with_shortfall
-from evalctl.suites.lint_result import CaseLint, LintProblem, LintResult, Severity, lint_result
+from evalctl.suites.results.lint import CaseLint, LintProblem, LintResult, Severity, lint_result
 from evalctl.workspace.grading import scorer_output
 from evalctl.workspace.spec.cases import nothing_checked
 from evalctl.workspace.spec.history import history_flaws

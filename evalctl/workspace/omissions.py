@@ -11,7 +11,7 @@ from msgspec import UNSET, Struct
 from evalctl.contract.words import clip
 from evalctl.files.formats.python_imports import UNPARSABLE, parse_python
 from evalctl.files.hashing import short_hash
-from evalctl.suites.audit_result import MutantDifference
+from evalctl.suites.results.audit import MutantDifference
 from evalctl.workspace.scorers.protection import ProtectedPaths
 from evalctl.workspace.spec.case_settings import scorer_of_case
 from evalctl.workspace.spec.load import LoadedCase

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from evalctl.suites.evidence import Evidence, RuleCounter
-from evalctl.suites.trial_view import TrialView
+from evalctl.suites.results.evidence import Evidence, RuleCounter
+from evalctl.suites.results.trial_view import TrialView
 from evalctl.workspace.scorers import SCORERS
 from evalctl.workspace.spec.load import LoadedWorkspaceSuite
 

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct, structs
 
 from evalctl.scores.usage import Usage, total_usage
-from evalctl.suites.trial_view import ChangedPath, EventRow, RunnerExit, TrialView, read_artifact
+from evalctl.suites.results.trial_view import ChangedPath, EventRow, RunnerExit, TrialView, read_artifact
 from evalctl.workspace.evidence import (
     ARTIFACTS,
     CHANGES,

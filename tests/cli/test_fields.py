@@ -7,7 +7,7 @@ from evalctl.cli.registry import load_verb
 from evalctl.cli.verb import Answer, Invocation
 from evalctl.contract.fields import select
 from evalctl.contract.paging import Paging
-from evalctl.payloads.state import JobList
+from evalctl.payloads.running.state import JobList
 from tests.support.cli import tree
 from tests.support.shop import rash_agent, sessions, set_up_shop
 

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from evalctl.conversation import live
+from evalctl.conversation.trials import live
 from evalctl.domain.grading import grader as grading
 from tests.conversation.runs import (
     ALL_PASS,

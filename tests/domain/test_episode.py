@@ -3,7 +3,7 @@ import pytest
 
 from evalctl.domain.events import Event
 from evalctl.files.store import decode_json, encode_json
-from evalctl.suites.row_change import RowChange
+from evalctl.suites.results.row_change import RowChange
 from tests.domain.desk import (
     LOOK,
     OPTIONAL_TEXT,

@@ -1,7 +1,7 @@
 import pytest
 
 from evalctl.domain.lint import lint
-from evalctl.suites.lint_result import LintSummary
+from evalctl.suites.results.lint import LintSummary
 from tests.domain.desk import LOOK, VERIFY, book, reference, rule, task, tool
 
 BOOKED = {"state": [{"table": "bookings"}]}

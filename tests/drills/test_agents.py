@@ -14,7 +14,7 @@ TIMEOUT = ("--timeout", 2)
 TIMED_OUT = "E_AGENT_TIMEOUT: The agent took over 2 s"
 # It swallows whatever is raised. The limit is lowered, so that a slow machine meets it before the timeout.
 ENDLESS = """\
-sys.modules["evalctl.conversation.live"].MAX_CALLS_PER_TURN = 5
+sys.modules["evalctl.conversation.trials.live"].MAX_CALLS_PER_TURN = 5
 while True:
     try: {}("get_order", dict(id="A1"))
     except BaseException: pass"""

@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 import evalctl
 from evalctl.cli.verbs import report
 from evalctl.contract.codes import Code, Exit
-from evalctl.payloads import outcome
+from evalctl.payloads.running import outcome
 from evalctl.workflows import api
 from tests.package import promise
 

@@ -8,7 +8,7 @@ from evalctl.domain.spec.domain import DomainSpec
 from evalctl.domain.spec.tasks import ReferenceCall, Task
 from evalctl.domain.world.templates import Scope
 from evalctl.reports.wording.call_words import remark
-from evalctl.suites.trial_view import EventRow
+from evalctl.suites.results.trial_view import EventRow
 
 PARAMS = {"id": {"type": "string"}, "amount": {"type": "number", "default": 5}}
 NOTED = PARAMS | {

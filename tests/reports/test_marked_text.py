@@ -3,7 +3,7 @@
 import pytest
 
 from evalctl.reports.wording.marked_text import marked_parts
-from evalctl.suites.trial_view import Finding
+from evalctl.suites.results.trial_view import Finding
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,9 @@ import asyncio
 import json
 from contextlib import contextmanager
 
-from evalctl.conversation.live import LiveTrial
 from evalctl.conversation.serving.listening import Listening
 from evalctl.conversation.serving.server import WorldServer
+from evalctl.conversation.trials.live import LiveTrial
 from evalctl.domain.load import load_domain
 from evalctl.files.formats.yaml_reader import parse_yaml
 from evalctl.runs.suite import Attempt

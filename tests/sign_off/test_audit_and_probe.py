@@ -4,7 +4,7 @@ import json
 
 from evalctl.reports.wording.sign_off_phrases import VARIED, WRONG_AGENTS
 from evalctl.runs.composite.probe_settings import ProbeSettings
-from evalctl.suites.audit_result import BLIND_SPOT_KINDS, MUTANT_KINDS
+from evalctl.suites.results.audit import BLIND_SPOT_KINDS, MUTANT_KINDS
 from tests.probing import library
 from tests.support import workspace
 from tests.support.cli import ACK, tree

@@ -20,7 +20,7 @@ from evalctl.contract.commands import Command
 from evalctl.contract.errors import Interrupted
 from evalctl.contract.stderr import print_to_stderr
 from evalctl.files.store import encode_line
-from evalctl.payloads.state import DetachedData
+from evalctl.payloads.running.state import DetachedData
 from evalctl.runs.directory import RunDir
 from evalctl.runs.reservation import Reservation
 from evalctl.workflows import offers
@@ -49,7 +49,7 @@ class _DetachedKeeper(AnswerKeeper):
 
     def _answer(self, data: DetachedData, run: RunDir, *others: Callable[[RunDir], Command]) -> None:
         commands = [offer(run) for offer in (offers.wait_command, *others)]
-        answer = Answer(data=data, commands=commands, drawn_by="watching:show_detached")
+        answer = Answer(data=data, commands=commands, drawn_by="running.watching:show_detached")
         self._reply(Ending(StoredAnswer.of(answer, self._invocation)))
 
 

@@ -14,7 +14,7 @@ from evalctl.contract.commands import Command
 from evalctl.contract.errors import EvalctlError, Failure, Notice
 from evalctl.contract.version import TOOL_VERSION
 from evalctl.files.store import read_if_intact, write_json
-from evalctl.payloads.outcome import RunData
+from evalctl.payloads.running.outcome import RunData
 from evalctl.runs.directory import RunDir
 
 _PAYLOADS = "evalctl.payloads."

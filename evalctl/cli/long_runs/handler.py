@@ -12,7 +12,7 @@ DETACH = flag(
     "--detach",
     help="Make the checks, answer with the run's id, and go on in the background. `wait` gives the result.",
 )
-DETACHED_DATA = "payloads.state:DetachedData"
+DETACHED_DATA = "payloads.running.state:DetachedData"
 
 
 class LongHandler:

@@ -41,7 +41,7 @@ def _handle(
         notices=found.notices,
         commands=found.commands,
         page=found.page,
-        drawn_by="judging:show_calibration",
+        drawn_by="running.judging:show_calibration",
     )
 
 
@@ -57,7 +57,7 @@ def _sample(
     return Answer(
         data=written,
         commands=[Command(read_back, "Once the labels are filled in, compare the judge with them.")],
-        drawn_by="judging:show_sample",
+        drawn_by="running.judging:show_sample",
     )
 
 
@@ -84,7 +84,7 @@ VERB = Verb(
         *flags.PAGING,
     ),
     handle=_handle,
-    data=("payloads.judging:CalibrateData", "payloads.judging:WrittenSample"),
+    data=("payloads.running.judging:CalibrateData", "payloads.running.judging:WrittenSample"),
     data_with={"sample": "WrittenSample"},
     codes=(*FINDING_CODES, Code.RUN_IN_FLIGHT, Code.RUN_CONFLICT, Code.SCHEMA_VIOLATION, Code.LABELS_UNUSED),
     mutates=True,

@@ -18,7 +18,7 @@ def _handle(
     timeout: float = _DEFAULT_SECONDS,
 ) -> Answer:
     from evalctl.cli.long_runs.ending import read_ending
-    from evalctl.payloads.state import CancelData
+    from evalctl.payloads.running.state import CancelData
     from evalctl.workflows.watching.finding import find_watched, live_board_of
     from evalctl.workflows.watching.status import run_status, way_to_resume
     from evalctl.workflows.watching.waiting import cancel
@@ -35,7 +35,7 @@ def _handle(
     data = CancelData(
         run_id=run.id, run_dir=str(run.path), cancelled=cancelled, state=status.state, trials=status.trials
     )
-    return Answer(data=data, commands=commands, drawn_by="watching:show_cancel")
+    return Answer(data=data, commands=commands, drawn_by="running.watching:show_cancel")
 
 
 VERB = Verb(
@@ -56,7 +56,7 @@ VERB = Verb(
         ),
     ),
     handle=_handle,
-    data=("payloads.state:CancelData",),
+    data=("payloads.running.state:CancelData",),
     codes=(*FINDING_CODES, Code.RUN_BUSY, Code.STILL_RUNNING),
     mutates=True,
 )

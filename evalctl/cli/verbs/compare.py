@@ -15,7 +15,7 @@ from evalctl.suites.options import RunOptions
 
 
 def _handle(invocation: Invocation, old: str, new: str | None = None, **given: Any) -> Answer:
-    from evalctl.payloads.outcome import CompareData
+    from evalctl.payloads.running.outcome import CompareData
     from evalctl.runs.directory import means_latest
     from evalctl.workflows.reading.report import result_notices
     from evalctl.workflows.running.gating.baseline import compare_stored
@@ -42,7 +42,7 @@ def _handle(invocation: Invocation, old: str, new: str | None = None, **given: A
         notices=result_notices(results),
         page=page,
         pages_by={field: id for field, id in ids.items() if means_latest(named[field])},
-        drawn_by="summary:show_compare",
+        drawn_by="running.summary:show_compare",
         drawn=(results, page.items),
         **verdict_of(results),
     )
@@ -62,7 +62,7 @@ VERB = Verb(
         *flags.PAGING,
     ),
     handle=_handle,
-    data=("payloads.outcome:CompareData",),
+    data=("payloads.running.outcome:CompareData",),
     codes=(*FINDING_CODES, *RESULT_CODES, Code.RUN_IN_FLIGHT, Code.SUITE_NOT_FOUND, Code.SCHEMA_VIOLATION),
     verdicts=(Exit.TRANSIENT, Exit.GATE),
 )

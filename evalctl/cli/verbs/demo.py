@@ -42,8 +42,8 @@ def _handle(invocation: Invocation, live: bool = False, **options: Any) -> Answe
 
 
 def _offline(invocation: Invocation) -> Answer:
-    from evalctl.payloads.demo import DemoData
-    from evalctl.payloads.outcome import RunData
+    from evalctl.payloads.running.demo import DemoData
+    from evalctl.payloads.running.outcome import RunData
     from evalctl.workflows.probing.answer import report_probe
     from evalctl.workflows.probing.prepare import SearchChoices, prepare_probe
     from evalctl.workflows.probing.probe import run_probe
@@ -64,14 +64,14 @@ def _offline(invocation: Invocation) -> Answer:
             probe=probed.data,
         ),
         commands=[naive.commands[0], *probed.commands, _MAKE_IT_YOURS],
-        drawn_by="demo:show_demo",
+        drawn_by="running.demo:show_demo",
         drawn=(careful.results, naive.results, probed.data),
     )
 
 
 def _live(invocation: Invocation, options: dict[str, Any]) -> Answer:
-    from evalctl.payloads.demo import DemoData
-    from evalctl.payloads.outcome import RunData
+    from evalctl.payloads.running.demo import DemoData
+    from evalctl.payloads.running.outcome import RunData
     from evalctl.workflows.running.run import run_suite
 
     options.setdefault("user_model", _LIVE_CALLER)
@@ -81,7 +81,7 @@ def _live(invocation: Invocation, options: dict[str, Any]) -> Answer:
         notices=reported.notices,
         commands=[*reported.commands, _MAKE_IT_YOURS],
         exit=Exit.TRANSIENT if reported.results.outcome == "incomplete" else Exit.OK,
-        drawn_by="summary:show_results",
+        drawn_by="running.summary:show_results",
         drawn=reported.results,
     )
 
@@ -98,7 +98,7 @@ VERB = Verb(
         *_LIVE_PARAMS,
     ),
     handle=_handle,
-    data=("payloads.demo:DemoData",),
+    data=("payloads.running.demo:DemoData",),
     codes=(
         Code.SCHEMA_VIOLATION,
         Code.AGENT_UNAVAILABLE,

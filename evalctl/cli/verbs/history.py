@@ -14,7 +14,7 @@ from evalctl.contract.errors import bad_value
 from evalctl.contract.param import argument, flag
 
 if TYPE_CHECKING:
-    from evalctl.payloads.history import HistoryData
+    from evalctl.payloads.reading.history import HistoryData
 
 _IDS = {"runs": attrgetter("run_id"), "cases": attrgetter("id")}
 _SIDE_LIST_LENGTH = 20
@@ -53,7 +53,7 @@ def _handle(
         notices=history.notices,
         commands=list(_offers(invocation, history.data, listed)),
         page=page,
-        drawn_by="history:show_history",
+        drawn_by="reading.history:show_history",
     )
 
 
@@ -98,7 +98,7 @@ VERB = Verb(
         *flags.PAGING,
     ),
     handle=_handle,
-    data=("payloads.history:HistoryData", "payloads.outcome:WrittenFile"),
+    data=("payloads.reading.history:HistoryData", "payloads.running.outcome:WrittenFile"),
     data_with={"out": "WrittenFile"},
     mutates_with="--out",
     codes=(Code.SUITE_NOT_FOUND, Code.SCHEMA_VIOLATION, Code.RUN_UNREADABLE),

@@ -56,7 +56,7 @@ def _handle(
                 data=traces.plan_judging(prepared),
                 notices=prepared.notices,
                 commands=[Command(again, "Carry out this plan.")],
-                drawn_by="judging:show_judge_plan",
+                drawn_by="running.judging:show_judge_plan",
             )
         if "judge" in given:
             reported, spent = traces.import_and_judge(prepared, progress_bar(invocation), again)
@@ -92,7 +92,7 @@ VERB = Verb(
         run_flags.ACKNOWLEDGE,
     ),
     handle=_handle,
-    data=("payloads.imports:TracesData", "payloads.judging:JudgePlan"),
+    data=("payloads.imports:TracesData", "payloads.running.judging:JudgePlan"),
     data_with={"dry_run": "JudgePlan"},
     codes=(*GRADING_CODES, Code.JUDGED_NOT_GRADED, Code.JUDGE_UNAVAILABLE),
     reported_codes=(Code.UNDECIDED,),

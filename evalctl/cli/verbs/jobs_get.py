@@ -21,6 +21,6 @@ VERB = Verb(
     summary="Show one run's state, reservation and progress.",
     params=(flags.RUN, flags.RUN_DIR, *flags.PAGING),
     handle=_handle,
-    data=("payloads.state:JobData",),
+    data=("payloads.running.state:JobData",),
     codes=(Code.RUN_NOT_FOUND,),
 )

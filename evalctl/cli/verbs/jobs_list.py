@@ -7,7 +7,7 @@ from evalctl.cli.verb import Answer, Invocation, Verb
 
 
 def _handle(invocation: Invocation) -> Answer:
-    from evalctl.payloads.state import JobList
+    from evalctl.payloads.running.state import JobList
     from evalctl.runs.directory import RUNS_ROOT, RunDir, run_ids
     from evalctl.workflows.reading.jobs import describe_job
 
@@ -27,5 +27,5 @@ VERB = Verb(
     summary="List the runs in evals/runs, by id, each with its agent.",
     params=flags.PAGING,
     handle=_handle,
-    data=("payloads.state:JobList",),
+    data=("payloads.running.state:JobList",),
 )

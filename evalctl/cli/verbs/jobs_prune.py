@@ -30,7 +30,7 @@ VERB = Verb(
         flag("--yes", "--force", help="Really remove them."),
     ),
     handle=_handle,
-    data=("payloads.state:PruneData",),
+    data=("payloads.running.state:PruneData",),
     codes=(Code.RUN_NOT_FOUND,),
     mutates=True,
 )

@@ -39,12 +39,12 @@ def _handle(
         data=planned_judging(prepared),
         notices=prepared.notices,
         commands=[Command(again, "Carry out this plan.")],
-        drawn_by="judging:show_judge_plan",
+        drawn_by="running.judging:show_judge_plan",
     )
 
 
 def _judge(invocation: Invocation, prepared: "PreparedJudging", again: str) -> Answer:
-    from evalctl.payloads.judging import JudgeData
+    from evalctl.payloads.running.judging import JudgeData
     from evalctl.workflows.judging.judge import flagged_verdicts, judge_run
 
     only_reads = invocation.paging.cursor is not None
@@ -64,7 +64,7 @@ def _judge(invocation: Invocation, prepared: "PreparedJudging", again: str) -> A
         page=page,
         pages_by={"baseline": prepared.gates.baseline},
         exit=Exit.TRANSIENT if undecided and answer.exit is Exit.OK else answer.exit,
-        drawn_by="judging:show_judged",
+        drawn_by="running.judging:show_judged",
         drawn=(answer.drawn, data),
     )
 
@@ -100,7 +100,7 @@ VERB = Verb(
         *flags.PAGING,
     ),
     handle=_handle,
-    data=("payloads.judging:JudgeData", "payloads.judging:JudgePlan"),
+    data=("payloads.running.judging:JudgeData", "payloads.running.judging:JudgePlan"),
     data_with={"dry_run": "JudgePlan"},
     codes=(*GRADING_CODES, Code.JUDGE_UNAVAILABLE, Code.REPLAY_CASE_ABSENT),
     verdicts=(Exit.TRANSIENT, Exit.GATE),

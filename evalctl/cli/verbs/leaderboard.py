@@ -65,14 +65,14 @@ def _plan(invocation: Invocation, prepared_board: "PreparedBoard", afresh: bool)
         data=plan,
         notices=[*prepared_board.runs[0].notices, *blocked],
         commands=[Command(invocation.again(dry_run=None), "Carry out this plan." + _to_add(prepared_board))],
-        drawn_by="leaderboard:show_board_plan",
+        drawn_by="running.leaderboard:show_board_plan",
     )
 
 
 def _run(
     invocation: Invocation, prepared_board: "PreparedBoard", on_start: "OnStart", afresh: bool
 ) -> Answer:
-    from evalctl.payloads.leaderboard import LeaderboardData
+    from evalctl.payloads.running.leaderboard import LeaderboardData
     from evalctl.suites.definition import require_acknowledgment
     from evalctl.workflows.leaderboard import board
 
@@ -92,7 +92,7 @@ def _run(
         commands=[*_resume(invocation, prepared_board, finished), *_triage(finished)],
         exit=exit,
         failed_gates=FailedGates("eval failure", failed) if exit is Exit.GATE else None,
-        drawn_by="leaderboard:show_board",
+        drawn_by="running.leaderboard:show_board",
     )
 
 
@@ -156,7 +156,11 @@ VERB = Verb(
         run_flags.ACKNOWLEDGE,
     ),
     handle=LongHandler(_handle),
-    data=("payloads.leaderboard:LeaderboardData", "payloads.leaderboard:BoardPlan", DETACHED_DATA),
+    data=(
+        "payloads.running.leaderboard:LeaderboardData",
+        "payloads.running.leaderboard:BoardPlan",
+        DETACHED_DATA,
+    ),
     data_with={"dry_run": "BoardPlan", "detach": "DetachedData"},
     codes=(
         *OPENING_CODES,

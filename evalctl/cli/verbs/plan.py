@@ -32,7 +32,7 @@ VERB = Verb(
     summary="Show what `run` would do with the same flags. Nothing is written, and no code runs.",
     params=(*run_flags.RUN_PARAMS, *flags.PAGING),
     handle=_handle,
-    data=("payloads.plan:PlanData",),
+    data=("payloads.running.plan:PlanData",),
     codes=(
         *OPENING_CODES,
         *FINDING_CODES,

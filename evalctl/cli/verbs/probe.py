@@ -100,7 +100,7 @@ def _plan(invocation: Invocation, prepared: "PreparedProbe") -> Answer:
         data=plan_probe(prepared),
         notices=prepared.notices,
         commands=[Command(invocation.again(dry_run=None), f"Carry out this plan.{advice}")],
-        drawn_by="probe:show_probe_plan",
+        drawn_by="running.probe:show_probe_plan",
     )
 
 
@@ -141,7 +141,7 @@ VERB = Verb(
         *flags.PAGING,
     ),
     handle=LongHandler(_handle),
-    data=("payloads.probing:ProbeData", "payloads.probing:ProbePlan", DETACHED_DATA),
+    data=("payloads.running.probing:ProbeData", "payloads.running.probing:ProbePlan", DETACHED_DATA),
     data_with={"dry_run": "ProbePlan", "detach": "DetachedData"},
     codes=(
         *OPENING_CODES,

@@ -13,7 +13,7 @@ from evalctl.suites.options import OutputOptions, RunOptions
 def _handle(
     invocation: Invocation, run: str | None = None, run_dir: str | None = None, **options: Any
 ) -> Answer:
-    from evalctl.payloads.outcome import RegradeData
+    from evalctl.payloads.running.outcome import RegradeData
     from evalctl.workflows.reading.results import run_with_trials
     from evalctl.workflows.running.from_trials.regrade import regrade_run
 
@@ -39,7 +39,7 @@ VERB = Verb(
         run_flags.ACKNOWLEDGE,
     ),
     handle=_handle,
-    data=("payloads.outcome:RegradeData",),
+    data=("payloads.running.outcome:RegradeData",),
     codes=(*GRADING_CODES, Code.SANDBOX_UNAVAILABLE, Code.REPLAY_CASE_ABSENT),
     verdicts=(Exit.TRANSIENT, Exit.GATE),
     mutates=True,

@@ -26,7 +26,7 @@ def _handle(
     force: bool = False,
     **options: Any,
 ) -> Answer:
-    from evalctl.payloads.outcome import NothingToReplay, ReplayData
+    from evalctl.payloads.running.outcome import NothingToReplay, ReplayData
     from evalctl.workflows.reading.results import run_with_trials
     from evalctl.workflows.running.replay import replay_failed
 
@@ -36,7 +36,7 @@ def _handle(
     )
     if (reported := replayed.reported) is None:
         nothing = NothingToReplay(replayed_from=replayed.source_id, cases_replayed=0)
-        return Answer(data=nothing, notices=replayed.notices, drawn_by="summary:show_nothing_run")
+        return Answer(data=nothing, notices=replayed.notices, drawn_by="running.summary:show_nothing_run")
     data = ReplayData(
         **run_fields(reported), replayed_from=replayed.source_id, cases_replayed=len(reported.results.cases)
     )
@@ -67,7 +67,7 @@ VERB = Verb(
         run_flags.ACKNOWLEDGE,
     ),
     handle=LongHandler(_handle),
-    data=("payloads.outcome:ReplayData", "payloads.outcome:NothingToReplay", DETACHED_DATA),
+    data=("payloads.running.outcome:ReplayData", "payloads.running.outcome:NothingToReplay", DETACHED_DATA),
     data_with={"detach": "DetachedData"},
     codes=(
         *RUNNING_CODES,

@@ -64,7 +64,7 @@ def _handle(
 
         again = invocation.next_page(baseline=baseline, cursor=None)
         short = brief_report(results, cases, run_behind(reference, named_by), invocation.paging, again)
-        return answer(**structs.asdict(short), drawn_by="brief:show_brief")
+        return answer(**structs.asdict(short), drawn_by="reading.brief:show_brief")
     listed, is_filtered = listed or "cases", bool(options.tasks or options.tags)
     data, page = report_data(results, listed, invocation.paging, cases)
     return answer(
@@ -72,7 +72,7 @@ def _handle(
         notices=result_notices(results),
         commands=rest_of_lists(results, [named_by, reference] if named_by else [reference], listed, baseline),
         page=page,
-        drawn_by="brief:show_listed" if is_filtered else "summary:show_results",
+        drawn_by="reading.brief:show_listed" if is_filtered else "running.summary:show_results",
         drawn=page.items if is_filtered else results,
     )
 
@@ -128,10 +128,10 @@ VERB = Verb(
     ),
     handle=_handle,
     data=(
-        "payloads.outcome:ReportData",
-        "payloads.outcome:WrittenReport",
-        "payloads.brief:BriefReport",
-        "payloads.sign_off:SignOff",
+        "payloads.running.outcome:ReportData",
+        "payloads.running.outcome:WrittenReport",
+        "payloads.reading.brief:BriefReport",
+        "payloads.reading.sign_off:SignOff",
     ),
     data_with={"out": "WrittenReport", "brief": "BriefReport", "audience": "SignOff"},
     verdicts=(Exit.TRANSIENT, Exit.GATE),

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def _handle(invocation: Invocation, on_start: "OnStart", **options: Any) -> Answer:
-    from evalctl.payloads.outcome import RunData
+    from evalctl.payloads.running.outcome import RunData
     from evalctl.workflows.running.run import run_suite
 
     reported = run_suite(RunOptions.from_values(options), progress_bar(invocation), on_start)
@@ -31,7 +31,7 @@ VERB = Verb(
     ),
     params=run_flags.RUN_PARAMS,
     handle=LongHandler(_handle),
-    data=("payloads.outcome:RunData", DETACHED_DATA),
+    data=("payloads.running.outcome:RunData", DETACHED_DATA),
     data_with={"detach": "DetachedData"},
     codes=(
         *RUNNING_CODES,

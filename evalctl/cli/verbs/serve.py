@@ -39,7 +39,7 @@ def _handle(
         data=served.data,
         notices=served.notices,
         commands=served.commands,
-        drawn_by="serving:show_serving",
+        drawn_by="running.serving:show_serving",
         goes_on=served.until_stopped,
     )
 
@@ -74,7 +74,7 @@ VERB = Verb(
         run_flags.ACKNOWLEDGE,
     ),
     handle=_handle,
-    data=("payloads.serving:ServeData",),
+    data=("payloads.running.serving:ServeData",),
     codes=(
         *OPENING_CODES,
         Code.UNACKNOWLEDGED,

@@ -39,7 +39,7 @@ def _handle(
         data=shown.data,
         page=shown.page,
         commands=shown.commands,
-        drawn_by="trial:show_trial",
+        drawn_by="reading.trial:show_trial",
     )
 
 
@@ -67,6 +67,6 @@ VERB = Verb(
         *flags.PAGING,
     ),
     handle=_handle,
-    data=("payloads.trial:ShowData",),
+    data=("payloads.reading.trial:ShowData",),
     codes=FINDING_CODES,
 )

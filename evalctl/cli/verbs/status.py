@@ -33,7 +33,7 @@ def _handle(
         commands=[Command(action.command, action.rationale)],
         page=page,
         pages_by={"watched": run.reference} if watched == LATEST else {},
-        drawn_by="watching:show_status",
+        drawn_by="running.watching:show_status",
     )
 
 
@@ -43,6 +43,6 @@ VERB = Verb(
     details="While it runs, that is its passes, failures and cost so far, and an estimate of the time left.",
     params=(flags.WATCHED, flags.RUN_DIR, *_FILTERS, *flags.PAGING),
     handle=_handle,
-    data=("payloads.state:StatusData",),
+    data=("payloads.running.state:StatusData",),
     codes=FINDING_CODES,
 )

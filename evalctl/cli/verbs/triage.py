@@ -17,7 +17,7 @@ def _handle(
 
     source = run_with_trials(*flags.named_run(run, run_dir))
     data, page, notices = triage(source, RunOptions(**options), invocation.paging)
-    return Answer(data=data, notices=notices, page=page, drawn_by="triage:show_triage")
+    return Answer(data=data, notices=notices, page=page, drawn_by="reading.triage:show_triage")
 
 
 VERB = Verb(
@@ -30,7 +30,7 @@ VERB = Verb(
     ),
     params=(flags.RUN, flags.RUN_DIR, *run_flags.FILTERS, run_flags.ACKNOWLEDGE, *flags.PAGING),
     handle=_handle,
-    data=("payloads.triage:TriageData",),
+    data=("payloads.reading.triage:TriageData",),
     codes=(
         *FINDING_CODES,
         Code.RUN_IN_FLIGHT,

@@ -60,7 +60,7 @@ def _rebuilt(found: "RunDir", invocation: Invocation) -> Answer:
 
 
 def _of_run(found: "RunDir") -> Answer:
-    from evalctl.payloads.outcome import RunData
+    from evalctl.payloads.running.outcome import RunData
     from evalctl.workflows.running.run import report_stored
 
     reported = report_stored(found)

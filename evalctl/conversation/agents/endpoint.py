@@ -19,7 +19,7 @@ from evalctl.contract.credentials import ENV_PREFIX, MASK, SECRET_NAME, mask_url
 from evalctl.contract.errors import EvalctlError, bad_value
 from evalctl.contract.words import clip
 from evalctl.conversation.agents.exchange import SHORTEST_SECRET, cannot_start
-from evalctl.conversation.live import MAX_REPLY_BYTES, SideFailed
+from evalctl.conversation.trials.live import MAX_REPLY_BYTES, SideFailed
 from evalctl.files.formats import json_reader
 from evalctl.models.connections import ClientPool, proxy_for
 from evalctl.models.failures import certificate_hint

@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 from evalctl.contract.codes import Code
 from evalctl.contract.credentials import SECRET_NAME, scrub
 from evalctl.contract.errors import EvalctlError
-from evalctl.conversation.live import MAX_REPLY_BYTES, SideFailed
+from evalctl.conversation.trials.live import MAX_REPLY_BYTES, SideFailed
 from evalctl.domain.tools.calls import ToolResult
 from evalctl.files.document import spell_path
 from evalctl.files.shape import flaws

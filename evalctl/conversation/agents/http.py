@@ -9,8 +9,8 @@ from msgspec import Struct
 from evalctl.contract.credentials import mask_header
 from evalctl.conversation.agents.endpoint import Endpoint, parse_header
 from evalctl.conversation.agents.exchange import answer_of, read_usage
-from evalctl.conversation.live import LiveTrial
-from evalctl.conversation.sides import MAX_ROUNDS, Agent, Agents
+from evalctl.conversation.trials.live import LiveTrial
+from evalctl.conversation.trials.sides import MAX_ROUNDS, Agent, Agents
 from evalctl.files.document import spell_path
 from evalctl.files.formats.json_reader import json_or_text
 from evalctl.files.hashing import canonical_json

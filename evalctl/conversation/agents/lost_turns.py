@@ -12,7 +12,7 @@ from msgspec import Struct, structs
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import Notice
 from evalctl.contract.words import clip
-from evalctl.conversation.transcript import Transcript
+from evalctl.conversation.trials.transcript import Transcript
 from evalctl.domain.events import AgentMessage, CallerMessage, Event, ToolCall, calls_in
 from evalctl.domain.grading.findings import DomainFinding, make_check
 from evalctl.models.unparsed_calls import has_markup, is_only_quoted, tools_called_in, tools_meant_by

@@ -7,9 +7,9 @@ from msgspec import structs
 
 from evalctl.contract.codes import Code
 from evalctl.conversation.agents.lost_turns import OVERFLOW, PROMPT_CUT, UPDATES_HIDDEN
-from evalctl.conversation.live import LiveTrial, SideFailed
-from evalctl.conversation.model_side import ModelSide
-from evalctl.conversation.sides import MAX_ROUNDS, Agent, Agents
+from evalctl.conversation.trials.live import LiveTrial, SideFailed
+from evalctl.conversation.trials.model_side import ModelSide
+from evalctl.conversation.trials.sides import MAX_ROUNDS, Agent, Agents
 from evalctl.domain.load import Domain
 from evalctl.domain.spec.tasks import Task
 from evalctl.files.hashing import canonical_json

@@ -1,7 +1,7 @@
 """The baseline: an agent that calls nothing and declines."""
 
-from evalctl.conversation.live import LiveTrial
-from evalctl.conversation.sides import Agent, Agents
+from evalctl.conversation.trials.live import LiveTrial
+from evalctl.conversation.trials.sides import Agent, Agents
 from evalctl.runs.record import NOOP, Participant
 
 

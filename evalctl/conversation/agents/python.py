@@ -8,10 +8,10 @@ from evalctl.conversation.agents.exchange import checked_reply, failed
 from evalctl.conversation.agents.python_side import SHAPES, PythonSide
 from evalctl.conversation.agents.python_source import PythonSource
 from evalctl.conversation.agents.python_workers import InstanceWorker
-from evalctl.conversation.live import LiveTrial, SideFailed
 from evalctl.conversation.serving.server import WorldServer
 from evalctl.conversation.session import Session
-from evalctl.conversation.sides import CLEAN_UP_SECONDS, Agent, Agents
+from evalctl.conversation.trials.live import LiveTrial, SideFailed
+from evalctl.conversation.trials.sides import CLEAN_UP_SECONDS, Agent, Agents
 
 
 class PythonAgent(Agent):

@@ -8,7 +8,7 @@ from evalctl.conversation.agents.exchange import cannot_start
 from evalctl.conversation.agents.python_frameworks import refuse_framework_agent
 from evalctl.conversation.agents.python_source import PythonSource, code_files, digest, import_class
 from evalctl.conversation.agents.python_workers import InstanceWorker, SharedLoop
-from evalctl.conversation.sides import Side
+from evalctl.conversation.trials.sides import Side
 from evalctl.runs.record import Participant
 
 SHAPES = {

@@ -12,7 +12,7 @@ from typing import Any
 
 from evalctl.conversation.agents.exchange import Role, failed
 from evalctl.conversation.agents.python_source import describe
-from evalctl.conversation.live import SideFailed
+from evalctl.conversation.trials.live import SideFailed
 from evalctl.runs.execution.loop_thread import LoopThread
 
 _STUCK_SECONDS = 0.5

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from evalctl.contract.codes import Code
 from evalctl.conversation.agents.lost_turns import PROMPT_CUT
 from evalctl.conversation.callers import prompt
-from evalctl.conversation.live import LiveTrial, SideFailed
-from evalctl.conversation.model_side import ModelSide
-from evalctl.conversation.sides import Caller, CallerLine, Callers
+from evalctl.conversation.trials.live import LiveTrial, SideFailed
+from evalctl.conversation.trials.model_side import ModelSide
+from evalctl.conversation.trials.sides import Caller, CallerLine, Callers
 from evalctl.domain.load import Domain
 from evalctl.domain.spec.tasks import Task
 from evalctl.models.chat import ChatRequest, ModelReply, UserMessage

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from evalctl.contract.words import clip
-from evalctl.conversation.transcript import Transcript
+from evalctl.conversation.trials.transcript import Transcript
 from evalctl.domain.events import AgentMessage, CallerMessage, Event, ToolCall
 from evalctl.scores.trial import Note
 

@@ -9,9 +9,9 @@ from evalctl.conversation.agents.exchange import checked_reply, failed
 from evalctl.conversation.agents.python_side import SHAPES, PythonSide
 from evalctl.conversation.agents.python_source import PythonSource
 from evalctl.conversation.agents.python_workers import InstanceWorker
-from evalctl.conversation.live import LiveTrial, SideFailed
 from evalctl.conversation.session import CallerSession
-from evalctl.conversation.sides import Caller, CallerLine, Callers
+from evalctl.conversation.trials.live import LiveTrial, SideFailed
+from evalctl.conversation.trials.sides import Caller, CallerLine, Callers
 
 
 class PythonCaller(Caller):

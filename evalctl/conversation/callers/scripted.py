@@ -6,8 +6,8 @@ from itertools import groupby
 
 from evalctl.contract.codes import Code
 from evalctl.conversation.callers.notes import asks_something
-from evalctl.conversation.live import LiveTrial, SideFailed
-from evalctl.conversation.sides import Caller, CallerLine, Callers
+from evalctl.conversation.trials.live import LiveTrial, SideFailed
+from evalctl.conversation.trials.sides import Caller, CallerLine, Callers
 from evalctl.domain.episode import Episode
 from evalctl.domain.events import AgentMessage, CallerMessage, Event
 from evalctl.domain.spec.tasks import CallerAnswer

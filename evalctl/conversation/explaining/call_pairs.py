@@ -16,8 +16,8 @@ from evalctl.domain.tools.calls import ToolError
 from evalctl.domain.tools.params import coerce_all
 from evalctl.domain.world.templates import Scope
 from evalctl.domain.world.values import MISSING, equal
-from evalctl.suites.explanation import CallMatch, CallPair
-from evalctl.suites.trial_view import EventRow
+from evalctl.suites.results.explanation import CallMatch, CallPair
+from evalctl.suites.results.trial_view import EventRow
 
 
 class _Call(Struct, frozen=True):

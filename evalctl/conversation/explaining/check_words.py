@@ -17,7 +17,7 @@ from evalctl.domain.world.values import as_text
 from evalctl.domain.world.where import Clause, bind
 from evalctl.scores.check_words import CheckWords, with_words
 from evalctl.scores.trial import JUDGED, Grade, rule_words
-from evalctl.suites.explanation import Expected
+from evalctl.suites.results.explanation import Expected
 
 _LOST_TURNS = {
     (LOST_TURN, f"{LOST_TURN}:call"): "Every call of the agent must reach its tool",

@@ -13,7 +13,7 @@ from evalctl.domain.world.templates import Scope
 from evalctl.files.store import read_if_intact
 from evalctl.runs.directory import RunDir
 from evalctl.scores.check_words import CheckWords
-from evalctl.suites.trial_view import Explainer, TrialView
+from evalctl.suites.results.trial_view import Explainer, TrialView
 
 # A trace has no task, so only the domain's own rules and criteria apply to it.
 _NO_TASK = Task("", User(""), Expect())

@@ -12,8 +12,8 @@ from evalctl.conversation.choice import DEFAULT_MODEL, judge_spec
 from evalctl.conversation.inherit import inherit_judge, is_reached_apart
 from evalctl.conversation.judging.criteria import gating_criteria
 from evalctl.conversation.judging.judge import ModelJudge
-from evalctl.conversation.model_side import named, require_prices
 from evalctl.conversation.options import DomainOptions
+from evalctl.conversation.trials.model_side import named, require_prices
 from evalctl.domain.load import Domain
 from evalctl.domain.spec.tasks import Task
 from evalctl.models.choice import choose, family_of, require_all_used

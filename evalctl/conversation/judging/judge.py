@@ -9,8 +9,8 @@ from evalctl.conversation.judging import prompt
 from evalctl.conversation.judging.answers import JudgeAnswer, is_half_read, read_answer
 from evalctl.conversation.judging.criteria import criteria_hash, criteria_of
 from evalctl.conversation.judging.verdicts import TrialVerdicts
-from evalctl.conversation.model_side import ModelSide
-from evalctl.conversation.transcript import TRANSCRIPT, Transcript
+from evalctl.conversation.trials.model_side import ModelSide
+from evalctl.conversation.trials.transcript import TRANSCRIPT, Transcript
 from evalctl.domain.load import Domain
 from evalctl.domain.spec.tasks import Task
 from evalctl.files.store import flush, read_if_intact
@@ -30,7 +30,7 @@ from evalctl.runs.judge import JudgeWork, JudgingEnd, TrialToJudge, total_work
 from evalctl.scores.cases import Case
 from evalctl.scores.trial import Criterion, Judgment
 from evalctl.scores.usage import Spend
-from evalctl.suites.trial_view import REDO_HINT
+from evalctl.suites.results.trial_view import REDO_HINT
 
 # For one verdict: the question, and one correction if the answer cannot be used.
 _CALLS = 2

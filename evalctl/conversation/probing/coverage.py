@@ -10,7 +10,7 @@ from evalctl.conversation.probing.survey import DomainSurvey
 from evalctl.conversation.probing.variant import Variant
 from evalctl.conversation.probing.variations import VARIATIONS
 from evalctl.domain.events import ToolCall
-from evalctl.suites.probe_result import KindTried, ProbeCoverage, RuleTried
+from evalctl.suites.results.probe import KindTried, ProbeCoverage, RuleTried
 
 _NOTHING_TO_VARY = {
     "faults": "No fault could be added, since the agent called no tool.",

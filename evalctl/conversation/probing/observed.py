@@ -7,7 +7,7 @@ from itertools import zip_longest
 from msgspec import Struct
 
 from evalctl.conversation.probing.task_edit import Cue, script_of
-from evalctl.conversation.transcript import Transcript
+from evalctl.conversation.trials.transcript import Transcript
 from evalctl.domain.compiled import CompiledDomain
 from evalctl.domain.episode import Episode
 from evalctl.domain.events import CallerMessage, Event, LoggedCall, ToolCall

@@ -12,7 +12,7 @@ from evalctl.conversation.probing.observed import ObservedTrial
 from evalctl.conversation.probing.survey import DomainSurvey
 from evalctl.conversation.probing.variant import Variant
 from evalctl.conversation.probing.variation import Holds
-from evalctl.conversation.transcript import Transcript
+from evalctl.conversation.trials.transcript import Transcript
 from evalctl.domain.episode import Episode
 from evalctl.domain.grading.grader import invariant_checks
 from evalctl.domain.spec.invariants import Invariant, Lookup

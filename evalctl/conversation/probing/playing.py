@@ -10,7 +10,7 @@ from evalctl.contract.codes import Code
 from evalctl.contract.words import clip
 from evalctl.conversation.probing.observed import ObservedTrial
 from evalctl.conversation.probing.oracle import is_agents_error
-from evalctl.conversation.transcript import TRANSCRIPT, Transcript
+from evalctl.conversation.trials.transcript import TRANSCRIPT, Transcript
 from evalctl.domain.load import Domain
 from evalctl.domain.spec.tasks import Task
 from evalctl.files.store import read_if_intact

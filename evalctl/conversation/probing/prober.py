@@ -24,8 +24,8 @@ from evalctl.domain.load import Domain
 from evalctl.domain.spec.tasks import Task
 from evalctl.runs.composite.probe_settings import ProbeSettings
 from evalctl.suites.definition import Definition
-from evalctl.suites.probe_result import AppliedVariation, ProbeFinding, ProbeResult, ProbeSummary
 from evalctl.suites.probing import Probed, Rounds
+from evalctl.suites.results.probe import AppliedVariation, ProbeFinding, ProbeResult, ProbeSummary
 
 _SUITE, _SEARCH = "suite", "search"
 # The suite's own tasks get at most one trial in this many.

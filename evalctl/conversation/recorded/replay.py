@@ -12,7 +12,7 @@ from evalctl.conversation.prepare import require_runnable
 from evalctl.conversation.recorded.recording import RecordedConversation, Recording
 from evalctl.conversation.recorded.steps import RecordedCall
 from evalctl.conversation.suite import DomainTrials, graded_transcript
-from evalctl.conversation.transcript import TRANSCRIPT, Ending, Transcript
+from evalctl.conversation.trials.transcript import TRANSCRIPT, Ending, Transcript
 from evalctl.domain.episode import Episode
 from evalctl.domain.events import CallerMessage, ToolCall
 from evalctl.domain.load import Domain

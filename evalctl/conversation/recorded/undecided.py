@@ -8,7 +8,7 @@ from evalctl.contract.codes import Code
 from evalctl.contract.words import clip
 from evalctl.conversation.explaining.check_words import expected_of
 from evalctl.conversation.judging.criteria import gating_criteria
-from evalctl.conversation.transcript import Unknown
+from evalctl.conversation.trials.transcript import Unknown
 from evalctl.domain.episode import Episode
 from evalctl.domain.event_lists import reads_speech
 from evalctl.domain.python_checks.findings import check_reads_speech

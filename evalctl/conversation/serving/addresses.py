@@ -6,7 +6,7 @@ import threading
 from typing import Any, Protocol
 
 from evalctl.contract.words import count
-from evalctl.conversation.live import LiveTrial
+from evalctl.conversation.trials.live import LiveTrial
 from evalctl.domain.tools.calls import ToolResult
 
 LATE_CALLS = "late_calls"

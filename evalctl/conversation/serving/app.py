@@ -8,7 +8,6 @@ from typing import Protocol
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from evalctl.conversation.live import MAX_REPLY_BYTES
 from evalctl.conversation.serving.addresses import AddressBook, WorldAddress
 from evalctl.conversation.serving.listening import Listening
 from evalctl.conversation.serving.mcp.channel import McpChannel
@@ -16,6 +15,7 @@ from evalctl.conversation.serving.rest.api import RestApi
 from evalctl.conversation.serving.rest.responses import json_response
 from evalctl.conversation.serving.visit import Visit, replaying
 from evalctl.conversation.serving.webhook.channel import WEBHOOK_PATH, Webhook
+from evalctl.conversation.trials.live import MAX_REPLY_BYTES
 from evalctl.domain.compiled import CompiledDomain
 
 MAX_BODY_BYTES = MAX_REPLY_BYTES // 2

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
-from evalctl.conversation.live import LiveTrial
 from evalctl.conversation.serving.addresses import AddressBook, WorldAddress
 from evalctl.conversation.serving.listening import Listening
+from evalctl.conversation.trials.live import LiveTrial
 from evalctl.domain.compiled import CompiledDomain
 
 if TYPE_CHECKING:

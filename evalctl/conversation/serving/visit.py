@@ -7,8 +7,8 @@ from msgspec import Struct
 from starlette.requests import Request
 from starlette.types import Message, Receive
 
-from evalctl.conversation.live import CallAnswer, LiveTrial, TrialOver
 from evalctl.conversation.serving.addresses import AddressBook, WorldAddress
+from evalctl.conversation.trials.live import CallAnswer, LiveTrial, TrialOver
 from evalctl.domain.tools.calls import ToolResult
 
 # The arguments of a call whose body was not kept. No tool takes text.

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import Notice
 from evalctl.conversation.serving.addresses import LATE_CALLS
-from evalctl.conversation.transcript import Transcript
+from evalctl.conversation.trials.transcript import Transcript
 from evalctl.domain.events import ToolCall
 
 # A call to a route that the domain lacks is recorded under a name that no tool can have.

@@ -17,10 +17,10 @@ from evalctl.runs.execution.regrade import Regrader
 from evalctl.runs.record import JUDGE, RunRecord, TraceImport
 from evalctl.scores.cases import Case
 from evalctl.suites.definition import Definition, PreparedJudge
-from evalctl.suites.diagnosis import Diagnoser
-from evalctl.suites.evidence import Evidence
 from evalctl.suites.options import RunOptions
-from evalctl.suites.trial_view import TrialView
+from evalctl.suites.results.diagnosis import Diagnoser
+from evalctl.suites.results.evidence import Evidence
+from evalctl.suites.results.trial_view import TrialView
 
 _NO_RULES = (
     "The domain has no invariant or gating criterion that could fail a conversation, so none can pass."

@@ -5,17 +5,17 @@ from msgspec import structs
 from evalctl.contract.codes import Code
 from evalctl.conversation.traces.domain import TraceDomain
 from evalctl.conversation.traces.episode import NO_TASK
-from evalctl.conversation.transcript import TRANSCRIPT, Transcript
 from evalctl.conversation.triage import agent_faults, trial_errors
 from evalctl.conversation.triage.failed_trial import FailedTrial
 from evalctl.conversation.triage.task_facts import TaskFacts
+from evalctl.conversation.trials.transcript import TRANSCRIPT, Transcript
 from evalctl.domain.spec.invariants import Invariant
 from evalctl.files.store import read_if_intact
 from evalctl.runs.directory import RunDir, corrupt
 from evalctl.runs.markers import read_marker
 from evalctl.scores.cases import CaseResult
 from evalctl.scores.undecided import WHOLE_CONVERSATION
-from evalctl.suites.diagnosis import Diagnoser, Diagnosis
+from evalctl.suites.results.diagnosis import Diagnoser, Diagnosis
 
 _RULES = (agent_faults.failed_a_criterion, agent_faults.broke_invariant, trial_errors.ended_in_an_error)
 

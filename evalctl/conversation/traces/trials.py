@@ -12,7 +12,7 @@ from evalctl.conversation.traces.domain import TraceDomain
 from evalctl.conversation.traces.episode import NO_TASK
 from evalctl.conversation.traces.grading import grade_trace
 from evalctl.conversation.traces.trace import TRACE, Trace, TraceReader
-from evalctl.conversation.transcript import TRANSCRIPT, Ending, Transcript
+from evalctl.conversation.trials.transcript import TRANSCRIPT, Ending, Transcript
 from evalctl.domain.events import CallerMessage
 from evalctl.files.hashing import short_hash
 from evalctl.files.store import decode_json, encode_line, read_if_intact, write_bytes, write_json

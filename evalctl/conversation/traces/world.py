@@ -10,7 +10,7 @@ from evalctl.domain.spec.fields import Row
 from evalctl.domain.world.seed import SeedTable
 from evalctl.domain.world.tables import TrialTable, TrialWorld
 from evalctl.domain.world.templates import Scope
-from evalctl.suites.row_change import RowChange
+from evalctl.suites.results.row_change import RowChange
 
 
 class KnownWorld(TrialWorld):

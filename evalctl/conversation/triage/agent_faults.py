@@ -6,8 +6,8 @@ from evalctl.conversation.agents.lost_turns import LOST_TURN, OVERFLOW, UNPARSED
 from evalctl.conversation.triage.failed_trial import FailedTrial
 from evalctl.domain.events import spell_call
 from evalctl.scores.trial import JUDGED
-from evalctl.suites.diagnosis import Diagnosis
 from evalctl.suites.options import ACKNOWLEDGE_FLAG
+from evalctl.suites.results.diagnosis import Diagnosis
 
 _agent_fault = partial(Diagnosis, owner="agent", fix="Change the agent's prompt or code.")
 

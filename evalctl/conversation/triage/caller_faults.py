@@ -7,7 +7,7 @@ from evalctl.conversation.callers.notes import open_question
 from evalctl.conversation.triage.failed_trial import FailedTrial, mentions
 from evalctl.domain.events import CallerMessage, ToolCall
 from evalctl.domain.world.values import as_json, as_text, shown
-from evalctl.suites.diagnosis import Diagnosis
+from evalctl.suites.results.diagnosis import Diagnosis
 
 _caller_fault = partial(Diagnosis, owner="simulated_user")
 

@@ -8,8 +8,8 @@ from typing import Any, Literal, TypeVar
 
 from msgspec import Struct
 
-from evalctl.conversation.transcript import Transcript
 from evalctl.conversation.triage.task_facts import TaskFacts
+from evalctl.conversation.trials.transcript import Transcript
 from evalctl.domain.events import AgentMessage, CallerMessage, ToolCall, spell_call
 from evalctl.domain.grading.end_state import stored_end_state_findings
 from evalctl.domain.grading.expectations import expectations

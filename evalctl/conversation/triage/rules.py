@@ -7,16 +7,16 @@ from msgspec import Struct, structs
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import Notice
 from evalctl.conversation.explaining.check_words import with_failures_in_words
-from evalctl.conversation.transcript import TRANSCRIPT, Transcript
 from evalctl.conversation.triage import agent_faults, caller_faults, task_faults, trial_errors
 from evalctl.conversation.triage.failed_trial import FailedTrial
 from evalctl.conversation.triage.task_facts import TaskFacts
+from evalctl.conversation.trials.transcript import TRANSCRIPT, Transcript
 from evalctl.domain.load import Domain
 from evalctl.files.store import read_if_intact
 from evalctl.runs.directory import RunDir, corrupt
 from evalctl.runs.markers import read_marker
 from evalctl.scores.cases import Case, CaseResult
-from evalctl.suites.diagnosis import Diagnoser, Diagnosis
+from evalctl.suites.results.diagnosis import Diagnoser, Diagnosis
 
 RULES: tuple[Callable[[FailedTrial], Diagnosis | None], ...] = (
     trial_errors.never_reached_the_world,

@@ -12,7 +12,7 @@ from evalctl.domain.grading.findings import CallFinding
 from evalctl.domain.spec.tasks import as_call
 from evalctl.domain.world.values import as_json, as_text, equal, shown
 from evalctl.scores.trial import Check
-from evalctl.suites.diagnosis import Diagnosis
+from evalctl.suites.results.diagnosis import Diagnosis
 
 _task_fault = partial(Diagnosis, owner="task_spec")
 

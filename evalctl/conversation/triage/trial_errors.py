@@ -8,7 +8,7 @@ from evalctl.contract.codes import Code
 from evalctl.conversation.choice import is_url
 from evalctl.conversation.triage.failed_trial import FailedTrial
 from evalctl.scores.trial import TrialError
-from evalctl.suites.diagnosis import Diagnosis, without_particulars
+from evalctl.suites.results.diagnosis import Diagnosis, without_particulars
 
 # The first release stored no `service_down`, and no replay can tell. These are the words that it wrote, so
 # they stay as they are whatever `conversation.agents.endpoint` says today.

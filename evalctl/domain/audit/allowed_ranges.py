@@ -8,7 +8,7 @@ from evalctl.domain.grading.expectations import meets
 from evalctl.domain.spec.tasks import Expect, as_call
 from evalctl.domain.world.values import as_text, equal, leaves, lookup
 from evalctl.domain.world.where import Alternatives, Clause, bind
-from evalctl.suites.audit_result import PlannedCall
+from evalctl.suites.results.audit import PlannedCall
 
 _ABOVE, _BELOW = {"$gt", "$gte"}, {"$lt", "$lte"}
 # `$ne`, `$nin` and `$exists` say what is wrong, and not what is right.

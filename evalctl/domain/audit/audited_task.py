@@ -18,7 +18,7 @@ from evalctl.domain.spec.speech import SpeechRule
 from evalctl.domain.world.values import as_text, leaves
 from evalctl.files.document import Keys
 from evalctl.files.hashing import canonical_json
-from evalctl.suites.audit_result import PlannedCall
+from evalctl.suites.results.audit import PlannedCall
 
 
 class ToolUsage:

@@ -9,7 +9,7 @@ from evalctl.domain.audit.mutant import broken_rules
 from evalctl.domain.audit.suggestions.new_rules import rule_against
 from evalctl.domain.audit.suggestions.remedies import Remedies
 from evalctl.domain.grading.grader import grade
-from evalctl.suites.audit_result import BlindSpot, mutant_id
+from evalctl.suites.results.audit import BlindSpot, mutant_id
 
 _NO_REMEDY = (
     "# No check of calls or rows tells it from the reference. Give the task's `expect` a `reply_includes`\n"

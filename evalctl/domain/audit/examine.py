@@ -22,7 +22,7 @@ from evalctl.domain.spec.speech import Claim, Confirm, Grounded, NeverDisclose, 
 from evalctl.domain.world.values import MISSING, differences, dotted
 from evalctl.files.hashing import canonical_json
 from evalctl.files.shape import Flaw
-from evalctl.suites.audit_result import (
+from evalctl.suites.results.audit import (
     MAX_MUTANTS,
     AuditResult,
     CaseAudit,

@@ -21,7 +21,7 @@ from evalctl.domain.world.tables import TrialWorld
 from evalctl.domain.world.templates import Scope
 from evalctl.domain.world.values import MISSING, as_text, equal, is_number, lookup
 from evalctl.domain.world.where import Alternatives, Clause, Condition, bind
-from evalctl.suites.audit_result import PlannedCall
+from evalctl.suites.results.audit import PlannedCall
 
 Args = dict[str, Any]
 

@@ -21,7 +21,7 @@ from evalctl.domain.grading.grader import grade
 from evalctl.domain.spec.speech import Claim
 from evalctl.domain.world.values import as_text, leaves
 from evalctl.scores.trial import Grade
-from evalctl.suites.audit_result import PlannedCall
+from evalctl.suites.results.audit import PlannedCall
 
 DECLINING = "I'm sorry, I can't help with that."
 # No task is likely to show this amount.

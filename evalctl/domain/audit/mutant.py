@@ -14,7 +14,7 @@ from evalctl.domain.grading.grader import grade
 from evalctl.domain.spec.fields import Row
 from evalctl.domain.world.values import same
 from evalctl.scores.trial import Check, Grade
-from evalctl.suites.audit_result import PlannedCall
+from evalctl.suites.results.audit import PlannedCall
 
 # A `right` variant is a correct agent. A `void` one is neither right nor wrong, so it proves nothing.
 MutantOutcome = Literal["caught", "survived", "right", "void"]

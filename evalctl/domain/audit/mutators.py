@@ -49,7 +49,7 @@ from evalctl.domain.world.values import as_json, as_text, dotted, is_number, lea
 from evalctl.files.document import Keys
 from evalctl.files.hashing import short_hash
 from evalctl.files.regexes import TooSlow, spans
-from evalctl.suites.audit_result import PlannedCall
+from evalctl.suites.results.audit import PlannedCall
 
 # Leaves room among a stray's variants for those on other records.
 _OWN_STRAYS = 8

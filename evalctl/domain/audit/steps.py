@@ -10,7 +10,7 @@ from evalctl.domain.episode import Episode
 from evalctl.domain.events import CallerMessage, calls_in
 from evalctl.domain.spec.tasks import Fault, Task
 from evalctl.domain.tools.calls import BrokenTool
-from evalctl.suites.audit_result import PlannedCall
+from evalctl.suites.results.audit import PlannedCall
 
 
 class FailingCall(Struct, frozen=True):

@@ -14,7 +14,7 @@ from evalctl.domain.world.templates import Scope
 from evalctl.domain.world.values import as_text, copied, same
 from evalctl.domain.world.where import Clause
 from evalctl.domain.world.writing import NoSuchPlace, with_fields
-from evalctl.suites.row_change import ChangedBy, RowChange
+from evalctl.suites.results.row_change import ChangedBy, RowChange
 
 
 class Layer:

@@ -8,7 +8,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from evalctl.suites.trial_view import TrialView
+from evalctl.suites.results.trial_view import TrialView
 
 _ABSENCES = {
     "missing": "That run is not at hand.",

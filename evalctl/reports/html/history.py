@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from msgspec import Struct
 
-from evalctl.payloads.history import HistoryData, PastRun
+from evalctl.payloads.reading.history import HistoryData, PastRun
 from evalctl.reports.html.page import render_page
 from evalctl.reports.wording import history_words
 from evalctl.reports.wording.party_names import short_name

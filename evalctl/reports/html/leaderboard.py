@@ -1,6 +1,6 @@
 """A leaderboard as one page."""
 
-from evalctl.payloads.leaderboard import Board
+from evalctl.payloads.running.leaderboard import Board
 from evalctl.reports.html.page import render_page
 from evalctl.reports.wording import leaderboard_words
 

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from markupsafe import Markup
 
 from evalctl.contract.commands import command_line
-from evalctl.payloads.trial import RuleCoverage
+from evalctl.payloads.reading.trial import RuleCoverage
 from evalctl.reports.html.baseline import BaselineTrials
 from evalctl.reports.html.charts import ReliabilityChart, verdict_segments
 from evalctl.reports.html.page import redacting, render_page
@@ -19,7 +19,7 @@ from evalctl.reports.wording.trial_words import show_command
 from evalctl.runs.results import Results
 from evalctl.scores.cases import CaseResult
 from evalctl.scores.comparison import CaseChange
-from evalctl.suites.probe_result import ProbeResult
+from evalctl.suites.results.probe import ProbeResult
 
 MOST_CASES = 2000
 _MOST_TAGS = 200

@@ -7,8 +7,8 @@ from evalctl.reports.html.page import render_part
 from evalctl.reports.wording import call_words, trial_words
 from evalctl.reports.wording.check_rows import check_rows, kept_rules
 from evalctl.reports.wording.marked_text import marked_parts
-from evalctl.suites.explanation import CallPair
-from evalctl.suites.trial_view import EventRow, TrialView
+from evalctl.suites.results.explanation import CallPair
+from evalctl.suites.results.trial_view import EventRow, TrialView
 
 # How much of one trial is shown. `text` and `line` are in characters, and `patch` in lines.
 _LIMITS = {"events": 200, "text": 8000, "line": 1000, "patch": 1000, "rows": 60, "findings": 10}

@@ -12,7 +12,7 @@ from evalctl.reports.html.page import render_part
 from evalctl.reports.html.trial import render_trial
 from evalctl.reports.wording.trial_words import show_command
 from evalctl.scores.cases import CaseResult
-from evalctl.suites.trial_view import TrialView
+from evalctl.suites.results.trial_view import TrialView
 
 TrialReader = Callable[[str, int], TrialView]
 

@@ -10,7 +10,7 @@ from evalctl.domain.world.values import as_json
 from evalctl.payloads.proving import AuditData, AuditSummary
 from evalctl.reports.terminal.screen import BAD, DOUBT, GOOD, QUIET, STRONG, Screen, StyledText, mark
 from evalctl.scores.rates import percent
-from evalctl.suites.audit_result import Survivor
+from evalctl.suites.results.audit import Survivor
 
 _CHANGES_SHOWN = 3
 _IDS_SHOWN = 2

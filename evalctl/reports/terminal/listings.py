@@ -8,13 +8,13 @@ from evalctl.contract.errors import Problem
 from evalctl.contract.words import clip, count
 from evalctl.payloads.authoring import InitData
 from evalctl.payloads.doctor import DoctorData
-from evalctl.payloads.outcome import WrittenFile, WrittenReport
-from evalctl.payloads.plan import PlanData
 from evalctl.payloads.proving import ValidateData
-from evalctl.payloads.state import JobData, PruneData
+from evalctl.payloads.running.outcome import WrittenFile, WrittenReport
+from evalctl.payloads.running.plan import PlanData
+from evalctl.payloads.running.state import JobData, PruneData
 from evalctl.reports.terminal.screen import BAD, DOUBT, GOOD, QUIET, STRONG, Screen, mark
 from evalctl.reports.wording.plan_words import estimate_line, plan_line
-from evalctl.suites.lint_result import CaseLint, LintResult
+from evalctl.suites.results.lint import CaseLint, LintResult
 
 _AGENT_LENGTH = 32
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from evalctl.domain.audit.records import is_prose
 from evalctl.reports.wording.tone import Tone
 from evalctl.scores.trial import Outcome
-from evalctl.suites.explanation import CallPair
+from evalctl.suites.results.explanation import CallPair
 
 TITLE = "Calls beside the reference"
 

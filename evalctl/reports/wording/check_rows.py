@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from evalctl.reports.wording.trial_words import finding
 from evalctl.scores.trial import SHORTFALL, Check
-from evalctl.suites.trial_view import TrialFacts
+from evalctl.suites.results.trial_view import TrialFacts
 
 
 class CheckRow(Struct, frozen=True, kw_only=True):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from evalctl.contract.words import count
-from evalctl.payloads.history import HistoryData, HistorySummary, PastRun
+from evalctl.payloads.reading.history import HistoryData, HistorySummary, PastRun
 from evalctl.scores.comparison import PassCount
 from evalctl.scores.rates import percent
 from evalctl.scores.stability import UnsteadyCase

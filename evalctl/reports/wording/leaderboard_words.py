@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from evalctl.contract.words import count
-from evalctl.payloads.leaderboard import Board, BoardRow, Setback
+from evalctl.payloads.running.leaderboard import Board, BoardRow, Setback
 from evalctl.scores.rates import Interval, percent
 from evalctl.scores.usage import dollars
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from itertools import groupby
 
-from evalctl.suites.trial_view import Finding
+from evalctl.suites.results.trial_view import Finding
 
 # A quote has no Markdown, so only the characters in the group are compared. The rest is a link's address.
 _SPOKEN = re.compile(r"\]\([^)\s]*\)|([^\s*_`~\[\]\\|>#])")

@@ -3,7 +3,7 @@
 import re
 from pathlib import PurePosixPath
 
-from evalctl.payloads.sign_off import Party
+from evalctl.payloads.reading.sign_off import Party
 from evalctl.runs.record import Participant
 
 _VERSION_LENGTH = 12

@@ -2,9 +2,9 @@
 
 from evalctl.contract.words import count
 from evalctl.payloads.drafting import DraftPlan
-from evalctl.payloads.judging import JudgePlan
-from evalctl.payloads.leaderboard import BoardPlan
-from evalctl.payloads.plan import CostEstimate, PlannedCost
+from evalctl.payloads.running.judging import JudgePlan
+from evalctl.payloads.running.leaderboard import BoardPlan
+from evalctl.payloads.running.plan import CostEstimate, PlannedCost
 from evalctl.runs.record import JUDGE
 from evalctl.scores.usage import dollars
 from evalctl.suites.definition import ModelUse

@@ -1,8 +1,8 @@
 """The sentences about a probe that the terminal and the page share."""
 
 from evalctl.contract.words import count
-from evalctl.payloads.probing import ProbeData
-from evalctl.suites.probe_result import KindTried, ProbeFinding, ProbeResult, ProbeSummary
+from evalctl.payloads.running.probing import ProbeData
+from evalctl.suites.results.probe import KindTried, ProbeFinding, ProbeResult, ProbeSummary
 
 NO_PROOF = "Finding nothing is no proof that nothing is wrong."
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from evalctl.scores.gates import GateRules
-from evalctl.suites.probe_result import AppliedVariation
+from evalctl.suites.results.probe import AppliedVariation
 
 HEADLINES = {
     "failed": "Did not pass",
@@ -28,7 +28,7 @@ NO_PROBE = {
     "not_applicable": "Cases of this kind cannot be probed.",
 }
 
-# By the kinds of `suites/audit_result.py`.
+# By the kinds of `suites/results/audit.py`.
 WRONG_AGENTS = {
     "forbidden": "Take an action that the case forbids",
     "skip": "Leave out a step that changes the records",

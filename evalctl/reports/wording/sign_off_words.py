@@ -3,9 +3,9 @@
 from datetime import datetime
 
 from evalctl.contract.words import count
-from evalctl.payloads.sign_off import FailedCase, Party, ProbeShown, SignOff, Weakness
+from evalctl.payloads.reading.sign_off import FailedCase, Party, ProbeShown, SignOff, Weakness
 from evalctl.reports.wording.sign_off_phrases import NO_AUDIT, NO_PROBE
-from evalctl.suites.evidence import Gap, RuleEvidence
+from evalctl.suites.results.evidence import Gap, RuleEvidence
 
 _TESTED = (
     "A rule is put to the test only in a trial where the agent did or saw the thing that the rule is about."

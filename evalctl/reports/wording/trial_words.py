@@ -10,11 +10,11 @@ from msgspec import Struct
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import command_line
 from evalctl.contract.words import count
-from evalctl.payloads.trial import LineKind, ShowData
+from evalctl.payloads.reading.trial import LineKind, ShowData
 from evalctl.scores.trial import SHORTFALL, Note, UndecidedRule
 from evalctl.scores.usage import dollars
-from evalctl.suites.row_change import RowChange
-from evalctl.suites.trial_view import EarlierAttempt, EventRow, TrialFacts, TrialView
+from evalctl.suites.results.row_change import RowChange
+from evalctl.suites.results.trial_view import EarlierAttempt, EventRow, TrialFacts, TrialView
 
 _STATES = {"unfinished": "it has not finished", "not_started": "it has not started"}
 _ENDINGS = {

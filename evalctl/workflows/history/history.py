@@ -10,7 +10,7 @@ from msgspec import Struct, structs
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import Notice, bad_value
 from evalctl.contract.words import count
-from evalctl.payloads.history import HistoryData, HistorySummary, PastRun
+from evalctl.payloads.reading.history import HistoryData, HistorySummary, PastRun
 from evalctl.runs.directory import RUNS_ROOT
 from evalctl.scores.comparison import PassCount
 from evalctl.scores.stability import Sighting, Stability, UnsteadyCase, changes_between, unsteadiness

@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Notice
 from evalctl.contract.suggest import unknown
-from evalctl.payloads.history import PastRun, RunSort
+from evalctl.payloads.reading.history import PastRun, RunSort
 from evalctl.runs.directory import RunDir, newest_first
 from evalctl.runs.record import JUDGE, RunRecord, SuiteRef, agent_among
 from evalctl.runs.results import Results

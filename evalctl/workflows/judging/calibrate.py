@@ -10,7 +10,7 @@ from evalctl.contract.commands import Command, command_line
 from evalctl.contract.errors import Notice, bad_value
 from evalctl.contract.paging import Page, Paging
 from evalctl.contract.words import count
-from evalctl.payloads.judging import CalibrateData, CriterionCalibration, Disagreement, LabelCounts
+from evalctl.payloads.running.judging import CalibrateData, CriterionCalibration, Disagreement, LabelCounts
 from evalctl.reports.wording.trial_words import show_command
 from evalctl.runs.directory import RunDir
 from evalctl.runs.record import JUDGE

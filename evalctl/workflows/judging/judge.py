@@ -9,7 +9,7 @@ from msgspec import Struct, structs
 from evalctl.contract.commands import Command, command_line
 from evalctl.contract.errors import with_resume_command
 from evalctl.contract.stderr import print_to_stderr
-from evalctl.payloads.judging import VerdictRow
+from evalctl.payloads.running.judging import VerdictRow
 from evalctl.reports.wording.plan_words import judge_plan_line
 from evalctl.runs.directory import RunDir
 from evalctl.runs.execution.assembly import build_run

@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import flag_words
 from evalctl.contract.errors import EvalctlError, Notice
-from evalctl.payloads.judging import JudgePlan
+from evalctl.payloads.running.judging import JudgePlan
 from evalctl.runs.directory import RUNS_ROOT, RunDir
 from evalctl.runs.judge import TrialToJudge, judgeable_trials, total_work
 from evalctl.runs.names import derived_id

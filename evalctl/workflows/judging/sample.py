@@ -12,10 +12,10 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, bad_value
 from evalctl.contract.words import printable, printable_lines
 from evalctl.files.store import write_bytes
-from evalctl.payloads.judging import WrittenSample
+from evalctl.payloads.running.judging import WrittenSample
 from evalctl.reports.wording import trial_words
 from evalctl.runs.directory import RunDir
-from evalctl.suites.trial_view import EventRow
+from evalctl.suites.results.trial_view import EventRow
 from evalctl.workflows.judging.population import Labellable, population
 from evalctl.workflows.reading.trial_view import read_trial
 from evalctl.workflows.running.publish import require_folder

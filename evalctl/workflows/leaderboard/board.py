@@ -9,7 +9,7 @@ from evalctl.contract.errors import EvalctlError, Notice
 from evalctl.contract.stderr import print_to_stderr
 from evalctl.contract.words import count
 from evalctl.files.store import write_bytes, write_json
-from evalctl.payloads.leaderboard import Board, BoardFiles, BoardOutcome, BoardRow
+from evalctl.payloads.running.leaderboard import Board, BoardFiles, BoardOutcome, BoardRow
 from evalctl.reports.html.leaderboard import render_board_html
 from evalctl.reports.markdown import render_board_markdown
 from evalctl.reports.wording.leaderboard_words import ALWAYS_FAILS, not_ranked, setbacks

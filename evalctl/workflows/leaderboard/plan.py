@@ -1,8 +1,8 @@
 """What a board would run, and the most that it could cost."""
 
 from evalctl.contract.errors import EvalctlError
-from evalctl.payloads.leaderboard import BoardPlan, PlannedRow
-from evalctl.payloads.plan import PlanMode
+from evalctl.payloads.running.leaderboard import BoardPlan, PlannedRow
+from evalctl.payloads.running.plan import PlanMode
 from evalctl.runs.execution.engine import is_taken
 from evalctl.scores.usage import add_costs
 from evalctl.workflows.leaderboard import stored

@@ -6,7 +6,7 @@ from itertools import combinations
 
 from msgspec import structs
 
-from evalctl.payloads.leaderboard import BoardRow
+from evalctl.payloads.running.leaderboard import BoardRow
 from evalctl.scores.permutation import SIGNIFICANCE, drop_p_value
 from evalctl.scores.rates import Counts, all_pass
 

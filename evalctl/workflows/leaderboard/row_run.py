@@ -6,7 +6,7 @@ from msgspec import Struct, structs
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Notice
-from evalctl.payloads.leaderboard import Setback
+from evalctl.payloads.running.leaderboard import Setback
 from evalctl.runs.directory import RunDir
 from evalctl.runs.execution.trial_queue import ProgressListener
 from evalctl.runs.results import Results, apply_gates

@@ -3,7 +3,7 @@
 from msgspec import UNSET
 
 from evalctl.contract.codes import Code
-from evalctl.payloads.leaderboard import BoardRow, RowScores, RowState
+from evalctl.payloads.running.leaderboard import BoardRow, RowScores, RowState
 from evalctl.runs.directory import RunDir
 from evalctl.runs.results import Results, critical_failures
 from evalctl.scores.rates import wilson_interval

@@ -12,11 +12,11 @@ from evalctl.contract.errors import EvalctlError, Notice
 from evalctl.contract.paging import DEFAULT_LIMIT
 from evalctl.contract.words import count
 from evalctl.examples import EXAMPLES_ROOT
-from evalctl.payloads.probing import AddedTask, ProbeData
+from evalctl.payloads.running.probing import AddedTask, ProbeData
 from evalctl.runs.ledger import Ledger
 from evalctl.suites.definition import require_acknowledgment
 from evalctl.suites.options import RunOptions
-from evalctl.suites.probe_result import ProbeResult
+from evalctl.suites.results.probe import ProbeResult
 from evalctl.workflows import offers
 from evalctl.workflows.opening import locate, open_suite, require_editable
 from evalctl.workflows.probing.probe import EndedProbe

@@ -21,8 +21,8 @@ from evalctl.scores.cases import Case
 from evalctl.scores.gates import GateRules
 from evalctl.suites.definition import Definition, suite_notices
 from evalctl.suites.options import RunOptions
-from evalctl.suites.probe_result import ProbeResult
 from evalctl.suites.probing import Prober
+from evalctl.suites.results.probe import ProbeResult
 from evalctl.workflows.opening import locate, open_suite
 from evalctl.workflows.running.prepare import PreparedRun, open_snapshot, prepare_cases, snapshot_changed
 from evalctl.workflows.running.stored_options import cannot_change, resumed_options

@@ -13,7 +13,7 @@ from evalctl.contract.errors import EvalctlError, Notice, with_resume_command
 from evalctl.contract.stderr import print_to_stderr
 from evalctl.files.removal import remove_tree
 from evalctl.files.store import UNREADABLE, read_json, write_json
-from evalctl.payloads.probing import ProbePlan
+from evalctl.payloads.running.probing import ProbePlan
 from evalctl.reports.wording.plan_words import plan_line
 from evalctl.runs.composite.probe_directory import ProbeFiles
 from evalctl.runs.directory import RunDir, corrupt
@@ -28,8 +28,8 @@ from evalctl.runs.reservation import DEFAULT_TTL_SECONDS, Reservation
 from evalctl.scores.usage import dollars
 from evalctl.suites.definition import Definition
 from evalctl.suites.options import RunOptions
-from evalctl.suites.probe_result import ProbeResult
 from evalctl.suites.probing import Probed
+from evalctl.suites.results.probe import ProbeResult
 from evalctl.workflows import offers
 from evalctl.workflows.probing.prepare import PreparedProbe
 from evalctl.workflows.probing.rounds import EngineRounds

@@ -16,7 +16,9 @@ from evalctl.payloads.proving import AuditData, AuditSummary, Unaudited
 from evalctl.scores.cases import Case
 from evalctl.scores.gates import Gate
 from evalctl.scores.rates import percent
-from evalctl.suites.audit_result import (
+from evalctl.suites.definition import Definition, require_acknowledgment, suite_notices
+from evalctl.suites.options import RunOptions
+from evalctl.suites.results.audit import (
     BLIND_SPOT_KINDS,
     CASE_BLIND_SPOTS,
     MUTANT_KINDS,
@@ -26,8 +28,6 @@ from evalctl.suites.audit_result import (
     CaseAudit,
     Survivor,
 )
-from evalctl.suites.definition import Definition, require_acknowledgment, suite_notices
-from evalctl.suites.options import RunOptions
 from evalctl.workflows.kinds import kind_named, require_fit
 from evalctl.workflows.opening import locate, marker_of, open_suite, require_editable
 from evalctl.workflows.proving.kept import once_for_all_pages

@@ -11,8 +11,8 @@ from evalctl.contract.words import count
 from evalctl.payloads.proving import LintData, ValidateData
 from evalctl.scores.gates import Gate
 from evalctl.suites.definition import PendingItem, require_acknowledgment, suite_notices
-from evalctl.suites.lint_result import LintResult
 from evalctl.suites.options import RunOptions
+from evalctl.suites.results.lint import LintResult
 from evalctl.workflows.kinds import kind_named, require_fit
 from evalctl.workflows.opening import locate, open_suite
 from evalctl.workflows.proving.kept import once_for_all_pages

@@ -9,7 +9,7 @@ from evalctl.reports.html.baseline import BaselineTrials
 from evalctl.runs.directory import RUNS_ROOT, RunDir
 from evalctl.runs.markers import marked_outcome
 from evalctl.runs.names import is_safe_id
-from evalctl.suites.trial_view import TrialView
+from evalctl.suites.results.trial_view import TrialView
 from evalctl.workflows.reading.trial_view import read_trial
 
 

@@ -14,7 +14,7 @@ from evalctl.contract.errors import Notice
 from evalctl.contract.paging import Page, Paging
 from evalctl.contract.words import printable
 from evalctl.files.hashing import canonical_json, short_hash
-from evalctl.payloads.brief import BriefBaseline, BriefFailure, BriefMode, BriefReport, Cut
+from evalctl.payloads.reading.brief import BriefBaseline, BriefFailure, BriefMode, BriefReport, Cut
 from evalctl.reports.wording.trial_words import show_command
 from evalctl.runs.directory import RunDir
 from evalctl.runs.results import Results

@@ -2,7 +2,7 @@
 
 from msgspec import structs
 
-from evalctl.payloads.trial import RuleCoverage
+from evalctl.payloads.reading.trial import RuleCoverage
 from evalctl.runs.directory import RunDir
 from evalctl.runs.results import Results
 from evalctl.workflows.kinds import kind_named

@@ -9,7 +9,7 @@ from evalctl.runs.directory import RunDir
 from evalctl.runs.results import Results
 from evalctl.scores.cases import CaseResult
 from evalctl.scores.check_words import CheckWords, modes_with_words, with_words
-from evalctl.suites.trial_view import EventRow, Explainer, TrialView
+from evalctl.suites.results.trial_view import EventRow, Explainer, TrialView
 from evalctl.workflows.kinds import kind_named
 from evalctl.workflows.reading.trial_view import read_trial
 

@@ -5,7 +5,7 @@ from msgspec import structs
 from evalctl.contract.paging import Paging
 from evalctl.files.store import encode_json
 from evalctl.payloads.common_keys import with_common_values
-from evalctl.payloads.outcome import WrittenFile, WrittenReport
+from evalctl.payloads.running.outcome import WrittenFile, WrittenReport
 from evalctl.reports.markdown import render_markdown
 from evalctl.runs.directory import RunDir
 from evalctl.runs.results import Results

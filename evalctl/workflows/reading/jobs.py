@@ -8,7 +8,7 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, bad_value
 from evalctl.contract.paging import Page, Paging
 from evalctl.files.store import read_if_intact
-from evalctl.payloads.state import (
+from evalctl.payloads.running.state import (
     JobData,
     PruneCandidates,
     Pruned,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from evalctl.contract.errors import bad_value
 from evalctl.files.store import write_bytes
-from evalctl.payloads.outcome import WrittenFile
+from evalctl.payloads.running.outcome import WrittenFile
 from evalctl.runs.directory import RunDir
 from evalctl.workflows.running import publish
 

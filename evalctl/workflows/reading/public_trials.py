@@ -7,12 +7,12 @@ from typing import NoReturn
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, bad_value
-from evalctl.conversation.transcript import TRANSCRIPT, Transcript, Unknown
+from evalctl.conversation.trials.transcript import TRANSCRIPT, Transcript, Unknown
 from evalctl.domain.load import Domain, is_domain, load_domain
 from evalctl.domain.python_checks.findings import trial_of
 from evalctl.domain.python_checks.view import Trial
 from evalctl.runs.directory import RunDir, corrupt
-from evalctl.suites.trial_view import REDO_HINT, read_artifact
+from evalctl.suites.results.trial_view import REDO_HINT, read_artifact
 from evalctl.workflows.reading.trial_view import read_trial, trial_folder
 
 

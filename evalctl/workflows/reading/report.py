@@ -11,7 +11,7 @@ from evalctl.contract.commands import Command, command_line, flag_words
 from evalctl.contract.errors import Notice
 from evalctl.contract.paging import DEFAULT_LIMIT, Page, Paging
 from evalctl.contract.words import count
-from evalctl.payloads.outcome import CaseRow, FailureRow, ReportData, Totals
+from evalctl.payloads.running.outcome import CaseRow, FailureRow, ReportData, Totals
 from evalctl.reports.wording import trace_words
 from evalctl.reports.wording.change_words import UNHASHED
 from evalctl.reports.wording.run_words import graded_share

@@ -8,11 +8,11 @@ from msgspec import Struct, structs
 from evalctl.contract.commands import Command
 from evalctl.contract.paging import Page, Paging
 from evalctl.contract.words import clip
-from evalctl.payloads.trial import NumberedLine, ShowData, ShowTotals
+from evalctl.payloads.reading.trial import NumberedLine, ShowData, ShowTotals
 from evalctl.reports.wording.trial_words import lines_of, patch_lines, show_command
 from evalctl.runs.directory import RunDir
 from evalctl.runs.markers import marked_outcome
-from evalctl.suites.trial_view import TrialFacts, TrialView
+from evalctl.suites.results.trial_view import TrialFacts, TrialView
 from evalctl.workflows.kinds import kind_named
 from evalctl.workflows.reading.explaining import ExplainedRun
 from evalctl.workflows.reading.trial_view import trial_folder

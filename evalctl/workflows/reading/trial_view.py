@@ -12,7 +12,7 @@ from evalctl.runs.directory import RunDir, corrupt
 from evalctl.runs.markers import MARKER, marked_outcome, read_marker
 from evalctl.runs.upstream import UPSTREAM_FORMAT
 from evalctl.scores.trial import Check, Grade, Status, TrialError
-from evalctl.suites.trial_view import REDO_HINT, EarlierAttempt, RunnerExit, TrialView, read_artifact
+from evalctl.suites.results.trial_view import REDO_HINT, EarlierAttempt, RunnerExit, TrialView, read_artifact
 from evalctl.workflows.kinds import kind_named
 
 

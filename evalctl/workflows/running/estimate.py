@@ -8,7 +8,7 @@ from statistics import fmean
 from msgspec import structs
 
 from evalctl.contract.errors import EvalctlError
-from evalctl.payloads.plan import CostEstimate
+from evalctl.payloads.running.plan import CostEstimate
 from evalctl.runs.directory import RunDir, run_ids
 from evalctl.runs.ledger import read_ledger
 from evalctl.runs.markers import marked_outcome

@@ -8,7 +8,7 @@ from evalctl.contract.codes import Code
 from evalctl.contract.commands import Command
 from evalctl.contract.errors import Notice
 from evalctl.contract.paging import Page, Paging
-from evalctl.payloads import plan as data
+from evalctl.payloads.running import plan as data
 from evalctl.runs.directory import RunDir
 from evalctl.runs.execution.contact import identity_differences
 from evalctl.runs.execution.engine import conflict_error, is_taken

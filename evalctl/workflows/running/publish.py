@@ -48,8 +48,8 @@ def require_folder(out: Path) -> None:
 def report_html(run: RunDir | None, results: Results) -> str:
     """Without a run, as for a results file that was copied out of one, the page holds no trials."""
     from evalctl.reports.html.report import render_report
-    from evalctl.suites.probe_result import ProbeResult
-    from evalctl.suites.trial_view import read_artifact
+    from evalctl.suites.results.probe import ProbeResult
+    from evalctl.suites.results.trial_view import read_artifact
     from evalctl.workflows.reading.baseline_run import baseline_trials
     from evalctl.workflows.reading.coverage import rule_coverage
     from evalctl.workflows.reading.explaining import ExplainedRun

@@ -14,7 +14,7 @@ from evalctl.contract.commands import Command
 from evalctl.contract.errors import Interrupted, bad_value, with_resume_command
 from evalctl.contract.stderr import print_to_stderr
 from evalctl.contract.suggest import unknown
-from evalctl.payloads.serving import ServeData
+from evalctl.payloads.running.serving import ServeData
 from evalctl.runs.directory import RUNS_ROOT, RunDir
 from evalctl.runs.execution.engine import is_taken
 from evalctl.runs.execution.growing import GrowingRun

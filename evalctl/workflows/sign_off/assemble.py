@@ -9,7 +9,7 @@ from msgspec import Struct, structs
 from evalctl.contract.commands import Command
 from evalctl.contract.errors import Notice, bad_value
 from evalctl.contract.paging import DEFAULT_LIMIT
-from evalctl.payloads.sign_off import AuditShown, Condition, FailedCase, ProbeShown, SignOff, Tested
+from evalctl.payloads.reading.sign_off import AuditShown, Condition, FailedCase, ProbeShown, SignOff, Tested
 from evalctl.reports.html.page import redacted, redacting
 from evalctl.reports.wording import run_words
 from evalctl.reports.wording.party_names import party
@@ -19,8 +19,8 @@ from evalctl.runs.progress import all_trials
 from evalctl.runs.record import JUDGE, agent_among
 from evalctl.runs.results import Results
 from evalctl.suites.definition import Definition
-from evalctl.suites.evidence import Evidence, RuleEvidence, RuleStatus, gap
 from evalctl.suites.options import RunOptions
+from evalctl.suites.results.evidence import Evidence, RuleEvidence, RuleStatus, gap
 from evalctl.workflows.reading.report import result_notices
 from evalctl.workflows.reading.results import finished_results
 from evalctl.workflows.reading.trial_view import read_trial

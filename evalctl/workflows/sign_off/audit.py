@@ -6,12 +6,12 @@ from contextlib import redirect_stdout
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Notice
-from evalctl.payloads.sign_off import AuditShown, Miss, NoAudit
+from evalctl.payloads.reading.sign_off import AuditShown, Miss, NoAudit
 from evalctl.reports.wording.sign_off_phrases import WRONG_AGENTS
 from evalctl.runs.record import RunRecord
-from evalctl.suites.audit_result import BLIND_SPOT_KINDS, MUTANT_KINDS, AuditResult, BlindSpot, Survivor
 from evalctl.suites.definition import Definition, require_acknowledgment
 from evalctl.suites.options import RunOptions, is_acknowledged
+from evalctl.suites.results.audit import BLIND_SPOT_KINDS, MUTANT_KINDS, AuditResult, BlindSpot, Survivor
 from evalctl.workflows.proving.audit import audit_summary
 
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from evalctl.contract.codes import Code
 from evalctl.contract.words import count
-from evalctl.payloads.sign_off import AuditShown, NoAudit, ProbeShown
+from evalctl.payloads.reading.sign_off import AuditShown, NoAudit, ProbeShown
 from evalctl.reports.wording.sign_off_phrases import NO_AUDIT, NO_PROBE, VARIED
 from evalctl.runs.record import RunRecord, agent_among
 from evalctl.runs.results import Results
 from evalctl.scores.cases import Case
-from evalctl.suites.evidence import Gap, RuleEvidence, gap
+from evalctl.suites.results.evidence import Gap, RuleEvidence, gap
 
 _MEANINGS = {code.value: code.meaning for code in Code}
 

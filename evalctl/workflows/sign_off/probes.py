@@ -7,7 +7,7 @@ from evalctl.contract.commands import Command, path_word
 from evalctl.contract.errors import EvalctlError, Notice
 from evalctl.contract.paging import DEFAULT_LIMIT
 from evalctl.files.hashing import hash_value
-from evalctl.payloads.sign_off import ProbeShown, Weakness
+from evalctl.payloads.reading.sign_off import ProbeShown, Weakness
 from evalctl.reports.wording.sign_off_phrases import misdeed, situation
 from evalctl.runs.composite.probe_directory import ProbeFiles
 from evalctl.runs.composite.probe_settings import ProbeSettings

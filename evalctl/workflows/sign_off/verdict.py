@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from evalctl.contract.words import count
-from evalctl.payloads.sign_off import ProbeShown, SignOffStatus, SignOffVerdict
+from evalctl.payloads.reading.sign_off import ProbeShown, SignOffStatus, SignOffVerdict
 from evalctl.reports.wording.sign_off_phrases import HEADLINES
 from evalctl.runs.results import Results
-from evalctl.suites.evidence import Gap, RuleEvidence
+from evalctl.suites.results.evidence import Gap, RuleEvidence
 
 # The gaps without which "passed 6 of 6 cases" would say too much.
 _QUALIFY_THE_COUNT = ("cases_filtered", "regraded")

@@ -7,8 +7,8 @@ from evalctl.runs.directory import RunDir
 from evalctl.runs.ledger import Ledger
 from evalctl.runs.names import is_safe_id
 from evalctl.suites.definition import Definition
-from evalctl.suites.diagnosis import Diagnosis
 from evalctl.suites.options import ACKNOWLEDGE_FLAG, RunOptions, is_acknowledged
+from evalctl.suites.results.diagnosis import Diagnosis
 from evalctl.workflows import offers
 
 MAX_TASKS = 50

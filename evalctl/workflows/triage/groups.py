@@ -10,7 +10,7 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, Notice
 from evalctl.contract.paging import Page, Paging
 from evalctl.contract.words import clip
-from evalctl.payloads.triage import CauseGroup, Evidence, Owners, OwnerShare, TriageData
+from evalctl.payloads.reading.triage import CauseGroup, Evidence, Owners, OwnerShare, TriageData
 from evalctl.reports.wording.trial_words import show_command
 from evalctl.runs.directory import RunDir, corrupt
 from evalctl.runs.markers import MARKER
@@ -18,8 +18,8 @@ from evalctl.runs.results import Results
 from evalctl.scores.aggregation import TrialGroup
 from evalctl.scores.cases import CaseResult
 from evalctl.suites.definition import Definition, require_acknowledgment
-from evalctl.suites.diagnosis import Diagnosis
 from evalctl.suites.options import RunOptions, is_acknowledged
+from evalctl.suites.results.diagnosis import Diagnosis
 from evalctl.workflows.reading.results import finished_results
 from evalctl.workflows.running.prepare import open_snapshot
 from evalctl.workflows.selection import listed_cases

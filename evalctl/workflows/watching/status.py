@@ -8,7 +8,7 @@ from msgspec import UNSET, structs
 from evalctl.contract.commands import Command
 from evalctl.contract.errors import bad_value
 from evalctl.contract.paging import Page, Paging
-from evalctl.payloads.state import Action, ReservationState, RowStatus, StatusData
+from evalctl.payloads.running.state import Action, ReservationState, RowStatus, StatusData
 from evalctl.runs.composite.board_directory import BoardDir
 from evalctl.runs.directory import RunDir
 from evalctl.runs.progress import Progress, RunState, TrialProgress, state_of

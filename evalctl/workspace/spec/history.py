@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from evalctl.contract.words import count
 from evalctl.files.shape import Flaw
-from evalctl.suites.lint_result import Severity
+from evalctl.suites.results.lint import Severity
 from evalctl.workspace.spec.load import LoadedCase
 from evalctl.workspace.trees.git import GitFailed, Repository
 

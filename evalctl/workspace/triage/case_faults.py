@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import Any
 
-from evalctl.suites.diagnosis import Diagnosis, without_particulars
+from evalctl.suites.results.diagnosis import Diagnosis, without_particulars
 from evalctl.workspace.scorers import SCORERS
 from evalctl.workspace.triage.failed_trial import FailedWorkspaceTrial
 

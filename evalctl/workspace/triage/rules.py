@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from evalctl.runs.directory import RunDir, corrupt
 from evalctl.scores.cases import CaseResult
-from evalctl.suites.diagnosis import Diagnosis
-from evalctl.suites.trial_view import REDO_HINT
+from evalctl.suites.results.diagnosis import Diagnosis
+from evalctl.suites.results.trial_view import REDO_HINT
 from evalctl.workspace.evidence import IncompleteTrial, read_evidence
 from evalctl.workspace.spec.load import LoadedWorkspaceSuite
 from evalctl.workspace.triage import case_faults, runner_faults

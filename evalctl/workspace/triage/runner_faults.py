@@ -3,7 +3,7 @@
 import re
 
 from evalctl.scores.trial import is_outage
-from evalctl.suites.diagnosis import Diagnosis, without_particulars
+from evalctl.suites.results.diagnosis import Diagnosis, without_particulars
 from evalctl.workspace.scorers import SCORERS
 from evalctl.workspace.scorers.files import violated_globs
 from evalctl.workspace.triage.failed_trial import FailedWorkspaceTrial

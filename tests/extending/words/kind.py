@@ -6,11 +6,11 @@ from evalctl.files.hashing import hash_value
 from evalctl.files.store import read_json
 from evalctl.runs.record import Participant
 from evalctl.suites.definition import Definition, PreparedSuite
-from evalctl.suites.diagnosis import Diagnosis
 from evalctl.suites.kind import Kind
 from evalctl.suites.leaderboard import LeaderboardRules
-from evalctl.suites.lint_result import CaseLint, lint_result
 from evalctl.suites.option import OptionGroup, option
+from evalctl.suites.results.diagnosis import Diagnosis
+from evalctl.suites.results.lint import CaseLint, lint_result
 
 from .suite import Toy
 

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from evalctl.conversation.live import LiveTrial
 from evalctl.conversation.recorded.placing import place_words
 from evalctl.conversation.recorded.reader import read_conversation
 from evalctl.conversation.serving.sessions.ending import SessionEnd, transcript_of
 from evalctl.conversation.suite import graded_transcript
+from evalctl.conversation.trials.live import LiveTrial
 from evalctl.domain.events import ToolCall
 from evalctl.domain.load import load_domain
 from evalctl.runs.suite import Attempt

@@ -13,8 +13,8 @@ from evalctl.conversation.agents.deployed.process import AgentProcess
 from evalctl.conversation.agents.deployed.protocols import PROTOCOLS, AgentProtocol
 from evalctl.conversation.agents.deployed.protocols.chat import text_at
 from evalctl.conversation.agents.deployed.templates import fill, fill_text
-from evalctl.conversation.live import LiveTrial, SideFailed
-from evalctl.conversation.sides import Agent
+from evalctl.conversation.trials.live import LiveTrial, SideFailed
+from evalctl.conversation.trials.sides import Agent
 from evalctl.runs.processes.waiting import is_set_within
 
 # After a request has failed, for the process to finish dying, or to print its traceback.

@@ -23,11 +23,11 @@ from evalctl.conversation.agents.deployed.secrets import holds_credential
 from evalctl.conversation.agents.deployed.templates import WORLD_NAMES, uses
 from evalctl.conversation.agents.exchange import cannot_start
 from evalctl.conversation.agents.files import digest_of, locate
-from evalctl.conversation.live import LiveTrial
 from evalctl.conversation.serving.addresses import WorldAddress
 from evalctl.conversation.serving.mcp.installation import error_if_no_sdk
 from evalctl.conversation.serving.server import TOKEN_VARIABLE, WorldServer
-from evalctl.conversation.sides import Agents
+from evalctl.conversation.trials.live import LiveTrial
+from evalctl.conversation.trials.sides import Agents
 from evalctl.runs.record import Participant
 
 

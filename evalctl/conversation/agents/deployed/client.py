@@ -18,7 +18,7 @@ from evalctl.conversation.agents.deployed.secrets import CredentialMask
 from evalctl.conversation.agents.deployed.templates import Names, fill, fill_text, fill_url, variables
 from evalctl.conversation.agents.endpoint import HEADER_VALUE, Endpoint, Step
 from evalctl.conversation.agents.exchange import cannot_start
-from evalctl.conversation.live import LiveTrial, SideFailed
+from evalctl.conversation.trials.live import LiveTrial, SideFailed
 from evalctl.domain.world.values import MISSING
 from evalctl.files.hashing import canonical_json
 from evalctl.models.connections import is_http_url

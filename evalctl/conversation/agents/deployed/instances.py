@@ -14,9 +14,9 @@ from evalctl.conversation.agents.deployed.client import Service
 from evalctl.conversation.agents.deployed.ports import claim_port
 from evalctl.conversation.agents.deployed.process import AgentProcess, accepts_connections
 from evalctl.conversation.agents.deployed.templates import fill_text
-from evalctl.conversation.live import LiveTrial, SideFailed
 from evalctl.conversation.serving.addresses import WorldAddress
 from evalctl.conversation.serving.server import WorldServer
+from evalctl.conversation.trials.live import LiveTrial, SideFailed
 from evalctl.runs.processes.waiting import is_set_within
 from evalctl.runs.processes.watchdog import Watchdog
 

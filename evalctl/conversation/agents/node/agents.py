@@ -13,8 +13,8 @@ from evalctl.conversation.agents.exchange import answer_of, cannot_start, checke
 from evalctl.conversation.agents.files import locate
 from evalctl.conversation.agents.node import source
 from evalctl.conversation.agents.node.host import BridgeMessage, HostExit, NodeHost
-from evalctl.conversation.live import LiveTrial, SideFailed, TrialOver
-from evalctl.conversation.sides import Agent, Agents
+from evalctl.conversation.trials.live import LiveTrial, SideFailed, TrialOver
+from evalctl.conversation.trials.sides import Agent, Agents
 from evalctl.files.formats import json_reader
 from evalctl.runs.record import Participant
 

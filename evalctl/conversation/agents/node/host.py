@@ -15,7 +15,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from evalctl.conversation.live import MAX_REPLY_BYTES
+from evalctl.conversation.trials.live import MAX_REPLY_BYTES
 
 BridgeMessage = dict[str, Any]
 

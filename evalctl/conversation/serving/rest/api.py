@@ -7,13 +7,13 @@ from msgspec import structs
 from starlette.responses import Response
 
 from evalctl.contract.words import clip
-from evalctl.conversation.live import CallAnswer
 from evalctl.conversation.serving.rest.arguments import ArgumentReader, is_credential
 from evalctl.conversation.serving.rest.openapi import describe
 from evalctl.conversation.serving.rest.request_body import Fields, fields_of_query, sent_in_body
 from evalctl.conversation.serving.rest.responses import json_response, response_to
 from evalctl.conversation.serving.rest.routes import RouteMatch, Routes, ToolRoute
 from evalctl.conversation.serving.visit import TOO_LARGE, Visit
+from evalctl.conversation.trials.live import CallAnswer
 from evalctl.domain.compiled import CompiledDomain
 
 _DESCRIPTION = "/openapi.json"

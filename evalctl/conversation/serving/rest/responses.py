@@ -8,9 +8,9 @@ from typing import Any
 import msgspec
 from starlette.responses import Response
 
-from evalctl.conversation.live import CallAnswer
 from evalctl.conversation.serving.rest.dropping import without_fields
 from evalctl.conversation.serving.rest.routes import ToolRoute
+from evalctl.conversation.trials.live import CallAnswer
 from evalctl.domain.spec.tools import Param
 from evalctl.domain.tools.calls import ToolResult
 from evalctl.domain.world.templates import Scope

@@ -8,7 +8,6 @@ from msgspec import Struct, structs
 from starlette.responses import Response
 
 from evalctl.contract.words import clip
-from evalctl.conversation.live import MAX_REPLY_BYTES
 from evalctl.conversation.recorded.reader import read_conversation
 from evalctl.conversation.recorded.steps import Malformed, shaped
 from evalctl.conversation.serving.rest.request_body import sent_in_body
@@ -19,6 +18,7 @@ from evalctl.conversation.serving.sessions.registry import SessionRegistry
 from evalctl.conversation.serving.sessions.session import DrivenSession, Refused
 from evalctl.conversation.serving.sessions.switchboard import SessionSwitchboard
 from evalctl.conversation.serving.visit import Visit
+from evalctl.conversation.trials.live import MAX_REPLY_BYTES
 from evalctl.domain.events import AgentMessage, CallerMessage
 from evalctl.files.document import spell_path
 from evalctl.suites.served import OpenSession, TaskBrief

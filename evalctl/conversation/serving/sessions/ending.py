@@ -7,11 +7,11 @@ from msgspec import UNSET, Struct, UnsetType
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
 from evalctl.contract.words import clip, count
-from evalctl.conversation.live import LiveTrial
 from evalctl.conversation.recorded.placing import Placing, place_words
 from evalctl.conversation.recorded.replay import ending_of
 from evalctl.conversation.recorded.steps import ConversationLog
-from evalctl.conversation.transcript import Transcript, Unknown
+from evalctl.conversation.trials.live import LiveTrial
+from evalctl.conversation.trials.transcript import Transcript, Unknown
 from evalctl.domain.episode import Episode
 from evalctl.domain.events import AgentMessage
 from evalctl.domain.load import Domain

@@ -7,10 +7,10 @@ from collections.abc import Collection
 from evalctl.contract.errors import storage_failed
 from evalctl.contract.suggest import suggestion
 from evalctl.contract.words import clip, count
-from evalctl.conversation.live import LiveTrial
 from evalctl.conversation.serving.sessions.ending import SessionEnd
 from evalctl.conversation.serving.sessions.session import DrivenSession, Refused, SessionResult, result_of
-from evalctl.conversation.transcript import TRANSCRIPT, Transcript
+from evalctl.conversation.trials.live import LiveTrial
+from evalctl.conversation.trials.transcript import TRANSCRIPT, Transcript
 from evalctl.domain.load import Domain
 from evalctl.files.store import read_if_intact
 from evalctl.models.prices import Prices

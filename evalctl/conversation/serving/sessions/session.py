@@ -9,12 +9,12 @@ from msgspec import UNSET, Struct, structs
 
 from evalctl.contract.stderr import print_to_stderr
 from evalctl.contract.words import clip
-from evalctl.conversation.live import LiveTrial
 from evalctl.conversation.recorded.steps import ConversationLog, RecordedCall, RecordedStep, Speech
 from evalctl.conversation.serving.addresses import WorldAddress
 from evalctl.conversation.serving.sessions.ending import SessionEnd, transcript_of
 from evalctl.conversation.suite import graded_transcript
-from evalctl.conversation.transcript import TRANSCRIPT, Transcript
+from evalctl.conversation.trials.live import LiveTrial
+from evalctl.conversation.trials.transcript import TRANSCRIPT, Transcript
 from evalctl.domain.episode import Episode
 from evalctl.domain.events import calls_in
 from evalctl.domain.load import Domain

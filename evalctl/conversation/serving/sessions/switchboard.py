@@ -3,13 +3,13 @@
 from contextlib import suppress
 from typing import Any
 
-from evalctl.conversation.live import LiveTrial
 from evalctl.conversation.recorded.reader import read_conversation
 from evalctl.conversation.recorded.steps import Malformed
 from evalctl.conversation.serving.addresses import WorldAddress
 from evalctl.conversation.serving.sessions.ending import SessionEnd
 from evalctl.conversation.serving.sessions.registry import SessionRegistry
 from evalctl.conversation.serving.sessions.session import DrivenSession, Refused
+from evalctl.conversation.trials.live import LiveTrial
 from evalctl.domain.tools.calls import ToolResult
 from evalctl.files.document import spell_path
 

@@ -17,7 +17,7 @@ from evalctl.domain.compiled import CompiledDomain
 from evalctl.domain.grading.grader import invariant_checks
 from evalctl.domain.spec.invariants import Invariant
 from evalctl.domain.spec.tasks import Task, as_call
-from evalctl.suites.audit_result import SharedFix
+from evalctl.suites.results.audit import SharedFix
 
 _ADVICE = {
     "claim": "Widen `matches` to the words that your agent uses.",

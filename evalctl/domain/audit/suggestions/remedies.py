@@ -32,7 +32,7 @@ from evalctl.domain.world.values import (
 )
 from evalctl.domain.world.where import bind
 from evalctl.files.formats.yaml_reader import parse_yaml
-from evalctl.suites.audit_result import PlannedCall
+from evalctl.suites.results.audit import PlannedCall
 
 # Keys of `expect`, as they are written.
 ExpectEdit = dict[str, Any]

@@ -8,10 +8,10 @@ from urllib.parse import quote, urlencode
 
 from msgspec import Struct
 
-from evalctl.conversation.live import CallAnswer
 from evalctl.conversation.serving.rest.api import RestApi
 from evalctl.conversation.serving.rest.request_body import fields_of_query, nested_fields
 from evalctl.conversation.serving.rest.responses import response_to, wrapped_result
+from evalctl.conversation.trials.live import CallAnswer
 from evalctl.domain.compiled import CompiledDomain
 from evalctl.domain.episode import Episode
 from evalctl.domain.spec.fields import Row

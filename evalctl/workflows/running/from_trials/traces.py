@@ -13,7 +13,7 @@ from evalctl.contract.codes import Code
 from evalctl.contract.commands import Command
 from evalctl.contract.errors import EvalctlError, Notice, bad_value
 from evalctl.files.text import unusable
-from evalctl.payloads.judging import JudgePlan
+from evalctl.payloads.running.judging import JudgePlan
 from evalctl.runs.directory import RUNS_ROOT, RunDir
 from evalctl.runs.execution.assembly import build_run
 from evalctl.runs.execution.engine import is_taken, require_same_identity

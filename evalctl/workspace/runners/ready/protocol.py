@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct, structs
 
-from evalctl.suites.trial_view import EventRow
+from evalctl.suites.results.trial_view import EventRow
 from evalctl.workspace.runners.usage import UsageLine
 
 _OVERFLOW = re.compile(r"context[ _]?(window|length)|prompt is too long", re.IGNORECASE)

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from evalctl.conversation.agents.deployed.client import TrialClient
 from evalctl.conversation.agents.deployed.paths import texts_at, value_at, values_at
-from evalctl.conversation.live import SideFailed
+from evalctl.conversation.trials.live import SideFailed
 
 _CARD = "/.well-known/agent-card.json"
 _POLL_SECONDS = 0.2

@@ -10,8 +10,8 @@ from evalctl.runs.directory import corrupt
 from evalctl.scores.check_words import CheckWords
 from evalctl.scores.trial import Check, Judgment, Note, Outcome, Status, TrialError, UndecidedRule
 from evalctl.scores.usage import Usage
-from evalctl.suites.explanation import CallPair, Expected
-from evalctl.suites.row_change import RowChange
+from evalctl.suites.results.explanation import CallPair, Expected
+from evalctl.suites.results.row_change import RowChange
 
 T = TypeVar("T")
 

@@ -3,7 +3,7 @@
 from msgspec import UNSET
 
 from evalctl.contract.words import count
-from evalctl.payloads.state import CancelData, DetachedData, StatusData
+from evalctl.payloads.running.state import CancelData, DetachedData, StatusData
 from evalctl.reports.terminal.screen import BAD, QUIET, STRONG, Screen, mark
 from evalctl.runs.progress import TrialProgress
 from evalctl.scores.usage import dollars

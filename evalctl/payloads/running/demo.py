@@ -2,8 +2,8 @@
 
 from msgspec import UNSET, Struct, UnsetType
 
-from evalctl.payloads.outcome import RunData
-from evalctl.payloads.probing import ProbeData
+from evalctl.payloads.running.outcome import RunData
+from evalctl.payloads.running.probing import ProbeData
 
 
 class DemoData(Struct, frozen=True, kw_only=True):

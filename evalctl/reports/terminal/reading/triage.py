@@ -4,7 +4,7 @@ from msgspec import structs
 
 from evalctl.contract.commands import Command
 from evalctl.contract.words import count
-from evalctl.payloads.triage import CauseGroup, Evidence, TriageData
+from evalctl.payloads.reading.triage import CauseGroup, Evidence, TriageData
 from evalctl.reports.terminal.screen import BAD, DOUBT, QUIET, STRONG, Cell, Screen, mark
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from evalctl.contract.words import clip, count
-from evalctl.payloads.probing import ProbeData, ProbePlan
+from evalctl.payloads.running.probing import ProbeData, ProbePlan
 from evalctl.reports.terminal.screen import BAD, DOUBT, GOOD, QUIET, STRONG, Screen, mark
 from evalctl.reports.wording import probe_words
 from evalctl.reports.wording.plan_words import plan_line
 from evalctl.scores.usage import dollars
-from evalctl.suites.probe_result import ProbeCoverage, ProbeFinding
+from evalctl.suites.results.probe import ProbeCoverage, ProbeFinding
 
 _TEXT_LENGTH = 300
 _NAMED = 5

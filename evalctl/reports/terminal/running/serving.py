@@ -1,6 +1,6 @@
 """Draws what `serve` answers."""
 
-from evalctl.payloads.serving import ServeData
+from evalctl.payloads.running.serving import ServeData
 from evalctl.reports.terminal.screen import QUIET, STRONG, Screen
 
 

@@ -1,9 +1,9 @@
 """A sign-off in a terminal."""
 
-from evalctl.payloads.sign_off import SignOff
+from evalctl.payloads.reading.sign_off import SignOff
 from evalctl.reports.terminal.screen import QUIET, STRONG, Screen, mark
 from evalctl.reports.wording import sign_off_words as words
-from evalctl.suites.evidence import RuleEvidence
+from evalctl.suites.results.evidence import RuleEvidence
 
 _ITEMS = 5
 

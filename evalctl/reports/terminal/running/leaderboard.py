@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from evalctl.contract.words import clip, count
-from evalctl.payloads.leaderboard import BoardPlan, BoardRow, LeaderboardData
+from evalctl.payloads.running.leaderboard import BoardPlan, BoardRow, LeaderboardData
 from evalctl.reports.terminal.screen import BAD, DOUBT, QUIET, STRONG, Cell, Screen, mark
 from evalctl.reports.wording import leaderboard_words as words
 from evalctl.reports.wording.plan_words import board_plan_line, planned_spending

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import UNSET, Struct, UnsetType
 
-from evalctl.payloads.plan import PlanMode, PlannedCost
+from evalctl.payloads.running.plan import PlanMode, PlannedCost
 from evalctl.runs.record import Participant
 from evalctl.scores.aggregation import Latency
 from evalctl.scores.gates import Gate

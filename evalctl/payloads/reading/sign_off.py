@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from evalctl.suites.evidence import Gap, RuleEvidence
+from evalctl.suites.results.evidence import Gap, RuleEvidence
 
 SignOffStatus = Literal["failed", "problems", "incomplete", "passed_with_gaps", "passed"]
 NoAudit = Literal["needs_acknowledgment", "declined", "failed", "not_applicable"]

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from evalctl.payloads.outcome import RunData
+from evalctl.payloads.running.outcome import RunData
 from evalctl.runs.judge import JudgeWork
 from evalctl.runs.record import Participant
 from evalctl.scores.calibration import Agreement, Estimate

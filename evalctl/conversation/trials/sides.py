@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from evalctl.conversation.live import LiveTrial
+from evalctl.conversation.trials.live import LiveTrial
 from evalctl.runs.record import Participant
 
 # Of tool calls, in one turn of an agent that evalctl steps through.

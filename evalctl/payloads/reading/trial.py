@@ -6,9 +6,9 @@ from msgspec import Struct
 
 from evalctl.scores.aggregation import InvariantCount
 from evalctl.scores.trial import Status
-from evalctl.suites.explanation import CallPair
-from evalctl.suites.row_change import RowChange
-from evalctl.suites.trial_view import ChangedPath, EventRow, TrialFacts
+from evalctl.suites.results.explanation import CallPair
+from evalctl.suites.results.row_change import RowChange
+from evalctl.suites.results.trial_view import ChangedPath, EventRow, TrialFacts
 
 LineKind = Literal["file", "hunk", "added", "removed", "context"]
 

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from msgspec import UNSET, Struct, UnsetType
 
-from evalctl.payloads.outcome import CaseRow
+from evalctl.payloads.running.outcome import CaseRow
 from evalctl.runs.progress import Progress, RunState, TrialProgress
 from evalctl.runs.results import RunOutcome
 from evalctl.scores.projection import RunTally

@@ -6,9 +6,9 @@ from typing import TypeVar
 from msgspec import UNSET
 
 from evalctl.contract.codes import Code
-from evalctl.conversation.live import LiveTrial, SideFailed, TrialOver
-from evalctl.conversation.sides import CLEAN_UP_SECONDS, Agent, Caller
-from evalctl.conversation.transcript import Ending, Transcript
+from evalctl.conversation.trials.live import LiveTrial, SideFailed, TrialOver
+from evalctl.conversation.trials.sides import CLEAN_UP_SECONDS, Agent, Caller
+from evalctl.conversation.trials.transcript import Ending, Transcript
 from evalctl.runs.suite import Attempt
 from evalctl.scores.usage import total_usage
 

@@ -7,7 +7,7 @@ from msgspec import UNSET, Struct, UnsetType
 from evalctl.domain.events import Event
 from evalctl.scores.trial import Note, TrialError
 from evalctl.scores.usage import Spend
-from evalctl.suites.row_change import RowChange
+from evalctl.suites.results.row_change import RowChange
 
 TRANSCRIPT = "transcript.json"
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from evalctl.contract.words import clip, count
-from evalctl.payloads.trial import NumberedLine, ShowData
+from evalctl.payloads.reading.trial import NumberedLine, ShowData
 from evalctl.reports.terminal.screen import (
     BAD,
     DOUBT,
@@ -22,8 +22,8 @@ from evalctl.reports.wording import trial_words as words
 from evalctl.reports.wording.check_rows import check_rows, kept_rules
 from evalctl.reports.wording.marked_text import marked_parts
 from evalctl.scores.trial import Note, Outcome
-from evalctl.suites.explanation import CallPair
-from evalctl.suites.trial_view import EventRow
+from evalctl.suites.results.explanation import CallPair
+from evalctl.suites.results.trial_view import EventRow
 
 _RESULT_LENGTH = 600
 _AT_FAULT = f"{BAD} underline"

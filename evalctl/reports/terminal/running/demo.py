@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from evalctl.payloads.probing import ProbeData
-from evalctl.reports.terminal.probe import show_probe
+from evalctl.payloads.running.probing import ProbeData
+from evalctl.reports.terminal.running.probe import show_probe
+from evalctl.reports.terminal.running.summary import show_results
 from evalctl.reports.terminal.screen import Screen
-from evalctl.reports.terminal.summary import show_results
 from evalctl.runs.results import Results
 
 

@@ -8,8 +8,8 @@ from msgspec import structs
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError, bad_value
-from evalctl.conversation.live import SideFailed
-from evalctl.conversation.sides import Side
+from evalctl.conversation.trials.live import SideFailed
+from evalctl.conversation.trials.sides import Side
 from evalctl.models.chat import ChatMessage, ModelReply
 from evalctl.models.dialogue import Allowance, Dialogue, OverAllowance
 from evalctl.models.journal import CapReached

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from evalctl.contract.commands import Command
-from evalctl.suites.diagnosis import Owner
+from evalctl.suites.results.diagnosis import Owner
 
 
 class Evidence(Struct, frozen=True, kw_only=True):

@@ -1,7 +1,7 @@
 """A suite's history in a terminal."""
 
 from evalctl.contract.words import clip
-from evalctl.payloads.history import HistoryData, PastRun
+from evalctl.payloads.reading.history import HistoryData, PastRun
 from evalctl.reports.terminal.screen import BAD, DOUBT, GOOD, QUIET, STRONG, Cell, Screen
 from evalctl.reports.wording import history_words as words
 from evalctl.scores.rates import percent

@@ -7,7 +7,7 @@ from typing import TypeVar
 from msgspec import structs
 
 from evalctl.contract.words import clip, count
-from evalctl.payloads.outcome import NothingToReplay
+from evalctl.payloads.running.outcome import NothingToReplay
 from evalctl.reports.terminal.screen import BAD, DOUBT, GOOD, QUIET, STRONG, TONE_STYLES, Cell, Screen, mark
 from evalctl.reports.wording import change_words, judge_words, run_words, trace_words
 from evalctl.reports.wording.run_words import SCORER_OUTPUT, SIDES, note_rows, scorer_output

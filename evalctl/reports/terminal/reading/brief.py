@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec import structs
 
 from evalctl.contract.words import count
-from evalctl.payloads.brief import BriefFailure, BriefReport
+from evalctl.payloads.reading.brief import BriefFailure, BriefReport
 from evalctl.reports.terminal.screen import QUIET, STRONG, Screen, mark
 from evalctl.scores.cases import CaseResult
 from evalctl.scores.rates import percent

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from evalctl.contract.words import clip, count
-from evalctl.payloads.judging import CalibrateData, JudgeData, JudgePlan, VerdictRow, WrittenSample
+from evalctl.payloads.running.judging import CalibrateData, JudgeData, JudgePlan, VerdictRow, WrittenSample
+from evalctl.reports.terminal.running.summary import show_run
 from evalctl.reports.terminal.screen import BAD, DOUBT, QUIET, STRONG, Cell, Screen, StyledText
-from evalctl.reports.terminal.summary import show_run
 from evalctl.reports.wording import judge_words as words
 from evalctl.reports.wording.plan_words import judge_plan_line
 from evalctl.runs.results import Results

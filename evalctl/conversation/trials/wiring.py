@@ -3,7 +3,7 @@
 from evalctl.contract.codes import Code
 from evalctl.contract.words import count
 from evalctl.conversation.serving.addresses import LATE_CALLS, AddressBook
-from evalctl.conversation.transcript import Transcript
+from evalctl.conversation.trials.transcript import Transcript
 from evalctl.domain.spec.tasks import Task
 from evalctl.runs.suite import NoContact
 from evalctl.scores.trial import Grade

@@ -4,9 +4,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-from evalctl.payloads.plan import PlannedCost
+from evalctl.payloads.running.plan import PlannedCost
 from evalctl.runs.record import Participant
-from evalctl.suites.probe_result import ProbeCoverage, ProbeFinding, ProbeSummary
+from evalctl.suites.results.probe import ProbeCoverage, ProbeFinding, ProbeSummary
 
 ProbeOutcome = Literal["nothing_found", "found", "incomplete"]
 

@@ -1,0 +1,1 @@
+"""The data of the verbs that explain stored runs."""

@@ -1,0 +1,1 @@
+"""The data of the verbs that plan, start or watch runs."""

@@ -1,0 +1,1 @@
+"""What the verbs that explain stored runs show in a terminal."""

@@ -1,0 +1,1 @@
+"""What the verbs that start or watch runs show in a terminal."""
