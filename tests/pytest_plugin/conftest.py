@@ -57,6 +57,14 @@ class Project:
         )
         return self._children[-1]
 
+    def output_of(self, child):
+        """Waits for it. If it hangs, pytest's fault handler says where each thread of each process is."""
+        try:
+            return child.communicate(timeout=180)[0]
+        except subprocess.TimeoutExpired:
+            os.killpg(child.pid, signal.SIGABRT)
+            pytest.fail(f"pytest did not end:\n{child.communicate()[0]}", pytrace=False)
+
     @property
     def runs(self):
         return sorted((self.cli.cwd / "evals/runs").glob("[!.]*"))

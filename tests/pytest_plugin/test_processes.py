@@ -44,7 +44,7 @@ def test_every_public_name_can_be_imported_without_pytest():
 
 def test_workers_share_one_run_even_if_each_runs_every_test_and_the_agent_exits(project):
     project.write(ONE_AT_A_TIME, good_agent('if order["id"] == "B2": os._exit(0)'))
-    output, _ = project.spawn("--dist", "each", "--tx", "2*popen", "-k", "cancel").communicate(timeout=180)
+    output = project.output_of(project.spawn("--dist", "each", "--tx", "2*popen", "-k", "cancel"))
     assert "2 passed, 2 errors" in output
     [run] = project.runs
     assert (project.played, output.count(f"Run: {run.name}")) == (["cancel-a#0", "cancel-b#0"], 1)
@@ -53,7 +53,7 @@ def test_workers_share_one_run_even_if_each_runs_every_test_and_the_agent_exits(
 def test_when_the_playing_worker_dies_another_finishes_its_run(project):
     dies = 'if order["id"] == "B2" and not os.path.exists("died"): open("died", "w"); os.kill(os.getpid(), 9)'
     project.write(ONE_AT_A_TIME, good_agent(dies))
-    output, _ = project.spawn("-n", "2", "--max-worker-restart", "1").communicate(timeout=180)
+    output = project.output_of(project.spawn("-n", "2", "--max-worker-restart", "1"))
     assert "1 failed, 2 passed" in output and "crashed while running" in output
     assert "shop: Complete: 3 of 3 cases passed" in output
     assert (project.played, len(project.runs)) == (
@@ -69,7 +69,7 @@ def test_ctrl_c_ends_every_worker_and_leaves_a_run_that_resumes(project):
     hold, child = project.cli.write("hold", ""), project.spawn("-n", "2")
     wait_until(lambda: "cancel-b#0" in project.played)
     os.killpg(child.pid, signal.SIGINT)
-    output, _ = child.communicate(timeout=180)
+    output = project.output_of(child)
     hold.unlink()
 
     assert child.returncode == 2
