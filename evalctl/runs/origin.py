@@ -15,6 +15,8 @@ class Origin(Struct, frozen=True, kw_only=True):
     verb: ClassVar[str] = "run"
     # How its conversations arrived, if they were held elsewhere and the run has no agent to call.
     arrival: ClassVar[Literal["imported", "served"] | None] = None
+    # Where its cases come from: the suite, a probe's search, or the traces that it grades.
+    case_source: ClassVar[Literal["suite", "probe", "traces"]] = "suite"
 
     @property
     def input_files(self) -> tuple[str, ...]:

@@ -156,6 +156,7 @@ class TraceImport(Origin, frozen=True, kw_only=True):
 
     verb = "import traces"
     arrival = "imported"
+    case_source = "traces"
 
     files: tuple[str, ...]
     timezone: str | None = None

@@ -7,6 +7,7 @@ class ProbeSettings(Origin, frozen=True, kw_only=True):
     """What decides a probe's search. `cases` are the selected ids, and `cases_hash` covers those."""
 
     verb = "probe"
+    case_source = "probe"
 
     budget: int = 300
     seed: int = 0

@@ -34,7 +34,7 @@ class StoredRuns:
     def __init__(self, reference: str, root: Path, agent: str | None) -> None:
         self.unreadable: list[Notice] = []
         self._covers_suite: dict[tuple[str, int], bool] = {}
-        dated = [run for run in reversed(newest_first(root)) if self._has_record(run)]
+        dated = [run for run in reversed(newest_first(root, with_records=True)) if self._has_record(run)]
         self.name, kind = _identify(reference, [run.record.suite for run in dated])
         own = [run for run in dated if (run.record.suite.name, run.record.suite.kind) == (self.name, kind)]
         self.runs: list[StoredRun] = []
@@ -70,19 +70,19 @@ class StoredRuns:
         )
         if results is None:
             return StoredRun(row)
-        per_trial = None if record.probe else results.cost_per_trial_usd
+        per_trial = None if row.sort == "probe" else results.cost_per_trial_usd
         is_reported = any(spend.role == "agent" for spend in results.usage.models)
         cost = results.usage.cost_usd if is_reported else None
         row = structs.replace(row, outcome=results.outcome, cost_usd=cost, cost_per_trial_usd=per_trial)
-        if row.sort in ("probe", "traces"):
+        if record.origin.case_source != "suite":
             return StoredRun(row)
         cases = [structs.replace(case, trials=(), checks=()) for case in results.cases]
         return StoredRun(row, _setting(record, results), agent is not None and agent.has_version, cases)
 
     def _sort(self, run: RunDir, results: Results | None) -> RunSort:
         record = run.record
-        if record.probe or record.traces:
-            return "probe" if record.probe else "traces"
+        if (source := record.origin.case_source) != "suite":
+            return source
         if record.regraded_from:
             return "regrade"
         if results is None or results.is_partial or results.scores.skipped_trials:

@@ -52,8 +52,8 @@ def _earlier_runs(run_id: str, root: Path) -> list[RunDir]:
 
 def _is_alike(earlier: RunRecord, later: RunRecord | Results) -> bool:
     """A probe looks for failures, and `noop` does nothing, so hardly anything could do worse than they."""
-    is_same_sort = bool(earlier.traces) == bool(later.traces)
-    return is_same_sort and not (earlier.probe or earlier.is_noop) and _is_same(earlier.suite, later.suite)
+    is_same_sort = earlier.origin.case_source == ("traces" if later.traces else "suite")
+    return is_same_sort and not earlier.is_noop and _is_same(earlier.suite, later.suite)
 
 
 def _is_same(one: SuiteRef, other: SuiteRef) -> bool:
