@@ -1,6 +1,6 @@
 """What grading says of one trial, in terms that every kind of suite shares."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -71,13 +71,15 @@ class Check(Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def why(self) -> str:
         """The first finding, in one line."""
-        if not self.findings:
-            return ""
-        found = self.findings[0]
-        facts = ", ".join(
-            f"{key} {value!r}" for key, value in found.items() if key not in ("why", "event", "quote")
-        )
-        return ": ".join(filter(None, (str(found.get("why", "")), facts)))
+        return finding_line(self.findings[0], repr) if self.findings else ""
+
+
+def finding_line(found: dict[str, Any], spell: Callable[[Any], str]) -> str:
+    """A finding's sentence and then its facts, with each value as `spell` writes it."""
+    facts = ", ".join(
+        f"{key} {spell(value)}" for key, value in found.items() if key not in ("why", "event", "quote")
+    )
+    return ": ".join(filter(None, (str(found.get("why", "")), facts)))
 
 
 class Criterion(Struct, frozen=True):

@@ -6,13 +6,10 @@ from evalctl.contract.codes import Code
 from evalctl.conversation.traces.domain import TraceDomain
 from evalctl.conversation.traces.episode import NO_TASK
 from evalctl.conversation.triage import agent_faults, trial_errors
-from evalctl.conversation.triage.failed_trial import FailedTrial
+from evalctl.conversation.triage.failed_trial import FailedTrial, read_graded_trial
 from evalctl.conversation.triage.task_facts import TaskFacts
-from evalctl.conversation.trials.transcript import TRANSCRIPT, Transcript
 from evalctl.domain.spec.invariants import Invariant
-from evalctl.files.store import read_if_intact
 from evalctl.runs.directory import RunDir, corrupt
-from evalctl.runs.markers import read_marker
 from evalctl.scores.cases import CaseResult
 from evalctl.scores.undecided import WHOLE_CONVERSATION
 from evalctl.suites.results.diagnosis import Diagnoser, Diagnosis
@@ -26,15 +23,10 @@ def trace_diagnoser(run: RunDir, domain: TraceDomain) -> Diagnoser:
     def diagnose(case: CaseResult, number: int) -> Diagnosis:
         if case.grading != domain.grading:
             raise corrupt(run.snapshot, "it was edited after the run", "Restore it.")
-        folder = run.trial_folder(case.id, number)
-        marker, transcript = read_marker(folder), read_if_intact(folder / TRANSCRIPT, Transcript)
-        if marker is None or transcript is None or not marker.is_intact(folder):
-            hint = "Import the traces again, with another --run-id."
-            raise corrupt(folder, "a file in it is missing or damaged", hint)
+        hint = "Import the traces again, with another --run-id."
+        transcript, grade = read_graded_trial(run.trial_folder(case.id, number), hint)
         facts = TaskFacts(domain, NO_TASK, transcript.now)
-        trial = FailedTrial(
-            facts, transcript, marker.grade, run.record, passed_once=False, run_made_no_calls=False
-        )
+        trial = FailedTrial(facts, transcript, grade, run.record, passed_once=False, run_made_no_calls=False)
         found = _left_undecided(trial) or next(filter(None, (rule(trial) for rule in _RULES)), None)
         found = found or _failed_python_check(trial, invariants)
         return structs.replace(found, quote=trial.quote(found.event))

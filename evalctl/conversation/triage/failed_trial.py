@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice, takewhile
+from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from msgspec import Struct
 
 from evalctl.conversation.triage.task_facts import TaskFacts
-from evalctl.conversation.trials.transcript import Transcript
+from evalctl.conversation.trials.transcript import TRANSCRIPT, Transcript
 from evalctl.domain.events import AgentMessage, CallerMessage, ToolCall, spell_call
 from evalctl.domain.grading.end_state import stored_end_state_findings
 from evalctl.domain.grading.expectations import expectations
@@ -18,6 +19,9 @@ from evalctl.domain.spec.tasks import as_call
 from evalctl.domain.speech.folding import fold, word_pattern
 from evalctl.domain.world.values import as_text, equal, shown
 from evalctl.files.regexes import TooSlow
+from evalctl.files.store import read_if_intact
+from evalctl.runs.directory import corrupt
+from evalctl.runs.markers import read_marker
 from evalctl.runs.record import RunRecord
 from evalctl.scores.trial import Check, Grade, Note
 
@@ -38,6 +42,14 @@ class CallMistake(Struct, frozen=True):
 
 def mentions(text: str, value: Any) -> bool:
     return bool(fold(word := as_text(value))) and word_pattern(word).search(fold(text)) is not None
+
+
+def read_graded_trial(folder: Path, hint: str) -> tuple[Transcript, Grade]:
+    """`hint` says how to get the trial again, if its files are no longer the ones that were graded."""
+    marker, transcript = read_marker(folder), read_if_intact(folder / TRANSCRIPT, Transcript)
+    if marker is None or transcript is None or not marker.is_intact(folder):
+        raise corrupt(folder, "a file in it is missing or damaged", hint)
+    return transcript, marker.grade
 
 
 class FailedTrial:

@@ -8,15 +8,14 @@ from evalctl.contract.codes import Code
 from evalctl.contract.errors import Notice
 from evalctl.conversation.explaining.check_words import with_failures_in_words
 from evalctl.conversation.triage import agent_faults, caller_faults, task_faults, trial_errors
-from evalctl.conversation.triage.failed_trial import FailedTrial
+from evalctl.conversation.triage.failed_trial import FailedTrial, read_graded_trial
 from evalctl.conversation.triage.task_facts import TaskFacts
-from evalctl.conversation.trials.transcript import TRANSCRIPT, Transcript
 from evalctl.domain.load import Domain
 from evalctl.files.store import read_if_intact
 from evalctl.runs.directory import RunDir, corrupt
-from evalctl.runs.markers import read_marker
 from evalctl.scores.cases import Case, CaseResult
 from evalctl.suites.results.diagnosis import Diagnoser, Diagnosis
+from evalctl.suites.results.trial_view import REDO_HINT
 
 RULES: tuple[Callable[[FailedTrial], Diagnosis | None], ...] = (
     trial_errors.never_reached_the_world,
@@ -65,16 +64,13 @@ def diagnoser(run: RunDir, domain: Domain, cases: Sequence[Case], code_may_run: 
         nonlocal facts
         if gradings[case.id] != case.grading:
             raise corrupt(run.snapshot, f'the task "{case.id}" was edited after the run', "Restore it.")
-        folder = run.trial_folder(case.id, number)
-        marker, transcript = read_marker(folder), read_if_intact(folder / TRANSCRIPT, Transcript)
-        if marker is None or transcript is None or not marker.is_intact(folder):
-            raise corrupt(folder, "a file in it is missing or damaged", "Resuming the run redoes that trial.")
+        transcript, grade = read_graded_trial(run.trial_folder(case.id, number), REDO_HINT)
         if facts is None or (facts.task.id, facts.start.now) != (case.id, transcript.now):
             facts = TaskFacts(domain, domain.task(case.id), transcript.now, code_may_run)
         trial = FailedTrial(
             facts,
             transcript,
-            with_failures_in_words(marker.grade, facts.start),  # An earlier release stored none.
+            with_failures_in_words(grade, facts.start),  # An earlier release stored none.
             run.record,
             passed_once=case.passes > 0,
             run_made_no_calls=no_calls,

@@ -11,7 +11,7 @@ from evalctl.contract.codes import Code
 from evalctl.contract.commands import command_line
 from evalctl.contract.words import count
 from evalctl.payloads.reading.trial import LineKind, ShowData
-from evalctl.scores.trial import SHORTFALL, Note, UndecidedRule
+from evalctl.scores.trial import SHORTFALL, Note, UndecidedRule, finding_line
 from evalctl.scores.usage import dollars
 from evalctl.suites.results.row_change import RowChange
 from evalctl.suites.results.trial_view import EarlierAttempt, EventRow, TrialFacts, TrialView
@@ -100,10 +100,7 @@ def refusal(call: EventRow) -> str:
 
 
 def finding(found: dict[str, Any]) -> str:
-    facts = ", ".join(
-        f"{key} {value(fact)}" for key, fact in found.items() if key not in ("why", "event", "quote")
-    )
-    return ": ".join(filter(None, (str(found.get("why", "")), facts)))
+    return finding_line(found, value)
 
 
 def place_notes(

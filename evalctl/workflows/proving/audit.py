@@ -1,9 +1,10 @@
 """`audit`: counts what either kind of suite found, orders the wrong agents that pass and judges the gates."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import redirect_stdout
 from fractions import Fraction
+from typing import TypeVar
 
 from msgspec import structs
 
@@ -32,6 +33,8 @@ from evalctl.workflows.kinds import kind_named, require_fit
 from evalctl.workflows.opening import locate, marker_of, open_suite, require_editable
 from evalctl.workflows.proving.kept import once_for_all_pages
 from evalctl.workflows.selection import select_cases
+
+_Found = TypeVar("_Found", Survivor, BlindSpot)
 
 _MAX_WARNINGS = 50
 
@@ -107,21 +110,23 @@ def audit_summary(cases: Sequence[CaseAudit]) -> AuditSummary:
 
 def _listed(survivors: Iterable[Survivor], critical: set[str]) -> tuple[Survivor, ...]:
     """The most serious first. Those of a case that one suggestion closes are listed as one."""
-    groups: dict[tuple[str, str], list[Survivor]] = {}
-    for one in sorted(
+    ranked = sorted(
         survivors, key=lambda one: (one.case not in critical, MUTANT_KINDS.index(one.kind), one.id)
-    ):
-        groups.setdefault((one.case, one.suggestion or one.id), []).append(one)
-    return tuple(
-        structs.replace(first, similar=tuple(other.id for other in rest)) for first, *rest in groups.values()
     )
+    return _first_of_each(ranked, lambda one: (one.case, one.suggestion or one.id))
 
 
 def _grouped(spots: Iterable[BlindSpot]) -> tuple[BlindSpot, ...]:
     """The most serious first. Those that one invariant closes are listed as one."""
-    groups: dict[str, list[BlindSpot]] = {}
-    for spot in sorted(spots, key=lambda spot: (BLIND_SPOT_KINDS.index(spot.kind), spot.id)):
-        groups.setdefault(spot.id if spot.kind in CASE_BLIND_SPOTS else spot.suggestion, []).append(spot)
+    ranked = sorted(spots, key=lambda spot: (BLIND_SPOT_KINDS.index(spot.kind), spot.id))
+    return _first_of_each(ranked, lambda spot: spot.id if spot.kind in CASE_BLIND_SPOTS else spot.suggestion)
+
+
+def _first_of_each(ranked: Iterable[_Found], group_of: Callable[[_Found], Hashable]) -> tuple[_Found, ...]:
+    """The first of each group, which names the rest as `similar`."""
+    groups: dict[Hashable, list[_Found]] = {}
+    for one in ranked:
+        groups.setdefault(group_of(one), []).append(one)
     return tuple(
         structs.replace(first, similar=tuple(other.id for other in rest)) for first, *rest in groups.values()
     )
