@@ -93,6 +93,18 @@ class EvalctlError(Exception):
     def __str__(self) -> str:
         return self.failure.message
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _reduced(self)
+
+
+def _reduced(error: BaseException) -> tuple[Any, ...]:
+    """For pickle and copy, which would otherwise call a constructor with `args`, whatever it takes."""
+    return _blank, (type(error), error.args), vars(error)
+
+
+def _blank(kind: type[BaseException], args: tuple[Any, ...]) -> BaseException:
+    return kind.__new__(kind, *args)
+
 
 def invalid(problems: Sequence[Problem], code: Code = Code.SCHEMA_VIOLATION) -> EvalctlError:
     """One error that lists every problem found, each once."""
@@ -110,6 +122,9 @@ class Interrupted(KeyboardInterrupt):
         super().__init__()
         self.exit = exit
         self.resume_command: str | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _reduced(self)
 
 
 def storage_failed(error: OSError) -> EvalctlError:

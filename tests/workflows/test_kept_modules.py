@@ -174,3 +174,55 @@ def test_an_import_that_failed_is_tried_again_and_leaves_nothing_behind(project)
             mood="import relay\nrelay.VOTES.append(1)\n1 / 0",
         )
     assert not project(mood="")[0]
+
+
+@pytest.mark.parametrize("is_imported", [False, True])
+@pytest.mark.parametrize(
+    ("spec", "line", "marker"),
+    [
+        ("{}/app/agent.py", "from .mood import HELPS", "__init__"),
+        ("{}/app/agent.py", "from app.mood import HELPS", "__init__"),
+        ("{}/agent.py", "from app.mood import HELPS", "__init__"),
+        ("app.agent:Agent", "from .mood import HELPS", "__init__"),
+        ("app.agent:Agent", "from .mood import HELPS", "no_init"),
+    ],
+)
+def test_two_packages_of_one_name_are_two_agents(cli, monkeypatch, spec, line, marker, is_imported):
+    set_up_shop(cli)
+    project = cli.cwd
+    for folder, helps in (("v1", 1), ("v2", 0)):
+        cli.write(f"{folder}/app/{marker}.py", "")
+        cli.write(f"{folder}/app/mood.py", f"HELPS = {helps}")
+        for place in ("app/agent.py", "agent.py"):
+            cli.write(f"{folder}/{place}", agent(f"{line}  # {folder}"))
+    monkeypatch.syspath_prepend(project / "v1")  # As pytest does for the folder of a test.
+
+    def run(folder):
+        monkeypatch.chdir(project / folder if ":" in spec else project)
+        given = {"agent": spec.format(folder), "user": "scripted", "tasks": ["cancel-a"], "no_html": True}
+        return evalctl.run(project / "evals/suites/shop", **given)
+
+    try:
+        mine = importlib.import_module("app.mood") if is_imported else None
+        runs = [run(folder) for folder in ("v1", "v2", "v2", "v1")]
+        assert [each.run.ok for each in runs] == [True, False, False, True]
+        assert runs[0].participants["agent"].digest != runs[1].participants["agent"].digest
+        assert sys.modules.get("app.mood") is mine
+    finally:
+        for name in ("app", "app.mood", "app.agent"):
+            sys.modules.pop(name, None)
+
+
+def test_a_package_loads_though_the_working_directory_has_one_of_its_name(project, cli):
+    for file, code in {
+        "__init__": "",
+        "mood": "HELPS = 0",
+        "agent": agent("from .mood import HELPS"),
+    }.items():
+        cli.write(f"old/app/{file}.py", code)
+    assert [project("old/app/agent.py", app__init="", app__mood="HELPS = 1")[0] for _ in "12"] == [False] * 2
+
+
+def test_a_file_beside_the_agent_does_not_displace_a_library_that_is_in_use(project):
+    uses = agent("import colorsys, msgspec", "colorsys.ONE_THIRD and msgspec.Struct")
+    assert project(agent=uses, colorsys="", msgspec="") == (True, ["agent"])

@@ -23,6 +23,7 @@ from evalctl.conversation.agents.python_frameworks import (
     framework_class,
     refuse_framework_agent,
 )
+from evalctl.conversation.agents.python_path import search_first
 from evalctl.files.formats.python_imports import imports_from_root
 from evalctl.files.hashing import short_hash
 from evalctl.runs import exit_guard
@@ -50,7 +51,9 @@ def from_file(path: str, name: str | None, role: Role = "agent") -> PythonSource
 
 
 def from_module(module: str, name: str, role: Role = "agent") -> PythonSource:
-    source = PythonSource(spec=f"{module}:{name}", name=name, file=_find(module), module=module, role=role)
+    source = PythonSource(
+        spec=f"{module}:{name}", name=name, file=_find(module, Path.cwd()), module=module, role=role
+    )
     if source.file is None:
         hint = "Run from the project's root, or install the package into the environment that evalctl is in."
         raise cannot_start(source.spec, f'There is no module named "{module}".', hint, role)
@@ -143,13 +146,19 @@ def _package_of(file: Path, module: str | None = None) -> tuple[Path, list[str]]
     return root, parts
 
 
-def _find(module: str) -> Path | None:
-    """`importlib.util.find_spec` would import the parent packages, and `plan` must run no code."""
+def _find(module: str, first: Path | None = None) -> Path | None:
+    """A module's file, in the folder `first` or else where an import would look.
+
+    `importlib.util.find_spec` would import the parent packages, and `plan` must run no code.
+    """
+    folders = [str(first)] if first else []
     top, *rest = module.split(".")
     try:
-        spec = PathFinder.find_spec(top, [str(Path.cwd())])
+        spec = PathFinder.find_spec(top, folders)
         if spec is None or spec.origin is None:
-            spec = importlib.util.find_spec(top) or spec
+            usual = importlib.util.find_spec(top)
+            is_namespace = spec is not None and (usual is None or usual.origin is None)
+            spec = PathFinder.find_spec(top, [*folders, *sys.path]) if is_namespace else usual
     except ValueError:
         return None
     for part in rest:
@@ -161,19 +170,12 @@ def _find(module: str) -> Path | None:
 
 def _import(source: PythonSource) -> ModuleType:
     if source.module is not None or source.file is None:
-        _search_first(Path.cwd())
+        search_first([Path.cwd()], (source.module or "").partition(".")[0])
         return importlib.import_module(source.module or "")
     root, parts = _package_of(source.file)
-    _search_first(Path.cwd())
-    _search_first(root)
-    if root != source.file.parent and _find(".".join(parts)) == source.file:
+    is_in_package = root != source.file.parent
+    search_first([root, Path.cwd()], parts[0] if is_in_package else None)
+    if is_in_package and _find(".".join(parts)) == source.file:
         return importlib.import_module(".".join(parts))
     # A name of its own, so that `agent.py` or `openai.py` shadows no other module.
     return import_file(f"evalctl_agent_{short_hash(str(source.file))}", source.file)
-
-
-def _search_first(folder: Path) -> None:
-    if str(folder) in sys.path:
-        sys.path.remove(str(folder))
-    sys.path.insert(0, str(folder))
-    importlib.invalidate_caches()

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
@@ -20,11 +20,13 @@ class ImportWatch:
     """A finder that adds to `modules` each module of the project as it is imported.
 
     The project is the working directory, the folder of an agent's file, and what is added to `sys.path`.
+    `hidden` are the invoker's modules that made way for the project's, and must be put back after the run.
     """
 
     def __init__(self, modules: dict[str, ImportedModule]) -> None:
         self.modules = modules
         self.folders, self._path, self._known = {Path.cwd()}, list(sys.path), set(sys.modules)
+        self.hidden: dict[str, ModuleType] = {}
 
     @contextmanager
     def watching(self) -> Iterator[None]:
@@ -48,6 +50,13 @@ class ImportWatch:
     def is_invokers(self, name: str) -> bool:
         """Whether this module is the project's, and was imported before the run."""
         return name in self._known and self._is_in_project(getattr(sys.modules.get(name), "__spec__", None))
+
+    def hide(self, packages: Container[str]) -> None:
+        """Take what the invoker imported under these top-level names out of `sys.modules`."""
+        for name in [name for name in self._known if name.partition(".")[0] in packages]:
+            self._known.remove(name)
+            if name in sys.modules:
+                self.hidden[name] = sys.modules.pop(name)
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
@@ -89,6 +98,13 @@ class _WatchedLoader(SourceFileLoader):
             _watches[-1].run(module, self.path)
         else:
             super().exec_module(module)
+
+
+def claim_for_project(folders: Iterable[Path], packages: Iterable[str]) -> None:
+    """For the run that is going, `folders` are the project's, and `packages` are to be imported anew."""
+    if _watches:
+        _watches[-1].folders.update(folders)
+        _watches[-1].hide(set(packages))
 
 
 def import_file(name: str, file: Path) -> ModuleType:

@@ -35,6 +35,7 @@ class ProjectModules:
                 yield
         finally:
             self._put_away(watch)
+            sys.modules.update(watch.hidden)
             self._path, sys.path[:] = list(sys.path), path
             self._surroundings = _surroundings()
 
