@@ -1,6 +1,6 @@
 """A finished run as JUnit XML: one test for each case, and a second suite for the run's own verdicts."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from evalctl.contract.words import clip, printable, printable_lines
@@ -13,13 +13,16 @@ _MESSAGE_LENGTH, _TEXT_LENGTH = 500, 20_000
 _TALLIES = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
-def render_junit(results: Results) -> str:
+def render_junit(results: Results, milliseconds: Mapping[str, int]) -> str:
+    """`milliseconds` has the time of each case for which it is known."""
     name = results.suite.name
     root = Element("testsuites", name=printable(f"evalctl {results.run_id}"))
     cases = _add(root, "testsuite", name=name, timestamp=results.created_ts[:19])
     _add_properties(_add(cases, "properties"), results)
     for case in results.cases:
-        _add_case(cases, results, case)
+        _add_case(cases, results, case, milliseconds.get(case.id))
+    for group in (root, cases) if milliseconds else ():
+        group.attrib |= _time(sum(milliseconds.values()))
     # A gate can fail, or a run be incomplete, with no case to show for it.
     if results.gates or results.is_partial:
         _add_verdicts(_add(root, "testsuite", name=f"{name} gates"), results, f"{name}.gates")
@@ -46,8 +49,8 @@ def _add_properties(parent: Element, results: Results) -> None:
         _add(parent, "property", name=name, value=value)
 
 
-def _add_case(suite: Element, results: Results, case: CaseResult) -> None:
-    test = _add(suite, "testcase", name=case.id, classname=results.suite.name)
+def _add_case(suite: Element, results: Results, case: CaseResult, milliseconds: int | None) -> None:
+    test = _add(suite, "testcase", name=case.id, classname=results.suite.name, **_time(milliseconds))
     if results.stopped_early and case.is_cut_short:
         _add(test, "skipped", message=f"The run stopped early: {run_words.verdict_label(case)}")
     elif case.status != "pass":
@@ -62,6 +65,10 @@ def _add_case(suite: Element, results: Results, case: CaseResult) -> None:
             for id in trial.flagged
         )
         _add(test, "system-out").text = printable_lines(clip("\n".join(lines), _TEXT_LENGTH))
+
+
+def _time(milliseconds: int | None) -> dict[str, str]:
+    return {} if milliseconds is None else {"time": f"{milliseconds / 1000:.3f}"}
 
 
 def _failure_details(results: Results, case: CaseResult) -> Iterator[str]:

@@ -48,6 +48,13 @@ class Kind(ABC):
         """The list of a trial that `show` pages by default."""
         return "patch" if view.patch else "output"
 
+    def agent_milliseconds(self, folder: Path) -> int | None:
+        """How long the agent took over the trial in this folder, if that was timed."""
+        from evalctl.runs.markers import read_marker
+
+        marker = read_marker(folder)
+        return sum(marker.grade.turn_ms) if marker and marker.grade.turn_ms else None
+
     def open_explainer(self, run: "RunDir") -> "Explainer":
         """Reads what the run's cases asked for from the run itself. No code runs."""
         from evalctl.suites.results.trial_view import Explainer

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import UNSET, Struct, UnsetType
 
-from evalctl.files.store import UNREADABLE, decode_json, encode_json
+from evalctl.files.store import UNREADABLE, decode_json, encode_json, read_if_intact
 from evalctl.sandbox.launch import ProcessResult
 from evalctl.scores.usage import Spend
 from evalctl.workspace.trees.caches import edits
@@ -188,3 +188,9 @@ def _content(folder: Path | None, name: str) -> bytes:
         except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
             pass
     raise IncompleteTrial
+
+
+def runner_milliseconds(folder: Path) -> int | None:
+    """How long the runner of the trial in this folder ran, if it started."""
+    report = read_if_intact(folder / RUNNER, RunnerReport)
+    return None if report is None or report.spawn_failed else report.duration_ms

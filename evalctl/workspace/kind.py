@@ -35,6 +35,11 @@ class WorkspaceKind(Kind):
 
         return with_runner_files(view, folder)
 
+    def agent_milliseconds(self, folder: Path) -> int | None:
+        from evalctl.workspace.evidence import runner_milliseconds
+
+        return runner_milliseconds(folder)
+
     def open_explainer(self, run: "RunDir") -> "Explainer":
         from evalctl.workspace.explainer import WorkspaceExplainer
 

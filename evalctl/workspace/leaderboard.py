@@ -1,12 +1,11 @@
 """A leaderboard of runners on a workspace suite."""
 
-from evalctl.files.store import read_if_intact
 from evalctl.runs.directory import RunDir
 from evalctl.runs.progress import all_trials
 from evalctl.runs.results import Results
 from evalctl.scores.aggregation import Latency, LatencyTally
 from evalctl.suites.leaderboard import LeaderboardRules, RowValues
-from evalctl.workspace.evidence import RUNNER, RunnerReport
+from evalctl.workspace.evidence import runner_milliseconds
 
 
 class WorkspaceLeaderboard(LeaderboardRules):
@@ -21,7 +20,6 @@ class WorkspaceLeaderboard(LeaderboardRules):
     def latency(self, run: RunDir, results: Results) -> Latency | None:
         times = LatencyTally()
         for case, trial in all_trials(run.record.cases, run.record.trials):
-            report = read_if_intact(run.trial_folder(case.id, trial) / RUNNER, RunnerReport)
-            if report is not None and not report.spawn_failed:
-                times.add(report.duration_ms)
+            if (milliseconds := runner_milliseconds(run.trial_folder(case.id, trial))) is not None:
+                times.add(milliseconds)
         return times.latency()

@@ -1,6 +1,10 @@
+import json
+from xml.etree import ElementTree
+
 import pytest
 from junitparser import Error, Failure, JUnitXml
 
+from tests.support import workspace
 from tests.support.shop import SHOP, good_agent, set_up_shop
 from tests.support.stored_runs import ODD_ID, SHOWN, flaky_shop, hostile_shop, patched_workspace
 
@@ -84,3 +88,25 @@ def test_hostile_text_stays_text_and_the_offered_command_runs(cli):
     assert description == SHOWN
     assert cli.paste(command).data["case"] == ODD_ID
     assert "</script></pre>" in tests["cancel-b"][0].message
+
+
+def times(cli, run="r"):
+    root = ElementTree.fromstring(cli("report", run, "--format", "junit").stdout)
+    return {each.get("name"): each.get("time") for each in root.iter() if "time" in each.attrib}
+
+
+def test_a_cases_time_is_the_agents_in_all_its_trials(cli):
+    cli(*set_up_shop(cli), "--run-id", "r", "--tasks", "cancel-a,cancel-b", "-k", 2, "--no-html", "-o", "out")
+    for file in (cli.cwd / "evals/runs/r/cases").glob("*/state.json"):
+        marker = json.loads(file.read_text())
+        marker["grade"]["turn_ms"] = [1000, 250] if marker["id"] == "cancel-a" else [3]
+        file.write_text(json.dumps(marker))
+    assert times(cli) == {"evalctl r": "2.506", "shop": "2.506", "cancel-a": "2.500", "cancel-b": "0.006"}
+    assert times(cli, "out/results.json") == {}
+
+
+def test_in_a_workspace_it_is_the_runners(cli):
+    workspace.play(cli, workspace.case(exit_code=0))
+    file = "evals/runs/r/cases/a/runner.json"
+    cli.write(file, json.dumps(cli.read_json(file) | {"duration_ms": 61_500}))
+    assert times(cli)["a"] == "61.500"

@@ -8,7 +8,9 @@ from evalctl.payloads.common_keys import with_common_values
 from evalctl.payloads.running.outcome import WrittenFile, WrittenReport
 from evalctl.reports.markdown import render_markdown
 from evalctl.runs.directory import RunDir
+from evalctl.runs.progress import all_trials
 from evalctl.runs.results import Results
+from evalctl.workflows.kinds import kind_named
 from evalctl.workflows.reading.out_file import OutFile
 from evalctl.workflows.reading.report import SIDE_LISTS, case_row, report_data
 from evalctl.workflows.running import publish
@@ -23,8 +25,17 @@ def render(format: str, run: RunDir | None, results: Results) -> str:
     if format == "junit":
         from evalctl.reports.junit import render_junit
 
-        return render_junit(results)
+        return render_junit(results, _milliseconds_by_case(run) if run else {})
     return render_markdown(results) if format == "markdown" else _uncut_json(results)
+
+
+def _milliseconds_by_case(run: RunDir) -> dict[str, int]:
+    """The agent's time over all the trials of each case that has a timed one."""
+    kind, totals = kind_named(run.record.suite.kind), dict[str, int]()
+    for case, trial in all_trials(run.record.cases, run.record.trials):
+        if (milliseconds := kind.agent_milliseconds(run.trial_folder(case.id, trial))) is not None:
+            totals[case.id] = totals.get(case.id, 0) + milliseconds
+    return totals
 
 
 def write_report(
