@@ -17,6 +17,8 @@ from evalctl.scores.trial import Grade, with_shortfall, with_stderr_tail
 T = TypeVar("T")
 
 _CASES_SHOWN = 5
+# More than the last line, which after a wrong flag often only points to --help.
+_STDERR_QUOTED = 300
 
 
 class Example(Struct, frozen=True):
@@ -126,6 +128,14 @@ class TrialGroup(Generic[T]):
             self.cases = (*self.cases, case)[: self._most_cases]
 
 
+def _last_words(grade: Grade) -> str:
+    """What a runner that failed left to go by, in sentences."""
+    stderr = next((note.text for note in grade.notes if note.kind == "stderr"), "")
+    said = " ".join(stderr.split())[-_STDERR_QUOTED:]
+    printed = f'Its stderr ends with "{said}".' if said else "It wrote nothing to stderr."
+    return f"{grade.error.message} {printed}" if grade.error else printed
+
+
 class TrialAggregator:
     """The running totals of a run's trials. Add all the trials of one case before those of the next."""
 
@@ -140,6 +150,7 @@ class TrialAggregator:
         self._warnings: dict[str, TrialGroup[Example]] = {}
         self._made_calls: set[bool | None] = set()
         self._did_no_work: set[bool] = set()
+        self._first_idle: Example | None = None
         self.unreported_trials = 0
 
     def add(self, case: str, trial: int, grade: Grade) -> None:
@@ -148,6 +159,8 @@ class TrialAggregator:
         self.unreported_trials += grade.usage_unknown
         if grade.outcome != "skipped":
             self._did_no_work.add(grade.did_no_work)
+        if grade.did_no_work and self._first_idle is None:
+            self._first_idle = Example(case, trial, _last_words(grade))
         for milliseconds in grade.turn_ms:
             self._turns.add(milliseconds)
         for code, notice in {notice.code: notice for notice in reversed(grade.warnings)}.items():
@@ -212,11 +225,14 @@ class TrialAggregator:
 
     def no_work_warning(self) -> tuple[Notice, ...]:
         """A warning if the runner failed and changed nothing in every graded trial."""
+        if self._did_no_work != {True} or (first := self._first_idle) is None:
+            return ()
         message = (
             "The runner failed and changed nothing in every trial, so these scores may be those of a missing "
-            "key or a wrong command. Read its stderr. A runner skips a trial by exiting 75."
+            f'key or a wrong command. See case "{first.case}". {first.why} `evalctl show` has more. '
+            "Correct the runner, and start a new run. A runner skips a trial by exiting 75."
         )
-        return (Notice(Code.RUNNER_ALWAYS_FAILS, message),) if self._did_no_work == {True} else ()
+        return (Notice(Code.RUNNER_ALWAYS_FAILS, message),)
 
     def soft_rules(self) -> tuple[SoftRule, ...]:
         rules = (SoftRule(id, self._broken[id], n, self._broken[id] / n) for id, n in self._applied.items())

@@ -22,7 +22,8 @@ from evalctl.suites.options import RunOptions, default_jobs
 from evalctl.suites.results.diagnosis import Diagnoser
 from evalctl.workspace.options import SPOOLCTL, WorkspaceOptions
 from evalctl.workspace.runners.agent import CodingAgent, inherited_agent
-from evalctl.workspace.runners.choice import code_files, unresolved
+from evalctl.workspace.runners.choice import FLAG, code_files, unresolved
+from evalctl.workspace.runners.unreplaced import OF_RUNNERS, unreplaced
 from evalctl.workspace.spec.config import read_config, read_scorers
 from evalctl.workspace.spec.formats import SUITE_FILE
 from evalctl.workspace.spec.load import LoadedCase, LoadedWorkspaceSuite
@@ -120,6 +121,7 @@ class WorkspaceDefinition(Definition):
         inferctl = Inferctl(given.inferctl_task)
         runner = agent.runner
         override = {"argv": runner.argv or None, "command": runner.command or None, "shell": runner.shell}
+        literal = unreplaced(runner.argv if given.runner_argv else (), OF_RUNNERS)
 
         def plan_fields(case: Case) -> dict[str, Any]:
             return {
@@ -132,7 +134,11 @@ class WorkspaceDefinition(Definition):
         return PreparedSuite(
             runnable=WorkspaceSuite(self.suite, cases, agent, launcher, inferctl),
             participants={"runner": agent.participant},
-            notices=[*inferctl.notices, *(agent.overlay.notices if agent.overlay else ())],
+            notices=[
+                *inferctl.notices,
+                *(agent.overlay.notices if agent.overlay else ()),
+                *(Notice(Code.SUITE_SUSPECT, f"{FLAG}: {why}") for _, why in literal),
+            ],
             priced=agent.prices.priced,
             has_cost_bound=False,
             queue=queue,

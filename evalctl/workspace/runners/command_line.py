@@ -19,7 +19,7 @@ from evalctl.workspace.spec.formats import Program, Runner
 _IN_SUITE = re.compile(r"""\$\{?EVALCTL_SUITE_DIR\}?["']?/([^\s"';|&<>():]+)""")
 TASK_VARIABLE = "EVALCTL_TASK"
 _NAMES_TASK = re.compile(rf"\$\{{?{TASK_VARIABLE}\b")
-_TASK_ARGUMENT = re.compile(rf"(-[\w-]+=)?\${TASK_VARIABLE}")
+TASK_ARGUMENT = re.compile(rf"(-[\w-]+=)?\${TASK_VARIABLE}")
 _UNFORESEEABLE = (".", "source", "eval", "if", "case", "for", "while", "until", "alias", "function", "(", "{")
 
 
@@ -55,11 +55,11 @@ class ProgramPaths(Struct, frozen=True, kw_only=True):
 
     def environment(self, runner: Runner) -> dict[str, str]:
         allowed = {name: os.environ[name] for name in runner.env_allowlist if name in os.environ}
-        ours = dict(zip(_VARIABLES, structs.astuple(self), strict=True))
+        ours = dict(zip(PATH_VARIABLES, structs.astuple(self), strict=True))
         return allowed | ours | {"GIT_CEILING_DIRECTORIES": self.folder}
 
 
-_VARIABLES = [f"EVALCTL_{name.upper()}" for name in ProgramPaths.__struct_fields__]
+PATH_VARIABLES = [f"EVALCTL_{name.upper()}" for name in ProgramPaths.__struct_fields__]
 _VARIABLE = re.compile(rf"\$EVALCTL_({'|'.join(ProgramPaths.__struct_fields__).upper()})")
 
 
@@ -77,7 +77,7 @@ def task_argument(content: bytes) -> str:
 
 def with_task(argv: Sequence[str], task: str) -> tuple[str, ...]:
     """Only a whole argument, or a flag's value, is replaced. In a longer text a shell could run the task."""
-    found = (_TASK_ARGUMENT.fullmatch(word) for word in argv)
+    found = (TASK_ARGUMENT.fullmatch(word) for word in argv)
     return tuple((match[1] or "") + task if match else word for word, match in zip(argv, found, strict=True))
 
 

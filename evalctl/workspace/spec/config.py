@@ -21,6 +21,7 @@ from evalctl.files.suite_files import SuiteFiles
 from evalctl.sandbox.protocol import CONTAINER_KINDS
 from evalctl.workspace.runners.command_line import program_flaws
 from evalctl.workspace.runners.redaction import pattern_fault
+from evalctl.workspace.runners.unreplaced import OF_RUNNERS, OF_SCORERS, unreplaced
 from evalctl.workspace.scorers import SCORER_NAMES, SCORERS
 from evalctl.workspace.scorers.program import verdict_file
 from evalctl.workspace.scorers.protocol import Scorer
@@ -156,6 +157,11 @@ def _warnings(plain: dict[str, Any], spec: SuiteFile) -> Iterator[Flaw]:
     for index, item in enumerate(plain.get("scorers", ())):
         yield from unread_keys(item, ScorerEntry, ("scorers", index), may_be_read=may_be_read)
         yield from keys_of_other_scorers(item, ("scorers", index))
+    yield from ((("runner", "argv", word), why) for word, why in unreplaced(spec.runner.argv, OF_RUNNERS))
+    for index, entry in enumerate(spec.scorers):
+        yield from (
+            (("scorers", index, "argv", word), why) for word, why in unreplaced(entry.argv, OF_SCORERS)
+        )
     if spec.runner.stdin not in ("", "task"):
         yield ("runner", "stdin"), 'Only "task" has a meaning here, so the runner gets no input.'
 

@@ -80,3 +80,16 @@ def test_a_leaderboard_calls_it_out_and_ranks_no_row_with_an_outage(cli):
     assert (rows["refused"]["rank"], rows["refused"]["setback"]["code"]) == (None, "E_RUNNER_OUTAGE")
     assert "W_RUNNER_ALWAYS_FAILS" in reply.warnings
     assert "failed and changed nothing" in (cli.cwd / reply.data["files"]["markdown"]).read_text()
+
+
+@pytest.mark.parametrize(
+    ("task", "said"),
+    [
+        ("echo 'no such flag: --fsat' >&2; echo 'Try -h.' >&2; exit 2", "no such flag: --fsat"),
+        ("exit 2", "nothing to stderr"),
+    ],
+)
+def test_the_warning_quotes_the_runner_and_says_what_to_do(cli, task, said):
+    reply = play(cli, case(task, files_exist=["fix"]))
+    (message,) = (w["message"] for w in reply.envelope["warnings"] if w["code"] == "W_RUNNER_ALWAYS_FAILS")
+    assert (reply.exit, said in message, "new run" in message) == (0, True, True)
