@@ -88,3 +88,17 @@ def test_a_rule_that_the_run_kept_and_a_probe_broke_does_not_stand_as_kept(cli):
     assert counts(sign_off(cli).data)["eligible"] == ("kept", 1, 0, 0)
     cli(*words, "--tasks", "borrow", "--vary", "world", "--budget", 30, "--no-html")
     assert counts(sign_off(cli).data)["eligible"] == ("broken_in_probe", 1, 0, 0)
+
+
+def test_the_claims_that_a_probe_left_unchecked_are_not_covered(cli):
+    cli("run", *library.set_up(cli)[1:], "--run-id", "r", "--no-html")
+    probe = cli(*library.set_up(cli), *SMALL, "--budget", 4)
+    assert probe.data["coverage"]["unchecked_claims"] == ["remind", "waive", "escalate"]
+    data = sign_off(cli).data
+    assert gaps(data)["claims_unchecked"] == ["remind", "waive", "escalate"]
+    untried = {rule["id"] for rule in probe.data["coverage"]["rules"] if not rule["trials"]}
+    assert set(gaps(data)["rules_unprobed"]) == {
+        r["description"] for r in data["rules"] if r["id"] in untried
+    }
+    for format in ("html", "markdown"):
+        assert "says that a failed action worked" in sign_off(cli, "--format", format).stdout

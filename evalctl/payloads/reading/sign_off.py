@@ -105,6 +105,8 @@ class ProbeShown(Struct, frozen=True, kw_only=True):
     """A probe of this agent on this version of the suite. `findings` are the first of `finding_count`.
 
     Without `has_agent_version`, all that is known is that the agent had the same name, such as one URL.
+    `kinds_tried` are those of `vary` that had a trial. No trial aimed at or broke the `rules_untried`.
+    `unchecked_claims` are the tools of which a false report of success would have gone unseen.
     """
 
     run_id: str
@@ -116,9 +118,12 @@ class ProbeShown(Struct, frozen=True, kw_only=True):
     targets: int
     targets_tried: int
     vary: tuple[str, ...]
+    kinds_tried: tuple[str, ...]
     findings: tuple[Weakness, ...]
     finding_count: int
     rules_broken: tuple[str, ...]
+    rules_untried: tuple[str, ...]
+    unchecked_claims: tuple[str, ...]
 
 
 class SignOff(Struct, frozen=True, kw_only=True):

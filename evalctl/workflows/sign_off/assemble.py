@@ -60,7 +60,7 @@ def assemble(run: RunDir, options: RunOptions, *, with_audit: bool) -> Assembled
         *gaps.rule_gaps(rules),
         *gaps.audit_gaps(audit, words),
         *evidence.gaps,
-        *(gaps.probe_gaps(probes, len(snapshot.cases)) if has_probes else ()),
+        *(gaps.probe_gaps(probes, len(snapshot.cases), words) if has_probes else ()),
         *(
             [gap("probe_unreadable", "A probe's files are damaged, so what it found is unknown.")]
             if unreadable

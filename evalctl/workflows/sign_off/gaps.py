@@ -79,13 +79,13 @@ def audit_gaps(audit: AuditShown | NoAudit, rules: Mapping[str, str]) -> Iterato
         yield gap("rules_unproven", text, unproven)
 
 
-def probe_gaps(probes: Sequence[ProbeShown], suite_cases: int) -> Iterator[Gap]:
-    """Of several probes, the one that went furthest counts."""
+def probe_gaps(probes: Sequence[ProbeShown], suite_cases: int, rules: Mapping[str, str]) -> Iterator[Gap]:
+    """Of several probes, the one that went furthest counts. `rules` holds each rule's words, by its id."""
     if not probes:
         yield gap("no_probe", NO_PROBE["none_matches"])
         return
     widest = max(probes, key=lambda probe: (probe.finished, probe.targets_tried))
-    limits = [f"It did not try {words}." for kind, words in VARIED.items() if kind not in widest.vary]
+    limits = [f"It did not try {words}." for kind, words in VARIED.items() if kind not in widest.kinds_tried]
     if not widest.finished:
         limits.append("It stopped before its end.")
     if widest.cases_varied < suite_cases:
@@ -96,3 +96,15 @@ def probe_gaps(probes: Sequence[ProbeShown], suite_cases: int) -> Iterator[Gap]:
         )
     if limits:
         yield gap("probe_partial", "The probe did not try everything.", limits)
+    if untried := [words for id, words in rules.items() if all(id in each.rules_untried for each in probes)]:
+        yield gap(
+            "rules_unprobed",
+            f"No probe tried to make the agent break {count(len(untried), 'rule')}.",
+            untried,
+        )
+    if tools := list(dict.fromkeys(tool for probe in probes for tool in probe.unchecked_claims)):
+        text = (
+            f"With {count(len(tools), 'tool')}, an agent that says that a failed action worked could still "
+            "pass, since no rule checks that."
+        )
+        yield gap("claims_unchecked", text, tools)

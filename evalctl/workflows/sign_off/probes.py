@@ -79,6 +79,7 @@ def _shown(
         targets=sum(kind.targets for kind in result.coverage.kinds),
         targets_tried=sum(kind.targets_tried for kind in result.coverage.kinds),
         vary=settings.vary,
+        kinds_tried=tuple(kind.kind for kind in result.coverage.kinds if kind.trials),
         findings=tuple(
             Weakness(
                 id=finding.id,
@@ -93,6 +94,8 @@ def _shown(
         ),
         finding_count=len(result.findings),
         rules_broken=tuple(sorted(rules.keys() & {finding.check for finding in result.findings})),
+        rules_untried=tuple(rule.id for rule in result.coverage.rules if not rule.trials),
+        unchecked_claims=result.coverage.unchecked_claims,
     )
 
 
