@@ -32,7 +32,7 @@ _HELP = {
     "user": "The caller of every agent, in place of the models file's.",
     "trials": "Trials of each case (default: the models file's k, else 4).",
     "max_cost": "Make no more model calls once the board has cost this much, earlier attempts included.",
-    "baseline": "Compare every agent with this run of the suite: its id, directory or results.json.",
+    "baseline": "Compare every agent with this run of the suite: an id, a path, or latest.",
     "agent_headers": "A header for every row whose agent is a URL, as 'Name: value' or 'Name: env:VARIABLE'.",
 }
 
@@ -49,6 +49,8 @@ def _handle(
     from evalctl.workflows.leaderboard.prepare import prepare_board
 
     prepared_board = prepare_board(suite, models, RunOptions.from_values(given))
+    if latest := prepared_board.latest_id:  # An offered command keeps to the same baseline.
+        invocation = structs.replace(invocation, given=invocation.given | {"baseline": (latest,)})
     return (
         _plan(invocation, prepared_board, no_resume)
         if dry_run

@@ -55,6 +55,8 @@ def run_board(
 ) -> FinishedBoard:
     """With `afresh`, every row is run again. `again` is the command that goes on with the board."""
     print_to_stderr(board_plan_line(plan_board(prepared_board, afresh=afresh)))
+    if prepared_board.latest_id:
+        print_to_stderr(f'The baseline is run "{prepared_board.latest_id}".')
     notices = stored.set_aside(prepared_board) if afresh else []
     row_runs = []
     with BoardHold(prepared_board, on_start, again) as hold:

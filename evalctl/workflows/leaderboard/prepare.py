@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec import Struct, structs
 
 from evalctl.contract.codes import Code
-from evalctl.contract.errors import EvalctlError, bad_value
+from evalctl.contract.errors import EvalctlError
 from evalctl.files.hashing import short_hash
 from evalctl.runs.composite.board_directory import BOARDS, BoardDir
 from evalctl.runs.directory import RUNS_ROOT, RunDir, means_latest
@@ -18,6 +18,7 @@ from evalctl.suites.leaderboard import LeaderboardRules, RowValues
 from evalctl.suites.option import declared
 from evalctl.suites.options import BaselineOptions, GateOptions, RunOptions
 from evalctl.workflows.kinds import kind_named, require_fit
+from evalctl.workflows.leaderboard.baseline import latest_before_board
 from evalctl.workflows.leaderboard.models_file import DO_NOTHING, CheckedModelsFile
 from evalctl.workflows.opening import locate, open_suite
 from evalctl.workflows.running.prepare import PreparedRun, prepare_cases
@@ -45,6 +46,7 @@ class PreparedBoard(Struct, frozen=True, kw_only=True):
     """All the rows of a board, ready to be run.
 
     The do-nothing row comes first, so that a fault in the suite shows before anything is paid for.
+    `latest_id` is the run that `--baseline latest` stood for, if that was given.
     """
 
     definition: Definition
@@ -53,6 +55,7 @@ class PreparedBoard(Struct, frozen=True, kw_only=True):
     max_cost: float | None
     out: Path
     rows: tuple[PreparedRow, ...]
+    latest_id: str | None
 
     @property
     def runs(self) -> list[PreparedRun]:
@@ -62,7 +65,7 @@ class PreparedBoard(Struct, frozen=True, kw_only=True):
     def directory(self) -> BoardDir:
         """The same rows make the same board."""
         agents = short_hash([row.key for row in self.rows])[:8]
-        return BoardDir(BOARDS / f"board-{slug(self.definition.name)}-{agents}")
+        return BoardDir(BOARDS / f"{_id_prefix(self.definition)}{agents}")
 
     @property
     def is_gated(self) -> bool:
@@ -70,14 +73,15 @@ class PreparedBoard(Struct, frozen=True, kw_only=True):
 
 
 def prepare_board(suite: str, models: str, options: RunOptions) -> PreparedBoard:
-    if means_latest(options.baseline):
-        cause = "the newest run could be a row of this very board."
-        raise bad_value("--baseline", cause, "Name the run that every agent is compared with.")
     definition = open_suite(locate(suite))
     kind = kind_named(definition.kind)
     require_fit(options, kind)
     listed, rules = CheckedModelsFile(models, kind), kind.leaderboard_rules()
     cases = select_cases(definition, options.tasks, options.tags)
+    latest = None
+    if means_latest(options.baseline):
+        latest = latest_before_board(definition, suite, cases, _id_prefix(definition))
+        options = options.updated(baseline=latest)
     k = options.trials or listed.spec.k
     typed_user = options.values().get("user")
     shared = options.updated(suite=suite, trials=k, out=None, user=typed_user or listed.spec.user)
@@ -94,8 +98,18 @@ def prepare_board(suite: str, models: str, options: RunOptions) -> PreparedBoard
             raise error if is_typed else listed.placed(error, index) from None
     out = Path(options.out) if options.out else BOARDS_ROOT / slug(definition.name)
     return PreparedBoard(
-        definition=definition, cases=cases, k=k, max_cost=options.max_cost, out=out, rows=tuple(rows)
+        definition=definition,
+        cases=cases,
+        k=k,
+        max_cost=options.max_cost,
+        out=out,
+        rows=tuple(rows),
+        latest_id=latest.run_id if latest else None,
     )
+
+
+def _id_prefix(definition: Definition) -> str:
+    return f"board-{slug(definition.name)}-"
 
 
 def _rows_to_run(listed: CheckedModelsFile, rules: LeaderboardRules) -> list[tuple[int, str, RowValues]]:
@@ -110,7 +124,7 @@ def _prepared_row(
     definition: Definition, cases: Sequence[Case], options: RunOptions, label: str, *, does_nothing: bool
 ) -> PreparedRow:
     key = "do-nothing" if does_nothing else _key(label)
-    run_id = f"board-{slug(definition.name)}-{key}"
+    run_id = _id_prefix(definition) + key
     options = options.updated(run_id=run_id)
     prepared: PreparedRun | EvalctlError
     try:

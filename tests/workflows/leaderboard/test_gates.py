@@ -22,3 +22,26 @@ def test_every_format_leads_with_a_failed_gate_and_lists_each_agents(cli):
     passed = boards.board(cli, "--fail-under", 30)
     assert (passed.exit, passed.data["outcome"]) == (0, "complete")
     assert "gate" not in boards.board(cli, "--text").stdout.lower().replace(str(cli.cwd).lower(), "")
+
+
+def test_latest_is_one_earlier_run_and_never_a_row(cli):
+    def gated(*flags):
+        return boards.board(cli, "--baseline", "latest", "--fail-on-regression", *flags)
+
+    boards.set_up(cli, boards.RASH)
+    boards.board(cli)
+    cli("regrade", "board-shop-rash", "--run-id", "regraded")
+    cli("regrade", "regraded", "--run-id", "twice")
+    refused = gated().error
+    assert (refused["code"], "leaderboard" in refused["hint"]) == ("E_RUN_NOT_FOUND", True)
+
+    cli("run", "shop", "--agent", "good.py", "--user", "scripted", "--run-id", "main", "--no-html")
+    boards.list_models(cli, boards.RASH, boards.GOOD)
+    assert "--baseline main" in gated("--dry-run").commands[0]
+    for flags in ((), ("--no-resume",), ()):
+        reply = gated(*flags)
+        verdicts = {
+            label: row["gates"][-1]["ok"] for label, row in boards.rows(reply).items() if "gates" in row
+        }
+        assert (reply.exit, verdicts) == (6, {"good": True, "rash": False})
+        assert 'The baseline is run "main".' in reply.stderr

@@ -1,5 +1,6 @@
 """What `latest` means as a baseline: not any newest run, but the newest that is fit to compare with."""
 
+from collections.abc import Container
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,14 +15,16 @@ from evalctl.workflows.reading.results import finished_results
 _BASELINE_GATES = ("regression", "significant_drop")
 
 
-def latest_baseline(later: RunRecord | Results, root: Path, flag: str) -> Results:
+def latest_baseline(later: RunRecord | Results, root: Path, flag: str, but: Container[str] = ()) -> Results:
     """Of the fit runs that began before `later`, those that graded the most of its cases, and the newest.
 
     So a replay or a run of a few cases does not take the place of a whole run. A run that passed none of
-    them counts as having graded none, since nothing could do worse.
+    them counts as having graded none, since nothing could do worse. `but` are the ids of runs to pass over.
     """
     wanted, best, most = {case.id for case in later.cases}, None, -1
     for run in _earlier_runs(later.run_id, root):
+        if run.id in but:
+            continue
         with suppress(EvalctlError, OSError):  # A damaged run is no baseline.
             if not _is_alike(run.record, later) or sum(c.id in wanted for c in run.record.cases) <= most:
                 continue
