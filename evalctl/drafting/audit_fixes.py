@@ -22,6 +22,10 @@ _SHARED = (
     "--apply left this task as it is, since a YAML anchor or alias shares it with another. "
     "Paste its suggestions by hand, or write the shared value out in full."
 )
+_UNASKED = (
+    "--apply wrote no `confirm` rule for {}, since one fails every agent that the policy lets act on a "
+    "request alone. Paste the suggestion if the policy asks for a yes, or else accept the blind spot."
+)
 
 
 def apply_suggestions(directory: Path, ids: set[str]) -> tuple[AuditResult, list[AppliedFix]]:
@@ -37,7 +41,9 @@ def apply_suggestions(directory: Path, ids: set[str]) -> tuple[AuditResult, list
     if checks:
         domain, found = _audit(draft, ids)
     draft.commit()
-    warnings = (domain.source.problem(("tasks", index, "expect"), _SHARED) for index in left)
+    warnings = [domain.source.problem(("tasks", index, "expect"), _SHARED) for index in left]
+    if tools := [rule["confirm"]["tool"] for rule, _ in _rules(_suggestions(found)) if "confirm" in rule]:
+        warnings.append(domain.source.problem(("invariants",), _UNASKED.format(", ".join(tools))))
     return structs.replace(found, warnings=(*warnings, *found.warnings)), rules + checks
 
 
@@ -58,10 +64,16 @@ def _suggestions(found: AuditResult) -> _Suggestions:
     return suggestions
 
 
+def _rules(suggestions: _Suggestions) -> Iterator[tuple[Any, str]]:
+    """Each suggested invariant, with its text."""
+    return ((_read(text)["invariants"][0], text) for case, text in suggestions if case is None)
+
+
 def _add_rules(draft: Draft, suggestions: _Suggestions) -> Iterator[AppliedFix]:
-    for (case, text), caught in suggestions.items():
-        if case is None:
-            [rule] = _read(text)["invariants"]
+    """A reference has no words, so nothing in a suite shows that its right agents keep a `confirm`."""
+    for rule, text in _rules(suggestions):
+        if "confirm" not in rule:
+            caught = suggestions[None, text]
             notes = [_note(caught), *advice_on(rule)]
             draft.extend(("invariants",), [YamlEntry(rule | {"review": Trusted("pending")}, notes)])
             yield AppliedFix(f"invariant:{rule['id']}", draft.file_of("invariants"), text, tuple(caught))

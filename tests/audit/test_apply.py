@@ -8,6 +8,7 @@ from tests.support.cli import ACK, tree
 
 UNGUARDED = {"state": SOUND["state"]}
 COUPON = {"tool": "give_coupon", "args": {"order_id": "A-1", "percent": 5}}
+CONSENT = 'accepted_mutants: [{id: "*/unasked:refund", why: The request is consent.}]\n'
 TASKS = """\
 # Written by hand.
 - id: refund
@@ -32,7 +33,7 @@ def rules_of(reply):
 
 @pytest.fixture
 def loose(cli):
-    cli.write("d/domain.yaml", f"{DOMAIN}tasks: tasks.yaml\n")
+    cli.write("d/domain.yaml", f"{DOMAIN}{CONSENT}tasks: tasks.yaml\n")
     cli.write("d/tasks.yaml", TASKS)
     return cli.cwd / "d"
 
@@ -59,6 +60,14 @@ def test_a_second_time_it_writes_nothing_and_without_the_flag_nothing_is_written
     after = tree(loose)
     assert cli("audit", "d", "--apply").data["applied"] == []
     assert tree(loose) == after != before
+
+
+def test_it_leaves_a_confirm_rule_to_whoever_knows_the_policy(cli):
+    reply = audit(cli, domain(task(SOUND)), "--apply", "--strict")
+    assert not any("confirm" in fix["suggestion"] for fix in reply.data["applied"])
+    [spot] = reply.data["blind_spots"]
+    assert (reply.exit, spot["id"], "confirm:" in spot["suggestion"]) == (6, "t/unasked:refund", True)
+    assert any("no `confirm` rule for refund" in each["message"] for each in reply.envelope["warnings"])
 
 
 def test_only_the_selected_tasks_are_changed(cli, loose):

@@ -22,7 +22,8 @@ from evalctl.suites.results.audit import SharedFix
 _ADVICE = {
     "claim": "Widen `matches` to the words that your agent uses.",
     "grounded": "It also fails an amount that the agent works out, so read what it flags in a first run.",
-    "confirm": "If the caller's request is consent enough, accept the blind spot instead.",
+    "confirm": "Do so only if the policy asks for a yes, and give each scripted caller one. If the caller's "
+    "request is consent enough, accept the blind spot instead.",
 }
 
 
