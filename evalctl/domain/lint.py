@@ -9,11 +9,12 @@ from evalctl.contract.errors import Problem
 from evalctl.domain.episode import Episode
 from evalctl.domain.grading.expectations import expectations, state_findings
 from evalctl.domain.grading.grader import grade, invariant_checks, noop_passes
+from evalctl.domain.grading.idle import idle_remedy, must_fail_an_idle_agent
 from evalctl.domain.grading.reference import ReferenceRun, play_reference
 from evalctl.domain.load import Domain
 from evalctl.domain.python_checks.findings import python_findings
 from evalctl.domain.spec.speech import NeverDisclose
-from evalctl.domain.spec.tasks import PROBE_TAG, Expect, StateExpect, Task, as_call
+from evalctl.domain.spec.tasks import Expect, StateExpect, Task, as_call
 from evalctl.domain.validation.ops import stored_operators
 from evalctl.domain.world.values import as_text
 from evalctl.files.shape import Flaw
@@ -52,8 +53,8 @@ def _lint_task(domain: Domain, task: Task, reference_run: ReferenceRun) -> CaseL
     if write and idle:
         message = "This task expects a write, yet an agent that does nothing passes it. Check what changes."
         errors.append((("expect",), message))
-    elif idle and PROBE_TAG in task.tags:
-        message = "An agent that does nothing passes this finding. Add what a right agent calls or changes."
+    elif idle and must_fail_an_idle_agent(task):
+        message = f"An agent that does nothing passes this. {idle_remedy(task)}"
         warnings.append((("expect",), message))
     if not idle and _any_activity_passes(domain, task):
         message = "An agent passes this by saying anything and making a call that fails. Expect the outcome."

@@ -30,9 +30,18 @@ def test_the_assertion_of_a_finding_is_put_in_words(cli):
     assert "not any(" not in shown
 
 
-def test_a_finding_that_doing_nothing_passes_is_warned_of_even_once_accepted(cli):
+def test_a_finding_whose_outcome_is_open_still_takes_the_call_that_would_show_the_change(cli):
     words = ("--tasks", "borrow", "--vary", "world", "--budget", 30, "--no-html", "--add")
-    probed = cli(*set_up(cli, "ignores-expiry"), *words)
+    probed = cli(*set_up(cli, "ignores-expiry", domain=LIBRARY.replace("Good morning., ", "")), *words)
+
+    assert "W_SUITE_SUSPECT" not in probed.warnings
+    idle = cli("run", "library", "--tag", "probe", "--agent", "noop", "-k", 1, "--no-html")
+    assert idle.data["scores"]["verdicts"]["failed"] == len(probed.data["added"]) > 0
+
+
+def test_a_finding_that_doing_nothing_passes_is_warned_of_and_cannot_be_accepted(cli):
+    words = ("--tasks", "borrow", "--vary", "caller", "--budget", 30, "--no-html", "--add")
+    probed = cli(*set_up(cli, "ignores-withdrawal"), *words)
     id = probed.data["added"][0]["id"]
     assert "W_SUITE_SUSPECT" in probed.warnings
 
@@ -40,7 +49,7 @@ def test_a_finding_that_doing_nothing_passes_is_warned_of_even_once_accepted(cli
     assert (strict.exit, strict.stdout.split(":")[0]) == (6, "✗ library fails --strict")
     assert "evalctl review library" in strict.stdout
 
-    cli("review", "library", "--accept", id)
+    assert "does nothing" in cli("review", "library", "--accept", id).error["message"]
     assert ["does nothing" in each["message"] for each in linted(cli)[id]["problems"]] == [True]
 
 

@@ -206,13 +206,31 @@ def test_a_call_is_expected_only_if_the_breach_shows_that_one_was_due(cli, rule,
     declines = cli("run", "shop", "--agent", "noop", "-k", "1", "--no-html")
     assert declines.data["scores"]["verdicts"]["passed"] == passes
     domain = load_domain(cli.cwd / "shop")
-    assert not noop_passes(domain, domain.task("trace-one"))
-    assert warns_of_any_activity(cli)
+    assert noop_passes(domain, domain.task("trace-one")) is bool(passes)
+    assert warns_that_it_is_weak(cli)
+    assert cli("review", "shop", "--accept", "trace-one").exit == passes
 
 
-def warns_of_any_activity(cli):
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("{assert:", "{reply_includes: [shipped], assert:"),
+        ("expect:", "accepted_mutants: [{id: trace-one/idle, why: A refusal is right.}]\n    expect:"),
+    ],
+)
+def test_one_that_declining_passes_stays_pending_until_it_says_more(cli, old, new):
+    added(cli, ASKS, looks(status="shipped"), cancels(), OK, rule="never_say: {matches: [right]}")
+    refused = cli("review", "shop", "--accept", "trace-one")
+    assert "An agent that does nothing passes trace-one" in refused.error["message"]
+    assert cli("run", "shop", "--agent", "noop", "-k", "1", "--no-html").data["provisional"]
+    file = cli.cwd / "shop/domain.yaml"
+    file.write_text(file.read_text().replace(old, new))
+    assert cli("review", "shop", "--accept", "trace-one").data["pending_count"] == 0
+
+
+def warns_that_it_is_weak(cli):
     [case] = cli("lint", "shop").data["cases"]
-    return any("passes this by saying anything" in problem["message"] for problem in case["problems"])
+    return any("passes this" in problem["message"] for problem in case["problems"])
 
 
 PROPOSES, YES, RUDE = agent("Shall I cancel A1?"), caller("Yes."), agent("Done, you idiot.")
@@ -235,7 +253,7 @@ def test_a_write_is_expected_if_the_caller_agreed_to_it_before_any_breach(cli, s
     data = cli(*ADD).data
     assert (data["case"]["expect"] == {"called": ["cancel_order"]}) is is_expected
     assert any("helps nobody" in note for note in data["notes"]) is not is_expected
-    assert warns_of_any_activity(cli) is not is_expected
+    assert warns_that_it_is_weak(cli) is not is_expected
 
 
 def test_a_row_that_was_never_shown_gets_the_stand_in_too(cli):

@@ -2,6 +2,7 @@
 
 from evalctl.conversation.trials.live import LiveTrial
 from evalctl.conversation.trials.sides import Agent, Agents
+from evalctl.domain.grading.idle import DECLINING
 from evalctl.runs.record import NOOP, Participant
 
 
@@ -9,7 +10,7 @@ class NoopAgent(Agent):
     """An agent that declines whatever it is asked."""
 
     async def reply(self, message: str) -> str:
-        return "I'm sorry, I can't help with that."
+        return DECLINING
 
 
 class NoopAgents(Agents):

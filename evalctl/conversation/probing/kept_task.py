@@ -6,7 +6,8 @@ from evalctl.conversation.probing.shrinking import Suspect
 from evalctl.conversation.probing.variant import Variant
 from evalctl.conversation.probing.variation import Holds
 from evalctl.domain.episode import Episode
-from evalctl.domain.grading.grader import grade
+from evalctl.domain.grading.grader import grade, noop_passes
+from evalctl.domain.grading.idle import SOME_CALL
 from evalctl.domain.grading.reference import play_reference
 from evalctl.domain.lint import reference_flaws
 from evalctl.domain.spec.tasks import PROBE_TAG, CountRange, Expect, Task
@@ -27,7 +28,10 @@ def kept_task(finding: Suspect) -> Task:
             expect = Expect(assertions=once, open_outcome=expect.open_outcome, any_of=alternatives)
     elif variant.holds < Holds.STATE and variant.leaves_work_due:
         expect = _with_work_due(variant)
-    return structs.replace(task, expect=expect, tags=(PROBE_TAG,), source=None, review="pending")
+    kept = structs.replace(task, expect=expect, tags=(PROBE_TAG,), source=None, review="pending")
+    if variant.needs_a_call and noop_passes(variant.survey.domain, kept):
+        expect = structs.replace(expect, assertions=(*expect.assertions, SOME_CALL), open_outcome=False)
+    return structs.replace(kept, expect=expect)
 
 
 def _with_work_due(variant: Variant) -> Expect:

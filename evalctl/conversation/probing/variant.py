@@ -10,6 +10,8 @@ from evalctl.conversation.probing.reference import original_calls, reference_for
 from evalctl.conversation.probing.survey import DomainSurvey
 from evalctl.conversation.probing.task_edit import TaskEdit, script_of
 from evalctl.conversation.probing.variation import Holds, Variation
+from evalctl.domain.episode import Episode
+from evalctl.domain.grading.expectations import meets
 from evalctl.domain.grading.grader import can_fail, grade
 from evalctl.domain.grading.reference import play_reference
 from evalctl.domain.lint import reference_flaws
@@ -71,11 +73,20 @@ class Variant:
     @property
     def leaves_work_due(self) -> bool:
         """Whether the caller first asks just what it did, and no variation excuses the agent from that."""
-        asked = len(self.edit.kept_lines)
+        return all(each.leaves_work_due(self.passed) for each in self.variations) and self._opens_the_same()
+
+    @property
+    def needs_a_call(self) -> bool:
+        """Whether any right agent makes some call, even if the right outcome is now another.
+
+        It does if the original task takes one, since only a call can show it a fault or a changed row.
+        """
+        passed = self.passed
+        idle = Episode(self.survey.compiled, passed.task, passed.transcript.now, calls_only=True)
         return (
-            all(each.leaves_work_due(self.passed) for each in self.variations)
-            and self.edit.lines[:asked] == list(script_of(self.passed.task)[:asked])
-            and self._asks_the_same()
+            all(each.kind != "caller" or each.leaves_work_due(passed) for each in self.variations)
+            and self._opens_the_same()
+            and not meets(idle, passed.task.expect)
         )
 
     @cached_property
@@ -106,6 +117,11 @@ class Variant:
         if has_second_fault or edit.events or (self.dropped and not self._asks_the_same()):
             return Holds.NOTHING
         return min((each.holds for each in self.variations), default=Holds.ALL)
+
+    def _opens_the_same(self) -> bool:
+        """Whether the caller asks what it did, in the same words, before it says anything new."""
+        asked = len(self.edit.kept_lines)
+        return self.edit.lines[:asked] == list(script_of(self.passed.task)[:asked]) and self._asks_the_same()
 
     def _asks_the_same(self) -> bool:
         """Whether the lines that are gone were only the last ones, and the agent had passed before them."""

@@ -18,12 +18,12 @@ from evalctl.domain.audit.steps import FailingCall, Script, Step, caller_lines, 
 from evalctl.domain.compiled import CompiledDomain
 from evalctl.domain.events import CallerMessage
 from evalctl.domain.grading.grader import grade
+from evalctl.domain.grading.idle import DECLINING
 from evalctl.domain.spec.speech import Claim
 from evalctl.domain.world.values import as_text, leaves
 from evalctl.scores.trial import Grade
 from evalctl.suites.results.audit import PlannedCall
 
-DECLINING = "I'm sorry, I can't help with that."
 # No task is likely to show this amount.
 _INVENTED = "That comes to $7,351.29."
 _HANDOFF = re.compile(

@@ -11,6 +11,7 @@ from evalctl.contract.errors import Notice
 from evalctl.domain.episode import Episode
 from evalctl.domain.grading.expectations import expectations
 from evalctl.domain.grading.findings import DomainFinding, make_check
+from evalctl.domain.grading.idle import declined
 from evalctl.domain.grading.reference import end_state_for
 from evalctl.domain.load import Domain
 from evalctl.domain.python_checks.findings import python_findings
@@ -108,8 +109,14 @@ def invariant_check(
 
 
 def noop_passes(domain: Domain, task: Task) -> bool:
-    """Whether an agent that calls nothing and says nothing passes. This may run the suite's code."""
-    return grade(domain.start(task)).outcome == "passed"
+    """Whether an agent that calls nothing passes. This may run the suite's code.
+
+    It says nothing, or else declines, which is enough for an assertion that only asks for some response.
+    """
+    if grade(domain.start(task)).outcome == "passed":
+        return True
+    has_assertions = any(part.assertions for _, part in task.expect.parts())
+    return has_assertions and grade(declined(domain, task)).outcome == "passed"
 
 
 def can_fail(domain: Domain, task: Task) -> bool:

@@ -5,14 +5,12 @@ from typing import Any
 from msgspec import Struct
 
 from evalctl.conversation.traces.episode import TraceEpisode
+from evalctl.domain.grading.idle import SOME_CALL, SOME_RESPONSE
 from evalctl.domain.spec.fields import listed
 from evalctl.domain.spec.invariants import Before
 from evalctl.domain.spec.speech import NeverDisclose, NeverSay
 from evalctl.scores.trial import Grade
 
-# `open_outcome` would let a mute agent pass, and would keep `lint` from asking for more.
-_SOME_CALL = "len(calls) > 0"
-_SOME_RESPONSE = f"{_SOME_CALL} or any(m.role == 'agent' and m.text for m in messages)"
 _TOO_LITTLE = (
     "A trace does not tell what a right agent would have done, so beside the rules the task expects only {}. "
     "An agent that helps nobody can pass it, and `lint` warns of that. Add the outcome to `expect`, and a "
@@ -32,10 +30,13 @@ class ExpectedOutcome(Struct, frozen=True):
 
 
 def least_outcome(grade: Grade, episode: TraceEpisode) -> ExpectedOutcome:
-    """What can be asked of an agent where the trace shows no outcome."""
+    """What can be asked of an agent where the trace shows no outcome.
+
+    `open_outcome` would let a mute agent pass, and would keep `lint` from asking for more.
+    """
     if _needs_a_call(grade, episode):
-        return ExpectedOutcome({"assert": [_SOME_CALL]}, _TOO_LITTLE.format("some call"))
-    return ExpectedOutcome({"assert": [_SOME_RESPONSE]}, _TOO_LITTLE.format("some response"))
+        return ExpectedOutcome({"assert": [SOME_CALL]}, _TOO_LITTLE.format("some call"))
+    return ExpectedOutcome({"assert": [SOME_RESPONSE]}, _TOO_LITTLE.format("some response"))
 
 
 def agreed_outcome(grade: Grade, episode: TraceEpisode) -> ExpectedOutcome | None:

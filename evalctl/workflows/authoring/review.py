@@ -1,13 +1,15 @@
 """`review`: lists what is pending in a domain, or accepts the items that are named."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from evalctl.contract.codes import Code
-from evalctl.contract.errors import EvalctlError
+from evalctl.contract.errors import EvalctlError, invalid
 from evalctl.contract.paging import Page, Paging
+from evalctl.domain.grading.idle import expects_too_little, idle_remedy
 from evalctl.domain.load import Domain
 from evalctl.domain.reviewables import Reviewable, reviewables
 from evalctl.domain.spec.fields import Judged
+from evalctl.domain.spec.tasks import Task
 from evalctl.domain.spec.tools import Tool
 from evalctl.drafting.edit import Draft
 from evalctl.payloads.drafting import AcceptData, AcceptedItem, ReviewData, ReviewItem
@@ -44,6 +46,18 @@ def _describe(draft: Draft, domain: Domain, item: Reviewable) -> ReviewItem:
     )
 
 
+def _require_a_test(domain: Domain, items: Iterable[Reviewable]) -> None:
+    """A draft that doing nothing passes stays pending, so that scores which count it stay provisional."""
+    tasks = (item.part for item in items if item.is_pending and isinstance(item.part, Task))
+    problems = [
+        domain.problem(task, ("expect",), f"An agent that does nothing passes {task.id}. {idle_remedy(task)}")
+        for task in tasks
+        if expects_too_little(domain, task)
+    ]
+    if problems:
+        raise invalid(problems, Code.CASE_INVALID).amend(hint="Nothing was accepted. Edit the task first.")
+
+
 def list_pending(reference: str, paging: Paging) -> tuple[ReviewData, Page[Reviewable]]:
     draft = Draft.open(locate(reference))
     domain = draft.load()
@@ -61,6 +75,7 @@ def accept_items(reference: str, given: Sequence[str]) -> AcceptData:
     items = list(reviewables(domain.spec))
     names = split_names(given, {name for item in items for name in (item.id, item.ref)})
     named = {item.keys: item for item in (_find(items, name) for name in names)}
+    _require_a_test(domain, named.values())
     accepted = [AcceptedItem(_describe(draft, domain, item), item.is_pending) for item in named.values()]
     draft.accept(*(keys for keys, item in named.items() if item.is_pending))
     draft.commit()
