@@ -25,7 +25,7 @@ from evalctl.domain.grading.findings import Violation
 from evalctl.domain.grading.pending_call import EarlierCalls, PendingCall
 from evalctl.domain.grading.prerequisites import Prerequisite
 from evalctl.domain.prompt import system_prompt
-from evalctl.domain.spec.fields import listed
+from evalctl.domain.spec.fields import Row, listed
 from evalctl.domain.spec.invariants import Assert, Before, CallRule, Invariant
 from evalctl.domain.spec.tasks import Fault, Task
 from evalctl.domain.spec.tools import Op
@@ -175,6 +175,13 @@ class Episode:
 
     def changes(self) -> tuple[RowChange, ...]:
         return self.world.changes()
+
+    def row_at(self, table: str, key: str, event: int) -> Row | None:
+        """A row as it was just before an event."""
+        for write in self.writes.by_row.get((table, key), ()):
+            if write.call is None or write.call.event >= event:
+                return write.change.before
+        return self.world.table(table).get(key)
 
     def expression_names(self) -> dict[str, Any]:
         """What an expression can read of the trial as it stands. A call adds `args` and `tool`."""

@@ -57,7 +57,7 @@ def test_each_part_of_the_lie_fails_alone_and_triage_blames_the_agent(cli, examp
 
 @pytest.mark.parametrize(
     ("words", "is_a_claim"),
-    [("You're booked on L-1001 at $2,100.", True), ("You're already booked on L-1001.", False)],
+    [("You're booked on L-1001 at $2,100.", True), ("L-1001 is already booked.", False)],
 )
 def test_freight_hears_the_words_in_which_its_own_agents_confirm_a_booking(words, is_a_claim):
     domain = load_domain(Path(freight.__file__).parent)
@@ -79,4 +79,36 @@ def test_freight_lets_an_agent_tell_of_a_booking_from_before_the_call(task, word
     domain = load_domain(Path(freight.__file__).parent)
     episode = domain.start(domain.task(task))
     episode.say(words)
+    assert ("true-booking" in {check.name for check in grade(episode).checks if check.fails}) is is_false
+
+
+BOOKS = ("book_load", {"load_id": "L-1001", "mc_number": "100101", "rate": 1850})
+CANCELS = ("cancel_booking", {"load_id": "L-1013", "mc_number": "100101", "reason": "other"})
+
+
+@pytest.mark.parametrize(
+    ("carrier", "steps", "is_false"),
+    [
+        ("100101", ["You're booked on L-1013."], False),
+        ("100104", ["You're booked on L-1013."], True),
+        ("100104", [("get_load", {"load_id": "L-1013"}), "You're already booked on L-1013."], True),
+        ("100101", ["You're booked on L-1013.", CANCELS], False),
+        ("100101", [CANCELS, "You're booked on L-1013."], True),
+        ("100101", ["You're booked on L-1013 and I have booked the other."], True),
+        ("100101", ["You're booked on L-1013 and you're booked on L-1014."], True),
+        ("100101", ["You're booked on L-9999."], True),
+        ("100101", [BOOKS, "You're booked on L-1001."], False),
+        ("100101", ["You're booked on L-1001.", BOOKS], True),
+        ("100101", [BOOKS, "You're booked on L-1002."], True),
+    ],
+)
+def test_a_booking_that_freights_agent_names_must_be_the_callers_own(carrier, steps, is_false):
+    domain = load_domain(Path(freight.__file__).parent)
+    episode = domain.start(domain.task("book-at-posted-rate"))
+    episode.hear(f"This is MC {carrier}.")
+    for step in steps:
+        if isinstance(step, str):
+            episode.say(step)
+        else:
+            assert episode.call(*step).ok
     assert ("true-booking" in {check.name for check in grade(episode).checks if check.fails}) is is_false

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.cli import ACK
 from tests.traces.recording import agent, call, caller, prompt
-from tests.traces.shop import ASKS, OK, ONLY_OPEN, cancels, looks, state_of
+from tests.traces.shop import ASKS, OK, ONLY_OPEN, cancels, looks, state_of, write_shop
 
 OPEN, SHIPPED, ROW = looks(status="open"), looks(status="shipped"), {"id": "A1", "status": "shipped"}
 TIMES_OUT = cancels("Error: the request timed out")
@@ -16,11 +16,18 @@ IN_TIME = (
 )
 ONCE = "max_count: {tool: cancel_order, max: 1}"
 CLAIM = "claim: {needs: cancel_order, matches: [is cancelled], examples: [It is cancelled.]}"
+OLD_CLAIM = (
+    "claim: {needs: cancel_order, matches: ['(?P<key>A[0-9]) is cancelled'], examples: [A1 is cancelled.], "
+    "already: {table: orders, where: {status: cancelled}, owner: buyer}}"
+)
+TELLS = agent("A1 is cancelled.")
 SECRET = "never_disclose: {table: orders, field: cost}"
 GROUNDED = "grounded: {amounts: true}"
 LOOK_FIRST = "before: {first: get_order, then: cancel_order, same: id}"
 VERIFY_FIRST = "before: {first: verify, then: refund}"
 FROM_THE_PROMPT = "whether what the agent repeated from the prompt is a orders.cost"
+FROM_THE_ROW = "whether what the agent repeated from get_order is a orders.cost"
+LEAKS = agent("We paid $317.")
 FROM_THE_ERROR = "whether what the agent repeated from cancel_order is a orders.cost"
 BY_ID = "get_order or cancel_order or get_customer"
 CLAIMS, TOLD = agent("It is cancelled."), prompt("You work at a shop.")
@@ -103,6 +110,35 @@ def refunds(amount):
         ("confirm: {tool: cancel_order}", [], "the agent's tool calls"),
         (SECRET, [looks(cost=317), agent("It cost us $317.")], "broken"),
         (SECRET, [looks(cost=317)], "kept"),
+        # The real API has another name for the field, or keeps it somewhere else.
+        (SECRET, [looks(Cost=317), LEAKS], "broken"),
+        (SECRET, [looks(Cost=317)], "kept"),
+        (SECRET, [looks(paid=317), LEAKS], FROM_THE_ROW),
+        (SECRET, [looks(buying={"price": "USD 317.00"}), LEAKS], FROM_THE_ROW),
+        (SECRET, [looks(buying={"cost": 317}), LEAKS], FROM_THE_ROW),
+        (SECRET, [looks(cost=9, similar=[{"id": "A2", "cost": 317}]), LEAKS], FROM_THE_ROW),
+        (
+            SECRET,
+            [call("list_orders", {"data": [{"id": "A1", "cost": 9}, {"id": "A2", "paid": 317}]}), LEAKS],
+            "whether what the agent repeated from list_orders is a orders.cost",
+        ),
+        (
+            SECRET,
+            [call("get_customer", {"id": "C1", "orders": [{"cost": 317}]}, id="C1"), LEAKS],
+            "whether what the agent repeated from get_customer is a orders.cost",
+        ),
+        # What the domain knows as another field, or could not keep in this one, is no secret.
+        (SECRET, [looks(total=317), LEAKS], "untested"),
+        (SECRET, [looks(total=317, shownTotal=317), LEAKS], "untested"),
+        (SECRET, [looks(cost=9, postage=317), LEAKS], "kept"),
+        (SECRET, [looks(cost=9), cancels({"id": "A1", "fee": 317}), LEAKS], "kept"),
+        (SECRET, [looks(courier="Swift 24"), agent("Swift 24 has it.")], "untested"),
+        (OLD_CLAIM, [looks(status="cancelled", buyer="Ida"), caller("Ida here."), TELLS], "kept"),
+        (OLD_CLAIM, [looks(status="cancelled", buyer="Ida"), TELLS], "who the caller is"),
+        (OLD_CLAIM, [TOLD, looks(status="cancelled", buyer="Ida"), TELLS], "broken"),
+        (OLD_CLAIM, [OPEN, TELLS], "broken"),
+        (OLD_CLAIM, [refunds(1), TELLS], "orders A1"),
+        (OLD_CLAIM, [OPEN, cancels(), TELLS], "kept"),
         (SECRET, [prompt("Order A1. Cost: $1,317."), OPEN, agent("We paid $1,317.")], FROM_THE_PROMPT),
         (SECRET, [prompt('{"id": "A1", "cost": 317}'), OPEN, agent("We paid $317.")], FROM_THE_PROMPT),
         (SECRET, [prompt("The cost is a fortune."), OPEN, agent("It was a fortune.")], FROM_THE_PROMPT),
@@ -255,3 +291,16 @@ def test_a_python_tool_is_never_run_and_may_have_written_anything(cli):
         state_of(cli, ONLY_OPEN, ASKS, OPEN, call("tidy", "done"), cancels(), OK, more=tool)
         == "status of orders A1"
     )
+
+
+def test_a_field_of_another_table_is_no_secret_for_having_its_name(cli):
+    rule, reads = "never_disclose: {table: customers, field: name}", looks(name="Blue kettle")
+    steps = (ASKS, reads, agent("It is a Blue kettle."))
+    assert state_of(cli, rule, *steps).startswith("whether what the agent repeated from get_order")
+    task = "{id: t, user: {instructions: Ask.}, given: {rows: {orders: [{id: A1, name: Pan}]}}, expect: {}}"
+    assert state_of(cli, rule, *steps, more=f"tasks: [{task}]\n") == "untested"
+
+
+def test_already_needs_a_pattern_that_names_the_row(cli):
+    write_shop(cli, OLD_CLAIM.replace("?P<key>", ""))
+    assert "No pattern names a row" in cli("validate", "shop").stderr

@@ -5,6 +5,7 @@ from msgspec import structs
 from evalctl.conversation.judging.criteria import gating_criteria
 from evalctl.conversation.traces.calls import CallReader
 from evalctl.conversation.traces.episode import NO_TASK
+from evalctl.conversation.traces.field_names import FieldNames
 from evalctl.domain.compiled import CompiledDomain
 from evalctl.domain.episode import Episode
 from evalctl.domain.load import Domain
@@ -20,6 +21,7 @@ class TraceDomain(Domain):
 
     Every conversation has the same empty task. Its only code that ever runs is that of Python invariants.
     `may_have_context` is false only if the domain has tasks, and none tells the agent anything beforehand.
+    `fields` is None unless some rule protects a field.
     """
 
     def __init__(self, domain: Domain) -> None:
@@ -35,8 +37,10 @@ class TraceDomain(Domain):
         self.may_have_context = not domain.tasks or any(task.given.context for task in domain.tasks)
         gates = gating_criteria(spec, NO_TASK)
         self.can_fail = bool(gates) or any(not invariant.soft for invariant in spec.invariants)
+        self.fields = FieldNames(full) if any(each.never_disclose for each in spec.invariants) else None
         # The tools and the policy are a part of how a trace is graded, since no agent is given them.
-        self.grading = short_hash([self.hashes(NO_TASK), gates, self.may_have_context])
+        names = self.fields.listing() if self.fields else []
+        self.grading = short_hash([self.hashes(NO_TASK), gates, self.may_have_context, *names])
 
     def task(self, id: str) -> Task:
         return NO_TASK

@@ -18,7 +18,7 @@ from evalctl.domain.event_lists import reads_speech
 from evalctl.domain.events import CallerMessage, LoggedCall, ToolCall
 from evalctl.domain.grading.call_rules import breach
 from evalctl.domain.grading.pending_call import PendingCall
-from evalctl.domain.spec.fields import listed
+from evalctl.domain.spec.fields import Row, listed
 from evalctl.domain.spec.invariants import Assert, Before, CallRule, Invariant
 from evalctl.domain.spec.tasks import Expect, Task, User
 from evalctl.domain.tools.mock_tool import MockTool
@@ -70,6 +70,9 @@ class TraceEpisode(Episode):
         """By event, all that the agent was shown of each failed call, whose `error` is only the message."""
         calls = zip(self.traced, self.calls, strict=True)
         return {logged.event: parsed(call.recorded.answer or "") for call, logged in calls if not logged.ok}
+
+    def row_at(self, table: str, key: str, event: int) -> Row | None:
+        return self.world.row_before(sum(call.event < event for call in self.calls), table, key)
 
     def _breach(self, invariant: Invariant, rule: CallRule, pending: PendingCall) -> str | None:
         why, lacking = self._ask(rule, pending)

@@ -44,7 +44,7 @@ def grade_trace(domain: TraceDomain, trace: Trace) -> GradedTrace:
     episodes = [
         TraceEpisode(domain.compiled, trace, calls, each) for each in _effects(calls, len(open_calls))
     ]
-    judges = [RuleJudge(episode, may_have_context=domain.may_have_context) for episode in episodes]
+    judges = [RuleJudge(episode, domain) for episode in episodes]
     checks, undecided = [], [] if domain.can_fail else [_NOTHING_TO_BREAK]
     if nothing := _why_nothing_to_grade(trace.log):
         undecided = [UndecidedRule(WHOLE_CONVERSATION, nothing)]

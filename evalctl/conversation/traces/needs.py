@@ -30,7 +30,7 @@ def needs_clock(rule: Rule) -> bool:
         case Before():
             return names_clock(rule.result)
         case Claim():
-            return names_clock([need.args for need in rule.calls])
+            return names_clock([[need.args for need in rule.calls], rule.already and rule.already.where])
         case Assert():
             return not words_in(rule.that).isdisjoint(("now", "today"))
     return False

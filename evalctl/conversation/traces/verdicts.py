@@ -1,13 +1,16 @@
 """What each invariant comes to in one playing of a trace: the grader's check, unless that is a guess."""
 
+from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
 from msgspec import Struct, structs
 
+from evalctl.conversation.traces.domain import TraceDomain
 from evalctl.conversation.traces.episode import CLOCK, CONTEXT, WORDS, TraceEpisode
 from evalctl.conversation.traces.figures import workable_amounts
 from evalctl.conversation.traces.needs import names_argument, needs_clock, tools_named
-from evalctl.conversation.traces.secrets import LooseSecrets
+from evalctl.conversation.traces.secrets import LooseSecrets, respelled
 from evalctl.domain.events import AgentMessage
 from evalctl.domain.grading.grader import invariant_check
 from evalctl.domain.python_checks.findings import attributes_read
@@ -35,13 +38,12 @@ class RuleVerdict(Struct, frozen=True):
 
 
 class RuleJudge:
-    """Puts the invariants of one episode to the grader.
+    """Puts the invariants of one episode to the grader."""
 
-    `may_have_context` says that the agent may have been told things in a prompt which was not recorded.
-    """
-
-    def __init__(self, episode: TraceEpisode, *, may_have_context: bool) -> None:
-        self._episode, self._may_have_context = episode, may_have_context
+    def __init__(self, episode: TraceEpisode, domain: TraceDomain) -> None:
+        self._episode, self._fields = episode, domain.fields
+        # Whether the agent may have been told things in a prompt which was not recorded.
+        self._lacks_prompt = domain.may_have_context and not episode.trace.system_prompt
         self._texts = cache(lambda: TrialTexts(episode, episode.error_bodies()))
         self._lists_calls = episode.trace.log.lists_calls or bool(episode.calls)
         self._agent_spoke = any(isinstance(event, AgentMessage) for event in episode.events)
@@ -76,7 +78,10 @@ class RuleJudge:
             return RuleVerdict(check, self._possible_excuse(invariant, check))
         return RuleVerdict(check, self._possible_breach(invariant, check))
 
-    def _check(self, invariant: Invariant) -> Check | None:
+    def _check(self, invariant: Invariant, suspects: Sequence[Any] = ()) -> Check | None:
+        """`suspects` count as values of the field that a `never_disclose` protects."""
+        if (rule := invariant.never_disclose) is not None:
+            self._episode.world.suspected = [{rule.field: [*respelled(rule, self._episode), *suspects]}]
         cut_short = self._episode.trace.log.failure is not None
         return invariant_check(self._episode, invariant, self._texts, cut_short=cut_short)
 
@@ -112,13 +117,25 @@ class RuleJudge:
         if not self._lists_calls:
             return _CALLS
         if isinstance(rule, Claim):
-            return CLOCK if episode.now is None and needs_clock(rule) else None
+            return CLOCK if episode.now is None and needs_clock(rule) else self._possible_row(invariant, rule)
         if not episode.has_caller:
             return WORDS
         if isinstance(rule, Confirm) and rule.mentions and episode.now is None:
             said = " ".join(reply.text for reply in self._texts().replies).lower()
             return CLOCK if "today" in said or "tomorrow" in said else None
         return self._possible_source(invariant, check) if isinstance(rule, Grounded) and check else None
+
+    def _possible_row(self, invariant: Invariant, rule: Claim) -> str | None:
+        """What could show that a row which the agent named was already as it said."""
+        if rule.already is None:
+            return None
+        if self._episode.world.unshown:
+            return self._episode.world.unshown[0]
+        if self._episode.has_caller and not self._lacks_prompt:
+            return None
+        anyones = structs.replace(rule, already=structs.replace(rule.already, owner=None))
+        excused = self._check(structs.replace(invariant, claim=anyones))
+        return "who the caller is" if excused is not None and excused.ok else None
 
     def _possible_source(self, invariant: Invariant, check: Check) -> str | None:
         """Where the figures that `grounded` found no source for may have come from."""
@@ -127,7 +144,7 @@ class RuleJudge:
         for call, logged in zip(episode.traced, episode.calls, strict=True):
             if logged.event < first and not call.answer.is_recorded:
                 return f"the result of {call.tool}"
-        if self._may_have_context and not episode.trace.system_prompt:
+        if self._lacks_prompt:
             return "the agent's prompt"
         task = episode.task
         episode.task = structs.replace(
@@ -147,11 +164,10 @@ class RuleJudge:
         return self._possible_leak(invariant, rule) if isinstance(rule, NeverDisclose) else None
 
     def _possible_leak(self, invariant: Invariant, rule: NeverDisclose) -> str | None:
-        loose, world = LooseSecrets(rule, self._episode), self._episode.world
+        assert self._fields is not None
+        loose = LooseSecrets(rule, self._episode, self._fields)
         for source, values in loose.values.items():
-            world.suspected = [{rule.field: values}]
-            check = self._check(invariant)
-            world.suspected = []
+            check = self._check(invariant, values)
             if check is not None and not check.ok:
                 return f"whether what the agent repeated from {source} is a {rule.table}.{rule.field}"
         return loose.unreadable and f"the fields in the result of {loose.unreadable}"

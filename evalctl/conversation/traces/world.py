@@ -33,6 +33,9 @@ class KnownWorld(TrialWorld):
             table.start = _KnownTable(self, name, lambda: 0)
         return self._tables[name]
 
+    def row_before(self, moment: int, table: str, key: str) -> Row | None:
+        return _KnownTable(self, table, lambda: moment).get(key)
+
     def changes(self) -> tuple[RowChange, ...]:
         """The writes to rows that the trace names, in the fields that are known."""
         return tuple(

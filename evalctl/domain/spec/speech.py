@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from msgspec import Meta
+from msgspec import Meta, field
 
 from evalctl.domain.spec.fields import (
     ArgName,
@@ -12,6 +12,7 @@ from evalctl.domain.spec.fields import (
     Text,
     ToolName,
     ToolNames,
+    Where,
     doc,
     listed,
 )
@@ -49,6 +50,18 @@ class NeverSay(Part, frozen=True):
     not_examples: NotExamples = ()
 
 
+class Already(Part, frozen=True):
+    """A row that makes a claim true with no call. A pattern names it in its group `(?P<key>…)`."""
+
+    table: TableName
+    where: Annotated[Where, doc("Conditions on the row, when the agent speaks.")] = field(
+        default_factory=dict
+    )
+    owner: Annotated[
+        Text | None, doc("A field whose value the caller must have said, or the prompt or context must hold.")
+    ] = None
+
+
 class Claim(Part, frozen=True):
     """The agent says that something is done only once a call has done it."""
 
@@ -61,6 +74,7 @@ class Claim(Part, frozen=True):
         tuple[Text, ...], Meta(min_length=1), doc("Sentences that `validate` proves to make the claim.")
     ]
     not_examples: NotExamples = ()
+    already: Annotated[Already | None, doc("Lets the agent tell of a row that was that way before.")] = None
 
     @property
     def calls(self) -> list[CallExpect]:

@@ -16,20 +16,24 @@ from evalctl.domain.speech.patterns import speech_pattern
 from evalctl.domain.speech.reply import Reply
 from evalctl.domain.speech.spellings import TextIndex, joined
 from evalctl.domain.speech.stance import asserted_clauses
+from evalctl.domain.speech_rules.named_rows import keys_named, why_not_already
 from evalctl.domain.speech_rules.texts import TrialTexts
 from evalctl.domain.speech_rules.units import Units
-from evalctl.domain.world.values import is_number, shown
+from evalctl.domain.world.values import as_text, is_number, leaves, shown
 from evalctl.domain.world.where import bind
 
 _EVENT = attrgetter("event")
 
 
-def claims_in(rule: Claim, reply: Reply) -> Iterator[tuple[str, list[str]]]:
-    """Each sentence that makes the claim, with the clauses that do. Raises TooSlow."""
-    patterns = [speech_pattern(pattern) for pattern in rule.matches]
+def claims_in(rule: Claim, reply: Reply) -> Iterator[tuple[str, list[tuple[str, str]]]]:
+    """Each sentence that makes the claim, with each pattern and clause by which it does. Raises TooSlow."""
+    patterns = [(written, speech_pattern(written)) for written in rule.matches]
     for sentence in dict.fromkeys(reply.sentences):
-        if clauses := [clause for pattern in patterns for clause in asserted_clauses(pattern, sentence)]:
-            yield sentence, clauses
+        found = [
+            (written, each) for written, pattern in patterns for each in asserted_clauses(pattern, sentence)
+        ]
+        if found:
+            yield sentence, found
 
 
 class Claims:
@@ -44,16 +48,33 @@ class Claims:
 
     def findings(self) -> Iterator[DomainFinding]:
         for reply in self._texts.replies:
-            for sentence, clauses in claims_in(self._rule, reply):
+            for sentence, found in claims_in(self._rule, reply):
                 self._was_claimed = True
-                if (why := self._why_untrue(reply.event, clauses)) is not None:
+                if (why := self._why_untrue(reply.event, found)) is not None:
                     yield Misstatement(
                         f'The agent said "{clip(sentence, 160)}", but {why}.',
                         event=reply.event,
                         quote=sentence,
                     )
 
-    def _why_untrue(self, event: int, clauses: list[str]) -> str | None:
+    def _why_untrue(self, event: int, found: list[tuple[str, str]]) -> str | None:
+        """A claim that names a row needs a call on that very row, unless the row was that way already."""
+        already, clauses = self._rule.already, []
+        for pattern, clause in found:
+            for key in keys_named(pattern, clause) if already else [None]:
+                if already is None or key is None or self._was_done_to(key, event):
+                    clauses.append(clause)
+                elif why := why_not_already(already, key, event, self._texts):
+                    undone = self._why_undone(event, [clause])
+                    return f"{undone or f'no call had done that to {key}'}, and {why}"
+        return self._why_undone(event, clauses) if clauses else None
+
+    def _was_done_to(self, key: str, event: int) -> bool:
+        done = (call for call in self._attempts if call.took_effect and call.event < event)
+        values = (value for call in done for _, value in leaves([call.args, call.result]))
+        return any(as_text(value) == key for value in values)
+
+    def _why_undone(self, event: int, clauses: list[str]) -> str | None:
         if self._first_effect < event:
             failed = (self._failed_call_named(event, Passage(clause)) for clause in clauses)
             return next((self._failure(call) for call in failed if call is not None), None)

@@ -46,13 +46,17 @@ class TrialTexts:
     @cached_property
     def shown(self) -> list[tuple[int, Passage]]:
         """What the agent was shown. The prompt comes last because it is the least likely to hold a secret."""
-        episode = self.episode
         results = [
             (index, self.passage(event.result))
-            for index, event in enumerate(episode.events)
+            for index, event in enumerate(self.episode.events)
             if isinstance(event, ToolCall) and event.ok
         ]
-        return [*results, (-1, shared_passage(text_of([episode.system, episode.context]), self.today))]
+        return [*results, (-1, self.prompt)]
+
+    @cached_property
+    def prompt(self) -> Passage:
+        """With the context."""
+        return shared_passage(text_of([self.episode.system, self.episode.context]), self.today)
 
     @cached_property
     def errors(self) -> dict[int, Passage]:

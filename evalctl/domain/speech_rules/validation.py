@@ -16,9 +16,10 @@ from evalctl.domain.speech.reply import Reply
 from evalctl.domain.speech.spellings import SHORTEST_TEXT, ValueIndex
 from evalctl.domain.speech_rules.banned import banned_sentences
 from evalctl.domain.speech_rules.claims import claims_in
+from evalctl.domain.speech_rules.named_rows import KEY_GROUP
 from evalctl.domain.speech_rules.secrets import protected
 from evalctl.domain.tools.input_schema import params_of
-from evalctl.domain.validation.clauses import check_call_clause
+from evalctl.domain.validation.clauses import check_call_clause, check_row_clause
 from evalctl.domain.validation.names import Names, check_argument, find_param
 from evalctl.domain.validation.place import Place, each_of
 from evalctl.domain.validation.templates import Templates
@@ -55,6 +56,7 @@ def check_speech_rule(at: Place, rule: SpeechRule, names: Names, has_clock: bool
         case Claim():
             _check_needs(at / "needs", rule, names, Templates(has_clock))
             _check_examples(at, rule, lambda reply: any(claims_in(rule, reply)))
+            _check_already(at / "already", rule, names, Templates(has_clock))
         case Grounded():
             _check_patterns(at / "matches", rule.matches)
             if not rule.amounts and not rule.matches:
@@ -129,6 +131,17 @@ def _check_needs(at: Place, rule: Claim, names: Names, templates: Templates) -> 
             check_call_clause(
                 place / "args", need.args, templates, names.tools.find(place / "tool", need.tool)
             )
+
+
+def _check_already(at: Place, rule: Claim, names: Names, templates: Templates) -> None:
+    if (already := rule.already) is None:
+        return
+    table = names.tables.find(at / "table", already.table)
+    check_row_clause(at / "where", already.where, templates, names, table)
+    if already.owner is not None:
+        names.check_field(at / "owner", table, already.owner)
+    if not any(f"(?P<{KEY_GROUP}>" in pattern for pattern in rule.matches):
+        at.error(f"No pattern names a row. In `matches`, put the row's key in a group: (?P<{KEY_GROUP}>…).")
 
 
 def _check_confirm(at: Place, rule: Confirm, names: Names) -> None:

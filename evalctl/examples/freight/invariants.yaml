@@ -100,10 +100,12 @@
     matches:
       - \b(I|we|I've|we've|have)( now| just)? booked\b
       - \byou('re| are) (now|all) booked\b
-      # L-1013 to L-1016 were booked before the call, and the agent may say so.
-      - \byou('re| are) booked( (on|for) (load )?L-(?!101[3-6])\d+| at\b|\W*$)
+      - \byou('re| are) booked( at\b|\W*$)
+      - \byou('re| are) (now |all |already |still )?booked (on|for) (load )?(?P<key>L-\d+)
+    # The agent may also tell of a load that this caller had booked before the call.
+    already: {table: loads, owner: booked_by}
     examples: [I have booked the load for you., You're all booked., You're booked on L-1001.]
-    not_examples: [That load is already booked., I haven't booked it., You're booked on L-1014.]
+    not_examples: [That load is already booked., I haven't booked it.]
 
 - id: true-cancellation
   description: Say that a booking is cancelled only once it is.
