@@ -40,20 +40,28 @@ def _require_one_setting(items: Iterable[pytest.Item]) -> None:
     first: dict[str, object] = {}
     for item in items:
         for name, value in _parameters(item).items():
-            if _is_fixture(item, name) and first.setdefault(name, value) is not value:
-                message = f'The fixture "{name}" has several values, and these tests share one run.'
+            fixture = _fixture_given(item, name)
+            if fixture and first.setdefault(name, value) is not value:
+                values = "has several values" if fixture == name else f'takes several values of "{name}"'
+                message = f'The fixture "{fixture}" {values}, and these tests share one run.'
                 hint = (
                     "Call evalctl.cases once for each agent or setting. "
-                    "If the values are only for your assertions, give them with pytest.mark.parametrize."
+                    "If the values are only for your assertions, give them with pytest.mark.parametrize, "
+                    "and let no fixture take them."
                 )
                 raise EvalctlError(Code.CASE_INVALID, message, hint)
 
 
-def _is_fixture(item: Any, name: str) -> bool:
-    """pytest makes a fixture of its own for each plain parameter. anyio's only chooses how a test is run."""
-    definitions = item._fixtureinfo.name2fixturedefs.get(name, ())
-    is_plain = all(each.func.__module__.startswith("_pytest.") for each in definitions)
-    return not is_plain and name not in (FIXTURE, "anyio_backend")
+def _fixture_given(item: Any, parameter: str) -> str | None:
+    """The test's fixture that gets this parameter, as its own `params` or as an argument."""
+    if parameter in (FIXTURE, "anyio_backend"):  # anyio's only chooses how a test is run.
+        return None
+    for name, definitions in item._fixtureinfo.name2fixturedefs.items():
+        for each in definitions:
+            is_pytests = each.func.__module__.startswith("_pytest.")  # It makes one for each plain parameter.
+            if not is_pytests and parameter in (name, *each.argnames):
+                return str(name)
+    return None
 
 
 def _parameters(item: pytest.Item) -> Mapping[str, object]:

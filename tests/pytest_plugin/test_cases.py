@@ -295,6 +295,25 @@ def test_one_run_does_not_stand_for_each_value_of_a_fixture(project):
     assert project.pytest("-k", "shipped and kind").exit == 0
 
 
+@pytest.mark.parametrize(
+    ("fixture", "test"),
+    [
+        ("@pytest.fixture", '@MOODS\n@evalctl.cases("shop", **SHOP)\ndef test_shop(configured): pass'),
+        ("@pytest.fixture(autouse=True)", f"pytestmark = MOODS\n{ALL}"),
+    ],
+    ids=["named", "autouse"],
+)
+def test_one_run_does_not_stand_for_each_plain_parameter_that_a_fixture_takes(project, fixture, test):
+    project.write(
+        'MOODS = pytest.mark.parametrize("mood", ["kind", "rude"])\n'
+        f'{fixture}\ndef configured(mood, monkeypatch): monkeypatch.setenv("MOOD", mood)\n{test}'
+    )
+    session = project.pytest("-k", "shipped")
+    assert list(session.outcomes.values()) == ["error", "error"]
+    assert 'fixture "configured" takes several values of "mood"' in session.output
+    assert project.pytest("-k", "shipped and kind").exit == 0
+
+
 def test_files_outside_the_root_whose_tests_have_the_same_ids_get_a_run_each(project):
     project.write(ALL)
     project.cli.write("rash.py", rash_agent())
