@@ -77,13 +77,13 @@ class ClientPool(Generic[T]):
 
     @contextmanager
     def borrow(self) -> Iterator[T]:
+        """A client can be closed while it is idle as well as in use, so it is checked as it is taken."""
+        while self._idle and not self._is_usable(self._idle[-1]):
+            self.made.remove(self._idle.pop())
         if not self._idle:
             self.add()
         client = self._idle.pop()
         try:
             yield client
         finally:
-            if self._is_usable(client):
-                self._idle.append(client)
-            else:
-                self.made.remove(client)
+            self._idle.append(client)

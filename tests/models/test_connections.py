@@ -187,6 +187,17 @@ def test_a_cancelled_call_is_hung_up_on_and_the_next_gets_its_own_answer(server)
         assert asyncio.run(cancel_one_and_send_another()) == b"its own"
 
 
+def test_a_call_after_close_gets_a_new_connection(server):
+    async def send_twice():
+        await client.send("chat/completions", b"first")
+        client.close()
+        return (await asyncio.wait_for(client.send("chat/completions", b"second"), 30))[1]
+
+    with closing(openai_server.OpenAIServer(server.url, "NO_KEY")) as client:
+        client.load()
+        assert (asyncio.run(send_twice()), len(server.heard)) == (DONE, 2)
+
+
 def test_a_call_that_is_cancelled_while_it_connects_is_never_sent(server, monkeypatch):
     connecting, cancelled, connect = queue.SimpleQueue(), threading.Event(), socket.create_connection
 
