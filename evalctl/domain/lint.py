@@ -48,7 +48,11 @@ def _lint_task(domain: Domain, task: Task, reference_run: ReferenceRun) -> CaseL
     unsolved = [] if task.reference is None else list(reference_flaws(reference_run))
     errors, warnings = missing_rows + unsolved, list(_unmet(task, reference_run.episode))
     if not (task.expect.open_outcome or _checks_outcome(task.expect)):
-        message = "Nothing checks the outcome. Add a state, called, end_state, assert or python entry."
+        tool = next(iter(_tools_meant_to_fail(task)), "TOOL")
+        message = (
+            "Nothing checks the outcome. Add a state, called, end_state, assert or python entry. "
+            f"For a refusal, put the lookup that justifies it in called. {_failed_call_advice(tool)}"
+        )
         errors.append((("expect",), message))
     if write and idle:
         message = "This task expects a write, yet an agent that does nothing passes it. Check what changes."
@@ -124,9 +128,14 @@ def reference_flaws(reference_run: ReferenceRun) -> Iterator[Flaw]:
         yield ("reference", index), why
     if reference_run.surprises:
         return  # The checks that then fail would only repeat this.
+    task = reference_run.episode.task
     for expectation in expectations(reference_run.episode, only=lambda scorer: scorer != "reply"):
         if (check := expectation.check()).fails:
-            yield ("expect", *expectation.keys), f"The reference fails {check.name}: {check.why}"
+            message = f"The reference fails {check.name}: {check.why}"
+            for index, call in enumerate(map(as_call, task.expect.called)):
+                if expectation.keys == ("called", index) and call.tool in _tools_meant_to_fail(task):
+                    message += f" {_failed_call_advice(call.tool)}"
+            yield ("expect", *expectation.keys), message
     for violation in reference_run.episode.violations:
         if not violation.invariant.soft:
             message = f"The reference breaks {violation.invariant.id}: {violation.why}"
@@ -136,6 +145,17 @@ def reference_flaws(reference_run: ReferenceRun) -> Iterator[Flaw]:
             for found in python_findings(reference_run.episode, invariant.python):
                 keys = ("reference",) if found.event is None else ("reference", found.event)
                 yield keys, f"The reference breaks {invariant.id}: {found.why}"
+
+
+def _tools_meant_to_fail(task: Task) -> list[str]:
+    return [step.tool for step in task.reference or () if step.expect_error]
+
+
+def _failed_call_advice(tool: str) -> str:
+    return (
+        "`called` counts only calls that succeed. To require an attempt that fails, write "
+        f"""`assert: ["any(c.tool == '{tool}' and not c.ok for c in calls)"]` and `may_change: []` instead."""
+    )
 
 
 def _unmet(task: Task, played: Episode) -> Iterator[Flaw]:

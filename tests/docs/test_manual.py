@@ -21,11 +21,11 @@ RUN_ELSEWHERE = {
 }
 # Whatever else a page starts might install something, reach a network, or run these tests again.
 PROGRAMS = ("cat", "cp", "echo", "evalctl", "git", "install", "ls", "mkdir", "printf", "sed", "spoolctl")
-# The page in whose directory a guide's example goes on.
+# The page in whose directory a guide's example goes on, in the order of the README's table.
 FOLLOWS = {
     "docs/connect-your-agent.md": "docs/from-openapi.md",
-    "docs/find-bugs.md": "docs/connect-your-agent.md",
-    "docs/writing-tasks.md": "docs/from-openapi.md",
+    "docs/writing-tasks.md": "docs/connect-your-agent.md",
+    "docs/find-bugs.md": "docs/writing-tasks.md",
 }
 
 

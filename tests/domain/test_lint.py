@@ -1,6 +1,9 @@
+import re
+
 import pytest
 
 from evalctl.domain.lint import lint
+from evalctl.files.formats.yaml_reader import parse_yaml
 from evalctl.suites.results.lint import LintSummary
 from tests.domain.desk import LOOK, VERIFY, book, reference, rule, task, tool
 
@@ -67,6 +70,15 @@ def test_a_task_that_proves_nothing_or_cannot_be_passed_is_an_error(desk, fields
     [problem] = linted(desk, **fields).problems
     assert (problem.severity, problem.path.endswith(path)) == ("error", True)
     assert words in problem.message
+
+
+@pytest.mark.parametrize("expect", [{"not_called": ["verify"]}, {"called": ["book"]}])
+def test_the_advice_for_a_call_that_must_fail_gives_a_task_that_is_proved(desk, expect):
+    failing = [TAKEN | {"expect_error": True}]
+    [problem] = linted(desk, expect=expect, reference=failing).problems
+    advised = parse_yaml("\n".join(re.findall(r"`(\w+: .+?)`", problem.message)), "advice").value
+    case = linted(desk, expect=advised, reference=failing)
+    assert (case.solvable, case.noop_passes, case.problems) == (True, False, ())
 
 
 def test_a_reference_that_breaks_a_hard_rule_is_not_solvable(desk):
