@@ -181,7 +181,8 @@ class RunRecord(Struct, frozen=True, kw_only=True):
 
     `played_ts` is set in a regrade. It is when the run that first held its trials was created.
 
-    `sandbox` is the kind that the invoker or the suite chose, if either did.
+    `sandbox` is the kind that the invoker or the suite chose, if either did. `fits_sandbox` says that the
+    suite asks for nothing beyond it, so that a command which names that sandbox needs no acknowledgment.
 
     At most one of `recorded`, `traces`, `served` and `probe` is set, and it is the run's `origin`. With
     `traces`, its cases are recorded conversations, and none of the suite's tasks. A probe's trials are
@@ -210,6 +211,7 @@ class RunRecord(Struct, frozen=True, kw_only=True):
     regraded_trials: str | None = None
     played_ts: str | UnsetType = UNSET
     sandbox: str | UnsetType = UNSET
+    fits_sandbox: bool | UnsetType = UNSET
     recorded: Recorded | UnsetType = UNSET
     traces: TraceImport | UnsetType = UNSET
     served: Literal[True] | UnsetType = UNSET
@@ -229,6 +231,11 @@ class RunRecord(Struct, frozen=True, kw_only=True):
     @property
     def retries_skipped(self) -> bool:
         return self.conventions.retries_skipped(self.gates, self.cases)
+
+    @property
+    def confined_by(self) -> str | None:
+        """The kind of sandbox, if the run's programs had one."""
+        return self.sandbox if self.sandbox and self.sandbox != "none" else None
 
     @property
     def is_noop(self) -> bool:

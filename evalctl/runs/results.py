@@ -40,7 +40,8 @@ class Summary(Struct, frozen=True, kw_only=True):
     """What a run came to, without its cases.
 
     `stopped_early` says that `--fail-fast` left trials without a grade, since a gate had certainly failed.
-    Only a run that `import traces` made has `traces`.
+    Only a run that `import traces` made has `traces`, and only one whose programs were confined
+    has `sandbox`.
     """
 
     run_id: str
@@ -65,6 +66,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     judged: tuple[CriterionScore, ...] = ()
     stopped_early: bool = False
     traces: TraceScores | UnsetType = UNSET
+    sandbox: str | UnsetType = UNSET
 
     @property
     def is_partial(self) -> bool:
@@ -80,15 +82,13 @@ class Summary(Struct, frozen=True, kw_only=True):
 class Results(Summary, frozen=True, kw_only=True, dict=True):
     """A finished run: its outcome, gates and scores, and one `CaseResult` per case, ordered by id.
 
-    `nonce` is that of its `run.json`, and tells it from other runs of its id. Only a run whose programs were
-    confined has `sandbox`.
+    `nonce` is that of its `run.json`, and tells it from other runs of its id.
     """
 
     format_version: int
     tool_version: str
     created_ts: str
     nonce: str = ""
-    sandbox: str | UnsetType = UNSET
     replayed_from: str | None
     regraded_from: str | None
     conventions: Conventions
@@ -136,7 +136,7 @@ def baseline_snapshot(results: Results) -> Baseline:
         ),
         stopped_early=results.stopped_early,
         cost_per_trial_usd=results.cost_per_trial_usd,
-        origin=BaselineOrigin(results.nonce),
+        origin=BaselineOrigin(results.nonce, created_ts=results.created_ts),
     )
 
 

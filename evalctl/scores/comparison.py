@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import Any, Literal, get_args
 
-from msgspec import Struct, structs
+from msgspec import UNSET, Struct, UnsetType, structs
 
 from evalctl.scores.permutation import drop_p_value
 from evalctl.scores.rates import as_rate, mean_all_pass
@@ -47,13 +47,14 @@ class BaselineCase(Struct, frozen=True, kw_only=True):
 
 
 class BaselineOrigin(Struct, frozen=True, omit_defaults=True):
-    """Which run a baseline was taken from: its `nonce`, and its directory if it was named by that.
+    """Which run a baseline was taken from: its `nonce`, when it began, and its directory if named by that.
 
     All origins are equal. Two baselines with the same cases gate alike, so a resume may be given either.
     """
 
     nonce: str = ""
     path: str = ""
+    created_ts: str = ""
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, BaselineOrigin)
@@ -74,6 +75,12 @@ class Baseline(Struct, frozen=True, kw_only=True):
     stopped_early: bool = False
     cost_per_trial_usd: float | None = None
     origin: BaselineOrigin = BaselineOrigin()
+
+    def is_of(self, run_id: str, other: BaselineOrigin) -> bool:
+        """Whether it was taken from that very run. One that has no nonce is told by its id and its start."""
+        if self.origin.nonce and other.nonce:
+            return self.origin.nonce == other.nonce
+        return bool(other.created_ts) and (self.run_id, self.origin.created_ts) == (run_id, other.created_ts)
 
 
 class CaseChange(Struct, frozen=True, kw_only=True):
@@ -146,6 +153,7 @@ class Comparison(Struct, frozen=True, kw_only=True):
     failures first, and `case_count` is its whole length.
 
     If the later run `stopped_early`, there are no scores and no `p_value`: it chose its trials to fail.
+    `same_run` is present, and true, if the baseline is the later run itself.
     """
 
     run_id: str
@@ -162,6 +170,7 @@ class Comparison(Struct, frozen=True, kw_only=True):
     compare_changed: bool = False
     stopped_early: bool = False
     cost_per_trial_usd: CostShift = CostShift(None, None)
+    same_run: bool | UnsetType = UNSET
 
 
 def compare(old: Baseline, new: Baseline, *, compare_changed: bool = False) -> Comparison:
@@ -175,6 +184,7 @@ def compare(old: Baseline, new: Baseline, *, compare_changed: bool = False) -> C
         differences=_differences(old, new),
         cost_per_trial_usd=CostShift(old.cost_per_trial_usd, new.cost_per_trial_usd),
         compare_changed=compare_changed,
+        same_run=old.is_of(new.run_id, new.origin) or UNSET,
         **_totals(cases, k),
     )
 

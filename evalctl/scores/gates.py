@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from evalctl.contract.words import count, first_few
 from evalctl.scores.cases import Case, CaseResult
@@ -15,7 +15,10 @@ _CASES_NAMED = 10
 
 
 class GateRules(Struct, frozen=True, kw_only=True):
-    """The gates that the invoker asked for. Thresholds are percentages."""
+    """The gates that the invoker asked for. Thresholds are percentages.
+
+    `replace_failed` says that they took the place of a gate on a baseline which the run had failed.
+    """
 
     fail_on_fail: bool = False
     fail_under: float | None = None
@@ -24,12 +27,16 @@ class GateRules(Struct, frozen=True, kw_only=True):
     fail_on_significant_drop: bool = False
     allow_changed: bool = False
     compare_changed: bool = False
+    replace_failed: bool | UnsetType = UNSET
+
+    @property
+    def on_baseline(self) -> bool:
+        return self.fail_on_regression or self.fail_on_significant_drop
 
     def depend_on_scores(self, cases: Iterable[Case]) -> bool:
         """Whether any gate but `fail_on_fail` is in force. Such a gate could pass by leaving trials out."""
-        on_baseline = self.fail_on_regression or self.fail_on_significant_drop
         on_rates = self.fail_under is not None or bool(self.floors)
-        return on_baseline or on_rates or any(case.critical for case in cases)
+        return self.on_baseline or on_rates or any(case.critical for case in cases)
 
 
 class Gate(Struct, frozen=True, omit_defaults=True):
@@ -46,6 +53,10 @@ class Gate(Struct, frozen=True, omit_defaults=True):
     @property
     def verdict(self) -> bool | None:
         return None if self.undecided else self.ok
+
+    @property
+    def on_baseline(self) -> bool:
+        return self.name in ("regression", "significant_drop")
 
 
 def evaluate_gates(

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 
-from msgspec import UNSET
-
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import Command, command_line, flag_words, path_word
 from evalctl.contract.credentials import MASK
@@ -46,6 +44,11 @@ def cancel_command(run: RunDir) -> Command:
 def review_command(suite: str) -> Command:
     line = command_line("review", path_word(suite), "--json")
     return Command(line, "Read what is pending, and accept each item that is right.")
+
+
+def review_commands(record: RunRecord) -> list[Command]:
+    """The command that lists what makes a run's scores provisional, if they are."""
+    return [review_command(record.suite.source)] if record.provisional else []
 
 
 def board_command(board: BoardDir) -> Command:
@@ -202,8 +205,12 @@ def missing_flags_advice(record: RunRecord, options: RunOptions) -> str:
     """Sentences on what an offered command lacks: secrets, and an acknowledgment that was not given."""
     missing = _secrets_to_add(_participant_flags(record))
     if record.suite.runs_code and not is_acknowledged(options.acknowledge):
-        asked = " and it asks for more than its sandbox" if record.sandbox not in (UNSET, "none") else ""
-        missing.append(f"{ACKNOWLEDGE_FLAG}, if you trust the suite's code{asked}")
+        if record.confined_by is None:
+            missing.append(f"{ACKNOWLEDGE_FLAG}, if you trust the suite's code")
+        elif not (record.fits_sandbox and "sandbox" in options.values()):
+            missing.append(
+                f"{ACKNOWLEDGE_FLAG}, if the suite may have what it asks for. The sandbox still applies"
+            )
     return "".join(f" Add {part}." for part in missing)
 
 
@@ -211,6 +218,9 @@ def with_participants(
     words: Sequence[str], rationale: str, record: RunRecord, options: RunOptions
 ) -> Command:
     flags = _unmasked_words(_participant_flags(record))
+    if sandbox := record.confined_by:  # A new run would otherwise take the suite's own, which may be none.
+        flags, options = [*flags, "--sandbox", sandbox], options.updated(sandbox=sandbox)
+        rationale += f" It uses the run's sandbox, {sandbox}."
     acknowledged = [ACKNOWLEDGE_FLAG] if options.acknowledge else []
     line = command_line(*words, *flags, *_cluster_flags(record), *acknowledged, "--json")
     return Command(line, rationale + missing_flags_advice(record, options))

@@ -1,5 +1,6 @@
 """`latest` names the newest run, and as a baseline the newest that is fit to compare with."""
 
+import json
 import shutil
 
 import pytest
@@ -83,6 +84,60 @@ def test_a_run_is_not_compared_with_itself_for_want_of_a_newer_one(cli):
     run(cli, "main")
     assert cli("compare", "main", "latest", "--fail-on-regression").error["flag"] == "NEW"
     assert cli("report", "latest", "--baseline", "main", "--fail-on-regression").error["flag"] == "--baseline"
+
+
+def test_no_verb_gates_a_run_against_itself(cli):
+    run(cli, "good")
+    assert run(cli, "bad", *GATED, "--out", "copy", agent=rash_agent()).exit == 6
+    files = [cli.cwd / "evals/runs/bad" / name for name in ("run.json", "results.json")]
+    stored = [file.read_bytes() for file in files]
+    again = "evals/suites/shop --agent agent.py --user scripted --run-id bad"
+    regrade = cli("regrade", "bad", "--run-id", "anew", "--baseline", "bad", "--fail-on-regression")
+    assert regrade.exit == 0
+    for words in (
+        f"run {again} --baseline bad",
+        f"run {again} --baseline copy/results.json",
+        f"plan {again} --baseline bad",
+        "compare bad bad",
+        "compare copy/results.json bad",
+        "compare copy --baseline evals/runs/bad",
+        "report bad --baseline copy",
+        "regrade bad --run-id anew --baseline anew",
+    ):
+        for gate in ("--fail-on-regression", "--fail-on-significant-drop"):
+            assert "itself, so the gate could not fail" in cli(*words.split(), gate).error["message"], words
+    assert [file.read_bytes() for file in files] == stored
+    assert cli("compare", "bad", "bad").exit == 0
+
+
+def test_a_run_that_has_stored_itself_as_its_baseline_takes_no_gate_on_it(cli):
+    run(cli, "r")
+    assert run(cli, "r", "--baseline", "r").data["baseline"]["same_run"] is True
+    for words in ("compare r", "report r", "run --resume r --agent agent.py"):
+        assert "itself" in cli(*words.split(), "--fail-on-regression").error["message"], words
+
+
+def test_results_without_a_nonce_are_not_gated_against_themselves(cli):
+    run(cli, "r")
+    results = json.loads((cli.cwd / "evals/runs/r/results.json").read_text())
+    cli.write("old.json", json.dumps(results | {"nonce": ""}))
+    for later in ("old.json", "r"):
+        assert cli("compare", "old.json", later, "--fail-on-regression").error["flag"] == "OLD"
+
+
+@pytest.mark.parametrize(
+    ("first", "then"),
+    [((), ("--baseline", "bad")), (("--fail-fast", "--jobs", "1", "-k", "2"), ("-k", "2"))],
+    ids=["another-baseline", "completed-without-the-gate"],
+)
+def test_a_run_that_regressed_is_no_baseline_once_its_gate_is_dropped(cli, first, then):
+    run(cli, "good")
+    assert run(cli, "bad", *GATED, *first, agent=rash_agent()).exit == 6
+    assert run(cli, "bad", *then, agent=rash_agent()).exit == 0
+    assert cli("report", "bad").data["gates"] == []
+    cli("regrade", "bad")
+    again = run(cli, "again", *GATED, agent=rash_agent())
+    assert (again.exit, again.data["baseline"]["run_id"]) == (6, "good")
 
 
 def test_an_earlier_run_of_the_same_id_is_a_baseline(cli):

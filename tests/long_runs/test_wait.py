@@ -93,7 +93,8 @@ def test_a_board_with_gates_exits_6_until_one_of_its_rows_changes(cli):
     assert (gated.exit, told(cli("wait", id))) == (6, told(gated))
     assert gated.stderr.splitlines()[-1].startswith("eval failure: rash: fail_under")
     assert [[gate["ok"] for gate in rows[label].get("gates", ())] for label in rows] == [[True], [False], []]
-    assert boards.board(cli, "--baseline", "board-shop-good", "--fail-on-regression").exit == 6
+    cli("regrade", "board-shop-good", "--run-id", "incumbent")
+    assert boards.board(cli, "--baseline", "incumbent", "--fail-on-regression").exit == 6
     assert boards.board(cli, "--baseline", "latest").error["flag"] == "--baseline"
     assert (boards.board(cli).exit, cli("wait", id).exit) == (0, 0)
     shutil.rmtree("evals/runs/board-shop-rash")

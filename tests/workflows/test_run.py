@@ -227,7 +227,9 @@ def test_a_run_stopped_by_a_crashing_agent_offers_the_replay_that_uses_the_edite
 
 def test_pending_items_make_a_run_provisional_and_fail_strict_validation(cli):
     run = set_up_shop(cli, domain=SHOP.replace("    soft: true\n", "    soft: true\n    review: pending\n"))
-    assert (cli(*run).data["provisional"], cli("validate", "shop").exit) == (True, 0)
+    reply = cli(*run)
+    assert (reply.data["provisional"], cli("validate", "shop").exit) == (True, 0)
+    assert cli.paste(reply.commands[-1]).data["pending_count"] == 1
     strict = cli("validate", "shop", "--strict")
     assert (strict.exit, strict.warnings) == (6, ["W_REVIEW_PENDING"])
     assert [(item["kind"], item["id"]) for item in strict.data["pending"]] == [("invariant", "look-first")]

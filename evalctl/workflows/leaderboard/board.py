@@ -43,6 +43,8 @@ def require_ready(prepared_board: PreparedBoard, *, afresh: bool) -> None:
     if events := prepared_board.runs[0].options.events:
         EventLog(events)
     stored.require_usable(prepared_board, afresh=afresh)
+    for prepared in () if afresh else prepared_board.runs:
+        prepared.record_for_repeat()  # It refuses a row that would be gated against itself.
 
 
 def run_board(

@@ -33,6 +33,7 @@ _REASONS: dict[data.PlanAction, str] = {
 
 def make_plan(prepared: PreparedRun, paging: Paging) -> tuple[data.PlanData, Page[data.PlannedCase]]:
     record, run = prepared.record, prepared.run
+    prepared.record_for_repeat()  # It refuses what the run would.
     mode, owed, refusal = _planned_work(prepared)
     selected = {case.id for case in record.cases}
     cases = [_planned(case, mode, owed[case.id]) for case in prepared.definition.cases if case.id in selected]

@@ -18,6 +18,7 @@ from evalctl.suites.options import RunOptions
 from evalctl.workflows.dask_queue import queued
 from evalctl.workflows.kinds import kind_named, require_fit
 from evalctl.workflows.opening import locate, open_suite
+from evalctl.workflows.running.gating.baseline import record_for_repeat
 from evalctl.workflows.running.gating.gates import idle_fail_fast
 from evalctl.workflows.running.record import new_record
 from evalctl.workflows.running.stored_options import cannot_change, options_to_store, resumed_options
@@ -36,6 +37,10 @@ class PreparedRun(Struct, frozen=True, kw_only=True):
     options: RunOptions
     id_is_default: bool
     notices: Sequence[Notice]
+
+    def record_for_repeat(self) -> RunRecord:
+        """A default id that is taken gets a number, so it never repeats a run."""
+        return self.record if self.id_is_default else record_for_repeat(self.run, self.record)
 
 
 def prepare(options: RunOptions, *, will_run: bool) -> PreparedRun:
@@ -75,6 +80,7 @@ def prepare_cases(
         participants=suite.participants,
         execution=structs.replace(record.execution, jobs=jobs, slots=suite.slots),
         sandbox=definition.sandbox or UNSET,
+        fits_sandbox=_fits_sandbox(definition, options) or UNSET,
         queue=suite.queue,
         provenance=suite.provenance,
         options=options_to_store(options) or UNSET,
@@ -88,6 +94,12 @@ def prepare_cases(
         id_is_default=options.run_id is None,
         notices=[*suite_notices(definition), *suite.notices, *standing, *idle_fail_fast(record, options)],
     )
+
+
+def _fits_sandbox(definition: Definition, options: RunOptions) -> bool:
+    if definition.sandbox in (None, "none"):
+        return False
+    return not definition.beyond_sandbox(options.updated(sandbox=definition.sandbox), starts_agent=True)
 
 
 def upgrade_upstream_run(run: RunDir) -> None:

@@ -8,7 +8,7 @@ from evalctl.contract.clock import iso, recorded_now
 from evalctl.contract.version import TOOL_VERSION
 from evalctl.runs.directory import means_latest
 from evalctl.runs.names import default_run_id
-from evalctl.runs.record import FORMAT_VERSION, Execution, RunRecord, SuiteRef
+from evalctl.runs.record import FORMAT_VERSION, Execution, RunRecord, SuiteRef, new_nonce
 from evalctl.scores.cases import Case
 from evalctl.scores.comparison import Baseline
 from evalctl.suites.definition import Definition
@@ -63,7 +63,7 @@ def new_record(
 
 def with_run_id(record: RunRecord, run_id: str, options: RunOptions) -> RunRecord:
     """For an id that is derived from the record. That run may exist, and is never its own baseline."""
-    record = structs.replace(record, run_id=run_id)
+    record = structs.replace(record, run_id=run_id, nonce=new_nonce())
     if not means_latest(options.baseline):
         return record
     return structs.replace(record, baseline=baseline_for(options, record, None))

@@ -63,6 +63,7 @@ def execute_run(
 ) -> ReportedRun:
     options = prepared.options
     publish.require_writable(options)
+    record = prepared.record if rebuild else prepared.record_for_repeat()
     events = EventLog(options.events) if options.events else None
 
     def resume(run: RunDir) -> str:
@@ -76,7 +77,7 @@ def execute_run(
         RunRequest(
             suite=prepared.suite.runnable,
             executor=open_executor(prepared.suite, prepared.record, options),
-            record=prepared.record,
+            record=record,
             run=prepared.run,
             write_reports=partial(publish.write_reports, options=options),
             id_is_default=prepared.id_is_default,
@@ -163,9 +164,10 @@ def _notices(done: FinishedRun, options: RunOptions) -> list[Notice]:
 
 def _commands(run: RunDir, results: Results, record: RunRecord, options: RunOptions) -> list[Command]:
     has_failures = any(case.passes < case.graded for case in results.cases)
-    # It comes after the steps, which scripts pick by their places.
+    # These come after the steps, which scripts pick by their places.
     brief = [offers.brief_report_command(run)] if has_failures else []
-    return [*_next_steps(run, results, record, options), *brief, *rest_of_lists(results, [run.reference])]
+    later = [*brief, *offers.review_commands(record), *rest_of_lists(results, [run.reference])]
+    return [*_next_steps(run, results, record, options), *later]
 
 
 def _next_steps(run: RunDir, results: Results, record: RunRecord, options: RunOptions) -> list[Command]:

@@ -36,7 +36,7 @@ def confirmation(
 
 def _regrade(run: RunDir) -> Command:
     rationale = "Then grade the stored trials again, which calls no agent."
-    if run.record.suite.runs_code and not is_acknowledged(False):
+    if run.record.suite.runs_code and not (run.record.fits_sandbox or is_acknowledged(False)):
         rationale += f" If that would run the suite's code and you trust it, add {ACKNOWLEDGE_FLAG}."
     return Command(command_line("regrade", run.reference, "--json"), rationale)
 

@@ -45,3 +45,12 @@ def test_latest_is_one_earlier_run_and_never_a_row(cli):
         }
         assert (reply.exit, verdicts) == (6, {"good": True, "rash": False})
         assert 'The baseline is run "main".' in reply.stderr
+
+
+def test_a_row_is_not_gated_against_itself(cli):
+    boards.set_up(cli, boards.RASH)
+    boards.board(cli)
+    gated = ("--baseline", "board-shop-rash", "--fail-on-regression")
+    refused = boards.board(cli, *gated)
+    assert ("itself" in refused.error["message"], "Row 1" in refused.stderr) == (True, False)
+    assert boards.board(cli, *gated, "--no-resume").exit == 0

@@ -1,5 +1,6 @@
 """Who chooses a sandbox, when that spares the acknowledgment, and what happens if it cannot start."""
 
+import json
 import os
 
 import pytest
@@ -209,3 +210,24 @@ def test_a_mount_that_would_show_a_patch_or_the_cases_is_refused(cli, key, mount
 
     for reply in (run(cli), cli("audit", "s", ACK)):
         assert (reply.exit, "where answers" in reply.error["message"]) == (3, True)
+
+
+@pytest.mark.parametrize("variables", [[], ["HOME"]], ids=["fits", "asks-for-more"])
+def test_offered_commands_keep_the_sandbox_and_mention_the_acknowledgment_if_it_is_needed(cli, variables):
+    failing, scorers = case(exit_code=0), [{"name": "exit-code"}]
+    write_suite(cli, failing, scorers=scorers, runner={"env_allowlist": ["PATH", *variables]})
+    flags = (*BUBBLEWRAP, "--runner-argv", "false", *([ACK] if variables else []))
+    ran = cli("run", "s", "--run-id", "r", *flags)
+    assert ran.data["sandbox"] == "bubblewrap"
+    for reply in (cli("triage", "r"), *([] if variables else [ran])):
+        answer = json.loads(reply.stdout)
+        offers = (
+            answer["commands"] if reply is ran else [each["confirm"] for each in answer["data"]["groups"]]
+        )
+        [offer] = [each for each in offers if "--runner-argv" in each["command"]]
+        assert "It uses the run's sandbox, bubblewrap." in offer["rationale"]
+        assert (ACK in offer["rationale"]) is bool(variables)
+        if variables:
+            assert cli.paste(offer["command"]).error["code"] == "E_UNSANDBOXED_RUNNER_UNACK"
+        else:
+            assert cli.paste(offer["command"]).data["sandbox"] == "bubblewrap"

@@ -14,6 +14,7 @@ from evalctl.suites.options import RunOptions
 from evalctl.workflows import offers
 from evalctl.workflows.reading.report import rest_of_lists, result_notices
 from evalctl.workflows.running import publish
+from evalctl.workflows.running.gating.baseline import record_for_repeat
 from evalctl.workflows.running.run import ReportedRun
 
 
@@ -23,6 +24,7 @@ def grade_into_run(
     """`holds` says what is in the run, for the warning that it was there already."""
     publish.require_writable(options)
     run = RunDir(RUNS_ROOT / record.run_id)
+    record = record_for_repeat(run, record)
     with redirect_stdout(sys.stderr):
         done = build_run(run, record, source, partial(publish.write_reports, options=options))
     delivery = publish.deliver(run, done.results, options)
@@ -35,6 +37,7 @@ def grade_into_run(
         commands=[
             *offers.judge_commands(run, run.record, done.results),
             offers.report_command(run),
+            *offers.review_commands(run.record),
             *rest_of_lists(done.results, [run.reference]),
         ],
         page=delivery.page,

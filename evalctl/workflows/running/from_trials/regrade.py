@@ -10,7 +10,7 @@ from evalctl.files.hashing import short_hash
 from evalctl.runs.directory import RunDir
 from evalctl.runs.execution.regrade import RegradedTrials
 from evalctl.runs.names import derived_id
-from evalctl.runs.record import JUDGE, Participant, RunRecord, new_nonce
+from evalctl.runs.record import JUDGE, Participant, RunRecord
 from evalctl.runs.results import Results
 from evalctl.suites.definition import Definition, require_acknowledgment, suite_notices
 from evalctl.suites.options import RunOptions
@@ -112,4 +112,5 @@ def _regraded(stored: RunRecord, before: Results, new: RunRecord, options: RunOp
         regraded_trials=short_hash([*trials, *verdicts]),
     )
     run_id = options.run_id or derived_id(stored.run_id, "regrade", [record.identity(), record.provisional])
-    return structs.replace(with_run_id(record, run_id, options), nonce=new_nonce())
+    gates = structs.replace(record.gates, replace_failed=stored.gates.replace_failed)
+    return structs.replace(with_run_id(record, run_id, options), gates=gates)

@@ -8,9 +8,10 @@ from msgspec import structs
 from evalctl.contract.codes import Code
 from evalctl.contract.commands import command_line
 from evalctl.contract.errors import EvalctlError, bad_value
-from evalctl.runs.directory import RUNS_ROOT, means_latest
+from evalctl.files.store import read_if_intact
+from evalctl.runs.directory import RUNS_ROOT, RunDir, means_latest
 from evalctl.runs.record import RunRecord
-from evalctl.runs.results import Results, apply_gates, baseline_snapshot, compare_with
+from evalctl.runs.results import Results, Summary, apply_gates, baseline_snapshot, compare_with
 from evalctl.scores.comparison import Baseline, BaselineOrigin, Comparison
 from evalctl.scores.gates import GateRules
 from evalctl.suites.options import RunOptions
@@ -34,7 +35,7 @@ def read_baseline(
             message = error.message if error.message.startswith(flag) else f"{flag}: {error.message}"
             raise error.amend(flag=flag, message=message) from None
         if (run := run_behind(given, flag)) is not None:
-            baseline = structs.replace(baseline, origin=BaselineOrigin(run.record.nonce, str(run.path)))
+            baseline = structs.replace(baseline, origin=_origin(run))
     _require_usable(baseline, flag, later.suite.name, later.suite.kind)
     return baseline
 
@@ -62,7 +63,8 @@ def compare_stored(runs: Sequence[str], options: RunOptions) -> tuple[Results, C
     if old and old.run_id == results.run_id and means_latest(runs[-1]):
         cause = f'"{runs[-1]}" is run "{old.run_id}" itself, so nothing could have changed.'
         raise bad_value("NEW", cause, "Make the later run first, or name it by its id.")
-    results = apply_gates(results, gate_rules(options, results.cases, has_baseline=True), old)
+    rules = gate_rules(options, results.cases, has_baseline=True)
+    results = _judged(results, rules, old, "--baseline" if options.baseline else "OLD")
     if results.baseline is None:
         raise bad_value(
             "OLD", f'Run "{results.run_id}" had no --baseline.', "Name two runs: the older first."
@@ -80,11 +82,9 @@ def with_added_gates(results: Results, options: RunOptions) -> Results:
     rules = gate_rules(options, results.cases, has_baseline=bool(old or results.baseline))
     if old is None and rules == GateRules():
         return results
-    if old is not None and (rules.fail_on_regression or rules.fail_on_significant_drop):
-        _require_another_run(old, results)
     if old is None and results.baseline and results.baseline.compare_changed:
         rules = structs.replace(rules, compare_changed=True)
-    judged = apply_gates(results, rules, old)
+    judged = _judged(results, rules, old, "--baseline")
     gates = tuple({gate.name: gate for gate in (*results.gates, *judged.gates)}.values())
     has_failed = any(gate.verdict is False for gate in gates)
     if results.outcome == "incomplete" or (judged.outcome == "incomplete" and not results.stopped_early):
@@ -95,11 +95,50 @@ def with_added_gates(results: Results, options: RunOptions) -> Results:
     return structs.replace(judged, gates=gates)
 
 
-def _require_another_run(old: Baseline, results: Results) -> None:
-    """`latest` is the baseline itself when the run that was to be checked never began."""
-    if results.nonce and old.origin.nonce == results.nonce:
-        cause = f'this is run "{results.run_id}" itself, so the gate could not fail.'
-        raise bad_value("--baseline", cause, "Make the later run first, or name an earlier one here.")
+def record_for_repeat(run: RunDir, wanted: RunRecord) -> RunRecord:
+    """The record for a call that may find its run there already, and then store other gates in it.
+
+    A gate against that same run is refused, and the run remembers a gate on its baseline that it failed.
+    """
+    if not (run.is_run and (wanted.baseline or run.record.baseline or run.record.gates.replace_failed)):
+        return wanted
+    if wanted.baseline and wanted.baseline.is_of(run.record.run_id, _origin(run)):
+        _refuse_gate_on_itself(wanted.gates, run.record.run_id, "--baseline")
+    if run.record.gates.replace_failed or _replaces_failed_gate(run, wanted):
+        return structs.replace(wanted, gates=structs.replace(wanted.gates, replace_failed=True))
+    return wanted
+
+
+def _replaces_failed_gate(run: RunDir, wanted: RunRecord) -> bool:
+    """Gates that are only added to, on the same baseline, will judge the run again by themselves."""
+    was, now = run.record.gates, wanted.gates
+    is_eased = (
+        (was.fail_on_regression and not now.fail_on_regression)
+        or (was.fail_on_significant_drop and not now.fail_on_significant_drop)
+        or (now.allow_changed and not was.allow_changed)
+    )
+    if not was.on_baseline or (wanted.baseline == run.record.baseline and not is_eased):
+        return False
+    summary = read_if_intact(run.results, Summary)
+    return summary is not None and any(gate.on_baseline for gate in summary.failed_gates)
+
+
+def _origin(run: RunDir) -> BaselineOrigin:
+    return BaselineOrigin(run.record.nonce, str(run.path), run.record.created_ts)
+
+
+def _judged(results: Results, rules: GateRules, old: Baseline | None, flag: str) -> Results:
+    judged = apply_gates(results, rules, old)
+    if judged.baseline and judged.baseline.same_run:
+        _refuse_gate_on_itself(rules, results.run_id, flag)
+    return judged
+
+
+def _refuse_gate_on_itself(rules: GateRules, run_id: str, flag: str) -> None:
+    """For a run that is its own baseline. It may be compared with itself, but no gate may rest on that."""
+    if rules.on_baseline:
+        cause = f'the baseline is run "{run_id}" itself, so the gate could not fail.'
+        raise bad_value(flag, cause, "Name an earlier run as the baseline, or make the later run first.")
 
 
 def _require_usable(baseline: Baseline, flag: str, suite: str, kind: str) -> None:

@@ -12,8 +12,6 @@ from evalctl.runs.results import Results
 from evalctl.workflows.opening import locate
 from evalctl.workflows.reading.results import finished_results
 
-_BASELINE_GATES = ("regression", "significant_drop")
-
 
 def latest_baseline(later: RunRecord | Results, root: Path, flag: str, but: Container[str] = ()) -> Results:
     """Of the fit runs that began before `later`, those that graded the most of its cases, and the newest.
@@ -70,8 +68,8 @@ def _is_same(one: SuiteRef, other: SuiteRef) -> bool:
 
 def _sets_a_standard(results: Results, record: RunRecord) -> bool:
     """If a run that regressed were the next baseline, repeating a failed command would make it pass."""
-    gates = [gate for gate in results.gates if gate.name in _BASELINE_GATES]
-    if results.is_partial or not all(gate.ok for gate in gates):
+    gates = [gate for gate in results.gates if gate.on_baseline]
+    if results.is_partial or record.gates.replace_failed or not all(gate.ok for gate in gates):
         return False
     # A regrade keeps its source's baseline, but not the gates that the source may have failed.
     is_unchecked = record.regraded_from is not None and not gates
