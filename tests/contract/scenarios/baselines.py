@@ -7,7 +7,7 @@ def comparing(cli, monkeypatch):
     cli(*set_up_shop(cli), "--run-id", "good")
     cli(*set_up_shop(cli, rash_agent()), "--run-id", "bad")
     cli(*set_up_shop(cli, rash_agent("1 / 0")), "--run-id", "down")
-    stored = cli.read_json("evals/runs/good/results.json")
+    stored = cli.read_json("evals/runs/good/results.json") | {"nonce": "another"}
     cli.write("old.json", json.dumps(stored | {"cases": [case | {"inputs": ""} for case in stored["cases"]]}))
     for run in ("good", "bad", "down"):
         cli("compare", "old.json", run, "--fail-on-regression")
