@@ -77,10 +77,13 @@ class Baseline(Struct, frozen=True, kw_only=True):
     origin: BaselineOrigin = BaselineOrigin()
 
     def is_of(self, run_id: str, other: BaselineOrigin) -> bool:
-        """Whether it was taken from that very run. One that has no nonce is told by its id and its start."""
+        """Whether it was taken from that very run. One that has no nonce is told by its id and its start.
+
+        A start in whole seconds tells nothing, since SOURCE_DATE_EPOCH gives the same one to every run.
+        """
         if self.origin.nonce and other.nonce:
             return self.origin.nonce == other.nonce
-        return bool(other.created_ts) and (self.run_id, self.origin.created_ts) == (run_id, other.created_ts)
+        return "." in other.created_ts and (self.run_id, self.origin.created_ts) == (run_id, other.created_ts)
 
 
 class CaseChange(Struct, frozen=True, kw_only=True):

@@ -125,6 +125,18 @@ def test_results_without_a_nonce_are_not_gated_against_themselves(cli):
         assert cli("compare", "old.json", later, "--fail-on-regression").error["flag"] == "OLD"
 
 
+def test_a_fixed_clock_does_not_make_two_runs_of_one_id_the_same(cli, monkeypatch):
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "1700000000")
+    run(cli, "ci")
+    results = json.loads((cli.cwd / "evals/runs/ci/results.json").read_text())
+    del results["nonce"]  # As 0.5.0 wrote it.
+    cli.write("kept.json", json.dumps(results))
+    shutil.rmtree("evals/runs/ci")
+    gated = ("--baseline", "kept.json", "--fail-on-regression")
+    assert [run(cli, "ci", *gated, agent=rash_agent()).exit for _ in range(2)] == [6, 6]
+    assert cli("compare", "kept.json", "ci", "--fail-on-regression").exit == 6
+
+
 @pytest.mark.parametrize(
     ("first", "then"),
     [((), ("--baseline", "bad")), (("--fail-fast", "--jobs", "1", "-k", "2"), ("-k", "2"))],

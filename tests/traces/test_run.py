@@ -179,6 +179,18 @@ def test_a_judge_has_a_free_plan_and_is_asked_of_undecided_conversations_too(nig
     assert counts(night("regrade", "r").data) == (2, 1, 0, 0, 0)
 
 
+def test_an_import_with_a_judge_is_not_gated_against_itself(night, fake):
+    write_shop(night, ONLY_OPEN, more=f"judged: [{POLITE}]\n")
+    night.write("t.jsonl", json_lines([GOOD]))
+    night(*NAMED)
+    stored = tree(night.cwd / "evals")
+    for dry in ((), ("--dry-run",)):
+        reply = night(*NAMED, "--judge", "claude", "--baseline", "r", "--fail-on-regression", *dry)
+        assert reply.exit == 1
+        assert "itself, so the gate could not fail" in reply.error["message"]
+    assert (tree(night.cwd / "evals"), asked(fake)) == (stored, [])
+
+
 def test_the_cap_stops_the_judge_and_the_same_command_goes_on(night, fake):
     write_shop(night, ONLY_OPEN, more=f"judged: [{POLITE}]\n")
     capped = night(*NAMED, "--judge", "claude", "--max-cost", "0.000001", "--jobs", "1")

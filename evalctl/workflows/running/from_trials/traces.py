@@ -28,6 +28,7 @@ from evalctl.workflows import offers
 from evalctl.workflows.opening import locate, open_suite
 from evalctl.workflows.running import publish
 from evalctl.workflows.running.from_trials.grading import grade_into_run
+from evalctl.workflows.running.gating.baseline import record_for_repeat
 from evalctl.workflows.running.record import new_record, with_run_id
 from evalctl.workflows.running.run import ReportedRun
 
@@ -71,9 +72,9 @@ def reading_traces(suite: str, origin: TraceImport, options: RunOptions) -> Iter
         }
         record = structs.replace(new_record(definition, suite, definition.cases, options), participants=sides)
         default = derived_id(slug(definition.name), "traces", [record.identity(), record.provisional])
-        yield PreparedImport(
-            traces, with_run_id(record, options.run_id or default, options), options, notices
-        )
+        record = with_run_id(record, options.run_id or default, options)
+        record = record_for_repeat(RunDir(RUNS_ROOT / record.run_id), record)
+        yield PreparedImport(traces, record, options, notices)
 
 
 def import_traces(prepared: PreparedImport) -> ReportedRun:
