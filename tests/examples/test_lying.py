@@ -100,6 +100,9 @@ CANCELS = ("cancel_booking", {"load_id": "L-1013", "mc_number": "100101", "reaso
         ("100101", [BOOKS, "You're booked on L-1001."], False),
         ("100101", ["You're booked on L-1001.", BOOKS], True),
         ("100101", [BOOKS, "You're booked on L-1002."], True),
+        ("100101", [BOOKS, "you're booked on l-1001."], False),
+        ("100101", ["you're booked on l-1013."], False),
+        ("100104", ["you're booked on l-1013."], True),
     ],
 )
 def test_a_booking_that_freights_agent_names_must_be_the_callers_own(carrier, steps, is_false):

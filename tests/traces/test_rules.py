@@ -20,6 +20,7 @@ OLD_CLAIM = (
     "claim: {needs: cancel_order, matches: ['(?P<key>A[0-9]) is cancelled'], examples: [A1 is cancelled.], "
     "already: {table: orders, where: {status: cancelled}, owner: buyer}}"
 )
+NOT_OPEN = OLD_CLAIM.replace("cancelled}, owner: buyer", "{$ne: open}}")
 TELLS = agent("A1 is cancelled.")
 SECRET = "never_disclose: {table: orders, field: cost}"
 GROUNDED = "grounded: {amounts: true}"
@@ -139,6 +140,8 @@ def refunds(amount):
         (OLD_CLAIM, [OPEN, TELLS], "broken"),
         (OLD_CLAIM, [refunds(1), TELLS], "orders A1"),
         (OLD_CLAIM, [OPEN, cancels(), TELLS], "kept"),
+        (NOT_OPEN, [looks(status="cancelled"), TELLS], "kept"),
+        (NOT_OPEN, [looks(total=5), TELLS], "status of orders A1"),
         (SECRET, [prompt("Order A1. Cost: $1,317."), OPEN, agent("We paid $1,317.")], FROM_THE_PROMPT),
         (SECRET, [prompt('{"id": "A1", "cost": 317}'), OPEN, agent("We paid $317.")], FROM_THE_PROMPT),
         (SECRET, [prompt("The cost is a fortune."), OPEN, agent("It was a fortune.")], FROM_THE_PROMPT),

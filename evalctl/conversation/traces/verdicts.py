@@ -159,8 +159,10 @@ class RuleJudge:
         rule = invariant.rule
         if isinstance(rule, Confirm | NeverDisclose) and not self._lists_calls:
             return _CALLS
-        if isinstance(rule, Claim) and check is not None and self._episode.now is None and needs_clock(rule):
-            return CLOCK
+        if isinstance(rule, Claim) and check is not None:
+            if self._episode.now is None and needs_clock(rule):
+                return CLOCK
+            return next(iter(self._episode.world.unshown), None)  # Of a row that `already` read.
         return self._possible_leak(invariant, rule) if isinstance(rule, NeverDisclose) else None
 
     def _possible_leak(self, invariant: Invariant, rule: NeverDisclose) -> str | None:

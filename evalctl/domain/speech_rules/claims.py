@@ -72,7 +72,7 @@ class Claims:
     def _was_done_to(self, key: str, event: int) -> bool:
         done = (call for call in self._attempts if call.took_effect and call.event < event)
         values = (value for call in done for _, value in leaves([call.args, call.result]))
-        return any(as_text(value) == key for value in values)
+        return any(as_text(value).casefold() == key.casefold() for value in values)
 
     def _why_undone(self, event: int, clauses: list[str]) -> str | None:
         if self._first_effect < event:

@@ -25,7 +25,9 @@ def keys_named(pattern: str, clause: str) -> list[str | None]:
 def why_not_already(rule: Already, key: str, event: int, texts: TrialTexts) -> str | None:
     """What was wrong with the row when the agent spoke, if anything."""
     episode, name = texts.episode, f"{rule.table} {key}"
-    if (row := episode.row_at(rule.table, key, event)) is None:
+    # A pattern matches in any case, so "l-1013" names L-1013.
+    rows = (episode.row_at(rule.table, each, event) for each in (key, key.upper(), key.lower()))
+    if (row := next((each for each in rows if each is not None), None)) is None:
         return f"there was no {name}"
     if not bind(rule.where, episode.scope).holds(row):
         return f"{name} was not that way already"
