@@ -6,14 +6,15 @@ from typing import Any
 
 import msgspec
 
+# The standard library spells floats differently from msgspec, and its spelling is the contract's.
+_CANONICAL = json.JSONEncoder(
+    sort_keys=True, separators=(",", ":"), ensure_ascii=False, default=msgspec.to_builtins
+)
+
 
 def canonical_json(value: Any) -> bytes:
     """Sorted keys, no spaces, raw UTF-8. A lone surrogate, which UTF-8 cannot hold, is escaped."""
-    # The standard library spells floats differently from msgspec, and its spelling is the contract's.
-    text = json.dumps(
-        value, sort_keys=True, separators=(",", ":"), ensure_ascii=False, default=msgspec.to_builtins
-    )
-    return text.encode("utf-8", "backslashreplace")
+    return _CANONICAL.encode(value).encode("utf-8", "backslashreplace")
 
 
 def hash_bytes(content: bytes) -> str:

@@ -3,7 +3,7 @@
 import os
 from contextlib import suppress
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from msgspec import Struct, ValidationError, convert
@@ -20,6 +20,9 @@ from evalctl.runs.record import FORMAT_VERSION, RunRecord
 RUNS_ROOT = Path("evals/runs")
 # Stands for the newest run, wherever a run is named.
 LATEST = "latest"
+
+# A trial's paths are asked for several times while it is in flight.
+_inside = lru_cache(maxsize=1024)(Path.joinpath)
 
 
 class _Versioned(Struct):
@@ -112,14 +115,14 @@ class RunDir:
         return self._folders[case] + (f"@{trial}" if trial else "")
 
     def trial_folder(self, case: str, trial: int) -> Path:
-        return self.cases / self.trial_name(case, trial)
+        return _inside(self.cases, self.trial_name(case, trial))
 
     def earlier_attempts(self, case: str, trial: int) -> Path:
         """Holds one numbered folder for each attempt at a trial that was skipped or cut short."""
-        return self.attempts / self.trial_folder(case, trial).name
+        return self.attempts / self.trial_name(case, trial)
 
     def journal(self, case: str, trial: int) -> Path:
-        return self.journals / f"{self.trial_name(case, trial)}.jsonl"
+        return _inside(self.journals, f"{self.trial_name(case, trial)}.jsonl")
 
 
 def corrupt(file: Path, cause: object, hint: str) -> EvalctlError:

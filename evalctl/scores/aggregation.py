@@ -176,11 +176,12 @@ class TrialAggregator:
         if grade.error and grade.outcome == "failed" and not any(check.fails for check in grade.checks):
             example = Example(case, trial, grade.error.message)
             self._modes.setdefault(("error", grade.error.code), TrialGroup(example)).add(case)
-        self._applied.update({check.name for check in grade.checks if not check.required})
-        self._broken.update({check.name for check in grade.checks if not check.required and not check.ok})
-        invariants = [check for check in grade.checks if check.scorer == "invariant"]
-        self._in_play.update((check.name, not check.required) for check in invariants)
-        self._violated.update(check.name for check in invariants if not check.ok)
+        if soft := [check for check in grade.checks if not check.required]:
+            self._applied.update({check.name for check in soft})
+            self._broken.update({check.name for check in soft if not check.ok})
+        if invariants := [check for check in grade.checks if check.scorer == "invariant"]:
+            self._in_play.update((check.name, not check.required) for check in invariants)
+            self._violated.update(check.name for check in invariants if not check.ok)
 
     def failure_modes(self) -> tuple[FailureMode, ...]:
         return tuple(

@@ -41,7 +41,7 @@ def write_suite(folder, *, cases, files, appends):
     return folder
 
 
-def rates(bench, *, cases, files, appends):
+def rates(bench, *, cases, files, appends, times=3):
     """Cases a second, of evalctl and of upstream, over the whole command."""
     suite = write_suite(bench.folder(), cases=cases, files=files, appends=appends)
 
@@ -56,7 +56,7 @@ def rates(bench, *, cases, files, appends):
             _expect_whole(trial, files, appends)
         return usage
 
-    ours, theirs = bench.repeat(lambda: side(bench.evalctl), lambda: side(bench.upstream))
+    ours, theirs = bench.repeat(lambda: side(bench.evalctl), lambda: side(bench.upstream), times=times)
     expect("report_hash", ours.data["report_hash"], theirs.data["report_hash"])
     return cases / ours.wall, cases / theirs.wall
 

@@ -16,6 +16,7 @@ A row is a file in rows/ with a `POSITION` in the table and a function `measure(
 A row whose figures no machine changes also says `KIND = "counts"`.
 """
 
+import os
 import tempfile
 from pathlib import Path
 
@@ -62,6 +63,11 @@ class Figure(msgspec.Struct, frozen=True):
         return self.value >= bound if isinstance(self.target, AtLeast) else self.value <= bound
 
 
+def on_a_quiet_disk(work):
+    os.sync()  # Or the disk would still be writing the files of the work before.
+    return work()
+
+
 class Bench(msgspec.Struct, frozen=True):
     scratch: Path
     quick: bool
@@ -95,5 +101,8 @@ class Bench(msgspec.Struct, frozen=True):
 
         The sides take turns, so that a slow minute of the machine falls on all of them.
         """
-        rounds = [[side() for side in sides] for _ in range(self.size(times, quick=max(1, times // 3)))]
+        rounds = [
+            [on_a_quiet_disk(side) for side in sides]
+            for _ in range(self.size(times, quick=max(1, times // 3)))
+        ]
         return [medians(usages) for usages in zip(*rounds, strict=True)]

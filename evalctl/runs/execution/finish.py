@@ -163,7 +163,7 @@ def build_results(
 
 
 def _manifest_entry(run: RunDir, case: CaseResult, input_hash: str, first: Graded) -> _ManifestCase:
-    folder = f"{run.cases.name}/{run.trial_folder(case.id, 0).name}"
+    folder = f"{run.cases.name}/{run.trial_name(case.id, 0)}"
     return _ManifestCase(
         id=case.id,
         input_hash=input_hash,

@@ -5,7 +5,7 @@ import io
 import os
 import subprocess
 import time
-from contextlib import ExitStack, closing
+from contextlib import closing
 
 from evalctl.runs.processes.killing import kill_group, kill_session
 from evalctl.runs.processes.waiting import exit_of, is_set_within
@@ -27,36 +27,42 @@ class LocalLauncher:
 
     async def launch(self, launch: LaunchRequest) -> ProcessResult:
         """The process's own exit ends it, whatever it left running. Cancelling this kills them all."""
-        with ExitStack() as held:
-            pipes = [held.enter_context(closing(OutputPipe(launch.keep_bytes))) for _ in ("stdout", "stderr")]
-            row, started = self._watchdog.expect(pipes[0].inlet.fileno()), time.monotonic()
-            held.callback(self._watchdog.forget, row)
+        keep = launch.keep_bytes
+        with closing(OutputPipe(keep)) as stdout, closing(OutputPipe(keep)) as stderr:
+            row = self._watchdog.expect(stdout.inlet.fileno())
             try:
-                process = _spawn(launch, *pipes)
-            except (OSError, ValueError) as error:
-                return ProcessResult(exit_code=None, spawn_error=str(error))
+                return await self._run(launch, [stdout, stderr], row)
+            finally:
+                self._watchdog.forget(row)
+
+    async def _run(self, launch: LaunchRequest, pipes: list["OutputPipe"], row: int) -> ProcessResult:
+        started = time.monotonic()
+        try:
+            process = _spawn(launch, *pipes)
+        except (OSError, ValueError) as error:
+            return ProcessResult(exit_code=None, spawn_error=str(error))
+        try:
             try:
-                try:
-                    self._watchdog.watch(row, process.pid)
-                    await asyncio.sleep(0)  # While other trials take their turn, a brief process ends.
-                finally:
-                    exited = exit_of(process)
-                timed_out = not await _ends_in_time(exited, pipes, launch.timeout_seconds)
-                duration = time.monotonic() - started
-                (kill_session if timed_out else kill_group)(process.pid)
-                while not await is_set_within(exited, _DYING_SECONDS):
-                    kill_group(process.pid)
-                await _wait_until_closed(process.pid, pipes)
-                return ProcessResult(
-                    exit_code=None if timed_out else process.returncode,
-                    timed_out=timed_out,
-                    duration_ms=round(duration * 1000),
-                    stdout=pipes[0].drain(),
-                    stderr=pipes[1].drain(),
-                )
-            except BaseException:
-                kill_session(process.pid)
-                raise
+                self._watchdog.watch(row, process.pid)
+                await asyncio.sleep(0)  # While other trials take their turn, a brief process ends.
+            finally:
+                exited = exit_of(process)
+            timed_out = not await _ends_in_time(exited, pipes, launch.timeout_seconds)
+            duration = time.monotonic() - started
+            (kill_session if timed_out else kill_group)(process.pid)
+            while not await is_set_within(exited, _DYING_SECONDS):
+                kill_group(process.pid)
+            await _wait_until_closed(process.pid, pipes)
+            return ProcessResult(
+                exit_code=None if timed_out else process.returncode,
+                timed_out=timed_out,
+                duration_ms=round(duration * 1000),
+                stdout=pipes[0].drain(),
+                stderr=pipes[1].drain(),
+            )
+        except BaseException:
+            kill_session(process.pid)
+            raise
 
     async def close(self) -> None:
         self._watchdog.close()

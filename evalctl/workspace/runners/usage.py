@@ -2,8 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated
 
 import msgspec
@@ -70,22 +69,18 @@ class UsageMeter:
         self._timer: asyncio.TimerHandle | None = None
         self.flaw = ""
 
-    @contextmanager
-    def following(self) -> Iterator[None]:
+    def start(self) -> None:
         """So that the cap sees the trials in flight, and a killed run still knows what it has spent."""
-        self._wait()
-        try:
-            yield
-        finally:
-            if self._timer is not None:
-                self._timer.cancel()
-            self._read(has_ended=True)
-
-    def _wait(self) -> None:
         self._timer = asyncio.get_running_loop().call_later(POLL_SECONDS, self._poll)
 
+    def stop(self) -> None:
+        """Takes the rest of the file."""
+        if self._timer is not None:
+            self._timer.cancel()
+        self._read(has_ended=True)
+
     def _poll(self) -> None:
-        self._wait()
+        self.start()
         self._read(has_ended=False)
 
     def _read(self, *, has_ended: bool) -> None:

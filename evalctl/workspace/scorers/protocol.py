@@ -71,7 +71,7 @@ class Scorer(ABC):
 
     def applies(self, expect: dict[str, Any]) -> bool:
         """Whether a case gets a result from this scorer."""
-        return any(expect.get(key) for key in self.keys)
+        return any(map(expect.get, self.keys))
 
     def can_fail(self, expect: dict[str, Any]) -> bool:
         return self.applies(expect)

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from unicodedata import is_normalized
@@ -31,7 +32,7 @@ from evalctl.workspace.spec.unread_keys import keys_of_other_scorers, unread_key
 _NUMBERS = ("timeout_seconds", "max_output_bytes")
 
 
-class SuiteConfig(Struct, frozen=True, kw_only=True):
+class SuiteConfig(Struct, frozen=True, kw_only=True, dict=True):
     """A valid `suite.json`, with the files of its suite.
 
     `written` is suite.json as parsed. `scorers` are those in force, which are never none.
@@ -45,11 +46,15 @@ class SuiteConfig(Struct, frozen=True, kw_only=True):
 
     def scorers_for(self, expect: dict[str, Any]) -> list[Scorer]:
         """Those in force that give a case a result, each once."""
-        named = {entry.name for entry in self.scorers}
-        return [scorer for name, scorer in SCORERS.items() if name in named and scorer.applies(expect)]
+        return [scorer for scorer in self._in_force.values() if scorer.applies(expect)]
 
     def has_scorer(self, name: str) -> bool:
-        return any(entry.name == name for entry in self.scorers)
+        return name in self._in_force
+
+    @cached_property
+    def _in_force(self) -> dict[str, Scorer]:
+        named = {entry.name for entry in self.scorers}
+        return {name: scorer for name, scorer in SCORERS.items() if name in named}
 
 
 def read_config(directory: Path, *, is_snapshot: bool = False) -> SuiteConfig:

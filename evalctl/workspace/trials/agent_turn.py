@@ -72,12 +72,13 @@ class AgentTurn:
         if agent.ready is not None:
             variables["EVALCTL_AGENT_LOG"] = f"{left}/{agent.ready.log}"
         meter, ended = UsageMeter(usage_file, self._spend), None
+        meter.start()
         try:
-            with meter.following():
-                ended = await self._resources.run_program(
-                    runner, paths, self._timeout, self._attempt, variables=variables
-                )
+            ended = await self._resources.run_program(
+                runner, paths, self._timeout, self._attempt, variables=variables
+            )
         finally:  # An attempt that is cancelled has been paid for too.
+            meter.stop()
             if agent.ready is not None:
                 self._read_log(agent.ready, variables["EVALCTL_AGENT_LOG"])
             self._note_uncounted(ended, meter.flaw)

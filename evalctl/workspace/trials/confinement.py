@@ -127,8 +127,8 @@ def runner_variables(
     invoker's own runner, so in a sandbox one that has the network goes without.
     """
     sandbox, folders = suite.config.spec.sandbox, env.get("PYTHONPATH", "").split(os.pathsep)
-    is_for_tests = all(is_within(os.path.normpath(folder), ["$EVALCTL_WORKSPACE"]) for folder in folders)
-    if is_for_tests and is_named and sandbox.kind != "none" and sandbox.network is not False:
+    is_exposed = is_named and sandbox.kind != "none" and sandbox.network is not False
+    if is_exposed and all(is_within(os.path.normpath(each), ["$EVALCTL_WORKSPACE"]) for each in folders):
         return {name: value for name, value in env.items() if name != "PYTHONPATH"}
     return env
 
