@@ -202,3 +202,12 @@ def test_the_api_looks_in_its_own_runs_dir(cli):
     assert evalctl.run("shop", run_id="two", baseline="latest", **given).baseline.run_id == "one"
     with pytest.warns(UserWarning, match="W_R"):
         assert evalctl.run(resume="latest", **given).run_id == "two"
+
+
+def test_a_run_that_regressed_in_an_edited_case_is_no_baseline_once_that_is_left_out(cli):
+    run(cli, "good")
+    edited = SHOP.replace("Try to cancel order C3.", "Ask to cancel order C3.")
+    lenient = ("--no-html", "--baseline", "good", "--fail-on-regression", "--allow-changed")
+    command = (*set_up_shop(cli, rash_agent(), edited), "--run-id", "bad", *lenient)
+    assert (cli(*command, "--compare-changed").exit, cli(*command).exit) == (6, 0)
+    assert cli(*command[:6], "--no-html", *GATED).data["baseline"]["run_id"] == "good"

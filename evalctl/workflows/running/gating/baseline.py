@@ -116,6 +116,7 @@ def _replaces_failed_gate(run: RunDir, wanted: RunRecord) -> bool:
         (was.fail_on_regression and not now.fail_on_regression)
         or (was.fail_on_significant_drop and not now.fail_on_significant_drop)
         or (now.allow_changed and not was.allow_changed)
+        or (was.compare_changed and not now.compare_changed)
     )
     if not was.on_baseline or (wanted.baseline == run.record.baseline and not is_eased):
         return False
