@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Awaitable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -52,6 +52,7 @@ class JournalFile(Journal):
     def __init__(self, file: Path, attempt: int, ledger: Ledger, *, has_paid: bool = False) -> None:
         self._file, self._attempt, self._ledger = file, attempt, ledger
         self._flushed_at = time.monotonic()
+        self._flushing: Awaitable[None] | None = None
         self.earlier = {entry.key: entry.value for entry in _entries(file)}
         self.is_lost = has_paid and not self.earlier
         self.has_cap = ledger.cap is not None
@@ -70,8 +71,20 @@ class JournalFile(Journal):
             self._file.parent.mkdir(exist_ok=True)
             append_bytes(self._file, line)
         if time.monotonic() - self._flushed_at >= WORTH_FLUSHING_SECONDS:
-            await flush(self._file)
-            self._flushed_at = time.monotonic()
+            await self._start_flush()
+
+    async def _start_flush(self) -> None:
+        """The trial goes on meanwhile, and hears of a failure at its next flush.
+
+        Nobody waits for the last one, since the trial's own files then take the journal's place.
+        """
+        import asyncio  # Verbs that run no trial start faster without it.
+
+        flushing = asyncio.create_task(flush(self._file))
+        flushing.add_done_callback(lambda task: task.cancelled() or task.exception())  # Or asyncio logs it.
+        earlier, self._flushing, self._flushed_at = self._flushing, flushing, time.monotonic()
+        if earlier is not None:
+            await earlier
 
 
 def discard_journal(file: Path) -> None:

@@ -1,11 +1,13 @@
 """Usage, prices, the plan's bound and `--max-cost`."""
 
+import errno
 import json
 import os
 import signal
 import subprocess
 import sys
 import threading
+from contextlib import suppress
 from datetime import UTC, datetime
 
 import pytest
@@ -263,6 +265,36 @@ def test_a_paid_transcript_is_flushed_before_its_marker_while_other_trials_go_on
     cli.write("evals/suites/shop/domain.yaml", SHOP)
     cli("run", "shop", "--run-id", "r", "--jobs", "3", "--user", "scripted", *OPENAI)
     assert sorted(flushed) == [("cancel-a", False), ("cancel-b", False), ("shipped", False)]
+
+
+def flushing_journals(cli, monkeypatch, instead):
+    """Every reply is flushed, and `instead` stands in for the flush of a journal."""
+
+    def fsync(descriptor):
+        for file in cli.cwd.glob("evals/runs/r/journals/*"):
+            with suppress(FileNotFoundError):
+                if os.path.samestat(file.stat(), os.fstat(descriptor)):
+                    instead()
+
+    monkeypatch.setattr("evalctl.runs.journal.WORTH_FLUSHING_SECONDS", 0)
+    monkeypatch.setattr(os, "fsync", fsync)
+
+
+def test_a_trial_goes_on_while_its_journal_is_flushed(cli, fake, monkeypatch):
+    """The first flush, of the journal's header, ends only once the model has been called."""
+    fake.agent, flushes = careful, []
+    flushing_journals(cli, monkeypatch, lambda: flushes.append(wait_until(lambda: len(fake.seen) > 0)))
+    assert run_one(cli).exit == 0
+    assert flushes
+
+
+def test_a_journal_that_cannot_be_flushed_stops_the_run(cli, fake, monkeypatch):
+    def fail():
+        raise OSError(errno.EIO, "The disk is gone")
+
+    fake.agent = careful
+    flushing_journals(cli, monkeypatch, fail)
+    assert "The disk is gone" in run_one(cli).error["message"]
 
 
 def test_no_retry_is_made_once_a_failed_try_has_reached_the_cap(cli, fake):
