@@ -136,7 +136,7 @@ ENV_VARS = {
     "AWS_REGION": "The default of --region. AWS credentials are found as the AWS command line finds them.",
     "AWS_BEARER_TOKEN_BEDROCK": "A Bedrock API key, which --aws-profile overrides.",
     "ANTHROPIC_BEDROCK_BASE_URL": "Another server for claude models on Bedrock.",
-    "XDG_CACHE_HOME": "Keeps the later pages of lint and audit, and what spoolctl and inferctl can do.",
+    "XDG_CACHE_HOME": "Keeps later pages of lint and audit, compiled templates, and integrations' versions.",
     "BROWSER": "The browser that --open starts.",
     "NO_COLOR": "Any value turns colour off.",
     "SOURCE_DATE_EPOCH": "Fixes recorded times, in seconds since 1970. Heartbeats keep to the real clock.",

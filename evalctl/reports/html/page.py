@@ -21,6 +21,7 @@ from markupsafe import Markup
 
 from evalctl.contract.version import TOOL_VERSION
 from evalctl.contract.words import clip, count, printable_lines
+from evalctl.reports.html.template_cache import TemplateCache
 from evalctl.reports.wording import change_words, judge_words, run_words, trace_words
 from evalctl.scores.rates import percent
 from evalctl.scores.usage import dollars
@@ -66,6 +67,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
         auto_reload=False,
+        bytecode_cache=TemplateCache(Path(__file__)),
     )
     environment.filters.update(
         percent=percent,
