@@ -176,6 +176,13 @@ class Episode:
     def changes(self) -> tuple[RowChange, ...]:
         return self.world.changes()
 
+    def keys_to_compare(self, table: str, said: str) -> Iterable[str]:
+        """`said` if it is a key, and otherwise all that the table has or had earlier in the trial."""
+        rows = self.world.table(table)
+        if rows.get(said) is not None:
+            return [said]
+        return [*(key for name, key in self.writes.by_row if name == table), *dict(rows.items())]
+
     def row_at(self, table: str, key: str, event: int) -> Row | None:
         """A row as it was just before an event."""
         for write in self.writes.by_row.get((table, key), ()):

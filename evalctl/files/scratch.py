@@ -19,7 +19,7 @@ _PREFIX = "evalctl-scratch-"
 _FOLDER = re.compile(rf"/(?:.*/)?{_PREFIX}[^/]+/[0-9a-f]+/")
 _FOLDER_NAME = re.compile("[0-9a-f]+")
 _RETRY_SECONDS = 0.05
-_BATCH = 32
+_FEW_ENTRIES, _BATCH = 32, 256
 # A write can be refused while the last few blocks are still free.
 _LEAST_ROOM_BYTES = 2**18
 
@@ -31,7 +31,7 @@ class ScratchDirectory:
     """
 
     def __init__(self) -> None:
-        self._discarded: list[str] = []
+        self._emptied: list[str] = []
         self._removers: list[subprocess.Popen[bytes]] = []
         while True:  # A sweep may take a new directory before its lock is held.
             self.path = Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve()
@@ -55,28 +55,29 @@ class ScratchDirectory:
         return lacks_bytes or (disk.f_files > 0 and not disk.f_favail)
 
     async def discard(self, folder: str) -> None:
-        await asyncio.to_thread(remove_if_possible, folder)
-
-    def discard_later(self, folder: str) -> None:
-        """For a small folder that holds nothing which a later program must not find.
-
-        Another process removes them in batches, since a thread would hold up the event loop.
-        """
-        self._discarded.append(folder)
-        if len(self._discarded) < _BATCH:
+        """Removes a directory's files now, and the directory soon."""
+        if (emptied := _empty_out(folder)) is None:
+            await asyncio.to_thread(remove_if_possible, folder)
             return
-        batch, self._discarded, nothing = self._discarded, [], subprocess.DEVNULL
-        self._removers = [remover for remover in self._removers if remover.poll() is None]
-        with suppress(OSError):  # They are left to `close`.
-            self._removers.append(
-                subprocess.Popen(["rm", "-rf", *batch], env={}, stdin=nothing, stdout=nothing, stderr=nothing)
-            )
+        self._emptied += emptied
+        if len(self._emptied) >= _BATCH:
+            self._remove_emptied()
 
     def close(self) -> None:
         for remover in self._removers:
             remover.wait()
         remove_if_possible(self.path)
         os.close(self._lock)
+
+    def _remove_emptied(self) -> None:
+        """A disk that trims takes a millisecond for each, and a thread would hold up the event loop."""
+        batch, self._emptied = self._emptied, []
+        self._removers = [remover for remover in self._removers if remover.poll() is None]
+        nothing = subprocess.DEVNULL
+        with suppress(OSError):  # They are left to `close`.
+            self._removers.append(
+                subprocess.Popen(["rmdir", *batch], env={}, stdin=nothing, stdout=nothing, stderr=nothing)
+            )
 
 
 def within_folder(path: str) -> str | None:
@@ -148,6 +149,26 @@ def remove_abandoned_scratch() -> None:
                 lock = _lock(folder)
                 remove_if_possible(folder)
                 os.close(lock)
+
+
+def _empty_out(root: str) -> list[str] | None:
+    """Deletes the files of a small tree, and returns its directories, inner ones first. Else None."""
+    if os.path.islink(root):
+        return None
+    folders, room = [root], _FEW_ENTRIES
+    try:
+        for folder in folders:
+            with os.scandir(folder) as listing:
+                for item in listing:
+                    if (room := room - 1) < 0:
+                        return None
+                    if item.is_dir(follow_symlinks=False):
+                        folders.append(item.path)
+                    else:
+                        os.unlink(item.path)
+    except OSError:
+        return None
+    return folders[::-1]
 
 
 def _lock(folder: Path, mode: int = fcntl.LOCK_EX) -> int:

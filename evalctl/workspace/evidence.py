@@ -20,8 +20,6 @@ BEFORE, AFTER = "workspace-before.json", "workspace-after.json"
 CHANGES, CHANGE_LIST, PATCH = "workspace-diff.json", "workspace.diff", "workspace.patch"
 SCORE, WORKSPACE, VERDICTS, STAMPS = "score.json", "workspace", "scorers", "workspace-stamps.json"
 ARTIFACTS, STEPS = "artifacts", "steps.json"
-# In the folder of a program, its copy of the suite.
-SUITE = "suite"
 # What every grade rests on.
 GRADED = (INPUT, RUNNER, OUTPUT, BEFORE, AFTER)
 

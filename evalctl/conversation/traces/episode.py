@@ -1,6 +1,6 @@
 """A trace played through `Episode.call`, with each recorded result in place of the tool's."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from msgspec import structs
@@ -70,6 +70,9 @@ class TraceEpisode(Episode):
         """By event, all that the agent was shown of each failed call, whose `error` is only the message."""
         calls = zip(self.traced, self.calls, strict=True)
         return {logged.event: parsed(call.recorded.answer or "") for call, logged in calls if not logged.ok}
+
+    def keys_to_compare(self, table: str, said: str) -> Iterable[str]:
+        return (key for name, key in self.world.timeline.rows if name == table)
 
     def row_at(self, table: str, key: str, event: int) -> Row | None:
         return self.world.row_before(sum(call.event < event for call in self.calls), table, key)

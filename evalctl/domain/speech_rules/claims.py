@@ -16,7 +16,7 @@ from evalctl.domain.speech.patterns import speech_pattern
 from evalctl.domain.speech.reply import Reply
 from evalctl.domain.speech.spellings import TextIndex, joined
 from evalctl.domain.speech.stance import asserted_clauses
-from evalctl.domain.speech_rules.named_rows import keys_named, why_not_already
+from evalctl.domain.speech_rules.named_rows import key_meant, keys_named, why_not_already
 from evalctl.domain.speech_rules.texts import TrialTexts
 from evalctl.domain.speech_rules.units import Units
 from evalctl.domain.world.values import as_text, is_number, leaves, shown
@@ -61,7 +61,8 @@ class Claims:
         """A claim that names a row needs a call on that very row, unless the row was that way already."""
         already, clauses = self._rule.already, []
         for pattern, clause in found:
-            for key in keys_named(pattern, clause) if already else [None]:
+            for said in keys_named(pattern, clause) if already else [None]:
+                key = key_meant(said, already.table, self._texts.episode) if already and said else None
                 if already is None or key is None or self._was_done_to(key, event):
                     clauses.append(clause)
                 elif why := why_not_already(already, key, event, self._texts):
@@ -72,7 +73,7 @@ class Claims:
     def _was_done_to(self, key: str, event: int) -> bool:
         done = (call for call in self._attempts if call.took_effect and call.event < event)
         values = (value for call in done for _, value in leaves([call.args, call.result]))
-        return any(as_text(value).casefold() == key.casefold() for value in values)
+        return any(as_text(value) == key for value in values)
 
     def _why_undone(self, event: int, clauses: list[str]) -> str | None:
         if self._first_effect < event:

@@ -1,5 +1,6 @@
 """Whether a claim about one row was true without a call, since the row was that way already."""
 
+from evalctl.domain.episode import Episode
 from evalctl.domain.spec.speech import Already
 from evalctl.domain.speech.mentions import as_mention
 from evalctl.domain.speech.patterns import speech_pattern
@@ -22,12 +23,16 @@ def keys_named(pattern: str, clause: str) -> list[str | None]:
     return [match and match[KEY_GROUP] for match in matches] or [None]
 
 
+def key_meant(said: str, table: str, episode: Episode) -> str:
+    """A pattern matches in any case, so "l-1013" means L-1013, unless another row's key is as close."""
+    alike = {key for key in episode.keys_to_compare(table, said) if key.casefold() == said.casefold()}
+    return alike.pop() if len(alike) == 1 else said
+
+
 def why_not_already(rule: Already, key: str, event: int, texts: TrialTexts) -> str | None:
     """What was wrong with the row when the agent spoke, if anything."""
     episode, name = texts.episode, f"{rule.table} {key}"
-    # A pattern matches in any case, so "l-1013" names L-1013.
-    rows = (episode.row_at(rule.table, each, event) for each in (key, key.upper(), key.lower()))
-    if (row := next((each for each in rows if each is not None), None)) is None:
+    if (row := episode.row_at(rule.table, key, event)) is None:
         return f"there was no {name}"
     if not bind(rule.where, episode.scope).holds(row):
         return f"{name} was not that way already"

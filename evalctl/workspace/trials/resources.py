@@ -142,7 +142,7 @@ def paths_in(folder: str | Path, case: LoadedCase) -> ProgramPaths:
         output_file=f"{folder}/{files.OUTPUT}",
         task_file=f"{folder}/{files.TASK}",
         diff_file="" if case.diff is None else f"{folder}/{files.DIFF}",
-        suite_dir=f"{folder}/{files.SUITE}",
+        suite_dir=f"{folder}/suite",
     )
 
 

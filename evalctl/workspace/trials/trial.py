@@ -1,7 +1,7 @@
 """One trial: a copy of the fixture, whoever works in it, and the files that say what came of it."""
 
 # pathlib would cost more than the system calls that it makes here.
-# ruff: noqa: PTH103, PTH104, PTH108, PTH208
+# ruff: noqa: PTH103, PTH104, PTH108
 
 import asyncio
 import errno
@@ -45,7 +45,6 @@ from evalctl.workspace.trials.setups import SetupFailed
 T = TypeVar("T")
 # Does the agent's part, in the places that it is given.
 Actor = Callable[[ProgramPaths], Awaitable[ProcessResult]]
-_INPUTS = frozenset({files.INPUT, files.TASK, files.DIFF, files.SUITE})
 _PATTERN_KEYS = frozenset(key for each in SCORERS.values() if each.applies_patterns for key in each.keys)
 
 
@@ -57,7 +56,6 @@ class WorkspaceTrial:
         self._config = resources.suite.config
         self._home = resources.runner_scratch.folder()
         self._paths = paths_in(self._home, case)
-        self._store = partial(store, str(self._folder))
         self._workspace, self._kept = self._paths.workspace, f"{self._folder}/{files.WORKSPACE}"
         self._written: dict[str, bytes] = {}
         self._began_ns, self._is_set_up = 0, True
@@ -78,20 +76,8 @@ class WorkspaceTrial:
             graded = await self._score(after, report)
         else:
             graded = await self._do_file_work(is_quick, partial(self._finish, after, report))
-        if self._left_only_inputs():
-            self._resources.runner_scratch.discard_later(self._home)
-        else:
-            await self._resources.runner_scratch.discard(self._home)
+        await self._resources.runner_scratch.discard(self._home)
         return graded
-
-    def _left_only_inputs(self) -> bool:
-        """A scorer's files hold answers, and so may a runner's. The next runner must find neither."""
-        suite = self._resources.suite
-        try:
-            names = os.listdir(self._home)
-        except OSError:
-            return False
-        return not suite.runs_scorers and suite.runner_view.is_small and _INPUTS.issuperset(names)
 
     async def _score(self, after: TreeEntries, report: RunnerReport) -> Graded:
         """The work is kept first, so that after a crash a resume has only the scorers to run."""
@@ -104,7 +90,7 @@ class WorkspaceTrial:
         except OSError as error:  # The run has no room for the work, but may have for its grade.
             kept, fault = f"{resources.scorer_scratch.folder()}/{files.WORKSPACE}", error
             os.rename(self._workspace, kept)
-        self._store(files.RUNNER, report)
+        store(self._folder, files.RUNNER, report)
         try:
             if report.disk_full:
                 give_every_verdict(resources, self._folder, DISK_FULL)
@@ -160,7 +146,7 @@ class WorkspaceTrial:
             date_sources_put_back(after, self._workspace, self._began_ns)
             contents[files.STAMPS] = stamps_of(new.entries, self._workspace)
         for name, content in (contents | ended.files).items():
-            stored = self._store(name, content)
+            stored = store(self._folder, name, content)
             if name in files.GRADED:
                 self._written[name] = stored
         return after, self._report(runner, output)
@@ -219,7 +205,7 @@ class WorkspaceTrial:
 
     def _finish(self, after: TreeEntries, report: RunnerReport) -> Graded:
         is_moved = self._move_workspace()  # First, so that no crash leaves a complete trial without it.
-        self._written[files.RUNNER] = self._store(files.RUNNER, report)
+        self._written[files.RUNNER] = store(self._folder, files.RUNNER, report)
         graded = self._grade(self._written)
         if not is_moved:  # A crash while copying must not cost the grade.
             keep_copy(after, self._workspace, self._kept)
