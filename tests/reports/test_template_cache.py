@@ -1,5 +1,7 @@
 """The cache of compiled templates changes no page, whatever state it is in."""
 
+import os
+
 from jinja2 import DictLoader, Environment
 
 from evalctl.reports.html.template_cache import TemplateCache
@@ -24,6 +26,13 @@ def test_a_template_is_compiled_again_only_if_it_or_the_settings_changed(cli, mo
     assert [render(cli), render(cli)] == [("<b>", True), ("<b>", False)]
     assert render(cli, autoescape=True) == ("&lt;b&gt;", True)
     assert render(cli, "{{ text }}!", autoescape=True) == ("&lt;b&gt;!", True)
+
+
+def test_another_users_file_is_not_run(cli, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(cli.cwd / "cache"))
+    render(cli)
+    monkeypatch.setattr(os, "geteuid", lambda: os.getuid() + 1)
+    assert render(cli) == ("<b>", True)
 
 
 def test_a_cache_that_is_damaged_or_cannot_be_written_costs_only_time(cli, monkeypatch):

@@ -1,8 +1,10 @@
 """Keeps compiled templates in the user's cache, since compiling a page's takes longer than a short run."""
 
+import os
 from contextlib import suppress
 from pathlib import Path
 
+from jinja2 import compiler
 from jinja2.bccache import Bucket, BytecodeCache
 
 from evalctl.files.cache import cache_folder
@@ -13,11 +15,11 @@ from evalctl.files.store import write_bytes
 class TemplateCache(BytecodeCache):
     """One file for each template. A cache that cannot be used costs only time.
 
-    `settings` is the source file that configures Jinja, on which the compiled code depends too.
+    `settings` is the source file that configures Jinja. The compiled code depends on it, and on the compiler.
     """
 
     def __init__(self, settings: Path) -> None:
-        self._settings = settings.read_bytes()
+        self._settings = settings.read_bytes() + Path(compiler.__file__).read_bytes()
 
     def get_cache_key(self, name: str, filename: str | None = None) -> str:
         return short_hash(name)
@@ -26,12 +28,14 @@ class TemplateCache(BytecodeCache):
         return hash_bytes(self._settings + source.encode())
 
     def load_bytecode(self, bucket: Bucket) -> None:
-        with suppress(Exception):  # Reading a damaged pickle can raise anything.
-            bucket.bytecode_from_string(_file_of(bucket).read_bytes())
+        """It is code, so only a file of this user's is read. Reading a damaged one can raise anything."""
+        with suppress(Exception), _file_of(bucket).open("rb") as file:
+            if os.fstat(file.fileno()).st_uid == os.geteuid():
+                bucket.load_bytecode(file)
 
     def dump_bytecode(self, bucket: Bucket) -> None:
         with suppress(OSError, RuntimeError):
-            (file := _file_of(bucket)).parent.mkdir(parents=True, exist_ok=True)
+            (file := _file_of(bucket)).parent.mkdir(0o700, parents=True, exist_ok=True)
             write_bytes(file, bucket.bytecode_to_string())
 
 
