@@ -19,7 +19,7 @@ _PREFIX = "evalctl-scratch-"
 _FOLDER = re.compile(rf"/(?:.*/)?{_PREFIX}[^/]+/[0-9a-f]+/")
 _FOLDER_NAME = re.compile("[0-9a-f]+")
 _RETRY_SECONDS = 0.05
-_FEW_ENTRIES, _BATCH = 32, 256
+_FEW_ENTRIES, _BATCH = 32, 64
 # A write can be refused while the last few blocks are still free.
 _LEAST_ROOM_BYTES = 2**18
 

@@ -21,9 +21,6 @@ RUNS_ROOT = Path("evals/runs")
 # Stands for the newest run, wherever a run is named.
 LATEST = "latest"
 
-# A trial's paths are asked for several times while it is in flight.
-_inside = lru_cache(maxsize=1024)(Path.joinpath)
-
 
 class _Versioned(Struct):
     """The one field of a stored file that is read before its format is known."""
@@ -123,6 +120,12 @@ class RunDir:
 
     def journal(self, case: str, trial: int) -> Path:
         return _inside(self.journals, f"{self.trial_name(case, trial)}.jsonl")
+
+
+@lru_cache(maxsize=1024)
+def _inside(folder: Path, name: str) -> Path:
+    """A trial's paths are asked for several times while it is in flight."""
+    return folder / name
 
 
 def corrupt(file: Path, cause: object, hint: str) -> EvalctlError:

@@ -76,7 +76,7 @@ class JournalFile(Journal):
     async def _start_flush(self) -> None:
         """The trial goes on meanwhile, and hears of a failure at its next flush.
 
-        Nobody waits for the last one, since the trial's own files then take the journal's place.
+        Nobody waits for the last one. If that fails, a power cut costs at most the calls that it covered.
         """
         import asyncio  # Verbs that run no trial start faster without it.
 

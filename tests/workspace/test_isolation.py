@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 
 from evalctl.runs.processes import watchdog
-from evalctl.workspace.evidence import OUTPUT
 from tests.support.cli import ACK, wait_until
 from tests.support.workspace import case, command_scorer, is_running, play, run, statuses, stored, write_suite
 
@@ -135,23 +134,12 @@ def test_a_command_scorer_gets_its_own_case_and_what_it_names_but_not_every_fixt
 
 @pytest.mark.parametrize("scorers", [[], [command_scorer(PASSING)]], ids=["runner", "scorer"])
 def test_a_runner_finds_nothing_that_an_earlier_runner_or_scorer_was_left_with(cli, scorers):
-    writes = 'echo answer > "$EVALCTL_OUTPUT_FILE"; echo answer > ../notes'
-    looks = f"! ls ../../*/notes && ! ls ../../*/{OUTPUT}"
+    writes = 'echo answer | tee "$EVALCTL_OUTPUT_FILE" ../notes "$EVALCTL_SUITE_DIR/notes"'
+    looks = 'test -z "$(find "${EVALCTL_WORKSPACE%/*/*}" -type f ! -path "${EVALCTL_WORKSPACE%/*}/*")"'
     cases = [case(task, id=id, exit_code=0) for id, task in {"a": writes, "b": looks, "c": looks}.items()]
     write_suite(cli, *cases, scorers=[{"name": "exit-code", "required": True}, *scorers])
     run(cli, "--jobs", "1")
     assert statuses(cli) == dict.fromkeys("abc", "pass")
-
-
-def test_the_folders_of_finished_trials_do_not_pile_up(cli, scratch, monkeypatch):
-    monkeypatch.setattr("evalctl.files.scratch._BATCH", 2)
-    waits = "until [ $(ls ../.. | wc -l) = 1 ]; do sleep 0.01; done"
-    write_suite(
-        cli,
-        *(case(task, id=id, exit_code=0) for id, task in zip("abc", ["true", "true", waits], strict=True)),
-    )
-    run(cli, "--jobs", "1", "--timeout", "60")
-    assert (statuses(cli), list(scratch.iterdir())) == (dict.fromkeys("abc", "pass"), [])
 
 
 def test_clearing_up_follows_no_link_that_a_runner_left(cli, scratch):

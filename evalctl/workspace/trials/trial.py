@@ -56,6 +56,7 @@ class WorkspaceTrial:
         self._config = resources.suite.config
         self._home = resources.runner_scratch.folder()
         self._paths = paths_in(self._home, case)
+        self._store = partial(store, str(self._folder))
         self._workspace, self._kept = self._paths.workspace, f"{self._folder}/{files.WORKSPACE}"
         self._written: dict[str, bytes] = {}
         self._began_ns, self._is_set_up = 0, True
@@ -90,7 +91,7 @@ class WorkspaceTrial:
         except OSError as error:  # The run has no room for the work, but may have for its grade.
             kept, fault = f"{resources.scorer_scratch.folder()}/{files.WORKSPACE}", error
             os.rename(self._workspace, kept)
-        store(self._folder, files.RUNNER, report)
+        self._store(files.RUNNER, report)
         try:
             if report.disk_full:
                 give_every_verdict(resources, self._folder, DISK_FULL)
@@ -146,7 +147,7 @@ class WorkspaceTrial:
             date_sources_put_back(after, self._workspace, self._began_ns)
             contents[files.STAMPS] = stamps_of(new.entries, self._workspace)
         for name, content in (contents | ended.files).items():
-            stored = store(self._folder, name, content)
+            stored = self._store(name, content)
             if name in files.GRADED:
                 self._written[name] = stored
         return after, self._report(runner, output)
@@ -205,7 +206,7 @@ class WorkspaceTrial:
 
     def _finish(self, after: TreeEntries, report: RunnerReport) -> Graded:
         is_moved = self._move_workspace()  # First, so that no crash leaves a complete trial without it.
-        self._written[files.RUNNER] = store(self._folder, files.RUNNER, report)
+        self._written[files.RUNNER] = self._store(files.RUNNER, report)
         graded = self._grade(self._written)
         if not is_moved:  # A crash while copying must not cost the grade.
             keep_copy(after, self._workspace, self._kept)
