@@ -59,9 +59,8 @@ class PlayedRun:
         weighing = {"fail_under", *(f"floor:{tag}" for tag in case.tags)}
         since = self.results.baseline
         if since and any(each.id == case.id and each.is_compared for each in since.cases):
-            weighing |= {
-                name for name in ("regression", "significant_drop") if not why_powerless(name, since)
-            }
+            on_baseline = (gate.name for gate in self.results.gates if gate.on_baseline)
+            weighing |= {name for name in on_baseline if not why_powerless(name, since)}
         return next(
             (f"{g.name} allows it: {g.detail}" for g in self.results.gates if g.name in weighing), None
         )

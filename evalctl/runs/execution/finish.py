@@ -127,7 +127,7 @@ def build_results(
         run_id=record.run_id,
         created_ts=record.created_ts,
         nonce=record.nonce,
-        sandbox=UNSET if record.sandbox == "none" else record.sandbox,
+        sandbox=record.confined_by or UNSET,
         replayed_from=record.replayed_from,
         regraded_from=record.regraded_from,
         baseline=None,

@@ -47,14 +47,11 @@ class ProgramPaths(Struct, frozen=True, kw_only=True):
     def argv(self, program: Program, variables: Mapping[str, str]) -> tuple[str, ...]:
         """Those of `variables` that are named `EVALCTL_*` are replaced too."""
         given = ("/bin/sh", "-c", program.command) if program.shell else program.argv
-        words = tuple(map(str, given))
-        if not any("$EVALCTL_" in word for word in words):
-            return words
-        words = tuple(map(self.expand, words))
+        words = [self.expand(str(word)) for word in given]
         for name in sorted(variables, key=len, reverse=True):
             if name.startswith("EVALCTL_"):
-                words = tuple(word.replace(f"${name}", variables[name]) for word in words)
-        return words
+                words = [word.replace(f"${name}", variables[name]) for word in words]
+        return tuple(words)
 
     def environment(self, runner: Runner) -> dict[str, str]:
         allowed = {name: os.environ[name] for name in runner.env_allowlist if name in os.environ}
