@@ -5,7 +5,9 @@ loop, as a notebook's is.
 """
 
 import asyncio
+import math
 import threading
+import time
 from collections.abc import Callable, Coroutine
 from concurrent import futures
 from contextlib import suppress
@@ -34,26 +36,31 @@ class LoopThread:
         with suppress(RuntimeError):
             self._loop.call_soon_threadsafe(callback, *args)
 
-    def run(self, work: Coroutine[Any, Any, T], timeout: float | None = None) -> T:
+    def run(self, work: Coroutine[Any, Any, T], timeout: float = math.inf) -> T:
         """Wait for `work`. If the wait is interrupted, cancel it and give it a moment to clean up."""
-        ended = threading.Event()
+        ended, started = threading.Event(), list[asyncio.Task[T]]()
+        deadline = time.monotonic() + timeout
 
-        async def watched() -> T:
-            try:
-                return await work
-            finally:
-                ended.set()
+        def start() -> None:
+            started.append(task := self._loop.create_task(work))
+            task.add_done_callback(lambda _: ended.set())
 
-        future = self.submit(watched())
+        def cancel() -> None:
+            for task in started:
+                task.cancel()
+
         try:
+            # In the `try`, since the work may be under way before this thread runs again.
+            self._loop.call_soon_threadsafe(start)
             # A signal can land on any thread, and Python only handles it when this one wakes.
-            while timeout is None and not futures.wait([future], _WAKE_SECONDS).done:
-                pass
-            return future.result(timeout)
+            while not ended.wait(_WAKE_SECONDS):
+                if time.monotonic() > deadline:
+                    raise TimeoutError
         except BaseException:
-            future.cancel()
+            self.call_soon(cancel)
             ended.wait(_GRACE_SECONDS)
             raise
+        return started[0].result()
 
     def stop_after(self, cleanup: Coroutine[Any, Any, object], seconds: float) -> None:
         """Give `cleanup` this long to end, and then stop."""
