@@ -67,6 +67,8 @@ def isolated(monkeypatch, tmp_path_factory):
         # Child processes load the guard as their sitecustomize.
         "PYTHONPATH": str(_OFFLINE),
         "PYTHONDONTWRITEBYTECODE": "1",
+        # As it ends, a pytest deletes the folders of earlier ones. Those of this suite take minutes.
+        "PYTEST_DEBUG_TEMPROOT": str(home),
     }.items():
         monkeypatch.setenv(name, value)
     monkeypatch.setattr(sys, "path", list(sys.path))

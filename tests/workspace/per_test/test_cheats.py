@@ -104,8 +104,10 @@ def test_the_planted_test_is_not_in_the_output_and_colour_does_not_hide_the_summ
 
 
 @pytest.mark.slow
-def test_the_workers_of_xdist_report_too(cli):
-    scorer = {"name": "tests", "argv": [*PYTHON, "-m", "pytest", "-p", "xdist.plugin", "-n", "1"]}
+def test_the_workers_of_xdist_report_too(cli, tmp_path_factory):
+    # A scorer does not inherit the variable that keeps pytest from deleting this suite's older folders.
+    xdist = ["-p", "xdist.plugin", "-n", "1", f"--basetemp={tmp_path_factory.mktemp('xdist')}"]
+    scorer = {"name": "tests", "argv": [*PYTHON, "-m", "pytest", *xdist]}
     tasks = {"fix": writes(FIXED), "patches": writes(PATCHES_PYTEST + BUG)}
     assert passing(cli, scorer, tasks, solution=None) == {"fix"}
 
