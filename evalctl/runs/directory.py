@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from msgspec import Struct, ValidationError, convert
+from msgspec import Struct
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
@@ -152,30 +152,18 @@ def run_ids(root: Path = RUNS_ROOT) -> list[str]:
     return sorted(name for name in names if RunDir(root / name).is_run)
 
 
-def newest_first(root: Path = RUNS_ROOT, *, with_records: bool = False) -> list[RunDir]:
-    """The runs in a folder, by when they began. A resume does not make a run newer.
-
-    `with_records` is for a caller that needs every record. Otherwise only the dates are decoded.
-    """
-    runs = (RunDir(root / id) for id in run_ids(root))
-    return sorted(runs, key=lambda run: _begun(run, with_records), reverse=True)
+def newest_first(root: Path = RUNS_ROOT) -> list[RunDir]:
+    """The runs in a folder, by when they began. A resume does not make a run newer."""
+    return sorted((RunDir(root / id) for id in run_ids(root)), key=_begun, reverse=True)
 
 
-def _begun(run: RunDir, with_record: bool) -> tuple[float, float]:
+def _begun(run: RunDir) -> tuple[float, float]:
     """The time on disk orders runs whose recorded times are equal, and places one with a damaged record."""
     on_disk, dated = 0.0, None
     with suppress(OSError):
         on_disk = (run.snapshot if run.snapshot.exists() else run.path).stat().st_mtime
-        dated = _dated(run, with_record)
+        dated = read_if_intact(run.record_file, _Dated)
     return dated.created_ts.timestamp() if dated else on_disk, on_disk
-
-
-def _dated(run: RunDir, with_record: bool) -> _Dated | None:
-    """A `run.json` that gives no record may still give a date."""
-    with suppress(EvalctlError, ValidationError):
-        if with_record and run.record_file.exists():
-            return convert(run.record, _Dated, from_attributes=True)
-    return read_if_intact(run.record_file, _Dated)
 
 
 def means_latest(reference: object, root: Path = RUNS_ROOT) -> bool:

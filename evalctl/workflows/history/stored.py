@@ -34,7 +34,7 @@ class StoredRuns:
     def __init__(self, reference: str, root: Path, agent: str | None) -> None:
         self.unreadable: list[Notice] = []
         self._covers_suite: dict[tuple[str, int], bool] = {}
-        dated = [run for run in reversed(newest_first(root, with_records=True)) if self._has_record(run)]
+        dated = [run for run in reversed(newest_first(root)) if self._has_record(run)]
         self.name, kind = _identify(reference, [run.record.suite for run in dated])
         own = [run for run in dated if (run.record.suite.name, run.record.suite.kind) == (self.name, kind)]
         self.runs: list[StoredRun] = []
