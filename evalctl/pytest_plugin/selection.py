@@ -40,28 +40,40 @@ def _require_one_setting(items: Iterable[pytest.Item]) -> None:
     first: dict[str, object] = {}
     for item in items:
         for name, value in _parameters(item).items():
-            fixture = _fixture_given(item, name)
-            if fixture and first.setdefault(name, value) is not value:
-                values = "has several values" if fixture == name else f'takes several values of "{name}"'
-                message = f'The fixture "{fixture}" {values}, and these tests share one run.'
+            if first.setdefault(name, value) is not value and (use := _use_by_a_fixture(item, name)):
                 hint = (
                     "Call evalctl.cases once for each agent or setting. "
-                    "If the values are only for your assertions, give them with pytest.mark.parametrize, "
-                    "and let no fixture take them."
+                    "If the values are only for your assertions, loop over them in the test."
                 )
-                raise EvalctlError(Code.CASE_INVALID, message, hint)
+                raise EvalctlError(Code.CASE_INVALID, f"{use}, and these tests share one run.", hint)
 
 
-def _fixture_given(item: Any, parameter: str) -> str | None:
-    """The test's fixture that gets this parameter, as its own `params` or as an argument."""
+def _use_by_a_fixture(item: Any, parameter: str) -> str | None:
+    """How one of the test's fixtures can come by this parameter, as the start of a sentence."""
     if parameter in (FIXTURE, "anyio_backend"):  # anyio's only chooses how a test is run.
         return None
-    for name, definitions in item._fixtureinfo.name2fixturedefs.items():
-        for each in definitions:
-            is_pytests = each.func.__module__.startswith("_pytest.")  # It makes one for each plain parameter.
-            if not is_pytests and parameter in (name, *each.argnames):
-                return str(name)
+    fixtures = [
+        each
+        for definitions in item._fixtureinfo.name2fixturedefs.values()
+        for each in definitions
+        if _package(each.func.__module__) != "_pytest"  # It makes one for each plain parameter.
+    ]
+    if any(each.argname == parameter for each in fixtures):
+        return f'The fixture "{parameter}" has several values'
+    for each in fixtures:
+        if parameter in each.argnames:
+            return f'The fixture "{each.argname}" takes several values of "{parameter}"'
+    # Installed plugins use `request` in fixtures that every test gets, and know nothing of the agent.
+    plugins = item.config.pluginmanager.list_plugin_distinfo()
+    installed = {_package(__name__), *(_package(getattr(plugin, "__name__", "")) for plugin, _ in plugins)}
+    for each in fixtures:
+        if "request" in each.argnames and _package(each.func.__module__) not in installed:
+            return f'The fixture "{each.argname}" can read several values of "{parameter}" through `request`'
     return None
+
+
+def _package(module: str) -> str:
+    return module.partition(".")[0]
 
 
 def _parameters(item: pytest.Item) -> Mapping[str, object]:

@@ -314,6 +314,19 @@ def test_one_run_does_not_stand_for_each_plain_parameter_that_a_fixture_takes(pr
     assert project.pytest("-k", "shipped and kind").exit == 0
 
 
+@pytest.mark.parametrize("read", ['request.getfixturevalue("mood")', 'request.node.callspec.params["mood"]'])
+def test_one_run_does_not_stand_for_each_value_that_a_fixture_fetches(project, read):
+    project.write(
+        f"@pytest.fixture(autouse=True)\ndef configured(request, monkeypatch):\n"
+        f'    monkeypatch.setenv("MOOD", {read})\n'
+        '@pytest.mark.parametrize("mood", ["kind", "rude"])\n'
+        '@evalctl.cases("shop", **SHOP)\ndef test_shop(mood): pass'
+    )
+    session = project.pytest("-k", "shipped")
+    assert (list(session.outcomes.values()), project.played) == (["error", "error"], [])
+    assert 'fixture "configured" can read several values of "mood" through `request`' in session.output
+
+
 def test_files_outside_the_root_whose_tests_have_the_same_ids_get_a_run_each(project):
     project.write(ALL)
     project.cli.write("rash.py", rash_agent())
