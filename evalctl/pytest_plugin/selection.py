@@ -1,5 +1,6 @@
 """Which cases of a declaration a session has selected. Every xdist worker comes to the same answer."""
 
+import inspect
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -67,7 +68,9 @@ def _use_by_a_fixture(item: Any, parameter: str) -> str | None:
     plugins = item.config.pluginmanager.list_plugin_distinfo()
     installed = {_package(__name__), *(_package(getattr(plugin, "__name__", "")) for plugin, _ in plugins)}
     for each in fixtures:
-        if "request" in each.argnames and _package(each.func.__module__) not in installed:
+        # Not `argnames`, to which pytest-asyncio adds `request` for its own use.
+        takes_request = "request" in inspect.signature(each.func).parameters
+        if takes_request and _package(each.func.__module__) not in installed:
             return f'The fixture "{each.argname}" can read several values of "{parameter}" through `request`'
     return None
 

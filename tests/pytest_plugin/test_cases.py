@@ -327,6 +327,20 @@ def test_one_run_does_not_stand_for_each_value_that_a_fixture_fetches(project, r
     assert 'fixture "configured" can read several values of "mood" through `request`' in session.output
 
 
+def test_a_fixture_may_be_given_request_by_a_plugin_that_wraps_it(project):
+    """As pytest-asyncio does before 1.0."""
+    project.write(
+        "import functools\n@pytest.fixture\ndef client(): return 1\n"
+        "def pytest_generate_tests(metafunc):\n"
+        '    [fixture] = metafunc._arg2fixturedefs["client"]\n'
+        "    inner = fixture.func\n"
+        '    fixture.func, fixture.argnames = functools.wraps(inner)(lambda request: inner()), ("request",)\n'
+        '@pytest.mark.parametrize("word", ["password", "secret"])\n'
+        '@evalctl.cases("shop", **SHOP)\ndef test_shop(word, client): pass'
+    )
+    assert list(project.pytest("-k", "shipped").outcomes.values()) == ["passed", "passed"]
+
+
 def test_files_outside_the_root_whose_tests_have_the_same_ids_get_a_run_each(project):
     project.write(ALL)
     project.cli.write("rash.py", rash_agent())
