@@ -3,6 +3,7 @@
 import asyncio
 import sys
 import threading
+from concurrent import futures
 
 import pytest
 
@@ -50,3 +51,11 @@ def test_work_that_outlasts_its_time_is_cancelled(loop):
     with pytest.raises(TimeoutError):
         loop.run(work(), timeout=0.01)
     assert cancelled.wait(60)
+
+
+def test_work_that_cancels_itself_ends_in_an_ordinary_exception(loop):
+    async def work():
+        raise asyncio.CancelledError
+
+    with pytest.raises(futures.CancelledError):
+        loop.run(work())

@@ -60,6 +60,8 @@ class LoopThread:
             self.call_soon(cancel)
             ended.wait(_GRACE_SECONDS)
             raise
+        if started[0].cancelled():
+            raise futures.CancelledError  # Unlike asyncio's, `except Exception` catches it.
         return started[0].result()
 
     def stop_after(self, cleanup: Coroutine[Any, Any, object], seconds: float) -> None:
