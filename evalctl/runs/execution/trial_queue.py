@@ -149,8 +149,12 @@ class TrialQueue:
                 if self._ledger.has_reached_cap:
                     self.stopped = "max_cost"
                     return
+                loop_has_turned = asyncio.Event()
+                asyncio.get_running_loop().call_soon(loop_has_turned.set)
                 await self._attempt(next_attempt(self._run, self._ledger, *pending))
-                await asyncio.sleep(0)  # A trial that never waits must not keep out a cancellation.
+                # A trial that never waits must not keep out a cancellation. After any other, the next one
+                # starts at once, so that its program runs while the other workers' trials are recorded.
+                await loop_has_turned.wait()
         except Exception as fault:  # noqa: BLE001 (raised by attempt_all)
             self._fault = self._fault or fault
 
