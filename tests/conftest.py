@@ -25,7 +25,7 @@ def pytest_configure(config):
     # Under nohup, each evalctl that a test starts would ignore SIGHUP too. A handler is not inherited.
     if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
         signal.signal(signal.SIGHUP, lambda *_: None)
-    gc.set_threshold(50_000)  # As the command line does.
+    gc.set_threshold(100_000)  # As the command line does.
     # Child processes write no bytecode, and start quickly only if it is there. The examples are data.
     if not hasattr(config, "workerinput"):
         compileall.compile_dir(config.rootpath / "evalctl", quiet=1, rx=re.compile("/evalctl/examples/.+/"))

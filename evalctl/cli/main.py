@@ -27,7 +27,7 @@ def run_process(answer: Callable[[TextIO], int]) -> NoReturn:
     """`answer` gets stdout, and returns the exit code. Signals wait until it calls `signals.listen`."""
     signals.hold()
     # Imports, suites and results make objects that last, which the default of 700 would go over many times.
-    gc.set_threshold(50_000)
+    gc.set_threshold(100_000)
     # Where click is installed, httpx would import its own command line, which takes longer than all the rest.
     sys.modules["httpx._main"] = None  # type: ignore[assignment]
     from evalctl.contract.codes import Exit

@@ -52,6 +52,14 @@ def decode_json(content: bytes, shape: type[T]) -> T:
         return msgspec.convert(json.loads(content), shape)
 
 
+def make_folder(path: str | Path) -> None:
+    """As `os.makedirs` with `exist_ok`, which takes half as long again where the parent is there."""
+    try:
+        os.mkdir(path)  # noqa: PTH102
+    except OSError:
+        os.makedirs(path, exist_ok=True)  # noqa: PTH103
+
+
 def write_bytes(path: str | Path, content: bytes | Iterable[bytes], *, durable: bool = False) -> None:
     """Replace a file in one step. `durable` also carries it through a power cut, at the price of a flush."""
     folder, slash, name = os.fspath(path).rpartition("/")
@@ -79,7 +87,7 @@ def append_bytes(path: str | Path, content: bytes) -> None:
         os.close(descriptor)
 
 
-async def flush(file: Path) -> None:
+async def flush(file: str | Path) -> None:
     """Carry a written file through a power cut, without making every other trial wait for the disk.
 
     If the wait is cancelled, the flush still happens.
@@ -89,7 +97,7 @@ async def flush(file: Path) -> None:
     await asyncio.shield(asyncio.get_running_loop().run_in_executor(None, _flush, file))
 
 
-def _flush(file: Path) -> None:
+def _flush(file: str | Path) -> None:
     with io.FileIO(file) as opened:
         os.fsync(opened.fileno())
 

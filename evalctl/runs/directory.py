@@ -118,8 +118,9 @@ class RunDir:
         """Holds one numbered folder for each attempt at a trial that was skipped or cut short."""
         return self.attempts / self.trial_name(case, trial)
 
-    def journal(self, case: str, trial: int) -> Path:
-        return _inside(self.journals, f"{self.trial_name(case, trial)}.jsonl")
+    def journal(self, case: str, trial: int) -> str:
+        """Every trial looks for one, and a `Path` would cost more than the look."""
+        return f"{self.journals}/{self.trial_name(case, trial)}.jsonl"
 
 
 @lru_cache(maxsize=1024)

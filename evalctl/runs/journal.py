@@ -49,7 +49,7 @@ class JournalFile(Journal):
     `has_paid` says that the ledger holds earlier calls of the trial.
     """
 
-    def __init__(self, file: Path, attempt: int, ledger: Ledger, *, has_paid: bool = False) -> None:
+    def __init__(self, file: str, attempt: int, ledger: Ledger, *, has_paid: bool = False) -> None:
         self._file, self._attempt, self._ledger = file, attempt, ledger
         self._flushed_at = time.monotonic()
         self._flushing: Awaitable[None] | None = None
@@ -68,7 +68,7 @@ class JournalFile(Journal):
         try:
             append_bytes(self._file, line)
         except FileNotFoundError:
-            self._file.parent.mkdir(exist_ok=True)
+            Path(self._file).parent.mkdir(exist_ok=True)
             append_bytes(self._file, line)
         if time.monotonic() - self._flushed_at >= WORTH_FLUSHING_SECONDS:
             await self._start_flush()
@@ -87,20 +87,20 @@ class JournalFile(Journal):
             await earlier
 
 
-def discard_journal(file: Path) -> None:
+def discard_journal(file: str) -> None:
     if os.access(file, os.F_OK):
-        file.unlink()
+        Path(file).unlink()
 
 
-def is_stuck(file: Path, attempt: int) -> bool:
+def is_stuck(file: str, attempt: int) -> bool:
     """Whether the attempts up to this one have long added nothing to the journal."""
     last_to_add = max((entry.attempt for entry in _entries(file)), default=attempt)
     return attempt - last_to_add >= _FRUITLESS_ATTEMPTS
 
 
-def _entries(file: Path) -> Iterator[_Entry]:
+def _entries(file: str) -> Iterator[_Entry]:
     if os.access(file, os.F_OK):
-        with file.open("rb") as lines:
+        with Path(file).open("rb") as lines:
             for line in lines:
                 with suppress(*UNREADABLE):
                     yield decode_json(line, _Entry)

@@ -50,7 +50,7 @@ class Marker(Struct, frozen=True, kw_only=True, omit_defaults=True):
             return False
 
 
-def read_marker(folder: Path) -> Marker | None:
+def read_marker(folder: str | Path) -> Marker | None:
     return read_if_intact(f"{folder}/{MARKER}", Marker)
 
 

@@ -130,7 +130,7 @@ def read_evidence(folder: Path, written: dict[str, bytes] | None = None) -> Work
     record, runner, output, before, after = (
         written[name] if written and name in written else _content(folder, name) for name in GRADED
     )
-    old = _decoded(before, TreeManifest)
+    old = _fixture_manifest(before)
     new = old if after == before else _decoded(after, TreeManifest)
     expect, text = _decoded(record, _RECORD).get("expect") or {}, output.decode(errors="replace")
     return WorkspaceEvidence(expect, text, _decoded(runner, RunnerReport), old, new, folder)
@@ -179,6 +179,12 @@ def _decoded(content: bytes, shape: Any) -> Any:
         return decode_json(content, shape)
     except UNREADABLE:
         raise IncompleteTrial from None
+
+
+@lru_cache(maxsize=8)
+def _fixture_manifest(content: bytes) -> TreeManifest:
+    manifest: TreeManifest = _decoded(content, TreeManifest)
+    return manifest
 
 
 def _content(folder: Path | None, name: str) -> bytes:

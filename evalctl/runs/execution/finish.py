@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from msgspec import UNSET, Struct, structs
@@ -86,13 +87,13 @@ def finish_run(
     """`stopped` is why some trials may never have started. The manifest comes last: it means finished."""
 
     def grade_of(case: Case, trial: int) -> Graded:
-        folder = run.trial_folder(case.id, trial)
+        folder = f"{run.cases}/{run.trial_name(case.id, trial)}"  # A `Path` costs half as much as the read.
         if marker := read_marker(folder):
             files = {name: artifact.file for name, artifact in marker.artifacts.items()}
             return Graded(marker.grade, files, provenance=marker.provenance)
         if stopped is not None or record.stopped_early:
             return NEVER_STARTED
-        raise corrupt(folder / MARKER, "it was removed or damaged during the run", "Resume the run.")
+        raise corrupt(Path(folder, MARKER), "it was removed or damaged during the run", "Resume the run.")
 
     results, manifest = build_results(run, record, grade_of, noop_passes, stopped)
     write_results(run.results, results, durable=True)

@@ -99,7 +99,7 @@ class Judging:
 
     async def _ask(self, trial: TrialToJudge) -> None:
         self._ledger.open(self._run.ledger)
-        file = trial.folder / _JUDGE_JOURNAL
+        file = f"{trial.folder}/{_JUDGE_JOURNAL}"
         ending = await self._judge.decide(
             trial, partial(self._spend, trial), JournalFile(file, 0, self._ledger)
         )

@@ -147,6 +147,8 @@ async def _wait_until_closed(leader: int, pipes: list[OutputPipe]) -> None:
     for pipe in pipes:
         pipe.read()
         pipe.watch()
+    if all(pipe.ended.is_set() for pipe in pipes):
+        return
     for _ in range(2):
         deadline = time.monotonic() + _DYING_SECONDS
         if all([await is_set_within(pipe.ended, deadline - time.monotonic()) for pipe in pipes]):

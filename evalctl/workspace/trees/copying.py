@@ -1,7 +1,7 @@
 """Copies listed entries from one directory to another, and proves that they are still what was listed."""
 
 # pathlib would cost more than the system calls that it makes here.
-# ruff: noqa: PTH102, PTH103, PTH108, PTH211
+# ruff: noqa: PTH102, PTH108, PTH211
 
 import os
 from collections.abc import Iterable
@@ -10,6 +10,7 @@ from pathlib import Path
 
 from evalctl.files.hashing import hash_bytes
 from evalctl.files.removal import remove_if_possible, remove_tree
+from evalctl.files.store import make_folder
 from evalctl.workspace.trees.listing import TreeEntry, content_of, hash_file, path_and_parents, write_all
 
 _CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL
@@ -68,7 +69,7 @@ def copy_entries(
         elif entry.target is not None:
             os.symlink(entry.target, copy)
 
-    os.makedirs(target, exist_ok=True)
+    make_folder(target)
     for entry in entries:
         copy = f"{target}/{entry.path}"
         try:

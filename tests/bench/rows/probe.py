@@ -33,7 +33,7 @@ def measure(bench):
     most, cores = math.ceil(0.9 * len(bugs)), os.cpu_count()
     agents = [(bug, str(plant(bug, bench.folder()))) for bug in bugs]
     # The threshold is the command line's own.
-    with ProcessPoolExecutor(cores, get_context("spawn"), gc.set_threshold, (50_000,)) as pool:
+    with ProcessPoolExecutor(cores, get_context("spawn"), gc.set_threshold, (100_000,)) as pool:
 
         def hunt(search, budget, agents):
             return pool.map(partial(_trials_to_find, bench, search, budget), agents)
