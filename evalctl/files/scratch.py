@@ -1,7 +1,7 @@
 """Directories outside the project, in which programs work. One that a crash left is removed later."""
 
 # pathlib would cost more than the system calls that it makes here.
-# ruff: noqa: PTH101, PTH102, PTH103, PTH106, PTH108, PTH114
+# ruff: noqa: PTH101, PTH102, PTH103, PTH104, PTH106, PTH108, PTH114
 
 import asyncio
 import fcntl
@@ -14,12 +14,13 @@ from contextlib import ExitStack, asynccontextmanager, suppress
 from pathlib import Path
 
 from evalctl.files.removal import remove_if_possible, remove_tree
+from evalctl.files.store import make_folder
 
 _PREFIX = "evalctl-scratch-"
 _FOLDER = re.compile(rf"/(?:.*/)?{_PREFIX}[^/]+/[0-9a-f]+/")
 _FOLDER_NAME = re.compile("[0-9a-f]+")
 _RETRY_SECONDS = 0.05
-_FEW_ENTRIES, _BATCH = 32, 64
+_BATCH = 64
 # A write can be refused while the last few blocks are still free.
 _LEAST_ROOM_BYTES = 2**18
 
@@ -31,8 +32,6 @@ class ScratchDirectory:
     """
 
     def __init__(self) -> None:
-        self._emptied: list[str] = []
-        self._removers: list[subprocess.Popen[bytes]] = []
         while True:  # A sweep may take a new directory before its lock is held.
             self.path = Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve()
             with suppress(FileNotFoundError, BlockingIOError):
@@ -44,7 +43,7 @@ class ScratchDirectory:
     def folder(self) -> str:
         """A new directory, whose name no earlier process can know."""
         folder = f"{self.path}/{os.urandom(6).hex()}"
-        os.makedirs(folder)  # With its parent, in case a runner removed more than its own.
+        make_folder(folder)  # With its parent, in case a runner removed more than its own.
         return folder
 
     def is_full(self) -> bool:
@@ -55,28 +54,52 @@ class ScratchDirectory:
         return lacks_bytes or (disk.f_files > 0 and not disk.f_favail)
 
     async def discard(self, folder: str) -> None:
-        """Removes a directory's files now, and the directory soon."""
-        if (emptied := _empty_out(folder)) is None:
-            await asyncio.to_thread(remove_if_possible, folder)
-            return
-        self._emptied += emptied
-        if len(self._emptied) >= _BATCH:
-            self._remove_emptied()
+        await asyncio.to_thread(remove_if_possible, folder)
 
     def close(self) -> None:
-        for remover in self._removers:
-            remover.wait()
         remove_if_possible(self.path)
         os.close(self._lock)
 
-    def _remove_emptied(self) -> None:
-        """A disk that trims takes a millisecond for each, and a thread would hold up the event loop."""
-        batch, self._emptied = self._emptied, []
+
+class Trash:
+    """Moves small scratch folders away from their neighbours at once, and removes them in batches.
+
+    To remove one takes about a tenth of a trivial trial, and a millisecond more on a disk that trims. Using
+    it again would be faster still, but a job that its runner left working there would write in a later trial.
+    """
+
+    def __init__(self) -> None:
+        self._place: ScratchDirectory | None = None
+        self._waiting: list[str] = []
+        self._removers: list[subprocess.Popen[bytes]] = []
+
+    def add(self, folder: str) -> None:
+        try:
+            self._place = self._place or ScratchDirectory()
+            os.rename(folder, moved := f"{self._place.path}/{folder.rpartition('/')[2]}")
+        except OSError:  # The disk is full, or a program has removed more than its own.
+            remove_if_possible(folder)
+            return
+        self._waiting.append(moved)
+        if len(self._waiting) >= _BATCH:
+            self._start_remover()
+
+    def close(self) -> None:
+        if self._waiting:
+            self._start_remover()
+        for remover in self._removers:
+            remover.wait()
+        if self._place is not None:
+            self._place.close()
+
+    def _start_remover(self) -> None:
+        """A thread would hold up the event loop. What `rm` cannot remove is left to `close`."""
+        batch, self._waiting = self._waiting, []
         self._removers = [remover for remover in self._removers if remover.poll() is None]
         nothing = subprocess.DEVNULL
-        with suppress(OSError):  # They are left to `close`.
+        with suppress(OSError):
             self._removers.append(
-                subprocess.Popen(["rmdir", *batch], env={}, stdin=nothing, stdout=nothing, stderr=nothing)
+                subprocess.Popen(["rm", "-rf", *batch], env={}, stdin=nothing, stdout=nothing, stderr=nothing)
             )
 
 
@@ -149,26 +172,6 @@ def remove_abandoned_scratch() -> None:
                 lock = _lock(folder)
                 remove_if_possible(folder)
                 os.close(lock)
-
-
-def _empty_out(root: str) -> list[str] | None:
-    """Deletes the files of a small tree, and returns its directories, inner ones first. Else None."""
-    if os.path.islink(root):
-        return None
-    folders, room = [root], _FEW_ENTRIES
-    try:
-        for folder in folders:
-            with os.scandir(folder) as listing:
-                for item in listing:
-                    if (room := room - 1) < 0:
-                        return None
-                    if item.is_dir(follow_symlinks=False):
-                        folders.append(item.path)
-                    else:
-                        os.unlink(item.path)
-    except OSError:
-        return None
-    return folders[::-1]
 
 
 def _lock(folder: Path, mode: int = fcntl.LOCK_EX) -> int:

@@ -1,5 +1,6 @@
 """No change goes unseen, and nothing that a trial does reaches the suite or another trial."""
 
+import json
 import os
 import signal
 import subprocess
@@ -142,7 +143,49 @@ def test_a_runner_finds_nothing_that_an_earlier_runner_or_scorer_was_left_with(c
     assert statuses(cli) == dict.fromkeys("abc", "pass")
 
 
-def test_clearing_up_follows_no_link_that_a_runner_left(cli, scratch):
+@pytest.fixture
+def every_runner_is_brief(monkeypatch):
+    """Its folder then goes to the trash, however busy the machine is."""
+    monkeypatch.setattr("evalctl.workspace.trials.trial._BRIEF_MS", 10**9)
+    monkeypatch.setattr("evalctl.files.scratch._BATCH", 1)
+
+
+def test_the_folders_of_brief_trials_do_not_pile_up(cli, scratch, every_runner_is_brief):
+    waits = f"until [ $(find {scratch} -name task.txt | wc -l) = 1 ]; do sleep 0.01; done"
+    tasks = {"a": "true", "b": "true", "c": waits}
+    write_suite(cli, *(case(task, id=id, exit_code=0) for id, task in tasks.items()))
+    run(cli, "--jobs", "1", "--timeout", "60")
+    assert (statuses(cli), list(scratch.iterdir())) == (dict.fromkeys("abc", "pass"), [])
+
+
+def test_a_job_that_a_brief_runner_left_behind_cannot_answer_for_a_later_one(cli, every_runner_is_brief):
+    def wait_for(name):
+        return f"for _ in $(seq 3000); do [ -e {cli.cwd}/{name} ] && break; sleep 0.01; done"
+
+    job = f"touch {cli.cwd}/left; {wait_for('go')}; echo 42 > output.txt; touch {cli.cwd}/done"
+    leaves = case(f"cd ..; setsid sh -c '{job}' >/dev/null 2>&1 & {wait_for('left')}", exit_code=0)
+    wrong = case(f"touch {cli.cwd}/go; {wait_for('done')}; echo wrong", "b", text_contains=["42"])
+    write_suite(cli, leaves, wrong)
+    run(cli, "--jobs", "1")
+    assert (statuses(cli), (cli.cwd / "done").exists()) == ({"a": "pass", "b": "fail"}, True)
+
+
+def test_a_runner_that_empties_tmpdir_costs_no_other_trial(cli, scratch, every_runner_is_brief):
+    tasks = {"a": "true", "b": f"rm -rf {scratch}/*; true", "c": "true"}
+    write_suite(cli, *(case(task, id=id, exit_code=0) for id, task in tasks.items()))
+    run(cli, "--jobs", "1")
+    assert (statuses(cli), list(scratch.iterdir())) == (dict.fromkeys("abc", "pass"), [])
+
+
+@pytest.mark.parametrize("files", [1, 32, 33, 40])
+def test_every_file_is_recorded_whether_or_not_the_work_counts_as_small(cli, files):
+    names = [f"f{number}" for number in range(files)]
+    play(cli, case(f"touch {' '.join(names)}", exit_code=0))
+    changed = json.loads(stored(cli, "workspace-diff.json"))["changed_paths"]
+    assert sorted(change["path"] for change in changed) == sorted(names)
+
+
+def test_clearing_up_follows_no_link_that_a_runner_left(cli, scratch, every_runner_is_brief):
     task = f'rm -r "$EVALCTL_SUITE_DIR"; ln -s {cli.cwd}/evals/suites/s "$EVALCTL_SUITE_DIR"'
     play(cli, case(task, exit_code=0), files={"fixture/notes.txt": "", "agent.sh": "mine"})
     assert (statuses(cli), list(scratch.iterdir())) == ({"a": "pass"}, [])

@@ -7,6 +7,8 @@ import os
 import stat
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from itertools import filterfalse, islice
+from math import inf
 from operator import attrgetter
 from pathlib import Path
 from typing import Literal
@@ -40,6 +42,12 @@ class TreeEntry(Struct, frozen=True, omit_defaults=True, gc=False):
 
 # Ordered by path, so a directory comes before what it holds.
 TreeEntries = tuple[TreeEntry, ...]
+# A directory's entries, and the paths in it that could not be read.
+Scanned = tuple[TreeEntries, list[str]]
+
+
+class NotSmall(Exception):
+    """A directory holds too much to be read in a few milliseconds."""
 
 
 class FileChange(Struct, frozen=True):
@@ -150,25 +158,34 @@ def describe(file: str, path: str, facts: os.stat_result) -> TreeEntry:
 
 
 def scan(
-    root: str | Path, skip: Callable[[os.DirEntry[str]], bool] | None = None, *, unlock: bool = False
-) -> tuple[TreeEntries, list[str]]:
-    """The entries, and the paths that could not be read.
+    root: str | Path,
+    skip: Callable[[os.DirEntry[str]], bool] | None = None,
+    *,
+    unlock: bool = False,
+    only_if_small: bool = False,
+) -> Scanned:
+    """`unlock` gives the owner back any access that was taken away, so that `chmod 0` hides nothing.
 
-    `unlock` gives the owner back any access that was taken away, so that `chmod 0` hides nothing.
+    With `only_if_small`, this raises `NotSmall` rather than take more than a few milliseconds.
     """
     entries, unreadable, pending = [], [], [(str(root), "")]
+    budget, most_items = (_SMALL_BYTES, _SMALL_BYTES // _ENTRY_BYTES + 1) if only_if_small else (inf, None)
     while pending:
         folder, prefix = pending.pop()
         try:
             with os.scandir(folder) as listing:
-                items = [item for item in listing if not (skip and skip(item))]
+                items = list(islice(filterfalse(skip, listing) if skip else listing, most_items))
         except OSError:
             items = []
             unreadable.append(prefix.rstrip("/") or ".")
+        if (budget := budget - _ENTRY_BYTES * len(items)) < 0:  # So a listing that was cut is never used.
+            raise NotSmall
         for item in items:
             path = prefix + item.name
             try:
                 facts = item.stat(follow_symlinks=False)
+                if (budget := budget - facts.st_size) < 0:
+                    raise NotSmall
                 if unlock:
                     restore_access(item.path, facts.st_mode)
                 entries.append(entry := describe(item.path, path, facts))
@@ -181,25 +198,8 @@ def scan(
 
 
 def is_small_listing(entries: TreeEntries) -> bool:
-    """What `is_small` would say of a directory that holds these."""
+    """Whether a directory that holds these can be read or copied in a few milliseconds."""
     return sum(_ENTRY_BYTES + (entry.size or 0) for entry in entries) <= _SMALL_BYTES
-
-
-def is_small(root: str | Path) -> bool:
-    """Whether a directory can be read or copied in a few milliseconds. Finding out takes less."""
-    budget, pending = _SMALL_BYTES, [str(root)]
-    try:
-        while pending:
-            with os.scandir(pending.pop()) as listing:
-                for item in listing:
-                    budget -= _ENTRY_BYTES + item.stat(follow_symlinks=False).st_size
-                    if budget < 0:
-                        return False
-                    if item.is_dir(follow_symlinks=False):
-                        pending.append(item.path)
-    except OSError:
-        return False
-    return True
 
 
 def restore_access(file: str | Path, mode: int) -> None:

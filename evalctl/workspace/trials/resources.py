@@ -12,7 +12,7 @@ from msgspec import structs
 
 from evalctl.contract.codes import Code
 from evalctl.contract.errors import EvalctlError
-from evalctl.files.scratch import ScratchDirectory
+from evalctl.files.scratch import ScratchDirectory, Trash
 from evalctl.runs.execution.loop_thread import LoopThread
 from evalctl.runs.suite import Attempt
 from evalctl.sandbox.launch import Launcher, LaunchRequest, ProcessResult
@@ -53,7 +53,7 @@ class RunResources:
         self.confinement = Confinement(suite, self.snapshot)
         self.redactor = Redactor(suite.config.spec.runner)
         self.runner_scratch, self.scorer_scratch = ScratchDirectory(), ScratchDirectory()
-        self.file_cache = FileCache()
+        self.trash, self.file_cache = Trash(), FileCache()
         self.reference_runs = defaultdict[tuple[str, ScorerEntry], ReferenceRuns](ReferenceRuns)
         self._launcher = launcher or LocalLauncher()
         self._turn = asyncio.Lock()
@@ -133,6 +133,7 @@ class RunResources:
     def _remove_scratch(self) -> None:
         self.runner_scratch.close()
         self.scorer_scratch.close()
+        self.trash.close()
 
 
 def paths_in(folder: str | Path, case: LoadedCase) -> ProgramPaths:
@@ -151,7 +152,7 @@ def variables_of(case: LoadedCase, paths: ProgramPaths) -> dict[str, str]:
     return paths.expand_values(case.spec.env)
 
 
-def store_inputs(folder: str | Path, case: LoadedCase, record: dict[str, object]) -> bytes:
+def store_inputs(folder: str | Path, case: LoadedCase, record: dict[str, object] | bytes) -> bytes:
     """`record` is the case as the program may see it. Returns that as it was stored."""
     stored = files.store(folder, files.INPUT, record)
     files.store(folder, files.TASK, case.spec.task)

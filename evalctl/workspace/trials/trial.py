@@ -27,7 +27,7 @@ from evalctl.workspace.runners.redaction import FinishedProgram, RedactedStream
 from evalctl.workspace.scorers import SCORERS
 from evalctl.workspace.spec.load import LoadedCase
 from evalctl.workspace.trees.caches import edits
-from evalctl.workspace.trees.listing import TreeEntries, changes, is_small, restore_access, scan
+from evalctl.workspace.trees.listing import NotSmall, Scanned, TreeEntries, changes, restore_access, scan
 from evalctl.workspace.trees.patch import make_patch
 from evalctl.workspace.trees.replicas import date_sources_put_back, stamps_of
 from evalctl.workspace.trials.kept_work import keep_copy
@@ -46,6 +46,8 @@ T = TypeVar("T")
 # Does the agent's part, in the places that it is given.
 Actor = Callable[[ProgramPaths], Awaitable[ProcessResult]]
 _PATTERN_KEYS = frozenset(key for each in SCORERS.values() if each.applies_patterns for key in each.keys)
+# A runner that ends this soon has had no time to leave much beside its workspace.
+_BRIEF_MS = 50
 
 
 class WorkspaceTrial:
@@ -71,13 +73,18 @@ class WorkspaceTrial:
         await self._do_file_work(fixture.is_small and suite.runner_view.is_small, self._set_up)
         self._began_ns = time.time_ns()
         ended = await actor(self._paths)
-        is_quick = fixture.is_small and not self._applies_patterns() and is_small(self._workspace)
-        after, report = await self._do_file_work(is_quick, partial(self._record, ended))
+        lost = self._replace_lost_workspace()
+        scanned = self._scan_if_quick()
+        is_quick = scanned is not None
+        after, report = await self._do_file_work(is_quick, partial(self._record, ended, lost, scanned))
         if suite.runs_scorers:
             graded = await self._score(after, report)
         else:
             graded = await self._do_file_work(is_quick, partial(self._finish, after, report))
-        await self._resources.runner_scratch.discard(self._home)
+        if is_quick and ended.duration_ms < _BRIEF_MS and not suite.runs_scorers:
+            self._resources.trash.add(self._home)
+        else:
+            await self._resources.runner_scratch.discard(self._home)
         return graded
 
     async def _score(self, after: TreeEntries, report: RunnerReport) -> Graded:
@@ -109,6 +116,15 @@ class WorkspaceTrial:
         """For a small folder, a thread costs more than the work."""
         return work() if is_quick else await self._resources.in_thread(self._case.fixture, work)
 
+    def _scan_if_quick(self) -> Scanned | None:
+        """None if the work takes too long to record and grade on the event loop."""
+        if not self._case.fixture.is_small or self._applies_patterns():
+            return None
+        try:
+            return scan(self._workspace, unlock=True, only_if_small=True)
+        except NotSmall:
+            return None
+
     def _applies_patterns(self) -> bool:
         """One can take seconds, in which the event loop would read no runner's pipe and keep no deadline."""
         keys = self._case.record.get("expect") or ()
@@ -116,20 +132,22 @@ class WorkspaceTrial:
 
     def _set_up(self) -> None:
         suite, case, fixture = self._resources.suite, self._case, self._case.fixture
-        self._written[files.INPUT] = store_inputs(str(self._folder), case, case.record)
-        store_inputs(self._home, case, suite.runner_record(case))
+        stored = self._written[files.INPUT] = store_inputs(str(self._folder), case, case.record)
+        shown = suite.runner_record(case)
+        store_inputs(self._home, case, stored if shown == case.record else shown)
         suite.runner_view.copy(self._resources.snapshot, self._paths.suite_dir)
         cache = self._resources.file_cache if fixture.has_many_small_files else None
         fixture.copy_as_fixture(self._resources.snapshot, self._workspace, cache=cache)
 
-    def _record(self, ended: ProcessResult) -> tuple[TreeEntries, RunnerReport]:
+    def _record(
+        self, ended: ProcessResult, lost: list[str], scanned: Scanned | None
+    ) -> tuple[TreeEntries, RunnerReport]:
         redactor, cap = self._resources.redactor, self._config.spec.runner.max_output_bytes
-        lost = self._replace_lost_workspace()
         runner = redactor.finished(ended, cap)
         output = RedactedStream(runner.stdout.text, withheld=runner.stdout.withheld)
         if (written := self._written_output(redactor.bytes_to_read(cap), lost)) is not None:
             output = redactor.stream(written, cap)
-        after, unreadable = scan(self._workspace, unlock=True)
+        after, unreadable = scanned or scan(self._workspace, unlock=True)
         (old, listing), new = listing_of(self._case.fixture), manifest_of(after, lost + unreadable)
         changed = edits(changes(old.entries, new.entries))
         patch = make_patch(self._case.fixture.entries, self._fixture, after, self._workspace, redactor)

@@ -14,5 +14,5 @@ POSITION = 5
 
 def measure(bench):
     cases = bench.size(1000, quick=50)
-    ours, theirs = rates(bench, cases=cases, files=1, appends=False, times=9)
+    ours, theirs = rates(bench, cases=cases, files=1, appends=False, times=15)
     yield Figure(f"{cases:,} trivial workspace cases", "cases/s", ours, AtLeast(2), "upstream", theirs)
