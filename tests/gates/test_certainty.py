@@ -172,6 +172,17 @@ def test_idle_jobs_do_not_take_up_cases_that_no_gate_depends_on(tmp_path):
     assert order_of(scenario, tmp_path, jobs=6) == "cc"
 
 
+def test_trials_that_end_together_are_all_heard_before_another_starts(tmp_path):
+    async def answer(attempt):
+        await asyncio.sleep(0)
+        return -1 if attempt.case.id == "h" else 1
+
+    toy = Toy(answer=answer)
+    toy.cases = tuple(Case(id=id, inputs="i", grading="g") for id in "abcdefghijklmnop")
+    execute(tmp_path / "r", toy, 1, gates=GateRules(fail_on_fail=True), jobs=8, fail_fast=True)
+    assert "".join(case for case, _, _ in toy.attempts) == "abcdefgh"
+
+
 def test_a_gate_that_already_holds_claims_no_more_trials(tmp_path):
     outcomes = {"a": "P", "b": "P", "c": "P", "d": "F"}
     scenario = scenario_of(outcomes, {"a": 0, "b": 0, "c": 0, "d": 1}, fail_under=25, fail_on_regression=True)

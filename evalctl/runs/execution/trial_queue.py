@@ -149,12 +149,9 @@ class TrialQueue:
                 if self._ledger.has_reached_cap:
                     self.stopped = "max_cost"
                     return
-                loop_has_turned = asyncio.Event()
-                asyncio.get_running_loop().call_soon(loop_has_turned.set)
                 await self._attempt(next_attempt(self._run, self._ledger, *pending))
-                # A trial that never waits must not keep out a cancellation. After any other, the next one
-                # starts at once, so that its program runs while the other workers' trials are recorded.
-                await loop_has_turned.wait()
+                # Lets in a cancellation, and the trials that ended with this one, which may stop the run.
+                await asyncio.sleep(0)
         except Exception as fault:  # noqa: BLE001 (raised by attempt_all)
             self._fault = self._fault or fault
 
