@@ -341,6 +341,15 @@ def test_a_fixture_may_be_given_request_by_a_plugin_that_wraps_it(project):
     assert list(project.pytest("-k", "shipped").outcomes.values()) == ["passed", "passed"]
 
 
+def test_a_fixture_whose_request_has_a_default_is_not_given_one(project):
+    project.write(
+        "@pytest.fixture\ndef client(request=None): assert request is None\n"
+        '@pytest.mark.parametrize("word", ["password", "secret"])\n'
+        '@evalctl.cases("shop", **SHOP)\ndef test_shop(word, client): pass'
+    )
+    assert list(project.pytest("-k", "shipped").outcomes.values()) == ["passed", "passed"]
+
+
 def test_files_outside_the_root_whose_tests_have_the_same_ids_get_a_run_each(project):
     project.write(ALL)
     project.cli.write("rash.py", rash_agent())
