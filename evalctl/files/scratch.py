@@ -23,6 +23,7 @@ _RETRY_SECONDS = 0.05
 _BATCH = 64
 # A write can be refused while the last few blocks are still free.
 _LEAST_ROOM_BYTES = 2**18
+_KEPT_SHARE = 0.99
 
 
 class ScratchDirectory:
@@ -37,8 +38,9 @@ class ScratchDirectory:
             with suppress(FileNotFoundError, BlockingIOError):
                 self._lock = _lock(self.path)
                 if self.path.exists():
-                    return
+                    break
                 os.close(self._lock)
+        self._disk_at_start = os.fstatvfs(self._lock)
 
     def folder(self) -> str:
         """A new directory, whose name no earlier process can know."""
@@ -52,6 +54,11 @@ class ScratchDirectory:
         # A file system that has no such limit gives a total of 0.
         lacks_bytes = disk.f_blocks > 0 and blocks * disk.f_frsize < _LEAST_ROOM_BYTES
         return lacks_bytes or (disk.f_files > 0 and not disk.f_favail)
+
+    def has_kept_its_room(self) -> bool:
+        """Whether the disk has nearly all the bytes and inodes free that it had when this was made."""
+        now, then = os.fstatvfs(self._lock), self._disk_at_start
+        return now.f_bavail >= _KEPT_SHARE * then.f_bavail and now.f_favail >= _KEPT_SHARE * then.f_favail
 
     async def discard(self, folder: str) -> None:
         await asyncio.to_thread(remove_if_possible, folder)

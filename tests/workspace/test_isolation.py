@@ -7,6 +7,7 @@ import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -156,6 +157,21 @@ def test_the_folders_of_brief_trials_do_not_pile_up(cli, scratch, every_runner_i
     write_suite(cli, *(case(task, id=id, exit_code=0) for id, task in tasks.items()))
     run(cli, "--jobs", "1", "--timeout", "60")
     assert (statuses(cli), list(scratch.iterdir())) == (dict.fromkeys("abc", "pass"), [])
+
+
+@pytest.mark.parametrize("scarce", ["f_bavail", "f_favail"], ids=["bytes", "inodes"])
+def test_the_folders_of_brief_trials_take_no_room_that_a_later_trial_needs(cli, scratch, monkeypatch, scarce):
+    def disk_on_which_each_log_takes_a_tenth(_):
+        free = 10**5 * (10 - len(list(scratch.rglob("build.log"))))
+        roomy = dict.fromkeys(["f_blocks", "f_bfree", "f_bavail", "f_files", "f_favail"], 10**6)
+        return SimpleNamespace(f_frsize=4096, **roomy | {scarce: free})
+
+    monkeypatch.setattr("evalctl.workspace.trials.trial._BRIEF_MS", 10**9)
+    monkeypatch.setattr(os, "fstatvfs", disk_on_which_each_log_takes_a_tenth)
+    task = f'[ -z "$(find {scratch} -name build.log)" ] && touch ../build.log'
+    write_suite(cli, *(case(task, id=id, exit_code=0) for id in "abc"))
+    run(cli, "--jobs", "1")
+    assert statuses(cli) == dict.fromkeys("abc", "pass")
 
 
 def test_a_job_that_a_brief_runner_left_behind_cannot_answer_for_a_later_one(cli, every_runner_is_brief):
