@@ -23,7 +23,8 @@ _RETRY_SECONDS = 0.05
 _BATCH = 64
 # A write can be refused while the last few blocks are still free.
 _LEAST_ROOM_BYTES = 2**18
-_KEPT_SHARE = 0.99
+# Trash may take only so little of the free space that no later trial misses it.
+_MIN_FREE_FRACTION = 0.99
 
 
 class ScratchDirectory:
@@ -40,7 +41,8 @@ class ScratchDirectory:
                 if self.path.exists():
                     break
                 os.close(self._lock)
-        self._disk_at_start = os.fstatvfs(self._lock)
+        disk = os.fstatvfs(self._lock)
+        self._most_blocks, self._most_inodes = disk.f_bavail, disk.f_favail
 
     def folder(self) -> str:
         """A new directory, whose name no earlier process can know."""
@@ -55,10 +57,14 @@ class ScratchDirectory:
         lacks_bytes = disk.f_blocks > 0 and blocks * disk.f_frsize < _LEAST_ROOM_BYTES
         return lacks_bytes or (disk.f_files > 0 and not disk.f_favail)
 
-    def has_kept_its_room(self) -> bool:
-        """Whether the disk has nearly all the bytes and inodes free that it had when this was made."""
-        now, then = os.fstatvfs(self._lock), self._disk_at_start
-        return now.f_bavail >= _KEPT_SHARE * then.f_bavail and now.f_favail >= _KEPT_SHARE * then.f_favail
+    def has_room_for_trash(self) -> bool:
+        """Whether the disk's free blocks and inodes are near the most that it was seen to have."""
+        disk = os.fstatvfs(self._lock)
+        self._most_blocks = max(self._most_blocks, disk.f_bavail)
+        self._most_inodes = max(self._most_inodes, disk.f_favail)
+        # No free blocks is no room, but a file system with no limit on inodes gives 0 of those.
+        has_blocks = disk.f_bavail > _MIN_FREE_FRACTION * self._most_blocks
+        return has_blocks and disk.f_favail >= _MIN_FREE_FRACTION * self._most_inodes
 
     async def discard(self, folder: str) -> None:
         await asyncio.to_thread(remove_if_possible, folder)

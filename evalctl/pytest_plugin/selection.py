@@ -68,7 +68,8 @@ def _use_by_a_fixture(item: Any, parameter: str) -> str | None:
     plugins = item.config.pluginmanager.list_plugin_distinfo()
     installed = {_package(__name__), *(_package(getattr(plugin, "__name__", "")) for plugin, _ in plugins)}
     for each in fixtures:
-        # `argnames` alone would count the `request` that pytest-asyncio adds for its own use.
+        # `argnames` alone would count the `request` that pytest-asyncio adds for its own use, and the
+        # signature alone one with a default, which pytest does not pass.
         takes_request = "request" in each.argnames and "request" in inspect.signature(each.func).parameters
         if takes_request and _package(each.func.__module__) not in installed:
             return f'The fixture "{each.argname}" can read several values of "{parameter}" through `request`'

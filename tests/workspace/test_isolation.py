@@ -148,6 +148,7 @@ def test_a_runner_finds_nothing_that_an_earlier_runner_or_scorer_was_left_with(c
 def every_runner_is_brief(monkeypatch):
     """Its folder then goes to the trash, however busy the machine is."""
     monkeypatch.setattr("evalctl.workspace.trials.trial._BRIEF_MS", 10**9)
+    monkeypatch.setattr("evalctl.files.scratch._MIN_FREE_FRACTION", 0)
     monkeypatch.setattr("evalctl.files.scratch._BATCH", 1)
 
 
@@ -159,19 +160,33 @@ def test_the_folders_of_brief_trials_do_not_pile_up(cli, scratch, every_runner_i
     assert (statuses(cli), list(scratch.iterdir())) == (dict.fromkeys("abc", "pass"), [])
 
 
-@pytest.mark.parametrize("scarce", ["f_bavail", "f_favail"], ids=["bytes", "inodes"])
-def test_the_folders_of_brief_trials_take_no_room_that_a_later_trial_needs(cli, scratch, monkeypatch, scarce):
-    def disk_on_which_each_log_takes_a_tenth(_):
-        free = 10**5 * (10 - len(list(scratch.rglob("build.log"))))
-        roomy = dict.fromkeys(["f_blocks", "f_bfree", "f_bavail", "f_files", "f_favail"], 10**6)
-        return SimpleNamespace(f_frsize=4096, **roomy | {scarce: free})
+@pytest.mark.parametrize(
+    ("disk", "logs_found"),
+    [
+        pytest.param(lambda logs, started: (10**6 - logs, 10**6 - logs), "012", id="roomy"),
+        pytest.param(lambda logs, started: (10**6, 0), "012", id="no limit on inodes"),
+        pytest.param(lambda logs, started: (10**5 * (10 - logs), 10**6), "000", id="few blocks"),
+        pytest.param(lambda logs, started: (10**6, 10 - logs), "000", id="few inodes"),
+        pytest.param(lambda logs, started: (0, 10**6), "000", id="only root's blocks"),
+        pytest.param(lambda logs, started: (10**5 * (10 - logs) if started else 1, 10**6), "011", id="freed"),
+    ],
+)
+def test_brief_trials_folders_wait_only_in_room_that_no_later_trial_needs(
+    cli, scratch, monkeypatch, disk, logs_found
+):
+    def fstatvfs(_):
+        blocks, inodes = disk(len(list(scratch.rglob("build.log"))), found.exists())
+        return SimpleNamespace(
+            f_frsize=4096, f_blocks=10**7, f_bfree=10**6, f_bavail=blocks, f_files=inodes, f_favail=inodes
+        )
 
+    found = cli.cwd / "found"
     monkeypatch.setattr("evalctl.workspace.trials.trial._BRIEF_MS", 10**9)
-    monkeypatch.setattr(os, "fstatvfs", disk_on_which_each_log_takes_a_tenth)
-    task = f'[ -z "$(find {scratch} -name build.log)" ] && touch ../build.log'
+    monkeypatch.setattr(os, "fstatvfs", fstatvfs)
+    task = f"find {scratch} -name build.log | wc -l >> {found}; touch ../build.log"
     write_suite(cli, *(case(task, id=id, exit_code=0) for id in "abc"))
     run(cli, "--jobs", "1")
-    assert statuses(cli) == dict.fromkeys("abc", "pass")
+    assert "".join(found.read_text().split()) == logs_found
 
 
 def test_a_job_that_a_brief_runner_left_behind_cannot_answer_for_a_later_one(cli, every_runner_is_brief):

@@ -46,7 +46,7 @@ T = TypeVar("T")
 # Does the agent's part, in the places that it is given.
 Actor = Callable[[ProgramPaths], Awaitable[ProcessResult]]
 _PATTERN_KEYS = frozenset(key for each in SCORERS.values() if each.applies_patterns for key in each.keys)
-# Only beside a runner that ends this soon does the time to remove a trial's folder matter.
+# Removing a trial's folder is a noticeable cost only when the runner ends this quickly.
 _BRIEF_MS = 50
 
 
@@ -82,7 +82,7 @@ class WorkspaceTrial:
         else:
             graded = await self._do_file_work(is_quick, partial(self._finish, after, report))
         is_brief = is_quick and ended.duration_ms < _BRIEF_MS and not suite.runs_scorers
-        if is_brief and self._resources.runner_scratch.has_kept_its_room():
+        if is_brief and self._resources.runner_scratch.has_room_for_trash():
             self._resources.trash.add(self._home)
         else:
             await self._resources.runner_scratch.discard(self._home)
