@@ -23,8 +23,8 @@ _RETRY_SECONDS = 0.05
 _BATCH = 64
 # A write can be refused while the last few blocks are still free.
 _LEAST_ROOM_BYTES = 2**18
-# Trash may take only so little of the free space that no later trial misses it.
-_MIN_FREE_FRACTION = 0.99
+# With less free than this, what waits in the trash could take room that a later trial needs.
+_AMPLE_BYTES, _AMPLE_INODES = 4 * 2**30, 100_000
 
 
 class ScratchDirectory:
@@ -39,10 +39,8 @@ class ScratchDirectory:
             with suppress(FileNotFoundError, BlockingIOError):
                 self._lock = _lock(self.path)
                 if self.path.exists():
-                    break
+                    return
                 os.close(self._lock)
-        disk = os.fstatvfs(self._lock)
-        self._most_blocks, self._most_inodes = disk.f_bavail, disk.f_favail
 
     def folder(self) -> str:
         """A new directory, whose name no earlier process can know."""
@@ -58,13 +56,9 @@ class ScratchDirectory:
         return lacks_bytes or (disk.f_files > 0 and not disk.f_favail)
 
     def has_room_for_trash(self) -> bool:
-        """Whether the disk's free blocks and inodes are near the most that it was seen to have."""
         disk = os.fstatvfs(self._lock)
-        self._most_blocks = max(self._most_blocks, disk.f_bavail)
-        self._most_inodes = max(self._most_inodes, disk.f_favail)
-        # No free blocks is no room, but a file system with no limit on inodes gives 0 of those.
-        has_blocks = disk.f_bavail > _MIN_FREE_FRACTION * self._most_blocks
-        return has_blocks and disk.f_favail >= _MIN_FREE_FRACTION * self._most_inodes
+        has_inodes = disk.f_files == 0 or disk.f_favail >= _AMPLE_INODES
+        return has_inodes and disk.f_bavail * disk.f_frsize >= _AMPLE_BYTES
 
     async def discard(self, folder: str) -> None:
         await asyncio.to_thread(remove_if_possible, folder)

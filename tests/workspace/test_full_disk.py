@@ -15,9 +15,7 @@ def full(cli, monkeypatch):
 
     def fstatvfs(_):
         free = 0 if flag.exists() else 10**6
-        return SimpleNamespace(
-            f_frsize=4096, f_blocks=10**7, f_bfree=free, f_bavail=free, f_files=0, f_favail=0
-        )
+        return SimpleNamespace(f_frsize=4096, f_blocks=10**7, f_bfree=free, f_bavail=free, f_files=0)
 
     flag = cli.cwd / "full"
     monkeypatch.setattr(os, "fstatvfs", fstatvfs)

@@ -148,7 +148,7 @@ def test_a_runner_finds_nothing_that_an_earlier_runner_or_scorer_was_left_with(c
 def every_runner_is_brief(monkeypatch):
     """Its folder then goes to the trash, however busy the machine is."""
     monkeypatch.setattr("evalctl.workspace.trials.trial._BRIEF_MS", 10**9)
-    monkeypatch.setattr("evalctl.files.scratch._MIN_FREE_FRACTION", 0)
+    monkeypatch.setattr("evalctl.files.scratch.ScratchDirectory.has_room_for_trash", lambda _: True)
     monkeypatch.setattr("evalctl.files.scratch._BATCH", 1)
 
 
@@ -161,28 +161,22 @@ def test_the_folders_of_brief_trials_do_not_pile_up(cli, scratch, every_runner_i
 
 
 @pytest.mark.parametrize(
-    ("disk", "logs_found"),
+    ("differences", "logs_found"),
     [
-        pytest.param(lambda logs, started: (10**6 - logs, 10**6 - logs), "012", id="roomy"),
-        pytest.param(lambda logs, started: (10**6, 0), "012", id="no limit on inodes"),
-        pytest.param(lambda logs, started: (10**5 * (10 - logs), 10**6), "000", id="few blocks"),
-        pytest.param(lambda logs, started: (10**6, 10 - logs), "000", id="few inodes"),
-        pytest.param(lambda logs, started: (0, 10**6), "000", id="only root's blocks"),
-        pytest.param(lambda logs, started: (10**5 * (10 - logs) if started else 1, 10**6), "011", id="freed"),
+        pytest.param({}, "012", id="just enough"),
+        pytest.param({"f_files": 0, "f_favail": 0}, "012", id="no limit on inodes"),
+        pytest.param({"f_bavail": 2**20 - 1}, "000", id="few blocks"),
+        pytest.param({"f_favail": 99_999}, "000", id="few inodes"),
     ],
 )
-def test_brief_trials_folders_wait_only_in_room_that_no_later_trial_needs(
-    cli, scratch, monkeypatch, disk, logs_found
+def test_the_folders_of_brief_trials_wait_only_on_a_disk_with_ample_room(
+    cli, scratch, monkeypatch, differences, logs_found
 ):
-    def fstatvfs(_):
-        blocks, inodes = disk(len(list(scratch.rglob("build.log"))), found.exists())
-        return SimpleNamespace(
-            f_frsize=4096, f_blocks=10**7, f_bfree=10**6, f_bavail=blocks, f_files=inodes, f_favail=inodes
-        )
-
-    found = cli.cwd / "found"
+    blocks = {"f_frsize": 4096, "f_blocks": 10**7, "f_bfree": 2**21, "f_bavail": 2**20}
+    disk = blocks | {"f_files": 10**6, "f_favail": 100_000} | differences
+    monkeypatch.setattr(os, "fstatvfs", lambda _: SimpleNamespace(**disk))
     monkeypatch.setattr("evalctl.workspace.trials.trial._BRIEF_MS", 10**9)
-    monkeypatch.setattr(os, "fstatvfs", fstatvfs)
+    found = cli.cwd / "found"
     task = f"find {scratch} -name build.log | wc -l >> {found}; touch ../build.log"
     write_suite(cli, *(case(task, id=id, exit_code=0) for id in "abc"))
     run(cli, "--jobs", "1")
